@@ -1,0 +1,224 @@
+package storage
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// A write goes to a hidden temporary file, which is synced, then given its
+// name, and then its folder is synced. A crash leaves the old object or the
+// new one, and perhaps the temporary file.
+
+// writebackBytes is how much is written before the disk is asked to start on
+// it, so that the closing fsync finds little left to do.
+const writebackBytes = 2 << 20
+
+func (s *localStore) Put(ctx context.Context, loc Location, data []byte) error {
+	return s.put(ctx, loc, data, (*os.Root).Rename)
+}
+
+func (s *localStore) PutIfAbsent(ctx context.Context, loc Location, data []byte) error {
+	// Unlike a rename, a link fails if its name is taken.
+	return s.put(ctx, loc, data, (*os.Root).Link)
+}
+
+func (s *localStore) put(ctx context.Context, loc Location, data []byte, publish publishFunc) error {
+	w, err := s.create(ctx, loc, publish)
+	if err != nil {
+		return err
+	}
+	defer w.Abort()
+	if _, err := w.Write(data); err != nil {
+		return err
+	}
+	return w.Close()
+}
+
+func (s *localStore) Create(ctx context.Context, loc Location) (Writer, error) {
+	w, err := s.create(ctx, loc, (*os.Root).Rename)
+	if err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+type publishFunc func(folder *os.Root, temporary, final string) error
+
+func (s *localStore) create(ctx context.Context, loc Location, publish publishFunc) (*localWriter, error) {
+	if err := s.check(ctx, loc); err != nil {
+		return nil, opError("write", loc, err)
+	}
+	w := &localWriter{ctx: ctx, store: s, loc: loc, temporary: "." + rand.Text() + ".tmp", publish: publish}
+	err := w.open()
+	// Another writer may prune the folder between our making and our using it.
+	for attempt := 0; errors.Is(err, fs.ErrNotExist) && attempt < 10; attempt++ {
+		if err = s.makeFolder(loc.Parent()); err == nil {
+			err = w.open()
+		}
+	}
+	if err != nil {
+		s.prune(loc.Parent())
+		return nil, opError("write", loc, err)
+	}
+	return w, nil
+}
+
+// openFolder opens a folder inside the store, or one on the way to its root.
+func (s *localStore) openFolder(folder Location) (*os.Root, error) {
+	name, inside := s.root.Rel(folder)
+	if !inside || name == "" {
+		return os.OpenRoot(folder.osPath())
+	}
+	root, err := os.OpenRoot(s.root.osPath())
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }()
+	return root.OpenRoot(filepath.FromSlash(name))
+}
+
+// makeFolder durably creates a folder and those above it.
+func (s *localStore) makeFolder(folder Location) error {
+	parent, err := s.openFolder(folder.Parent())
+	if errors.Is(err, fs.ErrNotExist) && folder.Parent() != folder {
+		if err = s.makeFolder(folder.Parent()); err == nil {
+			parent, err = s.openFolder(folder.Parent())
+		}
+	}
+	if err != nil {
+		return err
+	}
+	defer func() { _ = parent.Close() }()
+	if err := parent.Mkdir(folder.Base(), 0o777); err == nil {
+		s.made.Store(folder, true)
+	} else if !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return syncFolder(parent)
+}
+
+// prune removes folder and those above it while they are empty and ours.
+func (s *localStore) prune(folder Location) {
+	for ; ; folder = folder.Parent() {
+		if _, ours := s.made.Load(folder); !ours {
+			return
+		}
+		parent, err := s.openFolder(folder.Parent())
+		if err == nil {
+			err = parent.Remove(folder.Base())
+			_ = parent.Close()
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return
+		}
+		s.made.Delete(folder)
+	}
+}
+
+func syncFolder(folder *os.Root) error {
+	if runtime.GOOS == "windows" { // has no such call; NTFS journals names itself
+		return nil
+	}
+	f, err := folder.Open(".")
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+type localWriter struct {
+	ctx       context.Context
+	store     *localStore
+	loc       Location
+	temporary string
+	publish   publishFunc
+
+	folder           *os.Root
+	file             *os.File // nil after Close or Abort
+	written, flushed int64
+	err              error // the first failure: a file with a hole is never published
+}
+
+func (w *localWriter) open() error {
+	folder, err := w.store.openFolder(w.loc.Parent())
+	if err != nil {
+		return err
+	}
+	if w.file, err = folder.OpenFile(w.temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err != nil {
+		_ = folder.Close()
+		return err
+	}
+	w.folder = folder
+	return nil
+}
+
+func (w *localWriter) usable() error {
+	if w.file == nil {
+		return fs.ErrClosed
+	}
+	if w.err != nil {
+		return w.err
+	}
+	return w.ctx.Err()
+}
+
+func (w *localWriter) Write(p []byte) (n int, err error) {
+	if err = w.usable(); err == nil {
+		n, err = w.file.Write(p)
+		w.written += int64(n)
+	}
+	if err != nil {
+		w.err = err
+		return n, opError("write", w.loc, err)
+	}
+	if w.written-w.flushed >= writebackBytes {
+		startWriteback(w.file, w.flushed, w.written-w.flushed)
+		w.flushed = w.written
+	}
+	return n, nil
+}
+
+func (w *localWriter) Close() error {
+	err := w.finish()
+	if err != nil {
+		w.Abort()
+		return opError("write", w.loc, err)
+	}
+	w.release()
+	return nil
+}
+
+func (w *localWriter) finish() error {
+	if err := w.usable(); err != nil {
+		return err
+	}
+	if err := w.file.Sync(); err != nil {
+		return err
+	}
+	if err := w.file.Close(); err != nil {
+		return err
+	}
+	if err := w.publish(w.folder, w.temporary, w.loc.Base()); err != nil {
+		return err
+	}
+	return syncFolder(w.folder)
+}
+
+func (w *localWriter) Abort() {
+	if w.file != nil {
+		_ = w.file.Close()
+		w.release()
+		w.store.prune(w.loc.Parent())
+	}
+}
+
+func (w *localWriter) release() {
+	_ = w.folder.Remove(w.temporary) // already gone after a rename
+	_ = w.folder.Close()
+	w.file = nil
+}
