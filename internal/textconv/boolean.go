@@ -1,0 +1,47 @@
+package textconv
+
+import (
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+)
+
+// ParseBool reads true or false, in any case.
+func ParseBool(text string) (bool, error) {
+	switch text = trim(text); {
+	case len(text) == 4 && strings.EqualFold(text, "true"):
+		return true, nil
+	case len(text) == 5 && strings.EqualFold(text, "false"):
+		return false, nil
+	}
+	return false, ErrSyntax
+}
+
+type booleans struct{}
+
+func (booleans) general(text string, values []byte, row int) error {
+	value, err := ParseBool(text)
+	bitutil.SetBitTo(values, row, value)
+	return err
+}
+
+func (booleans) fast(data []byte, spans []Span, values []byte, missed []uint32) (misses int) {
+	const (
+		lowerCase = 0x20 * eachByte
+		wordTrue  = ('t' | 'r'<<8 | 'u'<<16 | 'e'<<24) << 32
+		wordFalse = ('f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32) << 24
+	)
+	clear(values)
+	for i, s := range spans {
+		if n := s.size(); uint(n-4) <= 1 {
+			word := alignRight(windowAt(data, int(s.Start)).word(0)|lowerCase, n)
+			if isTrue := bit(word == wordTrue); isTrue|bit(word == wordFalse) != 0 {
+				values[i>>3] |= byte(isTrue << (i & 7))
+				continue
+			}
+		}
+		missed[misses] = uint32(i)
+		misses++
+	}
+	return misses
+}

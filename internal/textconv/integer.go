@@ -1,0 +1,86 @@
+package textconv
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+var errFraction = errors.New("not a whole number")
+
+// ParseInt reads a signed integer of 8, 16, 32 or 64 bits. A whole number may
+// be written as 12.0 or 1.2E3.
+func ParseInt(text string, bitSize int) (int64, error) {
+	var n number
+	if !n.scan(trim(text)) {
+		return 0, ErrSyntax
+	}
+	return n.int(bitSize)
+}
+
+func (n *number) int(bitSize int) (int64, error) {
+	value, exact, err := n.scaled(maxDigits, 0)
+	switch {
+	case err != nil:
+		return 0, err
+	case !exact:
+		return 0, errFraction
+	case value.LowBits() > largestInt(bitSize)+uint64(bit(n.negative)):
+		return 0, ErrRange
+	case n.negative:
+		return -int64(value.LowBits()), nil
+	}
+	return int64(value.LowBits()), nil
+}
+
+func largestInt(bitSize int) uint64 { return 1<<(bitSize-1) - 1 }
+
+type integers[T int8 | int16 | int32 | int64] struct{ *rules }
+
+func (c integers[T]) general(text string, values []byte, row int) error {
+	var n number
+	if err := c.scanNumber(text, &n); err != nil {
+		return err
+	}
+	// Where a whole number is expected, 12.000 may well be twelve thousand.
+	if !c.isSet() && isFirstGroup(n.whole) && len(n.fraction) == 3 && n.exponent == 0 {
+		return errNeedsLocale
+	}
+	value, err := n.int(8 * int(unsafe.Sizeof(T(0))))
+	arrow.GetData[T](values)[row] = T(value)
+	return err
+}
+
+// fast reads an optional minus and up to 19 digits.
+func (integers[T]) fast(data []byte, spans []Span, values []byte, missed []uint32) (misses int) {
+	out := arrow.GetData[T](values)[:len(spans)]
+	for i, s := range spans {
+		if n := s.size(); n > 0 {
+			minus := bit(data[s.Start] == '-')
+			w := windowAt(data, int(s.Start)+minus)
+			n -= minus
+			var value, invalid uint64
+			switch x := alignRight(w.digits(0), n); {
+			case uint(n-1) < 8:
+				value, invalid = eightDigits(x), notDigits(x)
+			case uint(n-1) < 16:
+				y := w.digits(n - 8)
+				value, invalid = eightDigits(x)*1e8+eightDigits(y), notDigits(x)|notDigits(y)
+			case uint(n-1) < maxDigits:
+				y, z := w.digits(n-16), w.digits(n-8)
+				value = eightDigits(x)*1e16 + eightDigits(y)*1e8 + eightDigits(z)
+				invalid = notDigits(x) | notDigits(y) | notDigits(z)
+			default:
+				invalid = 1
+			}
+			if invalid|value>>(8*unsafe.Sizeof(T(0))-1) == 0 {
+				out[i] = (T(value) ^ T(-minus)) + T(minus)
+				continue
+			}
+		}
+		missed[misses] = uint32(i)
+		misses++
+	}
+	return misses
+}
