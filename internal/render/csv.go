@@ -1,0 +1,58 @@
+package render
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// newCSVWriter does not use encoding/csv, which cannot quote an empty string
+// to tell it from null.
+func newCSVWriter(w io.Writer, schema *arrow.Schema, terminal bool) Writer {
+	appendField := appendCSVField
+	if terminal {
+		appendField = func(dst, text []byte) []byte {
+			return appendCSVField(dst, []byte(Printable(string(text))))
+		}
+	}
+	var header, text []byte
+	for c, f := range schema.Fields() {
+		header = appendField(appendComma(header, c), []byte(f.Name))
+	}
+	return &lineWriter{w: w, buf: append(header, '\n'), appendRow: func(dst []byte, columns []arrow.Array, row int) []byte {
+		for c, column := range columns {
+			dst = appendComma(dst, c)
+			if !isNull(column, row) {
+				text = appendText(text[:0], column, row)
+				dst = appendField(dst, text)
+			}
+		}
+		return dst
+	}}
+}
+
+func appendCSVField(dst, text []byte) []byte {
+	if !needsQuotes(text) {
+		return append(dst, text...)
+	}
+	dst = append(dst, '"')
+	for _, b := range text {
+		if b == '"' {
+			dst = append(dst, '"')
+		}
+		dst = append(dst, b)
+	}
+	return append(dst, '"')
+}
+
+// needsQuotes also covers what readers drop from a bare field: outer spaces
+// and a byte order mark.
+func needsQuotes(text []byte) bool {
+	for _, b := range text {
+		if b == ',' || b == '"' || b == '\n' || b == '\r' {
+			return true
+		}
+	}
+	return len(text) == 0 || len(bytes.TrimSpace(text)) < len(text) || bytes.HasPrefix(text, []byte("\ufeff"))
+}

@@ -1,0 +1,63 @@
+// Package render writes Arrow rows as a table for people, or as CSV, JSON
+// lines or an Arrow stream for programs. It takes the Arrow types that stand
+// for Delta's, nested to any depth, and holds a bounded amount of output
+// however many rows pass through.
+package render
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+)
+
+// Format names a way to write rows.
+type Format string
+
+const (
+	Table Format = "table" // aligned columns, with control characters escaped
+	CSV   Format = "csv"   // RFC 4180 with a header; null is an empty field and the empty string is ""
+	JSONL Format = "jsonl" // one JSON object for each row
+	Arrow Format = "arrow" // an Arrow IPC stream
+)
+
+// Formats lists every format.
+var Formats = []Format{Table, CSV, JSONL, Arrow}
+
+// Options adjusts a Writer.
+type Options struct {
+	// Terminal says that the output is shown on a terminal, so that CSV,
+	// which is otherwise exact, escapes control characters too.
+	Terminal bool
+}
+
+// A Writer writes batches of one schema. After an error it is unusable.
+type Writer interface {
+	// Write keeps no reference to the batch.
+	Write(arrow.RecordBatch) error
+	// Close writes what is held back. It leaves the destination open.
+	Close() error
+}
+
+// NewWriter returns a Writer of the given format. It writes nothing until
+// the first Write or Close.
+func NewWriter(w io.Writer, format Format, schema *arrow.Schema, opts Options) (Writer, error) {
+	if format == Arrow {
+		return ipc.NewWriter(w, ipc.WithSchema(schema)), nil
+	}
+	for _, f := range schema.Fields() {
+		if err := checkType(f.Type); err != nil {
+			return nil, fmt.Errorf("column %q: %w", f.Name, err)
+		}
+	}
+	switch format {
+	case Table:
+		return newTableWriter(w, schema), nil
+	case CSV:
+		return newCSVWriter(w, schema, opts.Terminal), nil
+	case JSONL:
+		return newJSONLWriter(w, schema), nil
+	}
+	return nil, fmt.Errorf("unknown output format %q", format)
+}
