@@ -1,0 +1,238 @@
+package pqwrite
+
+import (
+	"errors"
+	"math/bits"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+const (
+	// A page ends at the first row boundary where it has reached either limit.
+	pageBytes   = 64 << 10
+	pageEntries = 16 << 10
+	// maxPageBytes leaves room, within Parquet's 32-bit sizes, for a codec to expand a page.
+	maxPageBytes = 1<<31 - 1<<27
+)
+
+// valueEncoder is the part of a column that depends on its type.
+type valueEncoder interface {
+	// weigh returns the plain size of the positions [from, to) of data.
+	weigh(data arrow.ArrayData, from, to int) int
+	// add puts one or more values into the open page.
+	add(p *page, sel selection, s *scratch) error
+	// dictionary returns nil for a type that is always plain.
+	dictionary() dictionary
+	// takeBounds returns the bounds of the values since the last call.
+	takeBounds() bounds
+}
+
+// page is the data page that a column is filling.
+type page struct {
+	def, rep []byte
+	entries  int // values and nulls
+	// The values are in indices if the page is indexed, and else in plain.
+	indexed bool
+	indices []uint32
+	plain   []byte
+}
+
+// column turns the values of one leaf into column chunks.
+type column struct {
+	place
+	arrowType  arrow.DataType
+	physical   format.Type
+	values     valueEncoder
+	policy     dictionaryPolicy
+	compressor compressor
+
+	page
+	chunk chunkCounts
+	pages pageStore
+
+	fileNulls  int64
+	fileBounds bounds
+}
+
+type chunkCounts struct {
+	entries, nulls, uncompressed int64
+	indexedPages, plainPages     int32
+}
+
+func (c *column) startChunk() {
+	c.chunk = chunkCounts{}
+	c.pages.reset()
+	if d := c.values.dictionary(); d != nil {
+		d.reset()
+		c.indexed = c.policy.startChunk()
+	}
+}
+
+// add takes the values of whole rows, whose levels are already in the page.
+func (c *column) add(sel selection, entries int, s *scratch) error {
+	if c.indexed && sel.count > maxRowGroupRows {
+		c.abandonDictionary() // one row could take indices past maxIndexBits
+	}
+	if sel.count > 0 {
+		if err := c.values.add(&c.page, sel, s); err != nil {
+			return c.fail(err)
+		}
+	}
+	c.entries += entries
+	c.chunk.entries += int64(entries)
+	c.chunk.nulls += int64(entries - sel.count)
+	if c.pageIsFull() {
+		if err := c.endPage(false, s); err != nil {
+			return c.fail(err)
+		}
+	}
+	return nil
+}
+
+func (c *column) pageIsFull() bool {
+	switch {
+	case !c.indexed:
+		return c.entries >= pageEntries || len(c.plain) >= pageBytes
+	case len(c.values.dictionary().plain()) > maxDictionaryBytes:
+		return true
+	case c.chunk.indexedPages == 0:
+		return c.entries >= c.policy.trialEntries()
+	}
+	return c.entries >= pageEntries
+}
+
+// abandonDictionary makes the open page, and the rest of the chunk, plain.
+func (c *column) abandonDictionary() {
+	d := c.values.dictionary()
+	c.plain = d.appendPlain(c.plain, c.indices)
+	c.indexed, c.indices = false, nil
+	if c.chunk.indexedPages == 0 {
+		d.release()
+	}
+}
+
+// endPage stores the open page, and decides whether the next uses the dictionary.
+func (c *column) endPage(last bool, s *scratch) error {
+	if c.entries == 0 {
+		return nil
+	}
+	first := c.chunk.indexedPages == 0
+	keep := c.indexed && c.policy.judge(c.values.dictionary(), c.indices, first, last)
+	if c.indexed && !keep && first && !repeatsPay(c.values.dictionary(), c.indices) {
+		c.abandonDictionary()
+	}
+	if err := c.storePage(s); err != nil {
+		return err
+	}
+	c.page = page{def: c.def[:0], rep: c.rep[:0], indexed: keep, indices: c.indices[:0], plain: c.plain[:0]}
+	return nil
+}
+
+func (c *column) storePage(s *scratch) error {
+	s.levels = appendLevels(appendLevels(s.levels[:0], c.rep, c.maxRep), c.def, c.maxDef)
+	header := pageHeader{kind: format.DataPage, encoding: format.Plain, values: c.entries}
+	content := pageContent{levels: s.levels, values: c.plain, indexed: c.indexed}
+	switch {
+	case c.indexed:
+		width := indexBits(c.values.dictionary())
+		s.packed = appendHybrid(append(s.packed[:0], byte(width)), c.indices, width, packIndices)
+		header.encoding, content.values = format.RLEDictionary, s.packed
+		c.chunk.indexedPages++
+	case c.physical == format.Boolean:
+		s.packed = packLevels(s.packed[:0], c.plain, 1)
+		content.values = s.packed
+		c.chunk.plainPages++
+	default:
+		content.words = c.physical == format.Int64
+		c.chunk.plainPages++
+	}
+	return c.emit(header, content, &c.compressor, c.pages.append, s)
+}
+
+// emit compresses a page and hands it to write, header first.
+func (c *column) emit(h pageHeader, content pageContent, z *compressor, write func([]byte), s *scratch) error {
+	h.uncompressed = len(content.levels) + len(content.values)
+	if h.uncompressed > maxPageBytes {
+		return errors.New("a row is too large for a Parquet page")
+	}
+	head, tail, err := z.compress(content, s)
+	if err != nil {
+		return err
+	}
+	h.compressed = len(head) + len(tail)
+	s.header = h.append(s.header[:0])
+	c.chunk.uncompressed += int64(len(s.header) + h.uncompressed)
+	write(s.header)
+	write(head)
+	write(tail)
+	return nil
+}
+
+// endChunk writes the column's part of the row group and starts the next.
+func (c *column) endChunk(out *output, s *scratch) (format.ColumnMetaData, error) {
+	meta := format.ColumnMetaData{Type: c.physical, PathInSchema: c.path, Codec: c.compressor.codec.id}
+	if err := c.endPage(true, s); err != nil {
+		return meta, err
+	}
+	start := out.offset
+	if c.chunk.indexedPages > 0 {
+		meta.DictionaryPageOffset = start
+		d := c.values.dictionary()
+		header := pageHeader{kind: format.DictionaryPage, encoding: format.Plain, values: d.len()}
+		if err := c.emit(header, pageContent{values: d.plain()}, &compressor{codec: c.compressor.codec}, out.write, s); err != nil {
+			return meta, err
+		}
+	}
+	meta.DataPageOffset = out.offset
+	c.pages.writeTo(out)
+	meta.NumValues = c.chunk.entries
+	meta.TotalCompressedSize = out.offset - start
+	meta.TotalUncompressedSize = c.chunk.uncompressed
+	meta.Encoding, meta.EncodingStats = c.chunk.encodings()
+	meta.Statistics = c.takeStatistics()
+	c.startChunk()
+	return meta, nil
+}
+
+func (n chunkCounts) encodings() (used []format.Encoding, pages []format.PageEncodingStats) {
+	used = []format.Encoding{format.Plain, format.RLE}
+	if n.indexedPages > 0 {
+		used = append(used, format.RLEDictionary)
+		pages = append(pages,
+			format.PageEncodingStats{PageType: format.DictionaryPage, Encoding: format.Plain, Count: 1},
+			format.PageEncodingStats{PageType: format.DataPage, Encoding: format.RLEDictionary, Count: n.indexedPages})
+	}
+	if n.plainPages > 0 {
+		pages = append(pages, format.PageEncodingStats{PageType: format.DataPage, Encoding: format.Plain, Count: n.plainPages})
+	}
+	return used, pages
+}
+
+// size estimates the bytes that the open chunk would take in the file.
+func (c *column) size() int {
+	n := c.pages.size + len(c.plain) + (len(c.def)+len(c.rep))/8
+	if d := c.values.dictionary(); d != nil {
+		n += len(d.plain()) + len(c.indices)*indexBits(d)/8
+	}
+	return n
+}
+
+func (c *column) memory() int {
+	n := c.pages.memory() + cap(c.def) + cap(c.rep) + cap(c.plain) + 4*cap(c.indices)
+	if d := c.values.dictionary(); d != nil {
+		n += d.memory()
+	}
+	return n
+}
+
+// release drops the buffers, with any rows in them.
+func (c *column) release() {
+	c.pages.reset()
+	c.pages, c.page = pageStore{}, page{indexed: c.indexed}
+	if d := c.values.dictionary(); d != nil {
+		d.release()
+	}
+}
+
+func indexBits(d dictionary) int { return bits.Len(uint(max(d.len()-1, 1))) }

@@ -1,0 +1,140 @@
+package pqwrite
+
+import (
+	"math/bits"
+	"math/rand/v2"
+)
+
+const (
+	// maxDictionaryBytes is the size at which a chunk goes on in the plain encoding.
+	maxDictionaryBytes = 1 << 20
+	// plainChunks is how many row groups pass before a rejected dictionary is tried again.
+	plainChunks = 7
+)
+
+// dictionary holds the distinct values of a column chunk.
+type dictionary interface {
+	len() int
+	// plain returns the values in index order, as the dictionary page has them.
+	plain() []byte
+	// appendPlain appends the plain encoding of the values with these indices.
+	appendPlain(dst []byte, indices []uint32) []byte
+	// plainSize returns how many bytes appendPlain would append.
+	plainSize(indices []uint32) int
+	memory() int
+	// reset empties the dictionary; release also drops its buffers.
+	reset()
+	release()
+}
+
+// dictionaryPolicy decides, page by page, whether a column's dictionary earns its cost.
+type dictionaryPolicy struct {
+	likelyRows int // in a row group
+	known      int // entries at the end of the previous page
+	skip       int // chunks left to write without trying
+}
+
+// startChunk reports whether the next chunk starts with a dictionary.
+func (p *dictionaryPolicy) startChunk() bool {
+	p.known = 0
+	if p.skip > 0 {
+		p.skip--
+		return false
+	}
+	return true
+}
+
+// trialEntries is the length of a chunk's first page: enough to see repeats in
+// any set of values that is small enough to keep.
+func (p *dictionaryPolicy) trialEntries() int { return max(p.likelyRows/32, 4096) }
+
+// judge reports whether to keep the dictionary after a page with these indices.
+func (p *dictionaryPolicy) judge(d dictionary, indices []uint32, first, last bool) bool {
+	if last {
+		return !first
+	}
+	known := p.known
+	p.known = d.len()
+	if len(d.plain()) > maxDictionaryBytes {
+		return false
+	}
+	fresh := d.len() - known
+	if fresh <= len(indices)/16 {
+		return true
+	}
+	// If values are drawn from a set, the share of draws that are found in the
+	// dictionary is the share of the set that it holds. A run counts as one
+	// draw, so that sorted keys do not pass for a small set.
+	draws := countRuns(indices)
+	held := float64(known+d.len()) / 2
+	limit := min(float64(p.likelyRows)/2, 1.25*maxDictionaryBytes*float64(d.len())/float64(len(d.plain())))
+	if float64(draws-fresh)/float64(draws) >= held/max(limit, 4096) {
+		return true
+	}
+	p.skip = plainChunks
+	return false
+}
+
+// repeatsPay reports whether a dictionary that serves only these indices is
+// much smaller than the plain values, which compress better.
+func repeatsPay(d dictionary, indices []uint32) bool {
+	return 2*(len(d.plain())+len(indices)*indexBits(d)/8) < d.plainSize(indices)
+}
+
+func countRuns(indices []uint32) int {
+	runs := 1
+	for i := 1; i < len(indices); i++ {
+		runs += int(min(indices[i]^indices[i-1], 1))
+	}
+	return runs
+}
+
+// hashIndex finds dictionary entries by open addressing with linear probing.
+type hashIndex struct {
+	slots      []uint32 // an entry's index plus one, or zero; a power of two of them
+	multiplier uint64
+	shift      uint8
+	room       int // entries that it takes before growing
+	collisions int // beyond what the lookups so far excuse
+}
+
+func (h *hashIndex) home(key uint64) uint64 { return key * h.multiplier >> (h.shift & 63) }
+
+// rebuild sizes the table for one more than n entries and enters them by their keys.
+func (h *hashIndex) rebuild(n int, key func(i int) uint64) {
+	if h.multiplier == 0 {
+		h.multiplier = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio spreads ranges evenly
+	}
+	// A collision costs a mispredicted branch, so tables that fit the cache stay sparse.
+	h.room = max(2<<bits.Len(uint(n)), 8)
+	if n >= 4096 {
+		h.room /= 2
+	}
+	size := max(2*h.room, min(8*h.room, 1<<15))
+	clear(resize(&h.slots, size))
+	h.shift, h.collisions = uint8(64-bits.TrailingZeros(uint(size))), 0
+	for i := range n {
+		at := h.home(key(i))
+		for h.slots[at] != 0 {
+			at = h.next(at)
+		}
+		h.slots[at] = uint32(i + 1)
+	}
+}
+
+func (h *hashIndex) next(at uint64) uint64 { return (at + 1) & uint64(len(h.slots)-1) }
+
+// needsRebuild reports whether a table of n entries is full or, by bad luck or
+// by design of the data, badly clustered, in which case it changes the hash.
+func (h *hashIndex) needsRebuild(n int) bool {
+	if h.collisions > 4*len(h.slots) {
+		h.multiplier = rand.Uint64() | 1
+		return true
+	}
+	return n >= h.room
+}
+
+// excuse allows for the collisions that so many lookups have in a healthy table.
+func (h *hashIndex) excuse(lookups int) { h.collisions = max(h.collisions, 0) - 2*lookups }
+
+func (h *hashIndex) reset() { clear(h.slots) }

@@ -1,0 +1,120 @@
+package pqwrite
+
+import (
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+const (
+	// Strings longer than maxBoundBytes are cut in statistics, but not below minBoundBytes.
+	maxBoundBytes = 128
+	minBoundBytes = 64
+)
+
+// ColumnStats are the statistics of one leaf over a whole file.
+type ColumnStats struct {
+	Path []string
+	Type arrow.DataType
+	// Nulls counts the rows in which the leaf, or a struct around it, is null.
+	Nulls int64
+	// Min and Max bound the values other than NaN. Each is a bool, an int64
+	// (integers, days, microseconds), a float64, a string or a decimal128.Num,
+	// or nil if unknown, as they are for binary columns. A string of more than
+	// 128 bytes is replaced by a shorter bound, of 64 bytes at least.
+	Min, Max any
+	HasNaN   bool
+}
+
+// bounds are the extremes of some values.
+type bounds struct {
+	min, max           any    // bool, int64, float64, string or decimal128.Num; nil if there are none
+	plainMin, plainMax []byte // for the footer; nil if unknown
+	hasNaN             bool
+}
+
+// takeStatistics returns the statistics of the chunk and adds them to the file's.
+func (c *column) takeStatistics() format.Statistics {
+	b, file := c.values.takeBounds(), &c.fileBounds
+	c.fileNulls += c.chunk.nulls
+	file.hasNaN = file.hasNaN || b.hasNaN
+	if b.min != nil {
+		if file.min == nil || less(b.min, file.min) {
+			file.min = b.min
+		}
+		if file.max == nil || less(file.max, b.max) {
+			file.max = b.max
+		}
+	}
+	stats := format.Statistics{NullCount: c.chunk.nulls}
+	// Engines that sort NaN above all numbers would skip it by bounds that leave it out.
+	if !b.hasNaN && b.plainMax != nil {
+		stats.MinValue, stats.MaxValue = b.plainMin, b.plainMax
+	}
+	return stats
+}
+
+func (c *column) summary() ColumnStats {
+	b := c.fileBounds
+	stats := ColumnStats{Path: c.path, Type: c.arrowType, Nulls: c.fileNulls, Min: b.min, Max: b.max, HasNaN: b.hasNaN}
+	switch lowest := b.min.(type) {
+	case int64:
+		if c.arrowType.ID() == arrow.DECIMAL128 {
+			stats.Min, stats.Max = decimal128.FromI64(lowest), decimal128.FromI64(b.max.(int64))
+		}
+	case string:
+		stats.Min, stats.Max = string(lowerBound([]byte(lowest), true)), nil
+		if utmost := upperBound([]byte(b.max.(string)), true); utmost != nil {
+			stats.Max = string(utmost)
+		}
+	}
+	return stats
+}
+
+func less(a, b any) bool {
+	switch a := a.(type) {
+	case bool:
+		return !a && b.(bool)
+	case int64:
+		return a < b.(int64)
+	case float64:
+		return a < b.(float64)
+	case string:
+		return a < b.(string)
+	}
+	return a.(decimal128.Num).Less(b.(decimal128.Num))
+}
+
+// lowerBound returns a copy of v, never nil, cut to maxBoundBytes. Text is cut between characters.
+func lowerBound(v []byte, text bool) []byte {
+	n := min(len(v), maxBoundBytes)
+	for text && n < len(v) && n > maxBoundBytes-utf8.UTFMax && !utf8.RuneStart(v[n]) {
+		n--
+	}
+	return append([]byte{}, v[:n]...)
+}
+
+// upperBound returns a copy of v or, if v is long, a short value above all that
+// start as it does. It returns nil if there is none.
+func upperBound(v []byte, text bool) []byte {
+	b := lowerBound(v, text)
+	if len(b) == len(v) {
+		return b
+	}
+	for len(b) >= minBoundBytes {
+		last, size := rune(b[len(b)-1]), 1
+		if text {
+			last, size = utf8.DecodeLastRune(b)
+		}
+		b = b[:len(b)-size]
+		switch {
+		case !text && last < 0xff:
+			return append(b, byte(last+1))
+		case text && last != utf8.RuneError && utf8.ValidRune(last+1):
+			return utf8.AppendRune(b, last+1)
+		}
+	}
+	return nil
+}

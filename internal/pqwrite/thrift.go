@@ -1,0 +1,80 @@
+package pqwrite
+
+import (
+	"encoding/binary"
+
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// createdBy has the form that Java readers must parse before they trust statistics.
+const createdBy = "levee version 1.0.0"
+
+// schemaElement is format.SchemaElement with a field id that can be zero.
+type schemaElement struct {
+	Type           thrift.Null[format.Type]                `thrift:"1,optional"`
+	TypeLength     thrift.Null[int32]                      `thrift:"2,optional"`
+	RepetitionType thrift.Null[format.FieldRepetitionType] `thrift:"3,optional"`
+	Name           string                                  `thrift:"4,required"`
+	NumChildren    thrift.Null[int32]                      `thrift:"5,optional"`
+	ConvertedType  thrift.Null[deprecated.ConvertedType]   `thrift:"6,optional"`
+	Scale          thrift.Null[int32]                      `thrift:"7,optional"`
+	Precision      thrift.Null[int32]                      `thrift:"8,optional"`
+	FieldID        thrift.Null[int32]                      `thrift:"9,optional"`
+	LogicalType    format.LogicalType                      `thrift:"10,optional"`
+}
+
+func (e *schemaElement) annotate(logical format.LogicalTypeValue, converted deprecated.ConvertedType) {
+	e.LogicalType.Value, e.ConvertedType = logical, some(converted)
+}
+
+type fileMetaData struct {
+	Version      int32                `thrift:"1,required"`
+	Schema       []schemaElement      `thrift:"2,required"`
+	NumRows      int64                `thrift:"3,required"`
+	RowGroups    []format.RowGroup    `thrift:"4,required"`
+	CreatedBy    string               `thrift:"6,optional"`
+	ColumnOrders []format.ColumnOrder `thrift:"7,optional"`
+}
+
+func (l *layout) footer(rows int64, groups []format.RowGroup) ([]byte, error) {
+	orders := make([]format.ColumnOrder, len(l.columns))
+	for i := range orders {
+		orders[i].Value = &format.TypeDefinedOrder{}
+	}
+	return thrift.Marshal(new(thrift.CompactProtocol), &fileMetaData{
+		Version: 1, Schema: l.elements, NumRows: rows, RowGroups: groups, CreatedBy: createdBy, ColumnOrders: orders,
+	})
+}
+
+// pageHeader is encoded by hand: format.PageHeader always carries statistics,
+// whose null count would have to be true, and encoding it allocates.
+type pageHeader struct {
+	kind                     format.PageType
+	encoding                 format.Encoding
+	values                   int
+	uncompressed, compressed int
+}
+
+func (h pageHeader) append(b []byte) []byte {
+	// In Thrift's compact protocol a field opens with the distance from the
+	// previous field's id, then its type.
+	const nextInt32, structType, stop = 1<<4 | 5, 12, 0
+	field := func(v int) { b = binary.AppendVarint(append(b, nextInt32), int64(v)) }
+	field(int(h.kind))
+	field(h.uncompressed)
+	field(h.compressed)
+	if h.kind == format.DictionaryPage {
+		b = append(b, (7-3)<<4|structType)
+	} else {
+		b = append(b, (5-3)<<4|structType)
+	}
+	field(h.values)
+	field(int(h.encoding))
+	if h.kind == format.DataPage {
+		field(int(format.RLE)) // definition levels
+		field(int(format.RLE)) // repetition levels
+	}
+	return append(b, stop, stop)
+}
