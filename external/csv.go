@@ -1,0 +1,103 @@
+package external
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"golang.org/x/text/encoding"
+
+	"github.com/levee/levee/external/internal/csvlayout"
+	"github.com/levee/levee/internal/csvread"
+	"github.com/levee/levee/internal/textconv"
+)
+
+// csvFormat is the format "csv" with its options.
+type csvFormat struct {
+	layout       csvlayout.Options
+	escapeStated bool
+	encoding     encoding.Encoding // nil for UTF-8
+
+	values                textconv.Format
+	nullValue, emptyValue string
+	mode                  csvread.Mode
+
+	inferSchema, mergeSchema bool
+}
+
+func newCSVFormat() format {
+	return &csvFormat{layout: csvlayout.Options{Dialect: csvread.Dialect{Quote: '"'}}, mode: csvread.FailFast}
+}
+
+// A csvFile is an open file and its layout.
+type csvFile struct {
+	*csvlayout.Layout
+	*stream
+	rows io.Reader // UTF-8, from the start of a row
+}
+
+// open reads the layout of f and stops at its first row.
+func (c *csvFormat) open(ctx context.Context, f file, columns []string) (*csvFile, error) {
+	s, err := f.open(ctx, 0)
+	if err != nil {
+		return nil, err
+	}
+	var text io.Reader = s
+	if c.encoding != nil {
+		text = toUTF8(s, c.encoding)
+	}
+	layout, rows, err := csvlayout.Read(text, c.layout, columns)
+	if err != nil {
+		s.close()
+		if bad, ok := errors.AsType[*csvlayout.Error](err); ok {
+			return nil, &contentError{file: f.Location, line: bad.Line, reason: bad.Reason}
+		}
+		return nil, fmt.Errorf("read %s: %w", f.Location, err)
+	}
+	return &csvFile{Layout: layout, stream: s, rows: rows}, nil
+}
+
+func (c *csvFormat) readLayout(ctx context.Context, f file, columns []string) (*csvlayout.Layout, error) {
+	opened, err := c.open(ctx, f, columns)
+	if err != nil {
+		return nil, err
+	}
+	opened.close()
+	return opened.Layout, nil
+}
+
+// Each window for a guess is eight times the one before.
+const firstWindowBytes, lastWindowBytes = 64 << 10, 4 << 20
+
+func (c *csvFormat) cut(ctx context.Context, f file, schema *arrow.Schema, offset int64) (int64, error) {
+	if c.encoding != nil || f.decompressor() != nil {
+		return 0, nil
+	}
+	layout, err := c.readLayout(ctx, f, columnNames(schema))
+	if err != nil || len(layout.Names) == 0 || offset <= layout.Offset {
+		return 0, err
+	}
+	for size := int64(firstWindowBytes); size <= lastWindowBytes; size *= 8 {
+		window := make([]byte, min(size, f.Size-offset))
+		if _, err := io.ReadFull(io.NewSectionReader(f.scope.ReaderAt(ctx, f.Object), offset, size), window); err != nil {
+			return 0, fmt.Errorf("read %s: %w", f.Location, err)
+		}
+		if start, ok := csvread.GuessStart(window, layout.Dialect, len(layout.Targets)); ok {
+			return offset + int64(start), nil
+		}
+		if offset+size >= f.Size {
+			break
+		}
+	}
+	return 0, nil
+}
+
+func columnNames(schema *arrow.Schema) []string {
+	names := make([]string, schema.NumFields())
+	for i := range names {
+		names[i] = schema.Field(i).Name
+	}
+	return names
+}

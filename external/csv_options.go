@@ -1,0 +1,121 @@
+package external
+
+import (
+	"errors"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/levee/levee/external/internal/csvlayout"
+	"github.com/levee/levee/internal/csvread"
+)
+
+func (c *csvFormat) options() []option {
+	dialect := &c.layout.Dialect
+	return []option{
+		{"header", setEither(&c.layout.Header, csvlayout.Present, csvlayout.Absent)},
+		{"sep/delimiter", setSeparator(&dialect.Separator)},
+		{"quote", setCharacter(&dialect.Quote)},
+		{"escape", func(value string) error {
+			c.escapeStated = true
+			return setCharacter(&dialect.Escape)(value)
+		}},
+		{"comment", setCharacter(&dialect.Comment)},
+		{"skipRows", setCount(&c.layout.SkipRows, 0)},
+		{"maxColumns", setCount(&dialect.MaxColumns, 1)},
+		{"ignoreLeadingWhiteSpace", setBool(&dialect.TrimLeading)},
+		{"ignoreTrailingWhiteSpace", setBool(&dialect.TrimTrailing)},
+		{"multiLine", setBool(new(bool))}, // a quoted field may always hold line breaks
+		{"encoding/charset", setEncoding(&c.encoding)},
+		{"mode", setMode(&c.mode)},
+		{"inferSchema", setBool(&c.inferSchema)},
+		{"mergeSchema", setBool(&c.mergeSchema)},
+		{"nullValue", setText(&c.nullValue)},
+		{"emptyValue", setText(&c.emptyValue)},
+		{"nanValue", setText(&c.values.NaN)},
+		{"positiveInf", setText(&c.values.PositiveInf)},
+		{"negativeInf", setText(&c.values.NegativeInf)},
+		{"dateFormat", setText(&c.values.DateFormat)},
+		{"timestampFormat", setText(&c.values.TimestampFormat)},
+		{"timeZone", setZone(&c.values.Zone)},
+		{"locale", setText(&c.values.Locale)},
+		{"enforceSchema", only("false")},
+		{"preferDate", only("true")},
+		{"maxCharsPerColumn", only("-1")},
+		{"lineSep", nil},
+		{"charToEscapeQuoteEscaping", nil},
+		{"unescapedQuoteHandling", nil},
+		{"badRecordsPath", nil},
+		{"rescuedDataColumn", nil},
+		{"readerCaseSensitive", nil},
+		{"columnNameOfCorruptRecord", nil},
+	}
+}
+
+func (c *csvFormat) check() error {
+	d := &c.layout.Dialect
+	if !c.escapeStated {
+		d.Escape = d.Quote
+	}
+	if err := d.Validate(); err != nil {
+		return err
+	}
+	return c.values.Validate()
+}
+
+func setSeparator(dst *string) func(string) error {
+	return func(value string) error {
+		if value == "" || strings.ContainsAny(value, "\r\n") || !utf8.ValidString(value) {
+			return errors.New("use one or more characters, and no line break")
+		}
+		*dst = strings.ReplaceAll(value, `\t`, "\t") // a tab is hard to type in a shell
+		return nil
+	}
+}
+
+// setCharacter stores 0, which turns the feature off, for an empty value.
+func setCharacter(dst *byte) func(string) error {
+	return func(value string) error {
+		switch {
+		case value == "":
+			*dst = 0
+		case len(value) == 1 && value[0] < utf8.RuneSelf && value != "\r" && value != "\n":
+			*dst = value[0]
+		default:
+			return errors.New("use one ASCII character other than a line break, or nothing for none")
+		}
+		return nil
+	}
+}
+
+func setMode(dst *csvread.Mode) func(string) error {
+	return func(value string) error {
+		switch strings.ToUpper(value) {
+		case "FAILFAST":
+			*dst = csvread.FailFast
+		case "PERMISSIVE":
+			*dst = csvread.Permissive
+		case "DROPMALFORMED":
+			*dst = csvread.DropMalformed
+		default:
+			return errors.New("use FAILFAST, PERMISSIVE or DROPMALFORMED")
+		}
+		return nil
+	}
+}
+
+func setZone(dst **time.Location) func(string) error {
+	return func(value string) error {
+		if t, err := time.Parse("Z07:00", value); err == nil {
+			_, offset := t.Zone()
+			*dst = time.FixedZone(value, offset)
+			return nil
+		}
+		zone, err := time.LoadLocation(value)
+		if err != nil {
+			return errors.New("use a name such as Europe/Paris or an offset such as +02:00")
+		}
+		*dst = zone
+		return nil
+	}
+}

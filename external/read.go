@@ -1,0 +1,126 @@
+package external
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/storage"
+)
+
+// A Sink takes the rows of one worker: a contiguous run of the source, in order.
+// Its methods are never called concurrently.
+type Sink interface {
+	// Write takes a batch that is valid only during the call.
+	Write(ctx context.Context, batch arrow.RecordBatch) error
+	// Close follows the last batch.
+	Close(ctx context.Context) error
+	// Abort discards all that the sink was given, even after Close.
+	Abort(ctx context.Context)
+}
+
+// ReadOptions adjust [Source.Read].
+type ReadOptions struct {
+	// Workers is the most sinks that are written at once. Zero means
+	// GOMAXPROCS. A small input uses fewer.
+	Workers int
+	// Progress is told how many of the files' stored bytes are done. Calls do
+	// not overlap and never go back. They hold up the workers, so keep them short.
+	Progress func(doneBytes, totalBytes int64)
+
+	runBytes int64 // replaces minRunBytes if not zero
+}
+
+// A ReadResult says what [Source.Read] found.
+type ReadResult struct {
+	Files   []FileResult // in the order given
+	Notices []string     // for the user, such as that a file was empty
+}
+
+// A FileResult counts the rows of one file.
+type FileResult struct {
+	Location storage.Location
+	Rows     int64 // given to the sinks
+	Dropped  int64 // left out by the mode DROPMALFORMED
+	Nulled   int64 // among Rows, those that the mode PERMISSIVE mended
+	Blank    int64 // rows of bare separators at the end of the file, left out
+}
+
+// Read decodes files in parallel into batches of the given schema. A file's
+// columns are matched by name if it has a header, else by position. A file that
+// has changed since it was listed is a [storage.ErrChanged].
+//
+// Each worker writes to a sink of its own. Read calls newSink from the calling
+// goroutine, and may abort a sink and ask for another. On success the sinks that
+// were not aborted are closed and hold every row once; on failure all are
+// aborted. The rows, and any [*RowError], do not depend on the number of workers.
+func (s *Source) Read(ctx context.Context, files []storage.Object, schema *arrow.Schema, newSink func() Sink, opts *ReadOptions) (*ReadResult, error) {
+	if err := checkSchema(schema); err != nil {
+		return nil, err
+	}
+	if opts == nil {
+		opts = &ReadOptions{}
+	}
+	if opts.Workers < 0 {
+		return nil, errors.New("external: the number of workers is negative")
+	}
+	in, err := s.begin(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := readFiles(ctx, s.format, in, schema, newSink, *opts)
+	if err != nil {
+		return nil, err
+	}
+	return s.summarize(files, runs), nil
+}
+
+func readFiles(ctx context.Context, f format, files []file, schema *arrow.Schema, newSink func() Sink, opts ReadOptions) ([]*run, error) {
+	if opts.Workers == 0 {
+		opts.Workers = runtime.GOMAXPROCS(0)
+	}
+	if opts.runBytes == 0 {
+		opts.runBytes = minRunBytes
+	}
+	plan, err := planRuns(ctx, f, files, schema, opts)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{format: f, schema: schema, newSink: newSink, meter: newMeter(files, opts.Progress)}
+	return j.do(ctx, plan)
+}
+
+// maxNotices keeps a folder of many odd files from flooding the user.
+const maxNotices = 20
+
+func (s *Source) summarize(files []storage.Object, runs []*run) *ReadResult {
+	res := &ReadResult{Files: make([]FileResult, len(files))}
+	if slices.ContainsFunc(files, func(obj storage.Object) bool {
+		name, _ := s.Location().Rel(obj.Location)
+		return inPartitionFolder(name)
+	}) {
+		res.Notices = append(res.Notices, partitionCaveat)
+	}
+	for _, r := range runs {
+		for i, t := range r.tallies {
+			p := r.pieces[i]
+			f := &res.Files[p.index]
+			f.Location = p.Location
+			f.Rows += t.rows
+			f.Dropped += t.dropped
+			f.Nulled += t.nulled
+			f.Blank += t.blank
+			for _, notice := range t.notices {
+				res.Notices = append(res.Notices, fmt.Sprintf("%s: %s", p.Location, notice))
+			}
+		}
+	}
+	if more := len(res.Notices) - maxNotices; more > 1 {
+		res.Notices = append(res.Notices[:maxNotices], fmt.Sprintf("and %d more notices", more))
+	}
+	return res
+}

@@ -1,0 +1,107 @@
+package external
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+)
+
+// Scan lists the source and returns its rows in order, under the given schema.
+// A nil schema means that of [Source.Schema], with any types inferred from every
+// row in a first pass. The reader uses ctx until the caller releases it. Its
+// batches may be retained.
+func (s *Source) Scan(ctx context.Context, schema *arrow.Schema) (array.RecordReader, error) {
+	objects, err := s.Files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	files, err := s.begin(ctx, objects)
+	if err != nil {
+		return nil, err
+	}
+	if schema == nil {
+		// Rows that were handed out cannot be taken back, so a sample will not do.
+		if schema, err = s.format.schema(ctx, files, everyRow); err != nil {
+			return nil, err
+		}
+	}
+	if err := checkSchema(schema); err != nil {
+		return nil, err
+	}
+	r := &scanReader{schema: schema}
+	r.refs.Store(1)
+	r.next, r.stop = iter.Pull(func(yield func(arrow.RecordBatch) bool) {
+		if err := scanFiles(ctx, s.format.newDecoder(schema), files, yield); !errors.Is(err, errScanReleased) {
+			r.err = err
+		}
+	})
+	return r, nil
+}
+
+var errScanReleased = errors.New("external: the scan was released")
+
+func scanFiles(ctx context.Context, d decoder, files []file, yield func(arrow.RecordBatch) bool) error {
+	emit := func(batch arrow.RecordBatch, _ int64) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		kept, err := copyBatch(batch)
+		if err == nil && !yield(kept) {
+			return errScanReleased
+		}
+		return err
+	}
+	for p, err := range readAhead(ctx, piecesBetween(files, position{}, position{index: len(files)})) {
+		if err == nil {
+			_, err = d.decode(ctx, p, emit)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyBatch moves a batch out of the buffers that the decoder reuses.
+func copyBatch(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+	columns := make([]arrow.Array, batch.NumCols())
+	for i, column := range batch.Columns() {
+		var err error
+		if columns[i], err = array.Concatenate([]arrow.Array{column}, memory.DefaultAllocator); err != nil {
+			return nil, err
+		}
+	}
+	return array.NewRecordBatch(batch.Schema(), columns, batch.NumRows()), nil
+}
+
+// A scanReader is an array.RecordReader whose error outlasts further calls to Next.
+type scanReader struct {
+	refs   atomic.Int64
+	schema *arrow.Schema
+	next   func() (arrow.RecordBatch, bool)
+	stop   func()
+	batch  arrow.RecordBatch
+	err    error
+}
+
+func (r *scanReader) Next() (ok bool) {
+	r.batch, ok = r.next()
+	return ok
+}
+
+func (r *scanReader) Schema() *arrow.Schema          { return r.schema }
+func (r *scanReader) RecordBatch() arrow.RecordBatch { return r.batch }
+func (r *scanReader) Record() arrow.RecordBatch      { return r.batch }
+func (r *scanReader) Err() error                     { return r.err }
+func (r *scanReader) Retain()                        { r.refs.Add(1) }
+
+func (r *scanReader) Release() {
+	if r.refs.Add(-1) == 0 {
+		r.stop()
+	}
+}

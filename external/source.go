@@ -1,0 +1,106 @@
+// Package external reads the user's own files, where they lie, as a table.
+//
+// A [Source] is a CSV file or a folder of them. It never writes, and it reaches
+// storage only through the [credentials.Scope] it was opened with.
+// [Source.Scan] gives its rows in order; [Source.Read] decodes them on every
+// core, for loading.
+//
+// A file gives the rows that its author meant, or an error that names the cause
+// and the option that settles it. The options are listed in docs/csv.md.
+package external
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/storage"
+)
+
+// A Source is a file or a folder of files in one format. It is safe for
+// concurrent use, and each of its operations is authorized afresh.
+type Source struct {
+	scope      *credentials.Scope
+	formatName string
+	format     format
+	subfolders subfolderRule
+}
+
+// Open returns the source at the scope's location. It checks the format and
+// the options, whose names ignore case, and does no I/O. The only format is "csv".
+func Open(scope *credentials.Scope, format string, options map[string]string) (*Source, error) {
+	if scope == nil {
+		return nil, errors.New("external: the scope is nil")
+	}
+	s := &Source{scope: scope, formatName: strings.ToLower(format)}
+	newFormat, ok := formats[s.formatName]
+	if !ok {
+		return nil, fmt.Errorf("the source format %q is not supported; use csv", format)
+	}
+	s.format = newFormat()
+	if err := applyOptions(append(s.format.options(), s.fileOptions()...), options); err != nil {
+		return nil, err
+	}
+	if err := s.format.check(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Location returns the file or folder that the source reads.
+func (s *Source) Location() storage.Location { return s.scope.Location() }
+
+// Format returns the name of the source's format, in lower case.
+func (s *Source) Format() string { return s.formatName }
+
+// Schema returns the columns of files, which come from [Source.Files].
+//
+// The names are those of the first file that is not empty, or with the option
+// mergeSchema those of all files. Without a header they are _c0, _c1 and so on.
+// Every column is a string unless inferSchema is set. Types are then inferred
+// from a sample, and [Source.Widen] corrects them if a later row disagrees.
+func (s *Source) Schema(ctx context.Context, files []storage.Object) (*arrow.Schema, error) {
+	in, err := s.begin(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	return s.format.schema(ctx, in, sampleRows)
+}
+
+// Widen returns schema with the types that fit every row of files. Call it when
+// [Source.Read] refuses, drops or nulls a row under a schema from [Source.Schema].
+// Unless the option inferSchema is set, it returns schema as it is.
+func (s *Source) Widen(ctx context.Context, files []storage.Object, schema *arrow.Schema) (*arrow.Schema, error) {
+	if err := checkSchema(schema); err != nil {
+		return nil, err
+	}
+	in, err := s.begin(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	return s.format.widen(ctx, in, schema)
+}
+
+// begin authorizes one operation on objects.
+func (s *Source) begin(ctx context.Context, objects []storage.Object) ([]file, error) {
+	scope, err := s.scope.Begin(ctx, credentials.Read)
+	if err != nil {
+		return nil, err
+	}
+	files := make([]file, len(objects))
+	for i, obj := range objects {
+		files[i] = file{Object: obj, scope: scope}
+	}
+	return files, nil
+}
+
+func checkSchema(schema *arrow.Schema) error {
+	if schema == nil || schema.NumFields() == 0 {
+		return errors.New("external: the schema has no columns")
+	}
+	return nil
+}
