@@ -1,0 +1,163 @@
+package arrays
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+)
+
+// Conform returns the rows of a batch of any Arrow types in a canonical schema.
+//
+// Columns and struct fields match by name, ignoring case; one that the batch
+// lacks is null, and one that the schema lacks is an error. Values convert only
+// where they stay the same, except that timestamps are cut to microseconds.
+// Nulls in a top-level column that forbids them are an error.
+func Conform(batch arrow.RecordBatch, to *arrow.Schema) (arrow.RecordBatch, error) {
+	fields, rows := to.Fields(), int(batch.NumRows())
+	columns, err := conformFields(batch.Schema().Fields(), batch.Columns(), fields, rows)
+	if err != nil {
+		return nil, err
+	}
+	for i, f := range fields {
+		if !f.Nullable && columns[i].NullN() > 0 {
+			return nil, fmt.Errorf("column %q is NOT NULL, but a row has no value for it", f.Name)
+		}
+	}
+	return array.NewRecordBatch(to, columns, int64(rows)), nil
+}
+
+func conformFields(from []arrow.Field, values []arrow.Array, to []arrow.Field, rows int) ([]arrow.Array, error) {
+	columns := make([]arrow.Array, len(to))
+	var places map[string]int // made only if the order differs
+	for i, f := range from {
+		place := i
+		if i >= len(to) || to[i].Name != f.Name {
+			if places == nil {
+				places = placesByName(to)
+			}
+			var known bool
+			if place, known = places[strings.ToLower(f.Name)]; !known {
+				return nil, fmt.Errorf("column %q is not in the table", f.Name)
+			}
+		}
+		if columns[place] != nil {
+			return nil, fmt.Errorf("column %q is given twice", f.Name)
+		}
+		var err error
+		if columns[place], err = ConformArray(values[i], to[place].Type); err != nil {
+			return nil, fmt.Errorf("column %q: %w", f.Name, err)
+		}
+	}
+	for i, column := range columns {
+		if column == nil {
+			columns[i] = Nulls(to[i].Type, rows)
+		}
+	}
+	return columns, nil
+}
+
+func placesByName(fields []arrow.Field) map[string]int {
+	places := make(map[string]int, len(fields))
+	for i, f := range fields {
+		places[strings.ToLower(f.Name)] = i
+	}
+	return places
+}
+
+// ConformArray is Conform for one column.
+func ConformArray(arr arrow.Array, to arrow.DataType) (arrow.Array, error) {
+	switch a := arr.(type) {
+	case *array.Null:
+		return Nulls(to, a.Len()), nil
+	case array.ExtensionArray:
+		return ConformArray(a.Storage(), to)
+	case *array.Dictionary:
+		return conformDictionary(a, to)
+	case *array.Struct:
+		if t, ok := to.(*arrow.StructType); ok {
+			return conformStruct(a, t)
+		}
+	case array.ListLike:
+		if t, ok := to.(arrow.ListLikeType); ok && (to.ID() == arrow.MAP) == (a.DataType().ID() == arrow.MAP) {
+			return conformList(a, t)
+		}
+	default:
+		return conformValues(arr, to)
+	}
+	return nil, mismatch(arr.DataType(), to)
+}
+
+func conformDictionary(dict *array.Dictionary, to arrow.DataType) (arrow.Array, error) {
+	values, err := ConformArray(dict.Dictionary(), to)
+	if err != nil {
+		return nil, err
+	}
+	rows := make([]int32, dict.Len())
+	for i := range rows {
+		if rows[i] = -1; dict.IsValid(i) {
+			index := dict.GetValueIndex(i)
+			if index < 0 || index >= values.Len() {
+				return nil, errors.New("an index lies outside its dictionary")
+			}
+			rows[i] = int32(index)
+		}
+	}
+	return Take(values, rows), nil
+}
+
+func conformStruct(s *array.Struct, to *arrow.StructType) (arrow.Array, error) {
+	values := make([]arrow.Array, s.NumField())
+	for i := range values {
+		values[i] = s.Field(i)
+	}
+	fields, err := conformFields(s.DataType().(*arrow.StructType).Fields(), values, to.Fields(), s.Len())
+	if err != nil {
+		return nil, err
+	}
+	children := make([]arrow.ArrayData, len(fields))
+	for i, field := range fields {
+		children[i] = field.Data()
+	}
+	return assemble(to, s.Len(), takeValidity(s, Sequence(s.Len())), nil, children...), nil
+}
+
+func conformList(list array.ListLike, to arrow.ListLikeType) (arrow.Array, error) {
+	rows := Sequence(list.Len())
+	offsets, used := listRows(list, rows)
+	// Only the span in use is converted: a slice may be a small part of its array.
+	first, end := int32(list.ListValues().Len()), int32(0)
+	for _, row := range used {
+		first, end = min(first, row), max(end, row+1)
+	}
+	first = min(first, end)
+	for i := range used {
+		used[i] -= first
+	}
+	elements, err := conformElements(array.NewSlice(list.ListValues(), int64(first), int64(end)), to)
+	if err != nil {
+		return nil, err
+	}
+	valid := takeValidity(list, rows)
+	return assemble(to, len(rows), valid, buffers(arrow.GetBytes(offsets)), Take(elements, used).Data()), nil
+}
+
+// conformElements matches a map's keys and values by position, whatever their names.
+func conformElements(elements arrow.Array, to arrow.ListLikeType) (arrow.Array, error) {
+	mapType, ok := to.(*arrow.MapType)
+	if !ok {
+		return ConformArray(elements, to.Elem())
+	}
+	entries := elements.(*array.Struct)
+	keys, keyErr := ConformArray(entries.Field(0), mapType.KeyType())
+	values, valueErr := ConformArray(entries.Field(1), mapType.ItemType())
+	if err := errors.Join(keyErr, valueErr); err != nil {
+		return nil, err
+	}
+	if keys.NullN() > 0 {
+		return nil, errors.New("a map has a null key")
+	}
+	return assemble(to.Elem(), entries.Len(), validity{}, nil, keys.Data(), values.Data()), nil
+}

@@ -1,0 +1,187 @@
+package arrays
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+)
+
+// TakeBatch is Take on every column.
+func TakeBatch(batch arrow.RecordBatch, rows []int32) arrow.RecordBatch {
+	columns := make([]arrow.Array, batch.NumCols())
+	for i, column := range batch.Columns() {
+		columns[i] = Take(column, rows)
+	}
+	return array.NewRecordBatch(batch.Schema(), columns, int64(len(rows)))
+}
+
+// Take copies the given rows, in that order. A negative row gives a null. The
+// result shares nothing with arr, and must hold less than 2 GB of text.
+func Take(arr arrow.Array, rows []int32) arrow.Array {
+	if arr.DataType().ID() == arrow.NULL {
+		return array.NewNull(len(rows))
+	}
+	t, valid := arr.DataType(), takeValidity(arr, rows)
+	switch a := arr.(type) {
+	case *array.Boolean:
+		bits := make([]byte, bitutil.BytesForBits(int64(len(rows))))
+		for i, row := range rows {
+			if row >= 0 && a.Value(int(row)) {
+				bitutil.SetBit(bits, i)
+			}
+		}
+		return assemble(t, len(rows), valid, buffers(bits))
+	case *array.String, *array.Binary:
+		return assemble(t, len(rows), valid, takeBytes(arr.Data(), rows))
+	case *array.Struct:
+		fields := make([]arrow.ArrayData, a.NumField())
+		for i := range fields {
+			fields[i] = Take(a.Field(i), rows).Data()
+		}
+		return assemble(t, len(rows), valid, nil, fields...)
+	case array.ListLike:
+		offsets, elements := listRows(a, rows)
+		return assemble(t, len(rows), valid, buffers(arrow.GetBytes(offsets)), Take(a.ListValues(), elements).Data())
+	}
+	return assemble(t, len(rows), valid, buffers(takeFixed(arr.Data(), rows)))
+}
+
+type validity struct {
+	bits  *memory.Buffer // nil if there are no nulls
+	nulls int
+}
+
+func takeValidity(arr arrow.Array, rows []int32) validity {
+	hasNulls, signs := arr.NullN() > 0, int32(0)
+	for _, row := range rows {
+		signs |= row
+	}
+	if !hasNulls && signs >= 0 {
+		return validity{}
+	}
+	source, offset := arr.NullBitmapBytes(), arr.Data().Offset()
+	bits, nulls := make([]byte, bitutil.BytesForBits(int64(len(rows)))), len(rows)
+	for i, row := range rows {
+		if row >= 0 && (!hasNulls || bitutil.BitIsSet(source, offset+int(row))) {
+			bitutil.SetBit(bits, i)
+			nulls--
+		}
+	}
+	return validity{memory.NewBufferBytes(bits), nulls}
+}
+
+func buffers(contents ...[]byte) []*memory.Buffer {
+	wrapped := make([]*memory.Buffer, len(contents))
+	for i, content := range contents {
+		wrapped[i] = memory.NewBufferBytes(content)
+	}
+	return wrapped
+}
+
+func assemble(t arrow.DataType, rows int, valid validity, values []*memory.Buffer, children ...arrow.ArrayData) arrow.Array {
+	all := append([]*memory.Buffer{valid.bits}, values...)
+	return array.MakeFromData(array.NewData(t, rows, all, children, valid.nulls, 0))
+}
+
+func takeFixed(data arrow.ArrayData, rows []int32) []byte {
+	switch data.DataType().(arrow.FixedWidthDataType).Bytes() {
+	case 1:
+		return gather[int8](data, rows)
+	case 2:
+		return gather[int16](data, rows)
+	case 4:
+		return gather[int32](data, rows)
+	case 8:
+		return gather[int64](data, rows)
+	}
+	return gather[decimal128.Num](data, rows)
+}
+
+func gather[T arrow.FixedWidthType](data arrow.ArrayData, rows []int32) []byte {
+	taken := make([]T, len(rows))
+	if data.Len() > 0 {
+		values := arrow.GetValues[T](data, 1)
+		for i, row := range rows {
+			if row >= 0 {
+				taken[i] = values[row]
+			}
+		}
+	}
+	return arrow.GetBytes(taken)
+}
+
+func takeBytes(data arrow.ArrayData, rows []int32) []*memory.Buffer {
+	offsets, source := byteRanges(data)
+	takenOffsets := make([]int32, len(rows)+1)
+	size := int32(0)
+	for i, row := range rows {
+		if row >= 0 {
+			size += offsets[row+1] - offsets[row]
+		}
+		takenOffsets[i+1] = size
+	}
+	taken := make([]byte, size)
+	for i, row := range rows {
+		if row >= 0 {
+			copy(taken[takenOffsets[i]:], source[offsets[row]:offsets[row+1]])
+		}
+	}
+	return buffers(arrow.GetBytes(takenOffsets), taken)
+}
+
+// byteRanges gives the offsets of a string or binary array, and what they index.
+func byteRanges(data arrow.ArrayData) (offsets []int32, content []byte) {
+	if data.Len() == 0 {
+		return []int32{0}, nil
+	}
+	if values := data.Buffers()[2]; values != nil {
+		content = values.Bytes()
+	}
+	return arrow.GetOffsets[int32](data, 1), content
+}
+
+// listRows gives the offsets of the taken lists, and the rows of their elements.
+func listRows(list array.ListLike, rows []int32) (offsets, elements []int32) {
+	offsets = make([]int32, len(rows)+1)
+	for i, row := range rows {
+		if row >= 0 && list.IsValid(int(row)) {
+			for element, end := list.ValueOffsets(int(row)); element < end; element++ {
+				elements = append(elements, int32(element))
+			}
+		}
+		offsets[i+1] = int32(len(elements))
+	}
+	return offsets, elements
+}
+
+// Sequence gives the rows 0 to n-1.
+func Sequence(n int) []int32 {
+	rows := make([]int32, n)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
+// Relabel gives an array a type that differs from its own in the names,
+// metadata and nullability of nested fields alone. It copies no values.
+func Relabel(arr arrow.Array, t arrow.DataType) arrow.Array {
+	if _, nested := t.(arrow.NestedType); !nested {
+		return arr
+	}
+	return array.MakeFromData(relabel(arr.Data(), t))
+}
+
+func relabel(data arrow.ArrayData, t arrow.DataType) arrow.ArrayData {
+	nested, ok := t.(arrow.NestedType)
+	if !ok {
+		return data
+	}
+	children := make([]arrow.ArrayData, nested.NumFields())
+	for i, field := range nested.Fields() {
+		children[i] = relabel(data.Children()[i], field.Type)
+	}
+	return array.NewData(t, data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
+}

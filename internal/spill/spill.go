@@ -1,0 +1,91 @@
+// Package spill parks Arrow batches in a scratch file under os.TempDir, for
+// work that outgrows its memory budget.
+package spill
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+)
+
+const bufferBytes = 64 << 10
+
+// A File takes batches of one schema, and then gives them back. The zero File
+// is empty and ready. It is not safe for concurrent use.
+type File struct {
+	file     *os.File
+	buffered *bufio.Writer
+	writer   *ipc.Writer // nil once reading has begun
+}
+
+// Write adds a batch, and keeps no reference to it.
+func (f *File) Write(batch arrow.RecordBatch) error {
+	if f.file == nil {
+		file, err := os.CreateTemp("", "levee-spill-")
+		if err != nil {
+			return spillError(err)
+		}
+		// Where an open file can be removed, not even kill -9 leaves it behind.
+		_ = os.Remove(file.Name())
+		f.file, f.buffered = file, bufio.NewWriterSize(file, bufferBytes)
+		f.writer = ipc.NewWriter(f.buffered, ipc.WithSchema(batch.Schema()))
+	}
+	return spillError(f.writer.Write(batch))
+}
+
+// Batches ends the writing, and yields the batches in order, each valid until
+// the next. It may be called again.
+func (f *File) Batches() iter.Seq2[arrow.RecordBatch, error] {
+	return func(yield func(arrow.RecordBatch, error) bool) {
+		if err := f.read(yield); err != nil {
+			yield(nil, spillError(err))
+		}
+	}
+}
+
+func (f *File) read(yield func(arrow.RecordBatch, error) bool) error {
+	if f.file == nil {
+		return nil
+	}
+	if f.writer != nil {
+		if err := f.writer.Close(); err != nil {
+			return err
+		}
+		if err := f.buffered.Flush(); err != nil {
+			return err
+		}
+		f.writer, f.buffered = nil, nil
+	}
+	reader, err := ipc.NewReader(bufio.NewReaderSize(io.NewSectionReader(f.file, 0, 1<<63-1), bufferBytes))
+	if err != nil {
+		return err
+	}
+	defer reader.Release()
+	for reader.Next() {
+		if !yield(reader.RecordBatch(), nil) {
+			return nil
+		}
+	}
+	return reader.Err()
+}
+
+// Discard frees the file and leaves f empty.
+func (f *File) Discard() {
+	if f.file != nil {
+		_ = f.file.Close()
+		_ = os.Remove(f.file.Name())
+	}
+	*f = File{}
+}
+
+func spillError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("scratch file in %s: %w", os.TempDir(), err)
+}
