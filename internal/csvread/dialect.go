@@ -1,0 +1,153 @@
+package csvread
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/levee/levee/internal/csvscan"
+)
+
+// The limits of a Dialect that states none.
+const (
+	DefaultMaxColumns     = 20480
+	DefaultMaxRecordBytes = 16 << 20
+)
+
+// recordBytesCeiling keeps a block and its unescaped copy within 32-bit offsets.
+const recordBytesCeiling = 512 << 20
+
+// Dialect describes how a file is written.
+type Dialect struct {
+	// Separator stands between fields. Empty means a comma.
+	Separator string
+	// Quote encloses a field; zero means that no field is quoted. Inside quotes,
+	// a doubled Quote stands for one, whatever Escape is.
+	Quote byte
+	// Escape, inside quotes, makes data of a following Quote or Escape. Before
+	// any other byte it is data itself. Zero or Quote gives RFC 4180.
+	Escape byte
+	// Comment, unless zero, marks the lines that start with it as comments.
+	Comment byte
+	// TrimLeading and TrimTrailing remove spaces and tabs from the ends of bare
+	// fields. TrimLeading also lets them precede an opening quote.
+	TrimLeading, TrimTrailing bool
+	// MaxColumns and MaxRecordBytes limit a record. Zero means the default.
+	MaxColumns, MaxRecordBytes int
+}
+
+// Validate reports whether files can be read in this dialect.
+func (d Dialect) Validate() error {
+	_, err := d.resolve()
+	return err
+}
+
+// resolve fills in the defaults and checks the result.
+func (d Dialect) resolve() (Dialect, error) {
+	d.Separator = cmp.Or(d.Separator, ",")
+	d.Escape = cmp.Or(d.Escape, d.Quote)
+	d.MaxColumns = cmp.Or(d.MaxColumns, DefaultMaxColumns)
+	d.MaxRecordBytes = cmp.Or(d.MaxRecordBytes, DefaultMaxRecordBytes)
+	marks := string([]byte{d.Quote, d.Escape, d.Comment})
+	switch {
+	case !utf8.ValidString(d.Separator) || strings.ContainsAny(d.Separator, "\r\n"):
+		return d, fmt.Errorf("the separator %q must be UTF-8 text without a line break", d.Separator)
+	case max(d.Quote, d.Escape, d.Comment) >= utf8.RuneSelf || strings.ContainsAny(marks, "\r\n \t"):
+		return d, errors.New("the quote, escape and comment characters must be ASCII and not white space")
+	case d.Quote != 0 && strings.IndexByte(d.Separator, d.Quote) >= 0:
+		return d, fmt.Errorf("the separator %q contains the quote character", d.Separator)
+	case d.Comment != 0 && (d.Comment == d.Quote || d.Comment == d.Separator[0]):
+		return d, fmt.Errorf("the comment character %q also starts a quoted field or a separator", d.Comment)
+	case d.MaxColumns < 0:
+		return d, fmt.Errorf("the limit of %d columns is negative", d.MaxColumns)
+	case d.MaxRecordBytes < 0 || d.MaxRecordBytes > recordBytesCeiling:
+		return d, fmt.Errorf("the limit on a record must be from 1 to %d bytes, not %d", recordBytesCeiling, d.MaxRecordBytes)
+	}
+	return d, nil
+}
+
+func (d *Dialect) syntax() csvscan.Syntax {
+	return csvscan.Syntax{
+		Separator:      d.Separator,
+		Quote:          d.Quote,
+		Escape:         d.Escape,
+		Comment:        d.Comment,
+		IndentedQuotes: d.TrimLeading,
+	}
+}
+
+// kind says what a record is for.
+type kind int
+
+const (
+	content        kind = iota
+	blank               // nothing but spaces and tabs
+	comment             // starts with the comment character
+	bareSeparators      // nothing but separators, spaces and tabs
+)
+
+func (d *Dialect) kindOf(line []byte) kind {
+	if d.Comment != 0 && len(line) > 0 && line[0] == d.Comment {
+		return comment
+	}
+	k, n := blank, len(d.Separator)
+	for len(line) > 0 {
+		switch {
+		case line[0] == d.Separator[0] && len(line) >= n && string(line[:n]) == d.Separator:
+			k, line = bareSeparators, line[n:]
+		case isSpace(line[0]):
+			line = line[1:]
+		default:
+			return content
+		}
+	}
+	return k
+}
+
+// trim removes from the field data[start:end] the spaces that are not data.
+func (d *Dialect) trim(data []byte, start, end uint32) (uint32, uint32) {
+	for d.TrimLeading && start < end && isSpace(data[start]) {
+		start++
+	}
+	for d.TrimTrailing && start < end && isSpace(data[end-1]) {
+		end--
+	}
+	return start, end
+}
+
+// isQuoted reports whether a trimmed field is in quotes.
+func (d *Dialect) isQuoted(field []byte) bool {
+	return len(field) > 0 && d.Quote != 0 && field[0] == d.Quote
+}
+
+// unquote appends the value of a quoted field to dst. It reports false if
+// anything but spaces follows the closing quote.
+func (d *Dialect) unquote(dst, field []byte) ([]byte, bool) {
+	from := 1
+	for i := 1; i < len(field); i++ {
+		c := field[i]
+		if c != d.Quote && c != d.Escape {
+			continue
+		}
+		if i+1 < len(field) && (field[i+1] == d.Quote || field[i+1] == c) {
+			dst = append(dst, field[from:i]...)
+			i++
+			from = i
+		} else if c == d.Quote {
+			return append(dst, field[from:i]...), len(trimSpaces(field[i+1:])) == 0
+		}
+	}
+	return dst, false
+}
+
+func isSpace(c byte) bool { return c == ' ' || c == '\t' }
+
+func trimSpaces(text []byte) []byte {
+	if len(text) == 0 || !isSpace(text[0]) && !isSpace(text[len(text)-1]) {
+		return text
+	}
+	return bytes.Trim(text, " \t")
+}

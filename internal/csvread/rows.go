@@ -1,0 +1,156 @@
+package csvread
+
+import (
+	"fmt"
+	"slices"
+)
+
+// collectRows fills r.rows with a batch of the block's records, and r.faults
+// with what is wrong in their shape. Every row gets an end for every expected
+// field. It stops before a record that ends the read, and returns its error.
+func (r *Reader) collectRows() error {
+	b := &r.block
+	r.rows, r.faults, b.index.FieldEnds = r.rows[:0], r.faults[:0], b.index.FieldEnds[:b.found]
+	maxRows := max(maxBatchCells/max(len(r.columns), len(r.cfg.Targets)), 1)
+	for {
+		r.takePlainRows(maxRows)
+		if !b.more() || len(r.rows) == maxRows || b.position() >= r.limit {
+			return nil
+		}
+		if err := r.takeRecord(b.next()); err != nil {
+			return err
+		}
+		if r.cfg.Mode == FailFast && len(r.faults) > 0 {
+			return nil
+		}
+	}
+}
+
+// takePlainRows takes records for as long as they plainly need no closer look.
+func (r *Reader) takePlainRows(maxRows int) {
+	b, d := &r.block, &r.cfg.Dialect
+	if !b.valid {
+		return
+	}
+	stop := uint32(min(r.limit-b.offset, int64(len(b.text))))
+	suspect := b.nextAfterQuote(b.at.start)
+	text, fieldEnds := b.text, b.index.FieldEnds
+	recordEnds := b.index.RecordEnds[b.at.record:]
+	recordEnds = recordEnds[:min(len(recordEnds), maxRows-len(r.rows))]
+	r.rows = slices.Grow(r.rows, len(recordEnds))
+	rows := r.rows[len(r.rows):][:len(recordEnds)]
+
+	fields, maxBytes, separator, mark := uint32(len(r.cfg.Targets)), uint32(d.MaxRecordBytes), d.Separator[0], d.Comment
+	start, field, n := b.at.start, b.at.field, 0
+	for ; n < len(recordEnds); n++ {
+		end, last := recordEnds[n], int(field+fields-1)
+		if last >= len(fieldEnds) || fieldEnds[last] != end || start >= stop || end > suspect || end-start > maxBytes {
+			break
+		}
+		if c := text[start]; c <= ' ' || c == separator || c == mark {
+			break
+		}
+		rows[n] = row{start, field}
+		start, field = end+1, field+fields
+		if text[end] == '\r' && int(start) < len(text) && text[start] == '\n' {
+			start++
+		}
+	}
+	r.rows = r.rows[:len(r.rows)+n]
+	b.at = cursor{start, field, b.at.record + n}
+}
+
+// nextAfterQuote returns the first offset from start on at which something
+// follows a closing quote, or the end of the block.
+func (b *block) nextAfterQuote(start uint32) uint32 {
+	if i, _ := slices.BinarySearch(b.index.AfterQuote, start); i < len(b.index.AfterQuote) {
+		return b.index.AfterQuote[i]
+	}
+	return uint32(len(b.text))
+}
+
+// takeRecord adds any record to the batch, skips it, or refuses it.
+func (r *Reader) takeRecord(rec record) error {
+	b := &r.block
+	if bad := b.checkLimits(rec); bad != nil {
+		return bad
+	}
+	if skip, err := r.skips(rec); skip || err != nil {
+		return err
+	}
+	if bad := b.checkEncoding(rec); bad != nil {
+		return r.nameColumn(bad)
+	}
+	if f, bad := r.checkShape(rec); bad {
+		f.row = len(r.rows)
+		r.faults = append(r.faults, f)
+	}
+	r.rows = append(r.rows, b.padRow(rec, len(r.cfg.Targets)))
+	return nil
+}
+
+// padRow returns rec as a row of at least the given number of fields. A short
+// one gets its own list of ends, in which the missing fields are empty.
+func (b *block) padRow(rec record, fields int) row {
+	if rec.fields >= fields {
+		return rec.row
+	}
+	ends := b.index.FieldEnds
+	padded := row{rec.start, uint32(len(ends))}
+	ends = append(ends, ends[rec.field:][:rec.fields]...)
+	for range fields - rec.fields {
+		ends = append(ends, rec.end)
+	}
+	b.index.FieldEnds = ends
+	return padded
+}
+
+// skips reports whether rec is no row at all, and counts it if so.
+func (r *Reader) skips(rec record) (bool, error) {
+	b := &r.block
+	switch b.dialect.kindOf(b.raw(rec)) {
+	case content:
+		return false, nil
+	case blank:
+		r.progress.BlankLines++
+	case bareSeparators:
+		if r.contentAt >= 0 && r.contentAt < b.position() {
+			var err error
+			if r.contentAt, err = b.nextContent(); err != nil {
+				return false, err
+			}
+		}
+		if r.contentAt >= 0 {
+			return false, nil
+		}
+		r.progress.BareSeparatorRows++
+	case comment:
+	}
+	return true, nil
+}
+
+// checkShape finds a fault in the quotes or the number of fields of rec.
+func (r *Reader) checkShape(rec record) (fault, bool) {
+	b, want := &r.block, len(r.cfg.Targets)
+	for at := b.nextAfterQuote(rec.start); at < rec.end; at = b.nextAfterQuote(at + 1) {
+		ends := b.index.FieldEnds[rec.field:][:rec.fields]
+		if i, _ := slices.BinarySearch(ends, at); len(trimSpaces(b.text[at:ends[i]])) > 0 {
+			return fault{field: i, reason: reasonAfterQuote}, true
+		}
+	}
+	fields := rec.fields
+	for fields > want && b.isEmpty(rec.row, fields-1) {
+		fields--
+	}
+	if fields != want {
+		return fault{field: -1, reason: fmt.Sprintf("expected %d fields, found %d", want, rec.fields)}, true
+	}
+	return fault{}, false
+}
+
+// isEmpty reports whether field i of r is spaces, or a pair of quotes.
+func (b *block) isEmpty(r row, i int) bool {
+	start, end := b.bounds(r, i)
+	field := trimSpaces(b.text[start:end])
+	return len(field) == 0 || len(field) == 2 && b.dialect.isQuoted(field) && field[1] == field[0]
+}

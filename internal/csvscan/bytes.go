@@ -1,0 +1,105 @@
+package csvscan
+
+import "bytes"
+
+// scanBytes indexes data in any Syntax, one field at a time.
+func (x *Index) scanBytes(data []byte, s Syntax) {
+	x.Quoting, x.Lines, x.ASCII = Irregular, CountLines(data), isASCII(data)
+	for i := 0; i < len(data); {
+		end := x.scanRecord(data, i, &s)
+		if end == len(data) {
+			return
+		}
+		x.FieldEnds = append(x.FieldEnds, uint32(end))
+		x.RecordEnds = append(x.RecordEnds, uint32(end))
+		i = NextLine(data, end)
+	}
+}
+
+// NextLine returns the offset just after the line end at data[end].
+func NextLine(data []byte, end int) int {
+	if data[end] == '\r' && end+1 < len(data) && data[end+1] == '\n' {
+		return end + 2
+	}
+	return end + 1
+}
+
+// scanRecord notes the separators of the record at data[i:] and returns the
+// offset of its line end, or len(data).
+func (x *Index) scanRecord(data []byte, i int, s *Syntax) int {
+	if s.Comment != 0 && data[i] == s.Comment {
+		if n := bytes.IndexAny(data[i:], "\r\n"); n >= 0 {
+			return i + n
+		}
+		return len(data)
+	}
+	for {
+		if open, ok := s.openingQuote(data, i); ok {
+			if i, ok = s.skipQuoted(data, open+1); !ok {
+				x.InQuotes = true
+				return len(data)
+			}
+			if s.fieldEnd(data, i) != i {
+				x.AfterQuote = append(x.AfterQuote, uint32(i))
+			}
+		}
+		i = s.fieldEnd(data, i)
+		if i == len(data) || data[i] == '\n' || data[i] == '\r' {
+			return i
+		}
+		x.FieldEnds = append(x.FieldEnds, uint32(i))
+		i += len(s.Separator)
+	}
+}
+
+// openingQuote finds the quote that opens the field at data[i:], if one does.
+func (s *Syntax) openingQuote(data []byte, i int) (int, bool) {
+	for s.IndentedQuotes && i < len(data) && (data[i] == ' ' || data[i] == '\t') && !s.separatorAt(data, i) {
+		i++
+	}
+	return i, s.Quote != 0 && i < len(data) && data[i] == s.Quote
+}
+
+// skipQuoted returns the offset after the quote that closes the text at data[i:].
+func (s *Syntax) skipQuoted(data []byte, i int) (int, bool) {
+	quote, escape := s.Quote, s.Escape
+	if escape == 0 {
+		escape = quote
+	}
+	for ; i < len(data); i++ {
+		c := data[i]
+		if c != quote && c != escape {
+			continue
+		}
+		if i+1 < len(data) && (data[i+1] == quote || data[i+1] == c) {
+			i++
+		} else if c == quote {
+			return i + 1, true
+		}
+	}
+	return i, false
+}
+
+// fieldEnd returns the offset of the first separator or line end from i on, or len(data).
+func (s *Syntax) fieldEnd(data []byte, i int) int {
+	first := s.Separator[0]
+	for ; i < len(data); i++ {
+		if c := data[i]; c == '\n' || c == '\r' || c == first && s.separatorAt(data, i) {
+			break
+		}
+	}
+	return i
+}
+
+func (s *Syntax) separatorAt(data []byte, i int) bool {
+	end := i + len(s.Separator)
+	return end <= len(data) && string(data[i:end]) == s.Separator
+}
+
+func isASCII(data []byte) bool {
+	var all byte
+	for _, c := range data {
+		all |= c
+	}
+	return all < 0x80
+}
