@@ -15,7 +15,7 @@ import (
 // The window's first line end is either inside quotes or outside. The window is
 // read both ways, and the first boundary on which the readings agree is
 // certain. Most quoted fields make them agree; if none does, the reading with
-// the larger share of sound records wins.
+// fewer faults wins.
 func GuessStart(window []byte, d Dialect, fields int) (int, bool) {
 	d, err := d.resolve()
 	window = bytes.TrimSuffix(window, []byte{'\r'}) // it may be half of a CRLF
@@ -35,7 +35,7 @@ func GuessStart(window []byte, d Dialect, fields int) (int, bool) {
 		}
 	}
 	switch {
-	case inside.sound > 0 && inside.share() > outside.share():
+	case inside.sound > 0 && inside.faults < outside.faults:
 		return inside.starts[0], true
 	case outside.sound > 0:
 		return first, true
@@ -45,18 +45,17 @@ func GuessStart(window []byte, d Dialect, fields int) (int, bool) {
 
 // reading is one way to split a window into records.
 type reading struct {
-	starts         []int
-	sound, unsound int
+	starts []int
+	sound  int // records with the right number of fields
+	faults int // other records, and closing quotes that do not end a field
 }
-
-func (r reading) share() float64 { return float64(r.sound) / float64(r.sound+r.unsound+1) }
 
 // readAs splits text, which is at offset in its window. If partial, the first
 // record began before text and is not judged.
 func readAs(text []byte, offset int, d Dialect, fields int, partial bool) reading {
 	b := block{text: text}
 	b.index.Scan(text, d.syntax())
-	var r reading
+	r := reading{faults: len(b.index.AfterQuote)}
 	if !partial {
 		r.starts = append(r.starts, offset)
 	}
@@ -67,7 +66,7 @@ func readAs(text []byte, offset int, d Dialect, fields int, partial bool) readin
 		case rec.fields == fields || rec.fields == fields+1 && bytes.HasSuffix(b.raw(rec), []byte(d.Separator)):
 			r.sound++
 		default:
-			r.unsound++
+			r.faults++
 		}
 		r.starts = append(r.starts, offset+int(b.at.start))
 	}
