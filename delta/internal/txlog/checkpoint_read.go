@@ -1,0 +1,200 @@
+package txlog
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/pqread"
+	"github.com/levee/levee/storage"
+)
+
+const (
+	// smallPartBytes is the size up to which one request for the whole file
+	// beats several for its columns.
+	smallPartBytes = 1 << 20
+	batchRows      = 4096
+)
+
+// checkpointPart is one file of a checkpoint, or a sidecar.
+type checkpointPart struct {
+	logFile
+	content []byte // nil unless it is kept in memory
+}
+
+// keepIfSmall fetches a small file, provided that it still has the given ETag, if any.
+func (p *checkpointPart) keepIfSmall(ctx context.Context, scope *credentials.Scope, etag string) error {
+	if p.Size > smallPartBytes || p.content != nil {
+		return nil
+	}
+	body, err := scope.GetRange(ctx, storage.Object{Location: p.Location, ETag: etag}, 0, -1)
+	if err != nil {
+		return blame(p.name, err)
+	}
+	defer func() { _ = body.Close() }()
+	p.content, err = io.ReadAll(body)
+	return err
+}
+
+// each visits the actions of the given kinds, and counts the rows of all kinds.
+func (p *checkpointPart) each(ctx context.Context, scope *credentials.Scope, kinds []*kind, visit func(action.Action) error) (int64, error) {
+	p = new(*p) // what is fetched here is not kept
+	if err := p.keepIfSmall(ctx, scope, p.ETag); err != nil {
+		return 0, err
+	}
+	if strings.HasSuffix(p.name, ".json") {
+		return p.eachJSON(ctx, scope, kinds, visit)
+	}
+	return p.eachParquet(ctx, scope, kinds, visit)
+}
+
+func (p *checkpointPart) eachJSON(ctx context.Context, scope *credentials.Scope, kinds []*kind, visit func(action.Action) error) (rows int64, err error) {
+	body := io.NopCloser(bytes.NewReader(p.content))
+	if p.content == nil {
+		if body, err = scope.GetRange(ctx, p.Object, 0, -1); err != nil {
+			return 0, blame(p.name, err)
+		}
+	}
+	defer func() { _ = body.Close() }()
+	for a, err := range action.Lines(body) {
+		if err != nil {
+			return 0, blame(p.name, err)
+		}
+		rows++
+		if slices.ContainsFunc(kinds, func(k *kind) bool { return k.in(a) }) {
+			if err := visit(a); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return rows, nil
+}
+
+func (p *checkpointPart) eachParquet(ctx context.Context, scope *credentials.Scope, kinds []*kind, visit func(action.Action) error) (int64, error) {
+	source, size := &watchedReader{ReaderAt: bytes.NewReader(p.content)}, int64(len(p.content))
+	if p.content == nil {
+		source.ReaderAt, size = scope.ReaderAt(ctx, p.Object), p.Size
+	}
+	fail := func(err error) (int64, error) {
+		if cause := source.failure.Load(); cause != nil {
+			return 0, blame(p.name, *cause)
+		}
+		if ctx.Err() != nil {
+			return 0, ctx.Err()
+		}
+		return 0, corrupt(p.name, err)
+	}
+	file, err := pqread.Open(source, size)
+	if err != nil {
+		return fail(err)
+	}
+	plan, err := planRead(file, kinds)
+	if err != nil {
+		return fail(err)
+	}
+	if len(plan.groups) == 0 {
+		return file.NumRows(), nil
+	}
+	var r rowReader
+	for batch, err := range file.Read(ctx, plan.schema, &pqread.ReadOptions{RowGroups: plan.groups, BatchRows: batchRows}) {
+		if err != nil {
+			return fail(err)
+		}
+		for i, k := range plan.kinds {
+			if err := p.eachRow(&r, k, batch.Column(i).(*array.Struct), batch.FirstRow, visit); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return file.NumRows(), nil
+}
+
+func (p *checkpointPart) eachRow(r *rowReader, k *kind, column *array.Struct, firstRow int64, visit func(action.Action) error) error {
+	if column.NullN() == column.Len() {
+		return nil
+	}
+	for row := range column.Len() {
+		if !r.start(column, row) {
+			continue
+		}
+		a := k.read(r)
+		if err := r.check(k, &a); err != nil {
+			return corrupt(p.name, fmt.Errorf("row %d: %w", firstRow+int64(row)+1, err))
+		}
+		if err := visit(a); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readPlan leaves out the columns and row groups that hold no wanted action.
+type readPlan struct {
+	kinds  []*kind
+	schema *arrow.Schema // a field for each kind
+	groups []int
+}
+
+func planRead(file *pqread.File, kinds []*kind) (readPlan, error) {
+	stored, err := file.Schema()
+	if err != nil {
+		return readPlan{}, err
+	}
+	var plan readPlan
+	var fields []arrow.Field
+	for _, k := range kinds {
+		groups := groupsWith(file, k)
+		if !stored.HasField(k.field.Name) || len(groups) == 0 {
+			continue
+		}
+		field := k.field
+		if k == addKind {
+			field = withParsedColumns(file, stored, groups)
+		}
+		plan.kinds, plan.groups, fields = append(plan.kinds, k), append(plan.groups, groups...), append(fields, field)
+	}
+	slices.Sort(plan.groups)
+	plan.groups, plan.schema = slices.Compact(plan.groups), arrow.NewSchema(fields, nil)
+	return plan, nil
+}
+
+// groupsWith returns the row groups that may hold an action of the kind.
+func groupsWith(file *pqread.File, k *kind) []int {
+	var groups []int
+	for i, group := range file.RowGroups() {
+		if slices.ContainsFunc(k.required, func(field string) bool { return countNulls(file, i, k, field) != group.Rows }) {
+			groups = append(groups, i)
+		}
+	}
+	return groups
+}
+
+// countNulls returns -1 if the file does not say.
+func countNulls(file *pqread.File, group int, k *kind, field string) int64 {
+	return file.Stats(group, checkpointSchema, []string{k.field.Name, field}, false).Nulls
+}
+
+// watchedReader remembers a failure of storage, so that it is not taken for
+// damage to the file.
+type watchedReader struct {
+	io.ReaderAt
+	failure atomic.Pointer[error]
+}
+
+func (w *watchedReader) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := w.ReaderAt.ReadAt(p, offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		w.failure.CompareAndSwap(nil, &err)
+	}
+	return n, err
+}

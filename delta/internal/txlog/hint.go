@@ -1,0 +1,62 @@
+package txlog
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/storage"
+)
+
+// maxHintBytes leaves room for the schemas that Spark embeds.
+const maxHintBytes = 16 << 20
+
+// hint is the content of _last_checkpoint.
+type hint struct {
+	Version     int64 `json:"version"`
+	Size        int64 `json:"size"`
+	SizeInBytes int64 `json:"sizeInBytes"`
+}
+
+// readHint returns the version that _last_checkpoint names, or -1 if the file
+// is missing or makes no sense. Only a listing shows whether it is right.
+func readHint(ctx context.Context, scope *credentials.Scope) (int64, error) {
+	data, err := readHintFile(ctx, scope)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, storage.ErrChanged) {
+		return -1, nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	h := struct{ Version int64 }{-1}
+	if json.Unmarshal(data, &h) == nil {
+		return max(h.Version, -1), nil
+	}
+	return -1, nil
+}
+
+func readHintFile(ctx context.Context, scope *credentials.Scope) ([]byte, error) {
+	body, err := scope.Get(ctx, hintName)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = body.Close() }()
+	return io.ReadAll(io.LimitReader(body, maxHintBytes))
+}
+
+// advanceHint points _last_checkpoint at a checkpoint, unless it names a later
+// one. A racer can still slip in between, which only makes a listing longer.
+func advanceHint(ctx context.Context, scope *credentials.Scope, c *checkpoint) error {
+	current, err := readHint(ctx, scope)
+	if err != nil || current > c.version {
+		return err
+	}
+	data, err := json.Marshal(hint{Version: c.version, Size: c.rows, SizeInBytes: c.parts[0].Size})
+	if err != nil {
+		return err
+	}
+	return scope.Put(ctx, hintName, data)
+}

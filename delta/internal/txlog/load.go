@@ -1,0 +1,162 @@
+package txlog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/storage"
+)
+
+// Latest loads the newest version of the table.
+func Latest(ctx context.Context, scope *credentials.Scope) (*State, error) {
+	return loader{scope: scope, latest: true}.load(ctx)
+}
+
+// At loads one version. If the log has no such version, or no longer reaches
+// back to it, the error is a *VersionError.
+func At(ctx context.Context, scope *credentials.Scope, version int64) (*State, error) {
+	return loader{scope: scope, version: version}.load(ctx)
+}
+
+// loadAttempts bounds how often a load starts again because the log changed under it.
+const loadAttempts = 3
+
+type loader struct {
+	scope   *credentials.Scope
+	latest  bool
+	version int64            // unless latest
+	damaged map[string]error // checkpoints known to be unreadable, by their first file
+}
+
+func (ld loader) load(ctx context.Context) (*State, error) {
+	hint, err := readHint(ctx, ld.scope)
+	if err != nil {
+		return nil, err
+	}
+	if hint > 0 && (ld.latest || hint <= ld.version) {
+		if s, err := ld.loadFromHint(ctx, hint); s != nil || err != nil {
+			return s, err
+		}
+	}
+	for attempt := 1; ; attempt++ {
+		s, err := ld.loadFromStart(ctx)
+		if errors.Is(err, ErrNoTable) && hint >= 0 {
+			return nil, corrupt(hintName, fmt.Errorf("it names version %d, but the log has no commit or checkpoint", hint))
+		}
+		if attempt == loadAttempts || !isOvertaken(err) {
+			return s, err
+		}
+	}
+}
+
+// isOvertaken reports whether a cleanup or a racing checkpoint could explain err.
+func isOvertaken(err error) bool {
+	return errors.Is(err, errMissing) || errors.Is(err, storage.ErrChanged)
+}
+
+// loadFromHint lists only the end of the log. It returns neither a state nor
+// an error if the rest of the log may yet help.
+func (ld loader) loadFromHint(ctx context.Context, hint int64) (*State, error) {
+	l, err := list(ctx, ld.scope, hint)
+	if err != nil || l.latest < 0 || !ld.latest && ld.version > l.latest {
+		return nil, err
+	}
+	s, err := ld.build(ctx, l)
+	if errors.Is(err, ErrCorrupt) || isOvertaken(err) {
+		return nil, nil
+	}
+	return s, err
+}
+
+func (ld loader) loadFromStart(ctx context.Context) (*State, error) {
+	l, err := listAll(ctx, ld.scope)
+	if err != nil {
+		return nil, err
+	}
+	if !ld.latest {
+		if err := l.checkRange(ld.version); err != nil {
+			return nil, err
+		}
+	}
+	return ld.build(ctx, l)
+}
+
+// build starts from the newest checkpoint that can be read. It passes over a
+// damaged one only if every commit after an older start is there.
+func (ld loader) build(ctx context.Context, l *listing) (*State, error) {
+	target := ld.version
+	if ld.latest {
+		target = l.latest
+	}
+	var damage error
+	starts := slices.Concat([]checkpointFiles{{version: -1}}, l.checkpoints)
+	for _, start := range slices.Backward(starts) {
+		if start.version > target {
+			continue
+		}
+		route, err := l.route(start.version, target)
+		if err != nil {
+			damage = cmp.Or(damage, err)
+			continue
+		}
+		base, err := ld.open(ctx, start)
+		if errors.Is(err, ErrCorrupt) {
+			damage = cmp.Or(damage, err)
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		return ld.replay(ctx, l, base, route)
+	}
+	return nil, damage
+}
+
+// open returns the state at a checkpoint, or before version 0.
+func (ld loader) open(ctx context.Context, start checkpointFiles) (*State, error) {
+	if start.version < 0 {
+		return Empty(), nil
+	}
+	if err := ld.damaged[start.parts[0].name]; err != nil {
+		return nil, err
+	}
+	return openCheckpoint(ctx, ld.scope, start)
+}
+
+func (ld loader) replay(ctx context.Context, l *listing, base *State, route []span) (*State, error) {
+	steps, err := readRoute(ctx, ld.scope, route)
+	if err != nil {
+		return nil, err
+	}
+	s := base.follow(steps)
+	if err := checkComplete(s.protocol, s.metadata); err != nil {
+		return nil, corrupt(commitName(s.version), err)
+	}
+	if own, ok := l.commit(s.version); ok && len(s.anchor.head) == 0 {
+		head, err := readHead(ctx, ld.scope, s.version, headBytes)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		s.anchor = anchor{head: head, etag: own.ETag}
+	}
+	if s.version == l.latest {
+		s.listed = l.taken
+	}
+	return s, nil
+}
+
+func checkComplete(protocol *action.Protocol, metadata *action.Metadata) error {
+	switch {
+	case protocol == nil:
+		return errors.New("the table has no protocol action")
+	case metadata == nil:
+		return errors.New("the table has no metaData action")
+	}
+	return nil
+}

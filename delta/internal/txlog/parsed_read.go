@@ -1,0 +1,146 @@
+package txlog
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/pqread"
+)
+
+// A checkpoint may hold statistics and partition values as typed structs, and
+// then need not hold them as text. They are turned back into text here, so that
+// an add looks the same wherever it came from.
+const (
+	parsedStats      = "stats_parsed"
+	parsedPartitions = "partitionValues_parsed"
+)
+
+// withParsedColumns returns the add field, followed by the typed columns that
+// the given row groups cannot be read without.
+func withParsedColumns(file *pqread.File, stored *arrow.Schema, groups []int) arrow.Field {
+	storedAdd, ok := stored.Field(stored.FieldIndices("add")[0]).Type.(*arrow.StructType)
+	if !ok {
+		return addKind.field
+	}
+	fields := addKind.field.Type.(*arrow.StructType).Fields()
+	if parsed, ok := storedAdd.FieldByName(parsedPartitions); ok && parsed.Type.ID() == arrow.STRUCT {
+		fields = append(fields, field(parsed.Name, parsed.Type))
+	}
+	lacksText := slices.ContainsFunc(groups, func(group int) bool {
+		nulls := countNulls(file, group, addKind, "stats")
+		return nulls < 0 || nulls != countNulls(file, group, addKind, "path")
+	})
+	if parsed, ok := storedAdd.FieldByName(parsedStats); ok && parsed.Type.ID() == arrow.STRUCT && lacksText {
+		fields = append(fields, field(parsed.Name, parsed.Type))
+	}
+	return group("add", fields...)
+}
+
+// fillFromParsed reads the fields that withParsedColumns appended.
+func (r *rowReader) fillFromParsed(add *action.Add) {
+	for r.next < r.column.NumField() {
+		name := fieldName(r.column, r.next)
+		parsed, ok := take[*array.Struct](r)
+		switch {
+		case ok && name == parsedStats && add.Stats == "":
+			if r.scratch = appendStats(r.scratch[:0], parsed, r.row); len(r.scratch) > 0 {
+				add.Stats = string(r.scratch)
+			}
+		case ok && name == parsedPartitions && len(add.PartitionValues) == 0:
+			add.PartitionValues = action.PartitionValues{}
+			for i := range parsed.NumField() {
+				add.PartitionValues[fieldName(parsed, i)] = scalarText(parsed.Field(i), r.row)
+			}
+		}
+	}
+}
+
+func fieldName(column *array.Struct, i int) string {
+	return column.DataType().(*arrow.StructType).Field(i).Name
+}
+
+// appendStats appends a statistic as JSON, or nothing if it is unknown or JSON cannot hold it.
+func appendStats(dst []byte, values arrow.Array, row int) []byte {
+	if values.IsNull(row) {
+		return dst
+	}
+	switch values := values.(type) {
+	case *array.Struct:
+		return appendStatsObject(dst, values, row)
+	case *array.Boolean, *array.Int8, *array.Int16, *array.Int32, *array.Int64, *array.Decimal128:
+		return append(dst, scalarText(values, row)...)
+	case *array.Float32:
+		return appendFinite(dst, float64(values.Value(row)))
+	case *array.Float64:
+		return appendFinite(dst, values.Value(row))
+	case *array.Timestamp:
+		if at, zoned := timestampAt(values, row); !zoned {
+			return appendQuoted(dst, at.Format("2006-01-02T15:04:05.999999"))
+		}
+		return appendQuoted(dst, scalarText(values, row))
+	case *array.String, *array.Date32:
+		return appendQuoted(dst, scalarText(values, row))
+	}
+	return dst
+}
+
+func appendStatsObject(dst []byte, object *array.Struct, row int) []byte {
+	separator := byte('{')
+	for i := range object.NumField() {
+		named := append(appendQuoted(append(dst, separator), fieldName(object, i)), ':')
+		if whole := appendStats(named, object.Field(i), row); len(whole) > len(named) {
+			dst, separator = whole, ','
+		}
+	}
+	if separator == '{' {
+		return dst
+	}
+	return append(dst, '}')
+}
+
+func appendFinite(dst []byte, v float64) []byte {
+	if math.IsNaN(v) || math.IsInf(v, 0) {
+		return dst
+	}
+	return strconv.AppendFloat(dst, v, 'g', -1, 64)
+}
+
+func appendQuoted(dst []byte, text string) []byte {
+	quoted, err := json.Marshal(text)
+	if err != nil || !utf8.ValidString(text) {
+		return append(dst, "null"...)
+	}
+	return append(dst, quoted...)
+}
+
+// scalarText spells a value as a partition value.
+func scalarText(values arrow.Array, row int) string {
+	if values.IsNull(row) {
+		return ""
+	}
+	switch values := values.(type) {
+	case *array.Binary:
+		return values.ValueString(row)
+	case *array.Decimal128:
+		return values.Value(row).ToString(values.DataType().(*arrow.Decimal128Type).Scale)
+	case *array.Timestamp:
+		at, zoned := timestampAt(values, row)
+		if zoned {
+			return at.Format("2006-01-02T15:04:05.999999Z")
+		}
+		return at.Format("2006-01-02 15:04:05.999999")
+	}
+	return values.ValueStr(row)
+}
+
+func timestampAt(values *array.Timestamp, row int) (at time.Time, zoned bool) {
+	return time.UnixMicro(int64(values.Value(row))).UTC(), values.DataType().(*arrow.TimestampType).TimeZone != ""
+}

@@ -1,0 +1,130 @@
+package txlog
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/action"
+)
+
+// parallelReads is enough to hide the latency of an object store.
+const parallelReads = 16
+
+// Read returns the commit of one version. If there is none, the error is a
+// *VersionError, or ErrCorrupt for a gap.
+func Read(ctx context.Context, scope *credentials.Scope, version int64) (*action.Commit, error) {
+	c, _, err := readCommit(ctx, scope, commitName(version))
+	return c, explainMissing(ctx, scope, version, err)
+}
+
+// ReadInfo returns the commitInfo of one version, or nil if it has none. It
+// reads no further than it must, and fails as [Read] does.
+func ReadInfo(ctx context.Context, scope *credentials.Scope, version int64) (*action.CommitInfo, error) {
+	info, err := readInfo(ctx, scope, version)
+	return info, explainMissing(ctx, scope, version, err)
+}
+
+func explainMissing(ctx context.Context, scope *credentials.Scope, version int64, err error) error {
+	if !errors.Is(err, errMissing) {
+		return err
+	}
+	l, listErr := listAll(ctx, scope)
+	if listErr != nil {
+		return listErr
+	}
+	if rangeErr := l.checkRange(version); rangeErr != nil {
+		return rangeErr
+	}
+	if _, arrived := l.commit(version); arrived {
+		earliest, _ := l.earliest()
+		return &VersionError{Version: version, Earliest: earliest, Latest: version - 1}
+	}
+	return err
+}
+
+func readInfo(ctx context.Context, scope *credentials.Scope, version int64) (*action.CommitInfo, error) {
+	name := commitName(version)
+	body, err := scope.Get(ctx, name)
+	if err != nil {
+		return nil, blame(name, err)
+	}
+	defer func() { _ = body.Close() }()
+	for a, err := range action.Lines(body) {
+		if err != nil || a.Info != nil {
+			return a.Info, blame(name, err)
+		}
+	}
+	return nil, nil
+}
+
+// readCommit reads a commit or compaction file, and returns its first bytes too.
+func readCommit(ctx context.Context, scope *credentials.Scope, name string) (*action.Commit, []byte, error) {
+	body, err := scope.Get(ctx, name)
+	if err != nil {
+		return nil, nil, blame(name, err)
+	}
+	defer func() { _ = body.Close() }()
+	var head headWriter
+	c, err := action.Decode(io.TeeReader(body, &head))
+	return c, head, blame(name, err)
+}
+
+// blame turns the errors that are a file's own fault into ErrCorrupt.
+func blame(name string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return corrupt(name, errMissing)
+	}
+	if _, ok := errors.AsType[*action.LineError](err); ok {
+		return corrupt(name, err)
+	}
+	return err
+}
+
+// step is a span that was read.
+type step struct {
+	commit *action.Commit
+	last   int64
+	anchor anchor
+}
+
+// readRoute fetches the files of a route in parallel.
+func readRoute(ctx context.Context, scope *credentials.Scope, route []span) ([]step, error) {
+	steps := make([]step, len(route))
+	err := inParallel(ctx, len(route), func(ctx context.Context, i int) error {
+		s := route[i]
+		c, head, err := readCommit(ctx, scope, s.name)
+		steps[i] = step{commit: c, last: s.last}
+		if s.first == s.last {
+			steps[i].anchor = anchor{head: head, etag: s.ETag}
+		}
+		return err
+	})
+	return steps, err
+}
+
+func (s *State) follow(steps []step) *State {
+	for _, step := range steps {
+		s = s.extend(step.commit, step.last, step.anchor)
+	}
+	return s
+}
+
+// inParallel calls do for 0 to n-1, and stops at the first error.
+func inParallel(ctx context.Context, n int, do func(context.Context, int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelReads)
+	for i := range n {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			return do(ctx, i)
+		})
+	}
+	return group.Wait()
+}
