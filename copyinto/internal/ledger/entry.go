@@ -1,0 +1,56 @@
+package ledger
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
+	"strings"
+)
+
+// A File is a source file as it was listed.
+type File struct {
+	URL  string // canonical
+	Size int64
+	ETag string
+}
+
+const (
+	folderHashSize = 4
+	keySize        = folderHashSize + 16
+	entrySize      = keySize + 8 + 4
+)
+
+// An entry is a key, then the file's size and a hash of its ETag. The key opens
+// with a hash of the folder, so that the files of one folder lie together and a
+// lookup reads little of a ledger that many folders have fed.
+type entry [entrySize]byte
+
+func newEntry(f File) entry {
+	url := []byte(f.URL)
+	folderHash := sha256.Sum256(url[:strings.LastIndexByte(f.URL, '/')+1])
+	urlHash := sha256.Sum256(url)
+	etagHash := sha256.Sum256([]byte(f.ETag))
+
+	var e entry
+	copy(e[:folderHashSize], folderHash[:])
+	copy(e[folderHashSize:keySize], urlHash[:])
+	binary.BigEndian.PutUint64(e[keySize:], uint64(f.Size))
+	copy(e[keySize+8:], etagHash[:])
+	return e
+}
+
+// compareKeys orders two byte strings that each open with a key.
+func compareKeys(a, b []byte) int {
+	return bytes.Compare(a[:keySize], b[:keySize])
+}
+
+// sortedEntries returns one entry for each distinct URL, in key order.
+func sortedEntries(files []File) []entry {
+	entries := make([]entry, len(files))
+	for i, f := range files {
+		entries[i] = newEntry(f)
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return compareKeys(a[:], b[:]) })
+	return slices.CompactFunc(entries, func(a, b entry) bool { return compareKeys(a[:], b[:]) == 0 })
+}

@@ -1,0 +1,124 @@
+package ledger
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/levee/levee/storage"
+)
+
+func sealed(body []byte) []byte {
+	return binary.BigEndian.AppendUint32(bytes.Clone(body), checksum(body))
+}
+
+// Tables hold these bytes, so they can never change. docs/copy-into.md explains them.
+func TestStoredFormat(t *testing.T) {
+	const (
+		wantSegment  = "27011cedc108d4dfc3aeaf219e45773d592c21e7000000000000012c161078e427011cedc108d4dfc3aeaf219e45773d592c21e7ea7108c0"
+		wantManifest = "4c4556454543505900000001000000000000002a000000000000002a00000000000000017cdc5063ed810182"
+	)
+	ctx, table := t.Context(), scopeOn(t, storage.NewMemory())
+	entries := sortedEntries([]File{{URL: "s3://in/a%20b/1.csv", Size: 300, ETag: `"v1"`}})
+	s := must(writeSegment(ctx, table, 0x2a, nil, entries))(t)
+	if got := hex.EncodeToString(must(table.ReadFile(ctx, "_levee/copyinto/000000000000002a.segment"))(t)); got != wantSegment {
+		t.Errorf("segment is %s, want %s", got, wantSegment)
+	}
+	if got := hex.EncodeToString(encodeManifest(0x2a, []segment{s})); got != wantManifest {
+		t.Errorf("manifest is %s, want %s", got, wantManifest)
+	}
+}
+
+func TestDamageIsAnError(t *testing.T) {
+	for _, n := range []int{3, 9000} { // a segment that is read whole, and one read in ranges
+		ctx, table := t.Context(), scopeOn(t, storage.NewMemory())
+		files := numbered("a", 0, n)
+		l := must(Empty(table).Append(ctx, files))(t)
+		for _, name := range []string{manifestName(l.ID()), segmentName(l.ID())} {
+			refused := func(damage string, at int) {
+				t.Helper()
+				_, err := lookup(ctx, table, l.ID(), files)
+				if !errors.Is(err, ErrCorrupt) || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), name) {
+					t.Fatalf("%s %s at %d: lookup gave %v", name, damage, at, err)
+				}
+				if name == segmentName(l.ID()) {
+					if _, err := l.Append(ctx, numbered("b", 0, n)); !errors.Is(err, ErrCorrupt) {
+						t.Fatalf("%s %s at %d: merging gave %v", name, damage, at, err)
+					}
+				}
+			}
+			good := must(table.ReadFile(ctx, name))(t)
+			for at := len(good) - 1; at >= 0; at -= 1 + len(good)/1000*100 {
+				flipped := bytes.Clone(good)
+				flipped[at] ^= 0x10
+				must(0, table.Put(ctx, name, flipped))(t)
+				refused("flipped", at)
+				must(0, table.Put(ctx, name, good[:at]))(t)
+				refused("cut", at)
+			}
+			must(0, table.Delete(ctx, name))(t)
+			refused("deleted", 0)
+			must(0, table.Put(ctx, name, good))(t)
+		}
+	}
+}
+
+func TestManifestUnderAnotherNameIsRefused(t *testing.T) {
+	if _, err := decodeManifest(2, encodeManifest(1, []segment{{id: 1, entries: 1}})); !errors.Is(err, ErrCorrupt) {
+		t.Fatalf("got %v", err)
+	}
+}
+
+func TestNewerFormatIsRefusedByName(t *testing.T) {
+	_, err := decodeManifest(1, sealed([]byte("LEVEECPY\x00\x00\x00\x02any layout at all")))
+	if !errors.Is(err, ErrNewerFormat) || errors.Is(err, ErrCorrupt) || !strings.Contains(err.Error(), "format version 2") {
+		t.Fatalf("got %v", err)
+	}
+}
+
+// The input gets a valid checksum, or the fuzzer would never pass it.
+func FuzzManifest(f *testing.F) {
+	good := encodeManifest(1, []segment{{1, 1 << 20, 7}, {2, 3, 4}})
+	f.Add(good[:len(good)-checksumSize])
+	f.Fuzz(func(t *testing.T, body []byte) {
+		ctx, table := t.Context(), scopeOn(t, storage.NewMemory())
+		segments, err := decodeManifest(1, sealed(body))
+		if err != nil {
+			if !errors.Is(err, ErrCorrupt) && !errors.Is(err, ErrNewerFormat) {
+				t.Fatal(err)
+			}
+			return
+		}
+		if !bytes.Equal(encodeManifest(1, segments), sealed(body)) {
+			t.Fatalf("%v does not encode to what it was decoded from", segments)
+		}
+		must(0, table.Put(ctx, segmentName(segments[0].id), []byte("short")))(t)
+		l := &Ledger{table: table, segments: segments}
+		if _, err := l.Lookup(ctx, numbered("a", 0, 1)); !errors.Is(err, ErrCorrupt) {
+			t.Fatalf("lookup gave %v", err)
+		}
+	})
+}
+
+func FuzzSegment(f *testing.F) {
+	files := numbered("a", 0, blockEntries+5)
+	table := scopeOn(f, storage.NewMemory())
+	l := must(Empty(table).Append(f.Context(), files))(f)
+	good := must(table.ReadFile(f.Context(), segmentName(l.ID())))(f)
+	f.Add(uint16(0), uint16(0), []byte{})
+	f.Add(uint16(blockSize), uint16(2), []byte{1, 2})
+	f.Fuzz(func(t *testing.T, at, drop uint16, insert []byte) {
+		from := int(at) % len(good)
+		data := slices.Concat(good[:from], insert, good[min(from+int(drop), len(good)):])
+		must(0, table.Put(t.Context(), segmentName(l.ID()), data))(t)
+		states, err := l.Lookup(t.Context(), files)
+		if !errors.Is(err, ErrCorrupt) && count(states, Unchanged) != len(files) {
+			t.Fatalf("a changed segment gave a wrong answer and error %v", err)
+		}
+	})
+}

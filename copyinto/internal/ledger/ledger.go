@@ -1,0 +1,114 @@
+// Package ledger records which source files a table has loaded.
+//
+// A ledger is an immutable manifest that lists immutable sorted segments, all
+// in the table's folder. The table's log names the current manifest by its id,
+// so the ledger changes exactly when a commit does. docs/copy-into.md gives
+// the stored format.
+package ledger
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+
+	"github.com/levee/levee/credentials"
+)
+
+// AppID is the application whose transaction version is the current manifest's id.
+const AppID = "levee.copyinto"
+
+const folder = "_levee/copyinto/"
+
+var (
+	// ErrCorrupt means that a file of the ledger is missing or fails its checks.
+	ErrCorrupt = errors.New("the ledger of loaded files is damaged")
+	// ErrNewerFormat means that a later release of Levee wrote the ledger.
+	ErrNewerFormat = errors.New("the ledger of loaded files needs a newer Levee")
+)
+
+// A Ledger is one version of the record. It is safe for concurrent use.
+type Ledger struct {
+	table *credentials.Scope
+	id    int64
+	// Oldest first. Where two hold the same file, the later one is right.
+	segments []segment
+}
+
+// Empty returns the ledger of a table that has loaded nothing.
+func Empty(table *credentials.Scope) *Ledger {
+	return &Ledger{table: table}
+}
+
+// Open reads the manifest with the given id.
+func Open(ctx context.Context, table *credentials.Scope, id int64) (*Ledger, error) {
+	data, err := table.ReadFile(ctx, manifestName(id))
+	if err != nil {
+		return nil, readError(manifestName(id), err)
+	}
+	segments, err := decodeManifest(id, data)
+	if err != nil {
+		return nil, err
+	}
+	return &Ledger{table: table, id: id, segments: segments}, nil
+}
+
+// ID returns the id to commit as the version of [AppID].
+func (l *Ledger) ID() int64 { return l.id }
+
+// Append stores a new ledger that also holds files, which must not be empty.
+// It leaves l as it is. The caller commits the new id or calls Discard.
+func (l *Ledger) Append(ctx context.Context, files []File) (*Ledger, error) {
+	next := &Ledger{table: l.table, id: rand.Int64()}
+	fresh := sortedEntries(files)
+	keep := segmentsToKeep(l.segments, int64(len(fresh)))
+
+	merged, err := writeSegment(ctx, l.table, next.id, l.segments[keep:], fresh)
+	if err == nil {
+		next.segments = append(l.segments[:keep:keep], merged)
+		err = l.table.Put(ctx, manifestName(next.id), encodeManifest(next.id, next.segments))
+	}
+	if err != nil {
+		// A write that reports an error may have landed all the same.
+		return nil, errors.Join(err, next.Discard(ctx))
+	}
+	return next, nil
+}
+
+// Discard deletes what Append stored for l, even if ctx is cancelled.
+// It must not be called if a commit may name l.
+func (l *Ledger) Discard(ctx context.Context) error {
+	return l.table.Delete(context.WithoutCancel(ctx), manifestName(l.id), segmentName(l.id))
+}
+
+// segmentsToKeep returns how many of the oldest segments stay as they are when
+// fresh entries arrive; the rest merge with those entries.
+//
+// Each segment stays more than twice the size of the next, so n entries lie in
+// at most log2(n)+1 segments. An entry is rewritten only into a merge half as
+// big again as its own segment, which happens O(log n) times.
+func segmentsToKeep(segments []segment, fresh int64) int {
+	keep := len(segments)
+	for keep > 0 && segments[keep-1].entries <= 2*fresh {
+		keep--
+		fresh += segments[keep].entries
+	}
+	return keep
+}
+
+func manifestName(id int64) string { return fmt.Sprintf("%s%016x.manifest", folder, id) }
+func segmentName(id int64) string  { return fmt.Sprintf("%s%016x.segment", folder, id) }
+
+func corrupt(name, problem string) error {
+	return fmt.Errorf("%w: %s %s", ErrCorrupt, name, problem)
+}
+
+// readError keeps damage apart from absence: a missing file must never look
+// like a missing table or an empty ledger.
+func readError(name string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return corrupt(name, "is missing")
+	}
+	return fmt.Errorf("read the ledger of loaded files: %w", err)
+}

@@ -1,0 +1,139 @@
+package ledger
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"sort"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/storage"
+)
+
+const (
+	blockEntries   = 256
+	blockSize      = blockEntries * entrySize
+	indexEntrySize = keySize + checksumSize
+
+	// A segment up to this size costs less to fetch whole than in two requests.
+	smallSegment = 256 << 10
+)
+
+// A segment is a file of entries in key order, followed by an index that gives
+// the first key and the checksum of each block of them. The manifest holds the
+// checksum of the index, so no byte is used before it is checked.
+type segment struct {
+	id            int64
+	entries       int64
+	indexChecksum uint32
+}
+
+func (s segment) blocks() int64      { return (s.entries + blockEntries - 1) / blockEntries }
+func (s segment) indexOffset() int64 { return s.entries * entrySize }
+func (s segment) size() int64        { return s.indexOffset() + s.blocks()*indexEntrySize }
+
+// blockOffset returns where a block starts; for s.blocks(), where the last ends.
+func (s segment) blockOffset(block int64) int64 { return min(block*blockSize, s.indexOffset()) }
+
+// A segmentReader is a segment whose index has been read and checked.
+type segmentReader struct {
+	segment
+	table  *credentials.Scope
+	object storage.Object
+	index  []byte
+	whole  []byte // the file, if it is small
+}
+
+func openSegment(ctx context.Context, table *credentials.Scope, s segment) (*segmentReader, error) {
+	name := segmentName(s.id)
+	location, err := table.Location().Join(name)
+	if err != nil {
+		return nil, err
+	}
+	r := &segmentReader{segment: s, table: table, object: storage.Object{Location: location, Size: s.size()}}
+	from := s.indexOffset()
+	if s.size() <= smallSegment {
+		from = 0
+	}
+	tail, err := r.readFrom(ctx, from)
+	if err != nil {
+		return nil, readError(name, err)
+	}
+	if from+int64(len(tail)) != s.size() {
+		return nil, corrupt(name, "has the wrong length")
+	}
+	if from == 0 {
+		r.whole = tail
+	}
+	r.index = tail[s.indexOffset()-from:]
+	if checksum(r.index) != s.indexChecksum {
+		return nil, corrupt(name, "fails the checksum of its index")
+	}
+	return r, nil
+}
+
+func (r *segmentReader) readFrom(ctx context.Context, offset int64) ([]byte, error) {
+	body, err := r.open(ctx, offset, r.size()-offset)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(body)
+	return data, errors.Join(err, body.Close())
+}
+
+func (r *segmentReader) open(ctx context.Context, offset, length int64) (io.ReadCloser, error) {
+	if r.whole != nil {
+		return io.NopCloser(bytes.NewReader(r.whole[offset : offset+length])), nil
+	}
+	return r.table.GetRange(ctx, r.object, offset, length)
+}
+
+// blockFor returns the only block that could hold e's key.
+func (r *segmentReader) blockFor(e *entry) int64 {
+	return int64(sort.Search(int(r.blocks())-1, func(i int) bool {
+		return compareKeys(r.index[(i+1)*indexEntrySize:], e[:]) > 0
+	}))
+}
+
+// scan starts one request for the blocks from first up to end.
+func (r *segmentReader) scan(ctx context.Context, first, end int64) (*blockScanner, error) {
+	offset := r.blockOffset(first)
+	body, err := r.open(ctx, offset, r.blockOffset(end)-offset)
+	if err != nil {
+		return nil, readError(segmentName(r.id), err)
+	}
+	return &blockScanner{segment: r, body: body, next: first, end: end}, nil
+}
+
+// A blockScanner streams consecutive blocks of a segment.
+type blockScanner struct {
+	segment   *segmentReader
+	body      io.ReadCloser
+	next, end int64
+	buffer    [blockSize]byte
+}
+
+// read returns the next block, checked and valid until the next call, or nil
+// after the last.
+func (b *blockScanner) read() ([]byte, error) {
+	if b.next == b.end {
+		return nil, nil
+	}
+	s := b.segment
+	block := b.buffer[:s.blockOffset(b.next+1)-s.blockOffset(b.next)]
+	if _, err := io.ReadFull(b.body, block); err != nil {
+		return nil, readError(segmentName(s.id), err)
+	}
+	if checksum(block) != binary.BigEndian.Uint32(s.index[b.next*indexEntrySize+keySize:]) {
+		return nil, corrupt(segmentName(s.id), fmt.Sprintf("fails the checksum of block %d", b.next))
+	}
+	b.next++
+	return block, nil
+}
+
+// close ends the request. Whatever was read has passed its checksum, so an
+// error here changes nothing.
+func (b *blockScanner) close() { _ = b.body.Close() }
