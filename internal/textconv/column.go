@@ -1,10 +1,12 @@
 // Package textconv turns text into values of Delta's primitive types, exactly.
 //
 // A [Column] converts a batch of fields in two passes. The first is a tight
-// loop that reads the usual spelling of its type a word at a time and lists the
-// rows it is not sure of. The second gives those to a general parser, which
-// alone decides that a value is bad, and why. The Parse functions are those
-// general parsers with the default [Format]. A [Guess] infers a column's type.
+// loop that reads the usual spelling of its type a word or a vector at a time,
+// and lists the rows it is not sure of. The second gives those to a general
+// parser, which alone decides that a value is bad, and why.
+//
+// The Parse functions are those general parsers with the default [Format].
+// A [Guess] infers a column's type.
 package textconv
 
 import (
@@ -48,7 +50,7 @@ var (
 // A converter fills the value buffer of one fixed-width type.
 type converter interface {
 	// fast converts the rows that it can, stores the numbers of the others in
-	// missed, ascending, and returns how many those are.
+	// missed, in any order, and returns how many those are.
 	fast(data []byte, spans []Span, values []byte, missed []uint32) int
 	// general converts one trimmed, non-empty text. It keeps no reference to it.
 	general(text string, values []byte, row int) error
@@ -134,6 +136,7 @@ func (c *Column) Convert(data []byte, spans []Span) (arrow.Array, []Bad) {
 	if len(c.bad) == 0 {
 		return result, nil
 	}
+	slices.SortFunc(c.bad, func(a, b Bad) int { return a.Row - b.Row })
 	return result, c.bad
 }
 

@@ -82,7 +82,10 @@ func convert(t testing.TB, typ arrow.DataType, f Format, texts ...string) []stri
 	for i := range results {
 		results[i] = show(values, i)
 	}
-	for _, b := range bad {
+	for i, b := range bad {
+		if i > 0 && b.Row <= bad[i-1].Row {
+			t.Fatalf("row %d is listed after row %d", b.Row, bad[i-1].Row)
+		}
 		if !values.IsNull(b.Row) {
 			t.Errorf("bad value %q is not null", texts[b.Row])
 		}
@@ -110,12 +113,19 @@ func show(values arrow.Array, i int) string {
 	return values.ValueStr(i)
 }
 
+// filler moves what follows it away from the start of the data, where vectors are not used.
+var filler = strings.Repeat("1.", 20)
+
 // expect takes pairs of a text and its result. "!" alone is a bad value with no
 // reason; with more, the reason must contain the rest.
 func expect(t *testing.T, typ arrow.DataType, f Format, pairs ...string) {
 	t.Helper()
 	for i := 0; i < len(pairs); i += 2 {
-		got, want := convert(t, typ, f, pairs[i])[0], pairs[i+1]
+		results := convert(t, typ, f, pairs[i], filler, pairs[i])
+		got, want := results[0], pairs[i+1]
+		if results[2] != got {
+			t.Errorf("%q as %s: got %q, but %q later in the batch", pairs[i], typ, got, results[2])
+		}
 		hasReason := len(want) > 1 && want[0] == '!' && got[0] == '!' && strings.Contains(got, want[1:])
 		if got != want && !hasReason {
 			t.Errorf("%q as %s: got %q, want %q", pairs[i], typ, got, want)

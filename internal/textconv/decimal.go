@@ -47,56 +47,28 @@ func (c decimals) general(text string, values []byte, row int) error {
 	return err
 }
 
-// fast reads an optional minus and up to 19 digits that need no rounding.
-func (c decimals) fast(data []byte, spans []Span, values []byte, missed []uint32) (misses int) {
-	out := arrow.GetData[decimal128.Num](values)[:len(spans)]
-	point, scale := c.point, c.scale
-	for i, s := range spans {
-		if n := s.size(); n > 0 {
-			minus := bit(data[s.Start] == '-')
-			w := windowAt(data, int(s.Start)+minus)
-			n -= minus
-			x := w.digits(0)
-			whole := min(leadingDigits(x), n)
-			hasPoint := bit(whole < n) & bit(w.at(whole) == point)
-			count := n - hasPoint
-			x = alignRight(blend(x, w.digits(1), firstBytes[whole&31][0]), count)
-			value, ok := eightDigits(x), notDigits(x) == 0 && whole+hasPoint*8 >= count
-			if uint(count-1) >= 8 {
-				value, whole, count, ok = longDecimal(w, n, point)
+// fast takes the numbers that need no rounding.
+func (c decimals) fast(data []byte, spans []Span, values []byte, missed []uint32) int {
+	out := arrow.GetData[decimal128.Num](values)
+	limit := decimal128.GetScaleMultiplier(c.precision)
+	return c.convertPlain(data, spans, missed, func(numbers []plainNumber, first int, missed []uint32) (misses int) {
+		out := out[first:][:len(numbers)]
+		for i, n := range numbers {
+			var high, low, fits uint64
+			if shift := c.scale - int(n.scale); uint(shift) <= maxDigits {
+				high, low = bits.Mul64(n.digits, powersOfTen[shift])
+				_, fits = bits.Sub64(low, limit.LowBits(), 0)
+				_, fits = bits.Sub64(high, uint64(limit.HighBits()), fits)
 			}
-			// Digits are the value at the scale count-whole; shift more are wanted.
-			if shift := scale - (count - whole); ok && uint(shift) <= maxDigits {
-				high, low := bits.Mul64(value, powersOfTen[shift])
-				if count+shift <= c.precision || high == 0 && low < powersOfTen[min(c.precision, maxDigits)] {
-					sign := uint64(-minus)
-					low, borrow := bits.Sub64(low^sign, sign, 0)
-					out[i] = decimal128.New(int64((high^sign)-sign-borrow), low)
-					continue
-				}
+			if fits == 0 && n.digits != 0 {
+				missed[misses] = uint32(first + i)
+				misses++
 			}
+			sign := -uint64(n.minus)
+			low, borrow := bits.Sub64(low^sign, sign, 0)
+			high, _ = bits.Sub64(high^sign, sign, borrow)
+			out[i] = decimal128.New(int64(high), low)
 		}
-		missed[misses] = uint32(i)
-		misses++
-	}
-	return misses
-}
-
-// longDecimal reads n bytes as 9 to 19 digits, at most 16 of them before the point.
-func longDecimal(w *window, n int, point byte) (value uint64, whole, count int, ok bool) {
-	whole = leadingDigits(w.digits(0))
-	whole = min(whole+leadingDigits(w.digits(8))*(whole>>3), n)
-	count = n - bit(whole < n)
-	if count <= 8 || count > maxDigits || whole < n && w.at(whole) != point {
-		return 0, 0, 0, false
-	}
-	x := blend(w.digits(0), w.digits(1), firstBytes[whole&31][0])
-	y := blend(w.digits(8), w.digits(9), firstBytes[whole&31][1])
-	if count <= 16 {
-		y = alignRight(y, count)
-		return eightDigits(x)*powersOfTen[count-8] + eightDigits(y), whole, count, notDigits(x)|notDigits(y) == 0
-	}
-	z := alignRight(w.digits(17), count)
-	value = (eightDigits(x)*1e8+eightDigits(y))*powersOfTen[count-16] + eightDigits(z)
-	return value, whole, count, notDigits(x)|notDigits(y)|notDigits(z) == 0
+		return misses
+	})
 }

@@ -123,76 +123,29 @@ func (c floats[T]) general(text string, values []byte, row int) error {
 	return nil
 }
 
-// fast reads an optional minus, up to 19 digits with at most 16 before the
-// point, and a short exponent. It closes the gap of the point and fills up with
-// zeros on the right, so that lengths which vary cause few branches.
-func (c floats[T]) fast(data []byte, spans []Span, values []byte, missed []uint32) (misses int) {
+func (c floats[T]) fast(data []byte, spans []Span, values []byte, missed []uint32) int {
 	if slices.ContainsFunc(c.specials, func(s special) bool { return strings.ContainsAny(s.text, "0123456789") }) {
 		return missAll(missed)
 	}
-	out := arrow.GetData[T](values)[:len(spans)]
-	point, powers := c.point, widePowers()
-	for i, s := range spans {
-		if n := s.size(); n > 0 && n < 32 {
-			minus := bit(data[s.Start] == '-')
-			w := windowAt(data, int(s.Start)+minus)
-			n -= minus
-			exponent := 0
-			if w.word(max(n, 4)-4)&letterBits != 0 && n >= 4 {
-				n, exponent = cutExponent(w, n)
-			}
-			x, y := w.digits(0), w.digits(9)
-			whole := leadingDigits(x)
-			if whole < 8 {
-				x = blend(x, w.digits(1), firstBytes[whole&31][0])
-			} else {
-				whole += leadingDigits(w.digits(8))
-				y = blend(w.digits(8), y, firstBytes[whole&31][1])
-			}
-			whole = min(whole, n)
-			hasPoint := bit(whole < n)
-			count := n - hasPoint
-			mask := &firstBytes[count&31]
-			x, y = x&mask[0], y&mask[1]
-			invalid := notDigits(x) | notDigits(y) | uint64(w.at(whole)^point)&uint64(-hasPoint)
-			digits := eightDigits(x)*1e8 + eightDigits(y)
-			exponent += whole
+	out, powers := arrow.GetData[T](values), widePowers()
+	return c.convertPlain(data, spans, missed, func(numbers []plainNumber, first int, missed []uint32) (misses int) {
+		out := out[first:][:len(numbers)]
+		for i, n := range numbers {
 			var pattern uint64
 			ok := false
-			if uint(count-1) < 14 && uint(16-exponent) < uint(len(exactPowers)) {
-				// Digits end in 00 and so are exact as a double; one division rounds once.
-				pattern, ok = math.Float64bits(float64(int64(digits))/exactPowers[16-exponent]), true
-			} else if index := uint(exponent - maxDigits - minPower); uint(count-1) < maxDigits && index < uint(len(powers)) {
-				z := w.digits(17) & mask[2]
-				invalid |= notDigits(z)
-				pattern, ok = nearestDouble(digits*1000+threeDigits(z), powers[index])
+			// Dividing two exact doubles rounds once. That holds up to 2^53, but such a
+			// bound would split doubles printed in full at random between the branches.
+			if n.digits < 1e14 && uint(n.scale) < uint(len(exactPowers)) {
+				pattern, ok = math.Float64bits(float64(int64(n.digits))/exactPowers[n.scale]), true
+			} else if index := uint(-n.scale - minPower); index < uint(len(powers)) {
+				pattern, ok = nearestDouble(n.digits, powers[index])
 			}
-			if ok && invalid == 0 && (unsafe.Sizeof(T(0)) == 8 || narrowsExactly(math.Float64frombits(pattern))) {
-				out[i] = T(math.Float64frombits(pattern | uint64(minus)<<63))
-				continue
+			if !ok || unsafe.Sizeof(T(0)) == 4 && !narrowsExactly(math.Float64frombits(pattern)) {
+				missed[misses] = uint32(first + i)
+				misses++
 			}
+			out[i] = T(math.Float64frombits(pattern | uint64(n.minus)<<63))
 		}
-		missed[misses] = uint32(i)
-		misses++
-	}
-	return misses
+		return misses
+	})
 }
-
-// letterBits finds letters among four bytes: no digit, sign or mark has that bit.
-const letterBits = 0x40404040
-
-// cutExponent takes an exponent off the last four of n bytes, which hold a
-// letter. It returns the length that is left, or zero if that is no exponent.
-func cutExponent(w *window, n int) (rest, exponent int) {
-	rest = n - 4
-	for w.at(rest)&0x40 == 0 {
-		rest++
-	}
-	if value, ok := scanExponent(view(w[rest:n])); ok {
-		return rest, int(value)
-	}
-	return 0, 0
-}
-
-// threeDigits is the number that the first three digits of x spell.
-func threeDigits(x uint64) uint64 { return x&0xff*100 + x>>8&0xff*10 + x>>16 }

@@ -36,7 +36,8 @@ type rules struct {
 	datePattern, timestampPattern *pattern // nil if not set
 	zone                          zone
 	specials                      []special
-	scratch                       []byte // holds a number without its locale's marks
+	scratch                       []byte        // holds a number without its locale's marks
+	numbers                       []plainNumber // the chunk that convertPlain is working on
 }
 
 func (f Format) compile() (*rules, error) {

@@ -52,35 +52,20 @@ func (c integers[T]) general(text string, values []byte, row int) error {
 	return err
 }
 
-// fast reads an optional minus and up to 19 digits.
-func (integers[T]) fast(data []byte, spans []Span, values []byte, missed []uint32) (misses int) {
-	out := arrow.GetData[T](values)[:len(spans)]
-	for i, s := range spans {
-		if n := s.size(); n > 0 {
-			minus := bit(data[s.Start] == '-')
-			w := windowAt(data, int(s.Start)+minus)
-			n -= minus
-			var value, invalid uint64
-			switch x := alignRight(w.digits(0), n); {
-			case uint(n-1) < 8:
-				value, invalid = eightDigits(x), notDigits(x)
-			case uint(n-1) < 16:
-				y := w.digits(n - 8)
-				value, invalid = eightDigits(x)*1e8+eightDigits(y), notDigits(x)|notDigits(y)
-			case uint(n-1) < maxDigits:
-				y, z := w.digits(n-16), w.digits(n-8)
-				value = eightDigits(x)*1e16 + eightDigits(y)*1e8 + eightDigits(z)
-				invalid = notDigits(x) | notDigits(y) | notDigits(z)
-			default:
-				invalid = 1
+func (c integers[T]) fast(data []byte, spans []Span, values []byte, missed []uint32) int {
+	out := arrow.GetData[T](values)
+	return c.convertPlain(data, spans, missed, func(numbers []plainNumber, first int, missed []uint32) (misses int) {
+		out := out[first:][:len(numbers)]
+		for i, n := range numbers {
+			if n.scale == 1 && n.digits%10 == 0 {
+				n.digits, n.scale = n.digits/10, 0
 			}
-			if invalid|value>>(8*unsafe.Sizeof(T(0))-1) == 0 {
-				out[i] = (T(value) ^ T(-minus)) + T(minus)
-				continue
+			if n.scale != 0 || n.digits>>(8*unsafe.Sizeof(T(0))-1) != 0 {
+				missed[misses] = uint32(first + i)
+				misses++
 			}
+			out[i] = (T(n.digits) ^ -T(n.minus)) + T(n.minus)
 		}
-		missed[misses] = uint32(i)
-		misses++
-	}
-	return misses
+		return misses
+	})
 }

@@ -2,10 +2,12 @@ package textconv
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/big"
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -111,12 +113,35 @@ func TestNumbersAgreeWithReferences(t *testing.T) {
 	checkNumbers(t, generate(30000, randomNumber))
 }
 
+// The portable reader must be right by itself, and both readers must take the usual spellings.
+func TestPlainReaders(t *testing.T) {
+	usual := regexp.MustCompile(`^-?\d{1,9}(\.\d{0,10})?$|^\d{1,19}$`)
+	texts := append([]string{filler}, generate(30000, randomNumber)...)
+	data, spans := pack(texts)
+	numbers, missed := make([]plainNumber, len(spans)), make([]uint32, len(spans))
+	missed = missed[:readVectors(data, spans, '.', numbers, missed)]
+	for i, text := range texts {
+		check := func(reader string, n plainNumber, ok bool) {
+			got := fmt.Sprintf("%s%de%d", "-"[:n.minus], n.digits, -n.scale)
+			if ok && (exactly(text) == nil || exactly(got).Cmp(exactly(text)) != 0) || !ok && usual.MatchString(text) {
+				t.Fatalf("%s read %q as %s, %v", reader, text, got, ok)
+			}
+		}
+		var n plainNumber
+		ok := text != "" && readWords(data, spans[i], '.', &n)
+		check("readWords", n, ok)
+		if _, isMissed := slices.BinarySearch(missed, uint32(i)); len(missed) < len(texts) {
+			check("readVectors", numbers[i], !isMissed)
+		}
+	}
+}
+
 func FuzzNumbers(f *testing.F) {
 	for _, seed := range generate(40, randomNumber) {
 		f.Add(seed, "1.5e3")
 	}
 	f.Fuzz(func(t *testing.T, text, next string) {
-		checkNumbers(t, []string{text, next})
+		checkNumbers(t, []string{text, next, filler, text, next})
 		convert(t, double, Format{Locale: "fr"}, text)
 	})
 }

@@ -47,7 +47,8 @@ func eightDigits(x uint64) uint64 {
 	return x * (10000<<32 + 1) >> 32
 }
 
-// alignRight keeps the first n bytes of x, 1 to 8, and puts zeros before them.
+// alignRight keeps the bytes of x that belong to a text of n bytes, whose last
+// word it is, and puts zeros before them.
 func alignRight(x uint64, n int) uint64 { return x << (uint(-8*n) & 63) }
 
 // firstBytes[n] masks the first n bytes of three consecutive words.
