@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"unicode/utf8"
+
+	"github.com/segmentio/asm/utf8"
 
 	"github.com/levee/levee/internal/csvscan"
 )
@@ -179,7 +180,7 @@ func (b *block) scan() {
 	b.index.Scan(b.text, b.dialect.syntax())
 	b.found = len(b.index.FieldEnds)
 	ends := b.index.RecordEnds
-	b.valid = b.index.ASCII || len(ends) == 0 || utf8.Valid(b.text[:ends[len(ends)-1]])
+	b.valid = b.index.ASCII || len(ends) == 0 || utf8.Valid(b.text[:ends[len(ends)-1]+1])
 }
 
 // checkUnfinished refuses a block-filling record that more input cannot mend.

@@ -145,6 +145,24 @@ func TestErrors(t *testing.T) {
 	}
 }
 
+func TestInvalidTextEndsATolerantRead(t *testing.T) {
+	cfg := config("s")
+	cfg.Mode = Permissive
+	var r Reader
+	// Latin-1, a cut character, a stray continuation, an overlong form, a surrogate, and past U+10FFFF.
+	for _, invalid := range []string{"\xe9", "\xf0\x9f\x98", "\x80", "\xc0\xaf", "\xed\xa0\x80", "\xf4\x90\x80\x80"} {
+		for indent := range 100 {
+			for _, rest := range []string{"", "\n" + strings.Repeat("é", 50)} {
+				text := "é漢😀\n" + strings.Repeat("a", indent) + invalid + rest
+				got := read(t, &r, strings.NewReader(text), -1, cfg, 0)
+				if bad := new(RowError); !errors.As(got.Err, &bad) || bad.Line != 2 || bad.Reason != reasonEncoding {
+					t.Fatalf("%q: %v", text, got.Err)
+				}
+			}
+		}
+	}
+}
+
 func TestTolerantModes(t *testing.T) {
 	const text = "1,2\n3,x\n4\n5,6,7\n,8\ny,z\n9,\"1\"0\n\n10,11\n,\n"
 	bad := []string{"2.1", "3.-1", "4.-1", "5.0", "6.0", "7.1"}

@@ -1,6 +1,9 @@
 package csvscan
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+)
 
 // scanBytes indexes data in any Syntax, one field at a time.
 func (x *Index) scanBytes(data []byte, s Syntax) {
@@ -97,9 +100,12 @@ func (s *Syntax) separatorAt(data []byte, i int) bool {
 }
 
 func isASCII(data []byte) bool {
-	var all byte
-	for _, c := range data {
-		all |= c
+	var all uint64
+	for ; len(data) >= 8; data = data[8:] {
+		all |= binary.LittleEndian.Uint64(data)
 	}
-	return all < 0x80
+	for _, c := range data {
+		all |= uint64(c)
+	}
+	return all&highBits == 0
 }

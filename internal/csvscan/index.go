@@ -85,9 +85,23 @@ func (x *Index) Doubled(end uint32) bool {
 func (s Syntax) needsByteScan(data []byte) bool {
 	has := func(c byte) bool { return c != 0 && bytes.IndexByte(data, c) >= 0 }
 	return len(s.Separator) > 1 ||
-		has(s.Comment) ||
+		s.Comment != 0 && startsALine(data, s.Comment) ||
 		s.Escape != s.Quote && has(s.Escape) ||
 		s.IndentedQuotes && has(s.Quote)
+}
+
+// startsALine reports whether c is the first byte of any line of data.
+func startsALine(data []byte, c byte) bool {
+	for from := 0; ; {
+		i := bytes.IndexByte(data[from:], c)
+		if i < 0 {
+			return false
+		}
+		if i += from; i == 0 || data[i-1] == '\n' || data[i-1] == '\r' {
+			return true
+		}
+		from = i + 1
+	}
 }
 
 // CountLines returns the number of line ends in text.

@@ -4,7 +4,22 @@ package csvscan
 
 import "golang.org/x/sys/cpu"
 
-var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
+var useAVX2 = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasBMI2 && cpu.X86.HasPOPCNT
+
+// keepShuffles holds, for each set of 8 bits, the shuffle that moves the bytes
+// they mark to the front.
+var keepShuffles = func() (shuffles [256][8]byte) {
+	for marks := range shuffles {
+		kept := 0
+		for i := range byte(8) {
+			if marks>>i&1 != 0 {
+				shuffles[marks][kept] = i
+				kept++
+			}
+		}
+	}
+	return shuffles
+}()
 
 func classify(dst []masks, text []byte, separator, quote byte) (ascii, quotes bool) {
 	if useAVX2 {

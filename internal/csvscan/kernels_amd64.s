@@ -111,8 +111,19 @@ done:
 	MOVQ DI, ret+64(FP)
 	RET
 
-// Each step copies 32 bytes and advances past the first pair of quotes in them,
-// or past them all, without a branch.
+// KEEP appends at DI those of the 8 bytes at offset(SI) that are marked in the
+// low byte of AX, and shifts that byte out.
+#define KEEP(offset) \
+	MOVBLZX AX, BX;         \
+	SHRL    $8, AX;         \
+	VMOVQ   offset(SI), X2; \
+	VMOVQ   (R9)(BX*8), X3; \
+	VPSHUFB X3, X2, X2;     \
+	VMOVQ   X2, (DI);       \
+	POPCNTL BX, BX;         \
+	ADDQ    BX, DI
+
+// Each step takes 32 bytes and drops every second quote, without a branch.
 //
 // func undoubleAVX2(dst, text []byte, quote byte) int
 TEXT ·undoubleAVX2(SB), NOSPLIT, $0-64
@@ -121,29 +132,31 @@ TEXT ·undoubleAVX2(SB), NOSPLIT, $0-64
 	MOVQ    text_len+32(FP), CX  // bytes left
 	MOVBLZX quote+48(FP), AX
 	BROADCAST(X1, Y1)
+	MOVL    $0xAAAAAAAA, R8      // which of the next quotes to drop
+	LEAQ    ·keepShuffles(SB), R9
 
 step:
-	VMOVDQU   (SI), Y0
-	VMOVDQU   Y0, (DI)
-	VPCMPEQB  Y0, Y1, Y0
-	VPMOVMSKB Y0, AX
-	TZCNTL    AX, BX      // bytes before the quote, or 32
-	CMPQ      BX, CX
-	JGE       done
-	CMPL      BX, $32
-	SETCS     DX
-	MOVBLZX   DX, DX      // 1 if there is a quote
-	ADDQ      DX, BX
-	ADDQ      BX, DI
-	ADDQ      DX, BX
-	ADDQ      BX, SI
-	SUBQ      BX, CX
+	VPCMPEQB  (SI), Y1, Y0
+	VPMOVMSKB Y0, DX
+	PDEPL     DX, R8, AX
+	NOTL      AX
+	MOVL      $32, BX
+	CMPQ      CX, BX
+	CMOVQLT   CX, BX
+	BZHIL     BX, AX, AX
+	KEEP(0)
+	KEEP(8)
+	KEEP(16)
+	KEEP(24)
+	POPCNTL   DX, DX
+	ANDL      $1, DX
+	NEGL      DX
+	XORL      DX, R8       // an odd number of quotes leaves a pair half done
+	ADDQ      $32, SI
+	SUBQ      $32, CX
 	JG        step
-	XORL      CX, CX
 
-done:
 	VZEROUPPER
-	ADDQ CX, DI
 	SUBQ dst_base+0(FP), DI
 	MOVQ DI, ret+56(FP)
 	RET
