@@ -240,8 +240,8 @@ func BenchmarkRerun(b *testing.B) {
 			probe := storagetest.NewProbe(storage.NewLocal(folder))
 			table := credentials.Allow(probe, folder)
 			l := Empty(table)
-			for rest := all; len(rest) > 0; rest = rest[len(rest)*6/10+1:] {
-				l = must(l.Append(b.Context(), rest[:len(rest)*6/10+1]))(b)
+			for rest := all; len(rest) > 0; rest = rest[len(rest)*7/10+1:] {
+				l = must(l.Append(b.Context(), rest[:len(rest)*7/10+1]))(b)
 			}
 			for b.Loop() {
 				probe.Reset()
