@@ -1,0 +1,223 @@
+package pqread
+
+import (
+	"encoding/binary"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+)
+
+var errBadIndex = corruptf("a value is not in the column's dictionary")
+
+// values are a column's decoded values in Arrow's layout, without the nulls.
+type values struct {
+	data []byte
+	// offsets are nil for fixed-width values. Otherwise there is one more of
+	// them than values, and data has slack after it.
+	offsets []int32
+}
+
+// extend lengthens s by n items of arbitrary contents, which it also returns.
+func extend[T any](s []T, n int) (all, added []T) {
+	if n > cap(s)-len(s) {
+		s = slices.Grow(s, max(n, len(s)))
+	}
+	all = s[:len(s)+n]
+	return all, all[len(s):]
+}
+
+// appendPlain decodes n values and returns the rest of plain.
+func (v *values) appendPlain(c *conversion, plain []byte, n int) ([]byte, error) {
+	if c.convert == nil {
+		return v.appendByteArrays(plain, n, c.checkUTF8)
+	}
+	if n > len(plain)/c.from {
+		return nil, errFewerValues
+	}
+	var dst []byte
+	v.data, dst = extend(v.data, n*c.to)
+	return plain[n*c.from:], c.convert(dst, plain[:n*c.from])
+}
+
+func (v *values) appendByteArrays(plain []byte, n int, checkUTF8 bool) ([]byte, error) {
+	if n > len(plain)/lengthBytes {
+		return nil, errFewerValues
+	}
+	var ends []int32
+	v.offsets, ends = extend(v.offsets, n)
+	start, at := len(v.data), 0
+	end := start
+	for i := range ends {
+		if len(plain)-at < lengthBytes {
+			return nil, errFewerValues
+		}
+		size := binary.LittleEndian.Uint32(plain[at:])
+		if uint64(size) > uint64(len(plain)-at-lengthBytes) {
+			return nil, errFewerValues
+		}
+		at += lengthBytes + int(size)
+		end += int(size)
+		ends[i] = int32(end)
+	}
+	data := v.extendBytes(end - start)
+	src := plain[:cap(plain)]
+	for _, end := range ends {
+		size := int(end) - start
+		src = src[lengthBytes:]
+		if size <= slack && len(src) >= slack {
+			copySlack(data[start:], src)
+		} else {
+			copy(data[start:], src[:size])
+		}
+		if checkUTF8 && !utf8.Valid(src[:size]) {
+			return nil, failf(ErrMismatch, "a binary value is not UTF-8, so it cannot be read as a string")
+		}
+		src, start = src[size:], int(end)
+	}
+	return plain[at:], nil
+}
+
+// extendBytes lengthens v.data by n and returns all of it with its slack.
+func (v *values) extendBytes(n int) []byte {
+	data, _ := extend(v.data, n+slack)
+	v.data = data[:len(data)-slack]
+	return data
+}
+
+// copySlack copies a short value and whatever follows it, which is much
+// cheaper than a copy of the exact length.
+func copySlack(dst, src []byte) {
+	d, s := (*[slack]byte)(dst), (*[slack]byte)(src)
+	*(*[16]byte)(d[:16]) = *(*[16]byte)(s[:16])
+	*(*[16]byte)(d[16:]) = *(*[16]byte)(s[16:])
+}
+
+// appendIndexed appends the entries of dict that indexes name.
+func (v *values) appendIndexed(dict *values, width int, indexes []int32) error {
+	if width == 0 {
+		return v.gatherByteArrays(dict, indexes)
+	}
+	var dst []byte
+	v.data, dst = extend(v.data, len(indexes)*width)
+	switch width {
+	case 1:
+		return gather(dst, dict.data, indexes)
+	case 2:
+		return gather(view[int16](dst), view[int16](dict.data), indexes)
+	case 4:
+		return gather(view[int32](dst), view[int32](dict.data), indexes)
+	case 8:
+		return gather(view[int64](dst), view[int64](dict.data), indexes)
+	}
+	return gather(view[decimal128.Num](dst), view[decimal128.Num](dict.data), indexes)
+}
+
+func gather[T any](dst, dict []T, indexes []int32) error {
+	dst = dst[:len(indexes)]
+	for i, index := range indexes {
+		if uint(index) >= uint(len(dict)) {
+			return errBadIndex
+		}
+		dst[i] = dict[index]
+	}
+	return nil
+}
+
+// gatherByteArrays overwrites indexes.
+func (v *values) gatherByteArrays(dict *values, indexes []int32) error {
+	var ends []int32
+	v.offsets, ends = extend(v.offsets, len(indexes))
+	ends = ends[:len(indexes)]
+	dictEnds := dict.offsets[1:]
+	dictStarts := dict.offsets[:len(dictEnds)]
+	start := int32(len(v.data))
+	end := start
+	for i, index := range indexes {
+		if uint(index) >= uint(len(dictEnds)) {
+			return errBadIndex
+		}
+		from := dictStarts[index]
+		end += dictEnds[index] - from
+		indexes[i], ends[i] = from, end
+	}
+	data, src := v.extendBytes(int(end-start)), dict.data[:cap(dict.data)]
+	for i, from := range indexes {
+		end := ends[i]
+		if end-start <= slack {
+			copySlack(data[start:int(start)+slack], src[from:int(from)+slack])
+		} else {
+			copy(data[start:end], src[from:])
+		}
+		start = end
+	}
+	return nil
+}
+
+// longest returns the length of the longest byte array.
+func (v *values) longest() (most int) {
+	for i := 1; i < len(v.offsets); i++ {
+		most = max(most, int(v.offsets[i]-v.offsets[i-1]))
+	}
+	return most
+}
+
+// cut returns the first n values, which keep v's memory, and moves the others
+// to new memory.
+func (v *values) cut(n, width int) values {
+	if width > 0 {
+		head := values{data: v.data[:n*width]}
+		v.data = append([]byte(nil), v.data[n*width:]...)
+		return head
+	}
+	end := v.offsets[n]
+	head := values{data: v.data[:end], offsets: v.offsets[:n+1]}
+	v.data, v.offsets = append([]byte(nil), v.data[end:]...), slices.Clone(v.offsets[n:])
+	for i := range v.offsets {
+		v.offsets[i] -= end
+	}
+	return head
+}
+
+// spread moves the values to their slots, leaving the null ones zero or empty.
+func (v *values) spread(valid validity, width int) {
+	if width == 0 {
+		last := len(v.offsets) - 1
+		v.offsets, _ = extend(v.offsets, valid.nulls)
+		for i := valid.slots; i > last; i-- {
+			v.offsets[i] = v.offsets[last]
+			last -= valid.bit(i - 1)
+		}
+		return
+	}
+	v.data, _ = extend(v.data, valid.nulls*width)
+	switch width {
+	case 1:
+		spread(v.data, valid)
+	case 2:
+		spread(view[int16](v.data), valid)
+	case 4:
+		spread(view[int32](v.data), valid)
+	case 8:
+		spread(view[int64](v.data), valid)
+	default:
+		spread(view[decimal128.Num](v.data), valid)
+	}
+}
+
+func spread[T any](slots []T, valid validity) {
+	var zero T
+	last := valid.slots - valid.nulls - 1
+	i := valid.slots - 1
+	for ; i > last && last >= 0; i-- {
+		v := zero
+		if valid.bit(i) != 0 {
+			v = slots[last]
+			last--
+		}
+		slots[i] = v
+	}
+	if last < 0 {
+		clear(slots[:i+1])
+	}
+}
