@@ -13,6 +13,8 @@ const (
 	minSecond, maxSecond = -62135596800, 253402300799
 )
 
+func inRange(second int64) bool { return second >= minSecond && second <= maxSecond }
+
 // A moment is a date and time as written, not yet checked.
 type moment struct {
 	year, month, day            int

@@ -110,6 +110,9 @@ func newConverter(t arrow.DataType, r *rules) converter {
 		return dates{r}
 	case *arrow.TimestampType:
 		if t.Unit == arrow.Microsecond {
+			if t.TimeZone == "" {
+				r.zone = zone{}
+			}
 			return timestamps{r, t.TimeZone != ""}
 		}
 	}

@@ -45,10 +45,10 @@ func (c dates) general(text string, values []byte, row int) error {
 
 // fast reads yyyy-MM-dd.
 func (c dates) fast(data []byte, spans []Span, values []byte, missed []uint32) (misses int) {
-	if c.datePattern != nil && c.datePattern.source != "yyyy-MM-dd" {
-		return missAll(missed)
-	}
 	out := arrow.GetData[int32](values)[:len(spans)]
+	if c.datePattern != nil {
+		return c.datePattern.layout.convertDates(data, spans, out, missed)
+	}
 	for i, s := range spans {
 		if s.size() == len("2006-01-02") {
 			w := windowAt(data, int(s.Start))

@@ -103,8 +103,10 @@ func (r *rules) numberKinds(text string) kinds {
 	return 0
 }
 
-// exactDigits is how many decimal digits always survive a double.
-const exactDigits = 15
+const (
+	exactDigits   = 15  // how many decimal digits always survive a double
+	longestDouble = 767 // the most significant digits that the exact value of a double has
+)
 
 func (n *number) integerKinds() kinds {
 	if len(n.whole) <= exactDigits {
@@ -122,6 +124,9 @@ func (n *number) integerKinds() kinds {
 
 // fitsDouble reports whether a double keeps what n says.
 func (n *number) fitsDouble() bool {
+	if n.exponent == 0 && len(n.whole)+len(n.fraction) <= exactDigits {
+		return true
+	}
 	first, end, magnitude := n.significant()
 	switch count := end - first; {
 	case magnitude < -300 || magnitude > 300:
@@ -133,7 +138,7 @@ func (n *number) fitsDouble() bool {
 		return true
 	}
 	value, err := n.float(64)
-	return err == nil && (n.isPrinted(value, -1) || end-first <= 767 && n.isPrinted(value, end-first-1))
+	return err == nil && (n.isPrinted(value, -1) || end-first <= longestDouble && n.isPrinted(value, end-first-1))
 }
 
 // isPrinted reports whether value has the digits of n when printed with the
@@ -151,6 +156,10 @@ func (r *rules) timeKinds(text string, possible kinds) (fits kinds) {
 		if _, err := r.date(text, &date); err == nil && !date.hasTime && !date.hasOffset {
 			fits = kindDate
 		}
+	}
+	// By default a date is also a timestamp, unless a zone moves it out of range.
+	if fits == kindDate && r.datePattern == nil && r.timestampPattern == nil && r.zone.location == nil {
+		return kindDate | kindTimestamp
 	}
 	if _, err := r.timestamp(text, true, &stamp); err != nil || stamp.nanos%1000 != 0 {
 		return fits

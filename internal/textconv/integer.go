@@ -57,12 +57,14 @@ func (c integers[T]) fast(data []byte, spans []Span, values []byte, missed []uin
 	return c.convertPlain(data, spans, missed, func(numbers []plainNumber, first int, missed []uint32) (misses int) {
 		out := out[first:][:len(numbers)]
 		for i, n := range numbers {
-			if n.scale == 1 && n.digits%10 == 0 {
-				n.digits, n.scale = n.digits/10, 0
-			}
-			if n.scale != 0 || n.digits>>(8*unsafe.Sizeof(T(0))-1) != 0 {
-				missed[misses] = uint32(first + i)
-				misses++
+			valueBits := 8*unsafe.Sizeof(T(0)) - 1
+			if n.digits>>valueBits|uint64(n.scale) != 0 {
+				// Data frames write whole numbers as 12.0 once a column has a null.
+				if n.scale != 1 || n.digits%10 != 0 || n.digits/10>>valueBits != 0 {
+					missed[misses] = uint32(first + i)
+					misses++
+				}
+				n.digits /= 10
 			}
 			out[i] = (T(n.digits) ^ -T(n.minus)) + T(n.minus)
 		}

@@ -52,9 +52,7 @@ func findLocale(name string) (locale, error) {
 		l.groupSize = 2
 	}
 	switch mark, _ := utf8.DecodeRuneInString(rest); {
-	case mark == rune(l.point):
-		l.groupMarks = spaceMarks
-	case strings.ContainsRune(spaceMarks, mark):
+	case mark == rune(l.point), strings.ContainsRune(spaceMarks, mark):
 		l.groupMarks = spaceMarks
 	case strings.ContainsRune(apostropheMarks, mark):
 		l.groupMarks = apostropheMarks

@@ -56,8 +56,8 @@ type step struct {
 
 // A pattern is a compiled format in the style of Java's DateTimeFormatter.
 type pattern struct {
-	source   string
 	steps    []step
+	layout   *layout // nil if it has none
 	mismatch error
 }
 
@@ -79,7 +79,7 @@ func compilePattern(option, source string) (*pattern, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s %q: %w", option, source, err)
 	}
-	return &pattern{source, steps, fmt.Errorf("does not match %s %q", option, source)}, nil
+	return &pattern{steps, newLayout(steps), fmt.Errorf("does not match %s %q", option, source)}, nil
 }
 
 // check refuses the slips that would otherwise give wrong values, such as mm for MM.

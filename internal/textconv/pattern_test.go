@@ -5,6 +5,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/google/go-cmp/cmp"
 )
 
 func TestPatternsAgreeWithPackageTime(t *testing.T) {
@@ -29,6 +32,28 @@ func TestPatternsAgreeWithPackageTime(t *testing.T) {
 			}
 			return parsed.UTC().Format(microsLayout)
 		})
+	}
+}
+
+func TestLayoutsAgreeWithTheirPatterns(t *testing.T) {
+	for pattern, layout := range map[string]string{
+		"dd/MM/yyyy": "02/01/2006", "yyyyMMddHH": "2006010215", "HH:mm MM-dd-yyyy": "15:04 01-02-2006",
+		"yyyy年MM月dd日": "2006年01月02日", "yyyy-MM-dd 'at' HH:mm:ss.SSSSSSSSS": "2006-01-02 at 15:04:05.000000000",
+	} {
+		f := Format{DateFormat: pattern, TimestampFormat: pattern, Zone: location(t, "Europe/Paris")}
+		if r, err := f.compile(); err != nil || r.datePattern.layout == nil {
+			t.Fatalf("%q has no layout: %v", pattern, err)
+		}
+		texts := generate(5000, func(r *rand.Rand) string { return damage(r, damage(r, randomTime(r).Format(layout))) })
+		spaced := make([]string, len(texts))
+		for i, text := range texts {
+			spaced[i] = " " + text + "  "
+		}
+		for _, typ := range []arrow.DataType{date, timestamp, ntz} {
+			if diff := cmp.Diff(convert(t, typ, f, spaced...), convert(t, typ, f, texts...)); diff != "" {
+				t.Errorf("%q as %s: %s", pattern, typ, diff)
+			}
+		}
 	}
 }
 

@@ -40,7 +40,7 @@ func (r *rules) timestamp(text string, zoned bool, m *moment) (int64, error) {
 	switch {
 	case m.hasOffset && !zoned:
 		return 0, errHasOffset
-	case !m.hasOffset && zoned:
+	case !m.hasOffset:
 		m.offset = int(r.zone.offset(m.wallSecond()))
 	}
 	return m.micros()
@@ -64,7 +64,7 @@ func (r *rules) scanTimestamp(text string, m *moment) error {
 
 func (m *moment) micros() (int64, error) {
 	second := m.wallSecond() - int64(m.offset)
-	if second < minSecond || second > maxSecond {
+	if !inRange(second) {
 		return 0, ErrRange
 	}
 	return second*microsPerSecond + int64(m.nanos/1000), nil
@@ -72,7 +72,7 @@ func (m *moment) micros() (int64, error) {
 
 type timestamps struct {
 	*rules
-	zoned bool // false for timestamp_ntz
+	zoned bool // false for timestamp_ntz, whose rules have no zone
 }
 
 func (c timestamps) general(text string, values []byte, row int) error {
@@ -90,11 +90,11 @@ const (
 // fast reads yyyy-MM-dd HH:mm:ss, with T or a space, then an optional fraction,
 // then Z or an offset with a colon or nothing.
 func (c timestamps) fast(data []byte, spans []Span, values []byte, missed []uint32) (misses int) {
-	if c.timestampPattern != nil {
-		return missAll(missed)
-	}
 	out := arrow.GetData[int64](values)[:len(spans)]
-	local := c.zoned && c.zone.location != nil
+	if c.timestampPattern != nil {
+		return c.timestampPattern.layout.convertTimestamps(data, spans, &c.zone, out, missed)
+	}
+	local := c.zone.location != nil
 	for i, s := range spans {
 		if n := s.size(); n >= lengthToSeconds && n <= lengthToNanos+lengthOfOffset {
 			w := windowAt(data, int(s.Start))
@@ -114,15 +114,15 @@ func (c timestamps) fast(data []byte, spans []Span, values []byte, missed []uint
 				case local:
 					second -= c.zone.cachedOffset(second)
 				}
-				var micros uint64
+				var micros int64
 				if n != lengthToSeconds {
 					count := n - lengthToSeconds - 1
 					x := w.digits(lengthToSeconds+1) & firstBytes[count&31][0]
-					micros = eightDigits(x << 16)
+					micros = fractionMicros(x)
 					ok = ok && uint(count-1) < 9 && w[lengthToSeconds] == '.' && notDigits(x) == 0 && isDigit(w.at(n-1))
 				}
-				if ok && second >= minSecond && second <= maxSecond {
-					out[i] = second*microsPerSecond + int64(micros)
+				if ok && inRange(second) {
+					out[i] = second*microsPerSecond + micros
 					continue
 				}
 			}
@@ -132,6 +132,9 @@ func (c timestamps) fast(data []byte, spans []Span, values []byte, missed []uint
 	}
 	return misses
 }
+
+// fractionMicros reads the first six digits of x.
+func fractionMicros(x uint64) int64 { return int64(eightDigits(x << 16)) }
 
 // clockSeconds reads a word as HH:mm:ss.
 func clockSeconds(word uint64) (int64, bool) {

@@ -51,8 +51,8 @@ func eightDigits(x uint64) uint64 {
 // word it is, and puts zeros before them.
 func alignRight(x uint64, n int) uint64 { return x << (uint(-8*n) & 63) }
 
-// firstBytes[n] masks the first n bytes of three consecutive words.
-var firstBytes = func() (masks [32][4]uint64) {
+// firstBytes[n] masks the first n bytes of four consecutive words.
+var firstBytes = func() (masks [33][4]uint64) {
 	for n := range masks {
 		for i := range n {
 			masks[n][i/8] |= 0xff << (i % 8 * 8)
