@@ -106,20 +106,22 @@ func (t *table) unknownColumn(header csvread.Record, name string) error {
 // checkTitle refuses a first record that is a title or an export note: a later
 // one is the table's header or, with no table, the later ones are wider.
 func (l *Layout) checkTitle(first csvread.Record, t *table) error {
-	var below int
-	switch {
-	case t == nil:
-		below = l.afterNarrow(first)
-	case t.isHeader(first.Fields):
-		return nil
-	default:
-		below = slices.IndexFunc(l.Rows, func(r csvread.Record) bool { return t.isHeader(r.Fields) })
-	}
-	if below < 0 {
+	if t == nil {
+		if i := l.afterNarrow(first); i >= 0 {
+			below := l.Rows[i]
+			return errorAt(first.Line, "this line names fewer columns than line %d fills; if it is a title, set skipRows to %d, and if it is the header, add the missing names",
+				below.Line, below.Line-1)
+		}
 		return nil
 	}
-	line := l.Rows[below].Line
-	return errorAt(first.Line, "this looks like a title rather than the header, which seems to be on line %d; set skipRows to %d", line, line-1)
+	if t.isHeader(first.Fields) {
+		return nil
+	}
+	if i := slices.IndexFunc(l.Rows, func(r csvread.Record) bool { return t.isHeader(r.Fields) }); i >= 0 {
+		line := l.Rows[i].Line
+		return errorAt(first.Line, "this looks like a title, since the header is on line %d; set skipRows to %d", line, line-1)
+	}
+	return nil
 }
 
 // afterNarrow returns the first row that fills more columns than first and is
@@ -135,9 +137,6 @@ func (l *Layout) afterNarrow(first csvread.Record) int {
 	rest := l.Rows[i:]
 	if len(rest) < 2 || slices.ContainsFunc(rest, func(r csvread.Record) bool { return len(r.Fields) != len(rest[0].Fields) }) {
 		return -1
-	}
-	if width(first)+1 == len(first.Fields) && width(first) > 1 && len(first.Fields) == len(rest[0].Fields) {
-		return -1 // a header that only lacks its last name
 	}
 	return i
 }

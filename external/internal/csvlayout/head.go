@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/levee/levee/internal/csvread"
+	"github.com/levee/levee/internal/csvscan"
 )
 
 const (
@@ -42,10 +43,11 @@ func (h *head) fill(n int) error {
 	return nil
 }
 
+func (h *head) widen() error { return h.fill(min(max(4*len(h.buf), headBytes), maxHeadBytes)) }
+
 // drop moves the window past n bytes, which do not end between a CR and its LF.
 func (h *head) drop(n int) {
-	gone := h.buf[:n]
-	h.lines += int64(bytes.Count(gone, []byte("\n")) + bytes.Count(gone, []byte("\r")) - bytes.Count(gone, []byte("\r\n")))
+	h.lines += int64(csvscan.CountLines(h.buf[:n]))
 	h.offset += int64(n)
 	h.buf = h.buf[n:]
 }
@@ -104,7 +106,7 @@ func (h *head) records(d csvread.Dialect) ([]csvread.Record, error) {
 			}
 			return nil, err
 		}
-		if err := h.fill(min(max(4*len(h.buf), headBytes), maxHeadBytes)); err != nil {
+		if err := h.widen(); err != nil {
 			return nil, err
 		}
 	}

@@ -7,10 +7,13 @@ import (
 	"strings"
 
 	"github.com/levee/levee/internal/csvread"
+	"github.com/levee/levee/internal/csvscan"
 )
 
 // candidates are the separators that are detected, the default first.
 const candidates = ",;\t|"
+
+const censusRecords = 100
 
 // A census counts, for each record, the candidates that stand outside quotes.
 type census []recordCensus
@@ -24,12 +27,9 @@ type recordCensus struct {
 // if it can; otherwise a separator must be the only one that gives every
 // sampled record the same number of fields.
 func detectSeparator(h *head, opts Options, table *table) (string, error) {
-	c := takeCensus(h.buf, h.eof, opts.Dialect)
-	for len(c) < 2 && !h.eof && len(h.buf) < maxHeadBytes && (len(c) == 0 || len(h.buf) < sampleBytes) {
-		if err := h.fill(min(4*len(h.buf), maxHeadBytes)); err != nil {
-			return "", err
-		}
-		c = takeCensus(h.buf, h.eof, opts.Dialect)
+	c, err := h.census(opts.Dialect)
+	if err != nil {
+		return "", err
 	}
 	if len(c) == 0 {
 		return ",", nil
@@ -47,9 +47,18 @@ func detectSeparator(h *head, opts Options, table *table) (string, error) {
 	if steady := slices.DeleteFunc(slices.Clone(found), func(k int) bool { return !c.steady(k) }); len(steady) > 0 {
 		found = steady
 	}
+	// A title has no separator, or one that the rows do not bear out.
+	last := c[len(c)-1]
+	if len(found) == 0 || opts.Header == Present && !slices.ContainsFunc(found, func(k int) bool { return last.counts[k] == c[0].counts[k] }) {
+		if k, first, ok := c.belowTitle(); ok && table != nil && opts.Header == Present {
+			return candidate(k), nil // the columns will not match, and that error says more
+		} else if ok {
+			return "", titleError(h, k, first)
+		}
+	}
 	switch len(found) {
 	case 0:
-		return c.afterTitle(h, table)
+		return ",", nil
 	case 1:
 		return candidate(found[0]), nil
 	}
@@ -86,27 +95,28 @@ func (t *table) fitting(h *head, c census, found []int, opts Options) ([]int, er
 	return fitting, nil
 }
 
-// afterTitle decides a file whose first record has no candidate: either it has
-// one column, or a title stands above its header.
-func (c census) afterTitle(h *head, table *table) (string, error) {
-	last := c[len(c)-1]
-	for k, n := range last.counts {
-		run := 0
-		for run < len(c) && c[len(c)-1-run].counts[k] == n {
-			run++
+// belowTitle looks for a candidate that the first record lacks, and that divides
+// all records from some point on alike. It returns the first of those.
+func (c census) belowTitle() (k int, first recordCensus, ok bool) {
+	const convincing = 10 // records, however many lie above them
+	for k, n := range c[len(c)-1].counts {
+		above := len(c)
+		for above > 0 && c[above-1].counts[k] == n {
+			above--
 		}
-		if n == 0 || run < 2 || slices.ContainsFunc(c[:len(c)-run], func(r recordCensus) bool { return r.counts[k] >= n }) {
-			continue
+		alike := len(c) - above
+		if n > 0 && c[0].counts[k] == 0 && alike >= max(2, min(above, convincing)) &&
+			!slices.ContainsFunc(c[:above], func(r recordCensus) bool { return r.counts[k] >= n }) {
+			return k, c[above], true
 		}
-		if table != nil {
-			return candidate(k), nil // the columns will not match, and that error says more
-		}
-		above := head{buf: h.buf, lines: h.lines}
-		above.drop(c[len(c)-run].start)
-		return "", errorAt(0, "the file starts with one field to a line, but from line %d on %q divides each into %d; "+
-			"set skipRows to %d if what is above is a title, or set sep if the file has one column", above.lines+1, candidate(k), n+1, above.lines)
 	}
-	return ",", nil
+	return 0, recordCensus{}, false
+}
+
+func titleError(h *head, k int, first recordCensus) error {
+	above := h.lines + int64(csvscan.CountLines(h.buf[:first.start]))
+	return errorAt(0, "%q divides each line into %d fields, but only from line %d on; set skipRows to %d if what is above is a title, or else set sep",
+		candidate(k), first.counts[k]+1, above+1, above)
 }
 
 func (c census) inFirstRecord() (found []int) {
@@ -122,10 +132,23 @@ func (c census) steady(k int) bool {
 	return !slices.ContainsFunc(c, func(r recordCensus) bool { return r.counts[k] != c[0].counts[k] })
 }
 
+// census widens the window until it holds a record, and two if they are near.
+func (h *head) census(d csvread.Dialect) (census, error) {
+	for {
+		c := takeCensus(h.buf, h.eof, d)
+		if h.eof || len(c) > 1 || len(c) > 0 && len(h.buf) >= sampleBytes || len(h.buf) >= maxHeadBytes {
+			return c, nil
+		}
+		if err := h.widen(); err != nil {
+			return nil, err
+		}
+	}
+}
+
 // takeCensus covers the first whole records of text, other than blank lines and
 // comments. Not knowing the separator, it lets a quote open after any candidate.
 func takeCensus(text []byte, whole bool, d csvread.Dialect) (c census) {
-	for at := 0; at < len(text) && len(c) < sampleRecords; at++ {
+	for at := 0; at < len(text) && len(c) < censusRecords; at++ {
 		record := recordCensus{start: at}
 		comment := d.Comment != 0 && text[at] == d.Comment
 		for fieldStart := true; at < len(text) && text[at] != '\n' && text[at] != '\r'; at++ {
