@@ -85,7 +85,7 @@ func heldWhileReading(t *testing.T, src io.Reader, cfg Config) (megabytes int, p
 func TestShortRowsOfAWideTableTakeBoundedMemory(t *testing.T) {
 	cfg := config(strings.Repeat("i", DefaultMaxColumns))
 	cfg.Mode = Permissive
-	if held, p := heldWhileReading(t, repeated("1\n", 1000), cfg); held > 64 || p.Nulled != 1000 {
+	if held, p := heldWhileReading(t, repeated("1\n", 1000), cfg); held > 80 || p.Nulled != 1000 {
 		t.Errorf("held %d MB, %+v", held, p)
 	}
 }

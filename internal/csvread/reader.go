@@ -75,7 +75,7 @@ const (
 	maxBlockBytes      = 4 << 20
 	blockBytesPerField = 2 << 10
 	// maxBatchCells bounds a batch whose values take no room in the source.
-	maxBatchCells = 1 << 20
+	maxBatchCells = 1 << 19
 )
 
 // Reader reads batches from a range of a CSV file. The zero value is ready for

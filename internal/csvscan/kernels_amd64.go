@@ -39,7 +39,7 @@ func flatten(dst []uint32, words []uint64, base uint32, usual int) int {
 
 func undouble(dst, text []byte, quote byte) int {
 	if useAVX2 {
-		return undoubleAVX2(dst, text, quote)
+		return undoubleAVX2(dst, text, quote, &keepShuffles)
 	}
 	return undoublePortable(dst, text, quote)
 }
@@ -51,4 +51,4 @@ func classifyAVX2(dst []masks, text []byte, separator, quote byte) (ascii, quote
 func flattenBMI(dst []uint32, words []uint64, base uint32, usual int) int
 
 //go:noescape
-func undoubleAVX2(dst, text []byte, quote byte) int
+func undoubleAVX2(dst, text []byte, quote byte, shuffles *[256][8]byte) int

@@ -125,15 +125,15 @@ done:
 
 // Each step takes 32 bytes and drops every second quote, without a branch.
 //
-// func undoubleAVX2(dst, text []byte, quote byte) int
-TEXT ·undoubleAVX2(SB), NOSPLIT, $0-64
+// func undoubleAVX2(dst, text []byte, quote byte, shuffles *[256][8]byte) int
+TEXT ·undoubleAVX2(SB), NOSPLIT, $0-72
 	MOVQ    dst_base+0(FP), DI
 	MOVQ    text_base+24(FP), SI
 	MOVQ    text_len+32(FP), CX  // bytes left
 	MOVBLZX quote+48(FP), AX
 	BROADCAST(X1, Y1)
 	MOVL    $0xAAAAAAAA, R8      // which of the next quotes to drop
-	LEAQ    ·keepShuffles(SB), R9
+	MOVQ    shuffles+56(FP), R9
 
 step:
 	VPCMPEQB  (SI), Y1, Y0
@@ -158,5 +158,5 @@ step:
 
 	VZEROUPPER
 	SUBQ dst_base+0(FP), DI
-	MOVQ DI, ret+56(FP)
+	MOVQ DI, ret+64(FP)
 	RET
