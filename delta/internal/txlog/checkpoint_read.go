@@ -98,10 +98,7 @@ func (p *checkpointPart) eachParquet(ctx context.Context, scope *credentials.Sco
 	if err != nil {
 		return fail(err)
 	}
-	plan, err := planRead(file, kinds)
-	if err != nil {
-		return fail(err)
-	}
+	plan := planRead(file, kinds)
 	if len(plan.groups) == 0 {
 		return file.NumRows(), nil
 	}
@@ -145,43 +142,28 @@ type readPlan struct {
 	groups []int
 }
 
-func planRead(file *pqread.File, kinds []*kind) (readPlan, error) {
-	stored, err := file.Schema()
-	if err != nil {
-		return readPlan{}, err
-	}
+func planRead(file *pqread.File, kinds []*kind) readPlan {
 	var plan readPlan
 	var fields []arrow.Field
 	for _, k := range kinds {
-		groups := groupsWith(file, k)
-		if !stored.HasField(k.field.Name) || len(groups) == 0 {
+		var groups []int
+		for i := range file.RowGroups() {
+			if !file.Empty(i, k.field.Name) {
+				groups = append(groups, i)
+			}
+		}
+		if len(groups) == 0 {
 			continue
 		}
 		field := k.field
 		if k == addKind {
-			field = withParsedColumns(file, stored, groups)
+			field = withParsedColumns(file, groups)
 		}
 		plan.kinds, plan.groups, fields = append(plan.kinds, k), append(plan.groups, groups...), append(fields, field)
 	}
 	slices.Sort(plan.groups)
 	plan.groups, plan.schema = slices.Compact(plan.groups), arrow.NewSchema(fields, nil)
-	return plan, nil
-}
-
-// groupsWith returns the row groups that may hold an action of the kind.
-func groupsWith(file *pqread.File, k *kind) []int {
-	var groups []int
-	for i, group := range file.RowGroups() {
-		if slices.ContainsFunc(k.required, func(field string) bool { return countNulls(file, i, k, field) != group.Rows }) {
-			groups = append(groups, i)
-		}
-	}
-	return groups
-}
-
-// countNulls returns -1 if the file does not say.
-func countNulls(file *pqread.File, group int, k *kind, field string) int64 {
-	return file.Stats(group, checkpointSchema, []string{k.field.Name, field}, false).Nulls
+	return plan
 }
 
 // watchedReader remembers a failure of storage, so that it is not taken for

@@ -1,6 +1,7 @@
 package txlog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,9 @@ type CheckpointOptions struct {
 // WriteCheckpoint writes the checkpoint of the state's version, which must be
 // committed, and points _last_checkpoint at it. It returns the same state,
 // resting on that checkpoint. Memory does not grow with the number of files.
+//
+// Statistics are always stored as JSON, and as structs too if the table's
+// delta.checkpoint.writeStatsAsStruct asks for it.
 //
 // Writers may race: the file appears whole, and any of theirs will do.
 func (s *State) WriteCheckpoint(ctx context.Context, scope *credentials.Scope, opts CheckpointOptions) (*State, error) {
@@ -90,18 +94,18 @@ func (s *State) storeCheckpoint(ctx context.Context, scope *credentials.Scope, o
 }
 
 func (s *State) encodeCheckpoint(ctx context.Context, scope *credentials.Scope, out io.Writer, opts CheckpointOptions) error {
-	kinds := v1Kinds
-	if opts.V2 {
-		kinds = v2Kinds
+	adds, err := addKindFor(s.metadata)
+	if err != nil {
+		return err
 	}
-	w, err := newCheckpointWriter(out, schemaOf(kinds))
+	w, err := newCheckpointWriter(out, schemaOf(checkpointKinds(adds, opts.V2)))
 	if err != nil {
 		return err
 	}
 	s.writeTableActions(w, opts)
 	// With a row group of their own, these are read without passing over the files.
 	w.endRowGroup()
-	if err := s.writeFileActions(ctx, scope, w, opts); err != nil {
+	if err := s.writeFileActions(ctx, scope, w, adds, opts); err != nil {
 		w.parquet.Abort()
 		return err
 	}
@@ -124,12 +128,12 @@ func (s *State) writeTableActions(w *checkpointWriter, opts CheckpointOptions) {
 	}
 }
 
-func (s *State) writeFileActions(ctx context.Context, scope *credentials.Scope, w *checkpointWriter, opts CheckpointOptions) error {
+func (s *State) writeFileActions(ctx context.Context, scope *credentials.Scope, w *checkpointWriter, adds *kind, opts CheckpointOptions) error {
 	for add, err := range s.Files(ctx, scope) {
 		if err != nil || w.err != nil {
 			return errors.Join(err, w.err)
 		}
-		w.write(addKind, action.Action{Add: add})
+		w.write(adds, action.Action{Add: add})
 	}
 	for remove, err := range s.Tombstones(ctx, scope) {
 		if err != nil || w.err != nil {
@@ -168,6 +172,7 @@ func (w *checkpointWriter) write(k *kind, a action.Action) {
 		w.kind, w.column = k, array.NewStructBuilder(memory.DefaultAllocator, k.field.Type.(*arrow.StructType))
 	}
 	k.write(w.row.start(w.column), a)
+	w.err = cmp.Or(w.err, w.row.err)
 	if w.column.Len() == batchRows {
 		w.endBatch()
 	}

@@ -10,7 +10,7 @@ import (
 // write take the fields in the order of its type.
 type kind struct {
 	field    arrow.Field
-	required []string // fields that must not be null; a row group where all are holds no such action
+	required []string // fields that must not be null
 	in       func(action.Action) bool
 	read     func(*rowReader) action.Action
 	write    func(*rowWriter, action.Action)
@@ -18,11 +18,19 @@ type kind struct {
 
 var (
 	tableKinds = []*kind{protocolKind, metadataKind, txnKind, domainKind, v2Kind, sidecarKind}
-	v1Kinds    = []*kind{txnKind, addKind, removeKind, metadataKind, protocolKind, domainKind}
-	v2Kinds    = append([]*kind{v2Kind, sidecarKind}, v1Kinds...)
+	allKinds   = checkpointKinds(addKind, true)
 
-	checkpointSchema = schemaOf(v2Kinds)
+	checkpointSchema = schemaOf(allKinds)
 )
+
+// checkpointKinds returns the columns of a checkpoint, given the form of its adds.
+func checkpointKinds(add *kind, v2 bool) []*kind {
+	kinds := []*kind{txnKind, add, removeKind, metadataKind, protocolKind, domainKind}
+	if v2 {
+		kinds = append(kinds, v2Kind, sidecarKind)
+	}
+	return kinds
+}
 
 var (
 	textType  = arrow.BinaryTypes.String

@@ -88,7 +88,8 @@ func (ld loader) loadFromStart(ctx context.Context) (*State, error) {
 }
 
 // build starts from the newest checkpoint that can be read. It passes over a
-// damaged one only if every commit after an older start is there.
+// damaged one only if every commit after an older start is there, and never
+// over one that reads well but contradicts the commits.
 func (ld loader) build(ctx context.Context, l *listing) (*State, error) {
 	target := ld.version
 	if ld.latest {
@@ -106,7 +107,7 @@ func (ld loader) build(ctx context.Context, l *listing) (*State, error) {
 			continue
 		}
 		base, err := ld.open(ctx, start)
-		if errors.Is(err, ErrCorrupt) {
+		if errors.Is(err, ErrCorrupt) && !errors.Is(err, errIncomplete) {
 			damage = cmp.Or(damage, err)
 			continue
 		}
@@ -151,12 +152,14 @@ func (ld loader) replay(ctx context.Context, l *listing, base *State, route []sp
 	return s, nil
 }
 
+var errIncomplete = errors.New("the table is incomplete")
+
 func checkComplete(protocol *action.Protocol, metadata *action.Metadata) error {
 	switch {
 	case protocol == nil:
-		return errors.New("the table has no protocol action")
+		return fmt.Errorf("%w: it has no protocol action", errIncomplete)
 	case metadata == nil:
-		return errors.New("the table has no metaData action")
+		return fmt.Errorf("%w: it has no metaData action", errIncomplete)
 	}
 	return nil
 }

@@ -25,9 +25,9 @@ const (
 
 // withParsedColumns returns the add field, followed by the typed columns that
 // the given row groups cannot be read without.
-func withParsedColumns(file *pqread.File, stored *arrow.Schema, groups []int) arrow.Field {
-	storedAdd, ok := stored.Field(stored.FieldIndices("add")[0]).Type.(*arrow.StructType)
-	if !ok {
+func withParsedColumns(file *pqread.File, groups []int) arrow.Field {
+	storedAdd := storedAddType(file)
+	if storedAdd == nil {
 		return addKind.field
 	}
 	fields := addKind.field.Type.(*arrow.StructType).Fields()
@@ -35,13 +35,29 @@ func withParsedColumns(file *pqread.File, stored *arrow.Schema, groups []int) ar
 		fields = append(fields, field(parsed.Name, parsed.Type))
 	}
 	lacksText := slices.ContainsFunc(groups, func(group int) bool {
-		nulls := countNulls(file, group, addKind, "stats")
-		return nulls < 0 || nulls != countNulls(file, group, addKind, "path")
+		nulls := countNulls(file, group, "stats")
+		return nulls < 0 || nulls != countNulls(file, group, "path")
 	})
 	if parsed, ok := storedAdd.FieldByName(parsedStats); ok && parsed.Type.ID() == arrow.STRUCT && lacksText {
 		fields = append(fields, field(parsed.Name, parsed.Type))
 	}
 	return group("add", fields...)
+}
+
+// storedAddType returns nil for a file with a column that Delta has no type
+// for, which is no reason not to read the others.
+func storedAddType(file *pqread.File) *arrow.StructType {
+	stored, err := file.Schema()
+	if err != nil || !stored.HasField("add") {
+		return nil
+	}
+	add, _ := stored.Field(stored.FieldIndices("add")[0]).Type.(*arrow.StructType)
+	return add
+}
+
+// countNulls counts in a field of add. It returns -1 if the file does not say.
+func countNulls(file *pqread.File, group int, field string) int64 {
+	return file.Stats(group, checkpointSchema, []string{"add", field}, false).Nulls
 }
 
 // fillFromParsed reads the fields that withParsedColumns appended.

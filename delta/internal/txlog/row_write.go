@@ -14,6 +14,7 @@ type rowWriter struct {
 	column *array.StructBuilder
 	next   int
 	keys   []string
+	err    error // a value that does not fit its field
 }
 
 func (w *rowWriter) start(column *array.StructBuilder) *rowWriter {

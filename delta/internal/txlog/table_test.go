@@ -141,7 +141,7 @@ func (t *table) putParquet(name string, actions ...action.Action) {
 	var out bytes.Buffer
 	w := must(newCheckpointWriter(&out, checkpointSchema))
 	for _, a := range actions {
-		w.write(v2Kinds[slices.IndexFunc(v2Kinds, func(k *kind) bool { return k.in(a) })], a)
+		w.write(allKinds[slices.IndexFunc(allKinds, func(k *kind) bool { return k.in(a) })], a)
 	}
 	check(t, w.close())
 	t.put(name, out.String())

@@ -1,0 +1,217 @@
+package txlog
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/textconv"
+)
+
+const defaultIndexedColumns = 32
+
+// addKindFor returns the add column of a table's checkpoints, with typed
+// statistics and partition values if the table asks for them.
+func addKindFor(m *action.Metadata) (*kind, error) {
+	if !strings.EqualFold(m.Configuration["delta.checkpoint.writeStatsAsStruct"], "true") {
+		return addKind, nil
+	}
+	data, partitions, err := storedColumns(m)
+	if err != nil {
+		return nil, err
+	}
+	fields := append(addKind.field.Type.(*arrow.StructType).Fields(), statsField(data, indexedColumns(m)))
+	if len(partitions) > 0 {
+		fields = append(fields, group(parsedPartitions, partitions...))
+	}
+	k := *addKind
+	k.field = group("add", fields...)
+	k.write = func(w *rowWriter, a action.Action) {
+		addKind.write(w, a)
+		appendStatistic(w.field(), json.RawMessage(a.Add.Stats))
+		if len(partitions) > 0 {
+			w.err = cmp.Or(w.err, appendPartitions(w.nested(), partitions, a.Add))
+		}
+	}
+	return &k, nil
+}
+
+// storedColumns returns the table's columns under the names that the log uses.
+func storedColumns(m *action.Metadata) (data, partitions []arrow.Field, err error) {
+	columns, err := schema.ParseJSON(m.SchemaString)
+	if err != nil {
+		return nil, nil, err
+	}
+	stored := columns.Arrow()
+	if mode := m.Configuration["delta.columnMapping.mode"]; mode != "" && !strings.EqualFold(mode, "none") {
+		stored = columns.Physical()
+	}
+	for i, f := range stored.Fields() {
+		switch {
+		case f.Type.ID() == arrow.NULL:
+		case slices.ContainsFunc(m.PartitionColumns, func(name string) bool { return strings.EqualFold(name, columns[i].Name) }):
+			partitions = append(partitions, field(f.Name, f.Type))
+		default:
+			data = append(data, f)
+		}
+	}
+	return data, partitions, nil
+}
+
+// indexedColumns returns how many leaves, from the first, may have statistics.
+func indexedColumns(m *action.Metadata) int {
+	n, err := strconv.Atoi(m.Configuration["delta.dataSkippingNumIndexedCols"])
+	switch {
+	case n < 0 || m.Configuration["delta.dataSkippingStatsColumns"] != "":
+		return math.MaxInt
+	case err != nil:
+		return defaultIndexedColumns
+	}
+	return n
+}
+
+func statsField(columns []arrow.Field, indexed int) arrow.Field {
+	bounds, counts := statsColumns(columns, &indexed)
+	fields := []arrow.Field{field("numRecords", int64Type)}
+	if len(bounds) > 0 {
+		fields = append(fields, group("minValues", bounds...), group("maxValues", bounds...))
+	}
+	if len(counts) > 0 {
+		fields = append(fields, group("nullCount", counts...))
+	}
+	return group(parsedStats, append(fields, field("tightBounds", boolType))...)
+}
+
+// statsColumns mirrors columns for their bounds and null counts, until no leaves are left.
+func statsColumns(columns []arrow.Field, left *int) (bounds, counts []arrow.Field) {
+	for _, f := range columns {
+		if *left == 0 {
+			break
+		}
+		if nested, ok := f.Type.(*arrow.StructType); ok && !isVariant(f) {
+			innerBounds, innerCounts := statsColumns(nested.Fields(), left)
+			if len(innerBounds) > 0 {
+				bounds = append(bounds, group(f.Name, innerBounds...))
+			}
+			if len(innerCounts) > 0 {
+				counts = append(counts, group(f.Name, innerCounts...))
+			}
+			continue
+		}
+		*left--
+		counts = append(counts, field(f.Name, int64Type))
+		if id := f.Type.ID(); !arrow.IsNested(id) && id != arrow.BOOL && id != arrow.BINARY && id != arrow.NULL {
+			bounds = append(bounds, field(f.Name, f.Type))
+		}
+	}
+	return bounds, counts
+}
+
+func isVariant(f arrow.Field) bool {
+	if f.Type.ID() != arrow.STRUCT {
+		return false
+	}
+	columns, err := schema.FromArrow(arrow.NewSchema([]arrow.Field{f}, nil))
+	return err == nil && columns[0].Type.Name == schema.Variant
+}
+
+// appendStatistic appends a JSON value. One that does not fit is unknown.
+func appendStatistic(b array.Builder, value json.RawMessage) {
+	if object, ok := b.(*array.StructBuilder); ok {
+		var members map[string]json.RawMessage
+		if json.Unmarshal(value, &members) != nil || members == nil {
+			object.AppendNull()
+			return
+		}
+		object.Append(true)
+		for i, f := range object.Type().(*arrow.StructType).Fields() {
+			appendStatistic(object.FieldBuilder(i), members[f.Name])
+		}
+		return
+	}
+	text := string(value)
+	quoted := strings.HasPrefix(text, `"`) && json.Unmarshal(value, &text) == nil
+	if !quoted && (text == "" || text == "null" || b.Type().ID() == arrow.STRING) || appendText(b, text) != nil {
+		b.AppendNull()
+	}
+}
+
+// appendPartitions fails on a value that does not fit, since a null in its
+// place would make readers skip the file.
+func appendPartitions(w *rowWriter, columns []arrow.Field, add *action.Add) (err error) {
+	for _, f := range columns {
+		b, text := w.field(), add.PartitionValues[f.Name]
+		if text == "" {
+			b.AppendNull()
+		} else if bad := appendText(b, text); bad != nil {
+			b.AppendNull()
+			err = fmt.Errorf("file %q, partition column %q: %w", add.Path, f.Name, bad)
+		}
+	}
+	return err
+}
+
+// appendText appends the value that text spells, or nothing if it spells none.
+func appendText(b array.Builder, text string) error {
+	switch b := b.(type) {
+	case *array.StringBuilder:
+		b.Append(text)
+		return nil
+	case *array.BinaryBuilder:
+		b.AppendString(text)
+		return nil
+	case *array.BooleanBuilder:
+		return appendValue(b.Append)(textconv.ParseBool(text))
+	case *array.Int8Builder:
+		return appendNumber[int8, int64](b.Append)(textconv.ParseInt(text, 8))
+	case *array.Int16Builder:
+		return appendNumber[int16, int64](b.Append)(textconv.ParseInt(text, 16))
+	case *array.Int32Builder:
+		return appendNumber[int32, int64](b.Append)(textconv.ParseInt(text, 32))
+	case *array.Int64Builder:
+		return appendValue(b.Append)(textconv.ParseInt(text, 64))
+	case *array.Float32Builder:
+		return appendNumber[float32, float64](b.Append)(textconv.ParseFloat(text, 32))
+	case *array.Float64Builder:
+		return appendValue(b.Append)(textconv.ParseFloat(text, 64))
+	case *array.Decimal128Builder:
+		t := b.Type().(*arrow.Decimal128Type)
+		return appendValue(b.Append)(textconv.ParseDecimal(text, t.Precision, t.Scale))
+	case *array.Date32Builder:
+		return appendNumber[arrow.Date32, int32](b.Append)(textconv.ParseDate(text))
+	case *array.TimestampBuilder:
+		if b.Type().(*arrow.TimestampType).TimeZone == "" {
+			return appendNumber[arrow.Timestamp, int64](b.Append)(textconv.ParseTimestampNTZ(text))
+		}
+		return appendNumber[arrow.Timestamp, int64](b.Append)(textconv.ParseTimestamp(text, time.UTC))
+	}
+	return fmt.Errorf("a %s has no text form", schema.TypeName(b.Type()))
+}
+
+// appendValue takes the results of a parser, and appends the value if there is one.
+func appendValue[T any](add func(T)) func(T, error) error {
+	return func(value T, err error) error {
+		if err == nil {
+			add(value)
+		}
+		return err
+	}
+}
+
+type number interface {
+	~int8 | ~int16 | ~int32 | ~int64 | ~float32 | ~float64
+}
+
+func appendNumber[To, From number](add func(To)) func(From, error) error {
+	return appendValue(func(value From) { add(To(value)) })
+}
