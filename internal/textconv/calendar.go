@@ -21,6 +21,7 @@ type moment struct {
 	hour, minute, second, nanos int
 	offset                      int // seconds east of UTC
 	hasTime, hasOffset          bool
+	looksLikeCode               bool // as 01020304 or 2024.1.5, which may be an id or a version
 }
 
 // months holds, for months 1 to 12, the length in a common year and the days

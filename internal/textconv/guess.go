@@ -153,7 +153,7 @@ func (n *number) isPrinted(value float64, precision int) bool {
 func (r *rules) timeKinds(text string, possible kinds) (fits kinds) {
 	var date, stamp moment
 	if possible&kindDate != 0 || r.datePattern != nil {
-		if _, err := r.date(text, &date); err == nil && !date.hasTime && !date.hasOffset {
+		if _, err := r.date(text, &date); err == nil && !date.hasTime && !date.hasOffset && !date.looksLikeCode {
 			fits = kindDate
 		}
 	}
@@ -161,7 +161,7 @@ func (r *rules) timeKinds(text string, possible kinds) (fits kinds) {
 	if fits == kindDate && r.datePattern == nil && r.timestampPattern == nil && r.zone.location == nil {
 		return kindDate | kindTimestamp
 	}
-	if _, err := r.timestamp(text, true, &stamp); err != nil || stamp.nanos%1000 != 0 {
+	if _, err := r.timestamp(text, true, &stamp); err != nil || stamp.nanos%1000 != 0 || stamp.looksLikeCode && !stamp.hasTime {
 		return fits
 	}
 	// A dateFormat such as yyyy-dd-MM reads the same text as another day.

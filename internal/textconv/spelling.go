@@ -26,12 +26,14 @@ func scanDate(c *cursor, m *moment) error {
 	switch c.digitsAhead() {
 	case 8:
 		ok = c.number(&m.year, 4, 4) && c.number(&m.month, 2, 2) && c.number(&m.day, 2, 2)
+		m.looksLikeCode = true
 		if m.month > 12 { // as in 31012024
 			return errNeedsDateFormat
 		}
 	case 4:
 		c.number(&m.year, 4, 4)
 		separator := c.takeAny(separators)
+		m.looksLikeCode = separator == '.'
 		ok = separator != 0 && (c.number(&m.month, 1, 2) || c.monthName(&m.month)) && c.take(separator) && c.number(&m.day, 1, 2)
 	case 1, 2:
 		c.number(&m.day, 1, 2)
