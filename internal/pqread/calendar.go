@@ -13,8 +13,10 @@ import (
 const (
 	secondsPerDay  = 86_400
 	microsPerDay   = secondsPerDay * 1_000_000
+	nanosPerDay    = microsPerDay * 1000
 	epochJulianDay = 2_440_588 // 1970-01-01
-	gregorianStart = -141_427  // 1582-10-15, in days since the epoch
+	lastJulianDay  = 100_000_000
+	gregorianStart = -141_427 // 1582-10-15, in days since the epoch
 	// From 1900 on, Spark's two calendars agree in every time zone.
 	zonesAgreeFrom = -25_567 * microsPerDay
 )
@@ -176,13 +178,17 @@ func fromNanos(dst, src []byte) error {
 	return nil
 }
 
-// fromInt96 drops parts of a microsecond, as Spark does. The arithmetic wraps
-// on purpose: Spark's wraps on writing for years near 290,000, and this undoes it.
+// fromInt96 drops parts of a microsecond, as Spark does. Engines disagree on
+// what a negative Julian day means (Spark's overflows into one near the year
+// 290,000), so it is refused.
 func fromInt96(dst, src []byte) error {
 	out := view[int64](dst)
 	for i := range out {
 		v := src[12*i:][:12]
 		nanos, day := int64(binary.LittleEndian.Uint64(v)), int32(binary.LittleEndian.Uint32(v[8:]))
+		if day < 0 || day > lastJulianDay || nanos > nanosPerDay || nanos < -nanosPerDay {
+			return failf(ErrUnsupported, "an INT96 timestamp outside the years -4713 to 269,000 (Julian day %d, nanosecond %d)", day, nanos)
+		}
 		out[i] = (int64(day)-epochJulianDay)*microsPerDay + nanos/1000
 	}
 	return nil

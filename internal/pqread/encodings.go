@@ -60,21 +60,22 @@ func cutDeltas(data []byte, limit, width int) (plain, rest []byte, err error) {
 	switch {
 	case !ok:
 		return nil, nil, corruptf("a page's delta-encoded integers do not fit its header")
-	case count*int64(width) > MaxPageBytes:
-		return nil, nil, errPageTooLarge(count * int64(width))
-	case width == 4:
-		var values []int32
-		values, err = new(delta.BinaryPackedEncoding).DecodeInt32(nil, data[:size])
-		plain = unsafecast.Slice[byte](values)
-	default:
-		var values []int64
-		values, err = new(delta.BinaryPackedEncoding).DecodeInt64(nil, data[:size])
-		plain = unsafecast.Slice[byte](values)
+	case count*8 > MaxPageBytes:
+		return nil, nil, errPageTooLarge(count * 8)
 	}
+	// DuckDB gives 32-bit columns deltas of 33 bits, so all are decoded as 64.
+	values, err := new(delta.BinaryPackedEncoding).DecodeInt64(nil, data[:size])
 	if err != nil {
 		return nil, nil, corruptf("%v", err)
 	}
-	return plain, data[size:], nil
+	plain = unsafecast.Slice[byte](values)
+	if width == 4 {
+		narrow := view[int32](plain)
+		for i, v := range values {
+			narrow[i] = int32(v)
+		}
+	}
+	return plain[:len(values)*width], data[size:], nil
 }
 
 // measureDeltas finds the number of values and of bytes from the block
