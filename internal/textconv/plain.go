@@ -39,10 +39,14 @@ func (r *rules) convertPlain(data []byte, spans []Span, missed []uint32, store s
 func readWords(data []byte, s Span, point byte, number *plainNumber) bool {
 	minus := bit(data[s.Start] == '-')
 	w, n := windowAt(data, int(s.Start)+minus), s.size()-minus
-	exponent := 0
+	if x := alignRight(w.digits(0), n); uint(n-1) < 8 && notDigits(x) == 0 {
+		*number = plainNumber{digits: eightDigits(x), minus: uint32(minus)}
+		return true
+	}
 	if n >= 32 {
 		return false
 	}
+	exponent := 0
 	if w.word(n-4)&letterBits != 0 && n >= 4 {
 		n, exponent = cutExponent(w, n)
 	}
