@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
+)
+
+// principal is who the command acts as, with the process's own access.
+const principal = "admin"
+
+// usageError is a mistake in the command line itself.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error {
+	return usageError{fmt.Errorf(format, args...)}
+}
+
+// operands demands one argument for each name. None may be empty: an unset
+// shell variable must not come to mean the current folder.
+func operands(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < len(names) {
+			return usagef("missing %s", strings.Join(names[len(args):], " and "))
+		}
+		if len(args) > len(names) {
+			return usagef("%s takes %s, but got %d arguments", cmd.Name(), strings.Join(names, " and "), len(args))
+		}
+		if i := slices.Index(args, ""); i >= 0 {
+			return usagef("%s is empty", names[i])
+		}
+		return nil
+	}
+}
+
+// tableScope resolves a TABLE argument.
+func tableScope(ctx context.Context, table string) (*credentials.Scope, error) {
+	parts := strings.Split(table, ".")
+	if len(parts) == 3 && !slices.Contains(parts, "") && !strings.ContainsAny(table, `/\`) {
+		return nil, usagef("%s has the form catalog.schema.table, and tables have no names yet; for a path, write ./%s", table, table)
+	}
+	return credentials.Ambient(ctx, principal, table)
+}
+
+func openTable(ctx context.Context, table string) (*delta.Table, error) {
+	scope, err := tableScope(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	return delta.Open(ctx, scope, nil)
+}
