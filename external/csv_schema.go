@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/external/internal/csvlayout"
+	"github.com/levee/levee/internal/csvread"
 	"github.com/levee/levee/internal/textconv"
 )
 
@@ -34,7 +35,7 @@ func (c *csvFormat) schema(ctx context.Context, files []file, from evidence) (*a
 	if !c.inferSchema {
 		return text, nil
 	}
-	if from == everyRow || isSmall(files) {
+	if from == everyRow || c.mode != csvread.FailFast || isSmall(files) {
 		return c.widen(ctx, files, text)
 	}
 	guesses := c.newGuesser(len(names))

@@ -63,6 +63,8 @@ func (s *Source) Format() string { return s.formatName }
 // mergeSchema those of all files. Without a header they are _c0, _c1 and so on.
 // Every column is a string unless inferSchema is set. Types are then inferred
 // from a sample, and [Source.Widen] corrects them if a later row disagrees.
+// The modes that tolerate bad rows would hide such a row, so for them Schema
+// reads every row.
 func (s *Source) Schema(ctx context.Context, files []storage.Object) (*arrow.Schema, error) {
 	in, err := s.begin(ctx, files)
 	if err != nil {
@@ -72,7 +74,7 @@ func (s *Source) Schema(ctx context.Context, files []storage.Object) (*arrow.Sch
 }
 
 // Widen returns schema with the types that fit every row of files. Call it when
-// [Source.Read] refuses, drops or nulls a row under a schema from [Source.Schema].
+// [Source.Read] gives a [*RowError] under a schema from [Source.Schema].
 // Unless the option inferSchema is set, it returns schema as it is.
 func (s *Source) Widen(ctx context.Context, files []storage.Object, schema *arrow.Schema) (*arrow.Schema, error) {
 	if err := checkSchema(schema); err != nil {

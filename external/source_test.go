@@ -174,6 +174,16 @@ func TestLateRowWidensTheSchema(t *testing.T) {
 	}
 }
 
+func TestTolerantModesInferFromEveryRow(t *testing.T) {
+	for _, mode := range []string{"permissive", "dropMalformed"} {
+		var l loader
+		rows := must(l.load(t.Context(), t, oneFile(t, numbered(50_000)+"0.5,late\n", settings{"header": "true", "inferSchema": "true", "mode": mode}), ""))
+		if last := rows[len(rows)-1]; last != `0.5 "late"` {
+			t.Errorf("%s: the last row is %s", mode, last)
+		}
+	}
+}
+
 func TestScan(t *testing.T) {
 	scope, _ := inMemory(t, map[string]string{"a.csv": numbered(40_000), "b.csv": "name\nlast\n"})
 	src := must(Open(scope, "csv", withHeader))
