@@ -1,0 +1,163 @@
+package copyinto
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/levee/levee/copyinto/internal/ledger"
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/external"
+	"github.com/levee/levee/storage"
+)
+
+var errOvertaken = errors.New("a concurrent load took some of the same files")
+
+// An attempt is one transaction that tries to load a job's files.
+//
+// A file is loaded once because the ledger always belongs to the transaction's
+// snapshot, no pending file is in it (unless forced), and the commit succeeds
+// only if no other commit has replaced it.
+type attempt struct {
+	*job
+	tx      *delta.Tx
+	ledger  *ledger.Ledger
+	pending []storage.Object
+	result  *Result
+}
+
+// choose gives each file its status and collects those to load.
+func (a *attempt) choose(ctx context.Context) error {
+	states, err := a.readLedger(ctx, a.files)
+	if err != nil {
+		return err
+	}
+	results := make([]FileResult, len(a.files))
+	chosen := map[storage.Location]bool{} // links can give a file several names
+	for i, f := range a.files {
+		results[i].Location = f.Location
+		switch {
+		case states[i] == ledger.Changed:
+			results[i].Status = Changed
+		case states[i] == ledger.Unchanged || chosen[identity(f)]:
+			results[i].Status = AlreadyLoaded
+		default:
+			results[i].Status = Loaded
+			chosen[identity(f)] = true
+			a.pending = append(a.pending, f)
+		}
+	}
+	snap := a.tx.Snapshot()
+	a.result = &Result{Version: snap.Version(), Files: results, Notices: changedNotices(results)}
+	if snap.Version() >= 0 {
+		a.result.Notices = append(a.result.Notices, propertyNotices(snap, a.opts.Properties)...)
+	}
+	return nil
+}
+
+// readLedger opens the ledger of the transaction's snapshot and looks files up
+// in it. To a forced load every file is absent.
+func (a *attempt) readLedger(ctx context.Context, files []storage.Object) (states []ledger.State, err error) {
+	a.ledger = ledger.Empty(a.tx.Scope())
+	if id, ok := a.tx.Snapshot().AppVersion(ledger.AppID); ok {
+		if a.ledger, err = ledger.Open(ctx, a.tx.Scope(), id); err != nil {
+			return nil, err
+		}
+	}
+	// Even a forced load looks, so that it does not build on a missing segment.
+	states, err = a.ledger.Lookup(ctx, ledgerFiles(files))
+	if a.opts.Force {
+		clear(states)
+	}
+	return states, err
+}
+
+func ledgerFiles(objects []storage.Object) []ledger.File {
+	files := make([]ledger.File, len(objects))
+	for i, o := range objects {
+		files[i] = ledger.File{URL: identity(o).URL(), Size: o.Size, ETag: o.ETag}
+	}
+	return files
+}
+
+// stage turns the pending files into data files of the transaction.
+func (a *attempt) stage(ctx context.Context) error {
+	read, err := a.src.Read(ctx, a.pending, a.tx.Snapshot().Schema(),
+		func() external.Sink { return a.tx.NewWriter() },
+		&external.ReadOptions{Workers: a.opts.Workers, Progress: a.opts.Progress})
+	if err != nil {
+		return err
+	}
+	counts := make(map[storage.Location]external.FileResult, len(read.Files))
+	for _, f := range read.Files {
+		counts[f.Location] = f
+	}
+	res := a.result
+	for i := range res.Files {
+		f := &res.Files[i]
+		c := counts[f.Location]
+		f.Rows, f.Dropped, f.Nulled = c.Rows, c.Dropped, c.Nulled
+		res.Rows += c.Rows
+		res.RowsDropped += c.Dropped
+		res.RowsNulled += c.Nulled
+	}
+	for _, f := range a.pending {
+		res.BytesRead += f.Size
+	}
+	res.Notices = append(res.Notices, read.Notices...)
+	return nil
+}
+
+// commit publishes the staged files. Each time another load gets in first it
+// moves past that load, unless the two share a file. It needs no limit on
+// tries: every lost race is another load's success.
+func (a *attempt) commit(ctx context.Context) error {
+	for {
+		err := a.commitOnce(ctx)
+		if !isConflict(err, delta.ConflictApp) {
+			return err
+		}
+		if err := a.tx.Rebase(ctx); err != nil {
+			return err
+		}
+		states, err := a.readLedger(ctx, a.pending)
+		if err != nil {
+			return err
+		}
+		if slices.ContainsFunc(states, func(s ledger.State) bool { return s != ledger.Absent }) {
+			return errOvertaken
+		}
+	}
+}
+
+// commitOnce stores the next ledger before the commit that names it, and
+// deletes it only if that commit surely did not happen.
+func (a *attempt) commitOnce(ctx context.Context) error {
+	next, err := a.ledger.Append(ctx, ledgerFiles(a.pending))
+	if err != nil {
+		return err
+	}
+	written, err := a.tx.Commit(ctx, &delta.CommitOptions{
+		Operation:  "COPY INTO",
+		Parameters: map[string]string{"fileFormat": a.src.Format(), "force": strconv.FormatBool(a.opts.Force)},
+		Metrics:    map[string]string{"numSourceFiles": strconv.Itoa(len(a.pending))},
+		App:        &delta.AppVersion{ID: ledger.AppID, Version: next.ID(), NeverExpires: true},
+	})
+	if err != nil {
+		if !errors.Is(err, delta.ErrOutcomeUnknown) {
+			_ = next.Discard(ctx) // nothing names these files, so they can only waste space
+		}
+		return err
+	}
+	res := a.result
+	res.Version, res.Committed = written.Version, true
+	res.Created = a.tx.Snapshot().Version() < 0 && written.Version == 1
+	res.FilesWritten, res.BytesWritten = written.Files, written.Bytes
+	return nil
+}
+
+func isConflict(err error, kind delta.ConflictKind) bool {
+	conflict, ok := errors.AsType[*delta.ConflictError](err)
+	return ok && conflict.Kind == kind
+}

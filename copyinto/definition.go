@@ -1,0 +1,67 @@
+package copyinto
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/schema"
+)
+
+// checkDefinition refuses a table that is not the one that want describes.
+func checkDefinition(snap *delta.Snapshot, want *LoadOptions) error {
+	if want.Schema != nil {
+		if err := checkColumns(snap.Schema(), want.Schema); err != nil {
+			return fmt.Errorf("the table exists and contradicts the given schema: %w", err)
+		}
+	}
+	have := snap.PartitionColumns()
+	switch {
+	case len(want.PartitionBy) == 0 || slices.EqualFunc(have, want.PartitionBy, strings.EqualFold):
+		return nil
+	case len(have) == 0:
+		return fmt.Errorf("the table exists without partitions, and cannot be partitioned by %q", want.PartitionBy)
+	default:
+		return fmt.Errorf("the table exists and is partitioned by %q, not by %q", have, want.PartitionBy)
+	}
+}
+
+// checkColumns wants the same columns in the same order, since a file without
+// a header is read by position. The table may be the stricter about nulls.
+func checkColumns(have, want *arrow.Schema) error {
+	for i := range min(have.NumFields(), want.NumFields()) {
+		h, w := have.Field(i), want.Field(i)
+		haveType, wantType := schema.TypeName(h.Type), schema.TypeName(w.Type)
+		switch {
+		case !strings.EqualFold(h.Name, w.Name):
+			return fmt.Errorf("column %d is %q, not %q", i+1, h.Name, w.Name)
+		case !strings.EqualFold(haveType, wantType):
+			return fmt.Errorf("column %q is %s, not %s", h.Name, haveType, wantType)
+		case h.Nullable && !w.Nullable:
+			return fmt.Errorf("column %q allows nulls", h.Name)
+		}
+	}
+	switch n := have.NumFields(); {
+	case n < want.NumFields():
+		return fmt.Errorf("it has no column %q", want.Field(n).Name)
+	case n > want.NumFields():
+		return fmt.Errorf("it also has a column %q", have.Field(want.NumFields()).Name)
+	}
+	return nil
+}
+
+// propertyNotices names the wanted properties that an existing table does not have.
+func propertyNotices(snap *delta.Snapshot, want map[string]string) []string {
+	var notices []string
+	have := snap.Properties()
+	for _, key := range slices.Sorted(maps.Keys(want)) {
+		if have[key] != want[key] {
+			notices = append(notices, fmt.Sprintf("the table exists, so its property %q was not set to %q", key, want[key]))
+		}
+	}
+	return notices
+}
