@@ -63,6 +63,13 @@ func TestUnknownFieldsAndActionsAreIgnored(t *testing.T) {
 	}
 }
 
+func TestRemoveChangesDataUnlessItSaysNot(t *testing.T) {
+	c := decode(t, `{"remove":{"path":"a"}}`+"\n"+`{"remove":{"path":"b","dataChange":false}}`)
+	if !c.Removes[0].DataChange || c.Removes[1].DataChange {
+		t.Errorf("got %+v and %+v", c.Removes[0], c.Removes[1])
+	}
+}
+
 func TestCommitInfoHoldsAnyJSON(t *testing.T) {
 	for text, want := range map[string]*CommitInfo{
 		`[1]`: {},

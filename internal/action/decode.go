@@ -80,6 +80,10 @@ type wireAction struct {
 		Size       *int64 `json:"size"`
 		DataChange *bool  `json:"dataChange"`
 	} `json:"add"`
+	Remove *struct {
+		Remove
+		DataChange *bool `json:"dataChange"`
+	} `json:"remove"`
 	Txn *struct {
 		Txn
 		AppID   *string `json:"appId"`
@@ -108,6 +112,10 @@ func decodeLine(text []byte) (Action, error) {
 		}
 		a.Add = &add.Add
 		a.Add.Size, a.Add.DataChange = *add.Size, *add.DataChange
+	}
+	if remove := wire.Remove; remove != nil {
+		a.Remove = &remove.Remove
+		a.Remove.DataChange = remove.DataChange == nil || *remove.DataChange // when in doubt, rows are gone
 	}
 	if txn := wire.Txn; txn != nil {
 		switch {

@@ -127,7 +127,17 @@ func findSidecars(ctx context.Context, scope *credentials.Scope, actions []*acti
 		parts[i] = &checkpointPart{logFile: logFile{object, name}}
 		return blame(name, err)
 	})
-	return parts, err
+	if err != nil {
+		return nil, err
+	}
+	seen := make(map[string]bool, len(parts))
+	for _, part := range parts {
+		if seen[part.name] {
+			return nil, corrupt(part.name, errors.New("the checkpoint names this sidecar twice"))
+		}
+		seen[part.name] = true
+	}
+	return parts, nil
 }
 
 // eachFileAction visits the adds or the removes. A nil checkpoint has none.

@@ -2,6 +2,7 @@ package txlog
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -57,6 +58,16 @@ func TestCheckpointIsReplacedOnlyIfDamaged(t *testing.T) {
 	same(t, tbl.latest().CheckpointVersion(), 1)
 }
 
+func TestNoCheckpointOfACleanedUpVersion(t *testing.T) {
+	tbl := newTable(t).grow(1)
+	old := tbl.state
+	tbl.grow(3).checkpoint().cleanUp(3)
+	if _, err := old.WriteCheckpoint(t.Context(), tbl.scope, CheckpointOptions{}); err == nil {
+		t.Error("no error")
+	}
+	same(t, must(Earliest(t.Context(), tbl.scope)), 3)
+}
+
 func TestEachCallOfACheckpointFails(t *testing.T) {
 	build := func() *table { return newTable(t).grow(1).checkpoint().grow(2) }
 	sample := build()
@@ -87,7 +98,7 @@ func TestOpeningLeavesTheFileActionsUnread(t *testing.T) {
 // typedTable has a column of each type that has statistics, partitioned by day and at.
 func typedTable(tbl *table, day string) *action.Add {
 	var columns []string
-	for _, column := range []string{"b byte", "h short", "i integer", "n long", "f float", "g double", "d decimal(5,2)", "s string", "t timestamp", "z timestamp_ntz", "c date", "day date", "at timestamp"} {
+	for _, column := range []string{"b byte", "h short", "i integer", "n long", "f float", "g double", "d decimal(38,2)", "s string", "t timestamp", "z timestamp_ntz", "c date", "day date", "at timestamp"} {
 		name, typ, _ := strings.Cut(column, " ")
 		columns = append(columns, `{"name":"`+name+`","type":"`+typ+`","nullable":true,"metadata":{}}`)
 	}
@@ -99,7 +110,7 @@ func typedTable(tbl *table, day string) *action.Add {
 	c.Metadata.Configuration = map[string]string{"delta.checkpoint.writeStatsAsStruct": "true"}
 	add := file("f")
 	add.PartitionValues = action.PartitionValues{"day": day, "at": "2024-01-01T00:00:00.000001Z"}
-	add.Stats = `{"numRecords":3,"minValues":{"b":-1,"h":2,"i":3,"n":9007199254740993,"f":0.5,"g":1e+300,"d":1.50,"s":"a\"é",` +
+	add.Stats = `{"numRecords":3,"minValues":{"b":-1,"h":2,"i":3,"n":9007199254740993,"f":0.5,"g":1e+300,"d":999999999999999999999999999999999999.90,"s":"a\"é",` +
 		`"t":"9999-12-31T23:59:59.123Z","z":"2024-01-01T00:00:00.5","c":"0001-01-01","in":{"x":7}},"maxValues":{"s":""},"nullCount":{"in":{"x":0}},"tightBounds":false}`
 	c.Adds = []*action.Add{add}
 	tbl.commit(c)
@@ -137,6 +148,23 @@ func TestBadPartitionValueFailsATypedCheckpoint(t *testing.T) {
 	same(t, tbl.latest().CheckpointVersion(), -1)
 }
 
+func FuzzCheckpoint(f *testing.F) {
+	seed := newTable(f)
+	typedTable(seed, "2024-02-29")
+	f.Add([]byte(seed.checkpoint().get(classicName(0))))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		tbl := newTable(t)
+		tbl.put(classicName(0), string(content))
+		s, err := Latest(t.Context(), tbl.scope)
+		if err == nil {
+			_, err = tryCollect(s.Files(t.Context(), tbl.scope))
+		}
+		if err != nil && !errors.Is(err, ErrCorrupt) {
+			t.Fatal(err)
+		}
+	})
+}
+
 func TestCheckpointTypesAreExact(t *testing.T) {
 	tbl := newLocalTable(t).grow(1).checkpoint()
 	same(t, testenv.Python(t, `
@@ -172,6 +200,6 @@ import sys, pyarrow as pa, deltalake
 t = deltalake.DeltaTable(sys.argv[1])
 [add] = pa.table(t.get_add_actions(flatten=True)).to_pylist()
 print(t.version(), t.transaction_version("job"), *(add[k] for k in "path num_records min.n min.d min.t partition.day partition.at".split()))
-`, tbl.scope.Location().String()), "1 7 f 3 9007199254740993 1.50 9999-12-31 23:59:59.123000+00:00 None 2024-01-01 00:00:00.000001+00:00\n")
+`, tbl.scope.Location().String()), "1 7 f 3 9007199254740993 999999999999999999999999999999999999.90 9999-12-31 23:59:59.123000+00:00 None 2024-01-01 00:00:00.000001+00:00\n")
 	}
 }

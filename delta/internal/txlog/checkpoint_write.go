@@ -48,8 +48,7 @@ func (s *State) writeCheckpoint(ctx context.Context, scope *credentials.Scope, o
 	if err := checkComplete(s.protocol, s.metadata); err != nil {
 		return nil, err
 	}
-	// In another table's log, the checkpoint would replace that table's state.
-	if _, err := s.Refresh(ctx, scope); err != nil {
+	if err := s.checkCommitted(ctx, scope); err != nil {
 		return nil, err
 	}
 	// A checkpoint that is there stays, since replacing it would cut off its readers.
@@ -65,6 +64,18 @@ func (s *State) writeCheckpoint(ctx context.Context, scope *credentials.Scope, o
 	}
 	next.anchor, next.listed = s.anchor, s.listed
 	return next, advanceHint(ctx, scope, next.checkpoint)
+}
+
+// checkCommitted keeps a checkpoint out of another table's log, where it would
+// replace that table's state, and out of a part of the log that was cleaned up.
+func (s *State) checkCommitted(ctx context.Context, scope *credentials.Scope) error {
+	if ok, err := s.anchored(ctx, scope); ok || err != nil {
+		return err
+	}
+	if _, err := s.Refresh(ctx, scope); err != nil {
+		return err
+	}
+	return errors.New("its commit is no longer in the log")
 }
 
 func openClassic(ctx context.Context, scope *credentials.Scope, version int64) (*State, error) {

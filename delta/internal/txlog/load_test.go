@@ -141,6 +141,11 @@ func TestDamageNamesTheFile(t *testing.T) {
 			func(tbl *table) { tbl.putParquet(classicName(2), tbl.tableActions()[0]) }, []string{classicName(2), "no metaData"}},
 		"missing sidecar": {
 			onlyCheckpoint(action.Action{Sidecar: &action.Sidecar{Path: "a.parquet"}}), []string{sidecarDir + "/a.parquet", "missing"}},
+		"repeated sidecar": {func(tbl *table) {
+			sidecar := action.Action{Sidecar: &action.Sidecar{Path: "a.parquet"}}
+			tbl.putParquet(sidecarDir+"/a.parquet", action.Action{Add: file("f1")})
+			onlyCheckpoint(sidecar, sidecar)(tbl)
+		}, []string{"a.parquet", "twice"}},
 		"checkpoint of another version": {
 			onlyCheckpoint(action.Action{Checkpoint: &action.CheckpointMetadata{Version: 1}}), []string{classicName(2), "version 1"}},
 		"add without a path": {onlyCheckpoint(action.Action{Add: file("")}), []string{classicName(2), "row 3", "no path"}},

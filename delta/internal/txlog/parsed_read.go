@@ -3,6 +3,7 @@ package txlog
 import (
 	"encoding/json"
 	"math"
+	"math/big"
 	"slices"
 	"strconv"
 	"time"
@@ -146,7 +147,10 @@ func scalarText(values arrow.Array, row int) string {
 	case *array.Binary:
 		return values.ValueString(row)
 	case *array.Decimal128:
-		return values.Value(row).ToString(values.DataType().(*arrow.Decimal128Type).Scale)
+		// Arrow's own ToString divides in floating point.
+		scale := values.DataType().(*arrow.Decimal128Type).Scale
+		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
+		return new(big.Rat).SetFrac(values.Value(row).BigInt(), unit).FloatString(int(scale))
 	case *array.Timestamp:
 		at, zoned := timestampAt(values, row)
 		if zoned {
