@@ -189,7 +189,7 @@ func (c *column) startValues(p page) (err error) {
 		c.dictionary.data = []byte{0, 1}
 		p.values, _, err = cutPrefixed(p.values)
 		c.indexRuns.reset(p.values, 1)
-	case p.encoding != format.RLEDictionary && p.encoding != format.PlainDictionary:
+	case p.encoding != format.RLEDictionary && p.encoding != plainDictionary:
 		c.indexed = false
 		c.plain, err = c.plainValues(p)
 	case !c.hasDict:
@@ -224,7 +224,7 @@ func (c *column) loadDictionary(p page) error {
 		return nil
 	case c.hasDict:
 		return corruptf("a column chunk has two dictionaries")
-	case c.leaf.stored.kind == boolKind, p.encoding != format.Plain && p.encoding != format.PlainDictionary:
+	case c.leaf.stored.kind == boolKind, p.encoding != format.Plain && p.encoding != plainDictionary:
 		return failf(ErrUnsupported, "a dictionary of %s in the encoding %s", c.leaf.stored.physical, p.encoding)
 	}
 	p.encoding = format.Plain

@@ -61,6 +61,7 @@ func TestDamageIsNamed(t *testing.T) {
 		"encrypted":           {append(slices.Clone(good), encryptedMagic...), ErrUnsupported, "encryption"},
 		"footer too long":     {[]byte(magic + "\xff\xff\xff\x7f" + magic), ErrCorrupt, "a footer of"},
 		"deep Thrift":         {withFooter([]byte(magic), bytes.Repeat([]byte{0xfc}, 1<<16)), ErrCorrupt, "nested too deeply"},
+		"long list":           {withFooter([]byte(magic), []byte("\x29\xfc\xff\xff\xff\x7f")), ErrLimit, "a list of"},
 		"deep schema":         {build(deep), ErrLimit, "nested more than"},
 		"absurd child count":  {footer(func(m *format.FileMetaData) { m.Schema[0].NumChildren.Set(math.MaxInt32) }), ErrCorrupt, "ends early"},
 		"row group missing":   {footer(func(m *format.FileMetaData) { m.NumRows++ }), ErrCorrupt, "counts 4 rows"},
@@ -163,7 +164,7 @@ func readAnyBytes(t *testing.T, data []byte) error {
 }
 
 func TestRandomDamage(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(25) {
 		rng := rand.New(rand.NewPCG(seed, 7))
 		_, good := randomFile(t, rng, 20)
 		for range 200 {

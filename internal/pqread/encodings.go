@@ -15,6 +15,9 @@ import (
 
 const lengthBytes = 4 // before each PLAIN byte array
 
+// plainDictionary is what older writers put on both a dictionary and the pages that use it.
+const plainDictionary = format.PlainDictionary //nolint:staticcheck // Deprecated for writers only.
+
 var errFewerValues = corruptf("a page holds fewer values than its header counts")
 
 // cutPrefixed splits off bytes that follow their length.

@@ -38,7 +38,7 @@ type scratch struct {
 var fetchPool, pagePool sync.Pool
 
 // resize returns n bytes with arbitrary contents and [slack] spare capacity.
-// The bytes of earlier calls are left alone only if they had to be replaced.
+// They may be the memory of the call before.
 func (s *scratch) resize(n int) []byte {
 	if s.buf == nil {
 		if s.buf, _ = s.pool.Get().(*[]byte); s.buf == nil {

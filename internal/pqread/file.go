@@ -17,8 +17,9 @@ import (
 
 // Limits on what a file may hold. A file past one fails with [ErrLimit].
 const (
-	MaxFooterBytes     = 256 << 20
-	MaxDepth           = 200 // nested Parquet fields; a list or a map counts as two
+	MaxFooterBytes     = 128 << 20
+	MaxFooterItems     = 1 << 20 // fields, row groups or items of any other list
+	MaxDepth           = 200     // nested Parquet fields; a list or a map counts as two
 	MaxRowGroupRows    = 1<<31 - 1
 	MaxPageBytes       = 512 << 20 // stored, decompressed or decoded
 	MaxPageHeaderBytes = 16 << 20
@@ -85,7 +86,9 @@ func Open(r io.ReaderAt, size int64) (_ *File, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := decodeThrift(raw, &f.footer); err != nil {
+	if _, err := decodeThrift(raw, &f.footer); errors.Is(err, ErrLimit) {
+		return nil, err
+	} else if err != nil {
 		return nil, corruptf("footer: %v", err)
 	}
 	if err := f.buildSchema(); err != nil {
@@ -188,7 +191,7 @@ func (f *File) checkRowGroup(group *rowGroupMeta) (size int64, err error) {
 func readFull(r io.ReaderAt, p []byte, offset int64) error {
 	n, err := r.ReadAt(p, offset)
 	switch {
-	case err != nil && err != io.EOF: //nolint:errorlint // A wrapped EOF is a lost connection, not the end of the file.
+	case err != nil && err != io.EOF: // A wrapped EOF is a lost connection, not the end of the file.
 		return fmt.Errorf("read %d bytes at offset %d: %w", len(p), offset, err)
 	case n < len(p):
 		return corruptf("it is cut short before byte %d", offset+int64(len(p)))

@@ -109,7 +109,7 @@ write("delta", use_dictionary=False, column_encoding={"i32": "DELTA_BINARY_PACKE
 write("split", use_dictionary=False, column_encoding={"s": "DELTA_LENGTH_BYTE_ARRAY"} |
       {name: "BYTE_STREAM_SPLIT" for name in ("f", "d", "i32", "i64", "id", "d19")})
 for name, names, version in (("duckdb1.parquet", "*", "v1"), ("duckdb2.parquet", "* exclude (u32)", "v2"), ("wide-deltas", "u32", "v2")):
-    duckdb.from_arrow(table).query("t", f"copy (select {names} from t) to '{sys.argv[1]}/{name}' (parquet_version {version})")
+    duckdb.from_arrow(table).query("t", f"copy (select {names} from t) to '{sys.argv[1]}/{name}' (format parquet, parquet_version {version})")
 pq.write_table(table.slice(0, 0), f"{sys.argv[1]}/empty.parquet", store_schema=False)
 polars.from_arrow(table.drop_columns(["nested", "s", "id"])).write_parquet(f"{sys.argv[1]}/polars.parquet")
 `

@@ -104,8 +104,8 @@ func decodeThrift(data []byte, v any) (int, error) {
 	return length, thrift.NewDecoder(r).Decode(v)
 }
 
-// walkThrift passes over one value to bound its nesting. The decoder recurses
-// freely in unknown fields, and a stack overflow cannot be recovered.
+// walkThrift passes over one value to bound its lists and nesting. The decoder
+// recurses freely in unknown fields, and a stack overflow cannot be recovered.
 func walkThrift(r thrift.Reader, t thrift.Type, depth int) (err error) {
 	if depth > maxThriftDepth {
 		return errors.New("metadata is nested too deeply")
@@ -121,7 +121,9 @@ func walkThrift(r thrift.Reader, t thrift.Type, depth int) (err error) {
 		_, err = r.ReadBytes()
 	case thrift.LIST, thrift.SET:
 		var list thrift.List
-		list, err = r.ReadList()
+		if list, err = r.ReadList(); list.Size > MaxFooterItems {
+			return failf(ErrLimit, "a list of %d items in the metadata; the most is %d", list.Size, MaxFooterItems)
+		}
 		for i := int32(0); i < list.Size && err == nil; i++ {
 			err = walkThrift(r, list.Type, depth+1)
 		}
