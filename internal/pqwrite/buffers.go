@@ -30,6 +30,7 @@ type scratch struct {
 	levels, packed     []byte
 	joined, compressed []byte
 	header             []byte
+	search             *searchSpace
 }
 
 // pageStore holds the finished pages of a column chunk.
@@ -149,7 +150,7 @@ func sizeOf[T any]() int {
 	return int(unsafe.Sizeof(v))
 }
 
-func fill(b []byte, v byte) {
+func fill[T any](b []T, v T) {
 	if len(b) == 0 {
 		return
 	}

@@ -9,11 +9,13 @@ import (
 )
 
 const (
-	// A page ends at the first row boundary where it has reached either limit.
-	pageBytes   = 64 << 10
-	pageEntries = 16 << 10
-	// maxPageBytes leaves room, within Parquet's 32-bit sizes, for a codec to expand a page.
-	maxPageBytes = 1<<31 - 1<<27
+	// Large pages compress better, but every column holds one open.
+	minPageBytes = 64 << 10
+	maxPageBytes = 384 << 10
+	// pieceBytes is the most that is added to a page at once, unless one row is larger.
+	pieceBytes = 48 << 10
+	// pageSizeLimit leaves room, within Parquet's 32-bit sizes, for a codec to expand a page.
+	pageSizeLimit = 1<<31 - 1<<27
 )
 
 // valueEncoder is the part of a column that depends on its type.
@@ -46,6 +48,7 @@ type column struct {
 	values     valueEncoder
 	policy     dictionaryPolicy
 	compressor compressor
+	pageBytes  int // a page ends at the first row boundary past this size
 
 	page
 	chunk chunkCounts
@@ -93,13 +96,13 @@ func (c *column) add(sel selection, entries int, s *scratch) error {
 func (c *column) pageIsFull() bool {
 	switch {
 	case !c.indexed:
-		return c.entries >= pageEntries || len(c.plain) >= pageBytes
+		return c.entries >= c.pageBytes/4 || len(c.plain) >= c.pageBytes
 	case len(c.values.dictionary().plain()) > maxDictionaryBytes:
 		return true
 	case c.chunk.indexedPages == 0:
 		return c.entries >= c.policy.trialEntries()
 	}
-	return c.entries >= pageEntries
+	return c.entries >= c.pageBytes/8
 }
 
 // abandonDictionary makes the open page, and the rest of the chunk, plain.
@@ -132,19 +135,18 @@ func (c *column) endPage(last bool, s *scratch) error {
 func (c *column) storePage(s *scratch) error {
 	s.levels = appendLevels(appendLevels(s.levels[:0], c.rep, c.maxRep), c.def, c.maxDef)
 	header := pageHeader{kind: format.DataPage, encoding: format.Plain, values: c.entries}
-	content := pageContent{levels: s.levels, values: c.plain, indexed: c.indexed}
+	content := pageContent{levels: s.levels, values: c.plain}
 	switch {
 	case c.indexed:
 		width := indexBits(c.values.dictionary())
 		s.packed = appendHybrid(append(s.packed[:0], byte(width)), c.indices, width, packIndices)
-		header.encoding, content.values = format.RLEDictionary, s.packed
+		header.encoding, content.values, content.indexed = format.RLEDictionary, s.packed, true
 		c.chunk.indexedPages++
 	case c.physical == format.Boolean:
 		s.packed = packLevels(s.packed[:0], c.plain, 1)
 		content.values = s.packed
 		c.chunk.plainPages++
 	default:
-		content.words = c.physical == format.Int64
 		c.chunk.plainPages++
 	}
 	return c.emit(header, content, &c.compressor, c.pages.append, s)
@@ -153,7 +155,7 @@ func (c *column) storePage(s *scratch) error {
 // emit compresses a page and hands it to write, header first.
 func (c *column) emit(h pageHeader, content pageContent, z *compressor, write func([]byte), s *scratch) error {
 	h.uncompressed = len(content.levels) + len(content.values)
-	if h.uncompressed > maxPageBytes {
+	if h.uncompressed > pageSizeLimit {
 		return errors.New("a row is too large for a Parquet page")
 	}
 	head, tail, err := z.compress(content, s)
@@ -180,7 +182,7 @@ func (c *column) endChunk(out *output, s *scratch) (format.ColumnMetaData, error
 		meta.DictionaryPageOffset = start
 		d := c.values.dictionary()
 		header := pageHeader{kind: format.DictionaryPage, encoding: format.Plain, values: d.len()}
-		if err := c.emit(header, pageContent{values: d.plain()}, &compressor{codec: c.compressor.codec}, out.write, s); err != nil {
+		if err := c.emit(header, pageContent{values: d.plain()}, &compressor{codec: c.compressor.codec, words: c.compressor.words}, out.write, s); err != nil {
 			return meta, err
 		}
 	}

@@ -3,10 +3,8 @@ package pqwrite
 import (
 	"encoding/binary"
 	"fmt"
-	"math/bits"
 	"strings"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/compress/gzip"
 	"github.com/parquet-go/parquet-go/compress/zstd"
@@ -38,26 +36,30 @@ func codecNamed(name string) (codec, error) {
 type pageContent struct {
 	levels, values []byte
 	indexed        bool // the values are dictionary indices
-	words          bool // the values are 64-bit integers
 }
 
 const (
-	// A Snappy shortcut is taken if it is at most 1/shortcutLoss larger than the
-	// result of a full search, and then serves for shortcutPages pages.
-	shortcutLoss  = 12
-	shortcutPages = 31
-	// minTrialBytes is the least that says anything about the pages to come.
-	minTrialBytes = 1024
+	// sampleBytes is how much of a page the library compresses in a trial.
+	sampleBytes = 64 << 10
+	// tolerance is how much larger than the library's result a faster method's may be.
+	tolerance = 1.08
+	// Above these ratios compressing is not worth its time, and the library,
+	// which strides over literals, is faster than byLanes.
+	incompressible = 0.94
+	mostlyLiteral  = 0.85
+	// pagesPerTrial is how long a choice stands if the data does not change.
+	pagesPerTrial = 64
 )
 
-// compressor compresses the pages of one column. With Snappy it searches a page
-// for matches now and then, and in between takes a shortcut if that page showed
-// one to be nearly as good.
+// compressor compresses the pages of one column. For Snappy it has several
+// methods, and uses the fastest that did well in its last trial.
 type compressor struct {
-	codec    codec
-	shortcut func(dst, src []byte) []byte // nil stores the values as they are
-	pages    int                          // left for the shortcut
-	indexed  bool                         // the kind of page that it was chosen on
+	codec codec
+	words bool // plain values have 64 bits
+
+	method snappyMethod
+	ratio  float64 // that the method reached in the trial
+	pages  int     // until the next trial
 }
 
 // compress returns the compressed page in two parts, valid while content and s are.
@@ -79,69 +81,52 @@ func (z *compressor) compress(content pageContent, s *scratch) (head, tail []byt
 func (z *compressor) snappy(content pageContent, s *scratch) (head, tail []byte) {
 	values := content.values
 	s.joined = binary.AppendUvarint(s.joined[:0], uint64(len(content.levels)+len(values)))
-	s.joined = append(s.joined, searchMatches(&s.compressed, content.levels)...)
-	if z.pages == 0 || z.indexed != content.indexed || len(values) < minTrialBytes {
-		tail = searchMatches(&s.compressed, values)
-		z.chooseShortcut(content, len(tail), s)
-		return s.joined, tail
-	}
-	z.pages--
-	if z.shortcut == nil {
-		s.joined = appendLiteralTag(s.joined, len(values))
-		return s.joined, values
-	}
-	s.compressed = z.shortcut(s.compressed[:0], values)
-	return s.joined, s.compressed
-}
-
-func (z *compressor) chooseShortcut(content pageContent, searched int, s *scratch) {
-	*z = compressor{codec: z.codec, indexed: content.indexed}
-	limit := searched + searched/shortcutLoss
+	s.joined = append(s.joined, byLibrary.encode(content.levels, s)...)
 	switch {
-	case len(content.values) < minTrialBytes:
-	case len(content.values) <= limit:
-		z.pages = shortcutPages
-	case content.words:
-		if s.packed = appendWords(s.packed[:0], content.values); len(s.packed) <= limit {
-			z.shortcut, z.pages = appendWords, shortcutPages
+	case content.indexed || len(values) < sampleBytes/4 || len(values) < sampleBytes && z.pages == 0:
+		return s.joined, byLibrary.encode(values, s)
+	case z.pages == 0:
+		tail = z.trial(values, s)
+	default:
+		tail = z.method.encode(values, s)
+		z.pages--
+		if r := ratio(tail, values); r > z.ratio*tolerance || r < z.ratio/tolerance {
+			z.pages = 0
 		}
 	}
-}
-
-// searchMatches returns the Snappy elements of src, in space.
-func searchMatches(space *[]byte, src []byte) []byte {
-	block := s2.EncodeSnappy(resize(space, s2.MaxEncodedLen(len(src))), src)
-	_, n := binary.Uvarint(block)
-	return block[n:]
-}
-
-// appendLiteralTag announces n bytes, one or more, that follow as they are.
-func appendLiteralTag(dst []byte, n int) []byte {
-	const lengthInFourBytes = 63 << 2
-	return binary.LittleEndian.AppendUint32(append(dst, lengthInFourBytes), uint32(n-1))
-}
-
-// appendWords appends the Snappy elements of one or more 64-bit integers with no
-// search: each is its low bytes, then a copy of the high bytes of the one before.
-func appendWords(dst, src []byte) []byte {
-	const copyFromPrevious = 8<<8 | 1 // a copy of 4 bytes from 8 bytes back
-	words := cast[uint64](src)
-	at := len(dst)
-	extend(&dst, 9*len(words)+8)
-	previous := ^words[0]
-	for _, w := range words {
-		out := (*[16]byte)(dst[at : at+16])
-		differing := uint(bits.Len64(w^previous|1)+7) / 8
-		previous = w
-		binary.LittleEndian.PutUint64(out[1:], w)
-		if differing > 4 {
-			out[0] = 7 << 2
-			at += 9
-			continue
-		}
-		out[0] = byte(differing-1) << 2
-		binary.LittleEndian.PutUint16(out[1+differing:], uint16(copyFromPrevious|(4-differing)<<2))
-		at += 3 + int(differing)
+	if z.method == asLiteral {
+		s.joined = appendLiteralTag(s.joined, len(values))
 	}
-	return dst[:at]
+	return s.joined, tail
 }
+
+// trial chooses the method, and returns values as it encodes them.
+func (z *compressor) trial(values []byte, s *scratch) (encoded []byte) {
+	sample := values[:sampleBytes]
+	reference := ratio(byLibrary.encode(sample, s), sample)
+	try := func(m snappyMethod) bool {
+		encoded = m.encode(values, s)
+		z.method, z.ratio, z.pages = m, ratio(encoded, values), pagesPerTrial
+		return z.ratio <= reference*tolerance
+	}
+	switch {
+	case reference > incompressible && try(asLiteral):
+	case z.words && try(bestByWords(sample[:sampleBytes/4], s)):
+	case hasLanes && reference < mostlyLiteral && try(byLanes):
+	default:
+		try(byLibrary)
+	}
+	return encoded
+}
+
+func bestByWords(sample []byte, s *scratch) snappyMethod {
+	best, smallest := byWords, len(sample)
+	for m := byWords; m < byWords+8; m++ {
+		if size := len(m.encode(sample, s)); size < smallest {
+			best, smallest = m, size
+		}
+	}
+	return best
+}
+
+func ratio(encoded, plain []byte) float64 { return float64(len(encoded)) / float64(len(plain)) }

@@ -10,6 +10,10 @@ const (
 	maxDictionaryBytes = 1 << 20
 	// plainChunks is how many row groups pass before a rejected dictionary is tried again.
 	plainChunks = 7
+	// sparseSlots is a table size at which a handful of values seldom collide.
+	sparseSlots = 1024
+	// goldenRatio, as a fraction of 2^64, is the multiplier that spreads a range of keys most evenly.
+	goldenRatio = 0x9e3779b97f4a7c15
 )
 
 // dictionary holds the distinct values of a column chunk.
@@ -103,14 +107,14 @@ func (h *hashIndex) home(key uint64) uint64 { return key * h.multiplier >> (h.sh
 // rebuild sizes the table for one more than n entries and enters them by their keys.
 func (h *hashIndex) rebuild(n int, key func(i int) uint64) {
 	if h.multiplier == 0 {
-		h.multiplier = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio spreads ranges evenly
+		h.multiplier = goldenRatio
 	}
 	// A collision costs a mispredicted branch, so tables that fit the cache stay sparse.
-	h.room = max(2<<bits.Len(uint(n)), 8)
-	if n >= 4096 {
-		h.room /= 2
+	h.room = max(1<<bits.Len(uint(n)), 16)
+	size := 2 * h.room
+	if n >= 16 || h.clustered() { // a writer of a few rows stays small
+		size = max(size, min(8*h.room, 1<<15), sparseSlots)
 	}
-	size := max(2*h.room, min(8*h.room, 1<<15))
 	clear(resize(&h.slots, size))
 	h.shift, h.collisions = uint8(64-bits.TrailingZeros(uint(size))), 0
 	for i := range n {
@@ -127,14 +131,18 @@ func (h *hashIndex) next(at uint64) uint64 { return (at + 1) & uint64(len(h.slot
 // needsRebuild reports whether a table of n entries is full or, by bad luck or
 // by design of the data, badly clustered, in which case it changes the hash.
 func (h *hashIndex) needsRebuild(n int) bool {
-	if h.collisions > 4*len(h.slots) {
+	if h.clustered() {
 		h.multiplier = rand.Uint64() | 1
 		return true
 	}
 	return n >= h.room
 }
 
-// excuse allows for the collisions that so many lookups have in a healthy table.
-func (h *hashIndex) excuse(lookups int) { h.collisions = max(h.collisions, 0) - 2*lookups }
+func (h *hashIndex) clustered() bool { return h.collisions > 4*len(h.slots) }
+
+// excuse allows for the collisions that so many lookups would have in a healthy table of n entries.
+func (h *hashIndex) excuse(lookups, n int) {
+	h.collisions = max(h.collisions, 0) - int(4*int64(lookups)*int64(n)/int64(max(len(h.slots), sparseSlots)))
+}
 
 func (h *hashIndex) reset() { clear(h.slots) }

@@ -115,7 +115,7 @@ type numberDictionary[W word] struct {
 
 // index sets indices to the entries of values, adding those that are new.
 func (d *numberDictionary[W]) index(indices []uint32, values []W) {
-	d.table.excuse(len(values))
+	d.table.excuse(len(values), len(d.values))
 	for i := 0; i < len(values); i++ {
 		if len(d.values) > 0 {
 			i += d.indexKnown(indices[i:], values[i:])

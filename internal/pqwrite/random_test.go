@@ -88,7 +88,7 @@ func (g generator) data(f arrow.Field, length int) arrow.ArrayData {
 			offsets = append(offsets, offsets[i]+g.Int32N(4))
 		}
 		buffers = append(buffers, memory.NewBufferBytes(cast[byte](offsets)))
-		children = append(children, g.data(t.ElemField(), int(offsets[n])))
+		children = append(children, g.items(t, int(offsets[n])))
 	default:
 		buffers = append(buffers, g.leaf(t, n).Data().Buffers()[1:]...)
 	}
@@ -101,6 +101,19 @@ func (g generator) data(f arrow.Field, length int) arrow.ArrayData {
 		buffers[0], nulls = memory.NewBufferBytes(bitmap), array.UnknownNullCount
 	}
 	return array.NewData(f.Type, length, buffers, children, nulls, offset)
+}
+
+// items returns the child array of a list or map. Map keys are distinct.
+func (g generator) items(t arrow.ListLikeType, length int) arrow.ArrayData {
+	items := g.data(t.ElemField(), length)
+	if m, ok := t.(*arrow.MapType); ok {
+		keys := array.NewBuilder(memory.DefaultAllocator, m.KeyType())
+		for i := range items.Offset() + length {
+			appendAny(keys, i)
+		}
+		items.Children()[0] = keys.NewArray().Data()
+	}
+	return items
 }
 
 // leaf draws values from a set of some size, in runs of some length.

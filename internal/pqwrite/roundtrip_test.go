@@ -65,15 +65,24 @@ func valueAt(a arrow.Array, i int) any {
 			items = append(items, valueAt(a.ListValues(), int(item)))
 		}
 		return items
+	case *array.Int8:
+		return int64(a.Value(i))
+	case *array.Int16:
+		return int64(a.Value(i))
+	case *array.Int32:
+		return int64(a.Value(i))
+	case *array.Date32:
+		return int64(a.Value(i))
+	case *array.Timestamp:
+		return int64(a.Value(i))
+	case *array.Float32:
+		return float64(a.Value(i))
+	case *array.Float64:
+		return a.Value(i)
+	case *array.Decimal128:
+		return a.Value(i)
 	}
-	switch v := reflect.ValueOf(a).MethodByName("Value").Call([]reflect.Value{reflect.ValueOf(i)})[0]; {
-	case v.CanInt():
-		return v.Int()
-	case v.CanFloat():
-		return v.Float()
-	default:
-		return v.Interface()
-	}
+	return a.GetOneForMarshal(i)
 }
 
 func sameValue(a, b any) bool {
@@ -184,7 +193,7 @@ func TestEveryTypeOverManyPages(t *testing.T) {
 		t.Run(typ.String(), func(t *testing.T) {
 			g := newGenerator(i)
 			s := arrow.NewSchema([]arrow.Field{{Name: "optional", Type: typ, Nullable: true}, {Name: "required", Type: typ}}, nil)
-			roundTrip(t, &Options{RowGroupBytes: 512 << 10}, g.batch(s, 20_000), g.batch(s, 7), g.batch(s, 9000), g.batch(s, 9000))
+			roundTrip(t, &Options{RowGroupBytes: 384 << 10}, g.batch(s, 20_000), g.batch(s, 7), g.batch(s, 9000), g.batch(s, 9000))
 		})
 	}
 }

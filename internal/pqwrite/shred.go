@@ -86,11 +86,10 @@ func (n *node) childData(data arrow.ArrayData, child *node) (arrow.ArrayData, in
 	return data.Children()[child.index], data.Offset()
 }
 
-// write adds the rows [from, to) of a top-level field to its columns, in pieces
-// of at most a page.
+// write adds the rows [from, to) of a top-level field to its columns.
 func (n *node) write(data arrow.ArrayData, from, to int, s *scratch) error {
 	for from < to {
-		end := fit(from, to, pageBytes, func(from, to int) int { return n.weigh(data, from, to) })
+		end := fit(from, to, pieceBytes, func(from, to int) int { return n.weigh(data, from, to) })
 		write := n.writeNested
 		if n.column != nil {
 			write = n.writeFlat

@@ -40,7 +40,7 @@ func (d *stringDictionary) value(entry uint32) []byte {
 
 // index sets indices to the entries of values, adding those that are new.
 func (d *stringDictionary) index(indices []uint32, values spans) {
-	d.table.excuse(len(indices))
+	d.table.excuse(len(indices), len(d.entries))
 	for i := 0; i < len(indices); i++ {
 		if len(d.entries) > 0 && values.ends[i]-values.starts[i] <= prefixSize {
 			i += d.indexKnown(indices[i:], values.data, values.starts[i:], values.ends[i:])

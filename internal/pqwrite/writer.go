@@ -34,7 +34,8 @@ type Options struct {
 	// Codec is "snappy" (the default), "zstd", "gzip" or "uncompressed".
 	Codec string
 	// RowGroupBytes is the encoded size at which a row group ends, by default
-	// 32 MiB. A row group also ends at 1,048,576 rows.
+	// 32 MiB. A row group also ends at 1,048,576 rows, and when Memory reaches
+	// 2.5 times this size or the default, whichever is larger.
 	RowGroupBytes int64
 }
 
@@ -79,11 +80,11 @@ func NewWriter(w io.Writer, s *arrow.Schema, opts *Options) (*Writer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("parquet: %w", err)
 	}
-	// A value takes about four bytes in a file.
-	likelyRows := int(min(o.RowGroupBytes/int64(4*len(l.columns)), maxRowGroupRows))
+	share := o.RowGroupBytes / int64(len(l.columns))
 	for _, c := range l.columns {
-		c.compressor.codec = codec
-		c.policy.likelyRows = likelyRows
+		c.compressor = compressor{codec: codec, words: c.physical == format.Int64 || c.physical == format.Double}
+		c.pageBytes = int(min(max(share/4, minPageBytes), maxPageBytes))
+		c.policy.likelyRows = int(min(share/4, maxRowGroupRows)) // at a typical four bytes a value
 		c.startChunk()
 	}
 	return &Writer{out: output{w: w}, groupBytes: o.RowGroupBytes, layout: l}, nil
@@ -186,14 +187,15 @@ func (w *Writer) write(batch arrow.RecordBatch, s *scratch) error {
 
 func (w *Writer) endRowGroupIfFull(s *scratch) error {
 	// Hash tables and spare capacity take memory that the file does not show.
-	heavy := w.Memory() >= 2*max(w.groupBytes, defaultRowGroupBytes)
-	if heavy {
-		defer w.release()
+	limit := max(w.groupBytes, defaultRowGroupBytes) / 2 * 5
+	if w.groupRows < maxRowGroupRows && w.buffered() < w.groupBytes && w.Memory() < limit {
+		return nil
 	}
-	if heavy || w.groupRows == maxRowGroupRows || w.buffered() >= w.groupBytes {
-		return w.endRowGroup(s)
+	err := w.endRowGroup(s)
+	if w.Memory() > limit-limit/8 { // what is kept for reuse leaves no room for pages
+		w.release()
 	}
-	return nil
+	return err
 }
 
 func (w *Writer) endRowGroup(s *scratch) error {
