@@ -1,0 +1,76 @@
+package delta
+
+import (
+	"context"
+	"time"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/txlog"
+)
+
+// A checkpoint costs as much as the table has files. So unless the table sets
+// delta.checkpointInterval, a large one gets them less often.
+const (
+	smallTableInterval = 10
+	largeTableInterval = 100
+	largeTableActions  = 1000
+)
+
+// Checkpoint writes a checkpoint of the latest version, and returns that
+// version. Commits write one at the table's interval by themselves.
+func (t *Table) Checkpoint(ctx context.Context) (int64, error) {
+	tx, err := t.Begin(ctx)
+	if err == nil && tx.base.Version() < 0 {
+		err = ErrNoTable
+	}
+	if err == nil {
+		err = t.checkpoint(ctx, tx.scope, tx.base)
+	}
+	if err != nil {
+		return 0, t.fail("checkpoint", err)
+	}
+	return tx.base.Version(), nil
+}
+
+// checkpointIfDue cannot fail the commit that it follows.
+func (t *Table) checkpointIfDue(ctx context.Context, scope *credentials.Scope, s *Snapshot) {
+	interval, set := s.layout.CheckpointInterval()
+	if !set {
+		if interval = smallTableInterval; s.state.CheckpointRows() >= largeTableActions {
+			interval = largeTableInterval
+		}
+	}
+	if s.Version()%interval == 0 {
+		if err := t.checkpoint(ctx, scope, s); err != nil {
+			t.warn(ctx, "the checkpoint was not written", err)
+		}
+	}
+}
+
+func (t *Table) checkpoint(ctx context.Context, scope *credentials.Scope, s *Snapshot) (err error) {
+	if s.state.CheckpointVersion() == s.Version() {
+		return nil
+	}
+	opts := txlog.CheckpointOptions{V2: s.layout.Supports(layout.V2Checkpoint)}
+	if opts.TombstonesAfter, err = cutoff(s.layout.TombstoneRetention()); err != nil {
+		return err
+	}
+	if opts.TxnsAfter, err = cutoff(s.layout.TxnRetention()); err != nil {
+		return err
+	}
+	state, err := s.state.WriteCheckpoint(ctx, scope, opts)
+	if err != nil {
+		return err
+	}
+	t.remember(&Snapshot{t, state, s.layout}, s)
+	return nil
+}
+
+// cutoff is when what is kept for retention began, or zero for ever.
+func cutoff(retention time.Duration, err error) (time.Time, error) {
+	if err != nil || retention == layout.Forever {
+		return time.Time{}, err
+	}
+	return time.Now().Add(-retention), nil
+}

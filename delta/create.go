@@ -1,0 +1,112 @@
+package delta
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/txlog"
+	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/schema"
+)
+
+// CreateOptions describe a new table.
+type CreateOptions struct {
+	Options
+	PartitionBy []string
+	// Properties are the table's. Those that start with "delta." are checked.
+	Properties map[string]string
+	Comment    string
+	// IfNotExists makes Create open a table that is there already, whatever its schema.
+	IfNotExists bool
+}
+
+// ParseSchema reads a column list in Spark SQL, such as
+// "id bigint not null, price decimal(9,2), tags array<string>".
+func ParseSchema(columns string) (*arrow.Schema, error) { return schema.ParseDDL(columns) }
+
+// Create makes an empty table as version 0, or fails with ErrTableExists.
+//
+// Each column gets the narrowest Delta type that holds its Arrow type, and the
+// table the lowest protocol that it needs. A column name that Delta allows only
+// under column mapping, such as one with a space, turns that on.
+func Create(ctx context.Context, scope *credentials.Scope, columns *arrow.Schema, opts *CreateOptions) (*Table, error) {
+	t, err := Prepare(ctx, scope, columns, opts)
+	if err != nil {
+		return nil, err
+	}
+	prepared := t.lastSeen()
+	if scope, err = scope.Begin(ctx, credentials.Write); err != nil {
+		return nil, t.fail("create", err)
+	}
+	created, err := t.ensureCreated(ctx, scope)
+	if err == nil && created.ID() != prepared.ID() && (opts == nil || !opts.IfNotExists) {
+		err = ErrTableExists
+	}
+	if err != nil {
+		return nil, t.fail("create", err)
+	}
+	return t, nil
+}
+
+// Prepare is Create, put off until the table's first commit, so that a first
+// load that fails leaves nothing behind. Until then the table is empty, at
+// version -1.
+//
+// If another writer creates the table first, the handle turns to that table. A
+// transaction that began before goes on if the columns and partitioning are
+// the same, and fails with a *ConflictError if not.
+func Prepare(_ context.Context, scope *credentials.Scope, columns *arrow.Schema, opts *CreateOptions) (*Table, error) {
+	if opts == nil {
+		opts = &CreateOptions{}
+	}
+	t := newTable(scope, &opts.Options)
+	l, err := define(columns, opts)
+	if err != nil {
+		return nil, t.fail("create", err)
+	}
+	t.newest = &Snapshot{t, txlog.Empty(), l}
+	return t, nil
+}
+
+func define(columns *arrow.Schema, opts *CreateOptions) (*layout.Layout, error) {
+	fields, err := schema.FromArrow(columns)
+	if err != nil {
+		return nil, err
+	}
+	draft := &layout.Draft{Fields: fields, PartitionBy: opts.PartitionBy, Comment: opts.Comment}
+	if err := draft.SetProperties(opts.Properties); err != nil {
+		return nil, err
+	}
+	return draft.Define()
+}
+
+// ensureCreated commits version 0 of a prepared table unless somebody has, and
+// returns the latest snapshot.
+func (t *Table) ensureCreated(ctx context.Context, scope *credentials.Scope) (*Snapshot, error) {
+	latest, err := t.refresh(ctx, scope)
+	if err != nil || latest.Version() >= 0 {
+		return latest, err
+	}
+	l := latest.layout
+	commit := &action.Commit{Protocol: l.Protocol, Metadata: l.Metadata, Info: t.newCommitInfo("CREATE TABLE", map[string]string{
+		"description": l.Metadata.Description,
+		"partitionBy": jsonText(l.Metadata.PartitionColumns),
+		"properties":  jsonText(l.Metadata.Configuration),
+	})}
+	created, err := t.write(ctx, scope, latest, commit)
+	if errors.Is(err, txlog.ErrVersionTaken) {
+		return t.refresh(ctx, scope)
+	}
+	return created, err
+}
+
+// jsonText spells a list or map as history's parameters hold them.
+func jsonText[T []string | map[string]string](value T) string {
+	text, _ := json.Marshal(value) // strings cannot fail
+	return string(text)
+}

@@ -1,0 +1,77 @@
+package delta
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/txlog"
+)
+
+// A Commit is one entry of a table's history. All but Version and Timestamp is
+// what its writer chose to record.
+type Commit struct {
+	Version int64
+	// Timestamp is the in-commit timestamp if there is one, and otherwise the
+	// time of the log file, raised where needed to grow with the version.
+	Timestamp           time.Time
+	Operation           string
+	User, Engine        string
+	Parameters, Metrics map[string]string
+	Metadata            string
+}
+
+// History yields the commits that are still in the log, newest first. It reads
+// each only when it is asked for.
+func (t *Table) History(ctx context.Context) iter.Seq2[Commit, error] {
+	return func(yield func(Commit, error) bool) {
+		if err := t.history(ctx, yield); err != nil {
+			yield(Commit{}, t.fail("read the history of", err))
+		}
+	}
+}
+
+func (t *Table) history(ctx context.Context, yield func(Commit, error) bool) error {
+	scope, err := t.scope.Begin(ctx, credentials.Read)
+	if err != nil {
+		return err
+	}
+	files, err := commitTimes(ctx, scope)
+	if err != nil {
+		return err
+	}
+	for _, file := range slices.Backward(files) {
+		info, err := txlog.ReadInfo(ctx, scope, file.Version)
+		if err != nil {
+			return err
+		}
+		commit := Commit{Version: file.Version, Timestamp: file.ModTime}
+		if info != nil {
+			commit.Operation, commit.User, commit.Engine = info.Operation, info.UserName, info.EngineInfo
+			commit.Parameters, commit.Metrics, commit.Metadata = info.OperationParameters, info.OperationMetrics, info.UserMetadata
+			if info.InCommitTimestamp != nil {
+				commit.Timestamp = time.UnixMilli(*info.InCommitTimestamp).UTC()
+			}
+		}
+		if !yield(commit, nil) {
+			break
+		}
+	}
+	return nil
+}
+
+// commitTimes lists the log with times in whole milliseconds that strictly
+// grow, as Spark makes them.
+func commitTimes(ctx context.Context, scope *credentials.Scope) ([]txlog.CommitFile, error) {
+	files, err := txlog.Commits(ctx, scope)
+	for i := range files {
+		millis := files[i].ModTime.UnixMilli()
+		if i > 0 {
+			millis = max(millis, files[i-1].ModTime.UnixMilli()+1)
+		}
+		files[i].ModTime = time.UnixMilli(millis).UTC()
+	}
+	return files, err
+}

@@ -1,0 +1,110 @@
+package datafile
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/pqwrite"
+	"github.com/levee/levee/storage"
+)
+
+// maxFolderBytes keeps a partition's folder within what file systems allow.
+// Values are read from the log, so a cut name loses nothing.
+const maxFolderBytes = 200
+
+// A File is a finished, durable data file.
+type File struct {
+	Add  *action.Add
+	Rows int64
+}
+
+// An openFile is a data file that is being written.
+type openFile struct {
+	name      string
+	partition action.PartitionValues
+	parquet   *pqwrite.Writer
+	out       lazyObject
+}
+
+func (w *Writer) newFile(partition action.PartitionValues) (*openFile, error) {
+	f := &openFile{name: path.Join(w.folderOf(partition), w.newName()), partition: partition}
+	f.out.create = func() (storage.Writer, error) { return w.scope.Create(w.uploads, f.name) }
+	var err error
+	if f.parquet, err = pqwrite.NewWriter(&f.out, w.stored, &pqwrite.Options{Codec: w.layout.Codec()}); err != nil {
+		return nil, err
+	}
+	w.names = append(w.names, f.name)
+	return f, nil
+}
+
+func (w *Writer) folderOf(partition action.PartitionValues) string {
+	folders := make([]string, len(w.layout.Partitions))
+	for i, column := range w.layout.Partitions {
+		name := w.layout.Physical.Field(column).Name
+		folder := action.PartitionDir(name, partition[name])
+		folders[i] = strings.ToValidUTF8(folder[:min(len(folder), maxFolderBytes)], "")
+	}
+	return path.Join(folders...)
+}
+
+func (w *Writer) newName() string {
+	codec := map[string]string{"snappy": ".snappy", "zstd": ".zstd", "gzip": ".gz"}[w.layout.Codec()]
+	return fmt.Sprintf("part-%05d-%s%s.parquet", len(w.names), uuid.NewString(), codec)
+}
+
+// finish may run for several files at once.
+func (w *Writer) finish(f *openFile) (File, error) {
+	summary, err := f.parquet.Close()
+	if err == nil {
+		err = f.out.object.Close() // a closed Parquet file is never empty
+	}
+	if err != nil {
+		return File{}, err
+	}
+	return File{Rows: summary.Rows, Add: &action.Add{
+		Path:             action.EncodePath(f.name),
+		PartitionValues:  f.partition,
+		Size:             summary.Bytes,
+		ModificationTime: time.Now().UnixMilli(),
+		DataChange:       true,
+		Stats:            w.stats.Encode(summary),
+	}}, nil
+}
+
+func (f *openFile) abort() {
+	f.parquet.Abort()
+	if f.out.object != nil {
+		f.out.object.Abort()
+	}
+}
+
+// A lazyObject holds no descriptor or upload until there are bytes for it.
+type lazyObject struct {
+	create func() (storage.Writer, error)
+	object storage.Writer
+}
+
+func (o *lazyObject) Write(p []byte) (int, error) {
+	if o.object == nil {
+		object, err := o.create()
+		if err != nil {
+			return 0, err
+		}
+		o.object = object
+	}
+	return o.object.Write(p)
+}
+
+// cleanupTimeout bounds the deleting of files that will never be committed.
+const cleanupTimeout = time.Minute
+
+// CleanupContext lets cleaning up go on after ctx was cancelled.
+func CleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+}

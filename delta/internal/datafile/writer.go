@@ -1,0 +1,175 @@
+// Package datafile writes a table's rows to Parquet files, one partition to a
+// file, and reads them back.
+package datafile
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/stats"
+	"github.com/levee/levee/internal/arrays"
+)
+
+const (
+	// memoryBudget covers the open files of one partitioned Writer together.
+	memoryBudget = 64 << 20
+	// parallelCloses overlaps the waits for fsync or upload of small files.
+	parallelCloses = 8
+)
+
+// A Writer turns batches into data files. It is not safe for concurrent use,
+// and after an error it is good only for Abort.
+type Writer struct {
+	scope      *credentials.Scope
+	layout     *layout.Layout
+	stored     *arrow.Schema
+	stats      *stats.Encoder
+	targetSize int64
+
+	// uploads outlives each call, as an open file does, and ends if a call is cancelled.
+	uploads context.Context
+	cancel  context.CancelFunc
+
+	router *router
+	open   map[*openFile]bool
+	names  []string // of every file begun, since a failed Close may have stored it
+	done   []File
+}
+
+// NewWriter returns a Writer for the table at scope. It stores nothing yet.
+func NewWriter(scope *credentials.Scope, l *layout.Layout) *Writer {
+	w := &Writer{
+		scope: scope, layout: l, stored: l.PhysicalOf(l.Stored), stats: stats.NewEncoder(l),
+		targetSize: l.TargetFileSize(), open: map[*openFile]bool{},
+	}
+	w.router = newRouter(w)
+	return w
+}
+
+// during ties the open files to ctx until the result is called.
+func (w *Writer) during(ctx context.Context) (stop func() bool) {
+	if w.uploads == nil {
+		w.uploads, w.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	}
+	return context.AfterFunc(ctx, w.cancel)
+}
+
+// Write takes a batch in the layout's logical schema, and keeps no reference to it.
+func (w *Writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
+	if err := ctx.Err(); err != nil || batch.NumRows() == 0 {
+		return err
+	}
+	if len(w.names) == 0 {
+		if err := w.layout.CheckStorable(); err != nil {
+			return err
+		}
+	}
+	defer w.during(ctx)()
+	return w.router.write(batch)
+}
+
+// writeRows adds rows of a batch, or all if rows is nil, to a partition's file.
+func (w *Writer) writeRows(p *partition, batch arrow.RecordBatch, rows []int32) (err error) {
+	if p.file == nil {
+		if p.file, err = w.newFile(p.values); err != nil {
+			return err
+		}
+		w.open[p.file] = true
+	}
+	columns := make([]arrow.Array, len(w.layout.Stored))
+	for i, index := range w.layout.Stored {
+		column := batch.Column(index)
+		if rows != nil {
+			column = arrays.Take(column, rows)
+		}
+		columns[i] = arrays.Relabel(column, w.stored.Field(i).Type)
+	}
+	if err := p.file.parquet.Write(array.NewRecordBatch(w.stored, columns, int64(columns[0].Len()))); err != nil {
+		return err
+	}
+	if p.file.parquet.Size() >= w.targetSize {
+		return w.closeFiles([]*partition{p})
+	}
+	return nil
+}
+
+// keepToBudget ends the row groups of the files that hold the most memory.
+func (w *Writer) keepToBudget() error {
+	var total int64
+	for f := range w.open {
+		total += f.parquet.Memory()
+	}
+	if total <= memoryBudget {
+		return nil
+	}
+	files := slices.Collect(maps.Keys(w.open))
+	slices.SortFunc(files, func(a, b *openFile) int { return int(b.parquet.Memory() - a.parquet.Memory()) })
+	for _, f := range files {
+		if total <= memoryBudget*3/4 {
+			break
+		}
+		total -= f.parquet.Memory()
+		if err := f.parquet.Flush(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Writer) closeFiles(partitions []*partition) error {
+	partitions = slices.DeleteFunc(slices.Clone(partitions), func(p *partition) bool { return p.file == nil })
+	files := make([]File, len(partitions))
+	var group errgroup.Group
+	group.SetLimit(parallelCloses)
+	for i, p := range partitions {
+		group.Go(func() (err error) {
+			files[i], err = w.finish(p.file)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for _, p := range partitions {
+		delete(w.open, p.file)
+		p.file = nil
+	}
+	w.done = append(w.done, files...)
+	return nil
+}
+
+// Close finishes the files and returns them all.
+func (w *Writer) Close(ctx context.Context) ([]File, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	defer w.during(ctx)()
+	if err := w.router.close(); err != nil {
+		return nil, err
+	}
+	w.cancel()
+	return w.done, nil
+}
+
+// Abort deletes all that was written, even after Close or with ctx cancelled.
+func (w *Writer) Abort(ctx context.Context) error {
+	w.router.discard()
+	for f := range w.open {
+		f.abort()
+	}
+	if w.cancel != nil {
+		w.cancel()
+	}
+	names := w.names
+	w.open, w.names, w.done = nil, nil, nil
+	ctx, cancel := CleanupContext(ctx)
+	defer cancel()
+	return w.scope.Delete(ctx, names...)
+}

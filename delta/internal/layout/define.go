@@ -1,0 +1,156 @@
+package layout
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/schema"
+)
+
+// forbiddenInNames are the characters that only a mapped column may have in its name.
+const forbiddenInNames = " ,;{}()\n\t="
+
+// A Draft is a definition that is being made or changed.
+type Draft struct {
+	Fields      schema.Fields
+	PartitionBy []string
+	Properties  map[string]string
+	Comment     string
+
+	base *Layout // nil for a new table
+}
+
+// Edit returns a Draft that shares nothing with l.
+func (l *Layout) Edit() *Draft {
+	m := l.Metadata
+	return &Draft{l.Fields.Clone(), slices.Clone(m.PartitionColumns), maps.Clone(m.Configuration), m.Description, l}
+}
+
+// SetProperties checks and sets properties that a user gave.
+func (d *Draft) SetProperties(properties map[string]string) error {
+	if d.Properties == nil {
+		d.Properties = map[string]string{}
+	}
+	for _, key := range slices.Sorted(maps.Keys(properties)) {
+		name, err := CheckProperty(key, properties[key])
+		if err != nil {
+			return err
+		}
+		d.Properties[name] = properties[key]
+	}
+	return nil
+}
+
+// UnsetProperties removes properties that a user named.
+func (d *Draft) UnsetProperties(keys []string) error {
+	for _, key := range keys {
+		if key = PropertyName(key); key == maxColumnIDProperty {
+			return fmt.Errorf("property %s is the table's own, and cannot be removed", key)
+		}
+		delete(d.Properties, key)
+	}
+	return nil
+}
+
+// Define completes the draft: it maps new columns, and raises the protocol as
+// far as the definition needs. If that is no further, the result shares the
+// base's Protocol. The draft is used up.
+func (d *Draft) Define() (*Layout, error) {
+	if d.Properties == nil {
+		d.Properties = map[string]string{}
+	}
+	if err := d.mapColumns(); err != nil {
+		return nil, err
+	}
+	protocol, metadata := baseProtocol, action.Metadata{ID: uuid.NewString(), CreatedTime: new(time.Now().UnixMilli())}
+	if d.base != nil {
+		protocol, metadata = d.base.Protocol, *d.base.Metadata
+	}
+	metadata.SchemaString, metadata.Configuration, metadata.Description = d.Fields.JSON(), d.Properties, d.Comment
+	metadata.PartitionColumns = make([]string, len(d.PartitionBy))
+	for i, name := range d.PartitionBy {
+		if column := d.Fields.Index(name); column >= 0 {
+			name = d.Fields[column].Name
+		}
+		metadata.PartitionColumns[i] = name
+	}
+
+	draft := &Layout{Metadata: &metadata, Fields: d.Fields}
+	needed := slices.DeleteFunc(slices.Clone(Features), func(f Feature) bool { return f.used == nil || !f.used(draft) })
+	l, err := New(upgrade(protocol, needed), &metadata)
+	if err != nil {
+		return nil, err
+	}
+	if len(l.Partitions) > 0 && len(l.Stored) == 0 {
+		return nil, fmt.Errorf("not every column can be a partition column (%s)", strings.Join(d.PartitionBy, ", "))
+	}
+	if err := l.checkStatsColumns(); err != nil {
+		return nil, err
+	}
+	return l, l.CheckWritable()
+}
+
+// mapColumns gives each column that lacks them a physical name and an id. A new
+// table that needs mapping for its names gets it, unless it was turned off.
+func (d *Draft) mapColumns() error {
+	fields := slices.DeleteFunc(d.Fields.Walk(), func(f schema.Place) bool { return !f.Named })
+	odd := slices.IndexFunc(fields, func(f schema.Place) bool { return strings.ContainsAny(f.Name, forbiddenInNames) })
+	if _, chosen := d.Properties[MappingProperty]; odd >= 0 && !chosen && d.base == nil {
+		d.Properties[MappingProperty] = MappingName
+	}
+	mode, before := (&Layout{Metadata: &action.Metadata{Configuration: d.Properties}}).mappingMode(), MappingNone
+	if d.base != nil {
+		before = d.base.Mapping
+		if mode != before && (before != MappingNone || mode != MappingName) {
+			return fmt.Errorf("column mapping cannot change from %s to %s, as the data files would not match", before, mode)
+		}
+	}
+	if mode == MappingNone {
+		return d.checkPlainNames(fields)
+	}
+
+	// When mapping is turned on, the files so far hold the columns by their names.
+	keepNames := d.base != nil && before == MappingNone
+	lastID, _ := strconv.ParseInt(d.Properties[maxColumnIDProperty], 10, 64)
+	for _, f := range fields {
+		id, _ := f.Metadata.Int(schema.ColumnIDKey)
+		lastID = max(lastID, id)
+	}
+	for _, f := range fields {
+		if _, mapped := f.Metadata.Text(schema.PhysicalNameKey); mapped && !keepNames {
+			continue
+		}
+		physical := "col-" + uuid.NewString()
+		if keepNames {
+			physical = f.Name
+		}
+		lastID++
+		f.Metadata = f.Metadata.With(schema.PhysicalNameKey, physical).With(schema.ColumnIDKey, lastID)
+	}
+	d.Properties[maxColumnIDProperty] = strconv.FormatInt(lastID, 10)
+	return nil
+}
+
+// checkPlainNames lets stand the names that another writer gave the table.
+func (d *Draft) checkPlainNames(fields []schema.Place) error {
+	had := map[string]bool{}
+	if d.base != nil {
+		for _, f := range d.base.Fields.Walk() {
+			had[f.Path] = true
+		}
+	}
+	for _, f := range fields {
+		if strings.ContainsAny(f.Name, forbiddenInNames) && !had[f.Path] {
+			return fmt.Errorf("the name of column %q has one of %q, which needs the property %s = name",
+				f.Path, forbiddenInNames, MappingProperty)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package layout
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/schema"
+)
+
+// The features that code asks about by name.
+const (
+	ColumnMapping = "columnMapping"
+	V2Checkpoint  = "v2Checkpoint"
+)
+
+// Support says how far Levee goes with a feature.
+type Support int
+
+// The levels of support.
+const (
+	No Support = iota
+	// IfUnused is for a feature that the protocol allows and the table does not use.
+	IfUnused
+	Yes
+)
+
+// A Feature is a table feature of the Delta protocol.
+type Feature struct {
+	Name string
+	// Readers must know the feature too, and not only writers.
+	Readers bool
+	// Reads and Writes are what Levee does with a table that has it.
+	Reads  bool
+	Writes Support
+
+	// writerVersion implied the feature before protocols listed them, if not 0.
+	writerVersion int32
+	// used reports whether the table's metadata needs the feature.
+	used func(*Layout) bool
+}
+
+// Features is all that Levee knows. A table with any other is refused by name.
+var Features = []Feature{
+	{Name: "appendOnly", Reads: true, Writes: Yes, writerVersion: 2, used: enabledBy(AppendOnlyProperty)},
+	{Name: "invariants", Reads: true, Writes: IfUnused, writerVersion: 2, used: annotatedWith("delta.invariants")},
+	{Name: "checkConstraints", Reads: true, Writes: IfUnused, writerVersion: 3, used: hasConstraints},
+	{Name: "changeDataFeed", Reads: true, Writes: Yes, writerVersion: 4, used: enabledBy(ChangeFeedProperty)},
+	{Name: "generatedColumns", Reads: true, Writes: IfUnused, writerVersion: 4, used: annotatedWith("delta.generationExpression")},
+	{Name: ColumnMapping, Readers: true, Reads: true, Writes: Yes, writerVersion: 5, used: mapsColumns},
+	{Name: "identityColumns", Reads: true, Writes: IfUnused, writerVersion: 6, used: annotatedWith("delta.identity.start")},
+	{Name: "timestampNtz", Readers: true, Reads: true, Writes: Yes, used: hasType("timestamp_ntz")},
+	{Name: "variantType", Readers: true, Reads: true, Writes: Yes, used: hasType(schema.Variant)},
+	{Name: V2Checkpoint, Readers: true, Reads: true, Writes: Yes, used: wantsV2Checkpoints},
+}
+
+func enabledBy(property string) func(*Layout) bool {
+	return func(l *Layout) bool { return l.Enabled(property) }
+}
+
+func anyField(match func(schema.Place) bool) func(*Layout) bool {
+	return func(l *Layout) bool { return slices.ContainsFunc(l.Fields.Walk(), match) }
+}
+
+func annotatedWith(key string) func(*Layout) bool {
+	return anyField(func(f schema.Place) bool { return f.Metadata[key] != nil })
+}
+
+func hasType(name string) func(*Layout) bool {
+	return anyField(func(f schema.Place) bool { return f.Type.Name == name })
+}
+
+func hasConstraints(l *Layout) bool {
+	for key := range l.Metadata.Configuration {
+		if strings.HasPrefix(key, ConstraintPrefix) {
+			return true
+		}
+	}
+	return false
+}
+
+func mapsColumns(l *Layout) bool { return l.mappingMode() != MappingNone }
+
+func wantsV2Checkpoints(l *Layout) bool {
+	return strings.EqualFold(l.Metadata.Configuration[checkpointPolicyProperty], "v2")
+}
+
+func findFeature(name string) (Feature, bool) {
+	if i := slices.IndexFunc(Features, func(f Feature) bool { return strings.EqualFold(f.Name, name) }); i >= 0 {
+		return Features[i], true
+	}
+	return Feature{}, false
+}
+
+// An UnsupportedError names what a table needs and Levee lacks. It matches
+// errors.ErrUnsupported.
+type UnsupportedError struct {
+	Feature string
+	// Write is set if only writing needs it.
+	Write bool
+}
+
+func (e *UnsupportedError) Error() string {
+	verb := "read"
+	if e.Write {
+		verb = "write"
+	}
+	return fmt.Sprintf("Levee cannot %s a table with %s", verb, e.Feature)
+}
+
+func (e *UnsupportedError) Unwrap() error { return errors.ErrUnsupported }
+
+func checkReadable(p *action.Protocol) error {
+	if p.MinReaderVersion < 1 || p.MinReaderVersion > listingReader {
+		return &UnsupportedError{Feature: fmt.Sprintf("reader version %d", p.MinReaderVersion)}
+	}
+	for _, name := range p.ReaderFeatures {
+		if f, _ := findFeature(name); !f.Reads {
+			return &UnsupportedError{Feature: fmt.Sprintf("the feature %q", name)}
+		}
+	}
+	return nil
+}
+
+// CheckWritable refuses a table whose rules for writers Levee cannot keep.
+func (l *Layout) CheckWritable() error {
+	if version := l.Protocol.MinWriterVersion; version < 1 || version > listingWriter {
+		return &UnsupportedError{fmt.Sprintf("writer version %d", version), true}
+	}
+	for _, name := range writerFeatures(l.Protocol) {
+		if f, _ := findFeature(name); f.Writes == No || f.Writes == IfUnused && f.used(l) {
+			return &UnsupportedError{fmt.Sprintf("the feature %q", name), true}
+		}
+	}
+	return nil
+}

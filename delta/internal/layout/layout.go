@@ -1,0 +1,144 @@
+// Package layout interprets a table's protocol and metadata: its columns and
+// how they are stored, its properties, and the features that it needs.
+package layout
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/schema"
+)
+
+// The modes of column mapping.
+const (
+	MappingNone = "none"
+	MappingName = "name"
+	MappingID   = "id"
+)
+
+// A Layout is a readable table's definition at one version. It is immutable.
+type Layout struct {
+	Protocol *action.Protocol
+	Metadata *action.Metadata
+	Fields   schema.Fields
+	Mapping  string
+	// Logical has the names that users see, and Physical those in files and in
+	// the log. Both have every column, in the order of Fields.
+	Logical, Physical *arrow.Schema
+	// Partitions and Stored index Fields: the partition columns in their own
+	// order, and the columns that data files hold.
+	Partitions, Stored []int
+}
+
+// New interprets a definition. It refuses one that Levee cannot read.
+func New(protocol *action.Protocol, metadata *action.Metadata) (*Layout, error) {
+	if err := checkReadable(protocol); err != nil {
+		return nil, err
+	}
+	if provider := metadata.Format.Provider; provider != "" && !strings.EqualFold(provider, "parquet") {
+		return nil, &UnsupportedError{Feature: provider + " data files"}
+	}
+	fields, err := schema.ParseJSON(metadata.SchemaString)
+	if err != nil {
+		return nil, err
+	}
+	l := &Layout{Protocol: protocol, Metadata: metadata, Fields: fields, Logical: fields.Arrow()}
+	if err := l.mapColumns(); err != nil {
+		return nil, err
+	}
+	return l, l.findPartitions()
+}
+
+func (l *Layout) mapColumns() error {
+	l.Mapping, l.Physical = MappingNone, l.Logical
+	mode := l.mappingMode()
+	if mode == MappingNone || !l.readersKnow(ColumnMapping) {
+		return nil
+	}
+	if mode != MappingName && mode != MappingID {
+		return &UnsupportedError{Feature: fmt.Sprintf("column mapping mode %q", mode)}
+	}
+	for _, f := range l.Fields.Walk() {
+		_, hasName := f.Metadata.Text(schema.PhysicalNameKey)
+		_, hasID := f.Metadata.Int(schema.ColumnIDKey)
+		if f.Named && (!hasName || !hasID && mode == MappingID) {
+			return fmt.Errorf("column mapping is on, but column %q has no physical name or id", f.Path)
+		}
+	}
+	l.Mapping, l.Physical = mode, l.Fields.Physical()
+	return nil
+}
+
+func (l *Layout) mappingMode() string {
+	if mode := l.Metadata.Configuration[MappingProperty]; mode != "" {
+		return strings.ToLower(mode)
+	}
+	return MappingNone
+}
+
+func (l *Layout) findPartitions() error {
+	for _, name := range l.Metadata.PartitionColumns {
+		i := l.Fields.Index(name)
+		if i < 0 {
+			return fmt.Errorf("partition column %q is not among the columns (%s)", name, strings.Join(l.Fields.Names(), ", "))
+		}
+		if _, nested := l.Logical.Field(i).Type.(arrow.NestedType); nested {
+			return fmt.Errorf("partition column %q cannot be of type %s", name, l.Fields[i].Type)
+		}
+		if slices.Contains(l.Partitions, i) {
+			return fmt.Errorf("partition column %q is named twice", name)
+		}
+		l.Partitions = append(l.Partitions, i)
+	}
+	for i := range l.Fields {
+		if !slices.Contains(l.Partitions, i) {
+			l.Stored = append(l.Stored, i)
+		}
+	}
+	return nil
+}
+
+// PhysicalOf gives the physical schema of some columns.
+func (l *Layout) PhysicalOf(columns []int) *arrow.Schema {
+	fields := make([]arrow.Field, len(columns))
+	for i, column := range columns {
+		fields[i] = l.Physical.Field(column)
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+// CheckStorable refuses a schema that Parquet files cannot hold. A void column
+// is left out of files, which works only where something else marks the rows.
+func (l *Layout) CheckStorable() error {
+	isStored := func(f schema.Field) bool { return f.Type.Name != "void" }
+	if !slices.ContainsFunc(l.Stored, func(i int) bool { return isStored(l.Fields[i]) }) {
+		return fmt.Errorf("the table has no column to store besides its %d partition columns", len(l.Partitions))
+	}
+	for _, f := range l.Fields.Walk() {
+		if f.Type.Name == schema.Struct && !slices.ContainsFunc(f.Type.Fields, isStored) {
+			return fmt.Errorf("struct %q has no field to store", f.Path)
+		}
+		if f.Type.Name != schema.Array && f.Type.Name != schema.Map {
+			continue
+		}
+		if slices.ContainsFunc(f.Type.Fields.Walk(), func(p schema.Place) bool { return !isStored(*p.Field) }) {
+			return fmt.Errorf("%s %q holds void, which cannot be stored", f.Type.Name, f.Path)
+		}
+	}
+	return nil
+}
+
+// TakesFilesOf reports whether data files that were checked and written under
+// other are valid under l.
+func (l *Layout) TakesFilesOf(other *Layout) bool {
+	for key, value := range l.Metadata.Configuration {
+		if strings.HasPrefix(key, ConstraintPrefix) && other.Metadata.Configuration[key] != value {
+			return false
+		}
+	}
+	return l.Mapping == other.Mapping && slices.Equal(l.Partitions, other.Partitions) && l.Fields.JSON() == other.Fields.JSON()
+}

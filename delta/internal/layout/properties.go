@@ -1,0 +1,195 @@
+package layout
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The table properties that more than one package needs.
+const (
+	AppendOnlyProperty = "delta.appendOnly"
+	ChangeFeedProperty = "delta.enableChangeDataFeed"
+	MappingProperty    = "delta.columnMapping.mode"
+	ConstraintPrefix   = "delta.constraints."
+)
+
+const (
+	maxColumnIDProperty        = "delta.columnMapping.maxColumnId"
+	checkpointIntervalProperty = "delta.checkpointInterval"
+	checkpointPolicyProperty   = "delta.checkpointPolicy"
+	tombstoneRetentionProperty = "delta.deletedFileRetentionDuration"
+	logRetentionProperty       = "delta.logRetentionDuration"
+	txnRetentionProperty       = "delta.setTransactionRetentionDuration"
+	indexedColumnsProperty     = "delta.dataSkippingNumIndexedCols"
+	statsColumnsProperty       = "delta.dataSkippingStatsColumns"
+	targetFileSizeProperty     = "delta.targetFileSize"
+	codecProperty              = "delta.parquet.compression.codec"
+)
+
+// settable holds the "delta." properties that users may set, with their checks.
+var settable = map[string]func(value string) error{
+	AppendOnlyProperty:              oneOf("true", "false"),
+	ChangeFeedProperty:              oneOf("true", "false"),
+	MappingProperty:                 oneOf(MappingNone, MappingName, MappingID),
+	checkpointIntervalProperty:      atLeast(1),
+	checkpointPolicyProperty:        oneOf("classic", "v2"),
+	tombstoneRetentionProperty:      parsedBy(parseInterval),
+	logRetentionProperty:            parsedBy(parseInterval),
+	txnRetentionProperty:            parsedBy(parseInterval),
+	indexedColumnsProperty:          atLeast(-1),
+	statsColumnsProperty:            func(string) error { return nil }, // Define checks it against the columns
+	targetFileSizeProperty:          parsedBy(parseSize),
+	codecProperty:                   oneOf(codecs...),
+	"delta.enableExpiredLogCleanup": oneOf("true", "false"),
+	"delta.isolationLevel":          oneOf("Serializable", "WriteSerializable"),
+}
+
+var codecs = []string{"snappy", "zstd", "gzip", "uncompressed"}
+
+// CheckProperty returns the spelling under which a user's property is stored.
+func CheckProperty(key, value string) (string, error) {
+	key = PropertyName(key)
+	check, known := settable[key]
+	switch {
+	case key == "":
+		return "", errors.New("a property has no name")
+	case !strings.HasPrefix(strings.ToLower(key), "delta."):
+		return key, nil
+	case !known:
+		return "", fmt.Errorf("property %q is not one that Levee can set", key)
+	}
+	if err := check(value); err != nil {
+		return "", fmt.Errorf("property %s = %q: %w", key, value, err)
+	}
+	return key, nil
+}
+
+// PropertyName gives a known property its proper case.
+func PropertyName(key string) string {
+	for known := range settable {
+		if strings.EqualFold(known, key) {
+			return known
+		}
+	}
+	return key
+}
+
+func oneOf(values ...string) func(string) error {
+	return func(value string) error {
+		if slices.ContainsFunc(values, func(v string) bool { return strings.EqualFold(v, value) }) {
+			return nil
+		}
+		return errors.New("it must be one of " + strings.Join(values, ", "))
+	}
+}
+
+func atLeast(least int64) func(string) error {
+	return func(value string) error {
+		if n, err := strconv.ParseInt(value, 10, 32); err != nil || n < least {
+			return fmt.Errorf("it must be a whole number of at least %d", least)
+		}
+		return nil
+	}
+}
+
+func parsedBy[T any](parse func(string) (T, error)) func(string) error {
+	return func(value string) error {
+		_, err := parse(value)
+		return err
+	}
+}
+
+var intervalUnits = map[string]time.Duration{
+	"nanosecond": time.Nanosecond, "microsecond": time.Microsecond, "millisecond": time.Millisecond,
+	"second": time.Second, "minute": time.Minute, "hour": time.Hour, "day": 24 * time.Hour, "week": 7 * 24 * time.Hour,
+}
+
+// parseInterval saturates at the longest Duration, about 290 years.
+func parseInterval(text string) (time.Duration, error) {
+	errForm := errors.New(`it must be like "interval 7 days", in weeks or a smaller unit`)
+	words := strings.Fields(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "interval "))
+	if len(words) == 0 || len(words)%2 != 0 {
+		return 0, errForm
+	}
+	var total time.Duration
+	for pair := range slices.Chunk(words, 2) {
+		n, err := strconv.ParseUint(pair[0], 10, 63)
+		unit, known := intervalUnits[strings.TrimSuffix(pair[1], "s")]
+		if err != nil || !known {
+			return 0, errForm
+		}
+		total += unit * min(time.Duration(n), (math.MaxInt64-total)/unit)
+	}
+	return total, nil
+}
+
+func parseSize(text string) (int64, error) {
+	digits, shift := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(text)), "b"), 0
+	if i := strings.IndexAny(digits, "kmg"); i >= 0 && i == len(digits)-1 {
+		digits, shift = digits[:i], 10*(1+strings.IndexByte("kmg", digits[i]))
+	}
+	n, err := strconv.ParseInt(digits, 10, 64-shift)
+	if err != nil || n <= 0 {
+		return 0, errors.New(`it must be a size in bytes, or like "128mb"`)
+	}
+	return n << shift, nil
+}
+
+// Enabled reports whether a property is true.
+func (l *Layout) Enabled(property string) bool {
+	return strings.EqualFold(l.Metadata.Configuration[property], "true")
+}
+
+// CheckpointInterval is the number of commits between checkpoints, if the table says.
+func (l *Layout) CheckpointInterval() (int64, bool) {
+	n, err := strconv.ParseInt(l.Metadata.Configuration[checkpointIntervalProperty], 10, 64)
+	return n, err == nil && n > 0
+}
+
+// TombstoneRetention is how long a removed file must stay.
+func (l *Layout) TombstoneRetention() (time.Duration, error) {
+	return l.retention(tombstoneRetentionProperty, 7*24*time.Hour)
+}
+
+// TxnRetention is how long an application's version is kept.
+func (l *Layout) TxnRetention() (time.Duration, error) {
+	return l.retention(txnRetentionProperty, Forever)
+}
+
+// Forever is the retention of what never expires.
+const Forever time.Duration = -1
+
+// retention never falls back from a value that it cannot read, as that could
+// delete what the table's owner meant to keep.
+func (l *Layout) retention(property string, unset time.Duration) (time.Duration, error) {
+	text, ok := l.Metadata.Configuration[property]
+	if !ok {
+		return unset, nil
+	}
+	d, err := parseInterval(text)
+	if err != nil {
+		return 0, fmt.Errorf("property %s = %q: %w", property, text, err)
+	}
+	return d, nil
+}
+
+// TargetFileSize is the size at which a data file is closed.
+func (l *Layout) TargetFileSize() int64 {
+	if size, err := parseSize(l.Metadata.Configuration[targetFileSizeProperty]); err == nil {
+		return size
+	}
+	return 128 << 20
+}
+
+// Codec is the compression of new data files.
+func (l *Layout) Codec() string {
+	if codec := strings.ToLower(l.Metadata.Configuration[codecProperty]); slices.Contains(codecs, codec) {
+		return codec
+	}
+	return codecs[0]
+}

@@ -1,0 +1,94 @@
+package layout
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/schema"
+)
+
+const defaultIndexedColumns = 32
+
+// A leaf is a stored column, or a field of one, that is not a struct.
+type leaf struct {
+	logical  []string // in lower case
+	physical []string
+}
+
+// StatsColumns gives the physical paths of the leaves that file statistics
+// cover. An array, a map and a variant each count as one leaf.
+func (l *Layout) StatsColumns() [][]string {
+	leaves := l.leaves()
+	if list, listed := l.Metadata.Configuration[statsColumnsProperty]; listed {
+		wanted := parsePaths(list)
+		leaves = slices.DeleteFunc(leaves, func(f leaf) bool { return !slices.ContainsFunc(wanted, f.within) })
+	} else {
+		n, err := strconv.Atoi(l.Metadata.Configuration[indexedColumnsProperty])
+		if err != nil {
+			n = defaultIndexedColumns
+		}
+		if n >= 0 {
+			leaves = leaves[:min(n, len(leaves))]
+		}
+	}
+	paths := make([][]string, len(leaves))
+	for i, f := range leaves {
+		paths[i] = f.physical
+	}
+	return paths
+}
+
+func (l *Layout) checkStatsColumns() error {
+	leaves := l.leaves()
+	for _, path := range parsePaths(l.Metadata.Configuration[statsColumnsProperty]) {
+		if !slices.ContainsFunc(leaves, func(f leaf) bool { return f.within(path) }) {
+			return fmt.Errorf("property %s: %q is not a column of the data files", statsColumnsProperty, strings.Join(path, "."))
+		}
+	}
+	return nil
+}
+
+func (f leaf) within(path []string) bool {
+	return len(path) <= len(f.logical) && slices.Equal(path, f.logical[:len(path)])
+}
+
+func (l *Layout) leaves() (leaves []leaf) {
+	var visit func(parent leaf, f schema.Field, stored arrow.Field)
+	visit = func(parent leaf, f schema.Field, stored arrow.Field) {
+		here := leaf{append(slices.Clip(parent.logical), strings.ToLower(f.Name)), append(slices.Clip(parent.physical), stored.Name)}
+		if f.Type.Name != schema.Struct {
+			leaves = append(leaves, here)
+			return
+		}
+		for i, part := range f.Type.Fields {
+			visit(here, part, stored.Type.(*arrow.StructType).Field(i))
+		}
+	}
+	for _, i := range l.Stored {
+		visit(leaf{}, l.Fields[i], l.Physical.Field(i))
+	}
+	return leaves
+}
+
+var pathToken = regexp.MustCompile("`(?:[^`]|``)*`|[^`.,\\s]+|,")
+
+// parsePaths reads a list such as "a, b.`c d`", in lower case.
+func parsePaths(list string) (paths [][]string) {
+	var path []string
+	for _, token := range append(pathToken.FindAllString(strings.ToLower(list), -1), ",") {
+		switch {
+		case token[0] == '`':
+			path = append(path, strings.ReplaceAll(token[1:len(token)-1], "``", "`"))
+		case token != ",":
+			path = append(path, token)
+		case path != nil:
+			paths, path = append(paths, path), nil
+		}
+	}
+	return paths
+}

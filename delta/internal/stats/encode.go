@@ -1,0 +1,134 @@
+// Package stats handles the per-file statistics of the log.
+package stats
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/internal/pqwrite"
+)
+
+// prefixLength is how many characters of a string a bound keeps.
+const prefixLength = 32
+
+// An Encoder writes the statistics of a table's new files.
+type Encoder struct{ wanted map[string]bool }
+
+// NewEncoder returns an Encoder for the columns that the table indexes.
+func NewEncoder(l *layout.Layout) *Encoder {
+	e := &Encoder{map[string]bool{}}
+	for _, path := range l.StatsColumns() {
+		e.wanted[pathKey(path)] = true
+	}
+	return e
+}
+
+func pathKey(path []string) string { return strings.Join(path, "\x00") }
+
+// A tree mirrors the nesting of the columns.
+type tree map[string]any
+
+func (t tree) set(path []string, value any) {
+	if value == nil {
+		return
+	}
+	for _, name := range path[:len(path)-1] {
+		if t[name] == nil {
+			t[name] = tree{}
+		}
+		t = t[name].(tree)
+	}
+	t[path[len(path)-1]] = value
+}
+
+// Encode gives the JSON for one file. Every bound in it is a true one; what
+// JSON cannot hold is left out.
+func (e *Encoder) Encode(file *pqwrite.Summary) string {
+	mins, maxes, nulls := tree{}, tree{}, tree{}
+	for _, c := range file.Columns {
+		if !e.wanted[pathKey(c.Path)] {
+			continue
+		}
+		nulls.set(c.Path, c.Nulls)
+		mins.set(c.Path, bound(c.Min, c.Type, false))
+		if !c.HasNaN { // which sorts above every number
+			maxes.set(c.Path, bound(c.Max, c.Type, true))
+		}
+	}
+	text, _ := json.Marshal(struct { // of strings and finite numbers only
+		NumRecords int64 `json:"numRecords"`
+		MinValues  tree  `json:"minValues"`
+		MaxValues  tree  `json:"maxValues"`
+		NullCount  tree  `json:"nullCount"`
+	}{file.Rows, mins, maxes, nulls})
+	return string(text)
+}
+
+func bound(value any, t arrow.DataType, upper bool) any {
+	switch v := value.(type) {
+	case decimal128.Num:
+		return json.Number(layout.FormatDecimal(v, t.(*arrow.Decimal128Type).Scale))
+	case float64:
+		if !math.IsInf(v, 0) && !math.IsNaN(v) {
+			return v
+		}
+	case string:
+		if t.ID() == arrow.STRING && utf8.ValidString(v) {
+			return stringBound(v, upper)
+		}
+	case int64:
+		switch t := t.(type) {
+		case *arrow.Date32Type:
+			return timeBound(arrow.Date32(v).ToTime(), time.DateOnly)
+		case *arrow.TimestampType:
+			return timestampBound(time.UnixMicro(v).UTC(), t.TimeZone != "", upper)
+		}
+		return json.Number(strconv.FormatInt(v, 10))
+	}
+	return nil
+}
+
+// timestampBound rounds a maximum up to the millisecond, so that it holds even
+// for a reader that does not widen it.
+func timestampBound(when time.Time, zoned, upper bool) any {
+	if later := when.Add(time.Millisecond - time.Microsecond); upper && later.Year() <= 9999 {
+		when = later
+	}
+	if zoned {
+		return timeBound(when, "2006-01-02T15:04:05.000Z")
+	}
+	return timeBound(when, "2006-01-02T15:04:05.000")
+}
+
+func timeBound(when time.Time, pattern string) any {
+	if when.Year() < 1 || when.Year() > 9999 {
+		return nil
+	}
+	return when.Format(pattern)
+}
+
+// stringBound cuts a long string, and ends a maximum in a character that sorts
+// above the first one cut.
+func stringBound(text string, upper bool) string {
+	count := 0
+	for i, r := range text {
+		switch count++; {
+		case count <= prefixLength:
+		case !upper:
+			return text[:i]
+		case r < '\x7f':
+			return text[:i] + "\x7f"
+		case r < utf8.MaxRune:
+			return text[:i] + string(utf8.MaxRune)
+		}
+	}
+	return text
+}

@@ -1,0 +1,131 @@
+package delta
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/txlog"
+)
+
+// Options configure a Table.
+type Options struct {
+	// Logger gets what goes wrong without failing an operation, such as a
+	// checkpoint that could not be written. Nil discards it.
+	Logger *slog.Logger
+}
+
+// A Table is a handle on a Delta table. It holds nothing that needs closing, and
+// is safe for concurrent use, also beside other processes and engines.
+type Table struct {
+	scope *credentials.Scope
+	opts  Options
+
+	// committing is held for a commit, so that one handle does not race itself.
+	committing chan struct{}
+
+	mu     sync.Mutex
+	newest *Snapshot // the last one seen; at version -1 until a prepared table exists
+}
+
+func newTable(scope *credentials.Scope, opts *Options) *Table {
+	t := &Table{scope: scope, committing: make(chan struct{}, 1)}
+	if opts != nil {
+		t.opts = *opts
+	}
+	if t.opts.Logger == nil {
+		t.opts.Logger = slog.New(slog.DiscardHandler)
+	}
+	return t
+}
+
+// Open opens the table at the scope's location, or fails with ErrNoTable.
+func Open(ctx context.Context, scope *credentials.Scope, opts *Options) (*Table, error) {
+	t := newTable(scope, opts)
+	if _, err := t.Snapshot(ctx); err != nil {
+		return nil, t.fail("open", err)
+	}
+	return t, nil
+}
+
+// Scope is the table's location, and who reaches it through this handle.
+func (t *Table) Scope() *credentials.Scope { return t.scope }
+
+// Snapshot returns the latest version. It reads only the commits that the
+// handle has not seen.
+func (t *Table) Snapshot(ctx context.Context) (*Snapshot, error) {
+	scope, err := t.scope.Begin(ctx, credentials.Read)
+	if err != nil {
+		return nil, t.fail("read", err)
+	}
+	snapshot, err := t.refresh(ctx, scope)
+	return snapshot, t.fail("read", err)
+}
+
+// SnapshotAt returns one version. If the log no longer reaches back to it, or
+// not yet that far, the error is a *VersionError.
+func (t *Table) SnapshotAt(ctx context.Context, version int64) (*Snapshot, error) {
+	scope, err := t.scope.Begin(ctx, credentials.Read)
+	if err != nil {
+		return nil, t.fail("read", err)
+	}
+	state, err := txlog.At(ctx, scope, version)
+	if err != nil {
+		return nil, t.fail("read", err)
+	}
+	snapshot, err := t.interpret(state, nil)
+	return snapshot, t.fail("read", err)
+}
+
+func (t *Table) lastSeen() *Snapshot {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.newest
+}
+
+func (t *Table) refresh(ctx context.Context, scope *credentials.Scope) (*Snapshot, error) {
+	seen := t.lastSeen()
+	var state *txlog.State
+	var err error
+	if seen != nil {
+		state, err = seen.state.Refresh(ctx, scope)
+	}
+	if seen == nil || errors.Is(err, txlog.ErrReplaced) {
+		state, err = txlog.Latest(ctx, scope)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if state.Version() < 0 {
+		return seen, nil
+	}
+	snapshot, err := t.interpret(state, seen)
+	if err == nil {
+		t.remember(snapshot, seen)
+	}
+	return snapshot, err
+}
+
+// remember keeps a snapshot that followed from seen, unless a later one came first.
+func (t *Table) remember(snapshot, seen *Snapshot) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.newest == seen || t.newest.Version() < snapshot.Version() {
+		t.newest = snapshot
+	}
+}
+
+// interpret reuses the layout of an earlier snapshot if the definition is the same.
+func (t *Table) interpret(state *txlog.State, earlier *Snapshot) (*Snapshot, error) {
+	if earlier != nil && earlier.layout.Protocol == state.Protocol() && earlier.layout.Metadata == state.Metadata() {
+		return &Snapshot{t, state, earlier.layout}, nil
+	}
+	l, err := layout.New(state.Protocol(), state.Metadata())
+	if err != nil {
+		return nil, err
+	}
+	return &Snapshot{t, state, l}, nil
+}
