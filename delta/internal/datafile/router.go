@@ -16,8 +16,9 @@ import (
 const (
 	maxOpenPartitions = 64
 	overflowBuckets   = 32
-	// idleBatches is how long a partition goes without rows before it is taken
+	// A partition that had a run of rows and then none for some batches is taken
 	// to be complete, as it is when the input is sorted.
+	runRows     = 256
 	idleBatches = 4
 )
 
@@ -47,6 +48,7 @@ type partition struct {
 	values    action.PartitionValues
 	file      *openFile
 	rows      []int32 // of the batch in hand
+	rowsSeen  int
 	lastBatch int
 }
 
@@ -72,6 +74,7 @@ func (r *router) write(batch arrow.RecordBatch) error {
 	}
 	for _, p := range r.open {
 		rows := p.rows
+		p.rowsSeen += len(rows)
 		if p.rows = p.rows[:0]; len(rows) == 0 {
 			continue
 		} else if int64(len(rows)) == batch.NumRows() {
@@ -141,7 +144,7 @@ func (r *router) targetOf(batch arrow.RecordBatch, row int) (*[]int32, error) {
 func (r *router) retireIdle() error {
 	var idle []*partition
 	r.open = slices.DeleteFunc(r.open, func(p *partition) bool {
-		if p.lastBatch > r.batches-idleBatches {
+		if p.rowsSeen < runRows || p.lastBatch > r.batches-idleBatches {
 			return false
 		}
 		idle, r.retired[p.key] = append(idle, p), true
