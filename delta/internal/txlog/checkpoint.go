@@ -59,7 +59,9 @@ func openCheckpoint(ctx context.Context, scope *credentials.Scope, files checkpo
 	for _, domain := range table.Domains {
 		c.domains[domain.Domain] = domain
 	}
-	return &State{version: c.version, protocol: table.Protocol, metadata: table.Metadata, checkpoint: c}, nil
+	s := &State{version: c.version, checkpoint: c}
+	s.define(&table.Commit)
+	return s, nil
 }
 
 func (c *checkpoint) readTableActions(ctx context.Context, scope *credentials.Scope) (*tableActions, error) {

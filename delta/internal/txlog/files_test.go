@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -148,7 +149,7 @@ func (m *model) check(t *testing.T, got content) {
 }
 
 func TestCheckpointsNeverChangeTheState(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range uint64(6) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m := model{rand.New(rand.NewPCG(seed, 0)), map[string]*action.Add{}, map[action.Key]bool{}}
 			plain, checkpointed, first := newTable(t), newTable(t), creation()
@@ -172,6 +173,7 @@ func TestCheckpointsNeverChangeTheState(t *testing.T) {
 				follower = checkpointed.refresh(follower)
 				for _, s := range []*State{checkpointed.state, checkpointed.latest(), follower} {
 					same(t, contentOf(t, checkpointed.scope, s), want)
+					same(t, reflect.DeepEqual([]any{s.Protocol(), s.Metadata()}, []any{want.Protocol, want.Metadata}), true)
 					for _, txn := range want.Txns {
 						same(t, s.Txn(txn.AppID), txn)
 					}

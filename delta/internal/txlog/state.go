@@ -138,13 +138,22 @@ func (s *State) extend(c *action.Commit, version int64, a anchor) *State {
 	next := *s
 	next.version, next.anchor = version, a
 	next.tail = &entry{Commit: c, first: s.version + 1, last: version, previous: s.tail}
-	if c.Protocol != nil {
-		next.protocol = c.Protocol
-	}
-	if c.Metadata != nil {
-		next.metadata = c.Metadata
-	}
+	next.define(c)
 	return &next
+}
+
+// define takes the protocol and metadata of c into a new state. Their normal
+// forms are deeply equal whether they came from Apply, JSON or a checkpoint.
+func (s *State) define(c *action.Commit) {
+	if c.Metadata != nil {
+		s.metadata = c.Metadata.Normal()
+	}
+	if p := c.Protocol; p != nil {
+		s.protocol = p.Normal()
+		if !slices.Equal(s.protocol.ReaderFeatures, p.ReaderFeatures) || !slices.Equal(s.protocol.WriterFeatures, p.WriterFeatures) {
+			s.protocol = p // features listed at too low a version are for the caller to judge
+		}
+	}
 }
 
 // commits yields the commits after the checkpoint, oldest first.
