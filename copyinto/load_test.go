@@ -2,6 +2,7 @@ package copyinto_test
 
 import (
 	"errors"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -94,9 +95,10 @@ func TestBadRowLeavesNothingOnDisk(t *testing.T) {
 		"no type mends":  {strings.Replace(lateSurprise, "0.5", "5,5", 1), nil, 300_002},
 		"after widening": {lateSurprise + "1,2,3\n", nil, 600_003},
 	} {
-		l := lake{t, credentials.Local(t.TempDir())}
+		dir := t.TempDir()
+		l := lake{t, credentials.Local(dir)}
 		l.write("in/a.csv", c.text)
-		_, err := l.try(t.Context(), "in", c.opts)
+		_, err := copyinto.Load(t.Context(), credentials.Local(filepath.Join(dir, "new", "t")), csv(t, l.scope("in")), c.opts)
 		if row, ok := errors.AsType[*external.RowError](err); !ok || row.Line != c.line {
 			t.Errorf("%s: got %v, want a bad row at line %d", name, err, c.line)
 		}

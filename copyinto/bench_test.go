@@ -1,0 +1,40 @@
+package copyinto_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/levee/levee/copyinto/internal/ledger"
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
+)
+
+// BenchmarkRerun repeats a whole load of 1,000 files on disk, into a table that
+// has recorded a million from the same folder.
+func BenchmarkRerun(b *testing.B) {
+	const recorded, present = 1_000_000, 1000
+	ctx, dir := b.Context(), b.TempDir()
+	l := lake{b, credentials.Local(dir)}
+	l.put("in/0.csv", 0)
+	for i := 1; i < present; i++ {
+		check(b, os.WriteFile(filepath.Join(dir, "in", fmt.Sprintf("%d.csv", i)), []byte("id,name\n1,a\n"), 0o600))
+	}
+	l.load("in", nil)
+
+	gone, folder := make([]ledger.File, recorded-present), l.scope("in").Location().URL()
+	for i := range gone {
+		gone[i].URL = fmt.Sprintf("%s/old%d.csv", folder, i)
+	}
+	tx := must(l.table().Begin(ctx))(b)
+	id, _ := tx.Snapshot().AppVersion(ledger.AppID)
+	grown := must(must(ledger.Open(ctx, tx.Scope(), id))(b).Append(ctx, gone))(b)
+	must(tx.Commit(ctx, &delta.CommitOptions{App: &delta.AppVersion{ID: ledger.AppID, Version: grown.ID()}}))(b)
+
+	for b.Loop() {
+		if res := l.load("in", nil); res.Committed || len(res.Files) != present {
+			b.Fatalf("a rerun saw %d files and added %d rows", len(res.Files), res.Rows)
+		}
+	}
+}
