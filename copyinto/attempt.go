@@ -85,7 +85,7 @@ func ledgerFiles(objects []storage.Object) []ledger.File {
 func (a *attempt) stage(ctx context.Context) error {
 	read, err := a.src.Read(ctx, a.pending, a.tx.Snapshot().Schema(),
 		func() external.Sink { return a.tx.NewWriter() },
-		&external.ReadOptions{Workers: a.opts.Workers, Progress: a.opts.Progress})
+		&external.ReadOptions{Workers: a.opts.Workers, Progress: a.opts.Progress, Inferred: a.sampled})
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,8 @@ type job struct {
 	src   *external.Source
 	opts  LoadOptions
 	files []storage.Object
+	// sampled is set while the table's types rest on a sample of the source.
+	sampled bool
 }
 
 // newJob lists the source. It authorizes the write first, and its caller opens

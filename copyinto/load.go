@@ -76,7 +76,9 @@ func (l loader) create(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	l.sampled = true
 	res, err := l.createWith(ctx, sampled)
+	l.sampled = false
 	if _, badRow := errors.AsType[*external.RowError](err); badRow {
 		return l.createWider(ctx, sampled, err)
 	}

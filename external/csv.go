@@ -31,6 +31,12 @@ func newCSVFormat() format {
 	return &csvFormat{layout: csvlayout.Options{Dialect: csvread.Dialect{Quote: '"'}}, mode: csvread.FailFast}
 }
 
+func (c *csvFormat) distrustingTypes() format {
+	strict := *c
+	strict.values.Inferred = true
+	return &strict
+}
+
 // A csvFile is an open file and its layout.
 type csvFile struct {
 	*csvlayout.Layout

@@ -21,6 +21,9 @@ type format interface {
 	schema(ctx context.Context, files []file, from evidence) (*arrow.Schema, error)
 	widen(ctx context.Context, files []file, schema *arrow.Schema) (*arrow.Schema, error)
 
+	// distrustingTypes returns the format as ReadOptions.Inferred describes it.
+	distrustingTypes() format
+
 	// cut guesses where the first row at or after offset starts. It returns 0
 	// if the file cannot be entered there.
 	cut(ctx context.Context, f file, schema *arrow.Schema, offset int64) (int64, error)

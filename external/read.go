@@ -31,6 +31,9 @@ type ReadOptions struct {
 	// Progress is told how many of the files' stored bytes are done. Calls do
 	// not overlap and never go back. They hold up the workers, so keep them short.
 	Progress func(doneBytes, totalBytes int64)
+	// Inferred says that the schema came from [Source.Schema]. A value that its
+	// type would take but alter, such as 007 in a bigint, is then a [*RowError].
+	Inferred bool
 
 	runBytes int64 // replaces minRunBytes if not zero
 }
@@ -72,7 +75,11 @@ func (s *Source) Read(ctx context.Context, files []storage.Object, schema *arrow
 	if err != nil {
 		return nil, err
 	}
-	runs, err := readFiles(ctx, s.format, in, schema, newSink, *opts)
+	f := s.format
+	if opts.Inferred {
+		f = f.distrustingTypes()
+	}
+	runs, err := readFiles(ctx, f, in, schema, newSink, *opts)
 	if err != nil {
 		return nil, err
 	}

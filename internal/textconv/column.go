@@ -62,6 +62,8 @@ type Column struct {
 	conv converter // nil for string and binary
 	bits int       // the width of one value
 
+	inferred bool
+
 	validity, values, offsets []byte
 	missed                    []uint32
 	nulls                     int
@@ -75,7 +77,7 @@ func NewColumn(t arrow.DataType, f Format) (*Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Column{typ: t}
+	c := &Column{typ: t, inferred: f.Inferred}
 	if t.ID() == arrow.STRING || t.ID() == arrow.BINARY {
 		return c, nil
 	}
@@ -130,6 +132,9 @@ func (c *Column) Convert(data []byte, spans []Span) (arrow.Array, []Bad) {
 		buffers = append(buffers, memory.NewBufferBytes(c.offsets))
 	} else {
 		c.convertFixed(data, spans)
+		if c.inferred {
+			c.refuseAltered(data, spans)
+		}
 	}
 	buffers = append(buffers, memory.NewBufferBytes(c.values))
 	if c.nulls > 0 {

@@ -22,6 +22,9 @@ type Format struct {
 	// NaN, PositiveInf and NegativeInf are read as those values, beside
 	// "NaN", "Inf" and "Infinity" in any case.
 	NaN, PositiveInf, NegativeInf string
+	// Inferred says that the types come from a [Guess] that saw only a sample.
+	// A value that would have changed the guess, such as 007, is then bad.
+	Inferred bool
 }
 
 // Validate reports what is wrong with the patterns or the locale, naming the option.
