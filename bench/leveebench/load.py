@@ -78,9 +78,7 @@ def footprint_table(results: dict[str, Runs]) -> str:
         size = {loader: median(run.output_bytes for run in runs[loader]) / MB for loader in LOADERS}
         smallest = min(size[peer] for peer in PEERS)
         memory = [f"{peak[LEVEE]:.0f}", f"{min(peak[peer] for peer in PEERS):.0f}"]
-        rows.append(
-            [shape, *memory, f"{size[LEVEE]:.1f}", f"{smallest:.1f}", f"{size[LEVEE] / smallest:.2f}x"]
-        )
+        rows.append([shape, *memory, f"{size[LEVEE]:.1f}", f"{smallest:.1f}", f"{size[LEVEE] / smallest:.2f}x"])
     header = [
         "shape",
         "Levee peak RSS, MB",

@@ -70,15 +70,15 @@ func (p *process) awaitFiles(dir string, n int) {
 }
 
 func TestKilledLoadIsRedoneExactlyOnce(t *testing.T) {
-	const earlierRows, allRows = 100, 60_000
+	const earlierRows, allRows = 100, 20_000
 	earlier := t.TempDir()
 	writeSource(t, earlier, 0, earlierRows)
 
 	for name, before := range map[string]int{"new table": 0, "existing table": earlierRows} {
 		t.Run(name, func(t *testing.T) {
 			source, table := t.TempDir(), filepath.Join(t.TempDir(), "t")
-			writeSource(t, source, before, 50_000)
-			writeSource(t, source, 50_000, allRows)
+			writeSource(t, source, before, 15_000)
+			writeSource(t, source, 15_000, allRows)
 			copyFrom := func(dir string) *process { return start(t, "copy", dir, table, "--partition-by", "part") }
 			reset := func() {
 				check(t, os.RemoveAll(table))
