@@ -30,6 +30,12 @@ type valueEncoder interface {
 	takeBounds() bounds
 }
 
+// settler is a valueEncoder that may leave the last values of an indexed page plain.
+type settler interface {
+	// settle turns those values into indices.
+	settle(p *page)
+}
+
 // page is the data page that a column is filling.
 type page struct {
 	def, rep []byte
@@ -75,6 +81,7 @@ func (c *column) startChunk() {
 // add takes the values of whole rows, whose levels are already in the page.
 func (c *column) add(sel selection, entries int, s *scratch) error {
 	if c.indexed && sel.count > maxRowGroupRows {
+		c.settle()
 		c.abandonDictionary() // one row could take indices past maxIndexBits
 	}
 	if sel.count > 0 {
@@ -105,6 +112,12 @@ func (c *column) pageIsFull() bool {
 	return c.entries >= c.pageBytes/8
 }
 
+func (c *column) settle() {
+	if e, ok := c.values.(settler); ok && c.indexed {
+		e.settle(&c.page)
+	}
+}
+
 // abandonDictionary makes the open page, and the rest of the chunk, plain.
 func (c *column) abandonDictionary() {
 	d := c.values.dictionary()
@@ -120,6 +133,7 @@ func (c *column) endPage(last bool, s *scratch) error {
 	if c.entries == 0 {
 		return nil
 	}
+	c.settle()
 	first := c.chunk.indexedPages == 0
 	keep := c.indexed && c.policy.judge(c.values.dictionary(), c.indices, first, last)
 	if c.indexed && !keep && first && !repeatsPay(c.values.dictionary(), c.indices) {
@@ -213,7 +227,11 @@ func (n chunkCounts) encodings() (used []format.Encoding, pages []format.PageEnc
 
 // size estimates the bytes that the open chunk would take in the file.
 func (c *column) size() int {
-	n := c.pages.size + len(c.plain) + (len(c.def)+len(c.rep))/8
+	plain := len(c.plain)
+	if c.indexed { // they will be indices of about two bytes
+		plain /= 4
+	}
+	n := c.pages.size + plain + (len(c.def)+len(c.rep))/8
 	if d := c.values.dictionary(); d != nil {
 		n += len(d.plain()) + len(c.indices)*indexBits(d)/8
 	}

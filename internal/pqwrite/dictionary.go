@@ -10,6 +10,10 @@ const (
 	maxDictionaryBytes = 1 << 20
 	// plainChunks is how many row groups pass before a rejected dictionary is tried again.
 	plainChunks = 7
+	// cachedEntries is the size up to which a dictionary tends to stay in the processor's cache.
+	cachedEntries = 2048
+	// stageSize is how many values a larger dictionary looks up together.
+	stageSize = 512
 	// sparseSlots is a table size at which a handful of values seldom collide.
 	sparseSlots = 1024
 	// goldenRatio, as a fraction of 2^64, is the multiplier that spreads a range of keys most evenly.
@@ -71,7 +75,7 @@ func (p *dictionaryPolicy) judge(d dictionary, indices []uint32, first, last boo
 	// draw, so that sorted keys do not pass for a small set.
 	draws := countRuns(indices)
 	held := float64(known+d.len()) / 2
-	limit := min(float64(p.likelyRows)/2, 1.25*maxDictionaryBytes*float64(d.len())/float64(len(d.plain())))
+	limit := min(float64(p.likelyRows)/5, 1.25*maxDictionaryBytes*float64(d.len())/float64(len(d.plain())))
 	if float64(draws-fresh)/float64(draws) >= held/max(limit, 4096) {
 		return true
 	}

@@ -46,15 +46,28 @@ func (e *numberEncoder[T, W]) add(p *page, sel selection, s *scratch) error {
 	if err != nil {
 		return err
 	}
-	if p.indexed {
-		known := e.dict.len()
-		e.dict.index(extend(&p.indices, len(values)), cast[W](values))
-		e.observe(cast[T](e.dict.values[known:]))
+	switch {
+	case !p.indexed:
+		e.observe(values)
+	case e.dict.len() <= cachedEntries:
+		e.index(p, values)
 		return nil
 	}
-	e.observe(values)
+	// For a large dictionary the values wait for settle, so that it comes into
+	// the cache once a page and not once a batch.
 	copy(extend(&p.plain, len(values)*sizeOf[T]()), cast[byte](values))
 	return nil
+}
+
+func (e *numberEncoder[T, W]) settle(p *page) {
+	e.index(p, cast[T](p.plain))
+	p.plain = p.plain[:0]
+}
+
+func (e *numberEncoder[T, W]) index(p *page, values []T) {
+	known := e.dict.len()
+	e.dict.index(extend(&p.indices, len(values)), cast[W](values))
+	e.observe(cast[T](e.dict.values[known:]))
 }
 
 func (e *numberEncoder[T, W]) observe(values []T) {
@@ -78,7 +91,7 @@ func (e *numberEncoder[T, W]) observe(values []T) {
 	e.lowest, e.utmost = lowest, utmost
 }
 
-func isNaN[T number](v T) bool { return v != v } //nolint:staticcheck,gocritic // only NaN differs from itself
+func isNaN[T number](v T) bool { return v != v } //nolint:gocritic // only NaN differs from itself
 
 func (e *numberEncoder[T, W]) takeBounds() bounds {
 	b := bounds{hasNaN: e.hasNaN}
@@ -116,6 +129,11 @@ type numberDictionary[W word] struct {
 // index sets indices to the entries of values, adding those that are new.
 func (d *numberDictionary[W]) index(indices []uint32, values []W) {
 	d.table.excuse(len(values), len(d.values))
+	for len(values) > 0 && len(d.values) > cachedEntries {
+		n := min(len(values), stageSize)
+		d.indexStaged(indices[:n], values[:n])
+		indices, values = indices[n:], values[n:]
+	}
 	for i := 0; i < len(values); i++ {
 		if len(d.values) > 0 {
 			i += d.indexKnown(indices[i:], values[i:])
@@ -139,6 +157,34 @@ func (d *numberDictionary[W]) indexKnown(indices []uint32, values []W) int {
 		indices[i] = entry
 	}
 	return len(values)
+}
+
+// indexStaged probes for all values at once, a slot at a time. With no branch on
+// what it loads, the cache misses of different values overlap.
+func (d *numberDictionary[W]) indexStaged(indices []uint32, values []W) {
+	const probes = 3
+	var space [stageSize]uint16
+	missing := space[:len(values)]
+	for i := range missing {
+		missing[i] = uint16(i)
+	}
+	slots, known, multiplier, shift := d.table.slots, d.values, d.table.multiplier, d.table.shift&63
+	for probe := range uint64(probes) {
+		for _, i := range missing {
+			slot := slots[(uint64(values[i])*multiplier>>shift+probe)&uint64(len(slots)-1)]
+			indices[i] = slot - 1 + (slot-1)>>31 // an empty slot gives entry 0, which is as wrong as any
+		}
+		n := 0
+		for _, i := range missing {
+			missing[n] = i
+			difference := uint64(known[indices[i]] ^ values[i])
+			n += int((difference | -difference) >> 63)
+		}
+		missing = missing[:n]
+	}
+	for _, i := range missing {
+		indices[i] = d.findOrAdd(values[i])
+	}
 }
 
 func (d *numberDictionary[W]) findOrAdd(v W) uint32 {

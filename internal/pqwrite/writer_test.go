@@ -45,7 +45,7 @@ func TestNullEmptyAndZeroStayDistinct(t *testing.T) {
 
 func TestRefusedSchemas(t *testing.T) {
 	void := arrow.Field{Name: "v", Type: arrow.Null, Nullable: true}
-	var deep arrow.DataType = int64Type
+	deep := int64Type
 	for range 128 {
 		deep = arrow.ListOf(deep)
 	}
@@ -168,6 +168,18 @@ func TestRowsLargerThanAPage(t *testing.T) {
 	roundTrip(t, nil, columnFromJSON(stringType, `["a", `+huge+`, null, "a", `+huge+`]`))
 	long := "[" + strings.Repeat("1, 2, null, ", maxPageBytes/8) + "3]"
 	roundTrip(t, nil, columnFromJSON(arrow.ListOf(int64Type), `[[4], `+long+`, [], `+long+`]`))
+
+	// A row with more values than a dictionary takes at once follows rows that use one.
+	const short = 3 * cachedEntries
+	b := array.NewListBuilder(memory.DefaultAllocator, int64Type)
+	for i := range short + maxRowGroupRows + 1 {
+		if i <= short {
+			b.Append(true)
+		}
+		appendAny(b.ValueBuilder(), i)
+	}
+	lists := b.NewArray()
+	roundTrip(t, nil, array.NewRecordBatch(schemaOf(lists.DataType()), []arrow.Array{lists}, int64(lists.Len())))
 }
 
 // changingColumns go through each way in which pages are encoded and compressed.
@@ -185,14 +197,14 @@ func changingColumns(g generator) []series {
 	nulls := series{int64Type, func(int) any { return nil }}
 	return []series{
 		few, many, after(35_000, few, many), after(40_000, counting, many), after(35_000, nulls, many), after(40_000, many, nulls),
-		after(35_000, g.labels("a", "b"), g.sentences(9, 15)),
+		after(35_000, g.labels("a", "b"), g.sentences(9, 15)), g.integers(int64Type, 0, 5*cachedEntries),
 	}
 }
 
 func TestEncodingFollowsTheData(t *testing.T) {
 	data := roundTrip(t, nil, buildBatches(100_000, 1000, changingColumns(newGenerator(0))...)...)
 	const indexed, plain = parquet.Encoding(8), parquet.Encoding(0)
-	for column, want := range [][]parquet.Encoding{{indexed}, {plain}, {indexed, plain}, {plain}, {indexed, plain}, {plain}, {indexed, plain}} {
+	for column, want := range [][]parquet.Encoding{{indexed}, {plain}, {indexed, plain}, {plain}, {indexed, plain}, {plain}, {indexed, plain}, {indexed}} {
 		var got []parquet.Encoding
 		eachPage(data, column, func(p file.Page) {
 			if _, ok := p.(file.DataPage); ok {
