@@ -40,7 +40,7 @@ func (d *csvDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tally,
 		t = tally{end: f.Offset, lines: f.Lines}
 	}
 	if p.start == 0 && p.index == 0 {
-		t.notices = d.headNotices(f.Layout)
+		t.notices = append(d.headNotices(f.Layout), d.doubts(f.Layout)...)
 	}
 	limit := p.limit
 	if limit != toEnd {
@@ -83,7 +83,7 @@ func (d *csvDecoder) drain(p piece, f *csvFile, t tally, emit emitFunc) (tally, 
 		if bad, ok := errors.AsType[*csvread.RowError](err); ok {
 			line := t.lines + bad.Line
 			first := p.start == 0 && len(f.Rows) > 0 && f.Rows[0].Line == line
-			return tally{}, d.rowError(p, bad, line, first)
+			return tally{}, rowError(p, bad, line, d.hint(bad, first, len(f.Targets)))
 		}
 		if err != nil {
 			return tally{}, fmt.Errorf("read %s: %w", p.Location, err)
@@ -99,12 +99,15 @@ func (d *csvDecoder) drain(p piece, f *csvFile, t tally, emit emitFunc) (tally, 
 	read := d.reader.Progress()
 	t.end, t.lines = t.end+read.Bytes, t.lines+read.Lines
 	t.rows, t.dropped, t.nulled, t.blank = read.Rows, read.Dropped, read.Nulled, read.BareSeparatorRows
+	if len(f.Targets) == 1 {
+		t.maybeNull = read.BlankLines
+	}
 	return t, nil
 }
 
-func (d *csvDecoder) rowError(p piece, bad *csvread.RowError, line int64, first bool) *RowError {
+func rowError(p piece, bad *csvread.RowError, line int64, hint string) *RowError {
 	e := &RowError{File: p.Location, Line: line, Column: bad.Column, Value: bad.Value, Type: bad.Type, Reason: bad.Reason}
-	if hint := d.hint(bad, first); hint != "" && e.Reason != "" {
+	if hint != "" && e.Reason != "" {
 		e.Reason += "; " + hint
 	} else if hint != "" {
 		e.Reason = hint

@@ -3,6 +3,7 @@ package external
 import (
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -18,19 +19,32 @@ import (
 var (
 	totalsLabel  = regexp.MustCompile(`^\s*(?i:(grand |sub)?totals?|sum):?\s*$`)
 	totalsRecord = regexp.MustCompile(`^\W*(?i:(grand |sub)?totals?|sum)\b`)
+	unitLabel    = regexp.MustCompile(`^\D+[23]?\W*$`)
+	spacedQuote  = regexp.MustCompile(`[,;|] +"`)
 )
 
-// hint suggests what a bad row may be instead of data. first marks a file's first row.
-func (d *csvDecoder) hint(bad *csvread.RowError, first bool) string {
+// hint suggests what a bad row may be instead of data. first marks a file's
+// first row, and fields is how many each row should have.
+func (d *csvDecoder) hint(bad *csvread.RowError, first bool, fields int) string {
 	notOfType := bad.Type != nil && bad.Reason == ""
 	switch {
 	case d.mode != csvread.FailFast:
 		return ""
 	case notOfType && totalsRecord.MatchString(bad.Record):
 		return "if this is a row of totals, remove it or set mode to DROPMALFORMED"
+	case notOfType && missingWord.MatchString(bad.Value):
+		return "if this stands for a missing value, set nullValue"
+	case notOfType && csvlayout.Key(strings.TrimPrefix(bad.Value, "\uFEFF")) == csvlayout.Key(bad.Column) && !first:
+		return "if this row repeats the header, remove it or set mode to DROPMALFORMED"
+	case bad.Field < 0 && spacedQuote.MatchString(bad.Record) && !d.layout.Dialect.TrimLeading:
+		return "if quoted fields follow a space, set ignoreLeadingWhiteSpace"
 	case first && d.layout.Header != csvlayout.Present && (notOfType || bad.Field < 0):
 		return "if this is a header or a title, set the option header or skipRows"
-	case first && notOfType:
+	case first && bad.Field < 0 && fields == 1:
+		return "if the line above is a title, set skipRows; otherwise check the option sep"
+	case notOfType && bad.Type.ID() == arrow.BOOL:
+		return "only true and false are read"
+	case first && notOfType && unitLabel.MatchString(bad.Value):
 		return "if this is a row of units, remove it or set mode to DROPMALFORMED"
 	}
 	return ""
@@ -56,12 +70,11 @@ func (d *csvDecoder) headNotices(l *csvlayout.Layout) []string {
 	}
 	spoiled := false
 	for i := range l.Targets {
-		first, hasFirst := d.guessField(l.Rows[:1], i)
-		if first != arrow.STRING {
+		first := d.fieldValues(l.Rows[:1], i)
+		if d.guess(first) != arrow.STRING {
 			return nil
 		}
-		below, _ := d.guessField(l.Rows[1:], i)
-		spoiled = spoiled || hasFirst && below != arrow.STRING
+		spoiled = spoiled || len(first) > 0 && d.guess(d.fieldValues(l.Rows[1:], i)) != arrow.STRING
 	}
 	if !spoiled {
 		return nil
@@ -73,14 +86,24 @@ func (d *csvDecoder) headNotices(l *csvlayout.Layout) []string {
 	return []string{fmt.Sprintf("line %d has text above numbers or dates, and was read as data; %s", l.Rows[0].Line, advice)}
 }
 
-// guessField infers the type of field i of rows, and reports whether it has any value.
-func (d *csvDecoder) guessField(rows []csvread.Record, i int) (_ arrow.Type, found bool) {
-	guess := textconv.NewGuess(d.values)
+// fieldValues returns field i of the rows in which it is not null, trimmed.
+func (d *csvDecoder) fieldValues(rows []csvread.Record, i int) (values []string) {
 	for _, row := range rows {
-		if i < len(row.Fields) && row.Fields[i] != "" && row.Fields[i] != d.nullValue {
-			guess.Add([]byte(row.Fields[i]))
-			found = true
+		if i >= len(row.Fields) || row.Fields[i] == d.nullValue {
+			continue
+		}
+		if value := strings.Trim(row.Fields[i], " \t"); value != "" {
+			values = append(values, value)
 		}
 	}
-	return guess.Type().ID(), found
+	return values
+}
+
+// guess infers the type of values.
+func (d *csvDecoder) guess(values []string) arrow.Type {
+	guess := textconv.NewGuess(d.values)
+	for _, value := range values {
+		guess.Add([]byte(value))
+	}
+	return guess.Type().ID()
 }

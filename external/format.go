@@ -67,6 +67,7 @@ type tally struct {
 	lines int64 // line ends between the piece's start and end
 
 	rows, dropped, nulled, blank int64
+	maybeNull                    int64 // blank lines that were skipped, but could be rows of one null
 	notices                      []string
 }
 

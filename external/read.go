@@ -112,6 +112,7 @@ func (s *Source) summarize(files []storage.Object, runs []*run) *ReadResult {
 	}) {
 		res.Notices = append(res.Notices, partitionCaveat)
 	}
+	maybeNull := make([]int64, len(files))
 	for _, r := range runs {
 		for i, t := range r.tallies {
 			p := r.pieces[i]
@@ -121,9 +122,15 @@ func (s *Source) summarize(files []storage.Object, runs []*run) *ReadResult {
 			f.Dropped += t.dropped
 			f.Nulled += t.nulled
 			f.Blank += t.blank
+			maybeNull[p.index] += t.maybeNull
 			for _, notice := range t.notices {
 				res.Notices = append(res.Notices, fmt.Sprintf("%s: %s", p.Location, notice))
 			}
+		}
+	}
+	for i, n := range maybeNull {
+		if n > 0 {
+			res.Notices = append(res.Notices, fmt.Sprintf(`%s: blank lines were skipped (%d); in a file of one column, write "" for a null`, files[i].Location, n))
 		}
 	}
 	if more := len(res.Notices) - maxNotices; more > 1 {

@@ -143,7 +143,11 @@ func (r *Reader) checkShape(rec record) (fault, bool) {
 		fields--
 	}
 	if fields != want {
-		return fault{field: -1, reason: fmt.Sprintf("expected %d fields, found %d", want, rec.fields)}, true
+		noun := "fields"
+		if want == 1 {
+			noun = "field"
+		}
+		return fault{field: -1, reason: fmt.Sprintf("expected %d %s, found %d", want, noun, rec.fields)}, true
 	}
 	return fault{}, false
 }

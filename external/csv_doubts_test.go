@@ -1,0 +1,29 @@
+package external
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestInferenceNamesTheOptionThatMayBeMissing(t *testing.T) {
+	for text, want := range map[string]string{
+		"k;v\n1;2\n2;1,5\n":                    `"v" is text because of values such as "1,5"; for numbers, set locale`,
+		"k,v\n1,\"1,234.50\"\n2,7\n":           "set locale",
+		"k,v\n1,31/01/2024\n2,1/2/2024\n":      "set dateFormat",
+		"k,v\n1,2\n2,NA\n":                     "set nullValue",
+		"1,a,2024-01-31\n2,b,2024-02-01\n":     "set header to false",
+		"k,2024\n1,2\n":                        "",
+		"k,v\n1,007\n2,12345678901234567890\n": "",
+		"k,v\n1,+33232301123\n":                "",
+		"k,v\n1,NA\n2,EU\n":                    "",
+		"k,v\n1,1.250\n":                       "",
+	} {
+		l := loader{ReadOptions: ReadOptions{Inferred: true}}
+		if _, err := l.load(t.Context(), t, oneFile(t, text, settings{"header": "true", "inferSchema": "true"}), ""); err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(l.result.Notices, "\n"); !strings.Contains(got, want) || want == "" && got != "" {
+			t.Errorf("%q: notices = %q, want %q", text, got, want)
+		}
+	}
+}
