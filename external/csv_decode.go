@@ -74,7 +74,7 @@ func (d *csvDecoder) enter(ctx context.Context, p piece) (*csvFile, error) {
 
 // drain emits the reader's batches and adds its counts to t, which covers what precedes the rows.
 func (d *csvDecoder) drain(p piece, f *csvFile, t tally, emit emitFunc) (tally, error) {
-	totals := false
+	totals, headerAgain := false, false
 	for {
 		batch, err := d.reader.Next()
 		if errors.Is(err, io.EOF) {
@@ -89,9 +89,13 @@ func (d *csvDecoder) drain(p piece, f *csvFile, t tally, emit emitFunc) (tally, 
 			return tally{}, fmt.Errorf("read %s: %w", p.Location, err)
 		}
 		totals = endsWithTotals(batch, f.Targets)
+		headerAgain = headerAgain || d.values.Inferred && repeatsHeader(batch, f.Layout)
 		if err := emit(batch, f.stored.read); err != nil {
 			return tally{}, err
 		}
+	}
+	if headerAgain {
+		t.notices = append(t.notices, "a row repeats the header, and was read as data")
 	}
 	if totals && p.limit == toEnd {
 		t.notices = append(t.notices, "the last row looks like totals, and was read as data")

@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/external/internal/csvlayout"
 )
 
 var (
+	plainNumber   = regexp.MustCompile(`^[-+]?\d*\.?\d*\d$`)
 	markedNumber  = regexp.MustCompile(`^[-+]?(0|[1-9]\d*|[1-9]\d{0,2}([,.'’ \x{a0}\x{202f}]\d{3})+)([.,]\d+)?$`)
 	pointedGroups = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}\.\d{3}$`)
 	yearLastDate  = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d{4}([ T]\d\d?:\d\d.*)?$`)
@@ -23,6 +25,9 @@ var (
 func (d *csvDecoder) doubts(l *csvlayout.Layout) (notices []string) {
 	if d.values.Inferred && d.layout.Header == csvlayout.Present && d.headerFitsTypes(l) {
 		notices = append(notices, "the first row looks like data, and was read as the header; if the file has none, set header to false")
+	}
+	if d.keepsSpaceAfterSeparators(l) {
+		notices = append(notices, "a space follows each separator, and was kept in text; to drop it, set ignoreLeadingWhiteSpace")
 	}
 	for i, target := range l.Targets {
 		column := d.schema.Field(target)
@@ -47,6 +52,20 @@ func (d *csvDecoder) headerFitsTypes(l *csvlayout.Layout) (typed bool) {
 	return typed
 }
 
+// keepsSpaceAfterSeparators reports whether rows are written as "a, b", with text in a later column.
+func (d *csvDecoder) keepsSpaceAfterSeparators(l *csvlayout.Layout) (kept bool) {
+	for _, row := range l.Rows {
+		for i := 1; i < min(len(row.Fields), len(l.Targets)); i++ {
+			if field := row.Fields[i]; field != "" && field[0] != ' ' {
+				return false
+			} else if field != "" && d.schema.Field(l.Targets[i]).Type.ID() == arrow.STRING {
+				kept = true
+			}
+		}
+	}
+	return kept
+}
+
 func (d *csvDecoder) doubt(typ arrow.Type, values []string, separator string) string {
 	switch {
 	case len(values) == 0:
@@ -62,27 +81,57 @@ func (d *csvDecoder) doubt(typ arrow.Type, values []string, separator string) st
 	return ""
 }
 
-// whyText names the option under which values would be numbers or dates, if there is one.
+// whyText names a value that keeps the others from being numbers or dates, and what to do about it.
 func (d *csvDecoder) whyText(values []string) string {
-	odd := slices.IndexFunc(values, func(v string) bool { return d.guess([]string{v}) == arrow.STRING })
-	if odd < 0 {
-		return ""
+	var typed, odd []string
+	for _, v := range values {
+		if d.guess([]string{v}) != arrow.STRING {
+			typed = append(typed, v)
+		} else if !plainNumber.MatchString(v) { // an id such as 007 is text on purpose
+			odd = append(odd, v)
+		}
 	}
-	example := values[odd]
 	var advice string
-	switch {
+	switch restFits := d.guess(typed) != arrow.STRING; {
+	case len(odd) == 0:
+		return ""
 	case allMatch(yearLastDate, values):
 		advice = "for dates, set dateFormat or timestampFormat"
-	case allMatch(markedNumber, values) && strings.Trim(example, "+-.0123456789") != "":
+	case allMatch(markedNumber, values):
 		advice = "for numbers, set locale (such as en-US or de-DE)"
-	case missingWord.MatchString(example) && d.guess(slices.DeleteFunc(values, func(v string) bool { return v == example })) != arrow.STRING:
+	case restFits && allMatch(missingWord, odd):
 		advice = "if that stands for a missing value, set nullValue"
+	case restFits && len(typed) > len(odd):
+		advice = "to have such values refused, state the columns' types"
 	default:
 		return ""
 	}
-	return fmt.Sprintf("is text because of values such as %.80q; %s", example, advice)
+	return fmt.Sprintf("is text because of values such as %.80q; %s", odd[0], advice)
 }
 
 func allMatch(pattern *regexp.Regexp, values []string) bool {
 	return !slices.ContainsFunc(values, func(v string) bool { return !pattern.MatchString(v) })
+}
+
+// repeatsHeader reports whether a row of the batch spells the file's column
+// names, as in files that were joined end to end. Such a row makes every
+// inferred column text, so other batches cost nothing.
+func repeatsHeader(batch arrow.RecordBatch, l *csvlayout.Layout) bool {
+	columns := make([]*array.String, len(l.Targets))
+	for i, target := range l.Targets {
+		var ok bool
+		if columns[i], ok = batch.Column(target).(*array.String); !ok {
+			return false
+		}
+	}
+	for row := range int(batch.NumRows()) {
+		i := len(columns) - 1
+		for i > 0 && columns[i].Value(row) == l.Names[i] {
+			i--
+		}
+		if i == 0 && strings.TrimPrefix(columns[0].Value(row), "\uFEFF") == l.Names[0] {
+			return true
+		}
+	}
+	return false
 }

@@ -92,7 +92,7 @@ func TestSyntax(t *testing.T) {
 		{name: "empty is null", ddl: "id int, name string, day date", text: "id,name,day\n,,\n2,\"\",\n", rows: "null null null; 2 null null"},
 		{name: "empty value", ddl: twoTexts, options: "emptyValue=?", text: "k,v\n\"\",\n", rows: `"?" null`},
 		{name: "comments", ddl: idName, options: "comment=#", text: "# by; \"me\nid,name\n#1,a\n2,b#\n", rows: `2 "b#"`},
-		{name: "spaces in text", ddl: twoTexts, text: "k,v\n p , q\n", rows: `" p " " q"`},
+		{name: "spaces in text", ddl: twoTexts, text: "k,v\n p , q\n", rows: `" p " " q"`, notice: "ignoreLeadingWhiteSpace"},
 		{name: "trimmed", ddl: twoTexts, options: "ignoreLeadingWhiteSpace=true ignoreTrailingWhiteSpace=TRUE", text: "k,v\n p , \"q,\"\n", rows: `"p" "q,"`},
 		{name: "multiLine changes nothing", ddl: twoTexts, options: "multiLine=false", text: "k,v\n\"p\nq\",r", rows: `"p\nq" "r"`},
 		{name: "no header", ddl: idName, options: "header=false", text: "7,a\n8,b", rows: `7 "a"; 8 "b"`},

@@ -32,7 +32,8 @@ type ReadOptions struct {
 	// not overlap and never go back. They hold up the workers, so keep them short.
 	Progress func(doneBytes, totalBytes int64)
 	// Inferred says that the schema came from [Source.Schema]. A value that its
-	// type would take but alter, such as 007 in a bigint, is then a [*RowError].
+	// type would take but alter, such as 007 in a bigint, is then a [*RowError],
+	// and notices name the options that might give better types.
 	Inferred bool
 
 	runBytes int64 // replaces minRunBytes if not zero
@@ -133,6 +134,7 @@ func (s *Source) summarize(files []storage.Object, runs []*run) *ReadResult {
 			res.Notices = append(res.Notices, fmt.Sprintf(`%s: blank lines were skipped (%d); in a file of one column, write "" for a null`, files[i].Location, n))
 		}
 	}
+	res.Notices = slices.Compact(res.Notices) // pieces of one file may say the same
 	if more := len(res.Notices) - maxNotices; more > 1 {
 		res.Notices = append(res.Notices[:maxNotices], fmt.Sprintf("and %d more notices", more))
 	}
