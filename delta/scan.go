@@ -168,7 +168,7 @@ func (p scanPlan) split(ctx context.Context, add *action.Add) ([]ordered.Task, e
 			if err != nil {
 				return err
 			}
-			return p.read(file, nil)(ctx, emit)
+			return p.read(file, file.RowGroups())(ctx, emit)
 		}}, nil
 	}
 	file, err := datafile.Open(ctx, p.scope, add)
@@ -176,8 +176,8 @@ func (p scanPlan) split(ctx context.Context, add *action.Add) ([]ordered.Task, e
 		return nil, err
 	}
 	tasks := make([]ordered.Task, len(file.RowGroups()))
-	for i := range tasks {
-		tasks[i] = p.read(file, []int{i})
+	for i, group := range file.RowGroups() {
+		tasks[i] = p.read(file, []int{group})
 	}
 	return tasks, nil
 }

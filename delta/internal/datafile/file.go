@@ -74,6 +74,7 @@ func (w *Writer) finish(f *openFile) (File, error) {
 		ModificationTime: time.Now().UnixMilli(),
 		DataChange:       true,
 		Stats:            w.stats.Encode(summary),
+		Tags:             w.stats.Tags(summary),
 	}}, nil
 }
 

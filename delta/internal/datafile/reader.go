@@ -5,40 +5,18 @@ import (
 	"fmt"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/internal/action"
 	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/pqread"
 	"github.com/levee/levee/storage"
 )
-
-// Locate turns a path from the log into a location, and a scope that reaches
-// it if the authorizer agrees.
-func Locate(table *credentials.Scope, uri string) (*credentials.Scope, storage.Location, error) {
-	root := table.Location()
-	if !action.IsAbsolute(uri) {
-		name, err := action.DecodePath(uri)
-		if err != nil {
-			return nil, storage.Location{}, err
-		}
-		loc, err := root.Join(strings.TrimPrefix(name, "./"))
-		return table, loc, err
-	}
-	if strings.HasPrefix(uri, "/") { // on the table's own file system
-		uri = root.Scheme() + "://" + root.Host() + uri
-	}
-	loc, err := storage.Parse(uri)
-	if err != nil || root.Contains(loc) {
-		return table, loc, err
-	}
-	return table.At(loc), loc, nil
-}
 
 // A Projection says which columns to read, and how files hold them.
 type Projection struct {
@@ -49,24 +27,30 @@ type Projection struct {
 	stored  *arrow.Schema // the columns that are not partition columns
 }
 
-// Project selects columns, by their distinct indexes in the layout.
-func Project(l *layout.Layout, columns []int) *Projection {
+// Project selects columns by their distinct indexes in the layout. After them
+// come the extra ones, which files may hold beside the table's own.
+func Project(l *layout.Layout, columns []int, extra ...arrow.Field) *Projection {
 	fields := make([]arrow.Field, len(columns))
 	for i, column := range columns {
 		fields[i] = l.Logical.Field(column)
 	}
 	stored := slices.DeleteFunc(slices.Clone(columns), func(i int) bool { return slices.Contains(l.Partitions, i) })
-	return &Projection{arrow.NewSchema(fields, nil), l, columns, l.PhysicalOf(stored)}
+	return &Projection{
+		Schema: arrow.NewSchema(append(fields, extra...), nil), layout: l, columns: columns,
+		stored: arrow.NewSchema(append(l.PhysicalOf(stored).Fields(), extra...), nil),
+	}
 }
 
-// A Reader reads one data file. It is safe for concurrent use.
+// A Reader reads the live rows of one data file. It is safe for concurrent use.
 type Reader struct {
 	add      *action.Add
 	location storage.Location
 	parquet  *pqread.File
+	deleted  *dv.Rows
 }
 
-// Open reads the footer of a file of the table. The Reader works while ctx lasts.
+// Open reads the footer and the deletion vector of a file of the table. The
+// Reader works while ctx lasts.
 func Open(ctx context.Context, table *credentials.Scope, add *action.Add) (*Reader, error) {
 	scope, loc, err := Locate(table, add.Path)
 	if err != nil {
@@ -76,39 +60,130 @@ func Open(ctx context.Context, table *credentials.Scope, add *action.Add) (*Read
 	if r.parquet, err = pqread.Open(scope.ReaderAt(ctx, storage.Object{Location: loc, Size: add.Size}), add.Size); err != nil {
 		return nil, r.named(err)
 	}
+	if r.deleted, err = ReadVector(ctx, table, add.DeletionVector); err != nil {
+		return nil, r.named(err)
+	}
+	if !r.deleted.IsEmpty() && r.deleted.Maximum() >= uint64(r.Rows()) {
+		return nil, r.named(fmt.Errorf("its deletion vector has row %d, and it has %d rows", r.deleted.Maximum(), r.Rows()))
+	}
 	return r, nil
 }
 
 func (r *Reader) named(err error) error { return fmt.Errorf("data file %s: %w", r.location, err) }
 
-// RowGroups describes the parts that can be read on their own.
-func (r *Reader) RowGroups() []pqread.RowGroup { return r.parquet.RowGroups() }
+// Add is the file's entry in the log.
+func (r *Reader) Add() *action.Add { return r.add }
 
-// Batches yields some row groups, or all for nil, in the projection's schema.
-func (r *Reader) Batches(ctx context.Context, p *Projection, rowGroups []int) iter.Seq2[pqread.Batch, error] {
-	return func(yield func(pqread.Batch, error) bool) {
+// Rows counts the rows in the file, deleted ones included.
+func (r *Reader) Rows() int64 { return r.parquet.NumRows() }
+
+// Deleted is the file's deletion vector, which must not be changed.
+func (r *Reader) Deleted() *dv.Rows { return r.deleted }
+
+// Only returns a Reader of those live rows that are at the given positions.
+func (r *Reader) Only(positions *dv.Rows) *Reader {
+	only := *r
+	only.deleted = new(dv.Rows)
+	only.deleted.AddRange(0, uint64(r.Rows()))
+	only.deleted.AndNot(positions)
+	only.deleted.Or(r.deleted.Clone())
+	return &only
+}
+
+// RowGroups lists the parts that can be read on their own and have live rows.
+// The result is never nil.
+func (r *Reader) RowGroups() []int {
+	live := []int{}
+	for i, group := range r.parquet.RowGroups() {
+		if r.deletedIn(group.FirstRow, group.Rows) < group.Rows {
+			live = append(live, i)
+		}
+	}
+	return live
+}
+
+func (r *Reader) deletedIn(first, rows int64) int64 {
+	below := func(row int64) int64 {
+		if row == 0 {
+			return 0
+		}
+		return int64(r.deleted.Rank(uint64(row - 1)))
+	}
+	return below(first+rows) - below(first)
+}
+
+// Stats gives what the footer says of a leaf in a row group, and the group's rows.
+func (r *Reader) Stats(l *layout.Layout, rowGroup int, physicalPath []string) (pqread.Stats, int64) {
+	return r.parquet.Stats(rowGroup, l.Physical, physicalPath, l.Mapping == layout.MappingID), r.parquet.RowGroups()[rowGroup].Rows
+}
+
+// A Batch is live rows of a file, and where they are in it. It is the caller's to keep.
+type Batch struct {
+	arrow.RecordBatch
+	first   int64
+	offsets []int32 // from first; nil if no row in between was deleted
+}
+
+// Position is the place of one of the batch's rows in the file.
+func (b Batch) Position(row int32) int64 {
+	if b.offsets != nil {
+		row = b.offsets[row]
+	}
+	return b.first + int64(row)
+}
+
+// Batches yields the given row groups in the projection's schema. No batch is empty.
+func (r *Reader) Batches(ctx context.Context, p *Projection, rowGroups []int) iter.Seq2[Batch, error] {
+	return func(yield func(Batch, error) bool) {
+		if len(rowGroups) == 0 {
+			return
+		}
 		opts := &pqread.ReadOptions{ByFieldID: p.layout.Mapping == layout.MappingID, RowGroups: rowGroups}
 		constants := make([]arrow.Array, len(p.columns))
-		for batch, err := range r.parquet.Read(ctx, p.stored, opts) {
+		for stored, err := range r.parquet.Read(ctx, p.stored, opts) {
+			var batch Batch
 			if err == nil {
+				batch = r.withoutDeleted(stored)
 				batch.RecordBatch, err = r.complete(p, batch, constants)
 			}
 			if err != nil {
-				yield(pqread.Batch{}, r.named(err))
+				yield(Batch{}, r.named(err))
 				return
 			}
-			if !yield(batch, nil) {
+			if batch.NumRows() > 0 && !yield(batch, nil) {
 				return
 			}
 		}
 	}
 }
 
+func (r *Reader) withoutDeleted(stored pqread.Batch) Batch {
+	batch, rows := Batch{RecordBatch: stored.RecordBatch, first: stored.FirstRow}, stored.NumRows()
+	deleted := r.deletedIn(batch.first, rows)
+	if deleted == 0 {
+		return batch
+	}
+	batch.offsets = make([]int32, 0, rows-deleted)
+	next := r.deleted.Iterator()
+	next.AdvanceIfNeeded(uint64(batch.first))
+	for offset := int64(0); offset < rows; offset++ {
+		end := rows
+		if next.HasNext() {
+			end = min(end, int64(next.Next())-batch.first)
+		}
+		for ; offset < end; offset++ {
+			batch.offsets = append(batch.offsets, int32(offset))
+		}
+	}
+	batch.RecordBatch = arrays.TakeBatch(stored, batch.offsets)
+	return batch
+}
+
 // complete gives stored columns their logical names, and adds the partition
 // columns, which it keeps in constants for the next batch.
 func (r *Reader) complete(p *Projection, stored arrow.RecordBatch, constants []arrow.Array) (arrow.RecordBatch, error) {
 	rows, rest := stored.NumRows(), stored.Columns()
-	columns := make([]arrow.Array, len(p.columns))
+	columns := make([]arrow.Array, len(p.columns), p.Schema.NumFields())
 	for i, column := range p.columns {
 		t := p.Schema.Field(i).Type
 		if !slices.Contains(p.layout.Partitions, column) {
@@ -124,5 +199,5 @@ func (r *Reader) complete(p *Projection, stored arrow.RecordBatch, constants []a
 		}
 		columns[i] = array.NewSlice(constants[i], 0, rows)
 	}
-	return array.NewRecordBatch(p.Schema, columns, rows), nil
+	return array.NewRecordBatch(p.Schema, append(columns, rest...), rows), nil
 }

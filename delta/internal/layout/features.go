@@ -12,8 +12,9 @@ import (
 
 // The features that code asks about by name.
 const (
-	ColumnMapping = "columnMapping"
-	V2Checkpoint  = "v2Checkpoint"
+	ColumnMapping     = "columnMapping"
+	V2Checkpoint      = "v2Checkpoint"
+	InCommitTimestamp = "inCommitTimestamp"
 )
 
 // Support says how far Levee goes with a feature.
@@ -53,7 +54,21 @@ var Features = []Feature{
 	{Name: "identityColumns", Reads: true, Writes: IfUnused, writerVersion: 6, used: annotatedWith("delta.identity.start")},
 	{Name: "timestampNtz", Readers: true, Reads: true, Writes: Yes, used: hasType("timestamp_ntz")},
 	{Name: "variantType", Readers: true, Reads: true, Writes: Yes, used: hasType(schema.Variant)},
+	{Name: "variantType-preview", Readers: true, Reads: true, Writes: Yes},
+	{Name: "variantShredding", Readers: true},
 	{Name: V2Checkpoint, Readers: true, Reads: true, Writes: Yes, used: wantsV2Checkpoints},
+	{Name: "deletionVectors", Readers: true, Reads: true, Writes: Yes},
+	{Name: "typeWidening", Readers: true, Reads: true, Writes: Yes},
+	{Name: "typeWidening-preview", Readers: true, Reads: true, Writes: Yes},
+	{Name: "vacuumProtocolCheck", Readers: true, Reads: true, Writes: Yes},
+	{Name: "domainMetadata", Reads: true, Writes: Yes},
+	{Name: InCommitTimestamp, Reads: true},
+	{Name: "rowTracking", Reads: true},
+	{Name: "clustering", Reads: true},
+	{Name: "allowColumnDefaults", Reads: true},
+	{Name: "icebergCompatV1", Reads: true},
+	{Name: "icebergCompatV2", Reads: true},
+	{Name: "catalogManaged", Readers: true},
 }
 
 func enabledBy(property string) func(*Layout) bool {

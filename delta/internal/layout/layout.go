@@ -50,6 +50,9 @@ func New(protocol *action.Protocol, metadata *action.Metadata) (*Layout, error) 
 	if err := l.mapColumns(); err != nil {
 		return nil, err
 	}
+	if err := l.checkTypeChanges(); err != nil {
+		return nil, err
+	}
 	return l, l.findPartitions()
 }
 

@@ -35,6 +35,9 @@ func (l *Layout) PartitionOf(batch arrow.RecordBatch, row int) (action.Partition
 // PartitionValue reads one partition column of a file, as a value of package arrays.
 func (l *Layout) PartitionValue(values action.PartitionValues, column int) (any, error) {
 	field := l.Physical.Field(column)
+	if values == nil {
+		return nil, errors.New("the log gives it no partition values")
+	}
 	text, present := values[field.Name]
 	if !present { // some writers keep the case in which a user typed the name
 		for name, value := range values {

@@ -19,16 +19,19 @@ const (
 )
 
 const (
-	maxColumnIDProperty        = "delta.columnMapping.maxColumnId"
-	checkpointIntervalProperty = "delta.checkpointInterval"
-	checkpointPolicyProperty   = "delta.checkpointPolicy"
-	tombstoneRetentionProperty = "delta.deletedFileRetentionDuration"
-	logRetentionProperty       = "delta.logRetentionDuration"
-	txnRetentionProperty       = "delta.setTransactionRetentionDuration"
-	indexedColumnsProperty     = "delta.dataSkippingNumIndexedCols"
-	statsColumnsProperty       = "delta.dataSkippingStatsColumns"
-	targetFileSizeProperty     = "delta.targetFileSize"
-	codecProperty              = "delta.parquet.compression.codec"
+	maxColumnIDProperty            = "delta.columnMapping.maxColumnId"
+	checkpointIntervalProperty     = "delta.checkpointInterval"
+	checkpointPolicyProperty       = "delta.checkpointPolicy"
+	tombstoneRetentionProperty     = "delta.deletedFileRetentionDuration"
+	logRetentionProperty           = "delta.logRetentionDuration"
+	txnRetentionProperty           = "delta.setTransactionRetentionDuration"
+	indexedColumnsProperty         = "delta.dataSkippingNumIndexedCols"
+	statsColumnsProperty           = "delta.dataSkippingStatsColumns"
+	targetFileSizeProperty         = "delta.targetFileSize"
+	timestampsProperty             = "delta.enableInCommitTimestamps"
+	timestampsSinceVersionProperty = "delta.inCommitTimestampEnablementVersion"
+	timestampsSinceTimeProperty    = "delta.inCommitTimestampEnablementTimestamp"
+	codecProperty                  = "delta.parquet.compression.codec"
 )
 
 // settable holds the "delta." properties that users may set, with their checks.
@@ -143,6 +146,14 @@ func parseSize(text string) (int64, error) {
 // Enabled reports whether a property is true.
 func (l *Layout) Enabled(property string) bool {
 	return strings.EqualFold(l.Metadata.Configuration[property], "true")
+}
+
+// InCommitTimestamps reports whether commits carry their own time, and from
+// which version and time on. Both are 0 for a table that always had them.
+func (l *Layout) InCommitTimestamps() (sinceVersion, sinceMillis int64, on bool) {
+	sinceVersion, _ = strconv.ParseInt(l.Metadata.Configuration[timestampsSinceVersionProperty], 10, 64)
+	sinceMillis, _ = strconv.ParseInt(l.Metadata.Configuration[timestampsSinceTimeProperty], 10, 64)
+	return sinceVersion, sinceMillis, l.Enabled(timestampsProperty) && l.Supports(InCommitTimestamp)
 }
 
 // CheckpointInterval is the number of commits between checkpoints, if the table says.

@@ -72,6 +72,16 @@ func (e *Encoder) Encode(file *pqwrite.Summary) string {
 	return string(text)
 }
 
+// Tags gives the tags that go with the statistics of Encode.
+func (e *Encoder) Tags(file *pqwrite.Summary) map[string]string {
+	for _, c := range file.Columns {
+		if arrow.IsFloating(c.Type.ID()) && e.wanted[pathKey(c.Path)] {
+			return map[string]string{NaNTag: "true"}
+		}
+	}
+	return nil
+}
+
 func bound(value any, t arrow.DataType, upper bool) any {
 	switch v := value.(type) {
 	case decimal128.Num:
@@ -132,3 +142,8 @@ func stringBound(text string, upper bool) string {
 	}
 	return text
 }
+
+// NaNTag marks a file whose floating-point maxima are absent where there is a
+// NaN. Some writers pass over NaN, which sorts above every number, so without
+// the tag such a maximum says nothing.
+const NaNTag = "levee.nanAwareStats"

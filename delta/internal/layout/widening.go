@@ -1,0 +1,66 @@
+package layout
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/schema"
+)
+
+// TypeChangesKey is the field metadata that lists a column's widenings.
+const TypeChangesKey = "delta.typeChanges"
+
+type typeChange struct {
+	FromType  string `json:"fromType"`
+	ToType    string `json:"toType"`
+	FieldPath string `json:"fieldPath,omitempty"`
+}
+
+var widerTypes = map[string][]string{
+	"byte":    {"short", "integer", "long", "double"},
+	"short":   {"integer", "long", "double"},
+	"integer": {"long", "double"},
+	"float":   {"double"},
+	"date":    {"timestamp_ntz"},
+}
+
+// wholeDigits is how many digits the protocol reckons an integer type to have.
+var wholeDigits = map[string]int32{"byte": 10, "short": 10, "integer": 10, "long": 20}
+
+// Widens reports whether the protocol lets a column's type change so, with no
+// rewriting of files.
+func Widens(from, to schema.Type) bool {
+	wide, toDecimal := to.Arrow().(*arrow.Decimal128Type)
+	if !toDecimal {
+		return slices.Contains(widerTypes[from.Name], to.Name)
+	}
+	if narrow, ok := from.Arrow().(*arrow.Decimal128Type); ok {
+		return wide.Scale >= narrow.Scale && wide.Precision-wide.Scale >= narrow.Precision-narrow.Scale
+	}
+	digits, whole := wholeDigits[from.Name]
+	return whole && wide.Precision-wide.Scale >= digits
+}
+
+func (l *Layout) checkTypeChanges() error {
+	for _, f := range l.Fields.Walk() {
+		raw := f.Metadata[TypeChangesKey]
+		if raw == nil {
+			continue
+		}
+		var changes []typeChange
+		if err := json.Unmarshal(raw, &changes); err != nil {
+			return fmt.Errorf("column %q: %s: %w", f.Path, TypeChangesKey, err)
+		}
+		for _, change := range changes {
+			from, fromErr := schema.ParseType(change.FromType)
+			to, toErr := schema.ParseType(change.ToType)
+			if fromErr != nil || toErr != nil || !Widens(from, to) && from.Name != "void" {
+				return &UnsupportedError{Feature: fmt.Sprintf("a change of column %q from %s to %s", f.Path, change.FromType, change.ToType)}
+			}
+		}
+	}
+	return nil
+}
