@@ -32,22 +32,3 @@ func Allow(store storage.Store, loc storage.Location) *Scope {
 		return Grant{Store: store, Bounds: loc}, nil
 	}), "", loc)
 }
-
-// Ambient returns a Scope on a path with the access of the process itself.
-// Unlike Local, it follows a table's log to files in other folders.
-func Ambient(_ context.Context, principal Principal, path string) (*Scope, error) {
-	loc, err := storage.Parse(path)
-	if err != nil {
-		return nil, err
-	}
-	if loc.Scheme() != "file" {
-		return nil, fmt.Errorf("credentials: %s: there is no store for %s:// locations", loc, loc.Scheme())
-	}
-	home := Grant{Store: storage.NewLocal(loc), Bounds: loc}
-	return NewScope(AuthorizerFunc(func(_ context.Context, req Request) (Grant, error) {
-		if loc.Contains(req.Location) {
-			return home, nil
-		}
-		return Grant{Store: storage.NewLocal(req.Location)}, nil
-	}), principal, loc), nil
-}

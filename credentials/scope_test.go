@@ -139,7 +139,7 @@ func TestSymbolicLinks(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(dir, "in", "file"), []byte("fine"), 0o600))
 	must(t, os.Symlink(filepath.Join(dir, "in", "file"), filepath.Join(dir, "in", "sub", "inward")))
 	must(t, os.Symlink(dir, filepath.Join(dir, "in", "outward")))
-	ambient, err := credentials.Ambient(ctx, "user", filepath.Join(dir, "in"))
+	ambient, err := credentials.Ambient("user", filepath.Join(dir, "in"))
 	must(t, err)
 	for _, scope := range []*credentials.Scope{credentials.Local(filepath.Join(dir, "in")), ambient} {
 		if data, err := scope.ReadFile(ctx, "sub/inward"); err != nil || string(data) != "fine" {

@@ -29,7 +29,8 @@ var urlPattern = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]+)://([^/]*)(.*
 //
 // A local path is taken literally, made absolute, and has its symbolic links
 // resolved as far as it exists. In a URL, percent escapes are decoded once,
-// while "?" and "#" are part of the name.
+// while "?" and "#" are part of the name. Aliases get one scheme: s3a is s3,
+// and az and abfs, with an account, are abfss.
 func Parse(s string) (Location, error) {
 	loc, err := parse(s)
 	if err != nil {
@@ -69,6 +70,14 @@ func parseRemote(scheme, host, name string) (Location, error) {
 	}
 	if hidePassword("://"+host) != "://"+host {
 		return Location{}, errors.New("a location may not hold a password")
+	}
+	switch scheme {
+	case "s3a", "s3n":
+		scheme = "s3"
+	case "abfs", "abfss", "az":
+		if strings.Contains(host, "@") { // else only a Provider knows the account
+			scheme, host = "abfss", strings.Replace(host, ".blob.", ".dfs.", 1)
+		}
 	}
 	return Location{scheme: scheme, host: host}.Join(strings.TrimLeft(name, "/"))
 }

@@ -37,10 +37,12 @@ func TestSpellingsOfOnePath(t *testing.T) {
 
 func TestURLs(t *testing.T) {
 	for input, want := range map[string]string{
-		"S3://Bucket//a///b/":  "s3://bucket/a/b",
-		"s3://b":               "s3://b/",
-		"s3://b/a%2520b/x?y#z": "s3://b/a%2520b/x%3Fy%23z",
-		"s3://b/a+b c":         "s3://b/a+b%20c",
+		"S3://Bucket//a///b/":              "s3://bucket/a/b",
+		"s3a://b/k":                        "s3://b/k",
+		"az://c@a.blob.core.windows.net/k": "abfss://c@a.dfs.core.windows.net/k",
+		"s3://b":                           "s3://b/",
+		"s3://b/a%2520b/x?y#z":             "s3://b/a%2520b/x%3Fy%23z",
+		"s3://b/a+b c":                     "s3://b/a+b%20c",
 	} {
 		if got := parse(t, input).URL(); got != want {
 			t.Errorf("Parse(%q) = %s, want %s", input, got, want)

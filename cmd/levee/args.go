@@ -40,16 +40,16 @@ func operands(names ...string) cobra.PositionalArgs {
 }
 
 // tableScope resolves a TABLE argument.
-func tableScope(ctx context.Context, table string) (*credentials.Scope, error) {
+func tableScope(table string) (*credentials.Scope, error) {
 	parts := strings.Split(table, ".")
 	if len(parts) == 3 && !slices.Contains(parts, "") && !strings.ContainsAny(table, `/\`) {
 		return nil, usagef("%s has the form catalog.schema.table, and tables have no names yet; for a path, write ./%s", table, table)
 	}
-	return credentials.Ambient(ctx, principal, table)
+	return credentials.Ambient(principal, table)
 }
 
 func openTable(ctx context.Context, table string) (*delta.Table, error) {
-	scope, err := tableScope(ctx, table)
+	scope, err := tableScope(table)
 	if err != nil {
 		return nil, err
 	}

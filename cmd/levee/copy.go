@@ -67,7 +67,7 @@ func runCopy(ctx context.Context, out *output, source, table string, flags copyF
 	if err != nil {
 		return err
 	}
-	scope, err := tableScope(ctx, table)
+	scope, err := tableScope(table)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (f copyFlags) openSource(ctx context.Context, source string) (*external.Sou
 	if err != nil {
 		return nil, err
 	}
-	scope, err := credentials.Ambient(ctx, principal, source)
+	scope, err := credentials.Ambient(principal, source)
 	if err != nil {
 		return nil, err
 	}
