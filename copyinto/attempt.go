@@ -52,6 +52,8 @@ func (a *attempt) choose(ctx context.Context) error {
 	a.result = &Result{Version: snap.Version(), Files: results, Notices: changedNotices(results)}
 	if snap.Version() >= 0 {
 		a.result.Notices = append(a.result.Notices, propertyNotices(snap, a.opts.Properties)...)
+	} else {
+		a.result.Notices = append(a.result.Notices, mappingNotices(snap, a.opts.Properties)...)
 	}
 	return nil
 }

@@ -135,13 +135,14 @@ func TestSpellingsOfAPathAreOneFile(t *testing.T) {
 func TestTheTablesOwnFilesAreNeverASource(t *testing.T) {
 	l, _, _ := newLake(t)
 	l.put("a.csv", 1)
+	same(t, "statuses", statuses(l.load("", nil)), "a.csv loaded")
 	l.put("t/stray.csv", 2)
 	for _, source := range []string{"t", "t/stray.csv"} {
 		_, err := l.try(t.Context(), source, nil)
 		mentions(t, err, "the table's own folder")
 	}
-	same(t, "statuses", statuses(l.load("", nil, "recursiveFileLookup=true")), "a.csv loaded")
-	same(t, "rerun", statuses(l.load("", nil, "recursiveFileLookup=false")), "a.csv already loaded")
+	same(t, "recursive rerun", statuses(l.load("", nil, "recursiveFileLookup=true")), "a.csv already loaded")
+	same(t, "rerun", statuses(l.load("", nil)), "a.csv already loaded")
 	l.holds(1)
 }
 

@@ -65,3 +65,14 @@ func propertyNotices(snap *delta.Snapshot, want map[string]string) []string {
 	}
 	return notices
 }
+
+// mappingNotices tells of column mapping that a new table got without being asked.
+func mappingNotices(snap *delta.Snapshot, asked map[string]string) []string {
+	const property = "delta.columnMapping.mode"
+	isProperty := func(key string) bool { return strings.EqualFold(key, property) }
+	if snap.Properties()[property] == "" || slices.ContainsFunc(slices.Collect(maps.Keys(asked)), isProperty) {
+		return nil
+	}
+	return []string{"a column name has a space or one of ,;{}()= so the table uses column mapping, which some engines cannot read; " +
+		"rename the column in the source to avoid it"}
+}

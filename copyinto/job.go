@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
@@ -35,15 +34,9 @@ func newJob(ctx context.Context, table *credentials.Scope, src *external.Source,
 	if folder.Contains(src.Location()) {
 		return nil, fmt.Errorf("the source %s lies within the table's own folder, where VACUUM may delete it; keep the two apart", src.Location())
 	}
-	files, err := src.Files(ctx)
+	files, err := src.Files(ctx, folder)
 	if err != nil {
 		return nil, err
-	}
-	files = slices.DeleteFunc(files, func(f storage.Object) bool {
-		return folder.Contains(f.Location) || folder.Contains(identity(f))
-	})
-	if len(files) == 0 {
-		return nil, fmt.Errorf("%w: %s holds only the table's own files", external.ErrNoFiles, src.Location())
 	}
 	return &job{src: src, opts: opts, files: files}, nil
 }

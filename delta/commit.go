@@ -25,7 +25,8 @@ type CommitOptions struct {
 	Metrics map[string]string
 	// Metadata is the caller's own note on the commit.
 	Metadata string
-	// App is recorded in the same atomic step as the rows.
+	// App is recorded in the same atomic step as the rows, whatever version the
+	// application had before. To pass over a replay, ask [Snapshot.AppVersion].
 	App *AppVersion
 }
 
@@ -167,7 +168,7 @@ func (tx *Tx) catchUp(ctx context.Context, scope *credentials.Scope, commit *act
 	conflict := func(kind ConflictKind) (*Snapshot, error) { return nil, &ConflictError{kind, latest.Version()} }
 	was, now := tx.base.layout, latest.layout
 	switch {
-	case tx.base.Version() < 0 && (tx.redefined == nil || latest.ID() == tx.base.ID()) && now.TakesFilesOf(was):
+	case tx.base.Version() < 0 && (tx.redefined == nil || latest.ID() == tx.base.ID()) && now.TakesFilesOf(was) && maps.Equal(latest.Properties(), tx.base.Properties()):
 		if err := now.CheckWritable(); err != nil {
 			return nil, err
 		}

@@ -80,11 +80,14 @@ func TestConflicts(t *testing.T) {
 	wantConflict(t, orphan.Rebase(ctx), delta.ConflictMetadata)
 }
 
-func TestPreparedTableLosesToAnotherSchema(t *testing.T) {
-	scope, _ := memoryScope(t)
-	tx := stage(t, ok(delta.Prepare(t.Context(), scope, ok(delta.ParseSchema("a int"))(t), nil))(t), `{"a":1}`)
-	create(t, scope, "a string", nil)
-	wantConflict(t, errorOf(tx.Commit(t.Context(), nil)), delta.ConflictMetadata)
+func TestPreparedTableLosesToAnotherDefinition(t *testing.T) {
+	appendOnly := &delta.CreateOptions{Properties: map[string]string{"delta.appendOnly": "true"}}
+	for columns, opts := range map[string]*delta.CreateOptions{"a string": appendOnly, "a int": nil} {
+		scope, _ := memoryScope(t)
+		tx := stage(t, ok(delta.Prepare(t.Context(), scope, ok(delta.ParseSchema("a int"))(t), appendOnly))(t), `{"a":1}`)
+		create(t, scope, columns, opts)
+		wantConflict(t, errorOf(tx.Commit(t.Context(), nil)), delta.ConflictMetadata)
+	}
 }
 
 func TestEachStorageCallOfAnAppendFails(t *testing.T) {

@@ -4,14 +4,19 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/txlog"
 	"github.com/levee/levee/internal/action"
 	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/storage"
 )
 
 // CreateOptions describe a new table.
@@ -29,7 +34,8 @@ type CreateOptions struct {
 // "id bigint not null, price decimal(9,2), tags array<string>".
 func ParseSchema(columns string) (*arrow.Schema, error) { return schema.ParseDDL(columns) }
 
-// Create makes an empty table as version 0, or fails with ErrTableExists.
+// Create makes an empty table as version 0, or fails with ErrTableExists. It
+// refuses a folder that holds other files, which VACUUM would later delete.
 //
 // Each column gets the narrowest Delta type that holds its Arrow type, and the
 // table the lowest protocol that it needs. A column name that Delta allows only
@@ -43,6 +49,9 @@ func Create(ctx context.Context, scope *credentials.Scope, columns *arrow.Schema
 	if scope, err = scope.Begin(ctx, credentials.Write); err != nil {
 		return nil, t.fail("create", err)
 	}
+	if _, err := t.refreshToWrite(ctx, scope); err != nil {
+		return nil, t.fail("create", err)
+	}
 	created, err := t.ensureCreated(ctx, scope)
 	if err == nil && created.ID() != prepared.ID() && (opts == nil || !opts.IfNotExists) {
 		err = ErrTableExists
@@ -54,12 +63,12 @@ func Create(ctx context.Context, scope *credentials.Scope, columns *arrow.Schema
 }
 
 // Prepare is Create, put off until the table's first commit, so that a first
-// load that fails leaves nothing behind. Until then the table is empty, at
-// version -1.
+// load that fails before it commits leaves nothing behind. Until then the table
+// is empty, at version -1.
 //
 // If another writer creates the table first, the handle turns to that table. A
-// transaction that began before goes on if the columns and partitioning are
-// the same, and fails with a *ConflictError if not.
+// transaction that began before goes on if the definitions are the same, and
+// fails with a *ConflictError if not.
 func Prepare(_ context.Context, scope *credentials.Scope, columns *arrow.Schema, opts *CreateOptions) (*Table, error) {
 	if opts == nil {
 		opts = &CreateOptions{}
@@ -83,6 +92,37 @@ func define(columns *arrow.Schema, opts *CreateOptions) (*layout.Layout, error) 
 		return nil, err
 	}
 	return draft.Define()
+}
+
+// refreshToWrite is refresh, and makes sure that a table yet to be created has
+// its folder to itself.
+func (t *Table) refreshToWrite(ctx context.Context, scope *credentials.Scope) (*Snapshot, error) {
+	latest, err := t.refresh(ctx, scope)
+	if err != nil || latest.Version() >= 0 {
+		return latest, err
+	}
+	if strings.Contains(scope.Location().Path()+"/", "/_delta_log/") {
+		return nil, errors.New("it lies inside the log of another table")
+	}
+	for obj, err := range scope.List(ctx, "", &storage.ListOptions{Recursive: true}) {
+		if err != nil {
+			return nil, err
+		}
+		// Racers and killed loads leave staged and hidden files.
+		name, _ := scope.Location().Rel(obj.Location)
+		if !isHidden(name) && !datafile.IsOwnName(name) || strings.Contains(name, "/_delta_log/") {
+			return nil, fmt.Errorf("a new table needs a folder of its own, and this one holds %q", name)
+		}
+	}
+	return latest, nil
+}
+
+// isHidden reports whether a name below a table's folder is, or lies in, one
+// that Delta leaves alone: it starts with "." or, unless it names a partition, "_".
+func isHidden(name string) bool {
+	return slices.ContainsFunc(strings.Split(name, "/"), func(segment string) bool {
+		return strings.HasPrefix(segment, ".") || strings.HasPrefix(segment, "_") && !strings.Contains(segment, "=")
+	})
 }
 
 // ensureCreated commits version 0 of a prepared table unless somebody has, and

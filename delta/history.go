@@ -47,31 +47,14 @@ func (t *Table) history(ctx context.Context, yield func(Commit, error) bool) err
 		if err != nil {
 			return err
 		}
-		commit := Commit{Version: file.Version, Timestamp: file.ModTime}
+		commit := Commit{Version: file.Version, Timestamp: commitTime(file, info)}
 		if info != nil {
 			commit.Operation, commit.User, commit.Engine = info.Operation, info.UserName, info.EngineInfo
 			commit.Parameters, commit.Metrics, commit.Metadata = info.OperationParameters, info.OperationMetrics, info.UserMetadata
-			if info.InCommitTimestamp != nil {
-				commit.Timestamp = time.UnixMilli(*info.InCommitTimestamp).UTC()
-			}
 		}
 		if !yield(commit, nil) {
 			break
 		}
 	}
 	return nil
-}
-
-// commitTimes lists the log with times in whole milliseconds that strictly
-// grow, as Spark makes them.
-func commitTimes(ctx context.Context, scope *credentials.Scope) ([]txlog.CommitFile, error) {
-	files, err := txlog.Commits(ctx, scope)
-	for i := range files {
-		millis := files[i].ModTime.UnixMilli()
-		if i > 0 {
-			millis = max(millis, files[i-1].ModTime.UnixMilli()+1)
-		}
-		files[i].ModTime = time.UnixMilli(millis).UTC()
-	}
-	return files, err
 }

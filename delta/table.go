@@ -65,21 +65,6 @@ func (t *Table) Snapshot(ctx context.Context) (*Snapshot, error) {
 	return snapshot, t.fail("read", err)
 }
 
-// SnapshotAt returns one version. If the log no longer reaches back to it, or
-// not yet that far, the error is a *VersionError.
-func (t *Table) SnapshotAt(ctx context.Context, version int64) (*Snapshot, error) {
-	scope, err := t.scope.Begin(ctx, credentials.Read)
-	if err != nil {
-		return nil, t.fail("read", err)
-	}
-	state, err := txlog.At(ctx, scope, version)
-	if err != nil {
-		return nil, t.fail("read", err)
-	}
-	snapshot, err := t.interpret(state, nil)
-	return snapshot, t.fail("read", err)
-}
-
 func (t *Table) lastSeen() *Snapshot {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -180,3 +180,15 @@ func TestCheckpointsReplaceTheLog(t *testing.T) {
 	}
 	wantRows(t, latest(t, ok(delta.Open(ctx, scope, nil))(t)), nil, strings.Join(rows, ",")+`,{"a":99}`)
 }
+
+func TestANewTableNeedsItsOwnFolder(t *testing.T) {
+	ctx, schema := t.Context(), ok(delta.ParseSchema("a int"))(t)
+	lake, _ := memoryScope(t)
+	create(t, ok(lake.Sub("t"))(t), "a int", nil)
+	wantMessage(t, errorOf(delta.Create(ctx, lake, schema, nil)), `this one holds "t/_delta_log`)
+	wantMessage(t, errorOf(delta.Create(ctx, ok(lake.Sub("t/_delta_log/x"))(t), schema, nil)), "inside the log")
+
+	folder, _ := memoryScope(t)
+	must(t, folder.Put(ctx, "notes.csv", nil))
+	wantMessage(t, errorOf(ok(delta.Prepare(ctx, folder, schema, nil))(t).Begin(ctx)), `this one holds "notes.csv"`)
+}

@@ -36,7 +36,7 @@ func (t *Table) Begin(ctx context.Context) (*Tx, error) {
 	if err != nil {
 		return nil, t.fail("write", err)
 	}
-	base, err := t.refresh(ctx, scope)
+	base, err := t.refreshToWrite(ctx, scope)
 	if err == nil {
 		err = base.layout.CheckWritable()
 	}
@@ -57,6 +57,9 @@ func (tx *Tx) Scope() *credentials.Scope { return tx.scope }
 // for a caller who has judged a ConflictApp harmless. If the files no longer
 // fit the table, it fails with a *ConflictError.
 func (tx *Tx) Rebase(ctx context.Context) error {
+	if _, err := tx.stagedFiles(); err != nil {
+		return tx.table.fail("write", err)
+	}
 	latest, err := tx.table.refresh(ctx, tx.scope)
 	if err == nil {
 		err = tx.moveTo(latest)

@@ -41,7 +41,9 @@ func (s *Source) fileOptions() []option {
 // Files in subfolders are an error unless the option recursiveFileLookup says
 // whether to read them. So is a Delta table, whose folder also holds rows that
 // were deleted. If there is nothing to read, the error is [ErrNoFiles].
-func (s *Source) Files(ctx context.Context) ([]storage.Object, error) {
+//
+// What lies in one of the except folders is passed over.
+func (s *Source) Files(ctx context.Context, except ...storage.Location) ([]storage.Object, error) {
 	scope, err := s.scope.Begin(ctx, credentials.Read)
 	if err != nil {
 		return nil, err
@@ -53,10 +55,14 @@ func (s *Source) Files(ctx context.Context) ([]storage.Object, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	return s.listFolder(ctx, scope)
+	return s.listFolder(ctx, scope, func(obj storage.Object) bool {
+		return slices.ContainsFunc(except, func(folder storage.Location) bool {
+			return folder.Contains(obj.Location) || folder.Contains(obj.Target)
+		})
+	})
 }
 
-func (s *Source) listFolder(ctx context.Context, scope *credentials.Scope) ([]storage.Object, error) {
+func (s *Source) listFolder(ctx context.Context, scope *credentials.Scope, excepted func(storage.Object) bool) ([]storage.Object, error) {
 	var files, folders []storage.Object
 	empty := true
 	for obj, err := range scope.List(ctx, "", nil) {
@@ -67,7 +73,7 @@ func (s *Source) listFolder(ctx context.Context, scope *credentials.Scope) ([]st
 		switch name := obj.Location.Base(); {
 		case obj.Folder && name == deltaLog:
 			return nil, deltaTableError(s.Location().String())
-		case isHidden(name):
+		case isHidden(name) || excepted(obj):
 		case !obj.Folder:
 			files = append(files, obj)
 		case s.subfolders != skipSubfolders:
@@ -76,7 +82,7 @@ func (s *Source) listFolder(ctx context.Context, scope *credentials.Scope) ([]st
 	}
 	for _, folder := range folders {
 		var err error
-		if files, err = s.appendNested(ctx, scope, files, folder.Location.Base()); err != nil {
+		if files, err = s.appendNested(ctx, scope, files, folder.Location.Base(), excepted); err != nil {
 			return nil, err
 		}
 	}
@@ -91,7 +97,7 @@ func (s *Source) listFolder(ctx context.Context, scope *credentials.Scope) ([]st
 }
 
 // appendNested appends the files at any depth below one of the source's subfolders.
-func (s *Source) appendNested(ctx context.Context, scope *credentials.Scope, files []storage.Object, folder string) ([]storage.Object, error) {
+func (s *Source) appendNested(ctx context.Context, scope *credentials.Scope, files []storage.Object, folder string, excepted func(storage.Object) bool) ([]storage.Object, error) {
 	for obj, err := range scope.List(ctx, folder, &storage.ListOptions{Recursive: true}) {
 		if err != nil {
 			return nil, err
@@ -100,8 +106,11 @@ func (s *Source) appendNested(ctx context.Context, scope *credentials.Scope, fil
 		segments := strings.Split(name, "/")
 		hidden := slices.IndexFunc(segments, isHidden)
 		switch {
+		case excepted(obj):
 		case hidden < 0 && s.subfolders == refuseSubfolders:
 			return nil, subfolderError(s.Location(), name)
+		case hidden < 0 && obj.Folder:
+			return nil, fmt.Errorf("%s is a symbolic link to a folder, which a recursive lookup does not follow", obj.Location)
 		case hidden < 0:
 			files = append(files, obj)
 		case segments[hidden] == deltaLog && s.subfolders == enterSubfolders:

@@ -21,7 +21,9 @@ func NewLocal(root Location) Store { return &localStore{root: root} }
 
 type localStore struct {
 	root Location
-	made sync.Map // the Locations of the folders that this store created
+	// Sets of the Locations of folders: those that this store created, and
+	// those whose own names it has made durable.
+	made, anchored sync.Map
 }
 
 // within runs do on loc, given as a name inside a directory that confines it.

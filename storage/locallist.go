@@ -3,6 +3,7 @@ package storage
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"iter"
 	"os"
@@ -83,7 +84,7 @@ func (w *localWalk) sortedKeys(dir *os.Root, folder Location, prefix string) ([]
 	return keys, nil
 }
 
-// entry fails with fs.ErrNotExist for what has vanished, and for a broken link.
+// entry fails with fs.ErrNotExist for what has vanished.
 func (w *localWalk) entry(dir *os.Root, folder Location, prefix, key string) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
@@ -102,7 +103,10 @@ func (w *localWalk) entry(dir *os.Root, folder Location, prefix, key string) err
 	}
 	obj := describe(loc, info)
 	if info.Mode()&fs.ModeSymlink != 0 {
-		if obj, err = describeLink(loc); err != nil {
+		// Editors leave hidden links that lead nowhere. Any other was meant to be a file.
+		if obj, err = describeLink(loc); isMissing(err) && name[0] != '.' {
+			return fmt.Errorf("%q is a symbolic link that leads nowhere", prefix+name)
+		} else if err != nil {
 			return err
 		}
 	}

@@ -82,7 +82,7 @@ func (s *localStore) openFolder(folder Location) (*os.Root, error) {
 	return root.OpenRoot(filepath.FromSlash(name))
 }
 
-// makeFolder durably creates a folder and those above it.
+// makeFolder creates a folder and those above it.
 func (s *localStore) makeFolder(folder Location) error {
 	parent, err := s.openFolder(folder.Parent())
 	if errors.Is(err, fs.ErrNotExist) && folder.Parent() != folder {
@@ -94,12 +94,32 @@ func (s *localStore) makeFolder(folder Location) error {
 		return err
 	}
 	defer func() { _ = parent.Close() }()
+	s.anchored.Delete(folder)
 	if err := parent.Mkdir(folder.Base(), 0o777); err == nil {
 		s.made.Store(folder, true)
 	} else if !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return syncFolder(parent)
+	return nil
+}
+
+// anchor makes the names of folder and of those above it durable. That one
+// exists is not enough: whoever made it may have been killed before its sync.
+func (s *localStore) anchor(folder Location) error {
+	_, ours := s.made.Load(folder)
+	if _, done := s.anchored.Load(folder); done || folder.Parent() == folder || !ours && !s.root.Contains(folder) {
+		return nil
+	}
+	parent, err := s.openFolder(folder.Parent())
+	if err == nil {
+		err = errors.Join(syncFolder(parent), parent.Close(), s.anchor(folder.Parent()))
+	} else if errors.Is(err, fs.ErrPermission) { // above the root, and not ours to sync
+		err = nil
+	}
+	if err == nil {
+		s.anchored.Store(folder, true)
+	}
+	return err
 }
 
 // prune removes folder and those above it while they are empty and ours.
@@ -201,6 +221,9 @@ func (w *localWriter) finish() error {
 		return err
 	}
 	if err := w.file.Close(); err != nil {
+		return err
+	}
+	if err := w.store.anchor(w.loc.Parent()); err != nil {
 		return err
 	}
 	if err := w.publish(w.folder, w.temporary, w.loc.Base()); err != nil {

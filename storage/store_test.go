@@ -104,3 +104,17 @@ func TestProbeFaults(t *testing.T) {
 		}
 	}
 }
+
+func TestLocalReportsABrokenLink(t *testing.T) {
+	for name, wantErrors := range map[string]int{"b.csv": 1, ".#lock": 0} {
+		dir := t.TempDir()
+		must(t, os.Symlink("nowhere", filepath.Join(dir, name)))
+		var errs []error
+		for _, err := range storage.NewLocal(parse(t, dir)).List(t.Context(), parse(t, dir), storage.ListOptions{}) {
+			errs = append(errs, err)
+		}
+		if len(errs) != wantErrors || wantErrors > 0 && errs[0] == nil {
+			t.Errorf("%s: listed %v", name, errs)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"regexp"
 	"strings"
 	"time"
 
@@ -57,6 +58,11 @@ func (w *Writer) newName() string {
 	codec := map[string]string{"snappy": ".snappy", "zstd": ".zstd", "gzip": ".gz"}[w.layout.Codec()]
 	return fmt.Sprintf("part-%05d-%s%s.parquet", len(w.names), uuid.NewString(), codec)
 }
+
+var ownName = regexp.MustCompile(`^([^/]*=[^/]*/)*part-\d{5,}-[-0-9a-f]{36}(\.\w+)?\.parquet$`)
+
+// IsOwnName reports whether a name below a table's folder is one that a Writer makes.
+func IsOwnName(name string) bool { return ownName.MatchString(name) }
 
 // finish may run for several files at once.
 func (w *Writer) finish(f *openFile) (File, error) {

@@ -17,6 +17,9 @@ import (
 // forbiddenInNames are the characters that only a mapped column may have in its name.
 const forbiddenInNames = " ,;{}()\n\t="
 
+// ChangeColumns are those that the change data feed adds to a table's own.
+var ChangeColumns = []string{"_change_type", "_commit_version", "_commit_timestamp"}
+
 // A Draft is a definition that is being made or changed.
 type Draft struct {
 	Fields      schema.Fields
@@ -90,6 +93,11 @@ func (d *Draft) Define() (*Layout, error) {
 	}
 	if len(l.Partitions) > 0 && len(l.Stored) == 0 {
 		return nil, fmt.Errorf("not every column can be a partition column (%s)", strings.Join(d.PartitionBy, ", "))
+	}
+	for _, name := range ChangeColumns {
+		if l.Enabled(ChangeFeedProperty) && l.Fields.Index(name) >= 0 {
+			return nil, fmt.Errorf("the change data feed needs the column name %q for itself", name)
+		}
 	}
 	if err := l.checkStatsColumns(); err != nil {
 		return nil, err

@@ -3,6 +3,7 @@
 package layout
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -144,4 +145,41 @@ func (l *Layout) TakesFilesOf(other *Layout) bool {
 		}
 	}
 	return l.Mapping == other.Mapping && slices.Equal(l.Partitions, other.Partitions) && l.Fields.JSON() == other.Fields.JSON()
+}
+
+// ReadsFilesOf reports whether l finds in the files of an earlier version all
+// that they held: no column was dropped or narrowed, and the partitions are the same.
+func (l *Layout) ReadsFilesOf(earlier *Layout) bool {
+	names := func(l *Layout) (names []string) {
+		for _, f := range l.PhysicalOf(l.Partitions).Fields() {
+			names = append(names, f.Name)
+		}
+		return names
+	}
+	return l.Metadata.ID == earlier.Metadata.ID && slices.Equal(names(l), names(earlier)) &&
+		(l.Mapping != MappingNone || holds(l.Fields, earlier.Fields))
+}
+
+// holds compares columns that are stored by name. Under column mapping there is
+// no need: a physical name is never used again.
+func holds(fields, earlier schema.Fields) bool {
+	for _, was := range earlier {
+		i := fields.Index(was.Name)
+		if i < 0 {
+			return false
+		}
+		now := fields[i].Type
+		if now.Name != was.Type.Name && was.Type.Name != "void" && !Widens(was.Type, now) || !holds(now.Fields, was.Type.Fields) {
+			return false
+		}
+	}
+	return true
+}
+
+// After returns the layout that a commit leaves.
+func (l *Layout) After(c *action.Commit) (*Layout, error) {
+	if c.Protocol == nil && c.Metadata == nil {
+		return l, nil
+	}
+	return New(cmp.Or(c.Protocol, l.Protocol), cmp.Or(c.Metadata, l.Metadata))
 }

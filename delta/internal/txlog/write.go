@@ -51,6 +51,9 @@ func write(ctx context.Context, scope *credentials.Scope, version int64, c *acti
 			return putErr
 		}
 		readErr := readBack(ctx, scope, version, c.Info.TxnID)
+		if readErr == nil && isLocal(scope) { // no reply was lost: the sync failed, and a crash may undo it
+			return unknownOutcome(putErr)
+		}
 		if readErr == nil || errors.Is(readErr, ErrVersionTaken) {
 			return readErr
 		}

@@ -68,7 +68,7 @@ func TestWriteAfterUnclearFailures(t *testing.T) {
 		{name: "rival", rival: true, faults: []storagetest.Fault{pass, pass}, want: ErrVersionTaken, files: "f1"},
 		{name: "rival, reply lost", rival: true, faults: []storagetest.Fault{after, pass}, want: ErrVersionTaken, files: "f1"},
 		{name: "local failure", local: true, faults: []storagetest.Fault{before, pass}, want: storagetest.ErrInjected},
-		{name: "local failure after the link", local: true, faults: []storagetest.Fault{after, pass}, files: "ours"},
+		{name: "local failure after the link", local: true, faults: []storagetest.Fault{after, pass}, want: ErrOutcomeUnknown, files: "ours"},
 	}
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) {

@@ -1,0 +1,113 @@
+package delta
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/txlog"
+	"github.com/levee/levee/internal/action"
+)
+
+// SnapshotAt returns one version. If the log no longer reaches back to it, or
+// not yet that far, the error is a *VersionError.
+func (t *Table) SnapshotAt(ctx context.Context, version int64) (*Snapshot, error) {
+	scope, err := t.scope.Begin(ctx, credentials.Read)
+	if err != nil {
+		return nil, t.fail("read", err)
+	}
+	snapshot, err := t.load(ctx, scope, version)
+	return snapshot, t.fail("read", err)
+}
+
+// SnapshotAsOf returns the last version that was committed at or before a time,
+// by the timestamps of [Table.History]. A time before the earliest version that
+// is left is an error that gives that version and its time.
+func (t *Table) SnapshotAsOf(ctx context.Context, when time.Time) (*Snapshot, error) {
+	scope, err := t.scope.Begin(ctx, credentials.Read)
+	if err != nil {
+		return nil, t.fail("read", err)
+	}
+	version, err := t.versionAsOf(ctx, scope, when)
+	if err != nil {
+		return nil, t.fail("read", err)
+	}
+	snapshot, err := t.load(ctx, scope, version)
+	return snapshot, t.fail("read", err)
+}
+
+func (t *Table) load(ctx context.Context, scope *credentials.Scope, version int64) (*Snapshot, error) {
+	state, err := txlog.At(ctx, scope, version)
+	if err != nil {
+		return nil, err
+	}
+	return t.interpret(state, nil)
+}
+
+func (t *Table) versionAsOf(ctx context.Context, scope *credentials.Scope, when time.Time) (int64, error) {
+	latest, err := t.refresh(ctx, scope)
+	if err != nil {
+		return 0, err
+	}
+	earliest, err := txlog.Earliest(ctx, scope)
+	if err != nil {
+		return 0, err
+	}
+	commits, err := commitTimes(ctx, scope)
+	if err != nil {
+		return 0, err
+	}
+	commits = slices.DeleteFunc(commits, func(c txlog.CommitFile) bool { return c.Version < earliest })
+	if len(commits) == 0 {
+		return 0, fmt.Errorf("the log holds only a checkpoint, of version %d, which has no time", earliest)
+	}
+
+	// File times and in-commit times need not agree, so a search keeps to one kind.
+	sinceVersion, sinceMillis, inCommit := latest.layout.InCommitTimestamps()
+	split := sort.Search(len(commits), func(i int) bool { return inCommit && commits[i].Version >= sinceVersion })
+	if inCommit = split < len(commits) && (split == 0 || when.UnixMilli() >= sinceMillis); inCommit {
+		commits = commits[split:]
+	} else {
+		commits = commits[:split]
+	}
+	timeOf := func(i int) time.Time {
+		var info *action.CommitInfo
+		if inCommit && err == nil {
+			info, err = txlog.ReadInfo(ctx, scope, commits[i].Version)
+		}
+		return commitTime(commits[i], info)
+	}
+	later := sort.Search(len(commits), func(i int) bool { return timeOf(i).After(when) })
+	if later > 0 {
+		return commits[later-1].Version, err
+	}
+	if first := timeOf(0); err == nil {
+		err = fmt.Errorf("%s is before the earliest version that is left, %d, of %s",
+			when.UTC().Format(time.RFC3339Nano), commits[0].Version, first.Format(time.RFC3339Nano))
+	}
+	return 0, err
+}
+
+// commitTimes lists the log with times in whole milliseconds that strictly
+// grow, as Spark makes them.
+func commitTimes(ctx context.Context, scope *credentials.Scope) ([]txlog.CommitFile, error) {
+	files, err := txlog.Commits(ctx, scope)
+	for i := range files {
+		millis := files[i].ModTime.UnixMilli()
+		if i > 0 {
+			millis = max(millis, files[i-1].ModTime.UnixMilli()+1)
+		}
+		files[i].ModTime = time.UnixMilli(millis).UTC()
+	}
+	return files, err
+}
+
+func commitTime(file txlog.CommitFile, info *action.CommitInfo) time.Time {
+	if info != nil && info.InCommitTimestamp != nil {
+		return time.UnixMilli(*info.InCommitTimestamp).UTC()
+	}
+	return file.ModTime
+}
