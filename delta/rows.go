@@ -1,0 +1,159 @@
+package delta
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/structs"
+)
+
+// SchemaOf gives the columns of a table for rows of type T, which is a struct
+// or a pointer to one.
+//
+// Each exported field is a column, and so is each field of an embedded struct.
+// A tag names the column, gives its type, or leaves the field out:
+//
+//	ID    int64     `delta:"order_id"`
+//	Price Decimal   `delta:"price,decimal(9,2)"`
+//	Day   time.Time `delta:",date"`
+//	Cache any       `delta:"-"`
+//
+// NULL is a nil pointer, slice or map, or an sql.Null that is not valid. A zero
+// is never NULL, so a field of any other type makes a NOT NULL column.
+//
+// Against columns that exist, the column's type counts and the tag's does not.
+// Names match ignoring case, and one that is not from a tag ignoring underscores
+// too. A field with no column is an error. So is a value that would change on
+// its way in or out, except that times are cut to microseconds.
+func SchemaOf[T any]() (*arrow.Schema, error) { return structs.SchemaOf[T]() }
+
+// ScanRows is [Snapshot.Scan] into structs, by the rules of [SchemaOf]. It reads
+// only the columns that T has fields for, so opts must not list any.
+//
+// Each loop over the result is a scan of its own, which ends with the loop or
+// with its first error. The rows are the caller's to keep.
+func ScanRows[T any](ctx context.Context, snapshot *Snapshot, opts *ScanOptions) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		scan, err := scanFor[T](ctx, snapshot, opts)
+		if err != nil {
+			yield(*new(T), err)
+			return
+		}
+		defer scan.Release()
+		for row, err := range DecodeRows[T](scan) {
+			if err != nil && scan.Err() == nil { // the scan's own errors name the table
+				err = snapshot.table.fail("scan", err)
+			}
+			if !yield(row, err) {
+				return
+			}
+		}
+	}
+}
+
+func scanFor[T any](ctx context.Context, snapshot *Snapshot, opts *ScanOptions) (*Scan, error) {
+	var narrowed ScanOptions
+	if opts != nil {
+		narrowed = *opts
+	}
+	decoder, err := structs.NewDecoder[T](snapshot.Schema())
+	if narrowed.Columns != nil {
+		err = errors.New("the struct's fields choose the columns, so ScanOptions.Columns must be nil")
+	}
+	if err != nil {
+		return nil, snapshot.table.fail("scan", err)
+	}
+	narrowed.Columns = decoder.Columns()
+	return snapshot.Scan(ctx, &narrowed)
+}
+
+// DecodeRows yields the rest of any reader's rows as structs, by the rules of
+// [SchemaOf], and ends at the first error. The rows are the caller's to keep.
+// It does not release the reader.
+func DecodeRows[T any](reader array.RecordReader) iter.Seq2[T, error] {
+	decoder, err := structs.NewDecoder[T](reader.Schema())
+	if err != nil {
+		return func(yield func(T, error) bool) { yield(*new(T), err) }
+	}
+	return decoder.Rows(reader)
+}
+
+// AppendRows is [Table.Append] from structs, by the rules of [SchemaOf]. It
+// streams, and copies each row before it takes the next. If rows yields an
+// error, nothing is committed and the error that is returned wraps it.
+func AppendRows[T any](ctx context.Context, table *Table, rows iter.Seq2[T, error], opts *WriteOptions) (*WriteResult, error) {
+	// A transaction gives the columns to one who may write but not read.
+	tx, err := table.Begin(ctx)
+	if err != nil {
+		return nil, err
+	}
+	columns := tx.Snapshot().Schema()
+	tx.Rollback(ctx)
+	reader, err := EncodeRows(rows, columns)
+	if err != nil {
+		return nil, table.fail("write", err)
+	}
+	defer reader.Release()
+	return table.Append(ctx, reader, opts)
+}
+
+// RowsOf yields the elements of a slice, for [AppendRows] and [EncodeRows].
+func RowsOf[T any](rows []T) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for _, row := range rows {
+			if !yield(row, nil) {
+				return
+			}
+		}
+	}
+}
+
+// EncodeRows streams structs as Arrow batches, for whatever takes a reader.
+//
+// The batches have those of the columns that T has fields for; pass a
+// [Snapshot.Schema] to fit a table, or nil for the columns of [SchemaOf]. An
+// error from rows ends the reader and is its Err. Release the reader when done.
+func EncodeRows[T any](rows iter.Seq2[T, error], columns *arrow.Schema) (array.RecordReader, error) {
+	encoder, err := structs.NewEncoder[T](columns)
+	if err != nil {
+		return nil, err
+	}
+	reader := &rowReader{schema: encoder.Schema()}
+	reader.next, reader.stop = iter.Pull2(encoder.Batches(rows))
+	reader.refs.Store(1)
+	return reader, nil
+}
+
+// A rowReader's batches are on the Go heap, and stay valid without a Retain.
+type rowReader struct {
+	schema *arrow.Schema
+	next   func() (arrow.RecordBatch, error, bool)
+	stop   func()
+	batch  arrow.RecordBatch
+	err    error
+	refs   atomic.Int64
+}
+
+func (r *rowReader) Next() bool {
+	if r.err == nil {
+		r.batch, r.err, _ = r.next()
+	}
+	return r.batch != nil
+}
+
+func (r *rowReader) Schema() *arrow.Schema          { return r.schema }
+func (r *rowReader) RecordBatch() arrow.RecordBatch { return r.batch }
+func (r *rowReader) Record() arrow.RecordBatch      { return r.batch }
+func (r *rowReader) Err() error                     { return r.err }
+func (r *rowReader) Retain()                        { r.refs.Add(1) }
+
+func (r *rowReader) Release() {
+	if r.refs.Add(-1) == 0 {
+		r.stop()
+	}
+}
