@@ -11,7 +11,7 @@ const module = "github.com/levee/levee/"
 
 // layers run from the top down. A package may import those below it.
 var layers = []string{
-	"examples", "bench", "cmd", "server", "query", "catalog",
+	"examples", "bench", "arrowv15", "cmd", "server", "query", "catalog",
 	"copyinto", "managed", "external", "delta", "credentials", "storage", "internal",
 }
 
