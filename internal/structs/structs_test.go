@@ -252,7 +252,12 @@ func TestLargeRowsMakeShortBatches(t *testing.T) {
 		t.Fatal(err)
 	}
 	row, lengths := one[[]byte]{make([]byte, batchBytes/2)}, []int64{}
-	for batch := range encoder.Batches(func(yield func(one[[]byte], error) bool) { _ = yield(row, nil) && yield(row, nil) && yield(row, nil) }) {
+	thrice := func(yield func(one[[]byte], error) bool) {
+		for range 3 {
+			yield(row, nil)
+		}
+	}
+	for batch := range encoder.Batches(thrice) {
 		lengths = append(lengths, batch.NumRows())
 	}
 	if !reflect.DeepEqual(lengths, []int64{2, 1}) {
