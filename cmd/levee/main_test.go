@@ -52,8 +52,14 @@ type process struct {
 
 func start(t *testing.T, args ...string) *process {
 	t.Helper()
+	return startWith(t, nil, args...)
+}
+
+// startWith gives the process another environment, unless env is nil.
+func startWith(t *testing.T, env []string, args ...string) *process {
+	t.Helper()
 	p := &process{Cmd: exec.CommandContext(t.Context(), "levee", args...), exited: make(chan struct{})}
-	p.Stdout, p.Stderr = &p.stdout, &p.stderr
+	p.Env, p.Stdout, p.Stderr = env, &p.stdout, &p.stderr
 	check(t, p.Start())
 	go func() {
 		_ = p.Wait() // status reports the outcome

@@ -19,12 +19,16 @@ const sourceSchema = "id bigint, part int, note string"
 // writeSource writes a CSV file whose rows have the ids from first to end-1.
 func writeSource(t *testing.T, dir string, first, end int) {
 	t.Helper()
+	writeFile(t, filepath.Join(dir, fmt.Sprintf("from-%d.csv", first)), sourceText(first, end))
+}
+
+func sourceText(first, end int) string {
 	var b strings.Builder
 	b.WriteString("id,part,note\n")
 	for id := first; id < end; id++ {
 		fmt.Fprintf(&b, "%d,%d,\"note, number %d\"\n", id, id%3, id)
 	}
-	writeFile(t, filepath.Join(dir, fmt.Sprintf("from-%d.csv", first)), b.String())
+	return b.String()
 }
 
 // countRows returns how many rows the table has, none if it does not exist,
@@ -34,7 +38,13 @@ func countRows(t *testing.T, table string) int {
 	if logs, _ := filepath.Glob(filepath.Join(table, "_delta_log", "0*.json")); len(logs) == 0 {
 		return 0
 	}
-	lines := strings.Fields(levee(t, "scan", table, "--columns", "id", "--format", "csv"))[1:]
+	return countIDs(t, levee(t, "scan", table, "--columns", "id", "--format", "csv"))
+}
+
+// countIDs is countRows for a column of ids under a header.
+func countIDs(t *testing.T, column string) int {
+	t.Helper()
+	lines := strings.Fields(column)[1:]
 	seen := make([]bool, len(lines))
 	for _, line := range lines {
 		id, err := strconv.Atoi(line)
