@@ -1,0 +1,206 @@
+// Package transfer moves large objects to and from a cloud in parallel pieces,
+// in bounded memory. A store supplies the single requests.
+package transfer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"sync"
+
+	"github.com/levee/levee/storage"
+)
+
+const (
+	chunkSize = 4 << 20
+	maxAhead  = 6 // chunks
+	// sniffSize is how much is read before anything is fetched ahead, so that a
+	// look at the start of a file costs one request.
+	sniffSize = 256 << 10
+	// maxResumes limits the cuts in a row that bring no byte.
+	maxResumes = 4
+)
+
+var chunkBuffers = sync.Pool{New: func() any { return new([chunkSize]byte) }}
+
+// A Reply answers a request for a range.
+type Reply struct {
+	// Body is nil if the range starts at or past the end.
+	Body io.ReadCloser
+	// ETag and Size describe the whole object.
+	ETag string
+	Size int64
+}
+
+// Fetch requests length > 0 bytes of one object. If etag is set and is no longer
+// the object's, it fails with storage.ErrChanged.
+type Fetch func(ctx context.Context, etag string, offset, length int64) (Reply, error)
+
+// Read has the contract of storage.Store's Get. It streams the first chunk, and
+// fetches ever more ahead as the caller reads on. Without an ETag in obj, it pins
+// the one of the first reply. Errors are *fs.PathError.
+func Read(ctx context.Context, fetch Fetch, obj storage.Object, offset, length int64) (io.ReadCloser, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	r := &reader{source: source{ctx, fetch, obj.ETag}, cancel: cancel, name: obj.Location.String()}
+	if length < 0 || length > math.MaxInt64-offset {
+		length = math.MaxInt64 - offset
+	}
+	reply, err := r.get(offset, min(max(length, 1), chunkSize))
+	if err != nil {
+		cancel()
+		return nil, r.fail(err)
+	}
+	r.etag = reply.ETag
+	r.end = max(offset, min(offset+length, reply.Size))
+	r.next = offset + min(r.end-offset, chunkSize)
+	r.first = span{source: &r.source, body: reply.Body, offset: offset, end: r.next}
+	return r, nil
+}
+
+// A source is one version of an object.
+type source struct {
+	ctx   context.Context
+	fetch Fetch
+	etag  string
+}
+
+func (s *source) get(offset, length int64) (Reply, error) {
+	reply, err := s.fetch(s.ctx, s.etag, offset, length)
+	if err == nil && s.etag != "" && reply.ETag != s.etag { // the server ignored the condition
+		if reply.Body != nil {
+			_ = reply.Body.Close()
+		}
+		return Reply{}, storage.ErrChanged
+	}
+	return reply, err
+}
+
+// A span reads one range, and asks again for the rest when a body is cut.
+type span struct {
+	*source
+	body        io.ReadCloser
+	offset, end int64
+}
+
+func (s *span) Read(p []byte) (int, error) {
+	for cuts := 0; s.offset < s.end; cuts++ {
+		if s.body == nil {
+			reply, err := s.get(s.offset, s.end-s.offset)
+			if errors.Is(err, fs.ErrNotExist) || err == nil && reply.Body == nil {
+				err = storage.ErrChanged
+			}
+			if err != nil {
+				return 0, err
+			}
+			s.body = reply.Body
+		}
+		n, err := s.body.Read(p[:min(int64(len(p)), s.end-s.offset)])
+		s.offset += int64(n)
+		if err != nil {
+			s.close()
+		}
+		switch {
+		case n > 0 || err == nil:
+			return n, nil
+		case s.ctx.Err() != nil:
+			return 0, s.ctx.Err()
+		case cuts == maxResumes:
+			return 0, fmt.Errorf("the reply keeps breaking off at byte %d: %v", s.offset, err)
+		}
+	}
+	s.close()
+	return 0, io.EOF
+}
+
+func (s *span) close() {
+	if s.body != nil {
+		_ = s.body.Close()
+		s.body = nil
+	}
+}
+
+type chunk struct {
+	done   chan struct{} // closed once the rest is set
+	buffer *[chunkSize]byte
+	unread []byte
+	err    error
+}
+
+type reader struct {
+	source
+	cancel context.CancelFunc
+	name   string
+
+	first     span
+	ahead     []*chunk
+	next, end int64 // what is still to be asked for
+	given     int64
+	err       error
+}
+
+func (r *reader) fail(err error) error { return &fs.PathError{Op: "read", Path: r.name, Err: err} }
+
+func (r *reader) Read(p []byte) (n int, err error) {
+	if r.err != nil {
+		return 0, r.err
+	}
+	if err = r.ctx.Err(); err == nil {
+		r.fetchAhead()
+		n, err = r.read(p)
+		r.given += int64(n)
+	}
+	if r.err = err; err != nil && err != io.EOF { //nolint:errorlint // A request's error may wrap io.EOF.
+		r.err = r.fail(err)
+	}
+	return n, r.err
+}
+
+func (r *reader) read(p []byte) (int, error) {
+	if r.first.offset < r.first.end {
+		return r.first.Read(p)
+	}
+	r.first.close()
+	if len(r.ahead) == 0 {
+		return 0, io.EOF
+	}
+	c := r.ahead[0]
+	if <-c.done; c.err != nil {
+		return 0, c.err
+	}
+	n := copy(p, c.unread)
+	if c.unread = c.unread[n:]; len(c.unread) == 0 {
+		chunkBuffers.Put(c.buffer)
+		r.ahead = r.ahead[1:]
+	}
+	return n, nil
+}
+
+// fetchAhead keeps two chunks coming, and two more for each that has been read.
+func (r *reader) fetchAhead() {
+	window := min(2+2*r.given/chunkSize, maxAhead)
+	for r.given >= sniffSize && r.next < r.end && int64(len(r.ahead)) < window {
+		size := min(chunkSize, r.end-r.next)
+		c := &chunk{done: make(chan struct{}), buffer: chunkBuffers.Get().(*[chunkSize]byte)}
+		s := span{source: &r.source, offset: r.next, end: r.next + size}
+		c.unread, r.ahead, r.next = c.buffer[:size], append(r.ahead, c), s.end
+		go func() {
+			defer close(c.done)
+			defer s.close()
+			_, c.err = io.ReadFull(&s, c.unread)
+		}()
+	}
+}
+
+func (r *reader) Close() error {
+	r.first.close()
+	r.cancel()
+	for _, c := range r.ahead {
+		<-c.done
+		chunkBuffers.Put(c.buffer)
+	}
+	r.ahead, r.err = nil, r.fail(fs.ErrClosed)
+	return nil
+}
