@@ -232,7 +232,7 @@ func TestAppendFromV15AndScanIntoIt(t *testing.T) {
 		{Name: "parts", Type: arrow15.ListOf(arrow15.StructOf(pair15...)), Nullable: true},
 	}, nil)
 	const first, second = `{"id":1,"kind":"a","parts":[{"n":1,"s":"x"},null]}`, `{"id":2,"kind":null,"parts":null}`
-	rows := ok(arrowv15.ToV18(stream15(t, memory15.DefaultAllocator, schema, "["+first+"]", "["+second+"]")))(t)
+	rows := ok(arrowv15.ToV18(stream15(t, checked(t), schema, "["+first+"]", "["+second+"]")))(t)
 	defer rows.Release()
 	table := ok(delta.Create(t.Context(), credentials.Local(t.TempDir()), rows.Schema(), nil))(t)
 	ok(table.Append(t.Context(), rows, nil))(t)

@@ -57,7 +57,7 @@ func create(t testing.TB, scope *credentials.Scope, columns string, opts *delta.
 // batchOf takes rows as JSON objects with commas between them.
 func batchOf(t testing.TB, schema *arrow.Schema, rows string) arrow.RecordBatch {
 	t.Helper()
-	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader("["+rows+"]"), array.WithUseNumber())
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader("["+rows+"]"))
 	must(t, err)
 	return batch
 }

@@ -38,7 +38,7 @@ func resolveLinks(name string) (string, error) {
 	if !isMissing(err) {
 		return resolved, err
 	}
-	dir, base := filepath.Split(strings.TrimRight(name, "/"+string(filepath.Separator)))
+	dir, base := filepath.Split(strings.TrimRight(filepath.FromSlash(name), string(filepath.Separator)))
 	if base == "" {
 		return "", err
 	}

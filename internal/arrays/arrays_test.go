@@ -24,7 +24,7 @@ func typeOf(t *testing.T, name string) arrow.DataType {
 
 func fromJSON(t *testing.T, dataType arrow.DataType, text string) arrow.Array {
 	t.Helper()
-	arr, _, err := array.FromJSON(memory.DefaultAllocator, dataType, strings.NewReader(text), array.WithUseNumber())
+	arr, _, err := array.FromJSON(memory.DefaultAllocator, dataType, strings.NewReader(text))
 	if err != nil {
 		t.Fatal(err)
 	}

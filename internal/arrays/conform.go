@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 )
 
 // Conform returns the rows of a batch of any Arrow types in a canonical schema.
@@ -17,7 +18,11 @@ import (
 // Nulls in a top-level column that forbids them are an error.
 func Conform(batch arrow.RecordBatch, to *arrow.Schema) (arrow.RecordBatch, error) {
 	fields, rows := to.Fields(), int(batch.NumRows())
-	columns, err := conformFields(batch.Schema().Fields(), batch.Columns(), fields, rows)
+	views := make([]arrow.Array, batch.NumCols())
+	for i, column := range batch.Columns() {
+		views[i] = Borrow(column)
+	}
+	columns, err := conformFields(batch.Schema().Fields(), views, fields, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -160,4 +165,27 @@ func conformElements(elements arrow.Array, to arrow.ListLikeType) (arrow.Array, 
 		return nil, errors.New("a map has a null key")
 	}
 	return assemble(to.Elem(), entries.Len(), validity{}, nil, keys.Data(), values.Data()), nil
+}
+
+// Borrow gives a view that is valid as long as arr is, and need not be released.
+func Borrow(arr arrow.Array) arrow.Array { return array.MakeFromData(borrow(arr.Data())) }
+
+// borrow gives a view whose references do not count towards the buffers, since
+// this package releases nothing.
+func borrow(data arrow.ArrayData) *array.Data {
+	buffers := make([]*memory.Buffer, len(data.Buffers()))
+	for i, buffer := range data.Buffers() {
+		if buffer != nil {
+			buffers[i] = memory.NewBufferBytes(buffer.Bytes())
+		}
+	}
+	children := make([]arrow.ArrayData, len(data.Children()))
+	for i, child := range data.Children() {
+		children[i] = borrow(child)
+	}
+	view := array.NewData(data.DataType(), data.Len(), buffers, children, data.NullN(), data.Offset())
+	if dictionary, _ := data.Dictionary().(*array.Data); dictionary != nil {
+		view.SetDictionary(borrow(dictionary))
+	}
+	return view
 }

@@ -34,7 +34,8 @@ func conformValues(arr arrow.Array, to arrow.DataType) (arrow.Array, error) {
 	textBytes := 0
 	for row := range arr.Len() {
 		var value any
-		if fits := true; arr.IsValid(row) {
+		if arr.IsValid(row) {
+			var fits bool
 			if value, fits = convert(row); !fits {
 				return nil, fmt.Errorf("%s does not fit %s", arr.ValueStr(row), schema.TypeName(to))
 			}

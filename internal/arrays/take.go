@@ -185,3 +185,27 @@ func relabel(data arrow.ArrayData, t arrow.DataType) arrow.ArrayData {
 	}
 	return array.NewData(t, data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
 }
+
+// WithField returns structs in which the field at a path of indexes has new
+// values. A struct that was null becomes one whose other fields are null. An
+// empty path gives the values themselves.
+func WithField(structs arrow.Array, path []int, values arrow.Array) arrow.Array {
+	if len(path) == 0 {
+		return values
+	}
+	s, rows := structs.(*array.Struct), Sequence(structs.Len())
+	for row := range rows {
+		if s.IsNull(row) {
+			rows[row] = -1
+		}
+	}
+	fields := make([]arrow.ArrayData, s.NumField())
+	for i := range fields {
+		field := Take(s.Field(i), rows)
+		if i == path[0] {
+			field = Relabel(WithField(field, path[1:], values), field.DataType())
+		}
+		fields[i] = field.Data()
+	}
+	return assemble(s.DataType(), s.Len(), validity{}, nil, fields...)
+}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/schema"
@@ -104,32 +103,12 @@ func (d *Decoder[T]) bind(batch arrow.RecordBatch) (getter, error) {
 		}
 		if columns[i] = batch.Column(place); !arrow.TypeEqual(columns[i].DataType(), want.Type) {
 			var err error
-			if columns[i], err = arrays.ConformArray(array.MakeFromData(borrow(columns[i].Data())), want.Type); err != nil {
+			if columns[i], err = arrays.ConformArray(arrays.Borrow(columns[i]), want.Type); err != nil {
 				return nil, path(want.Name).errorf("%v", err)
 			}
 		}
 	}
 	return d.plan(columns), nil
-}
-
-// borrow gives a view whose references do not count towards the buffers, since
-// package arrays releases nothing.
-func borrow(data arrow.ArrayData) *array.Data {
-	buffers := make([]*memory.Buffer, len(data.Buffers()))
-	for i, buffer := range data.Buffers() {
-		if buffer != nil {
-			buffers[i] = memory.NewBufferBytes(buffer.Bytes())
-		}
-	}
-	children := make([]arrow.ArrayData, len(data.Children()))
-	for i, child := range data.Children() {
-		children[i] = borrow(child)
-	}
-	view := array.NewData(data.DataType(), data.Len(), buffers, children, data.NullN(), data.Offset())
-	if dictionary, _ := data.Dictionary().(*array.Data); dictionary != nil {
-		view.SetDictionary(borrow(dictionary))
-	}
-	return view
 }
 
 // planReadFields takes a column for each of the struct's fields, in their order.

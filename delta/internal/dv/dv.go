@@ -130,16 +130,7 @@ func decodePortable(data []byte) (*Rows, error) {
 	if _, err := rows.ReadFrom(bytes.NewReader(data)); err != nil {
 		return nil, err
 	}
-	return rows, validate(rows)
-}
-
-// validate lets pass a run container that is larger than it need be, as other
-// implementations write them.
-func validate(rows interface{ Validate() error }) error {
-	if err := rows.Validate(); !errors.Is(err, roaring.ErrRunIntervalSize) {
-		return err
-	}
-	return nil
+	return rows, rows.Validate()
 }
 
 func decodeNative(data []byte, order binary.ByteOrder) (*Rows, error) {
@@ -155,7 +146,7 @@ func decodeNative(data []byte, order binary.ByteOrder) (*Rows, error) {
 	if _, err := low.ReadFrom(bytes.NewReader(data[8:])); err != nil {
 		return nil, err
 	}
-	return roaring64.Roaring32AsRoaring64(low), validate(low)
+	return roaring64.Roaring32AsRoaring64(low), low.Validate()
 }
 
 // A File gathers vectors that are to be stored together, in the table's folder.
