@@ -1,0 +1,120 @@
+package expr
+
+import (
+	"bytes"
+	"math/bits"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+)
+
+// A bitmap is a set of rows, laid out as in Arrow. Bits past the last row are 0.
+type bitmap []byte
+
+func noRows(rows int) bitmap { return make(bitmap, (rows+7)/8) }
+
+func allRows(rows int) bitmap { return bitmap(bytes.Repeat([]byte{0xff}, (rows+7)/8)).trim(rows) }
+
+func (b bitmap) trim(rows int) bitmap {
+	if rows%8 != 0 {
+		b[len(b)-1] &= 1<<(rows%8) - 1
+	}
+	return b
+}
+
+func (b bitmap) has(row int) bool { return b[row>>3]>>(row&7)&1 != 0 }
+func (b bitmap) set(row int)      { b[row>>3] |= 1 << (row & 7) }
+func (b bitmap) clear(row int)    { b[row>>3] &^= 1 << (row & 7) }
+
+// and, andNot, or and invert change b, and return it.
+func (b bitmap) and(other bitmap) bitmap {
+	for i, x := range other {
+		b[i] &= x
+	}
+	return b
+}
+
+func (b bitmap) andNot(other bitmap) bitmap {
+	for i, x := range other {
+		b[i] &^= x
+	}
+	return b
+}
+
+func (b bitmap) or(other bitmap) bitmap {
+	for i, x := range other {
+		b[i] |= x
+	}
+	return b
+}
+
+func (b bitmap) invert(rows int) bitmap {
+	for i := range b {
+		b[i] = ^b[i]
+	}
+	return b.trim(rows)
+}
+
+func (b bitmap) count() int { return bitutil.CountSetBits(b, 0, 8*len(b)) }
+
+func (b bitmap) rows() []int32 {
+	rows := make([]int32, 0, b.count())
+	for i, x := range b {
+		for ; x != 0; x &= x - 1 {
+			rows = append(rows, int32(8*i+bits.TrailingZeros8(x)))
+		}
+	}
+	return rows
+}
+
+// keep gives the argument of arrays.Take that nulls the rows outside b.
+func (b bitmap) keep(rows int) []int32 {
+	kept := make([]int32, rows)
+	for i := range kept {
+		if kept[i] = -1; b.has(i) {
+			kept[i] = int32(i)
+		}
+	}
+	return kept
+}
+
+func bit(b bool) byte {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// loadBits copies one of a vector's bitmaps.
+func loadBits(arr arrow.Array, buffer, rows int) bitmap {
+	source, offset := arr.Data().Buffers()[buffer].Bytes(), arr.Data().Offset()
+	if arr.Len() == 1 && bitutil.BitIsSet(source, offset) {
+		return allRows(rows)
+	}
+	b := noRows(rows)
+	if arr.Len() > 1 {
+		bitutil.CopyBitmap(source, offset, rows, b, 0)
+	}
+	return b.trim(rows)
+}
+
+// validity gives the rows of a vector that are not null.
+func validity(arr arrow.Array, rows int) bitmap {
+	switch {
+	case isNull(arr.DataType()) || arr.NullN() == arr.Len():
+		return noRows(rows)
+	case arr.NullN() == 0:
+		return allRows(rows)
+	}
+	return loadBits(arr, 0, rows)
+}
+
+// truth gives the rows of a boolean vector that are TRUE, and those that are FALSE.
+func truth(arr arrow.Array, rows int) (yes, no bitmap) {
+	valid := validity(arr, rows)
+	if arr.NullN() == arr.Len() {
+		return noRows(rows), valid
+	}
+	yes = loadBits(arr, 1, rows).and(valid)
+	return yes, valid.andNot(yes)
+}

@@ -1,0 +1,173 @@
+package expr
+
+import (
+	"maps"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// A function binds a call that has an allowed number of arguments.
+type function struct {
+	least, most int
+	bind        func(b *binder, args []*node) *node
+}
+
+const many = math.MaxInt
+
+// functions is every built-in function by name. To add one, put it in the
+// table of its kind; a name has the meaning that Spark gives it.
+var functions = map[string]function{}
+
+func init() { // the tables refer to the binder, which refers to functions
+	for _, table := range []map[string]function{nullFunctions(), textFunctions()} {
+		maps.Copy(functions, table)
+	}
+	for alias, name := range aliases {
+		functions[alias] = functions[name]
+	}
+}
+
+var aliases = map[string]string{
+	"ifnull": "nvl", "lcase": "lower", "ucase": "upper", "substr": "substring", "len": "length", "char_length": "length",
+	"character_length": "length", "regexp_like": "rlike", "regexp": "rlike", "sha": "sha1", "now": "current_timestamp",
+	"curdate": "current_date", "dayofmonth": "day", "date_diff": "datediff", "dateadd": "date_add", "datepart": "date_part",
+	"power": "pow", "ceiling": "ceil", "sign": "signum", "cardinality": "size",
+}
+
+func (b *binder) call(name string, args []*node) *node {
+	f := functions[name]
+	switch {
+	case b.err != nil:
+		return b.constant(nullType, nil)
+	case f.bind == nil:
+		return b.callSupplied(name, args)
+	case len(args) < f.least || len(args) > f.most:
+		return b.fail("%s cannot take %d arguments", name, len(args))
+	}
+	return f.bind(b, args)
+}
+
+func (b *binder) callSupplied(name string, args []*node) *node {
+	values := make([]any, len(args))
+	for i, arg := range args {
+		if values[i] = arg.value; arg.op != opConstant || isNested(arg.typ) {
+			return b.fail("%s takes only plain constants", name)
+		}
+	}
+	result, err := b.functions[name](values)
+	if err != nil {
+		return b.fail("%s: %v", name, err)
+	}
+	t, value, err := fromGo(result, 0)
+	if err != nil {
+		return b.fail("the result of %s: %v", name, err)
+	}
+	return b.volatile(t, value)
+}
+
+func (b *binder) volatile(t arrow.DataType, value any) *node {
+	n := b.constant(t, value)
+	n.volatile = true
+	return n
+}
+
+// plain is a function of fixed types that is null where an argument is.
+func plain(result arrow.DataType, k kernel, parameters ...arrow.DataType) function {
+	return function{len(parameters), len(parameters), func(b *binder, args []*node) *node {
+		coerced := make([]*node, len(args))
+		for i, arg := range args {
+			coerced[i] = b.coerce(arg, parameters[i])
+		}
+		return b.apply(result, k, coerced...)
+	}}
+}
+
+// orElse makes the last parameter optional. Its default is a string or an int.
+func (f function) orElse(value any) function {
+	return function{f.least - 1, f.most, func(b *binder, args []*node) *node {
+		if n, ok := value.(int); ok && len(args) < f.least {
+			args = append(args, b.constant(intType, int64(n)))
+		} else if len(args) < f.least {
+			args = append(args, b.constant(stringType, value))
+		}
+		return f.bind(b, args)
+	}}
+}
+
+// tried makes a function whose own failures are null.
+func tried(f function) function {
+	return function{f.least, f.most, func(b *binder, args []*node) *node {
+		n := f.bind(b, args)
+		if n.op != opCall {
+			return n
+		}
+		return b.add(&node{op: opCall, typ: n.typ, args: n.args, kernel: n.kernel, try: true})
+	}}
+}
+
+func infix(operator string) function {
+	return function{2, 2, func(b *binder, args []*node) *node { return b.arithmetic(operator, args[0], args[1]) }}
+}
+
+func casts(to arrow.DataType) function {
+	return function{1, 1, func(b *binder, args []*node) *node { return b.cast(args[0], to, castStrict) }}
+}
+
+// constantText gives an argument that must be a string known when compiling.
+func (b *binder) constantText(n *node, what string) string {
+	text, ok := n.value.(string)
+	if !ok {
+		b.fail("the %s of %s must be a constant string", what, b.at.Text)
+	}
+	return text
+}
+
+func nullFunctions() map[string]function {
+	return map[string]function{
+		"coalesce":  {1, many, (*binder).coalesce},
+		"nvl":       {2, 2, (*binder).coalesce},
+		"if":        {3, 3, (*binder).cases},
+		"isnull":    {1, 1, func(b *binder, args []*node) *node { return b.isNull(args[0]) }},
+		"isnotnull": {1, 1, func(b *binder, args []*node) *node { return b.not(b.isNull(args[0])) }},
+		"nvl2": {3, 3, func(b *binder, args []*node) *node {
+			return b.cases([]*node{b.isNull(args[0]), args[2], args[1]})
+		}},
+		"nullif": {2, 2, func(b *binder, args []*node) *node {
+			return b.cases([]*node{b.compare(equal, args[0], args[1]), b.constant(nullType, nil), args[0]})
+		}},
+		"equal_null": {2, 2, func(b *binder, args []*node) *node { return b.same(args[0], args[1]) }},
+		"greatest":   extreme(greater),
+		"least":      extreme(less),
+		"typeof":     {1, 1, func(b *binder, args []*node) *node { return b.constant(stringType, typeName(args[0].typ)) }},
+
+		"boolean": casts(booleanType), "tinyint": casts(tinyintType), "smallint": casts(smallintType), "int": casts(intType),
+		"bigint": casts(bigintType), "float": casts(floatType), "double": casts(doubleType), "string": casts(stringType),
+		"binary": casts(binaryType), "date": casts(dateType), "timestamp": casts(timestampType),
+	}
+}
+
+// extreme is greatest or least, which skip nulls.
+func extreme(wins ordering) function {
+	k := func(c *call) (arrow.Array, error) {
+		best := c.args[0]
+		for _, next := range c.args[1:] {
+			better, kept := validity(next, c.rows), validity(best, c.rows)
+			if better.count() > 0 && kept.count() > 0 {
+				kept.andNot(compareVectors(wins, broadcast(next, c.rows), best, c.rows).and(better))
+			}
+			result := patchwork{rows: c.rows}
+			result.add(best, kept)
+			result.add(next, better.andNot(kept))
+			var err error
+			if best, err = result.join(c.typ); err != nil {
+				return nil, err
+			}
+		}
+		return best, nil
+	}
+	return function{2, many, func(b *binder, args []*node) *node {
+		args = b.comparable(args...)
+		return b.add(&node{op: opCallOnNull, typ: args[0].typ, args: args, kernel: k})
+	}}
+}
