@@ -10,10 +10,17 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/storage"
+	"github.com/levee/levee/storage/azstore"
+	"github.com/levee/levee/storage/s3store"
 )
 
 // principal is who the command acts as, with the process's own access.
 const principal = "admin"
+
+// providers are shared by a command's source and table, so that it signs in once.
+// They read no configuration until a URL of theirs is used.
+var providers = []storage.Provider{s3store.NewProvider(nil), azstore.NewProvider(nil)}
 
 // usageError is a mistake in the command line itself.
 type usageError struct{ error }
@@ -45,7 +52,12 @@ func tableScope(table string) (*credentials.Scope, error) {
 	if len(parts) == 3 && !slices.Contains(parts, "") && !strings.ContainsAny(table, `/\`) {
 		return nil, usagef("%s has the form catalog.schema.table, and tables have no names yet; for a path, write ./%s", table, table)
 	}
-	return credentials.Ambient(principal, table)
+	return ambientScope(table)
+}
+
+// ambientScope reaches a path or URL with the process's own access.
+func ambientScope(path string) (*credentials.Scope, error) {
+	return credentials.Ambient(principal, path, providers...)
 }
 
 func openTable(ctx context.Context, table string) (*delta.Table, error) {
