@@ -3,96 +3,114 @@ package delta
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"runtime"
-	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/delta/internal/datafile"
-	"github.com/levee/levee/internal/action"
 	"github.com/levee/levee/internal/ordered"
 )
 
 const (
 	defaultReadAhead = 128 << 20
-	// splitFileBytes is the size from which a file's row groups are read in parallel.
-	splitFileBytes = 16 << 20
+	// remoteWorkers keeps enough requests in flight to hide an object store's latency.
+	remoteWorkers = 8
 )
 
 // ScanOptions narrow a scan.
 type ScanOptions struct {
 	// Columns are the ones to read, in this order, ignoring case. Nil reads all.
 	Columns []string
+	// Where is a predicate in Spark SQL, such as "day >= ? AND kind IN ('a', 'b')".
+	// Files and row groups that cannot match it are not read.
+	Where string
+	// Args are the values of its ? marks in order, or sql.Named ones for :name.
+	// They are never read as SQL.
+	Args []any
 	// Limit is the most rows to return, if it is above zero.
 	Limit int64
+	// ReadAhead bounds the bytes of batches that are decoded and not yet taken.
+	// Zero means 128 MiB.
+	ReadAhead int64
 }
 
-// A Scan streams a snapshot's rows, file by file in the order of the log. It is
-// an array.RecordReader, for one goroutine. Release it when done, and check Err.
+// A ScanReport says how much a scan read and skipped.
+type ScanReport struct {
+	FilesRead, FilesSkippedByPartition, FilesSkippedByStats int64
+	// The row groups are those of the files that were read.
+	RowGroupsRead, RowGroupsSkipped int64
+	// RowsRead counts rows before the predicate and the limit.
+	RowsRead, RowsReturned int64
+}
+
+// A Scan streams rows, file by file in the order of the log. It is an
+// array.RecordReader, for one goroutine. Release it when done, and check Err.
 type Scan struct {
-	table  *Table
-	schema *arrow.Schema
-	stream *ordered.Stream // nil once it has ended
-	left   int64           // rows until the limit; negative for none
-	batch  arrow.RecordBatch
-	err    error
-	refs   atomic.Int64
+	table    *Table
+	plan     *scanPlan
+	stream   *ordered.Stream // nil once it has ended
+	limit    int64
+	returned int64
+	batch    arrow.RecordBatch
+	err      error
+	refs     atomic.Int64
 }
 
 // Scan starts reading the snapshot. The work stops when ctx ends.
 func (s *Snapshot) Scan(ctx context.Context, opts *ScanOptions) (*Scan, error) {
-	if opts == nil {
-		opts = &ScanOptions{}
-	}
 	scope, err := s.table.scope.Begin(ctx, credentials.Read)
 	if err != nil {
 		return nil, s.table.fail("scan", err)
 	}
-	columns, err := s.findColumns(opts.Columns)
-	if err == nil && opts.Limit < 0 {
-		err = errors.New("the limit is negative")
+	scan, err := s.startScan(ctx, scope, nil, opts, func(ctx context.Context) iter.Seq2[scanFile, error] {
+		return func(yield func(scanFile, error) bool) {
+			for add, err := range s.state.Files(ctx, scope) {
+				if !yield(scanFile{add: add}, err) {
+					return
+				}
+			}
+		}
+	})
+	return scan, s.table.fail("scan", err)
+}
+
+// startScan reads files that have the snapshot's columns, and extra ones after them.
+func (s *Snapshot) startScan(ctx context.Context, scope *credentials.Scope, extra []arrow.Field, opts *ScanOptions, files fileSource) (*Scan, error) {
+	if opts == nil {
+		opts = &ScanOptions{}
 	}
+	if opts.Limit < 0 || opts.ReadAhead < 0 {
+		return nil, errors.New("neither Limit nor ReadAhead can be negative")
+	}
+	plan, err := newScanPlan(s.layout, scope, extra, opts, files)
 	if err != nil {
-		return nil, s.table.fail("scan", err)
+		return nil, err
 	}
-	plan := scanPlan{s, scope, datafile.Project(s.layout, columns)}
-	scan := &Scan{table: s.table, schema: plan.projection.Schema, left: -1}
-	if opts.Limit > 0 {
-		scan.left = opts.Limit
+	readAhead := opts.ReadAhead
+	if readAhead == 0 && opts.Limit == 0 { // under a limit, most of it would be thrown away
+		readAhead = defaultReadAhead
 	}
+	scan := &Scan{table: s.table, plan: plan, limit: opts.Limit}
 	scan.refs.Store(1)
-	scan.stream = ordered.Start(ctx, plan.tasks, runtime.GOMAXPROCS(0), defaultReadAhead)
+	scan.stream = ordered.Start(ctx, plan.tasks, readWorkers(scope), readAhead)
 	return scan, nil
 }
 
-func (s *Snapshot) findColumns(names []string) ([]int, error) {
-	fields := s.layout.Fields
-	if names == nil {
-		names = fields.Names()
+func readWorkers(scope *credentials.Scope) int {
+	if scope.Location().Scheme() == "file" {
+		return runtime.GOMAXPROCS(0)
 	}
-	columns := make([]int, len(names))
-	for i, name := range names {
-		if columns[i] = fields.Index(name); columns[i] < 0 {
-			return nil, fmt.Errorf("there is no column %q; the columns are %s", name, strings.Join(fields.Names(), ", "))
-		}
-		if slices.Contains(columns[:i], columns[i]) {
-			return nil, fmt.Errorf("column %q is named twice", name)
-		}
-	}
-	return columns, nil
+	return max(runtime.GOMAXPROCS(0), remoteWorkers)
 }
 
 // Schema gives the columns of every batch.
-func (s *Scan) Schema() *arrow.Schema { return s.schema }
+func (s *Scan) Schema() *arrow.Schema { return s.plan.schema }
 
 // Next moves to the next batch. It returns false at the end, and after an error.
 func (s *Scan) Next() bool {
-	if s.batch = nil; s.stream != nil && s.left != 0 {
+	if s.batch = nil; s.stream != nil {
 		var err error
 		s.batch, err = s.stream.Next()
 		s.err = s.table.fail("scan", err)
@@ -101,10 +119,11 @@ func (s *Scan) Next() bool {
 		s.stop()
 		return false
 	}
-	if s.left > 0 {
-		s.batch = s.batch.NewSlice(0, min(s.left, s.batch.NumRows()))
-		s.left -= s.batch.NumRows()
+	if s.limit > 0 && s.returned+s.batch.NumRows() >= s.limit {
+		s.batch = s.batch.NewSlice(0, s.limit-s.returned)
+		s.stop()
 	}
+	s.returned += s.batch.NumRows()
 	return true
 }
 
@@ -117,6 +136,13 @@ func (s *Scan) Record() arrow.RecordBatch { return s.batch }
 
 // Err is what ended the scan early, or nil.
 func (s *Scan) Err() error { return s.err }
+
+// Report gives the work so far. It is final once Next has returned false.
+func (s *Scan) Report() ScanReport {
+	report := s.plan.count(func(*ScanReport) {})
+	report.RowsReturned = s.returned
+	return report
+}
 
 // Retain asks for one more Release before the scan stops.
 func (s *Scan) Retain() { s.refs.Add(1) }
@@ -132,66 +158,5 @@ func (s *Scan) stop() {
 	if s.stream != nil {
 		s.stream.Close()
 		s.stream = nil
-	}
-}
-
-type scanPlan struct {
-	snapshot   *Snapshot
-	scope      *credentials.Scope
-	projection *datafile.Projection
-}
-
-func (p scanPlan) tasks(ctx context.Context) iter.Seq2[ordered.Task, error] {
-	return func(yield func(ordered.Task, error) bool) {
-		for add, err := range p.snapshot.state.Files(ctx, p.scope) {
-			var tasks []ordered.Task
-			if err == nil {
-				tasks, err = p.split(ctx, add)
-			}
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			for _, task := range tasks {
-				if !yield(task, nil) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (p scanPlan) split(ctx context.Context, add *action.Add) ([]ordered.Task, error) {
-	if add.Size < splitFileBytes {
-		return []ordered.Task{func(ctx context.Context, emit func(arrow.RecordBatch) error) error {
-			file, err := datafile.Open(ctx, p.scope, add)
-			if err != nil {
-				return err
-			}
-			return p.read(file, file.RowGroups())(ctx, emit)
-		}}, nil
-	}
-	file, err := datafile.Open(ctx, p.scope, add)
-	if err != nil {
-		return nil, err
-	}
-	tasks := make([]ordered.Task, len(file.RowGroups()))
-	for i, group := range file.RowGroups() {
-		tasks[i] = p.read(file, []int{group})
-	}
-	return tasks, nil
-}
-
-func (p scanPlan) read(file *datafile.Reader, rowGroups []int) ordered.Task {
-	return func(ctx context.Context, emit func(arrow.RecordBatch) error) error {
-		for batch, err := range file.Batches(ctx, p.projection, rowGroups) {
-			if err == nil {
-				err = emit(batch.RecordBatch)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
 	}
 }

@@ -1,0 +1,195 @@
+package delta
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/datafile"
+	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/txlog"
+	"github.com/levee/levee/internal/action"
+)
+
+var changeFields = []arrow.Field{
+	{Name: layout.ChangeColumns[0], Type: arrow.BinaryTypes.String, Nullable: true},
+	{Name: layout.ChangeColumns[1], Type: arrow.PrimitiveTypes.Int64, Nullable: true},
+	{Name: layout.ChangeColumns[2], Type: arrow.FixedWidthTypes.Timestamp_us, Nullable: true},
+}
+
+// The values of _change_type.
+const (
+	changeInsert = "insert"
+	changeDelete = "delete"
+)
+
+// Changes streams the rows that the versions from and to, and those between,
+// changed, oldest version first. A negative to means the latest version.
+//
+// The rows have the columns of version to, and then _change_type (insert,
+// delete, update_preimage or update_postimage), _commit_version and
+// _commit_timestamp. A version that changed rows without the property
+// delta.enableChangeDataFeed ends the scan with an error.
+func (t *Table) Changes(ctx context.Context, from, to int64, opts *ScanOptions) (*Scan, error) {
+	feed, err := t.openFeed(ctx, from, to)
+	var scan *Scan
+	if err == nil {
+		scan, err = feed.last.startScan(ctx, feed.scope, changeFields, opts, feed.files)
+	}
+	return scan, t.fail("read the changes of", err)
+}
+
+type changeFeed struct {
+	scope       *credentials.Scope
+	first, last *Snapshot
+	times       []txlog.CommitFile
+}
+
+func (t *Table) openFeed(ctx context.Context, from, to int64) (f *changeFeed, err error) {
+	if to >= 0 && to < from {
+		return nil, fmt.Errorf("version %d comes after version %d", from, to)
+	}
+	f = &changeFeed{}
+	if f.scope, err = t.scope.Begin(ctx, credentials.Read); err != nil {
+		return nil, err
+	}
+	if f.first, err = t.load(ctx, f.scope, from); err != nil {
+		return nil, err
+	}
+	if to < 0 {
+		f.last, err = t.refresh(ctx, f.scope)
+	} else {
+		f.last, err = t.load(ctx, f.scope, to)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, field := range changeFields {
+		if f.last.layout.Fields.Index(field.Name) >= 0 {
+			return nil, fmt.Errorf("the table has a column %q of its own", field.Name)
+		}
+	}
+	f.times, err = commitTimes(ctx, f.scope)
+	return f, err
+}
+
+func (f *changeFeed) files(ctx context.Context) iter.Seq2[scanFile, error] {
+	return func(yield func(scanFile, error) bool) {
+		l := f.first.layout
+		for version := f.first.Version(); version <= f.last.Version(); version++ {
+			var files []scanFile
+			commit, err := txlog.Read(ctx, f.scope, version)
+			if err == nil {
+				l, err = l.After(commit)
+			}
+			if err == nil {
+				files, err = f.filesOf(ctx, version, commit, l)
+			}
+			if err != nil {
+				yield(scanFile{}, fmt.Errorf("version %d: %w", version, err))
+				return
+			}
+			for _, file := range files {
+				if !yield(file, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (f *changeFeed) filesOf(ctx context.Context, version int64, commit *action.Commit, l *layout.Layout) (files []scanFile, err error) {
+	adds := slices.DeleteFunc(slices.Clone(commit.Adds), func(a *action.Add) bool { return !a.DataChange })
+	removes := slices.DeleteFunc(slices.Clone(commit.Removes), func(r *action.Remove) bool { return !r.DataChange })
+	switch {
+	case len(adds)+len(removes)+len(commit.CDCs) == 0:
+		return nil, nil
+	case !l.Enabled(layout.ChangeFeedProperty):
+		return nil, errors.New("its changes were not recorded, as the property " + layout.ChangeFeedProperty + " was not true")
+	case !f.last.layout.ReadsFilesOf(l):
+		return nil, fmt.Errorf("its columns or partitioning do not fit those of version %d; read the changes in two ranges", f.last.Version())
+	}
+	for _, cdc := range commit.CDCs {
+		add := &action.Add{Path: cdc.Path, PartitionValues: cdc.PartitionValues, Size: cdc.Size}
+		files = append(files, scanFile{add: add, extra: []any{nil}})
+	}
+	if len(files) == 0 {
+		if files, err = f.inferChanges(ctx, version, adds, removes); err != nil {
+			return nil, err
+		}
+	}
+	i, listed := slices.BinarySearchFunc(f.times, version, func(c txlog.CommitFile, v int64) int { return int(c.Version - v) })
+	if !listed {
+		return nil, errors.New("it was cleaned up during the read")
+	}
+	micros := commitTime(f.times[i], commit.Info).UnixMicro()
+	for i := range files {
+		files[i].extra = append(files[i].extra, version, micros)
+	}
+	return files, nil
+}
+
+// inferChanges serves a commit with no change files. A file that it both removes
+// and adds has a new deletion vector, and only the difference changed.
+func (f *changeFeed) inferChanges(ctx context.Context, version int64, adds []*action.Add, removes []*action.Remove) ([]scanFile, error) {
+	removed, err := f.asAdds(ctx, version, removes)
+	if err != nil {
+		return nil, err
+	}
+	var files []scanFile
+	for _, side := range []struct {
+		change       string
+		files, other []*action.Add
+	}{{changeDelete, removed, adds}, {changeInsert, adds, removed}} {
+		others := make(map[string]*action.Add, len(side.other))
+		for _, add := range side.other {
+			others[add.Key().Path] = add
+		}
+		for _, add := range side.files {
+			file := scanFile{add: add, extra: []any{side.change}}
+			if other := others[add.Key().Path]; other != nil {
+				if file.only, err = datafile.ReadVector(ctx, f.scope, other.DeletionVector); err != nil {
+					return nil, err
+				}
+			}
+			if file.only == nil || !file.only.IsEmpty() {
+				files = append(files, file)
+			}
+		}
+	}
+	return files, nil
+}
+
+// asAdds describes removed files well enough to read them. Old writers left the
+// size and partition out, and those are found in the version before.
+func (f *changeFeed) asAdds(ctx context.Context, version int64, removes []*action.Remove) ([]*action.Add, error) {
+	adds, bare := make([]*action.Add, len(removes)), map[action.Key]int{}
+	for i, r := range removes {
+		if r.Size == nil || r.PartitionValues == nil && len(f.last.layout.Partitions) > 0 {
+			bare[r.Key()] = i
+			continue
+		}
+		adds[i] = &action.Add{Path: r.Path, PartitionValues: r.PartitionValues, Size: *r.Size, Stats: r.Stats, Tags: r.Tags, DeletionVector: r.DeletionVector}
+	}
+	if len(bare) == 0 {
+		return adds, nil
+	}
+	before, err := txlog.At(ctx, f.scope, version-1)
+	if err != nil {
+		return nil, err
+	}
+	for add, err := range before.Files(ctx, f.scope) {
+		if err != nil {
+			return nil, err
+		}
+		if i, wanted := bare[add.Key()]; wanted {
+			adds[i] = add
+		}
+	}
+	return slices.DeleteFunc(adds, func(add *action.Add) bool { return add == nil }), nil // never in the table
+}

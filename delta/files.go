@@ -1,0 +1,61 @@
+package delta
+
+import (
+	"context"
+	"iter"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/stats"
+	"github.com/levee/levee/internal/action"
+)
+
+// A File is a data file of a snapshot.
+type File struct {
+	snapshot *Snapshot
+	add      *action.Add
+}
+
+// Files yields the snapshot's data files, in memory that does not grow with
+// their number. An error ends it.
+func (s *Snapshot) Files(ctx context.Context) iter.Seq2[File, error] {
+	return func(yield func(File, error) bool) {
+		scope, err := s.table.scope.Begin(ctx, credentials.Read)
+		if err != nil {
+			yield(File{}, s.table.fail("read", err))
+			return
+		}
+		for add, err := range s.state.Files(ctx, scope) {
+			if !yield(File{s, add}, s.table.fail("read", err)) {
+				return
+			}
+		}
+	}
+}
+
+// Path is the file's URI as the log has it: percent-encoded, and most often
+// relative to the table.
+func (f File) Path() string { return f.add.Path }
+
+// Size is in bytes.
+func (f File) Size() int64 { return f.add.Size }
+
+// Rows counts the file's rows that are not deleted, if the log says.
+func (f File) Rows() (rows int64, known bool) {
+	if rows = stats.Rows(f.add); rows < 0 {
+		return 0, false
+	}
+	if v := f.add.DeletionVector; v != nil {
+		rows -= v.Cardinality
+	}
+	return rows, true
+}
+
+// Partition gives each partition column's value as the log spells it, "" for null.
+func (f File) Partition() map[string]string {
+	l := f.snapshot.layout
+	values := make(map[string]string, len(l.Partitions))
+	for _, column := range l.Partitions {
+		values[l.Fields[column].Name] = f.add.PartitionValues[l.Physical.Field(column).Name]
+	}
+	return values
+}

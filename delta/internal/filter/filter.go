@@ -1,0 +1,138 @@
+// Package filter tells from partition values and statistics which files and
+// row groups a predicate can match. It errs only towards reading.
+package filter
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/delta/internal/datafile"
+	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/stats"
+	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/schema"
+)
+
+// A Filter is a predicate over a table. It is safe for concurrent use.
+type Filter struct {
+	layout    *layout.Layout
+	predicate *expr.Expr
+}
+
+// New returns a Filter. The predicate's first columns are the layout's, and of
+// any further ones nothing is known. A nil predicate matches every row.
+func New(l *layout.Layout, predicate *expr.Expr) *Filter { return &Filter{l, predicate} }
+
+// A Verdict says whether a file must be read, and why not.
+type Verdict int
+
+// The verdicts.
+const (
+	MayMatch Verdict = iota
+	WrongPartition
+	OutOfBounds
+)
+
+// Judge decides on a file from its entry in the log.
+func (f *Filter) Judge(add *action.Add) (Verdict, error) {
+	if f.predicate == nil {
+		return MayMatch, nil
+	}
+	partition, err := f.partitionOf(add)
+	switch {
+	case err != nil:
+		return MayMatch, err
+	case len(partition) > 0 && !f.predicate.MayMatch(f.bounds(partition, func(stats.Column) expr.Bounds { return expr.Bounds{} })):
+		return WrongPartition, nil
+	case add.Stats != "" && !f.predicate.MayMatch(f.bounds(partition, logged(add))):
+		return OutOfBounds, nil
+	}
+	return MayMatch, nil
+}
+
+// Covers reports whether the log proves that every row of a file matches.
+func (f *Filter) Covers(add *action.Add) bool {
+	if f.predicate == nil {
+		return true
+	}
+	partition, err := f.partitionOf(add)
+	return err == nil && f.predicate.MustMatch(f.bounds(partition, logged(add)))
+}
+
+// RowGroups lists those of a file's live row groups that may match.
+func (f *Filter) RowGroups(file *datafile.Reader) []int {
+	groups := file.RowGroups()
+	if f.predicate == nil {
+		return groups
+	}
+	partition, _ := f.partitionOf(file.Add()) // reading the rows reports it
+	return slices.DeleteFunc(groups, func(group int) bool {
+		return !f.predicate.MayMatch(f.bounds(partition, func(c stats.Column) expr.Bounds {
+			s, rows := file.Stats(f.layout, group, c.Path)
+			return expr.Bounds{Min: s.Min, Max: s.Max, NoNulls: s.Nulls == 0, AllNull: s.Nulls == rows}
+		}))
+	})
+}
+
+// logged parses a file's statistics only if they are asked for.
+func logged(add *action.Add) func(stats.Column) expr.Bounds {
+	var parsed *stats.File
+	return func(c stats.Column) expr.Bounds {
+		if parsed == nil {
+			parsed = stats.Parse(add)
+		}
+		return parsed.Bounds(c)
+	}
+}
+
+// partitionOf gives the values of the partition columns that the predicate uses.
+func (f *Filter) partitionOf(add *action.Add) (map[int]any, error) {
+	var values map[int]any
+	for _, column := range f.layout.Partitions {
+		if !slices.Contains(f.predicate.Columns(), column) {
+			continue
+		}
+		value, err := f.layout.PartitionValue(add.PartitionValues, column)
+		if err != nil {
+			return nil, fmt.Errorf("data file %s: %w", add.Path, err)
+		}
+		if values == nil {
+			values = map[int]any{}
+		}
+		values[column] = value
+	}
+	return values, nil
+}
+
+func (f *Filter) bounds(partition map[int]any, stored func(stats.Column) expr.Bounds) func(expr.Column) expr.Bounds {
+	return func(c expr.Column) expr.Bounds {
+		if value, known := partition[c.Index]; known {
+			return expr.Bounds{Min: value, Max: value, NoNulls: value != nil, AllNull: value == nil, Exact: value != nil}
+		}
+		if c.Index >= len(f.layout.Fields) || slices.Contains(f.layout.Partitions, c.Index) {
+			return expr.Bounds{}
+		}
+		if leaf, ok := f.leaf(c); ok {
+			return stored(leaf)
+		}
+		return expr.Bounds{}
+	}
+}
+
+// leaf fails for a column that holds others, on whose null count writers differ.
+func (f *Filter) leaf(c expr.Column) (stats.Column, bool) {
+	field, physical := f.layout.Fields[c.Index], f.layout.Physical.Field(c.Index)
+	path := []string{physical.Name}
+	for _, i := range c.Fields {
+		if field.Type.Name != schema.Struct {
+			return stats.Column{}, false
+		}
+		field, physical = field.Type.Fields[i], physical.Type.(*arrow.StructType).Field(i)
+		path = append(path, physical.Name)
+	}
+	_, nested := physical.Type.(arrow.NestedType)
+	return stats.Column{Path: path, Type: physical.Type, Widened: field.Metadata[layout.TypeChangesKey] != nil}, !nested
+}
