@@ -26,6 +26,8 @@ func encodeZ85(data []byte) string {
 	return string(text)
 }
 
+// decodeZ85 also takes the short last group of Rust's z85 crate, which starts
+// with a # for each byte that it lacks. No whole group starts with one.
 func decodeZ85(text string) ([]byte, error) {
 	if len(text)%5 != 0 {
 		return nil, errZ85
@@ -33,13 +35,21 @@ func decodeZ85(text string) ([]byte, error) {
 	data := make([]byte, 0, len(text)/5*4)
 	for ; text != ""; text = text[5:] {
 		var n uint64
-		for _, c := range []byte(text[:5]) {
+		digits := text[:5]
+		if len(text) == 5 {
+			digits = strings.TrimLeft(text, "#")
+		}
+		for _, c := range []byte(digits) {
 			digit := strings.IndexByte(z85Digits, c)
 			if n = n*85 + uint64(digit); digit < 0 || n > math.MaxUint32 {
 				return nil, errZ85
 			}
 		}
-		data = binary.BigEndian.AppendUint32(data, uint32(n))
+		size := len(digits) - 1
+		if size < 1 || n>>(8*size) != 0 {
+			return nil, errZ85
+		}
+		data = binary.BigEndian.AppendUint32(data, uint32(n)<<(32-8*size))[:len(data)+size]
 	}
 	return data, nil
 }
