@@ -68,14 +68,14 @@ func (t *Table) versionAsOf(ctx context.Context, scope *credentials.Scope, when 
 	// File times and in-commit times need not agree, so a search keeps to one kind.
 	sinceVersion, sinceMillis, inCommit := latest.layout.InCommitTimestamps()
 	split := sort.Search(len(commits), func(i int) bool { return inCommit && commits[i].Version >= sinceVersion })
-	if inCommit = split < len(commits) && (split == 0 || when.UnixMilli() >= sinceMillis); inCommit {
+	if split < len(commits) && (split == 0 || when.UnixMilli() >= sinceMillis) {
 		commits = commits[split:]
 	} else {
 		commits = commits[:split]
 	}
 	timeOf := func(i int) time.Time {
 		var info *action.CommitInfo
-		if inCommit && err == nil {
+		if err == nil { // commits keep their times after the feature is turned off
 			info, err = txlog.ReadInfo(ctx, scope, commits[i].Version)
 		}
 		return commitTime(commits[i], info)
