@@ -46,9 +46,12 @@ func write(ctx context.Context, scope *credentials.Scope, version int64, c *acti
 	}
 	for attempt := 1; ; attempt++ {
 		putErr := scope.PutIfAbsent(ctx, commitName(version), data)
+		if putErr == nil {
+			return nil
+		}
 		// A refusal says nothing of an earlier put, which may still be on its way.
-		if putErr == nil || attempt == 1 && errors.Is(putErr, fs.ErrPermission) {
-			return putErr
+		if attempt == 1 && errors.Is(putErr, fs.ErrPermission) {
+			return settleRefusal(ctx, scope, version, c.Info.TxnID, putErr)
 		}
 		readErr := readBack(ctx, scope, version, c.Info.TxnID)
 		if readErr == nil && isLocal(scope) { // no reply was lost: the sync failed, and a crash may undo it
@@ -66,6 +69,21 @@ func write(ctx context.Context, scope *credentials.Scope, version int64, c *acti
 			return unknownOutcome(putErr)
 		}
 	}
+}
+
+// settleRefusal allows for a store that retries by itself: what the server
+// refused may have been the repeat of a put that landed and lost its reply.
+func settleRefusal(ctx context.Context, scope *credentials.Scope, version int64, txnID string, refusal error) error {
+	if _, unsent := errors.AsType[*credentials.DeniedError](refusal); unsent || isLocal(scope) {
+		return refusal
+	}
+	switch err := readBack(ctx, scope, version, txnID); {
+	case err == nil:
+		return nil
+	case errors.Is(err, errMissing) || errors.Is(err, ErrVersionTaken):
+		return refusal
+	}
+	return unknownOutcome(refusal)
 }
 
 // readBack returns nil if the version holds our commit. It outlasts the

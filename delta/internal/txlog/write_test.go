@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"strings"
 	"sync"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/storage"
 	"github.com/levee/levee/storage/storagetest"
 )
 
@@ -110,12 +112,44 @@ func TestWriteCancelledInFlight(t *testing.T) {
 	}
 }
 
+// refusing is a store whose server refuses the last try of each put.
+type refusing struct {
+	storage.Store
+	landed, unreadable bool
+}
+
+func (s refusing) PutIfAbsent(ctx context.Context, loc storage.Location, data []byte) error {
+	if s.landed {
+		return errors.Join(fs.ErrPermission, s.Store.PutIfAbsent(ctx, loc, data))
+	}
+	return fs.ErrPermission
+}
+
+func (s refusing) Get(ctx context.Context, obj storage.Object, offset, length int64) (io.ReadCloser, error) {
+	if s.unreadable {
+		return nil, fs.ErrPermission
+	}
+	return s.Store.Get(ctx, obj, offset, length)
+}
+
+func TestWriteRefusedByTheServer(t *testing.T) {
+	for store, want := range map[refusing]error{
+		{}:                               fs.ErrPermission,
+		{landed: true}:                   nil,
+		{landed: true, unreadable: true}: ErrOutcomeUnknown,
+	} {
+		tbl := newTable(t).grow(0)
+		store.Store = tbl.store
+		wantError(t, Write(t.Context(), credentials.Allow(store, tbl.scope.Location()), 1, adding("ours")), want)
+	}
+}
+
 func TestSureFailuresTouchNothing(t *testing.T) {
 	tbl := newTable(t).grow(0)
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	refuse := func(context.Context, credentials.Request) (credentials.Grant, error) {
-		return credentials.Grant{}, fs.ErrPermission
+	refuse := func(_ context.Context, req credentials.Request) (credentials.Grant, error) {
+		return credentials.Grant{}, &credentials.DeniedError{Request: req}
 	}
 	denied := credentials.NewScope(credentials.AuthorizerFunc(refuse), "", tbl.scope.Location())
 	same(t, tbl.calls(func() {
