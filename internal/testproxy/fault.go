@@ -16,9 +16,10 @@ const (
 	DropReply  Fault = "reply dropped"      // the server acts, and the connection closes
 	CutRequest Fault = "request cut"        // the connection closes halfway through the request
 	CutReply   Fault = "reply cut"          // the connection closes halfway through the reply's body
+	Forbidden  Fault = "403"                // the server never sees it; as after a change of keys
 )
 
-// Faults lists all but Pass.
+// Faults lists those that a retry can overcome.
 var Faults = []Fault{Busy, BusyAfter, DropReply, CutRequest, CutReply}
 
 // Random fails a share of the requests, in a sequence that the seed fixes. It

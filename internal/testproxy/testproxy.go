@@ -82,6 +82,9 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	case Busy:
 		_, _ = io.Copy(io.Discard, r.Body)
 		w.WriteHeader(http.StatusServiceUnavailable)
+	case Forbidden:
+		_, _ = io.Copy(io.Discard, r.Body)
+		w.WriteHeader(http.StatusForbidden)
 	case BusyAfter:
 		p.forward(httptest.NewRecorder(), r, nil)
 		w.WriteHeader(http.StatusServiceUnavailable)

@@ -20,6 +20,7 @@ func TestFaults(t *testing.T) {
 	for fault, want := range map[Fault]outcome{
 		Pass:       {true, 200, "01234567", false},
 		Busy:       {false, 503, "", false},
+		Forbidden:  {false, 403, "", false},
 		BusyAfter:  {true, 503, "", false},
 		DropReply:  {true, 0, "", true},
 		CutRequest: {false, 0, "", true},
