@@ -3,10 +3,10 @@
 import argparse
 import sys
 
-from leveebench import load, memory, report, workspace
+from leveebench import load, memory, report, s3, workspace
 from leveebench.process import BenchmarkError
 
-BENCHMARKS = {"load": load, "memory": memory}
+BENCHMARKS = {"load": load, "memory": memory, "s3": s3}
 
 
 def main() -> None:

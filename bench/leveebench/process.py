@@ -6,6 +6,8 @@ import shlex
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,6 +44,19 @@ def call(function: str, **arguments: str | int | Path) -> tuple[Any, Finished]:
     """Call `module.function` of the workers package in a new process, and return its result."""
     done = run(sys.executable, "-m", "leveebench.workers", function, json.dumps(arguments, default=str))
     return json.loads(done.stdout), done
+
+
+@contextmanager
+def environment(variables: dict[str, str]) -> Iterator[None]:
+    """Give the processes that start meanwhile these variables and no others."""
+    before = dict(os.environ)
+    os.environ.clear()
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
 
 
 def log(message: str) -> None:
