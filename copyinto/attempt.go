@@ -152,6 +152,11 @@ func (a *attempt) commitOnce(ctx context.Context) error {
 		}
 		return err
 	}
+	if written.Replayed { // the table's handle came from Once
+		_ = next.Discard(ctx)
+		a.result = &Result{Version: written.Version}
+		return nil
+	}
 	res := a.result
 	res.Version, res.Committed = written.Version, true
 	res.Created = a.tx.Snapshot().Version() < 0 && written.Version == 1

@@ -7,29 +7,18 @@ import (
 )
 
 // WriteOptions adjust a write.
-type WriteOptions struct {
-	// Metadata is the caller's own note on the commit, which History returns.
-	Metadata string
-}
+type WriteOptions struct{}
 
 // Append adds all of a reader's rows as one version, or none of them. Columns
 // are matched as by [Writer.Write]. It does not release the reader.
-func (t *Table) Append(ctx context.Context, rows array.RecordReader, opts *WriteOptions) (*WriteResult, error) {
-	if opts == nil {
-		opts = &WriteOptions{}
-	}
-	tx, err := t.Begin(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer tx.Rollback(ctx)
-	if err := tx.writeAll(ctx, rows); err != nil {
-		return nil, t.fail("write", err)
-	}
-	return tx.Commit(ctx, &CommitOptions{Metadata: opts.Metadata, Parameters: map[string]string{
-		"mode":        "Append",
-		"partitionBy": jsonText(append([]string{}, tx.base.PartitionColumns()...)),
-	}})
+func (t *Table) Append(ctx context.Context, rows array.RecordReader, _ *WriteOptions) (*WriteResult, error) {
+	var result WriteResult
+	outcome, err := t.operate(ctx, "append to", func(tx *Tx) (summary, error) {
+		err := tx.writeAll(ctx, rows)
+		result = tx.written()
+		return tx.writeSummary("Append"), err
+	})
+	return settle(&result, &result.Outcome, outcome, err)
 }
 
 func (tx *Tx) writeAll(ctx context.Context, rows array.RecordReader) error {
@@ -43,4 +32,11 @@ func (tx *Tx) writeAll(ctx context.Context, rows array.RecordReader) error {
 		return err
 	}
 	return w.Close(ctx)
+}
+
+func (tx *Tx) writeSummary(mode string) summary {
+	return summary{operation: "WRITE", metrics: tx.written().metrics(), evenIfEmpty: true, parameters: map[string]string{
+		"mode":        mode,
+		"partitionBy": jsonText(append([]string{}, tx.base.PartitionColumns()...)),
+	}}
 }

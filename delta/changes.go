@@ -22,12 +22,6 @@ var changeFields = []arrow.Field{
 	{Name: layout.ChangeColumns[2], Type: arrow.FixedWidthTypes.Timestamp_us, Nullable: true},
 }
 
-// The values of _change_type.
-const (
-	changeInsert = "insert"
-	changeDelete = "delete"
-)
-
 // Changes streams the rows that the versions from and to, and those between,
 // changed, oldest version first. A negative to means the latest version.
 //

@@ -33,7 +33,6 @@ func (t *Table) Checkpoint(ctx context.Context) (int64, error) {
 	return tx.base.Version(), nil
 }
 
-// checkpointIfDue cannot fail the commit that it follows.
 func (t *Table) checkpointIfDue(ctx context.Context, scope *credentials.Scope, s *Snapshot) {
 	interval, set := s.layout.CheckpointInterval()
 	if !set {
@@ -41,7 +40,7 @@ func (t *Table) checkpointIfDue(ctx context.Context, scope *credentials.Scope, s
 			interval = largeTableInterval
 		}
 	}
-	if s.Version()%interval == 0 {
+	if s.Version() > 0 && s.Version()%interval == 0 {
 		if err := t.checkpoint(ctx, scope, s); err != nil {
 			t.warn(ctx, "the checkpoint was not written", err)
 		}

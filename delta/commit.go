@@ -1,11 +1,12 @@
 package delta
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"math/rand/v2"
-	"reflect"
 	"strconv"
 	"time"
 
@@ -23,10 +24,8 @@ type CommitOptions struct {
 	Parameters map[string]string
 	// Metrics join those of the files written.
 	Metrics map[string]string
-	// Metadata is the caller's own note on the commit.
-	Metadata string
 	// App is recorded in the same atomic step as the rows, whatever version the
-	// application had before. To pass over a replay, ask [Snapshot.AppVersion].
+	// application had before. To pass over a replay, use [Table.Once].
 	App *AppVersion
 }
 
@@ -51,153 +50,199 @@ func (a *AppVersion) action() *action.Txn {
 
 // A WriteResult says what a commit added.
 type WriteResult struct {
-	Version            int64
+	Outcome
 	Rows, Files, Bytes int64
+}
+
+// written sums up the rows of the transaction's closed writers.
+func (tx *Tx) written() (r WriteResult) {
+	for _, w := range tx.writers {
+		for _, f := range w.files {
+			if !w.changes {
+				r.Rows, r.Files, r.Bytes = r.Rows+f.Rows, r.Files+1, r.Bytes+f.Add.Size
+			}
+		}
+	}
+	return r
+}
+
+func (r WriteResult) metrics() map[string]int64 {
+	return map[string]int64{"numFiles": r.Files, "numOutputRows": r.Rows, "numOutputBytes": r.Bytes}
 }
 
 // Commit makes the transaction's files part of the table, as one new version.
 // It retries for as long as harmless commits get in first.
 //
-// After a *ConflictError the transaction is still open. After success or
-// ErrOutcomeUnknown it is over, and its files stay.
+// After success or ErrOutcomeUnknown the transaction is over, and its files
+// stay. After any other error, or a replay, it is still open.
 func (tx *Tx) Commit(ctx context.Context, opts *CommitOptions) (*WriteResult, error) {
-	if opts == nil {
-		opts = &CommitOptions{}
+	described := *cmp.Or(opts, &CommitOptions{})
+	result, metrics := tx.written(), map[string]string{}
+	for name, value := range result.metrics() {
+		metrics[name] = strconv.FormatInt(value, 10)
 	}
-	commit, result, err := tx.describe(opts)
-	if err == nil {
-		result.Version, err = tx.commit(ctx, commit)
-	}
-	if err != nil {
-		return nil, tx.table.fail("commit to", err)
-	}
-	return result, nil
+	maps.Copy(metrics, described.Metrics)
+	described.Metrics = metrics
+	outcome, err := tx.commit(ctx, &described)
+	return settle(&result, &result.Outcome, outcome, tx.table.fail("commit to", err))
 }
 
-func (tx *Tx) describe(opts *CommitOptions) (*action.Commit, *WriteResult, error) {
-	files, err := tx.stagedFiles()
+// commit lands the transaction after whatever has been committed since its base.
+func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) {
+	t := tx.table
+	commit, err := tx.actions(opts)
 	if err != nil {
-		return nil, nil, err
+		return Outcome{}, err
 	}
-	commit := &action.Commit{Info: tx.table.newCommitInfo(opts.Operation, opts.Parameters)}
-	result := &WriteResult{Files: int64(len(files))}
-	for _, f := range files {
-		commit.Adds = append(commit.Adds, f.Add)
-		result.Rows += f.Rows
-		result.Bytes += f.Add.Size
+	// Asked again, so that a long job cannot commit after a revocation.
+	scope, err := t.scope.Begin(ctx, credentials.Write)
+	if err != nil {
+		return Outcome{}, err
 	}
-	commit.Info.IsBlindAppend, commit.Info.UserMetadata = new(true), opts.Metadata
-	commit.Info.OperationMetrics = map[string]string{
-		"numFiles":       strconv.FormatInt(result.Files, 10),
-		"numOutputRows":  strconv.FormatInt(result.Rows, 10),
-		"numOutputBytes": strconv.FormatInt(result.Bytes, 10),
+	// Data files are durable by now; the vectors must be too.
+	if err := tx.storeVectors(ctx); err != nil {
+		return Outcome{}, err
 	}
-	maps.Copy(commit.Info.OperationMetrics, opts.Metrics)
-	if opts.App != nil {
-		if opts.App.ID == "" {
-			return nil, nil, errors.New("the application id is empty")
+	if tx.base.Version() < 0 {
+		if _, err := t.ensureCreated(ctx, scope); errors.Is(err, ErrOutcomeUnknown) {
+			return Outcome{}, fmt.Errorf("create the table: %v", err) // version 0 names none of our files
+		} else if err != nil {
+			return Outcome{}, err
 		}
-		commit.Txns = []*action.Txn{opts.App.action()}
 	}
-	return commit, result, nil
+	snapshot, landed, err := tx.race(ctx, scope, commit)
+	if landed != nil || errors.Is(err, ErrOutcomeUnknown) {
+		tx.end()
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	if landed != nil {
+		t.afterCommit(ctx, scope, snapshot, landed)
+	}
+	return Outcome{Version: snapshot.Version(), Committed: landed != nil, Replayed: landed == nil}, nil
+}
+
+// actions gathers what does not depend on the version that the commit gets.
+func (tx *Tx) actions(opts *CommitOptions) (*action.Commit, error) {
+	if err := tx.checkSettled(); err != nil {
+		return nil, err
+	}
+	if len(tx.removed) > 0 && !tx.rearranging {
+		if err := tx.checkRemovable(); err != nil {
+			return nil, err
+		}
+	}
+	commit := &action.Commit{Info: tx.table.newCommitInfo(cmp.Or(opts.Operation, "WRITE"), opts.Parameters), Domains: tx.domains}
+	tx.listFiles(commit)
+	if tx.redefined {
+		if commit.Metadata = tx.layout.Metadata; tx.layout.Protocol != tx.base.layout.Protocol {
+			commit.Protocol = tx.layout.Protocol
+		}
+	}
+	for _, app := range []*AppVersion{opts.App, tx.table.app} {
+		switch {
+		case app == nil:
+		case app.ID == "" || len(commit.Txns) > 0 && commit.Txns[0].AppID == app.ID:
+			return nil, fmt.Errorf("the application id %q is empty or given twice", app.ID)
+		default:
+			commit.Txns = append(commit.Txns, app.action())
+		}
+	}
+	info := commit.Info
+	info.OperationMetrics, info.IsolationLevel, info.ReadVersion = opts.Metrics, tx.isolation(), new(max(tx.base.Version(), 0))
+	info.IsBlindAppend = new(len(tx.reads.filters)+len(tx.removed) == 0)
+	return commit, nil
+}
+
+func (tx *Tx) listFiles(commit *action.Commit) {
+	for _, w := range tx.writers {
+		for _, f := range w.files {
+			if f.Add.DataChange = !tx.rearranging; w.changes {
+				commit.CDCs = append(commit.CDCs, &action.CDC{Path: f.Add.Path, PartitionValues: f.Add.PartitionValues, Size: f.Add.Size})
+			} else {
+				commit.Adds = append(commit.Adds, f.Add)
+			}
+		}
+	}
+	commit.Adds = append(commit.Adds, tx.added...)
+	now := time.Now().UnixMilli()
+	for _, f := range tx.removed {
+		commit.Removes = append(commit.Removes, f.Remove(now, !tx.rearranging))
+	}
 }
 
 func (t *Table) newCommitInfo(operation string, parameters map[string]string) *action.CommitInfo {
-	if operation == "" {
-		operation = "WRITE"
-	}
 	return &action.CommitInfo{
-		Operation: operation, OperationParameters: maps.Clone(parameters),
+		Operation: operation, OperationParameters: maps.Clone(parameters), UserMetadata: t.note,
 		UserName: string(t.scope.Principal()), EngineInfo: "Levee", IsolationLevel: "Serializable", TxnID: uuid.NewString(),
 	}
 }
 
-// commit lands the actions after whatever has been committed since the base.
-// The data files are durable before this is called.
-func (tx *Tx) commit(ctx context.Context, commit *action.Commit) (int64, error) {
+// race tries one version after another. It returns the new snapshot and the
+// commit as it landed, or for a replay the latest snapshot alone.
+func (tx *Tx) race(ctx context.Context, scope *credentials.Scope, commit *action.Commit) (*Snapshot, *action.Commit, error) {
 	t := tx.table
 	select {
 	case t.committing <- struct{}{}:
 		defer func() { <-t.committing }()
 	case <-ctx.Done():
-		return 0, ctx.Err()
+		return nil, nil, ctx.Err()
 	}
-	// Asked again, so that a long job cannot commit after a revocation.
-	scope, err := t.scope.Begin(ctx, credentials.Write)
-	if err != nil {
-		return 0, err
-	}
-	if l := tx.redefined; l != nil {
-		if commit.Metadata = l.Metadata; l.Protocol != tx.base.layout.Protocol {
-			commit.Protocol = l.Protocol
+	for attempt, checked := 0, tx.base.Version(); ; attempt++ {
+		latest, err := t.refresh(ctx, scope)
+		if err != nil || t.isReplay(latest) {
+			return latest, nil, err
 		}
-	}
-	for attempt := 0; ; attempt++ {
-		latest, err := tx.catchUp(ctx, scope, commit)
-		if err != nil {
-			return 0, err
+		if err := tx.checkState(latest, commit); err != nil {
+			return nil, nil, err
 		}
-		commit.Info.ReadVersion = new(max(tx.base.Version(), 0))
-		committed, err := t.write(ctx, scope, latest, commit)
-		if err == nil {
-			tx.end()
-			t.checkpointIfDue(ctx, scope, committed)
-			return committed.Version(), nil
+		if err := tx.checkFiles(ctx, scope, checked, latest); err != nil {
+			return nil, nil, err
 		}
-		if errors.Is(err, ErrOutcomeUnknown) {
-			tx.end()
-		}
+		checked = latest.Version()
+		committed, landed, err := t.write(ctx, scope, latest, commit)
 		if !errors.Is(err, txlog.ErrVersionTaken) {
-			return 0, err
+			return committed, landed, err
 		}
 		if err := backOff(ctx, attempt); err != nil {
-			return 0, err
+			return nil, nil, err
 		}
 	}
-}
-
-// catchUp returns the latest snapshot, if the commit may follow it.
-func (tx *Tx) catchUp(ctx context.Context, scope *credentials.Scope, commit *action.Commit) (*Snapshot, error) {
-	latest, err := tx.table.ensureCreated(ctx, scope)
-	if errors.Is(err, ErrOutcomeUnknown) { // of version 0, which names no files
-		err = errors.New("create the table: " + err.Error())
-	}
-	if err != nil {
-		return nil, err
-	}
-	conflict := func(kind ConflictKind) (*Snapshot, error) { return nil, &ConflictError{kind, latest.Version()} }
-	was, now := tx.base.layout, latest.layout
-	switch {
-	case tx.base.Version() < 0 && (tx.redefined == nil || latest.ID() == tx.base.ID()) && now.TakesFilesOf(was) && maps.Equal(latest.Properties(), tx.base.Properties()):
-		if err := now.CheckWritable(); err != nil {
-			return nil, err
-		}
-	case !reflect.DeepEqual(now.Metadata, was.Metadata) || latest.Version() < tx.base.Version():
-		return conflict(ConflictMetadata)
-	case !reflect.DeepEqual(now.Protocol, was.Protocol):
-		return conflict(ConflictProtocol)
-	}
-	for _, txn := range commit.Txns {
-		if !reflect.DeepEqual(latest.state.Txn(txn.AppID), tx.base.state.Txn(txn.AppID)) {
-			return conflict(ConflictApp)
-		}
-	}
-	return latest, nil
 }
 
 // write tries once to store a commit as the version after latest.
-func (t *Table) write(ctx context.Context, scope *credentials.Scope, latest *Snapshot, commit *action.Commit) (*Snapshot, error) {
-	commit.Info.Timestamp = time.Now().UnixMilli()
+func (t *Table) write(ctx context.Context, scope *credentials.Scope, latest *Snapshot, draft *action.Commit) (*Snapshot, *action.Commit, error) {
+	commit, err := stamp(ctx, scope, latest, draft)
+	if err != nil {
+		return nil, nil, err
+	}
 	// Interpreted first, as nothing may fail once the commit has landed.
 	committed, err := t.interpret(latest.state.Apply(commit), latest)
+	if err == nil && t.opts.BeforeCommit != nil {
+		err = t.opts.BeforeCommit(ctx, t.event(committed, commit))
+	}
 	if err == nil {
 		err = txlog.Write(ctx, scope, committed.Version(), commit)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	t.remember(committed, latest)
-	return committed, nil
+	return committed, commit, nil
+}
+
+// afterCommit cannot fail the commit that it follows.
+func (t *Table) afterCommit(ctx context.Context, scope *credentials.Scope, s *Snapshot, commit *action.Commit) {
+	t.checkpointIfDue(ctx, scope, s)
+	if t.opts.AfterCommit != nil {
+		t.opts.AfterCommit(ctx, t.event(s, commit))
+	}
+}
+
+func (t *Table) event(s *Snapshot, commit *action.Commit) CommitEvent {
+	file := txlog.CommitFile{Version: s.Version(), ModTime: time.UnixMilli(commit.Info.Timestamp).UTC()}
+	return CommitEvent{Commit: describeCommit(file, commit.Info), Table: t.scope.Location(), Schema: s.Schema()}
 }
 
 // backOff waits a random time that grows with the attempts, up to half a second.

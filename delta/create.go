@@ -138,9 +138,11 @@ func (t *Table) ensureCreated(ctx context.Context, scope *credentials.Scope) (*S
 		"partitionBy": jsonText(l.Metadata.PartitionColumns),
 		"properties":  jsonText(l.Metadata.Configuration),
 	})}
-	created, err := t.write(ctx, scope, latest, commit)
+	created, landed, err := t.write(ctx, scope, latest, commit)
 	if errors.Is(err, txlog.ErrVersionTaken) {
 		return t.refresh(ctx, scope)
+	} else if err == nil {
+		t.afterCommit(ctx, scope, created, landed)
 	}
 	return created, err
 }

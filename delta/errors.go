@@ -16,8 +16,6 @@ var (
 	ErrTableExists = errors.New("a Delta table exists there already")
 	// ErrCorrupt means that the log is damaged. The message names the file.
 	ErrCorrupt = txlog.ErrCorrupt
-	// ErrConflict matches every *ConflictError.
-	ErrConflict = errors.New("conflict with a concurrent commit")
 	// ErrOutcomeUnknown means that storage failed in a way that leaves open
 	// whether the commit landed. Its files are kept. Any other error from a
 	// commit means that it did not land.
@@ -34,45 +32,6 @@ type VersionError struct {
 }
 
 func (e *VersionError) Error() string { return (*txlog.VersionError)(e).Error() }
-
-// A ConflictKind says what a concurrent commit did.
-type ConflictKind int
-
-const (
-	// ConflictProtocol is a change of the table's protocol.
-	ConflictProtocol ConflictKind = iota + 1
-	// ConflictMetadata is a change of the schema or properties, or the creation
-	// or replacement of the table.
-	ConflictMetadata
-	// ConflictApp is a commit under the same application id.
-	ConflictApp
-)
-
-func (k ConflictKind) String() string {
-	switch k {
-	case ConflictProtocol:
-		return "changed the table's protocol"
-	case ConflictMetadata:
-		return "changed the table's schema or properties"
-	case ConflictApp:
-		return "has the same application id"
-	}
-	return fmt.Sprintf("ConflictKind(%d)", int(k))
-}
-
-// A ConflictError means that a concurrent commit won, and that this one cannot
-// follow it as it stands. Nothing was committed.
-type ConflictError struct {
-	Kind ConflictKind
-	// Version is the table's version when the conflict was found.
-	Version int64
-}
-
-func (e *ConflictError) Error() string {
-	return fmt.Sprintf("a concurrent commit, at version %d or before, %s", e.Version, e.Kind)
-}
-
-func (e *ConflictError) Unwrap() error { return ErrConflict }
 
 // tableError says which table and operation failed, once however often it is applied.
 type tableError struct {

@@ -3,11 +3,13 @@ package delta
 import (
 	"context"
 	"iter"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/txlog"
+	"github.com/levee/levee/internal/action"
 )
 
 // A Commit is one entry of a table's history. All but Version and Timestamp is
@@ -47,14 +49,18 @@ func (t *Table) history(ctx context.Context, yield func(Commit, error) bool) err
 		if err != nil {
 			return err
 		}
-		commit := Commit{Version: file.Version, Timestamp: commitTime(file, info)}
-		if info != nil {
-			commit.Operation, commit.User, commit.Engine = info.Operation, info.UserName, info.EngineInfo
-			commit.Parameters, commit.Metrics, commit.Metadata = info.OperationParameters, info.OperationMetrics, info.UserMetadata
-		}
-		if !yield(commit, nil) {
+		if !yield(describeCommit(file, info), nil) {
 			break
 		}
 	}
 	return nil
+}
+
+func describeCommit(file txlog.CommitFile, info *action.CommitInfo) Commit {
+	commit := Commit{Version: file.Version, Timestamp: commitTime(file, info)}
+	if info != nil {
+		commit.Operation, commit.User, commit.Engine, commit.Metadata = info.Operation, info.UserName, info.EngineInfo, info.UserMetadata
+		commit.Parameters, commit.Metrics = maps.Clone(info.OperationParameters), maps.Clone(info.OperationMetrics)
+	}
+	return commit
 }

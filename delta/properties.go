@@ -4,13 +4,10 @@ import (
 	"context"
 
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/action"
 )
 
 // An AlterResult says which version holds a change of the table's definition.
-type AlterResult struct {
-	Version int64
-}
+type AlterResult struct{ Outcome }
 
 // SetProperties adds or changes table properties. Those that start with
 // "delta." are checked, and raise the protocol if they need it.
@@ -27,20 +24,18 @@ func (t *Table) UnsetProperties(ctx context.Context, keys []string) (*AlterResul
 
 // alter commits a change of the definition alone.
 func (t *Table) alter(ctx context.Context, operation string, parameters map[string]string, edit func(*layout.Draft) error) (*AlterResult, error) {
-	tx, err := t.Begin(ctx)
-	if err != nil {
-		return nil, err
-	}
-	draft := tx.base.layout.Edit()
-	if err := edit(draft); err != nil {
-		return nil, t.fail("alter", err)
-	}
-	if tx.redefined, err = draft.Define(); err != nil {
-		return nil, t.fail("alter", err)
-	}
-	version, err := tx.commit(ctx, &action.Commit{Info: t.newCommitInfo(operation, parameters)})
-	if err != nil {
-		return nil, t.fail("alter", err)
-	}
-	return &AlterResult{version}, nil
+	var result AlterResult
+	outcome, err := t.operate(ctx, "alter", func(tx *Tx) (summary, error) {
+		draft := tx.layout.Edit()
+		if err := edit(draft); err != nil {
+			return summary{}, err
+		}
+		l, err := draft.Define()
+		if err != nil {
+			return summary{}, err
+		}
+		tx.redefine(l)
+		return summary{operation: operation, parameters: parameters}, tx.backfillRowIDs(ctx)
+	})
+	return settle(&result, &result.Outcome, outcome, err)
 }

@@ -6,9 +6,12 @@ import (
 	"log/slog"
 	"sync"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/txlog"
+	"github.com/levee/levee/storage"
 )
 
 // Options configure a Table.
@@ -16,6 +19,19 @@ type Options struct {
 	// Logger gets what goes wrong without failing an operation, such as a
 	// checkpoint that could not be written. Nil discards it.
 	Logger *slog.Logger
+	// BeforeCommit is called before each try at a version, and its error stops
+	// the commit. It must not commit to the table itself.
+	BeforeCommit func(context.Context, CommitEvent) error
+	// AfterCommit is called once for each version that is known to have landed.
+	AfterCommit func(context.Context, CommitEvent)
+}
+
+// A CommitEvent describes a commit to a hook.
+type CommitEvent struct {
+	Commit
+	Table storage.Location
+	// Schema is the table's after the commit.
+	Schema *arrow.Schema
 }
 
 // A Table is a handle on a Delta table. It holds nothing that needs closing, and
@@ -23,7 +39,13 @@ type Options struct {
 type Table struct {
 	scope *credentials.Scope
 	opts  Options
+	app   *AppVersion // from Once
+	note  string      // from Annotated
+	*progress
+}
 
+// progress is what handles that derive from one another share.
+type progress struct {
 	// committing is held for a commit, so that one handle does not race itself.
 	committing chan struct{}
 
@@ -32,7 +54,7 @@ type Table struct {
 }
 
 func newTable(scope *credentials.Scope, opts *Options) *Table {
-	t := &Table{scope: scope, committing: make(chan struct{}, 1)}
+	t := &Table{scope: scope, progress: &progress{committing: make(chan struct{}, 1)}}
 	if opts != nil {
 		t.opts = *opts
 	}

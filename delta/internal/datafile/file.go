@@ -51,6 +51,9 @@ func (w *Writer) folderOf(partition action.PartitionValues) string {
 		folder := action.PartitionDir(name, partition[name])
 		folders[i] = strings.ToValidUTF8(folder[:min(len(folder), maxFolderBytes)], "")
 	}
+	if w.changes {
+		return path.Join("_change_data", path.Join(folders...))
+	}
 	return path.Join(folders...)
 }
 

@@ -90,6 +90,17 @@ func (r *Reader) Only(positions *dv.Rows) *Reader {
 	return &only
 }
 
+// Without returns a Reader that leaves out the rows at the given positions too.
+func (r *Reader) Without(positions *dv.Rows) *Reader {
+	rest := *r
+	rest.deleted = positions.Clone()
+	rest.deleted.Or(r.deleted.Clone())
+	return &rest
+}
+
+// LiveRows counts the rows that Batches can yield.
+func (r *Reader) LiveRows() int64 { return r.Rows() - int64(r.deleted.GetCardinality()) }
+
 // RowGroups lists the parts that can be read on their own and have live rows.
 // The result is never nil.
 func (r *Reader) RowGroups() []int {

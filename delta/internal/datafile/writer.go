@@ -24,6 +24,16 @@ const (
 	parallelCloses = 8
 )
 
+// Options adjust a Writer.
+type Options struct {
+	// Extra are columns that batches and files have after the table's own.
+	Extra []arrow.Field
+	// Changes makes files of the change data feed.
+	Changes bool
+	// StatsAlso are physical paths that get statistics whatever the properties say.
+	StatsAlso [][]string
+}
+
 // A Writer turns batches into data files. It is not safe for concurrent use,
 // and after an error it is good only for Abort.
 type Writer struct {
@@ -32,6 +42,7 @@ type Writer struct {
 	stored     *arrow.Schema
 	stats      *stats.Encoder
 	targetSize int64
+	changes    bool
 
 	// uploads outlives each call, as an open file does, and ends if a call is cancelled.
 	uploads context.Context
@@ -44,9 +55,10 @@ type Writer struct {
 }
 
 // NewWriter returns a Writer for the table at scope. It stores nothing yet.
-func NewWriter(scope *credentials.Scope, l *layout.Layout) *Writer {
+func NewWriter(scope *credentials.Scope, l *layout.Layout, opts Options) *Writer {
 	w := &Writer{
-		scope: scope, layout: l, stored: l.PhysicalOf(l.Stored), stats: stats.NewEncoder(l),
+		scope: scope, layout: l, stats: stats.NewEncoder(l, opts.StatsAlso), changes: opts.Changes,
+		stored:     arrow.NewSchema(append(l.PhysicalOf(l.Stored).Fields(), opts.Extra...), nil),
 		targetSize: l.TargetFileSize(), open: map[*openFile]bool{},
 	}
 	w.router = newRouter(w)
@@ -61,7 +73,8 @@ func (w *Writer) during(ctx context.Context) (stop func() bool) {
 	return context.AfterFunc(ctx, w.cancel)
 }
 
-// Write takes a batch in the layout's logical schema, and keeps no reference to it.
+// Write takes a batch in the layout's logical schema, then any extra columns.
+// It keeps no reference to it.
 func (w *Writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
 	if err := ctx.Err(); err != nil || batch.NumRows() == 0 {
 		return err
@@ -83,8 +96,12 @@ func (w *Writer) writeRows(p *partition, batch arrow.RecordBatch, rows []int32) 
 		}
 		w.open[p.file] = true
 	}
-	columns := make([]arrow.Array, len(w.layout.Stored))
-	for i, index := range w.layout.Stored {
+	columns := make([]arrow.Array, w.stored.NumFields())
+	for i := range columns {
+		index := i + len(w.layout.Partitions) // of an extra column
+		if i < len(w.layout.Stored) {
+			index = w.layout.Stored[i]
+		}
 		column := batch.Column(index)
 		if rows != nil {
 			column = arrays.Take(column, rows)

@@ -54,7 +54,7 @@ func (d *Draft) SetProperties(properties map[string]string) error {
 // UnsetProperties removes properties that a user named.
 func (d *Draft) UnsetProperties(keys []string) error {
 	for _, key := range keys {
-		if key = PropertyName(key); key == maxColumnIDProperty {
+		if key = PropertyName(key); isOwnProperty(key) {
 			return fmt.Errorf("property %s is the table's own, and cannot be removed", key)
 		}
 		delete(d.Properties, key)
@@ -72,6 +72,7 @@ func (d *Draft) Define() (*Layout, error) {
 	if err := d.mapColumns(); err != nil {
 		return nil, err
 	}
+	d.completeTracking()
 	protocol, metadata := baseProtocol, action.Metadata{ID: uuid.NewString(), CreatedTime: new(time.Now().UnixMilli())}
 	if d.base != nil {
 		protocol, metadata = d.base.Protocol, *d.base.Metadata

@@ -15,6 +15,9 @@ const (
 	ColumnMapping     = "columnMapping"
 	V2Checkpoint      = "v2Checkpoint"
 	InCommitTimestamp = "inCommitTimestamp"
+
+	deletionVectors = "deletionVectors"
+	rowTracking     = "rowTracking"
 )
 
 // Support says how far Levee goes with a feature.
@@ -57,14 +60,14 @@ var Features = []Feature{
 	{Name: "variantType-preview", Readers: true, Reads: true, Writes: Yes},
 	{Name: "variantShredding", Readers: true},
 	{Name: V2Checkpoint, Readers: true, Reads: true, Writes: Yes, used: wantsV2Checkpoints},
-	{Name: "deletionVectors", Readers: true, Reads: true, Writes: Yes},
+	{Name: deletionVectors, Readers: true, Reads: true, Writes: Yes, used: enabledBy(vectorsProperty)},
 	{Name: "typeWidening", Readers: true, Reads: true, Writes: Yes},
 	{Name: "typeWidening-preview", Readers: true, Reads: true, Writes: Yes},
 	{Name: "vacuumProtocolCheck", Readers: true, Reads: true, Writes: Yes},
-	{Name: "domainMetadata", Reads: true, Writes: Yes},
-	{Name: InCommitTimestamp, Reads: true},
-	{Name: "rowTracking", Reads: true},
-	{Name: "clustering", Reads: true},
+	{Name: "domainMetadata", Reads: true, Writes: Yes, used: enabledBy(rowTrackingProperty)},
+	{Name: InCommitTimestamp, Reads: true, Writes: Yes, used: enabledBy(timestampsProperty)},
+	{Name: rowTracking, Reads: true, Writes: Yes, used: enabledBy(rowTrackingProperty)},
+	{Name: "clustering", Reads: true, Writes: Yes},
 	{Name: "allowColumnDefaults", Reads: true},
 	{Name: "icebergCompatV1", Reads: true},
 	{Name: "icebergCompatV2", Reads: true},

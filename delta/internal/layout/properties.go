@@ -19,19 +19,18 @@ const (
 )
 
 const (
-	maxColumnIDProperty            = "delta.columnMapping.maxColumnId"
-	checkpointIntervalProperty     = "delta.checkpointInterval"
-	checkpointPolicyProperty       = "delta.checkpointPolicy"
-	tombstoneRetentionProperty     = "delta.deletedFileRetentionDuration"
-	logRetentionProperty           = "delta.logRetentionDuration"
-	txnRetentionProperty           = "delta.setTransactionRetentionDuration"
-	indexedColumnsProperty         = "delta.dataSkippingNumIndexedCols"
-	statsColumnsProperty           = "delta.dataSkippingStatsColumns"
-	targetFileSizeProperty         = "delta.targetFileSize"
-	timestampsProperty             = "delta.enableInCommitTimestamps"
-	timestampsSinceVersionProperty = "delta.inCommitTimestampEnablementVersion"
-	timestampsSinceTimeProperty    = "delta.inCommitTimestampEnablementTimestamp"
-	codecProperty                  = "delta.parquet.compression.codec"
+	maxColumnIDProperty        = "delta.columnMapping.maxColumnId"
+	checkpointIntervalProperty = "delta.checkpointInterval"
+	checkpointPolicyProperty   = "delta.checkpointPolicy"
+	tombstoneRetentionProperty = "delta.deletedFileRetentionDuration"
+	logRetentionProperty       = "delta.logRetentionDuration"
+	txnRetentionProperty       = "delta.setTransactionRetentionDuration"
+	indexedColumnsProperty     = "delta.dataSkippingNumIndexedCols"
+	statsColumnsProperty       = "delta.dataSkippingStatsColumns"
+	targetFileSizeProperty     = "delta.targetFileSize"
+	vectorsProperty            = "delta.enableDeletionVectors"
+	isolationProperty          = "delta.isolationLevel"
+	codecProperty              = "delta.parquet.compression.codec"
 )
 
 // settable holds the "delta." properties that users may set, with their checks.
@@ -49,7 +48,10 @@ var settable = map[string]func(value string) error{
 	targetFileSizeProperty:          parsedBy(parseSize),
 	codecProperty:                   oneOf(codecs...),
 	"delta.enableExpiredLogCleanup": oneOf("true", "false"),
-	"delta.isolationLevel":          oneOf("Serializable", "WriteSerializable"),
+	vectorsProperty:                 oneOf("true", "false"),
+	timestampsProperty:              oneOf("true", "false"),
+	rowTrackingProperty:             oneOf("true", "false"),
+	isolationProperty:               oneOf("Serializable", "WriteSerializable"),
 }
 
 var codecs = []string{"snappy", "zstd", "gzip", "uncompressed"}
@@ -148,12 +150,15 @@ func (l *Layout) Enabled(property string) bool {
 	return strings.EqualFold(l.Metadata.Configuration[property], "true")
 }
 
-// InCommitTimestamps reports whether commits carry their own time, and from
-// which version and time on. Both are 0 for a table that always had them.
-func (l *Layout) InCommitTimestamps() (sinceVersion, sinceMillis int64, on bool) {
-	sinceVersion, _ = strconv.ParseInt(l.Metadata.Configuration[timestampsSinceVersionProperty], 10, 64)
-	sinceMillis, _ = strconv.ParseInt(l.Metadata.Configuration[timestampsSinceTimeProperty], 10, 64)
-	return sinceVersion, sinceMillis, l.Enabled(timestampsProperty) && l.Supports(InCommitTimestamp)
+// WritesVectors reports whether rows may be deleted by deletion vectors.
+func (l *Layout) WritesVectors() bool {
+	return l.Enabled(vectorsProperty) && l.Supports(deletionVectors)
+}
+
+// WriteSerializable reports whether the table lets a blind append pass a
+// concurrent operation that would have read its rows.
+func (l *Layout) WriteSerializable() bool {
+	return strings.EqualFold(l.Metadata.Configuration[isolationProperty], "WriteSerializable")
 }
 
 // CheckpointInterval is the number of commits between checkpoints, if the table says.

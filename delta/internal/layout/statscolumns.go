@@ -2,7 +2,6 @@ package layout
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -25,7 +24,7 @@ type leaf struct {
 func (l *Layout) StatsColumns() [][]string {
 	leaves := l.leaves()
 	if list, listed := l.Metadata.Configuration[statsColumnsProperty]; listed {
-		wanted := parsePaths(list)
+		wanted := parsePaths(strings.ToLower(list))
 		leaves = slices.DeleteFunc(leaves, func(f leaf) bool { return !slices.ContainsFunc(wanted, f.within) })
 	} else {
 		n, err := strconv.Atoi(l.Metadata.Configuration[indexedColumnsProperty])
@@ -45,7 +44,7 @@ func (l *Layout) StatsColumns() [][]string {
 
 func (l *Layout) checkStatsColumns() error {
 	leaves := l.leaves()
-	for _, path := range parsePaths(l.Metadata.Configuration[statsColumnsProperty]) {
+	for _, path := range parsePaths(strings.ToLower(l.Metadata.Configuration[statsColumnsProperty])) {
 		if !slices.ContainsFunc(leaves, func(f leaf) bool { return f.within(path) }) {
 			return fmt.Errorf("property %s: %q is not a column of the data files", statsColumnsProperty, strings.Join(path, "."))
 		}
@@ -73,22 +72,4 @@ func (l *Layout) leaves() (leaves []leaf) {
 		visit(leaf{}, l.Fields[i], l.Physical.Field(i))
 	}
 	return leaves
-}
-
-var pathToken = regexp.MustCompile("`(?:[^`]|``)*`|[^`.,\\s]+|,")
-
-// parsePaths reads a list such as "a, b.`c d`", in lower case.
-func parsePaths(list string) (paths [][]string) {
-	var path []string
-	for _, token := range append(pathToken.FindAllString(strings.ToLower(list), -1), ",") {
-		switch {
-		case token[0] == '`':
-			path = append(path, strings.ReplaceAll(token[1:len(token)-1], "``", "`"))
-		case token != ",":
-			path = append(path, token)
-		case path != nil:
-			paths, path = append(paths, path), nil
-		}
-	}
-	return paths
 }

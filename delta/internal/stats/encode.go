@@ -22,10 +22,11 @@ const prefixLength = 32
 // An Encoder writes the statistics of a table's new files.
 type Encoder struct{ wanted map[string]bool }
 
-// NewEncoder returns an Encoder for the columns that the table indexes.
-func NewEncoder(l *layout.Layout) *Encoder {
+// NewEncoder returns an Encoder for the columns that the table indexes, and
+// for more, by physical path.
+func NewEncoder(l *layout.Layout, more [][]string) *Encoder {
 	e := &Encoder{map[string]bool{}}
-	for _, path := range l.StatsColumns() {
+	for _, path := range append(l.StatsColumns(), more...) {
 		e.wanted[pathKey(path)] = true
 	}
 	return e
@@ -70,6 +71,18 @@ func (e *Encoder) Encode(file *pqwrite.Summary) string {
 		NullCount  tree  `json:"nullCount"`
 	}{file.Rows, mins, maxes, nulls})
 	return string(text)
+}
+
+// Loosened gives a file's statistics as they must be once it has a deletion
+// vector: with its physical rows, and with bounds that may no longer be met.
+func Loosened(text string, rows int64) string {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal([]byte(text), &fields) != nil || fields == nil {
+		fields = map[string]json.RawMessage{}
+	}
+	fields["numRecords"], fields["tightBounds"] = strconv.AppendInt(nil, rows, 10), []byte("false")
+	loosened, _ := json.Marshal(fields)
+	return string(loosened)
 }
 
 // Tags gives the tags that go with the statistics of Encode.

@@ -1,0 +1,76 @@
+package delta
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/expr"
+)
+
+// An Assignment gives a column a value.
+type Assignment struct {
+	// Column is a name, or a dotted path to a field of a struct. A part with a
+	// dot in it goes in backticks.
+	Column string
+	// Value is an expression in Spark SQL, such as "price * ?".
+	Value string
+}
+
+func valueTexts(set []Assignment) []string {
+	texts := make([]string, len(set))
+	for i, a := range set {
+		texts[i] = a.Value
+	}
+	return texts
+}
+
+// A setter computes assignments. It is safe for concurrent use.
+type setter struct {
+	names []string
+	paths [][]int // a column, then fields of structs
+	exprs []*expr.Expr
+}
+
+// newSetter takes the compiled values, whose first columns are the table's.
+func newSetter(l *layout.Layout, set []Assignment, values []*expr.Expr) (*setter, error) {
+	s := &setter{}
+	for i, a := range set {
+		path, field, err := l.Find(a.Column)
+		if err != nil {
+			return nil, err
+		}
+		for j, other := range s.paths {
+			if n := min(len(path), len(other)); slices.Equal(path[:n], other[:n]) {
+				return nil, fmt.Errorf("the assignments to %s and %s overlap", s.names[j], a.Column)
+			}
+		}
+		value, err := values[i].AssignTo(field.Type.Arrow())
+		if err != nil {
+			return nil, fmt.Errorf("column %s: %w", a.Column, err)
+		}
+		s.names, s.paths, s.exprs = append(s.names, a.Column), append(s.paths, path), append(s.exprs, value)
+	}
+	return s, nil
+}
+
+// values gives the assigned columns whole, by index. Besides what the
+// expressions use, inputs must hold each struct that has a field assigned.
+func (s *setter) values(inputs []arrow.Array, rows int) (map[int]arrow.Array, error) {
+	values := make(map[int]arrow.Array, len(s.exprs))
+	for i, e := range s.exprs {
+		value, err := e.Eval(inputs, rows)
+		if err != nil {
+			return nil, fmt.Errorf("column %s: %w", s.names[i], err)
+		}
+		column := s.paths[i][0]
+		if values[column] == nil {
+			values[column] = inputs[column]
+		}
+		values[column] = arrays.WithField(values[column], s.paths[i][1:], value)
+	}
+	return values, nil
+}

@@ -1,0 +1,92 @@
+package delta
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/expr"
+)
+
+// A DeleteResult says what Delete or Truncate did.
+type DeleteResult struct {
+	Outcome
+	FileCounts
+	RowsDeleted int64
+	// RowsCopied counts the rows that stay and had to move to new files.
+	RowsCopied int64
+}
+
+var errNoPredicate = errors.New(`the predicate is empty; "true" means every row`)
+
+// Delete removes the rows for which a Spark SQL predicate is true; a row for
+// which it is null stays. The args are the values of its ? or :name marks.
+//
+// Files that match whole are dropped unread. Others get a deletion vector if
+// delta.enableDeletionVectors is true, and are otherwise written again.
+func (t *Table) Delete(ctx context.Context, where string, args ...any) (*DeleteResult, error) {
+	var result DeleteResult
+	outcome, err := t.operate(ctx, "delete from", func(tx *Tx) (summary, error) {
+		if strings.TrimSpace(where) == "" {
+			return summary{}, errNoPredicate
+		}
+		predicate, err := compilePredicate(where, args, tx.layout.Logical)
+		if err != nil {
+			return summary{}, err
+		}
+		result, err = tx.deleteWhere(ctx, predicate)
+		return summary{operation: "DELETE", parameters: predicateParameter(where), metrics: result.metrics()}, err
+	})
+	return settle(&result, &result.Outcome, outcome, err)
+}
+
+// Truncate removes every row, and keeps the table's definition and history.
+func (t *Table) Truncate(ctx context.Context) (*DeleteResult, error) {
+	var result DeleteResult
+	outcome, err := t.operate(ctx, "truncate", func(tx *Tx) (_ summary, err error) {
+		result, err = tx.deleteWhere(ctx, nil)
+		return summary{operation: "TRUNCATE", metrics: result.metrics()}, err
+	})
+	return settle(&result, &result.Outcome, outcome, err)
+}
+
+// predicateParameter records the text alone. An argument may be just the
+// personal datum that the operation is there to erase.
+func predicateParameter(where string) map[string]string {
+	return map[string]string{"predicate": jsonText([]string{where})}
+}
+
+func (r DeleteResult) metrics() map[string]int64 {
+	return r.FileCounts.metrics(map[string]int64{"numDeletedRows": r.RowsDeleted, "numCopiedRows": r.RowsCopied})
+}
+
+func (tx *Tx) deleteWhere(ctx context.Context, predicate *expr.Expr) (result DeleteResult, err error) {
+	if err := tx.checkRemovable(); err != nil {
+		return result, err
+	}
+	matches, err := tx.findRows(ctx, predicate)
+	if err != nil {
+		return result, err
+	}
+	// The feed shows a file that goes whole with no help.
+	partly := slices.ContainsFunc(matches, func(m match) bool { return m.rows != nil })
+	var copied atomic.Int64
+	err = tx.inParallel(ctx, len(matches), partly, func(ctx context.Context, sink *rowSink, i int) error {
+		var visit func(arrow.RecordBatch) error
+		if sink.changes != nil {
+			visit = func(rows arrow.RecordBatch) error { return sink.delete(ctx, rows) }
+		}
+		n, err := tx.takeOut(ctx, matches[i], visit)
+		copied.Add(n)
+		return err
+	})
+	for _, m := range matches {
+		result.RowsDeleted += m.count
+	}
+	result.RowsCopied, result.FileCounts = copied.Load(), tx.counts()
+	return result, err
+}

@@ -1,0 +1,180 @@
+package delta
+
+import (
+	"context"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/levee/levee/delta/internal/datafile"
+	"github.com/levee/levee/delta/internal/dv"
+	"github.com/levee/levee/delta/internal/filter"
+	"github.com/levee/levee/delta/internal/stats"
+	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/expr"
+)
+
+// vectorFileBytes is the size at which a file of deletion vectors is closed.
+const vectorFileBytes = 32 << 20
+
+// A match is the live rows of one file that a predicate holds for.
+type match struct {
+	add   *action.Add
+	rows  *dv.Rows // nil for all
+	count int64
+}
+
+// findRows returns the files with rows for which a predicate is true, reading
+// only the columns that it needs. A nil predicate matches all.
+func (tx *Tx) findRows(ctx context.Context, predicate *expr.Expr) ([]match, error) {
+	files, err := tx.candidates(ctx, predicate)
+	if err != nil {
+		return nil, err
+	}
+	found := make([]match, len(files))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(readWorkers(tx.scope))
+	for i, add := range files {
+		group.Go(func() (err error) {
+			found[i], err = tx.findInFile(ctx, add, predicate)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	matches := found[:0]
+	for _, m := range found {
+		if m.rows == nil || m.count > 0 {
+			matches = append(matches, m)
+		}
+	}
+	return matches, nil
+}
+
+func (tx *Tx) findInFile(ctx context.Context, add *action.Add, predicate *expr.Expr) (match, error) {
+	l := tx.base.layout
+	f := filter.New(l, predicate)
+	if f.Covers(add) {
+		rows, err := physicalRows(ctx, tx.scope, add)
+		if add.DeletionVector != nil {
+			rows -= add.DeletionVector.Cardinality
+		}
+		return match{add: add, count: rows}, err
+	}
+	file, err := datafile.Open(ctx, tx.scope, add)
+	if err != nil {
+		return match{}, err
+	}
+	m, columns := match{add: add, rows: new(dv.Rows)}, make([]arrow.Array, len(l.Fields))
+	var positions []uint64
+	for batch, err := range file.Batches(ctx, datafile.Project(l, predicate.Columns()), f.RowGroups(file)) {
+		if err != nil {
+			return match{}, err
+		}
+		for i, column := range predicate.Columns() {
+			columns[column] = batch.Column(i)
+		}
+		rows, err := predicate.Select(columns, int(batch.NumRows()))
+		if err != nil {
+			return match{}, err
+		}
+		positions = positions[:0]
+		for _, row := range rows {
+			positions = append(positions, uint64(batch.Position(row)))
+		}
+		m.rows.AddMany(positions)
+	}
+	if m.count = int64(m.rows.GetCardinality()); m.count > 0 && m.count == file.LiveRows() {
+		m.rows = nil
+	}
+	return m, nil
+}
+
+// takeOut removes a match from the table. If visit is not nil, it first gets the
+// rows, as wholeRows gives them. The result counts the other rows that were copied.
+func (tx *Tx) takeOut(ctx context.Context, m match, visit func(arrow.RecordBatch) error) (copied int64, err error) {
+	if m.rows == nil && visit == nil {
+		tx.remove(m.add)
+		return 0, nil
+	}
+	file, err := datafile.Open(ctx, tx.scope, m.add)
+	if err != nil {
+		return 0, err
+	}
+	if visit != nil {
+		matched := file
+		if m.rows != nil {
+			matched = file.Only(m.rows)
+		}
+		for batch, err := range tx.wholeRows(ctx, matched, matched.RowGroups()) {
+			if err == nil {
+				err = visit(batch.RecordBatch)
+			}
+			if err != nil {
+				return 0, err
+			}
+		}
+	}
+	return tx.dropRows(ctx, file, m.rows)
+}
+
+// dropRows takes rows out of a file of the base, or all for nil: by a deletion
+// vector if the table allows, and else by copying the rest to a new file. Call
+// it once for a file. It is safe for concurrent use.
+func (tx *Tx) dropRows(ctx context.Context, file *datafile.Reader, rows *dv.Rows) (copied int64, err error) {
+	tx.remove(file.Add())
+	if rows == nil {
+		return 0, nil
+	}
+	rest := file.Without(rows)
+	switch {
+	case rest.LiveRows() == 0:
+		return 0, nil
+	case tx.layout.WritesVectors():
+		return 0, tx.addVector(ctx, rest)
+	}
+	w := tx.newWriter(datafile.Options{Extra: tx.layout.TrackingColumns()})
+	for batch, err := range tx.wholeRows(ctx, rest, rest.RowGroups()) {
+		if err == nil {
+			err = w.put(ctx, batch.RecordBatch)
+		}
+		if err != nil {
+			return 0, err
+		}
+	}
+	return rest.LiveRows(), w.Close(ctx)
+}
+
+func (tx *Tx) addVector(ctx context.Context, rest *datafile.Reader) (err error) {
+	add := *rest.Add()
+	add.DataChange, add.Stats = true, stats.Loosened(add.Stats, rest.Rows())
+	tx.mu.Lock()
+	if tx.vectors == nil {
+		tx.vectors = dv.NewFile()
+	}
+	add.DeletionVector, err = tx.vectors.Add(rest.Deleted())
+	full := len(tx.vectors.Bytes()) >= vectorFileBytes
+	tx.mu.Unlock()
+	if err != nil {
+		return err
+	}
+	if tx.add(&add); full {
+		return tx.storeVectors(ctx)
+	}
+	return nil
+}
+
+func (tx *Tx) storeVectors(ctx context.Context) error {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	if tx.vectors == nil {
+		return nil
+	}
+	tx.stored = append(tx.stored, tx.vectors.Name())
+	if err := tx.scope.Put(ctx, tx.vectors.Name(), tx.vectors.Bytes()); err != nil {
+		return err
+	}
+	tx.vectors = nil
+	return nil
+}

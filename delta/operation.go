@@ -1,0 +1,154 @@
+package delta
+
+import (
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/levee/levee/delta/internal/layout"
+)
+
+// An Outcome says whether an operation made a version.
+type Outcome struct {
+	// Version is the one that was made, or else the latest one that was seen.
+	Version int64
+	// Committed is false if there was nothing to change, or for a replay.
+	Committed bool
+	// Replayed is set if the application of [Table.Once] had come this far before.
+	Replayed bool
+}
+
+// FileCounts say what an operation did to the table's files.
+type FileCounts struct {
+	FilesAdded, FilesRemoved int64
+	BytesAdded, BytesRemoved int64
+	// VectorsAdded counts the files that stay, with a new deletion vector.
+	VectorsAdded int64
+	// ChangeFilesAdded counts the files of the change data feed.
+	ChangeFilesAdded int64
+}
+
+// Once returns a handle whose operations are idempotent. Each commits the
+// application's id and version with its changes, and does nothing if the table
+// has that version of the application, or a later one. So use it for one
+// operation, and raise the version for the next.
+func (t *Table) Once(appID string, version int64) *Table {
+	once := *t
+	once.app = &AppVersion{ID: appID, Version: version}
+	return &once
+}
+
+// Annotated returns a handle whose commits carry the caller's own note, which
+// [Table.History] gives as Metadata.
+func (t *Table) Annotated(note string) *Table {
+	annotated := *t
+	annotated.note = note
+	return &annotated
+}
+
+func (t *Table) isReplay(s *Snapshot) bool {
+	if t.app == nil {
+		return false
+	}
+	version, ok := s.AppVersion(t.app.ID)
+	return ok && version >= t.app.Version
+}
+
+// A summary is an operation's entry in the history.
+type summary struct {
+	operation  string
+	parameters map[string]string
+	metrics    map[string]int64
+	// evenIfEmpty makes a version though nothing changes.
+	evenIfEmpty bool
+}
+
+// operate runs body in a transaction and commits what it did. Its error is
+// ready for the caller, under verb. Unless the outcome is Committed, what body
+// counted is void.
+func (t *Table) operate(ctx context.Context, verb string, body func(tx *Tx) (summary, error)) (Outcome, error) {
+	tx, err := t.Begin(ctx)
+	if err != nil {
+		return Outcome{}, t.fail(verb, err)
+	}
+	defer tx.Rollback(ctx)
+	if t.isReplay(tx.base) {
+		return Outcome{Version: tx.base.Version(), Replayed: true}, nil
+	}
+	s, err := body(tx)
+	if err != nil {
+		return Outcome{}, t.fail(verb, err)
+	}
+	if !s.evenIfEmpty && t.app == nil && !tx.redefined && tx.counts() == (FileCounts{}) && len(tx.domains) == 0 {
+		return Outcome{Version: tx.base.Version()}, nil
+	}
+	metrics := make(map[string]string, len(s.metrics))
+	for name, value := range s.metrics {
+		metrics[name] = strconv.FormatInt(value, 10)
+	}
+	outcome, err := tx.commit(ctx, &CommitOptions{Operation: s.operation, Parameters: s.parameters, Metrics: metrics})
+	return outcome, t.fail(verb, err)
+}
+
+// settle gives an operation's result its outcome. at points into the result.
+func settle[R any](result *R, at *Outcome, outcome Outcome, err error) (*R, error) {
+	if err != nil {
+		return nil, err
+	}
+	if !outcome.Committed {
+		*result = *new(R)
+	}
+	*at = outcome
+	return result, nil
+}
+
+// counts sums up the transaction, once its writers are closed.
+func (tx *Tx) counts() (c FileCounts) {
+	for _, w := range tx.writers {
+		if w.changes {
+			c.ChangeFilesAdded += int64(len(w.files))
+			continue
+		}
+		for _, f := range w.files {
+			c.FilesAdded++
+			c.BytesAdded += f.Add.Size
+		}
+	}
+	removed := make(map[string]bool, len(tx.removed))
+	for _, f := range tx.removed {
+		removed[f.Key().Path] = true
+		c.FilesRemoved++
+		c.BytesRemoved += f.Size
+	}
+	for _, f := range tx.added {
+		if removed[f.Key().Path] {
+			c.VectorsAdded++
+			c.FilesRemoved--
+			c.BytesRemoved -= f.Size
+		} else {
+			c.FilesAdded++
+			c.BytesAdded += f.Size
+		}
+	}
+	return c
+}
+
+// metrics names the counts as Spark does for DELETE and UPDATE, and adds them to more.
+func (c FileCounts) metrics(more map[string]int64) map[string]int64 {
+	more["numAddedFiles"], more["numRemovedFiles"] = c.FilesAdded, c.FilesRemoved
+	more["numAddedBytes"], more["numRemovedBytes"] = c.BytesAdded, c.BytesRemoved
+	more["numDeletionVectorsAdded"], more["numAddedChangeFiles"] = c.VectorsAdded, c.ChangeFilesAdded
+	return more
+}
+
+// ErrAppendOnly means that the operation could remove or change rows, and that
+// the table's property delta.appendOnly forbids it.
+var ErrAppendOnly = errors.New("the table is append-only (" + layout.AppendOnlyProperty + " is true)")
+
+// checkRemovable lets an operation fail before its work. The commit checks again.
+func (tx *Tx) checkRemovable() error {
+	if tx.base.layout.Enabled(layout.AppendOnlyProperty) {
+		return ErrAppendOnly
+	}
+	return nil
+}

@@ -1,0 +1,96 @@
+package delta
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/expr"
+)
+
+// OverwriteOptions adjust Overwrite.
+type OverwriteOptions struct {
+	WriteOptions
+	// Where, a predicate in Spark SQL, limits the overwrite to the rows for which
+	// it is true. It must be true for every new row too. Args are its values.
+	Where string
+	Args  []any
+}
+
+// An OverwriteResult says what Overwrite did.
+type OverwriteResult struct {
+	Outcome
+	FileCounts
+	RowsWritten, RowsDeleted int64
+	// RowsCopied counts the rows that stay and had to move to new files.
+	RowsCopied int64
+}
+
+// Overwrite replaces the table's rows with a reader's, as one version. Columns
+// are matched as by [Writer.Write]. It does not release the reader.
+func (t *Table) Overwrite(ctx context.Context, rows array.RecordReader, opts *OverwriteOptions) (*OverwriteResult, error) {
+	if opts == nil {
+		opts = &OverwriteOptions{}
+	}
+	var result OverwriteResult
+	outcome, err := t.operate(ctx, "overwrite", func(tx *Tx) (_ summary, err error) {
+		result, err = tx.overwrite(ctx, rows, opts)
+		s := tx.writeSummary("Overwrite")
+		if opts.Where != "" {
+			s.parameters["predicate"] = predicateParameter(opts.Where)["predicate"]
+		}
+		s.metrics["numDeletedRows"], s.metrics["numCopiedRows"] = result.RowsDeleted, result.RowsCopied
+		result.metrics(s.metrics)
+		return s, err
+	})
+	return settle(&result, &result.Outcome, outcome, err)
+}
+
+func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, opts *OverwriteOptions) (result OverwriteResult, err error) {
+	predicate, err := compilePredicate(opts.Where, opts.Args, tx.layout.Logical)
+	if err != nil {
+		return result, err
+	}
+	deleted, err := tx.deleteWhere(ctx, predicate)
+	if err != nil {
+		return result, err
+	}
+	result.RowsDeleted, result.RowsCopied = deleted.RowsDeleted, deleted.RowsCopied
+	sink := tx.newRowSink(deleted.ChangeFilesAdded > 0)
+	for rows.Next() {
+		batch, err := tx.rules.Insert(rows.RecordBatch())
+		if err == nil {
+			err = checkInside(predicate, batch, result.RowsWritten)
+		}
+		if err == nil {
+			err = sink.store(ctx, batch, nil, changeInsert)
+		}
+		if err != nil {
+			return result, err
+		}
+		result.RowsWritten += batch.NumRows()
+	}
+	if err := rows.Err(); err != nil {
+		return result, err
+	}
+	err = sink.close(ctx)
+	result.FileCounts = tx.counts()
+	return result, err
+}
+
+func checkInside(predicate *expr.Expr, batch arrow.RecordBatch, rowsBefore int64) error {
+	if predicate == nil {
+		return nil
+	}
+	inside, err := predicate.Select(batch.Columns(), int(batch.NumRows()))
+	if err != nil || int64(len(inside)) == batch.NumRows() {
+		return err
+	}
+	first := 0
+	for first < len(inside) && inside[first] == int32(first) {
+		first++
+	}
+	return fmt.Errorf("new row %d lies outside what is replaced: %s is not true for it", rowsBefore+int64(first)+1, predicate)
+}

@@ -1,0 +1,143 @@
+package delta
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/levee/levee/delta/internal/datafile"
+	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/internal/arrays"
+)
+
+// The values of _change_type.
+const (
+	changeInsert    = "insert"
+	changeDelete    = "delete"
+	changePreimage  = "update_preimage"
+	changePostimage = "update_postimage"
+)
+
+// A rowSink writes the rows that one goroutine inserts and updates, and their
+// change data. Taking the old rows out of their files is dropRows's work.
+//
+// A reader of the feed takes a version's changes from change files if it has
+// any. So all the sinks of a transaction must record, or none.
+type rowSink struct {
+	tx       *Tx
+	tracking []arrow.Field
+	rows     *Writer
+	changes  *Writer // nil if changes are not recorded
+}
+
+func (tx *Tx) feedIsOn() bool { return tx.layout.Enabled(layout.ChangeFeedProperty) }
+
+// newRowSink records changes if the table has a feed and the commit's files
+// alone would not show them.
+func (tx *Tx) newRowSink(needsChangeFiles bool) *rowSink {
+	s := &rowSink{tx: tx, tracking: tx.layout.TrackingColumns()}
+	s.rows = tx.newWriter(datafile.Options{Extra: s.tracking})
+	if needsChangeFiles && tx.feedIsOn() {
+		s.changes = tx.newWriter(datafile.Options{Extra: changeFields[:1], Changes: true})
+	}
+	return s
+}
+
+// needsOldRows reports whether update and delete use the rows as they were. If
+// not, an update of every column may be written as an insert.
+func (s *rowSink) needsOldRows() bool { return s.changes != nil || s.tracking != nil }
+
+// insert takes columns by name, as Writer.Write does.
+func (s *rowSink) insert(ctx context.Context, batch arrow.RecordBatch) error {
+	batch, err := s.tx.rules.Insert(batch)
+	if err != nil {
+		return err
+	}
+	return s.store(ctx, batch, nil, changeInsert)
+}
+
+// update takes rows from wholeRows, and new values by column index.
+func (s *rowSink) update(ctx context.Context, old arrow.RecordBatch, values map[int]arrow.Array) error {
+	l := s.tx.layout
+	columns, assigned := slices.Clone(old.Columns()[:len(l.Fields)]), make([]int, 0, len(values))
+	for column, value := range values {
+		columns[column], assigned = arrays.Relabel(value, l.Logical.Field(column).Type), append(assigned, column)
+	}
+	slices.Sort(assigned)
+	updated, err := s.tx.rules.Update(array.NewRecordBatch(l.Logical, columns, old.NumRows()), assigned)
+	if err != nil {
+		return err
+	}
+	if err := s.record(ctx, old, changePreimage); err != nil {
+		return err
+	}
+	var ids arrow.Array
+	if s.tracking != nil {
+		ids = old.Column(len(l.Fields))
+	}
+	return s.store(ctx, updated, ids, changePostimage)
+}
+
+// delete takes rows from wholeRows.
+func (s *rowSink) delete(ctx context.Context, old arrow.RecordBatch) error {
+	return s.record(ctx, old, changeDelete)
+}
+
+// store writes rows that get this commit's version, and keep their ids if given.
+func (s *rowSink) store(ctx context.Context, batch arrow.RecordBatch, ids arrow.Array, change string) error {
+	if err := s.record(ctx, batch, change); err != nil {
+		return err
+	}
+	if s.tracking != nil {
+		fresh := arrays.Nulls(arrow.PrimitiveTypes.Int64, int(batch.NumRows()))
+		if ids == nil {
+			ids = fresh
+		}
+		batch = s.extended(batch, s.tracking, ids, fresh)
+	}
+	return s.rows.put(ctx, batch)
+}
+
+func (s *rowSink) record(ctx context.Context, batch arrow.RecordBatch, change string) error {
+	if s.changes == nil {
+		return nil
+	}
+	return s.changes.put(ctx, s.extended(batch, changeFields[:1], arrays.Repeat(arrow.BinaryTypes.String, change, int(batch.NumRows()))))
+}
+
+// extended gives the table's columns of a batch, followed by others.
+func (s *rowSink) extended(batch arrow.RecordBatch, fields []arrow.Field, values ...arrow.Array) arrow.RecordBatch {
+	own := s.tx.layout.Logical
+	columns := slices.Concat(batch.Columns()[:own.NumFields()], values)
+	return array.NewRecordBatch(arrow.NewSchema(append(own.Fields(), fields...), nil), columns, batch.NumRows())
+}
+
+func (s *rowSink) close(ctx context.Context) error {
+	if err := s.rows.Close(ctx); err != nil || s.changes == nil {
+		return err
+	}
+	return s.changes.Close(ctx)
+}
+
+// inParallel does items 0 to n-1 on all cores, each goroutine with a sink of its own.
+func (tx *Tx) inParallel(ctx context.Context, n int, needsChangeFiles bool, do func(ctx context.Context, sink *rowSink, item int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var next atomic.Int64
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		sink := tx.newRowSink(needsChangeFiles)
+		group.Go(func() error {
+			for item := int(next.Add(1) - 1); item < n; item = int(next.Add(1) - 1) {
+				if err := do(ctx, sink, item); err != nil {
+					return err
+				}
+			}
+			return sink.close(ctx)
+		})
+	}
+	return group.Wait()
+}
