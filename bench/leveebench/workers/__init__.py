@@ -18,3 +18,15 @@ def timed(function: Callable[P, None]) -> Callable[P, float]:
         return time.perf_counter() - start
 
     return wrapper
+
+
+def counted(function: Callable[P, int]) -> Callable[P, tuple[float, int]]:
+    """Make a function that counts something return the seconds it took, and the count."""
+
+    @wraps(function)
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> tuple[float, int]:
+        start = time.perf_counter()
+        count = function(*args, **kwargs)
+        return time.perf_counter() - start, count
+
+    return wrapper
