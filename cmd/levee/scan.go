@@ -2,10 +2,13 @@ package main
 
 import (
 	"context"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/textconv"
 )
 
 // unset stands for a number whose flag was not given.
@@ -14,6 +17,9 @@ const unset = -1
 type scanFlags struct {
 	version, limit int64
 	columns        []string
+	where          string
+	timestamp      string
+	asOf           *time.Time // timestamp, if it was given
 }
 
 func newScanCommand(out *output) *cobra.Command {
@@ -22,38 +28,60 @@ func newScanCommand(out *output) *cobra.Command {
 		Use:   "scan TABLE",
 		Short: "Print the rows of a table",
 		Example: `  levee scan lake/orders --limit 10
-  levee scan lake/orders --version 3 --columns id,total --format csv > orders.csv`,
+  levee scan lake/orders --version 3 --columns id,total --format csv > orders.csv
+  levee scan lake/orders --timestamp 2024-03-01T12:00:00Z --where "total > 100 AND status = 'paid'"`,
 		SuggestFor: []string{"select", "read", "cat"},
 		Args:       operands("TABLE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if flags.version < 0 || flags.limit < 0 {
-				return usagef("--version and --limit cannot be negative")
-			}
-			if !cmd.Flags().Changed("version") {
-				flags.version = unset
-			}
-			if !cmd.Flags().Changed("limit") {
-				flags.limit = unset
-			}
-			if cmd.Flags().Changed("columns") && len(flags.columns) == 0 {
-				return usagef("--columns is empty")
+			if err := flags.check(cmd.Flags().Changed); err != nil {
+				return err
 			}
 			return runScan(cmd.Context(), out, args[0], flags)
 		},
 	}
 	f := cmd.Flags()
 	f.Int64Var(&flags.version, "version", 0, "read version `N` instead of the latest")
+	f.StringVar(&flags.timestamp, "timestamp", "", "read the version that was the latest at `TIME` (UTC unless it has a zone)")
+	f.StringVar(&flags.where, "where", "", "print only the rows that match the SQL `PREDICATE`")
 	f.StringSliceVar(&flags.columns, "columns", nil, "print only the columns `A,B`, in that order")
 	f.Int64Var(&flags.limit, "limit", 0, "print at most `N` rows")
 	return cmd
 }
 
+// check refuses malformed values, and marks the flags that were not given.
+func (f *scanFlags) check(given func(flag string) bool) error {
+	switch {
+	case f.version < 0 || f.limit < 0:
+		return usagef("--version and --limit cannot be negative")
+	case given("columns") && len(f.columns) == 0:
+		return usagef("--columns is empty")
+	case given("where") && strings.TrimSpace(f.where) == "":
+		return usagef("--where is empty")
+	case given("version") && given("timestamp"):
+		return usagef("give --version or --timestamp, not both")
+	}
+	if !given("version") {
+		f.version = unset
+	}
+	if !given("limit") {
+		f.limit = unset
+	}
+	if given("timestamp") {
+		micros, err := textconv.ParseTimestamp(f.timestamp, time.UTC)
+		if err != nil {
+			return usagef("--timestamp %q is not a time such as 2024-03-01, '2024-03-01 12:00:00' or 2024-03-01T12:00:00+01:00", f.timestamp)
+		}
+		f.asOf = new(time.UnixMicro(micros))
+	}
+	return nil
+}
+
 func runScan(ctx context.Context, out *output, table string, flags scanFlags) error {
-	snap, err := openSnapshot(ctx, table, flags.version)
+	snap, err := openSnapshot(ctx, table, flags)
 	if err != nil {
 		return err
 	}
-	scan, err := snap.Scan(ctx, &delta.ScanOptions{Columns: flags.columns, Limit: max(flags.limit, 0)})
+	scan, err := snap.Scan(ctx, &delta.ScanOptions{Columns: flags.columns, Where: flags.where, Limit: max(flags.limit, 0)})
 	if err != nil {
 		return err
 	}
@@ -74,13 +102,16 @@ func runScan(ctx context.Context, out *output, table string, flags scanFlags) er
 	return w.Close()
 }
 
-func openSnapshot(ctx context.Context, table string, version int64) (*delta.Snapshot, error) {
+func openSnapshot(ctx context.Context, table string, flags scanFlags) (*delta.Snapshot, error) {
 	tbl, err := openTable(ctx, table)
 	if err != nil {
 		return nil, err
 	}
-	if version == unset {
-		return tbl.Snapshot(ctx)
+	switch {
+	case flags.asOf != nil:
+		return tbl.SnapshotAsOf(ctx, *flags.asOf)
+	case flags.version != unset:
+		return tbl.SnapshotAt(ctx, flags.version)
 	}
-	return tbl.SnapshotAt(ctx, version)
+	return tbl.Snapshot(ctx)
 }
