@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
@@ -99,7 +100,8 @@ func readBound(raw string, c Column, direction int64) any {
 		if !quoted {
 			return nil
 		} else if direction > 0 { // perhaps a prefix; no UTF-8 holds this byte
-			return text + "\xff"
+			// Older Sparks end one with U+FFFD, which is not the last character.
+			return strings.TrimRight(text, "\ufffd") + "\xff"
 		}
 		return text
 	}
