@@ -128,7 +128,9 @@ func randomTable(t *testing.T, r *rand.Rand, mapping string) (*delta.Snapshot, [
 		}
 		add, summary := h.store(groups...)
 		add.PartitionValues = ok(l.PartitionOf(batch, 0))(t)
-		add.Stats = oneOf(r, stats.NewEncoder(l).Encode(summary), stats.NewEncoder(l).Encode(summary), "")
+		if r.IntN(3) > 0 {
+			add.Stats = stats.NewEncoder(l, nil).Encode(summary)
+		}
 		add.Tags = oneOf(r, nil, map[string]string{stats.NaNTag: "true"})
 		if deleted != nil {
 			add = h.without(add, deleted...)

@@ -9,7 +9,7 @@ Condition = tuple[str, str, int | date | Decimal]
 QUERIES: dict[str, list[Condition]] = {
     "full": [],
     # The key grows through the table, so statistics rule out most of it.
-    "key range": [("l_orderkey", ">=", 100_000), ("l_orderkey", "<", 110_000)],
+    "key range": [("l_orderkey", ">=", 10_000), ("l_orderkey", "<", 20_000)],
     # The filter of TPC-H's query 6, for which statistics rule out nothing.
     "scattered": [
         ("l_shipdate", ">=", date(1994, 1, 1)),

@@ -22,4 +22,4 @@ def summarize(levee: str, table: str, query: str) -> dict[str, object]:
 
 
 def _checksum(rows: pa.Table) -> object:
-    return duckdb.from_arrow(rows).aggregate(f"count(*), sum(hash({', '.join(rows.column_names)}))").fetchone()
+    return duckdb.from_arrow(rows).aggregate(f"count(*), sum(hash({', '.join(rows.column_names)}))").fetchall()[0]
