@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -59,13 +60,30 @@ func (p *Provider) account(addr address, identity map[string]string) (*account, 
 	return known.(*account), nil
 }
 
-// container returns a client that signs with the key, or else sends the SAS.
-func (a *account) container(name, sas string) (*container.Client, error) {
-	opts := &container.ClientOptions{ClientOptions: a.client}
+// A pass is what the client for one request is made with.
+type pass struct {
+	sas    string // empty if the key signs
+	client azcore.ClientOptions
+}
+
+// pass heeds the scope only if the identity can make a SAS.
+func (a *account) pass(ctx context.Context, to scope) (pass, error) {
+	p := pass{a.sas, a.client}
+	if a.delegation == nil {
+		return p, nil
+	}
+	signed, err := a.delegation.sign(ctx, to)
+	p.sas = signed.Encode()
+	p.client.PerCallPolicies = append(slices.Clip(p.client.PerCallPolicies), &renewal{a.delegation, to, signed.ExpiryTime()})
+	return p, err
+}
+
+func (a *account) container(name string, p pass) (*container.Client, error) {
+	opts := &container.ClientOptions{ClientOptions: p.client}
 	if a.key != nil {
 		return container.NewClientWithSharedKeyCredential(a.url+"/"+name, a.key, opts)
 	}
-	return container.NewClientWithNoCredential(a.url+"/"+name+"?"+sas, opts)
+	return container.NewClientWithNoCredential(a.url+"/"+name+"?"+p.sas, opts)
 }
 
 // isHierarchical asks once whether the account has real directories. Any SAS
@@ -74,18 +92,14 @@ func (a *account) isHierarchical(ctx context.Context, containerName string) (boo
 	if known := a.hierarchical.Load(); known != nil {
 		return *known, nil
 	}
-	sas := a.sas
-	if isDirectorySAS(sas) {
+	if isDirectorySAS(a.sas) {
 		return true, nil
 	}
-	if a.delegation != nil {
-		signed, err := a.delegation.sign(ctx, scope{container: containerName})
-		if err != nil {
-			return false, err
-		}
-		sas = signed.Encode()
+	p, err := a.pass(ctx, scope{container: containerName})
+	if err != nil {
+		return false, err
 	}
-	c, err := a.container(containerName, sas)
+	c, err := a.container(containerName, p)
 	if err != nil {
 		return false, err
 	}
@@ -111,9 +125,10 @@ func clientOptions(transport http.RoundTripper) azcore.ClientOptions {
 	}
 	return azcore.ClientOptions{
 		// A redirect would take a SAS or a secret to a host that nobody checked.
-		Transport:       &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
-		PerCallPolicies: []policy.Policy{storedBytes{}},
-		Retry:           policy.RetryOptions{MaxRetries: 6, RetryDelay: 100 * time.Millisecond, MaxRetryDelay: 30 * time.Second},
+		Transport:        &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		PerCallPolicies:  []policy.Policy{storedBytes{}},
+		PerRetryPolicies: []policy.Policy{tryCounter{}},
+		Retry:            policy.RetryOptions{MaxRetries: 6, RetryDelay: 100 * time.Millisecond, MaxRetryDelay: 30 * time.Second},
 	}
 }
 

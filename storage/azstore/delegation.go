@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"net/http"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/runtime"
 	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azdatalake/sas"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azdatalake/service"
@@ -113,6 +117,31 @@ func (d *delegation) sign(ctx context.Context, to scope) (sas.QueryParameters, e
 	}.SignWithUserDelegation(key)
 }
 
+// A renewal is the policy that repeats a request whose SAS ran out on the way,
+// as when the machine slept.
+type renewal struct {
+	delegation *delegation
+	to         scope
+	expiry     time.Time
+}
+
+func (r *renewal) Do(req *policy.Request) (*http.Response, error) {
+	resp, err := req.Next()
+	if err != nil || resp.StatusCode != http.StatusForbidden || r.delegation.now().Before(r.expiry) {
+		return resp, err
+	}
+	runtime.Drain(resp)
+	signed, err := r.delegation.sign(req.Raw().Context(), r.to)
+	if err != nil {
+		return nil, err
+	}
+	query := req.Raw().URL.Query()
+	fresh, _ := url.ParseQuery(signed.Encode())
+	maps.Copy(query, fresh)
+	req.Raw().URL.RawQuery = strings.ReplaceAll(query.Encode(), "+", "%20")
+	return req.Next()
+}
+
 func isDirectorySAS(token string) bool {
 	query, _ := url.ParseQuery(token)
 	return query.Get("sr") == "d"
@@ -132,17 +161,14 @@ func (s *store) scope(ctx context.Context, asFile bool) (scope, error) {
 	return to, err
 }
 
-// sas returns the SAS for the next request, or "" if a key signs it.
-func (s *store) sas(ctx context.Context, rootAsFile bool) (string, error) {
-	if s.account.delegation == nil {
-		return s.account.sas, nil
+func (s *store) pass(ctx context.Context, rootAsFile bool) (_ pass, err error) {
+	var to scope
+	if s.account.delegation != nil {
+		if to, err = s.scope(ctx, rootAsFile); err != nil {
+			return pass{}, err
+		}
 	}
-	to, err := s.scope(ctx, rootAsFile)
-	if err != nil {
-		return "", err
-	}
-	signed, err := s.account.delegation.sign(ctx, to)
-	return signed.Encode(), err
+	return s.account.pass(ctx, to)
 }
 
 func (s *store) vend(ctx context.Context) (*storage.TemporaryCredential, error) {

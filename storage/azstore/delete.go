@@ -66,11 +66,11 @@ func (s *store) deleteBatch(ctx context.Context, batch []*deletion) {
 	if len(batch) == 1 {
 		return
 	}
-	sas, err := s.sas(ctx, false)
-	if err != nil || isDirectorySAS(sas) {
+	p, err := s.pass(ctx, false)
+	if err != nil || isDirectorySAS(p.sas) {
 		return
 	}
-	c, err := s.account.container(s.container, sas)
+	c, err := s.account.container(s.container, p)
 	if err != nil {
 		return
 	}
@@ -143,7 +143,7 @@ func (s *store) RemoveAll(ctx context.Context, folder storage.Location) error {
 
 // deleteEmptyDirectory uses the client for files, whose Delete is not recursive.
 func (s *store) deleteEmptyDirectory(ctx context.Context, loc storage.Location) error {
-	c, err := pathClient(ctx, s, loc, file.NewClientWithSharedKeyCredential, file.NewClientWithNoCredential, &file.ClientOptions{ClientOptions: s.account.client})
+	c, err := pathClient(ctx, s, loc, file.NewClientWithSharedKeyCredential, file.NewClientWithNoCredential)
 	if err == nil {
 		_, err = c.Delete(ctx, nil)
 	}
@@ -151,31 +151,36 @@ func (s *store) deleteEmptyDirectory(ctx context.Context, loc storage.Location) 
 }
 
 func (s *store) deleteDirectory(ctx context.Context, loc storage.Location) error {
-	c, err := pathClient(ctx, s, loc, directory.NewClientWithSharedKeyCredential, directory.NewClientWithNoCredential, &directory.ClientOptions{ClientOptions: s.account.client})
+	c, err := pathClient(ctx, s, loc, directory.NewClientWithSharedKeyCredential, directory.NewClientWithNoCredential)
 	if err == nil {
 		_, err = c.Delete(ctx, nil)
 	}
 	return err
 }
 
+type dfsOptions interface {
+	file.ClientOptions | directory.ClientOptions
+}
+
 // pathClient makes one of azdatalake's clients, which talk to the dfs endpoint.
-func pathClient[Client, Options any](ctx context.Context, s *store, loc storage.Location,
-	withKey func(string, *azdatalake.SharedKeyCredential, Options) (*Client, error),
-	withSAS func(string, Options) (*Client, error), opts Options,
+func pathClient[Client any, Options dfsOptions](ctx context.Context, s *store, loc storage.Location,
+	withKey func(string, *azdatalake.SharedKeyCredential, *Options) (*Client, error),
+	withSAS func(string, *Options) (*Client, error),
 ) (*Client, error) {
-	// azdatalake turns the first ".blob." of a URL into ".dfs.", wherever it stands.
-	path := strings.ReplaceAll((&url.URL{Path: loc.Path()}).EscapedPath(), ".", "%2E")
-	target := s.account.url + "/" + s.container + path
-	if s.account.key != nil {
-		key, err := azdatalake.NewSharedKeyCredential(s.accountName, s.account.rawKey)
-		if err != nil {
-			return nil, err
-		}
-		return withKey(target, key, opts)
-	}
-	sas, err := s.sas(ctx, false)
+	p, err := s.pass(ctx, false)
 	if err != nil {
 		return nil, err
 	}
-	return withSAS(target+"?"+sas, opts)
+	opts := Options(file.ClientOptions{ClientOptions: p.client})
+	// azdatalake turns the first ".blob." of a URL into ".dfs.", wherever it stands.
+	path := strings.ReplaceAll((&url.URL{Path: loc.Path()}).EscapedPath(), ".", "%2E")
+	target := s.account.url + "/" + s.container + path
+	if s.account.key == nil {
+		return withSAS(target+"?"+p.sas, &opts)
+	}
+	key, err := azdatalake.NewSharedKeyCredential(s.accountName, s.account.rawKey)
+	if err != nil {
+		return nil, err
+	}
+	return withKey(target, key, &opts)
 }

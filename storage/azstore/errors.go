@@ -3,7 +3,9 @@ package azstore
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"net"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -51,7 +53,7 @@ func (e *signInError) Error() string {
 }
 
 func (e *signInError) Is(target error) bool {
-	return target != fs.ErrNotExist && errors.Is(e.cause, target) //nolint:errorlint // An Is method compares its target.
+	return target != fs.ErrNotExist && errors.Is(e.cause, target)
 }
 
 var (
@@ -71,7 +73,9 @@ func translate(err error) error {
 	if withURL, ok := errors.AsType[*url.Error](err); ok {
 		err = withURL.Err
 	}
-	if err != nil && signaturePattern.MatchString(err.Error()) {
+	// A failure of the network must not pass for the end of a file, or a missing one.
+	_, network := errors.AsType[*net.OpError](err)
+	if network || errors.Is(err, io.EOF) || err != nil && signaturePattern.MatchString(err.Error()) {
 		return errors.New(signaturePattern.ReplaceAllString(err.Error(), "(signature)"))
 	}
 	return err

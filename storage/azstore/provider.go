@@ -19,7 +19,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 
 	"github.com/levee/levee/storage"
-	"github.com/levee/levee/storage/internal/transfer"
 )
 
 // Options give the process's own identity. If none but Transport is set, they
@@ -59,10 +58,9 @@ type Options struct {
 //	managed_identity   "true" for the machine's managed identity
 //	duration           how long a temporary credential lasts: 5m to 24h, by default 1h
 type Provider struct {
-	own      func() (settings, error) // fmt can look into a field, but not a func
-	client   azcore.ClientOptions
-	now      func() time.Time
-	uploader *transfer.Uploader
+	own    func() (settings, error) // fmt can look into a field, but not a func
+	client azcore.ClientOptions
+	now    func() time.Time
 
 	accounts sync.Map // of settings to *account
 }
@@ -76,7 +74,7 @@ func NewProvider(opts *Options) *Provider {
 	if opts != nil {
 		o = *opts
 	}
-	return &Provider{own: sync.OnceValues(o.settings), client: clientOptions(o.Transport), now: time.Now, uploader: transfer.NewUploader(minBlock)}
+	return &Provider{own: sync.OnceValues(o.settings), client: clientOptions(o.Transport), now: time.Now}
 }
 
 // Canonical spells a location as abfss://container@account.dfs.core.windows.net/path.
@@ -122,7 +120,7 @@ func (p *Provider) open(access storage.Access) (*store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &store{root: root, write: access.Write, uploader: p.uploader}
+	s := &store{root: root, write: access.Write}
 	if s.address, err = parseAddress(root); err == nil {
 		s.account, err = p.account(s.address, access.Identity)
 	}

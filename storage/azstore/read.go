@@ -3,7 +3,6 @@ package azstore
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
@@ -42,7 +41,10 @@ func (s *store) fetch(ctx context.Context, loc storage.Location, etag string, pa
 	case got.Body == nil:
 		return transfer.Reply{}, errors.New("the reply has no body")
 	}
-	size, err := sizeOf(got, part.Offset)
+	size, err := transfer.WholeSize(got.ContentRange, got.ContentLength, part.Offset)
+	if isDirectory(got.Metadata) {
+		err = fs.ErrNotExist
+	}
 	if err != nil {
 		return transfer.Reply{}, errors.Join(err, got.Body.Close())
 	}
@@ -56,23 +58,6 @@ func (s *store) pastTheEnd(ctx context.Context, loc storage.Location, offset int
 		err = storage.ErrChanged
 	}
 	return transfer.Reply{ETag: obj.ETag, Size: obj.Size}, err
-}
-
-// sizeOf gives the size of the whole blob, if the reply starts where it should.
-func sizeOf(got blob.DownloadStreamResponse, offset int64) (size int64, err error) {
-	var first, last int64
-	switch {
-	case isDirectory(got.Metadata):
-		return 0, fs.ErrNotExist
-	case got.ContentRange == nil && got.ContentLength != nil:
-		size = *got.ContentLength
-	default:
-		_, err = fmt.Sscanf(value(got.ContentRange), "bytes %d-%d/%d", &first, &last, &size)
-	}
-	if err != nil || first != offset && size > offset {
-		return 0, fmt.Errorf("asked for bytes from %d and got the range %q", offset, value(got.ContentRange))
-	}
-	return size, nil
 }
 
 func conditions(c blob.ModifiedAccessConditions) *blob.AccessConditions {

@@ -11,16 +11,14 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
 
 	"github.com/levee/levee/storage"
-	"github.com/levee/levee/storage/internal/transfer"
 )
 
 // A store reaches what lies at and below root.
 type store struct {
 	address
-	account  *account
-	uploader *transfer.Uploader
-	root     storage.Location
-	write    bool
+	account *account
+	root    storage.Location
+	write   bool
 }
 
 // The intents with which a location is reached.
@@ -43,11 +41,11 @@ func (s *store) check(ctx context.Context, loc storage.Location, write bool) err
 
 // client is good for one request, as its SAS will expire.
 func (s *store) client(ctx context.Context, rootAsFile bool) (*container.Client, error) {
-	sas, err := s.sas(ctx, rootAsFile)
+	p, err := s.pass(ctx, rootAsFile)
 	if err != nil {
 		return nil, err
 	}
-	return s.account.container(s.container, sas)
+	return s.account.container(s.container, p)
 }
 
 // blob is good for one request too.

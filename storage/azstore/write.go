@@ -2,6 +2,7 @@ package azstore
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
@@ -12,16 +13,17 @@ import (
 	"net/http"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/streaming"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blob"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/blockblob"
 
 	"github.com/levee/levee/storage"
+	"github.com/levee/levee/storage/internal/transfer"
 )
 
 const (
-	// minBlock is the size down to which blocks shrink when many files are open.
-	minBlock = 512 << 10
+	maxBlocks = 50_000
 	// writerField is the metadata by which PutIfAbsent knows its own blob.
 	writerField = "leveewrite"
 )
@@ -39,39 +41,54 @@ func (s *store) put(ctx context.Context, loc storage.Location, body io.ReadSeeke
 }
 
 func (s *store) PutIfAbsent(ctx context.Context, loc storage.Location, data []byte) error {
-	mark := rand.Text()
-	err := s.put(ctx, loc, bytes.NewReader(data), &blockblob.UploadOptions{
+	mark, tries := rand.Text(), 0
+	err := s.put(context.WithValue(ctx, tryCounter{}, &tries), loc, bytes.NewReader(data), &blockblob.UploadOptions{
 		AccessConditions: conditions(blob.ModifiedAccessConditions{IfNoneMatch: new(azcore.ETagAny)}),
 		Metadata:         map[string]*string{writerField: &mark},
 	})
-	if errors.Is(err, fs.ErrExist) || refused(err).status == http.StatusPreconditionFailed {
-		err = s.settleConflict(ctx, loc, mark)
+	switch {
+	case err != nil && tries > 1:
+		err = s.settle(ctx, loc, mark, err)
+	case refused(err).code == "ConditionNotMet":
+		err = fs.ErrExist
 	}
 	return opError("write", loc, err)
 }
 
-// settleConflict finds out who won. When a reply is lost, the SDK's retry loses
-// to its own first try, and a caller told so would commit the same thing again.
-func (s *store) settleConflict(ctx context.Context, loc storage.Location, mark string) error {
+// settle finds out what came of a put that failed after several tries. An
+// earlier one may have landed, so neither "exists" nor "forbidden" can be passed
+// on unchecked: callers take them for "not written".
+func (s *store) settle(ctx context.Context, loc storage.Location, mark string, putErr error) error {
+	var props blob.GetPropertiesResponse
 	b, err := s.blob(ctx, loc, toRead)
-	if err != nil {
-		return err
+	if err == nil {
+		props, err = b.GetProperties(ctx, nil)
 	}
-	props, err := b.GetProperties(ctx, nil)
-	if err != nil {
-		return fmt.Errorf("the name was taken, and it is not known by whom: %v", translate(err))
-	}
-	if lookUp(props.Metadata, writerField) != mark {
+	switch {
+	case err != nil:
+		return cmp.Or(ctx.Err(), errors.New(putErr.Error()))
+	case lookUp(props.Metadata, writerField) != mark:
 		return fs.ErrExist
 	}
 	return nil
+}
+
+// tryCounter is the policy that counts the tries of a Put Blob, and the context
+// key of the count.
+type tryCounter struct{}
+
+func (tryCounter) Do(req *policy.Request) (*http.Response, error) {
+	if tries, ok := req.Raw().Context().Value(tryCounter{}).(*int); ok && req.Raw().Method == http.MethodPut {
+		*tries++
+	}
+	return req.Next()
 }
 
 func (s *store) Create(ctx context.Context, loc storage.Location) (storage.Writer, error) {
 	if err := s.check(ctx, loc, toWrite); err != nil {
 		return nil, opError("write", loc, err)
 	}
-	return s.uploader.Create(ctx, loc, &blockUpload{s, loc, rand.Text()}), nil
+	return transfer.Create(ctx, loc, &blockUpload{s, loc, rand.Text()}, maxBlocks), nil
 }
 
 // A blockUpload stages blocks, which nobody sees until their list is committed.

@@ -9,19 +9,21 @@ import (
 	"io"
 	"io/fs"
 	"math"
+	"math/rand/v2"
 	"sync"
+	"time"
 
 	"github.com/levee/levee/storage"
 )
 
 const (
 	chunkSize = 4 << 20
-	maxAhead  = 6 // chunks
+	maxAhead  = 4 // chunks
 	// sniffSize is how much is read before anything is fetched ahead, so that a
 	// look at the start of a file costs one request.
 	sniffSize = 256 << 10
-	// maxResumes limits the cuts in a row that bring no byte.
-	maxResumes = 4
+	// maxCuts limits the replies in a row that bring no byte.
+	maxCuts = 8
 )
 
 var chunkBuffers = sync.Pool{New: func() any { return new([chunkSize]byte) }}
@@ -45,6 +47,10 @@ type Fetch func(ctx context.Context, etag string, offset, length int64) (Reply, 
 func Read(ctx context.Context, fetch Fetch, obj storage.Object, offset, length int64) (io.ReadCloser, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	r := &reader{source: source{ctx, fetch, obj.ETag}, cancel: cancel, name: obj.Location.String()}
+	if offset < 0 {
+		cancel()
+		return nil, r.fail(errors.New("the offset is negative"))
+	}
 	if length < 0 || length > math.MaxInt64-offset {
 		length = math.MaxInt64 - offset
 	}
@@ -60,6 +66,26 @@ func Read(ctx context.Context, fetch Fetch, obj storage.Object, offset, length i
 	return r, nil
 }
 
+// WholeSize gives an object's size from the Content-Range and Content-Length of
+// a reply. It does not count on the server to have started at offset.
+func WholeSize(contentRange *string, contentLength *int64, offset int64) (size int64, err error) {
+	var first, last int64
+	switch {
+	case contentRange != nil:
+		if _, err := fmt.Sscanf(*contentRange, "bytes %d-%d/%d", &first, &last, &size); err != nil {
+			return 0, fmt.Errorf("the server gave the range %q", *contentRange)
+		}
+	case contentLength != nil:
+		size = *contentLength
+	default:
+		return 0, errors.New("the reply has no length")
+	}
+	if first != offset && size != 0 {
+		return 0, fmt.Errorf("asked for the bytes from %d on, the server gave those from %d on", offset, first)
+	}
+	return size, nil
+}
+
 // A source is one version of an object.
 type source struct {
 	ctx   context.Context
@@ -69,11 +95,18 @@ type source struct {
 
 func (s *source) get(offset, length int64) (Reply, error) {
 	reply, err := s.fetch(s.ctx, s.etag, offset, length)
-	if err == nil && s.etag != "" && reply.ETag != s.etag { // the server ignored the condition
-		if reply.Body != nil {
-			_ = reply.Body.Close()
-		}
-		return Reply{}, storage.ErrChanged
+	switch {
+	case errors.Is(err, io.EOF): // a lost connection, which must not pass for the end
+		return Reply{}, errors.New(err.Error())
+	case err != nil:
+		return Reply{}, err
+	case reply.Body != nil && reply.ETag == "":
+		err = errors.New("the reply has no ETag")
+	case s.etag != "" && reply.ETag != s.etag: // the server ignored the condition
+		err = storage.ErrChanged
+	}
+	if err != nil && reply.Body != nil {
+		_ = reply.Body.Close()
 	}
 	return reply, err
 }
@@ -86,7 +119,7 @@ type span struct {
 }
 
 func (s *span) Read(p []byte) (int, error) {
-	for cuts := 0; s.offset < s.end; cuts++ {
+	for cuts := 1; s.offset < s.end; cuts++ {
 		if s.body == nil {
 			reply, err := s.get(s.offset, s.end-s.offset)
 			if errors.Is(err, fs.ErrNotExist) || err == nil && reply.Body == nil {
@@ -107,8 +140,13 @@ func (s *span) Read(p []byte) (int, error) {
 			return n, nil
 		case s.ctx.Err() != nil:
 			return 0, s.ctx.Err()
-		case cuts == maxResumes:
-			return 0, fmt.Errorf("the reply keeps breaking off at byte %d: %v", s.offset, err)
+		case cuts == maxCuts:
+			return 0, fmt.Errorf("%d replies in a row were cut at byte %d: %v", cuts, s.offset, err)
+		}
+		select {
+		case <-time.After(rand.N(10 * time.Millisecond << cuts)):
+		case <-s.ctx.Done():
+			return 0, s.ctx.Err()
 		}
 	}
 	s.close()
@@ -152,7 +190,7 @@ func (r *reader) Read(p []byte) (n int, err error) {
 		n, err = r.read(p)
 		r.given += int64(n)
 	}
-	if r.err = err; err != nil && err != io.EOF { //nolint:errorlint // A request's error may wrap io.EOF.
+	if r.err = err; err != nil && !errors.Is(err, io.EOF) {
 		r.err = r.fail(err)
 	}
 	return n, r.err

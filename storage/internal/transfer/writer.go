@@ -1,25 +1,20 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"io/fs"
 	"sync"
-	"sync/atomic"
 
 	"github.com/levee/levee/storage"
 )
 
 const (
-	pageSize = 64 << 10
-	// A part has partSize bytes at first, and that much more after each
-	// growAfter parts, so that 10,000 of them hold over 400 GiB.
-	partSize  = 8 << 20
-	growAfter = 1000
-	// maxInFlight parts are sent at a time, by all of an Uploader's writers.
-	maxInFlight = 8
-	// When they hold more than maxHeld unsent bytes, parts go as early as they may.
-	maxHeld = 64 << 20
+	// partSize is the least that S3 takes. R2 wants all parts alike.
+	partSize      = 5 << 20
+	partsInFlight = 4
 )
 
 // An Upload is the requests that write one object: either Put, or some calls of
@@ -31,154 +26,115 @@ type Upload interface {
 	Part(ctx context.Context, index int, body *io.SectionReader) error
 	// Complete makes the object of that many parts.
 	Complete(ctx context.Context, parts int) error
-	// Abort discards any parts. No other call is running, and ctx may be done.
+	// Abort discards the parts. No other call is running, and ctx has ended.
 	Abort(ctx context.Context)
 }
 
-// An Uploader bounds the memory of all the writers that it makes.
-type Uploader struct {
-	minPart int
-	slots   chan struct{}
-	held    atomic.Int64
-}
-
-// NewUploader takes the least size of any part but the last.
-func NewUploader(minPart int) *Uploader {
-	return &Uploader{minPart: minPart, slots: make(chan struct{}, maxInFlight)}
-}
-
-// Create returns a writer that sends parts while its caller writes on. A small
-// object is one Put. Errors are *fs.PathError.
-func (u *Uploader) Create(ctx context.Context, loc storage.Location, upload Upload) storage.Writer {
-	ctx, cancel := context.WithCancelCause(ctx)
-	return &writer{uploader: u, upload: upload, loc: loc, ctx: ctx, cancel: cancel}
+// Create returns a writer that sends an object of up to one part in a single
+// request at Close. A longer one goes part by part, while the caller produces the
+// next. Errors are *fs.PathError.
+func Create(ctx context.Context, loc storage.Location, upload Upload, maxParts int) storage.Writer {
+	w := &writer{upload: upload, loc: loc, maxParts: maxParts, caller: ctx, filling: &part{}, slots: make(chan struct{}, partsInFlight)}
+	w.ctx, w.fail = context.WithCancelCause(ctx)
+	return w
 }
 
 type writer struct {
-	uploader *Uploader
 	upload   Upload
 	loc      storage.Location
-	ctx      context.Context // its cause is the first failure
-	cancel   context.CancelCauseFunc
+	maxParts int
+	caller   context.Context
+	// The first failure ends ctx, and is its cause: a file with a hole is never completed.
+	ctx  context.Context
+	fail context.CancelCauseFunc
 
-	unsent  pages
-	parts   int
+	filling *part // nil after Close or Abort
+	parts   int   // those sent and not yet made into the object
+	slots   chan struct{}
 	sending sync.WaitGroup
-	done    bool
 }
 
-func (w *writer) fail(err error) error {
+func (w *writer) pathError(err error) error {
 	if err == nil {
 		return nil
 	}
 	return &fs.PathError{Op: "write", Path: w.loc.String(), Err: err}
 }
 
-func (w *writer) Write(p []byte) (n int, err error) {
-	for n < len(p) && w.ctx.Err() == nil {
-		added := w.unsent.add(p[n:])
-		n += added
-		crowded := w.uploader.held.Add(int64(added)) > maxHeld && w.parts < growAfter
-		if size := w.unsent.size; size >= partSize*(1+w.parts/growAfter) || crowded && size >= w.uploader.minPart {
-			w.send()
-		}
+func (w *writer) failure() error { return cmp.Or(w.caller.Err(), context.Cause(w.ctx)) }
+
+func (w *writer) Write(data []byte) (n int, err error) {
+	if w.filling == nil {
+		return 0, w.pathError(fs.ErrClosed)
 	}
-	return n, w.fail(context.Cause(w.ctx))
+	for n < len(data) && w.ctx.Err() == nil {
+		if w.filling.size == partSize {
+			w.sendPart()
+			continue
+		}
+		piece := data[n:min(len(data), n+int(partSize-w.filling.size))]
+		if err := w.filling.append(piece); err != nil {
+			w.fail(err)
+			break
+		}
+		n += len(piece)
+	}
+	return n, w.pathError(w.failure())
 }
 
-func (w *writer) take() *pages {
-	taken := w.unsent
-	w.unsent = pages{}
-	w.uploader.held.Add(-int64(taken.size))
-	return &taken
-}
-
-func (w *writer) send() {
-	select {
-	case w.uploader.slots <- struct{}{}:
-	case <-w.ctx.Done():
+// sendPart starts on the part being filled, once there is room for another request.
+func (w *writer) sendPart() {
+	if w.parts == w.maxParts {
+		w.fail(fmt.Errorf("a file in this store can be at most %d GiB long", int64(w.maxParts)*partSize>>30))
 		return
 	}
-	part, index := w.take(), w.parts
-	w.parts++
+	w.slots <- struct{}{}
+	p, index := w.filling, w.parts
+	w.filling, w.parts = &part{}, index+1
 	w.sending.Go(func() {
-		defer func() { <-w.uploader.slots }()
-		if err := part.send(func(body *io.SectionReader) error { return w.upload.Part(w.ctx, index, body) }); err != nil {
-			w.cancel(err)
+		if err := w.upload.Part(w.ctx, index, p.body()); err != nil {
+			w.fail(err)
 		}
+		p.release()
+		<-w.slots
 	})
 }
 
 func (w *writer) Close() error {
+	if w.filling == nil {
+		return w.pathError(fs.ErrClosed)
+	}
 	defer w.Abort()
-	err := w.finish()
-	w.done = w.done || err == nil
-	return w.fail(err)
+	return w.pathError(w.finish())
 }
 
 func (w *writer) finish() error {
-	if w.parts > 0 && w.unsent.size > 0 {
-		w.send()
-	}
-	w.sending.Wait()
-	if err := context.Cause(w.ctx); err != nil {
+	if err := w.failure(); err != nil {
 		return err
 	}
-	if w.parts > 0 {
-		return w.upload.Complete(w.ctx, w.parts)
+	if w.parts == 0 {
+		return w.upload.Put(w.ctx, w.filling.body())
 	}
-	return w.take().send(func(body *io.SectionReader) error { return w.upload.Put(w.ctx, body) })
-}
-
-func (w *writer) Abort() {
-	w.cancel(fs.ErrClosed)
+	w.sendPart()
 	w.sending.Wait()
-	w.take().release()
-	if !w.done && w.parts > 0 {
-		w.upload.Abort(w.ctx)
-	}
-	w.done = true
-}
-
-var freePages = sync.Pool{New: func() any { return new([pageSize]byte) }}
-
-// pages is a buffer that grows without copying.
-type pages struct {
-	list []*[pageSize]byte
-	size int
-}
-
-// add takes what fits in one page.
-func (b *pages) add(p []byte) int {
-	if b.size == len(b.list)*pageSize {
-		b.list = append(b.list, freePages.Get().(*[pageSize]byte))
-	}
-	n := copy(b.list[len(b.list)-1][b.size%pageSize:], p)
-	b.size += n
-	return n
-}
-
-// ReadAt leaves it to a SectionReader to stay within the size.
-func (b *pages) ReadAt(p []byte, offset int64) (n int, err error) {
-	for n < len(p) {
-		at := int(offset) + n
-		n += copy(p[n:], b.list[at/pageSize][at%pageSize:])
-	}
-	return n, nil
-}
-
-// send uses the pages up. After a failure net/http may still be reading them,
-// so they are left to the garbage collector.
-func (b *pages) send(request func(*io.SectionReader) error) error {
-	err := request(io.NewSectionReader(b, 0, int64(b.size)))
+	err := w.failure()
 	if err == nil {
-		b.release()
+		err = w.upload.Complete(w.ctx, w.parts)
+	}
+	if err == nil {
+		w.parts = 0
 	}
 	return err
 }
 
-func (b *pages) release() {
-	for _, page := range b.list {
-		freePages.Put(page)
+func (w *writer) Abort() {
+	if w.filling == nil {
+		return
+	}
+	w.fail(fs.ErrClosed)
+	w.filling.release()
+	w.filling = nil
+	if w.sending.Wait(); w.parts > 0 {
+		w.upload.Abort(w.ctx)
 	}
 }

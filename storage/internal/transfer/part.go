@@ -1,8 +1,7 @@
-package s3store
+package transfer
 
 import (
 	"fmt"
-	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
@@ -23,7 +22,7 @@ var (
 
 // takeBlock returns nil once parts hold what one busy upload for each processor
 // needs. Waiting for memory could deadlock: one goroutine may have many files
-// open, none of them yet long enough for S3 to take as a part.
+// open, none of them yet as long as a part.
 func takeBlock() *block {
 	limit := int64(max(2, runtime.GOMAXPROCS(0))) * (partsInFlight + 1) * partSize / blockSize
 	if blocksHeld.Add(1) > limit {
@@ -42,16 +41,14 @@ type part struct {
 	blocks   []*block
 	overflow *os.File
 	size     int64
-	crc      uint32
 	released bool
 }
 
-func (p *part) payload() payload { return payload{p, p.size, p.crc} }
+func (p *part) body() *io.SectionReader { return io.NewSectionReader(p, 0, p.size) }
 
 func (p *part) inBlocks() int64 { return int64(len(p.blocks)) * blockSize }
 
 func (p *part) append(data []byte) error {
-	p.crc = crc32.Update(p.crc, crc32.IEEETable, data)
 	for len(data) > 0 && p.overflow == nil {
 		if p.size == p.inBlocks() {
 			b := takeBlock()
