@@ -38,26 +38,25 @@ func pathError(op string, loc storage.Location, err error) error {
 	return &fs.PathError{Op: op, Path: loc.String(), Err: translate(err)}
 }
 
-func translate(err error) error {
+// translate returns a new error, which the caller may change.
+func translate(err error) *requestError {
+	if own, ok := errors.AsType[*requestError](err); ok {
+		return new(*own)
+	}
 	if _, ok := errors.AsType[*processcreds.ProviderError](err); ok { // it quotes the output
 		return &requestError{text: "the profile's credential_process failed or gave no usable keys"}
 	}
-	for _, kind := range []error{context.Canceled, storage.ErrChanged, fs.ErrExist, fs.ErrClosed, errors.ErrUnsupported} {
-		if _, own := errors.AsType[*requestError](err); !own && errors.Is(err, kind) {
-			return &requestError{kind, err.Error()}
-		}
-	}
-	e := &requestError{text: err.Error()}
-	reply := replyOf(err)
-	if inner, ok := errors.AsType[*requestError](err); ok {
-		e.kind = inner.kind
-	} else if errors.Is(err, context.DeadlineExceeded) {
-		e.kind = context.DeadlineExceeded
-	} else if api, ok := errors.AsType[smithy.APIError](err); ok {
+	e, reply := &requestError{text: err.Error()}, replyOf(err)
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
 		e.kind = kindOf(api.ErrorCode(), statusOf(err))
 		e.text = strings.TrimSuffix(api.ErrorCode()+": "+api.ErrorMessage(), ": ")
 		if reply != nil {
 			e.text += fmt.Sprintf(" (HTTP %d)", reply.StatusCode)
+		}
+	}
+	for _, kind := range []error{context.Canceled, context.DeadlineExceeded, storage.ErrChanged, fs.ErrExist, fs.ErrClosed, errors.ErrUnsupported} {
+		if errors.Is(err, kind) {
+			e.kind = kind
 		}
 	}
 	if reply != nil && reply.Request != nil && reply.Request.Header.Get(tokenHeader) != "" {
@@ -94,15 +93,16 @@ func statusOf(err error) int {
 
 // isExpired reports whether new temporary keys might cure err. MinIO forgets
 // expired keys, and so calls them unknown.
-func isExpired(err error, method string) bool {
+func isExpired(err error, req *http.Request) bool {
 	api, ok := errors.AsType[smithy.APIError](err)
 	if !ok {
 		return false
 	}
 	code := api.ErrorCode()
-	if reply := replyOf(err); reply != nil && method == http.MethodHead { // no body, and so no code
+	if reply := replyOf(err); reply != nil && req.Method == http.MethodHead { // no body, and so no code
 		if code = reply.Header.Get("X-Minio-Error-Code"); code == "" {
-			return reply.StatusCode == http.StatusBadRequest && reply.Header.Get(regionHeader) == ""
+			region := reply.Header.Get(regionHeader) // a wrong one is a 400 too
+			return reply.StatusCode == http.StatusBadRequest && (region == "" || strings.Contains(req.Header.Get("Authorization"), "/"+region+"/"))
 		}
 	}
 	return slices.Contains([]string{"ExpiredToken", "TokenRefreshRequired", "InvalidToken", "InvalidTokenId", "InvalidAccessKeyId"}, code)

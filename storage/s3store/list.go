@@ -106,6 +106,11 @@ func (s *store) page(ctx context.Context, loc storage.Location, in s3.ListObject
 			}
 		}
 	}
+	for i, e := range entries { // some servers give a subfolder's marker as a file
+		if in.Delimiter != nil && e.Size == 0 && e.key != *in.Prefix && strings.HasSuffix(e.key, "/") {
+			entries[i].Object = storage.Object{Folder: true}
+		}
+	}
 	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.key, b.key) })
 	// The SDK reads an empty body as a listing of nothing.
 	if out.IsTruncated == nil {

@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"io/fs"
@@ -167,7 +166,7 @@ func (s *store) putTwice(ctx context.Context, probe storage.Location) error {
 		case status == http.StatusNotImplemented:
 			return errUnconditional
 		case err != nil:
-			return fmt.Errorf("check for conditional puts: %w", err)
+			return err
 		}
 	}
 	return errUnconditional

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"slices"
 	"sync/atomic"
@@ -90,10 +91,20 @@ func (s *session) lease(ctx context.Context, deadline func(*lease) time.Time) (*
 	}
 	l, err := s.assume(ctx)
 	if err != nil {
-		return old, fmt.Errorf("assume %s: %w", s.account.identity.roleARN, translate(err))
+		return old, assumeError(s.account.identity.roleARN, err)
 	}
 	s.current.Store(l)
 	return l, nil
+}
+
+// assumeError keeps a 404 from STS from passing for a missing file.
+func assumeError(role string, err error) error {
+	e := translate(err)
+	if errors.Is(e, fs.ErrNotExist) {
+		e.kind = nil
+	}
+	e.text = "assume " + role + ": " + e.text
+	return e
 }
 
 func (s *session) assume(ctx context.Context) (*lease, error) {
@@ -138,7 +149,7 @@ func (s *session) renewOnRejection(stack *middleware.Stack) error {
 	return stack.Finalize.Add(middleware.FinalizeMiddlewareFunc("RenewOnRejection",
 		func(ctx context.Context, in middleware.FinalizeInput, next middleware.FinalizeHandler) (middleware.FinalizeOutput, middleware.Metadata, error) {
 			out, metadata, err := next.HandleFinalize(ctx, in)
-			if req, ok := in.Request.(*smithyhttp.Request); ok && isExpired(err, req.Method) {
+			if req, ok := in.Request.(*smithyhttp.Request); ok && isExpired(err, req.Request) {
 				s.drop(req.Header.Get(tokenHeader))
 				err = retryable{err}
 			}

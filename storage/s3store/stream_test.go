@@ -1,0 +1,205 @@
+package s3store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/levee/levee/storage"
+)
+
+func TestUploadRequests(t *testing.T) {
+	f := newFake(t)
+	s := f.open(t, nil)
+	for size, want := range map[int]string{0: "PUT", partSize: "PUT", partSize + 1: "START PART PART COMPLETE", 2 * partSize: "START PART PART COMPLETE"} {
+		f.seen()
+		must(t, stream(t.Context(), s, at("t/f"), noise(size)))
+		f.wantSeen(t, want)
+		wantContent(t, s, at("t/f"), noise(size))
+	}
+}
+
+func TestUploadOverlapsWithWriting(t *testing.T) {
+	f := newFake(t)
+	arrived, proceed := make(chan struct{}), make(chan struct{})
+	f.onNth(1, "PART", func(w http.ResponseWriter, r *http.Request) {
+		close(arrived)
+		<-proceed
+		f.s3.ServeHTTP(w, r)
+	})
+	w, err := f.open(t, nil).Create(t.Context(), at("t/f"))
+	must(t, err)
+	_, err = w.Write(noise(partSize + 1))
+	must(t, err)
+	<-arrived
+	_, err = w.Write(noise(partSize)) // while the first part has no reply
+	close(proceed)
+	must(t, errors.Join(err, w.Close()))
+}
+
+func TestFailedUploadIsAborted(t *testing.T) {
+	for _, step := range []string{"START", "PART", "COMPLETE"} {
+		for _, want := range []error{fs.ErrPermission, context.Canceled} {
+			f := newFake(t)
+			s := f.open(t, nil)
+			ctx, cancel := context.WithCancel(t.Context())
+			f.onNth(1, step, func(w http.ResponseWriter, r *http.Request) {
+				if errors.Is(want, context.Canceled) {
+					if cancel(); step == "START" {
+						f.s3.ServeHTTP(w, r)
+						return
+					}
+				}
+				refuse(w, r, 403, "AccessDenied")
+			})
+			wantError(t, step, stream(ctx, s, at("t/f"), noise(partSize+1)), want)
+			cancel()
+			started := step != "START" || errors.Is(want, context.Canceled)
+			if seen := f.seen(); strings.Contains(seen, "ABORT") != started {
+				t.Errorf("after %v at %s, the requests were %s", want, step, seen)
+			}
+			wantNames(t, s, at("t"), storage.ListOptions{})
+		}
+	}
+	if held := blocksHeld.Load(); held != 0 {
+		t.Errorf("%d blocks were not released", held)
+	}
+}
+
+func TestUploadSurvivesLostReplies(t *testing.T) {
+	f := newFake(t)
+	s, data := f.open(t, nil), noise(partSize+1)
+	for _, step := range []string{"PART", "COMPLETE"} {
+		f.onNth(1, step, f.loseReply)
+		must(t, stream(t.Context(), s, at("t/"+step), data))
+		wantContent(t, s, at("t/"+step), data)
+	}
+}
+
+func TestManyOpenFilesStayWithinTheBudget(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	scratch := t.TempDir()
+	t.Setenv("TMPDIR", scratch)
+	s, data := newFake(t).open(t, nil), noise(3<<20+16)
+	writers := make([]storage.Writer, 20)
+	for i := range writers {
+		writers[i], _ = s.Create(t.Context(), at(fmt.Sprint("t/", i)))
+		defer writers[i].Abort()
+	}
+	for _, half := range [][]byte{data[:len(data)/2], data[len(data)/2:]} {
+		for _, w := range writers {
+			_, err := w.Write(half)
+			must(t, err)
+		}
+	}
+	if held := blocksHeld.Load() * blockSize; held > 50<<20 {
+		t.Errorf("%d bytes are held", held)
+	}
+	for _, i := range []int{0, 13, 19} { // in memory, and in part in a file
+		must(t, writers[i].Close())
+		wantContent(t, s, at(fmt.Sprint("t/", i)), data)
+	}
+	if left, _ := os.ReadDir(scratch); len(left) > 0 && runtime.GOOS != "windows" {
+		t.Errorf("temporary files can outlive the process: %v", left)
+	}
+}
+
+func TestReadAheadRampsUp(t *testing.T) {
+	f := newFake(t)
+	s, data := f.open(t, nil), noise(7*chunkSize+5)
+	f.plant(t, "t/f", string(data))
+	body, err := s.Get(t.Context(), storage.Object{Location: at("t/f")}, 3, -1)
+	must(t, err)
+	r := body.(*reader)
+	var got bytes.Buffer
+	for _, step := range []struct{ upTo, chunksAsked int64 }{{4 << 10, 1}, {1 << 20, 2}, {chunkSize + 1, 4}, {2*chunkSize + 1, 6}} {
+		_, err := io.CopyN(&got, r, step.upTo-int64(got.Len()))
+		must(t, err)
+		if asked := r.next / chunkSize; asked != step.chunksAsked {
+			t.Errorf("after %d bytes, %d chunks were asked for, want %d", step.upTo, asked, step.chunksAsked)
+		}
+	}
+	_, err = io.Copy(&got, r)
+	if must(t, errors.Join(err, r.Close())); !bytes.Equal(got.Bytes(), data[3:]) {
+		t.Error("the bytes differ")
+	}
+	f.wantSeen(t, "GET GET GET GET GET GET GET GET")
+}
+
+func TestReadIsPinnedWithoutAnETag(t *testing.T) {
+	for name, change := range map[string]func(*fake){
+		"replaced":  func(f *fake) { f.plant(t, "t/f", strings.Repeat("n", chunkSize+9)) },
+		"shortened": func(f *fake) { f.plant(t, "t/f", "n") },
+		"deleted":   func(f *fake) { _, _ = f.backend.DeleteObject("lake", "t/f") },
+	} {
+		f := newFake(t)
+		f.plant(t, "t/f", strings.Repeat("o", chunkSize+9))
+		r, err := f.open(t, nil).Get(t.Context(), storage.Object{Location: at("t/f")}, 0, -1)
+		must(t, err)
+		change(f)
+		got, err := io.ReadAll(r)
+		if wantError(t, name, err, storage.ErrChanged); bytes.ContainsRune(got, 'n') {
+			t.Errorf("%s: the new content was read", name)
+		}
+		must(t, r.Close())
+	}
+}
+
+// cutBodies drops the connection after so many bytes of each reply.
+func (f *fake) cutBodies(after int) {
+	f.intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		whole := httptest.NewRecorder()
+		f.s3.ServeHTTP(whole, r)
+		maps.Copy(w.Header(), whole.Header())
+		w.WriteHeader(whole.Code)
+		_, _ = w.Write(whole.Body.Next(after))
+		if _ = http.NewResponseController(w).Flush(); whole.Body.Len() > 0 {
+			panic(http.ErrAbortHandler)
+		}
+		return true
+	})
+}
+
+func TestReadResumesCutBodies(t *testing.T) {
+	f := newFake(t)
+	data := noise(2*chunkSize + 7)
+	f.plant(t, "t/f", string(data))
+	f.cutBodies(400_001)
+	wantContent(t, f.open(t, nil), at("t/f"), data)
+}
+
+func TestLostConnectionIsNotTheEndOfTheFile(t *testing.T) {
+	t.Parallel()
+	f := newFake(t)
+	f.plant(t, "t/f", "content")
+	for _, fault := range []func(){
+		func() { f.cutBodies(0) },
+		func() { f.intercept(func(http.ResponseWriter, *http.Request) bool { panic(http.ErrAbortHandler) }) },
+	} {
+		fault()
+		if _, err := read(t.Context(), f.open(t, nil), at("t/f")); err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("got error %v", err)
+		}
+	}
+}
+
+func TestServerThatIgnoresRangesIsRefused(t *testing.T) {
+	f := newFake(t)
+	f.plant(t, "t/f", "0123456789")
+	f.intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		r.Header.Del("Range")
+		return false
+	})
+	_, err := f.open(t, nil).Get(t.Context(), storage.Object{Location: at("t/f")}, 2, 3)
+	wantText(t, err, "the bytes from 2 on")
+}
