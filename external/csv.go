@@ -65,8 +65,11 @@ func (c *csvFormat) open(ctx context.Context, f file, columns []string) (*csvFil
 	return &csvFile{Layout: layout, stream: s, rows: rows}, nil
 }
 
+// layoutBytes is more of a file than its layout nearly ever takes.
+const layoutBytes = 64 << 10
+
 func (c *csvFormat) readLayout(ctx context.Context, f file, columns []string) (*csvlayout.Layout, error) {
-	opened, err := c.open(ctx, f, columns)
+	opened, err := c.open(ctx, f.upTo(layoutBytes), columns)
 	if err != nil {
 		return nil, err
 	}

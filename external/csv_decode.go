@@ -56,8 +56,14 @@ func (d *csvDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tally,
 	return d.drain(p, f, t, emit)
 }
 
+// overrunBytes allows for what the reader buffers beyond the end of a piece.
+const overrunBytes = 1 << 20
+
 // enter opens p at its first row.
 func (d *csvDecoder) enter(ctx context.Context, p piece) (*csvFile, error) {
+	if p.limit != toEnd {
+		p.file = p.upTo(p.limit + overrunBytes)
+	}
 	if p.start == 0 {
 		return d.open(ctx, p.file, d.columns)
 	}

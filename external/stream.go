@@ -22,6 +22,15 @@ type file struct {
 	storage.Object
 	scope   *credentials.Scope
 	fetched []byte // all its stored bytes, if they were read ahead
+	// likelyEnd, unless 0, is as far as its reader expects to go. An object store
+	// sends all that it is asked for, so the rest is asked for only if it is read.
+	likelyEnd int64
+}
+
+// upTo returns f for a reader that will probably stop before end.
+func (f file) upTo(end int64) file {
+	f.likelyEnd = end
+	return f
 }
 
 type decompressor func(io.Reader) (io.ReadCloser, error)
@@ -77,7 +86,40 @@ func (f file) storedFrom(ctx context.Context, offset int64) (io.ReadCloser, erro
 	if f.fetched != nil {
 		return io.NopCloser(bytes.NewReader(f.fetched[offset:])), nil
 	}
-	return f.scope.GetRange(ctx, f.Object, offset, f.Size-offset)
+	if f.likelyEnd <= offset || f.likelyEnd >= f.Size {
+		return f.scope.GetRange(ctx, f.Object, offset, f.Size-offset)
+	}
+	first, err := f.scope.GetRange(ctx, f.Object, offset, f.likelyEnd-offset)
+	if err != nil {
+		return nil, err
+	}
+	rest := func(read int64) (io.ReadCloser, error) { return f.upTo(0).storedFrom(ctx, offset+read) }
+	return &twoRanges{ReadCloser: first, rest: rest}, nil
+}
+
+// twoRanges opens a second range where the first one ends.
+type twoRanges struct {
+	io.ReadCloser
+	read int64
+	rest func(read int64) (io.ReadCloser, error) // nil once it has been opened
+}
+
+func (r *twoRanges) Read(p []byte) (int, error) {
+	n, err := r.ReadCloser.Read(p)
+	r.read += int64(n)
+	if !errors.Is(err, io.EOF) || r.rest == nil {
+		return n, err
+	}
+	if n > 0 {
+		return n, nil
+	}
+	rest, err := r.rest(r.read)
+	if err != nil {
+		return 0, err
+	}
+	_ = r.Close()
+	r.ReadCloser, r.rest = rest, nil
+	return rest.Read(p)
 }
 
 var errCutShort = errors.New("the file is cut short")
