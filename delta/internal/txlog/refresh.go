@@ -26,11 +26,7 @@ const (
 // there is no table.
 func (s *State) Refresh(ctx context.Context, scope *credentials.Scope) (*State, error) {
 	if s.version < 0 {
-		latest, err := Latest(ctx, scope)
-		if errors.Is(err, ErrNoTable) {
-			return s, nil
-		}
-		return latest, err
+		return s.refreshEmpty(ctx, scope)
 	}
 	// Each way returns neither a state nor an error if it cannot tell.
 	if age := wallClock().Sub(s.listed); isLocal(scope) && 0 <= age && age < probeWindow {
@@ -44,6 +40,26 @@ func (s *State) Refresh(ctx context.Context, scope *credentials.Scope) (*State, 
 	latest, err := Latest(ctx, scope)
 	if err == nil && (latest.version < s.version || !latest.sameTable(s)) {
 		return nil, replaced(scope)
+	}
+	return latest, err
+}
+
+// refreshEmpty takes one request to see that there is still no log.
+func (s *State) refreshEmpty(ctx context.Context, scope *credentials.Scope) (*State, error) {
+	found := false
+	for _, err := range scope.List(ctx, logDir, nil) {
+		if err != nil {
+			return nil, err
+		}
+		found = true
+		break
+	}
+	if !found {
+		return s, nil
+	}
+	latest, err := Latest(ctx, scope)
+	if errors.Is(err, ErrNoTable) {
+		return s, nil
 	}
 	return latest, err
 }
