@@ -176,6 +176,12 @@ os._exit(0)
 		t.Errorf("delta-rs read other rows: %s", got)
 	}
 	wantIDs(t, a.provider, root, 6, func() {})
+
+	table, _ := a.root.Join("table")
+	check(t, a.store.(remover).RemoveAll(t.Context(), table))
+	if left, err := list(t.Context(), a.store, a.root, storage.ListOptions{}); !slices.Equal(left, []string{"/in true"}) {
+		t.Errorf("%q remain: %v", left, err)
+	}
 }
 
 func TestASASThatExpiresMidScanChangesNothing(t *testing.T) {

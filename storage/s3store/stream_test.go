@@ -4,18 +4,22 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"runtime"
 	"strings"
 	"testing"
 
 	"github.com/levee/levee/storage"
+)
+
+// These are package transfer's.
+const (
+	partSize      = 5 << 20
+	partsInFlight = 4
+	chunkSize     = 4 << 20
 )
 
 func TestUploadRequests(t *testing.T) {
@@ -71,9 +75,6 @@ func TestFailedUploadIsAborted(t *testing.T) {
 			wantNames(t, s, at("t"), storage.ListOptions{})
 		}
 	}
-	if held := blocksHeld.Load(); held != 0 {
-		t.Errorf("%d blocks were not released", held)
-	}
 }
 
 func TestUploadSurvivesLostReplies(t *testing.T) {
@@ -84,56 +85,6 @@ func TestUploadSurvivesLostReplies(t *testing.T) {
 		must(t, stream(t.Context(), s, at("t/"+step), data))
 		wantContent(t, s, at("t/"+step), data)
 	}
-}
-
-func TestManyOpenFilesStayWithinTheBudget(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
-	scratch := t.TempDir()
-	t.Setenv("TMPDIR", scratch)
-	s, data := newFake(t).open(t, nil), noise(3<<20+16)
-	writers := make([]storage.Writer, 20)
-	for i := range writers {
-		writers[i], _ = s.Create(t.Context(), at(fmt.Sprint("t/", i)))
-		defer writers[i].Abort()
-	}
-	for _, half := range [][]byte{data[:len(data)/2], data[len(data)/2:]} {
-		for _, w := range writers {
-			_, err := w.Write(half)
-			must(t, err)
-		}
-	}
-	if held := blocksHeld.Load() * blockSize; held > 50<<20 {
-		t.Errorf("%d bytes are held", held)
-	}
-	for _, i := range []int{0, 13, 19} { // in memory, and in part in a file
-		must(t, writers[i].Close())
-		wantContent(t, s, at(fmt.Sprint("t/", i)), data)
-	}
-	if left, _ := os.ReadDir(scratch); len(left) > 0 && runtime.GOOS != "windows" {
-		t.Errorf("temporary files can outlive the process: %v", left)
-	}
-}
-
-func TestReadAheadRampsUp(t *testing.T) {
-	f := newFake(t)
-	s, data := f.open(t, nil), noise(7*chunkSize+5)
-	f.plant(t, "t/f", string(data))
-	body, err := s.Get(t.Context(), storage.Object{Location: at("t/f")}, 3, -1)
-	must(t, err)
-	r := body.(*reader)
-	var got bytes.Buffer
-	for _, step := range []struct{ upTo, chunksAsked int64 }{{4 << 10, 1}, {1 << 20, 2}, {chunkSize + 1, 4}, {2*chunkSize + 1, 6}} {
-		_, err := io.CopyN(&got, r, step.upTo-int64(got.Len()))
-		must(t, err)
-		if asked := r.next / chunkSize; asked != step.chunksAsked {
-			t.Errorf("after %d bytes, %d chunks were asked for, want %d", step.upTo, asked, step.chunksAsked)
-		}
-	}
-	_, err = io.Copy(&got, r)
-	if must(t, errors.Join(err, r.Close())); !bytes.Equal(got.Bytes(), data[3:]) {
-		t.Error("the bytes differ")
-	}
-	f.wantSeen(t, "GET GET GET GET GET GET GET GET")
 }
 
 func TestReadIsPinnedWithoutAnETag(t *testing.T) {
