@@ -1,7 +1,9 @@
 package main
 
 import (
+	"encoding/base64"
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,9 +14,6 @@ import (
 	"github.com/levee/levee/internal/testproxy"
 	"github.com/levee/levee/storage"
 )
-
-// splitRows make a file that is large enough for two workers to share.
-const splitRows = 320_000
 
 var twoWorkers = map[string]string{"GOMAXPROCS": "2"}
 
@@ -54,49 +53,42 @@ func (b bucket) checkLandedOnce(t *testing.T, l faultyLoad, rows int) {
 	}
 }
 
+// noisyText is sourceText with notes that do not compress.
+func noisyText(rows, noteBytes int) string {
+	var b strings.Builder
+	b.WriteString("id,part,note\n")
+	noise, note := rand.NewChaCha8([32]byte{}), make([]byte, noteBytes)
+	for id := range rows {
+		_, _ = noise.Read(note) // it cannot fail
+		fmt.Fprintf(&b, "%d,0,%s\n", id, base64.StdEncoding.EncodeToString(note))
+	}
+	return b.String()
+}
+
 func TestCloudLoadOutlastsFaults(t *testing.T) {
-	const seeds, smallFiles, rows = 6, 4, splitRows + 4*100
+	// Each of two workers reads several ranges and uploads several parts.
+	const seeds, largeRows, smallFiles = 4, 20_000, 3
+	large := noisyText(largeRows, 480)
 	inEachCloud(t, func(t *testing.T, b bucket) {
-		b.put(t, "in/large.csv", sourceText(0, splitRows))
+		b.put(t, "in/large.csv", large)
 		for i := range smallFiles {
-			b.put(t, fmt.Sprintf("in/small-%d.csv", i), sourceText(splitRows+i*100, splitRows+(i+1)*100))
+			b.put(t, fmt.Sprintf("in/small-%d.csv", i), sourceText(largeRows+i, largeRows+i+1))
 		}
 		var loads []faultyLoad
 		for seed := range uint64(seeds) {
-			loads = append(loads, b.startFaulty(t, fmt.Sprint("seed ", seed), testproxy.Random(seed, 0.25, 1)))
+			loads = append(loads, b.startFaulty(t, fmt.Sprint("seed ", seed), testproxy.Random(seed, 0.3)))
 		}
-		for _, l := range loads {
-			if log, faults := l.requests(); l.status() != 0 || faults == 0 {
-				t.Errorf("%s: exit status %d after %d faults: %s%s", l.name, l.status(), faults, &l.stderr, log)
-				continue
-			}
-			b.checkLandedOnce(t, l, rows)
-		}
-	})
-}
-
-// Chance seldom picks the commit, so each fault is also aimed at it.
-func TestCloudCommitOutlastsEachFault(t *testing.T) {
-	const rows = 100
-	inEachCloud(t, func(t *testing.T, b bucket) {
-		b.put(t, "in/a.csv", sourceText(0, rows))
-		var loads []faultyLoad
+		// Chance seldom picks the commit, so each fault also strikes every request.
 		for _, fault := range testproxy.Faults {
-			var puts atomic.Int32
-			loads = append(loads, b.startFaulty(t, string(fault), func(r *http.Request) testproxy.Fault {
-				if isCommit(r) && puts.Add(1)%2 == 1 {
-					return fault
-				}
-				return testproxy.Pass
-			}))
+			loads = append(loads, b.startFaulty(t, string(fault), testproxy.SparingRetries(func() testproxy.Fault { return fault })))
 		}
 		for _, l := range loads {
 			log, faults := l.requests()
-			if out := l.stdout.String(); !strings.HasPrefix(out, "Loaded 100 rows") || faults == 0 {
+			if out := l.stdout.String(); !strings.HasPrefix(out, "Loaded 20,003 rows") || faults == 0 {
 				t.Errorf("%s: after %d faults: %s%s%s", l.name, faults, out, &l.stderr, log)
 				continue
 			}
-			b.checkLandedOnce(t, l, rows)
+			b.checkLandedOnce(t, l, largeRows+smallFiles)
 		}
 	})
 }
@@ -159,6 +151,7 @@ func TestCloudCommitThenRefusalKeepsItsFiles(t *testing.T) {
 }
 
 func TestCloudSourceReplacedMidLoad(t *testing.T) {
+	const splitRows = 320_000 // enough for two workers to share
 	// The two differ in every row and in nothing else that a reader could notice.
 	original := sourceText(0, splitRows)
 	replacement := strings.ReplaceAll(original, "number", "NUMBER")

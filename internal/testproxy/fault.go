@@ -3,6 +3,7 @@ package testproxy
 import (
 	"math/rand/v2"
 	"net/http"
+	"strings"
 	"sync"
 )
 
@@ -22,21 +23,33 @@ const (
 // Faults lists those that a retry can overcome.
 var Faults = []Fault{Busy, BusyAfter, DropReply, CutRequest, CutReply}
 
-// Random fails a share of the requests, in a sequence that the seed fixes. It
-// spares any method and URI that it has failed limit times, so a client that
-// retries that often must get through.
-func Random(seed uint64, share float64, limit int) func(*http.Request) Fault {
-	var mu sync.Mutex
+// Random fails a share of the requests, in a sequence that the seed fixes.
+func Random(seed uint64, share float64) func(*http.Request) Fault {
 	rng := rand.New(rand.NewPCG(seed, 0))
-	failed := map[string]int{}
+	return SparingRetries(func() Fault {
+		if rng.Float64() >= share {
+			return Pass
+		}
+		return Faults[rng.IntN(len(Faults))]
+	})
+}
+
+// SparingRetries asks next, one call at a time, for each request's fault. It
+// passes a request that repeats or resumes one that has just failed, so a client
+// that retries must get through.
+func SparingRetries(next func() Fault) func(*http.Request) Fault {
+	var mu sync.Mutex
+	failed := map[string]bool{}
 	return func(r *http.Request) Fault {
 		mu.Lock()
 		defer mu.Unlock()
-		key := r.Method + " " + r.RequestURI
-		if rng.Float64() >= share || failed[key] == limit {
-			return Pass
+		_, rangeEnd, _ := strings.Cut(r.Header.Get("Range")+r.Header.Get("X-Ms-Range"), "-")
+		key := r.Method + " " + r.RequestURI + " " + rangeEnd
+		fault := Pass
+		if !failed[key] {
+			fault = next()
 		}
-		failed[key]++
-		return Faults[rng.IntN(len(Faults))]
+		failed[key] = fault != Pass
+		return fault
 	}
 }

@@ -58,9 +58,9 @@ func TestFaults(t *testing.T) {
 }
 
 func TestRandomSparesARetriedRequest(t *testing.T) {
-	decide := Random(1, 1, 2)
+	decide := Random(1, 1)
 	r := httptest.NewRequest("GET", "/a", nil)
-	if got := []Fault{decide(r), decide(r), decide(r)}; slices.Index(got, Pass) != 2 {
-		t.Errorf("got %v, want two faults and then none", got)
+	if got := []Fault{decide(r), decide(r), decide(r)}; got[0] == Pass || got[1] != Pass || got[2] == Pass {
+		t.Errorf("got %v, want only the second to pass", got)
 	}
 }
