@@ -14,15 +14,15 @@ type WriteOptions struct{}
 func (t *Table) Append(ctx context.Context, rows array.RecordReader, _ *WriteOptions) (*WriteResult, error) {
 	var result WriteResult
 	outcome, err := t.operate(ctx, "append to", func(tx *Tx) (summary, error) {
-		err := tx.writeAll(ctx, rows)
+		err := tx.NewWriter().writeAll(ctx, rows)
 		result = tx.written()
 		return tx.writeSummary("Append"), err
 	})
 	return settle(&result, &result.Outcome, outcome, err)
 }
 
-func (tx *Tx) writeAll(ctx context.Context, rows array.RecordReader) error {
-	w := tx.NewWriter()
+// writeAll writes a reader's rows and closes the Writer.
+func (w *Writer) writeAll(ctx context.Context, rows array.RecordReader) error {
 	for rows.Next() {
 		if err := w.Write(ctx, rows.RecordBatch()); err != nil {
 			return err

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"strconv"
 	"time"
 
 	"github.com/google/uuid"
@@ -77,10 +76,8 @@ func (r WriteResult) metrics() map[string]int64 {
 // stay. After any other error, or a replay, it is still open.
 func (tx *Tx) Commit(ctx context.Context, opts *CommitOptions) (*WriteResult, error) {
 	described := *cmp.Or(opts, &CommitOptions{})
-	result, metrics := tx.written(), map[string]string{}
-	for name, value := range result.metrics() {
-		metrics[name] = strconv.FormatInt(value, 10)
-	}
+	result := tx.written()
+	metrics := metricsText(result.metrics())
 	maps.Copy(metrics, described.Metrics)
 	described.Metrics = metrics
 	outcome, err := tx.commit(ctx, &described)
@@ -150,6 +147,7 @@ func (tx *Tx) actions(opts *CommitOptions) (*action.Commit, error) {
 		}
 	}
 	info := commit.Info
+	info.TxnID = cmp.Or(tx.plan, info.TxnID)
 	info.OperationMetrics, info.IsolationLevel, info.ReadVersion = opts.Metrics, tx.isolation(), new(max(tx.base.Version(), 0))
 	info.IsBlindAppend = new(len(tx.reads.filters)+len(tx.removed) == 0)
 	return commit, nil
@@ -192,6 +190,9 @@ func (tx *Tx) race(ctx context.Context, scope *credentials.Scope, commit *action
 	for attempt, checked := 0, tx.base.Version(); ; attempt++ {
 		latest, err := t.refresh(ctx, scope)
 		if err != nil || t.isReplay(latest) {
+			return latest, nil, err
+		}
+		if landed, err := tx.planLanded(ctx, scope, checked, latest); err != nil || landed {
 			return latest, nil, err
 		}
 		if err := tx.checkState(latest, commit); err != nil {

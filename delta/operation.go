@@ -82,12 +82,16 @@ func (t *Table) operate(ctx context.Context, verb string, body func(tx *Tx) (sum
 	if !s.evenIfEmpty && t.app == nil && !tx.redefined && tx.counts() == (FileCounts{}) && len(tx.domains) == 0 {
 		return Outcome{Version: tx.base.Version()}, nil
 	}
-	metrics := make(map[string]string, len(s.metrics))
-	for name, value := range s.metrics {
-		metrics[name] = strconv.FormatInt(value, 10)
-	}
-	outcome, err := tx.commit(ctx, &CommitOptions{Operation: s.operation, Parameters: s.parameters, Metrics: metrics})
+	outcome, err := tx.commit(ctx, &CommitOptions{Operation: s.operation, Parameters: s.parameters, Metrics: metricsText(s.metrics)})
 	return outcome, t.fail(verb, err)
+}
+
+func metricsText(metrics map[string]int64) map[string]string {
+	text := make(map[string]string, len(metrics))
+	for name, value := range metrics {
+		text[name] = strconv.FormatInt(value, 10)
+	}
+	return text
 }
 
 // settle gives an operation's result its outcome. at points into the result.

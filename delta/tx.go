@@ -30,6 +30,7 @@ type Tx struct {
 	rearranging bool
 	domains     []*action.DomainMetadata
 	reads       readSet
+	plan        string // the id of the WritePlan that is being committed, if any
 
 	mu      sync.Mutex
 	writers []*Writer

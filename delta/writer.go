@@ -32,7 +32,7 @@ var (
 func (tx *Tx) NewWriter() *Writer { return tx.newWriter(datafile.Options{}) }
 
 func (tx *Tx) newWriter(opts datafile.Options) *Writer {
-	opts.StatsAlso = tx.base.clusteringColumns()
+	opts.StatsAlso = slices.Concat(opts.StatsAlso, tx.base.clusteringColumns())
 	w := &Writer{tx: tx, rules: tx.rules, out: datafile.NewWriter(tx.scope, tx.layout, opts), changes: opts.Changes}
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
