@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"strings"
 	"testing"
@@ -26,7 +28,7 @@ type minio struct {
 	bucket   storage.Location
 }
 
-func newMinIO(t *testing.T) minio {
+func newMinIO(t testing.TB) minio {
 	url := testenv.Require(t, "LEVEE_S3_ENDPOINT")
 	keys := awscredentials.NewStaticCredentialsProvider(testenv.Require(t, "LEVEE_S3_ACCESS_KEY"), testenv.Require(t, "LEVEE_S3_SECRET_KEY"), "")
 	client := s3.New(s3.Options{BaseEndpoint: &url, UsePathStyle: true, Region: "us-east-1", Credentials: keys})
@@ -39,7 +41,7 @@ func newMinIO(t *testing.T) minio {
 	return m
 }
 
-func (m minio) remove(t *testing.T) {
+func (m minio) remove(t testing.TB) {
 	ctx, name := context.WithoutCancel(t.Context()), new(m.bucket.Host())
 	for obj, err := range m.admin.List(ctx, m.bucket, storage.ListOptions{Recursive: true}) {
 		must(t, errors.Join(err, m.admin.Delete(ctx, obj.Location)))
@@ -68,6 +70,31 @@ func (m minio) vended(t *testing.T, key string, write bool) storage.Store {
 		t.Fatalf("vended the endpoint %q", v["AWS_ENDPOINT_URL"])
 	}
 	return New(s3.New(s3.Options{BaseEndpoint: new(v["AWS_ENDPOINT_URL"]), UsePathStyle: true, Region: v["AWS_REGION"], Credentials: keys}))
+}
+
+func BenchmarkMinIO(b *testing.B) {
+	m := newMinIO(b)
+	s, err := m.provider.Open(b.Context(), storage.Access{Location: m.bucket, Write: true})
+	must(b, err)
+	for _, size := range []int{4 << 10, 64 << 20} {
+		data := noise(size)
+		b.Run(fmt.Sprint("write/", size), func(b *testing.B) {
+			b.SetBytes(int64(size))
+			for b.Loop() {
+				must(b, stream(b.Context(), s, m.at("f"), data))
+			}
+		})
+		must(b, s.Put(b.Context(), m.at("f"), data))
+		b.Run(fmt.Sprint("read/", size), func(b *testing.B) {
+			b.SetBytes(int64(size))
+			for b.Loop() {
+				r, err := s.Get(b.Context(), storage.Object{Location: m.at("f")}, 0, -1)
+				must(b, err)
+				_, err = io.Copy(io.Discard, r)
+				must(b, errors.Join(err, r.Close()))
+			}
+		})
+	}
 }
 
 func TestMinIOContract(t *testing.T) {

@@ -163,7 +163,10 @@ func TestExpiryAtEachKindOfRequest(t *testing.T) {
 
 func TestWithoutRoleOrSTS(t *testing.T) {
 	f := newFake(t)
-	f.refuseAll("STS", 501, "NotImplemented")
+	f.intercept(func(w http.ResponseWriter, r *http.Request) bool {
+		f.s3.ServeHTTP(w, r) // gofakes3 alone has no STS
+		return true
+	})
 	for _, identity := range []map[string]string{nil, withRole} {
 		must(t, f.open(t, identity).Put(t.Context(), at("t/f"), nil))
 		_, err := f.provider().Vend(t.Context(), storage.Access{Location: at("t"), Identity: identity})

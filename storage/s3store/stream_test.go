@@ -11,6 +11,10 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/levee/levee/storage"
 )
@@ -127,6 +131,22 @@ func TestReadResumesCutBodies(t *testing.T) {
 	f.plant(t, "t/f", string(data))
 	f.cutBodies(400_001)
 	wantContent(t, f.open(t, nil), at("t/f"), data)
+}
+
+func TestReadResumesAStalledBody(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := newFakeInMemory(t)
+		f.plant(t, "t/f", "content")
+		stalling := smithyhttp.ClientDoFunc(func(r *http.Request) (*http.Response, error) {
+			reply, err := f.Do(r)
+			silence, end := io.Pipe()
+			context.AfterFunc(r.Context(), func() { end.CloseWithError(r.Context().Err()) })
+			reply.Body = io.NopCloser(io.MultiReader(io.LimitReader(reply.Body, 4), silence))
+			return reply, err
+		})
+		wantContent(t, New(s3.New(s3.Options{Region: "us-east-1", Credentials: staticKeys, HTTPClient: stalling})), at("t/f"), []byte("content"))
+		f.wantSeen(t, "GET GET")
+	})
 }
 
 func TestLostConnectionIsNotTheEndOfTheFile(t *testing.T) {
