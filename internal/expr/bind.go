@@ -158,9 +158,10 @@ func (b *binder) bind(syntax *sqlsyntax.Node) *node {
 		}
 	}
 	n := b.combine(syntax, args)
-	if n.syntax != syntax { // an argument that needed no change
+	volatile := n.volatile || slices.ContainsFunc(args, func(arg *node) bool { return arg.volatile })
+	if n.syntax != syntax || n.volatile != volatile { // an argument was passed on, or used up
 		relabeled := *n
-		relabeled.syntax = syntax
+		relabeled.syntax, relabeled.volatile = syntax, volatile
 		return &relabeled
 	}
 	return n

@@ -20,7 +20,7 @@ const many = math.MaxInt
 var functions = map[string]function{}
 
 func init() { // the tables refer to the binder, which refers to functions
-	for _, table := range []map[string]function{nullFunctions(), textFunctions()} {
+	for _, table := range []map[string]function{nullFunctions(), textFunctions(), regexpFunctions(), dateFunctions(), mathFunctions(), collectionFunctions()} {
 		maps.Copy(functions, table)
 	}
 	for alias, name := range aliases {

@@ -67,7 +67,7 @@ func (b *binder) subscript(n, key *node) *node {
 		return b.element(n, key, func(index, size int64) (int64, error) { return index, nil })
 	case n.typ.ID() == arrow.MAP:
 		t := n.typ.(*arrow.MapType)
-		return b.apply(t.ItemType(), mapValue, n, b.coerce(key, t.KeyType()))
+		return b.apply(t.ItemType(), mapValue, n, b.comparable(b.coerce(key, t.KeyType()))[0])
 	case n.typ.ID() == arrow.STRUCT && named:
 		return b.field(n, name)
 	}

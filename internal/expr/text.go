@@ -56,6 +56,8 @@ func textFunctions() map[string]function {
 
 		"substring_index": plain(text, map3(substringIndex), text, text, integer),
 
+		"ascii": plain(integer, pure1(firstCharacter), text),
+		"hex":   {1, 1, (*binder).hex},
 		"md5":   plain(text, pure1(func(s string) string { return digest(md5.New(), s) }), binaryType),
 		"sha1":  plain(text, pure1(func(s string) string { return digest(sha1.New(), s) }), binaryType),
 		"sha2":  plain(text, map2(sha2), binaryType, integer),
@@ -290,4 +292,16 @@ func sha2(s string, bits int64) (string, error) {
 		return digest(newHash(), s), nil
 	}
 	return "", errNull
+}
+
+func firstCharacter(s string) int64 {
+	r, size := utf8.DecodeRuneInString(s)
+	return int64(r) * int64(min(size, 1))
+}
+
+func (b *binder) hex(args []*node) *node {
+	if isNumeric(args[0].typ) {
+		return b.apply(stringType, pure1(func(n int64) string { return fmt.Sprintf("%X", uint64(n)) }), b.coerce(args[0], bigintType))
+	}
+	return b.apply(stringType, pure1(func(s string) string { return fmt.Sprintf("%X", s) }), b.coerce(args[0], binaryType))
 }
