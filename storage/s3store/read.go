@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -16,34 +15,12 @@ import (
 
 func (s *store) Get(ctx context.Context, obj storage.Object, offset, length int64) (io.ReadCloser, error) {
 	return transfer.Read(ctx, func(ctx context.Context, etag string, offset, length int64) (transfer.Reply, error) {
-		request, cancel := context.WithCancel(ctx)
-		reply, err := s.fetch(request, obj.Location, etag, offset, length)
-		if reply.Body == nil {
-			cancel()
-		} else {
-			reply.Body = watchedBody{reply.Body, cancel}
-		}
+		reply, err := s.fetch(ctx, obj.Location, etag, offset, length)
 		if err != nil {
 			return reply, translate(s.explainRefusal(ctx, obj.Location, err))
 		}
 		return reply, nil
 	}, obj, offset, length)
-}
-
-// A watchedBody cuts a reply that falls silent, so that the rest is asked for again.
-type watchedBody struct {
-	body   io.ReadCloser
-	cancel context.CancelFunc
-}
-
-func (b watchedBody) Read(p []byte) (int, error) {
-	defer time.AfterFunc(replyTimeout, b.cancel).Stop()
-	return b.body.Read(p)
-}
-
-func (b watchedBody) Close() error {
-	defer b.cancel()
-	return b.body.Close()
 }
 
 func (s *store) fetch(ctx context.Context, loc storage.Location, etag string, offset, length int64) (transfer.Reply, error) {

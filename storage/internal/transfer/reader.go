@@ -24,6 +24,8 @@ const (
 	sniffSize = 256 << 10
 	// maxCuts limits the replies in a row that bring no byte.
 	maxCuts = 8
+	// stallTimeout is how long a body may be silent before it counts as cut.
+	stallTimeout = time.Minute
 )
 
 var chunkBuffers = sync.Pool{New: func() any { return new([chunkSize]byte) }}
@@ -94,7 +96,13 @@ type source struct {
 }
 
 func (s *source) get(offset, length int64) (Reply, error) {
-	reply, err := s.fetch(s.ctx, s.etag, offset, length)
+	request, cancel := context.WithCancel(s.ctx)
+	reply, err := s.fetch(request, s.etag, offset, length)
+	if reply.Body == nil {
+		cancel()
+	} else {
+		reply.Body = watchedBody{reply.Body, cancel}
+	}
 	switch {
 	case errors.Is(err, io.EOF): // a lost connection, which must not pass for the end
 		return Reply{}, errors.New(err.Error())
@@ -109,6 +117,22 @@ func (s *source) get(offset, length int64) (Reply, error) {
 		_ = reply.Body.Close()
 	}
 	return reply, err
+}
+
+// A watchedBody cuts a reply that falls silent, so that the rest is asked for again.
+type watchedBody struct {
+	body   io.ReadCloser
+	cancel context.CancelFunc
+}
+
+func (b watchedBody) Read(p []byte) (int, error) {
+	defer time.AfterFunc(stallTimeout, b.cancel).Stop()
+	return b.body.Read(p)
+}
+
+func (b watchedBody) Close() error {
+	defer b.cancel()
+	return b.body.Close()
 }
 
 // A span reads one range, and asks again for the rest when a body is cut.
