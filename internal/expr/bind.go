@@ -188,6 +188,11 @@ func (b *binder) combine(syntax *sqlsyntax.Node, args []*node) *node {
 			}
 			args = args[1:]
 		}
+		for i := 0; i < len(args)-1; i += 2 {
+			if isNull(args[i].typ) && args[i].syntax.Kind == sqlsyntax.Null {
+				return b.fail("WHEN NULL never holds; test with IS NULL")
+			}
+		}
 		return b.cases(args)
 	case sqlsyntax.Cast:
 		if syntax.Text == "try_cast" {

@@ -145,6 +145,8 @@ type castError struct {
 	reason   error
 }
 
+func (e *castError) Unwrap() error { return e.reason }
+
 func (e *castError) Error() string {
 	message := fmt.Sprintf("cannot cast %.100q to %s", valueText(e.from, e.value), typeName(e.to))
 	if errors.Is(e.reason, errSyntax) {
@@ -210,7 +212,7 @@ func fromFloat(from, to arrow.DataType) (v conversion) {
 		t := asDecimal(to)
 		v = converts(explained(from, to, func(x float64) (decimal, error) {
 			if isNaN(x) || math.IsInf(x, 0) {
-				return decimal{}, errRange
+				return decimal{}, errNull
 			}
 			return textconv.ParseDecimal(strconv.FormatFloat(x, 'e', -1, 64), t.Precision, t.Scale)
 		}))

@@ -99,7 +99,8 @@ func (p *Parser) cases(at int) *Node {
 
 // named takes a column or a call.
 func (p *Parser) named() *Node {
-	at, path := p.token.Start, p.Path()
+	at := p.token.Start
+	path := p.Path()
 	if !p.Accept("(") {
 		return &Node{Kind: Column, Offset: at, Path: path}
 	}
