@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	defaultReadAhead = 128 << 20
+	readAheadPerWorker = 16 << 20
 	// remoteWorkers keeps enough requests in flight to hide an object store's latency.
 	remoteWorkers = 8
 )
@@ -32,7 +32,7 @@ type ScanOptions struct {
 	// Limit is the most rows to return, if it is above zero.
 	Limit int64
 	// ReadAhead bounds the bytes of batches that are decoded and not yet taken.
-	// Zero means 128 MiB.
+	// Zero means 16 MiB for each core, and at least 128 MiB on an object store.
 	ReadAhead int64
 }
 
@@ -90,7 +90,7 @@ func (s *Snapshot) startScan(ctx context.Context, scope *credentials.Scope, extr
 	}
 	readAhead := opts.ReadAhead
 	if readAhead == 0 && opts.Limit == 0 { // under a limit, most of it would be thrown away
-		readAhead = defaultReadAhead
+		readAhead = readAheadPerWorker * int64(readWorkers(scope))
 	}
 	scan := &Scan{table: s.table, plan: plan, limit: opts.Limit}
 	scan.refs.Store(1)

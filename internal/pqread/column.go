@@ -25,7 +25,7 @@ type column struct {
 	conversion
 	levelsOnly bool    // read for the shape of its ancestors alone
 	budget     int     // decoded bytes to stop at
-	work       []int32 // shared by the columns of a Read
+	work       []int32 // lent by the lane that fills it
 
 	pages      pageReader
 	unread     int64 // entries of the chunk not yet decoded

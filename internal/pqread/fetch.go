@@ -11,11 +11,12 @@ import (
 )
 
 const (
-	fetchBytes     = 32 << 20  // stored bytes that one Read holds, shared among its columns
-	runBytes       = 8 << 20   // small row groups are fetched together up to this size
-	gapBytes       = 512 << 10 // unwanted bytes worth fetching to save a request
-	minWindowBytes = 64 << 10
-	maxRequests    = 8
+	fetchBytes       = 32 << 20  // stored bytes that one Read holds, shared among its columns
+	nearbyFetchBytes = 4 << 20   // the same, where fresh memory costs more than a request
+	runBytes         = 8 << 20   // small row groups are fetched together up to this size
+	gapBytes         = 512 << 10 // unwanted bytes worth fetching to save a request
+	minWindowBytes   = 64 << 10
+	maxRequests      = 8
 )
 
 // span is a range of the file, and its bytes once they are fetched.
@@ -61,19 +62,20 @@ func (s *scratch) release() {
 // fetcher gets the wanted column chunks of a run of row groups in few
 // requests. Chunks that do not fit in its memory are streamed instead.
 type fetcher struct {
-	file  *File
-	spans []span // ascending and disjoint
-	total int64  // of the run's chunks
-	buf   scratch
+	file   *File
+	budget int64
+	spans  []span // ascending and disjoint
+	total  int64  // of the run's chunks
+	buf    scratch
 }
 
 // window returns how much of a chunk is held at a time. Shares in proportion
 // to size make all columns last about equally many rows.
 func (f *fetcher) window(size int64) int64 {
-	if f.total <= fetchBytes {
+	if f.total <= f.budget {
 		return size
 	}
-	return max(minWindowBytes, int64(float64(size)/float64(f.total)*fetchBytes))
+	return max(minWindowBytes, int64(float64(size)/float64(f.total)*float64(f.budget)))
 }
 
 // load fetches those of a run's chunks that are held whole. It ends the life

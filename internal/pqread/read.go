@@ -25,6 +25,9 @@ type ReadOptions struct {
 	// BatchRows is the most rows in a batch; the default is 8192. A batch also
 	// ends with its row group, and when it nears 64 MiB.
 	BatchRows int
+	// Nearby says that requests are cheap, as on a local disk, so that the Read
+	// holds less of the file at a time.
+	Nearby bool
 }
 
 // Batch is a run of consecutive rows. It is the caller's to keep.
@@ -67,6 +70,7 @@ type reader struct {
 	columns   []*column
 	batchRows int
 	fetcher   fetcher
+	lanes     []lane
 
 	queue     []int // row groups not yet started
 	loaded    int   // how many at the head of the queue the fetcher holds
@@ -81,7 +85,10 @@ func (f *File) newReader(want *arrow.Schema, opts *ReadOptions) (_ *reader, err 
 	if opts.ByFieldID && !f.hasIDs {
 		return nil, errNoFieldIDs
 	}
-	r := &reader{file: f, want: want, batchRows: opts.BatchRows, fetcher: fetcher{file: f, buf: scratch{pool: &fetchPool}}}
+	r := &reader{file: f, want: want, batchRows: opts.BatchRows, fetcher: fetcher{file: f, budget: fetchBytes, buf: scratch{pool: &fetchPool}}}
+	if opts.Nearby {
+		r.fetcher.budget = nearbyFetchBytes
+	}
 	if r.batchRows <= 0 {
 		r.batchRows = defaultBatchRows
 	}
@@ -93,9 +100,8 @@ func (f *File) newReader(want *arrow.Schema, opts *ReadOptions) (_ *reader, err 
 		return nil, err
 	}
 	r.columns = b.columns
-	work := make([]int32, blockEntries)
 	for _, c := range r.columns {
-		c.work, c.budget = work, max(batchBytes/len(r.columns), minColumnBytes)
+		c.budget = max(batchBytes/len(r.columns), minColumnBytes)
 	}
 	return r, nil
 }
@@ -157,11 +163,8 @@ func (r *reader) next(ctx context.Context) (_ Batch, err error) {
 
 // takeRows has every column take the same rows: as many as all can afford.
 func (r *reader) takeRows(ctx context.Context) (rows int, err error) {
-	rows = int(min(int64(r.batchRows), r.left))
-	for _, c := range r.columns {
-		if rows, err = c.fill(ctx, rows); err != nil {
-			return 0, r.locate(c, err)
-		}
+	if rows, err = r.fillColumns(ctx, int(min(int64(r.batchRows), r.left))); err != nil {
+		return 0, err
 	}
 	r.left -= int64(rows)
 	for _, c := range r.columns {
@@ -193,6 +196,7 @@ func (r *reader) startGroup(ctx context.Context) error {
 		}
 		c.start(&r.fetcher, &chunk.Meta)
 	}
+	r.planLanes()
 	return nil
 }
 
@@ -207,7 +211,7 @@ func (r *reader) nextRun() (chunks []span) {
 			chunks = append(chunks, span{start: meta.start(), end: meta.start() + meta.Size})
 			size += meta.Size
 		}
-		if r.loaded > 0 && size > runBytes {
+		if r.loaded > 0 && size > min(runBytes, r.fetcher.budget) {
 			return chunks[:before]
 		}
 		r.loaded++

@@ -149,7 +149,7 @@ func (r *Reader) Batches(ctx context.Context, p *Projection, rowGroups []int) it
 		if len(rowGroups) == 0 {
 			return
 		}
-		opts := &pqread.ReadOptions{ByFieldID: p.layout.Mapping == layout.MappingID, RowGroups: rowGroups}
+		opts := &pqread.ReadOptions{ByFieldID: p.layout.Mapping == layout.MappingID, RowGroups: rowGroups, Nearby: r.location.Scheme() == "file"}
 		constants := make([]arrow.Array, len(p.columns))
 		for stored, err := range r.parquet.Read(ctx, p.stored, opts) {
 			var batch Batch
