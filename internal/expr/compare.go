@@ -147,11 +147,11 @@ func compareEights[T number](accept ordering, x []T, y T, yes bitmap) int {
 	return len(x) &^ 7
 }
 
-func isNaN[T number](x T) bool { return x != x } //nolint:staticcheck // true of NaN alone
+func isNaN[T number](x T) bool { return x != x }
 
 // orderOf compares numbers, with NaN equal to itself and above all others.
 func orderOf[T number](x, y T) int {
-	return int(bit(x > y)) - int(bit(x < y)) + int(bit(x != x)) - int(bit(y != y)) //nolint:staticcheck // true of NaN alone
+	return int(bit(x > y)) - int(bit(x < y)) + int(bit(x != x)) - int(bit(y != y))
 }
 
 func compareDecimals(x, y decimal) int {
