@@ -12,7 +12,7 @@ import (
 	"github.com/levee/levee/storage"
 )
 
-var errOvertaken = errors.New("a concurrent load took some of the same files")
+var errOvertaken = errors.New("a concurrent load took some of the same files or identity values")
 
 // An attempt is one transaction that tries to load a job's files.
 //
@@ -85,7 +85,7 @@ func ledgerFiles(objects []storage.Object) []ledger.File {
 
 // stage turns the pending files into data files of the transaction.
 func (a *attempt) stage(ctx context.Context) error {
-	read, err := a.src.Read(ctx, a.pending, a.tx.Snapshot().Schema(),
+	read, err := a.src.Read(ctx, a.pending, a.tx.Schema(),
 		func() external.Sink { return a.tx.NewWriter() },
 		&external.ReadOptions{Workers: a.opts.Workers, Progress: a.opts.Progress, Inferred: a.sampled})
 	if err != nil {

@@ -5,10 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/schema"
 	"github.com/levee/levee/storage"
 )
 
@@ -46,8 +50,8 @@ func newJob(ctx context.Context, table *credentials.Scope, src *external.Source,
 func identity(f storage.Object) storage.Location { return cmp.Or(f.Target, f.Location) }
 
 // run loads into tbl whichever of the job's files it lacks. An attempt is
-// overtaken only when a racer has committed one of its files, so each has
-// fewer files than the last.
+// overtaken only when a racer has committed one of its files or has used
+// identity values, so every new start follows another writer's success.
 func (j *job) run(ctx context.Context, tbl *delta.Table) (*Result, error) {
 	for {
 		res, err := j.attempt(ctx, tbl)
@@ -78,8 +82,14 @@ func (j *job) attempt(ctx context.Context, tbl *delta.Table) (*Result, error) {
 	if err := a.stage(ctx); err != nil {
 		return nil, err
 	}
-	if err := a.commit(ctx); err != nil {
+	if err := a.commit(ctx); isConflict(err, delta.ConflictMetadata) && hasIdentity(tx.Schema()) {
+		return nil, errOvertaken // the staged rows may hold the same numbers as the winner's
+	} else if err != nil {
 		return nil, err
 	}
 	return a.result, nil
+}
+
+func hasIdentity(columns *arrow.Schema) bool {
+	return slices.ContainsFunc(columns.Fields(), func(f arrow.Field) bool { return f.Metadata.FindKey(schema.IdentityStartKey) >= 0 })
 }

@@ -7,13 +7,29 @@ import (
 )
 
 // WriteOptions adjust a write.
-type WriteOptions struct{}
+type WriteOptions struct {
+	// MergeSchema adds the columns and struct fields that the table lacks, as
+	// nullable ones and in the same commit. If delta.enableTypeWidening is true, it
+	// also widens a type to a larger one of its kind.
+	MergeSchema bool
+}
+
+// makeRoom does what the options ask before rows are written.
+func (tx *Tx) makeRoom(rows array.RecordReader, opts *WriteOptions) error {
+	if opts == nil || !opts.MergeSchema {
+		return nil
+	}
+	return tx.mergeSchema(rows.Schema())
+}
 
 // Append adds all of a reader's rows as one version, or none of them. Columns
 // are matched as by [Writer.Write]. It does not release the reader.
-func (t *Table) Append(ctx context.Context, rows array.RecordReader, _ *WriteOptions) (*WriteResult, error) {
+func (t *Table) Append(ctx context.Context, rows array.RecordReader, opts *WriteOptions) (*WriteResult, error) {
 	var result WriteResult
 	outcome, err := t.operate(ctx, "append to", func(tx *Tx) (summary, error) {
+		if err := tx.makeRoom(rows, opts); err != nil {
+			return summary{}, err
+		}
 		err := tx.NewWriter().writeAll(ctx, rows)
 		result = tx.written()
 		return tx.writeSummary("Append"), err

@@ -137,6 +137,7 @@ func (tx *Tx) actions(opts *CommitOptions) (*action.Commit, error) {
 			commit.Protocol = tx.layout.Protocol
 		}
 	}
+	commit.Metadata = cmp.Or(tx.rules.Marked(*tx.layout.Metadata), commit.Metadata)
 	for _, app := range []*AppVersion{opts.App, tx.table.app} {
 		switch {
 		case app == nil:

@@ -91,7 +91,7 @@ type readSet struct {
 // candidates lists the base's files that may match a predicate, or all for nil.
 // The commit then conflicts with any other that changes what matches.
 func (tx *Tx) candidates(ctx context.Context, predicate *expr.Expr) ([]*action.Add, error) {
-	f := filter.New(tx.base.layout, predicate)
+	f := filter.New(tx.layout, predicate)
 	if tx.reads.filters = append(tx.reads.filters, f); tx.reads.files == nil {
 		tx.reads.files = map[string]bool{}
 	}
@@ -127,7 +127,7 @@ func (tx *Tx) checkState(latest *Snapshot, commit *action.Commit) error {
 	conflict := &ConflictError{Version: latest.Version()}
 	was, now := tx.base.layout, latest.layout
 	switch {
-	case tx.base.Version() < 0 && (!tx.redefined || latest.ID() == tx.base.ID()) &&
+	case tx.base.Version() < 0 && (commit.Metadata == nil || latest.ID() == tx.base.ID()) &&
 		now.TakesFilesOf(was) && maps.Equal(latest.Properties(), tx.base.Properties()):
 		if err := now.CheckWritable(); err != nil { // a racer's table, but as good as ours
 			return err

@@ -23,6 +23,10 @@ import (
 type CreateOptions struct {
 	Options
 	PartitionBy []string
+	// ClusterBy names up to four columns to cluster by, in place of partitions.
+	ClusterBy []string
+	// Constraints are CHECK conditions in Spark SQL, by name.
+	Constraints map[string]string
 	// Properties are the table's. Those that start with "delta." are checked.
 	Properties map[string]string
 	Comment    string
@@ -31,7 +35,15 @@ type CreateOptions struct {
 }
 
 // ParseSchema reads a column list in Spark SQL, such as
-// "id bigint not null, price decimal(9,2), tags array<string>".
+// "id bigint not null, price decimal(9,2), tags array<string>". After its type a
+// column may have NOT NULL, COMMENT 'text', and one of
+//
+//	DEFAULT expression
+//	GENERATED ALWAYS AS (expression)
+//	GENERATED {ALWAYS | BY DEFAULT} AS IDENTITY [(START WITH n INCREMENT BY n)]
+//
+// These, and the length of a char(n) or varchar(n), become the field's metadata
+// under the keys that Delta uses. Create checks the expressions.
 func ParseSchema(columns string) (*arrow.Schema, error) { return schema.ParseDDL(columns) }
 
 // Create makes an empty table as version 0, or fails with ErrTableExists. It
@@ -74,24 +86,16 @@ func Prepare(_ context.Context, scope *credentials.Scope, columns *arrow.Schema,
 		opts = &CreateOptions{}
 	}
 	t := newTable(scope, &opts.Options)
-	l, err := define(columns, opts)
+	l, clustering, err := defineTable(&layout.Draft{}, columns, &ReplaceOptions{
+		PartitionBy: opts.PartitionBy, ClusterBy: opts.ClusterBy, Constraints: opts.Constraints, Properties: opts.Properties, Comment: opts.Comment,
+	})
 	if err != nil {
 		return nil, t.fail("create", err)
 	}
-	t.newest = &Snapshot{t, txlog.Empty(), l}
+	if t.newest = (&Snapshot{t, txlog.Empty(), l}); clustering != nil {
+		t.firstDomains = append(t.firstDomains, clustering)
+	}
 	return t, nil
-}
-
-func define(columns *arrow.Schema, opts *CreateOptions) (*layout.Layout, error) {
-	fields, err := schema.FromArrow(columns)
-	if err != nil {
-		return nil, err
-	}
-	draft := &layout.Draft{Fields: fields, PartitionBy: opts.PartitionBy, Comment: opts.Comment}
-	if err := draft.SetProperties(opts.Properties); err != nil {
-		return nil, err
-	}
-	return draft.Define()
 }
 
 // refreshToWrite is refresh, and makes sure that a table yet to be created has
@@ -133,11 +137,7 @@ func (t *Table) ensureCreated(ctx context.Context, scope *credentials.Scope) (*S
 		return latest, err
 	}
 	l := latest.layout
-	commit := &action.Commit{Protocol: l.Protocol, Metadata: l.Metadata, Info: t.newCommitInfo("CREATE TABLE", map[string]string{
-		"description": l.Metadata.Description,
-		"partitionBy": jsonText(l.Metadata.PartitionColumns),
-		"properties":  jsonText(l.Metadata.Configuration),
-	})}
+	commit := &action.Commit{Protocol: l.Protocol, Metadata: l.Metadata, Domains: t.firstDomains, Info: t.newCommitInfo("CREATE TABLE", definitionParameters(l))}
 	created, landed, err := t.write(ctx, scope, latest, commit)
 	if errors.Is(err, txlog.ErrVersionTaken) {
 		return t.refresh(ctx, scope)

@@ -6,7 +6,11 @@ const clusteringDomain = "delta.clustering"
 
 // domain gives the configuration of a metadata domain, or "".
 func (s *Snapshot) domain(name string) string {
-	for _, d := range s.state.Domains() {
+	domains := s.state.Domains()
+	if s.Version() < 0 {
+		domains = s.table.firstDomains
+	}
+	for _, d := range domains {
 		if d.Domain == name {
 			return d.Configuration
 		}
@@ -15,10 +19,23 @@ func (s *Snapshot) domain(name string) string {
 }
 
 // clusteringColumns gives the physical paths that the table is clustered by.
-// Spark stores each as a list of names, and the protocol shows plain ones.
-func (s *Snapshot) clusteringColumns() (paths [][]string) {
+func (s *Snapshot) clusteringColumns() [][]string { return parseClustering(s.domain(clusteringDomain)) }
+
+// clusteringColumns gives those that the table has after the commit.
+func (tx *Tx) clusteringColumns() [][]string {
+	for _, d := range tx.domains {
+		if d.Domain == clusteringDomain {
+			return parseClustering(d.Configuration)
+		}
+	}
+	return tx.base.clusteringColumns()
+}
+
+// parseClustering reads both forms of a path: Spark stores a list of names, and
+// the protocol shows a plain one.
+func parseClustering(configuration string) (paths [][]string) {
 	var config struct{ ClusteringColumns []json.RawMessage }
-	if json.Unmarshal([]byte(s.domain(clusteringDomain)), &config) != nil {
+	if json.Unmarshal([]byte(configuration), &config) != nil {
 		return nil
 	}
 	for _, raw := range config.ClusteringColumns {

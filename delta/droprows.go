@@ -53,7 +53,7 @@ func (tx *Tx) findRows(ctx context.Context, predicate *expr.Expr) ([]match, erro
 }
 
 func (tx *Tx) findInFile(ctx context.Context, add *action.Add, predicate *expr.Expr) (match, error) {
-	l := tx.base.layout
+	l := tx.layout
 	f := filter.New(l, predicate)
 	if f.Covers(add) {
 		rows, err := physicalRows(ctx, tx.scope, add)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/levee/levee/delta/internal/rules"
 	"github.com/levee/levee/delta/internal/txlog"
 )
 
@@ -55,6 +56,9 @@ func (t *Table) fail(operation string, err error) error {
 	}
 	if missing, ok := errors.AsType[*txlog.VersionError](err); ok {
 		err = (*VersionError)(missing)
+	}
+	if broken, ok := errors.AsType[*rules.Violation](err); ok {
+		err = (*ConstraintError)(broken)
 	}
 	return &tableError{operation, t.scope.Location().String(), err}
 }

@@ -59,6 +59,7 @@ type summary struct {
 	operation  string
 	parameters map[string]string
 	metrics    map[string]int64
+	app        *AppVersion // may be nil
 	// evenIfEmpty makes a version though nothing changes.
 	evenIfEmpty bool
 }
@@ -82,7 +83,7 @@ func (t *Table) operate(ctx context.Context, verb string, body func(tx *Tx) (sum
 	if !s.evenIfEmpty && t.app == nil && !tx.redefined && tx.counts() == (FileCounts{}) && len(tx.domains) == 0 {
 		return Outcome{Version: tx.base.Version()}, nil
 	}
-	outcome, err := tx.commit(ctx, &CommitOptions{Operation: s.operation, Parameters: s.parameters, Metrics: metricsText(s.metrics)})
+	outcome, err := tx.commit(ctx, &CommitOptions{Operation: s.operation, Parameters: s.parameters, Metrics: metricsText(s.metrics), App: s.app})
 	return outcome, t.fail(verb, err)
 }
 

@@ -49,6 +49,9 @@ func (t *Table) Overwrite(ctx context.Context, rows array.RecordReader, opts *Ov
 }
 
 func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, opts *OverwriteOptions) (result OverwriteResult, err error) {
+	if err := tx.makeRoom(rows, &opts.WriteOptions); err != nil {
+		return result, err
+	}
 	predicate, err := compilePredicate(opts.Where, opts.Args, tx.layout.Logical)
 	if err != nil {
 		return result, err

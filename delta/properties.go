@@ -10,7 +10,9 @@ import (
 type AlterResult struct{ Outcome }
 
 // SetProperties adds or changes table properties. Those that start with
-// "delta." are checked, and raise the protocol if they need it.
+// "delta." are checked, and raise the protocol if they need it. The
+// properties delta.feature.<name> = supported, delta.minReaderVersion and
+// delta.minWriterVersion only raise the protocol, and are not stored.
 func (t *Table) SetProperties(ctx context.Context, properties map[string]string) (*AlterResult, error) {
 	return t.alter(ctx, "SET TBLPROPERTIES", map[string]string{"properties": jsonText(properties)},
 		func(d *layout.Draft) error { return d.SetProperties(properties) })
@@ -22,20 +24,49 @@ func (t *Table) UnsetProperties(ctx context.Context, keys []string) (*AlterResul
 		func(d *layout.Draft) error { return d.UnsetProperties(keys) })
 }
 
+// SetComment sets the table's description.
+func (t *Table) SetComment(ctx context.Context, comment string) (*AlterResult, error) {
+	return t.alter(ctx, "SET TBLPROPERTIES", map[string]string{"properties": jsonText(map[string]string{"comment": comment})},
+		func(d *layout.Draft) error {
+			d.Comment = comment
+			return nil
+		})
+}
+
+// EnableFeature raises the protocol to support a table feature, such as
+// "deletionVectors", and so shuts out for good the engines that lack it. A feature
+// that has a property is not used until that is set.
+func (t *Table) EnableFeature(ctx context.Context, name string) (*AlterResult, error) {
+	return t.alter(ctx, "UPGRADE PROTOCOL", map[string]string{"feature": name},
+		func(d *layout.Draft) error { return d.EnableFeature(name) })
+}
+
 // alter commits a change of the definition alone.
-func (t *Table) alter(ctx context.Context, operation string, parameters map[string]string, edit func(*layout.Draft) error) (*AlterResult, error) {
+func (t *Table) alter(ctx context.Context, operation string, parameters map[string]string, change func(*layout.Draft) error) (*AlterResult, error) {
+	return t.alterWith(ctx, operation, parameters, func(tx *Tx) error { return tx.edit(change) })
+}
+
+// alterWith is alter for a change that looks at more than the definition.
+func (t *Table) alterWith(ctx context.Context, operation string, parameters map[string]string, body func(*Tx) error) (*AlterResult, error) {
 	var result AlterResult
 	outcome, err := t.operate(ctx, "alter", func(tx *Tx) (summary, error) {
-		draft := tx.layout.Edit()
-		if err := edit(draft); err != nil {
+		if err := body(tx); err != nil {
 			return summary{}, err
 		}
-		l, err := draft.Define()
-		if err != nil {
-			return summary{}, err
-		}
-		tx.redefine(l)
 		return summary{operation: operation, parameters: parameters}, tx.backfillRowIDs(ctx)
 	})
 	return settle(&result, &result.Outcome, outcome, err)
+}
+
+// edit redefines the table as change leaves its draft.
+func (tx *Tx) edit(change func(*layout.Draft) error) error {
+	draft := tx.layout.Edit()
+	if err := change(draft); err != nil {
+		return err
+	}
+	l, err := draft.Define()
+	if err == nil {
+		tx.redefine(l)
+	}
+	return err
 }

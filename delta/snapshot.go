@@ -28,7 +28,11 @@ func (s *Snapshot) Comment() string { return s.layout.Metadata.Description }
 
 // Schema gives the columns, in the Arrow types that scans return. A column's
 // comment is its field's metadata under "comment".
-func (s *Snapshot) Schema() *arrow.Schema { return s.layout.Logical }
+//
+// Its rules are there too, as [ParseSchema] gives them, so a table that is
+// created from this schema has the same defaults, lengths and generated columns,
+// and its identities start again. The schema of a Scan has no rules.
+func (s *Snapshot) Schema() *arrow.Schema { return s.layout.Declared }
 
 // PartitionColumns names the columns that the table is partitioned by.
 func (s *Snapshot) PartitionColumns() []string {

@@ -11,6 +11,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/txlog"
+	"github.com/levee/levee/internal/action"
 	"github.com/levee/levee/storage"
 )
 
@@ -41,6 +42,8 @@ type Table struct {
 	opts  Options
 	app   *AppVersion // from Once
 	note  string      // from Annotated
+	// firstDomains are those that a prepared table is created with.
+	firstDomains []*action.DomainMetadata
 	*progress
 }
 

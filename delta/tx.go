@@ -66,7 +66,9 @@ func (tx *Tx) Scope() *credentials.Scope { return tx.scope }
 
 // redefine has the commit give the table another definition, which Writers that
 // are made from now on follow.
-func (tx *Tx) redefine(l *layout.Layout) { tx.layout, tx.rules, tx.redefined = l, rules.New(l), true }
+func (tx *Tx) redefine(l *layout.Layout) {
+	tx.layout, tx.rules, tx.redefined = l, tx.rules.For(l), true
+}
 
 // add has the commit add a file that exists. Its DataChange is kept.
 func (tx *Tx) add(file *action.Add) {

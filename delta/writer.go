@@ -32,7 +32,7 @@ var (
 func (tx *Tx) NewWriter() *Writer { return tx.newWriter(datafile.Options{}) }
 
 func (tx *Tx) newWriter(opts datafile.Options) *Writer {
-	opts.StatsAlso = slices.Concat(opts.StatsAlso, tx.base.clusteringColumns())
+	opts.StatsAlso = slices.Concat(opts.StatsAlso, tx.clusteringColumns())
 	w := &Writer{tx: tx, rules: tx.rules, out: datafile.NewWriter(tx.scope, tx.layout, opts), changes: opts.Changes}
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
@@ -46,9 +46,10 @@ func (tx *Tx) newWriter(opts datafile.Options) *Writer {
 
 // Write adds a batch, and keeps no reference to it.
 //
-// Columns match by name, ignoring case. One that the batch lacks is null, and
-// one that the table lacks is an error. A value of another Arrow type is taken
-// if the column's type holds it exactly; timestamps are cut to microseconds.
+// Columns match by name, ignoring case. One that the batch lacks is generated,
+// takes its default or is null; one that the table lacks is an error. A value of
+// another Arrow type is taken if the column's type holds it exactly; timestamps
+// are cut to microseconds. A row that breaks a rule is a [*ConstraintError].
 func (w *Writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
 	if w.err == nil {
 		batch, w.err = w.rules.Insert(batch)

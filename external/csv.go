@@ -84,7 +84,7 @@ func (c *csvFormat) cut(ctx context.Context, f file, schema *arrow.Schema, offse
 	if c.encoding != nil || f.decompressor() != nil {
 		return 0, nil
 	}
-	layout, err := c.readLayout(ctx, f, columnNames(schema))
+	layout, err := c.readLayout(ctx, f, columnNames(c.readable(schema)))
 	if err != nil || len(layout.Names) == 0 || offset <= layout.Offset {
 		return 0, err
 	}
@@ -101,6 +101,14 @@ func (c *csvFormat) cut(ctx context.Context, f file, schema *arrow.Schema, offse
 		}
 	}
 	return 0, nil
+}
+
+// readable gives the columns that the files may hold.
+func (c *csvFormat) readable(schema *arrow.Schema) *arrow.Schema {
+	if c.layout.Header == csvlayout.Present {
+		return schema
+	}
+	return positional(schema)
 }
 
 func columnNames(schema *arrow.Schema) []string {

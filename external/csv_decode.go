@@ -20,6 +20,7 @@ type csvDecoder struct {
 }
 
 func (c *csvFormat) newDecoder(schema *arrow.Schema) decoder {
+	schema = c.readable(schema)
 	return &csvDecoder{csvFormat: c, schema: schema, columns: columnNames(schema)}
 }
 
@@ -46,8 +47,10 @@ func (d *csvDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tally,
 	if limit != toEnd {
 		limit = max(limit-t.end, 1) // only a sample's limit can lie within the header
 	}
+	schema, targets := leaveUnfilled(d.schema, f.Targets)
+	f.Targets = targets
 	err = d.reader.Reset(f.rows, limit, csvread.Config{
-		Dialect: f.Dialect, Schema: d.schema, Targets: f.Targets,
+		Dialect: f.Dialect, Schema: schema, Targets: targets,
 		NullValue: d.nullValue, EmptyValue: d.emptyValue, Format: d.values, Mode: d.mode,
 	})
 	if err != nil {

@@ -58,6 +58,10 @@ type FileResult struct {
 // columns are matched by name if it has a header, else by position. A file that
 // has changed since it was listed is a [storage.ErrChanged].
 //
+// If the schema is a Delta table's, a file's batches come without the columns
+// that it lacks and that the table fills in: those with a default, generated ones
+// and identities. A file with no header has no field for the last two kinds.
+//
 // Each worker writes to a sink of its own. Read calls newSink from the calling
 // goroutine, and may abort a sink and ask for another. On success the sinks that
 // were not aborted are closed and hold every row once; on failure all are

@@ -33,6 +33,7 @@ func (s *Source) Scan(ctx context.Context, schema *arrow.Schema) (array.RecordRe
 	if err := checkSchema(schema); err != nil {
 		return nil, err
 	}
+	schema = withoutRules(schema)
 	r := &scanReader{schema: schema}
 	r.refs.Store(1)
 	r.next, r.stop = iter.Pull(func(yield func(arrow.RecordBatch) bool) {

@@ -15,7 +15,7 @@ const namePattern = `[\pL\pM\pN_]+`
 var (
 	plainName = regexp.MustCompile(`^` + namePattern + `$`)
 	// A token is a word, a `name`, a 'string' or any one character.
-	ddlToken = regexp.MustCompile("(?s)^(?:" + namePattern + "|`(?:[^`]|``)*`|'(?:[^'\\\\]|''|\\\\.)*'|.)")
+	ddlToken = regexp.MustCompile("(?s)^(?:" + namePattern + "|`(?:[^`]|``)*`|'(?:[^'\\\\]|''|\\\\.)*'|\"(?:[^\"\\\\]|\\\\.)*\"|.)")
 )
 
 // QuoteName puts a name in backticks unless it is a plain word.
@@ -27,7 +27,8 @@ func QuoteName(name string) string {
 }
 
 // ParseDDL reads a column list in Spark SQL, such as
-// "id bigint not null, tags array<string> comment 'free text'".
+// "id bigint not null, tags array<string> comment 'free text'". The result is as
+// Declared gives it.
 func ParseDDL(text string) (*arrow.Schema, error) {
 	p := newDDLParser(text)
 	fields, err := p.fields(0)
@@ -37,11 +38,18 @@ func ParseDDL(text string) (*arrow.Schema, error) {
 	if err != nil {
 		return nil, fmt.Errorf("schema: %w", err)
 	}
-	return fields.Arrow(), nil
+	return fields.Unsized().Declared(), nil
 }
 
-// ParseType reads one type in Spark SQL.
+// ParseType reads one type in Spark SQL. A char or varchar is a string.
 func ParseType(text string) (Type, error) {
+	t, err := ParseSizedType(text)
+	t.dropLengths()
+	return t, err
+}
+
+// ParseSizedType is ParseType, and keeps lengths as Sized does.
+func ParseSizedType(text string) (Type, error) {
 	p := newDDLParser(text)
 	t, err := p.dataType(0)
 	if err == nil && p.token != "" {
@@ -118,22 +126,11 @@ func (p *ddlParser) field(depth int) (f Field, err error) {
 	if f.Type, err = p.dataType(depth + 1); err != nil {
 		return f, inColumn(f.Name, err)
 	}
-	if f.Nullable = !p.accept("not"); !f.Nullable {
-		if err := p.expect("null"); err != nil {
-			return f, err
-		}
-	}
-	if p.accept("comment") {
-		if len(p.token) < 2 || p.token[0] != '\'' {
-			return f, p.want("a comment in single quotes")
-		}
-		quoted := p.take()
-		f.Metadata = f.Metadata.With(CommentKey, unescapeComment.Replace(quoted[1:len(quoted)-1]))
+	if err := p.clauses(&f, depth == 0); err != nil {
+		return f, inColumn(f.Name, err)
 	}
 	return f, nil
 }
-
-var unescapeComment = strings.NewReplacer(`''`, `'`, `\'`, `'`, `\\`, `\`, `\n`, "\n", `\t`, "\t")
 
 var typeAliases = map[string]string{"real": "float", "bool": "boolean", "timestamp_ltz": "timestamp"}
 
@@ -152,10 +149,15 @@ func (p *ddlParser) dataType(depth int) (Type, error) {
 			return Type{}, err
 		}
 		return decimalType(sizes[0], sizes[1])
-	case "varchar", "char": // the length is not kept
-		p.take()
-		_, err := p.sizes(0)
-		return Type{Name: "string"}, err
+	case "varchar", "char":
+		if p.take(); p.token != "(" {
+			return Type{Name: "string"}, nil
+		}
+		sizes, err := p.sizes(0)
+		if err != nil {
+			return Type{}, err
+		}
+		return Type{Name: fmt.Sprintf("%s(%d)", word, sizes[0])}, nil
 	default:
 		known, ok := findPrimitive(func(p primitive) bool {
 			return p.name == word || p.sql == word || p.name == typeAliases[word]

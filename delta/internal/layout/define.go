@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,18 +23,23 @@ var ChangeColumns = []string{"_change_type", "_commit_version", "_commit_timesta
 
 // A Draft is a definition that is being made or changed.
 type Draft struct {
+	// Fields may have lengths in their types.
 	Fields      schema.Fields
 	PartitionBy []string
 	Properties  map[string]string
 	Comment     string
 
-	base *Layout // nil for a new table
+	base      *Layout // nil for a new table
+	replacing bool    // none of the base's files stays
+	asked     request
 }
 
 // Edit returns a Draft that shares nothing with l.
 func (l *Layout) Edit() *Draft {
 	m := l.Metadata
-	return &Draft{l.Fields.Clone(), slices.Clone(m.PartitionColumns), maps.Clone(m.Configuration), m.Description, l}
+	d := &Draft{Fields: l.Fields.Sized(), PartitionBy: slices.Clone(m.PartitionColumns), Properties: map[string]string{}, Comment: m.Description, base: l}
+	maps.Copy(d.Properties, m.Configuration)
+	return d
 }
 
 // SetProperties checks and sets properties that a user gave.
@@ -42,6 +48,11 @@ func (d *Draft) SetProperties(properties map[string]string) error {
 		d.Properties = map[string]string{}
 	}
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
+		if is, err := d.setProtocolProperty(strings.ToLower(key), properties[key]); err != nil {
+			return fmt.Errorf("property %s = %q: %w", key, properties[key], err)
+		} else if is {
+			continue
+		}
 		name, err := CheckProperty(key, properties[key])
 		if err != nil {
 			return err
@@ -69,6 +80,7 @@ func (d *Draft) Define() (*Layout, error) {
 	if d.Properties == nil {
 		d.Properties = map[string]string{}
 	}
+	d.Fields = d.Fields.Unsized()
 	if err := d.mapColumns(); err != nil {
 		return nil, err
 	}
@@ -86,14 +98,17 @@ func (d *Draft) Define() (*Layout, error) {
 		metadata.PartitionColumns[i] = name
 	}
 
-	draft := &Layout{Metadata: &metadata, Fields: d.Fields}
+	draft := &Layout{Protocol: protocol, Metadata: &metadata, Fields: d.Fields}
 	needed := slices.DeleteFunc(slices.Clone(Features), func(f Feature) bool { return f.used == nil || !f.used(draft) })
-	l, err := New(upgrade(protocol, needed), &metadata)
+	l, err := New(d.asked.apply(protocol, needed), &metadata)
 	if err != nil {
 		return nil, err
 	}
 	if len(l.Partitions) > 0 && len(l.Stored) == 0 {
 		return nil, fmt.Errorf("not every column can be a partition column (%s)", strings.Join(d.PartitionBy, ", "))
+	}
+	if len(l.Partitions) > 0 && l.Supports(Clustering) {
+		return nil, errors.New("a table that is or was clustered cannot be partitioned")
 	}
 	for _, name := range ChangeColumns {
 		if l.Enabled(ChangeFeedProperty) && l.Fields.Index(name) >= 0 {
@@ -106,16 +121,19 @@ func (d *Draft) Define() (*Layout, error) {
 	return l, l.CheckWritable()
 }
 
+// keepsFiles reports whether there may be data files that the draft must still read.
+func (d *Draft) keepsFiles() bool { return d.base != nil && !d.replacing && len(d.base.Fields) > 0 }
+
 // mapColumns gives each column that lacks them a physical name and an id. A new
 // table that needs mapping for its names gets it, unless it was turned off.
 func (d *Draft) mapColumns() error {
 	fields := slices.DeleteFunc(d.Fields.Walk(), func(f schema.Place) bool { return !f.Named })
 	odd := slices.IndexFunc(fields, func(f schema.Place) bool { return strings.ContainsAny(f.Name, forbiddenInNames) })
-	if _, chosen := d.Properties[MappingProperty]; odd >= 0 && !chosen && d.base == nil {
+	if _, chosen := d.Properties[MappingProperty]; odd >= 0 && !chosen && !d.keepsFiles() {
 		d.Properties[MappingProperty] = MappingName
 	}
 	mode, before := (&Layout{Metadata: &action.Metadata{Configuration: d.Properties}}).mappingMode(), MappingNone
-	if d.base != nil {
+	if d.keepsFiles() {
 		before = d.base.Mapping
 		if mode != before && (before != MappingNone || mode != MappingName) {
 			return fmt.Errorf("column mapping cannot change from %s to %s, as the data files would not match", before, mode)
@@ -126,7 +144,7 @@ func (d *Draft) mapColumns() error {
 	}
 
 	// When mapping is turned on, the files so far hold the columns by their names.
-	keepNames := d.base != nil && before == MappingNone
+	keepNames := d.keepsFiles() && before == MappingNone
 	lastID, _ := strconv.ParseInt(d.Properties[maxColumnIDProperty], 10, 64)
 	for _, f := range fields {
 		id, _ := f.Metadata.Int(schema.ColumnIDKey)
@@ -150,7 +168,7 @@ func (d *Draft) mapColumns() error {
 // checkPlainNames lets stand the names that another writer gave the table.
 func (d *Draft) checkPlainNames(fields []schema.Place) error {
 	had := map[string]bool{}
-	if d.base != nil {
+	if d.keepsFiles() {
 		for _, f := range d.base.Fields.Walk() {
 			had[f.Path] = true
 		}

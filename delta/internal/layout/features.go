@@ -15,7 +15,10 @@ const (
 	ColumnMapping     = "columnMapping"
 	V2Checkpoint      = "v2Checkpoint"
 	InCommitTimestamp = "inCommitTimestamp"
+	Clustering        = "clustering"
 
+	domainMetadata  = "domainMetadata"
+	wideningPreview = "typeWidening-preview"
 	deletionVectors = "deletionVectors"
 	rowTracking     = "rowTracking"
 )
@@ -49,26 +52,26 @@ type Feature struct {
 // Features is all that Levee knows. A table with any other is refused by name.
 var Features = []Feature{
 	{Name: "appendOnly", Reads: true, Writes: Yes, writerVersion: 2, used: enabledBy(AppendOnlyProperty)},
-	{Name: "invariants", Reads: true, Writes: IfUnused, writerVersion: 2, used: annotatedWith("delta.invariants")},
-	{Name: "checkConstraints", Reads: true, Writes: IfUnused, writerVersion: 3, used: hasConstraints},
+	{Name: "invariants", Reads: true, Writes: Yes, writerVersion: 2, used: anyField(isInvariant)},
+	{Name: "checkConstraints", Reads: true, Writes: Yes, writerVersion: 3, used: hasConstraints},
 	{Name: "changeDataFeed", Reads: true, Writes: Yes, writerVersion: 4, used: enabledBy(ChangeFeedProperty)},
-	{Name: "generatedColumns", Reads: true, Writes: IfUnused, writerVersion: 4, used: annotatedWith("delta.generationExpression")},
+	{Name: "generatedColumns", Reads: true, Writes: Yes, writerVersion: 4, used: annotatedWith(schema.GenerationKey)},
 	{Name: ColumnMapping, Readers: true, Reads: true, Writes: Yes, writerVersion: 5, used: mapsColumns},
-	{Name: "identityColumns", Reads: true, Writes: IfUnused, writerVersion: 6, used: annotatedWith("delta.identity.start")},
+	{Name: "identityColumns", Reads: true, Writes: Yes, writerVersion: 6, used: annotatedWith(schema.IdentityStartKey)},
 	{Name: "timestampNtz", Readers: true, Reads: true, Writes: Yes, used: hasType("timestamp_ntz")},
 	{Name: "variantType", Readers: true, Reads: true, Writes: Yes, used: hasType(schema.Variant)},
 	{Name: "variantType-preview", Readers: true, Reads: true, Writes: Yes},
 	{Name: "variantShredding", Readers: true},
 	{Name: V2Checkpoint, Readers: true, Reads: true, Writes: Yes, used: wantsV2Checkpoints},
 	{Name: deletionVectors, Readers: true, Reads: true, Writes: Yes, used: enabledBy(vectorsProperty)},
-	{Name: "typeWidening", Readers: true, Reads: true, Writes: Yes},
-	{Name: "typeWidening-preview", Readers: true, Reads: true, Writes: Yes},
+	{Name: "typeWidening", Readers: true, Reads: true, Writes: Yes, used: wantsWidening},
+	{Name: wideningPreview, Readers: true, Reads: true, Writes: Yes},
 	{Name: "vacuumProtocolCheck", Readers: true, Reads: true, Writes: Yes},
-	{Name: "domainMetadata", Reads: true, Writes: Yes, used: enabledBy(rowTrackingProperty)},
+	{Name: domainMetadata, Reads: true, Writes: Yes, used: enabledBy(rowTrackingProperty)},
 	{Name: InCommitTimestamp, Reads: true, Writes: Yes, used: enabledBy(timestampsProperty)},
 	{Name: rowTracking, Reads: true, Writes: Yes, used: enabledBy(rowTrackingProperty)},
-	{Name: "clustering", Reads: true, Writes: Yes},
-	{Name: "allowColumnDefaults", Reads: true},
+	{Name: Clustering, Reads: true, Writes: Yes},
+	{Name: "allowColumnDefaults", Reads: true, Writes: Yes, used: annotatedWith(schema.DefaultKey)},
 	{Name: "icebergCompatV1", Reads: true},
 	{Name: "icebergCompatV2", Reads: true},
 	{Name: "catalogManaged", Readers: true},
@@ -92,11 +95,20 @@ func hasType(name string) func(*Layout) bool {
 
 func hasConstraints(l *Layout) bool {
 	for key := range l.Metadata.Configuration {
-		if strings.HasPrefix(key, ConstraintPrefix) {
+		if _, ok := constraintName(key); ok {
 			return true
 		}
 	}
 	return false
+}
+
+// isInvariant counts NOT NULL too, as Spark does.
+func isInvariant(f schema.Place) bool {
+	return f.Named && !f.Nullable || f.Metadata[schema.InvariantKey] != nil
+}
+
+func wantsWidening(l *Layout) bool {
+	return l.Enabled(wideningProperty) && !slices.Contains(l.Protocol.WriterFeatures, wideningPreview)
 }
 
 func mapsColumns(l *Layout) bool { return l.mappingMode() != MappingNone }

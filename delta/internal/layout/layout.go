@@ -30,6 +30,8 @@ type Layout struct {
 	// Logical has the names that users see, and Physical those in files and in
 	// the log. Both have every column, in the order of Fields.
 	Logical, Physical *arrow.Schema
+	// Declared is Logical with the columns' rules in their metadata.
+	Declared *arrow.Schema
 	// Partitions and Stored index Fields: the partition columns in their own
 	// order, and the columns that data files hold.
 	Partitions, Stored []int
@@ -47,7 +49,7 @@ func New(protocol *action.Protocol, metadata *action.Metadata) (*Layout, error) 
 	if err != nil {
 		return nil, err
 	}
-	l := &Layout{Protocol: protocol, Metadata: metadata, Fields: fields, Logical: fields.Arrow()}
+	l := &Layout{Protocol: protocol, Metadata: metadata, Fields: fields, Logical: fields.Arrow(), Declared: fields.Declared()}
 	if err := l.mapColumns(); err != nil {
 		return nil, err
 	}
@@ -140,7 +142,7 @@ func (l *Layout) CheckStorable() error {
 // other are valid under l.
 func (l *Layout) TakesFilesOf(other *Layout) bool {
 	for key, value := range l.Metadata.Configuration {
-		if strings.HasPrefix(key, ConstraintPrefix) && other.Metadata.Configuration[key] != value {
+		if _, is := constraintName(key); is && other.Metadata.Configuration[key] != value {
 			return false
 		}
 	}
@@ -157,7 +159,13 @@ func (l *Layout) ReadsFilesOf(earlier *Layout) bool {
 		return names
 	}
 	return l.Metadata.ID == earlier.Metadata.ID && slices.Equal(names(l), names(earlier)) &&
-		(l.Mapping != MappingNone || holds(l.Fields, earlier.Fields))
+		l.sharesColumnWith(earlier) && (l.Mapping != MappingNone || holds(l.Fields, earlier.Fields))
+}
+
+// sharesColumnWith is false for a mapped table that was replaced since earlier.
+func (l *Layout) sharesColumnWith(earlier *Layout) bool {
+	return l.Mapping == MappingNone && earlier.Mapping == MappingNone || len(earlier.Fields) == 0 ||
+		slices.ContainsFunc(earlier.Physical.Fields(), func(f arrow.Field) bool { return l.Physical.HasField(f.Name) })
 }
 
 // holds compares columns that are stored by name. Under column mapping there is

@@ -30,28 +30,32 @@ const (
 	targetFileSizeProperty     = "delta.targetFileSize"
 	vectorsProperty            = "delta.enableDeletionVectors"
 	isolationProperty          = "delta.isolationLevel"
+	wideningProperty           = "delta.enableTypeWidening"
 	codecProperty              = "delta.parquet.compression.codec"
 )
 
 // settable holds the "delta." properties that users may set, with their checks.
 var settable = map[string]func(value string) error{
-	AppendOnlyProperty:              oneOf("true", "false"),
-	ChangeFeedProperty:              oneOf("true", "false"),
-	MappingProperty:                 oneOf(MappingNone, MappingName, MappingID),
-	checkpointIntervalProperty:      atLeast(1),
-	checkpointPolicyProperty:        oneOf("classic", "v2"),
-	tombstoneRetentionProperty:      parsedBy(parseInterval),
-	logRetentionProperty:            parsedBy(parseInterval),
-	txnRetentionProperty:            parsedBy(parseInterval),
-	indexedColumnsProperty:          atLeast(-1),
-	statsColumnsProperty:            func(string) error { return nil }, // Define checks it against the columns
-	targetFileSizeProperty:          parsedBy(parseSize),
-	codecProperty:                   oneOf(codecs...),
-	"delta.enableExpiredLogCleanup": oneOf("true", "false"),
-	vectorsProperty:                 oneOf("true", "false"),
-	timestampsProperty:              oneOf("true", "false"),
-	rowTrackingProperty:             oneOf("true", "false"),
-	isolationProperty:               oneOf("Serializable", "WriteSerializable"),
+	AppendOnlyProperty:                    oneOf("true", "false"),
+	ChangeFeedProperty:                    oneOf("true", "false"),
+	MappingProperty:                       oneOf(MappingNone, MappingName, MappingID),
+	checkpointIntervalProperty:            atLeast(1),
+	checkpointPolicyProperty:              oneOf("classic", "v2"),
+	tombstoneRetentionProperty:            parsedBy(parseInterval),
+	logRetentionProperty:                  parsedBy(parseInterval),
+	txnRetentionProperty:                  parsedBy(parseInterval),
+	indexedColumnsProperty:                atLeast(-1),
+	statsColumnsProperty:                  func(string) error { return nil }, // Define checks it against the columns
+	targetFileSizeProperty:                parsedBy(parseSize),
+	codecProperty:                         oneOf(codecs...),
+	"delta.enableExpiredLogCleanup":       oneOf("true", "false"),
+	"delta.checkpoint.writeStatsAsStruct": oneOf("true", "false"),
+	"delta.checkpoint.writeStatsAsJson":   oneOf("true", "false"),
+	wideningProperty:                      oneOf("true", "false"),
+	vectorsProperty:                       oneOf("true", "false"),
+	timestampsProperty:                    oneOf("true", "false"),
+	rowTrackingProperty:                   oneOf("true", "false"),
+	isolationProperty:                     oneOf("Serializable", "WriteSerializable"),
 }
 
 var codecs = []string{"snappy", "zstd", "gzip", "uncompressed"}
@@ -65,6 +69,8 @@ func CheckProperty(key, value string) (string, error) {
 		return "", errors.New("a property has no name")
 	case !strings.HasPrefix(strings.ToLower(key), "delta."):
 		return key, nil
+	case strings.HasPrefix(strings.ToLower(key), ConstraintPrefix):
+		return "", fmt.Errorf("property %q is a CHECK constraint, and must be added as one", key)
 	case !known:
 		return "", fmt.Errorf("property %q is not one that Levee can set", key)
 	}

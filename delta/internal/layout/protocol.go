@@ -22,7 +22,7 @@ func writerFeatures(p *action.Protocol) []string {
 	}
 	var names []string
 	for _, f := range Features {
-		if f.writerVersion != 0 && f.writerVersion <= p.MinWriterVersion {
+		if f.writerVersion != 0 && f.writerVersion <= p.MinWriterVersion && (!f.Readers || readersKnow(p, f.Name)) {
 			names = append(names, f.Name)
 		}
 	}

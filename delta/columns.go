@@ -1,0 +1,111 @@
+package delta
+
+import (
+	"context"
+	"errors"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/internal/schema"
+)
+
+// AddColumnsOptions say where new columns go. By default that is after the last.
+type AddColumnsOptions struct {
+	// Parent is the path of a struct that gets them as fields.
+	Parent string
+	// First puts them before all others, and After behind the one of that name.
+	First bool
+	After string
+}
+
+// AddColumns adds columns, which are null in the rows that exist. So they must
+// be nullable, and neither generated nor have a default.
+//
+// Here and in the other changes of columns, a path is names joined by dots, and
+// "element", "key" and "value" lead into arrays and maps. A name with a dot in
+// it goes in backticks. None of these changes rewrites a file.
+func (t *Table) AddColumns(ctx context.Context, columns *arrow.Schema, opts *AddColumnsOptions) (*AlterResult, error) {
+	if opts == nil {
+		opts = &AddColumnsOptions{}
+	}
+	fields, err := schema.FromDeclared(columns)
+	if err != nil {
+		return nil, t.fail("alter", err)
+	}
+	return t.alter(ctx, "ADD COLUMNS", map[string]string{"columns": jsonText(fields.Names()), "parent": opts.Parent},
+		func(d *layout.Draft) error { return d.AddColumns(fields, opts.Parent, opts.First, opts.After) })
+}
+
+// RenameColumn gives the column at a path a new name, which is taken as it is.
+// It needs column mapping, and is refused while a constraint or a generated
+// column uses the column.
+func (t *Table) RenameColumn(ctx context.Context, column, name string) (*AlterResult, error) {
+	return t.alter(ctx, "RENAME COLUMN", map[string]string{"oldColumnPath": column, "newColumnPath": name},
+		func(d *layout.Draft) error { return d.RenameColumn(column, name) })
+}
+
+// DropColumns removes columns, in the order given. It needs column mapping, and
+// is refused while a constraint, a generated column, partitioning or clustering
+// uses one. Their values stay in the files, and in earlier versions.
+func (t *Table) DropColumns(ctx context.Context, columns []string) (*AlterResult, error) {
+	return t.alterWith(ctx, "DROP COLUMNS", map[string]string{"columns": jsonText(columns)}, func(tx *Tx) error {
+		if len(columns) == 0 {
+			return errors.New("there is no column to drop")
+		}
+		return tx.edit(func(d *layout.Draft) error {
+			for _, column := range columns {
+				if err := d.DropColumn(column, tx.base.clusteringColumns()); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+}
+
+// WidenColumn changes a column's type to a wider one, given in Spark SQL. But
+// for the length of a varchar, it needs delta.enableTypeWidening to be true.
+func (t *Table) WidenColumn(ctx context.Context, column, newType string) (*AlterResult, error) {
+	return t.alter(ctx, changeColumn, map[string]string{"column": column, "type": newType}, func(d *layout.Draft) error {
+		to, err := schema.ParseSizedType(newType)
+		if err != nil {
+			return err
+		}
+		return d.WidenColumn(column, to)
+	})
+}
+
+const changeColumn = "CHANGE COLUMN"
+
+// SetColumnComment sets a column's comment. An empty one removes it.
+func (t *Table) SetColumnComment(ctx context.Context, column, comment string) (*AlterResult, error) {
+	return t.alter(ctx, changeColumn, map[string]string{"column": column, "comment": comment},
+		func(d *layout.Draft) error { return d.SetColumnComment(column, comment) })
+}
+
+// Schema gives the columns that the transaction's new Writers take: those of its
+// snapshot, and what [Tx.MergeSchema] has changed.
+func (tx *Tx) Schema() *arrow.Schema { return tx.layout.Declared }
+
+// MergeSchema has the commit make room for rows with the given columns, as
+// [WriteOptions] describes. Call it before NewWriter, from one goroutine.
+func (tx *Tx) MergeSchema(columns *arrow.Schema) error {
+	return tx.table.fail("write", tx.mergeSchema(columns))
+}
+
+func (tx *Tx) mergeSchema(columns *arrow.Schema) error {
+	fields, err := schema.FromArrow(columns)
+	if err != nil {
+		return err
+	}
+	draft := tx.layout.Edit()
+	if changed, err := draft.Merge(fields); err != nil || !changed {
+		return err
+	}
+	l, err := draft.Define()
+	if err == nil {
+		tx.redefine(l)
+	}
+	return err
+}

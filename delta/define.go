@@ -1,0 +1,84 @@
+package delta
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/rules"
+	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/schema"
+)
+
+// maxClusteringColumns is Spark's limit.
+const maxClusteringColumns = 4
+
+// defineTable fills an empty draft. The domain is nil unless the table supports clustering.
+func defineTable(d *layout.Draft, columns *arrow.Schema, opts *ReplaceOptions) (l *layout.Layout, clustering *action.DomainMetadata, err error) {
+	if d.Fields, err = schema.FromDeclared(columns); err != nil {
+		return nil, nil, err
+	}
+	d.PartitionBy, d.Comment = opts.PartitionBy, opts.Comment
+	err = d.SetProperties(opts.Properties)
+	for _, name := range slices.Sorted(maps.Keys(opts.Constraints)) {
+		err = errors.Join(err, d.AddConstraint(name, opts.Constraints[name]))
+	}
+	if len(opts.ClusterBy) > 0 {
+		err = errors.Join(err, d.EnableFeature(layout.Clustering))
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if l, err = d.Define(); err != nil {
+		return nil, nil, err
+	}
+	if l.Supports(layout.Clustering) {
+		if clustering, err = defineClustering(l, opts.ClusterBy); err != nil {
+			return nil, nil, err
+		}
+	}
+	return l, clustering, rules.Validate(l)
+}
+
+func defineClustering(l *layout.Layout, columns []string) (*action.DomainMetadata, error) {
+	if len(columns) > maxClusteringColumns {
+		return nil, fmt.Errorf("a table can be clustered by at most %d columns", maxClusteringColumns)
+	}
+	paths := [][]string{}
+	for _, column := range columns {
+		indexes, f, err := l.Find(column)
+		if err != nil {
+			return nil, fmt.Errorf("clustering: %w", err)
+		}
+		if len(f.Type.Fields) > 0 || slices.Contains([]string{"boolean", "binary", "void", schema.Variant}, f.Type.Name) {
+			return nil, fmt.Errorf("clustering column %s is %s, which has no minimum and maximum in statistics", column, f.Type)
+		}
+		var path []string
+		level := l.Physical.Fields()
+		for _, i := range indexes {
+			path = append(path, level[i].Name)
+			if inner, ok := level[i].Type.(*arrow.StructType); ok {
+				level = inner.Fields()
+			}
+		}
+		if slices.ContainsFunc(paths, func(p []string) bool { return slices.Equal(p, path) }) {
+			return nil, fmt.Errorf("clustering column %s is named twice", column)
+		}
+		paths = append(paths, path)
+	}
+	text, err := json.Marshal(map[string]any{"clusteringColumns": paths, "domainName": clusteringDomain})
+	return &action.DomainMetadata{Domain: clusteringDomain, Configuration: string(text)}, err
+}
+
+func definitionParameters(l *layout.Layout) map[string]string {
+	return map[string]string{
+		"description": l.Metadata.Description,
+		"partitionBy": jsonText(l.Metadata.PartitionColumns),
+		"properties":  jsonText(l.Metadata.Configuration),
+	}
+}

@@ -1,0 +1,74 @@
+package rules
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/schema"
+)
+
+// A formula computes a column: its default, or its generated value.
+type formula struct {
+	layout     *layout.Layout
+	column     int
+	text, what string
+	value      *expr.Expr
+	err        error  // why there is no value
+	shape      *shape // of a generated column; may be nil
+}
+
+func newDefault(l *layout.Layout, column int, now time.Time) formula {
+	return newFormula(l, column, schema.DefaultKey, "the default of column", nil, now)
+}
+
+func newGenerated(l *layout.Layout, column int, now time.Time) formula {
+	return newFormula(l, column, schema.GenerationKey, "the generated column", []expr.Input{{Schema: l.Logical}}, now)
+}
+
+func newFormula(l *layout.Layout, column int, key, kind string, inputs []expr.Input, now time.Time) formula {
+	f := formula{layout: l, column: column}
+	f.text, _ = l.Fields[column].Metadata.Text(key)
+	f.what = fmt.Sprintf("%s %s (%s)", kind, l.Fields[column].Name, f.text)
+	e, err := expr.Compile(f.text, inputs, &expr.Options{Now: now})
+	if err == nil {
+		f.value, err = e.AssignTo(l.Logical.Field(column).Type)
+	}
+	if err != nil {
+		f.err = f.fault(err)
+	}
+	return f
+}
+
+func (f formula) fault(err error) error { return fmt.Errorf("%s: %w", f.what, err) }
+
+func (f formula) eval(columns []arrow.Array, rows int) (arrow.Array, error) {
+	if f.err != nil {
+		return nil, unsupported(f.err)
+	}
+	values, err := f.value.Eval(columns, rows)
+	if err != nil {
+		return nil, f.fault(err)
+	}
+	return arrays.Relabel(values, f.layout.Logical.Field(f.column).Type), nil
+}
+
+// verify holds the values that were given for a generated column to the computed ones.
+func (f formula) verify(columns []arrow.Array, computed arrow.Array) error {
+	given := columns[f.column]
+	row, err := firstDifference(given, computed)
+	if err != nil {
+		return f.fault(err)
+	}
+	if row < 0 {
+		return nil
+	}
+	return &Violation{
+		Rule: Generated, Column: f.layout.Fields[f.column].Name, Expression: f.text,
+		Values: valuesAt(f.layout, columns, append(f.value.Columns(), f.column), row),
+	}
+}

@@ -1,0 +1,160 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/schema"
+)
+
+// A plan is a table's rules, compiled. For a table with none its lists are empty.
+type plan struct {
+	layout *layout.Layout
+	// nullable is the logical schema without NOT NULL, for rows not yet filled in.
+	nullable   *arrow.Schema
+	defaults   []formula
+	identities []identity
+	shapes     []*shape
+	generated  []formula
+	checks     []*Check
+}
+
+func newPlan(l *layout.Layout) (*plan, error) {
+	p, fields, now := &plan{layout: l}, l.Logical.Fields(), time.Now()
+	for i, f := range l.Fields.Sized() {
+		fields[i].Nullable = true
+		if err := p.addColumn(i, f, now); err != nil {
+			return nil, err
+		}
+	}
+	p.nullable = arrow.NewSchema(fields, nil)
+	for _, condition := range l.Conditions() {
+		c, err := NewCheck(l, condition)
+		if err != nil {
+			return nil, unsupported(err)
+		}
+		p.checks = append(p.checks, c)
+	}
+	return p, nil
+}
+
+func (p *plan) addColumn(i int, f schema.Field, now time.Time) error {
+	s, err := newShape(i, f)
+	if err != nil {
+		return unsupported(err)
+	}
+	if s != nil {
+		p.shapes = append(p.shapes, s)
+	}
+	switch {
+	case f.IsIdentity():
+		id, err := newIdentity(i, f)
+		p.identities = append(p.identities, id)
+		return unsupported(err)
+	case f.IsGenerated():
+		g := newGenerated(p.layout, i, now)
+		g.shape = s
+		p.generated = append(p.generated, g)
+		return unsupported(g.err)
+	case f.Metadata[schema.DefaultKey] != nil: // one that is not understood matters only when it is used
+		p.defaults = append(p.defaults, newDefault(p.layout, i, now))
+	}
+	return nil
+}
+
+// unsupported reports a fault in a rule that another engine may have stored.
+func unsupported(err error) error {
+	if err == nil {
+		return nil
+	}
+	return &layout.UnsupportedError{Feature: err.Error(), Write: true}
+}
+
+// Validate checks every rule of a new table.
+func Validate(l *layout.Layout) error {
+	for i, f := range l.Fields.Sized() {
+		if err := validateColumn(l, i, f); err != nil {
+			return err
+		}
+	}
+	for _, condition := range l.Conditions() {
+		if _, err := NewCheck(l, condition); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func validateColumn(l *layout.Layout, i int, f schema.Field) error {
+	if _, err := newShape(i, f); err != nil {
+		return err
+	}
+	hasDefault := f.Metadata[schema.DefaultKey] != nil
+	switch {
+	case f.IsIdentity() && f.IsGenerated() || hasDefault && (f.IsIdentity() || f.IsGenerated()):
+		return fmt.Errorf("column %q can be only one of generated, an identity and with a default", f.Name)
+	case f.IsIdentity() && slices.Contains(l.Partitions, i):
+		return fmt.Errorf("identity column %q cannot be a partition column", f.Name)
+	case f.IsIdentity():
+		_, err := newIdentity(i, f)
+		return err
+	case f.IsGenerated():
+		return validateGenerated(l, i)
+	case hasDefault:
+		return ValidateDefault(l, i)
+	}
+	return nil
+}
+
+// validateGenerated asks what Spark does, so that Spark can write the table too.
+func validateGenerated(l *layout.Layout, i int) error {
+	g := newGenerated(l, i, time.Now())
+	if g.err != nil {
+		return g.err
+	}
+	if !g.value.Deterministic() {
+		return g.fault(errors.New("it must always give a row the same value"))
+	}
+	for _, column := range g.value.Columns() {
+		if f := l.Fields[column]; f.IsGenerated() || f.IsIdentity() {
+			return g.fault(fmt.Errorf("it cannot use column %s, which is generated too", f.Name))
+		}
+	}
+	e, err := expr.Compile(g.text, []expr.Input{{Schema: l.Logical}}, nil)
+	if err != nil {
+		return g.fault(err)
+	}
+	from, err := schema.ParseType(schema.TypeName(e.Type()))
+	if to := l.Fields[i].Type; err != nil || from.String() != to.String() && !layout.Widens(from, to) {
+		return g.fault(fmt.Errorf("it gives %s, and needs a CAST to %s", schema.TypeName(e.Type()), to))
+	}
+	return nil
+}
+
+// ValidateDefault checks that a column's default is a value that it can hold.
+func ValidateDefault(l *layout.Layout, column int) error {
+	d := newDefault(l, column, time.Now())
+	if d.err != nil {
+		return d.err
+	}
+	value, err := d.eval(nil, 1)
+	if err != nil {
+		return err
+	}
+	if l.Fields[column].Type.Name == schema.Variant && !value.IsNull(0) {
+		return d.fault(errors.New("a variant can only default to NULL"))
+	}
+	s, err := newShape(column, l.Fields[column : column+1].Sized()[0])
+	if s != nil {
+		if _, err := s.fit(value); err != nil {
+			return fmt.Errorf("%s: %v", d.what, err) //nolint:errorlint // no row broke a rule
+		}
+	}
+	return err
+}

@@ -1,0 +1,66 @@
+package delta
+
+import (
+	"context"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/action"
+)
+
+// ReplaceOptions describe the new table, as in [CreateOptions].
+type ReplaceOptions struct {
+	PartitionBy []string
+	ClusterBy   []string
+	Constraints map[string]string
+	Properties  map[string]string
+	Comment     string
+}
+
+// Replace gives the table a new definition and new rows, or none for a nil
+// reader, as one version. It does not release the reader.
+//
+// The history and the protocol stay. So do column mapping and in-commit
+// timestamps, unless the new properties turn them off. COPY INTO forgets which
+// files it has loaded. An append-only table cannot be replaced.
+func (t *Table) Replace(ctx context.Context, columns *arrow.Schema, rows array.RecordReader, opts *ReplaceOptions) (*OverwriteResult, error) {
+	if opts == nil {
+		opts = &ReplaceOptions{}
+	}
+	var result OverwriteResult
+	outcome, err := t.operate(ctx, "replace", func(tx *Tx) (s summary, err error) {
+		if result, err = tx.replace(ctx, columns, rows, opts); err != nil {
+			return s, err
+		}
+		s = summary{operation: "CREATE OR REPLACE TABLE", parameters: definitionParameters(tx.layout), metrics: tx.written().metrics()}
+		if rows != nil {
+			s.operation += " AS SELECT"
+		}
+		if _, loaded := tx.base.AppVersion(action.LedgerApp); loaded {
+			s.app = &AppVersion{ID: action.LedgerApp, Version: action.EmptyLedger, NeverExpires: true}
+		}
+		s.metrics["numDeletedRows"] = result.RowsDeleted
+		result.metrics(s.metrics)
+		return s, nil
+	})
+	return settle(&result, &result.Outcome, outcome, err)
+}
+
+func (tx *Tx) replace(ctx context.Context, columns *arrow.Schema, rows array.RecordReader, opts *ReplaceOptions) (result OverwriteResult, err error) {
+	l, clustering, err := defineTable(tx.layout.Replacing(), columns, opts)
+	if err != nil {
+		return result, err
+	}
+	deleted, err := tx.deleteWhere(ctx, nil)
+	if err != nil {
+		return result, err
+	}
+	if tx.redefine(l); clustering != nil {
+		tx.domains = append(tx.domains, clustering)
+	}
+	if rows != nil {
+		err = tx.NewWriter().writeAll(ctx, rows)
+	}
+	return OverwriteResult{FileCounts: tx.counts(), RowsWritten: tx.written().Rows, RowsDeleted: deleted.RowsDeleted}, err
+}
