@@ -20,31 +20,32 @@ const (
 // Checkpoint writes a checkpoint of the latest version, and returns that
 // version. Commits write one at the table's interval by themselves.
 func (t *Table) Checkpoint(ctx context.Context) (int64, error) {
-	tx, err := t.Begin(ctx)
-	if err == nil && tx.base.Version() < 0 {
-		err = ErrNoTable
-	}
+	tx, err := t.beginOnExisting(ctx)
 	if err == nil {
 		err = t.checkpoint(ctx, tx.scope, tx.base)
 	}
 	if err != nil {
 		return 0, t.fail("checkpoint", err)
 	}
+	t.cleanLogIfDue(ctx, tx.scope, tx.base)
 	return tx.base.Version(), nil
 }
 
-func (t *Table) checkpointIfDue(ctx context.Context, scope *credentials.Scope, s *Snapshot) {
+func (t *Table) checkpointIfDue(ctx context.Context, scope *credentials.Scope, s *Snapshot) (written bool) {
 	interval, set := s.layout.CheckpointInterval()
 	if !set {
 		if interval = smallTableInterval; s.state.CheckpointRows() >= largeTableActions {
 			interval = largeTableInterval
 		}
 	}
-	if s.Version() > 0 && s.Version()%interval == 0 {
-		if err := t.checkpoint(ctx, scope, s); err != nil {
-			t.warn(ctx, "the checkpoint was not written", err)
-		}
+	if s.Version() == 0 || s.Version()%interval != 0 {
+		return false
 	}
+	err := t.checkpoint(ctx, scope, s)
+	if err != nil {
+		t.warn(ctx, "the checkpoint was not written", err)
+	}
+	return err == nil
 }
 
 func (t *Table) checkpoint(ctx context.Context, scope *credentials.Scope, s *Snapshot) (err error) {

@@ -107,6 +107,7 @@ func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) 
 			return Outcome{}, err
 		}
 	}
+	relists := tx.relists()
 	snapshot, landed, err := tx.race(ctx, scope, commit)
 	if landed != nil || errors.Is(err, ErrOutcomeUnknown) {
 		tx.end()
@@ -115,7 +116,7 @@ func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) 
 		return Outcome{}, err
 	}
 	if landed != nil {
-		t.afterCommit(ctx, scope, snapshot, landed)
+		t.afterCommit(ctx, scope, snapshot, landed, relists)
 	}
 	return Outcome{Version: snapshot.Version(), Committed: landed != nil, Replayed: landed == nil}, nil
 }
@@ -235,8 +236,11 @@ func (t *Table) write(ctx context.Context, scope *credentials.Scope, latest *Sna
 }
 
 // afterCommit cannot fail the commit that it follows.
-func (t *Table) afterCommit(ctx context.Context, scope *credentials.Scope, s *Snapshot, commit *action.Commit) {
-	t.checkpointIfDue(ctx, scope, s)
+func (t *Table) afterCommit(ctx context.Context, scope *credentials.Scope, s *Snapshot, commit *action.Commit, relists bool) {
+	checkpointed := t.checkpointIfDue(ctx, scope, s)
+	if t.recordChecksum(ctx, scope, s, commit, relists, checkpointed); checkpointed {
+		t.cleanLogIfDue(ctx, scope, s)
+	}
 	if t.opts.AfterCommit != nil {
 		t.opts.AfterCommit(ctx, t.event(s, commit))
 	}

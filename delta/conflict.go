@@ -185,6 +185,9 @@ func (tx *Tx) checkFiles(ctx context.Context, scope *credentials.Scope, after in
 }
 
 func (tx *Tx) clash(winner *action.Commit, removing map[string]bool) (ConflictKind, string) {
+	if tx.reviving && winner.Info != nil && winner.Info.Operation == vacuumStart {
+		return ConflictDeleteRead, ""
+	}
 	for _, kind := range []ConflictKind{ConflictDeleteDelete, ConflictDeleteRead} {
 		for _, r := range winner.Removes {
 			if path := r.Key().Path; kind == ConflictDeleteDelete && removing[path] || kind == ConflictDeleteRead && tx.reads.files[path] {

@@ -142,7 +142,7 @@ func (t *Table) ensureCreated(ctx context.Context, scope *credentials.Scope) (*S
 	if errors.Is(err, txlog.ErrVersionTaken) {
 		return t.refresh(ctx, scope)
 	} else if err == nil {
-		t.afterCommit(ctx, scope, created, landed)
+		t.afterCommit(ctx, scope, created, landed, false)
 	}
 	return created, err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -51,6 +52,9 @@ type Table struct {
 type progress struct {
 	// committing is held for a commit, so that one handle does not race itself.
 	committing chan struct{}
+
+	tally        atomic.Pointer[tally] // of the handle's last commit
+	logCleanedTo atomic.Int64          // the cut-off of the last cleanup, in Unix seconds
 
 	mu     sync.Mutex
 	newest *Snapshot // the last one seen; at version -1 until a prepared table exists

@@ -28,9 +28,11 @@ type Tx struct {
 	redefined bool
 	// rearranging marks a commit that moves rows between files and changes none.
 	rearranging bool
-	domains     []*action.DomainMetadata
-	reads       readSet
-	plan        string // the id of the WritePlan that is being committed, if any
+	// reviving marks one that adds removed files again, which VACUUM may be deleting.
+	reviving bool
+	domains  []*action.DomainMetadata
+	reads    readSet
+	plan     string // the id of the WritePlan that is being committed, if any
 
 	mu      sync.Mutex
 	writers []*Writer

@@ -3,6 +3,7 @@
 package datafile
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -32,6 +33,8 @@ type Options struct {
 	Changes bool
 	// StatsAlso are physical paths that get statistics whatever the properties say.
 	StatsAlso [][]string
+	// TargetSize, if not 0, stands in for the table's.
+	TargetSize int64
 }
 
 // A Writer turns batches into data files. It is not safe for concurrent use,
@@ -59,7 +62,7 @@ func NewWriter(scope *credentials.Scope, l *layout.Layout, opts Options) *Writer
 	w := &Writer{
 		scope: scope, layout: l, stats: stats.NewEncoder(l, opts.StatsAlso), changes: opts.Changes,
 		stored:     arrow.NewSchema(append(l.PhysicalOf(l.Stored).Fields(), opts.Extra...), nil),
-		targetSize: l.TargetFileSize(), open: map[*openFile]bool{},
+		targetSize: cmp.Or(opts.TargetSize, l.TargetFileSize()), open: map[*openFile]bool{},
 	}
 	w.router = newRouter(w)
 	return w

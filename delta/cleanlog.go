@@ -1,0 +1,52 @@
+package delta
+
+import (
+	"context"
+	"time"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/txlog"
+)
+
+// A CleanLogResult says how much CleanLog deleted.
+type CleanLogResult struct{ Files, Bytes int64 }
+
+// CleanLog deletes the commits and checkpoints that are needed only for versions
+// older than delta.logRetentionDuration, which is 30 days unless it is set. It
+// deletes nothing that no checkpoint stands in for, and nothing at all if
+// delta.enableExpiredLogCleanup is false. Commits do the same after a checkpoint.
+//
+// The retention must be longer than any writer can stall in the middle of a commit.
+func (t *Table) CleanLog(ctx context.Context) (*CleanLogResult, error) {
+	tx, err := t.beginOnExisting(ctx)
+	if err != nil {
+		return nil, t.fail("clean the log of", err)
+	}
+	var deleted txlog.Totals
+	before, err := cutoff(tx.layout.LogRetention())
+	if !before.IsZero() {
+		deleted, err = txlog.Clean(ctx, tx.scope, before)
+	}
+	if err != nil {
+		return nil, t.fail("clean the log of", err)
+	}
+	return &CleanLogResult{deleted.Files, deleted.Bytes}, nil
+}
+
+// commitGrace keeps a version's name taken while a writer that saw it free may
+// still be about to use it.
+const commitGrace = time.Hour
+
+// cleanLogIfDue cuts off at midnight UTC, so a handle cleans once a day at most.
+func (t *Table) cleanLogIfDue(ctx context.Context, scope *credentials.Scope, s *Snapshot) {
+	before, err := cutoff(s.layout.LogRetention())
+	if !before.IsZero() {
+		midnight := before.Add(-commitGrace).Truncate(24 * time.Hour)
+		if t.logCleanedTo.Swap(midnight.Unix()) != midnight.Unix() {
+			_, err = txlog.Clean(ctx, scope, midnight)
+		}
+	}
+	if err != nil {
+		t.warn(ctx, "the log was not cleaned up", err)
+	}
+}

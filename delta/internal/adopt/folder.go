@@ -1,0 +1,157 @@
+// Package adopt describes a folder of Parquet files as a table would: its
+// columns, and each file's partition and statistics. It reads footers alone.
+package adopt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/stats"
+	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/pqread"
+	"github.com/levee/levee/internal/pqwrite"
+	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/storage"
+)
+
+// A Folder is Parquet files that agree on their columns and partitioning.
+type Folder struct {
+	// Fields are the columns of all files together, without the partition columns
+	// unless the files hold those too.
+	Fields schema.Fields
+	// Keys are the names in the key=value folders, outermost first.
+	Keys  []string
+	files []*file
+}
+
+type file struct {
+	storage.Object
+	name    string
+	values  []string // for the Keys
+	fields  schema.Fields
+	summary *pqwrite.Summary
+}
+
+// Read takes every file below a scope that is not hidden.
+func Read(ctx context.Context, scope *credentials.Scope, isHidden func(name string) bool, workers int) (*Folder, error) {
+	f := &Folder{}
+	for object, err := range scope.List(ctx, "", &storage.ListOptions{Recursive: true}) {
+		if err != nil {
+			return nil, err
+		}
+		name, _ := scope.Location().Rel(object.Location)
+		switch {
+		case strings.Contains(name, "/_delta_log/"):
+			return nil, fmt.Errorf("the folder holds another table: %s", name)
+		case strings.HasPrefix(name, "_spark_metadata/"):
+			return nil, errors.New("the folder is the output of a Spark stream, of whose files only _spark_metadata tells which count")
+		case !isHidden(name):
+			if err := f.add(name, object); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if len(f.files) == 0 {
+		return nil, errors.New("the folder holds no Parquet files")
+	}
+	if err := f.readFooters(ctx, scope, workers); err != nil {
+		return nil, err
+	}
+	for _, file := range f.files {
+		var err error
+		if f.Fields, err = merge(f.Fields, file.fields, ""); err != nil {
+			return nil, fmt.Errorf("file %s: %w", file.name, err)
+		}
+	}
+	return f, nil
+}
+
+func (f *Folder) add(name string, object storage.Object) error {
+	var keys, values []string
+	folders := strings.Split(name, "/")
+	for _, folder := range folders[:len(folders)-1] {
+		if key, value, ok := strings.Cut(folder, "="); ok {
+			if value == "__HIVE_DEFAULT_PARTITION__" {
+				value = ""
+			}
+			keys, values = append(keys, unescape(key)), append(values, unescape(value))
+		}
+	}
+	if len(f.files) == 0 {
+		f.Keys = keys
+	} else if !slices.EqualFunc(f.Keys, keys, strings.EqualFold) {
+		return fmt.Errorf("file %s is partitioned by %q, and %s by %q", name, keys, f.files[0].name, f.Keys)
+	}
+	f.files = append(f.files, &file{Object: object, name: name, values: values})
+	return nil
+}
+
+// unescape takes a percent sign that starts no escape as itself, as Hive does.
+func unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
+}
+
+func (f *Folder) readFooters(ctx context.Context, scope *credentials.Scope, workers int) error {
+	var distinct sync.Map // most files share one schema, which is held once
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
+	for _, file := range f.files {
+		group.Go(func() error {
+			if err := file.readFooter(ctx, scope); err != nil {
+				return fmt.Errorf("file %s: %w", file.name, err)
+			}
+			shared, _ := distinct.LoadOrStore(file.fields.JSON(), file.fields)
+			file.fields = shared.(schema.Fields)
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (f *file) readFooter(ctx context.Context, scope *credentials.Scope) error {
+	parquet, err := pqread.Open(scope.ReaderAt(ctx, f.Object), f.Size)
+	if err != nil {
+		return err
+	}
+	columns, err := parquet.Schema()
+	if err != nil {
+		return err
+	}
+	f.fields, err = schema.FromArrow(columns)
+	f.summary = &pqwrite.Summary{Rows: parquet.NumRows()}
+	summarize(f.summary, parquet, columns, columns.Fields(), nil)
+	return err
+}
+
+// Adds lists the files for a table whose physical names are the files' own, and
+// counts their rows.
+func (f *Folder) Adds(l *layout.Layout) (adds []*action.Add, rows int64, err error) {
+	encoder := stats.NewEncoder(l, nil)
+	for _, file := range f.files {
+		values := action.PartitionValues{}
+		for i, column := range l.Partitions {
+			values[l.Physical.Field(column).Name] = file.values[i]
+		}
+		if values, err = l.Canonical(values); err != nil {
+			return nil, 0, fmt.Errorf("file %s: %w", file.name, err)
+		}
+		rows += file.summary.Rows
+		adds = append(adds, &action.Add{
+			Path: action.EncodePath(file.name), PartitionValues: values, Size: file.Size, ModificationTime: file.ModTime.UnixMilli(),
+			DataChange: true, Stats: encoder.Encode(file.summary), Tags: encoder.Tags(file.summary),
+		})
+	}
+	return adds, rows, nil
+}

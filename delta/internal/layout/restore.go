@@ -1,0 +1,60 @@
+package layout
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/levee/levee/internal/schema"
+)
+
+// Restored returns an earlier definition with what must never go back: the
+// protocol, the marks above which column ids and identity values are unused, the
+// names of the row tracking columns, and whether commits carry their time.
+func (l *Layout) Restored(earlier *Layout) (*Layout, error) {
+	metadata, now := *earlier.Metadata, l.Metadata.Configuration
+	properties := map[string]string{}
+	maps.Copy(properties, metadata.Configuration)
+	for _, key := range []string{timestampsProperty, timestampsSinceVersionProperty, timestampsSinceTimeProperty} {
+		if delete(properties, key); now[key] != "" {
+			properties[key] = now[key]
+		}
+	}
+	for _, names := range trackingNames {
+		if properties[names.property] == "" && now[names.property] != "" {
+			properties[names.property] = now[names.property]
+		}
+	}
+	lastID, _ := strconv.ParseInt(now[maxColumnIDProperty], 10, 64)
+	if then, _ := strconv.ParseInt(properties[maxColumnIDProperty], 10, 64); lastID > then {
+		properties[maxColumnIDProperty] = now[maxColumnIDProperty]
+	}
+	metadata.Configuration = properties
+	if fields, raised := l.raiseIdentityMarks(earlier); raised {
+		metadata.SchemaString = fields.JSON()
+	}
+	had := slices.DeleteFunc(slices.Clone(Features), func(f Feature) bool { return !earlier.Supports(f.Name) || l.Supports(f.Name) })
+	restored, err := New(upgrade(l.Protocol, had), &metadata)
+	if err != nil {
+		return nil, err
+	}
+	return restored, restored.CheckWritable()
+}
+
+func (l *Layout) raiseIdentityMarks(earlier *Layout) (fields schema.Fields, raised bool) {
+	const markKey, stepKey = "delta.identity.highWaterMark", "delta.identity.step"
+	fields = earlier.Fields.Clone()
+	for i, f := range fields {
+		step, isIdentity := f.Metadata.Int(stepKey)
+		same := l.Physical.FieldIndices(earlier.Physical.Field(i).Name)
+		if !isIdentity || len(same) == 0 {
+			continue
+		}
+		now, used := l.Fields[same[0]].Metadata.Int(markKey)
+		then, wasUsed := f.Metadata.Int(markKey)
+		if used && (!wasUsed || step > 0 && now > then || step < 0 && now < then) {
+			fields[i].Metadata, raised = f.Metadata.With(markKey, now), true
+		}
+	}
+	return fields, raised
+}

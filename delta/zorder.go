@@ -1,0 +1,204 @@
+package delta
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/levee/levee/delta/internal/datafile"
+	"github.com/levee/levee/delta/internal/zorder"
+	"github.com/levee/levee/internal/action"
+)
+
+const (
+	// Files that were sorted together form a cube. The tags name it and its columns.
+	cubeTag, cubeColumnsTag = "levee.cube", "levee.cubeColumns"
+	// sealedTargets is the number of full files from which a cube is left as it
+	// is, so that the work follows the new rows and not the size of the table.
+	sealedTargets = 256
+
+	clusteringProvider = "levee"
+	// sortBudget is shared by the partitions that are sorted at once.
+	sortBudget   = 64 << 20
+	sortsAtATime = 4
+)
+
+// A zOrder is an optimizer's sort by some columns.
+type zOrder struct {
+	*optimizer
+	paths     [][]int
+	names     []string // physical
+	clustered bool
+}
+
+// zOrderOf returns nil if there is nothing to sort by.
+func (o *optimizer) zOrderOf(columns []string) (*zOrder, error) {
+	l, physical := o.tx.layout, o.tx.base.clusteringColumns()
+	z := &zOrder{optimizer: o, clustered: len(physical) > 0}
+	if z.clustered && len(columns) > 0 {
+		return nil, errors.New("a clustered table is sorted by its clustering columns, and takes no others")
+	}
+	for _, column := range columns {
+		indexes, _, err := l.Find(column)
+		if err != nil {
+			return nil, err
+		}
+		var path []string
+		fields := l.Physical.Fields()
+		for _, i := range indexes {
+			path, fields = append(path, fields[i].Name), structFields(fields[i].Type)
+		}
+		hasStats := slices.ContainsFunc(l.StatsColumns(), func(p []string) bool { return slices.Equal(p, path) })
+		if slices.Contains(l.Partitions, indexes[0]) {
+			return nil, fmt.Errorf("cannot Z-order by the partition column %q", column)
+		} else if !hasStats {
+			return nil, fmt.Errorf("cannot Z-order by %q, which has no statistics to skip files by; see delta.dataSkippingStatsColumns", column)
+		}
+		physical = append(physical, path)
+	}
+	if len(physical) == 0 {
+		return nil, nil
+	} else if len(physical) > zorder.MaxColumns {
+		return nil, fmt.Errorf("cannot Z-order by %d columns; the most is %d", len(physical), zorder.MaxColumns)
+	}
+	for _, path := range physical {
+		if err := z.addColumn(path); err != nil {
+			return nil, err
+		}
+	}
+	return z, nil
+}
+
+func structFields(t arrow.DataType) []arrow.Field {
+	if s, ok := t.(*arrow.StructType); ok {
+		return s.Fields()
+	}
+	return nil
+}
+
+func (z *zOrder) addColumn(physical []string) error {
+	var indexes []int
+	var t arrow.DataType = arrow.StructOf(z.tx.layout.Physical.Fields()...)
+	name := strings.Join(physical, ".")
+	for _, part := range physical {
+		fields := structFields(t)
+		i := slices.IndexFunc(fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, part) })
+		if i < 0 {
+			return fmt.Errorf("the table is clustered by %q, which is not among its columns", name)
+		}
+		indexes, t = append(indexes, i), fields[i].Type
+	}
+	if _, nested := t.(arrow.NestedType); nested {
+		return fmt.Errorf("cannot Z-order by %q, which holds other values", name)
+	} else if slices.Contains(z.names, name) {
+		return fmt.Errorf("column %q is named twice", name)
+	}
+	z.paths, z.names = append(z.paths, indexes), append(z.names, name)
+	return nil
+}
+
+func (z *zOrder) apply(ctx context.Context, partitions [][]*action.Add) (touched int64, err error) {
+	var work [][]*action.Add
+	for _, files := range partitions {
+		if files = z.unsorted(files); len(files) > 0 {
+			work = append(work, files)
+		}
+	}
+	workers := max(1, min(len(work), runtime.GOMAXPROCS(0), sortsAtATime))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
+	for _, files := range work {
+		w := z.newWriter()
+		group.Go(func() error { return z.sort(ctx, files, w, sortBudget/int64(workers)) })
+	}
+	return int64(len(work)), group.Wait()
+}
+
+// unsorted picks the files of a partition to sort together, or none if they have been.
+func (z *zOrder) unsorted(files []*action.Add) []*action.Add {
+	columns := jsonText(z.names)
+	cubeOf := func(f *action.Add) string {
+		if f.Tags[cubeColumnsTag] != columns || f.DeletionVector != nil {
+			return ""
+		}
+		return f.Tags[cubeTag]
+	}
+	sizes := map[string]int64{}
+	for _, f := range files {
+		sizes[cubeOf(f)] += max(f.Size, z.target)
+	}
+	files = slices.DeleteFunc(files, func(f *action.Add) bool {
+		// The protocol reserves files that another implementation clustered to that one.
+		foreign := f.ClusteringProvider != "" && f.ClusteringProvider != clusteringProvider
+		return foreign || cubeOf(f) != "" && sizes[cubeOf(f)]/sealedTargets >= z.target
+	})
+	if slices.ContainsFunc(files, func(f *action.Add) bool { return cubeOf(f) == "" || cubeOf(f) != cubeOf(files[0]) }) {
+		return files
+	}
+	return nil
+}
+
+func (z *zOrder) sort(ctx context.Context, files []*action.Add, w *Writer, budget int64) error {
+	curve, err := z.sample(ctx, files)
+	if err != nil {
+		return err
+	}
+	keyed := z.read(ctx, files, func(ctx context.Context, file *datafile.Reader, groups []int) iter.Seq2[datafile.Batch, error] {
+		return func(yield func(datafile.Batch, error) bool) {
+			for batch, err := range z.tx.wholeRows(ctx, file, groups) {
+				if err == nil {
+					batch.RecordBatch = curve.Keyed(batch.RecordBatch)
+				}
+				if !yield(batch, err) {
+					return
+				}
+			}
+		}
+	})
+	if err := zorder.Sort(ctx, curve, keyed, budget, func(batch arrow.RecordBatch) error { return z.put(ctx, w, batch) }); err != nil {
+		return err
+	}
+	if err := z.close(ctx, w); err != nil {
+		return err
+	}
+	cube := uuid.NewString()
+	for _, f := range w.files {
+		tagFile(f.Add, cubeTag, cube)
+		if tagFile(f.Add, cubeColumnsTag, jsonText(z.names)); z.clustered {
+			f.Add.ClusteringProvider = clusteringProvider
+		}
+	}
+	for _, f := range files {
+		z.tx.remove(f)
+	}
+	return nil
+}
+
+// sample shapes a curve from a pass over its columns alone.
+func (z *zOrder) sample(ctx context.Context, files []*action.Add) (*zorder.Curve, error) {
+	var columns []int
+	for _, path := range z.paths {
+		if !slices.Contains(columns, path[0]) {
+			columns = append(columns, path[0])
+		}
+	}
+	curve, projection := zorder.NewCurve(z.paths), datafile.Project(z.tx.layout, columns)
+	for batch, err := range z.read(ctx, files, func(ctx context.Context, file *datafile.Reader, groups []int) iter.Seq2[datafile.Batch, error] {
+		return file.Batches(ctx, projection, groups)
+	}) {
+		if err != nil {
+			return nil, err
+		}
+		curve.Sample(batch, columns)
+	}
+	curve.Fix()
+	return curve, nil
+}
