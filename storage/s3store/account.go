@@ -18,6 +18,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go"
+	"github.com/aws/smithy-go/logging"
 )
 
 const (
@@ -76,6 +78,7 @@ func loadConfig(ctx context.Context, opts Options, id identity) (cfg aws.Config,
 	cfg.HTTPClient = httpClient
 	if opts.Config == nil || id.profile != "" {
 		cfg, err = config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(id.profile), config.WithHTTPClient(httpClient),
+			config.WithLogger(logging.Nop{}), // the default writes to standard error
 			config.WithRegion(cmp.Or(id.region, opts.Region)), config.WithDefaultRegion(cmp.Or(cfg.Region, defaultRegion)))
 		if err != nil {
 			return cfg, err
@@ -102,10 +105,20 @@ func loadConfig(ctx context.Context, opts Options, id identity) (cfg aws.Config,
 func newRetryer(attempts int) aws.Retryer {
 	return retry.NewStandard(func(o *retry.StandardOptions) {
 		o.MaxAttempts, o.RateLimiter = attempts, ratelimit.None
+		o.Retryables = append(o.Retryables, retry.IsErrorRetryableFunc(isCutReply))
 		o.Backoff = retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) {
 			return backoff(attempt), nil
 		})
 	})
+}
+
+// isCutReply covers a listing or an error whose body ends early, which the SDK
+// takes for a malformed reply and does not retry.
+func isCutReply(err error) aws.Ternary {
+	if _, ok := errors.AsType[*smithy.DeserializationError](err); ok {
+		return aws.TrueTernary
+	}
+	return aws.UnknownTernary
 }
 
 func backoff(attempt int) time.Duration { return rand.N(25 * time.Millisecond << min(attempt, 9)) }
