@@ -118,7 +118,7 @@ func (f copyFlags) openSource(ctx context.Context, source string) (*external.Sou
 	if err != nil {
 		return nil, err
 	}
-	scope, err := credentials.Ambient(principal, source)
+	scope, err := ambientScope(source)
 	if err != nil {
 		return nil, err
 	}
