@@ -1,0 +1,123 @@
+package delta
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/delta/internal/dv"
+	"github.com/levee/levee/delta/internal/join"
+	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/schema"
+)
+
+// visitor applies the clauses to what the join finds.
+func (m *merger) visitor(ctx context.Context, sink *rowSink) (v join.Visitor) {
+	if !m.onlyInserts() {
+		v.Pairs = func(pairs join.Rows) error {
+			if len(m.steps[mergeNotMatchedBySource]) > 0 {
+				m.mark(pairs, func(f *mergeFile) *dv.Rows { return &f.matched })
+			}
+			return m.change(ctx, sink, mergeMatched, pairs)
+		}
+	}
+	if steps := m.steps[mergeNotMatched]; len(steps) > 0 {
+		v.Unmatched = func(rows join.Rows) error {
+			return steps.each(rows, func(s mergeStep, rows join.Rows, _ []int32) error { return m.insert(ctx, sink, s, rows) })
+		}
+	}
+	return v
+}
+
+// mark adds target rows to a set of their file's, and lists those that were not in it.
+func (m *merger) mark(rows join.Rows, set func(*mergeFile) *dv.Rows) []int32 {
+	files := rows.Columns[m.extra(mergeFileIndex)].(*array.Int64).Values()
+	positions := rows.Columns[m.extra(mergePosition)].(*array.Int64).Values()
+	fresh := make([]int32, 0, rows.Len)
+	for row := 0; row < rows.Len; {
+		index := files[row]
+		f := m.files[index]
+		f.mu.Lock()
+		for marked := set(f); row < rows.Len && files[row] == index; row++ {
+			if marked.CheckedAdd(uint64(positions[row])) {
+				fresh = append(fresh, int32(row))
+			}
+		}
+		f.mu.Unlock()
+	}
+	return fresh
+}
+
+// change updates and deletes target rows by the clauses of one case.
+func (m *merger) change(ctx context.Context, sink *rowSink, when mergeCase, rows join.Rows) error {
+	steps := m.steps[when]
+	return steps.each(rows, func(s mergeStep, rows join.Rows, _ []int32) error {
+		fresh := m.mark(rows, func(f *mergeFile) *dv.Rows { return &f.changed })
+		if alwaysDeletes := len(steps) == 1 && s.action == mergeDelete && len(s.conditions) == 0; len(fresh) < rows.Len && !alwaysDeletes {
+			return &MultipleMatchesError{Key: m.keyOf(rows.Take(rows.Others(fresh)[:1]))}
+		}
+		if s.action == mergeUpdate {
+			m.updatedRows[when].Add(int64(rows.Len))
+			return m.update(ctx, sink, s, rows)
+		}
+		if m.deletedRows[when].Add(int64(len(fresh))); sink.changes == nil {
+			return nil
+		}
+		return sink.delete(ctx, m.oldRows(rows.Keep(fresh), nil))
+	})
+}
+
+func (m *merger) update(ctx context.Context, sink *rowSink, s mergeStep, rows join.Rows) error {
+	values, err := s.values(m.layout, rows)
+	if err != nil {
+		return err
+	}
+	return sink.update(ctx, m.oldRows(rows, values), values)
+}
+
+// oldRows gives target rows as a rowSink takes them. A column goes unread only
+// if it is replaced and nothing records it, so its new values can stand in.
+func (p *mergePlan) oldRows(rows join.Rows, values map[int]arrow.Array) arrow.RecordBatch {
+	fields, columns := p.layout.Logical.Fields(), slices.Clone(rows.Columns[:p.targetWidth()])
+	for i, column := range columns {
+		if column == nil {
+			column = values[i]
+		}
+		columns[i] = arrays.Relabel(column, fields[i].Type)
+	}
+	if ids := rows.Columns[p.extra(mergeRowID)]; ids != nil {
+		fields, columns = append(fields, p.layout.TrackingColumns()[0]), append(columns, ids)
+	}
+	return array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, int64(rows.Len))
+}
+
+// insert leaves out the columns that the step does not set, for the table to fill.
+func (m *merger) insert(ctx context.Context, sink *rowSink, s mergeStep, rows join.Rows) error {
+	values, err := s.values(m.layout, rows)
+	if err != nil {
+		return err
+	}
+	var fields []arrow.Field
+	var columns []arrow.Array
+	for _, column := range slices.Sorted(maps.Keys(values)) {
+		field := m.layout.Logical.Field(column)
+		fields, columns = append(fields, field), append(columns, arrays.Relabel(values[column], field.Type))
+	}
+	m.inserted.Add(int64(rows.Len))
+	return sink.insert(ctx, array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, int64(rows.Len)))
+}
+
+// keyOf describes a single target row by its columns in the ON condition.
+func (p *mergePlan) keyOf(row join.Rows) string {
+	columns, _ := p.sides(p.on.Columns())
+	parts := make([]string, len(columns))
+	for i, column := range columns {
+		parts[i] = schema.QuoteName(p.layout.Fields[column].Name) + " = " + expr.Describe(row.Columns[column])
+	}
+	return strings.Join(parts, ", ")
+}

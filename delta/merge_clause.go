@@ -1,0 +1,109 @@
+package delta
+
+import "slices"
+
+// A MergeClause says what [Table.Merge] does with some of the rows. Make one
+// from [WhenMatched], [WhenNotMatched] or [WhenNotMatchedBySource].
+type MergeClause struct {
+	when       mergeCase
+	conditions []string
+	action     mergeAction
+	set        []Assignment
+	all        bool // every column is set from the source's of that name
+}
+
+type mergeCase int
+
+const (
+	mergeMatched mergeCase = iota
+	mergeNotMatched
+	mergeNotMatchedBySource
+	mergeCases
+)
+
+func (c mergeCase) String() string {
+	return [...]string{"WHEN MATCHED", "WHEN NOT MATCHED", "WHEN NOT MATCHED BY SOURCE"}[c]
+}
+
+type mergeAction string
+
+const (
+	mergeUpdate mergeAction = "update"
+	mergeDelete mergeAction = "delete"
+	mergeInsert mergeAction = "insert"
+)
+
+func (c MergeClause) and(condition string) MergeClause {
+	c.conditions = append(slices.Clip(c.conditions), condition)
+	return c
+}
+
+func (c MergeClause) then(action mergeAction, set []Assignment, all bool) MergeClause {
+	c.action, c.set, c.all = action, slices.Clone(set), all
+	return c
+}
+
+// Set is the Assignment of a value, in Spark SQL, to a column.
+func Set(column, value string) Assignment { return Assignment{Column: column, Value: value} }
+
+// Matched is the start of a clause. Its expressions see the target and the source.
+type Matched struct{ clause MergeClause }
+
+// WhenMatched starts a clause for target rows that a source row matches.
+func WhenMatched() Matched { return Matched{} }
+
+// And limits the clause to the rows for which a predicate is true.
+func (m Matched) And(condition string) Matched { return Matched{m.clause.and(condition)} }
+
+// Update sets some columns of the target row.
+func (m Matched) Update(set ...Assignment) MergeClause { return m.clause.then(mergeUpdate, set, false) }
+
+// UpdateAll sets each column from the source's of the same name. The source may
+// have more columns, and may lack generated and identity ones.
+func (m Matched) UpdateAll() MergeClause { return m.clause.then(mergeUpdate, nil, true) }
+
+// Delete removes the target row.
+func (m Matched) Delete() MergeClause { return m.clause.then(mergeDelete, nil, false) }
+
+// NotMatched is the start of a clause. Its expressions see the source alone.
+type NotMatched struct{ clause MergeClause }
+
+// WhenNotMatched starts a clause for source rows that match no target row.
+func WhenNotMatched() NotMatched { return NotMatched{} }
+
+// And limits the clause to the rows for which a predicate is true.
+func (m NotMatched) And(condition string) NotMatched { return NotMatched{m.clause.and(condition)} }
+
+// Insert adds a row. Columns that it does not set get their default, or null.
+func (m NotMatched) Insert(set ...Assignment) MergeClause { return m.then(set, false) }
+
+// InsertAll adds a row with each column from the source's of the same name. The
+// source may have more columns, and may lack those that the table fills itself.
+func (m NotMatched) InsertAll() MergeClause { return m.then(nil, true) }
+
+func (m NotMatched) then(set []Assignment, all bool) MergeClause {
+	m.clause.when = mergeNotMatched
+	return m.clause.then(mergeInsert, set, all)
+}
+
+// NotMatchedBySource is the start of a clause. Its expressions see the target alone.
+type NotMatchedBySource struct{ clause MergeClause }
+
+// WhenNotMatchedBySource starts a clause for target rows that no source row matches.
+func WhenNotMatchedBySource() NotMatchedBySource { return NotMatchedBySource{} }
+
+// And limits the clause to the rows for which a predicate is true.
+func (m NotMatchedBySource) And(condition string) NotMatchedBySource {
+	return NotMatchedBySource{m.clause.and(condition)}
+}
+
+// Update sets some columns of the target row.
+func (m NotMatchedBySource) Update(set ...Assignment) MergeClause { return m.then(mergeUpdate, set) }
+
+// Delete removes the target row.
+func (m NotMatchedBySource) Delete() MergeClause { return m.then(mergeDelete, nil) }
+
+func (m NotMatchedBySource) then(action mergeAction, set []Assignment) MergeClause {
+	m.clause.when = mergeNotMatchedBySource
+	return m.clause.then(action, set, false)
+}

@@ -1,0 +1,336 @@
+package delta
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/levee/levee/delta/internal/datafile"
+	"github.com/levee/levee/delta/internal/dv"
+	"github.com/levee/levee/delta/internal/filter"
+	"github.com/levee/levee/delta/internal/join"
+	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/expr"
+)
+
+const (
+	// mergeBudgetPerWorker ties the number of open writers to the memory budget.
+	mergeBudgetPerWorker = 48 << 20
+	// mergeSourceRows is the most of a source batch that is converted at once.
+	mergeSourceRows = 1 << 14
+)
+
+// A merger runs a plan. New and updated rows are written as the join finds
+// them. Of the target it keeps only positions, which leave their files last.
+type merger struct {
+	*mergePlan
+	tx    *Tx
+	join  *join.Join
+	sinks []*rowSink // one for each worker
+	files []*mergeFile
+	// The filters say where the join and the clauses not matched by source can find rows.
+	reach    *filter.Filter
+	bySource []*filter.Filter
+
+	sourceRows               int64
+	inserted, copied         atomic.Int64
+	updatedRows, deletedRows [mergeCases]atomic.Int64
+}
+
+// A mergeFile is a file of the target that may hold rows to change.
+type mergeFile struct {
+	add                 *action.Add
+	inReach, inBySource bool
+
+	mu      sync.Mutex
+	matched dv.Rows // kept only for the clauses not matched by source
+	changed dv.Rows
+}
+
+func (tx *Tx) merge(ctx context.Context, plan *mergePlan, source array.RecordReader, budget int64) (MergeResult, error) {
+	j, err := join.New(plan.on, plan.targetWidth(), budget)
+	if err != nil {
+		return MergeResult{}, err
+	}
+	defer j.Close()
+	m := &merger{mergePlan: plan, tx: tx, join: j}
+	for range min(int64(runtime.GOMAXPROCS(0)), max(2, budget/mergeBudgetPerWorker)) {
+		m.sinks = append(m.sinks, tx.newRowSink(!plan.onlyInserts()))
+	}
+	if err := m.readSource(ctx, source); err != nil {
+		return MergeResult{}, err
+	}
+	if err := m.findFiles(ctx); err != nil {
+		return MergeResult{}, err
+	}
+	if err := m.changeRows(ctx); err != nil {
+		return MergeResult{}, err
+	}
+	return m.result(), nil
+}
+
+func (m *merger) changeRows(ctx context.Context) error {
+	if err := m.spread(ctx, len(m.files), m.probeFile); err != nil {
+		return err
+	}
+	err := m.spread(ctx, m.join.Parts(), func(ctx context.Context, sink *rowSink, part int) error {
+		return m.join.Finish(ctx, part, len(m.sinks), m.visitor(ctx, sink))
+	})
+	if m.join.Close(); err != nil {
+		return err
+	}
+	if err := m.spread(ctx, len(m.files), m.sweepFile); err != nil {
+		return err
+	}
+	err = m.spread(ctx, len(m.sinks), func(ctx context.Context, _ *rowSink, i int) error { return m.sinks[i].close(ctx) })
+	if err != nil {
+		return err
+	}
+	return m.spread(ctx, len(m.files), m.dropChanged)
+}
+
+// spread does items 0 to n-1 on the workers.
+func (m *merger) spread(ctx context.Context, n int, do func(ctx context.Context, sink *rowSink, item int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	var next atomic.Int64
+	for _, sink := range m.sinks[:min(n, len(m.sinks))] {
+		group.Go(func() (err error) {
+			for item := int(next.Add(1) - 1); item < n && err == nil; item = int(next.Add(1) - 1) {
+				if err = ctx.Err(); err == nil {
+					err = do(ctx, sink, item)
+				}
+			}
+			return err
+		})
+	}
+	return group.Wait()
+}
+
+func (m *merger) result() MergeResult {
+	r := MergeResult{
+		FileCounts: m.tx.counts(), SourceRows: m.sourceRows, RowsInserted: m.inserted.Load(), RowsCopied: m.copied.Load(),
+		RowsUpdatedNotMatchedBySource: m.updatedRows[mergeNotMatchedBySource].Load(),
+		RowsDeletedNotMatchedBySource: m.deletedRows[mergeNotMatchedBySource].Load(),
+		FilesScanned:                  int64(len(m.files)), Spilled: m.join.Spilled(),
+	}
+	r.RowsUpdated = m.updatedRows[mergeMatched].Load() + r.RowsUpdatedNotMatchedBySource
+	r.RowsDeleted = m.deletedRows[mergeMatched].Load() + r.RowsDeletedNotMatchedBySource
+	return r
+}
+
+// sides sorts columns into the target's and the source's, each once.
+func (p *mergePlan) sides(lists ...[]int) (target, source []int) {
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+	n, _ := slices.BinarySearch(all, p.targetWidth())
+	return all[:n], all[n:]
+}
+
+func (m *merger) readSource(ctx context.Context, source array.RecordReader) error {
+	_, used := m.sides(m.on.Columns(), m.steps[mergeMatched].columns(0, false), m.steps[mergeNotMatched].columns(0, false))
+	visitor := m.visitor(ctx, m.sinks[0])
+	for source.Next() {
+		batch := source.RecordBatch()
+		for start := int64(0); start < batch.NumRows(); start += mergeSourceRows {
+			rows, err := m.sourcePart(batch, used, start, min(start+mergeSourceRows, batch.NumRows()))
+			if err == nil {
+				err = ctx.Err()
+			}
+			if err == nil {
+				err = m.join.Add(rows, visitor)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		m.sourceRows += batch.NumRows()
+	}
+	if err := source.Err(); err != nil {
+		return err
+	}
+	return m.join.Seal()
+}
+
+// sourcePart gives the used columns of some of a batch's rows, in canonical types.
+func (p *mergePlan) sourcePart(batch arrow.RecordBatch, used []int, start, end int64) (rows join.Rows, err error) {
+	rows = p.rows(int(end - start))
+	for _, place := range used {
+		i := place - p.targetWidth()
+		field := p.source.Field(i)
+		if i >= int(batch.NumCols()) || batch.ColumnName(i) != field.Name {
+			return rows, fmt.Errorf("a batch of the source does not have column %q where the source's schema does", field.Name)
+		}
+		if rows.Columns[place], err = arrays.ConformArray(array.NewSlice(arrays.Borrow(batch.Column(i)), start, end), field.Type); err != nil {
+			return rows, fmt.Errorf("source column %q: %w", field.Name, err)
+		}
+	}
+	return rows, nil
+}
+
+// findFiles lists the files that the merge depends on, and registers no more as read.
+func (m *merger) findFiles(ctx context.Context) error {
+	byPath := map[string]*mergeFile{}
+	include := func(predicate *expr.Expr, mark func(*mergeFile)) (*filter.Filter, error) {
+		adds, err := m.tx.candidates(ctx, predicate)
+		for _, add := range adds {
+			if byPath[add.Path] == nil {
+				byPath[add.Path] = &mergeFile{add: add}
+				m.files = append(m.files, byPath[add.Path])
+			}
+			mark(byPath[add.Path])
+		}
+		return filter.New(m.layout, predicate), err
+	}
+	reach, err := m.join.Reach()
+	if err == nil && reach != nil {
+		m.reach, err = include(reach, func(f *mergeFile) { f.inReach = true })
+	}
+	if err != nil {
+		return err
+	}
+	for _, s := range m.steps[mergeNotMatchedBySource] {
+		var condition *expr.Expr
+		if len(s.conditions) > 0 {
+			condition = s.conditions[0]
+		}
+		f, err := include(condition, func(f *mergeFile) { f.inBySource = true })
+		if err != nil {
+			return err
+		}
+		m.bySource = append(m.bySource, f)
+	}
+	return nil
+}
+
+// probeFile joins a file's rows with the source.
+func (m *merger) probeFile(ctx context.Context, sink *rowSink, index int) error {
+	if !m.files[index].inReach {
+		return nil
+	}
+	file, err := datafile.Open(ctx, m.tx.scope, m.files[index].add)
+	if err != nil {
+		return err
+	}
+	read := m.readFor(mergeMatched, sink, m.on.Columns(), m.join.Candidates)
+	visitor := m.visitor(ctx, sink)
+	return m.scan(ctx, file, m.reach.RowGroups(file), read, func(rows join.Rows, batch datafile.Batch) error {
+		return m.join.Probe(ctx, rows, func(rows join.Rows, indexes []int32) { m.locate(rows, index, batch, indexes) }, visitor)
+	})
+}
+
+// sweepFile applies the clauses for a file's rows that no source row matched.
+func (m *merger) sweepFile(ctx context.Context, sink *rowSink, index int) error {
+	f, steps := m.files[index], m.steps[mergeNotMatchedBySource]
+	if !f.inBySource {
+		return nil
+	}
+	file, err := datafile.Open(ctx, m.tx.scope, f.add)
+	if err != nil {
+		return err
+	}
+	file, f.matched = file.Without(&f.matched), dv.Rows{}
+	var groups []int
+	for _, condition := range m.bySource {
+		groups = append(groups, condition.RowGroups(file)...)
+	}
+	read := m.readFor(mergeNotMatchedBySource, sink, steps.conditionColumns(), func(rows join.Rows) (all []int32, err error) {
+		err = steps.each(rows, func(_ mergeStep, _ join.Rows, indexes []int32) error {
+			all = append(all, indexes...)
+			return nil
+		})
+		return all, err
+	})
+	return m.scan(ctx, file, slices.Compact(slices.Sorted(slices.Values(groups))), read, func(rows join.Rows, batch datafile.Batch) error {
+		m.locate(rows, index, batch, arrays.Sequence(rows.Len))
+		return m.change(ctx, sink, mergeNotMatchedBySource, rows)
+	})
+}
+
+func (m *merger) dropChanged(ctx context.Context, _ *rowSink, index int) error {
+	f := m.files[index]
+	if f.changed.IsEmpty() {
+		return nil
+	}
+	file, err := datafile.Open(ctx, m.tx.scope, f.add)
+	if err != nil {
+		return err
+	}
+	copied, err := m.tx.dropRows(ctx, file, &f.changed)
+	m.copied.Add(copied)
+	return err
+}
+
+// A mergeRead says how to read the target: a few columns of all rows, to choose
+// those of which more is needed.
+type mergeRead struct {
+	few, all []int
+	choose   func(join.Rows) ([]int32, error)
+	rowIDs   bool
+}
+
+func (m *merger) readFor(when mergeCase, sink *rowSink, few []int, choose func(join.Rows) ([]int32, error)) mergeRead {
+	steps := m.steps[when]
+	r := mergeRead{choose: choose}
+	r.rowIDs = sink.tracking != nil && slices.ContainsFunc(steps, func(s mergeStep) bool { return s.action == mergeUpdate })
+	r.few, _ = m.sides(few)
+	r.all, _ = m.sides(few, steps.columns(m.targetWidth(), sink.changes != nil || r.rowIDs))
+	return r
+}
+
+// scan visits at least the rows of the row groups that read chooses.
+func (m *merger) scan(ctx context.Context, file *datafile.Reader, groups []int, read mergeRead, visit func(join.Rows, datafile.Batch) error) error {
+	if len(read.few) < len(read.all) {
+		chosen := new(dv.Rows)
+		err := m.eachBatch(file.Batches(ctx, datafile.Project(m.layout, read.few), groups), read.few, func(rows join.Rows, batch datafile.Batch) error {
+			indexes, err := read.choose(rows)
+			for _, row := range indexes {
+				chosen.Add(uint64(batch.Position(row)))
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		file = file.Only(chosen)
+		groups = file.RowGroups()
+	}
+	if read.rowIDs {
+		return m.eachBatch(m.tx.wholeRows(ctx, file, groups), append(slices.Clip(read.all), m.extra(mergeRowID)), visit)
+	}
+	return m.eachBatch(file.Batches(ctx, datafile.Project(m.layout, read.all), groups), read.all, visit)
+}
+
+// eachBatch puts the first columns of each batch in the given places.
+func (p *mergePlan) eachBatch(batches iter.Seq2[datafile.Batch, error], places []int, visit func(join.Rows, datafile.Batch) error) error {
+	for batch, err := range batches {
+		if err != nil {
+			return err
+		}
+		rows := p.rows(int(batch.NumRows()))
+		for i, place := range places {
+			rows.Columns[place] = batch.Column(i)
+		}
+		if err := visit(rows, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// locate notes where rows come from, given their indexes in a batch of a file.
+func (p *mergePlan) locate(rows join.Rows, file int, batch datafile.Batch, indexes []int32) {
+	positions := make([]int64, len(indexes))
+	for i, row := range indexes {
+		positions[i] = batch.Position(row)
+	}
+	rows.Columns[p.extra(mergeFileIndex)] = join.Integers(slices.Repeat([]int64{int64(file)}, len(indexes)))
+	rows.Columns[p.extra(mergePosition)] = join.Integers(positions)
+}
