@@ -58,6 +58,7 @@ inferred from the data. The first line of each file is taken as its header.`,
 }
 
 func runCopy(ctx context.Context, out *output, source, table string, flags copyFlags) error {
+	collectEarly()
 	start := time.Now()
 	opts, err := flags.loadOptions()
 	if err != nil {
