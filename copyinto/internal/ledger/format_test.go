@@ -10,11 +10,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/levee/levee/internal/manifest"
 	"github.com/levee/levee/storage"
 )
 
 func sealed(body []byte) []byte {
-	return binary.BigEndian.AppendUint32(bytes.Clone(body), checksum(body))
+	return binary.BigEndian.AppendUint32(bytes.Clone(body), manifest.Checksum(body))
 }
 
 // Tables hold these bytes, so they can never change. docs/copy-into.md explains them.
@@ -29,7 +30,7 @@ func TestStoredFormat(t *testing.T) {
 	if got := hex.EncodeToString(must(table.ReadFile(ctx, "_levee/copyinto/000000000000002a.segment"))(t)); got != wantSegment {
 		t.Errorf("segment is %s, want %s", got, wantSegment)
 	}
-	if got := hex.EncodeToString(encodeManifest(0x2a, []segment{s})); got != wantManifest {
+	if got := hex.EncodeToString(manifest.Encode(0x2a, []segment{s})); got != wantManifest {
 		t.Errorf("manifest is %s, want %s", got, wantManifest)
 	}
 }
@@ -39,14 +40,14 @@ func TestDamageIsAnError(t *testing.T) {
 		ctx, table := t.Context(), scopeOn(t, storage.NewMemory())
 		files := numbered("a", 0, n)
 		l := must(Empty(table).Append(ctx, files))(t)
-		for _, name := range []string{manifestName(l.ID()), segmentName(l.ID())} {
+		for _, name := range []string{manifest.Name(l.ID()), manifest.SegmentName(l.ID())} {
 			refused := func(damage string, at int) {
 				t.Helper()
 				_, err := lookup(ctx, table, l.ID(), files)
 				if !errors.Is(err, ErrCorrupt) || errors.Is(err, fs.ErrNotExist) || !strings.Contains(err.Error(), name) {
 					t.Fatalf("%s %s at %d: lookup gave %v", name, damage, at, err)
 				}
-				if name == segmentName(l.ID()) {
+				if name == manifest.SegmentName(l.ID()) {
 					if _, err := l.Append(ctx, numbered("b", 0, n)); !errors.Is(err, ErrCorrupt) {
 						t.Fatalf("%s %s at %d: merging gave %v", name, damage, at, err)
 					}
@@ -69,13 +70,13 @@ func TestDamageIsAnError(t *testing.T) {
 }
 
 func TestManifestUnderAnotherNameIsRefused(t *testing.T) {
-	if _, err := decodeManifest(2, encodeManifest(1, []segment{{id: 1, entries: 1}})); !errors.Is(err, ErrCorrupt) {
+	if _, err := manifest.Decode(2, manifest.Encode(1, []segment{{ID: 1, Entries: 1}})); !errors.Is(err, ErrCorrupt) {
 		t.Fatalf("got %v", err)
 	}
 }
 
 func TestNewerFormatIsRefusedByName(t *testing.T) {
-	_, err := decodeManifest(1, sealed([]byte("LEVEECPY\x00\x00\x00\x02any layout at all")))
+	_, err := manifest.Decode(1, sealed([]byte("LEVEECPY\x00\x00\x00\x02any layout at all")))
 	if !errors.Is(err, ErrNewerFormat) || errors.Is(err, ErrCorrupt) || !strings.Contains(err.Error(), "format version 2") {
 		t.Fatalf("got %v", err)
 	}
@@ -83,21 +84,21 @@ func TestNewerFormatIsRefusedByName(t *testing.T) {
 
 // The input gets a valid checksum, or the fuzzer would never pass it.
 func FuzzManifest(f *testing.F) {
-	good := encodeManifest(1, []segment{{1, 1 << 20, 7}, {2, 3, 4}})
-	f.Add(good[:len(good)-checksumSize])
+	good := manifest.Encode(1, []segment{{ID: 1, Entries: 1 << 20, IndexChecksum: 7}, {ID: 2, Entries: 3, IndexChecksum: 4}})
+	f.Add(good[:len(good)-manifest.ChecksumSize])
 	f.Fuzz(func(t *testing.T, body []byte) {
 		ctx, table := t.Context(), scopeOn(t, storage.NewMemory())
-		segments, err := decodeManifest(1, sealed(body))
+		segments, err := manifest.Decode(1, sealed(body))
 		if err != nil {
 			if !errors.Is(err, ErrCorrupt) && !errors.Is(err, ErrNewerFormat) {
 				t.Fatal(err)
 			}
 			return
 		}
-		if !bytes.Equal(encodeManifest(1, segments), sealed(body)) {
+		if !bytes.Equal(manifest.Encode(1, segments), sealed(body)) {
 			t.Fatalf("%v does not encode to what it was decoded from", segments)
 		}
-		must(0, table.Put(ctx, segmentName(segments[0].id), []byte("short")))(t)
+		must(0, table.Put(ctx, manifest.SegmentName(segments[0].ID), []byte("short")))(t)
 		l := &Ledger{table: table, segments: segments}
 		if _, err := l.Lookup(ctx, numbered("a", 0, 1)); !errors.Is(err, ErrCorrupt) {
 			t.Fatalf("lookup gave %v", err)
@@ -109,13 +110,13 @@ func FuzzSegment(f *testing.F) {
 	files := numbered("a", 0, blockEntries+5)
 	table := scopeOn(f, storage.NewMemory())
 	l := must(Empty(table).Append(f.Context(), files))(f)
-	good := must(table.ReadFile(f.Context(), segmentName(l.ID())))(f)
+	good := must(table.ReadFile(f.Context(), manifest.SegmentName(l.ID())))(f)
 	f.Add(uint16(0), uint16(0), []byte{})
 	f.Add(uint16(blockSize), uint16(2), []byte{1, 2})
 	f.Fuzz(func(t *testing.T, at, drop uint16, insert []byte) {
 		from := int(at) % len(good)
 		data := slices.Concat(good[:from], insert, good[min(from+int(drop), len(good)):])
-		must(0, table.Put(t.Context(), segmentName(l.ID()), data))(t)
+		must(0, table.Put(t.Context(), manifest.SegmentName(l.ID()), data))(t)
 		states, err := l.Lookup(t.Context(), files)
 		if !errors.Is(err, ErrCorrupt) && count(states, Unchanged) != len(files) {
 			t.Fatalf("a changed segment gave a wrong answer and error %v", err)

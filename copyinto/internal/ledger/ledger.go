@@ -14,18 +14,17 @@ import (
 	"math/rand/v2"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/manifest"
 )
 
 // AppID is the application whose transaction version is the current manifest's id.
-const AppID = "levee.copyinto"
-
-const folder = "_levee/copyinto/"
+const AppID = manifest.AppID
 
 var (
 	// ErrCorrupt means that a file of the ledger is missing or fails its checks.
-	ErrCorrupt = errors.New("the ledger of loaded files is damaged")
+	ErrCorrupt = manifest.ErrCorrupt
 	// ErrNewerFormat means that a later release of Levee wrote the ledger.
-	ErrNewerFormat = errors.New("the ledger of loaded files needs a newer Levee")
+	ErrNewerFormat = manifest.ErrNewerFormat
 )
 
 // A Ledger is one version of the record. It is safe for concurrent use.
@@ -43,11 +42,11 @@ func Empty(table *credentials.Scope) *Ledger {
 
 // Open reads the manifest with the given id.
 func Open(ctx context.Context, table *credentials.Scope, id int64) (*Ledger, error) {
-	data, err := table.ReadFile(ctx, manifestName(id))
+	data, err := table.ReadFile(ctx, manifest.Name(id))
 	if err != nil {
-		return nil, readError(manifestName(id), err)
+		return nil, readError(manifest.Name(id), err)
 	}
-	segments, err := decodeManifest(id, data)
+	segments, err := manifest.Decode(id, data)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +66,7 @@ func (l *Ledger) Append(ctx context.Context, files []File) (*Ledger, error) {
 	merged, err := writeSegment(ctx, l.table, next.id, l.segments[keep:], fresh)
 	if err == nil {
 		next.segments = append(l.segments[:keep:keep], merged)
-		err = l.table.Put(ctx, manifestName(next.id), encodeManifest(next.id, next.segments))
+		err = l.table.Put(ctx, manifest.Name(next.id), manifest.Encode(next.id, next.segments))
 	}
 	if err != nil {
 		// A write that reports an error may have landed all the same.
@@ -79,7 +78,7 @@ func (l *Ledger) Append(ctx context.Context, files []File) (*Ledger, error) {
 // Discard deletes what Append stored for l, even if ctx is cancelled.
 // It must not be called if a commit may name l.
 func (l *Ledger) Discard(ctx context.Context) error {
-	return l.table.Delete(context.WithoutCancel(ctx), manifestName(l.id), segmentName(l.id))
+	return l.table.Delete(context.WithoutCancel(ctx), manifest.Name(l.id), manifest.SegmentName(l.id))
 }
 
 // segmentsToKeep returns how many of the oldest segments stay as they are when
@@ -90,25 +89,18 @@ func (l *Ledger) Discard(ctx context.Context) error {
 // big again as its own segment, which happens O(log n) times.
 func segmentsToKeep(segments []segment, fresh int64) int {
 	keep := len(segments)
-	for keep > 0 && segments[keep-1].entries <= 2*fresh {
+	for keep > 0 && segments[keep-1].Entries <= 2*fresh {
 		keep--
-		fresh += segments[keep].entries
+		fresh += segments[keep].Entries
 	}
 	return keep
-}
-
-func manifestName(id int64) string { return fmt.Sprintf("%s%016x.manifest", folder, id) }
-func segmentName(id int64) string  { return fmt.Sprintf("%s%016x.segment", folder, id) }
-
-func corrupt(name, problem string) error {
-	return fmt.Errorf("%w: %s %s", ErrCorrupt, name, problem)
 }
 
 // readError keeps damage apart from absence: a missing file must never look
 // like a missing table or an empty ledger.
 func readError(name string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return corrupt(name, "is missing")
+		return manifest.Corrupt(name, "is missing")
 	}
 	return fmt.Errorf("read the ledger of loaded files: %w", err)
 }

@@ -153,7 +153,7 @@ func TestWritingIsAmortisedLogarithmic(t *testing.T) {
 		for i := range loads {
 			l = must(l.Append(t.Context(), numbered("a", files, files+size(i))))(t)
 			files += size(i)
-			written += int(l.segments[len(l.segments)-1].entries)
+			written += int(l.segments[len(l.segments)-1].Entries)
 			if len(l.segments) > bits.Len(uint(files)) {
 				t.Fatalf("%s: %d segments for %d files", name, len(l.segments), files)
 			}

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/manifest"
 )
 
 // A cursor walks the entries of a segment.
@@ -32,7 +33,7 @@ func writeSegment(ctx context.Context, table *credentials.Scope, id int64, old [
 		if err != nil {
 			return segment{}, err
 		}
-		if cursors[i].scanner, err = r.scan(ctx, 0, r.blocks()); err != nil {
+		if cursors[i].scanner, err = r.scan(ctx, 0, blocksOf(r.segment)); err != nil {
 			return segment{}, err
 		}
 		defer cursors[i].scanner.close()
@@ -46,7 +47,7 @@ func writeSegment(ctx context.Context, table *credentials.Scope, id int64, old [
 		newest.rest = append(newest.rest, fresh[i][:]...)
 	}
 
-	file, err := table.Create(ctx, segmentName(id))
+	file, err := table.Create(ctx, manifest.SegmentName(id))
 	if err != nil {
 		return segment{}, err
 	}
@@ -55,7 +56,7 @@ func writeSegment(ctx context.Context, table *credentials.Scope, id int64, old [
 		file.Abort()
 		return segment{}, err
 	}
-	return segment{id: id, entries: w.entries, indexChecksum: checksum(w.index)}, file.Close()
+	return segment{ID: id, Entries: w.entries, IndexChecksum: manifest.Checksum(w.index)}, file.Close()
 }
 
 // merge writes each key once, with its entry from the last cursor that has it,
@@ -107,7 +108,7 @@ func (w *segmentWriter) add(e *entry) error {
 
 func (w *segmentWriter) endBlock() error {
 	w.index = append(w.index, w.block[:keySize]...)
-	w.index = binary.BigEndian.AppendUint32(w.index, checksum(w.block))
+	w.index = binary.BigEndian.AppendUint32(w.index, manifest.Checksum(w.block))
 	_, err := w.out.Write(w.block)
 	w.block = w.block[:0]
 	return err

@@ -10,13 +10,14 @@ import (
 	"sort"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/manifest"
 	"github.com/levee/levee/storage"
 )
 
 const (
 	blockEntries   = 256
 	blockSize      = blockEntries * entrySize
-	indexEntrySize = keySize + checksumSize
+	indexEntrySize = keySize + manifest.ChecksumSize
 
 	// A segment up to this size costs less to fetch whole than in two requests.
 	smallSegment = 256 << 10
@@ -25,18 +26,14 @@ const (
 // A segment is a file of entries in key order, followed by an index that gives
 // the first key and the checksum of each block of them. The manifest holds the
 // checksum of the index, so no byte is used before it is checked.
-type segment struct {
-	id            int64
-	entries       int64
-	indexChecksum uint32
-}
+type segment = manifest.Segment
 
-func (s segment) blocks() int64      { return (s.entries + blockEntries - 1) / blockEntries }
-func (s segment) indexOffset() int64 { return s.entries * entrySize }
-func (s segment) size() int64        { return s.indexOffset() + s.blocks()*indexEntrySize }
+func blocksOf(s segment) int64      { return (s.Entries + blockEntries - 1) / blockEntries }
+func indexOffsetOf(s segment) int64 { return s.Entries * entrySize }
+func sizeOf(s segment) int64        { return indexOffsetOf(s) + blocksOf(s)*indexEntrySize }
 
-// blockOffset returns where a block starts; for s.blocks(), where the last ends.
-func (s segment) blockOffset(block int64) int64 { return min(block*blockSize, s.indexOffset()) }
+// blockOffset returns where a block starts; for blocksOf(s), where the last ends.
+func (s *segmentReader) blockOffset(block int64) int64 { return min(block*blockSize, indexOffsetOf(s)) }
 
 // A segmentReader is a segment whose index has been read and checked.
 type segmentReader struct {
@@ -48,35 +45,35 @@ type segmentReader struct {
 }
 
 func openSegment(ctx context.Context, table *credentials.Scope, s segment) (*segmentReader, error) {
-	name := segmentName(s.id)
+	name := manifest.SegmentName(s.ID)
 	location, err := table.Location().Join(name)
 	if err != nil {
 		return nil, err
 	}
-	r := &segmentReader{segment: s, table: table, object: storage.Object{Location: location, Size: s.size()}}
-	from := s.indexOffset()
-	if s.size() <= smallSegment {
+	r := &segmentReader{segment: s, table: table, object: storage.Object{Location: location, Size: sizeOf(s)}}
+	from := indexOffsetOf(s)
+	if sizeOf(s) <= smallSegment {
 		from = 0
 	}
 	tail, err := r.readFrom(ctx, from)
 	if err != nil {
 		return nil, readError(name, err)
 	}
-	if from+int64(len(tail)) != s.size() {
-		return nil, corrupt(name, "has the wrong length")
+	if from+int64(len(tail)) != sizeOf(s) {
+		return nil, manifest.Corrupt(name, "has the wrong length")
 	}
 	if from == 0 {
 		r.whole = tail
 	}
-	r.index = tail[s.indexOffset()-from:]
-	if checksum(r.index) != s.indexChecksum {
-		return nil, corrupt(name, "fails the checksum of its index")
+	r.index = tail[indexOffsetOf(s)-from:]
+	if manifest.Checksum(r.index) != s.IndexChecksum {
+		return nil, manifest.Corrupt(name, "fails the checksum of its index")
 	}
 	return r, nil
 }
 
 func (r *segmentReader) readFrom(ctx context.Context, offset int64) ([]byte, error) {
-	body, err := r.open(ctx, offset, r.size()-offset)
+	body, err := r.open(ctx, offset, sizeOf(r.segment)-offset)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +90,7 @@ func (r *segmentReader) open(ctx context.Context, offset, length int64) (io.Read
 
 // blockFor returns the only block that could hold e's key.
 func (r *segmentReader) blockFor(e *entry) int64 {
-	return int64(sort.Search(int(r.blocks())-1, func(i int) bool {
+	return int64(sort.Search(int(blocksOf(r.segment))-1, func(i int) bool {
 		return compareKeys(r.index[(i+1)*indexEntrySize:], e[:]) > 0
 	}))
 }
@@ -103,7 +100,7 @@ func (r *segmentReader) scan(ctx context.Context, first, end int64) (*blockScann
 	offset := r.blockOffset(first)
 	body, err := r.open(ctx, offset, r.blockOffset(end)-offset)
 	if err != nil {
-		return nil, readError(segmentName(r.id), err)
+		return nil, readError(manifest.SegmentName(r.ID), err)
 	}
 	return &blockScanner{segment: r, body: body, next: first, end: end}, nil
 }
@@ -125,10 +122,10 @@ func (b *blockScanner) read() ([]byte, error) {
 	s := b.segment
 	block := b.buffer[:s.blockOffset(b.next+1)-s.blockOffset(b.next)]
 	if _, err := io.ReadFull(b.body, block); err != nil {
-		return nil, readError(segmentName(s.id), err)
+		return nil, readError(manifest.SegmentName(s.ID), err)
 	}
-	if checksum(block) != binary.BigEndian.Uint32(s.index[b.next*indexEntrySize+keySize:]) {
-		return nil, corrupt(segmentName(s.id), fmt.Sprintf("fails the checksum of block %d", b.next))
+	if manifest.Checksum(block) != binary.BigEndian.Uint32(s.index[b.next*indexEntrySize+keySize:]) {
+		return nil, manifest.Corrupt(manifest.SegmentName(s.ID), fmt.Sprintf("fails the checksum of block %d", b.next))
 	}
 	b.next++
 	return block, nil
