@@ -32,8 +32,10 @@ func blocksOf(s segment) int64      { return (s.Entries + blockEntries - 1) / bl
 func indexOffsetOf(s segment) int64 { return s.Entries * entrySize }
 func sizeOf(s segment) int64        { return indexOffsetOf(s) + blocksOf(s)*indexEntrySize }
 
-// blockOffset returns where a block starts; for blocksOf(s), where the last ends.
-func (s *segmentReader) blockOffset(block int64) int64 { return min(block*blockSize, indexOffsetOf(s)) }
+// blockOffset returns where a block starts; for the number of blocks, where the last ends.
+func (r *segmentReader) blockOffset(block int64) int64 {
+	return min(block*blockSize, indexOffsetOf(r.segment))
+}
 
 // A segmentReader is a segment whose index has been read and checked.
 type segmentReader struct {
