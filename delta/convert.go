@@ -81,12 +81,12 @@ func (t *Table) convert(ctx context.Context, scope *credentials.Scope, opts *Con
 		"numFiles": files, "partitionedBy": jsonText(l.Metadata.PartitionColumns), "collectStats": "true", "sourceFormat": "parquet",
 	})}
 	commit.Info.OperationMetrics = map[string]string{"numConvertedFiles": files}
-	if _, err := txlog.Latest(ctx, scope); err == nil { // reading the footers may have taken long
-		return WriteResult{}, txlog.ErrVersionTaken
-	} else if !errors.Is(err, ErrNoTable) {
-		return WriteResult{}, err
+	t.newest = &Snapshot{t, txlog.Empty(), l}
+	latest, err := t.refresh(ctx, scope) // reading the footers may have taken long
+	if err != nil || latest.Version() >= 0 {
+		return WriteResult{}, cmp.Or(err, txlog.ErrVersionTaken)
 	}
-	created, landed, err := t.write(ctx, scope, &Snapshot{t, txlog.Empty(), l}, commit)
+	created, landed, err := t.write(ctx, scope, latest, commit)
 	if err != nil {
 		return WriteResult{}, err
 	}
