@@ -87,7 +87,8 @@ func structFields(t arrow.DataType) []arrow.Field {
 func (z *zOrder) addColumn(physical []string) error {
 	var indexes []int
 	var t arrow.DataType = arrow.StructOf(z.tx.layout.Physical.Fields()...)
-	name := strings.Join(physical, ".")
+	name, logical := strings.Join(physical, "."), z.tx.layout.Fields
+	var shown []string
 	for _, part := range physical {
 		fields := structFields(t)
 		i := slices.IndexFunc(fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, part) })
@@ -95,11 +96,14 @@ func (z *zOrder) addColumn(physical []string) error {
 			return fmt.Errorf("the table is clustered by %q, which is not among its columns", name)
 		}
 		indexes, t = append(indexes, i), fields[i].Type
+		if i < len(logical) { // a variant has no fields of its own
+			shown, logical = append(shown, logical[i].Name), logical[i].Type.Fields
+		}
 	}
 	if _, nested := t.(arrow.NestedType); nested {
-		return fmt.Errorf("cannot Z-order by %q, which holds other values", name)
+		return fmt.Errorf("cannot Z-order by %q, which holds other values", strings.Join(shown, "."))
 	} else if slices.Contains(z.names, name) {
-		return fmt.Errorf("column %q is named twice", name)
+		return fmt.Errorf("column %q is named twice", strings.Join(shown, "."))
 	}
 	z.paths, z.names = append(z.paths, indexes), append(z.names, name)
 	return nil
