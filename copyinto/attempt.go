@@ -9,6 +9,7 @@ import (
 	"github.com/levee/levee/copyinto/internal/ledger"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/manifest"
 	"github.com/levee/levee/storage"
 )
 
@@ -62,7 +63,7 @@ func (a *attempt) choose(ctx context.Context) error {
 // in it. To a forced load every file is absent.
 func (a *attempt) readLedger(ctx context.Context, files []storage.Object) (states []ledger.State, err error) {
 	a.ledger = ledger.Empty(a.tx.Scope())
-	if id, ok := a.tx.Snapshot().AppVersion(ledger.AppID); ok {
+	if id, ok := a.tx.Snapshot().AppVersion(ledger.AppID); ok && id != manifest.Empty {
 		if a.ledger, err = ledger.Open(ctx, a.tx.Scope(), id); err != nil {
 			return nil, err
 		}

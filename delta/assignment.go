@@ -1,14 +1,17 @@
 package delta
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/schema"
 )
 
 // An Assignment gives a column a value.
@@ -16,8 +19,25 @@ type Assignment struct {
 	// Column is a name, or a dotted path to a field of a struct. A part with a
 	// dot in it goes in backticks.
 	Column string
-	// Value is an expression in Spark SQL, such as "price * ?".
+	// Value is an expression in Spark SQL, such as "price * ?". The word DEFAULT
+	// stands for the column's default or generated value, or else null.
 	Value string
+}
+
+// withDefaults spells out the values that are DEFAULT. A generated column gets
+// its value by not being assigned.
+func withDefaults(l *layout.Layout, set []Assignment) (resolved []Assignment) {
+	for _, a := range set {
+		if _, field, err := l.Find(a.Column); err == nil && strings.EqualFold(strings.TrimSpace(a.Value), "default") {
+			if field.IsGenerated() || field.IsIdentity() {
+				continue
+			}
+			text, _ := field.Metadata.Text(schema.DefaultKey)
+			a.Value = cmp.Or(text, "NULL")
+		}
+		resolved = append(resolved, a)
+	}
+	return resolved
 }
 
 func valueTexts(set []Assignment) []string {

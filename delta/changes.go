@@ -108,6 +108,15 @@ func (f *changeFeed) filesOf(ctx context.Context, version int64, commit *action.
 	case !f.last.layout.ReadsFilesOf(l):
 		return nil, fmt.Errorf("its columns or partitioning do not fit those of version %d; read the changes in two ranges", f.last.Version())
 	}
+	if commit.Metadata != nil && len(removes) > 0 && len(commit.CDCs) == 0 { // the removed files follow the definition before
+		before, err := f.last.table.load(ctx, f.scope, version-1)
+		if err != nil {
+			return nil, err
+		}
+		if !f.last.layout.ReadsFilesOf(before.layout) {
+			return nil, errors.New("it replaced the table's columns or partitioning, so the rows that it removed cannot be shown")
+		}
+	}
 	for _, cdc := range commit.CDCs {
 		add := &action.Add{Path: cdc.Path, PartitionValues: cdc.PartitionValues, Size: cdc.Size}
 		files = append(files, scanFile{add: add, extra: []any{nil}})

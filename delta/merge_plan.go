@@ -102,7 +102,7 @@ func (p *mergePlan) compile(source schema.Fields, on string, clauses []MergeClau
 	texts, byName := []expr.Text{{SQL: on}}, make([]map[int]int, len(clauses))
 	for i := range clauses {
 		c := &clauses[i]
-		if c.set = p.unqualified(c.set, o.TargetAlias); c.all {
+		if c.set = withDefaults(p.layout, p.unqualified(c.set, o.TargetAlias)); c.all {
 			if c.set, byName[i], err = p.everyColumn(c.action, source, o); err != nil {
 				return fmt.Errorf("clause %d: %w", i+1, err)
 			}

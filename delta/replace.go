@@ -6,7 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/manifest"
 )
 
 // ReplaceOptions describe the new table, as in [CreateOptions].
@@ -37,8 +37,8 @@ func (t *Table) Replace(ctx context.Context, columns *arrow.Schema, rows array.R
 		if rows != nil {
 			s.operation += " AS SELECT"
 		}
-		if _, loaded := tx.base.AppVersion(action.LedgerApp); loaded {
-			s.app = &AppVersion{ID: action.LedgerApp, Version: action.EmptyLedger, NeverExpires: true}
+		if _, loaded := tx.base.AppVersion(manifest.AppID); loaded {
+			s.app = &AppVersion{ID: manifest.AppID, Version: manifest.Empty, NeverExpires: true}
 		}
 		s.metrics["numDeletedRows"] = result.RowsDeleted
 		result.metrics(s.metrics)

@@ -94,6 +94,11 @@ func AppendRows[T any](ctx context.Context, table *Table, rows iter.Seq2[T, erro
 	}
 	columns := tx.Snapshot().Schema()
 	tx.Rollback(ctx)
+	if opts != nil && opts.MergeSchema {
+		if columns, err = structs.Extend[T](columns); err != nil {
+			return nil, table.fail("write", err)
+		}
+	}
 	reader, err := EncodeRows(rows, columns)
 	if err != nil {
 		return nil, table.fail("write", err)

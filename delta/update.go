@@ -45,6 +45,7 @@ func (tx *Tx) compileUpdate(set []Assignment, where string, args []any) (*setter
 	if len(set) == 0 {
 		return nil, nil, errors.New("there is no column to set")
 	}
+	set = withDefaults(tx.layout, set)
 	exprs, err := expr.CompileAll(append(valueTexts(set), where), []expr.Input{{Schema: tx.layout.Logical}}, &expr.Options{Args: args})
 	if err != nil {
 		return nil, nil, err

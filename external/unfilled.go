@@ -28,7 +28,9 @@ func without(columns *arrow.Schema, drop func(i int, f arrow.Field) bool) (*arro
 
 // positional gives the columns that a file without names holds, in order.
 func positional(columns *arrow.Schema) *arrow.Schema {
-	columns, _ = without(columns, func(_ int, f arrow.Field) bool { return schema.IsComputed(f) })
+	if given, _ := without(columns, func(_ int, f arrow.Field) bool { return schema.IsComputed(f) }); given.NumFields() > 0 {
+		return given
+	}
 	return columns
 }
 

@@ -14,6 +14,9 @@ import (
 // AppID is the application whose transaction version is the current manifest's id.
 const AppID = "levee.copyinto"
 
+// Empty is the id of no manifest: the table was replaced, and has loaded nothing since.
+const Empty int64 = 0
+
 // Folder holds the ledger, below the table's folder.
 const Folder = "_levee/copyinto/"
 

@@ -63,6 +63,9 @@ func (t Type) toArrow(physical bool) arrow.DataType {
 	if p, ok := findPrimitive(func(p primitive) bool { return p.name == t.Name }); ok {
 		return p.arrow
 	}
+	if _, _, sized := t.Length(); sized {
+		return arrow.BinaryTypes.String
+	}
 	var decimal arrow.Decimal128Type
 	_, _ = fmt.Sscanf(t.Name, "decimal(%d,%d)", &decimal.Precision, &decimal.Scale) // decimalType spelled it
 	return &decimal
@@ -170,4 +173,15 @@ func (t Type) String() string {
 		}
 	}
 	return t.Name + "<" + strings.Join(parts, ",") + ">"
+}
+
+// DDL spells the columns as a list in SQL.
+func (fs Fields) DDL() string {
+	columns := make([]string, len(fs))
+	for i, f := range fs {
+		if columns[i] = QuoteName(f.Name) + " " + f.Type.String(); !f.Nullable {
+			columns[i] += " not null"
+		}
+	}
+	return "(" + strings.Join(columns, ", ") + ")"
 }

@@ -16,7 +16,7 @@ func TestDDL(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	fields, err := FromArrow(parsed)
+	fields, err := FromDeclared(parsed)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,7 +29,7 @@ func TestDDL(t *testing.T) {
 		t.Errorf("comment %q, d nullable %v", comment, fields[3].Nullable)
 	}
 	again, err := ParseJSON(fields.JSON())
-	if err != nil || !again.Arrow().Equal(parsed) {
+	if err != nil || !again.Declared().Equal(parsed) {
 		t.Errorf("through JSON: %v, %v", again.Arrow(), err)
 	}
 }
@@ -82,11 +82,12 @@ func FuzzParse(f *testing.F) {
 	parsed, _ := ParseDDL(everyType)
 	fields, _ := FromArrow(parsed)
 	f.Add(everyType)
+	f.Add("a long generated always as identity (start with -1), b char(2) default 'x', c int generated always as (f(a))")
 	f.Add(fields.JSON())
 	f.Fuzz(func(t *testing.T, text string) {
 		fields, err := ParseJSON(text)
 		if parsed, ddlErr := ParseDDL(text); ddlErr == nil {
-			fields, err = FromArrow(parsed)
+			fields, err = FromDeclared(parsed)
 		}
 		if err != nil {
 			return

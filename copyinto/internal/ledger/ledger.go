@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"math/rand/v2"
 
 	"github.com/levee/levee/credentials"
@@ -59,7 +60,7 @@ func (l *Ledger) ID() int64 { return l.id }
 // Append stores a new ledger that also holds files, which must not be empty.
 // It leaves l as it is. The caller commits the new id or calls Discard.
 func (l *Ledger) Append(ctx context.Context, files []File) (*Ledger, error) {
-	next := &Ledger{table: l.table, id: rand.Int64()}
+	next := &Ledger{table: l.table, id: 1 + rand.Int64N(math.MaxInt64)}
 	fresh := sortedEntries(files)
 	keep := segmentsToKeep(l.segments, int64(len(fresh)))
 

@@ -29,8 +29,6 @@ type Support int
 // The levels of support.
 const (
 	No Support = iota
-	// IfUnused is for a feature that the protocol allows and the table does not use.
-	IfUnused
 	Yes
 )
 
@@ -160,7 +158,7 @@ func (l *Layout) CheckWritable() error {
 		return &UnsupportedError{fmt.Sprintf("writer version %d", version), true}
 	}
 	for _, name := range writerFeatures(l.Protocol) {
-		if f, _ := findFeature(name); f.Writes == No || f.Writes == IfUnused && f.used(l) {
+		if f, _ := findFeature(name); f.Writes == No {
 			return &UnsupportedError{fmt.Sprintf("the feature %q", name), true}
 		}
 	}

@@ -15,7 +15,7 @@ func TestDocsShowTheFeatures(t *testing.T) {
 	table := "| Feature | Levee reads | Levee writes |\n| --- | --- | --- |\n"
 	for _, f := range Features {
 		reads := map[bool]string{false: "no", true: "yes"}[f.Reads]
-		writes := map[Support]string{No: "no", IfUnused: "if unused", Yes: "yes"}[f.Writes]
+		writes := map[Support]string{No: "no", Yes: "yes"}[f.Writes]
 		table += fmt.Sprintf("| `%s` | %s | %s |\n", f.Name, reads, writes)
 	}
 	page, err := os.ReadFile(path)

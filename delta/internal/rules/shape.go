@@ -35,6 +35,7 @@ func newShape(column int, f schema.Field) (*shape, error) {
 func shapeOf(index int, f schema.Field, path string) *shape {
 	s := &shape{Field: f, index: index, path: path}
 	for i, part := range f.Type.Fields {
+		part.Nullable = part.Nullable || f.Type.Name == schema.Map && i == 0 // arrays.Conform has checked the keys
 		if inner := shapeOf(i, part, path+"."+part.Name); inner != nil {
 			s.parts = append(s.parts, inner)
 		}

@@ -148,7 +148,7 @@ func (inv *Inventory) markLedger(ctx context.Context, state *txlog.State) error 
 
 // markManifest keeps the whole ledger if it cannot tell which segments are needed.
 func (inv *Inventory) markManifest(ctx context.Context, id int64, current bool) error {
-	if id == 0 { // an empty ledger has no manifest
+	if id == manifest.Empty {
 		return nil
 	}
 	data, err := inv.scope.ReadFile(ctx, manifest.Name(id))
