@@ -48,6 +48,8 @@ type Request struct {
 	Principal Principal
 	Action    Action
 	Location  storage.Location
+	// Table is the name by which the location was reached, or "" for a path.
+	Table string
 }
 
 // A Grant allows the action of a Request.

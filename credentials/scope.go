@@ -19,6 +19,7 @@ type Scope struct {
 	authorizer Authorizer
 	principal  Principal
 	location   storage.Location
+	table      string
 	lease      *lease // nil unless the Scope comes from Begin
 }
 
@@ -37,7 +38,7 @@ func (s *Scope) Principal() Principal { return s.principal }
 func (s *Scope) Sub(name string) (*Scope, error) {
 	loc, err := s.location.Join(name)
 	if err != nil {
-		return nil, &DeniedError{Request{s.principal, Read, s.location}, err.Error()}
+		return nil, &DeniedError{s.request(Read), err.Error()}
 	}
 	return s.At(loc), nil
 }
@@ -50,12 +51,23 @@ func (s *Scope) At(loc storage.Location) *Scope {
 	return &other
 }
 
+// ForTable returns a Scope whose requests say that it was reached by a table's name.
+func (s *Scope) ForTable(name string) *Scope {
+	named := *s
+	named.table, named.lease = name, nil
+	return &named
+}
+
+func (s *Scope) request(action Action) Request {
+	return Request{s.principal, action, s.location, s.table}
+}
+
 // Begin asks the authorizer now, and returns a Scope for one operation of many
 // calls. That Scope keeps the grant, and asks again only before it expires or
 // for what it does not cover.
 func (s *Scope) Begin(ctx context.Context, action Action) (*Scope, error) {
 	begun := *s
-	begun.lease = &lease{request: Request{s.principal, action, s.location}}
+	begun.lease = &lease{request: s.request(action)}
 	if _, err := begun.lease.current(ctx, s.authorizer); err != nil {
 		return nil, err
 	}
@@ -114,7 +126,7 @@ type access struct {
 }
 
 func (s *Scope) access(ctx context.Context, action Action) (access, error) {
-	req := Request{s.principal, action, s.location}
+	req := s.request(action)
 	if s.lease != nil && (s.lease.request.Action == Write || action == Read) {
 		grant, err := s.lease.current(ctx, s.authorizer)
 		if err != nil || grant.covers(s.location) {
@@ -126,7 +138,7 @@ func (s *Scope) access(ctx context.Context, action Action) (access, error) {
 }
 
 func (a access) deny(loc storage.Location, reason string) error {
-	return &DeniedError{Request{a.request.Principal, a.request.Action, loc}, reason}
+	return &DeniedError{Request{a.request.Principal, a.request.Action, loc, a.request.Table}, reason}
 }
 
 func (a access) reaches(loc storage.Location) bool {

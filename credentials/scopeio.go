@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/levee/levee/storage"
 )
@@ -138,6 +139,37 @@ func (s *Scope) Delete(ctx context.Context, names ...string) error {
 	}
 	return a.Store.Delete(ctx, locs...)
 }
+
+// DeleteAll removes a folder and all below it, and follows no link. It refuses a
+// folder with a hole of the grant in it.
+func (s *Scope) DeleteAll(ctx context.Context, folder string) error {
+	a, err := s.access(ctx, Write)
+	if err != nil {
+		return err
+	}
+	loc, err := a.named(folder)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(a.Holes, loc.Contains) {
+		return a.deny(loc, "it holds something that the grant does not reach")
+	}
+	if store, ok := a.Store.(storage.FolderRemover); ok {
+		return store.RemoveAll(ctx, loc)
+	}
+	var batch []storage.Location
+	for obj, err := range a.Store.List(ctx, loc, storage.ListOptions{Recursive: true}) {
+		if batch = append(batch, obj.Location); err == nil && len(batch) == deleteBatch {
+			err, batch = a.Store.Delete(ctx, batch...), nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return a.Store.Delete(ctx, batch...)
+}
+
+const deleteBatch = 1000
 
 // List yields what a folder holds, in byte order, without the grant's holes.
 // A symbolic link that leads out of the Scope ends it with an error.

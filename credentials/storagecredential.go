@@ -28,8 +28,8 @@ var sample = map[CredentialType]string{
 // identity, or the name of a profile or variable, and never a secret, so it is
 // safe to store and to show. Each provider documents its options.
 type StorageCredential struct {
-	Type    CredentialType
-	Options map[string]string
+	Type    CredentialType    `json:"type"`
+	Options map[string]string `json:"options,omitempty"`
 }
 
 // Check refuses a credential that its provider would not take.

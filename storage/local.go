@@ -174,3 +174,10 @@ func (s *localStore) Delete(ctx context.Context, locs ...Location) error {
 	}
 	return errors.Join(errs...)
 }
+
+func (s *localStore) RemoveAll(ctx context.Context, folder Location) error {
+	if err := s.within(ctx, folder, (*os.Root).RemoveAll); !isMissing(err) {
+		return opError("delete", folder, err)
+	}
+	return nil
+}

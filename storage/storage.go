@@ -80,3 +80,10 @@ type Store interface {
 	// missing. It tries them all and joins the errors.
 	Delete(ctx context.Context, locs ...Location) error
 }
+
+// A FolderRemover is a Store that has real folders, and can remove one whole.
+type FolderRemover interface {
+	// RemoveAll removes a folder and all below it, and follows no link. A missing
+	// folder is no error.
+	RemoveAll(ctx context.Context, folder Location) error
+}

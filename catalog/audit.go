@@ -1,0 +1,118 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/levee/levee/catalog/internal/db"
+	"github.com/levee/levee/credentials"
+)
+
+// An AuditEvent is one decision or change.
+type AuditEvent struct {
+	Time      time.Time
+	Principal credentials.Principal
+	// Action is such as "GRANT", "DROP", "READ" or "WRITE".
+	Action string
+	// Object is as it was named. For access by path it is what decided, if anything.
+	Object   Securable
+	ObjectID string
+	Allowed  bool
+	// Detail is what else was asked for, such as the privileges or the path.
+	Detail string
+	// Error says why it was denied or, if it was allowed, why it failed.
+	Error string
+}
+
+const (
+	insertEvent = `INSERT INTO levee_audit (at, principal, action, kind, object, object_id, allowed, detail, error)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`
+	maxEventText = 4096
+	auditTimeout = time.Minute
+)
+
+func (e AuditEvent) columns() []any {
+	allowed := 0
+	if e.Allowed {
+		allowed = 1
+	}
+	// No request may keep itself out of the log by holding what the database refuses.
+	storable := func(text string) string {
+		return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), maxEventText)], "\x00", "\uFFFD"), "\uFFFD")
+	}
+	return []any{
+		e.Time.UnixMicro(), storable(string(e.Principal)), storable(e.Action), storable(string(e.Object.Kind)), storable(e.Object.Name),
+		e.ObjectID, allowed, storable(e.Detail), storable(e.Error),
+	}
+}
+
+// record logs an event that no transaction has, and gives the caller's error.
+// What cannot be logged is not allowed.
+func (m *Metastore) record(ctx context.Context, event AuditEvent, err error) error {
+	if errors.Is(err, db.ErrNewer) {
+		return fmt.Errorf("catalog: %w", err)
+	}
+	if err != nil {
+		event.Allowed, event.Error = !errors.Is(err, fs.ErrPermission), err.Error()
+	}
+	logging, cancel := context.WithTimeout(context.WithoutCancel(ctx), auditTimeout)
+	defer cancel()
+	if logErr := m.db.Append(logging, insertEvent, event.columns()...); logErr == nil {
+		m.announce(ctx, event)
+	} else if err == nil {
+		err = fmt.Errorf("write the audit log: %w", logErr)
+	}
+	if err != nil {
+		return fmt.Errorf("catalog: %w", err)
+	}
+	return nil
+}
+
+func (m *Metastore) announce(ctx context.Context, event AuditEvent) {
+	if m.opts.Audit != nil {
+		m.opts.Audit(ctx, event)
+	}
+}
+
+// AuditLog lists events, newest first. The metastore's owner gets all, and
+// others their own.
+func (c *Client) AuditLog(ctx context.Context, opts *PageOptions) (*Page[AuditEvent], error) {
+	type stored struct {
+		AuditEvent
+		id, micros, allowed int64
+	}
+	page := &Page[AuditEvent]{}
+	err := c.read(ctx, "READ AUDIT LOG", TheMetastore(), func(v *view) error {
+		size, after, err := opts.bounds()
+		before := int64(1<<63 - 1)
+		if err == nil && after != "" {
+			before, err = strconv.ParseInt(after, 10, 64)
+		}
+		if err != nil {
+			return errPageToken
+		}
+		query, args := `SELECT id, at, principal, action, kind, object, object_id, allowed, detail, error FROM levee_audit WHERE id < $1`, []any{before, size + 1}
+		if !v.isAdmin() { // not those of an earlier principal of the same name
+			query, args = query+` AND principal = $3 AND at >= $4`, append(args, string(v.me.name), v.me.created*1000)
+		}
+		rows, err := db.All(v.tx, func(e *stored) []any {
+			return []any{&e.id, &e.micros, &e.Principal, &e.Action, &e.Object.Kind, &e.Object.Name, &e.ObjectID, &e.allowed, &e.Detail, &e.Error}
+		}, query+` ORDER BY id DESC LIMIT $2`, args...)
+		for _, e := range rows[:min(size, len(rows))] {
+			if e.Time, e.Allowed = time.UnixMicro(e.micros).UTC(), e.allowed != 0; len(args) > 2 {
+				e.ObjectID = "" // it would show that a hidden object exists
+			}
+			page.Items = append(page.Items, e.AuditEvent)
+		}
+		if len(rows) > size {
+			page.Next = pageToken(strconv.FormatInt(rows[size-1].id, 10))
+		}
+		return err
+	})
+	return orNil(page, err)
+}

@@ -1,0 +1,181 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/schema"
+)
+
+// CreateOptions adjust the making of an object. The caller becomes its owner.
+type CreateOptions struct {
+	Comment string
+	// IfNotExists leaves an object of that name as it is. The result is then that
+	// object, or nil if the caller may not see it.
+	IfNotExists bool
+	// OrReplace gives a view or function of that name the new definition, and
+	// keeps its id, owner and grants. It takes MANAGE.
+	OrReplace bool
+	// ManagedLocation is where a catalog or schema keeps its managed tables: a
+	// path in an external location on which the caller has CREATE MANAGED STORAGE.
+	ManagedLocation string
+	// ReadOnly makes an external location or a credential refuse all writes.
+	ReadOnly bool
+}
+
+func (o CreateOptions) check(kind Kind) error {
+	_, container := passes[kind]
+	for name, misplaced := range map[string]bool{
+		"OrReplace":       o.OrReplace && (o.IfNotExists || kind != KindView && kind != KindFunction),
+		"ManagedLocation": o.ManagedLocation != "" && !container,
+		"ReadOnly":        o.ReadOnly && kind != KindLocation && kind != KindCredential,
+	} {
+		if misplaced {
+			return invalidf("the option %s does not apply to this %s", name, strings.ToLower(string(kind)))
+		}
+	}
+	return nil
+}
+
+// placeFor checks that the caller may create an object, and returns what has its
+// name now, which may be nothing.
+func (v *view) placeFor(s Securable) (*node, error) {
+	n, err := v.lookUp(s)
+	if err != nil {
+		return nil, err
+	}
+	return n, v.require(n.parent, creates[s.Kind])
+}
+
+func (v *view) ifSeen(n *node) *node {
+	if v.sees(n) {
+		return n
+	}
+	return nil
+}
+
+// create makes an object that define completes.
+func (c *Client) create(ctx context.Context, s Securable, given *CreateOptions, define func(*view, *node) error) (*Object, error) {
+	opts := *cmp.Or(given, &CreateOptions{})
+	return c.changeObject(ctx, "CREATE", s, func(v *view) (*node, error) {
+		if err := opts.check(s.Kind); err != nil {
+			return nil, err
+		}
+		n, err := v.placeFor(s)
+		save := v.insert
+		switch {
+		case err != nil:
+			return nil, err
+		case !n.exists():
+			n = v.newNode(s.Kind, n.parent, n.name)
+		case opts.IfNotExists:
+			v.event.Detail = "it exists"
+			return v.ifSeen(n), nil
+		case opts.OrReplace && n.kind == s.Kind:
+			if err := v.requireReplace(n); err != nil {
+				return nil, err
+			}
+			v.event.Action, save = "REPLACE", v.update
+		default:
+			return nil, exists(n.securable())
+		}
+		n.Comment, n.ReadOnly = opts.Comment, opts.ReadOnly
+		if opts.ManagedLocation != "" {
+			err = v.claimManagedStorage(n, opts.ManagedLocation)
+		} else if define != nil {
+			err = define(v, n)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return n, save(n)
+	})
+}
+
+// requireReplace keeps a holder of MANAGE from putting a query of its own under
+// the rights of a view's owner.
+func (v *view) requireReplace(n *node) error {
+	if err := v.require(n, Manage); err != nil || n.kind != KindView || v.me.is(n.ownerID) || v.isAdmin() {
+		return err
+	}
+	return v.refuse("only its owner may replace %s, which runs with the owner's rights", n.securable())
+}
+
+// CreateCatalog makes a catalog. It takes CREATE CATALOG on the metastore.
+func (c *Client) CreateCatalog(ctx context.Context, name string, opts *CreateOptions) (*Object, error) {
+	return c.create(ctx, Catalog(name), opts, nil)
+}
+
+// CreateSchema makes a schema. It takes USE CATALOG and CREATE SCHEMA.
+func (c *Client) CreateSchema(ctx context.Context, name string, opts *CreateOptions) (*Object, error) {
+	return c.create(ctx, Schema(name), opts, nil)
+}
+
+// CreateView stores a view. It takes CREATE TABLE on the schema, and SELECT on
+// what the view reads.
+func (c *Client) CreateView(ctx context.Context, name string, definition ViewDefinition, opts *CreateOptions) (*Object, error) {
+	return c.create(ctx, View(name), opts, func(v *view, n *node) error {
+		if strings.TrimSpace(definition.SQL) == "" {
+			return invalidf("%s has no query", n.securable())
+		}
+		for _, column := range definition.Columns {
+			if _, err := schema.ParseType(column.Type); err != nil {
+				return invalidf("column %q: %v", column.Name, err)
+			}
+		}
+		for _, table := range definition.Reads {
+			if _, err := v.find(Table(table), Select); err != nil {
+				return err
+			}
+		}
+		n.View = &definition
+		return nil
+	})
+}
+
+// CreateFunction stores a function. It takes CREATE FUNCTION on the schema.
+func (c *Client) CreateFunction(ctx context.Context, name string, definition FunctionDefinition, opts *CreateOptions) (*Object, error) {
+	return c.create(ctx, Function(name), opts, func(_ *view, n *node) error {
+		if err := definition.compiled().Check(); err != nil {
+			return invalidf("%s: %v", n.securable(), err)
+		}
+		n.Function = &definition
+		return nil
+	})
+}
+
+// CreateCredential stores a storage credential. It takes CREATE STORAGE
+// CREDENTIAL on the metastore.
+func (c *Client) CreateCredential(ctx context.Context, name string, credential credentials.StorageCredential, opts *CreateOptions) (*Object, error) {
+	return c.create(ctx, Credential(name), opts, func(_ *view, n *node) error {
+		if err := credential.Check(c.m.opts.Providers...); err != nil {
+			return invalidf("%v", err)
+		}
+		n.Credential = &credential
+		return nil
+	})
+}
+
+// CreateLocation makes an external location: a path or URL, and the named
+// credential that reaches it. It takes CREATE EXTERNAL LOCATION on the metastore
+// and on the credential. No two locations overlap.
+func (c *Client) CreateLocation(ctx context.Context, name, path, credential string, opts *CreateOptions) (*Object, error) {
+	return c.create(ctx, Location(name), opts, func(v *view, n *node) error {
+		v.event.Detail = path
+		with, err := v.find(Credential(credential), CreateExternalLocation)
+		if err != nil {
+			return err
+		}
+		loc, err := c.m.Locate(path)
+		if err != nil {
+			return err
+		}
+		if err := checkReaches(*with.Credential, loc); err != nil {
+			return err
+		}
+		n.CredentialID, n.path = with.id, pathKey(loc)
+		return v.checkFree(n, loc)
+	})
+}

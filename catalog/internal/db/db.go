@@ -1,0 +1,196 @@
+// Package db is the metastore's database, SQLite or PostgreSQL, behind one
+// kind of transaction. Statements number their arguments as $1, $2.
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"math/rand/v2"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"modernc.org/sqlite"
+)
+
+const (
+	fileName       = "metastore.db"
+	maxConnections = 16
+	sqliteBusy     = 5
+	busyTimeout    = 30 * time.Second
+)
+
+type dialect struct {
+	types *strings.Replacer
+	// lock serializes migrations, before there is a row to lock.
+	lock string
+}
+
+// A DB is safe for concurrent use, also beside other processes.
+type DB struct {
+	main *sql.DB
+	// relaxed does not wait for the disk. What it commits survives the process,
+	// and the last moments of it may not survive the machine.
+	relaxed *sql.DB
+	dialect dialect
+}
+
+// IsPostgres tells a PostgreSQL URL from a folder.
+func IsPostgres(address string) bool {
+	return strings.HasPrefix(address, "postgres://") || strings.HasPrefix(address, "postgresql://")
+}
+
+// Open opens a PostgreSQL URL, or the SQLite file in an absolute folder, and
+// brings its schema up to date.
+func Open(ctx context.Context, address string) (d *DB, err error) {
+	if IsPostgres(address) {
+		d, err = openPostgres(address)
+	} else {
+		d, err = openSQLite(ctx, address)
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.main.SetMaxOpenConns(maxConnections)
+	d.main.SetMaxIdleConns(maxConnections)
+	if err := d.migrate(ctx); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+func openPostgres(address string) (*DB, error) {
+	config, err := pgx.ParseConfig(address)
+	if err != nil {
+		return nil, errors.New("the PostgreSQL URL is malformed") // the cause may quote a password
+	}
+	relaxed := config.Copy()
+	relaxed.RuntimeParams["synchronous_commit"] = "off"
+	d := &DB{main: stdlib.OpenDB(*config), relaxed: stdlib.OpenDB(*relaxed), dialect: dialect{
+		types: strings.NewReplacer("{key}", `TEXT COLLATE "C"`, "{serial}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"),
+		lock:  "SELECT pg_advisory_xact_lock(hashtext('levee_state'));",
+	}}
+	d.relaxed.SetMaxOpenConns(maxConnections / 4)
+	d.relaxed.SetMaxIdleConns(maxConnections / 4)
+	return d, nil
+}
+
+func openSQLite(ctx context.Context, folder string) (*DB, error) {
+	if err := os.MkdirAll(folder, 0o750); err != nil {
+		return nil, err
+	}
+	open := func(synchronous string) *sql.DB {
+		file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(folder, fileName)), "/")}
+		file.RawQuery = "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)&_pragma=foreign_keys(1)&_pragma=synchronous(" + synchronous + ")"
+		pool, _ := sql.Open("sqlite", file.String()) // fails only for an unknown driver
+		return pool
+	}
+	d := &DB{main: open("FULL"), relaxed: open("NORMAL"), dialect: dialect{
+		types: strings.NewReplacer("{key}", "TEXT", "{serial}", "INTEGER PRIMARY KEY"),
+	}}
+	d.relaxed.SetMaxOpenConns(1) // SQLite has one writer, and a queue is fairer than its retries
+
+	// While processes race to create the file, the busy timeout does not apply.
+	for deadline := time.Now().Add(busyTimeout); ; time.Sleep(time.Millisecond + rand.N(10*time.Millisecond)) {
+		err := d.main.PingContext(ctx)
+		if err == nil {
+			return d, nil
+		}
+		if busy, ok := errors.AsType[*sqlite.Error](err); !ok || busy.Code()&0xff != sqliteBusy || time.Now().After(deadline) {
+			return nil, errors.Join(err, d.Close())
+		}
+	}
+}
+
+// Close closes the connections.
+func (d *DB) Close() error { return errors.Join(d.relaxed.Close(), d.main.Close()) }
+
+// A Tx is a transaction that sees one state of the metastore.
+type Tx struct {
+	ctx context.Context
+	tx  *sql.Tx
+	// Generation counts the changes that were ever made. Equal generations mean
+	// equal contents, the audit log aside.
+	Generation int64
+}
+
+// Read runs do on a snapshot.
+func (d *DB) Read(ctx context.Context, do func(*Tx) error) error {
+	return d.versioned(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, `SELECT version, generation FROM levee_state`, do)
+}
+
+// Write runs do while no other Write runs, in any process, and commits durably
+// unless it fails.
+func (d *DB) Write(ctx context.Context, do func(*Tx) error) error {
+	opts := &sql.TxOptions{Isolation: sql.LevelReadCommitted} // the row lock does the rest
+	return d.versioned(ctx, opts, `UPDATE levee_state SET generation = generation + 1 RETURNING version, generation`, do)
+}
+
+func (d *DB) versioned(ctx context.Context, opts *sql.TxOptions, first string, do func(*Tx) error) error {
+	return d.transact(ctx, opts, func(tx *Tx) error {
+		var version int
+		if _, err := tx.One(first, nil, &version, &tx.Generation); err != nil {
+			return err
+		}
+		if err := checkVersion(version); err != nil {
+			return err
+		}
+		return do(tx)
+	})
+}
+
+func (d *DB) transact(ctx context.Context, opts *sql.TxOptions, do func(*Tx) error) error {
+	tx, err := d.main.BeginTx(ctx, opts)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	if err := do(&Tx{ctx: ctx, tx: tx}); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// Append runs one statement that adds to a log, outside any transaction.
+func (d *DB) Append(ctx context.Context, statement string, args ...any) error {
+	_, err := d.relaxed.ExecContext(ctx, statement, args...)
+	return err
+}
+
+// Exec runs a statement.
+func (tx *Tx) Exec(statement string, args ...any) error {
+	_, err := tx.tx.ExecContext(tx.ctx, statement, args...)
+	return err
+}
+
+// One scans the first row of a query, and reports whether there was one.
+func (tx *Tx) One(query string, args []any, into ...any) (bool, error) {
+	err := tx.tx.QueryRowContext(tx.ctx, query, args...).Scan(into...)
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// All returns the rows of a query. fields gives the places in a T of its columns.
+func All[T any](tx *Tx, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	rows, err := tx.tx.QueryContext(tx.ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = rows.Close() }()
+	var all []T
+	for rows.Next() {
+		var row T
+		if err := rows.Scan(fields(&row)...); err != nil {
+			return nil, err
+		}
+		all = append(all, row)
+	}
+	return all, rows.Err()
+}

@@ -1,0 +1,105 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// ErrNewer means that a later release of Levee has migrated the database.
+var ErrNewer = errors.New("the metastore needs a newer Levee")
+
+// migrations[n] takes the schema from version n to n+1. A released one never
+// changes. {key} is text that sorts by bytes, and {serial} a key that counts up.
+var migrations = []string{`
+CREATE TABLE levee_principals (
+	id         TEXT PRIMARY KEY,
+	name_key   {key} NOT NULL UNIQUE,
+	name       TEXT NOT NULL,
+	kind       TEXT NOT NULL,
+	created_at BIGINT NOT NULL
+);
+CREATE TABLE levee_members (
+	member_id TEXT NOT NULL REFERENCES levee_principals ON DELETE CASCADE,
+	group_id  TEXT NOT NULL REFERENCES levee_principals ON DELETE CASCADE,
+	PRIMARY KEY (member_id, group_id)
+);
+CREATE INDEX levee_members_by_group ON levee_members (group_id);
+CREATE TABLE levee_objects (
+	id         TEXT PRIMARY KEY,
+	kind       TEXT NOT NULL,
+	parent_id  TEXT NOT NULL,
+	namespace  TEXT NOT NULL,
+	name       {key} NOT NULL,
+	owner_id   TEXT NOT NULL REFERENCES levee_principals,
+	state      TEXT NOT NULL,
+	expires_at BIGINT NOT NULL,
+	path       {key} NOT NULL,
+	detail     TEXT NOT NULL
+);
+CREATE UNIQUE INDEX levee_objects_by_name ON levee_objects (parent_id, namespace, name) WHERE state = 'live';
+CREATE INDEX levee_objects_by_path ON levee_objects (path);
+CREATE INDEX levee_objects_by_owner ON levee_objects (owner_id);
+CREATE INDEX levee_objects_not_live ON levee_objects (expires_at) WHERE state <> 'live';
+CREATE TABLE levee_grants (
+	object_id    TEXT NOT NULL REFERENCES levee_objects ON DELETE CASCADE,
+	principal_id TEXT NOT NULL REFERENCES levee_principals ON DELETE CASCADE,
+	privilege    TEXT NOT NULL,
+	grantor      TEXT NOT NULL,
+	PRIMARY KEY (object_id, principal_id, privilege)
+);
+CREATE INDEX levee_grants_by_principal ON levee_grants (principal_id);
+CREATE TABLE levee_audit (
+	id        {serial},
+	at        BIGINT NOT NULL,
+	principal TEXT NOT NULL,
+	action    TEXT NOT NULL,
+	kind      TEXT NOT NULL,
+	object    TEXT NOT NULL,
+	object_id TEXT NOT NULL,
+	allowed   INTEGER NOT NULL,
+	detail    TEXT NOT NULL,
+	error     TEXT NOT NULL
+)`}
+
+func checkVersion(version int) error {
+	if version > len(migrations) {
+		return fmt.Errorf("%w: its schema has version %d, and this one knows up to %d", ErrNewer, version, len(migrations))
+	}
+	return nil
+}
+
+// migrate is safe when many processes run it at once.
+func (d *DB) migrate(ctx context.Context) error {
+	var version int
+	if d.main.QueryRowContext(ctx, `SELECT version FROM levee_state`).Scan(&version) == nil && version >= len(migrations) {
+		return checkVersion(version)
+	}
+	return d.transact(ctx, nil, func(tx *Tx) error {
+		err := tx.script(d.dialect.lock + `
+			CREATE TABLE IF NOT EXISTS levee_state (version INTEGER NOT NULL, generation BIGINT NOT NULL);
+			INSERT INTO levee_state SELECT 0, 0 WHERE NOT EXISTS (SELECT 1 FROM levee_state)`)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.One(`SELECT version FROM levee_state`, nil, &version); err != nil {
+			return err
+		}
+		for ; version < len(migrations); version++ {
+			if err := tx.script(d.dialect.types.Replace(migrations[version])); err != nil {
+				return fmt.Errorf("migrate to schema version %d: %w", version+1, err)
+			}
+		}
+		return errors.Join(checkVersion(version), tx.Exec(`UPDATE levee_state SET version = $1`, version))
+	})
+}
+
+func (tx *Tx) script(statements string) error {
+	for statement := range strings.SplitSeq(statements, ";") {
+		if err := tx.Exec(statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}

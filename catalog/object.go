@@ -1,0 +1,137 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/storage"
+)
+
+// An Object describes a thing in the metastore. It is the caller's own copy.
+type Object struct {
+	// Securable has the full name, in lower case.
+	Securable
+	// ID stays the same through renames.
+	ID                   string
+	Owner                credentials.Principal
+	Comment              string
+	CreatedAt, UpdatedAt time.Time
+	CreatedBy, UpdatedBy credentials.Principal
+
+	// Location is a table's files, an external location's URL, or the managed
+	// storage of the metastore, a catalog or a schema. Otherwise it is zero.
+	Location storage.Location
+	// ReadOnly is of an external location or a storage credential.
+	ReadOnly bool
+	// CredentialName is that of an external location.
+	CredentialName string
+
+	// The one for the object's kind is set, if there is one.
+	Table      *TableInfo
+	View       *ViewDefinition
+	Function   *FunctionDefinition
+	Credential *credentials.StorageCredential
+}
+
+// TableInfo is what the metastore knows of a table.
+type TableInfo struct {
+	Managed bool
+	// Format is in lower case, such as "delta" or "csv". Options are its reader's.
+	Format  string
+	Options map[string]string
+	// Schema is nil for a Delta table, whose log has it.
+	Schema *arrow.Schema
+	// SingleFile marks a table over one file, which cannot be written.
+	SingleFile bool
+	RowFilter  *Policy
+	// Masks are by column name, in lower case.
+	Masks map[string]Policy
+}
+
+// A Column is a view's column or a function's parameter.
+type Column struct {
+	Name string `json:"name"`
+	// Type is in SQL, such as "decimal(9,2)".
+	Type    string `json:"type"`
+	Comment string `json:"comment,omitempty"`
+}
+
+// A ViewDefinition is a stored query.
+type ViewDefinition struct {
+	SQL     string   `json:"sql"`
+	Columns []Column `json:"columns,omitempty"`
+	// Reads names the tables and views in it. Its creator needs SELECT on them.
+	Reads []string `json:"reads,omitempty"`
+}
+
+// A FunctionDefinition is a SQL expression over parameters.
+type FunctionDefinition struct {
+	Parameters []Column `json:"parameters,omitempty"`
+	// Returns is a type in SQL.
+	Returns string `json:"returns"`
+	// Body may use current_user() and is_account_group_member('name').
+	Body string `json:"body"`
+}
+
+// Get describes an object that the caller may see.
+func (c *Client) Get(ctx context.Context, s Securable) (*Object, error) {
+	return c.readObject(ctx, "DESCRIBE", s, func(v *view) (*node, error) { return v.find(s) })
+}
+
+func (c *Client) readObject(ctx context.Context, action string, s Securable, do func(*view) (*node, error)) (o *Object, err error) {
+	err = c.read(ctx, action, s, describing(&o, do))
+	return orNil(o, err)
+}
+
+func (c *Client) changeObject(ctx context.Context, action string, s Securable, do func(*view) (*node, error)) (o *Object, err error) {
+	err = c.change(ctx, action, s, describing(&o, do))
+	return orNil(o, err)
+}
+
+func describing(into **Object, do func(*view) (*node, error)) func(*view) error {
+	return func(v *view) error {
+		n, err := do(v)
+		if err == nil && n != nil {
+			v.event.ObjectID, *into = n.id, v.describe(n)
+		}
+		return err
+	}
+}
+
+func (v *view) describe(n *node) *Object {
+	o := &Object{
+		Securable: n.securable(), ID: n.id, Owner: v.nameOf(n.ownerID), Comment: n.Comment,
+		CreatedAt: time.UnixMilli(n.CreatedAt).UTC(), CreatedBy: n.CreatedBy,
+		UpdatedAt: time.UnixMilli(n.UpdatedAt).UTC(), UpdatedBy: n.UpdatedBy,
+		Location: v.locationOf(n), ReadOnly: n.ReadOnly, View: n.View, Function: n.Function,
+	}
+	if n.kind == KindCredential || v.may(Manage, n) { // the root's is for the metastore's owner
+		o.Credential = n.Credential
+	}
+	if n.CredentialID != "" {
+		o.CredentialName = v.nameByID(n.CredentialID)
+	}
+	if t := n.Table; t != nil {
+		o.Table = &TableInfo{Managed: t.Managed, Format: t.Format, Options: t.Options, SingleFile: t.SingleFile}
+		o.Table.RowFilter, o.Table.Masks = v.describePolicies(t)
+		if t.Schema != "" {
+			fields, err := schema.ParseJSON(t.Schema)
+			o.Table.Schema, v.err = fields.Arrow(), cmp.Or(v.err, err)
+		}
+	}
+	return o
+}
+
+// nameByID gives "" for an object that has been dropped.
+func (v *view) nameByID(id string) string {
+	n, err := v.byID(id)
+	if v.err = cmp.Or(v.err, err); n == nil {
+		return ""
+	}
+	return n.fullName()
+}

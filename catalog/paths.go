@@ -1,0 +1,210 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/managed"
+	"github.com/levee/levee/storage"
+)
+
+// Four things claim storage: an external location, a table, a catalog or schema
+// with managed storage, and the metastore with its root and its own folder.
+
+var schemes = map[credentials.CredentialType]string{credentials.TypeAWS: "s3", credentials.TypeAzure: "abfss", credentials.TypeLocal: "file"}
+
+func checkReaches(c credentials.StorageCredential, loc storage.Location) error {
+	if schemes[c.Type] != loc.Scheme() {
+		return invalidf("a credential of type %s cannot reach %q", c.Type, loc)
+	}
+	return nil
+}
+
+// ownIdentity is the credential that means the process's own access to loc.
+func ownIdentity(loc storage.Location) *credentials.StorageCredential {
+	for kind, scheme := range schemes {
+		if scheme == loc.Scheme() {
+			return &credentials.StorageCredential{Type: kind}
+		}
+	}
+	return &credentials.StorageCredential{}
+}
+
+// locationOf gives the storage that an object claims, or zero.
+func (v *view) locationOf(n *node) (loc storage.Location) {
+	var err error
+	switch {
+	case n.path != "":
+		if loc, err = storage.Parse(n.path); err == nil && pathKey(loc) != n.path {
+			loc, err = storage.Location{}, v.refuse("a symbolic link now stands in the path of %s", n.securable())
+		}
+	case n.kind == KindMetastore:
+		loc = v.m.root
+	case n.Table != nil:
+		loc, err = managed.Folder(v.m.root, v.m.id, n.id)
+	}
+	if n.kind == KindTable || n.kind == KindMetastore { // others must stay in reach, to be dropped
+		v.err = cmp.Or(v.err, err)
+	}
+	return loc
+}
+
+// claims reports whether an object still holds its path. A dropped external
+// table has let go of its files; a managed one keeps them until it is purged.
+func (n *node) claims() bool {
+	return n.Table == nil || n.Table.Managed || n.state == live || n.state == staged
+}
+
+// claimsOver lists the objects whose storage is loc or holds it.
+func (v *view) claimsOver(loc storage.Location) ([]*node, error) {
+	var marks []string
+	var keys []any
+	for at := loc; ; at = at.Parent() {
+		keys = append(keys, pathKey(at))
+		if marks = append(marks, fmt.Sprint("$", len(keys))); at.Parent() == at {
+			break
+		}
+	}
+	return v.claiming(`path IN (`+strings.Join(marks, ", ")+`)`, keys...)
+}
+
+// claimsBelow lists the objects whose storage lies inside loc.
+func (v *view) claimsBelow(loc storage.Location) ([]*node, error) {
+	key := pathKey(loc)
+	return v.claiming(`path > $1 AND path < $2`, key, strings.TrimSuffix(key, "/")+"0") // "0" follows "/"
+}
+
+func (v *view) claiming(where string, args ...any) ([]*node, error) {
+	nodes, err := v.nodes(where, args...)
+	return slices.DeleteFunc(nodes, func(n *node) bool { return !n.claims() }), err
+}
+
+// reserved lists the metastore's own storage.
+func (m *Metastore) reserved() []storage.Location {
+	return slices.DeleteFunc([]storage.Location{m.root, m.folder}, storage.Location.IsZero)
+}
+
+// checkFree refuses a new claim of n that overlaps another. A location may hold
+// anything but a location. The caller must have been allowed the place.
+func (v *view) checkFree(n *node, loc storage.Location) error {
+	over, err := v.claimsOver(loc)
+	if err != nil {
+		return err
+	}
+	below, err := v.claimsBelow(loc)
+	if err != nil {
+		return err
+	}
+	for _, own := range v.m.reserved() {
+		if own.Contains(loc) || n.kind != KindLocation && loc.Contains(own) {
+			return inUsef("%s overlaps the metastore's own storage", loc)
+		}
+	}
+	for i, other := range slices.Concat(over, below) {
+		holdsUs := i < len(over)
+		switch {
+		case other.id == n.id:
+		case other.kind == KindLocation && n.kind != KindLocation && holdsUs:
+		case n.kind == KindLocation && other.kind != KindLocation && (!holdsUs || other.path == n.path):
+		case n.Table == nil && other.Table != nil && other.Table.Managed && !holdsUs: // left by an earlier catalog
+		default:
+			return v.overlap(loc, other)
+		}
+	}
+	return nil
+}
+
+func (v *view) overlap(loc storage.Location, other *node) error {
+	if err := v.attach(other); err != nil {
+		return err
+	}
+	what := "a " + strings.ToLower(string(other.kind))
+	if other.state == live && v.sees(other) {
+		what = other.securable().String()
+	}
+	return inUsef("%s overlaps the storage of %s", loc, what)
+}
+
+// covering returns the external location that holds loc, or nil.
+func (v *view) covering(loc storage.Location) (*node, error) {
+	over, err := v.claimsOver(loc)
+	if i := slices.IndexFunc(over, func(n *node) bool { return n.kind == KindLocation }); err == nil && i >= 0 {
+		return over[i], v.attach(over[i])
+	}
+	return nil, err
+}
+
+// requireOnPath is require for the location that covers a path. It names the
+// location only to a caller who may see it.
+func (v *view) requireOnPath(location *node, loc storage.Location, p Privilege) error {
+	if unmet := v.firstUnmet(needsOf(v.me, p, location)); unmet != nil && !v.sees(location) {
+		return v.refuseUncovered(loc, unmet.privilege)
+	}
+	return v.require(location, p)
+}
+
+func (v *view) refuseUncovered(loc storage.Location, p Privilege) error {
+	return v.refuse("it lacks %s on an external location that covers %s", p, loc)
+}
+
+func (v *view) claimManagedStorage(n *node, path string) error {
+	v.event.Detail = path
+	loc, err := v.m.Locate(path)
+	if err != nil {
+		return err
+	}
+	location, err := v.covering(loc)
+	if err != nil {
+		return err
+	} else if location == nil {
+		return v.refuseUncovered(loc, CreateManagedStorage)
+	}
+	if err := v.requireOnPath(location, loc, CreateManagedStorage); err != nil {
+		return err
+	}
+	if _, err := v.credentialOf(location, credentials.Write); err != nil {
+		return err
+	}
+	n.path = pathKey(loc)
+	return v.checkFree(n, loc)
+}
+
+// credentialOf gives what reaches the storage of a location or a credential.
+func (v *view) credentialOf(n *node, action credentials.Action) (*credentials.StorageCredential, error) {
+	if n.ReadOnly && action == credentials.Write {
+		return nil, v.refuse("the storage is read-only, by a setting of its %s", strings.ToLower(string(n.kind)))
+	}
+	if n.kind == KindCredential {
+		return n.Credential, nil
+	}
+	credential, err := v.byID(n.CredentialID)
+	if err != nil {
+		return nil, err
+	} else if credential == nil {
+		return nil, v.refuse("the credential of the storage has been dropped")
+	}
+	return v.credentialOf(credential, action)
+}
+
+// tableCredential gives what reaches a table's files.
+func (v *view) tableCredential(table *node, action credentials.Action) (*credentials.StorageCredential, error) {
+	if table.path == "" {
+		return cmp.Or(v.m.rootCredential, ownIdentity(v.m.root)), nil
+	}
+	loc := v.locationOf(table)
+	location, err := v.covering(loc)
+	switch {
+	case err != nil:
+		return nil, err
+	case location != nil:
+		return v.credentialOf(location, action)
+	case table.CredentialID != "":
+		return v.credentialOf(table, action)
+	case table.Table.Ambient:
+		return ownIdentity(loc), nil
+	}
+	return nil, v.refuse("no external location covers the table's files any more")
+}

@@ -1,0 +1,70 @@
+package catalog
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/levee/levee/catalog/internal/db"
+)
+
+// A view is one principal's look at the metastore, for one transaction.
+type view struct {
+	m     *Metastore
+	tx    *db.Tx
+	memo  *memo // nil while changing
+	me    *identity
+	event AuditEvent
+	// err is the first failure to read during a check. Such a check says no, and
+	// run reports the failure in place of the refusal.
+	err error
+}
+
+func (v *view) run(tx *db.Tx, do func(*view) error) (err error) {
+	v.tx = tx
+	if v.me, err = v.identify(v.event.Principal); err != nil {
+		return err
+	}
+	if v.me == nil || v.me.kind == Group {
+		return &DeniedError{Principal: v.event.Principal, Reason: "there is no such user or service principal"}
+	}
+	if err = do(v); v.err != nil {
+		return v.err
+	}
+	return err
+}
+
+// maxMemoEntries bounds the memory of a memo. A full one is dropped.
+const maxMemoEntries = 50_000
+
+// A memo holds what was read at one generation of the metastore. Any change, by
+// any process, starts a new generation, so it is never stale.
+type memo struct {
+	generation int64
+	entries    sync.Map
+	size       atomic.Int64
+}
+
+func (m *Metastore) memoOf(generation int64) *memo {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.memo == nil || m.memo.generation != generation || m.memo.size.Load() > maxMemoEntries {
+		m.memo = &memo{generation: generation}
+	}
+	return m.memo
+}
+
+// remember returns what load gives, which nobody may change.
+func remember[T any](v *view, key string, load func() (T, error)) (T, error) {
+	if v.memo == nil {
+		return load()
+	}
+	if value, ok := v.memo.entries.Load(key); ok {
+		return value.(T), nil
+	}
+	value, err := load()
+	if err == nil {
+		v.memo.entries.Store(key, value)
+		v.memo.size.Add(1)
+	}
+	return value, err
+}
