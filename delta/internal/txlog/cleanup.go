@@ -33,17 +33,15 @@ func Clean(ctx context.Context, scope *credentials.Scope, cutoff time.Time) (del
 	if err != nil || last < 0 {
 		return deleted, err
 	}
-	base, err := soundCheckpoint(ctx, scope, last)
+	base, err := soundCheckpoint(ctx, scope, old[0].version+1, last)
 	if base == nil {
 		return deleted, err
 	}
 	old = slices.DeleteFunc(old, func(f expiredFile) bool {
 		return f.version > base.version || f.version == base.version && f.kind != compactionFile
 	})
-	if len(old) > 0 {
-		if err := advanceHint(ctx, scope, base); err != nil {
-			return deleted, err
-		}
+	if err := advanceHint(ctx, scope, base); err != nil {
+		return deleted, err
 	}
 	if err := deleteInOrder(ctx, scope, old, &deleted); err != nil {
 		return deleted, err
@@ -85,10 +83,10 @@ func listExpired(ctx context.Context, scope *credentials.Scope, cutoff time.Time
 	return files, last, nil
 }
 
-// soundCheckpoint returns the newest checkpoint up to a version that can stand
-// in for the commits before it, or nil.
-func soundCheckpoint(ctx context.Context, scope *credentials.Scope, version int64) (*checkpoint, error) {
-	l, err := listOnce(ctx, scope, 0, version)
+// soundCheckpoint returns the newest checkpoint between two versions that can
+// stand in for the commits before it, or nil.
+func soundCheckpoint(ctx context.Context, scope *credentials.Scope, from, to int64) (*checkpoint, error) {
+	l, err := listOnce(ctx, scope, from, to)
 	if err != nil {
 		return nil, err
 	}
