@@ -48,12 +48,6 @@ func (tx *Tx) newRowSink(needsChangeFiles bool) *rowSink {
 	return s
 }
 
-// needsOldRows reports whether update and delete use the rows as they were. If
-// not, an update of every column may be written as an insert.
-func (s *rowSink) needsOldRows() bool {
-	return s.changes != nil || s.tracking != nil || s.tx.rules.HasIdentity()
-}
-
 // insert takes columns by name, as Writer.Write does.
 func (s *rowSink) insert(ctx context.Context, batch arrow.RecordBatch) error {
 	batch, err := s.tx.rules.Insert(batch)

@@ -33,13 +33,13 @@ func appendSome(t *testing.T, table *delta.Table, columns, rows string) error {
 	return errorOf(table.Append(t.Context(), ruledRows(t, columns, rows), nil))
 }
 
-func wantBroken(t *testing.T, err error, rule, subject string) *delta.ConstraintError {
+func wantBroken(t *testing.T, err error, rule, subject string) (values map[string]string) {
 	t.Helper()
 	broken, is := errors.AsType[*delta.ConstraintError](err)
 	if !is || !errors.Is(err, delta.ErrConstraint) || broken.Rule != rule || broken.Name+broken.Column != subject {
 		t.Fatalf("got error %v, want %s of %s broken", err, rule, subject)
 	}
-	return broken
+	return broken.Values
 }
 
 func assigning(column, value string) []delta.Assignment {
@@ -55,8 +55,8 @@ func TestCheckHoldsOnEveryPath(t *testing.T) {
 		`{"note":"b"}`:              {"x": "NULL", "note": `"b"`},
 	} {
 		rows := `{"x":5,"note":""},` + row
-		if got := wantBroken(t, appendSome(t, table, columns, rows), "CHECK", "positive"); !maps.Equal(got.Values, values) {
-			t.Errorf("values %q, want %q", got.Values, values)
+		if got := wantBroken(t, appendSome(t, table, columns, rows), "CHECK", "positive"); !maps.Equal(got, values) {
+			t.Errorf("values %q, want %q", got, values)
 		}
 		wantBroken(t, errorOf(table.Overwrite(ctx, ruledRows(t, columns, rows), nil)), "CHECK", "positive")
 	}

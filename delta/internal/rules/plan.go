@@ -153,7 +153,7 @@ func ValidateDefault(l *layout.Layout, column int) error {
 	s, err := newShape(column, l.Fields[column : column+1].Sized()[0])
 	if s != nil {
 		if _, err := s.fit(value); err != nil {
-			return fmt.Errorf("%s: %v", d.what, err) //nolint:errorlint // no row broke a rule
+			return fmt.Errorf("%s: %v", d.what, err) // not wrapped: no row broke a rule
 		}
 	}
 	return err

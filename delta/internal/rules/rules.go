@@ -14,7 +14,6 @@ import (
 
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/schema"
 )
 
 // Rules serve one transaction. They are safe for concurrent use.
@@ -33,11 +32,6 @@ func New(l *layout.Layout) *Rules { return (&Rules{counters: &counters{}}).For(l
 // values that were given out stay so.
 func (r *Rules) For(l *layout.Layout) *Rules {
 	return &Rules{l, sync.OnceValues(func() (*plan, error) { return newPlan(l) }), r.counters}
-}
-
-// HasIdentity reports whether an inserted row could not stand for an updated one.
-func (r *Rules) HasIdentity() bool {
-	return slices.ContainsFunc(r.layout.Fields, schema.Field.IsIdentity)
 }
 
 // Insert checks new rows, whose columns match the table's by name, and returns
