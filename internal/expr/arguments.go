@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -84,6 +85,12 @@ type decomposer interface {
 	Decompose(buffer []byte) (form byte, negative bool, coefficient []byte, exponent int32)
 }
 
+// A decimalNumber is a decimal, such as delta.Decimal, whose text keeps its scale.
+type decimalNumber interface {
+	Rat() *big.Rat
+	String() string
+}
+
 // fromGo gives the SQL type and value of an argument, following pointers and Valuers.
 func fromGo(arg any, hops int) (arrow.DataType, any, error) {
 	v := reflect.ValueOf(arg)
@@ -92,6 +99,9 @@ func fromGo(arg any, hops int) (arrow.DataType, any, error) {
 	}
 	if hops > 8 {
 		return nil, nil, errors.New("it never leads to a value")
+	}
+	if held, ok := heldByNull(reflect.Indirect(v)); ok {
+		return fromGo(held, hops+1)
 	}
 	switch arg := arg.(type) {
 	case time.Time:
@@ -114,13 +124,12 @@ func fromGo(arg any, hops int) (arrow.DataType, any, error) {
 		return nil, nil, errors.New("it has no exact decimal form")
 	case decomposer:
 		return fromDecomposer(arg)
+	case decimalNumber:
+		return parseExact(arg.String())
 	case driver.Valuer:
 		value, err := arg.Value()
 		if err != nil {
 			return nil, nil, err
-		}
-		if text, ok := value.(string); ok && isDecimalNumber(arg) {
-			return parseExact(text)
 		}
 		return fromGo(value, hops+1)
 	}
@@ -130,11 +139,16 @@ func fromGo(arg any, hops int) (arrow.DataType, any, error) {
 	return fromKind(v)
 }
 
-// isDecimalNumber knows the decimal types whose Value is text, which would
-// otherwise be compared with a decimal column as a double.
-func isDecimalNumber(arg any) bool {
-	_, ok := arg.(interface{ Rat() *big.Rat })
-	return ok
+// heldByNull opens an sql.Null. Its own Value would make a date a number, and a
+// decimal text, which is compared with a decimal column as a double.
+func heldByNull(v reflect.Value) (held any, ok bool) {
+	if t := v.Type(); t.PkgPath() != "database/sql" || !strings.HasPrefix(t.Name(), "Null[") {
+		return nil, false
+	}
+	if !v.FieldByName("Valid").Bool() {
+		return nil, true
+	}
+	return v.FieldByName("V").Interface(), true
 }
 
 func fromDecomposer(d decomposer) (arrow.DataType, any, error) {
