@@ -2,6 +2,7 @@ package azstore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -88,18 +89,23 @@ func (l *listing) fetch(ctx context.Context) error {
 		return err
 	}
 	page, marker, err := l.page(ctx, c)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
+	case page == nil && marker == nil: // the SDK reads an empty body as a listing of nothing
+		return errors.New("the reply is not a listing")
+	case l.marker != nil && value(marker) == *l.marker:
+		return errors.New("the server cut the listing short, and gave no way to go on")
 	}
 	if l.marker = marker; value(marker) == "" {
 		l.marker = nil
 	}
-	for _, folder := range page.BlobPrefixes {
+	for _, folder := range value(page).BlobPrefixes {
 		if err := l.hold(value(folder.Name), storage.Object{Folder: true}); err != nil {
 			return err
 		}
 	}
-	for _, item := range page.BlobItems {
+	for _, item := range value(page).BlobItems {
 		if err := l.holdBlob(item); err != nil {
 			return err
 		}
@@ -107,16 +113,19 @@ func (l *listing) fetch(ctx context.Context) error {
 	return nil
 }
 
-func (l *listing) page(ctx context.Context, c *container.Client) (container.BlobHierarchyListSegment, *string, error) {
+func (l *listing) page(ctx context.Context, c *container.Client) (*container.BlobHierarchyListSegment, *string, error) {
 	include := container.ListBlobsInclude{Metadata: true}
 	if l.opts.Recursive {
 		opts := &container.ListBlobsFlatOptions{Include: include, Prefix: &l.prefix, StartFrom: l.startFrom(), Marker: l.marker}
 		page, err := c.NewListBlobsFlatPager(opts).NextPage(ctx)
-		return container.BlobHierarchyListSegment{BlobItems: value(page.Segment).BlobItems}, page.NextMarker, err
+		if page.Segment == nil {
+			return nil, page.NextMarker, err
+		}
+		return &container.BlobHierarchyListSegment{BlobItems: page.Segment.BlobItems}, page.NextMarker, err
 	}
 	opts := &container.ListBlobsHierarchyOptions{Include: include, Prefix: &l.prefix, StartFrom: l.startFrom(), Marker: l.marker}
 	page, err := c.NewListBlobsHierarchyPager("/", opts).NextPage(ctx)
-	return value(page.Segment), page.NextMarker, err
+	return page.Segment, page.NextMarker, err
 }
 
 func (l *listing) holdBlob(item *container.BlobItem) error {

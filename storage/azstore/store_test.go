@@ -107,6 +107,29 @@ func TestListingRefusesANameThatNoLocationHas(t *testing.T) {
 	}
 }
 
+func TestListingRefusesBrokenReplies(t *testing.T) {
+	for body, want := range map[string]string{
+		"":                     "not a listing",
+		"<html>Sign in</html>": "not a listing",
+		"<EnumerationResults><Blobs/><NextMarker>m</NextMarker></EnumerationResults>": "no way to go on",
+	} {
+		f := newFakeAzure(t)
+		f.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+			listing := r.URL.Query().Get("comp") == "list"
+			if listing {
+				reply(w, "%s", body)
+			}
+			return listing
+		}
+		store := f.open(f.principal(), "t", false)
+		for _, recursive := range []bool{false, true} {
+			if _, err := list(t.Context(), store, at(t, "t"), storage.ListOptions{Recursive: recursive}); !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("%q: got %v, want %s", body, err, want)
+			}
+		}
+	}
+}
+
 func TestDeleteRemovesOnlyEmptyDirectories(t *testing.T) {
 	f := newFakeAzure(t)
 	f.seed("t/p=1/q=1/x", "t/p=2/x")
