@@ -30,11 +30,12 @@ var urlPattern = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]+)://([^/]*)(.*
 // A local path is taken literally, made absolute, and has its symbolic links
 // resolved as far as it exists. In a URL, percent escapes are decoded once,
 // while "?" and "#" are part of the name. Aliases get one scheme: s3a is s3,
-// and az and abfs, with an account, are abfss.
+// and az and abfs, with an account, are abfss. Locations are shown and stored,
+// so one with a password, or signed as with a SAS, is refused.
 func Parse(s string) (Location, error) {
 	loc, err := parse(s)
 	if err != nil {
-		return Location{}, fmt.Errorf("storage: location %q: %w", hidePassword(s), err)
+		return Location{}, fmt.Errorf("storage: location %q: %w", hideSecrets(s), err)
 	}
 	return loc, nil
 }
@@ -51,6 +52,9 @@ func parse(s string) (Location, error) {
 		return parseLocal(s)
 	}
 	scheme, host := strings.ToLower(parts[1]), strings.ToLower(parts[2])
+	if scheme != schemeFile && signaturePattern.MatchString(host+parts[3]) {
+		return Location{}, errors.New("a location may not hold a SAS or another signature; give that as a credential")
+	}
 	name, err := url.PathUnescape(parts[3])
 	if err != nil {
 		return Location{}, fmt.Errorf("%w; write a percent sign as %%25", err)
@@ -68,7 +72,8 @@ func parseRemote(scheme, host, name string) (Location, error) {
 	if host == "" {
 		return Location{}, errors.New("it names no bucket or container")
 	}
-	if hidePassword("://"+host) != "://"+host {
+	// A secret key may have slashes in it, and so reach beyond what seems the host.
+	if user, _, _ := strings.Cut(host, "@"); strings.Contains(user, ":") && strings.Contains(host+name, "@") {
 		return Location{}, errors.New("a location may not hold a password")
 	}
 	switch scheme {
@@ -82,9 +87,14 @@ func parseRemote(scheme, host, name string) (Location, error) {
 	return Location{scheme: scheme, host: host}.Join(strings.TrimLeft(name, "/"))
 }
 
-var passwordPattern = regexp.MustCompile(`(://[^/:@]*):[^@]*@`)
+var (
+	passwordPattern  = regexp.MustCompile(`(://[^/:@]*):[^@]*@`)
+	signaturePattern = regexp.MustCompile(`(?is)\?(.*&)?(sig|signature|x-amz-signature)=.*`)
+)
 
-func hidePassword(s string) string { return passwordPattern.ReplaceAllString(s, "$1:***@") }
+func hideSecrets(s string) string {
+	return passwordPattern.ReplaceAllString(signaturePattern.ReplaceAllString(s, "?***"), "$1:***@")
+}
 
 // Scheme is "file" for a local path, and otherwise the URL's, in lower case.
 func (l Location) Scheme() string { return l.scheme }
@@ -111,7 +121,11 @@ func (l Location) String() string {
 	case schemeFile:
 		return l.osPath()
 	}
-	return l.scheme + "://" + l.host + strings.ReplaceAll(l.path, "%", "%25")
+	name := strings.ReplaceAll(l.path, "%", "%25")
+	if strings.Contains(l.host+name, "?") && signaturePattern.MatchString(l.host+name) { // a name that only looks signed
+		name = strings.ReplaceAll(name, "=", "%3D")
+	}
+	return l.scheme + "://" + l.host + name
 }
 
 // URL gives the location as a percent-encoded URL. Stored formats hold this

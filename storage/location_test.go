@@ -52,15 +52,19 @@ func TestURLs(t *testing.T) {
 
 func TestRefusedLocations(t *testing.T) {
 	for input, cause := range map[string]string{
-		"":                      "empty",
-		"s3:///key":             "no bucket",
-		"s3://b/a/../c":         "not a plain name",
-		"s3://b/a/%2e%2e/c":     "not a plain name",
-		"s3://b/a%2F..%2Fc":     "not a plain name",
-		"s3://b/100%":           "%25",
-		"file://relative/path":  "three slashes",
-		"s3://id:hunter2@b/key": "password",
-		"a\x00b":                "NUL",
+		"":                          "empty",
+		"s3:///key":                 "no bucket",
+		"s3://b/a/../c":             "not a plain name",
+		"s3://b/a/%2e%2e/c":         "not a plain name",
+		"s3://b/a%2F..%2Fc":         "not a plain name",
+		"s3://b/100%":               "%25",
+		"file://relative/path":      "three slashes",
+		"s3://id:hunter2@b/key":     "password",
+		"s3://id:hunter2/+x@b/key":  "password",
+		"az://c/t?sv=1&sig=hunter2": "SAS",
+		"az://c?SIG=hunter2%":       "SAS",
+		"https://b/k?X-Amz-Security-Token=hunter2&X-Amz-Signature=1": "signature",
+		"a\x00b": "NUL",
 	} {
 		_, err := storage.Parse(input)
 		if err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "hunter2") {
@@ -70,7 +74,7 @@ func TestRefusedLocations(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"s3://b/a%20b/", "abfss://c@a.dfs.core.windows.net/p", "memory://m/%25/..", "ab://c/\xff"} {
+	for _, seed := range []string{"s3://b/a%20b/", "abfss://c@a.dfs.core.windows.net/p", "memory://m/%25/..", "s3://b/a%3Fsig=1", "ab://c/\xff"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, input string) {
