@@ -14,6 +14,8 @@ const defaultMergeBudget = 96 << 20
 
 // MergeOptions adjust Merge.
 type MergeOptions struct {
+	// With MergeSchema, the table gains those columns of the source that a clause
+	// sets, and UpdateAll and InsertAll pass over those that the source lacks.
 	WriteOptions
 	// Args are the values of the ? or :name marks: first those of the ON
 	// condition, then each clause's, its condition before its values.

@@ -1,0 +1,99 @@
+package delta
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/internal/schema"
+)
+
+// withoutAlias lets a column to set be written with the target's alias, unless
+// the table has a column of that name.
+func withoutAlias(l *layout.Layout, set []Assignment, alias string) []Assignment {
+	set = slices.Clone(set)
+	for i, a := range set {
+		names, _ := layout.SplitPath(a.Column) // newSetter reports a bad path
+		if len(names) > 1 && strings.EqualFold(names[0], alias) && l.Fields.Index(alias) < 0 {
+			set[i].Column = mergePath(names[1:]...)
+		}
+	}
+	return set
+}
+
+// mergePath quotes every name, since one may be a keyword.
+func mergePath(names ...string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = "`" + strings.ReplaceAll(name, "`", "``") + "`"
+	}
+	return strings.Join(quoted, ".")
+}
+
+// columnsToMerge gives the source's columns that the table must make room for.
+func columnsToMerge(l *layout.Layout, source schema.Fields, clauses []MergeClause) schema.Fields {
+	wanted := map[int]bool{}
+	for _, c := range clauses {
+		if c.all {
+			return source
+		}
+		for _, a := range c.set {
+			names, _ := layout.SplitPath(a.Column)
+			if _, _, err := l.Find(a.Column); err != nil && len(names) > 0 {
+				wanted[source.Index(names[0])] = true
+			}
+		}
+	}
+	var fields schema.Fields
+	for i, f := range source {
+		if wanted[i] {
+			fields = append(fields, f)
+		}
+	}
+	return fields
+}
+
+// everyColumn spells out UpdateAll and InsertAll.
+func (p *mergePlan) everyColumn(action mergeAction, source schema.Fields, o MergeOptions) (set []Assignment, byName map[int]int, err error) {
+	byName = map[int]int{}
+	for column, f := range p.layout.Fields {
+		from := source.Index(f.Name)
+		if from < 0 {
+			hasDefault := action == mergeInsert && f.Metadata[schema.DefaultKey] != nil
+			if o.MergeSchema || hasDefault || f.IsGenerated() || f.IsIdentity() {
+				continue
+			}
+			return nil, nil, fmt.Errorf("the source has no column %q; name the columns to %s", f.Name, action)
+		}
+		if path := fieldLacking(f, source[from]); path != "" && action == mergeUpdate {
+			return nil, nil, fmt.Errorf("the source has no field %q, whose values would be lost; name the fields to update", path)
+		}
+		if _, nested := f.Type.Arrow().(arrow.NestedType); nested {
+			byName[column] = p.targetWidth() + from
+		} else {
+			set = append(set, Set(mergePath(f.Name), mergePath(o.SourceAlias, f.Name)))
+		}
+	}
+	return set, byName, nil
+}
+
+// fieldLacking gives the path of a field that the target's struct has and the
+// source's does not, or "".
+func fieldLacking(target, source schema.Field) string {
+	if target.Type.Name != schema.Struct || source.Type.Name != schema.Struct {
+		return ""
+	}
+	for _, f := range target.Type.Fields {
+		path := f.Name
+		if i := source.Type.Fields.Index(f.Name); i >= 0 {
+			path = fieldLacking(f, source.Type.Fields[i])
+		}
+		if path != "" {
+			return target.Name + "." + path
+		}
+	}
+	return ""
+}
