@@ -3,10 +3,10 @@
 import argparse
 import sys
 
-from leveebench import load, memory, opening, report, s3, scan, workspace
+from leveebench import change, load, memory, opening, report, s3, scan, workspace
 from leveebench.process import BenchmarkError
 
-BENCHMARKS = {"load": load, "memory": memory, "open": opening, "s3": s3, "scan": scan}
+BENCHMARKS = {"change": change, "load": load, "memory": memory, "open": opening, "s3": s3, "scan": scan}
 
 
 def main() -> None:
