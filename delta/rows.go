@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/structs"
 )
 
@@ -128,37 +128,5 @@ func EncodeRows[T any](rows iter.Seq2[T, error], columns *arrow.Schema) (array.R
 	if err != nil {
 		return nil, err
 	}
-	reader := &rowReader{schema: encoder.Schema()}
-	reader.next, reader.stop = iter.Pull2(encoder.Batches(rows))
-	reader.refs.Store(1)
-	return reader, nil
-}
-
-// A rowReader's batches are on the Go heap, and stay valid without a Retain.
-type rowReader struct {
-	schema *arrow.Schema
-	next   func() (arrow.RecordBatch, error, bool)
-	stop   func()
-	batch  arrow.RecordBatch
-	err    error
-	refs   atomic.Int64
-}
-
-func (r *rowReader) Next() bool {
-	if r.err == nil {
-		r.batch, r.err, _ = r.next()
-	}
-	return r.batch != nil
-}
-
-func (r *rowReader) Schema() *arrow.Schema          { return r.schema }
-func (r *rowReader) RecordBatch() arrow.RecordBatch { return r.batch }
-func (r *rowReader) Record() arrow.RecordBatch      { return r.batch }
-func (r *rowReader) Err() error                     { return r.err }
-func (r *rowReader) Retain()                        { r.refs.Add(1) }
-
-func (r *rowReader) Release() {
-	if r.refs.Add(-1) == 0 {
-		r.stop()
-	}
+	return arrays.NewReader(encoder.Schema(), encoder.Batches(rows)), nil
 }

@@ -3,12 +3,12 @@ package external
 import (
 	"context"
 	"errors"
-	"iter"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/levee/levee/internal/arrays"
 )
 
 // Scan lists the source and returns its rows in order, under the given schema.
@@ -34,25 +34,22 @@ func (s *Source) Scan(ctx context.Context, schema *arrow.Schema) (array.RecordRe
 		return nil, err
 	}
 	schema = withoutRules(schema)
-	r := &scanReader{schema: schema}
-	r.refs.Store(1)
-	r.next, r.stop = iter.Pull(func(yield func(arrow.RecordBatch) bool) {
-		if err := scanFiles(ctx, s.format.newDecoder(schema), files, yield); !errors.Is(err, errScanReleased) {
-			r.err = err
+	return arrays.NewReader(schema, func(yield func(arrow.RecordBatch, error) bool) {
+		if err := scanFiles(ctx, s.format.newDecoder(schema), files, yield); err != nil && !errors.Is(err, errScanReleased) {
+			yield(nil, err)
 		}
-	})
-	return r, nil
+	}), nil
 }
 
 var errScanReleased = errors.New("external: the scan was released")
 
-func scanFiles(ctx context.Context, d decoder, files []file, yield func(arrow.RecordBatch) bool) error {
+func scanFiles(ctx context.Context, d decoder, files []file, yield func(arrow.RecordBatch, error) bool) error {
 	emit := func(batch arrow.RecordBatch, _ int64) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		kept, err := copyBatch(batch)
-		if err == nil && !yield(kept) {
+		if err == nil && !yield(kept, nil) {
 			return errScanReleased
 		}
 		return err
@@ -78,31 +75,4 @@ func copyBatch(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
 		}
 	}
 	return array.NewRecordBatch(batch.Schema(), columns, batch.NumRows()), nil
-}
-
-// A scanReader is an array.RecordReader whose error outlasts further calls to Next.
-type scanReader struct {
-	refs   atomic.Int64
-	schema *arrow.Schema
-	next   func() (arrow.RecordBatch, bool)
-	stop   func()
-	batch  arrow.RecordBatch
-	err    error
-}
-
-func (r *scanReader) Next() (ok bool) {
-	r.batch, ok = r.next()
-	return ok
-}
-
-func (r *scanReader) Schema() *arrow.Schema          { return r.schema }
-func (r *scanReader) RecordBatch() arrow.RecordBatch { return r.batch }
-func (r *scanReader) Record() arrow.RecordBatch      { return r.batch }
-func (r *scanReader) Err() error                     { return r.err }
-func (r *scanReader) Retain()                        { r.refs.Add(1) }
-
-func (r *scanReader) Release() {
-	if r.refs.Add(-1) == 0 {
-		r.stop()
-	}
 }
