@@ -97,7 +97,7 @@ func loadWithMishap(t *testing.T, m mishap, call int, existing bool) bool {
 		same(t, "ids "+what, l.ids(), oldIDs)
 		// Version 0, an empty table, is a commit of its own and may have landed.
 		left := slices.DeleteFunc(l.stored(""), func(name string) bool {
-			return slices.Contains(oldFiles, name) || strings.HasSuffix(name, "00000000000000000000.json")
+			return slices.Contains(oldFiles, name) || strings.HasPrefix(name, "t/_delta_log/00000000000000000000.")
 		})
 		if m.cleansUp && len(left) > 0 {
 			t.Fatalf("%v left %s", left, what)
