@@ -149,7 +149,6 @@ func (tx *Tx) actions(opts *CommitOptions) (*action.Commit, error) {
 		}
 	}
 	info := commit.Info
-	info.TxnID = cmp.Or(tx.plan, info.TxnID)
 	info.OperationMetrics, info.IsolationLevel, info.ReadVersion = opts.Metrics, tx.isolation(), new(max(tx.base.Version(), 0))
 	info.IsBlindAppend = new(len(tx.reads.filters)+len(tx.removed) == 0)
 	return commit, nil

@@ -156,6 +156,7 @@ func (t *Table) commitPlan(ctx context.Context, plan *WritePlan, receipts []*Wri
 	}
 	tx := &Tx{table: t, scope: scope, base: base, layout: base.layout, rules: rules.New(base.layout), added: files, plan: plan.wire.ID}
 	s := tx.writeSummary("Append")
+	s.parameters[planParameter] = tx.plan
 	outcome, err := tx.commit(ctx, &CommitOptions{Parameters: s.parameters, Metrics: metricsText(result.metrics())})
 	return settle(&result, &result.Outcome, outcome, err)
 }
@@ -198,11 +199,14 @@ func checkStaged(ctx context.Context, scope *credentials.Scope, files []*action.
 	return group.Wait()
 }
 
-// planLanded reports whether a commit after a version is that of the
-// transaction's plan, whose id is its txnId.
+// planParameter names a commit's plan in the history. The txnId cannot: racing
+// commits of one plan may list different files, and each must know if it won.
+const planParameter = "writePlan"
+
+// planLanded reports whether a commit after a version is that of the transaction's plan.
 func (tx *Tx) planLanded(ctx context.Context, scope *credentials.Scope, after int64, latest *Snapshot) (bool, error) {
 	for version := after + 1; tx.plan != "" && version <= latest.Version(); version++ {
-		if info, err := txlog.ReadInfo(ctx, scope, version); err != nil || info != nil && info.TxnID == tx.plan {
+		if info, err := txlog.ReadInfo(ctx, scope, version); err != nil || info != nil && info.OperationParameters[planParameter] == tx.plan {
 			return err == nil, err
 		}
 	}
