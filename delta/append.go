@@ -25,16 +25,24 @@ func (tx *Tx) makeRoom(rows array.RecordReader, opts *WriteOptions) error {
 // Append adds all of a reader's rows as one version, or none of them. Columns
 // are matched as by [Writer.Write]. It does not release the reader.
 func (t *Table) Append(ctx context.Context, rows array.RecordReader, opts *WriteOptions) (*WriteResult, error) {
+	return t.appendWith(ctx, func(tx *Tx) error { return tx.appendAll(ctx, rows, opts) })
+}
+
+func (t *Table) appendWith(ctx context.Context, write func(*Tx) error) (*WriteResult, error) {
 	var result WriteResult
 	outcome, err := t.operate(ctx, "append to", func(tx *Tx) (summary, error) {
-		if err := tx.makeRoom(rows, opts); err != nil {
-			return summary{}, err
-		}
-		err := tx.NewWriter().writeAll(ctx, rows)
+		err := write(tx)
 		result = tx.written()
 		return tx.writeSummary("Append"), err
 	})
 	return settle(&result, &result.Outcome, outcome, err)
+}
+
+func (tx *Tx) appendAll(ctx context.Context, rows array.RecordReader, opts *WriteOptions) error {
+	if err := tx.makeRoom(rows, opts); err != nil {
+		return err
+	}
+	return tx.NewWriter().writeAll(ctx, rows)
 }
 
 // writeAll writes a reader's rows and closes the Writer.

@@ -87,24 +87,20 @@ func DecodeRows[T any](reader array.RecordReader) iter.Seq2[T, error] {
 // streams, and copies each row before it takes the next. If rows yields an
 // error, nothing is committed and the error that is returned wraps it.
 func AppendRows[T any](ctx context.Context, table *Table, rows iter.Seq2[T, error], opts *WriteOptions) (*WriteResult, error) {
-	// A transaction gives the columns to one who may write but not read.
-	tx, err := table.Begin(ctx)
-	if err != nil {
-		return nil, err
-	}
-	columns := tx.Snapshot().Schema()
-	tx.Rollback(ctx)
-	if opts != nil && opts.MergeSchema {
-		if columns, err = structs.Extend[T](columns); err != nil {
-			return nil, table.fail("write", err)
+	return table.appendWith(ctx, func(tx *Tx) (err error) {
+		columns := tx.Snapshot().Schema()
+		if opts != nil && opts.MergeSchema {
+			if columns, err = structs.Extend[T](columns); err != nil {
+				return err
+			}
 		}
-	}
-	reader, err := EncodeRows(rows, columns)
-	if err != nil {
-		return nil, table.fail("write", err)
-	}
-	defer reader.Release()
-	return table.Append(ctx, reader, opts)
+		reader, err := EncodeRows(rows, columns)
+		if err != nil {
+			return err
+		}
+		defer reader.Release()
+		return tx.appendAll(ctx, reader, opts)
+	})
 }
 
 // RowsOf yields the elements of a slice, for [AppendRows] and [EncodeRows].
