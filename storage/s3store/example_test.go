@@ -35,5 +35,7 @@ func Example() {
 	for file, err := range scope.List(context.Background(), "_delta_log", nil) {
 		fmt.Println(file.Location, err)
 	}
-	// Output: s3://lake/events/_delta_log/00000000000000000000.json <nil>
+	// Output:
+	// s3://lake/events/_delta_log/00000000000000000000.crc <nil>
+	// s3://lake/events/_delta_log/00000000000000000000.json <nil>
 }
