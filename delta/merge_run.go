@@ -10,7 +10,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/dv"
@@ -34,7 +33,7 @@ type merger struct {
 	*mergePlan
 	tx    *Tx
 	join  *join.Join
-	sinks []*rowSink // one for each worker
+	sinks rowSinks
 	files []*mergeFile
 	// The filters say where the join and the clauses not matched by source can find rows.
 	reach    *filter.Filter
@@ -61,10 +60,8 @@ func (tx *Tx) merge(ctx context.Context, plan *mergePlan, source array.RecordRea
 		return MergeResult{}, err
 	}
 	defer j.Close()
-	m := &merger{mergePlan: plan, tx: tx, join: j}
-	for range min(int64(runtime.GOMAXPROCS(0)), max(2, budget/mergeBudgetPerWorker)) {
-		m.sinks = append(m.sinks, tx.newRowSink(!plan.onlyInserts()))
-	}
+	workers := min(int64(runtime.GOMAXPROCS(0)), max(2, budget/mergeBudgetPerWorker))
+	m := &merger{mergePlan: plan, tx: tx, join: j, sinks: tx.newRowSinks(int(workers), !plan.onlyInserts())}
 	if err := m.readSource(ctx, source); err != nil {
 		return MergeResult{}, err
 	}
@@ -78,40 +75,22 @@ func (tx *Tx) merge(ctx context.Context, plan *mergePlan, source array.RecordRea
 }
 
 func (m *merger) changeRows(ctx context.Context) error {
-	if err := m.spread(ctx, len(m.files), m.probeFile); err != nil {
+	if err := m.sinks.spread(ctx, len(m.files), m.probeFile); err != nil {
 		return err
 	}
-	err := m.spread(ctx, m.join.Parts(), func(ctx context.Context, sink *rowSink, part int) error {
+	err := m.sinks.spread(ctx, m.join.Parts(), func(ctx context.Context, sink *rowSink, part int) error {
 		return m.join.Finish(ctx, part, len(m.sinks), m.visitor(ctx, sink))
 	})
 	if m.join.Close(); err != nil {
 		return err
 	}
-	if err := m.spread(ctx, len(m.files), m.sweepFile); err != nil {
+	if err := m.sinks.spread(ctx, len(m.files), m.sweepFile); err != nil {
 		return err
 	}
-	err = m.spread(ctx, len(m.sinks), func(ctx context.Context, _ *rowSink, i int) error { return m.sinks[i].close(ctx) })
-	if err != nil {
+	if err := m.sinks.close(ctx); err != nil {
 		return err
 	}
-	return m.spread(ctx, len(m.files), m.dropChanged)
-}
-
-// spread does items 0 to n-1 on the workers.
-func (m *merger) spread(ctx context.Context, n int, do func(ctx context.Context, sink *rowSink, item int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for _, sink := range m.sinks[:min(n, len(m.sinks))] {
-		group.Go(func() (err error) {
-			for item := int(next.Add(1) - 1); item < n && err == nil; item = int(next.Add(1) - 1) {
-				if err = ctx.Err(); err == nil {
-					err = do(ctx, sink, item)
-				}
-			}
-			return err
-		})
-	}
-	return group.Wait()
+	return m.sinks.spread(ctx, len(m.files), m.dropChanged)
 }
 
 func (m *merger) result() MergeResult {

@@ -40,12 +40,26 @@ func (tx *Tx) feedIsOn() bool { return tx.layout.Enabled(layout.ChangeFeedProper
 // newRowSink records changes if the table has a feed and the commit's files
 // alone would not show them.
 func (tx *Tx) newRowSink(needsChangeFiles bool) *rowSink {
-	s := &rowSink{tx: tx, tracking: tx.layout.TrackingColumns()}
-	s.rows = tx.newWriter(datafile.Options{Extra: s.tracking})
-	if needsChangeFiles && tx.feedIsOn() {
-		s.changes = tx.newWriter(datafile.Options{Extra: changeFields[:1], Changes: true})
+	return tx.newRowSinks(1, needsChangeFiles)[0]
+}
+
+// rowSinks are one for each worker. They share a memory budget.
+type rowSinks []*rowSink
+
+func (tx *Tx) newRowSinks(n int, needsChangeFiles bool) rowSinks {
+	sinks, writers, records := make(rowSinks, n), n, needsChangeFiles && tx.feedIsOn()
+	if records {
+		writers *= 2
 	}
-	return s
+	for i := range sinks {
+		s := &rowSink{tx: tx, tracking: tx.layout.TrackingColumns()}
+		s.rows = tx.newWriter(datafile.Options{Extra: s.tracking, Sharing: writers})
+		if records {
+			s.changes = tx.newWriter(datafile.Options{Extra: changeFields[:1], Changes: true, Sharing: writers})
+		}
+		sinks[i] = s
+	}
+	return sinks
 }
 
 // insert takes columns by name, as Writer.Write does.
@@ -122,18 +136,30 @@ func (s *rowSink) close(ctx context.Context) error {
 
 // inParallel does items 0 to n-1 on all cores, each goroutine with a sink of its own.
 func (tx *Tx) inParallel(ctx context.Context, n int, needsChangeFiles bool, do func(ctx context.Context, sink *rowSink, item int) error) error {
+	sinks := tx.newRowSinks(min(n, runtime.GOMAXPROCS(0)), needsChangeFiles)
+	if err := sinks.spread(ctx, n, do); err != nil {
+		return err
+	}
+	return sinks.close(ctx)
+}
+
+// spread does items 0 to n-1, with a goroutine for each sink.
+func (sinks rowSinks) spread(ctx context.Context, n int, do func(ctx context.Context, sink *rowSink, item int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	var next atomic.Int64
-	for range min(n, runtime.GOMAXPROCS(0)) {
-		sink := tx.newRowSink(needsChangeFiles)
-		group.Go(func() error {
-			for item := int(next.Add(1) - 1); item < n; item = int(next.Add(1) - 1) {
-				if err := do(ctx, sink, item); err != nil {
-					return err
+	for _, sink := range sinks[:min(n, len(sinks))] {
+		group.Go(func() (err error) {
+			for item := int(next.Add(1) - 1); item < n && err == nil; item = int(next.Add(1) - 1) {
+				if err = ctx.Err(); err == nil {
+					err = do(ctx, sink, item)
 				}
 			}
-			return sink.close(ctx)
+			return err
 		})
 	}
 	return group.Wait()
+}
+
+func (sinks rowSinks) close(ctx context.Context) error {
+	return sinks.spread(ctx, len(sinks), func(ctx context.Context, _ *rowSink, i int) error { return sinks[i].close(ctx) })
 }

@@ -21,6 +21,8 @@ import (
 const (
 	// memoryBudget covers the open files of one partitioned Writer together.
 	memoryBudget = 64 << 20
+	// maxSharing keeps a share of the budget large enough for useful row groups.
+	maxSharing = 4
 	// parallelCloses overlaps the waits for fsync or upload of small files.
 	parallelCloses = 8
 )
@@ -33,6 +35,8 @@ type Options struct {
 	Changes bool
 	// StatsAlso are physical paths that get statistics whatever the properties say.
 	StatsAlso [][]string
+	// Sharing counts the Writers that work at once, each of which then holds less.
+	Sharing int
 	// TargetSize, if not 0, stands in for the table's.
 	TargetSize int64
 }
@@ -45,6 +49,7 @@ type Writer struct {
 	stored     *arrow.Schema
 	stats      *stats.Encoder
 	targetSize int64
+	budget     int64
 	changes    bool
 
 	// uploads outlives each call, as an open file does, and ends if a call is cancelled.
@@ -63,6 +68,7 @@ func NewWriter(scope *credentials.Scope, l *layout.Layout, opts Options) *Writer
 		scope: scope, layout: l, stats: stats.NewEncoder(l, opts.StatsAlso), changes: opts.Changes,
 		stored:     arrow.NewSchema(append(l.PhysicalOf(l.Stored).Fields(), opts.Extra...), nil),
 		targetSize: cmp.Or(opts.TargetSize, l.TargetFileSize()), open: map[*openFile]bool{},
+		budget: memoryBudget / int64(min(max(opts.Sharing, 1), maxSharing)),
 	}
 	w.router = newRouter(w)
 	return w
@@ -126,13 +132,13 @@ func (w *Writer) keepToBudget() error {
 	for f := range w.open {
 		total += f.parquet.Memory()
 	}
-	if total <= memoryBudget {
+	if total <= w.budget {
 		return nil
 	}
 	files := slices.Collect(maps.Keys(w.open))
 	slices.SortFunc(files, func(a, b *openFile) int { return int(b.parquet.Memory() - a.parquet.Memory()) })
 	for _, f := range files {
-		if total <= memoryBudget*3/4 {
+		if total <= w.budget*3/4 {
 			break
 		}
 		total -= f.parquet.Memory()
