@@ -7,7 +7,9 @@ import (
 )
 
 var formats = map[string]func() format{
-	"csv": newCSVFormat,
+	"orc":     newORCFormat,
+	"parquet": newParquetFormat,
+	"csv":     newCSVFormat,
 }
 
 // A format is what differs between kinds of file. Finding files, sharing them

@@ -39,8 +39,8 @@ func TestOpenChecksOptions(t *testing.T) {
 		_, err := Open(scope, "csv", options)
 		wantError(t, err, want)
 	}
-	_, err := Open(scope, "orc", nil)
-	wantError(t, err, `"orc"`, "csv")
+	_, err := Open(scope, "xlsx", nil)
+	wantError(t, err, `"xlsx"`, "csv")
 
 	src := must(Open(scope, "CSV", settings{"HEADER": "True", "sep": ";", "Delimiter": ";", "ignoreMissingFiles": "false"}))
 	if src.Format() != "csv" || src.Location() != scope.Location() || len(probe.Calls()) != 0 {
