@@ -49,7 +49,7 @@ func merge(ctx context.Context, table *delta.Table, path string) (int64, error) 
 	if err != nil {
 		return 0, err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	source, err := ipc.NewReader(bufio.NewReader(file))
 	if err != nil {
 		return 0, err
