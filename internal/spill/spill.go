@@ -11,9 +11,15 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"github.com/levee/levee/internal/arrays"
 )
 
-const bufferBytes = 64 << 10
+const (
+	bufferBytes = 64 << 10
+	// columnOverhead is about what an array takes beside its values.
+	columnOverhead = 256
+)
 
 // A File takes batches of one schema, and then gives them back. The zero File
 // is empty and ready. It is not safe for concurrent use.
@@ -44,6 +50,30 @@ func (f *File) Batches() iter.Seq2[arrow.RecordBatch, error] {
 	return func(yield func(arrow.RecordBatch, error) bool) {
 		if err := f.read(yield); err != nil {
 			yield(nil, spillError(err))
+		}
+	}
+}
+
+// Joined is Batches, with neighbours joined until they take at least size bytes.
+func (f *File) Joined(size int64) iter.Seq2[arrow.RecordBatch, error] {
+	return func(yield func(arrow.RecordBatch, error) bool) {
+		var parts []arrow.RecordBatch
+		var held int64
+		for batch, err := range f.Batches() {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			batch.Retain()
+			if parts, held = append(parts, batch), held+arrays.Size(batch)+columnOverhead*batch.NumCols(); held >= size {
+				if !yield(arrays.Join(parts)) {
+					return
+				}
+				parts, held = nil, 0
+			}
+		}
+		if len(parts) > 0 {
+			yield(arrays.Join(parts))
 		}
 	}
 }

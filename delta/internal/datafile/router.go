@@ -20,6 +20,9 @@ const (
 	// to be complete, as it is when the input is sorted.
 	runRows     = 256
 	idleBatches = 4
+	// drainBytes is how much of a scratch file is routed at a time. Its batches
+	// as they were written may hold a single row for each partition.
+	drainBytes = 4 << 20
 )
 
 // A router sends each row to its partition's file, in bounded memory and
@@ -169,7 +172,7 @@ func (r *router) close() error {
 
 func (r *router) drain(file *spill.File) error {
 	var next *router
-	for batch, err := range file.Batches() {
+	for batch, err := range file.Joined(drainBytes) {
 		if next == nil {
 			next = newRouter(r.writer)
 			defer next.discard()

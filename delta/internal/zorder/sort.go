@@ -9,7 +9,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/spill"
@@ -82,22 +81,16 @@ func (s sorter) sort(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, e
 }
 
 // joined hands batches on as one, and lets go of them.
-func joined(batches []arrow.RecordBatch, use func(arrow.RecordBatch) error) (err error) {
+func joined(batches []arrow.RecordBatch, use func(arrow.RecordBatch) error) error {
 	if len(batches) == 0 {
 		return nil
 	}
-	schema := batches[0].Schema()
-	columns, parts := make([]arrow.Array, schema.NumFields()), make([]arrow.Array, len(batches))
-	for i := range columns {
-		for j, batch := range batches {
-			parts[j] = batch.Column(i)
-		}
-		if columns[i], err = array.Concatenate(parts, memory.DefaultAllocator); err != nil {
-			return err
-		}
+	all, err := arrays.Join(batches)
+	if err != nil {
+		return err
 	}
 	clear(batches)
-	return use(array.NewRecordBatch(schema, columns, int64(columns[0].Len())))
+	return use(all)
 }
 
 func keysOf(batch arrow.RecordBatch) []uint64 {
