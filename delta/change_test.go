@@ -221,7 +221,9 @@ func TestHooks(t *testing.T) {
 			}
 			return nil
 		},
-		AfterCommit: func(_ context.Context, e delta.CommitEvent) { seen = append(seen, fmt.Sprint(e.Version, " ", e.Operation)) },
+		AfterCommit: func(_ context.Context, e delta.CommitEvent) {
+			seen = append(seen, fmt.Sprint(e.Version, " ", e.Operation))
+		},
 	}})
 	appendRows(t, table, `{"x":1},{"x":2}`)
 	if _, err := table.Delete(t.Context(), "x = 1"); !errors.Is(err, errVeto) || len(filesIn(t, scope, ".parquet")) != 1 {
