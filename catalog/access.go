@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/levee/levee/catalog/internal/db"
 	"github.com/levee/levee/credentials"
@@ -17,21 +18,33 @@ type grantRow struct {
 	grantor     credentials.Principal
 }
 
-// grantsOn gives an object's grants by principal.
-func (v *view) grantsOn(n *node) map[string][]grantRow {
+const selectGrants = `SELECT principal_id, privilege, grantor FROM levee_grants WHERE object_id = $1`
+
+func (g *grantRow) fields() []any { return []any{&g.principalID, &g.privilege, &g.grantor} }
+
+// fewGrants is how many grants an object can have for all to be read at once.
+const fewGrants = 16
+
+// grantsTo gives the grants on an object to who and its groups, the nearest
+// holder's first. Its cost does not grow with the grants to others.
+func (v *view) grantsTo(who *identity, n *node) []grantRow {
 	if !n.exists() {
 		return nil
 	}
-	grants, err := remember(v, "grants "+n.id, func() (map[string][]grantRow, error) {
-		rows, err := db.All(v.tx, func(g *grantRow) []any { return []any{&g.principalID, &g.privilege, &g.grantor} },
-			`SELECT principal_id, privilege, grantor FROM levee_grants WHERE object_id = $1 ORDER BY privilege`, n.id)
-		byPrincipal := map[string][]grantRow{}
-		for _, g := range rows {
-			byPrincipal[g.principalID] = append(byPrincipal[g.principalID], g)
-		}
-		return byPrincipal, err
+	grants, err := remember(v, "grants "+n.id, func() ([]grantRow, error) {
+		return db.All(v.tx, (*grantRow).fields, selectGrants+` LIMIT `+strconv.Itoa(fewGrants+1), n.id)
 	})
+	if len(grants) > fewGrants {
+		grants, err = remember(v, "grants "+n.id+who.id, func() ([]grantRow, error) {
+			among, ids := v.tx.Among("$2", who.all)
+			return db.All(v.tx, (*grantRow).fields, selectGrants+` AND principal_id `+among, n.id, ids)
+		})
+	}
 	v.err = cmp.Or(v.err, err)
+	grants = slices.DeleteFunc(slices.Clone(grants), func(g grantRow) bool { return !who.is(g.principalID) })
+	slices.SortFunc(grants, func(a, b grantRow) int {
+		return cmp.Or(cmp.Compare(slices.Index(who.all, a.principalID), slices.Index(who.all, b.principalID)), cmp.Compare(a.privilege, b.privilege))
+	})
 	return grants
 }
 
@@ -54,11 +67,9 @@ func (v *view) basisFor(who *identity, p Privilege, n *node) *basis {
 		if at != n && at.kind == KindMetastore {
 			break
 		}
-		if grants := v.grantsOn(at); len(grants) > 0 {
-			for _, id := range who.all {
-				if i := slices.IndexFunc(grants[id], func(g grantRow) bool { return g.privilege.implies(p) }); i >= 0 {
-					return &basis{at, id, grants[id][i].privilege}
-				}
+		for _, g := range v.grantsTo(who, at) {
+			if g.privilege.implies(p) {
+				return &basis{at, g.principalID, g.privilege}
 			}
 		}
 	}

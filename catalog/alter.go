@@ -3,7 +3,6 @@ package catalog
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/levee/levee/credentials"
@@ -96,8 +95,11 @@ func (c *Client) SetComment(ctx context.Context, s Securable, comment string) er
 // whoever makes them, or take them again. It takes MANAGE.
 func (c *Client) SetReadOnly(ctx context.Context, s Securable, readOnly bool) error {
 	return c.alter(ctx, "SET READ ONLY", fmt.Sprint(readOnly), s, func(_ *view, n *node) error {
+		if n.kind != KindLocation && n.kind != KindCredential {
+			return invalidf("%s cannot be read-only", n.kind.withArticle())
+		}
 		n.ReadOnly = readOnly
-		return CreateOptions{ReadOnly: true}.check(n.kind)
+		return nil
 	})
 }
 
@@ -110,7 +112,7 @@ const defaultRecoveryPeriod = 7 * 24 * time.Hour
 func (c *Client) SetRecoveryPeriod(ctx context.Context, s Securable, period time.Duration) error {
 	return c.alter(ctx, "SET RECOVERY PERIOD", period.String(), s, func(_ *view, n *node) error {
 		if _, container := passes[n.kind]; period < 0 || !container && n.kind != KindMetastore {
-			return invalidf("a %s cannot have a recovery period of %s", strings.ToLower(string(n.kind)), period)
+			return invalidf("%s cannot have a recovery period of %s", n.kind.withArticle(), period)
 		}
 		n.RecoveryMillis = new(period.Milliseconds())
 		return nil

@@ -15,7 +15,8 @@ import (
 
 // An AuditEvent is one decision or change.
 type AuditEvent struct {
-	Time      time.Time
+	Time time.Time
+	// Principal is empty for the purge of a table, which is the metastore's own work.
 	Principal credentials.Principal
 	// Action is such as "GRANT", "DROP", "READ" or "WRITE".
 	Action string

@@ -21,25 +21,37 @@ type permit struct {
 	holes      []storage.Location
 }
 
+// A judge decides on a request.
+type judge func(*view, credentials.Request) (permit, error)
+
+// scope returns the caller's Scope under one judge, whatever its requests say.
+func (c *Client) scope(loc storage.Location, do judge) *credentials.Scope {
+	return credentials.NewScope(credentials.AuthorizerFunc(func(ctx context.Context, req credentials.Request) (credentials.Grant, error) {
+		return c.decide(ctx, req, do)
+	}), c.principal, loc)
+}
+
 // decide audits a decision on a request, and then opens the store.
-func (m *Metastore) decide(ctx context.Context, req credentials.Request, do func(*view) (permit, error)) (credentials.Grant, error) {
+func (c *Client) decide(ctx context.Context, req credentials.Request, do judge) (credentials.Grant, error) {
 	var target Securable
 	if req.Table != "" {
 		target = Table(req.Table)
 	}
 	var p permit
-	err := m.As(req.Principal).read(ctx, strings.ToUpper(req.Action.String()), target, func(v *view) (err error) {
+	err := c.read(ctx, strings.ToUpper(req.Action.String()), target, func(v *view) (err error) {
 		if v.event.Detail = req.Location.String(); req.Action != credentials.Read && req.Action != credentials.Write {
 			return v.refuse("%s is not an action", req.Action)
+		} else if req.Location.IsZero() {
+			return v.refuse("the request names no location")
 		}
-		p, err = do(v)
+		p, err = do(v, req)
 		return err
 	})
 	if err != nil {
 		return credentials.Grant{}, err
 	}
 	req.Location = p.bounds
-	grant, err := p.credential.Grant(ctx, req, m.opts.Providers...)
+	grant, err := p.credential.Grant(ctx, req, c.m.opts.Providers...)
 	grant.Holes, grant.Expiry = p.holes, time.Now().Add(grantLife)
 	return grant, err
 }
@@ -47,7 +59,7 @@ func (m *Metastore) decide(ctx context.Context, req credentials.Request, do func
 // Authorize implements credentials.Authorizer. It never grants the files of a
 // table with a row filter or a mask.
 func (m *Metastore) Authorize(ctx context.Context, req credentials.Request) (credentials.Grant, error) {
-	return m.decide(ctx, req, func(v *view) (permit, error) {
+	return m.As(req.Principal).decide(ctx, req, func(v *view, req credentials.Request) (permit, error) {
 		if req.Table == "" {
 			return v.permitPath(req, "")
 		}
@@ -62,7 +74,7 @@ func (m *Metastore) Authorize(ctx context.Context, req credentials.Request) (cre
 // PathOptions adjust access by path.
 type PathOptions struct {
 	// Credential names a storage credential to use where no external location
-	// covers the path. The privileges are then needed on that.
+	// covers the path. The privileges are needed on it in any case.
 	Credential string
 }
 
@@ -83,10 +95,10 @@ func (c *Client) Path(path string, opts *PathOptions) (*credentials.Scope, error
 		credential = opts.Credential
 	}
 	// Not the Metastore itself: ForTable on the Scope must open no other door.
-	return credentials.NewScope(credentials.AuthorizerFunc(func(ctx context.Context, req credentials.Request) (credentials.Grant, error) {
-		req.Table = ""
-		return c.m.decide(ctx, req, func(v *view) (permit, error) { return v.permitPath(req, credential) })
-	}), c.principal, loc), nil
+	return c.scope(loc, func(v *view, req credentials.Request) (permit, error) {
+		v.event.Object = Securable{}
+		return v.permitPath(req, credential)
+	}), nil
 }
 
 func tablePrivilege(action credentials.Action) Privilege {
@@ -114,14 +126,17 @@ func (v *view) permitRaw(table *node, req credentials.Request) (permit, error) {
 
 // permitTable takes a table on which the caller has the privileges.
 func (v *view) permitTable(table *node, req credentials.Request) (permit, error) {
-	loc := v.locationOf(table)
+	loc, err := v.m.locationOf(table)
+	if err != nil {
+		return permit{}, err
+	}
 	if !loc.Contains(req.Location) {
 		return permit{}, v.refuse("%s is outside the folder of %s", req.Location, table.securable())
 	}
 	if table.Table.SingleFile && req.Action == credentials.Write {
 		return permit{}, v.refuse("%s is a single file, and is read-only", table.securable())
 	}
-	credential, err := v.tableCredential(table, req.Action)
+	credential, err := v.tableCredential(table, loc, req.Action)
 	return permit{credential: credential, bounds: loc}, err
 }
 
@@ -137,29 +152,35 @@ func (v *view) permitPath(req credentials.Request, namedCredential string) (perm
 	over = slices.DeleteFunc(over, func(n *node) bool { return n.kind == KindLocation })
 	inReserved := slices.ContainsFunc(v.m.reserved(), func(own storage.Location) bool { return own.Contains(req.Location) })
 	if len(over) == 1 && over[0].state == live && over[0].Table != nil && !over[0].Table.Managed && !inReserved {
-		return v.permitTablePath(over[0], req, privilege)
+		if err := v.attach(over[0]); err != nil {
+			return permit{}, err
+		} else if v.sees(over[0]) {
+			return v.permitTablePath(over[0], req)
+		}
 	}
-	p := permit{bounds: req.Location}
-	if p.credential, _, err = v.pathCredential(req.Location, privilege, req.Action, namedCredential); err != nil {
+	// Only a caller who would be let in otherwise learns that something is in the way.
+	governor, err := v.governor(req.Location, privilege, namedCredential)
+	if err != nil {
 		return permit{}, err
 	}
 	if inReserved || len(over) > 0 {
-		return permit{}, v.refuse("%s is managed storage, or a table that is being created, and no path reaches it", req.Location)
+		return permit{}, v.refuse("%s is managed storage or belongs to a table, and %s does not reach it", req.Location, privilege)
+	}
+	p := permit{credential: ownIdentity(req.Location), bounds: req.Location}
+	if governor != nil {
+		v.event.Object, v.event.ObjectID = governor.securable(), governor.id
+		if p.credential, err = v.credentialOf(governor, req.Action); err != nil {
+			return permit{}, err
+		}
 	}
 	p.holes, err = v.holesIn(req.Location)
 	return p, err
 }
 
-func (v *view) permitTablePath(table *node, req credentials.Request, privilege Privilege) (permit, error) {
-	if err := v.attach(table); err != nil {
-		return permit{}, err
-	}
-	if err := v.require(table, tablePrivilege(req.Action)); err != nil && !v.sees(table) {
-		if _, _, err := v.pathCredential(req.Location, privilege, credentials.Read, ""); err != nil {
-			return permit{}, err // what it would be told if there were no table
-		}
-		return permit{}, v.refuse("%s belongs to a table, on which it lacks %s", req.Location, tablePrivilege(req.Action))
-	} else if v.event.Object, v.event.ObjectID = table.securable(), table.id; err != nil {
+// permitTablePath takes a table that the caller may see.
+func (v *view) permitTablePath(table *node, req credentials.Request) (permit, error) {
+	v.event.Object, v.event.ObjectID = table.securable(), table.id
+	if err := v.require(table, tablePrivilege(req.Action)); err != nil {
 		return permit{}, err
 	}
 	if req.Action == credentials.Write && table.Table.Format != formatDelta {
@@ -168,31 +189,25 @@ func (v *view) permitTablePath(table *node, req credentials.Request, privilege P
 	return v.permitRaw(table, req)
 }
 
-// pathCredential requires a privilege on what governs a path, and returns that
-// too: a location, a named credential, or nil for the process's own access.
-func (v *view) pathCredential(loc storage.Location, p Privilege, action credentials.Action, named string) (*credentials.StorageCredential, *node, error) {
-	governor, err := v.covering(loc)
+// governor requires a privilege on what governs a path, and returns that: a
+// location, else the named credential, or nil for the process's own access.
+func (v *view) governor(loc storage.Location, p Privilege, named string) (governor *node, err error) {
+	if named != "" { // first, so that its refusal does not tell where locations are
+		if governor, err = v.find(Credential(named), p); err != nil {
+			return nil, err
+		}
+	}
+	location, err := v.covering(loc)
 	switch {
 	case err != nil:
+	case location != nil:
+		governor, err = location, v.requireOnPath(location, loc, p)
 	case governor != nil:
-		err = v.requireOnPath(governor, loc, p)
-	case named != "":
-		if governor, err = v.find(Credential(named), p); err == nil {
-			err = checkReaches(*governor.Credential, loc)
-		}
-	case v.isAdmin():
-		return ownIdentity(loc), nil, nil
-	default:
+		err = checkReaches(*governor.Credential, loc)
+	case !v.isAdmin():
 		err = v.refuseUncovered(loc, p)
 	}
-	if err != nil {
-		return nil, nil, err
-	}
-	if v.event.Object.Kind == "" {
-		v.event.Object, v.event.ObjectID = governor.securable(), governor.id
-	}
-	credential, err := v.credentialOf(governor, action)
-	return credential, governor, err
+	return orNil(governor, err)
 }
 
 // holesIn lists what access to a folder does not reach. That includes external

@@ -49,11 +49,15 @@ func (v *view) placeFor(s Securable) (*node, error) {
 	return n, v.require(n.parent, creates[s.Kind])
 }
 
-func (v *view) ifSeen(n *node) *node {
-	if v.sees(n) {
-		return n
+// keepExisting answers the creation of an object whose name n has.
+func (v *view) keepExisting(n *node, ifNotExists bool) (*node, error) {
+	if !ifNotExists {
+		return nil, exists(Securable{n.kind.namespace(), n.fullName()})
 	}
-	return nil
+	if v.event.Detail = "it exists"; !v.sees(n) {
+		return nil, nil
+	}
+	return n, nil
 }
 
 // create makes an object that define completes.
@@ -70,16 +74,13 @@ func (c *Client) create(ctx context.Context, s Securable, given *CreateOptions, 
 			return nil, err
 		case !n.exists():
 			n = v.newNode(s.Kind, n.parent, n.name)
-		case opts.IfNotExists:
-			v.event.Detail = "it exists"
-			return v.ifSeen(n), nil
 		case opts.OrReplace && n.kind == s.Kind:
 			if err := v.requireReplace(n); err != nil {
 				return nil, err
 			}
 			v.event.Action, save = "REPLACE", v.update
 		default:
-			return nil, exists(n.securable())
+			return v.keepExisting(n, opts.IfNotExists)
 		}
 		n.Comment, n.ReadOnly = opts.Comment, opts.ReadOnly
 		if opts.ManagedLocation != "" {
@@ -163,12 +164,11 @@ func (c *Client) CreateCredential(ctx context.Context, name string, credential c
 // and on the credential. No two locations overlap.
 func (c *Client) CreateLocation(ctx context.Context, name, path, credential string, opts *CreateOptions) (*Object, error) {
 	return c.create(ctx, Location(name), opts, func(v *view, n *node) error {
-		v.event.Detail = path
-		with, err := v.find(Credential(credential), CreateExternalLocation)
+		loc, err := v.locate(path)
 		if err != nil {
 			return err
 		}
-		loc, err := c.m.Locate(path)
+		with, err := v.find(Credential(credential), CreateExternalLocation)
 		if err != nil {
 			return err
 		}

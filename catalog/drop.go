@@ -45,7 +45,7 @@ func (c *Client) Drop(ctx context.Context, s Securable, given *DropOptions) erro
 	if err != nil {
 		return err
 	}
-	_, failures, err := c.purgeExpired(ctx)
+	_, failures, err := c.m.purgeExpired(ctx)
 	for _, id := range tables {
 		err = errors.Join(err, failures[id])
 	}
@@ -106,11 +106,11 @@ func (v *view) checkUnused(n *node) error {
 	if err != nil || len(users) == 0 {
 		return err
 	}
-	what := strings.ToLower(string(users[0].kind))
+	what := users[0].kind.withArticle()
 	if users[0].state != live {
 		what += " whose files are not purged yet"
 	}
-	return inUsef("%s is in use by a %s; drop that first, or use FORCE", n.securable(), what)
+	return inUsef("%s is in use by %s; drop that first, or use FORCE", n.securable(), what)
 }
 
 // A DroppedTable can still be brought back.
@@ -190,12 +190,9 @@ func (v *view) reclaim(n *node) error {
 	if n.Table.Managed {
 		return nil
 	}
-	loc, credential := v.locationOf(n), ""
-	if n.CredentialID != "" {
-		credential = v.nameByID(n.CredentialID)
-	}
-	if _, _, err := v.pathCredential(loc, CreateExternalTable, credentials.Read, credential); err != nil {
+	loc, err := v.m.locationOf(n)
+	if err != nil {
 		return err
 	}
-	return v.checkFree(n, loc)
+	return v.claimExternal(n, loc, v.nameByID(n.CredentialID, n))
 }

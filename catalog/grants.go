@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/levee/levee/catalog/internal/db"
 	"github.com/levee/levee/credentials"
 )
 
@@ -37,7 +38,7 @@ func (v *view) requireCatalogOwner(n *node) error {
 // stays in force. ALL PRIVILEGES takes the single privileges that it implies along.
 func (c *Client) Revoke(ctx context.Context, on Securable, from credentials.Principal, privileges ...Privilege) error {
 	return c.changeGrants(ctx, "REVOKE", on, from, privileges, func(v *view, n *node, who *principal, p Privilege) error {
-		for _, g := range v.grantsOn(n)[who.id] {
+		for _, g := range v.grantsTo(newIdentity(who, nil), n) {
 			if g.privilege == AllPrivileges && p != AllPrivileges && g.privilege.implies(p) && !slices.ContainsFunc(privileges, isAll) {
 				return invalidf("%q holds %s through ALL PRIVILEGES on %s; revoke that, and grant what should stay", who.name, p, n.securable())
 			}
@@ -107,11 +108,13 @@ func (c *Client) Grants(ctx context.Context, on Securable) (grants []Grant, err 
 		all := v.may(Manage, n)
 		for at := n; at == n || at != nil && at.kind != KindMetastore; at = at.parent {
 			start := len(grants)
-			for id, rows := range v.grantsOn(at) {
-				for _, g := range rows {
-					if (all || v.me.is(id)) && slices.Contains(grantable[n.kind], g.privilege) {
-						grants = append(grants, Grant{v.nameOf(id), g.privilege, at.securable(), g.grantor})
-					}
+			rows, err := db.All(v.tx, (*grantRow).fields, selectGrants, at.id)
+			if err != nil {
+				return err
+			}
+			for _, g := range rows {
+				if (all || v.me.is(g.principalID)) && slices.Contains(grantable[n.kind], g.privilege) {
+					grants = append(grants, Grant{v.nameOf(g.principalID), g.privilege, at.securable(), g.grantor})
 				}
 			}
 			slices.SortFunc(grants[start:], func(a, b Grant) int {
@@ -126,10 +129,15 @@ func (c *Client) Grants(ctx context.Context, on Securable) (grants []Grant, err 
 // Check returns nil if the caller may use a privilege on an object, with all
 // that this takes, such as USE CATALOG and USE SCHEMA.
 func (c *Client) Check(ctx context.Context, privilege Privilege, on Securable) error {
-	return c.read(ctx, "CHECK", on, func(v *view) (err error) {
+	return c.read(ctx, "CHECK", on, func(v *view) error {
 		v.event.Detail = string(privilege)
-		if privilege, err = privilege.on(on.Kind); err == nil {
-			_, err = v.find(on, privilege)
+		p, err := privilege.on(on.Kind)
+		if err != nil {
+			return err
+		}
+		n, err := v.find(on, p)
+		if err == nil {
+			_, err = p.on(n.kind) // the table may be a view
 		}
 		return err
 	})

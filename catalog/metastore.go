@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"sync"
 	"time"
 
@@ -101,6 +102,8 @@ func (m *Metastore) open(ctx context.Context, address string) (err error) {
 func (m *Metastore) wantedRoot() (root storage.Location, err error) {
 	if m.opts.StorageRoot != "" {
 		root, err = m.Locate(m.opts.StorageRoot)
+	} else if m.opts.RootCredential != nil {
+		err = errors.New("a root credential needs a storage root")
 	}
 	if c := m.opts.RootCredential; c != nil && err == nil {
 		err = errors.Join(c.Check(m.opts.Providers...), checkReaches(*c, root))
@@ -134,6 +137,9 @@ func (m *Metastore) loadOrCreate(ctx context.Context, wanted storage.Location) e
 	}
 	if !wanted.IsZero() && wanted != m.root {
 		return fmt.Errorf("it exists with the storage root %s, which cannot change to %s", m.root, wanted)
+	}
+	if c, have := m.opts.RootCredential, m.rootCredential; c != nil && (have == nil || c.Type != have.Type || !maps.Equal(c.Options, have.Options)) {
+		return errors.New("it exists with another credential for its storage root, which cannot change")
 	}
 	return nil
 }
@@ -179,7 +185,9 @@ func (m *Metastore) Locate(path string) (storage.Location, error) {
 
 // As returns a Client for a user or service principal. One that does not exist
 // is refused everything.
-func (m *Metastore) As(principal credentials.Principal) *Client { return &Client{m, principal} }
+func (m *Metastore) As(principal credentials.Principal) *Client {
+	return &Client{m: m, principal: principal}
+}
 
 // A Client acts for one principal. It is safe for concurrent use.
 //
@@ -189,6 +197,9 @@ func (m *Metastore) As(principal credentials.Principal) *Client { return &Client
 type Client struct {
 	m         *Metastore
 	principal credentials.Principal
+	// unnamed marks the metastore's own work, which holds no privilege and is in
+	// no principal's audit log.
+	unnamed bool
 }
 
 // Principal is who the Client acts for.
@@ -221,5 +232,9 @@ func (c *Client) change(ctx context.Context, action string, target Securable, do
 }
 
 func (c *Client) newView(action string, target Securable) *view {
-	return &view{m: c.m, event: AuditEvent{Time: time.Now().UTC(), Principal: c.principal, Action: action, Object: target, Allowed: true}}
+	v := &view{m: c.m, event: AuditEvent{Time: time.Now().UTC(), Principal: c.principal, Action: action, Object: target, Allowed: true}}
+	if c.unnamed {
+		v.me = &identity{principal: &principal{}}
+	}
+	return v
 }

@@ -28,7 +28,8 @@ type Object struct {
 	Location storage.Location
 	// ReadOnly is of an external location or a storage credential.
 	ReadOnly bool
-	// CredentialName is that of an external location.
+	// CredentialName is that of an external location, for a caller who may see
+	// the credential or manage the location.
 	CredentialName string
 
 	// The one for the object's kind is set, if there is one.
@@ -108,17 +109,16 @@ func (v *view) describe(n *node) *Object {
 		Securable: n.securable(), ID: n.id, Owner: v.nameOf(n.ownerID), Comment: n.Comment,
 		CreatedAt: time.UnixMilli(n.CreatedAt).UTC(), CreatedBy: n.CreatedBy,
 		UpdatedAt: time.UnixMilli(n.UpdatedAt).UTC(), UpdatedBy: n.UpdatedBy,
-		Location: v.locationOf(n), ReadOnly: n.ReadOnly, View: n.View, Function: n.Function,
+		ReadOnly: n.ReadOnly, CredentialName: v.nameByID(n.CredentialID, n), View: n.View, Function: n.Function,
 	}
-	if n.kind == KindCredential || v.may(Manage, n) { // the root's is for the metastore's owner
+	o.Location, _ = v.m.locationOf(n) // one broken path must not fail a list; using it says why
+
+	if n.Credential != nil && (n.kind == KindCredential || v.isAdmin()) { // else it is the root's
 		o.Credential = n.Credential
-	}
-	if n.CredentialID != "" {
-		o.CredentialName = v.nameByID(n.CredentialID)
 	}
 	if t := n.Table; t != nil {
 		o.Table = &TableInfo{Managed: t.Managed, Format: t.Format, Options: t.Options, SingleFile: t.SingleFile}
-		o.Table.RowFilter, o.Table.Masks = v.describePolicies(t)
+		o.Table.RowFilter, o.Table.Masks = v.describePolicies(n)
 		if t.Schema != "" {
 			fields, err := schema.ParseJSON(t.Schema)
 			o.Table.Schema, v.err = fields.Arrow(), cmp.Or(v.err, err)
@@ -127,10 +127,14 @@ func (v *view) describe(n *node) *Object {
 	return o
 }
 
-// nameByID gives "" for an object that has been dropped.
-func (v *view) nameByID(id string) string {
+// nameByID names an object that user refers to. It gives "" if that has been
+// dropped, or if the caller may neither see it nor manage user.
+func (v *view) nameByID(id string, user *node) string {
+	if id == "" {
+		return ""
+	}
 	n, err := v.byID(id)
-	if v.err = cmp.Or(v.err, err); n == nil {
+	if v.err = cmp.Or(v.err, err); n == nil || !v.sees(n) && !v.may(Manage, user) {
 		return ""
 	}
 	return n.fullName()

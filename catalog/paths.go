@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 
 // Four things claim storage: an external location, a table, a catalog or schema
 // with managed storage, and the metastore with its root and its own folder.
+
+// maxPathLength bounds the URL of a claim, as PostgreSQL bounds what it indexes.
+const maxPathLength = 2000
 
 var schemes = map[credentials.CredentialType]string{credentials.TypeAWS: "s3", credentials.TypeAzure: "abfss", credentials.TypeLocal: "file"}
 
@@ -34,22 +38,20 @@ func ownIdentity(loc storage.Location) *credentials.StorageCredential {
 }
 
 // locationOf gives the storage that an object claims, or zero.
-func (v *view) locationOf(n *node) (loc storage.Location) {
-	var err error
+func (m *Metastore) locationOf(n *node) (storage.Location, error) {
 	switch {
 	case n.path != "":
-		if loc, err = storage.Parse(n.path); err == nil && pathKey(loc) != n.path {
-			loc, err = storage.Location{}, v.refuse("a symbolic link now stands in the path of %s", n.securable())
+		loc, err := storage.Parse(n.path)
+		if err == nil && pathKey(loc) != n.path {
+			return storage.Location{}, fmt.Errorf("a symbolic link now stands in the path %s: %w", n.path, fs.ErrPermission)
 		}
+		return loc, err
 	case n.kind == KindMetastore:
-		loc = v.m.root
+		return m.root, nil
 	case n.Table != nil:
-		loc, err = managed.Folder(v.m.root, v.m.id, n.id)
+		return managed.Folder(m.root, m.id, n.id)
 	}
-	if n.kind == KindTable || n.kind == KindMetastore { // others must stay in reach, to be dropped
-		v.err = cmp.Or(v.err, err)
-	}
-	return loc
+	return storage.Location{}, nil
 }
 
 // claims reports whether an object still holds its path. A dropped external
@@ -63,6 +65,9 @@ func (v *view) claimsOver(loc storage.Location) ([]*node, error) {
 	var marks []string
 	var keys []any
 	for at := loc; ; at = at.Parent() {
+		if len(at.Path()) > 2*maxPathLength { // not even a managed table's is so long
+			continue
+		}
 		keys = append(keys, pathKey(at))
 		if marks = append(marks, fmt.Sprint("$", len(keys))); at.Parent() == at {
 			break
@@ -90,6 +95,9 @@ func (m *Metastore) reserved() []storage.Location {
 // checkFree refuses a new claim of n that overlaps another. A location may hold
 // anything but a location. The caller must have been allowed the place.
 func (v *view) checkFree(n *node, loc storage.Location) error {
+	if len(loc.URL()) > maxPathLength {
+		return invalidf("the URL of a location has at most %d characters", maxPathLength)
+	}
 	over, err := v.claimsOver(loc)
 	if err != nil {
 		return err
@@ -121,7 +129,7 @@ func (v *view) overlap(loc storage.Location, other *node) error {
 	if err := v.attach(other); err != nil {
 		return err
 	}
-	what := "a " + strings.ToLower(string(other.kind))
+	what := other.kind.withArticle()
 	if other.state == live && v.sees(other) {
 		what = other.securable().String()
 	}
@@ -140,8 +148,8 @@ func (v *view) covering(loc storage.Location) (*node, error) {
 // requireOnPath is require for the location that covers a path. It names the
 // location only to a caller who may see it.
 func (v *view) requireOnPath(location *node, loc storage.Location, p Privilege) error {
-	if unmet := v.firstUnmet(needsOf(v.me, p, location)); unmet != nil && !v.sees(location) {
-		return v.refuseUncovered(loc, unmet.privilege)
+	if !v.sees(location) {
+		return v.refuseUncovered(loc, p)
 	}
 	return v.require(location, p)
 }
@@ -150,9 +158,18 @@ func (v *view) refuseUncovered(loc storage.Location, p Privilege) error {
 	return v.refuse("it lacks %s on an external location that covers %s", p, loc)
 }
 
-func (v *view) claimManagedStorage(n *node, path string) error {
-	v.event.Detail = path
+// locate logs the canonical form of a path: the one given might hold a password.
+func (v *view) locate(path string) (storage.Location, error) {
 	loc, err := v.m.Locate(path)
+	if err != nil {
+		return loc, invalidf("%v", err)
+	}
+	v.event.Detail = loc.String()
+	return loc, nil
+}
+
+func (v *view) claimManagedStorage(n *node, path string) error {
+	loc, err := v.locate(path)
 	if err != nil {
 		return err
 	}
@@ -189,12 +206,11 @@ func (v *view) credentialOf(n *node, action credentials.Action) (*credentials.St
 	return v.credentialOf(credential, action)
 }
 
-// tableCredential gives what reaches a table's files.
-func (v *view) tableCredential(table *node, action credentials.Action) (*credentials.StorageCredential, error) {
+// tableCredential gives what reaches a table's files, which are at loc.
+func (v *view) tableCredential(table *node, loc storage.Location, action credentials.Action) (*credentials.StorageCredential, error) {
 	if table.path == "" {
 		return cmp.Or(v.m.rootCredential, ownIdentity(v.m.root)), nil
 	}
-	loc := v.locationOf(table)
 	location, err := v.covering(loc)
 	switch {
 	case err != nil:

@@ -3,8 +3,6 @@ package catalog
 import (
 	"context"
 	"fmt"
-	"maps"
-	"reflect"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -17,8 +15,9 @@ import (
 // A Policy is a function, and the columns that it is called with. A mask gets
 // the masked column first, and then these.
 type Policy struct {
-	// Function is its full name, or empty if it has been dropped. Nobody can read
-	// the table then, until the policy is dropped or set again.
+	// Function is its full name. It is empty for a caller who may neither see it
+	// nor manage the table, and once it is dropped. Nobody can read the table
+	// then, until the policy is dropped or set again.
 	Function string
 	Columns  []string
 }
@@ -36,15 +35,16 @@ func (f FunctionDefinition) compiled() policy.Function {
 	return compiled
 }
 
-func (v *view) describePolicies(t *tableDetail) (filter *Policy, masks map[string]Policy) {
+func (v *view) describePolicies(table *node) (filter *Policy, masks map[string]Policy) {
+	t := table.Table
 	if t.RowFilter != nil {
-		filter = &Policy{v.nameByID(t.RowFilter.FunctionID), t.RowFilter.Columns}
+		filter = &Policy{v.nameByID(t.RowFilter.FunctionID, table), t.RowFilter.Columns}
 	}
 	for column, mask := range t.Masks {
 		if masks == nil {
 			masks = map[string]Policy{}
 		}
-		masks[column] = Policy{v.nameByID(mask.FunctionID), mask.Columns}
+		masks[column] = Policy{v.nameByID(mask.FunctionID, table), mask.Columns}
 	}
 	return filter, masks
 }
@@ -100,7 +100,7 @@ func (c *Client) SetColumnMask(ctx context.Context, table, column string, mask P
 
 // setPolicy sets the mask of a column, or for "" the row filter.
 func (c *Client) setPolicy(ctx context.Context, action, name, column string, p Policy) error {
-	columns, err := c.columnsForPolicy(ctx, name)
+	columns, err := c.columnsForPolicy(ctx, action, name)
 	if err != nil {
 		return err
 	}
@@ -118,9 +118,10 @@ func (c *Client) setPolicy(ctx context.Context, action, name, column string, p P
 			n.Table.RowFilter = &stored
 		} else {
 			trial = &policy.Rules{Masks: map[string]policy.Call{column: call}}
-			masks := map[string]storedPolicy{}
-			maps.Copy(masks, n.Table.Masks)
-			masks[column], n.Table.Masks = stored, masks
+			if n.Table.Masks == nil {
+				n.Table.Masks = map[string]storedPolicy{}
+			}
+			n.Table.Masks[column] = stored
 		}
 		if _, err := trial.Compile(columns); err != nil {
 			return invalidf("%s does not fit %s: %v", function.securable(), n.securable(), err)
@@ -130,26 +131,30 @@ func (c *Client) setPolicy(ctx context.Context, action, name, column string, p P
 }
 
 // columnsForPolicy reads a table's columns for a caller who may set a policy on it.
-func (c *Client) columnsForPolicy(ctx context.Context, name string) (*arrow.Schema, error) {
-	o, err := c.readObject(ctx, "DESCRIBE", Table(name), func(v *view) (*node, error) {
+func (c *Client) columnsForPolicy(ctx context.Context, action, name string) (*arrow.Schema, error) {
+	o, err := c.readObject(ctx, action, Table(name), func(v *view) (*node, error) {
 		if _, err := v.find(Table(name), Manage); err != nil {
 			return nil, err
 		}
-		return v.findTable(name, credentials.Read)
+		n, err := v.findTable(name, credentials.Read)
+		if err == nil {
+			v.event.Action = "DESCRIBE" // the change has its own event
+			_, err = v.m.locationOf(n)
+		}
+		return n, err
 	})
-	if err != nil || o.Table.Schema != nil {
-		return orSchema(o), err
+	if err != nil {
+		return nil, err
+	} else if o.Table.Schema != nil {
+		return o.Table.Schema, nil
 	}
-	scope := credentials.NewScope(credentials.AuthorizerFunc(func(ctx context.Context, req credentials.Request) (credentials.Grant, error) {
-		return c.m.decide(ctx, req, func(v *view) (permit, error) {
-			n, err := v.findTable(name, req.Action)
-			if err != nil {
-				return permit{}, err
-			}
-			return v.permitTable(n, req)
-		})
-	}), c.principal, o.Location).ForTable(name)
-	table, err := delta.Open(ctx, scope, nil)
+	table, err := delta.Open(ctx, c.scope(o.Location, func(v *view, req credentials.Request) (permit, error) {
+		n, err := v.findTable(name, req.Action)
+		if err != nil {
+			return permit{}, err
+		}
+		return v.permitTable(n, req)
+	}).ForTable(name), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -158,13 +163,6 @@ func (c *Client) columnsForPolicy(ctx context.Context, name string) (*arrow.Sche
 		return nil, err
 	}
 	return snapshot.Schema(), nil
-}
-
-func orSchema(o *Object) *arrow.Schema {
-	if o == nil {
-		return nil
-	}
-	return o.Table.Schema
 }
 
 // DropRowFilter removes a table's row filter, if it has one. It takes MANAGE and SELECT.
@@ -185,59 +183,4 @@ func (c *Client) dropPolicy(ctx context.Context, action, name, column string, dr
 		}
 		return err
 	})
-}
-
-// A ResolvedTable is a table's files, and the rules under which one principal may see them.
-type ResolvedTable struct {
-	*Object
-	// Scope reaches the files as they are, for as long as the principal has the
-	// privileges and the Rules stay the same. So with Rules it must not be handed on.
-	Scope *credentials.Scope
-	// Rules are the row filter and the masks, or nil.
-	Rules *policy.Rules
-}
-
-// Resolve finds a table on which a principal may act. It is for package levee,
-// which applies the Rules; a Client has no way to the files of such a table.
-func (m *Metastore) Resolve(ctx context.Context, principal credentials.Principal, name string, action credentials.Action) (*ResolvedTable, error) {
-	r := &ResolvedTable{}
-	var err error
-	r.Object, err = m.As(principal).readObject(ctx, "RESOLVE", Table(name), func(v *view) (*node, error) {
-		v.event.Detail = action.String()
-		n, err := v.findTable(name, action)
-		if err == nil {
-			r.Rules, err = v.rulesOf(n)
-		}
-		return n, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	id, rules := r.ID, r.Rules
-	r.Scope = credentials.NewScope(credentials.AuthorizerFunc(func(ctx context.Context, req credentials.Request) (credentials.Grant, error) {
-		return m.decide(ctx, req, func(v *view) (permit, error) { return v.permitResolved(id, rules, req) })
-	}), principal, r.Location).ForTable(r.Name)
-	return r, nil
-}
-
-// permitResolved follows a table by id, so that a rename does not stop a job.
-func (v *view) permitResolved(id string, rules *policy.Rules, req credentials.Request) (permit, error) {
-	n, err := v.byID(id)
-	if v.event.ObjectID = id; err != nil {
-		return permit{}, err
-	} else if n == nil || n.state != live {
-		return permit{}, v.refuse("%s has been dropped", v.event.Object)
-	}
-	if err := v.require(n, tablePrivilege(req.Action)); err != nil {
-		return permit{}, err
-	}
-	if rules == nil {
-		return v.permitRaw(n, req)
-	}
-	if now, err := v.rulesOf(n); err != nil {
-		return permit{}, err
-	} else if now != nil && !reflect.DeepEqual(now, rules) {
-		return permit{}, v.refuse("the policies of %s, or the groups that they go by, changed during the operation", n.securable())
-	}
-	return v.permitTable(n, req)
 }

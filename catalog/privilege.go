@@ -72,7 +72,7 @@ func (p Privilege) on(kind Kind) (Privilege, error) {
 	for i, known := range grantable[kind] {
 		names[i] = string(known)
 	}
-	return "", invalidf("%q is not a privilege of a %s; those are %s", p, strings.ToLower(string(kind)), strings.Join(names, ", "))
+	return "", invalidf("%q is not a privilege of %s; those are %s", p, kind.withArticle(), strings.Join(names, ", "))
 }
 
 // isExternalUse marks what lets data leave Levee's control. Nobody has it without a grant.

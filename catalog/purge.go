@@ -9,7 +9,6 @@ import (
 
 	"github.com/levee/levee/catalog/internal/db"
 	"github.com/levee/levee/managed"
-	"github.com/levee/levee/storage"
 )
 
 // A PurgeResult counts what a purge removed.
@@ -24,64 +23,70 @@ func (c *Client) Purge(ctx context.Context) (*PurgeResult, error) {
 	if err := c.read(ctx, "PURGE", TheMetastore(), func(v *view) error { return v.requireAdmin("purge dropped tables") }); err != nil {
 		return nil, err
 	}
-	result, failures, err := c.purgeExpired(ctx)
+	result, failures, err := c.m.purgeExpired(ctx)
 	return &result, errors.Join(append(slices.Collect(maps.Values(failures)), err)...)
 }
 
 // purgeExpired returns failures by table id.
-func (c *Client) purgeExpired(ctx context.Context) (total PurgeResult, failures map[string]error, err error) {
+func (m *Metastore) purgeExpired(ctx context.Context) (total PurgeResult, failures map[string]error, err error) {
 	var ids []string
 	// From here on, neither Undrop nor a slow creator can bring these to life.
-	err = c.m.db.Write(ctx, func(tx *db.Tx) (err error) {
+	err = m.db.Write(ctx, func(tx *db.Tx) (err error) {
 		ids, err = db.All(tx, func(id *string) []any { return []any{id} },
 			`UPDATE levee_objects SET state = 'purging' WHERE state <> 'live' AND expires_at <= $1 RETURNING id`, time.Now().UnixMilli())
 		return err
 	})
+	if err != nil {
+		return total, nil, err
+	}
 	failures = map[string]error{}
 	for _, id := range ids {
-		result, err := c.purgeTable(ctx, id)
-		if total.Tables += result.Tables; err != nil {
+		if purged, err := m.purgeTable(ctx, id); err != nil {
 			failures[id] = err
+		} else if purged {
+			total.Tables++
 		}
 	}
-	return total, failures, err
+	return total, failures, nil
 }
 
-// purgeTable deletes a purging table's files, and only then its row.
-func (c *Client) purgeTable(ctx context.Context, id string) (result PurgeResult, err error) {
+// purgeTable deletes a purging table's files, and only then its row. It reports
+// false if the table is not purging, as when another process finishes first.
+//
+// It acts for no principal: whoever set it off may not know of the table.
+func (m *Metastore) purgeTable(ctx context.Context, id string) (purged bool, err error) {
+	own := &Client{m: m, unnamed: true}
 	var table *node
-	var folder storage.Location
-	err = c.m.db.Read(ctx, func(tx *db.Tx) (err error) {
-		v := &view{m: c.m, tx: tx, me: &identity{principal: &principal{name: c.principal}}}
-		if table, err = v.byID(id); table != nil && table.Table.Managed {
-			folder = v.locationOf(table)
-		}
-		return errors.Join(err, v.err)
+	err = m.db.Read(ctx, func(tx *db.Tx) (err error) {
+		table, err = (&view{m: m, tx: tx}).byID(id)
+		return err
 	})
 	if err != nil || table == nil || table.state != purging {
-		return result, err
+		return false, err
 	}
-	if table.Table.Managed {
-		if err := managed.Purge(ctx, c.m.internalScope(c.principal, id, purging, folder), c.m.id, id); err != nil {
-			return result, c.ignoreIfGone(ctx, id, err)
-		}
-	}
-	err = c.change(ctx, "PURGE", Table(table.Table.DroppedAs), func(v *view) error {
+	failure := own.deleteFiles(ctx, table)
+	err = own.change(ctx, "PURGE", Table(table.Table.DroppedAs), func(v *view) error {
 		v.event.ObjectID = id
+		left, err := v.byID(id)
+		if err != nil || left == nil {
+			v.event.Detail = "it is gone already"
+			return err
+		}
+		if purged = failure == nil; !purged {
+			return failure
+		}
 		return v.erase(table)
 	})
-	if err == nil {
-		result.Tables = 1
-	}
-	return result, err
+	return purged && err == nil, err
 }
 
-// ignoreIfGone drops the error of a purge that another process finished first.
-func (c *Client) ignoreIfGone(ctx context.Context, id string, cause error) error {
-	return c.m.db.Read(ctx, func(tx *db.Tx) error {
-		if left, err := tx.One(`SELECT id FROM levee_objects WHERE id = $1`, []any{id}, new(string)); left || err != nil {
-			return cause
-		}
+func (c *Client) deleteFiles(ctx context.Context, table *node) error {
+	if !table.Table.Managed {
 		return nil
-	})
+	}
+	folder, err := c.m.locationOf(table)
+	if err != nil {
+		return err
+	}
+	return managed.Purge(ctx, c.scopeWhile(table.id, purging, folder), c.m.id, table.id)
 }

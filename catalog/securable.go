@@ -43,6 +43,13 @@ func (k Kind) namespace() Kind {
 	return k
 }
 
+func (k Kind) withArticle() string {
+	if k == KindLocation {
+		return "an external location"
+	}
+	return "a " + strings.ToLower(string(k))
+}
+
 // A Securable names an object. One of KindTable finds a view too.
 type Securable struct {
 	Kind Kind

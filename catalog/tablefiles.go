@@ -12,6 +12,7 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/storage"
 )
 
 // prepareFiles makes or checks the files of a staged table, and completes its detail.
@@ -19,8 +20,10 @@ func prepareFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail,
 	if t.Format != formatDelta {
 		return describeFiles(ctx, scope, t, def)
 	}
-	if len(def.Options) > 0 {
-		return invalidf("a Delta table has properties, and no options")
+	if !t.Managed {
+		if err := checkDeltaOrEmpty(ctx, scope); err != nil {
+			return err
+		}
 	}
 	if def.Fill != nil {
 		if err := def.Fill(ctx, scope); err != nil {
@@ -33,7 +36,7 @@ func prepareFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail,
 		table, err = delta.Create(ctx, scope, def.Schema, opts)
 	}
 	if errors.Is(err, delta.ErrNoTable) {
-		return invalidf("there is no Delta table at %s, so the table needs a schema", scope.Location())
+		return invalidf("the table needs a schema, as there is no Delta log at %s", scope.Location())
 	} else if err != nil {
 		return err
 	}
@@ -44,8 +47,31 @@ func prepareFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail,
 	return checkAgrees(snapshot, def)
 }
 
+// checkDeltaOrEmpty keeps a new log away from other files, which the table would
+// not show and its VACUUM would delete.
+func checkDeltaOrEmpty(ctx context.Context, scope *credentials.Scope) error {
+	occupied := invalidf("%s holds files but no Delta log; name their format, or choose an empty folder", scope.Location())
+	if _, err := scope.Stat(ctx, ""); err == nil {
+		return occupied
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if _, err := delta.Open(ctx, scope, nil); !errors.Is(err, delta.ErrNoTable) {
+		return err
+	}
+	for file, err := range scope.List(ctx, "", &storage.ListOptions{Recursive: true}) {
+		if err != nil {
+			return err
+		}
+		if name, _ := scope.Location().Rel(file.Location); !strings.HasPrefix(name, "_") && !strings.HasPrefix(name, ".") {
+			return occupied
+		}
+	}
+	return nil
+}
+
 func checkAgrees(log *delta.Snapshot, def TableDefinition) error {
-	if def.Schema != nil && def.Schema.NumFields() > 0 {
+	if def.Schema != nil {
 		have, haveErr := schema.FromArrow(log.Schema())
 		want, wantErr := schema.FromArrow(def.Schema)
 		if err := errors.Join(haveErr, wantErr); err != nil {
@@ -78,9 +104,6 @@ func isProtocolProperty(folded string) bool {
 }
 
 func describeFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail, def TableDefinition) error {
-	if len(def.Properties) > 0 || def.Fill != nil {
-		return invalidf("only a Delta table has properties, or can be filled as it is created")
-	}
 	source, err := external.Open(scope, t.Format, t.Options)
 	if err != nil {
 		return err

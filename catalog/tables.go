@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -48,50 +47,71 @@ type TableDefinition struct {
 	Fill func(ctx context.Context, scope *credentials.Scope) error
 }
 
+// check refuses what would otherwise be passed over in silence.
+func (def TableDefinition) check() error {
+	switch isDelta := def.Format == formatDelta; {
+	case def.Location == "" && !isDelta:
+		return invalidf("a managed table is always Delta; give a %q table a location", def.Format)
+	case def.Location == "" && def.Credential != "":
+		return invalidf("a managed table takes no credential")
+	case isDelta && len(def.Options) > 0:
+		return invalidf("a Delta table has properties, and no options")
+	case !isDelta && (len(def.Properties) > 0 || def.Fill != nil):
+		return invalidf("only a Delta table has properties, or can be filled as it is created")
+	case !isDelta && len(def.PartitionBy) > 0:
+		return invalidf("only a Delta table names its partition columns; others take them from key=value folders")
+	}
+	return nil
+}
+
 // CreateTable makes a managed table or registers an external one. It takes
 // CREATE TABLE on the schema. No table overlaps another, or managed storage.
 func (c *Client) CreateTable(ctx context.Context, name string, def TableDefinition) (*Object, error) {
-	def.Format = strings.ToLower(cmp.Or(def.Format, formatDelta))
+	if def.Format = strings.ToLower(cmp.Or(def.Format, formatDelta)); def.Schema != nil && def.Schema.NumFields() == 0 {
+		def.Schema = nil
+	}
 	var table *node
-	o, err := c.changeObject(ctx, "STAGE", Table(name), func(v *view) (n *node, err error) {
+	o, err := c.changeObject(ctx, "CREATE", Table(name), func(v *view) (n *node, err error) {
 		if n, err = v.stageTable(name, def); err == nil && n != nil && n.state == staged {
-			table = n
+			table, v.event.Action = n, "STAGE"
 		}
 		return n, err
 	})
 	if table == nil || err != nil {
 		return o, err
 	}
-	scope := c.m.internalScope(c.principal, table.id, staged, o.Location)
-	if err = prepareFiles(ctx, scope, table.Table, def); err == nil {
-		o, err = c.changeObject(ctx, "CREATE", Table(name), func(v *view) (*node, error) { return v.publishTable(table, name, def) })
+	failure := prepareFiles(ctx, c.scopeWhile(table.id, staged, o.Location), table.Table, def)
+	published := false
+	o, err = c.changeObject(ctx, "CREATE", Table(name), func(v *view) (*node, error) {
+		place, err := v.placeFor(Table(name))
+		switch {
+		case err != nil:
+			return nil, err
+		case place.exists(): // a racer won
+			return v.keepExisting(place, def.IfNotExists)
+		case failure != nil:
+			return nil, failure
+		}
+		published = true
+		return v.publishTable(table, place, def)
+	})
+	if err != nil || !published {
+		// What this fails to remove is left to the next purge.
+		_ = c.m.abandon(context.WithoutCancel(ctx), table.id)
 	}
-	if err == nil {
-		return o, nil
-	}
-	err = errors.Join(err, c.abandon(context.WithoutCancel(ctx), table.id))
-	if def.IfNotExists && errors.Is(err, ErrExists) { // a racer won
-		return c.readObject(ctx, "DESCRIBE", Table(name), func(v *view) (*node, error) {
-			n, err := v.lookUp(Table(name))
-			if err != nil || !n.exists() {
-				return nil, cmp.Or(err, notFound(Table(name)))
-			}
-			return v.ifSeen(n), nil
-		})
-	}
-	return nil, err
+	return o, err
 }
 
 // stageTable claims a new table's storage, before anything is written there.
 func (v *view) stageTable(name string, def TableDefinition) (*node, error) {
-	place, err := v.placeFor(Table(name))
-	switch {
-	case err != nil:
+	if err := def.check(); err != nil {
 		return nil, err
-	case place.exists() && def.IfNotExists:
-		return v.ifSeen(place), nil
-	case place.exists():
-		return nil, exists(place.securable())
+	}
+	place, err := v.placeFor(Table(name))
+	if err != nil {
+		return nil, err
+	} else if place.exists() {
+		return v.keepExisting(place, def.IfNotExists)
 	}
 	n := v.newNode(KindTable, place.parent, place.name)
 	n.state, n.expires, n.Comment = staged, time.Now().Add(stagingLife).UnixMilli(), def.Comment
@@ -109,88 +129,98 @@ func (v *view) stageTable(name string, def TableDefinition) (*node, error) {
 
 // placeManaged takes the schema's storage, else the catalog's, else the metastore's.
 func (v *view) placeManaged(n *node) error {
-	if n.Table.Format != formatDelta {
-		return invalidf("a managed table is always Delta; give a %s table a location", n.Table.Format)
-	}
-	for at := n.parent; at.kind != KindMetastore; at = at.parent {
-		if at.path != "" {
-			folder, err := managed.Folder(v.locationOf(at), v.m.id, n.id)
-			n.path = pathKey(folder)
-			return err
+	holder := n.parent
+	for holder.path == "" {
+		if holder = holder.parent; holder == nil {
+			return nil
 		}
 	}
-	return nil
+	root, err := v.m.locationOf(holder)
+	if err != nil {
+		return err
+	}
+	folder, err := managed.Folder(root, v.m.id, n.id)
+	if err != nil {
+		return err
+	}
+	n.path = pathKey(folder)
+	if _, err = v.m.locationOf(n); err == nil {
+		_, err = v.tableCredential(n, folder, credentials.Write)
+	}
+	return err
 }
 
 func (v *view) placeExternal(n *node, def TableDefinition) error {
-	v.event.Detail = def.Location
-	loc, err := v.m.Locate(def.Location)
+	loc, err := v.locate(def.Location)
 	if err != nil {
 		return err
-	}
-	_, governor, err := v.pathCredential(loc, CreateExternalTable, credentials.Read, def.Credential)
-	if err != nil {
-		return err
-	}
-	if n.path, n.Table.Ambient = pathKey(loc), governor == nil; governor != nil && governor.kind == KindCredential {
-		n.CredentialID = governor.id
 	}
 	// The same principal trying again, after a crash, takes over its own claim.
 	err = v.tx.Exec(`DELETE FROM levee_objects WHERE state = 'staged' AND path = $1 AND owner_id = $2 AND parent_id = $3 AND name = $4`,
-		n.path, n.ownerID, n.parentID, n.name)
+		pathKey(loc), n.ownerID, n.parentID, n.name)
 	if err != nil {
 		return err
+	}
+	return v.claimExternal(n, loc, def.Credential)
+}
+
+// claimExternal gives a table a path at which the caller may register one.
+func (v *view) claimExternal(n *node, loc storage.Location, credential string) error {
+	governor, err := v.governor(loc, CreateExternalTable, credential)
+	if err != nil {
+		return err
+	}
+	n.path, n.CredentialID, n.Table.Ambient = pathKey(loc), "", governor == nil
+	if governor != nil && governor.kind == KindCredential {
+		n.CredentialID = governor.id
 	}
 	return v.checkFree(n, loc)
 }
 
-// publishTable checks everything again, as it may have changed meanwhile.
-func (v *view) publishTable(table *node, name string, def TableDefinition) (*node, error) {
-	place, err := v.placeFor(Table(name))
-	if err != nil {
-		return nil, err
-	} else if place.exists() {
-		return nil, exists(place.securable())
-	}
+// publishTable checks the claim again, as anything may have changed meanwhile.
+func (v *view) publishTable(table, place *node, def TableDefinition) (*node, error) {
 	stored, err := v.byID(table.id)
 	if err != nil {
 		return nil, err
 	} else if stored == nil || stored.state != staged || stored.parentID != place.parent.id {
-		return nil, inUsef("the creation of %s was overtaken by another change", place.securable())
+		return nil, errOvertaken
 	}
-	if !table.Table.Managed {
-		if _, _, err := v.pathCredential(v.locationOf(table), CreateExternalTable, credentials.Read, def.Credential); err != nil {
+	stored.Table, stored.state, stored.expires = table.Table, live, 0
+	if !stored.Table.Managed {
+		loc, err := v.m.locationOf(stored)
+		if err == nil {
+			v.event.Detail, err = loc.String(), v.claimExternal(stored, loc, def.Credential)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
-	stored.Table, stored.state, stored.expires = table.Table, live, 0
 	return stored, v.update(stored)
 }
 
+var errOvertaken = inUsef("another change overtook the work on the table")
+
 // abandon gives up a staged table. If it became live after all, it stays.
-func (c *Client) abandon(ctx context.Context, id string) error {
-	err := c.m.db.Write(ctx, func(tx *db.Tx) error {
+func (m *Metastore) abandon(ctx context.Context, id string) error {
+	err := m.db.Write(ctx, func(tx *db.Tx) error {
 		return tx.Exec(`UPDATE levee_objects SET state = 'purging', expires_at = 0 WHERE id = $1 AND state = 'staged'`, id)
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = m.purgeTable(ctx, id)
 	}
-	_, err = c.purgeTable(ctx, id)
 	return err
 }
 
-// internalScope reaches a table's files for the metastore's own work on them,
-// which was decided on before, while the table stays in one state.
-func (m *Metastore) internalScope(principal credentials.Principal, id, state string, loc storage.Location) *credentials.Scope {
-	return credentials.NewScope(credentials.AuthorizerFunc(func(ctx context.Context, req credentials.Request) (credentials.Grant, error) {
-		return m.decide(ctx, req, func(v *view) (permit, error) {
-			n, err := v.byID(id)
-			if v.event.ObjectID = id; err != nil {
-				return permit{}, err
-			} else if n == nil || n.state != state {
-				return permit{}, v.refuse("the table is no longer %s", state)
-			}
-			return v.permitTable(n, req)
-		})
-	}), principal, loc)
+// scopeWhile reaches a table's files for work that was decided on before, while
+// the table stays in one state.
+func (c *Client) scopeWhile(id, state string, loc storage.Location) *credentials.Scope {
+	return c.scope(loc, func(v *view, req credentials.Request) (permit, error) {
+		n, err := v.byID(id)
+		if v.event.ObjectID = id; err != nil {
+			return permit{}, err
+		} else if n == nil || n.state != state {
+			return permit{}, errOvertaken
+		}
+		return v.permitTable(n, req)
+	})
 }

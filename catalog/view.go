@@ -20,12 +20,14 @@ type view struct {
 }
 
 func (v *view) run(tx *db.Tx, do func(*view) error) (err error) {
-	v.tx = tx
-	if v.me, err = v.identify(v.event.Principal); err != nil {
-		return err
-	}
-	if v.me == nil || v.me.kind == Group {
-		return &DeniedError{Principal: v.event.Principal, Reason: "there is no such user or service principal"}
+	if v.tx = tx; v.me == nil {
+		if v.me, err = v.identify(v.event.Principal); err != nil {
+			return err
+		}
+		if v.me == nil || v.me.kind == Group {
+			return &DeniedError{Principal: v.event.Principal, Reason: "there is no such user or service principal"}
+		}
+		v.event.Principal = v.me.name
 	}
 	if err = do(v); v.err != nil {
 		return v.err

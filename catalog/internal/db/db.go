@@ -5,7 +5,9 @@ package db
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"net/url"
 	"os"
@@ -29,6 +31,8 @@ type dialect struct {
 	types *strings.Replacer
 	// lock serializes migrations, before there is a row to lock.
 	lock string
+	// among tests for membership in a JSON array of texts, which stands at %s.
+	among string
 }
 
 // A DB is safe for concurrent use, also beside other processes.
@@ -74,6 +78,7 @@ func openPostgres(address string) (*DB, error) {
 	d := &DB{main: stdlib.OpenDB(*config), relaxed: stdlib.OpenDB(*relaxed), dialect: dialect{
 		types: strings.NewReplacer("{key}", `TEXT COLLATE "C"`, "{serial}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"),
 		lock:  "SELECT pg_advisory_xact_lock(hashtext('levee_state'));",
+		among: "= ANY (ARRAY(SELECT json_array_elements_text(CAST(CAST(%s AS TEXT) AS JSON))))",
 	}}
 	d.relaxed.SetMaxOpenConns(maxConnections / 4)
 	d.relaxed.SetMaxIdleConns(maxConnections / 4)
@@ -92,6 +97,7 @@ func openSQLite(ctx context.Context, folder string) (*DB, error) {
 	}
 	d := &DB{main: open("FULL"), relaxed: open("NORMAL"), dialect: dialect{
 		types: strings.NewReplacer("{key}", "TEXT", "{serial}", "INTEGER PRIMARY KEY"),
+		among: "IN (SELECT value FROM json_each(%s))",
 	}}
 	d.relaxed.SetMaxOpenConns(1) // SQLite has one writer, and a queue is fairer than its retries
 
@@ -114,6 +120,7 @@ func (d *DB) Close() error { return errors.Join(d.relaxed.Close(), d.main.Close(
 type Tx struct {
 	ctx context.Context
 	tx  *sql.Tx
+	db  *DB
 	// Generation counts the changes that were ever made. Equal generations mean
 	// equal contents, the audit log aside.
 	Generation int64
@@ -150,7 +157,7 @@ func (d *DB) transact(ctx context.Context, opts *sql.TxOptions, do func(*Tx) err
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	if err := do(&Tx{ctx: ctx, tx: tx}); err != nil {
+	if err := do(&Tx{ctx: ctx, tx: tx, db: d}); err != nil {
 		return err
 	}
 	return tx.Commit()
@@ -166,6 +173,13 @@ func (d *DB) Append(ctx context.Context, statement string, args ...any) error {
 func (tx *Tx) Exec(statement string, args ...any) error {
 	_, err := tx.tx.ExecContext(tx.ctx, statement, args...)
 	return err
+}
+
+// Among gives the SQL that tests for one of some texts, and its argument, which
+// has the given number.
+func (tx *Tx) Among(number string, texts []string) (condition, arg string) {
+	list, _ := json.Marshal(texts) // texts cannot fail
+	return fmt.Sprintf(tx.db.dialect.among, number), string(list)
 }
 
 // One scans the first row of a query, and reports whether there was one.

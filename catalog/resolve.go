@@ -1,0 +1,68 @@
+package catalog
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/policy"
+)
+
+// A ResolvedTable is a table's files, and the rules under which one principal may see them.
+type ResolvedTable struct {
+	*Object
+	// Scope reaches the files as they are, for as long as the principal has the
+	// privileges and the Rules stay the same. So with Rules it must not be handed on.
+	Scope *credentials.Scope
+	// Rules are the row filter and the masks, or nil.
+	Rules *policy.Rules
+}
+
+// Resolve finds a table on which a principal may act. It is for package levee,
+// which applies the Rules; a Client has no way to the files of such a table.
+func (m *Metastore) Resolve(ctx context.Context, principal credentials.Principal, name string, action credentials.Action) (*ResolvedTable, error) {
+	var rules *policy.Rules
+	o, err := m.As(principal).readObject(ctx, "RESOLVE", Table(name), func(v *view) (*node, error) {
+		v.event.Detail, principal = action.String(), v.me.name
+		n, err := v.findTable(name, action)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := m.locationOf(n); err != nil {
+			return nil, err
+		}
+		rules, err = v.rulesOf(n)
+		return n, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	id, name := o.ID, o.Name
+	scope := m.As(principal).scope(o.Location, func(v *view, req credentials.Request) (permit, error) {
+		return v.permitResolved(id, name, rules, req)
+	})
+	return &ResolvedTable{o, scope.ForTable(name), rules}, nil
+}
+
+// permitResolved follows a table by id, so that a rename does not stop a job.
+func (v *view) permitResolved(id, name string, rules *policy.Rules, req credentials.Request) (permit, error) {
+	n, err := v.byID(id)
+	if v.event.ObjectID = id; err != nil {
+		return permit{}, err
+	}
+	if n == nil || n.state != live || n.fullName() != name && !v.sees(n) { // its new name is not to be told
+		return permit{}, v.refuse("%s has been dropped or renamed", Table(name))
+	}
+	if err := v.require(n, tablePrivilege(req.Action)); err != nil {
+		return permit{}, err
+	}
+	if rules == nil {
+		return v.permitRaw(n, req)
+	}
+	if now, err := v.rulesOf(n); err != nil {
+		return permit{}, err
+	} else if now != nil && !reflect.DeepEqual(now, rules) {
+		return permit{}, v.refuse("the policies of %s, or the groups that they go by, changed during the operation", n.securable())
+	}
+	return v.permitTable(n, req)
+}
