@@ -3,10 +3,18 @@
 import argparse
 import sys
 
-from leveebench import change, load, memory, opening, report, s3, scan, workspace
+from leveebench import change, load, memory, opening, report, s3, scan, workspace, write
 from leveebench.process import BenchmarkError
 
-BENCHMARKS = {"change": change, "load": load, "memory": memory, "open": opening, "s3": s3, "scan": scan}
+BENCHMARKS = {
+    "change": change,
+    "load": load,
+    "memory": memory,
+    "open": opening,
+    "s3": s3,
+    "scan": scan,
+    "write": write,
+}
 
 
 def main() -> None:
