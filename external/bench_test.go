@@ -1,20 +1,11 @@
 package external
 
 import (
-	"context"
 	"fmt"
 	"testing"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/levee/levee/credentials"
 )
-
-type discard struct{}
-
-func (discard) Write(context.Context, arrow.RecordBatch) error { return nil }
-func (discard) Close(context.Context) error                    { return nil }
-func (discard) Abort(context.Context)                          {}
 
 func BenchmarkSchema(b *testing.B) {
 	dir := onDisk(b, map[string]string{"a.csv": numbered(1_000_000)})

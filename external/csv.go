@@ -22,13 +22,13 @@ type csvFormat struct {
 
 	values                textconv.Format
 	nullValue, emptyValue string
-	mode                  csvread.Mode
+	tolerance
 
 	inferSchema, mergeSchema bool
 }
 
 func newCSVFormat() format {
-	return &csvFormat{layout: csvlayout.Options{Dialect: csvread.Dialect{Quote: '"'}}, mode: csvread.FailFast}
+	return &csvFormat{layout: csvlayout.Options{Dialect: csvread.Dialect{Quote: '"'}}}
 }
 
 func (c *csvFormat) distrustingTypes() format {
@@ -36,6 +36,8 @@ func (c *csvFormat) distrustingTypes() format {
 	strict.values.Inferred = true
 	return &strict
 }
+
+func (c *csvFormat) byPosition() bool { return c.layout.Header != csvlayout.Present }
 
 // A csvFile is an open file and its layout.
 type csvFile struct {

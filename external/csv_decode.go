@@ -52,11 +52,22 @@ func (d *csvDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tally,
 	err = d.reader.Reset(f.rows, limit, csvread.Config{
 		Dialect: f.Dialect, Schema: schema, Targets: targets,
 		NullValue: d.nullValue, EmptyValue: d.emptyValue, Format: d.values, Mode: d.mode,
+		OnBad: rejecter(p, t.lines),
 	})
 	if err != nil {
 		return tally{}, &contentError{file: p.Location, reason: err.Error()}
 	}
 	return d.drain(p, f, t, emit)
+}
+
+// rejecter reports the bad rows of p, which start after some lines.
+func rejecter(p piece, lines int64) func(*csvread.RowError) error {
+	if p.rejects == nil {
+		return nil
+	}
+	return func(bad *csvread.RowError) error {
+		return p.reject(BadRecord{Line: lines + bad.Line, Record: bad.Record, Reason: rowError(p, bad, 0, "").fault(), Dropped: bad.Dropped})
+	}
 }
 
 // overrunBytes allows for what the reader buffers beyond the end of a piece.

@@ -1,18 +1,18 @@
 package external
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/levee/levee/external/internal/csvlayout"
-	"github.com/levee/levee/internal/csvread"
 )
 
 func (c *csvFormat) options() []option {
 	dialect := &c.layout.Dialect
-	return []option{
+	return append([]option{
 		{"header", setEither(&c.layout.Header, csvlayout.Present, csvlayout.Absent)},
 		{"sep/delimiter", setSeparator(&dialect.Separator)},
 		{"quote", setCharacter(&dialect.Quote)},
@@ -27,7 +27,6 @@ func (c *csvFormat) options() []option {
 		{"ignoreTrailingWhiteSpace", setBool(&dialect.TrimTrailing)},
 		{"multiLine", setBool(new(bool))}, // a quoted field may always hold line breaks
 		{"encoding/charset", setEncoding(&c.encoding)},
-		{"mode", setMode(&c.mode)},
 		{"inferSchema", setBool(&c.inferSchema)},
 		{"mergeSchema", setBool(&c.mergeSchema)},
 		{"nullValue", setText(&c.nullValue)},
@@ -45,11 +44,8 @@ func (c *csvFormat) options() []option {
 		{"lineSep", nil},
 		{"charToEscapeQuoteEscaping", nil},
 		{"unescapedQuoteHandling", nil},
-		{"badRecordsPath", nil},
-		{"rescuedDataColumn", nil},
-		{"readerCaseSensitive", nil},
 		{"columnNameOfCorruptRecord", nil},
-	}
+	}, c.toleranceOptions()...)
 }
 
 func (c *csvFormat) check() error {
@@ -60,7 +56,7 @@ func (c *csvFormat) check() error {
 	if err := d.Validate(); err != nil {
 		return err
 	}
-	return c.values.Validate()
+	return cmp.Or(c.checkTolerance(), c.values.Validate())
 }
 
 func setSeparator(dst *string) func(string) error {
@@ -83,22 +79,6 @@ func setCharacter(dst *byte) func(string) error {
 			*dst = value[0]
 		default:
 			return errors.New("use one ASCII character other than a line break, or nothing for none")
-		}
-		return nil
-	}
-}
-
-func setMode(dst *csvread.Mode) func(string) error {
-	return func(value string) error {
-		switch strings.ToUpper(value) {
-		case "FAILFAST":
-			*dst = csvread.FailFast
-		case "PERMISSIVE":
-			*dst = csvread.Permissive
-		case "DROPMALFORMED":
-			*dst = csvread.DropMalformed
-		default:
-			return errors.New("use FAILFAST, PERMISSIVE or DROPMALFORMED")
 		}
 		return nil
 	}

@@ -33,15 +33,26 @@ func (e *RowError) Error() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s, line %d", e.File, e.Line)
 	if e.Column != "" {
-		fmt.Fprintf(&b, ", column %q", e.Column)
+		b.WriteByte(',')
+	} else if e.Type != nil || e.Reason != "" {
+		b.WriteByte(':')
+	}
+	return strings.TrimSuffix(b.String()+" "+e.fault(), " ")
+}
+
+// fault says what is wrong, without the file and the line.
+func (e *RowError) fault() string {
+	var parts []string
+	if e.Column != "" {
+		parts = append(parts, fmt.Sprintf("column %q", e.Column))
 	}
 	if e.Type != nil {
-		fmt.Fprintf(&b, ": cannot read %.80q as %s", e.Value, schema.TypeName(e.Type))
+		parts = append(parts, fmt.Sprintf("cannot read %.80q as %s", e.Value, schema.TypeName(e.Type)))
 	}
 	if e.Reason != "" {
-		fmt.Fprintf(&b, ": %s", e.Reason)
+		parts = append(parts, e.Reason)
 	}
-	return b.String()
+	return strings.Join(parts, ": ")
 }
 
 // A contentError reports a file that is wrong as a whole, such as one whose
@@ -63,5 +74,5 @@ func (e *contentError) Error() string {
 func inContent(err error) bool {
 	var row *RowError
 	var content *contentError
-	return errors.As(err, &row) || errors.As(err, &content)
+	return errors.As(err, &row) || errors.As(err, &content) || isCorrupt(err)
 }

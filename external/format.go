@@ -50,6 +50,9 @@ type piece struct {
 	file
 	index        int // of the file, among those being read
 	start, limit int64
+
+	rejects func(BadRecord) error // nil if nobody wants to know; see reject
+	skipped error                 // why the file is left out, once that is known
 }
 
 // toEnd is the limit of a piece that takes the rest of its file.

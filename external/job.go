@@ -3,6 +3,7 @@ package external
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -16,11 +17,16 @@ import (
 // whatever the decoder or the sink says of them, mean nothing. A run that
 // guessed wrong is aborted and done again from the true start, up to the same
 // limit, so the runs after it may still be right.
+//
+// A sink cannot give back part of its rows. So a run that finds a file corrupt
+// after using some of it is spoiled: it looks through its other files, and is
+// done again without all that it found.
 type job struct {
 	format  format
 	schema  *arrow.Schema
 	newSink func() Sink
 	meter   *meter
+	gate    gate // for the bad records of proven runs
 
 	fail context.CancelCauseFunc // stops every worker
 }
@@ -35,6 +41,8 @@ type run struct {
 
 	tallies []tally // of the pieces that were finished
 	counted int64   // bytes added to the meter
+	bad     spool
+	spoiled bool
 	err     error
 }
 
@@ -61,17 +69,20 @@ func (j *job) do(ctx context.Context, plan [][]piece) ([]*run, error) {
 func (j *job) prove(ctx context.Context, runs []*run) error {
 	var offset, lines int64 // how far the proven runs reach into the file they share with the next
 	for i := range runs {
-		if pieces := runs[i].pieces; pieces[0].start != offset {
-			runs[i].abort(ctx)
-			j.meter.add(-runs[i].counted)
-			pieces[0].start = offset
-			runs[i] = j.start(ctx, pieces)
+		if runs[i].pieces[0].start != offset {
+			runs[i] = j.restart(ctx, runs[i], offset)
 		}
-		r := runs[i]
-		<-r.done
+		for <-runs[i].done; runs[i].spoiled && ctx.Err() == nil; <-runs[i].done {
+			runs[i] = j.restart(ctx, runs[i], offset)
+		}
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
+		r := runs[i]
+		if err := r.bad.replay(r.pieces, lines, j.gate.pass); err != nil {
+			return err
+		}
+		r.bad.discard()
 		for k, t := range r.tallies {
 			offset, lines = t.end, lines+t.lines
 			if r.pieces[k].limit == toEnd {
@@ -90,8 +101,15 @@ func (j *job) prove(ctx context.Context, runs []*run) error {
 	return nil
 }
 
+func (j *job) restart(ctx context.Context, r *run, offset int64) *run {
+	r.abort(ctx)
+	j.meter.add(-r.counted)
+	r.pieces[0].start = offset
+	return j.start(ctx, r.pieces)
+}
+
 func (j *job) start(ctx context.Context, pieces []piece) *run {
-	r := &run{pieces: pieces, sink: j.newSink(), done: make(chan struct{})}
+	r := &run{pieces: slices.Clone(pieces), sink: j.newSink(), done: make(chan struct{})}
 	ctx, r.cancel = context.WithCancel(ctx)
 	go func() {
 		defer close(r.done)
@@ -107,42 +125,11 @@ func (j *job) start(ctx context.Context, pieces []piece) *run {
 	return r
 }
 
-// work decodes r's pieces into its sink and closes the sink.
-func (j *job) work(ctx context.Context, r *run) (bySink bool, err error) {
-	d := j.format.newDecoder(j.schema)
-	count := func(total int64) {
-		j.meter.add(total - r.counted)
-		r.counted = total
-	}
-	for p, err := range readAhead(ctx, r.pieces) {
-		if err != nil {
-			return false, err
-		}
-		before := r.counted
-		t, err := d.decode(ctx, p, func(batch arrow.RecordBatch, bytesRead int64) error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if err := r.sink.Write(ctx, batch); err != nil {
-				bySink = true
-				return err
-			}
-			count(before + min(bytesRead, p.size()))
-			return nil
-		})
-		if err != nil {
-			return bySink, err
-		}
-		r.tallies = append(r.tallies, t)
-		count(before + p.size())
-	}
-	return true, r.sink.Close(ctx)
-}
-
 // abort stops the worker and discards its rows, even if ctx is canceled.
 func (r *run) abort(ctx context.Context) {
 	r.cancel()
 	<-r.done
+	r.bad.discard()
 	r.sink.Abort(context.WithoutCancel(ctx))
 }
 

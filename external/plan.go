@@ -29,8 +29,11 @@ func planRuns(ctx context.Context, f format, files []file, schema *arrow.Schema,
 		if c.offset == 0 {
 			continue
 		}
-		group.Go(func() error {
-			offset, err := f.cut(groupCtx, files[c.index], schema, c.offset)
+		group.Go(func() (err error) {
+			var offset int64
+			if in := files[c.index]; !in.skips.any() { // only a whole piece can be left out
+				offset, err = f.cut(groupCtx, in, schema, c.offset)
+			}
 			if err != nil && !inContent(err) { // the worker that meets a bad file reports it, in its turn
 				return err
 			}

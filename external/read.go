@@ -23,6 +23,14 @@ type Sink interface {
 	Abort(ctx context.Context)
 }
 
+// A FileSink is a [Sink] that wants to know where its rows come from.
+type FileSink interface {
+	Sink
+	// BeginFile says that the batches that follow hold the rows that start in
+	// a range of a file's stored bytes.
+	BeginFile(file storage.Object, start, length int64)
+}
+
 // ReadOptions adjust [Source.Read].
 type ReadOptions struct {
 	// Workers is the most sinks that are written at once. Zero means
@@ -35,8 +43,16 @@ type ReadOptions struct {
 	// type would take but alter, such as 007 in a bigint, is then a [*RowError],
 	// and notices name the options that might give better types.
 	Inferred bool
+	// Positions names the column of each field of a CSV file without a header.
+	// Batches then lack the other columns, but for those of key=value folders
+	// and rescuedDataColumn.
+	Positions []string
+	// Rejected gets each record that the mode tolerates: once, in the order of
+	// the files, and from the goroutine that called Read. An error ends the read.
+	Rejected func(BadRecord) error
 
-	runBytes int64 // replaces minRunBytes if not zero
+	tolerance tolerance
+	runBytes  int64 // replaces minRunBytes if not zero
 }
 
 // A ReadResult says what [Source.Read] found.
@@ -52,6 +68,9 @@ type FileResult struct {
 	Dropped  int64 // left out by the mode DROPMALFORMED
 	Nulled   int64 // among Rows, those that the mode PERMISSIVE mended
 	Blank    int64 // rows of bare separators at the end of the file, left out
+	// Skipped is why the options ignoreCorruptFiles or ignoreMissingFiles left out
+	// the whole file, or nil. For a missing file it is an [io/fs.ErrNotExist].
+	Skipped error
 }
 
 // Read decodes files in parallel into batches of the given schema. A file's
@@ -84,11 +103,44 @@ func (s *Source) Read(ctx context.Context, files []storage.Object, schema *arrow
 	if opts.Inferred {
 		f = f.distrustingTypes()
 	}
-	runs, err := readFiles(ctx, f, in, schema, newSink, *opts)
+	if f, err = s.withFolders(f, files, schema); err != nil {
+		return nil, err
+	}
+	if opts.Positions != nil {
+		if schema, err = s.atPositions(f, schema, opts.Positions); err != nil {
+			return nil, err
+		}
+	}
+	own := *opts
+	own.tolerance = toleranceOf(s.format)
+	runs, err := readFiles(ctx, f, in, schema, newSink, own)
 	if err != nil {
 		return nil, err
 	}
 	return s.summarize(files, runs), nil
+}
+
+// atPositions gives the columns that are named, in that order, and then those that f fills without a field.
+func (s *Source) atPositions(f format, columns *arrow.Schema, positions []string) (*arrow.Schema, error) {
+	if !readsByPosition(s.format) || len(positions) == 0 {
+		return nil, errors.New("columns go by position only in CSV files without a header; for files that have one, set enforceSchema to true")
+	}
+	var fields, others []arrow.Field
+	names := columnNames(columns)
+	if folders, ok := f.(*folderFormat); ok {
+		others = slices.Clone(folders.fields)
+	}
+	if i := indexFold(names, toleranceOf(s.format).rescuedColumn); i >= 0 {
+		others = append(others, columns.Field(i))
+	}
+	for k, name := range positions {
+		i := indexFold(names, name)
+		if i < 0 || indexFold(positions, name) < k {
+			return nil, fmt.Errorf("the column %q is not in the table, or is listed twice", name)
+		}
+		fields = append(fields, columns.Field(i))
+	}
+	return withFields(arrow.NewSchema(fields, nil), others), nil
 }
 
 func readFiles(ctx context.Context, f format, files []file, schema *arrow.Schema, newSink func() Sink, opts ReadOptions) ([]*run, error) {
@@ -103,6 +155,7 @@ func readFiles(ctx context.Context, f format, files []file, schema *arrow.Schema
 		return nil, err
 	}
 	j := &job{format: f, schema: schema, newSink: newSink, meter: newMeter(files, opts.Progress)}
+	j.gate = gate{tolerance: opts.tolerance, next: opts.Rejected}
 	return j.do(ctx, plan)
 }
 
@@ -111,18 +164,21 @@ const maxNotices = 20
 
 func (s *Source) summarize(files []storage.Object, runs []*run) *ReadResult {
 	res := &ReadResult{Files: make([]FileResult, len(files))}
-	if slices.ContainsFunc(files, func(obj storage.Object) bool {
-		name, _ := s.Location().Rel(obj.Location)
-		return inPartitionFolder(name)
+	if s.subfolders == enterSubfolders && slices.ContainsFunc(files, func(obj storage.Object) bool {
+		keys, _ := folderPairs(s.Location(), obj.Location)
+		return len(keys) > 0
 	}) {
-		res.Notices = append(res.Notices, partitionCaveat)
+		res.Notices = append(res.Notices, "with recursiveFileLookup, folders named key=value do not become columns")
 	}
 	maybeNull := make([]int64, len(files))
 	for _, r := range runs {
 		for i, t := range r.tallies {
 			p := r.pieces[i]
 			f := &res.Files[p.index]
-			f.Location = p.Location
+			f.Location, f.Skipped = p.Location, p.skipped
+			if p.skipped != nil {
+				res.Notices = append(res.Notices, fmt.Sprintf("a file was skipped: %v", p.skipped))
+			}
 			f.Rows += t.rows
 			f.Dropped += t.dropped
 			f.Nulled += t.nulled

@@ -32,7 +32,7 @@ func readAhead(ctx context.Context, pieces []piece) iter.Seq2[piece, error] {
 			for _, p := range pieces[i+len(queue) : min(i+aheadFiles, len(pieces))] {
 				ready := make(chan result, 1)
 				queue = append(queue, ready)
-				if p.Size > aheadFileBytes || p.Size == 0 || p.Location.Scheme() == "file" {
+				if p.Size > aheadFileBytes || p.Size == 0 || p.skipped != nil || p.Location.Scheme() == "file" {
 					ready <- result{piece: p}
 					continue
 				}

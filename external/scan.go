@@ -26,7 +26,7 @@ func (s *Source) Scan(ctx context.Context, schema *arrow.Schema) (array.RecordRe
 	}
 	if schema == nil {
 		// Rows that were handed out cannot be taken back, so a sample will not do.
-		if schema, err = s.format.schema(ctx, files, everyRow); err != nil {
+		if schema, err = s.infer(ctx, objects, files, everyRow); err != nil {
 			return nil, err
 		}
 	}
@@ -34,8 +34,16 @@ func (s *Source) Scan(ctx context.Context, schema *arrow.Schema) (array.RecordRe
 		return nil, err
 	}
 	schema = withoutRules(schema)
+	f, err := s.withFolders(s.format, objects, schema)
+	if err == nil && s.skips.any() { // nor can the rows of a file that turns out to be corrupt
+		files, err = soundFiles(ctx, f, files, schema)
+	}
+	if err != nil {
+		return nil, err
+	}
+	limit := &gate{tolerance: toleranceOf(s.format)}
 	return arrays.NewReader(schema, func(yield func(arrow.RecordBatch, error) bool) {
-		if err := scanFiles(ctx, s.format.newDecoder(schema), files, yield); err != nil && !errors.Is(err, errScanReleased) {
+		if err := scanFiles(ctx, f.newDecoder(schema), files, limit, yield); err != nil && !errors.Is(err, errScanReleased) {
 			yield(nil, err)
 		}
 	}), nil
@@ -43,7 +51,7 @@ func (s *Source) Scan(ctx context.Context, schema *arrow.Schema) (array.RecordRe
 
 var errScanReleased = errors.New("external: the scan was released")
 
-func scanFiles(ctx context.Context, d decoder, files []file, yield func(arrow.RecordBatch, error) bool) error {
+func scanFiles(ctx context.Context, d decoder, files []file, limit *gate, yield func(arrow.RecordBatch, error) bool) error {
 	emit := func(batch arrow.RecordBatch, _ int64) error {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -55,6 +63,9 @@ func scanFiles(ctx context.Context, d decoder, files []file, yield func(arrow.Re
 		return err
 	}
 	for p, err := range readAhead(ctx, piecesBetween(files, position{}, position{index: len(files)})) {
+		if limit.needed() {
+			p.rejects = limit.pass
+		}
 		if err == nil {
 			_, err = d.decode(ctx, p, emit)
 		}

@@ -27,7 +27,11 @@ type Source struct {
 	scope      *credentials.Scope
 	formatName string
 	format     format
+
 	subfolders subfolderRule
+	filter     filter
+	named      []string // the files of FILES, or nil
+	skips      skipRule
 }
 
 // Open returns the source at the scope's location. It checks the format and
@@ -64,13 +68,25 @@ func (s *Source) Format() string { return s.formatName }
 // Every column is a string unless inferSchema is set. Types are then inferred
 // from a sample, and [Source.Widen] corrects them if a later row disagrees.
 // The modes that tolerate bad rows would hide such a row, so for them Schema
-// reads every row.
+// reads every row. The columns that key=value folders give come last.
 func (s *Source) Schema(ctx context.Context, files []storage.Object) (*arrow.Schema, error) {
 	in, err := s.begin(ctx, files)
 	if err != nil {
 		return nil, err
 	}
-	return s.format.schema(ctx, in, sampleRows)
+	return s.infer(ctx, files, in, sampleRows)
+}
+
+func (s *Source) infer(ctx context.Context, objects []storage.Object, files []file, from evidence) (*arrow.Schema, error) {
+	folders, err := s.folderFields(objects)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := inferSkipping(ctx, files, func(files []file) (*arrow.Schema, error) { return s.format.schema(ctx, files, from) })
+	if err != nil {
+		return nil, err
+	}
+	return withFields(columns, folders), nil
 }
 
 // Widen returns schema with the types that fit every row of files. Call it when
@@ -84,7 +100,11 @@ func (s *Source) Widen(ctx context.Context, files []storage.Object, schema *arro
 	if err != nil {
 		return nil, err
 	}
-	return s.format.widen(ctx, in, schema)
+	f, err := s.withFolders(s.format, files, schema)
+	if err != nil {
+		return nil, err
+	}
+	return inferSkipping(ctx, in, func(files []file) (*arrow.Schema, error) { return f.widen(ctx, files, schema) })
 }
 
 // begin authorizes one operation on objects.
@@ -95,7 +115,7 @@ func (s *Source) begin(ctx context.Context, objects []storage.Object) ([]file, e
 	}
 	files := make([]file, len(objects))
 	for i, obj := range objects {
-		files[i] = file{Object: obj, scope: scope}
+		files[i] = file{Object: obj, scope: scope, skips: s.skips}
 	}
 	return files, nil
 }

@@ -22,8 +22,9 @@ func TestOpenChecksOptions(t *testing.T) {
 		`the nearest is "sep"`:                            {"separator": ";"},
 		`the nearest is "inferSchema"`:                    {"infer_schema": "true"},
 		`header cannot be "yes": use true or false`:       {"header": "yes"},
-		`"badRecordsPath" is not supported`:               {"badRecordsPath": "x"},
-		`"MODIFIEDAFTER" is not supported`:                {"MODIFIEDAFTER": "x"},
+		`"columnNameOfCorruptRecord" is not supported`:    {"columnNameOfCorruptRecord": "x"},
+		`MODIFIEDAFTER cannot be "x"`:                     {"MODIFIEDAFTER": "x"},
+		"maxBadRecords needs":                             {"maxBadRecords": "1", "mode": "failfast"},
 		"only false is supported":                         {"enforceSchema": "true"},
 		"are the same option":                             {"sep": ";", "delimiter": ","},
 		"DROPMALFORMED":                                   {"mode": "lenient"},
@@ -58,7 +59,7 @@ func TestFiles(t *testing.T) {
 		{name: "subfolder", files: "a 2024/b", err: words(`"2024/b"`, "recursiveFileLookup")},
 		{name: "subfolder read", files: "a z a.d/b/c a.d/_x/y", recursive: "true", want: "a a.d/b/c z"},
 		{name: "subfolder left out", files: "a 2024/b", recursive: "false", want: "a"},
-		{name: "partitions", files: "day=1/a", err: words("key=value", "recursiveFileLookup")},
+		{name: "partitions", files: "day=1/a day=2/b", want: "day=1/a day=2/b"},
 		{name: "table", files: "Day=1/a _delta_log/0.json b", err: words("is a Delta table")},
 		{name: "table below", files: "a t/u/_delta_log/0.json t/u/b", recursive: "true", err: words(`"t/u"`, "is a Delta table")},
 		{name: "empty", err: words("no source files", "does not exist or is an empty folder")},
@@ -104,7 +105,7 @@ func TestPartitionFoldersGetANotice(t *testing.T) {
 	scope, _ := inMemory(t, map[string]string{"day=1/a.csv": "1,a\n"})
 	var l loader
 	must(l.load(t.Context(), t, must(Open(scope, "csv", settings{"recursiveFileLookup": "true"})), idName))
-	if !slices.Equal(l.result.Notices, []string{partitionCaveat}) {
+	if !slices.Equal(l.result.Notices, []string{"with recursiveFileLookup, folders named key=value do not become columns"}) {
 		t.Errorf("notices = %q", l.result.Notices)
 	}
 }

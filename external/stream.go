@@ -21,6 +21,7 @@ import (
 type file struct {
 	storage.Object
 	scope   *credentials.Scope
+	skips   skipRule
 	fetched []byte // all its stored bytes, if they were read ahead
 	// likelyEnd, unless 0, is as far as its reader expects to go. An object store
 	// sends all that it is asked for, so the rest is asked for only if it is read.
@@ -58,13 +59,14 @@ func (f file) decompressor() decompressor {
 // A stream is the content of a file, decompressed. It ends with io.EOF only if
 // the file was whole; no other error of its can be taken for the end.
 type stream struct {
+	file    storage.Location
 	stored  storedBytes
 	content io.ReadCloser
 }
 
 // open streams the listed version of f from offset, which is 0 if f is compressed.
 func (f file) open(ctx context.Context, offset int64) (*stream, error) {
-	s := &stream{stored: storedBytes{ctx: ctx, length: f.Size - offset, body: io.NopCloser(strings.NewReader(""))}}
+	s := &stream{file: f.Location, stored: storedBytes{ctx: ctx, length: f.Size - offset, body: io.NopCloser(strings.NewReader(""))}}
 	s.content = io.NopCloser(&s.stored)
 	if s.stored.length <= 0 {
 		return s, nil
@@ -76,7 +78,7 @@ func (f file) open(ctx context.Context, offset int64) (*stream, error) {
 	if decompress := f.decompressor(); decompress != nil {
 		if s.content, err = decompress(&s.stored); err != nil {
 			_ = s.stored.body.Close()
-			return nil, fmt.Errorf("decompress %s: %w", f.Location, err)
+			return nil, fmt.Errorf("decompress %s: %w", f.Location, s.blame(err))
 		}
 	}
 	return s, nil
@@ -126,10 +128,24 @@ var errCutShort = errors.New("the file is cut short")
 
 func (s *stream) Read(p []byte) (int, error) {
 	n, err := s.content.Read(p)
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errCutShort
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = s.blame(err)
 	}
 	return n, err
+}
+
+// blame takes an error for damage only if storage gave all that was asked of it.
+func (s *stream) blame(err error) error {
+	if s.stored.failure != nil {
+		err = s.stored.failure
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		err = errCutShort
+	}
+	if s.stored.failure != nil {
+		return err
+	}
+	return corrupt(s.file, err)
 }
 
 // close drops its errors: nothing was written, and the stream is often left unfinished.
@@ -143,16 +159,21 @@ type storedBytes struct {
 	ctx          context.Context
 	body         io.ReadCloser
 	read, length int64
+	failure      error // of storage or the context
 }
 
 func (b *storedBytes) Read(p []byte) (int, error) {
 	if err := b.ctx.Err(); err != nil {
+		b.failure = err
 		return 0, err
 	}
 	n, err := b.body.Read(p)
 	b.read += int64(n)
 	if errors.Is(err, io.EOF) && b.read < b.length {
 		err = errCutShort
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		b.failure = err
 	}
 	return n, err
 }
