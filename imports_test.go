@@ -7,11 +7,12 @@ import (
 	"testing"
 )
 
-const module = "github.com/levee/levee/"
+const module = "github.com/levee/levee"
 
-// layers run from the top down. A package may import those below it.
+// layers run from the top down. A package may import those below it. The root
+// package is "".
 var layers = []string{
-	"examples", "bench", "arrowv15", "cmd", "server", "query", "catalog",
+	"interop", "examples", "bench", "arrowv15", "cmd", "server", "query", "", "catalog",
 	"copyinto", "managed", "external", "delta", "credentials", "storage", "internal",
 }
 
@@ -26,7 +27,7 @@ func goList(t *testing.T, args ...string) []string {
 
 func layerOf(t *testing.T, path string) int {
 	t.Helper()
-	top, _, _ := strings.Cut(strings.TrimPrefix(path, module), "/")
+	top, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(path, module), "/"), "/")
 	layer := slices.Index(layers, top)
 	if layer < 0 {
 		t.Errorf("%s is in no layer", path)
@@ -64,5 +65,13 @@ func TestDataPackagesGoThroughAScope(t *testing.T) {
 				t.Errorf("%s imports %s", paths[0], direct)
 			}
 		}
+	}
+}
+
+func TestTheCatalogNeedsNoCgo(t *testing.T) {
+	t.Setenv("CGO_ENABLED", "1") // or else go list leaves the files out
+	format := `{{if and .CgoFiles (not .Standard)}}{{.ImportPath}}{{end}}`
+	if found := strings.Join(goList(t, "-deps", "-f", format, ".", "./catalog"), " "); found != "" {
+		t.Errorf("the root package and the catalog reach cgo in %s", found)
 	}
 }

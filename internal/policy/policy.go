@@ -192,7 +192,8 @@ func (e *Enforcer) Needs(shown []int) []int {
 
 // Apply takes the table's columns, of which those in Needs are set. It returns the
 // rows that the reader may see, in the same form, with only the shown columns set.
-// The filter and every mask see the stored values.
+// The filter and every mask see the stored values. The result is a copy whose
+// buffers hold nothing else: a reader's may hold other rows and other columns.
 func (e *Enforcer) Apply(stored []arrow.Array, rows int, shown []int) (visible []arrow.Array, visibleRows int, err error) {
 	if e.filter != nil {
 		if stored, rows, err = e.keepPassing(stored, rows); err != nil {
@@ -201,13 +202,16 @@ func (e *Enforcer) Apply(stored []arrow.Array, rows int, shown []int) (visible [
 	}
 	visible = make([]arrow.Array, len(stored))
 	for _, column := range shown {
-		if visible[column] = stored[column]; e.masks[column] != nil {
-			masked, err := e.masks[column].eval(stored, rows)
-			if err != nil {
+		if visible[column] != nil {
+			continue
+		}
+		values := stored[column]
+		if mask := e.masks[column]; mask != nil {
+			if values, err = mask.eval(stored, rows); err != nil {
 				return nil, 0, err
 			}
-			visible[column] = arrays.Scrub(arrays.Relabel(masked, stored[column].DataType()))
 		}
+		visible[column] = arrays.Scrub(arrays.Relabel(values, stored[column].DataType()))
 	}
 	return visible, rows, nil
 }
@@ -220,9 +224,12 @@ func (e *Enforcer) keepPassing(stored []arrow.Array, rows int) ([]arrow.Array, i
 	passing := slices.DeleteFunc(arrays.Sequence(rows), func(row int32) bool {
 		return verdicts.IsNull(int(row)) || !verdicts.(*array.Boolean).Value(int(row))
 	})
+	if len(passing) == rows {
+		return stored, rows, nil
+	}
 	kept := make([]arrow.Array, len(stored))
 	for i, column := range stored {
-		if column != nil { // copied even if all pass: its buffers may hold other rows
+		if column != nil {
 			kept[i] = arrays.Take(column, passing)
 		}
 	}

@@ -1,0 +1,104 @@
+package levee
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/copyinto"
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/external"
+)
+
+// A Source is the files that [Session.CopyInto] loads.
+type Source struct {
+	// Path is that of a file or a folder, or its URL.
+	Path string
+	// Format defaults to "csv". It and its Options are those of [external.Open].
+	Format  string
+	Options map[string]string
+	// Credential is as in [catalog.PathOptions].
+	Credential string
+}
+
+// CopyInto is [copyinto.Load]: it loads the files that the table has not loaded
+// yet. It takes READ FILES on the source and MODIFY on the table, which may be
+// protected. The Lake's logger and hooks take the place of opts.Table.
+//
+// A missing table is created as a managed one, which takes CREATE TABLE. Its name
+// appears only once it is loaded. If several callers race to create it, the
+// others load into the winner's.
+func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts *copyinto.LoadOptions) (*copyinto.Result, error) {
+	var load copyinto.LoadOptions
+	if opts != nil {
+		load = *opts
+	}
+	source, err := s.openSource(from)
+	if err != nil {
+		return nil, err
+	}
+	t, err := s.resolve(ctx, table, credentials.Write)
+	if mayBeMissing(err) {
+		result, createErr := s.createFrom(ctx, table, source, load)
+		if !errors.Is(createErr, catalog.ErrExists) {
+			return result, createErr
+		}
+		t, err = s.resolve(ctx, table, credentials.Write)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if t.files != nil {
+		return nil, t.needsDelta("COPY INTO")
+	}
+	hooks, err := t.appendOptions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	load.Table = *hooks
+	result, err := copyinto.Load(ctx, t.scope, source, &load)
+	return result, t.concealDamage(ctx, err)
+}
+
+func (s *Session) openSource(from Source) (*external.Source, error) {
+	if from.Path == "" {
+		return nil, errors.New("levee: the source has no Path")
+	}
+	scope, err := s.client.Path(from.Path, &catalog.PathOptions{Credential: from.Credential})
+	if err != nil {
+		return nil, err
+	}
+	return external.Open(scope, cmp.Or(from.Format, "csv"), from.Options)
+}
+
+func mayBeMissing(err error) bool {
+	denied, ok := errors.AsType[*catalog.DeniedError](err)
+	return ok && denied.Hidden || errors.Is(err, catalog.ErrNotFound)
+}
+
+var errNoCommit = errors.New("the load made no table")
+
+// createFrom loads a table before it has a name. AfterCommit hears of that only
+// if it gets one, for otherwise the files are deleted.
+func (s *Session) createFrom(ctx context.Context, table string, source *external.Source, opts copyinto.LoadOptions) (result *copyinto.Result, err error) {
+	var commits []delta.CommitEvent
+	opts.Table = s.lake.tables
+	opts.Table.AfterCommit = func(_ context.Context, commit delta.CommitEvent) { commits = append(commits, commit) }
+	_, err = s.client.CreateTable(ctx, table, catalog.TableDefinition{Fill: func(ctx context.Context, scope *credentials.Scope) (err error) {
+		if result, err = copyinto.Load(ctx, scope, source, &opts); err == nil && len(commits) == 0 {
+			return errNoCommit
+		}
+		return err
+	}})
+	if err != nil && !errors.Is(err, errNoCommit) {
+		return nil, err
+	}
+	if hook := s.lake.tables.AfterCommit; hook != nil {
+		for _, commit := range commits {
+			hook(ctx, commit)
+		}
+	}
+	return result, nil
+}

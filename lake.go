@@ -1,0 +1,81 @@
+// Package levee is Delta Lake for Go programs, with governance built in.
+//
+// [Open] a metastore, and [Lake.As] gives a [Session] that reads and writes
+// tables by name for one principal, under its grants, row filters and masks. A
+// program that needs no catalog can use package delta alone.
+//
+// Inside one process this stops mistakes. It cannot stop code that holds the
+// Lake, the metastore's files or the storage keys.
+package levee
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/storage"
+)
+
+// Options configure a Lake. The hooks and the logger are the host program's:
+// no filter or mask applies to what they get.
+type Options struct {
+	// StorageRoot is where a new metastore keeps managed tables: a path or URL.
+	// For SQLite it defaults to the metastore's own folder; PostgreSQL needs it.
+	// An existing metastore must have the same, if it is set.
+	StorageRoot string
+	// RootCredential reaches the StorageRoot. Nil means the process's own identity.
+	RootCredential *credentials.StorageCredential
+	// Providers open cloud storage, such as s3store's and azstore's.
+	Providers []storage.Provider
+
+	// Logger gets what goes wrong without failing an operation, and the causes
+	// that are kept from the readers of a filtered or masked table. Nil discards it.
+	Logger *slog.Logger
+	// Audit is called with every decision and change, after it is stored.
+	Audit func(context.Context, catalog.AuditEvent)
+	// BeforeCommit and AfterCommit are those of [delta.Options], for all that a
+	// Session and the handles from [Session.Table] write.
+	BeforeCommit func(context.Context, delta.CommitEvent) error
+	AfterCommit  func(context.Context, delta.CommitEvent)
+}
+
+// A Lake is an open metastore. It is safe for concurrent use, also beside other
+// processes. Whoever holds it can act as anyone, so give other code a Session.
+type Lake struct {
+	metastore *catalog.Metastore
+	tables    delta.Options
+}
+
+// Open opens the metastore in a folder, or at a postgres:// URL. If there is none
+// it makes one, with the user "admin" and the schema "main.default".
+func Open(ctx context.Context, address string, opts *Options) (*Lake, error) {
+	if opts == nil {
+		opts = &Options{}
+	}
+	metastore, err := catalog.Open(ctx, address, &catalog.Options{
+		StorageRoot:    opts.StorageRoot,
+		RootCredential: opts.RootCredential,
+		Providers:      opts.Providers,
+		Audit:          opts.Audit,
+	})
+	if err != nil {
+		return nil, err
+	}
+	tables := delta.Options{Logger: opts.Logger, BeforeCommit: opts.BeforeCommit, AfterCommit: opts.AfterCommit}
+	if tables.Logger == nil {
+		tables.Logger = slog.New(slog.DiscardHandler)
+	}
+	return &Lake{metastore, tables}, nil
+}
+
+// As returns a Session for a user or service principal. It does no I/O, and one
+// that does not exist is refused everything.
+func (l *Lake) As(principal credentials.Principal) *Session {
+	client := l.metastore.As(principal)
+	return &Session{Client: client, client: client, lake: l}
+}
+
+// Close closes the metastore. Its sessions and their tables stop working.
+func (l *Lake) Close() error { return l.metastore.Close() }

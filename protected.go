@@ -1,0 +1,86 @@
+package levee
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/copyinto"
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
+)
+
+// refuse denies a feature of a protected table.
+func (t *target) refuse(ctx context.Context, action credentials.Action, feature string) error {
+	// The metastore never grants such a table's files. Asking puts that in the audit log.
+	request := credentials.Request{Principal: t.scope.Principal(), Action: action, Location: t.scope.Location(), Table: t.name}
+	_, _ = t.lake.metastore.Authorize(ctx, request)
+	return &catalog.DeniedError{
+		Principal: request.Principal,
+		Object:    catalog.Table(t.name),
+		Reason:    fmt.Sprintf("table %s has a row filter or a column mask, which rules out %s", t.name, feature),
+	}
+}
+
+// revealable are the kinds of failure that say nothing of a table's rows.
+var revealable = []error{
+	context.Canceled, context.DeadlineExceeded, fs.ErrPermission, fs.ErrNotExist, errors.ErrUnsupported,
+	delta.ErrOutcomeUnknown, delta.ErrNoTable, delta.ErrCorrupt, copyinto.ErrCorruptLedger,
+}
+
+// conceal replaces an error from the files of a protected table, since it may
+// quote a row, a statistic, or the partition values in a file's name. Nothing of
+// it stays in the chain but its kind. The cause goes to the host's logger.
+func (t *target) conceal(ctx context.Context, err error) error {
+	if err == nil || t.rules == nil {
+		return err
+	}
+	if denied, ok := errors.AsType[*catalog.DeniedError](err); ok && denied.Privilege != "" {
+		return denied
+	}
+	t.lake.tables.Logger.WarnContext(ctx, "the files of a protected table failed", "table", t.name, "principal", t.scope.Principal(), "error", err)
+	kind := errors.New("its files cannot be read")
+	for _, known := range revealable {
+		if errors.Is(err, known) {
+			kind = known
+			break
+		}
+	}
+	return fmt.Errorf("levee: %s: %w (the table has a row filter or a column mask, so the details are withheld)", t.name, kind)
+}
+
+// concealDamage is conceal for adding rows to a Delta table. That reads no stored
+// row, so its errors are about the caller's own unless the log is damaged.
+func (t *target) concealDamage(ctx context.Context, err error) error {
+	if errors.Is(err, delta.ErrCorrupt) || errors.Is(err, copyinto.ErrCorruptLedger) {
+		return t.conceal(ctx, err)
+	}
+	return err
+}
+
+// appendOptions are those of a Delta table that is added to. A protected one
+// keeps its columns, as its policies were checked against their types.
+func (t *target) appendOptions(ctx context.Context) (*delta.Options, error) {
+	opts := t.lake.tables
+	if t.rules == nil {
+		return &opts, nil
+	}
+	snapshot, err := t.latest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	opts.BeforeCommit = func(ctx context.Context, commit delta.CommitEvent) error {
+		if !arrow.TypeEqual(arrow.StructOf(commit.Schema.Fields()...), arrow.StructOf(snapshot.Schema().Fields()...)) {
+			return t.refuse(ctx, credentials.Write, "a change of its columns")
+		}
+		if hook := t.lake.tables.BeforeCommit; hook != nil {
+			return hook(ctx, commit)
+		}
+		return nil
+	}
+	return &opts, nil
+}

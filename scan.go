@@ -1,0 +1,86 @@
+package levee
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/structs"
+)
+
+// ScanOptions narrow a scan.
+type ScanOptions struct {
+	// Columns are the ones to read, in this order, ignoring case. Nil reads all.
+	Columns []string
+	// Where is a predicate in Spark SQL. It may use current_user() and
+	// is_account_group_member('name').
+	Where string
+	// Args are the values of its ? marks in order, or sql.Named ones for :name.
+	Args []any
+	// Limit is the most rows to return, if it is above zero.
+	Limit int64
+	// Version, or else AsOf, reads a Delta table as it was. Both are refused for
+	// a protected table.
+	Version *int64
+	AsOf    *time.Time
+}
+
+// Scan streams the rows of a table of any format. Release the reader when done,
+// and check its Err. Its batches stay valid, and need not be released.
+//
+// The row filter and the masks apply first, to everyone. So Where and Limit see
+// only the rows and values that the principal may.
+func (s *Session) Scan(ctx context.Context, table string, opts *ScanOptions) (array.RecordReader, error) {
+	if opts == nil {
+		opts = &ScanOptions{}
+	}
+	v, err := s.openVersion(ctx, table, opts)
+	if err != nil {
+		return nil, err
+	}
+	return v.scan(ctx, opts)
+}
+
+// ScanRows is [Session.Scan] into structs, by the rules of [delta.SchemaOf]. It
+// reads only the columns that T has fields for, so opts must not list any.
+//
+// Each loop over the result is a scan of its own, which ends with the loop or
+// with its first error. The rows are the caller's to keep.
+func ScanRows[T any](ctx context.Context, s *Session, table string, opts *ScanOptions) iter.Seq2[T, error] {
+	var given ScanOptions
+	if opts != nil {
+		given = *opts
+	}
+	return func(yield func(T, error) bool) {
+		rows, err := scanFields[T](ctx, s, table, given)
+		if err != nil {
+			yield(*new(T), err)
+			return
+		}
+		defer rows.Release()
+		delta.DecodeRows[T](rows)(yield)
+	}
+}
+
+func scanFields[T any](ctx context.Context, s *Session, table string, opts ScanOptions) (array.RecordReader, error) {
+	if opts.Columns != nil {
+		return nil, errors.New("levee: the struct's fields choose the columns, so ScanOptions.Columns must be nil")
+	}
+	v, err := s.openVersion(ctx, table, &opts)
+	if err != nil {
+		return nil, err
+	}
+	decoder, err := structs.NewDecoder[T](v.columns)
+	if err != nil {
+		return nil, v.scanFailed(err)
+	}
+	opts.Columns = decoder.Columns()
+	return v.scan(ctx, &opts)
+}
+
+func (v *version) scanFailed(err error) error { return fmt.Errorf("levee: scan %s: %w", v.name, err) }

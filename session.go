@@ -1,0 +1,135 @@
+package levee
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/policy"
+)
+
+// A Session acts for one principal. It is safe for concurrent use, holds nothing
+// that needs closing, and has every call judged afresh.
+//
+// The table of a call is a name, such as "main.sales.orders". If it has a slash
+// it is the path or URL of a Delta table, under the rules of [catalog.Client.Path].
+//
+// Reading takes SELECT, and writing MODIFY too, each with USE CATALOG and USE
+// SCHEMA. A refusal matches fs.ErrPermission. What a table's format cannot do
+// matches errors.ErrUnsupported.
+//
+// A table with a row filter or a column mask is protected: it can be scanned at
+// its latest version and added to, and nothing else reaches its rows.
+type Session struct {
+	*catalog.Client
+	// client says who acts. Anyone can assign to the field above.
+	client *catalog.Client
+	lake   *Lake
+}
+
+// A target is a table that a principal may act on. The scope of one with rules
+// reaches the stored rows, and must never leave this package.
+type target struct {
+	lake  *Lake
+	name  string // or path
+	scope *credentials.Scope
+	rules *policy.Rules      // nil unless it is protected
+	files *catalog.TableInfo // nil for Delta
+}
+
+func isPath(table string) bool { return strings.Contains(filepath.ToSlash(table), "/") }
+
+func (s *Session) resolve(ctx context.Context, table string, action credentials.Action) (*target, error) {
+	if isPath(table) {
+		scope, err := s.client.Path(table, nil)
+		return &target{lake: s.lake, name: table, scope: scope}, err
+	}
+	found, err := s.lake.metastore.Resolve(ctx, s.client.Principal(), table, action)
+	if errors.Is(err, catalog.ErrInvalid) && action == credentials.Read {
+		if o, _ := s.client.Get(ctx, catalog.Table(table)); o != nil && o.Kind == catalog.KindView {
+			return nil, fmt.Errorf("levee: %s is a view, and views cannot be read yet: %w", o.Name, errors.ErrUnsupported)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	t := &target{lake: s.lake, name: found.Name, scope: found.Scope, rules: found.Rules}
+	if found.Table.Format != "delta" {
+		t.files = found.Table
+	}
+	return t, nil
+}
+
+// reader describes the principal to current_user and its like.
+func (t *target) reader(ctx context.Context) (*policy.Rules, error) {
+	principal := t.scope.Principal()
+	groups, err := t.lake.metastore.As(principal).Groups(ctx, principal)
+	if err != nil {
+		return nil, err
+	}
+	reader := &policy.Rules{User: string(principal)}
+	for _, group := range groups {
+		reader.Groups = append(reader.Groups, string(group))
+	}
+	return reader, nil
+}
+
+// openDelta takes a Delta target, protected or not.
+func (t *target) openDelta(ctx context.Context, opts *delta.Options) (*delta.Table, error) {
+	table, err := delta.Open(ctx, t.scope, opts)
+	return table, t.conceal(ctx, err)
+}
+
+// openRaw is for a feature that would show or touch the rows as they are stored.
+func (t *target) openRaw(ctx context.Context, action credentials.Action, feature string) (*delta.Table, error) {
+	if t.rules != nil {
+		return nil, t.refuse(ctx, action, feature)
+	}
+	if t.files != nil {
+		return nil, t.needsDelta(feature)
+	}
+	return t.openDelta(ctx, &t.lake.tables)
+}
+
+func (t *target) needsDelta(feature string) error {
+	return fmt.Errorf("levee: %s is a %s table, and %s needs Delta: %w", t.name, t.files.Format, feature, errors.ErrUnsupported)
+}
+
+func (t *target) openFiles() (*external.Source, error) {
+	return external.Open(t.scope, t.files.Format, t.files.Options)
+}
+
+func (s *Session) openRaw(ctx context.Context, table string, action credentials.Action, feature string) (*delta.Table, error) {
+	t, err := s.resolve(ctx, table, action)
+	if err != nil {
+		return nil, err
+	}
+	return t.openRaw(ctx, action, feature)
+}
+
+// Table opens a Delta table for all that package delta can do. It is refused for
+// a protected table.
+//
+// Each operation of the handle is judged afresh, so it stops working when a grant
+// is revoked or a filter or mask is set. It follows the table through a rename,
+// and it reads only new commits, where a Session's calls open the log each time.
+func (s *Session) Table(ctx context.Context, table string) (*delta.Table, error) {
+	return s.openRaw(ctx, table, credentials.Read, "a raw handle")
+}
+
+// Columns gives a table's schema. It takes SELECT.
+func (s *Session) Columns(ctx context.Context, table string) (*arrow.Schema, error) {
+	v, err := s.openVersion(ctx, table, &ScanOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return v.columns, nil
+}
