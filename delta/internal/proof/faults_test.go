@@ -130,8 +130,10 @@ func (o outage) at(index int) func(storagetest.Call) storagetest.Fault {
 	}
 }
 
+var outages = []outage{{storagetest.FailAfter, true}, {storagetest.FailAfter, false}, {storagetest.FailBefore, true}, {storagetest.FailBefore, false}}
+
 func TestEachStorageCallFails(t *testing.T) {
-	outages := []outage{{storagetest.FailAfter, true}, {storagetest.FailAfter, false}, {storagetest.FailBefore, true}, {storagetest.FailBefore, false}}
+	outages := outages
 	if testing.Short() {
 		outages = outages[:1]
 	}
@@ -173,6 +175,9 @@ func newTrial(t *testing.T, s setup, op operation) *trial {
 		t.Fatal(err)
 	}
 	tr.calls = len(probe.Calls())
+	if op.name != "set properties" && !checkChecksum(t, table.Scope(), latest(t, table)) { // that one numbers old files
+		t.Error("there is no checksum")
+	}
 	tr.after = must(scanRows(t, latest(t, table), ""))(t)
 	if op.removesRows && slices.Equal(tr.before, tr.after) {
 		t.Fatal("the operation changed no row")
@@ -218,4 +223,34 @@ func (tr *trial) fail(t *testing.T, decide func(storagetest.Call) storagetest.Fa
 	now = latest(t, open(t, table.Scope()))
 	wantRows(t, now, "", tr.after)
 	checkChecksum(t, table.Scope(), now)
+}
+
+// A first load is two versions, and a failure may leave the first alone.
+func TestEachStorageCallOfAFirstLoadFails(t *testing.T) {
+	load := func(t *testing.T, store storage.Store) error {
+		table, err := delta.Prepare(t.Context(), scopeOn(t, store), someRows().Schema(), nil)
+		if err != nil {
+			return err
+		}
+		return errorOf(table.Once("job", 1).Append(t.Context(), someRows(), nil))
+	}
+	synctest.Test(t, func(t *testing.T) {
+		clean := storagetest.NewProbe(storage.NewMemory())
+		must(0, load(t, clean))(t)
+		for _, o := range outages {
+			for index := range clean.Calls() {
+				t.Logf("call %d meets %+v", index, o)
+				probe := storagetest.NewProbe(storage.NewMemory())
+				probe.Inject(o.at(index))
+				err := load(t, probe)
+				probe.Reset()
+				_, missing := scopeOn(t, probe).Stat(t.Context(), "_delta_log/00000000000000000001.json")
+				if (err == nil) != (missing == nil) && !errors.Is(err, delta.ErrOutcomeUnknown) {
+					t.Fatalf("the load gave %v, and its version %v", err, missing)
+				}
+				must(0, load(t, probe))(t)
+				wantRows(t, latest(t, open(t, scopeOn(t, probe))), "", []row{{1, 1, 50, null}, {9, 1, 51, null}})
+			}
+		}
+	})
 }

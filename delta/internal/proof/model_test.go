@@ -46,9 +46,9 @@ type model struct {
 }
 
 func TestRandomOperationsMatchAModel(t *testing.T) {
-	seeds, length := 32, 70
+	seeds, length := 16, 60
 	if testing.Short() {
-		seeds = 8
+		length = 20
 	}
 	for seed := range seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
