@@ -15,7 +15,7 @@ import (
 	"github.com/levee/levee/storage/s3store"
 )
 
-// principal is who the command acts as, with the process's own access.
+// principal is who a command without a metastore acts as, with the process's own access.
 const principal = "admin"
 
 // providers are shared by a command's source and table, so that it signs in once.
@@ -46,22 +46,13 @@ func operands(names ...string) cobra.PositionalArgs {
 	}
 }
 
-// tableScope resolves a TABLE argument.
-func tableScope(table string) (*credentials.Scope, error) {
-	parts := strings.Split(table, ".")
-	if len(parts) == 3 && !slices.Contains(parts, "") && !strings.ContainsAny(table, `/\`) {
-		return nil, usagef("%s has the form catalog.schema.table, and tables have no names yet; for a path, write ./%s", table, table)
-	}
-	return ambientScope(table)
-}
-
 // ambientScope reaches a path or URL with the process's own access.
 func ambientScope(path string) (*credentials.Scope, error) {
 	return credentials.Ambient(principal, path, providers...)
 }
 
 func openTable(ctx context.Context, table string) (*delta.Table, error) {
-	scope, err := tableScope(table)
+	scope, err := ambientScope(table)
 	if err != nil {
 		return nil, err
 	}

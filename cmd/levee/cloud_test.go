@@ -28,7 +28,7 @@ func TestCloudAndLocalPathsMix(t *testing.T) {
 	for i, source := range []string{s3.root + file, azure.root + "in/", dir} {
 		for _, lake := range []string{s3.root, azure.root, t.TempDir() + string(filepath.Separator)} {
 			table := fmt.Sprintf("%st%d", lake, i)
-			both.levee(t, "copy", source, table, "--partition-by", "part")
+			both.runLevee(t, "copy", source, table, "--partition-by", "part")
 			if n := both.countRows(t, table); n != rows {
 				t.Errorf("%d rows from %s in %s, want %d", n, source, table, rows)
 			}
@@ -39,14 +39,14 @@ func TestCloudAndLocalPathsMix(t *testing.T) {
 func TestCloudRerunByAliasLoadsNothing(t *testing.T) {
 	inEachCloud(t, func(t *testing.T, b bucket) {
 		b.put(t, "in/1.csv", sourceText(0, 10))
-		b.levee(t, "copy", b.root+"in", b.root+"t")
+		b.runLevee(t, "copy", b.root+"in", b.root+"t")
 		for _, source := range []string{b.alias + "in/", b.alias + "in/1.csv"} {
-			if out := b.levee(t, "copy", source, b.alias+"t/"); !strings.Contains(out, "skipped 1 file already loaded") {
+			if out := b.runLevee(t, "copy", source, b.alias+"t/"); !strings.Contains(out, "skipped 1 file already loaded") {
 				t.Errorf("from %s: %s", source, out)
 			}
 		}
 		b.put(t, "in/2.csv", sourceText(10, 25))
-		b.levee(t, "copy", b.alias+"in", b.alias+"t")
+		b.runLevee(t, "copy", b.alias+"in", b.alias+"t")
 		if rows, versions := b.countRows(t, b.root+"t"), b.countVersions(t, b.alias+"t"); rows != 25 || versions != 3 {
 			t.Errorf("%d rows in %d versions, want 25 in 3", rows, versions)
 		}
@@ -90,7 +90,7 @@ func TestCloudWritersBesideDeltaRS(t *testing.T) {
 	for load := range loads {
 		b.put(t, source(load), sourceText(load*rowsEach, (load+1)*rowsEach))
 	}
-	b.levee(t, "copy", b.root+source(0), table, "--schema", sourceSchema)
+	b.runLevee(t, "copy", b.root+source(0), table, "--schema", sourceSchema)
 
 	peerCommits := make(chan struct{})
 	signal := sync.OnceFunc(func() { close(peerCommits) })
@@ -128,7 +128,7 @@ func TestCloudWritersBesideDeltaRS(t *testing.T) {
 	if rows, versions := b.countRows(t, table), b.countVersions(t, table); rows != loads*rowsEach+appends || versions != 1+loads+appends {
 		t.Errorf("%d rows in %d versions after %d loads of %d rows and %d appends of one", rows, versions, loads, rowsEach, appends)
 	}
-	if out := b.levee(t, "copy", b.root+"in", table); !strings.HasPrefix(out, "Nothing to load") {
+	if out := b.runLevee(t, "copy", b.root+"in", table); !strings.HasPrefix(out, "Nothing to load") {
 		t.Errorf("the ledger lost files: %s", out)
 	}
 }
@@ -197,7 +197,7 @@ func TestCloudSecretsAreNotShown(t *testing.T) {
 				b.start(t, "scan", strings.Replace(table, "://", "://user:"+malformed+"@", 1)),
 				b.start(t, "copy", source, strings.Replace(table, "cli-", "absent-", 1)),
 			}
-			shown := b.levee(t, "copy", source, table) + b.levee(t, "history", table, "--format", "jsonl") + b.storedText(t, table)
+			shown := b.runLevee(t, "copy", source, table) + b.runLevee(t, "history", table, "--format", "jsonl") + b.storedText(t, table)
 			for _, p := range failing {
 				shown += p.failure(t)
 			}

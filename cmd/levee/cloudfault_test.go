@@ -47,7 +47,7 @@ func (l faultyLoad) requests() (log string, faults int) {
 // checkLandedOnce wants the table's creation, one load, and a ledger that knows it.
 func (b bucket) checkLandedOnce(t *testing.T, l faultyLoad, rows int) {
 	t.Helper()
-	rerun := b.levee(t, "copy", b.root+"in", l.table)
+	rerun := b.runLevee(t, "copy", b.root+"in", l.table)
 	if n := b.countRows(t, l.table); n != rows || !strings.HasPrefix(rerun, "Nothing to load into "+l.table+", version 1;") {
 		t.Errorf("%s: %d rows, want %d; a rerun says: %s", l.name, n, rows, rerun)
 	}

@@ -156,7 +156,7 @@ func isCloudVariable(name string) bool {
 	return strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "AZURE_")
 }
 
-func (b bucket) levee(t *testing.T, args ...string) string {
+func (b bucket) runLevee(t *testing.T, args ...string) string {
 	t.Helper()
 	return b.start(t, args...).output(t)
 }
@@ -164,12 +164,12 @@ func (b bucket) levee(t *testing.T, args ...string) string {
 // countRows fails unless the table's ids are 0, 1, 2 and so on, each once.
 func (b bucket) countRows(t *testing.T, table string) int {
 	t.Helper()
-	return countIDs(t, b.levee(t, "scan", table, "--columns", "id", "--format", "csv"))
+	return countIDs(t, b.runLevee(t, "scan", table, "--columns", "id", "--format", "csv"))
 }
 
 func (b bucket) countVersions(t *testing.T, table string) int {
 	t.Helper()
-	return strings.Count(b.levee(t, "history", table, "--format", "jsonl"), "\n")
+	return strings.Count(b.runLevee(t, "history", table, "--format", "jsonl"), "\n")
 }
 
 // failure waits for the process to fail and returns all that it printed.

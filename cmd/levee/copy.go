@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/levee/levee/copyinto"
-	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/render"
@@ -26,7 +25,7 @@ type copyFlags struct {
 	force        bool
 }
 
-func newCopyCommand(out *output) *cobra.Command {
+func newCopyCommand(out *output, gov *governance) *cobra.Command {
 	var flags copyFlags
 	cmd := &cobra.Command{
 		Use:   "copy SOURCE TABLE",
@@ -45,7 +44,7 @@ inferred from the data. The first line of each file is taken as its header.`,
 			if cmd.Flags().Changed("schema") && flags.schema == "" {
 				return usagef("--schema is empty")
 			}
-			return runCopy(cmd.Context(), out, args[0], args[1], flags)
+			return runCopy(cmd.Context(), out, gov, args[0], args[1], flags)
 		},
 	}
 	f := cmd.Flags()
@@ -57,7 +56,7 @@ inferred from the data. The first line of each file is taken as its header.`,
 	return cmd
 }
 
-func runCopy(ctx context.Context, out *output, source, table string, flags copyFlags) error {
+func runCopy(ctx context.Context, out *output, gov *governance, source, table string, flags copyFlags) error {
 	collectEarly()
 	start := time.Now()
 	opts, err := flags.loadOptions()
@@ -68,11 +67,11 @@ func runCopy(ctx context.Context, out *output, source, table string, flags copyF
 	if err != nil {
 		return err
 	}
-	scope, err := tableScope(table)
+	into, err := flags.openTarget(ctx, gov, src, table)
 	if err != nil {
 		return err
 	}
-	res, err := load(ctx, scope, src, opts)
+	res, err := load(ctx, into, opts)
 	if err != nil {
 		return err
 	}
@@ -86,7 +85,7 @@ func runCopy(ctx context.Context, out *output, source, table string, flags copyF
 
 // load runs the load under a progress bar. A first interrupt lets it remove
 // what it has staged; a second ends the process at once.
-func load(ctx context.Context, table *credentials.Scope, src *external.Source, opts *copyinto.LoadOptions) (*copyinto.Result, error) {
+func load(ctx context.Context, into loader, opts *copyinto.LoadOptions) (*copyinto.Result, error) {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
@@ -96,7 +95,7 @@ func load(ctx context.Context, table *credentials.Scope, src *external.Source, o
 		defer bar.erase()
 		opts.Progress = bar.update
 	}
-	res, err := copyinto.Load(ctx, table, src, opts)
+	res, err := into(ctx, opts)
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) && !errors.Is(err, delta.ErrOutcomeUnknown) {
 		return nil, errors.New("interrupted; no rows were loaded")
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 
@@ -15,7 +16,7 @@ import (
 
 const historyBatchRows = 256
 
-func newHistoryCommand(out *output) *cobra.Command {
+func newHistoryCommand(out *output, gov *governance) *cobra.Command {
 	return &cobra.Command{
 		Use:   "history TABLE",
 		Short: "List the versions of a table, newest first",
@@ -24,13 +25,30 @@ func newHistoryCommand(out *output) *cobra.Command {
 		SuggestFor: []string{"log"},
 		Args:       operands("TABLE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return runHistory(cmd.Context(), out, args[0])
+			return runHistory(cmd.Context(), out, gov, args[0])
 		},
 	}
 }
 
-func runHistory(ctx context.Context, out *output, table string) error {
+func openHistory(ctx context.Context, gov *governance, table string) (iter.Seq2[delta.Commit, error], error) {
+	session, err := gov.session(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	if session != nil {
+		// Columns fails if History would be refused, and does so before a header is printed.
+		_, err := session.Columns(ctx, forSession(table))
+		return session.History(ctx, forSession(table)), err
+	}
 	tbl, err := openTable(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	return tbl.History(ctx), nil
+}
+
+func runHistory(ctx context.Context, out *output, gov *governance, table string) error {
+	commits, err := openHistory(ctx, gov, table)
 	if err != nil {
 		return err
 	}
@@ -39,7 +57,7 @@ func runHistory(ctx context.Context, out *output, table string) error {
 	if err != nil {
 		return err
 	}
-	for commit, err := range tbl.History(ctx) {
+	for commit, err := range commits {
 		if err != nil {
 			return err
 		}

@@ -65,8 +65,8 @@ func TestDeltaRSReadsEveryType(t *testing.T) {
 			dir := t.TempDir()
 			source, table, stream := filepath.Join(dir, "in.csv"), filepath.Join(dir, "t"), filepath.Join(dir, "out.arrows")
 			writeFile(t, source, everyTypeCSV)
-			levee(t, "copy", source, table, "--schema", everyTypeSchema, "--partition-by", partitions)
-			writeFile(t, stream, levee(t, "scan", table, "--format", "arrow"))
+			runLevee(t, "copy", source, table, "--schema", everyTypeSchema, "--partition-by", partitions)
+			writeFile(t, stream, runLevee(t, "scan", table, "--format", "arrow"))
 			if got := testenv.Python(t, everyTypeCheck, table, stream); got != partitions {
 				t.Errorf("partitioned by %q, want %q", got, partitions)
 			}

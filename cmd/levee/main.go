@@ -1,5 +1,6 @@
 // Levee loads files into Delta Lake tables and reads them back.
 //
+//	levee init
 //	levee copy SOURCE TABLE
 //	levee scan TABLE
 //	levee history TABLE
@@ -31,12 +32,12 @@ func main() {
 	// A write to a closed pipe then fails instead of ending the process.
 	signal.Ignore(syscall.SIGPIPE)
 
-	out := &output{format: render.Table}
-	cmd, err := newRootCommand(out).ExecuteC()
-	if err == nil || out.readerGone {
+	out, gov := &output{format: render.Table}, &governance{}
+	cmd, err := newRootCommand(out, gov).ExecuteC()
+	if err = gov.finish(err); err == nil || out.readerGone {
 		return
 	}
-	tell("levee", err.Error())
+	tell("levee", secret.ReplaceAllString(strings.TrimPrefix(err.Error(), "levee: "), "[redacted]"))
 	if errors.As(err, new(usageError)) {
 		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		os.Exit(exitUsage)
@@ -44,13 +45,14 @@ func main() {
 	os.Exit(exitFailure)
 }
 
-func newRootCommand(out *output) *cobra.Command {
+func newRootCommand(out *output, gov *governance) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "levee",
 		Short: "Load files into Delta Lake tables and read them back",
 		Example: `  levee copy orders.csv lake/orders
   levee scan lake/orders --limit 10
-  levee history lake/orders`,
+  levee history lake/orders
+  levee copy orders.csv main.default.orders`,
 		Version:                    version(),
 		Args:                       cobra.ArbitraryArgs,
 		RunE:                       refuseCommand,
@@ -61,7 +63,8 @@ func newRootCommand(out *output) *cobra.Command {
 	root.SetVersionTemplate("levee {{.Version}}\n")
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	root.PersistentFlags().Var(out, "format", "how to write results: "+formatNames())
-	root.AddCommand(newCopyCommand(out), newScanCommand(out), newHistoryCommand(out))
+	gov.register(root)
+	root.AddCommand(newInitCommand(out, gov), newCopyCommand(out, gov), newScanCommand(out, gov), newHistoryCommand(out, gov))
 	return root
 }
 

@@ -20,7 +20,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "govern": govern},
 	})
 }
 
@@ -83,7 +83,7 @@ func (p *process) output(t *testing.T) string {
 	return p.stdout.String()
 }
 
-func levee(t *testing.T, args ...string) string {
+func runLevee(t *testing.T, args ...string) string {
 	t.Helper()
 	return start(t, args...).output(t)
 }

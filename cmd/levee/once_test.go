@@ -38,7 +38,7 @@ func countRows(t *testing.T, table string) int {
 	if logs, _ := filepath.Glob(filepath.Join(table, "_delta_log", "0*.json")); len(logs) == 0 {
 		return 0
 	}
-	return countIDs(t, levee(t, "scan", table, "--columns", "id", "--format", "csv"))
+	return countIDs(t, runLevee(t, "scan", table, "--columns", "id", "--format", "csv"))
 }
 
 // countIDs is countRows for a column of ids under a header.
@@ -165,7 +165,7 @@ func TestRacingLoadersLoadOnce(t *testing.T) {
 		if n := countRows(t, table); n != files*rowsPerFile || reported != n {
 			t.Fatalf("the table has %d rows and the loaders reported %d, want %d", n, reported, files*rowsPerFile)
 		}
-		if versions := strings.Count(levee(t, "history", table, "--format", "jsonl"), "\n"); versions != 2 {
+		if versions := strings.Count(runLevee(t, "history", table, "--format", "jsonl"), "\n"); versions != 2 {
 			t.Errorf("%d versions, want the creation and one load", versions)
 		}
 		data := slices.DeleteFunc(filesUnder(table), func(f string) bool { return !strings.HasSuffix(f, ".parquet") })
@@ -198,6 +198,6 @@ func TestBadValueLeavesNothingBehind(t *testing.T) {
 	}
 
 	check(t, os.Remove(bad))
-	levee(t, "copy", source, table, "--schema", sourceSchema)
+	runLevee(t, "copy", source, table, "--schema", sourceSchema)
 	failedLoad("--force")
 }

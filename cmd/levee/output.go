@@ -9,6 +9,7 @@ import (
 	"syscall"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"golang.org/x/term"
 
 	"github.com/levee/levee/internal/render"
@@ -34,6 +35,23 @@ func (o *output) Write(p []byte) (int, error) {
 // rows starts a result in the chosen format.
 func (o *output) rows(schema *arrow.Schema) (render.Writer, error) {
 	return render.NewWriter(o, o.format, schema, render.Options{Terminal: isTerminal(os.Stdout)})
+}
+
+// writeAll writes a whole result.
+func (o *output) writeAll(rows array.RecordReader) error {
+	w, err := o.rows(rows.Schema())
+	if err != nil {
+		return err
+	}
+	for rows.Next() {
+		if err := w.Write(rows.RecordBatch()); err != nil {
+			return err
+		}
+	}
+	if err := rows.Err(); err != nil {
+		return err
+	}
+	return w.Close()
 }
 
 func (o *output) Type() string   { return "FORMAT" }

@@ -5,8 +5,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/spf13/cobra"
 
+	"github.com/levee/levee"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/textconv"
 )
@@ -22,12 +24,13 @@ type scanFlags struct {
 	asOf           *time.Time // timestamp, if it was given
 }
 
-func newScanCommand(out *output) *cobra.Command {
+func newScanCommand(out *output, gov *governance) *cobra.Command {
 	var flags scanFlags
 	cmd := &cobra.Command{
 		Use:   "scan TABLE",
 		Short: "Print the rows of a table",
 		Example: `  levee scan lake/orders --limit 10
+  levee scan main.sales.orders --as analyst
   levee scan lake/orders --version 3 --columns id,total --format csv > orders.csv
   levee scan lake/orders --timestamp 2024-03-01T12:00:00Z --where "total > 100 AND status = 'paid'"`,
 		SuggestFor: []string{"select", "read", "cat"},
@@ -36,7 +39,7 @@ func newScanCommand(out *output) *cobra.Command {
 			if err := flags.check(cmd.Flags().Changed); err != nil {
 				return err
 			}
-			return runScan(cmd.Context(), out, args[0], flags)
+			return runScan(cmd.Context(), out, gov, args[0], flags)
 		},
 	}
 	f := cmd.Flags()
@@ -76,30 +79,40 @@ func (f *scanFlags) check(given func(flag string) bool) error {
 	return nil
 }
 
-func runScan(ctx context.Context, out *output, table string, flags scanFlags) error {
-	snap, err := openSnapshot(ctx, table, flags)
+func runScan(ctx context.Context, out *output, gov *governance, table string, flags scanFlags) error {
+	rows, err := openScan(ctx, gov, table, flags)
 	if err != nil {
 		return err
 	}
-	scan, err := snap.Scan(ctx, &delta.ScanOptions{Columns: flags.columns, Where: flags.where, Limit: max(flags.limit, 0)})
-	if err != nil {
-		return err
-	}
-	defer scan.Release()
-	w, err := out.rows(scan.Schema())
-	if err != nil {
-		return err
+	defer rows.Release()
+	if flags.limit != 0 {
+		return out.writeAll(rows)
 	}
 	// To a scan, a limit of 0 means no limit. Here it means the columns alone.
-	for flags.limit != 0 && scan.Next() {
-		if err := w.Write(scan.RecordBatch()); err != nil {
-			return err
-		}
-	}
-	if err := scan.Err(); err != nil {
+	w, err := out.rows(rows.Schema())
+	if err != nil {
 		return err
 	}
 	return w.Close()
+}
+
+func openScan(ctx context.Context, gov *governance, table string, flags scanFlags) (array.RecordReader, error) {
+	session, err := gov.session(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	if session != nil {
+		opts := &levee.ScanOptions{Columns: flags.columns, Where: flags.where, Limit: max(flags.limit, 0), AsOf: flags.asOf}
+		if flags.version != unset {
+			opts.Version = &flags.version
+		}
+		return session.Scan(ctx, forSession(table), opts)
+	}
+	snap, err := openSnapshot(ctx, table, flags)
+	if err != nil {
+		return nil, err
+	}
+	return snap.Scan(ctx, &delta.ScanOptions{Columns: flags.columns, Where: flags.where, Limit: max(flags.limit, 0)})
 }
 
 func openSnapshot(ctx context.Context, table string, flags scanFlags) (*delta.Snapshot, error) {

@@ -57,7 +57,7 @@ func TestInterruptCommitsNothing(t *testing.T) {
 func TestClosedPipeEndsQuietly(t *testing.T) {
 	source, table := t.TempDir(), t.TempDir()
 	writeSource(t, source, 0, 20_000)
-	levee(t, "copy", source, table)
+	runLevee(t, "copy", source, table)
 
 	r, w, err := os.Pipe()
 	check(t, err)
