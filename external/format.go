@@ -10,6 +10,7 @@ var formats = map[string]func() format{
 	"orc":     newORCFormat,
 	"parquet": newParquetFormat,
 	"csv":     newCSVFormat,
+	"json":    newJSONFormat,
 }
 
 // A format is what differs between kinds of file. Finding files, sharing them

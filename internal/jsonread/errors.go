@@ -10,7 +10,7 @@ import (
 
 // RowError describes a record that cannot be read as it stands.
 type RowError struct {
-	Line int64 // of the fault, from 1, relative to the source
+	Line int64 // from 1, relative to the source: of the fault, or of a tolerated record's start
 	// Path names the value at fault, as in a.b[2]. It is empty for the record as a whole.
 	Path string
 	// Value and Type are set if the value does not fit its type.

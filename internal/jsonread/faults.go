@@ -122,7 +122,7 @@ func (r *Reader) reject(rec record, faults []fault, drop bool) error {
 		return nil
 	}
 	bad := r.describe(rec, faults)
-	bad.Record, bad.Dropped = string(r.text[rec.start:rec.end]), drop
+	bad.Line, bad.Record, bad.Dropped = r.lineAt(rec.start), string(r.text[rec.start:rec.end]), drop
 	return r.onBad(bad)
 }
 

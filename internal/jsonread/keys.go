@@ -12,6 +12,7 @@ type keyIndex struct {
 	spellings [][]byte
 	successor []int // for the start of the object, then for each key
 	folded    []byte
+	exact     bool // find minds case after all
 }
 
 const noKey = -1
@@ -42,7 +43,7 @@ func (x *keyIndex) find(key []byte, previous int) int {
 		return i
 	}
 	i, ok := x.numbers[string(x.fold(key))]
-	if !ok {
+	if !ok || x.exact && string(x.spellings[i]) != string(key) {
 		return noKey
 	}
 	x.successor[previous+1], x.spellings[i] = i, append(x.spellings[i][:0], key...)

@@ -37,8 +37,8 @@ type node struct {
 // underNull is the origin of a field whose struct is null.
 const underNull = math.MinInt32
 
-func newNode(f arrow.Field, format textconv.Format) (*node, error) {
-	n := &node{Field: f, id: f.Type.ID(), width: 1}
+func newNode(f arrow.Field, cfg *Config) (*node, error) {
+	n := &node{Field: f, id: f.Type.ID(), width: 1, keys: keyIndex{exact: cfg.CaseSensitive}}
 	var parts []arrow.Field
 	switch t := f.Type.(type) {
 	case *arrow.StructType:
@@ -51,13 +51,13 @@ func newNode(f arrow.Field, format textconv.Format) (*node, error) {
 		parts = []arrow.Field{t.ElemField()}
 	default:
 		var err error
-		if n.converter, err = textconv.NewColumn(f.Type, format); err != nil {
+		if n.converter, err = textconv.NewColumn(f.Type, cfg.Format); err != nil {
 			return nil, fmt.Errorf("column %q: %w", f.Name, err)
 		}
-		n.verbatim = verbatimKinds(n.id, format)
+		n.verbatim = verbatimKinds(n.id, cfg.Format)
 	}
 	for _, f := range parts {
-		part, err := newNode(f, format)
+		part, err := newNode(f, cfg)
 		if err != nil {
 			return nil, err
 		}

@@ -10,6 +10,7 @@ package jsonread
 import (
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -31,6 +32,8 @@ type Config struct {
 	Layout
 	Format textconv.Format
 	Mode   csvread.Mode
+	// CaseSensitive takes a key in another case for one without a column.
+	CaseSensitive bool
 	// DropEmpty ignores a key without a column if it holds no value but null.
 	DropEmpty bool
 	// Rescued and Corrupt name string columns, which the schema need not have.
@@ -87,7 +90,7 @@ func NewReader(columns *arrow.Schema, cfg Config) (*Reader, error) {
 }
 
 func (r *Reader) makeNodes() (err error) {
-	if r.root, err = newNode(arrow.Field{Type: arrow.StructOf(r.schema.Fields()...)}, r.cfg.Format); err != nil {
+	if r.root, err = newNode(arrow.Field{Type: arrow.StructOf(r.schema.Fields()...)}, &r.cfg); err != nil {
 		return err
 	}
 	for _, column := range r.root.parts {
@@ -98,8 +101,10 @@ func (r *Reader) makeNodes() (err error) {
 }
 
 func (r *Reader) textColumn(name string) *node {
-	if i := r.root.keys.find([]byte(name), noKey); name != "" && i != noKey && r.root.parts[i].id == arrow.STRING {
-		return r.root.parts[i]
+	for _, column := range r.root.parts {
+		if name != "" && strings.EqualFold(column.Name, name) && column.id == arrow.STRING {
+			return column
+		}
 	}
 	return nil
 }

@@ -200,7 +200,7 @@ func TestLimits(t *testing.T) {
 	for i := range MaxKeys + 1 {
 		fmt.Fprintf(&keys, "{\"m\":{\"k%d\":1}}\n", i)
 	}
-	if _, err := NewShape(Config{}, Inference{}).Add(strings.NewReader(keys.String()), -1); err == nil || !strings.Contains(err.Error(), reasonKeys) {
+	if err := NewShape(Config{}, Inference{}).Add(strings.NewReader(keys.String()), -1); err == nil || !strings.Contains(err.Error(), reasonKeys) {
 		t.Errorf("many keys: %v", err)
 	}
 	o, err := readText("[{}"+strings.Repeat(",{\"a\":\""+strings.Repeat("x", 1<<20)+"\"}", 17)+"]", "a binary", Config{})
@@ -211,7 +211,7 @@ func TestLimits(t *testing.T) {
 
 func infer(text string, cfg Config, rules Inference) (*arrow.Schema, error) {
 	shape := NewShape(cfg, rules)
-	_, err := shape.Add(strings.NewReader(text), -1)
+	err := shape.Add(strings.NewReader(text), -1)
 	fields, _ := shape.Columns()
 	return arrow.NewSchema(fields, nil), err
 }
