@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/levee/levee/catalog/internal/db"
 	"github.com/levee/levee/credentials"
@@ -22,29 +21,21 @@ const selectGrants = `SELECT principal_id, privilege, grantor FROM levee_grants 
 
 func (g *grantRow) fields() []any { return []any{&g.principalID, &g.privilege, &g.grantor} }
 
-// fewGrants is how many grants an object can have for all to be read at once.
-const fewGrants = 16
-
 // grantsTo gives the grants on an object to who and its groups, the nearest
 // holder's first. Its cost does not grow with the grants to others.
 func (v *view) grantsTo(who *identity, n *node) []grantRow {
 	if !n.exists() {
 		return nil
 	}
-	grants, err := remember(v, "grants "+n.id, func() ([]grantRow, error) {
-		return db.All(v.tx, (*grantRow).fields, selectGrants+` LIMIT `+strconv.Itoa(fewGrants+1), n.id)
-	})
-	if len(grants) > fewGrants {
-		grants, err = remember(v, "grants "+n.id+who.id, func() ([]grantRow, error) {
-			among, ids := v.tx.Among("$2", who.all)
-			return db.All(v.tx, (*grantRow).fields, selectGrants+` AND principal_id `+among, n.id, ids)
+	grants, err := remember(v, "grants "+n.id+who.id, func() ([]grantRow, error) {
+		among, ids := v.tx.Among("$2", who.all)
+		grants, err := db.All(v.tx, (*grantRow).fields, selectGrants+` AND principal_id `+among, n.id, ids)
+		slices.SortFunc(grants, func(a, b grantRow) int {
+			return cmp.Or(cmp.Compare(slices.Index(who.all, a.principalID), slices.Index(who.all, b.principalID)), cmp.Compare(a.privilege, b.privilege))
 		})
-	}
-	v.err = cmp.Or(v.err, err)
-	grants = slices.DeleteFunc(slices.Clone(grants), func(g grantRow) bool { return !who.is(g.principalID) })
-	slices.SortFunc(grants, func(a, b grantRow) int {
-		return cmp.Or(cmp.Compare(slices.Index(who.all, a.principalID), slices.Index(who.all, b.principalID)), cmp.Compare(a.privilege, b.privilege))
+		return grants, err
 	})
+	v.err = cmp.Or(v.err, err)
 	return grants
 }
 

@@ -52,11 +52,7 @@ func (v *view) identify(name credentials.Principal) (*identity, error) {
 			return nil, err
 		}
 		if p.kind != Group {
-			everyone, err := v.findPrincipal(AccountUsers)
-			if err != nil {
-				return nil, err
-			}
-			edges = append(edges, membership{p.id, everyone.id, everyone.name})
+			edges = append(edges, membership{p.id, v.m.everyoneID, AccountUsers})
 		}
 		return newIdentity(p, edges), nil
 	})

@@ -54,7 +54,8 @@ type Options struct {
 type Metastore struct {
 	db   *db.DB
 	opts Options
-	id   string
+	// The ids of the metastore and of AccountUsers, which never change.
+	id, everyoneID string
 	// folder holds the SQLite file, and is zero for PostgreSQL. Like root, no
 	// path reaches into it.
 	folder, root   storage.Location
@@ -114,16 +115,26 @@ func (m *Metastore) wantedRoot() (root storage.Location, err error) {
 func (m *Metastore) loadOrCreate(ctx context.Context, wanted storage.Location) error {
 	var top *node
 	load := func(tx *db.Tx) (err error) {
-		top, err = (&view{m: m, tx: tx}).top()
+		v := &view{m: m, tx: tx}
+		if top, err = v.top(); top == nil {
+			return err
+		}
+		everyone, err := v.findPrincipal(AccountUsers)
+		if err == nil {
+			m.everyoneID = everyone.id
+		}
 		return err
 	}
 	err := m.db.Read(ctx, load)
 	if err == nil && top == nil {
-		err = m.db.Write(ctx, func(tx *db.Tx) (err error) {
-			if err = load(tx); err == nil && top == nil {
-				top, err = (&view{m: m, tx: tx}).bootstrap(wanted)
+		err = m.db.Write(ctx, func(tx *db.Tx) error {
+			if err := load(tx); err != nil || top != nil {
+				return err
 			}
-			return err
+			if err := (&view{m: m, tx: tx}).bootstrap(wanted); err != nil {
+				return err
+			}
+			return load(tx)
 		})
 	}
 	if err != nil {
@@ -144,20 +155,20 @@ func (m *Metastore) loadOrCreate(ctx context.Context, wanted storage.Location) e
 	return nil
 }
 
-func (v *view) bootstrap(root storage.Location) (*node, error) {
+func (v *view) bootstrap(root storage.Location) error {
 	if root.IsZero() && v.m.folder.IsZero() {
-		return nil, errors.New("a new metastore in PostgreSQL needs a storage root")
+		return errors.New("a new metastore in PostgreSQL needs a storage root")
 	}
 	var made []*principal
 	for _, p := range []Principal{{Name: Admin, Kind: User}, {Name: Admins, Kind: Group}, {Name: AccountUsers, Kind: Group}} {
 		created, err := v.insertPrincipal(p.Name, p.Kind)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		made = append(made, created)
 	}
 	if err := v.insertMember(made[1], made[0]); err != nil {
-		return nil, err
+		return err
 	}
 	v.me = &identity{principal: made[1]}
 	top := v.newNode(KindMetastore, nil, "")
@@ -165,7 +176,7 @@ func (v *view) bootstrap(root storage.Location) (*node, error) {
 		top.Root = root.URL()
 	}
 	main := v.newNode(KindCatalog, top, "main")
-	return top, errors.Join(v.insert(top), v.insert(main), v.insert(v.newNode(KindSchema, main, "default")))
+	return errors.Join(v.insert(top), v.insert(main), v.insert(v.newNode(KindSchema, main, "default")))
 }
 
 // Close closes the database. Tables that were opened through it stop working.

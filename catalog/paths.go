@@ -62,18 +62,14 @@ func (n *node) claims() bool {
 
 // claimsOver lists the objects whose storage is loc or holds it.
 func (v *view) claimsOver(loc storage.Location) ([]*node, error) {
-	var marks []string
-	var keys []any
-	for at := loc; ; at = at.Parent() {
-		if len(at.Path()) > 2*maxPathLength { // not even a managed table's is so long
-			continue
-		}
-		keys = append(keys, pathKey(at))
-		if marks = append(marks, fmt.Sprint("$", len(keys))); at.Parent() == at {
-			break
+	var keys []string
+	for at, top := loc, false; !top; at, top = at.Parent(), at.Parent() == at {
+		if len(at.Path()) <= 2*maxPathLength { // not even a managed table's is longer
+			keys = append(keys, pathKey(at))
 		}
 	}
-	return v.claiming(`path IN (`+strings.Join(marks, ", ")+`)`, keys...)
+	among, list := v.tx.Among("$1", keys)
+	return v.claiming(`path `+among, list)
 }
 
 // claimsBelow lists the objects whose storage lies inside loc.

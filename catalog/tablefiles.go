@@ -12,18 +12,12 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/storage"
 )
 
 // prepareFiles makes or checks the files of a staged table, and completes its detail.
 func prepareFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail, def TableDefinition) error {
 	if t.Format != formatDelta {
 		return describeFiles(ctx, scope, t, def)
-	}
-	if !t.Managed {
-		if err := checkDeltaOrEmpty(ctx, scope); err != nil {
-			return err
-		}
 	}
 	if def.Fill != nil {
 		if err := def.Fill(ctx, scope); err != nil {
@@ -45,29 +39,6 @@ func prepareFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail,
 		return err
 	}
 	return checkAgrees(snapshot, def)
-}
-
-// checkDeltaOrEmpty keeps a new log away from other files, which the table would
-// not show and its VACUUM would delete.
-func checkDeltaOrEmpty(ctx context.Context, scope *credentials.Scope) error {
-	occupied := invalidf("%s holds files but no Delta log; name their format, or choose an empty folder", scope.Location())
-	if _, err := scope.Stat(ctx, ""); err == nil {
-		return occupied
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if _, err := delta.Open(ctx, scope, nil); !errors.Is(err, delta.ErrNoTable) {
-		return err
-	}
-	for file, err := range scope.List(ctx, "", &storage.ListOptions{Recursive: true}) {
-		if err != nil {
-			return err
-		}
-		if name, _ := scope.Location().Rel(file.Location); !strings.HasPrefix(name, "_") && !strings.HasPrefix(name, ".") {
-			return occupied
-		}
-	}
-	return nil
 }
 
 func checkAgrees(log *delta.Snapshot, def TableDefinition) error {

@@ -3,11 +3,13 @@
 import argparse
 import sys
 
-from leveebench import change, load, memory, opening, report, s3, scan, workspace, write
+from leveebench import change, formats, govern, load, memory, opening, report, s3, scan, workspace, write
 from leveebench.process import BenchmarkError
 
 BENCHMARKS = {
     "change": change,
+    "formats": formats,
+    "govern": govern,
     "load": load,
     "memory": memory,
     "open": opening,

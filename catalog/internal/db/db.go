@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -37,11 +38,31 @@ type dialect struct {
 
 // A DB is safe for concurrent use, also beside other processes.
 type DB struct {
-	main *sql.DB
+	main *pool
 	// relaxed does not wait for the disk. What it commits survives the process,
 	// and the last moments of it may not survive the machine.
-	relaxed *sql.DB
+	relaxed *pool
 	dialect dialect
+}
+
+// A pool keeps its statements prepared, as parsing one costs more than running it.
+type pool struct {
+	*sql.DB
+	statements sync.Map // by their text, of which there are few
+}
+
+func (p *pool) prepared(ctx context.Context, text string) (*sql.Stmt, error) {
+	if known, ok := p.statements.Load(text); ok {
+		return known.(*sql.Stmt), nil
+	}
+	statement, err := p.PrepareContext(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	if known, lost := p.statements.LoadOrStore(text, statement); lost {
+		return known.(*sql.Stmt), statement.Close()
+	}
+	return statement, nil
 }
 
 // IsPostgres tells a PostgreSQL URL from a folder.
@@ -68,14 +89,23 @@ func Open(ctx context.Context, address string) (d *DB, err error) {
 	return d, nil
 }
 
+// followIndexes suits queries that each find a few rows by key. Left to itself,
+// PostgreSQL overrates a walk up the groups, and scans all memberships for it.
+const followIndexes = `SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
+	SET jit = off; SET plan_cache_mode = force_generic_plan`
+
 func openPostgres(address string) (*DB, error) {
 	config, err := pgx.ParseConfig(address)
 	if err != nil {
 		return nil, errors.New("the PostgreSQL URL is malformed") // the cause may quote a password
 	}
-	relaxed := config.Copy()
-	relaxed.RuntimeParams["synchronous_commit"] = "off"
-	d := &DB{main: stdlib.OpenDB(*config), relaxed: stdlib.OpenDB(*relaxed), dialect: dialect{
+	open := func(settings string) *pool {
+		return &pool{DB: stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+			_, err := conn.Exec(ctx, settings)
+			return err
+		}))}
+	}
+	d := &DB{main: open(followIndexes), relaxed: open("SET synchronous_commit = off"), dialect: dialect{
 		types: strings.NewReplacer("{key}", `TEXT COLLATE "C"`, "{serial}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"),
 		lock:  "SELECT pg_advisory_xact_lock(hashtext('levee_state'));",
 		among: "= ANY (ARRAY(SELECT json_array_elements_text(CAST(CAST(%s AS TEXT) AS JSON))))",
@@ -89,11 +119,11 @@ func openSQLite(ctx context.Context, folder string) (*DB, error) {
 	if err := os.MkdirAll(folder, 0o750); err != nil {
 		return nil, err
 	}
-	open := func(synchronous string) *sql.DB {
+	open := func(synchronous string) *pool {
 		file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(folder, fileName)), "/")}
 		file.RawQuery = "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)&_pragma=foreign_keys(1)&_pragma=synchronous(" + synchronous + ")"
-		pool, _ := sql.Open("sqlite", file.String()) // fails only for an unknown driver
-		return pool
+		connections, _ := sql.Open("sqlite", file.String()) // fails only for an unknown driver
+		return &pool{DB: connections}
 	}
 	d := &DB{main: open("FULL"), relaxed: open("NORMAL"), dialect: dialect{
 		types: strings.NewReplacer("{key}", "TEXT", "{serial}", "INTEGER PRIMARY KEY"),
@@ -121,6 +151,9 @@ type Tx struct {
 	ctx context.Context
 	tx  *sql.Tx
 	db  *DB
+	// unprepared queries wait for the transaction's end: preparing takes a
+	// connection, and all might be held by transactions that want one more.
+	unprepared []string
 	// Generation counts the changes that were ever made. Equal generations mean
 	// equal contents, the audit log aside.
 	Generation int64
@@ -156,8 +189,14 @@ func (d *DB) transact(ctx context.Context, opts *sql.TxOptions, do func(*Tx) err
 	if err != nil {
 		return err
 	}
-	defer func() { _ = tx.Rollback() }()
-	if err := do(&Tx{ctx: ctx, tx: tx, db: d}); err != nil {
+	t := &Tx{ctx: ctx, tx: tx, db: d}
+	defer func() {
+		_ = tx.Rollback()
+		for _, query := range t.unprepared {
+			_, _ = d.main.prepared(ctx, query) // else it is parsed again next time
+		}
+	}()
+	if err := do(t); err != nil {
 		return err
 	}
 	return tx.Commit()
@@ -165,7 +204,10 @@ func (d *DB) transact(ctx context.Context, opts *sql.TxOptions, do func(*Tx) err
 
 // Append runs one statement that adds to a log, outside any transaction.
 func (d *DB) Append(ctx context.Context, statement string, args ...any) error {
-	_, err := d.relaxed.ExecContext(ctx, statement, args...)
+	prepared, err := d.relaxed.prepared(ctx, statement)
+	if err == nil {
+		_, err = prepared.ExecContext(ctx, args...)
+	}
 	return err
 }
 
@@ -182,18 +224,23 @@ func (tx *Tx) Among(number string, texts []string) (condition, arg string) {
 	return fmt.Sprintf(tx.db.dialect.among, number), string(list)
 }
 
-// One scans the first row of a query, and reports whether there was one.
+// One scans a query of one row at most, and reports whether there was one.
 func (tx *Tx) One(query string, args []any, into ...any) (bool, error) {
-	err := tx.tx.QueryRowContext(tx.ctx, query, args...).Scan(into...)
-	if errors.Is(err, sql.ErrNoRows) {
-		return false, nil
+	rows, err := All(tx, func(*struct{}) []any { return into }, query, args...)
+	return err == nil && len(rows) > 0, err
+}
+
+func (tx *Tx) query(query string, args []any) (*sql.Rows, error) {
+	if prepared, ok := tx.db.main.statements.Load(query); ok {
+		return tx.tx.StmtContext(tx.ctx, prepared.(*sql.Stmt)).QueryContext(tx.ctx, args...)
 	}
-	return err == nil, err
+	tx.unprepared = append(tx.unprepared, query)
+	return tx.tx.QueryContext(tx.ctx, query, args...)
 }
 
 // All returns the rows of a query. fields gives the places in a T of its columns.
 func All[T any](tx *Tx, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := tx.tx.QueryContext(tx.ctx, query, args...)
+	rows, err := tx.query(query, args)
 	if err != nil {
 		return nil, err
 	}
