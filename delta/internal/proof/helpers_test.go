@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -19,6 +20,12 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/storage"
 )
+
+// The heap is tiny and turns over fast, so the collector would run all the time.
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(1000)
+	m.Run()
+}
 
 // A row holds a table's columns by position. No value is negative but null.
 type row [4]int64

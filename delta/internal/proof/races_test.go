@@ -79,7 +79,11 @@ func increment(ctx context.Context, table *delta.Table, counter int64) error {
 func TestEveryPairOfOperationsIsSerializable(t *testing.T) {
 	// A vacuum with no retention is documented to take a running write's files.
 	racers := slices.DeleteFunc(slices.Clone(operations), func(op operation) bool { return op.versions != 1 })
-	for _, s := range []setup{plain, full} {
+	setups := []setup{{name: "vectors", partitioned: true, vectors: true, tracked: true, feed: true}, plain}
+	if testing.Short() {
+		setups = setups[:1]
+	}
+	for _, s := range setups {
 		original := storage.NewMemory()
 		fill(t, s.create(t, scopeOn(t, original)))
 		for _, loser := range racers {
