@@ -7,10 +7,13 @@ import (
 )
 
 var formats = map[string]func() format{
-	"orc":     newORCFormat,
-	"parquet": newParquetFormat,
-	"csv":     newCSVFormat,
-	"json":    newJSONFormat,
+	"binaryfile": newBinaryFileFormat,
+	"text":       newTextFormat,
+	"avro":       newAvroFormat,
+	"orc":        newORCFormat,
+	"parquet":    newParquetFormat,
+	"csv":        newCSVFormat,
+	"json":       newJSONFormat,
 }
 
 // A format is what differs between kinds of file. Finding files, sharing them

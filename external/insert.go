@@ -100,6 +100,9 @@ func noInsertf(format string, args ...any) error {
 // checkInsertFolder refuses a place where a new file would not be read as part
 // of the source. It returns one of the folder's files, or nil.
 func (s *Source) checkInsertFolder(ctx context.Context, scope *credentials.Scope) (sibling *file, err error) {
+	if s.filter != (filter{}) || s.named != nil {
+		return nil, noInsertf("the source chooses its files by name or time, and might not read a new one")
+	}
 	if _, err := scope.Stat(ctx, ""); err == nil {
 		return nil, noInsertf("a single file is read only; only a folder takes new rows")
 	} else if !errors.Is(err, fs.ErrNotExist) {

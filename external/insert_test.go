@@ -119,6 +119,7 @@ func TestInsertRefusesPlaces(t *testing.T) {
 	for want, src := range map[string]*Source{
 		"a single file": must(Open(must(scope.Sub("one.csv")), "csv", nil)),
 		`"day=1"`:       must(Open(must(scope.Sub("days")), "csv", nil)),
+		"by name":       must(Open(must(scope.Sub("new")), "csv", settings{"pathGlobFilter": "a*"})),
 		"format is orc": must(Open(scope, "orc", nil)),
 	} {
 		_, err := insertInto(t, src, "n int", batchOfJSON("n int", `[{"n":1}]`))

@@ -29,12 +29,22 @@ var lookalikes = []struct {
 	{regexp.MustCompile(`^[^\x00\n]*[,;|\t][^\x00]*\n`), "csv", "CSV"},
 }
 
-// looksLike says what a file that starts with head seems to be, and which format reads it, if any.
+func isTextFormat(format string) bool { return format == "csv" || format == "json" || format == "text" }
+
+// looksLike says what f seems to be from its first bytes, and which format reads it, if any.
+func (f file) looksLike(ctx context.Context) (format, what string) {
+	head, err := io.ReadAll(io.NewSectionReader(f.readerAt(ctx), 0, min(f.Size, lookalikeBytes)))
+	if err != nil {
+		return "", ""
+	}
+	return looksLike(head)
+}
+
 func looksLike(head []byte) (format, what string) {
 	if len(head) == 0 {
 		return "", "an empty file"
 	}
-	isText := bytes.IndexByte(head, 0) < 0 && (utf8.Valid(head) || utf8.Valid(bytes.TrimRightFunc(head, func(r rune) bool { return r == utf8.RuneError })))
+	isText := bytes.IndexByte(head, 0) < 0 && utf8.Valid(bytes.TrimRight(head, string(utf8.RuneError))) // its last character may be cut
 	for _, l := range lookalikes {
 		if l.start.Match(head) && (isText || l.format != "csv") {
 			return l.format, l.what
@@ -49,14 +59,10 @@ func looksLike(head []byte) (format, what string) {
 // unreadable reports why f cannot be opened in the stated format, or rather what else it seems to be.
 func unreadable(ctx context.Context, f file, stated string, cause error) error {
 	bad := &contentError{file: f.Location, reason: cause.Error()}
-	head, err := io.ReadAll(io.NewSectionReader(f.readerAt(ctx), 0, min(f.Size, lookalikeBytes)))
-	if err != nil {
-		return bad
-	}
-	if format, what := looksLike(head); format != stated && what != "" {
+	if format, what := f.looksLike(ctx); format != stated && what != "" {
 		bad.reason = fmt.Sprintf("the format is %s, but this looks like %s", stated, what)
 	}
-	return bad
+	return corrupt(f.Location, bad)
 }
 
 // readerAt reads the listed version of f as it is stored.

@@ -3,13 +3,11 @@ package external
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/pqread"
 )
 
@@ -54,12 +52,7 @@ func openParquet(ctx context.Context, f file) (*pqread.File, *arrow.Schema, erro
 }
 
 func parquetError(f file, err error) error {
-	for _, kind := range []error{pqread.ErrCorrupt, pqread.ErrLimit, pqread.ErrUnsupported, pqread.ErrMismatch} {
-		if errors.Is(err, kind) {
-			return &contentError{file: f.Location, reason: err.Error()}
-		}
-	}
-	return fmt.Errorf("read %s: %w", f.Location, err)
+	return readError(f, err, pqread.ErrCorrupt, pqread.ErrLimit, pqread.ErrUnsupported, pqread.ErrMismatch)
 }
 
 // groupStarts places the row groups end to end. A piece takes those that start within it.
@@ -113,16 +106,12 @@ func (d parquetDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tal
 		}
 	}
 	t := tally{end: p.start + p.size()}
-	for read, err := range opened.Read(ctx, arrow.NewSchema(fields, nil), opts) {
+	for batch, err := range opened.Read(ctx, arrow.NewSchema(fields, nil), opts) {
 		if err != nil {
 			return tally{}, parquetError(p.file, err)
 		}
-		batch, err := arrays.Conform(read.RecordBatch, wanted)
-		if err != nil {
-			return tally{}, &contentError{file: p.Location, reason: err.Error()}
-		}
 		t.rows += batch.NumRows()
-		if err := emit(batch, int64(float64(p.size())*float64(t.rows)/float64(rows))); err != nil {
+		if err := emitAs(p.file, batch.RecordBatch, wanted, int64(float64(p.size())*float64(t.rows)/float64(rows)), emit); err != nil {
 			return tally{}, err
 		}
 	}

@@ -95,6 +95,12 @@ func TestParquetSource(t *testing.T) {
 		},
 		{name: "no rows", files: soleFile(parquetOf("id int")), foundDDL: "id int"},
 		{name: "cut short", files: soleFile(plain[:len(plain)-1]), err: []string{"cut short"}},
+		{
+			name: "damage skipped", files: map[string]string{"0": "", "1": plain[:40], "2": plain, "3": plain[:4] + "\xff\xff\xff\xff" + plain[8:]},
+			options: settings{"ignoreCorruptFiles": "true", "mergeSchema": "true"}, rows: []string{`300 "a"`},
+		},
+		{name: "drift is no damage", files: drifting, options: settings{"ignoreCorruptFiles": "true"}, err: []string{"in/2"}},
+		{name: "folders", files: map[string]string{"name=a/k=7/f": plain}, rows: []string{`300 "a" 7`}, ddl: "id int, name string, k int"},
 		{name: "empty", files: soleFile(""), err: []string{"an empty file"}},
 		{name: "CSV", files: soleFile(numbered(100)), err: []string{"the format is parquet, but this looks like CSV"}},
 		{name: "JSON", files: soleFile(`{"a": 1, "b": 2}` + "\n"), err: []string{"looks like JSON"}},

@@ -2,13 +2,15 @@ package external
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/schema"
 )
 
@@ -36,14 +38,11 @@ func storedSchema(ctx context.Context, files []file, merge bool, read func(conte
 	var all schema.Fields
 	for some := range slices.Chunk(files, schemaReads) {
 		found, errs := make([]*arrow.Schema, len(some)), make([]error, len(some))
-		var group errgroup.Group
+		var group sync.WaitGroup
 		for i, f := range some {
-			group.Go(func() error {
-				found[i], errs[i] = read(ctx, f)
-				return nil
-			})
+			group.Go(func() { found[i], errs[i] = read(ctx, f) })
 		}
-		_ = group.Wait() // the errors are taken in the order of the files
+		group.Wait()
 		for i, f := range some {
 			if errs[i] != nil {
 				return nil, errs[i]
@@ -117,4 +116,25 @@ func matchColumns(f file, stored, wanted *arrow.Schema) (*arrow.Schema, []int, e
 	}
 	wanted, targets = leaveUnfilled(wanted, targets)
 	return wanted, targets, nil
+}
+
+// emitAs converts a batch of f's own types to the wanted ones, where that loses nothing.
+func emitAs(f file, batch arrow.RecordBatch, wanted *arrow.Schema, bytesRead int64, emit emitFunc) error {
+	batch, err := arrays.Conform(batch, wanted)
+	if err != nil {
+		return &contentError{file: f.Location, reason: err.Error()}
+	}
+	return emit(batch, bytesRead)
+}
+
+// readError says what an error of f's reader blames: its bytes if it is damage,
+// what it holds if it is one of the refusals, and otherwise storage.
+func readError(f file, err, damage error, refusals ...error) error {
+	switch {
+	case errors.Is(err, damage):
+		return corrupt(f.Location, &contentError{file: f.Location, reason: err.Error()})
+	case slices.ContainsFunc(refusals, func(kind error) bool { return errors.Is(err, kind) }):
+		return &contentError{file: f.Location, reason: err.Error()}
+	}
+	return fmt.Errorf("read %s: %w", f.Location, err)
 }
