@@ -3,6 +3,7 @@ package txlog
 import (
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 	"testing"
@@ -45,6 +46,14 @@ func TestHintNeverMovesBack(t *testing.T) {
 	var got hint
 	check(t, json.Unmarshal([]byte(tbl.get(hintName)), &got))
 	same(t, got, hint{Version: 2, Size: 4, SizeInBytes: int64(len(tbl.get(classicName(2))))})
+}
+
+func TestNewHintDropsHadoopsChecksumOfTheOld(t *testing.T) {
+	tbl := newLocalTable(t).grow(1)
+	tbl.put(hadoopHintChecksum, "crc")
+	tbl.checkpoint()
+	_, err := tbl.scope.Get(t.Context(), hadoopHintChecksum)
+	same(t, errors.Is(err, fs.ErrNotExist), true)
 }
 
 func TestCheckpointIsReplacedOnlyIfDamaged(t *testing.T) {

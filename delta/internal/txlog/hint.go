@@ -14,6 +14,9 @@ import (
 // maxHintBytes leaves room for the schemas that Spark embeds.
 const maxHintBytes = 16 << 20
 
+// hadoopHintChecksum is what Spark leaves beside its _last_checkpoint on a local disk.
+const hadoopHintChecksum = logDir + "/._last_checkpoint.crc"
+
 // hint is the content of _last_checkpoint.
 type hint struct {
 	Version     int64 `json:"version"`
@@ -57,6 +60,10 @@ func advanceHint(ctx context.Context, scope *credentials.Scope, c *checkpoint) e
 	data, err := json.Marshal(hint{Version: c.version, Size: c.rows, SizeInBytes: c.parts[0].Size})
 	if err != nil {
 		return err
+	}
+	if scope.Location().Scheme() == "file" {
+		// If it stays, Spark takes the new hint for damaged, waits, and lists the log.
+		_ = scope.Delete(ctx, hadoopHintChecksum)
 	}
 	return scope.Put(ctx, hintName, data)
 }
