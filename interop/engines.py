@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pyarrow as pa
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
@@ -52,7 +52,7 @@ class Spark:
         builder.config("spark.sql.warehouse.dir", str(scratch / "warehouse"))
         self.session: Any = builder.getOrCreate()
         self.session.sparkContext.setLogLevel("OFF")
-        self.jvm: Any = self.session._jvm
+        self.jvm = cast(Any, self.session._jvm)
         self.delta = self.jvm.org.apache.spark.sql.delta
 
     def log(self, path: str) -> Any:
