@@ -7,13 +7,13 @@ import (
 )
 
 var formats = map[string]func() format{
-	"binaryfile": newBinaryFileFormat,
-	"text":       newTextFormat,
 	"avro":       newAvroFormat,
-	"orc":        newORCFormat,
-	"parquet":    newParquetFormat,
+	"binaryfile": newBinaryFileFormat,
 	"csv":        newCSVFormat,
 	"json":       newJSONFormat,
+	"orc":        newORCFormat,
+	"parquet":    newParquetFormat,
+	"text":       newTextFormat,
 }
 
 // A format is what differs between kinds of file. Finding files, sharing them

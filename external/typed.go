@@ -61,10 +61,10 @@ func storedSchema(ctx context.Context, files []file, merge bool, read func(conte
 
 // uniteFields adds more to all, which it may change.
 func uniteFields(all, more schema.Fields, prefix string) (schema.Fields, error) {
-	for next, f := range more {
-		i := next
-		if i >= len(all) || all[i].Name != f.Name {
-			i = all.Index(f.Name)
+	earlier := len(all)
+	for i, f := range more {
+		if i >= earlier || all[i].Name != f.Name {
+			i = all[:earlier].Index(f.Name)
 		}
 		if i < 0 {
 			i, all = len(all), append(all, schema.Field{Name: f.Name, Type: voidType, Nullable: true, Metadata: f.Metadata})
