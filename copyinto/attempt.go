@@ -13,7 +13,7 @@ import (
 	"github.com/levee/levee/storage"
 )
 
-var errOvertaken = errors.New("a concurrent load took some of the same files or identity values")
+var errOvertaken = errors.New("another commit took some of the same files or identity values, or changed the columns")
 
 // An attempt is one transaction that tries to load a job's files.
 //
@@ -50,7 +50,7 @@ func (a *attempt) choose(ctx context.Context) error {
 		}
 	}
 	snap := a.tx.Snapshot()
-	a.result = &Result{Version: snap.Version(), Files: results, Notices: changedNotices(results)}
+	a.result = &Result{Version: snap.Version(), Files: results, Notices: slices.Concat(a.notices, changedNotices(results))}
 	if snap.Version() >= 0 {
 		a.result.Notices = append(a.result.Notices, propertyNotices(snap, a.opts.Properties)...)
 	} else {
@@ -84,31 +84,57 @@ func ledgerFiles(objects []storage.Object) []ledger.File {
 	return files
 }
 
-// stage turns the pending files into data files of the transaction.
-func (a *attempt) stage(ctx context.Context) error {
-	read, err := a.src.Read(ctx, a.pending, a.tx.Schema(),
-		func() external.Sink { return a.tx.NewWriter() },
-		&external.ReadOptions{Workers: a.opts.Workers, Progress: a.opts.Progress, Inferred: a.sampled})
+// load stages the pending files and commits them. Their bad records are durable
+// before the commit, and stay only if it may have happened.
+func (a *attempt) load(ctx context.Context) (err error) {
+	bad := &badRecordFile{folder: a.badRecords}
+	defer func() {
+		if !a.result.Committed && !errors.Is(err, delta.ErrOutcomeUnknown) {
+			bad.discard(ctx)
+		}
+	}()
+	if err := a.stage(ctx, bad); err != nil || len(a.pending) == 0 {
+		return err
+	}
+	if a.result.BadRecords, err = bad.close(); err != nil {
+		return err
+	}
+	err = a.commit(ctx)
+	// The staged rows may hold the same identity values as the winner's, or lack its columns.
+	redefined := isConflict(err, delta.ConflictMetadata)
+	if redefined && hasIdentity(a.tx.Schema()) || a.opts.MergeSchema && (redefined || isConflict(err, delta.ConflictProtocol)) {
+		return errOvertaken
+	}
+	return err
+}
+
+// stage turns the pending files into data files of the transaction. Those that
+// the source leaves out are pending no longer.
+func (a *attempt) stage(ctx context.Context, bad *badRecordFile) error {
+	p, err := a.plan(ctx, a.tx)
 	if err != nil {
 		return err
 	}
-	counts := make(map[storage.Location]external.FileResult, len(read.Files))
-	for _, f := range read.Files {
-		counts[f.Location] = f
+	opts := external.ReadOptions{Workers: a.opts.Workers, Progress: a.opts.Progress}
+	if bad.folder != nil {
+		opts.Rejected = func(record external.BadRecord) error { return bad.add(ctx, record) }
 	}
-	res := a.result
-	for i := range res.Files {
-		f := &res.Files[i]
-		c := counts[f.Location]
-		f.Rows, f.Dropped, f.Nulled = c.Rows, c.Dropped, c.Nulled
-		res.Rows += c.Rows
-		res.RowsDropped += c.Dropped
-		res.RowsNulled += c.Nulled
+	read, err := p.read(ctx, a.pending, func() external.Sink { return a.tx.NewWriter() }, opts)
+	if err != nil {
+		return err
 	}
-	for _, f := range a.pending {
-		res.BytesRead += f.Size
+	a.result.count(read)
+	a.result.NewColumns = p.added
+	var loaded []storage.Object
+	for i, f := range a.pending {
+		if read.Files[i].Skipped == nil {
+			loaded = append(loaded, f)
+			a.result.BytesRead += f.Size
+		}
 	}
-	res.Notices = append(res.Notices, read.Notices...)
+	if a.pending = loaded; len(loaded) == 0 {
+		a.result.NewColumns = nil
+	}
 	return nil
 }
 
@@ -144,7 +170,7 @@ func (a *attempt) commitOnce(ctx context.Context) error {
 	written, err := a.tx.Commit(ctx, &delta.CommitOptions{
 		Operation:  "COPY INTO",
 		Parameters: map[string]string{"fileFormat": a.src.Format(), "force": strconv.FormatBool(a.opts.Force)},
-		Metrics:    map[string]string{"numSourceFiles": strconv.Itoa(len(a.pending))},
+		Metrics:    a.metrics(),
 		App:        &delta.AppVersion{ID: ledger.AppID, Version: next.ID(), NeverExpires: true},
 	})
 	if err != nil {
@@ -163,6 +189,14 @@ func (a *attempt) commitOnce(ctx context.Context) error {
 	res.Created = a.tx.Snapshot().Version() < 0 && written.Version == 1
 	res.FilesWritten, res.BytesWritten = written.Files, written.Bytes
 	return nil
+}
+
+func (a *attempt) metrics() map[string]string {
+	metrics := map[string]string{"numSourceFiles": strconv.Itoa(len(a.pending))}
+	if corrupt := a.result.Count(Corrupt); corrupt > 0 {
+		metrics["numSkippedCorruptFiles"] = strconv.Itoa(corrupt)
+	}
+	return metrics
 }
 
 func isConflict(err error, kind delta.ConflictKind) bool {

@@ -7,9 +7,11 @@ package copyinto
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/levee/levee/copyinto/internal/ledger"
+	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
 	"github.com/levee/levee/storage"
@@ -27,11 +29,53 @@ var (
 type Options struct {
 	// Force loads every file, even one that was loaded before. Earlier rows stay.
 	Force bool
+	// Files limits a folder to the named files, as [external.Source.Only] does.
+	// A pattern is the source's option pathGlobFilter.
+	Files []string
+
+	// Columns names the column of each field of a CSV file without a header, or
+	// of each result of Select. The table's others take their default or null.
+	Columns []string
+	// ByPosition is Columns with all the table's, but for generated ones and identities.
+	ByPosition bool
+	// Select is a list of row expressions in Spark SQL, such as
+	// "*, upper(name) AS loud, _metadata.file_name". They see the source's columns,
+	// and their results are matched to the table's by name.
+	Select string
+	// Args are the values of ? in Select, and a sql.NamedArg for each :name.
+	Args []any
+	// MergeSchema adds the columns and struct fields that the table lacks, in the
+	// load's commit. It changes no type. The source's option of the same name says
+	// whether they are those of its first new file or of all.
+	MergeSchema bool
+
+	// BadRecords is the folder for the records that the source's mode tolerates.
+	// If it is nil, that is the source's option badRecordsPath, if any, as the
+	// table's authorizer judges it for the same principal.
+	BadRecords *credentials.Scope
+	// Validate, if set, makes the load a trial that writes nothing. What it found
+	// is in [Result.Validation].
+	Validate *ValidateOptions
+
 	// Workers is how many goroutines read and write. Zero means one for each CPU.
 	Workers int
 	// Progress, if set, is told how much of the files to load has been read.
 	// If the load has to start over, so do the counts.
 	Progress func(doneBytes, totalBytes int64)
+}
+
+func (o *Options) check() error {
+	switch {
+	case o.Workers < 0:
+		return fmt.Errorf("the number of workers is %d and cannot be negative", o.Workers)
+	case o.ByPosition && len(o.Columns) > 0:
+		return errors.New("a column list cannot be combined with BY POSITION")
+	case o.Select == "" && len(o.Args) > 0:
+		return errors.New("there are arguments, but no SELECT list to take them")
+	case o.Validate != nil && o.Validate.Rows < 0:
+		return fmt.Errorf("the number of rows to validate is %d and cannot be negative", o.Validate.Rows)
+	}
+	return checkDistinct("the column list", o.Columns)
 }
 
 // Run loads the files of src that tbl has not loaded yet, in one commit.

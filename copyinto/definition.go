@@ -15,7 +15,7 @@ import (
 // checkDefinition refuses a table that is not the one that want describes.
 func checkDefinition(snap *delta.Snapshot, want *LoadOptions) error {
 	if want.Schema != nil {
-		if err := checkColumns(snap.Schema(), want.Schema); err != nil {
+		if err := checkColumns(snap.Schema(), want.Schema, want.MergeSchema); err != nil {
 			return fmt.Errorf("the table exists and contradicts the given schema: %w", err)
 		}
 	}
@@ -31,8 +31,9 @@ func checkDefinition(snap *delta.Snapshot, want *LoadOptions) error {
 }
 
 // checkColumns wants the same columns in the same order, since a file without
-// a header is read by position. The table may be the stricter about nulls.
-func checkColumns(have, want *arrow.Schema) error {
+// a header is read by position. The table may be the stricter about nulls,
+// and one that is evolving may have more columns or fewer.
+func checkColumns(have, want *arrow.Schema, evolving bool) error {
 	for i := range min(have.NumFields(), want.NumFields()) {
 		h, w := have.Field(i), want.Field(i)
 		haveType, wantType := schema.TypeName(h.Type), schema.TypeName(w.Type)
@@ -46,6 +47,7 @@ func checkColumns(have, want *arrow.Schema) error {
 		}
 	}
 	switch n := have.NumFields(); {
+	case evolving:
 	case n < want.NumFields():
 		return fmt.Errorf("it has no column %q", want.Field(n).Name)
 	case n > want.NumFields():
@@ -66,13 +68,17 @@ func propertyNotices(snap *delta.Snapshot, want map[string]string) []string {
 	return notices
 }
 
+const (
+	mappingProperty = "delta.columnMapping.mode"
+	mappingNotice   = "a column name has a space or one of ,;{}()= so the table uses column mapping, which some engines cannot read; " +
+		"rename the column in the source to avoid it"
+)
+
 // mappingNotices tells of column mapping that a new table got without being asked.
 func mappingNotices(snap *delta.Snapshot, asked map[string]string) []string {
-	const property = "delta.columnMapping.mode"
-	isProperty := func(key string) bool { return strings.EqualFold(key, property) }
-	if snap.Properties()[property] == "" || slices.ContainsFunc(slices.Collect(maps.Keys(asked)), isProperty) {
+	isProperty := func(key string) bool { return strings.EqualFold(key, mappingProperty) }
+	if snap.Properties()[mappingProperty] == "" || slices.ContainsFunc(slices.Collect(maps.Keys(asked)), isProperty) {
 		return nil
 	}
-	return []string{"a column name has a space or one of ,;{}()= so the table uses column mapping, which some engines cannot read; " +
-		"rename the column in the source to avoid it"}
+	return []string{mappingNotice}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -21,6 +22,12 @@ type job struct {
 	src   *external.Source
 	opts  LoadOptions
 	files []storage.Object
+	list  []item // of SELECT, or nil
+	now   time.Time
+
+	badRecords *credentials.Scope // may be nil
+	inferred   inference
+	notices    []string // that outlast an attempt
 	// sampled is set while the table's types rest on a sample of the source.
 	sampled bool
 }
@@ -28,21 +35,31 @@ type job struct {
 // newJob lists the source. It authorizes the write first, and its caller opens
 // the table only afterwards, so that neither refusal touches either store.
 func newJob(ctx context.Context, table *credentials.Scope, src *external.Source, opts LoadOptions) (*job, error) {
-	if opts.Workers < 0 {
-		return nil, fmt.Errorf("the number of workers is %d and cannot be negative", opts.Workers)
+	err := opts.check()
+	if err == nil && opts.Files != nil {
+		src, err = src.Only(opts.Files...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	j := &job{src: src, opts: opts, now: time.Now()}
+	if j.list, err = parseSelect(opts.Select); err != nil {
+		return nil, fmt.Errorf("the SELECT list: %w", err)
 	}
 	if _, err := table.Begin(ctx, credentials.Write); err != nil {
 		return nil, err
 	}
-	folder := table.Location()
-	if folder.Contains(src.Location()) {
+	written := []storage.Location{table.Location()}
+	if table.Location().Contains(src.Location()) {
 		return nil, fmt.Errorf("the source %s lies within the table's own folder, where VACUUM may delete it; keep the two apart", src.Location())
 	}
-	files, err := src.Files(ctx, folder)
-	if err != nil {
-		return nil, err
+	if j.badRecords, err = badRecordsFolder(ctx, table, src, opts.BadRecords); err != nil {
+		return nil, fmt.Errorf("badRecordsPath: %w", err)
+	} else if j.badRecords != nil {
+		written = append(written, j.badRecords.Location())
 	}
-	return &job{src: src, opts: opts, files: files}, nil
+	j.files, err = src.Files(ctx, written...)
+	return j, err
 }
 
 // identity is the location that a file is recorded under: a symbolic link is
@@ -50,8 +67,8 @@ func newJob(ctx context.Context, table *credentials.Scope, src *external.Source,
 func identity(f storage.Object) storage.Location { return cmp.Or(f.Target, f.Location) }
 
 // run loads into tbl whichever of the job's files it lacks. An attempt is
-// overtaken only when a racer has committed one of its files or has used
-// identity values, so every new start follows another writer's success.
+// overtaken only when a racer has committed one of its files, used identity
+// values or changed the columns, so every new start follows another writer's success.
 func (j *job) run(ctx context.Context, tbl *delta.Table) (*Result, error) {
 	for {
 		res, err := j.attempt(ctx, tbl)
@@ -76,14 +93,14 @@ func (j *job) attempt(ctx context.Context, tbl *delta.Table) (*Result, error) {
 	if err := a.choose(ctx); err != nil {
 		return nil, err
 	}
-	if len(a.pending) == 0 {
-		return a.result, nil
+	switch {
+	case j.opts.Validate != nil:
+		err = a.validate(ctx, j.opts.Validate.Rows)
+	case len(a.pending) > 0:
+		err = a.load(ctx)
 	}
-	if err := a.stage(ctx); err != nil {
-		return nil, err
-	}
-	if err := a.commit(ctx); isConflict(err, delta.ConflictMetadata) && hasIdentity(tx.Schema()) {
-		return nil, errOvertaken // the staged rows may hold the same numbers as the winner's
+	if errors.Is(err, errNeedsMapping) {
+		return nil, a.turnOnMapping(ctx, tbl)
 	} else if err != nil {
 		return nil, err
 	}

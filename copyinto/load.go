@@ -17,7 +17,7 @@ import (
 // LoadOptions adjust [Load]. A nil *LoadOptions means the defaults.
 type LoadOptions struct {
 	Options
-	// Schema is the schema of a new table; nil takes it from the source.
+	// Schema is the schema of a new table; nil takes it from the source, or from Select.
 	// If set, an existing table must agree with it.
 	Schema *arrow.Schema
 	// PartitionBy names the partition columns of a new table.
@@ -72,6 +72,13 @@ func (l loader) create(ctx context.Context) (*Result, error) {
 	if l.opts.Schema != nil {
 		return l.createWith(ctx, l.opts.Schema)
 	}
+	if l.list != nil || len(l.opts.Columns) > 0 {
+		columns, err := l.offered(ctx, l.files)
+		if err != nil {
+			return nil, err
+		}
+		return l.createWith(ctx, columns)
+	}
 	sampled, err := l.src.Schema(ctx, l.files)
 	if err != nil {
 		return nil, err
@@ -91,7 +98,7 @@ func (l loader) createWider(ctx context.Context, sampled *arrow.Schema, badRow e
 	if err != nil {
 		return nil, err
 	}
-	if widened.Equal(sampled) {
+	if widened.Equal(sampled) && l.opts.Validate == nil { // a trial goes on to list the faults
 		return nil, badRow
 	}
 	res, err := l.createWith(ctx, widened)

@@ -1,8 +1,11 @@
 package copyinto
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 
+	"github.com/levee/levee/external"
 	"github.com/levee/levee/storage"
 )
 
@@ -19,6 +22,16 @@ type Result struct {
 	Rows        int64 // added to the table
 	RowsDropped int64 // left out by mode DROPMALFORMED
 	RowsNulled  int64 // added by mode PERMISSIVE with nulls for bad values
+	RowsBlank   int64 // of bare separators at the end of a file, left out
+
+	// BadRecords is the file that holds the dropped and nulled records. It is zero
+	// if there are none, or no folder was given for them.
+	BadRecords storage.Location
+	// NewColumns are the paths of those that MergeSchema added.
+	NewColumns []string
+	// Validation is set if the load was a trial. It then committed nothing, its
+	// counts are zero, and no file has the status Loaded.
+	Validation *Validation
 
 	BytesRead    int64 // of source files
 	FilesWritten int64 // data files
@@ -34,8 +47,43 @@ type Result struct {
 type FileResult struct {
 	Location storage.Location
 	Status   Status
-	// The file's share of the result's Rows, RowsDropped and RowsNulled.
-	Rows, Dropped, Nulled int64
+	// The file's share of the result's counts. Rows, Dropped and Blank add up to
+	// the rows that were read.
+	Rows, Dropped, Nulled, Blank int64
+}
+
+// Count returns the number of files that have a status.
+func (r *Result) Count(status Status) (n int) {
+	for _, f := range r.Files {
+		if f.Status == status {
+			n++
+		}
+	}
+	return n
+}
+
+// count takes in what reading found. Its files are those with the status Loaded, in order.
+func (r *Result) count(read *external.ReadResult) {
+	rest := read.Files
+	for i := range r.Files {
+		f := &r.Files[i]
+		if f.Status != Loaded {
+			continue
+		}
+		found := rest[0]
+		rest = rest[1:]
+		if errors.Is(found.Skipped, fs.ErrNotExist) {
+			f.Status = Missing
+		} else if found.Skipped != nil {
+			f.Status = Corrupt
+		}
+		f.Rows, f.Dropped, f.Nulled, f.Blank = found.Rows, found.Dropped, found.Nulled, found.Blank
+		r.Rows += f.Rows
+		r.RowsDropped += f.Dropped
+		r.RowsNulled += f.Nulled
+		r.RowsBlank += f.Blank
+	}
+	r.Notices = append(r.Notices, read.Notices...)
 }
 
 // A Status says whether a file was loaded, or why not.
@@ -49,6 +97,12 @@ const (
 	AlreadyLoaded
 	// Changed means the same, but its size or ETag is no longer what it was then.
 	Changed
+	// Corrupt means that the option ignoreCorruptFiles left the file out. The next load tries it again.
+	Corrupt
+	// Missing means the same of ignoreMissingFiles and a file that went after it was listed.
+	Missing
+	// Pending means that the load was a trial, and that a real one would read the file.
+	Pending
 )
 
 // String returns the status in words.
@@ -60,6 +114,12 @@ func (s Status) String() string {
 		return "already loaded"
 	case Changed:
 		return "changed"
+	case Corrupt:
+		return "corrupt"
+	case Missing:
+		return "missing"
+	case Pending:
+		return "pending"
 	}
 	return fmt.Sprintf("Status(%d)", int(s))
 }

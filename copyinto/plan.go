@@ -1,0 +1,204 @@
+package copyinto
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/storage"
+)
+
+// A plan says how the rows of files become those of a table.
+type plan struct {
+	src       *external.Source
+	columns   *arrow.Schema // that files are read with
+	positions []string
+	inferred  bool
+	list      *projection // may be nil
+
+	evolution
+}
+
+// plan fits the pending files to the table of tx, which it evolves if it may.
+func (a *attempt) plan(ctx context.Context, tx *delta.Tx) (_ *plan, err error) {
+	p := &plan{src: a.src, inferred: a.sampled}
+	if tx.Schema().NumFields() == 0 && !a.opts.MergeSchema {
+		return nil, errors.New("the table has no columns yet; to give it those of the source, set mergeSchema")
+	}
+	if a.opts.MergeSchema && a.opts.Schema != nil {
+		if err := a.evolve(tx, a.opts.Schema, &p.evolution); err != nil {
+			return nil, err
+		}
+	}
+	if a.list != nil {
+		return p, a.planSelect(ctx, tx, p)
+	}
+	if a.opts.MergeSchema {
+		if err := a.mergeSource(ctx, tx, &p.evolution); err != nil {
+			return nil, err
+		}
+	}
+	p.columns = tx.Schema()
+	p.positions, err = a.positions(tx.Schema())
+	return p, err
+}
+
+func (a *attempt) planSelect(ctx context.Context, tx *delta.Tx, p *plan) error {
+	source, err := a.sourceSchema(ctx, a.pending)
+	if err != nil && len(a.pending) < len(a.files) {
+		// The new files may all be empty, or ones to leave out. If not, reading them says what is wrong.
+		source, err = a.src.Schema(ctx, a.files)
+	}
+	if err != nil {
+		return err
+	}
+	if p.list, err = a.project(source, tx.Schema()); err != nil {
+		return err
+	}
+	if a.opts.MergeSchema {
+		if err := a.evolve(tx, p.list.schema(), &p.evolution); err != nil {
+			return err
+		}
+	}
+	if _, err := a.positions(tx.Schema()); err != nil {
+		return err
+	}
+	err = p.list.aim(tx.Schema().Fields())
+	p.columns = arrow.NewSchema(p.list.source, nil)
+	return err
+}
+
+// project binds the SELECT list and names its results. The table is nil if there is none yet.
+func (j *job) project(source, table *arrow.Schema) (*projection, error) {
+	list, err := newProjection(j.list, source, &expr.Options{Args: j.opts.Args, Now: j.now})
+	if err != nil {
+		return nil, err
+	}
+	var names []string
+	if len(j.opts.Columns) > 0 {
+		names = j.opts.Columns
+	} else if j.opts.ByPosition && table != nil {
+		names = givenColumns(table)
+	}
+	return list, list.name(names)
+}
+
+// positions gives the columns of the column list or of BY POSITION, or nil for neither.
+func (j *job) positions(table *arrow.Schema) ([]string, error) {
+	if j.opts.ByPosition {
+		return givenColumns(table), nil
+	}
+	var names []string
+	fields := table.Fields()
+	for _, name := range j.opts.Columns {
+		switch i := indexOf(fields, name); {
+		case i < 0:
+			return nil, fmt.Errorf("the column list names %q, which the table lacks; to add it, set mergeSchema", name)
+		case schema.IsComputed(fields[i]):
+			return nil, fmt.Errorf("the column list names %q, which the table generates", name)
+		}
+		names = append(names, name)
+	}
+	return names, nil
+}
+
+// givenColumns are those that a table does not compute.
+func givenColumns(table *arrow.Schema) (names []string) {
+	for _, f := range table.Fields() {
+		if !schema.IsComputed(f) {
+			names = append(names, f.Name)
+		}
+	}
+	return names
+}
+
+// An inference is the columns of some files, with types that fit every row.
+type inference struct {
+	files   []storage.Object
+	columns *arrow.Schema
+}
+
+// sourceSchema reads the files through if their types are inferred, but not twice.
+func (j *job) sourceSchema(ctx context.Context, files []storage.Object) (*arrow.Schema, error) {
+	if slices.Equal(files, j.inferred.files) {
+		return j.inferred.columns, nil
+	}
+	columns, err := j.src.Schema(ctx, files)
+	if err == nil {
+		columns, err = j.src.Widen(ctx, files, columns)
+	}
+	if err != nil {
+		return nil, err
+	}
+	j.inferred = inference{files, columns}
+	return columns, nil
+}
+
+// offered gives the columns that a load of files has for a table.
+func (j *job) offered(ctx context.Context, files []storage.Object) (*arrow.Schema, error) {
+	source, err := j.sourceSchema(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	if j.list == nil {
+		return j.listed(source)
+	}
+	list, err := j.project(source, nil)
+	if err != nil {
+		return nil, err
+	}
+	return list.schema(), nil
+}
+
+// listed gives the source's first columns the names of the column list.
+func (j *job) listed(source *arrow.Schema) (*arrow.Schema, error) {
+	fields := source.Fields()
+	if len(fields) < len(j.opts.Columns) {
+		return nil, fmt.Errorf("the column list has %d names, and the source only %d columns", len(j.opts.Columns), len(fields))
+	}
+	for i, name := range j.opts.Columns {
+		fields[i].Name = name
+	}
+	return arrow.NewSchema(fields, nil), nil
+}
+
+// read gives the rows of files to sinks that take the table's columns.
+func (p *plan) read(ctx context.Context, files []storage.Object, newSink func() external.Sink, opts external.ReadOptions) (*external.ReadResult, error) {
+	opts.Positions, opts.Inferred = p.positions, p.inferred
+	res, err := p.src.Read(ctx, files, p.columns, func() external.Sink { return &fileSink{Sink: newSink(), list: p.list} }, &opts)
+	if _, badRow := errors.AsType[*external.RowError](err); err != nil && !badRow && p.unknown != nil && ctx.Err() == nil {
+		return nil, p.unknown
+	}
+	return res, err
+}
+
+// A fileSink applies the SELECT list, if any, and names the file that a fault lies in.
+type fileSink struct {
+	external.Sink
+	list *projection
+	from block
+}
+
+func (s *fileSink) BeginFile(file storage.Object, start, length int64) {
+	s.from = block{file, start, length}
+}
+
+func (s *fileSink) Write(ctx context.Context, batch arrow.RecordBatch) (err error) {
+	if s.list != nil {
+		if batch, err = s.list.apply(batch, s.from); err != nil {
+			return fmt.Errorf("%s: %w", s.from.Location, err)
+		}
+	}
+	err = s.Sink.Write(ctx, batch)
+	if broken, ok := errors.AsType[*delta.ConstraintError](err); ok {
+		return fmt.Errorf("%s: %w", s.from.Location, broken)
+	}
+	return err
+}
