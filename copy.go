@@ -19,6 +19,8 @@ type Source struct {
 	// Format defaults to "csv". It and its Options are those of [external.Open].
 	Format  string
 	Options map[string]string
+	// Files, if set, are the only ones to load, by their names below Path.
+	Files []string
 	// Credential is as in [catalog.PathOptions].
 	Credential string
 }
@@ -70,7 +72,11 @@ func (s *Session) openSource(from Source) (*external.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return external.Open(scope, cmp.Or(from.Format, "csv"), from.Options)
+	source, err := external.Open(scope, cmp.Or(from.Format, "csv"), from.Options)
+	if err != nil || from.Files == nil {
+		return source, err
+	}
+	return source.Only(from.Files...)
 }
 
 func mayBeMissing(err error) bool {

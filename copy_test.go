@@ -87,3 +87,11 @@ func TestALoadFromAParentPassesOverTables(t *testing.T) {
 	wantDenied(t, failure(f.ann.CopyInto(t.Context(), loaded, levee.Source{Path: f.files + "/closed/a.csv", Options: header}, nil)), "mask")
 	f.want(f.ann, loaded, nil, person{9, "ann", "x"})
 }
+
+func TestCopyIntoTakesOnlyTheListedFiles(t *testing.T) {
+	f := newFixture(t, nil)
+	f.write("a.csv", peopleCSV)
+	f.write("b.csv", "id,owner,ssn\n9,ann,x\n")
+	must(f.admin.CopyInto(t.Context(), loaded, levee.Source{Path: f.files, Options: header, Files: []string{"a.csv"}}, typed()))
+	f.want(f.ann, loaded, nil, everyone...)
+}

@@ -152,3 +152,15 @@ func TestAFailingFilterFailsWhateverThePredicate(t *testing.T) {
 		wantDiscreet(t, drain(f.ann.Scan(t.Context(), people, &levee.ScanOptions{Where: where})))
 	}
 }
+
+func TestColumnsDoNotCountRowsByTheirIdentity(t *testing.T) {
+	f, ctx := newFixture(t, nil), t.Context()
+	const table = "main.default.numbered"
+	must(f.admin.CreateTable(ctx, table, catalog.TableDefinition{Schema: must(delta.ParseSchema("id bigint GENERATED ALWAYS AS IDENTITY, owner string"))}))
+	f.filter(table)
+	before := must(f.ann.Columns(ctx, table))
+	must(levee.AppendRows(ctx, f.admin, table, delta.RowsOf([]struct{ Owner string }{{"HIDDEN"}, {"ann"}}), nil))
+	if after := must(f.ann.Columns(ctx, table)); !after.Equal(before) {
+		t.Errorf("the columns went from %v to %v", before, after)
+	}
+}

@@ -133,7 +133,9 @@ func TestAnOpenHandleIsJudgedAfresh(t *testing.T) {
 	for name, change := range map[string]func(*fixture){
 		"mask":   func(f *fixture) { f.mask(people) },
 		"filter": func(f *fixture) { f.filter(people) },
-		"revoke": func(f *fixture) { check(t, f.admin.Revoke(f.Context(), catalog.Catalog("main"), "ann", catalog.Select)) },
+		"revoke": func(f *fixture) {
+			check(t, f.admin.Revoke(f.Context(), catalog.Catalog("main"), "ann", catalog.Select))
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f, ctx := newFixture(t, nil), t.Context()

@@ -63,7 +63,9 @@ func run(ctx context.Context, out io.Writer, folder string) error {
 				return err
 			}
 		}
-		fmt.Fprintf(out, "%s: wrote %t, read %t, total %d\n", principal, writeErr == nil, readErr == nil, cents)
+		if _, err := fmt.Fprintf(out, "%s: wrote %t, read %t, total %d\n", principal, writeErr == nil, readErr == nil, cents); err != nil {
+			return err
+		}
 	}
 	return nil
 }

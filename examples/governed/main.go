@@ -61,7 +61,9 @@ func run(ctx context.Context, out io.Writer, metastore, source string) (err erro
 		if err != nil {
 			return err
 		}
-		fmt.Fprintln(out, row.ID, row.Email, row.Country)
+		if _, err := fmt.Fprintln(out, row.ID, row.Email, row.Country); err != nil {
+			return err
+		}
 	}
 	_, refusal := analyst.Columns(ctx, bronze)
 	_, err = fmt.Fprintln(out, refusal)
