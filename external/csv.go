@@ -19,6 +19,8 @@ type csvFormat struct {
 	layout       csvlayout.Options
 	escapeStated bool
 	encoding     encoding.Encoding // nil for UTF-8
+	recordEnd    string            // "" for the usual line ends
+	maxChars     int               // 0 for no limit
 
 	values                textconv.Format
 	nullValue, emptyValue string
@@ -37,7 +39,9 @@ func (c *csvFormat) distrustingTypes() format {
 	return &strict
 }
 
-func (c *csvFormat) byPosition() bool { return c.layout.Header != csvlayout.Present }
+func (c *csvFormat) byPosition() bool {
+	return c.layout.Header != csvlayout.Present || c.layout.ByPosition
+}
 
 // A csvFile is an open file and its layout.
 type csvFile struct {
@@ -56,11 +60,17 @@ func (c *csvFormat) open(ctx context.Context, f file, columns []string) (*csvFil
 	if c.encoding != nil {
 		text = toUTF8(s, c.encoding)
 	}
+	if c.recordEnd != "" {
+		text = reline(text, c.layout.Dialect, c.recordEnd)
+	}
 	layout, rows, err := csvlayout.Read(text, c.layout, columns)
 	if err != nil {
 		s.close()
 		if bad, ok := errors.AsType[*csvlayout.Error](err); ok {
-			return nil, &contentError{file: f.Location, line: bad.Line, reason: bad.Reason}
+			if err = (&contentError{file: f.Location, line: bad.Line, reason: bad.Reason}); bad.NotCSV {
+				err = corrupt(f.Location, err)
+			}
+			return nil, err
 		}
 		return nil, fmt.Errorf("read %s: %w", f.Location, err)
 	}
@@ -83,10 +93,11 @@ func (c *csvFormat) readLayout(ctx context.Context, f file, columns []string) (*
 const firstWindowBytes, lastWindowBytes = 64 << 10, 4 << 20
 
 func (c *csvFormat) cut(ctx context.Context, f file, schema *arrow.Schema, offset int64) (int64, error) {
-	if c.encoding != nil || f.decompressor() != nil {
+	if c.encoding != nil || c.recordEnd != "" || f.decompressor() != nil {
 		return 0, nil
 	}
-	layout, err := c.readLayout(ctx, f, columnNames(c.readable(schema)))
+	d := c.decoderFor(schema)
+	layout, err := d.readLayout(ctx, f, d.columns)
 	if err != nil || len(layout.Names) == 0 || offset <= layout.Offset {
 		return 0, err
 	}
@@ -107,7 +118,7 @@ func (c *csvFormat) cut(ctx context.Context, f file, schema *arrow.Schema, offse
 
 // readable gives the columns that the files may hold.
 func (c *csvFormat) readable(schema *arrow.Schema) *arrow.Schema {
-	if c.layout.Header == csvlayout.Present {
+	if !c.byPosition() {
 		return schema
 	}
 	return positional(schema)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -15,18 +16,65 @@ import (
 type csvDecoder struct {
 	*csvFormat
 	schema  *arrow.Schema
-	columns []string
+	columns []string // those that fields may go to
+	rescued int      // the place in schema of the option rescuedDataColumn, or -1
 	reader  csvread.Reader
+
+	suspects []suspect // nil until the first rows are seen
 }
 
-func (c *csvFormat) newDecoder(schema *arrow.Schema) decoder {
-	schema = c.readable(schema)
-	return &csvDecoder{csvFormat: c, schema: schema, columns: columnNames(schema)}
+func (c *csvFormat) newDecoder(schema *arrow.Schema) decoder { return c.decoderFor(schema) }
+
+func (c *csvFormat) decoderFor(schema *arrow.Schema) *csvDecoder {
+	own := *c
+	d := &csvDecoder{csvFormat: &own, schema: c.readable(schema), rescued: -1}
+	d.columns = columnNames(d.schema)
+	if i := indexFold(d.columns, c.rescuedColumn); c.rescuedColumn != "" && i >= 0 {
+		d.columns, d.rescued, own.layout.KeepUnknown = slices.Delete(d.columns, i, i+1), i, true
+	}
+	return d
+}
+
+// checkRescued refuses a schema in which rescued values would be lost.
+func (d *csvDecoder) checkRescued() error {
+	if d.rescuedColumn == "" || d.isText(d.rescued) && d.schema.Field(d.rescued).Nullable && len(d.columns) > 0 {
+		return nil
+	}
+	return fmt.Errorf("rescuedDataColumn needs the table to have a string column %q that allows nulls, beside its others", d.rescuedColumn)
+}
+
+func (d *csvDecoder) isText(column int) bool {
+	return column >= 0 && d.schema.Field(column).Type.ID() == arrow.STRING
+}
+
+// config says how to read the rows of f, and makes its targets those of the batches.
+func (d *csvDecoder) config(p piece, f *csvFile, lines int64) csvread.Config {
+	cfg := csvread.Config{
+		Dialect: f.Dialect, NullValue: d.nullValue, EmptyValue: d.emptyValue, Format: d.values,
+		MaxChars: d.maxChars, Mode: d.mode, OnBad: rejecter(p, lines),
+	}
+	filled := f.Targets
+	if d.rescued >= 0 {
+		filled = append(slices.Clip(filled), d.rescued)
+	}
+	cfg.Schema, filled = leaveUnfilled(d.schema, filled)
+	cfg.Targets = filled[:len(f.Targets)]
+	if d.rescued >= 0 {
+		cfg.Rescue = &csvread.Rescue{Column: filled[len(f.Targets)], Names: f.Names, File: p.Location.String()}
+		if d.byPosition() {
+			cfg.Rescue.Names = d.columns
+		}
+	}
+	f.Targets = cfg.Targets
+	return cfg
 }
 
 func (d *csvDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tally, error) {
 	if p.limit != toEnd && p.start >= p.limit { // a row that began earlier covers the whole piece
 		return tally{end: p.start}, nil
+	}
+	if err := d.checkRescued(); err != nil {
+		return tally{}, err
 	}
 	f, err := d.enter(ctx, p)
 	if err != nil {
@@ -40,21 +88,22 @@ func (d *csvDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tally,
 	if p.start == 0 {
 		t = tally{end: f.Offset, lines: f.Lines}
 	}
-	if p.start == 0 && p.index == 0 {
-		t.notices = append(d.headNotices(f.Layout), d.doubts(f.Layout)...)
+	for i, target := range f.Targets {
+		if d.rescued >= 0 && target >= d.rescued { // the layout knows nothing of that column
+			f.Targets[i]++
+		}
+	}
+	if p.start == 0 {
+		t.notices = d.topNotices(f.Layout, p.index == 0)
+	}
+	if d.values.Inferred && d.suspects == nil {
+		d.suspects = d.findSuspects(f.Layout)
 	}
 	limit := p.limit
 	if limit != toEnd {
 		limit = max(limit-t.end, 1) // only a sample's limit can lie within the header
 	}
-	schema, targets := leaveUnfilled(d.schema, f.Targets)
-	f.Targets = targets
-	err = d.reader.Reset(f.rows, limit, csvread.Config{
-		Dialect: f.Dialect, Schema: schema, Targets: targets,
-		NullValue: d.nullValue, EmptyValue: d.emptyValue, Format: d.values, Mode: d.mode,
-		OnBad: rejecter(p, t.lines),
-	})
-	if err != nil {
+	if err := d.reader.Reset(f.rows, limit, d.config(p, f, t.lines)); err != nil {
 		return tally{}, &contentError{file: p.Location, reason: err.Error()}
 	}
 	return d.drain(p, f, t, emit)
@@ -94,7 +143,7 @@ func (d *csvDecoder) enter(ctx context.Context, p piece) (*csvFile, error) {
 
 // drain emits the reader's batches and adds its counts to t, which covers what precedes the rows.
 func (d *csvDecoder) drain(p piece, f *csvFile, t tally, emit emitFunc) (tally, error) {
-	totals, headerAgain := false, false
+	totals, headerAgain := newTotalsWatch(p, len(f.Targets)), false
 	for {
 		batch, err := d.reader.Next()
 		if errors.Is(err, io.EOF) {
@@ -103,12 +152,16 @@ func (d *csvDecoder) drain(p piece, f *csvFile, t tally, emit emitFunc) (tally, 
 		if bad, ok := errors.AsType[*csvread.RowError](err); ok {
 			line := t.lines + bad.Line
 			first := p.start == 0 && len(f.Rows) > 0 && f.Rows[0].Line == line
-			return tally{}, rowError(p, bad, line, d.hint(bad, first, len(f.Targets)))
+			if err = rowError(p, bad, line, d.hint(bad, first, len(f.Targets))); bad.Unclosed {
+				err = corrupt(p.Location, err)
+			}
+			return tally{}, err
 		}
 		if err != nil {
 			return tally{}, fmt.Errorf("read %s: %w", p.Location, err)
 		}
-		totals = endsWithTotals(batch, f.Targets)
+		totals.add(batch, f.Targets)
+		t.notices = append(t.notices, d.convict(batch)...)
 		headerAgain = headerAgain || d.values.Inferred && repeatsHeader(batch, f.Layout)
 		if err := emit(batch, f.stored.read); err != nil {
 			return tally{}, err
@@ -117,12 +170,13 @@ func (d *csvDecoder) drain(p piece, f *csvFile, t tally, emit emitFunc) (tally, 
 	if headerAgain {
 		t.notices = append(t.notices, "a row repeats the header, and was read as data")
 	}
-	if totals && p.limit == toEnd {
-		t.notices = append(t.notices, "the last row looks like totals, and was read as data")
+	if totals.found() && p.limit == toEnd {
+		t.notices = append(t.notices, "the last row looks like totals, and was read as data; if so, remove it, or state types that it does not fit and set mode to DROPMALFORMED")
 	}
 	read := d.reader.Progress()
 	t.end, t.lines = t.end+read.Bytes, t.lines+read.Lines
 	t.rows, t.dropped, t.nulled, t.blank = read.Rows, read.Dropped, read.Nulled, read.BareSeparatorRows
+	t.rescued = read.Rescued
 	if len(f.Targets) == 1 {
 		t.maybeNull = read.BlankLines
 	}

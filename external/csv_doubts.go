@@ -30,6 +30,9 @@ func (d *csvDecoder) doubts(l *csvlayout.Layout) (notices []string) {
 		notices = append(notices, "a space follows each separator, and was kept in text; to drop it, set ignoreLeadingWhiteSpace")
 	}
 	for i, target := range l.Targets {
+		if target < 0 {
+			continue
+		}
 		column := d.schema.Field(target)
 		if doubt := d.doubt(column.Type.ID(), d.fieldValues(l.Rows, i), l.Dialect.Separator); doubt != "" {
 			notices = append(notices, fmt.Sprintf("the column %q %s", column.Name, doubt))
@@ -41,10 +44,10 @@ func (d *csvDecoder) doubts(l *csvlayout.Layout) (notices []string) {
 // headerFitsTypes reports whether some column is not text, and each such has a name that could be its value.
 func (d *csvDecoder) headerFitsTypes(l *csvlayout.Layout) (typed bool) {
 	for i, target := range l.Targets {
-		if d.schema.Field(target).Type.ID() == arrow.STRING {
+		if target < 0 || d.isText(target) {
 			continue
 		}
-		if d.guess(l.Names[i:i+1]) == arrow.STRING {
+		if i >= len(l.Header.Fields) || d.guess(l.Header.Fields[i:i+1]) == arrow.STRING {
 			return false
 		}
 		typed = true
@@ -58,7 +61,7 @@ func (d *csvDecoder) keepsSpaceAfterSeparators(l *csvlayout.Layout) (kept bool) 
 		for i := 1; i < min(len(row.Fields), len(l.Targets)); i++ {
 			if field := row.Fields[i]; field != "" && field[0] != ' ' {
 				return false
-			} else if field != "" && d.schema.Field(l.Targets[i]).Type.ID() == arrow.STRING {
+			} else if field != "" && d.isText(l.Targets[i]) {
 				kept = true
 			}
 		}
@@ -119,6 +122,9 @@ func allMatch(pattern *regexp.Regexp, values []string) bool {
 func repeatsHeader(batch arrow.RecordBatch, l *csvlayout.Layout) bool {
 	columns := make([]*array.String, len(l.Targets))
 	for i, target := range l.Targets {
+		if target < 0 {
+			return false
+		}
 		var ok bool
 		if columns[i], ok = batch.Column(target).(*array.String); !ok {
 			return false

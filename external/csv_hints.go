@@ -3,6 +3,7 @@ package external
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -17,10 +18,13 @@ import (
 // functions here only choose words: they never change which rows are read.
 
 var (
-	totalsLabel  = regexp.MustCompile(`^\s*(?i:(grand |sub)?totals?|sum):?\s*$`)
-	totalsRecord = regexp.MustCompile(`^\W*(?i:(grand |sub)?totals?|sum)\b`)
-	unitLabel    = regexp.MustCompile(`^\D+[23]?\W*$`)
-	spacedQuote  = regexp.MustCompile(`[,;|] +"`)
+	totalsLabel     = regexp.MustCompile(`^\s*(?i:(grand |sub)?totals?|sum|summe|gesamt(summe)?|somme|totaa?le?|total g[ée]n[ée]ral|合計|合计|итого)( \d{4}| \(.*\))?:?\s*$`)
+	totalsRecord    = regexp.MustCompile(`^\W*(?i:(grand |sub)?totals?|sum)\b`)
+	unitLabel       = regexp.MustCompile(`^\D+[23]?\W*$`)
+	unitName        = regexp.MustCompile(`^\s*([(\[].{1,16}[)\]]|[mk]?[gmlW]|cm|m?s|min|h|kWh|km/h|m/s|[hk]?Pa|pcs|°[CF]|[%$€£]|EUR|USD|GBP)\s*$`)
+	startsWithDigit = regexp.MustCompile(`^\W*\d`)
+	titleDate       = regexp.MustCompile(`\b(\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4})\b`)
+	spacedQuote     = regexp.MustCompile(`[,;|] +"`)
 )
 
 // hint suggests what a bad row may be instead of data. first marks a file's
@@ -54,6 +58,9 @@ func (d *csvDecoder) hint(bad *csvread.RowError, first bool, fields int) string 
 func endsWithTotals(batch arrow.RecordBatch, targets []int) bool {
 	last := int(batch.NumRows()) - 1
 	for _, i := range targets {
+		if i < 0 {
+			continue
+		}
 		if column := batch.Column(i); column.IsValid(last) {
 			text, ok := column.(*array.String)
 			return ok && totalsLabel.MatchString(text.Value(last))
@@ -62,26 +69,81 @@ func endsWithTotals(batch arrow.RecordBatch, targets []int) bool {
 	return false
 }
 
+// topNotices reports what is odd about the top of a file. What would hold of
+// all files alike is said only of the first.
+func (d *csvDecoder) topNotices(l *csvlayout.Layout, first bool) []string {
+	notices := d.headNotices(l)
+	switch {
+	case notices != nil:
+	case d.startsWithUnits(l):
+		notices = []string{fmt.Sprintf("line %d looks like units, and was read as data; if so, remove it, or set header to false and skipRows to %[1]d", l.Rows[0].Line)}
+	case d.values.Inferred && headerIsTitle(l):
+		notices = []string{fmt.Sprintf("line %d looks like a title, and was read as the header; if so, set skipRows to %d", l.Header.Line, l.Rows[0].Line-1)}
+	}
+	if d.layout.ByPosition && d.headerIsReordered(l) {
+		notices = append(notices, "the header names the columns in another order, but enforceSchema reads them by position")
+	}
+	if first {
+		notices = append(notices, d.doubts(l)...)
+	}
+	return notices
+}
+
+// startsWithUnits reports a first row of nothing but units, above one that is not.
+func (d *csvDecoder) startsWithUnits(l *csvlayout.Layout) bool {
+	onlyUnits := func(row csvread.Record) bool {
+		return !slices.ContainsFunc(row.Fields, func(field string) bool { return field != "" && !unitName.MatchString(field) })
+	}
+	return d.mode == csvread.FailFast && l.Header.Fields != nil && len(l.Rows) > 1 && len(l.Targets) > 1 &&
+		onlyUnits(l.Rows[0]) && !onlyUnits(l.Rows[1]) && strings.Join(l.Rows[0].Fields, "") != ""
+}
+
+// headerIsTitle reports a header above a row that could be one, when it starts
+// with a label, holds a date, or alone has a blank line below it.
+func headerIsTitle(l *csvlayout.Layout) bool {
+	names := l.Header.Fields
+	if len(names) == 0 || len(l.Rows) < 2 {
+		return false
+	}
+	next := l.Rows[0]
+	if slices.ContainsFunc(next.Fields, func(field string) bool { return field == "" || startsWithDigit.MatchString(field) }) {
+		return false
+	}
+	breaks := int64(strings.Count(strings.Join(names, ""), "\n"))
+	return strings.HasSuffix(strings.TrimSpace(names[0]), ":") || titleDate.MatchString(strings.Join(names, " ")) ||
+		next.Line > l.Header.Line+breaks+1 && l.Rows[1].Line == next.Line+1 && l.Dialect.Comment == 0
+}
+
+func (d *csvDecoder) headerIsReordered(l *csvlayout.Layout) bool {
+	for i, name := range l.Header.Fields {
+		if at := indexFold(d.columns, strings.TrimSpace(name)); at >= 0 && at != i {
+			return true
+		}
+	}
+	return false
+}
+
 // headNotices reports a first row that keeps inference from finding types: it
 // is all text, while some columns below it are not.
 func (d *csvDecoder) headNotices(l *csvlayout.Layout) []string {
-	if !d.inferSchema || len(l.Rows) < 3 {
+	if !d.inferSchema || len(l.Rows) < 2 {
 		return nil
 	}
 	spoiled := false
-	for i := range l.Targets {
+	for i, target := range l.Targets {
 		first := d.fieldValues(l.Rows[:1], i)
 		if d.guess(first) != arrow.STRING {
 			return nil
 		}
-		spoiled = spoiled || len(first) > 0 && d.guess(d.fieldValues(l.Rows[1:], i)) != arrow.STRING
+		spoiled = spoiled || d.isText(target) && len(first) > 0 && d.guess(d.fieldValues(l.Rows[1:], i)) != arrow.STRING
 	}
 	if !spoiled {
 		return nil
 	}
 	advice := "if it is a header, set the option header"
 	if d.layout.Header == csvlayout.Present {
-		advice = "if it gives units, remove it, or state the columns' types and set mode to DROPMALFORMED"
+		advice = fmt.Sprintf("if it is the header under a title, set skipRows to %d; "+
+			"if it gives units, remove it, or state the columns' types and set mode to DROPMALFORMED", l.Rows[0].Line-1)
 	}
 	return []string{fmt.Sprintf("line %d has text above numbers or dates, and was read as data; %s", l.Rows[0].Line, advice)}
 }

@@ -3,11 +3,14 @@ package external
 import (
 	"cmp"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
 	"github.com/levee/levee/external/internal/csvlayout"
+	"github.com/levee/levee/internal/csvread"
 )
 
 func (c *csvFormat) options() []option {
@@ -38,12 +41,17 @@ func (c *csvFormat) options() []option {
 		{"timestampFormat", setText(&c.values.TimestampFormat)},
 		{"timeZone", setZone(&c.values.Zone)},
 		{"locale", setText(&c.values.Locale)},
-		{"enforceSchema", only("false")},
-		{"preferDate", only("true")},
-		{"maxCharsPerColumn", only("-1")},
-		{"lineSep", nil},
-		{"charToEscapeQuoteEscaping", nil},
-		{"unescapedQuoteHandling", nil},
+		{"enforceSchema", setBool(&c.layout.ByPosition)},
+		{"preferDate", setEither(&c.values.NoDates, false, true)},
+		{"maxCharsPerColumn", func(value string) error {
+			if value == "-1" {
+				return nil
+			}
+			return setCount(&c.maxChars, 1)(value)
+		}},
+		{"lineSep", setRecordEnd(&c.recordEnd)},
+		{"charToEscapeQuoteEscaping", setCharacter(&dialect.EscapeEscape)},
+		{"unescapedQuoteHandling", setUnescaped(&dialect.Unescaped)},
 		{"columnNameOfCorruptRecord", nil},
 	}, c.toleranceOptions()...)
 }
@@ -52,6 +60,13 @@ func (c *csvFormat) check() error {
 	d := &c.layout.Dialect
 	if !c.escapeStated {
 		d.Escape = d.Quote
+	}
+	c.layout.ExactCase = c.caseSensitive
+	if c.recordEnd != "" {
+		d.Separator = cmp.Or(d.Separator, ",")
+		if d.Quote == 0 || strings.IndexByte(c.recordEnd, d.Quote) >= 0 || strings.Contains(c.recordEnd, d.Separator) || strings.Contains(d.Separator, c.recordEnd) {
+			return errors.New("a lineSep other than a line break needs a quote character, and cannot overlap that or the separator")
+		}
 	}
 	if err := d.Validate(); err != nil {
 		return err
@@ -82,6 +97,24 @@ func setCharacter(dst *byte) func(string) error {
 		}
 		return nil
 	}
+}
+
+func setUnescaped(dst *csvread.Unescaped) func(string) error {
+	return func(value string) error {
+		var ok bool
+		if *dst, ok = unescapedByName[strings.ToUpper(value)]; !ok {
+			return errors.New("use one of " + strings.Join(slices.Sorted(maps.Keys(unescapedByName)), ", "))
+		}
+		return nil
+	}
+}
+
+var unescapedByName = map[string]csvread.Unescaped{
+	"RAISE_ERROR":           csvread.RaiseError,
+	"SKIP_VALUE":            csvread.SkipValue,
+	"STOP_AT_DELIMITER":     csvread.StopAtDelimiter,
+	"BACK_TO_DELIMITER":     csvread.BackToDelimiter,
+	"STOP_AT_CLOSING_QUOTE": csvread.StopAtClosingQuote,
 }
 
 func setZone(dst **time.Location) func(string) error {

@@ -31,11 +31,14 @@ func (c *csvFormat) schema(ctx context.Context, files []file, from evidence) (*a
 	if err != nil {
 		return nil, err
 	}
+	if c.rescuedColumn != "" && indexFold(names, c.rescuedColumn) < 0 {
+		names = append(names, c.rescuedColumn)
+	}
 	text := textSchema(names)
 	if !c.inferSchema {
 		return text, nil
 	}
-	if from == everyRow || c.mode != csvread.FailFast || isSmall(files) {
+	if from == everyRow || c.mode != csvread.FailFast || c.rescuedColumn != "" || isSmall(files) {
 		return c.widen(ctx, files, text)
 	}
 	guesses := c.newGuesser(len(names))

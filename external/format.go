@@ -76,6 +76,7 @@ type tally struct {
 	lines int64 // line ends between the piece's start and end
 
 	rows, dropped, nulled, blank int64
+	rescued                      int64 // rows with something in the rescued-data column
 	maybeNull                    int64 // blank lines that were skipped, but could be rows of one null
 	notices                      []string
 }

@@ -170,6 +170,7 @@ func (s *Source) summarize(files []storage.Object, runs []*run) *ReadResult {
 	}) {
 		res.Notices = append(res.Notices, "with recursiveFileLookup, folders named key=value do not become columns")
 	}
+	var rescued int64
 	maybeNull := make([]int64, len(files))
 	for _, r := range runs {
 		for i, t := range r.tallies {
@@ -183,6 +184,7 @@ func (s *Source) summarize(files []storage.Object, runs []*run) *ReadResult {
 			f.Dropped += t.dropped
 			f.Nulled += t.nulled
 			f.Blank += t.blank
+			rescued += t.rescued
 			maybeNull[p.index] += t.maybeNull
 			for _, notice := range t.notices {
 				res.Notices = append(res.Notices, fmt.Sprintf("%s: %s", p.Location, notice))
@@ -193,6 +195,9 @@ func (s *Source) summarize(files []storage.Object, runs []*run) *ReadResult {
 		if n > 0 {
 			res.Notices = append(res.Notices, fmt.Sprintf(`%s: blank lines were skipped (%d); in a file of one column, write "" for a null`, files[i].Location, n))
 		}
+	}
+	if rescued > 0 {
+		res.Notices = append(res.Notices, fmt.Sprintf("%d of the rows have values in the column %q", rescued, toleranceOf(s.format).rescuedColumn))
 	}
 	res.Notices = slices.Compact(res.Notices) // pieces of one file may say the same
 	if more := len(res.Notices) - maxNotices; more > 1 {

@@ -25,7 +25,7 @@ func TestOpenChecksOptions(t *testing.T) {
 		`"columnNameOfCorruptRecord" is not supported`:    {"columnNameOfCorruptRecord": "x"},
 		`MODIFIEDAFTER cannot be "x"`:                     {"MODIFIEDAFTER": "x"},
 		"maxBadRecords needs":                             {"maxBadRecords": "1", "mode": "failfast"},
-		"only false is supported":                         {"enforceSchema": "true"},
+		"use one of BACK_TO_DELIMITER":                    {"unescapedQuoteHandling": "x"},
 		"are the same option":                             {"sep": ";", "delimiter": ","},
 		"DROPMALFORMED":                                   {"mode": "lenient"},
 		`encoding cannot be "klingon"`:                    {"encoding": "klingon"},

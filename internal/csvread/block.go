@@ -199,7 +199,7 @@ func (b *block) checkUnfinished() *RowError {
 	if !b.eof {
 		reason = fmt.Sprintf("a quote opens on this line and is not closed within %d bytes, the limit on a record", b.dialect.MaxRecordBytes)
 	}
-	return &RowError{Line: b.lineAt(open), Offset: b.offset, Field: -1, Record: excerpt(b.text[:b.held]), Reason: reason}
+	return &RowError{Line: b.lineAt(open), Offset: b.offset, Field: -1, Record: excerpt(b.text[:b.held]), Reason: reason, Unclosed: true}
 }
 
 func (b *block) checkLimits(rec record) *RowError {

@@ -2,6 +2,7 @@ package csvread
 
 import (
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -69,12 +70,18 @@ func (r *Reader) convertRows() (arrow.RecordBatch, error) {
 		return nil, nil
 	}
 	r.convertColumns(true)
+	if r.cfg.Rescue != nil {
+		r.setMisfitsAside()
+	}
 	converted := len(r.rows)
 	if err := r.settleFaults(); err != nil || len(r.rows) == 0 {
 		return nil, err
 	}
 	if len(r.rows) < converted {
 		r.convertColumns(false)
+	}
+	if r.cfg.Rescue != nil {
+		r.arrays[r.cfg.Rescue.Column] = r.rescueColumn()
 	}
 	return array.NewRecordBatch(r.cfg.Schema, r.arrays, int64(len(r.rows))), nil
 }
@@ -88,7 +95,11 @@ func (r *Reader) convertColumns(check bool) {
 			continue
 		}
 		isText := arrow.IsBinaryLike(c.dataType.ID())
-		values, bad := c.converter.Convert(r.block.buf, r.fieldSpans(c.field, isText))
+		spans := r.fieldSpans(c.field, isText)
+		if r.cfg.MaxChars > 0 {
+			r.refuseLong(spans, c.field, check)
+		}
+		values, bad := c.converter.Convert(r.block.buf, spans)
 		r.arrays[i] = values
 		if text, ok := values.(array.BinaryLike); ok && len(text.ValueBytes()) > c.largest {
 			r.retained += len(text.ValueBytes()) - c.largest
@@ -96,6 +107,21 @@ func (r *Reader) convertColumns(check bool) {
 		}
 		if check {
 			r.noteFaults(c, values, bad)
+		}
+	}
+}
+
+// refuseLong makes null the values that are over the limit and, if check is set, adds to r.faults.
+func (r *Reader) refuseLong(spans []textconv.Span, field int, check bool) {
+	limit := r.cfg.MaxChars
+	for row, s := range spans {
+		if int(s.End)-int(s.Start) <= limit || utf8.RuneCount(r.block.buf[s.Start:s.End]) <= limit {
+			continue
+		}
+		spans[row] = textconv.Null
+		if check {
+			reason := fmt.Sprintf("it is longer than %d characters, the limit set by maxCharsPerColumn", limit)
+			r.faults = append(r.faults, fault{row: row, field: field, reason: reason, inValue: true})
 		}
 	}
 }

@@ -30,6 +30,10 @@ type Dialect struct {
 	// Escape, inside quotes, makes data of a following Quote or Escape. Before
 	// any other byte it is data itself. Zero or Quote gives RFC 4180.
 	Escape byte
+	// EscapeEscape, unless zero, stands in for Escape before an Escape.
+	EscapeEscape byte
+	// Unescaped says what becomes of a quoted field that holds a lone Quote.
+	Unescaped Unescaped
 	// Comment, unless zero, marks the lines that start with it as comments.
 	Comment byte
 	// TrimLeading and TrimTrailing remove spaces and tabs from the ends of bare
@@ -38,6 +42,17 @@ type Dialect struct {
 	// MaxColumns and MaxRecordBytes limit a record. Zero means the default.
 	MaxColumns, MaxRecordBytes int
 }
+
+// Unescaped is a way to read a field such as "a"b,c".
+type Unescaped int
+
+const (
+	RaiseError         Unescaped = iota // the row is bad
+	SkipValue                           // null, up to the next separator
+	StopAtDelimiter                     // as written, up to the next separator: "a"b
+	BackToDelimiter                     // as written, up to the first separator, even one before the lone quote
+	StopAtClosingQuote                  // up to a quote that ends a field: a"b,c
+)
 
 // Validate reports whether files can be read in this dialect.
 func (d Dialect) Validate() error {
@@ -61,6 +76,8 @@ func (d Dialect) resolve() (Dialect, error) {
 		return d, fmt.Errorf("the separator %q contains the quote character", d.Separator)
 	case d.Comment != 0 && (d.Comment == d.Quote || d.Comment == d.Separator[0]):
 		return d, fmt.Errorf("the comment character %q also starts a quoted field or a separator", d.Comment)
+	case d.EscapeEscape != 0 && d.EscapeEscape != d.Escape && (d.Escape == d.Quote || d.EscapeEscape == d.Quote):
+		return d, errors.New("charToEscapeQuoteEscaping needs an escape character, and neither may be the quote")
 	case d.MaxColumns < 0:
 		return d, fmt.Errorf("the limit of %d columns is negative", d.MaxColumns)
 	case d.MaxRecordBytes < 0 || d.MaxRecordBytes > recordBytesCeiling:
@@ -70,13 +87,20 @@ func (d Dialect) resolve() (Dialect, error) {
 }
 
 func (d *Dialect) syntax() csvscan.Syntax {
-	return csvscan.Syntax{
+	s := csvscan.Syntax{
+		EscapeEscape:   d.EscapeEscape,
 		Separator:      d.Separator,
 		Quote:          d.Quote,
 		Escape:         d.Escape,
 		Comment:        d.Comment,
 		IndentedQuotes: d.TrimLeading,
 	}
+	if d.Unescaped == StopAtClosingQuote {
+		s.Stray = csvscan.StrayIsData
+	} else if d.Unescaped == BackToDelimiter {
+		s.Stray = csvscan.StrayUnquotes
+	}
+	return s
 }
 
 // kind says what a record is for.
@@ -123,22 +147,27 @@ func (d *Dialect) isQuoted(field []byte) bool {
 	return len(field) > 0 && d.Quote != 0 && field[0] == d.Quote
 }
 
-// unquote appends the value of a quoted field to dst. It reports false if
-// anything but spaces follows the closing quote.
+// unquote appends the value of a quoted field to dst. It reports false if the
+// field has a lone quote and d.Unescaped gives it no value.
 func (d *Dialect) unquote(dst, field []byte) ([]byte, bool) {
-	from := 1
+	start, from, syntax := len(dst), 1, d.syntax()
 	for i := 1; i < len(field); i++ {
 		c := field[i]
-		if c != d.Quote && c != d.Escape {
+		if c != d.Quote && c != d.Escape && c != d.EscapeEscape {
 			continue
 		}
-		if i+1 < len(field) && (field[i+1] == d.Quote || field[i+1] == c) {
+		if i+1 < len(field) && syntax.Escapes(c, field[i+1]) {
 			dst = append(dst, field[from:i]...)
 			i++
 			from = i
-		} else if c == d.Quote {
-			return append(dst, field[from:i]...), len(trimSpaces(field[i+1:])) == 0
+		} else if c == d.Quote && len(bytes.TrimLeft(field[i+1:], " \t")) == 0 {
+			return append(dst, field[from:i]...), true
+		} else if c == d.Quote && d.Unescaped != StopAtClosingQuote {
+			break
 		}
+	}
+	if d.Unescaped == StopAtDelimiter || d.Unescaped == BackToDelimiter {
+		return append(dst[:start], field...), true
 	}
 	return dst, false
 }

@@ -25,6 +25,8 @@ type RowError struct {
 	Reason string
 	// Dropped tells Config.OnBad that the row is left out, not loaded with nulls.
 	Dropped bool
+	// Unclosed marks a quote that never closes, which leaves the rest of the source unreadable.
+	Unclosed bool
 }
 
 func (e *RowError) Error() string {
@@ -44,7 +46,7 @@ func (e *RowError) Error() string {
 
 const (
 	reasonEncoding   = "the text is not valid UTF-8; set the encoding option to the file's encoding"
-	reasonAfterQuote = "text follows the closing quote; a quote inside a quoted field must be doubled, or set the escape or quote option"
+	reasonAfterQuote = "text follows the closing quote; a quote inside a quoted field must be doubled, or set the escape, quote or unescapedQuoteHandling option"
 	reasonNull       = "the column does not allow nulls"
 	reasonUnclosed   = "a quote opens on this line and is never closed"
 )

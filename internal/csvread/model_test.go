@@ -190,7 +190,7 @@ func checkAgainstModel(t *testing.T, text string, cfg Config, blockBytes int, cu
 		tail := read(t, &r, strings.NewReader(text[ends[next]:]), -1, cfg, blockBytes)
 		h, l := head.Progress, tail.Progress
 		sum := Progress{
-			h.Bytes + l.Bytes, h.Lines + l.Lines, h.Rows + l.Rows, h.Dropped + l.Dropped, h.Nulled + l.Nulled,
+			h.Bytes + l.Bytes, h.Lines + l.Lines, h.Rows + l.Rows, h.Dropped + l.Dropped, h.Nulled + l.Nulled, h.Rescued + l.Rescued,
 			h.BareSeparatorRows + l.BareSeparatorRows, h.BlankLines + l.BlankLines,
 		}
 		if rows := slices.Concat(head.Rows, tail.Rows); tail.Err != nil || sum != want.Progress || !slices.Equal(rows, want.Rows) {

@@ -52,6 +52,9 @@ type Config struct {
 	NullValue, EmptyValue string
 	Format                textconv.Format
 	Mode                  Mode
+	// MaxChars, unless zero, makes a longer value bad.
+	MaxChars int
+	Rescue   *Rescue // may be nil
 	// OnBad, if set, gets the first fault of each bad row that the Mode
 	// tolerates, in file order. An error from it ends the read.
 	OnBad func(*RowError) error
@@ -64,6 +67,8 @@ type Progress struct {
 	Bytes, Lines int64
 	// Rows were returned, Nulled of them bad. Dropped rows were not.
 	Rows, Dropped, Nulled int64
+	// Rescued of the Rows have something in the column of Config.Rescue.
+	Rescued int64
 	// BareSeparatorRows were skipped at the end of the source, BlankLines anywhere.
 	BareSeparatorRows, BlankLines int64
 }
@@ -95,10 +100,11 @@ type Reader struct {
 	retained int // the sum of the columns' largest
 
 	// The batch being made.
-	rows   []row
-	faults []fault
-	spans  []textconv.Span
-	arrays []arrow.Array
+	rows    []row
+	faults  []fault
+	misfits []misfit // values to rescue
+	spans   []textconv.Span
+	arrays  []arrow.Array
 }
 
 // Reset starts reading src, which begins at a record boundary. The Reader takes

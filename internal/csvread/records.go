@@ -71,7 +71,7 @@ func (b *block) export(rec record) (out Record, err error) {
 	}
 	for i := range out.Fields {
 		var ok bool
-		if out.Fields[i], ok = b.value(rec.row, i); !ok && err == nil {
+		if out.Fields[i], ok = b.value(rec.row, i); !ok && err == nil && b.dialect.Unescaped == RaiseError {
 			err = b.rowError(rec.row, i, reasonAfterQuote)
 		}
 	}

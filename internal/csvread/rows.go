@@ -12,6 +12,9 @@ func (r *Reader) collectRows() error {
 	b := &r.block
 	r.rows, r.faults, b.index.FieldEnds = r.rows[:0], r.faults[:0], b.index.FieldEnds[:b.found]
 	maxRows := max(maxBatchCells/max(len(r.columns), len(r.cfg.Targets)), 1)
+	if r.cfg.Rescue != nil {
+		maxRows = min(maxRows, r.cfg.Rescue.maxRows())
+	}
 	for {
 		r.takePlainRows(maxRows)
 		if !b.more() || len(r.rows) == maxRows || b.position() >= r.limit {
@@ -132,7 +135,7 @@ func (r *Reader) skips(rec record) (bool, error) {
 // checkShape finds a fault in the quotes or the number of fields of rec.
 func (r *Reader) checkShape(rec record) (fault, bool) {
 	b, want := &r.block, len(r.cfg.Targets)
-	for at := b.nextAfterQuote(rec.start); at < rec.end; at = b.nextAfterQuote(at + 1) {
+	for at := b.nextAfterQuote(rec.start); at < rec.end && r.cfg.Unescaped == RaiseError; at = b.nextAfterQuote(at + 1) {
 		ends := b.index.FieldEnds[rec.field:][:rec.fields]
 		if i, _ := slices.BinarySearch(ends, at); len(trimSpaces(b.text[at:ends[i]])) > 0 {
 			return fault{field: i, reason: reasonAfterQuote}, true

@@ -2,6 +2,7 @@ package csvscan
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 )
 
@@ -42,7 +43,11 @@ func (x *Index) scanRecord(data []byte, i int, s *Syntax) int {
 				x.InQuotes = true
 				return len(data)
 			}
-			if s.fieldEnd(data, i) != i {
+			switch end := s.fieldEnd(data, i); {
+			case end == i:
+			case s.Stray == StrayUnquotes && end < len(data) && !isSpaces(data[i:end]):
+				i = open
+			default:
 				x.AfterQuote = append(x.AfterQuote, uint32(i))
 			}
 		}
@@ -65,23 +70,32 @@ func (s *Syntax) openingQuote(data []byte, i int) (int, bool) {
 
 // skipQuoted returns the offset after the quote that closes the text at data[i:].
 func (s *Syntax) skipQuoted(data []byte, i int) (int, bool) {
-	quote, escape := s.Quote, s.Escape
-	if escape == 0 {
-		escape = quote
-	}
+	quote, escape, escapeEscape := s.Quote, cmp.Or(s.Escape, s.Quote), cmp.Or(s.EscapeEscape, s.Quote)
 	for ; i < len(data); i++ {
 		c := data[i]
-		if c != quote && c != escape {
+		if c != quote && c != escape && c != escapeEscape {
 			continue
 		}
-		if i+1 < len(data) && (data[i+1] == quote || data[i+1] == c) {
+		if i+1 < len(data) && s.Escapes(c, data[i+1]) {
 			i++
-		} else if c == quote {
+		} else if c == quote && (s.Stray != StrayIsData || s.endsField(data, i+1)) {
 			return i + 1, true
 		}
 	}
 	return i, false
 }
+
+// endsField reports whether at most spaces lie between data[i] and the end of a field.
+func (s *Syntax) endsField(data []byte, i int) bool {
+	for ; i < len(data) && data[i] != '\n' && data[i] != '\r' && !s.separatorAt(data, i); i++ {
+		if !isSpaces(data[i : i+1]) {
+			return false
+		}
+	}
+	return true
+}
+
+func isSpaces(text []byte) bool { return len(bytes.TrimLeft(text, " \t")) == 0 }
 
 // fieldEnd returns the offset of the first separator or line end from i on, or len(data).
 func (s *Syntax) fieldEnd(data []byte, i int) int {

@@ -9,7 +9,10 @@
 // elsewhere. Rarer syntax is scanned byte by byte, to the same Index.
 package csvscan
 
-import "bytes"
+import (
+	"bytes"
+	"cmp"
+)
 
 // Syntax says which bytes have a meaning. They must differ from each other and
 // from CR and LF. A zero byte turns its feature off.
@@ -20,6 +23,25 @@ type Syntax struct {
 	Comment   byte // as a record's first byte, makes the line one opaque field
 	// IndentedQuotes lets spaces and tabs precede an opening quote.
 	IndentedQuotes bool
+	// EscapeEscape, inside quotes, takes the place of Escape before an Escape.
+	EscapeEscape byte
+	// Stray says how a field goes on after a quote that neither ends it nor is escaped.
+	Stray Stray
+}
+
+// A Stray is a way to read on after a stray quote.
+type Stray int
+
+const (
+	StrayCloses   Stray = iota // the rest of the field is bare, and is noted in Index.AfterQuote
+	StrayIsData                // the field stays in quotes
+	StrayUnquotes              // the whole field is bare, from its opening quote on
+)
+
+// Escapes reports whether, inside quotes, c only says that next is data.
+func (s *Syntax) Escapes(c, next byte) bool {
+	escape := cmp.Or(s.Escape, s.Quote)
+	return next == s.Quote && (c == next || c == escape) || next == escape && c == cmp.Or(s.EscapeEscape, escape)
 }
 
 // Index describes one block. The zero value is ready for Scan, which reuses its
@@ -87,7 +109,7 @@ func (s Syntax) needsByteScan(data []byte) bool {
 	return len(s.Separator) > 1 ||
 		s.Comment != 0 && startsALine(data, s.Comment) ||
 		s.Escape != s.Quote && has(s.Escape) ||
-		s.IndentedQuotes && has(s.Quote)
+		(s.IndentedQuotes || s.Stray != StrayCloses) && has(s.Quote)
 }
 
 // startsALine reports whether c is the first byte of any line of data.

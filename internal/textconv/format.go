@@ -17,7 +17,7 @@ type Format struct {
 	// Zone is the time zone of timestamps that state none. Nil means UTC.
 	Zone *time.Location
 	// Locale is a language tag, such as "de-DE", that gives numbers their
-	// decimal and grouping marks. Names of months and days are always English.
+	// decimal and grouping marks, and patterns their names of months.
 	Locale string
 	// NaN, PositiveInf and NegativeInf are read as those values, beside
 	// "NaN", "Inf" and "Infinity" in any case.
@@ -25,6 +25,8 @@ type Format struct {
 	// Inferred says that the types come from a [Guess] that saw only a sample.
 	// A value that would have changed the guess, such as 007, is then bad.
 	Inferred bool
+	// NoDates keeps a [Guess] from choosing date.
+	NoDates bool
 }
 
 // Validate reports what is wrong with the patterns or the locale, naming the option.
@@ -38,13 +40,14 @@ type rules struct {
 	locale
 	datePattern, timestampPattern *pattern // nil if not set
 	zone                          zone
+	noDates                       bool
 	specials                      []special
 	scratch                       []byte        // holds a number without its locale's marks
 	numbers                       []plainNumber // the chunk that convertPlain is working on
 }
 
 func (f Format) compile() (*rules, error) {
-	r := &rules{zone: newZone(f.Zone), specials: f.specials()}
+	r := &rules{zone: newZone(f.Zone), specials: f.specials(), noDates: f.NoDates}
 	var err error
 	if r.locale, err = findLocale(f.Locale); err != nil {
 		return nil, fmt.Errorf("locale %q: %w", f.Locale, err)
@@ -54,6 +57,11 @@ func (f Format) compile() (*rules, error) {
 	}
 	if r.timestampPattern, err = compilePattern("timestampFormat", f.TimestampFormat); err != nil {
 		return nil, err
+	}
+	for _, p := range []*pattern{r.datePattern, r.timestampPattern} {
+		if p != nil {
+			p.months = r.months
+		}
 	}
 	return r, nil
 }

@@ -71,7 +71,11 @@ func (g *Guess) Type() arrow.DataType {
 	if g.possible == allKinds {
 		return arrow.BinaryTypes.String
 	}
-	switch g.possible & -g.possible {
+	possible := g.possible
+	if possible != 0 && g.rules.noDates {
+		possible &^= kindDate
+	}
+	switch possible & -possible {
 	case kindBoolean:
 		return arrow.FixedWidthTypes.Boolean
 	case kindBigint:

@@ -24,6 +24,7 @@ type locale struct {
 	groupMarks string // any of these runes; empty if no locale is set
 	groupSize  int    // of the inner groups; the last always has three digits
 	misfit     error  // for a number with other marks
+	months     monthNames
 }
 
 func findLocale(name string) (locale, error) {
@@ -45,6 +46,7 @@ func findLocale(name string) (locale, error) {
 	l := locale{
 		point:     sample[len(sample)-2],
 		groupSize: 3,
+		months:    monthNamesOf(tag),
 		misfit:    fmt.Errorf("locale %s writes numbers as %s", name, sample),
 	}
 	head, rest := cutDigits(sample)

@@ -13,11 +13,12 @@ type match struct {
 	cursor
 	values [fieldCount]int
 	fields fieldSet
+	months monthNames
 }
 
 // scan reads all of text into m.
 func (p *pattern) scan(text string, m *moment) error {
-	state := match{cursor: cursor{text}}
+	state := match{cursor: cursor{text}, months: p.months}
 	if !state.run(p.steps) || !state.done() {
 		return p.mismatch
 	}
@@ -26,7 +27,7 @@ func (p *pattern) scan(text string, m *moment) error {
 
 // scanWithTime is scan for a date that may have a time after it, in the default spelling.
 func (p *pattern) scanWithTime(text string, m *moment) error {
-	state := match{cursor: cursor{text}}
+	state := match{cursor: cursor{text}, months: p.months}
 	if !state.run(p.steps) {
 		return p.mismatch
 	}
@@ -95,7 +96,7 @@ func (m *match) read(s *step, value *int) bool {
 func (m *match) readWord(f field, value *int) bool {
 	switch f {
 	case month:
-		return m.monthName(value)
+		return m.months.read(&m.cursor, value) || m.monthName(value)
 	case weekday:
 		return m.weekdayName(value)
 	case utcOffset:

@@ -42,6 +42,10 @@ func (t *table) isHeader(fields []string) bool {
 	return named > 0
 }
 
+func (t *table) knowsAny(fields []string) bool {
+	return slices.ContainsFunc(fields, func(field string) bool { _, ok := t.index[Key(field)]; return ok })
+}
+
 func isBlank(field string) bool { return strings.TrimSpace(field) == "" }
 
 func hasValue(field string) bool { return !isBlank(field) }
@@ -49,7 +53,7 @@ func hasValue(field string) bool { return !isBlank(field) }
 // positionalName is Spark's name for a column that has none.
 func positionalName(i int) string { return "_c" + strconv.Itoa(i) }
 
-func (l *Layout) matchByName(header csvread.Record, t *table) error {
+func (l *Layout) matchByName(header csvread.Record, t *table, opts Options) error {
 	if err := l.checkTitle(header, t); err != nil {
 		return err
 	}
@@ -57,6 +61,7 @@ func (l *Layout) matchByName(header csvread.Record, t *table) error {
 	for n := len(named); n > 1 && isBlank(named[n-1]) && !l.usesField(n-1, t); n-- {
 		named = named[:n-1] // a trailing separator
 	}
+	keepUnknown := opts.KeepUnknown && t != nil && t.knowsAny(named)
 	seen := make(map[string]int, len(named))
 	for i, field := range named {
 		name := strings.TrimSpace(field)
@@ -71,8 +76,11 @@ func (l *Layout) matchByName(header csvread.Record, t *table) error {
 		target, ok := i, true
 		if t != nil {
 			target, ok = t.index[Key(name)]
+			ok = ok && (!opts.ExactCase || t.columns[target] == name)
 		}
-		if !ok {
+		if !ok && keepUnknown {
+			target = -1
+		} else if !ok {
 			return t.unknownColumn(header, name)
 		}
 		l.Names, l.Targets = append(l.Names, name), append(l.Targets, target)
@@ -95,7 +103,10 @@ func (t *table) unknownColumn(header csvread.Record, name string) error {
 	if len(t.columns) > shown {
 		list += fmt.Sprintf(" and %d more", len(t.columns)-shown)
 	}
-	if !slices.ContainsFunc(header.Fields, func(field string) bool { _, ok := t.index[Key(field)]; return ok }) {
+	if i, ok := t.index[Key(name)]; ok {
+		return errorAt(header.Line, "the column %.80q differs in case from the table's %.80q, and readerCaseSensitive is set", name, t.columns[i])
+	}
+	if !t.knowsAny(header.Fields) {
 		return errorAt(header.Line, "the header, which starts with %.80q, names none of the table's columns %s; "+
 			"set header to false if the file has none, or check the options sep and skipRows", name, list)
 	}
@@ -160,8 +171,12 @@ func (l *Layout) matchByPosition(header Header, t *table) error {
 		}
 		n = len(t.columns)
 	}
-	for i := range n {
+	l.takeInOrder(n)
+	return nil
+}
+
+func (l *Layout) takeInOrder(fields int) {
+	for i := range fields {
 		l.Names, l.Targets = append(l.Names, positionalName(i)), append(l.Targets, i)
 	}
-	return nil
 }

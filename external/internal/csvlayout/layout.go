@@ -25,6 +25,12 @@ type Options struct {
 	Dialect  csvread.Dialect // an empty Separator is detected
 	Header   Header
 	SkipRows int
+	// ByPosition passes over a header: fields go to the table's columns in order.
+	ByPosition bool
+	// ExactCase tells apart names that differ only in case.
+	ExactCase bool
+	// KeepUnknown gives a field that the table has no column for the target -1.
+	KeepUnknown bool
 }
 
 // A Layout describes one file.
@@ -39,12 +45,15 @@ type Layout struct {
 	Offset, Lines int64
 	// Rows are the first few rows. Their lines count from the top of the file.
 	Rows []csvread.Record
+	// Header is the record that names the columns. It has no fields if there is none.
+	Header csvread.Record
 }
 
 // An Error says why a file cannot be read with the options given.
 type Error struct {
 	Line   int64 // 0 if no line is to blame
 	Reason string
+	NotCSV bool // the file is something else, which no option would mend
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }
@@ -76,8 +85,12 @@ func Read(r io.Reader, opts Options, columns []string) (*Layout, io.Reader, erro
 	switch {
 	case len(records) == 0:
 	case opts.Header == Present:
-		l.Rows = records[1:]
-		err = l.matchByName(records[0], table)
+		l.Header, l.Rows = records[0], records[1:]
+		if opts.ByPosition && table != nil {
+			l.takeInOrder(len(columns))
+		} else {
+			err = l.matchByName(l.Header, table, opts)
+		}
 		h.drop(int(records[0].End))
 	default:
 		err = l.matchByPosition(opts.Header, table)

@@ -8,6 +8,8 @@ import (
 
 const byteOrderMark = "\xEF\xBB\xBF"
 
+const utf16Text = "UTF-16 text; set the option encoding to UTF-16"
+
 // signatures are the first bytes of files that get mistaken for CSV.
 var signatures = []struct{ prefix, what string }{
 	{"PK\x03\x04", "a spreadsheet or a ZIP archive; save or extract it as CSV"},
@@ -21,8 +23,8 @@ var signatures = []struct{ prefix, what string }{
 	{"\x1F\x8B", "compressed with gzip; end its name with .gz"},
 	{"\x28\xB5\x2F\xFD", "compressed with zstd; end its name with .zst"},
 	{"BZh91AY&SY", "compressed with bzip2; end its name with .bz2"},
-	{"\xFF\xFE", "UTF-16 text; set the option encoding to UTF-16"},
-	{"\xFE\xFF", "UTF-16 text; set the option encoding to UTF-16"},
+	{"\xFF\xFE", utf16Text},
+	{"\xFE\xFF", utf16Text},
 }
 
 // sepLine is how a file tells Excel its separator. Excel pads it when saving the file again.
@@ -61,7 +63,7 @@ func (h *head) skipPreamble(opts *Options) error {
 func checkText(top []byte, separator string) error {
 	for _, s := range signatures {
 		if bytes.HasPrefix(top, []byte(s.prefix)) {
-			return errorAt(0, "the file is %s", s.what)
+			return &Error{Reason: "the file is " + s.what, NotCSV: s.what != utf16Text}
 		}
 	}
 	firstLine := top

@@ -1,0 +1,122 @@
+package external
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/levee/levee/internal/csvread"
+)
+
+// setRecordEnd stores "" for the usual line ends, which are always understood.
+func setRecordEnd(dst *string) func(string) error {
+	return func(value string) error {
+		switch value = strings.NewReplacer(`\r`, "\r", `\n`, "\n").Replace(value); {
+		case value == "\n", value == "\r", value == "\r\n":
+		case value == "" || utf8.RuneCountInString(value) > 8 || !utf8.ValidString(value):
+			return errors.New("use one to eight characters")
+		default:
+			*dst = value
+		}
+		return nil
+	}
+}
+
+// A relined reader turns CSV whose records end in something unusual into CSV
+// of lines. A line break within a field is data, so the field is put in quotes.
+// One before a record or after the last is not.
+type relined struct {
+	src       *bufio.Reader
+	dialect   csvread.Dialect
+	recordEnd string
+
+	midRecord bool
+	field     []byte
+	out       bytes.Buffer
+	err       error
+}
+
+func reline(r io.Reader, d csvread.Dialect, recordEnd string) io.Reader {
+	return &relined{src: bufio.NewReader(r), dialect: d, recordEnd: recordEnd}
+}
+
+func (r *relined) Read(p []byte) (int, error) {
+	for r.out.Len() < len(p) && r.err == nil {
+		r.err = r.copyField()
+	}
+	if r.out.Len() == 0 {
+		return 0, r.err
+	}
+	return r.out.Read(p)
+}
+
+// copyField moves one field and its end to r.out. It gives up on a field that
+// is too long, and leaves it to the reader of the lines to say so.
+func (r *relined) copyField() error {
+	d := &r.dialect
+	r.field = r.field[:0]
+	quoted, inQuotes, bare := false, false, 0 // a separator or record end may start at field[bare:]
+	for len(r.field) <= 2*csvread.DefaultMaxRecordBytes {
+		c, err := r.src.ReadByte()
+		if err != nil {
+			r.put(bytes.TrimRight(r.field, "\r\n"), quoted, "")
+			return err
+		}
+		switch r.field = append(r.field, c); {
+		case inQuotes && c == d.Escape && c != d.Quote:
+			if c, err := r.src.ReadByte(); err == nil {
+				r.field = append(r.field, c)
+			} else {
+				return err
+			}
+		case c == d.Quote && (quoted && (inQuotes || bare == len(r.field)-1) || r.opensField()):
+			quoted, inQuotes, bare = true, !inQuotes, len(r.field)
+		case inQuotes:
+		case bytes.HasSuffix(r.field[bare:], []byte(r.recordEnd)):
+			r.put(r.field[:len(r.field)-len(r.recordEnd)], quoted, "\n")
+			return nil
+		case bytes.HasSuffix(r.field[bare:], []byte(d.Separator)):
+			r.put(r.field[:len(r.field)-len(d.Separator)], quoted, d.Separator)
+			return nil
+		}
+	}
+	r.out.Write(r.field)
+	return nil
+}
+
+// opensField reports whether nothing that is data precedes the last byte of the field.
+func (r *relined) opensField() bool {
+	before := r.field[:len(r.field)-1]
+	if len(before) > maxIndentBytes {
+		return false
+	}
+	if !r.midRecord {
+		before = bytes.TrimLeft(before, beforeRecord)
+	}
+	return len(before) == 0 || r.dialect.TrimLeading && len(bytes.TrimLeft(before, " \t")) == 0
+}
+
+const (
+	beforeRecord   = "\uFEFF\r\n"
+	maxIndentBytes = 256
+)
+
+func (r *relined) put(field []byte, quoted bool, end string) {
+	if !r.midRecord {
+		field = bytes.TrimLeft(field, beforeRecord)
+	}
+	r.midRecord = end != "\n"
+	if quote := []byte{r.dialect.Quote}; !quoted && bytes.ContainsAny(field, "\r\n") {
+		if escape := []byte{r.dialect.Escape}; escape[0] != quote[0] {
+			field = bytes.ReplaceAll(field, escape, []byte{cmp.Or(r.dialect.EscapeEscape, escape[0]), escape[0]})
+		}
+		field = slices.Concat(quote, bytes.ReplaceAll(field, quote, bytes.Repeat(quote, 2)), quote)
+	}
+	r.out.Write(field)
+	r.out.WriteString(end)
+}
