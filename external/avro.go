@@ -172,7 +172,7 @@ func (d avroDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tally,
 	var t tally
 	for {
 		batch, err := reader.Next()
-		if err == io.EOF { // A wrapped EOF is a lost connection, not the end of the file.
+		if err == io.EOF { //nolint:errorlint // A wrapped EOF is a lost connection, not the end of the file.
 			t.end = start + reader.BytesRead()
 			return t, nil
 		} else if err != nil {

@@ -17,7 +17,7 @@ import (
 
 // batchOfJSON makes a batch from a JSON array of objects.
 func batchOfJSON(ddl, rows string) arrow.RecordBatch {
-	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, columnsOf(ddl), strings.NewReader(rows), array.WithUseNumber())
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, columnsOf(ddl), strings.NewReader(rows))
 	return must(batch, err)
 }
 

@@ -58,7 +58,7 @@ func readAll(file io.Reader, wanted string, visit func(arrow.RecordBatch)) error
 		var batch arrow.RecordBatch
 		if batch, err = r.Next(); err == nil {
 			visit(batch)
-		} else if err == io.EOF { // and not a wrapped one
+		} else if err == io.EOF { //nolint:errorlint // and not a wrapped one
 			return nil
 		}
 	}

@@ -62,7 +62,7 @@ type stored struct {
 }
 
 func (s *stored) fail(err error) {
-	if err == io.EOF { // A wrapped EOF is a lost connection, not the end of the file.
+	if err == io.EOF { //nolint:errorlint // A wrapped EOF is a lost connection, not the end of the file.
 		err = failf(ErrCorrupt, "it is cut short")
 	}
 	s.err = cmp.Or(s.err, err)
