@@ -19,15 +19,14 @@ type Source struct {
 	// Format defaults to "csv". It and its Options are those of [external.Open].
 	Format  string
 	Options map[string]string
-	// Files, if set, are the only ones to load, by their names below Path.
-	Files []string
 	// Credential is as in [catalog.PathOptions].
 	Credential string
 }
 
 // CopyInto is [copyinto.Load]: it loads the files that the table has not loaded
 // yet. It takes READ FILES on the source and MODIFY on the table, which may be
-// protected. The Lake's logger and hooks take the place of opts.Table.
+// protected, and WRITE FILES on a badRecordsPath. The Lake's logger and hooks take
+// the place of opts.Table.
 //
 // A missing table is created as a managed one, which takes CREATE TABLE. Its name
 // appears only once it is loaded. If several callers race to create it, the
@@ -38,6 +37,9 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 		load = *opts
 	}
 	source, err := s.openSource(from)
+	if err == nil && load.BadRecords == nil && source.BadRecordsPath() != "" {
+		load.BadRecords, err = s.client.Path(source.BadRecordsPath(), nil)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -72,11 +74,7 @@ func (s *Session) openSource(from Source) (*external.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	source, err := external.Open(scope, cmp.Or(from.Format, "csv"), from.Options)
-	if err != nil || from.Files == nil {
-		return source, err
-	}
-	return source.Only(from.Files...)
+	return external.Open(scope, cmp.Or(from.Format, "csv"), from.Options)
 }
 
 func mayBeMissing(err error) bool {

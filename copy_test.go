@@ -88,10 +88,35 @@ func TestALoadFromAParentPassesOverTables(t *testing.T) {
 	f.want(f.ann, loaded, nil, person{9, "ann", "x"})
 }
 
-func TestCopyIntoTakesOnlyTheListedFiles(t *testing.T) {
+func TestATrialLoadMakesNoTable(t *testing.T) {
+	f, opts := newFixture(t, nil), typed()
+	opts.Validate = &copyinto.ValidateOptions{}
+	result := must(f.admin.CopyInto(t.Context(), loaded, levee.Source{Path: f.write("a.csv", peopleCSV), Options: header}, opts))
+	if result.Committed || result.Validation.Rows != 3 {
+		t.Errorf("got %+v", result)
+	}
+	wantError(t, failure(f.admin.Get(t.Context(), catalog.Table(loaded))), catalog.ErrNotFound, "")
+}
+
+func TestBadRecordsTakeWriteFiles(t *testing.T) {
+	f, ctx := newFixture(t, nil), t.Context()
+	bad := filepath.Join(f.files, "bad")
+	source := levee.Source{
+		Path:    f.write("in/a.csv", "id,owner,ssn\n9,ann,x\nten,ann,x\n"),
+		Options: map[string]string{"header": "true", "mode": "DROPMALFORMED", "badRecordsPath": bad},
+	}
+	wantDenied(t, failure(f.ann.CopyInto(ctx, people, source, nil)), "WRITE FILES")
+	check(t, f.admin.Grant(ctx, catalog.Location("files"), "ann", catalog.WriteFiles))
+	if result := must(f.ann.CopyInto(ctx, people, source, nil)); result.RowsDropped != 1 || len(must(filepath.Glob(bad+"/*"))) != 1 {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestALoadKeepsAProtectedTablesColumns(t *testing.T) {
 	f := newFixture(t, nil)
-	f.write("a.csv", peopleCSV)
-	f.write("b.csv", "id,owner,ssn\n9,ann,x\n")
-	must(f.admin.CopyInto(t.Context(), loaded, levee.Source{Path: f.files, Options: header, Files: []string{"a.csv"}}, typed()))
-	f.want(f.ann, loaded, nil, everyone...)
+	f.mask(people)
+	source := levee.Source{Path: f.write("a.csv", "id,age\n9,30\n"), Options: header}
+	opts := &copyinto.LoadOptions{Options: copyinto.Options{MergeSchema: true}}
+	wantDenied(t, failure(f.ann.CopyInto(t.Context(), people, source, opts)), "a change of its columns")
+	f.want(f.admin, people, nil, everyone...)
 }
