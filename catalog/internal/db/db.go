@@ -24,6 +24,7 @@ import (
 const (
 	fileName       = "metastore.db"
 	maxConnections = 16
+	maxWriters     = 2
 	sqliteBusy     = 5
 	busyTimeout    = 30 * time.Second
 )
@@ -40,9 +41,13 @@ type dialect struct {
 type DB struct {
 	main *pool
 	// relaxed does not wait for the disk. What it commits survives the process,
-	// and the last moments of it may not survive the machine.
+	// and the last moments of it may not survive the machine. It serves reads too:
+	// a SQLite connection loses its page cache whenever another one writes.
 	relaxed *pool
-	dialect dialect
+	// appending has room for as many Appends as the database can run at once.
+	// For SQLite that is one, and a queue is fairer than its retries.
+	appending chan struct{}
+	dialect   dialect
 }
 
 // A pool keeps its statements prepared, as parsing one costs more than running it.
@@ -81,8 +86,9 @@ func Open(ctx context.Context, address string) (d *DB, err error) {
 	if err != nil {
 		return nil, err
 	}
-	d.main.SetMaxOpenConns(maxConnections)
-	d.main.SetMaxIdleConns(maxConnections)
+	d.main.SetMaxOpenConns(maxWriters)
+	d.relaxed.SetMaxOpenConns(maxConnections)
+	d.relaxed.SetMaxIdleConns(maxConnections)
 	if err := d.migrate(ctx); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
@@ -105,13 +111,12 @@ func openPostgres(address string) (*DB, error) {
 			return err
 		}))}
 	}
-	d := &DB{main: open(followIndexes), relaxed: open("SET synchronous_commit = off"), dialect: dialect{
-		types: strings.NewReplacer("{key}", `TEXT COLLATE "C"`, "{serial}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"),
+	d := &DB{main: open(followIndexes), relaxed: open(followIndexes + "; SET synchronous_commit = off"), dialect: dialect{
+		types: strings.NewReplacer("{key}", `TEXT COLLATE "C"`, "{serial}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "{by key}", ""),
 		lock:  "SELECT pg_advisory_xact_lock(hashtext('levee_state'));",
 		among: "= ANY (ARRAY(SELECT json_array_elements_text(CAST(CAST(%s AS TEXT) AS JSON))))",
 	}}
-	d.relaxed.SetMaxOpenConns(maxConnections / 4)
-	d.relaxed.SetMaxIdleConns(maxConnections / 4)
+	d.appending = make(chan struct{}, maxConnections)
 	return d, nil
 }
 
@@ -121,15 +126,15 @@ func openSQLite(ctx context.Context, folder string) (*DB, error) {
 	}
 	open := func(synchronous string) *pool {
 		file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(folder, fileName)), "/")}
-		file.RawQuery = "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)&_pragma=foreign_keys(1)&_pragma=synchronous(" + synchronous + ")"
+		file.RawQuery = "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)&_pragma=synchronous(" + synchronous + ")"
 		connections, _ := sql.Open("sqlite", file.String()) // fails only for an unknown driver
 		return &pool{DB: connections}
 	}
 	d := &DB{main: open("FULL"), relaxed: open("NORMAL"), dialect: dialect{
-		types: strings.NewReplacer("{key}", "TEXT", "{serial}", "INTEGER PRIMARY KEY"),
+		types: strings.NewReplacer("{key}", "TEXT", "{serial}", "INTEGER PRIMARY KEY", "{by key}", " WITHOUT ROWID"),
 		among: "IN (SELECT value FROM json_each(%s))",
 	}}
-	d.relaxed.SetMaxOpenConns(1) // SQLite has one writer, and a queue is fairer than its retries
+	d.appending = make(chan struct{}, 1)
 
 	// While processes race to create the file, the busy timeout does not apply.
 	for deadline := time.Now().Add(busyTimeout); ; time.Sleep(time.Millisecond + rand.N(10*time.Millisecond)) {
@@ -148,9 +153,10 @@ func (d *DB) Close() error { return errors.Join(d.relaxed.Close(), d.main.Close(
 
 // A Tx is a transaction that sees one state of the metastore.
 type Tx struct {
-	ctx context.Context
-	tx  *sql.Tx
-	db  *DB
+	ctx  context.Context
+	tx   *sql.Tx
+	db   *DB
+	pool *pool
 	// unprepared queries wait for the transaction's end: preparing takes a
 	// connection, and all might be held by transactions that want one more.
 	unprepared []string
@@ -185,15 +191,19 @@ func (d *DB) versioned(ctx context.Context, opts *sql.TxOptions, first string, d
 }
 
 func (d *DB) transact(ctx context.Context, opts *sql.TxOptions, do func(*Tx) error) error {
-	tx, err := d.main.BeginTx(ctx, opts)
+	pool := d.main
+	if opts != nil && opts.ReadOnly {
+		pool = d.relaxed
+	}
+	tx, err := pool.BeginTx(ctx, opts)
 	if err != nil {
 		return err
 	}
-	t := &Tx{ctx: ctx, tx: tx, db: d}
+	t := &Tx{ctx: ctx, tx: tx, db: d, pool: pool}
 	defer func() {
 		_ = tx.Rollback()
 		for _, query := range t.unprepared {
-			_, _ = d.main.prepared(ctx, query) // else it is parsed again next time
+			_, _ = pool.prepared(ctx, query) // else it is parsed again next time
 		}
 	}()
 	if err := do(t); err != nil {
@@ -204,6 +214,12 @@ func (d *DB) transact(ctx context.Context, opts *sql.TxOptions, do func(*Tx) err
 
 // Append runs one statement that adds to a log, outside any transaction.
 func (d *DB) Append(ctx context.Context, statement string, args ...any) error {
+	select {
+	case d.appending <- struct{}{}:
+		defer func() { <-d.appending }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 	prepared, err := d.relaxed.prepared(ctx, statement)
 	if err == nil {
 		_, err = prepared.ExecContext(ctx, args...)
@@ -231,7 +247,7 @@ func (tx *Tx) One(query string, args []any, into ...any) (bool, error) {
 }
 
 func (tx *Tx) query(query string, args []any) (*sql.Rows, error) {
-	if prepared, ok := tx.db.main.statements.Load(query); ok {
+	if prepared, ok := tx.pool.statements.Load(query); ok {
 		return tx.tx.StmtContext(tx.ctx, prepared.(*sql.Stmt)).QueryContext(tx.ctx, args...)
 	}
 	tx.unprepared = append(tx.unprepared, query)

@@ -11,7 +11,8 @@ import (
 var ErrNewer = errors.New("the metastore needs a newer Levee")
 
 // migrations[n] takes the schema from version n to n+1. A released one never
-// changes. {key} is text that sorts by bytes, and {serial} a key that counts up.
+// changes. {key} is text that sorts by bytes, {serial} a key that counts up,
+// and {by key} stores the rows in the index of their key.
 var migrations = []string{`
 CREATE TABLE levee_principals (
 	id         TEXT PRIMARY KEY,
@@ -19,12 +20,12 @@ CREATE TABLE levee_principals (
 	name       TEXT NOT NULL,
 	kind       TEXT NOT NULL,
 	created_at BIGINT NOT NULL
-);
+){by key};
 CREATE TABLE levee_members (
 	member_id TEXT NOT NULL REFERENCES levee_principals ON DELETE CASCADE,
 	group_id  TEXT NOT NULL REFERENCES levee_principals ON DELETE CASCADE,
 	PRIMARY KEY (member_id, group_id)
-);
+){by key};
 CREATE INDEX levee_members_by_group ON levee_members (group_id);
 CREATE TABLE levee_objects (
 	id         TEXT PRIMARY KEY,
@@ -48,7 +49,7 @@ CREATE TABLE levee_grants (
 	privilege    TEXT NOT NULL,
 	grantor      TEXT NOT NULL,
 	PRIMARY KEY (object_id, principal_id, privilege)
-);
+){by key};
 CREATE INDEX levee_grants_by_principal ON levee_grants (principal_id);
 CREATE TABLE levee_audit (
 	id        {serial},
