@@ -13,7 +13,6 @@ import (
 
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/render"
 )
 
@@ -23,6 +22,12 @@ type copyFlags struct {
 	options      []string
 	partitionBy  []string
 	force        bool
+
+	files, columns          []string
+	pattern, selectList     string
+	byPosition, mergeSchema bool
+	validate                bool
+	validateRows            int64
 }
 
 func newCopyCommand(out *output, gov *governance) *cobra.Command {
@@ -34,25 +39,41 @@ func newCopyCommand(out *output, gov *governance) *cobra.Command {
 
 The table remembers which files it has loaded, so running the command again
 loads only new ones. A missing table is created, from --schema or with types
-inferred from the data. The first line of each file is taken as its header.`,
+inferred from the data. The format goes by the files' extension, and the first
+line of a CSV file is taken as its header.`,
 		Example: `  levee copy orders.csv lake/orders
   levee copy incoming/ lake/orders --schema 'id bigint, day date, total decimal(9,2)' --partition-by day
-  levee copy export.csv lake/orders --option 'sep=;' --option nullValue=NA --option mode=DROPMALFORMED`,
+  levee copy export.csv lake/orders --option 'sep=;' --option nullValue=NA --option badRecordsPath=rejected
+  levee copy events/ lake/events --pattern '*.json.gz' --merge-schema --validate
+  levee copy orders.csv lake/orders --select '*, _metadata.file_name AS source'`,
 		SuggestFor: []string{"load", "import"},
 		Args:       operands("SOURCE", "TABLE"),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if cmd.Flags().Changed("schema") && flags.schema == "" {
-				return usagef("--schema is empty")
+			for _, name := range []string{"schema", "source-format", "select", "pattern", "files", "columns"} {
+				if flag := cmd.Flags().Lookup(name); flag.Changed && (flag.Value.String() == "" || flag.Value.String() == "[]") {
+					return usagef("--%s is empty", name)
+				}
+			}
+			if cmd.Flags().Changed("validate-rows") && flags.validateRows < 1 {
+				return usagef("--validate-rows must be 1 or more")
 			}
 			return runCopy(cmd.Context(), out, gov, args[0], args[1], flags)
 		},
 	}
 	f := cmd.Flags()
 	f.StringVar(&flags.schema, "schema", "", "the `COLUMNS` of a new table, such as 'id bigint, name string'")
-	f.StringVar(&flags.sourceFormat, "source-format", "csv", "the `FORMAT` of the source files")
+	f.StringVar(&flags.sourceFormat, "source-format", "", "the `FORMAT` of the files: csv, json, parquet, avro or text (default by extension, else csv)")
 	f.StringArrayVar(&flags.options, "option", nil, "a `KEY=VALUE` option of the source format; may be repeated")
 	f.StringSliceVar(&flags.partitionBy, "partition-by", nil, "partition a new table by the columns `A,B`")
 	f.BoolVar(&flags.force, "force", false, "load files again even if they were loaded before")
+	f.StringSliceVar(&flags.files, "files", nil, "load only the files `A,B` of the folder")
+	f.StringVar(&flags.pattern, "pattern", "", "load only the files that match a `GLOB`")
+	f.StringSliceVar(&flags.columns, "columns", nil, "the columns `A,B` of the fields of CSV without a header, or of --select")
+	f.BoolVar(&flags.byPosition, "by-position", false, "as --columns with all the table's, in order")
+	f.StringVar(&flags.selectList, "select", "", "load the results of a `LIST` of SQL expressions on each row")
+	f.BoolVar(&flags.mergeSchema, "merge-schema", false, "add the columns that the table lacks")
+	f.BoolVar(&flags.validate, "validate", false, "check the files and show their first rows, and write nothing")
+	f.Int64Var(&flags.validateRows, "validate-rows", 0, "as --validate, but check only the first `N` rows")
 	return cmd
 }
 
@@ -63,7 +84,11 @@ func runCopy(ctx context.Context, out *output, gov *governance, source, table st
 	if err != nil {
 		return err
 	}
-	src, err := flags.openSource(ctx, source)
+	if flags.sourceFormat == "" {
+		governed := gov.address != "" || gov.principal != "" || isTableName(table)
+		flags.sourceFormat = flags.guessFormat(ctx, source, governed)
+	}
+	src, err := flags.openSource(source)
 	if err != nil {
 		return err
 	}
@@ -76,7 +101,10 @@ func runCopy(ctx context.Context, out *output, gov *governance, source, table st
 		return err
 	}
 	tellNotices(res)
-	report := newCopyReport(res, time.Since(start))
+	if res.Validation != nil {
+		return writeValidation(out, res)
+	}
+	report := copyReport{res, time.Since(start)}
 	if out.format == render.Table {
 		return report.writeSummary(out, table)
 	}
@@ -103,7 +131,21 @@ func load(ctx context.Context, into loader, opts *copyinto.LoadOptions) (*copyin
 }
 
 func (f copyFlags) loadOptions() (*copyinto.LoadOptions, error) {
-	opts := &copyinto.LoadOptions{Options: copyinto.Options{Force: f.force}, PartitionBy: f.partitionBy}
+	switch {
+	case f.byPosition && f.columns != nil:
+		return nil, usagef("--columns cannot be combined with --by-position")
+	case f.pattern != "" && f.files != nil:
+		return nil, usagef("--files cannot be combined with --pattern")
+	}
+	opts := &copyinto.LoadOptions{PartitionBy: f.partitionBy, Options: copyinto.Options{
+		Force: f.force, Files: f.files, ByPosition: f.byPosition, Select: f.selectList, MergeSchema: f.merges(),
+	}}
+	for _, name := range f.columns {
+		opts.Columns = append(opts.Columns, strings.TrimSpace(name))
+	}
+	if f.validate || f.validateRows > 0 {
+		opts.Validate = &copyinto.ValidateOptions{Rows: f.validateRows}
+	}
 	if f.schema != "" {
 		var err error
 		if opts.Schema, err = delta.ParseSchema(f.schema); err != nil {
@@ -111,45 +153,4 @@ func (f copyFlags) loadOptions() (*copyinto.LoadOptions, error) {
 		}
 	}
 	return opts, nil
-}
-
-func (f copyFlags) openSource(ctx context.Context, source string) (*external.Source, error) {
-	options, err := f.sourceOptions()
-	if err != nil {
-		return nil, err
-	}
-	scope, err := ambientScope(source)
-	if err != nil {
-		return nil, err
-	}
-	// Open reads nothing, so it can only object to the format or its options.
-	src, err := external.Open(scope, f.sourceFormat, options)
-	if err != nil {
-		return nil, usageError{err}
-	}
-	return src, nil
-}
-
-// sourceOptions adds the command's own defaults to the --option flags, whose
-// keys ignore case.
-func (f copyFlags) sourceOptions() (map[string]string, error) {
-	options := map[string]string{}
-	given := map[string]bool{}
-	for _, option := range f.options {
-		key, value, ok := strings.Cut(option, "=")
-		if !ok || key == "" {
-			return nil, usagef("--option %q is not of the form KEY=VALUE", option)
-		}
-		if given[strings.ToLower(key)] {
-			return nil, usagef("--option %s is given twice", key)
-		}
-		options[key], given[strings.ToLower(key)] = value, true
-	}
-	if !given["header"] {
-		options["header"] = "true"
-	}
-	if !given["inferschema"] && f.schema == "" {
-		options["inferSchema"] = "true"
-	}
-	return options, nil
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -14,27 +15,13 @@ import (
 	"github.com/levee/levee/internal/render"
 )
 
-// copyReport is the result of a load, with its files counted by status.
+// copyReport is the result of a load, and how long it took.
 type copyReport struct {
 	*copyinto.Result
-	loaded, alreadyLoaded, changed int64
-	elapsed                        time.Duration
+	elapsed time.Duration
 }
 
-func newCopyReport(res *copyinto.Result, elapsed time.Duration) copyReport {
-	r := copyReport{Result: res, elapsed: elapsed}
-	for _, f := range res.Files {
-		switch f.Status {
-		case copyinto.Loaded:
-			r.loaded++
-		case copyinto.AlreadyLoaded:
-			r.alreadyLoaded++
-		case copyinto.Changed:
-			r.changed++
-		}
-	}
-	return r
-}
+func (r copyReport) files(status copyinto.Status) int64 { return int64(r.Count(status)) }
 
 // tellNotices reports whatever kept the table from getting the source as it is.
 func tellNotices(res *copyinto.Result) {
@@ -54,13 +41,27 @@ func (r copyReport) writeSummary(w io.Writer, table string) error {
 		table = "new table " + table
 	}
 	line := fmt.Sprintf("Nothing to load into %s, version %d", table, r.Version)
-	if r.loaded > 0 {
+	if r.files(copyinto.Loaded) > 0 {
 		megabytes := float64(r.BytesRead) / 1e6
 		line = fmt.Sprintf("Loaded %s from %s (%.1f MB, %.1f MB/s) into %s, version %d",
-			count(r.Rows, "row"), count(r.loaded, "file"), megabytes, megabytes/r.elapsed.Seconds(), table, r.Version)
+			count(r.Rows, "row"), count(r.files(copyinto.Loaded), "file"), megabytes, megabytes/r.elapsed.Seconds(), table, r.Version)
 	}
-	if skipped := r.alreadyLoaded + r.changed; skipped > 0 {
+	if skipped := r.files(copyinto.AlreadyLoaded) + r.files(copyinto.Changed); skipped > 0 {
 		line += fmt.Sprintf("; skipped %s already loaded", count(skipped, "file"))
+	}
+	for _, status := range []copyinto.Status{copyinto.Corrupt, copyinto.Missing} {
+		if n := r.files(status); n > 0 {
+			line += "; skipped " + count(n, status.String()+" file")
+		}
+	}
+	if len(r.NewColumns) > 0 {
+		line += fmt.Sprintf("; added %s (%s)", count(int64(len(r.NewColumns)), "column"), strings.Join(r.NewColumns, ", "))
+	}
+	if r.RowsDropped > 0 {
+		line += "; rejected " + count(r.RowsDropped, "row")
+	}
+	if !r.BadRecords.IsZero() {
+		line += "; the bad records are in " + r.BadRecords.String()
 	}
 	_, err := fmt.Fprintln(w, render.Printable(line))
 	return err
@@ -89,22 +90,58 @@ func (r copyReport) writeRow(out *output) error {
 	number("rows", r.Rows)
 	number("rows_dropped", r.RowsDropped)
 	number("rows_nulled", r.RowsNulled)
-	number("files_loaded", r.loaded)
-	number("files_already_loaded", r.alreadyLoaded)
-	number("files_changed", r.changed)
+	number("files_loaded", r.files(copyinto.Loaded))
+	number("files_already_loaded", r.files(copyinto.AlreadyLoaded))
+	number("files_changed", r.files(copyinto.Changed))
 	number("bytes_read", r.BytesRead)
 	number("files_written", r.FilesWritten)
 	number("bytes_written", r.BytesWritten)
+	number("rows_blank", r.RowsBlank)
+	number("files_corrupt", r.files(copyinto.Corrupt))
+	number("files_missing", r.files(copyinto.Missing))
+	badRecords := array.NewStringBuilder(memory.DefaultAllocator)
+	badRecords.AppendValues([]string{r.BadRecords.String()}, []bool{!r.BadRecords.IsZero()})
+	add("bad_records", badRecords)
 
-	schema := arrow.NewSchema(fields, nil)
-	w, err := out.rows(schema)
+	return writeBatch(out, array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, 1))
+}
+
+func writeBatch(out *output, batch arrow.RecordBatch) error {
+	w, err := out.rows(batch.Schema())
 	if err != nil {
 		return err
 	}
-	if err := w.Write(array.NewRecordBatch(schema, columns, 1)); err != nil {
+	if err := w.Write(batch); err != nil {
 		return err
 	}
 	return w.Close()
+}
+
+// writeValidation prints the preview as the result, and fails if the load would.
+func writeValidation(out *output, res *copyinto.Result) error {
+	v := res.Validation
+	if v.Preview.NumCols() > 0 {
+		if err := writeBatch(out, v.Preview); err != nil && !out.readerGone { // the verdict matters even then
+			return err
+		}
+	}
+	if len(v.NewColumns) > 0 {
+		tell("notice", "the load would add the columns "+strings.Join(v.NewColumns, ", "))
+	}
+	for _, bad := range v.BadRecords {
+		tell("warning", fmt.Sprintf("%s, line %d: %s", bad.File, bad.Line, bad.Reason))
+	}
+	if v.Rejected > 0 {
+		tell("warning", "the load would go past "+count(v.Rejected, "bad row"))
+	}
+	for _, err := range v.Errors {
+		tell("invalid", err.Error())
+	}
+	if len(v.Errors) > 0 {
+		return fmt.Errorf("validation found %s; nothing was written", count(int64(len(v.Errors)), "error"))
+	}
+	tell("valid", fmt.Sprintf("checked %s, with %s to load; nothing was written", count(v.Rows, "row"), count(int64(res.Count(copyinto.Pending)), "file")))
+	return nil
 }
 
 // count writes "1 row" or "12,345 rows".
