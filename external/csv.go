@@ -67,7 +67,7 @@ func (c *csvFormat) open(ctx context.Context, f file, columns []string) (*csvFil
 	if err != nil {
 		s.close()
 		if bad, ok := errors.AsType[*csvlayout.Error](err); ok {
-			if err = (&contentError{file: f.Location, line: bad.Line, reason: bad.Reason}); bad.NotCSV {
+			if err = (&contentError{file: f.Location, line: bad.Line, reason: bad.Reason}); bad.Corrupt {
 				err = corrupt(f.Location, err)
 			}
 			return nil, err

@@ -23,7 +23,7 @@ var (
 	unitLabel       = regexp.MustCompile(`^\D+[23]?\W*$`)
 	unitName        = regexp.MustCompile(`^\s*([(\[].{1,16}[)\]]|[mk]?[gmlW]|cm|m?s|min|h|kWh|km/h|m/s|[hk]?Pa|pcs|°[CF]|[%$€£]|EUR|USD|GBP)\s*$`)
 	startsWithDigit = regexp.MustCompile(`^\W*\d`)
-	titleDate       = regexp.MustCompile(`\b(\d{4}-\d\d-\d\d|\d\d?[/.]\d\d?[/.]\d{4})\b`)
+	titleWords      = regexp.MustCompile(`(?i)\b(19|20)\d\d\b|^\w+ (report|export)\b|^(report|export|exported|generated) (of|on|for|from|by)\b`)
 	spacedQuote     = regexp.MustCompile(`[,;|] +"`)
 )
 
@@ -54,20 +54,23 @@ func (d *csvDecoder) hint(bad *csvread.RowError, first bool, fields int) string 
 	return ""
 }
 
-// endsWithTotals reports whether the first value of the batch's last row labels totals.
+// endsWithTotals reports whether a value of the batch's last row labels
+// totals. Beyond the first field, one that the row above has too is data.
 func endsWithTotals(batch arrow.RecordBatch, targets []int) bool {
 	last := int(batch.NumRows()) - 1
-	for _, i := range targets {
+	return slices.ContainsFunc(targets, func(i int) bool {
 		if i < 0 {
-			continue
+			return false
 		}
-		if column := batch.Column(i); column.IsValid(last) {
-			text, ok := column.(*array.String)
-			return ok && totalsLabel.MatchString(text.Value(last))
+		text, ok := batch.Column(i).(*array.String)
+		labelled := func(row int) bool {
+			return row >= 0 && text.IsValid(row) && text.ValueLen(row) <= maxLabelBytes && totalsLabel.MatchString(text.Value(row))
 		}
-	}
-	return false
+		return ok && labelled(last) && (i == targets[0] || !labelled(last-1))
+	})
 }
+
+const maxLabelBytes = 40
 
 // topNotices reports what is odd about the top of a file. What would hold of
 // all files alike is said only of the first.
@@ -99,7 +102,7 @@ func (d *csvDecoder) startsWithUnits(l *csvlayout.Layout) bool {
 }
 
 // headerIsTitle reports a header above a row that could be one, when it starts
-// with a label, holds a date, or alone has a blank line below it.
+// with a label, has a year or words such as "sales report", or alone has a blank line below it.
 func headerIsTitle(l *csvlayout.Layout) bool {
 	names := l.Header.Fields
 	if len(names) == 0 || len(l.Rows) < 2 {
@@ -110,7 +113,7 @@ func headerIsTitle(l *csvlayout.Layout) bool {
 		return false
 	}
 	breaks := int64(strings.Count(strings.Join(names, ""), "\n"))
-	return strings.HasSuffix(strings.TrimSpace(names[0]), ":") || titleDate.MatchString(strings.Join(names, " ")) ||
+	return strings.HasSuffix(strings.TrimSpace(names[0]), ":") || titleWords.MatchString(strings.Join(names, ",")) ||
 		next.Line > l.Header.Line+breaks+1 && l.Rows[1].Line == next.Line+1 && l.Dialect.Comment == 0
 }
 

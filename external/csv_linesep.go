@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/levee/levee/internal/csvread"
+	"github.com/levee/levee/internal/csvscan"
 )
 
 // setRecordEnd stores "" for the usual line ends, which are always understood.
@@ -25,6 +26,17 @@ func setRecordEnd(dst *string) func(string) error {
 		}
 		return nil
 	}
+}
+
+// checkRecordEnd refuses the dialects that a relined reader would misread.
+func checkRecordEnd(d csvread.Dialect, recordEnd string) error {
+	switch {
+	case d.Quote == 0 || d.Comment != 0 || d.Unescaped == csvread.BackToDelimiter || d.Unescaped == csvread.StopAtClosingQuote:
+		return errors.New("a lineSep other than a line break needs a quote character, and cannot be combined with comment, BACK_TO_DELIMITER or STOP_AT_CLOSING_QUOTE")
+	case strings.IndexByte(recordEnd, d.Quote) >= 0 || strings.Contains(recordEnd, d.Separator) || strings.Contains(d.Separator, recordEnd):
+		return errors.New("lineSep overlaps the separator or the quote")
+	}
+	return nil
 }
 
 // A relined reader turns CSV whose records end in something unusual into CSV
@@ -56,7 +68,7 @@ func (r *relined) Read(p []byte) (int, error) {
 }
 
 // copyField moves one field and its end to r.out. It gives up on a field that
-// is too long, and leaves it to the reader of the lines to say so.
+// is too long, after passing on enough for the reader of the lines to say where.
 func (r *relined) copyField() error {
 	d := &r.dialect
 	r.field = r.field[:0]
@@ -68,13 +80,10 @@ func (r *relined) copyField() error {
 			return err
 		}
 		switch r.field = append(r.field, c); {
-		case inQuotes && c == d.Escape && c != d.Quote:
-			if c, err := r.src.ReadByte(); err == nil {
-				r.field = append(r.field, c)
-			} else {
-				return err
-			}
-		case c == d.Quote && (quoted && (inQuotes || bare == len(r.field)-1) || r.opensField()):
+		case inQuotes && r.escapes(c):
+			c, _ = r.src.ReadByte() // escapes has seen it
+			r.field = append(r.field, c)
+		case c == d.Quote && (inQuotes || r.opensField()):
 			quoted, inQuotes, bare = true, !inQuotes, len(r.field)
 		case inQuotes:
 		case bytes.HasSuffix(r.field[bare:], []byte(r.recordEnd)):
@@ -85,8 +94,15 @@ func (r *relined) copyField() error {
 			return nil
 		}
 	}
-	r.out.Write(r.field)
-	return nil
+	r.put(r.field, quoted, "")
+	return errors.New("a field is longer than the limit on a record")
+}
+
+// escapes reports whether c, inside quotes, makes data of the byte that comes next.
+func (r *relined) escapes(c byte) bool {
+	syntax := csvscan.Syntax{Quote: r.dialect.Quote, Escape: r.dialect.Escape, EscapeEscape: r.dialect.EscapeEscape}
+	next, err := r.src.Peek(1)
+	return err == nil && syntax.Escapes(c, next[0])
 }
 
 // opensField reports whether nothing that is data precedes the last byte of the field.

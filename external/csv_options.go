@@ -64,8 +64,8 @@ func (c *csvFormat) check() error {
 	c.layout.ExactCase = c.caseSensitive
 	if c.recordEnd != "" {
 		d.Separator = cmp.Or(d.Separator, ",")
-		if d.Quote == 0 || strings.IndexByte(c.recordEnd, d.Quote) >= 0 || strings.Contains(c.recordEnd, d.Separator) || strings.Contains(d.Separator, c.recordEnd) {
-			return errors.New("a lineSep other than a line break needs a quote character, and cannot overlap that or the separator")
+		if err := checkRecordEnd(*d, c.recordEnd); err != nil {
+			return err
 		}
 	}
 	if err := d.Validate(); err != nil {

@@ -13,6 +13,7 @@ func TestLineSep(t *testing.T) {
 		{name: "line breaks are data", ddl: twoTexts, options: "lineSep=\x1e", text: "k,v\x1ep\n\"q,r\r\ns\x1e", rows: `"p\n\"q" "r\r\ns"`},
 		{name: "and a line break", ddl: twoTexts, options: "lineSep=## sep=|", text: "\uFEFF\"k\"|v##\r\n\"p##\"|q#r##\r\n", rows: `"p##" "q#r"`},
 		{name: "escapes", ddl: twoTexts, options: `lineSep=~ escape=\`, text: "k,v~\"p\\\"~\",q\n\\~", rows: `"p\"~" "q\n\\"`},
+		{name: "cut after an escape", ddl: twoTexts, options: `lineSep=~ escape=\`, text: "k,v~p,\"q\\", err: words("never closed")},
 		{name: "unclosed", ddl: twoTexts, options: "lineSep=~", text: "k,v~p,q~r,\"s~t,u~", err: words("line 3", "never closed")},
 	})
 }
@@ -69,6 +70,10 @@ func TestRowsThatAreNotDataAreNoticed(t *testing.T) {
 		"Exported:,today\nname,town\nAnn,Oslo\n":            "looks like a title",
 		"Staff,31.01.2024\nname,town\nAnn,Oslo\n":           "looks like a title",
 		"Staff,all\n\nname,town\nAnn,Oslo\n":                "set skipRows to 2",
+		"Sales,2024\nname,town\nAnn,Oslo\n":                 "looks like a title",
+		"Sales report\nname\nAnn\n":                         "looks like a title",
+		"id,k,w\n1,a,5\n2,Total,5\n":                        "totals",
+		"report,export\na,b\nc,d\n":                         "",
 		"name,size\n,(EU)\nAnn,M\n":                         "units",
 		"k,v\na,1.5\nb,2.25\nc,4\nAll regions,7.75\n":       "totals",
 		"k,v\na,10\nb,20\n,30\n":                            "totals",

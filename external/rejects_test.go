@@ -85,7 +85,7 @@ func packed(text string) string {
 func TestCorruptFilesGiveNoRows(t *testing.T) {
 	long := packed(numbered(30000))
 	scope, _ := inMemory(t, map[string]string{
-		"a.gz": "not gzip at all", "b": "id,name\n1,b\n", "c.gz": long[:len(long)-100], "d": "PK\x03\x04",
+		"a.gz": "not gzip at all", "b": "id,name\n1,b\n", "c.gz": long[:len(long)-100], "d": "PK\x03\x04", "d2": "id,\"na",
 		"e.gz": strings.Replace(long, "\n20000,", "\n2,000,", 1), "f": "id,name\n2,f\n3,\"g\n", "g.gz": packed("id,name\n4,g\n"),
 	})
 	want := words(`1 "b"`, `4 "g"`)

@@ -6,7 +6,8 @@
 // core, for loading.
 //
 // A file gives the rows that its author meant, or an error that names the cause
-// and the option that settles it. The options are listed in docs/csv.md.
+// and the option that settles it. The options are listed in docs/sources.md,
+// and those of each format in the pages that it links to.
 package external
 
 import (

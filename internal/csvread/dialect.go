@@ -95,10 +95,12 @@ func (d *Dialect) syntax() csvscan.Syntax {
 		Comment:        d.Comment,
 		IndentedQuotes: d.TrimLeading,
 	}
-	if d.Unescaped == StopAtClosingQuote {
+	switch d.Unescaped {
+	case StopAtClosingQuote:
 		s.Stray = csvscan.StrayIsData
-	} else if d.Unescaped == BackToDelimiter {
+	case BackToDelimiter:
 		s.Stray = csvscan.StrayUnquotes
+	default:
 	}
 	return s
 }

@@ -99,7 +99,7 @@ func (h *head) records(d csvread.Dialect) ([]csvread.Record, error) {
 			return records, nil
 		case final || len(h.buf) >= maxHeadBytes:
 			if faulty {
-				return nil, errorAt(h.lines+row.Line, "%s", row.Reason)
+				return nil, &Error{Line: h.lines + row.Line, Reason: row.Reason, Corrupt: row.Unclosed}
 			}
 			if err == nil && !h.eof {
 				err = errorAt(0, "there is no record in the first %d MiB", maxHeadBytes>>20)

@@ -51,9 +51,9 @@ type Layout struct {
 
 // An Error says why a file cannot be read with the options given.
 type Error struct {
-	Line   int64 // 0 if no line is to blame
-	Reason string
-	NotCSV bool // the file is something else, which no option would mend
+	Line    int64 // 0 if no line is to blame
+	Reason  string
+	Corrupt bool // the file is not CSV, or a quote in it never closes
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }

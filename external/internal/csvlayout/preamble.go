@@ -63,7 +63,7 @@ func (h *head) skipPreamble(opts *Options) error {
 func checkText(top []byte, separator string) error {
 	for _, s := range signatures {
 		if bytes.HasPrefix(top, []byte(s.prefix)) {
-			return &Error{Reason: "the file is " + s.what, NotCSV: s.what != utf16Text}
+			return &Error{Reason: "the file is " + s.what, Corrupt: s.what != utf16Text}
 		}
 	}
 	firstLine := top
