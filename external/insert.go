@@ -90,6 +90,9 @@ func (s *Source) insert(ctx context.Context, columns *arrow.Schema, rows array.R
 	if err != nil || n == 0 {
 		return &InsertResult{}, err
 	}
+	if _, err := s.scope.Begin(ctx, credentials.Write); err != nil { // as a commit does, ask once more
+		return nil, err
+	}
 	return &InsertResult{Rows: n, Files: 1, Bytes: out.n}, stored.Close()
 }
 
