@@ -3,13 +3,14 @@
 import argparse
 import sys
 
-from leveebench import change, formats, govern, load, memory, opening, report, s3, scan, workspace, write
+from leveebench import change, formats, govern, ingest, load, memory, opening, report, s3, scan, workspace, write
 from leveebench.process import BenchmarkError
 
 BENCHMARKS = {
     "change": change,
     "formats": formats,
     "govern": govern,
+    "ingest": ingest,
     "load": load,
     "memory": memory,
     "open": opening,

@@ -18,8 +18,9 @@ TYPES: dict[str, pl.DataType] = {
 }
 
 
-def _scan(shape: str, source: str) -> pl.LazyFrame:
-    return pl.scan_csv(source, schema={name: TYPES[kind] for name, kind in SHAPES[shape].columns.items()})
+def scan(shape: str, source: str) -> pl.LazyFrame:
+    schema = {name: TYPES[kind] for name, kind in SHAPES[shape].columns.items()}
+    return pl.scan_ndjson(source, schema=schema) if source.endswith(".jsonl") else pl.scan_csv(source, schema=schema)
 
 
 @timed
@@ -27,9 +28,9 @@ def to_delta(shape: str, source: str, target: str) -> None:
     # With a write option, Polars hands its batches to delta-rs. Its own Delta sink writes only zstd;
     # that sink is sink_parquet and a commit, so to_parquet shows the best it could do with Snappy.
     options = {"writer_properties": WriterProperties(compression="SNAPPY")}
-    _scan(shape, source).sink_delta(target, delta_write_options=options)
+    scan(shape, source).sink_delta(target, delta_write_options=options)
 
 
 @timed
 def to_parquet(shape: str, source: str, target: str) -> None:
-    _scan(shape, source).sink_parquet(f"{target}/data.parquet", compression="snappy", maintain_order=False)
+    scan(shape, source).sink_parquet(f"{target}/data.parquet", compression="snappy", maintain_order=False)
