@@ -105,3 +105,40 @@ func TestAnInsertKeepsNotNull(t *testing.T) {
 	wantError(t, failure(f.ann.Append(ctx, outer, batchOf(everyone...), nil)), nil, "age")
 	f.want(f.ann, outer, nil)
 }
+
+func TestRawTextDoesNotUndoAMask(t *testing.T) {
+	const record = `{"id": "one", "owner": "ann", "ssn": "SECRET-1"}`
+	for column, c := range map[string]struct {
+		format, text string
+		options      map[string]string
+	}{
+		"_corrupt_record": {"json", record, map[string]string{"mode": "PERMISSIVE"}},
+		"bad":             {"json", record, map[string]string{"mode": "PERMISSIVE", "columnNameOfCorruptRecord": "bad"}},
+		"rest":            {"csv", "id,owner,ssn,old\n1,ann,SECRET-1,SECRET-1\n", map[string]string{"header": "true", "RESCUEDDATACOLUMN": "Rest"}},
+	} {
+		t.Run(column, func(t *testing.T) {
+			f, ctx := newFixture(t, nil), t.Context()
+			columns := must(delta.ParseSchema(peopleColumns + ", " + column + " string"))
+			must(f.admin.CreateTable(ctx, outer, catalog.TableDefinition{Location: f.write("a", c.text), Format: c.format, Options: c.options, Schema: columns}))
+			probe := &levee.ScanOptions{Where: column + " LIKE '%SECRET-1%'"}
+			type visible struct{ Owner string }
+			count := func() (n int, err error) {
+				for _, err = range levee.ScanRows[visible](ctx, f.ann, outer, probe) {
+					n++
+				}
+				return n, err
+			}
+			if n := must(count()); n != 1 {
+				t.Fatalf("%d rows hold the value", n)
+			}
+			f.mask(outer)
+			wantDenied(t, failure(count()), column)
+			wantDenied(t, drain(f.ann.Scan(ctx, outer, nil)), column)
+			check(t, drain(f.ann.Scan(ctx, outer, &levee.ScanOptions{Columns: []string{"id", "ssn"}})),
+				f.admin.SetColumnMask(ctx, outer, column, catalog.Policy{Function: "main.default.stars"}))
+			if n := must(count()); n != 0 {
+				t.Errorf("%d rows show the value", n)
+			}
+		})
+	}
+}

@@ -35,8 +35,9 @@ type Options struct {
 	Logger *slog.Logger
 	// Audit is called with every decision and change, after it is stored.
 	Audit func(context.Context, catalog.AuditEvent)
-	// BeforeCommit and AfterCommit are those of [delta.Options], for all that a
-	// Session and the handles from [Session.Table] write.
+	// BeforeCommit and AfterCommit are those of [delta.Options], for the Delta
+	// commits of a Session and of the handles from [Session.Table]. They do not hear
+	// of CreateTable, nor of an insert into a folder of files; Audit does.
 	BeforeCommit func(context.Context, delta.CommitEvent) error
 	AfterCommit  func(context.Context, delta.CommitEvent)
 }

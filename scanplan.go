@@ -37,6 +37,9 @@ func (v *version) scan(ctx context.Context, opts *ScanOptions) (array.RecordRead
 	if err := p.prepare(ctx, opts); err != nil {
 		return nil, v.scanFailed(err)
 	}
+	if err := p.checkRawText(ctx); err != nil {
+		return nil, err
+	}
 	if v.snapshot != nil && p.enforcer == nil && p.predicate == nil {
 		scan, err := v.snapshot.Scan(ctx, &delta.ScanOptions{Columns: opts.Columns, Where: opts.Where, Args: opts.Args, Limit: opts.Limit})
 		if err != nil {
