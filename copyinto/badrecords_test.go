@@ -116,3 +116,24 @@ func TestMissingFileIsNotRecorded(t *testing.T) {
 	same(t, "a rerun", statuses(l.load("in", nil)), "a.csv already loaded, b.csv loaded")
 	l.holds(1, 2)
 }
+
+func TestBadRecordsFollowTheCommitThroughFaults(t *testing.T) {
+	for _, fault := range []storagetest.Fault{storagetest.FailBefore, storagetest.FailAfter} {
+		for call := 0; ; call++ {
+			l, probed, probe := newLake(t)
+			l.create("id int", nil)
+			l.write("in/a.csv", "id,name\n1,a\nx,b\n")
+			probe.FailAt(call, fault)
+			_, err := probed.try(t.Context(), "in", with(copyinto.Options{BadRecords: probed.scope("bad"), MergeSchema: true}), "mode=DROPMALFORMED")
+			if version := l.snapshot().Version(); int(version) != len(l.filesIn("bad")) || version != int64(l.snapshot().Schema().NumFields()-1) {
+				t.Fatalf("a fault in call %d gave %v, and left version %d with %s and the records %v", call, err, version, l.ddl(), l.filesIn("bad"))
+			}
+			if err != nil && !errors.Is(err, storagetest.ErrInjected) {
+				t.Fatalf("a fault in call %d came out as %v", call, err)
+			}
+			if len(probe.Calls()) <= call {
+				break
+			}
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/levee/levee/copyinto/internal/ledger"
@@ -36,5 +37,21 @@ func BenchmarkRerun(b *testing.B) {
 		if res := l.load("in", nil); res.Committed || len(res.Files) != present {
 			b.Fatalf("a rerun saw %d files and added %d rows", len(res.Files), res.Rows)
 		}
+	}
+}
+
+// BenchmarkSmallFiles loads 10,000 files of 200 rows on disk.
+func BenchmarkSmallFiles(b *testing.B) {
+	const files, rows = 10_000, 200
+	dir := b.TempDir()
+	l := lake{b, credentials.Local(dir)}
+	l.create("id bigint, name string", nil)
+	text := "id,name\n" + strings.Repeat("1234567,a name that is about as long as most\n", rows)
+	l.write("in/0.csv", text)
+	for i := 1; i < files; i++ {
+		check(b, os.WriteFile(filepath.Join(dir, "in", fmt.Sprintf("%d.csv", i)), []byte(text), 0o600))
+	}
+	for b.Loop() {
+		same(b, "the rows", l.load("in", forced()).Rows, files*rows)
 	}
 }

@@ -30,6 +30,8 @@ type job struct {
 	notices    []string // that outlast an attempt
 	// sampled is set while the table's types rest on a sample of the source.
 	sampled bool
+	// widened is set while they rest on every row of it.
+	widened bool
 }
 
 // newJob lists the source. It authorizes the write first, and its caller opens

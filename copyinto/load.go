@@ -101,7 +101,9 @@ func (l loader) createWider(ctx context.Context, sampled *arrow.Schema, badRow e
 	if widened.Equal(sampled) && l.opts.Validate == nil { // a trial goes on to list the faults
 		return nil, badRow
 	}
+	l.widened = true
 	res, err := l.createWith(ctx, widened)
+	l.widened = false
 	if err == nil && res.Created {
 		res.Notices = append(res.Notices, widenedNotice(sampled, widened))
 	}
@@ -123,7 +125,9 @@ func (l loader) createWith(ctx context.Context, columns *arrow.Schema) (*Result,
 func widenedNotice(sampled, widened *arrow.Schema) string {
 	var changes []string
 	for _, f := range widened.Fields() {
-		if was, ok := sampled.FieldsByName(f.Name); ok && !arrow.TypeEqual(was[0].Type, f.Type) {
+		if was, ok := sampled.FieldsByName(f.Name); !ok {
+			changes = append(changes, fmt.Sprintf("%q is a column too", f.Name))
+		} else if !arrow.TypeEqual(was[0].Type, f.Type) {
 			changes = append(changes, fmt.Sprintf("%q is %s, not %s", f.Name, schema.TypeName(f.Type), schema.TypeName(was[0].Type)))
 		}
 	}

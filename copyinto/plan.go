@@ -28,7 +28,7 @@ type plan struct {
 
 // plan fits the pending files to the table of tx, which it evolves if it may.
 func (a *attempt) plan(ctx context.Context, tx *delta.Tx) (_ *plan, err error) {
-	p := &plan{src: a.src, inferred: a.sampled}
+	p := &plan{src: a.src, inferred: a.sampled || a.widened}
 	if tx.Schema().NumFields() == 0 && !a.opts.MergeSchema {
 		return nil, errors.New("the table has no columns yet; to give it those of the source, set mergeSchema")
 	}

@@ -19,7 +19,7 @@ def summarize(shape: str, folder: str) -> dict[str, object]:
         files = [str(path) for path in Path(folder).rglob("*.parquet")]
 
     columns = SHAPES[shape].columns
-    data = connection.read_parquet(files)
+    data = connection.read_parquet(files, hive_partitioning=True)
     types = dict(zip(data.columns, map(str, data.types), strict=True))
     [(rows, checksum)] = data.aggregate(f"count(*), sum(hash({', '.join(columns)}))").fetchall()
     codecs = connection.execute("SELECT DISTINCT compression FROM parquet_metadata(?)", [files]).fetchall()
