@@ -146,3 +146,13 @@ table.create_checkpoint()
 	}
 	wantRows(t, latest(t, ok(delta.Open(t.Context(), table.Scope(), nil))(t)), nil, everyRow+`,{"i32":5},`+everyRow+`,{"i32":5}`)
 }
+
+func TestPartitionFolderNeverEndsInADot(t *testing.T) {
+	scope, _ := memoryScope(t)
+	table := create(t, scope, "a int, p string", &delta.CreateOptions{PartitionBy: []string{"p"}})
+	appendRows(t, table, `{"a":1,"p":"Inc."}`)
+	if files := filesIn(t, scope, ".snappy.parquet"); !strings.HasPrefix(files[0], "p=Inc%2E/") {
+		t.Errorf("wrote %q", files)
+	}
+	wantRows(t, latest(t, table), nil, `{"a":1,"p":"Inc."}`)
+}

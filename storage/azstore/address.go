@@ -20,8 +20,14 @@ var (
 	hostPattern    = regexp.MustCompile(`^([a-z0-9$][a-z0-9-]*)@([a-z0-9]{3,24})\.dfs\.(.+)$`)
 )
 
-// Azure reads a backslash as a slash, so `a/..\b` could lead out of a/.
-var errBackslash = errors.New("a name in Azure may not hold a backslash")
+// checkName refuses what Azure may take for another name: it reads a backslash
+// as a slash, so `a/..\b` could lead out of a/, and may drop a closing dot.
+func checkName(loc storage.Location) error {
+	if strings.Contains(loc.Path(), `\`) || strings.Contains(loc.Path()+"/", "./") {
+		return errors.New("a name in Azure may not hold a backslash, or end in a dot")
+	}
+	return nil
+}
 
 // An address is the host of a location, taken apart. Locations come from logs
 // as well as users, so a URL is only ever built from these checked parts.
@@ -32,8 +38,8 @@ func parseAddress(loc storage.Location) (address, error) {
 	if parts == nil || !slices.Contains(clouds, parts[3]) {
 		return address{}, errors.New("the host is not of the form container@account.dfs." + publicCloud)
 	}
-	if strings.Contains(loc.Path(), `\`) {
-		return address{}, errBackslash
+	if err := checkName(loc); err != nil {
+		return address{}, err
 	}
 	return address{parts[1], parts[2], parts[3]}, nil
 }

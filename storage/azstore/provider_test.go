@@ -60,6 +60,7 @@ func TestWhereCredentialsGo(t *testing.T) {
 		{sas, nil, "abfss://data@example.com#.dfs.core.windows.net/x", "the host is not"},
 		{sas, nil, "az://data?x/x", "the host is not"},
 		{sas, nil, lake + `a/..\b`, "backslash"},
+		{sas, nil, lake + "table./x", "end in a dot"},
 		{sas, nil, china, "needs its endpoint set"},
 		{inChina, nil, lake + "x", "the credentials are for core.chinacloudapi.cn"},
 		{options{SAS: "sv=1&sig=s"}, nil, lake + "x", "needs the name of its account"},

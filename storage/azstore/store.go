@@ -1,6 +1,7 @@
 package azstore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -33,10 +34,8 @@ func (s *store) check(ctx context.Context, loc storage.Location, write bool) err
 		return fmt.Errorf("outside the store at %s: %w", s.root, fs.ErrPermission)
 	case write && !s.write:
 		return fmt.Errorf("the store at %s is read-only: %w", s.root, fs.ErrPermission)
-	case strings.Contains(loc.Path(), `\`):
-		return errBackslash
 	}
-	return ctx.Err()
+	return cmp.Or(checkName(loc), ctx.Err())
 }
 
 // client is good for one request, as its SAS will expire.

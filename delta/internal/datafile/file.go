@@ -50,6 +50,9 @@ func (w *Writer) folderOf(partition action.PartitionValues) string {
 		name := w.layout.Physical.Field(column).Name
 		folder := action.PartitionDir(name, partition[name])
 		folders[i] = strings.ToValidUTF8(folder[:min(len(folder), maxFolderBytes)], "")
+		if rest, ok := strings.CutSuffix(folders[i], "."); ok { // which Azure and Windows drop
+			folders[i] = rest + "%2E"
+		}
 	}
 	if w.changes {
 		return path.Join("_change_data", path.Join(folders...))
