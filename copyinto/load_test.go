@@ -122,3 +122,9 @@ func TestAnExistingTableIsNeverWidened(t *testing.T) {
 	l.load("in", nil)
 	l.holds(1, 7)
 }
+
+func TestNoticesSurviveAStartOver(t *testing.T) {
+	l, _, _ := newLake(t)
+	l.write("in/a.csv", "id,day\n"+strings.Repeat("1,31/01/2024\n", 60_000)+"x,31/01/2024\n")
+	mentions(t, l.load("in", nil).Notices, "started over", "dateFormat")
+}

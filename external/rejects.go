@@ -4,8 +4,8 @@ import (
 	"encoding/gob"
 	"fmt"
 	"io"
-	"os"
 
+	"github.com/levee/levee/internal/spill"
 	"github.com/levee/levee/storage"
 )
 
@@ -57,7 +57,7 @@ type spool struct {
 	recent []spooled
 	bytes  int
 
-	scratch *os.File
+	scratch *spill.Scratch
 	encoder *gob.Encoder
 	chunks  int
 }
@@ -76,10 +76,9 @@ func (s *spool) add(piece int, bad BadRecord) (err error) {
 		return nil
 	}
 	if s.scratch == nil {
-		if s.scratch, err = os.CreateTemp("", "levee-bad-records-"); err != nil {
+		if s.scratch, err = spill.NewScratch(); err != nil {
 			return spoolError(err)
 		}
-		_ = os.Remove(s.scratch.Name()) // where that works, not even a crash leaves the file behind
 		s.encoder = gob.NewEncoder(s.scratch)
 	}
 	if err := s.encoder.Encode(s.recent); err != nil {
@@ -112,10 +111,7 @@ func (s *spool) replay(pieces []piece, firstLines int64, each func(BadRecord) er
 }
 
 func (s *spool) discard() {
-	if s.scratch != nil {
-		_ = s.scratch.Close()
-		_ = os.Remove(s.scratch.Name())
-	}
+	s.scratch.Discard()
 	*s = spool{}
 }
 

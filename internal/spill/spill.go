@@ -24,7 +24,7 @@ const (
 // A File takes batches of one schema, and then gives them back. The zero File
 // is empty and ready. It is not safe for concurrent use.
 type File struct {
-	file     *os.File
+	file     *Scratch
 	buffered *bufio.Writer
 	writer   *ipc.Writer // nil once reading has begun
 }
@@ -32,12 +32,10 @@ type File struct {
 // Write adds a batch, and keeps no reference to it.
 func (f *File) Write(batch arrow.RecordBatch) error {
 	if f.file == nil {
-		file, err := os.CreateTemp("", "levee-spill-")
+		file, err := NewScratch()
 		if err != nil {
 			return spillError(err)
 		}
-		// Where an open file can be removed, not even kill -9 leaves it behind.
-		_ = os.Remove(file.Name())
 		f.file, f.buffered = file, bufio.NewWriterSize(file, bufferBytes)
 		f.writer = ipc.NewWriter(f.buffered, ipc.WithSchema(batch.Schema()))
 	}
@@ -106,10 +104,7 @@ func (f *File) read(yield func(arrow.RecordBatch, error) bool) error {
 
 // Discard frees the file and leaves f empty.
 func (f *File) Discard() {
-	if f.file != nil {
-		_ = f.file.Close()
-		_ = os.Remove(f.file.Name())
-	}
+	f.file.Discard()
 	*f = File{}
 }
 
