@@ -101,7 +101,8 @@ func (t *target) appendOptions(ctx context.Context) (*delta.Options, error) {
 		return nil, err
 	}
 	opts.BeforeCommit = func(ctx context.Context, commit delta.CommitEvent) error {
-		if !arrow.TypeEqual(arrow.StructOf(commit.Schema.Fields()...), arrow.StructOf(snapshot.Schema().Fields()...)) {
+		sameColumns := arrow.TypeEqual(arrow.StructOf(commit.Schema.Fields()...), arrow.StructOf(snapshot.Schema().Fields()...))
+		if !sameColumns || commit.Operation == "SET TBLPROPERTIES" { // a load turns on column mapping before it adds a column
 			return t.refuse(ctx, credentials.Write, "a change of its columns")
 		}
 		if hook := t.lake.tables.BeforeCommit; hook != nil {
