@@ -110,8 +110,8 @@ func (t *table) unknownColumn(header csvread.Record, name string) error {
 		return errorAt(header.Line, "the header, which starts with %.80q, names none of the table's columns %s; "+
 			"set header to false if the file has none, or check the options sep and skipRows", name, list)
 	}
-	return errorAt(header.Line, "the column %.80q is not among the table's columns %s; add it to the table's column list, "+
-		"or set mergeSchema to give a new table the columns of all files", name, list)
+	return errorAt(header.Line, "the column %.80q is not among the table's columns %s; set mergeSchema to add it, "+
+		"or give a column list or a SELECT list that leaves it out", name, list)
 }
 
 // checkTitle refuses a first record that is a title or an export note: a later
