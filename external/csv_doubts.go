@@ -59,9 +59,11 @@ func (d *csvDecoder) headerFitsTypes(l *csvlayout.Layout) (typed bool) {
 func (d *csvDecoder) keepsSpaceAfterSeparators(l *csvlayout.Layout) (kept bool) {
 	for _, row := range l.Rows {
 		for i := 1; i < min(len(row.Fields), len(l.Targets)); i++ {
-			if field := row.Fields[i]; field != "" && field[0] != ' ' {
+			switch field := row.Fields[i]; {
+			case field == "" || strings.Contains(field, l.Dialect.Separator): // no space may precede its quote
+			case field[0] != ' ':
 				return false
-			} else if field != "" && d.isText(l.Targets[i]) {
+			case d.isText(l.Targets[i]):
 				kept = true
 			}
 		}

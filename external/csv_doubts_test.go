@@ -11,6 +11,7 @@ func TestInferenceNamesTheOptionThatMayBeMissing(t *testing.T) {
 		"k,v\n1,\"1,234.50\"\n2,7\n":           "set locale",
 		"k,v\n1,31/01/2024\n2,1/2/2024\n":      "set dateFormat",
 		"k,v\n1,2\n2,NA\n":                     "set nullValue",
+		"k, v\n1, a\n2,\"b, c\"\n":             "set ignoreLeadingWhiteSpace",
 		"1,a,2024-01-31\n2,b,2024-02-01\n":     "set header to false",
 		"k,v\n1,2\n\uFEFFk,v\n3,4\n":           "repeats the header",
 		"k,v\nk,a\nb,v\n":                      "",

@@ -43,6 +43,15 @@ func (o option) isNamed(key string) bool {
 }
 
 func unknownOption(known []option, key string) error {
+	var others []string
+	for _, name := range slices.Sorted(maps.Keys(formats)) {
+		if slices.ContainsFunc(formats[name]().options(), func(o option) bool { return o.set != nil && o.isNamed(key) }) {
+			others = append(others, name)
+		}
+	}
+	if others != nil {
+		return fmt.Errorf("unknown option %q for this format; it is an option of %s", key, strings.Join(others, ", "))
+	}
 	const longestKey = 64 // bounds the work, and no name is longer
 	typed := strings.ToLower(key[:min(len(key), longestKey)])
 	nearest, least := "", 0

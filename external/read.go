@@ -123,7 +123,7 @@ func (s *Source) Read(ctx context.Context, files []storage.Object, schema *arrow
 // atPositions gives the columns that are named, in that order, and then those that f fills without a field.
 func (s *Source) atPositions(f format, columns *arrow.Schema, positions []string) (*arrow.Schema, error) {
 	if !readsByPosition(s.format) || len(positions) == 0 {
-		return nil, errors.New("columns go by position only in CSV files without a header; for files that have one, set enforceSchema to true")
+		return nil, errors.New("columns go by position only in CSV files without a header; for CSV that has one, set enforceSchema to true")
 	}
 	var fields, others []arrow.Field
 	names := columnNames(columns)

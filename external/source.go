@@ -14,6 +14,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -44,7 +46,7 @@ func Open(scope *credentials.Scope, format string, options map[string]string) (*
 	s := &Source{scope: scope, formatName: strings.ToLower(format)}
 	newFormat, ok := formats[s.formatName]
 	if !ok {
-		return nil, fmt.Errorf("the source format %q is not supported; use csv", format)
+		return nil, fmt.Errorf("the source format %q is not supported; use one of %s", format, strings.Join(slices.Sorted(maps.Keys(formats)), ", "))
 	}
 	s.format = newFormat()
 	if err := applyOptions(append(s.format.options(), s.fileOptions()...), options); err != nil {

@@ -41,7 +41,9 @@ func TestOpenChecksOptions(t *testing.T) {
 		wantError(t, err, want)
 	}
 	_, err := Open(scope, "xlsx", nil)
-	wantError(t, err, `"xlsx"`, "csv")
+	wantError(t, err, `"xlsx"`, "csv, json")
+	_, err = Open(scope, "parquet", settings{"badRecordsPath": "x"})
+	wantError(t, err, `"badRecordsPath" for this format; it is an option of csv, json`)
 
 	src := must(Open(scope, "CSV", settings{"HEADER": "True", "sep": ";", "Delimiter": ";", "ignoreMissingFiles": "false"}))
 	if src.Format() != "csv" || src.Location() != scope.Location() || len(probe.Calls()) != 0 {

@@ -30,6 +30,9 @@ var signatures = []struct{ prefix, what string }{
 // sepLine is how a file tells Excel its separator. Excel pads it when saving the file again.
 var sepLine = regexp.MustCompile(`^"?(?i:sep)=([^\r\n"\w])"?[,;\t]*(?:[\r\n]|$)`)
 
+// jsonStart is an object's first key, alone or in an array.
+var jsonStart = regexp.MustCompile(`^\s*(?:\[\s*)?\{\s*"[^"\r\n]*"\s*:`)
+
 // skipPreamble drops the byte order mark, a sep= line and the lines of
 // opts.SkipRows, which counts that line. It sets the separator that a sep= line gives.
 func (h *head) skipPreamble(opts *Options) error {
@@ -43,6 +46,9 @@ func (h *head) skipPreamble(opts *Options) error {
 		return err
 	}
 	skip := opts.SkipRows
+	if skip == 0 && opts.Dialect.Separator == "" && jsonStart.Match(h.buf) {
+		return errorAt(1, "the format is csv, but this looks like JSON; name the format json, or set the option sep if it is CSV")
+	}
 	if match := sepLine.FindSubmatch(h.buf); match != nil {
 		declared := string(match[1])
 		if stated := opts.Dialect.Separator; stated == "" {
