@@ -30,6 +30,8 @@ func TestCopyIntoCreatesATableOnlyIfItLoads(t *testing.T) {
 	check(t, f.admin.Grant(ctx, catalog.Location("files"), "ann", catalog.ReadFiles))
 	bad := levee.Source{Path: f.write("bad.csv", peopleCSV+"four,ann,x\n"), Options: header}
 	wantError(t, failure(f.ann.CopyInto(ctx, loaded, bad, typed())), nil, "four")
+	wantError(t, failure(f.ann.CopyInto(ctx, loaded, bad, typed())), nil, "copy into "+loaded+":")
+	wantError(t, failure(f.ann.CopyInto(ctx, people, bad, nil)), nil, "copy into "+people+":")
 	wantError(t, failure(f.ann.CopyInto(ctx, loaded, levee.Source{}, nil)), nil, "no Path")
 	wantError(t, failure(f.admin.Get(ctx, catalog.Table(loaded))), catalog.ErrNotFound, "")
 

@@ -80,7 +80,7 @@ func (c *Client) CreateTable(ctx context.Context, name string, def TableDefiniti
 	if table == nil || err != nil {
 		return o, err
 	}
-	failure := prepareFiles(ctx, c.scopeWhile(table.id, staged, o.Location), table.Table, def)
+	failure := prepareFiles(ctx, c.scopeWhile(table.id, staged, o.Location).ForTable(o.Name), table.Table, def)
 	published := false
 	o, err = c.changeObject(ctx, "CREATE", Table(name), func(v *view) (*node, error) {
 		place, err := v.placeFor(Table(name))

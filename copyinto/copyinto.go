@@ -14,7 +14,6 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/storage"
 )
 
 var (
@@ -90,13 +89,13 @@ func Run(ctx context.Context, tbl *delta.Table, src *external.Source, opts *Opti
 	}
 	j, err := newJob(ctx, tbl.Scope(), src, LoadOptions{Options: *opts})
 	if err != nil {
-		return nil, failure(tbl.Scope().Location(), err)
+		return nil, failure(tbl.Scope(), err)
 	}
 	res, err := j.run(ctx, tbl)
-	return res, failure(tbl.Scope().Location(), err)
+	return res, failure(tbl.Scope(), err)
 }
 
-func failure(table storage.Location, err error) error {
+func failure(table *credentials.Scope, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -40,10 +40,10 @@ func Load(ctx context.Context, table *credentials.Scope, src *external.Source, o
 	}
 	j, err := newJob(ctx, table, src, *opts)
 	if err != nil {
-		return nil, failure(table.Location(), err)
+		return nil, failure(table, err)
 	}
 	res, err := loader{j, table}.load(ctx)
-	return res, failure(table.Location(), err)
+	return res, failure(table, err)
 }
 
 // A loader finds or makes the table for a job.

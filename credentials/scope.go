@@ -1,6 +1,7 @@
 package credentials
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -30,6 +31,9 @@ func NewScope(authorizer Authorizer, principal Principal, loc storage.Location) 
 
 // Location is the place that names are relative to.
 func (s *Scope) Location() storage.Location { return s.location }
+
+// String names the Scope in messages: by its table's name, or else its location.
+func (s *Scope) String() string { return cmp.Or(s.table, s.location.String()) }
 
 // Principal is who the Scope acts for.
 func (s *Scope) Principal() Principal { return s.principal }

@@ -60,5 +60,5 @@ func (t *Table) fail(operation string, err error) error {
 	if broken, ok := errors.AsType[*rules.Violation](err); ok {
 		err = (*ConstraintError)(broken)
 	}
-	return &tableError{operation, t.scope.Location().String(), err}
+	return &tableError{operation, t.scope.String(), err}
 }

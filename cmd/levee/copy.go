@@ -62,7 +62,7 @@ line of a CSV file is taken as its header.`,
 	}
 	f := cmd.Flags()
 	f.StringVar(&flags.schema, "schema", "", "the `COLUMNS` of a new table, such as 'id bigint, name string'")
-	f.StringVar(&flags.sourceFormat, "source-format", "", "the `FORMAT` of the files: csv, json, parquet, avro or text (default by extension, else csv)")
+	f.StringVar(&flags.sourceFormat, "source-format", "", "the `FORMAT` of the files: csv, json, parquet, avro, text or binaryfile (default by extension, else csv)")
 	f.StringArrayVar(&flags.options, "option", nil, "a `KEY=VALUE` option of the source format; may be repeated")
 	f.StringSliceVar(&flags.partitionBy, "partition-by", nil, "partition a new table by the columns `A,B`")
 	f.BoolVar(&flags.force, "force", false, "load files again even if they were loaded before")
