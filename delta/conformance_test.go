@@ -62,8 +62,12 @@ func (r conformanceRead) scan(t *testing.T, dir string) (*arrow.Schema, []arrow.
 			return nil, nil, err
 		}
 	}
-	batches, err := drainScan(snapshot.Scan(t.Context(), nil))
-	return snapshot.Schema(), batches, err
+	scan, err := snapshot.Scan(t.Context(), nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	batches, err := drainScan(scan, nil)
+	return scan.Schema(), batches, err
 }
 
 func (r conformanceRead) check(t *testing.T, dir string) {
