@@ -63,6 +63,9 @@ func spelled(t *testing.T, schema *arrow.Schema, rows [][]json.RawMessage) []str
 			if value[0] == '"' {
 				check(t, json.Unmarshal(value, &text))
 			}
+			if at, ok := schema.Field(i).Type.(*arrow.TimestampType); ok && at.TimeZone != "" {
+				text += "Z" // the cases give instants in UTC, with no zone
+			}
 			check(t, builder.Field(i).AppendValueFromString(text))
 		}
 	}

@@ -171,7 +171,8 @@ func TestCloudAppendTakesConstantRequests(t *testing.T) {
 		})
 	}
 	check(t, uploads.Wait())
-	if long := appendRequests(longLog); len(long) != len(short) || len(short) > 5 {
+	// The sixth is for the checksum file.
+	if long := appendRequests(longLog); len(long) != len(short) || len(short) > 6 {
 		t.Errorf("an append to a short log made the requests\n%v\nand to a long one\n%v", short, long)
 	}
 }
