@@ -30,6 +30,9 @@ type Options struct {
 	// Terminal says that the output is shown on a terminal, so that CSV,
 	// which is otherwise exact, escapes control characters too.
 	Terminal bool
+	// Spreadsheet keeps CSV's text from being run as a formula, by a leading
+	// apostrophe on each name and value that could start one.
+	Spreadsheet bool
 }
 
 // A Writer writes batches of one schema. After an error it is unusable.
@@ -55,7 +58,7 @@ func NewWriter(w io.Writer, format Format, schema *arrow.Schema, opts Options) (
 	case Table:
 		return newTableWriter(w, schema), nil
 	case CSV:
-		return newCSVWriter(w, schema, opts.Terminal), nil
+		return newCSVWriter(w, schema, opts), nil
 	case JSONL:
 		return newJSONLWriter(w, schema), nil
 	}

@@ -246,3 +246,28 @@ func FuzzText(f *testing.F) {
 		}
 	})
 }
+
+func TestSpreadsheetsGetNoFormula(t *testing.T) {
+	for text, want := range map[string]string{
+		"=1+1":        "'=1+1",
+		"-2+3":        "'-2+3",
+		" @SUM(A1)":   "' @SUM(A1)",
+		"\t+1":        "\"\t'+1\"",
+		"a;=1;+2":     "a;'=1;'+2",
+		`a;"=1`:       `"a;'""=1"`,
+		"＝1":          "'＝1",
+		"a-b = c@d.e": "a-b = c@d.e",
+	} {
+		if got := written(t, CSV, Options{Spreadsheet: true}, batchOf(stringArray(text))); got != "a\n"+want+"\n" {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	}
+	schema := arrow.NewSchema([]arrow.Field{{Name: "=n", Type: arrow.PrimitiveTypes.Int64}}, nil)
+	numbers, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(`[{"=n": -5}]`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := written(t, CSV, Options{Spreadsheet: true}, numbers); got != "'=n\n-5\n" {
+		t.Errorf("a negative number and its header became %q", got)
+	}
+}
