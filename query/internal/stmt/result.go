@@ -1,0 +1,70 @@
+package stmt
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/schema"
+)
+
+// A Result is what a statement gives back. Whatever the statement changes has
+// been changed by then, whether or not its rows are read.
+type Result struct {
+	// Rows may be nil.
+	Rows array.RecordReader
+	// Notices are warnings for a person, a sentence each.
+	Notices []string
+}
+
+// Columns makes a schema from constant text, such as "name string, size bigint".
+func Columns(ddl string) *arrow.Schema {
+	columns, err := schema.ParseDDL(ddl)
+	if err != nil {
+		panic(fmt.Sprintf("stmt: columns %q: %v", ddl, err))
+	}
+	return columns
+}
+
+// Table makes a result of a few rows. The values are those of [Batch].
+func Table(columns *arrow.Schema, rows ...[]any) *Result {
+	batch := Batch(columns, rows)
+	return &Result{Rows: arrays.NewReader(columns, func(yield func(arrow.RecordBatch, error) bool) {
+		yield(batch, nil)
+	})}
+}
+
+// Batch makes a batch from rows of Go values: nil, those of [arrays.Append], a
+// []string for an array of strings, or a map[string]string for a map of them.
+func Batch(columns *arrow.Schema, rows [][]any) arrow.RecordBatch {
+	builder := array.NewRecordBuilder(memory.DefaultAllocator, columns)
+	for _, row := range rows {
+		for i, value := range row {
+			appendValue(builder.Field(i), value)
+		}
+	}
+	return builder.NewRecordBatch()
+}
+
+func appendValue(builder array.Builder, value any) {
+	switch value := value.(type) {
+	case []string:
+		list := builder.(*array.ListBuilder)
+		list.Append(true)
+		list.ValueBuilder().(*array.StringBuilder).AppendValues(value, nil)
+	case map[string]string:
+		entries := builder.(*array.MapBuilder)
+		entries.Append(true)
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			arrays.Append(entries.KeyBuilder(), key)
+			arrays.Append(entries.ItemBuilder(), value[key])
+		}
+	default:
+		arrays.Append(builder, value)
+	}
+}
