@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/duck/wire"
 )
 
 // An Expr is a DuckDB expression with its Spark type. A Scope may make one of
@@ -72,6 +73,16 @@ func (w *Writer) Condition(n *sqlsyntax.Node, scope Scope) (Expr, error) { panic
 // Aggregate translates a call of an aggregate function, with its DISTINCT,
 // FILTER and so on. The scope is that of its arguments.
 func (w *Writer) Aggregate(call *sqlsyntax.Node, scope Scope) (Expr, error) { panic("soon") }
+
+// Window translates a call with OVER, whole. The scope is that of its
+// arguments and of the window's keys.
+func (w *Writer) Window(call *sqlsyntax.Node, scope Scope) (Expr, error) { panic("soon") }
+
+// Args gives wire.Query.Args for all that has been translated.
+func (w *Writer) Args() []arrow.Array { return nil }
+
+// Kernels gives wire.Query.Kernels for all that has been translated.
+func (w *Writer) Kernels() []wire.Kernel { return nil }
 
 // Field gives e.name. Here and below, at is the offset for errors.
 func (w *Writer) Field(e Expr, name string, at int) (Expr, error) { panic("soon") }
