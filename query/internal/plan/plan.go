@@ -1,0 +1,132 @@
+// Package plan resolves the names of a Spark SQL query and writes it as one
+// DuckDB query, in which every name is generated.
+//
+// Resolving gives a tree of operators over columns, each of which knows the
+// columns that it is computed from. That graph decides what the inputs must
+// read, and is the column lineage. Predicates and limits then move down the tree
+// into the inputs, and the tree is written out last.
+package plan
+
+import (
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/duck/wire"
+)
+
+// An Env is what a query knows besides its text.
+type Env struct {
+	Names
+	Args            []any // the values of ?, and a sql.NamedArg for each :name
+	Now             time.Time
+	User            string
+	IsMember        func(group string) bool
+	Catalog, Schema string
+}
+
+// Names finds what a text refers to. Errors come back from Build in an [*Error].
+type Names struct {
+	// Table is called for each reference that is not to a CTE. Its version or
+	// timestamp, if any, is an expression that the callee evaluates.
+	Table func(*sqlsyntax.TableRef) (*Relation, error)
+	// Changes is Table for table_changes(name, from [, to]). The bounds are both
+	// of int64, string or time.Time, and to may be nil. Changes may be nil.
+	Changes func(table string, from, to any) (*Relation, error)
+	// Function is called for a name that is not built in. It gives nil, nil if
+	// there is no such function, and may itself be nil.
+	Function func(path []string) (*Function, error)
+}
+
+// A Relation is a table, a view or anything else that gives rows.
+type Relation struct {
+	// Name is in full. Its last parts may qualify the relation's columns.
+	Name   []string
+	Schema *arrow.Schema
+	// Handle is the caller's.
+	Handle any
+}
+
+// A Function is a user's scalar SQL function.
+type Function struct {
+	Name       []string // in full
+	Parameters []Parameter
+	Returns    arrow.DataType // nil for the body's own type
+	// Body is an expression or a query.
+	Body string
+	// Names finds what the body refers to. Nil means as in the calling text.
+	Names *Names
+}
+
+// A Parameter is one of a function.
+type Parameter struct {
+	Name    string
+	Type    arrow.DataType
+	Default string // an expression, or ""
+}
+
+// Options adjust a query's output. Nil options change nothing.
+type Options struct {
+	// Types, if set, has one for each of the query's columns. Values are stored
+	// as these, by the rules of INSERT. A nil one leaves its column as it is.
+	Types []arrow.DataType
+	// Columns, if not nil, picks the query's columns to give, in order. If it is
+	// empty, the plan has a single column of void.
+	Columns []int
+	// Limit, if above zero, is the most rows to give.
+	Limit int64
+}
+
+// A Plan is a query that is ready for the engine.
+type Plan struct {
+	SQL     string
+	Args    []arrow.Array
+	Kernels []wire.Kernel
+	Schema  *arrow.Schema
+	// Inputs has one entry for each relation that Names gave, even if the SQL
+	// turns out not to read it. The SQL names them by wire.InputName.
+	Inputs []Input
+	// Sources has, for each column of Schema, the columns in its expression.
+	Sources [][]Source
+}
+
+// An Input is one scan of a relation.
+type Input struct {
+	Relation *Relation
+	// Columns are the indexes in Relation.Schema of the columns to give,
+	// ascending. It may be empty, and is never nil.
+	Columns []int
+	// Where is "" or a predicate in Spark SQL, without parameters or functions of
+	// the session. It cannot fail. It may name columns that are not in Columns.
+	// The plan filters again, so the scan is free to ignore it.
+	Where string
+	// Limit, if above zero, is how many rows suffice of those that pass Where. A
+	// scan that ignores Where must ignore Limit too.
+	Limit int64
+}
+
+// Schema has the input's Columns.
+func (in Input) Schema() *arrow.Schema {
+	fields := make([]arrow.Field, len(in.Columns))
+	for i, index := range in.Columns {
+		fields[i] = in.Relation.Schema.Field(index)
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+// A Source is a relation's column, by its name in the relation's schema.
+type Source struct {
+	Relation *Relation
+	Column   string
+}
+
+// An Error is one that Names gave, with the place of the name.
+type Error struct {
+	Offset int // in bytes, in the text given to Build
+	Err    error
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+
+func (e *Error) Unwrap() error { return e.Err }
