@@ -43,6 +43,9 @@ func (o CreateOptions) check(kind Kind) error {
 // name now, which may be nothing.
 func (v *view) placeFor(s Securable) (*node, error) {
 	n, err := v.lookUp(s)
+	if err == nil {
+		err = checkNotReserved(n)
+	}
 	if err != nil {
 		return nil, err
 	}
