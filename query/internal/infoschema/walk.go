@@ -1,0 +1,132 @@
+package infoschema
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee"
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/expr"
+)
+
+// Pages yields the items of a list, and asks for each page when it is reached.
+func Pages[T any](ctx context.Context, list func(context.Context, *catalog.PageOptions) (*catalog.Page[T], error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for opts := (catalog.PageOptions{}); ; {
+			page, err := list(ctx, &opts)
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for _, item := range page.Items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			if opts.Token = page.Next; opts.Token == "" {
+				return
+			}
+		}
+	}
+}
+
+// List is [catalog.Client.List] over all its pages.
+func List(ctx context.Context, session *levee.Session, kind catalog.Kind, parent string) iter.Seq2[*catalog.Object, error] {
+	return Pages(ctx, func(ctx context.Context, opts *catalog.PageOptions) (*catalog.Page[*catalog.Object], error) {
+		return session.List(ctx, kind, parent, opts)
+	})
+}
+
+// A walk is one pass over the objects that a table describes.
+type walk struct {
+	ctx        context.Context
+	table      *Table
+	session    *levee.Session
+	conditions []*expr.Expr // that every wanted row meets
+	emit       func(row ...any) error
+}
+
+// An object is one that a walk met, with the parts of its name.
+type object struct {
+	*catalog.Object
+	parts []string
+}
+
+// containers gives the kind that holds a kind, unless that is the metastore.
+var containers = map[catalog.Kind]catalog.Kind{
+	catalog.KindSchema: catalog.KindCatalog, catalog.KindTable: catalog.KindSchema,
+	catalog.KindView: catalog.KindSchema, catalog.KindFunction: catalog.KindSchema,
+}
+
+// each makes the rows of a table from the objects of one kind.
+func each(kind catalog.Kind, rows func(*walk, object) error) func(*walk) error {
+	return func(w *walk) error {
+		return w.visit(kind, func(o object) error { return rows(w, o) })
+	}
+}
+
+// visit meets the objects that the reader sees, except those whose names rule
+// them out. It does not look into a catalog or schema that is ruled out.
+func (w *walk) visit(kind catalog.Kind, meet func(object) error) error {
+	inside := func(parent string) error {
+		for found, err := range List(w.ctx, w.session, kind, parent) {
+			if parent != "" && isGone(err) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+			if o := (object{found, strings.Split(found.Name, ".")}); w.wants(o) {
+				if err := meet(o); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}
+	switch container, nested := containers[kind]; {
+	case nested:
+		return w.visit(container, func(parent object) error { return inside(parent.Name) })
+	case kind == catalog.KindMetastore:
+		top, err := w.session.Get(w.ctx, catalog.TheMetastore())
+		if err != nil {
+			return err
+		}
+		return meet(object{Object: top})
+	}
+	return inside("")
+}
+
+// isGone tells of an object that was dropped or hidden after it was listed.
+func isGone(err error) bool {
+	return errors.Is(err, catalog.ErrNotFound) || errors.Is(err, fs.ErrPermission)
+}
+
+// wants is false if no row about the object, or anything in it, can be wanted.
+func (w *walk) wants(o object) bool {
+	if own := w.table.Name[0]; o.Kind == catalog.KindCatalog && own != System && own != o.Name {
+		return false
+	}
+	names := w.table.definition.names
+	names = names[:min(len(names), len(o.parts))]
+	row := make([]arrow.Array, w.table.Schema.NumFields())
+	for i, column := range names {
+		row[column] = arrays.Repeat(arrow.BinaryTypes.String, o.parts[i], 1)
+	}
+	for _, condition := range w.conditions {
+		if slices.ContainsFunc(condition.Columns(), func(column int) bool { return row[column] == nil }) {
+			continue
+		}
+		// A failure is left to the whole predicate, which may never reach this part.
+		if matched, err := condition.Select(row, 1); err == nil && len(matched) == 0 {
+			return false
+		}
+	}
+	return true
+}
