@@ -3,6 +3,9 @@ package stmt
 import (
 	"errors"
 	"fmt"
+	"strings"
+
+	"github.com/levee/levee/internal/sqlsyntax"
 )
 
 // A PlacedError is an error at a byte offset in the statement's text.
@@ -40,3 +43,12 @@ type kindError struct {
 
 func (e *kindError) Error() string { return e.message }
 func (e *kindError) Unwrap() error { return e.kind }
+
+// Unplaced takes the line and column off an error about a text that the user
+// has not seen, such as an expression that was written out again.
+func Unplaced(err error) error {
+	if syntax, ok := errors.AsType[*sqlsyntax.Error](err); ok {
+		return &kindError{strings.Replace(err.Error(), syntax.Error(), syntax.Message, 1), err}
+	}
+	return err
+}

@@ -3,7 +3,9 @@ package stmt
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -39,8 +41,8 @@ func Table(columns *arrow.Schema, rows ...[]any) *Result {
 	})}
 }
 
-// Batch makes a batch from rows of Go values: nil, those of [arrays.Append], a
-// []string for an array of strings, or a map[string]string for a map of them.
+// Batch makes a batch from rows of Go values: nil, those of [arrays.Append], an
+// int, a time.Time, any kind of string, a []string or a map[string]string.
 func Batch(columns *arrow.Schema, rows [][]any) arrow.RecordBatch {
 	builder := array.NewRecordBuilder(memory.DefaultAllocator, columns)
 	for _, row := range rows {
@@ -64,7 +66,14 @@ func appendValue(builder array.Builder, value any) {
 			arrays.Append(entries.KeyBuilder(), key)
 			arrays.Append(entries.ItemBuilder(), value[key])
 		}
+	case int:
+		arrays.Append(builder, int64(value))
+	case time.Time:
+		arrays.Append(builder, value.UnixMicro())
 	default:
+		if v := reflect.ValueOf(value); v.Kind() == reflect.String {
+			value = v.String()
+		}
 		arrays.Append(builder, value)
 	}
 }

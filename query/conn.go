@@ -1,0 +1,126 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"strings"
+	"time"
+
+	"github.com/levee/levee"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+// Options configure a Conn.
+type Options struct {
+	// Catalog and Schema complete names until a USE changes them. They default to
+	// "main" and "default", and are not checked until a name needs them.
+	Catalog, Schema string
+	// MemoryLimit is the most bytes that DuckDB may hold for one query. Each view
+	// that it reads is a query of its own. Zero leaves the limit to DuckDB.
+	MemoryLimit int64
+	// Job names the connection's work in lineage, such as "nightly-orders".
+	Job string
+}
+
+// A Conn runs statements for one principal, and keeps the current catalog and
+// schema and the temporary views. It is cheap, and holds nothing that needs
+// closing. It is not safe for concurrent use, but the rows of one statement may
+// be read while later ones run.
+type Conn struct {
+	state       stmt.Conn
+	memoryLimit int64
+}
+
+// New returns a Conn that acts through a session. It does no I/O.
+func New(session *levee.Session, opts *Options) *Conn {
+	if opts == nil {
+		opts = &Options{}
+	}
+	return &Conn{memoryLimit: opts.MemoryLimit, state: stmt.Conn{
+		Session: session,
+		Namespace: stmt.Namespace{
+			Catalog: strings.ToLower(cmp.Or(opts.Catalog, "main")),
+			Schema:  strings.ToLower(cmp.Or(opts.Schema, "default")),
+		},
+		TempViews: map[string]*stmt.TempView{},
+		Job:       opts.Job,
+	}}
+}
+
+// Current returns the catalog and the schema that complete names.
+func (c *Conn) Current() (catalog, schema string) { return c.state.Catalog, c.state.Schema }
+
+// Exec runs exactly one statement, which may end with a semicolon. The args are
+// the values of its ? marks in order, or a sql.Named one for each :name. They
+// are values, never SQL, and each must be used.
+//
+// Close the result when done. ctx governs the reading of its rows too. Every
+// error is an [*Error].
+func (c *Conn) Exec(ctx context.Context, statement string, args ...any) (*Result, error) {
+	only, err := onlyStatement(statement)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkArgs(only.text, args, false); err != nil {
+		return nil, only.failed(err)
+	}
+	return c.run(ctx, only, args)
+}
+
+// Script runs statements that are separated by semicolons, each when the loop
+// asks for it. The args are sql.Named ones, for any statement's :name.
+//
+// Each statement commits on its own. The first error, an [*Error], ends the
+// loop; it may be one that reading the last result's rows has met. A result is
+// closed when the loop moves on, so rows that are not read may never be computed.
+func (c *Conn) Script(ctx context.Context, script string, args ...any) iter.Seq2[*Result, error] {
+	return func(yield func(*Result, error) bool) {
+		for next := range split(script) {
+			more, err := c.step(ctx, next, args, yield)
+			if err != nil {
+				yield(nil, err)
+			}
+			if !more {
+				return
+			}
+		}
+	}
+}
+
+// step runs one statement of a script, and reports whether the script goes on.
+func (c *Conn) step(ctx context.Context, source source, args []any, yield func(*Result, error) bool) (bool, error) {
+	if err := checkArgs(source.text, args, true); err != nil {
+		return false, source.failed(err)
+	}
+	result, err := c.run(ctx, source, args)
+	if err != nil {
+		return false, err
+	}
+	defer result.Close()
+	rows := result.Rows
+	if !yield(result, nil) {
+		return false, nil
+	}
+	if rows != nil && rows.Err() != nil {
+		return false, rows.Err()
+	}
+	return true, nil
+}
+
+func (c *Conn) run(ctx context.Context, source source, args []any) (*Result, error) {
+	statement, err := parse(source.text)
+	if err == nil {
+		err = ctx.Err()
+	}
+	if err != nil {
+		return nil, source.failed(err)
+	}
+	state := &stmt.State{Conn: &c.state, Text: source.text, Args: args, Now: time.Now()}
+	state.Queries = newRunner(state, c.memoryLimit)
+	out, err := statement.Run(ctx, state)
+	if err != nil {
+		return nil, source.failed(err)
+	}
+	return newResult(source, out)
+}

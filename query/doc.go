@@ -1,0 +1,15 @@
+// Package query runs SQL statements and scripts through a levee.Session.
+//
+// [New] gives a [Conn]. [Conn.Exec] runs one statement with bound arguments, and
+// [Conn.Script] runs many. The dialect is that of Databricks and Spark, with ANSI
+// mode on and times in UTC; docs/sql.md describes it. Every statement has the
+// rights of the session's principal, under its row filters and masks.
+//
+// Levee parses and checks each statement itself. Queries then run on an embedded
+// DuckDB, which sees nothing but the rows that the session's scans hand it.
+// DuckDB needs cgo. Built without cgo, a statement that runs a query fails with
+// an error that matches errors.ErrUnsupported, and all others work.
+//
+// To bound a statement's time, give its context a deadline. To bound its rows,
+// stop reading and close the [Result]. [Options.MemoryLimit] bounds DuckDB.
+package query

@@ -1,0 +1,125 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+// A Result is what a statement gives back. What the statement changes has been
+// changed, whether or not its rows are read.
+type Result struct {
+	// Statement is its text, without the semicolon or the comments around it.
+	Statement string
+	// Line and Column are where it starts, as in [Error].
+	Line, Column int
+	// Rows is nil for a statement that has none, such as GRANT. Check its Err,
+	// an [*Error], after the last batch. A batch is valid until the next call to
+	// Next; Retain it to keep it.
+	Rows array.RecordReader
+	// Notices are warnings for a person, such as about a file that was skipped.
+	Notices []string
+
+	open *placedRows
+}
+
+// Close stops the query and releases the rows. It may be called again.
+func (r *Result) Close() {
+	if r.open != nil {
+		r.open.Release()
+		r.open = nil
+	}
+}
+
+// newResult waits for the first batch, so that a query that fails at once fails
+// as a statement does.
+func newResult(source source, out *stmt.Result) (*Result, error) {
+	result := &Result{Statement: source.text, Line: source.line, Column: source.column}
+	if out == nil {
+		return result, nil
+	}
+	result.Notices = out.Notices
+	if out.Rows == nil {
+		return result, nil
+	}
+	rows := &placedRows{RecordReader: out.Rows, source: source, ahead: out.Rows.Next()}
+	rows.references.Store(1)
+	if err := rows.Err(); err != nil {
+		rows.Release()
+		return nil, err
+	}
+	result.Rows, result.open = rows, rows
+	return result, nil
+}
+
+// placedRows gives the errors of a reader their place. It survives one Release
+// too many, as callers release Arrow readers by habit and then close the Result.
+type placedRows struct {
+	array.RecordReader
+	source     source
+	ahead      bool // the reader is at a batch that the caller has yet to see
+	references atomic.Int64
+	err        error // as it was on release
+}
+
+func (r *placedRows) Next() bool {
+	if r.references.Load() <= 0 {
+		return false
+	}
+	if r.ahead {
+		r.ahead = false
+		return true
+	}
+	return r.RecordReader.Next()
+}
+
+func (r *placedRows) Err() error {
+	if r.err == nil && r.references.Load() > 0 && r.RecordReader.Err() != nil {
+		r.err = r.source.failed(r.RecordReader.Err())
+	}
+	return r.err
+}
+
+func (r *placedRows) Retain() { r.references.Add(1) }
+
+func (r *placedRows) Release() {
+	_ = r.Err() // keeps it
+	if r.references.Add(-1) == 0 {
+		r.RecordReader.Release()
+	}
+}
+
+// An Error is the failure of a statement, at its place in the text that was
+// given to Exec or Script. Where no part of the statement is more at fault than
+// another, the place is its start.
+type Error struct {
+	// Line and Column count from 1. A column is a character.
+	Line, Column int
+	// Err is the cause, such as a *catalog.DeniedError.
+	Err error
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("line %d, column %d: %v", e.Line, e.Column, e.Err)
+}
+
+func (e *Error) Unwrap() error { return e.Err }
+
+// failed places an error by the rules of [stmt.PlacedError].
+func (s source) failed(err error) error {
+	at := sqlsyntax.Error{Line: 1, Column: 1}
+	if syntax, ok := err.(*sqlsyntax.Error); ok { //nolint:errorlint // a wrapped one is about another text
+		at, err = *syntax, stmt.Invalidf("%s", syntax.Message)
+	} else if placed, ok := errors.AsType[*stmt.PlacedError](err); ok {
+		at = *sqlsyntax.ErrorAt(s.text, placed.Offset, "")
+	}
+	if at.Line == 1 {
+		at.Column += s.column - 1
+	}
+	return &Error{Line: s.line + at.Line - 1, Column: at.Column, Err: err}
+}
