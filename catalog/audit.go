@@ -23,7 +23,9 @@ type AuditEvent struct {
 	// Object is as it was named. For access by path it is what decided, if anything.
 	Object   Securable
 	ObjectID string
-	Allowed  bool
+	// View is the view that the principal read, if Object was reached through one.
+	View    string
+	Allowed bool
 	// Detail is what else was asked for, such as the privileges or the path.
 	Detail string
 	// Error says why it was denied or, if it was allowed, why it failed.

@@ -66,7 +66,12 @@ type Column struct {
 type ViewDefinition struct {
 	SQL     string   `json:"sql"`
 	Columns []Column `json:"columns,omitempty"`
-	// Reads names the tables and views in it. Its creator needs SELECT on them.
+	// Catalog and Schema complete the names in SQL. They default to the view's own
+	// at its creation.
+	Catalog string `json:"catalog,omitempty"`
+	Schema  string `json:"schema,omitempty"`
+	// Reads names the tables and views in it, in full. Its creator needs SELECT on
+	// them. The list gives no access: each read checks what SQL really names.
 	Reads []string `json:"reads,omitempty"`
 }
 
