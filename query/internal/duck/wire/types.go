@@ -20,8 +20,7 @@ var plainTypes = map[arrow.Type]string{
 	arrow.BINARY:  "BLOB",
 	arrow.DATE32:  "DATE",
 
-	arrow.INTERVAL_MONTHS:         "INTERVAL",
-	arrow.INTERVAL_MONTH_DAY_NANO: "INTERVAL",
+	arrow.INTERVAL_MONTHS: "INTERVAL",
 }
 
 // TypeName spells the type that DuckDB has for one of Levee's canonical types,
@@ -31,8 +30,7 @@ var plainTypes = map[arrow.Type]string{
 //   - Void is an INTEGER that is always null.
 //   - A struct's fields are named by FieldName, so that no user's text is in a
 //     type. A struct without fields has one that is void.
-//   - Microsecond durations and Arrow's month and month-day-nano intervals are
-//     INTERVAL.
+//   - Durations, down to microseconds, and intervals of months are INTERVAL.
 func TypeName(t arrow.DataType) (string, error) {
 	if name, ok := plainTypes[t.ID()]; ok {
 		return name, nil
@@ -43,7 +41,7 @@ func TypeName(t arrow.DataType) (string, error) {
 			return "TIMESTAMP", nil
 		}
 	case *arrow.DurationType:
-		if t.Unit == arrow.Microsecond {
+		if t.Unit != arrow.Nanosecond {
 			return "INTERVAL", nil
 		}
 	case *arrow.Decimal128Type:

@@ -6,11 +6,15 @@ package wire
 
 import (
 	"context"
+	"errors"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 )
+
+// ErrOutOfMemory says that a query needs more than its memory limit.
+var ErrOutOfMemory = errors.New("the query ran out of memory")
 
 // A Query is one SELECT with all that it may reach.
 type Query struct {

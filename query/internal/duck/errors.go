@@ -1,0 +1,120 @@
+//go:build cgo
+
+package duck
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/levee/levee/query/internal/duck/wire"
+)
+
+var errNotOneSelect = errors.New("the query engine runs exactly one SELECT")
+
+// failures carries Go's errors through DuckDB, which passes on only text.
+//
+// Not every failure ends the query: TRY swallows them, and so does the folding
+// of a constant in a branch that no row may take. So each gets a ticket, and
+// the one whose ticket comes back is the query's error.
+type failures struct {
+	mu     sync.Mutex
+	prefix string // random, so that no value in a message passes for a ticket
+	count  int
+	recent [1024]error
+}
+
+func (f *failures) ticket(err error) string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.prefix == "" {
+		f.prefix = rand.Text()
+	}
+	slot := f.count % len(f.recent)
+	f.count++
+	f.recent[slot] = err
+	return f.prefix + strconv.Itoa(slot) + "."
+}
+
+// redeem returns the error whose ticket is in a message, or nil.
+func (f *failures) redeem(message string) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	_, rest, found := strings.Cut(message, f.prefix)
+	digits, _, _ := strings.Cut(rest, ".")
+	slot, err := strconv.Atoi(digits)
+	if f.prefix == "" || !found || err != nil {
+		return nil
+	}
+	return f.recent[slot]
+}
+
+// guard runs Go code on behalf of DuckDB, which a panic must not unwind.
+func guard(f func() error) (err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case error:
+			err = fmt.Errorf("internal error in a query: %w", cause)
+		default:
+			err = fmt.Errorf("internal error in a query: %v", cause)
+		}
+	}()
+	return f()
+}
+
+// explain turns DuckDB's report of a failure into the error that users see.
+func (e *execution) explain(report string) error {
+	if e.ctx.Err() != nil {
+		return context.Cause(e.ctx)
+	}
+	if err := e.failures.redeem(report); err != nil {
+		return err
+	}
+	kind, message := parseReport(report)
+	switch kind {
+	case "Out of Memory":
+		if limit := e.query.MemoryLimit; limit > 0 {
+			return fmt.Errorf("%w: its limit is %.4g MiB", wire.ErrOutOfMemory, float64(limit)/(1<<20))
+		}
+		return wire.ErrOutOfMemory
+	case "Conversion", "Out of Range", "Divide by Zero", "Decimal", "Invalid Input":
+		return errors.New(advice.ReplaceAllString(message, ""))
+	}
+	// The rest is about the generated SQL, which the message goes on to quote.
+	message, _, _ = strings.Cut(message, "\n")
+	message = quotedSQL.ReplaceAllString(message, "…")
+	return fmt.Errorf("the query engine cannot run this query (%s error: %s)", strings.ToLower(kind), message)
+}
+
+var (
+	// advice matches what DuckDB adds about generated names and its own settings.
+	advice = regexp.MustCompile(`(?s) when casting from source column .*$|\s*Use "SET .*$|\n\nLINE \d+: .*$`)
+	// quotedSQL matches generated names and expressions.
+	quotedSQL = regexp.MustCompile(`"[^"]*"`)
+)
+
+// parseReport reads both forms of report: JSON, and "Kind Error: message".
+func parseReport(report string) (kind, message string) {
+	var parsed struct {
+		Kind    string `json:"exception_type"`
+		Message string `json:"exception_message"`
+	}
+	if json.Unmarshal([]byte(report), &parsed) == nil {
+		return parsed.Kind, parsed.Message
+	}
+	kind, message, found := strings.Cut(report, " Error: ")
+	if !found {
+		return "Unknown", report
+	}
+	if json.Unmarshal([]byte(message), &parsed) == nil && parsed.Kind != "" {
+		return parsed.Kind, parsed.Message
+	}
+	return kind, message
+}

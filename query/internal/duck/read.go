@@ -1,0 +1,261 @@
+//go:build cgo
+
+package duck
+
+import (
+	"errors"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	duckdb "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/levee/levee/internal/arrays"
+)
+
+var errTooLarge = errors.New("the values of a column are larger than 2 GB")
+
+// A selection is the rows of a vector to read: count of them from first on, or
+// else those listed. The rest of a vector may be uninitialized memory.
+type selection struct {
+	first, count int
+	// listed has -1 for a row to be taken as null.
+	listed []int
+	// end is beyond every listed row.
+	end int
+}
+
+func (s selection) row(i int) int {
+	if s.listed != nil {
+		return s.listed[i]
+	}
+	return s.first + i
+}
+
+// extent is a length that the vector is known to have.
+func (s selection) extent() int {
+	if s.listed != nil {
+		return s.end
+	}
+	return s.first + s.count
+}
+
+// readChunk copies rows of a chunk to the Go heap.
+func readChunk(chunk duckdb.DataChunk, types []arrow.DataType, rows selection) ([]arrow.Array, error) {
+	columns := make([]arrow.Array, len(types))
+	for i, t := range types {
+		data, err := readVector(duckdb.DataChunkGetVector(chunk, duckdb.IdxT(i)), t, rows)
+		if err != nil {
+			return nil, err
+		}
+		columns[i] = array.MakeFromData(data)
+	}
+	return columns, nil
+}
+
+func readVector(vector duckdb.Vector, t arrow.DataType, rows selection) (_ arrow.ArrayData, err error) {
+	if t.ID() == arrow.NULL {
+		return arrays.Nulls(t, rows.count).Data(), nil
+	}
+	mask, nulls := readValidity(vector, rows)
+	if nulls == rows.count { // which covers a vector of bare NULLs, whatever t is
+		return arrays.Nulls(t, rows.count).Data(), nil
+	}
+	var main, bytes []byte
+	var children []arrow.ArrayData
+	switch t := t.(type) {
+	case *arrow.BooleanType:
+		main = make([]byte, bitutil.BytesForBits(int64(rows.count)))
+		for i, b := range gather[byte](vector, rows, mask) {
+			bitutil.SetBitTo(main, i, b != 0)
+		}
+	case *arrow.Decimal128Type:
+		main = recast[byte](readDecimals(vector, t, rows, mask))
+	case *arrow.StringType, *arrow.BinaryType:
+		main, bytes, err = readTexts(vector, rows, mask)
+	case *arrow.MonthIntervalType, *arrow.DurationType:
+		main, err = convertIntervals(gather[interval](vector, rows, mask), t)
+	case arrow.ListLikeType:
+		children = make([]arrow.ArrayData, 1)
+		main, children[0], err = readLists(vector, t.Elem(), rows, mask)
+	case *arrow.StructType:
+		children, err = readFields(vector, t, rows, mask)
+	case arrow.FixedWidthDataType:
+		main = readFixed(vector, t.Bytes(), rows, mask)
+	}
+	if err != nil {
+		return nil, err
+	}
+	buffers := []*memory.Buffer{nil, memory.NewBufferBytes(main), memory.NewBufferBytes(bytes)}
+	if mask != nil {
+		buffers[0] = memory.NewBufferBytes(mask)
+	}
+	return array.NewData(t, rows.count, buffers[:len(t.Layout().Buffers)], children, nulls, 0), nil
+}
+
+// readValidity gives a bit for each selected row, or nil if none is null.
+func readValidity(vector duckdb.Vector, rows selection) (mask []byte, nulls int) {
+	in := validity(vector, rows.extent())
+	if in == nil && rows.listed == nil {
+		return nil, 0
+	}
+	mask = make([]byte, bitutil.BytesForBits(int64(rows.count)))
+	if rows.listed == nil {
+		bitutil.CopyBitmap(in, rows.first, rows.count, mask, 0)
+	}
+	for i, row := range rows.listed {
+		bitutil.SetBitTo(mask, i, row >= 0 && isValid(in, row))
+	}
+	if nulls = rows.count - bitutil.CountSetBits(mask, 0, rows.count); nulls == 0 {
+		return nil, 0
+	}
+	return mask, nulls
+}
+
+// gather copies values. Those of null rows are zero, so that no stale memory
+// reaches a result.
+func gather[T any](vector duckdb.Vector, rows selection, mask []byte) []T {
+	in, out := values[T](vector, rows.extent()), make([]T, rows.count)
+	if mask == nil && rows.listed == nil {
+		copy(out, in[rows.first:])
+		return out
+	}
+	for i := range out {
+		if isValid(mask, i) {
+			out[i] = in[rows.row(i)]
+		}
+	}
+	return out
+}
+
+func readFixed(vector duckdb.Vector, size int, rows selection, mask []byte) []byte {
+	switch size {
+	case 1:
+		return gather[byte](vector, rows, mask)
+	case 2:
+		return recast[byte](gather[int16](vector, rows, mask))
+	case 4:
+		return recast[byte](gather[int32](vector, rows, mask))
+	}
+	return recast[byte](gather[int64](vector, rows, mask))
+}
+
+func readDecimals(vector duckdb.Vector, t *arrow.Decimal128Type, rows selection, mask []byte) []int128 {
+	switch decimalBytes(t) {
+	case 2:
+		return widen(gather[int16](vector, rows, mask))
+	case 4:
+		return widen(gather[int32](vector, rows, mask))
+	case 8:
+		return widen(gather[int64](vector, rows, mask))
+	}
+	return gather[int128](vector, rows, mask)
+}
+
+func widen[T int16 | int32 | int64](in []T) []int128 {
+	out := make([]int128, len(in))
+	for i, v := range in {
+		out[i] = int128{int64(v), int64(v) >> 63}
+	}
+	return out
+}
+
+func readTexts(vector duckdb.Vector, rows selection, mask []byte) (offsets, bytes []byte, err error) {
+	in, ends, size := values[text](vector, rows.extent()), make([]int32, rows.count+1), 0
+	for i := range rows.count {
+		if isValid(mask, i) {
+			size += int(in[rows.row(i)].length)
+		}
+		ends[i+1] = int32(size)
+	}
+	if size > math.MaxInt32 {
+		return nil, nil, errTooLarge
+	}
+	bytes = make([]byte, size)
+	for i := range rows.count {
+		if ends[i+1] > ends[i] {
+			copy(bytes[ends[i]:], in[rows.row(i)].bytes())
+		}
+	}
+	return recast[byte](ends), bytes, nil
+}
+
+func convertIntervals(in []interval, t arrow.DataType) ([]byte, error) {
+	duration, ok := t.(*arrow.DurationType)
+	if !ok {
+		months := make([]int32, len(in))
+		for i, v := range in {
+			if v.days != 0 || v.micros != 0 {
+				return nil, errInterval
+			}
+			months[i] = v.months
+		}
+		return recast[byte](months), nil
+	}
+	counts := make([]int64, len(in))
+	for i, v := range in {
+		days := int64(v.days) * microsPerDay
+		micros := days + v.micros
+		overflows := days/microsPerDay != int64(v.days) || (micros < days) != (v.micros < 0)
+		if v.months != 0 || overflows || micros%microsPer(duration) != 0 {
+			return nil, errInterval
+		}
+		counts[i] = micros / microsPer(duration)
+	}
+	return recast[byte](counts), nil
+}
+
+// readLists lines up the elements, which DuckDB may hold in any order, with
+// gaps, or once for many lists.
+func readLists(vector duckdb.Vector, element arrow.DataType, rows selection, mask []byte) ([]byte, arrow.ArrayData, error) {
+	spans, ends := gather[span](vector, rows, mask), make([]int32, rows.count+1)
+	var elements selection
+	adjacent := true
+	for i, s := range spans {
+		if s.length > 0 {
+			if elements.count == 0 {
+				elements.first = int(s.offset)
+			}
+			adjacent = adjacent && int(s.offset) == elements.first+elements.count
+			elements.count += int(s.length)
+			elements.end = max(elements.end, int(s.offset+s.length))
+		}
+		ends[i+1] = int32(elements.count)
+	}
+	if elements.count > math.MaxInt32 {
+		return nil, nil, errTooLarge
+	}
+	if !adjacent {
+		elements.listed = make([]int, 0, elements.count)
+		for _, s := range spans {
+			for i := range s.length {
+				elements.listed = append(elements.listed, int(s.offset+i))
+			}
+		}
+	}
+	child, err := readVector(duckdb.ListVectorGetChild(vector), element, elements)
+	return recast[byte](ends), child, err
+}
+
+func readFields(vector duckdb.Vector, t *arrow.StructType, rows selection, mask []byte) ([]arrow.ArrayData, error) {
+	if mask != nil {
+		listed := make([]int, rows.count)
+		for i := range listed {
+			listed[i] = -1
+			if isValid(mask, i) {
+				listed[i] = rows.row(i)
+			}
+		}
+		rows = selection{count: rows.count, listed: listed, end: rows.extent()}
+	}
+	fields := make([]arrow.ArrayData, t.NumFields())
+	for i, f := range t.Fields() {
+		var err error
+		if fields[i], err = readVector(duckdb.StructVectorGetChild(vector, duckdb.IdxT(i)), f.Type, rows); err != nil {
+			return nil, err
+		}
+	}
+	return fields, nil
+}
