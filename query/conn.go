@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/levee/levee"
+	"github.com/levee/levee/internal/governed"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -117,6 +118,10 @@ func (c *Conn) run(ctx context.Context, source source, args []any) (*Result, err
 		return nil, source.failed(err)
 	}
 	state := &stmt.State{Conn: &c.state, Text: source.text, Args: args, Now: time.Now()}
+	if state.Session = c.state.Session; governed.Begin != nil {
+		state.Governed = governed.Begin(c.state.Session, source.text)
+		state.Session = state.Governed.Session().(*levee.Session)
+	}
 	state.Queries = newRunner(state, c.memoryLimit)
 	out, err := statement.Run(ctx, state)
 	if err != nil {

@@ -10,6 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee"
+	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/policy"
 	"github.com/levee/levee/internal/sqlsyntax"
 )
 
@@ -63,12 +65,31 @@ type State struct {
 	Args []any
 	// Now is the statement's current_timestamp().
 	Now time.Time
+	// Governed pins the statement's tables, finds functions and records lineage.
+	Governed governed.Statement
+	// Session hides the connection's. It records lineage as this statement's.
+	Session *levee.Session
 	Queries
+}
+
+// Reader describes the principal to current_user() and its like.
+func (s *State) Reader(ctx context.Context) (*policy.Rules, error) {
+	principal := s.Session.Principal()
+	groups, err := s.Session.Groups(ctx, principal)
+	if err != nil {
+		return nil, err
+	}
+	reader := &policy.Rules{User: string(principal)}
+	for _, group := range groups {
+		reader.Groups = append(reader.Groups, string(group))
+	}
+	return reader, nil
 }
 
 // Queries runs the queries of one statement. They all see one version of each table.
 type Queries interface {
-	// Query starts a query that was parsed from the statement's text.
+	// Query starts a query that was parsed from the statement's text. It
+	// records no lineage.
 	Query(ctx context.Context, q *sqlsyntax.Query, opts *QueryOptions) (*Rows, error)
 	// Describe checks such a query, and gives its columns. It reads no rows, and
 	// needs no DuckDB.
@@ -85,12 +106,34 @@ type QueryOptions struct {
 // Rows are a query's output, and where it comes from. Release them when done.
 type Rows struct {
 	array.RecordReader
-	// Tables are the tables, views and paths that the query names, as a Session
-	// takes them. A temporary view counts as what it reads.
-	Tables []string
-	// Columns has, for each column of the output, those in its expression.
-	Columns [][]Column
+	Origin
 }
 
-// A Column is one of a table, a view or a path.
-type Column struct{ Table, Name string }
+// An Origin says what a query reads. A temporary view counts as what it reads.
+type Origin struct {
+	// Sources are the tables, stored views and paths that the query names.
+	Sources []*governed.Relation
+	// Columns has, for each column of the output, those in its expression.
+	Columns [][]governed.Column
+	// Scanned are the tables and paths that it reaches, through views too. The
+	// name of a borrowed one must not be shown.
+	Scanned []*governed.Relation
+}
+
+// Flow gives the lineage of the output, whose columns have these names in order.
+func (o *Origin) Flow(names []string) governed.Flow {
+	flow := governed.Flow{Sources: o.Sources, Columns: map[string][]governed.Column{}}
+	for i, name := range names {
+		flow.Columns[name] = append(flow.Columns[name], o.Columns[i]...)
+	}
+	return flow
+}
+
+// Names lists the names of some columns.
+func Names(columns *arrow.Schema) []string {
+	names := make([]string, columns.NumFields())
+	for i := range names {
+		names[i] = columns.Field(i).Name
+	}
+	return names
+}
