@@ -12,12 +12,18 @@ type WriteOptions struct {
 	// nullable ones and in the same commit. If delta.enableTypeWidening is true, it
 	// also widens a type to a larger one of its kind.
 	MergeSchema bool
+	// ReadVersion says that the rows were computed from this table, at that version.
+	// The write then fails with a *ConflictError if a later commit changes any row.
+	ReadVersion *int64
 }
 
 // makeRoom does what the options ask before rows are written.
-func (tx *Tx) makeRoom(rows array.RecordReader, opts *WriteOptions) error {
-	if opts == nil || !opts.MergeSchema {
+func (tx *Tx) makeRoom(ctx context.Context, rows array.RecordReader, opts *WriteOptions) error {
+	if opts == nil {
 		return nil
+	}
+	if err := tx.dependOn(ctx, opts.ReadVersion); err != nil || !opts.MergeSchema {
+		return err
 	}
 	return tx.mergeSchema(rows.Schema())
 }
@@ -39,7 +45,7 @@ func (t *Table) appendWith(ctx context.Context, write func(*Tx) error) (*WriteRe
 }
 
 func (tx *Tx) appendAll(ctx context.Context, rows array.RecordReader, opts *WriteOptions) error {
-	if err := tx.makeRoom(rows, opts); err != nil {
+	if err := tx.makeRoom(ctx, rows, opts); err != nil {
 		return err
 	}
 	return tx.NewWriter().writeAll(ctx, rows)

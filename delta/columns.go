@@ -3,6 +3,8 @@ package delta
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -17,6 +19,16 @@ type AddColumnsOptions struct {
 	// First puts them before all others, and After behind the one of that name.
 	First bool
 	After string
+	// Places, if set, has a place for each column, and the fields above are not used.
+	// A column may go after one that is added before it.
+	Places []ColumnPlace
+}
+
+// A ColumnPlace is where one new column goes, in the terms of [AddColumnsOptions].
+type ColumnPlace struct {
+	Parent string
+	First  bool
+	After  string
 }
 
 // AddColumns adds columns, which are null in the rows that exist. So they must
@@ -33,8 +45,40 @@ func (t *Table) AddColumns(ctx context.Context, columns *arrow.Schema, opts *Add
 	if err != nil {
 		return nil, t.fail("alter", err)
 	}
-	return t.alter(ctx, "ADD COLUMNS", map[string]string{"columns": jsonText(fields.Names()), "parent": opts.Parent},
-		func(d *layout.Draft) error { return d.AddColumns(fields, opts.Parent, opts.First, opts.After) })
+	return t.alter(ctx, "ADD COLUMNS", map[string]string{"columns": jsonText(fields.Names()), "parent": opts.Parent}, func(d *layout.Draft) error {
+		if len(opts.Places) == 0 {
+			return d.AddColumns(fields, opts.Parent, opts.First, opts.After)
+		} else if len(opts.Places) != len(fields) {
+			return fmt.Errorf("there are %d places for %d columns", len(opts.Places), len(fields))
+		}
+		for i, place := range opts.Places {
+			if err := d.AddColumns(fields[i:i+1], place.Parent, place.First, place.After); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// MoveColumn puts a column behind the sibling named after or, for "", first.
+func (t *Table) MoveColumn(ctx context.Context, column, after string) (*AlterResult, error) {
+	return t.alter(ctx, changeColumn, map[string]string{"column": column, "after": after},
+		func(d *layout.Draft) error { return d.MoveColumn(column, after) })
+}
+
+// SetClustering names the columns that Optimize clusters by from now on, or none.
+func (t *Table) SetClustering(ctx context.Context, columns []string) (*AlterResult, error) {
+	return t.alterWith(ctx, "CLUSTER BY", map[string]string{"newClusteringColumns": strings.Join(columns, ",")}, func(tx *Tx) error {
+		if len(columns) == 0 && !tx.layout.Supports(layout.Clustering) {
+			return nil
+		}
+		if err := tx.edit(func(d *layout.Draft) error { return d.EnableFeature(layout.Clustering) }); err != nil {
+			return err
+		}
+		clustering, err := defineClustering(tx.layout, columns)
+		tx.domains = append(tx.domains, clustering)
+		return err
+	})
 }
 
 // RenameColumn gives the column at a path a new name, which is taken as it is.

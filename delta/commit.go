@@ -100,7 +100,7 @@ func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) 
 	if err := tx.storeVectors(ctx); err != nil {
 		return Outcome{}, err
 	}
-	if tx.base.Version() < 0 {
+	if tx.base.Version() < 0 && !tx.creating {
 		if _, err := t.ensureCreated(ctx, scope); errors.Is(err, ErrOutcomeUnknown) {
 			return Outcome{}, fmt.Errorf("create the table: %v", err) // version 0 names none of our files
 		} else if err != nil {
@@ -138,6 +138,9 @@ func (tx *Tx) actions(opts *CommitOptions) (*action.Commit, error) {
 			commit.Protocol = tx.layout.Protocol
 		}
 	}
+	if tx.creating {
+		commit.Protocol, commit.Metadata, commit.Domains = tx.layout.Protocol, tx.layout.Metadata, tx.table.firstDomains
+	}
 	commit.Metadata = cmp.Or(tx.rules.Marked(*tx.layout.Metadata), commit.Metadata)
 	for _, app := range []*AppVersion{opts.App, tx.table.app} {
 		switch {
@@ -150,7 +153,7 @@ func (tx *Tx) actions(opts *CommitOptions) (*action.Commit, error) {
 	}
 	info := commit.Info
 	info.OperationMetrics, info.IsolationLevel, info.ReadVersion = opts.Metrics, tx.isolation(), new(max(tx.base.Version(), 0))
-	info.IsBlindAppend = new(len(tx.reads.filters)+len(tx.removed) == 0)
+	info.IsBlindAppend = new(tx.isBlind())
 	return commit, nil
 }
 

@@ -86,6 +86,22 @@ func (e *ConflictError) Unwrap() error { return ErrConflict }
 type readSet struct {
 	filters []*filter.Filter
 	files   map[string]bool // by decoded path
+	// whole says that the caller read the table itself, so any row may matter.
+	whole bool
+}
+
+func (r readSet) isEmpty() bool { return len(r.filters) == 0 && !r.whole }
+
+// dependOn has the transaction conflict with every change of rows after a version.
+func (tx *Tx) dependOn(ctx context.Context, version *int64) error {
+	if version == nil {
+		return nil
+	}
+	if *version < 0 || *version > tx.base.Version() {
+		return &ConflictError{Kind: ConflictMetadata, Version: tx.base.Version()}
+	}
+	tx.reads.whole = true
+	return tx.checkFiles(ctx, tx.scope, *version, tx.base)
 }
 
 // candidates lists the base's files that may match a predicate, or all for nil.
@@ -156,7 +172,7 @@ func (tx *Tx) checkState(latest *Snapshot, commit *action.Commit) error {
 
 // checkFiles finds the conflicts with the commits after a version, up to latest.
 func (tx *Tx) checkFiles(ctx context.Context, scope *credentials.Scope, after int64, latest *Snapshot) error {
-	if after == latest.Version() || len(tx.reads.filters)+len(tx.removed) == 0 {
+	if after == latest.Version() || tx.isBlind() {
 		return nil
 	}
 	removing := make(map[string]bool, len(tx.removed))
@@ -184,7 +200,16 @@ func (tx *Tx) checkFiles(ctx context.Context, scope *credentials.Scope, after in
 	return nil
 }
 
+func (tx *Tx) isBlind() bool { return tx.reads.isEmpty() && len(tx.removed) == 0 }
+
 func (tx *Tx) clash(winner *action.Commit, removing map[string]bool) (ConflictKind, string) {
+	// These name no file: its path may hold values that the caller may not see.
+	if tx.reads.whole && slices.ContainsFunc(winner.Removes, func(r *action.Remove) bool { return r.DataChange }) {
+		return ConflictDeleteRead, ""
+	}
+	if tx.reads.whole && slices.ContainsFunc(winner.Adds, func(a *action.Add) bool { return a.DataChange }) {
+		return ConflictAppend, ""
+	}
 	if tx.reviving && winner.Info != nil && winner.Info.Operation == vacuumStart {
 		return ConflictDeleteRead, ""
 	}

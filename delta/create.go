@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/datafile"
@@ -72,6 +73,32 @@ func Create(ctx context.Context, scope *credentials.Scope, columns *arrow.Schema
 		return nil, t.fail("create", err)
 	}
 	return t, nil
+}
+
+// CreateAs is Create with a reader's rows in version 0, or no table if they fail.
+// With IfNotExists, a table that is there stays as it is and the outcome is not
+// Committed. It does not release the reader.
+func CreateAs(ctx context.Context, scope *credentials.Scope, columns *arrow.Schema, rows array.RecordReader, opts *CreateOptions) (*WriteResult, error) {
+	t, err := Prepare(ctx, scope, columns, opts)
+	if err != nil {
+		return nil, err
+	}
+	var result WriteResult
+	outcome, err := t.operate(ctx, "create", func(tx *Tx) (summary, error) {
+		if tx.creating = tx.base.Version() < 0; !tx.creating {
+			return summary{}, ErrTableExists
+		}
+		err := tx.appendAll(ctx, rows, nil)
+		result = tx.written()
+		return summary{operation: "CREATE TABLE AS SELECT", parameters: definitionParameters(tx.layout), metrics: result.metrics(), evenIfEmpty: true}, err
+	})
+	if errors.Is(err, ErrConflict) {
+		err = t.fail("create", ErrTableExists)
+	}
+	if errors.Is(err, ErrTableExists) && opts != nil && opts.IfNotExists {
+		return &WriteResult{Outcome: Outcome{Version: t.lastSeen().Version()}}, nil
+	}
+	return settle(&result, &result.Outcome, outcome, err)
 }
 
 // Prepare is Create, put off until the table's first commit, so that a first

@@ -82,6 +82,9 @@ func (t *Table) Merge(ctx context.Context, source array.RecordReader, on string,
 	o.MemoryBudget = cmp.Or(o.MemoryBudget, defaultMergeBudget)
 	var result MergeResult
 	outcome, err := t.operate(ctx, "merge into", func(tx *Tx) (summary, error) {
+		if err := tx.dependOn(ctx, o.ReadVersion); err != nil {
+			return summary{}, err
+		}
 		plan, err := tx.planMerge(source.Schema(), on, clauses, o)
 		if err != nil {
 			return summary{}, err

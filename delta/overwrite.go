@@ -49,7 +49,7 @@ func (t *Table) Overwrite(ctx context.Context, rows array.RecordReader, opts *Ov
 }
 
 func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, opts *OverwriteOptions) (result OverwriteResult, err error) {
-	if err := tx.makeRoom(rows, &opts.WriteOptions); err != nil {
+	if err := tx.makeRoom(ctx, rows, &opts.WriteOptions); err != nil {
 		return result, err
 	}
 	predicate, err := compilePredicate(opts.Where, opts.Args, tx.layout.Logical)

@@ -16,6 +16,8 @@ type ReplaceOptions struct {
 	Constraints map[string]string
 	Properties  map[string]string
 	Comment     string
+	// ReadVersion is as in [WriteOptions].
+	ReadVersion *int64
 }
 
 // Replace gives the table a new definition and new rows, or none for a nil
@@ -50,6 +52,9 @@ func (t *Table) Replace(ctx context.Context, columns *arrow.Schema, rows array.R
 func (tx *Tx) replace(ctx context.Context, columns *arrow.Schema, rows array.RecordReader, opts *ReplaceOptions) (result OverwriteResult, err error) {
 	l, clustering, err := defineTable(tx.layout.Replacing(), columns, opts)
 	if err != nil {
+		return result, err
+	}
+	if err := tx.dependOn(ctx, opts.ReadVersion); err != nil {
 		return result, err
 	}
 	deleted, err := tx.deleteWhere(ctx, nil)

@@ -2,11 +2,15 @@ package delta
 
 import (
 	"maps"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/txlog"
+	"github.com/levee/levee/internal/schema"
 )
 
 // A Snapshot is one version of a table. It never changes, and is safe for
@@ -41,6 +45,55 @@ func (s *Snapshot) PartitionColumns() []string {
 		names = append(names, s.layout.Fields[column].Name)
 	}
 	return names
+}
+
+// ClusteringColumns gives the dotted paths of the columns that the table is clustered by.
+func (s *Snapshot) ClusteringColumns() []string {
+	var paths []string
+	for _, physical := range s.clusteringColumns() {
+		var names []string
+		level := s.layout.Fields
+		for _, name := range physical {
+			i := slices.IndexFunc(level, func(f schema.Field) bool {
+				mapped, _ := f.Metadata.Text(schema.PhysicalNameKey)
+				return mapped == name || f.Name == name && s.layout.Mapping == layout.MappingNone
+			})
+			if i >= 0 {
+				name, level = level[i].Name, level[i].Type.Fields
+			}
+			names = append(names, schema.QuoteName(name))
+		}
+		paths = append(paths, strings.Join(names, "."))
+	}
+	return paths
+}
+
+// A Protocol says what an engine must support to read a table, and to write it.
+type Protocol struct {
+	MinReaderVersion, MinWriterVersion int32
+	// Features are sorted, and include those that the versions imply.
+	Features []string
+}
+
+// Protocol gives the table's protocol.
+func (s *Snapshot) Protocol() Protocol {
+	p := s.layout.Protocol
+	features := slices.Concat(p.ReaderFeatures, p.WriterFeatures)
+	for _, f := range layout.Features {
+		if s.layout.Supports(f.Name) {
+			features = append(features, f.Name)
+		}
+	}
+	slices.Sort(features)
+	return Protocol{p.MinReaderVersion, p.MinWriterVersion, slices.Compact(features)}
+}
+
+// CreatedAt is when the table was created, or zero if its log does not say.
+func (s *Snapshot) CreatedAt() time.Time {
+	if created := s.layout.Metadata.CreatedTime; created != nil {
+		return time.UnixMilli(*created).UTC()
+	}
+	return time.Time{}
 }
 
 // Properties returns a copy of the table's properties.

@@ -26,6 +26,8 @@ type Tx struct {
 	layout    *layout.Layout
 	rules     *rules.Rules
 	redefined bool
+	// creating marks the commit of a prepared table's definition with its first rows.
+	creating bool
 	// rearranging marks a commit that moves rows between files and changes none.
 	rearranging bool
 	// reviving marks one that adds removed files again, which VACUUM may be deleting.

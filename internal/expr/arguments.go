@@ -23,6 +23,7 @@ import (
 type arguments struct {
 	positional []any
 	taken      int
+	numbered   bool // a ? may be bound out of turn, or twice
 	named      map[string]any
 	unused     []string
 }
@@ -68,6 +69,9 @@ func (a *arguments) checkUsed() error {
 }
 
 func (b *binder) parameter(syntax *sqlsyntax.Node) *node {
+	if b.arguments.numbered {
+		b.arguments.taken = min(int(syntax.Count), len(b.arguments.positional))
+	}
 	arg, ok := b.arguments.take(syntax.Text)
 	if !ok {
 		return b.fail("there is no argument for this %s", syntax)

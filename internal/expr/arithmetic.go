@@ -71,13 +71,13 @@ func (b *binder) arithmetic(operator string, x, y *node) *node {
 			return b.constant(nullType, nil)
 		}
 		t, k := decimalKernel(operator, asDecimal(x.typ), asDecimal(y.typ))
-		return b.apply(t, overflows(k), x, y)
+		return b.operate(operator, t, overflows(k), x, y)
 	}
 	k := integerKernel(operator)
 	if isFloat(t) {
 		k = floatKernel(operator)
 	}
-	return b.apply(t, overflows(k), b.cast(x, t, castStrict), b.cast(y, t, castStrict))
+	return b.operate(operator, t, overflows(k), b.cast(x, t, castStrict), b.cast(y, t, castStrict))
 }
 
 func (b *binder) decimalOperand(n, other *node) *node {
@@ -233,9 +233,9 @@ func (b *binder) sign(operator string, n *node) *node {
 	case operator == "+":
 		return n
 	case isFloat(n.typ):
-		return b.apply(n.typ, pure1(func(x float64) float64 { return -x }), n)
+		return b.operate("negative", n.typ, pure1(func(x float64) float64 { return -x }), n)
 	case isDecimal(n.typ):
-		return b.apply(n.typ, pure1(decimal.Negate), n)
+		return b.operate("negative", n.typ, pure1(decimal.Negate), n)
 	}
 	return b.apply(n.typ, overflows(integerKernel("-")), b.constant(bigintType, int64(0)), n)
 }

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -72,6 +73,7 @@ type binder struct {
 	source *source
 	at     *sqlsyntax.Node // being bound
 	err    error
+	recipe recipe // of the next node, if this is a Binder's
 }
 
 func (b *binder) finish(root *node) (*Expr, error) {
@@ -116,6 +118,8 @@ func (b *binder) add(n *node) *node {
 	if n.syntax == nil {
 		n.syntax = b.at
 	}
+	n.recipe = b.recipe
+	b.recipe.step++
 	foldable := true
 	n.size = 1
 	for _, arg := range n.args {
@@ -144,12 +148,17 @@ func (b *binder) apply(t arrow.DataType, k kernel, args ...*node) *node {
 	return b.add(&node{op: opCall, typ: t, kernel: k, args: args})
 }
 
+// operate is apply for an operation that has a name.
+func (b *binder) operate(name string, t arrow.DataType, k kernel, args ...*node) *node {
+	return b.add(&node{op: opCall, name: name, typ: t, kernel: k, args: args})
+}
+
 func (b *binder) bind(syntax *sqlsyntax.Node) *node {
 	outer := b.at
 	b.at = syntax
 	defer func() { b.at = outer }()
 	if syntax.Kind == sqlsyntax.Call && functions[syntax.Text].bind == nil && b.functions[syntax.Text] == nil {
-		return b.fail("unknown function %s", sqlsyntax.QuoteName(syntax.Text))
+		return b.fail("%s", UnknownFunction(syntax.Text, slices.Collect(maps.Keys(b.functions))))
 	}
 	args := make([]*node, len(syntax.Args))
 	for i, arg := range syntax.Args {
@@ -157,6 +166,11 @@ func (b *binder) bind(syntax *sqlsyntax.Node) *node {
 			return b.constant(nullType, nil)
 		}
 	}
+	return b.labeled(syntax, args)
+}
+
+// labeled is combine, with a result that has the syntax as its own.
+func (b *binder) labeled(syntax *sqlsyntax.Node, args []*node) *node {
 	n := b.combine(syntax, args)
 	volatile := n.volatile || slices.ContainsFunc(args, func(arg *node) bool { return arg.volatile })
 	if n.syntax != syntax || n.volatile != volatile { // an argument was passed on, or used up

@@ -55,7 +55,7 @@ func (v conversion) apply(arr arrow.Array, to arrow.DataType, try bool) (arrow.A
 }
 
 func (b *binder) convert(n *node, to arrow.DataType, v conversion, try bool) *node {
-	return b.add(&node{op: opCall, typ: to, args: []*node{n}, kernel: v.kernel, monotone: v.monotone, total: v.total, try: try, syntax: n.syntax})
+	return b.add(&node{op: opCall, name: "cast", typ: to, args: []*node{n}, kernel: v.kernel, monotone: v.monotone, total: v.total, try: try, syntax: n.syntax})
 }
 
 func (b *binder) cast(n *node, to arrow.DataType, mode castMode) *node {

@@ -38,7 +38,7 @@ func (b *binder) comparable(args ...*node) []*node {
 		}
 	}
 	args = b.unify(args...)
-	if holds(args[0].typ, func(t arrow.DataType) bool { return t.ID() == arrow.MAP }) {
+	if !Orderable(args[0].typ) {
 		b.mismatch(args[0])
 	}
 	return args

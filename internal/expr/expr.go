@@ -191,12 +191,14 @@ func (e *Expr) AsPredicate() (*Expr, error) {
 // AssignTo adds the cast that stores the result in a column of type t: between
 // numbers, between dates and timestamps, to text, and from constant text.
 func (e *Expr) AssignTo(t arrow.DataType) (*Expr, error) {
-	return e.derive(func(b *binder) *node {
-		if e.root.op == opConstant && isString(e.Type()) {
-			return b.cast(e.root, t, castStrict)
-		}
-		return b.cast(e.root, t, castAssign)
-	})
+	return e.derive(func(b *binder) *node { return b.assign(e.root, t) })
+}
+
+func (b *binder) assign(n *node, t arrow.DataType) *node {
+	if n.op == opConstant && isString(n.typ) {
+		return b.cast(n, t, castStrict)
+	}
+	return b.cast(n, t, castAssign)
 }
 
 func (e *Expr) derive(wrap func(*binder) *node) (*Expr, error) {

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"maps"
 	"math"
 
@@ -45,7 +46,11 @@ func (b *binder) call(name string, args []*node) *node {
 	case len(args) < f.least || len(args) > f.most:
 		return b.fail("%s cannot take %d arguments", name, len(args))
 	}
-	return f.bind(b, args)
+	n := f.bind(b, args)
+	if n.name == "" && n.syntax == b.at { // made for this call, not passed on
+		n.name = cmp.Or(aliases[name], name)
+	}
+	return n
 }
 
 func (b *binder) callSupplied(name string, args []*node) *node {

@@ -13,6 +13,7 @@ import (
 type likePattern struct {
 	match      func(string) bool
 	prefix     string // of every match
+	escapes    bool   // the escape character is in it
 	onlyPrefix bool   // every text with the prefix matches
 }
 
@@ -80,7 +81,7 @@ func compileLike(text string, escape rune) (*likePattern, error) {
 		}
 	}
 	literals = append(literals, string(literal))
-	p := &likePattern{prefix: literals[0], onlyPrefix: string(wildcards) == "%" && literals[1] == ""}
+	p := &likePattern{prefix: literals[0], escapes: strings.ContainsRune(text, escape), onlyPrefix: string(wildcards) == "%" && literals[1] == ""}
 	if !strings.Contains(string(wildcards), "_") {
 		p.match = matchPieces(literals)
 		return p, nil

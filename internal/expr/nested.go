@@ -36,7 +36,7 @@ func (b *binder) field(n *node, name string) *node {
 			return assemble(c.typ, c.rows, c.valid, [][]byte{offsets}, structField(elements, index)), nil
 		}, n)
 	}
-	result := &node{op: opField, typ: fields[index].Type, args: []*node{n}, kernel: func(c *call) (arrow.Array, error) {
+	result := &node{op: opField, field: index, typ: fields[index].Type, args: []*node{n}, kernel: func(c *call) (arrow.Array, error) {
 		return structField(c.args[0], index), nil
 	}}
 	if n.column != nil {

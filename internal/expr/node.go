@@ -44,6 +44,10 @@ type node struct {
 	kernel kernel
 	syntax *sqlsyntax.Node
 
+	name   string // opCall and opCallOnNull: see Term.Operation
+	recipe recipe // set only by a Binder
+	leaf   any    // opColumn of a Binder: what Leaf was given
+
 	try      bool  // a row that fails is null
 	volatile bool  // depends on the time or the session
 	size     int   // nodes evaluated, counting shared ones each time
@@ -52,6 +56,7 @@ type node struct {
 	constant arrow.Array            // opConstant: one row
 	value    any                    // opConstant: its value, unless nested
 	column   *Column                // opColumn, and opField of one
+	field    int                    // opField
 	accept   ordering               // opCompare
 	items    []any                  // opIn: sorted
 	pattern  *likePattern           // opLike

@@ -29,7 +29,7 @@ func QuoteString(text string) string {
 // QuoteName puts a name in backticks if an expression needs them.
 func QuoteName(name string) string {
 	lower := strings.ToLower(name)
-	special := slices.Contains(reserved, lower) || slices.Contains([]string{"both", "leading", "trailing"}, lower)
+	special := slices.Contains(reserved, lower) || slices.Contains([]string{"both", "leading", "trailing", "all", "distinct", "values", "table", "with"}, lower)
 	if name != "" && wordSize(name) == len(name) && skipDigits(name, 0) == 0 && !special {
 		return name
 	}
@@ -40,7 +40,7 @@ func QuoteName(name string) string {
 func (n *Node) String() string { return n.Format(nil) }
 
 // Format is String, but writes a node as replace spells it if that is not "".
-// The replacement must be a literal, a name or a call.
+// The replacement must be a literal, a name or a call. A subquery is left as it was written.
 func (n *Node) Format(replace func(*Node) string) string {
 	f := formatter{replace: replace}
 	f.node(n, orLevel)
@@ -60,6 +60,8 @@ func (f *formatter) write(texts ...string) {
 
 func (n *Node) level() int {
 	switch {
+	case n.Kind == InSubquery:
+		return predicateLevel
 	case n.Kind != Operator:
 		return primaryLevel
 	case n.Text == "not":
@@ -92,7 +94,9 @@ func (f *formatter) node(n *Node, level int) {
 		f.node(n.Args[0], primaryLevel)
 		f.list("[", n.Args[1:], "]")
 	case Call:
-		f.list(QuoteName(n.Text)+"(", n.Args, ")")
+		f.call(n)
+	case Star, Subquery, Exists, InSubquery, Lambda:
+		f.queryOnly(n)
 	case Cast:
 		f.list(strings.ToUpper(n.Text)+"(", n.Args, " AS "+schema.TypeName(n.Type)+")")
 	case Case:
@@ -122,13 +126,17 @@ func leafText(n *Node) string {
 		}
 		return ":" + QuoteName(n.Text)
 	case Column:
-		names := make([]string, len(n.Path))
-		for i, name := range n.Path {
-			names[i] = QuoteName(name)
-		}
-		return strings.Join(names, ".")
+		return quoteNames(n.Path, ".")
 	}
 	return strings.ToUpper(n.Text)
+}
+
+func quoteNames(names []string, separator string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = QuoteName(name)
+	}
+	return strings.Join(quoted, separator)
 }
 
 func (f *formatter) list(before string, items []*Node, after string) {

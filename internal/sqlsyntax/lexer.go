@@ -1,10 +1,11 @@
-// Package sqlsyntax reads Spark SQL: it has the lexer, the expression trees,
+// Package sqlsyntax reads Spark SQL: it has the lexer, the trees of expressions and queries,
 // and a [Parser] that a statement grammar can drive. It knows nothing of
 // columns or functions; package expr gives trees their meaning.
 package sqlsyntax
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -55,6 +56,10 @@ type Token struct {
 func (t Token) Is(text string) bool {
 	return (t.Kind == WordToken || t.Kind == SymbolToken) && len(t.Text) == len(text) && strings.EqualFold(t.Text, text)
 }
+
+func (t Token) isAny(texts ...string) bool { return slices.ContainsFunc(texts, t.Is) }
+
+func (t Token) isName() bool { return t.Kind == WordToken || t.Kind == NameToken }
 
 // Scan returns the first token at or after a byte offset, skipping comments.
 func Scan(text string, offset int) Token {

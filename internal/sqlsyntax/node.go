@@ -23,7 +23,7 @@ const (
 	Column         // Path
 	Field          // Args[0].Text
 	Subscript      // Args[0][Args[1]]
-	Call           // Text(Args…); the name is in lower case
+	Call           // Text(Args…); the name is in lower case, and Path has its parts as written
 	Operator       // Text applied to Args; see below
 	Case           // Args are the subject if Text is "subject", WHEN and THEN pairs, and ELSE
 	Cast           // Args[0] as Type; Text is "cast" or "try_cast"

@@ -3,6 +3,7 @@ package sqlsyntax
 import "strings"
 
 // Expr takes an expression, up to the first token that cannot continue it.
+// It may have what only queries have; see [Node.QueryOnly].
 // After an error the result means nothing, but is not nil.
 func (p *Parser) Expr() *Node { return p.expr(orLevel) }
 
@@ -35,12 +36,7 @@ func (p *Parser) node(kind Kind, offset int, text string, args ...*Node) *Node {
 }
 
 func (p *Parser) extend(n *Node, args ...*Node) *Node {
-	for _, arg := range args {
-		n.height = max(n.height, arg.height+1)
-	}
-	if n.height >= MaxDepth {
-		p.Fail(n.Offset, "%s", tooDeep)
-	}
+	p.raise(n, args...)
 	n.Args = append(n.Args, args...)
 	return n
 }
@@ -71,6 +67,10 @@ func (p *Parser) suffixed(n *Node) *Node {
 			p.Expect("]")
 		case !p.At(".", "*") && p.Accept("."):
 			n = p.node(Field, at, p.Name(), n)
+		case p.At("collate"):
+			p.unsupported("COLLATE")
+		case p.At(":") && at == p.taken:
+			p.Fail(at, "a JSON path after a colon is not supported")
 		default:
 			return n
 		}
@@ -116,16 +116,16 @@ func (p *Parser) predicate(left *Node) *Node {
 	}
 	p.Accept("not")
 	p.Next()
+	if op == "in" {
+		return p.negate(negated, p.in(at, left))
+	}
+	if (op == "like" || op == "ilike") && p.token.isAny("any", "some", "all") && p.after(p.token).Is("(") {
+		return p.likeEach(at, op, negated, left)
+	}
 	return p.negate(negated, p.node(Operator, at, op, append([]*Node{left}, p.operands(op)...)...))
 }
 
 func (p *Parser) operands(op string) []*Node {
-	if op == "in" {
-		p.Expect("(")
-		items := p.list()
-		p.Expect(")")
-		return items
-	}
 	first := p.expr(compareLevel)
 	if op == "between" {
 		p.Expect("and")
@@ -159,10 +159,4 @@ func (p *Parser) negate(negated bool, n *Node) *Node {
 	return n
 }
 
-func (p *Parser) list() []*Node {
-	items := []*Node{p.Expr()}
-	for p.Accept(",") {
-		items = append(items, p.Expr())
-	}
-	return items
-}
+func (p *Parser) list() []*Node { return separated(p, p.Expr) }

@@ -12,11 +12,11 @@ import (
 const (
 	// MaxBytes bounds the text of one expression.
 	MaxBytes = 4 << 20
-	// MaxDepth bounds its nesting. A chain of AND, OR or || is one level.
+	// MaxDepth bounds its nesting, and that of a query. A chain of AND, OR or || is one level.
 	MaxDepth = 500
 )
 
-// Parse reads a text that is one expression. Its error is an [*Error].
+// Parse reads a text that is one expression over a row. Its error is an [*Error].
 func Parse(text string) (*Node, error) {
 	if len(text) > MaxBytes {
 		return nil, ErrorAt(text, 0, tooLong)
@@ -25,6 +25,12 @@ func Parse(text string) (*Node, error) {
 	n := p.Expr()
 	if p.Peek().Kind != EndToken {
 		p.Want("an operator or the end")
+	}
+	if found, what := n.QueryOnly(); found != nil {
+		if found.Query != nil {
+			found = &Node{Offset: found.Query.Start}
+		}
+		p.Fail(found.Offset, "%s is not supported here", what)
 	}
 	if p.err != nil {
 		return nil, p.err
@@ -61,6 +67,9 @@ type Parser struct {
 	taken      int // where the last token taken ends
 	start      int // of the outermost expression being read
 	depth      int
+	nesting    int // of levels
+	level      level
+	repeats    int
 	parameters int
 	err        error
 }
@@ -77,6 +86,10 @@ func (p *Parser) Err() error { return p.err }
 
 // Peek returns the next token without taking it.
 func (p *Parser) Peek() Token { return p.token }
+
+func (p *Parser) after(t Token) Token { return Scan(p.text, t.End) }
+
+func (p *Parser) atName() bool { return p.token.isName() }
 
 // Offset is where the last token taken ends.
 func (p *Parser) Offset() int { return p.taken }
@@ -149,7 +162,7 @@ func (p *Parser) Expect(texts ...string) {
 
 // Name takes a bare or backticked name.
 func (p *Parser) Name() string {
-	if p.token.Kind != WordToken && p.token.Kind != NameToken {
+	if !p.atName() {
 		p.Want("a name")
 	}
 	return p.Next().Text

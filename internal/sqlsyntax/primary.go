@@ -30,13 +30,8 @@ func (p *Parser) primary() *Node {
 			p.Fail(t.Start, "a parameter needs a name")
 		}
 		return p.node(Parameter, t.Start, name)
-	case p.Accept("("):
-		items := p.list()
-		p.Expect(")")
-		if len(items) > 1 {
-			return p.node(Call, t.Start, "struct", items...)
-		}
-		return items[0]
+	case t.Is("("):
+		return p.bracketed()
 	case t.Kind == WordToken:
 		if n := p.keyword(t); n != nil {
 			return n
@@ -69,8 +64,12 @@ func (p *Parser) keyword(t Token) *Node {
 		return &Node{Kind: Typed, Offset: t.Start, Type: p.Type(), Text: p.Text()}
 	case word == "interval" && p.startsInterval(next):
 		return p.interval(p.Next().Start)
+	case word == "exists" && next.Is("("):
+		return p.exists()
+	case t.isAny("any", "some", "all") && next.Is("(") && p.startsQuery(p.after(next)):
+		p.Fail(t.Start, "%s (subquery) is not supported; use IN or EXISTS", strings.ToUpper(word))
 	case word == "select":
-		p.Fail(t.Start, "a subquery is not supported here")
+		p.Fail(t.Start, "a subquery needs parentheses of its own")
 	case slices.Contains(reserved, word):
 		p.Want("an expression")
 	}
@@ -99,15 +98,30 @@ func (p *Parser) cases(at int) *Node {
 
 // named takes a column or a call.
 func (p *Parser) named() *Node {
-	at := p.token.Start
-	path := p.Path()
-	if !p.Accept("(") {
-		return &Node{Kind: Column, Offset: at, Path: path}
+	n := p.column()
+	if !p.At("(") {
+		return n
 	}
+	call := p.call(n.Offset, n.Path)
+	p.callClauses(call)
+	return call
+}
+
+// call takes the arguments of the function named.
+func (p *Parser) call(at int, path []string) *Node {
 	call := p.node(Call, at, strings.ToLower(strings.Join(path, ".")))
+	call.Path = path
+	p.Expect("(")
 	if !p.At(")") {
+		if call.Distinct = !p.after(p.token).isAny(",", ")", ".") && p.Accept("distinct"); !call.Distinct {
+			p.acceptAll()
+		}
 		args := p.arguments(call)
 		p.extend(call, args...)
+		p.nullTreatment(call)
+	}
+	if p.At("order", "by") {
+		p.Fail(p.token.Start, "ORDER BY among a function's arguments is not supported")
 	}
 	p.Expect(")")
 	return call
@@ -132,7 +146,14 @@ func (p *Parser) arguments(call *Node) []*Node {
 	case "struct":
 		return p.structArguments(call)
 	}
-	args := p.list()
+	args := separated(p, p.argument)
+	if call.Text == "overlay" && len(args) == 1 && p.Accept("placing") {
+		args = append(args, p.Expr())
+		p.Expect("from")
+		if args = append(args, p.Expr()); p.Accept("for") {
+			args = append(args, p.Expr())
+		}
+	}
 	if (call.Text == "substring" || call.Text == "substr") && len(args) == 1 && p.Accept("from") {
 		if args = append(args, p.Expr()); p.Accept("for") {
 			args = append(args, p.Expr())
@@ -164,7 +185,7 @@ func (p *Parser) trimArguments(call *Node) []*Node {
 func (p *Parser) structArguments(call *Node) []*Node {
 	var values, named []*Node
 	for more := true; more; more = p.Accept(",") {
-		value := p.Expr()
+		value := p.starOrExpr()
 		name := value.FieldName(len(values))
 		if p.Accept("as") {
 			call.Text, name = "named_struct", p.Name()
@@ -173,6 +194,9 @@ func (p *Parser) structArguments(call *Node) []*Node {
 	}
 	if call.Text == "struct" {
 		return values
+	}
+	if i := slices.IndexFunc(values, func(value *Node) bool { return value.Kind == Star }); i >= 0 {
+		p.Fail(values[i].Offset, "* is not supported in a struct that names its fields")
 	}
 	return named
 }

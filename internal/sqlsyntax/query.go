@@ -16,6 +16,7 @@ type Query struct {
 	Limit     *Node       // nil without LIMIT, and for LIMIT ALL
 	Offset    *Node
 
+	outer  Span // with its parentheses
 	text   string
 	height int
 }

@@ -103,6 +103,22 @@ func checkAdditions(columns, siblings schema.Fields) error {
 	return nil
 }
 
+// MoveColumn puts a column behind a sibling or, for "", first.
+func (d *Draft) MoveColumn(path, after string) error {
+	s, err := d.locateNamed(path)
+	if err != nil {
+		return err
+	}
+	moved := *s.field().Field
+	others := slices.DeleteFunc(slices.Clone(*s.siblings), func(f schema.Field) bool { return f.Name == moved.Name })
+	at := others.Index(after) + 1
+	if after != "" && at == 0 {
+		return fmt.Errorf("there is no other column %s; there are %s", after, strings.Join(others.Names(), ", "))
+	}
+	*s.siblings = slices.Insert(others, at, moved)
+	return nil
+}
+
 // locateMapped finds a column that may lose its name.
 func (d *Draft) locateMapped(path string) (spot, error) {
 	s, err := d.locateNamed(path)
