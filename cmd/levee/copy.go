@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -111,12 +109,10 @@ func runCopy(ctx context.Context, out *output, gov *governance, source, table st
 	return report.writeRow(out)
 }
 
-// load runs the load under a progress bar. A first interrupt lets it remove
-// what it has staged; a second ends the process at once.
+// load runs the load under a progress bar.
 func load(ctx context.Context, into loader, opts *copyinto.LoadOptions) (*copyinto.Result, error) {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interruptible(ctx)
 	defer stop()
-	context.AfterFunc(ctx, stop)
 
 	if isTerminal(os.Stderr) {
 		bar := &progress{w: os.Stderr}

@@ -4,12 +4,16 @@
 //	levee copy SOURCE TABLE
 //	levee scan TABLE
 //	levee history TABLE
+//	levee sql [STATEMENTS | -f FILE]
+//	levee lineage TABLE
 //
 // Run "levee help" for the flags. Results go to standard output and all else
 // to standard error. The exit status is 0, 1 for a failure, or 2 for wrong usage.
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -37,12 +41,28 @@ func main() {
 	if err = gov.finish(err); err == nil || out.readerGone {
 		return
 	}
-	tell("levee", secret.ReplaceAllString(strings.TrimPrefix(err.Error(), "levee: "), "[redacted]"))
+	report("levee", err)
 	if errors.As(err, new(usageError)) {
 		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		os.Exit(exitUsage)
 	}
 	os.Exit(exitFailure)
+}
+
+// report writes an error to standard error.
+func report(label string, err error) {
+	tell(label, secret.ReplaceAllString(strings.TrimPrefix(err.Error(), "levee: "), "[redacted]"))
+	if placed, ok := errors.AsType[placedError](err); ok {
+		fmt.Fprint(os.Stderr, secret.ReplaceAllString(placed.excerpt, "[redacted]"))
+	}
+}
+
+// interruptible returns a context that a first interrupt cancels, so that the work
+// can remove what it has staged. A second ends the process at once.
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
 }
 
 func newRootCommand(out *output, gov *governance) *cobra.Command {
@@ -63,7 +83,12 @@ func newRootCommand(out *output, gov *governance) *cobra.Command {
 	root.SetVersionTemplate("levee {{.Version}}\n")
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	root.PersistentFlags().Var(out, "format", "how to write results: "+formatNames())
+	root.PersistentFlags().BoolVar(&out.spreadsheet, "escape-formulas", false, "in CSV, put an apostrophe before text that a spreadsheet would run")
 	gov.register(root)
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		return cmp.Or(out.check(), gov.check(cmd.Flags().Changed))
+	}
+	root.AddCommand(newSQLCommand(out, gov))
 	root.AddCommand(newInitCommand(out, gov), newCopyCommand(out, gov), newScanCommand(out, gov), newHistoryCommand(out, gov))
 	return root
 }

@@ -33,7 +33,6 @@ func (g *governance) register(root *cobra.Command) {
 	f := root.PersistentFlags()
 	f.StringVar(&g.address, "metastore", "", "the metastore's `FOLDER` or postgres:// URL (default $"+metastoreVariable+", or "+defaultMetastore+")")
 	f.StringVar(&g.principal, "as", "", "act as this `PRINCIPAL` of the metastore (default admin)")
-	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error { return g.check(cmd.Flags().Changed) }
 }
 
 // check refuses empty flags: an unset shell variable must not come to mean admin.

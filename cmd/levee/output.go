@@ -17,7 +17,8 @@ import (
 
 // output is standard output. It is also the value of the --format flag.
 type output struct {
-	format render.Format
+	format      render.Format
+	spreadsheet bool
 	// readerGone is set when the other end of a pipe has closed, as head does
 	// once it has enough. The error alone cannot tell: a broken connection to
 	// storage is EPIPE too, and that is a failure.
@@ -32,9 +33,16 @@ func (o *output) Write(p []byte) (int, error) {
 	return n, err
 }
 
+func (o *output) check() error {
+	if o.spreadsheet && o.format != render.CSV {
+		return usagef("--escape-formulas needs --format csv")
+	}
+	return nil
+}
+
 // rows starts a result in the chosen format.
 func (o *output) rows(schema *arrow.Schema) (render.Writer, error) {
-	return render.NewWriter(o, o.format, schema, render.Options{Terminal: isTerminal(os.Stdout)})
+	return render.NewWriter(o, o.format, schema, render.Options{Terminal: isTerminal(os.Stdout), Spreadsheet: o.spreadsheet})
 }
 
 // writeAll writes a whole result.

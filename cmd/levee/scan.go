@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -106,7 +107,11 @@ func openScan(ctx context.Context, gov *governance, table string, flags scanFlag
 		if flags.version != unset {
 			opts.Version = &flags.version
 		}
-		return session.Scan(ctx, forSession(table), opts)
+		rows, err := session.Scan(ctx, forSession(table), opts)
+		if errors.Is(err, errors.ErrUnsupported) && isView(ctx, session, table) {
+			return scanView(ctx, session, table, flags)
+		}
+		return rows, err
 	}
 	snap, err := openSnapshot(ctx, table, flags)
 	if err != nil {
