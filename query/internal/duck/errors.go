@@ -85,7 +85,7 @@ func (e *execution) explain(report string) error {
 		}
 		return wire.ErrOutOfMemory
 	case "Conversion", "Out of Range", "Divide by Zero", "Decimal", "Invalid Input":
-		return errors.New(advice.ReplaceAllString(message, ""))
+		return errors.New(reword(message))
 	}
 	// The rest is about the generated SQL, which the message goes on to quote.
 	message, _, _ = strings.Cut(message, "\n")
@@ -93,12 +93,31 @@ func (e *execution) explain(report string) error {
 	return fmt.Errorf("the query engine cannot run this query (%s error: %s)", strings.ToLower(kind), message)
 }
 
-var (
-	// advice matches what DuckDB adds about generated names and its own settings.
-	advice = regexp.MustCompile(`(?s) when casting from source column .*$|\s*Use "SET .*$|\n\nLINE \d+: .*$`)
-	// quotedSQL matches generated names and expressions.
-	quotedSQL = regexp.MustCompile(`"[^"]*"`)
-)
+// quotedSQL matches generated names and expressions.
+var quotedSQL = regexp.MustCompile(`"[^"]*"`)
+
+// rewordings replace the messages about values that quote generated SQL, or
+// advise on DuckDB's own syntax and settings. They are compiled on a failure,
+// so as not to slow the start of every program.
+var rewordings = [][2]string{
+	{`^(?:Division|Modulo) by zero in expression .*`, "division by zero"},
+	{`^More than one row returned by a subquery .*`, "a subquery that is used as a value gives more than one row"},
+	{`^Type \w+ with value (\S+) can't be cast because the value is out of range for the destination type (\w+).*`, "$1 is out of range for $2"},
+	{`^Overflow in (\w+) of ([\w(),]+) (\(.*?\))[!.;].*`, "overflow in $1 of $2 $3"},
+}
+
+// sqlNames has SQL's names for the types that DuckDB calls by their bits.
+var sqlNames = strings.NewReplacer("INT8", "tinyint", "INT16", "smallint", "INT32", "int", "INT64", "bigint")
+
+func reword(message string) string {
+	for _, r := range rewordings {
+		if pattern := regexp.MustCompile("(?s)" + r[0]); pattern.MatchString(message) {
+			return sqlNames.Replace(pattern.ReplaceAllString(message, r[1]))
+		}
+	}
+	message, _, _ = strings.Cut(message, " when casting from source column ")
+	return message
+}
 
 // parseReport reads both forms of report: JSON, and "Kind Error: message".
 func parseReport(report string) (kind, message string) {
