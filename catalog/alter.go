@@ -75,20 +75,23 @@ func (c *Client) SetOwner(ctx context.Context, s Securable, owner credentials.Pr
 // SetComment describes an object. It takes MANAGE, or MODIFY for a table.
 func (c *Client) SetComment(ctx context.Context, s Securable, comment string) error {
 	return c.change(ctx, "COMMENT", s, func(v *view) error {
-		n, err := v.lookUp(s)
+		n, err := v.findToComment(s)
 		if err != nil {
-			return err
-		}
-		privilege := Manage
-		if n.kind == KindTable && v.may(Modify, n) {
-			privilege = Modify
-		}
-		if n, err = v.find(s, privilege); err != nil {
 			return err
 		}
 		n.Comment = comment
 		return v.update(n)
 	})
+}
+
+func (v *view) findToComment(s Securable) (*node, error) {
+	n, err := v.lookUp(s)
+	if err != nil {
+		return nil, err
+	} else if n.kind == KindTable && v.may(Modify, n) {
+		return v.find(s, Modify)
+	}
+	return v.find(s, Manage)
 }
 
 // SetReadOnly makes an external location or a credential refuse all writes,

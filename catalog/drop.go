@@ -119,6 +119,9 @@ type DroppedTable struct {
 	Owner              credentials.Principal
 	Managed            bool
 	DroppedAt, PurgeAt time.Time
+	CreatedAt          time.Time
+	CreatedBy          credentials.Principal
+	Comment            string
 }
 
 // droppedIn lists the tables of a schema that can be brought back, latest first.
@@ -145,6 +148,7 @@ func (c *Client) DroppedTables(ctx context.Context, schema string) (tables []Dro
 		for _, n := range nodes {
 			tables = append(tables, DroppedTable{
 				n.id, n.fullName(), v.nameOf(n.ownerID), n.Table.Managed, time.UnixMilli(n.Table.DroppedAt).UTC(), time.UnixMilli(n.expires).UTC(),
+				time.UnixMilli(n.CreatedAt).UTC(), n.CreatedBy, n.Comment,
 			})
 		}
 		return err
