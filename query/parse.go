@@ -4,12 +4,14 @@ import (
 	"context"
 
 	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/objects"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 // grammars each take a statement, or return nil having taken nothing.
 var grammars = []func(*sqlsyntax.Parser) stmt.Statement{
 	parseQuery,
+	objects.Parse, // last: it says what may follow CREATE, DROP and their like
 }
 
 // parse reads one whole statement.

@@ -1,12 +1,18 @@
 package infoschema
 
 import (
+	"slices"
+	"strings"
 	"time"
+
+	"github.com/levee/levee/catalog"
 )
 
 var accessTables = map[string]*definition{
 	"audit": define("Decisions and changes, newest first", `event_time timestamp, event_date date, principal string, action_name string,
 		object_type string, object_name string, object_id string, allowed boolean, detail string, error_message string`, auditRows),
+	"table_lineage":  lineage("Where the rows of tables came from, and who read them", false),
+	"column_lineage": lineage("Where the values of columns came from, and who read them", true),
 }
 
 func auditRows(w *walk) error {
@@ -21,4 +27,58 @@ func auditRows(w *walk) error {
 	return nil
 }
 
-func dayOf(t time.Time) int64 { return t.Unix() / (24 * 60 * 60) }
+func dayOf(t time.Time) any {
+	if t.IsZero() {
+		return nil
+	}
+	return t.Unix() / (24 * 60 * 60)
+}
+
+// lineage defines a table with a row for each run of each link.
+func lineage(comment string, ofColumns bool) *definition {
+	end := `@_table_full_name string, @_table_catalog string, @_table_schema string, @_table_name string, @_path string, @_type string, `
+	if ofColumns {
+		end += `@_column_name string, `
+	}
+	values := func(n catalog.LineageNode) []any {
+		parts := append(strings.Split(n.Name, "."), "", "")
+		row := []any{n.Name, parts[0], parts[1], parts[2], spell(n.Location), string(n.Kind)}
+		if ofColumns {
+			row = append(row, n.Column)
+		}
+		return row
+	}
+	columns := `entity_type string, entity_id string, entity_run_id string, ` + strings.ReplaceAll(end, "@", "source") + strings.ReplaceAll(end, "@", "target") +
+		`created_by string, event_time timestamp, event_date date, statement_text string`
+	return define(comment, columns, func(w *walk) error {
+		list := w.session.TableLineage
+		if ofColumns {
+			list = w.session.ColumnLineage
+		}
+		for link, err := range Pages(w.ctx, list) {
+			if err != nil {
+				return err
+			}
+			if len(link.Runs) == 0 {
+				link.Runs = []catalog.LineageRun{{}}
+			}
+			for _, run := range link.Runs {
+				row := slices.Concat([]any{entityType(run), run.Job, run.ID}, values(link.Source), values(link.Target))
+				if err := w.emit(append(row, run.Principal, run.Time, dayOf(run.Time), run.Statement)...); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func entityType(run catalog.LineageRun) string {
+	switch {
+	case run.Job != "":
+		return "JOB"
+	case run.ID != "":
+		return "QUERY"
+	}
+	return ""
+}

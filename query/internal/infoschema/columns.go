@@ -21,10 +21,26 @@ type Layout struct {
 	Properties  map[string]string
 }
 
-// ViewLayout gives the columns that a view was defined with.
-func ViewLayout(view *catalog.ViewDefinition) (*Layout, error) {
+// NewLayout takes a table's layout as the metastore gives it.
+func NewLayout(table catalog.Layout) (*Layout, error) {
+	fields, err := schema.FromDeclared(table.Schema)
+	if err != nil {
+		return nil, err
+	}
+	return &Layout{fields.Sized(), table.PartitionBy, table.Properties}, nil
+}
+
+// LayoutOf reads the log of a Delta table. A view has the columns that it was defined with.
+func LayoutOf(ctx context.Context, session *levee.Session, o *catalog.Object) (*Layout, error) {
+	if o.View == nil {
+		table, err := session.Layout(ctx, o.Name)
+		if err != nil {
+			return nil, err
+		}
+		return NewLayout(*table)
+	}
 	layout := &Layout{}
-	for _, column := range view.Columns {
+	for _, column := range o.View.Columns {
 		t, err := schema.ParseSizedType(column.Type)
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", column.Name, err)
@@ -33,24 +49,6 @@ func ViewLayout(view *catalog.ViewDefinition) (*Layout, error) {
 		layout.Columns = append(layout.Columns, schema.Field{Name: column.Name, Type: t, Nullable: true, Metadata: comment})
 	}
 	return layout, nil
-}
-
-// TableLayout reads the definition of a table, by its name or path.
-func TableLayout(ctx context.Context, session *levee.Session, table string) (*Layout, error) {
-	columns, err := session.Columns(ctx, table)
-	if err != nil {
-		return nil, err
-	}
-	fields, err := schema.FromDeclared(columns)
-	return &Layout{Columns: fields.Sized()}, err
-}
-
-// LayoutOf is ViewLayout or TableLayout.
-func LayoutOf(ctx context.Context, session *levee.Session, o *catalog.Object) (*Layout, error) {
-	if o.View != nil {
-		return ViewLayout(o.View)
-	}
-	return TableLayout(ctx, session, o.Name)
 }
 
 const columnColumns = tableName + `, column_name string, ordinal_position int, column_default string, is_nullable string,

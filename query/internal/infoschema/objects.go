@@ -7,6 +7,7 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/storage"
 )
 
 const (
@@ -177,11 +178,13 @@ func TableType(o *catalog.Object) string {
 }
 
 // Location spells an object's storage, or is empty if it has none.
-func Location(o *catalog.Object) string {
-	if o.Location.IsZero() {
+func Location(o *catalog.Object) string { return spell(o.Location) }
+
+func spell(location storage.Location) string {
+	if location.IsZero() {
 		return ""
 	}
-	return o.Location.String()
+	return location.String()
 }
 
 // Pairs spells options or properties as "a=1, b=2", by name.

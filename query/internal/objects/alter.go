@@ -1,0 +1,79 @@
+package objects
+
+import (
+	"context"
+	"time"
+
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+func parseAlter(p *sqlsyntax.Parser) stmt.Func {
+	if p.Accept("group") {
+		return parseAlterGroup(p)
+	}
+	kind := acceptKind(p)
+	if kind == "" {
+		return want(p, "METASTORE, CATALOG, SCHEMA, TABLE, VIEW, FUNCTION, EXTERNAL LOCATION, STORAGE CREDENTIAL or GROUP")
+	}
+	t := parseTarget(p, kind)
+	if kind == catalog.KindLocation || kind == catalog.KindCredential {
+		return discreetly(p, t.parseChange)
+	}
+	return t.parseChange(p)
+}
+
+func (t target) parseChange(p *sqlsyntax.Parser) stmt.Func {
+	if p.Accept("rename", "to") {
+		return t.rename(parseTarget(p, t.kind))
+	}
+	p.Accept("set")
+	switch readOnly := p.At("read", "only"); {
+	case p.Accept("owner", "to"):
+		owner := parsePrincipal(p)
+		return t.apply(func(ctx context.Context, s *stmt.State, object catalog.Securable) error {
+			return s.Session.SetOwner(ctx, object, owner.name)
+		})
+	case p.Accept("retain", "dropped"):
+		period := parsePeriod(p)
+		return t.apply(func(ctx context.Context, s *stmt.State, object catalog.Securable) error {
+			return s.Session.SetRecoveryPeriod(ctx, object, period)
+		})
+	case acceptAny(p, "read only", "read write"):
+		return t.apply(func(ctx context.Context, s *stmt.State, object catalog.Securable) error {
+			return s.Session.SetReadOnly(ctx, object, readOnly)
+		})
+	}
+	refuse(p, "where an object's storage lies and how it is reached cannot be changed: drop it, and create it again",
+		"url", "storage credential", "credential", "managed location", "location", "options")
+	return want(p, "RENAME TO, OWNER TO, RETAIN DROPPED, READ ONLY or READ WRITE")
+}
+
+// rename completes the new name from the old one, so that an object moves only
+// if it is told where to.
+func (t target) rename(to target) stmt.Func {
+	return t.apply(func(ctx context.Context, s *stmt.State, object catalog.Securable) error {
+		parts := append(partsOf(object), "")
+		renamed, err := to.complete(stmt.Namespace{Catalog: parts[0], Schema: parts[1]})
+		if err != nil {
+			return err
+		}
+		return s.Session.Rename(ctx, object, renamed.Name)
+	})
+}
+
+var periodUnits = map[string]time.Duration{"hour": time.Hour, "day": 24 * time.Hour, "week": 7 * 24 * time.Hour}
+
+// parsePeriod takes what follows RETAIN DROPPED.
+func parsePeriod(p *sqlsyntax.Parser) time.Duration {
+	acceptAny(p, "for", "to")
+	count := parseCount(p, 10_000)
+	for name, unit := range periodUnits {
+		if acceptAny(p, name, name+"s") {
+			return time.Duration(count) * unit
+		}
+	}
+	p.Want("HOURS, DAYS or WEEKS")
+	return 0
+}

@@ -1,0 +1,122 @@
+package objects
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/levee/levee"
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/infoschema"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+func parseDrop(p *sqlsyntax.Parser) stmt.Func {
+	if kind := acceptPrincipalKind(p); kind != "" {
+		return parseDropPrincipal(p, kind)
+	}
+	kind := acceptKind(p)
+	if kind == "" {
+		return want(p, "CATALOG, SCHEMA, TABLE, VIEW, FUNCTION, EXTERNAL LOCATION, STORAGE CREDENTIAL, USER, SERVICE PRINCIPAL or GROUP")
+	}
+	opts := catalog.DropOptions{IfExists: p.Accept("if", "exists")}
+	t := parseTarget(p, kind)
+	switch kind {
+	case catalog.KindCatalog, catalog.KindSchema:
+		opts.Cascade = !p.Accept("restrict") && p.Accept("cascade")
+	case catalog.KindLocation, catalog.KindCredential:
+		opts.Force = p.Accept("force")
+	case catalog.KindTable:
+		refuse(p, "a table is purged when its recovery period ends; for at once, first give its schema RETAIN DROPPED TO 0 DAYS", "purge")
+	}
+	return t.apply(func(ctx context.Context, s *stmt.State, object catalog.Securable) error {
+		if kind == catalog.KindTable {
+			// The session would drop a view too, and no UNDROP brings that back.
+			if o, _ := s.Session.Get(ctx, object); o != nil && o.Kind == catalog.KindView {
+				return stmt.Invalidf("%s is not a table; use DROP VIEW", o.Securable)
+			}
+		}
+		return s.Session.Drop(ctx, object, &opts)
+	})
+}
+
+func parseUndrop(p *sqlsyntax.Parser) stmt.Func {
+	p.Expect("table")
+	if !p.Accept("with", "id") {
+		return parseTarget(p, catalog.KindTable).apply(func(ctx context.Context, s *stmt.State, object catalog.Securable) error {
+			_, err := s.Session.Undrop(ctx, object.Name, nil)
+			return err
+		})
+	}
+	offset := p.Peek().Start
+	id := strings.ToLower(p.Text())
+	return action(func(ctx context.Context, s *stmt.State) error {
+		name, err := nameOfDropped(ctx, s.Session, id)
+		if err == nil {
+			_, err = s.Session.Undrop(ctx, name, &catalog.UndropOptions{ID: id})
+		}
+		return stmt.At(offset, err)
+	})
+}
+
+// nameOfDropped looks through every schema that the caller sees.
+func nameOfDropped(ctx context.Context, session *levee.Session, id string) (string, error) {
+	for in, err := range infoschema.List(ctx, session, catalog.KindCatalog, "") {
+		if err != nil {
+			return "", err
+		}
+		for schema, err := range infoschema.List(ctx, session, catalog.KindSchema, in.Name) {
+			var tables []catalog.DroppedTable
+			if err == nil {
+				tables, err = session.DroppedTables(ctx, schema.Name)
+			}
+			if err != nil {
+				return "", err
+			}
+			if i := slices.IndexFunc(tables, func(t catalog.DroppedTable) bool { return t.ID == id }); i >= 0 {
+				return tables[i].Name, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("a dropped table with the id %.60q that %q may manage %w", id, session.Principal(), catalog.ErrNotFound)
+}
+
+func parsePurge(p *sqlsyntax.Parser) stmt.Func {
+	p.Expect("dropped", "tables")
+	return func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
+		purged, err := s.Session.Purge(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return stmt.Table(stmt.Columns("num_purged_tables bigint"), []any{purged.Tables}), nil
+	}
+}
+
+func parseShowDropped(p *sqlsyntax.Parser) stmt.Func {
+	t := parseContainer(p, catalog.KindSchema)
+	matches := parsePattern(p)
+	limit := -1
+	if p.Accept("limit") {
+		limit = parseCount(p, 1<<31-1)
+	}
+	return t.report(func(ctx context.Context, s *stmt.State, schema catalog.Securable) (*stmt.Result, error) {
+		tables, err := s.Session.DroppedTables(ctx, schema.Name)
+		if err != nil {
+			return nil, err
+		}
+		var rows [][]any
+		for _, d := range tables {
+			parts, kind := strings.Split(d.Name, "."), "EXTERNAL"
+			if d.Managed {
+				kind = "MANAGED"
+			}
+			if matches(parts[2]) && len(rows) != limit {
+				rows = append(rows, []any{parts[0], parts[1], parts[2], d.ID, kind, d.DroppedAt, d.CreatedAt, d.DroppedAt, d.CreatedBy, d.Owner, orNull(d.Comment), d.PurgeAt})
+			}
+		}
+		return stmt.Table(stmt.Columns(`catalogName string, schemaName string, tableName string, tableId string, tableType string,
+			deletedAt timestamp, createdAt timestamp, updatedAt timestamp, createdBy string, owner string, comment string, purgeAt timestamp`), rows...), nil
+	})
+}
