@@ -26,6 +26,7 @@ const session = `
 	SET disabled_filesystems = 'LocalFileSystem';
 	SET TimeZone = 'UTC';
 	SET Calendar = 'gregorian';
+	SET streaming_buffer_size = '1MB';
 	SET errors_as_json = true;
 	SET lock_configuration = true`
 
@@ -36,7 +37,11 @@ func (e *execution) open() error {
 	if duckdb.CreateConfig(&config) == duckdb.StateError {
 		return startError("no configuration")
 	}
-	settings := [][2]string{{"threads", strconv.Itoa(runtime.GOMAXPROCS(0))}}
+	settings := [][2]string{
+		{"threads", strconv.Itoa(runtime.GOMAXPROCS(0))},
+		{"async_threads", "0"}, // they are for I/O
+		{"pin_threads", "off"}, // every database would choose the same cores
+	}
 	if limit := e.query.MemoryLimit; limit > 0 {
 		settings = append(settings, [2]string{"memory_limit", fmt.Sprintf("%dB", limit)})
 	}

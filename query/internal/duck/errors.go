@@ -87,6 +87,9 @@ func (e *execution) explain(report string) error {
 	case "Conversion", "Out of Range", "Divide by Zero", "Decimal", "Invalid Input":
 		return errors.New(reword(message))
 	}
+	if strings.HasPrefix(message, "Max expression depth") {
+		return errors.New("the query is nested too deeply for the query engine")
+	}
 	// The rest is about the generated SQL, which the message goes on to quote.
 	message, _, _ = strings.Cut(message, "\n")
 	message = quotedSQL.ReplaceAllString(message, "…")

@@ -115,13 +115,24 @@ func TestFailuresOfInputs(t *testing.T) {
 	for name, input := range map[string]wire.Input{
 		"open":  {Schema: schemaOf(bigint), Open: func(context.Context) (array.RecordReader, error) { return nil, errBroken }},
 		"early": (&counter{then: fails}).input(t),
-		"late":  (&counter{batches: 100, then: fails}).input(t),
 		"panic": (&counter{batches: 1, then: panics}).input(t),
 	} {
 		for _, sql := range []string{"FROM levee_input(0)", "SELECT count(*) FROM levee_input(0)"} {
 			if _, err := rowsOf(t.Context(), over(input, sql)); !errors.Is(err, errBroken) {
 				t.Errorf("%s: %s: got %v", name, sql, err)
 			}
+		}
+	}
+}
+
+func TestAFailureAfterRowsWereReadIsNotTheEnd(t *testing.T) {
+	broken := &counter{batches: 100, then: func(context.Context) error { return errBroken }}
+	for want, sql := range map[string]string{
+		errBroken.Error(): "FROM levee_input(0)",
+		"late":            "SELECT c0 FROM levee_input(0) WHERE c0 < 400000 OR error('late')",
+	} {
+		if rows, err := rowsOf(t.Context(), over(broken.input(t), sql)); len(rows) == 0 || err == nil || err.Error() != want {
+			t.Errorf("%s: got %d rows and %v, want some and %q", sql, len(rows), err, want)
 		}
 	}
 }
@@ -193,17 +204,17 @@ func TestMemoryLimit(t *testing.T) {
 
 func TestMessagesHaveNoGeneratedSQL(t *testing.T) {
 	for sql, want := range map[string]string{
-		"SELECT c0::TINYINT::BIGINT FROM levee_input(0)":                   "128 is out of range for tinyint",
-		"SELECT c0::DECIMAL(2,1)::BIGINT FROM levee_input(0)":              "Could not cast value 10 to DECIMAL(2,1)",
-		"SELECT c0 + 9223372036854775800 FROM levee_input(0)":              "overflow in addition of bigint (8 + 9223372036854775800)",
-		"SELECT c0 // 0 FROM levee_input(0)":                               "division by zero",
-		"SELECT c0 % 0 FROM levee_input(0)":                                "division by zero",
-		"SELECT (c0::DECIMAL(20,2) % 0.0)::BIGINT FROM levee_input(0)":     "division by zero",
-		"SELECT (SELECT c0 FROM levee_input(0))":                           "a subquery that is used as a value gives more than one row",
-		"SELECT error('two\n\nLINE 1: lines')::BIGINT FROM levee_input(0)": "two\n\nLINE 1: lines",
-		"SELECT c0 FROM levee_input(0) WHERE c0 < 400000 OR error('late')": "late",
-		"SELECT t.c1 FROM levee_input(0) t":                                "the query engine cannot run this query (binder error: Table … does not have a column named …)",
-		"SELECT c0 FROM levee_input(0) WHERE":                              "the query engine cannot run this query (parser error: syntax error at or near …)",
+		"SELECT c0::TINYINT::BIGINT FROM levee_input(0)":                     "128 is out of range for tinyint",
+		"SELECT c0::DECIMAL(2,1)::BIGINT FROM levee_input(0)":                "Could not cast value 10 to DECIMAL(2,1)",
+		"SELECT c0 + 9223372036854775800 FROM levee_input(0)":                "overflow in addition of bigint (8 + 9223372036854775800)",
+		"SELECT c0 // 0 FROM levee_input(0)":                                 "division by zero",
+		"SELECT c0 % 0 FROM levee_input(0)":                                  "division by zero",
+		"SELECT (c0::DECIMAL(20,2) % 0.0)::BIGINT FROM levee_input(0)":       "division by zero",
+		"SELECT (SELECT c0 FROM levee_input(0))":                             "a subquery that is used as a value gives more than one row",
+		"SELECT error('two\n\nLINE 1: lines')::BIGINT FROM levee_input(0)":   "two\n\nLINE 1: lines",
+		"SELECT c0" + strings.Repeat(" + c0", 2000) + " FROM levee_input(0)": "the query is nested too deeply for the query engine",
+		"SELECT t.c1 FROM levee_input(0) t":                                  "the query engine cannot run this query (binder error: Table … does not have a column named …)",
+		"SELECT c0 FROM levee_input(0) WHERE":                                "the query engine cannot run this query (parser error: syntax error at or near …)",
 	} {
 		if _, err := rowsOf(t.Context(), over((&counter{batches: 100}).input(t), sql)); err == nil || err.Error() != want {
 			t.Errorf("%s:\n got %q\nwant %q", sql, err, want)
