@@ -13,12 +13,13 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/expr"
 	"github.com/levee/levee/internal/sqlsyntax"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
 // An Expr is a DuckDB expression with its Spark type. A Scope may make one of
-// SQL and Type alone.
+// SQL and Type alone, which is then taken to be a column.
 type Expr struct {
 	// SQL needs no parentheses around it, and has the DuckDB type of Type. One
 	// Writer gives equal SQL for equal expressions, so text can match GROUP BY keys.
@@ -27,10 +28,31 @@ type Expr struct {
 	// From tells apart the FROM items of one query block, for Condition. It is
 	// any comparable value that is equal for the columns of one item, or nil.
 	From any
+
+	written *fragment // counts only while SQL is its text
+}
+
+func (e Expr) fragment() *fragment {
+	f := fragment{sql: e.SQL}
+	if e.written != nil && e.written.sql == e.SQL {
+		f = *e.written
+	}
+	if e.From != nil {
+		f.from = []any{e.From}
+	}
+	return &f
 }
 
 // Constant gives the value, as in package arrays, of a constant that is not nested.
-func (e Expr) Constant() (value any, ok bool) { return nil, false }
+func (e Expr) Constant() (value any, ok bool) {
+	if constant := e.fragment().constant; constant != nil && !isNested(e.Type) {
+		return constant.Value(), true
+	}
+	return nil, false
+}
+
+// Volatile reports whether each evaluation may give another value, as of rand().
+func (e Expr) Volatile() bool { return e.fragment().volatile }
 
 // A Scope gives meaning to what an expression takes from its query.
 type Scope interface {
@@ -53,75 +75,120 @@ type Options struct {
 }
 
 // A Writer translates the expressions of one query, and collects their
-// parameters and kernels.
-type Writer struct{}
+// parameters and kernels. It is not safe for concurrent use.
+type Writer struct {
+	*shared
+	text      string
+	binder    *expr.Binder
+	variables []variable // of the lambdas being translated, innermost last
+}
+
+// shared is what the Writers of one query have in common.
+type shared struct {
+	isMember    func(group string) bool
+	args        []arrow.Array
+	kernels     []wire.Kernel
+	argNames    map[expr.Digest]string
+	kernelNames map[any]string
+	lambdaDepth int
+}
 
 // NewWriter starts a query whose nodes have offsets in text.
-func NewWriter(text string, opts *Options) (*Writer, error) { return &Writer{}, nil }
+func NewWriter(text string, opts *Options) (*Writer, error) {
+	if opts == nil {
+		opts = &Options{}
+	}
+	binder, err := expr.NewBinder(text, &expr.Options{Args: opts.Args, Now: opts.Now, Functions: sessionConstants(opts)})
+	if err != nil {
+		return nil, err
+	}
+	s := &shared{isMember: opts.IsMember, argNames: map[expr.Digest]string{}, kernelNames: map[any]string{}}
+	return &Writer{shared: s, text: text, binder: binder}, nil
+}
 
 // In gives a Writer for another text of the same query, such as a function's
 // body. That text has no arguments.
-func (w *Writer) In(text string) *Writer { return w }
+func (w *Writer) In(text string) *Writer {
+	return &Writer{shared: w.shared, text: text, binder: w.binder.In(text)}
+}
+
+// Args gives wire.Query.Args for all that has been translated.
+func (w *Writer) Args() []arrow.Array { return w.args }
+
+// Kernels gives wire.Query.Kernels for all that has been translated.
+func (w *Writer) Kernels() []wire.Kernel { return w.kernels }
 
 // Translate translates an expression.
-func (w *Writer) Translate(n *sqlsyntax.Node, scope Scope) (Expr, error) { panic("soon") }
+func (w *Writer) Translate(n *sqlsyntax.Node, scope Scope) (Expr, error) {
+	t := w.start(n, scope)
+	return t.finish(t.bind(n))
+}
 
 // Condition translates the boolean of a WHERE, ON, HAVING or QUALIFY, for which
 // NULL is as good as FALSE. Its conjuncts stay apart, so DuckDB finds join keys.
-func (w *Writer) Condition(n *sqlsyntax.Node, scope Scope) (Expr, error) { panic("soon") }
+func (w *Writer) Condition(n *sqlsyntax.Node, scope Scope) (Expr, error) {
+	t := w.start(n, scope)
+	condition := t.condition(n)
+	t.keep(nil, w.binder.CertainFailure(condition))
+	if condition.Operation() == "and" {
+		condition = t.leaf(booleanType, t.filter(condition))
+	}
+	return t.finish(condition)
+}
 
 // Aggregate translates a call of an aggregate function, with its DISTINCT,
 // FILTER and so on. The scope is that of its arguments.
-func (w *Writer) Aggregate(call *sqlsyntax.Node, scope Scope) (Expr, error) { panic("soon") }
+func (w *Writer) Aggregate(call *sqlsyntax.Node, scope Scope) (Expr, error) {
+	t := w.start(call, scope)
+	return t.finish(t.aggregate(""))
+}
 
 // Window translates a call with OVER, whole. The scope is that of its
 // arguments and of the window's keys.
-func (w *Writer) Window(call *sqlsyntax.Node, scope Scope) (Expr, error) { panic("soon") }
+func (w *Writer) Window(call *sqlsyntax.Node, scope Scope) (Expr, error) {
+	t := w.start(call, scope)
+	return t.finish(t.window())
+}
 
-// Args gives wire.Query.Args for all that has been translated.
-func (w *Writer) Args() []arrow.Array { return nil }
+// SortKey gives SQL that DuckDB orders as Spark orders e. The two differ on
+// nulls within arrays and structs. Here and below, at is the offset for errors.
+func (w *Writer) SortKey(e Expr, at int) (string, error) {
+	t := w.start(&sqlsyntax.Node{Offset: at}, nil)
+	key := t.sortKey(t.adopt(e, t.at))
+	return t.write(key).sql, t.err
+}
 
-// Kernels gives wire.Query.Kernels for all that has been translated.
-func (w *Writer) Kernels() []wire.Kernel { return nil }
-
-// Field gives e.name. Here and below, at is the offset for errors.
-func (w *Writer) Field(e Expr, name string, at int) (Expr, error) { panic("soon") }
+// Field gives e.name.
+func (w *Writer) Field(e Expr, name string, at int) (Expr, error) {
+	return w.apply(&sqlsyntax.Node{Kind: sqlsyntax.Field, Offset: at, Text: name}, e)
+}
 
 // Cast converts as CAST does.
-func (w *Writer) Cast(e Expr, to arrow.DataType, at int) (Expr, error) { panic("soon") }
+func (w *Writer) Cast(e Expr, to arrow.DataType, at int) (Expr, error) {
+	return w.apply(&sqlsyntax.Node{Kind: sqlsyntax.Cast, Offset: at, Text: "cast", Type: to}, e)
+}
 
 // Assign converts as storing in a column does.
-func (w *Writer) Assign(e Expr, to arrow.DataType, at int) (Expr, error) { panic("soon") }
+func (w *Writer) Assign(e Expr, to arrow.DataType, at int) (Expr, error) {
+	t := w.start(&sqlsyntax.Node{Offset: at}, nil)
+	return t.finish(t.keep(w.binder.Assign(t.adopt(e, t.at), to)))
+}
 
 // Operator applies an operator of sqlsyntax, such as "=" for JOIN USING.
-func (w *Writer) Operator(name string, at int, args ...Expr) (Expr, error) { panic("soon") }
+func (w *Writer) Operator(name string, at int, args ...Expr) (Expr, error) {
+	return w.apply(&sqlsyntax.Node{Kind: sqlsyntax.Operator, Offset: at, Text: name}, args...)
+}
 
-// Call applies a scalar function, such as "coalesce".
-func (w *Writer) Call(name string, at int, args ...Expr) (Expr, error) { panic("soon") }
+// Call applies a function of package expr, such as "coalesce".
+func (w *Writer) Call(name string, at int, args ...Expr) (Expr, error) {
+	return w.apply(&sqlsyntax.Node{Kind: sqlsyntax.Call, Offset: at, Text: name}, args...)
+}
 
-// IsAggregate reports whether a name in lower case is an aggregate function.
-func IsAggregate(name string) bool { return false }
-
-// IsBuiltin reports whether a name in lower case is a function of any kind.
-func IsBuiltin(name string) bool { return false }
-
-// IsNiladic reports whether a bare name that is no column is a call, as current_date is.
-func IsNiladic(name string) bool { return false }
-
-// CommonType gives the least type that all convert to implicitly, or nil.
-func CommonType(types ...arrow.DataType) arrow.DataType { return nil }
-
-// TypeName spells a type as Spark does.
-func TypeName(t arrow.DataType) string { return "" }
-
-// Orderable reports whether values of a type can be compared, sorted and grouped.
-func Orderable(t arrow.DataType) bool { return true }
-
-// IsResult reports whether a query may return a type: intervals stay inside it.
-func IsResult(t arrow.DataType) bool { return true }
-
-// ColumnName is Spark's name for a select item without an alias.
-func ColumnName(n *sqlsyntax.Node) string { return "" }
-
-// DuckType spells the DuckDB type that holds a Spark type.
-func DuckType(t arrow.DataType) string { return "" }
+func (w *Writer) apply(n *sqlsyntax.Node, args ...Expr) (Expr, error) {
+	t := w.start(n, nil)
+	terms := make([]*expr.Term, len(args))
+	for i, arg := range args {
+		terms[i] = t.adopt(arg, operandAt(n.Offset))
+	}
+	return t.finish(t.combine(*n, terms...))
+}

@@ -1,0 +1,44 @@
+package dialect
+
+import (
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/query/internal/duck/wire"
+)
+
+// kernel has package expr compute a term, from those below it that isInput chooses.
+func (t *translation) kernel(term *expr.Term, isInput func(*expr.Term) bool) *fragment {
+	part := t.binder.Cut(term, isInput)
+	k := wire.Kernel{Result: stored(term.Type())}
+	for _, input := range part.Inputs {
+		k.Args = append(k.Args, stored(input.Type()))
+	}
+	k.Eval = func(args []arrow.Array, rows int) (arrow.Array, error) {
+		inputs := make([]arrow.Array, len(part.Inputs))
+		for i, input := range part.Inputs {
+			inputs[i] = retype(args[i], input.Type())
+		}
+		result, err := part.Eval(inputs, rows)
+		if err != nil {
+			return nil, err
+		}
+		return retype(result, k.Result), nil
+	}
+	inputs := t.writeAll(part.Inputs)
+	if len(inputs) == 0 { // a constant that fails, which must wait for a row to reach it
+		k.Args, k.Volatile, inputs = []arrow.DataType{booleanType}, true, []*fragment{{sql: "true"}}
+	}
+	f := t.join(t.kernelName(part.Digest, k)+"(", ", ", ")", inputs)
+	f.fallible = true
+	return f
+}
+
+// kernelName registers a kernel, unless one has its key already.
+func (w *Writer) kernelName(key any, k wire.Kernel) string {
+	if w.kernelNames[key] == "" {
+		w.kernelNames[key] = wire.KernelName(len(w.kernels))
+		w.kernels = append(w.kernels, k)
+	}
+	return w.kernelNames[key]
+}

@@ -1,0 +1,170 @@
+package dialect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/sqlsyntax"
+)
+
+// A variable is a lambda's parameter.
+type variable struct {
+	name  string
+	value Expr
+}
+
+// variable binds a name that starts with a lambda's parameter, and is nil for any other node.
+func (t *translation) variable(n *sqlsyntax.Node) *expr.Term {
+	if n.Kind != sqlsyntax.Column {
+		return nil
+	}
+	for _, v := range slices.Backward(t.variables) {
+		if strings.EqualFold(v.name, n.Path[0]) {
+			term := t.adopt(v.value, n)
+			for _, name := range n.Path[1:] {
+				term = t.combine(sqlsyntax.Node{Kind: sqlsyntax.Field, Offset: n.Offset, Text: name}, term)
+			}
+			return term
+		}
+	}
+	return nil
+}
+
+// names gives DuckDB's names for the parameters of the next lambda. They go by
+// depth, so that equal expressions have equal text.
+func (t *translation) names() (first, second string) {
+	return fmt.Sprint("x", t.lambdaDepth), fmt.Sprint("y", t.lambdaDepth)
+}
+
+// lambda binds the body of a lambda that has parameters for the values, or for at least so many of them.
+func (t *translation) lambda(n *sqlsyntax.Node, least int, values ...Expr) *expr.Term {
+	if n.Kind != sqlsyntax.Lambda || len(n.Path) < least || len(n.Path) > len(values) {
+		return t.failAt(n.Offset, "%s needs a lambda here, such as %s -> …", t.at.Text, []string{1: "x", 2: "(x, y)"}[least])
+	}
+	if len(n.Path) == 2 && strings.EqualFold(n.Path[0], n.Path[1]) {
+		return t.failAt(n.Offset, "the lambda has two parameters named %s", sqlsyntax.QuoteName(n.Path[0]))
+	}
+	outer := t.variables
+	for i, name := range n.Path {
+		t.variables = append(t.variables, variable{name, values[i]})
+	}
+	t.lambdaDepth++
+	defer func() { t.variables, t.lambdaDepth = outer, t.lambdaDepth-1 }()
+	return t.bind(n.Args[0])
+}
+
+// list binds an argument that must be an array.
+func (t *translation) list(n *sqlsyntax.Node) (list *expr.Term, element arrow.DataType) {
+	list = t.bind(n)
+	if typ, ok := list.Type().(*arrow.ListType); ok {
+		return list, typ.Elem()
+	}
+	return t.mismatch(list), arrow.Null
+}
+
+func fieldOf(value string, index int, typ arrow.DataType) Expr {
+	return Expr{SQL: fmt.Sprintf("struct_extract(%s, 'f%d')", value, index), Type: typ}
+}
+
+func lambdaFunctions() map[string]special {
+	return map[string]special{
+		"transform": {2, 2, func(t *translation) *expr.Term {
+			list, body, head := t.overElements(2)
+			return t.sql(arrayOf(body.Type()), "list_transform(%s, "+head+"%s)", list, body)
+		}},
+		"filter": {2, 2, func(t *translation) *expr.Term {
+			list, body, head := t.overElements(2)
+			return t.sql(list.Type(), "list_filter(%s, "+head+"%s)", list, t.keep(t.binder.Condition(body)))
+		}},
+		"exists": {2, 2, func(t *translation) *expr.Term { return t.someIs("true") }},
+		"forall": {2, 2, func(t *translation) *expr.Term { return t.operator("not", t.someIs("false")) }},
+
+		"aggregate": {3, 4, reduce},
+		"reduce":    {3, 4, reduce},
+		"zip_with":  {3, 3, zipWith},
+
+		"map_filter": {2, 2, func(t *translation) *expr.Term {
+			entries, body, name := t.overEntries()
+			kept := t.sql(entries.Type(), "list_filter(%s, lambda "+name+": %s)", entries, t.keep(t.binder.Condition(body)))
+			return t.call("map_from_entries", kept)
+		}},
+		"transform_keys":   transformsEntries(0),
+		"transform_values": transformsEntries(1),
+	}
+}
+
+// overElements binds an array, and a lambda of its elements and perhaps their indexes from 0.
+func (t *translation) overElements(most int) (list, body *expr.Term, head string) {
+	list, element := t.list(t.at.Args[0])
+	x, i := t.names()
+	values := []Expr{{SQL: x, Type: element}, {SQL: "CAST(" + i + " - 1 AS INTEGER)", Type: intType}}
+	return list, t.lambda(t.at.Args[1], 1, values[:most]...), "lambda " + x + ", " + i + ": "
+}
+
+// someIs is NULL if no element's test has the value but one is NULL.
+func (t *translation) someIs(value string) *expr.Term {
+	list, body, head := t.overElements(1)
+	tests := t.sql(arrayOf(booleanType), "list_transform(%s, "+head+"%s)", list, t.keep(t.binder.Condition(body)))
+	return t.call("array_contains", tests, t.literal(sqlsyntax.Boolean, value))
+}
+
+// reduce folds over pairs of a state and an element, since DuckDB wants one type for both.
+func reduce(t *translation) *expr.Term {
+	list, element := t.list(t.at.Args[0])
+	start := t.bind(t.at.Args[1])
+	state := start.Type()
+	x, y := t.names()
+	step := t.lambda(t.at.Args[2], 2, fieldOf(x, 0, state), fieldOf(y, 1, element))
+	if DuckType(step.Type()) != DuckType(state) || !arrow.TypeEqual(step.Type(), state) && !isNested(state) {
+		return t.fail("the lambda of %s gives %s, but the start is %s", t.at.Text, TypeName(step.Type()), TypeName(state))
+	}
+	pair := structFormat(2)
+	last := t.sql(arrow.Null, "list_reduce(list_transform(%s, lambda "+y+": "+fmt.Sprintf(pair, "%s", y)+"), lambda "+x+", "+y+": "+pair+", "+pair+")",
+		list, t.null(state), step, t.null(element), start, t.null(element))
+	result := t.sql(state, "struct_extract(%s, 'f0')", last)
+	if len(t.at.Args) == 3 {
+		return result
+	}
+	finished := t.lambda(t.at.Args[3], 1, Expr{SQL: x, Type: state})
+	return t.sql(finished.Type(), "CASE WHEN %s IS NOT NULL THEN list_extract(list_transform(list_value(%s), lambda "+x+": %s), 1) END", list, result, finished)
+}
+
+func zipWith(t *translation) *expr.Term {
+	left, leftType := t.list(t.at.Args[0])
+	right, rightType := t.list(t.at.Args[1])
+	x, _ := t.names()
+	body := t.lambda(t.at.Args[2], 2, Expr{SQL: "struct_extract(" + x + ", 1)", Type: leftType}, Expr{SQL: "struct_extract(" + x + ", 2)", Type: rightType})
+	format := "CASE WHEN %[1]s IS NOT NULL AND %[2]s IS NOT NULL THEN list_transform(list_zip(%[1]s, %[2]s), lambda " + x + ": %[3]s) END"
+	return t.sql(arrayOf(body.Type()), format, left, right, body)
+}
+
+// overEntries binds a map, and a lambda of its keys and values.
+func (t *translation) overEntries() (entries, body *expr.Term, name string) {
+	m := t.bind(t.at.Args[0])
+	typ, ok := m.Type().(*arrow.MapType)
+	if !ok {
+		return t.mismatch(m), m, ""
+	}
+	name, _ = t.names()
+	return t.call("map_entries", m), t.lambda(t.at.Args[1], 2, fieldOf(name, 0, typ.KeyType()), fieldOf(name, 1, typ.ItemType())), name
+}
+
+// transformsEntries replaces the keys (0) or values (1) of a map.
+func transformsEntries(replaced int) special {
+	return special{2, 2, func(t *translation) *expr.Term {
+		entries, body, name := t.overEntries()
+		if t.err != nil {
+			return body
+		}
+		fields := entries.Type().(*arrow.ListType).Elem().(*arrow.StructType).Fields()
+		fields[replaced].Type = body.Type()
+		parts := []any{fieldOf(name, 0, nil).SQL, fieldOf(name, 1, nil).SQL}
+		parts[replaced] = "%s"
+		format := "list_transform(%s, lambda " + name + ": " + fmt.Sprintf(structFormat(2), parts...) + ")"
+		return t.call("map_from_entries", t.sql(arrayOf(arrow.StructOf(fields...)), format, entries, body))
+	}}
+}

@@ -1,0 +1,138 @@
+package dialect
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/levee/levee/internal/sqlsyntax"
+)
+
+// ColumnName is Spark's name for a select item without an alias. Where Spark
+// would show defaults or implicit casts that the text lacks, it may differ.
+func ColumnName(n *sqlsyntax.Node) string {
+	inner := n
+	for inner.Kind == sqlsyntax.Cast {
+		inner = inner.Args[0]
+	}
+	switch {
+	case inner.Kind == sqlsyntax.Column && len(inner.Path) == 1 && IsNiladic(strings.ToLower(inner.Path[0])) && !strings.EqualFold(inner.Path[0], "user"):
+		return strings.ToLower(inner.Path[0]) + "()"
+	case inner.Kind == sqlsyntax.Column:
+		return inner.Path[len(inner.Path)-1]
+	case n.Kind == sqlsyntax.Field:
+		return n.Text
+	}
+	return pretty(n)
+}
+
+// pretty writes a node as Spark shows it: without qualifiers or quotes, and with operators in parentheses.
+func pretty(n *sqlsyntax.Node) string {
+	args := make([]string, len(n.Args))
+	for i, arg := range n.Args {
+		args[i] = pretty(arg)
+	}
+	switch n.Kind {
+	case sqlsyntax.String, sqlsyntax.Boolean:
+		return n.Text
+	case sqlsyntax.Number:
+		return strings.TrimRight(n.Text, "YSLFDBysldfb")
+	case sqlsyntax.Column:
+		return n.Path[len(n.Path)-1]
+	case sqlsyntax.Field:
+		return args[0] + "." + n.Text
+	case sqlsyntax.Subscript:
+		return args[0] + "[" + args[1] + "]"
+	case sqlsyntax.Cast:
+		return fmt.Sprintf("%s(%s AS %s)", strings.ToUpper(n.Text), args[0], strings.ToUpper(TypeName(n.Type)))
+	case sqlsyntax.Case:
+		return prettyCase(n, args)
+	case sqlsyntax.Operator:
+		return prettyOperator(n.Text, args)
+	case sqlsyntax.Call:
+		return prettyCall(n, args)
+	case sqlsyntax.Subquery:
+		return "scalarsubquery()"
+	case sqlsyntax.Exists:
+		return "exists()"
+	case sqlsyntax.InSubquery:
+		return "(" + strings.Join(args, ", ") + " IN (listquery()))"
+	}
+	return n.String()
+}
+
+func prettyCase(n *sqlsyntax.Node, args []string) string {
+	if n.Text == "subject" {
+		for i := 1; i < len(args)-1; i += 2 {
+			args[i] = prettyOperator("=", []string{args[0], args[i]})
+		}
+		args = args[1:]
+	}
+	var text strings.Builder
+	text.WriteString("CASE")
+	for ; len(args) > 1; args = args[2:] {
+		text.WriteString(" WHEN " + args[0] + " THEN " + args[1])
+	}
+	if n.Args[len(n.Args)-1].Kind != sqlsyntax.Null {
+		text.WriteString(" ELSE " + args[0])
+	}
+	return text.String() + " END"
+}
+
+func prettyOperator(name string, args []string) string {
+	switch name {
+	case "is null":
+		return "(" + args[0] + " IS NULL)"
+	case "is true", "is false":
+		return "(" + args[0] + " <=> " + name[3:] + ")"
+	case "not":
+		if tested, ok := strings.CutSuffix(args[0], " IS NULL)"); ok {
+			return tested + " IS NOT NULL)"
+		}
+	case "<>":
+		return "(NOT (" + args[0] + " = " + args[1] + "))"
+	case "in":
+		return "(" + args[0] + " IN (" + strings.Join(args[1:], ", ") + "))"
+	case "like":
+		return args[0] + " LIKE " + args[1]
+	case "between", "ilike":
+		return name + "(" + strings.Join(args, ", ") + ")"
+	case "rlike":
+		return "RLIKE(" + strings.Join(args, ", ") + ")"
+	case "||":
+		return strings.Repeat("concat(", len(args)-1) + args[0] + ", " + strings.Join(args[1:], "), ") + ")"
+	}
+	if name != "div" {
+		name = strings.ToUpper(name)
+	}
+	if len(args) == 1 {
+		return "(" + name + " " + args[0] + ")"
+	}
+	return strings.Repeat("(", len(args)-1) + args[0] + " " + name + " " + strings.Join(args[1:], ") "+name+" ") + ")"
+}
+
+var shownNames = map[string]string{"current_database": "current_schema", "pi": "PI", "e": "E", "sqrt": "SQRT", "floor": "FLOOR", "ceil": "CEIL", "exp": "EXP", "power": "POWER"}
+
+func prettyCall(n *sqlsyntax.Node, args []string) string {
+	switch {
+	case countsRows(n):
+		args = []string{"1"}
+	case (n.Text == "round" || n.Text == "bround") && len(args) == 1:
+		args = append(args, "0")
+	}
+	text := strings.Join(args, ", ")
+	if n.Distinct {
+		text = "DISTINCT " + text
+	}
+	if text = cmp.Or(shownNames[n.Text], n.Text) + "(" + text + ")"; n.Text == "if" {
+		return "(IF" + text[2:] + ")"
+	}
+	if n.Filter != nil {
+		text += " FILTER (WHERE " + pretty(n.Filter) + ")"
+	}
+	if n.Over != nil { // Spark spells out the frame, which nobody would use as a name
+		_, window, _ := strings.Cut((&sqlsyntax.Node{Kind: sqlsyntax.Call, Text: "f", Over: n.Over}).String(), ")")
+		text += window
+	}
+	return text
+}

@@ -1,0 +1,180 @@
+package dialect
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/query/internal/duck/wire"
+)
+
+// A form is DuckDB's way to compute a term with Spark's type and value. Its
+// format has one verb for each argument. The zero form says that there is none.
+type form struct {
+	format   string
+	fallible bool
+}
+
+// sameInDuckDB has the functions that agree for all their argument types.
+var sameInDuckDB = map[string]string{
+	"not": "(NOT %s)", "is null": "(%s IS NULL)", "like": "(%s LIKE %s)", "negative": "(- %s)",
+	"=": "(%s = %s)", "<>": "(%s <> %s)", "<=>": "(%s IS NOT DISTINCT FROM %s)",
+	"contains": "contains(%s, %s)", "startswith": "starts_with(%s, %s)", "endswith": "ends_with(%s, %s)",
+
+	"year": "CAST(year(%s) AS INTEGER)", "quarter": "CAST(quarter(%s) AS INTEGER)", "month": "CAST(month(%s) AS INTEGER)",
+	"day": "CAST(day(%s) AS INTEGER)", "hour": "CAST(hour(%s) AS INTEGER)", "minute": "CAST(minute(%s) AS INTEGER)",
+}
+
+func nativeForm(term *expr.Term) form {
+	operation, typ := term.Operation(), term.Type()
+	if format, ok := sameInDuckDB[operation]; ok {
+		return form{format: format}
+	}
+	args := term.Args()
+	if len(args) == 0 {
+		return form{}
+	}
+	first := args[0].Type()
+	switch operation {
+	case "<", "<=", ">", ">=":
+		return onlyIf(!isNested(first), "(%s "+operation+" %s)") // DuckDB puts the nulls within them last
+	case "greatest", "least":
+		return onlyIf(!isNested(first), operation+"("+verbs(len(args), ", ")+")")
+	case "in":
+		return form{format: "(%s IN (" + verbs(len(args)-1, ", ") + "))"}
+	case "+", "-", "*", "/", "%", "div":
+		return arithmeticForm(operation, typ, args[0], args[1])
+	case "cast":
+		return castForm(first, typ)
+	case "concat":
+		return onlyIf(isString(typ) && len(args) <= 64, "("+verbs(len(args), " || ")+")") // DuckDB bounds the depth
+	case "length":
+		return onlyIf(isString(first), "CAST(length(%s) AS INTEGER)")
+	case "substring":
+		return onlyIf(isString(typ) && atLeast(args[1], 1) && atLeast(args[2], 0), "substring(%s, %s, %s)")
+	case "field":
+		return form{format: "struct_extract(%s, '" + wire.FieldName(term.Field()) + "')"}
+	case "struct", "named_struct":
+		return form{format: structFormat(len(args))}
+	case "array":
+		return form{format: "list_value(" + verbs(len(args), ", ") + ")"}
+	}
+	return form{}
+}
+
+func onlyIf(agrees bool, format string) form {
+	if !agrees {
+		return form{}
+	}
+	return form{format: format}
+}
+
+func atLeast(term *expr.Term, least int64) bool {
+	value, ok := term.Value().(int64)
+	return ok && value >= least
+}
+
+func structFormat(fields int) string {
+	parts := make([]string, fields)
+	for i := range parts {
+		parts[i] = wire.FieldName(i) + " := %s"
+	}
+	return "struct_pack(" + strings.Join(parts, ", ") + ")"
+}
+
+func castFormat(format string, to arrow.DataType) string {
+	return "CAST(" + format + " AS " + DuckType(to) + ")"
+}
+
+// arithmeticForm leaves to kernels what may divide by zero, which DuckDB answers with infinity.
+func arithmeticForm(operator string, result arrow.DataType, x, y *expr.Term) form {
+	if decimal, ok := x.Type().(*arrow.Decimal128Type); ok {
+		return decimalForm(operator, result, decimal, y.Type().(*arrow.Decimal128Type))
+	}
+	switch operator {
+	case "/":
+		divisor, _ := y.Value().(float64)
+		return onlyIf(divisor != 0, "(%s / %s)")
+	case "%":
+		return onlyIf(atLeast(y, 1), "(%s %% %s)")
+	case "div":
+		return onlyIf(atLeast(y, 1), "(%s // %s)")
+	}
+	return form{format: "(%s " + operator + " %s)", fallible: isInteger(result)}
+}
+
+const (
+	maxPrecision = 38
+	// narrowPrecision is the most digits that DuckDB keeps in 64 bits. It will
+	// not widen a product of two such numbers, but fails if it does not fit.
+	narrowPrecision = 18
+	// doublePrecision is the most digits that convert to double with one rounding.
+	doublePrecision = 15
+)
+
+// decimalForm leaves to kernels the results that Spark rounds.
+func decimalForm(operator string, result arrow.DataType, x, y *arrow.Decimal128Type) form {
+	t, _ := result.(*arrow.Decimal128Type)
+	var format string
+	switch {
+	case (operator == "+" || operator == "-") && t.Scale == max(x.Scale, y.Scale):
+		format = "%s " + operator + " %s"
+	case operator == "*" && t.Scale == x.Scale+y.Scale && x.Precision+y.Precision > narrowPrecision:
+		format = castFormat("%s", decimalType(max(x.Precision, narrowPrecision+1), x.Scale)) + " * %s"
+	case operator == "*" && t.Scale == x.Scale+y.Scale:
+		format = "%s * %s"
+	default:
+		return form{}
+	}
+	return form{format: castFormat(format, t), fallible: t.Precision == maxPrecision}
+}
+
+// castForm has the casts that neither round nor fail.
+func castForm(from, to arrow.DataType) form {
+	exact := false
+	switch {
+	case from.ID() == arrow.NULL:
+		exact = !isNested(to) && (isNumeric(to) || isString(to))
+	case isInteger(from) && isInteger(to):
+		exact = from.(arrow.FixedWidthDataType).Bytes() <= to.(arrow.FixedWidthDataType).Bytes()
+	case to.ID() == arrow.FLOAT64:
+		exact = isInteger(from) || from.ID() == arrow.FLOAT32 || isDecimal(from) && from.(*arrow.Decimal128Type).Precision <= doublePrecision
+	case isDecimal(to) && (isDecimal(from) || isInteger(from)):
+		exact = arrow.TypeEqual(CommonType(from, to), to) && scaleOf(to) >= scaleOf(from)
+	case isString(to):
+		exact = isInteger(from)
+	case from.ID() == arrow.TIMESTAMP:
+		exact = to.ID() == arrow.TIMESTAMP || to.ID() == arrow.DATE32
+	}
+	return onlyIf(exact, castFormat("%s", to))
+}
+
+// sortKey gives a term that DuckDB orders as Spark orders the given one, by
+// putting before each part of a nested value whether it is there.
+func (t *translation) sortKey(term *expr.Term) *expr.Term {
+	if !Orderable(term.Type()) {
+		return t.fail("%s has no order", TypeName(term.Type()))
+	}
+	if !isNested(term.Type()) {
+		return term
+	}
+	return t.sql(term.Type(), keyFormat("%[1]s", term.Type(), 0), term)
+}
+
+func keyFormat(value string, typ arrow.DataType, depth int) string {
+	switch typ := typ.(type) {
+	case *arrow.ListType:
+		element := fmt.Sprint("k", depth)
+		return fmt.Sprintf("list_transform(%s, lambda %s: row(%[2]s IS NOT NULL, %s))", value, element, keyFormat(element, typ.Elem(), depth+1))
+	case *arrow.StructType:
+		parts := []string{"true"}
+		for i, field := range typ.Fields() {
+			part := "struct_extract(" + value + ", '" + wire.FieldName(i) + "')"
+			parts = append(parts, part+" IS NOT NULL", keyFormat(part, field.Type, depth))
+		}
+		return "CASE WHEN " + value + " IS NOT NULL THEN row(" + strings.Join(parts, ", ") + ") END"
+	}
+	return value
+}

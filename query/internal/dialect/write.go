@@ -1,0 +1,150 @@
+package dialect
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/query/internal/duck/wire"
+)
+
+// maxText bounds the SQL of one expression. Guards and BETWEEN repeat their
+// operands, so a short text could otherwise ask for an exponential amount.
+const maxText = 8 << 20
+
+// A fragment is DuckDB text, with what is known of its evaluation.
+type fragment struct {
+	sql      string
+	constant *expr.Term
+	fallible bool  // may raise an error, so it must not run before its guards
+	volatile bool  // must not be repeated
+	from     []any // each Expr.From in it
+}
+
+// compose makes a fragment of a text that holds others.
+func (t *translation) compose(parts []*fragment, text func(parts []string) string) *fragment {
+	f, texts, size := &fragment{}, make([]string, len(parts)), 0
+	for i, part := range parts {
+		texts[i], size = part.sql, size+len(part.sql)
+		f.fallible, f.volatile = f.fallible || part.fallible, f.volatile || part.volatile
+		for _, from := range part.from {
+			if !slices.Contains(f.from, from) {
+				f.from = append(f.from, from)
+			}
+		}
+	}
+	if size > maxText {
+		t.fail("the expression is too complex")
+	}
+	if f.sql = "NULL"; t.err == nil {
+		f.sql = text(texts)
+	}
+	return f
+}
+
+func (t *translation) format(format string, parts ...*fragment) *fragment {
+	return t.compose(parts, func(texts []string) string {
+		values := make([]any, len(texts))
+		for i, text := range texts {
+			values[i] = text
+		}
+		return fmt.Sprintf(format, values...)
+	})
+}
+
+func (t *translation) join(before, between, after string, parts []*fragment) *fragment {
+	return t.compose(parts, func(texts []string) string { return before + strings.Join(texts, between) + after })
+}
+
+// verbs is the format for so many arguments.
+func verbs(count int, between string) string {
+	return strings.Join(slices.Repeat([]string{"%s"}, count), between)
+}
+
+func (t *translation) writeAll(terms []*expr.Term) []*fragment {
+	parts := make([]*fragment, len(terms))
+	for i, term := range terms {
+		parts[i] = t.write(term)
+	}
+	return parts
+}
+
+func (t *translation) write(term *expr.Term) *fragment {
+	if t.written[term] == nil {
+		t.written[term] = t.writeAnew(term)
+	}
+	return t.written[term]
+}
+
+func (t *translation) writeAnew(term *expr.Term) *fragment {
+	switch {
+	case t.err != nil:
+		return &fragment{sql: "NULL"}
+	case term.Handle() != nil:
+		return term.Handle().(*fragment)
+	case term.Constant() != nil:
+		return &fragment{sql: t.constant(term), constant: term}
+	case t.repeatsVolatile(term):
+		return t.kernel(term, func(*expr.Term) bool { return false })
+	case isLazy(term):
+		return t.writeLazy(term)
+	}
+	form := nativeForm(term)
+	if form.format == "" {
+		return t.kernel(term, func(below *expr.Term) bool { return isLazy(below) || nativeForm(below).format != "" })
+	}
+	f := t.format(form.format, t.writeAll(term.Args())...)
+	f.fallible = f.fallible || form.fallible
+	return f
+}
+
+// constant binds a value as a parameter. The cast keeps DuckDB from reading it
+// as a position in ORDER BY or GROUP BY.
+func (t *translation) constant(term *expr.Term) string {
+	value, text := term.Constant(), "NULL"
+	if truth, ok := term.Value().(bool); ok {
+		text = strconv.FormatBool(truth)
+	} else if value.NullN() == 0 {
+		digest := expr.DigestOf(value)
+		if t.argNames[digest] == "" {
+			t.argNames[digest] = wire.ArgName(len(t.args))
+			t.args = append(t.args, retype(value, stored(term.Type())))
+		}
+		text = t.argNames[digest]
+	}
+	return castFormat(text, term.Type())
+}
+
+// volatileLeaves lists the volatile leaves of a term, one for each argument that has it.
+func (t *translation) volatileLeaves(term *expr.Term) []*fragment {
+	leaves, known := t.random[term]
+	if known {
+		return leaves
+	}
+	if f, ok := term.Handle().(*fragment); ok && f.volatile {
+		leaves = []*fragment{f}
+	}
+	for _, arg := range term.Args() {
+		leaves = append(leaves, distinct(t.volatileLeaves(arg))...)
+	}
+	t.random[term] = leaves
+	return leaves
+}
+
+// repeatsVolatile reports whether a term's text would draw one random value
+// twice, as in rand() BETWEEN a AND b. A kernel takes it once.
+func (t *translation) repeatsVolatile(term *expr.Term) bool {
+	leaves := t.volatileLeaves(term)
+	return len(distinct(leaves)) < len(leaves)
+}
+
+func distinct[T comparable](values []T) []T {
+	seen := map[T]bool{}
+	return slices.DeleteFunc(slices.Clone(values), func(v T) bool {
+		repeated := seen[v]
+		seen[v] = true
+		return repeated
+	})
+}
