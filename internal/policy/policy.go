@@ -51,10 +51,15 @@ func (r *Rules) Functions() map[string]expr.Function {
 			return nil, errors.New("it takes the name of a group")
 		}
 		name, _ := args[0].(string)
-		// Lower case is how the metastore tells names apart; EqualFold joins more.
-		return slices.ContainsFunc(r.Groups, func(group string) bool { return nameKey(group) == nameKey(name) }), nil
+		return r.IsMember(name), nil
 	}
 	return map[string]expr.Function{"current_user": user, "session_user": user, "is_account_group_member": member, "is_member": member}
+}
+
+// IsMember reports whether the reader is in a group.
+func (r *Rules) IsMember(name string) bool {
+	// Lower case is how the metastore tells names apart; EqualFold joins more.
+	return slices.ContainsFunc(r.Groups, func(group string) bool { return nameKey(group) == nameKey(name) })
 }
 
 func nameKey(name string) string { return strings.ToLower(name) }
