@@ -121,3 +121,8 @@ func draws(typ arrow.DataType, sql string) special {
 		return t.leaf(typ, &fragment{sql: sql, volatile: true})
 	}}
 }
+
+// Builtins lists the functions of every kind, in order.
+func Builtins() []string {
+	return slices.Sorted(slices.Values(append(expr.FunctionNames(), ownFunctions()...)))
+}
