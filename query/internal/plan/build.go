@@ -1,9 +1,129 @@
 package plan
 
-import "github.com/levee/levee/internal/sqlsyntax"
+import (
+	"crypto/rand"
+	"errors"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/dialect"
+)
 
 // Build plans a query that was parsed from text. Its error is a
 // [*sqlsyntax.Error] or an [*Error].
-func Build(text string, q *sqlsyntax.Query, env *Env, opts *Options) (*Plan, error) {
-	return nil, sqlsyntax.ErrorAt(text, q.Start, "queries are not planned yet")
+func Build(text string, q *sqlsyntax.Query, env *Env, opts *Options) (plan *Plan, err error) {
+	if opts == nil {
+		opts = &Options{}
+	}
+	s, err := newScope(text, env)
+	if err != nil {
+		return nil, err
+	}
+	err = attempt(func() { plan = s.build(q, opts) })
+	return plan, err
+}
+
+// CheckFunction resolves a function's body and defaults. It gives the type of
+// its result and the relations that it reads. Errors are placed in the body.
+func CheckFunction(f *Function, env *Env) (result arrow.DataType, reads []*Relation, err error) {
+	s, err := newScope(f.Body, env)
+	if err != nil {
+		return nil, nil, err
+	}
+	err = attempt(func() {
+		args := make([]value, len(f.Parameters))
+		for i, parameter := range f.Parameters {
+			if parameter.Default != "" {
+				s.inFunction(f, 0, func() { s.defaultOf(f, parameter) })
+			}
+			args[i] = s.newColumn(parameter.Type).value()
+		}
+		result = s.inline(f, args).Type
+	})
+	for _, scan := range s.scans {
+		reads = append(reads, scan.relation)
+	}
+	return result, reads, err
+}
+
+func newScope(text string, env *Env) (*scope, error) {
+	w, err := dialect.NewWriter(text, &dialect.Options{
+		Args: env.Args, Now: env.Now, User: env.User, IsMember: env.IsMember, Catalog: env.Catalog, Schema: env.Schema,
+	})
+	p := &planner{marker: "subquery" + rand.Text(), budget: baseBudget + 4*len(text), starred: map[*sqlsyntax.Node]reference{}}
+	return &scope{source: &source{planner: p, text: text, w: w, names: &env.Names}}, err
+}
+
+func (s *scope) build(q *sqlsyntax.Query, opts *Options) *Plan {
+	t := s.result(q, opts)
+	fields := make([]arrow.Field, len(t.fields))
+	for i, f := range t.fields {
+		if !dialect.IsResult(f.column.typ) {
+			s.fail(q.Start, "column %s is of type %s, which a query cannot return", quote(f.name), dialect.TypeName(f.column.typ))
+		}
+		fields[i] = arrow.Field{Name: f.name, Type: f.column.typ, Nullable: true}
+	}
+
+	t.op.require()
+	requireAll(t.columns())
+	s.pushDown(t.op)
+	out := &output{source: s.source, at: q.Start}
+	out.query(t.op, t.columns())
+
+	plan := &Plan{SQL: out.String(), Args: s.w.Args(), Kernels: s.w.Kernels(), Schema: arrow.NewSchema(fields, nil)}
+	for _, scan := range s.scans {
+		plan.Inputs = append(plan.Inputs, scan.input())
+	}
+	for _, c := range t.columns() {
+		plan.Sources = append(plan.Sources, s.lineage(c, q.Start))
+	}
+	return plan
+}
+
+// result resolves the outermost query, and shapes it as the options ask.
+func (s *scope) result(q *sqlsyntax.Query, opts *Options) *table {
+	if rows, ok := q.Body.(*sqlsyntax.Values); ok && len(rows.Rows[0]) == len(opts.Types) {
+		s.stored = map[*sqlsyntax.Values][]arrow.DataType{rows: opts.Types}
+	}
+	t := s.query(q)
+	if opts.Limit > 0 {
+		t.op = limited(t.op, opts.Limit, 0)
+	}
+	if opts.Types != nil {
+		if len(opts.Types) != len(t.fields) {
+			s.fail(q.Start, "the query has %s, and should have %d", count(len(t.fields), "column"), len(opts.Types))
+		}
+		t = s.convert(t, opts.Types, func(f field, to arrow.DataType) dialect.Expr {
+			return s.store("column "+quote(f.name), f.column.value().Expr, f.column.literal, to, q.Start)
+		})
+	}
+	if opts.Columns == nil {
+		return t
+	}
+	picked := &table{op: t.op}
+	for _, i := range opts.Columns {
+		if i < 0 || i >= len(t.fields) {
+			s.fail(q.Start, "the query has no column %d", i+1)
+		}
+		picked.fields = append(picked.fields, t.fields[i])
+	}
+	if len(picked.fields) == 0 {
+		null := s.define(s.translate(&sqlsyntax.Node{Kind: sqlsyntax.Null}))
+		picked.op, picked.fields = computed(t.op, null), []field{{name: "NULL", column: null}}
+	}
+	return picked
+}
+
+// store converts a value for a column of a table. Literal text goes into any plain type.
+func (s *source) store(what string, e dialect.Expr, literal bool, to arrow.DataType, at int) dialect.Expr {
+	convert := s.w.Assign
+	if literal && e.Type.ID() == arrow.STRING && !arrow.IsNested(to.ID()) {
+		convert = s.w.Cast
+	}
+	stored, err := convert(e, to, at)
+	if placed, ok := errors.AsType[*sqlsyntax.Error](err); ok {
+		s.fail(at, "%s: %s", what, placed.Message)
+	}
+	return must(stored, err)
 }

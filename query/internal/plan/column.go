@@ -1,0 +1,130 @@
+package plan
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/query/internal/dialect"
+)
+
+// A column is one that an operator makes. Its name in the SQL is unique in the
+// whole query, so nothing is qualified or shadowed, and operators above pass it
+// on unchanged: an alias is only another field for the same column.
+type column struct {
+	id  int
+	typ arrow.DataType
+	// sql computes it, if an expression does.
+	sql string
+	uses
+	origin *Source // if a scan gives it
+	// literal says that every value is a constant of the query's text.
+	literal bool
+	// window is set for the result of a window function.
+	window *window
+	needed bool
+}
+
+// A window lists the plain columns among a window function's partition keys.
+type window struct{ partition []*column }
+
+// uses are what an expression or a column is computed from.
+type uses struct {
+	reads      []*column
+	subqueries []*subquery
+}
+
+// A value is a translated expression.
+type value struct {
+	dialect.Expr
+	uses
+	// local and outer say whose columns it names: its own query's, or one around it.
+	local, outer bool
+}
+
+func (v *value) include(part value) {
+	v.reads = append(v.reads, part.reads...)
+	v.subqueries = append(v.subqueries, part.subqueries...)
+	v.local, v.outer = v.local || part.local, v.outer || part.outer
+}
+
+// plain gives the column of its own query that the value merely names, or nil.
+func (v value) plain() *column {
+	if len(v.reads) == 1 && !v.outer && v.SQL == v.reads[0].name() && arrow.TypeEqual(v.Type, v.reads[0].typ) {
+		return v.reads[0]
+	}
+	return nil
+}
+
+func (p *planner) newColumn(t arrow.DataType, reads ...*column) *column {
+	return &column{id: p.nextID(), typ: t, uses: uses{reads: reads}}
+}
+
+// define makes a column that holds a value. An operator must then compute it.
+func (p *planner) define(v value) *column {
+	_, literal := v.Constant()
+	return &column{id: p.nextID(), typ: v.Type, sql: v.SQL, uses: v.uses, literal: literal}
+}
+
+// derive is define for an expression over some columns.
+func (p *planner) derive(e dialect.Expr, reads ...*column) *column {
+	return p.define(value{Expr: e, uses: uses{reads: reads}})
+}
+
+func (c *column) name() string { return "v" + strconv.Itoa(c.id) }
+
+func (c *column) value() value {
+	return value{Expr: dialect.Expr{SQL: c.name(), Type: c.typ}, uses: uses{reads: []*column{c}}, local: true}
+}
+
+// require marks a column as one that the SQL must compute, with all that it uses.
+func (c *column) require() {
+	if !c.needed {
+		c.needed = true
+		c.uses.require()
+	}
+}
+
+func (u uses) require() {
+	requireAll(u.reads)
+	for _, sub := range u.subqueries {
+		sub.require()
+	}
+}
+
+func requireAll(columns []*column) {
+	for _, c := range columns {
+		c.require()
+	}
+}
+
+func neededOf(columns []*column) []*column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return !c.needed })
+}
+
+// lineage lists the relations' columns that a column's expression comes from.
+// Conditions and keys belong to operators, not to columns, so it never meets them.
+func (s *source) lineage(of *column, at int) (sources []Source) {
+	seen, listed := map[*column]bool{}, map[Source]bool{}
+	var visit func(columns []*column)
+	visit = func(columns []*column) {
+		for _, c := range columns {
+			if seen[c] {
+				continue
+			}
+			seen[c] = true
+			if c.origin != nil && !listed[*c.origin] {
+				listed[*c.origin] = true
+				sources = append(sources, *c.origin)
+			}
+			visit(c.reads)
+			for _, sub := range c.subqueries {
+				visit(sub.columns)
+			}
+		}
+	}
+	visit([]*column{of})
+	s.spend(len(seen)/8, at)
+	return sources
+}

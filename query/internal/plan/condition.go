@@ -1,0 +1,302 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/dialect"
+)
+
+// A condition is that of a WHERE, ON, HAVING or QUALIFY.
+type condition struct {
+	value
+	// implied holds for every row that passes. If exact, it holds for no other.
+	implied *predicate
+	exact   bool
+}
+
+func (s *scope) condition(n *sqlsyntax.Node) condition {
+	c := condition{value: s.collect(n, s.w.Condition)}
+	x := &extractor{scope: s, exact: true}
+	c.implied = x.predicate(n, false)
+	c.exact = x.exact
+	return c
+}
+
+// An extractor finds the part of a valid condition that a scan can apply. A
+// scan sees rows that the condition never would, so nothing in it may fail.
+type extractor struct {
+	*scope
+	tests int
+	exact bool
+}
+
+// predicate gives one that holds wherever n is TRUE or, if negated, FALSE.
+func (x *extractor) predicate(n *sqlsyntax.Node, negated bool) *predicate {
+	switch {
+	case n.Kind == sqlsyntax.Operator && n.Text == "not":
+		return x.predicate(n.Args[0], !negated)
+	case n.Kind == sqlsyntax.Operator && (n.Text == "and" || n.Text == "or"):
+		parts := make([]*predicate, len(n.Args))
+		for i, arg := range n.Args {
+			parts[i] = x.predicate(arg, negated)
+		}
+		if (n.Text == "and") != negated {
+			return connect("AND", parts)
+		}
+		return connect("OR", parts)
+	case n.Kind == sqlsyntax.Case && n.Text != "subject":
+		if branch := x.decidedBranch(n); branch != nil {
+			return x.predicate(branch, negated)
+		}
+	}
+	if x.tests++; x.tests <= maxPushedTests {
+		if e, ok := x.constant(n); ok && (e.Type.ID() == arrow.BOOL || e.Type.ID() == arrow.NULL) {
+			if truth, _ := e.Constant(); truth == !negated {
+				return nil
+			}
+			return &predicate{texts: []string{"false"}}
+		}
+		if test := x.test(n); test != nil {
+			if negated {
+				return sequence(text("NOT ("), test, text(")"))
+			}
+			return test
+		}
+	}
+	x.exact = false
+	return nil
+}
+
+// decidedBranch gives the branch of a CASE that constants choose, or nil. Views
+// that filter rows by the reader's groups are written so.
+func (x *extractor) decidedBranch(n *sqlsyntax.Node) *sqlsyntax.Node {
+	args := n.Args
+	for ; len(args) > 1; args = args[2:] {
+		when, ok := x.constant(args[0])
+		if !ok || when.Type.ID() != arrow.BOOL {
+			return nil
+		}
+		if truth, _ := when.Constant(); truth == true {
+			return args[1]
+		}
+	}
+	return args[0]
+}
+
+func (x *extractor) constant(n *sqlsyntax.Node) (dialect.Expr, bool) {
+	// A column may be called current_date.
+	if x.contains(n, func(n *sqlsyntax.Node) bool { return n.Kind == sqlsyntax.Column && x.isName(n) }) {
+		return dialect.Expr{}, false
+	}
+	e, err := x.w.Translate(n, constantScope{})
+	_, ok := e.Constant()
+	return e, ok && err == nil
+}
+
+// isName reports whether a Column node means anything but a function without arguments.
+func (x *extractor) isName(n *sqlsyntax.Node) (found bool) {
+	return attempt(func() { _, found = x.column(n) }) != nil || found
+}
+
+func text(s string) *predicate { return &predicate{texts: []string{s}} }
+
+// sequence strings pieces of a test together.
+func sequence(pieces ...*predicate) *predicate {
+	joined := &predicate{}
+	var open strings.Builder
+	for _, piece := range pieces {
+		for i, s := range piece.texts {
+			if open.WriteString(s); i < len(piece.columns) {
+				joined.texts, joined.columns = append(joined.texts, open.String()), append(joined.columns, piece.columns[i])
+				open.Reset()
+			}
+		}
+	}
+	joined.texts = append(joined.texts, open.String())
+	return joined
+}
+
+// A term is an operand of a test: a constant, or something of a column.
+type term struct {
+	*predicate
+	dialect.Expr
+}
+
+func (t term) isConstant() bool { return len(t.columns) == 0 }
+
+func (x *extractor) test(n *sqlsyntax.Node) *predicate {
+	if n.Kind == sqlsyntax.Column {
+		if t, ok := x.term(n); ok && t.Type.ID() == arrow.BOOL {
+			return t.predicate
+		}
+		return nil
+	}
+	if n.Kind != sqlsyntax.Operator && (!isBuiltinCall(n) || n.Text != "startswith") {
+		return nil
+	}
+	terms := make([]term, len(n.Args))
+	for i, arg := range n.Args {
+		var ok bool
+		if terms[i], ok = x.term(arg); !ok {
+			return nil
+		}
+	}
+	first, keyword := terms[0], text(" "+strings.ToUpper(n.Text)+" ")
+	switch n.Text {
+	case "is null", "is true", "is false":
+		if n.Text == "is null" || first.Type.ID() == arrow.BOOL {
+			return sequence(first.predicate, text(" "+strings.ToUpper(n.Text)))
+		}
+	case "like", "startswith":
+		if len(terms) != 2 || first.Type.ID() != arrow.STRING || terms[1].Type.ID() != arrow.STRING || !terms[1].isConstant() {
+			return nil
+		}
+		if n.Text == "like" {
+			return sequence(first.predicate, keyword, terms[1].predicate)
+		}
+		return sequence(text("startswith("), first.predicate, text(", "), terms[1].predicate, text(")"))
+	case "=", "<>", "<", "<=", ">", ">=", "<=>":
+		if x.comparable(terms, n.Offset) {
+			return sequence(first.predicate, keyword, terms[1].predicate)
+		}
+	case "between":
+		if x.comparable(terms[:2], n.Offset) && x.comparable([]term{first, terms[2]}, n.Offset) {
+			return sequence(first.predicate, keyword, terms[1].predicate, text(" AND "), terms[2].predicate)
+		}
+	case "in":
+		if x.comparable(terms, n.Offset) {
+			pieces := []*predicate{first.predicate}
+			for i, t := range terms[1:] {
+				pieces = append(pieces, text(separator(i, " IN (")), t.predicate)
+			}
+			return sequence(append(pieces, text(")"))...)
+		}
+	}
+	return nil
+}
+
+// comparable reports whether no value of the terms fails to take their common type.
+func (x *extractor) comparable(terms []term, at int) bool {
+	types := make([]arrow.DataType, len(terms))
+	for i, t := range terms {
+		types[i] = t.Type
+	}
+	common := dialect.CommonType(types...)
+	if common == nil || arrow.IsNested(common.ID()) {
+		return false
+	}
+	for _, t := range terms {
+		switch {
+		case arrow.TypeEqual(t.Type, common):
+		case t.isConstant():
+			cast, err := x.w.Cast(t.Expr, common, at)
+			if _, ok := cast.Constant(); !ok || err != nil {
+				return false
+			}
+		case !widens(t.Type, common):
+			return false
+		}
+	}
+	return true
+}
+
+// widens reports whether an implicit cast succeeds for every value.
+func widens(from, to arrow.DataType) bool {
+	if wide, ok := to.(*arrow.Decimal128Type); ok && wide.Precision == 38 { // it may have been cut short
+		narrow, ok := from.(*arrow.Decimal128Type)
+		return wide.Precision-wide.Scale >= 20 && arrow.IsInteger(from.ID()) ||
+			ok && wide.Precision-wide.Scale >= narrow.Precision-narrow.Scale
+	}
+	return isNumber(from) && isNumber(to) || isDatetime(from) && isDatetime(to)
+}
+
+func isNumber(t arrow.DataType) bool {
+	return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) || t.ID() == arrow.DECIMAL128
+}
+
+func isDatetime(t arrow.DataType) bool { return t.ID() == arrow.DATE32 || t.ID() == arrow.TIMESTAMP }
+
+func (x *extractor) term(n *sqlsyntax.Node) (term, bool) {
+	if e, ok := x.constant(n); ok {
+		literal, ok := literalOf(e)
+		return term{text(literal), e}, ok
+	}
+	var function string
+	var result arrow.DataType = arrow.FixedWidthTypes.Date32
+	switch {
+	case n.Kind == sqlsyntax.Column:
+		return x.columnTerm(n)
+	case len(n.Args) != 1:
+		return term{}, false
+	case n.Kind == sqlsyntax.Cast && n.Type.ID() == arrow.DATE32, isBuiltinCall(n) && (n.Text == "date" || n.Text == "to_date"):
+		function = "date"
+	case isBuiltinCall(n) && (n.Text == "year" || n.Text == "month" || n.Text == "day"):
+		function, result = n.Text, arrow.PrimitiveTypes.Int32
+	default:
+		return term{}, false
+	}
+	of, ok := x.columnTerm(n.Args[0])
+	if !ok || !isDatetime(of.Type) {
+		return term{}, false
+	}
+	return term{sequence(text(function+"("), of.predicate, text(")")), dialect.Expr{Type: result}}, true
+}
+
+// columnTerm takes a column of the condition's own query, or a member of a struct in one.
+func (x *extractor) columnTerm(n *sqlsyntax.Node) (t term, ok bool) {
+	var v value
+	if n.Kind != sqlsyntax.Column || attempt(func() { v, ok = x.column(n) }) != nil || !ok || v.outer || len(v.reads) != 1 {
+		return term{}, false
+	}
+	c, members := v.reads[0], ""
+	if v.plain() == nil {
+		found, ok := x.inputColumn(n)
+		if !ok || found.column != c || x.grouping != nil {
+			return term{}, false
+		}
+		parent := c.value().Expr
+		for _, name := range found.path {
+			if parent.Type.ID() != arrow.STRUCT {
+				return term{}, false
+			}
+			parent, members = must(x.w.Field(parent, name, n.Offset)), members+"."+sqlsyntax.QuoteName(name)
+		}
+	}
+	return term{&predicate{texts: []string{"", members}, columns: []*column{c}}, v.Expr}, true
+}
+
+// literalOf spells a constant so that it reads back with the same type and value.
+func literalOf(e dialect.Expr) (string, bool) {
+	constant, _ := e.Constant()
+	switch id := e.Type.ID(); {
+	case id == arrow.NULL:
+		return "NULL", true
+	case constant == nil:
+		return "CAST(NULL AS " + dialect.TypeName(e.Type) + ")", true
+	case id == arrow.STRING:
+		s, _ := constant.(string)
+		return sqlsyntax.QuoteString(s), utf8.ValidString(s)
+	case id == arrow.BOOL, id == arrow.INT32:
+		return fmt.Sprint(constant), true
+	case id == arrow.INT64:
+		return fmt.Sprint(constant, "L"), true
+	case !isNumber(e.Type) && !isDatetime(e.Type):
+		return "", false
+	}
+	spelt, err := expr.Cast(arrays.Repeat(e.Type, constant, 1), arrow.BinaryTypes.String, false)
+	if err != nil {
+		return "", false
+	}
+	if back, err := expr.Cast(spelt, e.Type, false); err != nil || arrays.Value(back, 0) != constant {
+		return "", false
+	}
+	s, _ := arrays.Value(spelt, 0).(string)
+	return "CAST(" + sqlsyntax.QuoteString(s) + " AS " + dialect.TypeName(e.Type) + ")", true
+}

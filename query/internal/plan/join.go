@@ -1,0 +1,171 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/levee/levee/internal/sqlsyntax"
+)
+
+// A joinKind says how a join treats its sides.
+type joinKind struct {
+	keyword string
+	// keepsLeft says that each row of the result has the columns of a row of the
+	// left side, and never nulls in their place. Likewise keepsRight.
+	keepsLeft, keepsRight bool
+	// matchesLeft says that a row of the left side that matches nothing has no
+	// effect. Likewise matchesRight.
+	matchesLeft, matchesRight bool
+}
+
+var joinKinds = map[string]joinKind{
+	"inner": {keyword: "JOIN", keepsLeft: true, keepsRight: true, matchesLeft: true, matchesRight: true},
+	"cross": {keyword: "JOIN", keepsLeft: true, keepsRight: true, matchesLeft: true, matchesRight: true},
+	"left":  {keyword: "LEFT JOIN", keepsLeft: true, matchesRight: true},
+	"right": {keyword: "RIGHT JOIN", keepsRight: true, matchesLeft: true},
+	"full":  {keyword: "FULL JOIN"},
+	"semi":  {keyword: "SEMI JOIN", keepsLeft: true, matchesLeft: true, matchesRight: true},
+	"anti":  {keyword: "ANTI JOIN", keepsLeft: true, matchesRight: true},
+}
+
+type join struct {
+	kind        joinKind
+	left, right operator
+	lateral     bool
+	on          condition // without SQL if every pair matches
+}
+
+func isLateral(r sqlsyntax.Relation) bool {
+	switch r := r.(type) {
+	case *sqlsyntax.Derived:
+		return r.Lateral
+	case *sqlsyntax.TableFunction:
+		return isGenerator(r.Call) && r.Lateral
+	}
+	return false
+}
+
+func (s *scope) join(q *sqlsyntax.Join) *table {
+	op := &join{kind: joinKinds[q.Kind], lateral: isLateral(q.Right)}
+	left, rightScope := s.from(q.Left), s
+	if op.lateral {
+		if q.Kind != "inner" && q.Kind != "cross" && q.Kind != "left" {
+			s.fail(q.Offset, "a LATERAL join must be inner, cross or left")
+		}
+		rightScope = s.over(left, "").nested()
+	}
+	right := rightScope.from(q.Right)
+	op.left, op.right = left.op, right.op
+
+	t := &table{op: op, fields: slices.Concat(left.fields, right.fields), hidden: slices.Concat(left.hidden, right.hidden)}
+	s.checkWidth(len(t.fields), q.Offset)
+	s.spend(len(t.fields)/16, q.Offset)
+	switch {
+	case q.Natural:
+		t = s.using(q, op, left, right, sharedNames(left, right))
+	case q.Using != nil:
+		t = s.using(q, op, left, right, q.Using)
+	case q.On != nil:
+		op.on = s.over(t, "ON").condition(q.On)
+	}
+	if q.Kind == "semi" || q.Kind == "anti" {
+		return &table{op: op, fields: t.fields[:len(left.fields)], hidden: left.hidden}
+	}
+	return t
+}
+
+func sharedNames(left, right *table) (names []string) {
+	others := fieldIndex{}.add(right.fields...)
+	for _, f := range left.fields {
+		if others[fold(f.name)] != nil {
+			names = append(names, f.name)
+			delete(others, fold(f.name))
+		}
+	}
+	return names
+}
+
+// using joins on equal columns. Each pair shows once, ahead of the other columns.
+func (s *scope) using(q *sqlsyntax.Join, op *join, left, right *table, names []string) *table {
+	t := &table{hidden: slices.Concat(left.hidden, right.hidden)}
+	var tests []string
+	var merged []*column
+	leftRest, rightRest := slices.Clone(left.fields), slices.Clone(right.fields)
+	for i, name := range names {
+		if slices.ContainsFunc(names[:i], func(other string) bool { return sameName(name, other) }) {
+			s.fail(q.Offset, "USING names %s twice", quote(name))
+		}
+		s.spend(len(leftRest)/16, q.Offset)
+		l, r := s.takeKey(&leftRest, name, "left", q.Offset), s.takeKey(&rightRest, name, "right", q.Offset)
+		a, b := l.column.value().Expr, r.column.value().Expr
+		tests = append(tests, must(s.w.Operator("=", q.Offset, a, b)).SQL)
+		op.on.reads = append(op.on.reads, l.column, r.column)
+		switch q.Kind {
+		case "right":
+			t.fields, t.hidden = append(t.fields, r), append(t.hidden, l)
+		case "full":
+			c := s.derive(must(s.w.Call("coalesce", q.Offset, a, b)), l.column, r.column)
+			merged = append(merged, c)
+			t.fields, t.hidden = append(t.fields, field{name: l.name, column: c}), append(t.hidden, l, r)
+		default:
+			t.fields, t.hidden = append(t.fields, l), append(t.hidden, r)
+		}
+	}
+	op.on.SQL = strings.Join(tests, " AND ")
+	t.op, t.fields = computed(op, merged...), slices.Concat(t.fields, leftRest, rightRest)
+	return t
+}
+
+// takeKey removes the field that USING names from those of one side.
+func (s *scope) takeKey(fields *[]field, name, side string, at int) field {
+	isKey := func(f field) bool { return sameName(f.name, name) }
+	i := slices.IndexFunc(*fields, isKey)
+	if i < 0 {
+		s.fail(at, "the %s side of the join has no column %s", side, quote(name))
+	}
+	key := (*fields)[i]
+	if *fields = slices.Delete(*fields, i, i+1); slices.ContainsFunc(*fields, isKey) {
+		s.fail(at, "%s is ambiguous: the %s side of the join has it twice", quote(name), side)
+	}
+	return key
+}
+
+func (j *join) require() {
+	j.left.require()
+	j.right.require()
+	j.on.require()
+}
+
+func (j *join) push(r request) {
+	side := func(keeps, matches bool) (below request) {
+		if keeps {
+			below = r.unlimited()
+		}
+		if matches {
+			below = below.and(j.on)
+		}
+		return below
+	}
+	left := side(j.kind.keepsLeft, j.kind.matchesLeft)
+	if j.kind == joinKinds["left"] && len(r.predicates) == 0 { // each left row gives at least one
+		left.limit = r.limit
+	}
+	j.left.push(left)
+	j.right.push(side(j.kind.keepsRight, j.kind.matchesRight))
+}
+
+func (j *join) write(out *output) {
+	j.left.write(out)
+	out.print(" ", j.kind.keyword, " ")
+	if j.lateral {
+		out.print("LATERAL ")
+	}
+	out.subselect(func() {
+		out.print("SELECT *")
+		out.from(j.right)
+	})
+	out.print(" ON ")
+	if out.expression(j.on.SQL); j.on.SQL == "" {
+		out.print("true")
+	}
+}

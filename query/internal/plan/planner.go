@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/dialect"
+)
+
+// Stars, CTEs and functions can make a short text stand for a huge query. These
+// bound what it may grow to.
+const (
+	maxColumns = 1 << 15
+	maxCalls   = 10_000
+	maxSQL     = 64 << 20
+	// baseBudget is in steps: a node resolved, a column made, or bytesPerStep written.
+	baseBudget   = 1 << 20
+	bytesPerStep = 64
+)
+
+// A planner holds what all the texts of one query share.
+type planner struct {
+	lastID     int
+	budget     int
+	scans      []*scan
+	ctes       []*cte
+	subqueries []*subquery
+	// marker stands in an expression's SQL for a subquery, which cannot be written
+	// before its inputs are pruned. It is random, so no user's text can spell it.
+	marker string
+	// stored has the types that the rows of an INSERT … VALUES are stored as.
+	stored map[*sqlsyntax.Values][]arrow.DataType
+	// starred has the meaning of each node that a star was expanded to.
+	starred map[*sqlsyntax.Node]reference
+	// calling names the functions being inlined, outermost first.
+	calling []string
+	calls   int
+}
+
+func (p *planner) nextID() int {
+	p.lastID++
+	return p.lastID
+}
+
+// A source is a text being resolved: the query's, or a function's body.
+type source struct {
+	*planner
+	text  string
+	w     *dialect.Writer
+	names *Names
+}
+
+// A failure carries an error up through the resolver's recursion, to attempt.
+type failure struct{ err error }
+
+// attempt runs work, and returns the error that stopped it.
+func attempt(work func()) (err error) {
+	defer func() {
+		switch stop := recover().(type) {
+		case nil:
+		case failure:
+			err = stop.err
+		default:
+			panic(stop)
+		}
+	}()
+	work()
+	return nil
+}
+
+func must[T any](result T, err error) T {
+	if err != nil {
+		panic(failure{err})
+	}
+	return result
+}
+
+func (s *source) fail(at int, format string, args ...any) {
+	panic(failure{sqlsyntax.ErrorAt(s.text, at, fmt.Sprintf(format, args...))})
+}
+
+// checkLookup stops at an error that Names gave.
+func checkLookup(err error, at int) {
+	if err != nil {
+		panic(failure{&Error{Offset: at, Err: err}})
+	}
+}
+
+func (s *source) spend(steps, at int) {
+	if s.budget -= steps; s.budget < 0 {
+		s.fail(at, "the query is too large once its stars, aliases and functions are expanded")
+	}
+}
+
+// walk visits a node, and those below it if visit says so. It does not enter subqueries.
+func (s *source) walk(n *sqlsyntax.Node, visit func(*sqlsyntax.Node) bool) {
+	s.spend(1, n.Offset)
+	if visit(n) {
+		for _, child := range n.Children() {
+			s.walk(child, visit)
+		}
+	}
+}
+
+func (s *source) contains(n *sqlsyntax.Node, test func(*sqlsyntax.Node) bool) (found bool) {
+	s.walk(n, func(n *sqlsyntax.Node) bool {
+		found = found || test(n)
+		return !found
+	})
+	return found
+}
+
+func fold(name string) string { return strings.ToLower(name) }
+
+func sameName(a, b string) bool { return fold(a) == fold(b) }
+
+// quote spells a dotted name for a message.
+func quote(path ...string) string {
+	parts := make([]string, len(path))
+	for i, name := range path {
+		parts[i] = "`" + strings.ReplaceAll(name, "`", "``") + "`"
+	}
+	return strings.Join(parts, ".")
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}

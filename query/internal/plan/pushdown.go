@@ -1,0 +1,171 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/sqlsyntax"
+)
+
+// Predicates are only hints, so any of them may be left behind. These keep a
+// huge condition from being copied to every scan.
+const (
+	maxPushedTests = 256
+	maxPushedBytes = 256 << 10
+)
+
+// A request tells an operator that its reader keeps only rows that pass all the
+// predicates, and of those wants at most limit, if that is above zero.
+type request struct {
+	predicates []*predicate
+	limit      int64
+}
+
+// pushDown hands predicates and limits to the scans of a query and of all its parts.
+func (p *planner) pushDown(root operator) {
+	root.push(request{})
+	for _, sub := range p.subqueries {
+		sub.op.push(request{limit: sub.limit})
+	}
+	for _, c := range p.ctes {
+		if c.isShared() {
+			c.body.op.push(request{})
+		}
+		if c.step != nil {
+			c.step.op.push(request{})
+		}
+	}
+}
+
+func (r request) unlimited() request { return request{predicates: r.predicates} }
+
+// and adds a condition that rows pass before the request sees them. It goes
+// first, as it does in the query.
+func (r request) and(c condition) request {
+	if !c.exact {
+		r.limit = 0
+	}
+	if c.implied != nil {
+		r.predicates = append([]*predicate{c.implied}, r.predicates...)
+	}
+	return r
+}
+
+// through restates a request on some columns as one on those that they come
+// from. It drops what it knows of any others, and with that the limit.
+func (r request) through(from, to []*column) request {
+	if len(r.predicates) == 0 {
+		return r
+	}
+	sources := make(map[*column]*column, len(from))
+	for i, c := range from {
+		sources[c] = to[i]
+	}
+	below := request{limit: r.limit}
+	for _, p := range r.predicates {
+		restated, exact := p.restate(sources)
+		if !exact {
+			below.limit = 0
+		}
+		if restated != nil {
+			below.predicates = append(below.predicates, restated)
+		}
+	}
+	return below
+}
+
+// spell writes a request on a scan's columns as the scan takes it.
+func (r request) spell(schema *arrow.Schema) (where string, limit int64) {
+	if len(r.predicates) == 0 {
+		return "", r.limit
+	}
+	all := connect("AND", r.predicates)
+	var b strings.Builder
+	if all.spell(&b); b.Len() > maxPushedBytes {
+		return "", 0
+	}
+	// The scan must be able to take it: a view, say, may have two columns of one name.
+	if _, err := expr.CompilePredicate(b.String(), []expr.Input{{Schema: schema}}, nil); err != nil {
+		return "", 0
+	}
+	return b.String(), r.limit
+}
+
+// A predicate is a test that cannot fail, or an AND or OR of predicates. Nil
+// holds for every row.
+type predicate struct {
+	connective string
+	parts      []*predicate
+	// A test is Spark SQL with a column between each two texts.
+	texts   []string
+	columns []*column
+}
+
+func connect(connective string, parts []*predicate) *predicate {
+	joined := &predicate{connective: connective}
+	for _, part := range parts {
+		switch {
+		case part == nil && connective == "OR":
+			return nil
+		case part == nil:
+		case part.connective == connective:
+			joined.parts = append(joined.parts, part.parts...)
+		default:
+			joined.parts = append(joined.parts, part)
+		}
+	}
+	switch len(joined.parts) {
+	case 0:
+		return nil
+	case 1:
+		return joined.parts[0]
+	}
+	return joined
+}
+
+// restate gives what a predicate implies of some of its columns, under their
+// new names, and whether that is all of it.
+func (p *predicate) restate(sources map[*column]*column) (_ *predicate, exact bool) {
+	if p.connective == "" {
+		test := &predicate{texts: p.texts}
+		for _, c := range p.columns {
+			if sources[c] == nil {
+				return nil, false
+			}
+			test.columns = append(test.columns, sources[c])
+		}
+		return test, true
+	}
+	parts, exact := make([]*predicate, len(p.parts)), true
+	for i, part := range p.parts {
+		var same bool
+		parts[i], same = part.restate(sources)
+		exact = exact && same
+	}
+	return connect(p.connective, parts), exact
+}
+
+func (p *predicate) spell(b *strings.Builder) {
+	for i, text := range p.texts {
+		if b.WriteString(text); i < len(p.columns) {
+			b.WriteString(sqlsyntax.QuoteName(p.columns[i].origin.Column))
+		}
+	}
+	for i, part := range p.parts {
+		if b.Len() > maxPushedBytes {
+			return
+		}
+		if i > 0 {
+			b.WriteString(" " + p.connective + " ")
+		}
+		if part.connective == "" {
+			part.spell(b)
+			continue
+		}
+		b.WriteString("(")
+		part.spell(b)
+		b.WriteString(")")
+	}
+}

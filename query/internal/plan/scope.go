@@ -1,0 +1,286 @@
+package plan
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/dialect"
+)
+
+// A scope is what the expressions of one clause can see.
+type scope struct {
+	*source
+	// outer is the scope in which this query is a subquery, or nil.
+	outer *scope
+	with  *cte // the innermost CTE in sight
+
+	clause string // for messages
+	input  *table
+	// block is the SELECT that the clause belongs to, or nil.
+	block *block
+	// grouping is set if the clause sees groups instead of the input's rows.
+	grouping *grouping
+	// aliases are items of the SELECT list. They yield to the input's columns
+	// unless aliasesFirst.
+	aliases      fieldIndex
+	aliasesFirst bool
+	windows      bool // whether window functions are allowed
+
+	shapes map[*sqlsyntax.Node]shape
+}
+
+// over gives the scope of a clause of the same query that sees only a table's rows.
+func (s *scope) over(input *table, clause string) *scope {
+	return &scope{source: s.source, outer: s.outer, with: s.with, block: s.block, clause: clause, input: input}
+}
+
+// nested gives the scope of a subquery, which may name this scope's columns.
+func (s *scope) nested() *scope { return &scope{source: s.source, outer: s, with: s.with} }
+
+func (s *scope) translate(n *sqlsyntax.Node) value { return s.collect(n, s.w.Translate) }
+
+// collect has the dialect translate a node, and notes what that uses.
+func (s *scope) collect(n *sqlsyntax.Node, translate func(*sqlsyntax.Node, dialect.Scope) (dialect.Expr, error)) value {
+	r := &resolver{scope: s}
+	e, err := translate(n, r)
+	if err != nil && r.err != nil {
+		err = r.err // with its chain intact
+	}
+	r.seen.Expr = must(e, err)
+	s.spend(len(e.SQL)/bytesPerStep, n.Offset)
+	return r.seen
+}
+
+// A resolver answers the dialect's questions about one expression.
+type resolver struct {
+	*scope
+	seen value
+	err  error
+}
+
+func (r *resolver) Resolve(n *sqlsyntax.Node) (e dialect.Expr, ok bool, err error) {
+	var v value
+	if r.err = attempt(func() { v, ok = r.resolve(n, r) }); r.err != nil {
+		return e, false, r.err
+	}
+	r.seen.include(v)
+	return v.Expr, ok, nil
+}
+
+// resolve gives a node's value if the query, and not the dialect, decides it.
+func (s *scope) resolve(n *sqlsyntax.Node, r *resolver) (value, bool) {
+	s.spend(1, n.Offset)
+	if s.grouping != nil && n.Kind != sqlsyntax.Column {
+		if key := s.grouping.byShape[s.shapeOf(n)]; key != nil && !key.literal {
+			return key.value(), true
+		}
+	}
+	switch n.Kind {
+	case sqlsyntax.Column:
+		return s.column(n)
+	case sqlsyntax.Star:
+		s.fail(n.Offset, "* stands only in a SELECT list or among a function's arguments")
+	case sqlsyntax.Subquery, sqlsyntax.Exists, sqlsyntax.InSubquery:
+		return s.subquery(n, r), true
+	case sqlsyntax.Call:
+		return s.call(n, r)
+	}
+	return value{}, false
+}
+
+func isBuiltinCall(n *sqlsyntax.Node) bool { return n.Kind == sqlsyntax.Call && len(n.Path) <= 1 }
+
+func isAggregate(n *sqlsyntax.Node) bool {
+	return isBuiltinCall(n) && n.Over == nil && dialect.IsAggregate(n.Text)
+}
+
+func isGroupingCall(n *sqlsyntax.Node) bool {
+	return isBuiltinCall(n) && (n.Text == "grouping" || n.Text == "grouping_id")
+}
+
+func isWindow(n *sqlsyntax.Node) bool { return n.Over != nil }
+
+func (s *scope) call(n *sqlsyntax.Node, r *resolver) (value, bool) {
+	if expanded := s.expandArguments(n); expanded != n {
+		return value{Expr: must(s.w.Translate(expanded, r))}, true
+	}
+	switch {
+	case isWindow(n):
+		return s.windowCall(n), true
+	case isAggregate(n), isGroupingCall(n):
+		if s.grouping == nil || s.grouping.op == nil {
+			s.fail(n.Offset, "the aggregate function %s is not allowed in %s", n.Text, s.clause)
+		}
+		return s.aggregateCall(n), true
+	case isGenerator(n):
+		s.fail(n.Offset, "%s gives rows, so it must be a whole item of a SELECT list, or stand in FROM", n.Text)
+	case isBuiltinCall(n) && dialect.IsBuiltin(n.Text):
+		return value{}, false
+	}
+	return s.userCall(n, r)
+}
+
+func (s *scope) windowCall(n *sqlsyntax.Node) value {
+	if !s.windows {
+		s.fail(n.Offset, "a window function is not allowed in %s", s.clause)
+	}
+	inside := *s
+	inside.windows, inside.clause = false, "a window function"
+	v := inside.collect(n, s.w.Window)
+	if c := s.block.windows[v.SQL]; c != nil && !v.Volatile() {
+		return c.value()
+	}
+	c := s.define(v)
+	c.window = &window{}
+	for _, key := range n.Over.PartitionBy {
+		if key.Kind != sqlsyntax.Column {
+			continue
+		}
+		if plain := inside.translate(key).plain(); plain != nil {
+			c.window.partition = append(c.window.partition, plain)
+		}
+	}
+	s.block.windows[v.SQL] = c
+	s.block.postpone(c, n.Offset)
+	return c.value()
+}
+
+// column resolves a name: in this query, and then in each one around it.
+func (s *scope) column(n *sqlsyntax.Node) (value, bool) {
+	if s.aliasesFirst {
+		if alias, ok := s.alias(n); ok {
+			return s.read(alias, n), true
+		}
+	}
+	own, isOwn := s.inputColumn(n)
+	if isOwn {
+		if v, ok := s.visible(own, n); ok {
+			return v, true
+		}
+	}
+	// In HAVING, an alias may have the name of a column that is not grouped.
+	if !isOwn || s.clause == "HAVING" || s.clause == "QUALIFY" {
+		if alias, ok := s.alias(n); ok {
+			return s.read(alias, n), true
+		}
+	}
+	if isOwn {
+		s.failUngrouped(n)
+	}
+	for o := s.outer; o != nil; o = o.outer {
+		if found, ok := s.findIn(o.input, n); ok {
+			v, ok := o.visible(found, n)
+			if !ok {
+				o.failUngrouped(n)
+			}
+			_, constant := v.Constant()
+			v.local, v.outer = false, !constant
+			return v, true
+		}
+	}
+	if len(n.Path) > 1 || !dialect.IsNiladic(fold(n.Path[0])) {
+		s.fail(n.Offset, "there is no column %s%s", quote(n.Path...), s.candidates())
+	}
+	return value{}, false
+}
+
+// inputColumn finds a name, or what a star stood for, in the scope's input.
+func (s *scope) inputColumn(n *sqlsyntax.Node) (reference, bool) {
+	if found, ok := s.starred[n]; ok {
+		return found, true
+	}
+	return s.findIn(s.input, n)
+}
+
+func (s *scope) alias(n *sqlsyntax.Node) (reference, bool) {
+	if _, ok := s.starred[n]; ok {
+		return reference{}, false
+	}
+	return s.find(s.aliases, n, 0)
+}
+
+// visible reads a column of the input, unless grouping has hidden it.
+func (s *scope) visible(found reference, n *sqlsyntax.Node) (value, bool) {
+	if s.grouping == nil || s.block.generated[found.column] {
+		return s.read(found, n), true
+	}
+	for k := len(found.path); k >= 0; k-- {
+		if key := s.grouping.byShape[s.block.pathShape(found.column, found.path[:k])]; key != nil {
+			return s.read(reference{field{column: key}, found.path[k:]}, n), true
+		}
+	}
+	return value{}, false
+}
+
+func (s *scope) failUngrouped(n *sqlsyntax.Node) {
+	switch {
+	case s.grouping.op == nil:
+		s.fail(n.Offset, "after SELECT DISTINCT, ORDER BY can use only what is selected, and %s is not", quote(n.Path...))
+	case len(s.grouping.op.keys) == 0:
+		s.fail(n.Offset, "%s must be inside an aggregate function, or the query needs a GROUP BY", quote(n.Path...))
+	}
+	s.fail(n.Offset, "%s must be in GROUP BY or inside an aggregate function, such as any_value", quote(n.Path...))
+}
+
+func (s *source) read(found reference, n *sqlsyntax.Node) (v value) {
+	if found.argument != nil {
+		found.argument.reads++
+		v = value{Expr: found.argument.Expr, local: true}
+	} else if v = found.column.value(); found.item != 0 {
+		v.From = found.item
+	}
+	for _, name := range found.path {
+		v.Expr = must(s.w.Field(v.Expr, name, n.Offset))
+	}
+	return v
+}
+
+// candidates ends the message about an unknown column.
+func (s *scope) candidates() string {
+	const most = 12
+	if s.input == nil || len(s.input.fields) == 0 {
+		return ""
+	}
+	fields := s.input.fields
+	var names []string
+	for _, f := range fields[:min(len(fields), most)] {
+		path := f.fullName()
+		if fields[0].item == fields[len(fields)-1].item {
+			path = []string{f.name}
+		}
+		names = append(names, quote(path[max(len(path)-2, 0):]...))
+	}
+	if len(fields) > most {
+		names = append(names, "…")
+	}
+	return "; the columns are " + strings.Join(names, ", ")
+}
+
+// constantScope refuses all that depends on rows.
+type constantScope struct{}
+
+var errNotConstant = errors.New("not a constant")
+
+func (constantScope) Resolve(n *sqlsyntax.Node) (_ dialect.Expr, _ bool, err error) {
+	switch {
+	case n.Query != nil, n.Kind == sqlsyntax.Star, isWindow(n), isAggregate(n),
+		n.Kind == sqlsyntax.Call && !isBuiltinCall(n),
+		n.Kind == sqlsyntax.Column && (len(n.Path) > 1 || !dialect.IsNiladic(fold(n.Path[0]))):
+		err = errNotConstant
+	}
+	return dialect.Expr{}, false, err
+}
+
+// integer evaluates an expression that must be a constant whole number.
+func (s *scope) integer(n *sqlsyntax.Node, what string) int64 {
+	v := s.over(nil, what).translate(n)
+	constant, _ := v.Constant()
+	number, ok := constant.(int64)
+	if !ok || !arrow.IsInteger(v.Type.ID()) {
+		s.fail(n.Offset, "%s takes a constant integer", what)
+	}
+	return number
+}

@@ -1,0 +1,109 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/levee/levee/internal/sqlsyntax"
+)
+
+// A shape is the same for two expressions of a block that mean the same, however
+// their names are spelt. It is how SELECT a + 1 finds GROUP BY t.A + 1.
+type shape int
+
+func (b *block) intern(description string) shape {
+	known, ok := b.shapes[description]
+	if !ok {
+		known = shape(len(b.shapes) + 1)
+		b.shapes[description] = known
+	}
+	return known
+}
+
+func (b *block) pathShape(c *column, path []string) shape {
+	base, ok := b.itemShapes[c]
+	if !ok {
+		base = b.intern(c.name())
+	}
+	return b.memberShape(base, path...)
+}
+
+func (b *block) memberShape(of shape, path ...string) shape {
+	for _, name := range path {
+		of = b.intern(fmt.Sprintf("%d.%s", of, fold(name)))
+	}
+	return of
+}
+
+// shapeOf remembers the shapes of all the nodes below n too. Expressions are
+// resolved from the outside in, so the inside of a lambda is first seen from here.
+func (s *scope) shapeOf(n *sqlsyntax.Node) shape { return s.shapeUnder(n, nil) }
+
+// shapeUnder is shapeOf where the variables of lambdas hide columns.
+func (s *scope) shapeUnder(n *sqlsyntax.Node, variables []string) shape {
+	known, ok := s.shapes[n]
+	if !ok {
+		if s.shapes == nil {
+			s.shapes = map[*sqlsyntax.Node]shape{}
+		}
+		known = s.newShape(n, variables)
+		s.shapes[n] = known
+	}
+	return known
+}
+
+func isVariable(n *sqlsyntax.Node, variables []string) bool {
+	return slices.ContainsFunc(variables, func(name string) bool { return sameName(name, n.Path[0]) })
+}
+
+func (s *scope) newShape(n *sqlsyntax.Node, variables []string) shape {
+	b, detail := s.block, n.Text
+	switch n.Kind {
+	case sqlsyntax.Column:
+		if known, ok := s.columnShape(n); ok && !isVariable(n, variables) {
+			return known
+		}
+	case sqlsyntax.Field:
+		return b.memberShape(s.shapeUnder(n.Args[0], variables), n.Text)
+	case sqlsyntax.Parameter:
+		e := must(s.w.Translate(n, constantScope{}))
+		return b.intern(fmt.Sprint("?", e.SQL, e.Type))
+	case sqlsyntax.Lambda:
+		variables = slices.Concat(variables, n.Path)
+	}
+	switch {
+	case n.Query != nil && !strings.Contains(n.Query.String(), "?"):
+		detail = n.Query.String()
+	case n.Query != nil, n.Over != nil, n.WithinGroup != nil, n.Filter != nil:
+		detail = fmt.Sprintf("%p", n) // equal only to itself
+	}
+	var operands []shape
+	for _, child := range n.Children() {
+		operands = append(operands, s.shapeUnder(child, variables))
+	}
+	if n.Kind == sqlsyntax.Operator && slices.Contains([]string{"+", "*", "=", "<>", "<=>", "and", "or"}, n.Text) {
+		slices.Sort(operands)
+	}
+	return b.intern(fmt.Sprintf("(%d %q %d %q %v %t %s %d", n.Kind, detail, n.Count, fold(quote(n.Path...)), n.Type, n.Distinct, n.Nulls, operands))
+}
+
+func (s *scope) columnShape(n *sqlsyntax.Node) (known shape, ok bool) {
+	// A name that is ambiguous here is refused when it is resolved, if it ever is.
+	_ = attempt(func() {
+		var found reference
+		if s.aliasesFirst {
+			found, ok = s.alias(n)
+		}
+		if !ok {
+			found, ok = s.inputColumn(n)
+		}
+		if !ok {
+			found, ok = s.alias(n)
+		}
+		if ok {
+			known = s.block.pathShape(found.column, found.path)
+		}
+	})
+	return known, ok
+}

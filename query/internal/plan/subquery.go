@@ -1,0 +1,62 @@
+package plan
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/dialect"
+)
+
+// A subquery is one in an expression.
+type subquery struct {
+	op      operator
+	columns []*column
+	limit   int64 // how many rows decide its value, or 0 for all
+	needed  bool
+}
+
+func (q *subquery) require() {
+	if !q.needed {
+		q.needed = true
+		q.op.require()
+		requireAll(q.columns)
+	}
+}
+
+// subquery resolves (query), EXISTS (query) and IN (query).
+func (s *scope) subquery(n *sqlsyntax.Node, r *resolver) value {
+	t := s.nested().query(n.Query)
+	sub := &subquery{op: t.op, columns: t.columns()}
+	marker := s.marker + strconv.Itoa(len(s.subqueries)) + "_"
+	s.subqueries = append(s.subqueries, sub)
+	e := dialect.Expr{Type: arrow.FixedWidthTypes.Boolean}
+	switch n.Kind {
+	case sqlsyntax.Exists:
+		sub.columns, sub.limit = nil, 1
+		e.SQL = "(EXISTS " + marker + ")"
+	case sqlsyntax.InSubquery:
+		if len(n.Args) != len(t.fields) {
+			s.fail(n.Offset, "IN compares %s with a query of %s", count(len(n.Args), "value"), count(len(t.fields), "column"))
+		}
+		operands, types := make([]string, len(n.Args)), make([]arrow.DataType, len(n.Args))
+		for i, arg := range n.Args {
+			operand := must(s.w.Translate(arg, r))
+			types[i] = s.commonType(operand.Type, sub.columns[i].typ, n.Offset, "IN")
+			s.checkOrderable(types[i], "IN", n.Offset)
+			operands[i] = must(s.w.Cast(operand, types[i], arg.Offset)).SQL
+		}
+		t = s.widen(t, types, n.Offset)
+		sub.op, sub.columns = t.op, t.columns()
+		e.SQL = "((" + strings.Join(operands, ", ") + ") IN " + marker + ")"
+	default:
+		if len(t.fields) != 1 {
+			s.fail(n.Offset, "a subquery that stands for a value must have one column, not %d", len(t.fields))
+		}
+		sub.limit = 2 // the second is an error
+		e.SQL, e.Type = "("+marker+")", sub.columns[0].typ
+	}
+	return value{Expr: e, uses: uses{subqueries: []*subquery{sub}}}
+}
