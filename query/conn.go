@@ -9,6 +9,8 @@ import (
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/query/internal/duck"
+	"github.com/levee/levee/query/internal/run"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -70,14 +72,15 @@ func (c *Conn) Exec(ctx context.Context, statement string, args ...any) (*Result
 }
 
 // Script runs statements that are separated by semicolons, each when the loop
-// asks for it. The args are sql.Named ones, for any statement's :name.
+// asks for it. The args are sql.Named ones, for any statement's :name. If all
+// its lines end with CRLF, a line break in a string is read as LF.
 //
 // Each statement commits on its own. The first error, an [*Error], ends the
 // loop; it may be one that reading the last result's rows has met. A result is
 // closed when the loop moves on, so rows that are not read may never be computed.
 func (c *Conn) Script(ctx context.Context, script string, args ...any) iter.Seq2[*Result, error] {
 	return func(yield func(*Result, error) bool) {
-		for next := range split(script) {
+		for next := range split(plainLines(script)) {
 			more, err := c.step(ctx, next, args, yield)
 			if err != nil {
 				yield(nil, err)
@@ -117,15 +120,14 @@ func (c *Conn) run(ctx context.Context, source source, args []any) (*Result, err
 	if err != nil {
 		return nil, source.failed(err)
 	}
-	state := &stmt.State{Conn: &c.state, Text: source.text, Args: args, Now: time.Now()}
-	if state.Session = c.state.Session; governed.Begin != nil {
-		state.Governed = governed.Begin(c.state.Session, source.text)
-		state.Session = state.Governed.Session().(*levee.Session)
-	}
-	state.Queries = newRunner(state, c.memoryLimit)
+	late := &notices{}
+	state := &stmt.State{Conn: &c.state, Text: source.text, Args: args, Now: time.Now(), Notify: late.add}
+	state.Governed = governed.Begin(c.state.Session, source.text)
+	state.Session = state.Governed.Session().(*levee.Session)
+	state.Queries = run.New(state, duck.Run, c.memoryLimit)
 	out, err := statement.Run(ctx, state)
 	if err != nil {
 		return nil, source.failed(err)
 	}
-	return newResult(source, out)
+	return newResult(source, out, late)
 }

@@ -1,16 +1,19 @@
 package query
 
 import (
-	"context"
+	"strings"
 
 	"github.com/levee/levee/internal/sqlsyntax"
 	"github.com/levee/levee/query/internal/objects"
+	"github.com/levee/levee/query/internal/run"
 	"github.com/levee/levee/query/internal/stmt"
+	"github.com/levee/levee/query/internal/views"
 )
 
 // grammars each take a statement, or return nil having taken nothing.
 var grammars = []func(*sqlsyntax.Parser) stmt.Statement{
-	parseQuery,
+	run.Parse,
+	views.Parse,
 	objects.Parse, // last: it says what may follow CREATE, DROP and their like
 }
 
@@ -18,6 +21,9 @@ var grammars = []func(*sqlsyntax.Parser) stmt.Statement{
 func parse(text string) (stmt.Statement, error) {
 	if len(text) > maxStatementBytes {
 		return nil, stmt.Invalidf("the statement is longer than %d MiB", maxStatementBytes>>20)
+	}
+	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
+		return nil, stmt.Invalidf("the text is in UTF-16; save it as UTF-8")
 	}
 	p := sqlsyntax.NewParser(text)
 	for _, grammar := range grammars {
@@ -30,18 +36,4 @@ func parse(text string) (stmt.Statement, error) {
 	}
 	p.Want("a statement")
 	return nil, p.Err()
-}
-
-func parseQuery(p *sqlsyntax.Parser) stmt.Statement {
-	if !p.AtQuery() {
-		return nil
-	}
-	q := p.Query()
-	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
-		rows, err := s.Query(ctx, q, nil)
-		if err != nil {
-			return nil, err
-		}
-		return &stmt.Result{Rows: rows.RecordReader}, nil
-	})
 }

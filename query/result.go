@@ -1,8 +1,10 @@
 package query
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -23,6 +25,7 @@ type Result struct {
 	// Next; Retain it to keep it.
 	Rows array.RecordReader
 	// Notices are warnings for a person, such as about a file that was skipped.
+	// Reading the rows may add more.
 	Notices []string
 
 	open *placedRows
@@ -38,16 +41,16 @@ func (r *Result) Close() {
 
 // newResult waits for the first batch, so that a query that fails at once fails
 // as a statement does.
-func newResult(source source, out *stmt.Result) (*Result, error) {
+func newResult(source source, out *stmt.Result, late *notices) (*Result, error) {
 	result := &Result{Statement: source.text, Line: source.line, Column: source.column}
-	if out == nil {
-		return result, nil
-	}
+	out = cmp.Or(out, &stmt.Result{})
 	result.Notices = out.Notices
+	collect := func() { result.Notices = append(result.Notices, late.take()...) }
+	defer collect()
 	if out.Rows == nil {
 		return result, nil
 	}
-	rows := &placedRows{RecordReader: out.Rows, source: source, ahead: out.Rows.Next()}
+	rows := &placedRows{RecordReader: out.Rows, source: source, afterNext: collect, ahead: out.Rows.Next()}
 	rows.references.Store(1)
 	if err := rows.Err(); err != nil {
 		rows.Release()
@@ -62,6 +65,7 @@ func newResult(source source, out *stmt.Result) (*Result, error) {
 type placedRows struct {
 	array.RecordReader
 	source     source
+	afterNext  func()
 	ahead      bool // the reader is at a batch that the caller has yet to see
 	references atomic.Int64
 	err        error // as it was on release
@@ -75,6 +79,7 @@ func (r *placedRows) Next() bool {
 		r.ahead = false
 		return true
 	}
+	defer r.afterNext()
 	return r.RecordReader.Next()
 }
 
@@ -92,6 +97,25 @@ func (r *placedRows) Release() {
 	if r.references.Add(-1) == 0 {
 		r.RecordReader.Release()
 	}
+}
+
+// notices holds those that arise on other goroutines than the caller's.
+type notices struct {
+	mu      sync.Mutex
+	pending []string
+}
+
+func (n *notices) add(message string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.pending = append(n.pending, message)
+}
+
+func (n *notices) take() (taken []string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	taken, n.pending = n.pending, nil
+	return taken
 }
 
 // An Error is the failure of a statement, at its place in the text that was

@@ -41,6 +41,15 @@ func split(script string) iter.Seq[source] {
 	}
 }
 
+// plainLines undoes the saving of a script with CRLF. Where only some lines end
+// so, those may be inside strings on purpose.
+func plainLines(script string) string {
+	if strings.Count(script, "\r\n") < strings.Count(script, "\n") {
+		return script
+	}
+	return strings.ReplaceAll(script, "\r\n", "\n")
+}
+
 // skip moves the place over some text.
 func (s *source) skip(text string) {
 	if last := strings.LastIndexByte(text, '\n'); last >= 0 {

@@ -52,3 +52,22 @@ func Unplaced(err error) error {
 	}
 	return err
 }
+
+// Within places an error about a part of the statement, which starts at an offset.
+func Within(offset int, part string, err error) error {
+	syntax, ok := errors.AsType[*sqlsyntax.Error](err)
+	if !ok {
+		return At(offset, err)
+	}
+	line, column := 1, 1
+	for i, r := range part {
+		if line == syntax.Line && column == syntax.Column {
+			offset += i
+			break
+		}
+		if column++; r == '\n' {
+			line, column = line+1, 1
+		}
+	}
+	return At(offset, Invalidf("%v", Unplaced(err)))
+}

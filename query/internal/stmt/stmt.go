@@ -46,6 +46,9 @@ type TempView struct {
 	Namespace Namespace
 	// Schema has the view's columns, with their comments under schema.CommentKey.
 	Schema *arrow.Schema
+	// Seen and TempViews are those of its [Definition].
+	Seen      map[string]*arrow.Schema
+	TempViews map[string]bool
 }
 
 // TempView returns the temporary view that a name means, or nil.
@@ -70,6 +73,9 @@ type State struct {
 	// Session hides the connection's. It records lineage as this statement's.
 	Session *levee.Session
 	Queries
+	// Notify adds a notice to the result, also while its rows are read. It is safe
+	// for concurrent use.
+	Notify func(message string)
 }
 
 // Reader describes the principal to current_user() and its like.
@@ -94,6 +100,23 @@ type Queries interface {
 	// Describe checks such a query, and gives its columns. It reads no rows, and
 	// needs no DuckDB.
 	Describe(ctx context.Context, q *sqlsyntax.Query) (*arrow.Schema, error)
+	// Define is Describe for a query that is to be a view.
+	Define(ctx context.Context, q *sqlsyntax.Query) (*Definition, error)
+}
+
+// A Definition is what a query's names mean at this moment.
+type Definition struct {
+	Schema *arrow.Schema
+	Origin
+	// Seen has the columns of each table, view and path that it names at the
+	// latest version. A view is shown no others later, which fixes its stars.
+	Seen map[string]*arrow.Schema
+	// TempViews are the temporary views that it names.
+	TempViews map[string]bool
+	// Views are all the views that it reaches, temporary or stored.
+	Views map[string]bool
+	// Unstorable, if set, says why only a temporary view can have this query.
+	Unstorable error
 }
 
 // QueryOptions adjust a query that feeds a write.

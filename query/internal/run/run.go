@@ -1,0 +1,119 @@
+// Package run carries out queries: it finds what their names mean, has them
+// planned, and gives the engine a governed scan for each table.
+//
+// A view is always a query of its own, and the query that names it gets only its
+// output. An optimizer that saw both could try the reader's failing cast on a row
+// that the view filters out, and quote that row in the error.
+package run
+
+import (
+	"context"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/policy"
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/duck/wire"
+	"github.com/levee/levee/query/internal/plan"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+// A runner has the queries of one statement.
+type runner struct {
+	state       *stmt.State
+	engine      wire.Runner
+	memoryLimit int64
+	reader      *policy.Rules // nil until a query is planned
+	top         *scope
+}
+
+// New returns the Queries of a statement.
+func New(state *stmt.State, engine wire.Runner, memoryLimit int64) stmt.Queries {
+	r := &runner{state: state, engine: engine, memoryLimit: memoryLimit}
+	r.top = &scope{runner: r, namespace: state.Namespace, args: state.Args}
+	return r
+}
+
+func (r *runner) Query(ctx context.Context, q *sqlsyntax.Query, opts *stmt.QueryOptions) (*stmt.Rows, error) {
+	var options plan.Options
+	if opts != nil {
+		options.Types = opts.Types
+	}
+	p, err := r.top.build(ctx, r.state.Text, q, &options)
+	if err != nil {
+		return nil, err
+	}
+	query, err := r.bind(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := r.engine(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return &stmt.Rows{RecordReader: rows, Origin: originOf(p)}, nil
+}
+
+func (r *runner) Describe(ctx context.Context, q *sqlsyntax.Query) (*arrow.Schema, error) {
+	p, err := r.top.build(ctx, r.state.Text, q, nil)
+	if err != nil {
+		return nil, err
+	}
+	return p.Schema, nil
+}
+
+func (r *runner) Define(ctx context.Context, q *sqlsyntax.Query) (*stmt.Definition, error) {
+	p, err := r.top.build(ctx, r.state.Text, q, nil)
+	if err != nil {
+		return nil, err
+	}
+	d := &stmt.Definition{
+		Schema: p.Schema, Origin: originOf(p), Unstorable: r.top.unstorable,
+		Seen: map[string]*arrow.Schema{}, TempViews: map[string]bool{}, Views: map[string]bool{},
+	}
+	for _, input := range p.Inputs {
+		source := sourceOf(input.Relation)
+		if source.key != "" {
+			d.Seen[source.key] = source.schema
+		}
+		if source.temporary {
+			d.TempViews[source.key] = true
+		}
+		for _, view := range source.views {
+			d.Views[view] = true
+		}
+	}
+	return d, nil
+}
+
+// bind gives each input of a plan its scan. All planning is done when it returns,
+// so nothing that the engine calls touches a scope or the connection.
+func (r *runner) bind(ctx context.Context, p *plan.Plan) (wire.Query, error) {
+	query := wire.Query{SQL: p.SQL, Args: p.Args, Kernels: p.Kernels, Schema: p.Schema, MemoryLimit: r.memoryLimit}
+	for _, input := range p.Inputs {
+		bound, err := sourceOf(input.Relation).bind(ctx, input)
+		if err != nil {
+			return wire.Query{}, err
+		}
+		query.Inputs = append(query.Inputs, bound)
+	}
+	return query, nil
+}
+
+func originOf(p *plan.Plan) stmt.Origin {
+	origin := stmt.Origin{Columns: make([][]governed.Column, len(p.Sources))}
+	for _, input := range p.Inputs {
+		source := sourceOf(input.Relation)
+		origin.Sources = append(origin.Sources, source.named...)
+		origin.Scanned = append(origin.Scanned, source.scanned...)
+	}
+	for i, columns := range p.Sources {
+		for _, column := range columns {
+			if upstream := sourceOf(column.Relation).upstream; upstream != nil {
+				origin.Columns[i] = append(origin.Columns[i], upstream(column.Column)...)
+			}
+		}
+	}
+	return origin
+}

@@ -1,0 +1,204 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/plan"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+// maxViewRuns bounds the views that one query evaluates, counting each reference.
+// Without it, a few views that each name the next twice would never finish.
+const maxViewRuns = 200
+
+var errTooManyViews = stmt.Invalidf("the query reads views more than %d times", maxViewRuns)
+
+// A scope gives meaning to the names in one text: the statement's, or a view's.
+type scope struct {
+	*runner
+	namespace stmt.Namespace
+	args      []any
+
+	// For a view, the scope that names it, one of the next two, and what it saw.
+	outer     *scope
+	stored    *governed.Relation
+	temporary *stmt.TempView
+	seen      map[string]*arrow.Schema
+
+	// A view is planned more than once, and its names must keep their meaning.
+	sources   map[string]*source
+	functions map[string]*plan.Function
+
+	viewRuns   int   // of the plan being built
+	borrowed   bool  // it names something that the reader has no right to
+	unstorable error // as in stmt.Definition
+}
+
+// build plans a query. Its error has a place in text.
+func (s *scope) build(ctx context.Context, text string, q *sqlsyntax.Query, opts *plan.Options) (p *plan.Plan, err error) {
+	if s.reader == nil {
+		if s.reader, err = s.state.Reader(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if s.viewRuns = 0; s.sources == nil {
+		s.sources, s.functions = map[string]*source{}, map[string]*plan.Function{}
+	}
+	p, err = plan.Build(text, q, &plan.Env{
+		Names: plan.Names{
+			Table:    func(ref *sqlsyntax.TableRef) (*plan.Relation, error) { return s.table(ctx, ref) },
+			Changes:  func(table string, from, to any) (*plan.Relation, error) { return s.changes(ctx, table, from, to) },
+			Function: func(name []string) (*plan.Function, error) { return s.function(ctx, name) },
+		},
+		Args: s.args, Now: s.state.Now, User: s.reader.User, IsMember: s.reader.IsMember,
+		Catalog: s.state.Catalog, Schema: s.state.Schema,
+	}, opts)
+	if placed, ok := errors.AsType[*plan.Error](err); ok {
+		return nil, stmt.At(placed.Offset, placed.Err)
+	}
+	return p, err
+}
+
+// tempView returns the temporary view that a name means here, or nil.
+func (s *scope) tempView(name []string) (*stmt.TempView, error) {
+	view := s.state.TempView(name)
+	switch {
+	case s.outer == nil:
+		return view, nil
+	case s.temporary == nil || len(name) != 1 || !s.temporary.TempViews[strings.ToLower(name[0])]:
+		return nil, nil
+	case view == nil:
+		return nil, fmt.Errorf("temporary view %s %w", stmt.QuotePath(name), catalog.ErrNotFound)
+	}
+	return view, nil
+}
+
+func (s *scope) table(ctx context.Context, written *sqlsyntax.TableRef) (*plan.Relation, error) {
+	ref, temporary, err := s.reference(written)
+	if err != nil {
+		return nil, err
+	}
+	key := fmt.Sprintf("%s %q %v", ref.Format, ref.Table, ref.AsOf)
+	if ref.Version != nil {
+		key += fmt.Sprint(*ref.Version)
+	}
+	found := s.sources[key]
+	if found == nil {
+		if found, err = s.open(ctx, ref, temporary); err != nil {
+			return nil, err
+		}
+		s.sources[key] = found
+	}
+	if s.viewRuns += len(found.views); s.viewRuns > maxViewRuns {
+		return nil, errTooManyViews
+	}
+	name := strings.Split(ref.Table, ".")
+	if ref.Format != "" || temporary != nil {
+		name = written.Name
+	}
+	return &plan.Relation{Name: name, Schema: asSeen(found.schema, s.seen[found.key]), Handle: found}, nil
+}
+
+// reference completes a name, and evaluates its version. Only a path has a Format.
+func (s *scope) reference(written *sqlsyntax.TableRef) (ref governed.Ref, temporary *stmt.TempView, err error) {
+	constants := stmt.State{Args: s.args, Now: s.state.Now}
+	if ref.Version, ref.AsOf, err = constants.Travel(written); err != nil {
+		return ref, nil, err
+	}
+	if format, path, ok := written.Path(); ok {
+		if !strings.Contains(path, "://") && !filepath.IsAbs(path) {
+			s.cannotStore(written.Start, "a relative path")
+		}
+		ref.Format = format
+		ref.Table, err = stmt.PathName(path)
+		return ref, nil, err
+	}
+	if temporary, err = s.tempView(written.Name); temporary != nil {
+		s.cannotStore(written.Start, "a temporary view")
+		ref.Table = strings.ToLower(written.Name[0])
+	} else if err == nil {
+		ref.Table, err = s.namespace.ObjectName(written.Name)
+	}
+	return ref, temporary, err
+}
+
+func (s *scope) cannotStore(offset int, what string) {
+	if s.unstorable == nil {
+		s.unstorable = stmt.At(offset, stmt.Invalidf("a stored view cannot read %s", what))
+	}
+}
+
+// asSeen gives the columns that a view saw when it was made, with the types that
+// they have now. One that has gone stays, so that no name or star takes on another
+// meaning; checkColumns refuses a plan that reads it.
+func asSeen(now, seen *arrow.Schema) *arrow.Schema {
+	if seen == nil {
+		return now
+	}
+	current := byName(now)
+	fields := seen.Fields()
+	for i, f := range fields {
+		if index, ok := current[strings.ToLower(f.Name)]; ok {
+			fields[i] = now.Field(index)
+		}
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+func byName(columns *arrow.Schema) map[string]int {
+	indexes := make(map[string]int, columns.NumFields())
+	for i, name := range stmt.Names(columns) {
+		indexes[strings.ToLower(name)] = i
+	}
+	return indexes
+}
+
+func checkColumns(p *plan.Plan) error {
+	for _, input := range p.Inputs {
+		current := byName(sourceOf(input.Relation).schema)
+		for _, name := range stmt.Names(input.Schema()) {
+			if _, ok := current[strings.ToLower(name)]; !ok {
+				return stmt.Invalidf("%s no longer has the column %s", stmt.QuotePath(input.Relation.Name), sqlsyntax.QuoteName(name))
+			}
+		}
+	}
+	return nil
+}
+
+func (s *scope) function(ctx context.Context, name []string) (*plan.Function, error) {
+	full, err := s.namespace.ObjectName(name)
+	if err != nil || s.functions[full] != nil {
+		return s.functions[full], err
+	}
+	stored, err := s.state.Governed.Function(ctx, full, s.stored)
+	if len(name) == 1 && s.stored == nil && errors.Is(err, catalog.ErrNotFound) {
+		return nil, nil // more likely a built-in function that is misspelt
+	} else if err != nil {
+		return nil, err
+	}
+	// A body refers to nothing but its parameters, whoever calls it.
+	f := &plan.Function{Name: strings.Split(full, "."), Body: stored.Body, Names: &plan.Names{}}
+	for _, parameter := range stored.Parameters {
+		t, err := schema.ParseType(parameter.Type)
+		if err != nil {
+			return nil, err
+		}
+		f.Parameters = append(f.Parameters, plan.Parameter{Name: parameter.Name, Type: t.Arrow()})
+	}
+	returns, err := schema.ParseType(stored.Returns)
+	if err != nil {
+		return nil, err
+	}
+	f.Returns, s.functions[full] = returns.Arrow(), f
+	return f, nil
+}

@@ -1,0 +1,94 @@
+package run
+
+import (
+	"context"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee"
+	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/query/internal/duck/wire"
+	"github.com/levee/levee/query/internal/infoschema"
+	"github.com/levee/levee/query/internal/plan"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+// A source is what a name in FROM stands for. Whoever has one has been authorized.
+type source struct {
+	// key is its name in Definition.Seen, or "" if its columns cannot change.
+	key       string
+	temporary bool
+	schema    *arrow.Schema
+	// bind prepares one scan.
+	bind func(context.Context, plan.Input) (wire.Input, error)
+
+	// named and scanned are its part of Origin.Sources and Origin.Scanned, and
+	// upstream, if set, of Origin.Columns.
+	named, scanned []*governed.Relation
+	upstream       func(column string) []governed.Column
+	// views names it, if it is a view, and those that it reads, once for each reference.
+	views []string
+}
+
+func sourceOf(r *plan.Relation) *source { return r.Handle.(*source) }
+
+func (s *scope) open(ctx context.Context, ref governed.Ref, temporary *stmt.TempView) (*source, error) {
+	travels := ref.Version != nil || ref.AsOf != nil
+	name := strings.Split(ref.Table, ".")
+	builtIn := temporary == nil && ref.Format == "" && infoschema.IsReserved(name)
+	switch {
+	case travels && (builtIn || temporary != nil):
+		return nil, stmt.Unsupportedf("%s is not a Delta table, so it has no versions", ref.Table)
+	case temporary != nil:
+		return s.openTemporary(ctx, ref.Table, temporary)
+	case builtIn:
+		return s.openBuiltIn(ctx, name)
+	}
+	relation, err := s.state.Governed.Open(ctx, ref, s.stored)
+	if err != nil {
+		return nil, err
+	}
+	s.borrowed = s.borrowed || relation.Borrowed
+	found := tableSource(relation)
+	if !travels {
+		found.key = ref.Table
+	}
+	if relation.View != nil {
+		err = s.openStored(ctx, relation, found)
+	}
+	return found, err
+}
+
+func tableSource(table *governed.Relation) *source {
+	only := []*governed.Relation{table}
+	return &source{
+		schema: table.Schema, named: only, scanned: only,
+		upstream: func(column string) []governed.Column { return []governed.Column{{Relation: table, Name: column}} },
+		bind: func(ctx context.Context, in plan.Input) (wire.Input, error) {
+			input := wire.Input{Schema: in.Schema()}
+			input.Rows, _ = table.EstimateRows(ctx)
+			opts := governed.ScanOptions{Columns: stmt.Names(input.Schema), Where: in.Where, Limit: in.Limit}
+			input.Open = func(ctx context.Context) (array.RecordReader, error) { return table.Scan(ctx, opts) }
+			return input, nil
+		},
+	}
+}
+
+// openBuiltIn shows what the reader may see of the metastore, inside a view too.
+func (s *scope) openBuiltIn(ctx context.Context, name []string) (*source, error) {
+	table, err := infoschema.Find(ctx, s.state.Session, name)
+	if err != nil {
+		return nil, err
+	}
+	table.Warn = s.state.Notify
+	return &source{
+		key: strings.Join(name, "."), schema: table.Schema,
+		bind: func(_ context.Context, in plan.Input) (wire.Input, error) {
+			opts := &levee.ScanOptions{Columns: stmt.Names(in.Schema()), Where: in.Where, Limit: in.Limit}
+			open := func(ctx context.Context) (array.RecordReader, error) { return table.Scan(ctx, opts) }
+			return wire.Input{Schema: in.Schema(), Open: open}, nil
+		},
+	}, nil
+}

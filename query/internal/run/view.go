@@ -1,0 +1,183 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/duck/wire"
+	"github.com/levee/levee/query/internal/plan"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+// maxTempViewDepth bounds the nesting of temporary views. Package governed bounds
+// that of stored ones.
+const maxTempViewDepth = 32
+
+// A view is a query that gives the columns that it was declared with.
+type view struct {
+	*scope
+	text   string
+	schema *arrow.Schema
+	query  *sqlsyntax.Query
+	whole  *plan.Plan // of all its columns
+}
+
+// check plans the whole view, which authorizes all that it names.
+func (v *view) check(ctx context.Context) (err error) {
+	if v.query, err = sqlsyntax.ParseQuery(v.text); err != nil {
+		return err
+	}
+	if v.whole, err = v.build(ctx, v.text, v.query, &plan.Options{Types: v.types()}); err != nil {
+		return err
+	}
+	if v.schema.NumFields() == 0 { // a Go program may store a view without its columns
+		v.schema = v.whole.Schema
+	}
+	return checkColumns(v.whole)
+}
+
+func (v *view) types() (types []arrow.DataType) {
+	for _, f := range v.schema.Fields() {
+		types = append(types, f.Type)
+	}
+	return types
+}
+
+// prepare plans the view for one scan. It applies no predicate.
+func (v *view) prepare(ctx context.Context, text string, q *sqlsyntax.Query, columns *arrow.Schema, limit int64) (wire.Query, error) {
+	opts := &plan.Options{Types: v.types(), Columns: []int{}, Limit: limit}
+	indexes := byName(v.schema)
+	for _, name := range stmt.Names(columns) {
+		opts.Columns = append(opts.Columns, indexes[strings.ToLower(name)])
+	}
+	p, err := v.build(ctx, text, q, opts)
+	if err != nil {
+		return wire.Query{}, err
+	}
+	return v.bind(ctx, p)
+}
+
+// input makes the view's query an input of another.
+func (v *view) input(query wire.Query, columns *arrow.Schema, explain func(error) error) wire.Input {
+	return wire.Input{Schema: columns, Rows: magnitude(query), Open: func(ctx context.Context) (array.RecordReader, error) {
+		rows, err := v.engine(ctx, query)
+		if err != nil {
+			return nil, explain(err)
+		}
+		return explained{rows, explain}, nil
+	}}
+}
+
+// magnitude guesses at a view's size by its largest input. The guess steers the
+// order of the reader's joins, and so of its rows: it is rounded to a power of
+// ten, lest that order tell how many rows the view hides.
+func magnitude(query wire.Query) int64 {
+	var most int64
+	for _, input := range query.Inputs {
+		most = max(most, input.Rows)
+	}
+	return int64(math.Pow10(int(math.Round(math.Log10(float64(max(most, 1)))))))
+}
+
+// views lists a view's name, and those of the views that it reads.
+func (v *view) views(name string) []string {
+	names := []string{name}
+	for _, input := range v.whole.Inputs {
+		names = append(names, sourceOf(input.Relation).views...)
+	}
+	return names
+}
+
+// openStored makes the source of a relation read the view that it is.
+func (s *scope) openStored(ctx context.Context, relation *governed.Relation, found *source) error {
+	stored := relation.View
+	v := &view{text: stored.SQL, schema: relation.Schema, scope: &scope{
+		runner: s.runner, outer: s, stored: relation, seen: stored.Seen,
+		namespace: stmt.Namespace{Catalog: stored.Catalog, Schema: stored.Schema},
+	}}
+	if err := v.check(ctx); err != nil {
+		return v.broken(err)
+	}
+	found.schema, found.scanned, found.views = v.schema, originOf(v.whole).Scanned, v.views(relation.Name)
+	found.bind = func(ctx context.Context, in plan.Input) (wire.Input, error) {
+		// The reader's predicate stays outside, even one that cannot fail: by passing
+		// over a hidden row that breaks the view, it would tell what that row holds.
+		if in.Where != "" {
+			in.Limit = 0
+		}
+		query, err := v.prepare(ctx, v.text, v.query, in.Schema(), in.Limit)
+		if err != nil {
+			return wire.Input{}, v.broken(err)
+		}
+		return v.input(query, in.Schema(), v.failed), nil
+	}
+	return nil
+}
+
+func (s *scope) openTemporary(ctx context.Context, name string, temporary *stmt.TempView) (*source, error) {
+	for outer, depth := s, 1; outer != nil; outer, depth = outer.outer, depth+1 {
+		if depth > maxTempViewDepth {
+			return nil, errTempViewsTooDeep
+		}
+	}
+	v := &view{text: temporary.SQL, schema: temporary.Schema, scope: &scope{
+		runner: s.runner, outer: s, temporary: temporary, seen: temporary.Seen, namespace: temporary.Namespace,
+	}}
+	explain := func(err error) error {
+		if isLimit(err) {
+			return err
+		}
+		return fmt.Errorf("in temporary view %s: %w", sqlsyntax.QuoteName(name), stmt.Unplaced(err))
+	}
+	if err := v.check(ctx); err != nil {
+		return nil, explain(err)
+	}
+	origin, indexes := originOf(v.whole), byName(v.schema)
+	return &source{
+		key: name, temporary: true, schema: v.schema, named: origin.Sources, scanned: origin.Scanned, views: v.views(name),
+		upstream: func(column string) []governed.Column {
+			if i, ok := indexes[strings.ToLower(column)]; ok {
+				return origin.Columns[i]
+			}
+			return nil
+		},
+		bind: func(ctx context.Context, in plan.Input) (wire.Input, error) {
+			query, err := v.prepareWhere(ctx, in)
+			if err != nil {
+				return wire.Input{}, explain(err)
+			}
+			return v.input(query, in.Schema(), explain), nil
+		},
+	}, nil
+}
+
+// prepareWhere lets the reader's predicate into a temporary view, which hides
+// nothing from the reader, so that it can reach the scans.
+func (v *view) prepareWhere(ctx context.Context, in plan.Input) (wire.Query, error) {
+	if in.Where == "" {
+		return v.prepare(ctx, v.text, v.query, in.Schema(), in.Limit)
+	}
+	names := stmt.Names(v.schema)
+	for i, name := range names {
+		names[i] = "`" + strings.ReplaceAll(name, "`", "``") + "`"
+	}
+	text := fmt.Sprintf("SELECT * FROM (%s\n) AS v (%s) WHERE %s", v.text, strings.Join(names, ", "), in.Where)
+	// The predicate is about the declared types, and the text may be past a limit.
+	uncast, err := v.build(ctx, v.text, v.query, nil)
+	if err != nil {
+		return wire.Query{}, err
+	}
+	sameType := func(f arrow.Field, t arrow.DataType) bool { return arrow.TypeEqual(f.Type, t) }
+	if q, err := sqlsyntax.ParseQuery(text); err == nil && slices.EqualFunc(uncast.Schema.Fields(), v.types(), sameType) {
+		return v.prepare(ctx, text, q, in.Schema(), in.Limit)
+	}
+	return v.prepare(ctx, v.text, v.query, in.Schema(), 0)
+}

@@ -1,0 +1,95 @@
+package views
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/policy"
+	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/dialect"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+type createFunction struct {
+	creation
+	parameters []arrow.Field
+	returns    arrow.DataType // nil for that of the body
+	body       sqlsyntax.Span
+}
+
+// traits may follow a function's signature, and change nothing.
+var traits = [][]string{{"language", "sql"}, {"deterministic"}, {"not", "deterministic"}, {"contains", "sql"}, {"reads", "sql", "data"}}
+
+func parseCreateFunction(p *sqlsyntax.Parser, head creation) stmt.Statement {
+	c := &createFunction{creation: head}
+	p.Expect("(")
+	for more := !p.At(")"); more; more = p.Accept(",") {
+		c.parameters = append(c.parameters, parseParameter(p))
+	}
+	p.Expect(")")
+	if p.Accept("returns") {
+		if p.At("table") {
+			p.Fail(p.Peek().Start, "a function returns one value; store a query as a view")
+		}
+		c.returns = p.Type()
+	}
+	for {
+		if p.At("comment") {
+			c.comment = parseComment(p)
+		} else if !slices.ContainsFunc(traits, func(words []string) bool { return p.Accept(words...) }) {
+			break
+		}
+	}
+	if p.Accept("language") {
+		p.Want("SQL")
+	}
+	p.Expect("return")
+	c.body.Start = p.Peek().Start
+	if p.AtQuery() {
+		p.Fail(c.body.Start, "a function's body is an expression over its parameters, and cannot be a query")
+	}
+	p.Expr()
+	c.body.End = p.Offset()
+	return c
+}
+
+func parseParameter(p *sqlsyntax.Parser) arrow.Field {
+	f := arrow.Field{Name: p.Name(), Type: p.Type(), Nullable: true}
+	if p.At("default") {
+		p.Fail(p.Peek().Start, "a parameter cannot have a default")
+	}
+	f.Metadata = arrow.MetadataFrom(map[string]string{schema.CommentKey: parseComment(p)})
+	return f
+}
+
+func (c *createFunction) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
+	name, err := c.name.whole(s)
+	if err != nil {
+		return nil, err
+	}
+	if err := refuseArgs(s); err != nil {
+		return nil, err
+	}
+	parameters := arrow.NewSchema(c.parameters, nil)
+	definition := catalog.FunctionDefinition{Parameters: spell(parameters), Body: s.Text[c.body.Start:c.body.End]}
+	body, err := expr.Compile(definition.Body, []expr.Input{{Schema: parameters}}, &expr.Options{Functions: new(policy.Rules).Functions()})
+	if err != nil {
+		return nil, stmt.Within(c.body.Start, definition.Body, err)
+	}
+	definition.Returns = schema.TypeName(cmp.Or(c.returns, body.Type()))
+	if _, err := s.Session.CreateFunction(ctx, name, definition, c.options()); err != nil {
+		return nil, stmt.At(c.name.at, err)
+	}
+	if short := name[strings.LastIndexByte(name, '.')+1:]; dialect.IsBuiltin(short) {
+		s.Notify(fmt.Sprintf("%s is also a built-in function, so call this one with its schema", short))
+	}
+	return nil, nil
+}
