@@ -10,7 +10,7 @@ import (
 
 var accessTables = map[string]*definition{
 	"audit": define("Decisions and changes, newest first", `event_time timestamp, event_date date, principal string, action_name string,
-		object_type string, object_name string, object_id string, allowed boolean, detail string, error_message string`, auditRows),
+		object_type string, object_name string, object_id string, allowed boolean, detail string, error_message string, through_view string`, auditRows),
 	"table_lineage":  lineage("Where the rows of tables came from, and who read them", false),
 	"column_lineage": lineage("Where the values of columns came from, and who read them", true),
 }
@@ -18,7 +18,7 @@ var accessTables = map[string]*definition{
 func auditRows(w *walk) error {
 	for e, err := range Pages(w.ctx, w.session.AuditLog) {
 		if err == nil {
-			err = w.emit(e.Time, dayOf(e.Time), e.Principal, e.Action, string(e.Object.Kind), e.Object.Name, e.ObjectID, e.Allowed, e.Detail, e.Error)
+			err = w.emit(e.Time, dayOf(e.Time), e.Principal, e.Action, string(e.Object.Kind), e.Object.Name, e.ObjectID, e.Allowed, e.Detail, e.Error, e.View)
 		}
 		if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/dialect"
 	"github.com/levee/levee/query/internal/infoschema"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -177,7 +178,7 @@ func parseShowFunctions(p *sqlsyntax.Parser, stored, builtIn bool) stmt.Func {
 	return func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 		var all []string
 		if builtIn {
-			return nil, stmt.Unsupportedf("built-in functions cannot be listed")
+			all = dialect.Builtins()
 		}
 		if stored {
 			in, names, err := t.list(ctx, s, catalog.KindFunction)
