@@ -26,7 +26,7 @@ type Source struct {
 // CopyInto is [copyinto.Load]: it loads the files that the table has not loaded
 // yet. It takes READ FILES on the source and MODIFY on the table, which may be
 // protected, and WRITE FILES on a badRecordsPath. The Lake's logger and hooks take
-// the place of opts.Table.
+// the place of opts.Table. A load that commits records lineage from the source's path.
 //
 // A missing table is created as a managed one, which takes CREATE TABLE. Its name
 // appears only once it is loaded. If several callers race to create it, the
@@ -61,8 +61,17 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	if err != nil {
 		return nil, err
 	}
+	var last *delta.CommitEvent
 	load.Table = *hooks
+	load.Table.AfterCommit = func(ctx context.Context, commit delta.CommitEvent) {
+		if last = &commit; hooks.AfterCommit != nil {
+			hooks.AfterCommit(ctx, commit)
+		}
+	}
 	result, err := copyinto.Load(ctx, t.scope, source, &load)
+	if err == nil && last != nil {
+		s.recordLoad(ctx, t, finishedLoad{source, &load.Options, result, *last})
+	}
 	return result, t.concealDamage(ctx, err)
 }
 
@@ -90,7 +99,7 @@ func (s *Session) createFrom(ctx context.Context, table string, source *external
 	var commits []delta.CommitEvent
 	opts.Table = s.lake.tables
 	opts.Table.AfterCommit = func(_ context.Context, commit delta.CommitEvent) { commits = append(commits, commit) }
-	_, err = s.client.CreateTable(ctx, table, catalog.TableDefinition{Fill: func(ctx context.Context, scope *credentials.Scope) (err error) {
+	created, err := s.client.CreateTable(ctx, table, catalog.TableDefinition{Fill: func(ctx context.Context, scope *credentials.Scope) (err error) {
 		if result, err = copyinto.Load(ctx, scope, source, &opts); err == nil && len(commits) == 0 {
 			return errNoCommit
 		}
@@ -103,6 +112,9 @@ func (s *Session) createFrom(ctx context.Context, table string, source *external
 		for _, commit := range commits {
 			hook(ctx, commit)
 		}
+	}
+	if err == nil {
+		s.recordLoad(ctx, &target{id: created.ID, name: created.Name}, finishedLoad{source, &opts.Options, result, commits[len(commits)-1]})
 	}
 	return result, nil
 }

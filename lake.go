@@ -15,6 +15,9 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/lineage"
+	"github.com/levee/levee/internal/policy"
 	"github.com/levee/levee/storage"
 )
 
@@ -40,13 +43,29 @@ type Options struct {
 	// of CreateTable, nor of an insert into a folder of files; Audit does.
 	BeforeCommit func(context.Context, delta.CommitEvent) error
 	AfterCommit  func(context.Context, delta.CommitEvent)
+	// OpenLineage is called with an OpenLineage RunEvent in JSON: a START and then a
+	// COMPLETE, for each read or write whose lineage is recorded. The caller of the
+	// Session waits for it, and calls may overlap.
+	OpenLineage func(ctx context.Context, event []byte)
 }
 
 // A Lake is an open metastore. It is safe for concurrent use, also beside other
 // processes. Whoever holds it can act as anyone, so give other code a Session.
 type Lake struct {
-	metastore *catalog.Metastore
-	tables    delta.Options
+	metastore   *catalog.Metastore
+	door        metastoreDoor
+	tables      delta.Options
+	openLineage func(context.Context, []byte) // may be nil
+}
+
+// A metastoreDoor is the part of the metastore that only this package may use.
+// Package catalog documents it, as door.
+type metastoreDoor interface {
+	Relation(ctx context.Context, reader credentials.Principal, through []*catalog.Object, name string) (*catalog.ResolvedTable, *governed.Relation, error)
+	Path(ctx context.Context, reader credentials.Principal, through []*catalog.Object, path string) (scope *credentials.Scope, borrowed bool, err error)
+	Function(ctx context.Context, reader credentials.Principal, through []*catalog.Object, name string) (*policy.Function, error)
+	Record(context.Context, *lineage.Event) error
+	Learn(context.Context, credentials.Principal, *lineage.Dataset) error
 }
 
 // Open opens the metastore in a folder, or at a postgres:// URL. If there is none
@@ -68,7 +87,7 @@ func Open(ctx context.Context, address string, opts *Options) (*Lake, error) {
 	if tables.Logger == nil {
 		tables.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Lake{metastore, tables}, nil
+	return &Lake{metastore, governed.Inside(metastore).(metastoreDoor), tables, opts.OpenLineage}, nil
 }
 
 // As returns a Session for a user or service principal. It does no I/O, and one

@@ -20,7 +20,9 @@ import (
 func (t *target) refuse(ctx context.Context, action credentials.Action, feature string) error {
 	// The metastore never grants such a table's files. Asking puts that in the audit log.
 	request := credentials.Request{Principal: t.scope.Principal(), Action: action, Location: t.scope.Location(), Table: t.name}
-	_, _ = t.lake.metastore.Authorize(ctx, request)
+	if !t.inView { // the reader's own log must not name what lies behind a view
+		_, _ = t.lake.metastore.Authorize(ctx, request)
+	}
 	return &catalog.DeniedError{
 		Principal: request.Principal,
 		Object:    catalog.Table(t.name),
@@ -70,14 +72,15 @@ func (t *target) conceal(ctx context.Context, err error) error {
 		return denied
 	}
 	t.lake.tables.Logger.WarnContext(ctx, "the files of a protected table failed", "table", t.name, "principal", t.scope.Principal(), "error", err)
-	kind := errors.New("its files cannot be read")
-	for _, known := range revealable {
-		if errors.Is(err, known) {
-			kind = known
-			break
-		}
+	return fmt.Errorf("levee: %s: %w (the table has a row filter or a column mask, so the details are withheld)", t.name, kindOf(err, "its files cannot be read"))
+}
+
+// kindOf gives what may be told of an error.
+func kindOf(err error, otherwise string) error {
+	if i := slices.IndexFunc(revealable, func(kind error) bool { return errors.Is(err, kind) }); i >= 0 {
+		return revealable[i]
 	}
-	return fmt.Errorf("levee: %s: %w (the table has a row filter or a column mask, so the details are withheld)", t.name, kind)
+	return errors.New(otherwise)
 }
 
 // concealDamage is conceal for adding rows to a Delta table. That reads no stored

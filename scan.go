@@ -43,7 +43,7 @@ func (s *Session) Scan(ctx context.Context, table string, opts *ScanOptions) (ar
 	if err != nil {
 		return nil, err
 	}
-	return v.scan(ctx, opts)
+	return v.scanAndRecord(ctx, opts)
 }
 
 // ScanRows is [Session.Scan] into structs, by the rules of [delta.SchemaOf]. It
@@ -80,7 +80,7 @@ func scanFields[T any](ctx context.Context, s *Session, table string, opts ScanO
 		return nil, v.scanFailed(err)
 	}
 	opts.Columns = decoder.Columns()
-	return v.scan(ctx, &opts)
+	return v.scanAndRecord(ctx, &opts)
 }
 
 func (v *version) scanFailed(err error) error { return fmt.Errorf("levee: scan %s: %w", v.name, err) }

@@ -33,16 +33,21 @@ type Session struct {
 	// client says who acts. Anyone can assign to the field above.
 	client *catalog.Client
 	lake   *Lake
+	run    *run // nil outside a job or a statement
 }
 
 // A target is a table that a principal may act on. The scope of one with rules
 // reaches the stored rows, and must never leave this package.
 type target struct {
 	lake  *Lake
+	run   *run   // as in a Session
+	id    string // empty for a path
 	name  string // or path
 	scope *credentials.Scope
 	rules *policy.Rules      // nil unless it is protected
 	files *catalog.TableInfo // nil for Delta
+	// inView is set if it is reached by the rights of a view's owner.
+	inView bool
 }
 
 func isPath(table string) bool { return strings.Contains(filepath.ToSlash(table), "/") }
@@ -50,22 +55,26 @@ func isPath(table string) bool { return strings.Contains(filepath.ToSlash(table)
 func (s *Session) resolve(ctx context.Context, table string, action credentials.Action) (*target, error) {
 	if isPath(table) {
 		scope, err := s.client.Path(table, nil)
-		return &target{lake: s.lake, name: table, scope: scope}, err
+		return &target{lake: s.lake, run: s.run, name: table, scope: scope}, err
 	}
 	found, err := s.lake.metastore.Resolve(ctx, s.client.Principal(), table, action)
 	if errors.Is(err, catalog.ErrInvalid) && action == credentials.Read {
 		if o, _ := s.client.Get(ctx, catalog.Table(table)); o != nil && o.Kind == catalog.KindView {
-			return nil, fmt.Errorf("levee: %s is a view, and views cannot be read yet: %w", o.Name, errors.ErrUnsupported)
+			return nil, fmt.Errorf("levee: %s is a view, which is read with SQL, through package query: %w", o.Name, errors.ErrUnsupported)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	t := &target{lake: s.lake, name: found.Name, scope: found.Scope, rules: found.Rules}
+	return s.targetOf(found), nil
+}
+
+func (s *Session) targetOf(found *catalog.ResolvedTable) *target {
+	t := &target{lake: s.lake, run: s.run, id: found.ID, name: found.Name, scope: found.Scope, rules: found.Rules}
 	if found.Table.Format != "delta" {
 		t.files = found.Table
 	}
-	return t, nil
+	return t
 }
 
 // reader describes the principal to current_user and its like.
@@ -84,7 +93,7 @@ func (t *target) reader(ctx context.Context) (*policy.Rules, error) {
 
 // openDelta takes a Delta target, protected or not.
 func (t *target) openDelta(ctx context.Context, opts *delta.Options) (*delta.Table, error) {
-	table, err := delta.Open(ctx, t.scope, opts)
+	table, err := delta.Open(ctx, t.scope, t.withLineage(*opts))
 	return table, t.conceal(ctx, err)
 }
 

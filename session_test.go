@@ -126,7 +126,7 @@ func TestWhatFilesAndViewsCannotDo(t *testing.T) {
 	}
 	f.want(f.ann, "main.default.file", nil, everyone...)
 	must(f.admin.CreateView(ctx, "main.default.v", catalog.ViewDefinition{SQL: "SELECT 1"}, nil))
-	wantError(t, drain(f.ann.Scan(ctx, "main.default.v", nil)), errors.ErrUnsupported, "views cannot be read yet")
+	wantError(t, drain(f.ann.Scan(ctx, "main.default.v", nil)), errors.ErrUnsupported, "through package query")
 }
 
 func TestAnOpenHandleIsJudgedAfresh(t *testing.T) {

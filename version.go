@@ -19,15 +19,18 @@ type version struct {
 }
 
 func (s *Session) openVersion(ctx context.Context, table string, opts *ScanOptions) (*version, error) {
-	if opts.Version != nil && opts.AsOf != nil {
-		return nil, errors.New("levee: give a scan Version or AsOf, not both")
-	}
 	t, err := s.resolve(ctx, table, credentials.Read)
 	if err != nil {
 		return nil, err
 	}
+	return t.openVersion(ctx, opts)
+}
+
+func (t *target) openVersion(ctx context.Context, opts *ScanOptions) (_ *version, err error) {
 	var snapshot *delta.Snapshot
 	switch {
+	case opts.Version != nil && opts.AsOf != nil:
+		return nil, errors.New("levee: give a scan Version or AsOf, not both")
 	case opts.Version != nil || opts.AsOf != nil:
 		snapshot, err = t.travel(ctx, opts)
 	case t.files != nil:

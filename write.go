@@ -59,6 +59,10 @@ func (t *target) insert(ctx context.Context, rows array.RecordReader, opts *delt
 	if opts != nil && opts.MergeSchema {
 		return nil, t.needsDelta("MergeSchema")
 	}
+	written := t.dataset(t.files.Schema, nil)
+	if err := t.run.checkColumns(written); err != nil {
+		return nil, err
+	}
 	if _, err := t.scope.Begin(ctx, credentials.Write); err != nil {
 		return nil, err // before any file is read, so there is nothing to conceal
 	}
@@ -72,6 +76,9 @@ func (t *target) insert(ctx context.Context, rows array.RecordReader, opts *delt
 	}
 	if err != nil {
 		return nil, err
+	}
+	if added.Files > 0 {
+		t.recordJobWrite(ctx, written)
 	}
 	return &delta.WriteResult{Outcome: delta.Outcome{Version: -1, Committed: added.Files > 0}, Rows: added.Rows, Files: added.Files, Bytes: added.Bytes}, nil
 }

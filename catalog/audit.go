@@ -33,24 +33,25 @@ type AuditEvent struct {
 }
 
 const (
-	insertEvent = `INSERT INTO levee_audit (at, principal, action, kind, object, object_id, allowed, detail, error)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`
+	insertEvent = `INSERT INTO levee_audit (at, principal, action, kind, object, object_id, allowed, detail, error, via)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`
 	maxEventText = 4096
 	auditTimeout = time.Minute
 )
+
+// storable lets no request keep itself out of a log by holding what the database refuses.
+func storable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), maxEventText)], "\x00", "\uFFFD"), "\uFFFD")
+}
 
 func (e AuditEvent) columns() []any {
 	allowed := 0
 	if e.Allowed {
 		allowed = 1
 	}
-	// No request may keep itself out of the log by holding what the database refuses.
-	storable := func(text string) string {
-		return strings.ToValidUTF8(strings.ReplaceAll(text[:min(len(text), maxEventText)], "\x00", "\uFFFD"), "\uFFFD")
-	}
 	return []any{
 		e.Time.UnixMicro(), storable(string(e.Principal)), storable(e.Action), storable(string(e.Object.Kind)), storable(e.Object.Name),
-		e.ObjectID, allowed, storable(e.Detail), storable(e.Error),
+		e.ObjectID, allowed, storable(e.Detail), storable(e.Error), e.View,
 	}
 }
 
@@ -83,7 +84,7 @@ func (m *Metastore) announce(ctx context.Context, event AuditEvent) {
 }
 
 // AuditLog lists events, newest first. The metastore's owner gets all, and
-// others their own.
+// others their own, in which a view stands for all that was reached through it.
 func (c *Client) AuditLog(ctx context.Context, opts *PageOptions) (*Page[AuditEvent], error) {
 	type stored struct {
 		AuditEvent
@@ -99,16 +100,19 @@ func (c *Client) AuditLog(ctx context.Context, opts *PageOptions) (*Page[AuditEv
 		if err != nil {
 			return errPageToken
 		}
-		query, args := `SELECT id, at, principal, action, kind, object, object_id, allowed, detail, error FROM levee_audit WHERE id < $1`, []any{before, size + 1}
+		query, args := `SELECT id, at, principal, action, kind, object, object_id, allowed, detail, error, via FROM levee_audit WHERE id < $1`, []any{before, size + 1}
 		if !v.isAdmin() { // not those of an earlier principal of the same name
 			query, args = query+` AND principal = $3 AND at >= $4`, append(args, string(v.me.name), v.me.created*1000)
 		}
 		rows, err := db.All(v.tx, func(e *stored) []any {
-			return []any{&e.id, &e.micros, &e.Principal, &e.Action, &e.Object.Kind, &e.Object.Name, &e.ObjectID, &e.allowed, &e.Detail, &e.Error}
+			return []any{&e.id, &e.micros, &e.Principal, &e.Action, &e.Object.Kind, &e.Object.Name, &e.ObjectID, &e.allowed, &e.Detail, &e.Error, &e.View}
 		}, query+` ORDER BY id DESC LIMIT $2`, args...)
 		for _, e := range rows[:min(size, len(rows))] {
 			if e.Time, e.Allowed = time.UnixMicro(e.micros).UTC(), e.allowed != 0; len(args) > 2 {
 				e.ObjectID = "" // it would show that a hidden object exists
+				if e.View != "" {
+					e.Object, e.Detail = View(e.View), ""
+				}
 			}
 			page.Items = append(page.Items, e.AuditEvent)
 		}

@@ -43,6 +43,8 @@ func (c *Client) decide(ctx context.Context, req credentials.Request, do judge) 
 			return v.refuse("%s is not an action", req.Action)
 		} else if req.Location.IsZero() {
 			return v.refuse("the request names no location")
+		} else if len(c.through) > 0 && req.Action != credentials.Read {
+			return v.refuse("nothing is written through a view")
 		}
 		p, err = do(v, req)
 		return err

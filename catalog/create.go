@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/schema"
 )
 
 // CreateOptions adjust the making of an object. The caller becomes its owner.
@@ -94,7 +93,10 @@ func (c *Client) create(ctx context.Context, s Securable, given *CreateOptions, 
 		if err != nil {
 			return nil, err
 		}
-		return n, save(n)
+		if err := save(n); err != nil || n.kind != KindView {
+			return n, err
+		}
+		return n, v.recordReads(n)
 	})
 }
 
@@ -118,22 +120,21 @@ func (c *Client) CreateSchema(ctx context.Context, name string, opts *CreateOpti
 }
 
 // CreateView stores a view. It takes CREATE TABLE on the schema, and SELECT on
-// what the view reads.
+// what the view reads. Package query reads it, with the rights of its owner.
 func (c *Client) CreateView(ctx context.Context, name string, definition ViewDefinition, opts *CreateOptions) (*Object, error) {
 	return c.create(ctx, View(name), opts, func(v *view, n *node) error {
 		if strings.TrimSpace(definition.SQL) == "" {
 			return invalidf("%s has no query", n.securable())
 		}
-		for _, column := range definition.Columns {
-			if _, err := schema.ParseType(column.Type); err != nil {
-				return invalidf("column %q: %v", column.Name, err)
-			}
+		if _, _, err := definition.schemas(); err != nil {
+			return err
 		}
 		for _, table := range definition.Reads {
 			if _, err := v.find(Table(table), Select); err != nil {
 				return err
 			}
 		}
+		definition.Catalog, definition.Schema = cmp.Or(definition.Catalog, n.parent.parent.name), cmp.Or(definition.Schema, n.parent.name)
 		n.View = &definition
 		return nil
 	})

@@ -211,6 +211,9 @@ type Client struct {
 	// unnamed marks the metastore's own work, which holds no privilege and is in
 	// no principal's audit log.
 	unnamed bool
+	// through are the views, outermost first, in which the principal reads. Such a
+	// Client never leaves this package.
+	through []*Object
 }
 
 // Principal is who the Client acts for.
@@ -220,7 +223,9 @@ func (c *Client) Principal() credentials.Principal { return c.principal }
 func (c *Client) read(ctx context.Context, action string, target Securable, do func(*view) error) error {
 	v := c.newView(action, target)
 	err := c.m.db.Read(ctx, func(tx *db.Tx) error {
-		v.memo = c.m.memoOf(tx.Generation)
+		if v.memo = c.m.memoOf(tx.Generation); len(c.through) > 0 {
+			return v.run(tx, func(v *view) error { return v.inside(c.through, do) })
+		}
 		return v.run(tx, do)
 	})
 	return c.m.record(ctx, v.event, err)
@@ -244,6 +249,9 @@ func (c *Client) change(ctx context.Context, action string, target Securable, do
 
 func (c *Client) newView(action string, target Securable) *view {
 	v := &view{m: c.m, event: AuditEvent{Time: time.Now().UTC(), Principal: c.principal, Action: action, Object: target, Allowed: true}}
+	if len(c.through) > 0 {
+		v.event.View = c.through[0].Name
+	}
 	if c.unnamed {
 		v.me = &identity{principal: &principal{}}
 	}

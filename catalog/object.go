@@ -73,6 +73,23 @@ type ViewDefinition struct {
 	// Reads names the tables and views in it, in full. Its creator needs SELECT on
 	// them. The list gives no access: each read checks what SQL really names.
 	Reads []string `json:"reads,omitempty"`
+	// Seen has the columns that each table, view and path in SQL had, so that *
+	// keeps its meaning. It is never given back: the view may hide those columns.
+	Seen map[string][]Column `json:"seen,omitempty"`
+}
+
+func schemaOf(columns []Column) (*arrow.Schema, error) {
+	fields := make(schema.Fields, len(columns))
+	for i, column := range columns {
+		t, err := schema.ParseType(column.Type)
+		if err != nil {
+			return nil, invalidf("column %q: %v", column.Name, err)
+		}
+		if fields[i] = (schema.Field{Name: column.Name, Type: t, Nullable: true}); column.Comment != "" {
+			fields[i].Metadata = fields[i].Metadata.With(schema.CommentKey, column.Comment)
+		}
+	}
+	return fields.Arrow(), nil
 }
 
 // A FunctionDefinition is a SQL expression over parameters.
@@ -114,10 +131,14 @@ func (v *view) describe(n *node) *Object {
 		Securable: n.securable(), ID: n.id, Owner: v.nameOf(n.ownerID), Comment: n.Comment,
 		CreatedAt: time.UnixMilli(n.CreatedAt).UTC(), CreatedBy: n.CreatedBy,
 		UpdatedAt: time.UnixMilli(n.UpdatedAt).UTC(), UpdatedBy: n.UpdatedBy,
-		ReadOnly: n.ReadOnly, CredentialName: v.nameByID(n.CredentialID, n), View: n.View, Function: n.Function,
+		ReadOnly: n.ReadOnly, CredentialName: v.nameByID(n.CredentialID, n), Function: n.Function,
 	}
 	o.Location, _ = v.m.locationOf(n) // one broken path must not fail a list; using it says why
 
+	if n.View != nil {
+		o.View = new(*n.View)
+		o.View.Seen = nil
+	}
 	if n.Credential != nil && (n.kind == KindCredential || v.isAdmin()) { // else it is the root's
 		o.Credential = n.Credential
 	}

@@ -3,12 +3,13 @@ package catalog
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/policy"
 )
 
@@ -49,7 +50,7 @@ func (v *view) describePolicies(table *node) (filter *Policy, masks map[string]P
 	return filter, masks
 }
 
-// rulesOf gives a table's policies for the caller, or nil if it has none.
+// rulesOf gives a table's policies for the reader, or nil if it has none.
 func (v *view) rulesOf(table *node) (*policy.Rules, error) {
 	if !table.Table.hasPolicy() {
 		return nil, nil
@@ -63,8 +64,8 @@ func (v *view) rulesOf(table *node) (*policy.Rules, error) {
 		}
 		return policy.Call{Function: function.Function.compiled(), Columns: stored.Columns}, nil
 	}
-	rules := &policy.Rules{User: string(v.me.name), Masks: map[string]policy.Call{}}
-	for _, group := range v.me.groups() {
+	rules := &policy.Rules{User: string(v.reader.name), Masks: map[string]policy.Call{}}
+	for _, group := range v.reader.groups() {
 		rules.Groups = append(rules.Groups, string(group))
 	}
 	if stored := table.Table.RowFilter; stored != nil {
@@ -86,48 +87,82 @@ func (v *view) rulesOf(table *node) (*policy.Rules, error) {
 // everyone, owners too. It takes MANAGE and SELECT on the table, and EXECUTE on
 // the function.
 func (c *Client) SetRowFilter(ctx context.Context, table string, filter Policy) error {
-	return c.setPolicy(ctx, "SET ROW FILTER", table, "", filter)
+	return c.protect(ctx, "SET ROW FILTER", table, nil, &filter, nil)
 }
 
 // SetColumnMask shows everyone a function's result in place of a column. It takes
 // what SetRowFilter does.
 func (c *Client) SetColumnMask(ctx context.Context, table, column string, mask Policy) error {
-	if column == "" {
-		return invalidf("the mask names no column")
-	}
-	return c.setPolicy(ctx, "SET MASK", table, strings.ToLower(column), mask)
+	return c.protect(ctx, "SET MASK", table, nil, nil, map[string]Policy{column: mask})
 }
 
-// setPolicy sets the mask of a column, or for "" the row filter.
-func (c *Client) setPolicy(ctx context.Context, action, name, column string, p Policy) error {
-	columns, err := c.columnsForPolicy(ctx, action, name)
-	if err != nil {
-		return err
+// Protect is SetRowFilter, unless filter is nil, and SetColumnMask for each of
+// masks, as one change. They must fit the given columns, or for nil the table's.
+// So a column can be masked before it is added; until it is, the table cannot be read.
+func (c *Client) Protect(ctx context.Context, table string, columns *arrow.Schema, filter *Policy, masks map[string]Policy) error {
+	return c.protect(ctx, "SET POLICIES", table, columns, filter, masks)
+}
+
+func (c *Client) protect(ctx context.Context, action, name string, columns *arrow.Schema, filter *Policy, masks map[string]Policy) (err error) {
+	if columns == nil {
+		if columns, err = c.columnsForPolicy(ctx, action, name); err != nil {
+			return err
+		}
 	}
-	return c.alter(ctx, action, strings.TrimSpace(fmt.Sprintf("%s %s%q", column, p.Function, p.Columns)), Table(name), func(v *view, n *node) error {
+	var details []string
+	if filter != nil {
+		details = append(details, fmt.Sprintf("%s%q", filter.Function, filter.Columns))
+	}
+	for _, column := range slices.Sorted(maps.Keys(masks)) {
+		details = append(details, fmt.Sprintf("%s %s%q", strings.ToLower(column), masks[column].Function, masks[column].Columns))
+	}
+	return c.alter(ctx, action, strings.Join(details, ", "), Table(name), func(v *view, n *node) error {
 		if _, err := v.findTable(name, credentials.Read); err != nil {
 			return err
 		}
-		function, err := v.find(Function(p.Function), Execute)
+		return v.setPolicies(n, columns, filter, masks)
+	})
+}
+
+func (v *view) setPolicies(table *node, columns *arrow.Schema, filter *Policy, masks map[string]Policy) error {
+	if filter != nil {
+		stored, err := v.checkPolicy(table, columns, "", *filter)
 		if err != nil {
 			return err
 		}
-		stored, call := storedPolicy{function.id, p.Columns}, policy.Call{Function: function.Function.compiled(), Columns: p.Columns}
-		trial := &policy.Rules{Filter: &call}
+		table.Table.RowFilter = &stored
+	}
+	for _, column := range slices.Sorted(maps.Keys(masks)) {
 		if column == "" {
-			n.Table.RowFilter = &stored
-		} else {
-			trial = &policy.Rules{Masks: map[string]policy.Call{column: call}}
-			if n.Table.Masks == nil {
-				n.Table.Masks = map[string]storedPolicy{}
-			}
-			n.Table.Masks[column] = stored
+			return invalidf("the mask names no column")
 		}
-		if _, err := trial.Compile(columns); err != nil {
-			return invalidf("%s does not fit %s: %v", function.securable(), n.securable(), err)
+		stored, err := v.checkPolicy(table, columns, strings.ToLower(column), masks[column])
+		if err != nil {
+			return err
 		}
-		return nil
-	})
+		if table.Table.Masks == nil {
+			table.Table.Masks = map[string]storedPolicy{}
+		}
+		table.Table.Masks[strings.ToLower(column)] = stored
+	}
+	return nil
+}
+
+// checkPolicy takes the mask of a column, or for "" the row filter.
+func (v *view) checkPolicy(table *node, columns *arrow.Schema, column string, p Policy) (storedPolicy, error) {
+	function, err := v.find(Function(p.Function), Execute)
+	if err != nil {
+		return storedPolicy{}, err
+	}
+	call := policy.Call{Function: function.Function.compiled(), Columns: p.Columns}
+	trial := &policy.Rules{Filter: &call}
+	if column != "" {
+		trial = &policy.Rules{Masks: map[string]policy.Call{column: call}}
+	}
+	if _, err := trial.Compile(columns); err != nil {
+		return storedPolicy{}, invalidf("%s does not fit %s: %v", function.securable(), table.securable(), err)
+	}
+	return storedPolicy{function.id, p.Columns}, nil
 }
 
 // columnsForPolicy reads a table's columns for a caller who may set a policy on it.
@@ -148,21 +183,11 @@ func (c *Client) columnsForPolicy(ctx context.Context, action, name string) (*ar
 	} else if o.Table.Schema != nil {
 		return o.Table.Schema, nil
 	}
-	table, err := delta.Open(ctx, c.scope(o.Location, func(v *view, req credentials.Request) (permit, error) {
-		n, err := v.findTable(name, req.Action)
-		if err != nil {
-			return permit{}, err
-		}
-		return v.permitTable(n, req)
-	}).ForTable(name), nil)
+	log, err := c.readLog(ctx, o)
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := table.Snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return snapshot.Schema(), nil
+	return log.Schema(), nil
 }
 
 // DropRowFilter removes a table's row filter, if it has one. It takes MANAGE and SELECT.

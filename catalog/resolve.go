@@ -21,14 +21,20 @@ type ResolvedTable struct {
 // Resolve finds a table on which a principal may act. It is for package levee,
 // which applies the Rules; a Client has no way to the files of such a table.
 func (m *Metastore) Resolve(ctx context.Context, principal credentials.Principal, name string, action credentials.Action) (*ResolvedTable, error) {
+	return m.As(principal).resolve(ctx, name, action, func(v *view) (*node, error) { return v.findTable(name, action) })
+}
+
+// resolve gives a view no Scope.
+func (c *Client) resolve(ctx context.Context, name string, action credentials.Action, find func(*view) (*node, error)) (*ResolvedTable, error) {
 	var rules *policy.Rules
-	o, err := m.As(principal).readObject(ctx, "RESOLVE", Table(name), func(v *view) (*node, error) {
-		v.event.Detail, principal = action.String(), v.me.name
-		n, err := v.findTable(name, action)
-		if err != nil {
-			return nil, err
+	as := *c // with the name as the metastore spells it
+	o, err := c.readObject(ctx, "RESOLVE", Table(name), func(v *view) (*node, error) {
+		v.event.Detail, as.principal = action.String(), v.reader.name
+		n, err := find(v)
+		if err != nil || n.kind == KindView {
+			return n, err
 		}
-		if _, err := m.locationOf(n); err != nil {
+		if _, err := v.m.locationOf(n); err != nil {
 			return nil, err
 		}
 		rules, err = v.rulesOf(n)
@@ -36,9 +42,11 @@ func (m *Metastore) Resolve(ctx context.Context, principal credentials.Principal
 	})
 	if err != nil {
 		return nil, err
+	} else if o.Kind == KindView {
+		return &ResolvedTable{Object: o}, nil
 	}
 	id, name := o.ID, o.Name
-	scope := m.As(principal).scope(o.Location, func(v *view, req credentials.Request) (permit, error) {
+	scope := as.scope(o.Location, func(v *view, req credentials.Request) (permit, error) {
 		return v.permitResolved(id, name, rules, req)
 	})
 	return &ResolvedTable{o, scope.ForTable(name), rules}, nil

@@ -8,20 +8,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/schema"
 )
 
-// prepareFiles makes or checks the files of a staged table, and completes its detail.
-func prepareFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail, def TableDefinition) error {
+// prepareFiles makes or checks the files of a staged table, completes its detail, and
+// gives its columns.
+func prepareFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail, def TableDefinition) (*arrow.Schema, error) {
 	if t.Format != formatDelta {
 		return describeFiles(ctx, scope, t, def)
 	}
 	if def.Fill != nil {
 		if err := def.Fill(ctx, scope); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	table, err := delta.Open(ctx, scope, nil)
@@ -30,15 +33,15 @@ func prepareFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail,
 		table, err = delta.Create(ctx, scope, def.Schema, opts)
 	}
 	if errors.Is(err, delta.ErrNoTable) {
-		return invalidf("the table needs a schema, as there is no Delta log at %s", scope.Location())
+		return nil, invalidf("the table needs a schema, as there is no Delta log at %s", scope.Location())
 	} else if err != nil {
-		return err
+		return nil, err
 	}
 	snapshot, err := table.Snapshot(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return checkAgrees(snapshot, def)
+	return snapshot.Schema(), checkAgrees(snapshot, def)
 }
 
 func checkAgrees(log *delta.Snapshot, def TableDefinition) error {
@@ -74,14 +77,14 @@ func isProtocolProperty(folded string) bool {
 	return strings.HasPrefix(folded, "delta.feature.") || folded == "delta.minreaderversion" || folded == "delta.minwriterversion"
 }
 
-func describeFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail, def TableDefinition) error {
+func describeFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail, def TableDefinition) (*arrow.Schema, error) {
 	source, err := external.Open(scope, t.Format, t.Options)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	_, err = scope.Stat(ctx, "")
 	if t.SingleFile = err == nil; err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+		return nil, err
 	}
 	columns := def.Schema
 	files, err := source.Files(ctx)
@@ -89,9 +92,9 @@ func describeFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail
 		columns, err = source.Schema(ctx, files)
 	}
 	if err != nil && (columns == nil || !errors.Is(err, external.ErrNoFiles)) {
-		return err
+		return nil, err
 	}
 	fields, err := schema.FromArrow(columns)
 	t.Schema = fields.JSON()
-	return err
+	return fields.Arrow(), err
 }

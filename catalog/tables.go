@@ -29,6 +29,10 @@ type TableDefinition struct {
 	PartitionBy []string
 	Properties  map[string]string
 	Comment     string
+	// RowFilter and Masks, by column, protect the table from its first moment. They
+	// take EXECUTE on their functions.
+	RowFilter *Policy
+	Masks     map[string]Policy
 	// IfNotExists is as in CreateOptions.
 	IfNotExists bool
 
@@ -80,7 +84,7 @@ func (c *Client) CreateTable(ctx context.Context, name string, def TableDefiniti
 	if table == nil || err != nil {
 		return o, err
 	}
-	failure := prepareFiles(ctx, c.scopeWhile(table.id, staged, o.Location).ForTable(o.Name), table.Table, def)
+	columns, failure := prepareFiles(ctx, c.scopeWhile(table.id, staged, o.Location).ForTable(o.Name), table.Table, def)
 	published := false
 	o, err = c.changeObject(ctx, "CREATE", Table(name), func(v *view) (*node, error) {
 		place, err := v.placeFor(Table(name))
@@ -91,6 +95,9 @@ func (c *Client) CreateTable(ctx context.Context, name string, def TableDefiniti
 			return v.keepExisting(place, def.IfNotExists)
 		case failure != nil:
 			return nil, failure
+		}
+		if err := v.setPolicies(table, columns, def.RowFilter, def.Masks); err != nil {
+			return nil, err
 		}
 		published = true
 		return v.publishTable(table, place, def)

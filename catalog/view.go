@@ -9,11 +9,12 @@ import (
 
 // A view is one principal's look at the metastore, for one transaction.
 type view struct {
-	m     *Metastore
-	tx    *db.Tx
-	memo  *memo // nil while changing
-	me    *identity
-	event AuditEvent
+	m    *Metastore
+	tx   *db.Tx
+	memo *memo // nil while changing
+	// me is whose privileges count. It is the reader, but inside a SQL view its owner.
+	me, reader *identity
+	event      AuditEvent
 	// err is the first failure to read during a check. Such a check says no, and
 	// run reports the failure in place of the refusal.
 	err error
@@ -27,7 +28,7 @@ func (v *view) run(tx *db.Tx, do func(*view) error) (err error) {
 		if v.me == nil || v.me.kind == Group {
 			return &DeniedError{Principal: v.event.Principal, Reason: "there is no such user or service principal"}
 		}
-		v.event.Principal = v.me.name
+		v.event.Principal, v.reader = v.me.name, v.me
 	}
 	if err = do(v); v.err != nil {
 		return v.err

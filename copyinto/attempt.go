@@ -124,7 +124,9 @@ func (a *attempt) stage(ctx context.Context, bad *badRecordFile) error {
 		return err
 	}
 	a.result.count(read)
-	a.result.NewColumns = p.added
+	if a.result.NewColumns = p.added; p.list != nil {
+		a.result.Inputs = p.list.inputs()
+	}
 	var loaded []storage.Object
 	for i, f := range a.pending {
 		if read.Files[i].Skipped == nil {

@@ -123,6 +123,23 @@ func (p *projection) schema() *arrow.Schema {
 	return arrow.NewSchema(fields, nil)
 }
 
+// inputs names the source's columns in each result.
+func (p *projection) inputs() map[string][]string {
+	all := make(map[string][]string, len(p.outputs))
+	for _, o := range p.outputs {
+		columns := []int{o.column}
+		if o.expr != nil {
+			columns = o.expr.Columns()
+		}
+		for _, column := range columns {
+			if column < len(p.source) { // else it is _metadata
+				all[o.Name] = append(all[o.Name], p.source[column].Name)
+			}
+		}
+	}
+	return all
+}
+
 // aim gives the results the types of the table's columns. A column of the source
 // with no other use is read as its result's type, so that the source's options
 // apply to it and no inferred type comes between.

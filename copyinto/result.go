@@ -29,6 +29,9 @@ type Result struct {
 	BadRecords storage.Location
 	// NewColumns are the paths of those that MergeSchema added.
 	NewColumns []string
+	// Inputs has, for each column that [Options.Select] filled, the source's columns
+	// in its expression. It is nil without Select.
+	Inputs map[string][]string
 	// Validation is set if the load was a trial. It then committed nothing, its
 	// counts are zero, and no file has the status Loaded.
 	Validation *Validation

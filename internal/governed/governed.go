@@ -83,6 +83,8 @@ type View struct {
 	SQL string
 	// Catalog and Schema complete the names in SQL.
 	Catalog, Schema string
+	// Seen is that of the catalog.ViewDefinition.
+	Seen map[string]*arrow.Schema
 }
 
 // A Source is the rows of a Relation. Each call is authorized afresh.
@@ -120,3 +122,7 @@ type Column struct {
 	Relation *Relation
 	Name     string
 }
+
+// Inside gives package levee the methods of a *catalog.Metastore that are no part
+// of the public API. Package catalog sets it.
+var Inside func(metastore any) any

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -51,7 +52,31 @@ func (fs Fields) Declared() *arrow.Schema {
 			fields[i].Metadata = arrow.MetadataFrom(metadata)
 		}
 	}
-	return arrow.NewSchema(fields, nil)
+	var stored []string
+	for _, f := range fs {
+		if name, ok := f.Metadata.Text(PhysicalNameKey); ok {
+			stored = append(stored, name)
+		}
+	}
+	if len(stored) == 0 {
+		return arrow.NewSchema(fields, nil)
+	}
+	list, _ := json.Marshal(stored) // texts cannot fail
+	return arrow.NewSchema(fields, new(arrow.NewMetadata([]string{PhysicalNameKey}, []string{string(list)})))
+}
+
+// StoredNames gives the names by which files hold the columns of a schema from
+// Declared. A rename leaves them, and a column that is added again gets another.
+func StoredNames(declared *arrow.Schema) (names []string) {
+	list, _ := declared.Metadata().GetValue(PhysicalNameKey)
+	if json.Unmarshal([]byte(list), &names) == nil && len(names) == declared.NumFields() {
+		return names
+	}
+	names = make([]string, declared.NumFields())
+	for i := range names {
+		names[i] = declared.Field(i).Name
+	}
+	return names
 }
 
 // FromDeclared is FromArrow, and keeps the rules that Declared shows.

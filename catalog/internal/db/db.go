@@ -35,6 +35,9 @@ type dialect struct {
 	lock string
 	// among tests for membership in a JSON array of texts, which stands at %s.
 	among string
+	// alone and shared keep a Write and any Note apart, and forUpdate ends a query
+	// that locks its rows. SQLite has one writer at a time, and needs none of them.
+	alone, shared, forUpdate string
 }
 
 // A DB is safe for concurrent use, also beside other processes.
@@ -44,7 +47,7 @@ type DB struct {
 	// and the last moments of it may not survive the machine. It serves reads too:
 	// a SQLite connection loses its page cache whenever another one writes.
 	relaxed *pool
-	// appending has room for as many Appends as the database can run at once.
+	// appending has room for as many Appends and Notes as the database can run at once.
 	// For SQLite that is one, and a queue is fairer than its retries.
 	appending chan struct{}
 	dialect   dialect
@@ -115,6 +118,10 @@ func openPostgres(address string) (*DB, error) {
 		types: strings.NewReplacer("{key}", `TEXT COLLATE "C"`, "{serial}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "{by key}", ""),
 		lock:  "SELECT pg_advisory_xact_lock(hashtext('levee_state'));",
 		among: "= ANY (ARRAY(SELECT json_array_elements_text(CAST(CAST(%s AS TEXT) AS JSON))))",
+
+		alone:     "SELECT pg_advisory_xact_lock(CAST(CAST('levee_state' AS regclass) AS BIGINT))",
+		shared:    "SELECT pg_advisory_xact_lock_shared(CAST(CAST('levee_state' AS regclass) AS BIGINT))",
+		forUpdate: " FOR NO KEY UPDATE",
 	}}
 	d.appending = make(chan struct{}, maxConnections)
 	return d, nil
@@ -161,24 +168,39 @@ type Tx struct {
 	// connection, and all might be held by transactions that want one more.
 	unprepared []string
 	// Generation counts the changes that were ever made. Equal generations mean
-	// equal contents, the audit log aside.
+	// equal contents, the audit log and lineage aside.
 	Generation int64
 }
 
+const readState = `SELECT version, generation FROM levee_state`
+
 // Read runs do on a snapshot.
 func (d *DB) Read(ctx context.Context, do func(*Tx) error) error {
-	return d.versioned(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, `SELECT version, generation FROM levee_state`, do)
+	return d.versioned(ctx, d.relaxed, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, "", readState, do)
 }
 
 // Write runs do while no other Write runs, in any process, and commits durably
 // unless it fails.
 func (d *DB) Write(ctx context.Context, do func(*Tx) error) error {
-	opts := &sql.TxOptions{Isolation: sql.LevelReadCommitted} // the row lock does the rest
-	return d.versioned(ctx, opts, `UPDATE levee_state SET generation = generation + 1 RETURNING version, generation`, do)
+	opts := &sql.TxOptions{Isolation: sql.LevelReadCommitted} // the locks do the rest
+	return d.versioned(ctx, d.main, opts, d.dialect.alone, `UPDATE levee_state SET generation = generation + 1 RETURNING version, generation`, do)
 }
 
-func (d *DB) versioned(ctx context.Context, opts *sql.TxOptions, first string, do func(*Tx) error) error {
-	return d.transact(ctx, opts, func(tx *Tx) error {
+// Note runs do while no Write runs, to change what no decision depends on. It
+// starts no generation, and does not wait for the disk. Notes may run side by side.
+func (d *DB) Note(ctx context.Context, do func(*Tx) error) error {
+	return d.queued(ctx, func() error {
+		return d.versioned(ctx, d.relaxed, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, d.dialect.shared, readState, do)
+	})
+}
+
+func (d *DB) versioned(ctx context.Context, pool *pool, opts *sql.TxOptions, lock, first string, do func(*Tx) error) error {
+	return d.transact(ctx, pool, opts, func(tx *Tx) error {
+		if lock != "" {
+			if err := tx.Exec(lock); err != nil {
+				return err
+			}
+		}
 		var version int
 		if _, err := tx.One(first, nil, &version, &tx.Generation); err != nil {
 			return err
@@ -190,11 +212,7 @@ func (d *DB) versioned(ctx context.Context, opts *sql.TxOptions, first string, d
 	})
 }
 
-func (d *DB) transact(ctx context.Context, opts *sql.TxOptions, do func(*Tx) error) error {
-	pool := d.main
-	if opts != nil && opts.ReadOnly {
-		pool = d.relaxed
-	}
+func (d *DB) transact(ctx context.Context, pool *pool, opts *sql.TxOptions, do func(*Tx) error) error {
 	tx, err := pool.BeginTx(ctx, opts)
 	if err != nil {
 		return err
@@ -214,17 +232,23 @@ func (d *DB) transact(ctx context.Context, opts *sql.TxOptions, do func(*Tx) err
 
 // Append runs one statement that adds to a log, outside any transaction.
 func (d *DB) Append(ctx context.Context, statement string, args ...any) error {
+	return d.queued(ctx, func() error {
+		prepared, err := d.relaxed.prepared(ctx, statement)
+		if err == nil {
+			_, err = prepared.ExecContext(ctx, args...)
+		}
+		return err
+	})
+}
+
+func (d *DB) queued(ctx context.Context, do func() error) error {
 	select {
 	case d.appending <- struct{}{}:
 		defer func() { <-d.appending }()
+		return do()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	prepared, err := d.relaxed.prepared(ctx, statement)
-	if err == nil {
-		_, err = prepared.ExecContext(ctx, args...)
-	}
-	return err
 }
 
 // Exec runs a statement.
@@ -232,6 +256,15 @@ func (tx *Tx) Exec(statement string, args ...any) error {
 	_, err := tx.tx.ExecContext(tx.ctx, statement, args...)
 	return err
 }
+
+// Often is Exec for a statement that is worth keeping prepared.
+func (tx *Tx) Often(statement string, args ...any) error {
+	_, err := tx.One(statement, args)
+	return err
+}
+
+// ForUpdate ends a query whose rows no other transaction may change until this one ends.
+func (tx *Tx) ForUpdate() string { return tx.db.dialect.forUpdate }
 
 // Among gives the SQL that tests for one of some texts, and its argument, which
 // has the given number.

@@ -61,7 +61,35 @@ CREATE TABLE levee_audit (
 	object_id TEXT NOT NULL,
 	allowed   INTEGER NOT NULL,
 	detail    TEXT NOT NULL,
-	error     TEXT NOT NULL
+	error     TEXT NOT NULL,
+	via       TEXT NOT NULL
+);
+CREATE TABLE levee_lineage_nodes (
+	id        TEXT PRIMARY KEY,
+	object_id TEXT UNIQUE REFERENCES levee_objects ON DELETE CASCADE,
+	path      TEXT NOT NULL,
+	detail    TEXT NOT NULL
+);
+INSERT INTO levee_lineage_nodes VALUES ('', NULL, '', '{}');
+CREATE TABLE levee_lineage_links (
+	id     {serial},
+	source TEXT NOT NULL REFERENCES levee_lineage_nodes ON DELETE CASCADE,
+	target TEXT NOT NULL REFERENCES levee_lineage_nodes ON DELETE CASCADE,
+	pairs  TEXT NOT NULL,
+	UNIQUE (target, source)
+);
+CREATE INDEX levee_lineage_links_by_source ON levee_lineage_links (source);
+CREATE TABLE levee_lineage_runs (
+	link_id      BIGINT NOT NULL REFERENCES levee_lineage_links ON DELETE CASCADE,
+	principal_id TEXT NOT NULL,
+	signature    TEXT NOT NULL,
+	at           BIGINT NOT NULL,
+	id           TEXT NOT NULL,
+	principal    TEXT NOT NULL,
+	job          TEXT NOT NULL,
+	pairs        TEXT NOT NULL,
+	statement    TEXT NOT NULL,
+	PRIMARY KEY (link_id, principal_id, signature)
 )`}
 
 func checkVersion(version int) error {
@@ -77,7 +105,7 @@ func (d *DB) migrate(ctx context.Context) error {
 	if d.main.QueryRowContext(ctx, `SELECT version FROM levee_state`).Scan(&version) == nil && version >= len(migrations) {
 		return checkVersion(version)
 	}
-	return d.transact(ctx, nil, func(tx *Tx) error {
+	return d.transact(ctx, d.main, nil, func(tx *Tx) error {
 		err := tx.script(d.dialect.lock + `
 			CREATE TABLE IF NOT EXISTS levee_state (version INTEGER NOT NULL, generation BIGINT NOT NULL);
 			INSERT INTO levee_state SELECT 0, 0 WHERE NOT EXISTS (SELECT 1 FROM levee_state)`)

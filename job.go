@@ -1,0 +1,158 @@
+package levee
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/google/uuid"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/lineage"
+)
+
+const maxJobName = 255
+
+// A Flow declares where the rows that a job writes to one table come from.
+type Flow struct {
+	// Target is a table that exists, or the path of a Delta table.
+	Target string
+	// Sources are tables, views or paths. Those in Columns need not be listed.
+	Sources []string
+	// Columns has, for columns of the target, those that their values are made of.
+	Columns map[string][]SourceColumn
+}
+
+// A SourceColumn is a column of a table, a view or the files at a path.
+type SourceColumn struct{ Table, Column string }
+
+// Job returns a Session of the same principal for one run of a named job. Its
+// scans and loads are recorded in lineage as the job's. Whenever it commits rows to
+// a flow's target, by its own methods or through a handle from [Session.Table],
+// the flow is recorded; nothing else records it. Rows for any other table are
+// recorded without a source.
+//
+// It takes MODIFY on each target, and SELECT or READ FILES on each source. A source
+// column that does not exist is an error here, and a target column that does not
+// stops the commit. Without flows, Job does no I/O.
+func (s *Session) Job(ctx context.Context, name string, flows ...Flow) (*Session, error) {
+	if name == "" || len(name) > maxJobName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return nil, fmt.Errorf("levee: the name of a job is 1 to %d bytes of text, with no control character", maxJobName)
+	}
+	r, sources := &run{id: uuid.NewString(), job: name}, s.newStatement("")
+	for _, flow := range flows {
+		e, err := sources.declare(ctx, flow)
+		if err == nil && r.flowInto(e.Target) != nil {
+			err = errors.New("another flow has the same target")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("levee: job %s, the flow into %q: %w", name, flow.Target, err)
+		}
+		r.flows = append(r.flows, e)
+	}
+	return s.in(r), nil
+}
+
+func (s *Session) in(r *run) *Session {
+	return &Session{Client: s.client, client: s.client, lake: s.lake, run: r}
+}
+
+// isJob is false for a statement in a job too, as that knows its own lineage.
+func (r *run) isJob() bool { return r != nil && r.job != "" && r.statement == "" }
+
+func (r *run) flowInto(table *lineage.Dataset) *lineage.Event {
+	if i := slices.IndexFunc(r.flows, func(e *lineage.Event) bool { return e.Target.Same(table) }); i >= 0 {
+		return r.flows[i]
+	}
+	return nil
+}
+
+// declare checks a flow with the principal's own rights, as its scans and writes would be.
+func (st *statement) declare(ctx context.Context, flow Flow) (*lineage.Event, error) {
+	t, err := st.session.resolve(ctx, flow.Target, credentials.Write)
+	if err == nil && t.id == "" {
+		_, err = t.scope.Begin(ctx, credentials.Write)
+	}
+	if err != nil {
+		return nil, err
+	}
+	e, opened := &lineage.Event{Target: t.dataset(arrow.NewSchema(nil, nil), nil)}, map[string]*lineage.Dataset{}
+	open := func(table string) (_ *lineage.Dataset, err error) {
+		if opened[table] == nil {
+			if opened[table], err = st.declareSource(ctx, table); err == nil {
+				e.Add(opened[table])
+			}
+		}
+		return opened[table], err
+	}
+	for _, table := range flow.Sources {
+		if _, err := open(table); err != nil {
+			return nil, err
+		}
+	}
+	for _, to := range slices.Sorted(maps.Keys(flow.Columns)) {
+		for _, from := range flow.Columns[to] {
+			source, err := open(from.Table)
+			if err != nil {
+				return nil, err
+			}
+			if !source.Has(from.Column) {
+				if source.ID != "" || source.Log != nil || from.Column == "" {
+					return nil, fmt.Errorf("%s has no column %q", from.Table, from.Column)
+				}
+				source.Columns = append(source.Columns, lineage.Named(from.Column))
+			}
+			e.Columns = append(e.Columns, lineage.Derivation{Source: source, From: from.Column, To: to})
+		}
+	}
+	return e, nil
+}
+
+// declareSource takes a path that holds no Delta table for files with any columns.
+func (st *statement) declareSource(ctx context.Context, table string) (*lineage.Dataset, error) {
+	found, err := st.Open(ctx, governed.Ref{Table: table}, nil)
+	if err == nil {
+		return found.Source.(*relation).dataset, nil
+	} else if !isPath(table) || ctx.Err() != nil {
+		return nil, err
+	}
+	scope, _, err := st.session.lake.door.Path(ctx, st.session.client.Principal(), nil, table)
+	if err != nil {
+		return nil, err
+	}
+	return &lineage.Dataset{Name: scope.Location().URL()}, nil
+}
+
+// checkColumns refuses a write to a table that lacks a column of the flow into it.
+func (r *run) checkColumns(table *lineage.Dataset) error {
+	if !r.isJob() {
+		return nil
+	}
+	if flow := r.flowInto(table); flow != nil {
+		for _, c := range flow.Columns {
+			if !table.Has(c.To) {
+				return fmt.Errorf("levee: job %s declares lineage for a column %q, which %s lacks", r.job, c.To, table.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// recordJobWrite does nothing outside a job.
+func (t *target) recordJobWrite(ctx context.Context, table *lineage.Dataset) {
+	if !t.run.isJob() {
+		return
+	}
+	e := &lineage.Event{Target: table}
+	if flow := t.run.flowInto(table); flow != nil {
+		e.Sources, e.Columns = flow.Sources, flow.Columns
+	}
+	t.lake.record(ctx, t.scope.Principal(), t.run, e)
+}
