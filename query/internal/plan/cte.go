@@ -45,12 +45,7 @@ type with struct {
 
 // withClause gives the scope in which a query's CTEs are in sight.
 func (s *scope) withClause(q *sqlsyntax.Query) (_ *scope, ctes []*cte) {
-	taken := map[string]bool{}
 	for _, written := range q.With {
-		if taken[fold(written.Name)] {
-			s.fail(written.Start, "WITH defines %s twice", quote(written.Name))
-		}
-		taken[fold(written.Name)] = true
 		c := &cte{name: fold(written.Name), id: s.nextID(), before: s.with}
 		after := s.over(nil, "")
 		after.with = c

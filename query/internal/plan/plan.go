@@ -29,7 +29,8 @@ type Env struct {
 // Names finds what a text refers to. Errors come back from Build in an [*Error].
 type Names struct {
 	// Table is called for each reference that is not to a CTE. Its version or
-	// timestamp, if any, is an expression that the callee evaluates.
+	// timestamp, if any, is an expression that the callee evaluates. If
+	// Table is nil, no table can be read.
 	Table func(*sqlsyntax.TableRef) (*Relation, error)
 	// Changes is Table for table_changes(name, from [, to]). The bounds are both
 	// of int64, string or time.Time, and to may be nil. Changes may be nil.

@@ -74,7 +74,7 @@ func (r *resolver) Resolve(n *sqlsyntax.Node) (e dialect.Expr, ok bool, err erro
 func (s *scope) resolve(n *sqlsyntax.Node, r *resolver) (value, bool) {
 	s.spend(1, n.Offset)
 	if s.grouping != nil && n.Kind != sqlsyntax.Column {
-		if key := s.grouping.byShape[s.shapeOf(n)]; key != nil && !key.literal {
+		if key := s.grouping.byShape[s.shapeOf(n)]; key != nil && !key.constant {
 			return key.value(), true
 		}
 	}

@@ -22,15 +22,13 @@ type block struct {
 	generated map[*column]bool
 
 	shapes map[string]shape
-	// itemShapes gives a selected column the shape of its expression.
-	itemShapes map[*column]shape
 }
 
 func (s *scope) newBlock() *scope {
 	inner := s.over(nil, "")
 	inner.block = &block{
 		source: s.source, layers: map[*column]int{}, windows: map[string]*column{}, generated: map[*column]bool{},
-		shapes: map[string]shape{}, itemShapes: map[*column]shape{},
+		shapes: map[string]shape{},
 	}
 	return inner
 }
@@ -188,10 +186,10 @@ func (s *scope) selectItems(items []item, wantShapes bool) *table {
 		if c == nil {
 			c = s.block.hold(s.translate(it.node), it.node.Offset)
 		}
-		if _, known := s.block.itemShapes[c]; !known && (s.grouping != nil || wantShapes) {
-			s.block.itemShapes[c] = s.shapeOf(it.node)
-		}
 		f := field{name: it.name, column: c}
+		if s.grouping != nil || wantShapes {
+			f.shape = s.shapeOf(it.node)
+		}
 		if it.aliased {
 			s.aliases.add(f)
 		} else if it.node.Kind == sqlsyntax.Column {
@@ -209,14 +207,11 @@ func (s *scope) distinct(op operator, selected *table, at int) operator {
 	s.grouping = &grouping{byShape: map[shape]*column{}}
 	clear(s.block.windows)
 	clear(s.block.generated)
-	groups := &aggregate{input: op}
-	for _, c := range selected.columns() {
-		s.checkOrderable(c.typ, "DISTINCT", at)
-		s.grouping.byShape[s.block.pathShape(c, nil)] = c
-		groups.keys = append(groups.keys, c)
+	for _, f := range selected.fields {
+		s.checkOrderable(f.column.typ, "DISTINCT", at)
+		s.grouping.byShape[f.shape] = f.column
 	}
-	groups.keys = unique(groups.keys)
-	return groups
+	return &aggregate{input: op, keys: unique(selected.columns())}
 }
 
 func unique(columns []*column) []*column {

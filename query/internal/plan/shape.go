@@ -22,11 +22,7 @@ func (b *block) intern(description string) shape {
 }
 
 func (b *block) pathShape(c *column, path []string) shape {
-	base, ok := b.itemShapes[c]
-	if !ok {
-		base = b.intern(c.name())
-	}
-	return b.memberShape(base, path...)
+	return b.memberShape(b.intern(c.name()), path...)
 }
 
 func (b *block) memberShape(of shape, path ...string) shape {
@@ -101,7 +97,9 @@ func (s *scope) columnShape(n *sqlsyntax.Node) (known shape, ok bool) {
 		if !ok {
 			found, ok = s.alias(n)
 		}
-		if ok {
+		if ok && found.shape != 0 {
+			known = s.block.memberShape(found.shape, found.path...)
+		} else if ok {
 			known = s.block.pathShape(found.column, found.path)
 		}
 	})

@@ -32,7 +32,7 @@ func (s *scope) subquery(n *sqlsyntax.Node, r *resolver) value {
 	sub := &subquery{op: t.op, columns: t.columns()}
 	marker := s.marker + strconv.Itoa(len(s.subqueries)) + "_"
 	s.subqueries = append(s.subqueries, sub)
-	e := dialect.Expr{Type: arrow.FixedWidthTypes.Boolean}
+	e := dialect.Expr{Type: arrow.FixedWidthTypes.Boolean, From: sub}
 	switch n.Kind {
 	case sqlsyntax.Exists:
 		sub.columns, sub.limit = nil, 1
