@@ -23,6 +23,7 @@ type Options struct {
 	// that it reads is a query of its own. Zero leaves the limit to DuckDB.
 	MemoryLimit int64
 	// Job names the connection's work in lineage, such as "nightly-orders".
+	// Each statement is a run of its own. The default is the session's job, if any.
 	Job string
 }
 
@@ -33,6 +34,7 @@ type Options struct {
 type Conn struct {
 	state       stmt.Conn
 	memoryLimit int64
+	job         string
 }
 
 // New returns a Conn that acts through a session. It does no I/O.
@@ -40,14 +42,13 @@ func New(session *levee.Session, opts *Options) *Conn {
 	if opts == nil {
 		opts = &Options{}
 	}
-	return &Conn{memoryLimit: opts.MemoryLimit, state: stmt.Conn{
+	return &Conn{memoryLimit: opts.MemoryLimit, job: opts.Job, state: stmt.Conn{
 		Session: session,
 		Namespace: stmt.Namespace{
 			Catalog: strings.ToLower(cmp.Or(opts.Catalog, "main")),
 			Schema:  strings.ToLower(cmp.Or(opts.Schema, "default")),
 		},
 		TempViews: map[string]*stmt.TempView{},
-		Job:       opts.Job,
 	}}
 }
 
@@ -117,12 +118,16 @@ func (c *Conn) run(ctx context.Context, source source, args []any) (*Result, err
 	if err == nil {
 		err = ctx.Err()
 	}
+	session := c.state.Session
+	if err == nil && c.job != "" {
+		session, err = session.Job(ctx, c.job)
+	}
 	if err != nil {
 		return nil, source.failed(err)
 	}
 	late := &notices{}
 	state := &stmt.State{Conn: &c.state, Text: source.text, Args: args, Now: time.Now(), Notify: late.add}
-	state.Governed = governed.Begin(c.state.Session, source.text)
+	state.Governed = governed.Begin(session, source.text)
 	state.Session = state.Governed.Session().(*levee.Session)
 	state.Queries = run.New(state, duck.Run, c.memoryLimit)
 	out, err := statement.Run(ctx, state)

@@ -21,10 +21,9 @@ import (
 
 // changes is table_changes(table, from [, to]).
 func (s *scope) changes(ctx context.Context, table string, from, to any) (*plan.Relation, error) {
-	if s.stored != nil {
-		return nil, stmt.Unsupportedf("a stored view cannot read table_changes")
+	if err := s.cannotStore(0, "table_changes"); err != nil {
+		return nil, err
 	}
-	s.cannotStore(0, "table_changes")
 	key := fmt.Sprintf("changes %q %v %v", table, from, to)
 	if s.sources[key] == nil {
 		found, err := s.openChanges(ctx, table, from, to)

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -116,15 +117,14 @@ func (s *scope) reference(written *sqlsyntax.TableRef) (ref governed.Ref, tempor
 		return ref, nil, err
 	}
 	if format, path, ok := written.Path(); ok {
-		if !strings.Contains(path, "://") && !filepath.IsAbs(path) {
-			s.cannotStore(written.Start, "a relative path")
-		}
 		ref.Format = format
-		ref.Table, err = stmt.PathName(path)
+		if ref.Table, err = stmt.PathName(path); err == nil && !strings.Contains(path, ":/") && !filepath.IsAbs(path) {
+			err = s.cannotStore(written.Start, "a relative path")
+		}
 		return ref, nil, err
 	}
 	if temporary, err = s.tempView(written.Name); temporary != nil {
-		s.cannotStore(written.Start, "a temporary view")
+		err = s.cannotStore(written.Start, "a temporary view")
 		ref.Table = strings.ToLower(written.Name[0])
 	} else if err == nil {
 		ref.Table, err = s.namespace.ObjectName(written.Name)
@@ -132,10 +132,14 @@ func (s *scope) reference(written *sqlsyntax.TableRef) (ref governed.Ref, tempor
 	return ref, temporary, err
 }
 
-func (s *scope) cannotStore(offset int, what string) {
-	if s.unstorable == nil {
-		s.unstorable = stmt.At(offset, stmt.Invalidf("a stored view cannot read %s", what))
+// cannotStore fails in a stored view, and elsewhere notes why the text cannot become one.
+func (s *scope) cannotStore(offset int, what string) error {
+	err := stmt.At(offset, stmt.Invalidf("a stored view cannot read %s", what))
+	if s.stored != nil {
+		return err
 	}
+	s.unstorable = cmp.Or(s.unstorable, err)
+	return nil
 }
 
 // asSeen gives the columns that a view saw when it was made, with the types that

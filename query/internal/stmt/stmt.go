@@ -34,8 +34,6 @@ type Conn struct {
 	Namespace
 	// TempViews are by name, in lower case.
 	TempViews map[string]*TempView
-	// Job names the connection's work in lineage. It may be empty.
-	Job string
 }
 
 // A TempView is a query that has a name on one connection.
