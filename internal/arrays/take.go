@@ -10,9 +10,13 @@ import (
 
 // TakeBatch is Take on every column.
 func TakeBatch(batch arrow.RecordBatch, rows []int32) arrow.RecordBatch {
-	columns := make([]arrow.Array, batch.NumCols())
+	columns, runs := make([]arrow.Array, batch.NumCols()), longRuns(rows)
 	for i, column := range batch.Columns() {
-		columns[i] = Take(column, rows)
+		if runs != nil {
+			columns[i] = takeRuns(column, rows, runs)
+		} else {
+			columns[i] = Take(column, rows)
+		}
 	}
 	return array.NewRecordBatch(batch.Schema(), columns, int64(len(rows)))
 }
