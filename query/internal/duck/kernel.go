@@ -57,7 +57,6 @@ func (k *kernel) call(input duckdb.DataChunk, output duckdb.Vector) error {
 	if err != nil {
 		return err
 	}
-	defer result.Release()
 	if err := checkArray(result, k.Result, rows); err != nil {
 		return fmt.Errorf("the result of a function %w", err)
 	}

@@ -29,8 +29,9 @@ type Query struct {
 	// and must have the types that TypeName gives, except that a bare NULL
 	// stands for any type and a column of void may have any type.
 	Schema *arrow.Schema
-	// MemoryLimit bounds what the engine holds, in bytes. Zero means DuckDB's
-	// default, which is 80% of the machine's memory.
+	// MemoryLimit bounds the bytes that the engine holds for sorts, joins and
+	// aggregates; the rows in flight are not counted. Nothing spills to disk.
+	// Zero means DuckDB's default, which is 80% of the machine's memory.
 	MemoryLimit int64
 }
 
@@ -56,7 +57,7 @@ type Kernel struct {
 	Result arrow.DataType
 	// Eval maps arrays of the given length to one of that length. It sees
 	// nulls, may keep its arguments, and is called from several goroutines at
-	// once. The engine releases the result.
+	// once. Arguments and result are on the Go heap, and nobody releases them.
 	Eval func(args []arrow.Array, rows int) (arrow.Array, error)
 	// Volatile keeps the engine from folding or sharing calls.
 	Volatile bool
