@@ -86,6 +86,8 @@ func caster(from, to arrow.DataType, mode castMode) (conversion, error) {
 	case isForeign(from) && !isInterval(from) || isForeign(to) && !isInterval(to):
 	case isString(from):
 		v = fromText(to)
+	case isString(to) && isNested(from) && !holds(from, isInterval):
+		v = conversion{kernel: nestedText}
 	case isString(to):
 		v = toText(from)
 	case isDatetime(from) && isDatetime(to):

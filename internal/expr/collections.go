@@ -1,9 +1,6 @@
 package expr
 
 import (
-	"errors"
-	"slices"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -21,7 +18,7 @@ func collectionFunctions() map[string]function {
 		"struct":         {1, many, (*binder).newStruct},
 		"named_struct":   {2, many, (*binder).namedStruct},
 		"array":          {0, many, (*binder).newArray},
-		"map":            {2, many, (*binder).newMap},
+		"map":            {0, many, (*binder).newMap},
 		"size":           {1, 1, (*binder).size},
 		"array_contains": {2, 2, (*binder).arrayContains},
 		"element_at":     elementAt,
@@ -96,30 +93,7 @@ func (b *binder) newArray(args []*node) *node {
 
 func (b *binder) newMap(args []*node) *node {
 	keys, values := b.unzip(args)
-	keys, values = b.comparable(keys...), b.unify(values...)
-	t := arrow.MapOf(keys[0].typ, values[0].typ)
-	return b.apply(t, func(c *call) (arrow.Array, error) {
-		offsets, keys := flatten(broadcast(c.args[0], c.rows), c.valid)
-		_, values := flatten(broadcast(c.args[1], c.rows), c.valid)
-		if keys.NullN() > 0 {
-			return nil, errNullKey
-		}
-		if repeatsKey(keys, len(args)/2) {
-			return nil, errors.New("a map cannot have a key twice")
-		}
-		return assemble(t, c.rows, c.valid, [][]byte{offsets}, assemble(t.Elem(), keys.Len(), allRows(keys.Len()), nil, keys, values)), nil
-	}, b.newArray(keys), b.newArray(values))
-}
-
-func repeatsKey(keys arrow.Array, perMap int) bool {
-	order := rowOrder(keys, keys)
-	for rows := range slices.Chunk(arrays.Sequence(keys.Len()), perMap) {
-		slices.SortFunc(rows, func(i, j int32) int { return order(int(i), int(j)) })
-		if len(slices.CompactFunc(rows, func(i, j int32) bool { return order(int(i), int(j)) == 0 })) < perMap {
-			return true
-		}
-	}
-	return false
+	return b.fromArrays([]*node{b.newArray(keys), b.newArray(values)})
 }
 
 func (b *binder) size(args []*node) *node {

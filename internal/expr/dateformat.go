@@ -110,6 +110,9 @@ func parseTimes(c *call, format textconv.Format) (arrow.Array, error) {
 }
 
 func (b *binder) unixTimestamp(args []*node) *node {
+	if len(args) == 0 {
+		args = append(args, b.call("current_timestamp", nil))
+	}
 	if isNumeric(args[0].typ) {
 		return b.mismatch(args[0])
 	}

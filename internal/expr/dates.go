@@ -27,9 +27,9 @@ func dateFunctions() map[string]function {
 		"second":     timePart(time.Time.Second),
 		"date_part":  {2, 2, (*binder).datePart},
 
-		"date_add":   plain(date, overflows(integerKernel("+")), date, intType),
+		"date_add":   orInUnits(plain(date, overflows(integerKernel("+")), date, intType), (*binder).timestampAdd),
 		"date_sub":   plain(date, overflows(integerKernel("-")), date, intType),
-		"datediff":   plain(intType, overflows(integerKernel("-")), date, date),
+		"datediff":   orInUnits(plain(intType, overflows(integerKernel("-")), date, date), (*binder).timestampDiff),
 		"add_months": plain(date, overflows(map2(addMonths)), date, intType),
 		"make_date":  plain(date, map3(makeDate), intType, intType, intType),
 		"last_day": rising(date, date, func(days int64) (int64, error) {
@@ -44,7 +44,8 @@ func dateFunctions() map[string]function {
 		"to_timestamp":     parsesAs(stamp),
 		"to_timestamp_ntz": parsesAs(ntzType),
 		"try_to_timestamp": tried(parsesAs(stamp)),
-		"unix_timestamp":   {1, 2, (*binder).unixTimestamp},
+		"try_to_date":      tried(parsesAs(date)),
+		"unix_timestamp":   {0, 2, (*binder).unixTimestamp},
 		"from_unixtime": function{2, 2, func(b *binder, args []*node) *node {
 			return b.dateFormat([]*node{b.cast(b.coerce(args[0], bigintType), stamp, castStrict), args[1]})
 		}}.orElse(defaultTimePattern),
@@ -96,6 +97,7 @@ func inZone(move func(int64, *time.Location) int64) function {
 var partFunctions = map[string]string{
 	"year": "year", "quarter": "quarter", "month": "month", "week": "weekofyear", "day": "day",
 	"dayofweek": "dayofweek", "dow": "dayofweek", "doy": "dayofyear", "hour": "hour", "minute": "minute",
+	"y": "year", "yr": "year", "qtr": "quarter", "mon": "month", "w": "weekofyear", "d": "day", "h": "hour", "hr": "hour", "m": "minute", "min": "minute",
 }
 
 func (b *binder) datePart(args []*node) *node {
@@ -103,7 +105,13 @@ func (b *binder) datePart(args []*node) *node {
 	if name, ok := partFunctions[field]; ok {
 		return b.call(name, args[1:])
 	}
-	if field != "second" {
+	switch field {
+	case "dayofweek_iso", "dow_iso":
+		return datePart(func(t time.Time) int { return daysSinceMonday(t) + 1 }).bind(b, args[1:])
+	case "yearofweek":
+		return datePart(func(t time.Time) int { year, _ := t.ISOWeek(); return year }).bind(b, args[1:])
+	case "second", "sec":
+	default:
 		return b.fail("cannot extract %.40q", field)
 	}
 	const minute = 60 * secondMicros

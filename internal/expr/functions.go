@@ -2,6 +2,7 @@ package expr
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"math"
 
@@ -21,7 +22,10 @@ const many = math.MaxInt
 var functions = map[string]function{}
 
 func init() { // the tables refer to the binder, which refers to functions
-	for _, table := range []map[string]function{nullFunctions(), textFunctions(), regexpFunctions(), dateFunctions(), mathFunctions(), collectionFunctions()} {
+	for _, table := range []map[string]function{
+		nullFunctions(), textFunctions(), codeFunctions(), formatFunctions(), regexpFunctions(), hashFunctions(), jsonFunctions(),
+		dateFunctions(), calendarFunctions(), mathFunctions(), collectionFunctions(), arrayFunctions(), mapFunctions(),
+	} {
 		maps.Copy(functions, table)
 	}
 	for alias, name := range aliases {
@@ -33,7 +37,9 @@ var aliases = map[string]string{
 	"ifnull": "nvl", "lcase": "lower", "ucase": "upper", "substr": "substring", "len": "length", "char_length": "length",
 	"character_length": "length", "regexp_like": "rlike", "regexp": "rlike", "sha": "sha1", "now": "current_timestamp",
 	"curdate": "current_date", "dayofmonth": "day", "date_diff": "datediff", "dateadd": "date_add", "datepart": "date_part",
-	"power": "pow", "ceiling": "ceil", "sign": "signum", "cardinality": "size",
+	"power": "pow", "ceiling": "ceil", "sign": "signum", "cardinality": "size", "array_size": "size", "iff": "if",
+	"char": "chr", "printf": "format_string", "to_varchar": "to_char", "getdate": "current_timestamp", "timediff": "timestampdiff",
+	"to_unix_timestamp": "unix_timestamp", "to_timestamp_ltz": "to_timestamp",
 }
 
 func (b *binder) call(name string, args []*node) *node {
@@ -141,6 +147,14 @@ func nullFunctions() map[string]function {
 		"nullif": {2, 2, func(b *binder, args []*node) *node {
 			return b.cases([]*node{b.compare(equal, args[0], args[1]), b.constant(nullType, nil), args[0]})
 		}},
+		"zeroifnull": {1, 1, func(b *binder, args []*node) *node { return b.coalesce(append(args, b.constant(intType, int64(0)))) }},
+		"nullifzero": {1, 1, func(b *binder, args []*node) *node {
+			return b.call("nullif", append(args, b.constant(intType, int64(0))))
+		}},
+		"raise_error": {1, 1, func(b *binder, args []*node) *node { return b.raise(args[0]) }},
+		"assert_true": function{2, 2, func(b *binder, args []*node) *node {
+			return b.cases([]*node{args[0], b.constant(nullType, nil), b.raise(args[1])})
+		}}.orElse("an assertion is not true"),
 		"equal_null": {2, 2, func(b *binder, args []*node) *node { return b.same(args[0], args[1]) }},
 		"greatest":   extreme(greater),
 		"least":      extreme(less),
@@ -150,6 +164,14 @@ func nullFunctions() map[string]function {
 		"bigint": casts(bigintType), "float": casts(floatType), "double": casts(doubleType), "string": casts(stringType),
 		"binary": casts(binaryType), "date": casts(dateType), "timestamp": casts(timestampType),
 	}
+}
+
+// raise fails with a message on every row that reaches it.
+func (b *binder) raise(message *node) *node {
+	message = b.coalesce([]*node{b.coerce(message, stringType), b.constant(stringType, "an error was raised")})
+	return b.apply(nullType, func(c *call) (arrow.Array, error) {
+		return nil, errors.New(textsOf(c.args[0]).at(int(c.valid.rows()[0])))
+	}, message)
 }
 
 // extreme is greatest or least, which skip nulls.

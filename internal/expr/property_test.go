@@ -176,14 +176,15 @@ func FuzzCompile(f *testing.F) {
 // Every function meets every mixture of types with a result of its type or an error.
 func TestFunctionsTakeAnyTypes(t *testing.T) {
 	r, inputs := rand.New(rand.NewPCG(5, 6)), testInputs()
-	operands := strings.Split("i;f;m;s;d;t;b;null;2;'MM';X'00';array(i);array();map(s, i);struct(s);interval 1 day;interval 1 month", ";")
+	operands := strings.Split("i;f;m;s;d;t;b;null;2;'MM';X'00';array(i);array();map(s, i);struct(s);interval 1 day;interval 1 month;"+
+		"array(null);array(s, null);array(array(i));array(struct(s, i));map();struct(null);'$[0]';'a int';'%s %d';'day'", ";")
 	var columns []arrow.Array
 	for i, values := range samples {
 		columns = append(columns, arrays.Repeat(inputs[0].Schema.Field(i).Type, values[1], 3))
 	}
-	picks := make([][]string, 120)
+	picks := make([][]string, 135)
 	for i := range picks {
-		for range 1 + i%3 {
+		for range []int{1, 2, 3, 2, 1, 2, 3, 4, 6}[i%9] {
 			picks[i] = append(picks[i], operands[r.IntN(len(operands))])
 		}
 	}

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -18,6 +19,29 @@ func regexpFunctions() map[string]function {
 		"regexp_replace": searches(stringType, func(re *regexp.Regexp) kernel {
 			return map2(func(s, with string) (string, error) { return replaceMatches(re, s, with) })
 		}, stringType),
+		"regexp_count": searches(intType, func(re *regexp.Regexp) kernel {
+			return pure1(func(s string) int64 { return int64(len(re.FindAllStringIndex(s, -1))) })
+		}),
+		"regexp_instr": searches(intType, func(re *regexp.Regexp) kernel {
+			return pure1(func(s string) int64 {
+				if at := re.FindStringIndex(s); at != nil {
+					return length(s[:at[0]]) + 1
+				}
+				return 0
+			})
+		}),
+		"regexp_substr": searches(stringType, func(re *regexp.Regexp) kernel {
+			return map1(func(s string) (string, error) {
+				if found := re.FindString(s); found != "" {
+					return found, nil
+				}
+				return "", errNull
+			})
+		}),
+		"regexp_extract_all": searches(arrayOf(stringType), extractAll, intType).orElse(1),
+
+		"like":  {2, 3, func(b *binder, args []*node) *node { return b.like(args, false) }},
+		"ilike": {2, 3, func(b *binder, args []*node) *node { return b.like(args, true) }},
 		"split": searches(arrayOf(stringType), splitKernel, intType).orElse(-1),
 	}
 }
@@ -28,16 +52,41 @@ func searches(result arrow.DataType, kernelFor func(*regexp.Regexp) kernel, furt
 		if args[1].isNullConstant() {
 			return b.cast(b.constant(nullType, nil), result, castStrict)
 		}
-		pattern := b.constantText(args[1], "pattern")
-		re, err := regexp.Compile(pattern)
-		if err != nil {
-			return b.fail("%v (patterns have RE2's syntax)", err)
-		}
-		if strings.Contains(pattern, "&&") && strings.Contains(pattern, "[") {
-			return b.fail("&& in a character class is not supported")
+		re := b.pattern(args[1])
+		if b.err != nil {
+			return b.constant(nullType, nil)
 		}
 		return plain(result, kernelFor(re), append([]arrow.DataType{stringType}, further...)...).bind(b, append(args[:1:1], args[2:]...))
 	}}
+}
+
+// pattern compiles an argument that must be a constant regular expression.
+func (b *binder) pattern(n *node) *regexp.Regexp {
+	pattern := b.constantText(n, "pattern")
+	re, err := regexp.Compile(pattern)
+	if err != nil {
+		b.fail("%v (patterns have RE2's syntax)", err)
+	}
+	if strings.Contains(pattern, "&&") && strings.Contains(pattern, "[") {
+		b.fail("&& in a character class is not supported")
+	}
+	return re
+}
+
+func extractAll(re *regexp.Regexp) kernel {
+	return func(c *call) (arrow.Array, error) {
+		values := operandOf[string](c.args[0])
+		return valueLists(c, func(row int) (found []string, _ error) {
+			group := c.integerAt(1, row)
+			for _, groups := range re.FindAllStringSubmatch(values.at(row), -1) {
+				if group < 0 || group >= int64(len(groups)) {
+					return nil, fmt.Errorf("the pattern has no group %d", group)
+				}
+				found = append(found, groups[group])
+			}
+			return found, nil
+		})
+	}
 }
 
 func extract(re *regexp.Regexp, s string, group int64) (string, error) {
@@ -81,18 +130,6 @@ func replaceMatches(re *regexp.Regexp, s, with string) (string, error) {
 func splitKernel(re *regexp.Regexp) kernel {
 	return func(c *call) (arrow.Array, error) {
 		values, limits := operandOf[string](c.args[0]), operandOf[int64](c.args[1])
-		var pieces []string
-		offsets := make([]int32, c.rows+1)
-		for i := range c.rows {
-			limit := int(limits.at(i))
-			if limit == 0 {
-				limit = -1
-			}
-			if c.valid.has(i) {
-				pieces = append(pieces, re.Split(values.at(i), limit)...)
-			}
-			offsets[i+1] = int32(len(pieces))
-		}
-		return assemble(c.typ, c.rows, c.valid, [][]byte{arrow.GetBytes(offsets)}, pack(stringType, pieces, allRows(len(pieces)))), nil
+		return valueLists(c, func(row int) ([]string, error) { return re.Split(values.at(row), int(cmp.Or(limits.at(row), -1))), nil })
 	}
 }

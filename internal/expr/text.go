@@ -43,7 +43,7 @@ func textFunctions() map[string]function {
 		"lpad":         plain(text, map3(pad(true)), text, integer, text).orElse(" "),
 		"rpad":         plain(text, map3(pad(false)), text, integer, text).orElse(" "),
 		"repeat":       plain(text, map2(repeat), text, integer),
-		"reverse":      plain(text, pure1(reverse), text),
+		"reverse":      orList(plain(text, pure1(reverse), text), rearranges(false, reversed)),
 		"replace":      plain(text, map3(replace), text, text, text).orElse(""),
 		"translate":    plain(text, map3(translate), text, text, text),
 		"contains":     plain(booleanType, pure2(strings.Contains), text, text),
@@ -70,6 +70,16 @@ func orBytes(onText, onBytes function) function {
 	return function{onText.least, onText.most, func(b *binder, args []*node) *node {
 		if isBinary(args[0].typ) {
 			return onBytes.bind(b, args)
+		}
+		return onText.bind(b, args)
+	}}
+}
+
+// orList picks a function by whether the first argument is an array.
+func orList(onText, onList function) function {
+	return function{onText.least, onText.most, func(b *binder, args []*node) *node {
+		if isList(args[0].typ) {
+			return onList.bind(b, args)
 		}
 		return onText.bind(b, args)
 	}}
@@ -134,6 +144,9 @@ func subbytes(s string, position, count int64) (string, error) {
 }
 
 func (b *binder) concat(args []*node) *node {
+	if slices.ContainsFunc(args, func(n *node) bool { return isList(n.typ) }) {
+		return b.concatLists(args)
+	}
 	t := stringType
 	if len(args) > 0 && !slices.ContainsFunc(args, func(n *node) bool { return !isBinary(n.typ) }) {
 		t = binaryType
@@ -148,6 +161,11 @@ func (b *binder) concat(args []*node) *node {
 
 func (b *binder) concatWith(args []*node) *node {
 	for i, arg := range args {
+		if i > 0 && isList(arg.typ) { // its elements that are not null, or else nothing
+			arg = b.call("array_compact", []*node{arg})
+			some := b.compare(greater, b.size([]*node{arg}), b.constant(intType, int64(0)))
+			arg = b.cases([]*node{some, b.arrayJoin([]*node{arg, args[0]}), b.constant(nullType, nil)})
+		}
 		args[i] = b.coerce(arg, stringType)
 	}
 	return b.add(&node{op: opCallOnNull, typ: stringType, args: args, kernel: func(c *call) (arrow.Array, error) {
