@@ -15,6 +15,8 @@ import pyarrow as pa
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
 from pyspark.sql import SparkSession
 
+from answers import Recorder
+
 JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m -Xms1g -Duser.timezone=UTC"
 
 SETTINGS = {
@@ -79,6 +81,9 @@ class Spark:
         if not snapshot.validateChecksum(getattr(snapshot, "validateChecksum$default$1")()):
             raise ValueError(f"the checksum of version {snapshot.version()} does not match")
 
+    def answers(self, path: str, _: str) -> pa.Table:
+        return pa.table({"text": [Recorder(self.session, Path(path).parent).answered(Path(path))]})
+
     def checkpoint(self, path: str, _: str) -> None:
         self.log(path).checkpoint()
 
@@ -131,6 +136,7 @@ def main() -> None:
         ("Spark", "sql"): spark.sql,
         ("Spark", "changes"): spark.changes,
         ("Spark", "verify"): spark.verify,
+        ("Spark", "answers"): spark.answers,
         ("Spark", "checkpoint"): spark.checkpoint,
         ("Spark", "last checkpoint"): spark.last_checkpoint,
         ("Spark", "set domain"): spark.set_domain,
