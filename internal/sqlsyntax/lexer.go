@@ -17,6 +17,8 @@ import (
 type Error struct {
 	Line, Column int // from 1; a column is a character
 	Message      string
+	Source       string // the whole text
+	Offset       int    // in bytes
 }
 
 func (e *Error) Error() string {
@@ -27,7 +29,7 @@ func (e *Error) Error() string {
 func ErrorAt(text string, offset int, message string) *Error {
 	before := text[:min(offset, len(text))]
 	line := before[strings.LastIndexByte(before, '\n')+1:]
-	return &Error{strings.Count(before, "\n") + 1, utf8.RuneCountInString(line) + 1, message}
+	return &Error{strings.Count(before, "\n") + 1, utf8.RuneCountInString(line) + 1, message, text, len(before)}
 }
 
 // A TokenKind says what a token's Text holds.

@@ -16,6 +16,11 @@ var readings = map[string]string{
 	"a +\n é 'b":                    "line 2, column 4: this string is never closed",
 	"a b":                           `line 1, column 3: expected an operator or the end, not "b"`,
 	"a in (select 1)":               "line 1, column 7: a subquery is not supported here",
+	"1 + sum(a) over ()":            "line 1, column 5: OVER is not supported here",
+	"f(distinct a)":                 "line 1, column 1: DISTINCT is not supported here",
+	"count(*)":                      "line 1, column 7: * is not supported here",
+	"f(a, x -> x)":                  "line 1, column 6: a lambda is not supported here",
+	"S.`f.g`(all a, `all`)":         "s.`f.g`(a, `all`)",
 }
 
 func TestParse(t *testing.T) {
