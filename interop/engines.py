@@ -12,10 +12,9 @@ from pathlib import Path
 from typing import Any, cast
 
 import pyarrow as pa
+from answers import Recorder
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
 from pyspark.sql import SparkSession
-
-from answers import Recorder
 
 JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=256m -Xms1g -Duser.timezone=UTC"
 
