@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from leveebench import change, formats, govern, ingest, load, memory, opening, report, s3, scan, workspace, write
+from leveebench import change, formats, govern, ingest, load, memory, opening, report, s3, scan, tpch, workspace, write
 from leveebench.process import BenchmarkError
 
 BENCHMARKS = {
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "open": opening,
     "s3": s3,
     "scan": scan,
+    "tpch": tpch,
     "write": write,
 }
 

@@ -24,8 +24,8 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "".join(map(line, [header, rule, *rows]))
 
 
-def spread(seconds: Sequence[float]) -> str:
-    return f"{median(seconds):.2f} ({min(seconds):.2f}-{max(seconds):.2f})"
+def spread(seconds: Sequence[float], places: int = 2) -> str:
+    return f"{median(seconds):.{places}f} ({min(seconds):.{places}f}-{max(seconds):.{places}f})"
 
 
 def environment(space: Workspace) -> str:
