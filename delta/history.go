@@ -23,6 +23,11 @@ type Commit struct {
 	User, Engine        string
 	Parameters, Metrics map[string]string
 	Metadata            string
+	// ReadVersion is the version that the commit built on, and BlindAppend says that
+	// it added rows without reading any. Each is nil if it was not recorded.
+	ReadVersion    *int64
+	BlindAppend    *bool
+	IsolationLevel string
 }
 
 // History yields the commits that are still in the log, newest first. It reads
@@ -61,6 +66,12 @@ func describeCommit(file txlog.CommitFile, info *action.CommitInfo) Commit {
 	if info != nil {
 		commit.Operation, commit.User, commit.Engine, commit.Metadata = info.Operation, info.UserName, info.EngineInfo, info.UserMetadata
 		commit.Parameters, commit.Metrics = maps.Clone(info.OperationParameters), maps.Clone(info.OperationMetrics)
+		if commit.IsolationLevel = info.IsolationLevel; info.ReadVersion != nil {
+			commit.ReadVersion = new(*info.ReadVersion)
+		}
+		if info.IsBlindAppend != nil {
+			commit.BlindAppend = new(*info.IsBlindAppend)
+		}
 	}
 	return commit
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/levee/levee/query/internal/objects"
 	"github.com/levee/levee/query/internal/run"
 	"github.com/levee/levee/query/internal/stmt"
+	"github.com/levee/levee/query/internal/tables"
 	"github.com/levee/levee/query/internal/views"
 )
 
@@ -14,6 +15,7 @@ import (
 var grammars = []func(*sqlsyntax.Parser) stmt.Statement{
 	run.Parse,
 	views.Parse,
+	tables.Parse,
 	objects.Parse, // last: it says what may follow CREATE, DROP and their like
 }
 

@@ -1,0 +1,228 @@
+package tables
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+// A column is the definition of one.
+type column struct {
+	name     name
+	typeText sqlsyntax.Span
+	notNull  bool
+	// metadata has the comment and the identity.
+	metadata schema.Metadata
+	// rule is the default or the generating expression, as ruleKey says.
+	rule    expression
+	ruleKey string
+	mask    *policyCall
+}
+
+// A policyCall is a row filter or a mask.
+type policyCall struct {
+	function name
+	columns  []name
+}
+
+// A constraint is a CHECK, or a key.
+type constraint struct {
+	name  string // may be empty
+	at    int
+	check expression
+	// key spells a PRIMARY KEY or a FOREIGN KEY, and primary lists the first's columns.
+	key     string
+	columns []name
+	primary bool
+}
+
+// keyPrefix starts the properties that record keys, which nothing enforces.
+const keyPrefix = "levee.keys."
+
+// parseColumn takes what follows a column's name. Its constraints go to the table's.
+func parseColumn(p *sqlsyntax.Parser, n name, constraints *[]*constraint) *column {
+	c := &column{name: n, typeText: parseType(p)}
+	for {
+		at := p.Peek().Start
+		repeated := false
+		switch ruled := c.ruleKey != "" || c.metadata[schema.IdentityStartKey] != nil; {
+		case p.Accept("not", "null"):
+			c.notNull = true
+		case p.Accept("comment"):
+			repeated, c.metadata = c.metadata[schema.CommentKey] != nil, c.metadata.With(schema.CommentKey, p.Text())
+		case p.Accept("default"):
+			repeated, c.ruleKey, c.rule = ruled, schema.DefaultKey, parseStored(p)
+		case p.Accept("generated"):
+			repeated = ruled
+			c.parseGenerated(p)
+		case p.Accept("mask"):
+			repeated, c.mask = c.mask != nil, parseMask(p)
+		case constraints != nil && (atConstraint(p) || p.At("references")):
+			*constraints = append(*constraints, parseConstraint(p, []name{n}))
+		default:
+			refuseAny(p, "COLLATE", "UNIQUE")
+			return c
+		}
+		if repeated {
+			p.Fail(at, "a column has one COMMENT, one MASK, and one of DEFAULT and GENERATED")
+		}
+	}
+}
+
+// parseType gives the type's place, as Parser.Type drops the length of a varchar.
+func parseType(p *sqlsyntax.Parser) sqlsyntax.Span {
+	start := p.Peek().Start
+	p.Type()
+	return sqlsyntax.Span{Start: start, End: p.Offset()}
+}
+
+func (c *column) parseGenerated(p *sqlsyntax.Parser) {
+	always := p.Accept("always")
+	if !always {
+		p.Expect("by", "default")
+	}
+	if p.Expect("as"); always && p.Accept("(") {
+		c.ruleKey, c.rule = schema.GenerationKey, parseStored(p)
+		p.Expect(")")
+		return
+	}
+	p.Expect("identity")
+	start, step := int64(1), int64(1)
+	for open := p.Accept("("); open && p.Err() == nil && !p.Accept(")"); {
+		switch {
+		case p.Accept("start", "with"):
+			start = parseSigned(p)
+		case p.Accept("increment", "by"):
+			step = parseSigned(p)
+		default:
+			p.Want(`START WITH, INCREMENT BY or ")"`)
+		}
+	}
+	c.metadata = c.metadata.With(schema.IdentityStartKey, start).With(schema.IdentityStepKey, step).With(schema.IdentityExplicitKey, !always)
+}
+
+func parseSigned(p *sqlsyntax.Parser) int64 {
+	if p.Accept("-") {
+		return -parseCount(p)
+	}
+	p.Accept("+")
+	return parseCount(p)
+}
+
+// field gives the column as a table's schema has it, with lengths in its type.
+func (c *column) field(s *stmt.State, ps *places) (schema.Field, error) {
+	t, err := schema.ParseSizedType(s.Text[c.typeText.Start:c.typeText.End])
+	f := schema.Field{Name: c.name.last(), Type: t, Nullable: !c.notNull, Metadata: c.metadata}
+	if c.ruleKey != "" {
+		f.Metadata = f.Metadata.With(c.ruleKey, ps.cut(s, c.rule))
+	}
+	return f, stmt.At(c.typeText.Start, err)
+}
+
+func parseMask(p *sqlsyntax.Parser) *policyCall {
+	call := &policyCall{function: parsePath(p)}
+	if p.Accept("using", "columns") {
+		call.columns = bracketed(p, parsePolicyColumn)
+	}
+	return call
+}
+
+func parseRowFilter(p *sqlsyntax.Parser) *policyCall {
+	call := &policyCall{function: parsePath(p)}
+	if p.Expect("on"); !p.Accept("(", ")") {
+		call.columns = bracketed(p, parsePolicyColumn)
+	}
+	return call
+}
+
+func parsePolicyColumn(p *sqlsyntax.Parser) name {
+	if !atName(p) {
+		p.Want("a column (a constant belongs in the function)")
+	}
+	return parseName(p)
+}
+
+func (c *policyCall) policy(s *stmt.State) (catalog.Policy, error) {
+	function, err := s.ObjectName(c.function.parts)
+	return catalog.Policy{Function: function, Columns: lastParts(c.columns)}, stmt.At(c.function.at, err)
+}
+
+// atConstraint tells a constraint from a column called constraint or check.
+func atConstraint(p *sqlsyntax.Parser) bool {
+	ahead := *p
+	named := ahead.Accept("constraint") && atName(&ahead)
+	if named {
+		ahead.Next()
+	}
+	return ahead.At("check", "(") || ahead.At("primary", "key") || ahead.At("foreign", "key") || named && ahead.At("references")
+}
+
+// parseConstraint takes a table's constraint, or with own that of a column.
+func parseConstraint(p *sqlsyntax.Parser, own []name) *constraint {
+	c := &constraint{at: p.Peek().Start, columns: own}
+	if p.Accept("constraint") {
+		c.name = strings.ToLower(p.Name())
+	}
+	keyColumns := func(kind string) {
+		if own == nil {
+			c.columns = bracketed(p, parseName)
+		}
+		c.key = fmt.Sprintf("%s (%s)", kind, quoteNames(lastParts(c.columns)))
+	}
+	switch {
+	case p.Accept("check", "("):
+		c.check = parseStored(p)
+		p.Expect(")")
+		p.Accept("enforced")
+		refuseAny(p, "NOT ENFORCED")
+		return c
+	case p.Accept("primary", "key"):
+		c.primary = true
+		keyColumns("PRIMARY KEY")
+	case p.Accept("foreign", "key") || own != nil:
+		keyColumns("FOREIGN KEY")
+		p.Expect("references")
+		if c.key += " REFERENCES " + stmt.QuotePath(p.Path()); p.At("(") {
+			c.key += " (" + quoteNames(lastParts(bracketed(p, parseName))) + ")"
+		}
+	default:
+		p.Want("CHECK, PRIMARY KEY or FOREIGN KEY")
+	}
+	for p.Accept("not", "enforced") || p.Accept("rely") || p.Accept("norely") || p.Accept("deferrable") || p.Accept("initially", "deferred") ||
+		p.Accept("match", "full") || p.Accept("on", "update", "no", "action") || p.Accept("on", "delete", "no", "action") {
+		continue // these say what holds anyway
+	}
+	return c
+}
+
+// nameAmong gives the constraint's name, or makes up one that is not taken.
+func (c *constraint) nameAmong(taken func(string) bool) (string, error) {
+	if c.name != "" && taken(c.name) {
+		return "", stmt.At(c.at, stmt.Invalidf("there is a constraint %s already", c.name))
+	} else if c.name != "" {
+		return c.name, nil
+	}
+	kind := "check"
+	if c.primary {
+		kind = "pk"
+	} else if c.key != "" {
+		kind = "fk"
+	}
+	for n := 1; ; n++ {
+		if made := kind + "_" + strconv.Itoa(n); !taken(made) {
+			return made, nil
+		}
+	}
+}
+
+func (c *constraint) notices() []string {
+	if c.key == "" {
+		return nil
+	}
+	return []string{c.key + " is recorded, and not enforced"}
+}

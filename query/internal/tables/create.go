@@ -1,0 +1,271 @@
+package tables
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/levee/levee"
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+func (c *create) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
+	table, err := c.tableName(s)
+	if err != nil {
+		return nil, err
+	}
+	var old *target
+	if c.replace || c.ifNotExists {
+		old, err = c.existing(ctx, s, table)
+		if c.mustExist && err != nil {
+			return nil, stmt.At(c.table.Start, err)
+		} else if c.ifNotExists && old != nil {
+			return nil, nil
+		}
+	}
+	var ps places
+	spec, err := c.spec(ctx, s, &ps)
+	if err != nil {
+		return nil, err
+	}
+	define := s.Session.DefineTable
+	if c.replace {
+		define = s.Session.ReplaceTable
+	}
+	if c.query == nil {
+		done, err := define(ctx, table, *spec)
+		if err != nil || !done.Committed {
+			return nil, ps.place(err)
+		}
+		return &stmt.Result{Notices: c.notices(ctx, s, table)}, nil
+	}
+	rows, err := s.Query(ctx, c.query, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Release()
+	if _, err := schema.FromArrow(rows.Schema()); err != nil {
+		return nil, stmt.At(c.query.Start, stmt.Invalidf("a table cannot hold the query's result: %v", err))
+	}
+	if spec.Schema, spec.Rows = plainSchema(rows.Schema().Fields()), rows; old != nil {
+		spec.ReadVersion = old.readVersion(&rows.Origin)
+	}
+	if err := c.checkLayout(spec); err != nil {
+		return nil, err
+	}
+	done, err := define(ctx, table, *spec)
+	if err != nil {
+		return nil, ps.place(readErr(rows, err))
+	}
+	if done.Committed {
+		s.Governed.Wrote(ctx, table, rows.Flow(stmt.Names(spec.Schema)))
+	}
+	return nil, nil
+}
+
+// tableName is State.TableName, but a temporary view does not stand in the way.
+func (c *create) tableName(s *stmt.State) (string, error) {
+	if isPath(c.table) {
+		return s.TableName(c.table)
+	}
+	table, err := s.ObjectName(c.table.Name)
+	return table, stmt.At(c.table.Start, err)
+}
+
+// existing finds the table before a query begins. An error only says that there
+// is none to see: whatever else is wrong comes out when it is made.
+func (c *create) existing(ctx context.Context, s *stmt.State, table string) (*target, error) {
+	if !isPath(c.table) && (c.ifNotExists || c.query == nil) {
+		if _, err := s.Session.Get(ctx, catalog.Table(table)); err != nil {
+			return nil, err
+		}
+		return &target{}, nil
+	}
+	detail, err := s.Session.Detail(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	return &target{detail, c.table}, nil
+}
+
+func (c *create) spec(ctx context.Context, s *stmt.State, ps *places) (*levee.TableSpec, error) {
+	spec := &levee.TableSpec{Constraints: map[string]string{}}
+	spec.IfNotExists, spec.Location, spec.Credential = c.ifNotExists, c.location, c.credential
+	spec.Format, spec.Properties = cmp.Or(c.format, "delta"), map[string]string{}
+	if c.like != nil {
+		if err := c.copyDefinition(ctx, s, spec); err != nil {
+			return nil, err
+		}
+	}
+	if c.comment != nil {
+		spec.Comment = *c.comment
+	}
+	if c.partitions != nil || c.clusters != nil {
+		spec.PartitionBy, spec.ClusterBy = lastParts(c.partitions), quotePaths(c.clusters)
+	}
+	for _, fill := range []func() error{
+		func() error { return c.addColumns(s, ps, spec) },
+		func() error { return c.addConstraints(s, ps, spec) },
+		func() error { return c.addOptions(spec) },
+		func() error { return c.addPolicies(s, spec) },
+		func() error { return c.checkLayout(spec) },
+	} {
+		if err := fill(); err != nil {
+			return nil, err
+		}
+	}
+	return spec, nil
+}
+
+func (c *create) addColumns(s *stmt.State, ps *places, spec *levee.TableSpec) error {
+	if len(c.columns) == 0 {
+		return nil
+	}
+	if c.like != nil {
+		return stmt.At(c.columns[0].name.at, stmt.Invalidf("LIKE gives the table its columns, so PARTITIONED BY takes only names"))
+	}
+	fields, indexes := make(schema.Fields, len(c.columns)), map[string]int{}
+	for i, column := range c.columns {
+		f, err := column.field(s, ps)
+		key := strings.ToLower(f.Name)
+		_, taken := indexes[key]
+		switch {
+		case err != nil:
+			return err
+		case taken:
+			return stmt.At(column.name.at, stmt.Invalidf("there are two columns called %s", f.Name))
+		case spec.Format != "delta" && (column.ruleKey != "" || f.IsIdentity()):
+			return stmt.At(column.name.at, stmt.Unsupportedf("only a Delta table has defaults, generated columns and identities"))
+		}
+		fields[i], indexes[key] = f, i
+	}
+	for _, key := range c.constraints {
+		for _, n := range key.columns {
+			i, ok := indexes[strings.ToLower(n.last())]
+			if !ok {
+				return stmt.At(n.at, stmt.Invalidf("there is no column %s", n.last()))
+			}
+			fields[i].Nullable = fields[i].Nullable && !key.primary
+		}
+	}
+	spec.Schema = fields.Unsized().Declared()
+	return nil
+}
+
+func (c *create) addConstraints(s *stmt.State, ps *places, spec *levee.TableSpec) error {
+	primary := false
+	for _, con := range c.constraints {
+		name, err := con.nameAmong(func(name string) bool { return spec.Constraints[name] != "" || spec.Properties[keyPrefix+name] != "" })
+		switch {
+		case err != nil:
+			return err
+		case spec.Format != "delta":
+			return stmt.At(con.at, stmt.Unsupportedf("only a Delta table has constraints"))
+		case primary && con.primary:
+			return stmt.At(con.at, stmt.Invalidf("a table has one PRIMARY KEY"))
+		case con.key != "":
+			spec.Properties[keyPrefix+name], primary = con.key, primary || con.primary
+		default:
+			spec.Constraints[name] = ps.cut(s, con.check)
+		}
+	}
+	return nil
+}
+
+// addOptions takes a Delta table's OPTIONS for properties, if they are Delta's own.
+func (c *create) addOptions(spec *levee.TableSpec) error {
+	if spec.Format != "delta" {
+		spec.Options = optionMap(c.options)
+	} else if i := slices.IndexFunc(c.options, func(o option) bool { return !strings.HasPrefix(strings.ToLower(o.key), "delta.") }); i >= 0 {
+		return stmt.At(c.options[i].at, stmt.Invalidf("a Delta table has no option %.60q; name a format with USING, or use TBLPROPERTIES", c.options[i].key))
+	} else {
+		maps.Copy(spec.Properties, optionMap(c.options))
+	}
+	maps.Copy(spec.Properties, optionMap(c.properties))
+	return nil
+}
+
+func (c *create) addPolicies(s *stmt.State, spec *levee.TableSpec) (err error) {
+	spec.Masks = map[string]catalog.Policy{}
+	for _, column := range c.columns {
+		if column.mask == nil {
+			continue
+		}
+		if spec.Masks[column.name.last()], err = column.mask.policy(s); err != nil {
+			return err
+		}
+	}
+	if c.filter != nil {
+		spec.RowFilter = new(catalog.Policy)
+		*spec.RowFilter, err = c.filter.policy(s)
+	}
+	return err
+}
+
+// checkLayout places an unknown partition column, once the columns are known.
+// Other formats than Delta take their partitions from key=value folders.
+func (c *create) checkLayout(spec *levee.TableSpec) error {
+	for _, n := range slices.Concat(c.partitions, c.clusters) {
+		if spec.Schema != nil && columnIndex(spec.Schema, n.parts[0]) < 0 {
+			return stmt.At(n.at, stmt.Invalidf("there is no column %s", n.parts[0]))
+		}
+	}
+	if spec.Format == "delta" {
+		return nil
+	}
+	if c.query != nil && c.partitions != nil {
+		return stmt.At(c.partitions[0].at, stmt.Unsupportedf("only a Delta table is written in partitions"))
+	}
+	spec.PartitionBy = nil
+	return nil
+}
+
+// copyDefinition is LIKE. The policies stay behind with the rows.
+func (c *create) copyDefinition(ctx context.Context, s *stmt.State, spec *levee.TableSpec) error {
+	model, err := openTarget(ctx, s, c.like)
+	if err != nil {
+		return err
+	}
+	if spec.Schema = model.Schema; spec.Format != "delta" {
+		spec.Schema = plainSchema(model.Schema.Fields())
+		return nil
+	}
+	spec.PartitionBy, spec.ClusterBy, spec.Comment = model.PartitionBy, model.ClusterBy, model.Comment
+	spec.Properties, spec.Constraints = splitProperties(model.Properties)
+	return nil
+}
+
+const constraintPrefix = "delta.constraints."
+
+// bookkeeping starts the properties that a table sets for itself.
+var bookkeeping = []string{"delta.columnmapping.maxcolumnid", "delta.incommittimestampenablement", "delta.rowtracking.materialized"}
+
+// splitProperties gives what defines a table like one with these properties.
+func splitProperties(stored map[string]string) (properties, constraints map[string]string) {
+	properties, constraints = map[string]string{}, map[string]string{}
+	for key, value := range stored {
+		folded := strings.ToLower(key)
+		if name, ok := strings.CutPrefix(folded, constraintPrefix); ok {
+			constraints[name] = value
+		} else if !slices.ContainsFunc(bookkeeping, func(prefix string) bool { return strings.HasPrefix(folded, prefix) }) {
+			properties[key] = value
+		}
+	}
+	return properties, constraints
+}
+
+func (c *create) notices(ctx context.Context, s *stmt.State, table string) (notices []string) {
+	for _, con := range c.constraints {
+		notices = append(notices, con.notices()...)
+	}
+	if c.location != "" && c.columns == nil && c.like == nil {
+		if made, err := s.Session.Detail(ctx, table); err == nil && made.Schema.NumFields() == 0 {
+			notices = append(notices, "the location held no Delta table, so "+table+" has no columns yet")
+		}
+	}
+	return notices
+}

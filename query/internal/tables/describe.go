@@ -1,0 +1,219 @@
+package tables
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+var (
+	historyColumns = stmt.Columns(`version bigint, timestamp timestamp, userId string, userName string, operation string,
+		operationParameters map<string,string>, job string, notebook string, clusterId string, readVersion bigint, isolationLevel string,
+		isBlindAppend boolean, operationMetrics map<string,string>, userMetadata string, engineInfo string`)
+	detailColumns = stmt.Columns(`format string, id string, name string, description string, location string, createdAt timestamp,
+		lastModified timestamp, partitionColumns array<string>, clusteringColumns array<string>, numFiles bigint, sizeInBytes bigint,
+		properties map<string,string>, minReaderVersion int, minWriterVersion int, tableFeatures array<string>`)
+	propertyColumns = stmt.Columns("key string, value string")
+)
+
+// orNull gives NULL for a zero value.
+func orNull[T comparable](value T) any {
+	if value == *new(T) {
+		return nil
+	}
+	return value
+}
+
+func pointee[T any](value *T) any {
+	if value == nil {
+		return nil
+	}
+	return *value
+}
+
+func parseHistory(p *sqlsyntax.Parser) stmt.Statement {
+	ref, limit := parseTargetOrPath(p), int64(math.MaxInt64)
+	if p.Accept("limit") {
+		limit = parseCount(p)
+	}
+	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
+		t, err := openDelta(ctx, s, ref, "a history")
+		if err != nil {
+			return nil, err
+		}
+		var rows [][]any
+		for c, err := range s.Session.History(ctx, t.Name) {
+			if err != nil {
+				return nil, err
+			}
+			if rows = append(rows, t.historyRow(c)); int64(len(rows)) >= limit {
+				rows = rows[:limit]
+				break
+			}
+		}
+		return stmt.Table(historyColumns, rows...), nil
+	})
+}
+
+func (t *target) historyRow(c delta.Commit) []any {
+	var parameters, metrics any
+	if !t.Protected {
+		parameters, metrics = c.Parameters, c.Metrics
+	}
+	return []any{
+		c.Version, c.Timestamp, nil, orNull(c.User), orNull(c.Operation), parameters, nil, nil, nil,
+		pointee(c.ReadVersion), orNull(c.IsolationLevel), pointee(c.BlindAppend), metrics, orNull(c.Metadata), orNull(c.Engine),
+	}
+}
+
+func parseDetail(p *sqlsyntax.Parser) stmt.Statement {
+	ref := parseTargetOrPath(p)
+	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
+		t, err := openTarget(ctx, s, ref)
+		if err != nil {
+			return nil, err
+		}
+		row, err := t.detailRow(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		return stmt.Table(detailColumns, row), nil
+	})
+}
+
+// object is what the metastore knows of the table, or nil for a path.
+func (t *target) object(ctx context.Context, s *stmt.State) (*catalog.Object, error) {
+	if isPath(t.ref) {
+		return nil, nil
+	}
+	return s.Session.Get(ctx, catalog.Table(t.Name))
+}
+
+// detailRow leaves out the size of a protected table, which tells of hidden rows.
+func (t *target) detailRow(ctx context.Context, s *stmt.State) ([]any, error) {
+	o, err := t.object(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	var name, modified, files, bytes any
+	comment := t.Comment
+	if o != nil {
+		name, comment = o.Name, o.Comment
+	}
+	if t.Format != "delta" {
+		return []any{t.Format, nil, name, orNull(comment), t.Location.String(), o.CreatedAt, nil, nil, nil, nil, nil, o.Table.Options, nil, nil, nil}, nil
+	}
+	for c, err := range s.Session.History(ctx, t.Name) {
+		if err != nil {
+			return nil, err
+		} else if c.Version <= t.Version {
+			modified = c.Timestamp
+			break
+		}
+	}
+	if !t.Protected {
+		raw, err := s.Session.Table(ctx, t.Name)
+		if err == nil {
+			files, bytes, err = measure(ctx, raw, t.Version)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return []any{
+		t.Format, t.ID, name, orNull(comment), t.Location.String(), orNull(t.CreatedAt), modified, t.PartitionBy, t.ClusterBy, files, bytes,
+		t.Properties, int(t.Protocol.MinReaderVersion), int(t.Protocol.MinWriterVersion), t.Protocol.Features,
+	}, nil
+}
+
+func parseShowProperties(p *sqlsyntax.Parser) stmt.Statement {
+	ref := parseTarget(p)
+	var only *option
+	if p.Accept("(") {
+		only = new(parseKey(p))
+		p.Expect(")")
+	}
+	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
+		t, err := openTarget(ctx, s, ref)
+		if err != nil {
+			return nil, err
+		}
+		if t.Format == "delta" {
+			t.Properties["delta.minReaderVersion"] = strconv.Itoa(int(t.Protocol.MinReaderVersion))
+			t.Properties["delta.minWriterVersion"] = strconv.Itoa(int(t.Protocol.MinWriterVersion))
+		}
+		keys := slices.Sorted(maps.Keys(t.Properties))
+		if only != nil {
+			key, ok := t.property(only.key)
+			if keys = []string{key}; !ok {
+				return stmt.Table(propertyColumns, []any{key, nil}), nil
+			}
+		}
+		rows := make([][]any, len(keys))
+		for i, key := range keys {
+			rows[i] = []any{key, t.Properties[key]}
+		}
+		return stmt.Table(propertyColumns, rows...), nil
+	})
+}
+
+func parseShowPartitions(p *sqlsyntax.Parser) stmt.Statement {
+	ref := parseTarget(p)
+	partition := parsePartition(p, true)
+	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
+		t, err := openDelta(ctx, s, ref, "SHOW PARTITIONS")
+		if err != nil {
+			return nil, err
+		} else if len(t.PartitionBy) == 0 {
+			return nil, stmt.At(ref.Start, stmt.Invalidf("%s is not partitioned", t.Name))
+		}
+		r := newRewriter(s)
+		where, err := t.partitionPredicate(ctx, r, partition)
+		if err != nil {
+			return nil, err
+		}
+		result, err := t.partitions(ctx, s, governed.ScanOptions{Columns: t.PartitionBy, Where: where, Args: r.args})
+		return result, r.place(err)
+	})
+}
+
+// partitions scans rows in place of listing files, so that a row filter and masks apply.
+func (t *target) partitions(ctx context.Context, s *stmt.State, opts governed.ScanOptions) (*stmt.Result, error) {
+	relation, err := s.Governed.Open(ctx, governed.Ref{Table: t.Name}, nil)
+	if err != nil {
+		return nil, err
+	}
+	scan, err := relation.Scan(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	defer scan.Release()
+	distinct, last, row := map[string][]any{}, []any(nil), make([]any, len(opts.Columns))
+	for scan.Next() {
+		columns := scan.RecordBatch().Columns()
+		for i := range columns[0].Len() {
+			for j, column := range columns {
+				row[j] = arrays.Value(column, i)
+			}
+			if !slices.Equal(row, last) {
+				last = slices.Clone(row)
+				distinct[fmt.Sprintf("%#v", row)] = last
+			}
+		}
+	}
+	if err := scan.Err(); err != nil {
+		return nil, err
+	}
+	rows := slices.SortedFunc(maps.Values(distinct), func(a, b []any) int { return slices.CompareFunc(a, b, arrays.Compare) })
+	return stmt.Table(plainSchema(scan.Schema().Fields()), rows...), nil
+}

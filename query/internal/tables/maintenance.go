@@ -1,0 +1,217 @@
+package tables
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+var (
+	pathColumn      = stmt.Columns("path string")
+	optimizeMetrics = stmt.Columns("numFilesAdded bigint, numFilesRemoved bigint, numBytesAdded bigint, numBytesRemoved bigint, " +
+		"partitionsOptimized bigint, numDeletionVectorsRemoved bigint")
+)
+
+func parseOptimize(p *sqlsyntax.Parser) stmt.Statement {
+	ref := parseTargetOrPath(p)
+	refuseAny(p, "FULL")
+	where := parseWhere(p)
+	var order []name
+	if p.Accept("zorder", "by") {
+		order = listed(p, parsePath)
+	}
+	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
+		t, err := openDelta(ctx, s, ref, "OPTIMIZE")
+		if err != nil {
+			return nil, err
+		}
+		r := newRewriter(s)
+		predicate, _, err := r.text(ctx, where.Node, sideOf(ref, t.Name, t.Schema))
+		if err != nil {
+			return nil, err
+		}
+		done, err := s.Session.Optimize(ctx, t.Name, &delta.OptimizeOptions{Where: predicate, Args: r.args, ZOrderBy: quotePaths(order)})
+		if err != nil {
+			return nil, r.place(err)
+		}
+		return t.optimized(done), nil
+	})
+}
+
+// optimized has NULL for the metrics of a protected table.
+func (t *target) optimized(done *delta.OptimizeResult) *stmt.Result {
+	row := []any{done.FilesAdded, done.FilesRemoved, done.BytesAdded, done.BytesRemoved, done.Partitions, done.VectorsRemoved}
+	var metrics arrow.Array = array.RecordToStructArray(stmt.Batch(optimizeMetrics, [][]any{row}))
+	if t.Protected {
+		metrics = arrays.Nulls(metrics.DataType(), 1)
+	}
+	path := stmt.Table(pathColumn, []any{t.Location.String()})
+	return &stmt.Result{Rows: reshaped(path.Rows, []string{"path", "metrics"}, []arrow.Array{metrics})}
+}
+
+func parseVacuum(p *sqlsyntax.Parser) stmt.Statement {
+	ref := parseTargetOrPath(p)
+	var opts delta.VacuumOptions
+	for more := true; more; {
+		switch {
+		case opts.Retention == nil && p.Accept("retain"):
+			opts.Retention = new(parseHours(p))
+		case !opts.DryRun && p.Accept("dry", "run"):
+			opts.DryRun = true
+		default:
+			refuseAny(p, "LITE", "USING INVENTORY")
+			more = p.Accept("full")
+		}
+	}
+	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
+		t, err := openDelta(ctx, s, ref, "VACUUM")
+		if err != nil {
+			return nil, err
+		}
+		done, err := s.Session.Vacuum(ctx, t.Name, &opts)
+		if errors.Is(err, delta.ErrShortRetention) {
+			return nil, fmt.Errorf("%w; if no write runs for that long, lower the property delta.deletedFileRetentionDuration", err)
+		} else if err != nil {
+			return nil, err
+		}
+		if !opts.DryRun {
+			return stmt.Table(pathColumn, []any{t.Location.String()}), nil
+		}
+		rows := make([][]any, len(done.Files))
+		for i, file := range done.Files {
+			rows[i] = []any{t.Location.String() + "/" + file}
+		}
+		return stmt.Table(pathColumn, rows...), nil
+	})
+}
+
+func parseHours(p *sqlsyntax.Parser) time.Duration {
+	hours, err := strconv.ParseFloat(p.Peek().Text, 64)
+	if p.Peek().Kind != sqlsyntax.NumberToken || err != nil || hours >= math.MaxInt64/float64(time.Hour) {
+		p.Want("a number of hours")
+	}
+	p.Next()
+	p.Expect("hours")
+	return time.Duration(hours * float64(time.Hour))
+}
+
+func parseRestore(p *sqlsyntax.Parser) stmt.Statement {
+	p.Accept("table")
+	ref := p.TableRef()
+	if ref.Version == nil && ref.Timestamp == nil {
+		switch {
+		case p.Accept("to", "version", "as", "of"):
+			ref.Version = p.Expr()
+		case p.Accept("to", "timestamp", "as", "of"):
+			ref.Timestamp = p.Expr()
+		default:
+			p.Want("TO VERSION AS OF or TO TIMESTAMP AS OF")
+		}
+	}
+	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) { return restore(ctx, s, ref) })
+}
+
+func restore(ctx context.Context, s *stmt.State, ref *sqlsyntax.TableRef) (*stmt.Result, error) {
+	version, asOf, err := s.Travel(ref)
+	if err != nil {
+		return nil, err
+	}
+	_, raw, err := openRaw(ctx, s, ref, "RESTORE")
+	if err != nil {
+		return nil, err
+	}
+	var done *delta.RestoreResult
+	if version != nil {
+		done, err = raw.Restore(ctx, *version)
+	} else {
+		done, err = raw.RestoreAsOf(ctx, *asOf)
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The restore has been committed, so a failure to measure it is no failure of the statement.
+	files, bytes, err := measure(ctx, raw, done.Version)
+	result := counts("table_size_after_restore num_of_files_after_restore num_removed_files num_restored_files removed_files_size restored_files_size",
+		bytes, files, done.FilesRemoved, done.FilesRestored, done.BytesRemoved, done.BytesRestored)
+	if err != nil {
+		result.Notices = []string{"the table was restored, but its size is unknown: " + err.Error()}
+	}
+	return result, nil
+}
+
+// measure counts a version's files and their bytes, as values of a result. After an error they are NULL.
+func measure(ctx context.Context, raw *delta.Table, version int64) (files, bytes any, err error) {
+	snapshot, err := raw.SnapshotAt(ctx, version)
+	if err != nil {
+		return nil, nil, err
+	}
+	var count, size int64
+	for file, err := range snapshot.Files(ctx) {
+		if err != nil {
+			return nil, nil, err
+		}
+		count, size = count+1, size+file.Size()
+	}
+	return count, size, nil
+}
+
+func parseConvert(p *sqlsyntax.Parser) stmt.Statement {
+	p.Expect("to", "delta")
+	ref := parseTarget(p)
+	refuseAny(p, "NO STATISTICS")
+	var partitions []*column
+	if p.Accept("partitioned", "by") {
+		partitions = bracketed(p, func(p *sqlsyntax.Parser) *column { return &column{name: parseName(p), typeText: parseType(p)} })
+	}
+	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
+		return convert(ctx, s, ref, partitions)
+	})
+}
+
+func convert(ctx context.Context, s *stmt.State, ref *sqlsyntax.TableRef, partitions []*column) (*stmt.Result, error) {
+	already := &stmt.Result{Notices: []string{"it is a Delta table already"}}
+	format, path, _ := ref.Path()
+	if format != "parquet" {
+		if format != "" && format != "delta" {
+			return nil, stmt.At(ref.Start, stmt.Unsupportedf("only Parquet can be converted; load %s with COPY INTO", format))
+		}
+		t, err := openTarget(ctx, s, ref)
+		if err != nil {
+			return nil, err
+		} else if t.Format == "delta" {
+			return already, nil
+		}
+		return nil, stmt.At(ref.Start, stmt.Unsupportedf("%s is a %s table, which keeps its format; drop it, convert parquet.`path`, and create it again", t.Name, t.Format))
+	}
+	path, err := stmt.PathName(path)
+	if err != nil {
+		return nil, stmt.At(ref.Start, err)
+	}
+	var opts delta.ConvertOptions
+	if partitions != nil {
+		fields := make(schema.Fields, len(partitions))
+		for i, c := range partitions {
+			if fields[i], err = c.field(s, new(places)); err != nil {
+				return nil, err
+			}
+		}
+		opts.Partitions = fields.Unsized().Arrow()
+	}
+	done, err := s.Session.Convert(ctx, path, &opts)
+	if err != nil || done.Committed {
+		return nil, err
+	}
+	return already, nil
+}

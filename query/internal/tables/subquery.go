@@ -1,0 +1,163 @@
+package tables
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/dialect"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+// runByQuery carries out a change whose expressions need a query, as a merge.
+//
+// The condition and the values depend on a row only through the columns that they
+// name, its keys. So one query lists the distinct keys of the rows that match,
+// with their new values, and each row with such keys is one to change. That holds
+// for any subquery, correlated or not, as long as the table does not change
+// meanwhile, which the commit checks.
+func (c *change) runByQuery(ctx context.Context, s *stmt.State, t *target, own *side) (*stmt.Result, error) {
+	if _, _, err := openRaw(ctx, s, c.table, c.verb); err != nil {
+		return nil, err
+	}
+	own.alias = "target"
+	m := &keyedMerge{target: t, rewriter: newRewriter(s), flow: governed.Flow{Columns: map[string][]governed.Column{}}, computed: map[int]string{}}
+	m.selection = &sqlsyntax.Select{Span: c.table.Span, Distinct: true, From: c.table, Where: c.where.Node}
+	m.spans = []sqlsyntax.Span{c.where.Span}
+	m.selectOne(&sqlsyntax.Node{Kind: sqlsyntax.Boolean, Offset: c.table.Start, Text: "true"}, nil)
+	clause := delta.WhenMatched().Delete()
+	if len(c.set) > 0 {
+		set, err := m.assign(ctx, c.set, own)
+		if err != nil {
+			return nil, err
+		}
+		clause = delta.WhenMatched().Update(set...)
+	}
+	on, err := m.joinOnKeys(s.Text)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.Query(ctx, &sqlsyntax.Query{Span: c.table.Span, Body: m.selection}, &stmt.QueryOptions{Types: m.types})
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Release()
+	done, err := s.Session.Merge(ctx, t.Name, rows, on, []delta.MergeClause{clause}, &delta.MergeOptions{
+		Args: m.args, WriteOptions: delta.WriteOptions{ReadVersion: &t.Version},
+	})
+	if err != nil {
+		return nil, m.place(readErr(rows, err))
+	}
+	if len(c.set) > 0 {
+		for i, column := range m.computed {
+			m.flow.Columns[column] = append(m.flow.Columns[column], rows.Columns[i]...)
+		}
+		m.flow.Sources = slices.DeleteFunc(slices.Clone(rows.Sources), func(r *governed.Relation) bool { return r.Name == t.Name })
+		t.wrote(ctx, s, done.Outcome, m.flow)
+	}
+	return counts("num_affected_rows", done.RowsUpdated+done.RowsDeleted), nil
+}
+
+// A keyedMerge gathers the query and the merge of runByQuery.
+type keyedMerge struct {
+	*target
+	*rewriter
+	selection *sqlsyntax.Select
+	types     []arrow.DataType
+	spans     []sqlsyntax.Span // of the expressions in the query
+	computed  map[int]string   // the column that each selected value is for
+	flow      governed.Flow
+}
+
+// selectOne adds an item under a name that the table has not, and returns how the merge names it.
+func (m *keyedMerge) selectOne(n *sqlsyntax.Node, storedAs arrow.DataType) string {
+	alias := "_" + strconv.Itoa(len(m.types))
+	for columnIndex(m.Schema, alias) >= 0 {
+		alias += "_"
+	}
+	item := &sqlsyntax.SelectItem{Span: sqlsyntax.Span{Start: n.Offset, End: n.Offset}, Expr: n, Alias: alias}
+	m.selection.Items, m.types = append(m.selection.Items, item), append(m.types, storedAs)
+	return "source." + alias
+}
+
+// assign leaves to the merge each value that it can compute.
+func (m *keyedMerge) assign(ctx context.Context, list []assignment, own *side) ([]delta.Assignment, error) {
+	var set []delta.Assignment
+	for _, a := range list {
+		trial := governed.Flow{Columns: map[string][]governed.Column{}}
+		_, err := m.assignments(ctx, newRewriter(m.state), []assignment{a}, &trial, own, own)
+		if !errors.Is(err, errNeedsQuery) {
+			plain, err := m.assignments(ctx, m.rewriter, []assignment{a}, &m.flow, own, own)
+			if err != nil {
+				return nil, err
+			}
+			set = append(set, plain...)
+			continue
+		}
+		path, _ := own.unqualified(a.column.parts)
+		column := m.Schema.Field(columnIndex(m.Schema, path[0]))
+		if len(path) > 1 {
+			column.Type = nil // the merge stores a field
+		}
+		m.computed[len(m.types)], m.spans = column.Name, append(m.spans, a.value.Span)
+		set = append(set, delta.Set(quotePath(path), m.selectOne(a.value.Node, column.Type)))
+	}
+	return set, nil
+}
+
+var randomFunctions = []string{"rand", "randn", "random", "uuid", "shuffle", "uniform", "randstr", "monotonically_increasing_id"}
+
+func (m *keyedMerge) joinOnKeys(text string) (string, error) {
+	for _, span := range m.spans {
+		for t := sqlsyntax.Scan(text, span.Start); t.Start < span.End; t = sqlsyntax.Scan(text, t.End) {
+			if slices.Contains(randomFunctions, strings.ToLower(t.Text)) && sqlsyntax.Scan(text, t.End).Is("(") {
+				return "", stmt.At(t.Start, stmt.Unsupportedf("%s differs from row to row by chance, so UPDATE and DELETE cannot use it", t.Text))
+			}
+		}
+	}
+	if found := manyRows(m.selection); found != nil {
+		return "", needsManyRows(found)
+	}
+	on := []string{"true"}
+	for _, key := range mentioned(text, m.Schema, m.spans...) {
+		if holds(key.Type, arrow.MAP) {
+			return "", stmt.At(m.ref.Start, stmt.Unsupportedf("the column %s holds a map, so UPDATE and DELETE cannot use it beside a subquery; use MERGE", key.Name))
+		}
+		column := &sqlsyntax.Node{Kind: sqlsyntax.Column, Offset: m.ref.Start, Path: []string{key.Name}}
+		on = append(on, "target."+column.String()+" <=> "+m.selectOne(column, nil))
+	}
+	return strings.Join(on[min(1, len(on)-1):], " AND "), nil
+}
+
+// manyRows finds an aggregate, a window or a star outside the subqueries. The
+// query would give it a meaning that a change of single rows has not.
+func manyRows(selection *sqlsyntax.Select) (found *sqlsyntax.Node) {
+	look := func(n *sqlsyntax.Node) {
+		if found == nil && (n.Kind == sqlsyntax.Star || n.Over != nil || n.Kind == sqlsyntax.Call && (dialect.IsAggregate(n.Text) || isGenerator(n.Text))) {
+			found = n
+		}
+	}
+	for _, item := range selection.Items {
+		item.Expr.Walk(look)
+	}
+	if selection.Where != nil {
+		selection.Where.Walk(look)
+	}
+	return found
+}
+
+func isGenerator(function string) bool {
+	return slices.Contains([]string{"explode", "posexplode", "inline", "stack"}, strings.TrimSuffix(function, "_outer"))
+}
+
+func needsManyRows(n *sqlsyntax.Node) error {
+	return stmt.At(n.Offset, stmt.Invalidf("%s is not about one row, so here it belongs in a subquery", cmp.Or(n.Text, "*")))
+}

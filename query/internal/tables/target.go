@@ -1,0 +1,109 @@
+package tables
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee"
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+// A target is the table of a statement, as it was before any of its queries began.
+type target struct {
+	*levee.TableDetail
+	ref *sqlsyntax.TableRef
+}
+
+func openTarget(ctx context.Context, s *stmt.State, ref *sqlsyntax.TableRef) (*target, error) {
+	table, err := s.TableName(ref)
+	if err != nil {
+		return nil, err
+	}
+	detail, err := s.Session.Detail(ctx, table)
+	if err == nil {
+		return &target{detail, ref}, nil
+	}
+	if !isPath(ref) && (errors.Is(err, errors.ErrUnsupported) || errors.Is(err, catalog.ErrInvalid)) {
+		if o, _ := s.Session.Get(ctx, catalog.Table(table)); o != nil && o.Kind == catalog.KindView {
+			err = stmt.Invalidf("%s is a view, and this statement needs a table", o.Name)
+		}
+	}
+	return nil, stmt.At(ref.Start, err)
+}
+
+// openDelta is openTarget for a feature that only Delta has.
+func openDelta(ctx context.Context, s *stmt.State, ref *sqlsyntax.TableRef, feature string) (*target, error) {
+	t, err := openTarget(ctx, s, ref)
+	if err == nil && t.Format != "delta" {
+		return nil, stmt.At(ref.Start, stmt.Unsupportedf("%s is a %s table, and %s needs Delta", t.Name, t.Format, feature))
+	}
+	return t, err
+}
+
+// openRaw is openDelta for a feature that a row filter or a mask rules out.
+func openRaw(ctx context.Context, s *stmt.State, ref *sqlsyntax.TableRef, feature string) (*target, *delta.Table, error) {
+	t, err := openDelta(ctx, s, ref, feature)
+	if err != nil {
+		return nil, nil, err
+	}
+	raw, err := s.Session.Table(ctx, t.Name)
+	if denied, ok := errors.AsType[*catalog.DeniedError](err); ok && t.Protected && denied.Privilege == "" {
+		denied.Reason = fmt.Sprintf("table %s has a row filter or a column mask, which rules out %s", t.Name, feature)
+	}
+	return t, raw, stmt.At(ref.Start, err)
+}
+
+func isPath(ref *sqlsyntax.TableRef) bool {
+	_, _, ok := ref.Path()
+	return ok
+}
+
+func columnIndex(columns *arrow.Schema, column string) int {
+	for i := range columns.NumFields() {
+		if strings.EqualFold(columns.Field(i).Name, column) {
+			return i
+		}
+	}
+	return -1
+}
+
+// column finds the top-level column that a name starts with.
+func (t *target) column(n name) (arrow.Field, error) {
+	if i := columnIndex(t.Schema, n.parts[0]); i >= 0 {
+		return t.Schema.Field(i), nil
+	}
+	return arrow.Field{}, stmt.At(n.at, stmt.Invalidf("%s has no column %.100s; it has %.300s",
+		t.Name, sqlsyntax.QuoteName(n.parts[0]), cmp.Or(quoteNames(stmt.Names(t.Schema)), "none yet")))
+}
+
+func quoteNames(names []string) string {
+	quoted := make([]string, len(names))
+	for i, n := range names {
+		quoted[i] = sqlsyntax.QuoteName(n)
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// readVersion is the version on which a write depends if its rows come from the
+// target itself, and otherwise nil. The queries read that version or a later one.
+func (t *target) readVersion(origin *stmt.Origin) *int64 {
+	if t.Format != "delta" || !slices.ContainsFunc(origin.Scanned, func(r *governed.Relation) bool { return r.Name == t.Name || strings.Contains(r.Name+t.Name, "/") }) {
+		return nil
+	}
+	return &t.Version
+}
+
+// counts makes a result of one row of numbers.
+func counts(columns string, values ...any) *stmt.Result {
+	return stmt.Table(stmt.Columns(strings.ReplaceAll(columns, " ", " bigint,")+" bigint"), values)
+}

@@ -1,0 +1,201 @@
+package tables
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+// valuesBatchRows bounds how many single values are held before they are joined.
+const valuesBatchRows = 4096
+
+// bareValues gives the VALUES list that a query is no more than, or nil.
+func bareValues(q *sqlsyntax.Query) *sqlsyntax.Values {
+	if len(q.With) > 0 || len(q.OrderBy) > 0 || q.Limit != nil || q.Offset != nil {
+		return nil
+	}
+	if inner, ok := q.Body.(*sqlsyntax.Query); ok {
+		return bareValues(inner)
+	}
+	values, _ := q.Body.(*sqlsyntax.Values)
+	return values
+}
+
+// withoutDefaults writes out each DEFAULT. A generated column or an identity that
+// has it in every row is left out, for the table to fill.
+func withoutDefaults(values *sqlsyntax.Values, columns []arrow.Field) (*sqlsyntax.Values, []arrow.Field, error) {
+	out := &sqlsyntax.Values{Span: values.Span, Rows: make([][]*sqlsyntax.Node, len(values.Rows))}
+	var kept []arrow.Field
+	for i, column := range columns {
+		if schema.IsComputed(column) && !slices.ContainsFunc(values.Rows, func(row []*sqlsyntax.Node) bool { return !isDefault(row[i]) }) {
+			continue
+		}
+		kept = append(kept, column)
+		for r, row := range values.Rows {
+			value := row[i]
+			if isDefault(value) {
+				var err error
+				if value, err = defaultOf(column, value.Offset); err != nil {
+					return nil, nil, stmt.At(row[i].Offset, err)
+				}
+			}
+			out.Rows[r] = append(out.Rows[r], value)
+		}
+	}
+	return out, kept, nil
+}
+
+func defaultOf(column arrow.Field, offset int) (*sqlsyntax.Node, error) {
+	if schema.IsComputed(column) {
+		return nil, stmt.Unsupportedf("the table computes %s, so it must be DEFAULT in every row or in none", column.Name)
+	}
+	text, ok := column.Metadata.GetValue(schema.DefaultKey)
+	if !ok {
+		text = "NULL"
+	}
+	value, err := sqlsyntax.Parse(text)
+	if err != nil {
+		return nil, stmt.Unplaced(err)
+	}
+	value.Walk(func(n *sqlsyntax.Node) { n.Offset = offset })
+	return value, nil
+}
+
+// valueRows gives the rows of a VALUES list, stored as the columns. Only a value
+// that needs a query, such as a subquery, runs one.
+func valueRows(ctx context.Context, s *stmt.State, values *sqlsyntax.Values, columns []arrow.Field) (*stmt.Rows, error) {
+	out, r := plainSchema(columns), newRewriter(s)
+	origin := stmt.Origin{Columns: make([][]governed.Column, len(columns))}
+	var batches []arrow.RecordBatch
+	for rows := range slices.Chunk(values.Rows, valuesBatchRows) {
+		joined := make([]arrow.Array, len(columns))
+		for i, column := range columns {
+			cells := make([]arrow.Array, len(rows))
+			for j, row := range rows {
+				cell, err := r.constant(ctx, row[i], column.Type)
+				if errors.Is(err, errNeedsQuery) {
+					cell, err = queriedValue(ctx, s, row[i], column.Type, &origin, i)
+				}
+				if err != nil {
+					return nil, inColumn(column.Name, err)
+				}
+				cells[j] = arrays.Relabel(cell, column.Type)
+			}
+			var err error
+			if joined[i], err = array.Concatenate(cells, memory.DefaultAllocator); err != nil {
+				return nil, err
+			}
+		}
+		batches = append(batches, array.NewRecordBatch(out, joined, int64(len(rows))))
+	}
+	reader, err := array.NewRecordReader(out, batches)
+	return &stmt.Rows{RecordReader: reader, Origin: origin}, err
+}
+
+func inColumn(column string, err error) error {
+	if placed, ok := errors.AsType[*stmt.PlacedError](err); ok {
+		return stmt.At(placed.Offset, &reworded{"column " + column + ": " + err.Error(), err})
+	}
+	return err
+}
+
+// constant evaluates an expression without columns, as the one value of an array
+// of the type that it is stored as. It restarts the rewriter.
+func (r *rewriter) constant(ctx context.Context, n *sqlsyntax.Node, storedAs arrow.DataType) (arrow.Array, error) {
+	r.restart()
+	text, _, err := r.text(ctx, n)
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := expr.Compile(text, nil, &expr.Options{Args: r.args, Now: r.state.Now})
+	if err == nil {
+		compiled, err = compiled.AssignTo(storedAs)
+	}
+	if err != nil {
+		return nil, r.place(err)
+	}
+	value, err := compiled.Eval(nil, 1)
+	return value, r.place(err)
+}
+
+// queriedValue selects one value, and adds where it comes from to a column of origin.
+func queriedValue(ctx context.Context, s *stmt.State, n *sqlsyntax.Node, storedAs arrow.DataType, origin *stmt.Origin, column int) (arrow.Array, error) {
+	span := sqlsyntax.Span{Start: n.Offset, End: n.Offset}
+	selection := &sqlsyntax.Select{Span: span, Items: []*sqlsyntax.SelectItem{{Span: span, Expr: n, Alias: "value"}}}
+	if found := manyRows(selection); found != nil {
+		return nil, needsManyRows(found)
+	}
+	rows, err := s.Query(ctx, &sqlsyntax.Query{Span: span, Body: selection}, &stmt.QueryOptions{Types: []arrow.DataType{storedAs}})
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Release()
+	origin.Sources, origin.Scanned = append(origin.Sources, rows.Sources...), append(origin.Scanned, rows.Scanned...)
+	origin.Columns[column] = append(origin.Columns[column], rows.Columns[0]...)
+	for rows.Next() {
+		if batch := rows.RecordBatch(); batch.NumRows() > 0 {
+			return arrays.Take(batch.Column(0), []int32{0}), nil
+		}
+	}
+	return nil, cmp.Or(rows.Err(), stmt.At(n.Offset, stmt.Invalidf("this gives no value")))
+}
+
+// plainSchema has the columns' names and types, and none of their rules.
+func plainSchema(columns []arrow.Field) *arrow.Schema {
+	fields := make([]arrow.Field, len(columns))
+	for i, column := range columns {
+		fields[i] = arrow.Field{Name: column.Name, Type: column.Type, Nullable: true}
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+// reshaped gives a reader's columns other names, and follows them with a column
+// for each constant. Its batches last as long as those of rows.
+func reshaped(rows array.RecordReader, names []string, constants []arrow.Array) array.RecordReader {
+	fields := rows.Schema().Fields()
+	for _, constant := range constants {
+		fields = append(fields, arrow.Field{Type: constant.DataType()})
+	}
+	for i := range fields {
+		fields[i].Name = names[i]
+	}
+	out := plainSchema(fields)
+	return arrays.NewReader(out, func(yield func(arrow.RecordBatch, error) bool) {
+		for rows.Next() {
+			batch := rows.RecordBatch()
+			columns := slices.Clone(batch.Columns())
+			for _, constant := range constants {
+				columns = append(columns, arrays.Take(constant, make([]int32, batch.NumRows())))
+			}
+			if !yield(array.NewRecordBatch(out, columns, batch.NumRows()), nil) {
+				return
+			}
+		}
+		if err := rows.Err(); err != nil {
+			yield(nil, err)
+		}
+	})
+}
+
+// readErr prefers the failure of a write's rows to the write's account of it.
+func readErr(rows array.RecordReader, err error) error {
+	if failure := rows.Err(); failure != nil && errors.Is(err, failure) {
+		if fault, ok := failure.(*sqlsyntax.Error); ok { //nolint:errorlint // only a bare one counts in the statement
+			return stmt.At(fault.Offset, stmt.Unplaced(fault))
+		}
+		return failure
+	}
+	return err
+}

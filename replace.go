@@ -1,0 +1,172 @@
+package levee
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
+)
+
+// ReplaceTable is [delta.Table.Replace], or [Session.DefineTable] if there is no
+// table. By name it takes MANAGE and MODIFY on the table, and CREATE TABLE.
+//
+// The table keeps its id, location, history, owner, grants, row filter and masks.
+// The spec may add policies, which bind before the new version exists. It may not
+// change one, nor leave out a column that one uses: that would show hidden rows,
+// in the earlier versions if nowhere else.
+func (s *Session) ReplaceTable(ctx context.Context, table string, spec TableSpec) (*delta.WriteResult, error) {
+	if err := spec.check(table); err != nil {
+		return nil, err
+	}
+	if !spec.isDelta() || spec.IfNotExists {
+		return nil, invalidSpec("only a Delta table can be replaced, and not with IF NOT EXISTS")
+	}
+	if isPath(table) {
+		return s.replaceAtPath(ctx, table, spec)
+	}
+	old, err := s.client.Get(ctx, catalog.Table(table))
+	if mayBeMissing(err) {
+		return s.DefineTable(ctx, table, spec)
+	}
+	if err == nil {
+		err = s.checkReplace(ctx, old, spec)
+	}
+	if err != nil {
+		return nil, err
+	}
+	t, err := s.resolve(ctx, table, credentials.Write)
+	if err != nil {
+		return nil, err
+	}
+	result, err := s.replaceProtecting(ctx, t, old.Table, spec)
+	if err == nil && old.Comment != spec.Comment {
+		err = s.client.SetComment(ctx, old.Securable, spec.Comment)
+	}
+	return result, err
+}
+
+func (s *Session) replaceAtPath(ctx context.Context, path string, spec TableSpec) (*delta.WriteResult, error) {
+	scope, err := s.client.Path(path, &catalog.PathOptions{Credential: spec.Credential})
+	if err != nil {
+		return nil, err
+	}
+	table, err := (&target{lake: s.lake, run: s.run, name: path, scope: scope}).openDelta(ctx, &s.lake.tables)
+	if errors.Is(err, delta.ErrNoTable) {
+		return s.DefineTable(ctx, path, spec)
+	} else if err != nil {
+		return nil, err
+	}
+	return replaceRows(ctx, table, spec)
+}
+
+// replaceRows does not count what was removed, which may have been hidden.
+func replaceRows(ctx context.Context, table *delta.Table, spec TableSpec) (*delta.WriteResult, error) {
+	done, err := table.Replace(ctx, spec.columns(), spec.Rows, &delta.ReplaceOptions{
+		PartitionBy: spec.PartitionBy, ClusterBy: spec.ClusterBy, Constraints: spec.Constraints,
+		Properties: spec.Properties, Comment: spec.Comment, ReadVersion: spec.ReadVersion,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &delta.WriteResult{Outcome: done.Outcome, Rows: done.RowsWritten, Files: done.FilesAdded, Bytes: done.BytesAdded}, nil
+}
+
+func (s *Session) checkReplace(ctx context.Context, old *catalog.Object, spec TableSpec) error {
+	if old.Table == nil {
+		return invalidSpec("%s is a view, and a table cannot replace it", old.Name)
+	}
+	if err := s.client.Check(ctx, catalog.Manage, old.Securable); err != nil {
+		return err
+	}
+	if err := s.client.Check(ctx, catalog.CreateTable, catalog.Schema(old.Name[:strings.LastIndexByte(old.Name, '.')])); err != nil {
+		return err
+	}
+	if old.Table.Format != "delta" {
+		return invalidSpec("%s is a %s table, and only a Delta table can be replaced; drop it first", old.Name, old.Table.Format)
+	}
+	if spec.Location != "" {
+		location, err := s.lake.metastore.Locate(spec.Location)
+		if err != nil {
+			return err
+		} else if old.Table.Managed || location.URL() != old.Location.URL() {
+			return invalidSpec("%s lies elsewhere, and keeps its location when it is replaced; drop it first", old.Name)
+		}
+	}
+	if have := old.Table.RowFilter; have != nil && spec.RowFilter != nil && !samePolicy(*have, *spec.RowFilter) {
+		return invalidSpec("%s has another row filter, which it keeps when it is replaced; change that first", old.Name)
+	}
+	for column, mask := range spec.Masks {
+		if have, ok := old.Table.Masks[strings.ToLower(column)]; ok && !samePolicy(have, mask) {
+			return invalidSpec("column %s of %s has another mask, which it keeps when the table is replaced; change that first", column, old.Name)
+		}
+	}
+	return nil
+}
+
+func samePolicy(a, b catalog.Policy) bool {
+	return strings.EqualFold(a.Function, b.Function) && slices.EqualFunc(a.Columns, b.Columns, strings.EqualFold)
+}
+
+// replaceProtecting sets the spec's new policies just before the commit, and takes
+// them off again if that is known to have failed.
+func (s *Session) replaceProtecting(ctx context.Context, t *target, old *catalog.TableInfo, spec TableSpec) (*delta.WriteResult, error) {
+	// Faults of the definition come out here, where they need not be concealed.
+	if _, err := delta.Prepare(ctx, t.scope, spec.columns(), spec.createOptions(delta.Options{})); err != nil {
+		return nil, err
+	}
+	if t.rules != nil {
+		if _, err := t.rules.Compile(spec.columns()); err != nil {
+			return nil, invalidSpec("%s keeps its row filter and masks, which do not fit the new columns (%v); drop the one in question first", t.name, err)
+		}
+	}
+	filter, masks := spec.RowFilter, maps.Clone(spec.Masks)
+	if old.RowFilter != nil {
+		filter = nil
+	}
+	maps.DeleteFunc(masks, func(column string, _ catalog.Policy) bool {
+		_, has := old.Masks[strings.ToLower(column)]
+		return has
+	})
+	protected, hooks := false, s.lake.tables
+	var vetoed error
+	hooks.BeforeCommit = func(ctx context.Context, commit delta.CommitEvent) error {
+		if hook := s.lake.tables.BeforeCommit; hook != nil {
+			vetoed = hook(ctx, commit)
+		}
+		if vetoed == nil && !protected && (filter != nil || len(masks) > 0) {
+			vetoed = s.client.Protect(ctx, t.name, commit.Schema, filter, masks)
+			protected = vetoed == nil
+		}
+		return vetoed
+	}
+	table, err := t.openDelta(ctx, &hooks)
+	if err != nil {
+		return nil, err
+	}
+	result, err := replaceRows(ctx, table, spec)
+	if err == nil || vetoed != nil && !protected {
+		return result, err
+	}
+	if spec.Rows == nil || spec.Rows.Err() == nil {
+		err = t.concealStored(ctx, err)
+	}
+	if protected && !errors.Is(err, delta.ErrOutcomeUnknown) {
+		err = errors.Join(err, s.unprotect(context.WithoutCancel(ctx), t.name, filter != nil, masks))
+	}
+	return nil, err
+}
+
+func (s *Session) unprotect(ctx context.Context, table string, filter bool, masks map[string]catalog.Policy) (err error) {
+	if filter {
+		err = s.client.DropRowFilter(ctx, table)
+	}
+	for column := range masks {
+		err = errors.Join(err, s.client.DropColumnMask(ctx, table, column))
+	}
+	return err
+}
