@@ -16,43 +16,16 @@ func Build(text string, q *sqlsyntax.Query, env *Env, opts *Options) (plan *Plan
 	if opts == nil {
 		opts = &Options{}
 	}
-	s, err := newScope(text, env)
-	if err != nil {
-		return nil, err
-	}
-	err = attempt(func() { plan = s.build(q, opts) })
-	return plan, err
-}
-
-// CheckFunction resolves a function's body and defaults. It gives the type of
-// its result and the relations that it reads. Errors are placed in the body.
-func CheckFunction(f *Function, env *Env) (result arrow.DataType, reads []*Relation, err error) {
-	s, err := newScope(f.Body, env)
-	if err != nil {
-		return nil, nil, err
-	}
-	err = attempt(func() {
-		args := make([]value, len(f.Parameters))
-		for i, parameter := range f.Parameters {
-			if parameter.Default != "" {
-				s.inFunction(f, 0, func() { s.defaultOf(f, parameter) })
-			}
-			args[i] = s.newColumn(parameter.Type).value()
-		}
-		result = s.inline(f, args).Type
-	})
-	for _, scan := range s.scans {
-		reads = append(reads, scan.relation)
-	}
-	return result, reads, err
-}
-
-func newScope(text string, env *Env) (*scope, error) {
 	w, err := dialect.NewWriter(text, &dialect.Options{
 		Args: env.Args, Now: env.Now, User: env.User, IsMember: env.IsMember, Catalog: env.Catalog, Schema: env.Schema,
 	})
+	if err != nil {
+		return nil, err
+	}
 	p := &planner{marker: "subquery" + rand.Text(), budget: baseBudget + 4*len(text), starred: map[*sqlsyntax.Node]reference{}}
-	return &scope{source: &source{planner: p, text: text, w: w, names: &env.Names}}, err
+	s := &scope{source: &source{planner: p, text: text, w: w, names: &env.Names}}
+	err = attempt(func() { plan = s.build(q, opts) })
+	return plan, err
 }
 
 func (s *scope) build(q *sqlsyntax.Query, opts *Options) *Plan {

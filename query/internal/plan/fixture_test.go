@@ -13,7 +13,7 @@ import (
 	"github.com/levee/levee/query/internal/plan"
 )
 
-var errNoTable = errors.New("no such table")
+var errMissing = errors.New("missing")
 
 var tables = map[string]string{
 	"trips":  "id bigint, dock int, rider string, fare decimal(9,2), began timestamp, day date, bike struct<model:string,gears:int>, tags array<string>",
@@ -28,28 +28,25 @@ var (
 )
 
 func function(name, body string, parameters ...string) *plan.Function {
-	f := &plan.Function{Name: []string{"city", "bikes", name}, Body: body}
+	f := &plan.Function{Name: []string{"city", "bikes", name}, Body: body, Returns: intType}
 	for _, parameter := range parameters {
-		name, fallback, _ := strings.Cut(parameter, "=")
-		f.Parameters = append(f.Parameters, plan.Parameter{Name: name, Type: intType, Default: fallback})
+		f.Parameters = append(f.Parameters, plan.Parameter{Name: parameter, Type: intType})
 	}
 	return f
 }
 
 var functions = []*plan.Function{
 	function("twice", "n + twice.n", "n"),
-	function("plus", "a + b", "a", "b=1"),
-	function("zone_of", "SELECT max(zone) FROM docks WHERE dock = n", "n"),
+	function("plus", "a + b", "a", "b"),
 	function("peek", "rider"),
 	function("again", "again(n)", "n"),
-	function("lost", "(SELECT count(*) FROM nowhere) + 1"),
 }
 
 func environment(t testing.TB, args ...any) *plan.Env {
 	table := func(name []string) (*plan.Relation, error) {
 		last := strings.ToLower(name[len(name)-1])
 		if tables[last] == "" {
-			return nil, errNoTable
+			return nil, errMissing
 		}
 		columns, err := schema.ParseDDL(tables[last])
 		if err != nil {
@@ -62,6 +59,9 @@ func environment(t testing.TB, args ...any) *plan.Env {
 			Table:   func(ref *sqlsyntax.TableRef) (*plan.Relation, error) { return table(ref.Name) },
 			Changes: func(name string, _, _ any) (*plan.Relation, error) { return table([]string{name}) },
 			Function: func(path []string) (*plan.Function, error) {
+				if path[0] == "nowhere" {
+					return nil, errMissing
+				}
 				for _, f := range functions {
 					if strings.EqualFold(f.Name[2], path[len(path)-1]) {
 						return f, nil

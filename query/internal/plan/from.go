@@ -19,9 +19,6 @@ func (s *scope) from(relation sqlsyntax.Relation) *table {
 		if t := s.cteNamed(r); t != nil {
 			return s.named(t, r.Alias, r.Name)
 		}
-		if s.names.Table == nil {
-			s.fail(r.Start, "no table can be read here")
-		}
 		found, err := s.names.Table(r)
 		checkLookup(err, r.Start)
 		return s.named(s.scan(found), r.Alias, found.Name)

@@ -12,9 +12,9 @@ import (
 // maxGroupingKeys is how many keys have a bit in grouping_id.
 const maxGroupingKeys = 63
 
-// A grouping is what the clauses after GROUP BY, or after DISTINCT, can see.
+// A grouping is what the clauses after GROUP BY can see.
 type grouping struct {
-	op      *aggregate // nil after DISTINCT
+	op      *aggregate
 	byShape map[shape]*column
 	bySQL   map[string]*column // the aggregates
 }
@@ -33,7 +33,7 @@ func (s *scope) group(by *sqlsyntax.GroupBy, items []item, input operator) *grou
 	for _, n := range rows.groupKeys(by, items) {
 		key := g.byShape[rows.shapeOf(n)]
 		if key == nil {
-			v := rows.translate(n)
+			v := withoutNegativeZero(rows.translate(n))
 			s.checkOrderable(v.Type, "GROUP BY", n.Offset)
 			if by.Sets == nil {
 				key = s.block.hold(v, n.Offset)
@@ -50,6 +50,37 @@ func (s *scope) group(by *sqlsyntax.GroupBy, items []item, input operator) *grou
 		g.op.sets = s.groupingSets(by, written)
 	}
 	return g
+}
+
+// withoutNegativeZero gives a key as Spark shows it. DuckDB too puts 0.0 and
+// -0.0 in one group, but shows whichever it saw first.
+func withoutNegativeZero(key value) value {
+	if arrow.IsFloating(key.Type.ID()) {
+		if _, constant := key.Constant(); !constant {
+			key.Expr = dialect.Expr{SQL: "(" + key.SQL + " + CAST(0 AS " + dialect.DuckType(key.Type) + "))", Type: key.Type}
+		}
+	}
+	return key
+}
+
+// asKeys readies all of a table's columns to be compared for duplicates.
+func (s *source) asKeys(t *table, clause string, at int) *table {
+	result := &table{fields: slices.Clone(t.fields)}
+	var changed []*column
+	keys := map[*column]*column{}
+	for i, f := range t.fields {
+		s.checkOrderable(f.column.typ, clause, at)
+		if keys[f.column] == nil {
+			v := withoutNegativeZero(f.column.value())
+			if keys[f.column] = v.plain(); v.plain() == nil {
+				keys[f.column] = s.define(v)
+				changed = append(changed, keys[f.column])
+			}
+		}
+		result.fields[i].column = keys[f.column]
+	}
+	result.op = computed(t.op, changed...)
+	return result
 }
 
 func (s *scope) groupingSets(by *sqlsyntax.GroupBy, written []*column) (sets [][]*column) {
@@ -94,6 +125,9 @@ func (s *scope) groupKeys(by *sqlsyntax.GroupBy, items []item) (keys []*sqlsynta
 	}
 	for _, n := range by.Keys {
 		if i, ok := s.ordinal(n, len(items), "GROUP BY"); ok {
+			if slices.ContainsFunc(items, func(it item) bool { return it.starred }) {
+				s.fail(n.Offset, "GROUP BY cannot take a position when the SELECT list has a star")
+			}
 			keys = append(keys, items[i].node)
 		} else {
 			keys = append(keys, s.withoutAliases(n, byName))
@@ -149,7 +183,7 @@ func (s *scope) groupingCall(n *sqlsyntax.Node) value {
 	s.checkPlainCall(n)
 	var keys []*column
 	for _, arg := range n.Args {
-		key := s.grouping.byShape[s.shapeOf(arg)]
+		key := s.grouping.byShape[s.over(s.input, "").shapeOf(arg)]
 		if key == nil {
 			s.fail(arg.Offset, "the argument of %s must be a key of GROUP BY", n.Text)
 		}

@@ -39,6 +39,6 @@ func TestLineageFollowsExpressionsAndNotKeys(t *testing.T) {
 		SELECT (SELECT max(fare) FROM trips WHERE dock = d.dock), name IN (SELECT zone FROM zones) FROM docks d => [trips.fare]; [docks.name zones.zone]
 		SELECT explode(extra) FROM zones => [zones.extra]; [zones.extra]
 		SELECT transform(tags, rider -> rider || id) FROM trips => [trips.id trips.tags]
-		SELECT twice(dock), zone_of(bike.gears) FROM trips => [trips.dock]; [docks.zone trips.bike]
+		SELECT twice(dock), plus(1, bike.gears) FROM trips => [trips.dock]; [trips.bike]
 		SELECT name FROM table_changes('docks', 1) => [docks.name]`, upstreams)
 }

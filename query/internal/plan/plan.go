@@ -29,8 +29,7 @@ type Env struct {
 // Names finds what a text refers to. Errors come back from Build in an [*Error].
 type Names struct {
 	// Table is called for each reference that is not to a CTE. Its version or
-	// timestamp, if any, is an expression that the callee evaluates. If
-	// Table is nil, no table can be read.
+	// timestamp, if any, is an expression that the callee evaluates.
 	Table func(*sqlsyntax.TableRef) (*Relation, error)
 	// Changes is Table for table_changes(name, from [, to]). The bounds are both
 	// of int64, string or time.Time, and to may be nil. Changes may be nil.
@@ -53,18 +52,15 @@ type Relation struct {
 type Function struct {
 	Name       []string // in full
 	Parameters []Parameter
-	Returns    arrow.DataType // nil for the body's own type
-	// Body is an expression or a query.
+	Returns    arrow.DataType
+	// Body is an expression of the parameters and built-in functions alone.
 	Body string
-	// Names finds what the body refers to. Nil means as in the calling text.
-	Names *Names
 }
 
 // A Parameter is one of a function.
 type Parameter struct {
-	Name    string
-	Type    arrow.DataType
-	Default string // an expression, or ""
+	Name string
+	Type arrow.DataType
 }
 
 // Options adjust a query's output. Nil options change nothing.

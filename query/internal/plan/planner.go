@@ -15,7 +15,6 @@ import (
 // bound what it may grow to.
 const (
 	maxColumns = 1 << 15
-	maxCalls   = 10_000
 	maxSQL     = 64 << 20
 	// baseBudget is in steps: a node resolved, a column made, or bytesPerStep written.
 	baseBudget   = 1 << 20
@@ -36,9 +35,6 @@ type planner struct {
 	stored map[*sqlsyntax.Values][]arrow.DataType
 	// starred has the meaning of each node that a star was expanded to.
 	starred map[*sqlsyntax.Node]reference
-	// calling names the functions being inlined, outermost first.
-	calling []string
-	calls   int
 }
 
 func (p *planner) nextID() int {

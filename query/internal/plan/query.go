@@ -16,11 +16,8 @@ func (s *scope) query(q *sqlsyntax.Query) *table {
 	var t *table
 	if body, ok := q.Body.(*sqlsyntax.Select); ok {
 		t = s.selection(body, q.OrderBy)
-	} else if t = s.body(q.Body); q.OrderBy != nil {
-		order := s.newBlock().over(t, "ORDER BY")
-		order.windows = true
-		keys := order.sortKeys(q.OrderBy, t)
-		t = &table{op: sorted(order.block.flush(t.op), keys), fields: t.fields}
+	} else {
+		t = s.ordered(s.body(q.Body), q.OrderBy)
 	}
 	if q.Limit != nil || q.Offset != nil {
 		t.op = limited(t.op, s.rowCount(q.Limit, "LIMIT", noLimit), s.rowCount(q.Offset, "OFFSET", 0))
@@ -82,7 +79,7 @@ func (s *scope) values(q *sqlsyntax.Values) *table {
 			if exprs[r], literal = v.Expr, literal && constant; r == 0 {
 				all.Type = v.Type
 			}
-			all.Type = s.commonType(all.Type, v.Type, row[i].Offset, "column %d of VALUES", i+1)
+			all.Type = s.cellType(all.Type, v.Type, i, row[i].Offset)
 		}
 		sql := make([]string, len(exprs))
 		for r, e := range exprs {
@@ -95,6 +92,20 @@ func (s *scope) values(q *sqlsyntax.Values) *table {
 	}
 	s.checkWidth(len(t.fields), q.Start)
 	return s.renamed(t, q.Columns, q.Start)
+}
+
+// cellType is commonType for VALUES, where Spark has older rules: text stays
+// apart, and a float takes in any integer.
+func (s *source) cellType(a, b arrow.DataType, column, at int) arrow.DataType {
+	for _, pair := range [][2]arrow.DataType{{a, b}, {b, a}} {
+		switch this, other := pair[0].ID(), pair[1].ID(); {
+		case this == arrow.FLOAT32 && arrow.IsInteger(other):
+			return pair[0]
+		case this == arrow.STRING && other != arrow.STRING && other != arrow.NULL:
+			s.fail(at, "column %d of VALUES mixes %s and %s", column+1, dialect.TypeName(a), dialect.TypeName(b))
+		}
+	}
+	return s.commonType(a, b, at, "column %d of VALUES", column+1)
 }
 
 func (v *values) require() { requireAll(v.columns) }

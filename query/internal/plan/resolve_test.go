@@ -24,6 +24,7 @@ func TestNamesResolveAsInSpark(t *testing.T) {
 	check(t, `
 		SELECT ID, trips.dock, Bikes.Trips.rider, city.bikes.trips.bike.GEARS FROM trips => ID bigint; dock int; rider string; GEARS int
 		SELECT bike.*, struct(z.*).rate AS r FROM trips, zones z => model string; gears int; r double
+		SELECT * EXCEPT (t.id, BIKE.model) FROM (SELECT id, bike FROM trips) t => bike struct<gears:int>
 		SELECT bike.zone FROM trips, zones bike => zone string
 		SELECT * FROM docks JOIN zones USING (zone) => zone string; dock int; name string; open boolean; rate double; extra map<string,int>
 		SELECT d.* FROM zones NATURAL JOIN docks d => zone string; dock int; name string; open boolean
@@ -34,13 +35,13 @@ func TestNamesResolveAsInSpark(t *testing.T) {
 		SELECT cast(dock AS int) AS a, dock FROM trips GROUP BY dock => a int; dock int
 		SELECT 1 AS one, round(max(fare), 1) AS top FROM trips GROUP BY one => one int; top decimal(9,1)
 		SELECT upper(rider) AS r, max(id) AS id FROM trips GROUP BY ALL HAVING id > 1 ORDER BY min(fare), r => r string; id bigint
-		SELECT DISTINCT dock + 1 AS d, t.rider FROM trips t ORDER BY dock + 1, t.rider, -d => d int; rider string
+		SELECT DISTINCT dock + 1 AS d, t.rider FROM trips t ORDER BY t.rider, -d => d int; rider string
 		SELECT dock FROM docks UNION SELECT fare FROM trips => dock decimal(12,2)
 		SELECT * FROM VALUES (1, NULL), (2L, 'a') => col1 bigint; col2 string
 		SELECT posexplode(extra) AS (p, k, v) FROM zones => p int; k string; v int
 		SELECT * FROM range(3), LATERAL inline(array(named_struct('a', id))) => id bigint; a bigint
 		WITH trips AS (SELECT rider FROM trips) SELECT * FROM trips => rider string
-		SELECT plus(1) AS a, city.bikes.plus('1', dock) AS b FROM docks => a int; b int`, header)
+		SELECT twice(1L) AS a, city.bikes.plus('1', dock) AS b FROM docks => a int; b int`, header)
 }
 
 func TestErrorsSayWhatAndWhere(t *testing.T) {
@@ -64,7 +65,7 @@ func TestErrorsSayWhatAndWhere(t *testing.T) {
 		SELECT sum(^max(id)) FROM trips => not allowed in another aggregate
 		SELECT 1 FROM trips WHERE ^rank() OVER (ORDER BY id) = 1 => not allowed in WHERE
 		SELECT (SELECT ^max(t.id) FROM docks) FROM trips t => only columns of an outer query
-		SELECT DISTINCT dock FROM trips ORDER BY ^id => after SELECT DISTINCT
+		SELECT DISTINCT dock FROM trips ORDER BY ^id => there is no column
 		SELECT 1 FROM zones GROUP BY ^extra => cannot compare values of type map
 		SELECT ^grouping(dock) FROM trips GROUP BY dock => needs GROUPING SETS
 		SELECT 1 ^UNION SELECT 1, 2 => has 1 column on its left and 2 on its right
@@ -72,6 +73,7 @@ func TestErrorsSayWhatAndWhere(t *testing.T) {
 		SELECT (^SELECT 1, 2) => must have one column
 		SELECT 1 FROM trips ^JOIN zones USING (zone) => left side of the join has no column
 		SELECT * EXCEPT (^nope) FROM zones => there is no column
+		SELECT * EXCEPT (bike, ^bike.gears) FROM trips => twice
 		SELECT ^z.* FROM zones => no table or struct
 		SELECT 1 + ^explode(tags) FROM trips => must be a whole item
 		SELECT 1 LIMIT ^-1 => LIMIT must be from 0
@@ -80,7 +82,7 @@ func TestErrorsSayWhatAndWhere(t *testing.T) {
 		WITH RECURSIVE r AS (SELECT 1 n UNION SELECT n FROM ^r) SELECT 1 => only on the right of a UNION ALL
 		WITH RECURSIVE r AS (SELECT 1 n UNION ALL ^SELECT max(n) FROM r) SELECT 1 => must read 'r' once
 		SELECT ^peek() FROM trips => in the function 'city'.'bikes'.'peek': there is no column 'rider'
-		SELECT ^again(1) => calls itself
+		SELECT ^again(1) => unknown function again
 		SELECT ^twice(1, 2) => takes 1 argument
 		SELECT ^twice(rand()) => cannot be random`)) {
 		marked, want, _ := strings.Cut(strings.TrimSpace(line), " => ")
@@ -93,9 +95,9 @@ func TestErrorsSayWhatAndWhere(t *testing.T) {
 }
 
 func TestErrorsOfLookupsKeepTheirCause(t *testing.T) {
-	for text, offset := range map[string]int{"SELECT 1 + (SELECT 1 FROM nowhere)": 26, "SELECT abs(lost())": 11} {
+	for text, offset := range map[string]int{"SELECT 1 + (SELECT 1 FROM nowhere)": 26, "SELECT abs(nowhere.f())": 11} {
 		_, err := build(t, text, nil)
-		if placed, ok := errors.AsType[*plan.Error](err); !ok || placed.Offset != offset || !errors.Is(err, errNoTable) {
+		if placed, ok := errors.AsType[*plan.Error](err); !ok || placed.Offset != offset || !errors.Is(err, errMissing) {
 			t.Errorf("%s: got %#v, want the lookup's error at %d", text, err, offset)
 		}
 	}
@@ -156,18 +158,6 @@ func TestExplosiveQueriesAreRefused(t *testing.T) {
 	}
 }
 
-func TestCheckFunction(t *testing.T) {
-	result, reads, err := plan.CheckFunction(functions[2], environment(t))
-	if err != nil || !arrow.TypeEqual(result, stringType) || len(reads) != 1 || reads[0].Name[2] != "docks" {
-		t.Errorf("got %v, %v, %v", result, reads, err)
-	}
-	for _, f := range []*plan.Function{function("f", "n + m", "n"), function("f", "n", "n=m"), function("f", "sum(n)", "n")} {
-		if _, _, err := plan.CheckFunction(f, environment(t)); err == nil {
-			t.Errorf("%+v passed", f)
-		}
-	}
-}
-
 func FuzzBuild(f *testing.F) {
 	f.Add("WITH t AS (SELECT *, rank() OVER (ORDER BY id) r FROM trips) SELECT dock, sum(r) s FROM t JOIN docks USING (dock) WHERE day > '2031-01-01' GROUP BY CUBE (1) HAVING s > twice(1) ORDER BY 2 LIMIT 3")
 	f.Add("SELECT DISTINCT explode(tags), bike.* FROM trips WHERE id IN (SELECT 1 UNION VALUES (2)) AND NOT rider LIKE 'a' ORDER BY ALL")
@@ -177,7 +167,7 @@ func FuzzBuild(f *testing.F) {
 			return
 		}
 		_, err = plan.Build(text, q, environment(t), nil)
-		if _, placed := errors.AsType[*sqlsyntax.Error](err); err != nil && !placed && !errors.Is(err, errNoTable) {
+		if _, placed := errors.AsType[*sqlsyntax.Error](err); err != nil && !placed && !errors.Is(err, errMissing) {
 			t.Errorf("the error has no place: %v", err)
 		}
 	})

@@ -111,7 +111,7 @@ func (s *scope) call(n *sqlsyntax.Node, r *resolver) (value, bool) {
 	case isWindow(n):
 		return s.windowCall(n), true
 	case isAggregate(n), isGroupingCall(n):
-		if s.grouping == nil || s.grouping.op == nil {
+		if s.grouping == nil {
 			s.fail(n.Offset, "the aggregate function %s is not allowed in %s", n.Text, s.clause)
 		}
 		return s.aggregateCall(n), true
@@ -129,6 +129,9 @@ func (s *scope) windowCall(n *sqlsyntax.Node) value {
 	}
 	inside := *s
 	inside.windows, inside.clause = false, "a window function"
+	if s.clause != "QUALIFY" {
+		inside.aliases = nil
+	}
 	v := inside.collect(n, s.w.Window)
 	if c := s.block.windows[v.SQL]; c != nil && !v.Volatile() {
 		return c.value()
@@ -176,8 +179,7 @@ func (s *scope) column(n *sqlsyntax.Node) (value, bool) {
 			if !ok {
 				o.failUngrouped(n)
 			}
-			_, constant := v.Constant()
-			v.local, v.outer = false, !constant
+			v.local, v.outer = false, true
 			return v, true
 		}
 	}
@@ -216,10 +218,7 @@ func (s *scope) visible(found reference, n *sqlsyntax.Node) (value, bool) {
 }
 
 func (s *scope) failUngrouped(n *sqlsyntax.Node) {
-	switch {
-	case s.grouping.op == nil:
-		s.fail(n.Offset, "after SELECT DISTINCT, ORDER BY can use only what is selected, and %s is not", quote(n.Path...))
-	case len(s.grouping.op.keys) == 0:
+	if len(s.grouping.op.keys) == 0 {
 		s.fail(n.Offset, "%s must be inside an aggregate function, or the query needs a GROUP BY", quote(n.Path...))
 	}
 	s.fail(n.Offset, "%s must be in GROUP BY or inside an aggregate function, such as any_value", quote(n.Path...))
@@ -228,7 +227,7 @@ func (s *scope) failUngrouped(n *sqlsyntax.Node) {
 func (s *source) read(found reference, n *sqlsyntax.Node) (v value) {
 	if found.argument != nil {
 		found.argument.reads++
-		v = value{Expr: found.argument.Expr, local: true}
+		v = value{Expr: found.argument.Expr}
 	} else if v = found.column.value(); found.item != 0 {
 		v.From = found.item
 	}

@@ -81,6 +81,7 @@ type item struct {
 	node    *sqlsyntax.Node
 	name    string
 	aliased bool
+	starred bool
 	aliases []string // of a generator's columns
 }
 
@@ -89,9 +90,7 @@ func (s *scope) items(q *sqlsyntax.Select) (items []item) {
 		n := written.Expr
 		switch {
 		case isStar(n):
-			for _, n := range s.expandStar(n) {
-				items = append(items, item{node: n, name: n.Path[len(n.Path)-1]})
-			}
+			items = append(items, s.expandStar(n)...)
 		case written.Aliases != nil && !isGenerator(n):
 			s.fail(n.Offset, "only a function that gives rows, such as explode, takes a list of aliases")
 		case written.Alias != "":
@@ -122,10 +121,10 @@ func (s *scope) selection(q *sqlsyntax.Select, orderBy []*sqlsyntax.SortItem) *t
 		op = list.grouping.op
 	}
 	items, generator := list.generatorItem(items)
-	selected := list.selectItems(items, q.Distinct && orderBy != nil)
+	selected := list.selectItems(items)
 	after := func(clause string) *scope {
 		c := list.over(input, clause)
-		c.grouping, c.aliases, c.windows = list.grouping, fieldIndex{}.add(selected.fields...), clause != "HAVING"
+		c.grouping, c.aliases, c.windows = list.grouping, fieldIndex{}.add(selected.fields...), clause == "QUALIFY"
 		return c
 	}
 
@@ -144,10 +143,10 @@ func (s *scope) selection(q *sqlsyntax.Select, orderBy []*sqlsyntax.SortItem) *t
 		op = generator.over(op)
 	}
 
-	order := after("ORDER BY")
-	order.aliasesFirst = true
 	var keys []sortKey
-	if !q.Distinct {
+	if !q.Distinct { // or else it sees only what is selected
+		order := after("ORDER BY")
+		order.aliasesFirst = true
 		keys = order.sortKeys(orderBy, selected)
 	}
 	if q.Qualify != nil {
@@ -158,14 +157,12 @@ func (s *scope) selection(q *sqlsyntax.Select, orderBy []*sqlsyntax.SortItem) *t
 		early := slices.AppendSeq(slices.Clone(qualify.reads), maps.Values(b.windows))
 		op = &filter{computed(op, b.take(early)...), qualify}
 	}
-	op = b.flush(op)
-	if q.Distinct {
-		op = order.distinct(op, selected, q.Start)
-		keys = order.sortKeys(orderBy, selected)
-		op = b.flush(op)
+	if selected.op = sorted(b.flush(op), keys); !q.Distinct {
+		return selected
 	}
-	selected.op = sorted(op, keys)
-	return selected
+	selected = s.asKeys(selected, "DISTINCT", q.Start)
+	selected.op = &aggregate{input: selected.op, keys: unique(selected.columns())}
+	return s.ordered(selected, orderBy)
 }
 
 func isWindowColumn(c *column) bool { return c.window != nil }
@@ -175,7 +172,7 @@ func (b *block) readsGenerated(c *column) bool {
 }
 
 // selectItems resolves a SELECT list, in which an item sees the aliases before it.
-func (s *scope) selectItems(items []item, wantShapes bool) *table {
+func (s *scope) selectItems(items []item) *table {
 	s.aliases, s.windows = fieldIndex{}, true
 	selected := &table{}
 	for _, it := range items {
@@ -187,7 +184,7 @@ func (s *scope) selectItems(items []item, wantShapes bool) *table {
 			c = s.block.hold(s.translate(it.node), it.node.Offset)
 		}
 		f := field{name: it.name, column: c}
-		if s.grouping != nil || wantShapes {
+		if s.grouping != nil {
 			f.shape = s.shapeOf(it.node)
 		}
 		if it.aliased {
@@ -200,18 +197,6 @@ func (s *scope) selectItems(items []item, wantShapes bool) *table {
 		selected.fields = append(selected.fields, f)
 	}
 	return selected
-}
-
-// distinct drops duplicate rows, and leaves the scope only what was selected.
-func (s *scope) distinct(op operator, selected *table, at int) operator {
-	s.grouping = &grouping{byShape: map[shape]*column{}}
-	clear(s.block.windows)
-	clear(s.block.generated)
-	for _, f := range selected.fields {
-		s.checkOrderable(f.column.typ, "DISTINCT", at)
-		s.grouping.byShape[f.shape] = f.column
-	}
-	return &aggregate{input: op, keys: unique(selected.columns())}
 }
 
 func unique(columns []*column) []*column {

@@ -33,11 +33,12 @@ func (s *scope) combine(q *sqlsyntax.SetOperation, left, right *table) *table {
 	types := make([]arrow.DataType, len(left.fields))
 	for i, f := range left.fields {
 		types[i] = s.commonType(f.column.typ, right.fields[i].column.typ, q.Offset, "column %d of %s", i+1, keyword)
-		if keyword != unionAll {
-			s.checkOrderable(types[i], keyword, q.Offset)
-		}
 	}
 	left, right = s.widen(left, types, q.Offset), s.widen(right, types, q.Offset)
+
+	if keyword != unionAll {
+		left, right = s.asKeys(left, keyword, q.Offset), s.asKeys(right, keyword, q.Offset)
+	}
 
 	// A chain of one operator stays one level deep, while its types do not change.
 	op, chained := left.op.(*setOperation)

@@ -13,6 +13,13 @@ type sortKey struct {
 	*sqlsyntax.SortItem
 }
 
+// ordered sorts a table by keys that see only its columns.
+func (s *scope) ordered(t *table, items []*sqlsyntax.SortItem) *table {
+	order := s.newBlock().over(t, "ORDER BY")
+	keys := order.sortKeys(items, t)
+	return &table{op: sorted(order.block.flush(t.op), keys), fields: t.fields}
+}
+
 func (s *scope) sortKeys(items []*sqlsyntax.SortItem, selected *table) (keys []sortKey) {
 	for _, it := range items {
 		n := it.Expr

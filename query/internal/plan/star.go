@@ -9,18 +9,11 @@ import (
 	"github.com/levee/levee/query/internal/dialect"
 )
 
-// expandStar gives a Column node for each column that a star stands for.
-func (s *scope) expandStar(star *sqlsyntax.Node) []*sqlsyntax.Node {
+// expandStar gives an item for each column that a star stands for.
+func (s *scope) expandStar(star *sqlsyntax.Node) []item {
 	references := s.starReferences(star)
-	if len(star.Args) > 0 {
-		references = s.except(references, star)
-	}
 	s.spend(len(references), star.Offset)
-	nodes := make([]*sqlsyntax.Node, len(references))
-	for i, r := range references {
-		nodes[i] = s.nodeFor(r, star.Offset)
-	}
-	return nodes
+	return s.except(references, star)
 }
 
 // nodeFor makes a node that means a column whatever else has its name.
@@ -56,41 +49,73 @@ func (s *scope) starReferences(star *sqlsyntax.Node) (references []reference) {
 		s.fail(star.Offset, "%s is %s, and only a struct or a table expands with .*", quote(star.Path...), dialect.TypeName(t))
 	}
 	for _, member := range members.Fields() {
-		references = append(references, reference{parent.field, append(slices.Clip(parent.path), member.Name)})
+		references = append(references, parent.member(member.Name))
 	}
 	return references
 }
 
-// except drops the columns that a star's EXCEPT names.
-func (s *scope) except(references []reference, star *sqlsyntax.Node) (kept []reference) {
+// except spells out a star without the columns and struct members that its EXCEPT names.
+func (s *scope) except(references []reference, star *sqlsyntax.Node) (kept []item) {
 	// Each gets a column of its own, which tells apart the members of one struct.
 	offered := &table{}
 	for _, r := range references {
-		f := field{name: r.name, qualifier: r.qualifier, column: &column{}}
-		if len(r.path) > 0 {
-			f.name, f.qualifier = r.path[len(r.path)-1], nil
+		f := field{name: r.lastName(), column: &column{}}
+		if len(r.path) == 0 {
+			f.qualifier = r.qualifier
 		}
 		offered.fields = append(offered.fields, f)
 	}
-	dropped := map[*column]bool{}
+	dropped := map[*column][]exception{}
 	for _, n := range star.Args {
 		found, ok := s.findIn(offered, n)
-		switch {
-		case !ok:
+		if !ok {
 			s.fail(n.Offset, "there is no column %s%s", quote(n.Path...), s.over(offered, "").candidates())
-		case len(found.path) > 0:
-			s.fail(n.Offset, "EXCEPT cannot drop a field from inside the column %s", quote(found.name))
-		case dropped[found.column]:
-			s.fail(n.Offset, "EXCEPT names %s twice", quote(found.name))
 		}
-		dropped[found.column] = true
+		dropped[found.column] = append(dropped[found.column], exception{n, found.path})
 	}
 	for i, r := range references {
-		if !dropped[offered.fields[i].column] {
-			kept = append(kept, r)
+		if n := s.without(r, dropped[offered.fields[i].column], star.Offset); n != nil {
+			kept = append(kept, item{node: n, name: r.lastName(), starred: true})
 		}
 	}
 	return kept
+}
+
+// An exception is a name in EXCEPT, and what is left of its path below some column.
+type exception struct {
+	node *sqlsyntax.Node
+	path []string
+}
+
+// without gives an expression for a column less some of its members, or nil if all of it goes.
+func (s *scope) without(r reference, exceptions []exception, at int) *sqlsyntax.Node {
+	if len(exceptions) == 0 {
+		return s.nodeFor(r, at)
+	}
+	last := exceptions[len(exceptions)-1].node
+	if slices.ContainsFunc(exceptions, func(e exception) bool { return len(e.path) == 0 }) {
+		if len(exceptions) > 1 {
+			s.fail(last.Offset, "EXCEPT names %s twice", quote(r.lastName()))
+		}
+		return nil
+	}
+	t, ok := s.read(r, last).Type.(*arrow.StructType)
+	if !ok {
+		s.fail(last.Offset, "EXCEPT cannot look into %s, which is not a struct", quote(r.lastName()))
+	}
+	below := map[string][]exception{}
+	for _, e := range exceptions {
+		s.read(r.member(e.path[0]), e.node) // to fail if there is none
+		below[fold(e.path[0])] = append(below[fold(e.path[0])], exception{e.node, e.path[1:]})
+	}
+	s.spend(t.NumFields(), at)
+	rebuilt := &sqlsyntax.Node{Kind: sqlsyntax.Call, Offset: at, Text: "named_struct"}
+	for _, member := range t.Fields() {
+		if n := s.without(r.member(member.Name), below[fold(member.Name)], at); n != nil {
+			rebuilt.Args = append(rebuilt.Args, &sqlsyntax.Node{Kind: sqlsyntax.String, Offset: at, Text: member.Name}, n)
+		}
+	}
+	return rebuilt
 }
 
 func isStar(n *sqlsyntax.Node) bool { return n.Kind == sqlsyntax.Star }
@@ -110,10 +135,15 @@ func (s *scope) expandArguments(call *sqlsyntax.Node) *sqlsyntax.Node {
 	expanded := *call
 	expanded.Args = nil
 	for _, arg := range call.Args {
-		if isStar(arg) {
-			expanded.Args = append(expanded.Args, s.expandStar(arg)...)
-		} else {
+		if !isStar(arg) {
 			expanded.Args = append(expanded.Args, arg)
+			continue
+		}
+		for _, it := range s.expandStar(arg) {
+			if it.node.Kind != sqlsyntax.Column { // it would lose its name
+				s.fail(arg.Offset, "among a function's arguments, EXCEPT drops only whole columns")
+			}
+			expanded.Args = append(expanded.Args, it.node)
 		}
 	}
 	return &expanded

@@ -26,7 +26,7 @@ type field struct {
 	column    *column
 	argument  *argument
 	item      int   // the same for the fields of one item in FROM
-	shape     shape // of the expression, for an item of a SELECT list that is grouped or distinct
+	shape     shape // of the expression, for an item of a SELECT list that is grouped
 }
 
 func (f field) fullName() []string { return append(slices.Clip(f.qualifier), f.name) }
@@ -48,6 +48,17 @@ func (t *table) columns() []*column {
 type reference struct {
 	field
 	path []string
+}
+
+func (r reference) member(name string) reference {
+	return reference{r.field, append(slices.Clip(r.path), name)}
+}
+
+func (r reference) lastName() string {
+	if len(r.path) == 0 {
+		return r.name
+	}
+	return r.path[len(r.path)-1]
 }
 
 // A fieldIndex has fields by their folded names.
