@@ -1,14 +1,11 @@
 package plan
 
 import (
-	"fmt"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
 	"github.com/levee/levee/internal/sqlsyntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
@@ -131,6 +128,8 @@ type term struct {
 
 func (t term) isConstant() bool { return len(t.columns) == 0 }
 
+func (t term) isColumn() bool { return slices.Equal(t.texts, []string{"", ""}) }
+
 func (x *extractor) test(n *sqlsyntax.Node) *predicate {
 	if n.Kind == sqlsyntax.Column {
 		if t, ok := x.term(n); ok && t.Type.ID() == arrow.BOOL {
@@ -163,6 +162,11 @@ func (x *extractor) test(n *sqlsyntax.Node) *predicate {
 		}
 		return sequence(text("startswith("), first.predicate, text(", "), terms[1].predicate, text(")"))
 	case "=", "<>", "<", "<=", ">", ">=", "<=>":
+		if n.Text == "=" && first.isColumn() && terms[1].isColumn() {
+			if test := equality(first.columns[0], terms[1].columns[0]); test != nil {
+				return test
+			}
+		}
 		if x.comparable(terms, n.Offset) {
 			return sequence(first.predicate, keyword, terms[1].predicate)
 		}
@@ -270,33 +274,4 @@ func (x *extractor) columnTerm(n *sqlsyntax.Node) (t term, ok bool) {
 		}
 	}
 	return term{&predicate{texts: []string{"", members}, columns: []*column{c}}, v.Expr}, true
-}
-
-// literalOf spells a constant so that it reads back with the same type and value.
-func literalOf(e dialect.Expr) (string, bool) {
-	constant, _ := e.Constant()
-	switch id := e.Type.ID(); {
-	case id == arrow.NULL:
-		return "NULL", true
-	case constant == nil:
-		return "CAST(NULL AS " + dialect.TypeName(e.Type) + ")", true
-	case id == arrow.STRING:
-		s, _ := constant.(string)
-		return sqlsyntax.QuoteString(s), utf8.ValidString(s)
-	case id == arrow.BOOL, id == arrow.INT32:
-		return fmt.Sprint(constant), true
-	case id == arrow.INT64:
-		return fmt.Sprint(constant, "L"), true
-	case !isNumber(e.Type) && !isDatetime(e.Type):
-		return "", false
-	}
-	spelt, err := expr.Cast(arrays.Repeat(e.Type, constant, 1), arrow.BinaryTypes.String, false)
-	if err != nil {
-		return "", false
-	}
-	if back, err := expr.Cast(spelt, e.Type, false); err != nil || arrays.Value(back, 0) != constant {
-		return "", false
-	}
-	s, _ := arrays.Value(spelt, 0).(string)
-	return "CAST(" + sqlsyntax.QuoteString(s) + " AS " + dialect.TypeName(e.Type) + ")", true
 }

@@ -90,6 +90,7 @@ func (s *scope) using(q *sqlsyntax.Join, op *join, left, right *table, names []s
 	t := &table{hidden: slices.Concat(left.hidden, right.hidden)}
 	var tests []string
 	var merged []*column
+	var equalities []*predicate
 	leftRest, rightRest := slices.Clone(left.fields), slices.Clone(right.fields)
 	for i, name := range names {
 		if slices.ContainsFunc(names[:i], func(other string) bool { return sameName(name, other) }) {
@@ -100,6 +101,7 @@ func (s *scope) using(q *sqlsyntax.Join, op *join, left, right *table, names []s
 		a, b := l.column.value().Expr, r.column.value().Expr
 		tests = append(tests, must(s.w.Operator("=", q.Offset, a, b)).SQL)
 		op.on.reads = append(op.on.reads, l.column, r.column)
+		equalities = append(equalities, equality(l.column, r.column))
 		switch q.Kind {
 		case "right":
 			t.fields, t.hidden = append(t.fields, r), append(t.hidden, l)
@@ -111,7 +113,7 @@ func (s *scope) using(q *sqlsyntax.Join, op *join, left, right *table, names []s
 			t.fields, t.hidden = append(t.fields, l), append(t.hidden, r)
 		}
 	}
-	op.on.SQL = strings.Join(tests, " AND ")
+	op.on.SQL, op.on.implied = strings.Join(tests, " AND "), connect("AND", equalities)
 	t.op, t.fields = computed(op, merged...), slices.Concat(t.fields, leftRest, rightRest)
 	return t
 }

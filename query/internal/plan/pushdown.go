@@ -63,9 +63,9 @@ func (r request) through(from, to []*column) request {
 	for i, c := range from {
 		sources[c] = to[i]
 	}
-	below := request{limit: r.limit}
+	below, equals := request{limit: r.limit}, r.equals(from, to)
 	for _, p := range r.predicates {
-		restated, exact := p.restate(sources)
+		restated, exact := p.restate(sources, equals)
 		if !exact {
 			below.limit = 0
 		}
@@ -74,6 +74,37 @@ func (r request) through(from, to []*column) request {
 		}
 	}
 	return below
+}
+
+// equals maps each column that the request holds equal to one in from, to that one's source.
+func (r request) equals(from, to []*column) map[*column]*column {
+	neighbours := map[*column][]*column{}
+	for _, p := range r.predicates {
+		tests := []*predicate{p}
+		if p.connective == "AND" {
+			tests = p.parts
+		}
+		for _, test := range tests {
+			if test.equates {
+				a, b := test.columns[0], test.columns[1]
+				neighbours[a], neighbours[b] = append(neighbours[a], b), append(neighbours[b], a)
+			}
+		}
+	}
+	equals := map[*column]*column{}
+	var reach func(c, source *column)
+	reach = func(c, source *column) {
+		for _, next := range neighbours[c] {
+			if equals[next] == nil {
+				equals[next] = source
+				reach(next, source)
+			}
+		}
+	}
+	for i, c := range from {
+		reach(c, to[i])
+	}
+	return equals
 }
 
 // spell writes a request on a scan's columns as the scan takes it.
@@ -101,6 +132,16 @@ type predicate struct {
 	// A test is Spark SQL with a column between each two texts.
 	texts   []string
 	columns []*column
+	// equates says that the test is = between two columns of one type.
+	equates bool
+}
+
+// equality gives the test a = b, or nil if one of them would need a cast.
+func equality(a, b *column) *predicate {
+	if !arrow.TypeEqual(a.typ, b.typ) || arrow.IsNested(a.typ.ID()) {
+		return nil
+	}
+	return &predicate{texts: []string{"", " = ", ""}, columns: []*column{a, b}, equates: true}
 }
 
 func connect(connective string, parts []*predicate) *predicate {
@@ -126,22 +167,25 @@ func connect(connective string, parts []*predicate) *predicate {
 }
 
 // restate gives what a predicate implies of some of its columns, under their
-// new names, and whether that is all of it.
-func (p *predicate) restate(sources map[*column]*column) (_ *predicate, exact bool) {
+// new names, and whether that is all of it. Others count as those that they equal.
+func (p *predicate) restate(sources, equals map[*column]*column) (_ *predicate, exact bool) {
 	if p.connective == "" {
-		test := &predicate{texts: p.texts}
+		test, exact := &predicate{texts: p.texts, equates: p.equates}, true
 		for _, c := range p.columns {
-			if sources[c] == nil {
-				return nil, false
+			source := sources[c]
+			if source == nil {
+				if source, exact = equals[c], false; source == nil || p.equates {
+					return nil, false
+				}
 			}
-			test.columns = append(test.columns, sources[c])
+			test.columns = append(test.columns, source)
 		}
-		return test, true
+		return test, exact
 	}
 	parts, exact := make([]*predicate, len(p.parts)), true
 	for i, part := range p.parts {
 		var same bool
-		parts[i], same = part.restate(sources)
+		parts[i], same = part.restate(sources, equals)
 		exact = exact && same
 	}
 	return connect(p.connective, parts), exact

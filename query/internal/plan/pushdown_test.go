@@ -66,6 +66,8 @@ func TestPredicatesReachScans(t *testing.T) {
 		SELECT * FROM (SELECT dock AS d FROM trips WHERE id > 1) WHERE d = 2 => id > 1 AND dock = 2
 		SELECT 1 FROM trips t, docks d WHERE t.dock = d.dock AND open AND id < 9 => id < 9; open
 		SELECT 1 FROM trips, docks WHERE (id = 1 AND zone = 'N') OR (id = 2 AND open) => id = 1 OR id = 2; zone = 'N' OR open
+		SELECT 1 FROM trips JOIN docks USING (dock) JOIN zones z ON name = z.zone WHERE dock < 3 AND z.zone = 'N' => dock < 3; dock < 3 AND name = 'N'; zone = 'N'
+		SELECT 1 FROM trips, docks WHERE id = docks.dock AND id = 1 => id = 1; all
 		SELECT 1 FROM trips, docks WHERE id = 1 OR open => all; all
 		SELECT dock FROM trips GROUP BY dock HAVING dock > 1 AND sum(id) > 2 => dock > 1
 		SELECT * FROM (SELECT DISTINCT dock FROM trips ORDER BY 1) WHERE dock = 1 => dock = 1
@@ -112,6 +114,7 @@ func TestLimitsReachScans(t *testing.T) {
 		SELECT * FROM trips WHERE dock = 1 AND length(rider) > 1 LIMIT 3 => dock = 1
 		SELECT * FROM (SELECT dock + 1 AS d FROM trips) WHERE d = 1 LIMIT 3 => all
 		SELECT * FROM (SELECT * FROM trips LIMIT 9) WHERE dock = 1 LIMIT 3 => all LIMIT 9
+		SELECT * FROM (SELECT dock, -dock AS d FROM trips) WHERE d = dock AND d > 1 LIMIT 3 => dock > 1
 		SELECT * FROM trips ORDER BY id LIMIT 3 => all
 		SELECT DISTINCT dock FROM trips LIMIT 3 => all
 		SELECT count(*) OVER () FROM trips LIMIT 3 => all

@@ -33,6 +33,7 @@ func TestNamesResolveAsInSpark(t *testing.T) {
 		SELECT dock FROM (SELECT dock, dock FROM docks) => dock int
 		SELECT 1 + t.DOCK AS a, bike.gears FROM trips t GROUP BY dock + 1, bike => a int; gears int
 		SELECT cast(dock AS int) AS a, dock FROM trips GROUP BY dock => a int; dock int
+		SELECT count(*) AS n, z FROM (SELECT dock, zone AS z FROM docks GROUP BY dock, zone) GROUP BY z => n bigint; z string
 		SELECT 1 AS one, round(max(fare), 1) AS top FROM trips GROUP BY one => one int; top decimal(9,1)
 		SELECT upper(rider) AS r, max(id) AS id FROM trips GROUP BY ALL HAVING id > 1 ORDER BY min(fare), r => r string; id bigint
 		SELECT DISTINCT dock + 1 AS d, t.rider FROM trips t ORDER BY t.rider, -d => d int; rider string
@@ -76,6 +77,8 @@ func TestErrorsSayWhatAndWhere(t *testing.T) {
 		SELECT * EXCEPT (bike, ^bike.gears) FROM trips => twice
 		SELECT ^z.* FROM zones => no table or struct
 		SELECT 1 + ^explode(tags) FROM trips => must be a whole item
+		SELECT transform(tags, x -> ^max(x)) FROM trips => cannot take a lambda
+		SELECT transform(tags, x -> (^SELECT x)) FROM trips => cannot have a subquery
 		SELECT 1 LIMIT ^-1 => LIMIT must be from 0
 		SELECT * FROM range(1, 2, ^0) => cannot be 0
 		SELECT * FROM ^read_csv('x') => no table function

@@ -1,10 +1,7 @@
 package plan
 
 import (
-	"errors"
 	"strings"
-
-	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/sqlsyntax"
 	"github.com/levee/levee/query/internal/dialect"
@@ -30,6 +27,8 @@ type scope struct {
 	windows      bool // whether window functions are allowed
 
 	shapes map[*sqlsyntax.Node]shape
+	// captures counts the names in its subqueries that mean its columns, or ones further out.
+	captures int
 }
 
 // over gives the scope of a clause of the same query that sees only a table's rows.
@@ -91,66 +90,6 @@ func (s *scope) resolve(n *sqlsyntax.Node, r *resolver) (value, bool) {
 	return value{}, false
 }
 
-func isBuiltinCall(n *sqlsyntax.Node) bool { return n.Kind == sqlsyntax.Call && len(n.Path) <= 1 }
-
-func isAggregate(n *sqlsyntax.Node) bool {
-	return isBuiltinCall(n) && n.Over == nil && dialect.IsAggregate(n.Text)
-}
-
-func isGroupingCall(n *sqlsyntax.Node) bool {
-	return isBuiltinCall(n) && (n.Text == "grouping" || n.Text == "grouping_id")
-}
-
-func isWindow(n *sqlsyntax.Node) bool { return n.Over != nil }
-
-func (s *scope) call(n *sqlsyntax.Node, r *resolver) (value, bool) {
-	if expanded := s.expandArguments(n); expanded != n {
-		return value{Expr: must(s.w.Translate(expanded, r))}, true
-	}
-	switch {
-	case isWindow(n):
-		return s.windowCall(n), true
-	case isAggregate(n), isGroupingCall(n):
-		if s.grouping == nil {
-			s.fail(n.Offset, "the aggregate function %s is not allowed in %s", n.Text, s.clause)
-		}
-		return s.aggregateCall(n), true
-	case isGenerator(n):
-		s.fail(n.Offset, "%s gives rows, so it must be a whole item of a SELECT list, or stand in FROM", n.Text)
-	case isBuiltinCall(n) && dialect.IsBuiltin(n.Text):
-		return value{}, false
-	}
-	return s.userCall(n, r)
-}
-
-func (s *scope) windowCall(n *sqlsyntax.Node) value {
-	if !s.windows {
-		s.fail(n.Offset, "a window function is not allowed in %s", s.clause)
-	}
-	inside := *s
-	inside.windows, inside.clause = false, "a window function"
-	if s.clause != "QUALIFY" {
-		inside.aliases = nil
-	}
-	v := inside.collect(n, s.w.Window)
-	if c := s.block.windows[v.SQL]; c != nil && !v.Volatile() {
-		return c.value()
-	}
-	c := s.define(v)
-	c.window = &window{}
-	for _, key := range n.Over.PartitionBy {
-		if key.Kind != sqlsyntax.Column {
-			continue
-		}
-		if plain := inside.translate(key).plain(); plain != nil {
-			c.window.partition = append(c.window.partition, plain)
-		}
-	}
-	s.block.windows[v.SQL] = c
-	s.block.postpone(c, n.Offset)
-	return c.value()
-}
-
 // column resolves a name: in this query, and then in each one around it.
 func (s *scope) column(n *sqlsyntax.Node) (value, bool) {
 	if s.aliasesFirst {
@@ -174,6 +113,7 @@ func (s *scope) column(n *sqlsyntax.Node) (value, bool) {
 		s.failUngrouped(n)
 	}
 	for o := s.outer; o != nil; o = o.outer {
+		o.captures++
 		if found, ok := s.findIn(o.input, n); ok {
 			v, ok := o.visible(found, n)
 			if !ok {
@@ -256,30 +196,4 @@ func (s *scope) candidates() string {
 		names = append(names, "…")
 	}
 	return "; the columns are " + strings.Join(names, ", ")
-}
-
-// constantScope refuses all that depends on rows.
-type constantScope struct{}
-
-var errNotConstant = errors.New("not a constant")
-
-func (constantScope) Resolve(n *sqlsyntax.Node) (_ dialect.Expr, _ bool, err error) {
-	switch {
-	case n.Query != nil, n.Kind == sqlsyntax.Star, isWindow(n), isAggregate(n),
-		n.Kind == sqlsyntax.Call && !isBuiltinCall(n),
-		n.Kind == sqlsyntax.Column && (len(n.Path) > 1 || !dialect.IsNiladic(fold(n.Path[0]))):
-		err = errNotConstant
-	}
-	return dialect.Expr{}, false, err
-}
-
-// integer evaluates an expression that must be a constant whole number.
-func (s *scope) integer(n *sqlsyntax.Node, what string) int64 {
-	v := s.over(nil, what).translate(n)
-	constant, _ := v.Constant()
-	number, ok := constant.(int64)
-	if !ok || !arrow.IsInteger(v.Type.ID()) {
-		s.fail(n.Offset, "%s takes a constant integer", what)
-	}
-	return number
 }

@@ -22,13 +22,15 @@ type block struct {
 	generated map[*column]bool
 
 	shapes map[string]shape
+	// selectedShapes has the shape of each selected column's expression, if rows are grouped.
+	selectedShapes map[*column]shape
 }
 
 func (s *scope) newBlock() *scope {
 	inner := s.over(nil, "")
 	inner.block = &block{
 		source: s.source, layers: map[*column]int{}, windows: map[string]*column{}, generated: map[*column]bool{},
-		shapes: map[string]shape{},
+		shapes: map[string]shape{}, selectedShapes: map[*column]shape{},
 	}
 	return inner
 }
@@ -185,7 +187,7 @@ func (s *scope) selectItems(items []item) *table {
 		}
 		f := field{name: it.name, column: c}
 		if s.grouping != nil {
-			f.shape = s.shapeOf(it.node)
+			s.block.selectedShapes[c] = s.shapeOf(it.node)
 		}
 		if it.aliased {
 			s.aliases.add(f)

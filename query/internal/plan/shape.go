@@ -84,24 +84,17 @@ func (s *scope) newShape(n *sqlsyntax.Node, variables []string) shape {
 	return b.intern(fmt.Sprintf("(%d %q %d %q %v %t %s %d", n.Kind, detail, n.Count, fold(quote(n.Path...)), n.Type, n.Distinct, n.Nulls, operands))
 }
 
-func (s *scope) columnShape(n *sqlsyntax.Node) (known shape, ok bool) {
+func (s *scope) columnShape(n *sqlsyntax.Node) (known shape, _ bool) {
 	// A name that is ambiguous here is refused when it is resolved, if it ever is.
 	_ = attempt(func() {
-		var found reference
-		if s.aliasesFirst {
-			found, ok = s.alias(n)
-		}
-		if !ok {
-			found, ok = s.inputColumn(n)
-		}
-		if !ok {
-			found, ok = s.alias(n)
-		}
-		if ok && found.shape != 0 {
-			known = s.block.memberShape(found.shape, found.path...)
-		} else if ok {
+		if found, isColumn := s.inputColumn(n); isColumn {
 			known = s.block.pathShape(found.column, found.path)
 		}
 	})
-	return known, ok
+	_ = attempt(func() {
+		if found, isAlias := s.alias(n); isAlias && (known == 0 || s.aliasesFirst) {
+			known = s.block.memberShape(s.block.selectedShapes[found.column], found.path...)
+		}
+	})
+	return known, known != 0
 }

@@ -28,7 +28,9 @@ func (q *subquery) require() {
 
 // subquery resolves (query), EXISTS (query) and IN (query).
 func (s *scope) subquery(n *sqlsyntax.Node, r *resolver) value {
+	captures := s.captures
 	t := s.nested().query(n.Query)
+	correlated := s.captures > captures
 	sub := &subquery{op: t.op, columns: t.columns()}
 	marker := s.marker + strconv.Itoa(len(s.subqueries)) + "_"
 	s.subqueries = append(s.subqueries, sub)
@@ -51,6 +53,10 @@ func (s *scope) subquery(n *sqlsyntax.Node, r *resolver) value {
 		t = s.widen(t, types, n.Offset)
 		sub.op, sub.columns = t.op, t.columns()
 		e.SQL = "((" + strings.Join(operands, ", ") + ") IN " + marker + ")"
+		if correlated && len(operands) > 1 { // which DuckDB's IN does not take
+			s.matchRows(sub, operands)
+			e.SQL = "(" + marker + ")"
+		}
 	default:
 		if len(t.fields) != 1 {
 			s.fail(n.Offset, "a subquery that stands for a value must have one column, not %d", len(t.fields))
@@ -59,4 +65,18 @@ func (s *scope) subquery(n *sqlsyntax.Node, r *resolver) value {
 		e.SQL, e.Type = "("+marker+")", sub.columns[0].typ
 	}
 	return value{Expr: e, uses: uses{subqueries: []*subquery{sub}}}
+}
+
+// matchRows turns a subquery into one whose value is that of IN: TRUE if a row
+// equals the operands, else NULL if one might, else FALSE.
+func (s *scope) matchRows(sub *subquery, operands []string) {
+	boolean := arrow.FixedWidthTypes.Boolean
+	tests := make([]string, len(operands))
+	for i, operand := range operands {
+		tests[i] = operand + " = " + sub.columns[i].name()
+	}
+	equal := s.derive(dialect.Expr{SQL: "(" + strings.Join(tests, " AND ") + ")", Type: boolean}, sub.columns...)
+	sql := "CASE WHEN bool_or(" + equal.name() + ") THEN true WHEN count(" + equal.name() + ") = count(*) THEN false END"
+	sub.columns = []*column{s.derive(dialect.Expr{SQL: sql, Type: boolean}, equal)}
+	sub.op = &aggregate{input: computed(sub.op, equal), results: sub.columns}
 }

@@ -25,8 +25,7 @@ type field struct {
 	qualifier []string
 	column    *column
 	argument  *argument
-	item      int   // the same for the fields of one item in FROM
-	shape     shape // of the expression, for an item of a SELECT list that is grouped
+	item      int // the same for the fields of one item in FROM
 }
 
 func (f field) fullName() []string { return append(slices.Clip(f.qualifier), f.name) }

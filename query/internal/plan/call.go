@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/dialect"
+)
+
+func isBuiltinCall(n *sqlsyntax.Node) bool { return n.Kind == sqlsyntax.Call && len(n.Path) <= 1 }
+
+func isAggregate(n *sqlsyntax.Node) bool {
+	return isBuiltinCall(n) && n.Over == nil && dialect.IsAggregate(n.Text)
+}
+
+func isGroupingCall(n *sqlsyntax.Node) bool {
+	return isBuiltinCall(n) && (n.Text == "grouping" || n.Text == "grouping_id")
+}
+
+func isWindow(n *sqlsyntax.Node) bool { return n.Over != nil }
+
+func (s *scope) call(n *sqlsyntax.Node, r *resolver) (value, bool) {
+	if expanded := s.expandArguments(n); expanded != n {
+		return value{Expr: must(s.w.Translate(expanded, r))}, true
+	}
+	for _, arg := range n.Args {
+		if arg.Kind == sqlsyntax.Lambda {
+			s.checkLambda(arg)
+		}
+	}
+	switch {
+	case isWindow(n):
+		return s.windowCall(n), true
+	case isAggregate(n), isGroupingCall(n):
+		if s.grouping == nil {
+			s.fail(n.Offset, "the aggregate function %s is not allowed in %s", n.Text, s.clause)
+		}
+		return s.aggregateCall(n), true
+	case isGenerator(n):
+		s.fail(n.Offset, "%s gives rows, so it must be a whole item of a SELECT list, or stand in FROM", n.Text)
+	case isBuiltinCall(n) && dialect.IsBuiltin(n.Text):
+		return value{}, false
+	}
+	return s.userCall(n, r)
+}
+
+// checkLambda refuses what would be computed outside a lambda, away from its variables.
+func (s *scope) checkLambda(lambda *sqlsyntax.Node) {
+	isOwn := func(n *sqlsyntax.Node) bool { return n.Kind == sqlsyntax.Column && isVariable(n, lambda.Path) }
+	s.walk(lambda, func(n *sqlsyntax.Node) bool {
+		switch {
+		case n.Query != nil:
+			s.fail(n.Offset, "a lambda cannot have a subquery")
+		case (isAggregate(n) || isWindow(n)) && s.contains(n, isOwn):
+			s.fail(n.Offset, "%s cannot take a lambda's variable", n.Text)
+		}
+		return true
+	})
+}
+
+func (s *scope) windowCall(n *sqlsyntax.Node) value {
+	if !s.windows {
+		s.fail(n.Offset, "a window function is not allowed in %s", s.clause)
+	}
+	inside := *s
+	inside.windows, inside.clause = false, "a window function"
+	if s.clause != "QUALIFY" {
+		inside.aliases = nil
+	}
+	v := inside.collect(n, s.w.Window)
+	if c := s.block.windows[v.SQL]; c != nil && !v.Volatile() {
+		return c.value()
+	}
+	c := s.define(v)
+	c.window = &window{}
+	for _, key := range n.Over.PartitionBy {
+		if key.Kind != sqlsyntax.Column {
+			continue
+		}
+		if plain := inside.translate(key).plain(); plain != nil {
+			c.window.partition = append(c.window.partition, plain)
+		}
+	}
+	s.block.windows[v.SQL] = c
+	s.block.postpone(c, n.Offset)
+	return c.value()
+}
