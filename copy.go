@@ -21,6 +21,8 @@ type Source struct {
 	Options map[string]string
 	// Credential is as in [catalog.PathOptions].
 	Credential string
+	// TableCredential is the same for the table that is loaded, which must then be a path.
+	TableCredential string
 }
 
 // CopyInto is [copyinto.Load]: it loads the files that the table has not loaded
@@ -43,7 +45,13 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	if err != nil {
 		return nil, err
 	}
+	if from.TableCredential != "" && !isPath(table) {
+		return nil, invalidSpec("the table %s is reached by its name, and takes no credential", table)
+	}
 	t, err := s.resolve(ctx, table, credentials.Write)
+	if err == nil && from.TableCredential != "" {
+		t.scope, err = s.client.Path(table, &catalog.PathOptions{Credential: from.TableCredential})
+	}
 	if mayBeMissing(err) {
 		result, createErr := s.createFrom(ctx, table, source, load)
 		if !errors.Is(createErr, catalog.ErrExists) {

@@ -129,3 +129,17 @@ func TestALoadKeepsAProtectedTablesColumns(t *testing.T) {
 	}
 	f.want(f.admin, people, nil, everyone...)
 }
+
+func TestCopyIntoAPathWithACredential(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	ctx, table := t.Context(), t.TempDir()+"/table"
+	from := levee.Source{Path: f.write("in.csv", peopleCSV), Options: header, TableCredential: "disk"}
+	wantDenied(t, failure(f.ann.CopyInto(ctx, table, from, nil)), "storage credential disk")
+	check(t, f.admin.Grant(ctx, catalog.Credential("disk"), "ann", catalog.ReadFiles, catalog.WriteFiles))
+	wantError(t, failure(f.ann.CopyInto(ctx, people, from, nil)), catalog.ErrInvalid, "takes no credential")
+	if rows := must(f.ann.CopyInto(ctx, table, from, nil)).Rows; rows != 3 {
+		t.Errorf("got %d rows", rows)
+	}
+	f.wantLinks(table, "id", "in.csv.id>table.id")
+}

@@ -36,8 +36,8 @@ type SourceColumn struct{ Table, Column string }
 // Job returns a Session of the same principal for one run of a named job. Its
 // scans and loads are recorded in lineage as the job's. Whenever it commits rows to
 // a flow's target, by its own methods or through a handle from [Session.Table],
-// the flow is recorded; nothing else records it. Rows for any other table are
-// recorded without a source.
+// the flow is recorded; nothing else records it. Rows for any other table that
+// exists are recorded without a source.
 //
 // It takes MODIFY on each target, and SELECT or READ FILES on each source. A source
 // column that does not exist is an error here, and a target column that does not

@@ -3,7 +3,6 @@ package levee
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -66,17 +65,19 @@ func (v *version) dataset() *lineage.Dataset {
 	return v.target.dataset(v.columns, &lineage.Log{ID: v.snapshot.ID(), Version: v.snapshot.Version()})
 }
 
-const replaceOperation = "CREATE OR REPLACE TABLE"
-
 // afterCommit describes a table as a commit leaves it.
 func (t *target) afterCommit(commit delta.CommitEvent) *lineage.Dataset {
-	replaced := strings.HasPrefix(commit.Operation, replaceOperation) || commit.Operation == "WRITE" && commit.Parameters["mode"] == "Overwrite"
-	return t.dataset(commit.Schema, &lineage.Log{Version: commit.Version, Replaced: replaced})
+	return t.dataset(commit.Schema, &lineage.Log{Version: commit.Version})
 }
 
 // bringsRows tells the operations that a job's flow describes.
 func bringsRows(commit delta.CommitEvent) bool {
-	return slices.Contains([]string{"WRITE", "STREAMING UPDATE", "MERGE", "UPDATE", replaceOperation + " AS SELECT"}, commit.Operation)
+	return slices.Contains([]string{"WRITE", "STREAMING UPDATE", "MERGE", "UPDATE", "CREATE OR REPLACE TABLE AS SELECT"}, commit.Operation)
+}
+
+// keepsColumns tells the frequent operations that can only add to a table's columns.
+func keepsColumns(commit delta.CommitEvent) bool {
+	return commit.Parameters["mode"] == "Append" || slices.Contains([]string{"MERGE", "UPDATE", "DELETE", "COPY INTO"}, commit.Operation)
 }
 
 // withLineage has a table's commits record a job's flows, and tell the metastore of
@@ -98,7 +99,7 @@ func (t *target) withLineage(given delta.Options) *delta.Options {
 		switch table := t.afterCommit(commit); {
 		case t.run.isJob() && bringsRows(commit):
 			t.recordJobWrite(ctx, table)
-		case table.Log.Replaced || !bringsRows(commit):
+		case !keepsColumns(commit):
 			t.lake.note(ctx, func(ctx context.Context) error { return t.lake.door.Learn(ctx, t.scope.Principal(), table) })
 		}
 		if given.AfterCommit != nil {

@@ -42,7 +42,7 @@ func (st *statement) Open(ctx context.Context, ref governed.Ref, in *governed.Re
 	if known := st.opened[key]; plain && known != nil {
 		return known, nil
 	}
-	r := &relation{session: st.session, through: viewsTo(in)}
+	r := &relation{session: st.session, through: viewsTo(in), borrowed: in != nil && in.Borrowed}
 	found, t, err := r.find(ctx, ref)
 	if err != nil {
 		return nil, err
@@ -52,9 +52,9 @@ func (st *statement) Open(ctx context.Context, ref governed.Ref, in *governed.Re
 		if r.version, err = st.pin(ctx, t, ref); err != nil {
 			return nil, r.conceal(ctx, err)
 		}
-		found.Schema, r.dataset = r.version.shownColumns(), r.version.dataset()
+		found.Location, found.Schema, r.dataset = t.scope.Location().URL(), r.version.shownColumns(), r.version.dataset()
 	}
-	if found.Source = r; plain {
+	if found.Source, found.Borrowed = r, r.borrowed; plain {
 		st.opened[key] = found
 	}
 	if in != nil {
@@ -69,18 +69,18 @@ func (r *relation) find(ctx context.Context, ref governed.Ref) (*governed.Relati
 	s := r.session
 	if isPath(ref.Table) {
 		scope, borrowed, err := s.lake.door.Path(ctx, s.client.Principal(), r.through, ref.Table)
-		r.borrowed = borrowed
+		r.borrowed = r.borrowed || borrowed
 		t := &target{lake: s.lake, name: ref.Table, scope: scope}
 		if ref.Format != "" {
 			t.files = &catalog.TableInfo{Format: strings.ToLower(ref.Format), Options: ref.Options}
 		}
-		return &governed.Relation{Name: ref.Table, Borrowed: borrowed}, t, err
+		return &governed.Relation{Name: ref.Table}, t, err
 	}
 	resolved, found, err := s.lake.door.Relation(ctx, s.client.Principal(), r.through, ref.Table)
 	if err != nil {
 		return nil, nil, err
 	}
-	if r.borrowed = found.Borrowed; found.View == nil {
+	if r.borrowed = r.borrowed || found.Borrowed; found.View == nil {
 		return found, s.targetOf(resolved), nil
 	}
 	if ref.Version != nil || ref.AsOf != nil {

@@ -82,7 +82,8 @@ func (st *statement) Defined(ctx context.Context, view, sql string, flow governe
 	st.session.lake.note(ctx, func(ctx context.Context) error {
 		o, err := st.session.client.Get(ctx, catalog.View(view))
 		if err == nil {
-			e.Target, e.Definition = viewDataset(o), sql
+			e.Target = viewDataset(o)
+			e.Target.SQL = sql
 		}
 		return err
 	})
@@ -98,7 +99,7 @@ func (st *statement) record(ctx context.Context, e *lineage.Event) {
 }
 
 func viewDataset(view *catalog.Object) *lineage.Dataset {
-	d := &lineage.Dataset{ID: view.ID, Name: view.Name}
+	d := &lineage.Dataset{ID: view.ID, Name: view.Name, SQL: view.View.SQL}
 	for _, c := range view.View.Columns {
 		d.Columns = append(d.Columns, lineage.Named(c.Name))
 	}

@@ -21,8 +21,7 @@ type graph struct {
 // An end is a vertex, and what the caller is told of it.
 type end struct {
 	*vertex
-	object *node // nil for a path
-	node   LineageNode
+	node LineageNode
 }
 
 func (e *end) isShown() bool { return e.node.Kind != "" && e.node.Kind != LineageHidden }
@@ -51,7 +50,7 @@ func (g *graph) end(id string) (*end, error) {
 	}
 	columns, known, err := n.storedColumns()
 	if known {
-		e.setColumns(columns, false)
+		e.setColumns(columns)
 	}
 	return e, err
 }

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -23,6 +24,7 @@ import (
 // A vertex is a node of the lineage graph, as it is stored.
 type vertex struct {
 	id, path string
+	object   *node // nil for a path
 	vertexDetail
 	stored string // the detail's JSON, as it was read
 }
@@ -30,7 +32,7 @@ type vertex struct {
 type vertexDetail struct {
 	Columns []vertexColumn `json:"columns,omitempty"`
 	LastID  int            `json:"lastId,omitempty"`
-	// LogID and Version say where in a Delta log the columns were last seen to change.
+	// LogID and Version say where in a Delta log the columns were last seen.
 	LogID   string `json:"logId,omitempty"`
 	Version int64  `json:"version,omitempty"`
 
@@ -86,11 +88,11 @@ func (v *view) saveVertex(x *vertex) error {
 	return v.tx.Often(`UPDATE levee_lineage_nodes SET detail = $2 WHERE id = $1`, x.id, string(text))
 }
 
-// learn takes in the columns that a run saw. n is nil for a path.
-func (x *vertex) learn(n *node, d *lineage.Dataset) error {
-	if n != nil {
-		if columns, known, err := n.storedColumns(); known {
-			x.setColumns(columns, false)
+// learn takes in the columns that a run saw.
+func (x *vertex) learn(d *lineage.Dataset) error {
+	if x.object != nil {
+		if columns, known, err := x.object.storedColumns(); known {
+			x.setColumns(columns)
 			return err
 		}
 	}
@@ -105,16 +107,16 @@ func (x *vertex) learn(n *node, d *lineage.Dataset) error {
 		return nil
 	}
 	anotherLog := d.Log.ID != "" && x.LogID != "" && d.Log.ID != x.LogID
-	if d.Log.Version < x.Version && !anotherLog {
-		return nil
-	}
-	if changed := x.setColumns(d.Columns, d.Log.Replaced || anotherLog); changed || anotherLog {
-		x.Version = d.Log.Version
-	}
-	if d.Log.ID != "" {
-		x.LogID = d.Log.ID
+	if d.Log.Version >= x.Version || anotherLog {
+		x.setColumns(d.Columns)
+		x.LogID, x.Version = cmp.Or(d.Log.ID, x.LogID), d.Log.Version
 	}
 	return nil
+}
+
+// isDefinedAs reports whether the vertex is a view that still has a dataset's SQL.
+func (x *vertex) isDefinedAs(d *lineage.Dataset) bool {
+	return x != nil && x.object != nil && x.object.View != nil && x.object.View.SQL == d.SQL
 }
 
 // storedColumns gives the columns of a view, or of a table that has no log.
@@ -132,28 +134,29 @@ func (n *node) storedColumns() (columns []lineage.Column, known bool, err error)
 	return lineage.ColumnsOf(fields.Arrow()), true, err
 }
 
-// setColumns keeps the number of each column whose key stays, or else whose name does.
-func (x *vertex) setColumns(columns []lineage.Column, byName bool) (changed bool) {
+// setColumns keeps the number of each column whose key stays. If none does, the
+// table was replaced, and names alone connect its columns with the earlier ones.
+func (x *vertex) setColumns(columns []lineage.Column) {
 	numbers := x.numbersByKey()
-	if byName {
+	replaced := !slices.ContainsFunc(columns, func(c lineage.Column) bool { return numbers[c.Key] != 0 })
+	if replaced {
 		clear(numbers)
 		for _, c := range x.Columns {
 			numbers[strings.ToLower(c.Name)] = c.ID
 		}
 	}
-	next := make([]vertexColumn, len(columns))
+	x.Columns = make([]vertexColumn, len(columns))
 	for i, c := range columns {
-		key := c.Key
-		if byName {
-			key = strings.ToLower(c.Name)
+		number := numbers[c.Key]
+		if replaced {
+			number = numbers[strings.ToLower(c.Name)]
 		}
-		if next[i] = (vertexColumn{numbers[key], c.Key, c.Name}); next[i].ID == 0 {
+		if number == 0 {
 			x.LastID++
-			next[i].ID = x.LastID
+			number = x.LastID
 		}
+		x.Columns[i] = vertexColumn{number, c.Key, c.Name}
 	}
-	changed, x.Columns = !slices.Equal(x.Columns, next), next
-	return changed
 }
 
 func (x *vertex) numbersByKey() map[string]int {

@@ -118,9 +118,9 @@ func (v *view) beginRecording(datasets []*lineage.Dataset) (*recording, error) {
 		if err != nil {
 			return nil, err
 		}
-		r.vertices[id] = x
+		r.vertices[id], x.object = x, objects[id]
 		for _, d := range seen[id] {
-			if err := x.learn(objects[id], d); err != nil {
+			if err := x.learn(d); err != nil {
 				return nil, err
 			}
 			r.of[d] = x
@@ -151,8 +151,10 @@ func (v *view) recordEvent(e *lineage.Event) error {
 		return err
 	}
 	for _, d := range datasets {
-		if err := r.follow(r.of[d], d.Reads); err != nil {
-			return err
+		if view := r.of[d]; view.isDefinedAs(d) {
+			if err := r.follow(view, d.Reads); err != nil {
+				return err
+			}
 		}
 	}
 	run := &storedRun{e.ID, v.me.id, v.me.name, e.Time.UnixMicro(), e.Job, storable(e.Statement)}
@@ -160,7 +162,7 @@ func (v *view) recordEvent(e *lineage.Event) error {
 	case e.Target == nil:
 		err = r.linkAll(e, &vertex{}, run)
 	case target == nil:
-	case e.Definition != "":
+	case e.Target.SQL != "":
 		err = r.define(e, target, run)
 	case len(e.Sources) == 0:
 		err = r.link(&vertex{}, target, nil, run)

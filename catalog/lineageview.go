@@ -19,7 +19,7 @@ type viewRead struct {
 
 // recordReads gives a view that was just stored the lineage that it declares.
 func (v *view) recordReads(n *node) error {
-	e := &lineage.Event{Run: lineage.Run{ID: uuid.NewString()}, Time: v.event.Time, Target: &lineage.Dataset{ID: n.id}, Definition: n.View.SQL}
+	e := &lineage.Event{Run: lineage.Run{ID: uuid.NewString()}, Time: v.event.Time, Target: &lineage.Dataset{ID: n.id, SQL: n.View.SQL}}
 	for _, name := range n.View.Reads {
 		source, err := v.lookUp(Table(name))
 		if err != nil {
@@ -32,8 +32,8 @@ func (v *view) recordReads(n *node) error {
 
 // define replaces all that leads into a view, unless it has other SQL by now.
 func (r *recording) define(e *lineage.Event, view *vertex, run *storedRun) error {
-	if n, err := r.byID(view.id); err != nil || n.View == nil || n.View.SQL != e.Definition {
-		return err
+	if !view.isDefinedAs(e.Target) {
+		return nil
 	}
 	if err := r.tx.Exec(`DELETE FROM levee_lineage_links WHERE target = $1`, view.id); err != nil {
 		return err
@@ -53,7 +53,7 @@ func (r *recording) define(e *lineage.Event, view *vertex, run *storedRun) error
 // follow links a view to what its names stand for now. That is another table once
 // one is dropped and made again, and likewise for a column.
 func (r *recording) follow(view *vertex, sources []*lineage.Dataset) error {
-	if view == nil || view.Definition == nil {
+	if view.Definition == nil {
 		return nil
 	}
 	for _, d := range sources {

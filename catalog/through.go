@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -57,6 +59,9 @@ func (d door) Path(ctx context.Context, reader credentials.Principal, through []
 		loc, err := v.locate(path)
 		if err != nil {
 			return err
+		}
+		if len(through) > 0 && !filepath.IsAbs(path) && !strings.Contains(path, "://") {
+			return invalidf("the path %q in a view would depend on the reader's folder; write it in full", path)
 		}
 		borrowed = !v.reader.is(v.me.id)
 		if scope, err = c.Path(path, nil); err == nil {

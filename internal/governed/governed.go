@@ -64,6 +64,8 @@ type Ref struct {
 type Relation struct {
 	// Name is the full name in lower case, or the path.
 	Name string
+	// Location is the URL of a table's files, as storage.Location.URL spells it.
+	Location string
 	// Schema has the table's columns, or those that the view was stored with. A
 	// masked column is nullable.
 	Schema *arrow.Schema

@@ -21,8 +21,6 @@ type Event struct {
 	// Sources may have a table more than once, as its versions differ in columns.
 	Sources []*Dataset
 	Columns []Derivation
-	// Definition is the SQL of a Target that is a view.
-	Definition string
 }
 
 // A Run is one query, or one run of a job.
@@ -45,7 +43,8 @@ type Dataset struct {
 	Columns  []Column
 	// Log is set for a Delta table.
 	Log *Log
-	// Reads are what was opened for a view.
+	// SQL is that of a view, and Reads are what was opened for it.
+	SQL   string
 	Reads []*Dataset
 }
 
@@ -54,9 +53,6 @@ type Log struct {
 	// ID is that in the log's metadata, or empty if it is not known.
 	ID      string
 	Version int64
-	// Replaced says that this version defined the columns anew, so that only their
-	// names connect them with the earlier ones.
-	Replaced bool
 }
 
 // A Column has a Key that stays the same through a rename.
