@@ -88,7 +88,7 @@ func newRootCommand(out *output, gov *governance) *cobra.Command {
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		return cmp.Or(out.check(), gov.check(cmd.Flags().Changed))
 	}
-	root.AddCommand(newSQLCommand(out, gov))
+	root.AddCommand(newSQLCommand(out, gov), newLineageCommand(out, gov))
 	root.AddCommand(newInitCommand(out, gov), newCopyCommand(out, gov), newScanCommand(out, gov), newHistoryCommand(out, gov))
 	return root
 }
