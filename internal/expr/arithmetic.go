@@ -261,6 +261,7 @@ func (b *binder) timeArithmetic(operator string, x, y *node) *node {
 			y = b.sign("-", y)
 		}
 		return b.addInterval(x, y)
+	case isDate(x.typ) && y.typ.ID() == arrow.INT64 && y.syntax.Kind != sqlsyntax.Parameter: // Go's int is a bigint
 	case isDate(x.typ) && isInteger(y.typ), isNull(y.typ) && operator == "+":
 		return b.apply(x.typ, k, x, y)
 	case operator == "-":

@@ -76,6 +76,8 @@ func compareVectors(accept ordering, x, y arrow.Array, rows int) bitmap {
 	switch t := x.DataType(); {
 	case isString(t) || isBinary(t):
 		return compareTexts(accept, textsOf(x), textsOf(y), rows, mask)
+	case isDecimal(t) && asDecimal(t).Precision <= longDigits:
+		return compareNumbers(accept, lowWords(x), lowWords(y))
 	case isDecimal(t):
 		left, right := raw[decimal](x), raw[decimal](y)
 		return rowsWhere(rows, func(i int) bool { return accept.has(compareDecimals(left[i], right[i&mask])) })

@@ -116,5 +116,6 @@ func (b *binder) unixTimestamp(args []*node) *node {
 	if isNumeric(args[0].typ) {
 		return b.mismatch(args[0])
 	}
-	return b.cast(parsesAs(timestampType).bind(b, append(args, b.constant(stringType, defaultTimePattern))), bigintType, castStrict)
+	instant := parsesAs(timestampType).bind(b, append(args, b.constant(stringType, defaultTimePattern)))
+	return rising(bigintType, timestampType, func(x int64) (int64, error) { return x / secondMicros, nil }).bind(b, []*node{instant}) // towards zero, unlike a cast
 }

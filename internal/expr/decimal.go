@@ -79,6 +79,18 @@ func small(x decimal) (int64, bool) {
 	return n, x.HighBits() == n>>63
 }
 
+// longDigits is the precision up to which every unscaled value is small.
+const longDigits = 18
+
+// lowWords gives the unscaled values of decimals that are small.
+func lowWords(arr arrow.Array) []int64 {
+	words := make([]int64, arr.Len())
+	for i, x := range raw[decimal](arr) {
+		words[i] = int64(x.LowBits())
+	}
+	return words
+}
+
 func decimalText(x decimal, scale int32) string {
 	text, sign := x.Abs().BigInt().String(), ""
 	if x.Sign() < 0 {

@@ -68,7 +68,6 @@ func (mix hasher) cell(arr arrow.Array, row int, seed uint64) uint64 {
 
 // hashedBytes gives the bytes that Spark hashes for a value.
 func hashedBytes(t arrow.DataType, value any) []byte {
-	const longDigits = 18
 	var word uint64
 	switch v := value.(type) {
 	case string:

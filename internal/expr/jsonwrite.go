@@ -61,6 +61,8 @@ func appendJSONValue(out []byte, t arrow.DataType, value any) []byte {
 	switch {
 	case isFloat(t):
 		return appendJSONFloat(out, value.(float64), 8*width(t))
+	case isDecimal(t):
+		return append(out, scientificIfTiny(value.(decimal), asDecimal(t).Scale)...)
 	case isBinary(t):
 		return appendJSONString(out, base64.StdEncoding.EncodeToString([]byte(value.(string))))
 	case isInstant(t):
@@ -71,6 +73,15 @@ func appendJSONValue(out []byte, t arrow.DataType, value any) []byte {
 		return appendJSONString(out, valueText(t, value))
 	}
 	return append(out, valueText(t, value)...)
+}
+
+// scientificIfTiny writes a decimal as Java's BigDecimal does.
+func scientificIfTiny(x decimal, scale int32) string {
+	size := int32(len(decimalText(x.Abs(), 0)))
+	if exponent := size - 1 - scale; exponent < -6 {
+		return fmt.Sprint(decimalText(x, size-1), "E", exponent)
+	}
+	return decimalText(x, scale)
 }
 
 // appendComma goes before each member of an array or object, and does nothing for the first.

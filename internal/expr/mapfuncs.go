@@ -2,7 +2,6 @@ package expr
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -93,17 +92,17 @@ func (b *binder) textToMap(args []*node) *node {
 	entry := entryType(stringType, stringType)
 	return b.fromEntries(b.apply(arrayOf(entry), func(c *call) (arrow.Array, error) {
 		texts := operandOf[string](c.args[0])
-		return eachList(c, func(row int) ([]string, error) { return between.Split(texts.at(row), -1), nil },
+		return eachList(c, func(row int) ([]string, error) { return between.split(texts.at(row), -1), nil },
 			func(pairs []string) arrow.Array { return splitPairs(entry, pairs, within) })
 	}, b.coerce(args[0], stringType)))
 }
 
 // splitPairs makes entries of texts. One without a separator has no value.
-func splitPairs(entry arrow.DataType, pairs []string, separator *regexp.Regexp) arrow.Array {
+func splitPairs(entry arrow.DataType, pairs []string, separator *javaPattern) arrow.Array {
 	size := len(pairs)
 	keys, values, hasValue := make([]string, size), make([]string, size), noRows(size)
 	for i, pair := range pairs {
-		if at := separator.FindStringIndex(pair); at != nil {
+		if at := separator.find(pair, 0); at != nil {
 			pair, values[i] = pair[:at[0]], pair[at[1]:]
 			hasValue.set(i)
 		}

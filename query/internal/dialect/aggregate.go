@@ -23,6 +23,7 @@ type group struct {
 	*translation
 	filter *expr.Term // or nil
 	over   string     // " OVER (…)", or ""
+	try    bool       // a result that its type does not hold is NULL
 }
 
 func (t *translation) aggregate(over string) *expr.Term {
@@ -67,8 +68,10 @@ func (g *group) where(condition *expr.Term) *group {
 	if g.filter != nil {
 		condition = g.operator("and", g.filter, condition)
 	}
-	return &group{g.translation, condition, g.over}
+	return &group{g.translation, condition, g.over, g.try}
 }
+
+func (g *group) trying() *group { return &group{g.translation, g.filter, g.over, true} }
 
 func (g *group) notNull(arg *expr.Term) *expr.Term { return g.call("isnotnull", arg) }
 
@@ -94,7 +97,11 @@ func (g *group) foldAs(typ arrow.DataType, format string, args ...*expr.Term) *e
 		format, parts = format+" FILTER (WHERE %s)", append(slices.Clip(parts), filter)
 	}
 	f := g.format(format, parts...)
-	return g.leaf(typ, &fragment{sql: castFormat(f.sql+g.over, typ), volatile: f.volatile})
+	sql := castFormat(f.sql+g.over, typ)
+	if g.try {
+		sql = "TRY_" + sql
+	}
+	return g.leaf(typ, &fragment{sql: sql, volatile: f.volatile})
 }
 
 // number casts text and NULL to double, and refuses what is not a number.

@@ -21,6 +21,8 @@ func aggregateTable() map[string]aggregateFunction {
 		"count_if": unary(func(g *group, arg *expr.Term) *expr.Term { return g.fold(bigintType, "count", g.nullUnless(arg)) }),
 		"sum":      unary(sum),
 		"avg":      unary(average),
+		"try_sum":  unary(func(g *group, arg *expr.Term) *expr.Term { return sum(g.trying(), arg) }),
+		"try_avg":  unary(func(g *group, arg *expr.Term) *expr.Term { return average(g.trying(), arg) }),
 		"min":      extreme("min"),
 		"max":      extreme("max"),
 		"min_by":   extremeBy("min"),

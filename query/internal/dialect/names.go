@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/levee/levee/internal/sqlsyntax"
@@ -12,7 +13,7 @@ import (
 // would show defaults or implicit casts that the text lacks, it may differ.
 func ColumnName(n *sqlsyntax.Node) string {
 	inner := n
-	for inner.Kind == sqlsyntax.Cast {
+	for inner.Kind == sqlsyntax.Cast || isCastCall(inner) {
 		inner = inner.Args[0]
 	}
 	switch {
@@ -20,10 +21,15 @@ func ColumnName(n *sqlsyntax.Node) string {
 		return strings.ToLower(inner.Path[0]) + "()"
 	case inner.Kind == sqlsyntax.Column:
 		return inner.Path[len(inner.Path)-1]
-	case n.Kind == sqlsyntax.Field:
+	case n.Kind == sqlsyntax.Field && n.Args[0].Kind != sqlsyntax.Subscript:
 		return n.Text
 	}
 	return pretty(n)
+}
+
+func isCastCall(n *sqlsyntax.Node) bool {
+	casts := []string{"boolean", "tinyint", "smallint", "int", "bigint", "float", "double", "string", "binary", "date", "timestamp"}
+	return n.Kind == sqlsyntax.Call && len(n.Args) == 1 && slices.Contains(casts, n.Text)
 }
 
 // pretty writes a node as Spark shows it: without qualifiers or quotes, and with operators in parentheses.
@@ -36,7 +42,7 @@ func pretty(n *sqlsyntax.Node) string {
 	case sqlsyntax.String, sqlsyntax.Boolean:
 		return n.Text
 	case sqlsyntax.Number:
-		return strings.TrimRight(n.Text, "YSLFDBysldfb")
+		return strings.TrimRight(n.Text, ".YSLFDBysldfb")
 	case sqlsyntax.Column:
 		return n.Path[len(n.Path)-1]
 	case sqlsyntax.Field:
@@ -130,9 +136,20 @@ func prettyCall(n *sqlsyntax.Node, args []string) string {
 	if n.Filter != nil {
 		text += " FILTER (WHERE " + pretty(n.Filter) + ")"
 	}
-	if n.Over != nil { // Spark spells out the frame, which nobody would use as a name
-		_, window, _ := strings.Cut((&sqlsyntax.Node{Kind: sqlsyntax.Call, Text: "f", Over: n.Over}).String(), ")")
-		text += window
+	if n.Over != nil {
+		text += prettyWindow(n.Text, *n.Over)
 	}
+	return text
+}
+
+// prettyWindow spells out the frame that a function has by default.
+func prettyWindow(function string, window sqlsyntax.Window) string {
+	if window.Frame == nil {
+		window.Frame = &sqlsyntax.Frame{To: sqlsyntax.Bound{Kind: sqlsyntax.UnboundedFollowing}}
+		if len(window.OrderBy) > 0 {
+			window.Frame = &sqlsyntax.Frame{Range: IsAggregate(function), To: sqlsyntax.Bound{Kind: sqlsyntax.CurrentRow}}
+		}
+	}
+	_, text, _ := strings.Cut((&sqlsyntax.Node{Kind: sqlsyntax.Call, Text: "f", Over: &window}).String(), ")")
 	return text
 }

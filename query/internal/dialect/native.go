@@ -102,8 +102,11 @@ func arithmeticForm(operator string, result arrow.DataType, x, y *expr.Term) for
 	case "div":
 		return onlyIf(atLeast(y, 1), "(%s // %s)")
 	}
-	return form{format: "(%s " + operator + " %s)", fallible: isInteger(result)}
+	return form{format: operatorFunctions[operator] + "(%s, %s)", fallible: isInteger(result)}
 }
+
+// operatorFunctions go by name because DuckDB rewrites x + 1 > 5 as x > 4, which hides an overflow.
+var operatorFunctions = map[string]string{"+": "add", "-": "subtract", "*": "multiply"}
 
 const (
 	maxPrecision = 38

@@ -26,7 +26,6 @@ func (w *Writer) start(n *sqlsyntax.Node, scope Scope) *translation {
 }
 
 func (t *translation) finish(result *expr.Term) (Expr, error) {
-	t.keep(nil, t.binder.CertainFailure(result))
 	f := t.write(result)
 	if t.err != nil {
 		return Expr{}, t.err
