@@ -27,7 +27,7 @@ func (s *scope) call(n *sqlsyntax.Node, r *resolver) (value, bool) {
 		}
 	}
 	switch {
-	case isWindow(n):
+	case isWindow(n) && isBuiltinCall(n):
 		return s.windowCall(n), true
 	case isAggregate(n), isGroupingCall(n):
 		if s.grouping == nil {

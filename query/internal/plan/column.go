@@ -21,8 +21,6 @@ type column struct {
 	origin *Source // if a scan gives it
 	// literal says that every value is a constant of the query's text.
 	literal bool
-	// constant says that its expression is one.
-	constant bool
 	// window is set for the result of a window function.
 	window *window
 	needed bool
@@ -66,7 +64,7 @@ func (p *planner) newColumn(t arrow.DataType, reads ...*column) *column {
 // define makes a column that holds a value. An operator must then compute it.
 func (p *planner) define(v value) *column {
 	_, constant := v.Constant()
-	return &column{id: p.nextID(), typ: v.Type, sql: v.SQL, uses: v.uses, literal: constant, constant: constant}
+	return &column{id: p.nextID(), typ: v.Type, sql: v.SQL, uses: v.uses, literal: constant}
 }
 
 // derive is define for an expression over some columns.

@@ -17,6 +17,8 @@ type grouping struct {
 	op      *aggregate
 	byShape map[shape]*column
 	bySQL   map[string]*column // the aggregates
+	// constants are the keys that a part of an expression never stands for.
+	constants map[*column]bool
 }
 
 // aggregates reports whether a SELECT groups its rows.
@@ -27,7 +29,7 @@ func (s *scope) aggregates(q *sqlsyntax.Select, items []item) bool {
 
 // group resolves GROUP BY, which may be nil.
 func (s *scope) group(by *sqlsyntax.GroupBy, items []item, input operator) *grouping {
-	g := &grouping{op: &aggregate{}, byShape: map[shape]*column{}, bySQL: map[string]*column{}}
+	g := &grouping{op: &aggregate{}, byShape: map[shape]*column{}, bySQL: map[string]*column{}, constants: map[*column]bool{}}
 	rows := s.over(s.input, "GROUP BY")
 	var written []*column
 	for _, n := range rows.groupKeys(by, items) {
@@ -42,6 +44,7 @@ func (s *scope) group(by *sqlsyntax.GroupBy, items []item, input operator) *grou
 				s.block.postpone(key, n.Offset)
 			}
 			g.byShape[rows.shapeOf(n)] = key
+			_, g.constants[key] = v.Constant()
 		}
 		written = append(written, key)
 	}

@@ -97,6 +97,9 @@ func TestPredicatesStopWhereTheyWouldChangeRows(t *testing.T) {
 func TestPredicatesThatCanFailStayBehind(t *testing.T) {
 	check(t, `
 		SELECT 1 FROM trips WHERE rider = 7 => all
+		SELECT 1 FROM trips WHERE dock = 1 OR day = 'soon' => all
+		SELECT 1 FROM trips WHERE dock = 1 OR dock = 1 / 0 => all
+		SELECT 1 FROM trips WHERE dock = 1 OR boolean('perhaps') => all
 		SELECT 1 FROM trips WHERE rider = day => all
 		SELECT 1 FROM trips WHERE int(rider) > 0 AND dock = 1 => dock = 1
 		SELECT 1 FROM trips WHERE dock + 1 > 0 OR dock = 1 => all

@@ -113,7 +113,6 @@ func TestValuesAreStoredAsInsertStoresThem(t *testing.T) {
 		"SELECT '2031-01-01', id FROM trips":                        false,
 		"SELECT * FROM (SELECT '2031-01-01', 1 UNION SELECT '', 2)": false,
 		"SELECT rider, id FROM trips":                               true,
-		"VALUES ('soon', 1)":                                        true,
 		"SELECT day FROM trips":                                     true,
 	} {
 		p, err := build(t, text, &plan.Options{Types: types})

@@ -73,7 +73,7 @@ func (r *resolver) Resolve(n *sqlsyntax.Node) (e dialect.Expr, ok bool, err erro
 func (s *scope) resolve(n *sqlsyntax.Node, r *resolver) (value, bool) {
 	s.spend(1, n.Offset)
 	if s.grouping != nil && n.Kind != sqlsyntax.Column {
-		if key := s.grouping.byShape[s.shapeOf(n)]; key != nil && !key.constant {
+		if key := s.grouping.byShape[s.shapeOf(n)]; key != nil && !s.grouping.constants[key] {
 			return key.value(), true
 		}
 	}
@@ -150,7 +150,7 @@ func (s *scope) visible(found reference, n *sqlsyntax.Node) (value, bool) {
 		return s.read(found, n), true
 	}
 	for k := len(found.path); k >= 0; k-- {
-		if key := s.grouping.byShape[s.block.pathShape(found.column, found.path[:k])]; key != nil {
+		if key := s.grouping.byShape[s.block.pathShape(found.field, found.path[:k])]; key != nil {
 			return s.read(reference{field{column: key}, found.path[k:]}, n), true
 		}
 	}

@@ -21,8 +21,9 @@ func (b *block) intern(description string) shape {
 	return known
 }
 
-func (b *block) pathShape(c *column, path []string) shape {
-	return b.memberShape(b.intern(c.name()), path...)
+// pathShape tells apart two aliases of one column, which ROLLUP makes null in turn.
+func (b *block) pathShape(f field, path []string) shape {
+	return b.memberShape(b.intern(f.column.name()+" "+fold(f.name)), path...)
 }
 
 func (b *block) memberShape(of shape, path ...string) shape {
@@ -88,7 +89,7 @@ func (s *scope) columnShape(n *sqlsyntax.Node) (known shape, _ bool) {
 	// A name that is ambiguous here is refused when it is resolved, if it ever is.
 	_ = attempt(func() {
 		if found, isColumn := s.inputColumn(n); isColumn {
-			known = s.block.pathShape(found.column, found.path)
+			known = s.block.pathShape(found.field, found.path)
 		}
 	})
 	_ = attempt(func() {

@@ -1,0 +1,110 @@
+package query_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/query"
+	"github.com/levee/levee/query/internal/duck"
+)
+
+// A queryMaker writes random queries of the columns a, b and s over @0 and @1.
+type queryMaker struct{ *rand.Rand }
+
+func (m queryMaker) pick(choices ...string) string { return choices[m.IntN(len(choices))] }
+
+func (m queryMaker) condition(depth int, tables ...string) string {
+	number := func() string { return m.pick(tables...) + m.pick("a", "b") }
+	if depth > 0 && m.IntN(3) > 0 {
+		return m.pick("", "", "", "NOT ") + "(" + m.condition(depth-1, tables...) + m.pick(" AND ", " AND ", " OR ") + m.condition(depth-1, tables...) + ")"
+	}
+	return m.pick(
+		number()+m.pick(" = ", " <> ", " < ", " >= ", " <=> ")+m.pick("1", "2", "1.5"),
+		number()+m.pick(" IS NULL", " IS NOT NULL", " IN (0, 2)", " IN (1, NULL)", " BETWEEN 1 AND 2"),
+		number()+" = "+number(),
+		number()+" + 1 > 2",
+		m.pick(tables...)+m.pick("s LIKE 'x%'", "s > 'x'", "s IS NULL"),
+	)
+}
+
+func (m queryMaker) query(depth int) string {
+	if depth == 0 {
+		return "SELECT * FROM " + m.pick("@0", "@1")
+	}
+	from := "(" + m.query(depth-1) + ")"
+	where := " WHERE " + m.condition(2, "")
+	switch m.IntN(11) {
+	case 0, 1, 2:
+		join := m.pick("JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")
+		return fmt.Sprintf("SELECT l.a, r.b, l.s FROM %s l %s (%s) r ON l.a = r.%s AND %s WHERE %s",
+			from, join, m.query(depth-1), m.pick("a", "b"), m.condition(1, "l.", "r."), m.condition(1, "l.", "r."))
+	case 3:
+		return fmt.Sprintf("SELECT * FROM %s l %s JOIN (%s) r ON l.a = r.b AND %s", from, m.pick("SEMI", "ANTI"), m.query(depth-1), m.condition(1, "l.", "r."))
+	case 4:
+		return from + m.pick(" UNION ", " UNION ALL ", " EXCEPT ", " EXCEPT ALL ", " INTERSECT ALL ") + "(" + m.query(depth-1) + ")"
+	case 5:
+		return "SELECT a, " + m.pick("max(b)", "int(count(*))") + " AS b, s FROM " + from + " GROUP BY " + m.pick("a, s", "ROLLUP (a, s)")
+	case 6:
+		return "SELECT a, rank() OVER (" + m.pick("", "PARTITION BY a ") + "ORDER BY s) AS b, s FROM " + from
+	case 7:
+		return "SELECT * FROM " + from + " ORDER BY ALL " + m.pick("LIMIT 6", "OFFSET 3")
+	case 8:
+		return "WITH c AS " + from + " SELECT * FROM c" + where + m.pick("", " UNION ALL SELECT * FROM c")
+	case 9:
+		return "SELECT * FROM " + from + " o WHERE " + m.pick("", "NOT ") + "EXISTS (SELECT 1 FROM @1 i WHERE i.a = o.b AND " + m.condition(1, "i.", "o.") + ")"
+	}
+	return "SELECT " + m.pick("", "DISTINCT ") + m.pick("b AS a, a AS b", "a, coalesce(b, 1) AS b") + ", s FROM " + from + where
+}
+
+// Each query runs over tables, whose scans take predicates and limits, and over
+// the same rows as VALUES, which take none.
+func TestPushdownNeverChangesRows(t *testing.T) {
+	if !duck.Available {
+		t.Skip("it needs DuckDB")
+	}
+	t.Parallel()
+	m := queryMaker{rand.New(rand.NewPCG(8, 1))}
+	conn := query.New(localSite(t).lake.As(catalog.Admin), nil)
+	run := func(text string) []string {
+		t.Helper()
+		rows, err := leveeAnswer(t, conn, text)
+		if err != nil {
+			t.Fatalf("%s: %v", text, err)
+		}
+		slices.Sort(rows[1:])
+		return rows
+	}
+	var spelt []string
+	for i := range 2 {
+		rows := joinEach(0, 14, ", ", func(int) string {
+			return fmt.Sprintf("(%s, %s, %s)", m.pick("0", "1", "2", "NULL"), m.pick("0", "1", "2", "NULL"), m.pick("'x'", "'xy'", "'z'", "NULL"))
+		})
+		spelt = append(spelt, fmt.Sprintf("t%d (a, b, s) AS (VALUES %s)", i, rows))
+		for _, err := range conn.Script(t.Context(), fmt.Sprintf("CREATE TABLE main.default.t%d AS SELECT * FROM VALUES %s AS v(a, b, s)", i, rows)) {
+			succeed(t, err)
+		}
+	}
+	withRows := 0
+	const queries = 60
+	for i := range queries {
+		text := "SELECT * FROM (" + m.query(1+m.IntN(2)) + ") WHERE " + m.condition(1, "")
+		if i%4 == 0 {
+			text = "SELECT count(*) FROM (" + text + " LIMIT 2)"
+		}
+		got := run(strings.ReplaceAll(text, "@", "main.default.t"))
+		want := run("WITH " + strings.Join(spelt, ", ") + " SELECT * FROM (" + strings.ReplaceAll(text, "@", "t") + ")")
+		if !slices.Equal(got, want) {
+			t.Errorf("%s\nover tables %q\nover VALUES %q", text, got, want)
+		}
+		if len(want) > 1 {
+			withRows++
+		}
+	}
+	if withRows < queries/2 {
+		t.Errorf("only %d of %d queries gave rows", withRows, queries)
+	}
+}
