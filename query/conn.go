@@ -19,8 +19,8 @@ type Options struct {
 	// Catalog and Schema complete names until a USE changes them. They default to
 	// "main" and "default", and are not checked until a name needs them.
 	Catalog, Schema string
-	// MemoryLimit is the most bytes that DuckDB may hold for one query. Each view
-	// that it reads is a query of its own. Zero leaves the limit to DuckDB.
+	// MemoryLimit is the most bytes that DuckDB may hold for one query. The query
+	// and each view that it reads get equal shares. Zero leaves the limit to DuckDB.
 	MemoryLimit int64
 	// Job names the connection's work in lineage, such as "nightly-orders".
 	// Each statement is a run of its own. The default is the session's job, if any.

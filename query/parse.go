@@ -13,9 +13,9 @@ import (
 
 // grammars each take a statement, or return nil having taken nothing.
 var grammars = []func(*sqlsyntax.Parser) stmt.Statement{
+	tables.Parse, // before queries: WITH may start a change of rows
 	run.Parse,
 	views.Parse,
-	tables.Parse,
 	objects.Parse, // last: it says what may follow CREATE, DROP and their like
 }
 

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"fmt"
+	"iter"
 	"strings"
 	"time"
 
@@ -47,11 +48,13 @@ func (s *scope) openChanges(ctx context.Context, written string, from, to any) (
 	} else if temporary != nil || ref.Format != "" && ref.Format != "delta" {
 		return nil, stmt.Unsupportedf("%s is not a Delta table, so it has no changes", written)
 	}
-	table, err := s.state.Session.Table(ctx, ref.Table)
+	// Both ends are fixed here, so that every scan gives the same changes.
+	session := s.state.Session
+	first, err := versionOf(session.History(ctx, ref.Table), from, firstSince)
 	if err != nil {
 		return nil, err
 	}
-	first, last, err := versionsBetween(ctx, table, from, to)
+	last, err := versionOf(session.History(ctx, ref.Table), to, lastUntil)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +62,7 @@ func (s *scope) openChanges(ctx context.Context, written string, from, to any) (
 	if err != nil {
 		return nil, err
 	}
-	whole, err := table.Changes(ctx, first, last, nil)
+	whole, err := session.Changes(ctx, ref.Table, first, last, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -74,32 +77,20 @@ func (s *scope) openChanges(ctx context.Context, written string, from, to any) (
 	}
 	found.bind = func(_ context.Context, in plan.Input) (wire.Input, error) {
 		opts := &delta.ScanOptions{Columns: stmt.Names(in.Schema()), Where: in.Where, Limit: in.Limit}
-		open := func(ctx context.Context) (array.RecordReader, error) { return table.Changes(ctx, first, last, opts) }
+		open := func(ctx context.Context) (array.RecordReader, error) {
+			return session.Changes(ctx, ref.Table, first, last, opts)
+		}
 		return wire.Input{Schema: in.Schema(), Open: open}, nil
 	}
 	return found, nil
 }
 
-// versionsBetween fixes both ends, so that every scan gives the same changes.
-func versionsBetween(ctx context.Context, table *delta.Table, from, to any) (first, last int64, err error) {
-	if first, err = versionAt(ctx, table, from, true); err != nil {
-		return 0, 0, err
-	}
-	if to != nil {
-		last, err = versionAt(ctx, table, to, false)
-		return first, last, err
-	}
-	latest, err := table.Snapshot(ctx)
-	if err != nil {
-		return 0, 0, err
-	}
-	return first, latest.Version(), nil
-}
+// A history has a table's commits, newest first.
+type history = iter.Seq2[delta.Commit, error]
 
-// versionAt gives a bound that is a version as it is. For a time it gives the
-// first commit from then on if starts is set, and else the last one until then.
-func versionAt(ctx context.Context, table *delta.Table, bound any, starts bool) (int64, error) {
-	var when time.Time
+// versionOf gives the version that a bound is, or has find look for its time. For
+// no bound, find gets no time.
+func versionOf(commits history, bound any, find func(history, *time.Time) (int64, error)) (int64, error) {
 	switch bound := bound.(type) {
 	case int64:
 		if bound < 0 {
@@ -111,28 +102,41 @@ func versionAt(ctx context.Context, table *delta.Table, bound any, starts bool) 
 		if err != nil {
 			return 0, err
 		}
-		when = time.UnixMicro(arrays.Value(stamp, 0).(int64))
+		return find(commits, new(time.UnixMicro(arrays.Value(stamp, 0).(int64))))
 	case time.Time:
-		when = bound
+		return find(commits, &bound)
 	}
-	version, side := int64(-1), "before"
-	if starts {
-		side = "after"
+	return find(commits, nil)
+}
+
+func firstSince(commits history, when *time.Time) (int64, error) {
+	if when == nil {
+		return 0, stmt.Invalidf("table_changes needs a version or a time to start from")
 	}
-	for commit, err := range table.History(ctx) { // newest first
+	first, reached := int64(-1), false
+	for commit, err := range commits {
 		if err != nil {
 			return 0, err
 		}
-		if !starts && !commit.Timestamp.After(when) {
-			return commit.Version, nil
-		} else if starts && commit.Timestamp.Before(when) {
+		if reached = commit.Timestamp.Before(*when); reached {
 			break
-		} else if starts {
-			version = commit.Version
+		}
+		first = commit.Version
+	}
+	switch at := when.UTC().Format(time.DateTime); {
+	case first < 0:
+		return 0, stmt.Invalidf("the table has no commit at or after %s", at)
+	case first > 0 && !reached:
+		return 0, stmt.Invalidf("the table's log no longer goes back to %s; it starts at version %d", at, first)
+	}
+	return first, nil
+}
+
+func lastUntil(commits history, when *time.Time) (int64, error) {
+	for commit, err := range commits {
+		if err != nil || when == nil || !commit.Timestamp.After(*when) {
+			return commit.Version, err
 		}
 	}
-	if version < 0 {
-		return 0, stmt.Invalidf("the table has no commit at or %s %s", side, when.UTC().Format(time.DateTime))
-	}
-	return version, nil
+	return 0, stmt.Invalidf("the table has no commit as early as the end of the changes")
 }

@@ -24,6 +24,7 @@ type runner struct {
 	state       *stmt.State
 	engine      wire.Runner
 	memoryLimit int64
+	memoryShare int64         // for the query being bound, and for each of its views
 	reader      *policy.Rules // nil until a query is planned
 	top         *scope
 }
@@ -43,6 +44,9 @@ func (r *runner) Query(ctx context.Context, q *sqlsyntax.Query, opts *stmt.Query
 	p, err := r.top.build(ctx, r.state.Text, q, &options)
 	if err != nil {
 		return nil, err
+	}
+	if r.memoryLimit > 0 {
+		r.memoryShare = max(r.memoryLimit/int64(1+len(viewsOf(p))), 1)
 	}
 	query, err := r.bind(ctx, p)
 	if err != nil {
@@ -70,7 +74,7 @@ func (r *runner) Define(ctx context.Context, q *sqlsyntax.Query) (*stmt.Definiti
 	}
 	d := &stmt.Definition{
 		Schema: p.Schema, Origin: originOf(p), Unstorable: r.top.unstorable,
-		Seen: map[string]*arrow.Schema{}, TempViews: map[string]bool{}, Views: map[string]bool{},
+		Seen: map[string]*arrow.Schema{}, TempViews: map[string]bool{}, Views: viewsOf(p),
 	}
 	for _, input := range p.Inputs {
 		source := sourceOf(input.Relation)
@@ -80,9 +84,6 @@ func (r *runner) Define(ctx context.Context, q *sqlsyntax.Query) (*stmt.Definiti
 		if source.temporary {
 			d.TempViews[source.key] = true
 		}
-		for _, view := range source.views {
-			d.Views[view] = true
-		}
 	}
 	return d, nil
 }
@@ -90,7 +91,7 @@ func (r *runner) Define(ctx context.Context, q *sqlsyntax.Query) (*stmt.Definiti
 // bind gives each input of a plan its scan. All planning is done when it returns,
 // so nothing that the engine calls touches a scope or the connection.
 func (r *runner) bind(ctx context.Context, p *plan.Plan) (wire.Query, error) {
-	query := wire.Query{SQL: p.SQL, Args: p.Args, Kernels: p.Kernels, Schema: p.Schema, MemoryLimit: r.memoryLimit}
+	query := wire.Query{SQL: p.SQL, Args: p.Args, Kernels: p.Kernels, Schema: p.Schema, MemoryLimit: r.memoryShare}
 	for _, input := range p.Inputs {
 		bound, err := sourceOf(input.Relation).bind(ctx, input)
 		if err != nil {
@@ -99,6 +100,14 @@ func (r *runner) bind(ctx context.Context, p *plan.Plan) (wire.Query, error) {
 		query.Inputs = append(query.Inputs, bound)
 	}
 	return query, nil
+}
+
+// viewsOf names the views that a plan reads at any depth, once for each reference.
+func viewsOf(p *plan.Plan) (names []string) {
+	for _, input := range p.Inputs {
+		names = append(names, sourceOf(input.Relation).views...)
+	}
+	return names
 }
 
 func originOf(p *plan.Plan) stmt.Origin {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/schema"
 	"github.com/levee/levee/internal/sqlsyntax"
 	"github.com/levee/levee/query/internal/plan"
 	"github.com/levee/levee/query/internal/stmt"
@@ -66,6 +65,9 @@ func (s *scope) build(ctx context.Context, text string, q *sqlsyntax.Query, opts
 	}, opts)
 	if placed, ok := errors.AsType[*plan.Error](err); ok {
 		return nil, stmt.At(placed.Offset, placed.Err)
+	}
+	if err == nil && len(s.functions) > 0 {
+		unplaceKernels(p)
 	}
 	return p, err
 }
@@ -140,69 +142,4 @@ func (s *scope) cannotStore(offset int, what string) error {
 	}
 	s.unstorable = cmp.Or(s.unstorable, err)
 	return nil
-}
-
-// asSeen gives the columns that a view saw when it was made, with the types that
-// they have now. One that has gone stays, so that no name or star takes on another
-// meaning; checkColumns refuses a plan that reads it.
-func asSeen(now, seen *arrow.Schema) *arrow.Schema {
-	if seen == nil {
-		return now
-	}
-	current := byName(now)
-	fields := seen.Fields()
-	for i, f := range fields {
-		if index, ok := current[strings.ToLower(f.Name)]; ok {
-			fields[i] = now.Field(index)
-		}
-	}
-	return arrow.NewSchema(fields, nil)
-}
-
-func byName(columns *arrow.Schema) map[string]int {
-	indexes := make(map[string]int, columns.NumFields())
-	for i, name := range stmt.Names(columns) {
-		indexes[strings.ToLower(name)] = i
-	}
-	return indexes
-}
-
-func checkColumns(p *plan.Plan) error {
-	for _, input := range p.Inputs {
-		current := byName(sourceOf(input.Relation).schema)
-		for _, name := range stmt.Names(input.Schema()) {
-			if _, ok := current[strings.ToLower(name)]; !ok {
-				return stmt.Invalidf("%s no longer has the column %s", stmt.QuotePath(input.Relation.Name), sqlsyntax.QuoteName(name))
-			}
-		}
-	}
-	return nil
-}
-
-func (s *scope) function(ctx context.Context, name []string) (*plan.Function, error) {
-	full, err := s.namespace.ObjectName(name)
-	if err != nil || s.functions[full] != nil {
-		return s.functions[full], err
-	}
-	stored, err := s.state.Governed.Function(ctx, full, s.stored)
-	if len(name) == 1 && s.stored == nil && errors.Is(err, catalog.ErrNotFound) {
-		return nil, nil // more likely a built-in function that is misspelt
-	} else if err != nil {
-		return nil, err
-	}
-	// A body refers to nothing but its parameters, whoever calls it.
-	f := &plan.Function{Name: strings.Split(full, "."), Body: stored.Body, Names: &plan.Names{}}
-	for _, parameter := range stored.Parameters {
-		t, err := schema.ParseType(parameter.Type)
-		if err != nil {
-			return nil, err
-		}
-		f.Parameters = append(f.Parameters, plan.Parameter{Name: parameter.Name, Type: t.Arrow()})
-	}
-	returns, err := schema.ParseType(stored.Returns)
-	if err != nil {
-		return nil, err
-	}
-	f.Returns, s.functions[full] = returns.Arrow(), f
-	return f, nil
 }

@@ -18,7 +18,7 @@ func Parse(p *sqlsyntax.Parser) stmt.Statement {
 	if !ahead.Accept("describe") && !ahead.Accept("desc") {
 		return nil
 	}
-	if ahead.Accept("query"); !ahead.AtQuery() || ahead.At("table") {
+	if said := ahead.Accept("query"); !ahead.AtQuery() || !said && ahead.At("table") {
 		return nil
 	}
 	*p = ahead

@@ -76,24 +76,26 @@ func (v *view) input(query wire.Query, columns *arrow.Schema, explain func(error
 	}}
 }
 
-// magnitude guesses at a view's size by its largest input. The guess steers the
-// order of the reader's joins, and so of its rows: it is rounded to a power of
-// ten, lest that order tell how many rows the view hides.
+// magnitude guesses at a view's size by its largest input, or gives 0. The guess
+// steers the order of the reader's joins, and so of its rows: it is rounded to a
+// power of ten, lest that order tell how many rows the view hides.
 func magnitude(query wire.Query) int64 {
 	var most int64
 	for _, input := range query.Inputs {
+		if input.Rows == 0 {
+			return 0
+		}
 		most = max(most, input.Rows)
 	}
-	return int64(math.Pow10(int(math.Round(math.Log10(float64(max(most, 1)))))))
+	if most == 0 {
+		return 0
+	}
+	return int64(math.Pow10(int(math.Round(math.Log10(float64(most))))))
 }
 
 // views lists a view's name, and those of the views that it reads.
 func (v *view) views(name string) []string {
-	names := []string{name}
-	for _, input := range v.whole.Inputs {
-		names = append(names, sourceOf(input.Relation).views...)
-	}
-	return names
+	return append(viewsOf(v.whole), name)
 }
 
 // openStored makes the source of a relation read the view that it is.

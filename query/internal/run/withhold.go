@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -43,10 +44,12 @@ type viewError struct {
 }
 
 func (e *viewError) Error() string {
-	if e.view == "" {
-		return e.cause.Error()
+	// The catalog's refusals say which view they are about.
+	view, cause := catalog.View(e.view).String(), e.cause.Error()
+	if e.view == "" || strings.Contains(cause, view+" ") {
+		return cause
 	}
-	return fmt.Sprintf("in %s: %v", catalog.View(e.view), e.cause)
+	return "in " + view + ": " + cause
 }
 
 func (e *viewError) Unwrap() error { return e.cause }

@@ -112,7 +112,7 @@ type Definition struct {
 	// TempViews are the temporary views that it names.
 	TempViews map[string]bool
 	// Views are all the views that it reaches, temporary or stored.
-	Views map[string]bool
+	Views []string
 	// Unstorable, if set, says why only a temporary view can have this query.
 	Unstorable error
 }

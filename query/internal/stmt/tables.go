@@ -3,6 +3,7 @@ package stmt
 import (
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -10,6 +11,7 @@ import (
 	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/expr"
 	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/infoschema"
 )
 
 // TableName gives what a Session takes for a stored table: its whole name, or
@@ -22,6 +24,9 @@ func (s *State) TableName(ref *sqlsyntax.TableRef) (string, error) {
 	format, path, isPath := ref.Path()
 	if !isPath {
 		name, err := s.ObjectName(ref.Name)
+		if err == nil && infoschema.IsReserved(strings.Split(name, ".")) {
+			err = Invalidf("%s has a reserved name: what is built in can only be queried and described", name)
+		}
 		return name, At(ref.Start, err)
 	}
 	if format != "delta" {

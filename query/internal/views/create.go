@@ -57,7 +57,7 @@ func (c *createView) Run(ctx context.Context, s *stmt.State) (*stmt.Result, erro
 	if err != nil {
 		return nil, err
 	}
-	if d.Views[name] && c.orReplace {
+	if c.orReplace && slices.Contains(d.Views, name) {
 		return nil, stmt.At(c.name.at, stmt.Invalidf("%s would read itself", catalog.View(name)))
 	}
 	columns, err := c.declare(d.Schema)
@@ -123,10 +123,14 @@ func (c *createView) store(ctx context.Context, s *stmt.State, name string, colu
 		}
 	}
 	definition.Reads = slices.Compact(slices.Sorted(slices.Values(definition.Reads)))
-	if _, err := s.Session.CreateView(ctx, name, definition, c.options()); err != nil {
+	stored, err := s.Session.CreateView(ctx, name, definition, c.options())
+	if err != nil || stored == nil || stored.View == nil {
 		return err
 	}
-	s.Governed.Defined(ctx, name, definition.SQL, d.Flow(stmt.Names(columns)))
+	// IF NOT EXISTS may have left another view in place.
+	if v := stored.View; v.SQL == definition.SQL && v.Catalog == s.Catalog && v.Schema == s.Schema {
+		s.Governed.Defined(ctx, name, definition.SQL, d.Flow(stmt.Names(columns)))
+	}
 	return nil
 }
 

@@ -81,8 +81,11 @@ func (c *createFunction) Run(ctx context.Context, s *stmt.State) (*stmt.Result, 
 	parameters := arrow.NewSchema(c.parameters, nil)
 	definition := catalog.FunctionDefinition{Parameters: spell(parameters), Body: s.Text[c.body.Start:c.body.End]}
 	body, err := expr.Compile(definition.Body, []expr.Input{{Schema: parameters}}, &expr.Options{Functions: new(policy.Rules).Functions()})
+	if err == nil && c.returns != nil {
+		body, err = body.AssignTo(c.returns)
+	}
 	if err != nil {
-		return nil, stmt.Within(c.body.Start, definition.Body, err)
+		return nil, stmt.Within(c.body.Start, definition.Body, fmt.Errorf("in the body, which is one expression of built-in scalar functions: %w", err))
 	}
 	definition.Returns = schema.TypeName(cmp.Or(c.returns, body.Type()))
 	if _, err := s.Session.CreateFunction(ctx, name, definition, c.options()); err != nil {
