@@ -57,9 +57,13 @@ func (spec TableSpec) check(table string) error {
 	return nil
 }
 
-func invalidSpec(format string, args ...any) error {
-	return fmt.Errorf("levee: %w: %s", catalog.ErrInvalid, fmt.Sprintf(format, args...))
-}
+// A specError matches catalog.ErrInvalid without repeating its words.
+type specError string
+
+func (e specError) Error() string { return string(e) }
+func (e specError) Unwrap() error { return catalog.ErrInvalid }
+
+func invalidSpec(format string, args ...any) error { return specError(fmt.Sprintf(format, args...)) }
 
 func (spec TableSpec) createOptions(hooks delta.Options) *delta.CreateOptions {
 	return &delta.CreateOptions{

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/sqlsyntax"
 	"github.com/levee/levee/query/internal/stmt"
@@ -18,18 +16,21 @@ type alter struct {
 	table *sqlsyntax.TableRef
 }
 
+// acceptAlter leaves a new name or owner to the grammar of all objects.
+func acceptAlter(p *sqlsyntax.Parser) bool {
+	ahead := *p
+	if !ahead.Accept("alter", "table") {
+		return false
+	}
+	ahead.Path()
+	return !ahead.At("rename", "to") && !ahead.At("owner") && !ahead.At("set", "owner") && p.Accept("alter", "table")
+}
+
 func parseAlter(p *sqlsyntax.Parser) stmt.Statement {
 	a := alter{p, parseTarget(p)}
 	refuseAny(p, "SET LOCATION", "SET TAGS", "UNSET TAGS", "SET SERDE", "PARTITION", "ADD PARTITION", "DROP PARTITION",
 		"RECOVER PARTITIONS", "REPLACE COLUMNS", "DROP FEATURE")
 	switch {
-	case p.Accept("rename", "to"):
-		return a.rename()
-	case p.Accept("owner", "to") || p.Accept("set", "owner", "to"):
-		owner := credentials.Principal(p.Name())
-		return a.inMetastore(func(ctx context.Context, s *stmt.State, table string) error {
-			return s.Session.SetOwner(ctx, catalog.Table(table), owner)
-		})
 	case p.Accept("set", "row", "filter"):
 		return a.setPolicy(parseRowFilter(p), "")
 	case p.Accept("drop", "row", "filter"):
@@ -65,7 +66,7 @@ func parseAlter(p *sqlsyntax.Parser) stmt.Statement {
 		return a.alterColumn()
 	}
 	p.Want("ADD, ALTER, DROP, RENAME, SET, UNSET, CLUSTER BY or OWNER TO")
-	return a.rename()
+	return stmt.Func(nil) // never run
 }
 
 // inMetastore is for a change to what the metastore knows, of which a path has nothing.
@@ -101,19 +102,6 @@ func (a alter) onRaw(feature string, change func(context.Context, *delta.Table) 
 		}
 		return nil, new(places).place(err)
 	}
-}
-
-// rename keeps the table in its own catalog and schema, as far as the new name leaves them out.
-func (a alter) rename() stmt.Func {
-	to := parsePath(a.Parser)
-	return a.inMetastore(func(ctx context.Context, s *stmt.State, table string) error {
-		parts := strings.Split(table, ".")
-		renamed, err := stmt.Namespace{Catalog: parts[0], Schema: parts[1]}.ObjectName(to.parts)
-		if err != nil {
-			return stmt.At(to.at, err)
-		}
-		return s.Session.Rename(ctx, catalog.Table(table), renamed)
-	})
 }
 
 // setPolicy sets the mask of a column, or for "" the row filter.

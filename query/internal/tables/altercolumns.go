@@ -133,10 +133,7 @@ func (a alter) alterColumn() stmt.Func {
 			return s.Session.DropColumnMask(ctx, table, n.last())
 		})
 	case a.Accept("comment"):
-		comment := a.Text()
-		return a.inLog("a column's comment", func(ctx context.Context, s *stmt.State, t *target) (*delta.AlterResult, error) {
-			return s.Session.SetColumnComment(ctx, t.Name, column, comment)
-		})
+		return a.commentOn(n, a.Text())
 	case a.Accept("set", "not", "null"):
 		return a.changeColumn(column, (*delta.Table).SetNotNull)
 	case a.Accept("drop", "not", "null"):
@@ -157,6 +154,23 @@ func (a alter) alterColumn() stmt.Func {
 		a.Want("COMMENT, TYPE, FIRST, AFTER, or SET or DROP with NOT NULL, DEFAULT or MASK")
 	}
 	return a.giveColumn(column, (*delta.Table).MoveColumn, func(*stmt.State, *places) string { return after })
+}
+
+// commentOn goes to the log, or for another format to the metastore.
+func (a alter) commentOn(column name, comment string) stmt.Func {
+	return func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
+		t, err := openTarget(ctx, s, a.table)
+		switch {
+		case err != nil:
+		case t.Format == "delta":
+			_, err = s.Session.SetColumnComment(ctx, t.Name, quotePath(column.parts), comment)
+		case len(column.parts) > 1:
+			err = stmt.At(column.at, stmt.Unsupportedf("only in a Delta table can a field's comment change"))
+		default:
+			err = s.Session.CommentOnColumn(ctx, t.Name, column.last(), comment)
+		}
+		return nil, err
+	}
 }
 
 const changingAColumn = "changing a column"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
 	"github.com/levee/levee/delta"
@@ -17,6 +16,7 @@ import (
 // A change is an UPDATE or, if it sets nothing, a DELETE.
 type change struct {
 	verb  string
+	with  with
 	table *sqlsyntax.TableRef
 	set   []assignment
 	where expression
@@ -27,8 +27,9 @@ type assignment struct {
 	value  expression
 }
 
-func parseUpdate(p *sqlsyntax.Parser) stmt.Statement {
-	c := &change{verb: "UPDATE", table: parseAliased(p, "set")}
+func parseUpdate(p *sqlsyntax.Parser, w with) stmt.Statement {
+	c := &change{verb: "UPDATE", with: w, table: parseAliased(p, "set")}
+	w.checkTarget(p, c.table)
 	p.Expect("set")
 	c.set = separated(p, parseAssignment)
 	if p.At("from") {
@@ -44,9 +45,10 @@ func parseAssignment(p *sqlsyntax.Parser) assignment {
 	return assignment{column, parseExpression(p)}
 }
 
-func parseDelete(p *sqlsyntax.Parser) stmt.Statement {
+func parseDelete(p *sqlsyntax.Parser, w with) stmt.Statement {
 	p.Expect("from")
-	c := &change{verb: "DELETE", table: parseAliased(p, "where", "using", "limit")}
+	c := &change{verb: "DELETE", with: w, table: parseAliased(p, "where", "using", "limit")}
+	w.checkTarget(p, c.table)
 	c.where = parseWhere(p)
 	return c
 }
@@ -118,7 +120,7 @@ func (t *target) assignments(ctx context.Context, r *rewriter, list []assignment
 		if err != nil {
 			return nil, err
 		}
-		if isDefault(a.value.Node) && slices.ContainsFunc(sees, func(s *side) bool { return columnIndex(s.columns, "default") >= 0 }) {
+		if own.alias == "" && isDefault(a.value.Node) && columnIndex(own.columns, "default") >= 0 {
 			value = "`default`" // the column wins
 		}
 		set, flow.Columns[column] = append(set, delta.Set(quotePath(path), value)), append(flow.Columns[column], origins...)

@@ -19,13 +19,12 @@ import (
 )
 
 type copyInto struct {
-	table           *sqlsyntax.TableRef
-	items           []copyItem
-	path            *sqlsyntax.Node // a string or a parameter
-	pattern         *option
-	tableCredential string
-	source          levee.Source
-	opts            copyinto.Options
+	table   *sqlsyntax.TableRef
+	items   []copyItem
+	path    *sqlsyntax.Node // a string or a parameter
+	pattern *option
+	source  levee.Source
+	opts    copyinto.Options
 }
 
 // A copyItem is an entry of the SELECT list. A * has no value.
@@ -38,11 +37,8 @@ func parseCopy(p *sqlsyntax.Parser) stmt.Statement {
 	p.Expect("into")
 	c := &copyInto{table: parseTarget(p)}
 	at := p.Peek().Start
-	if c.tableCredential = parseCredential(p); c.tableCredential != "" && !isPath(c.table) {
+	if c.source.TableCredential = parseCredential(p); c.source.TableCredential != "" && !isPath(c.table) {
 		p.Fail(at, "a table that has a name brings its own credential")
-	}
-	if c.tableCredential != "" {
-		p.Fail(at, "a credential for the target is not supported")
 	}
 	if p.At("(") {
 		c.opts.Columns = lastParts(bracketed(p, parseName))
@@ -190,7 +186,7 @@ func (c *copyInto) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error)
 
 // existingTable keeps a misspelt name from becoming a table, as Session.CopyInto would make one.
 func (c *copyInto) existingTable(ctx context.Context, s *stmt.State) (string, error) {
-	if c.tableCredential == "" {
+	if c.source.TableCredential == "" {
 		t, err := openDelta(ctx, s, c.table, "COPY INTO")
 		if err != nil {
 			return "", err
@@ -201,7 +197,7 @@ func (c *copyInto) existingTable(ctx context.Context, s *stmt.State) (string, er
 	if err != nil {
 		return "", err
 	}
-	scope, err := s.Session.Path(path, &catalog.PathOptions{Credential: c.tableCredential})
+	scope, err := s.Session.Path(path, &catalog.PathOptions{Credential: c.source.TableCredential})
 	if err == nil {
 		_, err = delta.Open(ctx, scope, nil)
 	}

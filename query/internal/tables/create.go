@@ -3,12 +3,15 @@ package tables
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/schema"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -21,7 +24,7 @@ func (c *create) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 	var old *target
 	if c.replace || c.ifNotExists {
 		old, err = c.existing(ctx, s, table)
-		if c.mustExist && err != nil {
+		if err != nil && (c.mustExist || !hidesNoTable(err)) {
 			return nil, stmt.At(c.table.Start, err)
 		} else if c.ifNotExists && old != nil {
 			return nil, nil
@@ -76,8 +79,14 @@ func (c *create) tableName(s *stmt.State) (string, error) {
 	return table, stmt.At(c.table.Start, err)
 }
 
-// existing finds the table before a query begins. An error only says that there
-// is none to see: whatever else is wrong comes out when it is made.
+// hidesNoTable reports whether an error means that there is no table which the
+// statement's query could read. Whatever else is wrong comes out when it is made.
+func hidesNoTable(err error) bool {
+	kinds := []error{catalog.ErrNotFound, delta.ErrNoTable, fs.ErrPermission, errors.ErrUnsupported}
+	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
+}
+
+// existing finds the table before a query begins.
 func (c *create) existing(ctx context.Context, s *stmt.State, table string) (*target, error) {
 	if !isPath(c.table) && (c.ifNotExists || c.query == nil) {
 		if _, err := s.Session.Get(ctx, catalog.Table(table)); err != nil {

@@ -26,6 +26,9 @@ var (
 	propertyColumns = stmt.Columns("key string, value string")
 )
 
+// listedFeaturesVersion is the writer version from which a protocol lists its features.
+const listedFeaturesVersion = 7
+
 // orNull gives NULL for a zero value.
 func orNull[T comparable](value T) any {
 	if value == *new(T) {
@@ -151,6 +154,11 @@ func parseShowProperties(p *sqlsyntax.Parser) stmt.Statement {
 		if t.Format == "delta" {
 			t.Properties["delta.minReaderVersion"] = strconv.Itoa(int(t.Protocol.MinReaderVersion))
 			t.Properties["delta.minWriterVersion"] = strconv.Itoa(int(t.Protocol.MinWriterVersion))
+		}
+		for _, feature := range t.Protocol.Features {
+			if t.Protocol.MinWriterVersion >= listedFeaturesVersion {
+				t.Properties["delta.feature."+feature] = "supported"
+			}
 		}
 		keys := slices.Sorted(maps.Keys(t.Properties))
 		if only != nil {

@@ -22,7 +22,7 @@ type insert struct {
 	query     *sqlsyntax.Query
 }
 
-func parseInsert(p *sqlsyntax.Parser) stmt.Statement {
+func parseInsert(p *sqlsyntax.Parser, w with) stmt.Statement {
 	in := &insert{overwrite: p.Accept("overwrite")}
 	if !in.overwrite {
 		p.Expect("into")
@@ -45,7 +45,9 @@ func parseInsert(p *sqlsyntax.Parser) stmt.Statement {
 		in.replace = parseExpression(p)
 	}
 	refuseAny(p, "REPLACE USING", "REPLACE ON", "IF NOT EXISTS")
-	in.query = p.Query()
+	if in.query = p.Query(); w != nil {
+		in.query = w.around(in.query)
+	}
 	return in
 }
 
@@ -112,6 +114,7 @@ func (in *insert) write(ctx context.Context, r *rewriter, t *target, rows array.
 // PARTITION has given the fixed columns their values.
 func (in *insert) rows(ctx context.Context, s *stmt.State, t *target, fixed []string) (*stmt.Rows, []string, error) {
 	values, listed, width := bareValues(in.query), in.columns, 0
+	var positional []arrow.Field
 	if values != nil && !in.byName {
 		width = len(values.Rows[0])
 	} else {
@@ -122,15 +125,22 @@ func (in *insert) rows(ctx context.Context, s *stmt.State, t *target, fixed []st
 		for i := 0; in.byName && i < given.NumFields(); i++ {
 			listed = append(listed, name{[]string{given.Field(i).Name}, in.query.Start})
 		}
-		width = given.NumFields()
+		if width = given.NumFields(); !in.byName {
+			positional = given.Fields()
+		}
 	}
 	columns, err := t.filled(listed, fixed)
 	if err != nil {
 		return nil, nil, err
 	}
 	if width != len(columns) {
-		return nil, nil, stmt.At(in.query.Start, stmt.Invalidf("the rows have %d values for the %d columns %.300s",
+		return nil, nil, stmt.At(in.query.Start, stmt.Invalidf("the number of values in a row is %d, but that of the columns is %d: %.300s",
 			width, len(columns), quoteNames(stmt.Names(plainSchema(columns)))))
+	}
+	for i, f := range positional {
+		if err := checkFieldOrder(f.Type, columns[i].Type); err != nil {
+			return nil, nil, stmt.At(in.query.Start, err)
+		}
 	}
 	var rows *stmt.Rows
 	if values == nil {
@@ -159,18 +169,6 @@ func (in *insert) storedAs(columns []arrow.Field) []arrow.DataType {
 		}
 	}
 	return types
-}
-
-// holds reports whether a type is of a kind, or has one at any depth.
-func holds(t arrow.DataType, kind arrow.Type) bool {
-	var parts []arrow.Field
-	switch t := t.(type) {
-	case *arrow.MapType:
-		parts = []arrow.Field{t.KeyField(), t.ItemField()}
-	case arrow.NestedType:
-		parts = t.Fields()
-	}
-	return t.ID() == kind || slices.ContainsFunc(parts, func(f arrow.Field) bool { return holds(f.Type, kind) })
 }
 
 // filled gives the listed columns or, without a list, all but the fixed ones.

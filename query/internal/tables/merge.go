@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 )
 
 type merge struct {
+	with    with
 	evolve  bool // WITH SCHEMA EVOLUTION
 	table   *sqlsyntax.TableRef
 	source  sqlsyntax.Relation
@@ -19,10 +21,11 @@ type merge struct {
 	clauses []*mergeClause
 }
 
-func parseMerge(p *sqlsyntax.Parser) stmt.Statement {
-	m := &merge{evolve: p.Accept("with", "schema", "evolution")}
+func parseMerge(p *sqlsyntax.Parser, w with) stmt.Statement {
+	m := &merge{with: w, evolve: p.Accept("with", "schema", "evolution")}
 	p.Expect("into")
 	m.table = parseAliased(p, "using")
+	w.checkTarget(p, m.table)
 	p.Expect("using")
 	m.source = p.Relation()
 	p.Expect("on")
@@ -86,7 +89,7 @@ func (m *merge) nameSides(own, source *side) error {
 		return stmt.At(m.source.Place().Start, stmt.Invalidf("the target and the source have the same name; give one an alias"))
 	}
 	short := func(s *side, otherwise string) string {
-		if len(s.names) == 0 || strings.ContainsAny(s.names[len(s.names)-1], `/\`) {
+		if strings.ContainsAny(s.names[len(s.names)-1], `/\`) {
 			return otherwise
 		}
 		return s.names[len(s.names)-1]
@@ -102,11 +105,11 @@ func (m *merge) nameSides(own, source *side) error {
 
 // openSource scans a stored table itself, which needs no DuckDB, and leaves all else to a query.
 func (m *merge) openSource(ctx context.Context, s *stmt.State) (*stmt.Rows, *side, error) {
-	source := &side{}
+	source := &side{names: aliasNames(sqlsyntax.Alias{})}
 	switch from := m.source.(type) {
 	case *sqlsyntax.TableRef:
 		table := strings.Join(from.Name, ".")
-		if full, err := s.TableName(from); err == nil {
+		if full, err := s.TableName(from); err == nil && !m.with.defines(from.Name) {
 			if table = full; len(from.Alias.Columns) == 0 && !isSystemTable(from, table) {
 				if rows, source, err := m.scanSource(ctx, s, from, table); rows != nil || err != nil {
 					return rows, source, stmt.At(from.Start, err)
@@ -121,7 +124,7 @@ func (m *merge) openSource(ctx context.Context, s *stmt.State) (*stmt.Rows, *sid
 	}
 	span := m.source.Place()
 	all := &sqlsyntax.SelectItem{Span: span, Expr: &sqlsyntax.Node{Kind: sqlsyntax.Star, Offset: span.Start}}
-	rows, err := s.Query(ctx, &sqlsyntax.Query{Span: span, Body: &sqlsyntax.Select{Span: span, Items: []*sqlsyntax.SelectItem{all}, From: m.source}}, nil)
+	rows, err := s.Query(ctx, m.with.around(&sqlsyntax.Select{Span: span, Items: []*sqlsyntax.SelectItem{all}, From: m.source}), nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -129,12 +132,7 @@ func (m *merge) openSource(ctx context.Context, s *stmt.State) (*stmt.Rows, *sid
 	return rows, source, nil
 }
 
-func aliasNames(alias sqlsyntax.Alias) []string {
-	if alias.Name == "" {
-		return nil
-	}
-	return []string{alias.Name}
-}
+func aliasNames(alias sqlsyntax.Alias) []string { return []string{cmp.Or(alias.Name, "the source")} }
 
 func isSystemTable(ref *sqlsyntax.TableRef, table string) bool {
 	return !isPath(ref) && (strings.HasPrefix(table, "system.") || strings.Contains(table, ".information_schema."))

@@ -87,7 +87,7 @@ func (c *mergeClause) parseValues(p *sqlsyntax.Parser) {
 	if columns == nil {
 		columns = make([]name, len(values))
 	} else if len(columns) != len(values) {
-		p.Fail(at, "there are %d values for %d columns", len(values), len(columns))
+		p.Fail(at, "the number of values is %d, but that of the columns is %d", len(values), len(columns))
 		return
 	}
 	for i, value := range values {
@@ -154,7 +154,7 @@ func (b *mergeBuilder) settable() *side {
 		return b.own
 	}
 	added := slices.DeleteFunc(b.source.columns.Fields(), func(f arrow.Field) bool { return columnIndex(b.Schema, f.Name) >= 0 })
-	return &side{names: b.own.names, columns: plainSchema(slices.Concat(b.Schema.Fields(), added))}
+	return &side{names: b.own.names, alias: b.own.alias, columns: plainSchema(slices.Concat(b.Schema.Fields(), added))}
 }
 
 // spellOut gives a clause's assignments with all their columns. A plain * has none.
@@ -166,7 +166,7 @@ func (b *mergeBuilder) spellOut(c *mergeClause) ([]assignment, error) {
 		return c.set, nil
 	}
 	if len(c.set) != b.Schema.NumFields() {
-		return nil, stmt.At(c.set[0].value.Start, stmt.Invalidf("there are %d values for %d columns", len(c.set), b.Schema.NumFields()))
+		return nil, stmt.At(c.set[0].value.Start, stmt.Invalidf("the number of values is %d, but that of the columns is %d", len(c.set), b.Schema.NumFields()))
 	}
 	list := slices.Clone(c.set)
 	for i := range list {
@@ -193,7 +193,7 @@ func (b *mergeBuilder) allExcept(c *mergeClause) ([]assignment, error) {
 		case holds(f.Type, arrow.STRUCT) && schema.TypeName(f.Type) != schema.TypeName(b.source.columns.Field(columnIndex(b.source.columns, f.Name)).Type):
 			return nil, stmt.At(c.at, stmt.Unsupportedf("the fields of %s differ in the source, which * EXCEPT does not match by name; name the columns", f.Name))
 		default:
-			value := &sqlsyntax.Node{Kind: sqlsyntax.Column, Offset: c.at, Path: []string{b.source.alias, f.Name}}
+			value := &sqlsyntax.Node{Kind: sqlsyntax.Column, Offset: c.at, Path: append(slices.Clone(b.source.names), f.Name)}
 			list = append(list, assignment{name{[]string{f.Name}, c.at}, expression{Node: value}})
 		}
 	}

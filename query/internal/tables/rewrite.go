@@ -55,9 +55,6 @@ func (s *side) unqualified(path []string) ([]string, bool) {
 			return path[n:], true
 		}
 	}
-	if len(path) > 1 && path[0] == s.alias && columnIndex(s.columns, path[1]) >= 0 {
-		return path[1:], true
-	}
 	return path, false
 }
 
@@ -199,24 +196,29 @@ func (p *pass) column(ctx context.Context, n *sqlsyntax.Node) (*sqlsyntax.Node, 
 	}
 	for _, s := range p.sides {
 		if path, ok := s.unqualified(n.Path); ok {
-			if n.Path = path; s.alias != "" {
-				n.Path = slices.Concat([]string{s.alias}, path)
-			}
-			p.origins = append(p.origins, s.originOf(path[0])...)
-			return n, 1, nil
+			return p.resolved(n, s, path), 1, nil
 		}
 	}
-	for _, s := range p.sides {
-		if columnIndex(s.columns, n.Path[0]) >= 0 {
-			p.origins = append(p.origins, s.originOf(n.Path[0])...)
-			return n, 1, nil
-		}
+	switch having := slices.DeleteFunc(slices.Clone(p.sides), func(s *side) bool { return columnIndex(s.columns, n.Path[0]) < 0 }); {
+	case len(having) == 1:
+		return p.resolved(n, having[0], n.Path), 1, nil
+	case len(having) > 1:
+		return nil, 0, stmt.At(n.Offset, stmt.Invalidf("the column %s is ambiguous; put its table's name or alias before it", stmt.QuotePath(n.Path[:1])))
 	}
 	word := strings.ToLower(n.Path[0])
 	if len(n.Path) == 1 && slices.Contains([]string{"current_user", "session_user", "current_date", "current_timestamp"}, word) {
 		return p.function(ctx, &sqlsyntax.Node{Kind: sqlsyntax.Call, Offset: n.Offset, Text: word}, nil, 1)
 	}
 	return n, 1, nil
+}
+
+// resolved always qualifies, so that a struct is never taken for a side of its name.
+func (p *pass) resolved(n *sqlsyntax.Node, s *side, path []string) *sqlsyntax.Node {
+	if n.Path = path; s.alias != "" {
+		n.Path = slices.Concat([]string{s.alias}, path)
+	}
+	p.origins = append(p.origins, s.originOf(path[0])...)
+	return n
 }
 
 func isDefault(n *sqlsyntax.Node) bool {

@@ -45,7 +45,7 @@ func (c *change) runByQuery(ctx context.Context, s *stmt.State, t *target, own *
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.Query(ctx, &sqlsyntax.Query{Span: c.table.Span, Body: m.selection}, &stmt.QueryOptions{Types: m.types})
+	rows, err := s.Query(ctx, c.with.around(m.selection), &stmt.QueryOptions{Types: m.types})
 	if err != nil {
 		return nil, err
 	}

@@ -22,16 +22,8 @@ func Parse(p *sqlsyntax.Parser) stmt.Statement {
 		return parseCreate(p, &create{replace: true, external: true})
 	case p.Accept("replace", "table"):
 		return parseCreate(p, &create{replace: true, mustExist: true})
-	case p.Accept("alter", "table"):
+	case acceptAlter(p):
 		return parseAlter(p)
-	case p.Accept("insert"):
-		return parseInsert(p)
-	case p.Accept("update"):
-		return parseUpdate(p)
-	case p.Accept("delete"):
-		return parseDelete(p)
-	case p.Accept("merge"):
-		return parseMerge(p)
 	case p.Accept("truncate"):
 		return parseTruncate(p)
 	case p.Accept("copy"):
@@ -55,7 +47,7 @@ func Parse(p *sqlsyntax.Parser) stmt.Statement {
 	case p.Accept("show", "create", "table"):
 		return parseShowCreate(p)
 	}
-	return nil
+	return parseRowChange(p)
 }
 
 // acceptDescribe leaves DESCRIBE history and DESCRIBE history.t, which are about tables so named.

@@ -97,7 +97,7 @@ func quoteNames(names []string) string {
 // readVersion is the version on which a write depends if its rows come from the
 // target itself, and otherwise nil. The queries read that version or a later one.
 func (t *target) readVersion(origin *stmt.Origin) *int64 {
-	if t.Format != "delta" || !slices.ContainsFunc(origin.Scanned, func(r *governed.Relation) bool { return r.Name == t.Name || strings.Contains(r.Name+t.Name, "/") }) {
+	if t.Format != "delta" || !slices.ContainsFunc(origin.Scanned, func(r *governed.Relation) bool { return r.Location == t.Location.URL() }) {
 		return nil
 	}
 	return &t.Version

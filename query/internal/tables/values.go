@@ -121,6 +121,9 @@ func (r *rewriter) constant(ctx context.Context, n *sqlsyntax.Node, storedAs arr
 	}
 	compiled, err := expr.Compile(text, nil, &expr.Options{Args: r.args, Now: r.state.Now})
 	if err == nil {
+		err = stmt.At(n.Offset, checkFieldOrder(compiled.Type(), storedAs))
+	}
+	if err == nil {
 		compiled, err = compiled.AssignTo(storedAs)
 	}
 	if err != nil {

@@ -1,0 +1,46 @@
+package tables
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/query/internal/stmt"
+)
+
+// partsOf gives a struct's fields, an array's element, or a map's key and value.
+func partsOf(t arrow.DataType) []arrow.Field {
+	switch t := t.(type) {
+	case *arrow.MapType:
+		return []arrow.Field{t.KeyField(), t.ItemField()}
+	case arrow.NestedType:
+		return t.Fields()
+	}
+	return nil
+}
+
+// holds reports whether a type is of a kind, or has one at any depth.
+func holds(t arrow.DataType, kind arrow.Type) bool {
+	return t.ID() == kind || slices.ContainsFunc(partsOf(t), func(f arrow.Field) bool { return holds(f.Type, kind) })
+}
+
+// checkFieldOrder refuses a struct that has a column's fields in other places.
+// Spark's INSERT goes by position there and its UPDATE by name, and either may be meant.
+func checkFieldOrder(from, to arrow.DataType) error {
+	given, wanted := partsOf(from), partsOf(to)
+	if from.ID() != to.ID() || len(given) != len(wanted) {
+		return nil
+	}
+	for i, f := range given {
+		named := func(other arrow.Field) bool { return strings.EqualFold(other.Name, f.Name) }
+		if from.ID() == arrow.STRUCT && !named(wanted[i]) && slices.ContainsFunc(wanted, named) {
+			return stmt.Invalidf("%s has its fields in another order than %s; insert BY NAME, or CAST it to go by position", schema.TypeName(from), schema.TypeName(to))
+		}
+		if err := checkFieldOrder(f.Type, wanted[i].Type); err != nil {
+			return err
+		}
+	}
+	return nil
+}
