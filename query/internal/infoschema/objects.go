@@ -131,7 +131,7 @@ func privileges(kind catalog.Kind, nameColumns string) *definition {
 		`grantor string, grantee string, `+nameColumns+`, privilege_type string, is_grantable string, inherited_from string`,
 		each(kind, func(w *walk, o object) error {
 			grants, err := w.session.Grants(w.ctx, o.Securable)
-			if isGone(err) {
+			if IsOutOfSight(err) {
 				return nil
 			} else if err != nil {
 				return err

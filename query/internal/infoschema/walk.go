@@ -77,7 +77,7 @@ func each(kind catalog.Kind, rows func(*walk, object) error) func(*walk) error {
 func (w *walk) visit(kind catalog.Kind, meet func(object) error) error {
 	inside := func(parent string) error {
 		for found, err := range List(w.ctx, w.session, kind, parent) {
-			if parent != "" && isGone(err) {
+			if parent != "" && IsOutOfSight(err) {
 				return nil
 			} else if err != nil {
 				return err
@@ -103,8 +103,9 @@ func (w *walk) visit(kind catalog.Kind, meet func(object) error) error {
 	return inside("")
 }
 
-// isGone tells of an object that was dropped or hidden after it was listed.
-func isGone(err error) bool {
+// IsOutOfSight tells of an object that is missing or hidden, as one may be by now that
+// was just listed.
+func IsOutOfSight(err error) bool {
 	return errors.Is(err, catalog.ErrNotFound) || errors.Is(err, fs.ErrPermission)
 }
 

@@ -182,7 +182,8 @@ func parseShowFunctions(p *sqlsyntax.Parser, stored, builtIn bool) stmt.Func {
 		}
 		if stored {
 			in, names, err := t.list(ctx, s, catalog.KindFunction)
-			if err != nil {
+			// The built-in ones can be called whether or not the current schema can be used.
+			if optional := builtIn && t.name == nil; err != nil && (!optional || !infoschema.IsOutOfSight(err)) {
 				return nil, err
 			}
 			for i, name := range names {
