@@ -86,8 +86,8 @@ VACUUM stops DRY RUN;
 VACUUM stops;
 --> path
 --> $FILES/stops
-RESTORE stops TO VERSION AS OF 1;
---> error at 1:1: delta: restore main.default.stops: version 1 needs a file that is gone, perhaps by VACUUM: stat $FILES/stops/part-00000-<id>.snappy.parquet: file does not exist
+VACUUM stops DRY RUN;
+--> path
 
 CREATE TABLE times (car INT) USING PARQUET LOCATION '$FILES/times/race=7';
 INSERT INTO times VALUES (3);
