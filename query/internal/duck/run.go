@@ -76,7 +76,7 @@ func (e *execution) start() error {
 	if err := e.bindArgs(); err != nil {
 		return err
 	}
-	if duckdb.ExecutePreparedStreaming(e.statement, &e.result) == duckdb.StateError { //nolint:staticcheck // the C API has no other way to stream
+	if duckdb.ExecutePreparedStreaming(e.statement, &e.result) == duckdb.StateError {
 		return e.explain(duckdb.ResultError(&e.result))
 	}
 	return checkResult(&e.result, e.query.Schema)
