@@ -188,13 +188,37 @@ func (b *binder) flattenLists(args []*node) *node {
 
 func (b *binder) arrayRepeat(args []*node) *node {
 	one := b.newArray(args[:1])
-	return b.apply(one.typ, picking(1, func(c *call, p *pool, row int) ([]int32, error) {
-		count := c.integerAt(1, row)
-		if count > maxElements {
-			return nil, errLongList
-		}
-		return slices.Repeat(p.places(0, row), int(max(count, 0))), nil
+	return b.apply(one.typ, pooled(1, func(c *call, p *pool) (arrow.Array, error) {
+		var total int64
+		return pickLists(c, p.elements, func(row int) ([]int32, error) {
+			element, count := p.places(0, row), max(c.integerAt(1, row), 0)
+			if count > maxElements {
+				return nil, errLongList
+			}
+			if total += count * weight(p.elements, int(element[0])); total > maxBatchElements {
+				return nil, errBatchLists
+			}
+			return slices.Repeat(element, int(count)), nil
+		})
 	}), one, b.coerce(args[1], intType))
+}
+
+// weight counts a value, the values within it, and every eight bytes of its text.
+func weight(arr arrow.Array, row int) int64 {
+	total := int64(1)
+	switch arr := arr.(type) {
+	case array.BinaryLike:
+		total += int64(arr.ValueLen(row) / 8)
+	case *array.Struct:
+		for i := range arr.NumField() {
+			total += weight(arr.Field(i), row)
+		}
+	case array.ListLike:
+		for _, at := range placesOf(arr, row, 0) {
+			total += weight(arr.ListValues(), int(at))
+		}
+	}
+	return total
 }
 
 // arrayJoin skips nulls, unless a third argument stands for them.

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,11 +12,17 @@ import (
 	"github.com/levee/levee/internal/arrays"
 )
 
-// maxElements bounds what a function puts in the arrays of one batch of rows,
-// where that may be more than its arguments hold.
-const maxElements = 1 << 24
+const (
+	// maxElements bounds an array that a function makes of a count.
+	maxElements = 1 << 24
+	// maxBatchElements bounds the arrays that a function makes for one batch of rows.
+	maxBatchElements = 1 << 27
+)
 
-var errLongList = fmt.Errorf("the arrays of one batch of rows would have more than %d elements", maxElements)
+var (
+	errLongList   = fmt.Errorf("the array would have more than %d elements", maxElements)
+	errBatchLists = errors.New("the arrays for one batch of rows are too large")
+)
 
 func isList(t arrow.DataType) bool { return t.ID() == arrow.LIST }
 func isMap(t arrow.DataType) bool  { return t.ID() == arrow.MAP }
@@ -106,8 +113,8 @@ func eachList[T any](c *call, f func(row int) ([]T, error), finish func([]T) arr
 				return nil, err
 			}
 		}
-		if len(all) > maxElements {
-			return nil, errLongList
+		if len(all) > maxBatchElements {
+			return nil, errBatchLists
 		}
 		offsets[row+1] = int32(len(all))
 	}

@@ -52,6 +52,9 @@ func (t *translation) aggregate(over string) *expr.Term {
 		if call.Distinct && !Orderable(arg.Type()) {
 			t.fail("DISTINCT cannot take %s", TypeName(arg.Type()))
 		}
+		if over == "" && len(t.volatileLeaves(arg)) > 0 {
+			t.fail("%s cannot take a random value; compute it in a subquery", call.Text)
+		}
 	}
 	if t.err != nil {
 		return t.keep(nil, nil)

@@ -70,7 +70,7 @@ type Options struct {
 	Args            []any // the values of ?, and a sql.NamedArg for each :name
 	Now             time.Time
 	User            string
-	IsMember        func(group string) bool
+	IsMember        func(group string) bool // called from several goroutines
 	Catalog, Schema string
 }
 

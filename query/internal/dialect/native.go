@@ -41,7 +41,7 @@ func nativeForm(term *expr.Term) form {
 	case "<", "<=", ">", ">=":
 		return onlyIf(!isNested(first), "(%s "+operation+" %s)") // DuckDB puts the nulls within them last
 	case "greatest", "least":
-		return onlyIf(!isNested(first), operation+"("+verbs(len(args), ", ")+")")
+		return onlyIf(!isNested(first) && !arrow.IsFloating(first.ID()), operation+"("+verbs(len(args), ", ")+")") // and loses the sign of -0.0
 	case "in":
 		return form{format: "(%s IN (" + verbs(len(args)-1, ", ") + "))"}
 	case "+", "-", "*", "/", "%", "div":
