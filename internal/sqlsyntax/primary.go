@@ -127,6 +127,9 @@ func (p *Parser) call(at int, path []string) *Node {
 	return call
 }
 
+// unitFunctions take a bare unit, such as DAY, as the first of three arguments.
+var unitFunctions = []string{"timestampadd", "dateadd", "date_add", "timestampdiff", "timediff", "datediff", "date_diff"}
+
 // arguments turns the standard's keyword forms into plain calls, which it may rename.
 func (p *Parser) arguments(call *Node) []*Node {
 	switch call.Text {
@@ -147,6 +150,9 @@ func (p *Parser) arguments(call *Node) []*Node {
 		return p.structArguments(call)
 	}
 	args := separated(p, p.argument)
+	if unit := args[0]; len(args) == 3 && unit.Kind == Column && len(unit.Path) == 1 && slices.Contains(unitFunctions, call.Text) {
+		args[0] = p.node(String, unit.Offset, unit.Path[0])
+	}
 	if call.Text == "overlay" && len(args) == 1 && p.Accept("placing") {
 		args = append(args, p.Expr())
 		p.Expect("from")
