@@ -27,7 +27,7 @@ func (e placedError) Unwrap() error { return e.error }
 
 // mayHoldSecret matches SQL that is kept out of messages and the prompt's history.
 // Levee refuses secrets in SQL, but statements written for other engines have them.
-var mayHoldSecret = regexp.MustCompile(`(?i)secret|password|(access|account|master)[_.]?key|(sas|session)[_.]?token|\bsig=`)
+var mayHoldSecret = regexp.MustCompile(`(?i)secret|password|credential\s*\(|credential\b.*\boptions\b|(access|account|master)[_.]?key|(sas|session)[_.]?token|\bsig=`)
 
 // place adds to an error where in the script it is.
 func (s script) place(err error) error {
