@@ -118,7 +118,7 @@ func TestValuesAreStoredAsInsertStoresThem(t *testing.T) {
 		p, err := build(t, text, &plan.Options{Types: types})
 		if fails != (err != nil) {
 			t.Errorf("%s: %v", text, err)
-		} else if !fails && !(arrow.TypeEqual(p.Schema.Field(0).Type, types[0]) && arrow.TypeEqual(p.Schema.Field(1).Type, types[1])) {
+		} else if !fails && (!arrow.TypeEqual(p.Schema.Field(0).Type, types[0]) || !arrow.TypeEqual(p.Schema.Field(1).Type, types[1])) {
 			t.Errorf("%s gives %v", text, header(p))
 		}
 	}
