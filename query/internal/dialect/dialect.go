@@ -129,6 +129,9 @@ func (w *Writer) Translate(n *sqlsyntax.Node, scope Scope) (Expr, error) {
 func (w *Writer) Condition(n *sqlsyntax.Node, scope Scope) (Expr, error) {
 	t := w.start(n, scope)
 	condition := t.condition(n)
+	if n.Kind == sqlsyntax.Null {
+		t.fail("a condition must be boolean, but NULL is void")
+	}
 	t.keep(nil, w.binder.CertainFailure(condition))
 	if condition.Operation() == "and" {
 		condition = t.leaf(booleanType, t.filter(condition))

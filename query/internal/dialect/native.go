@@ -27,6 +27,9 @@ var sameInDuckDB = map[string]string{
 	"day": "CAST(day(%s) AS INTEGER)", "hour": "CAST(hour(%s) AS INTEGER)", "minute": "CAST(minute(%s) AS INTEGER)",
 }
 
+// maxOperands bounds a native IN or ||. DuckDB is slow to bind many parameters, and limits the depth of a chain.
+const maxOperands = 64
+
 func nativeForm(term *expr.Term) form {
 	operation, typ := term.Operation(), term.Type()
 	if format, ok := sameInDuckDB[operation]; ok {
@@ -43,13 +46,13 @@ func nativeForm(term *expr.Term) form {
 	case "greatest", "least":
 		return onlyIf(!isNested(first) && !arrow.IsFloating(first.ID()), operation+"("+verbs(len(args), ", ")+")") // and loses the sign of -0.0
 	case "in":
-		return form{format: "(%s IN (" + verbs(len(args)-1, ", ") + "))"}
+		return onlyIf(len(args) <= maxOperands, "(%s IN ("+verbs(len(args)-1, ", ")+"))")
 	case "+", "-", "*", "/", "%", "div":
 		return arithmeticForm(operation, typ, args[0], args[1])
 	case "cast":
 		return castForm(first, typ)
 	case "concat":
-		return onlyIf(isString(typ) && len(args) <= 64, "("+verbs(len(args), " || ")+")") // DuckDB bounds the depth
+		return onlyIf(isString(typ) && len(args) <= maxOperands, "("+verbs(len(args), " || ")+")")
 	case "length":
 		return onlyIf(isString(first), "CAST(length(%s) AS INTEGER)")
 	case "substring":
