@@ -37,6 +37,8 @@ func TestNamesResolveAsInSpark(t *testing.T) {
 		SELECT 1 AS one, round(max(fare), 1) AS top FROM trips GROUP BY one => one int; top decimal(9,1)
 		SELECT upper(rider) AS r, max(id) AS id FROM trips GROUP BY ALL HAVING id > 1 ORDER BY min(fare), r => r string; id bigint
 		SELECT DISTINCT dock + 1 AS d, t.rider FROM trips t ORDER BY t.rider, -d => d int; rider string
+		SELECT current_date FROM quirks => current_date int
+		SELECT bike FROM trips UNION SELECT struct(name, dock) FROM docks => bike struct<model:string,gears:int>
 		SELECT dock FROM docks UNION SELECT fare FROM trips => dock decimal(12,2)
 		SELECT * FROM VALUES (1, NULL), (2L, 'a') => col1 bigint; col2 string
 		SELECT posexplode(extra) AS (p, k, v) FROM zones => p int; k string; v int

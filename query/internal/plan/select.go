@@ -98,7 +98,13 @@ func (s *scope) items(q *sqlsyntax.Select) (items []item) {
 		case written.Alias != "":
 			items = append(items, item{node: n, name: written.Alias, aliased: true, aliases: []string{written.Alias}})
 		default:
-			items = append(items, item{node: n, name: dialect.ColumnName(n), aliases: written.Aliases})
+			name := dialect.ColumnName(n)
+			if n.Kind == sqlsyntax.Column && len(n.Path) == 1 {
+				if _, isColumn := s.inputColumn(n); isColumn { // even if it is called current_date
+					name = n.Path[0]
+				}
+			}
+			items = append(items, item{node: n, name: name, aliases: written.Aliases})
 		}
 		s.checkWidth(len(items), n.Offset)
 	}

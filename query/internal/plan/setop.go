@@ -32,7 +32,10 @@ func (s *scope) combine(q *sqlsyntax.SetOperation, left, right *table) *table {
 	s.spend(len(left.fields), q.Offset)
 	types := make([]arrow.DataType, len(left.fields))
 	for i, f := range left.fields {
-		types[i] = s.commonType(f.column.typ, right.fields[i].column.typ, q.Offset, "column %d of %s", i+1, keyword)
+		types[i] = f.column.typ
+		if other := right.fields[i].column.typ; !sameButForNames(types[i], other) {
+			types[i] = s.commonType(types[i], other, q.Offset, "column %d of %s", i+1, keyword)
+		}
 	}
 	left, right = s.widen(left, types, q.Offset), s.widen(right, types, q.Offset)
 
@@ -59,6 +62,17 @@ func (s *scope) combine(q *sqlsyntax.SetOperation, left, right *table) *table {
 		result.fields = append(result.fields, field{name: left.fields[i].name, column: c})
 	}
 	return result
+}
+
+// sameButForNames reports whether two types are equal if struct members go by position.
+func sameButForNames(a, b arrow.DataType) bool {
+	nested, ok := a.(arrow.NestedType)
+	if !ok || a.ID() != b.ID() {
+		return arrow.TypeEqual(a, b)
+	}
+	return slices.EqualFunc(nested.Fields(), b.(arrow.NestedType).Fields(), func(x, y arrow.Field) bool {
+		return sameButForNames(x.Type, y.Type)
+	})
 }
 
 var setKeywords = map[string]string{"union": "UNION", "intersect": "INTERSECT", "except": "EXCEPT"}
