@@ -1,0 +1,77 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/delta"
+)
+
+// An Error is a failure as the caller gets it: Unity Catalog's error body.
+type Error struct {
+	Status int `json:"-"`
+	// Code is such as "NOT_FOUND".
+	Code    string `json:"error_code"`
+	Message string `json:"message"`
+	// Line and Column place the fault in a statement, counting from 1.
+	Line   int `json:"line,omitempty"`
+	Column int `json:"column,omitempty"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Errorf returns an error that reaches the caller as it is.
+func Errorf(status int, code, format string, args ...any) *Error {
+	return &Error{Status: status, Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// Invalidf returns the error for a request that makes no sense.
+func Invalidf(format string, args ...any) error {
+	return Errorf(http.StatusBadRequest, "INVALID_ARGUMENT", format, args...)
+}
+
+// kinds are the errors whose text is for the caller. The first match counts.
+var kinds = []struct {
+	is     error
+	status int
+	code   string
+}{
+	{fs.ErrPermission, http.StatusForbidden, "PERMISSION_DENIED"},
+	{catalog.ErrNotFound, http.StatusNotFound, "NOT_FOUND"},
+	{catalog.ErrExists, http.StatusConflict, "ALREADY_EXISTS"},
+	{catalog.ErrInUse, http.StatusBadRequest, "FAILED_PRECONDITION"},
+	{catalog.ErrInvalid, http.StatusBadRequest, "INVALID_ARGUMENT"},
+	{errors.ErrUnsupported, http.StatusBadRequest, "INVALID_ARGUMENT"},
+	{delta.ErrNoTable, http.StatusBadRequest, "FAILED_PRECONDITION"},
+	{delta.ErrTableExists, http.StatusConflict, "ALREADY_EXISTS"},
+	{delta.ErrConflict, http.StatusConflict, "ABORTED"},
+}
+
+// ErrorOf describes an error for the caller. One of no known kind has status
+// 500, and its text is withheld, as it may tell of the server.
+func ErrorOf(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	switch {
+	case errors.Is(err, delta.ErrOutcomeUnknown):
+		return Errorf(http.StatusInternalServerError, "UNKNOWN", "%v: look at the table's history before you try again", delta.ErrOutcomeUnknown)
+	case errors.Is(err, context.DeadlineExceeded):
+		return Errorf(http.StatusGatewayTimeout, "DEADLINE_EXCEEDED", "the call passed its time limit")
+	case errors.Is(err, context.Canceled):
+		return Errorf(StatusCancelled, "CANCELLED", "the call was cancelled")
+	}
+	for _, kind := range kinds {
+		if errors.Is(err, kind.is) {
+			return Errorf(kind.status, kind.code, "%v", err)
+		}
+	}
+	return Errorf(http.StatusInternalServerError, "INTERNAL", "the server failed; its log has the cause")
+}
+
+// StatusCancelled is the customary status of a call whose caller has left.
+const StatusCancelled = 499
