@@ -4,13 +4,12 @@ import json
 import logging
 import math
 import re
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
-from pyspark.sql.types import ArrayType, DataType, MapType, StructType, TimestampNTZType, TimestampType
+from pyspark.sql.types import ArrayType, DataType, DecimalType, MapType, StructType, TimestampNTZType, TimestampType
 
 ANSWER = "--> "
 INSTEAD = "--@ spark "
@@ -28,6 +27,8 @@ def spell(value: Any, kind: DataType) -> str:
         return "{" + ", ".join(sorted(entries)) + "}"
     if isinstance(kind, TimestampType | TimestampNTZType):
         return str(value.isoformat(" ", "microseconds")).rstrip("0").rstrip(".")
+    if isinstance(kind, DecimalType):
+        return f"{value:.{kind.scale}f}"
     return spell_plain(value)
 
 
@@ -39,8 +40,6 @@ def spell_plain(value: object) -> str:
             return "NaN"
         case float():
             return f"{value:+}".replace("inf", "Inf") if math.isinf(value) else f"{value:.12g}"
-        case Decimal():
-            return f"{value:f}"
         case str():
             return json.dumps(value, ensure_ascii=False)
         case bytes() | bytearray():

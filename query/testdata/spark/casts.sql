@@ -184,8 +184,8 @@ select id, cast(a as string), cast(st as string), cast(m as string) from nests
 --> 4 | NULL | NULL | NULL
 select cast(a as int) from nests
 --> error DATATYPE_MISMATCH.CAST_WITHOUT_SUGGESTION
-select cast(null as int), cast(null as string), null, cast(null as array<int>), typeofnull
---> _ int | _ string | NULL void | NULL array<int> | _ string
+select cast(null as int), cast(null as string), null, cast(null as array<int>) as a, typeof(null)
+--> _ int | _ string | NULL void | a array<int> | _ string
 --> NULL | NULL | NULL | NULL | "void"
 select typeof(t), typeof(d / i), typeof(f * 2), typeof(array(d, i)) from nums where id = 1
 --> _ string | _ string | _ string | _ string
@@ -272,7 +272,7 @@ select id, concat(id, ':', pay, ':', hired, ':', active), id || name, length(pay
 --> 6 | "6:300.00:2023-12-31:false" | "6clerk" | 6 | "FALSE" | "2023"
 select id, coalesce(i, d), coalesce(t, b), coalesce(f, i), coalesce(d, x), nvl(w, d), ifnull(i, 0.5) from nums
 --> id int | _ decimal(12,2) | _ bigint | _ double | _ double | _ decimal(38,10) | _ decimal(11,1)
---> 1 | 7.00 | 1 | 1.5 | 1.25 | 0.000000000100 | 7.0
+--> 1 | 7.00 | 1 | 1.5 | 1.25 | 0.0000000001 | 7.0
 --> 2 | -7.00 | -3 | 0.10000000149 | -2.55 | -12345678901234567.5000000000 | -7.0
 --> 3 | 0.00 | 0 | 0 | 0 | 0.0000000000 | 0.0
 --> 4 | 2.00 | 100 | -2.25 | 99999999.99 | 3.3333333333 | 2.0

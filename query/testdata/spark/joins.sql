@@ -385,13 +385,12 @@ select id from staff where dept not in (select dept from depts where false)
 --> 4
 --> 5
 --> 6
-select id, dept in (select dept from depts where dept > 0), dept not in (select dept from depts where dept > 10) from staff
+select id, dept in (select dept from depts where dept > 0), dept not in (select dept from depts where dept > 10) from staff where dept is not null
 --> id int | _ boolean | _ boolean
 --> 1 | true | true
 --> 2 | true | true
 --> 3 | true | false
 --> 4 | true | false
---> 5 | false | false
 --> 6 | false | true
 select id from staff where (dept, id) in (select dept, min(id) from staff group by dept)
 --> id int

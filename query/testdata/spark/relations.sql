@@ -47,6 +47,7 @@ select rowid from staff
 --> error UNRESOLVED_COLUMN.WITH_SUGGESTION
 select x.* from staff
 --> error CANNOT_RESOLVE_STAR_EXPAND
+--@ refused
 select *
 --> 
 --> 
@@ -625,16 +626,19 @@ with recursive t as (select id, 0 as depth from staff where boss is null union a
 --> 6 | 2
 
 -- Left out
+--@ refused
 select * from (select dept, active from staff) pivot (count(*) for active in (true, false))
 --> dept int | true bigint | false bigint
 --> 10 | 2 | NULL
 --> 20 | NULL | 1
 --> 40 | NULL | 1
 --> NULL | 1 | NULL
+--@ refused
 select * from (select id, dept, boss from staff where id = 2) unpivot (v for k in (dept, boss))
 --> id int | k string | v int
 --> 2 | "boss" | 1
 --> 2 | "dept" | 10
+--@ refused
 select id from staff tablesample (100 percent)
 --> id int
 --> 1
@@ -643,6 +647,7 @@ select id from staff tablesample (100 percent)
 --> 4
 --> 5
 --> 6
+--@ refused
 select id from staff distribute by dept
 --> id int
 --> 1

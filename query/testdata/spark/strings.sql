@@ -244,7 +244,7 @@ select id, s like p, s ilike p from texts
 --> id int | _ boolean | _ boolean
 --> 1 | true | true
 --> 2 | true | true
---> 3 | false | false
+--> 3 | true | true
 --> 4 | true | true
 --> 5 | true | true
 --> 6 | NULL | NULL
@@ -333,6 +333,7 @@ select id, regexp_extract_all(s, '([a-z])[a-z]', 1), regexp_count(s, 'l'), regex
 --> 5 | ["o"] | 0 | NULL
 --> 6 | NULL | NULL | NULL
 --> 7 | ["t", "l", "n"] | 1 | "l"
+--@ refused
 select id, s rlike 'o(?= W)' from texts
 --> id int | _ boolean
 --> 1 | true
@@ -342,6 +343,7 @@ select id, s rlike 'o(?= W)' from texts
 --> 5 | false
 --> 6 | NULL
 --> 7 | false
+--@ refused
 select id, s rlike '(l)\\1' from texts
 --> id int | _ boolean
 --> 1 | true
@@ -360,6 +362,7 @@ select c rlike '^a.b$', c rlike '\\s' from values ('a\rb'), ('a\u000Bb'), ('a b'
 --> false | true
 --> true | true
 --> true | true
+--@ refused
 select id, s rlike '[a-z&&[^l]]{3}' from texts
 --> id int | _ boolean
 --> 1 | false

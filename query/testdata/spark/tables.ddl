@@ -19,7 +19,7 @@ CREATE TABLE edges AS SELECT id, i::int AS i, b::bigint AS b, x::double AS x FRO
 CREATE TABLE texts AS SELECT * FROM VALUES
   (1, 'Hello World', '12', 'H%'),
   (2, '', ' 7 ', ''),
-  (3, 'straße É日本😀', '-3', '%_😀'),
+  (3, 'straße É日本😀', '-3', '%É_本_'),
   (4, '  a,b,,c ', '010', '%,%'),
   (5, '50%_off\\', '+5', '50\\%%'),
   (6, NULL, NULL, NULL),

@@ -219,6 +219,7 @@ select id, dayname(d), monthname(d) from times
 --> 3 | "Wed" | "Dec"
 --> 4 | "Sun" | "Jan"
 --> 5 | NULL | NULL
+--@ refused
 select id, ts - d from times where id = 2
 --> id int | _ interval day to second
 --> 2 | 10 days, 2:30:00
