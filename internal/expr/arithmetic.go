@@ -276,6 +276,10 @@ func (b *binder) timeArithmetic(operator string, x, y *node) *node {
 
 func (b *binder) addInterval(n, interval *node) *node {
 	switch {
+	case isString(n.typ) && interval.typ == monthsType:
+		return b.mismatch(n, interval)
+	case isString(n.typ):
+		return b.cast(b.addInterval(b.timestamp(n), interval), stringType, castStrict)
 	case isDate(n.typ) && interval.typ == monthsType:
 		return b.apply(dateType, overflows(map2(addMonths)), n, interval)
 	case isDate(n.typ) && interval.typ == daysType:

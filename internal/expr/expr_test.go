@@ -50,6 +50,8 @@ func TestErrors(t *testing.T) {
 		{"size(array_repeat(array_repeat(1, 100000), 100000)) > 0", "too large", nil},
 		{"size(array_repeat(repeat('x', 1000000), 100000)) > 0", "too large", nil},
 		{"s rlike '[[:alpha:]]'", "not supported", nil},
+		{"s + interval 1 month > t", "cannot take string and interval", nil},
+		{"s - interval 1 day", "is string", nil},
 		{"i + 1", "must be boolean", nil},
 		{"i = ?", "no argument", nil},
 		{"i = ?", "2 arguments for 1", []any{1, 2}},

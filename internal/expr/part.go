@@ -1,9 +1,9 @@
 package expr
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
-	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -23,7 +23,7 @@ type recipe struct {
 }
 
 func newRecipe(what string, at *sqlsyntax.Node, args []*node) recipe {
-	h := sha256.New()
+	h := new(bytes.Buffer)
 	if what == "combine" {
 		fmt.Fprintf(h, "%d %q %v", at.Kind, at.Text, at.Type)
 	}
@@ -34,11 +34,11 @@ func newRecipe(what string, at *sqlsyntax.Node, args []*node) recipe {
 			writeValue(h, arg.constant, 0)
 		}
 	}
-	return recipe{operation: Digest(h.Sum(nil))}
+	return recipe{operation: sha256.Sum256(h.Bytes())}
 }
 
 // writeValue writes different values of one type differently.
-func writeValue(w io.Writer, arr arrow.Array, row int) {
+func writeValue(w *bytes.Buffer, arr arrow.Array, row int) {
 	if isNull(arr.DataType()) || arr.IsNull(row) {
 		fmt.Fprint(w, "null;")
 		return
@@ -62,10 +62,10 @@ func writeValue(w io.Writer, arr arrow.Array, row int) {
 
 // DigestOf stands for the type and the first value of an array.
 func DigestOf(arr arrow.Array) Digest {
-	h := sha256.New()
+	h := new(bytes.Buffer)
 	fmt.Fprintf(h, "%q", arr.DataType())
 	writeValue(h, arr, 0)
-	return Digest(h.Sum(nil))
+	return sha256.Sum256(h.Bytes())
 }
 
 // A Part is the top of a term, cut off from the terms that are its inputs.
@@ -81,7 +81,7 @@ type Part struct {
 // Cut takes a term down to its leaves, and to the terms below it that isInput
 // chooses. Leaves with one handle are one input, and constants are none.
 func (x *Binder) Cut(t *Term, isInput func(*Term) bool) *Part {
-	p, h := &Part{source: x.source}, sha256.New()
+	p, h := &Part{source: x.source}, new(bytes.Buffer)
 	copies, numbers := map[any]*node{}, map[*node]int{}
 	var cut func(n *node) *node
 	cut = func(n *node) *node {
@@ -112,7 +112,7 @@ func (x *Binder) Cut(t *Term, isInput func(*Term) bool) *Part {
 		return &copied
 	}
 	p.root = cut((*node)(t))
-	p.Digest = Digest(h.Sum(nil))
+	p.Digest = sha256.Sum256(h.Bytes())
 	return p
 }
 
