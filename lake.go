@@ -64,6 +64,7 @@ type metastoreDoor interface {
 	Relation(ctx context.Context, reader credentials.Principal, through []*catalog.Object, name string) (*catalog.ResolvedTable, *governed.Relation, error)
 	Path(ctx context.Context, reader credentials.Principal, through []*catalog.Object, path string) (scope *credentials.Scope, borrowed bool, err error)
 	Function(ctx context.Context, reader credentials.Principal, through []*catalog.Object, name string) (*policy.Function, error)
+	RecordCall(ctx context.Context, caller *catalog.Client, call string, failure error) error
 	Record(context.Context, *lineage.Event) error
 	Learn(context.Context, credentials.Principal, *lineage.Dataset) error
 }
@@ -93,7 +94,27 @@ func Open(ctx context.Context, address string, opts *Options) (*Lake, error) {
 // As returns a Session for a user or service principal. It does no I/O, and one
 // that does not exist is refused everything.
 func (l *Lake) As(principal credentials.Principal) *Session {
-	client := l.metastore.As(principal)
+	return l.sessionOf(l.metastore.As(principal))
+}
+
+// Authenticate returns a remote Session for the bearer of a token, as
+// [catalog.Metastore.Authenticate] describes. It is what a server hands its callers.
+func (l *Lake) Authenticate(ctx context.Context, token string) (*Session, error) {
+	client, err := l.metastore.Authenticate(ctx, token)
+	if err != nil {
+		return nil, err
+	}
+	return l.sessionOf(client), nil
+}
+
+func init() {
+	governed.RecordCall = func(ctx context.Context, session any, call string, failure error) error {
+		s := session.(*Session)
+		return s.lake.door.RecordCall(ctx, s.client, call, failure)
+	}
+}
+
+func (l *Lake) sessionOf(client *catalog.Client) *Session {
 	return &Session{Client: client, client: client, lake: l}
 }
 

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,20 +62,37 @@ func (m *Metastore) record(ctx context.Context, event AuditEvent, err error) err
 	if errors.Is(err, db.ErrNewer) {
 		return fmt.Errorf("catalog: %w", err)
 	}
-	if err != nil {
-		event.Allowed, event.Error = !errors.Is(err, fs.ErrPermission), err.Error()
-	}
-	logging, cancel := context.WithTimeout(context.WithoutCancel(ctx), auditTimeout)
-	defer cancel()
-	if logErr := m.db.Append(logging, insertEvent, event.columns()...); logErr == nil {
-		m.announce(ctx, event)
-	} else if err == nil {
-		err = fmt.Errorf("write the audit log: %w", logErr)
-	}
-	if err != nil {
+	if err = cmp.Or(err, m.log(ctx, event.endedBy(err))); err != nil {
 		return fmt.Errorf("catalog: %w", err)
 	}
 	return nil
+}
+
+// log stores an event even if ctx has ended.
+func (m *Metastore) log(ctx context.Context, event AuditEvent) error {
+	logging, cancel := context.WithTimeout(context.WithoutCancel(ctx), auditTimeout)
+	defer cancel()
+	if err := m.db.Append(logging, insertEvent, event.columns()...); err != nil {
+		return fmt.Errorf("write the audit log: %w", err)
+	}
+	m.announce(ctx, event)
+	return nil
+}
+
+// RecordCall is governed.RecordCall.
+func (d door) RecordCall(ctx context.Context, caller *Client, call string, failure error) error {
+	event := caller.newView("CALL", Securable{}).event
+	if event.Detail = call; caller.tokenID != "" {
+		event.Detail = "token " + caller.tokenID + ": " + call
+	}
+	return d.m.log(ctx, event.endedBy(failure))
+}
+
+func (e AuditEvent) endedBy(err error) AuditEvent {
+	if err != nil {
+		e.Allowed, e.Error = !errors.Is(err, fs.ErrPermission), err.Error()
+	}
+	return e
 }
 
 func (m *Metastore) announce(ctx context.Context, event AuditEvent) {

@@ -17,6 +17,9 @@ var (
 	ErrInUse = errors.New("in use")
 	// ErrInvalid means that the request makes no sense, whoever makes it.
 	ErrInvalid = errors.New("invalid request")
+	// ErrUnauthenticated means that a token is unknown, expired or revoked, and does
+	// not say which. It also matches fs.ErrPermission.
+	ErrUnauthenticated error = &kindError{fs.ErrPermission, "the token is unknown, expired or revoked"}
 )
 
 // A DeniedError is a refusal. It matches fs.ErrPermission.

@@ -63,6 +63,8 @@ type Metastore struct {
 
 	mu   sync.Mutex
 	memo *memo
+	// strangers bounds what failed authentications add to the audit log.
+	strangers quota
 }
 
 // Open opens the metastore in a folder, or at a postgres:// URL. If there is
@@ -208,6 +210,9 @@ func (m *Metastore) As(principal credentials.Principal) *Client {
 type Client struct {
 	m         *Metastore
 	principal credentials.Principal
+	// tokenID is that of the token by which a remote caller came, and empty for an
+	// embedded one. A Client that is derived from another must keep it.
+	tokenID string
 	// unnamed marks the metastore's own work, which holds no privilege and is in
 	// no principal's audit log.
 	unnamed bool
@@ -248,7 +253,7 @@ func (c *Client) change(ctx context.Context, action string, target Securable, do
 }
 
 func (c *Client) newView(action string, target Securable) *view {
-	v := &view{m: c.m, event: AuditEvent{Time: time.Now().UTC(), Principal: c.principal, Action: action, Object: target, Allowed: true}}
+	v := &view{m: c.m, tokenID: c.tokenID, event: AuditEvent{Time: time.Now().UTC(), Principal: c.principal, Action: action, Object: target, Allowed: true}}
 	if len(c.through) > 0 {
 		v.event.View = c.through[0].Name
 	}

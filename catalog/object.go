@@ -3,9 +3,11 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/google/uuid"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/schema"
@@ -104,6 +106,24 @@ type FunctionDefinition struct {
 // Get describes an object that the caller may see.
 func (c *Client) Get(ctx context.Context, s Securable) (*Object, error) {
 	return c.readObject(ctx, "DESCRIBE", s, func(v *view) (*node, error) { return v.find(s) })
+}
+
+// GetByID is Get by an object's ID. One that the caller may not see is not found.
+func (c *Client) GetByID(ctx context.Context, id string) (*Object, error) {
+	return c.readObject(ctx, "DESCRIBE", Securable{}, func(v *view) (*node, error) { return v.findByID(id) })
+}
+
+func (v *view) findByID(id string) (n *node, err error) {
+	if v.event.Detail = id; uuid.Validate(id) == nil {
+		if n, err = v.byID(id); err != nil {
+			return nil, err
+		}
+	}
+	if n == nil || n.state != live || !v.sees(n) {
+		return nil, notFound(fmt.Sprintf("an object with the id %.100q", id))
+	}
+	v.event.Object, v.event.ObjectID, v.event.Detail = n.securable(), n.id, ""
+	return n, nil
 }
 
 func (c *Client) readObject(ctx context.Context, action string, s Securable, do func(*view) (*node, error)) (o *Object, err error) {

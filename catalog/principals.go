@@ -125,8 +125,8 @@ func (c *Client) CreatePrincipal(ctx context.Context, kind PrincipalKind, name c
 	})
 }
 
-// DropPrincipal removes a principal, with its grants and memberships. It fails
-// with ErrInUse while the principal owns an object.
+// DropPrincipal removes a principal, with its grants, memberships and tokens. It
+// fails with ErrInUse while the principal owns an object.
 func (c *Client) DropPrincipal(ctx context.Context, kind PrincipalKind, name credentials.Principal) error {
 	return c.changePrincipals(ctx, "DROP "+string(kind), string(name), func(v *view) error {
 		p, err := v.findPrincipal(name)

@@ -14,6 +14,7 @@ type view struct {
 	memo *memo // nil while changing
 	// me is whose privileges count. It is the reader, but inside a SQL view its owner.
 	me, reader *identity
+	tokenID    string // as in a Client
 	event      AuditEvent
 	// err is the first failure to read during a check. Such a check says no, and
 	// run reports the failure in place of the refusal.
@@ -22,6 +23,9 @@ type view struct {
 
 func (v *view) run(tx *db.Tx, do func(*view) error) (err error) {
 	if v.tx = tx; v.me == nil {
+		if err := v.checkToken(); err != nil {
+			return err
+		}
 		if v.me, err = v.identify(v.event.Principal); err != nil {
 			return err
 		}

@@ -125,6 +125,12 @@ type Column struct {
 	Name     string
 }
 
+// RecordCall puts one call to a server in the audit log, as the action "CALL" of a
+// *levee.Session's principal. call is such as "GET /api/tables", and holds no secret.
+// failure is how the call ended, or nil. The result is only whether it was logged.
+// Package levee sets it.
+var RecordCall func(ctx context.Context, session any, call string, failure error) error
+
 // Inside gives package levee the methods of a *catalog.Metastore that are no part
 // of the public API. Package catalog sets it.
 var Inside func(metastore any) any

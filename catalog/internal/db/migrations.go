@@ -27,6 +27,16 @@ CREATE TABLE levee_members (
 	PRIMARY KEY (member_id, group_id)
 ){by key};
 CREATE INDEX levee_members_by_group ON levee_members (group_id);
+CREATE TABLE levee_tokens (
+	id           {key} PRIMARY KEY,
+	hash         TEXT NOT NULL UNIQUE,
+	principal_id TEXT NOT NULL REFERENCES levee_principals ON DELETE CASCADE,
+	comment      TEXT NOT NULL,
+	created_at   BIGINT NOT NULL,
+	created_by   TEXT NOT NULL,
+	expires_at   BIGINT NOT NULL
+){by key};
+CREATE INDEX levee_tokens_by_principal ON levee_tokens (principal_id, id);
 CREATE TABLE levee_objects (
 	id         TEXT PRIMARY KEY,
 	kind       TEXT NOT NULL,
