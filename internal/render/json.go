@@ -24,6 +24,22 @@ func newJSONLWriter(w io.Writer, schema *arrow.Schema) Writer {
 	}}
 }
 
+// AppendTexts appends a row as a JSON array of strings and nulls, which no
+// reader rounds. The columns must have passed [CheckText].
+func AppendTexts(dst []byte, columns []arrow.Array, row int) []byte {
+	var text []byte
+	dst = append(dst, '[')
+	for c, column := range columns {
+		if dst = appendComma(dst, c); isNull(column, row) {
+			dst = append(dst, "null"...)
+			continue
+		}
+		text = appendText(text[:0], column, row)
+		dst = appendJSONString(dst, string(text))
+	}
+	return append(dst, ']')
+}
+
 // appendJSON appends a[i] as JSON. Numbers keep all their digits; what JSON
 // has no form for is a string.
 func appendJSON(dst []byte, a arrow.Array, i int) []byte {

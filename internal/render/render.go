@@ -49,10 +49,8 @@ func NewWriter(w io.Writer, format Format, schema *arrow.Schema, opts Options) (
 	if format == Arrow {
 		return ipc.NewWriter(w, ipc.WithSchema(schema)), nil
 	}
-	for _, f := range schema.Fields() {
-		if err := checkType(f.Type); err != nil {
-			return nil, fmt.Errorf("column %q: %w", f.Name, err)
-		}
+	if err := CheckText(schema); err != nil {
+		return nil, err
 	}
 	switch format {
 	case Table:
@@ -63,4 +61,14 @@ func NewWriter(w io.Writer, format Format, schema *arrow.Schema, opts Options) (
 		return newJSONLWriter(w, schema), nil
 	}
 	return nil, fmt.Errorf("unknown output format %q", format)
+}
+
+// CheckText refuses a schema whose values cannot be written as text.
+func CheckText(schema *arrow.Schema) error {
+	for _, f := range schema.Fields() {
+		if err := checkType(f.Type); err != nil {
+			return fmt.Errorf("column %q: %w", f.Name, err)
+		}
+	}
+	return nil
 }

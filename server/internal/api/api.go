@@ -41,6 +41,8 @@ type Limits struct {
 
 // A Call is one authenticated request.
 type Call struct {
+	// ID names the call in the logs and in the header X-Request-Id.
+	ID string
 	// Request's body has been read into Body.
 	Request *http.Request
 	Body    []byte

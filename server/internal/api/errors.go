@@ -2,10 +2,15 @@ package api
 
 import (
 	"context"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/http"
+	"runtime"
+	"strings"
+	"syscall"
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
@@ -24,6 +29,11 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+// Is makes a refusal match fs.ErrPermission, as the catalog's do.
+func (e *Error) Is(target error) bool {
+	return target == fs.ErrPermission && (e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden)
+}
+
 // Errorf returns an error that reaches the caller as it is.
 func Errorf(status int, code, format string, args ...any) *Error {
 	return &Error{Status: status, Code: code, Message: fmt.Sprintf(format, args...)}
@@ -40,6 +50,7 @@ var kinds = []struct {
 	status int
 	code   string
 }{
+	{catalog.ErrUnauthenticated, http.StatusUnauthorized, "UNAUTHENTICATED"},
 	{fs.ErrPermission, http.StatusForbidden, "PERMISSION_DENIED"},
 	{catalog.ErrNotFound, http.StatusNotFound, "NOT_FOUND"},
 	{catalog.ErrExists, http.StatusConflict, "ALREADY_EXISTS"},
@@ -66,11 +77,32 @@ func ErrorOf(err error) *Error {
 		return Errorf(StatusCancelled, "CANCELLED", "the call was cancelled")
 	}
 	for _, kind := range kinds {
-		if errors.Is(err, kind.is) {
-			return Errorf(kind.status, kind.code, "%v", err)
+		if errors.Is(err, kind.is) && !IsFault(err) {
+			return Errorf(kind.status, kind.code, "%s", strings.TrimPrefix(strings.TrimPrefix(err.Error(), "levee: "), "catalog: "))
 		}
 	}
 	return Errorf(http.StatusInternalServerError, "INTERNAL", "the server failed; its log has the cause")
+}
+
+// IsFault reports whether an error comes from the server's own machinery: its
+// disk, its network, the metastore's database or a bug. A missing file does not.
+func IsFault(err error) bool {
+	type postgresError interface {
+		error
+		SQLState() string
+	}
+	type sqliteError interface {
+		error
+		Code() int
+	}
+	return has[syscall.Errno](err) && !errors.Is(err, fs.ErrNotExist) ||
+		has[*net.OpError](err) || has[postgresError](err) || has[sqliteError](err) || has[runtime.Error](err) ||
+		errors.Is(err, driver.ErrBadConn) || errors.Is(err, catalog.ErrNewerSchema)
+}
+
+func has[E error](err error) bool {
+	_, found := errors.AsType[E](err)
+	return found
 }
 
 // StatusCancelled is the customary status of a call whose caller has left.

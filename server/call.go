@@ -1,0 +1,210 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/server/internal/api"
+)
+
+// An exchange is a call on its way through the server.
+type exchange struct {
+	*Server
+	api.Call
+	route   api.Route
+	w       http.ResponseWriter
+	hasTurn bool
+}
+
+// answer is the only way to a route's handler. The call is in the audit log and
+// the log before the caller hears of its outcome.
+func (s *Server) answer(w http.ResponseWriter, r *http.Request, route api.Route) {
+	started := time.Now()
+	x := &exchange{Server: s, route: route, w: w, Call: api.Call{
+		ID:      uuid.NewString(),
+		Request: r,
+		Limits:  api.Limits{Rows: s.opts.MaxRows, Bytes: s.opts.MaxResultBytes, Memory: s.opts.StatementMemory},
+	}}
+	defer x.endTurn() // after the reply is sent, so that turns bound the replies in memory too
+	w.Header().Set("X-Request-Id", x.ID)
+	control := http.NewResponseController(w)
+	_ = control.SetWriteDeadline(time.Time{}) // the steps have their own limits
+
+	body, err := x.run()
+	var failure *api.Error
+	if err != nil {
+		failure = api.ErrorOf(err)
+	}
+	x.audit(failure)
+	x.log(started, failure, err)
+
+	_ = control.SetWriteDeadline(time.Now().Add(s.opts.Timeout))
+	if failure != nil {
+		sendError(w, failure)
+		return
+	}
+	send(w, http.StatusOK, body)
+}
+
+func (x *exchange) run() (body []byte, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			if _, ok := cause.(runtime.Error); !ok {
+				cause = fmt.Sprintf("a %T", cause) // its value may be anyone's data
+			}
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if err := x.admit(); err != nil {
+		return nil, err
+	}
+	timeout := x.opts.Timeout
+	if x.route.ReadsRows {
+		if err := x.within(timeout, x.takeTurn); err != nil {
+			return nil, err
+		}
+		timeout = x.opts.StatementTimeout
+	}
+	var reply any
+	if err := x.within(timeout, func(ctx context.Context) (err error) {
+		call := x.Call
+		call.Request = x.Request.WithContext(ctx)
+		reply, err = x.route.Handle(&call)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	return encode(reply)
+}
+
+// within runs a step of the call under a time limit.
+func (x *exchange) within(timeout time.Duration, step func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(x.Context(), timeout)
+	defer cancel()
+	err := step(ctx)
+	if err != nil && ctx.Err() != nil {
+		// Databases and stores each have their own words for an interruption.
+		return errors.Join(err, context.Cause(ctx))
+	}
+	return err
+}
+
+// admit reads no body until it knows the caller.
+func (x *exchange) admit() error {
+	if err := x.within(x.opts.Timeout, func(ctx context.Context) (err error) {
+		x.Session, err = x.lake.Authenticate(ctx, tokenOf(x.Request))
+		return err
+	}); err != nil {
+		return err
+	}
+	if x.origins.Check(x.Request) != nil {
+		return api.Errorf(http.StatusForbidden, "PERMISSION_DENIED", "a page of another site cannot make this call")
+	}
+	return x.readBody()
+}
+
+// tokenOf gives the bearer token, or the Basic password of the user "token", or "".
+func tokenOf(r *http.Request) string {
+	if user, password, ok := r.BasicAuth(); ok && user == "token" {
+		return password
+	}
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return ""
+}
+
+func (x *exchange) readBody() (err error) {
+	limit, declared := x.opts.MaxBodyBytes, x.Request.ContentLength
+	if declared == 0 {
+		return nil
+	}
+	if declared <= limit {
+		x.Body, err = io.ReadAll(http.MaxBytesReader(x.w, x.Request.Body, limit))
+	}
+	_, tooLong := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case tooLong || declared > limit:
+		return api.Errorf(http.StatusRequestEntityTooLarge, "REQUEST_TOO_LARGE", "the body has more than %d bytes", limit)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return api.Errorf(http.StatusRequestTimeout, "DEADLINE_EXCEEDED", "the body did not arrive within %v", x.opts.Timeout)
+	case err != nil:
+		return api.Invalidf("the body is incomplete")
+	}
+	_ = http.NewResponseController(x.w).SetReadDeadline(time.Time{}) // or it would cancel the work
+	return nil
+}
+
+func (x *exchange) takeTurn(ctx context.Context) error {
+	select {
+	case x.turns <- struct{}{}:
+		x.hasTurn = true
+		return nil
+	case <-ctx.Done():
+		if x.Context().Err() != nil {
+			return ctx.Err()
+		}
+		return api.Errorf(http.StatusTooManyRequests, "RESOURCE_EXHAUSTED", "the server is running as many statements as it may; try again")
+	}
+}
+
+func (x *exchange) endTurn() {
+	if x.hasTurn {
+		<-x.turns
+	}
+}
+
+// audit records a known caller's call; Authenticate has recorded any other. A
+// failure to do so does not undo the call, whose decisions have their own events.
+func (x *exchange) audit(failure *api.Error) {
+	if x.Session == nil {
+		return
+	}
+	path := x.Request.URL.EscapedPath()
+	if x.route.Pattern == apiPrefix {
+		path = apiPrefix + "…" // not known to be free of secrets
+	}
+	var outcome error
+	if failure != nil {
+		// The message may quote a statement or a row.
+		outcome = api.Errorf(failure.Status, failure.Code, "%d %s", failure.Status, failure.Code)
+	}
+	call := fmt.Sprintf("request %s from %s: %s %s", x.ID, x.Request.RemoteAddr, x.Request.Method, path)
+	if err := governed.RecordCall(x.Context(), x.Session, call, outcome); err != nil {
+		x.opts.Logger.ErrorContext(x.Context(), "a call is missing from the audit log", "request_id", x.ID, "error", err)
+	}
+}
+
+// log leaves out all that the caller chose, but for the method.
+func (x *exchange) log(started time.Time, failure *api.Error, cause error) {
+	level, status := slog.LevelInfo, http.StatusOK
+	if failure != nil {
+		status = failure.Status
+	}
+	attrs := append(make([]slog.Attr, 0, 9),
+		slog.String("request_id", x.ID), slog.String("remote", x.Request.RemoteAddr),
+		slog.String("method", x.Request.Method), slog.String("route", x.route.Pattern),
+		slog.Int("status", status), slog.Duration("duration", time.Since(started)))
+	if x.Session != nil {
+		attrs = append(attrs, slog.String("principal", string(x.Session.Principal())))
+	}
+	if failure != nil {
+		attrs = append(attrs, slog.String("code", failure.Code))
+	}
+	if status == http.StatusInternalServerError {
+		level, attrs = slog.LevelError, append(attrs, slog.String("error", cause.Error()))
+	}
+	x.opts.Logger.LogAttrs(x.Context(), level, "call", attrs...)
+}

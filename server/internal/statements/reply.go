@@ -1,0 +1,98 @@
+package statements
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/render"
+	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/query"
+	"github.com/levee/levee/server/internal/api"
+)
+
+type reply struct {
+	ID     string `json:"statement_id"`
+	Status struct {
+		State string `json:"state"`
+	} `json:"status"`
+	Manifest struct {
+		Format string `json:"format"`
+		Schema struct {
+			Count   int      `json:"column_count"`
+			Columns []column `json:"columns"`
+		} `json:"schema"`
+		Rows      int64 `json:"total_row_count"`
+		Truncated bool  `json:"truncated"`
+	} `json:"manifest"`
+	Result  chunk    `json:"result"`
+	Notices []string `json:"notices"`
+}
+
+type column struct {
+	Name     string `json:"name"`
+	Position int    `json:"position"`
+	TypeName string `json:"type_name"`
+	TypeText string `json:"type_text"`
+}
+
+type chunk struct {
+	Rows int64           `json:"row_count"`
+	Data json.RawMessage `json:"data_array"`
+}
+
+func replyOf(id string, result *query.Result, maxRows, maxBytes int64) (_ *reply, err error) {
+	r := &reply{ID: id, Result: chunk{Data: json.RawMessage("[]")}}
+	r.Status.State, r.Manifest.Format, r.Manifest.Schema.Columns = "SUCCEEDED", inlineFormat, []column{}
+	if rows := result.Rows; rows != nil {
+		if err := render.CheckText(rows.Schema()); err != nil {
+			return nil, api.Invalidf("%v", err)
+		}
+		for i, field := range rows.Schema().Fields() {
+			r.Manifest.Schema.Columns = append(r.Manifest.Schema.Columns, columnOf(i, field))
+		}
+		if r.Result, r.Manifest.Truncated, err = take(rows, maxRows, maxBytes); err != nil {
+			return nil, err
+		}
+	}
+	r.Manifest.Schema.Count, r.Manifest.Rows = len(r.Manifest.Schema.Columns), r.Result.Rows
+	r.Notices = append([]string{}, result.Notices...)
+	return r, nil
+}
+
+// typeNames are those of the API that differ from SQL's.
+var typeNames = map[string]string{"TINYINT": "BYTE", "SMALLINT": "SHORT", "BIGINT": "LONG", "VOID": "NULL"}
+
+func columnOf(position int, field arrow.Field) column {
+	text := schema.TypeName(field.Type)
+	name := strings.ToUpper(text[:strings.IndexAny(text+"(", "(<")])
+	if other, ok := typeNames[name]; ok {
+		name = other
+	}
+	return column{Name: field.Name, Position: position, TypeName: name, TypeText: text}
+}
+
+// take reads whole rows while they fit, and reports whether it left one out.
+func take(rows array.RecordReader, maxRows, maxBytes int64) (_ chunk, truncated bool, _ error) {
+	data, count := []byte{'['}, int64(0)
+	for !truncated && rows.Next() {
+		batch := rows.RecordBatch()
+		for row := range int(batch.NumRows()) {
+			if truncated = count == maxRows; truncated {
+				break
+			}
+			longer := data
+			if count > 0 {
+				longer = append(longer, ',')
+			}
+			longer = render.AppendTexts(longer, batch.Columns(), row)
+			if truncated = int64(len(longer)+len("]")) > maxBytes; truncated {
+				break
+			}
+			data, count = longer, count+1
+		}
+	}
+	return chunk{Rows: count, Data: append(data, ']')}, truncated, rows.Err()
+}
