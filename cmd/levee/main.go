@@ -6,6 +6,7 @@
 //	levee history TABLE
 //	levee sql [STATEMENTS | -f FILE]
 //	levee lineage TABLE
+//	levee serve
 //
 // Run "levee help" for the flags. Results go to standard output and all else
 // to standard error. The exit status is 0, 1 for a failure, or 2 for wrong usage.
@@ -90,6 +91,7 @@ func newRootCommand(out *output, gov *governance) *cobra.Command {
 	}
 	root.AddCommand(newSQLCommand(out, gov), newLineageCommand(out, gov))
 	root.AddCommand(newInitCommand(out, gov), newCopyCommand(out, gov), newScanCommand(out, gov), newHistoryCommand(out, gov))
+	root.AddCommand(newServeCommand(gov))
 	return root
 }
 
