@@ -123,7 +123,7 @@ func (s *Session) DefineTable(ctx context.Context, table string, spec TableSpec)
 func (s *Session) tryPolicies(ctx context.Context, spec TableSpec) error {
 	rules := &policy.Rules{Masks: map[string]policy.Call{}}
 	call := func(p catalog.Policy) (policy.Call, error) {
-		function, err := s.lake.door.Function(ctx, s.client.Principal(), nil, p.Function)
+		function, err := s.lake.door.Function(ctx, s.client, nil, p.Function)
 		if err != nil {
 			return policy.Call{}, err
 		}

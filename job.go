@@ -123,7 +123,7 @@ func (st *statement) declareSource(ctx context.Context, table string) (*lineage.
 	} else if !isPath(table) || ctx.Err() != nil {
 		return nil, err
 	}
-	scope, _, err := st.session.lake.door.Path(ctx, st.session.client.Principal(), nil, table)
+	scope, _, err := st.session.lake.door.Path(ctx, st.session.client, nil, table)
 	if err != nil {
 		return nil, err
 	}

@@ -61,9 +61,11 @@ type Lake struct {
 // A metastoreDoor is the part of the metastore that only this package may use.
 // Package catalog documents it, as door.
 type metastoreDoor interface {
-	Relation(ctx context.Context, reader credentials.Principal, through []*catalog.Object, name string) (*catalog.ResolvedTable, *governed.Relation, error)
-	Path(ctx context.Context, reader credentials.Principal, through []*catalog.Object, path string) (scope *credentials.Scope, borrowed bool, err error)
-	Function(ctx context.Context, reader credentials.Principal, through []*catalog.Object, name string) (*policy.Function, error)
+	Locate(caller *catalog.Client, path string) (storage.Location, error)
+	Resolve(ctx context.Context, caller *catalog.Client, name string, action credentials.Action) (*catalog.ResolvedTable, error)
+	Relation(ctx context.Context, reader *catalog.Client, through []*catalog.Object, name string) (*catalog.ResolvedTable, *governed.Relation, error)
+	Path(ctx context.Context, reader *catalog.Client, through []*catalog.Object, path string) (scope *credentials.Scope, borrowed bool, err error)
+	Function(ctx context.Context, reader *catalog.Client, through []*catalog.Object, name string) (*policy.Function, error)
 	RecordCall(ctx context.Context, caller *catalog.Client, call string, failure error) error
 	Record(context.Context, *lineage.Event) error
 	Learn(context.Context, credentials.Principal, *lineage.Dataset) error
@@ -91,8 +93,8 @@ func Open(ctx context.Context, address string, opts *Options) (*Lake, error) {
 	return &Lake{metastore, governed.Inside(metastore).(metastoreDoor), tables, opts.OpenLineage}, nil
 }
 
-// As returns a Session for a user or service principal. It does no I/O, and one
-// that does not exist is refused everything.
+// As returns an embedded Session for a user or service principal. It does no I/O, and
+// one that does not exist is refused everything.
 func (l *Lake) As(principal credentials.Principal) *Session {
 	return l.sessionOf(l.metastore.As(principal))
 }

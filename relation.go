@@ -68,7 +68,7 @@ func (st *statement) Open(ctx context.Context, ref governed.Ref, in *governed.Re
 func (r *relation) find(ctx context.Context, ref governed.Ref) (*governed.Relation, *target, error) {
 	s := r.session
 	if isPath(ref.Table) {
-		scope, borrowed, err := s.lake.door.Path(ctx, s.client.Principal(), r.through, ref.Table)
+		scope, borrowed, err := s.lake.door.Path(ctx, s.client, r.through, ref.Table)
 		r.borrowed = r.borrowed || borrowed
 		t := &target{lake: s.lake, name: ref.Table, scope: scope}
 		if ref.Format != "" {
@@ -76,7 +76,7 @@ func (r *relation) find(ctx context.Context, ref governed.Ref) (*governed.Relati
 		}
 		return &governed.Relation{Name: ref.Table}, t, err
 	}
-	resolved, found, err := s.lake.door.Relation(ctx, s.client.Principal(), r.through, ref.Table)
+	resolved, found, err := s.lake.door.Relation(ctx, s.client, r.through, ref.Table)
 	if err != nil {
 		return nil, nil, err
 	}

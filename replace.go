@@ -90,7 +90,7 @@ func (s *Session) checkReplace(ctx context.Context, old *catalog.Object, spec Ta
 		return invalidSpec("%s is a %s table, and only a Delta table can be replaced; drop it first", old.Name, old.Table.Format)
 	}
 	if spec.Location != "" {
-		location, err := s.lake.metastore.Locate(spec.Location)
+		location, err := s.lake.door.Locate(s.client, spec.Location)
 		if err != nil {
 			return err
 		} else if old.Table.Managed || location.URL() != old.Location.URL() {

@@ -57,7 +57,7 @@ func (s *Session) resolve(ctx context.Context, table string, action credentials.
 		scope, err := s.client.Path(table, nil)
 		return &target{lake: s.lake, run: s.run, name: table, scope: scope}, err
 	}
-	found, err := s.lake.metastore.Resolve(ctx, s.client.Principal(), table, action)
+	found, err := s.lake.door.Resolve(ctx, s.client, table, action)
 	if errors.Is(err, catalog.ErrInvalid) && action == credentials.Read {
 		if o, _ := s.client.Get(ctx, catalog.Table(table)); o != nil && o.Kind == catalog.KindView {
 			return nil, fmt.Errorf("levee: %s is a view, which is read with SQL, through package query: %w", o.Name, errors.ErrUnsupported)

@@ -46,7 +46,7 @@ func (s *Session) newStatement(text string) *statement {
 func (st *statement) Session() any { return st.session }
 
 func (st *statement) Function(ctx context.Context, name string, in *governed.Relation) (*policy.Function, error) {
-	return st.session.lake.door.Function(ctx, st.session.client.Principal(), viewsTo(in), name)
+	return st.session.lake.door.Function(ctx, st.session.client, viewsTo(in), name)
 }
 
 func (st *statement) Read(ctx context.Context, flow governed.Flow) {

@@ -95,11 +95,17 @@ func (v *view) findToComment(s Securable) (*node, error) {
 }
 
 // SetReadOnly makes an external location or a credential refuse all writes,
-// whoever makes them, or take them again. It takes MANAGE.
+// whoever makes them, or take them again. It takes MANAGE. A remote caller cannot
+// open a credential for writes, nor a location whose credential it could not use for one.
 func (c *Client) SetReadOnly(ctx context.Context, s Securable, readOnly bool) error {
-	return c.alter(ctx, "SET READ ONLY", fmt.Sprint(readOnly), s, func(_ *view, n *node) error {
+	return c.alter(ctx, "SET READ ONLY", fmt.Sprint(readOnly), s, func(v *view, n *node) error {
 		if n.kind != KindLocation && n.kind != KindCredential {
 			return invalidf("%s cannot be read-only", n.kind.withArticle())
+		}
+		if n.ReadOnly && !readOnly {
+			if err := v.checkMayOpenForWrites(n); err != nil {
+				return err
+			}
 		}
 		n.ReadOnly = readOnly
 		return nil

@@ -86,9 +86,9 @@ type PathOptions struct {
 // to READ FILES and WRITE FILES on its external location. Managed storage is
 // never reached by path, nor is a table through a folder above it. Where no
 // location covers the path, only the metastore's owner has access, which is the
-// process's own.
+// process's own, and only in an embedded Client.
 func (c *Client) Path(path string, opts *PathOptions) (*credentials.Scope, error) {
-	loc, err := c.m.Locate(path)
+	loc, err := c.locate(path)
 	if err != nil {
 		return nil, err
 	}
@@ -147,25 +147,18 @@ func (v *view) permitPath(req credentials.Request, namedCredential string) (perm
 	if req.Action == credentials.Write {
 		privilege = WriteFiles
 	}
-	over, err := v.claimsOver(req.Location)
+	table, taken, err := v.occupant(req.Location)
 	if err != nil {
 		return permit{}, err
-	}
-	over = slices.DeleteFunc(over, func(n *node) bool { return n.kind == KindLocation })
-	inReserved := slices.ContainsFunc(v.m.reserved(), func(own storage.Location) bool { return own.Contains(req.Location) })
-	if len(over) == 1 && over[0].state == live && over[0].Table != nil && !over[0].Table.Managed && !inReserved {
-		if err := v.attach(over[0]); err != nil {
-			return permit{}, err
-		} else if v.sees(over[0]) {
-			return v.permitTablePath(over[0], req)
-		}
+	} else if table != nil {
+		return v.permitTablePath(table, req)
 	}
 	// Only a caller who would be let in otherwise learns that something is in the way.
 	governor, err := v.governor(req.Location, privilege, namedCredential)
 	if err != nil {
 		return permit{}, err
 	}
-	if inReserved || len(over) > 0 {
+	if taken {
 		return permit{}, v.refuse("%s is managed storage or belongs to a table, and %s does not reach it", req.Location, privilege)
 	}
 	p := permit{credential: ownIdentity(req.Location), bounds: req.Location}
@@ -177,6 +170,22 @@ func (v *view) permitPath(req credentials.Request, namedCredential string) (perm
 	}
 	p.holes, err = v.holesIn(req.Location)
 	return p, err
+}
+
+// occupant reports whether loc lies in a table or in managed storage. It gives the table
+// if that is an external one that the caller may see.
+func (v *view) occupant(loc storage.Location) (table *node, taken bool, err error) {
+	if slices.ContainsFunc(v.m.reserved(), func(own storage.Location) bool { return own.Contains(loc) }) {
+		return nil, true, nil
+	}
+	over, err := v.claimsOver(loc)
+	over = slices.DeleteFunc(over, func(n *node) bool { return n.kind == KindLocation })
+	if err == nil && len(over) == 1 && over[0].state == live && over[0].Table != nil && !over[0].Table.Managed {
+		if err = v.attach(over[0]); err == nil && v.sees(over[0]) {
+			table = over[0]
+		}
+	}
+	return table, len(over) > 0, err
 }
 
 // permitTablePath takes a table that the caller may see.
@@ -205,8 +214,8 @@ func (v *view) governor(loc storage.Location, p Privilege, named string) (govern
 	case location != nil:
 		governor, err = location, v.requireOnPath(location, loc, p)
 	case governor != nil:
-		err = checkReaches(*governor.Credential, loc)
-	case !v.isAdmin():
+		err = v.checkExtends(governor, loc)
+	case !v.isAdmin() || !v.lendsOwnAccess():
 		err = v.refuseUncovered(loc, p)
 	}
 	return orNil(governor, err)

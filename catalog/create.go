@@ -135,7 +135,7 @@ func (c *Client) CreateView(ctx context.Context, name string, definition ViewDef
 			}
 		}
 		definition.Catalog, definition.Schema = cmp.Or(definition.Catalog, n.parent.parent.name), cmp.Or(definition.Schema, n.parent.name)
-		n.View = &definition
+		n.View, n.Remote = &definition, v.isRemote()
 		return nil
 	})
 }
@@ -152,9 +152,13 @@ func (c *Client) CreateFunction(ctx context.Context, name string, definition Fun
 }
 
 // CreateCredential stores a storage credential. It takes CREATE STORAGE
-// CREDENTIAL on the metastore.
+// CREDENTIAL on the metastore. A remote caller may store none: a credential holds no
+// secret, so every one lends something of the process's own.
 func (c *Client) CreateCredential(ctx context.Context, name string, credential credentials.StorageCredential, opts *CreateOptions) (*Object, error) {
-	return c.create(ctx, Credential(name), opts, func(_ *view, n *node) error {
+	return c.create(ctx, Credential(name), opts, func(v *view, n *node) error {
+		if err := v.requireEmbedded("register a storage credential"); err != nil {
+			return err
+		}
 		if err := credential.Check(c.m.opts.Providers...); err != nil {
 			return invalidf("%v", err)
 		}
@@ -165,7 +169,8 @@ func (c *Client) CreateCredential(ctx context.Context, name string, credential c
 
 // CreateLocation makes an external location: a path or URL, and the named
 // credential that reaches it. It takes CREATE EXTERNAL LOCATION on the metastore
-// and on the credential. No two locations overlap.
+// and on the credential. No two locations overlap. A remote caller can use a LOCAL
+// credential only if it has a [credentials.RootOption].
 func (c *Client) CreateLocation(ctx context.Context, name, path, credential string, opts *CreateOptions) (*Object, error) {
 	return c.create(ctx, Location(name), opts, func(v *view, n *node) error {
 		loc, err := v.locate(path)
@@ -176,7 +181,7 @@ func (c *Client) CreateLocation(ctx context.Context, name, path, credential stri
 		if err != nil {
 			return err
 		}
-		if err := checkReaches(*with.Credential, loc); err != nil {
+		if err := v.checkExtends(with, loc); err != nil {
 			return err
 		}
 		n.CredentialID, n.path = with.id, pathKey(loc)

@@ -134,7 +134,7 @@ func (l *lake) reach(c *Client, action credentials.Action, path string) error {
 
 // use asks for access to a table's files by its name.
 func (l *lake) use(c *Client, action credentials.Action, table string) error {
-	r, err := l.Resolve(l.ctx, c.principal, table, action)
+	r, err := door{}.Resolve(l.ctx, c, table, action)
 	if err != nil {
 		return err
 	}

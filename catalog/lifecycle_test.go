@@ -23,7 +23,7 @@ func TestManagedStoragePrecedence(t *testing.T) {
 				l.Errorf("%s is at %s", name, o.Location)
 			}
 		}
-		before := must1(l.Resolve(l.ctx, Admin, "d.own.t", credentials.Read))
+		before := must1(door{}.Resolve(l.ctx, l.As(Admin), "d.own.t", credentials.Read))
 		must(l, l.admin.Rename(l.ctx, before.Securable, "d.plain.u"), l.admin.Rename(l.ctx, Catalog("d"), "e"), errOf(delta.Open(l.ctx, before.Scope, nil)))
 		if after := must1(l.admin.Get(l.ctx, Table("e.plain.u"))); after.ID != before.ID || after.Location != before.Location {
 			l.Errorf("the renamed table is %+v", after)
@@ -38,7 +38,7 @@ func TestUndropUntilPurged(t *testing.T) {
 		first := l.table("c.s.t", "")
 		l.grant(theCatalog, "ann", UseCatalog, UseSchema)
 		l.grant(theTable, "ann", Select)
-		handle := must1(l.Resolve(l.ctx, "ann", "c.s.t", credentials.Read))
+		handle := must1(door{}.Resolve(l.ctx, l.As("ann"), "c.s.t", credentials.Read))
 		must(l, l.admin.Drop(l.ctx, theTable, nil))
 		refused(l, errOf(delta.Open(l.ctx, handle.Scope, nil)))
 		second := l.table("c.s.t", "")
@@ -199,11 +199,11 @@ func TestACreationThatStallsIsPurgedAndNeverAppears(t *testing.T) {
 func TestPoliciesCloseEveryRawWay(t *testing.T) {
 	eachLake(t, func(l *lake) {
 		o := l.table("c.s.e", "data/e")
-		early := must1(l.Resolve(l.ctx, Admin, "c.s.e", credentials.Read))
+		early := must1(door{}.Resolve(l.ctx, l.As(Admin), "c.s.e", credentials.Read))
 		must(l, errOf(l.admin.CreateFunction(l.ctx, "c.s.f", isOne, nil)), errOf(l.admin.CreateFunction(l.ctx, "c.s.m", zero, nil)))
 		fails(l, ErrInvalid, l.admin.SetRowFilter(l.ctx, "c.s.e", Policy{"c.s.f", []string{"typo"}}), l.admin.SetColumnMask(l.ctx, "c.s.e", "typo", Policy{Function: "c.s.m"}))
 		must(l, l.admin.SetRowFilter(l.ctx, "c.s.e", Policy{"c.s.f", []string{"id"}}))
-		filtered := must1(l.Resolve(l.ctx, Admin, "c.s.e", credentials.Read))
+		filtered := must1(door{}.Resolve(l.ctx, l.As(Admin), "c.s.e", credentials.Read))
 		if must(l, errOf(delta.Open(l.ctx, filtered.Scope, nil))); !slices.Contains(filtered.Rules.Groups, string(Admins)) {
 			l.Errorf("the rules are %+v", filtered.Rules)
 		}

@@ -74,7 +74,7 @@ func TestLineageOutlivesRenamesAndDrops(t *testing.T) {
 func TestLineageHidesWhatTheViewerMayNotSee(t *testing.T) {
 	eachLake(t, func(l *lake) {
 		a, b := datasetOf(l.table("c.s.a", ""), "pin"), datasetOf(l.table("c.s.b", ""))
-		path := &lineage.Dataset{Name: must1(l.Locate(l.path("data/in"))).URL(), Columns: b.Columns}
+		path := &lineage.Dataset{Name: must1(l.admin.locate(l.path("data/in"))).URL(), Columns: b.Columns}
 		must(l, l.flow(lineage.Run{Principal: "bob", Statement: "WHERE pin = 1234"}, a, b), l.flow(byAdmin, path, b), l.flow(byAdmin, a, nil))
 		l.grant(Catalog("c"), AccountUsers, UseCatalog, UseSchema)
 		l.grant(Table("c.s.b"), "ann", Select)

@@ -104,12 +104,12 @@ func (m *Metastore) open(ctx context.Context, address string) (err error) {
 
 func (m *Metastore) wantedRoot() (root storage.Location, err error) {
 	if m.opts.StorageRoot != "" {
-		root, err = m.Locate(m.opts.StorageRoot)
+		root, err = m.locate(m.opts.StorageRoot, false)
 	} else if m.opts.RootCredential != nil {
 		err = errors.New("a root credential needs a storage root")
 	}
 	if c := m.opts.RootCredential; c != nil && err == nil {
-		err = errors.Join(c.Check(m.opts.Providers...), checkReaches(*c, root))
+		err = errors.Join(c.Check(m.opts.Providers...), m.checkReaches(*c, root))
 	}
 	return root, err
 }
@@ -187,17 +187,8 @@ func (m *Metastore) Close() error { return m.db.Close() }
 // ID is the metastore's id, which is part of the path of every managed table.
 func (m *Metastore) ID() string { return m.id }
 
-// Locate gives the canonical location of a path or URL.
-func (m *Metastore) Locate(path string) (storage.Location, error) {
-	scope, err := credentials.Ambient("", path, m.opts.Providers...)
-	if err != nil {
-		return storage.Location{}, err
-	}
-	return scope.Location(), nil
-}
-
-// As returns a Client for a user or service principal. One that does not exist
-// is refused everything.
+// As returns an embedded Client for a user or service principal. One that does not
+// exist is refused everything.
 func (m *Metastore) As(principal credentials.Principal) *Client {
 	return &Client{m: m, principal: principal}
 }
@@ -223,6 +214,10 @@ type Client struct {
 
 // Principal is who the Client acts for.
 func (c *Client) Principal() credentials.Principal { return c.principal }
+
+func (c *Client) locate(path string) (storage.Location, error) {
+	return c.m.locate(path, c.tokenID != "")
+}
 
 // read runs one audited decision on a snapshot.
 func (c *Client) read(ctx context.Context, action string, target Securable, do func(*view) error) error {

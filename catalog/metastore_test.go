@@ -72,7 +72,7 @@ func TestARevokeInAnotherProcessBindsTheNextOperation(t *testing.T) {
 		l.table("c.s.t", "")
 		l.grant(theCatalog, "ann", UseCatalog, UseSchema, Select)
 		l.grant(theTable, "ann", Modify)
-		table := must1(delta.Open(l.ctx, must1(l.Resolve(l.ctx, "ANN", "c.s.t", credentials.Write)).Scope, nil))
+		table := must1(delta.Open(l.ctx, must1(door{}.Resolve(l.ctx, l.As("ANN"), "c.s.t", credentials.Write)).Scope, nil))
 		app := func(id string) *delta.CommitOptions { return &delta.CommitOptions{App: &delta.AppVersion{ID: id}} }
 		must(l, errOf(must1(table.Begin(l.ctx)).Commit(l.ctx, app("before"))))
 		running := must1(table.Begin(l.ctx))
@@ -109,7 +109,7 @@ func TestAMovedFolderKeepsWorking(t *testing.T) {
 	ctx, from, to := t.Context(), filepath.Join(t.TempDir(), "a b?#%41"), filepath.Join(t.TempDir(), "moved")
 	m := must1(Open(ctx, from, nil))
 	must(t, errOf(m.As(Admin).CreateTable(ctx, "main.default.t", TableDefinition{Schema: idColumn})), m.Close(), os.Rename(from, to))
-	must(t, errOf(delta.Open(ctx, must1(open(t, to, nil).Resolve(ctx, Admin, "main.default.t", credentials.Read)).Scope, nil)))
+	must(t, errOf(delta.Open(ctx, must1(door{}.Resolve(ctx, open(t, to, nil).As(Admin), "main.default.t", credentials.Read)).Scope, nil)))
 }
 
 func TestPrincipalsComeAndGo(t *testing.T) {

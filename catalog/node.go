@@ -58,6 +58,8 @@ type detail struct {
 	CredentialID string                         `json:"credentialId,omitempty"` // of a location, or a table that none covers
 	ReadOnly     bool                           `json:"readOnly,omitempty"`
 
+	Remote bool `json:"remote,omitempty"` // of a view whose SQL came from a remote caller
+
 	Table    *tableDetail        `json:"table,omitempty"`
 	View     *ViewDefinition     `json:"view,omitempty"`
 	Function *FunctionDefinition `json:"function,omitempty"`

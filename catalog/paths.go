@@ -20,11 +20,11 @@ const maxPathLength = 2000
 
 var schemes = map[credentials.CredentialType]string{credentials.TypeAWS: "s3", credentials.TypeAzure: "abfss", credentials.TypeLocal: "file"}
 
-func checkReaches(c credentials.StorageCredential, loc storage.Location) error {
+func (m *Metastore) checkReaches(c credentials.StorageCredential, loc storage.Location) error {
 	if schemes[c.Type] != loc.Scheme() {
 		return invalidf("a credential of type %s cannot reach %q", c.Type, loc)
 	}
-	return nil
+	return c.Reaches(loc, m.opts.Providers...)
 }
 
 // ownIdentity is the credential that means the process's own access to loc.
@@ -103,7 +103,8 @@ func (v *view) checkFree(n *node, loc storage.Location) error {
 		return err
 	}
 	for _, own := range v.m.reserved() {
-		if own.Contains(loc) || n.kind != KindLocation && loc.Contains(own) {
+		mayHoldIt := n.kind == KindLocation && (own != v.m.folder || !v.isRemote())
+		if own.Contains(loc) || loc.Contains(own) && !mayHoldIt {
 			return inUsef("%s overlaps the metastore's own storage", loc)
 		}
 	}
@@ -147,7 +148,10 @@ func (v *view) requireOnPath(location *node, loc storage.Location, p Privilege) 
 	if !v.sees(location) {
 		return v.refuseUncovered(loc, p)
 	}
-	return v.require(location, p)
+	if err := v.require(location, p); err != nil {
+		return err
+	}
+	return v.checkNoLink(loc)
 }
 
 func (v *view) refuseUncovered(loc storage.Location, p Privilege) error {
@@ -156,7 +160,7 @@ func (v *view) refuseUncovered(loc storage.Location, p Privilege) error {
 
 // locate logs the canonical form of a path: the one given might hold a password.
 func (v *view) locate(path string) (storage.Location, error) {
-	loc, err := v.m.Locate(path)
+	loc, err := v.m.locate(path, v.isRemote())
 	if err != nil {
 		return loc, invalidf("%v", err)
 	}
@@ -215,8 +219,10 @@ func (v *view) tableCredential(table *node, loc storage.Location, action credent
 		return v.credentialOf(location, action)
 	case table.CredentialID != "":
 		return v.credentialOf(table, action)
-	case table.Table.Ambient:
+	case table.Table.Ambient && v.lendsOwnAccess():
 		return ownIdentity(loc), nil
+	case table.Table.Ambient:
+		return nil, v.refuse("a remote caller reaches the table's files only once an external location covers them")
 	}
 	return nil, v.refuse("no external location covers the table's files any more")
 }

@@ -9,6 +9,7 @@ import (
 )
 
 // A ResolvedTable is a table's files, and the rules under which one principal may see them.
+// Only package levee gets one.
 type ResolvedTable struct {
 	*Object
 	// Scope reaches the files as they are, for as long as the principal has the
@@ -18,10 +19,10 @@ type ResolvedTable struct {
 	Rules *policy.Rules
 }
 
-// Resolve finds a table on which a principal may act. It is for package levee,
-// which applies the Rules; a Client has no way to the files of such a table.
-func (m *Metastore) Resolve(ctx context.Context, principal credentials.Principal, name string, action credentials.Action) (*ResolvedTable, error) {
-	return m.As(principal).resolve(ctx, name, action, func(v *view) (*node, error) { return v.findTable(name, action) })
+// Resolve finds a table on which the caller may act. Package levee applies the Rules;
+// a Client has no way to the files of such a table.
+func (door) Resolve(ctx context.Context, caller *Client, name string, action credentials.Action) (*ResolvedTable, error) {
+	return caller.resolve(ctx, name, action, func(v *view) (*node, error) { return v.findTable(name, action) })
 }
 
 // resolve gives a view no Scope.

@@ -85,7 +85,7 @@ func TestWhatIsInTheWayIsNotNamed(t *testing.T) {
 		l.grant(theSchema, "ann", AllPrivileges)
 		l.grant(theLocation, "ann", AllPrivileges, Manage)
 		l.grant(Location("open"), "ann", Browse)
-		moving := must1(l.Resolve(l.ctx, "ann", "c.s.moving", credentials.Read))
+		moving := must1(door{}.Resolve(l.ctx, l.As("ann"), "c.s.moving", credentials.Read))
 		must(l, l.admin.SetRowFilter(l.ctx, "c.s.filtered", Policy{"c.covert.f", []string{"id"}}), errOf(l.create(l.ann, "c.s.mine", "")),
 			l.admin.Drop(l.ctx, expired.Securable, nil), l.admin.Rename(l.ctx, Table("c.s.moving"), "c.covert.moved"))
 		l.expire()

@@ -15,6 +15,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/governed"
 	"github.com/levee/levee/internal/policy"
+	"github.com/levee/levee/storage"
 )
 
 // maxViewDepth bounds the nesting of views.
@@ -29,15 +30,19 @@ type door struct{ m *Metastore }
 
 func init() { governed.Inside = func(m any) any { return door{m.(*Metastore)} } }
 
-func (d door) client(reader credentials.Principal, through []*Object) *Client {
-	return &Client{m: d.m, principal: reader, through: through}
+func (c Client) within(through []*Object) *Client {
+	c.through = through
+	return &c
 }
+
+// Locate gives the location that a path or URL is to the caller. It checks no privilege.
+func (door) Locate(caller *Client, path string) (storage.Location, error) { return caller.locate(path) }
 
 // Relation is Resolve for reading, and finds a view too. It describes what it found
 // but for a table's Schema and Source.
-func (d door) Relation(ctx context.Context, reader credentials.Principal, through []*Object, name string) (*ResolvedTable, *governed.Relation, error) {
+func (door) Relation(ctx context.Context, reader *Client, through []*Object, name string) (*ResolvedTable, *governed.Relation, error) {
 	r := &governed.Relation{}
-	found, err := d.client(reader, through).resolve(ctx, name, credentials.Read, func(v *view) (*node, error) {
+	found, err := reader.within(through).resolve(ctx, name, credentials.Read, func(v *view) (*node, error) {
 		n, err := v.find(Table(name), Select)
 		if err != nil {
 			return nil, err
@@ -53,8 +58,8 @@ func (d door) Relation(ctx context.Context, reader credentials.Principal, throug
 }
 
 // Path is Client.Path for reading. borrowed is as in a governed.Relation.
-func (d door) Path(ctx context.Context, reader credentials.Principal, through []*Object, path string) (scope *credentials.Scope, borrowed bool, err error) {
-	c := d.client(reader, through)
+func (door) Path(ctx context.Context, reader *Client, through []*Object, path string) (scope *credentials.Scope, borrowed bool, err error) {
+	c := reader.within(through)
 	err = c.read(ctx, "RESOLVE", Securable{}, func(v *view) error {
 		loc, err := v.locate(path)
 		if err != nil {
@@ -73,8 +78,8 @@ func (d door) Path(ctx context.Context, reader credentials.Principal, through []
 }
 
 // Function finds a function that may be called.
-func (d door) Function(ctx context.Context, reader credentials.Principal, through []*Object, name string) (*policy.Function, error) {
-	o, err := d.client(reader, through).readObject(ctx, "EXECUTE", Function(name), func(v *view) (*node, error) { return v.find(Function(name), Execute) })
+func (door) Function(ctx context.Context, reader *Client, through []*Object, name string) (*policy.Function, error) {
+	o, err := reader.within(through).readObject(ctx, "EXECUTE", Function(name), func(v *view) (*node, error) { return v.find(Function(name), Execute) })
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +130,7 @@ func (v *view) enter(opened *Object) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	v.me = owner.withEveryone(v.m.everyoneID)
+	v.me, v.inRemoteView = owner.withEveryone(v.m.everyoneID), v.inRemoteView || n.Remote
 	return n, nil
 }
 

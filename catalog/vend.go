@@ -1,8 +1,8 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/levee/levee/credentials"
@@ -67,28 +67,66 @@ func (v *view) permitLease(table *node, action credentials.Action) (permit, erro
 // too, or CreateExternalTable to write a table that is then registered.
 //
 // A Lease has no holes, so it is refused for a path with a table or managed storage
-// below it. A path inside an external table is judged as by [Client.VendTable].
+// below it. A path inside an external table stands for that table, as in [Client.VendTable].
 func (c *Client) VendPath(ctx context.Context, path string, privilege Privilege) (*Lease, error) {
 	action := credentials.Write
-	if privilege == ReadFiles {
+	if privilege, _ = privilege.on(KindLocation); privilege == ReadFiles {
 		action = credentials.Read
 	}
 	return c.vend(ctx, Securable{}, action, func(v *view) (permit, error) {
-		return permit{}, v.refuse("no external location covers the path")
+		if privilege != ReadFiles && privilege != WriteFiles && privilege != CreateExternalTable {
+			return permit{}, invalidf("a path is vended for %s, %s or %s", ReadFiles, WriteFiles, CreateExternalTable)
+		}
+		loc, err := v.locate(path)
+		if err != nil {
+			return permit{}, err
+		}
+		table, taken, err := v.occupant(loc)
+		if err != nil {
+			return permit{}, err
+		} else if table == nil || privilege == CreateExternalTable {
+			return v.permitPathLease(loc, privilege, action, taken)
+		}
+		v.event.Object, v.event.ObjectID = table.securable(), table.id
+		return v.permitLease(table, action)
 	})
 }
 
-// vend audits a decision, and then asks the cloud.
+func (v *view) permitPathLease(loc storage.Location, p Privilege, action credentials.Action, taken bool) (permit, error) {
+	location, err := v.covering(loc)
+	if err != nil {
+		return permit{}, err
+	} else if location == nil {
+		return permit{}, v.refuseUncovered(loc, p)
+	}
+	if err := cmp.Or(v.requireOnPath(location, loc, p), v.require(location, ExternalUseLocation)); err != nil {
+		return permit{}, err
+	}
+	v.event.Object, v.event.ObjectID = location.securable(), location.id
+	holes, err := v.holesIn(loc)
+	if err != nil {
+		return permit{}, err
+	} else if taken || len(holes) > 0 {
+		return permit{}, v.refuse("%s overlaps a table or managed storage, which a temporary credential for it would reach", loc)
+	}
+	credential, err := v.credentialOf(location, action)
+	return permit{credential: credential, bounds: loc}, err
+}
+
+// vend audits a decision, and then asks the cloud. A failure there is a second event.
 func (c *Client) vend(ctx context.Context, target Securable, action credentials.Action, decide func(*view) (permit, error)) (*Lease, error) {
 	var p permit
+	var event AuditEvent
 	err := c.read(ctx, "VEND "+strings.ToUpper(action.String()), target, func(v *view) (err error) {
 		if action != credentials.Read && action != credentials.Write {
 			return invalidf("%s is not an action", action)
 		}
-		if p, err = decide(v); err == nil {
-			v.event.Detail = p.bounds.String()
+		if p, err = decide(v); err != nil {
+			return err
 		}
-		return err
+		v.event.Detail = p.bounds.String()
+		event = v.event
+		return v.m.checkReaches(*p.credential, p.bounds)
 	})
 	if err != nil {
 		return nil, err
@@ -99,7 +137,7 @@ func (c *Client) vend(ctx context.Context, target Securable, action credentials.
 	}
 	request := credentials.Request{Principal: c.principal, Action: action, Location: p.bounds}
 	if lease.Credential, err = p.credential.Vend(ctx, request, c.m.opts.Providers...); err != nil {
-		return nil, fmt.Errorf("catalog: %w", err)
+		return nil, c.m.record(ctx, event, err)
 	}
 	return lease, nil
 }

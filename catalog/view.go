@@ -15,7 +15,9 @@ type view struct {
 	// me is whose privileges count. It is the reader, but inside a SQL view its owner.
 	me, reader *identity
 	tokenID    string // as in a Client
-	event      AuditEvent
+	// inRemoteView is set inside a SQL view that a remote caller defined, at any depth.
+	inRemoteView bool
+	event        AuditEvent
 	// err is the first failure to read during a check. Such a check says no, and
 	// run reports the failure in place of the refusal.
 	err error

@@ -3,7 +3,9 @@ package credentials
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"sync"
 	"time"
 
@@ -171,6 +173,9 @@ func (a access) locate(loc storage.Location) (storage.Location, error) {
 	resolved, err := linked.Resolve()
 	if err == nil {
 		resolved, err = resolved.Join(last)
+	}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err // its path may be a link's target, which was not granted
 	}
 	if err != nil {
 		return loc, fmt.Errorf("resolve %s: %w", loc, err)

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
+	"strings"
 
 	"github.com/levee/levee/storage"
 )
@@ -24,9 +27,14 @@ var sample = map[CredentialType]string{
 	TypeAzure: "abfss://container@account.dfs.core.windows.net",
 }
 
+// RootOption is an option of every type of StorageCredential: the URL or absolute
+// path outside which the credential reaches nothing.
+const RootOption = "root"
+
 // A StorageCredential says as whom to reach storage. It holds a role, an
 // identity, or the name of a profile or variable, and never a secret, so it is
-// safe to store and to show. Each provider documents its options.
+// safe to store and to show. Each provider documents its options, to which
+// [RootOption] is added.
 type StorageCredential struct {
 	Type    CredentialType    `json:"type"`
 	Options map[string]string `json:"options,omitempty"`
@@ -34,9 +42,12 @@ type StorageCredential struct {
 
 // Check refuses a credential that its provider would not take.
 func (c StorageCredential) Check(providers ...storage.Provider) error {
+	if _, err := c.root(providers); err != nil {
+		return err
+	}
 	if c.Type == TypeLocal {
-		if len(c.Options) > 0 {
-			return errors.New("credentials: a LOCAL credential takes no options")
+		if len(c.identity()) > 0 {
+			return errors.New("credentials: a LOCAL credential takes no option but " + RootOption)
 		}
 		return nil
 	}
@@ -48,7 +59,51 @@ func (c StorageCredential) Check(providers ...storage.Provider) error {
 	if err != nil {
 		return err
 	}
-	return provider.Check(c.Options)
+	return provider.Check(c.identity())
+}
+
+// Reaches refuses a location in another kind of storage, or outside the credential's root.
+func (c StorageCredential) Reaches(loc storage.Location, providers ...storage.Provider) error {
+	if !c.Type.reaches(loc) {
+		return fmt.Errorf("credentials: a credential of type %q cannot reach %s", c.Type, loc)
+	}
+	root, err := c.root(providers)
+	if err == nil && !root.IsZero() && !root.Contains(loc) {
+		return fmt.Errorf("credentials: %s is outside the root of the credential: %w", loc, fs.ErrPermission)
+	}
+	return err
+}
+
+func (t CredentialType) reaches(loc storage.Location) bool {
+	if t == TypeLocal {
+		return loc.Scheme() == "file"
+	}
+	return strings.HasPrefix(sample[t], loc.Scheme()+"://")
+}
+
+// root is zero if there is none.
+func (c StorageCredential) root(providers []storage.Provider) (storage.Location, error) {
+	text, has := c.Options[RootOption]
+	if !has {
+		return storage.Location{}, nil
+	}
+	root, err := storage.ParseLiteral(text)
+	if err == nil && root.Scheme() == "file" {
+		root, err = root.Resolve()
+	} else if err == nil {
+		_, root, err = providerOf(root, providers)
+	}
+	if err != nil || !c.Type.reaches(root) { // the text may be a secret given by mistake
+		return root, fmt.Errorf("credentials: the option %s must be a URL or an absolute path that a credential of type %q can reach", RootOption, c.Type)
+	}
+	return root, nil
+}
+
+// identity is the options that are the provider's.
+func (c StorageCredential) identity() map[string]string {
+	options := maps.Clone(c.Options)
+	delete(options, RootOption)
+	return options
 }
 
 // Grant is for an Authorizer that has decided to allow a request. Where the
@@ -81,16 +136,15 @@ func (c StorageCredential) Vend(ctx context.Context, req Request, providers ...s
 }
 
 func (c StorageCredential) access(req Request) storage.Access {
-	return storage.Access{Location: req.Location, Write: req.Action == Write, Identity: c.Options}
+	return storage.Access{Location: req.Location, Write: req.Action == Write, Identity: c.identity()}
 }
 
 // providerOf returns nil for a local location.
 func (c StorageCredential) providerOf(loc storage.Location, providers []storage.Provider) (storage.Provider, error) {
-	if c.Type == TypeLocal && loc.Scheme() == "file" {
+	if err := c.Reaches(loc, providers...); err != nil {
+		return nil, err
+	} else if c.Type == TypeLocal {
 		return nil, c.Check()
-	}
-	if kind, _ := storage.Parse(sample[c.Type]); kind.IsZero() || kind.Scheme() != loc.Scheme() {
-		return nil, fmt.Errorf("credentials: a credential of type %q cannot reach %s", c.Type, loc)
 	}
 	provider, _, err := providerOf(loc, providers)
 	return provider, err

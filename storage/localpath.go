@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -25,11 +26,23 @@ func parseLocal(name string) (Location, error) {
 	if err != nil {
 		return Location{}, err
 	}
-	slashed := strings.TrimSuffix(filepath.ToSlash(resolved), "/")
-	if filepath.VolumeName(resolved) != "" {
+	return localAt(resolved), nil
+}
+
+func parseLiteral(name string) (Location, error) {
+	if !filepath.IsAbs(name) || strings.ContainsRune(name, 0) || slices.Contains(strings.Split(filepath.ToSlash(name), "/"), "..") {
+		return Location{}, errors.New(`a local path must be absolute here, with no ".." or NUL byte`)
+	}
+	return localAt(filepath.Clean(name)), nil
+}
+
+// localAt takes a clean, absolute path.
+func localAt(name string) Location {
+	slashed := strings.TrimSuffix(filepath.ToSlash(name), "/")
+	if filepath.VolumeName(name) != "" {
 		slashed = "/" + slashed
 	}
-	return Location{scheme: schemeFile, path: slashed}, nil
+	return Location{scheme: schemeFile, path: slashed}
 }
 
 // resolveLinks resolves the part of an absolute path that exists.

@@ -32,15 +32,21 @@ var urlPattern = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]+)://([^/]*)(.*
 // while "?" and "#" are part of the name. Aliases get one scheme: s3a is s3,
 // and az and abfs, with an account, are abfss. Locations are shown and stored,
 // so one with a password, or signed as with a SAS, is refused.
-func Parse(s string) (Location, error) {
-	loc, err := parse(s)
+func Parse(s string) (Location, error) { return parseWith(s, parseLocal) }
+
+// ParseLiteral is Parse for text from a stranger, and never looks at the file
+// system. A local path must be absolute and have no "..", and keeps its links.
+func ParseLiteral(s string) (Location, error) { return parseWith(s, parseLiteral) }
+
+func parseWith(s string, local func(string) (Location, error)) (Location, error) {
+	loc, err := parse(s, local)
 	if err != nil {
 		return Location{}, fmt.Errorf("storage: location %q: %w", hideSecrets(s), err)
 	}
 	return loc, nil
 }
 
-func parse(s string) (Location, error) {
+func parse(s string, local func(string) (Location, error)) (Location, error) {
 	if s == "" {
 		return Location{}, errors.New("it is empty")
 	}
@@ -49,7 +55,7 @@ func parse(s string) (Location, error) {
 	}
 	parts := urlPattern.FindStringSubmatch(s)
 	if parts == nil {
-		return parseLocal(s)
+		return local(s)
 	}
 	scheme, host := strings.ToLower(parts[1]), strings.ToLower(parts[2])
 	if scheme != schemeFile && signaturePattern.MatchString(host+parts[3]) {
@@ -65,7 +71,7 @@ func parse(s string) (Location, error) {
 	if host != "" && host != "localhost" {
 		return Location{}, errors.New("a file URL needs three slashes before an absolute path")
 	}
-	return parseLocal(Location{scheme: schemeFile, path: name}.osPath())
+	return local(Location{scheme: schemeFile, path: name}.osPath())
 }
 
 func parseRemote(scheme, host, name string) (Location, error) {

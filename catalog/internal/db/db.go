@@ -50,6 +50,7 @@ type DB struct {
 	// appending has room for as many Appends and Notes as the database can run at once.
 	// For SQLite that is one, and a queue is fairer than its retries.
 	appending chan struct{}
+	backlog   backlog
 	dialect   dialect
 }
 
@@ -228,17 +229,6 @@ func (d *DB) transact(ctx context.Context, pool *pool, opts *sql.TxOptions, do f
 		return err
 	}
 	return tx.Commit()
-}
-
-// Append runs one statement that adds to a log, outside any transaction.
-func (d *DB) Append(ctx context.Context, statement string, args ...any) error {
-	return d.queued(ctx, func() error {
-		prepared, err := d.relaxed.prepared(ctx, statement)
-		if err == nil {
-			_, err = prepared.ExecContext(ctx, args...)
-		}
-		return err
-	})
 }
 
 func (d *DB) queued(ctx context.Context, do func() error) error {

@@ -27,7 +27,11 @@ func Locate(table *credentials.Scope, uri string) (*credentials.Scope, storage.L
 	if strings.HasPrefix(uri, "/") { // on the table's own file system
 		uri = root.Scheme() + "://" + root.Host() + uri
 	}
-	loc, err := storage.Parse(uri)
+	parse := storage.Parse
+	if root.Scheme() != "file" { // whoever writes to a bucket must not learn of this machine's links
+		parse = storage.ParseLiteral
+	}
+	loc, err := parse(uri)
 	if err != nil || root.Contains(loc) {
 		return table, loc, err
 	}

@@ -38,7 +38,7 @@ CREATE STORAGE CREDENTIAL c TYPE AWS 'S3cr3t';
 CREATE STORAGE CREDENTIAL c TYPE 'S3cr3t';
 --> invalid at 1:34: expected AWS, AZURE or LOCAL
 CREATE STORAGE CREDENTIAL c TYPE LOCAL OPTIONS ('key' = 'S3cr3t');
---> invalid at 1:27: catalog: credentials: a LOCAL credential takes no options
+--> invalid at 1:27: catalog: credentials: a LOCAL credential takes no option but root
 CREATE EXTERNAL LOCATION l URL '$FILES/l' WITH (CREDENTIAL 'S3cr3t');
 --> invalid at 1:60: expected the name of a storage credential (SQL takes no secrets)
 CREATE EXTERNAL LOCATION l URL '$FILES/l' WITH (CREDENTIAL (AWS_SECRET_KEY = 'S3cr3t'));
