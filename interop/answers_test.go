@@ -1,6 +1,7 @@
 package interop
 
 import (
+	"encoding/base64"
 	"flag"
 	"os"
 	"path/filepath"
@@ -21,7 +22,7 @@ func TestRecordedAnswersAreSparks(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			f := newFixture(t)
 			f.dir = path
-			answered := f.ask(spark, "answers", "").rows[0]["text"]
+			answered := string(ok(base64.StdEncoding.DecodeString(f.ask(spark, "answers", "").rows[0]["text"]))(t))
 			if *record {
 				must(t, os.WriteFile(path, []byte(answered), 0o666))
 			} else if diff := cmp.Diff(string(ok(os.ReadFile(path))(t)), answered); diff != "" {

@@ -81,7 +81,8 @@ class Spark:
             raise ValueError(f"the checksum of version {snapshot.version()} does not match")
 
     def answers(self, path: str, _: str) -> pa.Table:
-        return pa.table({"text": [Recorder(self.session, Path(path).parent).answered(Path(path))]})
+        """Gives bytes, which reach the test unchanged."""
+        return pa.table({"text": [Recorder(self.session, Path(path).parent).answered(Path(path)).encode()]})
 
     def checkpoint(self, path: str, _: str) -> None:
         self.log(path).checkpoint()

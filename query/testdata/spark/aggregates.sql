@@ -1,5 +1,6 @@
-select count(*), count(1), count(dept), countnull, count(distinct dept), count(dept, boss), count(distinct name, pay) from staff
---> error UNRESOLVED_COLUMN.WITH_SUGGESTION
+select count(*), count(1), count(dept), count(null), count(distinct dept), count(dept, boss), count(distinct name, pay) from staff
+--> _ bigint | _ bigint | _ bigint | _ bigint | _ bigint | _ bigint | _ bigint
+--> 6 | 6 | 5 | 0 | 3 | 4 | 5
 select sum(t), sum(i), sum(b), sum(d), sum(w), sum(f), sum(x) from nums
 --> _ bigint | _ bigint | _ bigint | _ decimal(20,2) | _ decimal(38,10) | _ double | _ double
 --> 98 | 2 | -3999999987 | 99999998.69 | -12345678901234564.1666666666 | -0.64999999851 | 10000000002
@@ -27,8 +28,9 @@ select sum(c) from values (99999999999999999999999999999999999999), (1) t(c)
 select avg(c) from values (0.01), (0.01), (0.02), (0.00), (0.00), (0.00) t(c)
 --> _ decimal(6,6)
 --> 0.006667
-select sumnull, avgnull, maxnull, minnull from staff
---> error UNRESOLVED_COLUMN.WITH_SUGGESTION
+select sum(null), avg(null), max(null), min(null) from staff
+--> _ double | _ double | _ void | _ void
+--> NULL | NULL | NULL | NULL
 select sum(distinct pay), avg(distinct pay), sum(distinct dept), avg(distinct dept) from staff
 --> _ decimal(18,2) | _ decimal(12,6) | _ bigint | _ double
 --> 1820.75 | 455.187500 | 70 | 23.3333333333

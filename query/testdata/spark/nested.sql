@@ -125,8 +125,9 @@ select map(dept, 1) from staff
 --> error NULL_MAP_KEY
 select map(1, id, 1, dept) from staff
 --> error DUPLICATED_MAP_KEY
-select array(), map(), arraynull, array(1, '2'), array(array(1), array(2.5))
---> error UNRESOLVED_COLUMN.WITHOUT_SUGGESTION
+select array(), map(), array(null), array(1, '2'), array(array(1), array(2.5))
+--> _ array<void> | _ map<void,void> | _ array<void> | _ array<bigint> | _ array<array<decimal(11,1)>>
+--> [] | {} | [NULL] | [1, 2] | [[1.0], [2.5]]
 select id, struct(id, name), struct(dept + 1, name as n), named_struct('a', id, 'b', struct(pay)), (id, dept) from staff where id < 3
 --> id int | _ struct<id:int,name:string> | _ struct<col1:int,n:string> | _ struct<a:int,b:struct<pay:decimal(8,2)>> | _ struct<id:int,dept:int>
 --> 1 | (1, "chief") | (11, "chief") | (1, (900.00)) | (1, 10)
@@ -189,8 +190,12 @@ select id from nests order by st desc, id
 --> 3
 --> 2
 --> 4
-select c from values (array(1, null)), (array(1, 0)), (array(1)), (arraynull) t(c) order by c
---> error UNRESOLVED_COLUMN.WITHOUT_SUGGESTION
+select c from values (array(1, null)), (array(1, 0)), (array(1)), (array(null)) t(c) order by c
+--> c array<int>
+--> [NULL]
+--> [1]
+--> [1, NULL]
+--> [1, 0]
 select a, count(*) from nests group by a
 --> a array<int> | _ bigint
 --> NULL | 1

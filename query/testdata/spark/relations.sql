@@ -355,7 +355,7 @@ values (date '2024-01-01'), (timestamp '2024-01-01 10:00:00')
 --> col1 timestamp
 --> 2024-01-01 00:00:00
 --> 2024-01-01 10:00:00
-select * from values null, null
+select * from values (null), (null)
 --> col1 void
 --> NULL
 --> NULL

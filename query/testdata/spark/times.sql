@@ -123,7 +123,7 @@ select id, to_date(s), to_date(ts), to_date(s, 'yyyy-MM-dd'), to_timestamp(s), d
 --> 3 | 1969-12-31 | 1969-12-31 | 1969-12-31 | 1969-12-31 00:00:00 | 1969-12-31 | 1969-12-31 00:00:00
 --> 4 | 2021-01-03 | 2021-01-03 | 2021-01-03 | 2021-01-03 00:00:00 | 2021-01-03 | 2021-01-03 00:00:00
 --> 5 | NULL | NULL | NULL | NULL | NULL | NULL
-select to_date(c, 'd/M/yyyy'), to_timestamp(c || ' 07:05 PM', 'd/M/yyyy hh:mm a') from values ('1/2/2024'), ('29/02/2024'), null t(c)
+select to_date(c, 'd/M/yyyy'), to_timestamp(c || ' 07:05 PM', 'd/M/yyyy hh:mm a') from values ('1/2/2024'), ('29/02/2024'), (null) t(c)
 --> _ date | _ timestamp
 --> 2024-02-01 | 2024-02-01 19:05:00
 --> 2024-02-29 | 2024-02-29 19:05:00
