@@ -6,6 +6,7 @@
 //	levee history TABLE
 //	levee sql [STATEMENTS | -f FILE]
 //	levee lineage TABLE
+//	levee token PRINCIPAL
 //	levee serve
 //
 // Run "levee help" for the flags. Results go to standard output and all else
@@ -89,7 +90,7 @@ func newRootCommand(out *output, gov *governance) *cobra.Command {
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		return cmp.Or(out.check(), gov.check(cmd.Flags().Changed))
 	}
-	root.AddCommand(newSQLCommand(out, gov), newLineageCommand(out, gov))
+	root.AddCommand(newSQLCommand(out, gov), newLineageCommand(out, gov), newTokenCommand(out, gov))
 	root.AddCommand(newInitCommand(out, gov), newCopyCommand(out, gov), newScanCommand(out, gov), newHistoryCommand(out, gov))
 	root.AddCommand(newServeCommand(gov))
 	return root
