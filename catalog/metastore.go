@@ -238,12 +238,19 @@ func (c *Client) change(ctx context.Context, action string, target Securable, do
 		if err := v.run(tx, do); err != nil {
 			return err
 		}
-		return tx.Exec(insertEvent, v.event.columns()...)
+		for _, event := range append(v.earlier, v.event) {
+			if err := tx.Exec(insertEvent, event.columns()...); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return c.m.record(ctx, v.event, err)
 	}
-	c.m.announce(ctx, v.event)
+	for _, event := range append(v.earlier, v.event) {
+		c.m.announce(ctx, event)
+	}
 	return nil
 }
 

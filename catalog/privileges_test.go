@@ -212,3 +212,18 @@ func TestSpellingsOfPrivileges(t *testing.T) {
 		}
 	})
 }
+
+func TestChangeGrantsIsAllOrNothing(t *testing.T) {
+	eachLake(t, func(l *lake) {
+		on := Catalog("c")
+		l.grant(on, "ann", Manage)
+		handOver := []GrantChange{{Principal: "ann", Revoke: []Privilege{Manage}, Grant: []Privilege{Browse}}, {Principal: "bob", Grant: []Privilege{Manage}}}
+		fails(l, ErrNotFound, l.ann.ChangeGrants(l.ctx, on, append(handOver, GrantChange{Principal: "nobody", Grant: []Privilege{Browse}})...))
+		refused(l, l.bob.ChangeGrants(l.ctx, on))
+		must(l, l.ann.ChangeGrants(l.ctx, on), l.ann.ChangeGrants(l.ctx, on, handOver...), l.bob.Check(l.ctx, Manage, on), l.ann.Check(l.ctx, Browse, on))
+		refused(l, l.ann.Check(l.ctx, Manage, on))
+		if granted, revoked := l.events("GRANT"), l.events("REVOKE"); len(granted) != 4 || len(revoked) != 1 { // with the first, and the failure
+			l.Errorf("logged %+v and %+v", granted, revoked)
+		}
+	})
+}

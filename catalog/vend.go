@@ -84,7 +84,7 @@ func (c *Client) VendPath(ctx context.Context, path string, privilege Privilege)
 		table, taken, err := v.occupant(loc)
 		if err != nil {
 			return permit{}, err
-		} else if table == nil || privilege == CreateExternalTable {
+		} else if table == nil {
 			return v.permitPathLease(loc, privilege, action, taken)
 		}
 		v.event.Object, v.event.ObjectID = table.securable(), table.id

@@ -18,6 +18,8 @@ type view struct {
 	// inRemoteView is set inside a SQL view that a remote caller defined, at any depth.
 	inRemoteView bool
 	event        AuditEvent
+	// earlier are the events of a change's steps before the last.
+	earlier []AuditEvent
 	// err is the first failure to read during a check. Such a check says no, and
 	// run reports the failure in place of the refusal.
 	err error
