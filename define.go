@@ -15,6 +15,7 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/lineage"
 	"github.com/levee/levee/internal/policy"
 )
 
@@ -94,6 +95,9 @@ func (s *Session) DefineTable(ctx context.Context, table string, spec TableSpec)
 	var commits []delta.CommitEvent
 	hooks := delta.Options{Logger: s.lake.tables.Logger}
 	if spec.Rows != nil {
+		if err := s.run.checkColumns(&lineage.Dataset{Name: strings.ToLower(table), Columns: lineage.ColumnsOf(spec.columns())}); err != nil {
+			return nil, err
+		}
 		hooks.BeforeCommit = s.lake.tables.BeforeCommit
 		hooks.AfterCommit = func(_ context.Context, commit delta.CommitEvent) { commits = append(commits, commit) }
 	}
@@ -107,11 +111,13 @@ func (s *Session) DefineTable(ctx context.Context, table string, spec TableSpec)
 		}
 		return err
 	}
-	if _, err := s.client.CreateTable(ctx, table, def); err != nil {
+	made, err := s.client.CreateTable(ctx, table, def)
+	if err != nil {
 		return keptIf(spec.IfNotExists && errors.Is(err, catalog.ErrExists), err)
 	}
-	if hook := s.lake.tables.AfterCommit; hook != nil {
-		for _, commit := range commits {
+	for _, commit := range commits {
+		s.lake.recordJobWrite(ctx, s.client.Principal(), s.run, (&target{id: made.ID, name: made.Name}).afterCommit(commit))
+		if hook := s.lake.tables.AfterCommit; hook != nil {
 			hook(ctx, commit)
 		}
 	}
@@ -188,7 +194,8 @@ func (s *Session) defineAtPath(ctx context.Context, path string, spec TableSpec)
 		return nil, err
 	}
 	result := &delta.WriteResult{Outcome: delta.Outcome{Committed: true}}
-	if opts := spec.createOptions(s.lake.tables); spec.Rows == nil {
+	t := &target{lake: s.lake, run: s.run, name: path, scope: scope}
+	if opts := spec.createOptions(*t.withLineage(s.lake.tables)); spec.Rows == nil {
 		_, err = delta.Create(ctx, scope, spec.columns(), opts)
 	} else {
 		result, err = delta.CreateAs(ctx, scope, spec.columns(), spec.Rows, opts)

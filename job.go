@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/google/uuid"
 
+	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/governed"
 	"github.com/levee/levee/internal/lineage"
@@ -22,7 +23,7 @@ const maxJobName = 255
 
 // A Flow declares where the rows that a job writes to one table come from.
 type Flow struct {
-	// Target is a table that exists, or the path of a Delta table.
+	// Target is a table, or the path of a Delta table. It may be one that the job creates.
 	Target string
 	// Sources are tables, views or paths. Those in Columns need not be listed.
 	Sources []string
@@ -36,12 +37,12 @@ type SourceColumn struct{ Table, Column string }
 // Job returns a Session of the same principal for one run of a named job. Its
 // scans and loads are recorded in lineage as the job's. Whenever it commits rows to
 // a flow's target, by its own methods or through a handle from [Session.Table],
-// the flow is recorded; nothing else records it. Rows for any other table that
-// exists are recorded without a source.
+// the flow is recorded; nothing else records it. Rows for any other table are
+// recorded without a source.
 //
-// It takes MODIFY on each target, and SELECT or READ FILES on each source. A source
-// column that does not exist is an error here, and a target column that does not
-// stops the commit. Without flows, Job does no I/O.
+// It takes MODIFY on each target, or CREATE TABLE for one that does not exist yet, and
+// SELECT or READ FILES on each source. A source column that does not exist is an error
+// here, and a target column that does not stops the commit. Without flows, Job does no I/O.
 func (s *Session) Job(ctx context.Context, name string, flows ...Flow) (*Session, error) {
 	if name == "" || len(name) > maxJobName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
 		return nil, fmt.Errorf("levee: the name of a job is 1 to %d bytes of text, with no control character", maxJobName)
@@ -68,7 +69,11 @@ func (s *Session) in(r *run) *Session {
 func (r *run) isJob() bool { return r != nil && r.job != "" && r.statement == "" }
 
 func (r *run) flowInto(table *lineage.Dataset) *lineage.Event {
-	if i := slices.IndexFunc(r.flows, func(e *lineage.Event) bool { return e.Target.Same(table) }); i >= 0 {
+	// A target without an id is a path, or a table that was still to be made.
+	leadsThere := func(e *lineage.Event) bool {
+		return e.Target.Same(table) || (e.Target.ID == "" || table.ID == "") && e.Target.Name == table.Name
+	}
+	if i := slices.IndexFunc(r.flows, leadsThere); i >= 0 {
 		return r.flows[i]
 	}
 	return nil
@@ -76,14 +81,11 @@ func (r *run) flowInto(table *lineage.Dataset) *lineage.Event {
 
 // declare checks a flow with the principal's own rights, as its scans and writes would be.
 func (st *statement) declare(ctx context.Context, flow Flow) (*lineage.Event, error) {
-	t, err := st.session.resolve(ctx, flow.Target, credentials.Write)
-	if err == nil && t.id == "" {
-		_, err = t.scope.Begin(ctx, credentials.Write)
-	}
+	written, err := st.session.declareTarget(ctx, flow.Target)
 	if err != nil {
 		return nil, err
 	}
-	e, opened := &lineage.Event{Target: t.dataset(arrow.NewSchema(nil, nil), nil)}, map[string]*lineage.Dataset{}
+	e, opened := &lineage.Event{Target: written}, map[string]*lineage.Dataset{}
 	open := func(table string) (_ *lineage.Dataset, err error) {
 		if opened[table] == nil {
 			if opened[table], err = st.declareSource(ctx, table); err == nil {
@@ -113,6 +115,20 @@ func (st *statement) declare(ctx context.Context, flow Flow) (*lineage.Event, er
 		}
 	}
 	return e, nil
+}
+
+func (s *Session) declareTarget(ctx context.Context, table string) (*lineage.Dataset, error) {
+	t, err := s.resolve(ctx, table, credentials.Write)
+	if dot := strings.LastIndexByte(table, '.'); mayBeMissing(err) && dot >= 0 && s.client.Check(ctx, catalog.CreateTable, catalog.Schema(table[:dot])) == nil {
+		return &lineage.Dataset{Name: strings.ToLower(table)}, nil
+	}
+	if err == nil && t.id == "" {
+		_, err = t.scope.Begin(ctx, credentials.Write)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.dataset(arrow.NewSchema(nil, nil), nil), nil
 }
 
 // declareSource takes a path that holds no Delta table for files with any columns.
@@ -146,13 +162,13 @@ func (r *run) checkColumns(table *lineage.Dataset) error {
 }
 
 // recordJobWrite does nothing outside a job.
-func (t *target) recordJobWrite(ctx context.Context, table *lineage.Dataset) {
-	if !t.run.isJob() {
+func (l *Lake) recordJobWrite(ctx context.Context, principal credentials.Principal, r *run, table *lineage.Dataset) {
+	if !r.isJob() {
 		return
 	}
 	e := &lineage.Event{Target: table}
-	if flow := t.run.flowInto(table); flow != nil {
+	if flow := r.flowInto(table); flow != nil {
 		e.Sources, e.Columns = flow.Sources, flow.Columns
 	}
-	t.lake.record(ctx, t.scope.Principal(), t.run, e)
+	l.record(ctx, principal, r, e)
 }

@@ -72,7 +72,7 @@ func (t *target) afterCommit(commit delta.CommitEvent) *lineage.Dataset {
 
 // bringsRows tells the operations that a job's flow describes.
 func bringsRows(commit delta.CommitEvent) bool {
-	return slices.Contains([]string{"WRITE", "STREAMING UPDATE", "MERGE", "UPDATE", "CREATE OR REPLACE TABLE AS SELECT"}, commit.Operation)
+	return slices.Contains([]string{"WRITE", "STREAMING UPDATE", "MERGE", "UPDATE", "CREATE TABLE AS SELECT", "CREATE OR REPLACE TABLE AS SELECT"}, commit.Operation)
 }
 
 // keepsColumns tells the frequent operations that can only add to a table's columns.
@@ -98,7 +98,7 @@ func (t *target) withLineage(given delta.Options) *delta.Options {
 	opts.AfterCommit = func(ctx context.Context, commit delta.CommitEvent) {
 		switch table := t.afterCommit(commit); {
 		case t.run.isJob() && bringsRows(commit):
-			t.recordJobWrite(ctx, table)
+			t.lake.recordJobWrite(ctx, t.scope.Principal(), t.run, table)
 		case !keepsColumns(commit):
 			t.lake.note(ctx, func(ctx context.Context) error { return t.lake.door.Learn(ctx, t.scope.Principal(), table) })
 		}

@@ -135,6 +135,32 @@ func TestAJobRecordsItsFlowsAsItCommits(t *testing.T) {
 	}
 }
 
+func TestAJobRecordsTheFlowIntoATableThatItCreates(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	ctx := t.Context()
+	for _, c := range []struct {
+		table, name string
+		def         catalog.TableDefinition
+	}{
+		{"Main.Default.Staff", "staff", catalog.TableDefinition{}},
+		{"main.default.export", "export", catalog.TableDefinition{Location: filepath.Join(f.files, "export"), Format: "parquet"}},
+		{filepath.Join(f.files, "loose"), "loose", catalog.TableDefinition{}},
+	} {
+		define := func(column string) error {
+			flow := levee.Flow{Target: c.table, Columns: map[string][]levee.SourceColumn{column: {{Table: people, Column: "ssn"}}}}
+			return failure(must(f.admin.Job(ctx, "first", flow)).DefineTable(ctx, c.table, levee.TableSpec{TableDefinition: c.def, Rows: batchOf(everyone...)}))
+		}
+		wantError(t, define("snn"), nil, `declares lineage for a column "snn"`)
+		check(t, define("ssn"))
+		f.wantLinks(c.table, "", "people>"+c.name)
+		if links := must(f.admin.Lineage(ctx, c.table, "ssn")).Upstreams; len(links) != 1 || links[0].Source.Column != "ssn" || links[0].Runs[0].Job != "first" {
+			t.Errorf("the column of %s comes from %+v", c.table, links)
+		}
+	}
+	wantError(t, failure(f.ann.Job(ctx, "j", levee.Flow{Target: "main.default.new"})), catalog.ErrNotFound, "main.default.new")
+}
+
 func TestAJobDeclaresOnlyWhatItMayDo(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, nil)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -11,8 +12,10 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/schema"
 	"github.com/levee/levee/storage"
 )
 
@@ -129,20 +132,55 @@ func (s *Session) UnsetProperties(ctx context.Context, table string, keys []stri
 }
 
 // Optimize is [delta.Table.Optimize]. A protected table takes neither Where nor
-// ZOrderBy, which would tell of hidden values, and its result has no counts.
+// ZOrderBy, which would tell of hidden values, and its result has no counts. It is
+// refused if a partition or clustering column has a mask, and takes MANAGE on a
+// partitioned table with a row filter.
 func (s *Session) Optimize(ctx context.Context, table string, opts *delta.OptimizeOptions) (*delta.OptimizeResult, error) {
 	t, log, err := s.openToMaintain(ctx, table, "OPTIMIZE")
 	if err != nil {
 		return nil, err
 	}
-	if t.rules != nil && opts != nil && (opts.Where != "" || len(opts.ZOrderBy) > 0) {
-		return nil, t.refuse(ctx, credentials.Write, "OPTIMIZE with WHERE or ZORDER BY")
+	if t.rules != nil {
+		if err := s.checkOptimize(ctx, t, log, opts); err != nil {
+			return nil, err
+		}
 	}
 	result, err := log.Optimize(ctx, opts)
 	if err == nil && t.rules != nil {
 		result = &delta.OptimizeResult{Outcome: result.Outcome}
 	}
 	return result, t.concealStored(ctx, err)
+}
+
+// checkOptimize keeps a writer from testing guesses against a protected table, by
+// adding rows and seeing what OPTIMIZE makes of them.
+func (s *Session) checkOptimize(ctx context.Context, t *target, log *delta.Table, opts *delta.OptimizeOptions) error {
+	if opts != nil && (opts.Where != "" || len(opts.ZOrderBy) > 0) {
+		return t.refuse(ctx, credentials.Write, "OPTIMIZE with WHERE or ZORDER BY")
+	}
+	latest, err := log.Snapshot(ctx)
+	if err != nil {
+		return t.conceal(ctx, err)
+	}
+	// The guesses would end up next to the rows whose values they equal, or lie nearest to.
+	for _, column := range fieldNames(latest.Schema()) {
+		if _, masked := t.rules.Masks[strings.ToLower(column)]; masked && isArrangedBy(latest, column) {
+			return t.refuse(ctx, credentials.Write, fmt.Sprintf("OPTIMIZE, as that orders the rows by the masked column %q", column))
+		}
+	}
+	// Whether there is anything to commit would tell if a guessed partition has hidden rows.
+	if t.rules.Filter != nil && len(latest.PartitionColumns()) > 0 {
+		if err := s.client.Check(ctx, catalog.Manage, catalog.Table(t.name)); err != nil {
+			return fmt.Errorf("levee: OPTIMIZE of a partitioned table with a row filter: %w", err)
+		}
+	}
+	return nil
+}
+
+// isArrangedBy reports whether a table is partitioned or clustered by a column, or by a field in it.
+func isArrangedBy(table *delta.Snapshot, column string) bool {
+	inColumn := func(path string) bool { return strings.HasPrefix(path+".", schema.QuoteName(column)+".") }
+	return slices.Contains(table.PartitionColumns(), column) || slices.ContainsFunc(table.ClusteringColumns(), inColumn)
 }
 
 // Vacuum is [delta.Table.Vacuum]. The names of a protected table's files may hold

@@ -85,7 +85,7 @@ func wantCleanBuffers(t *testing.T, data arrow.ArrayData) {
 	}
 }
 
-func TestAProtectedTableIsOnlyScannedAndAddedTo(t *testing.T) {
+func TestAProtectedTableRefusesAllThatReachesItsStoredRows(t *testing.T) {
 	for _, protect := range []func(*fixture, string){(*fixture).mask, (*fixture).filter} {
 		f, ctx := newFixture(t, nil), t.Context()
 		path := filepath.Join(f.files, "outer")
@@ -163,4 +163,31 @@ func TestColumnsDoNotCountRowsByTheirIdentity(t *testing.T) {
 	if after := must(f.ann.Columns(ctx, table)); !after.Equal(before) {
 		t.Errorf("the columns went from %v to %v", before, after)
 	}
+}
+
+func TestABrokenPolicyDoesNotQuoteItsFunction(t *testing.T) {
+	f := newFixture(t, nil)
+	f.mask(people)
+	f.function("stars", "string", "string", "regexp_replace(x, if(current_user() = 'ann', 'SECRET(', '.'), '*')")
+	wantDiscreet(t, drain(f.ann.Scan(t.Context(), people, nil)))
+}
+
+func TestOptimizeTestsNoGuessAtAHiddenValue(t *testing.T) {
+	f, ctx := newFixture(t, nil), t.Context()
+	define := func(name string, partitionBy, clusterBy []string) string {
+		spec := levee.TableSpec{TableDefinition: catalog.TableDefinition{PartitionBy: partitionBy}, ClusterBy: clusterBy, Rows: batchOf(everyone...)}
+		must(f.admin.DefineTable(ctx, "main.default."+name, spec))
+		f.mask("main.default." + name)
+		return "main.default." + name
+	}
+	for _, table := range []string{define("a", []string{"ssn"}, nil), define("b", nil, []string{"id", "ssn"})} {
+		for _, s := range []*levee.Session{f.ann, f.admin} {
+			wantDenied(t, failure(s.Optimize(ctx, table, nil)), "orders the rows by the masked column")
+		}
+	}
+	clustered, partitioned := define("c", nil, []string{"id"}), define("d", []string{"owner"}, nil)
+	check(t, failure(f.ann.Optimize(ctx, clustered, nil)), failure(f.ann.Optimize(ctx, partitioned, nil)))
+	f.filter(partitioned)
+	wantDenied(t, failure(f.ann.Optimize(ctx, partitioned, nil)), "lacks MANAGE")
+	must(f.admin.Optimize(ctx, partitioned, nil))
 }

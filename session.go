@@ -26,8 +26,9 @@ import (
 // SCHEMA. A refusal matches fs.ErrPermission. What a table's format cannot do
 // matches errors.ErrUnsupported.
 //
-// A table with a row filter or a column mask is protected: it can be scanned at
-// its latest version and added to, and nothing else reaches its rows.
+// A table with a row filter or a column mask is protected: its rows are read only
+// by a scan of its latest version, and are never changed or counted. It can be added
+// to, replaced and maintained, within the limits that each method states.
 type Session struct {
 	*catalog.Client
 	// client says who acts. Anyone can assign to the field above.

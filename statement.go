@@ -63,6 +63,9 @@ func (st *statement) Wrote(ctx context.Context, table string, flow governed.Flow
 	e := eventOf(flow)
 	st.session.lake.note(ctx, func(ctx context.Context) error {
 		t, err := st.session.resolve(ctx, table, credentials.Write)
+		if err == nil && isPath(table) && flow.Credential != "" {
+			t.scope, err = st.session.client.Path(table, &catalog.PathOptions{Credential: flow.Credential})
+		}
 		if err != nil {
 			return err
 		}

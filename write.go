@@ -78,7 +78,7 @@ func (t *target) insert(ctx context.Context, rows array.RecordReader, opts *delt
 		return nil, err
 	}
 	if added.Files > 0 {
-		t.recordJobWrite(ctx, written)
+		t.lake.recordJobWrite(ctx, t.scope.Principal(), t.run, written)
 	}
 	return &delta.WriteResult{Outcome: delta.Outcome{Version: -1, Committed: added.Files > 0}, Rows: added.Rows, Files: added.Files, Bytes: added.Bytes}, nil
 }

@@ -117,6 +117,8 @@ type Flow struct {
 	// Columns has, for each column of the target or result by its name, the columns
 	// in its expression.
 	Columns map[string][]Column
+	// Credential is the storage credential by which a path was written, if one was named.
+	Credential string
 }
 
 // A Column is a top-level column of a relation.

@@ -107,8 +107,8 @@ func (r *Rules) bind(what string, f Function, columns []string, table *arrow.Sch
 		}
 	}()
 	body, parameters, err := f.compile(r)
-	if err != nil {
-		return nil, err
+	if err != nil { // it compiled when it was stored, and the cause may quote a body that the reader may not see
+		return nil, errors.New("its function fails for this reader; whoever manages the function must mend it")
 	}
 	if len(columns) != parameters.NumFields() {
 		return nil, fmt.Errorf("the function takes %d arguments, and gets %d", parameters.NumFields(), len(columns))

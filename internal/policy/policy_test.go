@@ -132,7 +132,7 @@ func TestRulesThatDoNotFitAreRefused(t *testing.T) {
 		"takes 1 arguments": {Filter: new(call("boolean", "true", nil, "c string"))},
 		`column "tags"`:     {Filter: new(call("boolean", "true", []string{"tags"}, "c int"))},
 		"the row filter":    {Filter: new(call("date", "NULL", nil))},
-		"unknown column":    {Filter: new(call("boolean", "card = ''", nil))},
+		"must mend it":      {Filter: new(call("boolean", "card = ''", nil))},
 	} {
 		if _, err := rules.Compile(table); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

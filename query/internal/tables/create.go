@@ -65,7 +65,9 @@ func (c *create) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 		return nil, ps.place(readErr(rows, err))
 	}
 	if done.Committed {
-		s.Governed.Wrote(ctx, table, rows.Flow(stmt.Names(spec.Schema)))
+		flow := rows.Flow(stmt.Names(spec.Schema))
+		flow.Credential = c.credential
+		s.Governed.Wrote(ctx, table, flow)
 	}
 	return nil, nil
 }

@@ -53,10 +53,14 @@ DESCRIBE DETAIL beds;
 DESCRIBE HISTORY beds LIMIT 1;
 --> version,userId,userName,operation,operationParameters,job,notebook,clusterId,readVersion,isolationLevel,isBlindAppend,operationMetrics,userMetadata,engineInfo
 --> 2,,nurse,WRITE,,,,,,,,,,Levee
+OPTIMIZE beds;
+--> denied at 1:1: levee: OPTIMIZE of a partitioned table with a row filter: catalog: permission denied: "nurse" lacks MANAGE on table main.default.beds
+--@ as admin
 --@ hide path
 OPTIMIZE beds;
 --> metrics
 -->
+--@ as nurse
 --@ hide path
 VACUUM beds;
 -->
