@@ -74,16 +74,15 @@ func (e *execution) explain(report string) error {
 	if e.ctx.Err() != nil {
 		return context.Cause(e.ctx)
 	}
-	if err := e.failures.redeem(report); err != nil {
+	if err := e.failures.redeem(report); errors.Is(err, wire.ErrOutOfMemory) {
+		return e.outOfMemory()
+	} else if err != nil {
 		return err
 	}
 	kind, message := parseReport(report)
 	switch kind {
 	case "Out of Memory":
-		if limit := e.query.MemoryLimit; limit > 0 {
-			return fmt.Errorf("%w: its limit is %.4g MiB", wire.ErrOutOfMemory, float64(limit)/(1<<20))
-		}
-		return wire.ErrOutOfMemory
+		return e.outOfMemory()
 	case "Conversion", "Out of Range", "Divide by Zero", "Decimal", "Invalid Input":
 		return errors.New(reword(message))
 	}
@@ -94,6 +93,13 @@ func (e *execution) explain(report string) error {
 	message, _, _ = strings.Cut(message, "\n")
 	message = quotedSQL.ReplaceAllString(message, "…")
 	return fmt.Errorf("the query engine cannot run this query (%s error: %s)", strings.ToLower(kind), message)
+}
+
+func (e *execution) outOfMemory() error {
+	if limit := e.query.MemoryLimit; limit > 0 {
+		return fmt.Errorf("%w: its limit is %.4g MiB", wire.ErrOutOfMemory, float64(limit)/(1<<20))
+	}
+	return wire.ErrOutOfMemory
 }
 
 // quotedSQL matches generated names and expressions.

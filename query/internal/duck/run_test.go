@@ -13,6 +13,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/query/internal/duck/wire"
@@ -198,6 +199,22 @@ func TestMemoryLimit(t *testing.T) {
 		q.MemoryLimit = 16 << 20
 		if _, err := rowsOf(t.Context(), q); !errors.Is(err, wire.ErrOutOfMemory) || !strings.Contains(err.Error(), "16 MiB") {
 			t.Errorf("%s: got %v", sql, err)
+		}
+	}
+}
+
+// Here it is Go that asks DuckDB for the memory.
+func TestMemoryLimitWhileHandingOverRows(t *testing.T) {
+	texts := array.NewStringBuilder(memory.DefaultAllocator)
+	texts.Append(strings.Repeat("x", 20<<20))
+	lists := array.NewListBuilder(memory.DefaultAllocator, arrow.PrimitiveTypes.Int64)
+	lists.Append(true)
+	lists.ValueBuilder().(*array.Int64Builder).AppendValues(make([]int64, 3<<20), nil)
+	for _, column := range []arrow.Array{texts.NewArray(), lists.NewArray()} {
+		q := over(inputOf(column), "SELECT len(c0) FROM levee_input(0)")
+		q.MemoryLimit = 16 << 20
+		if _, err := rowsOf(t.Context(), q); !errors.Is(err, wire.ErrOutOfMemory) {
+			t.Errorf("%s: got %v", column.DataType(), err)
 		}
 	}
 }

@@ -149,7 +149,9 @@ func writeTexts(vector duckdb.Vector, data arrow.ArrayData, offsets []int32, mas
 			out[i] = text{}
 		case length > inlineBytes:
 			if copied == 0 {
-				duckdb.UnsafeVectorAssignStringElementLen(vector, duckdb.IdxT(i), block)
+				if !assignText(vector, i, block) {
+					return wire.ErrOutOfMemory
+				}
 				copied = out[i].data
 			}
 			out[i] = text{uint32(length), binary.LittleEndian.Uint32(block[from:]), copied + uint64(from)}
@@ -209,8 +211,7 @@ func writeLists(vector duckdb.Vector, elements arrow.ArrayData, offsets []int32,
 		}
 	}
 	size := int(offsets[n] - start)
-	if duckdb.ListVectorReserve(vector, duckdb.IdxT(size)) == duckdb.StateError ||
-		duckdb.ListVectorSetSize(vector, duckdb.IdxT(size)) == duckdb.StateError {
+	if !resizeList(vector, size) {
 		return wire.ErrOutOfMemory
 	}
 	child := duckdb.ListVectorGetChild(vector)
