@@ -51,6 +51,9 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, route api.Route)
 	x.log(started, failure, err)
 
 	_ = control.SetWriteDeadline(time.Now().Add(s.opts.Timeout))
+	if r.ContentLength != 0 && len(x.Body) == 0 {
+		w.Header().Set("Connection", "close") // or net/http would wait for the body first
+	}
 	if failure != nil {
 		sendError(w, failure)
 		return

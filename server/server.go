@@ -19,6 +19,7 @@ import (
 	"github.com/levee/levee/server/internal/api"
 	"github.com/levee/levee/server/internal/lineage"
 	"github.com/levee/levee/server/internal/statements"
+	"github.com/levee/levee/server/internal/unity"
 )
 
 // A Server answers calls for one lake. It is safe for concurrent use.
@@ -33,7 +34,7 @@ type Server struct {
 
 // allRoutes lists all that needs a token.
 func allRoutes() []api.Route {
-	return slices.Concat(lineage.Routes(), statements.Routes())
+	return slices.Concat(unity.Routes(), lineage.Routes(), statements.Routes())
 }
 
 // New returns a Server for a lake, which must stay open while it serves.

@@ -1,12 +1,8 @@
 package main
 
 import (
-	"context"
-	"crypto/rand"
-	"database/sql"
 	"errors"
 	"io/fs"
-	"net/url"
 	"strings"
 	"testing"
 
@@ -19,20 +15,6 @@ import (
 	"github.com/levee/levee/storage/s3store"
 )
 
-func newPostgresMetastore(t *testing.T) string {
-	address, err := url.Parse(testenv.Require(t, "LEVEE_POSTGRES_URL"))
-	check(t, err)
-	server, err := sql.Open("pgx", address.String())
-	check(t, err)
-	name := "cli_" + strings.ToLower(rand.Text())
-	check(t, errorOf(server.ExecContext(t.Context(), "CREATE SCHEMA "+name)))
-	t.Cleanup(func() {
-		check(t, errors.Join(errorOf(server.ExecContext(context.Background(), "DROP SCHEMA "+name+" CASCADE")), server.Close()))
-	})
-	address.RawQuery += "&search_path=" + name
-	return address.String()
-}
-
 func errorOf[T any](_ T, err error) error { return err }
 
 // A team's set-up: the metastore in PostgreSQL, and all files in a bucket.
@@ -40,7 +22,7 @@ func TestAGovernedTableInEachCloud(t *testing.T) {
 	for name, newBucket := range clouds {
 		t.Run(name, func(t *testing.T) {
 			const table = "main.default.events"
-			ctx, address, b := t.Context(), newPostgresMetastore(t), newBucket(t)
+			ctx, address, b := t.Context(), testenv.Postgres(t), newBucket(t)
 			b = b.with(map[string]string{metastoreVariable: address})
 			b.put(t, "landing/a.csv", "id,card\n0,SECRET\n1,SECRET\n")
 			b.runLevee(t, "init", "--storage-root", b.alias+"managed")
