@@ -109,3 +109,26 @@ func benchmarkChecks(b *testing.B, l *lake) {
 	b.Run("scattered", checks(benchTables, func() {}))
 	b.Run("warm", checks(20, func() {}))
 }
+
+// BenchmarkRemoteCall times what a server asks for each call, among many callers:
+// Authenticate, Get and the call's own event.
+func BenchmarkRemoteCall(b *testing.B) {
+	for _, database := range []string{"sqlite", "postgres"} {
+		b.Run(database, func(b *testing.B) {
+			l := newLake(b, databases[database](b), Options{})
+			table := l.table("c.s.t", "")
+			l.grant(Catalog("c"), "ann", UseCatalog, UseSchema, Select)
+			secret, _ := l.token("ann")
+			b.SetParallelism(32)
+			b.ResetTimer()
+			b.RunParallel(func(pb *testing.PB) {
+				for pb.Next() {
+					ann := must1(l.Authenticate(l.ctx, secret))
+					if err := errors.Join(errOf(ann.Get(l.ctx, table.Securable)), door{l.Metastore}.RecordCall(l.ctx, ann, "GET", nil)); err != nil {
+						b.Error(err)
+					}
+				}
+			})
+		})
+	}
+}

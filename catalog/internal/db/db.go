@@ -184,7 +184,13 @@ func (d *DB) Read(ctx context.Context, do func(*Tx) error) error {
 // unless it fails.
 func (d *DB) Write(ctx context.Context, do func(*Tx) error) error {
 	opts := &sql.TxOptions{Isolation: sql.LevelReadCommitted} // the locks do the rest
-	return d.versioned(ctx, d.main, opts, d.dialect.alone, `UPDATE levee_state SET generation = generation + 1 RETURNING version, generation`, do)
+	write := func() error {
+		return d.versioned(ctx, d.main, opts, d.dialect.alone, `UPDATE levee_state SET generation = generation + 1 RETURNING version, generation`, do)
+	}
+	if cap(d.appending) == 1 { // or a stream of Appends could keep a REVOKE from SQLite's lock
+		return d.queued(ctx, write)
+	}
+	return write()
 }
 
 // Note runs do while no Write runs, to change what no decision depends on. It
