@@ -51,6 +51,29 @@ func TestStorageCredentialCheck(t *testing.T) {
 	}
 }
 
+func TestARootBoundsACredential(t *testing.T) {
+	rooted := func(kind credentials.CredentialType, root string) credentials.StorageCredential {
+		return credentials.StorageCredential{Type: kind, Options: map[string]string{credentials.RootOption: root}}
+	}
+	provider := &s3Recorder{}
+	for _, bad := range []string{"", "relative/folder", "s3://bucket"} {
+		if err := rooted(credentials.TypeLocal, bad).Check(provider); err == nil {
+			t.Errorf("a LOCAL credential took the root %q", bad)
+		}
+	}
+	for path, want := range map[string]error{"s3://bucket/a": nil, "s3://bucket/a/b": nil, "s3://bucket/ab": fs.ErrPermission, "s3://bucket": fs.ErrPermission, "s3://other/a": fs.ErrPermission} {
+		loc, _ := storage.Parse(path)
+		c, req := rooted(credentials.TypeAWS, "s3a://bucket/a/"), credentials.Request{Action: credentials.Read, Location: loc}
+		_, grantErr := c.Grant(t.Context(), req, provider)
+		if _, vendErr := c.Vend(t.Context(), req, provider); !errors.Is(grantErr, want) || !errors.Is(vendErr, want) {
+			t.Errorf("%s: got %v and %v, want %v", path, grantErr, vendErr, want)
+		}
+	}
+	if len(provider.asked) != 4 || len(provider.asked[0].Identity) > 0 {
+		t.Errorf("the provider was asked for %+v", provider.asked)
+	}
+}
+
 func TestStorageCredentialAsksForNoMoreThanTheRequest(t *testing.T) {
 	ctx, provider := t.Context(), &s3Recorder{}
 	aws := credentials.StorageCredential{Type: credentials.TypeAWS, Options: map[string]string{"role": "lake"}}

@@ -18,6 +18,22 @@ func ExampleLocation_Contains() {
 	// Output: s3://bucket/data/2024/a%20b.csv true false
 }
 
+func TestParseLiteralLooksAtNoFile(t *testing.T) {
+	dir := parse(t, t.TempDir())
+	link, _ := dir.Join("link")
+	must(t, os.Symlink(dir.Parent().String(), link.String()))
+	for _, spelling := range []string{link.String(), link.URL() + "/", dir.String() + "/.//link"} {
+		if got, err := storage.ParseLiteral(spelling); got != link {
+			t.Errorf("%s is %s, %v", spelling, got, err)
+		}
+	}
+	for _, bad := range []string{"", "link", "./link", link.String() + "/..", link.URL() + "/%2e%2e", link.URL() + "%00"} {
+		if got, err := storage.ParseLiteral(bad); err == nil {
+			t.Errorf("%q is %s", bad, got)
+		}
+	}
+}
+
 func TestSpellingsOfOnePath(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.MkdirAll(filepath.Join(dir, "real", "a b"), 0o755))
