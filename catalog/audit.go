@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -17,7 +18,8 @@ import (
 // An AuditEvent is one decision or change.
 type AuditEvent struct {
 	Time time.Time
-	// Principal is empty for the purge of a table, which is the metastore's own work.
+	// Principal is empty for the purge of a table, which is the metastore's own work,
+	// and for a failed authentication.
 	Principal credentials.Principal
 	// Action is such as "GRANT", "DROP", "READ" or "WRITE".
 	Action string
@@ -101,9 +103,28 @@ func (m *Metastore) announce(ctx context.Context, event AuditEvent) {
 	}
 }
 
+// AuditOptions ask for one page of the audit log.
+type AuditOptions struct {
+	PageOptions
+	// Since and Until, unless zero, are the earliest and the latest time of an event.
+	Since, Until time.Time
+}
+
+func (o *AuditOptions) micros() (since, until int64) {
+	since, until = math.MinInt64, math.MaxInt64
+	if !o.Since.IsZero() {
+		since = o.Since.UnixMicro()
+	}
+	if !o.Until.IsZero() {
+		until = o.Until.UnixMicro()
+	}
+	return since, until
+}
+
 // AuditLog lists events, newest first. The metastore's owner gets all, and
 // others their own, in which a view stands for all that was reached through it.
-func (c *Client) AuditLog(ctx context.Context, opts *PageOptions) (*Page[AuditEvent], error) {
+func (c *Client) AuditLog(ctx context.Context, opts *AuditOptions) (*Page[AuditEvent], error) {
+	opts = cmp.Or(opts, &AuditOptions{})
 	type stored struct {
 		AuditEvent
 		id, micros, allowed int64
@@ -111,22 +132,24 @@ func (c *Client) AuditLog(ctx context.Context, opts *PageOptions) (*Page[AuditEv
 	page := &Page[AuditEvent]{}
 	err := c.read(ctx, "READ AUDIT LOG", TheMetastore(), func(v *view) error {
 		size, after, err := opts.bounds()
-		before := int64(1<<63 - 1)
+		before := int64(math.MaxInt64)
 		if err == nil && after != "" {
 			before, err = strconv.ParseInt(after, 10, 64)
 		}
 		if err != nil {
 			return errPageToken
 		}
-		query, args := `SELECT id, at, principal, action, kind, object, object_id, allowed, detail, error, via FROM levee_audit WHERE id < $1`, []any{before, size + 1}
-		if !v.isAdmin() { // not those of an earlier principal of the same name
-			query, args = query+` AND principal = $3 AND at >= $4`, append(args, string(v.me.name), v.me.created*1000)
+		query := `SELECT id, at, principal, action, kind, object, object_id, allowed, detail, error, via FROM levee_audit WHERE id < $1 AND at BETWEEN $3 AND $4`
+		since, until := opts.micros()
+		args, own := []any{before, size + 1, since, until}, !v.isAdmin()
+		if own { // not those of an earlier principal of the same name
+			query, args = query+` AND principal = $5 AND at >= $6`, append(args, string(v.me.name), v.me.created*1000)
 		}
 		rows, err := db.All(v.tx, func(e *stored) []any {
 			return []any{&e.id, &e.micros, &e.Principal, &e.Action, &e.Object.Kind, &e.Object.Name, &e.ObjectID, &e.allowed, &e.Detail, &e.Error, &e.View}
 		}, query+` ORDER BY id DESC LIMIT $2`, args...)
 		for _, e := range rows[:min(size, len(rows))] {
-			if e.Time, e.Allowed = time.UnixMicro(e.micros).UTC(), e.allowed != 0; len(args) > 2 {
+			if e.Time, e.Allowed = time.UnixMicro(e.micros).UTC(), e.allowed != 0; own {
 				e.ObjectID = "" // it would show that a hidden object exists
 				if e.View != "" {
 					e.Object, e.Detail = View(e.View), ""

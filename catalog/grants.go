@@ -25,28 +25,48 @@ type Grant struct {
 func (c *Client) Grants(ctx context.Context, on Securable) (grants []Grant, err error) {
 	err = c.read(ctx, "SHOW GRANTS", on, func(v *view) error {
 		n, err := v.find(on)
-		if err != nil {
-			return err
+		if err == nil {
+			grants, err = v.grantsOn(n)
 		}
-		all := v.may(Manage, n)
-		for at := n; at == n || at != nil && at.kind != KindMetastore; at = at.parent {
-			start := len(grants)
-			rows, err := db.All(v.tx, (*grantRow).fields, selectGrants, at.id)
-			if err != nil {
-				return err
-			}
-			for _, g := range rows {
-				if (all || v.me.is(g.principalID)) && slices.Contains(grantable[n.kind], g.privilege) {
-					grants = append(grants, Grant{v.nameOf(g.principalID), g.privilege, at.securable(), g.grantor})
-				}
-			}
-			slices.SortFunc(grants[start:], func(a, b Grant) int {
-				return cmp.Or(cmp.Compare(a.Principal, b.Principal), cmp.Compare(a.Privilege, b.Privilege))
-			})
-		}
-		return nil
+		return err
 	})
 	return grants, err
+}
+
+// ObjectGrants are an object, and what [Client.Grants] gives for it.
+type ObjectGrants struct {
+	*Object
+	Grants []Grant
+}
+
+// ListGrants is [Client.List] with the grants of each object.
+func (c *Client) ListGrants(ctx context.Context, kind Kind, parent string, opts *PageOptions) (*Page[ObjectGrants], error) {
+	return list(ctx, c, "LIST GRANTS", kind, parent, opts, func(v *view, n *node) (ObjectGrants, error) {
+		grants, err := v.grantsOn(n)
+		return ObjectGrants{v.describe(n), grants}, err
+	})
+}
+
+func (v *view) grantsOn(n *node) (grants []Grant, err error) {
+	all := v.may(Manage, n)
+	for at := n; at == n || at != nil && at.kind != KindMetastore; at = at.parent {
+		rows, err := remember(v, "all grants "+at.id, func() ([]grantRow, error) {
+			return db.All(v.tx, (*grantRow).fields, selectGrants, at.id)
+		})
+		if err != nil {
+			return nil, err
+		}
+		start := len(grants)
+		for _, g := range rows {
+			if (all || v.me.is(g.principalID)) && slices.Contains(grantable[n.kind], g.privilege) {
+				grants = append(grants, Grant{v.nameOf(g.principalID), g.privilege, at.securable(), g.grantor})
+			}
+		}
+		slices.SortFunc(grants[start:], func(a, b Grant) int {
+			return cmp.Or(cmp.Compare(a.Principal, b.Principal), cmp.Compare(a.Privilege, b.Privilege))
+		})
+	}
+	return grants, nil
 }
 
 // Check returns nil if the caller may use a privilege on an object, with all

@@ -47,12 +47,16 @@ func (o *PageOptions) bounds() (size int, after string, err error) {
 // their catalog or schema, and empty for what lies directly in the metastore.
 // KindTable lists views too.
 func (c *Client) List(ctx context.Context, kind Kind, parent string, opts *PageOptions) (*Page[*Object], error) {
+	return list(ctx, c, "LIST", kind, parent, opts, func(v *view, n *node) (*Object, error) { return v.describe(n), nil })
+}
+
+func list[T any](ctx context.Context, c *Client, action string, kind Kind, parent string, opts *PageOptions, describe func(*view, *node) (T, error)) (*Page[T], error) {
 	in := TheMetastore()
 	if path := levels[kind]; len(path) > 1 {
 		in = Securable{path[len(path)-2], parent}
 	}
-	page := &Page[*Object]{}
-	err := c.read(ctx, "LIST", in, func(v *view) error {
+	page := &Page[T]{}
+	err := c.read(ctx, action, in, func(v *view) error {
 		v.event.Detail = string(kind)
 		if len(levels[kind]) == 0 || in.Kind == KindMetastore && parent != "" {
 			return invalidf("%q has no objects of the kind %q", parent, strings.ToLower(string(kind)))
@@ -67,7 +71,11 @@ func (c *Client) List(ctx context.Context, kind Kind, parent string, opts *PageO
 		}
 		seen, err := v.seenChildren(container, kind, after, size+1)
 		for _, n := range seen[:min(size, len(seen))] {
-			page.Items = append(page.Items, v.describe(n))
+			item, err := describe(v, n)
+			if err != nil {
+				return err
+			}
+			page.Items = append(page.Items, item)
 		}
 		if len(seen) > size {
 			page.Next = pageToken(seen[size-1].name)

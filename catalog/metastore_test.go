@@ -159,7 +159,7 @@ func TestEveryDecisionAndChangeIsAudited(t *testing.T) {
 		want = summarize(hooked)
 		var stored []AuditEvent
 		for page := (&Page[AuditEvent]{}); len(stored) == 0 || page.Next != ""; stored = append(stored, page.Items...) {
-			page = must1(l.admin.AuditLog(l.ctx, &PageOptions{Size: 5, Token: page.Next}))
+			page = must1(l.admin.AuditLog(l.ctx, &AuditOptions{PageOptions: PageOptions{Size: 5, Token: page.Next}}))
 		}
 		slices.Reverse(stored)
 		if diff := cmp.Diff(want, summarize(stored)); diff != "" {

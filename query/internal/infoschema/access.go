@@ -1,11 +1,13 @@
 package infoschema
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/expr"
 )
 
 var accessTables = map[string]*definition{
@@ -16,7 +18,11 @@ var accessTables = map[string]*definition{
 }
 
 func auditRows(w *walk) error {
-	for e, err := range Pages(w.ctx, w.session.AuditLog) {
+	since, until := w.period()
+	list := func(ctx context.Context, page *catalog.PageOptions) (*catalog.Page[catalog.AuditEvent], error) {
+		return w.session.AuditLog(ctx, &catalog.AuditOptions{PageOptions: *page, Since: since, Until: until})
+	}
+	for e, err := range Pages(w.ctx, list) {
 		if err == nil {
 			err = w.emit(e.Time, dayOf(e.Time), e.Principal, e.Action, string(e.Object.Kind), e.Object.Name, e.ObjectID, e.Allowed, e.Detail, e.Error, e.View)
 		}
@@ -25,6 +31,38 @@ func auditRows(w *walk) error {
 		}
 	}
 	return nil
+}
+
+// period encloses the times of the events that the walk's conditions may accept.
+func (w *walk) period() (since, until time.Time) {
+	rulesOut := func(from, to int64) bool {
+		bounds := func(c expr.Column) expr.Bounds {
+			switch w.table.Schema.Field(c.Index).Name {
+			case "event_time":
+				return expr.Bounds{Min: from, Max: to, NoNulls: true}
+			case "event_date":
+				return expr.Bounds{Min: dayOf(time.UnixMicro(from)), Max: dayOf(time.UnixMicro(to)), NoNulls: true}
+			}
+			return expr.Bounds{}
+		}
+		return slices.ContainsFunc(w.conditions, func(condition *expr.Expr) bool { return !condition.MayMatch(bounds) })
+	}
+	end := time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro()
+	early := longest(end, func(length int64) bool { return rulesOut(0, length-1) })
+	late := longest(end, func(length int64) bool { return rulesOut(end-length+1, end) })
+	return time.UnixMicro(early), time.UnixMicro(end - late)
+}
+
+// longest bisects for the greatest length up to most that holds, or gives 0.
+func longest(most int64, holds func(length int64) bool) (length int64) {
+	for length < most {
+		if middle := most - (most-length)/2; holds(middle) {
+			length = middle
+		} else {
+			most = middle - 1
+		}
+	}
+	return length
 }
 
 func dayOf(t time.Time) any {

@@ -129,13 +129,7 @@ var informationTables = map[string]*definition{
 func privileges(kind catalog.Kind, nameColumns string) *definition {
 	return define("The grants that bear on each "+strings.ToLower(string(kind)),
 		`grantor string, grantee string, `+nameColumns+`, privilege_type string, is_grantable string, inherited_from string`,
-		each(kind, func(w *walk, o object) error {
-			grants, err := w.session.Grants(w.ctx, o.Securable)
-			if IsOutOfSight(err) {
-				return nil
-			} else if err != nil {
-				return err
-			}
+		eachWithGrants(kind, func(w *walk, o object) error {
 			name := o.parts
 			switch kind {
 			case catalog.KindMetastore:
@@ -143,7 +137,7 @@ func privileges(kind catalog.Kind, nameColumns string) *definition {
 			case catalog.KindFunction:
 				name = slices.Concat(name, name)
 			}
-			for _, g := range grants {
+			for _, g := range o.grants {
 				row, from := []any{g.Grantor, g.Principal}, "NONE"
 				for _, part := range name {
 					row = append(row, part)

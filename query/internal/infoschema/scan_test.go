@@ -10,9 +10,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/testenv"
 	"github.com/levee/levee/query/internal/infoschema"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -24,13 +26,20 @@ type fixture struct {
 	events []catalog.AuditEvent
 }
 
-func newFixture(t *testing.T, tables ...string) *fixture {
+func fixtureAt(t *testing.T, address string) *fixture {
 	t.Helper()
 	f := &fixture{T: t}
-	lake, err := levee.Open(t.Context(), t.TempDir(), &levee.Options{Audit: func(_ context.Context, e catalog.AuditEvent) { f.events = append(f.events, e) }})
+	audit := func(_ context.Context, e catalog.AuditEvent) { f.events = append(f.events, e) }
+	lake, err := levee.Open(t.Context(), address, &levee.Options{StorageRoot: t.TempDir(), Audit: audit})
 	f.check(err)
 	t.Cleanup(func() { f.check(lake.Close()) })
 	f.lake, f.admin = lake, lake.As(catalog.Admin)
+	return f
+}
+
+func newFixture(t *testing.T, tables ...string) *fixture {
+	t.Helper()
+	f := fixtureAt(t, t.TempDir())
 	for _, name := range tables {
 		_, err := f.admin.CreateSchema(t.Context(), name[:strings.LastIndex(name, ".")], &catalog.CreateOptions{IfNotExists: true})
 		f.check(err)
@@ -130,6 +139,68 @@ func TestTheAuditLogIsReadAPageAtATime(t *testing.T) {
 	values, _ = f.scan(f.admin, "system.access.audit", opts)
 	if pages := len(f.touched("READ AUDIT LOG")); len(values) != 7 || pages != 1 {
 		t.Errorf("a limit of 7 gave %d events from %d pages", len(values), pages)
+	}
+}
+
+func TestATimePredicateReadsOnlyItsPartOfTheAuditLog(t *testing.T) {
+	f := newFixture(t)
+	f.events = nil
+	for i := range 1100 {
+		_, _ = f.admin.Get(t.Context(), catalog.Catalog(fmt.Sprint("missing", i)))
+	}
+	made := f.events
+	from, to := made[3].Time.Truncate(time.Microsecond), made[20].Time.Truncate(time.Microsecond)
+	count := func(wanted func(time.Time) bool) int {
+		return len(slices.DeleteFunc(slices.Clone(made), func(e catalog.AuditEvent) bool { return !wanted(e.Time.Truncate(time.Microsecond)) }))
+	}
+	for _, c := range []struct {
+		where       string
+		args        []any
+		rows, pages int
+	}{
+		{"event_time BETWEEN ? AND ?", []any{from, to}, count(func(t time.Time) bool { return !t.Before(from) && !t.After(to) }), 1},
+		{"event_time > ? AND event_time < ?", []any{from, to}, count(func(t time.Time) bool { return t.After(from) && t.Before(to) }), 1},
+		{"event_date < DATE '2001-01-01'", nil, 0, 1},
+		{"event_date >= CAST(? AS date)", []any{made[0].Time}, len(made), 2},
+		{"(event_time < ? OR principal = 'admin')", []any{from}, len(made), 2},
+	} {
+		values, _ := f.scan(f.admin, "system.access.audit", levee.ScanOptions{Where: "object_name LIKE 'missing%' AND " + c.where, Args: c.args})
+		if pages := len(f.touched("READ AUDIT LOG")); len(values) != c.rows || pages != c.pages {
+			t.Errorf("%s gave %d events from %d pages, want %d from %d", c.where, len(values), pages, c.rows, c.pages)
+		}
+	}
+}
+
+func TestGrantsTakeOneAuditEventForEachList(t *testing.T) {
+	for name, address := range map[string]func(testing.TB) string{"sqlite": testing.TB.TempDir, "postgres": testenv.Postgres} {
+		t.Run(name, func(t *testing.T) {
+			f, ctx := fixtureAt(t, address(t)), t.Context()
+			const views = 20
+			for i := range views {
+				_, err := f.admin.CreateView(ctx, fmt.Sprintf("main.default.v%04d", i), catalog.ViewDefinition{SQL: "SELECT 1"}, nil)
+				f.check(err)
+			}
+			f.check(f.admin.CreatePrincipal(ctx, catalog.User, "analyst"))
+			f.check(f.admin.CreatePrincipal(ctx, catalog.User, "etl"))
+			f.check(f.admin.Grant(ctx, catalog.Catalog("main"), "analyst", catalog.UseCatalog, catalog.UseSchema))
+			f.check(f.admin.Grant(ctx, catalog.Catalog("main"), "etl", catalog.Select))
+			f.check(f.admin.Grant(ctx, catalog.Table("main.default.v0007"), "analyst", catalog.Select))
+			opts := levee.ScanOptions{Columns: []string{"grantee"}}
+			if all, _ := f.scan(f.admin, "main.information_schema.table_privileges", opts); len(all) != views+1 || len(f.events) != 3 {
+				t.Errorf("got %d grants, want %d, and %d audit events for three lists", len(all), views+1, len(f.events))
+			}
+			analyst := f.lake.As("analyst")
+			if own, _ := f.scan(analyst, "main.information_schema.table_privileges", opts); !slices.Equal(own, []string{"analyst"}) {
+				t.Errorf("the analyst sees the grants to %q", own)
+			}
+			for _, schema := range infoschema.SchemasOf(infoschema.System) {
+				tables, err := infoschema.TablesOf(ctx, analyst, infoschema.System, schema)
+				f.check(err)
+				for _, table := range tables {
+					f.scan(analyst, "system."+schema+"."+table, levee.ScanOptions{})
+				}
+			}
+		})
 	}
 }
 

@@ -56,7 +56,8 @@ type walk struct {
 // An object is one that a walk met, with the parts of its name.
 type object struct {
 	*catalog.Object
-	parts []string
+	parts  []string
+	grants []catalog.Grant // if they were asked for
 }
 
 // containers gives the kind that holds a kind, unless that is the metastore.
@@ -68,21 +69,39 @@ var containers = map[catalog.Kind]catalog.Kind{
 // each makes the rows of a table from the objects of one kind.
 func each(kind catalog.Kind, rows func(*walk, object) error) func(*walk) error {
 	return func(w *walk) error {
-		return w.visit(kind, func(o object) error { return rows(w, o) })
+		return w.visit(kind, false, func(o object) error { return rows(w, o) })
+	}
+}
+
+// eachWithGrants is each for rows that are about grants.
+func eachWithGrants(kind catalog.Kind, rows func(*walk, object) error) func(*walk) error {
+	return func(w *walk) error {
+		return w.visit(kind, true, func(o object) error { return rows(w, o) })
+	}
+}
+
+func (w *walk) list(kind catalog.Kind, parent string, withGrants bool) iter.Seq2[catalog.ObjectGrants, error] {
+	if withGrants {
+		return Pages(w.ctx, func(ctx context.Context, opts *catalog.PageOptions) (*catalog.Page[catalog.ObjectGrants], error) {
+			return w.session.ListGrants(ctx, kind, parent, opts)
+		})
+	}
+	return func(yield func(catalog.ObjectGrants, error) bool) {
+		List(w.ctx, w.session, kind, parent)(func(o *catalog.Object, err error) bool { return yield(catalog.ObjectGrants{Object: o}, err) })
 	}
 }
 
 // visit meets the objects that the reader sees, except those whose names rule
 // them out. It does not look into a catalog or schema that is ruled out.
-func (w *walk) visit(kind catalog.Kind, meet func(object) error) error {
+func (w *walk) visit(kind catalog.Kind, withGrants bool, meet func(object) error) error {
 	inside := func(parent string) error {
-		for found, err := range List(w.ctx, w.session, kind, parent) {
+		for found, err := range w.list(kind, parent, withGrants) {
 			if parent != "" && IsOutOfSight(err) {
 				return nil
 			} else if err != nil {
 				return err
 			}
-			if o := (object{found, strings.Split(found.Name, ".")}); w.wants(o) {
+			if o := (object{found.Object, strings.Split(found.Name, "."), found.Grants}); w.wants(o) {
 				if err := meet(o); err != nil {
 					return err
 				}
@@ -92,13 +111,17 @@ func (w *walk) visit(kind catalog.Kind, meet func(object) error) error {
 	}
 	switch container, nested := containers[kind]; {
 	case nested:
-		return w.visit(container, func(parent object) error { return inside(parent.Name) })
+		return w.visit(container, false, func(parent object) error { return inside(parent.Name) })
 	case kind == catalog.KindMetastore:
 		top, err := w.session.Get(w.ctx, catalog.TheMetastore())
+		o := object{Object: top}
+		if err == nil && withGrants {
+			o.grants, err = w.session.Grants(w.ctx, top.Securable)
+		}
 		if err != nil {
 			return err
 		}
-		return meet(object{Object: top})
+		return meet(o)
 	}
 	return inside("")
 }
