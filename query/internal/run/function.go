@@ -24,6 +24,7 @@ func (s *scope) function(ctx context.Context, name []string) (*plan.Function, er
 	} else if err != nil {
 		return nil, err
 	}
+	s.borrowed = s.borrowed || s.stored != nil // an error may quote its parameters or its body
 	// A body refers to nothing but its parameters, whoever calls it.
 	f := &plan.Function{Name: strings.Split(full, "."), Body: stored.Body}
 	for _, parameter := range stored.Parameters {

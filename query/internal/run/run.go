@@ -93,7 +93,7 @@ func (r *runner) Define(ctx context.Context, q *sqlsyntax.Query) (*stmt.Definiti
 func (r *runner) bind(ctx context.Context, p *plan.Plan) (wire.Query, error) {
 	query := wire.Query{SQL: p.SQL, Args: p.Args, Kernels: p.Kernels, Schema: p.Schema, MemoryLimit: r.memoryShare}
 	for _, input := range p.Inputs {
-		bound, err := sourceOf(input.Relation).bind(ctx, input)
+		bound, err := bindAsSeen(ctx, input)
 		if err != nil {
 			return wire.Query{}, err
 		}

@@ -40,7 +40,7 @@ type scope struct {
 	functions map[string]*plan.Function
 
 	viewRuns   int   // of the plan being built
-	borrowed   bool  // it names something that the reader has no right to
+	borrowed   bool  // it names something that the reader may have no right to
 	unstorable error // as in stmt.Definition
 }
 

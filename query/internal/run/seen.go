@@ -1,18 +1,23 @@
 package run
 
 import (
+	"context"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/query/internal/duck/wire"
 	"github.com/levee/levee/query/internal/plan"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
-// asSeen gives the columns that a view saw when it was made, with the types that
-// they have now. One that has gone stays, so that no name or star takes on another
-// meaning; checkColumns refuses a plan that reads it.
+// asSeen gives the columns and struct fields that a view saw when it was made, with the
+// types that they have now. A column that has gone stays, so that no name or star
+// takes on another meaning; checkColumns refuses a plan that reads it.
 func asSeen(now, seen *arrow.Schema) *arrow.Schema {
 	if seen == nil {
 		return now
@@ -22,9 +27,101 @@ func asSeen(now, seen *arrow.Schema) *arrow.Schema {
 	for i, f := range fields {
 		if index, ok := current[strings.ToLower(f.Name)]; ok {
 			fields[i] = now.Field(index)
+			fields[i].Type = typeAsSeen(fields[i].Type, f.Type)
 		}
 	}
 	return arrow.NewSchema(fields, nil)
+}
+
+// typeAsSeen leaves each struct in a type the fields that were seen, in their order then.
+func typeAsSeen(now, seen arrow.DataType) arrow.DataType {
+	nested, ok := now.(arrow.NestedType)
+	if !ok || now.ID() != seen.ID() {
+		return now
+	}
+	var fields []arrow.Field
+	for _, then := range seen.(arrow.NestedType).Fields() {
+		if i := childIndex(nested, then.Name); i >= 0 {
+			f := nested.Fields()[i]
+			f.Type = typeAsSeen(f.Type, then.Type)
+			fields = append(fields, f)
+		}
+	}
+	switch {
+	case slices.EqualFunc(fields, nested.Fields(), arrow.Field.Equal):
+		return now
+	case now.ID() == arrow.STRUCT:
+		return arrow.StructOf(fields...)
+	case now.ID() == arrow.MAP:
+		entry := fields[0].Type.(*arrow.StructType)
+		return arrow.MapOfFields(entry.Field(0), entry.Field(1))
+	}
+	return arrow.ListOfField(fields[0])
+}
+
+// childIndex finds a struct's field, or gives -1. A list or a map has one child, whatever its name.
+func childIndex(t arrow.NestedType, name string) int {
+	if t.ID() != arrow.STRUCT {
+		return 0
+	}
+	name = strings.ToLower(name)
+	return slices.IndexFunc(t.Fields(), func(f arrow.Field) bool { return strings.ToLower(f.Name) == name })
+}
+
+// bindAsSeen binds an input, and takes from its structs what asSeen left out.
+func bindAsSeen(ctx context.Context, in plan.Input) (wire.Input, error) {
+	source, wanted := sourceOf(in.Relation), in.Schema()
+	if in.Relation.Schema == source.schema {
+		return source.bind(ctx, in)
+	}
+	fields, current := in.Relation.Schema.Fields(), byName(source.schema)
+	for i, f := range fields {
+		if index, ok := current[strings.ToLower(f.Name)]; ok {
+			fields[i] = source.schema.Field(index)
+		}
+	}
+	in.Relation = &plan.Relation{Name: in.Relation.Name, Schema: arrow.NewSchema(fields, nil), Handle: source}
+	whole, err := source.bind(ctx, in)
+	if err != nil || whole.Schema.Equal(wanted) {
+		return whole, err
+	}
+	return wire.Input{Schema: wanted, Rows: whole.Rows, Open: func(ctx context.Context) (array.RecordReader, error) {
+		rows, err := whole.Open(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return narrowed{rows, wanted}, nil
+	}}, nil
+}
+
+// narrowed is a reader whose structs have fewer fields than its input's, or another order.
+type narrowed struct {
+	array.RecordReader
+	schema *arrow.Schema
+}
+
+func (r narrowed) Schema() *arrow.Schema     { return r.schema }
+func (r narrowed) Record() arrow.RecordBatch { return r.RecordBatch() }
+
+func (r narrowed) RecordBatch() arrow.RecordBatch {
+	batch := r.RecordReader.RecordBatch()
+	columns := make([]arrow.Array, batch.NumCols())
+	for i, column := range batch.Columns() {
+		columns[i] = array.MakeFromData(narrow(arrays.Borrow(column).Data(), r.schema.Field(i).Type))
+	}
+	return array.NewRecordBatch(r.schema, columns, batch.NumRows())
+}
+
+func narrow(data arrow.ArrayData, to arrow.DataType) arrow.ArrayData {
+	nested, ok := to.(arrow.NestedType)
+	if !ok {
+		return data
+	}
+	children := make([]arrow.ArrayData, nested.NumFields())
+	for i, f := range nested.Fields() {
+		children[i] = narrow(data.Children()[childIndex(data.DataType().(arrow.NestedType), f.Name)], f.Type)
+	}
+	return array.NewData(to, data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
 }
 
 func byName(columns *arrow.Schema) map[string]int {

@@ -79,3 +79,38 @@ SELECT * FROM accounts VERSION AS OF 1;
 --> denied at 1:15: permission denied to "analyst": table main.default.accounts has a row filter or a column mask, which rules out time travel
 SELECT * FROM table_changes('accounts', 1);
 --> denied at 1:15: permission denied to "analyst": table main.default.accounts has a row filter or a column mask, which rules out the change feed
+
+-- A field that is added to a struct, or moved in it, changes no view.
+--@ as admin
+CREATE TABLE cards (holder struct<shown: string, kept: string>, uses array<struct<shop: string>>, limits map<string, struct<most: int>>)
+  TBLPROPERTIES ('delta.columnMapping.mode' = 'name');
+CREATE VIEW card_text AS SELECT to_json(holder) AS holder, to_json(uses) AS uses, to_json(limits) AS limits FROM cards;
+CREATE VIEW card_holders AS SELECT holder FROM cards WHERE holder.shown IS NOT NULL;
+CREATE VIEW card_names AS SELECT holder.shown FROM card_holders;
+GRANT SELECT ON VIEW card_text TO analyst;
+GRANT SELECT ON VIEW card_names TO analyst;
+CREATE OR REPLACE TABLE cards AS SELECT named_struct('kept', 'k', 'pin', 'HIDDEN', 'shown', 's') AS holder,
+  array(named_struct('pin', 'HIDDEN', 'shop', 'a'), NULL) AS uses, map('day', named_struct('most', 5, 'pin', 'HIDDEN')) AS limits;
+--@ as analyst
+SELECT * FROM card_text;
+--> holder,uses,limits
+--> "{""shown"":""s"",""kept"":""k""}","[{""shop"":""a""},null]","{""day"":{""most"":5}}"
+SELECT * FROM card_names;
+--> shown
+--> s
+--@ as admin
+ALTER VIEW card_holders AS SELECT holder FROM cards;
+--@ as analyst
+SELECT * FROM card_names;
+--> shown
+--> s
+
+-- An error tells nothing of a function that the view lends.
+--@ as admin
+CREATE FUNCTION salted(code string) RETURN concat(code, 'salt');
+CREATE VIEW tokens AS SELECT salted(code) AS token FROM accounts;
+GRANT SELECT ON VIEW tokens TO analyst;
+CREATE OR REPLACE FUNCTION salted(hidden array<int>) RETURN 'salt';
+--@ as analyst
+SELECT * FROM tokens;
+--> invalid at 1:15: in view main.default.tokens: its query no longer fits what it reads; its owner must replace it
