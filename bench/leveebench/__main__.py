@@ -3,7 +3,22 @@
 import argparse
 import sys
 
-from leveebench import change, formats, govern, ingest, load, memory, opening, report, s3, scan, tpch, workspace, write
+from leveebench import (
+    change,
+    formats,
+    govern,
+    ingest,
+    load,
+    memory,
+    opening,
+    report,
+    s3,
+    scan,
+    serve,
+    tpch,
+    workspace,
+    write,
+)
 from leveebench.process import BenchmarkError
 
 BENCHMARKS = {
@@ -16,6 +31,7 @@ BENCHMARKS = {
     "open": opening,
     "s3": s3,
     "scan": scan,
+    "serve": serve,
     "tpch": tpch,
     "write": write,
 }
