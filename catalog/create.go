@@ -136,7 +136,7 @@ func (c *Client) CreateView(ctx context.Context, name string, definition ViewDef
 		}
 		definition.Catalog, definition.Schema = cmp.Or(definition.Catalog, n.parent.parent.name), cmp.Or(definition.Schema, n.parent.name)
 		n.View, n.Remote = &definition, v.isRemote()
-		return nil
+		return v.noteCallees(n)
 	})
 }
 

@@ -59,6 +59,8 @@ type detail struct {
 	ReadOnly     bool                           `json:"readOnly,omitempty"`
 
 	Remote bool `json:"remote,omitempty"` // of a view whose SQL came from a remote caller
+	// Callees are what a view's Calls stood for when it was stored, by name.
+	Callees map[string]callee `json:"callees,omitempty"`
 
 	Table    *tableDetail        `json:"table,omitempty"`
 	View     *ViewDefinition     `json:"view,omitempty"`

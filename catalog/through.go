@@ -79,11 +79,50 @@ func (door) Path(ctx context.Context, reader *Client, through []*Object, path st
 
 // Function finds a function that may be called.
 func (door) Function(ctx context.Context, reader *Client, through []*Object, name string) (*policy.Function, error) {
-	o, err := reader.within(through).readObject(ctx, "EXECUTE", Function(name), func(v *view) (*node, error) { return v.find(Function(name), Execute) })
+	o, err := reader.within(through).readObject(ctx, "EXECUTE", Function(name), func(v *view) (*node, error) {
+		n, err := v.find(Function(name), Execute)
+		if err == nil && len(through) > 0 {
+			err = v.checkCallee(through[len(through)-1], n)
+		}
+		return n, err
+	})
 	if err != nil {
 		return nil, err
 	}
 	return new(o.Function.compiled()), nil
+}
+
+// A callee is a function as a view was stored with it.
+type callee struct {
+	ID      string `json:"id"`
+	OwnerID string `json:"ownerId"`
+}
+
+func (v *view) noteCallees(n *node) error {
+	n.Callees = map[string]callee{}
+	for _, name := range n.View.Calls {
+		function, err := v.find(Function(name), Execute)
+		if err != nil {
+			return err
+		}
+		n.Callees[function.fullName()] = callee{function.id, function.ownerID}
+	}
+	return nil
+}
+
+// checkCallee keeps whoever takes the name of a function that is gone from getting the
+// values that a view passed to it. An owner can be trusted, as nobody but the
+// metastore's can give a function to a stranger.
+func (v *view) checkCallee(in *Object, function *node) error {
+	caller, err := v.byID(in.ID) // it exists, as it has been entered
+	if err != nil {
+		return err
+	}
+	was, known := caller.Callees[function.fullName()]
+	if !known || function.id == was.ID || function.ownerID == was.OwnerID || function.ownerID == caller.ownerID {
+		return nil
+	}
+	return v.refuse("%s is not the one that the view was made with, and has another owner; replace the view to accept it", function.securable())
 }
 
 func (d *ViewDefinition) schemas() (own *arrow.Schema, seen map[string]*arrow.Schema, err error) {

@@ -68,7 +68,7 @@ func newSetter(l *layout.Layout, set []Assignment, values []*expr.Expr) (*setter
 				return nil, fmt.Errorf("the assignments to %s and %s overlap", s.names[j], a.Column)
 			}
 		}
-		value, err := values[i].AssignTo(field.Type.Arrow())
+		value, err := values[i].StoreAs(field.Type.Arrow())
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", a.Column, err)
 		}

@@ -19,6 +19,21 @@ var grammars = []func(*sqlsyntax.Parser) stmt.Statement{
 	objects.Parse, // last: it says what may follow CREATE, DROP and their like
 }
 
+const (
+	noTransactions = "each statement commits on its own"
+	noCache        = "each statement reads a table's latest version"
+)
+
+// unsupported says, for the first word of Databricks' other statements, why a script can do without.
+var unsupported = map[string]string{
+	"SET":     "there are no settings or variables; ANSI mode is on and the time zone is UTC",
+	"DECLARE": "there are no variables; bind an argument such as :day",
+	"ANALYZE": "statistics are kept as rows are written",
+	"EXPLAIN": "DESCRIBE QUERY checks a query and gives its columns",
+	"BEGIN":   noTransactions, "START": noTransactions, "COMMIT": noTransactions, "ROLLBACK": noTransactions,
+	"REFRESH": noCache, "CACHE": noCache, "UNCACHE": noCache,
+}
+
 // parse reads one whole statement.
 func parse(text string) (stmt.Statement, error) {
 	if len(text) > maxStatementBytes {
@@ -35,6 +50,9 @@ func parse(text string) (stmt.Statement, error) {
 			}
 			return statement, p.Err()
 		}
+	}
+	if why := unsupported[strings.ToUpper(p.Peek().Text)]; why != "" && p.Peek().Is(strings.ToLower(p.Peek().Text)) {
+		return nil, stmt.At(p.Peek().Start, stmt.Unsupportedf("%s is not supported: %s", strings.ToUpper(p.Peek().Text), why))
 	}
 	p.Want("a statement")
 	return nil, p.Err()

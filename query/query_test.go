@@ -186,3 +186,25 @@ func TestViewsAndReadsHaveLineage(t *testing.T) {
 		t.Errorf("the links are %q", got)
 	}
 }
+
+func TestAPatternThatJavaMightMatchOtherwiseFails(t *testing.T) {
+	c := newClient(t, nil)
+	for _, test := range []struct{ pattern, plain, doubtful, message string }{
+		{`\bb`, "a b", "éb", "beyond ASCII"},
+		{`(?i)é|b`, "B", "É", "lower(text)"},
+		{`(?m)a$`, "a\nb", "a\r\nb", "lines must end"},
+		{`(?m)^$`, "a\n\nb", "a\n", "cannot reach the end"},
+	} {
+		for _, query := range []string{"SELECT ? RLIKE ?", "SELECT regexp_count(?, ?) > 0"} {
+			c.want("true", query, test.plain, test.pattern)
+			c.fails(test.message, query, test.doubtful, test.pattern)
+		}
+	}
+}
+
+func TestAChangeWithASubqueryTellsTheZerosApart(t *testing.T) {
+	c := newClient(t, nil)
+	c.do("CREATE TABLE t AS SELECT CAST(x AS double) AS x FROM VALUES ('0.0'), ('-0.0') AS v(x)")
+	c.want("1", "DELETE FROM t WHERE CAST(x AS string) IN (SELECT '-0.0')")
+	c.want("0.0", "SELECT CAST(x AS string) FROM t")
+}

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -61,7 +62,7 @@ func (s *scope) compile(text string) (*Expr, error) {
 	b := &binder{scope: s, source: &source{text, map[*sqlsyntax.Node]*node{}}, at: syntax}
 	root := b.bind(syntax)
 	if holds(root.typ, isInterval) {
-		b.fail("an interval cannot be a result; add it to a date, compare it, or cast it to bigint")
+		b.fail("an interval cannot be a result%s", Advice(root.typ))
 	}
 	return b.finish(root)
 }
@@ -95,8 +96,9 @@ func (b *binder) fail(format string, args ...any) *node {
 
 // mismatch fails because an operator or function does not take these types.
 func (b *binder) mismatch(args ...*node) *node {
-	names := make([]string, 0, len(args))
+	names, advice := make([]string, 0, len(args)), ""
 	for _, arg := range args {
+		advice = cmp.Or(advice, Advice(arg.typ))
 		if name := typeName(arg.typ); !slices.Contains(names, name) {
 			names = append(names, name)
 		}
@@ -105,7 +107,7 @@ func (b *binder) mismatch(args ...*node) *node {
 	if b.at.Kind != sqlsyntax.Call {
 		what = map[sqlsyntax.Kind]string{sqlsyntax.Case: "CASE", sqlsyntax.Subscript: "[…]", sqlsyntax.Operator: strings.ToUpper(what)}[b.at.Kind]
 	}
-	return b.fail("%s cannot take %s", what, strings.Join(names, " and "))
+	return b.fail("%s cannot take %s%s", what, strings.Join(names, " and "), advice)
 }
 
 func (b *binder) constant(t arrow.DataType, value any) *node {

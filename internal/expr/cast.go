@@ -82,7 +82,7 @@ func caster(from, to arrow.DataType, mode castMode) (conversion, error) {
 	case isNested(from) && from.ID() == to.ID():
 		return nestedCaster(from, to, mode)
 	case mode == castAssign && !assignable(from, to):
-		return v, fmt.Errorf("%s cannot be stored as %s without a CAST", typeName(from), typeName(to))
+		return v, fmt.Errorf("%s cannot be stored as %s without a CAST%s", typeName(from), typeName(to), Advice(from))
 	case isForeign(from) && !isInterval(from) || isForeign(to) && !isInterval(to):
 	case isString(from):
 		v = fromText(to)
@@ -112,7 +112,7 @@ func caster(from, to arrow.DataType, mode castMode) (conversion, error) {
 		v = chain(converts(func(x int64) (float64, error) { return float64(x) / secondMicros, nil }), doubleType, to)
 	}
 	if v.kernel == nil {
-		return v, fmt.Errorf("%s cannot be cast to %s", typeName(from), typeName(to))
+		return v, fmt.Errorf("%s cannot be cast to %s%s", typeName(from), typeName(to), Advice(from))
 	}
 	return v, nil
 }

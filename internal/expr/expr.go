@@ -194,6 +194,15 @@ func (e *Expr) AssignTo(t arrow.DataType) (*Expr, error) {
 	return e.derive(func(b *binder) *node { return b.assign(e.root, t) })
 }
 
+// StoreAs is AssignTo for a value that is written to a table. As in Delta on
+// Spark, any text goes into a plain type, and fails where it does not convert.
+func (e *Expr) StoreAs(t arrow.DataType) (*Expr, error) {
+	if !isString(e.root.typ) || isNested(t) {
+		return e.AssignTo(t)
+	}
+	return e.derive(func(b *binder) *node { return b.cast(e.root, t, castStrict) })
+}
+
 func (b *binder) assign(n *node, t arrow.DataType) *node {
 	if n.op == opConstant && isString(n.typ) {
 		return b.cast(n, t, castStrict)

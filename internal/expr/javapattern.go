@@ -18,6 +18,7 @@ type javaPattern struct {
 	resumed *regexp.Regexp
 	groups  int
 	ends    bool // some groups are named endGroup
+	doubts
 }
 
 const (
@@ -57,6 +58,7 @@ func (p *javaPattern) rewrite(text string) (_ string, looksBack bool, _ error) {
 	inClass, flags := false, []string{""} // those in force in each open group
 	for _, piece := range regexpPiece.FindAllString(text, -1) {
 		current := &flags[len(flags)-1]
+		p.note(piece, *current, inClass)
 		switch {
 		case strings.HasPrefix(piece, `\Q`):
 			piece = regexp.QuoteMeta(strings.TrimSuffix(piece[2:], `\E`))

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -92,8 +93,13 @@ func (b *binder) textToMap(args []*node) *node {
 	entry := entryType(stringType, stringType)
 	return b.fromEntries(b.apply(arrayOf(entry), func(c *call) (arrow.Array, error) {
 		texts := operandOf[string](c.args[0])
-		return eachList(c, func(row int) ([]string, error) { return between.split(texts.at(row), -1), nil },
-			func(pairs []string) arrow.Array { return splitPairs(entry, pairs, within) })
+		return eachList(c, func(row int) ([]string, error) {
+			pairs, err := between.split(texts.at(row), -1), between.check(texts.at(row))
+			for _, pair := range pairs {
+				err = cmp.Or(err, within.check(pair))
+			}
+			return pairs, err
+		}, func(pairs []string) arrow.Array { return splitPairs(entry, pairs, within) })
 	}, b.coerce(args[0], stringType)))
 }
 

@@ -31,7 +31,11 @@ func searches(result arrow.DataType, kernelFor func(*javaPattern) kernel, furthe
 		if args[1].isNullConstant() {
 			return b.cast(b.constant(nullType, nil), result, castStrict)
 		}
-		return plain(result, kernelFor(b.pattern(args[1])), append([]arrow.DataType{stringType}, further...)...).bind(b, append(args[:1:1], args[2:]...))
+		p := b.pattern(args[1])
+		if p == nil {
+			return b.constant(nullType, nil)
+		}
+		return plain(result, p.checked(kernelFor(p)), append([]arrow.DataType{stringType}, further...)...).bind(b, append(args[:1:1], args[2:]...))
 	}}
 }
 
@@ -53,6 +57,9 @@ func (b *binder) rlike(args []*node) *node {
 		compile := cached(compileJava)
 		return map2(func(s, pattern string) (bool, error) {
 			p, err := compile(pattern)
+			if err == nil {
+				err = p.check(s)
+			}
 			return err == nil && p.matches(s), err
 		})(c)
 	}, stringType, stringType).bind(b, args)

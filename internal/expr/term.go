@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/sqlsyntax"
@@ -89,6 +91,14 @@ func TypeName(t arrow.DataType) string { return typeName(t) }
 // Orderable reports whether values of a type compare: it holds no map.
 func Orderable(t arrow.DataType) bool {
 	return !holds(t, func(t arrow.DataType) bool { return t.ID() == arrow.MAP })
+}
+
+// Advice gives what to add to an error about types, or "".
+func Advice(types ...arrow.DataType) string {
+	if !slices.ContainsFunc(types, HoldsInterval) {
+		return ""
+	}
+	return "; for the time between two dates or timestamps, write datediff(later, earlier) or timestampdiff(SECOND, earlier, later)"
 }
 
 // HoldsInterval reports whether a type is an interval, or has one in it.

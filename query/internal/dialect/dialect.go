@@ -51,6 +51,9 @@ func (e Expr) Constant() (value any, ok bool) {
 	return nil, false
 }
 
+// IsConstant reports whether the value is known, be it nested or not.
+func (e Expr) IsConstant() bool { return e.fragment().constant != nil }
+
 // Volatile reports whether each evaluation may give another value, as of rand().
 func (e Expr) Volatile() bool { return e.fragment().volatile }
 

@@ -2,8 +2,12 @@ package dialect
 
 import (
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/sqlsyntax"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
@@ -32,6 +36,30 @@ func (t *translation) kernel(term *expr.Term, isInput func(*expr.Term) bool) *fr
 	f := t.join(t.kernelName(part.Digest, k)+"(", ", ", ")", inputs)
 	f.fallible = true
 	return f
+}
+
+// Lookup picks one of some constants of one type by a bigint, which counts from
+// 0. DuckDB never sees the constants, so there may be any number.
+func (w *Writer) Lookup(constants []Expr, index Expr, at int) (Expr, error) {
+	typ, cells := constants[0].Type, make([]arrow.Array, len(constants))
+	for i, e := range constants {
+		cells[i] = retype(e.fragment().constant.Constant(), stored(typ))
+	}
+	all, err := array.Concatenate(cells, memory.DefaultAllocator)
+	if err != nil {
+		return Expr{}, sqlsyntax.ErrorAt(w.text, at, "the values are too large")
+	}
+	k := wire.Kernel{Args: []arrow.DataType{bigintType}, Result: stored(typ)}
+	k.Eval = func(args []arrow.Array, rows int) (arrow.Array, error) {
+		indexes, picks := args[0].(*array.Int64), make([]int32, rows)
+		for i := range picks {
+			if picks[i] = -1; indexes.IsValid(i) {
+				picks[i] = int32(indexes.Value(i))
+			}
+		}
+		return arrays.Take(all, picks), nil
+	}
+	return Expr{SQL: w.kernelName(&k, k) + "(" + index.SQL + ")", Type: typ}, nil
 }
 
 // kernelName registers a kernel, unless one has its key already.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/expr"
 	"github.com/levee/levee/internal/sqlsyntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
@@ -33,7 +34,7 @@ func (s *scope) build(q *sqlsyntax.Query, opts *Options) *Plan {
 	fields := make([]arrow.Field, len(t.fields))
 	for i, f := range t.fields {
 		if !dialect.IsResult(f.column.typ) {
-			s.fail(q.Start, "column %s is of type %s, which a query cannot return", quote(f.name), dialect.TypeName(f.column.typ))
+			s.fail(q.Start, "column %s is of type %s, which a query cannot return%s", quote(f.name), dialect.TypeName(f.column.typ), expr.Advice(f.column.typ))
 		}
 		fields[i] = arrow.Field{Name: f.name, Type: f.column.typ, Nullable: true}
 	}
@@ -68,7 +69,7 @@ func (s *scope) result(q *sqlsyntax.Query, opts *Options) *table {
 			s.fail(q.Start, "the query has %s, and should have %d", count(len(t.fields), "column"), len(opts.Types))
 		}
 		t = s.convert(t, opts.Types, func(f field, to arrow.DataType) dialect.Expr {
-			return s.store("column "+quote(f.name), f.column.value().Expr, f.column.literal, to, q.Start)
+			return s.store("column "+quote(f.name), f.column.value().Expr, to, q.Start)
 		})
 	}
 	if opts.Columns == nil {
@@ -88,10 +89,10 @@ func (s *scope) result(q *sqlsyntax.Query, opts *Options) *table {
 	return picked
 }
 
-// store converts a value for a column of a table. Literal text goes into any plain type.
-func (s *source) store(what string, e dialect.Expr, literal bool, to arrow.DataType, at int) dialect.Expr {
+// store converts a value for a column of a table. Text goes into any plain type.
+func (s *source) store(what string, e dialect.Expr, to arrow.DataType, at int) dialect.Expr {
 	convert := s.w.Assign
-	if literal && e.Type.ID() == arrow.STRING && !arrow.IsNested(to.ID()) {
+	if e.Type.ID() == arrow.STRING && !arrow.IsNested(to.ID()) {
 		convert = s.w.Cast
 	}
 	stored, err := convert(e, to, at)

@@ -19,8 +19,6 @@ type column struct {
 	sql string
 	uses
 	origin *Source // if a scan gives it
-	// literal says that every value is a constant of the query's text.
-	literal bool
 	// window is set for the result of a window function.
 	window *window
 	needed bool
@@ -63,8 +61,7 @@ func (p *planner) newColumn(t arrow.DataType, reads ...*column) *column {
 
 // define makes a column that holds a value. An operator must then compute it.
 func (p *planner) define(v value) *column {
-	_, constant := v.Constant()
-	return &column{id: p.nextID(), typ: v.Type, sql: v.SQL, uses: v.uses, literal: constant}
+	return &column{id: p.nextID(), typ: v.Type, sql: v.SQL, uses: v.uses}
 }
 
 // derive is define for an expression over some columns.

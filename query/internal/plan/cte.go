@@ -64,7 +64,6 @@ func (s *scope) setBody(c *cte, body *table, written *sqlsyntax.CTE) {
 	c.body, c.columns = s.renamed(body, written.Columns, written.Start), nil
 	for _, source := range c.body.columns() {
 		column := s.newColumn(source.typ, source)
-		column.literal = source.literal
 		c.columns = append(c.columns, column)
 	}
 }
@@ -100,7 +99,7 @@ func (s *scope) recursiveCTE(c *cte, written *sqlsyntax.CTE) {
 	}
 	c.step, c.self.level = s.widen(step, types, at), s.newColumn(nil)
 	for i, column := range c.columns {
-		column.reads, column.literal = append(column.reads, c.step.fields[i].column), false
+		column.reads = append(column.reads, c.step.fields[i].column)
 	}
 }
 
@@ -143,7 +142,6 @@ func (s *scope) cteNamed(ref *sqlsyntax.TableRef) *table {
 	t := &table{op: op}
 	for i, source := range c.columns {
 		column := s.newColumn(source.typ, source)
-		column.literal = source.literal
 		op.columns = append(op.columns, column)
 		t.fields = append(t.fields, field{name: c.body.fields[i].name, column: column})
 	}

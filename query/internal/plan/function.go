@@ -45,7 +45,7 @@ func (s *scope) userCall(n *sqlsyntax.Node, r *resolver) (value, bool) {
 		// The caller's resolver translates it, and so notes its columns. As in
 		// Spark's implicit casts, text is read as any plain type.
 		arg := n.Args[i]
-		e := s.store("the argument for "+quote(parameter.Name), must(s.w.Translate(arg, r)), true, parameter.Type, arg.Offset)
+		e := s.store("the argument for "+quote(parameter.Name), must(s.w.Translate(arg, r)), parameter.Type, arg.Offset)
 		parameters.fields = append(parameters.fields, field{name: parameter.Name, qualifier: f.Name, argument: &argument{Expr: e}})
 	}
 	var result dialect.Expr

@@ -114,7 +114,8 @@ func TestValuesAreStoredAsInsertStoresThem(t *testing.T) {
 		"VALUES ('2031-01-01', 1), (NULL, true)":                    false,
 		"SELECT '2031-01-01', id FROM trips":                        false,
 		"SELECT * FROM (SELECT '2031-01-01', 1 UNION SELECT '', 2)": false,
-		"SELECT rider, id FROM trips":                               true,
+		"SELECT rider, id FROM trips":                               false,
+		"SELECT id, id FROM trips":                                  true,
 		"SELECT day FROM trips":                                     true,
 	} {
 		p, err := build(t, text, &plan.Options{Types: types})

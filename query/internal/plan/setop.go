@@ -49,7 +49,6 @@ func (s *scope) combine(q *sqlsyntax.SetOperation, left, right *table) *table {
 		op = &setOperation{keyword: keyword, branches: []*table{left}}
 		for _, c := range left.columns() {
 			combined := s.newColumn(c.typ, c)
-			combined.literal = c.literal
 			op.columns = append(op.columns, combined)
 		}
 	}
@@ -57,7 +56,7 @@ func (s *scope) combine(q *sqlsyntax.SetOperation, left, right *table) *table {
 	result := &table{op: op}
 	for i, c := range op.columns {
 		if other := right.fields[i].column; q.Operator != "except" { // whose right side only filters
-			c.reads, c.literal = append(c.reads, other), c.literal && other.literal
+			c.reads = append(c.reads, other)
 		}
 		result.fields = append(result.fields, field{name: left.fields[i].name, column: c})
 	}

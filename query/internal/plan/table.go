@@ -141,7 +141,6 @@ func (s *source) convert(t *table, types []arrow.DataType, cast func(field, arro
 	for i, f := range t.fields {
 		if types[i] != nil && !arrow.TypeEqual(f.column.typ, types[i]) {
 			c := s.derive(cast(f, types[i]), f.column)
-			c.literal = f.column.literal
 			result.fields[i].column, casts = c, append(casts, c)
 		}
 	}

@@ -9,43 +9,59 @@ import (
 	"github.com/levee/levee/query/internal/dialect"
 )
 
+// maxSpeltRows is the most rows of constants that DuckDB gets as text, since it
+// takes kilobytes to plan a cell, and quadratic time to bind them.
+const maxSpeltRows = 32
+
 // A values has rows that the query spells out.
 type values struct {
 	columns []*column
-	cells   [][]string // the SQL of each column's rows
+	cells   [][]dialect.Expr // each column's rows
 }
 
 func (s *scope) values(q *sqlsyntax.Values) *table {
 	cells := s.over(nil, "VALUES")
 	op := &values{}
-	t := &table{op: op}
+	t, allConstant := &table{op: op}, true
 	for i := range q.Rows[0] {
 		name := "col" + strconv.Itoa(i+1)
 		var all value
-		exprs, literal := make([]dialect.Expr, len(q.Rows)), true
+		exprs := make([]dialect.Expr, len(q.Rows))
 		for r, row := range q.Rows {
 			v := cells.translate(row[i])
 			all.include(v)
-			_, constant := v.Constant()
 			if types := s.stored[q]; types != nil && types[i] != nil {
-				v.Expr = s.store("value "+strconv.Itoa(i+1), v.Expr, constant, types[i], row[i].Offset)
+				v.Expr = s.store("value "+strconv.Itoa(i+1), v.Expr, types[i], row[i].Offset)
 			}
-			if exprs[r], literal = v.Expr, literal && constant; r == 0 {
+			if exprs[r] = v.Expr; r == 0 {
 				all.Type = v.Type
 			}
 			all.Type = s.cellType(all.Type, v.Type, i, row[i].Offset)
 		}
-		sql := make([]string, len(exprs))
 		for r, e := range exprs {
-			sql[r] = must(s.w.Cast(e, all.Type, q.Rows[r][i].Offset)).SQL
+			if !arrow.TypeEqual(e.Type, all.Type) {
+				exprs[r] = must(s.w.Cast(e, all.Type, q.Rows[r][i].Offset))
+			}
+			allConstant = allConstant && exprs[r].IsConstant()
 		}
 		c := s.define(all)
-		c.literal = literal
-		op.columns, op.cells = append(op.columns, c), append(op.cells, sql)
+		op.columns, op.cells = append(op.columns, c), append(op.cells, exprs)
 		t.fields = append(t.fields, field{name: name, column: c})
 	}
 	s.checkWidth(len(t.fields), q.Start)
+	if allConstant && len(q.Rows) > maxSpeltRows {
+		t.op = s.lookedUp(op, q.Start)
+	}
 	return s.renamed(t, q.Columns, q.Start)
+}
+
+// lookedUp gives rows of constants by counting them, and looking each column up by that number.
+func (s *source) lookedUp(rows *values, at int) operator {
+	number := s.newColumn(arrow.PrimitiveTypes.Int64)
+	for i, c := range rows.columns {
+		c.sql, c.reads = must(s.w.Lookup(rows.cells[i], number.value().Expr, at)).SQL, []*column{number}
+	}
+	return computed(&numbers{column: number, end: int64(len(rows.cells[0])), step: 1}, rows.columns...)
 }
 
 // cellType is commonType for VALUES, where Spark has older rules: text stays
@@ -72,7 +88,7 @@ func (v *values) write(out *output) {
 			out.print(separator(row, "VALUES "))
 			for i, cells := range v.cells {
 				out.print(separator(i, "("))
-				out.expression(cells[row])
+				out.expression(cells[row].SQL)
 			}
 			out.print(")")
 		}

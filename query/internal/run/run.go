@@ -8,6 +8,8 @@ package run
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -75,6 +77,7 @@ func (r *runner) Define(ctx context.Context, q *sqlsyntax.Query) (*stmt.Definiti
 	d := &stmt.Definition{
 		Schema: p.Schema, Origin: originOf(p), Unstorable: r.top.unstorable,
 		Seen: map[string]*arrow.Schema{}, TempViews: map[string]bool{}, Views: viewsOf(p),
+		Functions: slices.Sorted(maps.Keys(r.top.functions)),
 	}
 	for _, input := range p.Inputs {
 		source := sourceOf(input.Relation)

@@ -109,6 +109,8 @@ type Definition struct {
 	// Seen has the columns of each table, view and path that it names at the
 	// latest version. A view is shown no others later, which fixes its stars.
 	Seen map[string]*arrow.Schema
+	// Functions are the stored ones that it calls, in order of their full names.
+	Functions []string
 	// TempViews are the temporary views that it names.
 	TempViews map[string]bool
 	// Views are all the views that it reaches, temporary or stored.

@@ -133,6 +133,10 @@ func (m *keyedMerge) joinOnKeys(text string) (string, error) {
 		}
 		column := &sqlsyntax.Node{Kind: sqlsyntax.Column, Offset: m.ref.Start, Path: []string{key.Name}}
 		on = append(on, "target."+column.String()+" <=> "+m.selectOne(column, nil))
+		if holds(key.Type, arrow.FLOAT64) || holds(key.Type, arrow.FLOAT32) { // 0.0 equals -0.0, but an expression can tell them apart
+			spelt := &sqlsyntax.Node{Kind: sqlsyntax.Cast, Offset: m.ref.Start, Text: "cast", Type: arrow.BinaryTypes.String, Args: []*sqlsyntax.Node{column}}
+			on = append(on, "CAST(target."+column.String()+" AS string) <=> "+m.selectOne(spelt, nil))
+		}
 	}
 	return strings.Join(on[min(1, len(on)-1):], " AND "), nil
 }

@@ -124,7 +124,7 @@ func (r *rewriter) constant(ctx context.Context, n *sqlsyntax.Node, storedAs arr
 		err = stmt.At(n.Offset, checkFieldOrder(compiled.Type(), storedAs))
 	}
 	if err == nil {
-		compiled, err = compiled.AssignTo(storedAs)
+		compiled, err = compiled.StoreAs(storedAs)
 	}
 	if err != nil {
 		return nil, r.place(err)

@@ -112,7 +112,7 @@ func (c *createView) keep(s *stmt.State, name string, columns *arrow.Schema, d *
 func (c *createView) store(ctx context.Context, s *stmt.State, name string, columns *arrow.Schema, d *stmt.Definition) error {
 	definition := catalog.ViewDefinition{
 		SQL: c.query.String(), Catalog: s.Catalog, Schema: s.Schema,
-		Columns: spell(columns), Seen: map[string][]catalog.Column{},
+		Columns: spell(columns), Calls: d.Functions, Seen: map[string][]catalog.Column{},
 	}
 	for table, columns := range d.Seen {
 		definition.Seen[table] = spell(columns)

@@ -16,7 +16,7 @@ INSERT INTO books (id, loans) VALUES (NULL, (SELECT count(*) FROM loans));
 --> num_affected_rows,num_inserted_rows
 --> 1,1
 INSERT INTO books (id) SELECT title FROM books;
---> invalid at 1:24: column `title`: string cannot be stored as int without a CAST
+--> error at 1:24: cannot cast "t1" to int
 INSERT INTO books (id) SELECT id * 1000000000L FROM books WHERE id = 3;
 --> error at 1:24: cannot cast "3000000000" to int: out of range
 INSERT INTO books BY NAME SELECT 1 AS isbn;

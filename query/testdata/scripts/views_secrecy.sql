@@ -114,3 +114,23 @@ CREATE OR REPLACE FUNCTION salted(hidden array<int>) RETURN 'salt';
 --@ as analyst
 SELECT * FROM tokens;
 --> invalid at 1:15: in view main.default.tokens: its query no longer fits what it reads; its owner must replace it
+
+-- Whoever takes the name of a view's function is not given its arguments.
+--@ as admin
+GRANT CREATE FUNCTION ON SCHEMA main.default TO analyst;
+DROP FUNCTION salted;
+--@ as analyst
+CREATE FUNCTION salted(code string) RETURN code;
+GRANT EXECUTE ON FUNCTION salted TO admin;
+SELECT * FROM tokens;
+--> denied at 1:15: catalog: permission denied to "analyst": view main.default.tokens reads with the rights of its owner, and something that it needs is missing or out of their reach; ask "admin"
+--@ as admin
+SELECT * FROM tokens;
+--> denied at 1:15: catalog: view main.default.tokens reads with the rights of its owner: permission denied to "admin": function main.default.salted is not the one that the view was made with, and has another owner; replace the view to accept it
+DROP FUNCTION salted;
+CREATE FUNCTION salted(code string) RETURN length(code);
+--@ as analyst
+SELECT * FROM tokens;
+--> token
+--> 2
+--> 2
