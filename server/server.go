@@ -17,6 +17,7 @@ import (
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/server/internal/api"
+	"github.com/levee/levee/server/internal/explorer"
 	"github.com/levee/levee/server/internal/lineage"
 	"github.com/levee/levee/server/internal/statements"
 	"github.com/levee/levee/server/internal/unity"
@@ -34,7 +35,7 @@ type Server struct {
 
 // allRoutes lists all that needs a token.
 func allRoutes() []api.Route {
-	return slices.Concat(unity.Routes(), lineage.Routes(), statements.Routes())
+	return slices.Concat(unity.Routes(), lineage.Routes(), statements.Routes(), explorer.Routes())
 }
 
 // New returns a Server for a lake, which must stay open while it serves.
@@ -57,7 +58,7 @@ func newServer(lake *levee.Lake, opts *Options, routes []api.Route) *Server {
 	s.mux.Handle("/health", public(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		send(w, http.StatusOK, []byte(`{"status":"ok"}`+"\n"))
 	})))
-	s.mux.Handle("/", public(http.NotFoundHandler()))
+	s.mux.Handle("/", public(explorer.Files()))
 	return s
 }
 

@@ -1,4 +1,4 @@
-// Levee loads files into Delta Lake tables and reads them back.
+// Levee loads, queries, governs and serves Delta Lake tables.
 //
 //	levee init
 //	levee copy SOURCE TABLE
@@ -70,11 +70,13 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 func newRootCommand(out *output, gov *governance) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "levee",
-		Short: "Load files into Delta Lake tables and read them back",
+		Short: "Load, query, govern and serve Delta Lake tables",
 		Example: `  levee copy orders.csv lake/orders
   levee scan lake/orders --limit 10
   levee history lake/orders
-  levee copy orders.csv main.default.orders`,
+  levee copy orders.csv main.default.orders
+  levee sql "SELECT count(*) FROM main.default.orders"
+  levee serve`,
 		Version:                    version(),
 		Args:                       cobra.ArbitraryArgs,
 		RunE:                       refuseCommand,

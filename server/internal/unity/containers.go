@@ -15,7 +15,7 @@ var (
 		make: makeContainer, describe: describeContainer,
 	}
 	schemas = &resource{
-		path: "/schemas", kind: catalog.KindSchema, parent: catalogs, toCreate: catalog.CreateSchema, updatable: true,
+		path: "/schemas", kind: catalog.KindSchema, parent: catalogs, updatable: true,
 		make: makeContainer, describe: describeContainer,
 	}
 )

@@ -10,7 +10,7 @@ import (
 )
 
 var functions = &resource{
-	path: "/functions", kind: catalog.KindFunction, parent: schemas, toCreate: catalog.CreateFunction,
+	path: "/functions", kind: catalog.KindFunction, parent: schemas,
 	make: makeFunction, describe: describeFunction,
 }
 

@@ -3,7 +3,6 @@ package unity
 import (
 	"cmp"
 	"errors"
-	"net/http"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -19,10 +18,8 @@ type resource struct {
 	// path is such as "/external-locations".
 	path string
 	kind catalog.Kind
-	// parent holds objects of this kind, or is nil for the metastore. Making one
-	// there takes toCreate.
+	// parent holds objects of this kind, or is nil for the metastore.
 	parent    *resource
-	toCreate  catalog.Privilege
 	updatable bool
 
 	// make creates what a request's body describes.
@@ -138,20 +135,10 @@ func (r *resource) list(c *api.Call) (any, error) {
 
 func (r *resource) get(c *api.Call) (any, error) {
 	o, err := c.Session.Get(c.Context(), r.named(c))
-	if denied, ok := errors.AsType[*catalog.DeniedError](err); ok && denied.Hidden && r.mayCreate(c) {
-		// Spark creates only what it was told is not there. The answer is still the
-		// same for a hidden object and a missing one.
-		return nil, api.Errorf(http.StatusNotFound, cmp.Or(notFoundCodes[r.kind], "NOT_FOUND"), "%v", err)
-	} else if err != nil {
+	if err != nil {
 		return nil, coded(err, r.kind)
 	}
 	return r.describe(c, o)
-}
-
-func (r *resource) mayCreate(c *api.Call) bool {
-	name := c.Path("name")
-	dot := strings.LastIndexByte(name, '.')
-	return r.parent != nil && dot >= 0 && c.Session.Check(c.Context(), r.toCreate, catalog.Securable{Kind: r.parent.kind, Name: name[:dot]}) == nil
 }
 
 func (r *resource) create(c *api.Call) (any, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/levee/levee/catalog"
@@ -15,7 +16,7 @@ import (
 )
 
 var tables = &resource{
-	path: "/tables", kind: catalog.KindTable, parent: schemas, toCreate: catalog.CreateTable,
+	path: "/tables", kind: catalog.KindTable, parent: schemas,
 	make: makeTable, describe: describeTable,
 }
 
@@ -25,6 +26,9 @@ const (
 	externalTable = "EXTERNAL"
 	viewTable     = "VIEW"
 )
+
+// formats are the values of data_source_format. Any other fails a whole list in Polars.
+var formats = []string{"DELTA", "CSV", "JSON", "AVRO", "PARQUET", "ORC", "TEXT"}
 
 // tableFields are those that a table is created with.
 type tableFields struct {
@@ -59,9 +63,11 @@ func describeTable(c *api.Call, o *catalog.Object) (any, error) {
 	if o.Kind == catalog.KindView {
 		return info, info.addView(o.View)
 	}
-	info.Type, info.Format, info.Location = externalTable, strings.ToUpper(o.Table.Format), urlOf(o.Location)
-	if o.Table.Managed {
+	if info.Type, info.Location = externalTable, urlOf(o.Location); o.Table.Managed {
 		info.Type = managedTable
+	}
+	if format := strings.ToUpper(o.Table.Format); slices.Contains(formats, format) {
+		info.Format = format
 	}
 	layout := &catalog.Layout{Schema: o.Table.Schema, Properties: readerOptions(o.Table)}
 	if layout.Schema == nil {
@@ -118,53 +124,3 @@ func steersStorage(key string) bool {
 
 // optionPrefix is what Spark puts before the keys of a table's OPTIONS.
 const optionPrefix = "option."
-
-func makeTable(r *resource, c *api.Call) (*catalog.Object, error) {
-	var body struct {
-		names
-		tableFields
-		Comment string `json:"comment"`
-	}
-	if err := c.Decode(&body); err != nil {
-		return nil, err
-	}
-	name, err := r.fullName("name", body.names)
-	if err := cmp.Or(err, body.checkType()); err != nil {
-		return nil, err
-	}
-	fields, partitionBy, err := parseColumns(body.Columns)
-	if err != nil {
-		return nil, err
-	}
-	def := catalog.TableDefinition{Schema: fields.Declared(), PartitionBy: partitionBy, Comment: body.Comment, Location: body.Location, Format: body.Format}
-	maps.DeleteFunc(body.Properties, func(key, _ string) bool { return steersStorage(key) })
-	if body.Format == "" || strings.EqualFold(body.Format, "delta") {
-		def.Properties = body.Properties
-	} else {
-		def.Options = map[string]string{}
-		for key, value := range body.Properties {
-			def.Options[strings.TrimPrefix(key, optionPrefix)] = value
-		}
-	}
-	return c.Session.CreateTable(c.Context(), name, def)
-}
-
-func (t tableFields) checkType() error {
-	switch t.Type {
-	case managedTable:
-		if t.Location != "" {
-			return api.Invalidf("Levee chooses a managed table's storage_location: leave it out, or make the table EXTERNAL")
-		}
-	case externalTable:
-		if t.Location == "" {
-			return api.Invalidf("an external table needs a storage_location")
-		}
-	case viewTable:
-		return unimplemented("creating a view by this route: send CREATE VIEW as a SQL statement")
-	case "STREAMING_TABLE", "MATERIALIZED_VIEW", "METRIC_VIEW":
-		return unimplemented("the table_type " + t.Type)
-	default:
-		return api.Invalidf("table_type must be %s or %s", managedTable, externalTable)
-	}
-	return nil
-}

@@ -48,8 +48,8 @@ func Routes() []api.Route {
 		"POST /models/versions", "GET /models/{name}/versions", "GET /models/{name}/versions/{version}",
 		"PATCH /models/{name}/versions/{version}", "DELETE /models/{name}/versions/{version}",
 		"PATCH /models/{name}/versions/{version}/finalize", "POST /temporary-model-version-credentials")
-	add(lacking("catalog-managed commits: give the table a LOCATION, or create it in Levee and then write to it"),
-		"POST /staging-tables", "GET /delta/preview/commits", "POST /delta/preview/commits")
+	add(lacking("catalog-managed commits"), "GET /delta/preview/commits", "POST /delta/preview/commits")
+	add(refuseStaging, "POST /staging-tables")
 	return routes
 }
 
@@ -59,6 +59,12 @@ func lacking(what string) handler {
 
 func unimplemented(what string) error {
 	return api.Errorf(http.StatusNotImplemented, "UNIMPLEMENTED", "Levee does not implement %s", what)
+}
+
+// refuseStaging does not answer 501, which Spark would retry and then not show.
+func refuseStaging(*api.Call) (any, error) {
+	return nil, api.Errorf(http.StatusBadRequest, "UNIMPLEMENTED",
+		"Levee does not implement catalog-managed commits: give the table a LOCATION, or create it in Levee and then write to it")
 }
 
 // Clients branch on these codes, which are narrower than those of [api.ErrorOf].

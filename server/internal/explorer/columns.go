@@ -1,0 +1,83 @@
+package explorer
+
+import (
+	"slices"
+
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/server/internal/api"
+)
+
+type column struct {
+	catalog.Column
+	NotNull   bool `json:"notNull,omitempty"`
+	Partition bool `json:"partition,omitempty"`
+}
+
+func columns(c *api.Call) (any, error) {
+	o, err := c.Session.Get(c.Context(), catalog.Table(c.Query("name")))
+	if err != nil {
+		return nil, err
+	} else if o.View != nil {
+		return page[column]{Items: each(o.View.Columns, func(c catalog.Column) column { return column{Column: c} })}, nil
+	}
+	layout, err := c.Session.Layout(c.Context(), o.Name)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := schema.FromDeclared(layout.Schema)
+	return page[column]{Items: each(fields.Sized(), func(f schema.Field) column {
+		comment, _ := f.Metadata.Text(schema.CommentKey)
+		return column{
+			Column:  catalog.Column{Name: f.Name, Type: f.Type.String(), Comment: comment},
+			NotNull: !f.Nullable, Partition: slices.Contains(layout.PartitionBy, f.Name),
+		}
+	})}, err
+}
+
+func commentOnColumn(c *api.Call) (any, error) {
+	var change catalog.Column
+	if err := c.Decode(&change); err != nil {
+		return nil, err
+	}
+	o, err := c.Session.Get(c.Context(), catalog.Table(c.Query("name")))
+	if err != nil {
+		return nil, err
+	} else if o.View != nil || o.Table.Format != "delta" {
+		return nil, c.Session.CommentOnColumn(c.Context(), o.Name, change.Name, change.Comment)
+	}
+	_, err = c.Session.SetColumnComment(c.Context(), o.Name, sqlsyntax.QuoteName(change.Name), change.Comment)
+	return nil, shown(err)
+}
+
+// createTable makes an empty managed table.
+func createTable(c *api.Call) (any, error) {
+	var table struct {
+		Name    string           `json:"name"`
+		Comment string           `json:"comment"`
+		Columns []catalog.Column `json:"columns"`
+	}
+	if err := c.Decode(&table); err != nil {
+		return nil, err
+	}
+	fields := make(schema.Fields, len(table.Columns))
+	for i, column := range table.Columns {
+		t, err := schema.ParseSizedType(column.Type)
+		if err != nil {
+			return nil, api.Invalidf("the type of the column %q: %v", column.Name, err)
+		}
+		fields[i] = schema.Field{Name: column.Name, Type: t, Nullable: true}
+	}
+	_, err := c.Session.CreateTable(c.Context(), table.Name, catalog.TableDefinition{Schema: fields.Unsized().Declared(), Comment: table.Comment})
+	return nil, shown(err)
+}
+
+// shown passes on an error of no known kind that is not the server's fault, such
+// as package delta's for a column that is named twice.
+func shown(err error) error {
+	if err != nil && api.ErrorOf(err).Code == "INTERNAL" && !api.IsFault(err) {
+		return api.Invalidf("%v", err)
+	}
+	return err
+}
