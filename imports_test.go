@@ -12,7 +12,7 @@ const module = "github.com/levee/levee"
 // layers run from the top down. A package may import those below it. The root
 // package is "".
 var layers = []string{
-	"interop", "examples", "bench", "arrowv15", "cmd", "server", "query", "", "catalog",
+	"docs", "compat", "interop", "examples", "bench", "arrowv15", "cmd", "server", "query", "", "catalog",
 	"copyinto", "managed", "external", "delta", "credentials", "storage", "internal",
 }
 

@@ -62,13 +62,20 @@ type Lake struct {
 // Package catalog documents it, as door.
 type metastoreDoor interface {
 	Locate(caller *catalog.Client, path string) (storage.Location, error)
-	Resolve(ctx context.Context, caller *catalog.Client, name string, action credentials.Action) (*catalog.ResolvedTable, error)
-	Relation(ctx context.Context, reader *catalog.Client, through []*catalog.Object, name string) (*catalog.ResolvedTable, *governed.Relation, error)
+	Resolve(ctx context.Context, caller *catalog.Client, name string, action credentials.Action) (*resolvedTable, error)
+	Relation(ctx context.Context, reader *catalog.Client, through []*catalog.Object, name string) (*resolvedTable, *governed.Relation, error)
 	Path(ctx context.Context, reader *catalog.Client, through []*catalog.Object, path string) (scope *credentials.Scope, borrowed bool, err error)
 	Function(ctx context.Context, reader *catalog.Client, through []*catalog.Object, name string) (*policy.Function, error)
 	RecordCall(ctx context.Context, caller *catalog.Client, call string, failure error) error
 	Record(context.Context, *lineage.Event) error
 	Learn(context.Context, credentials.Principal, *lineage.Dataset) error
+}
+
+// A resolvedTable is package catalog's.
+type resolvedTable = struct {
+	*catalog.Object
+	Scope *credentials.Scope
+	Rules *policy.Rules
 }
 
 // Open opens the metastore in a folder, or at a postgres:// URL. If there is none

@@ -90,7 +90,7 @@ func (s *Session) AddColumns(ctx context.Context, table string, columns *arrow.S
 	if err != nil {
 		return nil, err
 	}
-	if t.rules != nil && opts != nil && (opts.Parent != "" || slices.ContainsFunc(opts.Places, func(p delta.ColumnPlace) bool { return p.Parent != "" })) {
+	if t.rules != nil && opts != nil && slices.ContainsFunc(opts.Places, func(p delta.ColumnPlace) bool { return p.Parent != "" }) {
 		return nil, t.refuse(ctx, credentials.Write, "adding a field to a struct")
 	}
 	result, err := log.AddColumns(ctx, columns, opts)
@@ -98,6 +98,7 @@ func (s *Session) AddColumns(ctx context.Context, table string, columns *arrow.S
 }
 
 // SetColumnComment is [delta.Table.SetColumnComment], for a protected table too.
+// For a view or another format, use [catalog.Client.CommentOnColumn].
 func (s *Session) SetColumnComment(ctx context.Context, table, column, comment string) (*delta.AlterResult, error) {
 	t, log, err := s.openToMaintain(ctx, table, "changing a column")
 	if err != nil {

@@ -70,7 +70,7 @@ func (s *Session) resolve(ctx context.Context, table string, action credentials.
 	return s.targetOf(found), nil
 }
 
-func (s *Session) targetOf(found *catalog.ResolvedTable) *target {
+func (s *Session) targetOf(found *resolvedTable) *target {
 	t := &target{lake: s.lake, run: s.run, id: found.ID, name: found.Name, scope: found.Scope, rules: found.Rules}
 	if found.Table.Format != "delta" {
 		t.files = found.Table

@@ -28,8 +28,8 @@ type DropOptions struct {
 // A table can be brought back by Undrop during its recovery period. After that
 // a managed table's files are deleted; an external table's always stay. Drop
 // also purges what has expired, and reports only a failure with its own tables.
-func (c *Client) Drop(ctx context.Context, s Securable, given *DropOptions) error {
-	opts := *cmp.Or(given, &DropOptions{})
+func (c *Client) Drop(ctx context.Context, s Securable, opts *DropOptions) error {
+	opts = cmp.Or(opts, &DropOptions{})
 	var tables []string
 	err := c.change(ctx, "DROP", s, func(v *view) error {
 		n, err := v.find(s, Manage)
@@ -39,7 +39,7 @@ func (c *Client) Drop(ctx context.Context, s Securable, given *DropOptions) erro
 		} else if err != nil {
 			return err
 		}
-		tables, err = v.drop(n, opts)
+		tables, err = v.drop(n, *opts)
 		return err
 	})
 	if err != nil {

@@ -8,9 +8,9 @@ import (
 	"github.com/levee/levee/internal/policy"
 )
 
-// A ResolvedTable is a table's files, and the rules under which one principal may see them.
-// Only package levee gets one.
-type ResolvedTable struct {
+// A resolvedTable is a table's files, and the rules under which one principal may see them.
+// It is an alias, so that package levee can spell it and nobody else sees it.
+type resolvedTable = struct {
 	*Object
 	// Scope reaches the files as they are, for as long as the principal has the
 	// privileges and the Rules stay the same. So with Rules it must not be handed on.
@@ -21,12 +21,12 @@ type ResolvedTable struct {
 
 // Resolve finds a table on which the caller may act. Package levee applies the Rules;
 // a Client has no way to the files of such a table.
-func (door) Resolve(ctx context.Context, caller *Client, name string, action credentials.Action) (*ResolvedTable, error) {
+func (door) Resolve(ctx context.Context, caller *Client, name string, action credentials.Action) (*resolvedTable, error) {
 	return caller.resolve(ctx, name, action, func(v *view) (*node, error) { return v.findTable(name, action) })
 }
 
 // resolve gives a view no Scope.
-func (c *Client) resolve(ctx context.Context, name string, action credentials.Action, find func(*view) (*node, error)) (*ResolvedTable, error) {
+func (c *Client) resolve(ctx context.Context, name string, action credentials.Action, find func(*view) (*node, error)) (*resolvedTable, error) {
 	var rules *policy.Rules
 	as := *c // with the name as the metastore spells it
 	o, err := c.readObject(ctx, "RESOLVE", Table(name), func(v *view) (*node, error) {
@@ -44,13 +44,13 @@ func (c *Client) resolve(ctx context.Context, name string, action credentials.Ac
 	if err != nil {
 		return nil, err
 	} else if o.Kind == KindView {
-		return &ResolvedTable{Object: o}, nil
+		return &resolvedTable{Object: o}, nil
 	}
 	id, name := o.ID, o.Name
 	scope := as.scope(o.Location, func(v *view, req credentials.Request) (permit, error) {
 		return v.permitResolved(id, name, rules, req)
 	})
-	return &ResolvedTable{o, scope.ForTable(name), rules}, nil
+	return &resolvedTable{o, scope.ForTable(name), rules}, nil
 }
 
 // permitResolved follows a table by id, so that a rename does not stop a job.

@@ -40,7 +40,7 @@ func (door) Locate(caller *Client, path string) (storage.Location, error) { retu
 
 // Relation is Resolve for reading, and finds a view too. It describes what it found
 // but for a table's Schema and Source.
-func (door) Relation(ctx context.Context, reader *Client, through []*Object, name string) (*ResolvedTable, *governed.Relation, error) {
+func (door) Relation(ctx context.Context, reader *Client, through []*Object, name string) (*resolvedTable, *governed.Relation, error) {
 	r := &governed.Relation{}
 	found, err := reader.within(through).resolve(ctx, name, credentials.Read, func(v *view) (*node, error) {
 		n, err := v.find(Table(name), Select)

@@ -12,23 +12,20 @@ import (
 	"github.com/levee/levee/internal/schema"
 )
 
-// AddColumnsOptions say where new columns go. By default that is after the last.
+// AddColumnsOptions adjust AddColumns.
 type AddColumnsOptions struct {
-	// Parent is the path of a struct that gets them as fields.
-	Parent string
-	// First puts them before all others, and After behind the one of that name.
-	First bool
-	After string
-	// Places, if set, has a place for each column, and the fields above are not used.
-	// A column may go after one that is added before it.
+	// Places, if set, has a place for each column. A column may go after one that
+	// is added before it.
 	Places []ColumnPlace
 }
 
-// A ColumnPlace is where one new column goes, in the terms of [AddColumnsOptions].
+// A ColumnPlace is where a new column goes. By default that is after the last.
 type ColumnPlace struct {
+	// Parent is the path of a struct that gets it as a field.
 	Parent string
-	First  bool
-	After  string
+	// First puts it before all others, and After behind the one of that name.
+	First bool
+	After string
 }
 
 // AddColumns adds columns, which are null in the rows that exist. So they must
@@ -45,9 +42,9 @@ func (t *Table) AddColumns(ctx context.Context, columns *arrow.Schema, opts *Add
 	if err != nil {
 		return nil, t.fail("alter", err)
 	}
-	return t.alter(ctx, "ADD COLUMNS", map[string]string{"columns": jsonText(fields.Names()), "parent": opts.Parent}, func(d *layout.Draft) error {
+	return t.alter(ctx, "ADD COLUMNS", map[string]string{"columns": jsonText(fields.Names())}, func(d *layout.Draft) error {
 		if len(opts.Places) == 0 {
-			return d.AddColumns(fields, opts.Parent, opts.First, opts.After)
+			return d.AddColumns(fields, "", false, "")
 		} else if len(opts.Places) != len(fields) {
 			return fmt.Errorf("there are %d places for %d columns", len(opts.Places), len(fields))
 		}

@@ -31,15 +31,15 @@ func addColumns(t *testing.T, table *delta.Table, columns string, opts *delta.Ad
 func TestAddColumns(t *testing.T) {
 	eachWayToChange(t, "a int, l array<struct<x int>>", func(t *testing.T, table *delta.Table, _ bool) {
 		appendRows(t, table, `{"a":1,"l":[{"x":2}]}`)
-		must(t, addColumns(t, table, "b string, c timestamp_ntz", &delta.AddColumnsOptions{After: "A"}))
-		must(t, addColumns(t, table, "w int", &delta.AddColumnsOptions{Parent: "l.element", First: true}))
+		must(t, addColumns(t, table, "b string, c timestamp_ntz", &delta.AddColumnsOptions{Places: []delta.ColumnPlace{{After: "A"}, {After: "b"}}}))
+		must(t, addColumns(t, table, "w int", &delta.AddColumnsOptions{Places: []delta.ColumnPlace{{Parent: "l.element", First: true}}}))
 		wantColumns(t, table, "a int, b string, c timestamp_ntz, l array<struct<w:int,x:int>>")
 		appendRows(t, table, `{"b":"b","l":[{"w":3}]}`)
 		wantRows(t, latest(t, table), nil, `{"a":1,"l":[{"x":2}]},{"b":"b","l":[{"w":3}]}`)
 		for columns, message := range map[string]string{"B int": "already", "n int not null": "NOT NULL", "n int default 1": "DEFAULT", "_change_type int": "feed"} {
 			wantMessage(t, addColumns(t, table, columns, nil), message)
 		}
-		wantMessage(t, addColumns(t, table, "n int", &delta.AddColumnsOptions{Parent: "l"}), "not a struct")
+		wantMessage(t, addColumns(t, table, "n int", &delta.AddColumnsOptions{Places: []delta.ColumnPlace{{Parent: "l"}}}), "not a struct")
 	})
 }
 

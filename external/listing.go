@@ -53,6 +53,8 @@ func (l *listing) whyEmpty() error {
 		return l.filter.nothingIn(l.Location(), l.filtered)
 	case l.exists:
 		return fmt.Errorf(`%w: %s holds only subfolders or hidden files, whose names start with "." or "_"`, ErrNoFiles, l.Location())
+	case strings.ContainsAny(l.Location().Path(), "*?"):
+		return fmt.Errorf("%w: %s does not exist; a path has no wildcards, so give the folder and a pattern", ErrNoFiles, l.Location())
 	}
 	return fmt.Errorf("%w: %s does not exist or is an empty folder", ErrNoFiles, l.Location())
 }

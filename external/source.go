@@ -1,9 +1,9 @@
 // Package external reads the user's own files, where they lie, as a table.
 //
-// A [Source] is a CSV file or a folder of them. It never writes, and it reaches
-// storage only through the [credentials.Scope] it was opened with.
-// [Source.Scan] gives its rows in order; [Source.Read] decodes them on every
-// core, for loading.
+// A [Source] is a file or a folder of them, in CSV, JSON, Parquet, Avro or text.
+// It changes no file, and reaches storage only through the [credentials.Scope] it
+// was opened with. [Source.Scan] gives its rows in order; [Source.Read] decodes
+// them on every core, for loading.
 //
 // A file gives the rows that its author meant, or an error that names the cause
 // and the option that settles it. The options are listed in docs/sources.md,
@@ -38,7 +38,8 @@ type Source struct {
 }
 
 // Open returns the source at the scope's location. It checks the format and
-// the options, whose names ignore case, and does no I/O. The only format is "csv".
+// the options, whose names ignore case, and does no I/O.
+// The formats are "csv", "json", "parquet", "avro", "text" and "binaryfile".
 func Open(scope *credentials.Scope, format string, options map[string]string) (*Source, error) {
 	if scope == nil {
 		return nil, errors.New("external: the scope is nil")

@@ -208,3 +208,8 @@ func TestAChangeWithASubqueryTellsTheZerosApart(t *testing.T) {
 	c.want("1", "DELETE FROM t WHERE CAST(x AS string) IN (SELECT '-0.0')")
 	c.want("0.0", "SELECT CAST(x AS string) FROM t")
 }
+
+func TestALongValuesListInAQuery(t *testing.T) {
+	rows := strings.Repeat("(1, 'a'), (2, NULL), ", 50)
+	newClient(t, nil).want("101,150,51,b", "SELECT count(*), sum(n), count(text), max(text) FROM VALUES "+rows+"(NULL, 'b') AS v(n, text)")
+}

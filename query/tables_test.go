@@ -78,7 +78,6 @@ func TestLongValuesList(t *testing.T) {
 	c.do("CREATE TABLE t (n INT, text STRING)")
 	c.want("9000,9000", "INSERT INTO t VALUES "+strings.Join(rows, ",\n"))
 	c.want("9000", "DELETE FROM t WHERE text = concat('row ', n)")
-	c.want("9001,9000,40495500,row 999", "SELECT count(*), count(n), sum(n), max(text) FROM VALUES (NULL, NULL), "+strings.Join(rows, ",")+" AS v(n, text)")
 	c.fails("line 9001, column 2: column n: ", "INSERT INTO t VALUES "+strings.Join(rows, ",\n")+",\n('x', '')")
 }
 

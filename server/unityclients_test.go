@@ -89,6 +89,22 @@ func TestPolarsCatalog(t *testing.T) {
 	h.hasIDs("dues", 7)
 }
 
+func TestThePolarsSampleOfTheDocs(t *testing.T) {
+	testenv.Require(t, "LEVEE_PYTHON")
+	h, endpoint := startHarborOnS3(t)
+	h.sql(`CREATE TABLE harbor.logs.archive LIKE harbor.logs.calls; GRANT SELECT, MODIFY ON TABLE harbor.logs.archive TO etl`)
+	here := strings.NewReplacer("http://127.0.0.1:8080", h.url, "http://127.0.0.1:9000", endpoint, `"shop", "silver"`, `"harbor", "logs"`, `"orders"`, `"calls"`)
+	// With keys of its own, Polars asks no metadata service if it is refused.
+	t.Setenv("AWS_ACCESS_KEY_ID", "nobody")
+	t.Setenv("AWS_SECRET_ACCESS_KEY", "nothing")
+	for _, sample := range testenv.Samples(t, "../docs/spark.md") {
+		if sample.Language == "python" {
+			testenv.Python(t, "import sys; token = sys.argv[1]\n"+here.Replace(sample.Text), h.etl)
+		}
+	}
+	h.hasIDs("archive", 1, 2)
+}
+
 // TestSparkConnector needs the jars of Unity Catalog's connector 0.3.1 in the folder
 // LEVEE_UNITY_JARS. It skips without them even under CI, which cannot fetch them, and
 // TestSparkRequests stands in. With hadoop-aws and its SDK there too, it runs on S3.

@@ -1,9 +1,10 @@
 """Load CSV files into Snappy Parquet with Levee and each peer in turn."""
 
 import argparse
+from pathlib import Path
 from statistics import geometric_mean, median
 
-from leveebench import loaders, process, report, shapes
+from leveebench import chart, loaders, process, report, shapes
 from leveebench.loaders import LEVEE, PEERS, Run
 from leveebench.workspace import MB, Dataset, Workspace
 
@@ -16,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     shapes.add_argument(parser)
     parser.add_argument("--size", type=int, default=300, help="megabytes of CSV for each shape")
     parser.add_argument("--runs", type=int, default=5, help="timed runs of each loader")
+    parser.add_argument("--chart", type=Path, help="draw the medians in this SVG file")
 
 
 def run(args: argparse.Namespace, space: Workspace) -> None:
@@ -32,6 +34,9 @@ def run(args: argparse.Namespace, space: Workspace) -> None:
     mean = geometric_mean(speedup(runs) for runs in results.values())
     print(f"Geometric mean against the fastest peer: **{mean:.2f}x**. All loaded the same rows.\n")
     print(footprint_table(results))
+    if args.chart:
+        groups = {shape: medians(runs) for shape, runs in results.items()}
+        args.chart.write_text(chart.bars(f"Seconds to load {args.size} MB of CSV; shorter is better", groups, LEVEE))
 
 
 def check_agreement(space: Workspace, data: Dataset) -> None:
@@ -58,8 +63,12 @@ def race(space: Workspace, data: Dataset, rounds: int) -> Runs:
     return runs
 
 
+def medians(runs: Runs) -> dict[str, float]:
+    return {loader: median(run.seconds for run in runs[loader]) for loader in LOADERS}
+
+
 def speedup(runs: Runs) -> float:
-    seconds = {loader: median(run.seconds for run in runs[loader]) for loader in LOADERS}
+    seconds = medians(runs)
     return min(seconds[peer] for peer in PEERS) / seconds[LEVEE]
 
 

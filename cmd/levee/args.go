@@ -46,6 +46,11 @@ func operands(names ...string) cobra.PositionalArgs {
 	}
 }
 
+// complete has the shell offer the values of a flag.
+func complete(cmd *cobra.Command, flag string, values ...string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+}
+
 // ambientScope reaches a path or URL with the process's own access.
 func ambientScope(path string) (*credentials.Scope, error) {
 	return credentials.Ambient(principal, path, providers...)

@@ -45,7 +45,13 @@ line of a CSV file is taken as its header.`,
   levee copy events/ lake/events --pattern '*.json.gz' --merge-schema --validate
   levee copy orders.csv lake/orders --select '*, _metadata.file_name AS source'`,
 		SuggestFor: []string{"load", "import"},
-		Args:       operands("SOURCE", "TABLE"),
+		Args: func(cmd *cobra.Command, args []string) error {
+			err := operands("SOURCE", "TABLE")(cmd, args)
+			if len(args) > 2 {
+				return usagef("%v; to load several files, give their folder and --pattern 'GLOB' or --files A,B", err)
+			}
+			return err
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, name := range []string{"schema", "source-format", "select", "pattern", "files", "columns"} {
 				if flag := cmd.Flags().Lookup(name); flag.Changed && (flag.Value.String() == "" || flag.Value.String() == "[]") {
@@ -72,6 +78,7 @@ line of a CSV file is taken as its header.`,
 	f.BoolVar(&flags.mergeSchema, "merge-schema", false, "add the columns that the table lacks")
 	f.BoolVar(&flags.validate, "validate", false, "check the files and show their first rows, and write nothing")
 	f.Int64Var(&flags.validateRows, "validate-rows", 0, "as --validate, but check only the first `N` rows")
+	complete(cmd, "source-format", "csv", "json", "parquet", "avro", "text", "binaryfile")
 	return cmd
 }
 

@@ -42,16 +42,18 @@ func (r copyReport) writeSummary(w io.Writer, table string) error {
 	}
 	line := fmt.Sprintf("Nothing to load into %s, version %d", table, r.Version)
 	if r.files(copyinto.Loaded) > 0 {
-		megabytes := float64(r.BytesRead) / 1e6
-		line = fmt.Sprintf("Loaded %s from %s (%.1f MB, %.1f MB/s) into %s, version %d",
-			count(r.Rows, "row"), count(r.files(copyinto.Loaded), "file"), megabytes, megabytes/r.elapsed.Seconds(), table, r.Version)
+		line = fmt.Sprintf("Loaded %s from %s%s into %s, version %d",
+			count(r.Rows, "row"), count(r.files(copyinto.Loaded), "file"), r.speed(), table, r.Version)
 	}
-	if skipped := r.files(copyinto.AlreadyLoaded) + r.files(copyinto.Changed); skipped > 0 {
-		line += fmt.Sprintf("; skipped %s already loaded", count(skipped, "file"))
+	if n := r.files(copyinto.AlreadyLoaded); n > 0 {
+		line += fmt.Sprintf("; skipped %s already loaded", count(n, "file"))
 	}
-	for _, status := range []copyinto.Status{copyinto.Corrupt, copyinto.Missing} {
-		if n := r.files(status); n > 0 {
-			line += "; skipped " + count(n, status.String()+" file")
+	for _, skipped := range []struct {
+		status copyinto.Status
+		noun   string
+	}{{copyinto.Changed, "changed file"}, {copyinto.Corrupt, "corrupt file"}, {copyinto.Missing, "missing file"}} {
+		if n := r.files(skipped.status); n > 0 {
+			line += "; skipped " + count(n, skipped.noun)
 		}
 	}
 	if len(r.NewColumns) > 0 {
@@ -65,6 +67,15 @@ func (r copyReport) writeSummary(w io.Writer, table string) error {
 	}
 	_, err := fmt.Fprintln(w, render.Printable(line))
 	return err
+}
+
+// speed is empty for a load too small for its rate to mean anything.
+func (r copyReport) speed() string {
+	megabytes := float64(r.BytesRead) / 1e6
+	if megabytes < 1 {
+		return ""
+	}
+	return fmt.Sprintf(" (%.1f MB, %.1f MB/s)", megabytes, megabytes/r.elapsed.Seconds())
 }
 
 func (r copyReport) writeRow(out *output) error {

@@ -20,6 +20,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -51,9 +52,12 @@ func main() {
 	os.Exit(exitFailure)
 }
 
+// packagePrefix starts the library's errors, and tells a user nothing.
+var packagePrefix = regexp.MustCompile(`^((levee|catalog|delta|external): )+`)
+
 // report writes an error to standard error.
 func report(label string, err error) {
-	tell(label, secret.ReplaceAllString(strings.TrimPrefix(err.Error(), "levee: "), "[redacted]"))
+	tell(label, secret.ReplaceAllString(packagePrefix.ReplaceAllString(err.Error(), ""), "[redacted]"))
 	if placed, ok := errors.AsType[placedError](err); ok {
 		fmt.Fprint(os.Stderr, secret.ReplaceAllString(placed.excerpt, "[redacted]"))
 	}
@@ -86,7 +90,8 @@ func newRootCommand(out *output, gov *governance) *cobra.Command {
 	}
 	root.SetVersionTemplate("levee {{.Version}}\n")
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.PersistentFlags().Var(out, "format", "how to write results: "+formatNames())
+	root.PersistentFlags().Var(out, "format", "how to write results: "+strings.Join(formatNames(), ", "))
+	complete(root, "format", formatNames()...)
 	root.PersistentFlags().BoolVar(&out.spreadsheet, "escape-formulas", false, "in CSV, put an apostrophe before text that a spreadsheet would run")
 	gov.register(root)
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -110,8 +115,14 @@ func refuseCommand(root *cobra.Command, args []string) error {
 	return usagef("unknown command %q", args[0])
 }
 
-// version is the module version that the Go toolchain recorded in the binary.
+// release is set by scripts/release.
+var release string
+
+// version is that of the release, or else the one that the Go toolchain recorded.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}

@@ -68,7 +68,7 @@ func (o *output) String() string { return string(o.format) }
 func (o *output) Set(name string) error {
 	o.format = render.Format(strings.ToLower(name))
 	if !slices.Contains(render.Formats, o.format) {
-		return fmt.Errorf("the formats are %s", formatNames())
+		return fmt.Errorf("the formats are %s", strings.Join(formatNames(), ", "))
 	}
 	if o.format == render.Arrow && isTerminal(os.Stdout) {
 		return errors.New("it is binary; send the output to a file or a pipe")
@@ -76,12 +76,11 @@ func (o *output) Set(name string) error {
 	return nil
 }
 
-func formatNames() string {
-	var names []string
+func formatNames() (names []string) {
 	for _, f := range render.Formats {
 		names = append(names, string(f))
 	}
-	return strings.Join(names, ", ")
+	return names
 }
 
 // tell writes one line to standard error. Messages quote file names and data,

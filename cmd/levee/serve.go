@@ -55,6 +55,8 @@ func (s *serveFlags) register(cmd *cobra.Command) {
 	f.BoolVar(&s.plainHTTP, "allow-plain-http", false, "listen beyond loopback without TLS, as behind a proxy that has it")
 	f.StringVar(&s.logFormat, "log-format", "text", "write the log as text or json")
 	f.StringVar(&s.logLevel, "log-level", "info", "log from this `LEVEL` up: info (every call), warn or error")
+	complete(cmd, "log-format", "text", "json")
+	complete(cmd, "log-level", "info", "warn", "error")
 	f.Var((*byteSize)(&s.MaxBodyBytes), "max-body", "the largest body of a request")
 	f.DurationVar(&s.Timeout, "timeout", s.Timeout, "the time for each step of a call: its headers, its body, its work, its reply")
 	f.DurationVar(&s.ShutdownTimeout, "shutdown-timeout", s.ShutdownTimeout, "the time that calls get to finish after an interrupt")

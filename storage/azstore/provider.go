@@ -2,10 +2,8 @@
 // Blob Storage, at abfss://container@account.dfs.core.windows.net/path or
 // az://container/path. Pass a [Provider] to package credentials.
 //
-// Its stores also have a method that removes a folder with all that it holds,
-// in one request where the account has a hierarchical namespace:
-//
-//	RemoveAll(ctx context.Context, folder storage.Location) error
+// Each of its stores is a [storage.FolderRemover], which takes one request where
+// the account has a hierarchical namespace.
 package azstore
 
 import (

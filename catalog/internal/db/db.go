@@ -26,7 +26,9 @@ const (
 	maxConnections = 16
 	maxWriters     = 2
 	sqliteBusy     = 5
-	busyTimeout    = 30 * time.Second
+	// sqliteCannotGrow is SQLITE_IOERR_SHMSIZE, whose own text names no cause.
+	sqliteCannotGrow = 4874
+	busyTimeout      = 30 * time.Second
 )
 
 type dialect struct {
@@ -150,7 +152,11 @@ func openSQLite(ctx context.Context, folder string) (*DB, error) {
 		if err == nil {
 			return d, nil
 		}
-		if busy, ok := errors.AsType[*sqlite.Error](err); !ok || busy.Code()&0xff != sqliteBusy || time.Now().After(deadline) {
+		cause, ok := errors.AsType[*sqlite.Error](err)
+		if ok && cause.Code() == sqliteCannotGrow {
+			err = fmt.Errorf("the disk of %s is full, or its quota is used up: %w", folder, err)
+		}
+		if !ok || cause.Code()&0xff != sqliteBusy || time.Now().After(deadline) {
 			return nil, errors.Join(err, d.Close())
 		}
 	}

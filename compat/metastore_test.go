@@ -1,0 +1,107 @@
+//go:build cgo
+
+package compat_test
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/levee/levee"
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/query"
+	"github.com/levee/levee/storage"
+	"github.com/levee/levee/storage/s3store"
+)
+
+const century = 100 * 365 * 24 * time.Hour
+
+// withLake has a provider for the location that the metastore names. Nothing is read there.
+func withLake(t *testing.T, folder string, use func(*levee.Lake)) {
+	provider := s3store.NewProvider(&s3store.Options{Endpoint: "http://127.0.0.1:1"})
+	lake, err := levee.Open(t.Context(), folder, &levee.Options{Providers: []storage.Provider{provider}})
+	must(t, err)
+	defer func() { must(t, lake.Close()) }()
+	use(lake)
+}
+
+// run gives the rows of a script's statements, one to a line.
+func run(t *testing.T, session *levee.Session, script string) (rows []string) {
+	t.Helper()
+	for result, err := range query.New(session, &query.Options{Job: "nightly"}).Script(t.Context(), script) {
+		must(t, err)
+		for result.Rows != nil && result.Rows.Next() {
+			batch := result.Rows.RecordBatch()
+			for row := range int(batch.NumRows()) {
+				var cells []string
+				for _, column := range batch.Columns() {
+					cells = append(cells, strings.Clone(column.ValueStr(row)))
+				}
+				rows = append(rows, strings.Join(cells, " "))
+			}
+		}
+	}
+	return rows
+}
+
+func storeMetastore(t *testing.T, folder string) {
+	withLake(t, folder, func(lake *levee.Lake) {
+		admin := lake.As(catalog.Admin)
+		must(t, admin.SetRecoveryPeriod(t.Context(), catalog.TheMetastore(), century))
+		run(t, admin, `
+			CREATE USER analyst; CREATE GROUP analysts WITH USER analyst; CREATE GROUP staff WITH GROUP analysts;
+			CREATE STORAGE CREDENTIAL lake TYPE AWS OPTIONS ('role_arn' = 'arn:aws:iam::123456789012:role/lake');
+			CREATE EXTERNAL LOCATION landing URL 's3://landing/orders' WITH (STORAGE CREDENTIAL lake);
+			CREATE CATALOG shop COMMENT 'Orders'; CREATE SCHEMA shop.sales; USE shop.sales;
+			CREATE TABLE orders (id bigint, email string, country string);
+			INSERT INTO orders VALUES (1, 'one@example.com', 'NL'), (2, 'two@example.org', 'US');
+			CREATE FUNCTION hide(email string) RETURN CASE WHEN is_member('admins') THEN email ELSE '***' END;
+			CREATE FUNCTION local(country string) RETURN is_member('admins') OR country = 'NL';
+			CREATE VIEW contacts AS SELECT id, hide(email) AS contact FROM orders;
+			CREATE TABLE old AS SELECT max(id) AS last FROM orders; DROP TABLE old;
+			ALTER TABLE orders ALTER COLUMN email SET MASK hide;
+			ALTER TABLE orders SET ROW FILTER local ON (country);
+			GRANT USE CATALOG, USE SCHEMA ON CATALOG shop TO staff;
+			GRANT SELECT ON TABLE orders TO staff; GRANT SELECT ON VIEW contacts TO analysts`)
+		token, _, err := admin.CreateToken(t.Context(), "analyst", &catalog.TokenOptions{Lifetime: century})
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(folder, "token.txt"), []byte(token), 0o600))
+	})
+}
+
+func checkMetastore(t *testing.T, folder string) {
+	withLake(t, folder, func(lake *levee.Lake) {
+		token, err := os.ReadFile(filepath.Join(folder, "token.txt"))
+		must(t, err)
+		analyst, err := lake.Authenticate(t.Context(), string(token))
+		must(t, err)
+		wantSame(t, run(t, analyst, "SELECT * FROM shop.sales.orders; SELECT * FROM shop.sales.contacts"), []string{"1 *** NL", "1 ***"})
+		if err := analyst.Check(t.Context(), catalog.Modify, catalog.Table("shop.sales.orders")); !errors.Is(err, fs.ErrPermission) {
+			t.Errorf("MODIFY: %v", err)
+		}
+
+		admin := lake.As(catalog.Admin)
+		wantSame(t, run(t, admin, `USE shop.sales;
+			SELECT * FROM orders ORDER BY id;
+			UNDROP TABLE old; SELECT * FROM old;
+			SELECT DISTINCT source_column_name, target_column_name FROM system.access.column_lineage
+				WHERE source_table_name = 'orders' AND target_table_name IS NOT NULL ORDER BY 2;
+			SELECT count(*) FROM system.access.audit WHERE action_name = 'GRANT' AND allowed`),
+			[]string{"1 one@example.com NL", "2 two@example.org US", "2", "email contact", "id id", "id last", "3"})
+
+		get := func(s catalog.Securable) *catalog.Object {
+			o, err := admin.Get(t.Context(), s)
+			must(t, err)
+			return o
+		}
+		landing := get(catalog.Location("landing"))
+		wantSame(t, []string{get(catalog.Catalog("shop")).Comment, landing.Location.String(), get(catalog.Credential(landing.CredentialName)).Credential.Options["role_arn"]},
+			[]string{"Orders", "s3://landing/orders", "arn:aws:iam::123456789012:role/lake"})
+	})
+}
+
+func TestStoredMetastore(t *testing.T) { eachStored(t, "metastore", storeMetastore, checkMetastore) }
