@@ -154,7 +154,7 @@ func TestUnityCreatesTables(t *testing.T) {
 		`"table_type":"MANAGED","columns":[{"name":"a","type_text":"int"},{"name":"A","type_text":"int"}]`:                `"A"`,
 		`"table_type":"MANAGED","columns":[{"name":"a","type_text":"int","partition_index":1}]`:                           "count from 0",
 		`"table_type":"MANAGED","columns":[{"name":"a","type_text":"array<int>","partition_index":0}]`:                    "partition",
-		`"table_type":"EXTERNAL","data_source_format":"XLSX","storage_location":"$quay/d",` + id:                           "xlsx",
+		`"table_type":"EXTERNAL","data_source_format":"XLSX","storage_location":"$quay/d",` + id:                          "xlsx",
 		`"table_type":"EXTERNAL","data_source_format":"CSV","storage_location":"$quay/d","properties":{"headr":""},` + id: "headr",
 	} {
 		create("d", fields).fails(400, "INVALID_ARGUMENT", text)

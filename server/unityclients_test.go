@@ -171,7 +171,7 @@ func TestSparkConnector(t *testing.T) {
 	runClient(t, "unity_spark", map[string]any{"settings": settings, "token_setting": "spark.sql.catalog.harbor.token", "steps": steps}, &answers)
 	for i, step := range steps {
 		text, refused := strings.CutPrefix(step.want, "error: ")
-		if refused && !(strings.HasPrefix(answers[i], "error: ") && strings.Contains(answers[i], text)) || !refused && answers[i] != text {
+		if got, failed := strings.CutPrefix(answers[i], "error: "); failed != refused || !strings.Contains(got, text) || !failed && got != text {
 			t.Errorf("%s: got %.1500q, want %q", step.SQL, answers[i], step.want)
 		}
 	}

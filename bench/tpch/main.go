@@ -44,13 +44,13 @@ func measure(ctx context.Context, metastore, sql, profile string) error {
 	if err != nil {
 		return err
 	}
-	defer lake.Close()
+	defer func() { _ = lake.Close() }()
 	if profile != "" {
 		file, err := os.Create(profile)
 		if err != nil {
 			return err
 		}
-		defer file.Close()
+		defer func() { _ = file.Close() }()
 		if err := pprof.StartCPUProfile(file); err != nil {
 			return err
 		}
