@@ -83,7 +83,7 @@ line of a CSV file is taken as its header.`,
 }
 
 func runCopy(ctx context.Context, out *output, gov *governance, source, table string, flags copyFlags) error {
-	collectEarly()
+	paceCollector()
 	start := time.Now()
 	opts, err := flags.loadOptions()
 	if err != nil {

@@ -1,17 +1,18 @@
 package arrays
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	vectorutf8 "github.com/segmentio/asm/utf8"
 
 	"github.com/levee/levee/internal/schema"
 )
@@ -222,7 +223,7 @@ func checkValues(arr arrow.Array) error {
 	switch a := arr.(type) {
 	case *array.String:
 		offsets, content := byteRanges(a.Data())
-		if isASCII(content[offsets[0]:offsets[a.Len()]]) {
+		if allUTF8(offsets[:a.Len()+1], content) {
 			return nil
 		}
 		for row := range a.Len() {
@@ -245,13 +246,12 @@ func checkValues(arr arrow.Array) error {
 	return nil
 }
 
-func isASCII(text []byte) bool {
-	var bits uint64
-	for word := binary.LittleEndian; len(text) >= 32; text = text[32:] {
-		bits |= word.Uint64(text) | word.Uint64(text[8:]) | word.Uint64(text[16:]) | word.Uint64(text[24:])
+// allUTF8 reports whether text is valid as a whole, and no offset cuts a character.
+func allUTF8(offsets []int32, content []byte) bool {
+	end := offsets[len(offsets)-1]
+	found := vectorutf8.Validate(content[offsets[0]:end])
+	if found.IsASCII() || !found.IsUTF8() {
+		return found.IsASCII()
 	}
-	for _, c := range text {
-		bits |= uint64(c)
-	}
-	return bits&0x8080808080808080 == 0
+	return !slices.ContainsFunc(offsets, func(at int32) bool { return at < end && !utf8.RuneStart(content[at]) })
 }

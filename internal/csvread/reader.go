@@ -76,7 +76,7 @@ type Progress struct {
 const (
 	// A block, its index and its columns should fit the second-level cache. Wide
 	// files get more, so that a batch still has enough rows to be worth making.
-	minBlockBytes      = 256 << 10
+	minBlockBytes      = 512 << 10
 	maxBlockBytes      = 4 << 20
 	blockBytesPerField = 2 << 10
 	// maxBatchCells bounds a batch whose values take no room in the source.

@@ -3,7 +3,9 @@ package pqwrite
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -94,5 +96,27 @@ func TestClusteredKeysChangeTheHash(t *testing.T) {
 	}
 	if d.len() != len(values) || distance > 20*len(values) {
 		t.Errorf("%d entries lie %d slots from home in all", d.len(), distance)
+	}
+}
+
+func TestALargeStringDictionaryTellsLookalikesApart(t *testing.T) {
+	// They differ only in a length, in padding, or past their prefix.
+	tails := []string{"", "\x00", "\x00\x00", "-0123456789a", "-0123456789ab", "-0123456789ac"}
+	random := rand.New(rand.NewPCG(1, 2))
+	var values spans
+	for range 40 * cachedEntries {
+		values.starts = append(values.starts, int32(len(values.data)))
+		values.data = fmt.Appendf(values.data, "%04d%s", random.IntN(cachedEntries), tails[random.IntN(len(tails))])
+		values.ends = append(values.ends, int32(len(values.data)))
+	}
+	var d stringDictionary
+	indices, entries := make([]uint32, len(values.starts)), map[string]uint32{}
+	d.index(indices, values)
+	for i, entry := range indices {
+		value := string(values.at(i))
+		if first, known := entries[value]; string(d.value(entry)) != value || known && first != entry {
+			t.Fatalf("%q has entry %d, which is %q", value, entry, d.value(entry))
+		}
+		entries[value] = entry
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/maphash"
+	"math"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
@@ -41,6 +42,55 @@ func (d *stringDictionary) value(entry uint32) []byte {
 // index sets indices to the entries of values, adding those that are new.
 func (d *stringDictionary) index(indices []uint32, values spans) {
 	d.table.excuse(len(indices), len(d.entries))
+	for len(indices) > 0 {
+		n := min(len(indices), stageSize)
+		if len(d.entries) > cachedEntries && len(values.at(0)) <= prefixSize && int(values.starts[n-1])+prefixSize <= len(values.data) {
+			d.indexStaged(indices[:n], values)
+		} else {
+			d.indexEach(indices[:n], values)
+		}
+		indices, values.starts, values.ends = indices[n:], values.starts[n:], values.ends[n:]
+	}
+}
+
+// indexStaged looks values up a step at a time, with no branch on what it finds, so
+// that their cache misses overlap. The data must go on for a prefix past each start.
+func (d *stringDictionary) indexStaged(indices []uint32, values spans) {
+	const probes = 3
+	var (
+		keys  [stageSize]stringEntry // each with its home in place of a start
+		space [stageSize]uint16
+	)
+	missing, starts, ends := space[:len(indices)], values.starts[:len(indices)], values.ends[:len(indices)]
+	for i := range missing {
+		size := uint32(ends[i] - starts[i])
+		key := loadPrefix((*[prefixSize]byte)(values.data[starts[i]:]), int(size))
+		keys[i] = stringEntry{key, size, uint32(d.table.home(hashKey(key, size)))}
+		if missing[i] = uint16(i); size > prefixSize {
+			keys[i].size = math.MaxUint32 // its key is a hash, which proves nothing
+		}
+	}
+	slots, known := d.table.slots, d.entries
+	for probe := range uint32(probes) {
+		for _, i := range missing {
+			slot := slots[(keys[i%stageSize].start+probe)&uint32(len(slots)-1)]
+			indices[i] = slot - 1 + (slot-1)>>31 // an empty slot gives entry 0, which is as wrong as any
+		}
+		n := 0
+		for _, i := range missing {
+			missing[n] = i
+			e, k := &known[indices[i]], &keys[i%stageSize]
+			difference := (e.key.high ^ k.key.high) | (e.key.low ^ k.key.low) | uint64(e.size^k.size)
+			n += int((difference | -difference) >> 63)
+		}
+		missing = missing[:n]
+	}
+	for _, i := range missing {
+		indices[i] = d.findOrAdd(values.at(int(i)))
+	}
+}
+
+func (d *stringDictionary) indexEach(indices []uint32, values spans) {
 	for i := 0; i < len(indices); i++ {
 		if len(d.entries) > 0 && values.ends[i]-values.starts[i] <= prefixSize {
 			i += d.indexKnown(indices[i:], values.data, values.starts[i:], values.ends[i:])

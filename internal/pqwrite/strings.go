@@ -91,7 +91,11 @@ func (e *stringEncoder) add(p *page, sel selection, s *scratch) error {
 
 // observe widens the extremes to cover values.
 func (e *stringEncoder) observe(values spans) {
-	lowest, utmost := values.at(0), values.at(0)
+	// Starting from both ends, values in either order seldom widen anything.
+	lowest, utmost := values.at(0), values.at(len(values.starts)-1)
+	if bytes.Compare(lowest, utmost) > 0 {
+		lowest, utmost = utmost, lowest
+	}
 	low, high := prefixOf(lowest), prefixOf(utmost)
 	for i := 1; i < len(values.starts); i++ {
 		if i = skipBetween(values, i, low, high); i == len(values.starts) {
