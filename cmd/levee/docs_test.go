@@ -36,6 +36,9 @@ func TestDocsSamples(t *testing.T) {
 		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			if _, err := exec.LookPath("curl"); err != nil && strings.Contains(script, "curl ") && os.Getenv("CI") == "" {
+				t.Skip(err)
+			}
 			setUp, err := os.ReadFile(filepath.Join("testdata", "docs", name+".sh"))
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				t.Fatal(err)
