@@ -15,7 +15,7 @@ import (
 )
 
 // samples are calls that work for an admin in the vault, in this order: a method, a
-// path and perhaps a body. Every route needs one, unless it is not implemented.
+// path and perhaps a body. Every route needs one, unless it answers UNIMPLEMENTED.
 //
 // A + marks a call that works for anyone, and a - one that works for nobody.
 const samples = `

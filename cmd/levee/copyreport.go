@@ -48,12 +48,9 @@ func (r copyReport) writeSummary(w io.Writer, table string) error {
 	if n := r.files(copyinto.AlreadyLoaded); n > 0 {
 		line += fmt.Sprintf("; skipped %s already loaded", count(n, "file"))
 	}
-	for _, skipped := range []struct {
-		status copyinto.Status
-		noun   string
-	}{{copyinto.Changed, "changed file"}, {copyinto.Corrupt, "corrupt file"}, {copyinto.Missing, "missing file"}} {
-		if n := r.files(skipped.status); n > 0 {
-			line += "; skipped " + count(n, skipped.noun)
+	for _, status := range []copyinto.Status{copyinto.Changed, copyinto.Corrupt, copyinto.Missing} {
+		if n := r.files(status); n > 0 {
+			line += "; skipped " + count(n, status.String()+" file")
 		}
 	}
 	if len(r.NewColumns) > 0 {

@@ -84,6 +84,15 @@ func ErrorOf(err error) *Error {
 	return Errorf(http.StatusInternalServerError, "INTERNAL", "the server failed; its log has the cause")
 }
 
+// Shown passes on the text of an error of no known kind that is not the server's
+// fault, such as what is wrong with a column, an option, a property or a file.
+func Shown(err error) error {
+	if err != nil && ErrorOf(err).Code == "INTERNAL" && !IsFault(err) {
+		return Invalidf("%v", err)
+	}
+	return err
+}
+
 // IsFault reports whether an error comes from the server's own machinery: its
 // disk, its network, the metastore's database or a bug. A missing file does not.
 func IsFault(err error) bool {

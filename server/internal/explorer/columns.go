@@ -48,7 +48,7 @@ func commentOnColumn(c *api.Call) (any, error) {
 		return nil, c.Session.CommentOnColumn(c.Context(), o.Name, change.Name, change.Comment)
 	}
 	_, err = c.Session.SetColumnComment(c.Context(), o.Name, sqlsyntax.QuoteName(change.Name), change.Comment)
-	return nil, shown(err)
+	return nil, api.Shown(err)
 }
 
 // createTable makes an empty managed table.
@@ -70,14 +70,5 @@ func createTable(c *api.Call) (any, error) {
 		fields[i] = schema.Field{Name: column.Name, Type: t, Nullable: true}
 	}
 	_, err := c.Session.CreateTable(c.Context(), table.Name, catalog.TableDefinition{Schema: fields.Unsized().Declared(), Comment: table.Comment})
-	return nil, shown(err)
-}
-
-// shown passes on an error of no known kind that is not the server's fault, such
-// as package delta's for a column that is named twice.
-func shown(err error) error {
-	if err != nil && api.ErrorOf(err).Code == "INTERNAL" && !api.IsFault(err) {
-		return api.Invalidf("%v", err)
-	}
-	return err
+	return nil, api.Shown(err)
 }

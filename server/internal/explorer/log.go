@@ -23,7 +23,7 @@ type tableDetail struct {
 func detail(c *api.Call) (any, error) {
 	d, err := c.Session.Detail(c.Context(), c.Query("name"))
 	if err != nil {
-		return nil, shown(err)
+		return nil, api.Shown(err)
 	}
 	p := d.Protocol
 	return tableDetail{d.Version, d.PartitionBy, d.ClusterBy, d.Properties, p.MinReaderVersion, p.MinWriterVersion, p.Features}, nil
@@ -54,7 +54,7 @@ func history(c *api.Call) (any, error) {
 	for entry, err := range c.Session.History(c.Context(), c.Query("name")) {
 		switch {
 		case err != nil:
-			return nil, shown(err)
+			return nil, api.Shown(err)
 		case entry.Version > newest:
 		case len(commits.Items) == commitsPerPage:
 			commits.Next = strconv.FormatInt(entry.Version, 10)

@@ -35,11 +35,7 @@ func makeTable(r *resource, c *api.Call) (*catalog.Object, error) {
 		def.Properties, def.Options = nil, def.Properties
 	}
 	o, err := c.Session.CreateTable(c.Context(), name, def)
-	if err != nil && api.ErrorOf(err).Code == "INTERNAL" && !api.IsFault(err) {
-		// What is wrong with an option, a property or a file has no kind.
-		return nil, api.Invalidf("%v", err)
-	}
-	return o, err
+	return o, api.Shown(err)
 }
 
 // storedProperties undoes what Spark does: it sends each option twice, with its prefix
