@@ -20,6 +20,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
+	"github.com/aws/smithy-go/middleware"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
 )
 
 const (
@@ -77,7 +79,7 @@ func loadConfig(ctx context.Context, opts Options, id identity) (cfg aws.Config,
 	}
 	cfg.HTTPClient = httpClient
 	if opts.Config == nil || id.profile != "" {
-		cfg, err = config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(id.profile), config.WithHTTPClient(httpClient),
+		cfg, err = loadEnvironment(ctx, httpClient, config.WithSharedConfigProfile(id.profile),
 			config.WithLogger(logging.Nop{}), // the default writes to standard error
 			config.WithRegion(cmp.Or(id.region, opts.Region)), config.WithDefaultRegion(cmp.Or(cfg.Region, defaultRegion)))
 		if err != nil {
@@ -98,6 +100,24 @@ func loadConfig(ctx context.Context, opts Options, id identity) (cfg aws.Config,
 		cfg.Retryer = func() aws.Retryer { return newRetryer(attempts) }
 	}
 	return cfg, nil
+}
+
+// loadEnvironment reads the variables and the shared files. The SDK refuses any client
+// but its own kind if they name a CA bundle. So another is kept from it, and takes
+// over at the last step of each request that the SDK makes for credentials.
+func loadEnvironment(ctx context.Context, client aws.HTTPClient, options ...func(*config.LoadOptions) error) (aws.Config, error) {
+	if _, ofSDK := client.(*awshttp.BuildableClient); ofSDK {
+		return config.LoadDefaultConfig(ctx, append(options, config.WithHTTPClient(client))...)
+	}
+	send := middleware.DeserializeMiddlewareFunc("HostHTTPClient",
+		func(ctx context.Context, in middleware.DeserializeInput, _ middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
+			reply, metadata, err := smithyhttp.NewClientHandlerWithOptions(client).Handle(ctx, in.Request)
+			return middleware.DeserializeOutput{RawResponse: reply}, metadata, err
+		})
+	divert := func(stack *middleware.Stack) error { return stack.Deserialize.Add(send, middleware.After) }
+	cfg, err := config.LoadDefaultConfig(ctx, append(options, config.WithAPIOptions([]func(*middleware.Stack) error{divert}))...)
+	cfg.HTTPClient, cfg.APIOptions = client, nil
+	return cfg, err
 }
 
 // newRetryer tunes the SDK's for long jobs, which one lost request would end:

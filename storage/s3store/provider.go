@@ -29,7 +29,9 @@ type Options struct {
 	// Region is where a bucket is looked for first; us-east-1 if nothing says.
 	Region      string
 	Credentials aws.CredentialsProvider
-	HTTPClient  aws.HTTPClient
+	// HTTPClient carries every request, those for credentials included. Its own
+	// TLS settings count: AWS_CA_BUNDLE adds only to a client that the SDK built.
+	HTTPClient aws.HTTPClient
 }
 
 // A Provider is the storage.Provider for s3:// locations. An Access.Identity may
