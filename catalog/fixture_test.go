@@ -2,11 +2,8 @@ package catalog
 
 import (
 	"context"
-	"crypto/rand"
-	"database/sql"
 	"errors"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -30,23 +27,7 @@ var (
 // databases give the address of a metastore that does not exist yet.
 var databases = map[string]func(testing.TB) string{
 	"sqlite":   func(t testing.TB) string { return filepath.Join(t.TempDir(), "metastore") },
-	"postgres": newPostgresSchema,
-}
-
-func newPostgresSchema(t testing.TB) string {
-	address, err := url.Parse(testenv.Require(t, "LEVEE_POSTGRES_URL"))
-	must(t, err)
-	server, err := sql.Open("pgx", address.String())
-	must(t, err)
-	name := "test_" + strings.ToLower(rand.Text())
-	must(t, errOf(server.ExecContext(t.Context(), "CREATE SCHEMA "+name)))
-	t.Cleanup(func() {
-		must(t, errOf(server.ExecContext(context.Background(), "DROP SCHEMA "+name+" CASCADE")), server.Close())
-	})
-	query := address.Query()
-	query.Set("search_path", name)
-	address.RawQuery = query.Encode()
-	return address.String()
+	"postgres": testenv.Postgres,
 }
 
 func eachDatabase(t *testing.T, test func(t *testing.T, address string)) {

@@ -102,7 +102,7 @@ func TestOpenRefusesWhatItCannotHonour(t *testing.T) {
 }
 
 func TestPostgresNeedsAStorageRoot(t *testing.T) {
-	says(t, errOf(Open(t.Context(), newPostgresSchema(t), nil)), "needs a storage root")
+	says(t, errOf(Open(t.Context(), databases["postgres"](t), nil)), "needs a storage root")
 }
 
 func TestAMovedFolderKeepsWorking(t *testing.T) {

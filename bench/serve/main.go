@@ -9,7 +9,6 @@ import (
 	"bufio"
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -21,6 +20,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/jackc/pgx/v5"
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
@@ -78,17 +79,17 @@ func newSchema(ctx context.Context, address string) (metastore string, drop func
 	if err != nil || address == "" {
 		return "", nil, errors.New("LEVEE_POSTGRES_URL is not a URL")
 	}
-	db, err := sql.Open("pgx", address)
+	db, err := pgx.Connect(ctx, address)
 	if err != nil {
 		return "", nil, err
 	}
 	name, query := "bench_"+strings.ToLower(rand.Text()), u.Query()
 	query.Set("search_path", name)
 	u.RawQuery = query.Encode()
-	_, err = db.ExecContext(ctx, "CREATE SCHEMA "+name)
+	_, err = db.Exec(ctx, "CREATE SCHEMA "+name)
 	return u.String(), func() error {
-		_, err := db.ExecContext(ctx, "DROP SCHEMA "+name+" CASCADE")
-		return errors.Join(err, db.Close())
+		_, err := db.Exec(ctx, "DROP SCHEMA "+name+" CASCADE")
+		return errors.Join(err, db.Close(ctx))
 	}, err
 }
 

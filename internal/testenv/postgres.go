@@ -3,32 +3,33 @@ package testenv
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"errors"
 	"net/url"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5"
 )
 
 // Postgres returns the URL of an empty schema on the server in LEVEE_POSTGRES_URL,
-// and drops it when the test ends. The test must link package catalog, for its driver.
+// and drops it when the test ends.
 func Postgres(t testing.TB) string {
 	t.Helper()
 	address, err := url.Parse(Require(t, "LEVEE_POSTGRES_URL"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	server, err := sql.Open("pgx", address.String())
+	server, err := pgx.Connect(t.Context(), address.String())
 	if err != nil {
 		t.Fatal(err)
 	}
 	name := "test_" + strings.ToLower(rand.Text())
-	if _, err := server.ExecContext(t.Context(), "CREATE SCHEMA "+name); err != nil {
+	if _, err := server.Exec(t.Context(), "CREATE SCHEMA "+name); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		_, err := server.ExecContext(context.Background(), "DROP SCHEMA "+name+" CASCADE")
-		if err := errors.Join(err, server.Close()); err != nil {
+		_, err := server.Exec(context.Background(), "DROP SCHEMA "+name+" CASCADE")
+		if err := errors.Join(err, server.Close(context.Background())); err != nil {
 			t.Error(err)
 		}
 	})

@@ -63,10 +63,7 @@ func (d *DB) appendAll(ctx context.Context, entries []*entry) error {
 	case 0:
 		return nil
 	case 1:
-		prepared, err := d.relaxed.prepared(ctx, entries[0].statement)
-		if err == nil {
-			_, err = prepared.ExecContext(ctx, entries[0].args...)
-		}
+		_, err := d.relaxed.ExecContext(ctx, entries[0].statement, entries[0].args...)
 		return err
 	}
 	return d.transact(ctx, d.relaxed, nil, func(tx *Tx) error {

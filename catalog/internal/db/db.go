@@ -8,27 +8,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
-	"sync"
-	"time"
-
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
-	"modernc.org/sqlite"
 )
 
 const (
-	fileName       = "metastore.db"
 	maxConnections = 16
 	maxWriters     = 2
-	sqliteBusy     = 5
-	// sqliteCannotGrow is SQLITE_IOERR_SHMSIZE, whose own text names no cause.
-	sqliteCannotGrow = 4874
-	busyTimeout      = 30 * time.Second
 )
 
 type dialect struct {
@@ -44,36 +29,16 @@ type dialect struct {
 
 // A DB is safe for concurrent use, also beside other processes.
 type DB struct {
-	main *pool
+	main *sql.DB
 	// relaxed does not wait for the disk. What it commits survives the process,
 	// and the last moments of it may not survive the machine. It serves reads too:
 	// a SQLite connection loses its page cache whenever another one writes.
-	relaxed *pool
+	relaxed *sql.DB
 	// appending has room for as many Appends and Notes as the database can run at once.
 	// For SQLite that is one, and a queue is fairer than its retries.
 	appending chan struct{}
 	backlog   backlog
 	dialect   dialect
-}
-
-// A pool keeps its statements prepared, as parsing one costs more than running it.
-type pool struct {
-	*sql.DB
-	statements sync.Map // by their text, of which there are few
-}
-
-func (p *pool) prepared(ctx context.Context, text string) (*sql.Stmt, error) {
-	if known, ok := p.statements.Load(text); ok {
-		return known.(*sql.Stmt), nil
-	}
-	statement, err := p.PrepareContext(ctx, text)
-	if err != nil {
-		return nil, err
-	}
-	if known, lost := p.statements.LoadOrStore(text, statement); lost {
-		return known.(*sql.Stmt), statement.Close()
-	}
-	return statement, nil
 }
 
 // IsPostgres tells a PostgreSQL URL from a folder.
@@ -101,79 +66,14 @@ func Open(ctx context.Context, address string) (d *DB, err error) {
 	return d, nil
 }
 
-// followIndexes suits queries that each find a few rows by key. Left to itself,
-// PostgreSQL overrates a walk up the groups, and scans all memberships for it.
-const followIndexes = `SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
-	SET jit = off; SET plan_cache_mode = force_generic_plan`
-
-func openPostgres(address string) (*DB, error) {
-	config, err := pgx.ParseConfig(address)
-	if err != nil {
-		return nil, errors.New("the PostgreSQL URL is malformed") // the cause may quote a password
-	}
-	open := func(settings string) *pool {
-		return &pool{DB: stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-			_, err := conn.Exec(ctx, settings)
-			return err
-		}))}
-	}
-	d := &DB{main: open(followIndexes), relaxed: open(followIndexes + "; SET synchronous_commit = off"), dialect: dialect{
-		types: strings.NewReplacer("{key}", `TEXT COLLATE "C"`, "{serial}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "{by key}", ""),
-		lock:  "SELECT pg_advisory_xact_lock(hashtext('levee_state'));",
-		among: "= ANY (ARRAY(SELECT json_array_elements_text(CAST(CAST(%s AS TEXT) AS JSON))))",
-
-		alone:     "SELECT pg_advisory_xact_lock(CAST(CAST('levee_state' AS regclass) AS BIGINT))",
-		shared:    "SELECT pg_advisory_xact_lock_shared(CAST(CAST('levee_state' AS regclass) AS BIGINT))",
-		forUpdate: " FOR NO KEY UPDATE",
-	}}
-	d.appending = make(chan struct{}, maxConnections)
-	return d, nil
-}
-
-func openSQLite(ctx context.Context, folder string) (*DB, error) {
-	if err := os.MkdirAll(folder, 0o750); err != nil {
-		return nil, err
-	}
-	open := func(synchronous string) *pool {
-		file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Join(folder, fileName)), "/")}
-		file.RawQuery = "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=journal_mode(WAL)&_pragma=foreign_keys(1)&_pragma=cache_size(-32768)&_pragma=synchronous(" + synchronous + ")"
-		connections, _ := sql.Open("sqlite", file.String()) // fails only for an unknown driver
-		return &pool{DB: connections}
-	}
-	d := &DB{main: open("FULL"), relaxed: open("NORMAL"), dialect: dialect{
-		types: strings.NewReplacer("{key}", "TEXT", "{serial}", "INTEGER PRIMARY KEY", "{by key}", " WITHOUT ROWID"),
-		among: "IN (SELECT value FROM json_each(%s))",
-	}}
-	d.appending = make(chan struct{}, 1)
-
-	// While processes race to create the file, the busy timeout does not apply.
-	for deadline := time.Now().Add(busyTimeout); ; time.Sleep(time.Millisecond + rand.N(10*time.Millisecond)) {
-		err := d.main.PingContext(ctx)
-		if err == nil {
-			return d, nil
-		}
-		cause, ok := errors.AsType[*sqlite.Error](err)
-		if ok && cause.Code() == sqliteCannotGrow {
-			err = fmt.Errorf("the disk of %s is full, or its quota is used up: %w", folder, err)
-		}
-		if !ok || cause.Code()&0xff != sqliteBusy || time.Now().After(deadline) {
-			return nil, errors.Join(err, d.Close())
-		}
-	}
-}
-
 // Close closes the connections.
 func (d *DB) Close() error { return errors.Join(d.relaxed.Close(), d.main.Close()) }
 
 // A Tx is a transaction that sees one state of the metastore.
 type Tx struct {
-	ctx  context.Context
-	tx   *sql.Tx
-	db   *DB
-	pool *pool
-	// unprepared queries wait for the transaction's end: preparing takes a
-	// connection, and all might be held by transactions that want one more.
-	unprepared []string
+	ctx context.Context
+	tx  *sql.Tx
+	db  *DB
 	// Generation counts the changes that were ever made. Equal generations mean
 	// equal contents, the audit log and lineage aside.
 	Generation int64
@@ -207,7 +107,7 @@ func (d *DB) Note(ctx context.Context, do func(*Tx) error) error {
 	})
 }
 
-func (d *DB) versioned(ctx context.Context, pool *pool, opts *sql.TxOptions, lock, first string, do func(*Tx) error) error {
+func (d *DB) versioned(ctx context.Context, pool *sql.DB, opts *sql.TxOptions, lock, first string, do func(*Tx) error) error {
 	return d.transact(ctx, pool, opts, func(tx *Tx) error {
 		if lock != "" {
 			if err := tx.Exec(lock); err != nil {
@@ -225,19 +125,13 @@ func (d *DB) versioned(ctx context.Context, pool *pool, opts *sql.TxOptions, loc
 	})
 }
 
-func (d *DB) transact(ctx context.Context, pool *pool, opts *sql.TxOptions, do func(*Tx) error) error {
+func (d *DB) transact(ctx context.Context, pool *sql.DB, opts *sql.TxOptions, do func(*Tx) error) error {
 	tx, err := pool.BeginTx(ctx, opts)
 	if err != nil {
 		return err
 	}
-	t := &Tx{ctx: ctx, tx: tx, db: d, pool: pool}
-	defer func() {
-		_ = tx.Rollback()
-		for _, query := range t.unprepared {
-			_, _ = pool.prepared(ctx, query) // else it is parsed again next time
-		}
-	}()
-	if err := do(t); err != nil {
+	defer func() { _ = tx.Rollback() }()
+	if err := do(&Tx{ctx: ctx, tx: tx, db: d}); err != nil {
 		return err
 	}
 	return tx.Commit()
@@ -281,17 +175,9 @@ func (tx *Tx) One(query string, args []any, into ...any) (bool, error) {
 	return err == nil && len(rows) > 0, err
 }
 
-func (tx *Tx) query(query string, args []any) (*sql.Rows, error) {
-	if prepared, ok := tx.pool.statements.Load(query); ok {
-		return tx.tx.StmtContext(tx.ctx, prepared.(*sql.Stmt)).QueryContext(tx.ctx, args...)
-	}
-	tx.unprepared = append(tx.unprepared, query)
-	return tx.tx.QueryContext(tx.ctx, query, args...)
-}
-
 // All returns the rows of a query. fields gives the places in a T of its columns.
 func All[T any](tx *Tx, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := tx.query(query, args)
+	rows, err := tx.tx.QueryContext(tx.ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}
