@@ -18,7 +18,7 @@ var errOvertaken = errors.New("another commit took some of the same files or ide
 // An attempt is one transaction that tries to load a job's files.
 //
 // A file is loaded once because the ledger always belongs to the transaction's
-// snapshot, no pending file is in it (unless forced), and the commit succeeds
+// snapshot, no pending file is in it as it is now (unless forced), and the commit succeeds
 // only if no other commit has replaced it.
 type attempt struct {
 	*job
@@ -26,31 +26,52 @@ type attempt struct {
 	ledger  *ledger.Ledger
 	pending []storage.Object
 	result  *Result
+
+	found  map[storage.Location]ledger.Record // what the ledger had of the pending files, if anything
+	loaded []ledger.File                      // the pending files, once they are staged
+	// touched are files with a new ETag and the same bytes. Recording that spares later loads reading them.
+	touched []ledger.File
+	changed error // why the load may not go on, or nil
 }
 
 // choose gives each file its status and collects those to load.
 func (a *attempt) choose(ctx context.Context) error {
-	states, err := a.readLedger(ctx, a.files)
+	records, err := a.readLedger(ctx, a.files)
+	if err != nil {
+		return err
+	}
+	statuses, err := a.compare(ctx, records)
 	if err != nil {
 		return err
 	}
 	results := make([]FileResult, len(a.files))
 	chosen := map[storage.Location]bool{} // links can give a file several names
+	a.found = map[storage.Location]ledger.Record{}
 	for i, f := range a.files {
-		results[i].Location = f.Location
+		status := statuses[i]
+		if status == Changed && a.opts.OnChanged == AppendChanged {
+			status, a.found[f.Location] = Loaded, records[i]
+		}
 		switch {
-		case states[i] == ledger.Changed:
-			results[i].Status = Changed
-		case states[i] == ledger.Unchanged || chosen[identity(f)]:
-			results[i].Status = AlreadyLoaded
+		case status != Loaded:
+		case f.Size == 0:
+			status = Empty
+		case chosen[identity(f)]:
+			status = AlreadyLoaded
 		default:
-			results[i].Status = Loaded
 			chosen[identity(f)] = true
 			a.pending = append(a.pending, f)
 		}
+		results[i] = FileResult{Location: f.Location, Status: status}
 	}
 	snap := a.tx.Snapshot()
-	a.result = &Result{Version: snap.Version(), Files: results, Notices: slices.Concat(a.notices, changedNotices(results))}
+	a.result = &Result{Version: snap.Version(), Files: results}
+	a.result.Notices = slices.Concat(a.notices, a.result.skipNotices(Empty, "is empty; it is loaded once it has bytes"))
+	if a.opts.OnChanged == SkipChanged {
+		a.result.Notices = append(a.result.Notices, a.result.skipNotices(Changed, "has changed since it was loaded")...)
+	} else {
+		a.changed = refuseChanged(results, records)
+	}
 	if snap.Version() >= 0 {
 		a.result.Notices = append(a.result.Notices, propertyNotices(snap, a.opts.Properties)...)
 	} else {
@@ -61,7 +82,7 @@ func (a *attempt) choose(ctx context.Context) error {
 
 // readLedger opens the ledger of the transaction's snapshot and looks files up
 // in it. To a forced load every file is absent.
-func (a *attempt) readLedger(ctx context.Context, files []storage.Object) (states []ledger.State, err error) {
+func (a *attempt) readLedger(ctx context.Context, files []storage.Object) (records []ledger.Record, err error) {
 	a.ledger = ledger.Empty(a.tx.Scope())
 	if id, ok := a.tx.Snapshot().AppVersion(ledger.AppID); ok && id != manifest.Empty {
 		if a.ledger, err = ledger.Open(ctx, a.tx.Scope(), id); err != nil {
@@ -69,19 +90,19 @@ func (a *attempt) readLedger(ctx context.Context, files []storage.Object) (state
 		}
 	}
 	// Even a forced load looks, so that it does not build on a missing segment.
-	states, err = a.ledger.Lookup(ctx, ledgerFiles(files))
-	if a.opts.Force {
-		clear(states)
+	listed := make([]ledger.File, len(files))
+	for i, f := range files {
+		listed[i] = ledgerFile(f, 0)
 	}
-	return states, err
+	records, err = a.ledger.Lookup(ctx, listed)
+	if a.opts.Force {
+		clear(records)
+	}
+	return records, err
 }
 
-func ledgerFiles(objects []storage.Object) []ledger.File {
-	files := make([]ledger.File, len(objects))
-	for i, o := range objects {
-		files[i] = ledger.File{URL: identity(o).URL(), Size: o.Size, ETag: o.ETag}
-	}
-	return files
+func ledgerFile(f storage.Object, digest uint64) ledger.File {
+	return ledger.File{URL: identity(f).URL(), Size: f.Size, ETag: f.ETag, Digest: digest}
 }
 
 // load stages the pending files and commits them. Their bad records are durable
@@ -115,7 +136,7 @@ func (a *attempt) stage(ctx context.Context, bad *badRecordFile) error {
 	if err != nil {
 		return err
 	}
-	opts := external.ReadOptions{Workers: a.opts.Workers, Progress: a.opts.Progress}
+	opts := external.ReadOptions{Workers: a.opts.Workers, Progress: a.opts.Progress, Digests: true}
 	if bad.folder != nil {
 		opts.Rejected = func(record external.BadRecord) error { return bad.add(ctx, record) }
 	}
@@ -130,7 +151,7 @@ func (a *attempt) stage(ctx context.Context, bad *badRecordFile) error {
 	var loaded []storage.Object
 	for i, f := range a.pending {
 		if read.Files[i].Skipped == nil {
-			loaded = append(loaded, f)
+			loaded, a.loaded = append(loaded, f), append(a.loaded, ledgerFile(f, read.Files[i].Digest))
 			a.result.BytesRead += f.Size
 		}
 	}
@@ -152,12 +173,15 @@ func (a *attempt) commit(ctx context.Context) error {
 		if err := a.tx.Rebase(ctx); err != nil {
 			return err
 		}
-		states, err := a.readLedger(ctx, a.pending)
+		a.touched = nil // the winner may have recorded newer ones
+		records, err := a.readLedger(ctx, a.pending)
 		if err != nil {
 			return err
 		}
-		if slices.ContainsFunc(states, func(s ledger.State) bool { return s != ledger.Absent }) {
-			return errOvertaken
+		for i, f := range a.pending {
+			if records[i] != a.found[f.Location] {
+				return errOvertaken
+			}
 		}
 	}
 }
@@ -165,16 +189,13 @@ func (a *attempt) commit(ctx context.Context) error {
 // commitOnce stores the next ledger before the commit that names it, and
 // deletes it only if that commit surely did not happen.
 func (a *attempt) commitOnce(ctx context.Context) error {
-	next, err := a.ledger.Append(ctx, ledgerFiles(a.pending))
+	next, err := a.ledger.Append(ctx, slices.Concat(a.loaded, a.touched))
 	if err != nil {
 		return err
 	}
-	written, err := a.tx.Commit(ctx, &delta.CommitOptions{
-		Operation:  "COPY INTO",
-		Parameters: map[string]string{"fileFormat": a.src.Format(), "force": strconv.FormatBool(a.opts.Force)},
-		Metrics:    a.metrics(),
-		App:        &delta.AppVersion{ID: ledger.AppID, Version: next.ID(), NeverExpires: true},
-	})
+	opts := a.commitOptions()
+	opts.App = &delta.AppVersion{ID: ledger.AppID, Version: next.ID(), NeverExpires: true}
+	written, err := a.tx.Commit(ctx, opts)
 	if err != nil {
 		if !errors.Is(err, delta.ErrOutcomeUnknown) {
 			_ = next.Discard(ctx) // nothing names these files, so they can only waste space
@@ -191,6 +212,23 @@ func (a *attempt) commitOnce(ctx context.Context) error {
 	res.Created = a.tx.Snapshot().Version() < 0 && written.Version == 1
 	res.FilesWritten, res.BytesWritten = written.Files, written.Bytes
 	return nil
+}
+
+// createEmpty makes a new table whose files have no bytes yet.
+func (a *attempt) createEmpty(ctx context.Context) error {
+	written, err := a.tx.Commit(ctx, a.commitOptions())
+	if err == nil {
+		a.result.Version, a.result.Committed, a.result.Created = written.Version, true, true
+	}
+	return err
+}
+
+func (a *attempt) commitOptions() *delta.CommitOptions {
+	return &delta.CommitOptions{
+		Operation:  "COPY INTO",
+		Parameters: map[string]string{"fileFormat": a.src.Format(), "force": strconv.FormatBool(a.opts.Force)},
+		Metrics:    a.metrics(),
+	}
 }
 
 func (a *attempt) metrics() map[string]string {

@@ -28,6 +28,9 @@ var (
 type Options struct {
 	// Force loads every file, even one that was loaded before. Earlier rows stay.
 	Force bool
+	// OnChanged says what to do with a file whose bytes are no longer those that
+	// were loaded. By default the load fails with a [*ChangedError].
+	OnChanged OnChanged
 	// Files limits a folder to the named files, as [external.Source.Only] does.
 	// A pattern is the source's option pathGlobFilter.
 	Files []string
@@ -67,6 +70,8 @@ func (o *Options) check() error {
 	switch {
 	case o.Workers < 0:
 		return fmt.Errorf("the number of workers is %d and cannot be negative", o.Workers)
+	case o.OnChanged < FailChanged || o.OnChanged > AppendChanged:
+		return fmt.Errorf("OnChanged is %d, which has no meaning", o.OnChanged)
 	case o.ByPosition && len(o.Columns) > 0:
 		return errors.New("a column list cannot be combined with BY POSITION")
 	case o.Select == "" && len(o.Args) > 0:
@@ -79,7 +84,7 @@ func (o *Options) check() error {
 
 // Run loads the files of src that tbl has not loaded yet, in one commit.
 // If it has loaded them all, Run makes no commit. A source with no files at all
-// gives [external.ErrNoFiles].
+// gives [external.ErrNoFiles], and one that has changed since its load [ErrFileChanged].
 //
 // After an error nothing is committed and what was written is deleted, unless
 // the error is [delta.ErrOutcomeUnknown]. Either way, running again is safe.

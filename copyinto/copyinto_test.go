@@ -68,9 +68,9 @@ func TestEachFileIsLoadedOnce(t *testing.T) {
 
 	l.put("in/b.csv", 3)
 	l.put("in/c.csv", 1)
-	res = l.load("in", nil)
+	res = l.load("in", onChanged(copyinto.SkipChanged))
 	same(t, "statuses", statuses(res), "a.csv already loaded, b.csv changed, c.csv loaded, empty.csv already loaded")
-	mentions(t, res.Notices, "in/b.csv", "changed", "force")
+	mentions(t, res.Notices, "in/b.csv", "changed")
 	l.holds(1, 2, 1)
 
 	same(t, "forced", statuses(l.load("in/b.csv", forced())), "b.csv loaded")
@@ -85,7 +85,7 @@ func TestManyChangedFilesGiveFewNotices(t *testing.T) {
 		for i := range 30 {
 			l.put(fmt.Sprintf("in/%d.csv", i), round)
 		}
-		res = l.load("in", nil)
+		res = l.load("in", onChanged(copyinto.SkipChanged))
 	}
 	same(t, "notices", res.Notices[10:], []string{"skipped 30 changed files in all"})
 }

@@ -64,6 +64,15 @@ func newJob(ctx context.Context, table *credentials.Scope, src *external.Source,
 	return j, err
 }
 
+// withBytes gives the files to take columns from. If all are empty it gives those,
+// so that the source says what it makes of them.
+func (j *job) withBytes() []storage.Object {
+	if files := slices.DeleteFunc(slices.Clone(j.files), func(f storage.Object) bool { return f.Size == 0 }); len(files) > 0 {
+		return files
+	}
+	return j.files
+}
+
 // identity is the location that a file is recorded under: a symbolic link is
 // the file that it leads to.
 func identity(f storage.Object) storage.Location { return cmp.Or(f.Target, f.Location) }
@@ -98,8 +107,12 @@ func (j *job) attempt(ctx context.Context, tbl *delta.Table) (*Result, error) {
 	switch {
 	case j.opts.Validate != nil:
 		err = a.validate(ctx, j.opts.Validate.Rows)
+	case a.changed != nil:
+		err = a.changed
 	case len(a.pending) > 0:
 		err = a.load(ctx)
+	case tx.Snapshot().Version() < 0:
+		err = a.createEmpty(ctx)
 	}
 	if errors.Is(err, errNeedsMapping) {
 		return nil, a.turnOnMapping(ctx, tbl)

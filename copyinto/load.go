@@ -73,13 +73,13 @@ func (l loader) create(ctx context.Context) (*Result, error) {
 		return l.createWith(ctx, l.opts.Schema)
 	}
 	if l.list != nil || len(l.opts.Columns) > 0 {
-		columns, err := l.offered(ctx, l.files)
+		columns, err := l.offered(ctx, l.withBytes())
 		if err != nil {
 			return nil, err
 		}
 		return l.createWith(ctx, columns)
 	}
-	sampled, err := l.src.Schema(ctx, l.files)
+	sampled, err := l.src.Schema(ctx, l.withBytes())
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func (l loader) create(ctx context.Context) (*Result, error) {
 
 // createWider starts over if a bad row only shows that the sample misled.
 func (l loader) createWider(ctx context.Context, sampled *arrow.Schema, badRow error) (*Result, error) {
-	widened, err := l.src.Widen(ctx, l.files, sampled)
+	widened, err := l.src.Widen(ctx, l.withBytes(), sampled)
 	if err != nil {
 		return nil, err
 	}

@@ -98,7 +98,7 @@ const (
 	// AlreadyLoaded means that the file was skipped because another load read it,
 	// or this one did under another name.
 	AlreadyLoaded
-	// Changed means the same, but its size or ETag is no longer what it was then.
+	// Changed means that its bytes are no longer those that were loaded, and that [SkipChanged] left it out.
 	Changed
 	// Corrupt means that the option ignoreCorruptFiles left the file out. The next load tries it again.
 	Corrupt
@@ -106,6 +106,8 @@ const (
 	Missing
 	// Pending means that the load was a trial, and that a real one would read the file.
 	Pending
+	// Empty means that the file has no bytes. It is not recorded, so it is loaded once it has some.
+	Empty
 )
 
 // String returns the status in words.
@@ -123,26 +125,23 @@ func (s Status) String() string {
 		return "missing"
 	case Pending:
 		return "pending"
+	case Empty:
+		return "empty"
 	}
 	return fmt.Sprintf("Status(%d)", int(s))
 }
 
-// changedNotices names the first few changed files and counts the rest.
-func changedNotices(files []FileResult) []string {
+// skipNotices names the first few files of a status and counts the rest.
+func (r *Result) skipNotices(status Status, why string) (notices []string) {
 	const maxNamed = 10
-	var notices []string
-	changed := 0
-	for _, f := range files {
-		if f.Status != Changed {
+	for _, f := range r.Files {
+		if f.Status != status {
 			continue
 		}
-		if changed++; changed <= maxNamed {
-			notices = append(notices, fmt.Sprintf(
-				"skipped %s, which has changed since it was loaded; force loads it again and keeps the earlier rows", f.Location))
+		if len(notices) == maxNamed {
+			return append(notices, fmt.Sprintf("skipped %d %s files in all", r.Count(status), status))
 		}
-	}
-	if changed > maxNamed {
-		notices = append(notices, fmt.Sprintf("skipped %d changed files in all", changed))
+		notices = append(notices, fmt.Sprintf("skipped %s, which %s", f.Location, why))
 	}
 	return notices
 }

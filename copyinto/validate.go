@@ -61,6 +61,9 @@ func (a *attempt) validate(ctx context.Context, limit int64) error {
 		return err
 	}
 	t := &trial{Validation: &Validation{}, table: table, limit: limit, enough: &external.RowError{}}
+	if a.changed != nil {
+		t.Errors = append(t.Errors, a.changed)
+	}
 	if len(a.pending) > 0 {
 		if err := a.try(ctx, t); err != nil {
 			return err
@@ -94,7 +97,8 @@ func (a *attempt) try(ctx context.Context, t *trial) (err error) {
 		return err // the loader widens the types
 	}
 	if len(a.pending) > 1 {
-		if err := t.readEach(ctx, a.pending); err != nil || len(t.Errors) > 0 {
+		known := len(t.Errors)
+		if err := t.readEach(ctx, a.pending); err != nil || len(t.Errors) > known {
 			return err
 		}
 	}

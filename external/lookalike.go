@@ -70,5 +70,8 @@ func (f file) readerAt(ctx context.Context) io.ReaderAt {
 	if f.fetched != nil {
 		return bytes.NewReader(f.fetched)
 	}
+	if f.digest != nil {
+		return digestedReaderAt{f.scope.ReaderAt(ctx, f.Object), f.digest}
+	}
 	return f.scope.ReaderAt(ctx, f.Object)
 }

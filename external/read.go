@@ -50,6 +50,9 @@ type ReadOptions struct {
 	// Rejected gets each record that the mode tolerates: once, in the order of
 	// the files, and from the goroutine that called Read. An error ends the read.
 	Rejected func(BadRecord) error
+	// Digests asks for [FileResult.Digest]. It is taken from the bytes as they are
+	// decoded, and only those that decoding passes over are read for its sake.
+	Digests bool
 
 	tolerance tolerance
 	runBytes  int64 // replaces minRunBytes if not zero
@@ -71,6 +74,9 @@ type FileResult struct {
 	// Skipped is why the options ignoreCorruptFiles or ignoreMissingFiles left out
 	// the whole file, or nil. For a missing file it is an [io/fs.ErrNotExist].
 	Skipped error
+	// Digest is a checksum of the file's stored bytes, if [ReadOptions.Digests] asked:
+	// their CRC-32C in the high half and their CRC-32 in the low, or 1 if both are 0.
+	Digest uint64
 }
 
 // Read decodes files in parallel into batches of the given schema. A file's
@@ -113,11 +119,23 @@ func (s *Source) Read(ctx context.Context, files []storage.Object, schema *arrow
 	}
 	own := *opts
 	own.tolerance = toleranceOf(s.format)
+	if opts.Digests {
+		startDigests(in)
+	}
 	runs, err := readFiles(ctx, f, in, schema, newSink, own)
 	if err != nil {
 		return nil, err
 	}
-	return s.summarize(files, runs), nil
+	res := s.summarize(files, runs)
+	if opts.Digests {
+		if err := finishDigests(ctx, in, res.Files); err != nil {
+			for _, r := range runs {
+				r.abort(ctx)
+			}
+			return nil, err
+		}
+	}
+	return res, nil
 }
 
 // atPositions gives the columns that are named, in that order, and then those that f fills without a field.

@@ -22,7 +22,8 @@ type file struct {
 	storage.Object
 	scope   *credentials.Scope
 	skips   skipRule
-	fetched []byte // all its stored bytes, if they were read ahead
+	fetched []byte  // all its stored bytes, if they were read ahead
+	digest  *digest // nil if nobody wants one
 	// likelyEnd, unless 0, is as far as its reader expects to go. An object store
 	// sends all that it is asked for, so the rest is asked for only if it is read.
 	likelyEnd int64
@@ -89,9 +90,9 @@ func (f file) storedFrom(ctx context.Context, offset int64) (io.ReadCloser, erro
 		return io.NopCloser(bytes.NewReader(f.fetched[offset:])), nil
 	}
 	if f.likelyEnd <= offset || f.likelyEnd >= f.Size {
-		return f.scope.GetRange(ctx, f.Object, offset, f.Size-offset)
+		return f.getRange(ctx, offset, f.Size-offset)
 	}
-	first, err := f.scope.GetRange(ctx, f.Object, offset, f.likelyEnd-offset)
+	first, err := f.getRange(ctx, offset, f.likelyEnd-offset)
 	if err != nil {
 		return nil, err
 	}

@@ -208,7 +208,7 @@ func TestStatementNotices(t *testing.T) {
 	f.sql(`CREATE STORAGE CREDENTIAL disk TYPE LOCAL;
 		CREATE EXTERNAL LOCATION inbox URL '` + folder + `' WITH (STORAGE CREDENTIAL disk);
 		CREATE TABLE tides (height int)`)
-	load := fields{"statement": `COPY INTO tides FROM '` + folder + `' FILEFORMAT = CSV FORMAT_OPTIONS ('header' = 'true', 'mode' = 'DROPMALFORMED')`}
+	load := fields{"statement": `COPY INTO tides FROM '` + folder + `' FILEFORMAT = CSV FORMAT_OPTIONS ('header' = 'true', 'mode' = 'DROPMALFORMED') COPY_OPTIONS (onChanged = 'skip')`}
 	token := f.token("admin")
 	f.statement(token, load)
 	writeFile(t, folder, "tides.csv", "height\n2\n")

@@ -20,6 +20,7 @@ type copyFlags struct {
 	options      []string
 	partitionBy  []string
 	force        bool
+	onChanged    string
 
 	files, columns          []string
 	pattern, selectList     string
@@ -36,9 +37,9 @@ func newCopyCommand(out *output, gov *governance) *cobra.Command {
 		Long: `Load a file, or the files in a folder, into a table in one atomic commit.
 
 The table remembers which files it has loaded, so running the command again
-loads only new ones. A missing table is created, from --schema or with types
-inferred from the data. The format goes by the files' extension, and the first
-line of a CSV file is taken as its header.`,
+loads only new ones, and fails if one has changed since. A missing table is
+created, from --schema or with types inferred from the data. The format goes by
+the files' extension, and the first line of a CSV file is taken as its header.`,
 		Example: `  levee copy orders.csv lake/orders
   levee copy incoming/ lake/orders --schema 'id bigint, day date, total decimal(9,2)' --partition-by day
   levee copy export.csv lake/orders --option 'sep=;' --option nullValue=NA --option badRecordsPath=rejected
@@ -70,6 +71,7 @@ line of a CSV file is taken as its header.`,
 	f.StringArrayVar(&flags.options, "option", nil, "a `KEY=VALUE` option of the source format; may be repeated")
 	f.StringSliceVar(&flags.partitionBy, "partition-by", nil, "partition a new table by the columns `A,B`")
 	f.BoolVar(&flags.force, "force", false, "load files again even if they were loaded before")
+	f.StringVar(&flags.onChanged, "on-changed", "fail", "the `ACTION` for a file that has changed since it was loaded: fail, skip, or append all its rows")
 	f.StringSliceVar(&flags.files, "files", nil, "load only the files `A,B` of the folder")
 	f.StringVar(&flags.pattern, "pattern", "", "load only the files that match a `GLOB`")
 	f.StringSliceVar(&flags.columns, "columns", nil, "the columns `A,B` of the fields of CSV without a header, or of --select")
@@ -79,6 +81,7 @@ line of a CSV file is taken as its header.`,
 	f.BoolVar(&flags.validate, "validate", false, "check the files and show their first rows, and write nothing")
 	f.Int64Var(&flags.validateRows, "validate-rows", 0, "as --validate, but check only the first `N` rows")
 	complete(cmd, "source-format", "csv", "json", "parquet", "avro", "text", "binaryfile")
+	complete(cmd, "on-changed", "fail", "skip", "append")
 	return cmd
 }
 
@@ -143,6 +146,10 @@ func (f copyFlags) loadOptions() (*copyinto.LoadOptions, error) {
 	opts := &copyinto.LoadOptions{PartitionBy: f.partitionBy, Options: copyinto.Options{
 		Force: f.force, Files: f.files, ByPosition: f.byPosition, Select: f.selectList, MergeSchema: f.merges(),
 	}}
+	var err error
+	if opts.OnChanged, err = copyinto.ParseOnChanged(f.onChanged); err != nil {
+		return nil, usagef("--on-changed: %w", err)
+	}
 	for _, name := range f.columns {
 		opts.Columns = append(opts.Columns, strings.TrimSpace(name))
 	}
@@ -150,7 +157,6 @@ func (f copyFlags) loadOptions() (*copyinto.LoadOptions, error) {
 		opts.Validate = &copyinto.ValidateOptions{Rows: f.validateRows}
 	}
 	if f.schema != "" {
-		var err error
 		if opts.Schema, err = delta.ParseSchema(f.schema); err != nil {
 			return nil, usagef("--schema: %w", err)
 		}

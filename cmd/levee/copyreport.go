@@ -48,7 +48,7 @@ func (r copyReport) writeSummary(w io.Writer, table string) error {
 	if n := r.files(copyinto.AlreadyLoaded); n > 0 {
 		line += fmt.Sprintf("; skipped %s already loaded", count(n, "file"))
 	}
-	for _, status := range []copyinto.Status{copyinto.Changed, copyinto.Corrupt, copyinto.Missing} {
+	for _, status := range []copyinto.Status{copyinto.Changed, copyinto.Empty, copyinto.Corrupt, copyinto.Missing} {
 		if n := r.files(status); n > 0 {
 			line += "; skipped " + count(n, status.String()+" file")
 		}

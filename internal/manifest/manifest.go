@@ -1,5 +1,5 @@
 // Package manifest is the stored form of the manifests of the COPY INTO ledger,
-// which loads write and VACUUM collects. docs/copy-into.md gives the format.
+// which loads write and VACUUM collects. docs/compatibility.md gives the format.
 package manifest
 
 import (
@@ -31,7 +31,7 @@ var (
 // so that a newer manifest can be told from a damaged one.
 const (
 	magic         = "LEVEECPY"
-	formatVersion = 1
+	formatVersion = 2
 
 	// ChecksumSize is the length of a stored Checksum.
 	ChecksumSize   = 4
@@ -47,6 +47,9 @@ const (
 type Segment struct {
 	ID, Entries   int64
 	IndexChecksum uint32
+	// NoDigests says that the manifest is of format 1, whose entries are shorter.
+	// No later manifest may list such a segment.
+	NoDigests bool
 }
 
 // Name is where a manifest lies below the table's folder.
@@ -99,6 +102,7 @@ func Decode(id int64, data []byte) ([]Segment, error) {
 			ID:            int64(binary.BigEndian.Uint64(refs)),
 			Entries:       int64(binary.BigEndian.Uint64(refs[idSize:])),
 			IndexChecksum: binary.BigEndian.Uint32(refs[idSize+8:]),
+			NoDigests:     versionOf(data) == 1,
 		}
 		if s.ID < 0 || s.Entries <= 0 || s.Entries > maxEntries {
 			return nil, Corrupt(name, "lists an impossible segment")
@@ -107,6 +111,8 @@ func Decode(id int64, data []byte) ([]Segment, error) {
 	}
 	return segments, nil
 }
+
+func versionOf(data []byte) uint32 { return binary.BigEndian.Uint32(data[len(magic):]) }
 
 // openEnvelope returns what lies between a manifest's version and its checksum.
 func openEnvelope(name string, data []byte) ([]byte, error) {
@@ -117,9 +123,9 @@ func openEnvelope(name string, data []byte) ([]byte, error) {
 	if Checksum(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
 		return nil, Corrupt(name, "fails its checksum")
 	}
-	switch version := binary.BigEndian.Uint32(data[len(magic):]); {
+	switch version := versionOf(data); {
 	case version > formatVersion:
-		return nil, fmt.Errorf("%w: %s has format version %d, and this release reads version %d",
+		return nil, fmt.Errorf("%w: %s has format version %d, and this release reads up to version %d",
 			ErrNewerFormat, name, version, formatVersion)
 	case version == 0:
 		return nil, Corrupt(name, "has no format version")

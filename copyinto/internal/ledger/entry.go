@@ -13,15 +13,19 @@ type File struct {
 	URL  string // canonical
 	Size int64
 	ETag string
+	// Digest is a checksum of its bytes, or 0 if none is known. Lookup ignores it.
+	Digest uint64
 }
 
 const (
 	folderHashSize = 4
 	keySize        = folderHashSize + 16
-	entrySize      = keySize + 8 + 4
+	etagOffset     = keySize + 8
+	digestOffset   = etagOffset + 4 // where an entry of format 1 ends
+	entrySize      = digestOffset + 8
 )
 
-// An entry is a key, then the file's size and a hash of its ETag. The key opens
+// An entry is a key, then the file's size, a hash of its ETag and its digest. The key opens
 // with a hash of the folder, so that the files of one folder lie together and a
 // lookup reads little of a ledger that many folders have fed.
 type entry [entrySize]byte
@@ -36,9 +40,14 @@ func newEntry(f File) entry {
 	copy(e[:folderHashSize], folderHash[:])
 	copy(e[folderHashSize:keySize], urlHash[:])
 	binary.BigEndian.PutUint64(e[keySize:], uint64(f.Size))
-	copy(e[keySize+8:], etagHash[:])
+	copy(e[etagOffset:digestOffset], etagHash[:])
+	binary.BigEndian.PutUint64(e[digestOffset:], f.Digest)
 	return e
 }
+
+func (e *entry) size() uint64   { return binary.BigEndian.Uint64(e[keySize:]) }
+func (e *entry) etag() uint32   { return binary.BigEndian.Uint32(e[etagOffset:]) }
+func (e *entry) digest() uint64 { return binary.BigEndian.Uint64(e[digestOffset:]) }
 
 // compareKeys orders two byte strings that each open with a key.
 func compareKeys(a, b []byte) int {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/manifest"
 	"github.com/levee/levee/storage"
 )
@@ -18,20 +19,56 @@ func sealed(body []byte) []byte {
 	return binary.BigEndian.AppendUint32(bytes.Clone(body), manifest.Checksum(body))
 }
 
-// Tables hold these bytes, so they can never change. docs/copy-into.md explains them.
+// Tables hold these bytes, so they can never change. docs/compatibility.md explains them.
 func TestStoredFormat(t *testing.T) {
 	const (
-		wantSegment  = "27011cedc108d4dfc3aeaf219e45773d592c21e7000000000000012c161078e427011cedc108d4dfc3aeaf219e45773d592c21e7ea7108c0"
-		wantManifest = "4c4556454543505900000001000000000000002a000000000000002a00000000000000017cdc5063ed810182"
+		wantSegment  = "27011cedc108d4dfc3aeaf219e45773d592c21e7000000000000012c161078e4010203040506070827011cedc108d4dfc3aeaf219e45773d592c21e7757777a9"
+		wantManifest = "4c4556454543505900000002000000000000002a000000000000002a0000000000000001b8b9938e03b0b033"
 	)
 	ctx, table := t.Context(), scopeOn(t, storage.NewMemory())
-	entries := sortedEntries([]File{{URL: "s3://in/a%20b/1.csv", Size: 300, ETag: `"v1"`}})
+	entries := sortedEntries([]File{{URL: "s3://in/a%20b/1.csv", Size: 300, ETag: `"v1"`, Digest: 0x0102030405060708}})
 	s := must(writeSegment(ctx, table, 0x2a, nil, entries))(t)
 	if got := hex.EncodeToString(must(table.ReadFile(ctx, "_levee/copyinto/000000000000002a.segment"))(t)); got != wantSegment {
 		t.Errorf("segment is %s, want %s", got, wantSegment)
 	}
 	if got := hex.EncodeToString(manifest.Encode(0x2a, []segment{s})); got != wantManifest {
 		t.Errorf("manifest is %s, want %s", got, wantManifest)
+	}
+}
+
+// storeFormat1 lays out a ledger of one segment for each batch as format 1 did.
+func storeFormat1(t *testing.T, table *credentials.Scope, id int64, batches ...[]File) {
+	var segments []segment
+	for i, files := range batches {
+		var data, index []byte
+		for block := range slices.Chunk(sortedEntries(files), blockEntries) {
+			start := len(data)
+			for _, e := range block {
+				data = append(data, e[:32]...)
+			}
+			index = binary.BigEndian.AppendUint32(append(index, block[0][:keySize]...), manifest.Checksum(data[start:]))
+		}
+		segments = append(segments, segment{ID: int64(i + 1), Entries: int64(len(files)), IndexChecksum: manifest.Checksum(index)})
+		must(0, table.Put(t.Context(), manifest.SegmentName(int64(i+1)), append(data, index...)))(t)
+	}
+	body := manifest.Encode(id, segments)
+	body[11] = 1
+	must(0, table.Put(t.Context(), manifest.Name(id), sealed(body[:len(body)-manifest.ChecksumSize])))(t)
+}
+
+func TestFormat1IsReadAndMigrated(t *testing.T) {
+	ctx, table := t.Context(), scopeOn(t, storage.NewMemory())
+	old, fresh := numbered("a", 0, 9300), numbered("b", 0, 1)
+	old[2].Size = 0
+	storeFormat1(t, table, 7, old[:9000], old[9000:])
+	migrated := must(must(Open(ctx, table, 7))(t).Append(ctx, fresh))(t)
+
+	old[0].ETag, old[1].Size, old[2].Size = "b", 99, 99
+	for id, last := range map[int64]Record{7: {}, migrated.ID(): {Unchanged, fresh[0].Digest}} {
+		want := slices.Concat([]Record{{State: Touched}, {State: Changed}, {}}, slices.Repeat([]Record{{State: Unchanged}}, len(old)-3), []Record{last})
+		if got := must(lookup(ctx, table, id, slices.Concat(old, fresh)))(t); !slices.Equal(got, want) {
+			t.Errorf("ledger %x gives %v … %v", id, got[:4], got[len(got)-2:])
+		}
 	}
 }
 
@@ -76,8 +113,8 @@ func TestManifestUnderAnotherNameIsRefused(t *testing.T) {
 }
 
 func TestNewerFormatIsRefusedByName(t *testing.T) {
-	_, err := manifest.Decode(1, sealed([]byte("LEVEECPY\x00\x00\x00\x02any layout at all")))
-	if !errors.Is(err, ErrNewerFormat) || errors.Is(err, ErrCorrupt) || !strings.Contains(err.Error(), "format version 2") {
+	_, err := manifest.Decode(1, sealed([]byte("LEVEECPY\x00\x00\x00\x03any layout at all")))
+	if !errors.Is(err, ErrNewerFormat) || errors.Is(err, ErrCorrupt) || !strings.Contains(err.Error(), "format version 3") {
 		t.Fatalf("got %v", err)
 	}
 }
@@ -95,7 +132,7 @@ func FuzzManifest(f *testing.F) {
 			}
 			return
 		}
-		if !bytes.Equal(manifest.Encode(1, segments), sealed(body)) {
+		if !segments[0].NoDigests && !bytes.Equal(manifest.Encode(1, segments), sealed(body)) {
 			t.Fatalf("%v does not encode to what it was decoded from", segments)
 		}
 		must(0, table.Put(ctx, manifest.SegmentName(segments[0].ID), []byte("short")))(t)

@@ -2,7 +2,7 @@
 //
 // A ledger is an immutable manifest that lists immutable sorted segments, all
 // in the table's folder. The table's log names the current manifest by its id,
-// so the ledger changes exactly when a commit does. docs/copy-into.md gives
+// so the ledger changes exactly when a commit does. docs/compatibility.md gives
 // the stored format.
 package ledger
 
@@ -90,6 +90,9 @@ func (l *Ledger) Discard(ctx context.Context) error {
 // big again as its own segment, which happens O(log n) times.
 func segmentsToKeep(segments []segment, fresh int64) int {
 	keep := len(segments)
+	if keep > 0 && segments[0].NoDigests {
+		return 0 // a ledger of format 1 migrates whole
+	}
 	for keep > 0 && segments[keep-1].Entries <= 2*fresh {
 		keep--
 		fresh += segments[keep].Entries

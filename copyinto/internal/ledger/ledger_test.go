@@ -60,12 +60,12 @@ func scopeOn(t fataler, store storage.Store) *credentials.Scope {
 func numbered(folder string, first, end int) []File {
 	files := make([]File, 0, end-first)
 	for i := first; i < end; i++ {
-		files = append(files, File{URL: fmt.Sprintf("s3://in/%s/%d.csv", folder, i), Size: int64(i), ETag: "a"})
+		files = append(files, File{URL: fmt.Sprintf("s3://in/%s/%d.csv", folder, i), Size: int64(i + 1), ETag: "a", Digest: uint64(end)})
 	}
 	return files
 }
 
-func lookup(ctx context.Context, table *credentials.Scope, id int64, files []File) ([]State, error) {
+func lookup(ctx context.Context, table *credentials.Scope, id int64, files []File) ([]Record, error) {
 	l, err := Open(ctx, table, id)
 	if err != nil {
 		return nil, err
@@ -73,9 +73,9 @@ func lookup(ctx context.Context, table *credentials.Scope, id int64, files []Fil
 	return l.Lookup(ctx, files)
 }
 
-func count(states []State, want State) (n int) {
-	for _, s := range states {
-		if s == want {
+func count(records []Record, want State) (n int) {
+	for _, r := range records {
+		if r.State == want {
 			n++
 		}
 	}
@@ -110,14 +110,18 @@ func TestLedgerAgreesWithAMap(t *testing.T) {
 			}
 			asked := append(batches.Draw(t, "asked"), batch...)
 			for i, got := range must(lookup(t.Context(), table, l.ID(), asked))(t) {
-				want := Absent
-				if f, ok := model[asked[i].URL]; f == asked[i] {
-					want = Unchanged
-				} else if ok {
-					want = Changed
+				f, ok := model[asked[i].URL]
+				want := Record{Unchanged, f.Digest}
+				switch {
+				case !ok:
+					want.State = Absent
+				case f.Size != asked[i].Size:
+					want.State = Changed
+				case f.ETag != asked[i].ETag:
+					want.State = Touched
 				}
 				if got != want {
-					t.Fatalf("%v has state %d, want %d", asked[i], got, want)
+					t.Fatalf("%v has the record %v, want %v", asked[i], got, want)
 				}
 			}
 		}
@@ -187,9 +191,9 @@ func TestLookupReadsLittleOfALargeLedger(t *testing.T) {
 		files           []File
 		requests, bytes int
 	}{
-		"one folder":   {numbered("day7", 0, each), 3, 80 << 10},
-		"far apart":    {[]File{byKey[0], byKey[folders-1]}, 4, 40 << 10},
-		"every folder": {byKey, 3, 7 << 20},
+		"one folder":   {numbered("day7", 0, each), 3, 100 << 10},
+		"far apart":    {[]File{byKey[0], byKey[folders-1]}, 4, 50 << 10},
+		"every folder": {byKey, 3, 8 << 20},
 	} {
 		probe.Reset()
 		store.bytes.Store(0)

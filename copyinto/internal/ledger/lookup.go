@@ -13,10 +13,18 @@ type State uint8
 
 // The states of a file.
 const (
-	Absent    State = iota // never recorded
+	Absent    State = iota // never recorded, or by format 1 when it had no bytes
 	Unchanged              // recorded with this size and ETag
-	Changed                // last recorded with another size or ETag
+	Touched                // last recorded with this size and another ETag, so only its bytes can tell
+	Changed                // last recorded with another size
 )
+
+// A Record is what a ledger holds of a file.
+type Record struct {
+	State State
+	// Digest is that of the bytes that were loaded, or 0 if format 1 recorded them.
+	Digest uint64
+}
 
 // maxGapBlocks is how far a lookup reads through blocks that it does not need
 // rather than make another request: 2 MiB, about one round trip to S3.
@@ -28,19 +36,19 @@ type probe struct {
 	position int
 }
 
-// Lookup returns the state of each file. It searches all segments at once, and
+// Lookup returns the record of each file. It searches all segments at once, and
 // reads of a large one only its index and the stretches that could hold the files.
-func (l *Ledger) Lookup(ctx context.Context, files []File) ([]State, error) {
+func (l *Ledger) Lookup(ctx context.Context, files []File) ([]Record, error) {
 	probes := make([]probe, len(files))
 	for i, f := range files {
 		probes[i] = probe{newEntry(f), i}
 	}
 	slices.SortFunc(probes, func(a, b probe) int { return compareKeys(a.entry[:], b.entry[:]) })
 
-	found := make([][]State, len(l.segments))
+	found := make([][]*entry, len(l.segments))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, s := range l.segments {
-		found[i] = make([]State, len(files))
+		found[i] = make([]*entry, len(files))
 		group.Go(func() error {
 			r, err := openSegment(ctx, l.table, s)
 			if err != nil {
@@ -53,20 +61,32 @@ func (l *Ledger) Lookup(ctx context.Context, files []File) ([]State, error) {
 		return nil, err
 	}
 
-	states := make([]State, len(files))
+	records := make([]Record, len(files))
 	for _, inSegment := range found {
-		for position, state := range inSegment {
-			if state != Absent {
-				states[position] = state
+		for i := range probes {
+			if p := &probes[i]; inSegment[p.position] != nil {
+				records[p.position] = compare(inSegment[p.position], &p.entry)
 			}
 		}
 	}
-	return states, nil
+	return records, nil
 }
 
-// search sets the state of each probe, with one request for each run of probes
+func compare(recorded, listed *entry) Record {
+	switch {
+	case recorded.size() == 0:
+		return Record{}
+	case recorded.size() != listed.size():
+		return Record{Changed, recorded.digest()}
+	case recorded.etag() != listed.etag():
+		return Record{Touched, recorded.digest()}
+	}
+	return Record{Unchanged, recorded.digest()}
+}
+
+// search sets the entry of each probe that has one, with one request for each run of probes
 // whose blocks lie close together.
-func (r *segmentReader) search(ctx context.Context, probes []probe, states []State) error {
+func (r *segmentReader) search(ctx context.Context, probes []probe, found []*entry) error {
 	blocks := make([]int64, len(probes))
 	for i := range probes {
 		blocks[i] = r.blockFor(&probes[i].entry)
@@ -76,7 +96,7 @@ func (r *segmentReader) search(ctx context.Context, probes []probe, states []Sta
 		for n < len(blocks) && blocks[n]-blocks[n-1] <= maxGapBlocks {
 			n++
 		}
-		if err := r.searchRun(ctx, probes[:n], blocks[:n], states); err != nil {
+		if err := r.searchRun(ctx, probes[:n], blocks[:n], found); err != nil {
 			return err
 		}
 		probes, blocks = probes[n:], blocks[n:]
@@ -84,7 +104,7 @@ func (r *segmentReader) search(ctx context.Context, probes []probe, states []Sta
 	return nil
 }
 
-func (r *segmentReader) searchRun(ctx context.Context, probes []probe, blocks []int64, states []State) error {
+func (r *segmentReader) searchRun(ctx context.Context, probes []probe, blocks []int64, found []*entry) error {
 	scanner, err := r.scan(ctx, blocks[0], blocks[len(blocks)-1]+1)
 	if err != nil {
 		return err
@@ -97,19 +117,16 @@ func (r *segmentReader) searchRun(ctx context.Context, probes []probe, blocks []
 				return err
 			}
 		}
-		states[probes[i].position] = searchBlock(block, &probes[i].entry)
+		found[probes[i].position] = searchBlock(block, &probes[i].entry)
 	}
 	return nil
 }
 
-func searchBlock(block []byte, e *entry) State {
+// searchBlock returns a copy of the block's entry with the key of e, or nil.
+func searchBlock(block []byte, e *entry) *entry {
 	i, ok := sort.Find(len(block)/entrySize, func(i int) int { return compareKeys(e[:], block[i*entrySize:]) })
-	switch {
-	case !ok:
-		return Absent
-	case entry(block[i*entrySize:]) == *e:
-		return Unchanged
-	default:
-		return Changed
+	if !ok {
+		return nil
 	}
+	return new(entry(block[i*entrySize:]))
 }

@@ -29,12 +29,19 @@ const (
 type segment = manifest.Segment
 
 func blocksOf(s segment) int64      { return (s.Entries + blockEntries - 1) / blockEntries }
-func indexOffsetOf(s segment) int64 { return s.Entries * entrySize }
+func indexOffsetOf(s segment) int64 { return s.Entries * storedEntrySize(s) }
 func sizeOf(s segment) int64        { return indexOffsetOf(s) + blocksOf(s)*indexEntrySize }
+
+func storedEntrySize(s segment) int64 {
+	if s.NoDigests {
+		return digestOffset
+	}
+	return entrySize
+}
 
 // blockOffset returns where a block starts; for the number of blocks, where the last ends.
 func (r *segmentReader) blockOffset(block int64) int64 {
-	return min(block*blockSize, indexOffsetOf(r.segment))
+	return min(block*blockEntries*storedEntrySize(r.segment), indexOffsetOf(r.segment))
 }
 
 // A segmentReader is a segment whose index has been read and checked.
@@ -130,7 +137,20 @@ func (b *blockScanner) read() ([]byte, error) {
 		return nil, manifest.Corrupt(manifest.SegmentName(s.ID), fmt.Sprintf("fails the checksum of block %d", b.next))
 	}
 	b.next++
+	if s.NoDigests {
+		return b.addDigests(len(block) / digestOffset), nil
+	}
 	return block, nil
+}
+
+// addDigests spreads out the buffer's entries of format 1, and gives each the digest 0.
+func (b *blockScanner) addDigests(entries int) []byte {
+	for i := entries - 1; i >= 0; i-- {
+		e := b.buffer[i*entrySize:][:entrySize]
+		copy(e[:digestOffset], b.buffer[i*digestOffset:])
+		clear(e[digestOffset:])
+	}
+	return b.buffer[:entries*entrySize]
 }
 
 // close ends the request. Whatever was read has passed its checksum, so an

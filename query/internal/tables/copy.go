@@ -141,8 +141,13 @@ func (c *copyInto) parseClause(p *sqlsyntax.Parser) bool {
 func (c *copyInto) setCopyOption(p *sqlsyntax.Parser, o option) {
 	flag := map[string]*bool{"force": &c.opts.Force, "mergeschema": &c.opts.MergeSchema}[strings.ToLower(o.key)]
 	switch value := strings.ToLower(o.value); {
+	case strings.EqualFold(o.key, "onChanged"):
+		var err error
+		if c.opts.OnChanged, err = copyinto.ParseOnChanged(value); err != nil {
+			p.Fail(o.at, "the option %s: %v", o.key, err)
+		}
 	case flag == nil:
-		p.Fail(o.at, "COPY_OPTIONS are force and mergeSchema, not %.60q; those of the files go in FORMAT_OPTIONS", o.key)
+		p.Fail(o.at, "COPY_OPTIONS are force, onChanged and mergeSchema, not %.60q; those of the files go in FORMAT_OPTIONS", o.key)
 	case value != "true" && value != "false":
 		p.Fail(o.at, "the option %s is true or false", o.key)
 	default:
