@@ -14,7 +14,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -41,7 +40,11 @@ func main() {
 
 	out, gov := &output{format: render.Table}, &governance{}
 	cmd, err := newRootCommand(out, gov).ExecuteC()
-	if err = gov.finish(err); err == nil || out.readerGone {
+	out.tellEscaped()
+	if errors.Is(err, errReaderGone) { // nothing was left to do but print
+		err = nil
+	}
+	if err = gov.finish(err); err == nil {
 		return
 	}
 	report("levee", err)
@@ -92,10 +95,12 @@ func newRootCommand(out *output, gov *governance) *cobra.Command {
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	root.PersistentFlags().Var(out, "format", "how to write results: "+strings.Join(formatNames(), ", "))
 	complete(root, "format", formatNames()...)
-	root.PersistentFlags().BoolVar(&out.spreadsheet, "escape-formulas", false, "in CSV, put an apostrophe before text that a spreadsheet would run")
+	root.PersistentFlags().BoolVar(&out.exact, "exact", false, "in CSV, put no apostrophe before text that a spreadsheet would run")
+	root.PersistentFlags().Bool("escape-formulas", false, "")
+	_ = root.PersistentFlags().MarkDeprecated("escape-formulas", "CSV is escaped unless --exact is given") // the flag exists
 	gov.register(root)
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
-		return cmp.Or(out.check(), gov.check(cmd.Flags().Changed))
+		return gov.check(cmd.Flags().Changed)
 	}
 	root.AddCommand(newSQLCommand(out, gov), newLineageCommand(out, gov), newTokenCommand(out, gov))
 	root.AddCommand(newInitCommand(out, gov), newCopyCommand(out, gov), newScanCommand(out, gov), newHistoryCommand(out, gov))

@@ -17,32 +17,35 @@ import (
 
 // output is standard output. It is also the value of the --format flag.
 type output struct {
-	format      render.Format
-	spreadsheet bool
-	// readerGone is set when the other end of a pipe has closed, as head does
-	// once it has enough. The error alone cannot tell: a broken connection to
-	// storage is EPIPE too, and that is a failure.
+	format  render.Format
+	exact   bool
+	escaped int64 // cells, since the last notice
+	// readerGone is set once a Write has given errReaderGone.
 	readerGone bool
 }
+
+// errReaderGone means that the other end of a pipe has closed, as head does once
+// it has enough. A broken connection to storage is EPIPE too, and is a failure.
+var errReaderGone = errors.New("standard output was closed")
 
 func (o *output) Write(p []byte) (int, error) {
 	n, err := os.Stdout.Write(p)
 	if errors.Is(err, syscall.EPIPE) {
-		o.readerGone = true
+		o.readerGone, err = true, errReaderGone
 	}
 	return n, err
 }
 
-func (o *output) check() error {
-	if o.spreadsheet && o.format != render.CSV {
-		return usagef("--escape-formulas needs --format csv")
-	}
-	return nil
-}
-
 // rows starts a result in the chosen format.
 func (o *output) rows(schema *arrow.Schema) (render.Writer, error) {
-	return render.NewWriter(o, o.format, schema, render.Options{Terminal: isTerminal(os.Stdout), Spreadsheet: o.spreadsheet})
+	return render.NewWriter(o, o.format, schema, render.Options{Terminal: isTerminal(os.Stdout), Exact: o.exact, Escaped: &o.escaped})
+}
+
+func (o *output) tellEscaped() {
+	if o.escaped > 0 {
+		tell("notice", "put an apostrophe in "+count(o.escaped, "cell")+" that a spreadsheet would run as a formula; --exact writes text as it is")
+	}
+	o.escaped = 0
 }
 
 // writeAll writes a whole result.

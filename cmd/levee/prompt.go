@@ -33,7 +33,8 @@ func runPrompt(ctx context.Context, r *runner) error {
 			return err
 		}
 		r.printed = false
-		if err := r.run(ctx, script{text: text}); r.out.readerGone {
+		err = r.run(ctx, script{text: text})
+		if r.out.tellEscaped(); r.out.readerGone {
 			return err
 		} else if err != nil {
 			report("error", err)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 )
@@ -70,6 +71,32 @@ func TestClosedPipeEndsQuietly(t *testing.T) {
 			if err := cmd.Run(); err != nil || stderr.Len() > 0 {
 				t.Errorf("%s as %s: %v: %s", command, format, err, &stderr)
 			}
+		}
+	}
+	check(t, w.Close())
+}
+
+func TestWorkThatAClosedPipeCutsShortFails(t *testing.T) {
+	r, w, err := os.Pipe()
+	check(t, err)
+	check(t, r.Close())
+	metastore, source := t.TempDir(), filepath.Join(t.TempDir(), "a.csv")
+	writeFile(t, source, "n\n1\nx\n")
+	for _, c := range []struct {
+		args         []string
+		stdin, fault string
+	}{
+		{args: []string{"sql", "SHOW SCHEMAS; ; -- nothing follows"}},
+		{args: []string{"sql", "SHOW SCHEMAS; CREATE SCHEMA later"}, fault: "last 1 statement did not run"},
+		{args: []string{"sql", "--format", "arrow"}, stdin: "USE default; SHOW SCHEMAS; USE default; USE default", fault: "during statement 2"},
+		{args: []string{"token", "admin"}, fault: "could not be printed"},
+		{args: []string{"copy", source, "main.default.t", "--schema", "n int", "--validate"}, fault: "validation found"},
+	} {
+		var stderr bytes.Buffer
+		cmd := exec.CommandContext(t.Context(), "levee", append(c.args, "--metastore", metastore)...)
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(c.stdin), w, &stderr
+		if err := cmd.Run(); (err == nil) != (c.fault == "") || !strings.Contains(stderr.String(), c.fault) {
+			t.Errorf("%q: %v: %s", c.args, err, &stderr)
 		}
 	}
 	check(t, w.Close())

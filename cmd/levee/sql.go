@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/internal/render"
+	"github.com/levee/levee/internal/sqlsyntax"
 	"github.com/levee/levee/query"
 )
 
@@ -144,15 +146,33 @@ type runner struct {
 func (r *runner) run(ctx context.Context, s script) error {
 	ctx, stop := interruptible(ctx)
 	defer stop()
+	var begun int64
 	for res, err := range r.conn.Script(ctx, s.text, r.params...) {
-		if err == nil {
+		if begun++; err == nil {
 			err = r.print(res)
+		}
+		if errors.Is(err, errReaderGone) {
+			if left := countStatements(s.text) - begun; left > 0 {
+				return fmt.Errorf("standard output was closed during statement %d, so the script's last %s did not run", begun, count(left, "statement"))
+			}
 		}
 		if err != nil {
 			return s.place(err)
 		}
 	}
 	return nil
+}
+
+// countStatements leaves out empty ones, as a script does.
+func countStatements(text string) (n int64) {
+	between := true
+	for token := sqlsyntax.Scan(text, 0); token.Kind != sqlsyntax.EndToken; token = sqlsyntax.Scan(text, token.End) {
+		if between && !token.Is(";") {
+			n++
+		}
+		between = token.Is(";")
+	}
+	return n
 }
 
 func (r *runner) print(res *query.Result) error {

@@ -74,7 +74,7 @@ func makeToken(ctx context.Context, out *output, session *levee.Session, holder 
 		return err
 	}
 	if _, err := fmt.Fprintln(out, bearer); err != nil { // nobody has it
-		return errors.Join(err, session.RevokeToken(ctx, token.ID))
+		return errors.Join(errors.New("the token could not be printed: "+err.Error()), session.RevokeToken(ctx, token.ID))
 	}
 	tell("levee", fmt.Sprintf("token %s of %s expires at %s, and is not shown again", token.ID, token.Principal, token.ExpiresAt.Format(time.RFC3339)))
 	return nil

@@ -3,7 +3,6 @@ package render
 import (
 	"bytes"
 	"io"
-	"regexp"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -11,40 +10,39 @@ import (
 // newCSVWriter does not use encoding/csv, which cannot quote an empty string
 // to tell it from null.
 func newCSVWriter(w io.Writer, schema *arrow.Schema, opts Options) Writer {
-	appendField := func(dst, text []byte, isNumber bool) []byte {
+	appendField := func(dst, text []byte, isText bool) []byte {
 		if opts.Terminal {
 			text = []byte(Printable(string(text)))
 		}
-		if opts.Spreadsheet && !isNumber {
-			text = defuse(text)
+		if isText && !opts.Exact {
+			var escaped bool
+			if text, escaped = escapeFormulas(text); escaped && opts.Escaped != nil {
+				*opts.Escaped++
+			}
 		}
 		return appendCSVField(dst, text)
 	}
 	var header, text []byte
 	for c, f := range schema.Fields() {
-		header = appendField(appendComma(header, c), []byte(f.Name), false)
+		header = appendField(appendComma(header, c), []byte(f.Name), true)
 	}
 	return &lineWriter{w: w, buf: append(header, '\n'), appendRow: func(dst []byte, columns []arrow.Array, row int) []byte {
 		for c, column := range columns {
 			dst = appendComma(dst, c)
 			if !isNull(column, row) {
 				text = appendText(text[:0], column, row)
-				dst = appendField(dst, text, isNumeric(column.DataType().ID()))
+				dst = appendField(dst, text, spellsText(column.DataType()))
 			}
 		}
 		return dst
 	}}
 }
 
-func isNumeric(id arrow.Type) bool {
-	return arrow.IsInteger(id) || arrow.IsFloating(id) || arrow.IsDecimal(id)
+// spellsText tells text and bytes from numbers, dates and their like.
+func spellsText(t arrow.DataType) bool {
+	_, fixed := t.(arrow.FixedWidthDataType)
+	return !fixed
 }
-
-// formulaStart matches what a spreadsheet may run, at the start of a field or
-// where one that splits lines at semicolons or tabs would start a cell.
-var formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([\p{Z}\x{feff}"]*[-=+@＝＋－＠])`)
-
-func defuse(text []byte) []byte { return formulaStart.ReplaceAll(text, []byte("$1'$2")) }
 
 func appendCSVField(dst, text []byte) []byte {
 	if !needsQuotes(text) {

@@ -27,12 +27,14 @@ var Formats = []Format{Table, CSV, JSONL, Arrow}
 
 // Options adjusts a Writer.
 type Options struct {
-	// Terminal says that the output is shown on a terminal, so that CSV,
-	// which is otherwise exact, escapes control characters too.
+	// Terminal says that the output is shown on a terminal, so that CSV
+	// escapes control characters too.
 	Terminal bool
-	// Spreadsheet keeps CSV's text from being run as a formula, by a leading
-	// apostrophe on each name and value that could start one.
-	Spreadsheet bool
+	// Exact leaves out the apostrophe that CSV otherwise has before each name
+	// and value that a spreadsheet would run as a formula.
+	Exact bool
+	// Escaped, if it is not nil, counts the cells that got one.
+	Escaped *int64
 }
 
 // A Writer writes batches of one schema. After an error it is unusable.

@@ -249,17 +249,38 @@ func FuzzText(f *testing.F) {
 
 func TestSpreadsheetsGetNoFormula(t *testing.T) {
 	for text, want := range map[string]string{
-		"=1+1":        "'=1+1",
-		"-2+3":        "'-2+3",
-		" @SUM(A1)":   "' @SUM(A1)",
-		"\t+1":        "\"\t'+1\"",
-		"a;=1;+2":     "a;'=1;'+2",
-		`a;"=1`:       `"a;'""=1"`,
-		"＝1":          "'＝1",
-		"a-b = c@d.e": "a-b = c@d.e",
+		"=1+1":                "'=1+1",
+		"-2+3":                "'-2+3",
+		" @SUM(A1)":           "' @SUM(A1)",
+		"\t-A1":               "\"\t'-A1\"",
+		"a;=1;+2":             "a;'=1;+2",
+		"+1+1":                "'+1+1",
+		"+1-1":                "'+1-1",
+		"-A1":                 "'-A1",
+		"=5":                  "'=5",
+		"\x00=A1":             "'\x00=A1",
+		"+cmd|' /C calc'!A0":  "'+cmd|' /C calc'!A0",
+		"@cmd|x!A0":           "'@cmd|x!A0",
+		"+1 555 0100+SUM(A1)": "'+1 555 0100+SUM(A1)",
+		"+1\t*f()":            "'+1\t*f()",
+		"@a\t+f":              "'@a\t+f",
+		"a\n-f(1)":            "\"a\n'-f(1)\"",
+		`a;"=1`:               `"a;'""=1"`,
+		"＝1":                  "'＝1",
+		"a-b = c@d.e":         "a-b = c@d.e",
 	} {
-		if got := written(t, CSV, Options{Spreadsheet: true}, batchOf(stringArray(text))); got != "a\n"+want+"\n" {
-			t.Errorf("%q became %q, want %q", text, got, want)
+		var cells int64
+		if got := written(t, CSV, Options{Escaped: &cells}, batchOf(stringArray(text))); got != "a\n"+want+"\n" || (cells == 1) != (text != want) {
+			t.Errorf("%q became %q, counted %d times; want %q", text, got, cells, want)
+		}
+	}
+	for _, text := range []string{
+		"-5", "+3.5e-7", "-1,234.50", "-1 234,5 €", "-$4", "-.5", "-12%", "-", "--", "=", "+1 555 0100", "+1-555-0100 x12", "+44 (0)20 7946 0958",
+		"+1 (555) 010.0100;+49 30/123456", "@name", "@first.last-2", "@me@example.org", "@name thanks!", "to do:\n- milk\n- eggs",
+	} {
+		rows := batchOf(stringArray(text))
+		if got, want := written(t, CSV, Options{}, rows), written(t, CSV, Options{Exact: true}, rows); got != want {
+			t.Errorf("%q became %q", text, got)
 		}
 	}
 	schema := arrow.NewSchema([]arrow.Field{{Name: "=n", Type: arrow.PrimitiveTypes.Int64}}, nil)
@@ -267,7 +288,7 @@ func TestSpreadsheetsGetNoFormula(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := written(t, CSV, Options{Spreadsheet: true}, numbers); got != "'=n\n-5\n" {
+	if got := written(t, CSV, Options{}, numbers); got != "'=n\n-5\n" {
 		t.Errorf("a negative number and its header became %q", got)
 	}
 }
