@@ -147,10 +147,6 @@ func fieldNames(columns *arrow.Schema) []string {
 }
 
 func (p *scanPlan) openStored(ctx context.Context) (array.RecordReader, error) {
-	if p.snapshot == nil {
-		p.read, _ = p.find(nil) // a file without a header is matched by position
-		return p.scanFiles(ctx)
-	}
 	if p.read = slices.Compact(slices.Sorted(slices.Values(p.shown))); p.enforcer != nil {
 		p.read = p.enforcer.Needs(p.read)
 	}
@@ -158,14 +154,22 @@ func (p *scanPlan) openStored(ctx context.Context) (array.RecordReader, error) {
 	for i, column := range p.read {
 		p.pushed.Columns[i] = p.columns.Field(column).Name
 	}
+	if p.snapshot == nil {
+		p.read, _ = p.find(nil) // a file without a header is matched by position
+		return p.scanFiles(ctx, p.pushed.Columns)
+	}
 	return p.snapshot.Scan(ctx, &p.pushed)
 }
 
 // scanFiles reads a folder with no files as a table with no rows.
-func (p *scanPlan) scanFiles(ctx context.Context) (array.RecordReader, error) {
+func (p *scanPlan) scanFiles(ctx context.Context, needed []string) (array.RecordReader, error) {
 	source, err := p.openFiles()
 	if err != nil {
 		return nil, err
+	}
+	// A table's columns are a choice. A path's are inferred, and to read them all is to ask for all that its files hold.
+	if p.id != "" || len(needed) < p.columns.NumFields() {
+		source = source.Selecting(needed...)
 	}
 	rows, err := source.Scan(ctx, p.columns)
 	if errors.Is(err, external.ErrNoFiles) && !p.files.SingleFile {

@@ -16,9 +16,8 @@ import (
 
 // avroFormat is the format "avro" with its options.
 type avroFormat struct {
-	statedTypes
-	readAs      *avro.Schema // nil for each file's own
-	mergeSchema bool
+	selfDescribing
+	readAs *avro.Schema // nil for each file's own
 }
 
 func newAvroFormat() format { return &avroFormat{} }
@@ -39,17 +38,23 @@ func (a *avroFormat) options() []option {
 func (a *avroFormat) distrustingTypes() format { return a }
 
 func (a *avroFormat) schema(ctx context.Context, files []file, _ evidence) (*arrow.Schema, error) {
-	return storedSchema(ctx, files, a.mergeSchema, func(ctx context.Context, f file) (*arrow.Schema, error) {
-		header, err := readAvroHeader(ctx, f)
-		if err != nil {
-			return nil, err
-		}
-		columns, err := cmp.Or(a.readAs, header.Schema).Arrow()
-		if err != nil {
-			return nil, avroError(f, err)
-		}
-		return columns, nil
-	})
+	return a.storedSchema(ctx, files, a.columnsOf)
+}
+
+func (a *avroFormat) widen(ctx context.Context, files []file, columns *arrow.Schema) (*arrow.Schema, error) {
+	return a.widenStored(ctx, files, columns, a.columnsOf)
+}
+
+func (a *avroFormat) columnsOf(ctx context.Context, f file) (storedColumns, error) {
+	header, err := readAvroHeader(ctx, f)
+	if err != nil {
+		return storedColumns{}, err
+	}
+	columns, err := cmp.Or(a.readAs, header.Schema).Arrow()
+	if err != nil {
+		return storedColumns{}, avroError(f, err)
+	}
+	return storedColumns{Schema: columns}, nil
 }
 
 // avroTopBytes is more than a header, and than a block, nearly ever takes.
@@ -161,7 +166,7 @@ func (d avroDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tally,
 	if limit != toEnd {
 		limit = max(limit-start, 0)
 	}
-	reader, err := avro.NewReader(f.blocks, limit, f.Header, cmp.Or(d.readAs, f.Schema))
+	reader, err := avro.NewReader(f.blocks, limit, f.Header, cmp.Or(d.readAs, f.Schema).Only(d.selected.takes))
 	if err != nil {
 		return tally{}, avroError(p.file, err)
 	}

@@ -13,7 +13,10 @@ import (
 )
 
 // binaryFileFormat is the format "binaryfile": a row for each file, with its bytes as they are stored.
-type binaryFileFormat struct{ statedTypes }
+type binaryFileFormat struct {
+	statedTypes
+	selected selection
+}
 
 func newBinaryFileFormat() format { return binaryFileFormat{} }
 
@@ -35,26 +38,38 @@ func (binaryFileFormat) cut(context.Context, file, *arrow.Schema, int64) (int64,
 	return 0, nil
 }
 
-type binaryFileDecoder struct{ wanted *arrow.Schema }
+type binaryFileDecoder struct{ stored, wanted *arrow.Schema }
 
-func (binaryFileFormat) newDecoder(wanted *arrow.Schema) decoder { return binaryFileDecoder{wanted} }
+func (b binaryFileFormat) newDecoder(wanted *arrow.Schema) decoder {
+	return binaryFileDecoder{b.selected.of(binaryFileColumns), wanted}
+}
 
 func (d binaryFileDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tally, error) {
-	wanted, _, err := matchColumns(p.file, binaryFileColumns, d.wanted)
+	wanted, _, err := matchColumns(p.file, d.stored, d.wanted)
 	if err != nil {
 		return tally{}, err
 	}
-	if p.Size > maxWholeFileBytes {
-		return tally{}, tooLargeForRow(p.file)
+	values := map[string]any{"path": p.Location.String(), "modificationTime": p.ModTime.UnixMicro(), "length": p.Size}
+	columns := make([]arrow.Array, d.stored.NumFields())
+	for i, f := range d.stored.Fields() {
+		if value, ok := values[f.Name]; ok {
+			columns[i] = arrays.Repeat(f.Type, value, 1)
+		} else if columns[i], err = wholeContent(ctx, p.file); err != nil {
+			return tally{}, err
+		}
 	}
-	content := make([]byte, p.Size)
-	if _, err := io.ReadFull(io.NewSectionReader(p.readerAt(ctx), 0, p.Size), content); err != nil {
-		return tally{}, fmt.Errorf("read %s: %w", p.Location, err)
+	return tally{end: p.Size, rows: 1}, emitAs(p.file, array.NewRecordBatch(d.stored, columns, 1), wanted, p.Size, emit)
+}
+
+func wholeContent(ctx context.Context, f file) (arrow.Array, error) {
+	if f.Size > maxWholeFileBytes {
+		return nil, tooLargeForRow(f)
 	}
-	row := array.NewRecordBuilder(memory.DefaultAllocator, binaryFileColumns)
-	for i, value := range []any{p.Location.String(), p.ModTime.UnixMicro(), p.Size} {
-		arrays.Append(row.Field(i), value)
+	content := make([]byte, f.Size)
+	if _, err := io.ReadFull(io.NewSectionReader(f.readerAt(ctx), 0, f.Size), content); err != nil {
+		return nil, fmt.Errorf("read %s: %w", f.Location, err)
 	}
-	row.Field(3).(*array.BinaryBuilder).Append(content)
-	return tally{end: p.Size, rows: 1}, emitAs(p.file, row.NewRecordBatch(), wanted, p.Size, emit)
+	b := array.NewBinaryBuilder(memory.DefaultAllocator, arrow.BinaryTypes.Binary)
+	b.Append(content)
+	return b.NewArray(), nil
 }

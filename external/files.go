@@ -20,7 +20,7 @@ const (
 )
 
 func (s *Source) fileOptions() []option {
-	return append(s.filter.options(),
+	return append(append(s.filter.options(), s.folderOptions()...),
 		option{"recursiveFileLookup", setEither(&s.subfolders, enterSubfolders, skipSubfolders)},
 		option{"ignoreCorruptFiles", setBool(&s.skips.corrupt)},
 		option{"ignoreMissingFiles", setBool(&s.skips.missing)},
@@ -48,7 +48,8 @@ func (s *Source) Only(names ...string) (*Source, error) {
 }
 
 // Files lists the source: its one file, or the files of its folder, sorted by name.
-// Within a folder, names that start with "." or "_" are hidden and left out.
+// Within a folder, names that start with "." or "_" are hidden and left out,
+// as are the markers that Hadoop, EMR and their like leave.
 //
 // Subfolders named key=value are entered. Files in others are an error unless
 // the pattern or the option recursiveFileLookup says whether to read them. So is
@@ -65,11 +66,14 @@ func (s *Source) Files(ctx context.Context, except ...storage.Location) ([]stora
 	if err := l.find(ctx); err != nil {
 		return nil, err
 	}
+	if l.named == nil {
+		l.files = withoutFolderMarkers(s.Location(), l.files)
+	}
 	if len(l.files) == 0 {
 		return nil, l.whyEmpty()
 	}
 	slices.SortFunc(l.files, func(a, b storage.Object) int { return strings.Compare(a.Location.Path(), b.Location.Path()) })
-	if _, err := s.folderKeys(l.files); err != nil {
+	if _, err := s.partitionKeys(l.files); err != nil {
 		return nil, err
 	}
 	return l.files, nil
@@ -82,6 +86,11 @@ func (l *listing) find(ctx context.Context) error {
 	obj, err := l.scope.Stat(ctx, "")
 	if errors.Is(err, fs.ErrNotExist) {
 		return l.walk(ctx)
+	}
+	if err == nil && obj.Size == 0 && obj.Location.Scheme() != "file" { // it may mark a folder of the same name
+		if err := l.walk(ctx); err != nil || l.exists {
+			return err
+		}
 	}
 	if err == nil && l.passes(obj, obj.Location.Base()) {
 		l.files = append(l.files, obj)

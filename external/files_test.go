@@ -85,7 +85,7 @@ func TestFoldersAsColumns(t *testing.T) {
 		err                    []string
 	}{
 		{files: map[string]string{"day=2024-01-31/n=7/a": one, "DAY=__HIVE_DEFAULT_PARTITION__/n=/a": one}, has: "id string, DAY date, n bigint", rows: `"1" null null; "1" 2024-01-31 7`},
-		{files: map[string]string{"day=2024-01-31/n=7/a": "n,id\n8,1\n"}, has: "n bigint, id string, day date", rows: `7 "1" 2024-01-31`},
+		{files: map[string]string{"day=2024-01-31/n=7/a": "n,id\n7,1\n"}, has: "n string, id string, day date", rows: `"7" "1" 2024-01-31`},
 		{files: map[string]string{"a%3Ab=x%2Fy+z%20=/a": one, "a%3Ab=100%/a": one, "a%3Ab=007/a": one}, has: "id string, a:b string", rows: `"1" "007"; "1" "100%"; "1" "x/y+z ="`},
 		{files: map[string]string{"N=07/a": "1,a\n"}, header: "false", ddl: "id int, n smallint not null, name string", rows: `1 7 "a"`},
 		{files: map[string]string{"day=x/n=1/a": one}, ddl: inferred, err: words("day=x/n=1/a", `"x"`, "date")},

@@ -3,14 +3,16 @@ package external
 import (
 	"context"
 	"fmt"
+	"math"
 	"net/url"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/schema"
@@ -18,15 +20,61 @@ import (
 	"github.com/levee/levee/storage"
 )
 
+// The key=value folders below the source, or below basePath, are partition
+// folders: each key is a column of the source. Any other on a file's path is an
+// enclosing folder, which only fills a column that the table has and the file lacks.
+
+// folderRules are the options that say how folders become columns.
+type folderRules struct {
+	base     storage.Location // zero for the source's own
+	conflict conflictRule
+	zone     *time.Location // of timestamps; nil for UTC
+}
+
+// A conflictRule says which value counts if a file holds a partition folder's column too.
+type conflictRule int
+
+const (
+	refuseConflicts conflictRule = iota // the user has not said
+	preferFolder
+	preferFile
+)
+
+func (s *Source) folderOptions() []option {
+	return []option{
+		{"preferFolderValues", setEither(&s.folders.conflict, preferFolder, preferFile)},
+		{"basePath", func(value string) (err error) {
+			if s.folders.base, err = storage.Parse(value); err == nil && (value == "" || !s.folders.base.Contains(s.Location())) {
+				return fmt.Errorf("use a folder that holds the source %s", s.Location())
+			}
+			return err
+		}},
+	}
+}
+
+// zoneOf returns the option timeZone, or nil.
+func zoneOf(f format) *time.Location {
+	switch f := f.(type) {
+	case *csvFormat:
+		return f.values.Zone
+	case *jsonFormat:
+		return f.config.Format.Zone
+	}
+	return nil
+}
+
 // nullFolderValue is how Hive and Spark write a null in a folder's name.
 const nullFolderValue = "__HIVE_DEFAULT_PARTITION__"
 
 func isKeyValue(folder string) bool { return strings.IndexByte(folder, '=') > 0 }
 
 // folderPairs returns the keys and values of the key=value folders between root
-// and a file. A null is empty.
+// and a file, or for a zero root of all on its path. A null is empty.
 func folderPairs(root, file storage.Location) (keys, values []string) {
-	name, _ := root.Rel(file)
+	name := file.Path()
+	if !root.IsZero() {
+		name, _ = root.Rel(file)
+	}
 	for folder := range strings.SplitSeq(path.Dir(name), "/") {
 		if !isKeyValue(folder) {
 			continue
@@ -48,20 +96,35 @@ func unescapeFolder(text string) string {
 	return text
 }
 
-// folderKeys returns the columns that the files' folders give, which must be the same for all.
-func (s *Source) folderKeys(files []storage.Object) ([]string, error) {
+// text returns the value of the nearest folder with a key.
+func (r folderRules) text(file storage.Location, key string) (value string, found bool) {
+	keys, values := folderPairs(r.base, file)
+	for i, other := range slices.Backward(keys) {
+		if strings.EqualFold(other, key) {
+			return values[i], true
+		}
+	}
+	return "", false
+}
+
+// partitionKeys returns the columns that the files' partition folders give, which must be the same for all.
+func (s *Source) partitionKeys(files []storage.Object) ([]string, error) {
 	if s.subfolders == enterSubfolders || len(files) == 0 {
 		return nil, nil
 	}
+	root := s.folders.base
+	if root.IsZero() {
+		root = s.Location()
+	}
 	const remedy = "to read the files without such columns, set recursiveFileLookup to true"
-	first, _ := folderPairs(s.Location(), files[0].Location)
+	first, _ := folderPairs(root, files[0].Location)
 	for i, key := range first {
 		if indexFold(first, key) < i {
 			return nil, fmt.Errorf("the folders of %s name the column %q twice; %s", files[0].Location, key, remedy)
 		}
 	}
 	for _, f := range files[1:] {
-		if keys, _ := folderPairs(s.Location(), f.Location); !slices.EqualFunc(keys, first, strings.EqualFold) {
+		if keys, _ := folderPairs(root, f.Location); !slices.EqualFunc(keys, first, strings.EqualFold) {
 			return nil, fmt.Errorf("the key=value folders of %s give the columns %q, but those of %s give %q; %s",
 				files[0].Location, first, f.Location, keys, remedy)
 		}
@@ -69,24 +132,122 @@ func (s *Source) folderKeys(files []storage.Object) ([]string, error) {
 	return first, nil
 }
 
+// allKeys returns the keys of the files' partition and enclosing folders.
+func (s *Source) allKeys(files []storage.Object) (all []string) {
+	for _, f := range files {
+		keys, _ := folderPairs(s.folders.base, f.Location)
+		for _, key := range keys {
+			if indexFold(all, key) < 0 {
+				all = append(all, key)
+			}
+		}
+	}
+	return all
+}
+
 func indexFold(names []string, name string) int {
 	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
 }
 
-// folderFields infers the type of each column that the files' folders give.
-func (s *Source) folderFields(files []storage.Object) ([]arrow.Field, error) {
-	keys, err := s.folderKeys(files)
+// FolderColumns returns the columns that the key=value folders on the paths of
+// files can fill, those above the source too. [Source.Schema] has only the ones
+// below the source or its basePath, but a read fills any that its schema has.
+func (s *Source) FolderColumns(files []storage.Object) []arrow.Field {
+	return s.folderFields(files, s.allKeys(files))
+}
+
+// folderFields infers the type of each key.
+func (s *Source) folderFields(files []storage.Object, keys []string) []arrow.Field {
 	fields := make([]arrow.Field, len(keys))
 	for i, key := range keys {
-		guess := textconv.NewGuess(textconv.Format{})
+		texts := map[string]bool{}
 		for _, f := range files {
-			if _, values := folderPairs(s.Location(), f.Location); values[i] != "" {
-				guess.Add([]byte(values[i]))
+			if text, _ := s.folders.text(f.Location, key); text != "" {
+				texts[text] = true
 			}
 		}
-		fields[i] = arrow.Field{Name: key, Type: guess.Type(), Nullable: true}
+		fields[i] = arrow.Field{Name: key, Type: s.folders.typeOf(texts), Nullable: true}
 	}
-	return fields, err
+	return fields
+}
+
+// typeOf is string unless another type keeps the texts apart, and numbers as they are spelled.
+func (r folderRules) typeOf(texts map[string]bool) arrow.DataType {
+	guess := textconv.NewGuess(textconv.Format{Zone: r.zone})
+	for text := range texts {
+		guess.Add([]byte(text))
+	}
+	f, seen := arrow.Field{Type: guess.Type()}, map[any]bool{}
+	for text := range texts {
+		value, err := r.value(f, text)
+		if err != nil || seen[value] || respells(f.Type, value, text) {
+			return arrow.BinaryTypes.String
+		}
+		seen[value] = true
+	}
+	return f.Type
+}
+
+// respells reports whether a number would print otherwise than its folder has it, as 1.10, 007 and 1e3 would.
+func respells(t arrow.DataType, value any, text string) bool {
+	switch n := value.(type) {
+	case int64:
+		return arrow.IsInteger(t.ID()) && strconv.FormatInt(n, 10) != text
+	case float64:
+		return strconv.FormatFloat(n, 'f', -1, 64) != text || math.IsNaN(n) || math.IsInf(n, 0)
+	}
+	return false
+}
+
+// withPartitions adds the columns of the partition folders to those of the files.
+// One that the files hold too keeps its type, unless their values will not count.
+func (s *Source) withPartitions(files []storage.Object, columns *arrow.Schema) (*arrow.Schema, error) {
+	keys, err := s.partitionKeys(files)
+	if err != nil {
+		return nil, err
+	}
+	names := columnNames(columns)
+	return withFields(columns, slices.DeleteFunc(s.folderFields(files, keys), func(f arrow.Field) bool {
+		i := indexFold(names, f.Name)
+		if i < 0 || s.folders.conflict == preferFolder {
+			return false
+		}
+		own := columns.Field(i).Type.ID()
+		alters := own == arrow.FLOAT64 && f.Type.ID() == arrow.STRING && isTextFormat(s.formatName)
+		return own != arrow.NULL && !alters
+	})), nil
+}
+
+// widenWithFolders widens the columns that the files hold, and leaves those that only folders fill.
+func (s *Source) widenWithFolders(ctx context.Context, objects []storage.Object, files []file, columns *arrow.Schema) (*arrow.Schema, error) {
+	fromFolders, err := s.folderColumns(objects, columns)
+	if err != nil {
+		return nil, err
+	}
+	var stored []string
+	if len(fromFolders) > 0 && !readsByPosition(s.format) {
+		if stored, err = firstNames(ctx, s.format, files); err != nil {
+			return nil, err
+		}
+	}
+	var settled []arrow.Field
+	for _, c := range fromFolders {
+		if indexFold(stored, c.Name) < 0 || c.conflict == preferFolder || c.Type.ID() == arrow.STRING {
+			settled = append(settled, c.Field)
+		}
+	}
+	f := newFolderFormat(s, s.format, fromFolders)
+	wider, err := f.format.widen(ctx, files, f.inFiles(columns, false))
+	if err != nil || len(fromFolders) == 0 {
+		return wider, err
+	}
+	fields := wider.Fields()
+	for _, c := range fromFolders { // take off what inFiles put on
+		if i := indexFold(columnNames(wider), c.Name); i >= 0 {
+			fields[i].Nullable, fields[i].Metadata = c.Nullable, c.Metadata
+		}
+	}
+	return withFields(arrow.NewSchema(fields, nil), settled), nil
 }
 
 // withFields returns columns with each of fields in the place of its namesake, or at the end.
@@ -105,118 +266,18 @@ func withFields(columns *arrow.Schema, fields []arrow.Field) *arrow.Schema {
 	return arrow.NewSchema(all, nil)
 }
 
-// A positionalFormat may match the fields of a file to columns by their order.
-type positionalFormat interface{ byPosition() bool }
-
-func readsByPosition(f format) bool {
-	p, ok := f.(positionalFormat)
-	return ok && p.byPosition()
-}
-
-// A folderFormat fills some columns from the names of folders, and leaves the rest to a format.
-type folderFormat struct {
-	format
-	root   storage.Location
-	fields []arrow.Field // in the order of the folders
-}
-
-// withFolders returns f itself if the files lie in no key=value folders.
-func (s *Source) withFolders(f format, files []storage.Object, columns *arrow.Schema) (format, error) {
-	keys, err := s.folderKeys(files)
-	if len(keys) == 0 {
-		return f, err
+func (r folderRules) value(f arrow.Field, text string) (value any, _ error) {
+	if text == "" {
+		return nil, nil
 	}
-	wrapped, names := &folderFormat{format: f, root: s.Location()}, columnNames(columns)
-	for _, key := range keys {
-		i := indexFold(names, key)
-		if i < 0 {
-			return nil, fmt.Errorf("the folders of %s give a column %q that the table lacks; add it, or set recursiveFileLookup to true to read the files without it",
-				files[0].Location, key)
-		}
-		wrapped.fields = append(wrapped.fields, columns.Field(i))
-	}
-	return wrapped, nil
-}
-
-// inFiles gives the columns that the files are read with. Some writers keep a
-// folder's column in the files too, so a format that goes by name may find it there.
-func (f *folderFormat) inFiles(columns *arrow.Schema) *arrow.Schema {
-	if readsByPosition(f.format) {
-		kept, _ := without(columns, func(_ int, column arrow.Field) bool { return slices.ContainsFunc(f.fields, column.Equal) })
-		return kept
-	}
-	optional := make([]arrow.Field, len(f.fields))
-	for i, field := range f.fields {
-		optional[i] = arrow.Field{Name: field.Name, Type: field.Type, Nullable: true}
-	}
-	return withFields(columns, optional)
-}
-
-func (f *folderFormat) widen(ctx context.Context, files []file, columns *arrow.Schema) (*arrow.Schema, error) {
-	wider, err := f.format.widen(ctx, files, f.inFiles(columns))
+	converter, err := textconv.NewColumn(f.Type, textconv.Format{Zone: r.zone})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the column %q cannot come from a folder's name: %w", f.Name, err)
 	}
-	return withFields(wider, f.fields), nil
-}
-
-func (f *folderFormat) cut(ctx context.Context, in file, columns *arrow.Schema, offset int64) (int64, error) {
-	return f.format.cut(ctx, in, f.inFiles(columns), offset)
-}
-
-func (f *folderFormat) newDecoder(columns *arrow.Schema) decoder {
-	return &folderDecoder{folderFormat: f, columns: columns, inner: f.format.newDecoder(f.inFiles(columns))}
-}
-
-type folderDecoder struct {
-	*folderFormat
-	columns *arrow.Schema
-	inner   decoder
-}
-
-func (d *folderDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tally, error) {
-	_, texts := folderPairs(d.root, p.Location)
-	values := make([]any, len(texts))
-	for i, text := range texts {
-		var err error
-		if values[i], err = folderValue(d.fields[i], text); err != nil {
-			return tally{}, &contentError{file: p.Location, reason: err.Error()}
-		}
+	padded := append([]byte(text), make([]byte, textconv.Padding)...)
+	converted, bad := converter.Convert(padded, []textconv.Span{{End: uint32(len(text))}})
+	if len(bad) > 0 {
+		return nil, fmt.Errorf("its folder gives the column %q the value %.80q, which cannot be read as %s", f.Name, text, schema.TypeName(f.Type))
 	}
-	return d.inner.decode(ctx, p, func(batch arrow.RecordBatch, bytesRead int64) error {
-		return emit(d.complete(batch, values), bytesRead)
-	})
-}
-
-// complete adds the folders' values to a batch, and keeps the order of the columns.
-func (d *folderDecoder) complete(batch arrow.RecordBatch, values []any) arrow.RecordBatch {
-	var fields []arrow.Field
-	var columns []arrow.Array
-	for _, f := range d.columns.Fields() {
-		if i := slices.IndexFunc(d.fields, f.Equal); i >= 0 {
-			fields, columns = append(fields, f), append(columns, arrays.Repeat(f.Type, values[i], int(batch.NumRows())))
-		} else if at := batch.Schema().FieldIndices(f.Name); len(at) > 0 {
-			fields, columns = append(fields, batch.Schema().Field(at[0])), append(columns, batch.Column(at[0]))
-		}
-	}
-	return array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, batch.NumRows())
-}
-
-func folderValue(f arrow.Field, text string) (value any, _ error) {
-	if text != "" {
-		converter, err := textconv.NewColumn(f.Type, textconv.Format{})
-		if err != nil {
-			return nil, fmt.Errorf("the column %q cannot come from a folder's name: %w", f.Name, err)
-		}
-		padded := append([]byte(text), make([]byte, textconv.Padding)...)
-		converted, bad := converter.Convert(padded, []textconv.Span{{End: uint32(len(text))}})
-		if len(bad) > 0 {
-			return nil, fmt.Errorf("its folder gives the column %q the value %.80q, which cannot be read as %s", f.Name, text, schema.TypeName(f.Type))
-		}
-		value = arrays.Value(converted, 0)
-	}
-	if value == nil && !f.Nullable {
-		return nil, fmt.Errorf("its folder gives a null to the column %q, which allows none", f.Name)
-	}
-	return value, nil
+	return arrays.Value(converted, 0), nil
 }

@@ -106,6 +106,9 @@ func (s *Source) checkInsertFolder(ctx context.Context, scope *credentials.Scope
 	if s.filter != (filter{}) || s.named != nil {
 		return nil, noInsertf("the source chooses its files by name or time, and might not read a new one")
 	}
+	if !s.folders.base.IsZero() && s.folders.base != s.Location() {
+		return nil, noInsertf("the source takes columns from the folders below its basePath, which new rows might contradict")
+	}
 	if _, err := scope.Stat(ctx, ""); err == nil {
 		return nil, noInsertf("a single file is read only; only a folder takes new rows")
 	} else if !errors.Is(err, fs.ErrNotExist) {

@@ -136,10 +136,3 @@ func (l *listing) takeNested(obj storage.Object, name string, folders []string) 
 func deltaTableError(folder string) error {
 	return fmt.Errorf("%s is a Delta table, which cannot be read as plain files", folder)
 }
-
-// isHidden follows Spark, so that both read the same files of a folder.
-func isHidden(name string) bool {
-	return strings.HasPrefix(name, ".") ||
-		strings.HasPrefix(name, "_") && !strings.Contains(name, "=") ||
-		strings.HasSuffix(name, "._COPYING_")
-}

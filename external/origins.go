@@ -22,7 +22,7 @@ func (s *Source) Origins(ctx context.Context, loc storage.Location, columns *arr
 		return nil, err
 	}
 	objects := []storage.Object{object}
-	folders, err := s.folderFields(objects)
+	inFolders, err := s.partitionKeys(objects)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,9 @@ func (s *Source) Origins(ctx context.Context, loc storage.Location, columns *arr
 		return nil, err
 	}
 	origins, byKey := map[string]string{}, map[string]string{}
-	inFolders := columnNames(arrow.NewSchema(folders, nil))
+	for _, key := range s.allKeys(objects) { // unless the file has its own
+		byKey[csvlayout.Key(key)] = key
+	}
 	if readsByPosition(s.format) {
 		if len(positions) == 0 {
 			positions = columnNames(arrow.NewSchema(slices.DeleteFunc(columns.Fields(), func(f arrow.Field) bool {

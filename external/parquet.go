@@ -4,18 +4,17 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/levee/levee/internal/logical"
 	"github.com/levee/levee/internal/pqread"
 )
 
 // parquetFormat is the format "parquet" with its options.
-type parquetFormat struct {
-	statedTypes
-	mergeSchema bool
-}
+type parquetFormat struct{ selfDescribing }
 
 func newParquetFormat() format { return &parquetFormat{} }
 
@@ -31,14 +30,23 @@ func (q *parquetFormat) options() []option {
 func (q *parquetFormat) distrustingTypes() format { return q }
 
 func (q *parquetFormat) schema(ctx context.Context, files []file, _ evidence) (*arrow.Schema, error) {
-	return storedSchema(ctx, files, q.mergeSchema, func(ctx context.Context, f file) (*arrow.Schema, error) {
-		_, stored, err := openParquet(ctx, f)
-		return stored, err
-	})
+	return q.storedSchema(ctx, files, parquetColumns)
+}
+
+func (q *parquetFormat) widen(ctx context.Context, files []file, columns *arrow.Schema) (*arrow.Schema, error) {
+	return q.widenStored(ctx, files, columns, parquetColumns)
+}
+
+func parquetColumns(ctx context.Context, f file) (storedColumns, error) {
+	opened, stored, err := openParquet(ctx, f)
+	if err != nil {
+		return storedColumns{}, err
+	}
+	return storedColumns{stored, slices.DeleteFunc(columnNames(stored), func(name string) bool { return !opened.AllNull(name) })}, nil
 }
 
 func openParquet(ctx context.Context, f file) (*pqread.File, *arrow.Schema, error) {
-	opened, err := pqread.Open(f.readerAt(ctx), f.Size)
+	opened, err := pqread.OpenSource(f.readerAt(ctx), f.Size)
 	if errors.Is(err, pqread.ErrCorrupt) {
 		return nil, nil, unreadable(ctx, f, "parquet", err)
 	} else if err != nil {
@@ -47,6 +55,9 @@ func openParquet(ctx context.Context, f file) (*pqread.File, *arrow.Schema, erro
 	stored, err := opened.Schema()
 	if err != nil {
 		return nil, nil, parquetError(f, err)
+	}
+	if index, ok := opened.RangeIndex(); ok {
+		stored = arrow.NewSchema(append(stored.Fields(), arrow.Field{Name: index.Name, Type: arrow.PrimitiveTypes.Int64}), nil)
 	}
 	return opened, stored, nil
 }
@@ -80,22 +91,32 @@ func (q *parquetFormat) cut(ctx context.Context, f file, _ *arrow.Schema, offset
 	return nearest, nil
 }
 
-type parquetDecoder struct{ wanted *arrow.Schema }
+type parquetDecoder struct {
+	selected selection
+	wanted   *arrow.Schema
+}
 
-func (q *parquetFormat) newDecoder(wanted *arrow.Schema) decoder { return parquetDecoder{wanted} }
+func (q *parquetFormat) newDecoder(wanted *arrow.Schema) decoder {
+	return parquetDecoder{q.selected, wanted}
+}
 
 func (d parquetDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tally, error) {
 	opened, stored, err := openParquet(ctx, p.file)
 	if err != nil {
 		return tally{}, err
 	}
+	stored = d.selected.of(stored)
 	wanted, targets, err := matchColumns(p.file, stored, d.wanted)
 	if err != nil {
 		return tally{}, err
 	}
 	fields := stored.Fields()
 	for i, target := range targets {
-		fields[i].Type = parquetReadType(fields[i].Type, wanted.Field(target).Type)
+		fields[i].Type = parquetReadType(fields[i], wanted.Field(target).Type)
+	}
+	index, indexed := opened.RangeIndex()
+	if indexed = indexed && d.selected.takes(index.Name); indexed {
+		fields[len(fields)-1].Type = arrow.PrimitiveTypes.Int64
 	}
 	opts := &pqread.ReadOptions{RowGroups: []int{}, Nearby: p.Location.Scheme() == "file"}
 	var rows int64
@@ -107,8 +128,13 @@ func (d parquetDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tal
 	}
 	t := tally{end: p.start + p.size()}
 	for batch, err := range opened.Read(ctx, arrow.NewSchema(fields, nil), opts) {
-		if err != nil {
+		if errors.Is(err, pqread.ErrMismatch) {
+			return tally{}, misfit(p.file, err)
+		} else if err != nil {
 			return tally{}, parquetError(p.file, err)
+		}
+		if indexed {
+			batch.RecordBatch = withIndex(batch, index)
 		}
 		t.rows += batch.NumRows()
 		if err := emitAs(p.file, batch.RecordBatch, wanted, int64(float64(p.size())*float64(t.rows)/float64(rows)), emit); err != nil {
@@ -118,31 +144,40 @@ func (d parquetDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tal
 	return t, nil
 }
 
+// withIndex fills the last column of a batch.
+func withIndex(batch pqread.Batch, index pqread.RangeIndex) arrow.RecordBatch {
+	values := array.NewInt64Builder(memory.DefaultAllocator)
+	for row := range batch.NumRows() {
+		values.Append(index.Start + (batch.FirstRow+row)*index.Step)
+	}
+	columns := slices.Clone(batch.Columns())
+	columns[len(columns)-1] = values.NewArray()
+	return array.NewRecordBatch(batch.Schema(), columns, batch.NumRows())
+}
+
 // parquetReadType is the stored type, with the wanted one in each place where
-// the reader converts faster than arrays.Conform, or knows more: writers often
-// fail to mark text as such, or to say whether a timestamp is an instant.
-func parquetReadType(stored, wanted arrow.DataType) arrow.DataType {
-	switch from, to := stored.ID(), wanted.ID(); {
+// the reader converts faster than logical.Fit, or knows more: writers often
+// fail to say whether a timestamp is an instant.
+func parquetReadType(stored arrow.Field, wanted arrow.DataType) arrow.DataType {
+	_, marked := logical.Of(stored)
+	switch from, to := stored.Type.ID(), wanted.ID(); {
+	case marked:
+		return stored.Type
 	case arrow.IsInteger(from) && arrow.IsInteger(to), arrow.IsFloating(from) && to == arrow.FLOAT64,
 		arrow.IsBaseBinary(from) && arrow.IsBaseBinary(to), from == arrow.TIMESTAMP && to == from:
 		return wanted
 	case from != to:
-		return stored
+		return stored.Type
 	}
-	switch stored := stored.(type) {
-	case *arrow.MapType:
-		wanted := wanted.(*arrow.MapType)
-		return arrow.MapOf(parquetReadType(stored.KeyType(), wanted.KeyType()), parquetReadType(stored.ItemType(), wanted.ItemType()))
-	case *arrow.ListType:
-		return arrow.ListOf(parquetReadType(stored.Elem(), wanted.(*arrow.ListType).Elem()))
-	case *arrow.StructType:
-		fields, wanted := stored.Fields(), wanted.(*arrow.StructType).Fields()
-		for i, f := range fields {
-			if j := slices.IndexFunc(wanted, func(w arrow.Field) bool { return strings.EqualFold(w.Name, f.Name) }); j >= 0 {
-				fields[i].Type = parquetReadType(f.Type, wanted[j].Type)
-			}
+	parts, wantedParts := logical.Parts(stored.Type), logical.Parts(wanted)
+	for i, part := range parts {
+		at := i
+		if wanted.ID() == arrow.STRUCT {
+			at = logical.Namesake(wantedParts, part.Name, i)
 		}
-		return arrow.StructOf(fields...)
+		if at >= 0 {
+			parts[i].Type = parquetReadType(part, wantedParts[at].Type)
+		}
 	}
-	return stored
+	return logical.WithParts(stored.Type, parts)
 }

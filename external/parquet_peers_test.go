@@ -34,7 +34,7 @@ func TestPublicParquetFilesLoadWithPyarrowsRows(t *testing.T) {
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("no files in %s: %v", folder, err)
 	}
-	refusals := map[string]string{"int96_from_spark.parquet": "INT96", "null_list.parquet": "void"}
+	refusals := map[string]string{"int96_from_spark.parquet": "INT96"}
 	for _, path := range paths {
 		name := filepath.Base(path)
 		err := loadAndSave(t, path, filepath.Join(saved, name))

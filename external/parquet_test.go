@@ -90,7 +90,7 @@ func TestParquetSource(t *testing.T) {
 			rows:     []string{`1 {"x":2,"y":null} null`, `null {"x":null,"y":"b"} [{"key":"k","value":1}]`},
 		},
 		{
-			name: "types clash", files: map[string]string{"1": plain, "2": parquetOf("name date")}, options: settings{"mergeSchema": "true"},
+			name: "types clash", files: map[string]string{"1": plain, "2": parquetOf("name date", `[{"name":"2024-01-31"}]`)}, options: settings{"mergeSchema": "true"},
 			err: []string{"in/2", `"name" is date here, and string in an earlier file`},
 		},
 		{name: "no rows", files: soleFile(parquetOf("id int")), foundDDL: "id int"},

@@ -33,7 +33,7 @@ func (s *Source) Scan(ctx context.Context, schema *arrow.Schema) (array.RecordRe
 	if err := checkSchema(schema); err != nil {
 		return nil, err
 	}
-	schema = withoutRules(schema)
+	schema = s.loosen(withoutRules(schema))
 	f, err := s.withFolders(s.format, objects, schema)
 	if err == nil && s.skips.any() { // nor can the rows of a file that turns out to be corrupt
 		files, err = soundFiles(ctx, f, files, schema)

@@ -32,6 +32,8 @@ type Source struct {
 	format     format
 
 	subfolders subfolderRule
+	folders    folderRules
+	selected   selection
 	filter     filter
 	named      []string // the files of FILES, or nil
 	skips      skipRule
@@ -56,6 +58,7 @@ func Open(scope *credentials.Scope, format string, options map[string]string) (*
 	if err := s.format.check(); err != nil {
 		return nil, err
 	}
+	s.folders.zone = zoneOf(s.format)
 	return s, nil
 }
 
@@ -82,20 +85,16 @@ func (s *Source) Schema(ctx context.Context, files []storage.Object) (*arrow.Sch
 }
 
 func (s *Source) infer(ctx context.Context, objects []storage.Object, files []file, from evidence) (*arrow.Schema, error) {
-	folders, err := s.folderFields(objects)
-	if err != nil {
-		return nil, err
-	}
 	columns, err := inferSkipping(ctx, files, func(files []file) (*arrow.Schema, error) { return s.format.schema(ctx, files, from) })
 	if err != nil {
 		return nil, err
 	}
-	return withFields(columns, folders), nil
+	return s.withPartitions(objects, columns)
 }
 
 // Widen returns schema with the types that fit every row of files. Call it when
 // [Source.Read] gives a [*RowError] under a schema from [Source.Schema].
-// Unless the option inferSchema is set, it returns schema as it is.
+// For CSV without the option inferSchema, it returns schema as it is.
 func (s *Source) Widen(ctx context.Context, files []storage.Object, schema *arrow.Schema) (*arrow.Schema, error) {
 	if err := checkSchema(schema); err != nil {
 		return nil, err
@@ -104,11 +103,7 @@ func (s *Source) Widen(ctx context.Context, files []storage.Object, schema *arro
 	if err != nil {
 		return nil, err
 	}
-	f, err := s.withFolders(s.format, files, schema)
-	if err != nil {
-		return nil, err
-	}
-	return inferSkipping(ctx, in, func(files []file) (*arrow.Schema, error) { return f.widen(ctx, files, schema) })
+	return inferSkipping(ctx, in, func(in []file) (*arrow.Schema, error) { return s.widenWithFolders(ctx, files, in, schema) })
 }
 
 // begin authorizes one operation on objects.

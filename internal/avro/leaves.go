@@ -21,10 +21,10 @@ func (b binder) bindLeaf(stored, wanted *Schema, out array.Builder) step {
 	case *array.Int64Builder:
 		return func(in *input) { out.Append(in.long()) }
 	case *array.Float32Builder:
-		number := numberOf(stored)
+		number := b.numberOf(stored, wanted)
 		return func(in *input) { out.Append(float32(number(in))) }
 	case *array.Float64Builder:
-		number := numberOf(stored)
+		number := b.numberOf(stored, wanted)
 		return func(in *input) { out.Append(number(in)) }
 	case *array.StringBuilder:
 		if stored.kind == "enum" {
@@ -48,14 +48,26 @@ func (b binder) bindLeaf(stored, wanted *Schema, out array.Builder) step {
 	return func(*input) { out.AppendNull() }
 }
 
-func numberOf(stored *Schema) func(*input) float64 {
+// numberOf is stricter than the specification, which lets a promotion round an integer.
+func (b binder) numberOf(stored, wanted *Schema) func(*input) float64 {
 	switch stored.kind {
 	case "float":
 		return (*input).float
 	case "double":
 		return (*input).double
 	}
-	return func(in *input) float64 { return float64(in.long()) }
+	narrow := wanted.kind == "float"
+	return func(in *input) float64 {
+		n := in.long()
+		f := float64(n)
+		if narrow {
+			f = float64(float32(n))
+		}
+		if f >= 0x1p63 || int64(f) != n {
+			in.fail(failf(ErrMismatch, "column %q has %d, which a %s would alter", b.path, n, wanted))
+		}
+		return f
+	}
 }
 
 func bytesOf(stored *Schema) func(*input) []byte {
@@ -144,8 +156,8 @@ func (b binder) timestampStep(unit time.Duration, out *array.TimestampBuilder) s
 			in.fail(failf(ErrMismatch, "column %q has %d, which is out of range for a timestamp", b.path, v))
 		case unit == time.Millisecond:
 			v *= 1000
-		case unit == time.Nanosecond && v%1000 != 0:
-			in.fail(failf(ErrUnsupported, "column %q has a timestamp in nanoseconds, but Delta keeps microseconds", b.path))
+		case unit == time.Nanosecond && v%1000 < 0: // cut towards the past before 1970 too
+			v = v/1000 - 1
 		case unit == time.Nanosecond:
 			v /= 1000
 		}

@@ -31,11 +31,10 @@ type Reader struct {
 // or of all if limit is negative. r must be at the start of a block. Rows have
 // the schema wanted, which is the header's or one that the specification lets it be read as.
 func NewReader(r *bufio.Reader, limit int64, h *Header, wanted *Schema) (*Reader, error) {
-	columns, err := wanted.Arrow()
-	if err != nil {
-		return nil, err
+	if len(h.Schema.asRecord().fields)+len(wanted.asRecord().fields) == 0 {
+		return nil, errNoFields
 	}
-	builder := array.NewRecordBuilder(memory.DefaultAllocator, columns)
+	builder := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(arrowFields(wanted.asRecord().fields), nil))
 	readRow, err := binder{legacyCalendar: h.legacyCalendar}.bindRecord(h.Schema.asRecord(), wanted.asRecord(), builder.Field)
 	if err != nil {
 		return nil, err
@@ -69,6 +68,9 @@ func (r *Reader) Next() (arrow.RecordBatch, error) {
 	}
 	if rows == 0 {
 		return nil, io.EOF
+	}
+	if r.Schema().NumFields() == 0 {
+		return array.NewRecordBatch(r.Schema(), nil, int64(rows)), nil
 	}
 	return r.builder.NewRecordBatch(), nil
 }

@@ -46,7 +46,7 @@ type Schema struct {
 	size    int64  // of a fixed
 	absent  *value // an enum's default
 
-	logical          string // empty unless it is valid here, and changes the Delta type
+	logical          string // empty unless it is valid here, and changes what the values mean
 	precision, scale int32
 
 	types, depth int // at and below it; 0 while it is being parsed
@@ -257,7 +257,9 @@ func (s *Schema) annotate(tree map[string]any) {
 	switch {
 	case logical == "decimal" && (s.kind == "bytes" || s.kind == "fixed") && precision > 0 && scale >= 0 && scale <= precision:
 		s.logical, s.precision, s.scale = logical, int32(precision), int32(scale)
-	case logical == "date" && s.kind == "int", s.kind == "long" && timestampUnits[logical] != 0:
+	case logical == "date" && s.kind == "int", s.kind == "long" && timestampUnits[logical] != 0,
+		logical == "time-millis" && s.kind == "int", logical == "time-micros" && s.kind == "long",
+		logical == "uuid" && s.size == 16, logical == "duration" && s.size == 12, logical == "big-decimal" && s.kind == "bytes":
 		s.logical = logical
 	}
 }

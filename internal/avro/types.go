@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"github.com/levee/levee/internal/logical"
 	"github.com/levee/levee/internal/schema"
 )
 
@@ -16,6 +17,14 @@ var timestampUnits = map[string]time.Duration{
 	"timestamp-millis": time.Millisecond, "local-timestamp-millis": time.Millisecond,
 	"timestamp-micros": time.Microsecond, "local-timestamp-micros": time.Microsecond,
 	"timestamp-nanos": time.Nanosecond, "local-timestamp-nanos": time.Nanosecond,
+}
+
+var foreignTypes = map[string]logical.Type{
+	"time-millis": {Kind: logical.Time, Unit: time.Millisecond, Raw: true},
+	"time-micros": {Kind: logical.Time, Unit: time.Microsecond, Raw: true},
+	"uuid":        {Kind: logical.UUID, Raw: true},
+	"duration":    {Kind: logical.Interval, Raw: true},
+	"big-decimal": {Kind: logical.BigDecimal, Raw: true},
 }
 
 var plainTypes = map[string]arrow.DataType{
@@ -26,17 +35,23 @@ var plainTypes = map[string]arrow.DataType{
 	"bytes": arrow.BinaryTypes.Binary, "fixed": arrow.BinaryTypes.Binary,
 }
 
+var errNoFields = failf(ErrUnsupported, "records that have no fields")
+
 // Arrow gives the columns that rows of s have, all nullable. The types are
-// Spark's, and a schema that is not a record has the one column "value".
+// Spark's, and a schema that is not a record has the one column "value". A type
+// that Delta lacks is given as it is stored, with a [logical.Type].
 func (s *Schema) Arrow() (*arrow.Schema, error) {
 	if len(s.asRecord().fields) == 0 {
-		return nil, failf(ErrUnsupported, "records that have no fields")
+		return nil, errNoFields
 	}
-	fields, err := arrowFields(s.asRecord().fields, "")
-	if err != nil {
-		return nil, err
-	}
-	return arrow.NewSchema(fields, nil), nil
+	return arrow.NewSchema(arrowFields(s.asRecord().fields), nil), nil
+}
+
+// Only returns a schema that reads just some columns of s, or perhaps none.
+func (s *Schema) Only(keep func(column string) bool) *Schema {
+	record := *s.asRecord()
+	record.fields = slices.DeleteFunc(slices.Clone(record.fields), func(f field) bool { return !keep(f.names[0]) })
+	return &record
 }
 
 func (s *Schema) asRecord() *Schema {
@@ -46,53 +61,54 @@ func (s *Schema) asRecord() *Schema {
 	return &Schema{kind: "record", fields: []field{{names: []string{"value"}, schema: s}}, types: s.types + 1}
 }
 
-func arrowFields(fields []field, prefix string) ([]arrow.Field, error) {
+func arrowFields(fields []field) []arrow.Field {
 	converted := make([]arrow.Field, len(fields))
 	for i, f := range fields {
-		t, err := f.schema.arrowType(prefix + f.names[0])
-		if err != nil {
-			return nil, err
-		}
-		converted[i] = arrow.Field{Name: f.names[0], Type: t, Nullable: true}
+		converted[i].Name = f.names[0]
 		if f.doc != "" {
 			converted[i].Metadata = arrow.NewMetadata([]string{schema.CommentKey}, []string{f.doc})
 		}
+		converted[i] = f.schema.typed(converted[i])
 	}
-	return converted, nil
+	return converted
 }
 
-func (s *Schema) arrowType(path string) (arrow.DataType, error) {
+// typed gives f the type of s.
+func (s *Schema) typed(f arrow.Field) arrow.Field {
+	if s.kind == "union" && s.single() != nil {
+		return s.single().typed(f)
+	}
+	f.Type, f.Nullable = s.arrowType(), true
+	if s.isWideDecimal() {
+		return logical.Type{Kind: logical.Decimal, Scale: s.scale}.Mark(f)
+	}
+	return foreignTypes[s.logical].Mark(f)
+}
+
+func (s *Schema) isWideDecimal() bool { return s.precision > decimal128.MaxPrecision }
+
+func (s *Schema) arrowType() arrow.DataType {
 	switch {
-	case s.logical == "decimal" && s.precision > decimal128.MaxPrecision:
-		return nil, failf(ErrUnsupported, "column %q is %s, a type that Delta lacks", path, s)
-	case s.logical == "decimal":
-		return &arrow.Decimal128Type{Precision: s.precision, Scale: s.scale}, nil
+	case s.logical == "decimal" && !s.isWideDecimal():
+		return &arrow.Decimal128Type{Precision: s.precision, Scale: s.scale}
 	case s.logical == "date":
-		return arrow.FixedWidthTypes.Date32, nil
+		return arrow.FixedWidthTypes.Date32
 	case strings.HasPrefix(s.logical, "local-"):
-		return &arrow.TimestampType{Unit: arrow.Microsecond}, nil
-	case s.logical != "":
-		return arrow.FixedWidthTypes.Timestamp_us, nil
-	case s.items != nil:
-		items, err := s.items.arrowType(path)
-		if err != nil {
-			return nil, err
-		}
-		if s.kind == "map" {
-			return arrow.MapOf(arrow.BinaryTypes.String, items), nil
-		}
-		return arrow.ListOfField(arrow.Field{Name: "element", Type: items, Nullable: true}), nil
-	case s.kind == "union" && s.single() != nil:
-		return s.single().arrowType(path)
+		return &arrow.TimestampType{Unit: arrow.Microsecond}
+	case timestampUnits[s.logical] != 0:
+		return arrow.FixedWidthTypes.Timestamp_us
+	case s.kind == "map":
+		return arrow.MapOfFields(arrow.Field{Name: "key", Type: arrow.BinaryTypes.String}, s.items.typed(arrow.Field{Name: "value"}))
+	case s.kind == "array":
+		return arrow.ListOfField(s.items.typed(arrow.Field{Name: "element"}))
 	case s.kind == "union" || s.kind == "record":
 		fields := s.fields
 		for i, member := range s.members() {
 			fields = append(fields, field{names: []string{fmt.Sprint("member", i)}, schema: member})
 		}
-		converted, err := arrowFields(fields, path+".")
-		return arrow.StructOf(converted...), err
+		return arrow.StructOf(arrowFields(fields)...)
 	}
-	return plainTypes[s.kind], nil
+	return plainTypes[s.kind]
 }
 
 // members are a union's types other than null.

@@ -41,7 +41,7 @@ func (r *Reader) bindStruct(n *node, i int32) {
 		value := key + 1
 		tok := &tokens[value]
 		if number = n.keys.find(r.scalar(key), number); number == noKey {
-			if !tok.spoiled && (!r.cfg.DropEmpty || !r.isEmpty(value)) {
+			if !tok.spoiled && (!r.cfg.SkipUnknown || n != r.root) && (!r.cfg.DropEmpty || !r.isEmpty(value)) {
 				r.faults = append(r.faults, fault{token: value, reason: reasonUnknown})
 			}
 			continue

@@ -147,7 +147,7 @@ func agreeOnSyntax(t *testing.T, text string) {
 		t.Skip()
 	}
 	end := s.value(s.space(0), 0)
-	if s.broken.reason == reasonDepth || strings.Contains(s.flaw.reason, "surrogate") {
+	if s.broken.reason == reasonDepth {
 		return
 	}
 	valid := end != failed && s.flaw.reason == "" && s.space(end) == s.size

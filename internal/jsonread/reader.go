@@ -36,6 +36,8 @@ type Config struct {
 	CaseSensitive bool
 	// DropEmpty ignores a key without a column if it holds no value but null.
 	DropEmpty bool
+	// SkipUnknown ignores any key of a record that has no column.
+	SkipUnknown bool
 	// Rescued and Corrupt name string columns, which the schema need not have.
 	// The first takes the values that fit no column, with the file's name, and such a record
 	// is then not bad. The second takes the text of a bad record that is kept.

@@ -116,7 +116,6 @@ func TestErrors(t *testing.T) {
 		`{"t":1700000000}`:                         "it is a number",
 		"{\"m\":{\"caf\xe9\":1}}":                  "encoding",
 		"\xff\xfe{\x00":                            "encoding",
-		`{"a":"\ud83d"}`:                           "surrogate",
 		`{"a":"C:\dir"}`:                           "allowBackslash",
 		`{"a":01}`:                                 "allowNumericLeadingZeros",
 		`{"a":NaN}`:                                "allowNonNumericNumbers",

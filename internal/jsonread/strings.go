@@ -65,10 +65,7 @@ const escapeLetters, escapeValues = `"\/bfnrt`, "\"\\/\b\f\n\r\t"
 // checkEscape returns the length of the escape at i.
 func (p *parser) checkEscape(i int) int {
 	c := p.text[i+1]
-	if r, size := codePoint(p.text[i:]); size > 0 {
-		if utf16.IsSurrogate(r) {
-			p.noteFlaw(i, string(p.text[i:i+size])+" is half of a surrogate pair, and so no character")
-		}
+	if _, size := codePoint(p.text[i:]); size > 0 {
 		return size
 	}
 	if strings.IndexByte(escapeLetters, c) < 0 && !p.AnyEscape && (c != '\'' || !p.SingleQuotes) {
@@ -104,7 +101,8 @@ func codeUnit(text []byte) (rune, bool) {
 	return rune(binary.BigEndian.Uint16(unit[:])), err == nil
 }
 
-// appendUnescaped appends the value of a string that the parser accepted.
+// appendUnescaped appends the value of a string that the parser accepted. Half
+// a surrogate pair, which is what cutting UTF-16 text leaves, becomes U+FFFD.
 func appendUnescaped(dst, text []byte) []byte {
 	for {
 		i := bytes.IndexByte(text, '\\')

@@ -136,8 +136,10 @@ func toTimestamp(t storedType, want *arrow.TimestampType, cal calendar) converte
 		return nil
 	case t.physical == format.Int96:
 		c = fromInt96
-	case t.unit == time.Millisecond:
-		c = converter(copyValues).then(multiplyBy(1000))
+	case t.unit > time.Microsecond:
+		c = converter(copyValues).then(multiplyBy(t.unit.Microseconds()))
+	case t.unit == time.Nanosecond && t.cutNanos:
+		c = cutNanos
 	case t.unit == time.Nanosecond:
 		c = fromNanos
 	default:
@@ -164,6 +166,15 @@ func multiplyBy(factor int64) func([]byte) error {
 		}
 		return nil
 	}
+}
+
+// cutNanos cuts towards the past, before 1970 too.
+func cutNanos(dst, src []byte) error {
+	out := view[int64](dst)
+	for i, v := range view[int64](src) {
+		out[i] = floorDiv(v, 1000)
+	}
+	return nil
 }
 
 func fromNanos(dst, src []byte) error {

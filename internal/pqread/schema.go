@@ -268,7 +268,7 @@ func (n *node) arrowFields() ([]arrow.Field, error) {
 			return nil, err
 		}
 		// The clone keeps the schema from holding on to the footer.
-		fields[i] = arrow.Field{Name: strings.Clone(child.Name), Type: t, Nullable: child.optional}
+		fields[i] = child.stored.means.Mark(arrow.Field{Name: strings.Clone(child.Name), Type: t, Nullable: child.optional})
 	}
 	return fields, nil
 }
@@ -285,12 +285,13 @@ func (n *node) arrowType() (arrow.DataType, error) {
 	case err != nil:
 		return nil, err
 	case n.shape == listShape:
-		return arrow.ListOfField(arrow.Field{Name: "element", Type: fields[0].Type, Nullable: fields[0].Nullable}), nil
+		fields[0].Name = "element"
+		return arrow.ListOfField(fields[0]), nil
 	case n.shape == mapShape:
 		entry := fields[0].Type.(*arrow.StructType)
-		t := arrow.MapOf(entry.Field(0).Type, entry.Field(1).Type)
-		t.SetItemNullable(entry.Field(1).Nullable)
-		return t, nil
+		key, value := entry.Field(0), entry.Field(1)
+		key.Name, key.Nullable, value.Name = "key", false, "value"
+		return arrow.MapOfFields(key, value), nil
 	}
 	return arrow.StructOf(fields...), nil
 }

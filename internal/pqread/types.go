@@ -8,6 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/levee/levee/internal/logical"
 )
 
 // kind is what a leaf's values mean.
@@ -37,6 +39,10 @@ type storedType struct {
 	unit             time.Duration // of an INT64 timestamp
 	local            bool          // a timestamp without a zone
 	annotation       format.LogicalTypeValue
+
+	// Set by OpenSource.
+	means    logical.Type
+	cutNanos bool
 }
 
 func (t storedType) String() string {
@@ -120,10 +126,11 @@ func (t *storedType) annotate() bool {
 	return false
 }
 
-// otherAnnotation names an annotation that is only ever refused.
+// otherAnnotation names an annotation that Delta has no type for.
 type otherAnnotation struct {
 	format.LogicalTypeValue
-	name string
+	name  string
+	means logical.Type
 }
 
 func (a otherAnnotation) String() string { return a.name }
@@ -147,10 +154,12 @@ func annotationOf(e *schemaElement) format.LogicalTypeValue {
 		return &format.IntType{BitWidth: 8 << (c - deprecated.Int8), IsSigned: true}
 	case deprecated.Uint8, deprecated.Uint16, deprecated.Uint32, deprecated.Uint64:
 		return &format.IntType{BitWidth: 8 << (c - deprecated.Uint8)}
-	case deprecated.TimeMillis, deprecated.TimeMicros:
-		return otherAnnotation{name: "TIME"}
+	case deprecated.TimeMillis:
+		return otherAnnotation{name: "TIME", means: logical.Type{Kind: logical.Time, Unit: time.Millisecond}}
+	case deprecated.TimeMicros:
+		return otherAnnotation{name: "TIME", means: logical.Type{Kind: logical.Time, Unit: time.Microsecond}}
 	case deprecated.Interval:
-		return otherAnnotation{name: "INTERVAL"}
+		return otherAnnotation{name: "INTERVAL", means: logical.Type{Kind: logical.Interval}}
 	default:
 		return otherAnnotation{name: fmt.Sprintf("with converted type %d", c)}
 	}
