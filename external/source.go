@@ -21,6 +21,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/logical"
 	"github.com/levee/levee/storage"
 )
 
@@ -112,9 +113,9 @@ func (s *Source) begin(ctx context.Context, objects []storage.Object) ([]file, e
 	if err != nil {
 		return nil, err
 	}
-	files := make([]file, len(objects))
+	files, units := make([]file, len(objects)), new(logical.Units)
 	for i, obj := range objects {
-		files[i] = file{Object: obj, scope: scope, skips: s.skips}
+		files[i] = file{Object: obj, scope: scope, skips: s.skips, units: units}
 	}
 	return files, nil
 }

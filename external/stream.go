@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/logical"
 	"github.com/levee/levee/storage"
 )
 
@@ -22,8 +23,9 @@ type file struct {
 	storage.Object
 	scope   *credentials.Scope
 	skips   skipRule
-	fetched []byte  // all its stored bytes, if they were read ahead
-	digest  *digest // nil if nobody wants one
+	units   *logical.Units // shared by the files of one operation
+	fetched []byte         // all its stored bytes, if they were read ahead
+	digest  *digest        // nil if nobody wants one
 	// likelyEnd, unless 0, is as far as its reader expects to go. An object store
 	// sends all that it is asked for, so the rest is asked for only if it is read.
 	likelyEnd int64

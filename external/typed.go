@@ -43,7 +43,7 @@ func matchColumns(f file, stored, wanted *arrow.Schema) (*arrow.Schema, []int, e
 
 // emitAs converts a batch of f's own types to the wanted ones, where that loses nothing.
 func emitAs(f file, batch arrow.RecordBatch, wanted *arrow.Schema, bytesRead int64, emit emitFunc) error {
-	batch, err := logical.Fit(batch, wanted)
+	batch, err := logical.Fit(batch, wanted, f.units)
 	if err != nil {
 		return misfit(f, err)
 	}

@@ -46,6 +46,10 @@ func TestAvroLogicalTypes(t *testing.T) {
 	runFormatCases(t, "avro", []formatCase{
 		{name: "time", files: of("time-millis", `"type":"int"`, avroLong(3_601_500)), ddl: "n string", rows: words(`"01:00:01.5"`)},
 		{name: "time as stored", files: of("time-micros", `"type":"long"`, avroLong(5)), rows: words("5")},
+		{
+			name: "two units", options: settings{"mergeSchema": "true"}, err: words("steps of 1ms", "steps of 1µs", "string"),
+			files: map[string]string{"1": of("time-millis", `"type":"int"`, "\x02")["f"], "2": of("time-micros", `"type":"long"`, "\x02")["f"]},
+		},
 		{name: "nanoseconds", files: of("timestamp-nanos", `"type":"long"`, avroLong(-1)), rows: words("1969-12-31T23:59:59.999999")},
 		{name: "uuid", files: of("uuid", `"type":"fixed","name":"u","size":16`, avroMarker), ddl: "n string", rows: words(`"30313233-3435-3637-3839-616263646566"`)},
 		{

@@ -14,16 +14,22 @@ import (
 // Fit gives the values of a reader's batch, at any depth, the types of their
 // namesakes in wanted. It fails on a value that would not stay the same. Nulls
 // fit any type. Order, and fields that either side lacks, are left to [arrays.Conform].
-func Fit(batch arrow.RecordBatch, wanted *arrow.Schema) (arrow.RecordBatch, error) {
+func Fit(batch arrow.RecordBatch, wanted *arrow.Schema, units *Units) (arrow.RecordBatch, error) {
 	fields, columns := batch.Schema().Fields(), slices.Clone(batch.Columns())
-	if changed, err := fitFields(fields, columns, wanted.Fields(), true); err != nil || !changed {
+	if changed, err := (fitter{units: units}).fields(fields, columns, wanted.Fields(), true); err != nil || !changed {
 		return batch, err
 	}
 	return array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, batch.NumRows()), nil
 }
 
-// fitFields replaces the fields and values that need it. The parts of a list or a map go by position.
-func fitFields(fields []arrow.Field, values []arrow.Array, wanted []arrow.Field, byName bool) (changed bool, err error) {
+// A fitter is at one place in a schema.
+type fitter struct {
+	units *Units
+	path  string
+}
+
+// fields replaces the fields and values that need it. The parts of a list or a map go by position.
+func (r fitter) fields(fields []arrow.Field, values []arrow.Array, wanted []arrow.Field, byName bool) (changed bool, err error) {
 	for i, f := range fields {
 		at := i
 		if byName {
@@ -31,7 +37,7 @@ func fitFields(fields []arrow.Field, values []arrow.Array, wanted []arrow.Field,
 				continue
 			}
 		}
-		fitted, err := fit(f, values[i], wanted[at].Type)
+		fitted, err := r.fit(f, values[i], wanted[at].Type)
 		if err != nil && byName {
 			err = fmt.Errorf("column %q: %w", f.Name, err)
 		}
@@ -53,7 +59,7 @@ func Namesake(fields []arrow.Field, name string, likely int) int {
 	return slices.IndexFunc(fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) })
 }
 
-func fit(f arrow.Field, values arrow.Array, to arrow.DataType) (arrow.Array, error) {
+func (r fitter) fit(f arrow.Field, values arrow.Array, to arrow.DataType) (arrow.Array, error) {
 	t, marked := Of(f)
 	switch from := values.DataType(); {
 	case !marked && !arrow.IsNested(to.ID()) && arrow.TypeEqual(from, to):
@@ -61,14 +67,24 @@ func fit(f arrow.Field, values arrow.Array, to arrow.DataType) (arrow.Array, err
 	case values.NullN() == values.Len():
 		return arrays.Nulls(to, values.Len()), nil
 	case marked:
+		if arrow.IsInteger(to.ID()) {
+			if err := r.units.agree(r.below(f).path, t); err != nil {
+				return nil, err
+			}
+		}
 		return t.convert(values, to)
 	case arrow.IsNested(to.ID()) && from.ID() == to.ID():
-		return fitNested(values, to)
+		return r.below(f).nested(values, to)
 	}
 	return convertPlain(values, to)
 }
 
-func fitNested(values arrow.Array, to arrow.DataType) (arrow.Array, error) {
+func (r fitter) below(f arrow.Field) fitter {
+	r.path += "." + strings.ToLower(f.Name)
+	return r
+}
+
+func (r fitter) nested(values arrow.Array, to arrow.DataType) (arrow.Array, error) {
 	data := values.Data()
 	holder := data // of the parts
 	if to.ID() == arrow.MAP {
@@ -79,7 +95,7 @@ func fitNested(values arrow.Array, to arrow.DataType) (arrow.Array, error) {
 	for i, child := range holder.Children() {
 		parts[i] = array.MakeFromData(child)
 	}
-	if changed, err := fitFields(fields, parts, Parts(to), to.ID() == arrow.STRUCT); err != nil || !changed {
+	if changed, err := r.fields(fields, parts, Parts(to), to.ID() == arrow.STRUCT); err != nil || !changed {
 		return values, err
 	}
 	t, children := WithParts(data.DataType(), fields), make([]arrow.ArrayData, len(parts))
