@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/text/encoding"
 
+	"github.com/levee/levee/external/internal/csvdoubt"
 	"github.com/levee/levee/external/internal/csvlayout"
 	"github.com/levee/levee/internal/csvread"
 	"github.com/levee/levee/internal/textconv"
@@ -16,14 +17,18 @@ import (
 
 // csvFormat is the format "csv" with its options.
 type csvFormat struct {
-	layout       csvlayout.Options
-	escapeStated bool
-	encoding     encoding.Encoding // nil for UTF-8
-	recordEnd    string            // "" for the usual line ends
-	maxChars     int               // 0 for no limit
+	layout                    csvlayout.Options
+	doubts                    csvdoubt.Options
+	escapeStated, quoteStated bool
+	encoding                  encoding.Encoding // nil for UTF-8
+	recordEnd                 string            // "" for the usual line ends
+	maxChars                  int               // 0 for no limit
 
 	values                textconv.Format
 	nullValue, emptyValue string
+	keepEmpty, nulIsEmpty bool
+	anyTrailingSeparators bool
+	blankRows             csvread.BlankRows
 	tolerance
 
 	inferSchema, mergeSchema bool
@@ -64,6 +69,9 @@ func (c *csvFormat) open(ctx context.Context, f file, columns []string) (*csvFil
 		text = reline(text, c.layout.Dialect, c.recordEnd)
 	}
 	layout, rows, err := csvlayout.Read(text, c.layout, columns)
+	if err == nil {
+		err = c.doubts.CheckTop(layout, c.layout, columns != nil)
+	}
 	if err != nil {
 		s.close()
 		if bad, ok := errors.AsType[*csvlayout.Error](err); ok {
@@ -93,7 +101,7 @@ func (c *csvFormat) readLayout(ctx context.Context, f file, columns []string) (*
 const firstWindowBytes, lastWindowBytes = 64 << 10, 4 << 20
 
 func (c *csvFormat) cut(ctx context.Context, f file, schema *arrow.Schema, offset int64) (int64, error) {
-	if c.encoding != nil || c.recordEnd != "" || f.decompressor() != nil {
+	if c.encoding != nil || c.recordEnd != "" || f.decompressor() != nil || c.doubts.Totals == csvdoubt.Skip {
 		return 0, nil
 	}
 	d := c.decoderFor(schema)

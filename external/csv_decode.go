@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/external/internal/csvdoubt"
+	"github.com/levee/levee/external/internal/csvlayout"
 	"github.com/levee/levee/internal/csvread"
 )
 
@@ -19,8 +22,7 @@ type csvDecoder struct {
 	columns []string // those that fields may go to
 	rescued int      // the place in schema of the option rescuedDataColumn, or -1
 	reader  csvread.Reader
-
-	suspects []suspect // nil until the first rows are seen
+	notes   csvNotes
 }
 
 func (c *csvFormat) newDecoder(schema *arrow.Schema) decoder { return c.decoderFor(schema) }
@@ -28,7 +30,7 @@ func (c *csvFormat) newDecoder(schema *arrow.Schema) decoder { return c.decoderF
 func (c *csvFormat) decoderFor(schema *arrow.Schema) *csvDecoder {
 	own := *c
 	d := &csvDecoder{csvFormat: &own, schema: c.readable(schema), rescued: -1}
-	d.columns = columnNames(d.schema)
+	d.columns, d.notes = columnNames(d.schema), csvNotes{csvFormat: &own, schema: d.schema}
 	if i := indexFold(d.columns, c.rescuedColumn); c.rescuedColumn != "" && i >= 0 {
 		d.columns, d.rescued, own.layout.KeepUnknown = slices.Delete(d.columns, i, i+1), i, true
 	}
@@ -37,14 +39,14 @@ func (c *csvFormat) decoderFor(schema *arrow.Schema) *csvDecoder {
 
 // checkRescued refuses a schema in which rescued values would be lost.
 func (d *csvDecoder) checkRescued() error {
-	if d.rescuedColumn == "" || d.isText(d.rescued) && d.schema.Field(d.rescued).Nullable && len(d.columns) > 0 {
+	if d.rescuedColumn == "" || isText(d.schema, d.rescued) && d.schema.Field(d.rescued).Nullable && len(d.columns) > 0 {
 		return nil
 	}
 	return fmt.Errorf("rescuedDataColumn needs the table to have a string column %q that allows nulls, beside its others", d.rescuedColumn)
 }
 
-func (d *csvDecoder) isText(column int) bool {
-	return column >= 0 && d.schema.Field(column).Type.ID() == arrow.STRING
+func isText(columns *arrow.Schema, column int) bool {
+	return column >= 0 && columns.Field(column).Type.ID() == arrow.STRING
 }
 
 // config says how to read the rows of f, and makes its targets those of the batches.
@@ -52,6 +54,13 @@ func (d *csvDecoder) config(p piece, f *csvFile, lines int64) csvread.Config {
 	cfg := csvread.Config{
 		Dialect: f.Dialect, NullValue: d.nullValue, EmptyValue: d.emptyValue, Format: d.values,
 		MaxChars: d.maxChars, Mode: d.mode, OnBad: rejecter(p, lines),
+		KeepEmpty: d.keepEmpty, NULIsEmpty: d.nulIsEmpty, BlankRows: d.blankRows,
+		MinSpare: f.MinSpare, MaxSpare: f.MaxSpare,
+		// Databases write tabs without quotes, unless they are told to.
+		RefuseQuotes: f.Dialect.Backslash && f.Dialect.Separator == "\t" && !d.quoteStated,
+	}
+	if d.anyTrailingSeparators {
+		cfg.MinSpare, cfg.MaxSpare = 0, math.MaxInt
 	}
 	filled := f.Targets
 	if d.rescued >= 0 {
@@ -93,20 +102,42 @@ func (d *csvDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tally,
 			f.Targets[i]++
 		}
 	}
-	if p.start == 0 {
-		t.notices = d.topNotices(f.Layout, p.index == 0)
-	}
-	if d.values.Inferred && d.suspects == nil {
-		d.suspects = d.findSuspects(f.Layout)
-	}
+	t.notices = d.notes.ofTop(p, f.Layout)
 	limit := p.limit
 	if limit != toEnd {
 		limit = max(limit-t.end, 1) // only a sample's limit can lie within the header
 	}
-	if err := d.reader.Reset(f.rows, limit, d.config(p, f, t.lines)); err != nil {
+	cfg := d.config(p, f, t.lines)
+	if cfg.Sifter, err = d.sifter(ctx, p, f.Layout, cfg.Schema); err != nil {
+		return tally{}, err
+	}
+	if err := d.reader.Reset(f.rows, limit, cfg); err != nil {
 		return tally{}, &contentError{file: p.Location, reason: err.Error()}
 	}
 	return d.drain(p, f, t, emit)
+}
+
+// sifter has package csvdoubt judge the rows of p. The targets of l are among columns.
+func (d *csvDecoder) sifter(ctx context.Context, p piece, l *csvlayout.Layout, columns *arrow.Schema) (*csvread.Sifter, error) {
+	f := csvdoubt.File{Layout: l, Columns: columns, Size: p.Size, Start: max(p.start-l.Offset, 0)}
+	f.Reread = func(each func(csvread.Record) bool) error {
+		again, err := d.open(ctx, p.file, d.columns)
+		if err != nil {
+			return err
+		}
+		defer again.close()
+		for rec, err := range csvread.Records(again.rows, again.Dialect) {
+			// A fault in the text is for the reader of the rows to report, in its turn.
+			if _, inText := errors.AsType[*csvread.RowError](err); err != nil && !inText {
+				return fmt.Errorf("read %s: %w", p.Location, err)
+			}
+			if rec.Fields == nil || !each(rec) {
+				break
+			}
+		}
+		return nil
+	}
+	return d.doubts.Sifter(f)
 }
 
 // rejecter reports the bad rows of p, which start after some lines.
@@ -143,7 +174,6 @@ func (d *csvDecoder) enter(ctx context.Context, p piece) (*csvFile, error) {
 
 // drain emits the reader's batches and adds its counts to t, which covers what precedes the rows.
 func (d *csvDecoder) drain(p piece, f *csvFile, t tally, emit emitFunc) (tally, error) {
-	totals, headerAgain := newTotalsWatch(p, len(f.Targets)), false
 	for {
 		batch, err := d.reader.Next()
 		if errors.Is(err, io.EOF) {
@@ -160,26 +190,16 @@ func (d *csvDecoder) drain(p piece, f *csvFile, t tally, emit emitFunc) (tally, 
 		if err != nil {
 			return tally{}, fmt.Errorf("read %s: %w", p.Location, err)
 		}
-		totals.add(batch, f.Targets)
-		t.notices = append(t.notices, d.convict(batch)...)
-		headerAgain = headerAgain || d.values.Inferred && repeatsHeader(batch, f.Layout)
+		t.notices = append(t.notices, d.notes.ofBatch(batch)...)
 		if err := emit(batch, f.stored.read); err != nil {
 			return tally{}, err
 		}
-	}
-	if headerAgain {
-		t.notices = append(t.notices, "a row repeats the header, and was read as data")
-	}
-	if totals.found() && p.limit == toEnd {
-		t.notices = append(t.notices, "the last row looks like totals, and was read as data; if so, remove it, or state types that it does not fit and set mode to DROPMALFORMED")
 	}
 	read := d.reader.Progress()
 	t.end, t.lines = t.end+read.Bytes, t.lines+read.Lines
 	t.rows, t.dropped, t.nulled, t.blank = read.Rows, read.Dropped, read.Nulled, read.BareSeparatorRows
 	t.rescued = read.Rescued
-	if len(f.Targets) == 1 {
-		t.maybeNull = read.BlankLines
-	}
+	t.omitted = read.Omitted
 	return t, nil
 }
 

@@ -17,7 +17,9 @@ import (
 // setRecordEnd stores "" for the usual line ends, which are always understood.
 func setRecordEnd(dst *string) func(string) error {
 	return func(value string) error {
-		switch value = strings.NewReplacer(`\r`, "\r", `\n`, "\n").Replace(value); {
+		switch value, err := unescapeOption(value); {
+		case err != nil:
+			return err
 		case value == "\n", value == "\r", value == "\r\n":
 		case value == "" || utf8.RuneCountInString(value) > 8 || !utf8.ValidString(value):
 			return errors.New("use one to eight characters")
@@ -31,8 +33,8 @@ func setRecordEnd(dst *string) func(string) error {
 // checkRecordEnd refuses the dialects that a relined reader would misread.
 func checkRecordEnd(d csvread.Dialect, recordEnd string) error {
 	switch {
-	case d.Quote == 0 || d.Comment != 0 || d.Unescaped == csvread.BackToDelimiter || d.Unescaped == csvread.StopAtClosingQuote:
-		return errors.New("a lineSep other than a line break needs a quote character, and cannot be combined with comment, BACK_TO_DELIMITER or STOP_AT_CLOSING_QUOTE")
+	case d.Quote == 0 || d.Comment != 0 || d.Backslash || d.Unescaped == csvread.BackToDelimiter || d.Unescaped == csvread.StopAtClosingQuote:
+		return errors.New("a lineSep other than a line break needs a quote character, and cannot be combined with comment, backslashEscapes, BACK_TO_DELIMITER or STOP_AT_CLOSING_QUOTE")
 	case strings.IndexByte(recordEnd, d.Quote) >= 0 || strings.Contains(recordEnd, d.Separator) || strings.Contains(d.Separator, recordEnd):
 		return errors.New("lineSep overlaps the separator or the quote")
 	}

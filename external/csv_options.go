@@ -3,12 +3,16 @@ package external
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"github.com/levee/levee/external/internal/csvdoubt"
 	"github.com/levee/levee/external/internal/csvlayout"
 	"github.com/levee/levee/internal/csvread"
 )
@@ -16,24 +20,28 @@ import (
 func (c *csvFormat) options() []option {
 	dialect := &c.layout.Dialect
 	return append([]option{
-		{"header", setEither(&c.layout.Header, csvlayout.Present, csvlayout.Absent)},
+		{"header", c.setHeader},
 		{"sep/delimiter", setSeparator(&dialect.Separator)},
-		{"quote", setCharacter(&dialect.Quote)},
-		{"escape", func(value string) error {
-			c.escapeStated = true
-			return setCharacter(&dialect.Escape)(value)
-		}},
+		{"quote", noting(&c.quoteStated, setCharacter(&dialect.Quote))},
+		{"escape", noting(&c.escapeStated, setCharacter(&dialect.Escape))},
+		{"backslashEscapes", noting(&c.doubts.EscapesStated, setBool(&dialect.Backslash))},
+		{"nulAsEmpty", noting(&c.doubts.NULStated, setBool(&c.nulIsEmpty))},
+		{"totalsRows", setDataOrSkip(&c.doubts.Totals, csvdoubt.Data, csvdoubt.Skip)},
+		{"unitsRows", setDataOrSkip(&c.doubts.Units, csvdoubt.Data, csvdoubt.Skip)},
+		{"repeatedHeaders", setDataOrSkip(&c.doubts.RepeatedHeaders, csvdoubt.Data, csvdoubt.Skip)},
+		{"blankRows", setDataOrSkip(&c.blankRows, csvread.BlankKept, csvread.BlankSkipped)},
+		{"ignoreTrailingSeparators", setBool(&c.anyTrailingSeparators)},
 		{"comment", setCharacter(&dialect.Comment)},
-		{"skipRows", setCount(&c.layout.SkipRows, 0)},
+		{"skipRows", noting(&c.doubts.SkipRowsStated, setCount(&c.layout.SkipRows, 0))},
 		{"maxColumns", setCount(&dialect.MaxColumns, 1)},
 		{"ignoreLeadingWhiteSpace", setBool(&dialect.TrimLeading)},
 		{"ignoreTrailingWhiteSpace", setBool(&dialect.TrimTrailing)},
-		{"multiLine", setBool(new(bool))}, // a quoted field may always hold line breaks
+		{"multiLine", setBool(&c.doubts.MultiLine)},
 		{"encoding/charset", setEncoding(&c.encoding)},
 		{"inferSchema", setBool(&c.inferSchema)},
 		{"mergeSchema", setBool(&c.mergeSchema)},
 		{"nullValue", setText(&c.nullValue)},
-		{"emptyValue", setText(&c.emptyValue)},
+		{"emptyValue", noting(&c.keepEmpty, setText(&c.emptyValue))},
 		{"nanValue", setText(&c.values.NaN)},
 		{"positiveInf", setText(&c.values.PositiveInf)},
 		{"negativeInf", setText(&c.values.NegativeInf)},
@@ -62,7 +70,13 @@ func (c *csvFormat) check() error {
 		d.Escape = d.Quote
 	}
 	c.layout.ExactCase = c.caseSensitive
+	c.keepEmpty = c.keepEmpty && c.emptyValue == ""
+	c.doubts.NullValue, c.doubts.LocaleStated = c.nullValue, c.values.Locale != ""
+	if d.Backslash {
+		c.blankRows = cmp.Or(c.blankRows, csvread.BlankKept) // a database writes no line that is not a row
+	}
 	if c.recordEnd != "" {
+		c.doubts.MultiLine, c.doubts.EscapesStated = true, true // relined adds quotes and escapes of its own
 		d.Separator = cmp.Or(d.Separator, ",")
 		if err := checkRecordEnd(*d, c.recordEnd); err != nil {
 			return err
@@ -74,20 +88,75 @@ func (c *csvFormat) check() error {
 	return cmp.Or(c.checkTolerance(), c.values.Validate())
 }
 
-func setSeparator(dst *string) func(string) error {
+func (c *csvFormat) setHeader(value string) error {
+	if c.doubts.HeaderAssumed = strings.EqualFold(value, "auto"); c.doubts.HeaderAssumed {
+		value = "true"
+	}
+	if setEither(&c.layout.Header, csvlayout.Present, csvlayout.Absent)(value) != nil {
+		return errors.New("use true, false or auto")
+	}
+	return nil
+}
+
+// noting records that an option was given, whatever its value.
+func noting(stated *bool, set func(string) error) func(string) error {
 	return func(value string) error {
-		if value == "" || strings.ContainsAny(value, "\r\n") || !utf8.ValidString(value) {
+		*stated = true
+		return set(value)
+	}
+}
+
+func setDataOrSkip[T any](dst *T, ifData, ifSkip T) func(string) error {
+	return func(value string) error {
+		switch strings.ToLower(value) {
+		case "data":
+			*dst = ifData
+		case "skip":
+			*dst = ifSkip
+		default:
+			return errors.New("use data or skip")
+		}
+		return nil
+	}
+}
+
+var optionEscape = regexp.MustCompile(`(?s)\\(?:[0-7]{1,3}|x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|.)`)
+
+// unescapeOption reads the escapes by which people write characters that are hard to type.
+// A backslash at the end stands for itself.
+func unescapeOption(value string) (string, error) {
+	var err error
+	value = optionEscape.ReplaceAllStringFunc(value, func(escape string) string {
+		if code, notOctal := strconv.ParseUint(escape[1:], 8, 8); notOctal == nil {
+			return string(rune(code))
+		}
+		if escape == `\"` || escape == `\'` {
+			return escape[1:]
+		}
+		c, _, _, unknown := strconv.UnquoteChar(escape, 0)
+		if unknown != nil {
+			err = fmt.Errorf(`%s is not an escape such as \t, \001, \x01 or \u0001; leave out the backslash, or write \\ for one`, escape)
+		}
+		return string(c)
+	})
+	return value, err
+}
+
+func setSeparator(dst *string) func(string) error {
+	return func(value string) (err error) {
+		if *dst, err = unescapeOption(value); err == nil && (*dst == "" || strings.ContainsAny(*dst, "\r\n") || !utf8.ValidString(*dst)) {
 			return errors.New("use one or more characters, and no line break")
 		}
-		*dst = strings.ReplaceAll(value, `\t`, "\t") // a tab is hard to type in a shell
-		return nil
+		return err
 	}
 }
 
 // setCharacter stores 0, which turns the feature off, for an empty value.
 func setCharacter(dst *byte) func(string) error {
 	return func(value string) error {
-		switch {
+		switch value, err := unescapeOption(value); {
+		case err != nil:
+			return err
 		case value == "":
 			*dst = 0
 		case len(value) == 1 && value[0] < utf8.RuneSelf && value != "\r" && value != "\n":

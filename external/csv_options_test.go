@@ -64,36 +64,6 @@ func TestRescuedData(t *testing.T) {
 	wantError(t, err, "rescuedDataColumn", `"r"`)
 }
 
-func TestRowsThatAreNotDataAreNoticed(t *testing.T) {
-	for text, want := range map[string]string{
-		"Sales,2024\nid,name\n1,Ann\n":                      "set skipRows to 1",
-		"Exported:,today\nname,town\nAnn,Oslo\n":            "looks like a title",
-		"Staff,31.01.2024\nname,town\nAnn,Oslo\n":           "looks like a title",
-		"Staff,all\n\nname,town\nAnn,Oslo\n":                "set skipRows to 2",
-		"Sales,2024\nname,town\nAnn,Oslo\n":                 "looks like a title",
-		"Sales report\nname\nAnn\n":                         "looks like a title",
-		"id,k,w\n1,a,5\n2,Total,5\n":                        "totals",
-		"report,export\na,b\nc,d\n":                         "",
-		"name,size\n,(EU)\nAnn,M\n":                         "units",
-		"k,v\na,1.5\nb,2.25\nc,4\nAll regions,7.75\n":       "totals",
-		"k,v\na,10\nb,20\n,30\n":                            "totals",
-		"k,v\na,10\nGesamt,10\n":                            "totals",
-		"k,v\n" + strings.Repeat("a,1\n", 50) + "b,n/a\n":   "set nullValue",
-		"k,v\n" + strings.Repeat("a,1\n", 50) + "b,\"1,5\"": "set locale",
-		"k,v\n" + strings.Repeat("a,1\n", 50) + "b,007\n":   "",
-		"k,v\n1,a\n2,b\n3,\n":                               "",
-		"name,town\nAnn,Oslo\nBo,Rome\n":                    "",
-	} {
-		l := loader{ReadOptions: ReadOptions{Inferred: true}}
-		if _, err := l.load(t.Context(), t, oneFile(t, text, settings{"header": "true", "inferSchema": "true"}), ""); err != nil {
-			t.Fatal(err)
-		}
-		if got := strings.Join(l.result.Notices, "\n"); !strings.Contains(got, want) || want == "" && got != "" {
-			t.Errorf("%.60q: notices = %q, want %q", text, got, want)
-		}
-	}
-}
-
 // Text that is cut into fields by hand must come back as it was.
 func FuzzLineSep(f *testing.F) {
 	f.Add("a\nb", "27\" \\ c\r\n")

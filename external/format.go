@@ -77,7 +77,7 @@ type tally struct {
 
 	rows, dropped, nulled, blank int64
 	rescued                      int64 // rows with something in the rescued-data column
-	maybeNull                    int64 // blank lines that were skipped, but could be rows of one null
+	omitted                      int64 // rows that an option such as totalsRows left out
 	notices                      []string
 }
 

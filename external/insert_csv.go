@@ -78,6 +78,8 @@ func (e *csvEncoder) write(ctx context.Context, batch arrow.RecordBatch) error {
 			switch {
 			case value != nil:
 				e.appendField(e.spellers[i](value))
+			case e.dialect.Backslash, e.reader.nullValue == csvread.NullEscape: // other readers take it for null only if it is bare
+				e.text = append(e.text, csvread.NullEscape...)
 			case e.reader.nullValue != "":
 				e.appendField(e.reader.nullValue)
 			case i == 0 && !slices.ContainsFunc(batch.Columns(), func(c arrow.Array) bool { return c.IsValid(row) }):
@@ -100,6 +102,10 @@ func (e *csvEncoder) separate(field int) {
 }
 
 func (e *csvEncoder) appendField(text string) {
+	if e.dialect.Backslash {
+		e.text = e.dialect.AppendEscaped(e.text, text)
+		return
+	}
 	quote, escape := e.dialect.Quote, cmp.Or(e.dialect.Escape, e.dialect.Quote)
 	if quote == 0 || !e.needsQuotes(text) {
 		e.text = append(e.text, text...)
@@ -118,7 +124,7 @@ func (e *csvEncoder) appendField(text string) {
 // needsQuotes covers every separator that a reader might detect, and what it drops from a bare field.
 func (e *csvEncoder) needsQuotes(text string) bool {
 	return text == "" || text[0] == e.dialect.Comment || strings.IndexByte(text, e.dialect.Quote) >= 0 ||
-		strings.ContainsAny(text, ",;|\t\r\n\uFEFF") || strings.ContainsAny(text, e.dialect.Separator) ||
+		strings.ContainsAny(text, ",;|\t\x01\r\n\\\uFEFF") || strings.ContainsAny(text, e.dialect.Separator) ||
 		text[0] == ' ' || text[len(text)-1] == ' '
 }
 

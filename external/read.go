@@ -189,7 +189,7 @@ func (s *Source) summarize(files []storage.Object, runs []*run) *ReadResult {
 		res.Notices = append(res.Notices, "with recursiveFileLookup, folders named key=value do not become columns")
 	}
 	var rescued int64
-	maybeNull := make([]int64, len(files))
+	omitted := make([]int64, len(files))
 	for _, r := range runs {
 		for i, t := range r.tallies {
 			p := r.pieces[i]
@@ -203,15 +203,15 @@ func (s *Source) summarize(files []storage.Object, runs []*run) *ReadResult {
 			f.Nulled += t.nulled
 			f.Blank += t.blank
 			rescued += t.rescued
-			maybeNull[p.index] += t.maybeNull
+			omitted[p.index] += t.omitted
 			for _, notice := range t.notices {
 				res.Notices = append(res.Notices, fmt.Sprintf("%s: %s", p.Location, notice))
 			}
 		}
 	}
-	for i, n := range maybeNull {
+	for i, n := range omitted {
 		if n > 0 {
-			res.Notices = append(res.Notices, fmt.Sprintf(`%s: blank lines were skipped (%d); in a file of one column, write "" for a null`, files[i].Location, n))
+			res.Notices = append(res.Notices, fmt.Sprintf("%s: rows of totals, units or column names were left out (%d)", files[i].Location, n))
 		}
 	}
 	if rescued > 0 {

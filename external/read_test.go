@@ -18,6 +18,8 @@ import (
 	"github.com/levee/levee/storage/storagetest"
 )
 
+var multiLine = settings{"header": "true", "multiLine": "true"}
+
 // A trickyFolder is files whose quoted text looks like records, and what they hold.
 type trickyFolder struct {
 	files  map[string]string
@@ -70,7 +72,7 @@ func TestAnySplitGivesTheSameRowsAndErrors(t *testing.T) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		folder := newTrickyFolder(rng, seed%3 == 0)
 		scope, _ := inMemory(t, folder.files)
-		src := must(Open(scope, "csv", withHeader))
+		src := must(Open(scope, "csv", multiLine))
 		for _, workers := range []int{1, 2, 3 + rng.IntN(5), 8 + rng.IntN(40)} {
 			l := loader{ReadOptions: ReadOptions{Workers: workers, runBytes: 1 << rng.IntN(9)}}
 			rows, err := l.load(t.Context(), t, src, idName)
@@ -115,7 +117,7 @@ func TestASinksErrorOnAWrongGuessMeansNothing(t *testing.T) {
 		<-wait
 		return nil
 	}
-	rows, err := l.load(t.Context(), t, oneFile(t, text, withHeader), idName)
+	rows, err := l.load(t.Context(), t, oneFile(t, text, multiLine), idName)
 	if err != nil || len(rows) != 2 || !refused.Load() {
 		t.Fatalf("got %d rows and the error %v; refused = %v", len(rows), err, refused.Load())
 	}

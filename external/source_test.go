@@ -21,7 +21,7 @@ func TestOpenChecksOptions(t *testing.T) {
 		`unknown option "heder"; the nearest is "header"`: {"heder": "true"},
 		`the nearest is "sep"`:                            {"separator": ";"},
 		`the nearest is "inferSchema"`:                    {"infer_schema": "true"},
-		`header cannot be "yes": use true or false`:       {"header": "yes"},
+		`header cannot be "yes": use true, false or auto`: {"header": "yes"},
 		`"columnNameOfCorruptRecord" is not supported`:    {"columnNameOfCorruptRecord": "x"},
 		`MODIFIEDAFTER cannot be "x"`:                     {"MODIFIEDAFTER": "x"},
 		"maxBadRecords needs":                             {"maxBadRecords": "1", "mode": "failfast"},

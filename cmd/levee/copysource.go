@@ -62,9 +62,9 @@ func (f copyFlags) sourceOptions() (map[string]string, error) {
 		}
 		options[key], given[strings.ToLower(key)] = value, key
 	}
-	assume := func(key string, applies bool) {
+	assume := func(key, value string, applies bool) {
 		if applies && given[strings.ToLower(key)] == "" {
-			options[key] = "true"
+			options[key] = value
 		}
 	}
 	switch format := strings.ToLower(f.sourceFormat); format {
@@ -74,11 +74,11 @@ func (f copyFlags) sourceOptions() (map[string]string, error) {
 		}
 	case "csv":
 		positional := f.selectList == "" && (f.columns != nil || f.byPosition)
-		assume("header", !positional || strings.EqualFold(f.option("enforceSchema"), "true"))
-		assume("inferSchema", f.schema == "" || f.selectList != "" || f.merges())
+		assume("header", "auto", !positional || strings.EqualFold(f.option("enforceSchema"), "true"))
+		assume("inferSchema", "true", f.schema == "" || f.selectList != "" || f.merges())
 		fallthrough
 	default:
-		assume("mergeSchema", f.mergeSchema)
+		assume("mergeSchema", "true", f.mergeSchema)
 	}
 	return options, nil
 }

@@ -81,6 +81,13 @@ func (b *block) next() record {
 	return rec
 }
 
+// recordOf returns the record that r was made from.
+func (b *block) recordOf(r row) record {
+	i, _ := slices.BinarySearch(b.index.RecordEnds, r.start)
+	end := b.index.RecordEnds[i]
+	return record{r, end, slices.Index(b.index.FieldEnds[r.field:], end) + 1}
+}
+
 func (b *block) raw(rec record) []byte { return b.text[rec.start:rec.end] }
 
 // bounds returns where field i of r lies, quotes and spaces included.
@@ -92,13 +99,18 @@ func (b *block) bounds(r row, i int) (start, end uint32) {
 	return min(ends[i-1]+uint32(len(b.dialect.Separator)), ends[i]), ends[i]
 }
 
+// trimmed is bounds without the spaces that are not data.
+func (b *block) trimmed(r row, i int) (start, end uint32) {
+	start, end = b.bounds(r, i)
+	return b.dialect.trim(b.text, start, end)
+}
+
 // value returns the text of field i of r. If text follows the closing quote, it
 // returns the field as written and false.
 func (b *block) value(r row, i int) (string, bool) {
-	start, end := b.bounds(r, i)
-	start, end = b.dialect.trim(b.text, start, end)
+	start, end := b.trimmed(r, i)
 	field := b.text[start:end]
-	if !b.dialect.isQuoted(field) {
+	if !b.dialect.isQuoted(field) && !b.dialect.Backslash {
 		return string(field), true
 	}
 	if value, ok := b.dialect.unquote(nil, field); ok {
@@ -173,7 +185,7 @@ func (b *block) scan() {
 		switch last := b.text[b.held-1]; {
 		case !b.eof && last == '\r':
 			b.text = b.text[:b.held-1] // it may be half of a CRLF
-		case b.eof && last != '\r' && last != '\n':
+		case b.eof && last != '\n' && (last != '\r' || b.dialect.Backslash):
 			b.text = append(b.text, '\n')
 		}
 	}
@@ -188,6 +200,9 @@ func (b *block) checkUnfinished() *RowError {
 	ends := b.index.FieldEnds
 	rec := record{end: uint32(len(b.text)), fields: len(ends) + 1}
 	bad := b.checkLimits(rec)
+	if bad == nil && b.eof && !b.index.InQuotes {
+		return &RowError{Line: b.lineAt(0), Offset: b.offset, Field: -1, Record: excerpt(b.text[:b.held]), Reason: reasonLastEscape}
+	}
 	if !b.index.InQuotes || rec.fields > b.dialect.MaxColumns || bad == nil && !b.eof {
 		return bad
 	}
@@ -233,10 +248,9 @@ func (b *block) checkEncoding(rec record) *RowError {
 
 // rowError blames a field of r, or with -1 all of it.
 func (b *block) rowError(r row, field int, reason string) *RowError {
-	i, _ := slices.BinarySearch(b.index.RecordEnds, r.start)
 	e := &RowError{
 		Line: b.lineAt(r.start), Offset: b.offset + int64(r.start),
-		Field: field, Record: string(b.text[r.start:b.index.RecordEnds[i]]), Reason: reason,
+		Field: field, Record: string(b.raw(b.recordOf(r))), Reason: reason,
 	}
 	if field >= 0 {
 		e.Value, _ = b.value(r, field)

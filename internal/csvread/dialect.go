@@ -32,6 +32,9 @@ type Dialect struct {
 	Escape byte
 	// EscapeEscape, unless zero, stands in for Escape before an Escape.
 	EscapeEscape byte
+	// Backslash reads the escapes of PostgreSQL's COPY and MySQL's INTO OUTFILE, in
+	// any field. \N is then null, an empty field is empty text, and a lone CR is data.
+	Backslash bool
 	// Unescaped says what becomes of a quoted field that holds a lone Quote.
 	Unescaped Unescaped
 	// Comment, unless zero, marks the lines that start with it as comments.
@@ -78,6 +81,8 @@ func (d Dialect) resolve() (Dialect, error) {
 		return d, fmt.Errorf("the comment character %q also starts a quoted field or a separator", d.Comment)
 	case d.EscapeEscape != 0 && d.EscapeEscape != d.Escape && (d.Escape == d.Quote || d.EscapeEscape == d.Quote):
 		return d, errors.New("charToEscapeQuoteEscaping needs an escape character, and neither may be the quote")
+	case d.Backslash && (strings.Contains(d.Separator, `\`) || d.Quote == '\\' || d.Escape != d.Quote && d.Escape != '\\' || d.Unescaped != RaiseError):
+		return d, errors.New("backslashEscapes cannot be combined with another use of the backslash, another escape character or unescapedQuoteHandling")
 	case d.MaxColumns < 0:
 		return d, fmt.Errorf("the limit of %d columns is negative", d.MaxColumns)
 	case d.MaxRecordBytes < 0 || d.MaxRecordBytes > recordBytesCeiling:
@@ -94,6 +99,7 @@ func (d *Dialect) syntax() csvscan.Syntax {
 		Escape:         d.Escape,
 		Comment:        d.Comment,
 		IndentedQuotes: d.TrimLeading,
+		Backslash:      d.Backslash,
 	}
 	switch d.Unescaped {
 	case StopAtClosingQuote:
@@ -116,7 +122,7 @@ const (
 )
 
 func (d *Dialect) kindOf(line []byte) kind {
-	if d.Comment != 0 && len(line) > 0 && line[0] == d.Comment {
+	if d.Comment != 0 && len(line) > 0 && line[0] == d.Comment || d.Backslash && string(line) == endOfData {
 		return comment
 	}
 	k, n := blank, len(d.Separator)
@@ -152,6 +158,9 @@ func (d *Dialect) isQuoted(field []byte) bool {
 // unquote appends the value of a quoted field to dst. It reports false if the
 // field has a lone quote and d.Unescaped gives it no value.
 func (d *Dialect) unquote(dst, field []byte) ([]byte, bool) {
+	if d.Backslash {
+		return d.unescape(dst, field)
+	}
 	start, from, syntax := len(dst), 1, d.syntax()
 	for i := 1; i < len(field); i++ {
 		c := field[i]

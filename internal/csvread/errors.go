@@ -27,6 +27,8 @@ type RowError struct {
 	Dropped bool
 	// Unclosed marks a quote that never closes, which leaves the rest of the source unreadable.
 	Unclosed bool
+	// Doubtful marks a row that could be read, but perhaps not as its author meant.
+	Doubtful bool
 }
 
 func (e *RowError) Error() string {
@@ -47,6 +49,9 @@ func (e *RowError) Error() string {
 const (
 	reasonEncoding   = "the text is not valid UTF-8; set the encoding option to the file's encoding"
 	reasonAfterQuote = "text follows the closing quote; a quote inside a quoted field must be doubled, or set the escape, quote or unescapedQuoteHandling option"
+	reasonEscape     = `it has an unknown escape or a stray quote; if backslashes are data, set backslashEscapes to false`
+	reasonLastEscape = "the file ends after a backslash, within a row; if backslashes are data, set backslashEscapes to false"
+	reasonBlank      = "the line is blank, in a file of one column; set blankRows to data if it is a null, or to skip if it is not a row"
 	reasonNull       = "the column does not allow nulls"
 	reasonUnclosed   = "a quote opens on this line and is never closed"
 )

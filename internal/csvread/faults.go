@@ -19,6 +19,8 @@ type fault struct {
 	inValue bool
 	// needsValue marks a row that nulls cannot mend.
 	needsValue bool
+	// verdict, unless Keep, marks a row that is in doubt rather than bad.
+	verdict Verdict
 }
 
 // noteFaults records the bad values of a column, and its nulls if it allows none.
@@ -43,24 +45,48 @@ func (r *Reader) settleFaults() error {
 	slices.SortStableFunc(r.faults, func(a, b fault) int { return cmp.Compare(a.row, b.row) })
 	kept, from := r.rows[:0], 0
 	for rest := r.faults; len(rest) > 0; {
-		first, drop := rest[0], r.cfg.Mode == DropMalformed
-		for ; len(rest) > 0 && rest[0].row == first.row; rest = rest[1:] {
-			if first.inValue && rest[0].field < first.field {
-				first = rest[0]
-			}
-			drop = drop || rest[0].needsValue
+		row, n := rest[0].row, 1
+		for n < len(rest) && rest[n].row == row {
+			n++
 		}
-		if err := r.settle(first, drop); err != nil {
+		drop, err := r.settleRow(rest[:n])
+		if err != nil {
 			return err
 		}
-		if drop {
-			kept, from = append(kept, r.rows[from:first.row]...), first.row+1
+		if rest = rest[n:]; drop {
+			kept, from = append(kept, r.rows[from:row]...), row+1
 		}
 	}
 	if from > 0 {
 		r.rows = append(kept, r.rows[from:]...)
 	}
 	return nil
+}
+
+// settleRow weighs the faults of one row, and reports whether to leave it out.
+func (r *Reader) settleRow(faults []fault) (drop bool, _ error) {
+	var first, doubt fault
+	bad := false
+	for _, f := range faults {
+		switch {
+		case f.verdict == Omit:
+			r.progress.Omitted++
+			return true, nil
+		case f.verdict > doubt.verdict:
+			doubt = f
+		case f.verdict == Keep:
+			if !bad || first.inValue && f.field < first.field {
+				first = f
+			}
+			bad, drop = true, drop || f.needsValue || r.cfg.Mode == DropMalformed
+		}
+	}
+	if doubt.verdict == Refuse || doubt.verdict == Doubt && (!drop || r.cfg.Mode == FailFast) {
+		e := r.describe(doubt)
+		e.Doubtful = true
+		return false, e
+	}
+	return drop, r.settle(first, drop)
 }
 
 // settle counts and reports one bad row.

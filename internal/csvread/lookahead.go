@@ -9,6 +9,22 @@ import (
 	"github.com/klauspost/compress/s2"
 )
 
+// contentFollows reports whether any record from the cursor on holds something.
+func (r *Reader) contentFollows() (bool, error) {
+	b := &r.block
+	// Nearly every block ends within a row, which saves reading ahead.
+	if rest := b.text[b.at.start:]; !b.more() && len(rest) > len(b.dialect.Separator) && b.dialect.kindOf(rest) == content {
+		return true, nil
+	}
+	if r.contentAt >= 0 && r.contentAt < b.position() {
+		var err error
+		if r.contentAt, err = b.nextContent(); err != nil {
+			return false, err
+		}
+	}
+	return r.contentAt >= 0, nil
+}
+
 // nextContent returns the offset of the first record from the cursor on that
 // holds anything, or -1 if the source has none. It does not move the cursor.
 func (b *block) nextContent() (int64, error) {

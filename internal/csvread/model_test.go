@@ -191,7 +191,7 @@ func checkAgainstModel(t *testing.T, text string, cfg Config, blockBytes int, cu
 		h, l := head.Progress, tail.Progress
 		sum := Progress{
 			h.Bytes + l.Bytes, h.Lines + l.Lines, h.Rows + l.Rows, h.Dropped + l.Dropped, h.Nulled + l.Nulled, h.Rescued + l.Rescued,
-			h.BareSeparatorRows + l.BareSeparatorRows, h.BlankLines + l.BlankLines,
+			h.BareSeparatorRows + l.BareSeparatorRows, h.BlankLines + l.BlankLines, h.Omitted + l.Omitted,
 		}
 		if rows := slices.Concat(head.Rows, tail.Rows); tail.Err != nil || sum != want.Progress || !slices.Equal(rows, want.Rows) {
 			t.Fatalf("%q cut at %d: %+v and %+v, want %+v", text, cut, head, tail, want)

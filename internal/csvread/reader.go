@@ -5,11 +5,7 @@
 // allocated per row. To read one file in parallel, cut it with GuessStart and
 // give each range a Reader.
 //
-// Lines end in LF, CRLF or CR. Blank and spaces-only lines are skipped, in a
-// file of one column too, where a null row is written as "". A row of bare
-// separators is a row of nulls, unless only such rows follow it. Empty fields
-// past the expected number are ignored. The text must be UTF-8, without a byte
-// order mark.
+// Lines end in LF, CRLF or CR. The text must be UTF-8, without a byte order mark.
 package csvread
 
 import (
@@ -40,6 +36,19 @@ const (
 	DropMalformed
 )
 
+// BlankRows says which lines without a value are rows of nulls.
+type BlankRows int
+
+const (
+	// BlankIfCertain reads bare separators as a row if content follows, and skips
+	// blank lines. In a file of one column it refuses a blank line that content follows.
+	BlankIfCertain BlankRows = iota
+	// BlankSkipped skips those blank lines too.
+	BlankSkipped
+	// BlankKept reads all bare separators as rows, and in a file of one column all blank lines.
+	BlankKept
+)
+
 // Config says how to read a source.
 type Config struct {
 	Dialect
@@ -47,14 +56,24 @@ type Config struct {
 	// Targets has, for each field of a record, its column in Schema or -1 to
 	// ignore it. Columns that no field fills are null.
 	Targets []int
+	// A record has from MinSpare to MaxSpare empty fields past its Targets.
+	MinSpare, MaxSpare int
 	// An empty field is null, and an empty quoted field is EmptyValue. A value
 	// equal to NullValue is null, so by default both are.
 	NullValue, EmptyValue string
-	Format                textconv.Format
-	Mode                  Mode
+	// KeepEmpty keeps an empty quoted field from being null for equalling NullValue.
+	KeepEmpty bool
+	// NULIsEmpty reads a field of one NUL byte as empty text.
+	NULIsEmpty bool
+	// RefuseQuotes, in a Backslash dialect, ends the read at a quoted field.
+	RefuseQuotes bool
+	BlankRows    BlankRows
+	Format       textconv.Format
+	Mode         Mode
 	// MaxChars, unless zero, makes a longer value bad.
 	MaxChars int
 	Rescue   *Rescue // may be nil
+	Sifter   *Sifter // may be nil
 	// OnBad, if set, gets the first fault of each bad row that the Mode
 	// tolerates, in file order. An error from it ends the read.
 	OnBad func(*RowError) error
@@ -71,6 +90,8 @@ type Progress struct {
 	Rescued int64
 	// BareSeparatorRows were skipped at the end of the source, BlankLines anywhere.
 	BareSeparatorRows, BlankLines int64
+	// Omitted rows were left out by the Sifter.
+	Omitted int64
 }
 
 const (
@@ -99,12 +120,16 @@ type Reader struct {
 	columns  []column
 	retained int // the sum of the columns' largest
 
+	leads   leadFilter
+	grouped []int // those of Sifter.GroupedFields that have not been judged
+
 	// The batch being made.
-	rows    []row
-	faults  []fault
-	misfits []misfit // values to rescue
-	spans   []textconv.Span
-	arrays  []arrow.Array
+	suspects []int // of rows
+	rows     []row
+	faults   []fault
+	misfits  []misfit // values to rescue
+	spans    []textconv.Span
+	arrays   []arrow.Array
 }
 
 // Reset starts reading src, which begins at a record boundary. The Reader takes
@@ -139,6 +164,10 @@ func (r *Reader) configure(cfg Config) (err error) {
 		r.arrays = make([]arrow.Array, len(r.columns))
 	}
 	r.cfg = cfg
+	if s := cfg.Sifter; s != nil {
+		r.leads.reset(s, &cfg.Dialect)
+		r.grouped = append(r.grouped[:0], s.GroupedFields...)
+	}
 	return r.bindColumns()
 }
 
@@ -167,6 +196,9 @@ func (r *Reader) readBatch() (arrow.RecordBatch, error) {
 	}
 	// The rows before a fatal record may hold an earlier fault.
 	fatal := r.collectRows()
+	if err := r.sift(fatal == nil); err != nil {
+		return nil, err
+	}
 	batch, err := r.convertRows()
 	switch {
 	case err != nil:

@@ -17,7 +17,7 @@ var rfc4180 = Dialect{Quote: '"'}
 // config reads a field for each letter of types: s for string, i for int, in
 // capitals if it allows no nulls, and - to ignore the field. Columns are named a, b, c.
 func config(types string) Config {
-	cfg := Config{Dialect: rfc4180}
+	cfg := Config{Dialect: rfc4180, MaxSpare: DefaultMaxColumns, BlankRows: BlankSkipped}
 	var fields []arrow.Field
 	for _, letter := range types {
 		if letter == '-' {

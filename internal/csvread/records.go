@@ -5,6 +5,8 @@ import (
 	"io"
 	"iter"
 	"math"
+
+	"github.com/levee/levee/internal/csvscan"
 )
 
 // smallBlockBytes suits reads that are likely to stop after a few records.
@@ -63,15 +65,15 @@ func (b *block) yieldRecords(yield func(Record, error) bool) error {
 	}
 }
 
-// export copies the record just before the cursor out of the block.
+// export copies a record out of the block.
 func (b *block) export(rec record) (out Record, err error) {
 	out = Record{
 		Fields: make([]string, rec.fields),
-		Offset: b.offset + int64(rec.start), End: b.position(), Line: b.lineAt(rec.start),
+		Offset: b.offset + int64(rec.start), End: b.offset + int64(min(csvscan.NextLine(b.text, int(rec.end)), b.held)), Line: b.lineAt(rec.start),
 	}
 	for i := range out.Fields {
 		var ok bool
-		if out.Fields[i], ok = b.value(rec.row, i); !ok && err == nil && b.dialect.Unescaped == RaiseError {
+		if out.Fields[i], ok = b.value(rec.row, i); !ok && err == nil && b.dialect.Unescaped == RaiseError && !b.dialect.Backslash {
 			err = b.rowError(rec.row, i, reasonAfterQuote)
 		}
 	}

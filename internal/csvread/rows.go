@@ -1,6 +1,7 @@
 package csvread
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 )
@@ -15,12 +16,15 @@ func (r *Reader) collectRows() error {
 	if r.cfg.Rescue != nil {
 		maxRows = min(maxRows, r.cfg.Rescue.maxRows())
 	}
+	checkEscapes := r.needsEscapeCheck()
 	for {
-		r.takePlainRows(maxRows)
+		if r.cfg.MinSpare == 0 && !checkEscapes {
+			r.takePlainRows(maxRows)
+		}
 		if !b.more() || len(r.rows) == maxRows || b.position() >= r.limit {
 			return nil
 		}
-		if err := r.takeRecord(b.next()); err != nil {
+		if err := r.takeRecord(b.next(), checkEscapes); err != nil {
 			return err
 		}
 		if r.cfg.Mode == FailFast && len(r.faults) > 0 {
@@ -73,7 +77,7 @@ func (b *block) nextAfterQuote(start uint32) uint32 {
 }
 
 // takeRecord adds any record to the batch, skips it, or refuses it.
-func (r *Reader) takeRecord(rec record) error {
+func (r *Reader) takeRecord(rec record, checkEscapes bool) error {
 	b := &r.block
 	if bad := b.checkLimits(rec); bad != nil {
 		return bad
@@ -84,7 +88,13 @@ func (r *Reader) takeRecord(rec record) error {
 	if bad := b.checkEncoding(rec); bad != nil {
 		return r.nameColumn(bad)
 	}
-	if f, bad := r.checkShape(rec); bad {
+	f, bad := r.checkShape(rec)
+	if checkEscapes {
+		if escape, found := r.checkEscapes(rec); found && (!bad || escape.verdict == Refuse) {
+			f, bad = escape, true
+		}
+	}
+	if bad {
 		f.row = len(r.rows)
 		r.faults = append(r.faults, f)
 	}
@@ -111,23 +121,29 @@ func (b *block) padRow(rec record, fields int) row {
 // skips reports whether rec is no row at all, and counts it if so.
 func (r *Reader) skips(rec record) (bool, error) {
 	b := &r.block
-	switch b.dialect.kindOf(b.raw(rec)) {
-	case content:
+	k, oneColumn := b.dialect.kindOf(b.raw(rec)), len(r.cfg.Targets) == 1
+	switch {
+	case k == comment:
+		return true, nil
+	case k == content, r.cfg.BlankRows == BlankKept && (k == bareSeparators || oneColumn):
 		return false, nil
-	case blank:
+	case k == blank && (!oneColumn || r.cfg.BlankRows == BlankSkipped):
 		r.progress.BlankLines++
-	case bareSeparators:
-		if r.contentAt >= 0 && r.contentAt < b.position() {
-			var err error
-			if r.contentAt, err = b.nextContent(); err != nil {
-				return false, err
-			}
-		}
-		if r.contentAt >= 0 {
-			return false, nil
-		}
+		return true, nil
+	}
+	switch more, err := r.contentFollows(); {
+	case err != nil:
+		return false, err
+	case more && k == blank:
+		bad := b.rowError(rec.row, -1, reasonBlank)
+		bad.Doubtful = true
+		return false, bad
+	case more:
+		return false, nil
+	case k == blank:
+		r.progress.BlankLines++
+	default:
 		r.progress.BareSeparatorRows++
-	case comment:
 	}
 	return true, nil
 }
@@ -145,14 +161,31 @@ func (r *Reader) checkShape(rec record) (fault, bool) {
 	for fields > want && b.isEmpty(rec.row, fields-1) {
 		fields--
 	}
-	if fields != want {
-		noun := "fields"
-		if want == 1 {
-			noun = "field"
-		}
-		return fault{field: -1, reason: fmt.Sprintf("expected %d %s, found %d", want, noun, rec.fields)}, true
+	spare := rec.fields - want
+	if fields == want && (spare >= r.cfg.MinSpare && spare <= r.cfg.MaxSpare || b.dialect.kindOf(b.raw(rec)) == bareSeparators) {
+		return fault{}, false
 	}
-	return fault{}, false
+	noun := "fields"
+	if want == 1 {
+		noun = "field"
+	}
+	reason := fmt.Sprintf("expected %d %s, found %d", want, noun, rec.fields)
+	if fields == want {
+		if spare < r.cfg.MinSpare {
+			reason = "the rows at the top of the file end in more separators than this one"
+		}
+		reason += "; if a value holds the separator, put it in quotes or set badRecordsPath to set such rows aside; " +
+			"if separators at the end of a row mean nothing, set ignoreTrailingSeparators to true"
+	} else if !b.dialect.Backslash && b.mayBeEscaped(rec) {
+		reason += "; if a backslash escapes the separator or the line break after it, set backslashEscapes to true"
+	}
+	return fault{field: -1, reason: reason}, true
+}
+
+// mayBeEscaped reports a backslash before a separator of rec, or before the line end on either side of it.
+func (b *block) mayBeEscaped(rec record) bool {
+	raw, above := b.raw(rec), bytes.TrimRight(b.text[:rec.start], "\r\n")
+	return bytes.Contains(raw, []byte(`\`+b.dialect.Separator)) || bytes.HasSuffix(raw, []byte(`\`)) || bytes.HasSuffix(above, []byte(`\`))
 }
 
 // isEmpty reports whether field i of r is spaces, or a pair of quotes.

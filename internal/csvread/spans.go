@@ -19,14 +19,23 @@ func (r *Reader) fieldSpans(field int, isText bool) []textconv.Span {
 	free := uint32(len(b.text) + 1)
 	empty := textconv.Span{Start: free, End: free + uint32(copy(b.buf[free:], r.cfg.EmptyValue))}
 	free = empty.End
-	if r.cfg.EmptyValue == r.cfg.NullValue {
+	if r.cfg.EmptyValue == r.cfg.NullValue && !r.cfg.KeepEmpty {
 		empty = textconv.Null
 	}
 	switch {
+	case d.Backslash:
+		r.decodeEscaped(field, free)
 	case b.index.Quoting == csvscan.Irregular || d.TrimLeading || d.TrimTrailing:
 		b.decodeAny(r.spans, empty, free)
 	case b.index.Quoting == csvscan.Regular:
 		b.decodeRegular(r.spans, empty, free)
+	}
+	if r.cfg.NULIsEmpty {
+		for i, s := range r.spans {
+			if s.End == s.Start+1 && b.buf[s.Start] == 0 {
+				r.spans[i].End = s.Start
+			}
+		}
 	}
 	if r.cfg.NullValue != "" {
 		markNulls(r.spans, b.buf, r.cfg.NullValue, isText)

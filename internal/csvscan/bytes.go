@@ -73,6 +73,10 @@ func (s *Syntax) skipQuoted(data []byte, i int) (int, bool) {
 	quote, escape, escapeEscape := s.Quote, cmp.Or(s.Escape, s.Quote), cmp.Or(s.EscapeEscape, s.Quote)
 	for ; i < len(data); i++ {
 		c := data[i]
+		if s.Backslash && c == '\\' {
+			i++
+			continue
+		}
 		if c != quote && c != escape && c != escapeEscape {
 			continue
 		}
@@ -82,7 +86,7 @@ func (s *Syntax) skipQuoted(data []byte, i int) (int, bool) {
 			return i + 1, true
 		}
 	}
-	return i, false
+	return len(data), false
 }
 
 // endsField reports whether at most spaces lie between data[i] and the end of a field.
@@ -99,10 +103,27 @@ func isSpaces(text []byte) bool { return len(bytes.TrimLeft(text, " \t")) == 0 }
 
 // fieldEnd returns the offset of the first separator or line end from i on, or len(data).
 func (s *Syntax) fieldEnd(data []byte, i int) int {
+	if s.Backslash {
+		return s.escapedFieldEnd(data, i)
+	}
 	first := s.Separator[0]
 	for ; i < len(data); i++ {
 		if c := data[i]; c == '\n' || c == '\r' || c == first && s.separatorAt(data, i) {
 			break
+		}
+	}
+	return i
+}
+
+func (s *Syntax) escapedFieldEnd(data []byte, i int) int {
+	for i < len(data) {
+		switch c := data[i]; {
+		case c == '\\' && i+1 < len(data):
+			i = NextLine(data, i+1) // a CRLF is escaped as one
+		case c == '\n', c == '\r' && NextLine(data, i) == i+2, c == s.Separator[0] && s.separatorAt(data, i):
+			return i
+		default:
+			i++
 		}
 	}
 	return i

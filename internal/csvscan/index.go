@@ -27,6 +27,8 @@ type Syntax struct {
 	EscapeEscape byte
 	// Stray says how a field goes on after a quote that neither ends it nor is escaped.
 	Stray Stray
+	// Backslash makes data of whatever follows a backslash, in any field, and of a CR without an LF.
+	Backslash bool
 }
 
 // A Stray is a way to read on after a stray quote.
@@ -107,6 +109,7 @@ func (x *Index) Doubled(end uint32) bool {
 func (s Syntax) needsByteScan(data []byte) bool {
 	has := func(c byte) bool { return c != 0 && bytes.IndexByte(data, c) >= 0 }
 	return len(s.Separator) > 1 ||
+		s.Backslash && (has('\\') || has('\r')) ||
 		s.Comment != 0 && startsALine(data, s.Comment) ||
 		s.Escape != s.Quote && has(s.Escape) ||
 		(s.IndentedQuotes || s.Stray != StrayCloses) && has(s.Quote)

@@ -69,7 +69,8 @@ func (l *Layout) matchByName(header csvread.Record, t *table, opts Options) erro
 			name = positionalName(i)
 		}
 		if first, ok := seen[Key(name)]; ok {
-			return errorAt(header.Line, "columns %d and %d are both named %.80q; rename one, or read by position: set header to false and skipRows to %d",
+			return errorAt(header.Line, "columns %d and %d are both named %.80q; if this line is a row, set header to false; "+
+				"if it is the header, rename one, or read by position: set header to false and skipRows to %d",
 				first+1, i+1, name, header.Line)
 		}
 		seen[Key(name)] = i
@@ -120,7 +121,8 @@ func (l *Layout) checkTitle(first csvread.Record, t *table) error {
 	if t == nil {
 		if i := l.afterNarrow(first); i >= 0 {
 			below := l.Rows[i]
-			return errorAt(first.Line, "this line names fewer columns than line %d fills; if it is a title, set skipRows to %d, and if it is the header, add the missing names",
+			return errorAt(first.Line, "this line names fewer columns than line %d fills; if it is a title, set skipRows to %d; "+
+				"if it is the header, add the missing names; if it is a row, set header to false",
 				below.Line, below.Line-1)
 		}
 		return nil
@@ -173,6 +175,25 @@ func (l *Layout) matchByPosition(header Header, t *table) error {
 	}
 	l.takeInOrder(n)
 	return nil
+}
+
+// countSpareFields finds the trailing separators of the file: those of its header, or
+// those that all its first rows have. On one row alone, they may come of a value that was split.
+func (l *Layout) countSpareFields() {
+	fields := len(l.Targets)
+	l.MaxSpare = max(len(l.Header.Fields)-fields, 0)
+	var spare []int
+	for _, row := range l.Rows {
+		if n := len(row.Fields) - fields; n >= 0 && width(row) > 0 && !slices.Equal(row.Fields, l.Header.Fields) {
+			spare = append(spare, n)
+		}
+	}
+	if len(spare) == 0 || len(spare) == 1 && l.Dialect.Separator == "," {
+		return
+	}
+	if n := slices.Min(spare); n > l.MaxSpare && slices.ContainsFunc(l.Rows, func(r csvread.Record) bool { return len(r.Fields) == fields+n && width(r) <= fields }) {
+		l.MinSpare, l.MaxSpare = n, n
+	}
 }
 
 func (l *Layout) takeInOrder(fields int) {

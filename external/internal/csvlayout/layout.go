@@ -43,8 +43,11 @@ type Layout struct {
 	Targets []int
 	// Offset and Lines count the bytes and the lines before the first row.
 	Offset, Lines int64
-	// Rows are the first few rows. Their lines count from the top of the file.
+	// Rows are the first few rows. Their lines count from the top of the file,
+	// and their offsets from Offset.
 	Rows []csvread.Record
+	// MinSpare and MaxSpare bound the empty fields that a row has past its Targets.
+	MinSpare, MaxSpare int
 	// Header is the record that names the columns. It has no fields if there is none.
 	Header csvread.Record
 }
@@ -91,13 +94,18 @@ func Read(r io.Reader, opts Options, columns []string) (*Layout, io.Reader, erro
 		} else {
 			err = l.matchByName(l.Header, table, opts)
 		}
-		h.drop(int(records[0].End))
+		h.drop(int(l.Header.End))
+		for i := range l.Rows {
+			l.Rows[i].Offset -= l.Header.End
+			l.Rows[i].End -= l.Header.End
+		}
 	default:
 		err = l.matchByPosition(opts.Header, table)
 	}
 	if err != nil {
 		return nil, nil, err
 	}
+	l.countSpareFields()
 	l.Offset, l.Lines = h.offset, h.lines
 	return l, h.rest(), nil
 }

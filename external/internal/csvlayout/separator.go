@@ -11,7 +11,7 @@ import (
 )
 
 // candidates are the separators that are detected, the default first.
-const candidates = ",;\t|"
+const candidates = ",;\t|\x01"
 
 const censusRecords = 100
 
@@ -154,6 +154,8 @@ func takeCensus(text []byte, whole bool, d csvread.Dialect) (c census) {
 		for fieldStart := true; at < len(text) && text[at] != '\n' && text[at] != '\r'; at++ {
 			switch k := strings.IndexByte(candidates, text[at]); {
 			case comment:
+			case d.Backslash && text[at] == '\\':
+				at, fieldStart = at+1, false
 			case fieldStart && d.Quote != 0 && text[at] == d.Quote:
 				at, fieldStart = closingQuote(text, at+1, d), false
 			case k >= 0:
@@ -177,7 +179,7 @@ func takeCensus(text []byte, whole bool, d csvread.Dialect) (c census) {
 func closingQuote(text []byte, at int, d csvread.Dialect) int {
 	for ; at < len(text); at++ {
 		escapes := d.Escape != 0 && text[at] == d.Escape && at+1 < len(text)
-		if escapes && (text[at+1] == d.Quote || text[at+1] == d.Escape) {
+		if d.Backslash && text[at] == '\\' || escapes && (text[at+1] == d.Quote || text[at+1] == d.Escape) {
 			at++
 		} else if text[at] == d.Quote {
 			return at
