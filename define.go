@@ -15,6 +15,7 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/lineage"
 	"github.com/levee/levee/internal/policy"
 )
@@ -76,17 +77,23 @@ func (spec TableSpec) createOptions(hooks delta.Options) *delta.CreateOptions {
 // DefineTable is [catalog.Client.CreateTable] with first rows, constraints and
 // clustering, and for a path too. If the rows fail there is no table. The outcome
 // is Committed unless IfNotExists left a table as it was.
+//
+// The name appears only once the rows are whole. After a crash, the same call by the
+// same principal takes the place of what the first one left at its Location.
 func (s *Session) DefineTable(ctx context.Context, table string, spec TableSpec) (*delta.WriteResult, error) {
 	if err := spec.check(table); err != nil {
 		return nil, err
 	}
+	return s.define(ctx, table, spec, spec.Rows != nil)
+}
+
+// define takes a checked spec. If it supersedes, it puts its own definition and rows in
+// place of those that an earlier attempt left at its location.
+func (s *Session) define(ctx context.Context, table string, spec TableSpec, supersedes bool) (*delta.WriteResult, error) {
 	switch {
 	case isPath(table):
 		return s.defineAtPath(ctx, table, spec)
-	case !spec.isDelta():
-		return s.defineOverFiles(ctx, table, spec)
-	}
-	if spec.Location != "" && spec.Rows != nil {
+	case spec.Location != "" && spec.Rows != nil:
 		if err := s.tryPolicies(ctx, spec); err != nil {
 			return nil, err
 		}
@@ -94,6 +101,9 @@ func (s *Session) DefineTable(ctx context.Context, table string, spec TableSpec)
 	// AfterCommit hears of the rows only if the table gets its name.
 	var commits []delta.CommitEvent
 	hooks := delta.Options{Logger: s.lake.tables.Logger}
+	if spec.RowFilter != nil || len(spec.Masks) > 0 {
+		hooks.Logger = s.lake.discreet
+	}
 	if spec.Rows != nil {
 		if err := s.run.checkColumns(&lineage.Dataset{Name: strings.ToLower(table), Columns: lineage.ColumnsOf(spec.columns())}); err != nil {
 			return nil, err
@@ -101,17 +111,30 @@ func (s *Session) DefineTable(ctx context.Context, table string, spec TableSpec)
 		hooks.BeforeCommit = s.lake.tables.BeforeCommit
 		hooks.AfterCommit = func(_ context.Context, commit delta.CommitEvent) { commits = append(commits, commit) }
 	}
-	result, def := &delta.WriteResult{Outcome: delta.Outcome{Committed: true}}, spec.TableDefinition
-	def.IfNotExists = false
-	def.Fill = func(ctx context.Context, scope *credentials.Scope) (err error) {
-		if spec.Rows == nil {
-			result.Version, err = adoptOrCreate(ctx, scope, spec, hooks)
-		} else {
-			result, err = delta.CreateAs(ctx, scope, spec.columns(), spec.Rows, spec.createOptions(hooks))
-		}
-		return err
+	if !spec.isDelta() {
+		return s.defineOverFiles(ctx, table, spec)
 	}
-	made, err := s.client.CreateTable(ctx, table, def)
+	var result *delta.WriteResult
+	def := spec.TableDefinition
+	def.IfNotExists = false
+	var made *catalog.Object
+	var err error
+	if spec.Location != "" && supersedes {
+		made, err = s.lake.door.CreateFilled(ctx, s.client, table, def, func(ctx context.Context, scope *credentials.Scope, c creation) (err error) {
+			result, err = fillLog(ctx, scope, c, spec, hooks)
+			return err
+		})
+	} else {
+		def.Fill = func(ctx context.Context, scope *credentials.Scope) (err error) {
+			if spec.Rows == nil {
+				result, err = adoptOrCreate(ctx, scope, spec, spec.createOptions(hooks))
+			} else {
+				result, err = delta.CreateAs(ctx, scope, spec.columns(), spec.Rows, spec.createOptions(hooks))
+			}
+			return err
+		}
+		made, err = s.client.CreateTable(ctx, table, def)
+	}
 	if err != nil {
 		return keptIf(spec.IfNotExists && errors.Is(err, catalog.ErrExists), err)
 	}
@@ -162,30 +185,29 @@ func keptIf(exists bool, err error) (*delta.WriteResult, error) {
 
 // adoptOrCreate takes a log that is there already if it has the spec's constraints
 // and clustering. The metastore compares the rest.
-func adoptOrCreate(ctx context.Context, scope *credentials.Scope, spec TableSpec, hooks delta.Options) (version int64, err error) {
-	table, err := delta.Open(ctx, scope, &hooks)
+func adoptOrCreate(ctx context.Context, scope *credentials.Scope, spec TableSpec, opts *delta.CreateOptions) (*delta.WriteResult, error) {
+	table, err := delta.Open(ctx, scope, &opts.Options)
 	if errors.Is(err, delta.ErrNoTable) {
-		opts := spec.createOptions(hooks)
 		opts.IfNotExists = true
 		table, err = delta.Create(ctx, scope, spec.columns(), opts)
 	}
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	log, err := table.Snapshot(ctx)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	bare := func(path string) string { return strings.ToLower(strings.ReplaceAll(path, "`", "")) }
 	if have := log.ClusteringColumns(); len(spec.ClusterBy) > 0 && !slices.EqualFunc(have, spec.ClusterBy, func(a, b string) bool { return bare(a) == bare(b) }) {
-		return 0, invalidSpec("the Delta log is clustered by %q, and the definition by %q", have, spec.ClusterBy)
+		return nil, invalidSpec("the Delta log is clustered by %q, and the definition by %q", have, spec.ClusterBy)
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Constraints)) {
 		if log.Properties()["delta.constraints."+strings.ToLower(name)] != spec.Constraints[name] {
-			return 0, invalidSpec("the Delta log lacks the constraint %s (%s); add it once the table is registered", name, spec.Constraints[name])
+			return nil, invalidSpec("the Delta log lacks the constraint %s (%s); add it once the table is registered", name, spec.Constraints[name])
 		}
 	}
-	return log.Version(), nil
+	return &delta.WriteResult{Outcome: delta.Outcome{Version: log.Version(), Committed: true}}, nil
 }
 
 func (s *Session) defineAtPath(ctx context.Context, path string, spec TableSpec) (*delta.WriteResult, error) {
@@ -206,36 +228,24 @@ func (s *Session) defineAtPath(ctx context.Context, path string, spec TableSpec)
 	return result, nil
 }
 
-// defineOverFiles has no log to hold the rows back, so the table comes first, and
-// is dropped if they fail.
-func (s *Session) defineOverFiles(ctx context.Context, table string, spec TableSpec) (*delta.WriteResult, error) {
+func (s *Session) defineOverFiles(ctx context.Context, table string, spec TableSpec) (_ *delta.WriteResult, err error) {
 	def := spec.TableDefinition
 	def.Schema, def.IfNotExists = spec.columns(), false
-	made, err := s.client.CreateTable(ctx, table, def)
+	var made *catalog.Object
+	added := &external.InsertResult{}
+	if spec.Rows == nil {
+		made, err = s.client.CreateTable(ctx, table, def)
+	} else {
+		made, err = s.lake.door.CreateFilled(ctx, s.client, table, def, func(ctx context.Context, scope *credentials.Scope, c creation) (err error) {
+			added, err = fillFolder(ctx, scope, c, spec)
+			return err
+		})
+	}
 	if err != nil {
 		return keptIf(spec.IfNotExists && errors.Is(err, catalog.ErrExists), err)
 	}
-	result := &delta.WriteResult{Outcome: delta.Outcome{Version: -1}}
-	if spec.Rows != nil {
-		if result, err = s.fillFolder(ctx, made.Name, spec.Rows); err != nil {
-			return nil, errors.Join(err, s.client.Drop(context.WithoutCancel(ctx), made.Securable, nil))
-		}
+	if added.Files > 0 {
+		s.lake.recordJobWrite(ctx, s.client.Principal(), s.run, (&target{id: made.ID, name: made.Name}).dataset(made.Table.Schema, nil))
 	}
-	result.Committed = true
-	return result, nil
-}
-
-func (s *Session) fillFolder(ctx context.Context, table string, rows array.RecordReader) (*delta.WriteResult, error) {
-	t, err := s.resolve(ctx, table, credentials.Write)
-	if err != nil {
-		return nil, err
-	}
-	folder, err := t.openFiles()
-	if err != nil {
-		return nil, err
-	}
-	if files, _ := folder.Files(ctx); len(files) > 0 { // the insert meets any failure again
-		return nil, invalidSpec("a table with first rows needs an empty folder, and %s holds files", t.scope.Location())
-	}
-	return t.insert(ctx, rows, nil)
+	return &delta.WriteResult{Outcome: delta.Outcome{Version: -1, Committed: true}, Rows: added.Rows, Files: added.Files, Bytes: added.Bytes}, nil
 }

@@ -33,8 +33,8 @@ type Options struct {
 	// Providers open cloud storage, such as s3store's and azstore's.
 	Providers []storage.Provider
 
-	// Logger gets what goes wrong without failing an operation, and the causes
-	// that are kept from the readers of a filtered or masked table. Nil discards it.
+	// Logger gets what goes wrong without failing an operation, and the kinds of
+	// failure in filtered or masked tables, never with their values. Nil discards it.
 	Logger *slog.Logger
 	// Audit is called with every decision and change, after it is stored.
 	Audit func(context.Context, catalog.AuditEvent)
@@ -55,6 +55,7 @@ type Lake struct {
 	metastore   *catalog.Metastore
 	door        metastoreDoor
 	tables      delta.Options
+	discreet    *slog.Logger                  // for errors that may quote a protected row
 	openLineage func(context.Context, []byte) // may be nil
 }
 
@@ -62,6 +63,7 @@ type Lake struct {
 // Package catalog documents it, as door.
 type metastoreDoor interface {
 	Locate(caller *catalog.Client, path string) (storage.Location, error)
+	CreateFilled(ctx context.Context, caller *catalog.Client, name string, def catalog.TableDefinition, fill func(context.Context, *credentials.Scope, creation) error) (*catalog.Object, error)
 	Resolve(ctx context.Context, caller *catalog.Client, name string, action credentials.Action) (*resolvedTable, error)
 	Relation(ctx context.Context, reader *catalog.Client, through []*catalog.Object, name string) (*resolvedTable, *governed.Relation, error)
 	Path(ctx context.Context, reader *catalog.Client, through []*catalog.Object, path string) (scope *credentials.Scope, borrowed bool, err error)
@@ -97,7 +99,7 @@ func Open(ctx context.Context, address string, opts *Options) (*Lake, error) {
 	if tables.Logger == nil {
 		tables.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Lake{metastore, governed.Inside(metastore).(metastoreDoor), tables, opts.OpenLineage}, nil
+	return &Lake{metastore, governed.Inside(metastore).(metastoreDoor), tables, slog.New(discreetHandler{tables.Logger.Handler()}), opts.OpenLineage}, nil
 }
 
 // As returns an embedded Session for a user or service principal. It does no I/O, and

@@ -12,6 +12,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/lineage"
+	"github.com/levee/levee/internal/sqlsyntax"
 )
 
 const recordTimeout = time.Minute
@@ -29,7 +30,7 @@ func (l *Lake) record(ctx context.Context, principal credentials.Principal, r *r
 	if r == nil {
 		r = &run{id: uuid.NewString()}
 	}
-	e.Run, e.Time = lineage.Run{ID: r.id, Principal: string(principal), Job: r.job, Statement: r.statement}, time.Now()
+	e.Run, e.Time = lineage.Run{ID: r.id, Principal: string(principal), Job: r.job, Statement: sqlsyntax.WithoutLiterals(r.statement)}, time.Now()
 	l.note(ctx, func(ctx context.Context) error { return l.door.Record(ctx, e) })
 	if l.openLineage != nil {
 		for _, event := range e.OpenLineage("levee://" + l.metastore.ID()) {
@@ -84,6 +85,9 @@ func keepsColumns(commit delta.CommitEvent) bool {
 // columns that were renamed, dropped or replaced.
 func (t *target) withLineage(given delta.Options) *delta.Options {
 	opts := given
+	if t.rules != nil {
+		opts.Logger = t.lake.discreet
+	}
 	if t.run.isJob() {
 		opts.BeforeCommit = func(ctx context.Context, commit delta.CommitEvent) (err error) {
 			if bringsRows(commit) {

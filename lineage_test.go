@@ -256,7 +256,7 @@ func TestOpenLineageEvents(t *testing.T) {
 		check(t, json.Unmarshal(text, &event))
 		events = append(events, event)
 	}})
-	ctx, st := t.Context(), governed.Begin(f.ann, "INSERT INTO people …")
+	ctx, st := t.Context(), governed.Begin(f.ann, "INSERT INTO people SELECT 'SECRET' -- SECRET")
 	path := f.write("new staff.csv", peopleCSV)
 	st.Wrote(ctx, people, flowOf("ssn", must(st.Open(ctx, governed.Ref{Table: path, Format: "csv", Options: header}, nil)), "owner"))
 	if len(events) != 2 {
@@ -278,7 +278,7 @@ func TestOpenLineageEvents(t *testing.T) {
 			"eventType": []string{"START", "COMPLETE"}[i], "run/runId": cmp.Or(at(events[0], "run/runId"), "an id"),
 			"schemaURL": "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/RunEvent",
 			"run/facets/externalQuery/externalQueryId": must(f.ann.Lineage(ctx, people, "")).Upstreams[0].Runs[0].ID,
-			"job/name": "write " + people, "job/facets/sql/query": "INSERT INTO people …",
+			"job/name": "write " + people, "job/facets/sql/query": "INSERT INTO people SELECT ?",
 			"inputs/namespace": "file", "inputs/name": path, "outputs/namespace": namespace, "outputs/name": people,
 			"outputs/facets/version/datasetVersion":               "1",
 			"outputs/facets/columnLineage/fields/ssn/inputFields": []any{map[string]any{"namespace": "file", "name": path, "field": "owner"}},

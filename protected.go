@@ -63,7 +63,7 @@ var revealable = []error{
 
 // conceal replaces an error from the files of a protected table, since it may
 // quote a row, a statistic, or the partition values in a file's name. Nothing of
-// it stays in the chain but its kind. The cause goes to the host's logger.
+// it stays in the chain but its kind, which is also all that the host's logger gets.
 func (t *target) conceal(ctx context.Context, err error) error {
 	if err == nil || t.rules == nil {
 		return err
@@ -71,7 +71,7 @@ func (t *target) conceal(ctx context.Context, err error) error {
 	if denied, ok := errors.AsType[*catalog.DeniedError](err); ok && denied.Privilege != "" {
 		return denied
 	}
-	t.lake.tables.Logger.WarnContext(ctx, "the files of a protected table failed", "table", t.name, "principal", t.scope.Principal(), "error", err)
+	t.lake.discreet.WarnContext(ctx, "the files of a protected table failed", "table", t.name, "principal", t.scope.Principal(), "error", err)
 	return fmt.Errorf("levee: %s: %w (the table has a row filter or a column mask, so the details are withheld)", t.name, kindOf(err, "its files cannot be read"))
 }
 
@@ -103,6 +103,7 @@ func (t *target) appendOptions(ctx context.Context) (*delta.Options, error) {
 	if err != nil {
 		return nil, err
 	}
+	opts.Logger = t.lake.discreet
 	opts.BeforeCommit = func(ctx context.Context, commit delta.CommitEvent) error {
 		sameColumns := arrow.TypeEqual(arrow.StructOf(commit.Schema.Fields()...), arrow.StructOf(snapshot.Schema().Fields()...))
 		if !sameColumns || commit.Operation == "SET TBLPROPERTIES" { // a load turns on column mapping before it adds a column

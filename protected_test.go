@@ -124,7 +124,7 @@ func TestErrorsQuoteNothingStored(t *testing.T) {
 	wantError(t, drain(f.ann.Scan(ctx, "main.default.csv", nil)), nil, "SECRET-4")
 	f.filter("main.default.csv")
 	err := drain(f.ann.Scan(ctx, "main.default.csv", nil))
-	if wantDiscreet(t, err); errors.As(err, new(*external.RowError)) || !strings.Contains(log.String(), "SECRET-4") {
+	if wantDiscreet(t, err); errors.As(err, new(*external.RowError)) || strings.Contains(log.String(), "SECRET") || !strings.Contains(log.String(), "main.default.csv") {
 		t.Errorf("got %v, and the log %s", err, &log)
 	}
 

@@ -173,13 +173,13 @@ func (r *relation) EstimateRows(ctx context.Context) (total int64, known bool) {
 }
 
 // conceal replaces an error of a borrowed relation, which may name it or quote a row
-// that the view leaves out. The cause goes to the host's logger.
+// that the view leaves out. Its kind goes to the host's logger.
 func (r *relation) conceal(ctx context.Context, err error) error {
 	if err == nil || !r.borrowed {
 		return err
 	}
 	view := r.through[0].Name
-	r.session.lake.tables.Logger.WarnContext(ctx, "a table behind a view failed", "view", view, "principal", r.session.client.Principal(), "error", err)
+	r.session.lake.discreet.WarnContext(ctx, "a table behind a view failed", "view", view, "principal", r.session.client.Principal(), "error", err)
 	return fmt.Errorf("levee: view %s: %w (it reads with the rights of its owner, so the details are withheld)", view, kindOf(err, "a table behind it cannot be read"))
 }
 

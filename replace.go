@@ -3,13 +3,17 @@ package levee
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/arrays"
 )
 
 // ReplaceTable is [delta.Table.Replace], or [Session.DefineTable] if there is no
@@ -19,6 +23,10 @@ import (
 // The spec may add policies, which bind before the new version exists. It may not
 // change one, nor leave out a column that one uses: that would show hidden rows,
 // in the earlier versions if nowhere else.
+//
+// If another call creates or redefines the table meanwhile, this one starts again and
+// replaces that. It fails with [delta.ErrConflict] instead if it has a ReadVersion, or
+// had read more than 64 MiB of Rows, which are too many to keep for another try.
 func (s *Session) ReplaceTable(ctx context.Context, table string, spec TableSpec) (*delta.WriteResult, error) {
 	if err := spec.check(table); err != nil {
 		return nil, err
@@ -26,12 +34,55 @@ func (s *Session) ReplaceTable(ctx context.Context, table string, spec TableSpec
 	if !spec.isDelta() || spec.IfNotExists {
 		return nil, invalidSpec("only a Delta table can be replaced, and not with IF NOT EXISTS")
 	}
+	var rows *arrays.Rewinder
+	if spec.Rows != nil {
+		rows = arrays.NewRewinder(spec.Rows, maxKeptBytes)
+		defer rows.Forget()
+		spec.Rows = rows
+	}
+	for {
+		started := time.Now()
+		result, err := s.replaceOnce(ctx, table, spec)
+		if err == nil || spec.ReadVersion != nil || !s.lostRace(ctx, table, err) {
+			return result, err
+		}
+		// Two creations at one location overtake each other, until one waits for the other's end.
+		pause := rand.N(20 * time.Millisecond)
+		if errors.Is(err, catalog.ErrInUse) {
+			pause += time.Since(started) + rand.N(4*time.Since(started)+1)
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		if rows != nil && !rows.Rewind() {
+			return nil, fmt.Errorf("levee: %s was created or replaced meanwhile; run it again: %w", table, delta.ErrConflict)
+		}
+	}
+}
+
+const maxKeptBytes = 64 << 20
+
+// lostRace reports whether a failure to replace a table is another definition's success.
+func (s *Session) lostRace(ctx context.Context, table string, err error) bool {
+	if conflict, ok := errors.AsType[*delta.ConflictError](err); ok {
+		return conflict.Operation == "" || strings.Contains(conflict.Operation, "REPLACE")
+	}
+	if errors.Is(err, catalog.ErrExists) { // unless it is hidden, and was there all along
+		_, err := s.client.Get(ctx, catalog.Table(table))
+		return err == nil
+	}
+	return errors.Is(err, delta.ErrConflict) || isPath(table) && errors.Is(err, delta.ErrTableExists)
+}
+
+func (s *Session) replaceOnce(ctx context.Context, table string, spec TableSpec) (*delta.WriteResult, error) {
 	if isPath(table) {
 		return s.replaceAtPath(ctx, table, spec)
 	}
 	old, err := s.client.Get(ctx, catalog.Table(table))
 	if mayBeMissing(err) {
-		return s.DefineTable(ctx, table, spec)
+		return s.define(ctx, table, spec, spec.Rows != nil || spec.Schema != nil)
 	}
 	if err == nil {
 		err = s.checkReplace(ctx, old, spec)

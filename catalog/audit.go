@@ -94,8 +94,20 @@ func (e AuditEvent) endedBy(err error) AuditEvent {
 	if err != nil {
 		e.Allowed, e.Error = !errors.Is(err, fs.ErrPermission), err.Error()
 	}
+	if quoting, ok := errors.AsType[unloggable](err); ok && e.Allowed {
+		e.Error = quoting.summary
+	}
 	return e
 }
+
+// An unloggable error may quote a row or a function's body. Its caller gets it whole,
+// and the audit log, which outlasts both and has other readers, the summary.
+type unloggable struct {
+	error
+	summary string
+}
+
+func (e unloggable) Unwrap() error { return e.error }
 
 func (m *Metastore) announce(ctx context.Context, event AuditEvent) {
 	if m.opts.Audit != nil {

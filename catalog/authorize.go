@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/levee/levee/catalog/internal/private"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/storage"
 )
@@ -19,6 +20,8 @@ type permit struct {
 	credential *credentials.StorageCredential
 	bounds     storage.Location
 	holes      []storage.Location
+	// managed marks bounds that are a managed table's folder.
+	managed bool
 }
 
 // A judge decides on a request.
@@ -46,7 +49,9 @@ func (c *Client) decide(ctx context.Context, req credentials.Request, do judge) 
 		} else if len(c.through) > 0 && req.Action != credentials.Read {
 			return v.refuse("nothing is written through a view")
 		}
-		p, err = do(v, req)
+		if p, err = do(v, req); err == nil && p.managed {
+			err = closeToOthers(p.bounds.Parent().Parent(), req.Action)
+		}
 		return err
 	})
 	if err != nil {
@@ -135,11 +140,26 @@ func (v *view) permitTable(table *node, req credentials.Request) (permit, error)
 	if !loc.Contains(req.Location) {
 		return permit{}, v.refuse("%s is outside the folder of %s", req.Location, table.securable())
 	}
+	if table.Table.hasPolicy() { // the name of a file in it may hold partition values
+		v.event.Detail = loc.String()
+	}
 	if table.Table.SingleFile && req.Action == credentials.Write {
 		return permit{}, v.refuse("%s is a single file, and is read-only", table.securable())
 	}
 	credential, err := v.tableCredential(table, loc, req.Action)
-	return permit{credential: credential, bounds: loc}, err
+	return permit{credential: credential, bounds: loc, managed: table.Table.Managed}, err
+}
+
+// closeToOthers keeps other operating-system users out of the folder that holds all
+// of a metastore's tables under one root. A write makes it if it is missing.
+func closeToOthers(folder storage.Location, action credentials.Action) error {
+	switch {
+	case folder.Scheme() != "file":
+		return nil
+	case action == credentials.Write:
+		return private.Folder(folder.String())
+	}
+	return private.Restrict(folder.String())
 }
 
 func (v *view) permitPath(req credentials.Request, namedCredential string) (permit, error) {
@@ -180,12 +200,14 @@ func (v *view) occupant(loc storage.Location) (table *node, taken bool, err erro
 	}
 	over, err := v.claimsOver(loc)
 	over = slices.DeleteFunc(over, func(n *node) bool { return n.kind == KindLocation })
-	if err == nil && len(over) == 1 && over[0].state == live && over[0].Table != nil && !over[0].Table.Managed {
-		if err = v.attach(over[0]); err == nil && v.sees(over[0]) {
-			table = over[0]
+	// Only whoever could manage a dropped table can have put another in its place.
+	present := slices.DeleteFunc(slices.Clone(over), (*node).isDroppedExternal)
+	if err == nil && len(present) == 1 && present[0].state == live && present[0].Table != nil && !present[0].Table.Managed {
+		if err = v.attach(present[0]); err == nil && v.sees(present[0]) {
+			table = present[0]
 		}
 	}
-	return table, len(over) > 0, err
+	return table, len(v.inTheWayOfFiles(over)) > 0, err
 }
 
 // permitTablePath takes a table that the caller may see.
@@ -226,7 +248,7 @@ func (v *view) governor(loc storage.Location, p Privilege, named string) (govern
 func (v *view) holesIn(folder storage.Location) ([]storage.Location, error) {
 	below, err := v.claimsBelow(folder)
 	holes := slices.DeleteFunc(v.m.reserved(), func(own storage.Location) bool { return !folder.Contains(own) })
-	for _, n := range below {
+	for _, n := range v.inTheWayOfFiles(below) {
 		hole, parseErr := storage.Parse(n.path)
 		holes, err = append(holes, hole), errors.Join(err, parseErr)
 	}

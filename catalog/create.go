@@ -144,7 +144,7 @@ func (c *Client) CreateView(ctx context.Context, name string, definition ViewDef
 func (c *Client) CreateFunction(ctx context.Context, name string, definition FunctionDefinition, opts *CreateOptions) (*Object, error) {
 	return c.create(ctx, Function(name), opts, func(_ *view, n *node) error {
 		if err := definition.compiled().Check(); err != nil {
-			return invalidf("%s: %v", n.securable(), err)
+			return unloggable{invalidf("%s: %v", n.securable(), err), "its definition is invalid"}
 		}
 		n.Function = &definition
 		return nil

@@ -47,8 +47,8 @@ type LineageRun struct {
 	Time      time.Time
 	// Job is the name that a program gave its work, if any.
 	Job string
-	// Statement is the start of the SQL, if any. It may hold values, so only its
-	// principal and the metastore's owner get it.
+	// Statement is the start of the SQL, if any, without its literals and comments. It
+	// may name hidden objects, so only its principal and the metastore's owner get it.
 	Statement string
 }
 

@@ -99,6 +99,9 @@ func (m *Metastore) open(ctx context.Context, address string) (err error) {
 	if err := m.loadOrCreate(ctx, wanted); err != nil {
 		return errors.Join(err, m.db.Close())
 	}
+	if tables, err := m.root.Join(m.id); err == nil {
+		_ = closeToOthers(tables, credentials.Read) // each use of a table tries again, and says why not
+	}
 	return nil
 }
 

@@ -12,18 +12,22 @@ import (
 	"github.com/levee/levee/storage"
 )
 
-// The states of an object. Only a table is ever anything but live:
+// The states of an object. Those of a table are:
 //
 //	staged → live → dropped → live (UNDROP)
 //	staged or dropped, once expired → purging → gone
 //
 // Its row exists before its first file does and until its last one is gone, so
 // no crash leaves files that the metastore does not know of.
+//
+// Any other object is live, or retained for a dropped table that needs it.
 const (
 	staged  = "staged"
 	live    = "live"
 	dropped = "dropped"
 	purging = "purging"
+
+	retained = "retained"
 )
 
 // A node is an object as it is stored, in its place in the tree.
@@ -40,7 +44,7 @@ type node struct {
 	path string
 	detail
 
-	parent *node // nil for the metastore, and for a table whose schema is gone
+	parent *node // nil for the metastore, and for a table that outlived its schema under format 1
 }
 
 // detail is the part of a node that no query looks into. It is stored as JSON.
@@ -79,6 +83,9 @@ type tableDetail struct {
 
 	RowFilter *storedPolicy           `json:"rowFilter,omitempty"`
 	Masks     map[string]storedPolicy `json:"masks,omitempty"` // by column, in lower case
+
+	// Creation is set while an external table is staged to get its first rows.
+	Creation *creation `json:"creation,omitempty"`
 
 	DroppedAs string `json:"droppedAs,omitempty"` // its full name then
 	DroppedAt int64  `json:"droppedAt,omitempty"`

@@ -184,7 +184,7 @@ func (v *view) nameByID(id string, user *node) string {
 		return ""
 	}
 	n, err := v.byID(id)
-	if v.err = cmp.Or(v.err, err); n == nil || !v.sees(n) && !v.may(Manage, user) {
+	if v.err = cmp.Or(v.err, err); n == nil || n.state != live || !v.sees(n) && !v.may(Manage, user) {
 		return ""
 	}
 	return n.fullName()

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/managed"
@@ -54,10 +55,46 @@ func (m *Metastore) locationOf(n *node) (storage.Location, error) {
 	return storage.Location{}, nil
 }
 
-// claims reports whether an object still holds its path. A dropped external
-// table has let go of its files; a managed one keeps them until it is purged.
+// claims reports whether an object still holds its path. A managed table does until
+// it is purged, and an external one while it is being created or can be brought back.
 func (n *node) claims() bool {
-	return n.Table == nil || n.Table.Managed || n.state == live || n.state == staged
+	switch {
+	case n.Table == nil || n.Table.Managed || n.state == live:
+		return true
+	case n.state == staged:
+		return time.Since(time.UnixMilli(n.CreatedAt)) < stagingLife
+	}
+	return n.isRecoverable()
+}
+
+func (n *node) isDroppedExternal() bool { return n.state == dropped && !n.Table.Managed }
+
+// withoutYielded leaves out the claims of the dropped external tables that give way to
+// the caller, who could manage them or the last table to have had their path.
+func (v *view) withoutYielded(claims []*node) []*node {
+	return slices.DeleteFunc(slices.Clone(claims), func(n *node) bool {
+		if !n.isDroppedExternal() {
+			return false
+		}
+		last := n
+		for _, other := range claims {
+			if other.isDroppedExternal() && other.path == n.path && latestDroppedFirst(other, last) < 0 {
+				last = other
+			}
+		}
+		v.err = cmp.Or(v.err, v.attach(last))
+		return v.managesDropped(last)
+	})
+}
+
+// inTheWayOfFiles leaves of some claims those that keep the caller from the files. A
+// dropped table with a policy gives way to nobody there.
+func (v *view) inTheWayOfFiles(claims []*node) []*node {
+	if slices.ContainsFunc(claims, (*node).isDroppedExternal) {
+		firm := v.withoutYielded(claims)
+		return slices.DeleteFunc(claims, func(n *node) bool { return !slices.Contains(firm, n) && !n.Table.hasPolicy() })
+	}
+	return claims
 }
 
 // claimsOver lists the objects whose storage is loc or holds it.
@@ -108,6 +145,7 @@ func (v *view) checkFree(n *node, loc storage.Location) error {
 			return inUsef("%s overlaps the metastore's own storage", loc)
 		}
 	}
+	over, below = v.withoutYielded(over), v.withoutYielded(below)
 	for i, other := range slices.Concat(over, below) {
 		holdsUs := i < len(over)
 		switch {
@@ -127,8 +165,13 @@ func (v *view) overlap(loc storage.Location, other *node) error {
 		return err
 	}
 	what := other.kind.withArticle()
-	if other.state == live && v.sees(other) {
+	switch {
+	case other.state == live && v.sees(other):
 		what = other.securable().String()
+	case other.state == staged:
+		what += " that is being created, or whose creation was interrupted less than a day ago"
+	case other.state == dropped:
+		what = "a dropped table that can still be brought back"
 	}
 	return inUsef("%s overlaps the storage of %s", loc, what)
 }

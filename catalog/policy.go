@@ -160,7 +160,7 @@ func (v *view) checkPolicy(table *node, columns *arrow.Schema, column string, p 
 		trial = &policy.Rules{Masks: map[string]policy.Call{column: call}}
 	}
 	if _, err := trial.Compile(columns); err != nil {
-		return storedPolicy{}, invalidf("%s does not fit %s: %v", function.securable(), table.securable(), err)
+		return storedPolicy{}, unloggable{invalidf("%s does not fit %s: %v", function.securable(), table.securable(), err), "the function does not fit the table"}
 	}
 	return storedPolicy{function.id, p.Columns}, nil
 }

@@ -33,7 +33,7 @@ func (m *Metastore) purgeExpired(ctx context.Context) (total PurgeResult, failur
 	// From here on, neither Undrop nor a slow creator can bring these to life.
 	err = m.db.Write(ctx, func(tx *db.Tx) (err error) {
 		ids, err = db.All(tx, func(id *string) []any { return []any{id} },
-			`UPDATE levee_objects SET state = 'purging' WHERE state <> 'live' AND expires_at <= $1 RETURNING id`, time.Now().UnixMilli())
+			`UPDATE levee_objects SET state = 'purging' WHERE state <> 'live' AND kind = 'TABLE' AND expires_at <= $1 RETURNING id`, time.Now().UnixMilli())
 		return err
 	})
 	if err != nil {
@@ -75,7 +75,10 @@ func (m *Metastore) purgeTable(ctx context.Context, id string) (purged bool, err
 		if purged = failure == nil; !purged {
 			return failure
 		}
-		return v.erase(table)
+		if err := v.erase(table); err != nil {
+			return err
+		}
+		return v.release(table, table.parentID)
 	})
 	return purged && err == nil, err
 }

@@ -3,13 +3,16 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/google/uuid"
 
 	"github.com/levee/levee/catalog/internal/db"
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
 	"github.com/levee/levee/managed"
 	"github.com/levee/levee/storage"
 )
@@ -18,6 +21,8 @@ const (
 	formatDelta = "delta"
 	// stagingLife is how long a creation may take before a purge takes it for crashed.
 	stagingLife = 24 * time.Hour
+	// rerunLife is how long the files of a crashed creation at a path are known as its own.
+	rerunLife = 366 * 24 * time.Hour
 )
 
 // A TableDefinition describes a new table.
@@ -71,12 +76,34 @@ func (def TableDefinition) check() error {
 // CreateTable makes a managed table or registers an external one. It takes
 // CREATE TABLE on the schema. No table overlaps another, or managed storage.
 func (c *Client) CreateTable(ctx context.Context, name string, def TableDefinition) (*Object, error) {
+	return c.createTable(ctx, name, def, nil)
+}
+
+// A creation is one principal's tries to make one external table with rows. The files
+// that it writes bear its ID, by which a rerun knows them from anyone else's.
+type creation = struct {
+	ID string `json:"id"`
+	// Attempt counts from 1. Only the latest can write, or give the table its name.
+	Attempt int64 `json:"attempt"`
+}
+
+// A filler writes the first rows of an external table, in place of any that an earlier
+// attempt left. If it fails it leaves no more than it found, but for ErrOutcomeUnknown.
+type filler = func(context.Context, *credentials.Scope, creation) error
+
+// CreateFilled is CreateTable for an external table of any format, with a filler in
+// place of the definition's Fill.
+func (door) CreateFilled(ctx context.Context, caller *Client, name string, def TableDefinition, fill filler) (*Object, error) {
+	return caller.createTable(ctx, name, def, fill)
+}
+
+func (c *Client) createTable(ctx context.Context, name string, def TableDefinition, fill filler) (*Object, error) {
 	if def.Format = strings.ToLower(cmp.Or(def.Format, formatDelta)); def.Schema != nil && def.Schema.NumFields() == 0 {
 		def.Schema = nil
 	}
 	var table *node
 	o, err := c.changeObject(ctx, "CREATE", Table(name), func(v *view) (n *node, err error) {
-		if n, err = v.stageTable(name, def); err == nil && n != nil && n.state == staged {
+		if n, err = v.stageTable(name, def, fill != nil); err == nil && n != nil && n.state == staged {
 			table, v.event.Action = n, "STAGE"
 		}
 		return n, err
@@ -84,7 +111,18 @@ func (c *Client) CreateTable(ctx context.Context, name string, def TableDefiniti
 	if table == nil || err != nil {
 		return o, err
 	}
-	columns, failure := prepareFiles(ctx, c.scopeWhile(table.id, staged, o.Location).ForTable(o.Name), table.Table, def)
+	scope, tries := c.scopeWhile(table.id, staged, o.Location).ForTable(o.Name), table.Table.Creation
+	var columns *arrow.Schema
+	var failure error
+	if fill != nil {
+		failure = fill(ctx, scope, *tries)
+	}
+	wrote := failure == nil || errors.Is(failure, delta.ErrOutcomeUnknown)
+	if failure == nil {
+		columns, failure = prepareFiles(ctx, scope, table.Table, def)
+	}
+	// Its claim stays if there may be files to finish. A log that disagrees with it is another's.
+	unfinished := tries != nil && (tries.Attempt > 1 || wrote && !errors.Is(failure, ErrInvalid))
 	published := false
 	o, err = c.changeObject(ctx, "CREATE", Table(name), func(v *view) (*node, error) {
 		place, err := v.placeFor(Table(name))
@@ -93,16 +131,23 @@ func (c *Client) CreateTable(ctx context.Context, name string, def TableDefiniti
 			return nil, err
 		case place.exists(): // a racer won
 			return v.keepExisting(place, def.IfNotExists)
+		}
+		stored, err := v.byID(table.id)
+		switch {
+		case err != nil:
+			return nil, err
+		case stored == nil || stored.state != staged || stored.parentID != place.parent.id:
+			return nil, errOvertaken // which may be the cause of a failure
 		case failure != nil:
-			return nil, failure
+			return nil, unloggable{failure, "its files or its first rows failed"}
 		}
 		if err := v.setPolicies(table, columns, def.RowFilter, def.Masks); err != nil {
 			return nil, err
 		}
 		published = true
-		return v.publishTable(table, place, def)
+		return v.publishTable(stored, table.Table, def)
 	})
-	if err != nil || !published {
+	if (err != nil || !published) && !unfinished {
 		// What this fails to remove is left to the next purge.
 		_ = c.m.abandon(context.WithoutCancel(ctx), table.id)
 	}
@@ -110,7 +155,7 @@ func (c *Client) CreateTable(ctx context.Context, name string, def TableDefiniti
 }
 
 // stageTable claims a new table's storage, before anything is written there.
-func (v *view) stageTable(name string, def TableDefinition) (*node, error) {
+func (v *view) stageTable(name string, def TableDefinition, filled bool) (*node, error) {
 	if err := def.check(); err != nil {
 		return nil, err
 	}
@@ -126,7 +171,7 @@ func (v *view) stageTable(name string, def TableDefinition) (*node, error) {
 	if n.Table.Managed {
 		err = v.placeManaged(n)
 	} else {
-		err = v.placeExternal(n, def)
+		err = v.placeExternal(n, def, filled)
 	}
 	if err != nil {
 		return nil, err
@@ -157,16 +202,28 @@ func (v *view) placeManaged(n *node) error {
 	return err
 }
 
-func (v *view) placeExternal(n *node, def TableDefinition) error {
+func (v *view) placeExternal(n *node, def TableDefinition, filled bool) error {
 	loc, err := v.locate(def.Location)
 	if err != nil {
 		return err
 	}
 	// The same principal trying again, after a crash, takes over its own claim.
-	err = v.tx.Exec(`DELETE FROM levee_objects WHERE state = 'staged' AND path = $1 AND owner_id = $2 AND parent_id = $3 AND name = $4`,
-		pathKey(loc), n.ownerID, n.parentID, n.name)
+	earlier, err := v.first(`state = 'staged' AND path = $1 AND owner_id = $2 AND parent_id = $3 AND name = $4`, pathKey(loc), n.ownerID, n.parentID, n.name)
 	if err != nil {
 		return err
+	}
+	if earlier != nil {
+		if err := v.erase(earlier); err != nil {
+			return err
+		}
+		n.Table.Creation = earlier.Table.Creation
+	}
+	if filled && n.Table.Creation == nil {
+		n.Table.Creation = &creation{ID: uuid.Must(uuid.NewV7()).String()}
+	}
+	if n.Table.Creation != nil {
+		n.Table.Creation.Attempt++
+		n.expires = time.Now().Add(rerunLife).UnixMilli()
 	}
 	return v.claimExternal(n, loc, def.Credential)
 }
@@ -185,14 +242,8 @@ func (v *view) claimExternal(n *node, loc storage.Location, credential string) e
 }
 
 // publishTable checks the claim again, as anything may have changed meanwhile.
-func (v *view) publishTable(table, place *node, def TableDefinition) (*node, error) {
-	stored, err := v.byID(table.id)
-	if err != nil {
-		return nil, err
-	} else if stored == nil || stored.state != staged || stored.parentID != place.parent.id {
-		return nil, errOvertaken
-	}
-	stored.Table, stored.state, stored.expires = table.Table, live, 0
+func (v *view) publishTable(stored *node, detail *tableDetail, def TableDefinition) (*node, error) {
+	stored.Table, stored.state, stored.expires = detail, live, 0
 	if !stored.Table.Managed {
 		loc, err := v.m.locationOf(stored)
 		if err == nil {
@@ -201,11 +252,16 @@ func (v *view) publishTable(table, place *node, def TableDefinition) (*node, err
 		if err != nil {
 			return nil, err
 		}
+		// What any other creation left at the path is this table's from here on.
+		if err := v.tx.Exec(`UPDATE levee_objects SET state = 'purging', expires_at = 0 WHERE state = 'staged' AND path = $1`, stored.path); err != nil {
+			return nil, err
+		}
 	}
+	stored.Table.Creation = nil
 	return stored, v.update(stored)
 }
 
-var errOvertaken = inUsef("another change overtook the work on the table")
+var errOvertaken error = &kindError{errors.Join(ErrInUse, delta.ErrConflict), "another change overtook the work on the table"}
 
 // abandon gives up a staged table. If it became live after all, it stays.
 func (m *Metastore) abandon(ctx context.Context, id string) error {

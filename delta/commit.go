@@ -101,7 +101,7 @@ func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) 
 		return Outcome{}, err
 	}
 	if tx.base.Version() < 0 && !tx.creating {
-		if _, err := t.ensureCreated(ctx, scope); errors.Is(err, ErrOutcomeUnknown) {
+		if _, err := t.ensureCreated(ctx, scope, nil); errors.Is(err, ErrOutcomeUnknown) {
 			return Outcome{}, fmt.Errorf("create the table: %v", err) // version 0 names none of our files
 		} else if err != nil {
 			return Outcome{}, err
@@ -176,8 +176,8 @@ func (tx *Tx) listFiles(commit *action.Commit) {
 
 func (t *Table) newCommitInfo(operation string, parameters map[string]string) *action.CommitInfo {
 	return &action.CommitInfo{
-		Operation: operation, OperationParameters: maps.Clone(parameters), UserMetadata: t.note,
-		UserName: string(t.scope.Principal()), EngineInfo: "Levee", IsolationLevel: "Serializable", TxnID: uuid.NewString(),
+		Operation: operation, OperationParameters: storedParameters(parameters), UserMetadata: t.note,
+		UserName: string(t.scope.Principal()), EngineInfo: engineName, IsolationLevel: "Serializable", TxnID: uuid.NewString(),
 	}
 }
 

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,6 +34,9 @@ type CreateOptions struct {
 	Comment    string
 	// IfNotExists makes Create open a table that is there already, whatever its schema.
 	IfNotExists bool
+	// App is recorded in version 0 by Create and CreateAs, so that a program which crashed
+	// can tell its own table from another's.
+	App *AppVersion
 }
 
 // ParseSchema reads a column list in Spark SQL, such as
@@ -54,6 +58,7 @@ func ParseSchema(columns string) (*arrow.Schema, error) { return schema.ParseDDL
 // table the lowest protocol that it needs. A column name that Delta allows only
 // under column mapping, such as one with a space, turns that on.
 func Create(ctx context.Context, scope *credentials.Scope, columns *arrow.Schema, opts *CreateOptions) (*Table, error) {
+	opts = cmp.Or(opts, &CreateOptions{})
 	t, err := Prepare(ctx, scope, columns, opts)
 	if err != nil {
 		return nil, err
@@ -65,8 +70,8 @@ func Create(ctx context.Context, scope *credentials.Scope, columns *arrow.Schema
 	if _, err := t.refreshToWrite(ctx, scope); err != nil {
 		return nil, t.fail("create", err)
 	}
-	created, err := t.ensureCreated(ctx, scope)
-	if err == nil && created.ID() != prepared.ID() && (opts == nil || !opts.IfNotExists) {
+	created, err := t.ensureCreated(ctx, scope, opts.App)
+	if err == nil && created.ID() != prepared.ID() && !opts.IfNotExists {
 		err = ErrTableExists
 	}
 	if err != nil {
@@ -79,6 +84,7 @@ func Create(ctx context.Context, scope *credentials.Scope, columns *arrow.Schema
 // With IfNotExists, a table that is there stays as it is and the outcome is not
 // Committed. It does not release the reader.
 func CreateAs(ctx context.Context, scope *credentials.Scope, columns *arrow.Schema, rows array.RecordReader, opts *CreateOptions) (*WriteResult, error) {
+	opts = cmp.Or(opts, &CreateOptions{})
 	t, err := Prepare(ctx, scope, columns, opts)
 	if err != nil {
 		return nil, err
@@ -90,12 +96,12 @@ func CreateAs(ctx context.Context, scope *credentials.Scope, columns *arrow.Sche
 		}
 		err := tx.appendAll(ctx, rows, nil)
 		result = tx.written()
-		return summary{operation: "CREATE TABLE AS SELECT", parameters: definitionParameters(tx.layout), metrics: result.metrics(), evenIfEmpty: true}, err
+		return summary{operation: "CREATE TABLE AS SELECT", parameters: definitionParameters(tx.layout), metrics: result.metrics(), app: opts.App, evenIfEmpty: true}, err
 	})
 	if errors.Is(err, ErrConflict) {
 		err = t.fail("create", ErrTableExists)
 	}
-	if errors.Is(err, ErrTableExists) && opts != nil && opts.IfNotExists {
+	if errors.Is(err, ErrTableExists) && opts.IfNotExists {
 		return &WriteResult{Outcome: Outcome{Version: t.lastSeen().Version()}}, nil
 	}
 	return settle(&result, &result.Outcome, outcome, err)
@@ -157,14 +163,17 @@ func isHidden(name string) bool {
 }
 
 // ensureCreated commits version 0 of a prepared table unless somebody has, and
-// returns the latest snapshot.
-func (t *Table) ensureCreated(ctx context.Context, scope *credentials.Scope) (*Snapshot, error) {
+// returns the latest snapshot. app may be nil.
+func (t *Table) ensureCreated(ctx context.Context, scope *credentials.Scope, app *AppVersion) (*Snapshot, error) {
 	latest, err := t.refresh(ctx, scope)
 	if err != nil || latest.Version() >= 0 {
 		return latest, err
 	}
 	l := latest.layout
 	commit := &action.Commit{Protocol: l.Protocol, Metadata: l.Metadata, Domains: t.firstDomains, Info: t.newCommitInfo("CREATE TABLE", definitionParameters(l))}
+	if app != nil {
+		commit.Txns = append(commit.Txns, app.action())
+	}
 	created, landed, err := t.write(ctx, scope, latest, commit)
 	if errors.Is(err, txlog.ErrVersionTaken) {
 		return t.refresh(ctx, scope)

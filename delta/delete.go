@@ -39,7 +39,7 @@ func (t *Table) Delete(ctx context.Context, where string, args ...any) (*DeleteR
 			return summary{}, err
 		}
 		result, err = tx.deleteWhere(ctx, predicate)
-		return summary{operation: "DELETE", parameters: predicateParameter(where), metrics: result.metrics()}, err
+		return summary{operation: "DELETE", parameters: predicateParameter(where, args), metrics: result.metrics()}, err
 	})
 	return settle(&result, &result.Outcome, outcome, err)
 }
@@ -52,12 +52,6 @@ func (t *Table) Truncate(ctx context.Context) (*DeleteResult, error) {
 		return summary{operation: "TRUNCATE", metrics: result.metrics()}, err
 	})
 	return settle(&result, &result.Outcome, outcome, err)
-}
-
-// predicateParameter records the text alone. An argument may be just the
-// personal datum that the operation is there to erase.
-func predicateParameter(where string) map[string]string {
-	return map[string]string{"predicate": jsonText([]string{where})}
 }
 
 func (r DeleteResult) metrics() map[string]int64 {

@@ -65,7 +65,7 @@ func describeCommit(file txlog.CommitFile, info *action.CommitInfo) Commit {
 	commit := Commit{Version: file.Version, Timestamp: commitTime(file, info)}
 	if info != nil {
 		commit.Operation, commit.User, commit.Engine, commit.Metadata = info.Operation, info.UserName, info.EngineInfo, info.UserMetadata
-		commit.Parameters, commit.Metrics = maps.Clone(info.OperationParameters), maps.Clone(info.OperationMetrics)
+		commit.Parameters, commit.Metrics = shownParameters(info), maps.Clone(info.OperationMetrics)
 		if commit.IsolationLevel = info.IsolationLevel; info.ReadVersion != nil {
 			commit.ReadVersion = new(*info.ReadVersion)
 		}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/expr"
 )
 
 const defaultMergeBudget = 96 << 20
@@ -90,23 +92,27 @@ func (t *Table) Merge(ctx context.Context, source array.RecordReader, on string,
 			return summary{}, err
 		}
 		result, err = tx.merge(ctx, plan, source, o.MemoryBudget)
-		return summary{operation: "MERGE", parameters: mergeParameters(on, clauses), metrics: result.metrics()}, err
+		return summary{operation: "MERGE", parameters: mergeParameters(on, clauses, o.Args), metrics: result.metrics()}, err
 	})
 	return settle(&result, &result.Outcome, outcome, err)
 }
 
-func mergeParameters(on string, clauses []MergeClause) map[string]string {
+func mergeParameters(on string, clauses []MergeClause, args []any) map[string]string {
 	described := [mergeCases][]map[string]string{{}, {}, {}}
 	for _, c := range clauses {
 		entry := map[string]string{"actionType": string(c.action)}
-		if len(c.conditions) == 1 {
-			entry["predicate"] = c.conditions[0]
-		} else if len(c.conditions) > 1 {
-			entry["predicate"] = "(" + strings.Join(c.conditions, ") AND (") + ")"
+		var conditions []string
+		for _, condition := range c.conditions {
+			conditions = append(conditions, expr.AsWritten(condition, args))
+		}
+		if len(conditions) == 1 {
+			entry["predicate"] = conditions[0]
+		} else if len(conditions) > 1 {
+			entry["predicate"] = "(" + strings.Join(conditions, ") AND (") + ")"
 		}
 		described[c.when] = append(described[c.when], entry)
 	}
-	parameters := predicateParameter(on)
+	parameters := predicateParameter(on, args)
 	for when, name := range [mergeCases]string{"matchedPredicates", "notMatchedPredicates", "notMatchedBySourcePredicates"} {
 		text, _ := json.Marshal(described[when]) // strings cannot fail
 		parameters[name] = string(text)

@@ -84,7 +84,7 @@ func (t *Table) Optimize(ctx context.Context, opts *OptimizeOptions) (*OptimizeR
 func optimizeParameters(opts *OptimizeOptions) map[string]string {
 	parameters := map[string]string{"predicate": "[]", "zOrderBy": jsonText(append([]string{}, opts.ZOrderBy...))}
 	if opts.Where != "" {
-		maps.Copy(parameters, predicateParameter(opts.Where))
+		maps.Copy(parameters, predicateParameter(opts.Where, opts.Args))
 	}
 	return parameters
 }

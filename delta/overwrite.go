@@ -39,7 +39,7 @@ func (t *Table) Overwrite(ctx context.Context, rows array.RecordReader, opts *Ov
 		result, err = tx.overwrite(ctx, rows, opts)
 		s := tx.writeSummary("Overwrite")
 		if opts.Where != "" {
-			s.parameters["predicate"] = predicateParameter(opts.Where)["predicate"]
+			s.parameters["predicate"] = predicateParameter(opts.Where, opts.Args)["predicate"]
 		}
 		s.metrics["numDeletedRows"], s.metrics["numCopiedRows"] = result.RowsDeleted, result.RowsCopied
 		result.metrics(s.metrics)

@@ -33,7 +33,7 @@ func (t *Table) Update(ctx context.Context, set []Assignment, where string, args
 		}
 		result, err = tx.updateWhere(ctx, setter, predicate)
 		metrics := result.metrics(map[string]int64{"numUpdatedRows": result.RowsUpdated, "numCopiedRows": result.RowsCopied})
-		return summary{operation: "UPDATE", parameters: predicateParameter(where), metrics: metrics}, err
+		return summary{operation: "UPDATE", parameters: predicateParameter(where, args), metrics: metrics}, err
 	})
 	return settle(&result, &result.Outcome, outcome, err)
 }

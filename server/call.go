@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,13 +62,15 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, route api.Route)
 	send(w, http.StatusOK, body)
 }
 
+var errPanic = errors.New("panic")
+
 func (x *exchange) run() (body []byte, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			if _, ok := cause.(runtime.Error); !ok {
 				cause = fmt.Sprintf("a %T", cause) // its value may be anyone's data
 			}
-			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+			err = fmt.Errorf("%w: %v\n%s", errPanic, cause, debug.Stack())
 		}
 	}()
 	if err := x.admit(); err != nil {
@@ -207,6 +210,9 @@ func (x *exchange) log(started time.Time, failure *api.Error, cause error) {
 		attrs = append(attrs, slog.String("code", failure.Code))
 	}
 	if status == http.StatusInternalServerError {
+		if x.route.ReadsRows && !errors.Is(cause, errPanic) { // it may quote a row, or name a partition's folder
+			cause = cmp.Or(api.Fault(cause), fmt.Errorf("%s; the cause is withheld, as it may quote a row", failure.Code))
+		}
 		level, attrs = slog.LevelError, append(attrs, slog.String("error", cause.Error()))
 	}
 	x.opts.Logger.LogAttrs(x.Context(), level, "call", attrs...)

@@ -28,9 +28,26 @@ type arguments struct {
 	unused     []string
 }
 
+// A Wording, among the arguments, binds nothing. It says that a Text was made from one
+// that was Written otherwise, by putting in the bodies of its functions.
+type Wording struct{ Text, Written string }
+
+// AsWritten gives what may be recorded of a text that has these arguments.
+func AsWritten(text string, args []any) string {
+	for _, arg := range args {
+		if wording, ok := arg.(Wording); ok && wording.Text == text {
+			return wording.Written
+		}
+	}
+	return text
+}
+
 func newArguments(args []any) (*arguments, error) {
 	a := &arguments{named: map[string]any{}}
 	for _, arg := range args {
+		if _, ok := arg.(Wording); ok {
+			continue
+		}
 		named, ok := arg.(sql.NamedArg)
 		if !ok {
 			a.positional = append(a.positional, arg)

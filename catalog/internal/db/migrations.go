@@ -100,7 +100,10 @@ CREATE TABLE levee_lineage_runs (
 	pairs        TEXT NOT NULL,
 	statement    TEXT NOT NULL,
 	PRIMARY KEY (link_id, principal_id, signature)
-)`}
+)`, ``}
+
+// rewrites[n] follows migrations[n], to change what SQL cannot.
+var rewrites = map[int]func(*Tx) error{1: dropLiterals}
 
 func checkVersion(version int) error {
 	if version > len(migrations) {
@@ -115,27 +118,46 @@ func (d *DB) migrate(ctx context.Context) error {
 	if d.main.QueryRowContext(ctx, `SELECT version FROM levee_state`).Scan(&version) == nil && version >= len(migrations) {
 		return checkVersion(version)
 	}
-	return d.transact(ctx, d.main, nil, func(tx *Tx) error {
+	rewritten := false
+	err := d.transact(ctx, d.main, nil, func(tx *Tx) error {
 		err := tx.script(d.dialect.lock + `
 			CREATE TABLE IF NOT EXISTS levee_state (version INTEGER NOT NULL, generation BIGINT NOT NULL);
 			INSERT INTO levee_state SELECT 0, 0 WHERE NOT EXISTS (SELECT 1 FROM levee_state)`)
 		if err != nil {
 			return err
 		}
+		if d.dialect.alone != "" { // processes of an earlier release may still be writing
+			if err := tx.Exec(d.dialect.alone); err != nil {
+				return err
+			}
+		}
 		if _, err := tx.One(`SELECT version FROM levee_state`, nil, &version); err != nil {
 			return err
 		}
-		for ; version < len(migrations); version++ {
-			if err := tx.script(d.dialect.types.Replace(migrations[version])); err != nil {
+		for isNew := version == 0; version < len(migrations); version++ {
+			err := tx.script(d.dialect.types.Replace(migrations[version]))
+			if rewrite := rewrites[version]; err == nil && rewrite != nil && !isNew {
+				rewritten, err = true, rewrite(tx)
+			}
+			if err != nil {
 				return fmt.Errorf("migrate to schema version %d: %w", version+1, err)
 			}
 		}
 		return errors.Join(checkVersion(version), tx.Exec(`UPDATE levee_state SET version = $1`, version))
 	})
+	if err == nil && rewritten && d.dialect.lock == "" {
+		// SQLite's free pages and its log still hold what was rewritten. If the disk or another
+		// process is in the way, they do so until they are used again.
+		_, _ = d.main.ExecContext(ctx, `VACUUM; PRAGMA wal_checkpoint(TRUNCATE)`)
+	}
+	return err
 }
 
 func (tx *Tx) script(statements string) error {
 	for statement := range strings.SplitSeq(statements, ";") {
+		if strings.TrimSpace(statement) == "" {
+			continue
+		}
 		if err := tx.Exec(statement); err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ const (
 )
 
 func openSQLite(ctx context.Context, folder string) (*DB, error) {
-	if err := os.MkdirAll(folder, 0o750); err != nil {
+	if err := makePrivate(folder); err != nil {
 		return nil, err
 	}
 	file := filepath.Join(folder, fileName)

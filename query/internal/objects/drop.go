@@ -2,14 +2,10 @@ package objects
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/sqlsyntax"
-	"github.com/levee/levee/query/internal/infoschema"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -53,34 +49,9 @@ func parseUndrop(p *sqlsyntax.Parser) stmt.Func {
 	offset := p.Peek().Start
 	id := strings.ToLower(p.Text())
 	return action(func(ctx context.Context, s *stmt.State) error {
-		name, err := nameOfDropped(ctx, s.Session, id)
-		if err == nil {
-			_, err = s.Session.Undrop(ctx, name, &catalog.UndropOptions{ID: id})
-		}
+		_, err := s.Session.Undrop(ctx, "", &catalog.UndropOptions{ID: id})
 		return stmt.At(offset, err)
 	})
-}
-
-// nameOfDropped looks through every schema that the caller sees.
-func nameOfDropped(ctx context.Context, session *levee.Session, id string) (string, error) {
-	for in, err := range infoschema.List(ctx, session, catalog.KindCatalog, "") {
-		if err != nil {
-			return "", err
-		}
-		for schema, err := range infoschema.List(ctx, session, catalog.KindSchema, in.Name) {
-			var tables []catalog.DroppedTable
-			if err == nil {
-				tables, err = session.DroppedTables(ctx, schema.Name)
-			}
-			if err != nil {
-				return "", err
-			}
-			if i := slices.IndexFunc(tables, func(t catalog.DroppedTable) bool { return t.ID == id }); i >= 0 {
-				return tables[i].Name, nil
-			}
-		}
-	}
-	return "", fmt.Errorf("a dropped table with the id %.60q that %q may manage %w", id, session.Principal(), catalog.ErrNotFound)
 }
 
 func parsePurge(p *sqlsyntax.Parser) stmt.Func {

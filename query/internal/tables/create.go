@@ -46,30 +46,43 @@ func (c *create) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 		}
 		return &stmt.Result{Notices: c.notices(ctx, s, table)}, nil
 	}
+	for {
+		// A replacement that lost a race runs its query again, unless that read the table.
+		err := c.fill(ctx, s, table, old, spec, define)
+		if !c.replace || spec.ReadVersion != nil || !errors.Is(err, delta.ErrConflict) {
+			return nil, ps.place(err)
+		}
+	}
+}
+
+// fill defines the table with the query's columns and rows.
+func (c *create) fill(ctx context.Context, s *stmt.State, table string, old *target, spec *levee.TableSpec,
+	define func(context.Context, string, levee.TableSpec) (*delta.WriteResult, error),
+) error {
 	rows, err := s.Query(ctx, c.query, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer rows.Release()
 	if _, err := schema.FromArrow(rows.Schema()); err != nil {
-		return nil, stmt.At(c.query.Start, stmt.Invalidf("a table cannot hold the query's result: %v", err))
+		return stmt.At(c.query.Start, stmt.Invalidf("a table cannot hold the query's result: %v", err))
 	}
 	if spec.Schema, spec.Rows = plainSchema(rows.Schema().Fields()), rows; old != nil {
 		spec.ReadVersion = old.readVersion(&rows.Origin)
 	}
 	if err := c.checkLayout(spec); err != nil {
-		return nil, err
+		return err
 	}
 	done, err := define(ctx, table, *spec)
 	if err != nil {
-		return nil, ps.place(readErr(rows, err))
+		return readErr(rows, err)
 	}
 	if done.Committed {
 		flow := rows.Flow(stmt.Names(spec.Schema))
 		flow.Credential = c.credential
 		s.Governed.Wrote(ctx, table, flow)
 	}
-	return nil, nil
+	return nil
 }
 
 // tableName is State.TableName, but a temporary view does not stand in the way.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/expr"
 	"github.com/levee/levee/internal/governed"
 	"github.com/levee/levee/internal/policy"
 	"github.com/levee/levee/internal/sqlsyntax"
@@ -124,7 +125,11 @@ func (r *rewriter) text(ctx context.Context, n *sqlsyntax.Node, sides ...*side) 
 	if err != nil {
 		return "", nil, err
 	}
-	return r.write(tree), pass.origins, nil
+	text := r.write(tree)
+	if len(r.functions) > 0 || r.reader != nil { // neither bodies nor the caller's groups are for the history
+		r.args = append(r.args, expr.Wording{Text: text, Written: n.String()})
+	}
+	return text, pass.origins, nil
 }
 
 // A pass rewrites one expression, or the body of one call in it.

@@ -224,7 +224,7 @@ SELECT * FROM flags;
 UNDROP TABLE flags;
 --> exists at 1:14: catalog: table harbor.docks.flags already exists
 UNDROP TABLE WITH ID 'no-such-id';
---> not found at 1:22: a dropped table with the id "no-such-id" that "admin" may manage does not exist
+--> not found at 1:22: catalog: a dropped table with the id "no-such-id" that "admin" may manage does not exist
 PURGE DROPPED TABLES;
 --> num_purged_tables
 --> 0

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -95,7 +96,10 @@ func Shown(err error) error {
 
 // IsFault reports whether an error comes from the server's own machinery: its
 // disk, its network, the metastore's database or a bug. A missing file does not.
-func IsFault(err error) bool {
+func IsFault(err error) bool { return Fault(err) != nil }
+
+// Fault gives that part of an error, without the names and values around it, or nil.
+func Fault(err error) error {
 	type postgresError interface {
 		error
 		SQLState() string
@@ -104,14 +108,23 @@ func IsFault(err error) bool {
 		error
 		Code() int
 	}
-	return has[syscall.Errno](err) && !errors.Is(err, fs.ErrNotExist) ||
-		has[*net.OpError](err) || has[postgresError](err) || has[sqliteError](err) || has[runtime.Error](err) ||
-		errors.Is(err, driver.ErrBadConn) || errors.Is(err, catalog.ErrNewerSchema)
+	fault := cmp.Or(part[*net.OpError](err), part[postgresError](err), part[sqliteError](err), part[runtime.Error](err))
+	if fault == nil && !errors.Is(err, fs.ErrNotExist) {
+		fault = part[syscall.Errno](err)
+	}
+	for _, known := range []error{driver.ErrBadConn, catalog.ErrNewerSchema} {
+		if fault == nil && errors.Is(err, known) {
+			fault = known
+		}
+	}
+	return fault
 }
 
-func has[E error](err error) bool {
-	_, found := errors.AsType[E](err)
-	return found
+func part[E error](err error) error {
+	if found, ok := errors.AsType[E](err); ok {
+		return found
+	}
+	return nil
 }
 
 // StatusCancelled is the customary status of a call whose caller has left.
