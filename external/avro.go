@@ -54,7 +54,7 @@ func (a *avroFormat) columnsOf(ctx context.Context, f file) (storedColumns, erro
 	if err != nil {
 		return storedColumns{}, avroError(f, err)
 	}
-	return storedColumns{Schema: columns}, nil
+	return storedColumns{columns, columns}, nil
 }
 
 // avroTopBytes is more than a header, and than a block, nearly ever takes.

@@ -3,6 +3,7 @@ package external
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -42,7 +43,7 @@ func parquetColumns(ctx context.Context, f file) (storedColumns, error) {
 	if err != nil {
 		return storedColumns{}, err
 	}
-	return storedColumns{stored, slices.DeleteFunc(columnNames(stored), func(name string) bool { return !opened.AllNull(name) })}, nil
+	return storedColumns{stored, opened.VoidNulls(stored)}, nil
 }
 
 func openParquet(ctx context.Context, f file) (*pqread.File, *arrow.Schema, error) {
@@ -56,7 +57,7 @@ func openParquet(ctx context.Context, f file) (*pqread.File, *arrow.Schema, erro
 	if err != nil {
 		return nil, nil, parquetError(f, err)
 	}
-	if index, ok := opened.RangeIndex(); ok {
+	if index, ok := opened.RangeIndex(); ok && !index.Stale {
 		stored = arrow.NewSchema(append(stored.Fields(), arrow.Field{Name: index.Name, Type: arrow.PrimitiveTypes.Int64}), nil)
 	}
 	return opened, stored, nil
@@ -115,7 +116,10 @@ func (d parquetDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tal
 		fields[i].Type = parquetReadType(fields[i], wanted.Field(target).Type)
 	}
 	index, indexed := opened.RangeIndex()
-	if indexed = indexed && d.selected.takes(index.Name); indexed {
+	if indexed = indexed && d.selected.takes(index.Name) && indexFold(columnNames(d.wanted), index.Name) >= 0; indexed && index.Stale {
+		return tally{}, &contentError{file: p.Location, reason: fmt.Sprintf("pandas kept the column %q only as a range, which is not as long as the file; "+
+			"write the file with index=True, or give a SELECT list that leaves the column out", index.Name)}
+	} else if indexed {
 		fields[len(fields)-1].Type = arrow.PrimitiveTypes.Int64
 	}
 	opts := &pqread.ReadOptions{RowGroups: []int{}, Nearby: p.Location.Scheme() == "file"}

@@ -54,8 +54,8 @@ func emitAs(f file, batch arrow.RecordBatch, wanted *arrow.Schema, bytesRead int
 }
 
 func misfit(f file, cause error) error {
-	return &contentError{file: f.Location, reason: cause.Error() + "; CAST the column in a SELECT list, or leave it out. " +
-		"A new table or a void column gets a type that fits all files with mergeSchema"}
+	return &contentError{file: f.Location, reason: cause.Error() + "; state a type that holds its values, or convert or omit it in a SELECT list (CAST). " +
+		"With mergeSchema, a new table or a void column takes the widest type of all files"}
 }
 
 // readError says what an error of f's reader blames: its bytes if it is damage,

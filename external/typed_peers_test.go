@@ -43,6 +43,10 @@ pq.write_table(pa.table([[658]], schema=pa.schema([pa.field("n", pa.int64(), met
 marks["ARROW:extension:metadata"] = '{"freq": "B"}'
 pq.write_table(pa.table([[658]], schema=pa.schema([pa.field("n", pa.int64(), metadata=marks)])), "odd period")
 
+spark = [{"name": "d", "type": {"type": "array", "elementType": "interval day to second"}}, {"name": "m", "type": "interval year to month"}]
+footer = {"org.apache.spark.sql.parquet.row.metadata": json.dumps({"type": "struct", "fields": spark})}
+pq.write_table(pa.table({"d": [[1000000]], "m": pa.array([14], pa.int32())}, metadata=footer), "spark")
+
 # What arrow-rs writes for the units that Parquet lacks.
 def write_bare(name, value, kind):
     with pq.ParquetWriter(name, pa.schema([("n", pa.int64())]), store_schema=False) as w:
@@ -82,6 +86,8 @@ func TestTypesThatDeltaLacks(t *testing.T) {
 		{name: "index", ddl: "order_id tinyint, v string", rows: words(`30 "a"`, `20 "b"`, `10 "c"`)},
 		{name: "index", ddl: "v string", err: words(`"order_id" is not in the table`)},
 		{name: "stale index", rows: words(`"b"`, `"c"`)},
+		{name: "stale index", ddl: "v string, order_id int", err: words(`"order_id"`, "index=True")},
+		{name: "spark", rows: words(`["PT1S"] "P14M"`)},
 		{name: "plain index", rows: words(`"a"`, `"b"`, `"c"`)},
 		{name: "period", rows: words(`"2024-11"`)},
 		{name: "odd period", err: words("period B", "bigint")},

@@ -33,6 +33,12 @@ func TestFilesThatDisagreeOnTypes(t *testing.T) {
 		{name: "nulls first", files: both(of("double", "null"), of("string", `"a"`)), rows: words("null", `"a"`), foundDDL: "n string"},
 		{name: "nulls merged", files: both(of("string", `"a"`), of("double", "null")), options: merge, rows: words(`"a"`, "null")},
 		{name: "only nulls", files: both(of("date", "null"), of("double", "null")), rows: words("null", "null"), foundDDL: "n date"},
+		{
+			name: "nested nulls", files: both(of("struct<l:array<double>,d:date>", `{"l":[null]}`), of("struct<l:array<string>>", `{"l":["a"]}`)), options: merge,
+			foundDDL: "n struct<l:array<string>,d:date>", rows: words(`{"d":null,"l":[null]}`, `{"d":null,"l":["a"]}`),
+		},
+		{name: "null map", files: both(of("map<int,int>", "null"), of("string", `"a"`)), options: merge, rows: words("null", `"a"`)},
+		{name: "empty map", files: soleFile(of("map<int,date>", "[]")), foundDDL: "n map<int,date>", rows: words("[]")},
 		{name: "nulls in a struct", files: soleFile(of("double", "null")), ddl: "n struct<x:int>", rows: words("null")},
 		{name: "nulls in NOT NULL", files: soleFile(of("double", "null")), ddl: "n string not null", err: words("NOT NULL")},
 	})

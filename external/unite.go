@@ -16,8 +16,8 @@ import (
 
 // storedColumns are what a file says of its own columns.
 type storedColumns struct {
-	*arrow.Schema
-	allNull []string // known to have no value, so that their types prove nothing
+	declared *arrow.Schema
+	valued   *arrow.Schema // the same, but void where there are only nulls, whose type proves nothing
 }
 
 type columnsReader func(context.Context, file) (storedColumns, error)
@@ -38,7 +38,7 @@ func (d selfDescribing) storedSchema(ctx context.Context, files []file, read col
 	if len(files) == 0 {
 		return nil, ErrNoFiles
 	}
-	u := &union{selected: d.selected, takes: func(string) bool { return true }, strict: true}
+	u := &union{selected: d.selected, takes: func(string) bool { return true }, strict: d.mergeSchema}
 	if err := u.addFiles(ctx, files[:1], read); err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (d selfDescribing) storedSchema(ctx context.Context, files []file, read col
 		if untyped == nil {
 			return u.columns(), nil
 		}
-		u.takes, u.strict = selection{only: untyped}.takes, false
+		u.takes = selection{only: untyped}.takes
 	}
 	err := u.addFiles(ctx, files[1:], read)
 	return u.columns(), err
@@ -67,7 +67,8 @@ func (d selfDescribing) widenStored(ctx context.Context, files []file, columns *
 	if err != nil {
 		return nil, err
 	}
-	u := &union{fields: fields, takes: selection{only: fields.Names()}.takes}
+	declared, _ := schema.FromArrow(columns) // a second copy
+	u := &union{fields: fields, declared: declared, takes: selection{only: fields.Names()}.takes}
 	err = u.addFiles(ctx, files, read)
 	return u.columns(), err
 }
@@ -78,8 +79,7 @@ type union struct {
 	takes    func(column string) bool // any other is left out
 	strict   bool                     // types that disagree are an error, rather than left for the read to report
 
-	fields  schema.Fields
-	ofNulls schema.Fields // the first type that each all-null column had
+	fields, declared schema.Fields // as in storedColumns
 }
 
 // schemaReads is how many files' schemas are fetched at once.
@@ -106,8 +106,22 @@ func (u *union) addFiles(ctx context.Context, files []file, read columnsReader) 
 }
 
 func (u *union) add(stored storedColumns) error {
+	valued, err := u.deltaFields(stored.valued)
+	if err != nil {
+		return err
+	}
+	declared, err := u.deltaFields(stored.declared)
+	if err != nil {
+		return err
+	}
+	u.declared, _ = uniteFields(u.declared, declared, "", false)
+	u.fields, err = uniteFields(u.fields, valued, "", u.strict)
+	return err
+}
+
+func (u *union) deltaFields(stored *arrow.Schema) (schema.Fields, error) {
 	var columns []arrow.Field
-	for _, f := range logical.Columns(stored.Schema).Fields() {
+	for _, f := range logical.Columns(stored).Fields() {
 		switch {
 		case !u.takes(f.Name):
 		case u.selected.takes(f.Name):
@@ -116,41 +130,46 @@ func (u *union) add(stored storedColumns) error {
 			columns = append(columns, arrow.Field{Name: f.Name, Type: arrow.Null})
 		}
 	}
-	fields, err := schema.FromArrow(arrow.NewSchema(columns, nil))
-	if err != nil {
-		return err
-	}
-	for i, f := range fields {
-		if f.Type.Name != voidType.Name && slices.Contains(stored.allNull, f.Name) {
-			if fields[i].Type = voidType; u.ofNulls.Index(f.Name) < 0 {
-				u.ofNulls = append(u.ofNulls, f)
-			}
-		}
-	}
-	u.fields, err = u.uniteFields(u.fields, fields, "")
-	return err
+	return schema.FromArrow(arrow.NewSchema(columns, nil))
 }
 
 func (u *union) columns() *arrow.Schema {
-	for _, f := range u.ofNulls {
-		// The type of nulls may widen that of values, but pandas' doubles do not make integers inexact.
-		switch t := &u.fields[u.fields.Index(f.Name)].Type; {
-		case t.Name == voidType.Name:
-			*t = f.Type
-		case isFloat(*t) == isFloat(f.Type):
-			t.Name = cmp.Or(uniteNumbers(*t, f.Type), t.Name)
-		}
-	}
+	addDeclared(u.fields, u.declared)
 	for i := range u.fields {
 		makeStorable(&u.fields[i].Type, false)
 	}
 	return u.fields.Arrow()
 }
 
+// addDeclared lets the types of nulls fill in for void, and widen those of values.
+// But the doubles that pandas takes nulls for do not make integers inexact.
+func addDeclared(fields, declared schema.Fields) {
+	for i := range fields {
+		at := i
+		if at >= len(declared) || declared[at].Name != fields[i].Name {
+			if at = declared.Index(fields[i].Name); at < 0 {
+				continue
+			}
+		}
+		switch t, other := &fields[i].Type, declared[at].Type; {
+		case t.Name == voidType.Name:
+			*t = other
+		case t.Name == other.Name:
+			addDeclared(t.Fields, other.Fields)
+		case isFloat(*t) == isFloat(other):
+			t.Name = cmp.Or(uniteNumbers(*t, other), t.Name)
+		}
+	}
+}
+
 var voidType = schema.Type{Name: "void"}
 
 func hasVoid(t schema.Type) bool {
 	return t.Name == voidType.Name || slices.ContainsFunc(t.Fields, func(f schema.Field) bool { return hasVoid(f.Type) })
+}
+
+func onlyVoid(t schema.Type) bool {
+	return t.Name == voidType.Name || len(t.Fields) > 0 && !slices.ContainsFunc(t.Fields, func(f schema.Field) bool { return !onlyVoid(f.Type) })
 }
 
 // makeStorable puts string where Delta cannot store void: in an array, a map or a struct of nothing else.
@@ -166,7 +185,7 @@ func makeStorable(t *schema.Type, needsType bool) {
 }
 
 // uniteFields adds more to all, which it may change.
-func (u *union) uniteFields(all, more schema.Fields, prefix string) (schema.Fields, error) {
+func uniteFields(all, more schema.Fields, prefix string, strict bool) (schema.Fields, error) {
 	earlier := len(all)
 	for i, f := range more {
 		if i >= earlier || all[i].Name != f.Name {
@@ -176,19 +195,19 @@ func (u *union) uniteFields(all, more schema.Fields, prefix string) (schema.Fiel
 			i, all = len(all), append(all, schema.Field{Name: f.Name, Type: voidType, Nullable: true, Metadata: f.Metadata})
 		}
 		var err error
-		if all[i].Type, err = u.uniteTypes(all[i].Type, f.Type, prefix+f.Name); err != nil {
+		if all[i].Type, err = uniteTypes(all[i].Type, f.Type, prefix+f.Name, strict); err != nil {
 			return nil, err
 		}
 	}
 	return all, nil
 }
 
-func (u *union) uniteTypes(have, other schema.Type, path string) (_ schema.Type, err error) {
+func uniteTypes(have, other schema.Type, path string, strict bool) (_ schema.Type, err error) {
 	if have.Name == voidType.Name {
 		have.Name = other.Name
 	}
 	if have.Name == other.Name || other.Name == voidType.Name {
-		if have.Fields, err = u.uniteFields(have.Fields, other.Fields, path+"."); err == nil && have.Name == schema.Map {
+		if have.Fields, err = uniteFields(have.Fields, other.Fields, path+".", strict); err == nil && have.Name == schema.Map {
 			have.Fields[0].Nullable = false
 		}
 		return have, err
@@ -196,7 +215,10 @@ func (u *union) uniteTypes(have, other schema.Type, path string) (_ schema.Type,
 	if wider := uniteNumbers(have, other); wider != "" {
 		return schema.Type{Name: wider}, nil
 	}
-	if !u.strict {
+	if onlyVoid(have) && !onlyVoid(other) {
+		return uniteTypes(voidType, other, path, strict)
+	}
+	if !strict || onlyVoid(other) {
 		return have, nil
 	}
 	return have, fmt.Errorf("the column %q is %s here, and %s in an earlier file; load the two kinds of file apart, with a CAST, or give a SELECT list that leaves it out",
@@ -206,7 +228,7 @@ func (u *union) uniteTypes(have, other schema.Type, path string) (_ schema.Type,
 // integerDigits is how many digits a value of each type may have.
 var integerDigits = map[string]int32{"byte": 3, "short": 5, "integer": 10, "long": 19}
 
-// uniteNumbers names the type for two others, or returns "". A double
+// uniteNumbers names the type for two different ones, or returns "". A double
 // does not hold every bigint or decimal: one that it would alter fails the read.
 func uniteNumbers(a, b schema.Type) string {
 	wholeA, scaleA, exactA := digitsOf(a)
@@ -214,8 +236,6 @@ func uniteNumbers(a, b schema.Type) string {
 	switch whole, scale := max(wholeA, wholeB), max(scaleA, scaleB); {
 	case !exactA && !isFloat(a) || !exactB && !isFloat(b):
 		return ""
-	case a.Name == b.Name:
-		return a.Name
 	case !exactA || !exactB:
 		return "double"
 	case integerDigits[a.Name] == 0 || integerDigits[b.Name] == 0:

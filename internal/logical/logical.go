@@ -19,6 +19,7 @@ type Kind string
 const (
 	Time       Kind = "TIME"        // Units since midnight
 	Duration   Kind = "duration"    // a count of Units
+	Months     Kind = "months"      // a count of them
 	Date       Kind = "date"        // Units since 1970
 	Period     Kind = "period"      // periods of pandas' frequency Name since 1970
 	Boolean    Kind = "boolean"     // an integer that is 0 for false

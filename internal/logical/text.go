@@ -51,6 +51,8 @@ func (t Type) spellCount(n int64) (string, bool) {
 	case Duration:
 		c := split(n, t.Unit)
 		return c.sign + "P" + isoTime(c), true
+	case Months:
+		return fmt.Sprintf("P%dM", n), true
 	case Period:
 		return spellPeriod(n, t.Name)
 	}

@@ -107,6 +107,8 @@ func (t *storedType) applyArrowField(field flatTable) {
 	switch id := field.GetUint8Slot(slot(fieldTypeID), 0); {
 	case extension == "arrow.uuid" && t.kind == binaryKind:
 		t.means = logical.Type{Kind: logical.UUID, Raw: true}
+	case id == arrowTimestamp && t.kind == timestampKind: // with a zone it is an instant, whatever the writer told Parquet
+		t.local = t.local && field.table(fieldType).text(timestampZone) == ""
 	case t.kind != intKind:
 	case extension == "arrow.bool8":
 		t.means = logical.Type{Kind: logical.Boolean}

@@ -21,6 +21,9 @@ func OpenSource(r io.ReaderAt, size int64) (*File, error) {
 	for _, leaf := range f.leaves {
 		leaf.stored.admit(leaf.schemaElement)
 	}
+	if text, ok := f.keyValue("org.apache.spark.sql.parquet.row.metadata"); ok {
+		applySparkSchema(f.root, text)
+	}
 	if encoded, ok := f.keyValue("ARROW:schema"); ok {
 		if err := applyArrowSchema(f.root, encoded); err != nil {
 			return nil, err
@@ -75,11 +78,12 @@ func (t *storedType) admit(e *schemaElement) {
 type RangeIndex struct {
 	Name              string
 	Start, Stop, Step int64
+	// Stale says that the range is not as long as the file, and so gives no values.
+	// Tools that filter or split rows pass the footer on unchanged.
+	Stale bool `json:"-"`
 }
 
 // RangeIndex returns pandas' index, if it is a range and has a name of its own.
-// Like pandas, it ignores a range of another length than the file: tools that
-// filter or split rows pass the footer on unchanged.
 func (f *File) RangeIndex() (index RangeIndex, ok bool) {
 	text, ok := f.keyValue("pandas")
 	var frame struct {
@@ -92,7 +96,8 @@ func (f *File) RangeIndex() (index RangeIndex, ok bool) {
 	if stored, err := f.root.find(arrow.Field{Name: index.Name}, false); stored != nil || err != nil {
 		return index, false
 	}
-	return index, index.length() == uint64(f.rows)
+	index.Stale = index.length() != uint64(f.rows)
+	return index, true
 }
 
 func (r RangeIndex) length() uint64 {
@@ -105,15 +110,30 @@ func (r RangeIndex) length() uint64 {
 	return 0
 }
 
-// AllNull reports whether the footer shows that a top-level column of single
-// values has none in the whole file.
-func (f *File) AllNull(column string) bool {
-	n, err := f.root.find(arrow.Field{Name: column}, false)
-	if err != nil || n == nil || n.shape != leafShape {
-		return false
+// VoidNulls returns columns, which start with those of [File.Schema], with void
+// at any depth where the footer shows that the file has only nulls.
+func (f *File) VoidNulls(columns *arrow.Schema) *arrow.Schema {
+	return arrow.NewSchema(f.voidNulls(f.root, columns.Fields()), nil)
+}
+
+func (f *File) voidNulls(parent *node, fields []arrow.Field) []arrow.Field {
+	if parent.shape == mapShape {
+		parent = parent.children[0]
 	}
+	for i, n := range parent.children {
+		if t := fields[i].Type; n.shape != leafShape {
+			fields[i].Type = logical.WithParts(t, f.voidNulls(n, logical.Parts(t)))
+		} else if f.allNull(n) {
+			fields[i].Type, fields[i].Metadata = arrow.Null, arrow.Metadata{}
+		}
+	}
+	return fields
+}
+
+func (f *File) allNull(leaf *node) bool {
 	for group := range f.groups {
-		if f.groups[group].Rows > 0 && !f.Empty(group, column) {
+		meta := &f.chunk(group, leaf).Meta
+		if nulls, ok := meta.Stats.Nulls.Get(); meta.NumValues > 0 && (!ok || nulls != meta.NumValues) {
 			return false
 		}
 	}
