@@ -57,7 +57,8 @@ type folderFormat struct {
 	format
 	rules   folderRules
 	columns []folderColumn
-	fields  []arrow.Field // those of columns
+	// listed says that the user named the column of each field, and no enclosing folder's.
+	listed bool
 }
 
 // withFolders returns f itself if folders fill none of the columns.
@@ -71,13 +72,21 @@ func (s *Source) withFolders(f format, files []storage.Object, columns *arrow.Sc
 
 func newFolderFormat(s *Source, f format, columns []folderColumn) *folderFormat {
 	read := s.selected
-	var fields []arrow.Field
 	for _, c := range columns {
-		if fields = append(fields, c.Field); c.conflict == preferFolder {
+		if c.conflict == preferFolder {
 			read.except = append(read.except, c.Name)
 		}
 	}
-	return &folderFormat{format: selecting(f, read), rules: s.folders, columns: columns, fields: fields}
+	return &folderFormat{format: selecting(f, read), rules: s.folders, columns: columns}
+}
+
+// beside returns the columns that f fills when a file's fields go to the named ones.
+func (f *folderFormat) beside(positions []string) (filled []arrow.Field) {
+	f.listed = !slices.ContainsFunc(f.columns, func(c folderColumn) bool { return c.enclosing && indexFold(positions, c.Name) >= 0 })
+	for _, c := range f.columns {
+		filled = append(filled, c.Field)
+	}
+	return filled
 }
 
 func (f *folderFormat) find(name string) int {
@@ -109,7 +118,7 @@ func (f *folderFormat) inFiles(columns *arrow.Schema, wide bool) *arrow.Schema {
 
 // isWide reports whether a file without names has fields for the columns of enclosing folders too.
 func (f *folderFormat) isWide(ctx context.Context, in file, columns *arrow.Schema) (bool, error) {
-	if !readsByPosition(f.format) || !slices.ContainsFunc(f.columns, func(c folderColumn) bool { return c.enclosing }) {
+	if !readsByPosition(f.format) || f.listed || !slices.ContainsFunc(f.columns, func(c folderColumn) bool { return c.enclosing }) {
 		return false, nil
 	}
 	fields, err := firstNames(ctx, f.format, []file{in})

@@ -91,6 +91,7 @@ func TestFoldersAboveTheSource(t *testing.T) {
 		{source: us + "wide", ddl: "v int, region string", rows: `2 "EU"`},
 		{source: us + "narrow", ddl: "region string, v int", positions: words("v"), rows: `2 "US"`},
 		{source: us + "wide", ddl: "region string, v int", positions: words("v", "region"), rows: `2 "EU"`},
+		{source: us + "wide", ddl: "region string, v int", positions: words("v"), err: "field"},
 		{source: "year=2024/region=EU", ddl: "v int, day int, region string", options: withHeader, rows: `2 1 "EU"`},
 		{source: "year=2024/region=EU", ddl: "v int, day int", options: settings{"header": "true", "recursiveFileLookup": "true"}, rows: "2 1"},
 		{source: "year=2024/region=EU", options: settings{"basePath": base + "/other"}, err: "holds the source"},

@@ -146,7 +146,7 @@ func (s *Source) atPositions(f format, columns *arrow.Schema, positions []string
 	var fields, others []arrow.Field
 	names := columnNames(columns)
 	if folders, ok := f.(*folderFormat); ok {
-		others = slices.Clone(folders.fields)
+		others = folders.beside(positions)
 	}
 	if i := indexFold(names, toleranceOf(s.format).rescuedColumn); i >= 0 {
 		others = append(others, columns.Field(i))

@@ -117,7 +117,8 @@ func firstFile(ctx context.Context, folder *credentials.Scope) string {
 			break
 		}
 		switch name := obj.Location.Base(); {
-		case strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_"):
+		case strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !strings.Contains(name, "="):
+		case !obj.Folder && (obj.Size == 0 || formatOf(name) == ""): // perhaps a marker
 		case !obj.Folder:
 			return name
 		case strings.Contains(name, "="):
