@@ -51,7 +51,7 @@ pq.write_table(pa.table({"d": [[1000000]], "m": pa.array([14], pa.int32())}, met
 def write_bare(name, value, kind):
     with pq.ParquetWriter(name, pa.schema([("n", pa.int64())]), store_schema=False) as w:
         w.write_table(pa.table({"n": [value]}))
-        w.add_key_value_metadata({"ARROW:schema": base64.b64encode(pa.schema([("n", kind)]).serialize()) if kind else "AAAAAAAA"})
+        w.add_key_value_metadata({"ARROW:schema": base64.b64encode(pa.schema([("n", kind)]).serialize()) if kind else "QUFBQUFB"})
 
 write_bare("seconds", 86401, pa.timestamp("s"))
 write_bare("date64", 86400000, pa.date64())

@@ -3,7 +3,9 @@ package pqread
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"encoding/json"
+	"strings"
 	"time"
 
 	flatbuffers "github.com/google/flatbuffers/go"
@@ -68,11 +70,14 @@ func applyArrowSchema(root *node, encoded string) (err error) {
 			err = damaged
 		}
 	}()
-	message, err := base64.StdEncoding.DecodeString(encoded)
+	message, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "=\r\n"))
 	if err != nil {
 		return damaged
 	}
-	message = bytes.TrimPrefix(message, []byte{0xff, 0xff, 0xff, 0xff})[4:] // a marker, since Arrow 0.15, and the length
+	// Most writers put a marker and a length first, and older ones just the length.
+	if rest, marked := bytes.CutPrefix(message, []byte{0xff, 0xff, 0xff, 0xff}); marked || int(binary.LittleEndian.Uint32(rest)) == len(rest)-4 {
+		message = rest[4:]
+	}
 	root.applyArrowFields(flatTable{flatbuffers.Table{Bytes: message}}.follow(0).table(messageHeader), schemaFields)
 	return nil
 }
