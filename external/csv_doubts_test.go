@@ -43,6 +43,9 @@ func TestDoubtsAreSettledEitherWay(t *testing.T) {
 		{"totals in another column", "", "id,k,n\n1,a,5\n2,b,6\n,Gesamt,11\n", "", 4, ways{"totalsRows=skip": `"1" "a" "5"; "2" "b" "6"`}},
 		{"subtotals", keyed, "k,n\na,1\nb,4\nNorth Total,5\nc,7\nd,2\nSouth Total,9\nGrand Total,14\n", "", 8, ways{"totalsRows=skip": `"a" 1; "b" 4; "c" 7; "d" 2`}},
 		{"totals mid-file", keyed, "k,n\na,1\nb,4\nTotal,5\nTotal,8\nc,7\n", "", 4, ways{"totalsRows=skip": `"a" 1; "b" 4; "Total" 8; "c" 7`}},
+		{"rounded totals", keyed, "k,n\na,33\nb,33\nc,33\nTotal,100\n", "", 5, ways{"totalsRows=skip": `"a" 33; "b" 33; "c" 33`}},
+		{"a count under text", twoTexts, "k,v\na,p\nb,q\nTotal,2\n", "", 4, ways{"totalsRows=skip": `"a" "p"; "b" "q"`}},
+		{"a count in the label", twoTexts, "k,v\na,p\nTotal: 1 row,\n", "", 3, ways{"totalsRows=skip": `"a" "p"`}},
 		{"sqlcmd", keyed, "k,n\n-,---\na,1\n\n(1 rows affected)\n", "unitsRows=skip", 5, ways{"totalsRows=skip": `"a" 1`}},
 		{"units", "", "k,n\n,kg\np,1\n", "", 2, ways{"unitsRows=skip": `"p" "1"`, "unitsRows=data": `null "kg"; "p" "1"`}},
 		{"units that do not fit", three, "id,n,m\nno.,furlongs,stone\n1,2,3\n", "", 2, ways{"unitsRows=skip": "1 2 3"}},
@@ -65,6 +68,7 @@ func TestDoubtsAreSettledEitherWay(t *testing.T) {
 		{"extra field among trailing separators", three, "id,n,m\n1,950,5,\n2,1,250,,\n3,8,1,\n", "", 3, ways{"ignoreTrailingSeparators=true": "1 950 5; 2 1 250; 3 8 1"}},
 		{"stray quote", idName, "id\tname\n1\t\"a\n2\tb\n3\t12\"\n", "", 2, ways{"quote=": `1 "\"a"; 2 "b"; 3 "12\""`, "multiLine=true": `1 "a\n2\tb\n3\t12"`}},
 		{"stray quote, commas", "", "a,b,c\r\nx,\"p,y\r\nz,q\",w\r\n", "mode=dropMalformed", 2, ways{"quote=": `"x" "\"p" "y"; "z" "q\"" "w"`}},
+		{"stray quote in the header", "", "k\t\"v\na\t12\"\n", "", 1, ways{"quote=": `"a" "12\""`}},
 		{"blank line in one column", "n int", "n\n1\n\n2\n", "", 3, ways{"blankRows=skip": "1; 2", "blankRows=data": "1; null; 2"}},
 		{"null escape", idName, "id\tname\n1\t\\N\n", "", 2, ways{"backslashEscapes=true": "1 null", "backslashEscapes=false": `1 "\\N"`}},
 		{"escapes beside nulls", idName, "id\tname\n1\ta\\nb\n", `nullValue=\N`, 2, ways{"backslashEscapes=true": `1 "a\nb"`, "backslashEscapes=false": `1 "a\\nb"`}},
@@ -128,7 +132,7 @@ func TestCleanFilesRaiseNoDoubt(t *testing.T) {
 
 // The row in doubt lies far from the top of a later file, in the range of another worker.
 func TestDoubtsDeepInLaterFiles(t *testing.T) {
-	const rows = 60_000
+	const rows = 60_001
 	body := strings.Repeat("some name;3\n", rows)
 	for _, c := range []struct {
 		odd, option, value string
@@ -136,6 +140,7 @@ func TestDoubtsDeepInLaterFiles(t *testing.T) {
 	}{
 		{fmt.Sprintf("Total;%d\n", 3*rows), "totalsRows", "skip", 0},
 		{fmt.Sprintf(";%d\n", 3*rows), "totalsRows", "data", 1},
+		{fmt.Sprintf("World;%d\n", 3*rows), "totalsRows", "skip", 0},
 		{"k;n\nb;1\n", "repeatedHeaders", "skip", 1},
 		{"b;12.500\nc;1\n", "locale", "de-DE", 2},
 		{"b;1;\nc;1\n", "ignoreTrailingSeparators", "true", 2},

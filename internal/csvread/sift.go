@@ -252,11 +252,16 @@ func (r *Reader) siftGrouped() error {
 
 func (r *Reader) siftBackslashes() {
 	b := &r.block
-	for i, row := range r.rows {
-		rec := b.recordOf(row)
-		if bytes.IndexByte(b.raw(rec), '\\') < 0 {
-			continue
+	for i := 0; i < len(r.rows); i++ {
+		n := bytes.IndexByte(b.text[r.rows[i].start:], '\\')
+		if n < 0 {
+			return
 		}
+		for at := r.rows[i].start + uint32(n); i+1 < len(r.rows) && r.rows[i+1].start <= at; {
+			i++
+		}
+		row := r.rows[i]
+		rec := b.recordOf(row)
 		for field := range rec.fields {
 			start, end := b.trimmed(row, field)
 			if text := b.text[start:end]; bytes.IndexByte(text, '\\') >= 0 && string(text) != r.cfg.NullValue {

@@ -78,23 +78,47 @@ func (o *Options) shapeOf(field string) shape {
 // columnShapes gives each field the shape that all its values have in rows, or text.
 // Rows that are labelled as totals, or repeat the header, have no say.
 func (o *Options) columnShapes(rows []csvread.Record, header []string, fields int) []shape {
-	shapes := make([]shape, fields)
+	shapes, above := make([]shape, fields), make([]string, fields)
 	for _, row := range rows {
 		if labelOf(row.Fields[0]) != noLabel || len(header) > 0 && header[0] != "" && key(row.Fields[0]) == key(header[0]) {
 			continue
 		}
 		for i, field := range row.Fields[:min(len(row.Fields), fields)] {
-			if shapes[i] == text {
+			if shapes[i] == text || differInDigits(field, above[i]) {
 				continue
 			}
-			if s := o.shapeOf(field); shapes[i] == missing {
-				shapes[i] = s
-			} else if s != missing && s != shapes[i] {
+			switch s := o.shapeOf(field); {
+			case s == missing:
+			case shapes[i] == missing, shapes[i] == s:
+				shapes[i], above[i] = s, field
+			default:
 				shapes[i] = text
 			}
 		}
 	}
 	return shapes
+}
+
+// differInDigits reports whether a and b are the same but for their runs of
+// digits. It spares most values the patterns, which would slow a load of small files.
+func differInDigits(a, b string) bool {
+	isDigit := func(s string) bool { return s != "" && s[0]-'0' < 10 }
+	for a != "" && b != "" {
+		switch {
+		case isDigit(a) && isDigit(b):
+			for isDigit(a) {
+				a = a[1:]
+			}
+			for isDigit(b) {
+				b = b[1:]
+			}
+		case a[0] != b[0]:
+			return false
+		default:
+			a, b = a[1:], b[1:]
+		}
+	}
+	return a == b
 }
 
 // column returns field i of those rows that have it, trimmed.

@@ -19,6 +19,8 @@ func (o Options) CheckTop(l *csvlayout.Layout, layout csvlayout.Options, knownTa
 	}
 	unmatched := l.Header.Fields != nil && (!knownTable || layout.ByPosition)
 	switch {
+	case unmatched && !o.MultiLine && l.Dialect.Separator == "\t" && slices.ContainsFunc(l.Header.Fields, holdsTabbedLines):
+		return refuse(l.Header, "a quoted name holds tabs and line breaks; %s", strayQuoteRemedy)
 	case unmatched && !o.SkipRowsStated && o.headerIsTitle(l):
 		return refuse(l.Header, "this looks like a title above the header; if so, set skipRows to %d, and if it is the header, set skipRows to 0", l.Rows[0].Line-1)
 	case unmatched && o.HeaderAssumed && o.headerIsData(l):
@@ -32,6 +34,10 @@ func (o Options) CheckTop(l *csvlayout.Layout, layout csvlayout.Options, knownTa
 		}
 	}
 	return nil
+}
+
+func holdsTabbedLines(field string) bool {
+	return strings.Contains(field, "\t") && strings.ContainsAny(field, "\r\n")
 }
 
 // headerIsData reports a header whose names look like the values below them, wherever those have a shape.
@@ -136,6 +142,9 @@ func (o *Options) belowHeader(l *csvlayout.Layout) (shapes []shape, units []int6
 			break
 		}
 		units = append(units, row.Offset)
+	}
+	if len(units) < wordy {
+		shapes = o.columnShapes(l.Rows[len(units):], l.Header.Fields, len(l.Targets))
 	}
 	return shapes, units
 }

@@ -35,9 +35,10 @@ func labelOf(field string) label {
 	}
 	words, colon := strings.CutSuffix(strings.ToLower(field), ":")
 	first, _, _ := strings.Cut(words, " ")
+	first, counted := strings.CutSuffix(first, ":") // "Total: 3 rows"
 	last := words[strings.LastIndexByte(words, ' ')+1:]
 	switch plain := slices.Contains(plainLabels, words); {
-	case plain && colon, slices.Contains(sureLabels, words):
+	case plain && colon, counted && slices.Contains(plainLabels, first) && strings.ContainsAny(words, "0123456789"), slices.Contains(sureLabels, words):
 		return sureLabel
 	case plain:
 		return plainLabel
@@ -50,14 +51,15 @@ func labelOf(field string) label {
 // A look is what a row shows of being totals, before any arithmetic.
 type look struct {
 	label     label
+	last      bool // of the file
 	hasNumber bool
 	bare      bool // it has no text or date but its label
 	gap       bool // it lacks a name or date that the first rows all have
-	misplaced bool // its label, or else its first field, is a word in a column of numbers or dates
+	misplaced bool // it has its label or first field among numbers or dates, or a number among words
 }
 
-func (j *judge) lookAt(fields []string) look {
-	l := look{bare: true}
+func (j *judge) lookAt(fields []string, last bool) look {
+	l := look{last: last, bare: true}
 	for i, field := range fields[:min(len(fields), len(j.shapes))] {
 		s, holdsValues := j.shapeOf(field), j.shapes[i].isValue()
 		own := labelOf(field)
@@ -65,6 +67,7 @@ func (j *judge) lookAt(fields []string) look {
 		switch {
 		case s == number:
 			l.hasNumber = true
+			l.misplaced = l.misplaced || last && l.label >= plainLabel && j.shapes[i] == text && j.onlyWords(i)
 		case own != noLabel:
 			l.misplaced = l.misplaced || holdsValues
 		case isBlank(field):
@@ -84,12 +87,17 @@ func (j *judge) isFilled(i int) bool {
 	})
 }
 
+// onlyWords reports whether field i is a word in the first rows, of which there are several, but for the last of them.
+func (j *judge) onlyWords(i int) bool {
+	return len(j.Rows) > 2 && all(column(j.Rows[:len(j.Rows)-1], i), func(value string) bool { return j.shapeOf(value) == text })
+}
+
 // plainlyTotals needs no arithmetic, which would miss averages and rounded sums.
-func (j *judge) plainlyTotals(rec csvread.Record, l look, last bool) bool {
-	if last && len(rec.Fields) == 1 && rowCount.MatchString(rec.Fields[0]) {
+func (j *judge) plainlyTotals(rec csvread.Record, l look) bool {
+	if l.last && len(rec.Fields) == 1 && rowCount.MatchString(rec.Fields[0]) {
 		return true
 	}
-	return l.hasNumber && len(j.Rows) > 0 && rec.Offset > j.Rows[0].Offset &&
+	return (l.hasNumber || l.last && l.bare && l.gap) && len(j.Rows) > 0 && rec.Offset > j.Rows[0].Offset &&
 		(l.label == sureLabel && l.bare || l.label == plainLabel && (l.misplaced || l.bare && l.gap))
 }
 
@@ -99,15 +107,11 @@ const surveyedBytes = 4 << 20
 
 func (j *judge) isTotals(rec csvread.Record, last bool) (bool, error) {
 	if j.Totals == Unsettled {
-		l := j.lookAt(rec.Fields)
-		small := j.Size <= surveyedBytes
-		switch {
-		case j.plainlyTotals(rec, l, last):
+		l := j.lookAt(rec.Fields, last)
+		if j.plainlyTotals(rec, l) {
 			return true, nil
-		case !l.hasNumber:
-			return false, nil
-		case l.label != noLabel && (last || small), last && (l.misplaced || l.bare && l.gap), last && small && j.mayAddUp(rec, l):
-		default:
+		}
+		if !j.worthSurvey(rec, l) {
 			return false, nil
 		}
 		if err := j.survey(); err != nil {
@@ -118,8 +122,16 @@ func (j *judge) isTotals(rec csvread.Record, last bool) (bool, error) {
 	return found, nil
 }
 
-// mayAddUp judges the last row by the first ones, so that few files are read again.
-func (j *judge) mayAddUp(rec csvread.Record, l look) bool {
+// worthSurvey judges a row by the first ones, so that hardly any clean file is read again.
+func (j *judge) worthSurvey(rec csvread.Record, l look) bool {
+	switch {
+	case !l.hasNumber || len(j.Rows) == 0:
+		return false
+	case l.label != noLabel && j.Size <= surveyedBytes, l.last && (l.label >= plainLabel || l.label == weakLabel && l.bare):
+		return true
+	case !l.last:
+		return false
+	}
 	above := make(sums, len(j.shapes))
 	for _, row := range j.Rows {
 		if row.Offset == rec.Offset {
@@ -127,8 +139,12 @@ func (j *judge) mayAddUp(rec csvread.Record, l look) bool {
 		}
 		above.add(j.numbers(nil, row.Fields))
 	}
+	least := 1.0 // times the sum of the first rows
+	if !l.misplaced && (!l.bare || !l.gap) {
+		least = max(least, float64(rec.Offset)/float64(j.Rows[len(j.Rows)-1].End)/4)
+	}
 	for i, n := range j.numbers(nil, rec.Fields) {
-		if s := above[i]; !s.counts && s.terms > 2 && s.total != 0 && n.value/s.total >= 1 {
+		if s := above[i]; s.terms > 2 && s.total != 0 && n.value/s.total >= least {
 			return true
 		}
 	}
@@ -152,7 +168,7 @@ func (j *judge) survey() error {
 		}
 		numbers = j.numbers(numbers[:0], rec.Fields)
 		if last || slices.ContainsFunc(rec.Fields, func(field string) bool { return labelOf(field) != noLabel }) {
-			if l := j.lookAt(rec.Fields); j.plainlyTotals(rec, l, last) || group.match(numbers, l) || section.match(numbers, l) {
+			if l := j.lookAt(rec.Fields, last); j.plainlyTotals(rec, l) || group.match(numbers, l) || section.match(numbers, l) {
 				j.totals = append(j.totals, rec.Offset)
 				clear(group)
 				return
@@ -257,7 +273,9 @@ func (ss sums) match(row []amount, l look) bool {
 		if n.decimals > 1 && s.terms > 1 && l.label != noLabel { // the terms may have been rounded after they were added
 			slack += math.Pow10(-n.decimals)
 		}
-		switch {
+		switch ratio := n.value / s.total; {
+		case l.last && l.label >= plainLabel && !s.counts && (s.terms > 2 && math.Abs(ratio-1) < 0.02 || s.terms >= 10 && s.total != 0 && ratio > 1):
+			return true // rounded, or of more rows than were exported
 		case math.Abs(s.total-n.value) > slack:
 			unequal++
 		case s.terms == 1 || s.counts && n.value == s.last+1:

@@ -12,6 +12,8 @@ import (
 	"github.com/levee/levee/internal/csvread"
 )
 
+const strayQuoteRemedy = "if quotes are ordinary characters in this file, set quote to nothing, and if it is one value, set multiLine to true"
+
 // lines judges the rows that a stray quote may have swallowed.
 func (j *judge) lines(rows [][]string) (string, error) {
 	if !j.lookLikeRows(rows) {
@@ -23,8 +25,7 @@ func (j *judge) lines(rows [][]string) (string, error) {
 			return "", err
 		}
 	}
-	return fmt.Sprintf("a quoted field holds line breaks, and looks like %d rows that a stray quote has joined; "+
-		"if quotes are ordinary characters in this file, set quote to nothing, and if it is one value, set multiLine to true", len(rows)), nil
+	return fmt.Sprintf("a quoted field holds line breaks, and looks like %d rows that a stray quote has joined; %s", len(rows), strayQuoteRemedy), nil
 }
 
 // lookLikeRows is true if the first two of rows have values of one shape in some column. Failing
