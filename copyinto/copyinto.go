@@ -42,7 +42,8 @@ type Options struct {
 	ByPosition bool
 	// Select is a list of row expressions in Spark SQL, such as
 	// "*, upper(name) AS loud, _metadata.file_name". They see the source's columns,
-	// and their results are matched to the table's by name.
+	// and their results are matched to the table's by name. An entry may also be
+	// struct.*, and one may be explode, posexplode or inline.
 	Select string
 	// Args are the values of ? in Select, and a sql.NamedArg for each :name.
 	Args []any

@@ -84,7 +84,7 @@ func (l loader) create(ctx context.Context) (*Result, error) {
 		return nil, err
 	}
 	l.sampled = true
-	res, err := l.createWith(ctx, sampled)
+	res, err := l.createWith(ctx, l.marked(sampled))
 	l.sampled = false
 	if _, badRow := errors.AsType[*external.RowError](err); badRow {
 		return l.createWider(ctx, sampled, err)
@@ -102,7 +102,7 @@ func (l loader) createWider(ctx context.Context, sampled *arrow.Schema, badRow e
 		return nil, badRow
 	}
 	l.widened = true
-	res, err := l.createWith(ctx, widened)
+	res, err := l.createWith(ctx, l.marked(widened))
 	l.widened = false
 	if err == nil && res.Created {
 		res.Notices = append(res.Notices, widenedNotice(sampled, widened))

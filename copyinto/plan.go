@@ -45,7 +45,7 @@ func (a *attempt) plan(ctx context.Context, tx *delta.Tx) (_ *plan, err error) {
 			return nil, err
 		}
 	}
-	p.columns = tx.Schema()
+	p.columns = a.target(tx.Schema())
 	p.positions, err = a.positions(tx.Schema())
 	return p, err
 }
@@ -63,23 +63,23 @@ func (a *attempt) planSelect(ctx context.Context, tx *delta.Tx, p *plan) error {
 		return err
 	}
 	if a.opts.MergeSchema {
-		if err := a.evolve(tx, p.list.schema(), &p.evolution); err != nil {
+		if err := a.evolve(tx, p.list.offered(a.infers()), &p.evolution); err != nil {
 			return err
 		}
 	}
 	if _, err := a.positions(tx.Schema()); err != nil {
 		return err
 	}
-	err = p.list.aim(tx.Schema().Fields())
+	err = p.list.aim(a.target(tx.Schema()).Fields())
 	p.columns = arrow.NewSchema(p.list.source, nil)
 	return err
 }
 
 // project binds the SELECT list and names its results. The table is nil if there is none yet.
 func (j *job) project(source, table *arrow.Schema) (*projection, error) {
-	list, err := newProjection(j.list, source, &expr.Options{Args: j.opts.Args, Now: j.now})
+	list, err := newProjection(j.src, j.list, source, expr.Options{Args: j.opts.Args, Now: j.now})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("the SELECT list: %w", err)
 	}
 	var names []string
 	if len(j.opts.Columns) > 0 {
@@ -148,13 +148,13 @@ func (j *job) offered(ctx context.Context, files []storage.Object) (*arrow.Schem
 		return nil, err
 	}
 	if j.list == nil {
-		return j.listed(source)
+		return j.listed(j.marked(source))
 	}
 	list, err := j.project(source, nil)
 	if err != nil {
 		return nil, err
 	}
-	return list.schema(), nil
+	return list.offered(j.infers()), nil
 }
 
 // listed gives the source's first columns the names of the column list.
@@ -172,7 +172,16 @@ func (j *job) listed(source *arrow.Schema) (*arrow.Schema, error) {
 // read gives the rows of files to sinks that take the table's columns.
 func (p *plan) read(ctx context.Context, files []storage.Object, newSink func() external.Sink, opts external.ReadOptions) (*external.ReadResult, error) {
 	opts.Positions, opts.Inferred = p.positions, p.inferred
-	res, err := p.src.Read(ctx, files, p.columns, func() external.Sink { return &fileSink{Sink: newSink(), list: p.list} }, &opts)
+	var sinks []*fileSink
+	res, err := p.src.Read(ctx, files, p.columns, func() external.Sink {
+		sinks = append(sinks, &fileSink{Sink: newSink(), list: p.list, gained: map[storage.Location]int64{}})
+		return sinks[len(sinks)-1]
+	}, &opts)
+	for i := 0; err == nil && i < len(files); i++ {
+		for _, s := range sinks {
+			res.Files[i].Rows += s.gained[files[i].Location]
+		}
+	}
 	if _, badRow := errors.AsType[*external.RowError](err); err != nil && !badRow && p.unknown != nil && ctx.Err() == nil {
 		return nil, p.unknown
 	}
@@ -184,19 +193,40 @@ type fileSink struct {
 	external.Sink
 	list *projection
 	from block
+	// gained is how many more rows each file gave than it has, which a generator may make negative.
+	gained map[storage.Location]int64
 }
 
 func (s *fileSink) BeginFile(file storage.Object, start, length int64) {
 	s.from = block{file, start, length}
 }
 
-func (s *fileSink) Write(ctx context.Context, batch arrow.RecordBatch) (err error) {
-	if s.list != nil {
-		if batch, err = s.list.apply(batch, s.from); err != nil {
-			return fmt.Errorf("%s: %w", s.from.Location, err)
-		}
+func (s *fileSink) Abort(ctx context.Context) {
+	clear(s.gained)
+	s.Sink.Abort(ctx)
+}
+
+func (s *fileSink) Write(ctx context.Context, batch arrow.RecordBatch) error {
+	if s.list == nil {
+		return s.write(ctx, batch)
 	}
-	err = s.Sink.Write(ctx, batch)
+	var refusal error // of the table's sink
+	rows := -batch.NumRows()
+	err := s.list.apply(batch, s.from, func(results arrow.RecordBatch) error {
+		rows, refusal = rows+results.NumRows(), s.write(ctx, results)
+		return refusal
+	})
+	if rows != 0 {
+		s.gained[s.from.Location] += rows
+	}
+	if err != nil && refusal == nil {
+		return fmt.Errorf("%s: %w", s.from.Location, err)
+	}
+	return err
+}
+
+func (s *fileSink) write(ctx context.Context, batch arrow.RecordBatch) error {
+	err := s.Sink.Write(ctx, batch)
 	if broken, ok := errors.AsType[*delta.ConstraintError](err); ok {
 		return fmt.Errorf("%s: %w", s.from.Location, broken)
 	}

@@ -9,10 +9,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/expr"
 	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/textconv"
+	"github.com/levee/levee/internal/sqlsyntax"
 	"github.com/levee/levee/storage"
 )
 
@@ -41,60 +42,149 @@ func (b block) metadata(rows int) arrow.Array {
 }
 
 // A projection is a SELECT list that is bound to the source's columns.
+//
+// Its expressions' inputs are those columns, then _metadata, then the columns
+// again as a CSV file has them, for wherever one is used as a string.
 type projection struct {
-	source  []arrow.Field
-	outputs []output
-	// usesMetadata says that _metadata is needed. It follows the source's columns.
-	usesMetadata bool
+	src       *external.Source
+	columns   []arrow.Field // as expressions see them
+	source    []arrow.Field // as they are read
+	outputs   []output
+	generator *generator // may be nil
+	evaluated []bool     // the inputs that some expression takes
 }
 
 // An output is one result of a projection.
 type output struct {
 	arrow.Field
-	expr   *expr.Expr // nil for a column of the source as it is
+	expr   *expr.Expr // nil for a column of the source or of the generator, as it is
 	column int        // which that is
 	text   string
+
+	generated bool
+	picked    bool       // its values and its type are the source's
+	parsed    *expr.Expr // expr without the columns as they are written, or nil
 }
 
 func indexOf(fields []arrow.Field, name string) int {
 	return slices.IndexFunc(fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) })
 }
 
-func newProjection(list []item, source *arrow.Schema, opts *expr.Options) (*projection, error) {
-	p := &projection{source: source.Fields()}
-	var texts []string
-	for _, it := range list {
-		switch i := indexOf(p.source, it.column); {
-		case it.text == "":
-			for i, f := range p.source {
-				p.outputs = append(p.outputs, output{Field: f, column: i})
-			}
-		case it.column != "" && i >= 0:
-			name := it.name
-			if name == it.column {
-				name = p.source[i].Name
-			}
-			p.outputs = append(p.outputs, output{Field: arrow.Field{Name: name, Type: p.source[i].Type, Nullable: true}, column: i})
-		default:
-			texts = append(texts, it.text)
-			p.outputs = append(p.outputs, output{Field: arrow.Field{Name: it.name, Nullable: true}, text: it.text})
-		}
-	}
+func (p *projection) metadataInput() int          { return len(p.columns) }
+func (p *projection) writtenInput(column int) int { return len(p.columns) + 1 + column }
+
+// columnOf gives the source's column behind an input, or -1 for _metadata.
+func (p *projection) columnOf(input int) int { return (input+1)%(len(p.columns)+1) - 1 }
+
+func (p *projection) hasText() bool { return p.src.Format() == "csv" }
+
+func newProjection(src *external.Source, list []item, source *arrow.Schema, opts expr.Options) (*projection, error) {
+	p := &projection{src: src, columns: source.Fields(), source: source.Fields()}
 	visible := source.Fields()
 	if indexOf(visible, metadataField.Name) < 0 {
 		visible = append(visible, metadataField)
 	}
-	compiled, err := expr.CompileAll(texts, []expr.Input{{Schema: arrow.NewSchema(visible, nil)}}, opts)
+	inputs := []expr.Input{{Schema: arrow.NewSchema(visible, nil)}}
+	list, err := p.expandStars(list, inputs)
 	if err != nil {
-		return nil, fmt.Errorf("the SELECT list: %w", err)
+		return nil, err
 	}
-	for i := range p.outputs {
-		if o := &p.outputs[i]; o.text != "" {
-			o.expr, o.Type, compiled = compiled[0], compiled[0].Type(), compiled[1:]
-			p.usesMetadata = p.usesMetadata || slices.Contains(o.expr.Columns(), len(p.source))
+	var texts []string
+	for _, it := range list {
+		if p.passedOn(it) < 0 {
+			texts = append(texts, it.text)
 		}
 	}
-	return p, nil
+	var parsed []*expr.Expr
+	if src.HasOwnSpelling() {
+		if parsed, err = expr.CompileAll(texts, inputs, &opts); err != nil {
+			return nil, err
+		}
+	}
+	opts.Written = map[int]int{}
+	for i, f := range p.columns {
+		if p.hasText() && f.Type.ID() != arrow.STRING {
+			opts.Written[i] = p.writtenInput(i)
+		}
+	}
+	compiled, err := expr.CompileAll(texts, inputs, &opts)
+	if err != nil {
+		return nil, err
+	}
+	return p, p.addOutputs(list, compiled, parsed)
+}
+
+// passedOn gives the column that an item is no more than, or -1.
+func (p *projection) passedOn(it item) int {
+	if it.column == "" {
+		return -1
+	}
+	return indexOf(p.columns, it.column)
+}
+
+// expandStars replaces * by an item for each column, and struct.* by one for each field.
+func (p *projection) expandStars(list []item, inputs []expr.Input) (expanded []item, _ error) {
+	for _, it := range list {
+		switch {
+		case !it.star:
+			expanded = append(expanded, it)
+		case it.text == "":
+			for _, f := range p.columns {
+				expanded = append(expanded, item{column: f.Name, names: []string{f.Name}})
+			}
+		default:
+			whole, err := expr.Compile(it.text, inputs, nil)
+			if err != nil {
+				return nil, err
+			}
+			t, ok := whole.Type().(*arrow.StructType)
+			if !ok {
+				return nil, fmt.Errorf("%s.* needs a struct, and in these files %[1]s is %s", it.text, schema.TypeName(whole.Type()))
+			}
+			for _, f := range t.Fields() {
+				expanded = append(expanded, item{text: it.text + "." + sqlsyntax.QuoteName(f.Name), names: []string{f.Name}, picks: true})
+			}
+		}
+	}
+	return expanded, nil
+}
+
+// addOutputs takes an expression for each item that is not a column. Parsed may be nil.
+func (p *projection) addOutputs(list []item, compiled, parsed []*expr.Expr) (err error) {
+	next := 0
+	for _, it := range list {
+		o := output{Field: arrow.Field{Nullable: true}, text: it.text}
+		if it.names != nil {
+			o.Name = it.names[0]
+		}
+		if o.column = p.passedOn(it); o.column >= 0 {
+			f := p.columns[o.column]
+			if o.Type, o.picked = f.Type, true; o.Name == it.column {
+				o.Field = f
+			}
+			p.outputs = append(p.outputs, o)
+			continue
+		}
+		if o.expr = compiled[next]; parsed != nil {
+			o.parsed = parsed[next]
+		}
+		next++
+		o.Type, o.picked = o.expr.Type(), it.picks && !slices.Contains(o.expr.Columns(), p.metadataInput())
+		if it.generator == "" {
+			p.outputs = append(p.outputs, o)
+			continue
+		}
+		if p.generator, err = newGenerator(it, o.expr); err != nil {
+			return err
+		}
+		for i, f := range p.generator.results {
+			p.outputs = append(p.outputs, output{
+				Field: arrow.Field{Name: f.Name, Type: f.Type, Nullable: true}, column: i, generated: true,
+				picked: o.picked && (i > 0 || !p.generator.numbered),
+			})
+		}
+	}
+	return nil
 }
 
 // name gives the results the names of a column list, or for nil checks their own.
@@ -123,101 +213,184 @@ func (p *projection) schema() *arrow.Schema {
 	return arrow.NewSchema(fields, nil)
 }
 
+// offered is schema for a table that lacks the columns.
+func (p *projection) offered(infers func(column string) bool) *arrow.Schema {
+	fields := p.schema().Fields()
+	for i, o := range p.outputs {
+		if o.picked && infers(p.columns[p.columnOf(p.inputsOf(o)[0])].Name) {
+			fields[i] = schema.SetInferred(o.Field, true)
+		}
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+// inputsOf gives the inputs that a result is made of.
+func (p *projection) inputsOf(o output) []int {
+	switch {
+	case o.generated:
+		return p.generator.argument.Columns()
+	case o.expr != nil:
+		return o.expr.Columns()
+	}
+	return []int{o.column}
+}
+
 // inputs names the source's columns in each result.
 func (p *projection) inputs() map[string][]string {
 	all := make(map[string][]string, len(p.outputs))
 	for _, o := range p.outputs {
-		columns := []int{o.column}
-		if o.expr != nil {
-			columns = o.expr.Columns()
-		}
-		for _, column := range columns {
-			if column < len(p.source) { // else it is _metadata
-				all[o.Name] = append(all[o.Name], p.source[column].Name)
+		for _, input := range p.inputsOf(o) {
+			if column := p.columnOf(input); column >= 0 && !slices.Contains(all[o.Name], p.columns[column].Name) {
+				all[o.Name] = append(all[o.Name], p.columns[column].Name)
 			}
 		}
 	}
 	return all
 }
 
-// aim gives the results the types of the table's columns. A column of the source
-// with no other use is read as its result's type, so that the source's options
-// apply to it and no inferred type comes between.
-func (p *projection) aim(table []arrow.Field) error {
-	uses := make([]int, len(p.source)+1)
-	for _, o := range p.outputs {
-		if o.expr == nil {
-			uses[o.column]++
-			continue
-		}
-		for _, column := range o.expr.Columns() {
-			uses[column]++
-		}
-	}
+// aim gives the results the types of the table's columns.
+func (p *projection) aim(table []arrow.Field) (err error) {
 	for i := range p.outputs {
 		o := &p.outputs[i]
 		target := indexOf(table, o.Name)
 		if target < 0 {
 			return fmt.Errorf("the SELECT list gives a column %q that the table lacks; to add it, set mergeSchema, or give a column list", o.Name)
 		}
-		if o.Type = table[target].Type; o.expr == nil && uses[o.column] == 1 {
-			p.source[o.column].Type = o.Type
+		o.Field = retyped(o.Field, table[target])
+		switch {
+		case o.expr == nil || arrow.IsNested(o.Type.ID()) || arrow.IsNested(o.expr.Type().ID()):
+		case o.Type.ID() == arrow.STRING:
+			if o.expr, err = o.expr.AssignTo(o.Type); err != nil {
+				return inColumn(o.Name, err)
+			}
+		case o.parsed != nil: // the result is read in the default spellings, which are not the file's
+			o.expr = o.parsed
+		}
+	}
+	p.chooseReadTypes()
+	return nil
+}
+
+// retyped gives f the type of another column, and says whether that is inferred.
+func retyped(f, like arrow.Field) arrow.Field {
+	f.Type, f.Metadata = like.Type, arrow.Metadata{}
+	if schema.IsInferred(like) {
+		return schema.SetInferred(f, true)
+	}
+	return f
+}
+
+// chooseReadTypes lets no inferred type come between a file and a result. A column
+// with one use is read as its result's type, and text with several uses as text.
+func (p *projection) chooseReadTypes() {
+	uses := make([]int, len(p.columns))
+	p.evaluated = make([]bool, p.writtenInput(len(p.columns)))
+	for _, o := range p.outputs {
+		for _, input := range p.inputsOf(o) {
+			p.evaluated[input] = p.evaluated[input] || !o.isColumn()
+			if column := p.columnOf(input); column >= 0 {
+				uses[column]++
+			}
+		}
+	}
+	for _, o := range p.outputs {
+		switch {
+		case !o.isColumn():
+		case uses[o.column] == 1:
+			p.source[o.column] = retyped(p.source[o.column], o.Field)
+		case p.hasText() && !arrow.TypeEqual(o.Type, p.columns[o.column].Type):
+			p.source[o.column].Type = arrow.BinaryTypes.String
+		}
+	}
+	for column := range p.columns {
+		if p.evaluated[p.writtenInput(column)] {
+			p.source[column].Type = arrow.BinaryTypes.String
+		}
+	}
+}
+
+func (o output) isColumn() bool { return o.expr == nil && !o.generated }
+
+// apply evaluates the list on a batch of the source's columns, and emits the rows that it gives.
+func (p *projection) apply(batch arrow.RecordBatch, from block, emit func(arrow.RecordBatch) error) error {
+	inputs, err := p.prepare(batch, from)
+	if err != nil {
+		return err
+	}
+	rows, values := int(batch.NumRows()), make([]arrow.Array, len(p.outputs))
+	var bytes uint64
+	for i, o := range p.outputs {
+		switch {
+		case o.generated:
+			continue
+		case o.expr != nil:
+			values[i], err = o.expr.Eval(inputs, rows)
+		default:
+			values[i], err = p.columnAs(batch, o.column, o.Field, from)
+		}
+		if err != nil {
+			return inColumn(o.Name, err)
+		}
+		bytes += values[i].Data().SizeInBytes()
+	}
+	if p.generator == nil {
+		return p.finish(values, emit)
+	}
+	lists, err := p.generator.argument.Eval(inputs, rows)
+	if err != nil {
+		return err
+	}
+	for parents, generated := range p.generator.rows(lists.(array.ListLike), bytes) {
+		repeated := make([]arrow.Array, len(values))
+		for i, o := range p.outputs {
+			if o.generated {
+				repeated[i] = generated[o.column]
+			} else {
+				repeated[i] = arrays.Take(values[i], parents)
+			}
+		}
+		if err := p.finish(repeated, emit); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// apply evaluates the list on a batch of the source's columns.
-func (p *projection) apply(batch arrow.RecordBatch, from block) (arrow.RecordBatch, error) {
-	inputs, rows := batch.Columns(), int(batch.NumRows())
-	if p.usesMetadata {
-		inputs = append(slices.Clip(inputs), from.metadata(rows))
-	}
-	results := make([]arrow.Array, len(p.outputs))
-	for i, o := range p.outputs {
-		var err error
-		if o.expr == nil {
-			results[i] = inputs[o.column]
-		} else {
-			results[i], err = o.expr.Eval(inputs, rows)
-		}
-		if err == nil {
-			results[i], err = convert(results[i], o.Type)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("column %q: %w", o.Name, err)
+// prepare gives the inputs that expressions take.
+func (p *projection) prepare(batch arrow.RecordBatch, from block) (inputs []arrow.Array, err error) {
+	inputs = make([]arrow.Array, len(p.evaluated))
+	for input, taken := range p.evaluated {
+		switch column := p.columnOf(input); {
+		case !taken:
+		case column < 0:
+			inputs[input] = from.metadata(int(batch.NumRows()))
+		case column != input:
+			inputs[input] = batch.Column(column)
+		default:
+			if inputs[input], err = p.columnAs(batch, column, p.columns[column], from); err != nil {
+				return nil, inColumn(p.columns[column].Name, err)
+			}
 		}
 	}
-	return array.NewRecordBatch(p.schema(), results, int64(rows)), nil
+	return inputs, nil
 }
 
-// convert takes values as if a file held them: 12.0 and "12" are integers, and
-// 12.5, which CAST would cut short, is an error.
-func convert(values arrow.Array, to arrow.DataType) (arrow.Array, error) {
-	exact, err := arrays.ConformArray(values, to)
-	if err == nil || arrow.IsNested(to.ID()) || arrow.IsNested(values.DataType().ID()) {
-		return exact, err
+// columnAs parses a column that was read as text and is wanted as something else.
+func (p *projection) columnAs(batch arrow.RecordBatch, column int, as arrow.Field, from block) (arrow.Array, error) {
+	texts, ok := batch.Column(column).(*array.String)
+	if !ok || !p.hasText() || as.Type.ID() == arrow.STRING {
+		return batch.Column(column), nil
 	}
-	if values, err = expr.Cast(values, arrow.BinaryTypes.String, false); err != nil {
-		return nil, err
-	}
-	converter, err := textconv.NewColumn(to, textconv.Format{})
-	if err != nil {
-		return nil, err
-	}
-	texts := values.(*array.String)
-	spans := make([]textconv.Span, texts.Len())
-	var data []byte
-	for row := range spans {
-		if spans[row] = textconv.Null; texts.IsValid(row) {
-			start := len(data)
-			data = append(data, texts.Value(row)...)
-			spans[row] = textconv.Span{Start: uint32(start), End: uint32(len(data))}
+	as.Name = p.columns[column].Name
+	return p.src.Parse(from.Object, as, texts)
+}
+
+// finish gives values the types of the results, in place, and emits them.
+func (p *projection) finish(values []arrow.Array, emit func(arrow.RecordBatch) error) (err error) {
+	for i, o := range p.outputs {
+		if values[i], err = convert(values[i], o.Field); err != nil {
+			return inColumn(o.Name, err)
 		}
 	}
-	converted, bad := converter.Convert(append(data, make([]byte, textconv.Padding)...), spans)
-	if len(bad) > 0 {
-		return nil, fmt.Errorf("cannot read %.80q as %s", texts.Value(bad[0].Row), strings.TrimSuffix(schema.TypeName(to)+": "+bad[0].Reason, ": "))
-	}
-	return converted, nil
+	return emit(array.NewRecordBatch(p.schema(), values, int64(values[0].Len())))
 }

@@ -51,7 +51,7 @@ type FileResult struct {
 	Location storage.Location
 	Status   Status
 	// The file's share of the result's counts. Rows, Dropped and Blank add up to
-	// the rows that were read.
+	// the rows that were read, unless the SELECT list explodes them.
 	Rows, Dropped, Nulled, Blank int64
 }
 

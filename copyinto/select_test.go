@@ -2,6 +2,7 @@ package copyinto_test
 
 import (
 	"database/sql"
+	"strings"
 	"testing"
 
 	"github.com/levee/levee/copyinto"
@@ -108,7 +109,7 @@ func FuzzSelect(f *testing.F) {
 	f.Fuzz(func(t *testing.T, list string) {
 		l, _, _ := newLake(t)
 		l.put("in/a.csv", 1, 2)
-		if res, err := l.try(t.Context(), "in", with(copyinto.Options{Select: list})); err == nil && res.Rows != 2 {
+		if res, err := l.try(t.Context(), "in", with(copyinto.Options{Select: list})); err == nil && res.Rows != 2 && !strings.Contains(list, "(") {
 			t.Fatalf("loaded %d rows of 2", res.Rows)
 		}
 	})

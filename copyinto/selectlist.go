@@ -1,6 +1,7 @@
 package copyinto
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,9 +11,13 @@ import (
 
 // An item is one entry of a SELECT list.
 type item struct {
-	text   string // the expression, or "" for *
-	name   string // of the result, or "" if it has none
-	column string // the expression's one name, if it is no more than that
+	text   string   // the expression, the argument of generator, or the struct before .*
+	star   bool     // it is * or struct.*
+	names  []string // of its results, or nil if it has none
+	column string   // the expression's one name, if it is no more than that
+	// picks says that the expression only picks values out of the source's columns.
+	picks     bool
+	generator string // the function that makes rows, if any
 }
 
 func parseSelect(text string) ([]item, error) {
@@ -30,26 +35,61 @@ func parseSelect(text string) ([]item, error) {
 	if p.Peek().Kind != sqlsyntax.EndToken {
 		p.Want("a comma or the end of the list")
 	}
-	return list, p.Err()
+	if p.Err() != nil {
+		return nil, p.Err()
+	}
+	isGenerator := func(it item) bool { return it.generator != "" }
+	if i := slices.IndexFunc(list, isGenerator); i >= 0 && slices.ContainsFunc(list[i+1:], isGenerator) {
+		return nil, errors.New("it may have only one of explode, posexplode and inline")
+	}
+	return list, nil
 }
 
 func parseItem(p *sqlsyntax.Parser, text string) item {
-	if p.Accept("*") {
-		return item{}
-	}
-	start := p.Peek().Start
-	node := p.Expr()
+	entry := p.SelectItem()
 	if p.Err() != nil {
 		return item{}
 	}
-	it := item{text: text[start:p.Offset()], name: implicitName(node)}
-	if node.Kind == sqlsyntax.Column && len(node.Path) == 1 {
-		it.column = node.Path[0]
+	node, it := entry.Expr, item{names: entry.Aliases}
+	if entry.Alias != "" {
+		it.names = []string{entry.Alias}
 	}
-	if kind := p.Peek().Kind; p.Accept("as") || kind == sqlsyntax.WordToken || kind == sqlsyntax.NameToken {
-		it.name = p.Name()
+	switch {
+	case node.Kind == sqlsyntax.Star && len(node.Args) > 0:
+		p.Fail(entry.Start, "EXCEPT is not supported")
+		return item{}
+	case node.Kind == sqlsyntax.Star:
+		return item{star: true, picks: true, text: strings.TrimSuffix(strings.TrimSuffix(node.String(), "*"), ".")}
+	case node.IsExplode():
+		it.generator, node = node.Text, node.Args[0]
+		it.text = node.String()
+	case len(it.names) > 1:
+		p.Fail(entry.Start, "only explode, posexplode and inline take several names")
+	default:
+		alone := sqlsyntax.NewParser(text[entry.Start:])
+		alone.Expr()
+		it.text = text[entry.Start:][:alone.Offset()]
+		if name := implicitName(node); it.names == nil && name != "" {
+			it.names = []string{name}
+		}
+		if node.Kind == sqlsyntax.Column && len(node.Path) == 1 {
+			it.column = node.Path[0]
+		}
 	}
+	node.Walk(func(n *sqlsyntax.Node) {
+		if n.Kind == sqlsyntax.Call && sqlsyntax.IsGenerator(n.Text) {
+			p.Fail(n.Offset, "%s is not allowed here; explode, posexplode or inline of one argument may be a whole entry of the list", n.Text)
+		}
+	})
+	it.picks = picks(node)
 	return it
+}
+
+func picks(node *sqlsyntax.Node) bool {
+	if node.Kind == sqlsyntax.Field || node.Kind == sqlsyntax.Subscript {
+		return picks(node.Args[0])
+	}
+	return node.Kind == sqlsyntax.Column
 }
 
 func implicitName(node *sqlsyntax.Node) string {

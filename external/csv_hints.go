@@ -29,7 +29,7 @@ func (d *csvDecoder) hint(bad *csvread.RowError, first bool, fields int) string 
 	case first && bad.Field < 0 && fields == 1:
 		return "if the line above is a title, set skipRows; otherwise check the option sep"
 	case notOfType && bad.Type.ID() == arrow.BOOL:
-		return "only true and false are read"
+		return "only true and false, t and f, yes and no, y and n, and 1 and 0 are read"
 	}
 	return ""
 }

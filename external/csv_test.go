@@ -268,7 +268,7 @@ func TestFilesThatNeedAWord(t *testing.T) {
 		{name: "twelve", ddl: "n int", options: "locale=en-US", text: "n\n12.000\n", rows: "12"},
 		{name: "twelve thousand", ddl: "n int", options: "locale=de-DE", text: "n\n12.000\n", rows: "12000"},
 		{name: "word for null", ddl: "n int", text: "n\n1\nN/A\n", err: words("line 3", "nullValue")},
-		{name: "yes", ddl: "ok boolean", text: "ok\nyes\n", err: words("true and false")},
+		{name: "ja", ddl: "ok boolean", text: "ok\nja\n", err: words("true and false")},
 		{name: "space before a quote", ddl: idName, text: "id,name\n1, \"a,b\"\n", err: words("ignoreLeadingWhiteSpace")},
 		{name: "code fence", text: "```\nid,name\n1,a\n```\n", err: words("expected 1 field,", "skipRows")},
 	}...))

@@ -270,14 +270,21 @@ func (r folderRules) value(f arrow.Field, text string) (value any, _ error) {
 	if text == "" {
 		return nil, nil
 	}
-	converter, err := textconv.NewColumn(f.Type, textconv.Format{Zone: r.zone})
+	converter, err := textconv.NewColumn(f.Type, textconv.Format{Zone: r.zone}.For(f))
 	if err != nil {
 		return nil, fmt.Errorf("the column %q cannot come from a folder's name: %w", f.Name, err)
 	}
 	padded := append([]byte(text), make([]byte, textconv.Padding)...)
 	converted, bad := converter.Convert(padded, []textconv.Span{{End: uint32(len(text))}})
-	if len(bad) > 0 {
-		return nil, fmt.Errorf("its folder gives the column %q the value %.80q, which cannot be read as %s", f.Name, text, schema.TypeName(f.Type))
+	var reason string
+	switch value = arrays.Value(converted, 0); {
+	case len(bad) > 0:
+		reason = bad[0].Reason
+	case schema.IsInferred(f) && respells(f.Type, value, text):
+		reason = textconv.ErrAltered.Error()
+	default:
+		return value, nil
 	}
-	return arrays.Value(converted, 0), nil
+	return nil, fmt.Errorf("its folder gives the column %q the value %.80q, which cannot be read as %s",
+		f.Name, text, strings.TrimSuffix(schema.TypeName(f.Type)+": "+reason, ": "))
 }

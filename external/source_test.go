@@ -190,7 +190,7 @@ func TestTolerantModesInferFromEveryRow(t *testing.T) {
 func TestLateValueThatASampledTypeWouldAlter(t *testing.T) {
 	for sample, late := range map[string][]string{
 		"12":                  {"007", "-07", " 007", "+33232301123"},
-		"1.5":                 {"007", "12345678901234567891", "0.123456789012345678901", "9007199254740993"},
+		"1.5":                 {"007", "+1.5", "310E12", "12345678901234567891", "0.123456789012345678901", "9007199254740993"},
 		"2024-01-31 09:00:00": {"2024-01-31 09:00:00.1234567"},
 	} {
 		top := "v\n" + strings.Repeat(sample+"\n", 600_000/len(sample))
@@ -200,7 +200,7 @@ func TestLateValueThatASampledTypeWouldAlter(t *testing.T) {
 			wantError(t, err, value, "as written")
 		}
 	}
-	const kept = "n,x\n0,0\n-0,0.30000000000000004\n 5,+1.5\n9223372036854775807,NaN\n,1e20\n"
+	const kept = "n,x\n0,0\n-0,0.30000000000000004\n 5,+1.5e0\n9223372036854775807,NaN\n,1e20\n"
 	l := loader{ReadOptions: ReadOptions{Inferred: true}}
 	if _, err := l.load(t.Context(), t, oneFile(t, kept, withHeader), "n bigint, x double"); err != nil {
 		t.Error(err)

@@ -48,7 +48,7 @@ func (r *Reader) bindColumns() error {
 		case c.field < 0 && !c.nullable:
 			return fmt.Errorf("column %q does not allow nulls, and the file does not have it", schema.Field(i).Name)
 		case c.field >= 0 && c.converter == nil:
-			if c.converter, err = textconv.NewColumn(c.dataType, r.cfg.Format); err != nil {
+			if c.converter, err = textconv.NewColumn(c.dataType, r.cfg.Format.For(schema.Field(i))); err != nil {
 				return fmt.Errorf("column %q: %w", schema.Field(i).Name, err)
 			}
 		}

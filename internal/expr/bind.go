@@ -24,6 +24,7 @@ type scope struct {
 	arguments *arguments
 	now       time.Time
 	functions map[string]Function
+	written   map[int]int
 }
 
 type namedColumn struct {
@@ -36,7 +37,7 @@ func newScope(inputs []Input, opts *Options) (*scope, error) {
 	if opts == nil {
 		opts = &Options{}
 	}
-	s := &scope{inputs: inputs, columns: map[string][]namedColumn{}, now: opts.Now, functions: opts.Functions}
+	s := &scope{inputs: inputs, columns: map[string][]namedColumn{}, now: opts.Now, functions: opts.Functions, written: opts.Written}
 	if s.now.IsZero() {
 		s.now = time.Now()
 	}
@@ -285,6 +286,9 @@ func (b *binder) column(path []string) *node {
 		return b.fail("the column %s has the Arrow type %s, which expressions do not take", b.at, found[0].typ)
 	}
 	n := &node{op: opColumn, typ: found[0].typ, column: &Column{Index: found[0].index}, syntax: b.at, size: 1}
+	if index, ok := b.written[found[0].index]; ok {
+		n.written = &node{op: opColumn, typ: stringType, column: &Column{Index: index}, syntax: b.at, size: 1}
+	}
 	for i := 0; i < len(fields) && b.err == nil; i++ {
 		n = b.field(n, fields[i])
 	}

@@ -62,6 +62,9 @@ func (b *binder) cast(n *node, to arrow.DataType, mode castMode) *node {
 	if arrow.TypeEqual(n.typ, to) {
 		return n
 	}
+	if isString(to) && n.passesWritten() {
+		return b.asWritten(n)
+	}
 	v, err := caster(n.typ, to, mode)
 	if err != nil {
 		return b.fail("%v", err)

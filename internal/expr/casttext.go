@@ -29,7 +29,7 @@ func fromText(to arrow.DataType) conversion {
 		t := asDecimal(to)
 		return parses(to, func(s string) (decimal, error) { return textconv.ParseDecimal(s, t.Precision, t.Scale) })
 	case isBoolean(to):
-		return parses(to, parseBoolean)
+		return parses(to, textconv.ParseBoolWord)
 	case isDate(to):
 		return parses(to, parseDate)
 	case isTimestamp(to):
@@ -64,16 +64,6 @@ func parseFloat(s string, bits int) (float64, error) {
 		return 0, errSyntax
 	}
 	return f, nil // too large is infinite
-}
-
-func parseBoolean(s string) (bool, error) {
-	switch strings.ToLower(s) {
-	case "t", "true", "y", "yes", "1":
-		return true, nil
-	case "f", "false", "n", "no", "0":
-		return false, nil
-	}
-	return false, errSyntax
 }
 
 var (

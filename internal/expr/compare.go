@@ -50,6 +50,10 @@ func (b *binder) sides(x, y *node) []*node {
 }
 
 func (b *binder) compare(accept ordering, x, y *node) *node {
+	if accept == equal || accept == less|greater {
+		texts := b.besideText(x, y)
+		x, y = texts[0], texts[1]
+	}
 	return b.add(&node{op: opCompare, typ: booleanType, accept: accept, args: b.sides(x, y), kernel: func(c *call) (arrow.Array, error) {
 		return booleans(c.rows, compareVectors(accept, c.args[0], c.args[1], c.rows), c.valid), nil
 	}})
@@ -57,7 +61,8 @@ func (b *binder) compare(accept ordering, x, y *node) *node {
 
 // same binds <=>.
 func (b *binder) same(x, y *node) *node {
-	return b.add(&node{op: opSame, typ: booleanType, args: b.sides(x, y), kernel: func(c *call) (arrow.Array, error) {
+	texts := b.besideText(x, y)
+	return b.add(&node{op: opSame, typ: booleanType, args: b.sides(texts[0], texts[1]), kernel: func(c *call) (arrow.Array, error) {
 		left, right := validity(c.args[0], c.rows), validity(c.args[1], c.rows)
 		yes := slices.Clone(left).and(right)
 		if yes.count() > 0 {

@@ -26,6 +26,9 @@ type Options struct {
 	Now time.Time
 	// Functions are further functions, such as current_user, by lower-case name.
 	Functions map[string]Function
+	// Written gives, for a column that was parsed from text, the index at which Eval
+	// gets that text. It stands in wherever the column is used as a string.
+	Written map[int]int
 }
 
 // A Function takes constants and gives a constant, once, when a text is

@@ -9,7 +9,7 @@ import (
 
 // in binds value IN (items…): one lookup for the constants, OR a comparison for each other item.
 func (b *binder) in(args []*node) *node {
-	args = b.comparable(args...)
+	args = b.comparable(b.besideText(args...)...)
 	value, lookup := args[0], &node{op: opIn, typ: booleanType, args: args[:1]}
 	var tests []*node
 	for _, item := range args[1:] {

@@ -38,7 +38,7 @@ func (b *binder) cases(args []*node) *node {
 	for i := 1; i < last; i += 2 {
 		results = append(results, args[i])
 	}
-	results = b.unify(append(results, args[last])...)
+	results = b.unify(b.besideText(append(results, args[last])...)...)
 	typed := make([]*node, 0, len(args))
 	for i := 0; i < last; i += 2 {
 		typed = append(typed, b.condition(args[i]), results[i/2])
@@ -47,6 +47,6 @@ func (b *binder) cases(args []*node) *node {
 }
 
 func (b *binder) coalesce(args []*node) *node {
-	args = b.unify(args...)
+	args = b.unify(b.besideText(args...)...)
 	return b.add(&node{op: opCoalesce, typ: args[0].typ, args: args})
 }

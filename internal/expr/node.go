@@ -56,6 +56,7 @@ type node struct {
 	constant arrow.Array            // opConstant: one row
 	value    any                    // opConstant: its value, unless nested
 	column   *Column                // opColumn, and opField of one
+	written  *node                  // opColumn: see Options.Written
 	field    int                    // opField
 	accept   ordering               // opCompare
 	items    []any                  // opIn: sorted

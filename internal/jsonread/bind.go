@@ -94,7 +94,7 @@ func verbatimKinds(id arrow.Type, f textconv.Format) uint8 {
 	case id == arrow.BINARY:
 		return 0
 	case id == arrow.BOOL:
-		return quoted | 1<<kindBoolean
+		return quoted | 1<<kindBoolean | integers
 	case id == arrow.DATE32 && f.DateFormat != "" && !f.Inferred, id == arrow.TIMESTAMP && f.TimestampFormat != "" && !f.Inferred:
 		return text | integers
 	case id == arrow.DATE32 || id == arrow.TIMESTAMP:
@@ -123,6 +123,9 @@ func (r *Reader) bindPrimitive(n *node, i int32) {
 		}
 	case tok.kind == kindReal && (arrow.IsInteger(n.id) || arrow.IsFloating(n.id) || arrow.IsDecimal(n.id)):
 		r.values = appendWithoutPoint(r.values, r.raw(i))
+	case tok.kind == kindString && n.inferred:
+		r.refuse(n, i, "it is a string: "+textconv.ErrAltered.Error())
+		return
 	default:
 		r.refuse(n, i, "it is "+kindNames[tok.kind])
 		return

@@ -31,7 +31,8 @@ type node struct {
 	spans     []textconv.Span // of a primitive type
 	converter *textconv.Column
 	verbatim  uint8 // the kinds of token, as bits, whose text the converter takes as it is
-	filled    bool  // the table has a value for a record without the key
+	inferred  bool
+	filled    bool // the table has a value for a record without the key
 }
 
 // underNull is the origin of a field whose struct is null.
@@ -39,6 +40,10 @@ const underNull = math.MinInt32
 
 func newNode(f arrow.Field, cfg *Config) (*node, error) {
 	n := &node{Field: f, id: f.Type.ID(), width: 1, keys: keyIndex{exact: cfg.CaseSensitive}}
+	own := *cfg // a list's mark holds for its elements
+	own.Format, cfg = cfg.Format.For(f), &own
+	own.Format.OnlyNumbers = true // an inferred column of numbers takes no strings
+	n.inferred = own.Format.Inferred
 	var parts []arrow.Field
 	switch t := f.Type.(type) {
 	case *arrow.StructType:

@@ -43,7 +43,7 @@ type sighting struct {
 
 // NewShape returns a Shape that has seen nothing.
 func NewShape(cfg Config, rules Inference) *Shape {
-	cfg.Format.Locale = "" // only bare numbers are inferred to be numbers
+	cfg.Format.Locale, cfg.Format.OnlyNumbers = "", true // only bare numbers are inferred to be numbers
 	return &Shape{cfg: cfg, rules: rules}
 }
 

@@ -16,7 +16,7 @@ const (
 	fieldIDKey = "PARQUET:field_id"
 )
 
-// Arrow gives the columns as users see them: by their own names, with comments.
+// Arrow gives the columns as users see them: by their own names, with comments and the mark of [InferredKey].
 func (fs Fields) Arrow() *arrow.Schema { return arrow.NewSchema(fs.toArrow(false), nil) }
 
 // Physical gives the columns as a table with column mapping stores them: by
@@ -32,6 +32,9 @@ func (fs Fields) toArrow(physical bool) []arrow.Field {
 		}
 		if comment, ok := f.Metadata.Text(CommentKey); ok && !physical {
 			metadata[CommentKey] = comment
+		}
+		if f.Metadata[InferredKey] != nil && !physical {
+			metadata[InferredKey] = "true"
 		}
 		if stored, ok := f.Metadata.Text(PhysicalNameKey); ok && physical {
 			name = stored
@@ -95,6 +98,9 @@ func fieldsFromArrow(from []arrow.Field, depth int) (Fields, error) {
 		fields[i] = Field{Name: f.Name, Type: t, Nullable: f.Nullable || t.Name == "void"}
 		if comment, ok := f.Metadata.GetValue(CommentKey); ok {
 			fields[i].Metadata = Metadata{}.With(CommentKey, comment)
+		}
+		if IsInferred(f) {
+			fields[i].Metadata = fields[i].Metadata.With(InferredKey, true)
 		}
 	}
 	return fields, fields.checkNames()

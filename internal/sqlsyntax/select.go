@@ -205,7 +205,7 @@ func (p *Parser) selection() *Select {
 	if s.Distinct = p.Accept("distinct"); !s.Distinct {
 		p.acceptAll()
 	}
-	s.Items = separated(p, p.selectItem)
+	s.Items = separated(p, p.SelectItem)
 	if p.Accept("from") {
 		s.From = p.joins(p.Relation())
 	}
@@ -247,7 +247,8 @@ func (p *Parser) clause(keyword string) *Node {
 var clauseWords = strings.Fields(`from where group having window qualify order sort cluster distribute limit offset fetch
 	union intersect except minus lateral pivot unpivot select into when with`)
 
-func (p *Parser) selectItem() *SelectItem {
+// SelectItem takes one entry of a SELECT list.
+func (p *Parser) SelectItem() *SelectItem {
 	item := &SelectItem{Span: Span{Start: p.token.Start}}
 	item.Expr = p.starOrExpr()
 	if item.Expr.Kind != Star {

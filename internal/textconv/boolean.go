@@ -17,10 +17,24 @@ func ParseBool(text string) (bool, error) {
 	return false, ErrSyntax
 }
 
-type booleans struct{}
+// ParseBoolWord also reads t, y, yes and 1, and f, n, no and 0, as CAST does. It takes no spaces.
+func ParseBoolWord(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "t", "true", "y", "yes", "1":
+		return true, nil
+	case "f", "false", "n", "no", "0":
+		return false, nil
+	}
+	return false, ErrSyntax
+}
 
-func (booleans) general(text string, values []byte, row int) error {
-	value, err := ParseBool(text)
+type booleans struct{ *rules }
+
+func (c booleans) general(text string, values []byte, row int) error {
+	value, err := ParseBoolWord(text)
+	if err == nil && c.inferred && len(text) < len("true") {
+		return ErrAltered
+	}
 	bitutil.SetBitTo(values, row, value)
 	return err
 }

@@ -19,9 +19,15 @@ func inRange(second int64) bool { return second >= minSecond && second <= maxSec
 type moment struct {
 	year, month, day            int
 	hour, minute, second, nanos int
-	offset                      int // seconds east of UTC
+	offset                      int    // seconds east of UTC
+	zoneName                    string // if set, it stands for the offset
 	hasTime, hasOffset          bool
 	looksLikeCode               bool // as 01020304 or 2024.1.5, which may be an id or a version
+}
+
+// isAlteredByTimestamp reports whether inference must keep m as text.
+func (m *moment) isAlteredByTimestamp() bool {
+	return m.nanos%1000 != 0 || m.looksLikeCode && !m.hasTime
 }
 
 // months holds, for months 1 to 12, the length in a common year and the days

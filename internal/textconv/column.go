@@ -91,7 +91,7 @@ func NewColumn(t arrow.DataType, f Format) (*Column, error) {
 func newConverter(t arrow.DataType, r *rules) converter {
 	switch t := t.(type) {
 	case *arrow.BooleanType:
-		return booleans{}
+		return booleans{r}
 	case *arrow.Int8Type:
 		return integers[int8]{r}
 	case *arrow.Int16Type:

@@ -222,11 +222,14 @@ func TestTextIsCopiedAsItIs(t *testing.T) {
 
 func TestBooleans(t *testing.T) {
 	texts := generate(5000, func(r *rand.Rand) string {
-		return damage(r, pick(r, "true", "false", "TRUE", "False", " true ", "1", "yes", "falſe", "\x00true", ""))
+		return damage(r, pick(r, "true", "false", "TRUE", "False", " true ", "1", "0", "t", "F", "N", "yes", "falſe", "\x00true", ""))
 	})
 	agree(t, boolean, Format{}, texts, func(text string) string {
-		if text = strings.ToLower(text); text == "true" || text == "false" {
-			return text
+		switch strings.ToLower(text) {
+		case "true", "t", "yes", "y", "1":
+			return "true"
+		case "false", "f", "no", "n", "0":
+			return "false"
 		}
 		return "!"
 	})

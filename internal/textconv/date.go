@@ -29,7 +29,7 @@ func (r *rules) date(text string, m *moment) (int32, error) {
 		return 0, err
 	}
 	// To name the time in dateFormat is to ask that it be dropped.
-	if r.datePattern == nil && m.hour|m.minute|m.second|m.nanos|m.offset != 0 {
+	if r.datePattern == nil && (m.hour|m.minute|m.second|m.nanos|m.offset != 0 || m.zoneName != "") {
 		return 0, errTimeOfDay
 	}
 	return m.epochDay(), nil
@@ -38,7 +38,11 @@ func (r *rules) date(text string, m *moment) (int32, error) {
 type dates struct{ *rules }
 
 func (c dates) general(text string, values []byte, row int) error {
-	day, err := c.date(text, new(moment))
+	var m moment
+	day, err := c.date(text, &m)
+	if err == nil && c.inferred && m.looksLikeCode {
+		return ErrAltered
+	}
 	arrow.GetData[int32](values)[row] = day
 	return err
 }

@@ -42,6 +42,11 @@ func (c decimals) general(text string, values []byte, row int) error {
 	if err := c.scanNumber(text, &n); err != nil {
 		return err
 	}
+	if c.inferred {
+		if _, exact, err := n.scaled(c.precision, c.scale); err == nil && (!exact || c.isCode(text, &n)) {
+			return ErrAltered
+		}
+	}
 	value, err := n.decimal(c.precision, c.scale)
 	arrow.GetData[decimal128.Num](values)[row] = value
 	return err

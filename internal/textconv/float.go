@@ -86,12 +86,16 @@ func (n *number) quickFloat() (float64, bool) {
 	if end-first > maxDigits || exponent < minPower || exponent > maxPower {
 		return 0, false
 	}
-	var digits uint64
-	for i := first; i < end; i++ {
-		digits = digits*10 + n.digit(i)
-	}
-	pattern, ok := nearestDouble(digits, widePowers()[exponent-minPower])
+	pattern, ok := nearestDouble(n.digits(first, end), widePowers()[exponent-minPower])
 	return math.Float64frombits(pattern), ok
+}
+
+// digits returns the number that a range of at most maxDigits digits spells.
+func (n *number) digits(first, end int) (value uint64) {
+	for i := first; i < end; i++ {
+		value = value*10 + n.digit(i)
+	}
+	return value
 }
 
 // appendCanonical writes the absolute value as 0.digits with an exponent.
@@ -118,6 +122,9 @@ func (c floats[T]) general(text string, values []byte, row int) error {
 		if value, err = n.float(8 * int(unsafe.Sizeof(T(0)))); err != nil {
 			return err
 		}
+		if c.inferred && (c.isCode(text, &n) || !n.fitsDouble()) {
+			return ErrAltered
+		}
 	}
 	arrow.GetData[T](values)[row] = T(value)
 	return nil
@@ -139,6 +146,9 @@ func (c floats[T]) fast(data []byte, spans []Span, values []byte, missed []uint3
 				pattern, ok = math.Float64bits(float64(int64(n.digits))/exactPowers[n.scale]), true
 			} else if index := uint(-n.scale - minPower); index < uint(len(powers)) {
 				pattern, ok = nearestDouble(n.digits, powers[index])
+				if ok && c.inferred && n.digits >= 1e15 {
+					ok = keepsDigits(math.Float64frombits(pattern), n.digits, int64(n.scale))
+				}
 			}
 			if !ok || unsafe.Sizeof(T(0)) == 4 && !narrowsExactly(math.Float64frombits(pattern)) {
 				missed[misses] = uint32(first + i)

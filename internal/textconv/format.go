@@ -22,9 +22,12 @@ type Format struct {
 	// NaN, PositiveInf and NegativeInf are read as those values, beside
 	// "NaN", "Inf" and "Infinity" in any case.
 	NaN, PositiveInf, NegativeInf string
-	// Inferred says that the types come from a [Guess] that saw only a sample.
-	// A value that would have changed the guess, such as 007, is then bad.
+	// Inferred says that the types come from a [Guess] that saw other values.
+	// One that they would alter, such as 007, is then [ErrAltered].
 	Inferred bool
+	// OnlyNumbers says that what reads as a number is one, as JSON's unquoted
+	// values are. Otherwise 310E12 or Inf may be a code.
+	OnlyNumbers bool
 	// NoDates keeps a [Guess] from choosing date.
 	NoDates bool
 }
@@ -38,16 +41,17 @@ func (f Format) Validate() error {
 // rules is a Format made ready for use, by one goroutine.
 type rules struct {
 	locale
-	datePattern, timestampPattern *pattern // nil if not set
-	zone                          zone
-	noDates                       bool
-	specials                      []special
-	scratch                       []byte        // holds a number without its locale's marks
-	numbers                       []plainNumber // the chunk that convertPlain is working on
+	datePattern, timestampPattern  *pattern // nil if not set
+	zone                           zone
+	regions                        map[string]*time.Location // that values have named
+	noDates, inferred, onlyNumbers bool
+	specials                       []special
+	scratch                        []byte        // holds a number without its locale's marks
+	numbers                        []plainNumber // the chunk that convertPlain is working on
 }
 
 func (f Format) compile() (*rules, error) {
-	r := &rules{zone: newZone(f.Zone), specials: f.specials(), noDates: f.NoDates}
+	r := &rules{zone: newZone(f.Zone), specials: f.specials(), noDates: f.NoDates, inferred: f.Inferred, onlyNumbers: f.OnlyNumbers}
 	var err error
 	if r.locale, err = findLocale(f.Locale); err != nil {
 		return nil, fmt.Errorf("locale %q: %w", f.Locale, err)

@@ -2,6 +2,7 @@ package textconv
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -22,11 +23,28 @@ const (
 
 // A Guess infers the type of a column from its values. A [Column] of that type
 // and the same format accepts every value that was added, and loses nothing:
-// 007, +33232301123 and numbers too long for bigint or double stay text.
+// 007, +33232301123, 310E12 and numbers too long for bigint or double stay text.
+// So do 1e5 and Inf, unless other values show that the column holds such numbers.
 // The order of the values does not matter. It is not safe for concurrent use.
 type Guess struct {
 	rules    *rules
 	possible kinds
+	seen     spellings
+}
+
+// spellings is a set of the ways in which numbers are written.
+type spellings uint8
+
+const (
+	spelledWhole spellings = 1 << iota
+	spelledReal            // with a point, or a sign in the exponent
+	spelledBare            // as 1e5
+	spelledWord            // as NaN or Inf
+)
+
+// provesNumbers reports whether each spelling that could be a code has one beside it that could not.
+func (s spellings) provesNumbers() bool {
+	return s != spelledWord && (s&spelledBare == 0 || s&spelledReal != 0)
 }
 
 // NewGuess returns a Guess that has seen nothing. If f is not valid, the type is string.
@@ -35,7 +53,7 @@ func NewGuess(f Format) *Guess {
 	if err != nil {
 		return &Guess{}
 	}
-	return &Guess{r, allKinds}
+	return &Guess{rules: r, possible: allKinds}
 }
 
 // Add takes one value into account, unless it is empty or all spaces.
@@ -54,7 +72,8 @@ func (g *Guess) Add(value []byte) {
 		}
 	}
 	if g.possible&(kindBigint|kindDouble) != 0 {
-		fits |= g.rules.numberKinds(text)
+		numeric, spelling := g.rules.numberKinds(text)
+		fits, g.seen = fits|numeric, g.seen|spelling
 	}
 	if g.possible&(kindDate|kindTimestamp) != 0 {
 		fits |= g.rules.timeKinds(text, g.possible)
@@ -63,7 +82,9 @@ func (g *Guess) Add(value []byte) {
 }
 
 // Merge takes into account all that other has seen. Both must have the same format.
-func (g *Guess) Merge(other *Guess) { g.possible &= other.possible }
+func (g *Guess) Merge(other *Guess) {
+	g.possible, g.seen = g.possible&other.possible, g.seen|other.seen
+}
 
 // Type returns the first of boolean, bigint, double, date and timestamp that
 // fits every value, or string if none does or there were no values.
@@ -74,6 +95,9 @@ func (g *Guess) Type() arrow.DataType {
 	possible := g.possible
 	if possible != 0 && g.rules.noDates {
 		possible &^= kindDate
+	}
+	if !g.seen.provesNumbers() {
+		possible &^= kindDouble
 	}
 	switch possible & -possible {
 	case kindBoolean:
@@ -91,20 +115,25 @@ func (g *Guess) Type() arrow.DataType {
 	}
 }
 
-func (r *rules) numberKinds(text string) kinds {
+func (r *rules) numberKinds(text string) (kinds, spellings) {
 	if _, ok := r.nonFinite(text); ok {
-		return kindDouble
+		if r.onlyNumbers || slices.ContainsFunc(r.specials, func(s special) bool { return s.text == text }) {
+			return kindDouble, spelledWhole
+		}
+		return kindDouble, spelledWord
 	}
 	var n number
 	switch {
-	case r.scanNumber(text, &n) != nil, len(n.whole) > 1 && n.whole[0] == '0', n.integer && text[0] == '+':
-		return 0
+	case r.scanNumber(text, &n) != nil, r.isCode(text, &n):
+		return 0, 0
 	case n.integer:
-		return n.integerKinds()
-	case n.fitsDouble():
-		return kindDouble
+		return n.integerKinds(), spelledWhole
+	case !n.fitsDouble():
+		return 0, 0
+	case r.hasBareExponent(text, &n):
+		return kindDouble, spelledBare
 	}
-	return 0
+	return kindDouble, spelledReal
 }
 
 const (
@@ -126,22 +155,20 @@ func (n *number) integerKinds() kinds {
 	return kindBigint | kindDouble
 }
 
-// fitsDouble reports whether a double keeps what n says.
+// fitsDouble reports whether a double keeps what n says: printed, it gives the same digits.
 func (n *number) fitsDouble() bool {
 	if n.exponent == 0 && len(n.whole)+len(n.fraction) <= exactDigits {
 		return true
 	}
 	first, end, magnitude := n.significant()
-	switch count := end - first; {
-	case magnitude < -300 || magnitude > 300:
-	case count <= exactDigits:
-		return true
-	case count <= 17 && magnitude <= 12:
-		// Programs print doubles to 17 digits. In a number this small the last
-		// two are noise; in a larger one they could be cents or part of an id.
+	count := end - first
+	if count <= exactDigits && magnitude >= -300 && magnitude <= 300 {
 		return true
 	}
 	value, err := n.float(64)
+	if err == nil && count <= maxDigits && keepsDigits(math.Abs(value), n.digits(first, end), int64(count)-magnitude) {
+		return true
+	}
 	return err == nil && (n.isPrinted(value, -1) || end-first <= longestDouble && n.isPrinted(value, end-first-1))
 }
 
@@ -165,7 +192,7 @@ func (r *rules) timeKinds(text string, possible kinds) (fits kinds) {
 	if fits == kindDate && r.datePattern == nil && r.timestampPattern == nil && r.zone.location == nil {
 		return kindDate | kindTimestamp
 	}
-	if _, err := r.timestamp(text, true, &stamp); err != nil || stamp.nanos%1000 != 0 || stamp.looksLikeCode && !stamp.hasTime {
+	if _, err := r.timestamp(text, true, &stamp); err != nil || stamp.isAlteredByTimestamp() {
 		return fits
 	}
 	// A dateFormat such as yyyy-dd-MM reads the same text as another day.

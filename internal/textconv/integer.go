@@ -48,6 +48,9 @@ func (c integers[T]) general(text string, values []byte, row int) error {
 		return errNeedsLocale
 	}
 	value, err := n.int(8 * int(unsafe.Sizeof(T(0))))
+	if err == nil && c.inferred && (c.isCode(text, &n) || c.hasBareExponent(text, &n)) {
+		return ErrAltered
+	}
 	arrow.GetData[T](values)[row] = T(value)
 	return err
 }

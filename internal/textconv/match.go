@@ -11,9 +11,10 @@ var errContradiction = errors.New("its parts contradict each other")
 // A match is the state of reading one text with a pattern.
 type match struct {
 	cursor
-	values [fieldCount]int
-	fields fieldSet
-	months monthNames
+	values   [fieldCount]int
+	fields   fieldSet
+	months   monthNames
+	zoneName string
 }
 
 // scan reads all of text into m.
@@ -65,7 +66,7 @@ func (m *match) run(steps []step) bool {
 
 func (m *match) read(s *step, value *int) bool {
 	if s.most == 0 {
-		return m.readWord(s.field, value)
+		return m.readWord(s, value)
 	}
 	most := s.most
 	if s.reserved > 0 && s.fewest < most {
@@ -93,13 +94,16 @@ func (m *match) read(s *step, value *int) bool {
 	return true
 }
 
-func (m *match) readWord(f field, value *int) bool {
-	switch f {
+func (m *match) readWord(s *step, value *int) bool {
+	switch s.field {
 	case month:
 		return m.months.read(&m.cursor, value) || m.monthName(value)
 	case weekday:
 		return m.weekdayName(value)
 	case utcOffset:
+		if s.letter == 'z' {
+			return m.zone(value, &m.zoneName)
+		}
 		return m.offset(value)
 	default:
 		afternoon, ok := m.halfDay()
@@ -118,7 +122,7 @@ func (p *pattern) resolve(state *match, m *moment) error {
 	*m = moment{
 		year: v[year], month: v[month] + bit(!has(month)), day: v[dayOfMonth] + bit(!has(dayOfMonth)),
 		hour: v[hourOfDay], minute: v[minute], second: v[second], nanos: v[fraction],
-		offset: v[utcOffset], hasTime: has(hourOfDay) || has(hourOfHalfDay), hasOffset: has(utcOffset),
+		offset: v[utcOffset], zoneName: state.zoneName, hasTime: has(hourOfDay) || has(hourOfHalfDay), hasOffset: has(utcOffset),
 	}
 	if has(hourOfHalfDay) {
 		m.hour = v[hourOfHalfDay] + 12*v[halfDay]

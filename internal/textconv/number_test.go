@@ -128,7 +128,7 @@ func TestPlainReaders(t *testing.T) {
 			}
 		}
 		var n plainNumber
-		ok := text != "" && readWords(data, spans[i], '.', &n)
+		ok := text != "" && readWords(data, spans[i], '.', false, &n)
 		check("readWords", n, ok)
 		if _, isMissed := slices.BinarySearch(missed, uint32(i)); len(missed) < len(texts) {
 			check("readVectors", numbers[i], !isMissed)

@@ -59,7 +59,9 @@ type pattern struct {
 	steps    []step
 	layout   *layout // nil if it has none
 	mismatch error
-	months   monthNames // tried before the English ones
+	// readsNanos says that a fraction may be finer than a microsecond.
+	readsNanos bool
+	months     monthNames // tried before the English ones
 }
 
 const maxPatternLength = 256
@@ -80,7 +82,7 @@ func compilePattern(option, source string) (*pattern, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s %q: %w", option, source, err)
 	}
-	return &pattern{steps: steps, layout: newLayout(steps), mismatch: fmt.Errorf("does not match %s %q", option, source)}, nil
+	return &pattern{steps: steps, layout: newLayout(steps), readsNanos: strings.Contains(source, "SSSSSSS"), mismatch: fmt.Errorf("does not match %s %q", option, source)}, nil
 }
 
 // check refuses the slips that would otherwise give wrong values, such as mm for MM.

@@ -20,11 +20,12 @@ type storeFunc func(numbers []plainNumber, first int, missed []uint32) int
 // minus, up to 19 digits with an optional point, and a short exponent.
 func (r *rules) convertPlain(data []byte, spans []Span, missed []uint32, store storeFunc) (misses int) {
 	r.numbers = resize(r.numbers, plainChunk)
+	mindCodes := r.inferred && !r.onlyNumbers
 	for first := 0; first < len(spans); first += plainChunk {
 		chunk := spans[first:min(first+plainChunk, len(spans))]
 		numbers, left := r.numbers[:len(chunk)], missed[first:][:len(chunk)]
 		for _, i := range left[:readVectors(data, chunk, r.point, numbers, left)] {
-			if s := chunk[i]; s.Start >= s.End || !readWords(data, s, r.point, &numbers[i]) {
+			if s := chunk[i]; s.Start >= s.End || !readWords(data, s, r.point, mindCodes, &numbers[i]) {
 				numbers[i] = plainNumber{}
 				missed[misses] = uint32(first) + i
 				misses++
@@ -36,7 +37,8 @@ func (r *rules) convertPlain(data []byte, spans []Span, missed []uint32, store s
 }
 
 // readWords reads a span that is not empty, with at most 16 digits before the point.
-func readWords(data []byte, s Span, point byte, number *plainNumber) bool {
+// With mindCodes it leaves a number that has an exponent and no point.
+func readWords(data []byte, s Span, point byte, mindCodes bool, number *plainNumber) bool {
 	minus := bit(data[s.Start] == '-')
 	w, n := windowAt(data, int(s.Start)+minus), s.size()-minus
 	if x := alignRight(w.digits(0), n); uint(n-1) < 8 && notDigits(x) == 0 {
@@ -57,6 +59,9 @@ func readWords(data []byte, s Span, point byte, number *plainNumber) bool {
 	}
 	// With no point, the digits are taken from the same places as with one at the end.
 	hasPoint := bit(whole < n) & bit(w.at(whole) == point)
+	if n != s.size()-minus && hasPoint == 0 && mindCodes {
+		return false
+	}
 	count := n - hasPoint
 	whole = count + (whole-count)*hasPoint
 	mask := &firstBytes[whole&31]

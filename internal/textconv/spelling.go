@@ -4,7 +4,7 @@ import "errors"
 
 var (
 	errNeedsDateFormat = errors.New("the order of day, month and year is not guessed: set dateFormat, such as dd/MM/yyyy or MM/dd/yyyy")
-	errZoneName        = errors.New("the time zone is not understood: write Z, UTC or an offset such as +02:00")
+	errZoneName        = errors.New("the time zone is not understood: write Z, UTC, an offset such as +02:00 or a region such as Europe/Paris")
 )
 
 // scanMoment reads a date, and any time after it, in the spellings that can be
@@ -45,7 +45,8 @@ func scanDate(c *cursor, m *moment) error {
 			return scanYear(c, m)
 		}
 	case 0:
-		if c.monthName(&m.month) && c.takeAny(separators) != 0 && c.number(&m.day, 1, 2) && c.digitsAhead() == 0 {
+		// SQL Server pads the day with a space.
+		if c.monthName(&m.month) && (c.skipSpaces() || c.takeAny(separators) != 0) && c.number(&m.day, 1, 2) && c.digitsAhead() == 0 {
 			return scanYear(c, m)
 		}
 	}
@@ -70,7 +71,7 @@ func scanYear(c *cursor, m *moment) error {
 }
 
 // scanTime reads what is left after a date: nothing, or T or spaces and then
-// H:mm[:ss[.fraction]] [AM|PM] [offset].
+// H:mm[:ss[.fraction]] [AM|PM] [zone].
 func scanTime(c *cursor, m *moment) error {
 	if c.done() {
 		return nil
@@ -96,7 +97,7 @@ func scanTime(c *cursor, m *moment) error {
 		return nil
 	}
 	if first := c.text[0] | 0x20; first >= 'a' && first <= 'z' || first == '+' || first == '-' {
-		if m.hasOffset = c.offset(&m.offset); m.hasOffset && c.done() {
+		if m.hasOffset = c.zone(&m.offset, &m.zoneName); m.hasOffset && c.done() {
 			return nil
 		}
 		return errZoneName

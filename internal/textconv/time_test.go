@@ -113,6 +113,22 @@ func TestTimestampSpellings(t *testing.T) {
 		"2023-03-26 02:30:00", "2023-03-26 02:30:00", "2023-03-26 02:30:00Z", "!time zone", "2023-03-26 02:30:00+02:00", "!time zone")
 }
 
+func TestZoneNames(t *testing.T) {
+	expect(t, timestamp, Format{},
+		"2023-01-01 09:00:00 CET", "2023-01-01 08:00:00", "2023-07-01 09:00:00.5 CEST", "2023-07-01 07:00:00.5",
+		"2023-07-01 09:00:00 EDT", "2023-07-01 13:00:00", "2023-07-01 09:00:00 Europe/Paris", "2023-07-01 07:00:00",
+		"2023-07-01 09:00:00 Etc/GMT+5", "2023-07-01 14:00:00", "1890-07-01 09:00:00+00:53:28", "1890-07-01 08:06:32",
+		"2023-07-01 09:00:00.1230000 +05:30", "2023-07-01 03:30:00.123", "Jul  1 2023  9:05PM", "2023-07-01 21:05:00",
+		"2023-01-01 09:00:00 IST", "!set timeZone", "2023-01-01 09:00:00 PST", "!set timeZone", "2023-01-01 09:00:00 Europe/Parish", "!time zone",
+		"0044-03-15 09:00:00 BC", "!time zone", "0044-03-15 09:00:00+00 BC", "!time zone", "2023-01-01 09:00:00 Zulu", "!time zone")
+	expect(t, timestamp, Format{Zone: location(t, "America/Chicago")},
+		"2023-11-05 01:30:00 CDT", "2023-11-05 06:30:00", "2023-11-05 01:30:00 CST", "2023-11-05 07:30:00", "2023-11-05 01:30:00 JST", "2023-11-04 16:30:00")
+	expect(t, timestamp, Format{Zone: location(t, "Asia/Shanghai"), DateFormat: "MM/dd/yyyy"}, "12/17/1997 09:37:16.00 CST", "1997-12-17 01:37:16")
+	expect(t, timestamp, Format{TimestampFormat: "EEE MMM dd HH:mm:ss yyyy z"}, "Wed Dec 17 07:37:16 1997 EST", "1997-12-17 12:37:16")
+	expect(t, ntz, Format{}, "2023-01-01 09:00:00 CET", "!time zone")
+	expect(t, date, Format{}, "2023-01-01 00:00:00 CET", "!time of day")
+}
+
 func TestGapsAndOverlaps(t *testing.T) {
 	expect(t, timestamp, Format{Zone: location(t, "Europe/Paris")},
 		"2023-03-26 02:30:00", "2023-03-26 01:30:00", "2023-03-26 03:00:00", "2023-03-26 01:00:00",

@@ -20,7 +20,12 @@ func ParseTimestamp(text string, location *time.Location) (int64, error) {
 	if err := r.scanTimestamp(trim(text), &m); err != nil {
 		return 0, err
 	}
-	if !m.hasOffset && location != nil {
+	if m.zoneName != "" {
+		r.zone = newZone(location)
+		if err := r.resolveZone(&m); err != nil {
+			return 0, err
+		}
+	} else if !m.hasOffset && location != nil {
 		m.offset = int(resolveOffset(location, m.wallSecond()))
 	}
 	return m.micros()
@@ -40,6 +45,10 @@ func (r *rules) timestamp(text string, zoned bool, m *moment) (int64, error) {
 	switch {
 	case m.hasOffset && !zoned:
 		return 0, errHasOffset
+	case m.zoneName != "":
+		if err := r.resolveZone(m); err != nil {
+			return 0, err
+		}
 	case !m.hasOffset:
 		m.offset = int(r.zone.offset(m.wallSecond()))
 	}
@@ -76,7 +85,11 @@ type timestamps struct {
 }
 
 func (c timestamps) general(text string, values []byte, row int) error {
-	micros, err := c.timestamp(text, c.zoned, new(moment))
+	var m moment
+	micros, err := c.timestamp(text, c.zoned, &m)
+	if err == nil && c.inferred && m.isAlteredByTimestamp() {
+		return ErrAltered
+	}
 	arrow.GetData[int64](values)[row] = micros
 	return err
 }

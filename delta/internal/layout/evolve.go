@@ -60,6 +60,7 @@ func (d *Draft) widen(s spot, to schema.Type) error {
 	}
 	changes = append(changes, typeChange{f.Type.Name, to.Name, strings.Join(below, ".")})
 	s.chain[owner].Metadata, f.Type = s.chain[owner].Metadata.With(TypeChangesKey, changes), to
+	delete(s.chain[owner].Metadata, schema.InferredKey)
 	return nil
 }
 

@@ -11,10 +11,8 @@ import (
 	"github.com/levee/levee/query/internal/dialect"
 )
 
-var generators = []string{"explode", "explode_outer", "posexplode", "posexplode_outer", "inline", "inline_outer", "stack"}
-
 func isGenerator(n *sqlsyntax.Node) bool {
-	return isBuiltinCall(n) && slices.Contains(generators, n.Text)
+	return isBuiltinCall(n) && sqlsyntax.IsGenerator(n.Text)
 }
 
 // A generator is a resolved call of a function that gives rows.
@@ -113,7 +111,7 @@ func (g *generator) over(input operator) operator {
 func (s *scope) lateralView(q *sqlsyntax.LateralView) *table {
 	input := s.from(q.Input)
 	if !isGenerator(q.Call) {
-		s.fail(q.Call.Offset, "LATERAL VIEW takes one of %s", strings.Join(generators, ", "))
+		s.fail(q.Call.Offset, "LATERAL VIEW takes one of explode, explode_outer, posexplode, posexplode_outer, inline, inline_outer, stack")
 	}
 	g := s.over(input, "LATERAL VIEW").generator(q.Call, q.Outer)
 	added := s.named(&table{fields: g.fields}, q.Alias, nil)

@@ -20,17 +20,11 @@ import (
 
 type copyInto struct {
 	table   *sqlsyntax.TableRef
-	items   []copyItem
+	items   []*sqlsyntax.SelectItem
 	path    *sqlsyntax.Node // a string or a parameter
 	pattern *option
 	source  levee.Source
 	opts    copyinto.Options
-}
-
-// A copyItem is an entry of the SELECT list. A * has no value.
-type copyItem struct {
-	value *sqlsyntax.Node
-	alias string
 }
 
 func parseCopy(p *sqlsyntax.Parser) stmt.Statement {
@@ -61,15 +55,36 @@ func parseCopy(p *sqlsyntax.Parser) stmt.Statement {
 	return c
 }
 
-func parseCopyItem(p *sqlsyntax.Parser) (item copyItem) {
-	if p.Accept("*") {
-		refuseAny(p, "EXCEPT")
-		return item
-	}
-	if item.value = p.Expr(); p.Accept("as") || atName(p) && !p.At("from") {
-		item.alias = sqlsyntax.QuoteName(p.Name())
+func parseCopyItem(p *sqlsyntax.Parser) *sqlsyntax.SelectItem {
+	item := p.SelectItem()
+	if p.Err() == nil && item.Expr.Kind == sqlsyntax.Star && len(item.Expr.Args) > 0 {
+		p.Fail(item.Start, "EXCEPT is not supported")
 	}
 	return item
+}
+
+// itemText gives an entry of the SELECT list as package copyinto takes it.
+func itemText(ctx context.Context, r *rewriter, item *sqlsyntax.SelectItem) (text string, err error) {
+	switch n := item.Expr; {
+	case n.Kind == sqlsyntax.Star:
+		text = n.String()
+	case n.IsExplode():
+		text, _, err = r.text(ctx, n.Args[0])
+		text = n.Text + "(" + text + ")"
+	default:
+		text, _, err = r.text(ctx, n)
+	}
+	if item.Alias != "" {
+		return text + " AS " + sqlsyntax.QuoteName(item.Alias), err
+	}
+	if item.Aliases != nil {
+		names := make([]string, len(item.Aliases))
+		for i, name := range item.Aliases {
+			names[i] = sqlsyntax.QuoteName(name)
+		}
+		text += " AS (" + strings.Join(names, ", ") + ")"
+	}
+	return text, err
 }
 
 func (c *copyInto) parseSource(p *sqlsyntax.Parser) {
@@ -167,12 +182,8 @@ func (c *copyInto) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error)
 	r, opts := newRewriter(s), c.opts
 	list := make([]string, len(c.items))
 	for i, item := range c.items {
-		if list[i], _, err = r.text(ctx, item.value); err != nil {
+		if list[i], err = itemText(ctx, r, item); err != nil {
 			return nil, err
-		} else if item.value == nil {
-			list[i] = "*"
-		} else if item.alias != "" {
-			list[i] += " AS " + item.alias
 		}
 	}
 	opts.Select, opts.Args = strings.Join(list, ", "), r.args

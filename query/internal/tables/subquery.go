@@ -145,7 +145,7 @@ func (m *keyedMerge) joinOnKeys(text string) (string, error) {
 // query would give it a meaning that a change of single rows has not.
 func manyRows(selection *sqlsyntax.Select) (found *sqlsyntax.Node) {
 	look := func(n *sqlsyntax.Node) {
-		if found == nil && (n.Kind == sqlsyntax.Star || n.Over != nil || n.Kind == sqlsyntax.Call && (dialect.IsAggregate(n.Text) || isGenerator(n.Text))) {
+		if found == nil && (n.Kind == sqlsyntax.Star || n.Over != nil || n.Kind == sqlsyntax.Call && (dialect.IsAggregate(n.Text) || sqlsyntax.IsGenerator(n.Text))) {
 			found = n
 		}
 	}
@@ -156,10 +156,6 @@ func manyRows(selection *sqlsyntax.Select) (found *sqlsyntax.Node) {
 		selection.Where.Walk(look)
 	}
 	return found
-}
-
-func isGenerator(function string) bool {
-	return slices.Contains([]string{"explode", "posexplode", "inline", "stack"}, strings.TrimSuffix(function, "_outer"))
 }
 
 func needsManyRows(n *sqlsyntax.Node) error {

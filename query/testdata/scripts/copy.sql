@@ -84,6 +84,20 @@ COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV COPY_OPTIONS ('header' = 
 --> invalid at 1:70: COPY_OPTIONS are force, onChanged and mergeSchema, not "header"; those of the files go in FORMAT_OPTIONS
 COPY INTO readings FROM (SELECT * FROM '$FILES/rain' WHERE mm > 1) FILEFORMAT = CSV;
 --> invalid at 1:54: WHERE is not supported
+COPY INTO readings FROM (SELECT * EXCEPT (mm) FROM '$FILES/rain') FILEFORMAT = CSV;
+--> invalid at 1:33: EXCEPT is not supported
+CREATE TABLE parts (n int, part string, file_name string);
+COPY INTO parts FROM (SELECT posexplode(split(_c1, 'e')) AS (n, part), _metadata.file_name FROM '$FILES/bare.csv') FILEFORMAT = CSV;
+--> num_affected_rows,num_inserted_rows,num_skipped_corrupt_files
+--> 2,2,0
+COPY INTO parts FROM (SELECT _metadata.* FROM '$FILES/bare.csv') FILEFORMAT = CSV COPY_OPTIONS (force true, mergeSchema true);
+--> num_affected_rows,num_inserted_rows,num_skipped_corrupt_files
+--> 1,1,0
+SELECT n, part, file_name FROM parts ORDER BY n;
+--> n,part,file_name
+--> ,,bare.csv
+--> 0,w,bare.csv
+--> 1,st,bare.csv
 COPY INTO readings FROM (SELECT sum(mm) AS mm FROM '$FILES/rain') FILEFORMAT = CSV;
 --> unsupported at 1:33: the function sum is unknown, or can only be used in a query
 COPY INTO readings FROM (SELECT station,
