@@ -75,8 +75,8 @@ func (a *attempt) evolve(tx *delta.Tx, columns *arrow.Schema, e *evolution) erro
 	return tx.MergeSchema(fields.Arrow())
 }
 
-// additions gives the parts of columns that a table lacks, with their paths. It
-// leaves out the rest, so that merging them can widen no type.
+// additions gives the parts of columns that a table lacks or has as void, with their
+// paths. It leaves out the rest, so that merging them can widen no type.
 func additions(table, columns *arrow.Schema) (schema.Fields, []string, error) {
 	have, err := schema.FromArrow(table)
 	if err != nil {
@@ -98,6 +98,9 @@ func lacking(have, given schema.Fields, prefix string) (fields schema.Fields, pa
 			continue
 		}
 		known := have[i]
+		if known.Type.Name == "void" && f.Type.Name != "void" { // it has no values that a type could alter
+			fields, paths = append(fields, f), append(paths, prefix+known.Name)
+		}
 		if known.Type.Name != f.Type.Name {
 			continue
 		}

@@ -48,6 +48,9 @@ func newJob(ctx context.Context, table *credentials.Scope, src *external.Source,
 	if j.list, err = parseSelect(opts.Select); err != nil {
 		return nil, fmt.Errorf("the SELECT list: %w", err)
 	}
+	if named, all := columnsRead(j.list); j.list != nil && !all {
+		j.src = src.Selecting(named...)
+	}
 	if _, err := table.Begin(ctx, credentials.Write); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -77,7 +78,7 @@ func (a *attempt) planSelect(ctx context.Context, tx *delta.Tx, p *plan) error {
 
 // project binds the SELECT list and names its results. The table is nil if there is none yet.
 func (j *job) project(source, table *arrow.Schema) (*projection, error) {
-	list, err := newProjection(j.src, j.list, source, expr.Options{Args: j.opts.Args, Now: j.now})
+	list, err := newProjection(j.src, j.list, j.withFolderColumns(source, table), expr.Options{Args: j.opts.Args, Now: j.now})
 	if err != nil {
 		return nil, fmt.Errorf("the SELECT list: %w", err)
 	}
@@ -88,6 +89,27 @@ func (j *job) project(source, table *arrow.Schema) (*projection, error) {
 		names = givenColumns(table)
 	}
 	return list, list.name(names)
+}
+
+// withFolderColumns adds the columns of folders above the source that the SELECT
+// list names, or that its * would otherwise leave null in the table.
+func (j *job) withFolderColumns(source, table *arrow.Schema) *arrow.Schema {
+	wanted, all := columnsRead(j.list)
+	has := func(names []string, name string) bool {
+		return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
+	}
+	if all && table != nil && len(j.opts.Columns) == 0 && !j.opts.ByPosition {
+		wanted = append(wanted, slices.DeleteFunc(givenColumns(table), func(name string) bool {
+			return slices.ContainsFunc(j.list, func(it item) bool { return has(it.names, name) })
+		})...)
+	}
+	fields := source.Fields()
+	for _, f := range j.src.FolderColumns(j.files) {
+		if has(wanted, f.Name) && indexOf(fields, f.Name) < 0 {
+			fields = append(fields, f)
+		}
+	}
+	return arrow.NewSchema(fields, nil)
 }
 
 // positions gives the columns of the column list or of BY POSITION, or nil for neither.

@@ -17,7 +17,8 @@ type item struct {
 	column string   // the expression's one name, if it is no more than that
 	// picks says that the expression only picks values out of the source's columns.
 	picks     bool
-	generator string // the function that makes rows, if any
+	generator string   // the function that makes rows, if any
+	reads     []string // the source's columns that it names
 }
 
 func parseSelect(text string) ([]item, error) {
@@ -54,12 +55,17 @@ func parseItem(p *sqlsyntax.Parser, text string) item {
 	if entry.Alias != "" {
 		it.names = []string{entry.Alias}
 	}
+	node.Walk(func(n *sqlsyntax.Node) {
+		if (n.Kind == sqlsyntax.Column || n.Kind == sqlsyntax.Star) && len(n.Path) > 0 {
+			it.reads = append(it.reads, n.Path[0])
+		}
+	})
 	switch {
 	case node.Kind == sqlsyntax.Star && len(node.Args) > 0:
 		p.Fail(entry.Start, "EXCEPT is not supported")
 		return item{}
 	case node.Kind == sqlsyntax.Star:
-		return item{star: true, picks: true, text: strings.TrimSuffix(strings.TrimSuffix(node.String(), "*"), ".")}
+		return item{star: true, picks: true, reads: it.reads, text: strings.TrimSuffix(strings.TrimSuffix(node.String(), "*"), ".")}
 	case node.IsExplode():
 		it.generator, node = node.Text, node.Args[0]
 		it.text = node.String()
@@ -83,6 +89,14 @@ func parseItem(p *sqlsyntax.Parser, text string) item {
 	})
 	it.picks = picks(node)
 	return it
+}
+
+// columnsRead gives the source's columns that a list names, and whether its * reads all the others too.
+func columnsRead(list []item) (named []string, all bool) {
+	for _, it := range list {
+		named, all = append(named, it.reads...), all || it.star && it.text == ""
+	}
+	return named, all
 }
 
 func picks(node *sqlsyntax.Node) bool {
