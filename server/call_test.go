@@ -126,8 +126,22 @@ func TestOtherSitesGetNothing(t *testing.T) {
 
 func TestInternalErrorsStayInTheLog(t *testing.T) {
 	t.Parallel()
+	checkInternalErrors(t, false, map[string]string{"disk": "/private/folder", "encoding": "unsupported type", "other": "a private cause"})
+}
+
+func TestErrorsFromRowsAreNotEvenInTheLog(t *testing.T) {
+	t.Parallel()
+	log := checkInternalErrors(t, true, map[string]string{"disk": "permission denied", "other": "withheld"})
+	if strings.Contains(log, "/private/folder") || strings.Contains(log, "a private cause") {
+		t.Errorf("the log is %s", log)
+	}
+}
+
+// checkInternalErrors takes what the log should say of some faults, and returns the log.
+func checkInternalErrors(t *testing.T, readsRows bool, want map[string]string) string {
+	want["panic"], want["bounds"] = "call_test.go", "index out of range"
 	var log logBook
-	f, token := startProbe(t, &server.Options{Logger: log.logger(), MaxStatements: 1}, api.Route{ReadsRows: true, Handle: func(c *api.Call) (any, error) {
+	f, token := startProbe(t, &server.Options{Logger: log.logger(), MaxStatements: 1}, api.Route{ReadsRows: readsRows, Handle: func(c *api.Call) (any, error) {
 		switch c.Query("fault") {
 		case "panic":
 			panic("a private row")
@@ -142,9 +156,7 @@ func TestInternalErrorsStayInTheLog(t *testing.T) {
 		}
 		return nil, nil //nolint:nilnil // an empty reply
 	}})
-	for fault, logged := range map[string]string{
-		"panic": "call_test.go", "bounds": "index out of range", "disk": "/private/folder", "encoding": "unsupported type", "other": "a private cause",
-	} {
+	for fault, logged := range want {
 		got := f.call(token, http.MethodPost, probePath+"?fault="+fault, nil)
 		wantSame(t, got.body, `{"error_code":"INTERNAL","message":"the server failed; its log has the cause"}`+"\n")
 		if record := log.recordOf(got); got.status != http.StatusInternalServerError || record["level"] != "ERROR" || !strings.Contains(fmt.Sprint(record["error"]), logged) {
@@ -155,6 +167,7 @@ func TestInternalErrorsStayInTheLog(t *testing.T) {
 		t.Error("a panic's value is in the log")
 	}
 	wantSame(t, f.call(token, http.MethodPost, probePath, nil).ok().body, "{}\n") // and the one turn is free
+	return log.String()
 }
 
 func TestCallsAreLoggedAndAuditedWithoutSecrets(t *testing.T) {

@@ -176,7 +176,6 @@ func TestStatementLimits(t *testing.T) {
 		truncated bool
 	}{
 		{fields{"statement": "SELECT id FROM range(5)"}, 5, false},
-		{fields{"statement": "SELECT id FROM range(6)"}, 5, true},
 		{fields{"statement": endless, "row_limit": 1000}, 5, true},
 		{fields{"statement": endless, "row_limit": 2}, 2, true},
 		{fields{"statement": endless, "row_limit": 0}, 0, true},
@@ -188,6 +187,9 @@ func TestStatementLimits(t *testing.T) {
 		if len(got.Result.Data) != c.rows || got.Manifest.Rows != c.rows || got.Manifest.Truncated != c.truncated {
 			t.Errorf("%v: got %+v", c.request, got)
 		}
+	}
+	for _, large := range []string{"SELECT id FROM range(6)", "SELECT repeat('x', 200)"} {
+		f.call(token, http.MethodPost, statementsPath, fields{"statement": large}).fails(http.StatusBadRequest, "RESULT_TOO_LARGE", "row_limit")
 	}
 	f.call(token, http.MethodPost, statementsPath, fields{"statement": "SELECT count(DISTINCT id) FROM range(50000000)"}).
 		fails(http.StatusBadRequest, "STATEMENT_FAILED", "its limit is 16 MiB")

@@ -58,7 +58,7 @@ func TestServe(t *testing.T) {
 				t.Fatalf("it printed %q", line)
 			}
 
-			request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, address+"/api/2.0/sql/statements", strings.NewReader(`{"statement": "SHOW CATALOGS"}`))
+			request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, address+"/api/2.0/sql/statements", strings.NewReader(`{"statement": "SHOW CATALOGS", "row_limit": 5}`))
 			check(t, err)
 			request.SetBasicAuth("token", token)
 			response, err := client.Do(request)

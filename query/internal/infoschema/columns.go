@@ -58,10 +58,10 @@ const columnColumns = tableName + `, column_name string, ordinal_position int, c
 func columnRows(w *walk, o object) error {
 	layout, err := LayoutOf(w.ctx, w.session, o.Object)
 	if err != nil {
-		if w.ctx.Err() == nil && w.table.Warn != nil {
-			w.table.Warn(fmt.Sprintf("the columns of %s are left out: %v", o.Securable, err))
+		if _, now := w.session.Get(w.ctx, o.Securable); IsOutOfSight(now) {
+			return nil
 		}
-		return w.ctx.Err()
+		return fmt.Errorf("the columns of %s cannot be read; to leave it out, add WHERE table_name <> '%s': %w", o.Securable, o.parts[2], err)
 	}
 	for i, f := range layout.Columns {
 		var length, partition any

@@ -56,12 +56,12 @@ func (f *fixture) check(err error) {
 	}
 }
 
-// scan gives the first column and the warnings, and leaves the scan's own events.
-func (f *fixture) scan(session *levee.Session, name string, opts levee.ScanOptions) (values, warnings []string) {
+// scan gives the first column, and leaves the scan's own events.
+func (f *fixture) scan(session *levee.Session, name string, opts levee.ScanOptions) (values []string) {
 	f.Helper()
 	table, err := infoschema.Find(f.Context(), session, strings.Split(name, "."))
 	f.check(err)
-	table.Warn, f.events = func(message string) { warnings = append(warnings, message) }, nil
+	f.events = nil
 	rows, err := table.Scan(f.Context(), &opts)
 	f.check(err)
 	defer rows.Release()
@@ -71,7 +71,7 @@ func (f *fixture) scan(session *levee.Session, name string, opts levee.ScanOptio
 		}
 	}
 	f.check(rows.Err())
-	return values, warnings
+	return values
 }
 
 func (f *fixture) touched(action string) (names []string) {
@@ -98,14 +98,14 @@ func TestAPredicateOnNamesOpensOnlyTheLogsItNeeds(t *testing.T) {
 		{"table_name = 'buoys' OR column_name = 'id'", all, 4},
 		{"column_name = 'none' AND cast(table_name AS int) = 1", all, 0},
 	} {
-		values, _ := f.scan(f.admin, "system.information_schema.columns", levee.ScanOptions{Where: c.where})
+		values := f.scan(f.admin, "system.information_schema.columns", levee.ScanOptions{Where: c.where})
 		if opened := slices.Compact(f.touched("READ LOG")); len(values) != c.rows || !slices.Equal(opened, c.opened) {
 			t.Errorf("%s gave %d rows from %q, want %d from %q", c.where, len(values), opened, c.rows, c.opened)
 		}
 	}
 }
 
-func TestADamagedLogIsLeftOutAndNotQuoted(t *testing.T) {
+func TestADamagedLogIsNamedAndNotQuoted(t *testing.T) {
 	f := newFixture(t, "main.north.boats", "main.north.buoys")
 	boats, err := f.admin.Get(t.Context(), catalog.Table("main.north.boats"))
 	f.check(err)
@@ -115,12 +115,19 @@ func TestADamagedLogIsLeftOutAndNotQuoted(t *testing.T) {
 	f.check(f.admin.Grant(t.Context(), catalog.Catalog("main"), "visitor", catalog.Browse))
 	f.check(os.WriteFile(strings.Replace(commit, "1.json", "2.json", 1), []byte(`{"metaData": hidden`), 0o600))
 
-	values, warnings := f.scan(f.lake.As("visitor"), "main.information_schema.columns", levee.ScanOptions{Columns: []string{"TABLE_NAME"}})
+	visitor := f.lake.As("visitor")
+	values := f.scan(visitor, "main.information_schema.columns", levee.ScanOptions{Columns: []string{"TABLE_NAME"}, Where: "table_name <> 'boats'"})
 	if !slices.Equal(values, []string{"buoys", "buoys"}) {
 		t.Errorf("got the columns of %q", values)
 	}
-	if len(warnings) != 1 || !strings.Contains(warnings[0], "main.north.boats") || strings.Contains(warnings[0], "hidden") || strings.Contains(warnings[0], ".json") {
-		t.Errorf("got the warnings %q", warnings)
+	table, err := infoschema.Find(t.Context(), visitor, []string{"main", "information_schema", "columns"})
+	f.check(err)
+	rows, err := table.Scan(t.Context(), &levee.ScanOptions{})
+	f.check(err)
+	defer rows.Release()
+	rows.Next()
+	if text := fmt.Sprint(rows.Err()); !strings.Contains(text, "table_name <> 'boats'") || strings.Contains(text, "hidden") || strings.Contains(text, ".json") {
+		t.Errorf("got %s", text)
 	}
 }
 
@@ -131,12 +138,12 @@ func TestTheAuditLogIsReadAPageAtATime(t *testing.T) {
 		_, _ = f.admin.Get(t.Context(), catalog.Catalog(fmt.Sprint("missing", i)))
 	}
 	opts := levee.ScanOptions{Columns: []string{"object_name"}, Where: "object_name LIKE ?", Args: []any{"missing%"}}
-	values, _ := f.scan(f.admin, "system.access.audit", opts)
+	values := f.scan(f.admin, "system.access.audit", opts)
 	if len(values) != made || values[0] != "missing2099" || values[made-1] != "missing0" {
 		t.Errorf("got %d events, want %d, newest first", len(values), made)
 	}
 	opts.Limit = 7
-	values, _ = f.scan(f.admin, "system.access.audit", opts)
+	values = f.scan(f.admin, "system.access.audit", opts)
 	if pages := len(f.touched("READ AUDIT LOG")); len(values) != 7 || pages != 1 {
 		t.Errorf("a limit of 7 gave %d events from %d pages", len(values), pages)
 	}
@@ -164,7 +171,7 @@ func TestATimePredicateReadsOnlyItsPartOfTheAuditLog(t *testing.T) {
 		{"event_date >= CAST(? AS date)", []any{made[0].Time}, len(made), 2},
 		{"(event_time < ? OR principal = 'admin')", []any{from}, len(made), 2},
 	} {
-		values, _ := f.scan(f.admin, "system.access.audit", levee.ScanOptions{Where: "object_name LIKE 'missing%' AND " + c.where, Args: c.args})
+		values := f.scan(f.admin, "system.access.audit", levee.ScanOptions{Where: "object_name LIKE 'missing%' AND " + c.where, Args: c.args})
 		if pages := len(f.touched("READ AUDIT LOG")); len(values) != c.rows || pages != c.pages {
 			t.Errorf("%s gave %d events from %d pages, want %d from %d", c.where, len(values), pages, c.rows, c.pages)
 		}
@@ -186,11 +193,11 @@ func TestGrantsTakeOneAuditEventForEachList(t *testing.T) {
 			f.check(f.admin.Grant(ctx, catalog.Catalog("main"), "etl", catalog.Select))
 			f.check(f.admin.Grant(ctx, catalog.Table("main.default.v0007"), "analyst", catalog.Select))
 			opts := levee.ScanOptions{Columns: []string{"grantee"}}
-			if all, _ := f.scan(f.admin, "main.information_schema.table_privileges", opts); len(all) != views+1 || len(f.events) != 3 {
+			if all := f.scan(f.admin, "main.information_schema.table_privileges", opts); len(all) != views+1 || len(f.events) != 3 {
 				t.Errorf("got %d grants, want %d, and %d audit events for three lists", len(all), views+1, len(f.events))
 			}
 			analyst := f.lake.As("analyst")
-			if own, _ := f.scan(analyst, "main.information_schema.table_privileges", opts); !slices.Equal(own, []string{"analyst"}) {
+			if own := f.scan(analyst, "main.information_schema.table_privileges", opts); !slices.Equal(own, []string{"analyst"}) {
 				t.Errorf("the analyst sees the grants to %q", own)
 			}
 			for _, schema := range infoschema.SchemasOf(infoschema.System) {

@@ -100,9 +100,6 @@ type Table struct {
 	Name    []string
 	Schema  *arrow.Schema
 	Comment string
-	// Warn, if set, hears of each table whose columns a scan leaves out because
-	// they cannot be read. It is called by whoever reads the rows.
-	Warn func(message string)
 
 	session    *levee.Session
 	definition *definition

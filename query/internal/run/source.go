@@ -82,7 +82,6 @@ func (s *scope) openBuiltIn(ctx context.Context, name []string) (*source, error)
 	if err != nil {
 		return nil, err
 	}
-	table.Warn = s.state.Notify
 	return &source{
 		key: strings.Join(name, "."), schema: table.Schema,
 		bind: func(_ context.Context, in plan.Input) (wire.Input, error) {

@@ -192,16 +192,17 @@ SELECT DISTINCT source_table_name, target_type, target_table_full_name, statemen
 --> source_table_name,target_type,target_table_full_name,statement_text
 --> calls,HIDDEN,,
 
--- A damaged table costs its own columns only.
+-- A damaged table fails the list of columns, until it is left out.
 --@ put later/garbage.json tides/_delta_log/00000000000000000001.json
 --@ as admin
 SELECT DISTINCT table_name FROM information_schema.columns ORDER BY 1;
+--> error at 1:1: the columns of table harbor.docks.tides cannot be read; to leave it out, add WHERE table_name <> 'tides': delta: open harbor.docks.tides: the transaction log is damaged: _delta_log/00000000000000000001.json: line 1: unexpected end of JSON input
+SELECT DISTINCT table_name FROM information_schema.columns WHERE table_name <> 'tides' ORDER BY 1;
 --> table_name
 --> calls
 --> fines
 --> heavy
 --> loads
---> notice: the columns of table harbor.docks.tides are left out: delta: open harbor.docks.tides: the transaction log is damaged: _delta_log/00000000000000000001.json: line 1: unexpected end of JSON input
 SELECT column_name FROM information_schema.columns WHERE table_name LIKE 'hea%';
 --> column_name
 --> ship

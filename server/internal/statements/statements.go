@@ -90,6 +90,10 @@ func execute(c *api.Call) (any, error) {
 	if err != nil {
 		return nil, failure(ctx, err)
 	}
+	if answer.Manifest.Truncated && r.RowLimit == nil && r.ByteLimit == nil {
+		return nil, api.Errorf(http.StatusBadRequest, "RESULT_TOO_LARGE",
+			"the result has more than %d rows or %d bytes; select less, or give row_limit or byte_limit to get its first rows", c.Limits.Rows, c.Limits.Bytes)
+	}
 	return answer, nil
 }
 

@@ -24,7 +24,7 @@ export const needsSelect = (what) => empty('lock', 'No access', `Seeing ${what} 
 export function sampleTab(object) {
   if (!object.may.SELECT) return needsSelect('its rows');
   return load(async () => {
-    const reply = await api.run({ statement: object.sampleSql });
+    const reply = await api.run({ statement: object.sampleSql, row_limit: 1000 });
     const count = reply.result.row_count;
     if (!count && !reply.manifest.truncated) return empty('table', 'No rows', 'It is empty, or has no rows that you may see.');
     const guarded = object.rowFilter || Object.keys(object.masks ?? {}).length;
