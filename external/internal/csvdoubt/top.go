@@ -47,8 +47,12 @@ func (o *Options) headerIsData(l *csvlayout.Layout) (alike bool) {
 	for i, below := range o.columnShapes(l.Rows, nil, len(names)) {
 		switch name := o.shapeOf(names[i]); {
 		case name == missing:
+		case i == 0 && name == below && name.isValue() && !isYear(names[i]):
+			return true // whatever remarks the row has further on
 		case below.typed() && name != below:
-			return false
+			if !alike || below.isValue() {
+				return false
+			}
 		case isYear(names[i]) && (below == number || below == missing):
 			years = append(years, i)
 		case below.typed(), len(l.Rows) == 0 && (name == number || name == moment || name == address || name == uuid):

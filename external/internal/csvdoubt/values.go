@@ -115,9 +115,9 @@ func (j *judge) grouped(field int, value string) (string, error) {
 // backslashJudge returns nil unless the file may come from PostgreSQL's COPY or MySQL's INTO OUTFILE.
 func (j *judge) backslashJudge() func(field []byte, quoted bool) string {
 	tabs, escapes := j.Dialect.Separator == "\t", j.Dialect.Escape == '\\'
-	nulls := j.NullValue == csvread.NullEscape ||
+	dumped := j.NullValue == csvread.NullEscape || tabs && j.Header.Fields == nil && j.startsEscaped() ||
 		slices.ContainsFunc(j.Rows, func(r csvread.Record) bool { return slices.Contains(r.Fields, csvread.NullEscape) })
-	if j.EscapesStated || !tabs && !escapes && !nulls {
+	if j.EscapesStated || !tabs && !escapes && !dumped {
 		return nil
 	}
 	const remedy = "if the file has the escapes of PostgreSQL or MySQL, set backslashEscapes to true, and if backslashes are data, to false"
@@ -125,12 +125,26 @@ func (j *judge) backslashJudge() func(field []byte, quoted bool) string {
 		switch {
 		case string(field) == csvread.NullEscape:
 			return `a field is \N; ` + remedy + "; for nulls alone, set nullValue"
-		case quoted && !escapes, !escapes && !nulls && !endsInEscape(field):
+		case quoted && !escapes, !escapes && !dumped && !endsInEscape(field):
 		case onlyEscapes(field, quoted, tabs):
 			return fmt.Sprintf("the field %.80q may hold escapes; %s", field, remedy)
 		}
 		return ""
 	}
+}
+
+// startsEscaped reports that the first rows have backslashes, and none but in escapes. JSON has its own.
+func (j *judge) startsEscaped() (escaped bool) {
+	for _, row := range j.Rows {
+		for _, field := range row.Fields {
+			if strings.Contains(field, `\`) {
+				if escaped = onlyEscapes([]byte(field), false, true) && !strings.Contains(field, `"`); !escaped {
+					return false
+				}
+			}
+		}
+	}
+	return escaped
 }
 
 // endsInEscape reports a field that ends in a backslash, as one that goes on past its separator or line does.
