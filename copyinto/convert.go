@@ -12,9 +12,19 @@ import (
 	"github.com/levee/levee/internal/textconv"
 )
 
+// A parser reads texts as a column's type.
+type parser func(texts *array.String, to arrow.Field) (arrow.Array, error)
+
+func parseDefault(texts *array.String, to arrow.Field) (arrow.Array, error) {
+	return textconv.ParseColumn(texts, to, textconv.Format{})
+}
+
 // convert takes values as if a file held them: 12.0 and "12" are integers, and
 // 12.5, which CAST would cut short, is an error.
-func convert(values arrow.Array, to arrow.Field) (arrow.Array, error) {
+func convert(values arrow.Array, to arrow.Field, parse parser) (arrow.Array, error) {
+	if texts, ok := values.(*array.String); ok && !arrow.IsBaseBinary(to.Type.ID()) && !arrow.IsNested(to.Type.ID()) && texts.NullN() < texts.Len() {
+		return parse(texts, to)
+	}
 	exact, err := arrays.ConformArray(values, to.Type)
 	switch {
 	case err == nil:
@@ -22,7 +32,7 @@ func convert(values arrow.Array, to arrow.Field) (arrow.Array, error) {
 	case values.NullN() == values.Len(): // its type says nothing
 		return arrays.Nulls(to.Type, values.Len()), nil
 	case arrow.IsNested(to.Type.ID()) || arrow.IsNested(values.DataType().ID()):
-		if values, err = convertParts(values, to); err != nil {
+		if values, err = convertParts(values, to, parse); err != nil {
 			return nil, err
 		}
 		return arrays.ConformArray(values, to.Type)
@@ -30,11 +40,11 @@ func convert(values arrow.Array, to arrow.Field) (arrow.Array, error) {
 	if values, err = expr.Cast(values, arrow.BinaryTypes.String, false); err != nil {
 		return nil, err
 	}
-	return textconv.ParseColumn(values.(*array.String), to, textconv.Format{})
+	return parseDefault(values.(*array.String), to)
 }
 
 // convertParts converts the elements of arrays, or the fields that two structs share.
-func convertParts(values arrow.Array, to arrow.Field) (arrow.Array, error) {
+func convertParts(values arrow.Array, to arrow.Field, parse parser) (arrow.Array, error) {
 	if values.DataType().ID() != to.Type.ID() || to.Type.ID() == arrow.MAP {
 		return values, nil
 	}
@@ -50,7 +60,7 @@ func convertParts(values arrow.Array, to arrow.Field) (arrow.Array, error) {
 	for i, part := range data.Children() {
 		parts[i] = part
 		if k := indexOf(wanted, fields[i].Name); k >= 0 {
-			converted, err := convert(array.MakeFromData(part), wanted[k])
+			converted, err := convert(array.MakeFromData(part), wanted[k], parse)
 			if err != nil {
 				return nil, inColumn(fields[i].Name, err)
 			}

@@ -13,7 +13,7 @@ func (l lake) tryJSON(opts copyinto.Options, options map[string]string) (*copyin
 }
 
 func TestAnInferredColumnHoldsLaterFilesToTheRule(t *testing.T) {
-	lists := []string{"", "*", "*, zip + rate AS sum", "trim(zip) AS zip, trim(rate) AS rate, ok"}
+	lists := []string{"", "*", "*, zip IS NULL AS none, concat(rate, ok) AS joined", "trim(zip) AS zip, trim(rate) AS rate, ok"}
 	for _, first := range lists[:2] {
 		for _, list := range lists {
 			for row, value := range map[string]string{
@@ -113,4 +113,20 @@ func TestSelectReadsTheSourcesOwnSpellings(t *testing.T) {
 	l.load("in", with(copyinto.Options{Select: "n, trim(n), trim(n), day, trim(day), rate, trim(rate)", ByPosition: true}),
 		"sep=|", "locale=de-DE", "dateFormat=dd/MM/yyyy")
 	l.has("1500|1.500|1500|2023-04-03|03/04/2023|1.5|1.5")
+}
+
+func TestTextFromAnExpressionFollowsTheSourcesOptions(t *testing.T) {
+	l, _, _ := newLake(t)
+	l.create("at timestamp, price double, cast double, size int, fixed date", nil)
+	l.write("in/a.csv", "day|time|price|n\n03/04/2023|10:00|1.500 EUR|1.500\n")
+	l.load("in", with(copyinto.Options{
+		Select: "concat(day, ' ', time), replace(price, ' EUR', ''), CAST(trim(n) AS double), length(time), '2024-01-31'", ByPosition: true,
+	}), "sep=|", "locale=de-DE", "dateFormat=dd/MM/yyyy", "timeZone=+02:00")
+	l.has("2023-04-03T08:00:00Z|1500|1500|5|2024-01-31")
+
+	l, _, _ = newLake(t)
+	l.create("at timestamp", nil)
+	l.write("in/a.json", `{"after":{"at":"2023-04-03 10:00:00"}}`)
+	must(l.tryJSON(copyinto.Options{Select: "after.*"}, map[string]string{"timeZone": "+02:00"}))(t)
+	l.has("2023-04-03T08:00:00Z")
 }

@@ -62,8 +62,7 @@ type output struct {
 	text   string
 
 	generated bool
-	picked    bool       // its values and its type are the source's
-	parsed    *expr.Expr // expr without the columns as they are written, or nil
+	picked    bool // its values and its type are the source's
 }
 
 func indexOf(fields []arrow.Field, name string) int {
@@ -95,24 +94,27 @@ func newProjection(src *external.Source, list []item, source *arrow.Schema, opts
 			texts = append(texts, it.text)
 		}
 	}
-	var parsed []*expr.Expr
-	if src.HasOwnSpelling() {
-		if parsed, err = expr.CompileAll(texts, inputs, &opts); err != nil {
-			return nil, err
-		}
-	}
-	opts.Written = map[int]int{}
+	written, inDefaultSpelling := map[int]int{}, map[int]int{}
 	for i, f := range p.columns {
 		if p.hasText() && f.Type.ID() != arrow.STRING {
-			opts.Written[i] = p.writtenInput(i)
+			if written[i] = p.writtenInput(i); !src.HasOwnSpelling(f.Type) {
+				inDefaultSpelling[i] = written[i]
+			}
 		}
 	}
+	opts.Written = written
 	compiled, err := expr.CompileAll(texts, inputs, &opts)
+	parsed := compiled
+	if opts.Written = inDefaultSpelling; err == nil && len(inDefaultSpelling) < len(written) {
+		parsed, err = expr.CompileAll(texts, inputs, &opts)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return p, p.addOutputs(list, compiled, parsed)
 }
+
+func mayHoldText(t arrow.DataType) bool { return t.ID() == arrow.STRING || arrow.IsNested(t.ID()) }
 
 // passedOn gives the column that an item is no more than, or -1.
 func (p *projection) passedOn(it item) int {
@@ -149,7 +151,8 @@ func (p *projection) expandStars(list []item, inputs []expr.Input) (expanded []i
 	return expanded, nil
 }
 
-// addOutputs takes an expression for each item that is not a column. Parsed may be nil.
+// addOutputs takes an expression for each item that is not a column. Those of
+// parsed do not take the text of columns that have a spelling of their own.
 func (p *projection) addOutputs(list []item, compiled, parsed []*expr.Expr) (err error) {
 	next := 0
 	for _, it := range list {
@@ -165,8 +168,9 @@ func (p *projection) addOutputs(list []item, compiled, parsed []*expr.Expr) (err
 			p.outputs = append(p.outputs, o)
 			continue
 		}
-		if o.expr = compiled[next]; parsed != nil {
-			o.parsed = parsed[next]
+		// CAST and arithmetic read text in the default spellings, which may not be the file's.
+		if o.expr = compiled[next]; !mayHoldText(o.expr.Type()) {
+			o.expr = parsed[next]
 		}
 		next++
 		o.Type, o.picked = o.expr.Type(), it.picks && !slices.Contains(o.expr.Columns(), p.metadataInput())
@@ -257,14 +261,10 @@ func (p *projection) aim(table []arrow.Field) (err error) {
 			return fmt.Errorf("the SELECT list gives a column %q that the table lacks; to add it, set mergeSchema, or give a column list", o.Name)
 		}
 		o.Field = retyped(o.Field, table[target])
-		switch {
-		case o.expr == nil || arrow.IsNested(o.Type.ID()) || arrow.IsNested(o.expr.Type().ID()):
-		case o.Type.ID() == arrow.STRING:
+		if o.expr != nil && o.Type.ID() == arrow.STRING && !mayHoldText(o.expr.Type()) {
 			if o.expr, err = o.expr.AssignTo(o.Type); err != nil {
 				return inColumn(o.Name, err)
 			}
-		case o.parsed != nil: // the result is read in the default spellings, which are not the file's
-			o.expr = o.parsed
 		}
 	}
 	p.chooseReadTypes()
@@ -326,7 +326,7 @@ func (p *projection) apply(batch arrow.RecordBatch, from block, emit func(arrow.
 		case o.expr != nil:
 			values[i], err = o.expr.Eval(inputs, rows)
 		default:
-			values[i], err = p.columnAs(batch, o.column, o.Field, from)
+			values[i] = batch.Column(o.column)
 		}
 		if err != nil {
 			return inColumn(o.Name, err)
@@ -334,7 +334,7 @@ func (p *projection) apply(batch arrow.RecordBatch, from block, emit func(arrow.
 		bytes += values[i].Data().SizeInBytes()
 	}
 	if p.generator == nil {
-		return p.finish(values, emit)
+		return p.finish(values, from, emit)
 	}
 	lists, err := p.generator.argument.Eval(inputs, rows)
 	if err != nil {
@@ -349,7 +349,7 @@ func (p *projection) apply(batch arrow.RecordBatch, from block, emit func(arrow.
 				repeated[i] = arrays.Take(values[i], parents)
 			}
 		}
-		if err := p.finish(repeated, emit); err != nil {
+		if err := p.finish(repeated, from, emit); err != nil {
 			return err
 		}
 	}
@@ -367,7 +367,7 @@ func (p *projection) prepare(batch arrow.RecordBatch, from block) (inputs []arro
 		case column != input:
 			inputs[input] = batch.Column(column)
 		default:
-			if inputs[input], err = p.columnAs(batch, column, p.columns[column], from); err != nil {
+			if inputs[input], err = convert(batch.Column(column), p.columns[column], p.parserOfColumn(from, column)); err != nil {
 				return nil, inColumn(p.columns[column].Name, err)
 			}
 		}
@@ -375,20 +375,28 @@ func (p *projection) prepare(batch arrow.RecordBatch, from block) (inputs []arro
 	return inputs, nil
 }
 
-// columnAs parses a column that was read as text and is wanted as something else.
-func (p *projection) columnAs(batch arrow.RecordBatch, column int, as arrow.Field, from block) (arrow.Array, error) {
-	texts, ok := batch.Column(column).(*array.String)
-	if !ok || !p.hasText() || as.Type.ID() == arrow.STRING {
-		return batch.Column(column), nil
+// parserOf reads text that a result gives: with the source's options if it is
+// made of the file's text, and otherwise in the default spellings.
+func (p *projection) parserOf(o output, from block) parser {
+	for _, input := range p.inputsOf(o) {
+		if column := p.columnOf(input); column >= 0 && (o.isColumn() || column != input || mayHoldText(p.columns[column].Type)) {
+			return p.parserOfColumn(from, column)
+		}
 	}
-	as.Name = p.columns[column].Name
-	return p.src.Parse(from.Object, as, texts)
+	return parseDefault
+}
+
+func (p *projection) parserOfColumn(from block, column int) parser {
+	return func(texts *array.String, to arrow.Field) (arrow.Array, error) {
+		to.Name = p.columns[column].Name
+		return p.src.Parse(from.Object, to, texts)
+	}
 }
 
 // finish gives values the types of the results, in place, and emits them.
-func (p *projection) finish(values []arrow.Array, emit func(arrow.RecordBatch) error) (err error) {
+func (p *projection) finish(values []arrow.Array, from block, emit func(arrow.RecordBatch) error) (err error) {
 	for i, o := range p.outputs {
-		if values[i], err = convert(values[i], o.Field); err != nil {
+		if values[i], err = convert(values[i], o.Field, p.parserOf(o, from)); err != nil {
 			return inColumn(o.Name, err)
 		}
 	}

@@ -52,17 +52,6 @@ func (s *Source) folderOptions() []option {
 	}
 }
 
-// zoneOf returns the option timeZone, or nil.
-func zoneOf(f format) *time.Location {
-	switch f := f.(type) {
-	case *csvFormat:
-		return f.values.Zone
-	case *jsonFormat:
-		return f.config.Format.Zone
-	}
-	return nil
-}
-
 // nullFolderValue is how Hive and Spark write a null in a folder's name.
 const nullFolderValue = "__HIVE_DEFAULT_PARTITION__"
 

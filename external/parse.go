@@ -8,8 +8,8 @@ import (
 	"github.com/levee/levee/storage"
 )
 
-// Parse converts a column that [Source.Read] gave as strings from a CSV file, as Read
-// would have if the column had been of the given type. It fails at the first bad value.
+// Parse converts a column that [Source.Read] gave as strings from a file, or text made
+// of it, as Read would have for a column of the given type. It fails at the first bad value.
 func (s *Source) Parse(file storage.Object, column arrow.Field, texts *array.String) (arrow.Array, error) {
 	spelling := s.spelling()
 	if text, ok := s.folders.text(file.Location, column.Name); ok && texts.Len() > 0 && texts.Value(0) == text {
@@ -19,16 +19,26 @@ func (s *Source) Parse(file storage.Object, column arrow.Field, texts *array.Str
 }
 
 // HasOwnSpelling reports whether an option such as locale, dateFormat or timeZone
-// says how the values of a CSV file are written.
-func (s *Source) HasOwnSpelling() bool {
-	spelling := s.spelling()
-	spelling.NoDates = false
-	return spelling != textconv.Format{}
+// says how the values of a type are written.
+func (s *Source) HasOwnSpelling(t arrow.DataType) bool {
+	switch f := s.spelling(); t.ID() {
+	case arrow.STRING, arrow.BINARY, arrow.BOOL:
+		return false
+	case arrow.DATE32:
+		return f.DateFormat != ""
+	case arrow.TIMESTAMP:
+		return f.DateFormat+f.TimestampFormat != "" || f.Zone != nil
+	default:
+		return f.Locale+f.NaN+f.PositiveInf+f.NegativeInf != ""
+	}
 }
 
 func (s *Source) spelling() textconv.Format {
-	if c, ok := s.format.(*csvFormat); ok {
-		return c.values
+	switch f := s.format.(type) {
+	case *csvFormat:
+		return f.values
+	case *jsonFormat:
+		return f.config.Format
 	}
 	return textconv.Format{}
 }

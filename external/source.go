@@ -59,7 +59,7 @@ func Open(scope *credentials.Scope, format string, options map[string]string) (*
 	if err := s.format.check(); err != nil {
 		return nil, err
 	}
-	s.folders.zone = zoneOf(s.format)
+	s.folders.zone = s.spelling().Zone
 	return s, nil
 }
 

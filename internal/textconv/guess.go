@@ -166,7 +166,7 @@ func (n *number) fitsDouble() bool {
 		return true
 	}
 	value, err := n.float(64)
-	if err == nil && count <= maxDigits && keepsDigits(math.Abs(value), n.digits(first, end), int64(count)-magnitude) {
+	if err == nil && count <= maxDigits && magnitude >= -300 && keepsDigits(math.Abs(value), n.digits(first, end), int64(count)-magnitude) {
 		return true
 	}
 	return err == nil && (n.isPrinted(value, -1) || end-first <= longestDouble && n.isPrinted(value, end-first-1))

@@ -38,12 +38,19 @@ func (r *rules) hasBareExponent(text string, n *number) bool {
 // keepsDigits is a quick proof that value, printed with scale decimals, gives
 // digits. False proves nothing.
 func keepsDigits(value float64, digits uint64, scale int64) bool {
-	if uint64(scale) >= uint64(len(exactPowers)) || digits >= 1e18 {
+	if scale < 0 || digits >= 1e19 {
 		return false
 	}
-	high := float64(value * exactPowers[scale])
-	low, whole := math.FMA(value, exactPowers[scale], -high), int64(high)
-	return math.Abs(float64(whole-int64(digits))+(high-float64(whole))+low) < 0.499
+	// The product is kept in two doubles, which is far more exact than the last digit.
+	high, low := value, 0.0
+	for step := int64(0); scale > 0; scale -= step {
+		step = min(scale, int64(len(exactPowers)-1))
+		power := exactPowers[step]
+		rounded := float64(high * power)
+		high, low = rounded, math.FMA(high, power, -rounded)+low*power
+	}
+	whole := uint64(high)
+	return math.Abs(float64(int64(whole-digits))+(high-float64(whole))+low) < 0.499
 }
 
 // refuseAltered gives the general parser a second look at the few values that the

@@ -1,6 +1,7 @@
 package textconv
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -27,9 +28,9 @@ func TestInferredTypesAlterNothing(t *testing.T) {
 // A double keeps a long number exactly if printing it gives the same digits.
 func TestInferredDoublesAgreeWithPrinting(t *testing.T) {
 	texts := generate(20000, func(r *rand.Rand) string {
-		text := []byte(strconv.FormatFloat(1+r.Float64()*pick(r, 1, 1e3, 1e9), 'f', 20, 64))[:pick(r, 17, 18, 19)]
-		if r.IntN(2) == 0 {
-			text[len(text)-1] = byte('1' + r.IntN(9))
+		text := strconv.AppendFloat(nil, r.Float64()*pick(r, 1, 1e3, 1e9, 1e25, 1e-9, 1e-60, 1e-250), 'e', 15+r.IntN(4), 64)
+		if last := bytes.IndexByte(text, 'e') - 1; r.IntN(2) == 0 || text[last] == '0' {
+			text[last] = byte('1' + r.IntN(9))
 		}
 		return string(text)
 	})
@@ -40,10 +41,9 @@ func TestInferredDoublesAgreeWithPrinting(t *testing.T) {
 			bad = bad[1:]
 		}
 		value, _ := strconv.ParseFloat(text, 64)
-		text = strings.TrimRight(text, "0")
-		decimals := len(text) - strings.IndexByte(text, '.') - 1
-		kept := text == strconv.FormatFloat(value, 'f', decimals, 64) || text == strconv.FormatFloat(value, 'f', -1, 64)
-		if guessed := guess(Format{}, texts[row]).Type() == double; refused == kept || guessed != kept {
+		decimals := strings.IndexByte(text, 'e') - len("1.")
+		kept := text == strconv.FormatFloat(value, 'e', decimals, 64) || text == strconv.FormatFloat(value, 'e', -1, 64)
+		if guessed := guess(Format{}, text).Type() == double; refused == kept || guessed != kept {
 			t.Fatalf("%s: kept %t, but refused %t and guessed %t", text, kept, refused, guessed)
 		}
 	}

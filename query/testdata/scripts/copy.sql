@@ -112,7 +112,7 @@ COPY INTO readings FROM '$FILES/rain' WITH (CREDENTIAL files ENCRYPTION (MASTER_
 COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV CREDENTIALS ('awsSecretKey' = 'hunter2');
 --> invalid at 1:56: a statement cannot hold secrets or keys: name a storage credential, as WITH (CREDENTIAL name)
 COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV FORMAT_OPTIONS ('fs.s3a.secret.key' = 'hunter2');
---> error at 1:1: unknown option "fs.s3a.secret.key"; the nearest is "charset"
+--> error at 1:1: unknown option "fs.s3a.secret.key"; the nearest is "nulAsEmpty"
 COPY INTO readings FROM 's3://key:hunter2@bucket/rain' FILEFORMAT = CSV;
 --> error at 1:1: storage: location "s3://key:***@bucket/rain": a location may not hold a password
 CREATE USER loader;
