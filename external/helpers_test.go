@@ -76,7 +76,7 @@ func oneFile(t testing.TB, text string, options settings) *Source {
 
 // cell prints a value exactly. Text is quoted, so that it differs from a number or a null.
 func cell(column arrow.Array, row int) string {
-	if column.IsNull(row) {
+	if column.IsNull(row) || column.DataType().ID() == arrow.NULL {
 		return "null"
 	}
 	switch column := column.(type) {

@@ -11,7 +11,7 @@ import (
 
 const writeOddTypes = `
 import base64, datetime as dt, decimal, json, os, sys, uuid
-import duckdb, pyarrow as pa, pyarrow.parquet as pq
+import duckdb, polars as pl, pyarrow as pa, pyarrow.parquet as pq
 
 os.chdir(sys.argv[1])
 def write(name, values, kind=None):
@@ -28,6 +28,7 @@ write("wide", [decimal.Decimal("-12.5")], pa.decimal256(76, 38))
 write("unsigned", [2**63 - 1], pa.uint64())
 write("dictionary", pa.array([7], pa.duration("s")).dictionary_encode())
 write("empty lists", [[]], pa.list_(pa.null()))
+pl.DataFrame({"n": pl.Series([-5], dtype=pl.Int128)}).write_parquet("int128")
 duckdb.sql("COPY (SELECT INTERVAL '1 month 2 days 3 hours' AS n) TO 'interval' (FORMAT parquet)")
 
 # What pandas 3.1 adds to a file.
@@ -81,6 +82,7 @@ func TestTypesThatDeltaLacks(t *testing.T) {
 		{name: "unsigned", ddl: "n bigint", rows: words("9223372036854775807")},
 		{name: "dictionary", rows: words(`"PT7S"`)},
 		{name: "empty lists", ddl: "n array<date>", rows: words("[]")},
+		{name: "int128", err: words("Int128", "binary")},
 		{name: "interval", rows: words(`"P1M2DT3H"`)},
 		{name: "index", foundDDL: "v string, order_id bigint", rows: words(`"a" 30`, `"b" 20`, `"c" 10`)},
 		{name: "index", ddl: "order_id tinyint, v string", rows: words(`30 "a"`, `20 "b"`, `10 "c"`)},

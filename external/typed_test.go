@@ -75,6 +75,18 @@ func TestAvroLogicalTypes(t *testing.T) {
 	})
 }
 
+func TestTextFormatsFillAVoidColumnWithNulls(t *testing.T) {
+	const ddl = "id int, n void"
+	runFormatCases(t, "csv", []formatCase{
+		{name: "nulls", files: soleFile("id,n\n1,\n2, \n"), options: withHeader, ddl: ddl, rows: words("1 null", "2 null")},
+		{name: "a value", files: soleFile("id,n\n1,\n2,3\n"), options: withHeader, ddl: ddl, err: words("line 3", "void", "mergeSchema")},
+	})
+	runFormatCases(t, "json", []formatCase{
+		{name: "nulls", files: soleFile(`{"id":1} {"id":2,"n":null}`), ddl: ddl, rows: words("1 null", "2 null")},
+		{name: "a value", files: soleFile(`{"n":"a"}`), ddl: ddl, err: words("void", "mergeSchema")},
+	})
+}
+
 func TestHalfASurrogatePair(t *testing.T) {
 	runFormatCases(t, "json", []formatCase{{
 		name: "in values and keys", files: soleFile(`{"s":"a\ud83db\ude00\ud83d\ud83d\ude00\ud83d","k\udc00":1}`),

@@ -27,7 +27,7 @@ const (
 )
 
 // Members of Arrow's union Type.
-const arrowDate, arrowTime, arrowTimestamp, arrowDuration = 8, 9, 10, 18
+const arrowInt, arrowDate, arrowTime, arrowTimestamp, arrowDuration = 2, 8, 9, 10, 18
 
 var arrowUnits = [...]time.Duration{time.Second, time.Millisecond, time.Microsecond, time.Nanosecond}
 
@@ -114,6 +114,8 @@ func (t *storedType) applyArrowField(field flatTable) {
 		t.means = logical.Type{Kind: logical.UUID, Raw: true}
 	case id == arrowTimestamp && t.kind == timestampKind: // with a zone it is an instant, whatever the writer told Parquet
 		t.local = t.local && field.table(fieldType).text(timestampZone) == ""
+	case id == arrowInt && t.kind == binaryKind: // from Polars; no specification gives the order of its bytes
+		t.means = logical.Type{Kind: logical.Unknown, Name: "Int128"}
 	case t.kind != intKind:
 	case extension == "arrow.bool8":
 		t.means = logical.Type{Kind: logical.Boolean}

@@ -81,6 +81,10 @@ func NewColumn(t arrow.DataType, f Format) (*Column, error) {
 	if t.ID() == arrow.STRING || t.ID() == arrow.BINARY {
 		return c, nil
 	}
+	if t.ID() == arrow.NULL {
+		c.conv = voids{}
+		return c, nil
+	}
 	if c.conv = newConverter(t, r); c.conv == nil {
 		return nil, fmt.Errorf("text cannot be converted to %s", t)
 	}
@@ -140,6 +144,9 @@ func (c *Column) Convert(data []byte, spans []Span) (arrow.Array, []Bad) {
 	if c.nulls > 0 {
 		buffers[0] = memory.NewBufferBytes(c.validity)
 	}
+	if c.typ.ID() == arrow.NULL {
+		buffers = []*memory.Buffer{nil}
+	}
 	result := array.MakeFromData(array.NewData(c.typ, len(spans), buffers, nil, c.nulls, 0))
 	if len(c.bad) == 0 {
 		return result, nil
@@ -186,6 +193,15 @@ func (c *Column) setNull(row, rows int) {
 	}
 	c.nulls++
 	bitutil.ClearBit(c.validity, row)
+}
+
+// voids takes only nulls.
+type voids struct{}
+
+func (voids) fast(_ []byte, _ []Span, _ []byte, missed []uint32) int { return missAll(missed) }
+
+func (voids) general(string, []byte, int) error {
+	return errors.New("the column has had only nulls; to give it a type, set mergeSchema")
 }
 
 // missAll is the first pass when a format rules out the fast path.
