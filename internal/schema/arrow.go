@@ -12,7 +12,9 @@ import (
 
 const (
 	// typeKey is the Arrow field metadata that tells a variant from a struct.
-	typeKey    = "delta.type"
+	typeKey = "delta.type"
+	// variantKey does so on a variant's first field, and so goes wherever its type goes.
+	variantKey = "variant"
 	fieldIDKey = "PARQUET:field_id"
 )
 
@@ -133,6 +135,9 @@ func typeFromArrow(from arrow.DataType, depth int) (Type, error) {
 		}
 		return Type{Name: "timestamp"}, nil
 	case *arrow.StructType:
+		if variant := (Type{Name: Variant}); t.NumFields() == 2 && t.Field(0).Metadata.FindKey(variantKey) >= 0 && arrow.TypeEqual(t, variant.Arrow()) {
+			return variant, nil
+		}
 		fields, err := fieldsFromArrow(t.Fields(), depth)
 		return Type{Struct, fields}, err
 	case *arrow.MapType:

@@ -152,7 +152,7 @@ var primitives = []primitive{
 	{"timestamp_ntz", "timestamp_ntz", &arrow.TimestampType{Unit: arrow.Microsecond}},
 	{"void", "void", arrow.Null},
 	{Variant, Variant, arrow.StructOf(
-		arrow.Field{Name: "metadata", Type: arrow.BinaryTypes.Binary},
+		arrow.Field{Name: "metadata", Type: arrow.BinaryTypes.Binary, Metadata: arrow.MetadataFrom(map[string]string{variantKey: "true"})},
 		arrow.Field{Name: "value", Type: arrow.BinaryTypes.Binary})},
 }
 
