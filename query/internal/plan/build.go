@@ -23,7 +23,7 @@ func Build(text string, q *sqlsyntax.Query, env *Env, opts *Options) (plan *Plan
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{marker: "subquery" + rand.Text(), budget: baseBudget + 4*len(text), starred: map[*sqlsyntax.Node]reference{}}
+	p := &planner{marker: "subquery" + rand.Text(), budget: baseBudget + 4*len(text), starred: map[*sqlsyntax.Node]reference{}, senses: map[*sqlsyntax.Node]sense{}}
 	s := &scope{source: &source{planner: p, text: text, w: w, names: &env.Names}}
 	err = attempt(func() { plan = s.build(q, opts) })
 	return plan, err

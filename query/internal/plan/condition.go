@@ -19,6 +19,7 @@ type condition struct {
 }
 
 func (s *scope) condition(n *sqlsyntax.Node) condition {
+	s.senses[n] = sense{filters: true}
 	c := condition{value: s.collect(n, s.w.Condition)}
 	x := &extractor{scope: s, exact: true}
 	c.implied = x.predicate(n, false)

@@ -35,6 +35,7 @@ type planner struct {
 	stored map[*sqlsyntax.Values][]arrow.DataType
 	// starred has the meaning of each node that a star was expanded to.
 	starred map[*sqlsyntax.Node]reference
+	senses  map[*sqlsyntax.Node]sense
 }
 
 func (p *planner) nextID() int {

@@ -86,6 +86,8 @@ func (s *scope) resolve(n *sqlsyntax.Node, r *resolver) (value, bool) {
 		return s.subquery(n, r), true
 	case sqlsyntax.Call:
 		return s.call(n, r)
+	case sqlsyntax.Operator:
+		s.passSense(n)
 	}
 	return value{}, false
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -57,6 +58,9 @@ func (s *scope) subquery(n *sqlsyntax.Node, r *resolver) value {
 			s.matchRows(sub, operands)
 			e.SQL = "(" + marker + ")"
 		}
+		if at := s.senses[n]; !at.filters && (len(n.Args) > 1 || !isNullLiteral(n.Args[0])) {
+			e.SQL = "coalesce(" + e.SQL + ", " + strconv.FormatBool(at.negated) + ")"
+		}
 	default:
 		if len(t.fields) != 1 {
 			s.fail(n.Offset, "a subquery that stands for a value must have one column, not %d", len(t.fields))
@@ -65,6 +69,40 @@ func (s *scope) subquery(n *sqlsyntax.Node, r *resolver) value {
 		e.SQL, e.Type = "("+marker+")", sub.columns[0].typ
 	}
 	return value{Expr: e, uses: uses{subqueries: []*subquery{sub}}}
+}
+
+// A sense is how a predicate is used. Spark answers IN (query) with a join, after
+// moving each NOT down to it, so that where the standard has NULL, both IN and
+// NOT IN are false. Only a literal NULL on the left gives NULL.
+type sense struct {
+	negated bool
+	filters bool // it is part of a condition, to which NULL is as good as false
+}
+
+// passSense hands a node's sense down to the predicates that a NOT would reach.
+func (p *planner) passSense(n *sqlsyntax.Node) {
+	at := p.senses[n]
+	switch n.Text {
+	case "and", "or":
+	case "not":
+		at.negated = !at.negated
+	case "=", "<>":
+		literal := slices.IndexFunc(n.Args, func(arg *sqlsyntax.Node) bool { return arg.Kind == sqlsyntax.Boolean })
+		if literal < 0 {
+			return
+		}
+		keeps := (n.Text == "=") == (n.Args[literal].Text == "true")
+		at.negated = at.negated == keeps
+	default:
+		return
+	}
+	for _, arg := range n.Args {
+		p.senses[arg] = at
+	}
+}
+
+func isNullLiteral(n *sqlsyntax.Node) bool {
+	return n.Kind == sqlsyntax.Null || n.Kind == sqlsyntax.Cast && isNullLiteral(n.Args[0])
 }
 
 // matchRows turns a subquery into one whose value is that of IN: TRUE if a row
