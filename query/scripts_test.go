@@ -163,7 +163,7 @@ func csvOf(rows array.RecordReader, hidden ...string) (string, error) {
 	isHidden := func(f arrow.Field) bool { return slices.Contains(hidden, f.Name) }
 	shown := arrow.NewSchema(slices.DeleteFunc(rows.Schema().Fields(), isHidden), nil)
 	var out strings.Builder
-	w, err := render.NewWriter(&out, render.CSV, shown, render.Options{})
+	w, err := render.NewWriter(&out, render.CSV, shown, render.Options{Exact: true})
 	for err == nil && rows.Next() {
 		var columns []arrow.Array
 		for i, column := range rows.RecordBatch().Columns() {

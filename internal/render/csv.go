@@ -26,7 +26,7 @@ func newCSVWriter(w io.Writer, schema *arrow.Schema, opts Options) Writer {
 	for c, f := range schema.Fields() {
 		header = appendField(appendComma(header, c), []byte(f.Name), true)
 	}
-	return &lineWriter{w: w, buf: append(header, '\n'), appendRow: func(dst []byte, columns []arrow.Array, row int) []byte {
+	return &lineWriter{w: w, buf: append(header, '\n'), asJSON: arrow.IsNested, appendRow: func(dst []byte, columns []arrow.Array, row int) []byte {
 		for c, column := range columns {
 			dst = appendComma(dst, c)
 			if !isNull(column, row) {

@@ -30,24 +30,34 @@ func escapeFormulas(text []byte) ([]byte, bool) {
 	if !bytes.ContainsAny(text, cellBreaks) && !startsAsFormula(trimLead(text)) {
 		return text, false
 	}
-	// A formula reaches to the end of the field if the spreadsheet does not split it,
-	// so each part is judged with those that follow.
+	// A formula goes on past a break at which the spreadsheet does not split, so each
+	// part is judged with those that follow: in its line, or for the first, in the field.
 	var places []int
-	lead, allInert, computes := len(text)-len(trimLead(text)), true, false
+	lead, allInert := len(text)-len(trimLead(text)), true
+	lastOperator, lineOperator := bytes.LastIndexAny(text, operators), -1
 	for end := len(text); end >= 0; {
 		start := bytes.LastIndexAny(text[:end], cellBreaks) + 1
 		part := trimLead(text[start:end])
-		first, size := utf8.DecodeRune(part)
+		if end < len(text) && (text[end] == '\r' || text[end] == '\n') {
+			lineOperator = -1
+		}
+		if i := bytes.LastIndexAny(text[start:end], operators); i >= 0 {
+			lineOperator = max(lineOperator, start+i)
+		}
 		allInert = allInert && inert.Match(bytes.TrimSpace(part))
-		computes = computes || bytes.ContainsAny(part[size:], operators)
 		if startsAsFormula(part) && !allInert {
-			// A handle stays, and so does a dash that opens a line of prose.
-			mayBeProse := first == '@' || first == '＠' || first != '=' && first != '＝' && start > lead
-			if computes || !mayBeProse {
+			at, runs := end-len(part), true
+			switch first, _ := utf8.DecodeRune(part); {
+			case first == '=' || first == '＝':
+			case at > lead: // a dash may open a line of prose
+				runs = lineOperator > at
+			case first == '@' || first == '＠': // a handle
+				runs = lastOperator > at
+			}
+			if runs {
 				places = append(places, start)
 			}
 		}
-		computes = computes || bytes.ContainsAny(part[:size], operators)
 		end = start - 1
 	}
 	if places == nil {

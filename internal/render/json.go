@@ -8,6 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/arrays"
 )
 
 func newJSONLWriter(w io.Writer, schema *arrow.Schema) Writer {
@@ -15,7 +17,7 @@ func newJSONLWriter(w io.Writer, schema *arrow.Schema) Writer {
 	for c := range keys {
 		keys[c] = append(appendJSONString(nil, schema.Field(c).Name), ':')
 	}
-	return &lineWriter{w: w, appendRow: func(dst []byte, columns []arrow.Array, row int) []byte {
+	return &lineWriter{w: w, asJSON: mayHoldText, appendRow: func(dst []byte, columns []arrow.Array, row int) []byte {
 		dst = append(dst, '{')
 		for c, column := range columns {
 			dst = appendJSON(append(appendComma(dst, c), keys[c]...), column, row)
@@ -24,8 +26,26 @@ func newJSONLWriter(w io.Writer, schema *arrow.Schema) Writer {
 	}}
 }
 
+// CheckJSON refuses text that is not UTF-8, which other writers may have stored
+// and JSON cannot hold.
+func CheckJSON(batch arrow.RecordBatch) error { return checkUTF8(batch, mayHoldText) }
+
+func mayHoldText(id arrow.Type) bool { return id == arrow.STRING || arrow.IsNested(id) }
+
+func checkUTF8(batch arrow.RecordBatch, wanted func(arrow.Type) bool) error {
+	for i, column := range batch.Columns() {
+		if !wanted(column.DataType().ID()) {
+			continue
+		}
+		if _, err := arrays.ConformArray(arrays.Borrow(column), column.DataType()); err != nil {
+			return fmt.Errorf("column %q cannot be written as JSON; cast its text to binary, or use the Arrow format: %w", batch.ColumnName(i), err)
+		}
+	}
+	return nil
+}
+
 // AppendTexts appends a row as a JSON array of strings and nulls, which no
-// reader rounds. The columns must have passed [CheckText].
+// reader rounds. The columns must have passed [CheckText] and [CheckJSON].
 func AppendTexts(dst []byte, columns []arrow.Array, row int) []byte {
 	var text []byte
 	dst = append(dst, '[')
@@ -98,7 +118,7 @@ func appendStruct(dst []byte, a *array.Struct, i int) []byte {
 }
 
 // appendJSONString escapes more than JSON demands: everything that could
-// steer a terminal. A byte that is not UTF-8 becomes U+FFFD.
+// steer a terminal. The text must be UTF-8.
 func appendJSONString(dst []byte, s string) []byte {
 	dst = append(dst, '"')
 	for _, r := range s {

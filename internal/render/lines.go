@@ -10,12 +10,17 @@ const flushBytes = 64 << 10
 
 // lineWriter writes one line for each row.
 type lineWriter struct {
-	w         io.Writer
-	buf       []byte
+	w   io.Writer
+	buf []byte
+	// asJSON tells which types of column are written as JSON.
+	asJSON    func(arrow.Type) bool
 	appendRow func(dst []byte, columns []arrow.Array, row int) []byte
 }
 
 func (l *lineWriter) Write(batch arrow.RecordBatch) error {
+	if err := checkUTF8(batch, l.asJSON); err != nil {
+		return err
+	}
 	columns := batch.Columns()
 	for row := range int(batch.NumRows()) {
 		l.buf = append(l.appendRow(l.buf, columns, row), '\n')

@@ -228,17 +228,23 @@ func FuzzText(f *testing.F) {
 		batch := batchOf(stringArray(s))
 
 		// encoding/csv drops the CR of a CRLF even inside quotes.
-		records := must(csv.NewReader(strings.NewReader(written(t, CSV, Options{}, batch))).ReadAll())
+		records := must(csv.NewReader(strings.NewReader(written(t, CSV, Options{Exact: true}, batch))).ReadAll())
 		if got := records[1][0]; got != strings.ReplaceAll(s, "\r\n", "\n") {
 			t.Errorf("CSV reads back as %q", got)
 		}
 
 		var row struct{ A string }
-		if err := json.Unmarshal([]byte(written(t, JSONL, Options{}, batch)), &row); err != nil || row.A != string([]rune(s)) {
+		formats := map[Format]int{Table: 5, CSV: 2, JSONL: 1}
+		if !utf8.ValidString(s) {
+			delete(formats, JSONL)
+			if must(NewWriter(io.Discard, JSONL, batch.Schema(), Options{})).Write(batch) == nil {
+				t.Error("JSON took bytes that it cannot hold")
+			}
+		} else if err := json.Unmarshal([]byte(written(t, JSONL, Options{}, batch)), &row); err != nil || row.A != s {
 			t.Errorf("JSON reads back as %q, error %v", row.A, err)
 		}
 
-		for format, lines := range map[Format]int{Table: 5, CSV: 2, JSONL: 1} {
+		for format, lines := range formats {
 			shown := strings.Replace(written(t, format, Options{Terminal: true}, batch), "\n", "", lines)
 			if !utf8.ValidString(shown) || strings.ContainsFunc(shown, isControl) {
 				t.Errorf("%s sends %q to a terminal", format, shown)
@@ -276,7 +282,7 @@ func TestSpreadsheetsGetNoFormula(t *testing.T) {
 	}
 	for _, text := range []string{
 		"-5", "+3.5e-7", "-1,234.50", "-1 234,5 €", "-$4", "-.5", "-12%", "-", "--", "=", "+1 555 0100", "+1-555-0100 x12", "+44 (0)20 7946 0958",
-		"+1 (555) 010.0100;+49 30/123456", "@name", "@first.last-2", "@me@example.org", "@name thanks!", "to do:\n- milk\n- eggs",
+		"+1 (555) 010.0100;+49 30/123456", "@name", "@first.last-2", "@me@example.org", "@name thanks!", "to do:\n- milk\n- eggs\n(soon)",
 	} {
 		rows := batchOf(stringArray(text))
 		if got, want := written(t, CSV, Options{}, rows), written(t, CSV, Options{Exact: true}, rows); got != want {

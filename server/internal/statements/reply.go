@@ -79,6 +79,9 @@ func take(rows array.RecordReader, maxRows, maxBytes int64) (_ chunk, truncated 
 	data, count := []byte{'['}, int64(0)
 	for !truncated && rows.Next() {
 		batch := rows.RecordBatch()
+		if err := render.CheckJSON(batch); err != nil {
+			return chunk{}, false, api.Invalidf("%v", err)
+		}
 		for row := range int(batch.NumRows()) {
 			if truncated = count == maxRows; truncated {
 				break
