@@ -249,8 +249,8 @@ func (s *fileSink) Write(ctx context.Context, batch arrow.RecordBatch) error {
 
 func (s *fileSink) write(ctx context.Context, batch arrow.RecordBatch) error {
 	err := s.Sink.Write(ctx, batch)
-	if broken, ok := errors.AsType[*delta.ConstraintError](err); ok {
-		return fmt.Errorf("%s: %w", s.from.Location, broken)
+	if bad, ok := errors.AsType[*delta.RowError](err); ok { // its number is among a worker's rows, not the file's
+		return fmt.Errorf("%s: %w", s.from.Location, bad.Err)
 	}
 	return err
 }

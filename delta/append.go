@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/structs"
 )
 
 // WriteOptions adjust a write.
@@ -25,19 +27,19 @@ func (tx *Tx) makeRoom(ctx context.Context, rows array.RecordReader, opts *Write
 	if err := tx.dependOn(ctx, opts.ReadVersion); err != nil || !opts.MergeSchema {
 		return err
 	}
-	return tx.mergeSchema(rows.Schema())
+	columns, err := structs.Needs(rows, tx.layout.Logical)
+	if err != nil {
+		return err
+	}
+	return tx.mergeSchema(columns)
 }
 
 // Append adds all of a reader's rows as one version, or none of them. Columns
 // are matched as by [Writer.Write]. It does not release the reader.
 func (t *Table) Append(ctx context.Context, rows array.RecordReader, opts *WriteOptions) (*WriteResult, error) {
-	return t.appendWith(ctx, func(tx *Tx) error { return tx.appendAll(ctx, rows, opts) })
-}
-
-func (t *Table) appendWith(ctx context.Context, write func(*Tx) error) (*WriteResult, error) {
 	var result WriteResult
 	outcome, err := t.operate(ctx, "append to", func(tx *Tx) (summary, error) {
-		err := write(tx)
+		err := tx.appendAll(ctx, rows, opts)
 		result = tx.written()
 		return tx.writeSummary("Append"), err
 	})
@@ -53,6 +55,9 @@ func (tx *Tx) appendAll(ctx context.Context, rows array.RecordReader, opts *Writ
 
 // writeAll writes a reader's rows and closes the Writer.
 func (w *Writer) writeAll(ctx context.Context, rows array.RecordReader) error {
+	if err := structs.Fit(rows, w.tx.layout.Logical); err != nil {
+		return err
+	}
 	for rows.Next() {
 		if err := w.Write(ctx, rows.RecordBatch()); err != nil {
 			return err
@@ -64,8 +69,9 @@ func (w *Writer) writeAll(ctx context.Context, rows array.RecordReader) error {
 	return w.Close(ctx)
 }
 
+// writeSummary lets a write of no rows create a prepared table.
 func (tx *Tx) writeSummary(mode string) summary {
-	return summary{operation: "WRITE", metrics: tx.written().metrics(), evenIfEmpty: true, parameters: map[string]string{
+	return summary{operation: "WRITE", metrics: tx.written().metrics(), evenIfEmpty: tx.base.Version() < 0, parameters: map[string]string{
 		"mode":        mode,
 		"partitionBy": jsonText(append([]string{}, tx.base.PartitionColumns()...)),
 	}}

@@ -50,9 +50,10 @@ func valueTexts(set []Assignment) []string {
 
 // A setter computes assignments. It is safe for concurrent use.
 type setter struct {
-	names []string
-	paths [][]int // a column, then fields of structs
-	exprs []*expr.Expr
+	names   []string
+	columns []string // the paths as the table spells them
+	paths   [][]int  // a column, then fields of structs
+	exprs   []*expr.Expr
 }
 
 // newSetter takes the compiled values, whose first columns are the table's.
@@ -72,6 +73,7 @@ func newSetter(l *layout.Layout, set []Assignment, values []*expr.Expr) (*setter
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", a.Column, err)
 		}
+		s.columns = append(s.columns, spellPath(l.Fields, path))
 		s.names, s.paths, s.exprs = append(s.names, a.Column), append(s.paths, path), append(s.exprs, value)
 	}
 	return s, nil
@@ -84,7 +86,7 @@ func (s *setter) values(inputs []arrow.Array, rows int) (map[int]arrow.Array, er
 	for i, e := range s.exprs {
 		value, err := e.Eval(inputs, rows)
 		if err != nil {
-			return nil, fmt.Errorf("column %s: %w", s.names[i], err)
+			return nil, arrays.OfColumn(s.columns[i], fmt.Errorf("column %s: %w", s.names[i], err))
 		}
 		column := s.paths[i][0]
 		if values[column] == nil {
@@ -93,4 +95,12 @@ func (s *setter) values(inputs []arrow.Array, rows int) (map[int]arrow.Array, er
 		values[column] = arrays.WithField(values[column], s.paths[i][1:], value)
 	}
 	return values, nil
+}
+
+func spellPath(fields schema.Fields, path []int) string {
+	names := make([]string, len(path))
+	for i, index := range path {
+		names[i], fields = fields[index].Name, fields[index].Type.Fields
+	}
+	return strings.Join(names, ".")
 }

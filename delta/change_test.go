@@ -116,7 +116,7 @@ func TestOverwrite(t *testing.T) {
 			return errorOf(table.Overwrite(t.Context(), readerOf(t, batchOf(t, latest(t, table).Schema(), rows)), &delta.OverwriteOptions{Where: where}))
 		}
 		appendRows(t, table, `{"x":1},{"x":5}`)
-		wantMessage(t, overwrite(`{"x":6},{}`, "x > 3"), "new row 2 lies outside")
+		wantMessage(t, overwrite(`{"x":6},{}`, "x > 3"), "row 2: it lies outside")
 		must(t, overwrite(`{"x":6}`, "x > 3"))
 		wantRows(t, latest(t, table), nil, `{"x":1},{"x":6}`)
 		wantFeed(t, table, 2, "x", "delete 5", "insert 6")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/structs"
 )
 
 // AddColumnsOptions adjust AddColumns.
@@ -132,7 +133,11 @@ func (tx *Tx) Schema() *arrow.Schema { return tx.layout.Declared }
 // MergeSchema has the commit make room for rows with the given columns, as
 // [WriteOptions] describes. Call it before NewWriter, from one goroutine.
 func (tx *Tx) MergeSchema(columns *arrow.Schema) error {
-	return tx.table.fail("write", tx.mergeSchema(columns))
+	err := structs.CheckTwins(columns, tx.layout.Logical)
+	if err == nil {
+		err = tx.mergeSchema(columns)
+	}
+	return tx.table.fail("write", err)
 }
 
 func (tx *Tx) mergeSchema(columns *arrow.Schema) error {

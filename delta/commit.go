@@ -142,7 +142,7 @@ func (tx *Tx) actions(opts *CommitOptions) (*action.Commit, error) {
 		commit.Protocol, commit.Metadata, commit.Domains = tx.layout.Protocol, tx.layout.Metadata, tx.table.firstDomains
 	}
 	commit.Metadata = cmp.Or(tx.rules.Marked(*tx.layout.Metadata), commit.Metadata)
-	for _, app := range []*AppVersion{opts.App, tx.table.app} {
+	for _, app := range append([]*AppVersion{opts.App}, tx.table.apps...) {
 		switch {
 		case app == nil:
 		case app.ID == "" || len(commit.Txns) > 0 && commit.Txns[0].AppID == app.ID:
@@ -193,7 +193,10 @@ func (tx *Tx) race(ctx context.Context, scope *credentials.Scope, commit *action
 	}
 	for attempt, checked := 0, tx.base.Version(); ; attempt++ {
 		latest, err := t.refresh(ctx, scope)
-		if err != nil || t.isReplay(latest) {
+		if err != nil {
+			return nil, nil, err
+		}
+		if replay, err := t.isReplay(latest); err != nil || replay {
 			return latest, nil, err
 		}
 		if landed, err := tx.planLanded(ctx, scope, checked, latest); err != nil || landed {

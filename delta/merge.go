@@ -87,7 +87,7 @@ func (t *Table) Merge(ctx context.Context, source array.RecordReader, on string,
 		if err := tx.dependOn(ctx, o.ReadVersion); err != nil {
 			return summary{}, err
 		}
-		plan, err := tx.planMerge(source.Schema(), on, clauses, o)
+		plan, err := tx.planMerge(source, on, clauses, o)
 		if err != nil {
 			return summary{}, err
 		}

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -74,10 +75,34 @@ func (m *merger) change(ctx context.Context, sink *rowSink, when mergeCase, rows
 
 func (m *merger) update(ctx context.Context, sink *rowSink, s mergeStep, rows join.Rows) error {
 	values, err := s.values(m.layout, rows)
-	if err != nil {
+	if err == nil {
+		err = sink.update(ctx, m.oldRows(rows, values), values)
+	}
+	return m.blame(err, rows, func(rows join.Rows) (arrow.RecordBatch, error) {
+		values, err := s.values(m.layout, rows)
+		if err != nil {
+			return nil, err
+		}
+		return m.tx.updated(m.oldRows(rows, values), values)
+	})
+}
+
+// blame turns the error of a step into a *RowError, if a row of the source is at
+// fault. check gives rows as the step would store them.
+func (m *merger) blame(err error, rows join.Rows, check func(join.Rows) (arrow.RecordBatch, error)) error {
+	numbers, fromSource := rows.Columns[m.extra(mergeSourceRow)].(*array.Int64)
+	if err == nil || !fromSource {
 		return err
 	}
-	return sink.update(ctx, m.oldRows(rows, values), values)
+	order := arrays.Sequence(rows.Len)
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(numbers.Value(int(a)), numbers.Value(int(b))) })
+	bad, cause := arrays.FirstBadRow(int64(rows.Len), func(start, end int64) error {
+		return m.tx.tryChecked(check(rows.Take(order[start:end])))
+	})
+	if cause == nil {
+		return err
+	}
+	return arrays.InRow(numbers.Value(int(order[bad])), cause)
 }
 
 // oldRows gives target rows as a rowSink takes them. A column goes unread only
@@ -96,11 +121,20 @@ func (p *mergePlan) oldRows(rows join.Rows, values map[int]arrow.Array) arrow.Re
 	return array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, int64(rows.Len))
 }
 
-// insert leaves out the columns that the step does not set, for the table to fill.
 func (m *merger) insert(ctx context.Context, sink *rowSink, s mergeStep, rows join.Rows) error {
+	m.inserted.Add(int64(rows.Len))
+	batch, err := m.newRows(s, rows)
+	if err == nil {
+		err = sink.store(ctx, batch, nil, changeInsert)
+	}
+	return m.blame(err, rows, func(rows join.Rows) (arrow.RecordBatch, error) { return m.newRows(s, rows) })
+}
+
+// newRows leaves the columns that the step does not set for the table to fill.
+func (m *merger) newRows(s mergeStep, rows join.Rows) (arrow.RecordBatch, error) {
 	values, err := s.values(m.layout, rows)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var fields []arrow.Field
 	var columns []arrow.Array
@@ -108,8 +142,7 @@ func (m *merger) insert(ctx context.Context, sink *rowSink, s mergeStep, rows jo
 		field := m.layout.Logical.Field(column)
 		fields, columns = append(fields, field), append(columns, arrays.Relabel(values[column], field.Type))
 	}
-	m.inserted.Add(int64(rows.Len))
-	return sink.insert(ctx, array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, int64(rows.Len)))
+	return m.tx.rules.Insert(array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, int64(rows.Len)))
 }
 
 // keyOf describes a single target row by its columns in the ON condition.

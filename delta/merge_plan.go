@@ -7,27 +7,33 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta/internal/join"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/internal/expr"
 	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/structs"
 )
 
 // A mergePlan is a compiled merge. Its rows have places for the target's
 // columns, the source's, and then those of mergeExtras.
 type mergePlan struct {
 	layout *layout.Layout
-	source *arrow.Schema // in canonical types
+	// source has the columns of the source's batches, in canonical types, and then
+	// second names for some. given is the batches' column for each.
+	source *arrow.Schema
+	given  []int
 	on     *expr.Expr
 	steps  [mergeCases]mergeSteps
 }
 
-// What is known of a target row besides its columns.
+// What is known of a row besides its columns.
 const (
 	mergeRowID = iota // if rows are tracked
 	mergeFileIndex
 	mergePosition
+	mergeSourceRow // counted from 1; the others are of a target row
 	mergeExtras
 )
 
@@ -67,7 +73,7 @@ func checkMerge(on string, clauses []MergeClause, o MergeOptions) error {
 	return nil
 }
 
-func (tx *Tx) planMerge(source *arrow.Schema, on string, clauses []MergeClause, o MergeOptions) (*mergePlan, error) {
+func (tx *Tx) planMerge(source array.RecordReader, on string, clauses []MergeClause, o MergeOptions) (*mergePlan, error) {
 	if err := checkMerge(on, clauses, o); err != nil {
 		return nil, err
 	}
@@ -76,21 +82,60 @@ func (tx *Tx) planMerge(source *arrow.Schema, on string, clauses []MergeClause, 
 			return nil, err
 		}
 	}
-	fields, err := schema.FromArrow(source)
-	if err != nil {
-		return nil, fmt.Errorf("source: %w", err)
-	}
 	clauses = slices.Clone(clauses)
 	for i := range clauses {
 		clauses[i].set = withoutAlias(tx.layout, clauses[i].set, o.TargetAlias)
 	}
 	if o.MergeSchema {
-		if err := tx.mergeSchema(columnsToMerge(tx.layout, fields, clauses).Arrow()); err != nil {
+		if err := tx.makeRoomToMerge(source, clauses); err != nil {
 			return nil, err
 		}
 	}
-	p := &mergePlan{layout: tx.layout, source: fields.Arrow()}
+	fieldNames, err := structs.FitSource(source, tx.layout.Logical)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := sourceFields(source.Schema())
+	if err != nil {
+		return nil, err
+	}
+	p := &mergePlan{layout: tx.layout}
+	p.nameSource(fields, fieldNames)
 	return p, p.compile(fields, on, clauses, o)
+}
+
+func sourceFields(columns *arrow.Schema) (schema.Fields, error) {
+	fields, err := schema.FromArrow(columns)
+	if err != nil {
+		return nil, fmt.Errorf("source: %w", err)
+	}
+	return fields, nil
+}
+
+func (tx *Tx) makeRoomToMerge(source array.RecordReader, clauses []MergeClause) error {
+	columns, err := structs.Needs(source, tx.layout.Logical)
+	if err != nil {
+		return err
+	}
+	fields, err := sourceFields(columns)
+	if err != nil {
+		return err
+	}
+	return tx.mergeSchema(columnsToMerge(tx.layout, fields, clauses).Arrow())
+}
+
+// nameSource lets expressions call a struct's field by its own name, as well as by its column's.
+func (p *mergePlan) nameSource(columns schema.Fields, fieldNames []string) {
+	for i := range columns {
+		p.given = append(p.given, i)
+	}
+	columns = slices.Clone(columns)
+	for i, name := range fieldNames {
+		if columns.Index(name) < 0 {
+			columns, p.given = append(columns, schema.Field{Name: name, Type: columns[i].Type, Nullable: true}), append(p.given, i)
+		}
+	}
+	p.source = columns.Arrow()
 }
 
 func (p *mergePlan) compile(source schema.Fields, on string, clauses []MergeClause, o MergeOptions) (err error) {

@@ -119,9 +119,13 @@ func (m *merger) readSource(ctx context.Context, source array.RecordReader) erro
 		batch := source.RecordBatch()
 		for start := int64(0); start < batch.NumRows(); start += mergeSourceRows {
 			rows, err := m.sourcePart(batch, used, start, min(start+mergeSourceRows, batch.NumRows()))
-			if err == nil {
-				err = ctx.Err()
+			if err != nil {
+				return arrays.Blame(err, batch, m.sourceRows, func(part arrow.RecordBatch) error {
+					_, err := m.sourcePart(part, used, 0, part.NumRows())
+					return err
+				})
 			}
+			err = ctx.Err()
 			if err == nil {
 				err = m.join.Add(rows, visitor)
 			}
@@ -138,16 +142,21 @@ func (m *merger) readSource(ctx context.Context, source array.RecordReader) erro
 }
 
 // sourcePart gives the used columns of some of a batch's rows, in canonical types.
-func (p *mergePlan) sourcePart(batch arrow.RecordBatch, used []int, start, end int64) (rows join.Rows, err error) {
-	rows = p.rows(int(end - start))
+func (m *merger) sourcePart(batch arrow.RecordBatch, used []int, start, end int64) (rows join.Rows, err error) {
+	rows = m.rows(int(end - start))
+	numbers := make([]int64, rows.Len)
+	for i := range numbers {
+		numbers[i] = m.sourceRows + start + int64(i) + 1
+	}
+	rows.Columns[m.extra(mergeSourceRow)] = join.Integers(numbers)
 	for _, place := range used {
-		i := place - p.targetWidth()
-		field := p.source.Field(i)
+		i := m.given[place-m.targetWidth()]
+		field := m.source.Field(i)
 		if i >= int(batch.NumCols()) || batch.ColumnName(i) != field.Name {
 			return rows, fmt.Errorf("a batch of the source does not have column %q where the source's schema does", field.Name)
 		}
 		if rows.Columns[place], err = arrays.ConformArray(array.NewSlice(arrays.Borrow(batch.Column(i)), start, end), field.Type); err != nil {
-			return rows, fmt.Errorf("source column %q: %w", field.Name, err)
+			return rows, arrays.OfColumn(field.Name, fmt.Errorf("source column %q: %w", field.Name, err))
 		}
 	}
 	return rows, nil

@@ -40,7 +40,7 @@ func (s mergeStep) values(l *layout.Layout, rows join.Rows) (map[int]arrow.Array
 	for column, from := range s.byName {
 		field := l.Logical.Field(column)
 		if values[column], err = arrays.ConformArray(inputs[from], field.Type); err != nil {
-			return nil, fmt.Errorf("column %s: %w", field.Name, err)
+			return nil, arrays.OfColumn(field.Name, fmt.Errorf("column %s: %w", field.Name, err))
 		}
 	}
 	return values, nil

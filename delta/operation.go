@@ -3,6 +3,8 @@ package delta
 import (
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/levee/levee/delta/internal/layout"
@@ -32,11 +34,19 @@ type FileCounts struct {
 // application's id and version with its changes, and does nothing if the table
 // has that version of the application, or a later one. So use it for one
 // operation, and raise the version for the next.
+//
+// Chained calls commit each application, with the last version given for it. If
+// the table has some of those versions and not all, the error is [ErrPartlyReplayed].
 func (t *Table) Once(appID string, version int64) *Table {
 	once := *t
-	once.app = &AppVersion{ID: appID, Version: version}
+	once.apps = slices.DeleteFunc(slices.Clone(t.apps), func(app *AppVersion) bool { return app.ID == appID })
+	once.apps = append(once.apps, &AppVersion{ID: appID, Version: version})
 	return &once
 }
+
+// ErrPartlyReplayed means that an operation is a replay for only some of its
+// applications. To commit it could repeat rows, and to pass over it could lose some.
+var ErrPartlyReplayed = errors.New("the operation is partly a replay")
 
 // Annotated returns a handle whose commits carry the caller's own note, which
 // [Table.History] gives as Metadata.
@@ -46,12 +56,20 @@ func (t *Table) Annotated(note string) *Table {
 	return &annotated
 }
 
-func (t *Table) isReplay(s *Snapshot) bool {
-	if t.app == nil {
-		return false
+func (t *Table) isReplay(s *Snapshot) (bool, error) {
+	var done, due *AppVersion
+	for _, app := range t.apps {
+		if version, ok := s.AppVersion(app.ID); ok && version >= app.Version {
+			done = app
+		} else {
+			due = app
+		}
 	}
-	version, ok := s.AppVersion(t.app.ID)
-	return ok && version >= t.app.Version
+	if done != nil && due != nil {
+		return false, fmt.Errorf("%w: application %q has reached version %d, and %q has not reached %d; leave out the Once of the first, and its rows",
+			ErrPartlyReplayed, done.ID, done.Version, due.ID, due.Version)
+	}
+	return done != nil, nil
 }
 
 // A summary is an operation's entry in the history.
@@ -73,14 +91,14 @@ func (t *Table) operate(ctx context.Context, verb string, body func(tx *Tx) (sum
 		return Outcome{}, t.fail(verb, err)
 	}
 	defer tx.Rollback(ctx)
-	if t.isReplay(tx.base) {
-		return Outcome{Version: tx.base.Version(), Replayed: true}, nil
+	if replay, err := t.isReplay(tx.base); replay || err != nil {
+		return Outcome{Version: tx.base.Version(), Replayed: replay}, t.fail(verb, err)
 	}
 	s, err := body(tx)
 	if err != nil {
 		return Outcome{}, t.fail(verb, err)
 	}
-	if !s.evenIfEmpty && t.app == nil && !tx.redefined && tx.counts() == (FileCounts{}) && len(tx.domains) == 0 {
+	if !s.evenIfEmpty && len(t.apps) == 0 && !tx.redefined && tx.counts() == (FileCounts{}) && len(tx.domains) == 0 {
 		return Outcome{Version: tx.base.Version()}, nil
 	}
 	outcome, err := tx.commit(ctx, &CommitOptions{Operation: s.operation, Parameters: s.parameters, Metrics: metricsText(s.metrics), App: s.app})

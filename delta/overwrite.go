@@ -7,7 +7,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/structs"
 )
 
 // OverwriteOptions adjust Overwrite.
@@ -52,6 +54,9 @@ func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, opts *Over
 	if err := tx.makeRoom(ctx, rows, &opts.WriteOptions); err != nil {
 		return result, err
 	}
+	if err := structs.Fit(rows, tx.layout.Logical); err != nil {
+		return result, err
+	}
 	predicate, err := compilePredicate(opts.Where, opts.Args, tx.layout.Logical)
 	if err != nil {
 		return result, err
@@ -62,16 +67,20 @@ func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, opts *Over
 	}
 	result.RowsDeleted, result.RowsCopied = deleted.RowsDeleted, deleted.RowsCopied
 	sink := tx.newRowSink(deleted.ChangeFilesAdded > 0)
-	for rows.Next() {
-		batch, err := tx.rules.Insert(rows.RecordBatch())
-		if err == nil {
-			err = checkInside(predicate, batch, result.RowsWritten)
+	check := func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
+		batch, err := tx.rules.Insert(batch)
+		if err != nil {
+			return nil, err
 		}
+		return batch, checkInside(predicate, batch)
+	}
+	for rows.Next() {
+		batch, err := check(rows.RecordBatch())
 		if err == nil {
 			err = sink.store(ctx, batch, nil, changeInsert)
 		}
 		if err != nil {
-			return result, err
+			return result, arrays.Blame(err, rows.RecordBatch(), result.RowsWritten, tx.tryRows(check))
 		}
 		result.RowsWritten += batch.NumRows()
 	}
@@ -83,7 +92,7 @@ func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, opts *Over
 	return result, err
 }
 
-func checkInside(predicate *expr.Expr, batch arrow.RecordBatch, rowsBefore int64) error {
+func checkInside(predicate *expr.Expr, batch arrow.RecordBatch) error {
 	if predicate == nil {
 		return nil
 	}
@@ -91,9 +100,5 @@ func checkInside(predicate *expr.Expr, batch arrow.RecordBatch, rowsBefore int64
 	if err != nil || int64(len(inside)) == batch.NumRows() {
 		return err
 	}
-	first := 0
-	for first < len(inside) && inside[first] == int32(first) {
-		first++
-	}
-	return fmt.Errorf("new row %d lies outside what is replaced: %s is not true for it", rowsBefore+int64(first)+1, predicate)
+	return fmt.Errorf("it lies outside what is replaced: %s is not true for it", predicate)
 }

@@ -62,7 +62,7 @@ func (t *Table) restore(ctx context.Context, parameters map[string]string, choos
 		restored, removed := txlog.Total(tx.added), txlog.Total(tx.removed)
 		result = RestoreResult{FilesRestored: restored.Files, BytesRestored: restored.Bytes, FilesRemoved: removed.Files, BytesRemoved: removed.Bytes}
 		parameters["version"] = strconv.FormatInt(version, 10)
-		return summary{operation: "RESTORE", parameters: parameters, evenIfEmpty: true, metrics: map[string]int64{
+		return summary{operation: "RESTORE", parameters: parameters, metrics: map[string]int64{
 			"numRestoredFiles": restored.Files, "restoredFilesSize": restored.Bytes,
 			"numRemovedFiles": removed.Files, "removedFilesSize": removed.Bytes,
 			"numOfFilesAfterRestore": after.Files, "tableSizeAfterRestore": after.Bytes,

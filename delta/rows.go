@@ -29,7 +29,8 @@ import (
 // Against columns that exist, the column's type counts and the tag's does not.
 // Names match ignoring case, and one that is not from a tag ignoring underscores
 // too. A field with no column is an error. So is a value that would change on
-// its way in or out, except that times are cut to microseconds.
+// its way in or out, except that times are cut to microseconds. That error
+// is a [*RowError].
 func SchemaOf[T any]() (*arrow.Schema, error) { return structs.SchemaOf[T]() }
 
 // ScanRows is [Snapshot.Scan] into structs, by the rules of [SchemaOf]. It reads
@@ -87,20 +88,12 @@ func DecodeRows[T any](reader array.RecordReader) iter.Seq2[T, error] {
 // streams, and copies each row before it takes the next. If rows yields an
 // error, nothing is committed and the error that is returned wraps it.
 func AppendRows[T any](ctx context.Context, table *Table, rows iter.Seq2[T, error], opts *WriteOptions) (*WriteResult, error) {
-	return table.appendWith(ctx, func(tx *Tx) (err error) {
-		columns := tx.Snapshot().Schema()
-		if opts != nil && opts.MergeSchema {
-			if columns, err = structs.Extend[T](columns); err != nil {
-				return err
-			}
-		}
-		reader, err := EncodeRows(rows, columns)
-		if err != nil {
-			return err
-		}
-		defer reader.Release()
-		return tx.appendAll(ctx, reader, opts)
-	})
+	reader, err := structs.NewReader(rows)
+	if err != nil {
+		return nil, table.fail("append to", err)
+	}
+	defer reader.Release()
+	return table.Append(ctx, reader, opts)
 }
 
 // RowsOf yields the elements of a slice, for [AppendRows] and [EncodeRows].
@@ -116,13 +109,27 @@ func RowsOf[T any](rows []T) iter.Seq2[T, error] {
 
 // EncodeRows streams structs as Arrow batches, for whatever takes a reader.
 //
-// The batches have those of the columns that T has fields for; pass a
-// [Snapshot.Schema] to fit a table, or nil for the columns of [SchemaOf]. An
-// error from rows ends the reader and is its Err. Release the reader when done.
+// With nil columns, a write that is given the reader itself fits it to the table,
+// and evolves the table, exactly as [AppendRows] does. Until then it has the
+// columns of [SchemaOf]. Otherwise the batches have those of the columns that T
+// has fields for, whatever table they go to.
+//
+// An error from rows ends the reader and is its Err. Release the reader when done.
 func EncodeRows[T any](rows iter.Seq2[T, error], columns *arrow.Schema) (array.RecordReader, error) {
-	encoder, err := structs.NewEncoder[T](columns)
+	if columns != nil {
+		encoder, err := structs.NewEncoder[T](columns)
+		if err != nil {
+			return nil, err
+		}
+		return arrays.NewReader(encoder.Schema(), encoder.Batches(rows)), nil
+	}
+	reader, err := structs.NewReader(rows)
 	if err != nil {
 		return nil, err
 	}
-	return arrays.NewReader(encoder.Schema(), encoder.Batches(rows)), nil
+	if err := reader.Describe(); err != nil {
+		reader.Release()
+		return nil, err
+	}
+	return reader, nil
 }

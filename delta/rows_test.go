@@ -151,7 +151,7 @@ func TestStructsFitAnExistingTable(t *testing.T) {
 	}
 	wantMessage(t, errorOf(scanStructs[row](t, table, &delta.ScanOptions{Columns: []string{"note"}})), "Columns must be nil")
 	wantMessage(t, errorOf(scanStructs[struct{ Note string }](t, table, nil)), `row 1: column "note": it is NULL`)
-	wantMessage(t, errorOf(delta.AppendRows(t.Context(), table, delta.RowsOf([]*row{nil}), nil)), "row 1 is nil")
+	wantMessage(t, errorOf(delta.AppendRows(t.Context(), table, delta.RowsOf([]*row{nil}), nil)), "row 1: it is nil")
 }
 
 // countTo yields ids from 1, and then err if there is one.

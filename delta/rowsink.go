@@ -62,24 +62,20 @@ func (tx *Tx) newRowSinks(n int, needsChangeFiles bool) rowSinks {
 	return sinks
 }
 
-// insert takes columns by name, as Writer.Write does.
-func (s *rowSink) insert(ctx context.Context, batch arrow.RecordBatch) error {
-	batch, err := s.tx.rules.Insert(batch)
-	if err != nil {
-		return err
-	}
-	return s.store(ctx, batch, nil, changeInsert)
-}
-
-// update takes rows from wholeRows, and new values by column index.
-func (s *rowSink) update(ctx context.Context, old arrow.RecordBatch, values map[int]arrow.Array) error {
-	l := s.tx.layout
+// updated checks and gives rows from wholeRows, with new values by column index.
+func (tx *Tx) updated(old arrow.RecordBatch, values map[int]arrow.Array) (arrow.RecordBatch, error) {
+	l := tx.layout
 	columns, assigned := slices.Clone(old.Columns()[:len(l.Fields)]), make([]int, 0, len(values))
 	for column, value := range values {
 		columns[column], assigned = arrays.Relabel(value, l.Logical.Field(column).Type), append(assigned, column)
 	}
 	slices.Sort(assigned)
-	updated, err := s.tx.rules.Update(array.NewRecordBatch(l.Logical, columns, old.NumRows()), assigned)
+	return tx.rules.Update(array.NewRecordBatch(l.Logical, columns, old.NumRows()), assigned)
+}
+
+// update takes what updated does.
+func (s *rowSink) update(ctx context.Context, old arrow.RecordBatch, values map[int]arrow.Array) error {
+	updated, err := s.tx.updated(old, values)
 	if err != nil {
 		return err
 	}
@@ -88,7 +84,7 @@ func (s *rowSink) update(ctx context.Context, old arrow.RecordBatch, values map[
 	}
 	var ids arrow.Array
 	if s.tracking != nil {
-		ids = old.Column(len(l.Fields))
+		ids = old.Column(len(s.tx.layout.Fields))
 	}
 	return s.store(ctx, updated, ids, changePostimage)
 }

@@ -156,6 +156,13 @@ func (t *Table) commitPlan(ctx context.Context, plan *WritePlan, receipts []*Wri
 	}
 	tx := &Tx{table: t, scope: scope, base: base, layout: base.layout, rules: rules.New(base.layout), added: files, plan: plan.wire.ID}
 	s := tx.writeSummary("Append")
+	if len(files) == 0 && len(t.apps) == 0 {
+		latest, err := t.refresh(ctx, scope)
+		if err != nil {
+			return nil, err
+		}
+		return &WriteResult{Outcome: Outcome{Version: latest.Version()}}, nil
+	}
 	s.parameters[planParameter] = tx.plan
 	outcome, err := tx.commit(ctx, &CommitOptions{Parameters: s.parameters, Metrics: metricsText(result.metrics())})
 	return settle(&result, &result.Outcome, outcome, err)

@@ -59,7 +59,7 @@ func TestSplitWriteRefusals(t *testing.T) {
 			return errorOf(table.SetProperties(t.Context(), map[string]string{"delta.columnMapping.mode": "name"}))
 		}, delta.ErrStalePlan},
 		"log cleaned": {func(table *delta.Table) error {
-			appendRows(t, table, ``)
+			ok(table.Once("other", 1).Truncate(t.Context()))(t)
 			ok(table.Checkpoint(t.Context()))(t)
 			return table.Scope().Delete(t.Context(), "_delta_log/00000000000000000000.json")
 		}, delta.ErrStalePlan},

@@ -41,8 +41,8 @@ type CommitEvent struct {
 type Table struct {
 	scope *credentials.Scope
 	opts  Options
-	app   *AppVersion // from Once
-	note  string      // from Annotated
+	apps  []*AppVersion // from Once
+	note  string        // from Annotated
 	// firstDomains are those that a prepared table is created with.
 	firstDomains []*action.DomainMetadata
 	*progress

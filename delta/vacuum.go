@@ -55,13 +55,15 @@ func (t *Table) Vacuum(ctx context.Context, opts *VacuumOptions) (*VacuumResult,
 
 func (t *Table) vacuum(ctx context.Context, opts *VacuumOptions) (*VacuumResult, error) {
 	plain := *t // the application of Once is recorded at the end alone
-	plain.app = nil
+	plain.apps = nil
 	tx, err := plain.beginOnExisting(ctx)
 	if err != nil {
 		return nil, err
 	}
-	result := &VacuumResult{Outcome: Outcome{Version: tx.base.Version(), Replayed: t.isReplay(tx.base)}}
-	if result.Replayed {
+	result := &VacuumResult{Outcome: Outcome{Version: tx.base.Version()}}
+	if result.Replayed, err = t.isReplay(tx.base); err != nil {
+		return nil, err
+	} else if result.Replayed {
 		return result, nil
 	}
 	inventory, parameters, err := tx.findGarbage(ctx, opts)

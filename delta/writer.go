@@ -9,6 +9,7 @@ import (
 
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/rules"
+	"github.com/levee/levee/internal/arrays"
 )
 
 // A Writer adds rows to a transaction, from one goroutine. It must end in a
@@ -19,6 +20,7 @@ type Writer struct {
 	out     *datafile.Writer
 	changes bool // its files are of the change data feed
 	files   []datafile.File
+	taken   int64 // rows, by Write
 	err     error // why it takes no more rows
 }
 
@@ -49,12 +51,19 @@ func (tx *Tx) newWriter(opts datafile.Options) *Writer {
 // Columns match by name, ignoring case. One that the batch lacks is generated,
 // takes its default or is null; one that the table lacks is an error. A value of
 // another Arrow type is taken if the column's type holds it exactly; timestamps
-// are cut to microseconds. A row that breaks a rule is a [*ConstraintError].
+// are cut to microseconds. A bad row is a [*RowError].
 func (w *Writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
 	if w.err == nil {
-		batch, w.err = w.rules.Insert(batch)
+		checked, err := w.rules.Insert(batch)
+		if err == nil {
+			err = w.out.Write(ctx, checked)
+		}
+		if err != nil {
+			w.err = arrays.Blame(err, batch, w.taken, w.tx.tryRows(w.rules.Insert))
+		}
+		w.taken += batch.NumRows()
 	}
-	return w.put(ctx, batch)
+	return w.tx.table.fail("write", w.err)
 }
 
 // put stores rows that have been checked.

@@ -16,6 +16,7 @@ import (
 	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/pqwrite"
 	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/structs"
 )
 
 // An InsertResult says what [Source.Insert] wrote.
@@ -132,13 +133,19 @@ func (s *Source) checkInsertFolder(ctx context.Context, scope *credentials.Scope
 }
 
 func encodeRows(ctx context.Context, enc encoder, columns *arrow.Schema, rows array.RecordReader) (n int64, err error) {
+	if err := structs.Fit(rows, columns); err != nil {
+		return 0, err
+	}
 	for rows.Next() {
 		if err := ctx.Err(); err != nil {
 			return 0, err
 		}
 		batch, err := arrays.Conform(rows.RecordBatch(), columns)
 		if err != nil {
-			return 0, err
+			return 0, arrays.Blame(err, rows.RecordBatch(), n, func(part arrow.RecordBatch) error {
+				_, err := arrays.Conform(part, columns)
+				return err
+			})
 		}
 		if err := enc.write(ctx, batch); err != nil {
 			return 0, err

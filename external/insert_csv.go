@@ -208,6 +208,7 @@ func (e *csvEncoder) altered(row, column int, got any) error {
 	if got == nil {
 		advice = "; set nullValue to a text that is not among the values"
 	}
-	return fmt.Errorf("row %d, column %q: %s would read back from CSV as %s with the table's options%s",
-		e.written+int64(row)+1, e.columns.Field(column).Name, show(e.values[column][row]), show(got), advice)
+	name := e.columns.Field(column).Name
+	return &arrays.RowError{Row: e.written + int64(row) + 1, Column: name,
+		Err: fmt.Errorf("column %q: %s would read back from CSV as %s with the table's options%s", name, show(e.values[column][row]), show(got), advice)}
 }

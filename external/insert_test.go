@@ -78,7 +78,7 @@ func TestInsertRefusesWhatWouldChange(t *testing.T) {
 		options         settings
 		ddl, rows, want string
 	}{
-		{nil, "n int, s string", `[{"s":"a"},{"s":""}]`, `row 2, column "s": "" would read back from CSV as null`},
+		{nil, "n int, s string", `[{"s":"a"},{"s":""}]`, `row 2: column "s": "" would read back from CSV as null`},
 		{settings{"nullValue": "NA"}, "s string", `[{"s":"NA"}]`, "nullValue"},
 		{settings{"quote": "", "sep": ","}, "s string, n int", `[{"s":"a,b","n":1}]`, "would not read back"},
 		{settings{"timestampFormat": "yyyy-MM-dd HH:mm"}, "t timestamp", `[{"t":"2024-01-01T00:00:30Z"}]`, `"2024-01-01T00:00:30Z" would read back`},

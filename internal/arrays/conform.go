@@ -28,7 +28,7 @@ func Conform(batch arrow.RecordBatch, to *arrow.Schema) (arrow.RecordBatch, erro
 	}
 	for i, f := range fields {
 		if !f.Nullable && columns[i].NullN() > 0 {
-			return nil, fmt.Errorf("column %q is NOT NULL, but a row has no value for it", f.Name)
+			return nil, OfColumn(f.Name, fmt.Errorf("column %q is NOT NULL, but a row has no value for it", f.Name))
 		}
 	}
 	return array.NewRecordBatch(to, columns, int64(rows)), nil
@@ -53,7 +53,7 @@ func conformFields(from []arrow.Field, values []arrow.Array, to []arrow.Field, r
 		}
 		var err error
 		if columns[place], err = ConformArray(values[i], to[place].Type); err != nil {
-			return nil, fmt.Errorf("column %q: %w", f.Name, err)
+			return nil, OfColumn(to[place].Name, fmt.Errorf("column %q: %w", f.Name, err))
 		}
 	}
 	for i, column := range columns {
@@ -96,21 +96,38 @@ func ConformArray(arr arrow.Array, to arrow.DataType) (arrow.Array, error) {
 }
 
 func conformDictionary(dict *array.Dictionary, to arrow.DataType) (arrow.Array, error) {
-	values, err := ConformArray(dict.Dictionary(), to)
-	if err != nil {
-		return nil, err
-	}
-	rows := make([]int32, dict.Len())
+	entries, rows := dict.Dictionary(), make([]int32, dict.Len())
 	for i := range rows {
 		if rows[i] = -1; dict.IsValid(i) {
 			index := dict.GetValueIndex(i)
-			if index < 0 || index >= values.Len() {
+			if index < 0 || index >= entries.Len() {
 				return nil, errors.New("an index lies outside its dictionary")
 			}
 			rows[i] = int32(index)
 		}
 	}
+	values, err := ConformArray(entries, to)
+	if err != nil { // perhaps for an entry that no row has
+		if entries, err = onlyUsed(entries, rows); err == nil {
+			values, err = ConformArray(entries, to)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
 	return Take(values, rows), nil
+}
+
+// onlyUsed gives the entries of a dictionary that rows name, and renumbers rows to match.
+func onlyUsed(entries arrow.Array, rows []int32) (arrow.Array, error) {
+	parts, places := []arrow.Array{array.NewSlice(entries, 0, 0)}, map[int32]int32{-1: -1}
+	for i, index := range rows {
+		if _, known := places[index]; !known {
+			places[index], parts = int32(len(parts)-1), append(parts, array.NewSlice(entries, int64(index), int64(index)+1))
+		}
+		rows[i] = places[index]
+	}
+	return array.Concatenate(parts, memory.DefaultAllocator)
 }
 
 func conformStruct(s *array.Struct, to *arrow.StructType) (arrow.Array, error) {
@@ -153,12 +170,13 @@ func conformList(list array.ListLike, to arrow.ListLikeType) (arrow.Array, error
 func conformElements(elements arrow.Array, to arrow.ListLikeType) (arrow.Array, error) {
 	mapType, ok := to.(*arrow.MapType)
 	if !ok {
-		return ConformArray(elements, to.Elem())
+		conformed, err := ConformArray(elements, to.Elem())
+		return conformed, OfColumn("element", err)
 	}
 	entries := elements.(*array.Struct)
 	keys, keyErr := ConformArray(entries.Field(0), mapType.KeyType())
 	values, valueErr := ConformArray(entries.Field(1), mapType.ItemType())
-	if err := errors.Join(keyErr, valueErr); err != nil {
+	if err := errors.Join(OfColumn("key", keyErr), OfColumn("value", valueErr)); err != nil {
 		return nil, err
 	}
 	if keys.NullN() > 0 {

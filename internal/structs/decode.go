@@ -2,7 +2,6 @@ package structs
 
 import (
 	"errors"
-	"fmt"
 	"iter"
 	"reflect"
 
@@ -84,7 +83,7 @@ func (d *Decoder[T]) yieldAll(reader array.RecordReader, yield func(T, error) bo
 			count++
 			value = *new(T)
 			if err := get(row, dst); err != nil {
-				return fmt.Errorf("row %d: %w", count, err)
+				return arrays.InRow(count, err)
 			}
 			if !yield(value, nil) {
 				return nil

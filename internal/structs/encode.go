@@ -2,7 +2,6 @@ package structs
 
 import (
 	"errors"
-	"fmt"
 	"iter"
 	"math"
 	"reflect"
@@ -11,7 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/arrays"
 )
 
 // A batch ends at whichever of these it reaches first.
@@ -38,38 +37,43 @@ func (t *tally) add(n int, at path) error {
 }
 
 // An Encoder gathers values of type T into batches, for one use.
-type Encoder[T any] struct {
+type Encoder[T any] struct{ codec }
+
+// A codec writes a struct to the columns that it was last aimed at.
+type codec struct {
 	tally
+	shape   *shape
 	builder *array.RecordBuilder
 	put     putter
 }
 
-// NewEncoder checks that each field of T has a column in target that it can be
-// written to. A nil target is SchemaOf's.
+// NewEncoder checks that each field of T has a column in target that it can be written to.
 func NewEncoder[T any](target *arrow.Schema) (*Encoder[T], error) {
 	s, err := rowShape[T]()
-	if err == nil && target == nil {
-		target, err = SchemaOf[T]()
-	}
 	if err != nil {
 		return nil, err
 	}
-	canonical, err := schema.FromArrow(target)
-	if err != nil {
-		return nil, err
-	}
-	e := &Encoder[T]{}
-	columns, plan, err := e.planFields(s, canonical.Arrow().Fields(), "")
-	if err != nil {
-		return nil, err
-	}
-	e.builder = array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(columns, nil))
-	e.put = plan(e.builder.Field)
-	return e, nil
+	e := &Encoder[T]{codec{shape: s}}
+	return e, e.aimAt(target.Fields(), nil)
 }
 
-// Schema has the target's columns that T has fields for, in T's order.
-func (e *Encoder[T]) Schema() *arrow.Schema { return e.builder.Schema() }
+// aimAt may be called again between batches.
+func (c *codec) aimAt(columns []arrow.Field, metadata *arrow.Metadata) error {
+	target, err := canonical(columns)
+	if err != nil {
+		return err
+	}
+	columns, plan, err := c.planFields(c.shape, target.Fields(), "")
+	if err != nil {
+		return err
+	}
+	c.builder = array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(columns, metadata))
+	c.put = plan(c.builder.Field)
+	return nil
+}
+
+// Schema has the target's columns that the struct has fields for, in its order.
+func (c *codec) Schema() *arrow.Schema { return c.builder.Schema() }
 
 // Batches copies each row as it arrives, and ends at the first error.
 func (e *Encoder[T]) Batches(rows iter.Seq2[T, error]) iter.Seq2[arrow.RecordBatch, error] {
@@ -99,10 +103,10 @@ func (e *Encoder[T]) Batches(rows iter.Seq2[T, error]) iter.Seq2[arrow.RecordBat
 
 func (e *Encoder[T]) add(src reflect.Value, number int64) error {
 	if src = reflect.Indirect(src); !src.IsValid() {
-		return fmt.Errorf("row %d is nil", number)
+		return arrays.InRow(number, errors.New("it is nil"))
 	}
 	if err := e.put(src); err != nil {
-		return fmt.Errorf("row %d: %w", number, err)
+		return arrays.InRow(number, err)
 	}
 	return nil
 }

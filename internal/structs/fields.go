@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/schema"
 )
 
@@ -97,20 +98,32 @@ func isRecord(t reflect.Type) bool {
 func (s *shape) match(columns []arrow.Field, parent path) ([]int, error) {
 	places := make([]int, len(s.fields))
 	for i, f := range s.fields {
-		found := f.candidates(columns)
-		if len(found) == 0 {
+		place, err := s.placeOf(f, columns, parent)
+		if err != nil {
+			return nil, err
+		}
+		if place < 0 {
 			return nil, fmt.Errorf("there is no column %q for field %s of %s; the columns are %s", parent.child(f.name), f.goName, s.goType, listNames(columns))
 		}
-		if len(found) > 1 {
-			return nil, fmt.Errorf("field %s of %s could be column %q or %q; name one in a tag",
-				f.goName, s.goType, parent.child(columns[found[0]].Name), parent.child(columns[found[1]].Name))
+		if other := slices.Index(places[:i], place); other >= 0 {
+			return nil, fmt.Errorf("fields %s and %s are both for column %q", s.fields[other].goName, f.goName, parent.child(columns[place].Name))
 		}
-		if other := slices.Index(places[:i], found[0]); other >= 0 {
-			return nil, fmt.Errorf("fields %s and %s are both for column %q", s.fields[other].goName, f.goName, parent.child(columns[found[0]].Name))
-		}
-		places[i] = found[0]
+		places[i] = place
 	}
 	return places, nil
+}
+
+// placeOf gives -1 for a field that has no column.
+func (s *shape) placeOf(f field, columns []arrow.Field, parent path) (int, error) {
+	switch found := f.candidates(columns); len(found) {
+	case 0:
+		return -1, nil
+	case 1:
+		return found[0], nil
+	default:
+		return 0, fmt.Errorf("field %s of %s could be column %q or %q; name one in a tag",
+			f.goName, s.goType, parent.child(columns[found[0]].Name), parent.child(columns[found[1]].Name))
+	}
 }
 
 // candidates lists the columns that pass the strictest comparison that any passes.
@@ -153,7 +166,7 @@ func (p path) child(name string) path {
 }
 
 func (p path) errorf(format string, args ...any) error {
-	return fmt.Errorf("column %q: %s", p, fmt.Sprintf(format, args...))
+	return arrays.OfColumn(string(p), fmt.Errorf("column %q: %s", p, fmt.Sprintf(format, args...)))
 }
 
 func (p path) mismatch(s *shape, t arrow.DataType) error {

@@ -247,7 +247,7 @@ func TestAnyArrowTypesAreReadAndNothingIsKept(t *testing.T) {
 }
 
 func TestLargeRowsMakeShortBatches(t *testing.T) {
-	encoder, err := NewEncoder[one[[]byte]](nil)
+	encoder, err := NewEncoder[one[[]byte]](columnsOf(t, "c binary"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -25,7 +25,7 @@ func (l *Layout) PartitionOf(batch arrow.RecordBatch, row int) (action.Partition
 			err = errors.New("it is NOT NULL, and Delta reads an empty partition value as null")
 		}
 		if err != nil {
-			return nil, fmt.Errorf("partition column %q: %w", l.Fields[i].Name, err)
+			return nil, arrays.OfColumn(l.Fields[i].Name, fmt.Errorf("partition column %q: %w", l.Fields[i].Name, err))
 		}
 		values[l.Physical.Field(i).Name] = text
 	}

@@ -44,7 +44,9 @@ func newFormula(l *layout.Layout, column int, key, kind string, inputs []expr.In
 	return f
 }
 
-func (f formula) fault(err error) error { return fmt.Errorf("%s: %w", f.what, err) }
+func (f formula) fault(err error) error {
+	return arrays.OfColumn(f.layout.Fields[f.column].Name, fmt.Errorf("%s: %w", f.what, err))
+}
 
 func (f formula) eval(columns []arrow.Array, rows int) (arrow.Array, error) {
 	if f.err != nil {

@@ -48,6 +48,14 @@ func (v *Violation) Error() string {
 	return fmt.Sprintf("%s is not true for %s", layout.Condition{Name: v.Name, Column: v.Column, Text: v.Expression}, row)
 }
 
+// Subject gives the column at fault, or "" for a constraint on several.
+func (v *Violation) Subject() string {
+	if used := slices.Collect(maps.Keys(v.Values)); v.Column == "" && len(used) == 1 {
+		return used[0]
+	}
+	return v.Column
+}
+
 func valuesAt(l *layout.Layout, columns []arrow.Array, used []int, row int) map[string]string {
 	values := make(map[string]string, len(used))
 	for _, i := range used {

@@ -30,7 +30,7 @@ INSERT INTO stock (sku) VALUES (true);
 INSERT INTO stock (sku) VALUES (1 + 'one');
 --> error at 1:37: column sku: cannot cast "one" to bigint
 INSERT INTO stock (sku) VALUES (NULL);
---> error at 1:1: delta: append to main.default.stock: column "sku" is NOT NULL, but a row has no value for it
+--> error at 1:1: delta: append to main.default.stock: row 1: column "sku" is NOT NULL, but a row has no value for it
 INSERT INTO stock VALUES (1, 'few');
 --> invalid at 1:19: the number of values in a row is 2, but that of the columns is 5: sku, name, price, seen, shop
 INSERT INTO stock (sku, colour) VALUES (1, 'red');
@@ -50,7 +50,7 @@ INSERT OVERWRITE stock PARTITION (shop = 'c') (sku) VALUES (9);
 INSERT OVERWRITE stock PARTITION (shop = shop) (sku) VALUES (9);
 --> error at 1:42: unknown column shop; text goes in single quotes
 INSERT INTO stock REPLACE WHERE sku >= 6 VALUES (1, 'outside', 1, NULL, 'a');
---> error at 1:1: delta: overwrite main.default.stock: new row 1 lies outside what is replaced: sku >= 6 is not true for it
+--> error at 1:1: delta: overwrite main.default.stock: row 1: it lies outside what is replaced: sku >= 6 is not true for it
 INSERT INTO stock REPLACE WHERE stock.sku = 6 VALUES (6, 'nut', 1, NULL, 'a');
 --> num_affected_rows,num_inserted_rows
 --> 1,1

@@ -54,9 +54,9 @@ RESTORE laps;
 --@ hide operationMetrics
 DESC HISTORY delta.`$FILES/laps` LIMIT 3;
 --> version,timestamp,userId,userName,operation,operationParameters,job,notebook,clusterId,readVersion,isolationLevel,isBlindAppend,userMetadata,engineInfo
---> 7,<now>,,admin,RESTORE,"{""timestamp"":""<now>"",""version"":""6""}",,,,6,Serializable,false,,Levee
 --> 6,<now>,,admin,RESTORE,"{""version"":""1""}",,,,5,Serializable,false,,Levee
 --> 5,<now>,,admin,DELETE,"{""predicate"":""[\""race = 'a'\""]""}",,,,4,Serializable,false,,Levee
+--> 4,<now>,,admin,OPTIMIZE,"{""predicate"":""[]"",""zOrderBy"":""[\""car\"",\""seconds\""]""}",,,,3,SnapshotIsolation,false,,Levee
 DESCRIBE HISTORY laps LIMIT 0;
 --> version,timestamp,userId,userName,operation,operationParameters,job,notebook,clusterId,readVersion,isolationLevel,isBlindAppend,operationMetrics,userMetadata,engineInfo
 

@@ -56,11 +56,11 @@ SELECT id, code, day, state FROM parcels ORDER BY id;
 --> 100,a,2024-03-01,new
 --> 110,b,2024-03-02,new
 INSERT INTO parcels (code, grams) VALUES ('longer', 1);
---> error at 1:1: delta: append to main.default.parcels: column "code" is varchar(4), too short for a row with code = "longer"
+--> error at 1:1: delta: append to main.default.parcels: row 1: column "code" is varchar(4), too short for a row with code = "longer"
 INSERT INTO parcels (code, grams) VALUES ('c', 0);
---> error at 1:1: delta: append to main.default.parcels: the CHECK constraint check_1 (grams > 0) is not true for a row with grams = 0
+--> error at 1:1: delta: append to main.default.parcels: row 1: the CHECK constraint check_1 (grams > 0) is not true for a row with grams = 0
 INSERT INTO parcels (grams) VALUES (1);
---> error at 1:1: delta: append to main.default.parcels: column "code" is NOT NULL, but a row has no value for it
+--> error at 1:1: delta: append to main.default.parcels: row 1: column "code" is NOT NULL, but a row has no value for it
 --@ hide location sizeInBytes
 DESCRIBE DETAIL parcels;
 --> format,id,name,description,createdAt,lastModified,partitionColumns,clusteringColumns,numFiles,properties,minReaderVersion,minWriterVersion,tableFeatures

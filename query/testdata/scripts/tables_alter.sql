@@ -67,7 +67,7 @@ SHOW CREATE TABLE trees;
 -->   'delta.enableTypeWidening' = 'true',
 -->   'levee.keys.one' = 'PRIMARY KEY (id)')"
 INSERT INTO trees (id) VALUES (10);
---> error at 1:1: delta: append to main.default.trees: the CHECK constraint small (id < 10) is not true for a row with id = 10
+--> error at 1:1: delta: append to main.default.trees: row 1: the CHECK constraint small (id < 10) is not true for a row with id = 10
 ALTER TABLE trees DROP CONSTRAINT small;
 ALTER TABLE trees DROP CONSTRAINT small;
 --> invalid at 1:35: main.default.trees has no constraint small

@@ -1,0 +1,38 @@
+package delta
+
+import (
+	"errors"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/delta/internal/rules"
+	"github.com/levee/levee/internal/arrays"
+)
+
+// A RowError says which row could not be written, or read into a struct:
+//
+//	Row    int64  // from 1, over all that one reader, sequence or Writer was given
+//	Column string // such as "address.zip"; empty if no one column is at fault
+//	Err    error  // the cause, which is a *ConstraintError for a rule of the table
+//
+// In a merge, Row is the source's.
+type RowError = arrays.RowError
+
+// tryRows repeats, on the way to a RowError, what checks rows as they are stored.
+// check gives them in the table's columns.
+func (tx *Tx) tryRows(check func(arrow.RecordBatch) (arrow.RecordBatch, error)) func(arrow.RecordBatch) error {
+	return func(batch arrow.RecordBatch) error { return tx.tryChecked(check(batch)) }
+}
+
+func (tx *Tx) tryChecked(batch arrow.RecordBatch, err error) error {
+	if broken, ok := errors.AsType[*rules.Violation](err); ok {
+		if column := broken.Subject(); column != "" {
+			return arrays.OfColumn(column, (*ConstraintError)(broken))
+		}
+		return (*ConstraintError)(broken)
+	}
+	for row := 0; err == nil && row < int(batch.NumRows()); row++ {
+		_, err = tx.layout.PartitionOf(batch, row)
+	}
+	return err
+}

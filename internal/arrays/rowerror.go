@@ -1,0 +1,84 @@
+package arrays
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// A RowError says which row of an input is bad.
+type RowError struct {
+	// Row counts from 1, over the whole input.
+	Row int64
+	// Column is the path of the column at fault. It is empty if no one column is.
+	Column string
+	// Err is the cause.
+	Err error
+}
+
+func (e *RowError) Error() string { return fmt.Sprintf("row %d: %v", e.Row, e.Err) }
+func (e *RowError) Unwrap() error { return e.Err }
+
+// InRow takes the column from what OfColumn has noted.
+func InRow(row int64, err error) *RowError {
+	return &RowError{Row: row, Column: columnOf(err), Err: err}
+}
+
+type columnError struct {
+	error
+	path string
+}
+
+func (e *columnError) Unwrap() error { return e.error }
+
+// OfColumn notes that an error is about a column, or about the part of it that
+// is noted already. The message stays as it is.
+func OfColumn(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if part := columnOf(err); part != "" {
+		name += "." + part
+	}
+	return &columnError{err, name}
+}
+
+func columnOf(err error) string {
+	if noted, ok := errors.AsType[*columnError](err); ok {
+		return noted.path
+	}
+	return ""
+}
+
+// FirstBadRow finds the row for which work on so many rows has failed, so that the
+// work need not keep track. try repeats it on a range, to no lasting effect. The
+// error is that row's, or nil if no row fails alone, or the work fails without rows.
+func FirstBadRow(rows int64, try func(start, end int64) error) (int64, error) {
+	if rows == 0 || try(0, 0) != nil {
+		return 0, nil
+	}
+	start, end := int64(0), rows
+	for end-start > 1 {
+		if middle := (start + end) / 2; try(start, middle) != nil {
+			end = middle
+		} else {
+			start = middle
+		}
+	}
+	return start, try(start, end)
+}
+
+// Blame turns the error of work on a batch into a *RowError, if a row is at fault.
+// before counts the rows of earlier batches. try is as in FirstBadRow.
+func Blame(err error, batch arrow.RecordBatch, before int64, try func(arrow.RecordBatch) error) error {
+	row, cause := FirstBadRow(batch.NumRows(), func(start, end int64) error {
+		part := batch.NewSlice(start, end)
+		defer part.Release()
+		return try(part)
+	})
+	if cause == nil {
+		return err
+	}
+	return InRow(before+row+1, cause)
+}
