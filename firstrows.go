@@ -106,7 +106,7 @@ func fillFolder(ctx context.Context, scope *credentials.Scope, c creation, spec 
 	if files, _ := folder.Files(ctx); len(files) > 0 { // the insert meets any failure again
 		return nil, invalidSpec("a table with first rows needs an empty folder, and %s holds files", scope.Location())
 	}
-	added, err := folder.Insert(ctx, spec.columns(), spec.Rows)
+	added, err := folder.InsertAs(ctx, name, spec.columns(), spec.Rows)
 	if err != nil {
 		// A write that fails may have happened all the same. Only if it stays is there anything to finish.
 		if _, statErr := scope.Stat(context.WithoutCancel(ctx), name); statErr == nil {

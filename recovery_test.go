@@ -42,6 +42,8 @@ func TestARerunFinishesACrashedCreation(t *testing.T) {
 		"by path":     {},
 		"delta":       {Location: "x", PartitionBy: []string{"Owner"}},
 		"append-only": {Location: "x", Properties: map[string]string{"delta.appendOnly": "true"}},
+		"parquet":     {Location: "x", Format: "parquet"},
+		"csv":         {Location: "x", Format: "csv", Options: header},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -149,6 +151,13 @@ func TestRacingReplacementsOfANewNameAllSucceed(t *testing.T) {
 			t.Errorf("%s is at version %d, so a racer made none", table, latest)
 		}
 	}
+}
+
+func TestAReplacementFitsStructsToItsColumns(t *testing.T) {
+	f := newFixture(t, nil)
+	def := catalog.TableDefinition{Schema: must(delta.ParseSchema("i_d bigint, owner string, s_s_n string"))}
+	must(f.admin.ReplaceTable(t.Context(), people, levee.TableSpec{TableDefinition: def, Rows: batchOf(everyone[0])}))
+	f.want(f.admin, people, nil, everyone[0])
 }
 
 func TestTheAuditLogQuotesNoFirstRows(t *testing.T) {

@@ -46,14 +46,27 @@ type encoder interface {
 // A single file, a folder with key=value subfolders, a source that reads only
 // some of its folder's files and any other format are [errors.ErrUnsupported].
 func (s *Source) Insert(ctx context.Context, columns *arrow.Schema, rows array.RecordReader) (*InsertResult, error) {
-	res, err := s.insert(ctx, columns, rows)
+	id, err := uuid.NewV7() // so that names sort in the order of the inserts
+	if err != nil {
+		return nil, err
+	}
+	return s.InsertAs(ctx, fmt.Sprintf("part-%s.%s", id, s.formatName), columns, rows)
+}
+
+// InsertAs is [Source.Insert] under a file name of the caller's, by which a program
+// that crashed can find its file. It replaces any file of that name in the folder.
+func (s *Source) InsertAs(ctx context.Context, name string, columns *arrow.Schema, rows array.RecordReader) (*InsertResult, error) {
+	res, err := s.insert(ctx, name, columns, rows)
 	if err != nil {
 		return nil, fmt.Errorf("insert into %s: %w", s.Location(), err)
 	}
 	return res, nil
 }
 
-func (s *Source) insert(ctx context.Context, columns *arrow.Schema, rows array.RecordReader) (*InsertResult, error) {
+func (s *Source) insert(ctx context.Context, name string, columns *arrow.Schema, rows array.RecordReader) (*InsertResult, error) {
+	if name == "" || strings.Contains(name, "/") || isHidden(name) {
+		return nil, fmt.Errorf("a file named %q would not be read as one of the folder's", name)
+	}
 	if err := checkSchema(columns); err != nil {
 		return nil, err
 	}
@@ -73,11 +86,7 @@ func (s *Source) insert(ctx context.Context, columns *arrow.Schema, rows array.R
 	if err != nil {
 		return nil, err
 	}
-	id, err := uuid.NewV7() // so that names sort in the order of the inserts
-	if err != nil {
-		return nil, err
-	}
-	stored, err := scope.Create(ctx, fmt.Sprintf("part-%s.%s", id, s.formatName))
+	stored, err := scope.Create(ctx, name)
 	if err != nil {
 		return nil, err
 	}
