@@ -307,6 +307,25 @@ func (p *projection) chooseReadTypes() {
 			p.source[column].Type = arrow.BinaryTypes.String
 		}
 	}
+	if p.hasText() {
+		p.markFractions()
+	}
+}
+
+// markFractions tells the source which of its text will be parsed with a decimal mark, so that it can doubt 12.500.
+func (p *projection) markFractions() {
+	for _, o := range p.outputs {
+		parsed := schema.HoldsFractions(o.Field) && (o.expr == nil || o.expr.Type().ID() == arrow.STRING)
+		for _, input := range p.inputsOf(o) {
+			column := p.columnOf(input)
+			if column < 0 || p.source[column].Type.ID() != arrow.STRING {
+				continue
+			}
+			if parsed || !o.isColumn() && input == column && schema.HoldsFractions(p.columns[column]) {
+				p.source[column] = schema.FractionText(p.source[column])
+			}
+		}
+	}
 }
 
 func (o output) isColumn() bool { return o.expr == nil && !o.generated }

@@ -7,9 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/levee/levee/internal/csvread"
+	"github.com/levee/levee/internal/schema"
 )
 
 const strayQuoteRemedy = "if quotes are ordinary characters in this file, set quote to nothing, and if it is one value, set multiLine to true"
@@ -91,7 +90,7 @@ func (j *judge) groupedFields() (fields []int) {
 		if !doubtful || target < 0 {
 			continue
 		}
-		if id := j.Columns.Field(target).Type.ID(); (arrow.IsFloating(id) || arrow.IsDecimal(id)) && !slices.ContainsFunc(column(j.Rows, i), provesPoint) {
+		if schema.HoldsFractions(j.Columns.Field(target)) && !slices.ContainsFunc(column(j.Rows, i), provesPoint) {
 			fields = append(fields, i)
 		}
 	}
