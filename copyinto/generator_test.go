@@ -72,3 +72,13 @@ func TestGeneratorRefusals(t *testing.T) {
 		mentions(t, err, words)
 	}
 }
+
+func TestNewFilesWithOnlyNullsTakeTheShapeOfEarlierOnes(t *testing.T) {
+	l, _, _ := newLake(t)
+	opts := copyinto.Options{Select: "after.*, explode_outer(tags) AS tag"}
+	l.write("in/a.json", `{"after":{"id":1},"tags":["x"]}`)
+	must(l.tryJSON(opts, nil))(t)
+	l.write("in/b.json", `{"after":null,"tags":null}`)
+	must(l.tryJSON(opts, nil))(t)
+	l.has("(null)|(null)", "1|x")
+}

@@ -60,7 +60,14 @@ func (a *attempt) planSelect(ctx context.Context, tx *delta.Tx, p *plan) error {
 	if err != nil {
 		return err
 	}
-	if p.list, err = a.project(source, tx.Schema()); err != nil {
+	p.list, err = a.project(source, tx.Schema())
+	if err != nil && a.src.Format() == "json" && len(a.pending) < len(a.files) {
+		// A key that the new files lack, or have only nulls for, shows its shape in the earlier ones.
+		if all, inferErr := a.sourceSchema(ctx, a.withBytes()); inferErr == nil {
+			p.list, err = a.project(all, tx.Schema())
+		}
+	}
+	if err != nil {
 		return err
 	}
 	if a.opts.MergeSchema {
