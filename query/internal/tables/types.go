@@ -6,30 +6,20 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/logical"
 	"github.com/levee/levee/internal/schema"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
-// partsOf gives a struct's fields, an array's element, or a map's key and value.
-func partsOf(t arrow.DataType) []arrow.Field {
-	switch t := t.(type) {
-	case *arrow.MapType:
-		return []arrow.Field{t.KeyField(), t.ItemField()}
-	case arrow.NestedType:
-		return t.Fields()
-	}
-	return nil
-}
-
 // holds reports whether a type is of a kind, or has one at any depth.
 func holds(t arrow.DataType, kind arrow.Type) bool {
-	return t.ID() == kind || slices.ContainsFunc(partsOf(t), func(f arrow.Field) bool { return holds(f.Type, kind) })
+	return t.ID() == kind || slices.ContainsFunc(logical.Parts(t), func(f arrow.Field) bool { return holds(f.Type, kind) })
 }
 
 // checkFieldOrder refuses a struct that has a column's fields in other places.
 // Spark's INSERT goes by position there and its UPDATE by name, and either may be meant.
 func checkFieldOrder(from, to arrow.DataType) error {
-	given, wanted := partsOf(from), partsOf(to)
+	given, wanted := logical.Parts(from), logical.Parts(to)
 	if from.ID() != to.ID() || len(given) != len(wanted) {
 		return nil
 	}
