@@ -63,6 +63,9 @@ func (t *Table) openFeed(ctx context.Context, from, to int64) (f *changeFeed, er
 	if err != nil {
 		return nil, err
 	}
+	if err := f.last.state.Verify(ctx, f.scope); err != nil {
+		return nil, err
+	}
 	for _, field := range changeFields {
 		if f.last.layout.Fields.Index(field.Name) >= 0 {
 			return nil, fmt.Errorf("the table has a column %q of its own", field.Name)
@@ -101,7 +104,7 @@ func (f *changeFeed) filesOf(ctx context.Context, version int64, commit *action.
 	adds := slices.DeleteFunc(slices.Clone(commit.Adds), func(a *action.Add) bool { return !a.DataChange })
 	removes := slices.DeleteFunc(slices.Clone(commit.Removes), func(r *action.Remove) bool { return !r.DataChange })
 	switch {
-	case len(adds)+len(removes)+len(commit.CDCs) == 0:
+	case len(adds)+len(removes)+len(commit.CDCs) == 0, len(commit.CDCs) == 0 && onlyCopies(commit.Info):
 		return nil, nil
 	case !l.Enabled(layout.ChangeFeedProperty):
 		return nil, errors.New("its changes were not recorded, as the property " + layout.ChangeFeedProperty + " was not true")
@@ -135,6 +138,16 @@ func (f *changeFeed) filesOf(ctx context.Context, version int64, commit *action.
 		files[i].extra = append(files[i].extra, version, micros)
 	}
 	return files, nil
+}
+
+// onlyCopies recognizes a MERGE that changed no row. Spark may still have written
+// files again, which it marks as changes and describes in no change file.
+func onlyCopies(info *action.CommitInfo) bool {
+	if info == nil || info.Operation != "MERGE" {
+		return false
+	}
+	counts := info.OperationMetrics
+	return counts["numTargetRowsInserted"] == "0" && counts["numTargetRowsUpdated"] == "0" && counts["numTargetRowsDeleted"] == "0"
 }
 
 // inferChanges serves a commit with no change files. A file that it both removes

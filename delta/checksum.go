@@ -12,24 +12,20 @@ import (
 type tally struct {
 	table   string
 	version int64
-	txlog.Totals
+	txlog.Tally
 }
 
 // recordChecksum writes the checksum file of a commit that landed, if its totals
 // follow from those before it, or if it has just had the cost of a checkpoint.
 func (t *Table) recordChecksum(ctx context.Context, scope *credentials.Scope, s *Snapshot, commit *action.Commit, relists, checkpointed bool) {
 	totals, known := t.totalsBefore(ctx, scope, s)
-	added := txlog.Total(commit.Adds)
-	totals.Files, totals.Bytes = totals.Files+added.Files, totals.Bytes+added.Bytes
-	for _, remove := range commit.Removes { // of live files, with their sizes
-		totals.Files, totals.Bytes = totals.Files-1, totals.Bytes-*remove.Size
-	}
+	totals = totals.After(commit)
 	var err error
-	if !known || relists {
+	if !known || relists || totals.VectorsUnknown && checkpointed {
 		if !checkpointed {
 			return
 		}
-		totals, err = s.state.Totals(ctx, scope)
+		totals, err = s.state.Tally(ctx, scope)
 	}
 	if err == nil {
 		t.tally.Store(&tally{s.ID(), s.Version(), totals})
@@ -40,14 +36,14 @@ func (t *Table) recordChecksum(ctx context.Context, scope *credentials.Scope, s 
 	}
 }
 
-func (t *Table) totalsBefore(ctx context.Context, scope *credentials.Scope, s *Snapshot) (txlog.Totals, bool) {
+func (t *Table) totalsBefore(ctx context.Context, scope *credentials.Scope, s *Snapshot) (txlog.Tally, bool) {
 	if s.Version() == 0 {
-		return txlog.Totals{}, true
+		return txlog.Tally{}, true
 	}
 	if last := t.tally.Load(); last != nil && last.table == s.ID() && last.version == s.Version()-1 {
-		return last.Totals, true
+		return last.Tally, true
 	}
-	return s.state.ReadTotals(ctx, scope, s.Version()-1)
+	return s.state.ReadTally(ctx, scope, s.Version()-1)
 }
 
 // relists reports whether the transaction may add a file that is live and that

@@ -65,6 +65,7 @@ func (t *Table) MoveColumn(ctx context.Context, column, after string) (*AlterRes
 }
 
 // SetClustering names the columns that Optimize clusters by from now on, or none.
+// It reads those columns of the files that have no statistics for them, and adds these.
 func (t *Table) SetClustering(ctx context.Context, columns []string) (*AlterResult, error) {
 	return t.alterWith(ctx, "CLUSTER BY", map[string]string{"newClusteringColumns": strings.Join(columns, ",")}, func(tx *Tx) error {
 		if len(columns) == 0 && !tx.layout.Supports(layout.Clustering) {
@@ -74,8 +75,11 @@ func (t *Table) SetClustering(ctx context.Context, columns []string) (*AlterResu
 			return err
 		}
 		clustering, err := defineClustering(tx.layout, columns)
+		if err != nil {
+			return err
+		}
 		tx.domains = append(tx.domains, clustering)
-		return err
+		return tx.backfillStats(ctx)
 	})
 }
 

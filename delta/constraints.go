@@ -56,8 +56,8 @@ func (t *Table) DropConstraint(ctx context.Context, name string) (*AlterResult, 
 		func(d *layout.Draft) error { return d.DropConstraint(name) })
 }
 
-// SetNotNull forbids nulls in a column, or in a field wherever its struct is not
-// null. It reads the rows that exist, and conflicts with any concurrent write.
+// SetNotNull forbids nulls in a column, or in a field and so in the structs around
+// it. It reads the rows that exist, and conflicts with any concurrent write.
 func (t *Table) SetNotNull(ctx context.Context, column string) (*AlterResult, error) {
 	return t.alterWith(ctx, changeColumn, map[string]string{"column": column, "nullable": "false"}, func(tx *Tx) error {
 		var top int

@@ -72,6 +72,39 @@ func TestConvertRefusals(t *testing.T) {
 	wantMessage(t, errorOf(delta.Convert(t.Context(), empty, nil)), "no Parquet files")
 }
 
+func TestConvertHoldsFilesToTheirFolders(t *testing.T) {
+	for rows, agrees := range map[string]bool{`{"id":1,"p":2}`: true, `{"id":1,"p":2},{"id":1,"p":3}`: false} {
+		scope, _ := memoryScope(t)
+		putPlainParquet(t, scope, "p=2/at=2024-03-01 00%3A00%3A00/a.parquet", "id int, p int", rows)
+		result, err := delta.Convert(t.Context(), scope, &delta.ConvertOptions{Partitions: ok(delta.ParseSchema("p int, at timestamp"))(t)})
+		if !agrees {
+			wantMessage(t, err, `column "p" holds other values`)
+		} else if must(t, err); readCommit(t, result.Table, 0).Adds[0].PartitionValues["at"] != "2024-03-01 00:00:00.000000" {
+			t.Errorf("got %v, want no zone", readCommit(t, result.Table, 0).Adds[0].PartitionValues)
+		}
+	}
+}
+
+func TestConvertRefusesTimesThatATableCannotHold(t *testing.T) {
+	dir := t.TempDir()
+	testenv.Python(t, `
+import os, sys, pyarrow as pa, pyarrow.parquet as pq
+nanos = pa.timestamp("ns", "UTC")
+legacy = {"org.apache.spark.version": "2.4.0"}
+for name, table in {
+    "whole": pa.table({"at": pa.array([1000], nanos)}),
+    "inner": pa.table({"at": pa.array([[1000, 1001, 2000]], pa.list_(nanos))}),
+    "ancient": pa.table({"at": pa.array([-2**55], pa.timestamp("us", "UTC"))}, metadata=legacy),
+}.items():
+    os.mkdir(f"{sys.argv[1]}/{name}")
+    pq.write_table(table, f"{sys.argv[1]}/{name}/a.parquet")
+`, dir)
+	wantMessage(t, errorOf(delta.Convert(t.Context(), credentials.Local(dir+"/inner"), nil)), "nanoseconds")
+	wantMessage(t, errorOf(delta.Convert(t.Context(), credentials.Local(dir+"/ancient"), nil)), "legacy calendar")
+	whole := ok(delta.Convert(t.Context(), credentials.Local(dir+"/whole"), nil))(t)
+	wantRows(t, latest(t, whole.Table), nil, `{"at":"1970-01-01T00:00:00.000001Z"}`)
+}
+
 func TestDeltaRSReadsAMaintainedTable(t *testing.T) {
 	dir := t.TempDir()
 	testenv.Python(t, `

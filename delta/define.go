@@ -49,6 +49,9 @@ func defineClustering(l *layout.Layout, columns []string) (*action.DomainMetadat
 	if len(columns) > maxClusteringColumns {
 		return nil, fmt.Errorf("a table can be clustered by at most %d columns", maxClusteringColumns)
 	}
+	if len(columns) > 0 && len(l.Partitions) > 0 {
+		return nil, errors.New("a partitioned table cannot be clustered")
+	}
 	paths := [][]string{}
 	for _, column := range columns {
 		indexes, f, err := l.Find(column)

@@ -26,7 +26,7 @@ var errNoPredicate = errors.New(`the predicate is empty; "true" means every row`
 // Delete removes the rows for which a Spark SQL predicate is true; a row for
 // which it is null stays. The args are the values of its ? or :name marks.
 //
-// Files that match whole are dropped unread. Others get a deletion vector if
+// Files that match whole are dropped. Others get a deletion vector if
 // delta.enableDeletionVectors is true, and are otherwise written again.
 func (t *Table) Delete(ctx context.Context, where string, args ...any) (*DeleteResult, error) {
 	var result DeleteResult
@@ -72,7 +72,7 @@ func (tx *Tx) deleteWhere(ctx context.Context, predicate *expr.Expr) (result Del
 	err = tx.inParallel(ctx, len(matches), partly, func(ctx context.Context, sink *rowSink, i int) error {
 		var visit func(arrow.RecordBatch) error
 		if sink.changes != nil {
-			visit = func(rows arrow.RecordBatch) error { return sink.delete(ctx, rows) }
+			visit = func(rows arrow.RecordBatch) error { return sink.delete(ctx, rows, tx.originOf(matches[i].add, rows)) }
 		}
 		n, err := tx.takeOut(ctx, matches[i], visit)
 		copied.Add(n)

@@ -55,7 +55,7 @@ func (tx *Tx) findRows(ctx context.Context, predicate *expr.Expr) ([]match, erro
 func (tx *Tx) findInFile(ctx context.Context, add *action.Add, predicate *expr.Expr) (match, error) {
 	l := tx.layout
 	f := filter.New(l, predicate)
-	if f.Covers(add) {
+	if f.CoversPartition(add) {
 		rows, err := physicalRows(ctx, tx.scope, add)
 		if add.DeletionVector != nil {
 			rows -= add.DeletionVector.Cardinality
@@ -65,6 +65,9 @@ func (tx *Tx) findInFile(ctx context.Context, add *action.Add, predicate *expr.E
 	file, err := datafile.Open(ctx, tx.scope, add)
 	if err != nil {
 		return match{}, err
+	}
+	if f.CoversFile(file) {
+		return match{add: add, count: file.LiveRows()}, nil
 	}
 	m, columns := match{add: add, rows: new(dv.Rows)}, make([]arrow.Array, len(l.Fields))
 	var positions []uint64
@@ -134,7 +137,7 @@ func (tx *Tx) dropRows(ctx context.Context, file *datafile.Reader, rows *dv.Rows
 	case tx.layout.WritesVectors():
 		return 0, tx.addVector(ctx, rest)
 	}
-	w := tx.newWriter(datafile.Options{Extra: tx.layout.TrackingColumns()})
+	w := tx.newWriter(datafile.Options{Extra: tx.layout.TrackingColumns(), Origin: tx.layout.SpellingOf(file.Add().PartitionValues)})
 	for batch, err := range tx.wholeRows(ctx, rest, rest.RowGroups()) {
 		if err == nil {
 			err = w.put(ctx, batch.RecordBatch)

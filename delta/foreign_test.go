@@ -30,15 +30,43 @@ func TestStatisticsOfOtherWriters(t *testing.T) {
 			"timestamp", `"2024-01-01T08:00:00Z"`, `"2024-01-01T00:00:00.000-08:00"`, `"2024-01-01T00:00:00.000-08:00"`,
 			"x = TIMESTAMP '2024-01-01 08:00:00'", "x = TIMESTAMP '2024-01-01 00:00:00'",
 		},
-		"a maximum with a tie-breaker":  {"string", `"` + a32 + `aaaaaaaa"`, `"` + a32 + `"`, `"` + a32 + `\u007f"`, "x = '" + a32 + "aaaaaaaa'", "x = 'b'"},
-		"a maximum that is a prefix":    {"string", `"` + a32 + `z"`, `"` + a32 + `"`, `"` + a32 + `"`, "x = '" + a32 + "z'", "x LIKE 'b%'"},
-		"a tie-breaker that is too low": {"string", `"` + a32 + `😀"`, `"` + a32 + `"`, `"` + a32 + `\ufffd"`, "x = '" + a32 + "😀'", "x = 'b'"},
-		"a maximum that leaves NaN out": {"double", `"NaN"`, `1.0`, `1.0`, "x > 5", "x < 0"},
-		"NaN as a bound":                {"double", `1`, `"NaN"`, `"NaN"`, "x = 1", "x IS NULL"},
-		"an odd long":                   {"bigint", `9007199254740993`, `9007199254740993`, `9007199254740993`, "x = 9007199254740993", "x = 9007199254740992"},
-		"a scaled decimal":              {"decimal(5,2)", `"1.50"`, `1.5`, `1.50`, "x = 1.5", "x = 150"},
-		"a decimal with an exponent":    {"decimal(20,16)", `"0"`, `0E-16`, `0E-16`, "x = 0", "x > 0"},
-		"a decimal through a double":    {"decimal(20,0)", `"12345678901234567891"`, `1.2345678901234567e19`, `1.2345678901234567e19`, "x = 12345678901234567891", "x = 1"},
+		"a maximum with a tie-breaker":   {"string", `"` + a32 + `aaaaaaaa"`, `"` + a32 + `"`, `"` + a32 + `\u007f"`, "x = '" + a32 + "aaaaaaaa'", "x = 'b'"},
+		"a maximum that is a prefix":     {"string", `"` + a32 + `z"`, `"` + a32 + `"`, `"` + a32 + `"`, "x = '" + a32 + "z'", "x LIKE 'b%'"},
+		"a tie-breaker that is too low":  {"string", `"` + a32 + `😀"`, `"` + a32 + `"`, `"` + a32 + `\ufffd"`, "x = '" + a32 + "😀'", "x = 'b'"},
+		"a maximum that leaves NaN out":  {"double", `"NaN"`, `1.0`, `1.0`, "x > 5", "x < 0"},
+		"NaN as a bound":                 {"double", `1`, `"NaN"`, `"NaN"`, "x = 1", "x IS NULL"},
+		"an odd long":                    {"bigint", `9007199254740993`, `9007199254740993`, `9007199254740993`, "x = 9007199254740993", "x = 9007199254740992"},
+		"a scaled decimal":               {"decimal(5,2)", `"1.50"`, `1.5`, `1.50`, "x = 1.5", "x = 150"},
+		"a decimal with an exponent":     {"decimal(20,16)", `"0"`, `0E-16`, `0E-16`, "x = 0", "x > 0"},
+		"a decimal through a double":     {"decimal(20,0)", `"12345678901234567891"`, `1.2345678901234567e19`, `1.2345678901234567e19`, "x = 12345678901234567891", "x = 1"},
+		"a decimal clamped to 64 bits":   {"decimal(20,0)", `"18000000000000000000"`, `5`, `9223372036854775807`, "x = 18000000000000000000", "x = 1"},
+		"a clamped minimum":              {"decimal(38,0)", `"-18000000000000000000"`, `-9.223372036854776e18`, `5`, "x < -10000000000000000000", "x = 6"},
+		"a clamped unscaled value":       {"decimal(25,2)", `"100000000000000000.00"`, `5`, `92233720368547758.07`, "x >= 100000000000000000", "x = 1"},
+		"a long through a double":        {"bigint", `1234567890123456789`, `1234567890123456800`, `1234567890123456800`, "x = 1234567890123456789", "x = 1"},
+		"a minimum cut in a character":   {"string", `"aé"`, `"a\ufffd"`, `"a\ufffd"`, "x = 'aé'", "x = 'b'"},
+		"a maximum in Java's order":      {"string", `"a😀"`, `"a😀"`, `"a\uff21"`, "x = 'a😀'", "x = 'b'"},
+		"a double with a float's digits": {"double", `0.123456789012`, `0.12345679`, `0.12345679`, "x < 0.1234567891", "x < 0.1"},
+		"a minimum rounded up": {
+			"timestamp", `"2024-01-01T00:00:00.1239Z"`, `"2024-01-01T00:00:00.124Z"`, `"2024-01-01T00:00:00.124Z"`,
+			"x < TIMESTAMP '2024-01-01 00:00:00.124'", "x < TIMESTAMP '2024-01-01 00:00:00.12'",
+		},
+		"a timestamp cut to the second": {
+			"timestamp", `"2024-01-01T00:00:00.9Z"`, `"2024-01-01T00:00:00Z"`, `"2024-01-01T00:00:00Z"`,
+			"x > TIMESTAMP '2024-01-01 00:00:00.5'", "x > TIMESTAMP '2024-01-01 00:00:02'",
+		},
+		"a timestamp in an unknown zone": {
+			"timestamp", `"2024-01-01T08:00:00Z"`, `"2024-01-01 00:00:00"`, `"2024-01-01 00:00:00"`,
+			"x = TIMESTAMP '2024-01-01 08:00:00'", "x > TIMESTAMP '2024-01-03 00:00:00'",
+		},
+		"an offset without its seconds": {
+			"timestamp", `"1970-06-01T00:44:30Z"`, `"1970-06-01T00:00:00.000-00:44"`, `"1970-06-01T00:00:00.000-00:44"`,
+			"x = TIMESTAMP '1970-06-01 00:44:30'", "x > TIMESTAMP '1970-06-01 00:46:00'",
+		},
+		"a timestamp clamped to nanoseconds": {
+			"timestamp", `"3000-01-01T00:00:00Z"`, `"2262-04-11T23:47:16.854Z"`, `"2262-04-11T23:47:16.854Z"`,
+			"x > TIMESTAMP '2999-01-01 00:00:00'", "x < TIMESTAMP '2000-01-01 00:00:00'",
+		},
+		"a date in the Julian calendar": {"date", `"1000-01-01"`, `"1000-01-06"`, `"2000-01-01"`, "x = DATE '1000-01-01'", "x > DATE '2000-01-01'"},
 		"a float's shortest digits":     {"float", `0.1`, `0.1`, `0.1`, "x = CAST(0.1 AS FLOAT)", "x < 0"},
 		"a negative zero":               {"double", `-0.0`, `0.0`, `0.0`, "x = 0", "x < -1"},
 		"bounds of the wrong type":      {"int", `1`, `"one"`, `{"a":[]}`, "x = 1", "x IS NULL"},
@@ -56,6 +84,61 @@ func TestStatisticsOfOtherWriters(t *testing.T) {
 				t.Errorf("%s: %+v, want the file skipped", c.skips, report)
 			}
 		})
+	}
+}
+
+func TestNoRowIsChangedOnTheWordOfTheLog(t *testing.T) {
+	for _, where := range []string{"x < 5", "x IS NOT NULL AND x <> 9"} {
+		h := newHandLog(t, "x int", nil)
+		add := h.file(`{"x":1},{"x":9}`, `{}`)
+		add.Stats = `{"numRecords":3,"minValues":{"x":1},"maxValues":{"x":2},"nullCount":{"x":0}}`
+		h.add(add)
+		ok(h.open().Update(t.Context(), []delta.Assignment{delta.Set("x", "x + 1")}, where))(t)
+		wantRows(t, h.latest(), nil, `{"x":2},{"x":9},{}`)
+		ok(h.open().Restore(t.Context(), 1))(t)
+		ok(h.open().Delete(t.Context(), where))(t)
+		wantRows(t, h.latest(), nil, `{"x":9},{}`)
+	}
+}
+
+func TestMergeThatOnlyCopiedRowsHasNoChanges(t *testing.T) {
+	for updated, want := range map[string]string{"0": "", "1": "2 delete 1, 2 insert 1", "": "2 delete 1, 2 insert 1"} {
+		h := newHandLog(t, "x int", withFeed("none"))
+		old := h.file(`{"x":1}`)
+		h.add(old)
+		counts := map[string]string{"numTargetRowsInserted": "0", "numTargetRowsUpdated": updated, "numTargetRowsDeleted": "0"}
+		h.commit(action.Commit{
+			Info:    &action.CommitInfo{Operation: "MERGE", OperationMetrics: counts},
+			Removes: []*action.Remove{old.Remove(0, true)}, Adds: []*action.Add{h.file(`{"x":1}`)},
+		})
+		wantChanges(t, h.open(), 2, 2, "", want)
+	}
+}
+
+func TestBoundsOfACheckpointThatCannotBeRead(t *testing.T) {
+	dir := t.TempDir()
+	opts := enabled("checkpoint.writeStatsAsStruct")
+	opts.PartitionBy = []string{"p"}
+	table := create(t, credentials.Local(dir), "id int, at timestamp, p timestamp", opts)
+	const rows = `{"id":1,"at":"1899-12-30T00:00:00Z","p":"1899-12-30T00:00:00Z"},{"id":2,"at":"2024-01-01T00:00:00Z"}`
+	appendRows(t, table, rows)
+	ok(table.Checkpoint(t.Context()))(t)
+	testenv.Python(t, `
+import os, sys, pyarrow as pa, pyarrow.parquet as pq
+name = sys.argv[1] + "/_delta_log/%020d.checkpoint.parquet" % 1
+table = pq.read_table(name)
+add = table["add"].combine_chunks()
+kept = [f for f in add.type if f.name != "stats"]
+add = pa.StructArray.from_arrays([add.field(f.name) for f in kept], fields=kept, mask=add.is_null())
+legacy = {"org.apache.spark.version": "3.5.0", "org.apache.spark.legacyDateTime": "", "org.apache.spark.timeZone": "Europe/Berlin"}
+os.remove(name)
+pq.write_table(table.set_column(table.schema.get_field_index("add"), "add", add).take([0, 1, 3, 2]).replace_schema_metadata(legacy), name, row_group_size=1)
+os.remove(sys.argv[1] + "/_delta_log/%020d.json" % 0)
+`, dir)
+	snapshot := latest(t, ok(delta.Open(t.Context(), credentials.Local(dir), nil))(t))
+	wantRows(t, snapshot, nil, rows)
+	if lines, report := scanWhere(t, snapshot, "id = 1"); len(lines) != 1 || report.FilesSkippedByStats != 1 {
+		t.Errorf("got %v after %+v, want the other bounds used", lines, report)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/join"
@@ -69,14 +70,15 @@ func (m *merger) change(ctx context.Context, sink *rowSink, when mergeCase, rows
 		if m.deletedRows[when].Add(int64(len(fresh))); sink.changes == nil {
 			return nil
 		}
-		return sink.delete(ctx, m.oldRows(rows.Keep(fresh), nil))
+		rows = rows.Keep(fresh)
+		return sink.delete(ctx, m.oldRows(rows, nil), m.originsOf(rows))
 	})
 }
 
 func (m *merger) update(ctx context.Context, sink *rowSink, s mergeStep, rows join.Rows) error {
 	values, err := s.values(m.layout, rows)
 	if err == nil {
-		err = sink.update(ctx, m.oldRows(rows, values), values)
+		err = sink.update(ctx, m.oldRows(rows, values), m.originsOf(rows), values)
 	}
 	return m.blame(err, rows, func(rows join.Rows) (arrow.RecordBatch, error) {
 		values, err := s.values(m.layout, rows)
@@ -85,6 +87,19 @@ func (m *merger) update(ctx context.Context, sink *rowSink, s mergeStep, rows jo
 		}
 		return m.tx.updated(m.oldRows(rows, values), values)
 	})
+}
+
+// originsOf is [Tx.originOf] for target rows of any files.
+func (m *merger) originsOf(rows join.Rows) arrow.Array {
+	files := rows.Columns[m.extra(mergeFileIndex)].(*array.Int64).Values()
+	if !slices.ContainsFunc(files, func(file int64) bool { return m.files[file].spelling != "" }) {
+		return nil
+	}
+	origins := array.NewStringBuilder(memory.DefaultAllocator)
+	for _, file := range files {
+		origins.Append(string(m.files[file].spelling))
+	}
+	return origins.NewArray()
 }
 
 // blame turns the error of a step into a *RowError, if a row of the source is at
@@ -125,7 +140,7 @@ func (m *merger) insert(ctx context.Context, sink *rowSink, s mergeStep, rows jo
 	m.inserted.Add(int64(rows.Len))
 	batch, err := m.newRows(s, rows)
 	if err == nil {
-		err = sink.store(ctx, batch, nil, changeInsert)
+		err = sink.store(ctx, batch, nil, nil, changeInsert)
 	}
 	return m.blame(err, rows, func(rows join.Rows) (arrow.RecordBatch, error) { return m.newRows(s, rows) })
 }

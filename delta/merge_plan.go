@@ -101,6 +101,7 @@ func (tx *Tx) planMerge(source array.RecordReader, on string, clauses []MergeCla
 	}
 	p := &mergePlan{layout: tx.layout}
 	p.nameSource(fields, fieldNames)
+	p.source = schema.WithCharLengthsOf(p.source, source.Schema())
 	return p, p.compile(fields, on, clauses, o)
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/filter"
 	"github.com/levee/levee/delta/internal/join"
+	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/internal/action"
 	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/expr"
@@ -47,6 +48,7 @@ type merger struct {
 // A mergeFile is a file of the target that may hold rows to change.
 type mergeFile struct {
 	add                 *action.Add
+	spelling            layout.Spelling
 	inReach, inBySource bool
 
 	mu      sync.Mutex
@@ -169,7 +171,7 @@ func (m *merger) findFiles(ctx context.Context) error {
 		adds, err := m.tx.candidates(ctx, predicate)
 		for _, add := range adds {
 			if byPath[add.Path] == nil {
-				byPath[add.Path] = &mergeFile{add: add}
+				byPath[add.Path] = &mergeFile{add: add, spelling: m.layout.SpellingOf(add.PartitionValues)}
 				m.files = append(m.files, byPath[add.Path])
 			}
 			mark(byPath[add.Path])

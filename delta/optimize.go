@@ -226,7 +226,7 @@ func (o *optimizer) run(ctx context.Context, runs []*compaction) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, run := range runs {
-		run.writer = o.newWriter()
+		run.writer = o.newWriter(run.files)
 		group.Go(func() error {
 			for batch, err := range o.read(ctx, run.files, o.tx.wholeRows) {
 				if err == nil {
@@ -290,8 +290,10 @@ func (o *optimizer) readTask(add *action.Add, rows rowGroupReader) ordered.Task 
 	}
 }
 
-func (o *optimizer) newWriter() *Writer {
-	return o.tx.newWriter(datafile.Options{Extra: o.tx.layout.TrackingColumns(), TargetSize: o.target})
+// newWriter returns a Writer for the rows of some files of one partition.
+func (o *optimizer) newWriter(files []*action.Add) *Writer {
+	l := o.tx.layout
+	return o.tx.newWriter(datafile.Options{Extra: l.TrackingColumns(), TargetSize: o.target, Origin: l.SpellingOf(files[0].PartitionValues)})
 }
 
 // put writes in pieces that are small beside the target, as a file ends only between two.

@@ -77,7 +77,7 @@ func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, opts *Over
 	for rows.Next() {
 		batch, err := check(rows.RecordBatch())
 		if err == nil {
-			err = sink.store(ctx, batch, nil, changeInsert)
+			err = sink.store(ctx, batch, nil, nil, changeInsert)
 		}
 		if err != nil {
 			return result, arrays.Blame(err, rows.RecordBatch(), result.RowsWritten, tx.tryRows(check))

@@ -141,7 +141,7 @@ func TestStructsFitAnExistingTable(t *testing.T) {
 		Home   *home
 	}
 	scope, _ := memoryScope(t)
-	table := create(t, scope, "note string, home struct<city string, zip_code int not null>, born date, user_id smallint", &delta.CreateOptions{PartitionBy: []string{"born"}})
+	table := create(t, scope, "note string, home struct<city string, zip_code int>, born date, user_id smallint", &delta.CreateOptions{PartitionBy: []string{"born"}})
 	born := time.Date(1969, 7, 20, 0, 0, 0, 0, time.UTC)
 	rows := []*row{{0, born, &home{0}}, {2, born, nil}}
 	ok(delta.AppendRows(t.Context(), table, delta.RowsOf(rows), nil))(t)

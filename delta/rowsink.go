@@ -12,6 +12,7 @@ import (
 
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/internal/action"
 	"github.com/levee/levee/internal/arrays"
 )
 
@@ -31,6 +32,7 @@ const (
 type rowSink struct {
 	tx       *Tx
 	tracking []arrow.Field
+	traced   bool // its Writers take the origin of each row
 	rows     *Writer
 	changes  *Writer // nil if changes are not recorded
 }
@@ -51,11 +53,12 @@ func (tx *Tx) newRowSinks(n int, needsChangeFiles bool) rowSinks {
 	if records {
 		writers *= 2
 	}
+	traced := len(tx.layout.Partitions) > 0
 	for i := range sinks {
-		s := &rowSink{tx: tx, tracking: tx.layout.TrackingColumns()}
-		s.rows = tx.newWriter(datafile.Options{Extra: s.tracking, Sharing: writers})
+		s := &rowSink{tx: tx, tracking: tx.layout.TrackingColumns(), traced: traced}
+		s.rows = tx.newWriter(datafile.Options{Extra: s.tracking, Sharing: writers, Traced: traced})
 		if records {
-			s.changes = tx.newWriter(datafile.Options{Extra: changeFields[:1], Changes: true, Sharing: writers})
+			s.changes = tx.newWriter(datafile.Options{Extra: changeFields[:1], Changes: true, Sharing: writers, Traced: traced})
 		}
 		sinks[i] = s
 	}
@@ -73,30 +76,42 @@ func (tx *Tx) updated(old arrow.RecordBatch, values map[int]arrow.Array) (arrow.
 	return tx.rules.Update(array.NewRecordBatch(l.Logical, columns, old.NumRows()), assigned)
 }
 
-// update takes what updated does.
-func (s *rowSink) update(ctx context.Context, old arrow.RecordBatch, values map[int]arrow.Array) error {
+// originOf gives the spelling of a file's partition for each of some of its rows,
+// or nil if that is Levee's own.
+func (tx *Tx) originOf(file *action.Add, rows arrow.RecordBatch) arrow.Array {
+	spelling := tx.layout.SpellingOf(file.PartitionValues)
+	if spelling == "" {
+		return nil
+	}
+	return arrays.Repeat(originField.Type, string(spelling), int(rows.NumRows()))
+}
+
+var originField = arrow.Field{Name: "origin", Type: arrow.BinaryTypes.String, Nullable: true}
+
+// update takes what updated does, and the rows' origins.
+func (s *rowSink) update(ctx context.Context, old arrow.RecordBatch, origins arrow.Array, values map[int]arrow.Array) error {
 	updated, err := s.tx.updated(old, values)
 	if err != nil {
 		return err
 	}
-	if err := s.record(ctx, old, changePreimage); err != nil {
+	if err := s.record(ctx, old, origins, changePreimage); err != nil {
 		return err
 	}
 	var ids arrow.Array
 	if s.tracking != nil {
 		ids = old.Column(len(s.tx.layout.Fields))
 	}
-	return s.store(ctx, updated, ids, changePostimage)
+	return s.store(ctx, updated, ids, origins, changePostimage)
 }
 
-// delete takes rows from wholeRows.
-func (s *rowSink) delete(ctx context.Context, old arrow.RecordBatch) error {
-	return s.record(ctx, old, changeDelete)
+// delete takes rows from wholeRows with their origins.
+func (s *rowSink) delete(ctx context.Context, old arrow.RecordBatch, origins arrow.Array) error {
+	return s.record(ctx, old, origins, changeDelete)
 }
 
 // store writes rows that get this commit's version, and keep their ids if given.
-func (s *rowSink) store(ctx context.Context, batch arrow.RecordBatch, ids arrow.Array, change string) error {
-	if err := s.record(ctx, batch, change); err != nil {
+func (s *rowSink) store(ctx context.Context, batch arrow.RecordBatch, ids, origins arrow.Array, change string) error {
+	if err := s.record(ctx, batch, origins, change); err != nil {
 		return err
 	}
 	if s.tracking != nil {
@@ -106,14 +121,26 @@ func (s *rowSink) store(ctx context.Context, batch arrow.RecordBatch, ids arrow.
 		}
 		batch = s.extended(batch, s.tracking, ids, fresh)
 	}
-	return s.rows.put(ctx, batch)
+	return s.put(ctx, s.rows, batch, origins)
 }
 
-func (s *rowSink) record(ctx context.Context, batch arrow.RecordBatch, change string) error {
+func (s *rowSink) record(ctx context.Context, batch arrow.RecordBatch, origins arrow.Array, change string) error {
 	if s.changes == nil {
 		return nil
 	}
-	return s.changes.put(ctx, s.extended(batch, changeFields[:1], arrays.Repeat(arrow.BinaryTypes.String, change, int(batch.NumRows()))))
+	changes := arrays.Repeat(arrow.BinaryTypes.String, change, int(batch.NumRows()))
+	return s.put(ctx, s.changes, s.extended(batch, changeFields[:1], changes), origins)
+}
+
+func (s *rowSink) put(ctx context.Context, w *Writer, batch arrow.RecordBatch, origins arrow.Array) error {
+	if !s.traced {
+		return w.put(ctx, batch)
+	}
+	if origins == nil {
+		origins = arrays.Nulls(originField.Type, int(batch.NumRows()))
+	}
+	traced := arrow.NewSchema(append(batch.Schema().Fields(), originField), nil)
+	return w.put(ctx, array.NewRecordBatch(traced, append(slices.Clip(batch.Columns()), origins), batch.NumRows()))
 }
 
 // extended gives the table's columns of a batch, followed by others.

@@ -76,11 +76,11 @@ func TestNotNullAtAnyDepth(t *testing.T) {
 	const shape = "id int%[1]s, s struct<a int%[1]s>, l array<struct<b int%[1]s>>, m map<string, struct<c int%[1]s>>"
 	table, loose := ruledTable(t, fmt.Sprintf(shape, " not null"), nil), fmt.Sprintf(shape, "")
 	for column, row := range map[string]string{
-		"id": `{}`, "s.a": `{"id":1,"s":{}}`, "l.element.b": `{"id":1,"l":[{"b":1},{}]}`, "m.value.c": `{"id":1,"m":[{"key":"k","value":{}}]}`,
+		"id": `{}`, "s.a": `{"id":1,"s":{}}`, "l.element.b": `{"id":1,"s":{"a":1},"l":[{"b":1},{}]}`, "m.value.c": `{"id":1,"s":{"a":1},"m":[{"key":"k","value":{}}]}`,
 	} {
 		wantBroken(t, appendSome(t, table, loose, row), "NOT NULL", column)
 	}
-	const below = `{"id":1},{"id":2,"s":{"a":1},"l":[null,{"b":1}],"m":[{"key":"k","value":null}]}`
+	const below = `{"id":1,"s":{"a":1}},{"id":2,"s":{"a":1},"l":[null,{"b":1}],"m":[{"key":"k","value":null}]}`
 	must(t, appendSome(t, table, loose, below))
 	wantRows(t, latest(t, table), nil, below)
 	wantBroken(t, errorOf(table.Update(t.Context(), assigning("s.a", "null"), "id = 2")), "NOT NULL", "s.a")
@@ -241,7 +241,7 @@ func TestStoredRulesOfOtherEngines(t *testing.T) {
 func TestNewRulesHoldForExistingRows(t *testing.T) {
 	eachWayToChange(t, "x int, s struct<a int>", func(t *testing.T, table *delta.Table, _ bool) {
 		ctx := t.Context()
-		appendRows(t, table, `{"x":1},{"s":{}},{"x":2,"s":{"a":1}}`)
+		appendRows(t, table, `{"x":1,"s":{"a":1}},{},{"x":2,"s":{"a":1}}`)
 		changes := []func() error{
 			func() error { return errorOf(table.AddConstraint(ctx, "c", "x > 0")) },
 			func() error { return errorOf(table.SetNotNull(ctx, "x")) },
@@ -254,7 +254,7 @@ func TestNewRulesHoldForExistingRows(t *testing.T) {
 		for _, change := range changes {
 			must(t, change())
 		}
-		wantRows(t, latest(t, table), nil, `{"x":1},{"x":2,"s":{"a":1}}`)
+		wantRows(t, latest(t, table), nil, `{"x":1,"s":{"a":1}},{"x":2,"s":{"a":1}}`)
 		wantMessage(t, errorOf(table.AddConstraint(ctx, "C", "true")), "already")
 		wantBroken(t, errorOf(table.AddConstraint(ctx, "never", "false")), "CHECK", "never")
 		ok(table.DropConstraint(ctx, "c"))(t)

@@ -73,7 +73,7 @@ func (tx *Tx) updateWhere(ctx context.Context, s *setter, predicate *expr.Expr) 
 			if err != nil {
 				return err
 			}
-			return sink.update(ctx, old, values)
+			return sink.update(ctx, old, tx.originOf(matches[i].add, old), values)
 		})
 		copied.Add(n)
 		return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/sweep"
+	"github.com/levee/levee/delta/internal/txlog"
 )
 
 // VacuumOptions adjust Vacuum.
@@ -46,6 +47,7 @@ const (
 // the retention needs, whoever put them there. It leaves alone names that start
 // with "." or "_", symbolic links, and other tables inside the folder.
 //
+// It refuses a log that disagrees with its version checksum, with ErrCorrupt.
 // It commits VACUUM START before it deletes anything, and VACUUM END after.
 // If it fails in between, it is safe to run again.
 func (t *Table) Vacuum(ctx context.Context, opts *VacuumOptions) (*VacuumResult, error) {
@@ -126,7 +128,12 @@ func (tx *Tx) findGarbage(ctx context.Context, opts *VacuumOptions) (*sweep.Inve
 	if err != nil {
 		return nil, nil, err
 	}
-	latest, err := tx.table.refresh(ctx, tx.scope)
+	// Afresh, so that marking holds the log as it is stored to its checksum.
+	state, err := txlog.Latest(ctx, tx.scope)
+	if err != nil {
+		return nil, nil, err
+	}
+	latest, err := tx.table.interpret(state, nil)
 	if err != nil {
 		return nil, nil, err
 	}

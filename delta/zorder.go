@@ -120,7 +120,7 @@ func (z *zOrder) apply(ctx context.Context, partitions [][]*action.Add) (touched
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(workers)
 	for _, files := range work {
-		w := z.newWriter()
+		w := z.newWriter(files)
 		group.Go(func() error { return z.sort(ctx, files, w, sortBudget/int64(workers)) })
 	}
 	return int64(len(work)), group.Wait()

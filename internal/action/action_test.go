@@ -16,9 +16,9 @@ const fullEntry = `{"commitInfo":{"inCommitTimestamp":2,"timestamp":1,"userName"
 {"metaData":{"id":"i","name":"n","description":"d","format":{"provider":"parquet","options":{}},"schemaString":"{}","partitionColumns":["p"],"configuration":{"k":"v"},"createdTime":0}}
 {"txn":{"appId":"job","version":0,"lastUpdated":5}}
 {"domainMetadata":{"domain":"d","configuration":"","removed":true}}
+{"cdc":{"path":"c","partitionValues":{},"size":1,"dataChange":false}}
 {"remove":{"path":"f","deletionTimestamp":3,"dataChange":true,"extendedFileMetadata":true,"partitionValues":{},"size":0}}
 {"add":{"path":"f","partitionValues":{"p":null,"q":"é"},"size":9007199254740993,"modificationTime":4,"dataChange":false,"stats":"{}","tags":{"t":"v"},"deletionVector":{"storageType":"u","pathOrInlineDv":"ab<&","offset":0,"sizeInBytes":34,"cardinality":1},"baseRowId":0,"defaultRowCommitVersion":0,"clusteringProvider":"liquid"}}
-{"cdc":{"path":"c","partitionValues":{},"size":1,"dataChange":false}}
 `
 
 func decode(t *testing.T, text string) *Commit {

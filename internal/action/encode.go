@@ -55,14 +55,15 @@ func (c *Commit) actions() []Action {
 	for _, domain := range c.Domains {
 		all = append(all, Action{Domain: domain})
 	}
+	// What a version checksum counts goes last, so that it shows any cut.
+	for _, cdc := range c.CDCs {
+		all = append(all, Action{CDC: cdc})
+	}
 	for _, remove := range c.Removes {
 		all = append(all, Action{Remove: remove})
 	}
 	for _, add := range c.Adds {
 		all = append(all, Action{Add: add})
-	}
-	for _, cdc := range c.CDCs {
-		all = append(all, Action{CDC: cdc})
 	}
 	return all
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/schema"
 	"github.com/levee/levee/internal/sqlsyntax"
 )
 
@@ -31,6 +32,7 @@ type namedColumn struct {
 	qualifier string
 	index     int
 	typ       arrow.DataType
+	chars     int
 }
 
 func newScope(inputs []Input, opts *Options) (*scope, error) {
@@ -46,7 +48,7 @@ func newScope(inputs []Input, opts *Options) (*scope, error) {
 		for i := 0; input.Schema != nil && i < input.Schema.NumFields(); i++ {
 			field := input.Schema.Field(i)
 			name := strings.ToLower(field.Name)
-			s.columns[name] = append(s.columns[name], namedColumn{input.Qualifier, index, field.Type})
+			s.columns[name] = append(s.columns[name], namedColumn{input.Qualifier, index, field.Type, schema.CharLength(field)})
 			index++
 		}
 	}
@@ -178,7 +180,7 @@ func (b *binder) labeled(syntax *sqlsyntax.Node, args []*node) *node {
 	volatile := n.volatile || slices.ContainsFunc(args, func(arg *node) bool { return arg.volatile })
 	if n.syntax != syntax || n.volatile != volatile { // an argument was passed on, or used up
 		relabeled := *n
-		relabeled.syntax, relabeled.volatile = syntax, volatile
+		relabeled.syntax, relabeled.volatile, relabeled.chars = syntax, volatile, 0
 		return &relabeled
 	}
 	return n
@@ -285,7 +287,7 @@ func (b *binder) column(path []string) *node {
 	case holds(found[0].typ, isForeign):
 		return b.fail("the column %s has the Arrow type %s, which expressions do not take", b.at, found[0].typ)
 	}
-	n := &node{op: opColumn, typ: found[0].typ, column: &Column{Index: found[0].index}, syntax: b.at, size: 1}
+	n := &node{op: opColumn, typ: found[0].typ, column: &Column{Index: found[0].index}, chars: found[0].chars, syntax: b.at, size: 1}
 	if index, ok := b.written[found[0].index]; ok {
 		n.written = &node{op: opColumn, typ: stringType, column: &Column{Index: index}, syntax: b.at, size: 1}
 	}

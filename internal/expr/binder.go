@@ -57,7 +57,7 @@ func (x *Binder) Combine(syntax *sqlsyntax.Node, args ...*Term) (*Term, error) {
 // Relabel gives a term that stands at another place.
 func Relabel(t *Term, at *sqlsyntax.Node) *Term {
 	moved := *t
-	moved.syntax = at
+	moved.syntax, moved.chars = at, 0
 	return &moved
 }
 

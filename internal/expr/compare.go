@@ -46,7 +46,7 @@ func (b *binder) comparable(args ...*node) []*node {
 
 // sides is comparable for a pair, in which an integer literal beside a decimal counts only its digits.
 func (b *binder) sides(x, y *node) []*node {
-	return b.comparable(b.literalBeside(x, y), b.literalBeside(y, x))
+	return b.comparable(b.padChars(b.literalBeside(x, y), b.literalBeside(y, x))...)
 }
 
 func (b *binder) compare(accept ordering, x, y *node) *node {

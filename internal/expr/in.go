@@ -9,6 +9,9 @@ import (
 
 // in binds value IN (items…): one lookup for the constants, OR a comparison for each other item.
 func (b *binder) in(args []*node) *node {
+	if args[0].chars > 0 {
+		args = b.padChars(args...)
+	}
 	args = b.comparable(b.besideText(args...)...)
 	value, lookup := args[0], &node{op: opIn, typ: booleanType, args: args[:1]}
 	var tests []*node

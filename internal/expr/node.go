@@ -57,6 +57,8 @@ type node struct {
 	value    any                    // opConstant: its value, unless nested
 	column   *Column                // opColumn, and opField of one
 	written  *node                  // opColumn: see Options.Written
+	chars    int                    // opColumn, as it was named: the n of a char(n)
+	pads     bool                   // opCall: it adds spaces to its first argument
 	field    int                    // opField
 	accept   ordering               // opCompare
 	items    []any                  // opIn: sorted

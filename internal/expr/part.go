@@ -29,7 +29,7 @@ func newRecipe(what string, at *sqlsyntax.Node, args []*node) recipe {
 	}
 	fmt.Fprint(h, what)
 	for _, arg := range args {
-		fmt.Fprintf(h, ",%q", arg.typ)
+		fmt.Fprintf(h, ",%q%d", arg.typ, arg.chars)
 		if arg.op == opConstant {
 			writeValue(h, arg.constant, 0)
 		}

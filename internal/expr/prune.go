@@ -201,6 +201,8 @@ func (p pruner) bounds(n *node) Bounds {
 			return Bounds{}
 		}
 		return p.bounds(&node{op: opConstant, constant: result, value: valueAt(result, 0)})
+	case n.pads:
+		return paddedBounds(p.bounds(n.args[0]))
 	case n.op == opAnd || n.op == opOr || n.op == opNot || n.op == opIsNull ||
 		(n.op == opCompare || n.op == opSame || n.op == opIn || n.op == opLike) && !isNested(n.args[0].typ):
 		o := p.outcomes(n)

@@ -18,6 +18,16 @@ func Leaf(t arrow.DataType, syntax *sqlsyntax.Node, handle any) *Term {
 	return &Term{op: opColumn, typ: t, syntax: syntax, leaf: handle, size: 1}
 }
 
+// AsChar gives a leaf that compares as a char(n) column does, or for 0 as a string.
+func (t *Term) AsChar(n int) *Term {
+	column := *t
+	column.chars = n
+	return &column
+}
+
+// CharLength gives what AsChar was given, or 0 for any other term.
+func (t *Term) CharLength() int { return t.chars }
+
 // Type is the type of the result.
 func (t *Term) Type() arrow.DataType { return t.typ }
 

@@ -8,8 +8,13 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// createdBy has the form that Java readers must parse before they trust statistics.
-const createdBy = "levee version 1.0.0"
+// CreatedBy has the form that Java readers must parse before they trust statistics.
+const CreatedBy = "levee version 1.0.0"
+
+// prolepticCalendar tells Spark that old dates need no rebasing. Parquet has no
+// field for that: Spark goes by the version of itself that a footer names, and
+// without one it refuses old dates or shifts them, as the session is set.
+var prolepticCalendar = []format.KeyValue{{Key: "org.apache.spark.version", Value: "3.1.0"}}
 
 // schemaElement is format.SchemaElement with a field id that can be zero.
 type schemaElement struct {
@@ -34,6 +39,7 @@ type fileMetaData struct {
 	Schema       []schemaElement      `thrift:"2,required"`
 	NumRows      int64                `thrift:"3,required"`
 	RowGroups    []format.RowGroup    `thrift:"4,required"`
+	KeyValues    []format.KeyValue    `thrift:"5,optional"`
 	CreatedBy    string               `thrift:"6,optional"`
 	ColumnOrders []format.ColumnOrder `thrift:"7,optional"`
 }
@@ -44,7 +50,7 @@ func (l *layout) footer(rows int64, groups []format.RowGroup) ([]byte, error) {
 		orders[i].Value = &format.TypeDefinedOrder{}
 	}
 	return thrift.Marshal(new(thrift.CompactProtocol), &fileMetaData{
-		Version: 1, Schema: l.elements, NumRows: rows, RowGroups: groups, CreatedBy: createdBy, ColumnOrders: orders,
+		Version: 1, Schema: l.elements, NumRows: rows, RowGroups: groups, KeyValues: prolepticCalendar, CreatedBy: CreatedBy, ColumnOrders: orders,
 	})
 }
 

@@ -38,6 +38,9 @@ func (fs Fields) toArrow(physical bool) []arrow.Field {
 		if f.Metadata[InferredKey] != nil && !physical {
 			metadata[InferredKey] = "true"
 		}
+		if n := f.charLength(); n > 0 && !physical {
+			metadata[charKey] = strconv.Itoa(n)
+		}
 		if stored, ok := f.Metadata.Text(PhysicalNameKey); ok && physical {
 			name = stored
 		}

@@ -38,8 +38,9 @@ func typeFromJSON(value any, depth int) (Type, error) {
 	}
 	object, _ := value.(map[string]any)
 	part := func(name, key string, nullable bool) (Field, error) {
-		t, err := typeFromJSON(object[key], depth+1)
-		return Field{Name: name, Type: t, Nullable: nullable}, err
+		f, err := partFromJSON(object[key], depth+1)
+		f.Name, f.Nullable = name, nullable
+		return f, err
 	}
 	switch object["type"] {
 	case Struct:
@@ -67,15 +68,16 @@ func structFromJSON(value any, depth int) (Type, error) {
 	fields := make(Fields, len(list))
 	for i, item := range list {
 		object, _ := item.(map[string]any)
-		f := &fields[i]
-		if f.Name, ok = object["name"].(string); !ok {
+		name, ok := object["name"].(string)
+		if !ok {
 			return Type{}, fmt.Errorf("field %d has no name", i+1)
 		}
+		f := &fields[i]
 		var err error
-		if f.Type, err = typeFromJSON(object["type"], depth+1); err != nil {
-			return Type{}, inColumn(f.Name, err)
+		if *f, err = partFromJSON(object["type"], depth+1); err != nil {
+			return Type{}, inColumn(name, err)
 		}
-		f.Nullable = object["nullable"] != false
+		f.Name, f.Nullable = name, object["nullable"] != false
 		if metadata, _ := object["metadata"].(map[string]any); len(metadata) > 0 {
 			f.Metadata = make(Metadata, len(metadata))
 			for key, value := range metadata {
@@ -104,10 +106,7 @@ func typeNamed(name string) (Type, error) {
 }
 
 // JSON gives the schemaString of a table with these columns.
-func (fs Fields) JSON() string {
-	text, _ := json.Marshal(Type{Struct, fs}.toJSON()) // Metadata holds only valid JSON
-	return string(text)
-}
+func (fs Fields) JSON() string { return Type{Struct, fs}.json() }
 
 func (t Type) toJSON() any {
 	switch t.Name {
@@ -116,18 +115,18 @@ func (t Type) toJSON() any {
 			Type         string `json:"type"`
 			ElementType  any    `json:"elementType"`
 			ContainsNull bool   `json:"containsNull"`
-		}{Array, t.Fields[0].Type.toJSON(), t.Fields[0].Nullable}
+		}{Array, t.Fields[0].typeJSON(), t.Fields[0].Nullable}
 	case Map:
 		return struct {
 			Type              string `json:"type"`
 			KeyType           any    `json:"keyType"`
 			ValueType         any    `json:"valueType"`
 			ValueContainsNull bool   `json:"valueContainsNull"`
-		}{Map, t.Fields[0].Type.toJSON(), t.Fields[1].Type.toJSON(), t.Fields[1].Nullable}
+		}{Map, t.Fields[0].typeJSON(), t.Fields[1].typeJSON(), t.Fields[1].Nullable}
 	case Struct:
 		fields := make([]fieldJSON, len(t.Fields))
 		for i, f := range t.Fields {
-			fields[i] = fieldJSON{f.Name, f.Type.toJSON(), f.Nullable, f.Metadata}
+			fields[i] = fieldJSON{f.Name, f.typeJSON(), f.Nullable, f.Metadata}
 			if f.Metadata == nil {
 				fields[i].Metadata = Metadata{}
 			}

@@ -38,6 +38,8 @@ type Field struct {
 	Type     Type
 	Nullable bool
 	Metadata Metadata
+
+	logged *loggedType // nil if Type says all that the log does
 }
 
 // Fields are the columns of a table or the parts of a type. They are shared:
@@ -101,22 +103,39 @@ type Place struct {
 	*Field
 	// Path is the dotted name from the top.
 	Path string
-	// Named is false for an array's element and a map's key and value.
+	// Named is false for an array's element, a map's key and value, and the parts
+	// of a user-defined type.
 	Named bool
 }
 
 // Walk lists the fields at every depth, each before its parts.
-func (fs Fields) Walk() []Place { return fs.walk(nil, "", true) }
+func (fs Fields) Walk() []Place { return fs.walk(nil, "", true, false) }
 
-func (fs Fields) walk(places []Place, prefix string, named bool) []Place {
+func (fs Fields) walk(places []Place, prefix string, named, opaque bool) []Place {
 	for i := range fs {
 		f := &fs[i]
-		places = append(places, Place{f, prefix + f.Name, named})
+		places = append(places, Place{f, prefix + f.Name, named && !opaque})
 		if len(f.Type.Fields) > 0 {
-			places = f.Type.Fields.walk(places, prefix+f.Name+".", f.Type.Name == Struct)
+			places = f.Type.Fields.walk(places, prefix+f.Name+".", f.Type.Name == Struct, opaque || f.IsUserType())
 		}
 	}
 	return places
+}
+
+// RequiredField gives the path below f of a NOT NULL field that is reached through
+// structs alone, or "". As Spark has it, such a field is null where f is.
+func (f Field) RequiredField() string {
+	if f.Type.Name != Struct || f.IsUserType() {
+		return ""
+	}
+	for _, part := range f.Type.Fields {
+		if !part.Nullable {
+			return part.Name
+		} else if below := part.RequiredField(); below != "" {
+			return part.Name + "." + below
+		}
+	}
+	return ""
 }
 
 // checkNames holds one level of fields to names that are unique ignoring case.

@@ -1,5 +1,6 @@
 // Package adopt describes a folder of Parquet files as a table would: its
-// columns, and each file's partition and statistics. It reads footers alone.
+// columns, and each file's partition and statistics. It reads footers, and
+// only those timestamps that a table may be unable to hold.
 package adopt
 
 import (
@@ -11,12 +12,14 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/stats"
 	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/pqread"
 	"github.com/levee/levee/internal/pqwrite"
 	"github.com/levee/levee/internal/schema"
@@ -129,11 +132,67 @@ func (f *file) readFooter(ctx context.Context, scope *credentials.Scope) error {
 	if err != nil {
 		return err
 	}
+	if err := checkTimes(ctx, parquet, columns); err != nil {
+		return err
+	}
 	f.fields, err = schema.FromArrow(columns)
 	f.summary = &pqwrite.Summary{Rows: parquet.NumRows()}
 	summarize(f.summary, parquet, columns, columns.Fields(), nil)
 	return err
 }
+
+// checkTimes reads the timestamps of a file that may hold one which a table cannot.
+func checkTimes(ctx context.Context, parquet *pqread.File, columns *arrow.Schema) error {
+	if !parquet.HasDoubtfulTimes() {
+		return nil
+	}
+	timed := slices.DeleteFunc(columns.Fields(), func(f arrow.Field) bool { return !holdsTimestamp(f) })
+	for _, err := range parquet.Read(ctx, arrow.NewSchema(timed, nil), nil) {
+		if errors.Is(err, pqread.ErrMismatch) {
+			return fmt.Errorf("%w; load the files into a new table with COPY INTO instead", err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func holdsTimestamp(f arrow.Field) bool {
+	if nested, ok := f.Type.(arrow.NestedType); ok {
+		return slices.ContainsFunc(nested.Fields(), holdsTimestamp)
+	}
+	return f.Type.ID() == arrow.TIMESTAMP
+}
+
+// checkPartition refuses a file whose footer shows other values in a partition
+// column than its folder gives it, since the table would hide them.
+func (f *file) checkPartition(l *layout.Layout, values action.PartitionValues) error {
+	for _, column := range l.Partitions {
+		field := l.Physical.Field(column)
+		value, err := l.PartitionValue(values, column)
+		if err != nil {
+			return err
+		}
+		for _, c := range f.summary.Columns {
+			if len(c.Path) == 1 && strings.EqualFold(c.Path[0], field.Name) && arrow.TypeEqual(c.Type, field.Type) && contradicts(c, value) {
+				return fmt.Errorf("its column %q holds other values than its folder's %q; correct the file, or move it", field.Name, values[field.Name])
+			}
+		}
+	}
+	return nil
+}
+
+func contradicts(c pqwrite.ColumnStats, value any) bool {
+	differs := func(bound any) bool {
+		text, isText := bound.(string)
+		cut := isText && (text == "" || len(text) >= shortestCutBound) // and "" is null in a folder
+		return bound != nil && !cut && (value == nil || arrays.Compare(bound, value) != 0)
+	}
+	return differs(c.Min) || differs(c.Max)
+}
+
+// shortestCutBound is the length from which a footer's text may be a prefix.
+const shortestCutBound = 16
 
 // Adds lists the files for a table whose physical names are the files' own, and
 // counts their rows.
@@ -144,7 +203,10 @@ func (f *Folder) Adds(l *layout.Layout) (adds []*action.Add, rows int64, err err
 		for i, column := range l.Partitions {
 			values[l.Physical.Field(column).Name] = file.values[i]
 		}
-		if values, err = l.Canonical(values); err != nil {
+		if values, err = l.Canonical(values); err == nil {
+			err = file.checkPartition(l, values)
+		}
+		if err != nil {
 			return nil, 0, fmt.Errorf("file %s: %w", file.name, err)
 		}
 		rows += file.summary.Rows

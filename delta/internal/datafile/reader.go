@@ -15,6 +15,7 @@ import (
 	"github.com/levee/levee/internal/action"
 	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/pqread"
+	"github.com/levee/levee/internal/pqwrite"
 	"github.com/levee/levee/storage"
 )
 
@@ -73,6 +74,9 @@ func (r *Reader) named(err error) error { return fmt.Errorf("data file %s: %w", 
 
 // Add is the file's entry in the log.
 func (r *Reader) Add() *action.Add { return r.add }
+
+// IsOwn reports whether Levee wrote the file.
+func (r *Reader) IsOwn() bool { return r.parquet.CreatedBy() == pqwrite.CreatedBy }
 
 // Rows counts the rows in the file, deleted ones included.
 func (r *Reader) Rows() int64 { return r.parquet.NumRows() }

@@ -103,6 +103,9 @@ func (r *router) assignRows(batch arrow.RecordBatch) (err error) {
 	for i, column := range r.writer.layout.Partitions {
 		columns[i] = newKeyColumn(batch.Column(column))
 	}
+	if origins := lastColumn(batch); r.writer.traced && origins.NullN() < origins.Len() {
+		columns = append(columns, newOriginKey(origins))
+	}
 	var target *[]int32
 	for row := range int(batch.NumRows()) {
 		r.key, r.lastKey = r.lastKey[:0], r.key
@@ -133,7 +136,7 @@ func (r *router) targetOf(batch arrow.RecordBatch, row int) (*[]int32, error) {
 			r.unsorted = true // else a partition could get both a file now and one later
 			return &r.overflow[maphash.Bytes(r.seed, r.key)%overflowBuckets].rows, nil
 		}
-		values, err := r.writer.layout.PartitionOf(batch, row)
+		values, err := r.writer.partitionOf(batch, row)
 		if err != nil {
 			return nil, err
 		}
@@ -226,5 +229,16 @@ func newKeyColumn(column arrow.Array) keyColumn {
 		}
 		text := value(row)
 		return append(binary.AppendUvarint(key, uint64(len(text))), text...)
+	}
+}
+
+// newOriginKey adds nothing for a row with no spelling, whose key is then the
+// same as in a batch where none has one.
+func newOriginKey(origins arrow.Array) keyColumn {
+	return func(key []byte, row int) []byte {
+		if origins.IsNull(row) {
+			return key
+		}
+		return append(key, origins.(*array.String).Value(row)...)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/stats"
+	"github.com/levee/levee/internal/action"
 	"github.com/levee/levee/internal/arrays"
 )
 
@@ -39,6 +40,11 @@ type Options struct {
 	Sharing int
 	// TargetSize, if not 0, stands in for the table's.
 	TargetSize int64
+	// Origin is the spelling of the partition that all rows come from.
+	Origin layout.Spelling
+	// Traced says that batches end in one more column, which is not stored: the
+	// spelling of the partition that each row comes from, or null.
+	Traced bool
 }
 
 // A Writer turns batches into data files. It is not safe for concurrent use,
@@ -51,6 +57,8 @@ type Writer struct {
 	targetSize int64
 	budget     int64
 	changes    bool
+	origin     layout.Spelling
+	traced     bool
 
 	// uploads outlives each call, as an open file does, and ends if a call is cancelled.
 	uploads context.Context
@@ -65,7 +73,7 @@ type Writer struct {
 // NewWriter returns a Writer for the table at scope. It stores nothing yet.
 func NewWriter(scope *credentials.Scope, l *layout.Layout, opts Options) *Writer {
 	w := &Writer{
-		scope: scope, layout: l, stats: stats.NewEncoder(l, opts.StatsAlso), changes: opts.Changes,
+		scope: scope, layout: l, stats: stats.NewEncoder(l, opts.StatsAlso), changes: opts.Changes, origin: opts.Origin, traced: opts.Traced,
 		stored:     arrow.NewSchema(append(l.PhysicalOf(l.Stored).Fields(), opts.Extra...), nil),
 		targetSize: cmp.Or(opts.TargetSize, l.TargetFileSize()), open: map[*openFile]bool{},
 		budget: memoryBudget / int64(min(max(opts.Sharing, 1), maxSharing)),
@@ -96,6 +104,23 @@ func (w *Writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
 	defer w.during(ctx)()
 	return w.router.write(batch)
 }
+
+// partitionOf gives the partition values of the file that a row goes to.
+func (w *Writer) partitionOf(batch arrow.RecordBatch, row int) (action.PartitionValues, error) {
+	values, err := w.layout.PartitionOf(batch, row)
+	if err != nil {
+		return nil, err
+	}
+	origin := w.origin
+	if w.traced {
+		text, _ := arrays.Value(lastColumn(batch), row).(string)
+		origin = layout.Spelling(text)
+	}
+	origin.Restore(values)
+	return values, nil
+}
+
+func lastColumn(batch arrow.RecordBatch) arrow.Array { return batch.Column(int(batch.NumCols()) - 1) }
 
 // writeRows adds rows of a batch, or all if rows is nil, to a partition's file.
 func (w *Writer) writeRows(p *partition, batch arrow.RecordBatch, rows []int32) (err error) {

@@ -45,7 +45,7 @@ func (f *Filter) Judge(add *action.Add) (Verdict, error) {
 	switch {
 	case err != nil:
 		return MayMatch, err
-	case len(partition) > 0 && !f.predicate.MayMatch(f.bounds(partition, func(stats.Column) expr.Bounds { return expr.Bounds{} })):
+	case len(partition) > 0 && !f.predicate.MayMatch(f.bounds(partition, unknown)):
 		return WrongPartition, nil
 	case add.Stats != "" && !f.predicate.MayMatch(f.bounds(partition, logged(add))):
 		return OutOfBounds, nil
@@ -53,13 +53,22 @@ func (f *Filter) Judge(add *action.Add) (Verdict, error) {
 	return MayMatch, nil
 }
 
-// Covers reports whether the log proves that every row of a file matches.
-func (f *Filter) Covers(add *action.Add) bool {
+// CoversPartition reports whether a file's partition proves that all its rows
+// match. The statistics in the log are never taken for such proof: whoever wrote
+// them, another engine may have put its own in their place.
+func (f *Filter) CoversPartition(add *action.Add) bool {
 	if f.predicate == nil {
 		return true
 	}
 	partition, err := f.partitionOf(add)
-	return err == nil && f.predicate.MustMatch(f.bounds(partition, logged(add)))
+	return err == nil && f.predicate.MustMatch(f.bounds(partition, unknown))
+}
+
+// CoversFile reports whether a footer that Levee wrote proves that all rows match.
+func (f *Filter) CoversFile(file *datafile.Reader) bool {
+	return file.IsOwn() && !slices.ContainsFunc(file.RowGroups(), func(group int) bool {
+		return !f.predicate.MustMatch(f.footerBounds(file, group))
+	})
 }
 
 // RowGroups lists those of a file's live row groups that may match.
@@ -68,14 +77,18 @@ func (f *Filter) RowGroups(file *datafile.Reader) []int {
 	if f.predicate == nil {
 		return groups
 	}
+	return slices.DeleteFunc(groups, func(group int) bool { return !f.predicate.MayMatch(f.footerBounds(file, group)) })
+}
+
+func (f *Filter) footerBounds(file *datafile.Reader, group int) func(expr.Column) expr.Bounds {
 	partition, _ := f.partitionOf(file.Add()) // reading the rows reports it
-	return slices.DeleteFunc(groups, func(group int) bool {
-		return !f.predicate.MayMatch(f.bounds(partition, func(c stats.Column) expr.Bounds {
-			s, rows := file.Stats(f.layout, group, c.Path)
-			return expr.Bounds{Min: s.Min, Max: s.Max, NoNulls: s.Nulls == 0, AllNull: s.Nulls == rows}
-		}))
+	return f.bounds(partition, func(c stats.Column) expr.Bounds {
+		s, rows := file.Stats(f.layout, group, c.Path)
+		return expr.Bounds{Min: s.Min, Max: s.Max, NoNulls: s.Nulls == 0, AllNull: s.Nulls == rows}
 	})
 }
+
+func unknown(stats.Column) expr.Bounds { return expr.Bounds{} }
 
 // logged parses a file's statistics only if they are asked for.
 func logged(add *action.Add) func(stats.Column) expr.Bounds {

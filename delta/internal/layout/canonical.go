@@ -1,19 +1,76 @@
 package layout
 
-import "github.com/levee/levee/internal/action"
+import (
+	"encoding/json"
+	"strings"
 
-// Canonical checks partition values, and spells them as Levee writes them.
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/internal/textconv"
+)
+
+// Canonical checks partition values, and spells alike those that every engine
+// reads alike. So a timestamp without a zone gets none: Spark reads it in the
+// zone of its session.
 func (l *Layout) Canonical(values action.PartitionValues) (action.PartitionValues, error) {
 	canonical := make(action.PartitionValues, len(l.Partitions))
 	for _, column := range l.Partitions {
-		field := l.Physical.Field(column)
-		value, err := l.PartitionValue(values, column)
-		if err == nil {
-			canonical[field.Name], err = formatPartitionValue(value, field.Type)
-		}
+		text, err := l.ownSpelling(values, column)
 		if err != nil {
 			return nil, err
 		}
+		field := l.Physical.Field(column)
+		if field.Type.ID() == arrow.TIMESTAMP && lacksZone(l.partitionText(values, column)) {
+			text = strings.Replace(strings.TrimSuffix(text, "Z"), "T", " ", 1)
+		}
+		canonical[field.Name] = text
 	}
 	return canonical, nil
+}
+
+func lacksZone(timestamp string) bool {
+	_, err := textconv.ParseTimestampNTZ(timestamp)
+	return err == nil
+}
+
+// ownSpelling spells one partition value as Levee does for new rows.
+func (l *Layout) ownSpelling(values action.PartitionValues, column int) (string, error) {
+	value, err := l.PartitionValue(values, column)
+	if err != nil {
+		return "", err
+	}
+	return formatPartitionValue(value, l.Physical.Field(column).Type)
+}
+
+// A Spelling holds those of a file's partition values that Levee would spell
+// otherwise, so that rows which move to another file can keep them. It is text,
+// to travel in a column, and "" if there are none.
+type Spelling string
+
+// SpellingOf passes over a value that is not valid, which reading the file reports.
+func (l *Layout) SpellingOf(values action.PartitionValues) Spelling {
+	var others [][3]string
+	for _, column := range l.Partitions {
+		if own, err := l.ownSpelling(values, column); err == nil && own != l.partitionText(values, column) {
+			others = append(others, [3]string{l.Physical.Field(column).Name, own, l.partitionText(values, column)})
+		}
+	}
+	if others == nil {
+		return ""
+	}
+	text, _ := json.Marshal(others) // strings cannot fail
+	return Spelling(text)
+}
+
+// Restore gives the results of PartitionOf that are still the file's values
+// their spelling back.
+func (s Spelling) Restore(values action.PartitionValues) {
+	var others [][3]string
+	_ = json.Unmarshal([]byte(s), &others) // it fails only for "", which has none
+	for _, other := range others {
+		if name, own, original := other[0], other[1], other[2]; values[name] == own {
+			values[name] = original
+		}
+	}
 }

@@ -96,7 +96,7 @@ func checkAdditions(columns, siblings schema.Fields) error {
 		switch {
 		case siblings.Index(f.Name) >= 0:
 			return fmt.Errorf("there is a column %q already", f.Name)
-		case !f.Nullable || f.IsGenerated() || f.IsIdentity() || f.Metadata[schema.DefaultKey] != nil || f.Metadata[schema.InvariantKey] != nil:
+		case !f.Nullable || f.RequiredField() != "" || f.IsGenerated() || f.IsIdentity() || f.Metadata[schema.DefaultKey] != nil || f.Metadata[schema.InvariantKey] != nil:
 			return fmt.Errorf("column %q is null in the rows that exist, so it cannot be added with NOT NULL, DEFAULT, GENERATED or an invariant", f.Name)
 		}
 	}
@@ -222,8 +222,10 @@ func (d *Draft) SetDefault(path, value string) (int, error) {
 	if len(s.chain) > 1 || f.IsGenerated() || f.IsIdentity() {
 		return 0, fmt.Errorf("column %s is nested or generated, and can have no default", path)
 	}
-	annotate(f.Field, schema.DefaultKey, value)
-	return d.Fields.Index(f.Name), nil
+	if annotate(f.Field, schema.DefaultKey, value); value != "" {
+		err = d.EnableFeature(columnDefaults)
+	}
+	return d.Fields.Index(f.Name), err
 }
 
 func annotate(f *schema.Field, key, text string) {

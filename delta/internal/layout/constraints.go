@@ -69,7 +69,7 @@ func (d *Draft) AddConstraint(name, condition string) error {
 		return fmt.Errorf("there is a constraint %s already: %s", name, d.Properties[key])
 	}
 	d.Properties[ConstraintPrefix+strings.ToLower(name)] = condition
-	return nil
+	return d.EnableFeature(checkConstraints)
 }
 
 // DropConstraint removes a CHECK constraint.

@@ -32,6 +32,7 @@ type Draft struct {
 	base      *Layout // nil for a new table
 	replacing bool    // none of the base's files stays
 	asked     request
+	set       []string // the properties that the user named
 }
 
 // Edit returns a Draft that shares nothing with l.
@@ -53,11 +54,11 @@ func (d *Draft) SetProperties(properties map[string]string) error {
 		} else if is {
 			continue
 		}
-		name, err := CheckProperty(key, properties[key])
+		name, value, err := checkProperty(key, properties[key])
 		if err != nil {
 			return err
 		}
-		d.Properties[name] = properties[key]
+		d.Properties[name], d.set = value, append(d.set, name)
 	}
 	return nil
 }
@@ -65,7 +66,7 @@ func (d *Draft) SetProperties(properties map[string]string) error {
 // UnsetProperties removes properties that a user named.
 func (d *Draft) UnsetProperties(keys []string) error {
 	for _, key := range keys {
-		if key = PropertyName(key); isOwnProperty(key) {
+		if key = propertyName(key); isOwnProperty(key) {
 			return fmt.Errorf("property %s is the table's own, and cannot be removed", key)
 		}
 		delete(d.Properties, key)
@@ -74,13 +75,16 @@ func (d *Draft) UnsetProperties(keys []string) error {
 }
 
 // Define completes the draft: it maps new columns, and raises the protocol as
-// far as the definition needs. If that is no further, the result shares the
+// far as the change needs. If that is no further, the result shares the
 // base's Protocol. The draft is used up.
 func (d *Draft) Define() (*Layout, error) {
 	if d.Properties == nil {
 		d.Properties = map[string]string{}
 	}
 	d.Fields = d.Fields.Unsized()
+	if err := d.Fields.CheckUserTypes(); err != nil {
+		return nil, err
+	}
 	if err := d.mapColumns(); err != nil {
 		return nil, err
 	}
@@ -90,6 +94,9 @@ func (d *Draft) Define() (*Layout, error) {
 		protocol, metadata = d.base.Protocol, *d.base.Metadata
 	}
 	metadata.SchemaString, metadata.Configuration, metadata.Description = d.Fields.JSON(), d.Properties, d.Comment
+	if d.base != nil && metadata.SchemaString == d.base.Fields.Sized().Unsized().JSON() {
+		metadata.SchemaString = d.base.Metadata.SchemaString
+	}
 	metadata.PartitionColumns = make([]string, len(d.PartitionBy))
 	for i, name := range d.PartitionBy {
 		if column := d.Fields.Index(name); column >= 0 {
@@ -98,27 +105,52 @@ func (d *Draft) Define() (*Layout, error) {
 		metadata.PartitionColumns[i] = name
 	}
 
-	draft := &Layout{Protocol: protocol, Metadata: &metadata, Fields: d.Fields}
-	needed := slices.DeleteFunc(slices.Clone(Features), func(f Feature) bool { return f.used == nil || !f.used(draft) })
+	needed := d.neededFeatures(&Layout{Protocol: protocol, Metadata: &metadata, Fields: d.Fields})
 	l, err := New(d.asked.apply(protocol, needed), &metadata)
 	if err != nil {
 		return nil, err
 	}
-	if len(l.Partitions) > 0 && len(l.Stored) == 0 {
-		return nil, fmt.Errorf("not every column can be a partition column (%s)", strings.Join(d.PartitionBy, ", "))
-	}
-	if len(l.Partitions) > 0 && l.Supports(Clustering) {
-		return nil, errors.New("a table that is or was clustered cannot be partitioned")
-	}
-	for _, name := range ChangeColumns {
-		if l.Enabled(ChangeFeedProperty) && l.Fields.Index(name) >= 0 {
-			return nil, fmt.Errorf("the change data feed needs the column name %q for itself", name)
+	for _, check := range []func(*Layout) error{(*Layout).checkPartitioning, (*Layout).checkChangeColumns, (*Layout).checkStatsColumns} {
+		// A flaw that the table came with is no reason to refuse another change.
+		if err := check(l); err != nil && (!d.keepsFiles() || fmt.Sprint(check(d.base)) != err.Error()) {
+			return nil, err
 		}
 	}
-	if err := l.checkStatsColumns(); err != nil {
-		return nil, err
-	}
 	return l, l.CheckWritable()
+}
+
+// neededFeatures lists those that the change brings into use. One that the table
+// seemed to use before without supporting it stays off, unless its property is set again.
+func (d *Draft) neededFeatures(draft *Layout) []Feature {
+	before := &Layout{Protocol: draft.Protocol, Metadata: &action.Metadata{}}
+	if d.keepsFiles() {
+		before.Fields, before.Metadata.Configuration = d.base.Fields, maps.Clone(d.base.Metadata.Configuration)
+		maps.DeleteFunc(before.Metadata.Configuration, func(key, _ string) bool { return slices.Contains(d.set, key) })
+	}
+	return slices.DeleteFunc(slices.Clone(Features), func(f Feature) bool { return f.used == nil || !f.used(draft) || f.used(before) })
+}
+
+func (l *Layout) isPartitionedAndClustered() bool {
+	return len(l.Partitions) > 0 && l.Supports(Clustering)
+}
+
+func (l *Layout) checkPartitioning() error {
+	switch {
+	case len(l.Partitions) > 0 && len(l.Stored) == 0:
+		return fmt.Errorf("not every column can be a partition column (%s)", strings.Join(l.Metadata.PartitionColumns, ", "))
+	case l.isPartitionedAndClustered():
+		return errors.New("a table that is or was clustered cannot be partitioned")
+	}
+	return nil
+}
+
+func (l *Layout) checkChangeColumns() error {
+	for _, name := range ChangeColumns {
+		if l.Enabled(ChangeFeedProperty) && l.Fields.Index(name) >= 0 {
+			return fmt.Errorf("the change data feed needs the column name %q for itself", name)
+		}
+	}
+	return nil
 }
 
 // keepsFiles reports whether there may be data files that the draft must still read.
@@ -134,7 +166,9 @@ func (d *Draft) mapColumns() error {
 	}
 	mode, before := (&Layout{Metadata: &action.Metadata{Configuration: d.Properties}}).mappingMode(), MappingNone
 	if d.keepsFiles() {
-		before = d.base.Mapping
+		if before = d.base.Mapping; mode == d.base.mappingMode() && !slices.Contains(d.set, MappingProperty) {
+			mode = before // the property has no effect without the feature
+		}
 		if mode != before && (before != MappingNone || mode != MappingName) {
 			return fmt.Errorf("column mapping cannot change from %s to %s, as the data files would not match", before, mode)
 		}

@@ -17,10 +17,13 @@ const (
 	InCommitTimestamp = "inCommitTimestamp"
 	Clustering        = "clustering"
 
-	domainMetadata  = "domainMetadata"
-	wideningPreview = "typeWidening-preview"
-	deletionVectors = "deletionVectors"
-	rowTracking     = "rowTracking"
+	domainMetadata   = "domainMetadata"
+	wideningPreview  = "typeWidening-preview"
+	variantPreview   = "variantType-preview"
+	checkConstraints = "checkConstraints"
+	columnDefaults   = "allowColumnDefaults"
+	deletionVectors  = "deletionVectors"
+	rowTracking      = "rowTracking"
 )
 
 // Support says how far Levee goes with a feature.
@@ -51,14 +54,14 @@ type Feature struct {
 var Features = []Feature{
 	{Name: "appendOnly", Reads: true, Writes: Yes, writerVersion: 2, used: enabledBy(AppendOnlyProperty)},
 	{Name: "invariants", Reads: true, Writes: Yes, writerVersion: 2, used: anyField(isInvariant)},
-	{Name: "checkConstraints", Reads: true, Writes: Yes, writerVersion: 3, used: hasConstraints},
+	{Name: checkConstraints, Reads: true, Writes: Yes, writerVersion: 3, used: hasConstraints},
 	{Name: "changeDataFeed", Reads: true, Writes: Yes, writerVersion: 4, used: enabledBy(ChangeFeedProperty)},
 	{Name: "generatedColumns", Reads: true, Writes: Yes, writerVersion: 4, used: annotatedWith(schema.GenerationKey)},
 	{Name: ColumnMapping, Readers: true, Reads: true, Writes: Yes, writerVersion: 5, used: mapsColumns},
 	{Name: "identityColumns", Reads: true, Writes: Yes, writerVersion: 6, used: annotatedWith(schema.IdentityStartKey)},
 	{Name: "timestampNtz", Readers: true, Reads: true, Writes: Yes, used: hasType("timestamp_ntz")},
-	{Name: "variantType", Readers: true, Reads: true, Writes: Yes, used: hasType(schema.Variant)},
-	{Name: "variantType-preview", Readers: true, Reads: true, Writes: Yes},
+	{Name: "variantType", Readers: true, Reads: true, Writes: Yes, used: wantsVariants},
+	{Name: variantPreview, Readers: true, Reads: true, Writes: Yes},
 	{Name: "variantShredding", Readers: true},
 	{Name: V2Checkpoint, Readers: true, Reads: true, Writes: Yes, used: wantsV2Checkpoints},
 	{Name: deletionVectors, Readers: true, Reads: true, Writes: Yes, used: enabledBy(vectorsProperty)},
@@ -69,7 +72,7 @@ var Features = []Feature{
 	{Name: InCommitTimestamp, Reads: true, Writes: Yes, used: enabledBy(timestampsProperty)},
 	{Name: rowTracking, Reads: true, Writes: Yes, used: enabledBy(rowTrackingProperty)},
 	{Name: Clustering, Reads: true, Writes: Yes},
-	{Name: "allowColumnDefaults", Reads: true, Writes: Yes, used: annotatedWith(schema.DefaultKey)},
+	{Name: columnDefaults, Reads: true, Writes: Yes, used: annotatedWith(schema.DefaultKey)},
 	{Name: "icebergCompatV1", Reads: true},
 	{Name: "icebergCompatV2", Reads: true},
 	{Name: "catalogManaged", Readers: true},
@@ -107,6 +110,10 @@ func isInvariant(f schema.Place) bool {
 
 func wantsWidening(l *Layout) bool {
 	return l.Enabled(wideningProperty) && !slices.Contains(l.Protocol.WriterFeatures, wideningPreview)
+}
+
+func wantsVariants(l *Layout) bool {
+	return hasType(schema.Variant)(l) && !slices.Contains(l.Protocol.WriterFeatures, variantPreview)
 }
 
 func mapsColumns(l *Layout) bool { return l.mappingMode() != MappingNone }

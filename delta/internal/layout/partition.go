@@ -38,14 +38,7 @@ func (l *Layout) PartitionValue(values action.PartitionValues, column int) (any,
 	if values == nil {
 		return nil, errors.New("the log gives it no partition values")
 	}
-	text, present := values[field.Name]
-	if !present { // some writers keep the case in which a user typed the name
-		for name, value := range values {
-			if l.Mapping == MappingNone && l.Fields.Index(name) == column {
-				text = value
-			}
-		}
-	}
+	text := l.partitionText(values, column)
 	if text == "" {
 		return nil, nil
 	}
@@ -54,6 +47,18 @@ func (l *Layout) PartitionValue(values action.PartitionValues, column int) (any,
 		return nil, fmt.Errorf("partition column %q: %q is not a valid %s", l.Fields[column].Name, text, l.Fields[column].Type)
 	}
 	return value, nil
+}
+
+func (l *Layout) partitionText(values action.PartitionValues, column int) string {
+	text, present := values[l.Physical.Field(column).Name]
+	if !present { // some writers keep the case in which a user typed the name
+		for name, value := range values {
+			if l.Mapping == MappingNone && l.Fields.Index(name) == column {
+				text = value
+			}
+		}
+	}
+	return text
 }
 
 func formatPartitionValue(value any, t arrow.DataType) (string, error) {

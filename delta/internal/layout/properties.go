@@ -34,54 +34,81 @@ const (
 	codecProperty              = "delta.parquet.compression.codec"
 )
 
-// settable holds the "delta." properties that users may set, with their checks.
-var settable = map[string]func(value string) error{
-	AppendOnlyProperty:                    oneOf("true", "false"),
-	ChangeFeedProperty:                    oneOf("true", "false"),
+// A speller checks a property's value, and gives the spelling that is stored.
+// Other engines know no other, and may silently use their default in its place.
+type speller func(value string) (string, error)
+
+var boolean, off = oneOf("true", "false"), oneOf("false")
+
+// settable holds the "delta." properties that users may set.
+var settable = map[string]speller{
+	AppendOnlyProperty:                    boolean,
+	ChangeFeedProperty:                    boolean,
 	MappingProperty:                       oneOf(MappingNone, MappingName, MappingID),
 	checkpointIntervalProperty:            atLeast(1),
 	checkpointPolicyProperty:              oneOf("classic", "v2"),
-	tombstoneRetentionProperty:            parsedBy(parseInterval),
-	logRetentionProperty:                  parsedBy(parseInterval),
-	txnRetentionProperty:                  parsedBy(parseInterval),
+	tombstoneRetentionProperty:            spellInterval,
+	logRetentionProperty:                  spellInterval,
+	txnRetentionProperty:                  spellInterval,
 	indexedColumnsProperty:                atLeast(-1),
-	statsColumnsProperty:                  func(string) error { return nil }, // Define checks it against the columns
-	targetFileSizeProperty:                parsedBy(parseSize),
+	statsColumnsProperty:                  func(list string) (string, error) { return list, nil }, // Define checks it against the columns
+	targetFileSizeProperty:                spellSize,
 	codecProperty:                         oneOf(codecs...),
-	"delta.enableExpiredLogCleanup":       oneOf("true", "false"),
-	"delta.checkpoint.writeStatsAsStruct": oneOf("true", "false"),
-	"delta.checkpoint.writeStatsAsJson":   oneOf("true", "false"),
-	wideningProperty:                      oneOf("true", "false"),
-	vectorsProperty:                       oneOf("true", "false"),
-	timestampsProperty:                    oneOf("true", "false"),
-	rowTrackingProperty:                   oneOf("true", "false"),
+	"delta.enableExpiredLogCleanup":       boolean,
+	"delta.checkpoint.writeStatsAsStruct": boolean,
+	"delta.checkpoint.writeStatsAsJson":   boolean,
+	wideningProperty:                      boolean,
+	vectorsProperty:                       boolean,
+	timestampsProperty:                    boolean,
+	rowTrackingProperty:                   boolean,
 	isolationProperty:                     oneOf("Serializable", "WriteSerializable"),
+
+	// These tune other engines, and bind no writer.
+	"delta.autoOptimize":                                 boolean,
+	"delta.autoOptimize.optimizeWrite":                   boolean,
+	"delta.autoOptimize.autoCompact":                     oneOf("true", "false", "auto", "legacy"),
+	"delta.tuneFileSizesForRewrites":                     boolean,
+	"delta.randomizeFilePrefixes":                        boolean,
+	"delta.randomPrefixLength":                           atLeast(1),
+	"delta.dataSkippingStringPrefixLength":               atLeast(0),
+	"delta.enableFullRetentionRollback":                  boolean,
+	"delta.parquet.format.version":                       oneOf("1.0.0", "2.12.0"),
+	"delta.checkpointRetentionDuration":                  spellInterval,
+	"delta.sampleRetentionDuration":                      spellInterval,
+	"delta.dropFeatureTruncateHistory.retentionDuration": spellInterval,
+
+	// These would ask for work that Levee does not do.
+	"delta.compatibility.symlinkFormatManifest.enabled": off,
+	"delta.enableIcebergCompatV1":                       off,
+	"delta.enableIcebergCompatV2":                       off,
+	"delta.enableIcebergCompatV3":                       off,
+	"delta.enableVariantShredding":                      off,
 }
 
 var codecs = []string{"snappy", "zstd", "gzip", "uncompressed"}
 
-// CheckProperty returns the spelling under which a user's property is stored.
-func CheckProperty(key, value string) (string, error) {
-	key = PropertyName(key)
-	check, known := settable[key]
+// checkProperty returns a user's property as it is stored.
+func checkProperty(key, value string) (name, spelled string, err error) {
+	name = propertyName(key)
+	spell, known := settable[name]
 	switch {
-	case key == "":
-		return "", errors.New("a property has no name")
-	case !strings.HasPrefix(strings.ToLower(key), "delta."):
-		return key, nil
-	case strings.HasPrefix(strings.ToLower(key), ConstraintPrefix):
-		return "", fmt.Errorf("property %q is a CHECK constraint, and must be added as one", key)
+	case name == "":
+		return "", "", errors.New("a property has no name")
+	case !strings.HasPrefix(strings.ToLower(name), "delta."):
+		return name, value, nil
+	case strings.HasPrefix(strings.ToLower(name), ConstraintPrefix):
+		return "", "", fmt.Errorf("property %q is a CHECK constraint, and must be added as one", name)
 	case !known:
-		return "", fmt.Errorf("property %q is not one that Levee can set", key)
+		return "", "", fmt.Errorf("property %q is not one that Levee can set", name)
 	}
-	if err := check(value); err != nil {
-		return "", fmt.Errorf("property %s = %q: %w", key, value, err)
+	if spelled, err = spell(value); err != nil {
+		return "", "", fmt.Errorf("property %s = %q: %w", name, value, err)
 	}
-	return key, nil
+	return name, spelled, nil
 }
 
-// PropertyName gives a known property its proper case.
-func PropertyName(key string) string {
+// propertyName gives a known property its proper case.
+func propertyName(key string) string {
 	for known := range settable {
 		if strings.EqualFold(known, key) {
 			return known
@@ -90,29 +117,50 @@ func PropertyName(key string) string {
 	return key
 }
 
-func oneOf(values ...string) func(string) error {
-	return func(value string) error {
-		if slices.ContainsFunc(values, func(v string) bool { return strings.EqualFold(v, value) }) {
-			return nil
+func oneOf(values ...string) speller {
+	return func(value string) (string, error) {
+		if i := slices.IndexFunc(values, func(v string) bool { return strings.EqualFold(v, value) }); i >= 0 {
+			return values[i], nil
 		}
-		return errors.New("it must be one of " + strings.Join(values, ", "))
+		return "", errors.New("it must be one of " + strings.Join(values, ", "))
 	}
 }
 
-func atLeast(least int64) func(string) error {
-	return func(value string) error {
-		if n, err := strconv.ParseInt(value, 10, 32); err != nil || n < least {
-			return fmt.Errorf("it must be a whole number of at least %d", least)
+func atLeast(least int64) speller {
+	return func(value string) (string, error) {
+		n, err := strconv.ParseInt(value, 10, 32)
+		if err != nil || n < least {
+			return "", fmt.Errorf("it must be a whole number of at least %d", least)
 		}
-		return nil
+		return strconv.FormatInt(n, 10), nil
 	}
 }
 
-func parsedBy[T any](parse func(string) (T, error)) func(string) error {
-	return func(value string) error {
-		_, err := parse(value)
-		return err
+func spellSize(text string) (string, error) {
+	_, err := parseSize(text)
+	return strings.ToLower(strings.TrimSpace(text)), err
+}
+
+// spellInterval gives the one form that delta-rs reads too: "interval", a number and a unit.
+func spellInterval(text string) (string, error) {
+	total, err := parseInterval(text)
+	if err != nil {
+		return "", err
 	}
+	if words := intervalWords(text); len(words) == 2 {
+		return "interval " + strings.Join(words, " "), nil
+	}
+	largest := "nanosecond"
+	for name, unit := range intervalUnits {
+		if total%unit == 0 && unit > intervalUnits[largest] {
+			largest = name
+		}
+	}
+	return fmt.Sprintf("interval %d %ss", total/intervalUnits[largest], largest), nil
+}
+
+func intervalWords(text string) []string {
+	return strings.Fields(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "interval "))
 }
 
 var intervalUnits = map[string]time.Duration{
@@ -123,7 +171,7 @@ var intervalUnits = map[string]time.Duration{
 // parseInterval saturates at the longest Duration, about 290 years.
 func parseInterval(text string) (time.Duration, error) {
 	errForm := errors.New(`it must be like "interval 7 days", in weeks or a smaller unit`)
-	words := strings.Fields(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(text)), "interval "))
+	words := intervalWords(text)
 	if len(words) == 0 || len(words)%2 != 0 {
 		return 0, errForm
 	}

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -37,6 +38,10 @@ func (l *Layout) Restored(earlier *Layout) (*Layout, error) {
 	restored, err := New(upgrade(l.Protocol, had), &metadata)
 	if err != nil {
 		return nil, err
+	}
+	if restored.isPartitionedAndClustered() && !l.isPartitionedAndClustered() {
+		return nil, errors.New("that version is partitioned, which a table that has been clustered cannot be again; " +
+			"take its rows with CREATE OR REPLACE TABLE … AS SELECT … VERSION AS OF")
 	}
 	return restored, restored.CheckWritable()
 }

@@ -20,7 +20,7 @@ type leaf struct {
 }
 
 // StatsColumns gives the physical paths of the leaves that file statistics
-// cover. An array, a map and a variant each count as one leaf.
+// cover. An array, a map, a variant and a user-defined type each count as one leaf.
 func (l *Layout) StatsColumns() [][]string {
 	leaves := l.leaves()
 	if list, listed := l.Metadata.Configuration[statsColumnsProperty]; listed {
@@ -60,7 +60,7 @@ func (l *Layout) leaves() (leaves []leaf) {
 	var visit func(parent leaf, f schema.Field, stored arrow.Field)
 	visit = func(parent leaf, f schema.Field, stored arrow.Field) {
 		here := leaf{append(slices.Clip(parent.logical), strings.ToLower(f.Name)), append(slices.Clip(parent.physical), stored.Name)}
-		if f.Type.Name != schema.Struct {
+		if f.Type.Name != schema.Struct || f.IsUserType() {
 			leaves = append(leaves, here)
 			return
 		}

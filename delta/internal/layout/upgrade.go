@@ -39,7 +39,7 @@ func (d *Draft) EnableFeature(name string) error {
 func (d *Draft) setProtocolProperty(key, value string) (is bool, err error) {
 	switch name, isFeature := strings.CutPrefix(key, featurePrefix); {
 	case isFeature:
-		if err = oneOf("supported", "enabled")(value); err == nil {
+		if _, err = oneOf("supported", "enabled")(value); err == nil {
 			err = d.EnableFeature(name)
 		}
 	case key == minReaderProperty:

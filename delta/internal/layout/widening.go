@@ -3,6 +3,7 @@ package layout
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -44,6 +45,8 @@ func Widens(from, to schema.Type) bool {
 	return whole && wide.Precision-wide.Scale >= digits
 }
 
+var textType = regexp.MustCompile(`(?i)^(string|char|varchar)\b`)
+
 func (l *Layout) checkTypeChanges() error {
 	for _, f := range l.Fields.Walk() {
 		raw := f.Metadata[TypeChangesKey]
@@ -55,6 +58,9 @@ func (l *Layout) checkTypeChanges() error {
 			return fmt.Errorf("column %q: %s: %w", f.Path, TypeChangesKey, err)
 		}
 		for _, change := range changes {
+			if textType.MatchString(change.FromType) && textType.MatchString(change.ToType) {
+				continue // files hold them all alike
+			}
 			from, fromErr := schema.ParseType(change.FromType)
 			to, toErr := schema.ParseType(change.ToType)
 			if fromErr != nil || toErr != nil || !Widens(from, to) && from.Name != "void" {

@@ -13,13 +13,16 @@ import (
 	"github.com/levee/levee/internal/schema"
 )
 
-// A shape is a field that is NOT NULL or has a length, or has such a part. What
-// lies below a null is no value, and is held to nothing.
+// A shape is a field that is NOT NULL or has a length, or has such a part. As in
+// Spark, the fields of a null struct are null, but within a list, a map or a
+// user-defined type what lies below a null is held to nothing.
 type shape struct {
 	schema.Field
 	index int // in its parent
 	path  string
 	parts []*shape
+	// required is the path of the NOT NULL field that a null here breaks, or "".
+	required string
 }
 
 // newShape takes a sized column, and returns nil if it asks nothing of values.
@@ -29,14 +32,20 @@ func newShape(column int, f schema.Field) (*shape, error) {
 			return nil, fmt.Errorf("the type %s of column %s", raw, p.Path)
 		}
 	}
-	return shapeOf(column, f, f.Name), nil
+	return shapeOf(column, f, f.Name, true), nil
 }
 
-func shapeOf(index int, f schema.Field, path string) *shape {
+func shapeOf(index int, f schema.Field, path string, direct bool) *shape {
 	s := &shape{Field: f, index: index, path: path}
+	if !f.Nullable {
+		s.required = path
+	} else if below := f.RequiredField(); direct && below != "" {
+		s.required = path + "." + below
+	}
+	direct = direct && f.Type.Name == schema.Struct && !f.IsUserType()
 	for i, part := range f.Type.Fields {
 		part.Nullable = part.Nullable || f.Type.Name == schema.Map && i == 0 // arrays.Conform has checked the keys
-		if inner := shapeOf(i, part, path+"."+part.Name); inner != nil {
+		if inner := shapeOf(i, part, path+"."+part.Name, direct); inner != nil {
 			s.parts = append(s.parts, inner)
 		}
 	}
@@ -48,7 +57,7 @@ func shapeOf(index int, f schema.Field, path string) *shape {
 
 // VerifyNotNull checks the values of one column against NOT NULL alone, at any depth.
 func VerifyNotNull(f schema.Field, values arrow.Array) (err error) {
-	if s := shapeOf(0, f, f.Name); s != nil {
+	if s := shapeOf(0, f, f.Name, true); s != nil {
 		_, err = s.fit(values)
 	}
 	return err
@@ -59,10 +68,10 @@ func (s *shape) fit(values arrow.Array) (arrow.Array, error) { return s.fitRows(
 
 // fitRows looks at the rows that are live, or at all for nil.
 func (s *shape) fitRows(values arrow.Array, live []bool) (arrow.Array, error) {
-	if !s.Nullable && values.NullN() > 0 {
+	if s.required != "" && values.NullN() > 0 {
 		for row := range values.Len() {
 			if (live == nil || live[row]) && values.IsNull(row) {
-				return nil, &Violation{Rule: NotNull, Column: s.path}
+				return nil, &Violation{Rule: NotNull, Column: s.required}
 			}
 		}
 	}

@@ -76,13 +76,33 @@ func (e *Encoder) Encode(file *pqwrite.Summary) string {
 // Loosened gives a file's statistics as they must be once it has a deletion
 // vector: with its physical rows, and with bounds that may no longer be met.
 func Loosened(text string, rows int64) string {
-	var fields map[string]json.RawMessage
-	if json.Unmarshal([]byte(text), &fields) != nil || fields == nil {
-		fields = map[string]json.RawMessage{}
-	}
+	fields := members([]byte(text))
 	fields["numRecords"], fields["tightBounds"] = strconv.AppendInt(nil, rows, 10), []byte("false")
 	loosened, _ := json.Marshal(fields)
 	return string(loosened)
+}
+
+// Completed adds to a file's statistics those of more that it lacks.
+func Completed(text, more string) string {
+	fields := members([]byte(text))
+	for name, value := range members([]byte(more)) {
+		switch {
+		case value[0] == '{':
+			fields[name] = []byte(Completed(string(fields[name]), string(value)))
+		case fields[name] == nil:
+			fields[name] = value
+		}
+	}
+	completed, _ := json.Marshal(fields)
+	return string(completed)
+}
+
+// members takes anything but a JSON object for an empty one.
+func members(object []byte) (fields map[string]json.RawMessage) {
+	if json.Unmarshal(object, &fields) != nil || fields == nil {
+		return map[string]json.RawMessage{}
+	}
+	return fields
 }
 
 // Tags gives the tags that go with the statistics of Encode.

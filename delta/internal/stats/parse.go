@@ -2,16 +2,12 @@ package stats
 
 import (
 	"encoding/json"
-	"math"
 	"strconv"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"github.com/levee/levee/internal/action"
 	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/textconv"
 )
 
 // Rows is the number of rows in a data file, deleted ones included, or -1.
@@ -56,12 +52,16 @@ func (f *File) Bounds(c Column) (b expr.Bounds) {
 		b.NoNulls = nulls == 0
 		b.AllNull = nulls > 0 && f.NumRecords != nil && nulls == *f.NumRecords
 	}
-	b.Min = readBound(lookUp(f.MinValues, c.Path), c, -1)
-	if f.nanAware || !arrow.IsFloating(c.Type.ID()) {
-		b.Max = readBound(lookUp(f.MaxValues, c.Path), c, +1)
+	b.Min = f.bound(lookUp(f.MinValues, c.Path), c, down)
+	b.Max = f.bound(lookUp(f.MaxValues, c.Path), c, up)
+	if b.AllNull && (b.Min != nil || b.Max != nil) {
+		return expr.Bounds{} // one of the two is wrong
 	}
 	return b
 }
+
+// Covers reports whether the statistics say anything of a column.
+func (f *File) Covers(path []string) bool { return lookUp(f.NullCount, path) != "" }
 
 // lookUp gives the JSON at a path, or "".
 func lookUp(values map[string]json.RawMessage, path []string) string {
@@ -72,69 +72,4 @@ func lookUp(values map[string]json.RawMessage, path []string) string {
 		}
 	}
 	return string(values[path[len(path)-1]])
-}
-
-// readBound moves a bound outwards, in direction -1 or +1, by as much as its
-// writer may have cut from it.
-func readBound(raw string, c Column, direction int64) any {
-	text, quoted := raw, raw != "" && raw[0] == '"'
-	if raw == "" || raw == "null" || quoted && json.Unmarshal([]byte(raw), &text) != nil {
-		return nil
-	}
-	switch t := c.Type.(type) {
-	case *arrow.BooleanType:
-		return known(textconv.ParseBool(text))
-	case *arrow.Int8Type, *arrow.Int16Type, *arrow.Int32Type, *arrow.Int64Type:
-		return known(textconv.ParseInt(text, 64))
-	case *arrow.Float32Type, *arrow.Float64Type:
-		return floatBound(text, c, direction)
-	case *arrow.Decimal128Type:
-		return decimalBound(text, t, direction)
-	case *arrow.Date32Type:
-		days, err := textconv.ParseDate(text)
-		return known(int64(days), err)
-	case *arrow.TimestampType: // cut to the millisecond, and within the years 1 to 9999
-		micros, err := textconv.ParseTimestamp(text, nil)
-		return known(micros+max(direction, 0)*1000, err)
-	case *arrow.StringType:
-		if !quoted {
-			return nil
-		} else if direction > 0 { // perhaps a prefix; no UTF-8 holds this byte
-			// Older Sparks end one with U+FFFD, which is not the last character.
-			return strings.TrimRight(text, "\ufffd") + "\xff"
-		}
-		return text
-	}
-	return nil
-}
-
-func known[T any](value T, err error) any {
-	if err != nil {
-		return nil
-	}
-	return value
-}
-
-func floatBound(text string, c Column, direction int64) any {
-	f, err := textconv.ParseFloat(text, c.Type.(arrow.FixedWidthDataType).BitWidth())
-	if err != nil || math.IsNaN(f) {
-		return nil
-	}
-	if c.Widened { // the shortest digits of a float are another double
-		return float64(math.Nextafter32(float32(f), float32(math.Inf(int(direction)))))
-	}
-	return f
-}
-
-// decimalBound allows for writers that pass decimals through a double.
-func decimalBound(text string, t *arrow.Decimal128Type, direction int64) any {
-	n, err := textconv.ParseDecimal(text, t.Precision, t.Scale)
-	if err != nil {
-		return nil
-	}
-	slack, _ := n.Abs().Div(decimal128.GetScaleMultiplier(15))
-	if n = n.Add(slack.Mul(decimal128.FromI64(2 * direction))); !n.FitsInPrecision(t.Precision) {
-		return nil
-	}
-	return n
 }

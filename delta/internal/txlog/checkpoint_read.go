@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -99,28 +100,36 @@ func (p *checkpointPart) eachParquet(ctx context.Context, scope *credentials.Sco
 		return fail(err)
 	}
 	plan := planRead(file, kinds)
-	if len(plan.groups) == 0 {
-		return file.NumRows(), nil
-	}
 	var r rowReader
-	for batch, err := range file.Read(ctx, plan.schema, &pqread.ReadOptions{RowGroups: plan.groups, BatchRows: batchRows}) {
-		if err != nil {
-			return fail(err)
-		}
-		for i, k := range plan.kinds {
-			if err := p.eachRow(&r, k, batch.Column(i).(*array.Struct), batch.FirstRow, visit); err != nil {
-				return 0, err
+	var next int64 // the first row that has not been visited
+	for salvaged := false; len(plan.groups) > 0; salvaged = true {
+		var unread error
+		for batch, err := range plan.read(ctx, file, plan.fields...) {
+			if unread = err; err != nil {
+				break
 			}
+			for i, k := range plan.kinds {
+				if err := p.eachRow(&r, k, batch.Column(i).(*array.Struct), batch.FirstRow, int(max(next-batch.FirstRow, 0)), visit); err != nil {
+					return 0, err
+				}
+			}
+			next = max(next, batch.FirstRow+batch.NumRows())
+		}
+		if unread == nil {
+			break
+		}
+		if salvaged || source.failure.Load() != nil || !plan.dropUnreadable(ctx, file) {
+			return fail(unread)
 		}
 	}
 	return file.NumRows(), nil
 }
 
-func (p *checkpointPart) eachRow(r *rowReader, k *kind, column *array.Struct, firstRow int64, visit func(action.Action) error) error {
+func (p *checkpointPart) eachRow(r *rowReader, k *kind, column *array.Struct, firstRow int64, from int, visit func(action.Action) error) error {
 	if column.NullN() == column.Len() {
 		return nil
 	}
-	for row := range column.Len() {
+	for row := from; row < column.Len(); row++ {
 		if !r.start(column, row) {
 			continue
 		}
@@ -138,13 +147,12 @@ func (p *checkpointPart) eachRow(r *rowReader, k *kind, column *array.Struct, fi
 // readPlan leaves out the columns and row groups that hold no wanted action.
 type readPlan struct {
 	kinds  []*kind
-	schema *arrow.Schema // a field for each kind
+	fields []arrow.Field // one for each kind
 	groups []int
 }
 
 func planRead(file *pqread.File, kinds []*kind) readPlan {
 	var plan readPlan
-	var fields []arrow.Field
 	for _, k := range kinds {
 		var groups []int
 		for i := range file.RowGroups() {
@@ -159,11 +167,15 @@ func planRead(file *pqread.File, kinds []*kind) readPlan {
 		if k == addKind {
 			field = withParsedColumns(file, groups)
 		}
-		plan.kinds, plan.groups, fields = append(plan.kinds, k), append(plan.groups, groups...), append(fields, field)
+		plan.kinds, plan.groups, plan.fields = append(plan.kinds, k), append(plan.groups, groups...), append(plan.fields, field)
 	}
 	slices.Sort(plan.groups)
-	plan.groups, plan.schema = slices.Compact(plan.groups), arrow.NewSchema(fields, nil)
+	plan.groups = slices.Compact(plan.groups)
 	return plan
+}
+
+func (plan *readPlan) read(ctx context.Context, file *pqread.File, fields ...arrow.Field) iter.Seq2[pqread.Batch, error] {
+	return file.Read(ctx, arrow.NewSchema(fields, nil), &pqread.ReadOptions{RowGroups: plan.groups, BatchRows: batchRows})
 }
 
 // watchedReader remembers a failure of storage, so that it is not taken for

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/levee/levee/credentials"
@@ -65,11 +64,7 @@ func listExpired(ctx context.Context, scope *credentials.Scope, cutoff time.Time
 		}
 		base := object.Location.Base()
 		name := parseName(base)
-		digits, isChecksum := strings.CutSuffix(base, checksumSuffix)
-		if isChecksum {
-			name.version, isChecksum = parsePadded(digits, versionDigits)
-		}
-		if object.Folder || name.kind == strayFile && !isChecksum {
+		if object.Folder || name.kind == strayFile {
 			continue
 		}
 		if name.kind == commitFile {

@@ -10,7 +10,8 @@ import (
 )
 
 // Files streams the live files: those of the checkpoint in its order, then
-// those of the later commits, oldest first. An error ends the stream.
+// those of the later commits, oldest first. An error ends the stream. It is
+// ErrCorrupt if the files do not add up to the newest version checksum.
 //
 // If the checkpoint is found to be gone or damaged before the first file, the
 // version is loaded again from what is left of the log.
@@ -59,7 +60,7 @@ func stream[T any](ctx context.Context, scope *credentials.Scope, s *State, each
 func (ld loader) reload(ctx context.Context, s *State, failure error) (*State, error) {
 	switch {
 	case isOvertaken(failure):
-	case errors.Is(failure, ErrCorrupt):
+	case errors.Is(failure, ErrCorrupt) && !errors.Is(failure, errDisagrees):
 		ld.damaged[s.checkpoint.parts[0].name] = failure
 	default:
 		return nil, failure
@@ -104,15 +105,28 @@ func (c changes) isLive(key action.Key) bool {
 	return add != nil && add.DeletionVector.ID() == key.Vector
 }
 
+// spares reports whether an add of the checkpoint still stands.
+func (c changes) spares(add *action.Add) bool {
+	if len(c.adds)+len(c.removes) == 0 {
+		return true
+	}
+	key := add.Key()
+	_, added := c.adds[key.Path]
+	return !added && c.removes[key] == nil
+}
+
 func (s *State) eachFile(ctx context.Context, scope *credentials.Scope, visit func(*action.Add) error) error {
 	later := s.changes()
+	count, compare := s.audit.start()
 	err := s.checkpoint.eachFileAction(ctx, scope, addKind, func(a action.Action) error {
-		key := a.Add.Key()
-		if _, added := later.adds[key.Path]; added || later.removes[key] != nil {
+		if count(a.Add); !later.spares(a.Add) {
 			return nil
 		}
 		return visit(a.Add)
 	})
+	if err == nil {
+		err = compare()
+	}
 	if err != nil {
 		return err
 	}

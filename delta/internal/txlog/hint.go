@@ -27,10 +27,7 @@ type hint struct {
 // readHint returns the version that _last_checkpoint names, or -1 if the file
 // is missing or makes no sense. Only a listing shows whether it is right.
 func readHint(ctx context.Context, scope *credentials.Scope) (int64, error) {
-	data, err := readHintFile(ctx, scope)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, storage.ErrChanged) {
-		return -1, nil
-	}
+	data, err := readSideFile(ctx, scope, hintName)
 	if err != nil {
 		return 0, err
 	}
@@ -41,13 +38,18 @@ func readHint(ctx context.Context, scope *credentials.Scope) (int64, error) {
 	return -1, nil
 }
 
-func readHintFile(ctx context.Context, scope *credentials.Scope) ([]byte, error) {
-	body, err := scope.Get(ctx, hintName)
-	if err != nil {
-		return nil, err
+// readSideFile reads a file that the log can do without. It gives no bytes for one
+// that is missing or being replaced.
+func readSideFile(ctx context.Context, scope *credentials.Scope, name string) (data []byte, err error) {
+	body, err := scope.Get(ctx, name)
+	if err == nil {
+		defer func() { _ = body.Close() }()
+		data, err = io.ReadAll(io.LimitReader(body, maxHintBytes))
 	}
-	defer func() { _ = body.Close() }()
-	return io.ReadAll(io.LimitReader(body, maxHintBytes))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, storage.ErrChanged) {
+		return nil, nil
+	}
+	return data, err
 }
 
 // advanceHint points _last_checkpoint at a checkpoint, unless it names a later

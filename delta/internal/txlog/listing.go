@@ -35,6 +35,7 @@ type listing struct {
 	commits     []span
 	compactions []span
 	checkpoints []checkpointFiles
+	checksums   []int64
 	latest      int64     // -1 if there is nothing to read
 	partial     string    // a part of an incomplete checkpoint, if any was seen
 	taken       time.Time // just before the folder was read
@@ -72,6 +73,9 @@ func listOnce(ctx context.Context, scope *credentials.Scope, from, to int64) (*l
 		}
 		file := logFile{object, logDir + "/" + base}
 		switch name.kind {
+		case checksumFile:
+			l.checksums = append(l.checksums, name.version)
+			continue
 		case commitFile:
 			l.commits = append(l.commits, span{file, name.version, name.version})
 		case compactionFile:
@@ -97,6 +101,16 @@ func (l *listing) hasHole() bool {
 		return false
 	}
 	return l.latest-l.commits[0].first != int64(n-1)
+}
+
+// checksumUpTo gives the last version up to limit that has a checksum file, or -1.
+func (l *listing) checksumUpTo(limit int64) int64 {
+	for _, version := range slices.Backward(l.checksums) {
+		if version <= limit {
+			return version
+		}
+	}
+	return -1
 }
 
 // commit finds the commit file of a version.

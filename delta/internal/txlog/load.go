@@ -135,9 +135,24 @@ func (ld loader) replay(ctx context.Context, l *listing, base *State, route []sp
 	if err != nil {
 		return nil, err
 	}
-	s := base.follow(steps)
+	target := base.version
+	if len(route) > 0 {
+		target = route[len(route)-1].last
+	}
+	s, err := base.followChecked(ctx, ld.scope, steps, l.checksumUpTo(target))
+	if err != nil {
+		return nil, err
+	}
 	if err := checkComplete(s.protocol, s.metadata); err != nil {
 		return nil, corrupt(commitName(s.version), err)
+	}
+	if err := s.verifyIfCheap(ctx, ld.scope); err != nil {
+		return nil, err
+	}
+	if ld.latest {
+		if err := s.checkEnd(ctx, ld.scope, l); err != nil {
+			return nil, err
+		}
 	}
 	if own, ok := l.commit(s.version); ok && len(s.anchor.head) == 0 {
 		head, err := readHead(ctx, ld.scope, s.version, headBytes)

@@ -31,6 +31,7 @@ const (
 	commitFile
 	compactionFile
 	checkpointFile
+	checksumFile
 )
 
 // logName is what the name of a file in the log folder says about it.
@@ -49,6 +50,9 @@ func parseName(base string) logName {
 	}
 	if rest == "json" {
 		return logName{kind: commitFile, version: version}
+	}
+	if "."+rest == checksumSuffix {
+		return logName{kind: checksumFile, version: version}
 	}
 	if end, ok := strings.CutSuffix(rest, ".compacted.json"); ok {
 		if last, ok := parsePadded(end, versionDigits); ok && last > version {

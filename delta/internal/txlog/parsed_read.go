@@ -1,6 +1,7 @@
 package txlog
 
 import (
+	"context"
 	"encoding/json"
 	"math"
 	"math/big"
@@ -43,6 +44,69 @@ func withParsedColumns(file *pqread.File, groups []int) arrow.Field {
 		fields = append(fields, field(parsed.Name, parsed.Type))
 	}
 	return group("add", fields...)
+}
+
+// dropUnreadable takes out of the plan the typed statistics that cannot be read,
+// such as times before 1900 in Spark's legacy calendar, and typed partition values
+// that cannot be read and are there as text. It reports whether there were any.
+func (plan *readPlan) dropUnreadable(ctx context.Context, file *pqread.File) bool {
+	i := slices.Index(plan.kinds, addKind)
+	if i < 0 {
+		return false
+	}
+	reads := func(f arrow.Field) bool {
+		for _, err := range plan.read(ctx, file, group("add", f)) {
+			if err != nil {
+				return false
+			}
+		}
+		return true
+	}
+	var kept []arrow.Field
+	for _, f := range plan.fields[i].Type.(*arrow.StructType).Fields() {
+		switch {
+		case f.Name == parsedStats:
+			kept = append(kept, readablePart(f, reads)...)
+		case f.Name != parsedPartitions || reads(f) || !plan.hasPartitionText(ctx, file):
+			kept = append(kept, f)
+		}
+	}
+	planned := plan.fields[i]
+	plan.fields[i] = group("add", kept...)
+	return !plan.fields[i].Equal(planned)
+}
+
+// readablePart gives f with only the leaves that can be read, or nothing.
+func readablePart(f arrow.Field, reads func(arrow.Field) bool) []arrow.Field {
+	if reads(f) {
+		return []arrow.Field{f}
+	}
+	var kept []arrow.Field
+	if parts, ok := f.Type.(*arrow.StructType); ok {
+		for _, part := range parts.Fields() {
+			kept = append(kept, readablePart(part, func(part arrow.Field) bool { return reads(group(f.Name, part)) })...)
+		}
+	}
+	if len(kept) == 0 {
+		return nil
+	}
+	return []arrow.Field{group(f.Name, kept...)}
+}
+
+// hasPartitionText reports whether every add has partition values as text.
+func (plan *readPlan) hasPartitionText(ctx context.Context, file *pqread.File) bool {
+	var r rowReader
+	for batch, err := range plan.read(ctx, file, group("add", field("partitionValues", mapType), field("path", textType))) {
+		if err != nil {
+			return false
+		}
+		for row := range int(batch.NumRows()) {
+			if r.start(batch.Column(0).(*array.Struct), row) && len(r.textMap()) == 0 {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // storedAddType returns nil for a file with a column that Delta has no type

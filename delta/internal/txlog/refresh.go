@@ -20,7 +20,8 @@ const (
 
 // Refresh returns the newest state, and shows that the version after it was
 // never used: a log that was cleaned up past s is loaded again. Otherwise it
-// fetches the new commits and makes at most two other requests.
+// fetches the new commits with their newest checksum, and makes at most two other
+// requests.
 //
 // The result continues s, or the error is ErrReplaced. Empty stays empty while
 // there is no table.
@@ -67,18 +68,20 @@ func (s *State) refreshEmpty(ctx context.Context, scope *credentials.Scope) (*St
 // probeForward reads commits until one is absent, because listing a local
 // folder costs as much as the log is long.
 func (s *State) probeForward(ctx context.Context, scope *credentials.Scope) (*State, error) {
-	next := s
+	var steps []step
+	last := s.version
 	for {
-		c, head, err := readCommit(ctx, scope, commitName(next.version+1))
+		c, head, err := readCommit(ctx, scope, commitName(last+1))
 		if errors.Is(err, errMissing) {
 			break
 		}
-		if err != nil || next.version-s.version >= maxTail {
+		if err != nil || len(steps) >= maxTail {
 			return nil, err
 		}
-		next = next.extend(c, next.version+1, anchor{head: head})
+		last++
+		steps = append(steps, step{c, last, anchor{head: head}})
 	}
-	if _, err := scope.Stat(ctx, commitName(next.version+2)); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := scope.Stat(ctx, commitName(last+2)); !errors.Is(err, fs.ErrNotExist) {
 		return nil, err // a gap, or more commits
 	}
 	// Cleanup deletes the oldest commits first. So if ours is there now, the
@@ -86,7 +89,15 @@ func (s *State) probeForward(ctx context.Context, scope *credentials.Scope) (*St
 	if ok, err := s.anchored(ctx, scope); !ok {
 		return nil, err
 	}
-	return next, nil
+	return s.advance(ctx, scope, steps, last)
+}
+
+// advance follows new commits, and holds them to a checksum if it is of one of them.
+func (s *State) advance(ctx context.Context, scope *credentials.Scope, steps []step, checksum int64) (*State, error) {
+	if checksum <= s.version {
+		return s.follow(steps), nil
+	}
+	return s.followChecked(ctx, scope, steps, checksum)
 }
 
 // listForward lists the log from the state's own version.
@@ -121,7 +132,7 @@ func (s *State) listForward(ctx context.Context, scope *credentials.Scope) (*Sta
 	}
 	next := *s
 	next.anchor.etag, next.listed = own.ETag, l.taken
-	return next.follow(steps), nil
+	return next.advance(ctx, scope, steps, l.checksumUpTo(l.latest))
 }
 
 // outgrown reports whether a newer checkpoint would spare holding many commits.

@@ -32,7 +32,7 @@ func TestLocalLogIsListedOnceAMinute(t *testing.T) {
 	tbl := newLocalTable(t).grow(1)
 	s := tbl.latest()
 	tbl.grow(2)
-	same(t, tbl.calls(func() { s = tbl.refresh(s) }), []string{"Get 2.json", "Get 3.json", "Stat 4.json", "Get 1.json"})
+	same(t, tbl.calls(func() { s = tbl.refresh(s) }), []string{"Get 2.json", "Get 3.json", "Stat 4.json", "Get 1.json", "Get 2.crc"})
 	same(t, s.Version(), 2)
 
 	s.listed = s.listed.Add(-probeWindow - time.Second)

@@ -28,6 +28,7 @@ type State struct {
 	checkpoint *checkpoint // nil if the commits start at version 0
 	tail       *entry      // the newest commit after the checkpoint
 	anchor     anchor
+	audit      *audit    // of a version on the same checkpoint; may be nil
 	listed     time.Time // when a listing last showed the end of the log
 }
 

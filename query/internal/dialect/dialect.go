@@ -28,6 +28,8 @@ type Expr struct {
 	// From tells apart the FROM items of one query block, for Condition. It is
 	// any comparable value that is equal for the columns of one item, or nil.
 	From any
+	// Chars is the n of a char(n) column that the expression merely names, or 0.
+	Chars int
 
 	written *fragment // counts only while SQL is its text
 }

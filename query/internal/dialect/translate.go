@@ -30,7 +30,7 @@ func (t *translation) finish(result *expr.Term) (Expr, error) {
 	if t.err != nil {
 		return Expr{}, t.err
 	}
-	return Expr{SQL: f.sql, Type: result.Type(), written: f}, nil
+	return Expr{SQL: f.sql, Type: result.Type(), Chars: result.CharLength(), written: f}, nil
 }
 
 // keep notes an error.
@@ -75,7 +75,7 @@ func (t *translation) adopt(e Expr, at *sqlsyntax.Node) *expr.Term {
 	if f.constant != nil && arrow.TypeEqual(f.constant.Type(), e.Type) {
 		return expr.Relabel(f.constant, at)
 	}
-	return expr.Leaf(e.Type, at, f)
+	return expr.Leaf(e.Type, at, f).AsChar(e.Chars)
 }
 
 func (t *translation) leaf(typ arrow.DataType, f *fragment) *expr.Term {

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/schema"
 	"github.com/levee/levee/internal/sqlsyntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
@@ -45,6 +46,9 @@ func (s *scope) build(q *sqlsyntax.Query, opts *Options) *Plan {
 	out := &output{source: s.source, at: q.Start}
 	out.query(t.op, t.columns())
 
+	for i, c := range t.columns() {
+		fields[i] = schema.WithCharLength(fields[i], c.chars)
+	}
 	plan := &Plan{SQL: out.String(), Args: s.w.Args(), Kernels: s.w.Kernels(), Schema: arrow.NewSchema(fields, nil)}
 	for _, scan := range s.scans {
 		plan.Inputs = append(plan.Inputs, scan.input())

@@ -15,6 +15,8 @@ import (
 type column struct {
 	id  int
 	typ arrow.DataType
+	// chars is the n of a column that compares as a char(n), or 0.
+	chars int
 	// sql computes it, if an expression does.
 	sql string
 	uses
@@ -49,7 +51,7 @@ func (v *value) include(part value) {
 
 // plain gives the column of its own query that the value merely names, or nil.
 func (v value) plain() *column {
-	if len(v.reads) == 1 && !v.outer && v.SQL == v.reads[0].name() && arrow.TypeEqual(v.Type, v.reads[0].typ) {
+	if len(v.reads) == 1 && !v.outer && v.SQL == v.reads[0].name() && arrow.TypeEqual(v.Type, v.reads[0].typ) && v.Chars == v.reads[0].chars {
 		return v.reads[0]
 	}
 	return nil
@@ -59,9 +61,16 @@ func (p *planner) newColumn(t arrow.DataType, reads ...*column) *column {
 	return &column{id: p.nextID(), typ: t, uses: uses{reads: reads}}
 }
 
+// passOn makes a column that has the values of another.
+func (p *planner) passOn(source *column) *column {
+	c := p.newColumn(source.typ, source)
+	c.chars = source.chars
+	return c
+}
+
 // define makes a column that holds a value. An operator must then compute it.
 func (p *planner) define(v value) *column {
-	return &column{id: p.nextID(), typ: v.Type, sql: v.SQL, uses: v.uses}
+	return &column{id: p.nextID(), typ: v.Type, chars: v.Chars, sql: v.SQL, uses: v.uses}
 }
 
 // derive is define for an expression over some columns.
@@ -72,7 +81,7 @@ func (p *planner) derive(e dialect.Expr, reads ...*column) *column {
 func (c *column) name() string { return "v" + strconv.Itoa(c.id) }
 
 func (c *column) value() value {
-	return value{Expr: dialect.Expr{SQL: c.name(), Type: c.typ}, uses: uses{reads: []*column{c}}, local: true}
+	return value{Expr: dialect.Expr{SQL: c.name(), Type: c.typ, Chars: c.chars}, uses: uses{reads: []*column{c}}, local: true}
 }
 
 // require marks a column as one that the SQL must compute, with all that it uses.

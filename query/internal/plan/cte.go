@@ -63,7 +63,7 @@ func (s *scope) withClause(q *sqlsyntax.Query) (_ *scope, ctes []*cte) {
 func (s *scope) setBody(c *cte, body *table, written *sqlsyntax.CTE) {
 	c.body, c.columns = s.renamed(body, written.Columns, written.Start), nil
 	for _, source := range c.body.columns() {
-		column := s.newColumn(source.typ, source)
+		column := s.passOn(source)
 		c.columns = append(c.columns, column)
 	}
 }
@@ -141,7 +141,7 @@ func (s *scope) cteNamed(ref *sqlsyntax.TableRef) *table {
 	c.references = append(c.references, op)
 	t := &table{op: op}
 	for i, source := range c.columns {
-		column := s.newColumn(source.typ, source)
+		column := s.passOn(source)
 		op.columns = append(op.columns, column)
 		t.fields = append(t.fields, field{name: c.body.fields[i].name, column: column})
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/schema"
 	"github.com/levee/levee/internal/sqlsyntax"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
@@ -134,7 +135,7 @@ func (s *scope) scan(relation *Relation) *table {
 	t := &table{op: op}
 	for _, f := range relation.Schema.Fields() {
 		c := s.newColumn(f.Type)
-		c.origin = &Source{relation, f.Name}
+		c.origin, c.chars = &Source{relation, f.Name}, schema.CharLength(f)
 		op.columns, t.fields = append(op.columns, c), append(t.fields, field{name: f.Name, column: c})
 	}
 	return t

@@ -136,9 +136,9 @@ type predicate struct {
 	equates bool
 }
 
-// equality gives the test a = b, or nil if one of them would need a cast.
+// equality gives the test a = b, or nil if one of them would need a cast or padding.
 func equality(a, b *column) *predicate {
-	if !arrow.TypeEqual(a.typ, b.typ) || arrow.IsNested(a.typ.ID()) {
+	if !arrow.TypeEqual(a.typ, b.typ) || arrow.IsNested(a.typ.ID()) || a.chars+b.chars > 0 {
 		return nil
 	}
 	return &predicate{texts: []string{"", " = ", ""}, columns: []*column{a, b}, equates: true}
@@ -177,6 +177,9 @@ func (p *predicate) restate(sources, equals map[*column]*column) (_ *predicate, 
 				if source, exact = equals[c], false; source == nil || p.equates {
 					return nil, false
 				}
+			}
+			if source.chars != c.chars { // the same test would mean another thing there
+				return nil, false
 			}
 			test.columns = append(test.columns, source)
 		}

@@ -170,6 +170,7 @@ func (s *source) read(found reference, n *sqlsyntax.Node) (v value) {
 	if found.argument != nil {
 		found.argument.reads++
 		v = value{Expr: found.argument.Expr}
+		v.Chars = 0 // a parameter is a string
 	} else if v = found.column.value(); found.item != 0 {
 		v.From = found.item
 	}

@@ -48,7 +48,7 @@ func (s *scope) combine(q *sqlsyntax.SetOperation, left, right *table) *table {
 	if !chained || op.keyword != keyword || !slices.Equal(op.columns, left.columns()) {
 		op = &setOperation{keyword: keyword, branches: []*table{left}}
 		for _, c := range left.columns() {
-			combined := s.newColumn(c.typ, c)
+			combined := s.passOn(c)
 			op.columns = append(op.columns, combined)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/schema"
 	"github.com/levee/levee/internal/sqlsyntax"
 	"github.com/levee/levee/query/internal/duck/wire"
 	"github.com/levee/levee/query/internal/plan"
@@ -41,6 +42,7 @@ func (v *view) check(ctx context.Context) (err error) {
 	if v.schema.NumFields() == 0 { // a Go program may store a view without its columns
 		v.schema = v.whole.Schema
 	}
+	v.schema = schema.WithCharLengthsOf(v.schema, v.whole.Schema)
 	return checkColumns(v.whole)
 }
 

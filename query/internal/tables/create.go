@@ -64,10 +64,14 @@ func (c *create) fill(ctx context.Context, s *stmt.State, table string, old *tar
 		return err
 	}
 	defer rows.Release()
-	if _, err := schema.FromArrow(rows.Schema()); err != nil {
+	columns, err := schema.FromArrow(plainSchema(rows.Schema().Fields()))
+	if err != nil {
 		return stmt.At(c.query.Start, stmt.Invalidf("a table cannot hold the query's result: %v", err))
 	}
-	if spec.Schema, spec.Rows = plainSchema(rows.Schema().Fields()), rows; old != nil {
+	for _, f := range columns.Walk() { // an outer join makes structs null, whatever their fields say
+		f.Nullable = f.Nullable || f.Named
+	}
+	if spec.Schema, spec.Rows = columns.Arrow(), rows; old != nil {
 		spec.ReadVersion = old.readVersion(&rows.Origin)
 	}
 	if err := c.checkLayout(spec); err != nil {
@@ -266,7 +270,10 @@ func (c *create) copyDefinition(ctx context.Context, s *stmt.State, spec *levee.
 const constraintPrefix = "delta.constraints."
 
 // bookkeeping starts the properties that a table sets for itself.
-var bookkeeping = []string{"delta.columnmapping.maxcolumnid", "delta.incommittimestampenablement", "delta.rowtracking.materialized"}
+var bookkeeping = []string{
+	"delta.columnmapping.maxcolumnid", "delta.incommittimestampenablement", "delta.rowtracking.materialized",
+	"delta.rowtrackingsuspended", "delta.requirecheckpointprotection", "delta.workloadbasedcolumns.", "delta.lastupdateversion", "delta.lastcommittimestamp",
+}
 
 // splitProperties gives what defines a table like one with these properties.
 func splitProperties(stored map[string]string) (properties, constraints map[string]string) {

@@ -100,3 +100,10 @@ WHERE target_table_name IN ('lines', 'bills', 'empty', 'export') ORDER BY ALL;
 --> export,id,rides,id
 --> export,line,rides,line
 --> lines,name,rides,line
+
+-- A field's NOT NULL does not pass into a table that is made from a query.
+CREATE TABLE strict_fields (id INT, s STRUCT<a: INT NOT NULL>);
+CREATE TABLE joined_fields AS SELECT s FROM range(1) r LEFT JOIN strict_fields f ON r.id = f.id;
+SELECT s IS NULL AS absent FROM joined_fields;
+--> absent
+--> true
