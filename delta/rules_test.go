@@ -260,7 +260,7 @@ func TestNewRulesHoldForExistingRows(t *testing.T) {
 		ok(table.DropConstraint(ctx, "c"))(t)
 		wantBroken(t, appendSome(t, table, "x int", `{}`), "NOT NULL", "x")
 		ok(table.DropNotNull(ctx, "x"))(t)
-		must(t, appendSome(t, table, "x int", `{}`))
+		must(t, appendSome(t, table, "s struct<a int>", `{"s":{"a":1}}`))
 	})
 }
 

@@ -48,7 +48,7 @@ SHOW TBLPROPERTIES parcels ('DELTA.APPENDONLY');
 SHOW TBLPROPERTIES parcels (nothing);
 --> key,value
 --> nothing,
-INSERT INTO parcels (code, sent, grams) VALUES ('a', '2024-03-01 10:00:00', 5), ('b', '2024-03-02 23:59:59', 7);
+INSERT INTO parcels (code, sent, grams, dest) VALUES ('a', '2024-03-01 10:00:00', 5, struct('Oslo', NULL)), ('b', '2024-03-02 23:59:59', 7, struct('Rome', NULL));
 --> num_affected_rows,num_inserted_rows
 --> 2,2
 SELECT id, code, day, state FROM parcels ORDER BY id;
@@ -57,7 +57,7 @@ SELECT id, code, day, state FROM parcels ORDER BY id;
 --> 110,b,2024-03-02,new
 INSERT INTO parcels (code, grams) VALUES ('longer', 1);
 --> error at 1:1: delta: append to main.default.parcels: row 1: column "code" is varchar(4), too short for a row with code = "longer"
-INSERT INTO parcels (code, grams) VALUES ('c', 0);
+INSERT INTO parcels (code, grams, dest) VALUES ('c', 0, struct('Oslo', NULL));
 --> error at 1:1: delta: append to main.default.parcels: row 1: the CHECK constraint check_1 (grams > 0) is not true for a row with grams = 0
 INSERT INTO parcels (grams) VALUES (1);
 --> error at 1:1: delta: append to main.default.parcels: row 1: column "code" is NOT NULL, but a row has no value for it
