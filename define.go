@@ -56,6 +56,14 @@ func (spec TableSpec) check(table string) error {
 	case isPath(table) && (spec.RowFilter != nil || len(spec.Masks) > 0):
 		return invalidSpec("a row filter or a mask needs a table with a name")
 	}
+	return spec.checkMasks(table, slices.Collect(maps.Keys(spec.Masks)))
+}
+
+// checkMasks refuses, before any file is written, masks that the spec's layout would give away.
+func (spec TableSpec) checkMasks(table string, masked []string) error {
+	if err := policy.ShapeOf(spec.PartitionBy, spec.ClusterBy, spec.Properties).CheckMasks(spec.columns(), masked); err != nil {
+		return invalidSpec("%s cannot have both its masks and its layout: %v", table, err)
+	}
 	return nil
 }
 
@@ -214,6 +222,11 @@ func (s *Session) defineAtPath(ctx context.Context, path string, spec TableSpec)
 	scope, err := s.client.Path(path, &catalog.PathOptions{Credential: spec.Credential})
 	if err != nil {
 		return nil, err
+	}
+	if around, err := s.lake.door.TableAt(ctx, s.client, scope.Location()); err != nil {
+		return nil, err
+	} else if around != nil && around.Location.URL() != scope.Location().URL() {
+		return nil, invalidSpec("%s lies inside the table %s, and no table may hold another", path, around.Name)
 	}
 	result := &delta.WriteResult{Outcome: delta.Outcome{Committed: true}}
 	t := &target{lake: s.lake, run: s.run, name: path, scope: scope}

@@ -132,10 +132,6 @@ func TestRawTextDoesNotUndoAMask(t *testing.T) {
 				t.Fatalf("%d rows hold the value", n)
 			}
 			f.mask(outer)
-			wantDenied(t, failure(count()), column)
-			wantDenied(t, drain(f.ann.Scan(ctx, outer, nil)), column)
-			check(t, drain(f.ann.Scan(ctx, outer, &levee.ScanOptions{Columns: []string{"id", "ssn"}})),
-				f.admin.SetColumnMask(ctx, outer, column, catalog.Policy{Function: "main.default.stars"}))
 			if n := must(count()); n != 0 {
 				t.Errorf("%d rows show the value", n)
 			}

@@ -62,7 +62,7 @@ func (s *Session) Job(ctx context.Context, name string, flows ...Flow) (*Session
 }
 
 func (s *Session) in(r *run) *Session {
-	return &Session{Client: s.client, client: s.client, lake: s.lake, run: r}
+	return &Session{Client: s.client, client: s.client, lake: s.lake, run: r, partial: s.partial}
 }
 
 // isJob is false for a statement in a job too, as that knows its own lineage.

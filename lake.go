@@ -12,6 +12,8 @@ import (
 	"context"
 	"log/slog"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
@@ -64,6 +66,8 @@ type Lake struct {
 type metastoreDoor interface {
 	Locate(caller *catalog.Client, path string) (storage.Location, error)
 	CreateFilled(ctx context.Context, caller *catalog.Client, name string, def catalog.TableDefinition, fill func(context.Context, *credentials.Scope, creation) error) (*catalog.Object, error)
+	TableAt(ctx context.Context, caller *catalog.Client, loc storage.Location) (*catalog.Object, error)
+	Replacing(ctx context.Context, caller *catalog.Client, table string, columns *arrow.Schema, filter *catalog.Policy, masks map[string]catalog.Policy) error
 	Resolve(ctx context.Context, caller *catalog.Client, name string, action credentials.Action) (*resolvedTable, error)
 	Relation(ctx context.Context, reader *catalog.Client, through []*catalog.Object, name string) (*resolvedTable, *governed.Relation, error)
 	Path(ctx context.Context, reader *catalog.Client, through []*catalog.Object, path string) (scope *credentials.Scope, borrowed bool, err error)
@@ -76,9 +80,12 @@ type metastoreDoor interface {
 // A resolvedTable is package catalog's.
 type resolvedTable = struct {
 	*catalog.Object
-	Scope *credentials.Scope
-	Rules *policy.Rules
+	Scope  *credentials.Scope
+	Rules  *policy.Rules
+	Follow follower
 }
+
+type follower = func(context.Context, *delta.Table, *delta.Snapshot) (*policy.Rules, error)
 
 // Open opens the metastore in a folder, or at a postgres:// URL. If there is none
 // it makes one, with the user "admin" and the schema "main.default".
@@ -126,7 +133,7 @@ func init() {
 }
 
 func (l *Lake) sessionOf(client *catalog.Client) *Session {
-	return &Session{Client: client, client: client, lake: l}
+	return &Session{Client: client, client: client, lake: l, partial: &partialReads{}}
 }
 
 // Close closes the metastore. Its sessions and their tables stop working.

@@ -94,6 +94,9 @@ func (s *Session) AddColumns(ctx context.Context, table string, columns *arrow.S
 		return nil, t.refuse(ctx, credentials.Write, "adding a field to a struct")
 	}
 	result, err := log.AddColumns(ctx, columns, opts)
+	if err == nil {
+		t.bindNewColumns(ctx)
+	}
 	return result, t.concealDamage(ctx, err)
 }
 
@@ -118,6 +121,9 @@ func (s *Session) SetProperties(ctx context.Context, table string, properties ma
 	if t.rules != nil && slices.ContainsFunc(slices.Collect(maps.Keys(properties)), func(key string) bool { return strings.Contains(strings.ToLower(key), "rowtracking") }) {
 		return nil, t.refuse(ctx, credentials.Write, "turning row tracking on or off")
 	}
+	if err := s.checkDerivations(ctx, t, slices.Collect(maps.Keys(properties))); err != nil {
+		return nil, err
+	}
 	result, err := log.SetProperties(ctx, properties)
 	return result, t.concealDamage(ctx, err)
 }
@@ -128,8 +134,19 @@ func (s *Session) UnsetProperties(ctx context.Context, table string, keys []stri
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkDerivations(ctx, t, keys); err != nil {
+		return nil, err
+	}
 	result, err := log.UnsetProperties(ctx, keys)
 	return result, t.concealDamage(ctx, err)
+}
+
+// checkDerivations leaves the properties that say what a mask covers to the table's managers.
+func (s *Session) checkDerivations(ctx context.Context, t *target, keys []string) error {
+	if t.rules == nil || !slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(strings.ToLower(key), schema.DerivedPrefix) }) {
+		return nil
+	}
+	return s.client.Check(ctx, catalog.Manage, catalog.Table(t.name))
 }
 
 // Optimize is [delta.Table.Optimize]. A protected table takes neither Where nor
@@ -142,7 +159,7 @@ func (s *Session) Optimize(ctx context.Context, table string, opts *delta.Optimi
 		return nil, err
 	}
 	if t.rules != nil {
-		if err := s.checkOptimize(ctx, t, log, opts); err != nil {
+		if err := s.checkOptimize(ctx, t, opts); err != nil {
 			return nil, err
 		}
 	}
@@ -155,19 +172,17 @@ func (s *Session) Optimize(ctx context.Context, table string, opts *delta.Optimi
 
 // checkOptimize keeps a writer from testing guesses against a protected table, by
 // adding rows and seeing what OPTIMIZE makes of them.
-func (s *Session) checkOptimize(ctx context.Context, t *target, log *delta.Table, opts *delta.OptimizeOptions) error {
+func (s *Session) checkOptimize(ctx context.Context, t *target, opts *delta.OptimizeOptions) error {
 	if opts != nil && (opts.Where != "" || len(opts.ZOrderBy) > 0) {
 		return t.refuse(ctx, credentials.Write, "OPTIMIZE with WHERE or ZORDER BY")
 	}
-	latest, err := log.Snapshot(ctx)
+	latest, err := t.latest(ctx)
 	if err != nil {
-		return t.conceal(ctx, err)
+		return err
 	}
 	// The guesses would end up next to the rows whose values they equal, or lie nearest to.
-	for _, column := range fieldNames(latest.Schema()) {
-		if _, masked := t.rules.Masks[strings.ToLower(column)]; masked && isArrangedBy(latest, column) {
-			return t.refuse(ctx, credentials.Write, fmt.Sprintf("OPTIMIZE, as that orders the rows by the masked column %q", column))
-		}
+	if err := t.rules.CheckMasks(latest.Schema(), slices.Collect(maps.Keys(t.rules.Masks))); err != nil {
+		return t.refuse(ctx, credentials.Write, fmt.Sprintf("OPTIMIZE: %v", err))
 	}
 	// Whether there is anything to commit would tell if a guessed partition has hidden rows.
 	if t.rules.Filter != nil && len(latest.PartitionColumns()) > 0 {
@@ -176,12 +191,6 @@ func (s *Session) checkOptimize(ctx context.Context, t *target, log *delta.Table
 		}
 	}
 	return nil
-}
-
-// isArrangedBy reports whether a table is partitioned or clustered by a column, or by a field in it.
-func isArrangedBy(table *delta.Snapshot, column string) bool {
-	inColumn := func(path string) bool { return strings.HasPrefix(path+".", schema.QuoteName(column)+".") }
-	return slices.Contains(table.PartitionColumns(), column) || slices.ContainsFunc(table.ClusteringColumns(), inColumn)
 }
 
 // Vacuum is [delta.Table.Vacuum]. The names of a protected table's files may hold

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -28,31 +27,6 @@ func (t *target) refuse(ctx context.Context, action credentials.Action, feature 
 		Object:    catalog.Table(t.name),
 		Reason:    fmt.Sprintf("table %s has a row filter or a column mask, which rules out %s", t.name, feature),
 	}
-}
-
-// holdsRawText reports whether the reader of a table's files fills a column with
-// the text of others: the values that did not fit them, or a whole bad record.
-func holdsRawText(files *catalog.TableInfo, column string) bool {
-	for option, value := range files.Options {
-		if (strings.EqualFold(option, "rescuedDataColumn") || strings.EqualFold(option, "columnNameOfCorruptRecord")) && strings.EqualFold(value, column) {
-			return true
-		}
-	}
-	return files.Format == "json" && strings.EqualFold(column, "_corrupt_record")
-}
-
-// checkRawText refuses a scan that would show masked values through such a column.
-func (p *scanPlan) checkRawText(ctx context.Context) error {
-	if p.files == nil || p.rules == nil || len(p.rules.Masks) == 0 {
-		return nil
-	}
-	i := slices.IndexFunc(p.shown, func(column int) bool {
-		return !p.enforcer.IsMasked(column) && holdsRawText(p.files, p.columns.Field(column).Name)
-	})
-	if i < 0 {
-		return nil
-	}
-	return p.refuse(ctx, credentials.Read, fmt.Sprintf("reading the raw values in column %q until that has a mask too", p.columns.Field(p.shown[i]).Name))
 }
 
 // revealable are the kinds of failure that say nothing of a table's rows.

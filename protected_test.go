@@ -131,7 +131,7 @@ func TestErrorsQuoteNothingStored(t *testing.T) {
 	// A file's name holds its partition's values.
 	parts := f.create("main.default.parts", catalog.TableDefinition{Location: filepath.Join(f.files, "parts"), PartitionBy: []string{"ssn"}})
 	must(f.admin.Append(ctx, parts.Name, batchOf(everyone...), nil))
-	f.mask(parts.Name)
+	f.filter(parts.Name)
 	check(t, os.RemoveAll(filepath.Join(f.files, "parts", "ssn=SECRET-2")))
 	wantDiscreet(t, drain(f.ann.Scan(ctx, parts.Name, nil)))
 
@@ -177,15 +177,11 @@ func TestOptimizeTestsNoGuessAtAHiddenValue(t *testing.T) {
 	define := func(name string, partitionBy, clusterBy []string) string {
 		spec := levee.TableSpec{TableDefinition: catalog.TableDefinition{PartitionBy: partitionBy}, ClusterBy: clusterBy, Rows: batchOf(everyone...)}
 		must(f.admin.DefineTable(ctx, "main.default."+name, spec))
-		f.mask("main.default." + name)
 		return "main.default." + name
 	}
-	for _, table := range []string{define("a", []string{"ssn"}, nil), define("b", nil, []string{"id", "ssn"})} {
-		for _, s := range []*levee.Session{f.ann, f.admin} {
-			wantDenied(t, failure(s.Optimize(ctx, table, nil)), "orders the rows by the masked column")
-		}
-	}
 	clustered, partitioned := define("c", nil, []string{"id"}), define("d", []string{"owner"}, nil)
+	f.mask(clustered)
+	f.mask(partitioned)
 	check(t, failure(f.ann.Optimize(ctx, clustered, nil)), failure(f.ann.Optimize(ctx, partitioned, nil)))
 	f.filter(partitioned)
 	wantDenied(t, failure(f.ann.Optimize(ctx, partitioned, nil)), "lacks MANAGE")

@@ -4,15 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/governed"
 	"github.com/levee/levee/internal/lineage"
+	"github.com/levee/levee/internal/policy"
 )
 
 // A relation is the Source of a governed.Relation.
@@ -23,6 +27,9 @@ type relation struct {
 	// through are the views that lead here, outermost first. A view is the last of its own.
 	through  []*catalog.Object
 	borrowed bool
+	// personal is set once the outermost view is known to depend on who reads it. All
+	// that lies in that view shares it.
+	personal *atomic.Bool
 }
 
 func viewsTo(in *governed.Relation) []*catalog.Object {
@@ -42,7 +49,10 @@ func (st *statement) Open(ctx context.Context, ref governed.Ref, in *governed.Re
 	if known := st.opened[key]; plain && known != nil {
 		return known, nil
 	}
-	r := &relation{session: st.session, through: viewsTo(in), borrowed: in != nil && in.Borrowed}
+	r := &relation{session: st.session, through: viewsTo(in), borrowed: in != nil && in.Borrowed, personal: new(atomic.Bool)}
+	if in != nil {
+		r.personal = in.Source.(*relation).personal
+	}
 	found, t, err := r.find(ctx, ref)
 	if err != nil {
 		return nil, err
@@ -86,6 +96,9 @@ func (r *relation) find(ctx context.Context, ref governed.Ref) (*governed.Relati
 	if ref.Version != nil || ref.AsOf != nil {
 		return nil, nil, r.conceal(ctx, fmt.Errorf("levee: %s is a view, and has no versions: %w", found.Name, errors.ErrUnsupported))
 	}
+	if policy.AsksWhoReads(found.View.SQL, found.View.Seen) {
+		r.personal.Store(true)
+	}
 	r.through, r.dataset = append(slices.Clip(r.through), resolved.Object), viewDataset(resolved.Object)
 	return found, nil, nil
 }
@@ -106,15 +119,9 @@ func (st *statement) pin(ctx context.Context, t *target, ref governed.Ref) (*ver
 		}
 		return v, err
 	}
-	table, err := t.openDelta(ctx, &t.lake.tables)
-	if err != nil {
-		return nil, err
-	}
-	snapshot, err := table.SnapshotAt(ctx, pinned)
-	if err != nil {
-		return nil, t.conceal(ctx, err)
-	}
-	return &version{t, snapshot.Schema(), snapshot}, nil
+	return t.openAt(ctx, func(table *delta.Table, ctx context.Context) (*delta.Snapshot, error) {
+		return table.SnapshotAt(ctx, pinned)
+	})
 }
 
 // inferColumns gives the files at a path types that fit all their rows.
@@ -136,9 +143,10 @@ func (t *target) inferColumns(ctx context.Context) error {
 // shownColumns are the table's, but that a mask may give null.
 func (v *version) shownColumns() *arrow.Schema {
 	fields := v.columns.Fields()
-	for i := 0; v.rules != nil && i < len(fields); i++ {
-		_, masked := v.rules.Masks[strings.ToLower(fields[i].Name)]
-		fields[i].Nullable = fields[i].Nullable || masked
+	if v.rules != nil {
+		for i := range v.rules.Covered(v.columns, slices.Collect(maps.Keys(v.rules.Masks))) {
+			fields[i].Nullable = true
+		}
 	}
 	return arrow.NewSchema(fields, nil)
 }
@@ -146,6 +154,9 @@ func (v *version) shownColumns() *arrow.Schema {
 func (r *relation) Scan(ctx context.Context, opts governed.ScanOptions) (array.RecordReader, error) {
 	if r.version == nil {
 		return nil, errors.New("levee: a view has no rows of its own")
+	}
+	if r.personal.Load() {
+		r.session.partial.note(r.version.target, nil)
 	}
 	rows, err := r.version.scan(ctx, &ScanOptions{Columns: opts.Columns, Where: opts.Where, Args: opts.Args, Limit: opts.Limit})
 	if err != nil || !r.borrowed {

@@ -14,10 +14,12 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/policy"
 )
 
 // ReplaceTable is [delta.Table.Replace], or [Session.DefineTable] if there is no
-// table. By name it takes MANAGE and MODIFY on the table, and CREATE TABLE.
+// table. It takes MANAGE and MODIFY on the table, and CREATE TABLE, also by the path
+// of one that has a name. Rows that a scan of it has masked or filtered are refused.
 //
 // The table keeps its id, location, history, owner, grants, row filter and masks.
 // The spec may add policies, which bind before the new version exists. It may not
@@ -94,7 +96,7 @@ func (s *Session) replaceOnce(ctx context.Context, table string, spec TableSpec)
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.replaceProtecting(ctx, t, old.Table, spec)
+	result, err := s.replaceProtecting(ctx, t, spec)
 	if err == nil && old.Comment != spec.Comment {
 		err = s.client.SetComment(ctx, old.Securable, spec.Comment)
 	}
@@ -106,13 +108,59 @@ func (s *Session) replaceAtPath(ctx context.Context, path string, spec TableSpec
 	if err != nil {
 		return nil, err
 	}
-	table, err := (&target{lake: s.lake, run: s.run, name: path, scope: scope}).openDelta(ctx, &s.lake.tables)
+	if named, err := s.lake.door.TableAt(ctx, s.client, scope.Location()); err != nil {
+		return nil, err
+	} else if named != nil && named.Location.URL() == scope.Location().URL() {
+		if _, err := scope.Begin(ctx, credentials.Write); err != nil { // no path reaches a protected table
+			return nil, err
+		}
+		return s.replaceOnce(ctx, named.Name, spec)
+	}
+	t := &target{lake: s.lake, run: s.run, name: path, scope: scope}
+	table, err := t.openDelta(ctx, s.guardReplace(t))
 	if errors.Is(err, delta.ErrNoTable) {
 		return s.DefineTable(ctx, path, spec)
 	} else if err != nil {
 		return nil, err
 	}
+	spec.Rows = s.checkedReplacement(t, spec)
 	return replaceRows(ctx, table, spec)
+}
+
+// guardReplace gives the options for a handle that can replace t, which then takes
+// what replacing it by name does.
+func (s *Session) guardReplace(t *target) *delta.Options {
+	opts := s.lake.tables
+	opts.BeforeCommit = func(ctx context.Context, commit delta.CommitEvent) (err error) {
+		if strings.Contains(commit.Operation, "REPLACE") {
+			err = s.requireReplaceOf(ctx, t)
+		}
+		if hook := s.lake.tables.BeforeCommit; err == nil && hook != nil {
+			err = hook(ctx, commit)
+		}
+		return err
+	}
+	return &opts
+}
+
+func (s *Session) requireReplaceOf(ctx context.Context, t *target) (err error) {
+	var named *catalog.Object
+	if t.id != "" {
+		named, err = s.client.GetByID(ctx, t.id)
+	} else {
+		named, err = s.lake.door.TableAt(ctx, s.client, t.scope.Location())
+	}
+	if named == nil {
+		return err
+	}
+	return s.requireReplace(ctx, named)
+}
+
+func (s *Session) requireReplace(ctx context.Context, table *catalog.Object) error {
+	if err := s.client.Check(ctx, catalog.Manage, table.Securable); err != nil {
+		return err
+	}
+	return s.client.Check(ctx, catalog.CreateTable, catalog.Schema(table.Name[:strings.LastIndexByte(table.Name, '.')]))
 }
 
 // replaceRows does not count what was removed, which may have been hidden.
@@ -131,10 +179,7 @@ func (s *Session) checkReplace(ctx context.Context, old *catalog.Object, spec Ta
 	if old.Table == nil {
 		return invalidSpec("%s is a view, and a table cannot replace it", old.Name)
 	}
-	if err := s.client.Check(ctx, catalog.Manage, old.Securable); err != nil {
-		return err
-	}
-	if err := s.client.Check(ctx, catalog.CreateTable, catalog.Schema(old.Name[:strings.LastIndexByte(old.Name, '.')])); err != nil {
+	if err := s.requireReplace(ctx, old); err != nil {
 		return err
 	}
 	if old.Table.Format != "delta" {
@@ -165,32 +210,34 @@ func samePolicy(a, b catalog.Policy) bool {
 
 // replaceProtecting sets the spec's new policies just before the commit, and takes
 // them off again if that is known to have failed.
-func (s *Session) replaceProtecting(ctx context.Context, t *target, old *catalog.TableInfo, spec TableSpec) (*delta.WriteResult, error) {
+func (s *Session) replaceProtecting(ctx context.Context, t *target, spec TableSpec) (*delta.WriteResult, error) {
 	// Faults of the definition come out here, where they need not be concealed.
 	if _, err := delta.Prepare(ctx, t.scope, spec.columns(), spec.createOptions(delta.Options{})); err != nil {
 		return nil, err
 	}
-	if t.rules != nil {
-		if _, err := t.rules.Compile(spec.columns()); err != nil {
-			return nil, invalidSpec("%s keeps its row filter and masks, which do not fit the new columns (%v); drop the one in question first", t.name, err)
-		}
-	}
 	filter, masks := spec.RowFilter, maps.Clone(spec.Masks)
-	if old.RowFilter != nil {
-		filter = nil
+	if t.rules != nil {
+		var err error
+		if spec.Properties, err = t.keepPolicies(ctx, spec); err != nil {
+			return nil, err
+		}
+		if t.rules.Filter != nil {
+			filter = nil
+		}
+		maps.DeleteFunc(masks, func(column string, _ catalog.Policy) bool {
+			_, has := t.rules.Masks[strings.ToLower(column)]
+			return has
+		})
 	}
-	maps.DeleteFunc(masks, func(column string, _ catalog.Policy) bool {
-		_, has := old.Masks[strings.ToLower(column)]
-		return has
-	})
+	spec.Rows = s.checkedReplacement(t, spec)
 	protected, hooks := false, s.lake.tables
 	var vetoed error
 	hooks.BeforeCommit = func(ctx context.Context, commit delta.CommitEvent) error {
 		if hook := s.lake.tables.BeforeCommit; hook != nil {
 			vetoed = hook(ctx, commit)
 		}
-		if vetoed == nil && !protected && (filter != nil || len(masks) > 0) {
-			vetoed = s.client.Protect(ctx, t.name, commit.Schema, filter, masks)
+		if vetoed == nil && !protected && (t.rules != nil || filter != nil || len(masks) > 0) {
+			vetoed = s.lake.door.Replacing(ctx, s.client, t.name, commit.Schema, filter, masks)
 			protected = vetoed == nil
 		}
 		return vetoed
@@ -210,6 +257,25 @@ func (s *Session) replaceProtecting(ctx context.Context, t *target, old *catalog
 		err = errors.Join(err, s.unprotect(context.WithoutCancel(ctx), t.name, filter != nil, masks))
 	}
 	return nil, err
+}
+
+// keepPolicies checks that a protected table's policies fit the spec that replaces it, and
+// gives the spec's properties with those that keep its derived columns covered.
+func (t *target) keepPolicies(ctx context.Context, spec TableSpec) (map[string]string, error) {
+	old, err := t.latest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	kept := *t.rules
+	if kept.Shape = (policy.Shape{}); spec.Rows != nil {
+		given := spec.Properties
+		spec.Properties = t.rules.Carry(old.Schema(), spec.columns())
+		maps.Copy(spec.Properties, given)
+	}
+	if _, err := kept.Compile(spec.columns()); err != nil {
+		return nil, invalidSpec("%s keeps its row filter and masks, which do not fit the new columns (%v); drop the one in question first", t.name, err)
+	}
+	return spec.Properties, spec.checkMasks(t.name, slices.Collect(maps.Keys(kept.Masks)))
 }
 
 func (s *Session) unprotect(ctx context.Context, table string, filter bool, masks map[string]catalog.Policy) (err error) {

@@ -57,30 +57,42 @@ func ScanRows[T any](ctx context.Context, s *Session, table string, opts *ScanOp
 		given = *opts
 	}
 	return func(yield func(T, error) bool) {
-		rows, err := scanFields[T](ctx, s, table, given)
+		v, rows, err := scanFields[T](ctx, s, table, given)
 		if err != nil {
 			yield(*new(T), err)
 			return
 		}
 		defer rows.Release()
-		delta.DecodeRows[T](rows)(yield)
+		if rows.Schema().Metadata().FindKey(partialKey) < 0 {
+			delta.DecodeRows[T](rows)(yield)
+			return
+		}
+		first := true
+		delta.DecodeRows[T](rows)(func(row T, err error) bool {
+			if first {
+				s.partial.note(v.target, row)
+			}
+			first = false
+			return yield(row, err)
+		})
 	}
 }
 
-func scanFields[T any](ctx context.Context, s *Session, table string, opts ScanOptions) (array.RecordReader, error) {
+func scanFields[T any](ctx context.Context, s *Session, table string, opts ScanOptions) (*version, array.RecordReader, error) {
 	if opts.Columns != nil {
-		return nil, errors.New("levee: the struct's fields choose the columns, so ScanOptions.Columns must be nil")
+		return nil, nil, errors.New("levee: the struct's fields choose the columns, so ScanOptions.Columns must be nil")
 	}
 	v, err := s.openVersion(ctx, table, &opts)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	decoder, err := structs.NewDecoder[T](v.columns)
 	if err != nil {
-		return nil, v.scanFailed(err)
+		return nil, nil, v.scanFailed(err)
 	}
 	opts.Columns = decoder.Columns()
-	return v.scanAndRecord(ctx, &opts)
+	rows, err := v.scanAndRecord(ctx, &opts)
+	return v, rows, err
 }
 
 func (v *version) scanFailed(err error) error { return fmt.Errorf("levee: scan %s: %w", v.name, err) }

@@ -26,6 +26,7 @@ type scanPlan struct {
 	predicate *expr.Expr       // nil if there is none, or it was pushed down
 	pushed    delta.ScanOptions
 	limit     int64
+	partial   bool // it may hide a row or a value
 
 	output []int
 	shown  []int // the output, and what the predicate needs
@@ -37,8 +38,8 @@ func (v *version) scan(ctx context.Context, opts *ScanOptions) (array.RecordRead
 	if err := p.prepare(ctx, opts); err != nil {
 		return nil, v.scanFailed(err)
 	}
-	if err := p.checkRawText(ctx); err != nil {
-		return nil, err
+	if p.partial = p.enforcer != nil && p.enforcer.Hides(p.shown); p.partial {
+		v.reads.note(v.target, nil)
 	}
 	if v.snapshot != nil && p.enforcer == nil && p.predicate == nil {
 		scan, err := v.snapshot.Scan(ctx, &delta.ScanOptions{Columns: opts.Columns, Where: opts.Where, Args: opts.Args, Limit: opts.Limit})
@@ -185,6 +186,9 @@ func (p *scanPlan) outputSchema(stored *arrow.Schema) *arrow.Schema {
 		fields[i] = stored.Field(at)
 		fields[i].Nullable = fields[i].Nullable || p.enforcer != nil && p.enforcer.IsMasked(column)
 	}
+	if p.partial {
+		return arrow.NewSchema(fields, new(arrow.NewMetadata([]string{partialKey}, []string{p.id})))
+	}
 	return arrow.NewSchema(fields, nil)
 }
 
@@ -193,6 +197,9 @@ func (p *scanPlan) run(ctx context.Context, stored array.RecordReader, columns *
 		batch, err := p.finish(stored.RecordBatch(), columns)
 		if err != nil {
 			return p.scanFailed(err)
+		}
+		if p.partial {
+			p.reads.note(p.target, nil)
 		}
 		if p.limit > 0 && batch.NumRows() >= left {
 			yield(batch.NewSlice(0, left), nil)

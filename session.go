@@ -32,9 +32,10 @@ import (
 type Session struct {
 	*catalog.Client
 	// client says who acts. Anyone can assign to the field above.
-	client *catalog.Client
-	lake   *Lake
-	run    *run // nil outside a job or a statement
+	client  *catalog.Client
+	lake    *Lake
+	run     *run // nil outside a job or a statement
+	partial *partialReads
 }
 
 // A target is a table that a principal may act on. The scope of one with rules
@@ -47,6 +48,9 @@ type target struct {
 	scope *credentials.Scope
 	rules *policy.Rules      // nil unless it is protected
 	files *catalog.TableInfo // nil for Delta
+	// follow brings the rules up to a version, and reads hears of the scans that they narrow.
+	follow follower
+	reads  *partialReads
 	// inView is set if it is reached by the rights of a view's owner.
 	inView bool
 }
@@ -71,7 +75,7 @@ func (s *Session) resolve(ctx context.Context, table string, action credentials.
 }
 
 func (s *Session) targetOf(found *resolvedTable) *target {
-	t := &target{lake: s.lake, run: s.run, id: found.ID, name: found.Name, scope: found.Scope, rules: found.Rules}
+	t := &target{lake: s.lake, run: s.run, id: found.ID, name: found.Name, scope: found.Scope, rules: found.Rules, follow: found.Follow, reads: s.partial}
 	if found.Table.Format != "delta" {
 		t.files = found.Table
 	}
@@ -100,13 +104,17 @@ func (t *target) openDelta(ctx context.Context, opts *delta.Options) (*delta.Tab
 
 // openRaw is for a feature that would show or touch the rows as they are stored.
 func (t *target) openRaw(ctx context.Context, action credentials.Action, feature string) (*delta.Table, error) {
+	return t.openRawWith(ctx, action, feature, &t.lake.tables)
+}
+
+func (t *target) openRawWith(ctx context.Context, action credentials.Action, feature string, opts *delta.Options) (*delta.Table, error) {
 	if t.rules != nil {
 		return nil, t.refuse(ctx, action, feature)
 	}
 	if t.files != nil {
 		return nil, t.needsDelta(feature)
 	}
-	return t.openDelta(ctx, &t.lake.tables)
+	return t.openDelta(ctx, opts)
 }
 
 func (t *target) needsDelta(feature string) error {
@@ -131,8 +139,13 @@ func (s *Session) openRaw(ctx context.Context, table string, action credentials.
 // Each operation of the handle is judged afresh, so it stops working when a grant
 // is revoked or a filter or mask is set. It follows the table through a rename,
 // and it reads only new commits, where a Session's calls open the log each time.
+// Its Replace takes what [Session.ReplaceTable] does.
 func (s *Session) Table(ctx context.Context, table string) (*delta.Table, error) {
-	return s.openRaw(ctx, table, credentials.Read, "a raw handle")
+	t, err := s.resolve(ctx, table, credentials.Read)
+	if err != nil {
+		return nil, err
+	}
+	return t.openRawWith(ctx, credentials.Read, "a raw handle", s.guardReplace(t))
 }
 
 // Columns gives a table's schema. It takes SELECT.

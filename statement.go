@@ -40,13 +40,19 @@ func (s *Session) newStatement(text string) *statement {
 	if s.run != nil {
 		r.job = s.run.job
 	}
-	return &statement{session: s.in(r), versions: map[string]int64{}, opened: map[openKey]*governed.Relation{}}
+	session := s.in(r)
+	session.partial = &partialReads{session: s.partial}
+	return &statement{session: session, versions: map[string]int64{}, opened: map[openKey]*governed.Relation{}}
 }
 
 func (st *statement) Session() any { return st.session }
 
 func (st *statement) Function(ctx context.Context, name string, in *governed.Relation) (*policy.Function, error) {
-	return st.session.lake.door.Function(ctx, st.session.client, viewsTo(in), name)
+	function, err := st.session.lake.door.Function(ctx, st.session.client, viewsTo(in), name)
+	if err == nil && in != nil && policy.AsksWhoReads(function.Body, nil) {
+		in.Source.(*relation).personal.Store(true)
+	}
+	return function, err
 }
 
 func (st *statement) Read(ctx context.Context, flow governed.Flow) {

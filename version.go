@@ -26,31 +26,57 @@ func (s *Session) openVersion(ctx context.Context, table string, opts *ScanOptio
 	return t.openVersion(ctx, opts)
 }
 
-func (t *target) openVersion(ctx context.Context, opts *ScanOptions) (_ *version, err error) {
-	var snapshot *delta.Snapshot
+func (t *target) openVersion(ctx context.Context, opts *ScanOptions) (*version, error) {
 	switch {
 	case opts.Version != nil && opts.AsOf != nil:
 		return nil, errors.New("levee: give a scan Version or AsOf, not both")
 	case opts.Version != nil || opts.AsOf != nil:
-		snapshot, err = t.travel(ctx, opts)
+		snapshot, err := t.travel(ctx, opts)
+		if err != nil {
+			return nil, err
+		}
+		return &version{t, snapshot.Schema(), snapshot}, nil
 	case t.files != nil:
-		return &version{target: t, columns: t.files.Schema}, nil
-	default:
-		snapshot, err = t.latest(ctx)
+		return &version{target: t, columns: t.files.Schema}, t.followColumns(ctx, nil, nil)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return &version{t, snapshot.Schema(), snapshot}, nil
+	return t.openAt(ctx, (*delta.Table).Snapshot)
 }
 
-func (t *target) latest(ctx context.Context) (*delta.Snapshot, error) {
+// openAt opens the version of a Delta table that pick gives.
+func (t *target) openAt(ctx context.Context, pick func(*delta.Table, context.Context) (*delta.Snapshot, error)) (*version, error) {
 	table, err := t.openDelta(ctx, &t.lake.tables)
 	if err != nil {
 		return nil, err
 	}
-	snapshot, err := table.Snapshot(ctx)
-	return snapshot, t.conceal(ctx, err)
+	snapshot, err := pick(table, ctx)
+	if err != nil {
+		return nil, t.conceal(ctx, err)
+	}
+	return &version{t, snapshot.Schema(), snapshot}, t.followColumns(ctx, table, snapshot)
+}
+
+// followColumns has the rules name the columns as one version does.
+func (t *target) followColumns(ctx context.Context, table *delta.Table, snapshot *delta.Snapshot) (err error) {
+	if t.rules != nil {
+		t.rules, err = t.follow(ctx, table, snapshot)
+	}
+	return t.conceal(ctx, err)
+}
+
+func (t *target) latest(ctx context.Context) (*delta.Snapshot, error) {
+	v, err := t.openAt(ctx, (*delta.Table).Snapshot)
+	if err != nil {
+		return nil, err
+	}
+	return v.snapshot, nil
+}
+
+// bindNewColumns binds the policies to the columns of a commit that has just been made,
+// before another engine can change them. If it fails, the next read does that.
+func (t *target) bindNewColumns(ctx context.Context) {
+	if t.rules != nil {
+		_, _ = t.latest(ctx)
+	}
 }
 
 func (t *target) travel(ctx context.Context, opts *ScanOptions) (*delta.Snapshot, error) {

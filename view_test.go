@@ -179,6 +179,7 @@ func TestFunctionsPathsAndFilesBehindAView(t *testing.T) {
 	t.Parallel()
 	f, reader := newViews(t, nil)
 	ctx, st := t.Context(), governed.Begin(reader, "SELECT")
+	must(f.admin.CreateView(ctx, innerView, catalog.ViewDefinition{SQL: "SELECT shout(ssn) FROM people, broken"}, &catalog.CreateOptions{OrReplace: true}))
 	inner, function := must(open(ctx, st, outerView, innerView)), f.function("shout", "string", "string", "upper(x)")
 	wantSilent(t, failure(st.Function(ctx, function, inner)), fs.ErrPermission, "shout")
 	check(t, f.admin.Grant(ctx, catalog.Function(function), "ann", catalog.Execute))

@@ -12,13 +12,14 @@ import (
 
 // Append is [delta.Table.Append], for a protected table too unless it would
 // change the columns. A folder of CSV or Parquet gets a new file, and the
-// result's Version is -1. A table over one file is read-only.
+// result's Version is -1. A table over one file is read-only. Rows that a scan of
+// the same table has masked or filtered are refused.
 func (s *Session) Append(ctx context.Context, table string, rows array.RecordReader, opts *delta.WriteOptions) (*delta.WriteResult, error) {
 	t, err := s.resolve(ctx, table, credentials.Write)
 	if err != nil {
 		return nil, err
 	}
-	if t.files != nil {
+	if rows = s.checkedRows(t, rows); t.files != nil {
 		return t.insert(ctx, rows, opts)
 	}
 	return t.appendWith(ctx, func(table *delta.Table) (*delta.WriteResult, error) { return table.Append(ctx, rows, opts) })
@@ -31,7 +32,7 @@ func AppendRows[T any](ctx context.Context, s *Session, table string, rows iter.
 	if err != nil {
 		return nil, err
 	}
-	if t.files == nil {
+	if rows = checkedStructs(s, t, rows); t.files == nil {
 		return t.appendWith(ctx, func(table *delta.Table) (*delta.WriteResult, error) { return delta.AppendRows(ctx, table, rows, opts) })
 	}
 	batches, err := delta.EncodeRows(rows, t.files.Schema)
@@ -83,11 +84,21 @@ func (t *target) insert(ctx context.Context, rows array.RecordReader, opts *delt
 	return &delta.WriteResult{Outcome: delta.Outcome{Version: -1, Committed: added.Files > 0}, Rows: added.Rows, Files: added.Files, Bytes: added.Bytes}, nil
 }
 
+// openRawFor is openRaw for a write of rows, which it gives back checked.
+func (s *Session) openRawFor(ctx context.Context, table string, rows array.RecordReader, feature string) (*delta.Table, array.RecordReader, error) {
+	t, err := s.resolve(ctx, table, credentials.Write)
+	if err != nil {
+		return nil, nil, err
+	}
+	raw, err := t.openRaw(ctx, credentials.Write, feature)
+	return raw, s.checkedRows(t, rows), err
+}
+
 // Overwrite is [delta.Table.Overwrite]. Like Delete, Update, Merge and Truncate it
 // needs Delta. All five are refused for a protected table, as their counts and
 // errors would tell of hidden values, and their changes would reach hidden rows.
 func (s *Session) Overwrite(ctx context.Context, table string, rows array.RecordReader, opts *delta.OverwriteOptions) (*delta.OverwriteResult, error) {
-	raw, err := s.openRaw(ctx, table, credentials.Write, "an overwrite")
+	raw, rows, err := s.openRawFor(ctx, table, rows, "an overwrite")
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +125,7 @@ func (s *Session) Update(ctx context.Context, table string, set []delta.Assignme
 
 // Merge is [delta.Table.Merge].
 func (s *Session) Merge(ctx context.Context, table string, source array.RecordReader, on string, clauses []delta.MergeClause, opts *delta.MergeOptions) (*delta.MergeResult, error) {
-	raw, err := s.openRaw(ctx, table, credentials.Write, "MERGE")
+	raw, source, err := s.openRawFor(ctx, table, source, "MERGE")
 	if err != nil {
 		return nil, err
 	}

@@ -31,6 +31,9 @@ func (c *Client) Rename(ctx context.Context, s Securable, newName string) error 
 		if n.kind == KindMetastore {
 			return invalidf("the metastore has no name")
 		}
+		if err := v.requireToRemove(n, "rename"); err != nil {
+			return err
+		}
 		place, err := v.placeFor(Securable{n.kind, newName})
 		switch {
 		case err != nil:

@@ -61,6 +61,15 @@ func (c *Client) Layout(ctx context.Context, table string) (*Layout, error) {
 
 // readLog serves a caller who may not have SELECT, so the snapshot must not reach it.
 func (c *Client) readLog(ctx context.Context, o *Object) (*delta.Snapshot, error) {
+	table, err := delta.Open(ctx, c.definitionScope(o), nil)
+	if err != nil {
+		return nil, err
+	}
+	return table.Snapshot(ctx)
+}
+
+// definitionScope reaches the files of a table that the caller may see, whatever its policies.
+func (c *Client) definitionScope(o *Object) *credentials.Scope {
 	scope := c.scope(o.Location, func(v *view, req credentials.Request) (permit, error) {
 		v.event.Action, v.event.ObjectID = "READ LOG", o.ID
 		n, err := v.find(o.Securable)
@@ -71,11 +80,7 @@ func (c *Client) readLog(ctx context.Context, o *Object) (*delta.Snapshot, error
 		}
 		return v.permitTable(n, req)
 	})
-	table, err := delta.Open(ctx, scope.ForTable(o.Name), nil)
-	if err != nil {
-		return nil, err
-	}
-	return table.Snapshot(ctx)
+	return scope.ForTable(o.Name)
 }
 
 // kindOf keeps nothing of an error that could quote a file's name or statistics.

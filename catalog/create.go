@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"reflect"
 	"strings"
 
 	"github.com/levee/levee/credentials"
@@ -96,6 +97,9 @@ func (c *Client) create(ctx context.Context, s Securable, given *CreateOptions, 
 		if err := save(n); err != nil || n.kind != KindView {
 			return n, err
 		}
+		if err := v.pinNames(n, func(*node) (bool, error) { return true, nil }); err != nil {
+			return nil, err
+		}
 		return n, v.recordReads(n)
 	})
 }
@@ -134,17 +138,29 @@ func (c *Client) CreateView(ctx context.Context, name string, definition ViewDef
 				return err
 			}
 		}
+		for _, function := range definition.Calls {
+			if _, err := v.find(Function(function), Execute); err != nil {
+				return err
+			}
+		}
 		definition.Catalog, definition.Schema = cmp.Or(definition.Catalog, n.parent.parent.name), cmp.Or(definition.Schema, n.parent.name)
-		n.View, n.Remote = &definition, v.isRemote()
-		return v.noteCallees(n)
+		n.View, n.Remote, n.Callees = &definition, v.isRemote(), nil
+		return nil
 	})
 }
 
-// CreateFunction stores a function. It takes CREATE FUNCTION on the schema.
+// CreateFunction stores a function. It takes CREATE FUNCTION on the schema. To replace
+// one also takes MANAGE on each table whose policies call it, and the right to replace
+// each view that does.
 func (c *Client) CreateFunction(ctx context.Context, name string, definition FunctionDefinition, opts *CreateOptions) (*Object, error) {
-	return c.create(ctx, Function(name), opts, func(_ *view, n *node) error {
+	return c.create(ctx, Function(name), opts, func(v *view, n *node) error {
 		if err := definition.compiled().Check(); err != nil {
 			return unloggable{invalidf("%s: %v", n.securable(), err), "its definition is invalid"}
+		}
+		if n.Function != nil && !reflect.DeepEqual(n.Function.compiled(), definition.compiled()) {
+			if err := v.requireOverUsers(n, "replace", func(view *node) bool { return v.requireReplace(view) == nil }); err != nil {
+				return err
+			}
 		}
 		n.Function = &definition
 		return nil

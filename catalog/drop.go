@@ -68,6 +68,11 @@ func (v *view) drop(n *node, opts DropOptions) (tables []string, err error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, n := range all {
+		if err := v.requireToRemove(n, "drop"); err != nil {
+			return nil, err
+		}
+	}
 	// The tables go first, as it is they that decide what else is retained.
 	now := time.Now().UnixMilli()
 	for _, n := range all {

@@ -145,6 +145,9 @@ func (m *Metastore) loadOrCreate(ctx context.Context, wanted storage.Location) e
 	if err != nil {
 		return err
 	}
+	if err := m.pinOldViews(ctx); err != nil {
+		return err
+	}
 	m.id, m.root, m.rootCredential = top.id, m.folder, top.Credential
 	if top.Root != "" {
 		if m.root, err = storage.Parse(top.Root); err != nil {

@@ -43,6 +43,8 @@ type node struct {
 	// empty for none, and for a managed table under the metastore's root.
 	path string
 	detail
+	// placed is as it was last read or stored.
+	placed placement
 
 	parent *node // nil for the metastore, and for a table that outlived its schema under format 1
 }
@@ -63,7 +65,7 @@ type detail struct {
 	ReadOnly     bool                           `json:"readOnly,omitempty"`
 
 	Remote bool `json:"remote,omitempty"` // of a view whose SQL came from a remote caller
-	// Callees are what a view's Calls stood for when it was stored, by name.
+	// Callees are what the Calls of a view of format 1 stood for when it was stored, by name.
 	Callees map[string]callee `json:"callees,omitempty"`
 
 	Table    *tableDetail        `json:"table,omitempty"`
@@ -83,6 +85,10 @@ type tableDetail struct {
 
 	RowFilter *storedPolicy           `json:"rowFilter,omitempty"`
 	Masks     map[string]storedPolicy `json:"masks,omitempty"` // by column, in lower case
+	// Bound is nil for another format than Delta, and until policies of format 1 are first used.
+	Bound *binding `json:"bound,omitempty"`
+	// Revision counts the changes of its policies, but not those of their columns' names.
+	Revision int64 `json:"revision,omitempty"`
 
 	// Creation is set while an external table is staged to get its first rows.
 	Creation *creation `json:"creation,omitempty"`
@@ -142,7 +148,7 @@ func decode(rows []row) ([]*node, error) {
 		if err := json.Unmarshal([]byte(r.json), &r.detail); err != nil {
 			return nil, fmt.Errorf("object %s: %w", r.id, err)
 		}
-		nodes[i] = &r.node
+		r.placed, nodes[i] = r.placement(), &r.node
 	}
 	return nodes, nil
 }
@@ -225,7 +231,19 @@ func (v *view) store(n *node, statement string, more ...any) error {
 	if err != nil {
 		return err
 	}
-	return v.tx.Exec(statement, append([]any{n.id, n.name, n.ownerID, n.state, n.expires, n.path, string(text), n.parentID}, more...)...)
+	if err := v.tx.Exec(statement, append([]any{n.id, n.name, n.ownerID, n.state, n.expires, n.path, string(text), n.parentID}, more...)...); err != nil {
+		return err
+	}
+	return v.repin(n)
+}
+
+// saveDetail is update for the metastore's own bookkeeping, which is nobody's change.
+func (v *view) saveDetail(n *node) error {
+	text, err := json.Marshal(n.detail)
+	if err != nil {
+		return err
+	}
+	return v.tx.Exec(`UPDATE levee_objects SET detail = $2 WHERE id = $1`, n.id, string(text))
 }
 
 // erase takes the object's grants along.

@@ -75,9 +75,7 @@ type ViewDefinition struct {
 	// Reads names the tables and views in it, in full. Its creator needs SELECT on
 	// them. The list gives no access: each read checks what SQL really names.
 	Reads []string `json:"reads,omitempty"`
-	// Calls names the functions in it, in full. Its creator needs EXECUTE on them. The
-	// view calls a later function of such a name only if that has the earlier one's
-	// owner, or the view's.
+	// Calls names the functions in it, in full. Its creator needs EXECUTE on them.
 	Calls []string `json:"calls,omitempty"`
 	// Seen has the columns that each table, view and path in SQL had, so that *
 	// keeps its meaning. It is never given back: the view may hide those columns.

@@ -1,9 +1,11 @@
 package catalog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -26,6 +28,8 @@ type Policy struct {
 type storedPolicy struct {
 	FunctionID string   `json:"functionId"`
 	Columns    []string `json:"columns,omitempty"`
+	// Lost is as in a policy.Call. It holds until the policy is set again.
+	Lost bool `json:"lost,omitempty"`
 }
 
 func (f FunctionDefinition) compiled() policy.Function {
@@ -50,93 +54,144 @@ func (v *view) describePolicies(table *node) (filter *Policy, masks map[string]P
 	return filter, masks
 }
 
-// rulesOf gives a table's policies for the reader, or nil if it has none.
-func (v *view) rulesOf(table *node) (*policy.Rules, error) {
+// terms are all that one reader's rules go by, but for the names of columns. An
+// operation goes on only while they stay the same.
+type terms struct {
+	user      string
+	groups    []string
+	revision  int64
+	functions map[string]policy.Function // by id
+}
+
+// termsOf gives nil for a table without policies.
+func (v *view) termsOf(table *node) (*terms, error) {
 	if !table.Table.hasPolicy() {
 		return nil, nil
 	}
-	call := func(stored storedPolicy) (policy.Call, error) {
-		function, err := v.byID(stored.FunctionID)
-		if err != nil {
-			return policy.Call{}, err
-		} else if function == nil {
-			return policy.Call{}, v.refuse("the function of a row filter or mask of %s has been dropped", table.securable())
-		}
-		return policy.Call{Function: function.Function.compiled(), Columns: stored.Columns}, nil
-	}
-	rules := &policy.Rules{User: string(v.reader.name), Masks: map[string]policy.Call{}}
+	t := &terms{user: string(v.reader.name), revision: table.Table.Revision, functions: map[string]policy.Function{}}
 	for _, group := range v.reader.groups() {
-		rules.Groups = append(rules.Groups, string(group))
+		t.groups = append(t.groups, string(group))
 	}
-	if stored := table.Table.RowFilter; stored != nil {
-		filter, err := call(*stored)
-		if rules.Filter = &filter; err != nil {
+	for _, id := range table.Table.functionIDs() {
+		function, err := v.byID(id)
+		if err != nil {
 			return nil, err
+		} else if function == nil {
+			return nil, v.refuse("the function of a row filter or mask of %s has been dropped", table.securable())
 		}
+		t.functions[id] = function.Function.compiled()
 	}
-	for column, stored := range table.Table.Masks {
-		var err error
-		if rules.Masks[column], err = call(stored); err != nil {
-			return nil, err
-		}
+	return t, nil
+}
+
+func (t *terms) rules(table *tableDetail) *policy.Rules {
+	call := func(stored storedPolicy) policy.Call {
+		return policy.Call{Function: t.functions[stored.FunctionID], Columns: stored.Columns, Lost: stored.Lost}
 	}
-	return rules, nil
+	rules := &policy.Rules{User: t.user, Groups: t.groups, Masks: map[string]policy.Call{}}
+	if table.RowFilter != nil {
+		rules.Filter = new(call(*table.RowFilter))
+	}
+	for column, stored := range table.Masks {
+		rules.Masks[column] = call(stored)
+	}
+	return rules
 }
 
 // SetRowFilter hides the rows of a table for which a function is not true, from
 // everyone, owners too. It takes MANAGE and SELECT on the table, and EXECUTE on
 // the function.
 func (c *Client) SetRowFilter(ctx context.Context, table string, filter Policy) error {
-	return c.protect(ctx, "SET ROW FILTER", table, nil, &filter, nil)
+	return c.protect(ctx, "SET ROW FILTER", table, policyChange{filter: &filter})
 }
 
 // SetColumnMask shows everyone a function's result in place of a column. It takes
-// what SetRowFilter does.
+// what SetRowFilter does. The mask covers the columns that are derived from that one, and
+// is refused if the table is partitioned, clustered or sorted by any of them.
 func (c *Client) SetColumnMask(ctx context.Context, table, column string, mask Policy) error {
-	return c.protect(ctx, "SET MASK", table, nil, nil, map[string]Policy{column: mask})
+	return c.protect(ctx, "SET MASK", table, policyChange{masks: map[string]Policy{column: mask}})
 }
 
 // Protect is SetRowFilter, unless filter is nil, and SetColumnMask for each of
 // masks, as one change. They must fit the given columns, or for nil the table's.
 // So a column can be masked before it is added; until it is, the table cannot be read.
 func (c *Client) Protect(ctx context.Context, table string, columns *arrow.Schema, filter *Policy, masks map[string]Policy) error {
-	return c.protect(ctx, "SET POLICIES", table, columns, filter, masks)
+	return c.protect(ctx, "SET POLICIES", table, policyChange{columns: columns, filter: filter, masks: masks})
 }
 
-func (c *Client) protect(ctx context.Context, action, name string, columns *arrow.Schema, filter *Policy, masks map[string]Policy) (err error) {
-	if columns == nil {
-		if columns, err = c.columnsForPolicy(ctx, action, name); err != nil {
-			return err
-		}
+// Replacing is Protect for the columns of a commit that is about to replace a table, to
+// which its other policies pass by name. The caller vouches for the new layout.
+func (door) Replacing(ctx context.Context, caller *Client, table string, columns *arrow.Schema, filter *Policy, masks map[string]Policy) error {
+	return caller.protect(ctx, "SET POLICIES", table, policyChange{columns, filter, masks, true})
+}
+
+type policyChange struct {
+	columns   *arrow.Schema // nil for the table's own
+	filter    *Policy
+	masks     map[string]Policy
+	replacing bool
+}
+
+func (c *Client) protect(ctx context.Context, action, name string, change policyChange) error {
+	n, scope, err := c.openForPolicy(ctx, action, name)
+	if err != nil {
+		return err
+	}
+	s, err := c.m.survey(ctx, scope, n, len(change.masks) > 0 && !change.replacing)
+	if err != nil && n.Table.hasPolicy() {
+		return fmt.Errorf("catalog: the files of %s cannot be read: %w", n.securable(), kindOf(err))
+	} else if err != nil {
+		return err
 	}
 	var details []string
-	if filter != nil {
-		details = append(details, fmt.Sprintf("%s%q", filter.Function, filter.Columns))
+	if f := change.filter; f != nil {
+		details = append(details, fmt.Sprintf("%s%q", f.Function, f.Columns))
 	}
-	for _, column := range slices.Sorted(maps.Keys(masks)) {
-		details = append(details, fmt.Sprintf("%s %s%q", strings.ToLower(column), masks[column].Function, masks[column].Columns))
+	for _, column := range slices.Sorted(maps.Keys(change.masks)) {
+		details = append(details, fmt.Sprintf("%s %s%q", strings.ToLower(column), change.masks[column].Function, change.masks[column].Columns))
 	}
-	return c.alter(ctx, action, strings.Join(details, ", "), Table(name), func(v *view, n *node) error {
+	return c.changePolicies(ctx, action, strings.Join(details, ", "), n, s, func(v *view, n *node) error { return v.setPolicies(n, s, change) })
+}
+
+// changePolicies edits a table whose policies have been brought up to a survey, unless that is nil.
+func (c *Client) changePolicies(ctx context.Context, action, detail string, surveyed *node, s *survey, edit func(*view, *node) error) error {
+	name := surveyed.fullName()
+	return c.alter(ctx, action, detail, Table(name), func(v *view, n *node) error {
 		if _, err := v.findTable(name, credentials.Read); err != nil {
 			return err
+		} else if n.id != surveyed.id {
+			return errOvertaken
 		}
-		return v.setPolicies(n, columns, filter, masks)
+		if s != nil && s.bound != nil && !n.Table.Bound.holds(s.bound) {
+			if n.Table.hasPolicy() && n.Table.Bound != nil && !surveyed.Table.Bound.holds(n.Table.Bound) {
+				return errOvertaken // the moves start from other columns
+			}
+			n.Table, _ = n.Table.rebound(s.bound, s.moved)
+		}
+		filter, masks := n.Table.RowFilter, maps.Clone(n.Table.Masks)
+		err := edit(v, n)
+		if !reflect.DeepEqual(filter, n.Table.RowFilter) || !maps.EqualFunc(masks, n.Table.Masks, func(a, b storedPolicy) bool { return reflect.DeepEqual(a, b) }) {
+			n.Table.Revision++
+		}
+		return err
 	})
 }
 
-func (v *view) setPolicies(table *node, columns *arrow.Schema, filter *Policy, masks map[string]Policy) error {
-	if filter != nil {
-		stored, err := v.checkPolicy(table, columns, "", *filter)
+func (v *view) setPolicies(table *node, s *survey, change policyChange) error {
+	columns := cmp.Or(change.columns, s.columns)
+	if change.filter != nil {
+		stored, err := v.checkPolicy(table, columns, "", *change.filter)
 		if err != nil {
 			return err
 		}
 		table.Table.RowFilter = &stored
 	}
-	for _, column := range slices.Sorted(maps.Keys(masks)) {
+	masked := slices.Sorted(maps.Keys(change.masks))
+	for _, column := range masked {
 		if column == "" {
 			return invalidf("the mask names no column")
 		}
-		stored, err := v.checkPolicy(table, columns, strings.ToLower(column), masks[column])
+		stored, err := v.checkPolicy(table, columns, strings.ToLower(column), change.masks[column])
 		if err != nil {
 			return err
 		}
@@ -144,6 +199,11 @@ func (v *view) setPolicies(table *node, columns *arrow.Schema, filter *Policy, m
 			table.Table.Masks = map[string]storedPolicy{}
 		}
 		table.Table.Masks[strings.ToLower(column)] = stored
+	}
+	if change.replacing {
+		table.Table.Bound.Next = boundColumns(columns)
+	} else if err := s.shape.CheckMasks(s.columns, masked); err != nil {
+		return invalidf("%s cannot have the mask: %v", table.securable(), err)
 	}
 	return nil
 }
@@ -162,32 +222,24 @@ func (v *view) checkPolicy(table *node, columns *arrow.Schema, column string, p 
 	if _, err := trial.Compile(columns); err != nil {
 		return storedPolicy{}, unloggable{invalidf("%s does not fit %s: %v", function.securable(), table.securable(), err), "the function does not fit the table"}
 	}
-	return storedPolicy{function.id, p.Columns}, nil
+	return storedPolicy{FunctionID: function.id, Columns: p.Columns}, nil
 }
 
-// columnsForPolicy reads a table's columns for a caller who may set a policy on it.
-func (c *Client) columnsForPolicy(ctx context.Context, action, name string) (*arrow.Schema, error) {
-	o, err := c.readObject(ctx, action, Table(name), func(v *view) (*node, error) {
+// openForPolicy gives a table and the way to its files, for a caller who may change its policies.
+func (c *Client) openForPolicy(ctx context.Context, action, name string) (n *node, _ *credentials.Scope, err error) {
+	o, err := c.readObject(ctx, action, Table(name), func(v *view) (_ *node, err error) {
 		if _, err := v.find(Table(name), Manage); err != nil {
 			return nil, err
 		}
-		n, err := v.findTable(name, credentials.Read)
-		if err == nil {
+		if n, err = v.findTable(name, credentials.Read); err == nil {
 			v.event.Action = "DESCRIBE" // the change has its own event
-			_, err = v.m.locationOf(n)
 		}
 		return n, err
 	})
 	if err != nil {
-		return nil, err
-	} else if o.Table.Schema != nil {
-		return o.Table.Schema, nil
+		return nil, nil, err
 	}
-	log, err := c.readLog(ctx, o)
-	if err != nil {
-		return nil, err
-	}
-	return log.Schema(), nil
+	return n, c.definitionScope(o), nil
 }
 
 // DropRowFilter removes a table's row filter, if it has one. It takes MANAGE and SELECT.
@@ -201,11 +253,16 @@ func (c *Client) DropColumnMask(ctx context.Context, table, column string) error
 }
 
 func (c *Client) dropPolicy(ctx context.Context, action, name, column string, drop func(*tableDetail)) error {
-	return c.alter(ctx, action, column, Table(name), func(v *view, n *node) error {
-		_, err := v.findTable(name, credentials.Read)
-		if err == nil {
-			drop(n.Table)
-		}
+	n, scope, err := c.openForPolicy(ctx, action, name)
+	if err != nil {
 		return err
+	}
+	s, err := c.m.survey(ctx, scope, n, false)
+	if err != nil { // a policy can be dropped though the files are out of reach
+		s = nil
+	}
+	return c.changePolicies(ctx, action, column, n, s, func(_ *view, n *node) error {
+		drop(n.Table)
+		return nil
 	})
 }

@@ -141,7 +141,7 @@ func TestFormat2DropsTheLiteralsOfLineage(t *testing.T) {
 			run := lineage.Run{ID: fmt.Sprint(i), Principal: "admin", Statement: fmt.Sprintf("SELECT 'SECRET', %d /* SECRET */, 'SECRET and cut sh", i)}
 			must(l, door{l.Metastore}.Record(l.ctx, &lineage.Event{Run: run, Target: target, Sources: []*lineage.Dataset{table}}))
 		}
-		l.exec(`UPDATE levee_state SET version = 1`)
+		l.backToFormat1()
 		open(l, l.address, nil)
 		stored := strings.Join(l.texts(`SELECT statement FROM levee_lineage_runs UNION ALL SELECT detail FROM levee_lineage_nodes`), "\n")
 		if strings.Contains(stored, "SECRET") || strings.Count(stored, "SELECT ?, ? ,") != 4 {

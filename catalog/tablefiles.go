@@ -8,23 +8,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/schema"
 )
 
-// prepareFiles makes or checks the files of a staged table, completes its detail, and
-// gives its columns.
-func prepareFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail, def TableDefinition) (*arrow.Schema, error) {
+// prepareFiles makes or checks the files of a staged table, and completes its detail.
+func prepareFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail, def TableDefinition) error {
 	if t.Format != formatDelta {
 		return describeFiles(ctx, scope, t, def)
 	}
 	if def.Fill != nil {
 		if err := def.Fill(ctx, scope); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	table, err := delta.Open(ctx, scope, nil)
@@ -33,15 +30,15 @@ func prepareFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail,
 		table, err = delta.Create(ctx, scope, def.Schema, opts)
 	}
 	if errors.Is(err, delta.ErrNoTable) {
-		return nil, invalidf("the table needs a schema, as there is no Delta log at %s", scope.Location())
+		return invalidf("the table needs a schema, as there is no Delta log at %s", scope.Location())
 	} else if err != nil {
-		return nil, err
+		return err
 	}
 	snapshot, err := table.Snapshot(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return snapshot.Schema(), checkAgrees(snapshot, def)
+	return checkAgrees(snapshot, def)
 }
 
 func checkAgrees(log *delta.Snapshot, def TableDefinition) error {
@@ -77,14 +74,14 @@ func isProtocolProperty(folded string) bool {
 	return strings.HasPrefix(folded, "delta.feature.") || folded == "delta.minreaderversion" || folded == "delta.minwriterversion"
 }
 
-func describeFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail, def TableDefinition) (*arrow.Schema, error) {
+func describeFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail, def TableDefinition) error {
 	source, err := external.Open(scope, t.Format, t.Options)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	_, err = scope.Stat(ctx, "")
 	if t.SingleFile = err == nil; err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return err
 	}
 	columns := def.Schema
 	files, err := source.Files(ctx)
@@ -92,9 +89,9 @@ func describeFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail
 		columns, err = source.Schema(ctx, files)
 	}
 	if err != nil && (columns == nil || !errors.Is(err, external.ErrNoFiles)) {
-		return nil, err
+		return err
 	}
 	fields, err := schema.FromArrow(columns)
 	t.Schema = fields.JSON()
-	return fields.Arrow(), err
+	return err
 }

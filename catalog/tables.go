@@ -112,14 +112,19 @@ func (c *Client) createTable(ctx context.Context, name string, def TableDefiniti
 		return o, err
 	}
 	scope, tries := c.scopeWhile(table.id, staged, o.Location).ForTable(o.Name), table.Table.Creation
-	var columns *arrow.Schema
+	surveyed := &survey{}
 	var failure error
 	if fill != nil {
 		failure = fill(ctx, scope, *tries)
 	}
 	wrote := failure == nil || errors.Is(failure, delta.ErrOutcomeUnknown)
 	if failure == nil {
-		columns, failure = prepareFiles(ctx, scope, table.Table, def)
+		failure = prepareFiles(ctx, scope, table.Table, def)
+	}
+	if failure == nil && (def.RowFilter != nil || len(def.Masks) > 0) {
+		if surveyed, failure = c.m.survey(ctx, scope, table, len(def.Masks) > 0); failure == nil {
+			table.Table.Bound = surveyed.bound
+		}
 	}
 	// Its claim stays if there may be files to finish. A log that disagrees with it is another's.
 	unfinished := tries != nil && (tries.Attempt > 1 || wrote && !errors.Is(failure, ErrInvalid))
@@ -141,7 +146,7 @@ func (c *Client) createTable(ctx context.Context, name string, def TableDefiniti
 		case failure != nil:
 			return nil, unloggable{failure, "its files or its first rows failed"}
 		}
-		if err := v.setPolicies(table, columns, def.RowFilter, def.Masks); err != nil {
+		if err := v.setPolicies(table, surveyed, policyChange{filter: def.RowFilter, masks: def.Masks}); err != nil {
 			return nil, err
 		}
 		published = true

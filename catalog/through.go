@@ -38,12 +38,24 @@ func (c Client) within(through []*Object) *Client {
 // Locate gives the location that a path or URL is to the caller. It checks no privilege.
 func (door) Locate(caller *Client, path string) (storage.Location, error) { return caller.locate(path) }
 
+// TableAt describes the external table in whose folder a location lies, if the caller may see one.
+func (door) TableAt(ctx context.Context, caller *Client, loc storage.Location) (*Object, error) {
+	return caller.readObject(ctx, "DESCRIBE", Securable{}, func(v *view) (*node, error) {
+		v.event.Detail = loc.String()
+		table, _, err := v.occupant(loc)
+		return table, err
+	})
+}
+
 // Relation is Resolve for reading, and finds a view too. It describes what it found
 // but for a table's Schema and Source.
 func (door) Relation(ctx context.Context, reader *Client, through []*Object, name string) (*resolvedTable, *governed.Relation, error) {
 	r := &governed.Relation{}
 	found, err := reader.within(through).resolve(ctx, name, credentials.Read, func(v *view) (*node, error) {
 		n, err := v.find(Table(name), Select)
+		if err == nil {
+			err = cmp.Or(checkNesting(through, n), v.checkPinned(through, n))
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -52,7 +64,7 @@ func (door) Relation(ctx context.Context, reader *Client, through []*Object, nam
 		}
 		r.View = &governed.View{SQL: n.View.SQL, Catalog: n.View.Catalog, Schema: n.View.Schema}
 		r.Schema, r.View.Seen, err = n.View.schemas()
-		return n, cmp.Or(err, checkNesting(through, n))
+		return n, err
 	})
 	return found, r, err
 }
@@ -81,8 +93,8 @@ func (door) Path(ctx context.Context, reader *Client, through []*Object, path st
 func (door) Function(ctx context.Context, reader *Client, through []*Object, name string) (*policy.Function, error) {
 	o, err := reader.within(through).readObject(ctx, "EXECUTE", Function(name), func(v *view) (*node, error) {
 		n, err := v.find(Function(name), Execute)
-		if err == nil && len(through) > 0 {
-			err = v.checkCallee(through[len(through)-1], n)
+		if err == nil {
+			err = v.checkPinned(through, n)
 		}
 		return n, err
 	})
@@ -90,39 +102,6 @@ func (door) Function(ctx context.Context, reader *Client, through []*Object, nam
 		return nil, err
 	}
 	return new(o.Function.compiled()), nil
-}
-
-// A callee is a function as a view was stored with it.
-type callee struct {
-	ID      string `json:"id"`
-	OwnerID string `json:"ownerId"`
-}
-
-func (v *view) noteCallees(n *node) error {
-	n.Callees = map[string]callee{}
-	for _, name := range n.View.Calls {
-		function, err := v.find(Function(name), Execute)
-		if err != nil {
-			return err
-		}
-		n.Callees[function.fullName()] = callee{function.id, function.ownerID}
-	}
-	return nil
-}
-
-// checkCallee keeps whoever takes the name of a function that is gone from getting the
-// values that a view passed to it. An owner can be trusted, as nobody but the
-// metastore's can give a function to a stranger.
-func (v *view) checkCallee(in *Object, function *node) error {
-	caller, err := v.byID(in.ID) // it exists, as it has been entered
-	if err != nil {
-		return err
-	}
-	was, known := caller.Callees[function.fullName()]
-	if !known || function.id == was.ID || function.ownerID == was.OwnerID || function.ownerID == caller.ownerID {
-		return nil
-	}
-	return v.refuse("%s is not the one that the view was made with, and has another owner; replace the view to accept it", function.securable())
 }
 
 func (d *ViewDefinition) schemas() (own *arrow.Schema, seen map[string]*arrow.Schema, err error) {
@@ -207,7 +186,9 @@ func (v *view) borrows(n *node) bool {
 }
 
 func checkNesting(through []*Object, n *node) error {
-	if slices.ContainsFunc(through, func(o *Object) bool { return o.ID == n.id }) {
+	if n.View == nil {
+		return nil
+	} else if slices.ContainsFunc(through, func(o *Object) bool { return o.ID == n.id }) {
 		return invalidf("%s reads itself", n.securable())
 	} else if len(through) >= maxViewDepth {
 		return invalidf("views are nested more than %d deep", maxViewDepth)

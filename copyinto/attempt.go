@@ -26,6 +26,8 @@ type attempt struct {
 	ledger  *ledger.Ledger
 	pending []storage.Object
 	result  *Result
+	// redefines is set if the commit has new properties, which another load may be setting too.
+	redefines bool
 
 	found  map[storage.Location]ledger.Record // what the ledger had of the pending files, if anything
 	loaded []ledger.File                      // the pending files, once they are staged
@@ -123,7 +125,7 @@ func (a *attempt) load(ctx context.Context) (err error) {
 	err = a.commit(ctx)
 	// The staged rows may hold the same identity values as the winner's, or lack its columns.
 	redefined := isConflict(err, delta.ConflictMetadata)
-	if redefined && hasIdentity(a.tx.Schema()) || a.opts.MergeSchema && (redefined || isConflict(err, delta.ConflictProtocol)) {
+	if redefined && (a.redefines || hasIdentity(a.tx.Schema())) || a.opts.MergeSchema && (redefined || isConflict(err, delta.ConflictProtocol)) {
 		return errOvertaken
 	}
 	return err
@@ -133,6 +135,9 @@ func (a *attempt) load(ctx context.Context) (err error) {
 // the source leaves out are pending no longer.
 func (a *attempt) stage(ctx context.Context, bad *badRecordFile) error {
 	p, err := a.plan(ctx, a.tx)
+	if err == nil {
+		a.redefines, err = a.noteDerived(p)
+	}
 	if err != nil {
 		return err
 	}

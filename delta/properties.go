@@ -18,6 +18,12 @@ func (t *Table) SetProperties(ctx context.Context, properties map[string]string)
 		func(d *layout.Draft) error { return d.SetProperties(properties) })
 }
 
+// SetProperties has the commit add or change table properties, as [Table.SetProperties]
+// describes. Call it before NewWriter, from one goroutine.
+func (tx *Tx) SetProperties(properties map[string]string) error {
+	return tx.table.fail("write", tx.edit(func(d *layout.Draft) error { return d.SetProperties(properties) }))
+}
+
 // UnsetProperties removes table properties, and passes over those that are not set.
 func (t *Table) UnsetProperties(ctx context.Context, keys []string) (*AlterResult, error) {
 	return t.alter(ctx, "UNSET TBLPROPERTIES", map[string]string{"properties": jsonText(keys)},

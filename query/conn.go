@@ -134,5 +134,5 @@ func (c *Conn) run(ctx context.Context, source source, args []any) (*Result, err
 	if err != nil {
 		return nil, source.failed(err)
 	}
-	return newResult(source, out, late)
+	return newResult(source, out, late, state.Governed.HidesPartOf)
 }

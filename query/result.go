@@ -41,7 +41,7 @@ func (r *Result) Close() {
 
 // newResult waits for the first batch, so that a query that fails at once fails
 // as a statement does.
-func newResult(source source, out *stmt.Result, late *notices) (*Result, error) {
+func newResult(source source, out *stmt.Result, late *notices, hides func(string) bool) (*Result, error) {
 	result := &Result{Statement: source.text, Line: source.line, Column: source.column}
 	out = cmp.Or(out, &stmt.Result{})
 	result.Notices = out.Notices
@@ -50,7 +50,7 @@ func newResult(source source, out *stmt.Result, late *notices) (*Result, error) 
 	if out.Rows == nil {
 		return result, nil
 	}
-	rows := &placedRows{RecordReader: out.Rows, source: source, afterNext: collect, ahead: out.Rows.Next()}
+	rows := &placedRows{RecordReader: out.Rows, source: source, afterNext: collect, hides: hides, ahead: out.Rows.Next()}
 	rows.references.Store(1)
 	if err := rows.Err(); err != nil {
 		rows.Release()
@@ -66,6 +66,7 @@ type placedRows struct {
 	array.RecordReader
 	source     source
 	afterNext  func()
+	hides      func(location string) bool
 	ahead      bool // the reader is at a batch that the caller has yet to see
 	references atomic.Int64
 	err        error // as it was on release
@@ -89,6 +90,9 @@ func (r *placedRows) Err() error {
 	}
 	return r.err
 }
+
+// HidesPartOf keeps a Session from storing the rows in a table of which they hide something.
+func (r *placedRows) HidesPartOf(location string) bool { return r.hides(location) }
 
 func (r *placedRows) Retain() { r.references.Add(1) }
 

@@ -18,6 +18,15 @@ func NewReader(schema *arrow.Schema, batches iter.Seq2[arrow.RecordBatch, error]
 	return r
 }
 
+// As finds a T in a reader, or in the one that it passes on and gives by an Unwrap method.
+func As[T any](rows array.RecordReader) (T, bool) {
+	found, ok := rows.(T)
+	if wrapper, wraps := rows.(interface{ Unwrap() array.RecordReader }); !ok && wraps {
+		return As[T](wrapper.Unwrap())
+	}
+	return found, ok
+}
+
 type reader struct {
 	schema *arrow.Schema
 	next   func() (arrow.RecordBatch, error, bool)

@@ -42,6 +42,9 @@ func (r *Rewinder) Next() bool {
 func (r *Rewinder) RecordBatch() arrow.RecordBatch { return r.batch }
 func (r *Rewinder) Record() arrow.RecordBatch      { return r.batch }
 
+// Unwrap is for [As].
+func (r *Rewinder) Unwrap() array.RecordReader { return r.RecordReader }
+
 // Rewind goes back to the first batch, and reports whether it could.
 func (r *Rewinder) Rewind() bool {
 	r.next = 0

@@ -38,6 +38,9 @@ type Statement interface {
 	// Function finds a function by its full name. It takes EXECUTE, of the owner of
 	// in if that is not nil.
 	Function(ctx context.Context, name string, in *Relation) (*policy.Function, error)
+	// HidesPartOf reports whether the statement has so far read the table at a URL in a
+	// way that may hide a row or a value. A Session asks that of rows that have the method.
+	HidesPartOf(location string) bool
 
 	// Read records a query as a consumer of the flow's sources.
 	Read(ctx context.Context, flow Flow)

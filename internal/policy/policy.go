@@ -8,9 +8,7 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/arrays"
 	"github.com/levee/levee/internal/expr"
 	"github.com/levee/levee/internal/schema"
 )
@@ -28,6 +26,8 @@ type Parameter struct{ Name, Type string }
 type Call struct {
 	Function Function
 	Columns  []string
+	// Lost says that one of its columns is gone, or can no longer be told from the others.
+	Lost bool
 }
 
 // Rules are a table's policies, for one reader.
@@ -35,7 +35,8 @@ type Rules struct {
 	User   string
 	Groups []string
 	Filter *Call
-	Masks  map[string]Call // by column
+	Masks  map[string]Call // by column, in lower case
+	Shape
 }
 
 // Functions are those that describe the reader, for expr.Options.
@@ -98,6 +99,8 @@ type boundCall struct {
 	what      string
 	arguments []*expr.Expr // each column, cast to its parameter
 	body      *expr.Expr
+	// clear says that it hides nothing from this reader, whatever the row.
+	clear bool
 }
 
 func (r *Rules) bind(what string, f Function, columns []string, table *arrow.Schema, result arrow.DataType) (c *boundCall, err error) {
@@ -147,96 +150,4 @@ func (c *boundCall) eval(columns []arrow.Array, rows int) (result arrow.Array, e
 		return nil, fmt.Errorf("%s failed on a row; whoever manages the table must mend it", c.what)
 	}
 	return result, nil
-}
-
-// An Enforcer applies Rules to a table of one schema. It is safe for concurrent use.
-type Enforcer struct {
-	filter *boundCall
-	masks  map[int]*boundCall
-}
-
-// Compile binds the rules to a table's columns. A column that has gone is an
-// error, so that nothing is shown unmasked under a new name.
-func (r *Rules) Compile(table *arrow.Schema) (e *Enforcer, err error) {
-	e = &Enforcer{masks: map[int]*boundCall{}}
-	if f := r.Filter; f != nil {
-		if e.filter, err = r.bind("the row filter", f.Function, f.Columns, table, arrow.FixedWidthTypes.Boolean); err != nil {
-			return nil, err
-		}
-	}
-	for name, mask := range r.Masks {
-		what := fmt.Sprintf("the mask of column %q", name)
-		i := slices.IndexFunc(table.Fields(), func(f arrow.Field) bool { return nameKey(f.Name) == nameKey(name) })
-		if i < 0 {
-			return nil, fmt.Errorf("%s: the table has no such column", what)
-		}
-		if e.masks[i], err = r.bind(what, mask.Function, append([]string{name}, mask.Columns...), table, table.Field(i).Type); err != nil {
-			return nil, err
-		}
-	}
-	return e, nil
-}
-
-// IsMasked reports whether a column has a mask.
-func (e *Enforcer) IsMasked(column int) bool { return e.masks[column] != nil }
-
-// Needs lists, ascending, the columns that must be read to show some.
-func (e *Enforcer) Needs(shown []int) []int {
-	needed := slices.Clone(shown)
-	if e.filter != nil {
-		needed = append(needed, e.filter.columns()...)
-	}
-	for _, column := range shown {
-		if mask := e.masks[column]; mask != nil {
-			needed = append(needed, mask.columns()...)
-		}
-	}
-	slices.Sort(needed)
-	return slices.Compact(needed)
-}
-
-// Apply takes the table's columns, of which those in Needs are set. It returns the
-// rows that the reader may see, in the same form, with only the shown columns set.
-// The filter and every mask see the stored values. The result is a copy whose
-// buffers hold nothing else: a reader's may hold other rows and other columns.
-func (e *Enforcer) Apply(stored []arrow.Array, rows int, shown []int) (visible []arrow.Array, visibleRows int, err error) {
-	if e.filter != nil {
-		if stored, rows, err = e.keepPassing(stored, rows); err != nil {
-			return nil, 0, err
-		}
-	}
-	visible = make([]arrow.Array, len(stored))
-	for _, column := range shown {
-		if visible[column] != nil {
-			continue
-		}
-		values := stored[column]
-		if mask := e.masks[column]; mask != nil {
-			if values, err = mask.eval(stored, rows); err != nil {
-				return nil, 0, err
-			}
-		}
-		visible[column] = arrays.Scrub(arrays.Relabel(values, stored[column].DataType()))
-	}
-	return visible, rows, nil
-}
-
-func (e *Enforcer) keepPassing(stored []arrow.Array, rows int) ([]arrow.Array, int, error) {
-	verdicts, err := e.filter.eval(stored, rows)
-	if err != nil {
-		return nil, 0, err
-	}
-	passing := slices.DeleteFunc(arrays.Sequence(rows), func(row int32) bool {
-		return verdicts.IsNull(int(row)) || !verdicts.(*array.Boolean).Value(int(row))
-	})
-	if len(passing) == rows {
-		return stored, rows, nil
-	}
-	kept := make([]arrow.Array, len(stored))
-	for i, column := range stored {
-		if column != nil {
-			kept[i] = arrays.Take(column, passing)
-		}
-	}
-	return kept, len(passing), nil
 }

@@ -36,7 +36,7 @@ func stored(t *testing.T) []arrow.Array {
 
 // call takes parameters as "name type".
 func call(returns, body string, columns []string, parameters ...string) Call {
-	c := Call{Function{Returns: returns, Body: body}, columns}
+	c := Call{Function: Function{Returns: returns, Body: body}, Columns: columns}
 	for _, p := range parameters {
 		name, typ, _ := strings.Cut(p, " ")
 		c.Function.Parameters = append(c.Function.Parameters, Parameter{name, typ})

@@ -71,6 +71,7 @@ type Parser struct {
 	level      level
 	repeats    int
 	parameters int
+	seen       *Names // collects them, if set
 	err        error
 }
 

@@ -110,7 +110,9 @@ func (p *Parser) named() *Node {
 // call takes the arguments of the function named.
 func (p *Parser) call(at int, path []string) *Node {
 	call := p.node(Call, at, strings.ToLower(strings.Join(path, ".")))
-	call.Path = path
+	if call.Path = path; p.seen != nil {
+		p.seen.Functions = append(p.seen.Functions, path)
+	}
 	p.Expect("(")
 	if !p.At(")") {
 		if call.Distinct = !p.after(p.token).isAny(",", ")", ".") && p.Accept("distinct"); !call.Distinct {

@@ -28,7 +28,9 @@ func (p *Parser) TableRef() *TableRef {
 	if p.At("identifier", "(") {
 		p.unsupported("IDENTIFIER(…)")
 	}
-	t.Name = p.Path()
+	if t.Name = p.Path(); p.seen != nil {
+		p.seen.Tables = append(p.seen.Tables, t.Name)
+	}
 	switch {
 	case p.Accept("@"):
 		p.versionSuffix(t)

@@ -18,15 +18,6 @@ type Reader struct {
 	*codec
 }
 
-// readerIn finds a Reader, also one whose batches are being kept for another try.
-func readerIn(rows array.RecordReader) (*Reader, bool) {
-	if kept, ok := rows.(*arrays.Rewinder); ok {
-		rows = kept.RecordReader
-	}
-	r, ok := rows.(*Reader)
-	return r, ok
-}
-
 // unfittedKey marks the schema of a Reader that has met no table.
 const unfittedKey = "levee.structs"
 
@@ -55,7 +46,7 @@ func (r *Reader) Describe() error {
 // Needs gives the columns that a table must make room for. Those of a Reader have
 // the types of SchemaOf, and the table's names where it has them.
 func Needs(rows array.RecordReader, table *arrow.Schema) (*arrow.Schema, error) {
-	if r, ok := readerIn(rows); ok {
+	if r, ok := arrays.As[*Reader](rows); ok {
 		return r.shape.schema(layoutHint{known: arrow.StructOf(table.Fields()...)})
 	}
 	return rows.Schema(), CheckTwins(rows.Schema(), table)
@@ -90,7 +81,7 @@ func checkTwins(columns, table []arrow.Field, parent path) error {
 // Fit has a Reader's further batches take a table's columns. It leaves NOT NULL
 // to the table, which reports it as for any other rows.
 func Fit(rows array.RecordReader, table *arrow.Schema) error {
-	r, ok := readerIn(rows)
+	r, ok := arrays.As[*Reader](rows)
 	if !ok {
 		return nil
 	}
@@ -104,7 +95,7 @@ func Fit(rows array.RecordReader, table *arrow.Schema) error {
 // FitSource is Fit for the source of a merge, which may have fields that go with
 // no column. It returns the fields' own names, in the order of the columns.
 func FitSource(rows array.RecordReader, table *arrow.Schema) (names []string, _ error) {
-	r, ok := readerIn(rows)
+	r, ok := arrays.As[*Reader](rows)
 	if !ok {
 		return nil, nil
 	}

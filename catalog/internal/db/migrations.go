@@ -100,7 +100,17 @@ CREATE TABLE levee_lineage_runs (
 	pairs        TEXT NOT NULL,
 	statement    TEXT NOT NULL,
 	PRIMARY KEY (link_id, principal_id, signature)
-)`, ``}
+)`, `
+CREATE TABLE levee_view_names (
+	view_id   TEXT NOT NULL REFERENCES levee_objects ON DELETE CASCADE,
+	namespace TEXT NOT NULL,
+	name      {key} NOT NULL,
+	object_id TEXT NOT NULL,
+	owner_id  TEXT NOT NULL,
+	PRIMARY KEY (view_id, namespace, name)
+){by key};
+CREATE INDEX levee_view_names_by_name ON levee_view_names (name);
+INSERT INTO levee_view_names SELECT id, '', '', '', '' FROM levee_objects WHERE kind = 'VIEW'`}
 
 // rewrites[n] follows migrations[n], to change what SQL cannot.
 var rewrites = map[int]func(*Tx) error{1: dropLiterals}

@@ -126,7 +126,7 @@ SELECT * FROM tokens;
 --> denied at 1:15: catalog: permission denied to "analyst": view main.default.tokens reads with the rights of its owner, and something that it needs is missing or out of their reach; ask "admin"
 --@ as admin
 SELECT * FROM tokens;
---> denied at 1:15: catalog: view main.default.tokens reads with the rights of its owner: permission denied to "admin": function main.default.salted is not the one that the view was made with, and has another owner; replace the view to accept it
+--> denied at 1:15: catalog: view main.default.tokens reads with the rights of its owner: permission denied to "admin": function main.default.salted is not the one that the view was made with, and someone else gave it that name; replace the view to accept it
 DROP FUNCTION salted;
 CREATE FUNCTION salted(code string) RETURN length(code);
 --@ as analyst

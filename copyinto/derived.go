@@ -1,0 +1,86 @@
+package copyinto
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/sqlsyntax"
+)
+
+// noteDerived records in the table which columns the load fills with text of others, so that
+// a mask on those, now or later, covers them too. It reports whether that changes the table.
+func (a *attempt) noteDerived(p *plan) (changed bool, err error) {
+	fields, stored := a.tx.Schema().Fields(), schema.StoredNames(a.tx.Schema())
+	known, properties := schema.Derivations(a.tx.Snapshot().Properties()), map[string]string{}
+	note := func(columns, sources []string) {
+		for _, column := range columns {
+			i := indexOf(fields, column)
+			if i < 0 {
+				continue
+			}
+			for _, source := range sources {
+				if j := indexOf(fields, source); j >= 0 && source != schema.AnyColumn {
+					source = stored[j]
+				}
+				if list := known[stored[i]]; !slices.Contains(list, source) && !slices.Contains(list, schema.AnyColumn) {
+					known[stored[i]] = append(list, source)
+					properties[schema.DerivedPrefix+stored[i]] = strings.Join(known[stored[i]], ",")
+				}
+			}
+		}
+	}
+	note(p.filledFrom(a.src.RawColumns()...), []string{schema.AnyColumn})
+	if withPaths := p.filledWithPaths(); len(withPaths) > 0 {
+		keys := external.FolderKeys(a.pending)
+		note(withPaths, slices.Concat(keys, p.filledFrom(keys...)))
+	}
+	if len(properties) == 0 {
+		return false, nil
+	}
+	return true, a.tx.SetProperties(properties)
+}
+
+// filledFrom names the table's columns that some of the source's go into.
+func (p *plan) filledFrom(source ...string) (columns []string) {
+	if p.list == nil {
+		return source
+	}
+	for column, inputs := range p.list.inputs() {
+		if slices.ContainsFunc(inputs, func(input string) bool {
+			return slices.ContainsFunc(source, func(name string) bool { return strings.EqualFold(name, input) })
+		}) {
+			columns = append(columns, column)
+		}
+	}
+	slices.Sort(columns)
+	return columns
+}
+
+// filledWithPaths names the table's columns that are made of the files' paths.
+func (p *plan) filledWithPaths() (columns []string) {
+	if strings.EqualFold(p.src.Format(), "binaryFile") {
+		columns = p.filledFrom("path")
+	}
+	if p.list == nil {
+		return columns
+	}
+	for _, o := range p.list.outputs {
+		if slices.Contains(p.list.inputsOf(o), p.list.metadataInput()) && (o.generated || mayTakePath(o.text)) {
+			columns = append(columns, o.Name)
+		}
+	}
+	return columns
+}
+
+// mayTakePath reports whether an expression has _metadata other than for one of its other fields.
+func mayTakePath(expression string) bool {
+	for t := range sqlsyntax.Tokens(expression) {
+		dot := sqlsyntax.Scan(expression, t.End)
+		if strings.EqualFold(t.Text, metadataField.Name) && (!dot.Is(".") || strings.EqualFold(sqlsyntax.Scan(expression, dot.End).Text, "file_path")) {
+			return true
+		}
+	}
+	return false
+}

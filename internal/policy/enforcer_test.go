@@ -1,0 +1,39 @@
+package policy
+
+import (
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+func TestOnlyAFunctionThatCannotHideCountsAsClear(t *testing.T) {
+	table := arrow.NewSchema([]arrow.Field{{Name: "n", Type: arrow.PrimitiveTypes.Int64}}, nil)
+	for body, clear := range map[string]bool{
+		"n":                                      true,
+		"if(is_member('staff'), n, NULL)":        true,
+		"if(is_member('others'), n, NULL)":       false,
+		"if(NOT is_member('staff'), 0, N)":       true,
+		"if(n > 0, n, NULL)":                     false,
+		"if(n > 0 OR is_member('staff'), n, 0)":  true,
+		"if(n > 0 AND is_member('staff'), n, 0)": false,
+		"if(is_member('staff'), n, 0.5D)":        false,
+		"CASE current_user() WHEN 'bob' THEN 0 WHEN 'ann' THEN n END": true,
+		"CASE WHEN n = 7 THEN 0 WHEN is_member('staff') THEN n END":   false,
+		"CASE WHEN is_member('others') AND n = 7 THEN 0 ELSE n END":   true,
+		"CASE WHEN is_member('others') THEN n END":                    false,
+	} {
+		rules := &Rules{User: "ann", Groups: []string{"staff"}, Masks: map[string]Call{"n": call("bigint", body, nil, "n bigint")}}
+		if e, err := rules.Compile(table); err != nil || e.Hides([]int{0}) == clear {
+			t.Errorf("%s: want clear to be %t; %v", body, clear, err)
+		}
+	}
+	for body, clear := range map[string]bool{
+		"is_member('staff') OR n = 1": true, "is_member('others') OR n = 1": false,
+		"is_member('staff') AND n = 1": false, "if(is_member('staff'), true, n = 1)": true, "CAST(NULL AS boolean)": false,
+	} {
+		rules := &Rules{Groups: []string{"staff"}, Filter: new(call("boolean", body, []string{"n"}, "n bigint"))}
+		if e, err := rules.Compile(table); err != nil || e.Hides(nil) == clear {
+			t.Errorf("%s: want clear to be %t; %v", body, clear, err)
+		}
+	}
+}
