@@ -40,7 +40,7 @@ func (s *Session) ReplaceTable(ctx context.Context, table string, spec TableSpec
 	if spec.Rows != nil {
 		rows = arrays.NewRewinder(spec.Rows, maxKeptBytes)
 		defer rows.Forget()
-		spec.Rows = rows
+		spec.Schema, spec.Rows = spec.columns(), rows // a try may fit the rows to the table, which changes their schema
 	}
 	for {
 		started := time.Now()
