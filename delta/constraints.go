@@ -17,7 +17,8 @@ import (
 var ErrConstraint = errors.New("a row breaks a rule of the table")
 
 // A ConstraintError reports a row that breaks a rule of the table, or a rule
-// that was to be added. Nothing was committed.
+// that was to be added. Nothing was committed. For a row that the caller gave, it
+// is inside a [*RowError].
 type ConstraintError struct {
 	// Rule is "NOT NULL", "CHECK" (for an invariant too), "GENERATED" or "LENGTH".
 	Rule string

@@ -9,14 +9,20 @@ import (
 	"github.com/levee/levee/internal/arrays"
 )
 
-// A RowError says which row could not be written, or read into a struct:
-//
-//	Row    int64  // from 1, over all that one reader, sequence or Writer was given
-//	Column string // such as "address.zip"; empty if no one column is at fault
-//	Err    error  // the cause, which is a *ConstraintError for a rule of the table
-//
-// In a merge, Row is the source's.
-type RowError = arrays.RowError
+// A RowError says which row could not be written, or read into a struct. Find it
+// with [errors.As].
+type RowError struct {
+	// Row counts from 1, over all that one reader, sequence or Writer was given.
+	// In a merge it is the source's.
+	Row int64
+	// Column is a path such as "address.zip". It is empty if no one column is at fault.
+	Column string
+	// Err is the cause. It holds a *ConstraintError if the row breaks a rule of the table.
+	Err error
+}
+
+func (e *RowError) Error() string { return (*arrays.RowError)(e).Error() }
+func (e *RowError) Unwrap() error { return e.Err }
 
 // tryRows repeats, on the way to a RowError, what checks rows as they are stored.
 // check gives them in the table's columns.

@@ -3,22 +3,31 @@ package arrays
 import (
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
 
-// A RowError says which row of an input is bad.
+// A RowError says which row of an input is bad. Package delta documents the fields.
 type RowError struct {
-	// Row counts from 1, over the whole input.
-	Row int64
-	// Column is the path of the column at fault. It is empty if no one column is.
+	Row    int64
 	Column string
-	// Err is the cause.
-	Err error
+	Err    error
 }
 
 func (e *RowError) Error() string { return fmt.Sprintf("row %d: %v", e.Row, e.Err) }
 func (e *RowError) Unwrap() error { return e.Err }
+
+// As presents the error as delta.RowError, which has the same fields and which
+// this package cannot import. So no way out of the library has to convert it.
+func (e *RowError) As(target any) bool {
+	from, to := reflect.ValueOf(e), reflect.ValueOf(target).Elem()
+	if !from.CanConvert(to.Type()) {
+		return false
+	}
+	to.Set(from.Convert(to.Type()))
+	return true
+}
 
 // InRow takes the column from what OfColumn has noted.
 func InRow(row int64, err error) *RowError {

@@ -53,6 +53,9 @@ func (c *change) runByQuery(ctx context.Context, s *stmt.State, t *target, own *
 	done, err := s.Session.Merge(ctx, t.Name, rows, on, []delta.MergeClause{clause}, &delta.MergeOptions{
 		Args: m.args, WriteOptions: delta.WriteOptions{ReadVersion: &t.Version},
 	})
+	if bad, ok := errors.AsType[*delta.RowError](err); ok {
+		err = bad.Err // its number is among the keys, which the user never sees
+	}
 	if err != nil {
 		return nil, m.place(readErr(rows, err))
 	}
