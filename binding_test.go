@@ -114,6 +114,7 @@ func TestAMaskStaysWithItsColumn(t *testing.T) {
 			check(e.T, os.RemoveAll(e.path))
 			must(delta.Create(e.Context(), directly(e.path), must(delta.ParseSchema(peopleColumns+", old string")), nil))
 		}},
+		"sorted by it":      {"none", `it is sorted by "ssn"`, func(e engine) { must(e.Optimize(e.Context(), &delta.OptimizeOptions{ZOrderBy: []string{"ssn"}})) }},
 		"partitioned by it": {"none", `it is partitioned by "ssn"`, func(e engine) { e.rewrite(&delta.ReplaceOptions{PartitionBy: []string{"ssn"}}) }},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/policy"
 )
 
 // refuse denies a feature of a protected table.
@@ -27,6 +28,27 @@ func (t *target) refuse(ctx context.Context, action credentials.Action, feature 
 		Object:    catalog.Table(t.name),
 		Reason:    fmt.Sprintf("table %s has a row filter or a column mask, which rules out %s", t.name, feature),
 	}
+}
+
+// checkSorting closes a table that has been sorted by what its masks hide from the reader.
+// Only its files tell of that, so the rules' Shape does not.
+func (p *scanPlan) checkSorting(ctx context.Context) error {
+	if p.snapshot == nil || p.enforcer == nil || !p.enforcer.HidesValues() {
+		return nil
+	}
+	var sorted policy.Shape
+	for file, err := range p.snapshot.Files(ctx) {
+		if err != nil {
+			return p.conceal(ctx, err)
+		}
+		for _, path := range file.SortedBy() {
+			sorted.Arrange("sorted", policy.TopColumn(path))
+		}
+	}
+	if err := p.enforcer.CheckLayout(p.columns, sorted); err != nil {
+		return p.scanFailed(err)
+	}
+	return nil
 }
 
 // revealable are the kinds of failure that say nothing of a table's rows.

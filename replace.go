@@ -123,6 +123,9 @@ func (s *Session) replaceAtPath(ctx context.Context, path string, spec TableSpec
 	} else if err != nil {
 		return nil, err
 	}
+	if err := t.carryOver(ctx, &spec); err != nil {
+		return nil, err
+	}
 	spec.Rows = s.checkedReplacement(t, spec)
 	return replaceRows(ctx, table, spec)
 }
@@ -216,11 +219,10 @@ func (s *Session) replaceProtecting(ctx context.Context, t *target, spec TableSp
 		return nil, err
 	}
 	filter, masks := spec.RowFilter, maps.Clone(spec.Masks)
+	if err := t.carryOver(ctx, &spec); err != nil {
+		return nil, err
+	}
 	if t.rules != nil {
-		var err error
-		if spec.Properties, err = t.keepPolicies(ctx, spec); err != nil {
-			return nil, err
-		}
 		if t.rules.Filter != nil {
 			filter = nil
 		}
@@ -259,23 +261,29 @@ func (s *Session) replaceProtecting(ctx context.Context, t *target, spec TableSp
 	return nil, err
 }
 
-// keepPolicies checks that a protected table's policies fit the spec that replaces it, and
-// gives the spec's properties with those that keep its derived columns covered.
-func (t *target) keepPolicies(ctx context.Context, spec TableSpec) (map[string]string, error) {
+// carryOver checks that a table's policies fit the spec that replaces it. Where the new rows
+// may hold its derived columns, it adds the properties by which a mask still covers those.
+func (t *target) carryOver(ctx context.Context, spec *TableSpec) error {
+	if t.rules == nil && spec.ReadVersion == nil {
+		return nil
+	}
 	old, err := t.latest(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	kept := *t.rules
-	if kept.Shape = (policy.Shape{}); spec.Rows != nil {
-		given := spec.Properties
-		spec.Properties = t.rules.Carry(old.Schema(), spec.columns())
+	if given := spec.Properties; spec.Rows != nil {
+		spec.Properties = policy.ShapeOf(nil, nil, old.Properties()).Carry(old.Schema(), spec.columns())
 		maps.Copy(spec.Properties, given)
 	}
-	if _, err := kept.Compile(spec.columns()); err != nil {
-		return nil, invalidSpec("%s keeps its row filter and masks, which do not fit the new columns (%v); drop the one in question first", t.name, err)
+	if t.rules == nil {
+		return nil
 	}
-	return spec.Properties, spec.checkMasks(t.name, slices.Collect(maps.Keys(kept.Masks)))
+	kept := *t.rules
+	kept.Shape = policy.Shape{}
+	if _, err := kept.Compile(spec.columns()); err != nil {
+		return invalidSpec("%s keeps its row filter and masks, which do not fit the new columns (%v); drop the one in question first", t.name, err)
+	}
+	return spec.checkMasks(t.name, slices.Collect(maps.Keys(kept.Masks)))
 }
 
 func (s *Session) unprotect(ctx context.Context, table string, filter bool, masks map[string]catalog.Policy) (err error) {

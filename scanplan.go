@@ -38,6 +38,9 @@ func (v *version) scan(ctx context.Context, opts *ScanOptions) (array.RecordRead
 	if err := p.prepare(ctx, opts); err != nil {
 		return nil, v.scanFailed(err)
 	}
+	if err := p.checkSorting(ctx); err != nil {
+		return nil, err
+	}
 	if p.partial = p.enforcer != nil && p.enforcer.Hides(p.shown); p.partial {
 		v.reads.note(v.target, nil)
 	}

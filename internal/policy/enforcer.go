@@ -21,6 +21,8 @@ type Enforcer struct {
 	// covered has the masked columns and all that is derived from them. hidden has
 	// those of them that this reader does not get as they are stored.
 	covered, hidden map[int]bool
+	// telling has the columns whose stored values would tell of a hidden one.
+	telling map[int]bool
 }
 
 const reopen = "is gone, or can no longer be told from the others, so the table is closed; whoever manages it opens it again with"
@@ -54,8 +56,9 @@ func (r *Rules) Compile(table *arrow.Schema) (e *Enforcer, err error) {
 		}
 	}
 	e.covered = spread(slices.Collect(maps.Keys(e.masks)), e.derived)
-	if err := r.checkArranged(table, spread(hiding, e.derived)); err != nil {
-		return nil, fmt.Errorf("the table is closed: %w", err)
+	e.telling = spread(hiding, e.derived)
+	if err := e.CheckLayout(table, r.Shape); err != nil {
+		return nil, err
 	}
 	for column := range e.masks { // a mask of its own has the last word on a derived column
 		delete(e.derived, column)
@@ -63,6 +66,17 @@ func (r *Rules) Compile(table *arrow.Schema) (e *Enforcer, err error) {
 	e.hidden = spread(hiding, e.derived)
 	return e, nil
 }
+
+// CheckLayout fails if the order of the rows would tell the reader of a hidden value.
+func (e *Enforcer) CheckLayout(table *arrow.Schema, s Shape) error {
+	if err := s.checkArranged(table, e.telling); err != nil {
+		return fmt.Errorf("the table is closed: %w", err)
+	}
+	return nil
+}
+
+// HidesValues reports whether any mask hides something from the reader.
+func (e *Enforcer) HidesValues() bool { return len(e.hidden) > 0 }
 
 // IsMasked reports whether a column has a mask, or is derived from one that has.
 func (e *Enforcer) IsMasked(column int) bool { return e.covered[column] }

@@ -44,6 +44,7 @@ COPY INTO delta.`$FILES/pay` FROM '$FILES/in/pay.json' FILEFORMAT = JSON
 --> 2,2,0
 CREATE TABLE pay LOCATION '$FILES/pay';
 ALTER TABLE pay RENAME COLUMN rest TO extra;
+CREATE OR REPLACE TABLE pay AS SELECT * FROM pay;
 ALTER TABLE pay ALTER COLUMN name SET MASK stars;
 SELECT count(extra), count(bad) FROM pay;
 --> count(extra),count(bad)
