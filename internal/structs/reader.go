@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/logical"
 	"github.com/levee/levee/internal/schema"
 )
 
@@ -71,7 +72,7 @@ func checkTwins(columns, table []arrow.Field, parent path) error {
 		if (field{name: column.Name, tagged: true}).candidates(table) == nil {
 			return fmt.Errorf("field %s would be added beside column %q; give EncodeRows the table's columns, or write its own reader", column.Name, parent.child(twin.Name))
 		}
-		if err := checkTwins(partsOf(column.Type), partsOf(twin.Type), parent.child(twin.Name)); err != nil {
+		if err := checkTwins(logical.Parts(column.Type), logical.Parts(twin.Type), parent.child(twin.Name)); err != nil {
 			return err
 		}
 	}

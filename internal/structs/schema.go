@@ -4,6 +4,8 @@ import (
 	"reflect"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/logical"
 )
 
 // SchemaOf gives the columns of a table for rows of type T, in canonical types.
@@ -22,23 +24,12 @@ type layoutHint struct {
 	takeTypes bool
 }
 
-// partsOf gives a struct's fields, an array's element, or a map's key and value.
-func partsOf(t arrow.DataType) []arrow.Field {
-	switch t := t.(type) {
-	case *arrow.MapType:
-		return []arrow.Field{t.KeyField(), t.ItemField()}
-	case arrow.NestedType:
-		return t.Fields()
-	}
-	return nil
-}
-
 // part gives the hint for a part, if the table has the same kind of type.
 func (h layoutHint) part(kind arrow.Type, i int) layoutHint {
 	if h.known == nil || h.known.ID() != kind {
 		return layoutHint{}
 	}
-	return layoutHint{partsOf(h.known)[i].Type, h.takeTypes}
+	return layoutHint{logical.Parts(h.known)[i].Type, h.takeTypes}
 }
 
 func (s *shape) schema(hint layoutHint) (*arrow.Schema, error) {
