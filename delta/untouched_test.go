@@ -1,6 +1,7 @@
 package delta_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/action"
@@ -144,6 +147,25 @@ func TestPropertiesAreStoredInTheirCanonicalSpelling(t *testing.T) {
 	if got := latest(t, create(t, scope, "x int", &delta.CreateOptions{Properties: given})).Properties(); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v", got)
 	}
+}
+
+func TestParquetFilesStateTheirCalendar(t *testing.T) {
+	scope, _ := memoryScope(t)
+	table := create(t, scope, "x int, day date", enabled("enableChangeDataFeed"))
+	appendRows(t, table, `{"day":"1000-01-01"}`)
+	ok(table.Update(t.Context(), []delta.Assignment{delta.Set("x", "1")}, "true"))(t)
+	ok(table.Checkpoint(t.Context()))(t)
+	names := filesIn(t, scope, ".parquet")
+	for _, name := range names {
+		footer := ok(file.NewParquetReader(bytes.NewReader(ok(scope.ReadFile(t.Context(), name))(t))))(t).MetaData()
+		if version := footer.KeyValueMetadata().FindValue("org.apache.spark.version"); version == nil || *version < "3.1.0" {
+			t.Errorf("%s has the keys %v", name, footer.KeyValueMetadata())
+		}
+	}
+	if len(names) != 4 {
+		t.Errorf("got %q, want two data files, one of changes and a checkpoint", names)
+	}
+	wantRows(t, latest(t, table), nil, `{"x":1,"day":"1000-01-01"}`)
 }
 
 func TestRestoreCannotPartitionAClusteredTable(t *testing.T) {

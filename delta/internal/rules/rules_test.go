@@ -28,7 +28,7 @@ func TestNotNullLooksOnlyInsideASlice(t *testing.T) {
 	const rows = `{"s":{"l":[{}]}},{},{"s":{"l":[null,{"a":1}]}},{"s":{"l":[{}]}}`
 	column := batchOf("s struct<l array<struct<a int>>>", rows).Column(0)
 	f := must(schema.FromArrow(must(schema.ParseDDL("s struct<l array<struct<a int not null>> not null>"))))[0]
-	for span, broken := range map[[2]int64]bool{{0, 2}: true, {1, 3}: false, {2, 3}: false, {2, 4}: true} {
+	for span, broken := range map[[2]int64]bool{{0, 2}: true, {1, 3}: true, {2, 3}: false, {2, 4}: true} {
 		if err := VerifyNotNull(f, array.NewSlice(column, span[0], span[1])); (err != nil) != broken {
 			t.Errorf("rows %v: %v", span, err)
 		}

@@ -107,3 +107,9 @@ CREATE TABLE joined_fields AS SELECT s FROM range(1) r LEFT JOIN strict_fields f
 SELECT s IS NULL AS absent FROM joined_fields;
 --> absent
 --> true
+
+CREATE TABLE tuned (id INT) TBLPROPERTIES ('delta.autoOptimize.optimizeWrite' = 'True');
+CREATE TABLE tuned_alike LIKE tuned;
+SHOW TBLPROPERTIES tuned_alike ('delta.autoOptimize.optimizeWrite');
+--> key,value
+--> delta.autoOptimize.optimizeWrite,true
