@@ -95,9 +95,8 @@ func newRootCommand(out *output, gov *governance) *cobra.Command {
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	root.PersistentFlags().Var(out, "format", "how to write results: "+strings.Join(formatNames(), ", "))
 	complete(root, "format", formatNames()...)
-	root.PersistentFlags().BoolVar(&out.exact, "exact", false, "in CSV, put no apostrophe before text that a spreadsheet would run")
-	root.PersistentFlags().Bool("escape-formulas", false, "")
-	_ = root.PersistentFlags().MarkDeprecated("escape-formulas", "CSV is escaped unless --exact is given") // the flag exists
+	root.PersistentFlags().BoolVar(&out.escape, "escape-formulas", true, "in CSV, put an apostrophe before text that a spreadsheet would run")
+	root.PersistentFlags().BoolVar(&out.exact, "exact", false, "write CSV for a program: the same as --escape-formulas=false")
 	gov.register(root)
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		return gov.check(cmd.Flags().Changed)

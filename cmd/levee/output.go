@@ -18,6 +18,7 @@ import (
 // output is standard output. It is also the value of the --format flag.
 type output struct {
 	format  render.Format
+	escape  bool
 	exact   bool
 	escaped int64 // cells, since the last notice
 	// readerGone is set once a Write has given errReaderGone.
@@ -38,7 +39,7 @@ func (o *output) Write(p []byte) (int, error) {
 
 // rows starts a result in the chosen format.
 func (o *output) rows(schema *arrow.Schema) (render.Writer, error) {
-	return render.NewWriter(o, o.format, schema, render.Options{Terminal: isTerminal(os.Stdout), Exact: o.exact, Escaped: &o.escaped})
+	return render.NewWriter(o, o.format, schema, render.Options{Terminal: isTerminal(os.Stdout), Exact: o.exact || !o.escape, Escaped: &o.escaped})
 }
 
 func (o *output) tellEscaped() {
