@@ -8,7 +8,7 @@ import (
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/lineage"
+	"github.com/levee/levee/internal/metastore/lineage"
 )
 
 // A finishedLoad has made at least one commit, of which commit is the last.

@@ -16,8 +16,8 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/lineage"
-	"github.com/levee/levee/internal/policy"
+	"github.com/levee/levee/internal/metastore/lineage"
+	"github.com/levee/levee/internal/metastore/policy"
 )
 
 // A TableSpec is what [Session.DefineTable] and [Session.ReplaceTable] make.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/lineage"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/metastore/lineage"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 const recordTimeout = time.Minute
@@ -30,7 +30,7 @@ func (l *Lake) record(ctx context.Context, principal credentials.Principal, r *r
 	if r == nil {
 		r = &run{id: uuid.NewString()}
 	}
-	e.Run, e.Time = lineage.Run{ID: r.id, Principal: string(principal), Job: r.job, Statement: sqlsyntax.WithoutLiterals(r.statement)}, time.Now()
+	e.Run, e.Time = lineage.Run{ID: r.id, Principal: string(principal), Job: r.job, Statement: syntax.WithoutLiterals(r.statement)}, time.Now()
 	l.note(ctx, func(ctx context.Context) error { return l.door.Record(ctx, e) })
 	if l.openLineage != nil {
 		for _, event := range e.OpenLineage("levee://" + l.metastore.ID()) {

@@ -15,7 +15,7 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
 
@@ -143,7 +143,7 @@ func (s *Session) UnsetProperties(ctx context.Context, table string, keys []stri
 
 // checkDerivations leaves the properties that say what a mask covers to the table's managers.
 func (s *Session) checkDerivations(ctx context.Context, t *target, keys []string) error {
-	if t.rules == nil || !slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(strings.ToLower(key), schema.DerivedPrefix) }) {
+	if t.rules == nil || !slices.ContainsFunc(keys, func(key string) bool { return strings.HasPrefix(strings.ToLower(key), types.DerivedPrefix) }) {
 		return nil
 	}
 	return s.client.Check(ctx, catalog.Manage, catalog.Table(t.name))

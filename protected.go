@@ -13,7 +13,7 @@ import (
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/policy"
+	"github.com/levee/levee/internal/metastore/policy"
 )
 
 // refuse denies a feature of a protected table.

@@ -15,8 +15,8 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/lineage"
-	"github.com/levee/levee/internal/policy"
+	"github.com/levee/levee/internal/metastore/lineage"
+	"github.com/levee/levee/internal/metastore/policy"
 )
 
 // A relation is the Source of a governed.Relation.

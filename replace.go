@@ -13,8 +13,8 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/policy"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/metastore/policy"
 )
 
 // ReplaceTable is [delta.Table.Replace], or [Session.DefineTable] if there is no

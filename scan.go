@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/structs"
+	"github.com/levee/levee/internal/arrow/structs"
 )
 
 // ScanOptions narrow a scan.

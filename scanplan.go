@@ -12,10 +12,10 @@ import (
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/policy"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/metastore/policy"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // A scanPlan takes stored rows through the policies, the predicate and the limit,
@@ -212,7 +212,7 @@ func (p *scanPlan) run(ctx context.Context, stored array.RecordReader, columns *
 			return nil
 		}
 	}
-	if failed, ok := errors.AsType[*sqlsyntax.Error](stored.Err()); ok && p.pushed.Where != "" {
+	if failed, ok := errors.AsType[*syntax.Error](stored.Err()); ok && p.pushed.Where != "" {
 		return p.scanFailed(failed) // the caller's predicate, on a value that it may see
 	}
 	return p.conceal(ctx, stored.Err())

@@ -13,7 +13,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/policy"
+	"github.com/levee/levee/internal/metastore/policy"
 )
 
 // A Session acts for one principal. It is safe for concurrent use, holds nothing

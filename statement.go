@@ -11,8 +11,8 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/lineage"
-	"github.com/levee/levee/internal/policy"
+	"github.com/levee/levee/internal/metastore/lineage"
+	"github.com/levee/levee/internal/metastore/policy"
 )
 
 func init() {

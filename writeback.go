@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/arrow/arrays"
 )
 
 // What a reader gets of a table under a filter or a mask must not be stored in that

@@ -13,7 +13,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // A Layout is the shape of a table, which says nothing of its rows.
@@ -113,13 +113,13 @@ func (c *Client) CommentOnColumn(ctx context.Context, table, column, comment str
 		case n.Table.Format == formatDelta:
 			return invalidf("the columns of %s are in its Delta log", n.securable())
 		default:
-			fields, err := schema.ParseJSON(n.Table.Schema)
+			fields, err := types.ParseJSON(n.Table.Schema)
 			i := fields.Index(column)
 			if err != nil || i < 0 {
 				return cmp.Or(err, missing)
 			}
-			if fields[i].Metadata = fields[i].Metadata.With(schema.CommentKey, comment); comment == "" {
-				delete(fields[i].Metadata, schema.CommentKey)
+			if fields[i].Metadata = fields[i].Metadata.With(types.CommentKey, comment); comment == "" {
+				delete(fields[i].Metadata, types.CommentKey)
 			}
 			n.Table.Schema = fields.JSON()
 		}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/levee/levee/catalog/internal/db"
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 	"github.com/levee/levee/storage"
 )
 

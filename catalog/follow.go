@@ -13,7 +13,7 @@ import (
 
 	"github.com/levee/levee/catalog/internal/db"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // Policies name columns, and another engine can give those names to others. So a
@@ -36,7 +36,7 @@ type boundColumn struct {
 
 func boundColumns(declared *arrow.Schema) []boundColumn {
 	columns := make([]boundColumn, declared.NumFields())
-	for i, stored := range schema.StoredNames(declared) {
+	for i, stored := range types.StoredNames(declared) {
 		columns[i] = boundColumn{strings.ToLower(declared.Field(i).Name), stored}
 	}
 	return columns

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/lineage"
+	"github.com/levee/levee/internal/metastore/lineage"
 	"github.com/levee/levee/storage"
 )
 

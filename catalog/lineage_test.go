@@ -14,7 +14,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/levee/levee/catalog/internal/db"
-	"github.com/levee/levee/internal/lineage"
+	"github.com/levee/levee/internal/metastore/lineage"
 )
 
 func datasetOf(o *Object, columns ...string) *lineage.Dataset {

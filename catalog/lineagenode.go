@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/internal/lineage"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/metastore/lineage"
+	"github.com/levee/levee/internal/types"
 )
 
 // Lineage is stored as vertices, links between them, and the runs of each link.
@@ -130,7 +130,7 @@ func (n *node) storedColumns() (columns []lineage.Column, known bool, err error)
 	if n.Table.Schema == "" {
 		return nil, false, nil
 	}
-	fields, err := schema.ParseJSON(n.Table.Schema)
+	fields, err := types.ParseJSON(n.Table.Schema)
 	return lineage.ColumnsOf(fields.Arrow()), true, err
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/levee/levee/catalog/internal/db"
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/lineage"
+	"github.com/levee/levee/internal/metastore/lineage"
 	"github.com/levee/levee/storage"
 )
 

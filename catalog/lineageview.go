@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/levee/levee/internal/lineage"
+	"github.com/levee/levee/internal/metastore/lineage"
 )
 
 // A viewRead is what a name in a view's SQL stood for when it was last followed.

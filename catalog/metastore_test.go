@@ -17,7 +17,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 	"github.com/levee/levee/storage"
 	"github.com/levee/levee/storage/s3store"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog/internal/db"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // A view's SQL holds names, and a name can pass to another object. So each is pinned
@@ -40,7 +40,7 @@ func (v *view) savePin(p pin) error {
 
 // names lists the tables, views and functions that a view may use, by their full names.
 func (d *ViewDefinition) names() (all []Securable) {
-	written := sqlsyntax.NamesIn(d.SQL)
+	written := syntax.NamesIn(d.SQL)
 	if len(d.Seen) > 0 { // package query has planned it, and Calls leaves out the built-in ones
 		written.Functions = nil
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
 
@@ -83,14 +83,14 @@ type ViewDefinition struct {
 }
 
 func schemaOf(columns []Column) (*arrow.Schema, error) {
-	fields := make(schema.Fields, len(columns))
+	fields := make(types.Fields, len(columns))
 	for i, column := range columns {
-		t, err := schema.ParseType(column.Type)
+		t, err := types.ParseType(column.Type)
 		if err != nil {
 			return nil, invalidf("column %q: %v", column.Name, err)
 		}
-		if fields[i] = (schema.Field{Name: column.Name, Type: t, Nullable: true}); column.Comment != "" {
-			fields[i].Metadata = fields[i].Metadata.With(schema.CommentKey, column.Comment)
+		if fields[i] = (types.Field{Name: column.Name, Type: t, Nullable: true}); column.Comment != "" {
+			fields[i].Metadata = fields[i].Metadata.With(types.CommentKey, column.Comment)
 		}
 	}
 	return fields.Arrow(), nil
@@ -168,7 +168,7 @@ func (v *view) describe(n *node) *Object {
 		o.Table = &TableInfo{Managed: t.Managed, Format: t.Format, Options: t.Options, SingleFile: t.SingleFile}
 		o.Table.RowFilter, o.Table.Masks = v.describePolicies(n)
 		if t.Schema != "" {
-			fields, err := schema.ParseJSON(t.Schema)
+			fields, err := types.ParseJSON(t.Schema)
 			o.Table.Schema, v.err = fields.Arrow(), cmp.Or(v.err, err)
 		}
 	}

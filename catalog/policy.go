@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/policy"
+	"github.com/levee/levee/internal/metastore/policy"
 )
 
 // A Policy is a function, and the columns that it is called with. A mask gets

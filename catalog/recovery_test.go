@@ -11,7 +11,7 @@ import (
 
 	"github.com/levee/levee/catalog/internal/db"
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/lineage"
+	"github.com/levee/levee/internal/metastore/lineage"
 )
 
 func (l *lake) texts(query string) (texts []string) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/policy"
+	"github.com/levee/levee/internal/metastore/policy"
 )
 
 // A resolvedTable is a table's files, and the rules under which one principal may see them.

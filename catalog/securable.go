@@ -5,7 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // A Kind is a kind of object, spelled as SQL does.
@@ -86,7 +86,7 @@ func (s Securable) String() string {
 	}
 	parts := strings.Split(s.Name, ".")
 	for i, part := range parts {
-		parts[i] = schema.QuoteName(part)
+		parts[i] = types.QuoteName(part)
 	}
 	return strings.ToLower(string(s.Kind)) + " " + strings.Join(parts, ".")
 }

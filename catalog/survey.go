@@ -12,8 +12,8 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/policy"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/metastore/policy"
+	"github.com/levee/levee/internal/types"
 )
 
 // A survey is what a change of a table's policies must know of its files.
@@ -29,7 +29,7 @@ type survey struct {
 func (m *Metastore) survey(ctx context.Context, scope *credentials.Scope, n *node, forMasks bool) (s *survey, err error) {
 	s = &survey{}
 	if n.Table.Format != formatDelta {
-		fields, err := schema.ParseJSON(n.Table.Schema)
+		fields, err := types.ParseJSON(n.Table.Schema)
 		if s.columns = fields.Arrow(); err == nil && forMasks {
 			s.shape, err = shapeOfFiles(ctx, scope, n.Table)
 		}
@@ -61,7 +61,7 @@ func shapeOfFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail)
 		return shape, err
 	}
 	for _, column := range source.RawColumns() {
-		shape.Derived[column] = []string{schema.AnyColumn}
+		shape.Derived[column] = []string{types.AnyColumn}
 	}
 	files, err := source.Files(ctx)
 	if errors.Is(err, external.ErrNoFiles) {
@@ -114,7 +114,7 @@ func addSorting(ctx context.Context, shape *policy.Shape, table *delta.Table, lo
 	}
 	for _, c := range boundColumns(log.Schema()) { // Spark's tags have stored names
 		if tagged[c.Stored] {
-			sorted(schema.QuoteName(c.Name))
+			sorted(types.QuoteName(c.Name))
 		}
 	}
 	return nil

@@ -11,7 +11,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // prepareFiles makes or checks the files of a staged table, and completes its detail.
@@ -43,12 +43,12 @@ func prepareFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail,
 
 func checkAgrees(log *delta.Snapshot, def TableDefinition) error {
 	if def.Schema != nil {
-		have, haveErr := schema.FromArrow(log.Schema())
-		want, wantErr := schema.FromArrow(def.Schema)
+		have, haveErr := types.FromArrow(log.Schema())
+		want, wantErr := types.FromArrow(def.Schema)
 		if err := errors.Join(haveErr, wantErr); err != nil {
 			return err
 		}
-		if !slices.EqualFunc(have, want, func(h, w schema.Field) bool {
+		if !slices.EqualFunc(have, want, func(h, w types.Field) bool {
 			return strings.EqualFold(h.Name, w.Name) && strings.EqualFold(h.Type.String(), w.Type.String()) && (w.Nullable || !h.Nullable)
 		}) {
 			return invalidf("the Delta log has the columns %s, and the definition has %s", have.DDL(), want.DDL())
@@ -91,7 +91,7 @@ func describeFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail
 	if err != nil && (columns == nil || !errors.Is(err, external.ErrNoFiles)) {
 		return err
 	}
-	fields, err := schema.FromArrow(columns)
+	fields, err := types.FromArrow(columns)
 	t.Schema = fields.JSON()
 	return err
 }

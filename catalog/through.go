@@ -14,7 +14,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/policy"
+	"github.com/levee/levee/internal/metastore/policy"
 	"github.com/levee/levee/storage"
 )
 

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 )
 
 const module = "github.com/levee/levee"

@@ -9,7 +9,7 @@ import (
 	"github.com/levee/levee/copyinto/internal/ledger"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/manifest"
+	"github.com/levee/levee/internal/format/manifest"
 	"github.com/levee/levee/storage"
 )
 

@@ -6,10 +6,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/textconv"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // A parser reads texts as a column's type.
@@ -52,8 +52,8 @@ func convertParts(values arrow.Array, to arrow.Field, parse parser) (arrow.Array
 	fields := values.DataType().(arrow.NestedType).Fields()
 	isList := to.Type.ID() == arrow.LIST
 	if isList {
-		if wanted[0].Name = fields[0].Name; schema.IsInferred(to) {
-			wanted[0] = schema.SetInferred(wanted[0], true)
+		if wanted[0].Name = fields[0].Name; types.IsInferred(to) {
+			wanted[0] = types.SetInferred(wanted[0], true)
 		}
 	}
 	parts := make([]arrow.ArrayData, len(fields))

@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // checkDefinition refuses a table that is not the one that want describes.
@@ -36,7 +36,7 @@ func checkDefinition(snap *delta.Snapshot, want *LoadOptions) error {
 func checkColumns(have, want *arrow.Schema, evolving bool) error {
 	for i := range min(have.NumFields(), want.NumFields()) {
 		h, w := have.Field(i), want.Field(i)
-		haveType, wantType := schema.TypeName(h.Type), schema.TypeName(w.Type)
+		haveType, wantType := types.TypeName(h.Type), types.TypeName(w.Type)
 		switch {
 		case !strings.EqualFold(h.Name, w.Name):
 			return fmt.Errorf("column %d is %q, not %q", i+1, h.Name, w.Name)

@@ -5,15 +5,15 @@ import (
 	"strings"
 
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 // noteDerived records in the table which columns the load fills with text of others, so that
 // a mask on those, now or later, covers them too. It reports whether that changes the table.
 func (a *attempt) noteDerived(p *plan) (changed bool, err error) {
-	fields, stored := a.tx.Schema().Fields(), schema.StoredNames(a.tx.Schema())
-	known, properties := schema.Derivations(a.tx.Snapshot().Properties()), map[string]string{}
+	fields, stored := a.tx.Schema().Fields(), types.StoredNames(a.tx.Schema())
+	known, properties := types.Derivations(a.tx.Snapshot().Properties()), map[string]string{}
 	note := func(columns, sources []string) {
 		for _, column := range columns {
 			i := indexOf(fields, column)
@@ -21,17 +21,17 @@ func (a *attempt) noteDerived(p *plan) (changed bool, err error) {
 				continue
 			}
 			for _, source := range sources {
-				if j := indexOf(fields, source); j >= 0 && source != schema.AnyColumn {
+				if j := indexOf(fields, source); j >= 0 && source != types.AnyColumn {
 					source = stored[j]
 				}
-				if list := known[stored[i]]; !slices.Contains(list, source) && !slices.Contains(list, schema.AnyColumn) {
+				if list := known[stored[i]]; !slices.Contains(list, source) && !slices.Contains(list, types.AnyColumn) {
 					known[stored[i]] = append(list, source)
-					properties[schema.DerivedPrefix+stored[i]] = strings.Join(known[stored[i]], ",")
+					properties[types.DerivedPrefix+stored[i]] = strings.Join(known[stored[i]], ",")
 				}
 			}
 		}
 	}
-	note(p.filledFrom(a.src.RawColumns()...), []string{schema.AnyColumn})
+	note(p.filledFrom(a.src.RawColumns()...), []string{types.AnyColumn})
 	if withPaths := p.filledWithPaths(); len(withPaths) > 0 {
 		keys := external.FolderKeys(a.pending)
 		note(withPaths, slices.Concat(keys, p.filledFrom(keys...)))
@@ -76,9 +76,9 @@ func (p *plan) filledWithPaths() (columns []string) {
 
 // mayTakePath reports whether an expression has _metadata other than for one of its other fields.
 func mayTakePath(expression string) bool {
-	for t := range sqlsyntax.Tokens(expression) {
-		dot := sqlsyntax.Scan(expression, t.End)
-		if strings.EqualFold(t.Text, metadataField.Name) && (!dot.Is(".") || strings.EqualFold(sqlsyntax.Scan(expression, dot.End).Text, "file_path")) {
+	for t := range syntax.Tokens(expression) {
+		dot := syntax.Scan(expression, t.End)
+		if strings.EqualFold(t.Text, metadataField.Name) && (!dot.Is(".") || strings.EqualFold(syntax.Scan(expression, dot.End).Text, "file_path")) {
 			return true
 		}
 	}

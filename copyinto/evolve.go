@@ -10,7 +10,7 @@ import (
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 var errNeedsMapping = errors.New("a new column's name needs column mapping")
@@ -64,7 +64,7 @@ func (a *attempt) evolve(tx *delta.Tx, columns *arrow.Schema, e *evolution) erro
 	if err != nil || len(added) == 0 {
 		return err
 	}
-	odd := slices.ContainsFunc(fields.Walk(), func(f schema.Place) bool { return strings.ContainsAny(f.Name, " ,;{}()\n\t=") })
+	odd := slices.ContainsFunc(fields.Walk(), func(f types.Place) bool { return strings.ContainsAny(f.Name, " ,;{}()\n\t=") })
 	if odd && a.tx.Snapshot().Properties()[mappingProperty] == "" {
 		a.result.Notices = append(a.result.Notices, mappingNotice)
 		if snap := tx.Snapshot(); snap.Schema().NumFields() > 0 && snap.Properties()[mappingProperty] == "" {
@@ -77,12 +77,12 @@ func (a *attempt) evolve(tx *delta.Tx, columns *arrow.Schema, e *evolution) erro
 
 // additions gives the parts of columns that a table lacks or has as void, with their
 // paths. It leaves out the rest, so that merging them can widen no type.
-func additions(table, columns *arrow.Schema) (schema.Fields, []string, error) {
-	have, err := schema.FromArrow(table)
+func additions(table, columns *arrow.Schema) (types.Fields, []string, error) {
+	have, err := types.FromArrow(table)
 	if err != nil {
 		return nil, nil, err
 	}
-	given, err := schema.FromArrow(columns)
+	given, err := types.FromArrow(columns)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -90,7 +90,7 @@ func additions(table, columns *arrow.Schema) (schema.Fields, []string, error) {
 	return fields, paths, nil
 }
 
-func lacking(have, given schema.Fields, prefix string) (fields schema.Fields, paths []string) {
+func lacking(have, given types.Fields, prefix string) (fields types.Fields, paths []string) {
 	for _, f := range given {
 		i := have.Index(f.Name)
 		if i < 0 {
@@ -108,7 +108,7 @@ func lacking(have, given schema.Fields, prefix string) (fields schema.Fields, pa
 		if len(below) == 0 {
 			continue
 		}
-		if known.Type.Name == schema.Map { // it keeps both its key and its value
+		if known.Type.Name == types.Map { // it keeps both its key and its value
 			whole := slices.Clone(known.Type.Fields)
 			for _, part := range parts {
 				whole[whole.Index(part.Name)] = part

@@ -9,9 +9,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/types"
 )
 
 // A generator is a call of explode, posexplode or inline, which makes a row of
@@ -33,9 +33,9 @@ func newGenerator(it item, argument *expr.Expr) (*generator, error) {
 	list, ok := argument.Type().(arrow.ListLikeType)
 	switch isMap := argument.Type().ID() == arrow.MAP; {
 	case function == "inline" && (!ok || isMap || list.Elem().ID() != arrow.STRUCT):
-		return nil, fmt.Errorf("%s takes an array of structs, and %s is %s", it.generator, it.text, schema.TypeName(argument.Type()))
+		return nil, fmt.Errorf("%s takes an array of structs, and %s is %s", it.generator, it.text, types.TypeName(argument.Type()))
 	case !ok:
-		return nil, fmt.Errorf("%s takes an array or a map, and %s is %s", it.generator, it.text, schema.TypeName(argument.Type()))
+		return nil, fmt.Errorf("%s takes an array or a map, and %s is %s", it.generator, it.text, types.TypeName(argument.Type()))
 	case function == "inline" || isMap:
 		g.spread, g.results = true, append(g.results, list.Elem().(*arrow.StructType).Fields()...)
 	default:

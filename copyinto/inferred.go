@@ -3,7 +3,7 @@ package copyinto
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // infers gives a test of whether the type of a column of the source comes from its text.
@@ -20,7 +20,7 @@ func (j *job) infers() func(column string) bool {
 func (j *job) marked(source *arrow.Schema) *arrow.Schema {
 	fields, infers := source.Fields(), j.infers()
 	for i, f := range fields {
-		fields[i] = schema.SetInferred(f, infers(f.Name))
+		fields[i] = types.SetInferred(f, infers(f.Name))
 	}
 	return arrow.NewSchema(fields, nil)
 }
@@ -34,7 +34,7 @@ func (j *job) target(table *arrow.Schema) *arrow.Schema {
 	fields, stated := table.Fields(), j.opts.Schema.Fields()
 	for i, f := range fields {
 		if indexOf(stated, f.Name) >= 0 {
-			fields[i] = schema.SetInferred(f, false)
+			fields[i] = types.SetInferred(f, false)
 		}
 	}
 	return arrow.NewSchema(fields, new(table.Metadata()))

@@ -8,7 +8,7 @@ import (
 
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 )
 
 const maintain = `

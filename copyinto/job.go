@@ -13,7 +13,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
 
@@ -126,5 +126,5 @@ func (j *job) attempt(ctx context.Context, tbl *delta.Table) (*Result, error) {
 }
 
 func hasIdentity(columns *arrow.Schema) bool {
-	return slices.ContainsFunc(columns.Fields(), func(f arrow.Field) bool { return f.Metadata.FindKey(schema.IdentityStartKey) >= 0 })
+	return slices.ContainsFunc(columns.Fields(), func(f arrow.Field) bool { return f.Metadata.FindKey(types.IdentityStartKey) >= 0 })
 }

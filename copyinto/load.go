@@ -11,7 +11,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // LoadOptions adjust [Load]. A nil *LoadOptions means the defaults.
@@ -128,7 +128,7 @@ func widenedNotice(sampled, widened *arrow.Schema) string {
 		if was, ok := sampled.FieldsByName(f.Name); !ok {
 			changes = append(changes, fmt.Sprintf("%q is a column too", f.Name))
 		} else if !arrow.TypeEqual(was[0].Type, f.Type) {
-			changes = append(changes, fmt.Sprintf("%q is %s, not %s", f.Name, schema.TypeName(f.Type), schema.TypeName(was[0].Type)))
+			changes = append(changes, fmt.Sprintf("%q is %s, not %s", f.Name, types.TypeName(f.Type), types.TypeName(was[0].Type)))
 		}
 	}
 	return "later rows did not fit the types inferred from the first, so the load started over: " + strings.Join(changes, "; ")

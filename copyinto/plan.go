@@ -11,8 +11,8 @@ import (
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
 
@@ -130,7 +130,7 @@ func (j *job) positions(table *arrow.Schema) ([]string, error) {
 		switch i := indexOf(fields, name); {
 		case i < 0:
 			return nil, fmt.Errorf("the column list names %q, which the table lacks; to add it, set mergeSchema", name)
-		case schema.IsComputed(fields[i]):
+		case types.IsComputed(fields[i]):
 			return nil, fmt.Errorf("the column list names %q, which the table generates", name)
 		}
 		names = append(names, name)
@@ -141,7 +141,7 @@ func (j *job) positions(table *arrow.Schema) ([]string, error) {
 // givenColumns are those that a table does not compute.
 func givenColumns(table *arrow.Schema) (names []string) {
 	for _, f := range table.Fields() {
-		if !schema.IsComputed(f) {
+		if !types.IsComputed(f) {
 			names = append(names, f.Name)
 		}
 	}

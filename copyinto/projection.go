@@ -10,10 +10,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
 
@@ -141,10 +141,10 @@ func (p *projection) expandStars(list []item, inputs []expr.Input) (expanded []i
 			}
 			t, ok := whole.Type().(*arrow.StructType)
 			if !ok {
-				return nil, fmt.Errorf("%s.* needs a struct, and in these files %[1]s is %s", it.text, schema.TypeName(whole.Type()))
+				return nil, fmt.Errorf("%s.* needs a struct, and in these files %[1]s is %s", it.text, types.TypeName(whole.Type()))
 			}
 			for _, f := range t.Fields() {
-				expanded = append(expanded, item{text: it.text + "." + sqlsyntax.QuoteName(f.Name), names: []string{f.Name}, picks: true})
+				expanded = append(expanded, item{text: it.text + "." + syntax.QuoteName(f.Name), names: []string{f.Name}, picks: true})
 			}
 		}
 	}
@@ -222,7 +222,7 @@ func (p *projection) offered(infers func(column string) bool) *arrow.Schema {
 	fields := p.schema().Fields()
 	for i, o := range p.outputs {
 		if o.picked && infers(p.columns[p.columnOf(p.inputsOf(o)[0])].Name) {
-			fields[i] = schema.SetInferred(o.Field, true)
+			fields[i] = types.SetInferred(o.Field, true)
 		}
 	}
 	return arrow.NewSchema(fields, nil)
@@ -274,8 +274,8 @@ func (p *projection) aim(table []arrow.Field) (err error) {
 // retyped gives f the type of another column, and says whether that is inferred.
 func retyped(f, like arrow.Field) arrow.Field {
 	f.Type, f.Metadata = like.Type, arrow.Metadata{}
-	if schema.IsInferred(like) {
-		return schema.SetInferred(f, true)
+	if types.IsInferred(like) {
+		return types.SetInferred(f, true)
 	}
 	return f
 }
@@ -315,14 +315,14 @@ func (p *projection) chooseReadTypes() {
 // markFractions tells the source which of its text will be parsed with a decimal mark, so that it can doubt 12.500.
 func (p *projection) markFractions() {
 	for _, o := range p.outputs {
-		parsed := schema.HoldsFractions(o.Field) && (o.expr == nil || o.expr.Type().ID() == arrow.STRING)
+		parsed := types.HoldsFractions(o.Field) && (o.expr == nil || o.expr.Type().ID() == arrow.STRING)
 		for _, input := range p.inputsOf(o) {
 			column := p.columnOf(input)
 			if column < 0 || p.source[column].Type.ID() != arrow.STRING {
 				continue
 			}
-			if parsed || !o.isColumn() && input == column && schema.HoldsFractions(p.columns[column]) {
-				p.source[column] = schema.FractionText(p.source[column])
+			if parsed || !o.isColumn() && input == column && types.HoldsFractions(p.columns[column]) {
+				p.source[column] = types.FractionText(p.source[column])
 			}
 		}
 	}

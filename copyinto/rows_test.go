@@ -8,7 +8,7 @@ import (
 
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 func with(opts copyinto.Options) *copyinto.LoadOptions { return &copyinto.LoadOptions{Options: opts} }
@@ -23,7 +23,7 @@ func (l lake) create(ddl string, opts *delta.CreateOptions) {
 }
 
 func (l lake) ddl() string {
-	return strings.Trim(must(schema.FromArrow(l.snapshot().Schema()))(l).DDL(), "()")
+	return strings.Trim(must(types.FromArrow(l.snapshot().Schema()))(l).DDL(), "()")
 }
 
 func rowText(batch arrow.RecordBatch) (rows []string) {

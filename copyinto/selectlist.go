@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // An item is one entry of a SELECT list.
@@ -28,12 +28,12 @@ func parseSelect(text string) ([]item, error) {
 	if err := checkRowByRow(text); err != nil {
 		return nil, err
 	}
-	p := sqlsyntax.NewParser(text)
+	p := syntax.NewParser(text)
 	list := []item{parseItem(p, text)}
 	for p.Accept(",") {
 		list = append(list, parseItem(p, text))
 	}
-	if p.Peek().Kind != sqlsyntax.EndToken {
+	if p.Peek().Kind != syntax.EndToken {
 		p.Want("a comma or the end of the list")
 	}
 	if p.Err() != nil {
@@ -46,7 +46,7 @@ func parseSelect(text string) ([]item, error) {
 	return list, nil
 }
 
-func parseItem(p *sqlsyntax.Parser, text string) item {
+func parseItem(p *syntax.Parser, text string) item {
 	entry := p.SelectItem()
 	if p.Err() != nil {
 		return item{}
@@ -55,16 +55,16 @@ func parseItem(p *sqlsyntax.Parser, text string) item {
 	if entry.Alias != "" {
 		it.names = []string{entry.Alias}
 	}
-	node.Walk(func(n *sqlsyntax.Node) {
-		if (n.Kind == sqlsyntax.Column || n.Kind == sqlsyntax.Star) && len(n.Path) > 0 {
+	node.Walk(func(n *syntax.Node) {
+		if (n.Kind == syntax.Column || n.Kind == syntax.Star) && len(n.Path) > 0 {
 			it.reads = append(it.reads, n.Path[0])
 		}
 	})
 	switch {
-	case node.Kind == sqlsyntax.Star && len(node.Args) > 0:
+	case node.Kind == syntax.Star && len(node.Args) > 0:
 		p.Fail(entry.Start, "EXCEPT is not supported")
 		return item{}
-	case node.Kind == sqlsyntax.Star:
+	case node.Kind == syntax.Star:
 		return item{star: true, picks: true, reads: it.reads, text: strings.TrimSuffix(strings.TrimSuffix(node.String(), "*"), ".")}
 	case node.IsExplode():
 		it.generator, node = node.Text, node.Args[0]
@@ -72,18 +72,18 @@ func parseItem(p *sqlsyntax.Parser, text string) item {
 	case len(it.names) > 1:
 		p.Fail(entry.Start, "only explode, posexplode and inline take several names")
 	default:
-		alone := sqlsyntax.NewParser(text[entry.Start:])
+		alone := syntax.NewParser(text[entry.Start:])
 		alone.Expr()
 		it.text = text[entry.Start:][:alone.Offset()]
 		if name := implicitName(node); it.names == nil && name != "" {
 			it.names = []string{name}
 		}
-		if node.Kind == sqlsyntax.Column && len(node.Path) == 1 {
+		if node.Kind == syntax.Column && len(node.Path) == 1 {
 			it.column = node.Path[0]
 		}
 	}
-	node.Walk(func(n *sqlsyntax.Node) {
-		if n.Kind == sqlsyntax.Call && sqlsyntax.IsGenerator(n.Text) {
+	node.Walk(func(n *syntax.Node) {
+		if n.Kind == syntax.Call && syntax.IsGenerator(n.Text) {
 			p.Fail(n.Offset, "%s is not allowed here; explode, posexplode or inline of one argument may be a whole entry of the list", n.Text)
 		}
 	})
@@ -99,20 +99,20 @@ func columnsRead(list []item) (named []string, all bool) {
 	return named, all
 }
 
-func picks(node *sqlsyntax.Node) bool {
-	if node.Kind == sqlsyntax.Field || node.Kind == sqlsyntax.Subscript {
+func picks(node *syntax.Node) bool {
+	if node.Kind == syntax.Field || node.Kind == syntax.Subscript {
 		return picks(node.Args[0])
 	}
-	return node.Kind == sqlsyntax.Column
+	return node.Kind == syntax.Column
 }
 
-func implicitName(node *sqlsyntax.Node) string {
+func implicitName(node *syntax.Node) string {
 	switch node.Kind {
-	case sqlsyntax.Column:
+	case syntax.Column:
 		return node.Path[len(node.Path)-1]
-	case sqlsyntax.Field:
+	case syntax.Field:
 		return node.Text
-	case sqlsyntax.Cast:
+	case syntax.Cast:
 		return implicitName(node.Args[0])
 	}
 	return ""
@@ -124,11 +124,11 @@ var manyRowFunctions = strings.Fields(`any any_value approx_count_distinct array
 
 // checkRowByRow looks at tokens, since count(*) and OVER would not even parse.
 func checkRowByRow(text string) error {
-	t := sqlsyntax.Scan(text, 0)
-	for t.Kind != sqlsyntax.EndToken && t.Kind != sqlsyntax.InvalidToken {
-		next := sqlsyntax.Scan(text, t.End)
+	t := syntax.Scan(text, 0)
+	for t.Kind != syntax.EndToken && t.Kind != syntax.InvalidToken {
+		next := syntax.Scan(text, t.End)
 		if next.Is("(") && (t.Is("over") || slices.ContainsFunc(manyRowFunctions, t.Is)) {
-			return sqlsyntax.ErrorAt(text, t.Start, t.Text+" needs many rows; a load takes row expressions, not aggregates or windows")
+			return syntax.ErrorAt(text, t.Start, t.Text+" needs many rows; a load takes row expressions, not aggregates or windows")
 		}
 		t = next
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/pqwrite"
+	"github.com/levee/levee/internal/format/parquet/pqwrite"
 )
 
 func (l lake) putParquet(name, ddl, rows string) {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 )
 
 // TestSparkCases loads each file, and wants from the table what Apache Spark reads from the file.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/storage"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/structs"
+	"github.com/levee/levee/internal/arrow/structs"
 )
 
 // WriteOptions adjust a write.

@@ -9,9 +9,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/types"
 )
 
 // An Assignment gives a column a value.
@@ -32,7 +32,7 @@ func withDefaults(l *layout.Layout, set []Assignment) (resolved []Assignment) {
 			if field.IsGenerated() || field.IsIdentity() {
 				continue
 			}
-			text, _ := field.Metadata.Text(schema.DefaultKey)
+			text, _ := field.Metadata.Text(types.DefaultKey)
 			a.Value = cmp.Or(text, "NULL")
 		}
 		resolved = append(resolved, a)
@@ -97,7 +97,7 @@ func (s *setter) values(inputs []arrow.Array, rows int) (map[int]arrow.Array, er
 	return values, nil
 }
 
-func spellPath(fields schema.Fields, path []int) string {
+func spellPath(fields types.Fields, path []int) string {
 	names := make([]string, len(path))
 	for i, index := range path {
 		names[i], fields = fields[index].Name, fields[index].Type.Fields

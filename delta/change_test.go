@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/storage/storagetest"
 )
 

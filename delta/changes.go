@@ -10,10 +10,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/txlog"
-	"github.com/levee/levee/internal/action"
 )
 
 var changeFields = []arrow.Field{

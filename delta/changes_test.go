@@ -11,8 +11,8 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/test/testenv"
 )
 
 func withFeed(mapping string, partitionBy ...string) *delta.CreateOptions {

@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/structs"
+	"github.com/levee/levee/internal/arrow/structs"
+	"github.com/levee/levee/internal/types"
 )
 
 // AddColumnsOptions adjust AddColumns.
@@ -39,7 +39,7 @@ func (t *Table) AddColumns(ctx context.Context, columns *arrow.Schema, opts *Add
 	if opts == nil {
 		opts = &AddColumnsOptions{}
 	}
-	fields, err := schema.FromDeclared(columns)
+	fields, err := types.FromDeclared(columns)
 	if err != nil {
 		return nil, t.fail("alter", err)
 	}
@@ -114,7 +114,7 @@ func (t *Table) DropColumns(ctx context.Context, columns []string) (*AlterResult
 // for the length of a varchar, it needs delta.enableTypeWidening to be true.
 func (t *Table) WidenColumn(ctx context.Context, column, newType string) (*AlterResult, error) {
 	return t.alter(ctx, changeColumn, map[string]string{"column": column, "type": newType}, func(d *layout.Draft) error {
-		to, err := schema.ParseSizedType(newType)
+		to, err := types.ParseSizedType(newType)
 		if err != nil {
 			return err
 		}
@@ -145,7 +145,7 @@ func (tx *Tx) MergeSchema(columns *arrow.Schema) error {
 }
 
 func (tx *Tx) mergeSchema(columns *arrow.Schema) error {
-	fields, err := schema.FromArrow(columns)
+	fields, err := types.FromArrow(columns)
 	if err != nil {
 		return err
 	}

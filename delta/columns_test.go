@@ -8,15 +8,15 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
+	"github.com/levee/levee/internal/types"
 )
 
 func wantColumns(t *testing.T, table *delta.Table, want string) {
 	t.Helper()
 	var got []string
 	for _, f := range latest(t, table).Schema().Fields() {
-		got = append(got, f.Name+" "+schema.TypeName(f.Type))
+		got = append(got, f.Name+" "+types.TypeName(f.Type))
 	}
 	if strings.Join(got, ", ") != want {
 		t.Errorf("the columns are %s, want %s", strings.Join(got, ", "), want)
@@ -227,7 +227,7 @@ deltalake.DeltaTable(sys.argv[1]).alter.add_constraint({"small": "n < 10"})
 
 func TestMergeSchemaIntoATableWithNoColumns(t *testing.T) {
 	scope, _ := memoryScope(t)
-	table := ok(delta.Create(t.Context(), scope, schema.Fields{}.Arrow(), nil))(t)
+	table := ok(delta.Create(t.Context(), scope, types.Fields{}.Arrow(), nil))(t)
 	ok(table.Append(t.Context(), ruledRows(t, "`a b` int", `{"a b":1}`), &delta.WriteOptions{MergeSchema: true}))(t)
 	wantRows(t, latest(t, table), nil, `{"a b":1}`)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/txlog"
-	"github.com/levee/levee/internal/action"
 )
 
 // CommitOptions say how a commit appears in the table's history.

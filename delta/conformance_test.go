@@ -23,7 +23,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 )
 
 // A conformanceRead is one version of another engine's table, with its rows or

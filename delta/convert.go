@@ -11,11 +11,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/adopt"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/txlog"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // ConvertOptions describe the table that Convert makes.
@@ -96,10 +96,10 @@ func (t *Table) convert(ctx context.Context, scope *credentials.Scope, opts *Con
 }
 
 func defineConverted(folder *adopt.Folder, opts *ConvertOptions) (*layout.Layout, error) {
-	var given schema.Fields
+	var given types.Fields
 	var err error
 	if opts.Partitions != nil {
-		if given, err = schema.FromArrow(opts.Partitions); err != nil {
+		if given, err = types.FromArrow(opts.Partitions); err != nil {
 			return nil, err
 		}
 	}
@@ -107,7 +107,7 @@ func defineConverted(folder *adopt.Folder, opts *ConvertOptions) (*layout.Layout
 	if err != nil {
 		return nil, err
 	}
-	defineWith := func(fields schema.Fields) (*layout.Layout, error) {
+	defineWith := func(fields types.Fields) (*layout.Layout, error) {
 		draft := &layout.Draft{Fields: fields, PartitionBy: folder.Keys, Comment: opts.Comment}
 		if err := draft.SetProperties(opts.Properties); err != nil {
 			return nil, err
@@ -125,7 +125,7 @@ func defineConverted(folder *adopt.Folder, opts *ConvertOptions) (*layout.Layout
 	for _, f := range fields.Walk() {
 		if f.Named {
 			id++
-			f.Metadata = f.Metadata.With(schema.PhysicalNameKey, f.Name).With(schema.ColumnIDKey, id)
+			f.Metadata = f.Metadata.With(types.PhysicalNameKey, f.Name).With(types.ColumnIDKey, id)
 		}
 	}
 	return defineWith(fields)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/pqwrite"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/format/parquet/pqwrite"
+	"github.com/levee/levee/internal/test/testenv"
 )
 
 func putPlainParquet(t *testing.T, scope *credentials.Scope, name, columns string, rowGroups ...string) {

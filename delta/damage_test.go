@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/storage/storagetest"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
-	"github.com/levee/levee/internal/structs"
-	"github.com/levee/levee/internal/textconv"
+	"github.com/levee/levee/internal/arrow/structs"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // A Decimal is the exact value of a decimal column: up to 38 digits, of which

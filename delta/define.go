@@ -9,10 +9,10 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/rules"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // maxClusteringColumns is Spark's limit.
@@ -20,7 +20,7 @@ const maxClusteringColumns = 4
 
 // defineTable fills an empty draft. The domain is nil unless the table supports clustering.
 func defineTable(d *layout.Draft, columns *arrow.Schema, opts *ReplaceOptions) (l *layout.Layout, clustering *action.DomainMetadata, err error) {
-	if d.Fields, err = schema.FromDeclared(columns); err != nil {
+	if d.Fields, err = types.FromDeclared(columns); err != nil {
 		return nil, nil, err
 	}
 	d.PartitionBy, d.Comment = opts.PartitionBy, opts.Comment
@@ -58,7 +58,7 @@ func defineClustering(l *layout.Layout, columns []string) (*action.DomainMetadat
 		if err != nil {
 			return nil, fmt.Errorf("clustering: %w", err)
 		}
-		if len(f.Type.Fields) > 0 || slices.Contains([]string{"boolean", "binary", "void", schema.Variant}, f.Type.Name) {
+		if len(f.Type.Fields) > 0 || slices.Contains([]string{"boolean", "binary", "void", types.Variant}, f.Type.Name) {
 			return nil, fmt.Errorf("clustering column %s is %s, which has no minimum and maximum in statistics", column, f.Type)
 		}
 		var path []string

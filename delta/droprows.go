@@ -6,12 +6,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/filter"
 	"github.com/levee/levee/delta/internal/stats"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 // vectorFileBytes is the size at which a file of deletion vectors is closed.

@@ -5,8 +5,8 @@ import (
 	"iter"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/stats"
-	"github.com/levee/levee/internal/action"
 )
 
 // A File is a data file of a snapshot.

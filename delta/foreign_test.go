@@ -10,9 +10,9 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 )
 
 func TestStatisticsOfOtherWriters(t *testing.T) {

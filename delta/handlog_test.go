@@ -15,10 +15,10 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/pqwrite"
+	"github.com/levee/levee/internal/format/parquet/pqwrite"
 )
 
 // A handLog is a local table whose log a test writes action by action, as

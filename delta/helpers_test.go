@@ -12,8 +12,8 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/txlog"
-	"github.com/levee/levee/internal/action"
 	"github.com/levee/levee/storage"
 	"github.com/levee/levee/storage/storagetest"
 )

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/txlog"
-	"github.com/levee/levee/internal/action"
 )
 
 // A Commit is one entry of a table's history. All but Version and Timestamp is

@@ -13,9 +13,9 @@ import (
 
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/join"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/types"
 )
 
 // visitor applies the clauses to what the join finds.
@@ -165,7 +165,7 @@ func (p *mergePlan) keyOf(row join.Rows) string {
 	columns, _ := p.sides(p.on.Columns())
 	parts := make([]string, len(columns))
 	for i, column := range columns {
-		parts[i] = schema.QuoteName(p.layout.Fields[column].Name) + " = " + expr.Describe(row.Columns[column])
+		parts[i] = types.QuoteName(p.layout.Fields[column].Name) + " = " + expr.Describe(row.Columns[column])
 	}
 	return strings.Join(parts, ", ")
 }

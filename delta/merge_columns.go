@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // withoutAlias lets a column to set be written with the target's alias, unless
@@ -34,7 +34,7 @@ func mergePath(names ...string) string {
 }
 
 // columnsToMerge gives the source's columns that the table must make room for.
-func columnsToMerge(l *layout.Layout, source schema.Fields, clauses []MergeClause) schema.Fields {
+func columnsToMerge(l *layout.Layout, source types.Fields, clauses []MergeClause) types.Fields {
 	wanted := map[int]bool{}
 	for _, c := range clauses {
 		if c.all {
@@ -47,7 +47,7 @@ func columnsToMerge(l *layout.Layout, source schema.Fields, clauses []MergeClaus
 			}
 		}
 	}
-	var fields schema.Fields
+	var fields types.Fields
 	for i, f := range source {
 		if wanted[i] {
 			fields = append(fields, f)
@@ -57,12 +57,12 @@ func columnsToMerge(l *layout.Layout, source schema.Fields, clauses []MergeClaus
 }
 
 // everyColumn spells out UpdateAll and InsertAll.
-func (p *mergePlan) everyColumn(action mergeAction, source schema.Fields, o MergeOptions) (set []Assignment, byName map[int]int, err error) {
+func (p *mergePlan) everyColumn(action mergeAction, source types.Fields, o MergeOptions) (set []Assignment, byName map[int]int, err error) {
 	byName = map[int]int{}
 	for column, f := range p.layout.Fields {
 		from := source.Index(f.Name)
 		if from < 0 {
-			hasDefault := action == mergeInsert && f.Metadata[schema.DefaultKey] != nil
+			hasDefault := action == mergeInsert && f.Metadata[types.DefaultKey] != nil
 			if o.MergeSchema || hasDefault || f.IsGenerated() || f.IsIdentity() {
 				continue
 			}
@@ -82,8 +82,8 @@ func (p *mergePlan) everyColumn(action mergeAction, source schema.Fields, o Merg
 
 // fieldLacking gives the path of a field that the target's struct has and the
 // source's does not, or "".
-func fieldLacking(target, source schema.Field) string {
-	if target.Type.Name != schema.Struct || source.Type.Name != schema.Struct {
+func fieldLacking(target, source types.Field) string {
+	if target.Type.Name != types.Struct || source.Type.Name != types.Struct {
 		return ""
 	}
 	for _, f := range target.Type.Fields {

@@ -11,9 +11,9 @@ import (
 
 	"github.com/levee/levee/delta/internal/join"
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/structs"
+	"github.com/levee/levee/internal/arrow/structs"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/types"
 )
 
 // A mergePlan is a compiled merge. Its rows have places for the target's
@@ -101,12 +101,12 @@ func (tx *Tx) planMerge(source array.RecordReader, on string, clauses []MergeCla
 	}
 	p := &mergePlan{layout: tx.layout}
 	p.nameSource(fields, fieldNames)
-	p.source = schema.WithCharLengthsOf(p.source, source.Schema())
+	p.source = types.WithCharLengthsOf(p.source, source.Schema())
 	return p, p.compile(fields, on, clauses, o)
 }
 
-func sourceFields(columns *arrow.Schema) (schema.Fields, error) {
-	fields, err := schema.FromArrow(columns)
+func sourceFields(columns *arrow.Schema) (types.Fields, error) {
+	fields, err := types.FromArrow(columns)
 	if err != nil {
 		return nil, fmt.Errorf("source: %w", err)
 	}
@@ -126,20 +126,20 @@ func (tx *Tx) makeRoomToMerge(source array.RecordReader, clauses []MergeClause) 
 }
 
 // nameSource lets expressions call a struct's field by its own name, as well as by its column's.
-func (p *mergePlan) nameSource(columns schema.Fields, fieldNames []string) {
+func (p *mergePlan) nameSource(columns types.Fields, fieldNames []string) {
 	for i := range columns {
 		p.given = append(p.given, i)
 	}
 	columns = slices.Clone(columns)
 	for i, name := range fieldNames {
 		if columns.Index(name) < 0 {
-			columns, p.given = append(columns, schema.Field{Name: name, Type: columns[i].Type, Nullable: true}), append(p.given, i)
+			columns, p.given = append(columns, types.Field{Name: name, Type: columns[i].Type, Nullable: true}), append(p.given, i)
 		}
 	}
 	p.source = columns.Arrow()
 }
 
-func (p *mergePlan) compile(source schema.Fields, on string, clauses []MergeClause, o MergeOptions) (err error) {
+func (p *mergePlan) compile(source types.Fields, on string, clauses []MergeClause, o MergeOptions) (err error) {
 	texts, byName := []expr.Text{{SQL: on}}, make([]map[int]int, len(clauses))
 	for i := range clauses {
 		c := &clauses[i]

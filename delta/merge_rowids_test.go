@@ -8,7 +8,7 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/arrow/arrays"
 )
 
 func TestMergeKeepsRowIDs(t *testing.T) {

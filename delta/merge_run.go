@@ -11,14 +11,14 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/filter"
 	"github.com/levee/levee/delta/internal/join"
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 
 	"github.com/levee/levee/delta/internal/join"
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 // A mergeStep is a compiled clause.

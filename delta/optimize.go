@@ -13,11 +13,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/filter"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/ordered"
+	"github.com/levee/levee/delta/internal/ordered"
+	"github.com/levee/levee/internal/arrow/arrays"
 )
 
 // OptimizeOptions adjust Optimize.

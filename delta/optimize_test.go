@@ -10,10 +10,10 @@ import (
 	"testing"
 
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/arrow/arrays"
 )
 
 // optimizeTwice checks that the rows stay, and that a second run does nothing.

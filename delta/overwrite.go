@@ -7,9 +7,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/structs"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/arrow/structs"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 // OverwriteOptions adjust Overwrite.

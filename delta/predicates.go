@@ -4,8 +4,8 @@ import (
 	"maps"
 	"strings"
 
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 // The history has each predicate as its author wrote it: with the calls of SQL

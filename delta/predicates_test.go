@@ -4,7 +4,7 @@ import (
 	"maps"
 	"testing"
 
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 )
 
 func TestHistoryShowsNoPredicateThatMayHoldABody(t *testing.T) {

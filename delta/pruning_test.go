@@ -13,8 +13,8 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/stats"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 // A domain is a column and its values in order, as JSON.

@@ -6,7 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/manifest"
+	"github.com/levee/levee/internal/format/manifest"
 )
 
 // ReplaceOptions describe the new table, as in [CreateOptions].

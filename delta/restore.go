@@ -13,10 +13,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/txlog"
-	"github.com/levee/levee/internal/action"
 )
 
 // A RestoreResult says what Restore did. A file whose deletion vector differs

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 )
 
 func TestRestoreGoesBackAndForth(t *testing.T) {

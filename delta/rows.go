@@ -8,8 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/structs"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/arrow/structs"
 )
 
 // SchemaOf gives the columns of a table for rows of type T, which is a struct

@@ -13,7 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 )
 
 func ruledTable(t *testing.T, columns string, opts *delta.CreateOptions) *delta.Table {

@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/ordered"
+	"github.com/levee/levee/delta/internal/ordered"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/txlog"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // A Snapshot is one version of a table. It never changes, and is safe for
@@ -54,14 +54,14 @@ func (s *Snapshot) ClusteringColumns() []string {
 		var names []string
 		level := s.layout.Fields
 		for _, name := range physical {
-			i := slices.IndexFunc(level, func(f schema.Field) bool {
-				mapped, _ := f.Metadata.Text(schema.PhysicalNameKey)
+			i := slices.IndexFunc(level, func(f types.Field) bool {
+				mapped, _ := f.Metadata.Text(types.PhysicalNameKey)
 				return mapped == name || f.Name == name && s.layout.Mapping == layout.MappingNone
 			})
 			if i >= 0 {
 				name, level = level[i].Name, level[i].Type.Fields
 			}
-			names = append(names, schema.QuoteName(name))
+			names = append(names, types.QuoteName(name))
 		}
 		paths = append(paths, strings.Join(names, "."))
 	}

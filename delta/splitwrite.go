@@ -15,13 +15,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/rules"
 	"github.com/levee/levee/delta/internal/stats"
 	"github.com/levee/levee/delta/internal/txlog"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
 
@@ -73,7 +73,7 @@ func (t *Table) PlanWrite(ctx context.Context, tasks int) (*WritePlan, error) {
 		err = errors.New("a plan needs at least one task")
 	case tx.base.Version() < 0:
 		err = ErrNoTable
-	case slices.ContainsFunc(l.Fields, func(f schema.Field) bool { return f.Metadata["delta.identity.start"] != nil }):
+	case slices.ContainsFunc(l.Fields, func(f types.Field) bool { return f.Metadata["delta.identity.start"] != nil }):
 		err = fmt.Errorf("separate workers cannot number an identity column: %w", errors.ErrUnsupported)
 	}
 	if err != nil {

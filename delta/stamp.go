@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/txlog"
-	"github.com/levee/levee/internal/action"
 )
 
 // stamp returns a copy of a commit with what depends on the version before it:

@@ -10,9 +10,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/txlog"
-	"github.com/levee/levee/internal/action"
 	"github.com/levee/levee/storage"
 )
 

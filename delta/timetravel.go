@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/txlog"
-	"github.com/levee/levee/internal/action"
 )
 
 // SnapshotAt returns one version. If the log no longer reaches back to it, or

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 )
 
 func atMillis(millis int64) time.Time { return time.UnixMilli(1_700_000_000_000 + millis).UTC() }

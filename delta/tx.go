@@ -6,11 +6,11 @@ import (
 	"sync"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/rules"
-	"github.com/levee/levee/internal/action"
 )
 
 // A Tx gathers the files of one commit. Nobody sees them before Commit.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 // An UpdateResult says what Update did.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/manifest"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/format/manifest"
 	"github.com/levee/levee/storage"
 	"github.com/levee/levee/storage/storagetest"
 )

@@ -9,7 +9,7 @@ import (
 
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/rules"
-	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/arrow/arrays"
 )
 
 // A Writer adds rows to a transaction, from one goroutine. It must end in a

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 )
 
 func read(t *testing.T, file string) string {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/avro"
+	"github.com/levee/levee/internal/format/avro"
 )
 
 // avroFormat is the format "avro" with its options.

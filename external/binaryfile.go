@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/arrow/arrays"
 )
 
 // binaryFileFormat is the format "binaryfile": a row for each file, with its bytes as they are stored.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/levee/levee/external/internal/csvdoubt"
 	"github.com/levee/levee/external/internal/csvlayout"
-	"github.com/levee/levee/internal/csvread"
-	"github.com/levee/levee/internal/textconv"
+	"github.com/levee/levee/internal/format/csv/csvread"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // csvFormat is the format "csv" with its options.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/levee/levee/external/internal/csvdoubt"
 	"github.com/levee/levee/external/internal/csvlayout"
-	"github.com/levee/levee/internal/csvread"
+	"github.com/levee/levee/internal/format/csv/csvread"
 )
 
 // A csvDecoder keeps its reader's buffers from one piece to the next.

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/levee/levee/internal/csvread"
-	"github.com/levee/levee/internal/csvscan"
+	"github.com/levee/levee/internal/format/csv/csvread"
+	"github.com/levee/levee/internal/format/csv/csvscan"
 )
 
 // setRecordEnd stores "" for the usual line ends, which are always understood.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/levee/levee/external/internal/csvdoubt"
 	"github.com/levee/levee/external/internal/csvlayout"
-	"github.com/levee/levee/internal/csvread"
+	"github.com/levee/levee/internal/format/csv/csvread"
 )
 
 func (c *csvFormat) options() []option {

@@ -12,8 +12,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/external/internal/csvlayout"
-	"github.com/levee/levee/internal/csvread"
-	"github.com/levee/levee/internal/textconv"
+	"github.com/levee/levee/internal/format/csv/csvread"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 const (

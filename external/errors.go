@@ -7,7 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
 
@@ -47,7 +47,7 @@ func (e *RowError) fault() string {
 		parts = append(parts, fmt.Sprintf("column %q", e.Column))
 	}
 	if e.Type != nil {
-		parts = append(parts, fmt.Sprintf("cannot read %.80q as %s", e.Value, schema.TypeName(e.Type)))
+		parts = append(parts, fmt.Sprintf("cannot read %.80q as %s", e.Value, types.TypeName(e.Type)))
 	}
 	if e.Reason != "" {
 		parts = append(parts, e.Reason)

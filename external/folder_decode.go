@@ -8,8 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
 
@@ -45,7 +45,7 @@ func (s *Source) folderColumns(files []storage.Object, columns *arrow.Schema) (f
 			found = append(found, folderColumn{Field: columns.Field(i), conflict: s.folders.conflict})
 		case isPartition:
 			found = append(found, folderColumn{Field: columns.Field(i), conflict: preferFolder})
-		case !schema.IsComputed(columns.Field(i)):
+		case !types.IsComputed(columns.Field(i)):
 			found = append(found, folderColumn{Field: columns.Field(i), conflict: preferFile, enclosing: true})
 		}
 	}
@@ -110,7 +110,7 @@ func (f *folderFormat) inFiles(columns *arrow.Schema, wide bool) *arrow.Schema {
 			c.Field = anyText(c.Name)
 		}
 		metadata := c.Metadata.ToMap()
-		metadata[schema.DefaultKey] = "NULL"
+		metadata[types.DefaultKey] = "NULL"
 		optional[i] = arrow.Field{Name: c.Name, Type: c.Type, Nullable: c.Nullable || !c.enclosing, Metadata: arrow.MetadataFrom(metadata)}
 	}
 	return withFields(columns, optional)
@@ -216,7 +216,7 @@ func (d *folderDecoder) complete(batch arrow.RecordBatch, fills []fill) (arrow.R
 
 // settle gives the column's values, or nil to leave them to the table. stored is nil if the file has none.
 func (f fill) settle(stored arrow.Array, rows int) (arrow.Array, error) {
-	if stored != nil && f.conflict == preferFile || !f.found && schema.FillsItself(f.Field) {
+	if stored != nil && f.conflict == preferFile || !f.found && types.FillsItself(f.Field) {
 		return stored, nil
 	}
 	compared := stored != nil && f.conflict == refuseConflicts

@@ -14,9 +14,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/textconv"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/types/textconv"
 	"github.com/levee/levee/storage"
 )
 
@@ -269,11 +269,11 @@ func (r folderRules) value(f arrow.Field, text string) (value any, _ error) {
 	switch value = arrays.Value(converted, 0); {
 	case len(bad) > 0:
 		reason = bad[0].Reason
-	case schema.IsInferred(f) && respells(f.Type, value, text):
+	case types.IsInferred(f) && respells(f.Type, value, text):
 		reason = textconv.ErrAltered.Error()
 	default:
 		return value, nil
 	}
 	return nil, fmt.Errorf("its folder gives the column %q the value %.80q, which cannot be read as %s",
-		f.Name, text, strings.TrimSuffix(schema.TypeName(f.Type)+": "+reason, ": "))
+		f.Name, text, strings.TrimSuffix(types.TypeName(f.Type)+": "+reason, ": "))
 }

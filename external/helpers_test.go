@@ -13,7 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 	"github.com/levee/levee/storage/storagetest"
 )
@@ -28,12 +28,12 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func columnsOf(ddl string) *arrow.Schema { return must(schema.ParseDDL(ddl)) }
+func columnsOf(ddl string) *arrow.Schema { return must(types.ParseDDL(ddl)) }
 
 func ddlOf(s *arrow.Schema) string {
 	var columns []string
 	for _, f := range s.Fields() {
-		columns = append(columns, f.Name+" "+schema.TypeName(f.Type))
+		columns = append(columns, f.Name+" "+types.TypeName(f.Type))
 	}
 	return strings.Join(columns, ", ")
 }

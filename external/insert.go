@@ -13,10 +13,10 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/pqwrite"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/structs"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/arrow/structs"
+	"github.com/levee/levee/internal/format/parquet/pqwrite"
+	"github.com/levee/levee/internal/types"
 )
 
 // An InsertResult says what [Source.Insert] wrote.
@@ -70,7 +70,7 @@ func (s *Source) insert(ctx context.Context, name string, columns *arrow.Schema,
 	if err := checkSchema(columns); err != nil {
 		return nil, err
 	}
-	fields, err := schema.FromArrow(columns)
+	fields, err := types.FromArrow(columns)
 	if err != nil {
 		return nil, err
 	}

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/levee/levee/external/internal/csvlayout"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/csvread"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/format/csv/csvread"
 )
 
 // csvChunkBytes is more than the top of a file from which its layout is worked out.

@@ -12,8 +12,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/textconv"
+	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // A speller gives the text of a value of package arrays that is not null.
@@ -51,7 +51,7 @@ func newSpeller(t arrow.DataType, f textconv.Format) (speller, error) {
 		}
 		return func(value any) string { return spell(time.UnixMicro(value.(int64)).In(zone)) }, nil
 	}
-	return nil, fmt.Errorf("CSV cannot hold values of type %s", schema.TypeName(t))
+	return nil, fmt.Errorf("CSV cannot hold values of type %s", types.TypeName(t))
 }
 
 // floatSpeller always writes a mark or an exponent, so that inference does not find integers.

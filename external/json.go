@@ -13,7 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/text/encoding"
 
-	"github.com/levee/levee/internal/jsonread"
+	"github.com/levee/levee/internal/format/json/jsonread"
 )
 
 // jsonFormat is the format "json" with its options.

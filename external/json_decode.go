@@ -10,8 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/jsonread"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/format/json/jsonread"
+	"github.com/levee/levee/internal/types"
 )
 
 // A jsonDecoder keeps its reader's buffers from one piece to the next.
@@ -29,7 +29,7 @@ func (j *jsonFormat) newDecoder(columns *arrow.Schema) decoder {
 		d.refusal = fmt.Errorf("rescuedDataColumn needs a string column %q, which the table does not have", j.rescuedColumn)
 	}
 	for i, f := range columns.Fields() {
-		if schema.FillsItself(f) {
+		if types.FillsItself(f) {
 			d.filled = append(d.filled, i)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/jsonread"
+	"github.com/levee/levee/internal/format/json/jsonread"
 )
 
 func (j *jsonFormat) schema(ctx context.Context, files []file, from evidence) (*arrow.Schema, error) {

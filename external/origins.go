@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/external/internal/csvlayout"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
 
@@ -41,7 +41,7 @@ func (s *Source) Origins(ctx context.Context, loc storage.Location, columns *arr
 	if readsByPosition(s.format) {
 		if len(positions) == 0 {
 			positions = columnNames(arrow.NewSchema(slices.DeleteFunc(columns.Fields(), func(f arrow.Field) bool {
-				return schema.IsComputed(f) || indexFold(inFolders, f.Name) >= 0 || f.Name == toleranceOf(s.format).rescuedColumn
+				return types.IsComputed(f) || indexFold(inFolders, f.Name) >= 0 || f.Name == toleranceOf(s.format).rescuedColumn
 			}), nil))
 		}
 		for i := range min(len(offered), len(positions)) {

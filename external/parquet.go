@@ -10,8 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/logical"
-	"github.com/levee/levee/internal/pqread"
+	"github.com/levee/levee/internal/format/logical"
+	"github.com/levee/levee/internal/format/parquet/pqread"
 )
 
 // parquetFormat is the format "parquet" with its options.

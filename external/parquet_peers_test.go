@@ -13,7 +13,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 )
 
 // sameAsPyarrow prints the name of each saved table whose rows differ from its source's.

@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/levee/levee/internal/pqwrite"
+	"github.com/levee/levee/internal/format/parquet/pqwrite"
 )
 
 // batchOfJSON makes a batch from a JSON array of objects.

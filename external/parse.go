@@ -4,7 +4,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/textconv"
+	"github.com/levee/levee/internal/types/textconv"
 	"github.com/levee/levee/storage"
 )
 

@@ -3,7 +3,7 @@ package external
 import (
 	"strings"
 
-	"github.com/levee/levee/internal/jsonread"
+	"github.com/levee/levee/internal/format/json/jsonread"
 	"github.com/levee/levee/storage"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/levee/levee/internal/spill"
+	"github.com/levee/levee/internal/exec/spill"
 	"github.com/levee/levee/storage"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/jsonread"
+	"github.com/levee/levee/internal/format/json/jsonread"
 )
 
 // Selecting returns a source whose reader uses only the named columns, so that

@@ -21,7 +21,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/logical"
+	"github.com/levee/levee/internal/format/logical"
 	"github.com/levee/levee/storage"
 )
 

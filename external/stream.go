@@ -14,7 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/logical"
+	"github.com/levee/levee/internal/format/logical"
 	"github.com/levee/levee/storage"
 )
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/levee/levee/internal/csvread"
+	"github.com/levee/levee/internal/format/csv/csvread"
 )
 
 // A tolerance says what becomes of bad rows. The formats whose rows can be bad

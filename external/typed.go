@@ -9,8 +9,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/logical"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/format/logical"
 )
 
 // statedTypes is the part of a format whose files need no inference.

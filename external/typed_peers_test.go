@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 )
 
 const writeOddTypes = `

@@ -5,7 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // A Delta table fills in a column with a default, a generated column or an
@@ -28,7 +28,7 @@ func without(columns *arrow.Schema, drop func(i int, f arrow.Field) bool) (*arro
 
 // positional gives the columns that a file without names holds, in order.
 func positional(columns *arrow.Schema) *arrow.Schema {
-	if given, _ := without(columns, func(_ int, f arrow.Field) bool { return schema.IsComputed(f) }); given.NumFields() > 0 {
+	if given, _ := without(columns, func(_ int, f arrow.Field) bool { return types.IsComputed(f) }); given.NumFields() > 0 {
 		return given
 	}
 	return columns
@@ -37,7 +37,7 @@ func positional(columns *arrow.Schema) *arrow.Schema {
 // leaveUnfilled takes out the columns that the table fills itself and no field
 // of a file does. Targets are the fields' columns, before and after.
 func leaveUnfilled(columns *arrow.Schema, targets []int) (*arrow.Schema, []int) {
-	kept, places := without(columns, func(i int, f arrow.Field) bool { return schema.FillsItself(f) && !slices.Contains(targets, i) })
+	kept, places := without(columns, func(i int, f arrow.Field) bool { return types.FillsItself(f) && !slices.Contains(targets, i) })
 	targets = slices.Clone(targets)
 	for i, column := range targets {
 		if column >= 0 {
@@ -50,11 +50,11 @@ func leaveUnfilled(columns *arrow.Schema, targets []int) (*arrow.Schema, []int) 
 // withoutRules is for a reader whose batches must all have one schema.
 func withoutRules(columns *arrow.Schema) *arrow.Schema {
 	fields := columns.Fields()
-	if !slices.ContainsFunc(fields, schema.FillsItself) {
+	if !slices.ContainsFunc(fields, types.FillsItself) {
 		return columns
 	}
 	for i, f := range fields {
-		if schema.FillsItself(f) {
+		if types.FillsItself(f) {
 			fields[i].Metadata = arrow.Metadata{}
 		}
 	}

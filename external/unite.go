@@ -10,8 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
-	"github.com/levee/levee/internal/logical"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/format/logical"
+	"github.com/levee/levee/internal/types"
 )
 
 // storedColumns are what a file says of its own columns.
@@ -63,11 +63,11 @@ func (d selfDescribing) widenStored(ctx context.Context, files []file, columns *
 	if d.merges() || len(files) < 2 {
 		return columns, nil
 	}
-	fields, err := schema.FromArrow(columns)
+	fields, err := types.FromArrow(columns)
 	if err != nil {
 		return nil, err
 	}
-	declared, _ := schema.FromArrow(columns) // a second copy
+	declared, _ := types.FromArrow(columns) // a second copy
 	u := &union{fields: fields, declared: declared, takes: selection{only: fields.Names()}.takes}
 	err = u.addFiles(ctx, files, read)
 	return u.columns(), err
@@ -79,7 +79,7 @@ type union struct {
 	takes    func(column string) bool // any other is left out
 	strict   bool                     // types that disagree are an error, rather than left for the read to report
 
-	fields, declared schema.Fields // as in storedColumns
+	fields, declared types.Fields // as in storedColumns
 }
 
 // schemaReads is how many files' schemas are fetched at once.
@@ -119,7 +119,7 @@ func (u *union) add(stored storedColumns) error {
 	return err
 }
 
-func (u *union) deltaFields(stored *arrow.Schema) (schema.Fields, error) {
+func (u *union) deltaFields(stored *arrow.Schema) (types.Fields, error) {
 	var columns []arrow.Field
 	for _, f := range logical.Columns(stored).Fields() {
 		switch {
@@ -130,7 +130,7 @@ func (u *union) deltaFields(stored *arrow.Schema) (schema.Fields, error) {
 			columns = append(columns, arrow.Field{Name: f.Name, Type: arrow.Null})
 		}
 	}
-	return schema.FromArrow(arrow.NewSchema(columns, nil))
+	return types.FromArrow(arrow.NewSchema(columns, nil))
 }
 
 func (u *union) columns() *arrow.Schema {
@@ -143,7 +143,7 @@ func (u *union) columns() *arrow.Schema {
 
 // addDeclared lets the types of nulls fill in for void, and widen those of values.
 // But the doubles that pandas takes nulls for do not make integers inexact.
-func addDeclared(fields, declared schema.Fields) {
+func addDeclared(fields, declared types.Fields) {
 	for i := range fields {
 		at := i
 		if at >= len(declared) || declared[at].Name != fields[i].Name {
@@ -162,37 +162,37 @@ func addDeclared(fields, declared schema.Fields) {
 	}
 }
 
-var voidType = schema.Type{Name: "void"}
+var voidType = types.Type{Name: "void"}
 
-func hasVoid(t schema.Type) bool {
-	return t.Name == voidType.Name || slices.ContainsFunc(t.Fields, func(f schema.Field) bool { return hasVoid(f.Type) })
+func hasVoid(t types.Type) bool {
+	return t.Name == voidType.Name || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return hasVoid(f.Type) })
 }
 
-func onlyVoid(t schema.Type) bool {
-	return t.Name == voidType.Name || len(t.Fields) > 0 && !slices.ContainsFunc(t.Fields, func(f schema.Field) bool { return !onlyVoid(f.Type) })
+func onlyVoid(t types.Type) bool {
+	return t.Name == voidType.Name || len(t.Fields) > 0 && !slices.ContainsFunc(t.Fields, func(f types.Field) bool { return !onlyVoid(f.Type) })
 }
 
 // makeStorable puts string where Delta cannot store void: in an array, a map or a struct of nothing else.
-func makeStorable(t *schema.Type, needsType bool) {
+func makeStorable(t *types.Type, needsType bool) {
 	if t.Name == voidType.Name && needsType {
 		t.Name = "string"
 	}
-	needsType = needsType || t.Name != schema.Struct ||
-		!slices.ContainsFunc(t.Fields, func(f schema.Field) bool { return f.Type.Name != voidType.Name })
+	needsType = needsType || t.Name != types.Struct ||
+		!slices.ContainsFunc(t.Fields, func(f types.Field) bool { return f.Type.Name != voidType.Name })
 	for i := range t.Fields {
 		makeStorable(&t.Fields[i].Type, needsType)
 	}
 }
 
 // uniteFields adds more to all, which it may change.
-func uniteFields(all, more schema.Fields, prefix string, strict bool) (schema.Fields, error) {
+func uniteFields(all, more types.Fields, prefix string, strict bool) (types.Fields, error) {
 	earlier := len(all)
 	for i, f := range more {
 		if i >= earlier || all[i].Name != f.Name {
 			i = all[:earlier].Index(f.Name)
 		}
 		if i < 0 {
-			i, all = len(all), append(all, schema.Field{Name: f.Name, Type: voidType, Nullable: true, Metadata: f.Metadata})
+			i, all = len(all), append(all, types.Field{Name: f.Name, Type: voidType, Nullable: true, Metadata: f.Metadata})
 		}
 		var err error
 		if all[i].Type, err = uniteTypes(all[i].Type, f.Type, prefix+f.Name, strict); err != nil {
@@ -202,18 +202,18 @@ func uniteFields(all, more schema.Fields, prefix string, strict bool) (schema.Fi
 	return all, nil
 }
 
-func uniteTypes(have, other schema.Type, path string, strict bool) (_ schema.Type, err error) {
+func uniteTypes(have, other types.Type, path string, strict bool) (_ types.Type, err error) {
 	if have.Name == voidType.Name {
 		have.Name = other.Name
 	}
 	if have.Name == other.Name || other.Name == voidType.Name {
-		if have.Fields, err = uniteFields(have.Fields, other.Fields, path+".", strict); err == nil && have.Name == schema.Map {
+		if have.Fields, err = uniteFields(have.Fields, other.Fields, path+".", strict); err == nil && have.Name == types.Map {
 			have.Fields[0].Nullable = false
 		}
 		return have, err
 	}
 	if wider := uniteNumbers(have, other); wider != "" {
-		return schema.Type{Name: wider}, nil
+		return types.Type{Name: wider}, nil
 	}
 	if onlyVoid(have) && !onlyVoid(other) {
 		return uniteTypes(voidType, other, path, strict)
@@ -230,7 +230,7 @@ var integerDigits = map[string]int32{"byte": 3, "short": 5, "integer": 10, "long
 
 // uniteNumbers names the type for two different ones, or returns "". A double
 // does not hold every bigint or decimal: one that it would alter fails the read.
-func uniteNumbers(a, b schema.Type) string {
+func uniteNumbers(a, b types.Type) string {
 	wholeA, scaleA, exactA := digitsOf(a)
 	wholeB, scaleB, exactB := digitsOf(b)
 	switch whole, scale := max(wholeA, wholeB), max(scaleA, scaleB); {
@@ -246,9 +246,9 @@ func uniteNumbers(a, b schema.Type) string {
 	return b.Name
 }
 
-func isFloat(t schema.Type) bool { return t.Name == "float" || t.Name == "double" }
+func isFloat(t types.Type) bool { return t.Name == "float" || t.Name == "double" }
 
-func digitsOf(t schema.Type) (whole, scale int32, exact bool) {
+func digitsOf(t types.Type) (whole, scale int32, exact bool) {
 	if d, ok := t.Arrow().(*arrow.Decimal128Type); ok {
 		return d.Precision - d.Scale, d.Scale, true
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 )
 
 type engine string

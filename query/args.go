@@ -3,7 +3,7 @@ package query
 import (
 	"database/sql"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -39,8 +39,8 @@ func checkArgs(text string, args []any, script bool) error {
 // parameters counts the ? marks of a text, and finds the words that follow a colon.
 func parameters(text string) (marks int, names map[string]bool) {
 	names = map[string]bool{}
-	var last sqlsyntax.Token
-	for token := sqlsyntax.Scan(text, 0); token.Kind != sqlsyntax.EndToken; last, token = token, sqlsyntax.Scan(text, token.End) {
+	var last syntax.Token
+	for token := syntax.Scan(text, 0); token.Kind != syntax.EndToken; last, token = token, syntax.Scan(text, token.End) {
 		if token.Is("?") {
 			marks++
 		} else if last.Is(":") {

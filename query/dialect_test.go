@@ -10,9 +10,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 	"github.com/levee/levee/query/internal/duck"
 	"github.com/levee/levee/query/internal/duck/wire"
@@ -62,7 +62,7 @@ func edgeRows(t *testing.T, r *rand.Rand, rows int) arrow.RecordBatch {
 	for _, c := range edgeColumns {
 		values := strings.Split(c[2], "|")
 		for i, value := range values {
-			values[i] = sqlsyntax.QuoteString(value)
+			values[i] = syntax.QuoteString(value)
 		}
 		e, err := expr.Compile(fmt.Sprintf("cast(array(null, %s) as array<%s>)", strings.Join(values, ", "), c[1]), nil, nil)
 		succeed(t, err)
@@ -79,8 +79,8 @@ func edgeRows(t *testing.T, r *rand.Rand, rows int) arrow.RecordBatch {
 
 type inputScope struct{ *arrow.Schema }
 
-func (s inputScope) Resolve(n *sqlsyntax.Node) (dialect.Expr, bool, error) {
-	if n.Kind != sqlsyntax.Column {
+func (s inputScope) Resolve(n *syntax.Node) (dialect.Expr, bool, error) {
+	if n.Kind != syntax.Column {
 		return dialect.Expr{}, false, nil
 	}
 	i := s.FieldIndices(n.Path[0])[0]
@@ -111,7 +111,7 @@ func TestDuckDBAgreesWithGo(t *testing.T) {
 			if err != nil {
 				continue
 			}
-			tree, err := sqlsyntax.Parse(text)
+			tree, err := syntax.Parse(text)
 			succeed(t, err)
 			item, err := w.In(text).Translate(tree, inputScope{rows.Schema()})
 			succeed(t, err)

@@ -3,7 +3,7 @@ package query
 import (
 	"strings"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/objects"
 	"github.com/levee/levee/query/internal/run"
 	"github.com/levee/levee/query/internal/stmt"
@@ -12,7 +12,7 @@ import (
 )
 
 // grammars each take a statement, or return nil having taken nothing.
-var grammars = []func(*sqlsyntax.Parser) stmt.Statement{
+var grammars = []func(*syntax.Parser) stmt.Statement{
 	tables.Parse, // before queries: WITH may start a change of rows
 	run.Parse,
 	views.Parse,
@@ -42,10 +42,10 @@ func parse(text string) (stmt.Statement, error) {
 	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
 		return nil, stmt.Invalidf("the text is in UTF-16; save it as UTF-8")
 	}
-	p := sqlsyntax.NewParser(text)
+	p := syntax.NewParser(text)
 	for _, grammar := range grammars {
 		if statement := grammar(p); statement != nil {
-			if p.Peek().Kind != sqlsyntax.EndToken {
+			if p.Peek().Kind != syntax.EndToken {
 				p.Want("the end of the statement")
 			}
 			return statement, p.Err()

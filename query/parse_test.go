@@ -9,7 +9,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 func TestSplit(t *testing.T) {
@@ -94,7 +94,7 @@ func FuzzParse(f *testing.F) {
 				}
 				continue
 			}
-			if _, ok := errors.AsType[*sqlsyntax.Error](err); !ok && utf8.ValidString(script) {
+			if _, ok := errors.AsType[*syntax.Error](err); !ok && utf8.ValidString(script) {
 				t.Fatalf("%q: the error has no place of its own: %v", source.text, err)
 			}
 			at, _ := errors.AsType[*Error](source.failed(err))

@@ -9,7 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -140,11 +140,11 @@ func (e *Error) Unwrap() error { return e.Err }
 
 // failed places an error by the rules of [stmt.PlacedError].
 func (s source) failed(err error) error {
-	at := sqlsyntax.Error{Line: 1, Column: 1}
-	if syntax, ok := err.(*sqlsyntax.Error); ok { //nolint:errorlint // a wrapped one is about another text
-		at, err = *syntax, stmt.Invalidf("%s", syntax.Message)
+	at := syntax.Error{Line: 1, Column: 1}
+	if tree, ok := err.(*syntax.Error); ok { //nolint:errorlint // a wrapped one is about another text
+		at, err = *tree, stmt.Invalidf("%s", tree.Message)
 	} else if placed, ok := errors.AsType[*stmt.PlacedError](err); ok {
-		at = *sqlsyntax.ErrorAt(s.text, placed.Offset, "")
+		at = *syntax.ErrorAt(s.text, placed.Offset, "")
 	}
 	if at.Line == 1 {
 		at.Column += s.column - 1

@@ -20,8 +20,8 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/render"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/format/render"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query"
 	"github.com/levee/levee/query/internal/duck"
 )
@@ -92,13 +92,13 @@ func (s *scenario) play(lines []string) (played []string) {
 		if words, ok := strings.CutPrefix(line, "--@ "); ok {
 			s.direct(strings.Fields(words))
 		}
-		if statement == "" && sqlsyntax.Scan(line, 0).Kind == sqlsyntax.EndToken {
+		if statement == "" && syntax.Scan(line, 0).Kind == syntax.EndToken {
 			continue
 		}
 		if statement += line + "\n"; !query.Complete(statement) {
 			continue
 		}
-		if passedOver = !duck.Available && sqlsyntax.NewParser(statement).AtQuery(); !passedOver {
+		if passedOver = !duck.Available && syntax.NewParser(statement).AtQuery(); !passedOver {
 			for line := range strings.Lines(s.abridge(s.exec(statement))) {
 				played = append(played, strings.TrimRight("--> "+line, " \n"))
 			}

@@ -16,7 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query"
 	"github.com/levee/levee/query/internal/duck"
 )
@@ -88,7 +88,7 @@ func (c sparkCase) judge(got []string, err error) string {
 		return fmt.Sprint("FAILS: ", err)
 	case !sparkFails:
 		got[0] = c.maskNames(got[0])
-		if q, err := sqlsyntax.ParseQuery(c.query); err == nil && q.OrderBy == nil {
+		if q, err := syntax.ParseQuery(c.query); err == nil && q.OrderBy == nil {
 			slices.Sort(got[1:])
 			slices.Sort(c.answer[1:])
 		}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -24,10 +24,10 @@ func split(script string) iter.Seq[source] {
 	script = strings.TrimPrefix(script, "\uFEFF")
 	return func(yield func(source) bool) {
 		next, counted := source{line: 1, column: 1}, 0
-		for token := sqlsyntax.Scan(script, 0); token.Kind != sqlsyntax.EndToken; token = sqlsyntax.Scan(script, token.End) {
+		for token := syntax.Scan(script, 0); token.Kind != syntax.EndToken; token = syntax.Scan(script, token.End) {
 			start, end := token.Start, token.Start
-			for !token.Is(";") && token.Kind != sqlsyntax.EndToken && end-start <= maxStatementBytes {
-				end, token = token.End, sqlsyntax.Scan(script, token.End)
+			for !token.Is(";") && token.Kind != syntax.EndToken && end-start <= maxStatementBytes {
+				end, token = token.End, syntax.Scan(script, token.End)
 			}
 			if start == end {
 				continue
@@ -77,7 +77,7 @@ func onlyStatement(text string) (source, error) {
 // until it is true.
 func Complete(text string) bool {
 	complete := true
-	for token := sqlsyntax.Scan(text, 0); token.Kind != sqlsyntax.EndToken; token = sqlsyntax.Scan(text, token.End) {
+	for token := syntax.Scan(text, 0); token.Kind != syntax.EndToken; token = syntax.Scan(text, token.End) {
 		complete = token.Is(";")
 	}
 	return complete

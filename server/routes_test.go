@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 	"github.com/levee/levee/server"
 )
 

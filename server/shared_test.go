@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/levee/levee"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 )
 
 func TestServersShareAMetastore(t *testing.T) {

@@ -14,7 +14,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/levee/levee/internal/testproxy"
+	"github.com/levee/levee/internal/test/testproxy"
 )
 
 func main() {

@@ -13,8 +13,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/testenv"
-	"github.com/levee/levee/internal/testproxy"
+	"github.com/levee/levee/internal/test/testenv"
+	"github.com/levee/levee/internal/test/testproxy"
 	"github.com/levee/levee/storage"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/testproxy"
+	"github.com/levee/levee/internal/test/testproxy"
 	"github.com/levee/levee/storage"
 )
 

@@ -16,8 +16,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/testenv"
-	"github.com/levee/levee/internal/testproxy"
+	"github.com/levee/levee/internal/test/testenv"
+	"github.com/levee/levee/internal/test/testproxy"
 	"github.com/levee/levee/storage/azstore"
 	"github.com/levee/levee/storage/s3store"
 )

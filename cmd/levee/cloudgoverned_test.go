@@ -9,7 +9,7 @@ import (
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 	"github.com/levee/levee/storage"
 	"github.com/levee/levee/storage/azstore"
 	"github.com/levee/levee/storage/s3store"

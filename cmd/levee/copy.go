@@ -11,7 +11,7 @@ import (
 
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/render"
+	"github.com/levee/levee/internal/format/render"
 )
 
 type copyFlags struct {

@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/copyinto"
-	"github.com/levee/levee/internal/render"
+	"github.com/levee/levee/internal/format/render"
 )
 
 // copyReport is the result of a load, and how long it took.

@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 )
 
 // prelude stops what a sample has started, and lets curl wait for it.

@@ -13,7 +13,7 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/render"
+	"github.com/levee/levee/internal/format/render"
 )
 
 func newInitCommand(out *output, gov *governance) *cobra.Command {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/render"
+	"github.com/levee/levee/internal/format/render"
 )
 
 func newLineageCommand(out *output, gov *governance) *cobra.Command {

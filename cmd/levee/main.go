@@ -26,7 +26,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/levee/levee/internal/render"
+	"github.com/levee/levee/internal/format/render"
 )
 
 const (

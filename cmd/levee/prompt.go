@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/levee/levee/internal/render"
+	"github.com/levee/levee/internal/format/render"
 	"github.com/levee/levee/query"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/levee/levee/internal/render"
+	"github.com/levee/levee/internal/format/render"
 )
 
 const historyVariable = "LEVEE_HISTORY"

@@ -11,7 +11,7 @@ import (
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/textconv"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // unset stands for a number whose flag was not given.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query"
 )
 
@@ -30,7 +30,7 @@ func scanView(ctx context.Context, session *levee.Session, view string, flags sc
 	}
 	statement += " FROM " + joinNames(strings.Split(view, "."), ".")
 	if flags.where != "" {
-		where, err := sqlsyntax.Parse(flags.where)
+		where, err := syntax.Parse(flags.where)
 		if err != nil {
 			return nil, fmt.Errorf("--where: %w", err)
 		}

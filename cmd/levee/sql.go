@@ -17,8 +17,8 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/levee/levee"
-	"github.com/levee/levee/internal/render"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/format/render"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query"
 )
 
@@ -166,7 +166,7 @@ func (r *runner) run(ctx context.Context, s script) error {
 // countStatements leaves out empty ones, as a script does.
 func countStatements(text string) (n int64) {
 	between := true
-	for token := sqlsyntax.Scan(text, 0); token.Kind != sqlsyntax.EndToken; token = sqlsyntax.Scan(text, token.End) {
+	for token := syntax.Scan(text, 0); token.Kind != syntax.EndToken; token = syntax.Scan(text, token.End) {
 		if between && !token.Is(";") {
 			n++
 		}

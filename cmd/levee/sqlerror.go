@@ -10,7 +10,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/render"
+	"github.com/levee/levee/internal/format/render"
 	"github.com/levee/levee/query"
 )
 

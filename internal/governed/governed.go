@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/policy"
+	"github.com/levee/levee/internal/metastore/policy"
 )
 
 // Begin starts one statement of a *levee.Session, and does no I/O. Package levee

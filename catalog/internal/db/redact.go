@@ -4,7 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // dropLiterals takes the literals out of the statements that lineage has in format 1.
@@ -28,7 +28,7 @@ func dropLiteralsOfRuns(tx *Tx) error {
 			return err
 		}
 		for _, r := range runs {
-			bare := sqlsyntax.WithoutLiterals(r.statement)
+			bare := syntax.WithoutLiterals(r.statement)
 			if bare == r.statement {
 				continue
 			}
@@ -58,7 +58,7 @@ func dropLiteralsOfViews(tx *Tx) error {
 				if err := json.Unmarshal(quoted, &statement); err != nil {
 					return nil, err
 				}
-				return json.Marshal(sqlsyntax.WithoutLiterals(statement))
+				return json.Marshal(syntax.WithoutLiterals(statement))
 			})
 		})
 		if err == nil {

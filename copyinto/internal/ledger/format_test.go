@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/manifest"
+	"github.com/levee/levee/internal/format/manifest"
 	"github.com/levee/levee/storage"
 )
 

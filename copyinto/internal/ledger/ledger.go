@@ -15,7 +15,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/manifest"
+	"github.com/levee/levee/internal/format/manifest"
 )
 
 // AppID is the application whose transaction version is the current manifest's id.

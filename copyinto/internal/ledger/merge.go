@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/manifest"
+	"github.com/levee/levee/internal/format/manifest"
 )
 
 // A cursor walks the entries of a segment.

@@ -10,7 +10,7 @@ import (
 	"sort"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/manifest"
+	"github.com/levee/levee/internal/format/manifest"
 	"github.com/levee/levee/storage"
 )
 

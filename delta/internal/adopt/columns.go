@@ -7,23 +7,23 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/pqread"
-	"github.com/levee/levee/internal/pqwrite"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/textconv"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/format/parquet/pqread"
+	"github.com/levee/levee/internal/format/parquet/pqwrite"
+	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // merge adds a file's fields to those so far. Types and spellings must be the
 // same, since other engines would not read the files otherwise.
-func merge(all, more schema.Fields, prefix string) (schema.Fields, error) {
+func merge(all, more types.Fields, prefix string) (types.Fields, error) {
 	for position, f := range more {
 		i := position
 		if i >= len(all) || all[i].Name != f.Name {
 			i = all.Index(f.Name)
 		}
 		if i < 0 {
-			i, all = len(all), append(all, schema.Field{Name: f.Name, Type: schema.Type{Name: "void"}, Nullable: true})
+			i, all = len(all), append(all, types.Field{Name: f.Name, Type: types.Type{Name: "void"}, Nullable: true})
 		}
 		have := &all[i]
 		if have.Type.Name == "void" {
@@ -39,7 +39,7 @@ func merge(all, more schema.Fields, prefix string) (schema.Fields, error) {
 		if have.Type.Fields, err = merge(have.Type.Fields, f.Type.Fields, prefix+f.Name+"."); err != nil {
 			return nil, err
 		}
-		if have.Type.Name == schema.Map {
+		if have.Type.Name == types.Map {
 			have.Type.Fields[0].Nullable = false
 		}
 	}
@@ -48,7 +48,7 @@ func merge(all, more schema.Fields, prefix string) (schema.Fields, error) {
 
 // Columns gives the files' columns and then the partition columns. The type of
 // one of those is the given one, or else the files', or else inferred.
-func (f *Folder) Columns(given schema.Fields) (schema.Fields, error) {
+func (f *Folder) Columns(given types.Fields) (types.Fields, error) {
 	if given != nil && !slices.EqualFunc(given.Names(), f.Keys, strings.EqualFold) {
 		return nil, fmt.Errorf("the folders are partitioned by %q, not by %q", f.Keys, given.Names())
 	}
@@ -56,7 +56,7 @@ func (f *Folder) Columns(given schema.Fields) (schema.Fields, error) {
 	for i, key := range f.Keys {
 		at := columns.Index(key)
 		if at < 0 {
-			at, columns = len(columns), append(columns, schema.Field{Name: key, Type: f.infer(i), Nullable: true})
+			at, columns = len(columns), append(columns, types.Field{Name: key, Type: f.infer(i), Nullable: true})
 		}
 		if given != nil {
 			columns[at].Type = given[i].Type
@@ -66,22 +66,22 @@ func (f *Folder) Columns(given schema.Fields) (schema.Fields, error) {
 }
 
 // infer keeps to the types that a folder's name spells in one way only.
-func (f *Folder) infer(key int) schema.Type {
+func (f *Folder) infer(key int) types.Type {
 	guess := textconv.NewGuess(textconv.Format{})
 	for _, file := range f.files {
 		if value := file.values[key]; value != strings.TrimSpace(value) {
-			return schema.Type{Name: "string"}
+			return types.Type{Name: "string"}
 		} else if value != "" {
 			guess.Add([]byte(value))
 		}
 	}
 	switch id := guess.Type().ID(); {
 	case arrow.IsInteger(id):
-		return schema.Type{Name: "long"}
+		return types.Type{Name: "long"}
 	case id == arrow.DATE32:
-		return schema.Type{Name: "date"}
+		return types.Type{Name: "date"}
 	}
-	return schema.Type{Name: "string"}
+	return types.Type{Name: "string"}
 }
 
 // summarize adds the leaves below fields for which every row group counts its nulls.

@@ -16,13 +16,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/stats"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/pqread"
-	"github.com/levee/levee/internal/pqwrite"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/format/parquet/pqread"
+	"github.com/levee/levee/internal/format/parquet/pqwrite"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
 
@@ -30,7 +30,7 @@ import (
 type Folder struct {
 	// Fields are the columns of all files together, without the partition columns
 	// unless the files hold those too.
-	Fields schema.Fields
+	Fields types.Fields
 	// Keys are the names in the key=value folders, outermost first.
 	Keys  []string
 	files []*file
@@ -40,7 +40,7 @@ type file struct {
 	storage.Object
 	name    string
 	values  []string // for the Keys
-	fields  schema.Fields
+	fields  types.Fields
 	summary *pqwrite.Summary
 }
 
@@ -116,7 +116,7 @@ func (f *Folder) readFooters(ctx context.Context, scope *credentials.Scope, work
 				return fmt.Errorf("file %s: %w", file.name, err)
 			}
 			shared, _ := distinct.LoadOrStore(file.fields.JSON(), file.fields)
-			file.fields = shared.(schema.Fields)
+			file.fields = shared.(types.Fields)
 			return nil
 		})
 	}
@@ -135,7 +135,7 @@ func (f *file) readFooter(ctx context.Context, scope *credentials.Scope) error {
 	if err := checkTimes(ctx, parquet, columns); err != nil {
 		return err
 	}
-	f.fields, err = schema.FromArrow(columns)
+	f.fields, err = types.FromArrow(columns)
 	f.summary = &pqwrite.Summary{Rows: parquet.NumRows()}
 	summarize(f.summary, parquet, columns, columns.Fields(), nil)
 	return err

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/pqwrite"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/format/parquet/pqwrite"
 	"github.com/levee/levee/storage"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/dv"
-	"github.com/levee/levee/internal/action"
 	"github.com/levee/levee/storage"
 )
 

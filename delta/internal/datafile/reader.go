@@ -10,12 +10,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/pqread"
-	"github.com/levee/levee/internal/pqwrite"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/format/parquet/pqread"
+	"github.com/levee/levee/internal/format/parquet/pqwrite"
 	"github.com/levee/levee/storage"
 )
 

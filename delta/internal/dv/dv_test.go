@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 )
 
 // everyContainer has an array, a bitmap and a run, and a second bucket.

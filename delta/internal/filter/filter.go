@@ -8,12 +8,12 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/stats"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/types"
 )
 
 // A Filter is a predicate over a table. It is safe for concurrent use.
@@ -140,7 +140,7 @@ func (f *Filter) leaf(c expr.Column) (stats.Column, bool) {
 	field, physical := f.layout.Fields[c.Index], f.layout.Physical.Field(c.Index)
 	path := []string{physical.Name}
 	for _, i := range c.Fields {
-		if field.Type.Name != schema.Struct {
+		if field.Type.Name != types.Struct {
 			return stats.Column{}, false
 		}
 		field, physical = field.Type.Fields[i], physical.Type.(*arrow.StructType).Field(i)

@@ -12,7 +12,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 const fanout = 32

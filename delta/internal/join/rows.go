@@ -7,9 +7,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/spill"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec/spill"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 // Rows are columns in the places that expressions number them by. A column that

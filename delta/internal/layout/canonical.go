@@ -6,8 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/textconv"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // Canonical checks partition values, and spells alike those that every engine

@@ -7,16 +7,16 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // A spot is a field of a draft, by the fields that lead to it, itself the last.
 type spot struct {
-	chain    []schema.Place
-	siblings *schema.Fields
+	chain    []types.Place
+	siblings *types.Fields
 }
 
-func (s spot) field() schema.Place { return s.chain[len(s.chain)-1] }
+func (s spot) field() types.Place { return s.chain[len(s.chain)-1] }
 
 // names gives the path as expressions spell it: without elements, keys and values.
 func (s spot) names() (names []string) {
@@ -41,8 +41,8 @@ func (d *Draft) locate(path string) (s spot, err error) {
 			return s, fmt.Errorf("there is no column %s; there are %s", path, strings.Join(level.Names(), ", "))
 		}
 		f := &(*level)[i]
-		s.chain, s.siblings = append(s.chain, schema.Place{Field: f, Path: path, Named: named}), level
-		level, named = &f.Type.Fields, f.Type.Name == schema.Struct
+		s.chain, s.siblings = append(s.chain, types.Place{Field: f, Path: path, Named: named}), level
+		level, named = &f.Type.Fields, f.Type.Name == types.Struct
 	}
 	return s, err
 }
@@ -58,14 +58,14 @@ func (d *Draft) locateNamed(path string) (spot, error) {
 
 // AddColumns adds columns to the table, or to the struct at parent. They go
 // last, unless first is set or after names a sibling.
-func (d *Draft) AddColumns(columns schema.Fields, parent string, first bool, after string) error {
+func (d *Draft) AddColumns(columns types.Fields, parent string, first bool, after string) error {
 	siblings := &d.Fields
 	if parent != "" {
 		s, err := d.locate(parent)
 		if err != nil {
 			return err
 		}
-		if s.field().Type.Name != schema.Struct {
+		if s.field().Type.Name != types.Struct {
 			return fmt.Errorf("column %s is %s, not a struct", parent, s.field().Type)
 		}
 		siblings = &s.field().Type.Fields
@@ -88,7 +88,7 @@ func (d *Draft) AddColumns(columns schema.Fields, parent string, first bool, aft
 	return nil
 }
 
-func checkAdditions(columns, siblings schema.Fields) error {
+func checkAdditions(columns, siblings types.Fields) error {
 	if len(columns) == 0 {
 		return errors.New("there is no column to add")
 	}
@@ -96,7 +96,7 @@ func checkAdditions(columns, siblings schema.Fields) error {
 		switch {
 		case siblings.Index(f.Name) >= 0:
 			return fmt.Errorf("there is a column %q already", f.Name)
-		case !f.Nullable || f.RequiredField() != "" || f.IsGenerated() || f.IsIdentity() || f.Metadata[schema.DefaultKey] != nil || f.Metadata[schema.InvariantKey] != nil:
+		case !f.Nullable || f.RequiredField() != "" || f.IsGenerated() || f.IsIdentity() || f.Metadata[types.DefaultKey] != nil || f.Metadata[types.InvariantKey] != nil:
 			return fmt.Errorf("column %q is null in the rows that exist, so it cannot be added with NOT NULL, DEFAULT, GENERATED or an invariant", f.Name)
 		}
 	}
@@ -110,7 +110,7 @@ func (d *Draft) MoveColumn(path, after string) error {
 		return err
 	}
 	moved := *s.field().Field
-	others := slices.DeleteFunc(slices.Clone(*s.siblings), func(f schema.Field) bool { return f.Name == moved.Name })
+	others := slices.DeleteFunc(slices.Clone(*s.siblings), func(f types.Field) bool { return f.Name == moved.Name })
 	at := others.Index(after) + 1
 	if after != "" && at == 0 {
 		return fmt.Errorf("there is no other column %s; there are %s", after, strings.Join(others.Names(), ", "))
@@ -160,7 +160,7 @@ func (d *Draft) DropColumn(path string, clustering [][]string) error {
 	}
 	physical := make([]string, len(s.chain))
 	for i, f := range s.chain {
-		physical[i], _ = f.Metadata.Text(schema.PhysicalNameKey)
+		physical[i], _ = f.Metadata.Text(types.PhysicalNameKey)
 	}
 	switch {
 	case d.partitionIndex(s) >= 0:
@@ -195,7 +195,7 @@ func (d *Draft) editStatsColumns(column []string, name string) {
 			}
 		}
 		for i := range path {
-			path[i] = schema.QuoteName(path[i])
+			path[i] = types.QuoteName(path[i])
 		}
 		kept = append(kept, strings.Join(path, "."))
 	}
@@ -206,7 +206,7 @@ func (d *Draft) editStatsColumns(column []string, name string) {
 func (d *Draft) SetColumnComment(path, comment string) error {
 	s, err := d.locateNamed(path)
 	if err == nil {
-		annotate(s.field().Field, schema.CommentKey, comment)
+		annotate(s.field().Field, types.CommentKey, comment)
 	}
 	return err
 }
@@ -222,13 +222,13 @@ func (d *Draft) SetDefault(path, value string) (int, error) {
 	if len(s.chain) > 1 || f.IsGenerated() || f.IsIdentity() {
 		return 0, fmt.Errorf("column %s is nested or generated, and can have no default", path)
 	}
-	if annotate(f.Field, schema.DefaultKey, value); value != "" {
+	if annotate(f.Field, types.DefaultKey, value); value != "" {
 		err = d.EnableFeature(columnDefaults)
 	}
 	return d.Fields.Index(f.Name), err
 }
 
-func annotate(f *schema.Field, key, text string) {
+func annotate(f *types.Field, key, text string) {
 	if f.Metadata = f.Metadata.With(key, text); text == "" {
 		delete(f.Metadata, key)
 	}

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 // A Condition is SQL that must be true for every row.
@@ -29,11 +29,11 @@ func (c Condition) String() string {
 // Conditions lists the table's invariants and CHECK constraints.
 func (l *Layout) Conditions() []Condition { return conditions(l.Fields, l.Metadata.Configuration) }
 
-func conditions(fields schema.Fields, properties map[string]string) (all []Condition) {
+func conditions(fields types.Fields, properties map[string]string) (all []Condition) {
 	for _, f := range fields.Walk() {
-		if raw := f.Metadata[schema.InvariantKey]; raw != nil {
+		if raw := f.Metadata[types.InvariantKey]; raw != nil {
 			var invariant struct{ Expression struct{ Expression string } }
-			text, _ := f.Metadata.Text(schema.InvariantKey)
+			text, _ := f.Metadata.Text(types.InvariantKey)
 			_ = json.Unmarshal([]byte(text), &invariant) // else the JSON stands for the SQL, and is refused as that
 			all = append(all, Condition{Column: f.Path, Text: cmp.Or(invariant.Expression.Expression, "{"+text+"}")})
 		}
@@ -62,7 +62,7 @@ func (d *Draft) findConstraint(name string) (key string, ok bool) {
 
 // AddConstraint adds a CHECK constraint. Like Spark, it keeps the name in lower case.
 func (d *Draft) AddConstraint(name, condition string) error {
-	if schema.QuoteName(name) != name {
+	if types.QuoteName(name) != name {
 		return fmt.Errorf("the name of a constraint is letters, digits and underscores, not %q", name)
 	}
 	if key, taken := d.findConstraint(name); taken {
@@ -90,7 +90,7 @@ func (d *Draft) checkUnused(s spot) error {
 		}
 	}
 	for _, f := range d.Fields {
-		if text, ok := f.Metadata.Text(schema.GenerationKey); ok && mentions(text, s.names()) {
+		if text, ok := f.Metadata.Text(types.GenerationKey); ok && mentions(text, s.names()) {
 			return fmt.Errorf("the generated column %s (%s) needs column %s", f.Name, text, s.field().Path)
 		}
 	}
@@ -99,7 +99,7 @@ func (d *Draft) checkUnused(s spot) error {
 
 // mentions errs towards true for a text that does not parse.
 func mentions(text string, column []string) bool {
-	paths, err := sqlsyntax.ColumnPaths(text)
+	paths, err := syntax.ColumnPaths(text)
 	if err != nil {
 		return strings.Contains(strings.ToLower(strings.ReplaceAll(text, "``", "`")), strings.ToLower(column[0]))
 	}

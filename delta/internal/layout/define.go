@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/types"
 )
 
 // forbiddenInNames are the characters that only a mapped column may have in its name.
@@ -24,7 +24,7 @@ var ChangeColumns = []string{"_change_type", "_commit_version", "_commit_timesta
 // A Draft is a definition that is being made or changed.
 type Draft struct {
 	// Fields may have lengths in their types.
-	Fields      schema.Fields
+	Fields      types.Fields
 	PartitionBy []string
 	Properties  map[string]string
 	Comment     string
@@ -159,8 +159,8 @@ func (d *Draft) keepsFiles() bool { return d.base != nil && !d.replacing && len(
 // mapColumns gives each column that lacks them a physical name and an id. A new
 // table that needs mapping for its names gets it, unless it was turned off.
 func (d *Draft) mapColumns() error {
-	fields := slices.DeleteFunc(d.Fields.Walk(), func(f schema.Place) bool { return !f.Named })
-	odd := slices.IndexFunc(fields, func(f schema.Place) bool { return strings.ContainsAny(f.Name, forbiddenInNames) })
+	fields := slices.DeleteFunc(d.Fields.Walk(), func(f types.Place) bool { return !f.Named })
+	odd := slices.IndexFunc(fields, func(f types.Place) bool { return strings.ContainsAny(f.Name, forbiddenInNames) })
 	if _, chosen := d.Properties[MappingProperty]; odd >= 0 && !chosen && !d.keepsFiles() {
 		d.Properties[MappingProperty] = MappingName
 	}
@@ -181,11 +181,11 @@ func (d *Draft) mapColumns() error {
 	keepNames := d.keepsFiles() && before == MappingNone
 	lastID, _ := strconv.ParseInt(d.Properties[maxColumnIDProperty], 10, 64)
 	for _, f := range fields {
-		id, _ := f.Metadata.Int(schema.ColumnIDKey)
+		id, _ := f.Metadata.Int(types.ColumnIDKey)
 		lastID = max(lastID, id)
 	}
 	for _, f := range fields {
-		if _, mapped := f.Metadata.Text(schema.PhysicalNameKey); mapped && !keepNames {
+		if _, mapped := f.Metadata.Text(types.PhysicalNameKey); mapped && !keepNames {
 			continue
 		}
 		physical := "col-" + uuid.NewString()
@@ -193,14 +193,14 @@ func (d *Draft) mapColumns() error {
 			physical = f.Name
 		}
 		lastID++
-		f.Metadata = f.Metadata.With(schema.PhysicalNameKey, physical).With(schema.ColumnIDKey, lastID)
+		f.Metadata = f.Metadata.With(types.PhysicalNameKey, physical).With(types.ColumnIDKey, lastID)
 	}
 	d.Properties[maxColumnIDProperty] = strconv.FormatInt(lastID, 10)
 	return nil
 }
 
 // checkPlainNames lets stand the names that another writer gave the table.
-func (d *Draft) checkPlainNames(fields []schema.Place) error {
+func (d *Draft) checkPlainNames(fields []types.Place) error {
 	had := map[string]bool{}
 	if d.keepsFiles() {
 		for _, f := range d.base.Fields.Walk() {

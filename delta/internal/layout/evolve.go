@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // WidenColumn changes a column's type to one that holds all of its values.
-func (d *Draft) WidenColumn(path string, to schema.Type) error {
+func (d *Draft) WidenColumn(path string, to types.Type) error {
 	s, err := d.locate(path)
 	if err != nil {
 		return err
@@ -30,14 +30,14 @@ func (d *Draft) WidenColumn(path string, to schema.Type) error {
 	return nil
 }
 
-func lengthens(from, to schema.Type) bool {
+func lengthens(from, to types.Type) bool {
 	short, _, sized := from.Length()
 	long, padded, _ := to.Length()
 	return sized && (to.Name == "string" || !padded && long >= short)
 }
 
 // widen records the change on the nearest named field, as the protocol asks.
-func (d *Draft) widen(s spot, to schema.Type) error {
+func (d *Draft) widen(s spot, to types.Type) error {
 	f := s.field()
 	if s.chain[0].IsGenerated() || f.IsIdentity() {
 		return fmt.Errorf("column %s is generated, and cannot change its type", f.Path)
@@ -60,23 +60,23 @@ func (d *Draft) widen(s spot, to schema.Type) error {
 	}
 	changes = append(changes, typeChange{f.Type.Name, to.Name, strings.Join(below, ".")})
 	s.chain[owner].Metadata, f.Type = s.chain[owner].Metadata.With(TypeChangesKey, changes), to
-	delete(s.chain[owner].Metadata, schema.InferredKey)
+	delete(s.chain[owner].Metadata, types.InferredKey)
 	return nil
 }
 
 // Merge makes room for rows with the given columns, and reports whether that
 // changed anything. What it adds goes last and is nullable. Types that differ
 // in any other way are left for the write to convert or refuse.
-func (d *Draft) Merge(columns schema.Fields) (changed bool, err error) {
+func (d *Draft) Merge(columns types.Fields) (changed bool, err error) {
 	before := d.Fields.JSON()
 	err = d.merge(nil, &d.Fields, columns)
 	return d.Fields.JSON() != before, err
 }
 
-func (d *Draft) merge(parents []schema.Place, have *schema.Fields, given schema.Fields) error {
+func (d *Draft) merge(parents []types.Place, have *types.Fields, given types.Fields) error {
 	prefix, named := "", true
 	if n := len(parents); n > 0 {
-		prefix, named = parents[n-1].Path+".", parents[n-1].Type.Name == schema.Struct
+		prefix, named = parents[n-1].Path+".", parents[n-1].Type.Name == types.Struct
 	}
 	for _, from := range given {
 		i := have.Index(from.Name)
@@ -85,7 +85,7 @@ func (d *Draft) merge(parents []schema.Place, have *schema.Fields, given schema.
 			continue
 		}
 		f := &(*have)[i]
-		s := spot{append(slices.Clip(parents), schema.Place{Field: f, Path: prefix + f.Name, Named: named}), have}
+		s := spot{append(slices.Clip(parents), types.Place{Field: f, Path: prefix + f.Name, Named: named}), have}
 		var err error
 		switch {
 		case f.Type.Name == from.Type.Name:
@@ -104,14 +104,14 @@ func (d *Draft) merge(parents []schema.Place, have *schema.Fields, given schema.
 
 // widensUnasked leaves out what Spark does: an integer does not turn into a
 // double or a decimal by accident.
-func widensUnasked(from, to schema.Type) bool {
+func widensUnasked(from, to types.Type) bool {
 	_, fromWhole := wholeDigits[from.Name]
 	_, toWhole := wholeDigits[to.Name]
 	return fromWhole == toWhole && Widens(from, to)
 }
 
-func nullable(f schema.Field) schema.Field {
-	fields := schema.Fields{f}.Clone()
+func nullable(f types.Field) types.Field {
+	fields := types.Fields{f}.Clone()
 	for _, p := range fields.Walk() {
 		p.Nullable = p.Named || p.Name != "key"
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/types"
 )
 
 // The features that code asks about by name.
@@ -56,9 +56,9 @@ var Features = []Feature{
 	{Name: "invariants", Reads: true, Writes: Yes, writerVersion: 2, used: anyField(isInvariant)},
 	{Name: checkConstraints, Reads: true, Writes: Yes, writerVersion: 3, used: hasConstraints},
 	{Name: "changeDataFeed", Reads: true, Writes: Yes, writerVersion: 4, used: enabledBy(ChangeFeedProperty)},
-	{Name: "generatedColumns", Reads: true, Writes: Yes, writerVersion: 4, used: annotatedWith(schema.GenerationKey)},
+	{Name: "generatedColumns", Reads: true, Writes: Yes, writerVersion: 4, used: annotatedWith(types.GenerationKey)},
 	{Name: ColumnMapping, Readers: true, Reads: true, Writes: Yes, writerVersion: 5, used: mapsColumns},
-	{Name: "identityColumns", Reads: true, Writes: Yes, writerVersion: 6, used: annotatedWith(schema.IdentityStartKey)},
+	{Name: "identityColumns", Reads: true, Writes: Yes, writerVersion: 6, used: annotatedWith(types.IdentityStartKey)},
 	{Name: "timestampNtz", Readers: true, Reads: true, Writes: Yes, used: hasType("timestamp_ntz")},
 	{Name: "variantType", Readers: true, Reads: true, Writes: Yes, used: wantsVariants},
 	{Name: variantPreview, Readers: true, Reads: true, Writes: Yes},
@@ -72,7 +72,7 @@ var Features = []Feature{
 	{Name: InCommitTimestamp, Reads: true, Writes: Yes, used: enabledBy(timestampsProperty)},
 	{Name: rowTracking, Reads: true, Writes: Yes, used: enabledBy(rowTrackingProperty)},
 	{Name: Clustering, Reads: true, Writes: Yes},
-	{Name: columnDefaults, Reads: true, Writes: Yes, used: annotatedWith(schema.DefaultKey)},
+	{Name: columnDefaults, Reads: true, Writes: Yes, used: annotatedWith(types.DefaultKey)},
 	{Name: "icebergCompatV1", Reads: true},
 	{Name: "icebergCompatV2", Reads: true},
 	{Name: "catalogManaged", Readers: true},
@@ -82,16 +82,16 @@ func enabledBy(property string) func(*Layout) bool {
 	return func(l *Layout) bool { return l.Enabled(property) }
 }
 
-func anyField(match func(schema.Place) bool) func(*Layout) bool {
+func anyField(match func(types.Place) bool) func(*Layout) bool {
 	return func(l *Layout) bool { return slices.ContainsFunc(l.Fields.Walk(), match) }
 }
 
 func annotatedWith(key string) func(*Layout) bool {
-	return anyField(func(f schema.Place) bool { return f.Metadata[key] != nil })
+	return anyField(func(f types.Place) bool { return f.Metadata[key] != nil })
 }
 
 func hasType(name string) func(*Layout) bool {
-	return anyField(func(f schema.Place) bool { return f.Type.Name == name })
+	return anyField(func(f types.Place) bool { return f.Type.Name == name })
 }
 
 func hasConstraints(l *Layout) bool {
@@ -104,8 +104,8 @@ func hasConstraints(l *Layout) bool {
 }
 
 // isInvariant counts NOT NULL too, as Spark does.
-func isInvariant(f schema.Place) bool {
-	return f.Named && !f.Nullable || f.Metadata[schema.InvariantKey] != nil
+func isInvariant(f types.Place) bool {
+	return f.Named && !f.Nullable || f.Metadata[types.InvariantKey] != nil
 }
 
 func wantsWidening(l *Layout) bool {
@@ -113,7 +113,7 @@ func wantsWidening(l *Layout) bool {
 }
 
 func wantsVariants(l *Layout) bool {
-	return hasType(schema.Variant)(l) && !slices.Contains(l.Protocol.WriterFeatures, variantPreview)
+	return hasType(types.Variant)(l) && !slices.Contains(l.Protocol.WriterFeatures, variantPreview)
 }
 
 func mapsColumns(l *Layout) bool { return l.mappingMode() != MappingNone }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/types"
 )
 
 // The modes of column mapping.
@@ -25,7 +25,7 @@ const (
 type Layout struct {
 	Protocol *action.Protocol
 	Metadata *action.Metadata
-	Fields   schema.Fields
+	Fields   types.Fields
 	Mapping  string
 	// Logical has the names that users see, and Physical those in files and in
 	// the log. Both have every column, in the order of Fields.
@@ -45,7 +45,7 @@ func New(protocol *action.Protocol, metadata *action.Metadata) (*Layout, error) 
 	if provider := metadata.Format.Provider; provider != "" && !strings.EqualFold(provider, "parquet") {
 		return nil, &UnsupportedError{Feature: provider + " data files"}
 	}
-	fields, err := schema.ParseJSON(metadata.SchemaString)
+	fields, err := types.ParseJSON(metadata.SchemaString)
 	if err != nil {
 		return nil, err
 	}
@@ -69,8 +69,8 @@ func (l *Layout) mapColumns() error {
 		return &UnsupportedError{Feature: fmt.Sprintf("column mapping mode %q", mode)}
 	}
 	for _, f := range l.Fields.Walk() {
-		_, hasName := f.Metadata.Text(schema.PhysicalNameKey)
-		_, hasID := f.Metadata.Int(schema.ColumnIDKey)
+		_, hasName := f.Metadata.Text(types.PhysicalNameKey)
+		_, hasID := f.Metadata.Int(types.ColumnIDKey)
 		if f.Named && (!hasName || !hasID && mode == MappingID) {
 			return fmt.Errorf("column mapping is on, but column %q has no physical name or id", f.Path)
 		}
@@ -120,18 +120,18 @@ func (l *Layout) PhysicalOf(columns []int) *arrow.Schema {
 // CheckStorable refuses a schema that Parquet files cannot hold. A void column
 // is left out of files, which works only where something else marks the rows.
 func (l *Layout) CheckStorable() error {
-	isStored := func(f schema.Field) bool { return f.Type.Name != "void" }
+	isStored := func(f types.Field) bool { return f.Type.Name != "void" }
 	if !slices.ContainsFunc(l.Stored, func(i int) bool { return isStored(l.Fields[i]) }) {
 		return fmt.Errorf("the table has no column to store besides its %d partition columns", len(l.Partitions))
 	}
 	for _, f := range l.Fields.Walk() {
-		if f.Type.Name == schema.Struct && !slices.ContainsFunc(f.Type.Fields, isStored) {
+		if f.Type.Name == types.Struct && !slices.ContainsFunc(f.Type.Fields, isStored) {
 			return fmt.Errorf("struct %q has no field to store", f.Path)
 		}
-		if f.Type.Name != schema.Array && f.Type.Name != schema.Map {
+		if f.Type.Name != types.Array && f.Type.Name != types.Map {
 			continue
 		}
-		if slices.ContainsFunc(f.Type.Fields.Walk(), func(p schema.Place) bool { return !isStored(*p.Field) }) {
+		if slices.ContainsFunc(f.Type.Fields.Walk(), func(p types.Place) bool { return !isStored(*p.Field) }) {
 			return fmt.Errorf("%s %q holds void, which cannot be stored", f.Type.Name, f.Path)
 		}
 	}
@@ -170,7 +170,7 @@ func (l *Layout) sharesColumnWith(earlier *Layout) bool {
 
 // holds compares columns that are stored by name. Under column mapping there is
 // no need: a physical name is never used again.
-func holds(fields, earlier schema.Fields) bool {
+func holds(fields, earlier types.Fields) bool {
 	for _, was := range earlier {
 		i := fields.Index(was.Name)
 		if i < 0 {

@@ -11,9 +11,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/textconv"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // PartitionOf spells the partition of one row of a batch with every column.

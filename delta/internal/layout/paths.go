@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 var pathToken = regexp.MustCompile("`(?:[^`]|``)*`|[^`.,\\s]+|,")
@@ -49,12 +49,12 @@ func SplitPath(path string) ([]string, error) {
 
 // Find resolves a column or a dotted path through structs, ignoring case, to
 // the index at each level.
-func (l *Layout) Find(path string) (indexes []int, field schema.Field, err error) {
+func (l *Layout) Find(path string) (indexes []int, field types.Field, err error) {
 	names, err := SplitPath(path)
-	field.Type = schema.Type{Name: schema.Struct, Fields: l.Fields}
+	field.Type = types.Type{Name: types.Struct, Fields: l.Fields}
 	for _, name := range names {
 		i := field.Type.Fields.Index(name)
-		if field.Type.Name != schema.Struct {
+		if field.Type.Name != types.Struct {
 			return nil, field, fmt.Errorf("there is no column %s: %q is not a struct", path, field.Name)
 		} else if i < 0 {
 			return nil, field, fmt.Errorf("there is no column %s; there are %s", path, strings.Join(field.Type.Fields.Names(), ", "))

@@ -3,7 +3,7 @@ package layout
 import (
 	"slices"
 
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 )
 
 // At these versions a protocol lists its features. Below them, the version

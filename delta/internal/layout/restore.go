@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // Restored returns an earlier definition with what must never go back: the
@@ -46,7 +46,7 @@ func (l *Layout) Restored(earlier *Layout) (*Layout, error) {
 	return restored, restored.CheckWritable()
 }
 
-func (l *Layout) raiseIdentityMarks(earlier *Layout) (fields schema.Fields, raised bool) {
+func (l *Layout) raiseIdentityMarks(earlier *Layout) (fields types.Fields, raised bool) {
 	const markKey, stepKey = "delta.identity.highWaterMark", "delta.identity.step"
 	fields = earlier.Fields.Clone()
 	for i, f := range fields {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 const defaultIndexedColumns = 32
@@ -57,10 +57,10 @@ func (f leaf) within(path []string) bool {
 }
 
 func (l *Layout) leaves() (leaves []leaf) {
-	var visit func(parent leaf, f schema.Field, stored arrow.Field)
-	visit = func(parent leaf, f schema.Field, stored arrow.Field) {
+	var visit func(parent leaf, f types.Field, stored arrow.Field)
+	visit = func(parent leaf, f types.Field, stored arrow.Field) {
 		here := leaf{append(slices.Clip(parent.logical), strings.ToLower(f.Name)), append(slices.Clip(parent.physical), stored.Name)}
-		if f.Type.Name != schema.Struct || f.IsUserType() {
+		if f.Type.Name != types.Struct || f.IsUserType() {
 			leaves = append(leaves, here)
 			return
 		}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 )
 
 // These properties ask for a protocol, and are not stored.

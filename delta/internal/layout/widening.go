@@ -8,7 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // TypeChangesKey is the field metadata that lists a column's widenings.
@@ -33,7 +33,7 @@ var wholeDigits = map[string]int32{"byte": 10, "short": 10, "integer": 10, "long
 
 // Widens reports whether the protocol lets a column's type change so, with no
 // rewriting of files.
-func Widens(from, to schema.Type) bool {
+func Widens(from, to types.Type) bool {
 	wide, toDecimal := to.Arrow().(*arrow.Decimal128Type)
 	if !toDecimal {
 		return slices.Contains(widerTypes[from.Name], to.Name)
@@ -61,8 +61,8 @@ func (l *Layout) checkTypeChanges() error {
 			if textType.MatchString(change.FromType) && textType.MatchString(change.ToType) {
 				continue // files hold them all alike
 			}
-			from, fromErr := schema.ParseType(change.FromType)
-			to, toErr := schema.ParseType(change.ToType)
+			from, fromErr := types.ParseType(change.FromType)
+			to, toErr := types.ParseType(change.ToType)
 			if fromErr != nil || toErr != nil || !Widens(from, to) && from.Name != "void" {
 				return &UnsupportedError{Feature: fmt.Sprintf("a change of column %q from %s to %s", f.Path, change.FromType, change.ToType)}
 			}

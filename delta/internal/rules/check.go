@@ -8,8 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 // A Check is a compiled CHECK constraint or invariant.

@@ -7,9 +7,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/types"
 )
 
 // A formula computes a column: its default, or its generated value.
@@ -23,11 +23,11 @@ type formula struct {
 }
 
 func newDefault(l *layout.Layout, column int, now time.Time) formula {
-	return newFormula(l, column, schema.DefaultKey, "the default of column", nil, now)
+	return newFormula(l, column, types.DefaultKey, "the default of column", nil, now)
 }
 
 func newGenerated(l *layout.Layout, column int, now time.Time) formula {
-	return newFormula(l, column, schema.GenerationKey, "the generated column", []expr.Input{{Schema: l.Logical}}, now)
+	return newFormula(l, column, types.GenerationKey, "the generated column", []expr.Input{{Schema: l.Logical}}, now)
 }
 
 func newFormula(l *layout.Layout, column int, key, kind string, inputs []expr.Input, now time.Time) formula {

@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/types"
 )
 
 // An identity column takes the values start + k*step, for k from 0.
@@ -22,13 +22,13 @@ type identity struct {
 	used        *big.Int // how many k the table's high-water mark covers
 }
 
-func newIdentity(column int, f schema.Field) (identity, error) {
-	id := identity{column: column, name: f.Name, explicit: string(f.Metadata[schema.IdentityExplicitKey]) == "true", used: new(big.Int)}
+func newIdentity(column int, f types.Field) (identity, error) {
+	id := identity{column: column, name: f.Name, explicit: string(f.Metadata[types.IdentityExplicitKey]) == "true", used: new(big.Int)}
 	var hasStart bool
-	id.start, hasStart = f.Metadata.Int(schema.IdentityStartKey)
-	id.step, _ = f.Metadata.Int(schema.IdentityStepKey)
-	mark, marked := f.Metadata.Int(schema.IdentityMarkKey)
-	if f.Type.Name != "long" || !hasStart || id.step == 0 || !marked && f.Metadata[schema.IdentityMarkKey] != nil {
+	id.start, hasStart = f.Metadata.Int(types.IdentityStartKey)
+	id.step, _ = f.Metadata.Int(types.IdentityStepKey)
+	mark, marked := f.Metadata.Int(types.IdentityMarkKey)
+	if f.Type.Name != "long" || !hasStart || id.step == 0 || !marked && f.Metadata[types.IdentityMarkKey] != nil {
 		return id, fmt.Errorf("identity column %s: it must be a bigint, with whole numbers for its start and a step that is not 0", f.Name)
 	}
 	if marked {
@@ -131,7 +131,7 @@ func (r *Rules) Marked(m action.Metadata) *action.Metadata {
 	fields := r.layout.Fields.Clone()
 	for i, f := range fields {
 		if mark, moved := r.counters.marks[f.Name]; moved {
-			fields[i].Metadata = f.Metadata.With(schema.IdentityMarkKey, mark)
+			fields[i].Metadata = f.Metadata.With(types.IdentityMarkKey, mark)
 		}
 	}
 	m.SchemaString = fields.JSON()

@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/types"
 )
 
 // A plan is a table's rules, compiled. For a table with none its lists are empty.
@@ -44,7 +44,7 @@ func newPlan(l *layout.Layout) (*plan, error) {
 	return p, nil
 }
 
-func (p *plan) addColumn(i int, f schema.Field, now time.Time) error {
+func (p *plan) addColumn(i int, f types.Field, now time.Time) error {
 	s, err := newShape(i, f)
 	if err != nil {
 		return unsupported(err)
@@ -62,7 +62,7 @@ func (p *plan) addColumn(i int, f schema.Field, now time.Time) error {
 		g.shape = s
 		p.generated = append(p.generated, g)
 		return unsupported(g.err)
-	case f.Metadata[schema.DefaultKey] != nil: // one that is not understood matters only when it is used
+	case f.Metadata[types.DefaultKey] != nil: // one that is not understood matters only when it is used
 		p.defaults = append(p.defaults, newDefault(p.layout, i, now))
 	}
 	return nil
@@ -91,11 +91,11 @@ func Validate(l *layout.Layout) error {
 	return nil
 }
 
-func validateColumn(l *layout.Layout, i int, f schema.Field) error {
+func validateColumn(l *layout.Layout, i int, f types.Field) error {
 	if _, err := newShape(i, f); err != nil {
 		return err
 	}
-	hasDefault := f.Metadata[schema.DefaultKey] != nil
+	hasDefault := f.Metadata[types.DefaultKey] != nil
 	switch {
 	case f.IsIdentity() && f.IsGenerated() || hasDefault && (f.IsIdentity() || f.IsGenerated()):
 		return fmt.Errorf("column %q can be only one of generated, an identity and with a default", f.Name)
@@ -130,9 +130,9 @@ func validateGenerated(l *layout.Layout, i int) error {
 	if err != nil {
 		return g.fault(err)
 	}
-	from, err := schema.ParseType(schema.TypeName(e.Type()))
+	from, err := types.ParseType(types.TypeName(e.Type()))
 	if to := l.Fields[i].Type; err != nil || from.String() != to.String() && !layout.Widens(from, to) {
-		return g.fault(fmt.Errorf("it gives %s, and needs a CAST to %s", schema.TypeName(e.Type()), to))
+		return g.fault(fmt.Errorf("it gives %s, and needs a CAST to %s", types.TypeName(e.Type()), to))
 	}
 	return nil
 }
@@ -147,7 +147,7 @@ func ValidateDefault(l *layout.Layout, column int) error {
 	if err != nil {
 		return err
 	}
-	if l.Fields[column].Type.Name == schema.Variant && !value.IsNull(0) {
+	if l.Fields[column].Type.Name == types.Variant && !value.IsNull(0) {
 		return d.fault(errors.New("a variant can only default to NULL"))
 	}
 	s, err := newShape(column, l.Fields[column : column+1].Sized()[0])

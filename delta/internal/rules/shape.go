@@ -10,14 +10,14 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // A shape is a field that is NOT NULL or has a length, or has such a part. As in
 // Spark, the fields of a null struct are null, but within a list, a map or a
 // user-defined type what lies below a null is held to nothing.
 type shape struct {
-	schema.Field
+	types.Field
 	index int // in its parent
 	path  string
 	parts []*shape
@@ -26,25 +26,25 @@ type shape struct {
 }
 
 // newShape takes a sized column, and returns nil if it asks nothing of values.
-func newShape(column int, f schema.Field) (*shape, error) {
-	for _, p := range (schema.Fields{f}).Walk() {
-		if raw := p.Metadata[schema.LengthsKey]; raw != nil {
+func newShape(column int, f types.Field) (*shape, error) {
+	for _, p := range (types.Fields{f}).Walk() {
+		if raw := p.Metadata[types.LengthsKey]; raw != nil {
 			return nil, fmt.Errorf("the type %s of column %s", raw, p.Path)
 		}
 	}
 	return shapeOf(column, f, f.Name, true), nil
 }
 
-func shapeOf(index int, f schema.Field, path string, direct bool) *shape {
+func shapeOf(index int, f types.Field, path string, direct bool) *shape {
 	s := &shape{Field: f, index: index, path: path}
 	if !f.Nullable {
 		s.required = path
 	} else if below := f.RequiredField(); direct && below != "" {
 		s.required = path + "." + below
 	}
-	direct = direct && f.Type.Name == schema.Struct && !f.IsUserType()
+	direct = direct && f.Type.Name == types.Struct && !f.IsUserType()
 	for i, part := range f.Type.Fields {
-		part.Nullable = part.Nullable || f.Type.Name == schema.Map && i == 0 // arrays.Conform has checked the keys
+		part.Nullable = part.Nullable || f.Type.Name == types.Map && i == 0 // arrays.Conform has checked the keys
 		if inner := shapeOf(i, part, path+"."+part.Name, direct); inner != nil {
 			s.parts = append(s.parts, inner)
 		}
@@ -56,7 +56,7 @@ func shapeOf(index int, f schema.Field, path string, direct bool) *shape {
 }
 
 // VerifyNotNull checks the values of one column against NOT NULL alone, at any depth.
-func VerifyNotNull(f schema.Field, values arrow.Array) (err error) {
+func VerifyNotNull(f types.Field, values arrow.Array) (err error) {
 	if s := shapeOf(0, f, f.Name, true); s != nil {
 		_, err = s.fit(values)
 	}
@@ -128,7 +128,7 @@ func (s *shape) fitList(list array.ListLike, live []bool) (elements arrow.Array,
 			}
 		}
 	}
-	if s.Type.Name == schema.Map {
+	if s.Type.Name == types.Map {
 		elements, err = s.fitStruct(list.ListValues().(*array.Struct), used)
 	} else {
 		elements, err = s.parts[0].fitRows(list.ListValues(), used)

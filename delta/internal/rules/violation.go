@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 // The values of Violation.Rule.

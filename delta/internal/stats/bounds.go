@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
-	"github.com/levee/levee/internal/textconv"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // The directions in which a minimum and a maximum are widened.

@@ -13,7 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"github.com/levee/levee/delta/internal/layout"
-	"github.com/levee/levee/internal/pqwrite"
+	"github.com/levee/levee/internal/format/parquet/pqwrite"
 )
 
 // prefixLength is how many characters of a string a bound keeps.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 // Rows is the number of rows in a data file, deleted ones included, or -1.

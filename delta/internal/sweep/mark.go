@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/txlog"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/manifest"
+	"github.com/levee/levee/internal/format/manifest"
 )
 
 // Mark notes what a version needs. It may be called again with a later one, and

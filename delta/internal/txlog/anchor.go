@@ -8,7 +8,7 @@ import (
 	"io/fs"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 )
 
 // headBytes reaches well past the times, ids and random file names with which

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 )
 
 // sidecarRowBytes is about what an action takes in a sidecar.

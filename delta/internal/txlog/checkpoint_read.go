@@ -15,8 +15,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/pqread"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/format/parquet/pqread"
 	"github.com/levee/levee/storage"
 )
 

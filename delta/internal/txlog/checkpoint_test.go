@@ -12,8 +12,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/test/testenv"
 	"github.com/levee/levee/storage/storagetest"
 )
 

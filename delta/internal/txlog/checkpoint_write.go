@@ -13,8 +13,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/pqwrite"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/format/parquet/pqwrite"
 )
 
 const checkpointRowGroupBytes = 8 << 20

@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/test/testenv"
 )
 
 type conformanceRead struct {

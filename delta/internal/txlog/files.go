@@ -6,7 +6,7 @@ import (
 	"iter"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 )
 
 // Files streams the live files: those of the checkpoint in its order, then

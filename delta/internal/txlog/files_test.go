@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 )
 
 func withVector(path, vector string) *action.Add {

@@ -3,7 +3,7 @@ package txlog
 import (
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 )
 
 // kind is one column of a checkpoint: an action as a struct. Its read and

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/storage"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/pqread"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/format/parquet/pqread"
 )
 
 // A checkpoint may hold statistics and partition values as typed structs, and

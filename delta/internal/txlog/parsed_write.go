@@ -13,9 +13,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/action"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/textconv"
+	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 const defaultIndexedColumns = 32
@@ -48,7 +48,7 @@ func addKindFor(m *action.Metadata) (*kind, error) {
 
 // storedColumns returns the table's columns under the names that the log uses.
 func storedColumns(m *action.Metadata) (data, partitions []arrow.Field, err error) {
-	columns, err := schema.ParseJSON(m.SchemaString)
+	columns, err := types.ParseJSON(m.SchemaString)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -121,8 +121,8 @@ func isVariant(f arrow.Field) bool {
 	if f.Type.ID() != arrow.STRUCT {
 		return false
 	}
-	columns, err := schema.FromArrow(arrow.NewSchema([]arrow.Field{f}, nil))
-	return err == nil && columns[0].Type.Name == schema.Variant
+	columns, err := types.FromArrow(arrow.NewSchema([]arrow.Field{f}, nil))
+	return err == nil && columns[0].Type.Name == types.Variant
 }
 
 // appendStatistic appends a JSON value. One that does not fit is unknown.
@@ -195,7 +195,7 @@ func appendText(b array.Builder, text string) error {
 		}
 		return appendNumber[arrow.Timestamp, int64](b.Append)(textconv.ParseTimestamp(text, time.UTC))
 	}
-	return fmt.Errorf("a %s has no text form", schema.TypeName(b.Type()))
+	return fmt.Errorf("a %s has no text form", types.TypeName(b.Type()))
 }
 
 // appendValue takes the results of a parser, and appends the value if there is one.

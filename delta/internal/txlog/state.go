@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 )
 
 // State is a table at one version: a checkpoint, whose file actions stay in

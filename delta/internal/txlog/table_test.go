@@ -14,7 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/storage"
 	"github.com/levee/levee/storage/storagetest"
 )

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 )
 
 // A commit file that was cut at the end of a line is valid JSON, and only a version

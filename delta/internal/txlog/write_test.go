@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/action"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/storage"
 	"github.com/levee/levee/storage/storagetest"
 )

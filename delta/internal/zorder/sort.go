@@ -10,8 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/spill"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec/spill"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/external/internal/csvlayout"
-	"github.com/levee/levee/internal/csvread"
+	"github.com/levee/levee/internal/format/csv/csvread"
 )
 
 // A Choice is what the user has said of a kind of row.

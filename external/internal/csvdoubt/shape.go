@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/levee/levee/internal/csvread"
+	"github.com/levee/levee/internal/format/csv/csvread"
 )
 
 // A shape is what a value looks like, in any locale and whatever its column's type.

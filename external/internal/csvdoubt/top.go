@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/levee/levee/external/internal/csvlayout"
-	"github.com/levee/levee/internal/csvread"
+	"github.com/levee/levee/internal/format/csv/csvread"
 )
 
 // CheckTop returns a [*csvlayout.Error] if the first records of a file may be other than

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/levee/levee/internal/csvread"
+	"github.com/levee/levee/internal/format/csv/csvread"
 )
 
 // A label is how surely some text announces totals.

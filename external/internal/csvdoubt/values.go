@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/internal/csvread"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/format/csv/csvread"
+	"github.com/levee/levee/internal/types"
 )
 
 const strayQuoteRemedy = "if quotes are ordinary characters in this file, set quote to nothing, and if it is one value, set multiLine to true"
@@ -90,7 +90,7 @@ func (j *judge) groupedFields() (fields []int) {
 		if !doubtful || target < 0 {
 			continue
 		}
-		if schema.HoldsFractions(j.Columns.Field(target)) && !slices.ContainsFunc(column(j.Rows, i), provesPoint) {
+		if types.HoldsFractions(j.Columns.Field(target)) && !slices.ContainsFunc(column(j.Rows, i), provesPoint) {
 			fields = append(fields, i)
 		}
 	}

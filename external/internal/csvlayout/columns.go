@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/levee/levee/internal/csvread"
+	"github.com/levee/levee/internal/format/csv/csvread"
 )
 
 // Key returns what two spellings of one column's name have in common.

@@ -6,8 +6,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/levee/levee/internal/csvread"
-	"github.com/levee/levee/internal/csvscan"
+	"github.com/levee/levee/internal/format/csv/csvread"
+	"github.com/levee/levee/internal/format/csv/csvscan"
 )
 
 const (

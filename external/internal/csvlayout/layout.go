@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/levee/levee/internal/csvread"
+	"github.com/levee/levee/internal/format/csv/csvread"
 )
 
 // Header says whether files start with the names of their columns.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/internal/csvread"
-	"github.com/levee/levee/internal/csvscan"
+	"github.com/levee/levee/internal/format/csv/csvread"
+	"github.com/levee/levee/internal/format/csv/csvscan"
 )
 
 // candidates are the separators that are detected, the default first.

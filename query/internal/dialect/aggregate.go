@@ -5,8 +5,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // An aggregateFunction binds a call that has an allowed number of arguments.
@@ -30,7 +30,7 @@ func (t *translation) aggregate(over string) *expr.Term {
 	call, f := t.at, aggregates[t.at.Text]
 	switch {
 	case f.bind == nil:
-		return t.fail("%s is not an aggregate function", sqlsyntax.QuoteName(call.Text))
+		return t.fail("%s is not an aggregate function", syntax.QuoteName(call.Text))
 	case call.Nulls != "" && !f.skipsNulls:
 		return t.fail("%s takes no IGNORE NULLS or RESPECT NULLS", call.Text)
 	case call.WithinGroup != nil && !f.ordered:
@@ -62,8 +62,8 @@ func (t *translation) aggregate(over string) *expr.Term {
 	return f.bind(g, args)
 }
 
-func countsRows(call *sqlsyntax.Node) bool {
-	return call.Text == "count" && !call.Distinct && len(call.Args) == 1 && call.Args[0].Kind == sqlsyntax.Star && len(call.Args[0].Path)+len(call.Args[0].Args) == 0
+func countsRows(call *syntax.Node) bool {
+	return call.Text == "count" && !call.Distinct && len(call.Args) == 1 && call.Args[0].Kind == syntax.Star && len(call.Args[0].Path)+len(call.Args[0].Args) == 0
 }
 
 // where gives the group's rows for which a condition also holds.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 var aggregateAliases = map[string]string{
@@ -56,7 +56,7 @@ func unary(bind func(g *group, arg *expr.Term) *expr.Term) aggregateFunction {
 }
 
 func (g *group) nullUnless(condition *expr.Term) *expr.Term {
-	return g.call("if", g.coerce(condition, booleanType), g.literal(sqlsyntax.Boolean, "true"), g.null(booleanType))
+	return g.call("if", g.coerce(condition, booleanType), g.literal(syntax.Boolean, "true"), g.null(booleanType))
 }
 
 // count counts the rows in which no argument is null.
@@ -153,7 +153,7 @@ func (g *group) collect(arg *expr.Term, distinct bool) *expr.Term {
 }
 
 func listagg(g *group, args []*expr.Term) *expr.Term {
-	separator := g.literal(sqlsyntax.String, "")
+	separator := g.literal(syntax.String, "")
 	if len(args) > 1 {
 		separator = g.call("coalesce", g.coerce(args[1], stringType), separator)
 	}

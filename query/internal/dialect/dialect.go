@@ -5,7 +5,7 @@
 // same value, and hands every other part back to expr as a kernel. Aggregates,
 // window functions and functions of lambdas are typed here.
 //
-// Errors are [*sqlsyntax.Error] values placed in the text being translated.
+// Errors are [*syntax.Error] values placed in the text being translated.
 package dialect
 
 import (
@@ -13,8 +13,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
@@ -67,7 +67,7 @@ type Scope interface {
 	// IsNiladic), subqueries, aggregates and calls with OVER (use
 	// Writer.Aggregate and Writer.Window), grouping and grouping_id, and users'
 	// functions. It may answer for any other node, such as a grouping key.
-	Resolve(n *sqlsyntax.Node) (e Expr, ok bool, err error)
+	Resolve(n *syntax.Node) (e Expr, ok bool, err error)
 }
 
 // Options are what a statement's expressions know besides their text.
@@ -124,17 +124,17 @@ func (w *Writer) Args() []arrow.Array { return w.args }
 func (w *Writer) Kernels() []wire.Kernel { return w.kernels }
 
 // Translate translates an expression.
-func (w *Writer) Translate(n *sqlsyntax.Node, scope Scope) (Expr, error) {
+func (w *Writer) Translate(n *syntax.Node, scope Scope) (Expr, error) {
 	t := w.start(n, scope)
 	return t.finish(t.bind(n))
 }
 
 // Condition translates the boolean of a WHERE, ON, HAVING or QUALIFY, for which
 // NULL is as good as FALSE. Its conjuncts stay apart, so DuckDB finds join keys.
-func (w *Writer) Condition(n *sqlsyntax.Node, scope Scope) (Expr, error) {
+func (w *Writer) Condition(n *syntax.Node, scope Scope) (Expr, error) {
 	t := w.start(n, scope)
 	condition := t.condition(n)
-	if n.Kind == sqlsyntax.Null {
+	if n.Kind == syntax.Null {
 		t.fail("a condition must be boolean, but NULL is void")
 	}
 	t.keep(nil, w.binder.CertainFailure(condition))
@@ -146,14 +146,14 @@ func (w *Writer) Condition(n *sqlsyntax.Node, scope Scope) (Expr, error) {
 
 // Aggregate translates a call of an aggregate function, with its DISTINCT,
 // FILTER and so on. The scope is that of its arguments.
-func (w *Writer) Aggregate(call *sqlsyntax.Node, scope Scope) (Expr, error) {
+func (w *Writer) Aggregate(call *syntax.Node, scope Scope) (Expr, error) {
 	t := w.start(call, scope)
 	return t.finish(t.aggregate(""))
 }
 
 // Window translates a call with OVER, whole. The scope is that of its
 // arguments and of the window's keys.
-func (w *Writer) Window(call *sqlsyntax.Node, scope Scope) (Expr, error) {
+func (w *Writer) Window(call *syntax.Node, scope Scope) (Expr, error) {
 	t := w.start(call, scope)
 	return t.finish(t.window())
 }
@@ -161,38 +161,38 @@ func (w *Writer) Window(call *sqlsyntax.Node, scope Scope) (Expr, error) {
 // SortKey gives SQL that DuckDB orders as Spark orders e. The two differ on
 // nulls within arrays and structs. Here and below, at is the offset for errors.
 func (w *Writer) SortKey(e Expr, at int) (string, error) {
-	t := w.start(&sqlsyntax.Node{Offset: at}, nil)
+	t := w.start(&syntax.Node{Offset: at}, nil)
 	key := t.sortKey(t.adopt(e, t.at))
 	return t.write(key).sql, t.err
 }
 
 // Field gives e.name.
 func (w *Writer) Field(e Expr, name string, at int) (Expr, error) {
-	return w.apply(&sqlsyntax.Node{Kind: sqlsyntax.Field, Offset: at, Text: name}, e)
+	return w.apply(&syntax.Node{Kind: syntax.Field, Offset: at, Text: name}, e)
 }
 
 // Cast converts as CAST does.
 func (w *Writer) Cast(e Expr, to arrow.DataType, at int) (Expr, error) {
-	return w.apply(&sqlsyntax.Node{Kind: sqlsyntax.Cast, Offset: at, Text: "cast", Type: to}, e)
+	return w.apply(&syntax.Node{Kind: syntax.Cast, Offset: at, Text: "cast", Type: to}, e)
 }
 
 // Assign converts as storing in a column does.
 func (w *Writer) Assign(e Expr, to arrow.DataType, at int) (Expr, error) {
-	t := w.start(&sqlsyntax.Node{Offset: at}, nil)
+	t := w.start(&syntax.Node{Offset: at}, nil)
 	return t.finish(t.keep(w.binder.Assign(t.adopt(e, t.at), to)))
 }
 
-// Operator applies an operator of sqlsyntax, such as "=" for JOIN USING.
+// Operator applies an operator of package syntax, such as "=" for JOIN USING.
 func (w *Writer) Operator(name string, at int, args ...Expr) (Expr, error) {
-	return w.apply(&sqlsyntax.Node{Kind: sqlsyntax.Operator, Offset: at, Text: name}, args...)
+	return w.apply(&syntax.Node{Kind: syntax.Operator, Offset: at, Text: name}, args...)
 }
 
 // Call applies a function of package expr, such as "coalesce".
 func (w *Writer) Call(name string, at int, args ...Expr) (Expr, error) {
-	return w.apply(&sqlsyntax.Node{Kind: sqlsyntax.Call, Offset: at, Text: name}, args...)
+	return w.apply(&syntax.Node{Kind: syntax.Call, Offset: at, Text: name}, args...)
 }
 
-func (w *Writer) apply(n *sqlsyntax.Node, args ...Expr) (Expr, error) {
+func (w *Writer) apply(n *syntax.Node, args ...Expr) (Expr, error) {
 	t := w.start(n, nil)
 	terms := make([]*expr.Term, len(args))
 	for i, arg := range args {

@@ -14,22 +14,22 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
-var columns, _ = schema.ParseDDL("i int, s string, price decimal(15,2), x double, d date, a array<int>, m map<string,int>, p struct<`odd name`:int>")
+var columns, _ = types.ParseDDL("i int, s string, price decimal(15,2), x double, d date, a array<int>, m map<string,int>, p struct<`odd name`:int>")
 
 // tables is a scope in which every qualifier names a table that has the columns.
 type tables struct{ w *Writer }
 
-func (s tables) Resolve(n *sqlsyntax.Node) (e Expr, ok bool, err error) {
+func (s tables) Resolve(n *syntax.Node) (e Expr, ok bool, err error) {
 	switch {
 	case n.Over != nil:
 		e, err = s.w.Window(n, s)
-	case n.Kind == sqlsyntax.Call && IsAggregate(n.Text):
+	case n.Kind == syntax.Call && IsAggregate(n.Text):
 		e, err = s.w.Aggregate(n, s)
-	case n.Kind == sqlsyntax.Column:
+	case n.Kind == syntax.Column:
 		fields, found := columns.FieldsByName(n.Path[len(n.Path)-1])
 		if !found {
 			return e, false, nil
@@ -41,13 +41,13 @@ func (s tables) Resolve(n *sqlsyntax.Node) (e Expr, ok bool, err error) {
 	return e, true, err
 }
 
-func newWriter(t *testing.T, text string, args ...any) (*Writer, *sqlsyntax.Node) {
+func newWriter(t *testing.T, text string, args ...any) (*Writer, *syntax.Node) {
 	t.Helper()
 	w, err := NewWriter(text, &Options{Args: args, User: "analyst", IsMember: func(group string) bool { return group == "staff" }})
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := sqlsyntax.NewParser(text)
+	p := syntax.NewParser(text)
 	n := p.Expr()
 	if p.Err() != nil {
 		t.Fatal(p.Err())
@@ -168,12 +168,12 @@ func TestFunctionsTakeAnyArguments(t *testing.T) {
 				args[i] = operands[r.IntN(len(operands))]
 			}
 			text := name + "(" + strings.Join(args, ", ") + ")" + clauses[r.IntN(len(clauses))]
-			if _, err := sqlsyntax.ParseQuery("select " + text); err != nil { // EXISTS has a grammar of its own
+			if _, err := syntax.ParseQuery("select " + text); err != nil { // EXISTS has a grammar of its own
 				continue
 			}
 			w, n := newWriter(t, text)
 			e, err := w.Translate(n, tables{w})
-			if _, placed := errors.AsType[*sqlsyntax.Error](err); err != nil && !placed || strings.Contains(e.SQL, "%!") {
+			if _, placed := errors.AsType[*syntax.Error](err); err != nil && !placed || strings.Contains(e.SQL, "%!") {
 				t.Errorf("%s is %s (%v)", text, e.SQL, err)
 			}
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
@@ -95,7 +95,7 @@ func membership(t *translation) *expr.Term {
 		test = func(string) bool { return false }
 	}
 	if name, ok := group.Value().(string); ok {
-		return t.literal(sqlsyntax.Boolean, strconv.FormatBool(test(name)))
+		return t.literal(syntax.Boolean, strconv.FormatBool(test(name)))
 	}
 	eval := func(args []arrow.Array, rows int) (arrow.Array, error) {
 		groups, result := args[0].(*array.String), array.NewBooleanBuilder(memory.DefaultAllocator)

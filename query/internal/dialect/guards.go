@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 // Spark evaluates AND, OR and coalesce from left to right, and raises no error

@@ -5,9 +5,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
@@ -47,7 +47,7 @@ func (w *Writer) Lookup(constants []Expr, index Expr, at int) (Expr, error) {
 	}
 	all, err := array.Concatenate(cells, memory.DefaultAllocator)
 	if err != nil {
-		return Expr{}, sqlsyntax.ErrorAt(w.text, at, "the values are too large")
+		return Expr{}, syntax.ErrorAt(w.text, at, "the values are too large")
 	}
 	k := wire.Kernel{Args: []arrow.DataType{bigintType}, Result: stored(typ)}
 	k.Eval = func(args []arrow.Array, rows int) (arrow.Array, error) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // A variable is a lambda's parameter.
@@ -18,15 +18,15 @@ type variable struct {
 }
 
 // variable binds a name that starts with a lambda's parameter, and is nil for any other node.
-func (t *translation) variable(n *sqlsyntax.Node) *expr.Term {
-	if n.Kind != sqlsyntax.Column {
+func (t *translation) variable(n *syntax.Node) *expr.Term {
+	if n.Kind != syntax.Column {
 		return nil
 	}
 	for _, v := range slices.Backward(t.variables) {
 		if strings.EqualFold(v.name, n.Path[0]) {
 			term := t.adopt(v.value, n)
 			for _, name := range n.Path[1:] {
-				term = t.combine(sqlsyntax.Node{Kind: sqlsyntax.Field, Offset: n.Offset, Text: name}, term)
+				term = t.combine(syntax.Node{Kind: syntax.Field, Offset: n.Offset, Text: name}, term)
 			}
 			return term
 		}
@@ -41,12 +41,12 @@ func (t *translation) names() (first, second string) {
 }
 
 // lambda binds the body of a lambda that has parameters for the values, or for at least so many of them.
-func (t *translation) lambda(n *sqlsyntax.Node, least int, values ...Expr) *expr.Term {
-	if n.Kind != sqlsyntax.Lambda || len(n.Path) < least || len(n.Path) > len(values) {
+func (t *translation) lambda(n *syntax.Node, least int, values ...Expr) *expr.Term {
+	if n.Kind != syntax.Lambda || len(n.Path) < least || len(n.Path) > len(values) {
 		return t.failAt(n.Offset, "%s needs a lambda here, such as %s -> …", t.at.Text, []string{1: "x", 2: "(x, y)"}[least])
 	}
 	if len(n.Path) == 2 && strings.EqualFold(n.Path[0], n.Path[1]) {
-		return t.failAt(n.Offset, "the lambda has two parameters named %s", sqlsyntax.QuoteName(n.Path[0]))
+		return t.failAt(n.Offset, "the lambda has two parameters named %s", syntax.QuoteName(n.Path[0]))
 	}
 	outer := t.variables
 	for i, name := range n.Path {
@@ -58,7 +58,7 @@ func (t *translation) lambda(n *sqlsyntax.Node, least int, values ...Expr) *expr
 }
 
 // list binds an argument that must be an array.
-func (t *translation) list(n *sqlsyntax.Node) (list *expr.Term, element arrow.DataType) {
+func (t *translation) list(n *syntax.Node) (list *expr.Term, element arrow.DataType) {
 	list = t.bind(n)
 	if typ, ok := list.Type().(*arrow.ListType); ok {
 		return list, typ.Elem()
@@ -109,7 +109,7 @@ func (t *translation) overElements(most int) (list, body *expr.Term, head string
 func (t *translation) someIs(value string) *expr.Term {
 	list, body, head := t.overElements(1)
 	tests := t.sql(arrayOf(booleanType), "list_transform(%s, "+head+"%s)", list, t.keep(t.binder.Condition(body)))
-	return t.call("array_contains", tests, t.literal(sqlsyntax.Boolean, value))
+	return t.call("array_contains", tests, t.literal(syntax.Boolean, value))
 }
 
 // reduce folds over pairs of a state and an element, since DuckDB wants one type for both.

@@ -6,68 +6,68 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // ColumnName is Spark's name for a select item without an alias. Where Spark
 // would show defaults or implicit casts that the text lacks, it may differ.
-func ColumnName(n *sqlsyntax.Node) string {
+func ColumnName(n *syntax.Node) string {
 	inner := n
-	for inner.Kind == sqlsyntax.Cast || isCastCall(inner) {
+	for inner.Kind == syntax.Cast || isCastCall(inner) {
 		inner = inner.Args[0]
 	}
 	switch {
-	case inner.Kind == sqlsyntax.Column && len(inner.Path) == 1 && IsNiladic(strings.ToLower(inner.Path[0])) && !strings.EqualFold(inner.Path[0], "user"):
+	case inner.Kind == syntax.Column && len(inner.Path) == 1 && IsNiladic(strings.ToLower(inner.Path[0])) && !strings.EqualFold(inner.Path[0], "user"):
 		return strings.ToLower(inner.Path[0]) + "()"
-	case inner.Kind == sqlsyntax.Column:
+	case inner.Kind == syntax.Column:
 		return inner.Path[len(inner.Path)-1]
-	case n.Kind == sqlsyntax.Field && n.Args[0].Kind != sqlsyntax.Subscript:
+	case n.Kind == syntax.Field && n.Args[0].Kind != syntax.Subscript:
 		return n.Text
 	}
 	return pretty(n)
 }
 
-func isCastCall(n *sqlsyntax.Node) bool {
+func isCastCall(n *syntax.Node) bool {
 	casts := []string{"boolean", "tinyint", "smallint", "int", "bigint", "float", "double", "string", "binary", "date", "timestamp"}
-	return n.Kind == sqlsyntax.Call && len(n.Args) == 1 && slices.Contains(casts, n.Text)
+	return n.Kind == syntax.Call && len(n.Args) == 1 && slices.Contains(casts, n.Text)
 }
 
 // pretty writes a node as Spark shows it: without qualifiers or quotes, and with operators in parentheses.
-func pretty(n *sqlsyntax.Node) string {
+func pretty(n *syntax.Node) string {
 	args := make([]string, len(n.Args))
 	for i, arg := range n.Args {
 		args[i] = pretty(arg)
 	}
 	switch n.Kind {
-	case sqlsyntax.String, sqlsyntax.Boolean:
+	case syntax.String, syntax.Boolean:
 		return n.Text
-	case sqlsyntax.Number:
+	case syntax.Number:
 		return strings.TrimRight(n.Text, ".YSLFDBysldfb")
-	case sqlsyntax.Column:
+	case syntax.Column:
 		return n.Path[len(n.Path)-1]
-	case sqlsyntax.Field:
+	case syntax.Field:
 		return args[0] + "." + n.Text
-	case sqlsyntax.Subscript:
+	case syntax.Subscript:
 		return args[0] + "[" + args[1] + "]"
-	case sqlsyntax.Cast:
+	case syntax.Cast:
 		return fmt.Sprintf("%s(%s AS %s)", strings.ToUpper(n.Text), args[0], strings.ToUpper(TypeName(n.Type)))
-	case sqlsyntax.Case:
+	case syntax.Case:
 		return prettyCase(n, args)
-	case sqlsyntax.Operator:
+	case syntax.Operator:
 		return prettyOperator(n.Text, args)
-	case sqlsyntax.Call:
+	case syntax.Call:
 		return prettyCall(n, args)
-	case sqlsyntax.Subquery:
+	case syntax.Subquery:
 		return "scalarsubquery()"
-	case sqlsyntax.Exists:
+	case syntax.Exists:
 		return "exists()"
-	case sqlsyntax.InSubquery:
+	case syntax.InSubquery:
 		return "(" + strings.Join(args, ", ") + " IN (listquery()))"
 	}
 	return n.String()
 }
 
-func prettyCase(n *sqlsyntax.Node, args []string) string {
+func prettyCase(n *syntax.Node, args []string) string {
 	if n.Text == "subject" {
 		for i := 1; i < len(args)-1; i += 2 {
 			args[i] = prettyOperator("=", []string{args[0], args[i]})
@@ -79,7 +79,7 @@ func prettyCase(n *sqlsyntax.Node, args []string) string {
 	for ; len(args) > 1; args = args[2:] {
 		text.WriteString(" WHEN " + args[0] + " THEN " + args[1])
 	}
-	if n.Args[len(n.Args)-1].Kind != sqlsyntax.Null {
+	if n.Args[len(n.Args)-1].Kind != syntax.Null {
 		text.WriteString(" ELSE " + args[0])
 	}
 	return text.String() + " END"
@@ -119,7 +119,7 @@ func prettyOperator(name string, args []string) string {
 
 var shownNames = map[string]string{"current_database": "current_schema", "pi": "PI", "e": "E", "sqrt": "SQRT", "floor": "FLOOR", "ceil": "CEIL", "exp": "EXP", "power": "POWER"}
 
-func prettyCall(n *sqlsyntax.Node, args []string) string {
+func prettyCall(n *syntax.Node, args []string) string {
 	switch {
 	case countsRows(n):
 		args = []string{"1"}
@@ -143,13 +143,13 @@ func prettyCall(n *sqlsyntax.Node, args []string) string {
 }
 
 // prettyWindow spells out the frame that a function has by default.
-func prettyWindow(function string, window sqlsyntax.Window) string {
+func prettyWindow(function string, window syntax.Window) string {
 	if window.Frame == nil {
-		window.Frame = &sqlsyntax.Frame{To: sqlsyntax.Bound{Kind: sqlsyntax.UnboundedFollowing}}
+		window.Frame = &syntax.Frame{To: syntax.Bound{Kind: syntax.UnboundedFollowing}}
 		if len(window.OrderBy) > 0 {
-			window.Frame = &sqlsyntax.Frame{Range: IsAggregate(function), To: sqlsyntax.Bound{Kind: sqlsyntax.CurrentRow}}
+			window.Frame = &syntax.Frame{Range: IsAggregate(function), To: syntax.Bound{Kind: syntax.CurrentRow}}
 		}
 	}
-	_, text, _ := strings.Cut((&sqlsyntax.Node{Kind: sqlsyntax.Call, Text: "f", Over: &window}).String(), ")")
+	_, text, _ := strings.Cut((&syntax.Node{Kind: syntax.Call, Text: "f", Over: &window}).String(), ")")
 	return text
 }

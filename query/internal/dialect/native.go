@@ -6,7 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 

@@ -4,8 +4,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 func statisticsTable() map[string]aggregateFunction {
@@ -19,7 +19,7 @@ func statisticsTable() map[string]aggregateFunction {
 		"percentile_disc":   withinGroup("quantile_disc"),
 		"approx_percentile": {least: 2, most: 3, bind: approximatePercentile},
 		"median": unary(func(g *group, arg *expr.Term) *expr.Term {
-			return g.percentile(arg, g.literal(sqlsyntax.Number, "0.5D"))
+			return g.percentile(arg, g.literal(syntax.Number, "0.5D"))
 		}),
 	}
 	for _, name := range []string{"stddev_samp", "stddev_pop", "var_samp", "var_pop"} {

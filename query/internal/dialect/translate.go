@@ -6,8 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // A translation is the work on one expression. It keeps its first error; what
@@ -15,13 +15,13 @@ import (
 type translation struct {
 	*Writer
 	scope   Scope
-	at      *sqlsyntax.Node // being bound
+	at      *syntax.Node // being bound
 	err     error
 	written map[*expr.Term]*fragment
 	random  map[*expr.Term][]*fragment // the volatile leaves of each term
 }
 
-func (w *Writer) start(n *sqlsyntax.Node, scope Scope) *translation {
+func (w *Writer) start(n *syntax.Node, scope Scope) *translation {
 	return &translation{Writer: w, scope: scope, at: n, written: map[*expr.Term]*fragment{}, random: map[*expr.Term][]*fragment{}}
 }
 
@@ -45,7 +45,7 @@ func (t *translation) keep(result *expr.Term, err error) *expr.Term {
 }
 
 func (t *translation) failAt(offset int, format string, args ...any) *expr.Term {
-	return t.keep(nil, sqlsyntax.ErrorAt(t.text, offset, fmt.Sprintf(format, args...)))
+	return t.keep(nil, syntax.ErrorAt(t.text, offset, fmt.Sprintf(format, args...)))
 }
 
 func (t *translation) fail(format string, args ...any) *expr.Term {
@@ -65,12 +65,12 @@ func (t *translation) checkCount(least, most int) bool {
 }
 
 // operandAt stands for an operand that has no text of its own.
-func operandAt(offset int) *sqlsyntax.Node {
-	return &sqlsyntax.Node{Kind: sqlsyntax.Column, Offset: offset, Path: []string{"value"}}
+func operandAt(offset int) *syntax.Node {
+	return &syntax.Node{Kind: syntax.Column, Offset: offset, Path: []string{"value"}}
 }
 
 // adopt makes a term of an expression that has been written.
-func (t *translation) adopt(e Expr, at *sqlsyntax.Node) *expr.Term {
+func (t *translation) adopt(e Expr, at *syntax.Node) *expr.Term {
 	f := e.fragment()
 	if f.constant != nil && arrow.TypeEqual(f.constant.Type(), e.Type) {
 		return expr.Relabel(f.constant, at)
@@ -92,7 +92,7 @@ func (t *translation) typed(typ arrow.DataType, format string, args ...*expr.Ter
 	return t.sql(typ, castFormat(format, typ), args...)
 }
 
-func (t *translation) bind(n *sqlsyntax.Node) *expr.Term {
+func (t *translation) bind(n *syntax.Node) *expr.Term {
 	if t.err != nil {
 		return t.keep(nil, nil)
 	}
@@ -110,24 +110,24 @@ func (t *translation) bind(n *sqlsyntax.Node) *expr.Term {
 		}
 	}
 	switch n.Kind {
-	case sqlsyntax.Column:
+	case syntax.Column:
 		if name := strings.ToLower(n.Path[0]); len(n.Path) == 1 && IsNiladic(name) {
 			return t.call(name)
 		}
 		return t.fail("unknown column %s", n)
-	case sqlsyntax.Star:
+	case syntax.Star:
 		return t.fail("* cannot stand here")
-	case sqlsyntax.Subquery, sqlsyntax.Exists, sqlsyntax.InSubquery:
+	case syntax.Subquery, syntax.Exists, syntax.InSubquery:
 		return t.fail("a subquery cannot stand here")
-	case sqlsyntax.Lambda:
+	case syntax.Lambda:
 		return t.fail("a lambda can only be the argument of a function such as transform")
-	case sqlsyntax.Call:
+	case syntax.Call:
 		return t.bindCall(n)
 	}
 	return t.combine(*n, t.bindAll(n.Args)...)
 }
 
-func (t *translation) bindAll(nodes []*sqlsyntax.Node) []*expr.Term {
+func (t *translation) bindAll(nodes []*syntax.Node) []*expr.Term {
 	terms := make([]*expr.Term, len(nodes))
 	for i, n := range nodes {
 		terms[i] = t.bind(n)
@@ -135,7 +135,7 @@ func (t *translation) bindAll(nodes []*sqlsyntax.Node) []*expr.Term {
 	return terms
 }
 
-func (t *translation) bindCall(n *sqlsyntax.Node) *expr.Term {
+func (t *translation) bindCall(n *syntax.Node) *expr.Term {
 	special, isSpecial := specials[n.Text]
 	switch {
 	case !IsBuiltin(n.Text):
@@ -161,7 +161,7 @@ func (t *translation) unknownFunction() *expr.Term {
 }
 
 // combine has package expr bind a node.
-func (t *translation) combine(n sqlsyntax.Node, args ...*expr.Term) *expr.Term {
+func (t *translation) combine(n syntax.Node, args ...*expr.Term) *expr.Term {
 	if t.err != nil {
 		return t.keep(nil, nil)
 	}
@@ -172,30 +172,30 @@ func (t *translation) combine(n sqlsyntax.Node, args ...*expr.Term) *expr.Term {
 }
 
 func (t *translation) call(name string, args ...*expr.Term) *expr.Term {
-	return t.combine(sqlsyntax.Node{Kind: sqlsyntax.Call, Offset: t.at.Offset, Text: name}, args...)
+	return t.combine(syntax.Node{Kind: syntax.Call, Offset: t.at.Offset, Text: name}, args...)
 }
 
 func (t *translation) operator(name string, args ...*expr.Term) *expr.Term {
-	return t.combine(sqlsyntax.Node{Kind: sqlsyntax.Operator, Offset: t.at.Offset, Text: name}, args...)
+	return t.combine(syntax.Node{Kind: syntax.Operator, Offset: t.at.Offset, Text: name}, args...)
 }
 
 func (t *translation) cast(arg *expr.Term, to arrow.DataType) *expr.Term {
-	return t.combine(sqlsyntax.Node{Kind: sqlsyntax.Cast, Offset: t.at.Offset, Text: "cast", Type: to}, arg)
+	return t.combine(syntax.Node{Kind: syntax.Cast, Offset: t.at.Offset, Text: "cast", Type: to}, arg)
 }
 
-func (t *translation) literal(kind sqlsyntax.Kind, text string) *expr.Term {
-	return t.combine(sqlsyntax.Node{Kind: kind, Offset: t.at.Offset, Text: text})
+func (t *translation) literal(kind syntax.Kind, text string) *expr.Term {
+	return t.combine(syntax.Node{Kind: kind, Offset: t.at.Offset, Text: text})
 }
 
 func (t *translation) null(typ arrow.DataType) *expr.Term {
-	return t.cast(t.literal(sqlsyntax.Null, ""), typ)
+	return t.cast(t.literal(syntax.Null, ""), typ)
 }
 
 func (t *translation) coerce(arg *expr.Term, to arrow.DataType) *expr.Term {
 	return t.keep(t.binder.Coerce(arg, to, t.at))
 }
 
-func (t *translation) condition(n *sqlsyntax.Node) *expr.Term {
+func (t *translation) condition(n *syntax.Node) *expr.Term {
 	return t.keep(t.binder.Condition(t.bind(n)))
 }
 

@@ -6,8 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // A windowFunction is one that is no aggregate. All need an ORDER BY.
@@ -92,13 +92,13 @@ func (t *translation) window() *expr.Term {
 }
 
 // isRankingFrame reports whether a frame is the one that ranks have anyway.
-func isRankingFrame(call *sqlsyntax.Node) bool {
+func isRankingFrame(call *syntax.Node) bool {
 	frame := call.Over.Frame
-	return call.Text != "lag" && call.Text != "lead" && frame.From.Kind == sqlsyntax.UnboundedPreceding && frame.To.Kind == sqlsyntax.CurrentRow
+	return call.Text != "lag" && call.Text != "lead" && frame.From.Kind == syntax.UnboundedPreceding && frame.To.Kind == syntax.CurrentRow
 }
 
 // orderBy gives the format of an ORDER BY clause, or "", and the keys for it.
-func (t *translation) orderBy(items []*sqlsyntax.SortItem) (format string, keys []*expr.Term) {
+func (t *translation) orderBy(items []*syntax.SortItem) (format string, keys []*expr.Term) {
 	if len(items) == 0 {
 		return "", nil
 	}
@@ -110,7 +110,7 @@ func (t *translation) orderBy(items []*sqlsyntax.SortItem) (format string, keys 
 	return " ORDER BY " + strings.Join(formats, ", "), keys
 }
 
-func direction(item *sqlsyntax.SortItem) string {
+func direction(item *syntax.SortItem) string {
 	text := " ASC"
 	if item.Descending {
 		text = " DESC"
@@ -141,22 +141,22 @@ func (t *translation) over() string {
 	return " OVER (" + t.format(format+order, t.writeAll(append(partition, keys...))...).sql + frame + ")"
 }
 
-var boundWords = map[sqlsyntax.BoundKind]string{
-	sqlsyntax.UnboundedPreceding: "UNBOUNDED PRECEDING", sqlsyntax.Preceding: " PRECEDING", sqlsyntax.CurrentRow: "CURRENT ROW",
-	sqlsyntax.Following: " FOLLOWING", sqlsyntax.UnboundedFollowing: "UNBOUNDED FOLLOWING",
+var boundWords = map[syntax.BoundKind]string{
+	syntax.UnboundedPreceding: "UNBOUNDED PRECEDING", syntax.Preceding: " PRECEDING", syntax.CurrentRow: "CURRENT ROW",
+	syntax.Following: " FOLLOWING", syntax.UnboundedFollowing: "UNBOUNDED FOLLOWING",
 }
 
-func (t *translation) frame(frame *sqlsyntax.Frame, keys []*expr.Term) string {
+func (t *translation) frame(frame *syntax.Frame, keys []*expr.Term) string {
 	from, to := frame.From.Kind, frame.To.Kind
-	unbounded := from == sqlsyntax.UnboundedPreceding && to == sqlsyntax.UnboundedFollowing
+	unbounded := from == syntax.UnboundedPreceding && to == syntax.UnboundedFollowing
 	switch {
-	case from > to || from == sqlsyntax.UnboundedFollowing || to == sqlsyntax.UnboundedPreceding:
+	case from > to || from == syntax.UnboundedFollowing || to == syntax.UnboundedPreceding:
 		t.failAt(frame.Offset, "the frame ends before it starts")
 	case frame.Range && len(keys) == 0 && !unbounded:
 		t.failAt(frame.Offset, "a RANGE frame needs an ORDER BY")
 	}
 	var bounds [2]string
-	for i, bound := range []sqlsyntax.Bound{frame.From, frame.To} {
+	for i, bound := range []syntax.Bound{frame.From, frame.To} {
 		if bounds[i] = boundWords[bound.Kind]; bound.Distance != nil && t.err == nil {
 			bounds[i] = t.distance(bound.Distance, frame.Range, keys) + bounds[i]
 		}
@@ -168,11 +168,11 @@ func (t *translation) frame(frame *sqlsyntax.Frame, keys []*expr.Term) string {
 }
 
 // distance writes how far a frame reaches, in rows or else in the values of its one key.
-func (t *translation) distance(n *sqlsyntax.Node, inValues bool, keys []*expr.Term) string {
+func (t *translation) distance(n *syntax.Node, inValues bool, keys []*expr.Term) string {
 	distance := t.bind(n)
 	typ := distance.Type()
 	count, _ := distance.Value().(int64)
-	if distance.Value() == nil || count < 0 || isNumeric(typ) && t.operator("<", distance, t.literal(sqlsyntax.Number, "0")).Value() == true {
+	if distance.Value() == nil || count < 0 || isNumeric(typ) && t.operator("<", distance, t.literal(syntax.Number, "0")).Value() == true {
 		t.failAt(n.Offset, "a frame's distance must be a constant that is not negative")
 		return ""
 	}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
@@ -144,7 +144,7 @@ func (s *scan) fill(c *cursor, chunk duckdb.DataChunk) error {
 		if column < 0 {
 			writeNulls(vector, rows)
 		} else if err := writeVector(vector, c.batch.Column(column).Data(), c.next, rows, nil); err != nil {
-			return fmt.Errorf("column %s: %w", schema.QuoteName(s.input.Schema.Field(column).Name), err)
+			return fmt.Errorf("column %s: %w", types.QuoteName(s.input.Schema.Field(column).Name), err)
 		}
 	}
 	c.next += rows
@@ -186,7 +186,7 @@ func checkBatch(batch arrow.RecordBatch, want *arrow.Schema) error {
 	}
 	for i, column := range batch.Columns() {
 		if err := checkArray(column, want.Field(i).Type, int(batch.NumRows())); err != nil {
-			return fmt.Errorf("column %s %w", schema.QuoteName(want.Field(i).Name), err)
+			return fmt.Errorf("column %s %w", types.QuoteName(want.Field(i).Name), err)
 		}
 	}
 	return nil

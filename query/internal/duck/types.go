@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
@@ -99,7 +99,7 @@ func checkResult(result *duckdb.Result, want *arrow.Schema) error {
 		defer duckdb.DestroyLogicalType(&got)
 		if !holds(got, f.Type) {
 			return fmt.Errorf("internal error in a query: the engine's type for the column %s is not %s",
-				schema.QuoteName(f.Name), schema.TypeName(f.Type))
+				types.QuoteName(f.Name), types.TypeName(f.Type))
 		}
 	}
 	return nil
@@ -146,7 +146,7 @@ func checkArray(arr arrow.Array, want arrow.DataType, rows int) error {
 		return fmt.Errorf("has %d rows instead of %d", arr.Len(), rows)
 	}
 	if !sameValues(arr.DataType(), want) {
-		return fmt.Errorf("has the type %s instead of %s", schema.TypeName(arr.DataType()), schema.TypeName(want))
+		return fmt.Errorf("has the type %s instead of %s", types.TypeName(arr.DataType()), types.TypeName(want))
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 var accessTables = map[string]*definition{

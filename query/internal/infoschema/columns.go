@@ -10,20 +10,20 @@ import (
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 )
 
 // A Layout is the shape of a table or view.
 type Layout struct {
 	// Columns have their lengths in their types, as in varchar(10).
-	Columns     schema.Fields
+	Columns     types.Fields
 	PartitionBy []string
 	Properties  map[string]string
 }
 
 // NewLayout takes a table's layout as the metastore gives it.
 func NewLayout(table catalog.Layout) (*Layout, error) {
-	fields, err := schema.FromDeclared(table.Schema)
+	fields, err := types.FromDeclared(table.Schema)
 	if err != nil {
 		return nil, err
 	}
@@ -41,12 +41,12 @@ func LayoutOf(ctx context.Context, session *levee.Session, o *catalog.Object) (*
 	}
 	layout := &Layout{}
 	for _, column := range o.View.Columns {
-		t, err := schema.ParseSizedType(column.Type)
+		t, err := types.ParseSizedType(column.Type)
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", column.Name, err)
 		}
-		comment := schema.Metadata{}.With(schema.CommentKey, column.Comment)
-		layout.Columns = append(layout.Columns, schema.Field{Name: column.Name, Type: t, Nullable: true, Metadata: comment})
+		comment := types.Metadata{}.With(types.CommentKey, column.Comment)
+		layout.Columns = append(layout.Columns, types.Field{Name: column.Name, Type: t, Nullable: true, Metadata: comment})
 	}
 	return layout, nil
 }
@@ -71,9 +71,9 @@ func columnRows(w *walk, o object) error {
 		if at := slices.IndexFunc(layout.PartitionBy, func(name string) bool { return strings.EqualFold(name, f.Name) }); at >= 0 {
 			partition = at
 		}
-		fallback, _ := f.Metadata.Text(schema.DefaultKey)
-		generation, _ := f.Metadata.Text(schema.GenerationKey)
-		comment, _ := f.Metadata.Text(schema.CommentKey)
+		fallback, _ := f.Metadata.Text(types.DefaultKey)
+		generation, _ := f.Metadata.Text(types.GenerationKey)
+		comment, _ := f.Metadata.Text(types.CommentKey)
 		precision, radix, scale := digitsOf(f.Type)
 		err := w.emit(o.parts[0], o.parts[1], o.parts[2], f.Name, i, fallback, yesNo(f.Nullable), f.Type.String(), simpleType(f.Type),
 			length, precision, radix, scale, yesNo(f.IsIdentity()), yesNo(f.IsGenerated()), generation, partition, comment)
@@ -86,7 +86,7 @@ func columnRows(w *walk, o object) error {
 
 // simpleType names a type without its parameters. These are the log's names, such
 // as LONG, except for INT.
-func simpleType(t schema.Type) string {
+func simpleType(t types.Type) string {
 	if _, _, sized := t.Length(); sized {
 		return "STRING"
 	} else if t.Name == "integer" {
@@ -97,7 +97,7 @@ func simpleType(t schema.Type) string {
 }
 
 // digitsOf gives nil for what a type does not have.
-func digitsOf(t schema.Type) (precision, radix, scale any) {
+func digitsOf(t types.Type) (precision, radix, scale any) {
 	if _, _, sized := t.Length(); sized {
 		return nil, nil, nil
 	}

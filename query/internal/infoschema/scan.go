@@ -14,8 +14,8 @@ import (
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 const batchRows = 1000

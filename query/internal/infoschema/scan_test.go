@@ -14,7 +14,7 @@ import (
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/testenv"
+	"github.com/levee/levee/internal/test/testenv"
 	"github.com/levee/levee/query/internal/infoschema"
 	"github.com/levee/levee/query/internal/stmt"
 )

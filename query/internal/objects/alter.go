@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
-func parseAlter(p *sqlsyntax.Parser) stmt.Func {
+func parseAlter(p *syntax.Parser) stmt.Func {
 	if p.Accept("group") {
 		return parseAlterGroup(p)
 	}
@@ -24,7 +24,7 @@ func parseAlter(p *sqlsyntax.Parser) stmt.Func {
 	return t.parseChange(p)
 }
 
-func (t target) parseChange(p *sqlsyntax.Parser) stmt.Func {
+func (t target) parseChange(p *syntax.Parser) stmt.Func {
 	if p.Accept("rename", "to") {
 		return t.rename(parseTarget(p, t.kind))
 	}
@@ -66,7 +66,7 @@ func (t target) rename(to target) stmt.Func {
 var periodUnits = map[string]time.Duration{"hour": time.Hour, "day": 24 * time.Hour, "week": 7 * 24 * time.Hour}
 
 // parsePeriod takes what follows RETAIN DROPPED.
-func parsePeriod(p *sqlsyntax.Parser) time.Duration {
+func parsePeriod(p *syntax.Parser) time.Duration {
 	acceptAny(p, "for", "to")
 	count := parseCount(p, 10_000)
 	for name, unit := range periodUnits {

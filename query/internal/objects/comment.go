@@ -5,11 +5,11 @@ import (
 	"fmt"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
-func parseComment(p *sqlsyntax.Parser) stmt.Func {
+func parseComment(p *syntax.Parser) stmt.Func {
 	p.Expect("on")
 	if p.Accept("column") {
 		return parseColumnComment(p)
@@ -47,7 +47,7 @@ func parseComment(p *sqlsyntax.Parser) stmt.Func {
 }
 
 // parseIs gives "" for IS NULL.
-func parseIs(p *sqlsyntax.Parser) string {
+func parseIs(p *syntax.Parser) string {
 	if p.Expect("is"); p.Accept("null") {
 		return ""
 	}
@@ -62,7 +62,7 @@ func commentInLog(ctx context.Context, s *stmt.State, name, comment string) erro
 	return err
 }
 
-func parseColumnComment(p *sqlsyntax.Parser) stmt.Func {
+func parseColumnComment(p *syntax.Parser) stmt.Func {
 	t := parseTarget(p, catalog.KindTable)
 	last := len(t.name) - 1
 	if last == 0 {
@@ -88,7 +88,7 @@ func parseColumnComment(p *sqlsyntax.Parser) stmt.Func {
 				return stmt.At(t.offset, s.Session.CommentOnColumn(ctx, name, column, comment))
 			}
 		}
-		_, err = s.Session.SetColumnComment(ctx, name, sqlsyntax.QuoteName(column), comment)
+		_, err = s.Session.SetColumnComment(ctx, name, syntax.QuoteName(column), comment)
 		return stmt.At(t.offset, err)
 	})
 }

@@ -10,11 +10,11 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
-func parseCreate(p *sqlsyntax.Parser) stmt.Func {
+func parseCreate(p *syntax.Parser) stmt.Func {
 	if kind := acceptPrincipalKind(p); kind != "" {
 		return parseCreatePrincipal(p, kind)
 	}
@@ -33,7 +33,7 @@ func parseCreate(p *sqlsyntax.Parser) stmt.Func {
 }
 
 // clauses takes those that come next, in any order and each at most once.
-func clauses(p *sqlsyntax.Parser, known map[string]func()) {
+func clauses(p *syntax.Parser, known map[string]func()) {
 	seen := map[string]bool{}
 	for more := true; more; {
 		more = false
@@ -50,7 +50,7 @@ func clauses(p *sqlsyntax.Parser, known map[string]func()) {
 }
 
 // parsePath takes a path or URL. An empty one would pass for none.
-func parsePath(p *sqlsyntax.Parser) string {
+func parsePath(p *syntax.Parser) string {
 	start := p.Peek().Start
 	path := p.Text()
 	if path == "" {
@@ -59,7 +59,7 @@ func parsePath(p *sqlsyntax.Parser) string {
 	return path
 }
 
-func parseCreateContainer(p *sqlsyntax.Parser, kind catalog.Kind) stmt.Func {
+func parseCreateContainer(p *syntax.Parser, kind catalog.Kind) stmt.Func {
 	ifNotExists := p.Accept("if", "not", "exists")
 	t := parseTarget(p, kind)
 	var opts catalog.CreateOptions
@@ -88,14 +88,14 @@ func parseCreateContainer(p *sqlsyntax.Parser, kind catalog.Kind) stmt.Func {
 	})
 }
 
-func storageClauses(p *sqlsyntax.Parser, opts *catalog.CreateOptions) map[string]func() {
+func storageClauses(p *syntax.Parser, opts *catalog.CreateOptions) map[string]func() {
 	return map[string]func(){
 		"comment":   func() { opts.Comment = p.Text() },
 		"read only": func() { opts.ReadOnly = true },
 	}
 }
 
-func parseCreateLocation(p *sqlsyntax.Parser) stmt.Func {
+func parseCreateLocation(p *syntax.Parser) stmt.Func {
 	opts := catalog.CreateOptions{IfNotExists: p.Accept("if", "not", "exists")}
 	t := parseTarget(p, catalog.KindLocation)
 	p.Expect("url")
@@ -119,7 +119,7 @@ func parseCreateLocation(p *sqlsyntax.Parser) stmt.Func {
 	})
 }
 
-func parseCreateCredential(p *sqlsyntax.Parser) stmt.Func {
+func parseCreateCredential(p *syntax.Parser) stmt.Func {
 	opts := catalog.CreateOptions{IfNotExists: p.Accept("if", "not", "exists")}
 	t := parseTarget(p, catalog.KindCredential)
 	p.Expect("type")
@@ -141,7 +141,7 @@ func parseCreateCredential(p *sqlsyntax.Parser) stmt.Func {
 // an unknown option, and so out of the audit log.
 var optionName = regexp.MustCompile(`^[a-z_.]{1,40}$`)
 
-func parseCredentialOptions(p *sqlsyntax.Parser) map[string]string {
+func parseCredentialOptions(p *syntax.Parser) map[string]string {
 	options := map[string]string{}
 	p.Expect("(")
 	for more := !p.At(")"); more; more = p.Accept(",") {

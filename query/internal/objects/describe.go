@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 	"github.com/levee/levee/query/internal/infoschema"
 	"github.com/levee/levee/query/internal/stmt"
@@ -22,7 +22,7 @@ var describers = map[catalog.Kind]func(o *catalog.Object, extended bool) *stmt.R
 	catalog.KindCredential: describeCredential,
 }
 
-func parseDescribe(p *sqlsyntax.Parser) stmt.Func {
+func parseDescribe(p *syntax.Parser) stmt.Func {
 	if acceptBeforeName(p, "group") {
 		return describeGroup(parsePrincipal(p))
 	}
@@ -134,9 +134,9 @@ func describeFunction(o *catalog.Object, extended bool) *stmt.Result {
 	f := facts{{"Function", o.Name}, {"Type", "SCALAR"}}
 	label := "Input"
 	for _, p := range o.Function.Parameters {
-		parameter := sqlsyntax.QuoteName(p.Name) + " " + p.Type
+		parameter := syntax.QuoteName(p.Name) + " " + p.Type
 		if extended && p.Comment != "" {
-			parameter += " " + sqlsyntax.QuoteString(p.Comment)
+			parameter += " " + syntax.QuoteString(p.Comment)
 		}
 		f.add(label, parameter)
 		label = ""

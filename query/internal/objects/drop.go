@@ -5,11 +5,11 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
-func parseDrop(p *sqlsyntax.Parser) stmt.Func {
+func parseDrop(p *syntax.Parser) stmt.Func {
 	if kind := acceptPrincipalKind(p); kind != "" {
 		return parseDropPrincipal(p, kind)
 	}
@@ -38,7 +38,7 @@ func parseDrop(p *sqlsyntax.Parser) stmt.Func {
 	})
 }
 
-func parseUndrop(p *sqlsyntax.Parser) stmt.Func {
+func parseUndrop(p *syntax.Parser) stmt.Func {
 	p.Expect("table")
 	if !p.Accept("with", "id") {
 		return parseTarget(p, catalog.KindTable).apply(func(ctx context.Context, s *stmt.State, object catalog.Securable) error {
@@ -54,7 +54,7 @@ func parseUndrop(p *sqlsyntax.Parser) stmt.Func {
 	})
 }
 
-func parsePurge(p *sqlsyntax.Parser) stmt.Func {
+func parsePurge(p *syntax.Parser) stmt.Func {
 	p.Expect("dropped", "tables")
 	return func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 		purged, err := s.Session.Purge(ctx)
@@ -65,7 +65,7 @@ func parsePurge(p *sqlsyntax.Parser) stmt.Func {
 	}
 }
 
-func parseShowDropped(p *sqlsyntax.Parser) stmt.Func {
+func parseShowDropped(p *syntax.Parser) stmt.Func {
 	t := parseContainer(p, catalog.KindSchema)
 	matches := parsePattern(p)
 	limit := -1

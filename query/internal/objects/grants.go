@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 // parsePrivileges leaves it to the metastore to say which ones there are.
-func parsePrivileges(p *sqlsyntax.Parser) (privileges []catalog.Privilege) {
+func parsePrivileges(p *syntax.Parser) (privileges []catalog.Privilege) {
 	for more := true; more; more = p.Accept(",") {
 		var words []string
 		for atName(p) && !p.At("on") && !p.At("to") && !p.At("from") {
@@ -33,7 +33,7 @@ func parsePrivileges(p *sqlsyntax.Parser) (privileges []catalog.Privilege) {
 
 // parseSecurable takes ON and an object. Without a kind it is a table, and without
 // a name the current catalog or schema.
-func parseSecurable(p *sqlsyntax.Parser) target {
+func parseSecurable(p *syntax.Parser) target {
 	p.Expect("on")
 	refuse(p, "there is no ANY FILE: grant READ FILES or WRITE FILES on an external location", "any file")
 	ahead := *p
@@ -48,7 +48,7 @@ func parseSecurable(p *sqlsyntax.Parser) target {
 	return parseTarget(p, acceptKind(p))
 }
 
-func parseGrant(p *sqlsyntax.Parser) stmt.Func {
+func parseGrant(p *syntax.Parser) stmt.Func {
 	privileges := parsePrivileges(p)
 	on := parseSecurable(p)
 	p.Expect("to")
@@ -59,7 +59,7 @@ func parseGrant(p *sqlsyntax.Parser) stmt.Func {
 	})
 }
 
-func parseRevoke(p *sqlsyntax.Parser) stmt.Func {
+func parseRevoke(p *syntax.Parser) stmt.Func {
 	privileges := parsePrivileges(p)
 	on := parseSecurable(p)
 	p.Expect("from")
@@ -86,7 +86,7 @@ func overlap(revoked, held catalog.Privilege) bool {
 		revoked == "USAGE" && held == catalog.UseSchema
 }
 
-func parseShowGrants(p *sqlsyntax.Parser) stmt.Func {
+func parseShowGrants(p *syntax.Parser) stmt.Func {
 	var of *principal
 	if !p.At("on") {
 		acceptBeforeName(p, "to", "for")

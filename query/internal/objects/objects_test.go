@@ -7,7 +7,7 @@ import (
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/objects"
 	"github.com/levee/levee/query/internal/stmt"
 	"github.com/levee/levee/storage"
@@ -33,9 +33,9 @@ func connect(t testing.TB, opts *levee.Options) *stmt.Conn {
 }
 
 func exec(ctx context.Context, conn *stmt.Conn, text string) error {
-	p := sqlsyntax.NewParser(text)
+	p := syntax.NewParser(text)
 	statement := objects.Parse(p)
-	if statement == nil || p.Peek().Kind != sqlsyntax.EndToken {
+	if statement == nil || p.Peek().Kind != syntax.EndToken {
 		p.Want("the end")
 	}
 	if p.Err() != nil {
@@ -112,7 +112,7 @@ func FuzzParse(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		p := sqlsyntax.NewParser(text)
+		p := syntax.NewParser(text)
 		switch statement := objects.Parse(p); {
 		case statement == nil && p.Offset() != 0:
 			t.Errorf("took %d bytes, and gave no statement", p.Offset())

@@ -8,13 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 // Parse takes a statement, or returns nil having taken nothing. It goes after the
 // other grammars, as it takes every CREATE, ALTER, DROP, SHOW and DESCRIBE.
-func Parse(p *sqlsyntax.Parser) stmt.Statement {
+func Parse(p *syntax.Parser) stmt.Statement {
 	switch start := p.Peek().Start; {
 	case p.Accept("create"):
 		return parseCreate(p)
@@ -49,7 +49,7 @@ func Parse(p *sqlsyntax.Parser) stmt.Statement {
 var unparsed = stmt.Func(nil)
 
 // want fails because the statement does not go on as described.
-func want(p *sqlsyntax.Parser, what string) stmt.Func {
+func want(p *syntax.Parser, what string) stmt.Func {
 	p.Want(what)
 	return unparsed
 }
@@ -60,7 +60,7 @@ func action(do func(context.Context, *stmt.State) error) stmt.Func {
 }
 
 // acceptAny takes one of some phrases, each of keywords with spaces between them.
-func acceptAny(p *sqlsyntax.Parser, phrases ...string) bool {
+func acceptAny(p *syntax.Parser, phrases ...string) bool {
 	for _, phrase := range phrases {
 		if p.Accept(strings.Fields(phrase)...) {
 			return true
@@ -71,22 +71,22 @@ func acceptAny(p *sqlsyntax.Parser, phrases ...string) bool {
 
 // acceptBeforeName takes one of some phrases if a name follows it. If none does,
 // the phrase is itself the name, or the start of it.
-func acceptBeforeName(p *sqlsyntax.Parser, phrases ...string) bool {
+func acceptBeforeName(p *syntax.Parser, phrases ...string) bool {
 	ahead := *p
 	return acceptAny(&ahead, phrases...) && atName(&ahead) && acceptAny(p, phrases...)
 }
 
-func atName(p *sqlsyntax.Parser) bool {
-	return p.Peek().Kind == sqlsyntax.WordToken || p.Peek().Kind == sqlsyntax.NameToken
+func atName(p *syntax.Parser) bool {
+	return p.Peek().Kind == syntax.WordToken || p.Peek().Kind == syntax.NameToken
 }
 
-func atText(p *sqlsyntax.Parser) bool { return p.Peek().Kind == sqlsyntax.StringToken }
+func atText(p *syntax.Parser) bool { return p.Peek().Kind == syntax.StringToken }
 
-func atEnd(p *sqlsyntax.Parser) bool { return p.Peek().Kind == sqlsyntax.EndToken }
+func atEnd(p *syntax.Parser) bool { return p.Peek().Kind == syntax.EndToken }
 
-func parseCount(p *sqlsyntax.Parser, most int) int {
+func parseCount(p *syntax.Parser, most int) int {
 	count, err := strconv.Atoi(p.Peek().Text)
-	if p.Peek().Kind != sqlsyntax.NumberToken || err != nil || count > most {
+	if p.Peek().Kind != syntax.NumberToken || err != nil || count > most {
 		p.Want("a whole number up to " + strconv.Itoa(most))
 	}
 	p.Next()
@@ -94,7 +94,7 @@ func parseCount(p *sqlsyntax.Parser, most int) int {
 }
 
 // refuse fails with a reason if one of some phrases comes next.
-func refuse(p *sqlsyntax.Parser, reason string, phrases ...string) {
+func refuse(p *syntax.Parser, reason string, phrases ...string) {
 	if start := p.Peek().Start; acceptAny(p, phrases...) {
 		p.Fail(start, "%s", reason)
 	}
@@ -102,12 +102,12 @@ func refuse(p *sqlsyntax.Parser, reason string, phrases ...string) {
 
 // discreetly parses the rest of a statement into which someone may have put a
 // secret. A syntax error says what was expected, and not what was found.
-func discreetly(p *sqlsyntax.Parser, parse func(*sqlsyntax.Parser) stmt.Func) stmt.Func {
+func discreetly(p *syntax.Parser, parse func(*syntax.Parser) stmt.Func) stmt.Func {
 	statement := parse(p)
 	if !atEnd(p) {
 		p.Want("the end of the statement")
 	}
-	if failure, failed := errors.AsType[*sqlsyntax.Error](p.Err()); failed {
+	if failure, failed := errors.AsType[*syntax.Error](p.Err()); failed {
 		failure.Message, _, _ = strings.Cut(failure.Message, `, not "`)
 	}
 	return statement

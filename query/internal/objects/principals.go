@@ -11,7 +11,7 @@ import (
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/infoschema"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -24,7 +24,7 @@ type principal struct {
 	offset int
 }
 
-func acceptPrincipalKind(p *sqlsyntax.Parser) catalog.PrincipalKind {
+func acceptPrincipalKind(p *syntax.Parser) catalog.PrincipalKind {
 	for _, kind := range []catalog.PrincipalKind{catalog.User, catalog.ServicePrincipal, catalog.Group} {
 		if acceptAny(p, strings.ToLower(string(kind))) {
 			return kind
@@ -33,7 +33,7 @@ func acceptPrincipalKind(p *sqlsyntax.Parser) catalog.PrincipalKind {
 	return ""
 }
 
-func parsePrincipal(p *sqlsyntax.Parser) principal {
+func parsePrincipal(p *syntax.Parser) principal {
 	if !atName(p) && !atText(p) {
 		p.Want("a user, a service principal or a group")
 	}
@@ -45,7 +45,7 @@ func parsePrincipal(p *sqlsyntax.Parser) principal {
 }
 
 // parseMembers takes kinds, each with a list of names.
-func parseMembers(p *sqlsyntax.Parser) (members []principal) {
+func parseMembers(p *syntax.Parser) (members []principal) {
 	for kind := acceptPrincipalKind(p); kind != ""; kind = acceptPrincipalKind(p) {
 		for more := true; more; more = p.Accept(",") {
 			member := parsePrincipal(p)
@@ -96,7 +96,7 @@ func changeMembers(ctx context.Context, change memberChange, group principal, me
 	return nil
 }
 
-func parseCreatePrincipal(p *sqlsyntax.Parser, kind catalog.PrincipalKind) stmt.Func {
+func parseCreatePrincipal(p *syntax.Parser, kind catalog.PrincipalKind) stmt.Func {
 	ifNotExists := p.Accept("if", "not", "exists")
 	who := parsePrincipal(p)
 	who.kind = kind
@@ -122,7 +122,7 @@ func parseCreatePrincipal(p *sqlsyntax.Parser, kind catalog.PrincipalKind) stmt.
 	})
 }
 
-func parseDropPrincipal(p *sqlsyntax.Parser, kind catalog.PrincipalKind) stmt.Func {
+func parseDropPrincipal(p *syntax.Parser, kind catalog.PrincipalKind) stmt.Func {
 	ifExists := p.Accept("if", "exists")
 	who := parsePrincipal(p)
 	return action(func(ctx context.Context, s *stmt.State) error {
@@ -134,7 +134,7 @@ func parseDropPrincipal(p *sqlsyntax.Parser, kind catalog.PrincipalKind) stmt.Fu
 	})
 }
 
-func parseAlterGroup(p *sqlsyntax.Parser) stmt.Func {
+func parseAlterGroup(p *syntax.Parser) stmt.Func {
 	group := parsePrincipal(p)
 	group.kind = catalog.Group
 	add := p.Accept("add")
@@ -153,7 +153,7 @@ func parseAlterGroup(p *sqlsyntax.Parser) stmt.Func {
 	})
 }
 
-func parseShowPrincipals(p *sqlsyntax.Parser, kind catalog.PrincipalKind) stmt.Func {
+func parseShowPrincipals(p *syntax.Parser, kind catalog.PrincipalKind) stmt.Func {
 	if kind == catalog.Group && p.Accept("with") {
 		return parseShowGroupsOf(p)
 	}
@@ -172,7 +172,7 @@ func parseShowPrincipals(p *sqlsyntax.Parser, kind catalog.PrincipalKind) stmt.F
 	}
 }
 
-func parseShowGroupsOf(p *sqlsyntax.Parser) stmt.Func {
+func parseShowGroupsOf(p *syntax.Parser) stmt.Func {
 	kind := acceptPrincipalKind(p)
 	if kind == "" {
 		p.Want("USER, SERVICE PRINCIPAL or GROUP")

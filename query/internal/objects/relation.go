@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/infoschema"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -97,7 +97,7 @@ func spellPolicy(policy catalog.Policy, keyword string) string {
 	}
 	columns := make([]string, len(policy.Columns))
 	for i, column := range policy.Columns {
-		columns[i] = sqlsyntax.QuoteName(column)
+		columns[i] = syntax.QuoteName(column)
 	}
 	return fmt.Sprintf("%s %s (%s)", function, keyword, strings.Join(columns, ", "))
 }
@@ -113,7 +113,7 @@ func (t target) read(show func(*relation) (*stmt.Result, error)) stmt.Func {
 	}
 }
 
-func parseDescribeRelation(p *sqlsyntax.Parser, t target, extended bool) stmt.Func {
+func parseDescribeRelation(p *syntax.Parser, t target, extended bool) stmt.Func {
 	refuse(p, "a partition cannot be described: see SHOW PARTITIONS", "partition (")
 	if !atName(p) {
 		return t.read(func(r *relation) (*stmt.Result, error) { return r.describe(extended), nil })
@@ -121,7 +121,7 @@ func parseDescribeRelation(p *sqlsyntax.Parser, t target, extended bool) stmt.Fu
 	offset := p.Peek().Start
 	path := p.Path()
 	return t.read(func(r *relation) (*stmt.Result, error) {
-		field := schema.Field{Type: schema.Type{Name: schema.Struct, Fields: r.Columns}}
+		field := types.Field{Type: types.Type{Name: types.Struct, Fields: r.Columns}}
 		for _, name := range path {
 			i := field.Type.Fields.Index(name)
 			if i < 0 {
@@ -134,8 +134,8 @@ func parseDescribeRelation(p *sqlsyntax.Parser, t target, extended bool) stmt.Fu
 	})
 }
 
-func columnRow(f schema.Field) []any {
-	comment, _ := f.Metadata.Text(schema.CommentKey)
+func columnRow(f types.Field) []any {
+	comment, _ := f.Metadata.Text(types.CommentKey)
 	return []any{f.Name, f.Type.String(), orNull(comment)}
 }
 
@@ -162,7 +162,7 @@ func (r *relation) describe(extended bool) *stmt.Result {
 	}
 	var defaults, masks facts
 	for _, f := range r.Columns {
-		value, _ := f.Metadata.Text(schema.DefaultKey)
+		value, _ := f.Metadata.Text(types.DefaultKey)
 		defaults.add(f.Name, value)
 	}
 	for _, column := range slices.Sorted(maps.Keys(r.masks)) {
@@ -177,7 +177,7 @@ func (r *relation) describe(extended bool) *stmt.Result {
 	return stmt.Table(stmt.Columns("col_name string, data_type string, comment string"), rows...)
 }
 
-func parseShowColumns(p *sqlsyntax.Parser) stmt.Func {
+func parseShowColumns(p *syntax.Parser) stmt.Func {
 	if !acceptAny(p, "from", "in") {
 		p.Want("FROM or IN")
 	}

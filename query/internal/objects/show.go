@@ -8,13 +8,13 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 	"github.com/levee/levee/query/internal/infoschema"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
-func parseShow(p *sqlsyntax.Parser) stmt.Func {
+func parseShow(p *syntax.Parser) stmt.Func {
 	switch {
 	case p.Accept("catalogs"):
 		return parseShowCatalogs(p)
@@ -58,7 +58,7 @@ func parseShow(p *sqlsyntax.Parser) stmt.Func {
 }
 
 // parseContainer takes FROM or IN and a name, if they come next.
-func parseContainer(p *sqlsyntax.Parser, kind catalog.Kind) target {
+func parseContainer(p *syntax.Parser, kind catalog.Kind) target {
 	if acceptAny(p, "from", "in") {
 		return parseTarget(p, kind)
 	}
@@ -67,7 +67,7 @@ func parseContainer(p *sqlsyntax.Parser, kind catalog.Kind) target {
 
 // parsePattern takes [LIKE] 'pattern', if it comes next. As in Spark it is a
 // regular expression for the whole name, in any case, except that * is any text.
-func parsePattern(p *sqlsyntax.Parser) func(name string) bool {
+func parsePattern(p *syntax.Parser) func(name string) bool {
 	if !p.Accept("like") && !atText(p) {
 		return func(string) bool { return true }
 	}
@@ -120,7 +120,7 @@ func nameTable(column string, names []string, matches func(string) bool) *stmt.R
 	return stmt.Table(stmt.Columns(column+" string"), rows...)
 }
 
-func parseShowCatalogs(p *sqlsyntax.Parser) stmt.Func {
+func parseShowCatalogs(p *syntax.Parser) stmt.Func {
 	matches := parsePattern(p)
 	return func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 		names, err := namesIn(ctx, s, catalog.KindCatalog, catalog.TheMetastore())
@@ -131,7 +131,7 @@ func parseShowCatalogs(p *sqlsyntax.Parser) stmt.Func {
 	}
 }
 
-func parseShowSchemas(p *sqlsyntax.Parser) stmt.Func {
+func parseShowSchemas(p *syntax.Parser) stmt.Func {
 	t := parseContainer(p, catalog.KindCatalog)
 	matches := parsePattern(p)
 	return func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
@@ -143,7 +143,7 @@ func parseShowSchemas(p *sqlsyntax.Parser) stmt.Func {
 	}
 }
 
-func parseShowRelations(p *sqlsyntax.Parser, kind catalog.Kind, columns string) stmt.Func {
+func parseShowRelations(p *syntax.Parser, kind catalog.Kind, columns string) stmt.Func {
 	t := parseContainer(p, catalog.KindSchema)
 	matches := parsePattern(p)
 	return func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
@@ -166,7 +166,7 @@ func parseShowRelations(p *sqlsyntax.Parser, kind catalog.Kind, columns string) 
 	}
 }
 
-func parseShowFunctions(p *sqlsyntax.Parser, stored, builtIn bool) stmt.Func {
+func parseShowFunctions(p *syntax.Parser, stored, builtIn bool) stmt.Func {
 	t := parseContainer(p, catalog.KindSchema)
 	var matches func(string) bool
 	if acceptBeforeName(p, "like") || atName(p) && !p.At("like") {
@@ -195,7 +195,7 @@ func parseShowFunctions(p *sqlsyntax.Parser, stored, builtIn bool) stmt.Func {
 	}
 }
 
-func parseShowStorage(p *sqlsyntax.Parser, kind catalog.Kind, columns string, row func(*catalog.Object) []any) stmt.Func {
+func parseShowStorage(p *syntax.Parser, kind catalog.Kind, columns string, row func(*catalog.Object) []any) stmt.Func {
 	matches := parsePattern(p)
 	return func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 		var rows [][]any

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/infoschema"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -23,7 +23,7 @@ var spellings = map[catalog.Kind][]string{
 }
 
 // acceptKind takes the keywords of a kind, or returns "".
-func acceptKind(p *sqlsyntax.Parser) catalog.Kind {
+func acceptKind(p *syntax.Parser) catalog.Kind {
 	for kind, phrases := range spellings {
 		if acceptAny(p, phrases...) {
 			return kind
@@ -40,7 +40,7 @@ type target struct {
 	offset int
 }
 
-func parseTarget(p *sqlsyntax.Parser, kind catalog.Kind) target {
+func parseTarget(p *syntax.Parser, kind catalog.Kind) target {
 	t := target{kind: kind, offset: p.Peek().Start}
 	if kind == catalog.KindMetastore {
 		return t
@@ -56,7 +56,7 @@ func (t target) isRelation() bool { return t.kind == catalog.KindTable || t.kind
 
 // path gives what a session takes for delta.`path`, or "" for another name.
 func (t target) path(s *stmt.State) (string, error) {
-	ref := &sqlsyntax.TableRef{Span: sqlsyntax.Span{Start: t.offset}, Name: t.name}
+	ref := &syntax.TableRef{Span: syntax.Span{Start: t.offset}, Name: t.name}
 	if _, _, isPath := ref.Path(); !isPath || t.kind != catalog.KindTable {
 		return "", nil
 	}

@@ -4,11 +4,11 @@ import (
 	"context"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
-func parseUse(p *sqlsyntax.Parser) stmt.Func {
+func parseUse(p *syntax.Parser) stmt.Func {
 	var t target
 	switch ahead := *p; {
 	case ahead.Accept("catalog") && atText(&ahead):

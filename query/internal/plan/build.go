@@ -6,15 +6,15 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
 // Build plans a query that was parsed from text. Its error is a
-// [*sqlsyntax.Error] or an [*Error].
-func Build(text string, q *sqlsyntax.Query, env *Env, opts *Options) (plan *Plan, err error) {
+// [*syntax.Error] or an [*Error].
+func Build(text string, q *syntax.Query, env *Env, opts *Options) (plan *Plan, err error) {
 	if opts == nil {
 		opts = &Options{}
 	}
@@ -24,13 +24,13 @@ func Build(text string, q *sqlsyntax.Query, env *Env, opts *Options) (plan *Plan
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{marker: "subquery" + rand.Text(), budget: baseBudget + 4*len(text), starred: map[*sqlsyntax.Node]reference{}, senses: map[*sqlsyntax.Node]sense{}}
+	p := &planner{marker: "subquery" + rand.Text(), budget: baseBudget + 4*len(text), starred: map[*syntax.Node]reference{}, senses: map[*syntax.Node]sense{}}
 	s := &scope{source: &source{planner: p, text: text, w: w, names: &env.Names}}
 	err = attempt(func() { plan = s.build(q, opts) })
 	return plan, err
 }
 
-func (s *scope) build(q *sqlsyntax.Query, opts *Options) *Plan {
+func (s *scope) build(q *syntax.Query, opts *Options) *Plan {
 	t := s.result(q, opts)
 	fields := make([]arrow.Field, len(t.fields))
 	for i, f := range t.fields {
@@ -47,7 +47,7 @@ func (s *scope) build(q *sqlsyntax.Query, opts *Options) *Plan {
 	out.query(t.op, t.columns())
 
 	for i, c := range t.columns() {
-		fields[i] = schema.WithCharLength(fields[i], c.chars)
+		fields[i] = types.WithCharLength(fields[i], c.chars)
 	}
 	plan := &Plan{SQL: out.String(), Args: s.w.Args(), Kernels: s.w.Kernels(), Schema: arrow.NewSchema(fields, nil)}
 	for _, scan := range s.scans {
@@ -60,9 +60,9 @@ func (s *scope) build(q *sqlsyntax.Query, opts *Options) *Plan {
 }
 
 // result resolves the outermost query, and shapes it as the options ask.
-func (s *scope) result(q *sqlsyntax.Query, opts *Options) *table {
-	if rows, ok := q.Body.(*sqlsyntax.Values); ok && len(rows.Rows[0]) == len(opts.Types) {
-		s.stored = map[*sqlsyntax.Values][]arrow.DataType{rows: opts.Types}
+func (s *scope) result(q *syntax.Query, opts *Options) *table {
+	if rows, ok := q.Body.(*syntax.Values); ok && len(rows.Rows[0]) == len(opts.Types) {
+		s.stored = map[*syntax.Values][]arrow.DataType{rows: opts.Types}
 	}
 	t := s.query(q)
 	if opts.Limit > 0 {
@@ -87,7 +87,7 @@ func (s *scope) result(q *sqlsyntax.Query, opts *Options) *table {
 		picked.fields = append(picked.fields, t.fields[i])
 	}
 	if len(picked.fields) == 0 {
-		null := s.define(s.translate(&sqlsyntax.Node{Kind: sqlsyntax.Null}))
+		null := s.define(s.translate(&syntax.Node{Kind: syntax.Null}))
 		picked.op, picked.fields = computed(t.op, null), []field{{name: "NULL", column: null}}
 	}
 	return picked
@@ -100,7 +100,7 @@ func (s *source) store(what string, e dialect.Expr, to arrow.DataType, at int) d
 		convert = s.w.Cast
 	}
 	stored, err := convert(e, to, at)
-	if placed, ok := errors.AsType[*sqlsyntax.Error](err); ok {
+	if placed, ok := errors.AsType[*syntax.Error](err); ok {
 		s.fail(at, "%s: %s", what, placed.Message)
 	}
 	return must(stored, err)

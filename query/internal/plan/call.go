@@ -1,28 +1,28 @@
 package plan
 
 import (
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
-func isBuiltinCall(n *sqlsyntax.Node) bool { return n.Kind == sqlsyntax.Call && len(n.Path) <= 1 }
+func isBuiltinCall(n *syntax.Node) bool { return n.Kind == syntax.Call && len(n.Path) <= 1 }
 
-func isAggregate(n *sqlsyntax.Node) bool {
+func isAggregate(n *syntax.Node) bool {
 	return isBuiltinCall(n) && n.Over == nil && dialect.IsAggregate(n.Text)
 }
 
-func isGroupingCall(n *sqlsyntax.Node) bool {
+func isGroupingCall(n *syntax.Node) bool {
 	return isBuiltinCall(n) && (n.Text == "grouping" || n.Text == "grouping_id")
 }
 
-func isWindow(n *sqlsyntax.Node) bool { return n.Over != nil }
+func isWindow(n *syntax.Node) bool { return n.Over != nil }
 
-func (s *scope) call(n *sqlsyntax.Node, r *resolver) (value, bool) {
+func (s *scope) call(n *syntax.Node, r *resolver) (value, bool) {
 	if expanded := s.expandArguments(n); expanded != n {
 		return value{Expr: must(s.w.Translate(expanded, r))}, true
 	}
 	for _, arg := range n.Args {
-		if arg.Kind == sqlsyntax.Lambda {
+		if arg.Kind == syntax.Lambda {
 			s.checkLambda(arg)
 		}
 	}
@@ -43,9 +43,9 @@ func (s *scope) call(n *sqlsyntax.Node, r *resolver) (value, bool) {
 }
 
 // checkLambda refuses what would be computed outside a lambda, away from its variables.
-func (s *scope) checkLambda(lambda *sqlsyntax.Node) {
-	isOwn := func(n *sqlsyntax.Node) bool { return n.Kind == sqlsyntax.Column && isVariable(n, lambda.Path) }
-	s.walk(lambda, func(n *sqlsyntax.Node) bool {
+func (s *scope) checkLambda(lambda *syntax.Node) {
+	isOwn := func(n *syntax.Node) bool { return n.Kind == syntax.Column && isVariable(n, lambda.Path) }
+	s.walk(lambda, func(n *syntax.Node) bool {
 		switch {
 		case n.Query != nil:
 			s.fail(n.Offset, "a lambda cannot have a subquery")
@@ -56,7 +56,7 @@ func (s *scope) checkLambda(lambda *sqlsyntax.Node) {
 	})
 }
 
-func (s *scope) windowCall(n *sqlsyntax.Node) value {
+func (s *scope) windowCall(n *syntax.Node) value {
 	if !s.windows {
 		s.fail(n.Offset, "a window function is not allowed in %s", s.clause)
 	}
@@ -72,7 +72,7 @@ func (s *scope) windowCall(n *sqlsyntax.Node) value {
 	c := s.define(v)
 	c.window = &window{}
 	for _, key := range n.Over.PartitionBy {
-		if key.Kind != sqlsyntax.Column {
+		if key.Kind != syntax.Column {
 			continue
 		}
 		if plain := inside.translate(key).plain(); plain != nil {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -18,7 +18,7 @@ type condition struct {
 	exact   bool
 }
 
-func (s *scope) condition(n *sqlsyntax.Node) condition {
+func (s *scope) condition(n *syntax.Node) condition {
 	s.senses[n] = sense{filters: true}
 	c := condition{value: s.collect(n, s.w.Condition)}
 	x := &extractor{scope: s, exact: true}
@@ -36,11 +36,11 @@ type extractor struct {
 }
 
 // predicate gives one that holds wherever n is TRUE or, if negated, FALSE.
-func (x *extractor) predicate(n *sqlsyntax.Node, negated bool) *predicate {
+func (x *extractor) predicate(n *syntax.Node, negated bool) *predicate {
 	switch {
-	case n.Kind == sqlsyntax.Operator && n.Text == "not":
+	case n.Kind == syntax.Operator && n.Text == "not":
 		return x.predicate(n.Args[0], !negated)
-	case n.Kind == sqlsyntax.Operator && (n.Text == "and" || n.Text == "or"):
+	case n.Kind == syntax.Operator && (n.Text == "and" || n.Text == "or"):
 		parts := make([]*predicate, len(n.Args))
 		for i, arg := range n.Args {
 			parts[i] = x.predicate(arg, negated)
@@ -49,7 +49,7 @@ func (x *extractor) predicate(n *sqlsyntax.Node, negated bool) *predicate {
 			return connect("AND", parts)
 		}
 		return connect("OR", parts)
-	case n.Kind == sqlsyntax.Case && n.Text != "subject":
+	case n.Kind == syntax.Case && n.Text != "subject":
 		if branch := x.decidedBranch(n); branch != nil {
 			return x.predicate(branch, negated)
 		}
@@ -74,7 +74,7 @@ func (x *extractor) predicate(n *sqlsyntax.Node, negated bool) *predicate {
 
 // decidedBranch gives the branch of a CASE that constants choose, or nil. Views
 // that filter rows by the reader's groups are written so.
-func (x *extractor) decidedBranch(n *sqlsyntax.Node) *sqlsyntax.Node {
+func (x *extractor) decidedBranch(n *syntax.Node) *syntax.Node {
 	args := n.Args
 	for ; len(args) > 1; args = args[2:] {
 		when, ok := x.constant(args[0])
@@ -88,9 +88,9 @@ func (x *extractor) decidedBranch(n *sqlsyntax.Node) *sqlsyntax.Node {
 	return args[0]
 }
 
-func (x *extractor) constant(n *sqlsyntax.Node) (dialect.Expr, bool) {
+func (x *extractor) constant(n *syntax.Node) (dialect.Expr, bool) {
 	// A column may be called current_date.
-	if x.contains(n, func(n *sqlsyntax.Node) bool { return n.Kind == sqlsyntax.Column && x.isName(n) }) {
+	if x.contains(n, func(n *syntax.Node) bool { return n.Kind == syntax.Column && x.isName(n) }) {
 		return dialect.Expr{}, false
 	}
 	e, err := x.w.Translate(n, constantScope{})
@@ -99,7 +99,7 @@ func (x *extractor) constant(n *sqlsyntax.Node) (dialect.Expr, bool) {
 }
 
 // isName reports whether a Column node means anything but a function without arguments.
-func (x *extractor) isName(n *sqlsyntax.Node) (found bool) {
+func (x *extractor) isName(n *syntax.Node) (found bool) {
 	return attempt(func() { _, found = x.column(n) }) != nil || found
 }
 
@@ -131,14 +131,14 @@ func (t term) isConstant() bool { return len(t.columns) == 0 }
 
 func (t term) isColumn() bool { return slices.Equal(t.texts, []string{"", ""}) }
 
-func (x *extractor) test(n *sqlsyntax.Node) *predicate {
-	if n.Kind == sqlsyntax.Column {
+func (x *extractor) test(n *syntax.Node) *predicate {
+	if n.Kind == syntax.Column {
 		if t, ok := x.term(n); ok && t.Type.ID() == arrow.BOOL {
 			return t.predicate
 		}
 		return nil
 	}
-	if n.Kind != sqlsyntax.Operator && (!isBuiltinCall(n) || n.Text != "startswith") {
+	if n.Kind != syntax.Operator && (!isBuiltinCall(n) || n.Text != "startswith") {
 		return nil
 	}
 	terms := make([]term, len(n.Args))
@@ -228,7 +228,7 @@ func isNumber(t arrow.DataType) bool {
 
 func isDatetime(t arrow.DataType) bool { return t.ID() == arrow.DATE32 || t.ID() == arrow.TIMESTAMP }
 
-func (x *extractor) term(n *sqlsyntax.Node) (term, bool) {
+func (x *extractor) term(n *syntax.Node) (term, bool) {
 	if e, ok := x.constant(n); ok {
 		literal, ok := literalOf(e)
 		return term{text(literal), e}, ok
@@ -236,11 +236,11 @@ func (x *extractor) term(n *sqlsyntax.Node) (term, bool) {
 	var function string
 	var result arrow.DataType = arrow.FixedWidthTypes.Date32
 	switch {
-	case n.Kind == sqlsyntax.Column:
+	case n.Kind == syntax.Column:
 		return x.columnTerm(n)
 	case len(n.Args) != 1:
 		return term{}, false
-	case n.Kind == sqlsyntax.Cast && n.Type.ID() == arrow.DATE32, isBuiltinCall(n) && (n.Text == "date" || n.Text == "to_date"):
+	case n.Kind == syntax.Cast && n.Type.ID() == arrow.DATE32, isBuiltinCall(n) && (n.Text == "date" || n.Text == "to_date"):
 		function = "date"
 	case isBuiltinCall(n) && (n.Text == "year" || n.Text == "month" || n.Text == "day"):
 		function, result = n.Text, arrow.PrimitiveTypes.Int32
@@ -255,9 +255,9 @@ func (x *extractor) term(n *sqlsyntax.Node) (term, bool) {
 }
 
 // columnTerm takes a column of the condition's own query, or a member of a struct in one.
-func (x *extractor) columnTerm(n *sqlsyntax.Node) (t term, ok bool) {
+func (x *extractor) columnTerm(n *syntax.Node) (t term, ok bool) {
 	var v value
-	if n.Kind != sqlsyntax.Column || attempt(func() { v, ok = x.column(n) }) != nil || !ok || v.outer || len(v.reads) != 1 {
+	if n.Kind != syntax.Column || attempt(func() { v, ok = x.column(n) }) != nil || !ok || v.outer || len(v.reads) != 1 {
 		return term{}, false
 	}
 	c, members := v.reads[0], ""
@@ -271,7 +271,7 @@ func (x *extractor) columnTerm(n *sqlsyntax.Node) (t term, ok bool) {
 			if parent.Type.ID() != arrow.STRUCT {
 				return term{}, false
 			}
-			parent, members = must(x.w.Field(parent, name, n.Offset)), members+"."+sqlsyntax.QuoteName(name)
+			parent, members = must(x.w.Field(parent, name, n.Offset)), members+"."+syntax.QuoteName(name)
 		}
 	}
 	return term{&predicate{texts: []string{"", members}, columns: []*column{c}}, v.Expr}, true

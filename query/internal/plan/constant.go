@@ -7,9 +7,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -18,18 +18,18 @@ type constantScope struct{}
 
 var errNotConstant = errors.New("not a constant")
 
-func (constantScope) Resolve(n *sqlsyntax.Node) (_ dialect.Expr, _ bool, err error) {
+func (constantScope) Resolve(n *syntax.Node) (_ dialect.Expr, _ bool, err error) {
 	switch {
-	case n.Query != nil, n.Kind == sqlsyntax.Star, isWindow(n), isAggregate(n),
-		n.Kind == sqlsyntax.Call && !isBuiltinCall(n),
-		n.Kind == sqlsyntax.Column && (len(n.Path) > 1 || !dialect.IsNiladic(fold(n.Path[0]))):
+	case n.Query != nil, n.Kind == syntax.Star, isWindow(n), isAggregate(n),
+		n.Kind == syntax.Call && !isBuiltinCall(n),
+		n.Kind == syntax.Column && (len(n.Path) > 1 || !dialect.IsNiladic(fold(n.Path[0]))):
 		err = errNotConstant
 	}
 	return dialect.Expr{}, false, err
 }
 
 // integer evaluates an expression that must be a constant whole number.
-func (s *scope) integer(n *sqlsyntax.Node, what string) int64 {
+func (s *scope) integer(n *syntax.Node, what string) int64 {
 	v := s.over(nil, what).translate(n)
 	constant, _ := v.Constant()
 	number, ok := constant.(int64)
@@ -49,7 +49,7 @@ func literalOf(e dialect.Expr) (string, bool) {
 		return "CAST(NULL AS " + dialect.TypeName(e.Type) + ")", true
 	case id == arrow.STRING:
 		s, _ := constant.(string)
-		return sqlsyntax.QuoteString(s), utf8.ValidString(s)
+		return syntax.QuoteString(s), utf8.ValidString(s)
 	case id == arrow.BOOL, id == arrow.INT32:
 		return fmt.Sprint(constant), true
 	case id == arrow.INT64:
@@ -65,5 +65,5 @@ func literalOf(e dialect.Expr) (string, bool) {
 		return "", false
 	}
 	s, _ := arrays.Value(spelt, 0).(string)
-	return "CAST(" + sqlsyntax.QuoteString(s) + " AS " + dialect.TypeName(e.Type) + ")", true
+	return "CAST(" + syntax.QuoteString(s) + " AS " + dialect.TypeName(e.Type) + ")", true
 }

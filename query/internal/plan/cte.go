@@ -6,7 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -44,7 +44,7 @@ type with struct {
 }
 
 // withClause gives the scope in which a query's CTEs are in sight.
-func (s *scope) withClause(q *sqlsyntax.Query) (_ *scope, ctes []*cte) {
+func (s *scope) withClause(q *syntax.Query) (_ *scope, ctes []*cte) {
 	for _, written := range q.With {
 		c := &cte{name: fold(written.Name), id: s.nextID(), before: s.with}
 		after := s.over(nil, "")
@@ -60,7 +60,7 @@ func (s *scope) withClause(q *sqlsyntax.Query) (_ *scope, ctes []*cte) {
 	return s, ctes
 }
 
-func (s *scope) setBody(c *cte, body *table, written *sqlsyntax.CTE) {
+func (s *scope) setBody(c *cte, body *table, written *syntax.CTE) {
 	c.body, c.columns = s.renamed(body, written.Columns, written.Start), nil
 	for _, source := range c.body.columns() {
 		column := s.passOn(source)
@@ -69,9 +69,9 @@ func (s *scope) setBody(c *cte, body *table, written *sqlsyntax.CTE) {
 }
 
 // recursiveCTE resolves an entry of WITH RECURSIVE, which need not name itself.
-func (s *scope) recursiveCTE(c *cte, written *sqlsyntax.CTE) {
+func (s *scope) recursiveCTE(c *cte, written *syntax.CTE) {
 	q := written.Query
-	union, ok := q.Body.(*sqlsyntax.SetOperation)
+	union, ok := q.Body.(*syntax.SetOperation)
 	if !ok || union.Operator != "union" || !union.All || q.With != nil || q.OrderBy != nil || q.Limit != nil || q.Offset != nil {
 		s.setBody(c, s.query(q), written)
 		return
@@ -121,7 +121,7 @@ func passesOn(op operator, self *cteReference) bool {
 }
 
 // cteNamed resolves a table's name if it is a CTE's, and else gives nil.
-func (s *scope) cteNamed(ref *sqlsyntax.TableRef) *table {
+func (s *scope) cteNamed(ref *syntax.TableRef) *table {
 	if len(ref.Name) != 1 {
 		return nil
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/plan"
 )
 
@@ -48,7 +48,7 @@ func environment(t testing.TB, args ...any) *plan.Env {
 		if tables[last] == "" {
 			return nil, errMissing
 		}
-		columns, err := schema.ParseDDL(tables[last])
+		columns, err := types.ParseDDL(tables[last])
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -56,7 +56,7 @@ func environment(t testing.TB, args ...any) *plan.Env {
 	}
 	return &plan.Env{
 		Names: plan.Names{
-			Table:   func(ref *sqlsyntax.TableRef) (*plan.Relation, error) { return table(ref.Name) },
+			Table:   func(ref *syntax.TableRef) (*plan.Relation, error) { return table(ref.Name) },
 			Changes: func(name string, _, _ any) (*plan.Relation, error) { return table([]string{name}) },
 			Function: func(path []string) (*plan.Function, error) {
 				if path[0] == "nowhere" {
@@ -77,7 +77,7 @@ func environment(t testing.TB, args ...any) *plan.Env {
 
 func build(t *testing.T, text string, opts *plan.Options, args ...any) (*plan.Plan, error) {
 	t.Helper()
-	q, err := sqlsyntax.ParseQuery(text)
+	q, err := syntax.ParseQuery(text)
 	if err != nil {
 		t.Fatalf("%.200s: %v", text, err)
 	}

@@ -6,37 +6,37 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
 // from resolves a relation, which is nil for a SELECT without FROM.
-func (s *scope) from(relation sqlsyntax.Relation) *table {
+func (s *scope) from(relation syntax.Relation) *table {
 	switch r := relation.(type) {
 	case nil:
 		return &table{op: oneRow{}}
-	case *sqlsyntax.TableRef:
+	case *syntax.TableRef:
 		if t := s.cteNamed(r); t != nil {
 			return s.named(t, r.Alias, r.Name)
 		}
 		found, err := s.names.Table(r)
 		checkLookup(err, r.Start)
 		return s.named(s.scan(found), r.Alias, found.Name)
-	case *sqlsyntax.Derived:
+	case *syntax.Derived:
 		return s.named(s.over(nil, "").query(r.Query), r.Alias, nil)
-	case *sqlsyntax.TableFunction:
+	case *syntax.TableFunction:
 		return s.named(s.tableFunction(r.Call), r.Alias, nil)
-	case *sqlsyntax.Join:
+	case *syntax.Join:
 		return s.join(r)
-	case *sqlsyntax.LateralView:
+	case *syntax.LateralView:
 		return s.lateralView(r)
 	}
 	s.fail(relation.Place().Start, "this kind of relation is not supported")
 	return nil
 }
 
-func (s *scope) tableFunction(call *sqlsyntax.Node) *table {
+func (s *scope) tableFunction(call *syntax.Node) *table {
 	s.checkPlainCall(call)
 	switch {
 	case isGenerator(call):
@@ -57,7 +57,7 @@ type numbers struct {
 	column           *column
 }
 
-func (s *scope) numbers(call *sqlsyntax.Node) *table {
+func (s *scope) numbers(call *syntax.Node) *table {
 	var args []int64
 	for _, arg := range call.Args {
 		args = append(args, s.integer(arg, "range"))
@@ -89,7 +89,7 @@ func (n *numbers) write(out *output) {
 }
 
 // changes resolves table_changes(name, from [, to]).
-func (s *scope) changes(call *sqlsyntax.Node) *table {
+func (s *scope) changes(call *syntax.Node) *table {
 	if len(call.Args) < 2 || len(call.Args) > 3 {
 		s.fail(call.Offset, "table_changes takes a table's name, a first version or timestamp, and perhaps a last")
 	}
@@ -135,7 +135,7 @@ func (s *scope) scan(relation *Relation) *table {
 	t := &table{op: op}
 	for _, f := range relation.Schema.Fields() {
 		c := s.newColumn(f.Type)
-		c.origin, c.chars = &Source{relation, f.Name}, schema.CharLength(f)
+		c.origin, c.chars = &Source{relation, f.Name}, types.CharLength(f)
 		op.columns, t.fields = append(op.columns, c), append(t.fields, field{name: f.Name, column: c})
 	}
 	return t

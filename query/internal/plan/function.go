@@ -3,7 +3,7 @@ package plan
 import (
 	"errors"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -13,7 +13,7 @@ type argument struct {
 	reads int
 }
 
-func callPath(n *sqlsyntax.Node) []string {
+func callPath(n *syntax.Node) []string {
 	if len(n.Path) > 0 {
 		return n.Path
 	}
@@ -22,7 +22,7 @@ func callPath(n *sqlsyntax.Node) []string {
 
 // userCall inlines a call of a user's function. It declines a simple name that
 // there is no function for, and leaves the dialect to say so.
-func (s *scope) userCall(n *sqlsyntax.Node, r *resolver) (value, bool) {
+func (s *scope) userCall(n *syntax.Node, r *resolver) (value, bool) {
 	var f *Function
 	if s.names.Function != nil {
 		var err error
@@ -50,7 +50,7 @@ func (s *scope) userCall(n *sqlsyntax.Node, r *resolver) (value, bool) {
 	}
 	var result dialect.Expr
 	err := attempt(func() { result = s.inline(f, parameters) })
-	if placed, ok := errors.AsType[*sqlsyntax.Error](err); ok {
+	if placed, ok := errors.AsType[*syntax.Error](err); ok {
 		s.fail(n.Offset, "in the function %s: %s", quote(f.Name...), placed.Message)
 	}
 	return value{Expr: must(result, err)}, true
@@ -60,7 +60,7 @@ func (s *scope) userCall(n *sqlsyntax.Node, r *resolver) (value, bool) {
 func (s *scope) inline(f *Function, parameters *table) dialect.Expr {
 	body := &source{planner: s.planner, text: f.Body, w: s.w.In(f.Body), names: &Names{}}
 	inner := &scope{source: body, clause: "a function's body", input: parameters}
-	result := inner.translate(must(sqlsyntax.Parse(f.Body)))
+	result := inner.translate(must(syntax.Parse(f.Body)))
 	for _, parameter := range parameters.fields {
 		if parameter.argument.Volatile() && parameter.argument.reads > 1 {
 			inner.fail(0, "%s is used more than once, so its argument cannot be random: compute that in a subquery", quote(parameter.name))

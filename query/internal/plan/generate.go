@@ -7,12 +7,12 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
-func isGenerator(n *sqlsyntax.Node) bool {
-	return isBuiltinCall(n) && sqlsyntax.IsGenerator(n.Text)
+func isGenerator(n *syntax.Node) bool {
+	return isBuiltinCall(n) && syntax.IsGenerator(n.Text)
 }
 
 // A generator is a resolved call of a function that gives rows.
@@ -25,7 +25,7 @@ type generator struct {
 	fields   []field
 }
 
-func (s *scope) generator(call *sqlsyntax.Node, outer bool) *generator {
+func (s *scope) generator(call *syntax.Node, outer bool) *generator {
 	s.checkPlainCall(call)
 	name, suffixed := strings.CutSuffix(call.Text, "_outer")
 	g := &generator{outer: outer || suffixed}
@@ -66,7 +66,7 @@ func (s *scope) unnest(g *generator, name, list string, element arrow.DataType, 
 	g.unnested, g.fields = append(g.unnested, c), append(g.fields, field{name: name, column: c})
 }
 
-func (s *scope) inlineMembers(g *generator, call *sqlsyntax.Node) {
+func (s *scope) inlineMembers(g *generator, call *syntax.Node) {
 	element := g.unnested[0]
 	members, ok := element.typ.(*arrow.StructType)
 	if !ok || len(g.unnested) > 1 || members.NumFields() == 0 {
@@ -80,7 +80,7 @@ func (s *scope) inlineMembers(g *generator, call *sqlsyntax.Node) {
 }
 
 // stack resolves stack(rows, values…), which deals its values out row by row.
-func (s *scope) stack(g *generator, call *sqlsyntax.Node) {
+func (s *scope) stack(g *generator, call *syntax.Node) {
 	if len(call.Args) < 2 {
 		s.fail(call.Offset, "stack takes a number of rows and their values")
 	}
@@ -90,9 +90,9 @@ func (s *scope) stack(g *generator, call *sqlsyntax.Node) {
 	}
 	width := (len(cells) + int(rows) - 1) / int(rows)
 	for i := range width {
-		list := &sqlsyntax.Node{Kind: sqlsyntax.Call, Offset: cells[i].Offset, Text: "array"}
+		list := &syntax.Node{Kind: syntax.Call, Offset: cells[i].Offset, Text: "array"}
 		for at := i; len(list.Args) < int(rows); at += width {
-			cell := &sqlsyntax.Node{Kind: sqlsyntax.Null}
+			cell := &syntax.Node{Kind: syntax.Null}
 			if at < len(cells) {
 				cell = cells[at]
 			}
@@ -108,7 +108,7 @@ func (g *generator) over(input operator) operator {
 	return computed(&generate{computed(input, g.arguments...), g.unnested, g.outer}, g.members...)
 }
 
-func (s *scope) lateralView(q *sqlsyntax.LateralView) *table {
+func (s *scope) lateralView(q *syntax.LateralView) *table {
 	input := s.from(q.Input)
 	if !isGenerator(q.Call) {
 		s.fail(q.Call.Offset, "LATERAL VIEW takes one of explode, explode_outer, posexplode, posexplode_outer, inline, inline_outer, stack")

@@ -5,7 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -22,13 +22,13 @@ type grouping struct {
 }
 
 // aggregates reports whether a SELECT groups its rows.
-func (s *scope) aggregates(q *sqlsyntax.Select, items []item) bool {
+func (s *scope) aggregates(q *syntax.Select, items []item) bool {
 	return q.GroupBy != nil || q.Having != nil || q.Qualify != nil && s.contains(q.Qualify, isAggregate) ||
 		slices.ContainsFunc(items, func(it item) bool { return s.contains(it.node, isAggregate) })
 }
 
 // group resolves GROUP BY, which may be nil.
-func (s *scope) group(by *sqlsyntax.GroupBy, items []item, input operator) *grouping {
+func (s *scope) group(by *syntax.GroupBy, items []item, input operator) *grouping {
 	g := &grouping{op: &aggregate{}, byShape: map[shape]*column{}, bySQL: map[string]*column{}, constants: map[*column]bool{}}
 	rows := s.over(s.input, "GROUP BY")
 	var written []*column
@@ -86,7 +86,7 @@ func (s *source) asKeys(t *table, clause string, at int) *table {
 	return result
 }
 
-func (s *scope) groupingSets(by *sqlsyntax.GroupBy, written []*column) (sets [][]*column) {
+func (s *scope) groupingSets(by *syntax.GroupBy, written []*column) (sets [][]*column) {
 	if len(unique(written)) > maxGroupingKeys {
 		s.fail(by.Start, "grouping sets may have at most %d keys", maxGroupingKeys)
 	}
@@ -108,20 +108,20 @@ func (s *scope) groupingSets(by *sqlsyntax.GroupBy, written []*column) (sets [][
 }
 
 // groupKeys gives the keys with ALL, positions and aliases replaced by what they mean.
-func (s *scope) groupKeys(by *sqlsyntax.GroupBy, items []item) (keys []*sqlsyntax.Node) {
+func (s *scope) groupKeys(by *syntax.GroupBy, items []item) (keys []*syntax.Node) {
 	if by == nil {
 		return nil
 	}
-	byName := map[string]*sqlsyntax.Node{}
+	byName := map[string]*syntax.Node{}
 	for _, it := range slices.Backward(items) {
 		byName[fold(it.name)] = it.node
 	}
 	if by.All {
 		if n := s.columnCalledAll(by.Start); n != nil {
-			return []*sqlsyntax.Node{n}
+			return []*syntax.Node{n}
 		}
 		for _, it := range items {
-			if !s.contains(it.node, func(n *sqlsyntax.Node) bool { return isAggregate(n) || isWindow(n) }) {
+			if !s.contains(it.node, func(n *syntax.Node) bool { return isAggregate(n) || isWindow(n) }) {
 				keys = append(keys, it.node)
 			}
 		}
@@ -140,25 +140,25 @@ func (s *scope) groupKeys(by *sqlsyntax.GroupBy, items []item) (keys []*sqlsynta
 }
 
 // withoutAliases puts a selected expression for each name that is no column.
-func (s *scope) withoutAliases(n *sqlsyntax.Node, selected map[string]*sqlsyntax.Node) *sqlsyntax.Node {
+func (s *scope) withoutAliases(n *syntax.Node, selected map[string]*syntax.Node) *syntax.Node {
 	s.spend(1, n.Offset)
-	if n.Kind == sqlsyntax.Column && len(n.Path) == 1 {
+	if n.Kind == syntax.Column && len(n.Path) == 1 {
 		if _, isColumn := s.inputColumn(n); !isColumn && selected[fold(n.Path[0])] != nil {
 			return selected[fold(n.Path[0])]
 		}
 	}
-	if len(n.Args) == 0 || isStar(n) || n.Kind == sqlsyntax.Lambda {
+	if len(n.Args) == 0 || isStar(n) || n.Kind == syntax.Lambda {
 		return n
 	}
 	changed := *n
-	changed.Args = make([]*sqlsyntax.Node, len(n.Args))
+	changed.Args = make([]*syntax.Node, len(n.Args))
 	for i, arg := range n.Args {
 		changed.Args[i] = s.withoutAliases(arg, selected)
 	}
 	return &changed
 }
 
-func (s *scope) aggregateCall(n *sqlsyntax.Node) value {
+func (s *scope) aggregateCall(n *syntax.Node) value {
 	g := s.grouping
 	var v value
 	if isGroupingCall(n) {
@@ -178,7 +178,7 @@ func (s *scope) aggregateCall(n *sqlsyntax.Node) value {
 }
 
 // groupingCall translates grouping(key) and grouping_id(keys…).
-func (s *scope) groupingCall(n *sqlsyntax.Node) value {
+func (s *scope) groupingCall(n *syntax.Node) value {
 	all := s.grouping.op.keys
 	if s.grouping.op.sets == nil || len(all) == 0 {
 		s.fail(n.Offset, "%s needs GROUPING SETS, ROLLUP or CUBE", n.Text)
@@ -207,7 +207,7 @@ func (s *scope) groupingCall(n *sqlsyntax.Node) value {
 	return value{Expr: dialect.Expr{SQL: sql, Type: t}, uses: uses{reads: keys}, local: true}
 }
 
-func (s *source) checkPlainCall(n *sqlsyntax.Node) {
+func (s *source) checkPlainCall(n *syntax.Node) {
 	if n.Distinct || n.Nulls != "" || n.WithinGroup != nil || n.Filter != nil || n.Over != nil {
 		s.fail(n.Offset, "%s takes no DISTINCT, FILTER, OVER or the like", n.Text)
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // A joinKind says how a join treats its sides.
@@ -35,17 +35,17 @@ type join struct {
 	on          condition // without SQL if every pair matches
 }
 
-func isLateral(r sqlsyntax.Relation) bool {
+func isLateral(r syntax.Relation) bool {
 	switch r := r.(type) {
-	case *sqlsyntax.Derived:
+	case *syntax.Derived:
 		return r.Lateral
-	case *sqlsyntax.TableFunction:
+	case *syntax.TableFunction:
 		return isGenerator(r.Call) && r.Lateral
 	}
 	return false
 }
 
-func (s *scope) join(q *sqlsyntax.Join) *table {
+func (s *scope) join(q *syntax.Join) *table {
 	op := &join{kind: joinKinds[q.Kind], lateral: isLateral(q.Right)}
 	left, rightScope := s.from(q.Left), s
 	if op.lateral {
@@ -86,7 +86,7 @@ func sharedNames(left, right *table) (names []string) {
 }
 
 // using joins on equal columns. Each pair shows once, ahead of the other columns.
-func (s *scope) using(q *sqlsyntax.Join, op *join, left, right *table, names []string) *table {
+func (s *scope) using(q *syntax.Join, op *join, left, right *table, names []string) *table {
 	t := &table{hidden: slices.Concat(left.hidden, right.hidden)}
 	var tests []string
 	var merged []*column

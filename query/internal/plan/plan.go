@@ -12,7 +12,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
@@ -30,7 +30,7 @@ type Env struct {
 type Names struct {
 	// Table is called for each reference that is not to a CTE. Its version or
 	// timestamp, if any, is an expression that the callee evaluates.
-	Table func(*sqlsyntax.TableRef) (*Relation, error)
+	Table func(*syntax.TableRef) (*Relation, error)
 	// Changes is Table for table_changes(name, from [, to]). The bounds are both
 	// of int64, string or time.Time, and to may be nil. Changes may be nil.
 	Changes func(table string, from, to any) (*Relation, error)

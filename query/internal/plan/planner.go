@@ -7,7 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -32,10 +32,10 @@ type planner struct {
 	// before its inputs are pruned. It is random, so no user's text can spell it.
 	marker string
 	// stored has the types that the rows of an INSERT … VALUES are stored as.
-	stored map[*sqlsyntax.Values][]arrow.DataType
+	stored map[*syntax.Values][]arrow.DataType
 	// starred has the meaning of each node that a star was expanded to.
-	starred map[*sqlsyntax.Node]reference
-	senses  map[*sqlsyntax.Node]sense
+	starred map[*syntax.Node]reference
+	senses  map[*syntax.Node]sense
 }
 
 func (p *planner) nextID() int {
@@ -77,7 +77,7 @@ func must[T any](result T, err error) T {
 }
 
 func (s *source) fail(at int, format string, args ...any) {
-	panic(failure{sqlsyntax.ErrorAt(s.text, at, fmt.Sprintf(format, args...))})
+	panic(failure{syntax.ErrorAt(s.text, at, fmt.Sprintf(format, args...))})
 }
 
 // checkLookup stops at an error that Names gave.
@@ -94,7 +94,7 @@ func (s *source) spend(steps, at int) {
 }
 
 // walk visits a node, and those below it if visit says so. It does not enter subqueries.
-func (s *source) walk(n *sqlsyntax.Node, visit func(*sqlsyntax.Node) bool) {
+func (s *source) walk(n *syntax.Node, visit func(*syntax.Node) bool) {
 	s.spend(1, n.Offset)
 	if visit(n) {
 		for _, child := range n.Children() {
@@ -103,8 +103,8 @@ func (s *source) walk(n *sqlsyntax.Node, visit func(*sqlsyntax.Node) bool) {
 	}
 }
 
-func (s *source) contains(n *sqlsyntax.Node, test func(*sqlsyntax.Node) bool) (found bool) {
-	s.walk(n, func(n *sqlsyntax.Node) bool {
+func (s *source) contains(n *syntax.Node, test func(*syntax.Node) bool) (found bool) {
+	s.walk(n, func(n *syntax.Node) bool {
 		found = found || test(n)
 		return !found
 	})

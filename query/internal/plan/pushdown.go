@@ -5,8 +5,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // Predicates are only hints, so any of them may be left behind. These keep a
@@ -197,7 +197,7 @@ func (p *predicate) restate(sources, equals map[*column]*column) (_ *predicate, 
 func (p *predicate) spell(b *strings.Builder) {
 	for i, text := range p.texts {
 		if b.WriteString(text); i < len(p.columns) {
-			b.WriteString(sqlsyntax.QuoteName(p.columns[i].origin.Column))
+			b.WriteString(syntax.QuoteName(p.columns[i].origin.Column))
 		}
 	}
 	for i, part := range p.parts {

@@ -5,15 +5,15 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
 // query resolves a query in a scope that has no input of its own.
-func (s *scope) query(q *sqlsyntax.Query) *table {
+func (s *scope) query(q *syntax.Query) *table {
 	s, ctes := s.withClause(q)
 	var t *table
-	if body, ok := q.Body.(*sqlsyntax.Select); ok {
+	if body, ok := q.Body.(*syntax.Select); ok {
 		t = s.selection(body, q.OrderBy)
 	} else {
 		t = s.ordered(s.body(q.Body), q.OrderBy)
@@ -27,15 +27,15 @@ func (s *scope) query(q *sqlsyntax.Query) *table {
 	return t
 }
 
-func (s *scope) body(body sqlsyntax.Body) *table {
+func (s *scope) body(body syntax.Body) *table {
 	switch body := body.(type) {
-	case *sqlsyntax.Select:
+	case *syntax.Select:
 		return s.selection(body, nil)
-	case *sqlsyntax.Values:
+	case *syntax.Values:
 		return s.values(body)
-	case *sqlsyntax.SetOperation:
+	case *syntax.SetOperation:
 		return s.setOperation(body)
-	case *sqlsyntax.Query:
+	case *syntax.Query:
 		return s.query(body)
 	}
 	s.fail(body.Place().Start, "this kind of query is not supported")

@@ -8,7 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 	"github.com/levee/levee/query/internal/plan"
 )
@@ -92,7 +92,7 @@ func TestErrorsSayWhatAndWhere(t *testing.T) {
 		SELECT ^twice(rand()) => cannot be random`)) {
 		marked, want, _ := strings.Cut(strings.TrimSpace(line), " => ")
 		_, err := build(t, strings.Replace(marked, "^", "", 1), nil)
-		placed, ok := errors.AsType[*sqlsyntax.Error](err)
+		placed, ok := errors.AsType[*syntax.Error](err)
 		if !ok || placed.Column != strings.Index(marked, "^")+1 || !strings.Contains(strings.ReplaceAll(placed.Message, "`", "'"), want) {
 			t.Errorf("%s\n got %v\nwant %s", marked, err, want)
 		}
@@ -157,7 +157,7 @@ func TestExplosiveQueriesAreRefused(t *testing.T) {
 		"SELECT 0 AS a0" + chain(", a%[2]d + 1 AS a%[1]d", 500),
 	} {
 		_, err := build(t, text, nil)
-		if _, ok := errors.AsType[*sqlsyntax.Error](err); !ok {
+		if _, ok := errors.AsType[*syntax.Error](err); !ok {
 			t.Errorf("%.80s: got %v", text, err)
 		}
 	}
@@ -167,12 +167,12 @@ func FuzzBuild(f *testing.F) {
 	f.Add("WITH t AS (SELECT *, rank() OVER (ORDER BY id) r FROM trips) SELECT dock, sum(r) s FROM t JOIN docks USING (dock) WHERE day > '2031-01-01' GROUP BY CUBE (1) HAVING s > twice(1) ORDER BY 2 LIMIT 3")
 	f.Add("SELECT DISTINCT explode(tags), bike.* FROM trips WHERE id IN (SELECT 1 UNION VALUES (2)) AND NOT rider LIKE 'a' ORDER BY ALL")
 	f.Fuzz(func(t *testing.T, text string) {
-		q, err := sqlsyntax.ParseQuery(text)
+		q, err := syntax.ParseQuery(text)
 		if err != nil {
 			return
 		}
 		_, err = plan.Build(text, q, environment(t), nil)
-		if _, placed := errors.AsType[*sqlsyntax.Error](err); err != nil && !placed && !errors.Is(err, errMissing) {
+		if _, placed := errors.AsType[*syntax.Error](err); err != nil && !placed && !errors.Is(err, errMissing) {
 			t.Errorf("the error has no place: %v", err)
 		}
 	})

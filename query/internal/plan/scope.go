@@ -3,7 +3,7 @@ package plan
 import (
 	"strings"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -26,7 +26,7 @@ type scope struct {
 	aliasesFirst bool
 	windows      bool // whether window functions are allowed
 
-	shapes map[*sqlsyntax.Node]shape
+	shapes map[*syntax.Node]shape
 	// captures counts the names in its subqueries that mean its columns, or ones further out.
 	captures int
 }
@@ -39,10 +39,10 @@ func (s *scope) over(input *table, clause string) *scope {
 // nested gives the scope of a subquery, which may name this scope's columns.
 func (s *scope) nested() *scope { return &scope{source: s.source, outer: s, with: s.with} }
 
-func (s *scope) translate(n *sqlsyntax.Node) value { return s.collect(n, s.w.Translate) }
+func (s *scope) translate(n *syntax.Node) value { return s.collect(n, s.w.Translate) }
 
 // collect has the dialect translate a node, and notes what that uses.
-func (s *scope) collect(n *sqlsyntax.Node, translate func(*sqlsyntax.Node, dialect.Scope) (dialect.Expr, error)) value {
+func (s *scope) collect(n *syntax.Node, translate func(*syntax.Node, dialect.Scope) (dialect.Expr, error)) value {
 	r := &resolver{scope: s}
 	e, err := translate(n, r)
 	if err != nil && r.err != nil {
@@ -60,7 +60,7 @@ type resolver struct {
 	err  error
 }
 
-func (r *resolver) Resolve(n *sqlsyntax.Node) (e dialect.Expr, ok bool, err error) {
+func (r *resolver) Resolve(n *syntax.Node) (e dialect.Expr, ok bool, err error) {
 	var v value
 	if r.err = attempt(func() { v, ok = r.resolve(n, r) }); r.err != nil {
 		return e, false, r.err
@@ -70,30 +70,30 @@ func (r *resolver) Resolve(n *sqlsyntax.Node) (e dialect.Expr, ok bool, err erro
 }
 
 // resolve gives a node's value if the query, and not the dialect, decides it.
-func (s *scope) resolve(n *sqlsyntax.Node, r *resolver) (value, bool) {
+func (s *scope) resolve(n *syntax.Node, r *resolver) (value, bool) {
 	s.spend(1, n.Offset)
-	if s.grouping != nil && n.Kind != sqlsyntax.Column {
+	if s.grouping != nil && n.Kind != syntax.Column {
 		if key := s.grouping.byShape[s.shapeOf(n)]; key != nil && !s.grouping.constants[key] {
 			return key.value(), true
 		}
 	}
 	switch n.Kind {
-	case sqlsyntax.Column:
+	case syntax.Column:
 		return s.column(n)
-	case sqlsyntax.Star:
+	case syntax.Star:
 		s.fail(n.Offset, "* stands only in a SELECT list or among a function's arguments")
-	case sqlsyntax.Subquery, sqlsyntax.Exists, sqlsyntax.InSubquery:
+	case syntax.Subquery, syntax.Exists, syntax.InSubquery:
 		return s.subquery(n, r), true
-	case sqlsyntax.Call:
+	case syntax.Call:
 		return s.call(n, r)
-	case sqlsyntax.Operator:
+	case syntax.Operator:
 		s.passSense(n)
 	}
 	return value{}, false
 }
 
 // column resolves a name: in this query, and then in each one around it.
-func (s *scope) column(n *sqlsyntax.Node) (value, bool) {
+func (s *scope) column(n *syntax.Node) (value, bool) {
 	if s.aliasesFirst {
 		if alias, ok := s.alias(n); ok {
 			return s.read(alias, n), true
@@ -132,14 +132,14 @@ func (s *scope) column(n *sqlsyntax.Node) (value, bool) {
 }
 
 // inputColumn finds a name, or what a star stood for, in the scope's input.
-func (s *scope) inputColumn(n *sqlsyntax.Node) (reference, bool) {
+func (s *scope) inputColumn(n *syntax.Node) (reference, bool) {
 	if found, ok := s.starred[n]; ok {
 		return found, true
 	}
 	return s.findIn(s.input, n)
 }
 
-func (s *scope) alias(n *sqlsyntax.Node) (reference, bool) {
+func (s *scope) alias(n *syntax.Node) (reference, bool) {
 	if _, ok := s.starred[n]; ok {
 		return reference{}, false
 	}
@@ -147,7 +147,7 @@ func (s *scope) alias(n *sqlsyntax.Node) (reference, bool) {
 }
 
 // visible reads a column of the input, unless grouping has hidden it.
-func (s *scope) visible(found reference, n *sqlsyntax.Node) (value, bool) {
+func (s *scope) visible(found reference, n *syntax.Node) (value, bool) {
 	if s.grouping == nil || s.block.generated[found.column] {
 		return s.read(found, n), true
 	}
@@ -159,14 +159,14 @@ func (s *scope) visible(found reference, n *sqlsyntax.Node) (value, bool) {
 	return value{}, false
 }
 
-func (s *scope) failUngrouped(n *sqlsyntax.Node) {
+func (s *scope) failUngrouped(n *syntax.Node) {
 	if len(s.grouping.op.keys) == 0 {
 		s.fail(n.Offset, "%s must be inside an aggregate function, or the query needs a GROUP BY", quote(n.Path...))
 	}
 	s.fail(n.Offset, "%s must be in GROUP BY or inside an aggregate function, such as any_value", quote(n.Path...))
 }
 
-func (s *source) read(found reference, n *sqlsyntax.Node) (v value) {
+func (s *source) read(found reference, n *syntax.Node) (v value) {
 	if found.argument != nil {
 		found.argument.reads++
 		v = value{Expr: found.argument.Expr}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -80,14 +80,14 @@ func (b *block) flush(op operator) operator { return computed(op, b.take(b.pendi
 
 // An item is one of a SELECT list in which stars are spelt out.
 type item struct {
-	node    *sqlsyntax.Node
+	node    *syntax.Node
 	name    string
 	aliased bool
 	starred bool
 	aliases []string // of a generator's columns
 }
 
-func (s *scope) items(q *sqlsyntax.Select) (items []item) {
+func (s *scope) items(q *syntax.Select) (items []item) {
 	for _, written := range q.Items {
 		n := written.Expr
 		switch {
@@ -99,7 +99,7 @@ func (s *scope) items(q *sqlsyntax.Select) (items []item) {
 			items = append(items, item{node: n, name: written.Alias, aliased: true, aliases: []string{written.Alias}})
 		default:
 			name := dialect.ColumnName(n)
-			if n.Kind == sqlsyntax.Column && len(n.Path) == 1 {
+			if n.Kind == syntax.Column && len(n.Path) == 1 {
 				if _, isColumn := s.inputColumn(n); isColumn { // even if it is called current_date
 					name = n.Path[0]
 				}
@@ -115,7 +115,7 @@ func (s *scope) items(q *sqlsyntax.Select) (items []item) {
 }
 
 // selection resolves a SELECT, and the ORDER BY that may look into it.
-func (s *scope) selection(q *sqlsyntax.Select, orderBy []*sqlsyntax.SortItem) *table {
+func (s *scope) selection(q *syntax.Select, orderBy []*syntax.SortItem) *table {
 	input := s.from(q.From)
 	op := input.op
 	if q.Where != nil {
@@ -197,7 +197,7 @@ func (s *scope) selectItems(items []item) *table {
 		}
 		if it.aliased {
 			s.aliases.add(f)
-		} else if it.node.Kind == sqlsyntax.Column {
+		} else if it.node.Kind == syntax.Column {
 			if found, ok := s.inputColumn(it.node); ok && len(found.path) == 0 {
 				f.qualifier = found.qualifier
 			}
@@ -217,8 +217,8 @@ func unique(columns []*column) []*column {
 }
 
 // ordinal reads a key such as the 2 of ORDER BY 2 as an index among some columns.
-func (s *scope) ordinal(n *sqlsyntax.Node, columns int, clause string) (int, bool) {
-	if n.Kind != sqlsyntax.Number {
+func (s *scope) ordinal(n *syntax.Node, columns int, clause string) (int, bool) {
+	if n.Kind != syntax.Number {
 		return 0, false
 	}
 	position, err := strconv.ParseInt(n.Text, 10, 32)
@@ -232,8 +232,8 @@ func (s *scope) ordinal(n *sqlsyntax.Node, columns int, clause string) (int, boo
 }
 
 // columnCalledAll gives a node for the column `all`, which wins over the keyword, or nil.
-func (s *scope) columnCalledAll(at int) *sqlsyntax.Node {
-	n := &sqlsyntax.Node{Kind: sqlsyntax.Column, Offset: at, Path: []string{"all"}}
+func (s *scope) columnCalledAll(at int) *syntax.Node {
+	n := &syntax.Node{Kind: syntax.Column, Offset: at, Path: []string{"all"}}
 	_, isColumn := s.inputColumn(n)
 	if _, isAlias := s.alias(n); isColumn || isAlias {
 		return n

@@ -5,7 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // A setOperation combines tables whose columns have the same types.
@@ -17,11 +17,11 @@ type setOperation struct {
 
 const unionAll = "UNION ALL"
 
-func (s *scope) setOperation(q *sqlsyntax.SetOperation) *table {
+func (s *scope) setOperation(q *syntax.SetOperation) *table {
 	return s.combine(q, s.body(q.Left), s.body(q.Right))
 }
 
-func (s *scope) combine(q *sqlsyntax.SetOperation, left, right *table) *table {
+func (s *scope) combine(q *syntax.SetOperation, left, right *table) *table {
 	keyword := setKeywords[q.Operator]
 	if q.All {
 		keyword += " ALL"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // A shape is the same for two expressions of a block that mean the same, however
@@ -35,14 +35,14 @@ func (b *block) memberShape(of shape, path ...string) shape {
 
 // shapeOf remembers the shapes of all the nodes below n too. Expressions are
 // resolved from the outside in, so the inside of a lambda is first seen from here.
-func (s *scope) shapeOf(n *sqlsyntax.Node) shape { return s.shapeUnder(n, nil) }
+func (s *scope) shapeOf(n *syntax.Node) shape { return s.shapeUnder(n, nil) }
 
 // shapeUnder is shapeOf where the variables of lambdas hide columns.
-func (s *scope) shapeUnder(n *sqlsyntax.Node, variables []string) shape {
+func (s *scope) shapeUnder(n *syntax.Node, variables []string) shape {
 	known, ok := s.shapes[n]
 	if !ok {
 		if s.shapes == nil {
-			s.shapes = map[*sqlsyntax.Node]shape{}
+			s.shapes = map[*syntax.Node]shape{}
 		}
 		known = s.newShape(n, variables)
 		s.shapes[n] = known
@@ -50,23 +50,23 @@ func (s *scope) shapeUnder(n *sqlsyntax.Node, variables []string) shape {
 	return known
 }
 
-func isVariable(n *sqlsyntax.Node, variables []string) bool {
+func isVariable(n *syntax.Node, variables []string) bool {
 	return slices.ContainsFunc(variables, func(name string) bool { return sameName(name, n.Path[0]) })
 }
 
-func (s *scope) newShape(n *sqlsyntax.Node, variables []string) shape {
+func (s *scope) newShape(n *syntax.Node, variables []string) shape {
 	b, detail := s.block, n.Text
 	switch n.Kind {
-	case sqlsyntax.Column:
+	case syntax.Column:
 		if known, ok := s.columnShape(n); ok && !isVariable(n, variables) {
 			return known
 		}
-	case sqlsyntax.Field:
+	case syntax.Field:
 		return b.memberShape(s.shapeUnder(n.Args[0], variables), n.Text)
-	case sqlsyntax.Parameter:
+	case syntax.Parameter:
 		e := must(s.w.Translate(n, constantScope{}))
 		return b.intern(fmt.Sprint("?", e.SQL, e.Type))
-	case sqlsyntax.Lambda:
+	case syntax.Lambda:
 		variables = slices.Concat(variables, n.Path)
 	}
 	switch {
@@ -79,13 +79,13 @@ func (s *scope) newShape(n *sqlsyntax.Node, variables []string) shape {
 	for _, child := range n.Children() {
 		operands = append(operands, s.shapeUnder(child, variables))
 	}
-	if n.Kind == sqlsyntax.Operator && slices.Contains([]string{"+", "*", "=", "<>", "<=>", "and", "or"}, n.Text) {
+	if n.Kind == syntax.Operator && slices.Contains([]string{"+", "*", "=", "<>", "<=>", "and", "or"}, n.Text) {
 		slices.Sort(operands)
 	}
 	return b.intern(fmt.Sprintf("(%d %q %d %q %v %t %s %d", n.Kind, detail, n.Count, fold(quote(n.Path...)), n.Type, n.Distinct, n.Nulls, operands))
 }
 
-func (s *scope) columnShape(n *sqlsyntax.Node) (known shape, _ bool) {
+func (s *scope) columnShape(n *syntax.Node) (known shape, _ bool) {
 	// A name that is ambiguous here is refused when it is resolved, if it ever is.
 	_ = attempt(func() {
 		if found, isColumn := s.inputColumn(n); isColumn {

@@ -4,23 +4,23 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 type sortKey struct {
 	column *column
 	sql    string
-	*sqlsyntax.SortItem
+	*syntax.SortItem
 }
 
 // ordered sorts a table by keys that see only its columns.
-func (s *scope) ordered(t *table, items []*sqlsyntax.SortItem) *table {
+func (s *scope) ordered(t *table, items []*syntax.SortItem) *table {
 	order := s.newBlock().over(t, "ORDER BY")
 	keys := order.sortKeys(items, t)
 	return &table{op: sorted(order.block.flush(t.op), keys), fields: t.fields}
 }
 
-func (s *scope) sortKeys(items []*sqlsyntax.SortItem, selected *table) (keys []sortKey) {
+func (s *scope) sortKeys(items []*syntax.SortItem, selected *table) (keys []sortKey) {
 	for _, it := range items {
 		n := it.Expr
 		if isStar(n) {
@@ -67,7 +67,7 @@ func limited(input operator, limit, offset int64) operator {
 }
 
 // rowCount evaluates a LIMIT or an OFFSET.
-func (s *scope) rowCount(n *sqlsyntax.Node, clause string, absent int64) int64 {
+func (s *scope) rowCount(n *syntax.Node, clause string, absent int64) int64 {
 	if n == nil {
 		return absent
 	}

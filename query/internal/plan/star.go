@@ -5,25 +5,25 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
 // expandStar gives an item for each column that a star stands for.
-func (s *scope) expandStar(star *sqlsyntax.Node) []item {
+func (s *scope) expandStar(star *syntax.Node) []item {
 	references := s.starReferences(star)
 	s.spend(len(references), star.Offset)
 	return s.except(references, star)
 }
 
 // nodeFor makes a node that means a column whatever else has its name.
-func (s *source) nodeFor(r reference, at int) *sqlsyntax.Node {
-	n := &sqlsyntax.Node{Kind: sqlsyntax.Column, Offset: at, Path: append([]string{r.name}, r.path...)}
+func (s *source) nodeFor(r reference, at int) *syntax.Node {
+	n := &syntax.Node{Kind: syntax.Column, Offset: at, Path: append([]string{r.name}, r.path...)}
 	s.starred[n] = r
 	return n
 }
 
-func (s *scope) starReferences(star *sqlsyntax.Node) (references []reference) {
+func (s *scope) starReferences(star *syntax.Node) (references []reference) {
 	if s.input == nil || len(s.input.fields) == 0 {
 		s.fail(star.Offset, "* needs a FROM clause")
 	}
@@ -55,7 +55,7 @@ func (s *scope) starReferences(star *sqlsyntax.Node) (references []reference) {
 }
 
 // except spells out a star without the columns and struct members that its EXCEPT names.
-func (s *scope) except(references []reference, star *sqlsyntax.Node) (kept []item) {
+func (s *scope) except(references []reference, star *syntax.Node) (kept []item) {
 	// Each gets a column of its own, which tells apart the members of one struct.
 	offered := &table{}
 	for _, r := range references {
@@ -83,12 +83,12 @@ func (s *scope) except(references []reference, star *sqlsyntax.Node) (kept []ite
 
 // An exception is a name in EXCEPT, and what is left of its path below some column.
 type exception struct {
-	node *sqlsyntax.Node
+	node *syntax.Node
 	path []string
 }
 
 // without gives an expression for a column less some of its members, or nil if all of it goes.
-func (s *scope) without(r reference, exceptions []exception, at int) *sqlsyntax.Node {
+func (s *scope) without(r reference, exceptions []exception, at int) *syntax.Node {
 	if len(exceptions) == 0 {
 		return s.nodeFor(r, at)
 	}
@@ -109,20 +109,20 @@ func (s *scope) without(r reference, exceptions []exception, at int) *sqlsyntax.
 		below[fold(e.path[0])] = append(below[fold(e.path[0])], exception{e.node, e.path[1:]})
 	}
 	s.spend(t.NumFields(), at)
-	rebuilt := &sqlsyntax.Node{Kind: sqlsyntax.Call, Offset: at, Text: "named_struct"}
+	rebuilt := &syntax.Node{Kind: syntax.Call, Offset: at, Text: "named_struct"}
 	for _, member := range t.Fields() {
 		if n := s.without(r.member(member.Name), below[fold(member.Name)], at); n != nil {
-			rebuilt.Args = append(rebuilt.Args, &sqlsyntax.Node{Kind: sqlsyntax.String, Offset: at, Text: member.Name}, n)
+			rebuilt.Args = append(rebuilt.Args, &syntax.Node{Kind: syntax.String, Offset: at, Text: member.Name}, n)
 		}
 	}
 	return rebuilt
 }
 
-func isStar(n *sqlsyntax.Node) bool { return n.Kind == sqlsyntax.Star }
+func isStar(n *syntax.Node) bool { return n.Kind == syntax.Star }
 
 // expandArguments spells out the stars among a call's arguments, as in struct(*).
 // It gives the call itself if there are none, and for count(*).
-func (s *scope) expandArguments(call *sqlsyntax.Node) *sqlsyntax.Node {
+func (s *scope) expandArguments(call *syntax.Node) *syntax.Node {
 	if !slices.ContainsFunc(call.Args, isStar) {
 		return call
 	}
@@ -140,7 +140,7 @@ func (s *scope) expandArguments(call *sqlsyntax.Node) *sqlsyntax.Node {
 			continue
 		}
 		for _, it := range s.expandStar(arg) {
-			if it.node.Kind != sqlsyntax.Column { // it would lose its name
+			if it.node.Kind != syntax.Column { // it would lose its name
 				s.fail(arg.Offset, "among a function's arguments, EXCEPT drops only whole columns")
 			}
 			expanded.Args = append(expanded.Args, it.node)

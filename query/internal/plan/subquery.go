@@ -7,7 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -28,7 +28,7 @@ func (q *subquery) require() {
 }
 
 // subquery resolves (query), EXISTS (query) and IN (query).
-func (s *scope) subquery(n *sqlsyntax.Node, r *resolver) value {
+func (s *scope) subquery(n *syntax.Node, r *resolver) value {
 	captures := s.captures
 	t := s.nested().query(n.Query)
 	correlated := s.captures > captures
@@ -37,10 +37,10 @@ func (s *scope) subquery(n *sqlsyntax.Node, r *resolver) value {
 	s.subqueries = append(s.subqueries, sub)
 	e := dialect.Expr{Type: arrow.FixedWidthTypes.Boolean, From: sub}
 	switch n.Kind {
-	case sqlsyntax.Exists:
+	case syntax.Exists:
 		sub.columns, sub.limit = nil, 1
 		e.SQL = "(EXISTS " + marker + ")"
-	case sqlsyntax.InSubquery:
+	case syntax.InSubquery:
 		if len(n.Args) != len(t.fields) {
 			s.fail(n.Offset, "IN compares %s with a query of %s", count(len(n.Args), "value"), count(len(t.fields), "column"))
 		}
@@ -80,14 +80,14 @@ type sense struct {
 }
 
 // passSense hands a node's sense down to the predicates that a NOT would reach.
-func (p *planner) passSense(n *sqlsyntax.Node) {
+func (p *planner) passSense(n *syntax.Node) {
 	at := p.senses[n]
 	switch n.Text {
 	case "and", "or":
 	case "not":
 		at.negated = !at.negated
 	case "=", "<>":
-		literal := slices.IndexFunc(n.Args, func(arg *sqlsyntax.Node) bool { return arg.Kind == sqlsyntax.Boolean })
+		literal := slices.IndexFunc(n.Args, func(arg *syntax.Node) bool { return arg.Kind == syntax.Boolean })
 		if literal < 0 {
 			return
 		}
@@ -101,8 +101,8 @@ func (p *planner) passSense(n *sqlsyntax.Node) {
 	}
 }
 
-func isNullLiteral(n *sqlsyntax.Node) bool {
-	return n.Kind == sqlsyntax.Null || n.Kind == sqlsyntax.Cast && isNullLiteral(n.Args[0])
+func isNullLiteral(n *syntax.Node) bool {
+	return n.Kind == syntax.Null || n.Kind == syntax.Cast && isNullLiteral(n.Args[0])
 }
 
 // matchRows turns a subquery into one whose value is that of IN: TRUE if a row

@@ -5,7 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -71,7 +71,7 @@ func (x fieldIndex) add(fields ...field) fieldIndex {
 }
 
 // find resolves a dotted name. As in Spark, the longest qualifier that fits wins.
-func (s *source) find(x fieldIndex, n *sqlsyntax.Node, leastQualifiers int) (found reference, ok bool) {
+func (s *source) find(x fieldIndex, n *syntax.Node, leastQualifiers int) (found reference, ok bool) {
 	for k := min(len(n.Path)-1, 3); k >= leastQualifiers && !ok; k-- {
 		candidates := x[fold(n.Path[k])]
 		s.spend(len(candidates)/16, n.Offset)
@@ -89,7 +89,7 @@ func (s *source) find(x fieldIndex, n *sqlsyntax.Node, leastQualifiers int) (fou
 }
 
 // findIn is find among a table's fields. The table may be nil.
-func (s *source) findIn(t *table, n *sqlsyntax.Node) (reference, bool) {
+func (s *source) findIn(t *table, n *syntax.Node) (reference, bool) {
 	if t == nil {
 		return reference{}, false
 	}
@@ -109,7 +109,7 @@ func (s *source) checkWidth(columns, at int) {
 }
 
 // named makes a table an item of FROM, under its alias or else the given name.
-func (s *source) named(t *table, alias sqlsyntax.Alias, name []string) *table {
+func (s *source) named(t *table, alias syntax.Alias, name []string) *table {
 	if alias.Name != "" {
 		name = []string{alias.Name}
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -19,7 +19,7 @@ type values struct {
 	cells   [][]dialect.Expr // each column's rows
 }
 
-func (s *scope) values(q *sqlsyntax.Values) *table {
+func (s *scope) values(q *syntax.Values) *table {
 	cells := s.over(nil, "VALUES")
 	op := &values{}
 	t, allConstant := &table{op: op}, true

@@ -11,10 +11,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/duck/wire"
 	"github.com/levee/levee/query/internal/plan"
 	"github.com/levee/levee/query/internal/stmt"
@@ -37,9 +37,9 @@ func (s *scope) changes(ctx context.Context, table string, from, to any) (*plan.
 }
 
 func (s *scope) openChanges(ctx context.Context, written string, from, to any) (*source, error) {
-	p := sqlsyntax.NewParser(written)
+	p := syntax.NewParser(written)
 	name := p.TableRef()
-	if p.Err() != nil || p.Peek().Kind != sqlsyntax.EndToken || name.Version != nil || name.Timestamp != nil {
+	if p.Err() != nil || p.Peek().Kind != syntax.EndToken || name.Version != nil || name.Timestamp != nil {
 		return nil, stmt.Invalidf("%.300q is not the name of a table", written)
 	}
 	ref, temporary, err := s.reference(name)

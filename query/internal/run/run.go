@@ -14,8 +14,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/policy"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/metastore/policy"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/duck/wire"
 	"github.com/levee/levee/query/internal/plan"
 	"github.com/levee/levee/query/internal/stmt"
@@ -38,7 +38,7 @@ func New(state *stmt.State, engine wire.Runner, memoryLimit int64) stmt.Queries 
 	return r
 }
 
-func (r *runner) Query(ctx context.Context, q *sqlsyntax.Query, opts *stmt.QueryOptions) (*stmt.Rows, error) {
+func (r *runner) Query(ctx context.Context, q *syntax.Query, opts *stmt.QueryOptions) (*stmt.Rows, error) {
 	var options plan.Options
 	if opts != nil {
 		options.Types = opts.Types
@@ -61,7 +61,7 @@ func (r *runner) Query(ctx context.Context, q *sqlsyntax.Query, opts *stmt.Query
 	return &stmt.Rows{RecordReader: rows, Origin: originOf(p)}, nil
 }
 
-func (r *runner) Describe(ctx context.Context, q *sqlsyntax.Query) (*arrow.Schema, error) {
+func (r *runner) Describe(ctx context.Context, q *syntax.Query) (*arrow.Schema, error) {
 	p, err := r.top.build(ctx, r.state.Text, q, nil)
 	if err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func (r *runner) Describe(ctx context.Context, q *sqlsyntax.Query) (*arrow.Schem
 	return p.Schema, nil
 }
 
-func (r *runner) Define(ctx context.Context, q *sqlsyntax.Query) (*stmt.Definition, error) {
+func (r *runner) Define(ctx context.Context, q *syntax.Query) (*stmt.Definition, error) {
 	p, err := r.top.build(ctx, r.state.Text, q, nil)
 	if err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/plan"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -45,7 +45,7 @@ type scope struct {
 }
 
 // build plans a query. Its error has a place in text.
-func (s *scope) build(ctx context.Context, text string, q *sqlsyntax.Query, opts *plan.Options) (p *plan.Plan, err error) {
+func (s *scope) build(ctx context.Context, text string, q *syntax.Query, opts *plan.Options) (p *plan.Plan, err error) {
 	if s.reader == nil {
 		if s.reader, err = s.state.Reader(ctx); err != nil {
 			return nil, err
@@ -56,7 +56,7 @@ func (s *scope) build(ctx context.Context, text string, q *sqlsyntax.Query, opts
 	}
 	p, err = plan.Build(text, q, &plan.Env{
 		Names: plan.Names{
-			Table:    func(ref *sqlsyntax.TableRef) (*plan.Relation, error) { return s.table(ctx, ref) },
+			Table:    func(ref *syntax.TableRef) (*plan.Relation, error) { return s.table(ctx, ref) },
 			Changes:  func(table string, from, to any) (*plan.Relation, error) { return s.changes(ctx, table, from, to) },
 			Function: func(name []string) (*plan.Function, error) { return s.function(ctx, name) },
 		},
@@ -86,7 +86,7 @@ func (s *scope) tempView(name []string) (*stmt.TempView, error) {
 	return view, nil
 }
 
-func (s *scope) table(ctx context.Context, written *sqlsyntax.TableRef) (*plan.Relation, error) {
+func (s *scope) table(ctx context.Context, written *syntax.TableRef) (*plan.Relation, error) {
 	ref, temporary, err := s.reference(written)
 	if err != nil {
 		return nil, err
@@ -113,7 +113,7 @@ func (s *scope) table(ctx context.Context, written *sqlsyntax.TableRef) (*plan.R
 }
 
 // reference completes a name, and evaluates its version. Only a path has a Format.
-func (s *scope) reference(written *sqlsyntax.TableRef) (ref governed.Ref, temporary *stmt.TempView, err error) {
+func (s *scope) reference(written *syntax.TableRef) (ref governed.Ref, temporary *stmt.TempView, err error) {
 	constants := stmt.State{Args: s.args, Now: s.state.Now}
 	if ref.Version, ref.AsOf, err = constants.Travel(written); err != nil {
 		return ref, nil, err

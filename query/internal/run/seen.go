@@ -8,8 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/duck/wire"
 	"github.com/levee/levee/query/internal/plan"
 	"github.com/levee/levee/query/internal/stmt"
@@ -137,7 +137,7 @@ func checkColumns(p *plan.Plan) error {
 		current := byName(sourceOf(input.Relation).schema)
 		for _, name := range stmt.Names(input.Schema()) {
 			if _, ok := current[strings.ToLower(name)]; !ok {
-				return stmt.Invalidf("%s no longer has the column %s", stmt.QuotePath(input.Relation.Name), sqlsyntax.QuoteName(name))
+				return stmt.Invalidf("%s no longer has the column %s", stmt.QuotePath(input.Relation.Name), syntax.QuoteName(name))
 			}
 		}
 	}

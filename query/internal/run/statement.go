@@ -3,14 +3,14 @@ package run
 import (
 	"context"
 
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 // Parse takes a query, or a DESCRIBE of one. It returns nil, having taken
 // nothing, at any other statement.
-func Parse(p *sqlsyntax.Parser) stmt.Statement {
+func Parse(p *syntax.Parser) stmt.Statement {
 	if p.AtQuery() {
 		return selection{p.Query()}
 	}
@@ -25,7 +25,7 @@ func Parse(p *sqlsyntax.Parser) stmt.Statement {
 	return description{p.Query()}
 }
 
-type selection struct{ query *sqlsyntax.Query }
+type selection struct{ query *syntax.Query }
 
 func (q selection) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 	rows, err := s.Query(ctx, q.query, nil)
@@ -36,7 +36,7 @@ func (q selection) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error)
 	return &stmt.Result{Rows: rows.RecordReader}, nil
 }
 
-type description struct{ query *sqlsyntax.Query }
+type description struct{ query *syntax.Query }
 
 var descriptionColumns = stmt.Columns("col_name string, data_type string, comment string")
 
@@ -47,8 +47,8 @@ func (d description) Run(ctx context.Context, s *stmt.State) (*stmt.Result, erro
 	}
 	rows := make([][]any, columns.NumFields())
 	for i, f := range columns.Fields() {
-		rows[i] = []any{f.Name, schema.TypeName(f.Type), nil}
-		if comment, ok := f.Metadata.GetValue(schema.CommentKey); ok {
+		rows[i] = []any{f.Name, types.TypeName(f.Type), nil}
+		if comment, ok := f.Metadata.GetValue(types.CommentKey); ok {
 			rows[i][2] = comment
 		}
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/duck/wire"
 	"github.com/levee/levee/query/internal/plan"
 	"github.com/levee/levee/query/internal/stmt"
@@ -27,13 +27,13 @@ type view struct {
 	*scope
 	text   string
 	schema *arrow.Schema
-	query  *sqlsyntax.Query
+	query  *syntax.Query
 	whole  *plan.Plan // of all its columns
 }
 
 // check plans the whole view, which authorizes all that it names.
 func (v *view) check(ctx context.Context) (err error) {
-	if v.query, err = sqlsyntax.ParseQuery(v.text); err != nil {
+	if v.query, err = syntax.ParseQuery(v.text); err != nil {
 		return err
 	}
 	if v.whole, err = v.build(ctx, v.text, v.query, &plan.Options{Types: v.types()}); err != nil {
@@ -42,7 +42,7 @@ func (v *view) check(ctx context.Context) (err error) {
 	if v.schema.NumFields() == 0 { // a Go program may store a view without its columns
 		v.schema = v.whole.Schema
 	}
-	v.schema = schema.WithCharLengthsOf(v.schema, v.whole.Schema)
+	v.schema = types.WithCharLengthsOf(v.schema, v.whole.Schema)
 	return checkColumns(v.whole)
 }
 
@@ -54,7 +54,7 @@ func (v *view) types() (types []arrow.DataType) {
 }
 
 // prepare plans the view for one scan. It applies no predicate.
-func (v *view) prepare(ctx context.Context, text string, q *sqlsyntax.Query, columns *arrow.Schema, limit int64) (wire.Query, error) {
+func (v *view) prepare(ctx context.Context, text string, q *syntax.Query, columns *arrow.Schema, limit int64) (wire.Query, error) {
 	opts := &plan.Options{Types: v.types(), Columns: []int{}, Limit: limit}
 	indexes := byName(v.schema)
 	for _, name := range stmt.Names(columns) {
@@ -139,7 +139,7 @@ func (s *scope) openTemporary(ctx context.Context, name string, temporary *stmt.
 		if isLimit(err) {
 			return err
 		}
-		return fmt.Errorf("in temporary view %s: %w", sqlsyntax.QuoteName(name), stmt.Unplaced(err))
+		return fmt.Errorf("in temporary view %s: %w", syntax.QuoteName(name), stmt.Unplaced(err))
 	}
 	if err := v.check(ctx); err != nil {
 		return nil, explain(err)
@@ -180,7 +180,7 @@ func (v *view) prepareWhere(ctx context.Context, in plan.Input) (wire.Query, err
 		return wire.Query{}, err
 	}
 	sameType := func(f arrow.Field, t arrow.DataType) bool { return arrow.TypeEqual(f.Type, t) }
-	if q, err := sqlsyntax.ParseQuery(text); err == nil && slices.EqualFunc(uncast.Schema.Fields(), v.types(), sameType) {
+	if q, err := syntax.ParseQuery(text); err == nil && slices.EqualFunc(uncast.Schema.Fields(), v.types(), sameType) {
 		return v.prepare(ctx, text, q, in.Schema(), in.Limit)
 	}
 	return v.prepare(ctx, v.text, v.query, in.Schema(), 0)

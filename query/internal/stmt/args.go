@@ -4,13 +4,13 @@ import (
 	"database/sql"
 	"slices"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // ArgsOf gives the arguments for some expressions of the statement, once they
 // are written out in this order: a value for each ?, and one for each :name.
 // A nil expression is passed over.
-func (s *State) ArgsOf(expressions ...*sqlsyntax.Node) []any {
+func (s *State) ArgsOf(expressions ...*syntax.Node) []any {
 	var positional, args []any
 	named := map[string]any{}
 	for _, arg := range s.Args {
@@ -20,9 +20,9 @@ func (s *State) ArgsOf(expressions ...*sqlsyntax.Node) []any {
 			positional = append(positional, arg)
 		}
 	}
-	for _, root := range slices.DeleteFunc(slices.Clone(expressions), func(n *sqlsyntax.Node) bool { return n == nil }) {
-		root.Walk(func(n *sqlsyntax.Node) {
-			if n.Kind != sqlsyntax.Parameter {
+	for _, root := range slices.DeleteFunc(slices.Clone(expressions), func(n *syntax.Node) bool { return n == nil }) {
+		root.Walk(func(n *syntax.Node) {
+			if n.Kind != syntax.Parameter {
 				return
 			}
 			if arg, ok := named[n.Text]; ok {

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // A PlacedError is an error at a byte offset in the statement's text.
 //
 // A statement's error is reported at the place of the outermost PlacedError in
-// its chain. A bare *sqlsyntax.Error is taken to count in the statement's text
+// its chain. A bare *syntax.Error is taken to count in the statement's text
 // too, so wrap one that is about another text. Any other error is reported at
 // the start of the statement.
 type PlacedError struct {
@@ -47,21 +47,21 @@ func (e *kindError) Unwrap() error { return e.kind }
 // Unplaced takes the line and column off an error about a text that the user
 // has not seen, such as an expression that was written out again.
 func Unplaced(err error) error {
-	if syntax, ok := errors.AsType[*sqlsyntax.Error](err); ok {
-		return &kindError{strings.Replace(err.Error(), syntax.Error(), syntax.Message, 1), err}
+	if tree, ok := errors.AsType[*syntax.Error](err); ok {
+		return &kindError{strings.Replace(err.Error(), tree.Error(), tree.Message, 1), err}
 	}
 	return err
 }
 
 // Within places an error about a part of the statement, which starts at an offset.
 func Within(offset int, part string, err error) error {
-	syntax, ok := errors.AsType[*sqlsyntax.Error](err)
+	tree, ok := errors.AsType[*syntax.Error](err)
 	if !ok {
 		return At(offset, err)
 	}
 	line, column := 1, 1
 	for i, r := range part {
-		if line == syntax.Line && column == syntax.Column {
+		if line == tree.Line && column == tree.Column {
 			offset += i
 			break
 		}

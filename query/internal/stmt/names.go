@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // A Namespace is a current catalog and schema. Its methods give names as a
@@ -57,7 +57,7 @@ func PathName(path string) (string, error) {
 func QuotePath(name []string) string {
 	quoted := make([]string, len(name))
 	for i, part := range name {
-		quoted[i] = sqlsyntax.QuoteName(part)
+		quoted[i] = syntax.QuoteName(part)
 	}
 	return strings.Join(quoted, ".")
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/types"
 )
 
 // A Result is what a statement gives back. Whatever the statement changes has
@@ -26,7 +26,7 @@ type Result struct {
 
 // Columns makes a schema from constant text, such as "name string, size bigint".
 func Columns(ddl string) *arrow.Schema {
-	columns, err := schema.ParseDDL(ddl)
+	columns, err := types.ParseDDL(ddl)
 	if err != nil {
 		panic(fmt.Sprintf("stmt: columns %q: %v", ddl, err))
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/policy"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/metastore/policy"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // A Statement has been parsed to its end.
@@ -94,12 +94,12 @@ func (s *State) Reader(ctx context.Context) (*policy.Rules, error) {
 type Queries interface {
 	// Query starts a query that was parsed from the statement's text. It
 	// records no lineage.
-	Query(ctx context.Context, q *sqlsyntax.Query, opts *QueryOptions) (*Rows, error)
+	Query(ctx context.Context, q *syntax.Query, opts *QueryOptions) (*Rows, error)
 	// Describe checks such a query, and gives its columns. It reads no rows, and
 	// needs no DuckDB.
-	Describe(ctx context.Context, q *sqlsyntax.Query) (*arrow.Schema, error)
+	Describe(ctx context.Context, q *syntax.Query) (*arrow.Schema, error)
 	// Define is Describe for a query that is to be a view.
-	Define(ctx context.Context, q *sqlsyntax.Query) (*Definition, error)
+	Define(ctx context.Context, q *syntax.Query) (*Definition, error)
 }
 
 // A Definition is what a query's names mean at this moment.

@@ -8,16 +8,16 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/infoschema"
 )
 
 // TableName gives what a Session takes for a stored table: its whole name, or
 // the path of delta.`path`. It refuses a temporary view, which hides a table of
 // its name, and does not look at the version. Its error has its place.
-func (s *State) TableName(ref *sqlsyntax.TableRef) (string, error) {
+func (s *State) TableName(ref *syntax.TableRef) (string, error) {
 	if s.TempView(ref.Name) != nil {
 		return "", At(ref.Start, Invalidf("%s is a temporary view, not a table", QuotePath(ref.Name)))
 	}
@@ -38,7 +38,7 @@ func (s *State) TableName(ref *sqlsyntax.TableRef) (string, error) {
 
 // Travel gives the version or the time that a reference asks for, if either.
 // Its error has its place.
-func (s *State) Travel(ref *sqlsyntax.TableRef) (version *int64, asOf *time.Time, err error) {
+func (s *State) Travel(ref *syntax.TableRef) (version *int64, asOf *time.Time, err error) {
 	switch {
 	case ref.Version != nil:
 		n, err := s.Version(ref.Version)
@@ -51,7 +51,7 @@ func (s *State) Travel(ref *sqlsyntax.TableRef) (version *int64, asOf *time.Time
 }
 
 // Version evaluates a table's version: a whole number, or a string that spells one.
-func (s *State) Version(n *sqlsyntax.Node) (int64, error) {
+func (s *State) Version(n *syntax.Node) (int64, error) {
 	text, err := s.Constant(n, arrow.BinaryTypes.String)
 	if err != nil {
 		return 0, err
@@ -64,7 +64,7 @@ func (s *State) Version(n *sqlsyntax.Node) (int64, error) {
 }
 
 // Time evaluates a timestamp.
-func (s *State) Time(n *sqlsyntax.Node) (time.Time, error) {
+func (s *State) Time(n *syntax.Node) (time.Time, error) {
 	micros, err := s.Constant(n, arrow.FixedWidthTypes.Timestamp_us)
 	if err != nil {
 		return time.Time{}, err
@@ -74,7 +74,7 @@ func (s *State) Time(n *sqlsyntax.Node) (time.Time, error) {
 
 // Constant evaluates an expression without columns, and casts it. The value is
 // one of [arrays.Value], and never nil. The error has its place.
-func (s *State) Constant(n *sqlsyntax.Node, to arrow.DataType) (any, error) {
+func (s *State) Constant(n *syntax.Node, to arrow.DataType) (any, error) {
 	compiled, err := expr.Compile(n.String(), nil, &expr.Options{Args: s.ArgsOf(n), Now: s.Now})
 	if err != nil {
 		return nil, At(n.Offset, Unplaced(err))

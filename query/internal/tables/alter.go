@@ -6,18 +6,18 @@ import (
 	"strings"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 // An alter parses the forms of ALTER TABLE that follow a table's name.
 type alter struct {
-	*sqlsyntax.Parser
-	table *sqlsyntax.TableRef
+	*syntax.Parser
+	table *syntax.TableRef
 }
 
 // acceptAlter leaves a new name or owner to the grammar of all objects.
-func acceptAlter(p *sqlsyntax.Parser) bool {
+func acceptAlter(p *syntax.Parser) bool {
 	ahead := *p
 	if !ahead.Accept("alter", "table") {
 		return false
@@ -26,7 +26,7 @@ func acceptAlter(p *sqlsyntax.Parser) bool {
 	return !ahead.At("rename", "to") && !ahead.At("owner") && !ahead.At("set", "owner") && p.Accept("alter", "table")
 }
 
-func parseAlter(p *sqlsyntax.Parser) stmt.Statement {
+func parseAlter(p *syntax.Parser) stmt.Statement {
 	a := alter{p, parseTarget(p)}
 	refuseAny(p, "SET LOCATION", "SET TAGS", "UNSET TAGS", "SET SERDE", "PARTITION", "ADD PARTITION", "DROP PARTITION",
 		"RECOVER PARTITIONS", "REPLACE COLUMNS", "DROP FEATURE")

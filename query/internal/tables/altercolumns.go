@@ -9,8 +9,8 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -23,7 +23,7 @@ func (a alter) acceptColumns() bool { return a.Accept("column") || a.Accept("col
 
 func (a alter) addColumns() stmt.Func {
 	a.acceptColumns()
-	added := listed(a.Parser, func(p *sqlsyntax.Parser) addedColumn {
+	added := listed(a.Parser, func(p *syntax.Parser) addedColumn {
 		n := parsePath(p)
 		c := addedColumn{parseColumn(p, n, nil), delta.ColumnPlace{Parent: quotePath(n.parts[:len(n.parts)-1])}}
 		if c.place.First = p.Accept("first"); !c.place.First && p.Accept("after") {
@@ -35,7 +35,7 @@ func (a alter) addColumns() stmt.Func {
 		return c
 	})
 	return a.inLog("adding a column", func(ctx context.Context, s *stmt.State, t *target) (*delta.AlterResult, error) {
-		var fields schema.Fields
+		var fields types.Fields
 		opts, masks := &delta.AddColumnsOptions{}, map[string]catalog.Policy{}
 		for _, c := range added {
 			f, err := c.field(s, new(places))
@@ -106,7 +106,7 @@ func (a alter) dropColumns() stmt.Func {
 }
 
 func hasPath(columns *arrow.Schema, path []string) bool {
-	level, _ := schema.FromArrow(columns) // they are a table's
+	level, _ := types.FromArrow(columns) // they are a table's
 	for _, part := range path {
 		i := level.Index(part)
 		if i < 0 {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -17,7 +17,7 @@ import (
 type change struct {
 	verb  string
 	with  with
-	table *sqlsyntax.TableRef
+	table *syntax.TableRef
 	set   []assignment
 	where expression
 }
@@ -27,7 +27,7 @@ type assignment struct {
 	value  expression
 }
 
-func parseUpdate(p *sqlsyntax.Parser, w with) stmt.Statement {
+func parseUpdate(p *syntax.Parser, w with) stmt.Statement {
 	c := &change{verb: "UPDATE", with: w, table: parseAliased(p, "set")}
 	w.checkTarget(p, c.table)
 	p.Expect("set")
@@ -39,13 +39,13 @@ func parseUpdate(p *sqlsyntax.Parser, w with) stmt.Statement {
 	return c
 }
 
-func parseAssignment(p *sqlsyntax.Parser) assignment {
+func parseAssignment(p *syntax.Parser) assignment {
 	column := parsePath(p)
 	p.Expect("=")
 	return assignment{column, parseExpression(p)}
 }
 
-func parseDelete(p *sqlsyntax.Parser, w with) stmt.Statement {
+func parseDelete(p *syntax.Parser, w with) stmt.Statement {
 	p.Expect("from")
 	c := &change{verb: "DELETE", with: w, table: parseAliased(p, "where", "using", "limit")}
 	w.checkTarget(p, c.table)
@@ -132,7 +132,7 @@ func (t *target) assignments(ctx context.Context, r *rewriter, list []assignment
 func quotePath(path []string) string {
 	quoted := make([]string, len(path))
 	for i, part := range path {
-		quoted[i] = schema.QuoteName(part)
+		quoted[i] = types.QuoteName(part)
 	}
 	return strings.Join(quoted, ".")
 }
@@ -145,7 +145,7 @@ func quotePaths(names []name) []string {
 	return paths
 }
 
-func parseTruncate(p *sqlsyntax.Parser) stmt.Statement {
+func parseTruncate(p *syntax.Parser) stmt.Statement {
 	p.Accept("table")
 	ref := parseTarget(p)
 	partition := parsePartition(p, false)

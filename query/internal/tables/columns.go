@@ -6,18 +6,18 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 // A column is the definition of one.
 type column struct {
 	name     name
-	typeText sqlsyntax.Span
+	typeText syntax.Span
 	notNull  bool
 	// metadata has the comment and the identity.
-	metadata schema.Metadata
+	metadata types.Metadata
 	// rule is the default or the generating expression, as ruleKey says.
 	rule    expression
 	ruleKey string
@@ -45,18 +45,18 @@ type constraint struct {
 const keyPrefix = "levee.keys."
 
 // parseColumn takes what follows a column's name. Its constraints go to the table's.
-func parseColumn(p *sqlsyntax.Parser, n name, constraints *[]*constraint) *column {
+func parseColumn(p *syntax.Parser, n name, constraints *[]*constraint) *column {
 	c := &column{name: n, typeText: parseType(p)}
 	for {
 		at := p.Peek().Start
 		repeated := false
-		switch ruled := c.ruleKey != "" || c.metadata[schema.IdentityStartKey] != nil; {
+		switch ruled := c.ruleKey != "" || c.metadata[types.IdentityStartKey] != nil; {
 		case p.Accept("not", "null"):
 			c.notNull = true
 		case p.Accept("comment"):
-			repeated, c.metadata = c.metadata[schema.CommentKey] != nil, c.metadata.With(schema.CommentKey, p.Text())
+			repeated, c.metadata = c.metadata[types.CommentKey] != nil, c.metadata.With(types.CommentKey, p.Text())
 		case p.Accept("default"):
-			repeated, c.ruleKey, c.rule = ruled, schema.DefaultKey, parseStored(p)
+			repeated, c.ruleKey, c.rule = ruled, types.DefaultKey, parseStored(p)
 		case p.Accept("generated"):
 			repeated = ruled
 			c.parseGenerated(p)
@@ -75,19 +75,19 @@ func parseColumn(p *sqlsyntax.Parser, n name, constraints *[]*constraint) *colum
 }
 
 // parseType gives the type's place, as Parser.Type drops the length of a varchar.
-func parseType(p *sqlsyntax.Parser) sqlsyntax.Span {
+func parseType(p *syntax.Parser) syntax.Span {
 	start := p.Peek().Start
 	p.Type()
-	return sqlsyntax.Span{Start: start, End: p.Offset()}
+	return syntax.Span{Start: start, End: p.Offset()}
 }
 
-func (c *column) parseGenerated(p *sqlsyntax.Parser) {
+func (c *column) parseGenerated(p *syntax.Parser) {
 	always := p.Accept("always")
 	if !always {
 		p.Expect("by", "default")
 	}
 	if p.Expect("as"); always && p.Accept("(") {
-		c.ruleKey, c.rule = schema.GenerationKey, parseStored(p)
+		c.ruleKey, c.rule = types.GenerationKey, parseStored(p)
 		p.Expect(")")
 		return
 	}
@@ -103,10 +103,10 @@ func (c *column) parseGenerated(p *sqlsyntax.Parser) {
 			p.Want(`START WITH, INCREMENT BY or ")"`)
 		}
 	}
-	c.metadata = c.metadata.With(schema.IdentityStartKey, start).With(schema.IdentityStepKey, step).With(schema.IdentityExplicitKey, !always)
+	c.metadata = c.metadata.With(types.IdentityStartKey, start).With(types.IdentityStepKey, step).With(types.IdentityExplicitKey, !always)
 }
 
-func parseSigned(p *sqlsyntax.Parser) int64 {
+func parseSigned(p *syntax.Parser) int64 {
 	if p.Accept("-") {
 		return -parseCount(p)
 	}
@@ -115,16 +115,16 @@ func parseSigned(p *sqlsyntax.Parser) int64 {
 }
 
 // field gives the column as a table's schema has it, with lengths in its type.
-func (c *column) field(s *stmt.State, ps *places) (schema.Field, error) {
-	t, err := schema.ParseSizedType(s.Text[c.typeText.Start:c.typeText.End])
-	f := schema.Field{Name: c.name.last(), Type: t, Nullable: !c.notNull, Metadata: c.metadata}
+func (c *column) field(s *stmt.State, ps *places) (types.Field, error) {
+	t, err := types.ParseSizedType(s.Text[c.typeText.Start:c.typeText.End])
+	f := types.Field{Name: c.name.last(), Type: t, Nullable: !c.notNull, Metadata: c.metadata}
 	if c.ruleKey != "" {
 		f.Metadata = f.Metadata.With(c.ruleKey, ps.cut(s, c.rule))
 	}
 	return f, stmt.At(c.typeText.Start, err)
 }
 
-func parseMask(p *sqlsyntax.Parser) *policyCall {
+func parseMask(p *syntax.Parser) *policyCall {
 	call := &policyCall{function: parsePath(p)}
 	if p.Accept("using", "columns") {
 		call.columns = bracketed(p, parsePolicyColumn)
@@ -132,7 +132,7 @@ func parseMask(p *sqlsyntax.Parser) *policyCall {
 	return call
 }
 
-func parseRowFilter(p *sqlsyntax.Parser) *policyCall {
+func parseRowFilter(p *syntax.Parser) *policyCall {
 	call := &policyCall{function: parsePath(p)}
 	if p.Expect("on"); !p.Accept("(", ")") {
 		call.columns = bracketed(p, parsePolicyColumn)
@@ -140,7 +140,7 @@ func parseRowFilter(p *sqlsyntax.Parser) *policyCall {
 	return call
 }
 
-func parsePolicyColumn(p *sqlsyntax.Parser) name {
+func parsePolicyColumn(p *syntax.Parser) name {
 	if !atName(p) {
 		p.Want("a column (a constant belongs in the function)")
 	}
@@ -153,7 +153,7 @@ func (c *policyCall) policy(s *stmt.State) (catalog.Policy, error) {
 }
 
 // atConstraint tells a constraint from a column called constraint or check.
-func atConstraint(p *sqlsyntax.Parser) bool {
+func atConstraint(p *syntax.Parser) bool {
 	ahead := *p
 	named := ahead.Accept("constraint") && atName(&ahead)
 	if named {
@@ -163,7 +163,7 @@ func atConstraint(p *sqlsyntax.Parser) bool {
 }
 
 // parseConstraint takes a table's constraint, or with own that of a column.
-func parseConstraint(p *sqlsyntax.Parser, own []name) *constraint {
+func parseConstraint(p *syntax.Parser, own []name) *constraint {
 	c := &constraint{at: p.Peek().Start, columns: own}
 	if p.Accept("constraint") {
 		c.name = strings.ToLower(p.Name())

@@ -14,20 +14,20 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 type copyInto struct {
-	table   *sqlsyntax.TableRef
-	items   []*sqlsyntax.SelectItem
-	path    *sqlsyntax.Node // a string or a parameter
+	table   *syntax.TableRef
+	items   []*syntax.SelectItem
+	path    *syntax.Node // a string or a parameter
 	pattern *option
 	source  levee.Source
 	opts    copyinto.Options
 }
 
-func parseCopy(p *sqlsyntax.Parser) stmt.Statement {
+func parseCopy(p *syntax.Parser) stmt.Statement {
 	p.Expect("into")
 	c := &copyInto{table: parseTarget(p)}
 	at := p.Peek().Start
@@ -55,18 +55,18 @@ func parseCopy(p *sqlsyntax.Parser) stmt.Statement {
 	return c
 }
 
-func parseCopyItem(p *sqlsyntax.Parser) *sqlsyntax.SelectItem {
+func parseCopyItem(p *syntax.Parser) *syntax.SelectItem {
 	item := p.SelectItem()
-	if p.Err() == nil && item.Expr.Kind == sqlsyntax.Star && len(item.Expr.Args) > 0 {
+	if p.Err() == nil && item.Expr.Kind == syntax.Star && len(item.Expr.Args) > 0 {
 		p.Fail(item.Start, "EXCEPT is not supported")
 	}
 	return item
 }
 
 // itemText gives an entry of the SELECT list as package copyinto takes it.
-func itemText(ctx context.Context, r *rewriter, item *sqlsyntax.SelectItem) (text string, err error) {
+func itemText(ctx context.Context, r *rewriter, item *syntax.SelectItem) (text string, err error) {
 	switch n := item.Expr; {
-	case n.Kind == sqlsyntax.Star:
+	case n.Kind == syntax.Star:
 		text = n.String()
 	case n.IsExplode():
 		text, _, err = r.text(ctx, n.Args[0])
@@ -75,29 +75,29 @@ func itemText(ctx context.Context, r *rewriter, item *sqlsyntax.SelectItem) (tex
 		text, _, err = r.text(ctx, n)
 	}
 	if item.Alias != "" {
-		return text + " AS " + sqlsyntax.QuoteName(item.Alias), err
+		return text + " AS " + syntax.QuoteName(item.Alias), err
 	}
 	if item.Aliases != nil {
 		names := make([]string, len(item.Aliases))
 		for i, name := range item.Aliases {
-			names[i] = sqlsyntax.QuoteName(name)
+			names[i] = syntax.QuoteName(name)
 		}
 		text += " AS (" + strings.Join(names, ", ") + ")"
 	}
 	return text, err
 }
 
-func (c *copyInto) parseSource(p *sqlsyntax.Parser) {
+func (c *copyInto) parseSource(p *syntax.Parser) {
 	if p.At("?") || p.At(":") {
 		c.path = p.Expr()
 	} else {
-		c.path = &sqlsyntax.Node{Kind: sqlsyntax.String, Offset: p.Peek().Start}
+		c.path = &syntax.Node{Kind: syntax.String, Offset: p.Peek().Start}
 		c.path.Text = p.Text()
 	}
 	c.source.Credential = parseCredential(p)
 }
 
-func (c *copyInto) parseClauses(p *sqlsyntax.Parser) {
+func (c *copyInto) parseClauses(p *syntax.Parser) {
 	seen := map[string]bool{}
 	for p.Err() == nil {
 		t := p.Peek()
@@ -119,7 +119,7 @@ func (c *copyInto) parseClauses(p *sqlsyntax.Parser) {
 	}
 }
 
-func (c *copyInto) parseClause(p *sqlsyntax.Parser) bool {
+func (c *copyInto) parseClause(p *syntax.Parser) bool {
 	switch at := p.Peek().Start; {
 	case p.Accept("fileformat"):
 		if p.Accept("="); atText(p) {
@@ -129,7 +129,7 @@ func (c *copyInto) parseClause(p *sqlsyntax.Parser) bool {
 		}
 	case p.Accept("validate"):
 		c.opts.Validate = &copyinto.ValidateOptions{}
-		if !p.Accept("all") && p.Peek().Kind == sqlsyntax.NumberToken {
+		if !p.Accept("all") && p.Peek().Kind == syntax.NumberToken {
 			if c.opts.Validate.Rows = parseCount(p); c.opts.Validate.Rows == 0 {
 				p.Fail(at, "VALIDATE needs at least one row")
 			}
@@ -137,7 +137,7 @@ func (c *copyInto) parseClause(p *sqlsyntax.Parser) bool {
 		}
 	case p.Accept("files"):
 		p.Accept("=")
-		c.opts.Files = bracketed(p, (*sqlsyntax.Parser).Text)
+		c.opts.Files = bracketed(p, (*syntax.Parser).Text)
 	case p.Accept("pattern"):
 		p.Accept("=")
 		c.pattern = &option{"pathGlobFilter", p.Text(), at}
@@ -153,7 +153,7 @@ func (c *copyInto) parseClause(p *sqlsyntax.Parser) bool {
 	return true
 }
 
-func (c *copyInto) setCopyOption(p *sqlsyntax.Parser, o option) {
+func (c *copyInto) setCopyOption(p *syntax.Parser, o option) {
 	flag := map[string]*bool{"force": &c.opts.Force, "mergeschema": &c.opts.MergeSchema}[strings.ToLower(o.key)]
 	switch value := strings.ToLower(o.value); {
 	case strings.EqualFold(o.key, "onChanged"):

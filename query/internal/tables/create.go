@@ -12,7 +12,7 @@ import (
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -64,7 +64,7 @@ func (c *create) fill(ctx context.Context, s *stmt.State, table string, old *tar
 		return err
 	}
 	defer rows.Release()
-	columns, err := schema.FromArrow(plainSchema(rows.Schema().Fields()))
+	columns, err := types.FromArrow(plainSchema(rows.Schema().Fields()))
 	if err != nil {
 		return stmt.At(c.query.Start, stmt.Invalidf("a table cannot hold the query's result: %v", err))
 	}
@@ -156,7 +156,7 @@ func (c *create) addColumns(s *stmt.State, ps *places, spec *levee.TableSpec) er
 	if c.like != nil {
 		return stmt.At(c.columns[0].name.at, stmt.Invalidf("LIKE gives the table its columns, so PARTITIONED BY takes only names"))
 	}
-	fields, indexes := make(schema.Fields, len(c.columns)), map[string]int{}
+	fields, indexes := make(types.Fields, len(c.columns)), map[string]int{}
 	for i, column := range c.columns {
 		f, err := column.field(s, ps)
 		key := strings.ToLower(f.Name)

@@ -3,18 +3,18 @@ package tables
 import (
 	"strings"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 type create struct {
 	replace, mustExist, external, ifNotExists bool
 
-	table       *sqlsyntax.TableRef
-	like        *sqlsyntax.TableRef
+	table       *syntax.TableRef
+	like        *syntax.TableRef
 	columns     []*column
 	constraints []*constraint
-	query       *sqlsyntax.Query
+	query       *syntax.Query
 
 	format               string
 	options, properties  []option
@@ -24,7 +24,7 @@ type create struct {
 	filter               *policyCall
 }
 
-func parseCreate(p *sqlsyntax.Parser, c *create) stmt.Statement {
+func parseCreate(p *syntax.Parser, c *create) stmt.Statement {
 	at := p.Peek().Start
 	if c.ifNotExists = p.Accept("if", "not", "exists"); c.ifNotExists && c.replace {
 		p.Fail(at, "IF NOT EXISTS and REPLACE contradict each other")
@@ -58,11 +58,11 @@ func parseCreate(p *sqlsyntax.Parser, c *create) stmt.Statement {
 }
 
 // atBracketedQuery does not take a first column called values, table or from for a query.
-func atBracketedQuery(p *sqlsyntax.Parser) bool {
+func atBracketedQuery(p *syntax.Parser) bool {
 	return p.At("(", "select") || p.At("(", "with") || p.At("(", "(")
 }
 
-func (c *create) parseElement(p *sqlsyntax.Parser) struct{} {
+func (c *create) parseElement(p *syntax.Parser) struct{} {
 	if atConstraint(p) {
 		c.constraints = append(c.constraints, parseConstraint(p, nil))
 	} else {
@@ -72,7 +72,7 @@ func (c *create) parseElement(p *sqlsyntax.Parser) struct{} {
 }
 
 // parseClause takes one clause and names it, or returns "".
-func (c *create) parseClause(p *sqlsyntax.Parser) string {
+func (c *create) parseClause(p *syntax.Parser) string {
 	switch at := p.Peek().Start; {
 	case p.Accept("using"):
 		c.format = strings.ToLower(p.Name())
@@ -113,7 +113,7 @@ func (c *create) parseClause(p *sqlsyntax.Parser) string {
 	return ""
 }
 
-func (c *create) setLocation(p *sqlsyntax.Parser, at int, location string) {
+func (c *create) setLocation(p *syntax.Parser, at int, location string) {
 	if location == "" {
 		p.Fail(at, "the location is empty")
 	} else if c.location != "" && c.location != location {
@@ -123,7 +123,7 @@ func (c *create) setLocation(p *sqlsyntax.Parser, at int, location string) {
 }
 
 // parsePartitionColumn takes a name. With a type it also defines a column, behind the others.
-func (c *create) parsePartitionColumn(p *sqlsyntax.Parser) name {
+func (c *create) parsePartitionColumn(p *syntax.Parser) name {
 	n := parseName(p)
 	if p.At("(") {
 		p.Fail(n.at, "a table is partitioned by columns; for an expression, add a generated column")
@@ -133,7 +133,7 @@ func (c *create) parsePartitionColumn(p *sqlsyntax.Parser) name {
 	return n
 }
 
-func parseClustering(p *sqlsyntax.Parser) []name {
+func parseClustering(p *syntax.Parser) []name {
 	if refuseAny(p, "AUTO"); p.Accept("none") {
 		return nil
 	}

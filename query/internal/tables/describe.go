@@ -10,9 +10,9 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/arrays"
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -44,7 +44,7 @@ func pointee[T any](value *T) any {
 	return *value
 }
 
-func parseHistory(p *sqlsyntax.Parser) stmt.Statement {
+func parseHistory(p *syntax.Parser) stmt.Statement {
 	ref, limit := parseTargetOrPath(p), int64(math.MaxInt64)
 	if p.Accept("limit") {
 		limit = parseCount(p)
@@ -79,7 +79,7 @@ func (t *target) historyRow(c delta.Commit) []any {
 	}
 }
 
-func parseDetail(p *sqlsyntax.Parser) stmt.Statement {
+func parseDetail(p *syntax.Parser) stmt.Statement {
 	ref := parseTargetOrPath(p)
 	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 		t, err := openTarget(ctx, s, ref)
@@ -139,7 +139,7 @@ func (t *target) detailRow(ctx context.Context, s *stmt.State) ([]any, error) {
 	}, nil
 }
 
-func parseShowProperties(p *sqlsyntax.Parser) stmt.Statement {
+func parseShowProperties(p *syntax.Parser) stmt.Statement {
 	ref := parseTarget(p)
 	var only *option
 	if p.Accept("(") {
@@ -175,7 +175,7 @@ func parseShowProperties(p *sqlsyntax.Parser) stmt.Statement {
 	})
 }
 
-func parseShowPartitions(p *sqlsyntax.Parser) stmt.Statement {
+func parseShowPartitions(p *syntax.Parser) stmt.Statement {
 	ref := parseTarget(p)
 	partition := parsePartition(p, true)
 	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {

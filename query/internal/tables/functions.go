@@ -10,9 +10,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -21,19 +21,19 @@ type function struct {
 	name       string
 	parameters []arrow.Field
 	returns    arrow.DataType
-	body       *sqlsyntax.Node
+	body       *syntax.Node
 }
 
 // An inlinedCall gives a function's body its arguments.
 type inlinedCall struct {
 	*function
 	offset int
-	args   []*sqlsyntax.Node
+	args   []*syntax.Node
 	sizes  []int
 }
 
 // function rewrites a call whose arguments have been rewritten.
-func (p *pass) function(ctx context.Context, n *sqlsyntax.Node, sizes []int, size int) (*sqlsyntax.Node, int, error) {
+func (p *pass) function(ctx context.Context, n *syntax.Node, sizes []int, size int) (*syntax.Node, int, error) {
 	if len(n.Path) < 2 {
 		if known, err := p.aboutSession(ctx, n); known != nil || err != nil {
 			return known, size, err
@@ -59,24 +59,24 @@ func (p *pass) function(ctx context.Context, n *sqlsyntax.Node, sizes []int, siz
 	return cast(body, f.returns, n.Offset), size + 1, nil
 }
 
-func cast(n *sqlsyntax.Node, to arrow.DataType, offset int) *sqlsyntax.Node {
-	return &sqlsyntax.Node{Kind: sqlsyntax.Cast, Offset: offset, Text: "cast", Type: to, Args: []*sqlsyntax.Node{n}}
+func cast(n *syntax.Node, to arrow.DataType, offset int) *syntax.Node {
+	return &syntax.Node{Kind: syntax.Cast, Offset: offset, Text: "cast", Type: to, Args: []*syntax.Node{n}}
 }
 
 // parameter gives the argument that a name in the body stands for, or nil.
-func (c *inlinedCall) parameter(path []string) (*sqlsyntax.Node, int) {
+func (c *inlinedCall) parameter(path []string) (*syntax.Node, int) {
 	i := slices.IndexFunc(c.parameters, func(f arrow.Field) bool { return strings.EqualFold(f.Name, path[0]) })
 	if i < 0 {
 		return nil, 0
 	}
 	value := cast(c.args[i], c.parameters[i].Type, c.args[i].Offset)
 	for _, field := range path[1:] {
-		value = &sqlsyntax.Node{Kind: sqlsyntax.Field, Offset: c.offset, Text: field, Args: []*sqlsyntax.Node{value}}
+		value = &syntax.Node{Kind: syntax.Field, Offset: c.offset, Text: field, Args: []*syntax.Node{value}}
 	}
 	return value, c.sizes[i] + len(path)
 }
 
-func (r *rewriter) lookUp(ctx context.Context, call *sqlsyntax.Node) (*function, error) {
+func (r *rewriter) lookUp(ctx context.Context, call *syntax.Node) (*function, error) {
 	path := call.Path
 	if len(path) == 0 {
 		path = []string{call.Text}
@@ -87,17 +87,17 @@ func (r *rewriter) lookUp(ctx context.Context, call *sqlsyntax.Node) (*function,
 	}
 	stored, err := r.state.Governed.Function(ctx, name, nil)
 	if len(path) == 1 && mayBeMissing(err) {
-		return nil, needsQuery(call.Offset, "the function %.100s is unknown, or can only be used in a query", sqlsyntax.QuoteName(call.Text))
+		return nil, needsQuery(call.Offset, "the function %.100s is unknown, or can only be used in a query", syntax.QuoteName(call.Text))
 	} else if err != nil {
 		return nil, stmt.At(call.Offset, err)
 	}
 	f := &function{name: name}
-	if f.body, err = sqlsyntax.Parse(stored.Body); err != nil {
+	if f.body, err = syntax.Parse(stored.Body); err != nil {
 		return nil, needsQuery(call.Offset, "the function %s can only be used in a query", name)
 	}
-	returns, err := schema.ParseType(stored.Returns)
+	returns, err := types.ParseType(stored.Returns)
 	for _, parameter := range stored.Parameters {
-		t, parameterErr := schema.ParseType(parameter.Type)
+		t, parameterErr := types.ParseType(parameter.Type)
 		if err = errors.Join(err, parameterErr); err == nil {
 			f.parameters = append(f.parameters, arrow.Field{Name: parameter.Name, Type: t.Arrow()})
 		}
@@ -116,8 +116,8 @@ func mayBeMissing(err error) bool {
 
 // aboutSession writes out a call that tells of the caller, the namespace or the
 // statement's time. It returns nil for any other.
-func (r *rewriter) aboutSession(ctx context.Context, n *sqlsyntax.Node) (*sqlsyntax.Node, error) {
-	constant := &sqlsyntax.Node{Kind: sqlsyntax.String, Offset: n.Offset}
+func (r *rewriter) aboutSession(ctx context.Context, n *syntax.Node) (*syntax.Node, error) {
+	constant := &syntax.Node{Kind: syntax.String, Offset: n.Offset}
 	switch n.Text {
 	case "is_member", "is_account_group_member":
 		return r.membership(ctx, n)
@@ -128,10 +128,10 @@ func (r *rewriter) aboutSession(ctx context.Context, n *sqlsyntax.Node) (*sqlsyn
 	case "current_schema", "current_database":
 		constant.Text = r.state.Schema
 	case "current_timestamp", "now":
-		constant.Kind, constant.Type = sqlsyntax.Typed, arrow.FixedWidthTypes.Timestamp_us
+		constant.Kind, constant.Type = syntax.Typed, arrow.FixedWidthTypes.Timestamp_us
 		constant.Text = r.state.Now.UTC().Format("2006-01-02 15:04:05.999999")
 	case "current_date":
-		constant.Kind, constant.Type = sqlsyntax.Typed, arrow.FixedWidthTypes.Date32
+		constant.Kind, constant.Type = syntax.Typed, arrow.FixedWidthTypes.Date32
 		constant.Text = r.state.Now.UTC().Format("2006-01-02")
 	default:
 		return nil, nil
@@ -143,7 +143,7 @@ func (r *rewriter) aboutSession(ctx context.Context, n *sqlsyntax.Node) (*sqlsyn
 }
 
 // membership gives (lower(group) IN (the caller's groups)) IS TRUE.
-func (r *rewriter) membership(ctx context.Context, n *sqlsyntax.Node) (_ *sqlsyntax.Node, err error) {
+func (r *rewriter) membership(ctx context.Context, n *syntax.Node) (_ *syntax.Node, err error) {
 	if len(n.Args) != 1 {
 		return nil, stmt.At(n.Offset, stmt.Invalidf("%s takes the name of a group", n.Text))
 	}
@@ -152,13 +152,13 @@ func (r *rewriter) membership(ctx context.Context, n *sqlsyntax.Node) (_ *sqlsyn
 			return nil, err
 		}
 	}
-	operands := []*sqlsyntax.Node{{Kind: sqlsyntax.Call, Offset: n.Offset, Text: "lower", Args: n.Args}, {Kind: sqlsyntax.Null, Offset: n.Offset}}
+	operands := []*syntax.Node{{Kind: syntax.Call, Offset: n.Offset, Text: "lower", Args: n.Args}, {Kind: syntax.Null, Offset: n.Offset}}
 	for _, group := range r.reader.Groups {
-		operands = append(operands, &sqlsyntax.Node{Kind: sqlsyntax.String, Offset: n.Offset, Text: strings.ToLower(group)})
+		operands = append(operands, &syntax.Node{Kind: syntax.String, Offset: n.Offset, Text: strings.ToLower(group)})
 	}
 	return operator("is true", n.Offset, operator("in", n.Offset, operands...)), nil
 }
 
-func operator(symbol string, offset int, operands ...*sqlsyntax.Node) *sqlsyntax.Node {
-	return &sqlsyntax.Node{Kind: sqlsyntax.Operator, Offset: offset, Text: symbol, Args: operands}
+func operator(symbol string, offset int, operands ...*syntax.Node) *syntax.Node {
+	return &syntax.Node{Kind: syntax.Operator, Offset: offset, Text: symbol, Args: operands}
 }

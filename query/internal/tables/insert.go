@@ -8,21 +8,21 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 type insert struct {
-	table     *sqlsyntax.TableRef
+	table     *syntax.TableRef
 	overwrite bool
 	partition []assignment
 	columns   []name
 	byName    bool
 	replace   expression // REPLACE WHERE
-	query     *sqlsyntax.Query
+	query     *syntax.Query
 }
 
-func parseInsert(p *sqlsyntax.Parser, w with) stmt.Statement {
+func parseInsert(p *syntax.Parser, w with) stmt.Statement {
 	in := &insert{overwrite: p.Accept("overwrite")}
 	if !in.overwrite {
 		p.Expect("into")
@@ -152,7 +152,7 @@ func (in *insert) rows(ctx context.Context, s *stmt.State, t *target, fixed []st
 }
 
 // valueRows leaves structs that go BY NAME to a query, which keeps their fields' names.
-func (in *insert) valueRows(ctx context.Context, s *stmt.State, values *sqlsyntax.Values, columns []arrow.Field) (*stmt.Rows, error) {
+func (in *insert) valueRows(ctx context.Context, s *stmt.State, values *syntax.Values, columns []arrow.Field) (*stmt.Rows, error) {
 	if types := in.storedAs(columns); slices.Contains(types, nil) {
 		return s.Query(ctx, in.query, &stmt.QueryOptions{Types: types})
 	}

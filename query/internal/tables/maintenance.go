@@ -12,9 +12,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -24,7 +24,7 @@ var (
 		"partitionsOptimized bigint, numDeletionVectorsRemoved bigint")
 )
 
-func parseOptimize(p *sqlsyntax.Parser) stmt.Statement {
+func parseOptimize(p *syntax.Parser) stmt.Statement {
 	ref := parseTargetOrPath(p)
 	refuseAny(p, "FULL")
 	where := parseWhere(p)
@@ -61,7 +61,7 @@ func (t *target) optimized(done *delta.OptimizeResult) *stmt.Result {
 	return &stmt.Result{Rows: reshaped(path.Rows, []string{"path", "metrics"}, []arrow.Array{metrics})}
 }
 
-func parseVacuum(p *sqlsyntax.Parser) stmt.Statement {
+func parseVacuum(p *syntax.Parser) stmt.Statement {
 	ref := parseTargetOrPath(p)
 	var opts delta.VacuumOptions
 	for more := true; more; {
@@ -97,9 +97,9 @@ func parseVacuum(p *sqlsyntax.Parser) stmt.Statement {
 	})
 }
 
-func parseHours(p *sqlsyntax.Parser) time.Duration {
+func parseHours(p *syntax.Parser) time.Duration {
 	hours, err := strconv.ParseFloat(p.Peek().Text, 64)
-	if p.Peek().Kind != sqlsyntax.NumberToken || err != nil || hours >= math.MaxInt64/float64(time.Hour) {
+	if p.Peek().Kind != syntax.NumberToken || err != nil || hours >= math.MaxInt64/float64(time.Hour) {
 		p.Want("a number of hours")
 	}
 	p.Next()
@@ -107,7 +107,7 @@ func parseHours(p *sqlsyntax.Parser) time.Duration {
 	return time.Duration(hours * float64(time.Hour))
 }
 
-func parseRestore(p *sqlsyntax.Parser) stmt.Statement {
+func parseRestore(p *syntax.Parser) stmt.Statement {
 	p.Accept("table")
 	ref := p.TableRef()
 	if ref.Version == nil && ref.Timestamp == nil {
@@ -123,7 +123,7 @@ func parseRestore(p *sqlsyntax.Parser) stmt.Statement {
 	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) { return restore(ctx, s, ref) })
 }
 
-func restore(ctx context.Context, s *stmt.State, ref *sqlsyntax.TableRef) (*stmt.Result, error) {
+func restore(ctx context.Context, s *stmt.State, ref *syntax.TableRef) (*stmt.Result, error) {
 	version, asOf, err := s.Travel(ref)
 	if err != nil {
 		return nil, err
@@ -167,20 +167,20 @@ func measure(ctx context.Context, raw *delta.Table, version int64) (files, bytes
 	return count, size, nil
 }
 
-func parseConvert(p *sqlsyntax.Parser) stmt.Statement {
+func parseConvert(p *syntax.Parser) stmt.Statement {
 	p.Expect("to", "delta")
 	ref := parseTarget(p)
 	refuseAny(p, "NO STATISTICS")
 	var partitions []*column
 	if p.Accept("partitioned", "by") {
-		partitions = bracketed(p, func(p *sqlsyntax.Parser) *column { return &column{name: parseName(p), typeText: parseType(p)} })
+		partitions = bracketed(p, func(p *syntax.Parser) *column { return &column{name: parseName(p), typeText: parseType(p)} })
 	}
 	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 		return convert(ctx, s, ref, partitions)
 	})
 }
 
-func convert(ctx context.Context, s *stmt.State, ref *sqlsyntax.TableRef, partitions []*column) (*stmt.Result, error) {
+func convert(ctx context.Context, s *stmt.State, ref *syntax.TableRef, partitions []*column) (*stmt.Result, error) {
 	already := &stmt.Result{Notices: []string{"it is a Delta table already"}}
 	format, path, _ := ref.Path()
 	if format != "parquet" {
@@ -201,7 +201,7 @@ func convert(ctx context.Context, s *stmt.State, ref *sqlsyntax.TableRef, partit
 	}
 	var opts delta.ConvertOptions
 	if partitions != nil {
-		fields := make(schema.Fields, len(partitions))
+		fields := make(types.Fields, len(partitions))
 		for i, c := range partitions {
 			if fields[i], err = c.field(s, new(places)); err != nil {
 				return nil, err

@@ -8,20 +8,20 @@ import (
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 type merge struct {
 	with    with
 	evolve  bool // WITH SCHEMA EVOLUTION
-	table   *sqlsyntax.TableRef
-	source  sqlsyntax.Relation
+	table   *syntax.TableRef
+	source  syntax.Relation
 	on      expression
 	clauses []*mergeClause
 }
 
-func parseMerge(p *sqlsyntax.Parser, w with) stmt.Statement {
+func parseMerge(p *syntax.Parser, w with) stmt.Statement {
 	m := &merge{with: w, evolve: p.Accept("with", "schema", "evolution")}
 	p.Expect("into")
 	m.table = parseAliased(p, "using")
@@ -105,9 +105,9 @@ func (m *merge) nameSides(own, source *side) error {
 
 // openSource scans a stored table itself, which needs no DuckDB, and leaves all else to a query.
 func (m *merge) openSource(ctx context.Context, s *stmt.State) (*stmt.Rows, *side, error) {
-	source := &side{names: aliasNames(sqlsyntax.Alias{})}
+	source := &side{names: aliasNames(syntax.Alias{})}
 	switch from := m.source.(type) {
-	case *sqlsyntax.TableRef:
+	case *syntax.TableRef:
 		table := strings.Join(from.Name, ".")
 		if full, err := s.TableName(from); err == nil && !m.with.defines(from.Name) {
 			if table = full; len(from.Alias.Columns) == 0 && !isSystemTable(from, table) {
@@ -117,14 +117,14 @@ func (m *merge) openSource(ctx context.Context, s *stmt.State) (*stmt.Rows, *sid
 			}
 		}
 		source = sideOf(from, table, nil)
-	case *sqlsyntax.Derived:
+	case *syntax.Derived:
 		source.names = aliasNames(from.Alias)
-	case *sqlsyntax.TableFunction:
+	case *syntax.TableFunction:
 		source.names = aliasNames(from.Alias)
 	}
 	span := m.source.Place()
-	all := &sqlsyntax.SelectItem{Span: span, Expr: &sqlsyntax.Node{Kind: sqlsyntax.Star, Offset: span.Start}}
-	rows, err := s.Query(ctx, m.with.around(&sqlsyntax.Select{Span: span, Items: []*sqlsyntax.SelectItem{all}, From: m.source}), nil)
+	all := &syntax.SelectItem{Span: span, Expr: &syntax.Node{Kind: syntax.Star, Offset: span.Start}}
+	rows, err := s.Query(ctx, m.with.around(&syntax.Select{Span: span, Items: []*syntax.SelectItem{all}, From: m.source}), nil)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -132,14 +132,14 @@ func (m *merge) openSource(ctx context.Context, s *stmt.State) (*stmt.Rows, *sid
 	return rows, source, nil
 }
 
-func aliasNames(alias sqlsyntax.Alias) []string { return []string{cmp.Or(alias.Name, "the source")} }
+func aliasNames(alias syntax.Alias) []string { return []string{cmp.Or(alias.Name, "the source")} }
 
-func isSystemTable(ref *sqlsyntax.TableRef, table string) bool {
+func isSystemTable(ref *syntax.TableRef, table string) bool {
 	return !isPath(ref) && (strings.HasPrefix(table, "system.") || strings.Contains(table, ".information_schema."))
 }
 
 // scanSource reads the columns that the statement names. It returns no rows for a view.
-func (m *merge) scanSource(ctx context.Context, s *stmt.State, from *sqlsyntax.TableRef, table string) (*stmt.Rows, *side, error) {
+func (m *merge) scanSource(ctx context.Context, s *stmt.State, from *syntax.TableRef, table string) (*stmt.Rows, *side, error) {
 	version, asOf, err := s.Travel(from)
 	if err != nil {
 		return nil, nil, err
@@ -149,7 +149,7 @@ func (m *merge) scanSource(ctx context.Context, s *stmt.State, from *sqlsyntax.T
 		return nil, nil, err
 	}
 	var opts governed.ScanOptions
-	used := mentioned(s.Text, relation.Schema, sqlsyntax.Span{Start: m.on.Start, End: len(s.Text)})
+	used := mentioned(s.Text, relation.Schema, syntax.Span{Start: m.on.Start, End: len(s.Text)})
 	if len(used) > 0 && !slices.ContainsFunc(m.clauses, func(c *mergeClause) bool { return c.all }) {
 		opts.Columns = stmt.Names(plainSchema(used))
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -35,7 +35,7 @@ type mergeClause struct {
 	set []assignment
 }
 
-func parseMergeClause(p *sqlsyntax.Parser) *mergeClause {
+func parseMergeClause(p *syntax.Parser) *mergeClause {
 	c := &mergeClause{at: p.Peek().Start}
 	p.Expect("when")
 	switch {
@@ -69,14 +69,14 @@ func parseMergeClause(p *sqlsyntax.Parser) *mergeClause {
 	return c
 }
 
-func (c *mergeClause) parseStar(p *sqlsyntax.Parser) bool {
+func (c *mergeClause) parseStar(p *syntax.Parser) bool {
 	if c.all = p.Accept("*"); c.all && p.Accept("except") {
 		c.except = bracketed(p, parseName)
 	}
 	return c.all
 }
 
-func (c *mergeClause) parseValues(p *sqlsyntax.Parser) {
+func (c *mergeClause) parseValues(p *syntax.Parser) {
 	var columns []name
 	if p.At("(") {
 		columns = bracketed(p, parsePath)
@@ -187,13 +187,13 @@ func (b *mergeBuilder) allExcept(c *mergeClause) ([]assignment, error) {
 		lacking := columnIndex(b.source.columns, f.Name) < 0
 		switch {
 		case slices.ContainsFunc(c.except, func(n name) bool { return strings.EqualFold(n.last(), f.Name) }):
-		case lacking && (b.evolve || schema.IsComputed(f)):
+		case lacking && (b.evolve || types.IsComputed(f)):
 		case lacking:
 			return nil, stmt.At(c.at, stmt.Invalidf("the source has no column %s; add it to EXCEPT", f.Name))
-		case holds(f.Type, arrow.STRUCT) && schema.TypeName(f.Type) != schema.TypeName(b.source.columns.Field(columnIndex(b.source.columns, f.Name)).Type):
+		case holds(f.Type, arrow.STRUCT) && types.TypeName(f.Type) != types.TypeName(b.source.columns.Field(columnIndex(b.source.columns, f.Name)).Type):
 			return nil, stmt.At(c.at, stmt.Unsupportedf("the fields of %s differ in the source, which * EXCEPT does not match by name; name the columns", f.Name))
 		default:
-			value := &sqlsyntax.Node{Kind: sqlsyntax.Column, Offset: c.at, Path: append(slices.Clone(b.source.names), f.Name)}
+			value := &syntax.Node{Kind: syntax.Column, Offset: c.at, Path: append(slices.Clone(b.source.names), f.Name)}
 			list = append(list, assignment{name{[]string{f.Name}, c.at}, expression{Node: value}})
 		}
 	}

@@ -4,17 +4,17 @@ import (
 	"context"
 	"slices"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 // parsePartition takes PARTITION (column = value, …), if it comes next. With
 // dynamic, a column may come without a value.
-func parsePartition(p *sqlsyntax.Parser, dynamic bool) []assignment {
+func parsePartition(p *syntax.Parser, dynamic bool) []assignment {
 	if !p.Accept("partition") {
 		return nil
 	}
-	return bracketed(p, func(p *sqlsyntax.Parser) assignment {
+	return bracketed(p, func(p *syntax.Parser) assignment {
 		a := assignment{column: parseName(p)}
 		if !dynamic || p.At("=") {
 			p.Expect("=")
@@ -54,13 +54,13 @@ func (t *target) partitionPredicate(ctx context.Context, r *rewriter, partition 
 	if err != nil || len(static) == 0 {
 		return "", err
 	}
-	var tests []*sqlsyntax.Node
+	var tests []*syntax.Node
 	for _, a := range static {
 		// Alone first, so that a name is refused and not taken for a column.
 		if _, err := newRewriter(r.state).constant(ctx, a.value.Node, a.value.Type); err != nil {
 			return "", err
 		}
-		column := &sqlsyntax.Node{Kind: sqlsyntax.Column, Offset: a.column.at, Path: a.column.parts}
+		column := &syntax.Node{Kind: syntax.Column, Offset: a.column.at, Path: a.column.parts}
 		tests = append(tests, operator("<=>", a.column.at, column, a.value.Node))
 	}
 	all := tests[0]

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -18,12 +18,12 @@ type handedText struct {
 	text string
 	// tree is what the text was written from. If it is nil, the text is a part of
 	// the statement, from start on.
-	tree  *sqlsyntax.Node
+	tree  *syntax.Node
 	start int
 }
 
 // write gives a tree as text.
-func (ps *places) write(tree *sqlsyntax.Node) string {
+func (ps *places) write(tree *syntax.Node) string {
 	text := tree.String()
 	ps.texts = append(ps.texts, handedText{text: text, tree: tree, start: tree.Offset})
 	return text
@@ -42,7 +42,7 @@ func (ps *places) place(err error) error {
 	if _, placed := errors.AsType[*stmt.PlacedError](err); placed {
 		return err
 	}
-	fault, ok := errors.AsType[*sqlsyntax.Error](err)
+	fault, ok := errors.AsType[*syntax.Error](err)
 	if !ok {
 		return err
 	}
@@ -60,7 +60,7 @@ func (h handedText) origin(offset int) int {
 	if h.tree == nil {
 		return h.start + offset
 	}
-	parsed, err := sqlsyntax.Parse(h.text)
+	parsed, err := syntax.Parse(h.text)
 	if err != nil {
 		return h.start
 	}
@@ -71,8 +71,8 @@ func (h handedText) origin(offset int) int {
 	return h.start
 }
 
-func offsets(tree *sqlsyntax.Node) (all []int) {
-	tree.Walk(func(n *sqlsyntax.Node) { all = append(all, n.Offset) })
+func offsets(tree *syntax.Node) (all []int) {
+	tree.Walk(func(n *syntax.Node) { all = append(all, n.Offset) })
 	return all
 }
 

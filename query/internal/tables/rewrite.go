@@ -10,10 +10,10 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/expr"
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/policy"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/metastore/policy"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -39,7 +39,7 @@ type side struct {
 }
 
 // sideOf takes the alias of a reference, or else the full name of its table.
-func sideOf(ref *sqlsyntax.TableRef, table string, columns *arrow.Schema) *side {
+func sideOf(ref *syntax.TableRef, table string, columns *arrow.Schema) *side {
 	switch {
 	case ref.Alias.Name != "":
 		return &side{names: []string{ref.Alias.Name}, columns: columns}
@@ -116,7 +116,7 @@ func (r *rewriter) restart() {
 }
 
 // text rewrites an expression, and gives the columns in it. None is "".
-func (r *rewriter) text(ctx context.Context, n *sqlsyntax.Node, sides ...*side) (string, []governed.Column, error) {
+func (r *rewriter) text(ctx context.Context, n *syntax.Node, sides ...*side) (string, []governed.Column, error) {
 	if n == nil {
 		return "", nil, nil
 	}
@@ -141,7 +141,7 @@ type pass struct {
 }
 
 // node returns a copy, in which some nodes may be shared, and its size written out.
-func (p *pass) node(ctx context.Context, n *sqlsyntax.Node) (*sqlsyntax.Node, int, error) {
+func (p *pass) node(ctx context.Context, n *syntax.Node) (*syntax.Node, int, error) {
 	out := *n
 	if p.call != nil {
 		out.Offset = p.call.offset
@@ -152,7 +152,7 @@ func (p *pass) node(ctx context.Context, n *sqlsyntax.Node) (*sqlsyntax.Node, in
 		return nil, 0, needsQuery(out.Offset, "%s is not supported here", what)
 	}
 	size, sizes := 1, make([]int, len(n.Args))
-	out.Args = make([]*sqlsyntax.Node, len(n.Args))
+	out.Args = make([]*syntax.Node, len(n.Args))
 	for i, arg := range n.Args {
 		var err error
 		if out.Args[i], sizes[i], err = p.node(ctx, arg); err != nil {
@@ -163,11 +163,11 @@ func (p *pass) node(ctx context.Context, n *sqlsyntax.Node) (*sqlsyntax.Node, in
 		}
 	}
 	switch n.Kind {
-	case sqlsyntax.Parameter:
+	case syntax.Parameter:
 		return &out, 1, p.bind(&out)
-	case sqlsyntax.Column:
+	case syntax.Column:
 		return p.column(ctx, &out)
-	case sqlsyntax.Call:
+	case syntax.Call:
 		return p.function(ctx, &out, sizes, size)
 	}
 	return &out, size, nil
@@ -178,7 +178,7 @@ func needsQuery(offset int, format string, args ...any) error {
 	return stmt.At(offset, &reworded{err.Error(), errors.Join(err, errNeedsQuery)})
 }
 
-func (r *rewriter) bind(n *sqlsyntax.Node) error {
+func (r *rewriter) bind(n *syntax.Node) error {
 	written := n.String()
 	if n.Text == "" {
 		n.Text = positionName(n.Count)
@@ -193,7 +193,7 @@ func (r *rewriter) bind(n *sqlsyntax.Node) error {
 	return nil
 }
 
-func (p *pass) column(ctx context.Context, n *sqlsyntax.Node) (*sqlsyntax.Node, int, error) {
+func (p *pass) column(ctx context.Context, n *syntax.Node) (*syntax.Node, int, error) {
 	if p.call != nil {
 		if value, size := p.call.parameter(n.Path); value != nil {
 			return value, size, nil
@@ -212,13 +212,13 @@ func (p *pass) column(ctx context.Context, n *sqlsyntax.Node) (*sqlsyntax.Node, 
 	}
 	word := strings.ToLower(n.Path[0])
 	if len(n.Path) == 1 && slices.Contains([]string{"current_user", "session_user", "current_date", "current_timestamp"}, word) {
-		return p.function(ctx, &sqlsyntax.Node{Kind: sqlsyntax.Call, Offset: n.Offset, Text: word}, nil, 1)
+		return p.function(ctx, &syntax.Node{Kind: syntax.Call, Offset: n.Offset, Text: word}, nil, 1)
 	}
 	return n, 1, nil
 }
 
 // resolved always qualifies, so that a struct is never taken for a side of its name.
-func (p *pass) resolved(n *sqlsyntax.Node, s *side, path []string) *sqlsyntax.Node {
+func (p *pass) resolved(n *syntax.Node, s *side, path []string) *syntax.Node {
 	if n.Path = path; s.alias != "" {
 		n.Path = slices.Concat([]string{s.alias}, path)
 	}
@@ -226,20 +226,20 @@ func (p *pass) resolved(n *sqlsyntax.Node, s *side, path []string) *sqlsyntax.No
 	return n
 }
 
-func isDefault(n *sqlsyntax.Node) bool {
-	return n.Kind == sqlsyntax.Column && len(n.Path) == 1 && strings.EqualFold(n.Path[0], "default")
+func isDefault(n *syntax.Node) bool {
+	return n.Kind == syntax.Column && len(n.Path) == 1 && strings.EqualFold(n.Path[0], "default")
 }
 
 // mentioned lists the columns whose names occur in some spans of a text, in
 // subqueries too. It may list more than are in use, and never fewer.
-func mentioned(text string, columns *arrow.Schema, spans ...sqlsyntax.Span) []arrow.Field {
+func mentioned(text string, columns *arrow.Schema, spans ...syntax.Span) []arrow.Field {
 	words := map[string]bool{}
 	for _, span := range spans {
-		var last sqlsyntax.Token
-		for t := sqlsyntax.Scan(text, span.Start); t.Start < span.End; last, t = t, sqlsyntax.Scan(text, t.End) {
+		var last syntax.Token
+		for t := syntax.Scan(text, span.Start); t.Start < span.End; last, t = t, syntax.Scan(text, t.End) {
 			if t.Is("*") && last.Is(".") {
 				return columns.Fields()
-			} else if t.Kind == sqlsyntax.WordToken || t.Kind == sqlsyntax.NameToken {
+			} else if t.Kind == syntax.WordToken || t.Kind == syntax.NameToken {
 				words[strings.ToLower(t.Text)] = true
 			}
 		}

@@ -8,14 +8,14 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 var createColumn = stmt.Columns("createtab_stmt string")
 
-func parseShowCreate(p *sqlsyntax.Parser) stmt.Statement {
+func parseShowCreate(p *syntax.Parser) stmt.Statement {
 	ref := parseTarget(p)
 	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 		text, err := showCreate(ctx, s, ref)
@@ -26,7 +26,7 @@ func parseShowCreate(p *sqlsyntax.Parser) stmt.Statement {
 	})
 }
 
-func showCreate(ctx context.Context, s *stmt.State, ref *sqlsyntax.TableRef) (string, error) {
+func showCreate(ctx context.Context, s *stmt.State, ref *syntax.TableRef) (string, error) {
 	table, err := s.TableName(ref)
 	if err != nil {
 		return "", err
@@ -55,7 +55,7 @@ func commentClause(comment string) string {
 	if comment == "" {
 		return ""
 	}
-	return "COMMENT " + sqlsyntax.QuoteString(comment)
+	return "COMMENT " + syntax.QuoteString(comment)
 }
 
 // joined leaves out the parts that are empty.
@@ -74,14 +74,14 @@ func block(keyword string, lines []string) string {
 func createView(o *catalog.Object) string {
 	var columns []string
 	for _, c := range o.View.Columns {
-		columns = append(columns, joined(" ", sqlsyntax.QuoteName(c.Name), commentClause(c.Comment)))
+		columns = append(columns, joined(" ", syntax.QuoteName(c.Name), commentClause(c.Comment)))
 	}
 	return joined("\n", "CREATE VIEW "+quoteFull(o.Name)+block(" ", columns), commentClause(o.Comment), "AS "+o.View.SQL)
 }
 
 // createTable gives a statement that makes the table again, without its rows.
 func (t *target) createTable(name, comment string, info *catalog.TableInfo) (string, error) {
-	fields, err := schema.FromDeclared(t.Schema)
+	fields, err := types.FromDeclared(t.Schema)
 	if err != nil {
 		return "", err
 	}
@@ -95,11 +95,11 @@ func (t *target) createTable(name, comment string, info *catalog.TableInfo) (str
 	}
 	properties, constraints := splitProperties(t.Properties)
 	for _, name := range slices.Sorted(maps.Keys(constraints)) {
-		elements = append(elements, fmt.Sprintf("CONSTRAINT %s CHECK (%s)", sqlsyntax.QuoteName(name), constraints[name]))
+		elements = append(elements, fmt.Sprintf("CONSTRAINT %s CHECK (%s)", syntax.QuoteName(name), constraints[name]))
 	}
 	var location, filter string
 	if !info.Managed {
-		location = "LOCATION " + sqlsyntax.QuoteString(t.Location.String())
+		location = "LOCATION " + syntax.QuoteString(t.Location.String())
 	}
 	if f := info.RowFilter; f != nil {
 		filter = fmt.Sprintf("WITH ROW FILTER %s ON (%s)", policyFunction(*f), quoteNames(f.Columns))
@@ -126,37 +126,37 @@ func policyFunction(p catalog.Policy) string {
 
 func pairs(values map[string]string) (lines []string) {
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		lines = append(lines, sqlsyntax.QuoteString(key)+" = "+sqlsyntax.QuoteString(values[key]))
+		lines = append(lines, syntax.QuoteString(key)+" = "+syntax.QuoteString(values[key]))
 	}
 	return lines
 }
 
-func columnDefinition(f schema.Field) string {
+func columnDefinition(f types.Field) string {
 	var notNull, rule string
 	if !f.Nullable {
 		notNull = "NOT NULL"
 	}
-	if value, ok := f.Metadata.Text(schema.DefaultKey); ok {
+	if value, ok := f.Metadata.Text(types.DefaultKey); ok {
 		rule = "DEFAULT " + value
-	} else if formula, ok := f.Metadata.Text(schema.GenerationKey); ok {
+	} else if formula, ok := f.Metadata.Text(types.GenerationKey); ok {
 		rule = "GENERATED ALWAYS AS (" + formula + ")"
-	} else if start, ok := f.Metadata.Int(schema.IdentityStartKey); ok {
-		step, _ := f.Metadata.Int(schema.IdentityStepKey)
-		when := map[bool]string{true: "BY DEFAULT", false: "ALWAYS"}[string(f.Metadata[schema.IdentityExplicitKey]) == "true"]
+	} else if start, ok := f.Metadata.Int(types.IdentityStartKey); ok {
+		step, _ := f.Metadata.Int(types.IdentityStepKey)
+		when := map[bool]string{true: "BY DEFAULT", false: "ALWAYS"}[string(f.Metadata[types.IdentityExplicitKey]) == "true"]
 		rule = fmt.Sprintf("GENERATED %s AS IDENTITY (START WITH %d INCREMENT BY %d)", when, start, step)
 	}
-	comment, _ := f.Metadata.Text(schema.CommentKey)
-	return joined(" ", sqlsyntax.QuoteName(f.Name), typeDefinition(f.Type), notNull, rule, commentClause(comment))
+	comment, _ := f.Metadata.Text(types.CommentKey)
+	return joined(" ", syntax.QuoteName(f.Name), typeDefinition(f.Type), notNull, rule, commentClause(comment))
 }
 
 // typeDefinition is Type.String with the NOT NULL and COMMENT of fields.
-func typeDefinition(t schema.Type) string {
+func typeDefinition(t types.Type) string {
 	if len(t.Fields) == 0 {
 		return strings.ToUpper(t.String())
 	}
 	parts := make([]string, len(t.Fields))
 	for i, f := range t.Fields {
-		if parts[i] = typeDefinition(f.Type); t.Name == schema.Struct {
+		if parts[i] = typeDefinition(f.Type); t.Name == types.Struct {
 			parts[i] = columnDefinition(f)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -30,9 +30,9 @@ func (c *change) runByQuery(ctx context.Context, s *stmt.State, t *target, own *
 	}
 	own.alias = "target"
 	m := &keyedMerge{target: t, rewriter: newRewriter(s), flow: governed.Flow{Columns: map[string][]governed.Column{}}, computed: map[int]string{}}
-	m.selection = &sqlsyntax.Select{Span: c.table.Span, Distinct: true, From: c.table, Where: c.where.Node}
-	m.spans = []sqlsyntax.Span{c.where.Span}
-	m.selectOne(&sqlsyntax.Node{Kind: sqlsyntax.Boolean, Offset: c.table.Start, Text: "true"}, nil)
+	m.selection = &syntax.Select{Span: c.table.Span, Distinct: true, From: c.table, Where: c.where.Node}
+	m.spans = []syntax.Span{c.where.Span}
+	m.selectOne(&syntax.Node{Kind: syntax.Boolean, Offset: c.table.Start, Text: "true"}, nil)
 	clause := delta.WhenMatched().Delete()
 	if len(c.set) > 0 {
 		set, err := m.assign(ctx, c.set, own)
@@ -73,20 +73,20 @@ func (c *change) runByQuery(ctx context.Context, s *stmt.State, t *target, own *
 type keyedMerge struct {
 	*target
 	*rewriter
-	selection *sqlsyntax.Select
+	selection *syntax.Select
 	types     []arrow.DataType
-	spans     []sqlsyntax.Span // of the expressions in the query
-	computed  map[int]string   // the column that each selected value is for
+	spans     []syntax.Span  // of the expressions in the query
+	computed  map[int]string // the column that each selected value is for
 	flow      governed.Flow
 }
 
 // selectOne adds an item under a name that the table has not, and returns how the merge names it.
-func (m *keyedMerge) selectOne(n *sqlsyntax.Node, storedAs arrow.DataType) string {
+func (m *keyedMerge) selectOne(n *syntax.Node, storedAs arrow.DataType) string {
 	alias := "_" + strconv.Itoa(len(m.types))
 	for columnIndex(m.Schema, alias) >= 0 {
 		alias += "_"
 	}
-	item := &sqlsyntax.SelectItem{Span: sqlsyntax.Span{Start: n.Offset, End: n.Offset}, Expr: n, Alias: alias}
+	item := &syntax.SelectItem{Span: syntax.Span{Start: n.Offset, End: n.Offset}, Expr: n, Alias: alias}
 	m.selection.Items, m.types = append(m.selection.Items, item), append(m.types, storedAs)
 	return "source." + alias
 }
@@ -120,8 +120,8 @@ var randomFunctions = []string{"rand", "randn", "random", "uuid", "shuffle", "un
 
 func (m *keyedMerge) joinOnKeys(text string) (string, error) {
 	for _, span := range m.spans {
-		for t := sqlsyntax.Scan(text, span.Start); t.Start < span.End; t = sqlsyntax.Scan(text, t.End) {
-			if slices.Contains(randomFunctions, strings.ToLower(t.Text)) && sqlsyntax.Scan(text, t.End).Is("(") {
+		for t := syntax.Scan(text, span.Start); t.Start < span.End; t = syntax.Scan(text, t.End) {
+			if slices.Contains(randomFunctions, strings.ToLower(t.Text)) && syntax.Scan(text, t.End).Is("(") {
 				return "", stmt.At(t.Start, stmt.Unsupportedf("%s differs from row to row by chance, so UPDATE and DELETE cannot use it", t.Text))
 			}
 		}
@@ -134,10 +134,10 @@ func (m *keyedMerge) joinOnKeys(text string) (string, error) {
 		if holds(key.Type, arrow.MAP) {
 			return "", stmt.At(m.ref.Start, stmt.Unsupportedf("the column %s holds a map, so UPDATE and DELETE cannot use it beside a subquery; use MERGE", key.Name))
 		}
-		column := &sqlsyntax.Node{Kind: sqlsyntax.Column, Offset: m.ref.Start, Path: []string{key.Name}}
+		column := &syntax.Node{Kind: syntax.Column, Offset: m.ref.Start, Path: []string{key.Name}}
 		on = append(on, "target."+column.String()+" <=> "+m.selectOne(column, nil))
 		if holds(key.Type, arrow.FLOAT64) || holds(key.Type, arrow.FLOAT32) { // 0.0 equals -0.0, but an expression can tell them apart
-			spelt := &sqlsyntax.Node{Kind: sqlsyntax.Cast, Offset: m.ref.Start, Text: "cast", Type: arrow.BinaryTypes.String, Args: []*sqlsyntax.Node{column}}
+			spelt := &syntax.Node{Kind: syntax.Cast, Offset: m.ref.Start, Text: "cast", Type: arrow.BinaryTypes.String, Args: []*syntax.Node{column}}
 			on = append(on, "CAST(target."+column.String()+" AS string) <=> "+m.selectOne(spelt, nil))
 		}
 	}
@@ -146,9 +146,9 @@ func (m *keyedMerge) joinOnKeys(text string) (string, error) {
 
 // manyRows finds an aggregate, a window or a star outside the subqueries. The
 // query would give it a meaning that a change of single rows has not.
-func manyRows(selection *sqlsyntax.Select) (found *sqlsyntax.Node) {
-	look := func(n *sqlsyntax.Node) {
-		if found == nil && (n.Kind == sqlsyntax.Star || n.Over != nil || n.Kind == sqlsyntax.Call && (dialect.IsAggregate(n.Text) || sqlsyntax.IsGenerator(n.Text))) {
+func manyRows(selection *syntax.Select) (found *syntax.Node) {
+	look := func(n *syntax.Node) {
+		if found == nil && (n.Kind == syntax.Star || n.Over != nil || n.Kind == syntax.Call && (dialect.IsAggregate(n.Text) || syntax.IsGenerator(n.Text))) {
 			found = n
 		}
 	}
@@ -161,6 +161,6 @@ func manyRows(selection *sqlsyntax.Select) (found *sqlsyntax.Node) {
 	return found
 }
 
-func needsManyRows(n *sqlsyntax.Node) error {
+func needsManyRows(n *syntax.Node) error {
 	return stmt.At(n.Offset, stmt.Invalidf("%s is not about one row, so here it belongs in a subquery", cmp.Or(n.Text, "*")))
 }

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // A name is one or more parts, and where they stand.
@@ -16,8 +16,8 @@ type name struct {
 
 // An expression is a tree with the span of its text. The zero value is none.
 type expression struct {
-	*sqlsyntax.Node
-	sqlsyntax.Span
+	*syntax.Node
+	syntax.Span
 }
 
 // An option is one entry of OPTIONS, TBLPROPERTIES or their like.
@@ -26,13 +26,13 @@ type option struct {
 	at         int
 }
 
-func atName(p *sqlsyntax.Parser) bool {
-	return p.Peek().Kind == sqlsyntax.WordToken || p.Peek().Kind == sqlsyntax.NameToken
+func atName(p *syntax.Parser) bool {
+	return p.Peek().Kind == syntax.WordToken || p.Peek().Kind == syntax.NameToken
 }
 
-func atText(p *sqlsyntax.Parser) bool { return p.Peek().Kind == sqlsyntax.StringToken }
+func atText(p *syntax.Parser) bool { return p.Peek().Kind == syntax.StringToken }
 
-func separated[T any](p *sqlsyntax.Parser, item func(*sqlsyntax.Parser) T) []T {
+func separated[T any](p *syntax.Parser, item func(*syntax.Parser) T) []T {
 	items := []T{item(p)}
 	for p.Accept(",") {
 		items = append(items, item(p))
@@ -40,7 +40,7 @@ func separated[T any](p *sqlsyntax.Parser, item func(*sqlsyntax.Parser) T) []T {
 	return items
 }
 
-func bracketed[T any](p *sqlsyntax.Parser, item func(*sqlsyntax.Parser) T) []T {
+func bracketed[T any](p *syntax.Parser, item func(*syntax.Parser) T) []T {
 	p.Expect("(")
 	items := separated(p, item)
 	p.Expect(")")
@@ -48,19 +48,19 @@ func bracketed[T any](p *sqlsyntax.Parser, item func(*sqlsyntax.Parser) T) []T {
 }
 
 // listed takes a list whose parentheses may be left out.
-func listed[T any](p *sqlsyntax.Parser, item func(*sqlsyntax.Parser) T) []T {
+func listed[T any](p *syntax.Parser, item func(*syntax.Parser) T) []T {
 	if p.At("(") {
 		return bracketed(p, item)
 	}
 	return separated(p, item)
 }
 
-func parseName(p *sqlsyntax.Parser) name {
+func parseName(p *syntax.Parser) name {
 	at := p.Peek().Start
 	return name{[]string{p.Name()}, at}
 }
 
-func parsePath(p *sqlsyntax.Parser) name {
+func parsePath(p *syntax.Parser) name {
 	at := p.Peek().Start
 	return name{p.Path(), at}
 }
@@ -76,14 +76,14 @@ func lastParts(names []name) []string {
 	return texts
 }
 
-func parseExpression(p *sqlsyntax.Parser) expression {
+func parseExpression(p *syntax.Parser) expression {
 	start := p.Peek().Start
 	node := p.Expr()
-	return expression{node, sqlsyntax.Span{Start: start, End: p.Offset()}}
+	return expression{node, syntax.Span{Start: start, End: p.Offset()}}
 }
 
 // parseStored takes an expression that becomes part of a table's definition.
-func parseStored(p *sqlsyntax.Parser) expression {
+func parseStored(p *syntax.Parser) expression {
 	e := parseExpression(p)
 	if p.Err() != nil {
 		return e
@@ -92,15 +92,15 @@ func parseStored(p *sqlsyntax.Parser) expression {
 		p.Fail(found.Offset, "a table's definition cannot hold %s", what)
 		return e
 	}
-	e.Walk(func(n *sqlsyntax.Node) {
-		if n.Kind == sqlsyntax.Parameter {
+	e.Walk(func(n *syntax.Node) {
+		if n.Kind == syntax.Parameter {
 			p.Fail(n.Offset, "a table's definition cannot hold a parameter")
 		}
 	})
 	return e
 }
 
-func parseWhere(p *sqlsyntax.Parser) expression {
+func parseWhere(p *syntax.Parser) expression {
 	if !p.Accept("where") {
 		return expression{}
 	}
@@ -108,7 +108,7 @@ func parseWhere(p *sqlsyntax.Parser) expression {
 }
 
 // parseTarget takes a table that is changed or described, as it is now.
-func parseTarget(p *sqlsyntax.Parser) *sqlsyntax.TableRef {
+func parseTarget(p *syntax.Parser) *syntax.TableRef {
 	ref := p.TableRef()
 	if ref.Version != nil || ref.Timestamp != nil {
 		p.Fail(ref.Start, "this statement works on a table's latest version, and takes no other")
@@ -117,11 +117,11 @@ func parseTarget(p *sqlsyntax.Parser) *sqlsyntax.TableRef {
 }
 
 // parseTargetOrPath is parseTarget, and takes 'path' for delta.`path` too.
-func parseTargetOrPath(p *sqlsyntax.Parser) *sqlsyntax.TableRef {
+func parseTargetOrPath(p *syntax.Parser) *syntax.TableRef {
 	if !atText(p) {
 		return parseTarget(p)
 	}
-	ref := &sqlsyntax.TableRef{Span: sqlsyntax.Span{Start: p.Peek().Start}}
+	ref := &syntax.TableRef{Span: syntax.Span{Start: p.Peek().Start}}
 	path := p.Text()
 	if path == "" {
 		p.Fail(ref.Start, "the path is empty")
@@ -133,7 +133,7 @@ func parseTargetOrPath(p *sqlsyntax.Parser) *sqlsyntax.TableRef {
 }
 
 // parseAliased is parseTarget with an alias, which is none of the words that may follow.
-func parseAliased(p *sqlsyntax.Parser, following ...string) *sqlsyntax.TableRef {
+func parseAliased(p *syntax.Parser, following ...string) *syntax.TableRef {
 	ref := parseTarget(p)
 	if p.Accept("as") || atName(p) && !slices.ContainsFunc(following, p.Peek().Is) {
 		ref.Alias.Offset = p.Peek().Start
@@ -143,7 +143,7 @@ func parseAliased(p *sqlsyntax.Parser, following ...string) *sqlsyntax.TableRef 
 }
 
 // parseKey takes the name of a property or an option, in quotes or not.
-func parseKey(p *sqlsyntax.Parser) option {
+func parseKey(p *syntax.Parser) option {
 	at := p.Peek().Start
 	if atText(p) {
 		return option{key: p.Next().Text, at: at}
@@ -152,12 +152,12 @@ func parseKey(p *sqlsyntax.Parser) option {
 }
 
 // parseOptions takes (key [=] value, …). Its errors quote no value.
-func parseOptions(p *sqlsyntax.Parser) []option {
+func parseOptions(p *syntax.Parser) []option {
 	if p.Accept("(", ")") {
 		return nil
 	}
 	seen := map[string]bool{}
-	return bracketed(p, func(p *sqlsyntax.Parser) option {
+	return bracketed(p, func(p *syntax.Parser) option {
 		o := parseKey(p)
 		if seen[strings.ToLower(o.key)] {
 			p.Fail(o.at, "%.60q is given twice", o.key)
@@ -169,9 +169,9 @@ func parseOptions(p *sqlsyntax.Parser) []option {
 			o.value = p.Text()
 		case t.Is("true") || t.Is("false"):
 			o.value = strings.ToLower(p.Next().Text)
-		case p.Accept("-") && p.Peek().Kind == sqlsyntax.NumberToken:
+		case p.Accept("-") && p.Peek().Kind == syntax.NumberToken:
 			o.value = "-" + p.Next().Text
-		case t.Kind == sqlsyntax.NumberToken:
+		case t.Kind == syntax.NumberToken:
 			o.value = p.Next().Text
 		default:
 			p.Fail(t.Start, "expected the value of %.60q: a string in quotes, a number, TRUE or FALSE", o.key)
@@ -190,7 +190,7 @@ func optionMap(options []option) map[string]string {
 
 // parseCredential takes WITH (CREDENTIAL name), if it comes next. It stops before
 // any token of a secret, so that no error can quote one.
-func parseCredential(p *sqlsyntax.Parser) (credential string) {
+func parseCredential(p *syntax.Parser) (credential string) {
 	opened := p.Accept("with", "(")
 	if opened && (p.Accept("credential") || p.Accept("storage", "credential")) {
 		if !atName(p) {
@@ -204,14 +204,14 @@ func parseCredential(p *sqlsyntax.Parser) (credential string) {
 	return credential
 }
 
-func refuseSecret(p *sqlsyntax.Parser) {
+func refuseSecret(p *syntax.Parser) {
 	p.Fail(p.Peek().Start, "a statement cannot hold secrets or keys: name a storage credential, as WITH (CREDENTIAL name)")
 }
 
 // parseCount takes a whole number that is not negative.
-func parseCount(p *sqlsyntax.Parser) int64 {
+func parseCount(p *syntax.Parser) int64 {
 	n, err := strconv.ParseInt(p.Peek().Text, 10, 64)
-	if p.Peek().Kind != sqlsyntax.NumberToken || err != nil {
+	if p.Peek().Kind != syntax.NumberToken || err != nil {
 		p.Want("a whole number")
 	}
 	p.Next()
@@ -219,7 +219,7 @@ func parseCount(p *sqlsyntax.Parser) int64 {
 }
 
 // refuseAny fails if one of these phrases, which Levee does not support, comes next.
-func refuseAny(p *sqlsyntax.Parser, phrases ...string) {
+func refuseAny(p *syntax.Parser, phrases ...string) {
 	for _, phrase := range phrases {
 		if p.At(strings.Fields(phrase)...) {
 			p.Fail(p.Peek().Start, "%s is not supported", phrase)

@@ -5,12 +5,12 @@
 package tables
 
 import (
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 // Parse takes a statement on a table, or returns nil having taken nothing.
-func Parse(p *sqlsyntax.Parser) stmt.Statement {
+func Parse(p *syntax.Parser) stmt.Statement {
 	switch {
 	case p.Accept("create", "table"):
 		return parseCreate(p, &create{})
@@ -51,7 +51,7 @@ func Parse(p *sqlsyntax.Parser) stmt.Statement {
 }
 
 // acceptDescribe leaves DESCRIBE history and DESCRIBE history.t, which are about tables so named.
-func acceptDescribe(p *sqlsyntax.Parser, word string) bool {
+func acceptDescribe(p *syntax.Parser, word string) bool {
 	ahead := *p
 	if !ahead.Accept("describe", word) && !ahead.Accept("desc", word) || !atName(&ahead) && !atText(&ahead) {
 		return false

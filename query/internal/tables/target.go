@@ -14,17 +14,17 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 // A target is the table of a statement, as it was before any of its queries began.
 type target struct {
 	*levee.TableDetail
-	ref *sqlsyntax.TableRef
+	ref *syntax.TableRef
 }
 
-func openTarget(ctx context.Context, s *stmt.State, ref *sqlsyntax.TableRef) (*target, error) {
+func openTarget(ctx context.Context, s *stmt.State, ref *syntax.TableRef) (*target, error) {
 	table, err := s.TableName(ref)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func openTarget(ctx context.Context, s *stmt.State, ref *sqlsyntax.TableRef) (*t
 }
 
 // openDelta is openTarget for a feature that only Delta has.
-func openDelta(ctx context.Context, s *stmt.State, ref *sqlsyntax.TableRef, feature string) (*target, error) {
+func openDelta(ctx context.Context, s *stmt.State, ref *syntax.TableRef, feature string) (*target, error) {
 	t, err := openTarget(ctx, s, ref)
 	if err == nil && t.Format != "delta" {
 		return nil, stmt.At(ref.Start, stmt.Unsupportedf("%s is a %s table, and %s needs Delta", t.Name, t.Format, feature))
@@ -51,7 +51,7 @@ func openDelta(ctx context.Context, s *stmt.State, ref *sqlsyntax.TableRef, feat
 }
 
 // openRaw is openDelta for a feature that a row filter or a mask rules out.
-func openRaw(ctx context.Context, s *stmt.State, ref *sqlsyntax.TableRef, feature string) (*target, *delta.Table, error) {
+func openRaw(ctx context.Context, s *stmt.State, ref *syntax.TableRef, feature string) (*target, *delta.Table, error) {
 	t, err := openDelta(ctx, s, ref, feature)
 	if err != nil {
 		return nil, nil, err
@@ -63,7 +63,7 @@ func openRaw(ctx context.Context, s *stmt.State, ref *sqlsyntax.TableRef, featur
 	return t, raw, stmt.At(ref.Start, err)
 }
 
-func isPath(ref *sqlsyntax.TableRef) bool {
+func isPath(ref *syntax.TableRef) bool {
 	_, _, ok := ref.Path()
 	return ok
 }
@@ -83,13 +83,13 @@ func (t *target) column(n name) (arrow.Field, error) {
 		return t.Schema.Field(i), nil
 	}
 	return arrow.Field{}, stmt.At(n.at, stmt.Invalidf("%s has no column %.100s; it has %.300s",
-		t.Name, sqlsyntax.QuoteName(n.parts[0]), cmp.Or(quoteNames(stmt.Names(t.Schema)), "none yet")))
+		t.Name, syntax.QuoteName(n.parts[0]), cmp.Or(quoteNames(stmt.Names(t.Schema)), "none yet")))
 }
 
 func quoteNames(names []string) string {
 	quoted := make([]string, len(names))
 	for i, n := range names {
-		quoted[i] = sqlsyntax.QuoteName(n)
+		quoted[i] = syntax.QuoteName(n)
 	}
 	return strings.Join(quoted, ", ")
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/logical"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/format/logical"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -26,7 +26,7 @@ func checkFieldOrder(from, to arrow.DataType) error {
 	for i, f := range given {
 		named := func(other arrow.Field) bool { return strings.EqualFold(other.Name, f.Name) }
 		if from.ID() == arrow.STRUCT && !named(wanted[i]) && slices.ContainsFunc(wanted, named) {
-			return stmt.Invalidf("%s has its fields in another order than %s; insert BY NAME, or CAST it to go by position", schema.TypeName(from), schema.TypeName(to))
+			return stmt.Invalidf("%s has its fields in another order than %s; insert BY NAME, or CAST it to go by position", types.TypeName(from), types.TypeName(to))
 		}
 		if err := checkFieldOrder(f.Type, wanted[i].Type); err != nil {
 			return err

@@ -10,11 +10,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/arrays"
-	"github.com/levee/levee/internal/expr"
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -22,24 +22,24 @@ import (
 const valuesBatchRows = 4096
 
 // bareValues gives the VALUES list that a query is no more than, or nil.
-func bareValues(q *sqlsyntax.Query) *sqlsyntax.Values {
+func bareValues(q *syntax.Query) *syntax.Values {
 	if len(q.With) > 0 || len(q.OrderBy) > 0 || q.Limit != nil || q.Offset != nil {
 		return nil
 	}
-	if inner, ok := q.Body.(*sqlsyntax.Query); ok {
+	if inner, ok := q.Body.(*syntax.Query); ok {
 		return bareValues(inner)
 	}
-	values, _ := q.Body.(*sqlsyntax.Values)
+	values, _ := q.Body.(*syntax.Values)
 	return values
 }
 
 // withoutDefaults writes out each DEFAULT. A generated column or an identity that
 // has it in every row is left out, for the table to fill.
-func withoutDefaults(values *sqlsyntax.Values, columns []arrow.Field) (*sqlsyntax.Values, []arrow.Field, error) {
-	out := &sqlsyntax.Values{Span: values.Span, Rows: make([][]*sqlsyntax.Node, len(values.Rows))}
+func withoutDefaults(values *syntax.Values, columns []arrow.Field) (*syntax.Values, []arrow.Field, error) {
+	out := &syntax.Values{Span: values.Span, Rows: make([][]*syntax.Node, len(values.Rows))}
 	var kept []arrow.Field
 	for i, column := range columns {
-		if schema.IsComputed(column) && !slices.ContainsFunc(values.Rows, func(row []*sqlsyntax.Node) bool { return !isDefault(row[i]) }) {
+		if types.IsComputed(column) && !slices.ContainsFunc(values.Rows, func(row []*syntax.Node) bool { return !isDefault(row[i]) }) {
 			continue
 		}
 		kept = append(kept, column)
@@ -57,25 +57,25 @@ func withoutDefaults(values *sqlsyntax.Values, columns []arrow.Field) (*sqlsynta
 	return out, kept, nil
 }
 
-func defaultOf(column arrow.Field, offset int) (*sqlsyntax.Node, error) {
-	if schema.IsComputed(column) {
+func defaultOf(column arrow.Field, offset int) (*syntax.Node, error) {
+	if types.IsComputed(column) {
 		return nil, stmt.Unsupportedf("the table computes %s, so it must be DEFAULT in every row or in none", column.Name)
 	}
-	text, ok := column.Metadata.GetValue(schema.DefaultKey)
+	text, ok := column.Metadata.GetValue(types.DefaultKey)
 	if !ok {
 		text = "NULL"
 	}
-	value, err := sqlsyntax.Parse(text)
+	value, err := syntax.Parse(text)
 	if err != nil {
 		return nil, stmt.Unplaced(err)
 	}
-	value.Walk(func(n *sqlsyntax.Node) { n.Offset = offset })
+	value.Walk(func(n *syntax.Node) { n.Offset = offset })
 	return value, nil
 }
 
 // valueRows gives the rows of a VALUES list, stored as the columns. Only a value
 // that needs a query, such as a subquery, runs one.
-func valueRows(ctx context.Context, s *stmt.State, values *sqlsyntax.Values, columns []arrow.Field) (*stmt.Rows, error) {
+func valueRows(ctx context.Context, s *stmt.State, values *syntax.Values, columns []arrow.Field) (*stmt.Rows, error) {
 	out, r := plainSchema(columns), newRewriter(s)
 	origin := stmt.Origin{Columns: make([][]governed.Column, len(columns))}
 	var batches []arrow.RecordBatch
@@ -113,7 +113,7 @@ func inColumn(column string, err error) error {
 
 // constant evaluates an expression without columns, as the one value of an array
 // of the type that it is stored as. It restarts the rewriter.
-func (r *rewriter) constant(ctx context.Context, n *sqlsyntax.Node, storedAs arrow.DataType) (arrow.Array, error) {
+func (r *rewriter) constant(ctx context.Context, n *syntax.Node, storedAs arrow.DataType) (arrow.Array, error) {
 	r.restart()
 	text, _, err := r.text(ctx, n)
 	if err != nil {
@@ -134,13 +134,13 @@ func (r *rewriter) constant(ctx context.Context, n *sqlsyntax.Node, storedAs arr
 }
 
 // queriedValue selects one value, and adds where it comes from to a column of origin.
-func queriedValue(ctx context.Context, s *stmt.State, n *sqlsyntax.Node, storedAs arrow.DataType, origin *stmt.Origin, column int) (arrow.Array, error) {
-	span := sqlsyntax.Span{Start: n.Offset, End: n.Offset}
-	selection := &sqlsyntax.Select{Span: span, Items: []*sqlsyntax.SelectItem{{Span: span, Expr: n, Alias: "value"}}}
+func queriedValue(ctx context.Context, s *stmt.State, n *syntax.Node, storedAs arrow.DataType, origin *stmt.Origin, column int) (arrow.Array, error) {
+	span := syntax.Span{Start: n.Offset, End: n.Offset}
+	selection := &syntax.Select{Span: span, Items: []*syntax.SelectItem{{Span: span, Expr: n, Alias: "value"}}}
 	if found := manyRows(selection); found != nil {
 		return nil, needsManyRows(found)
 	}
-	rows, err := s.Query(ctx, &sqlsyntax.Query{Span: span, Body: selection}, &stmt.QueryOptions{Types: []arrow.DataType{storedAs}})
+	rows, err := s.Query(ctx, &syntax.Query{Span: span, Body: selection}, &stmt.QueryOptions{Types: []arrow.DataType{storedAs}})
 	if err != nil {
 		return nil, err
 	}
@@ -195,7 +195,7 @@ func reshaped(rows array.RecordReader, names []string, constants []arrow.Array) 
 // readErr prefers the failure of a write's rows to the write's account of it.
 func readErr(rows array.RecordReader, err error) error {
 	if failure := rows.Err(); failure != nil && errors.Is(err, failure) {
-		if fault, ok := failure.(*sqlsyntax.Error); ok { //nolint:errorlint // only a bare one counts in the statement
+		if fault, ok := failure.(*syntax.Error); ok { //nolint:errorlint // only a bare one counts in the statement
 			return stmt.At(fault.Offset, stmt.Unplaced(fault))
 		}
 		return failure

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -12,10 +12,10 @@ import (
 const maxCTEs = 100
 
 // A with is the WITH clause before a change, which all its queries see.
-type with []*sqlsyntax.CTE
+type with []*syntax.CTE
 
 // parseRowChange takes INSERT, UPDATE, DELETE or MERGE, or returns nil having taken nothing.
-func parseRowChange(p *sqlsyntax.Parser) stmt.Statement {
+func parseRowChange(p *syntax.Parser) stmt.Statement {
 	var w with
 	if atWithChange(*p) {
 		w = parseWith(p)
@@ -37,11 +37,11 @@ func parseRowChange(p *sqlsyntax.Parser) stmt.Statement {
 }
 
 // atWithChange looks past the entries of a WITH, for what follows them.
-func atWithChange(ahead sqlsyntax.Parser) bool {
+func atWithChange(ahead syntax.Parser) bool {
 	if !ahead.Accept("with") {
 		return false
 	}
-	for depth := 0; ahead.Peek().Kind != sqlsyntax.EndToken; {
+	for depth := 0; ahead.Peek().Kind != syntax.EndToken; {
 		if t := ahead.Next(); t.Is("(") {
 			depth++
 		} else if t.Is(")") {
@@ -53,7 +53,7 @@ func atWithChange(ahead sqlsyntax.Parser) bool {
 	return false
 }
 
-func parseWith(p *sqlsyntax.Parser) (w with) {
+func parseWith(p *syntax.Parser) (w with) {
 	p.Expect("with")
 	refuseAny(p, "RECURSIVE")
 	for more := true; more; more = p.Accept(",") {
@@ -63,7 +63,7 @@ func parseWith(p *sqlsyntax.Parser) (w with) {
 		} else if len(w) == maxCTEs {
 			p.Fail(n.at, "WITH has more than %d entries", maxCTEs)
 		}
-		cte := &sqlsyntax.CTE{Name: n.last()}
+		cte := &syntax.CTE{Name: n.last()}
 		if p.At("(") && !p.AtQuery() {
 			cte.Columns = lastParts(bracketed(p, parseName))
 		}
@@ -71,24 +71,24 @@ func parseWith(p *sqlsyntax.Parser) (w with) {
 		p.Expect("(")
 		cte.Query = p.Query()
 		p.Expect(")")
-		cte.Span = sqlsyntax.Span{Start: n.at, End: p.Offset()}
+		cte.Span = syntax.Span{Start: n.at, End: p.Offset()}
 		w = append(w, cte)
 	}
 	return w
 }
 
 func (w with) defines(table []string) bool {
-	return len(table) == 1 && slices.ContainsFunc(w, func(cte *sqlsyntax.CTE) bool { return strings.EqualFold(cte.Name, table[0]) })
+	return len(table) == 1 && slices.ContainsFunc(w, func(cte *syntax.CTE) bool { return strings.EqualFold(cte.Name, table[0]) })
 }
 
 // checkTarget refuses a target that the statement's queries would take for something else.
-func (w with) checkTarget(p *sqlsyntax.Parser, ref *sqlsyntax.TableRef) {
+func (w with) checkTarget(p *syntax.Parser, ref *syntax.TableRef) {
 	if w.defines(ref.Name) {
 		p.Fail(ref.Start, "WITH defines %s, and only a table can be changed", stmt.QuotePath(ref.Name))
 	}
 }
 
 // around makes a query of a body.
-func (w with) around(body sqlsyntax.Body) *sqlsyntax.Query {
-	return &sqlsyntax.Query{Span: body.Place(), With: w, Body: body}
+func (w with) around(body syntax.Body) *syntax.Query {
+	return &syntax.Query{Span: body.Place(), With: w, Body: body}
 }

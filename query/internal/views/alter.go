@@ -6,11 +6,11 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
-func parseAlter(p *sqlsyntax.Parser) stmt.Statement {
+func parseAlter(p *syntax.Parser) stmt.Statement {
 	view := parseName(p)
 	switch {
 	case p.Accept("rename", "to"):

@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -18,10 +18,10 @@ type createView struct {
 	creation
 	temporary bool
 	columns   []catalog.Column // as listed, without types
-	query     *sqlsyntax.Query
+	query     *syntax.Query
 }
 
-func parseCreateView(p *sqlsyntax.Parser, head creation, temporary bool) stmt.Statement {
+func parseCreateView(p *syntax.Parser, head creation, temporary bool) stmt.Statement {
 	c := &createView{creation: head, temporary: temporary}
 	if p.Accept("(") {
 		for more := true; more; more = p.Accept(",") {
@@ -83,7 +83,7 @@ func (c *createView) declare(output *arrow.Schema) (*arrow.Schema, error) {
 		fields[i] = arrow.Field{Name: f.Name, Type: f.Type, Nullable: true}
 		if c.columns != nil {
 			if fields[i].Name = c.columns[i].Name; c.columns[i].Comment != "" {
-				fields[i].Metadata = arrow.MetadataFrom(map[string]string{schema.CommentKey: c.columns[i].Comment})
+				fields[i].Metadata = arrow.MetadataFrom(map[string]string{types.CommentKey: c.columns[i].Comment})
 			}
 		}
 		key := strings.ToLower(fields[i].Name)
@@ -137,8 +137,8 @@ func (c *createView) store(ctx context.Context, s *stmt.State, name string, colu
 func spell(columns *arrow.Schema) []catalog.Column {
 	spelt := make([]catalog.Column, columns.NumFields())
 	for i, f := range columns.Fields() {
-		comment, _ := f.Metadata.GetValue(schema.CommentKey)
-		spelt[i] = catalog.Column{Name: f.Name, Type: schema.TypeName(f.Type), Comment: comment}
+		comment, _ := f.Metadata.GetValue(types.CommentKey)
+		spelt[i] = catalog.Column{Name: f.Name, Type: types.TypeName(f.Type), Comment: comment}
 	}
 	return spelt
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/expr"
-	"github.com/levee/levee/internal/policy"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/metastore/policy"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/dialect"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -22,13 +22,13 @@ type createFunction struct {
 	creation
 	parameters []arrow.Field
 	returns    arrow.DataType // nil for that of the body
-	body       sqlsyntax.Span
+	body       syntax.Span
 }
 
 // traits may follow a function's signature, and change nothing.
 var traits = [][]string{{"language", "sql"}, {"deterministic"}, {"not", "deterministic"}, {"contains", "sql"}, {"reads", "sql", "data"}}
 
-func parseCreateFunction(p *sqlsyntax.Parser, head creation) stmt.Statement {
+func parseCreateFunction(p *syntax.Parser, head creation) stmt.Statement {
 	c := &createFunction{creation: head}
 	p.Expect("(")
 	for more := !p.At(")"); more; more = p.Accept(",") {
@@ -61,12 +61,12 @@ func parseCreateFunction(p *sqlsyntax.Parser, head creation) stmt.Statement {
 	return c
 }
 
-func parseParameter(p *sqlsyntax.Parser) arrow.Field {
+func parseParameter(p *syntax.Parser) arrow.Field {
 	f := arrow.Field{Name: p.Name(), Type: p.Type(), Nullable: true}
 	if p.At("default") {
 		p.Fail(p.Peek().Start, "a parameter cannot have a default")
 	}
-	f.Metadata = arrow.MetadataFrom(map[string]string{schema.CommentKey: parseComment(p)})
+	f.Metadata = arrow.MetadataFrom(map[string]string{types.CommentKey: parseComment(p)})
 	return f
 }
 
@@ -87,7 +87,7 @@ func (c *createFunction) Run(ctx context.Context, s *stmt.State) (*stmt.Result, 
 	if err != nil {
 		return nil, stmt.Within(c.body.Start, definition.Body, fmt.Errorf("in the body, which is one expression of built-in scalar functions: %w", err))
 	}
-	definition.Returns = schema.TypeName(cmp.Or(c.returns, body.Type()))
+	definition.Returns = types.TypeName(cmp.Or(c.returns, body.Type()))
 	if _, err := s.Session.CreateFunction(ctx, name, definition, c.options()); err != nil {
 		return nil, stmt.At(c.name.at, err)
 	}

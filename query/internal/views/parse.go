@@ -7,13 +7,13 @@ import (
 	"slices"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 // Parse takes one of this package's statements. It returns nil, having taken
 // nothing, at any other.
-func Parse(p *sqlsyntax.Parser) stmt.Statement {
+func Parse(p *syntax.Parser) stmt.Statement {
 	switch {
 	case p.Accept("alter", "view"):
 		return parseAlter(p)
@@ -66,7 +66,7 @@ type name struct {
 	at    int
 }
 
-func parseName(p *sqlsyntax.Parser) name {
+func parseName(p *syntax.Parser) name {
 	at := p.Peek().Start
 	return name{p.Path(), at}
 }
@@ -89,8 +89,8 @@ func (n name) local(s *stmt.State) (string, error) {
 // refuseArgs fails at the first mark that an argument would be bound to, since the
 // statement's SQL is stored as text. A mark without one fails when it is checked.
 func refuseArgs(s *stmt.State) error {
-	p := sqlsyntax.NewParser(s.Text)
-	for len(s.Args) > 0 && p.Peek().Kind != sqlsyntax.EndToken {
+	p := syntax.NewParser(s.Text)
+	for len(s.Args) > 0 && p.Peek().Kind != syntax.EndToken {
 		token := p.Next()
 		namesNext := func(arg any) bool {
 			named, ok := arg.(sql.NamedArg)
@@ -103,7 +103,7 @@ func refuseArgs(s *stmt.State) error {
 	return nil
 }
 
-func parseComment(p *sqlsyntax.Parser) string {
+func parseComment(p *syntax.Parser) string {
 	if p.Accept("comment") {
 		return p.Text()
 	}

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/schema"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/server/internal/api"
 )
 
@@ -26,9 +26,9 @@ func columns(c *api.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	fields, err := schema.FromDeclared(layout.Schema)
-	return page[column]{Items: each(fields.Sized(), func(f schema.Field) column {
-		comment, _ := f.Metadata.Text(schema.CommentKey)
+	fields, err := types.FromDeclared(layout.Schema)
+	return page[column]{Items: each(fields.Sized(), func(f types.Field) column {
+		comment, _ := f.Metadata.Text(types.CommentKey)
 		return column{
 			Column:  catalog.Column{Name: f.Name, Type: f.Type.String(), Comment: comment},
 			NotNull: !f.Nullable, Partition: slices.Contains(layout.PartitionBy, f.Name),
@@ -47,7 +47,7 @@ func commentOnColumn(c *api.Call) (any, error) {
 	} else if o.View != nil || o.Table.Format != "delta" {
 		return nil, c.Session.CommentOnColumn(c.Context(), o.Name, change.Name, change.Comment)
 	}
-	_, err = c.Session.SetColumnComment(c.Context(), o.Name, sqlsyntax.QuoteName(change.Name), change.Comment)
+	_, err = c.Session.SetColumnComment(c.Context(), o.Name, syntax.QuoteName(change.Name), change.Comment)
 	return nil, api.Shown(err)
 }
 
@@ -61,13 +61,13 @@ func createTable(c *api.Call) (any, error) {
 	if err := c.Decode(&table); err != nil {
 		return nil, err
 	}
-	fields := make(schema.Fields, len(table.Columns))
+	fields := make(types.Fields, len(table.Columns))
 	for i, column := range table.Columns {
-		t, err := schema.ParseSizedType(column.Type)
+		t, err := types.ParseSizedType(column.Type)
 		if err != nil {
 			return nil, api.Invalidf("the type of the column %q: %v", column.Name, err)
 		}
-		fields[i] = schema.Field{Name: column.Name, Type: t, Nullable: true}
+		fields[i] = types.Field{Name: column.Name, Type: t, Nullable: true}
 	}
 	_, err := c.Session.CreateTable(c.Context(), table.Name, catalog.TableDefinition{Schema: fields.Unsized().Declared(), Comment: table.Comment})
 	return nil, api.Shown(err)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/sqlsyntax"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/server/internal/api"
 )
 
@@ -126,7 +126,7 @@ func describe(c *api.Call) (any, error) {
 }
 
 func sampleSQL(table string) string {
-	return "SELECT * FROM " + strings.Join(each(strings.Split(table, "."), sqlsyntax.QuoteName), ".") + " LIMIT 100"
+	return "SELECT * FROM " + strings.Join(each(strings.Split(table, "."), syntax.QuoteName), ".") + " LIMIT 100"
 }
 
 // alter makes one change, so that a failure leaves none half made.

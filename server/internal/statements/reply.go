@@ -7,8 +7,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/render"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/format/render"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query"
 	"github.com/levee/levee/server/internal/api"
 )
@@ -66,7 +66,7 @@ func replyOf(id string, result *query.Result, maxRows, maxBytes int64) (_ *reply
 var typeNames = map[string]string{"TINYINT": "BYTE", "SMALLINT": "SHORT", "BIGINT": "LONG", "VOID": "NULL"}
 
 func columnOf(position int, field arrow.Field) column {
-	text := schema.TypeName(field.Type)
+	text := types.TypeName(field.Type)
 	name := strings.ToUpper(text[:strings.IndexAny(text+"(", "(<")])
 	if other, ok := typeNames[name]; ok {
 		name = other

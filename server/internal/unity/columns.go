@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/server/internal/api"
 )
 
@@ -36,7 +36,7 @@ type structJSON struct {
 	Fields []json.RawMessage `json:"fields"`
 }
 
-func typeName(t schema.Type) string {
+func typeName(t types.Type) string {
 	name, _, _ := strings.Cut(t.Name, "(")
 	renamed := map[string]string{"integer": "int", "void": "null"}
 	return strings.ToUpper(cmp.Or(renamed[name], name))
@@ -44,7 +44,7 @@ func typeName(t schema.Type) string {
 
 // describeColumns takes fields whose only metadata is a comment: Polars refuses
 // metadata that is not text.
-func describeColumns(fields schema.Fields, partitionBy []string) []columnInfo {
+func describeColumns(fields types.Fields, partitionBy []string) []columnInfo {
 	var spelled structJSON
 	_ = json.Unmarshal([]byte(fields.JSON()), &spelled) // it is JSON of that shape
 	columns := make([]columnInfo, len(fields))
@@ -53,7 +53,7 @@ func describeColumns(fields schema.Fields, partitionBy []string) []columnInfo {
 			Name: f.Name, TypeText: f.Type.String(), TypeJSON: string(spelled.Fields[i]), TypeName: typeName(f.Type),
 			Position: i, Nullable: &f.Nullable,
 		}
-		column.Comment, _ = f.Metadata.Text(schema.CommentKey)
+		column.Comment, _ = f.Metadata.Text(types.CommentKey)
 		if decimal, ok := f.Type.Arrow().(*arrow.Decimal128Type); ok {
 			column.TypePrecision, column.TypeScale = &decimal.Precision, &decimal.Scale
 		}
@@ -67,27 +67,27 @@ func describeColumns(fields schema.Fields, partitionBy []string) []columnInfo {
 
 // describeStored describes a view's columns or a function's parameters.
 func describeStored(stored []catalog.Column) ([]columnInfo, error) {
-	fields := make(schema.Fields, len(stored))
+	fields := make(types.Fields, len(stored))
 	for i, column := range stored {
-		t, err := schema.ParseType(column.Type)
+		t, err := types.ParseType(column.Type)
 		if err != nil {
 			return nil, err
 		}
-		fields[i] = withComment(schema.Field{Name: column.Name, Type: t, Nullable: true}, column.Comment)
+		fields[i] = withComment(types.Field{Name: column.Name, Type: t, Nullable: true}, column.Comment)
 	}
 	return describeColumns(fields, nil), nil
 }
 
-func withComment(f schema.Field, comment string) schema.Field {
+func withComment(f types.Field, comment string) types.Field {
 	if comment != "" {
-		f.Metadata = f.Metadata.With(schema.CommentKey, comment)
+		f.Metadata = f.Metadata.With(types.CommentKey, comment)
 	}
 	return f
 }
 
 // parseColumns gives the columns of a request by their positions, and the names of
 // those that partition the table.
-func parseColumns(columns []columnInfo) (fields schema.Fields, partitionBy []string, err error) {
+func parseColumns(columns []columnInfo) (fields types.Fields, partitionBy []string, err error) {
 	slices.SortStableFunc(columns, func(a, b columnInfo) int { return cmp.Compare(a.Position, b.Position) })
 	partitions := map[int]string{}
 	for _, column := range columns {
@@ -110,7 +110,7 @@ func parseColumns(columns []columnInfo) (fields schema.Fields, partitionBy []str
 		}
 		partitionBy = append(partitionBy, name)
 	}
-	if _, err := schema.FromDeclared(fields.Declared()); err != nil {
+	if _, err := types.FromDeclared(fields.Declared()); err != nil {
 		return nil, nil, api.Invalidf("columns: %v", err)
 	}
 	return fields, partitionBy, nil
@@ -118,9 +118,9 @@ func parseColumns(columns []columnInfo) (fields schema.Fields, partitionBy []str
 
 // field goes by type_json if there is one: clients leave names unquoted in
 // type_text, and Spark cuts a long one short. Only the text may tell a length.
-func (c columnInfo) field() (f schema.Field, err error) {
+func (c columnInfo) field() (f types.Field, err error) {
 	f.Nullable = true
-	f.Type, err = schema.ParseSizedType(c.TypeText)
+	f.Type, err = types.ParseSizedType(c.TypeText)
 	if _, _, sized := f.Type.Length(); c.TypeJSON != "" {
 		text := f.Type
 		if f, err = parseTypeJSON(c.TypeJSON); sized && f.Type.Name == "string" {
@@ -135,27 +135,27 @@ func (c columnInfo) field() (f schema.Field, err error) {
 	if f.Name = c.Name; c.Nullable != nil {
 		f.Nullable = *c.Nullable
 	}
-	return schema.Fields{withComment(f, c.Comment)}.Unsized()[0], nil
+	return types.Fields{withComment(f, c.Comment)}.Unsized()[0], nil
 }
 
 // parseTypeJSON takes a whole field, as the specification has it, or a bare type,
 // as older connectors send.
-func parseTypeJSON(text string) (schema.Field, error) {
+func parseTypeJSON(text string) (types.Field, error) {
 	field := json.RawMessage(text)
 	if !json.Valid(field) {
-		return schema.Field{}, errors.New("its type_json is not JSON")
+		return types.Field{}, errors.New("its type_json is not JSON")
 	}
 	var whole struct{ Name *string }
 	if json.Unmarshal(field, &whole) != nil || whole.Name == nil {
 		field = json.RawMessage(`{"name":"type_json","type":` + text + `}`)
 	}
-	wrapped, err := json.Marshal(structJSON{schema.Struct, []json.RawMessage{field}})
+	wrapped, err := json.Marshal(structJSON{types.Struct, []json.RawMessage{field}})
 	if err != nil {
-		return schema.Field{}, err
+		return types.Field{}, err
 	}
-	fields, err := schema.ParseJSON(string(wrapped))
+	fields, err := types.ParseJSON(string(wrapped))
 	if err != nil {
-		return schema.Field{}, err
+		return types.Field{}, err
 	}
 	return fields[0], nil
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/server/internal/api"
 )
 
@@ -40,7 +40,7 @@ func describeFunction(_ *api.Call, o *catalog.Object) (any, error) {
 	if info.SpecificName, info.Language = info.Name, "SQL"; o.Function == nil {
 		return info, nil
 	}
-	returns, err := schema.ParseType(o.Function.Returns)
+	returns, err := types.ParseType(o.Function.Returns)
 	if err != nil {
 		return info, err
 	}
@@ -80,7 +80,7 @@ func makeFunction(r *resource, c *api.Call) (*catalog.Object, error) {
 	}
 	def := catalog.FunctionDefinition{Returns: cmp.Or(f.FullDataType, f.DataType), Body: f.Definition}
 	for _, p := range parameters {
-		comment, _ := p.Metadata.Text(schema.CommentKey)
+		comment, _ := p.Metadata.Text(types.CommentKey)
 		def.Parameters = append(def.Parameters, catalog.Column{Name: p.Name, Type: p.Type.String(), Comment: comment})
 	}
 	return c.Session.CreateFunction(c.Context(), name, def, &catalog.CreateOptions{Comment: f.Comment})

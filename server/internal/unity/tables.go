@@ -11,7 +11,7 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/schema"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/server/internal/api"
 )
 
@@ -80,7 +80,7 @@ func describeTable(c *api.Call, o *catalog.Object) (any, error) {
 	}
 	maps.Copy(info.Properties, layout.Properties)
 	maps.DeleteFunc(info.Properties, func(key, _ string) bool { return steersStorage(key) })
-	fields, err := schema.FromArrow(layout.Schema)
+	fields, err := types.FromArrow(layout.Schema)
 	if err == nil {
 		info.Columns = describeColumns(fields, layout.PartitionBy)
 	}

@@ -1,0 +1,195 @@
+package jsonread
+
+import (
+	"bytes"
+	"errors"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/types/textconv"
+)
+
+// Inference says which types a [Shape] may choose.
+type Inference struct {
+	Timestamps bool // strings may be dates or timestamps
+	Decimals   bool // numbers with a fraction are decimals, where those hold them
+	OnlyText   bool // every primitive value is a string
+}
+
+// A Shape infers columns from records. A [Reader] of its columns takes every
+// one of those records, and loses nothing: values of mixed types become text.
+type Shape struct {
+	cfg   Config
+	rules Inference
+	scanner
+	root      sighting
+	keyCount  int
+	malformed bool
+}
+
+// A sighting sums up the values seen at one path.
+type sighting struct {
+	name  string
+	kinds uint8 // as bits
+
+	keys    keyIndex
+	fields  []*sighting
+	element *sighting
+
+	guess        *textconv.Guess
+	whole, scale int64 // the most digits before and after the point
+}
+
+// NewShape returns a Shape that has seen nothing.
+func NewShape(cfg Config, rules Inference) *Shape {
+	cfg.Format.Locale, cfg.Format.OnlyNumbers = "", true // only bare numbers are inferred to be numbers
+	return &Shape{cfg: cfg, rules: rules}
+}
+
+// Add takes into account the records of src that start in its first limit
+// bytes, or all for -1.
+func (s *Shape) Add(src io.Reader, limit int64) (err error) {
+	s.reset(src, -1, s.cfg.Layout, s.cfg.Mode != FailFast)
+	for err = errBlockEnd; errors.Is(err, errBlockEnd); {
+		for err = s.refill(); err == nil; {
+			if limit >= 0 && s.base+int64(s.pos) >= limit {
+				return nil
+			}
+			err = s.addRecord()
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+func (s *Shape) addRecord() error {
+	s.tokens = s.tokens[:0]
+	rec, err := s.next()
+	if err != nil {
+		return err
+	}
+	s.malformed = s.malformed || rec.malformed.reason != ""
+	if s.see(&s.root, rec.root); s.keyCount > MaxKeys {
+		return s.errorAt(problem{rec.start, reasonKeys})
+	}
+	return nil
+}
+
+const numbers = 1<<kindInteger | 1<<kindReal
+
+func (s *Shape) see(at *sighting, i int32) {
+	tok := s.tokens[i]
+	if tok.kind == kindNull {
+		return
+	}
+	if at.kinds |= 1 << tok.kind; at.kinds != 1<<tok.kind && at.kinds != numbers {
+		return // text, whatever else comes
+	}
+	switch {
+	case tok.kind == kindObject:
+		s.seeObject(at, i)
+	case tok.kind == kindArray:
+		if at.element == nil {
+			at.element = &sighting{}
+		}
+		for item := i + 1; item < tok.next; item = s.tokens[item].next {
+			s.see(at.element, item)
+		}
+	case s.rules.OnlyText || tok.kind == kindString && !s.rules.Timestamps:
+	default:
+		if at.guess == nil {
+			at.guess = textconv.NewGuess(s.cfg.Format)
+		}
+		if at.guess.Add(s.scalar(i)); s.rules.Decimals && at.kinds&numbers != 0 {
+			at.measure(s.raw(i))
+		}
+	}
+}
+
+func (s *Shape) seeObject(at *sighting, i int32) {
+	number := noKey
+	for key := i + 1; key < s.tokens[i].next && s.keyCount <= MaxKeys; key = s.tokens[key+1].next {
+		name := s.scalar(key)
+		if number = at.keys.find(name, number); number == noKey {
+			at.fields = append(at.fields, &sighting{name: string(name)})
+			number = at.keys.add(string(name))
+			s.keyCount++
+		}
+		s.see(at.fields[number], key+1)
+	}
+}
+
+const maxPrecision = 38
+
+func (at *sighting) measure(number []byte) {
+	mantissa, exponent := splitExponent(bytes.TrimPrefix(number, []byte("-")))
+	whole, fraction, _ := bytes.Cut(mantissa, []byte("."))
+	if whole[0]-'0' > 9 { // NaN or an infinity
+		at.whole = maxPrecision + 1
+	}
+	at.whole = max(at.whole, int64(len(bytes.TrimLeft(whole, "0")))+exponent)
+	at.scale = max(at.scale, int64(len(fraction))-exponent)
+}
+
+// Malformed reports whether the mode passed over a record that could not be parsed.
+func (s *Shape) Malformed() bool { return s.malformed }
+
+// Columns returns the keys in the order they were first seen. Sure is false if
+// one had only nulls or empty values, and so is a string for want of evidence.
+func (s *Shape) Columns() (columns []arrow.Field, sure bool) {
+	sure = true
+	return s.fieldsOf(&s.root, &sure), sure
+}
+
+func (s *Shape) fieldsOf(at *sighting, sure *bool) (fields []arrow.Field) {
+	for _, f := range at.fields {
+		if t := s.typeOf(f, sure); t != nil {
+			fields = append(fields, arrow.Field{Name: f.name, Type: t, Nullable: true})
+		}
+	}
+	return fields
+}
+
+// typeOf returns nil for what DropEmpty leaves out.
+func (s *Shape) typeOf(at *sighting, sure *bool) arrow.DataType {
+	switch at.kinds {
+	case 0:
+	case 1 << kindObject:
+		if fields := s.fieldsOf(at, sure); len(fields) > 0 {
+			return arrow.StructOf(fields...)
+		}
+	case 1 << kindArray:
+		if element := s.typeOf(at.element, sure); element != nil {
+			return listOf(element)
+		}
+	default:
+		return s.primitiveType(at)
+	}
+	if *sure = false; s.cfg.DropEmpty {
+		return nil
+	}
+	return arrow.BinaryTypes.String
+}
+
+func listOf(element arrow.DataType) arrow.DataType {
+	return arrow.ListOfField(arrow.Field{Name: "element", Type: element, Nullable: true})
+}
+
+func (s *Shape) primitiveType(at *sighting) arrow.DataType {
+	if at.guess == nil {
+		return arrow.BinaryTypes.String
+	}
+	t, isNumber := at.guess.Type(), at.kinds&^numbers == 0
+	switch id := t.ID(); {
+	case isNumber && s.rules.Decimals && id != arrow.INT64 && at.whole+at.scale <= maxPrecision:
+		return &arrow.Decimal128Type{Precision: int32(max(at.whole+at.scale, 1)), Scale: int32(at.scale)}
+	case isNumber && (id == arrow.INT64 || id == arrow.FLOAT64),
+		at.kinds == 1<<kindBoolean,
+		at.kinds == 1<<kindString && (id == arrow.DATE32 || id == arrow.TIMESTAMP):
+		return t
+	}
+	return arrow.BinaryTypes.String
+}

@@ -1,0 +1,206 @@
+package policy
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/expr"
+)
+
+// An Enforcer applies Rules to a table of one schema. It is safe for concurrent use.
+type Enforcer struct {
+	filter  *boundCall
+	masks   map[int]*boundCall
+	derived map[int]derivation
+	// covered has the masked columns and all that is derived from them. hidden has
+	// those of them that this reader does not get as they are stored.
+	covered, hidden map[int]bool
+	// telling has the columns whose stored values would tell of a hidden one.
+	telling map[int]bool
+}
+
+const reopen = "is gone, or can no longer be told from the others, so the table is closed; whoever manages it opens it again with"
+
+// Compile binds the rules to a table's columns. A column that has gone is an
+// error, so that nothing is shown unmasked under a new name.
+func (r *Rules) Compile(table *arrow.Schema) (e *Enforcer, err error) {
+	e = &Enforcer{masks: map[int]*boundCall{}, derived: r.derivations(table)}
+	if f := r.Filter; f != nil {
+		if f.Lost {
+			return nil, fmt.Errorf("a column of the row filter %s ALTER TABLE … SET ROW FILTER or DROP ROW FILTER", reopen)
+		}
+		if e.filter, err = r.bind("the row filter", f.Function, f.Columns, table, arrow.FixedWidthTypes.Boolean); err != nil {
+			return nil, err
+		}
+		e.filter.clear = r.keepsEveryRow(f.Function)
+	}
+	var hiding []int
+	for _, name := range slices.Sorted(maps.Keys(r.Masks)) {
+		what, mask, i := fmt.Sprintf("the mask of column %q", name), r.Masks[name], columnIndex(table, name)
+		if mask.Lost {
+			return nil, fmt.Errorf("a column that %s uses %s ALTER TABLE … ALTER COLUMN … SET MASK on the columns that hold its values, and DROP MASK on %[3]q if that is not one", what, reopen, name)
+		} else if i < 0 {
+			return nil, fmt.Errorf("%s: the table has no such column", what)
+		}
+		if e.masks[i], err = r.bind(what, mask.Function, append([]string{name}, mask.Columns...), table, table.Field(i).Type); err != nil {
+			return nil, err
+		}
+		if e.masks[i].clear = r.keepsEveryValue(mask.Function, table.Field(i).Type); !e.masks[i].clear {
+			hiding = append(hiding, i)
+		}
+	}
+	e.covered = spread(slices.Collect(maps.Keys(e.masks)), e.derived)
+	e.telling = spread(hiding, e.derived)
+	if err := e.CheckLayout(table, r.Shape); err != nil {
+		return nil, err
+	}
+	for column := range e.masks { // a mask of its own has the last word on a derived column
+		delete(e.derived, column)
+	}
+	e.hidden = spread(hiding, e.derived)
+	return e, nil
+}
+
+// CheckLayout fails if the order of the rows would tell the reader of a hidden value.
+func (e *Enforcer) CheckLayout(table *arrow.Schema, s Shape) error {
+	if err := s.checkArranged(table, e.telling); err != nil {
+		return fmt.Errorf("the table is closed: %w", err)
+	}
+	return nil
+}
+
+// HidesValues reports whether any mask hides something from the reader.
+func (e *Enforcer) HidesValues() bool { return len(e.hidden) > 0 }
+
+// IsMasked reports whether a column has a mask, or is derived from one that has.
+func (e *Enforcer) IsMasked(column int) bool { return e.covered[column] }
+
+// Hides reports whether a scan of some columns may leave out a row, or change a value.
+func (e *Enforcer) Hides(columns []int) bool {
+	return e.filter != nil && !e.filter.clear || slices.ContainsFunc(columns, func(column int) bool { return e.hidden[column] })
+}
+
+// Needs lists, ascending, the columns that must be read to show some.
+func (e *Enforcer) Needs(shown []int) []int {
+	var needed []int
+	if e.filter != nil {
+		needed = e.filter.columns()
+	}
+	var add func(column int)
+	add = func(column int) {
+		if needed = append(needed, column); e.masks[column] != nil {
+			needed = append(needed, e.masks[column].columns()...)
+		} else if d := e.derived[column]; e.hidden[column] && d.formula != nil {
+			for _, source := range d.sources {
+				add(source)
+			}
+		}
+	}
+	for _, column := range shown {
+		add(column)
+	}
+	slices.Sort(needed)
+	return slices.Compact(needed)
+}
+
+// Apply takes the table's columns, of which those in Needs are set. It returns the
+// rows that the reader may see, in the same form, with the shown columns set.
+// The filter and every mask see the stored values. The result is a copy whose
+// buffers hold nothing else: a reader's may hold other rows and other columns.
+func (e *Enforcer) Apply(stored []arrow.Array, rows int, shown []int) (visible []arrow.Array, visibleRows int, err error) {
+	if e.filter != nil {
+		if stored, rows, err = e.keepPassing(stored, rows); err != nil {
+			return nil, 0, err
+		}
+	}
+	visible = make([]arrow.Array, len(stored))
+	return visible, rows, e.show(shown, stored, visible, rows)
+}
+
+// show fills in some of the visible columns. A generated one is computed afresh from
+// what the reader sees of its sources, and so tells nothing more.
+func (e *Enforcer) show(columns []int, stored, visible []arrow.Array, rows int) (err error) {
+	for _, column := range columns {
+		if visible[column] != nil {
+			continue
+		}
+		values, d := stored[column], e.derived[column]
+		switch {
+		case e.masks[column] != nil:
+			values, err = e.masks[column].eval(stored, rows)
+		case !e.hidden[column]:
+		case d.formula == nil:
+			values = arrays.Repeat(values.DataType(), nil, rows)
+		default:
+			if err = e.show(d.sources, stored, visible, rows); err == nil {
+				values, err = evalOrNull(d.formula, visible, rows)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		visible[column] = arrays.Scrub(arrays.Relabel(values, stored[column].DataType()))
+	}
+	return nil
+}
+
+// evalOrNull gives null where a formula fails, as a cast of '***' does.
+func evalOrNull(formula *expr.Expr, columns []arrow.Array, rows int) (arrow.Array, error) {
+	if values, err := formula.Eval(columns, rows); err == nil {
+		return values, nil
+	}
+	// Masked values repeat, so each distinct row is tried once.
+	var results []arrow.Array
+	picks, known := make([]int32, rows), map[string]int32{}
+	for row := range rows {
+		var key []byte
+		for _, source := range formula.Columns() {
+			key = fmt.Appendf(key, "%t%q", columns[source].IsNull(row), columns[source].ValueStr(row))
+		}
+		if _, tried := known[string(key)]; !tried {
+			one := make([]arrow.Array, len(columns))
+			for _, source := range formula.Columns() {
+				one[source] = arrays.Take(columns[source], []int32{int32(row)})
+			}
+			known[string(key)] = -1
+			if value, err := formula.Eval(one, 1); err == nil {
+				known[string(key)], results = int32(len(results)), append(results, arrays.Relabel(value, formula.Type()))
+			}
+		}
+		picks[row] = known[string(key)]
+	}
+	if len(results) == 0 {
+		return arrays.Repeat(formula.Type(), nil, rows), nil
+	}
+	distinct, err := array.Concatenate(results, memory.DefaultAllocator)
+	if err != nil {
+		return nil, err
+	}
+	return arrays.Take(distinct, picks), nil
+}
+
+func (e *Enforcer) keepPassing(stored []arrow.Array, rows int) ([]arrow.Array, int, error) {
+	verdicts, err := e.filter.eval(stored, rows)
+	if err != nil {
+		return nil, 0, err
+	}
+	passing := slices.DeleteFunc(arrays.Sequence(rows), func(row int32) bool {
+		return verdicts.IsNull(int(row)) || !verdicts.(*array.Boolean).Value(int(row))
+	})
+	if len(passing) == rows {
+		return stored, rows, nil
+	}
+	kept := make([]arrow.Array, len(stored))
+	for i, column := range stored {
+		if column != nil {
+			kept[i] = arrays.Take(column, passing)
+		}
+	}
+	return kept, len(passing), nil
+}

@@ -1,0 +1,153 @@
+// Package policy applies a table's row filter and column masks to its rows.
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/types"
+)
+
+// A Function is a SQL expression over parameters. Types are in SQL.
+type Function struct {
+	Parameters    []Parameter
+	Returns, Body string
+}
+
+// A Parameter is an input of a Function.
+type Parameter struct{ Name, Type string }
+
+// A Call gives a function columns. A mask gets the masked column before them.
+type Call struct {
+	Function Function
+	Columns  []string
+	// Lost says that one of its columns is gone, or can no longer be told from the others.
+	Lost bool
+}
+
+// Rules are a table's policies, for one reader.
+type Rules struct {
+	User   string
+	Groups []string
+	Filter *Call
+	Masks  map[string]Call // by column, in lower case
+	Shape
+}
+
+// Functions are those that describe the reader, for expr.Options.
+func (r *Rules) Functions() map[string]expr.Function {
+	user := func(args []any) (any, error) {
+		if len(args) > 0 {
+			return nil, errors.New("it takes no argument")
+		}
+		return r.User, nil
+	}
+	member := func(args []any) (any, error) {
+		if len(args) != 1 {
+			return nil, errors.New("it takes the name of a group")
+		}
+		name, _ := args[0].(string)
+		return r.IsMember(name), nil
+	}
+	return map[string]expr.Function{"current_user": user, "session_user": user, "is_account_group_member": member, "is_member": member}
+}
+
+// IsMember reports whether the reader is in a group.
+func (r *Rules) IsMember(name string) bool {
+	// Lower case is how the metastore tells names apart; EqualFold joins more.
+	return slices.ContainsFunc(r.Groups, func(group string) bool { return nameKey(group) == nameKey(name) })
+}
+
+func nameKey(name string) string { return strings.ToLower(name) }
+
+// Check refuses a function that cannot be evaluated.
+func (f Function) Check() error {
+	_, _, err := f.compile(&Rules{})
+	return err
+}
+
+func (f Function) compile(reader *Rules) (body *expr.Expr, parameters *arrow.Schema, err error) {
+	fields := make([]arrow.Field, len(f.Parameters))
+	for i, p := range f.Parameters {
+		t, err := types.ParseType(p.Type)
+		if err != nil {
+			return nil, nil, fmt.Errorf("parameter %q: %w", p.Name, err)
+		}
+		fields[i] = arrow.Field{Name: p.Name, Type: t.Arrow(), Nullable: true}
+	}
+	parameters = arrow.NewSchema(fields, nil)
+	if _, err := types.FromArrow(parameters); err != nil {
+		return nil, nil, err
+	}
+	returns, err := types.ParseType(f.Returns)
+	if err != nil {
+		return nil, nil, fmt.Errorf("its result: %w", err)
+	}
+	if body, err = expr.Compile(f.Body, []expr.Input{{Schema: parameters}}, &expr.Options{Functions: reader.Functions()}); err == nil {
+		body, err = body.AssignTo(returns.Arrow())
+	}
+	return body, parameters, err
+}
+
+// A boundCall evaluates a function on a table's columns.
+type boundCall struct {
+	what      string
+	arguments []*expr.Expr // each column, cast to its parameter
+	body      *expr.Expr
+	// clear says that it hides nothing from this reader, whatever the row.
+	clear bool
+}
+
+func (r *Rules) bind(what string, f Function, columns []string, table *arrow.Schema, result arrow.DataType) (c *boundCall, err error) {
+	defer func() {
+		if err != nil {
+			c, err = nil, fmt.Errorf("%s: %w", what, err)
+		}
+	}()
+	body, parameters, err := f.compile(r)
+	if err != nil { // it compiled when it was stored, and the cause may quote a body that the reader may not see
+		return nil, errors.New("its function fails for this reader; whoever manages the function must mend it")
+	}
+	if len(columns) != parameters.NumFields() {
+		return nil, fmt.Errorf("the function takes %d arguments, and gets %d", parameters.NumFields(), len(columns))
+	}
+	c = &boundCall{what: what, arguments: make([]*expr.Expr, len(columns))}
+	for i, name := range columns {
+		column, err := expr.Compile("`"+strings.ReplaceAll(name, "`", "``")+"`", []expr.Input{{Schema: table}}, nil)
+		if err == nil {
+			c.arguments[i], err = column.AssignTo(parameters.Field(i).Type)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("column %q: %w", name, err)
+		}
+	}
+	c.body, err = body.AssignTo(result)
+	return c, err
+}
+
+func (c *boundCall) columns() (used []int) {
+	for _, argument := range c.arguments {
+		used = append(used, argument.Columns()...)
+	}
+	return used
+}
+
+// eval drops the cause of a failure, which could quote a hidden value.
+func (c *boundCall) eval(columns []arrow.Array, rows int) (result arrow.Array, err error) {
+	values := make([]arrow.Array, len(c.arguments))
+	for i := 0; i < len(values) && err == nil; i++ {
+		values[i], err = c.arguments[i].Eval(columns, rows)
+	}
+	if err == nil {
+		result, err = c.body.Eval(values, rows)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s failed on a row; whoever manages the table must mend it", c.what)
+	}
+	return result, nil
+}

@@ -1,0 +1,300 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/sql/syntax"
+)
+
+var errZero = errors.New("division by zero")
+
+func add(x, y int64) (int64, error) {
+	if sum := x + y; (x^sum)&(y^sum) >= 0 {
+		return sum, nil
+	}
+	return 0, errRange
+}
+
+func subtract(x, y int64) (int64, error) {
+	if difference := x - y; (x^y)&(x^difference) >= 0 {
+		return difference, nil
+	}
+	return 0, errRange
+}
+
+func multiply(x, y int64) (int64, error) {
+	high, low := bits.Mul64(uint64(x), uint64(y))
+	if int64(high)-x>>63&y-y>>63&x == int64(low)>>63 {
+		return int64(low), nil
+	}
+	return 0, errRange
+}
+
+// literalBeside gives an integer literal that meets a decimal only the digits it has.
+func (b *binder) literalBeside(n, other *node) *node {
+	value, ok := n.value.(int64)
+	if !ok || !isInteger(n.typ) || !isDecimal(other.typ) || n.typ.ID() == arrow.INT8 || n.syntax.Kind != syntax.Number && n.syntax.Kind != syntax.Parameter {
+		return n
+	}
+	size := len(strings.TrimPrefix(strconv.FormatInt(value, 10), "-"))
+	return b.cast(n, decimalType(int32(size), 0), castStrict)
+}
+
+func (b *binder) arithmetic(operator string, x, y *node) *node {
+	if isDatetime(x.typ) || isDatetime(y.typ) || isInterval(x.typ) || isInterval(y.typ) {
+		return b.timeArithmetic(operator, x, y)
+	}
+	t := commonType(x.typ, y.typ)
+	whole := operator == "div" || operator == "&" || operator == "|" || operator == "^"
+	switch {
+	case t != nil && isNull(t) && whole:
+		t = bigintType
+	case t != nil && isNull(t):
+		t = doubleType
+	case t == nil || !isNumeric(t) || whole && isFloat(t) || whole && isDecimal(t) && operator != "div":
+		return b.mismatch(x, y)
+	case operator == "/" && !isDecimal(t):
+		x, y, t = b.cast(x, t, castStrict), b.cast(y, t, castStrict), doubleType
+	case operator == "div" && isInteger(t):
+		t = bigintType
+	}
+	if isDecimal(t) {
+		x, y = b.decimalOperand(x, y), b.decimalOperand(y, x)
+		if b.err != nil {
+			return b.constant(nullType, nil)
+		}
+		t, k := decimalKernel(operator, asDecimal(x.typ), asDecimal(y.typ))
+		return b.operate(operator, t, overflows(k), x, y)
+	}
+	k := integerKernel(operator)
+	if isFloat(t) {
+		k = floatKernel(operator)
+	}
+	return b.operate(operator, t, overflows(k), b.cast(x, t, castStrict), b.cast(y, t, castStrict))
+}
+
+func (b *binder) decimalOperand(n, other *node) *node {
+	if isNull(n.typ) {
+		return b.cast(n, other.typ, castStrict)
+	}
+	n = b.literalBeside(n, other)
+	return b.cast(n, asDecimal(n.typ), castStrict)
+}
+
+// overflows names the type in a kernel's range errors.
+func overflows(k kernel) kernel {
+	return func(c *call) (arrow.Array, error) {
+		result, err := k(c)
+		if errors.Is(err, errRange) {
+			err = fmt.Errorf("the result overflows %s", typeName(c.typ))
+		}
+		return result, err
+	}
+}
+
+var integerOperators = map[string]func(x, y int64) (int64, error){
+	"+": add, "-": subtract, "*": multiply,
+	"&": func(x, y int64) (int64, error) { return x & y, nil },
+	"|": func(x, y int64) (int64, error) { return x | y, nil },
+	"^": func(x, y int64) (int64, error) { return x ^ y, nil },
+	"div": func(x, y int64) (int64, error) {
+		switch y {
+		case 0:
+			return 0, errZero
+		case -1:
+			return subtract(0, x)
+		}
+		return x / y, nil
+	},
+	"%": func(x, y int64) (int64, error) {
+		if y == 0 {
+			return 0, errZero
+		}
+		return x % y, nil
+	},
+	"pmod": func(x, y int64) (int64, error) {
+		if y == 0 {
+			return 0, errZero
+		}
+		if x%y < 0 {
+			return (x%y + y) % y, nil
+		}
+		return x % y, nil
+	},
+}
+
+// integerKernel first tries all rows without branching, and goes row by row
+// only if that may have overflowed.
+func integerKernel(operator string) kernel {
+	f := integerOperators[operator]
+	return func(c *call) (arrow.Array, error) {
+		x, y, spare := operandOf[int64](c.args[0]), operandOf[int64](c.args[1]), 64-8*width(c.typ)
+		if results, ok := combineIntegers(operator, x, y, c.rows, spare); ok {
+			return pack(c.typ, results, c.valid), nil
+		}
+		return eachRow(c, func(i int) (int64, error) {
+			result, err := f(x.at(i), y.at(i))
+			if result<<spare>>spare != result {
+				err = errRange
+			}
+			return result, err
+		})
+	}
+}
+
+// combineIntegers is not ok unless every result is sure to leave so many high bits spare.
+func combineIntegers(operator string, x, y operand[int64], rows, spare int) (results []int64, ok bool) {
+	if operator != "+" && operator != "-" && operator != "*" {
+		return nil, false
+	}
+	results = make([]int64, rows)
+	var xSizes, ySizes, sizes int64 // have the highest bit that any value needs
+	for i := range results {
+		a, b := x.at(i), y.at(i)
+		result := a * b
+		switch operator[0] {
+		case '+':
+			result = a + b
+		case '-':
+			result = a - b
+		}
+		results[i] = result
+		xSizes, ySizes, sizes = xSizes|(a^a>>63), ySizes|(b^b>>63), sizes|(result^result>>63)
+	}
+	needed := bits.Len64(uint64(xSizes | ySizes))
+	if operator == "*" {
+		needed = bits.Len64(uint64(xSizes)) + bits.Len64(uint64(ySizes))
+	}
+	return results, needed < 63 && bits.Len64(uint64(sizes)) < 64-spare
+}
+
+func floatKernel(operator string) kernel {
+	if operator == "+" || operator == "-" || operator == "*" {
+		return func(c *call) (arrow.Array, error) {
+			return pack(c.typ, combineFloats(operator[0], operandOf[float64](c.args[0]), operandOf[float64](c.args[1]), c.rows), c.valid), nil
+		}
+	}
+	divide, positive := operator == "/", operator == "pmod"
+	return map2(func(x, y float64) (float64, error) {
+		switch {
+		case y == 0:
+			return 0, errZero
+		case divide:
+			return x / y, nil
+		case positive && math.Mod(x, y) < 0:
+			return math.Mod(math.Mod(x, y)+y, y), nil
+		}
+		return math.Mod(x, y), nil
+	})
+}
+
+func combineFloats(operator byte, x, y operand[float64], rows int) []float64 {
+	results := make([]float64, rows)
+	for i := range results {
+		switch a, b := x.at(i), y.at(i); operator {
+		case '+':
+			results[i] = a + b
+		case '-':
+			results[i] = a - b
+		default:
+			results[i] = a * b
+		}
+	}
+	return results
+}
+
+// numeric casts text and NULL to double, and refuses what is not a number.
+func (b *binder) numeric(n *node) *node {
+	if isNumeric(n.typ) {
+		return n
+	}
+	return b.coerce(n, doubleType)
+}
+
+// sign binds the prefix operators +, - and ~.
+func (b *binder) sign(operator string, n *node) *node {
+	if operator == "~" {
+		if !isInteger(n.typ) {
+			return b.mismatch(n)
+		}
+		return b.apply(n.typ, pure1(func(x int64) int64 { return ^x }), n)
+	}
+	if !isInterval(n.typ) {
+		n = b.numeric(n)
+	}
+	switch {
+	case operator == "+":
+		return n
+	case isFloat(n.typ):
+		return b.operate("negative", n.typ, pure1(func(x float64) float64 { return -x }), n)
+	case isDecimal(n.typ):
+		return b.operate("negative", n.typ, pure1(decimal.Negate), n)
+	}
+	return b.apply(n.typ, overflows(integerKernel("-")), b.constant(bigintType, int64(0)), n)
+}
+
+// timeArithmetic binds the operators of dates, timestamps and intervals.
+func (b *binder) timeArithmetic(operator string, x, y *node) *node {
+	if operator == "+" && (isDatetime(y.typ) || !isInterval(y.typ) && isInterval(x.typ)) || operator == "*" && isInterval(y.typ) {
+		x, y = y, x
+	}
+	k := overflows(integerKernel(operator))
+	switch {
+	case operator == "*" && isInterval(x.typ) && isInteger(y.typ):
+		if isDuration(x.typ) {
+			x = b.cast(x, microsType, castStrict)
+		}
+		return b.apply(x.typ, k, x, y)
+	case operator != "+" && operator != "-":
+	case isInterval(x.typ):
+		args := b.unify(x, y)
+		return b.apply(args[0].typ, k, args...)
+	case isInterval(y.typ):
+		if operator == "-" {
+			y = b.sign("-", y)
+		}
+		return b.addInterval(x, y)
+	case isDate(x.typ) && y.typ.ID() == arrow.INT64 && y.syntax.Kind != syntax.Parameter: // Go's int is a bigint
+	case isDate(x.typ) && isInteger(y.typ), isNull(y.typ) && operator == "+":
+		return b.apply(x.typ, k, x, y)
+	case operator == "-":
+		args := b.unify(x, y)
+		if isDate(args[0].typ) {
+			return b.apply(daysType, pure2(func(x, y int64) int64 { return (x - y) * daySeconds }), args...)
+		}
+		return b.apply(microsType, k, args...)
+	}
+	return b.mismatch(x, y)
+}
+
+func (b *binder) addInterval(n, interval *node) *node {
+	switch {
+	case isString(n.typ) && interval.typ == monthsType:
+		return b.mismatch(n, interval)
+	case isString(n.typ):
+		return b.cast(b.addInterval(b.timestamp(n), interval), stringType, castStrict)
+	case isDate(n.typ) && interval.typ == monthsType:
+		return b.apply(dateType, overflows(map2(addMonths)), n, interval)
+	case isDate(n.typ) && interval.typ == daysType:
+		return b.apply(dateType, overflows(integerKernel("+")), n, b.cast(interval, bigintType, castStrict))
+	}
+	if n = b.timestamp(n); interval.typ == monthsType {
+		return b.apply(n.typ, overflows(map2(addMonthsToTimestamp)), n, interval)
+	}
+	return b.apply(n.typ, overflows(integerKernel("+")), n, b.cast(interval, microsType, castStrict))
+}
+
+// timestamp casts to timestamp what is not one already, with a zone or without.
+func (b *binder) timestamp(n *node) *node {
+	if isTimestamp(n.typ) {
+		return n
+	}
+	return b.coerce(n, timestampType)
+}

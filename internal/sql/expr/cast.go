@@ -1,0 +1,296 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/types/textconv"
+)
+
+type castMode uint8
+
+const (
+	castStrict castMode = iota
+	castTry             // a value that does not convert is null
+	castAssign          // only what may be stored without a CAST
+)
+
+var (
+	errRange  = textconv.ErrRange
+	errSyntax = textconv.ErrSyntax
+)
+
+// A conversion is a function of one argument. The zero value changes nothing.
+type conversion struct {
+	kernel   kernel
+	monotone func(any) (any, error) // as in node
+	total    bool
+}
+
+func converts[A, R scalar](f func(A) (R, error)) conversion { return conversion{kernel: map1(f)} }
+
+// rises is converts for a function that never decreases, and fails only outside one range.
+func rises[A, R scalar](f func(A) (R, error)) conversion {
+	return conversion{kernel: map1(f), monotone: func(x any) (any, error) { return f(x.(A)) }}
+}
+
+func (v conversion) apply(arr arrow.Array, to arrow.DataType, try bool) (arrow.Array, error) {
+	rows := arr.Len()
+	switch {
+	case arr.NullN() == rows:
+		return arrays.Nulls(to, rows), nil
+	case v.kernel == nil:
+		arr.Retain()
+		return arr, nil
+	}
+	return v.kernel(&call{args: []arrow.Array{arr}, typ: to, rows: rows, valid: validity(arr, rows), try: try})
+}
+
+func (b *binder) convert(n *node, to arrow.DataType, v conversion, try bool) *node {
+	return b.add(&node{op: opCall, name: "cast", typ: to, args: []*node{n}, kernel: v.kernel, monotone: v.monotone, total: v.total, try: try, syntax: n.syntax})
+}
+
+func (b *binder) cast(n *node, to arrow.DataType, mode castMode) *node {
+	if arrow.TypeEqual(n.typ, to) {
+		return n
+	}
+	if isString(to) && n.passesWritten() {
+		return b.asWritten(n)
+	}
+	v, err := caster(n.typ, to, mode)
+	if err != nil {
+		return b.fail("%v", err)
+	}
+	return b.convert(n, to, v, mode == castTry)
+}
+
+// assignable is Spark's ANSI rule for storing one type that is not nested in another.
+func assignable(from, to arrow.DataType) bool {
+	return arrow.TypeEqual(from, to) || isNumeric(from) && isNumeric(to) || isDatetime(from) && isDatetime(to) || isAtomic(from) && isString(to)
+}
+
+func caster(from, to arrow.DataType, mode castMode) (conversion, error) {
+	var v conversion
+	switch {
+	case arrow.TypeEqual(from, to) || isNull(from):
+		return v, nil
+	case isNested(from) && from.ID() == to.ID():
+		return nestedCaster(from, to, mode)
+	case mode == castAssign && !assignable(from, to):
+		return v, fmt.Errorf("%s cannot be stored as %s without a CAST%s", typeName(from), typeName(to), Advice(from))
+	case isForeign(from) && !isInterval(from) || isForeign(to) && !isInterval(to):
+	case isString(from):
+		v = fromText(to)
+	case isString(to) && isNested(from) && !holds(from, isInterval):
+		v = conversion{kernel: nestedText}
+	case isString(to):
+		v = toText(from)
+	case isDatetime(from) && isDatetime(to):
+		v = betweenDatetimes(from, to)
+	case from == daysType && to == microsType:
+		v = rises(func(x int64) (int64, error) { return multiply(x, secondMicros) })
+	case from == daysType && isInteger(to):
+		v = converts(explained(from, to, func(x int64) (int64, error) { return fit(x/daySeconds, to) }))
+	case from == microsType && isInteger(to):
+		v = converts(explained(from, to, func(x int64) (int64, error) { return fit(x/secondMicros, to) }))
+	case isInteger(from):
+		v = fromInteger(from, to)
+	case isFloat(from):
+		v = fromFloat(from, to)
+	case isDecimal(from):
+		v = fromDecimal(asDecimal(from), to)
+	case isBoolean(from) && isNumeric(to):
+		v = chain(converts(func(x bool) (int64, error) { return int64(bit(x)), nil }), tinyintType, to)
+	case isInstant(from) && isInteger(to):
+		v = rises(explained(from, to, func(x int64) (int64, error) { return fit(floorDiv(x, secondMicros), to) }))
+	case isInstant(from) && isNumeric(to):
+		v = chain(converts(func(x int64) (float64, error) { return float64(x) / secondMicros, nil }), doubleType, to)
+	}
+	if v.kernel == nil {
+		return v, fmt.Errorf("%s cannot be cast to %s%s", typeName(from), typeName(to), Advice(from))
+	}
+	return v, nil
+}
+
+// chain casts the results of a conversion further.
+func chain(first conversion, middle, to arrow.DataType) conversion {
+	second, _ := caster(middle, to, castStrict)
+	return conversion{kernel: func(c *call) (arrow.Array, error) {
+		c.typ = middle
+		arr, err := first.kernel(c)
+		if err != nil {
+			return nil, err
+		}
+		return second.apply(arr, to, c.try)
+	}}
+}
+
+// explained names the value and the types in a cast's errors.
+func explained[A, R scalar](from, to arrow.DataType, f func(A) (R, error)) func(A) (R, error) {
+	return func(x A) (R, error) {
+		result, err := f(x)
+		if err != nil {
+			err = &castError{from, to, x, err}
+		}
+		return result, err
+	}
+}
+
+type castError struct {
+	from, to arrow.DataType
+	value    any
+	reason   error
+}
+
+func (e *castError) Unwrap() error { return e.reason }
+
+func (e *castError) Error() string {
+	message := fmt.Sprintf("cannot cast %.100q to %s", valueText(e.from, e.value), typeName(e.to))
+	if errors.Is(e.reason, errSyntax) {
+		return message
+	}
+	return message + ": " + e.reason.Error()
+}
+
+// fit checks that an integer type holds a value.
+func fit(x int64, t arrow.DataType) (int64, error) {
+	if spare := 64 - 8*width(t); x<<spare>>spare != x {
+		return 0, errRange
+	}
+	return x, nil
+}
+
+func fromInteger(from, to arrow.DataType) (v conversion) {
+	switch {
+	case isInteger(to):
+		v = rises(explained(from, to, func(x int64) (int64, error) { return fit(x, to) }))
+		if v.total = width(from) <= width(to); v.total {
+			v.kernel = func(c *call) (arrow.Array, error) { return pack(to, unpackIntegers(c.args[0]), c.valid), nil }
+		}
+	case to.ID() == arrow.FLOAT32:
+		v = rises(func(x int64) (float64, error) { return float64(float32(x)), nil })
+	case to.ID() == arrow.FLOAT64:
+		v = rises(func(x int64) (float64, error) { return float64(x), nil })
+		v.total, v.kernel = true, func(c *call) (arrow.Array, error) {
+			return pack(to, convertAll[float64](unpackIntegers(c.args[0])), c.valid), nil
+		}
+	case isDecimal(to):
+		t := asDecimal(to)
+		v = rises(explained(from, to, func(x int64) (decimal, error) { return rescale(decimal128.FromI64(x), 0, t) }))
+	case isBoolean(to):
+		v = converts(func(x int64) (bool, error) { return x != 0, nil })
+	case isInstant(to):
+		v = rises(explained(from, to, func(x int64) (int64, error) { return multiply(x, secondMicros) }))
+	}
+	return v
+}
+
+func truncate(x float64) (int64, error) {
+	if x >= math.MinInt64 && x < math.MaxInt64 {
+		return int64(x), nil
+	}
+	return 0, errRange
+}
+
+func fromFloat(from, to arrow.DataType) (v conversion) {
+	switch {
+	case isInteger(to):
+		v = rises(explained(from, to, func(x float64) (int64, error) {
+			whole, err := truncate(x)
+			if err != nil {
+				return 0, err
+			}
+			return fit(whole, to)
+		}))
+	case isFloat(to):
+		v = rises(func(x float64) (float64, error) { return narrow(x, to), nil })
+		v.total = true
+	case isDecimal(to):
+		t := asDecimal(to)
+		v = converts(explained(from, to, func(x float64) (decimal, error) {
+			if isNaN(x) || math.IsInf(x, 0) {
+				return decimal{}, errNull
+			}
+			return textconv.ParseDecimal(strconv.FormatFloat(x, 'e', -1, 64), t.Precision, t.Scale)
+		}))
+	case isBoolean(to):
+		v = converts(func(x float64) (bool, error) { return x != 0, nil })
+	case isInstant(to):
+		v = converts(explained(from, to, func(x float64) (int64, error) { return truncate(x * secondMicros) }))
+	}
+	return v
+}
+
+// narrow rounds a value to a floating type.
+func narrow(x float64, t arrow.DataType) float64 {
+	if t.ID() == arrow.FLOAT32 {
+		return float64(float32(x))
+	}
+	return x
+}
+
+func fromDecimal(from *arrow.Decimal128Type, to arrow.DataType) (v conversion) {
+	switch {
+	case isInteger(to):
+		v = rises(explained(from, to, func(x decimal) (int64, error) {
+			whole, err := toInt64(new(big.Int).Quo(x.BigInt(), powerOfTen(from.Scale)))
+			if err != nil {
+				return 0, err
+			}
+			return fit(whole, to)
+		}))
+	case isFloat(to):
+		bits := 8 * width(to)
+		v = rises(func(x decimal) (float64, error) { return decimalToFloat(x, from.Scale, bits), nil })
+		v.total = true
+	case isDecimal(to):
+		t := asDecimal(to)
+		v = rises(explained(from, to, func(x decimal) (decimal, error) { return rescale(x, from.Scale, t) }))
+	case isBoolean(to):
+		v = converts(func(x decimal) (bool, error) { return x != decimal{}, nil })
+	case isInstant(to):
+		v = converts(explained(from, to, func(x decimal) (int64, error) {
+			micros := new(big.Int).Mul(x.BigInt(), big.NewInt(secondMicros))
+			return toInt64(micros.Quo(micros, powerOfTen(from.Scale)))
+		}))
+	}
+	return v
+}
+
+func betweenDatetimes(from, to arrow.DataType) (v conversion) {
+	switch {
+	case isDate(from):
+		return rises(explained(from, to, func(x int64) (int64, error) { return multiply(x, dayMicros) }))
+	case isDate(to):
+		v = rises(func(x int64) (int64, error) { return floorDiv(x, dayMicros), nil })
+	default:
+		v = rises(func(x int64) (int64, error) { return x, nil })
+	}
+	v.total = true
+	return v
+}
+
+// fieldSources gives, for each field of one struct, the field of another that fills it.
+// A CAST goes by position. An assignment goes by name, or by position if no name says otherwise.
+func fieldSources(from, to []arrow.Field, mode castMode) (sources []int, ok bool) {
+	named, moved := 0, false
+	for i, field := range to {
+		source := i
+		for j, candidate := range from {
+			if mode == castAssign && strings.EqualFold(candidate.Name, field.Name) {
+				source, named, moved = j, named+1, moved || i != j
+				break
+			}
+		}
+		sources = append(sources, source)
+	}
+	return sources, len(from) == len(to) && (!moved || named == len(to))
+}

@@ -1,0 +1,255 @@
+// Package expr binds Spark SQL expressions to Arrow columns, evaluates them a
+// column at a time, and decides from statistics whether they can hold.
+//
+// The semantics are those of Spark 4 with ANSI mode on and the zone UTC. Types
+// are the canonical ones of package types, single values those of package
+// arrays. Errors in a text wrap a [*syntax.Error].
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/syntax"
+)
+
+// Options give an expression what is not in its text.
+type Options struct {
+	// Args are the values of ? in order, and a sql.NamedArg for each :name.
+	Args []any
+	// Now is the value of current_timestamp(). Zero means the time of compiling.
+	Now time.Time
+	// Functions are further functions, such as current_user, by lower-case name.
+	Functions map[string]Function
+	// Written gives, for a column that was parsed from text, the index at which Eval
+	// gets that text. It stands in wherever the column is used as a string.
+	Written map[int]int
+}
+
+// A Function takes constants and gives a constant, once, when a text is
+// compiled. Its arguments are values of package arrays; its result is anything
+// that Options.Args may hold.
+type Function func(args []any) (any, error)
+
+// An Input is a set of columns that a text may name.
+type Input struct {
+	Qualifier string // "" or an alias, such as "source"
+	Schema    *arrow.Schema
+}
+
+// An Expr is a compiled expression. It is immutable and safe for concurrent use.
+type Expr struct {
+	root    *node
+	source  *source
+	columns []*node // one for each column in use, ascending
+}
+
+// A source is the text that an Expr is, or is a part of.
+type source struct {
+	text      string
+	arguments map[*syntax.Node]*node
+}
+
+// Compile binds a text to the columns of the inputs, which are numbered across
+// them in order. An argument that is missing or unused is an error.
+func Compile(text string, inputs []Input, opts *Options) (*Expr, error) {
+	all, err := CompileAll([]string{text}, inputs, opts)
+	if err != nil {
+		return nil, err
+	}
+	return all[0], nil
+}
+
+// CompilePredicate is Compile for a text that must be boolean.
+func CompilePredicate(text string, inputs []Input, opts *Options) (*Expr, error) {
+	e, err := Compile(text, inputs, opts)
+	if err != nil {
+		return nil, err
+	}
+	return e.AsPredicate()
+}
+
+// CompileAll is Compile for several texts that share their arguments and their
+// current time. Each ? is numbered across the texts.
+func CompileAll(texts []string, inputs []Input, opts *Options) ([]*Expr, error) {
+	scope, err := newScope(inputs, opts)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]*Expr, len(texts))
+	for i, text := range texts {
+		if all[i], err = scope.compile(text); err != nil {
+			if len(texts) > 1 {
+				err = fmt.Errorf("in %.60q: %w", text, err)
+			}
+			return nil, err
+		}
+	}
+	if err := scope.arguments.checkUsed(); err != nil {
+		return nil, err
+	}
+	return all, nil
+}
+
+func (s *source) expr(root *node) *Expr {
+	e := &Expr{root: root, source: s}
+	root.walk(func(n *node) {
+		if n.op == opColumn {
+			e.columns = append(e.columns, n)
+		}
+	})
+	slices.SortFunc(e.columns, func(a, b *node) int { return a.column.Index - b.column.Index })
+	e.columns = slices.CompactFunc(e.columns, func(a, b *node) bool { return a.column.Index == b.column.Index })
+	return e
+}
+
+// A fault is an error at a byte offset of a source.
+type fault struct {
+	offset int
+	error
+}
+
+func (s *source) place(err error) error {
+	if f, ok := errors.AsType[fault](err); ok {
+		return syntax.ErrorAt(s.text, f.offset, f.Error())
+	}
+	return err
+}
+
+// Type is the type of the result.
+func (e *Expr) Type() arrow.DataType { return e.root.typ }
+
+// Columns lists the top-level columns in use, ascending.
+func (e *Expr) Columns() []int {
+	indexes := make([]int, len(e.columns))
+	for i, n := range e.columns {
+		indexes[i] = n.column.Index
+	}
+	return indexes
+}
+
+// Deterministic reports whether the text always gives a row the same result:
+// it uses neither the current time nor a function from Options.
+func (e *Expr) Deterministic() bool { return !e.root.volatile }
+
+// String gives the SQL text, with arguments as literals and without implicit casts.
+func (e *Expr) String() string {
+	return e.root.syntax.Format(func(n *syntax.Node) string {
+		if value, ok := e.source.arguments[n]; ok {
+			return literalText(value)
+		}
+		return ""
+	})
+}
+
+// Eval gives a value for each row. Columns are indexed like the inputs, and only
+// those in use need be set. The result may share their memory.
+func (e *Expr) Eval(columns []arrow.Array, rows int) (arrow.Array, error) {
+	result, err := e.eval(columns, rows)
+	if err != nil {
+		return nil, err
+	}
+	result = broadcast(result, rows)
+	result.Retain() // it may be a column or a constant, and the caller may release it
+	return result, nil
+}
+
+// Select lists the rows for which a predicate is TRUE.
+func (e *Expr) Select(columns []arrow.Array, rows int) ([]int32, error) {
+	if !isBoolean(e.Type()) && !isNull(e.Type()) {
+		return nil, fmt.Errorf("%s is %s, not boolean", e, typeName(e.Type()))
+	}
+	result, err := e.eval(columns, rows)
+	if err != nil {
+		return nil, err
+	}
+	yes, _ := truth(result, rows)
+	return yes.rows(), nil
+}
+
+func (e *Expr) eval(columns []arrow.Array, rows int) (arrow.Array, error) {
+	if rows == 0 {
+		return arrays.Nulls(e.Type(), 0), nil
+	}
+	for _, n := range e.columns {
+		i := n.column.Index
+		if i >= len(columns) || columns[i] == nil || columns[i].Len() != rows || !sameShape(columns[i].DataType(), n.typ) {
+			return nil, fmt.Errorf("column %d must be %d values of %s", i, rows, typeName(n.typ))
+		}
+	}
+	result, err := (&frame{columns: columns, rows: rows}).eval(e.root, nil)
+	return result, e.source.place(err)
+}
+
+// AsPredicate checks that the expression is boolean, and types a bare NULL.
+func (e *Expr) AsPredicate() (*Expr, error) {
+	return e.derive(func(b *binder) *node { return b.condition(e.root) })
+}
+
+// AssignTo adds the cast that stores the result in a column of type t: between
+// numbers, between dates and timestamps, to text, and from constant text.
+func (e *Expr) AssignTo(t arrow.DataType) (*Expr, error) {
+	return e.derive(func(b *binder) *node { return b.assign(e.root, t) })
+}
+
+// StoreAs is AssignTo for a value that is written to a table. As in Delta on
+// Spark, any text goes into a plain type, and fails where it does not convert.
+func (e *Expr) StoreAs(t arrow.DataType) (*Expr, error) {
+	if !isString(e.root.typ) || isNested(t) {
+		return e.AssignTo(t)
+	}
+	return e.derive(func(b *binder) *node { return b.cast(e.root, t, castStrict) })
+}
+
+func (b *binder) assign(n *node, t arrow.DataType) *node {
+	if n.op == opConstant && isString(n.typ) {
+		return b.cast(n, t, castStrict)
+	}
+	return b.cast(n, t, castAssign)
+}
+
+func (e *Expr) derive(wrap func(*binder) *node) (*Expr, error) {
+	b := &binder{source: e.source, at: e.root.syntax}
+	return b.finish(wrap(b))
+}
+
+// Conjuncts splits a predicate at its outermost ANDs. A later one may fail on
+// rows that an earlier one excludes.
+func (e *Expr) Conjuncts() []*Expr {
+	if e.root.op != opAnd {
+		return []*Expr{e}
+	}
+	var all []*Expr
+	for _, arg := range e.root.args {
+		all = append(all, e.source.expr(arg).Conjuncts()...)
+	}
+	return all
+}
+
+// Equality gives the sides of = or <=>, cast to one type. Equal floats may
+// differ in their bits: -0.0 equals 0.0, and every NaN equals every other.
+func (e *Expr) Equality() (left, right *Expr, nullSafe, ok bool) {
+	n := e.root
+	if n.op != opSame && (n.op != opCompare || n.accept != equal) || isInterval(n.args[0].typ) {
+		return nil, nil, false, false
+	}
+	return e.source.expr(n.args[0]), e.source.expr(n.args[1]), n.op == opSame, true
+}
+
+// Cast converts an array as CAST does or, with try, as TRY_CAST does.
+func Cast(arr arrow.Array, to arrow.DataType, try bool) (arrow.Array, error) {
+	mode := castStrict
+	if try {
+		mode = castTry
+	}
+	convert, err := caster(arr.DataType(), to, mode)
+	if err != nil {
+		return nil, err
+	}
+	return convert.apply(arr, to, try)
+}

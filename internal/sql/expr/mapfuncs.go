@@ -1,0 +1,118 @@
+package expr
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/arrow/arrays"
+)
+
+func mapFunctions() map[string]function {
+	return map[string]function{
+		"map_entries":      {1, 1, func(b *binder, args []*node) *node { return b.entries(args[0]) }},
+		"map_keys":         {1, 1, func(b *binder, args []*node) *node { return b.field(b.entries(args[0]), "key") }},
+		"map_values":       {1, 1, func(b *binder, args []*node) *node { return b.field(b.entries(args[0]), "value") }},
+		"map_from_entries": {1, 1, func(b *binder, args []*node) *node { return b.fromEntries(args[0]) }},
+		"map_from_arrays":  {2, 2, (*binder).fromArrays},
+		"str_to_map":       function{3, 3, (*binder).textToMap}.orElse(":").orElse(","),
+		"map_contains_key": {2, 2, func(b *binder, args []*node) *node {
+			return b.arrayContains([]*node{b.field(b.entries(args[0]), "key"), args[1]})
+		}},
+		"map_concat": {1, many, func(b *binder, args []*node) *node {
+			for i, arg := range args {
+				args[i] = b.entries(arg)
+			}
+			return b.fromEntries(b.concatLists(args))
+		}},
+	}
+}
+
+func entryType(key, value arrow.DataType) arrow.DataType {
+	return arrow.StructOf(arrow.Field{Name: "key", Type: key, Nullable: true}, arrow.Field{Name: "value", Type: value, Nullable: true})
+}
+
+// entries gives a map as an array of structs.
+func (b *binder) entries(n *node) *node {
+	t, ok := n.typ.(*arrow.MapType)
+	if !ok {
+		return b.mismatch(n)
+	}
+	entry := entryType(t.KeyType(), t.ItemType())
+	return b.apply(arrayOf(entry), func(c *call) (arrow.Array, error) {
+		offsets, entries := flatten(c.args[0], c.valid)
+		return assemble(c.typ, c.rows, c.valid, [][]byte{offsets}, arrays.Relabel(entries, entry)), nil
+	}, n)
+}
+
+var errRepeatedKey = errors.New("a map cannot have a key twice")
+
+// fromEntries is the reverse of entries. A null entry makes the map null.
+func (b *binder) fromEntries(n *node) *node {
+	if !isList(n.typ) || elementOf(n.typ).ID() != arrow.STRUCT || len(parts(elementOf(n.typ))) != 2 || !Orderable(parts(elementOf(n.typ))[0].Type) {
+		return b.mismatch(n)
+	}
+	fields := parts(elementOf(n.typ))
+	t := arrow.MapOf(fields[0].Type, fields[1].Type)
+	return b.apply(t, pooled(1, func(c *call, p *pool) (arrow.Array, error) {
+		keys := p.elements.(*array.Struct).Field(0)
+		byKey := &pool{elements: keys, order: rowOrder(keys, keys)}
+		return pickLists(c, arrays.Relabel(p.elements, t.Elem()), func(row int) ([]int32, error) {
+			switch places := p.places(0, row); {
+			case slices.ContainsFunc(places, p.isNull):
+				return nil, errNull
+			case slices.ContainsFunc(places, byKey.isNull):
+				return nil, errNullKey
+			case len(byKey.distinct(slices.Clone(places))) < len(places):
+				return nil, errRepeatedKey
+			default:
+				return places, nil
+			}
+		})
+	}), n)
+}
+
+func (b *binder) fromArrays(args []*node) *node {
+	keys, values := b.lists(true, args[0])[0], b.lists(false, args[1])[0]
+	entry := entryType(elementOf(keys.typ), elementOf(values.typ))
+	return b.fromEntries(b.apply(arrayOf(entry), func(c *call) (arrow.Array, error) {
+		offsets, keys := flatten(broadcast(c.args[0], c.rows), c.valid)
+		valueOffsets, values := flatten(broadcast(c.args[1], c.rows), c.valid)
+		if size := 4 * (c.rows + 1); !slices.Equal(offsets[:size], valueOffsets[:size]) {
+			return nil, errors.New("a map needs as many values as keys")
+		}
+		return assemble(c.typ, c.rows, c.valid, [][]byte{offsets}, assemble(entry, keys.Len(), allRows(keys.Len()), nil, keys, values)), nil
+	}, keys, values))
+}
+
+func (b *binder) textToMap(args []*node) *node {
+	between, within := b.pattern(args[1]), b.pattern(args[2])
+	entry := entryType(stringType, stringType)
+	return b.fromEntries(b.apply(arrayOf(entry), func(c *call) (arrow.Array, error) {
+		texts := operandOf[string](c.args[0])
+		return eachList(c, func(row int) ([]string, error) {
+			pairs, err := between.split(texts.at(row), -1), between.check(texts.at(row))
+			for _, pair := range pairs {
+				err = cmp.Or(err, within.check(pair))
+			}
+			return pairs, err
+		}, func(pairs []string) arrow.Array { return splitPairs(entry, pairs, within) })
+	}, b.coerce(args[0], stringType)))
+}
+
+// splitPairs makes entries of texts. One without a separator has no value.
+func splitPairs(entry arrow.DataType, pairs []string, separator *javaPattern) arrow.Array {
+	size := len(pairs)
+	keys, values, hasValue := make([]string, size), make([]string, size), noRows(size)
+	for i, pair := range pairs {
+		if at := separator.find(pair, 0); at != nil {
+			pair, values[i] = pair[:at[0]], pair[at[1]:]
+			hasValue.set(i)
+		}
+		keys[i] = pair
+	}
+	return assemble(entry, size, allRows(size), nil, pack(stringType, keys, allRows(size)), pack(stringType, values, hasValue))
+}

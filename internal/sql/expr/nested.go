@@ -1,0 +1,170 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/syntax"
+)
+
+// field binds n.name: a struct's field, that field of each struct in an array, or a map's value.
+func (b *binder) field(n *node, name string) *node {
+	owner := n.typ
+	switch owner.ID() {
+	case arrow.MAP:
+		return b.subscript(n, b.constant(stringType, name))
+	case arrow.LIST:
+		owner = parts(owner)[0].Type
+	}
+	fields := parts(owner)
+	matches := func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) }
+	index := slices.IndexFunc(fields, matches)
+	switch {
+	case owner.ID() != arrow.STRUCT || index < 0:
+		return b.fail("%.200s has no field %s", typeName(n.typ), syntax.QuoteName(name))
+	case slices.ContainsFunc(fields[index+1:], matches):
+		return b.fail("the field %s is ambiguous", syntax.QuoteName(name))
+	case n.typ.ID() == arrow.LIST:
+		return b.apply(arrayOf(fields[index].Type), func(c *call) (arrow.Array, error) {
+			offsets, elements := flatten(c.args[0], c.valid)
+			return assemble(c.typ, c.rows, c.valid, [][]byte{offsets}, structField(elements, index)), nil
+		}, n)
+	}
+	result := &node{op: opField, field: index, typ: fields[index].Type, args: []*node{n}, kernel: func(c *call) (arrow.Array, error) {
+		return structField(c.args[0], index), nil
+	}}
+	if n.column != nil {
+		result.column = &Column{n.column.Index, append(slices.Clip(n.column.Fields), index)}
+	}
+	return b.add(result)
+}
+
+// structField gives a field that is null wherever its struct is.
+func structField(structs arrow.Array, index int) arrow.Array {
+	field := structs.(*array.Struct).Field(index)
+	if structs.NullN() == 0 {
+		return field
+	}
+	return arrays.Take(field, validity(structs, structs.Len()).keep(structs.Len()))
+}
+
+// flatten gives the elements of some rows of a list or map, and offsets into them.
+func flatten(lists arrow.Array, rows bitmap) (offsets []byte, elements arrow.Array) {
+	compact := arrays.Take(lists, rows.keep(lists.Len()))
+	return compact.Data().Buffers()[1].Bytes(), compact.(array.ListLike).ListValues()
+}
+
+func (b *binder) subscript(n, key *node) *node {
+	name, named := key.value.(string)
+	switch {
+	case n.typ.ID() == arrow.LIST:
+		return b.element(n, key, func(index, size int64) (int64, error) { return index, nil })
+	case n.typ.ID() == arrow.MAP:
+		t := n.typ.(*arrow.MapType)
+		return b.apply(t.ItemType(), mapValue, n, b.comparable(b.coerce(key, t.KeyType()))[0])
+	case n.typ.ID() == arrow.STRUCT && named:
+		return b.field(n, name)
+	}
+	return b.mismatch(n, key)
+}
+
+// element binds a lookup in an array. place turns an index into one from 0.
+func (b *binder) element(n, index *node, place func(index, size int64) (int64, error)) *node {
+	return b.apply(parts(n.typ)[0].Type, func(c *call) (arrow.Array, error) {
+		lists, indexes := c.args[0].(*array.List), operandOf[int64](c.args[1])
+		return takeEach(c, lists.ListValues(), func(row int) (int64, error) {
+			start, end := lists.ValueOffsets(row & rowMask(lists.Len()))
+			at, err := place(indexes.at(row), end-start)
+			if err == nil && (at < 0 || at >= end-start) {
+				err = fmt.Errorf("the index %d is outside an array of %d elements", indexes.at(row), end-start)
+			}
+			return start + at, err
+		})
+	}, n, b.coerce(index, intType))
+}
+
+func mapValue(c *call) (arrow.Array, error) {
+	maps := c.args[0].(*array.Map)
+	find := finder(maps, maps.Keys(), c.args[1])
+	return takeEach(c, maps.Items(), func(row int) (int64, error) { return find(row), nil })
+}
+
+// finder gives, for a row, the place among all elements of the first in its list that is the wanted one, or -1.
+func finder(lists array.ListLike, elements, wanted arrow.Array) func(row int) int64 {
+	order := rowOrder(elements, wanted)
+	return func(row int) int64 {
+		for at, end := lists.ValueOffsets(row & rowMask(lists.Len())); at < end; at++ {
+			if order(int(at), row&rowMask(wanted.Len())) == 0 {
+				return at
+			}
+		}
+		return -1
+	}
+}
+
+// takeEach makes a result of the value that each valid row picks; -1 picks null.
+func takeEach(c *call, values arrow.Array, pick func(row int) (int64, error)) (arrow.Array, error) {
+	picks := slices.Repeat([]int32{-1}, c.rows)
+	for _, row := range c.valid.rows() {
+		at, err := pick(int(row))
+		if err == nil {
+			picks[row] = int32(at)
+		} else if err := c.reject(int(row), err); err != nil {
+			return nil, err
+		}
+	}
+	return arrays.Take(values, picks), nil
+}
+
+func nestedCaster(from, to arrow.DataType, mode castMode) (conversion, error) {
+	fromFields, toFields := parts(from), parts(to)
+	sources, ok := fieldSources(fromFields, toFields, mode)
+	if from.ID() != arrow.STRUCT {
+		sources, ok = []int{0}, true
+	}
+	if !ok {
+		return conversion{}, fmt.Errorf("the fields of %s do not match those of %s", typeName(from), typeName(to))
+	}
+	conversions := make([]conversion, len(sources))
+	for i, source := range sources {
+		var err error
+		if conversions[i], err = caster(fromFields[source].Type, toFields[i].Type, mode); err != nil {
+			return conversion{}, err
+		}
+	}
+	return conversion{kernel: func(c *call) (_ arrow.Array, err error) {
+		contents, children := takeApart(c.args[0], c.valid)
+		converted := make([]arrow.Array, len(sources))
+		for i, source := range sources {
+			if converted[i], err = conversions[i].apply(children[source], toFields[i].Type, c.try); err != nil {
+				return nil, err
+			}
+		}
+		if to.ID() == arrow.MAP && converted[0].(*array.Struct).Field(0).NullN() > 0 {
+			return nil, errNullKey
+		}
+		return assemble(to, c.rows, c.valid, contents, converted...), nil
+	}}, nil
+}
+
+var errNullKey = errors.New("a map's key cannot be null")
+
+// takeApart gives the arguments of assemble for a nested array, without the values of other rows.
+func takeApart(arr arrow.Array, rows bitmap) (contents [][]byte, children []arrow.Array) {
+	structs, ok := arr.(*array.Struct)
+	if !ok {
+		offsets, elements := flatten(arr, rows)
+		return [][]byte{offsets}, []arrow.Array{elements}
+	}
+	kept := rows.keep(arr.Len())
+	for i := range structs.NumField() {
+		children = append(children, arrays.Take(structs.Field(i), kept))
+	}
+	return nil, children
+}

@@ -1,0 +1,49 @@
+package expr
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/levee/levee/internal/sql/syntax"
+)
+
+// IsFunction reports whether a name in lower case is a built-in function.
+func IsFunction(name string) bool { return functions[name].bind != nil }
+
+// FunctionNames lists the built-in functions in order.
+func FunctionNames() []string { return slices.Sorted(maps.Keys(functions)) }
+
+// UnknownFunction is the message for a name that is no function. It suggests
+// the nearest of the built-in ones and the others, if that is near.
+func UnknownFunction(name string, others []string) string {
+	message := "unknown function " + syntax.QuoteName(name)
+	nearest, limit := "", min(len(name)/3+1, 3)
+	for _, known := range slices.Sorted(slices.Values(append(FunctionNames(), others...))) {
+		if len(name) > len(known)+limit {
+			continue
+		}
+		if distance := editDistance([]rune(name), []rune(known)); distance <= limit {
+			nearest, limit = known, distance-1
+		}
+	}
+	if nearest == "" {
+		return message
+	}
+	return message + "; did you mean " + nearest + "?"
+}
+
+// editDistance is Levenshtein's.
+func editDistance(a, b []rune) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range a {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range b {
+			diagonal, row[j+1] = row[j+1], min(row[j]+1, row[j+1]+1, diagonal+int(bit(a[i] != b[j])))
+		}
+	}
+	return row[len(b)]
+}
