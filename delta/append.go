@@ -27,7 +27,7 @@ func (tx *Tx) makeRoom(ctx context.Context, rows array.RecordReader, opts *Write
 	if err := tx.dependOn(ctx, opts.ReadVersion); err != nil || !opts.MergeSchema {
 		return err
 	}
-	columns, err := structs.Needs(rows, tx.layout.Logical)
+	columns, err := structs.Needs(rows, tx.def.Logical)
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (tx *Tx) appendAll(ctx context.Context, rows array.RecordReader, opts *Writ
 
 // writeAll writes a reader's rows and closes the Writer.
 func (w *Writer) writeAll(ctx context.Context, rows array.RecordReader) error {
-	if err := structs.Fit(rows, w.tx.layout.Logical); err != nil {
+	if err := structs.Fit(rows, w.tx.def.Logical); err != nil {
 		return err
 	}
 	for rows.Next() {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
@@ -26,9 +26,9 @@ type Assignment struct {
 
 // withDefaults spells out the values that are DEFAULT. A generated column gets
 // its value by not being assigned.
-func withDefaults(l *layout.Layout, set []Assignment) (resolved []Assignment) {
+func withDefaults(def *tabledef.Definition, set []Assignment) (resolved []Assignment) {
 	for _, a := range set {
-		if _, field, err := l.Find(a.Column); err == nil && strings.EqualFold(strings.TrimSpace(a.Value), "default") {
+		if _, field, err := def.Find(a.Column); err == nil && strings.EqualFold(strings.TrimSpace(a.Value), "default") {
 			if field.IsGenerated() || field.IsIdentity() {
 				continue
 			}
@@ -57,10 +57,10 @@ type setter struct {
 }
 
 // newSetter takes the compiled values, whose first columns are the table's.
-func newSetter(l *layout.Layout, set []Assignment, values []*expr.Expr) (*setter, error) {
+func newSetter(def *tabledef.Definition, set []Assignment, values []*expr.Expr) (*setter, error) {
 	s := &setter{}
 	for i, a := range set {
-		path, field, err := l.Find(a.Column)
+		path, field, err := def.Find(a.Column)
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +73,7 @@ func newSetter(l *layout.Layout, set []Assignment, values []*expr.Expr) (*setter
 		if err != nil {
 			return nil, fmt.Errorf("column %s: %w", a.Column, err)
 		}
-		s.columns = append(s.columns, spellPath(l.Fields, path))
+		s.columns = append(s.columns, spellPath(def.Fields, path))
 		s.names, s.paths, s.exprs = append(s.names, a.Column), append(s.paths, path), append(s.exprs, value)
 	}
 	return s, nil

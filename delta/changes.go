@@ -12,14 +12,14 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
 )
 
 var changeFields = []arrow.Field{
-	{Name: layout.ChangeColumns[0], Type: arrow.BinaryTypes.String, Nullable: true},
-	{Name: layout.ChangeColumns[1], Type: arrow.PrimitiveTypes.Int64, Nullable: true},
-	{Name: layout.ChangeColumns[2], Type: arrow.FixedWidthTypes.Timestamp_us, Nullable: true},
+	{Name: tabledef.ChangeColumns[0], Type: arrow.BinaryTypes.String, Nullable: true},
+	{Name: tabledef.ChangeColumns[1], Type: arrow.PrimitiveTypes.Int64, Nullable: true},
+	{Name: tabledef.ChangeColumns[2], Type: arrow.FixedWidthTypes.Timestamp_us, Nullable: true},
 }
 
 // Changes streams the rows that the versions from and to, and those between,
@@ -67,7 +67,7 @@ func (t *Table) openFeed(ctx context.Context, from, to int64) (f *changeFeed, er
 		return nil, err
 	}
 	for _, field := range changeFields {
-		if f.last.layout.Fields.Index(field.Name) >= 0 {
+		if f.last.def.Fields.Index(field.Name) >= 0 {
 			return nil, fmt.Errorf("the table has a column %q of its own", field.Name)
 		}
 	}
@@ -77,15 +77,15 @@ func (t *Table) openFeed(ctx context.Context, from, to int64) (f *changeFeed, er
 
 func (f *changeFeed) files(ctx context.Context) iter.Seq2[scanFile, error] {
 	return func(yield func(scanFile, error) bool) {
-		l := f.first.layout
+		def := f.first.def
 		for version := f.first.Version(); version <= f.last.Version(); version++ {
 			var files []scanFile
 			commit, err := txlog.Read(ctx, f.scope, version)
 			if err == nil {
-				l, err = l.After(commit)
+				def, err = def.After(commit)
 			}
 			if err == nil {
-				files, err = f.filesOf(ctx, version, commit, l)
+				files, err = f.filesOf(ctx, version, commit, def)
 			}
 			if err != nil {
 				yield(scanFile{}, fmt.Errorf("version %d: %w", version, err))
@@ -100,15 +100,15 @@ func (f *changeFeed) files(ctx context.Context) iter.Seq2[scanFile, error] {
 	}
 }
 
-func (f *changeFeed) filesOf(ctx context.Context, version int64, commit *action.Commit, l *layout.Layout) (files []scanFile, err error) {
+func (f *changeFeed) filesOf(ctx context.Context, version int64, commit *action.Commit, def *tabledef.Definition) (files []scanFile, err error) {
 	adds := slices.DeleteFunc(slices.Clone(commit.Adds), func(a *action.Add) bool { return !a.DataChange })
 	removes := slices.DeleteFunc(slices.Clone(commit.Removes), func(r *action.Remove) bool { return !r.DataChange })
 	switch {
 	case len(adds)+len(removes)+len(commit.CDCs) == 0, len(commit.CDCs) == 0 && onlyCopies(commit.Info):
 		return nil, nil
-	case !l.Enabled(layout.ChangeFeedProperty):
-		return nil, errors.New("its changes were not recorded, as the property " + layout.ChangeFeedProperty + " was not true")
-	case !f.last.layout.ReadsFilesOf(l):
+	case !def.Enabled(tabledef.ChangeFeedProperty):
+		return nil, errors.New("its changes were not recorded, as the property " + tabledef.ChangeFeedProperty + " was not true")
+	case !f.last.def.ReadsFilesOf(def):
 		return nil, fmt.Errorf("its columns or partitioning do not fit those of version %d; read the changes in two ranges", f.last.Version())
 	}
 	if commit.Metadata != nil && len(removes) > 0 && len(commit.CDCs) == 0 { // the removed files follow the definition before
@@ -116,7 +116,7 @@ func (f *changeFeed) filesOf(ctx context.Context, version int64, commit *action.
 		if err != nil {
 			return nil, err
 		}
-		if !f.last.layout.ReadsFilesOf(before.layout) {
+		if !f.last.def.ReadsFilesOf(before.def) {
 			return nil, errors.New("it replaced the table's columns or partitioning, so the rows that it removed cannot be shown")
 		}
 	}
@@ -186,7 +186,7 @@ func (f *changeFeed) inferChanges(ctx context.Context, version int64, adds []*ac
 func (f *changeFeed) asAdds(ctx context.Context, version int64, removes []*action.Remove) ([]*action.Add, error) {
 	adds, bare := make([]*action.Add, len(removes)), map[action.Key]int{}
 	for i, r := range removes {
-		if r.Size == nil || r.PartitionValues == nil && len(f.last.layout.Partitions) > 0 {
+		if r.Size == nil || r.PartitionValues == nil && len(f.last.def.Partitions) > 0 {
 			bare[r.Key()] = i
 			continue
 		}

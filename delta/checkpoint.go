@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
 )
 
@@ -32,7 +32,7 @@ func (t *Table) Checkpoint(ctx context.Context) (int64, error) {
 }
 
 func (t *Table) checkpointIfDue(ctx context.Context, scope *credentials.Scope, s *Snapshot) (written bool) {
-	interval, set := s.layout.CheckpointInterval()
+	interval, set := s.def.CheckpointInterval()
 	if !set {
 		if interval = smallTableInterval; s.state.CheckpointRows() >= largeTableActions {
 			interval = largeTableInterval
@@ -52,24 +52,24 @@ func (t *Table) checkpoint(ctx context.Context, scope *credentials.Scope, s *Sna
 	if s.state.CheckpointVersion() == s.Version() {
 		return nil
 	}
-	opts := txlog.CheckpointOptions{V2: s.layout.Supports(layout.V2Checkpoint)}
-	if opts.TombstonesAfter, err = cutoff(s.layout.TombstoneRetention()); err != nil {
+	opts := txlog.CheckpointOptions{V2: s.def.Supports(tabledef.V2Checkpoint)}
+	if opts.TombstonesAfter, err = cutoff(s.def.TombstoneRetention()); err != nil {
 		return err
 	}
-	if opts.TxnsAfter, err = cutoff(s.layout.TxnRetention()); err != nil {
+	if opts.TxnsAfter, err = cutoff(s.def.TxnRetention()); err != nil {
 		return err
 	}
 	state, err := s.state.WriteCheckpoint(ctx, scope, opts)
 	if err != nil {
 		return err
 	}
-	t.remember(&Snapshot{t, state, s.layout}, s)
+	t.remember(&Snapshot{t, state, s.def}, s)
 	return nil
 }
 
 // cutoff is when what is kept for retention began, or zero for ever.
 func cutoff(retention time.Duration, err error) (time.Time, error) {
-	if err != nil || retention == layout.Forever {
+	if err != nil || retention == tabledef.Forever {
 		return time.Time{}, err
 	}
 	return time.Now().Add(-retention), nil

@@ -23,7 +23,7 @@ func (t *Table) CleanLog(ctx context.Context) (*CleanLogResult, error) {
 		return nil, t.fail("clean the log of", err)
 	}
 	var deleted txlog.Totals
-	before, err := cutoff(tx.layout.LogRetention())
+	before, err := cutoff(tx.def.LogRetention())
 	if !before.IsZero() {
 		deleted, err = txlog.Clean(ctx, tx.scope, before)
 	}
@@ -39,7 +39,7 @@ const commitGrace = time.Hour
 
 // cleanLogIfDue cuts off at midnight UTC, so a handle cleans once a day at most.
 func (t *Table) cleanLogIfDue(ctx context.Context, scope *credentials.Scope, s *Snapshot) {
-	before, err := cutoff(s.layout.LogRetention())
+	before, err := cutoff(s.def.LogRetention())
 	if !before.IsZero() {
 		midnight := before.Add(-commitGrace).Truncate(24 * time.Hour)
 		if t.logCleanedTo.Swap(midnight.Unix()) != midnight.Unix() {

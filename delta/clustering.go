@@ -24,7 +24,7 @@ func (tx *Tx) backfillStats(ctx context.Context) error {
 		return nil
 	}
 	var columns []int
-	for i, f := range tx.layout.Physical.Fields() {
+	for i, f := range tx.def.Physical.Fields() {
 		if slices.ContainsFunc(paths, func(path []string) bool { return path[0] == f.Name }) {
 			columns = append(columns, i)
 		}
@@ -37,7 +37,7 @@ func (tx *Tx) backfillStats(ctx context.Context) error {
 		logged := stats.Parse(add)
 		return !slices.ContainsFunc(paths, func(path []string) bool { return !logged.Covers(path) })
 	})
-	encoder := stats.NewEncoder(tx.layout, paths)
+	encoder := stats.NewEncoder(tx.def, paths)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(readWorkers(tx.scope))
 	for _, add := range files {
@@ -55,13 +55,13 @@ func (tx *Tx) completeStats(ctx context.Context, add *action.Add, columns []int,
 	if err != nil {
 		return err
 	}
-	stored := tx.layout.PhysicalOf(columns)
+	stored := tx.def.PhysicalOf(columns)
 	w, err := pqwrite.NewWriter(io.Discard, stored, &pqwrite.Options{Codec: "uncompressed"})
 	if err != nil {
 		return err
 	}
 	defer w.Abort()
-	for batch, err := range file.Batches(ctx, datafile.Project(tx.layout, columns), file.RowGroups()) {
+	for batch, err := range file.Batches(ctx, datafile.Project(tx.def, columns), file.RowGroups()) {
 		if err != nil {
 			return err
 		}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/structs"
 	"github.com/levee/levee/internal/types"
 )
@@ -43,7 +43,7 @@ func (t *Table) AddColumns(ctx context.Context, columns *arrow.Schema, opts *Add
 	if err != nil {
 		return nil, t.fail("alter", err)
 	}
-	return t.alter(ctx, "ADD COLUMNS", map[string]string{"columns": jsonText(fields.Names())}, func(d *layout.Draft) error {
+	return t.alter(ctx, "ADD COLUMNS", map[string]string{"columns": jsonText(fields.Names())}, func(d *tabledef.Draft) error {
 		if len(opts.Places) == 0 {
 			return d.AddColumns(fields, "", false, "")
 		} else if len(opts.Places) != len(fields) {
@@ -61,20 +61,20 @@ func (t *Table) AddColumns(ctx context.Context, columns *arrow.Schema, opts *Add
 // MoveColumn puts a column behind the sibling named after or, for "", first.
 func (t *Table) MoveColumn(ctx context.Context, column, after string) (*AlterResult, error) {
 	return t.alter(ctx, changeColumn, map[string]string{"column": column, "after": after},
-		func(d *layout.Draft) error { return d.MoveColumn(column, after) })
+		func(d *tabledef.Draft) error { return d.MoveColumn(column, after) })
 }
 
 // SetClustering names the columns that Optimize clusters by from now on, or none.
 // It reads those columns of the files that have no statistics for them, and adds these.
 func (t *Table) SetClustering(ctx context.Context, columns []string) (*AlterResult, error) {
 	return t.alterWith(ctx, "CLUSTER BY", map[string]string{"newClusteringColumns": strings.Join(columns, ",")}, func(tx *Tx) error {
-		if len(columns) == 0 && !tx.layout.Supports(layout.Clustering) {
+		if len(columns) == 0 && !tx.def.Supports(tabledef.Clustering) {
 			return nil
 		}
-		if err := tx.edit(func(d *layout.Draft) error { return d.EnableFeature(layout.Clustering) }); err != nil {
+		if err := tx.edit(func(d *tabledef.Draft) error { return d.EnableFeature(tabledef.Clustering) }); err != nil {
 			return err
 		}
-		clustering, err := defineClustering(tx.layout, columns)
+		clustering, err := defineClustering(tx.def, columns)
 		if err != nil {
 			return err
 		}
@@ -88,7 +88,7 @@ func (t *Table) SetClustering(ctx context.Context, columns []string) (*AlterResu
 // column uses the column.
 func (t *Table) RenameColumn(ctx context.Context, column, name string) (*AlterResult, error) {
 	return t.alter(ctx, "RENAME COLUMN", map[string]string{"oldColumnPath": column, "newColumnPath": name},
-		func(d *layout.Draft) error { return d.RenameColumn(column, name) })
+		func(d *tabledef.Draft) error { return d.RenameColumn(column, name) })
 }
 
 // DropColumns removes columns, in the order given. It needs column mapping, and
@@ -99,7 +99,7 @@ func (t *Table) DropColumns(ctx context.Context, columns []string) (*AlterResult
 		if len(columns) == 0 {
 			return errors.New("there is no column to drop")
 		}
-		return tx.edit(func(d *layout.Draft) error {
+		return tx.edit(func(d *tabledef.Draft) error {
 			for _, column := range columns {
 				if err := d.DropColumn(column, tx.base.clusteringColumns()); err != nil {
 					return err
@@ -113,7 +113,7 @@ func (t *Table) DropColumns(ctx context.Context, columns []string) (*AlterResult
 // WidenColumn changes a column's type to a wider one, given in Spark SQL. But
 // for the length of a varchar, it needs delta.enableTypeWidening to be true.
 func (t *Table) WidenColumn(ctx context.Context, column, newType string) (*AlterResult, error) {
-	return t.alter(ctx, changeColumn, map[string]string{"column": column, "type": newType}, func(d *layout.Draft) error {
+	return t.alter(ctx, changeColumn, map[string]string{"column": column, "type": newType}, func(d *tabledef.Draft) error {
 		to, err := types.ParseSizedType(newType)
 		if err != nil {
 			return err
@@ -127,17 +127,17 @@ const changeColumn = "CHANGE COLUMN"
 // SetColumnComment sets a column's comment. An empty one removes it.
 func (t *Table) SetColumnComment(ctx context.Context, column, comment string) (*AlterResult, error) {
 	return t.alter(ctx, changeColumn, map[string]string{"column": column, "comment": comment},
-		func(d *layout.Draft) error { return d.SetColumnComment(column, comment) })
+		func(d *tabledef.Draft) error { return d.SetColumnComment(column, comment) })
 }
 
 // Schema gives the columns that the transaction's new Writers take: those of its
 // snapshot, and what [Tx.MergeSchema] has changed.
-func (tx *Tx) Schema() *arrow.Schema { return tx.layout.Declared }
+func (tx *Tx) Schema() *arrow.Schema { return tx.def.Declared }
 
 // MergeSchema has the commit make room for rows with the given columns, as
 // [WriteOptions] describes. Call it before NewWriter, from one goroutine.
 func (tx *Tx) MergeSchema(columns *arrow.Schema) error {
-	err := structs.CheckTwins(columns, tx.layout.Logical)
+	err := structs.CheckTwins(columns, tx.def.Logical)
 	if err == nil {
 		err = tx.mergeSchema(columns)
 	}
@@ -149,13 +149,13 @@ func (tx *Tx) mergeSchema(columns *arrow.Schema) error {
 	if err != nil {
 		return err
 	}
-	draft := tx.layout.Edit()
+	draft := tx.def.Edit()
 	if changed, err := draft.Merge(fields); err != nil || !changed {
 		return err
 	}
-	l, err := draft.Define()
+	def, err := draft.Define()
 	if err == nil {
-		tx.redefine(l)
+		tx.redefine(def)
 	}
 	return err
 }

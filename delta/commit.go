@@ -134,14 +134,14 @@ func (tx *Tx) actions(opts *CommitOptions) (*action.Commit, error) {
 	commit := &action.Commit{Info: tx.table.newCommitInfo(cmp.Or(opts.Operation, "WRITE"), opts.Parameters), Domains: tx.domains}
 	tx.listFiles(commit)
 	if tx.redefined {
-		if commit.Metadata = tx.layout.Metadata; tx.layout.Protocol != tx.base.layout.Protocol {
-			commit.Protocol = tx.layout.Protocol
+		if commit.Metadata = tx.def.Metadata; tx.def.Protocol != tx.base.def.Protocol {
+			commit.Protocol = tx.def.Protocol
 		}
 	}
 	if tx.creating {
-		commit.Protocol, commit.Metadata, commit.Domains = tx.layout.Protocol, tx.layout.Metadata, tx.table.firstDomains
+		commit.Protocol, commit.Metadata, commit.Domains = tx.def.Protocol, tx.def.Metadata, tx.table.firstDomains
 	}
-	commit.Metadata = cmp.Or(tx.rules.Marked(*tx.layout.Metadata), commit.Metadata)
+	commit.Metadata = cmp.Or(tx.rules.Marked(*tx.def.Metadata), commit.Metadata)
 	for _, app := range append([]*AppVersion{opts.App}, tx.table.apps...) {
 		switch {
 		case app == nil:

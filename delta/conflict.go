@@ -107,7 +107,7 @@ func (tx *Tx) dependOn(ctx context.Context, version *int64) error {
 // candidates lists the base's files that may match a predicate, or all for nil.
 // The commit then conflicts with any other that changes what matches.
 func (tx *Tx) candidates(ctx context.Context, predicate *expr.Expr) ([]*action.Add, error) {
-	f := filter.New(tx.layout, predicate)
+	f := filter.New(tx.def, predicate)
 	if tx.reads.filters = append(tx.reads.filters, f); tx.reads.files == nil {
 		tx.reads.files = map[string]bool{}
 	}
@@ -135,13 +135,13 @@ func (r readSet) mayHold(add *action.Add) bool {
 }
 
 func sameDefinition(a, b *Snapshot) bool {
-	return reflect.DeepEqual(a.layout.Metadata, b.layout.Metadata) && reflect.DeepEqual(a.layout.Protocol, b.layout.Protocol)
+	return reflect.DeepEqual(a.def.Metadata, b.def.Metadata) && reflect.DeepEqual(a.def.Protocol, b.def.Protocol)
 }
 
 // checkState finds the conflicts that show in the latest state alone.
 func (tx *Tx) checkState(latest *Snapshot, commit *action.Commit) error {
 	conflict := &ConflictError{Version: latest.Version()}
-	was, now := tx.base.layout, latest.layout
+	was, now := tx.base.def, latest.def
 	switch {
 	case tx.base.Version() < 0 && (commit.Metadata == nil || latest.ID() == tx.base.ID()) &&
 		now.TakesFilesOf(was) && maps.Equal(latest.Properties(), tx.base.Properties()):
@@ -241,7 +241,7 @@ func (tx *Tx) isolation() string {
 	switch {
 	case tx.rearranging:
 		return "SnapshotIsolation"
-	case tx.base.layout.WriteSerializable() && !tx.redefined:
+	case tx.base.def.WriteSerializable() && !tx.redefined:
 		return writeSerializable
 	}
 	return "Serializable"

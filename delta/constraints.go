@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/levee/levee/delta/internal/datafile"
-	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/rules"
+	"github.com/levee/levee/delta/internal/tabledef"
 )
 
 // ErrConstraint matches every *ConstraintError.
@@ -40,10 +40,10 @@ func (e *ConstraintError) Unwrap() error { return ErrConstraint }
 // conflicts with any concurrent write.
 func (t *Table) AddConstraint(ctx context.Context, name, condition string) (*AlterResult, error) {
 	return t.alterWith(ctx, "ADD CONSTRAINT", map[string]string{"name": name, "expr": condition}, func(tx *Tx) error {
-		if err := tx.edit(func(d *layout.Draft) error { return d.AddConstraint(name, condition) }); err != nil {
+		if err := tx.edit(func(d *tabledef.Draft) error { return d.AddConstraint(name, condition) }); err != nil {
 			return err
 		}
-		check, err := rules.NewCheck(tx.layout, layout.Condition{Name: strings.ToLower(name), Text: condition})
+		check, err := rules.NewCheck(tx.def, tabledef.Condition{Name: strings.ToLower(name), Text: condition})
 		if err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ func (t *Table) AddConstraint(ctx context.Context, name, condition string) (*Alt
 // DropConstraint removes a CHECK constraint, even one that Levee cannot evaluate.
 func (t *Table) DropConstraint(ctx context.Context, name string) (*AlterResult, error) {
 	return t.alter(ctx, "DROP CONSTRAINT", map[string]string{"name": name},
-		func(d *layout.Draft) error { return d.DropConstraint(name) })
+		func(d *tabledef.Draft) error { return d.DropConstraint(name) })
 }
 
 // SetNotNull forbids nulls in a column, or in a field and so in the structs around
@@ -62,7 +62,7 @@ func (t *Table) DropConstraint(ctx context.Context, name string) (*AlterResult, 
 func (t *Table) SetNotNull(ctx context.Context, column string) (*AlterResult, error) {
 	return t.alterWith(ctx, changeColumn, map[string]string{"column": column, "nullable": "false"}, func(tx *Tx) error {
 		var top int
-		err := tx.edit(func(d *layout.Draft) (err error) {
+		err := tx.edit(func(d *tabledef.Draft) (err error) {
 			top, err = d.SetNullable(column, false)
 			return err
 		})
@@ -70,14 +70,14 @@ func (t *Table) SetNotNull(ctx context.Context, column string) (*AlterResult, er
 			return err
 		}
 		return tx.verifyRows(ctx, []int{top}, func(columns []arrow.Array, _ int) error {
-			return rules.VerifyNotNull(tx.layout.Fields[top], columns[top])
+			return rules.VerifyNotNull(tx.def.Fields[top], columns[top])
 		})
 	})
 }
 
 // DropNotNull allows nulls in a column.
 func (t *Table) DropNotNull(ctx context.Context, column string) (*AlterResult, error) {
-	return t.alter(ctx, changeColumn, map[string]string{"column": column, "nullable": "true"}, func(d *layout.Draft) error {
+	return t.alter(ctx, changeColumn, map[string]string{"column": column, "nullable": "true"}, func(d *tabledef.Draft) error {
 		_, err := d.SetNullable(column, true)
 		return err
 	})
@@ -88,20 +88,20 @@ func (t *Table) DropNotNull(ctx context.Context, column string) (*AlterResult, e
 func (t *Table) SetDefault(ctx context.Context, column, value string) (*AlterResult, error) {
 	return t.alterWith(ctx, changeColumn, map[string]string{"column": column, "default": value}, func(tx *Tx) error {
 		var index int
-		err := tx.edit(func(d *layout.Draft) (err error) {
+		err := tx.edit(func(d *tabledef.Draft) (err error) {
 			index, err = d.SetDefault(column, value)
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		return rules.ValidateDefault(tx.layout, index)
+		return rules.ValidateDefault(tx.def, index)
 	})
 }
 
 // DropDefault removes a column's default.
 func (t *Table) DropDefault(ctx context.Context, column string) (*AlterResult, error) {
-	return t.alter(ctx, changeColumn, map[string]string{"column": column, "default": ""}, func(d *layout.Draft) error {
+	return t.alter(ctx, changeColumn, map[string]string{"column": column, "default": ""}, func(d *tabledef.Draft) error {
 		_, err := d.SetDefault(column, "")
 		return err
 	})
@@ -114,7 +114,7 @@ func (tx *Tx) verifyRows(ctx context.Context, wanted []int, verify func(columns 
 	if err != nil {
 		return err
 	}
-	projection := datafile.Project(tx.base.layout, wanted)
+	projection := datafile.Project(tx.base.def, wanted)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(readWorkers(tx.scope))
 	for _, add := range files {
@@ -123,7 +123,7 @@ func (tx *Tx) verifyRows(ctx context.Context, wanted []int, verify func(columns 
 			if err != nil {
 				return err
 			}
-			columns := make([]arrow.Array, len(tx.base.layout.Fields))
+			columns := make([]arrow.Array, len(tx.base.def.Fields))
 			for batch, err := range file.Batches(ctx, projection, file.RowGroups()) {
 				if err != nil {
 					return err

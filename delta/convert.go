@@ -12,8 +12,8 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
-	"github.com/levee/levee/delta/internal/adopt"
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/parquetdir"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
 	"github.com/levee/levee/internal/types"
 )
@@ -64,24 +64,24 @@ func (t *Table) convert(ctx context.Context, scope *credentials.Scope, opts *Con
 	if strings.Contains(scope.Location().Path()+"/", "/_delta_log/") {
 		return WriteResult{}, errors.New("it lies inside the log of another table")
 	}
-	folder, err := adopt.Read(ctx, scope, isHidden, readWorkers(scope))
+	folder, err := parquetdir.Read(ctx, scope, isHidden, readWorkers(scope))
 	if err != nil {
 		return WriteResult{}, err
 	}
-	l, err := defineConverted(folder, opts)
+	def, err := defineConverted(folder, opts)
 	if err != nil {
 		return WriteResult{}, err
 	}
-	adds, rows, err := folder.Adds(l)
+	adds, rows, err := folder.Adds(def)
 	if err != nil {
 		return WriteResult{}, err
 	}
 	files := strconv.Itoa(len(adds))
-	commit := &action.Commit{Protocol: l.Protocol, Metadata: l.Metadata, Adds: adds, Info: t.newCommitInfo("CONVERT", map[string]string{
-		"numFiles": files, "partitionedBy": jsonText(l.Metadata.PartitionColumns), "collectStats": "true", "sourceFormat": "parquet",
+	commit := &action.Commit{Protocol: def.Protocol, Metadata: def.Metadata, Adds: adds, Info: t.newCommitInfo("CONVERT", map[string]string{
+		"numFiles": files, "partitionedBy": jsonText(def.Metadata.PartitionColumns), "collectStats": "true", "sourceFormat": "parquet",
 	})}
 	commit.Info.OperationMetrics = map[string]string{"numConvertedFiles": files}
-	t.newest = &Snapshot{t, txlog.Empty(), l}
+	t.newest = &Snapshot{t, txlog.Empty(), def}
 	latest, err := t.refresh(ctx, scope) // reading the footers may have taken long
 	if err != nil || latest.Version() >= 0 {
 		return WriteResult{}, cmp.Or(err, txlog.ErrVersionTaken)
@@ -95,7 +95,7 @@ func (t *Table) convert(ctx context.Context, scope *credentials.Scope, opts *Con
 	return WriteResult{Outcome: Outcome{Committed: true}, Rows: rows, Files: totals.Files, Bytes: totals.Bytes}, nil
 }
 
-func defineConverted(folder *adopt.Folder, opts *ConvertOptions) (*layout.Layout, error) {
+func defineConverted(folder *parquetdir.Folder, opts *ConvertOptions) (*tabledef.Definition, error) {
 	var given types.Fields
 	var err error
 	if opts.Partitions != nil {
@@ -107,18 +107,18 @@ func defineConverted(folder *adopt.Folder, opts *ConvertOptions) (*layout.Layout
 	if err != nil {
 		return nil, err
 	}
-	defineWith := func(fields types.Fields) (*layout.Layout, error) {
-		draft := &layout.Draft{Fields: fields, PartitionBy: folder.Keys, Comment: opts.Comment}
+	defineWith := func(fields types.Fields) (*tabledef.Definition, error) {
+		draft := &tabledef.Draft{Fields: fields, PartitionBy: folder.Keys, Comment: opts.Comment}
 		if err := draft.SetProperties(opts.Properties); err != nil {
 			return nil, err
 		}
 		return draft.Define()
 	}
-	l, err := defineWith(fields.Clone())
-	if err != nil || l.Mapping == layout.MappingNone {
-		return l, err
-	} else if l.Mapping != layout.MappingName {
-		return nil, fmt.Errorf("column mapping by %s cannot find the columns in existing files; use name", l.Mapping)
+	def, err := defineWith(fields.Clone())
+	if err != nil || def.Mapping == tabledef.MappingNone {
+		return def, err
+	} else if def.Mapping != tabledef.MappingName {
+		return nil, fmt.Errorf("column mapping by %s cannot find the columns in existing files; use name", def.Mapping)
 	}
 	// The files hold the columns by their own names.
 	id := 0

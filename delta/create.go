@@ -15,7 +15,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
@@ -96,7 +96,7 @@ func CreateAs(ctx context.Context, scope *credentials.Scope, columns *arrow.Sche
 		}
 		err := tx.appendAll(ctx, rows, nil)
 		result = tx.written()
-		return summary{operation: "CREATE TABLE AS SELECT", parameters: definitionParameters(tx.layout), metrics: result.metrics(), app: opts.App, evenIfEmpty: true}, err
+		return summary{operation: "CREATE TABLE AS SELECT", parameters: definitionParameters(tx.def), metrics: result.metrics(), app: opts.App, evenIfEmpty: true}, err
 	})
 	if errors.Is(err, ErrConflict) {
 		err = t.fail("create", ErrTableExists)
@@ -119,13 +119,13 @@ func Prepare(_ context.Context, scope *credentials.Scope, columns *arrow.Schema,
 		opts = &CreateOptions{}
 	}
 	t := newTable(scope, &opts.Options)
-	l, clustering, err := defineTable(&layout.Draft{}, columns, &ReplaceOptions{
+	def, clustering, err := defineTable(&tabledef.Draft{}, columns, &ReplaceOptions{
 		PartitionBy: opts.PartitionBy, ClusterBy: opts.ClusterBy, Constraints: opts.Constraints, Properties: opts.Properties, Comment: opts.Comment,
 	})
 	if err != nil {
 		return nil, t.fail("create", err)
 	}
-	if t.newest = (&Snapshot{t, txlog.Empty(), l}); clustering != nil {
+	if t.newest = (&Snapshot{t, txlog.Empty(), def}); clustering != nil {
 		t.firstDomains = append(t.firstDomains, clustering)
 	}
 	return t, nil
@@ -169,8 +169,8 @@ func (t *Table) ensureCreated(ctx context.Context, scope *credentials.Scope, app
 	if err != nil || latest.Version() >= 0 {
 		return latest, err
 	}
-	l := latest.layout
-	commit := &action.Commit{Protocol: l.Protocol, Metadata: l.Metadata, Domains: t.firstDomains, Info: t.newCommitInfo("CREATE TABLE", definitionParameters(l))}
+	def := latest.def
+	commit := &action.Commit{Protocol: def.Protocol, Metadata: def.Metadata, Domains: t.firstDomains, Info: t.newCommitInfo("CREATE TABLE", definitionParameters(def))}
 	if app != nil {
 		commit.Txns = append(commit.Txns, app.action())
 	}

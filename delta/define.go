@@ -10,8 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta/internal/action"
-	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/rules"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -19,7 +19,7 @@ import (
 const maxClusteringColumns = 4
 
 // defineTable fills an empty draft. The domain is nil unless the table supports clustering.
-func defineTable(d *layout.Draft, columns *arrow.Schema, opts *ReplaceOptions) (l *layout.Layout, clustering *action.DomainMetadata, err error) {
+func defineTable(d *tabledef.Draft, columns *arrow.Schema, opts *ReplaceOptions) (def *tabledef.Definition, clustering *action.DomainMetadata, err error) {
 	if d.Fields, err = types.FromDeclared(columns); err != nil {
 		return nil, nil, err
 	}
@@ -29,32 +29,32 @@ func defineTable(d *layout.Draft, columns *arrow.Schema, opts *ReplaceOptions) (
 		err = errors.Join(err, d.AddConstraint(name, opts.Constraints[name]))
 	}
 	if len(opts.ClusterBy) > 0 {
-		err = errors.Join(err, d.EnableFeature(layout.Clustering))
+		err = errors.Join(err, d.EnableFeature(tabledef.Clustering))
 	}
 	if err != nil {
 		return nil, nil, err
 	}
-	if l, err = d.Define(); err != nil {
+	if def, err = d.Define(); err != nil {
 		return nil, nil, err
 	}
-	if l.Supports(layout.Clustering) {
-		if clustering, err = defineClustering(l, opts.ClusterBy); err != nil {
+	if def.Supports(tabledef.Clustering) {
+		if clustering, err = defineClustering(def, opts.ClusterBy); err != nil {
 			return nil, nil, err
 		}
 	}
-	return l, clustering, rules.Validate(l)
+	return def, clustering, rules.Validate(def)
 }
 
-func defineClustering(l *layout.Layout, columns []string) (*action.DomainMetadata, error) {
+func defineClustering(def *tabledef.Definition, columns []string) (*action.DomainMetadata, error) {
 	if len(columns) > maxClusteringColumns {
 		return nil, fmt.Errorf("a table can be clustered by at most %d columns", maxClusteringColumns)
 	}
-	if len(columns) > 0 && len(l.Partitions) > 0 {
+	if len(columns) > 0 && len(def.Partitions) > 0 {
 		return nil, errors.New("a partitioned table cannot be clustered")
 	}
 	paths := [][]string{}
 	for _, column := range columns {
-		indexes, f, err := l.Find(column)
+		indexes, f, err := def.Find(column)
 		if err != nil {
 			return nil, fmt.Errorf("clustering: %w", err)
 		}
@@ -62,7 +62,7 @@ func defineClustering(l *layout.Layout, columns []string) (*action.DomainMetadat
 			return nil, fmt.Errorf("clustering column %s is %s, which has no minimum and maximum in statistics", column, f.Type)
 		}
 		var path []string
-		level := l.Physical.Fields()
+		level := def.Physical.Fields()
 		for _, i := range indexes {
 			path = append(path, level[i].Name)
 			if inner, ok := level[i].Type.(*arrow.StructType); ok {
@@ -78,10 +78,10 @@ func defineClustering(l *layout.Layout, columns []string) (*action.DomainMetadat
 	return &action.DomainMetadata{Domain: clusteringDomain, Configuration: string(text)}, err
 }
 
-func definitionParameters(l *layout.Layout) map[string]string {
+func definitionParameters(def *tabledef.Definition) map[string]string {
 	return map[string]string{
-		"description": l.Metadata.Description,
-		"partitionBy": jsonText(l.Metadata.PartitionColumns),
-		"properties":  jsonText(l.Metadata.Configuration),
+		"description": def.Metadata.Description,
+		"partitionBy": jsonText(def.Metadata.PartitionColumns),
+		"properties":  jsonText(def.Metadata.Configuration),
 	}
 }

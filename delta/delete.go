@@ -34,7 +34,7 @@ func (t *Table) Delete(ctx context.Context, where string, args ...any) (*DeleteR
 		if strings.TrimSpace(where) == "" {
 			return summary{}, errNoPredicate
 		}
-		predicate, err := compilePredicate(where, args, tx.layout.Logical)
+		predicate, err := compilePredicate(where, args, tx.def.Logical)
 		if err != nil {
 			return summary{}, err
 		}

@@ -53,8 +53,8 @@ func (tx *Tx) findRows(ctx context.Context, predicate *expr.Expr) ([]match, erro
 }
 
 func (tx *Tx) findInFile(ctx context.Context, add *action.Add, predicate *expr.Expr) (match, error) {
-	l := tx.layout
-	f := filter.New(l, predicate)
+	def := tx.def
+	f := filter.New(def, predicate)
 	if f.CoversPartition(add) {
 		rows, err := physicalRows(ctx, tx.scope, add)
 		if add.DeletionVector != nil {
@@ -69,9 +69,9 @@ func (tx *Tx) findInFile(ctx context.Context, add *action.Add, predicate *expr.E
 	if f.CoversFile(file) {
 		return match{add: add, count: file.LiveRows()}, nil
 	}
-	m, columns := match{add: add, rows: new(dv.Rows)}, make([]arrow.Array, len(l.Fields))
+	m, columns := match{add: add, rows: new(dv.Rows)}, make([]arrow.Array, len(def.Fields))
 	var positions []uint64
-	for batch, err := range file.Batches(ctx, datafile.Project(l, predicate.Columns()), f.RowGroups(file)) {
+	for batch, err := range file.Batches(ctx, datafile.Project(def, predicate.Columns()), f.RowGroups(file)) {
 		if err != nil {
 			return match{}, err
 		}
@@ -134,10 +134,10 @@ func (tx *Tx) dropRows(ctx context.Context, file *datafile.Reader, rows *dv.Rows
 	switch {
 	case rest.LiveRows() == 0:
 		return 0, nil
-	case tx.layout.WritesVectors():
+	case tx.def.WritesVectors():
 		return 0, tx.addVector(ctx, rest)
 	}
-	w := tx.newWriter(datafile.Options{Extra: tx.layout.TrackingColumns(), Origin: tx.layout.SpellingOf(file.Add().PartitionValues)})
+	w := tx.newWriter(datafile.Options{Extra: tx.def.TrackingColumns(), Origin: tx.def.SpellingOf(file.Add().PartitionValues)})
 	for batch, err := range tx.wholeRows(ctx, rest, rest.RowGroups()) {
 		if err == nil {
 			err = w.put(ctx, batch.RecordBatch)

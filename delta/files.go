@@ -52,10 +52,10 @@ func (f File) Rows() (rows int64, known bool) {
 
 // Partition gives each partition column's value as the log spells it, "" for null.
 func (f File) Partition() map[string]string {
-	l := f.snapshot.layout
-	values := make(map[string]string, len(l.Partitions))
-	for _, column := range l.Partitions {
-		values[l.Fields[column].Name] = f.add.PartitionValues[l.Physical.Field(column).Name]
+	def := f.snapshot.def
+	values := make(map[string]string, len(def.Partitions))
+	for _, column := range def.Partitions {
+		values[def.Fields[column].Name] = f.add.PartitionValues[def.Physical.Field(column).Name]
 	}
 	return values
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/delta/internal/action"
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/test/testenv"
 )
 
@@ -210,7 +210,7 @@ func TestPartitionValuesOfOtherWriters(t *testing.T) {
 			t.Run(c.column+" "+mapping, func(t *testing.T) {
 				opts := &delta.CreateOptions{PartitionBy: []string{"p"}, Properties: map[string]string{"delta.columnMapping.mode": mapping}}
 				h := newHandLog(t, "p "+c.column+", x int", opts)
-				key := ok(layout.New(protocolWith(), h.metadata))(t).Physical.Field(0).Name
+				key := ok(tabledef.New(protocolWith(), h.metadata))(t).Physical.Field(0).Name
 				for i, value := range []string{c.low, c.high, "", ""} {
 					add := h.file(fmt.Sprintf(`{%q:%d}`, h.physical.Field(0).Name, i))
 					add.PartitionValues = action.PartitionValues{key: value}

@@ -17,7 +17,7 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/dv"
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/format/parquet/pqwrite"
 )
 
@@ -148,7 +148,7 @@ func (h *handLog) readError() error {
 
 // storedSchema gives the columns of data files, after the commit that makes a table.
 func storedSchema(t *testing.T, first *action.Commit) *arrow.Schema {
-	l := ok(layout.New(first.Protocol, first.Metadata))(t)
+	l := ok(tabledef.New(first.Protocol, first.Metadata))(t)
 	return l.PhysicalOf(l.Stored)
 }
 

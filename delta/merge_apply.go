@@ -76,12 +76,12 @@ func (m *merger) change(ctx context.Context, sink *rowSink, when mergeCase, rows
 }
 
 func (m *merger) update(ctx context.Context, sink *rowSink, s mergeStep, rows join.Rows) error {
-	values, err := s.values(m.layout, rows)
+	values, err := s.values(m.def, rows)
 	if err == nil {
 		err = sink.update(ctx, m.oldRows(rows, values), m.originsOf(rows), values)
 	}
 	return m.blame(err, rows, func(rows join.Rows) (arrow.RecordBatch, error) {
-		values, err := s.values(m.layout, rows)
+		values, err := s.values(m.def, rows)
 		if err != nil {
 			return nil, err
 		}
@@ -123,7 +123,7 @@ func (m *merger) blame(err error, rows join.Rows, check func(join.Rows) (arrow.R
 // oldRows gives target rows as a rowSink takes them. A column goes unread only
 // if it is replaced and nothing records it, so its new values can stand in.
 func (p *mergePlan) oldRows(rows join.Rows, values map[int]arrow.Array) arrow.RecordBatch {
-	fields, columns := p.layout.Logical.Fields(), slices.Clone(rows.Columns[:p.targetWidth()])
+	fields, columns := p.def.Logical.Fields(), slices.Clone(rows.Columns[:p.targetWidth()])
 	for i, column := range columns {
 		if column == nil {
 			column = values[i]
@@ -131,7 +131,7 @@ func (p *mergePlan) oldRows(rows join.Rows, values map[int]arrow.Array) arrow.Re
 		columns[i] = arrays.Relabel(column, fields[i].Type)
 	}
 	if ids := rows.Columns[p.extra(mergeRowID)]; ids != nil {
-		fields, columns = append(fields, p.layout.TrackingColumns()[0]), append(columns, ids)
+		fields, columns = append(fields, p.def.TrackingColumns()[0]), append(columns, ids)
 	}
 	return array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, int64(rows.Len))
 }
@@ -147,14 +147,14 @@ func (m *merger) insert(ctx context.Context, sink *rowSink, s mergeStep, rows jo
 
 // newRows leaves the columns that the step does not set for the table to fill.
 func (m *merger) newRows(s mergeStep, rows join.Rows) (arrow.RecordBatch, error) {
-	values, err := s.values(m.layout, rows)
+	values, err := s.values(m.def, rows)
 	if err != nil {
 		return nil, err
 	}
 	var fields []arrow.Field
 	var columns []arrow.Array
 	for _, column := range slices.Sorted(maps.Keys(values)) {
-		field := m.layout.Logical.Field(column)
+		field := m.def.Logical.Field(column)
 		fields, columns = append(fields, field), append(columns, arrays.Relabel(values[column], field.Type))
 	}
 	return m.tx.rules.Insert(array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, int64(rows.Len)))
@@ -165,7 +165,7 @@ func (p *mergePlan) keyOf(row join.Rows) string {
 	columns, _ := p.sides(p.on.Columns())
 	parts := make([]string, len(columns))
 	for i, column := range columns {
-		parts[i] = types.QuoteName(p.layout.Fields[column].Name) + " = " + expr.Describe(row.Columns[column])
+		parts[i] = types.QuoteName(p.def.Fields[column].Name) + " = " + expr.Describe(row.Columns[column])
 	}
 	return strings.Join(parts, ", ")
 }

@@ -7,17 +7,17 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/types"
 )
 
 // withoutAlias lets a column to set be written with the target's alias, unless
 // the table has a column of that name.
-func withoutAlias(l *layout.Layout, set []Assignment, alias string) []Assignment {
+func withoutAlias(def *tabledef.Definition, set []Assignment, alias string) []Assignment {
 	set = slices.Clone(set)
 	for i, a := range set {
-		names, _ := layout.SplitPath(a.Column) // newSetter reports a bad path
-		if len(names) > 1 && strings.EqualFold(names[0], alias) && l.Fields.Index(alias) < 0 {
+		names, _ := tabledef.SplitPath(a.Column) // newSetter reports a bad path
+		if len(names) > 1 && strings.EqualFold(names[0], alias) && def.Fields.Index(alias) < 0 {
 			set[i].Column = mergePath(names[1:]...)
 		}
 	}
@@ -34,15 +34,15 @@ func mergePath(names ...string) string {
 }
 
 // columnsToMerge gives the source's columns that the table must make room for.
-func columnsToMerge(l *layout.Layout, source types.Fields, clauses []MergeClause) types.Fields {
+func columnsToMerge(def *tabledef.Definition, source types.Fields, clauses []MergeClause) types.Fields {
 	wanted := map[int]bool{}
 	for _, c := range clauses {
 		if c.all {
 			return source
 		}
 		for _, a := range c.set {
-			names, _ := layout.SplitPath(a.Column)
-			if _, _, err := l.Find(a.Column); err != nil && len(names) > 0 {
+			names, _ := tabledef.SplitPath(a.Column)
+			if _, _, err := def.Find(a.Column); err != nil && len(names) > 0 {
 				wanted[source.Index(names[0])] = true
 			}
 		}
@@ -59,7 +59,7 @@ func columnsToMerge(l *layout.Layout, source types.Fields, clauses []MergeClause
 // everyColumn spells out UpdateAll and InsertAll.
 func (p *mergePlan) everyColumn(action mergeAction, source types.Fields, o MergeOptions) (set []Assignment, byName map[int]int, err error) {
 	byName = map[int]int{}
-	for column, f := range p.layout.Fields {
+	for column, f := range p.def.Fields {
 		from := source.Index(f.Name)
 		if from < 0 {
 			hasDefault := action == mergeInsert && f.Metadata[types.DefaultKey] != nil

@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta/internal/join"
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/structs"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
@@ -19,7 +19,7 @@ import (
 // A mergePlan is a compiled merge. Its rows have places for the target's
 // columns, the source's, and then those of mergeExtras.
 type mergePlan struct {
-	layout *layout.Layout
+	def *tabledef.Definition
 	// source has the columns of the source's batches, in canonical types, and then
 	// second names for some. given is the batches' column for each.
 	source *arrow.Schema
@@ -37,7 +37,7 @@ const (
 	mergeExtras
 )
 
-func (p *mergePlan) targetWidth() int    { return len(p.layout.Fields) }
+func (p *mergePlan) targetWidth() int    { return len(p.def.Fields) }
 func (p *mergePlan) extra(which int) int { return p.targetWidth() + p.source.NumFields() + which }
 func (p *mergePlan) rows(n int) join.Rows {
 	return join.Rows{Columns: make([]arrow.Array, p.extra(mergeExtras)), Len: n}
@@ -84,14 +84,14 @@ func (tx *Tx) planMerge(source array.RecordReader, on string, clauses []MergeCla
 	}
 	clauses = slices.Clone(clauses)
 	for i := range clauses {
-		clauses[i].set = withoutAlias(tx.layout, clauses[i].set, o.TargetAlias)
+		clauses[i].set = withoutAlias(tx.def, clauses[i].set, o.TargetAlias)
 	}
 	if o.MergeSchema {
 		if err := tx.makeRoomToMerge(source, clauses); err != nil {
 			return nil, err
 		}
 	}
-	fieldNames, err := structs.FitSource(source, tx.layout.Logical)
+	fieldNames, err := structs.FitSource(source, tx.def.Logical)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func (tx *Tx) planMerge(source array.RecordReader, on string, clauses []MergeCla
 	if err != nil {
 		return nil, err
 	}
-	p := &mergePlan{layout: tx.layout}
+	p := &mergePlan{def: tx.def}
 	p.nameSource(fields, fieldNames)
 	p.source = types.WithCharLengthsOf(p.source, source.Schema())
 	return p, p.compile(fields, on, clauses, o)
@@ -114,7 +114,7 @@ func sourceFields(columns *arrow.Schema) (types.Fields, error) {
 }
 
 func (tx *Tx) makeRoomToMerge(source array.RecordReader, clauses []MergeClause) error {
-	columns, err := structs.Needs(source, tx.layout.Logical)
+	columns, err := structs.Needs(source, tx.def.Logical)
 	if err != nil {
 		return err
 	}
@@ -122,7 +122,7 @@ func (tx *Tx) makeRoomToMerge(source array.RecordReader, clauses []MergeClause) 
 	if err != nil {
 		return err
 	}
-	return tx.mergeSchema(columnsToMerge(tx.layout, fields, clauses).Arrow())
+	return tx.mergeSchema(columnsToMerge(tx.def, fields, clauses).Arrow())
 }
 
 // nameSource lets expressions call a struct's field by its own name, as well as by its column's.
@@ -143,7 +143,7 @@ func (p *mergePlan) compile(source types.Fields, on string, clauses []MergeClaus
 	texts, byName := []expr.Text{{SQL: on}}, make([]map[int]int, len(clauses))
 	for i := range clauses {
 		c := &clauses[i]
-		if c.set = withDefaults(p.layout, c.set); c.all {
+		if c.set = withDefaults(p.def, c.set); c.all {
 			if c.set, byName[i], err = p.everyColumn(c.action, source, o); err != nil {
 				return fmt.Errorf("clause %d: %w", i+1, err)
 			}
@@ -153,7 +153,7 @@ func (p *mergePlan) compile(source types.Fields, on string, clauses []MergeClaus
 			texts = append(texts, expr.Text{SQL: text, Only: sees})
 		}
 	}
-	inputs := []expr.Input{{Qualifier: o.TargetAlias, Schema: p.layout.Logical}, {Qualifier: o.SourceAlias, Schema: p.source}}
+	inputs := []expr.Input{{Qualifier: o.TargetAlias, Schema: p.def.Logical}, {Qualifier: o.SourceAlias, Schema: p.source}}
 	exprs, err := expr.CompileTexts(texts, inputs, &expr.Options{Args: o.Args})
 	if err != nil {
 		return err
@@ -180,6 +180,6 @@ func (p *mergePlan) newStep(c MergeClause, exprs []*expr.Expr, byName map[int]in
 			return step, err
 		}
 	}
-	step.setter, err = newSetter(p.layout, c.set, exprs[len(c.conditions):])
+	step.setter, err = newSetter(p.def, c.set, exprs[len(c.conditions):])
 	return step, err
 }

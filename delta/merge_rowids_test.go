@@ -7,7 +7,7 @@ import (
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/delta/internal/datafile"
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 )
 
@@ -18,7 +18,7 @@ func TestMergeKeepsRowIDs(t *testing.T) {
 		ok(table.Merge(t.Context(), mergeSource(t, "id int", `{"id":11},{"id":13}`), mergeByID, clauses, opts))(t)
 
 		first, got := readCommit(t, table, 0), map[any]string{}
-		l := ok(layout.New(first.Protocol, first.Metadata))(t)
+		l := ok(tabledef.New(first.Protocol, first.Metadata))(t)
 		for _, add := range readCommit(t, table, 2).Adds {
 			file := ok(datafile.Open(t.Context(), table.Scope(), add))(t)
 			for batch, err := range file.Batches(t.Context(), datafile.Project(l, []int{0}, l.TrackingColumns()...), file.RowGroups()) {

@@ -16,7 +16,7 @@ import (
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/filter"
 	"github.com/levee/levee/delta/internal/join"
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/expr"
 )
@@ -48,7 +48,7 @@ type merger struct {
 // A mergeFile is a file of the target that may hold rows to change.
 type mergeFile struct {
 	add                 *action.Add
-	spelling            layout.Spelling
+	spelling            tabledef.Spelling
 	inReach, inBySource bool
 
 	mu      sync.Mutex
@@ -171,12 +171,12 @@ func (m *merger) findFiles(ctx context.Context) error {
 		adds, err := m.tx.candidates(ctx, predicate)
 		for _, add := range adds {
 			if byPath[add.Path] == nil {
-				byPath[add.Path] = &mergeFile{add: add, spelling: m.layout.SpellingOf(add.PartitionValues)}
+				byPath[add.Path] = &mergeFile{add: add, spelling: m.def.SpellingOf(add.PartitionValues)}
 				m.files = append(m.files, byPath[add.Path])
 			}
 			mark(byPath[add.Path])
 		}
-		return filter.New(m.layout, predicate), err
+		return filter.New(m.def, predicate), err
 	}
 	reach, err := m.join.Reach()
 	if err == nil && reach != nil {

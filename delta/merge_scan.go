@@ -31,7 +31,7 @@ func (m *merger) readFor(when mergeCase, sink *rowSink, few []int, choose func(j
 func (m *merger) scan(ctx context.Context, file *datafile.Reader, groups []int, read mergeRead, visit func(join.Rows, datafile.Batch) error) error {
 	if len(read.few) < len(read.all) {
 		chosen := new(dv.Rows)
-		err := m.eachBatch(file.Batches(ctx, datafile.Project(m.layout, read.few), groups), read.few, func(rows join.Rows, batch datafile.Batch) error {
+		err := m.eachBatch(file.Batches(ctx, datafile.Project(m.def, read.few), groups), read.few, func(rows join.Rows, batch datafile.Batch) error {
 			indexes, err := read.choose(rows)
 			for _, row := range indexes {
 				chosen.Add(uint64(batch.Position(row)))
@@ -47,7 +47,7 @@ func (m *merger) scan(ctx context.Context, file *datafile.Reader, groups []int, 
 	if read.rowIDs {
 		return m.eachBatch(m.tx.wholeRows(ctx, file, groups), append(slices.Clip(read.all), m.extra(mergeRowID)), visit)
 	}
-	return m.eachBatch(file.Batches(ctx, datafile.Project(m.layout, read.all), groups), read.all, visit)
+	return m.eachBatch(file.Batches(ctx, datafile.Project(m.def, read.all), groups), read.all, visit)
 }
 
 // eachBatch puts the first columns of each batch in the given places.

@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta/internal/join"
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/expr"
 )
@@ -26,11 +26,11 @@ type mergeStep struct {
 type mergeSteps []mergeStep
 
 // values gives the columns that the step sets, by index.
-func (s mergeStep) values(l *layout.Layout, rows join.Rows) (map[int]arrow.Array, error) {
+func (s mergeStep) values(def *tabledef.Definition, rows join.Rows) (map[int]arrow.Array, error) {
 	inputs := slices.Clone(rows.Columns)
 	for _, path := range s.setter.paths {
 		if len(path) > 1 && s.action == mergeInsert {
-			inputs[path[0]] = arrays.Nulls(l.Logical.Field(path[0]).Type, rows.Len)
+			inputs[path[0]] = arrays.Nulls(def.Logical.Field(path[0]).Type, rows.Len)
 		}
 	}
 	values, err := s.setter.values(inputs, rows.Len)
@@ -38,7 +38,7 @@ func (s mergeStep) values(l *layout.Layout, rows join.Rows) (map[int]arrow.Array
 		return nil, err
 	}
 	for column, from := range s.byName {
-		field := l.Logical.Field(column)
+		field := def.Logical.Field(column)
 		if values[column], err = arrays.ConformArray(inputs[from], field.Type); err != nil {
 			return nil, arrays.OfColumn(field.Name, fmt.Errorf("column %s: %w", field.Name, err))
 		}

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 )
 
 // An Outcome says whether an operation made a version.
@@ -166,11 +166,11 @@ func (c FileCounts) metrics(more map[string]int64) map[string]int64 {
 
 // ErrAppendOnly means that the operation could remove or change rows, and that
 // the table's property delta.appendOnly forbids it.
-var ErrAppendOnly = errors.New("the table is append-only (" + layout.AppendOnlyProperty + " is true)")
+var ErrAppendOnly = errors.New("the table is append-only (" + tabledef.AppendOnlyProperty + " is true)")
 
 // checkRemovable lets an operation fail before its work. The commit checks again.
 func (tx *Tx) checkRemovable() error {
-	if tx.base.layout.Enabled(layout.AppendOnlyProperty) {
+	if tx.base.def.Enabled(tabledef.AppendOnlyProperty) {
 		return ErrAppendOnly
 	}
 	return nil

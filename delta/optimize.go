@@ -56,7 +56,7 @@ func (t *Table) Optimize(ctx context.Context, opts *OptimizeOptions) (*OptimizeR
 			return summary{}, fmt.Errorf("the target size %d is negative", opts.TargetSize)
 		}
 		tx.rearranging = true
-		o := &optimizer{tx: tx, target: cmp.Or(opts.TargetSize, tx.layout.TargetFileSize())}
+		o := &optimizer{tx: tx, target: cmp.Or(opts.TargetSize, tx.def.TargetFileSize())}
 		order, err := o.zOrderOf(opts.ZOrderBy)
 		if err != nil {
 			return summary{}, err
@@ -117,24 +117,24 @@ func (o *optimizer) metrics(r *OptimizeResult) map[string]int64 {
 // partitions groups the files that the predicate picks. They do not count as
 // read: rows that arrive meanwhile are no concern of the result.
 func (o *optimizer) partitions(ctx context.Context, opts *OptimizeOptions) (partitions [][]*action.Add, err error) {
-	l := o.tx.layout
-	predicate, err := compilePredicate(opts.Where, opts.Args, l.Logical)
+	def := o.tx.def
+	predicate, err := compilePredicate(opts.Where, opts.Args, def.Logical)
 	if err != nil {
 		return nil, err
 	}
 	if predicate != nil {
 		for _, column := range predicate.Columns() {
-			if !slices.Contains(l.Partitions, column) {
-				return nil, fmt.Errorf("the predicate uses %q, which is not a partition column", l.Fields[column].Name)
+			if !slices.Contains(def.Partitions, column) {
+				return nil, fmt.Errorf("the predicate uses %q, which is not a partition column", def.Fields[column].Name)
 			}
 		}
 	}
-	picks, places := filter.New(l, predicate), map[string]int{}
+	picks, places := filter.New(def, predicate), map[string]int{}
 	for add, err := range o.tx.base.state.Files(ctx, o.tx.scope) {
 		if err != nil {
 			return nil, err
 		}
-		values, err := l.Canonical(add.PartitionValues)
+		values, err := def.Canonical(add.PartitionValues)
 		if err != nil {
 			return nil, fmt.Errorf("data file %s: %w", add.Path, err)
 		}
@@ -292,8 +292,8 @@ func (o *optimizer) readTask(add *action.Add, rows rowGroupReader) ordered.Task 
 
 // newWriter returns a Writer for the rows of some files of one partition.
 func (o *optimizer) newWriter(files []*action.Add) *Writer {
-	l := o.tx.layout
-	return o.tx.newWriter(datafile.Options{Extra: l.TrackingColumns(), TargetSize: o.target, Origin: l.SpellingOf(files[0].PartitionValues)})
+	def := o.tx.def
+	return o.tx.newWriter(datafile.Options{Extra: def.TrackingColumns(), TargetSize: o.target, Origin: def.SpellingOf(files[0].PartitionValues)})
 }
 
 // put writes in pieces that are small beside the target, as a file ends only between two.

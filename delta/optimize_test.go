@@ -12,7 +12,7 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 )
 
@@ -91,7 +91,7 @@ func TestOptimizePurgesVectorsAndKeepsRowIDs(t *testing.T) {
 		ok(table.Delete(t.Context(), "id in (0, 1)"))(t)
 		result := optimizeTwice(t, table, opts)
 		first := readCommit(t, table, 0)
-		l, seen := ok(layout.New(first.Protocol, first.Metadata))(t), 0
+		l, seen := ok(tabledef.New(first.Protocol, first.Metadata))(t), 0
 		for _, add := range readCommit(t, table, result.Version).Adds {
 			file := ok(datafile.Open(t.Context(), table.Scope(), add))(t)
 			for batch, err := range file.Batches(t.Context(), datafile.Project(l, []int{0}, l.TrackingColumns()...), file.RowGroups()) {

@@ -54,10 +54,10 @@ func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, opts *Over
 	if err := tx.makeRoom(ctx, rows, &opts.WriteOptions); err != nil {
 		return result, err
 	}
-	if err := structs.Fit(rows, tx.layout.Logical); err != nil {
+	if err := structs.Fit(rows, tx.def.Logical); err != nil {
 		return result, err
 	}
-	predicate, err := compilePredicate(opts.Where, opts.Args, tx.layout.Logical)
+	predicate, err := compilePredicate(opts.Where, opts.Args, tx.def.Logical)
 	if err != nil {
 		return result, err
 	}

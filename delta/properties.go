@@ -3,7 +3,7 @@ package delta
 import (
 	"context"
 
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 )
 
 // An AlterResult says which version holds a change of the table's definition.
@@ -15,25 +15,25 @@ type AlterResult struct{ Outcome }
 // delta.minWriterVersion only raise the protocol, and are not stored.
 func (t *Table) SetProperties(ctx context.Context, properties map[string]string) (*AlterResult, error) {
 	return t.alter(ctx, "SET TBLPROPERTIES", map[string]string{"properties": jsonText(properties)},
-		func(d *layout.Draft) error { return d.SetProperties(properties) })
+		func(d *tabledef.Draft) error { return d.SetProperties(properties) })
 }
 
 // SetProperties has the commit add or change table properties, as [Table.SetProperties]
 // describes. Call it before NewWriter, from one goroutine.
 func (tx *Tx) SetProperties(properties map[string]string) error {
-	return tx.table.fail("write", tx.edit(func(d *layout.Draft) error { return d.SetProperties(properties) }))
+	return tx.table.fail("write", tx.edit(func(d *tabledef.Draft) error { return d.SetProperties(properties) }))
 }
 
 // UnsetProperties removes table properties, and passes over those that are not set.
 func (t *Table) UnsetProperties(ctx context.Context, keys []string) (*AlterResult, error) {
 	return t.alter(ctx, "UNSET TBLPROPERTIES", map[string]string{"properties": jsonText(keys)},
-		func(d *layout.Draft) error { return d.UnsetProperties(keys) })
+		func(d *tabledef.Draft) error { return d.UnsetProperties(keys) })
 }
 
 // SetComment sets the table's description.
 func (t *Table) SetComment(ctx context.Context, comment string) (*AlterResult, error) {
 	return t.alter(ctx, "SET TBLPROPERTIES", map[string]string{"properties": jsonText(map[string]string{"comment": comment})},
-		func(d *layout.Draft) error {
+		func(d *tabledef.Draft) error {
 			d.Comment = comment
 			return nil
 		})
@@ -44,11 +44,11 @@ func (t *Table) SetComment(ctx context.Context, comment string) (*AlterResult, e
 // that has a property is not used until that is set.
 func (t *Table) EnableFeature(ctx context.Context, name string) (*AlterResult, error) {
 	return t.alter(ctx, "UPGRADE PROTOCOL", map[string]string{"feature": name},
-		func(d *layout.Draft) error { return d.EnableFeature(name) })
+		func(d *tabledef.Draft) error { return d.EnableFeature(name) })
 }
 
 // alter commits a change of the definition alone.
-func (t *Table) alter(ctx context.Context, operation string, parameters map[string]string, change func(*layout.Draft) error) (*AlterResult, error) {
+func (t *Table) alter(ctx context.Context, operation string, parameters map[string]string, change func(*tabledef.Draft) error) (*AlterResult, error) {
 	return t.alterWith(ctx, operation, parameters, func(tx *Tx) error { return tx.edit(change) })
 }
 
@@ -65,14 +65,14 @@ func (t *Table) alterWith(ctx context.Context, operation string, parameters map[
 }
 
 // edit redefines the table as change leaves its draft.
-func (tx *Tx) edit(change func(*layout.Draft) error) error {
-	draft := tx.layout.Edit()
+func (tx *Tx) edit(change func(*tabledef.Draft) error) error {
+	draft := tx.def.Edit()
 	if err := change(draft); err != nil {
 		return err
 	}
-	l, err := draft.Define()
+	def, err := draft.Define()
 	if err == nil {
-		tx.redefine(l)
+		tx.redefine(def)
 	}
 	return err
 }

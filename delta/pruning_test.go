@@ -11,8 +11,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/stats"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/expr"
 )
@@ -104,7 +104,7 @@ func randomTable(t *testing.T, r *rand.Rand, mapping string) (*delta.Snapshot, [
 		columns += ", " + d.name + " " + d.sqlType
 	}
 	h := newHandLog(t, columns+", o struct<n:int,deep:struct<s:string>>", withFeed(mapping, "p", "day"))
-	l := ok(layout.New(protocolWith(), h.metadata))(t)
+	l := ok(tabledef.New(protocolWith(), h.metadata))(t)
 	var live []arrow.RecordBatch
 	var ids int
 	for range 12 {
@@ -140,7 +140,7 @@ func randomTable(t *testing.T, r *rand.Rand, mapping string) (*delta.Snapshot, [
 	return h.latest(), live
 }
 
-func storedColumns(l *layout.Layout, batch arrow.RecordBatch) arrow.RecordBatch {
+func storedColumns(l *tabledef.Definition, batch arrow.RecordBatch) arrow.RecordBatch {
 	var columns []arrow.Array
 	for _, i := range l.Stored {
 		columns = append(columns, arrays.Relabel(batch.Column(i), l.Physical.Field(i).Type))

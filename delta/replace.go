@@ -35,7 +35,7 @@ func (t *Table) Replace(ctx context.Context, columns *arrow.Schema, rows array.R
 		if result, err = tx.replace(ctx, columns, rows, opts); err != nil {
 			return s, err
 		}
-		s = summary{operation: "CREATE OR REPLACE TABLE", parameters: definitionParameters(tx.layout), metrics: tx.written().metrics()}
+		s = summary{operation: "CREATE OR REPLACE TABLE", parameters: definitionParameters(tx.def), metrics: tx.written().metrics()}
 		if rows != nil {
 			s.operation += " AS SELECT"
 		}
@@ -50,7 +50,7 @@ func (t *Table) Replace(ctx context.Context, columns *arrow.Schema, rows array.R
 }
 
 func (tx *Tx) replace(ctx context.Context, columns *arrow.Schema, rows array.RecordReader, opts *ReplaceOptions) (result OverwriteResult, err error) {
-	l, clustering, err := defineTable(tx.layout.Replacing(), columns, opts)
+	def, clustering, err := defineTable(tx.def.Replacing(), columns, opts)
 	if err != nil {
 		return result, err
 	}
@@ -61,7 +61,7 @@ func (tx *Tx) replace(ctx context.Context, columns *arrow.Schema, rows array.Rec
 	if err != nil {
 		return result, err
 	}
-	if tx.redefine(l); clustering != nil {
+	if tx.redefine(def); clustering != nil {
 		tx.domains = append(tx.domains, clustering)
 	}
 	if rows != nil {

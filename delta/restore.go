@@ -72,12 +72,12 @@ func (t *Table) restore(ctx context.Context, parameters map[string]string, choos
 }
 
 func (tx *Tx) restoreDefinition(target *Snapshot) error {
-	l, err := tx.layout.Restored(target.layout)
+	def, err := tx.def.Restored(target.def)
 	if err != nil {
 		return err
 	}
-	if l.Protocol != tx.layout.Protocol || !reflect.DeepEqual(l.Metadata, tx.layout.Metadata) {
-		tx.redefine(l)
+	if def.Protocol != tx.def.Protocol || !reflect.DeepEqual(def.Metadata, tx.def.Metadata) {
+		tx.redefine(def)
 	}
 	if then := target.domain(clusteringDomain); then != tx.base.domain(clusteringDomain) {
 		tx.domains = append(tx.domains, &action.DomainMetadata{Domain: clusteringDomain, Configuration: cmp.Or(then, `{"clusteringColumns":[]}`)})

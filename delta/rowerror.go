@@ -38,7 +38,7 @@ func (tx *Tx) tryChecked(batch arrow.RecordBatch, err error) error {
 		return (*ConstraintError)(broken)
 	}
 	for row := 0; err == nil && row < int(batch.NumRows()); row++ {
-		_, err = tx.layout.PartitionOf(batch, row)
+		_, err = tx.def.PartitionOf(batch, row)
 	}
 	return err
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 )
 
@@ -37,7 +37,7 @@ type rowSink struct {
 	changes  *Writer // nil if changes are not recorded
 }
 
-func (tx *Tx) feedIsOn() bool { return tx.layout.Enabled(layout.ChangeFeedProperty) }
+func (tx *Tx) feedIsOn() bool { return tx.def.Enabled(tabledef.ChangeFeedProperty) }
 
 // newRowSink records changes if the table has a feed and the commit's files
 // alone would not show them.
@@ -53,9 +53,9 @@ func (tx *Tx) newRowSinks(n int, needsChangeFiles bool) rowSinks {
 	if records {
 		writers *= 2
 	}
-	traced := len(tx.layout.Partitions) > 0
+	traced := len(tx.def.Partitions) > 0
 	for i := range sinks {
-		s := &rowSink{tx: tx, tracking: tx.layout.TrackingColumns(), traced: traced}
+		s := &rowSink{tx: tx, tracking: tx.def.TrackingColumns(), traced: traced}
 		s.rows = tx.newWriter(datafile.Options{Extra: s.tracking, Sharing: writers, Traced: traced})
 		if records {
 			s.changes = tx.newWriter(datafile.Options{Extra: changeFields[:1], Changes: true, Sharing: writers, Traced: traced})
@@ -67,19 +67,19 @@ func (tx *Tx) newRowSinks(n int, needsChangeFiles bool) rowSinks {
 
 // updated checks and gives rows from wholeRows, with new values by column index.
 func (tx *Tx) updated(old arrow.RecordBatch, values map[int]arrow.Array) (arrow.RecordBatch, error) {
-	l := tx.layout
-	columns, assigned := slices.Clone(old.Columns()[:len(l.Fields)]), make([]int, 0, len(values))
+	def := tx.def
+	columns, assigned := slices.Clone(old.Columns()[:len(def.Fields)]), make([]int, 0, len(values))
 	for column, value := range values {
-		columns[column], assigned = arrays.Relabel(value, l.Logical.Field(column).Type), append(assigned, column)
+		columns[column], assigned = arrays.Relabel(value, def.Logical.Field(column).Type), append(assigned, column)
 	}
 	slices.Sort(assigned)
-	return tx.rules.Update(array.NewRecordBatch(l.Logical, columns, old.NumRows()), assigned)
+	return tx.rules.Update(array.NewRecordBatch(def.Logical, columns, old.NumRows()), assigned)
 }
 
 // originOf gives the spelling of a file's partition for each of some of its rows,
 // or nil if that is Levee's own.
 func (tx *Tx) originOf(file *action.Add, rows arrow.RecordBatch) arrow.Array {
-	spelling := tx.layout.SpellingOf(file.PartitionValues)
+	spelling := tx.def.SpellingOf(file.PartitionValues)
 	if spelling == "" {
 		return nil
 	}
@@ -99,7 +99,7 @@ func (s *rowSink) update(ctx context.Context, old arrow.RecordBatch, origins arr
 	}
 	var ids arrow.Array
 	if s.tracking != nil {
-		ids = old.Column(len(s.tx.layout.Fields))
+		ids = old.Column(len(s.tx.def.Fields))
 	}
 	return s.store(ctx, updated, ids, origins, changePostimage)
 }
@@ -145,7 +145,7 @@ func (s *rowSink) put(ctx context.Context, w *Writer, batch arrow.RecordBatch, o
 
 // extended gives the table's columns of a batch, followed by others.
 func (s *rowSink) extended(batch arrow.RecordBatch, fields []arrow.Field, values ...arrow.Array) arrow.RecordBatch {
-	own := s.tx.layout.Logical
+	own := s.tx.def.Logical
 	columns := slices.Concat(batch.Columns()[:own.NumFields()], values)
 	return array.NewRecordBatch(arrow.NewSchema(append(own.Fields(), fields...), nil), columns, batch.NumRows())
 }

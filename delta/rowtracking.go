@@ -54,7 +54,7 @@ func assignRowIDs(ctx context.Context, scope *credentials.Scope, latest *Snapsho
 		text, _ := json.Marshal(mark)
 		commit.Domains = append(slices.Clip(commit.Domains), &action.DomainMetadata{Domain: rowTrackingDomain, Configuration: string(text)})
 	}
-	if latest.layout.TrackingColumns() != nil {
+	if latest.def.TrackingColumns() != nil {
 		commit.Info.Tags = map[string]string{"delta.rowTracking.preserved": "true"}
 	}
 	return nil
@@ -75,7 +75,7 @@ func physicalRows(ctx context.Context, scope *credentials.Scope, add *action.Add
 // backfillRowIDs lists again the files from before row tracking was turned on,
 // so that the commit numbers them.
 func (tx *Tx) backfillRowIDs(ctx context.Context) error {
-	if tx.layout.TrackingColumns() == nil || tx.base.layout.TrackingColumns() != nil {
+	if tx.def.TrackingColumns() == nil || tx.base.def.TrackingColumns() != nil {
 		return nil
 	}
 	files, err := tx.candidates(ctx, nil)
@@ -90,16 +90,16 @@ func (tx *Tx) backfillRowIDs(ctx context.Context) error {
 }
 
 // wholeRows yields row groups of a file as rows that can move to another:
-// every column of the transaction's layout, then any tracking columns, filled in.
+// every column of the transaction's definition, then any tracking columns, filled in.
 func (tx *Tx) wholeRows(ctx context.Context, file *datafile.Reader, rowGroups []int) iter.Seq2[datafile.Batch, error] {
-	l := tx.layout
-	columns := make([]int, len(l.Fields))
+	def := tx.def
+	columns := make([]int, len(def.Fields))
 	for i := range columns {
 		columns[i] = i
 	}
-	tracking := l.TrackingColumns()
+	tracking := def.TrackingColumns()
 	return func(yield func(datafile.Batch, error) bool) {
-		for batch, err := range file.Batches(ctx, datafile.Project(l, columns, tracking...), rowGroups) {
+		for batch, err := range file.Batches(ctx, datafile.Project(def, columns, tracking...), rowGroups) {
 			if add := file.Add(); err == nil && tracking != nil && add.BaseRowID != nil && add.DefaultRowCommitVersion != nil {
 				all := slices.Clone(batch.Columns())
 				all[len(columns)] = fillNulls(all[len(columns)], func(row int32) int64 { return *add.BaseRowID + batch.Position(row) })

@@ -84,7 +84,7 @@ func (s *Snapshot) startScan(ctx context.Context, scope *credentials.Scope, extr
 	if opts.Limit < 0 || opts.ReadAhead < 0 {
 		return nil, errors.New("neither Limit nor ReadAhead can be negative")
 	}
-	plan, err := newScanPlan(s.layout, scope, extra, opts, files)
+	plan, err := newScanPlan(s.def, scope, extra, opts, files)
 	if err != nil {
 		return nil, err
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/filter"
-	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/ordered"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/expr"
 )
@@ -55,15 +55,15 @@ type scanPlan struct {
 	report ScanReport
 }
 
-func newScanPlan(l *layout.Layout, scope *credentials.Scope, extra []arrow.Field, opts *ScanOptions, files fileSource) (p *scanPlan, err error) {
-	p = &scanPlan{scope: scope, files: files, firstExtra: len(l.Fields), all: arrow.NewSchema(append(l.Logical.Fields(), extra...), nil)}
+func newScanPlan(def *tabledef.Definition, scope *credentials.Scope, extra []arrow.Field, opts *ScanOptions, files fileSource) (p *scanPlan, err error) {
+	p = &scanPlan{scope: scope, files: files, firstExtra: len(def.Fields), all: arrow.NewSchema(append(def.Logical.Fields(), extra...), nil)}
 	if p.output, err = findColumns(p.all, opts.Columns); err != nil {
 		return nil, err
 	}
 	if p.predicate, err = compilePredicate(opts.Where, opts.Args, p.all); err != nil {
 		return nil, err
 	}
-	p.schema, p.filter = arrow.NewSchema(fieldsAt(p.all, p.output), nil), filter.New(l, p.predicate)
+	p.schema, p.filter = arrow.NewSchema(fieldsAt(p.all, p.output), nil), filter.New(def, p.predicate)
 
 	p.read = slices.Clone(p.output)
 	if p.predicate != nil {
@@ -72,7 +72,7 @@ func newScanPlan(l *layout.Layout, scope *credentials.Scope, extra []arrow.Field
 	slices.Sort(p.read)
 	p.read = slices.Compact(p.read)
 	own, _ := slices.BinarySearch(p.read, p.firstExtra)
-	p.projection = datafile.Project(l, p.read[:own], fieldsAt(p.all, p.read[own:])...)
+	p.projection = datafile.Project(def, p.read[:own], fieldsAt(p.all, p.read[own:])...)
 	return p, nil
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
 	"github.com/levee/levee/internal/types"
 )
@@ -16,19 +16,19 @@ import (
 // A Snapshot is one version of a table. It never changes, and is safe for
 // concurrent use.
 type Snapshot struct {
-	table  *Table
-	state  *txlog.State
-	layout *layout.Layout
+	table *Table
+	state *txlog.State
+	def   *tabledef.Definition
 }
 
 // Version is the table's version, or -1 for a prepared table that has none yet.
 func (s *Snapshot) Version() int64 { return s.state.Version() }
 
 // ID identifies the table. One that is created again in the same place has another.
-func (s *Snapshot) ID() string { return s.layout.Metadata.ID }
+func (s *Snapshot) ID() string { return s.def.Metadata.ID }
 
 // Comment is the table's description.
-func (s *Snapshot) Comment() string { return s.layout.Metadata.Description }
+func (s *Snapshot) Comment() string { return s.def.Metadata.Description }
 
 // Schema gives the columns, in the Arrow types that scans return. A column's
 // comment is its field's metadata under "comment".
@@ -36,13 +36,13 @@ func (s *Snapshot) Comment() string { return s.layout.Metadata.Description }
 // Its rules are there too, as [ParseSchema] gives them, so a table that is
 // created from this schema has the same defaults, lengths and generated columns,
 // and its identities start again. The schema of a Scan has no rules.
-func (s *Snapshot) Schema() *arrow.Schema { return s.layout.Declared }
+func (s *Snapshot) Schema() *arrow.Schema { return s.def.Declared }
 
 // PartitionColumns names the columns that the table is partitioned by.
 func (s *Snapshot) PartitionColumns() []string {
 	var names []string
-	for _, column := range s.layout.Partitions {
-		names = append(names, s.layout.Fields[column].Name)
+	for _, column := range s.def.Partitions {
+		names = append(names, s.def.Fields[column].Name)
 	}
 	return names
 }
@@ -52,11 +52,11 @@ func (s *Snapshot) ClusteringColumns() []string {
 	var paths []string
 	for _, physical := range s.clusteringColumns() {
 		var names []string
-		level := s.layout.Fields
+		level := s.def.Fields
 		for _, name := range physical {
 			i := slices.IndexFunc(level, func(f types.Field) bool {
 				mapped, _ := f.Metadata.Text(types.PhysicalNameKey)
-				return mapped == name || f.Name == name && s.layout.Mapping == layout.MappingNone
+				return mapped == name || f.Name == name && s.def.Mapping == tabledef.MappingNone
 			})
 			if i >= 0 {
 				name, level = level[i].Name, level[i].Type.Fields
@@ -77,10 +77,10 @@ type Protocol struct {
 
 // Protocol gives the table's protocol.
 func (s *Snapshot) Protocol() Protocol {
-	p := s.layout.Protocol
+	p := s.def.Protocol
 	features := slices.Concat(p.ReaderFeatures, p.WriterFeatures)
-	for _, f := range layout.Features {
-		if s.layout.Supports(f.Name) {
+	for _, f := range tabledef.Features {
+		if s.def.Supports(f.Name) {
 			features = append(features, f.Name)
 		}
 	}
@@ -90,7 +90,7 @@ func (s *Snapshot) Protocol() Protocol {
 
 // CreatedAt is when the table was created, or zero if its log does not say.
 func (s *Snapshot) CreatedAt() time.Time {
-	if created := s.layout.Metadata.CreatedTime; created != nil {
+	if created := s.def.Metadata.CreatedTime; created != nil {
 		return time.UnixMilli(*created).UTC()
 	}
 	return time.Time{}
@@ -99,7 +99,7 @@ func (s *Snapshot) CreatedAt() time.Time {
 // Properties returns a copy of the table's properties.
 func (s *Snapshot) Properties() map[string]string {
 	properties := map[string]string{}
-	maps.Copy(properties, s.layout.Metadata.Configuration)
+	maps.Copy(properties, s.def.Metadata.Configuration)
 	return properties
 }
 

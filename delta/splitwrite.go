@@ -17,9 +17,9 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
-	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/rules"
 	"github.com/levee/levee/delta/internal/stats"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
@@ -35,8 +35,8 @@ var ErrStalePlan = errors.New("the write plan is stale")
 // A WritePlan spreads one append over processes or machines. It travels as JSON,
 // and holds no secret and no right: each worker needs a Scope of its own.
 type WritePlan struct {
-	wire   planJSON
-	layout *layout.Layout
+	wire planJSON
+	def  *tabledef.Definition
 }
 
 type planJSON struct {
@@ -67,30 +67,30 @@ func (t *Table) PlanWrite(ctx context.Context, tasks int) (*WritePlan, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := tx.layout
+	def := tx.def
 	switch {
 	case tasks < 1:
 		err = errors.New("a plan needs at least one task")
 	case tx.base.Version() < 0:
 		err = ErrNoTable
-	case slices.ContainsFunc(l.Fields, func(f types.Field) bool { return f.Metadata["delta.identity.start"] != nil }):
+	case slices.ContainsFunc(def.Fields, func(f types.Field) bool { return f.Metadata["delta.identity.start"] != nil }):
 		err = fmt.Errorf("separate workers cannot number an identity column: %w", errors.ErrUnsupported)
 	}
 	if err != nil {
 		return nil, t.fail("plan a write to", err)
 	}
-	metadata := *l.Metadata // less the user's own properties, which may hold anything
+	metadata := *def.Metadata // less the user's own properties, which may hold anything
 	metadata.Configuration = maps.Clone(metadata.Configuration)
 	maps.DeleteFunc(metadata.Configuration, func(key, _ string) bool { return !strings.HasPrefix(key, "delta.") })
-	wire := planJSON{splitFormat, uuid.NewString(), t.scope.Location(), tx.base.Version(), tasks, l.Protocol, &metadata, tx.base.clusteringColumns()}
-	return &WritePlan{wire, l}, nil
+	wire := planJSON{splitFormat, uuid.NewString(), t.scope.Location(), tx.base.Version(), tasks, def.Protocol, &metadata, tx.base.clusteringColumns()}
+	return &WritePlan{wire, def}, nil
 }
 
 // Table is the location that a worker's Scope must have.
 func (p *WritePlan) Table() storage.Location { return p.wire.Table }
 
 // Schema gives the table's columns.
-func (p *WritePlan) Schema() *arrow.Schema { return p.layout.Logical }
+func (p *WritePlan) Schema() *arrow.Schema { return p.def.Logical }
 
 // Tasks is the number of tasks, which count from 0.
 func (p *WritePlan) Tasks() int { return p.wire.Tasks }
@@ -107,7 +107,7 @@ func (p *WritePlan) Write(ctx context.Context, scope *credentials.Scope, task in
 	if err != nil {
 		return nil, t.fail("write", err)
 	}
-	tx := &Tx{table: t, scope: scope, base: &Snapshot{t, txlog.Empty(), p.layout}, layout: p.layout, rules: rules.New(p.layout)}
+	tx := &Tx{table: t, scope: scope, base: &Snapshot{t, txlog.Empty(), p.def}, def: p.def, rules: rules.New(p.def)}
 	w := tx.newWriter(datafile.Options{StatsAlso: p.wire.Clustering})
 	if err := w.writeAll(ctx, rows); err != nil {
 		tx.Rollback(ctx)
@@ -144,17 +144,17 @@ func (t *Table) commitPlan(ctx context.Context, plan *WritePlan, receipts []*Wri
 	if err != nil {
 		return nil, err
 	}
-	if base.ID() != plan.layout.Metadata.ID {
+	if base.ID() != plan.def.Metadata.ID {
 		return nil, fmt.Errorf("%w: it is for another table", ErrStalePlan)
 	}
-	if err := errors.Join(base.layout.CheckWritable(), checkStaged(ctx, scope, files)); err != nil {
+	if err := errors.Join(base.def.CheckWritable(), checkStaged(ctx, scope, files)); err != nil {
 		return nil, err
 	}
 	var result WriteResult
 	for _, f := range files {
 		result.Rows, result.Files, result.Bytes = result.Rows+stats.Rows(f), result.Files+1, result.Bytes+f.Size
 	}
-	tx := &Tx{table: t, scope: scope, base: base, layout: base.layout, rules: rules.New(base.layout), added: files, plan: plan.wire.ID}
+	tx := &Tx{table: t, scope: scope, base: base, def: base.def, rules: rules.New(base.def), added: files, plan: plan.wire.ID}
 	s := tx.writeSummary("Append")
 	if len(files) == 0 && len(t.apps) == 0 {
 		latest, err := t.refresh(ctx, scope)
@@ -231,10 +231,10 @@ func (p *WritePlan) UnmarshalJSON(data []byte) (err error) {
 	if p.wire.ID == "" || p.wire.Protocol == nil || p.wire.Metadata == nil {
 		return errors.New("delta: the write plan is incomplete")
 	}
-	if p.layout, err = layout.New(p.wire.Protocol, p.wire.Metadata); err != nil {
+	if p.def, err = tabledef.New(p.wire.Protocol, p.wire.Metadata); err != nil {
 		return err
 	}
-	return p.layout.CheckWritable()
+	return p.def.CheckWritable()
 }
 
 // MarshalJSON implements json.Marshaler.

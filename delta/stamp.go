@@ -15,22 +15,22 @@ import (
 func stamp(ctx context.Context, scope *credentials.Scope, latest *Snapshot, draft *action.Commit) (*action.Commit, error) {
 	commit, info := *draft, *draft.Info
 	commit.Info, info.Timestamp = &info, time.Now().UnixMilli()
-	l, err := latest.layout.After(draft)
+	def, err := latest.def.After(draft)
 	if err != nil {
 		return nil, err
 	}
-	if _, _, on := l.InCommitTimestamps(); on {
+	if _, _, on := def.InCommitTimestamps(); on {
 		millis, err := timeAfter(ctx, scope, latest)
 		if err != nil {
 			return nil, err
 		}
 		info.Timestamp = max(info.Timestamp, millis)
 		info.InCommitTimestamp = new(info.Timestamp)
-		if _, _, before := latest.layout.InCommitTimestamps(); !before {
-			commit.Metadata = l.StartingTimestamps(latest.Version()+1, info.Timestamp)
+		if _, _, before := latest.def.InCommitTimestamps(); !before {
+			commit.Metadata = def.StartingTimestamps(latest.Version()+1, info.Timestamp)
 		}
 	}
-	if l.AssignsRowIDs() {
+	if def.AssignsRowIDs() {
 		if err := assignRowIDs(ctx, scope, latest, &commit); err != nil {
 			return nil, err
 		}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
 	"github.com/levee/levee/storage"
 )
@@ -132,14 +132,14 @@ func (t *Table) remember(snapshot, seen *Snapshot) {
 	}
 }
 
-// interpret reuses the layout of an earlier snapshot if the definition is the same.
+// interpret reuses the definition of an earlier snapshot if protocol and metadata are the same.
 func (t *Table) interpret(state *txlog.State, earlier *Snapshot) (*Snapshot, error) {
-	if earlier != nil && earlier.layout.Protocol == state.Protocol() && earlier.layout.Metadata == state.Metadata() {
-		return &Snapshot{t, state, earlier.layout}, nil
+	if earlier != nil && earlier.def.Protocol == state.Protocol() && earlier.def.Metadata == state.Metadata() {
+		return &Snapshot{t, state, earlier.def}, nil
 	}
-	l, err := layout.New(state.Protocol(), state.Metadata())
+	def, err := tabledef.New(state.Protocol(), state.Metadata())
 	if err != nil {
 		return nil, err
 	}
-	return &Snapshot{t, state, l}, nil
+	return &Snapshot{t, state, def}, nil
 }

@@ -66,7 +66,7 @@ func (t *Table) versionAsOf(ctx context.Context, scope *credentials.Scope, when 
 	}
 
 	// File times and in-commit times need not agree, so a search keeps to one kind.
-	sinceVersion, sinceMillis, inCommit := latest.layout.InCommitTimestamps()
+	sinceVersion, sinceMillis, inCommit := latest.def.InCommitTimestamps()
 	split := sort.Search(len(commits), func(i int) bool { return inCommit && commits[i].Version >= sinceVersion })
 	if split < len(commits) && (split == 0 || when.UnixMilli() >= sinceMillis) {
 		commits = commits[split:]

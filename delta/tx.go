@@ -9,8 +9,8 @@ import (
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/dv"
-	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/rules"
+	"github.com/levee/levee/delta/internal/tabledef"
 )
 
 // A Tx gathers the files of one commit. Nobody sees them before Commit.
@@ -22,8 +22,8 @@ type Tx struct {
 	scope *credentials.Scope // holds the write grant
 	base  *Snapshot          // what the transaction saw; conflicts are judged from here
 
-	// layout is the base's, unless the transaction redefines the table.
-	layout    *layout.Layout
+	// def is the base's, unless the transaction redefines the table.
+	def       *tabledef.Definition
 	rules     *rules.Rules
 	redefined bool
 	// creating marks the commit of a prepared table's definition with its first rows.
@@ -53,12 +53,12 @@ func (t *Table) Begin(ctx context.Context) (*Tx, error) {
 	}
 	base, err := t.refreshToWrite(ctx, scope)
 	if err == nil {
-		err = base.layout.CheckWritable()
+		err = base.def.CheckWritable()
 	}
 	if err != nil {
 		return nil, t.fail("write", err)
 	}
-	return &Tx{table: t, scope: scope, base: base, layout: base.layout, rules: rules.New(base.layout)}, nil
+	return &Tx{table: t, scope: scope, base: base, def: base.def, rules: rules.New(base.def)}, nil
 }
 
 // Snapshot is the version that the transaction builds on.
@@ -70,8 +70,8 @@ func (tx *Tx) Scope() *credentials.Scope { return tx.scope }
 
 // redefine has the commit give the table another definition, which Writers that
 // are made from now on follow.
-func (tx *Tx) redefine(l *layout.Layout) {
-	tx.layout, tx.rules, tx.redefined = l, tx.rules.For(l), true
+func (tx *Tx) redefine(def *tabledef.Definition) {
+	tx.def, tx.rules, tx.redefined = def, tx.rules.For(def), true
 }
 
 // add has the commit add a file that exists. Its DataChange is kept.
@@ -104,14 +104,14 @@ func (tx *Tx) Rebase(ctx context.Context) error {
 
 func (tx *Tx) moveTo(latest *Snapshot) error {
 	sameTable := tx.base.Version() < 0 || tx.base.ID() == latest.ID()
-	if !sameTable || !latest.layout.TakesFilesOf(tx.base.layout) || tx.redefined && !sameDefinition(tx.base, latest) {
+	if !sameTable || !latest.def.TakesFilesOf(tx.base.def) || tx.redefined && !sameDefinition(tx.base, latest) {
 		return &ConflictError{Kind: ConflictMetadata, Version: latest.Version()}
 	}
-	if err := latest.layout.CheckWritable(); err != nil {
+	if err := latest.def.CheckWritable(); err != nil {
 		return err
 	}
 	if tx.base = latest; !tx.redefined {
-		tx.layout = latest.layout
+		tx.def = latest.def
 	}
 	return nil
 }

@@ -45,8 +45,8 @@ func (tx *Tx) compileUpdate(set []Assignment, where string, args []any) (*setter
 	if len(set) == 0 {
 		return nil, nil, errors.New("there is no column to set")
 	}
-	set = withDefaults(tx.layout, set)
-	exprs, err := expr.CompileAll(append(valueTexts(set), where), []expr.Input{{Schema: tx.layout.Logical}}, &expr.Options{Args: args})
+	set = withDefaults(tx.def, set)
+	exprs, err := expr.CompileAll(append(valueTexts(set), where), []expr.Input{{Schema: tx.def.Logical}}, &expr.Options{Args: args})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -54,7 +54,7 @@ func (tx *Tx) compileUpdate(set []Assignment, where string, args []any) (*setter
 	if err != nil {
 		return nil, nil, fmt.Errorf("predicate: %w", err)
 	}
-	s, err := newSetter(tx.layout, set, exprs[:len(set)])
+	s, err := newSetter(tx.def, set, exprs[:len(set)])
 	return s, predicate, err
 }
 
@@ -69,7 +69,7 @@ func (tx *Tx) updateWhere(ctx context.Context, s *setter, predicate *expr.Expr) 
 	var copied atomic.Int64
 	err = tx.inParallel(ctx, len(matches), true, func(ctx context.Context, sink *rowSink, i int) error {
 		n, err := tx.takeOut(ctx, matches[i], func(old arrow.RecordBatch) error {
-			values, err := s.values(old.Columns()[:len(tx.layout.Fields)], int(old.NumRows()))
+			values, err := s.values(old.Columns()[:len(tx.def.Fields)], int(old.NumRows()))
 			if err != nil {
 				return err
 			}

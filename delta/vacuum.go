@@ -106,7 +106,7 @@ func (t *Table) vacuum(ctx context.Context, opts *VacuumOptions) (*VacuumResult,
 
 // findGarbage leaves the transaction at the version that it judged by.
 func (tx *Tx) findGarbage(ctx context.Context, opts *VacuumOptions) (*sweep.Inventory, map[string]string, error) {
-	usual, err := tx.layout.TombstoneRetention()
+	usual, err := tx.def.TombstoneRetention()
 	if err != nil {
 		return nil, nil, err
 	}
@@ -124,7 +124,7 @@ func (tx *Tx) findGarbage(ctx context.Context, opts *VacuumOptions) (*sweep.Inve
 	if opts.Retention != nil {
 		parameters["specifiedRetentionMillis"] = strconv.FormatInt(retention.Milliseconds(), 10)
 	}
-	inventory, err := sweep.List(ctx, tx.scope, tx.layout, now.Add(-retention))
+	inventory, err := sweep.List(ctx, tx.scope, tx.def, now.Add(-retention))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -35,7 +35,7 @@ func (tx *Tx) NewWriter() *Writer { return tx.newWriter(datafile.Options{}) }
 
 func (tx *Tx) newWriter(opts datafile.Options) *Writer {
 	opts.StatsAlso = slices.Concat(opts.StatsAlso, tx.clusteringColumns())
-	w := &Writer{tx: tx, rules: tx.rules, out: datafile.NewWriter(tx.scope, tx.layout, opts), changes: opts.Changes}
+	w := &Writer{tx: tx, rules: tx.rules, out: datafile.NewWriter(tx.scope, tx.def, opts), changes: opts.Changes}
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	if tx.done {

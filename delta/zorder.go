@@ -41,23 +41,23 @@ type zOrder struct {
 
 // zOrderOf returns nil if there is nothing to sort by.
 func (o *optimizer) zOrderOf(columns []string) (*zOrder, error) {
-	l, physical := o.tx.layout, o.tx.base.clusteringColumns()
+	def, physical := o.tx.def, o.tx.base.clusteringColumns()
 	z := &zOrder{optimizer: o, clustered: len(physical) > 0}
 	if z.clustered && len(columns) > 0 {
 		return nil, errors.New("a clustered table is sorted by its clustering columns, and takes no others")
 	}
 	for _, column := range columns {
-		indexes, _, err := l.Find(column)
+		indexes, _, err := def.Find(column)
 		if err != nil {
 			return nil, err
 		}
 		var path []string
-		fields := l.Physical.Fields()
+		fields := def.Physical.Fields()
 		for _, i := range indexes {
 			path, fields = append(path, fields[i].Name), structFields(fields[i].Type)
 		}
-		hasStats := slices.ContainsFunc(l.StatsColumns(), func(p []string) bool { return slices.Equal(p, path) })
-		if slices.Contains(l.Partitions, indexes[0]) {
+		hasStats := slices.ContainsFunc(def.StatsColumns(), func(p []string) bool { return slices.Equal(p, path) })
+		if slices.Contains(def.Partitions, indexes[0]) {
 			return nil, fmt.Errorf("cannot Z-order by the partition column %q", column)
 		} else if !hasStats {
 			return nil, fmt.Errorf("cannot Z-order by %q, which has no statistics to skip files by; see delta.dataSkippingStatsColumns", column)
@@ -86,8 +86,8 @@ func structFields(t arrow.DataType) []arrow.Field {
 
 func (z *zOrder) addColumn(physical []string) error {
 	var indexes []int
-	var t arrow.DataType = arrow.StructOf(z.tx.layout.Physical.Fields()...)
-	name, logical := strings.Join(physical, "."), z.tx.layout.Fields
+	var t arrow.DataType = arrow.StructOf(z.tx.def.Physical.Fields()...)
+	name, logical := strings.Join(physical, "."), z.tx.def.Fields
 	var shown []string
 	for _, part := range physical {
 		fields := structFields(t)
@@ -194,7 +194,7 @@ func (z *zOrder) sample(ctx context.Context, files []*action.Add) (*zorder.Curve
 			columns = append(columns, path[0])
 		}
 	}
-	curve, projection := zorder.NewCurve(z.paths), datafile.Project(z.tx.layout, columns)
+	curve, projection := zorder.NewCurve(z.paths), datafile.Project(z.tx.def, columns)
 	for batch, err := range z.read(ctx, files, func(ctx context.Context, file *datafile.Reader, groups []int) iter.Seq2[datafile.Batch, error] {
 		return file.Batches(ctx, projection, groups)
 	}) {

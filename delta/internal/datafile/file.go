@@ -37,7 +37,7 @@ func (w *Writer) newFile(partition action.PartitionValues) (*openFile, error) {
 	f := &openFile{name: path.Join(w.folderOf(partition), w.newName()), partition: partition}
 	f.out.create = func() (storage.Writer, error) { return w.scope.Create(w.uploads, f.name) }
 	var err error
-	if f.parquet, err = pqwrite.NewWriter(&f.out, w.stored, &pqwrite.Options{Codec: w.layout.Codec()}); err != nil {
+	if f.parquet, err = pqwrite.NewWriter(&f.out, w.stored, &pqwrite.Options{Codec: w.def.Codec()}); err != nil {
 		return nil, err
 	}
 	w.names = append(w.names, f.name)
@@ -45,9 +45,9 @@ func (w *Writer) newFile(partition action.PartitionValues) (*openFile, error) {
 }
 
 func (w *Writer) folderOf(partition action.PartitionValues) string {
-	folders := make([]string, len(w.layout.Partitions))
-	for i, column := range w.layout.Partitions {
-		name := w.layout.Physical.Field(column).Name
+	folders := make([]string, len(w.def.Partitions))
+	for i, column := range w.def.Partitions {
+		name := w.def.Physical.Field(column).Name
 		folder := action.PartitionDir(name, partition[name])
 		folders[i] = strings.ToValidUTF8(folder[:min(len(folder), maxFolderBytes)], "")
 		if rest, ok := strings.CutSuffix(folders[i], "."); ok { // which Azure and Windows drop
@@ -61,7 +61,7 @@ func (w *Writer) folderOf(partition action.PartitionValues) string {
 }
 
 func (w *Writer) newName() string {
-	codec := map[string]string{"snappy": ".snappy", "zstd": ".zstd", "gzip": ".gz"}[w.layout.Codec()]
+	codec := map[string]string{"snappy": ".snappy", "zstd": ".zstd", "gzip": ".gz"}[w.def.Codec()]
 	return fmt.Sprintf("part-%05d-%s%s.parquet", len(w.names), uuid.NewString(), codec)
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/dv"
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/format/parquet/pqread"
 	"github.com/levee/levee/internal/format/parquet/pqwrite"
@@ -23,22 +23,22 @@ import (
 type Projection struct {
 	Schema *arrow.Schema
 
-	layout  *layout.Layout
+	def     *tabledef.Definition
 	columns []int
 	stored  *arrow.Schema // the columns that are not partition columns
 }
 
-// Project selects columns by their distinct indexes in the layout. After them
+// Project selects columns by their distinct indexes in the definition. After them
 // come the extra ones, which files may hold beside the table's own.
-func Project(l *layout.Layout, columns []int, extra ...arrow.Field) *Projection {
+func Project(def *tabledef.Definition, columns []int, extra ...arrow.Field) *Projection {
 	fields := make([]arrow.Field, len(columns))
 	for i, column := range columns {
-		fields[i] = l.Logical.Field(column)
+		fields[i] = def.Logical.Field(column)
 	}
-	stored := slices.DeleteFunc(slices.Clone(columns), func(i int) bool { return slices.Contains(l.Partitions, i) })
+	stored := slices.DeleteFunc(slices.Clone(columns), func(i int) bool { return slices.Contains(def.Partitions, i) })
 	return &Projection{
-		Schema: arrow.NewSchema(append(fields, extra...), nil), layout: l, columns: columns,
-		stored: arrow.NewSchema(append(l.PhysicalOf(stored).Fields(), extra...), nil),
+		Schema: arrow.NewSchema(append(fields, extra...), nil), def: def, columns: columns,
+		stored: arrow.NewSchema(append(def.PhysicalOf(stored).Fields(), extra...), nil),
 	}
 }
 
@@ -128,8 +128,8 @@ func (r *Reader) deletedIn(first, rows int64) int64 {
 }
 
 // Stats gives what the footer says of a leaf in a row group, and the group's rows.
-func (r *Reader) Stats(l *layout.Layout, rowGroup int, physicalPath []string) (pqread.Stats, int64) {
-	return r.parquet.Stats(rowGroup, l.Physical, physicalPath, l.Mapping == layout.MappingID), r.parquet.RowGroups()[rowGroup].Rows
+func (r *Reader) Stats(def *tabledef.Definition, rowGroup int, physicalPath []string) (pqread.Stats, int64) {
+	return r.parquet.Stats(rowGroup, def.Physical, physicalPath, def.Mapping == tabledef.MappingID), r.parquet.RowGroups()[rowGroup].Rows
 }
 
 // A Batch is live rows of a file, and where they are in it. It is the caller's to keep.
@@ -153,7 +153,7 @@ func (r *Reader) Batches(ctx context.Context, p *Projection, rowGroups []int) it
 		if len(rowGroups) == 0 {
 			return
 		}
-		opts := &pqread.ReadOptions{ByFieldID: p.layout.Mapping == layout.MappingID, RowGroups: rowGroups, Nearby: r.location.Scheme() == "file"}
+		opts := &pqread.ReadOptions{ByFieldID: p.def.Mapping == tabledef.MappingID, RowGroups: rowGroups, Nearby: r.location.Scheme() == "file"}
 		constants := make([]arrow.Array, len(p.columns))
 		for stored, err := range r.parquet.Read(ctx, p.stored, opts) {
 			var batch Batch
@@ -201,12 +201,12 @@ func (r *Reader) complete(p *Projection, stored arrow.RecordBatch, constants []a
 	columns := make([]arrow.Array, len(p.columns), p.Schema.NumFields())
 	for i, column := range p.columns {
 		t := p.Schema.Field(i).Type
-		if !slices.Contains(p.layout.Partitions, column) {
+		if !slices.Contains(p.def.Partitions, column) {
 			columns[i], rest = arrays.Relabel(rest[0], t), rest[1:]
 			continue
 		}
 		if constants[i] == nil || int64(constants[i].Len()) < rows {
-			value, err := p.layout.PartitionValue(r.add.PartitionValues, column)
+			value, err := p.def.PartitionValue(r.add.PartitionValues, column)
 			if err != nil {
 				return nil, err
 			}

@@ -66,7 +66,7 @@ func newRouter(w *Writer) *router {
 
 func (r *router) write(batch arrow.RecordBatch) error {
 	r.batches++
-	if len(r.writer.layout.Partitions) == 0 {
+	if len(r.writer.def.Partitions) == 0 {
 		if len(r.open) == 0 {
 			r.open = []*partition{{}}
 		}
@@ -99,8 +99,8 @@ func (r *router) write(batch arrow.RecordBatch) error {
 }
 
 func (r *router) assignRows(batch arrow.RecordBatch) (err error) {
-	columns := make([]keyColumn, len(r.writer.layout.Partitions))
-	for i, column := range r.writer.layout.Partitions {
+	columns := make([]keyColumn, len(r.writer.def.Partitions))
+	for i, column := range r.writer.def.Partitions {
 		columns[i] = newKeyColumn(batch.Column(column))
 	}
 	if origins := lastColumn(batch); r.writer.traced && origins.NullN() < origins.Len() {

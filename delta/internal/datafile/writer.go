@@ -14,8 +14,8 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
-	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/stats"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 )
 
@@ -41,7 +41,7 @@ type Options struct {
 	// TargetSize, if not 0, stands in for the table's.
 	TargetSize int64
 	// Origin is the spelling of the partition that all rows come from.
-	Origin layout.Spelling
+	Origin tabledef.Spelling
 	// Traced says that batches end in one more column, which is not stored: the
 	// spelling of the partition that each row comes from, or null.
 	Traced bool
@@ -51,13 +51,13 @@ type Options struct {
 // and after an error it is good only for Abort.
 type Writer struct {
 	scope      *credentials.Scope
-	layout     *layout.Layout
+	def        *tabledef.Definition
 	stored     *arrow.Schema
 	stats      *stats.Encoder
 	targetSize int64
 	budget     int64
 	changes    bool
-	origin     layout.Spelling
+	origin     tabledef.Spelling
 	traced     bool
 
 	// uploads outlives each call, as an open file does, and ends if a call is cancelled.
@@ -71,11 +71,11 @@ type Writer struct {
 }
 
 // NewWriter returns a Writer for the table at scope. It stores nothing yet.
-func NewWriter(scope *credentials.Scope, l *layout.Layout, opts Options) *Writer {
+func NewWriter(scope *credentials.Scope, def *tabledef.Definition, opts Options) *Writer {
 	w := &Writer{
-		scope: scope, layout: l, stats: stats.NewEncoder(l, opts.StatsAlso), changes: opts.Changes, origin: opts.Origin, traced: opts.Traced,
-		stored:     arrow.NewSchema(append(l.PhysicalOf(l.Stored).Fields(), opts.Extra...), nil),
-		targetSize: cmp.Or(opts.TargetSize, l.TargetFileSize()), open: map[*openFile]bool{},
+		scope: scope, def: def, stats: stats.NewEncoder(def, opts.StatsAlso), changes: opts.Changes, origin: opts.Origin, traced: opts.Traced,
+		stored:     arrow.NewSchema(append(def.PhysicalOf(def.Stored).Fields(), opts.Extra...), nil),
+		targetSize: cmp.Or(opts.TargetSize, def.TargetFileSize()), open: map[*openFile]bool{},
 		budget: memoryBudget / int64(min(max(opts.Sharing, 1), maxSharing)),
 	}
 	w.router = newRouter(w)
@@ -90,14 +90,14 @@ func (w *Writer) during(ctx context.Context) (stop func() bool) {
 	return context.AfterFunc(ctx, w.cancel)
 }
 
-// Write takes a batch in the layout's logical schema, then any extra columns.
+// Write takes a batch in the definition's logical schema, then any extra columns.
 // It keeps no reference to it.
 func (w *Writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
 	if err := ctx.Err(); err != nil || batch.NumRows() == 0 {
 		return err
 	}
 	if len(w.names) == 0 {
-		if err := w.layout.CheckStorable(); err != nil {
+		if err := w.def.CheckStorable(); err != nil {
 			return err
 		}
 	}
@@ -107,14 +107,14 @@ func (w *Writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
 
 // partitionOf gives the partition values of the file that a row goes to.
 func (w *Writer) partitionOf(batch arrow.RecordBatch, row int) (action.PartitionValues, error) {
-	values, err := w.layout.PartitionOf(batch, row)
+	values, err := w.def.PartitionOf(batch, row)
 	if err != nil {
 		return nil, err
 	}
 	origin := w.origin
 	if w.traced {
 		text, _ := arrays.Value(lastColumn(batch), row).(string)
-		origin = layout.Spelling(text)
+		origin = tabledef.Spelling(text)
 	}
 	origin.Restore(values)
 	return values, nil
@@ -132,9 +132,9 @@ func (w *Writer) writeRows(p *partition, batch arrow.RecordBatch, rows []int32) 
 	}
 	columns := make([]arrow.Array, w.stored.NumFields())
 	for i := range columns {
-		index := i + len(w.layout.Partitions) // of an extra column
-		if i < len(w.layout.Stored) {
-			index = w.layout.Stored[i]
+		index := i + len(w.def.Partitions) // of an extra column
+		if i < len(w.def.Stored) {
+			index = w.def.Stored[i]
 		}
 		column := batch.Column(index)
 		if rows != nil {

@@ -10,21 +10,21 @@ import (
 
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
-	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/stats"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
 )
 
 // A Filter is a predicate over a table. It is safe for concurrent use.
 type Filter struct {
-	layout    *layout.Layout
+	def       *tabledef.Definition
 	predicate *expr.Expr
 }
 
-// New returns a Filter. The predicate's first columns are the layout's, and of
+// New returns a Filter. The predicate's first columns are the definition's, and of
 // any further ones nothing is known. A nil predicate matches every row.
-func New(l *layout.Layout, predicate *expr.Expr) *Filter { return &Filter{l, predicate} }
+func New(def *tabledef.Definition, predicate *expr.Expr) *Filter { return &Filter{def, predicate} }
 
 // A Verdict says whether a file must be read, and why not.
 type Verdict int
@@ -83,7 +83,7 @@ func (f *Filter) RowGroups(file *datafile.Reader) []int {
 func (f *Filter) footerBounds(file *datafile.Reader, group int) func(expr.Column) expr.Bounds {
 	partition, _ := f.partitionOf(file.Add()) // reading the rows reports it
 	return f.bounds(partition, func(c stats.Column) expr.Bounds {
-		s, rows := file.Stats(f.layout, group, c.Path)
+		s, rows := file.Stats(f.def, group, c.Path)
 		return expr.Bounds{Min: s.Min, Max: s.Max, NoNulls: s.Nulls == 0, AllNull: s.Nulls == rows}
 	})
 }
@@ -104,11 +104,11 @@ func logged(add *action.Add) func(stats.Column) expr.Bounds {
 // partitionOf gives the values of the partition columns that the predicate uses.
 func (f *Filter) partitionOf(add *action.Add) (map[int]any, error) {
 	var values map[int]any
-	for _, column := range f.layout.Partitions {
+	for _, column := range f.def.Partitions {
 		if !slices.Contains(f.predicate.Columns(), column) {
 			continue
 		}
-		value, err := f.layout.PartitionValue(add.PartitionValues, column)
+		value, err := f.def.PartitionValue(add.PartitionValues, column)
 		if err != nil {
 			return nil, fmt.Errorf("data file %s: %w", add.Path, err)
 		}
@@ -125,7 +125,7 @@ func (f *Filter) bounds(partition map[int]any, stored func(stats.Column) expr.Bo
 		if value, known := partition[c.Index]; known {
 			return expr.Bounds{Min: value, Max: value, NoNulls: value != nil, AllNull: value == nil, Exact: value != nil}
 		}
-		if c.Index >= len(f.layout.Fields) || slices.Contains(f.layout.Partitions, c.Index) {
+		if c.Index >= len(f.def.Fields) || slices.Contains(f.def.Partitions, c.Index) {
 			return expr.Bounds{}
 		}
 		if leaf, ok := f.leaf(c); ok {
@@ -137,7 +137,7 @@ func (f *Filter) bounds(partition map[int]any, stored func(stats.Column) expr.Bo
 
 // leaf fails for a column that holds others, on whose null count writers differ.
 func (f *Filter) leaf(c expr.Column) (stats.Column, bool) {
-	field, physical := f.layout.Fields[c.Index], f.layout.Physical.Field(c.Index)
+	field, physical := f.def.Fields[c.Index], f.def.Physical.Field(c.Index)
 	path := []string{physical.Name}
 	for _, i := range c.Fields {
 		if field.Type.Name != types.Struct {
@@ -147,5 +147,5 @@ func (f *Filter) leaf(c expr.Column) (stats.Column, bool) {
 		path = append(path, physical.Name)
 	}
 	_, nested := physical.Type.(arrow.NestedType)
-	return stats.Column{Path: path, Type: physical.Type, Widened: field.Metadata[layout.TypeChangesKey] != nil}, !nested
+	return stats.Column{Path: path, Type: physical.Type, Widened: field.Metadata[tabledef.TypeChangesKey] != nil}, !nested
 }

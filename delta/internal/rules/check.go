@@ -7,25 +7,25 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/expr"
 )
 
 // A Check is a compiled CHECK constraint or invariant.
 type Check struct {
-	layout    *layout.Layout
-	condition layout.Condition
+	def       *tabledef.Definition
+	condition tabledef.Condition
 	predicate *expr.Expr
 }
 
 // NewCheck compiles a condition on a table's columns.
-func NewCheck(l *layout.Layout, condition layout.Condition) (*Check, error) {
-	predicate, err := expr.CompilePredicate(condition.Text, []expr.Input{{Schema: l.Logical}}, nil)
+func NewCheck(def *tabledef.Definition, condition tabledef.Condition) (*Check, error) {
+	predicate, err := expr.CompilePredicate(condition.Text, []expr.Input{{Schema: def.Logical}}, nil)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", condition, err)
 	}
-	return &Check{l, condition, predicate}, nil
+	return &Check{def, condition, predicate}, nil
 }
 
 // Columns lists the columns that Verify needs, ascending.
@@ -34,7 +34,7 @@ func (c *Check) Columns() []int { return c.predicate.Columns() }
 // Verify returns a *Violation for the first row that makes the condition false or null.
 func (c *Check) Verify(columns []arrow.Array, rows int) error {
 	columns = slices.Clone(columns)
-	for _, i := range c.layout.Partitions {
+	for _, i := range c.def.Partitions {
 		if slices.Contains(c.Columns(), i) {
 			columns[i] = emptyAsNull(columns[i])
 		}
@@ -49,7 +49,7 @@ func (c *Check) Verify(columns []arrow.Array, rows int) error {
 	}
 	return &Violation{
 		Rule: Constraint, Name: c.condition.Name, Column: c.condition.Column, Expression: c.condition.Text,
-		Values: valuesAt(c.layout, columns, c.Columns(), row),
+		Values: valuesAt(c.def, columns, c.Columns(), row),
 	}
 }
 

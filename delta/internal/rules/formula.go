@@ -6,7 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
@@ -14,7 +14,7 @@ import (
 
 // A formula computes a column: its default, or its generated value.
 type formula struct {
-	layout     *layout.Layout
+	def        *tabledef.Definition
 	column     int
 	text, what string
 	value      *expr.Expr
@@ -22,21 +22,21 @@ type formula struct {
 	shape      *shape // of a generated column; may be nil
 }
 
-func newDefault(l *layout.Layout, column int, now time.Time) formula {
-	return newFormula(l, column, types.DefaultKey, "the default of column", nil, now)
+func newDefault(def *tabledef.Definition, column int, now time.Time) formula {
+	return newFormula(def, column, types.DefaultKey, "the default of column", nil, now)
 }
 
-func newGenerated(l *layout.Layout, column int, now time.Time) formula {
-	return newFormula(l, column, types.GenerationKey, "the generated column", []expr.Input{{Schema: l.Logical}}, now)
+func newGenerated(def *tabledef.Definition, column int, now time.Time) formula {
+	return newFormula(def, column, types.GenerationKey, "the generated column", []expr.Input{{Schema: def.Logical}}, now)
 }
 
-func newFormula(l *layout.Layout, column int, key, kind string, inputs []expr.Input, now time.Time) formula {
-	f := formula{layout: l, column: column}
-	f.text, _ = l.Fields[column].Metadata.Text(key)
-	f.what = fmt.Sprintf("%s %s (%s)", kind, l.Fields[column].Name, f.text)
+func newFormula(def *tabledef.Definition, column int, key, kind string, inputs []expr.Input, now time.Time) formula {
+	f := formula{def: def, column: column}
+	f.text, _ = def.Fields[column].Metadata.Text(key)
+	f.what = fmt.Sprintf("%s %s (%s)", kind, def.Fields[column].Name, f.text)
 	e, err := expr.Compile(f.text, inputs, &expr.Options{Now: now})
 	if err == nil {
-		f.value, err = e.AssignTo(l.Logical.Field(column).Type)
+		f.value, err = e.AssignTo(def.Logical.Field(column).Type)
 	}
 	if err != nil {
 		f.err = f.fault(err)
@@ -45,7 +45,7 @@ func newFormula(l *layout.Layout, column int, key, kind string, inputs []expr.In
 }
 
 func (f formula) fault(err error) error {
-	return arrays.OfColumn(f.layout.Fields[f.column].Name, fmt.Errorf("%s: %w", f.what, err))
+	return arrays.OfColumn(f.def.Fields[f.column].Name, fmt.Errorf("%s: %w", f.what, err))
 }
 
 func (f formula) eval(columns []arrow.Array, rows int) (arrow.Array, error) {
@@ -56,7 +56,7 @@ func (f formula) eval(columns []arrow.Array, rows int) (arrow.Array, error) {
 	if err != nil {
 		return nil, f.fault(err)
 	}
-	return arrays.Relabel(values, f.layout.Logical.Field(f.column).Type), nil
+	return arrays.Relabel(values, f.def.Logical.Field(f.column).Type), nil
 }
 
 // verify holds the values that were given for a generated column to the computed ones.
@@ -70,7 +70,7 @@ func (f formula) verify(columns []arrow.Array, computed arrow.Array) error {
 		return nil
 	}
 	return &Violation{
-		Rule: Generated, Column: f.layout.Fields[f.column].Name, Expression: f.text,
-		Values: valuesAt(f.layout, columns, append(f.value.Columns(), f.column), row),
+		Rule: Generated, Column: f.def.Fields[f.column].Name, Expression: f.text,
+		Values: valuesAt(f.def, columns, append(f.value.Columns(), f.column), row),
 	}
 }

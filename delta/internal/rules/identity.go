@@ -128,7 +128,7 @@ func (r *Rules) Marked(m action.Metadata) *action.Metadata {
 	if len(r.counters.marks) == 0 {
 		return nil
 	}
-	fields := r.layout.Fields.Clone()
+	fields := r.def.Fields.Clone()
 	for i, f := range fields {
 		if mark, moved := r.counters.marks[f.Name]; moved {
 			fields[i].Metadata = f.Metadata.With(types.IdentityMarkKey, mark)

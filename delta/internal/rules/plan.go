@@ -8,14 +8,14 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
 )
 
 // A plan is a table's rules, compiled. For a table with none its lists are empty.
 type plan struct {
-	layout *layout.Layout
+	def *tabledef.Definition
 	// nullable is the logical schema without NOT NULL, for rows not yet filled in.
 	nullable   *arrow.Schema
 	defaults   []formula
@@ -25,17 +25,17 @@ type plan struct {
 	checks     []*Check
 }
 
-func newPlan(l *layout.Layout) (*plan, error) {
-	p, fields, now := &plan{layout: l}, l.Logical.Fields(), time.Now()
-	for i, f := range l.Fields.Sized() {
+func newPlan(def *tabledef.Definition) (*plan, error) {
+	p, fields, now := &plan{def: def}, def.Logical.Fields(), time.Now()
+	for i, f := range def.Fields.Sized() {
 		fields[i].Nullable = true
 		if err := p.addColumn(i, f, now); err != nil {
 			return nil, err
 		}
 	}
 	p.nullable = arrow.NewSchema(fields, nil)
-	for _, condition := range l.Conditions() {
-		c, err := NewCheck(l, condition)
+	for _, condition := range def.Conditions() {
+		c, err := NewCheck(def, condition)
 		if err != nil {
 			return nil, unsupported(err)
 		}
@@ -58,12 +58,12 @@ func (p *plan) addColumn(i int, f types.Field, now time.Time) error {
 		p.identities = append(p.identities, id)
 		return unsupported(err)
 	case f.IsGenerated():
-		g := newGenerated(p.layout, i, now)
+		g := newGenerated(p.def, i, now)
 		g.shape = s
 		p.generated = append(p.generated, g)
 		return unsupported(g.err)
 	case f.Metadata[types.DefaultKey] != nil: // one that is not understood matters only when it is used
-		p.defaults = append(p.defaults, newDefault(p.layout, i, now))
+		p.defaults = append(p.defaults, newDefault(p.def, i, now))
 	}
 	return nil
 }
@@ -73,25 +73,25 @@ func unsupported(err error) error {
 	if err == nil {
 		return nil
 	}
-	return &layout.UnsupportedError{Feature: err.Error(), Write: true}
+	return &tabledef.UnsupportedError{Feature: err.Error(), Write: true}
 }
 
 // Validate checks every rule of a new table.
-func Validate(l *layout.Layout) error {
-	for i, f := range l.Fields.Sized() {
-		if err := validateColumn(l, i, f); err != nil {
+func Validate(def *tabledef.Definition) error {
+	for i, f := range def.Fields.Sized() {
+		if err := validateColumn(def, i, f); err != nil {
 			return err
 		}
 	}
-	for _, condition := range l.Conditions() {
-		if _, err := NewCheck(l, condition); err != nil {
+	for _, condition := range def.Conditions() {
+		if _, err := NewCheck(def, condition); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func validateColumn(l *layout.Layout, i int, f types.Field) error {
+func validateColumn(def *tabledef.Definition, i int, f types.Field) error {
 	if _, err := newShape(i, f); err != nil {
 		return err
 	}
@@ -99,22 +99,22 @@ func validateColumn(l *layout.Layout, i int, f types.Field) error {
 	switch {
 	case f.IsIdentity() && f.IsGenerated() || hasDefault && (f.IsIdentity() || f.IsGenerated()):
 		return fmt.Errorf("column %q can be only one of generated, an identity and with a default", f.Name)
-	case f.IsIdentity() && slices.Contains(l.Partitions, i):
+	case f.IsIdentity() && slices.Contains(def.Partitions, i):
 		return fmt.Errorf("identity column %q cannot be a partition column", f.Name)
 	case f.IsIdentity():
 		_, err := newIdentity(i, f)
 		return err
 	case f.IsGenerated():
-		return validateGenerated(l, i)
+		return validateGenerated(def, i)
 	case hasDefault:
-		return ValidateDefault(l, i)
+		return ValidateDefault(def, i)
 	}
 	return nil
 }
 
 // validateGenerated asks what Spark does, so that Spark can write the table too.
-func validateGenerated(l *layout.Layout, i int) error {
-	g := newGenerated(l, i, time.Now())
+func validateGenerated(def *tabledef.Definition, i int) error {
+	g := newGenerated(def, i, time.Now())
 	if g.err != nil {
 		return g.err
 	}
@@ -122,24 +122,24 @@ func validateGenerated(l *layout.Layout, i int) error {
 		return g.fault(errors.New("it must always give a row the same value"))
 	}
 	for _, column := range g.value.Columns() {
-		if f := l.Fields[column]; f.IsGenerated() || f.IsIdentity() {
+		if f := def.Fields[column]; f.IsGenerated() || f.IsIdentity() {
 			return g.fault(fmt.Errorf("it cannot use column %s, which is generated too", f.Name))
 		}
 	}
-	e, err := expr.Compile(g.text, []expr.Input{{Schema: l.Logical}}, nil)
+	e, err := expr.Compile(g.text, []expr.Input{{Schema: def.Logical}}, nil)
 	if err != nil {
 		return g.fault(err)
 	}
 	from, err := types.ParseType(types.TypeName(e.Type()))
-	if to := l.Fields[i].Type; err != nil || from.String() != to.String() && !layout.Widens(from, to) {
+	if to := def.Fields[i].Type; err != nil || from.String() != to.String() && !tabledef.Widens(from, to) {
 		return g.fault(fmt.Errorf("it gives %s, and needs a CAST to %s", types.TypeName(e.Type()), to))
 	}
 	return nil
 }
 
 // ValidateDefault checks that a column's default is a value that it can hold.
-func ValidateDefault(l *layout.Layout, column int) error {
-	d := newDefault(l, column, time.Now())
+func ValidateDefault(def *tabledef.Definition, column int) error {
+	d := newDefault(def, column, time.Now())
 	if d.err != nil {
 		return d.err
 	}
@@ -147,10 +147,10 @@ func ValidateDefault(l *layout.Layout, column int) error {
 	if err != nil {
 		return err
 	}
-	if l.Fields[column].Type.Name == types.Variant && !value.IsNull(0) {
+	if def.Fields[column].Type.Name == types.Variant && !value.IsNull(0) {
 		return d.fault(errors.New("a variant can only default to NULL"))
 	}
-	s, err := newShape(column, l.Fields[column : column+1].Sized()[0])
+	s, err := newShape(column, def.Fields[column : column+1].Sized()[0])
 	if s != nil {
 		if _, err := s.fit(value); err != nil {
 			return fmt.Errorf("%s: %v", d.what, err) // not wrapped: no row broke a rule

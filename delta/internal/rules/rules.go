@@ -12,13 +12,13 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 )
 
 // Rules serve one transaction. They are safe for concurrent use.
 type Rules struct {
-	layout *layout.Layout
+	def *tabledef.Definition
 	// plan is made for the first row, so that a rule which is not understood
 	// stops no operation that writes none.
 	plan     func() (*plan, error)
@@ -26,12 +26,12 @@ type Rules struct {
 }
 
 // New returns the rules of a table. It is cheap.
-func New(l *layout.Layout) *Rules { return (&Rules{counters: &counters{}}).For(l) }
+func New(def *tabledef.Definition) *Rules { return (&Rules{counters: &counters{}}).For(def) }
 
 // For returns the rules of a new definition in the same transaction. Identity
 // values that were given out stay so.
-func (r *Rules) For(l *layout.Layout) *Rules {
-	return &Rules{l, sync.OnceValues(func() (*plan, error) { return newPlan(l) }), r.counters}
+func (r *Rules) For(def *tabledef.Definition) *Rules {
+	return &Rules{def, sync.OnceValues(func() (*plan, error) { return newPlan(def) }), r.counters}
 }
 
 // Insert checks new rows, whose columns match the table's by name, and returns
@@ -42,7 +42,7 @@ func (r *Rules) Insert(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
 		return nil, err
 	}
 	given := func(column int) bool {
-		name := r.layout.Fields[column].Name
+		name := r.def.Fields[column].Name
 		return slices.ContainsFunc(batch.Schema().Fields(), func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) })
 	}
 	rows := int(batch.NumRows())
@@ -112,12 +112,12 @@ func (p *plan) finish(columns []arrow.Array, rows int, given func(column int) bo
 		if err != nil {
 			return nil, err
 		}
-		columns[g.column] = arrays.Relabel(computed, p.layout.Logical.Field(g.column).Type)
+		columns[g.column] = arrays.Relabel(computed, p.def.Logical.Field(g.column).Type)
 	}
 	for _, c := range p.checks {
 		if err := c.Verify(columns, rows); err != nil {
 			return nil, err
 		}
 	}
-	return array.NewRecordBatch(p.layout.Logical, columns, int64(rows)), nil
+	return array.NewRecordBatch(p.def.Logical, columns, int64(rows)), nil
 }

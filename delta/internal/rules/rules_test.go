@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -44,7 +44,7 @@ func BenchmarkInsert(b *testing.B) {
 		"identity":  "n bigint, s string, id bigint generated always as identity",
 	} {
 		b.Run(name, func(b *testing.B) {
-			draft := layout.Draft{Fields: must(types.FromDeclared(must(types.ParseDDL(columns))))}
+			draft := tabledef.Draft{Fields: must(types.FromDeclared(must(types.ParseDDL(columns))))}
 			r := New(must(draft.Define()))
 			for b.Loop() {
 				must(r.Insert(batch))

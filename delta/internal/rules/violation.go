@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/sql/expr"
 )
 
@@ -45,7 +45,7 @@ func (v *Violation) Error() string {
 	case Generated:
 		return fmt.Sprintf("column %q is generated as %s, which does not hold for %s", v.Column, v.Expression, row)
 	}
-	return fmt.Sprintf("%s is not true for %s", layout.Condition{Name: v.Name, Column: v.Column, Text: v.Expression}, row)
+	return fmt.Sprintf("%s is not true for %s", tabledef.Condition{Name: v.Name, Column: v.Column, Text: v.Expression}, row)
 }
 
 // Subject gives the column at fault, or "" for a constraint on several.
@@ -56,10 +56,10 @@ func (v *Violation) Subject() string {
 	return v.Column
 }
 
-func valuesAt(l *layout.Layout, columns []arrow.Array, used []int, row int) map[string]string {
+func valuesAt(def *tabledef.Definition, columns []arrow.Array, used []int, row int) map[string]string {
 	values := make(map[string]string, len(used))
 	for _, i := range used {
-		values[l.Fields[i].Name] = spell(columns[i], row)
+		values[def.Fields[i].Name] = spell(columns[i], row)
 	}
 	return values
 }

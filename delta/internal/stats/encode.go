@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/format/parquet/pqwrite"
 )
 
@@ -24,9 +24,9 @@ type Encoder struct{ wanted map[string]bool }
 
 // NewEncoder returns an Encoder for the columns that the table indexes, and
 // for more, by physical path.
-func NewEncoder(l *layout.Layout, more [][]string) *Encoder {
+func NewEncoder(def *tabledef.Definition, more [][]string) *Encoder {
 	e := &Encoder{map[string]bool{}}
-	for _, path := range append(l.StatsColumns(), more...) {
+	for _, path := range append(def.StatsColumns(), more...) {
 		e.wanted[pathKey(path)] = true
 	}
 	return e
@@ -118,7 +118,7 @@ func (e *Encoder) Tags(file *pqwrite.Summary) map[string]string {
 func bound(value any, t arrow.DataType, upper bool) any {
 	switch v := value.(type) {
 	case decimal128.Num:
-		return json.Number(layout.FormatDecimal(v, t.(*arrow.Decimal128Type).Scale))
+		return json.Number(tabledef.FormatDecimal(v, t.(*arrow.Decimal128Type).Scale))
 	case float64:
 		if !math.IsInf(v, 0) && !math.IsNaN(v) {
 			return v

@@ -15,7 +15,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
-	"github.com/levee/levee/delta/internal/layout"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/format/manifest"
 	"github.com/levee/levee/storage"
 )
@@ -61,7 +61,7 @@ type Inventory struct {
 
 // List takes stock of a table's folder. What was written or removed after
 // cutoff is to stay.
-func List(ctx context.Context, scope *credentials.Scope, l *layout.Layout, cutoff time.Time) (*Inventory, error) {
+func List(ctx context.Context, scope *credentials.Scope, def *tabledef.Definition, cutoff time.Time) (*Inventory, error) {
 	inv := &Inventory{
 		scope: scope, cutoff: cutoff, sideCutoff: time.Now().Add(-workingTime),
 		files: map[string]*entry{}, spared: map[string]bool{}, astray: map[string]bool{},
@@ -69,7 +69,7 @@ func List(ctx context.Context, scope *credentials.Scope, l *layout.Layout, cutof
 	if cutoff.Before(inv.sideCutoff) {
 		inv.sideCutoff = cutoff
 	}
-	for _, f := range l.PhysicalOf(l.Partitions).Fields() {
+	for _, f := range def.PhysicalOf(def.Partitions).Fields() {
 		inv.partitions = append(inv.partitions, strings.TrimSuffix(action.PartitionDir(f.Name, "x"), "x"))
 	}
 	return inv, inv.list(ctx, "")

@@ -1,4 +1,4 @@
-package layout
+package tabledef
 
 import (
 	"errors"
@@ -47,7 +47,7 @@ type Feature struct {
 	// writerVersion implied the feature before protocols listed them, if not 0.
 	writerVersion int32
 	// used reports whether the table's metadata needs the feature.
-	used func(*Layout) bool
+	used func(*Definition) bool
 }
 
 // Features is all that Levee knows. A table with any other is refused by name.
@@ -78,24 +78,24 @@ var Features = []Feature{
 	{Name: "catalogManaged", Readers: true},
 }
 
-func enabledBy(property string) func(*Layout) bool {
-	return func(l *Layout) bool { return l.Enabled(property) }
+func enabledBy(property string) func(*Definition) bool {
+	return func(def *Definition) bool { return def.Enabled(property) }
 }
 
-func anyField(match func(types.Place) bool) func(*Layout) bool {
-	return func(l *Layout) bool { return slices.ContainsFunc(l.Fields.Walk(), match) }
+func anyField(match func(types.Place) bool) func(*Definition) bool {
+	return func(def *Definition) bool { return slices.ContainsFunc(def.Fields.Walk(), match) }
 }
 
-func annotatedWith(key string) func(*Layout) bool {
+func annotatedWith(key string) func(*Definition) bool {
 	return anyField(func(f types.Place) bool { return f.Metadata[key] != nil })
 }
 
-func hasType(name string) func(*Layout) bool {
+func hasType(name string) func(*Definition) bool {
 	return anyField(func(f types.Place) bool { return f.Type.Name == name })
 }
 
-func hasConstraints(l *Layout) bool {
-	for key := range l.Metadata.Configuration {
+func hasConstraints(def *Definition) bool {
+	for key := range def.Metadata.Configuration {
 		if _, ok := constraintName(key); ok {
 			return true
 		}
@@ -108,18 +108,18 @@ func isInvariant(f types.Place) bool {
 	return f.Named && !f.Nullable || f.Metadata[types.InvariantKey] != nil
 }
 
-func wantsWidening(l *Layout) bool {
-	return l.Enabled(wideningProperty) && !slices.Contains(l.Protocol.WriterFeatures, wideningPreview)
+func wantsWidening(def *Definition) bool {
+	return def.Enabled(wideningProperty) && !slices.Contains(def.Protocol.WriterFeatures, wideningPreview)
 }
 
-func wantsVariants(l *Layout) bool {
-	return hasType(types.Variant)(l) && !slices.Contains(l.Protocol.WriterFeatures, variantPreview)
+func wantsVariants(def *Definition) bool {
+	return hasType(types.Variant)(def) && !slices.Contains(def.Protocol.WriterFeatures, variantPreview)
 }
 
-func mapsColumns(l *Layout) bool { return l.mappingMode() != MappingNone }
+func mapsColumns(def *Definition) bool { return def.mappingMode() != MappingNone }
 
-func wantsV2Checkpoints(l *Layout) bool {
-	return strings.EqualFold(l.Metadata.Configuration[checkpointPolicyProperty], "v2")
+func wantsV2Checkpoints(def *Definition) bool {
+	return strings.EqualFold(def.Metadata.Configuration[checkpointPolicyProperty], "v2")
 }
 
 func findFeature(name string) (Feature, bool) {
@@ -160,11 +160,11 @@ func checkReadable(p *action.Protocol) error {
 }
 
 // CheckWritable refuses a table whose rules for writers Levee cannot keep.
-func (l *Layout) CheckWritable() error {
-	if version := l.Protocol.MinWriterVersion; version < 1 || version > listingWriter {
+func (def *Definition) CheckWritable() error {
+	if version := def.Protocol.MinWriterVersion; version < 1 || version > listingWriter {
 		return &UnsupportedError{fmt.Sprintf("writer version %d", version), true}
 	}
-	for _, name := range writerFeatures(l.Protocol) {
+	for _, name := range writerFeatures(def.Protocol) {
 		if f, _ := findFeature(name); f.Writes == No {
 			return &UnsupportedError{fmt.Sprintf("the feature %q", name), true}
 		}

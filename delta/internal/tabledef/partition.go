@@ -1,4 +1,4 @@
-package layout
+package tabledef
 
 import (
 	"errors"
@@ -17,43 +17,43 @@ import (
 )
 
 // PartitionOf spells the partition of one row of a batch with every column.
-func (l *Layout) PartitionOf(batch arrow.RecordBatch, row int) (action.PartitionValues, error) {
-	values := make(action.PartitionValues, len(l.Partitions))
-	for _, i := range l.Partitions {
+func (def *Definition) PartitionOf(batch arrow.RecordBatch, row int) (action.PartitionValues, error) {
+	values := make(action.PartitionValues, len(def.Partitions))
+	for _, i := range def.Partitions {
 		text, err := formatPartitionValue(arrays.Value(batch.Column(i), row), batch.Column(i).DataType())
-		if err == nil && text == "" && !l.Fields[i].Nullable {
+		if err == nil && text == "" && !def.Fields[i].Nullable {
 			err = errors.New("it is NOT NULL, and Delta reads an empty partition value as null")
 		}
 		if err != nil {
-			return nil, arrays.OfColumn(l.Fields[i].Name, fmt.Errorf("partition column %q: %w", l.Fields[i].Name, err))
+			return nil, arrays.OfColumn(def.Fields[i].Name, fmt.Errorf("partition column %q: %w", def.Fields[i].Name, err))
 		}
-		values[l.Physical.Field(i).Name] = text
+		values[def.Physical.Field(i).Name] = text
 	}
 	return values, nil
 }
 
 // PartitionValue reads one partition column of a file, as a value of package arrays.
-func (l *Layout) PartitionValue(values action.PartitionValues, column int) (any, error) {
-	field := l.Physical.Field(column)
+func (def *Definition) PartitionValue(values action.PartitionValues, column int) (any, error) {
+	field := def.Physical.Field(column)
 	if values == nil {
 		return nil, errors.New("the log gives it no partition values")
 	}
-	text := l.partitionText(values, column)
+	text := def.partitionText(values, column)
 	if text == "" {
 		return nil, nil
 	}
 	value, err := parsePartitionValue(text, field.Type)
 	if err != nil {
-		return nil, fmt.Errorf("partition column %q: %q is not a valid %s", l.Fields[column].Name, text, l.Fields[column].Type)
+		return nil, fmt.Errorf("partition column %q: %q is not a valid %s", def.Fields[column].Name, text, def.Fields[column].Type)
 	}
 	return value, nil
 }
 
-func (l *Layout) partitionText(values action.PartitionValues, column int) string {
-	text, present := values[l.Physical.Field(column).Name]
+func (def *Definition) partitionText(values action.PartitionValues, column int) string {
+	text, present := values[def.Physical.Field(column).Name]
 	if !present { // some writers keep the case in which a user typed the name
 		for name, value := range values {
-			if l.Mapping == MappingNone && l.Fields.Index(name) == column {
+			if def.Mapping == MappingNone && def.Fields.Index(name) == column {
 				text = value
 			}
 		}

@@ -1,4 +1,4 @@
-package layout
+package tabledef
 
 import (
 	"fmt"
@@ -49,9 +49,9 @@ func SplitPath(path string) ([]string, error) {
 
 // Find resolves a column or a dotted path through structs, ignoring case, to
 // the index at each level.
-func (l *Layout) Find(path string) (indexes []int, field types.Field, err error) {
+func (def *Definition) Find(path string) (indexes []int, field types.Field, err error) {
 	names, err := SplitPath(path)
-	field.Type = types.Type{Name: types.Struct, Fields: l.Fields}
+	field.Type = types.Type{Name: types.Struct, Fields: def.Fields}
 	for _, name := range names {
 		i := field.Type.Fields.Index(name)
 		if field.Type.Name != types.Struct {

@@ -1,4 +1,4 @@
-package layout
+package tabledef
 
 import (
 	"encoding/json"
@@ -47,8 +47,8 @@ func Widens(from, to types.Type) bool {
 
 var textType = regexp.MustCompile(`(?i)^(string|char|varchar)\b`)
 
-func (l *Layout) checkTypeChanges() error {
-	for _, f := range l.Fields.Walk() {
+func (def *Definition) checkTypeChanges() error {
+	for _, f := range def.Fields.Walk() {
 		raw := f.Metadata[TypeChangesKey]
 		if raw == nil {
 			continue

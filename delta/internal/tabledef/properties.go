@@ -1,4 +1,4 @@
-package layout
+package tabledef
 
 import (
 	"errors"
@@ -200,35 +200,35 @@ func parseSize(text string) (int64, error) {
 }
 
 // Enabled reports whether a property is true.
-func (l *Layout) Enabled(property string) bool {
-	return strings.EqualFold(l.Metadata.Configuration[property], "true")
+func (def *Definition) Enabled(property string) bool {
+	return strings.EqualFold(def.Metadata.Configuration[property], "true")
 }
 
 // WritesVectors reports whether rows may be deleted by deletion vectors.
-func (l *Layout) WritesVectors() bool {
-	return l.Enabled(vectorsProperty) && l.Supports(deletionVectors)
+func (def *Definition) WritesVectors() bool {
+	return def.Enabled(vectorsProperty) && def.Supports(deletionVectors)
 }
 
 // WriteSerializable reports whether the table lets a blind append pass a
 // concurrent operation that would have read its rows.
-func (l *Layout) WriteSerializable() bool {
-	return strings.EqualFold(l.Metadata.Configuration[isolationProperty], "WriteSerializable")
+func (def *Definition) WriteSerializable() bool {
+	return strings.EqualFold(def.Metadata.Configuration[isolationProperty], "WriteSerializable")
 }
 
 // CheckpointInterval is the number of commits between checkpoints, if the table says.
-func (l *Layout) CheckpointInterval() (int64, bool) {
-	n, err := strconv.ParseInt(l.Metadata.Configuration[checkpointIntervalProperty], 10, 64)
+func (def *Definition) CheckpointInterval() (int64, bool) {
+	n, err := strconv.ParseInt(def.Metadata.Configuration[checkpointIntervalProperty], 10, 64)
 	return n, err == nil && n > 0
 }
 
 // TombstoneRetention is how long a removed file must stay.
-func (l *Layout) TombstoneRetention() (time.Duration, error) {
-	return l.retention(tombstoneRetentionProperty, 7*24*time.Hour)
+func (def *Definition) TombstoneRetention() (time.Duration, error) {
+	return def.retention(tombstoneRetentionProperty, 7*24*time.Hour)
 }
 
 // TxnRetention is how long an application's version is kept.
-func (l *Layout) TxnRetention() (time.Duration, error) {
-	return l.retention(txnRetentionProperty, Forever)
+func (def *Definition) TxnRetention() (time.Duration, error) {
+	return def.retention(txnRetentionProperty, Forever)
 }
 
 // Forever is the retention of what never expires.
@@ -236,8 +236,8 @@ const Forever time.Duration = -1
 
 // retention never falls back from a value that it cannot read, as that could
 // delete what the table's owner meant to keep.
-func (l *Layout) retention(property string, unset time.Duration) (time.Duration, error) {
-	text, ok := l.Metadata.Configuration[property]
+func (def *Definition) retention(property string, unset time.Duration) (time.Duration, error) {
+	text, ok := def.Metadata.Configuration[property]
 	if !ok {
 		return unset, nil
 	}
@@ -249,16 +249,16 @@ func (l *Layout) retention(property string, unset time.Duration) (time.Duration,
 }
 
 // TargetFileSize is the size at which a data file is closed.
-func (l *Layout) TargetFileSize() int64 {
-	if size, err := parseSize(l.Metadata.Configuration[targetFileSizeProperty]); err == nil {
+func (def *Definition) TargetFileSize() int64 {
+	if size, err := parseSize(def.Metadata.Configuration[targetFileSizeProperty]); err == nil {
 		return size
 	}
 	return 128 << 20
 }
 
 // Codec is the compression of new data files.
-func (l *Layout) Codec() string {
-	if codec := strings.ToLower(l.Metadata.Configuration[codecProperty]); slices.Contains(codecs, codec) {
+func (def *Definition) Codec() string {
+	if codec := strings.ToLower(def.Metadata.Configuration[codecProperty]); slices.Contains(codecs, codec) {
 		return codec
 	}
 	return codecs[0]

@@ -1,4 +1,4 @@
-package layout
+package tabledef
 
 import (
 	"maps"
@@ -28,15 +28,15 @@ var trackingNames = [...]struct{ property, prefix string }{
 
 // InCommitTimestamps reports whether commits carry their own time, and from
 // which version and time on. Both are 0 for a table that always had them.
-func (l *Layout) InCommitTimestamps() (sinceVersion, sinceMillis int64, on bool) {
-	sinceVersion, _ = strconv.ParseInt(l.Metadata.Configuration[timestampsSinceVersionProperty], 10, 64)
-	sinceMillis, _ = strconv.ParseInt(l.Metadata.Configuration[timestampsSinceTimeProperty], 10, 64)
-	return sinceVersion, sinceMillis, l.Enabled(timestampsProperty) && l.Supports(InCommitTimestamp)
+func (def *Definition) InCommitTimestamps() (sinceVersion, sinceMillis int64, on bool) {
+	sinceVersion, _ = strconv.ParseInt(def.Metadata.Configuration[timestampsSinceVersionProperty], 10, 64)
+	sinceMillis, _ = strconv.ParseInt(def.Metadata.Configuration[timestampsSinceTimeProperty], 10, 64)
+	return sinceVersion, sinceMillis, def.Enabled(timestampsProperty) && def.Supports(InCommitTimestamp)
 }
 
 // StartingTimestamps gives the metadata for the commit that turns them on.
-func (l *Layout) StartingTimestamps(version, millis int64) *action.Metadata {
-	m := *l.Metadata
+func (def *Definition) StartingTimestamps(version, millis int64) *action.Metadata {
+	m := *def.Metadata
 	m.Configuration = maps.Clone(m.Configuration)
 	m.Configuration[timestampsSinceVersionProperty] = strconv.FormatInt(version, 10)
 	m.Configuration[timestampsSinceTimeProperty] = strconv.FormatInt(millis, 10)
@@ -44,16 +44,16 @@ func (l *Layout) StartingTimestamps(version, millis int64) *action.Metadata {
 }
 
 // AssignsRowIDs reports whether new files must be given row ids.
-func (l *Layout) AssignsRowIDs() bool {
-	return l.Supports(rowTracking) && !l.Enabled(rowTrackingSuspended)
+func (def *Definition) AssignsRowIDs() bool {
+	return def.Supports(rowTracking) && !def.Enabled(rowTrackingSuspended)
 }
 
 // TrackingColumns gives the hidden columns in which a row that moves keeps its
 // id and its commit version, or nil if the table does not track rows.
-func (l *Layout) TrackingColumns() (fields []arrow.Field) {
+func (def *Definition) TrackingColumns() (fields []arrow.Field) {
 	for _, names := range trackingNames {
-		name := l.Metadata.Configuration[names.property]
-		if name == "" || !l.Enabled(rowTrackingProperty) || !l.AssignsRowIDs() {
+		name := def.Metadata.Configuration[names.property]
+		if name == "" || !def.Enabled(rowTrackingProperty) || !def.AssignsRowIDs() {
 			return nil
 		}
 		fields = append(fields, arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Int64, Nullable: true})
@@ -63,7 +63,7 @@ func (l *Layout) TrackingColumns() (fields []arrow.Field) {
 
 // completeTracking sets and clears the properties that go with the two features.
 func (d *Draft) completeTracking() {
-	draft := &Layout{Metadata: &action.Metadata{Configuration: d.Properties}}
+	draft := &Definition{Metadata: &action.Metadata{Configuration: d.Properties}}
 	if !draft.Enabled(timestampsProperty) {
 		delete(d.Properties, timestampsSinceVersionProperty)
 		delete(d.Properties, timestampsSinceTimeProperty)

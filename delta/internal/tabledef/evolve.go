@@ -1,4 +1,4 @@
-package layout
+package tabledef
 
 import (
 	"encoding/json"
@@ -121,10 +121,10 @@ func nullable(f types.Field) types.Field {
 // Replacing returns an empty draft for a table that takes l's place. It keeps
 // what the table's history depends on: its id and protocol, the column ids that
 // were used, and unless they are set again, column mapping and in-commit timestamps.
-func (l *Layout) Replacing() *Draft {
-	d := &Draft{Properties: map[string]string{}, base: l, replacing: true}
+func (def *Definition) Replacing() *Draft {
+	d := &Draft{Properties: map[string]string{}, base: def, replacing: true}
 	for _, key := range []string{MappingProperty, maxColumnIDProperty, timestampsProperty, timestampsSinceVersionProperty, timestampsSinceTimeProperty} {
-		if value, ok := l.Metadata.Configuration[key]; ok {
+		if value, ok := def.Metadata.Configuration[key]; ok {
 			d.Properties[key] = value
 		}
 	}

@@ -1,4 +1,4 @@
-package layout
+package tabledef
 
 import (
 	"errors"
@@ -29,16 +29,16 @@ type Draft struct {
 	Properties  map[string]string
 	Comment     string
 
-	base      *Layout // nil for a new table
-	replacing bool    // none of the base's files stays
+	base      *Definition // nil for a new table
+	replacing bool        // none of the base's files stays
 	asked     request
 	set       []string // the properties that the user named
 }
 
-// Edit returns a Draft that shares nothing with l.
-func (l *Layout) Edit() *Draft {
-	m := l.Metadata
-	d := &Draft{Fields: l.Fields.Sized(), PartitionBy: slices.Clone(m.PartitionColumns), Properties: map[string]string{}, Comment: m.Description, base: l}
+// Edit returns a Draft that shares nothing with def.
+func (def *Definition) Edit() *Draft {
+	m := def.Metadata
+	d := &Draft{Fields: def.Fields.Sized(), PartitionBy: slices.Clone(m.PartitionColumns), Properties: map[string]string{}, Comment: m.Description, base: def}
 	maps.Copy(d.Properties, m.Configuration)
 	return d
 }
@@ -77,7 +77,7 @@ func (d *Draft) UnsetProperties(keys []string) error {
 // Define completes the draft: it maps new columns, and raises the protocol as
 // far as the change needs. If that is no further, the result shares the
 // base's Protocol. The draft is used up.
-func (d *Draft) Define() (*Layout, error) {
+func (d *Draft) Define() (*Definition, error) {
 	if d.Properties == nil {
 		d.Properties = map[string]string{}
 	}
@@ -105,24 +105,24 @@ func (d *Draft) Define() (*Layout, error) {
 		metadata.PartitionColumns[i] = name
 	}
 
-	needed := d.neededFeatures(&Layout{Protocol: protocol, Metadata: &metadata, Fields: d.Fields})
-	l, err := New(d.asked.apply(protocol, needed), &metadata)
+	needed := d.neededFeatures(&Definition{Protocol: protocol, Metadata: &metadata, Fields: d.Fields})
+	def, err := New(d.asked.apply(protocol, needed), &metadata)
 	if err != nil {
 		return nil, err
 	}
-	for _, check := range []func(*Layout) error{(*Layout).checkPartitioning, (*Layout).checkChangeColumns, (*Layout).checkStatsColumns} {
+	for _, check := range []func(*Definition) error{(*Definition).checkPartitioning, (*Definition).checkChangeColumns, (*Definition).checkStatsColumns} {
 		// A flaw that the table came with is no reason to refuse another change.
-		if err := check(l); err != nil && (!d.keepsFiles() || fmt.Sprint(check(d.base)) != err.Error()) {
+		if err := check(def); err != nil && (!d.keepsFiles() || fmt.Sprint(check(d.base)) != err.Error()) {
 			return nil, err
 		}
 	}
-	return l, l.CheckWritable()
+	return def, def.CheckWritable()
 }
 
 // neededFeatures lists those that the change brings into use. One that the table
 // seemed to use before without supporting it stays off, unless its property is set again.
-func (d *Draft) neededFeatures(draft *Layout) []Feature {
-	before := &Layout{Protocol: draft.Protocol, Metadata: &action.Metadata{}}
+func (d *Draft) neededFeatures(draft *Definition) []Feature {
+	before := &Definition{Protocol: draft.Protocol, Metadata: &action.Metadata{}}
 	if d.keepsFiles() {
 		before.Fields, before.Metadata.Configuration = d.base.Fields, maps.Clone(d.base.Metadata.Configuration)
 		maps.DeleteFunc(before.Metadata.Configuration, func(key, _ string) bool { return slices.Contains(d.set, key) })
@@ -130,23 +130,23 @@ func (d *Draft) neededFeatures(draft *Layout) []Feature {
 	return slices.DeleteFunc(slices.Clone(Features), func(f Feature) bool { return f.used == nil || !f.used(draft) || f.used(before) })
 }
 
-func (l *Layout) isPartitionedAndClustered() bool {
-	return len(l.Partitions) > 0 && l.Supports(Clustering)
+func (def *Definition) isPartitionedAndClustered() bool {
+	return len(def.Partitions) > 0 && def.Supports(Clustering)
 }
 
-func (l *Layout) checkPartitioning() error {
+func (def *Definition) checkPartitioning() error {
 	switch {
-	case len(l.Partitions) > 0 && len(l.Stored) == 0:
-		return fmt.Errorf("not every column can be a partition column (%s)", strings.Join(l.Metadata.PartitionColumns, ", "))
-	case l.isPartitionedAndClustered():
+	case len(def.Partitions) > 0 && len(def.Stored) == 0:
+		return fmt.Errorf("not every column can be a partition column (%s)", strings.Join(def.Metadata.PartitionColumns, ", "))
+	case def.isPartitionedAndClustered():
 		return errors.New("a table that is or was clustered cannot be partitioned")
 	}
 	return nil
 }
 
-func (l *Layout) checkChangeColumns() error {
+func (def *Definition) checkChangeColumns() error {
 	for _, name := range ChangeColumns {
-		if l.Enabled(ChangeFeedProperty) && l.Fields.Index(name) >= 0 {
+		if def.Enabled(ChangeFeedProperty) && def.Fields.Index(name) >= 0 {
 			return fmt.Errorf("the change data feed needs the column name %q for itself", name)
 		}
 	}
@@ -164,7 +164,7 @@ func (d *Draft) mapColumns() error {
 	if _, chosen := d.Properties[MappingProperty]; odd >= 0 && !chosen && !d.keepsFiles() {
 		d.Properties[MappingProperty] = MappingName
 	}
-	mode, before := (&Layout{Metadata: &action.Metadata{Configuration: d.Properties}}).mappingMode(), MappingNone
+	mode, before := (&Definition{Metadata: &action.Metadata{Configuration: d.Properties}}).mappingMode(), MappingNone
 	if d.keepsFiles() {
 		if before = d.base.Mapping; mode == d.base.mappingMode() && !slices.Contains(d.set, MappingProperty) {
 			mode = before // the property has no effect without the feature

@@ -1,6 +1,6 @@
-// Package layout interprets a table's protocol and metadata: its columns and
+// Package tabledef interprets a table's protocol and metadata: its columns and
 // how they are stored, its properties, and the features that it needs.
-package layout
+package tabledef
 
 import (
 	"cmp"
@@ -21,8 +21,8 @@ const (
 	MappingID   = "id"
 )
 
-// A Layout is a readable table's definition at one version. It is immutable.
-type Layout struct {
+// A Definition is the protocol and metadata of a readable table at one version. It is immutable.
+type Definition struct {
 	Protocol *action.Protocol
 	Metadata *action.Metadata
 	Fields   types.Fields
@@ -38,7 +38,7 @@ type Layout struct {
 }
 
 // New interprets a definition. It refuses one that Levee cannot read.
-func New(protocol *action.Protocol, metadata *action.Metadata) (*Layout, error) {
+func New(protocol *action.Protocol, metadata *action.Metadata) (*Definition, error) {
 	if err := checkReadable(protocol); err != nil {
 		return nil, err
 	}
@@ -49,82 +49,82 @@ func New(protocol *action.Protocol, metadata *action.Metadata) (*Layout, error) 
 	if err != nil {
 		return nil, err
 	}
-	l := &Layout{Protocol: protocol, Metadata: metadata, Fields: fields, Logical: fields.Arrow(), Declared: fields.Declared()}
-	if err := l.mapColumns(); err != nil {
+	def := &Definition{Protocol: protocol, Metadata: metadata, Fields: fields, Logical: fields.Arrow(), Declared: fields.Declared()}
+	if err := def.mapColumns(); err != nil {
 		return nil, err
 	}
-	if err := l.checkTypeChanges(); err != nil {
+	if err := def.checkTypeChanges(); err != nil {
 		return nil, err
 	}
-	return l, l.findPartitions()
+	return def, def.findPartitions()
 }
 
-func (l *Layout) mapColumns() error {
-	l.Mapping, l.Physical = MappingNone, l.Logical
-	mode := l.mappingMode()
-	if mode == MappingNone || !l.readersKnow(ColumnMapping) {
+func (def *Definition) mapColumns() error {
+	def.Mapping, def.Physical = MappingNone, def.Logical
+	mode := def.mappingMode()
+	if mode == MappingNone || !def.readersKnow(ColumnMapping) {
 		return nil
 	}
 	if mode != MappingName && mode != MappingID {
 		return &UnsupportedError{Feature: fmt.Sprintf("column mapping mode %q", mode)}
 	}
-	for _, f := range l.Fields.Walk() {
+	for _, f := range def.Fields.Walk() {
 		_, hasName := f.Metadata.Text(types.PhysicalNameKey)
 		_, hasID := f.Metadata.Int(types.ColumnIDKey)
 		if f.Named && (!hasName || !hasID && mode == MappingID) {
 			return fmt.Errorf("column mapping is on, but column %q has no physical name or id", f.Path)
 		}
 	}
-	l.Mapping, l.Physical = mode, l.Fields.Physical()
+	def.Mapping, def.Physical = mode, def.Fields.Physical()
 	return nil
 }
 
-func (l *Layout) mappingMode() string {
-	if mode := l.Metadata.Configuration[MappingProperty]; mode != "" {
+func (def *Definition) mappingMode() string {
+	if mode := def.Metadata.Configuration[MappingProperty]; mode != "" {
 		return strings.ToLower(mode)
 	}
 	return MappingNone
 }
 
-func (l *Layout) findPartitions() error {
-	for _, name := range l.Metadata.PartitionColumns {
-		i := l.Fields.Index(name)
+func (def *Definition) findPartitions() error {
+	for _, name := range def.Metadata.PartitionColumns {
+		i := def.Fields.Index(name)
 		if i < 0 {
-			return fmt.Errorf("partition column %q is not among the columns (%s)", name, strings.Join(l.Fields.Names(), ", "))
+			return fmt.Errorf("partition column %q is not among the columns (%s)", name, strings.Join(def.Fields.Names(), ", "))
 		}
-		if _, nested := l.Logical.Field(i).Type.(arrow.NestedType); nested {
-			return fmt.Errorf("partition column %q cannot be of type %s", name, l.Fields[i].Type)
+		if _, nested := def.Logical.Field(i).Type.(arrow.NestedType); nested {
+			return fmt.Errorf("partition column %q cannot be of type %s", name, def.Fields[i].Type)
 		}
-		if slices.Contains(l.Partitions, i) {
+		if slices.Contains(def.Partitions, i) {
 			return fmt.Errorf("partition column %q is named twice", name)
 		}
-		l.Partitions = append(l.Partitions, i)
+		def.Partitions = append(def.Partitions, i)
 	}
-	for i := range l.Fields {
-		if !slices.Contains(l.Partitions, i) {
-			l.Stored = append(l.Stored, i)
+	for i := range def.Fields {
+		if !slices.Contains(def.Partitions, i) {
+			def.Stored = append(def.Stored, i)
 		}
 	}
 	return nil
 }
 
 // PhysicalOf gives the physical schema of some columns.
-func (l *Layout) PhysicalOf(columns []int) *arrow.Schema {
+func (def *Definition) PhysicalOf(columns []int) *arrow.Schema {
 	fields := make([]arrow.Field, len(columns))
 	for i, column := range columns {
-		fields[i] = l.Physical.Field(column)
+		fields[i] = def.Physical.Field(column)
 	}
 	return arrow.NewSchema(fields, nil)
 }
 
 // CheckStorable refuses a schema that Parquet files cannot hold. A void column
 // is left out of files, which works only where something else marks the rows.
-func (l *Layout) CheckStorable() error {
+func (def *Definition) CheckStorable() error {
 	isStored := func(f types.Field) bool { return f.Type.Name != "void" }
-	if !slices.ContainsFunc(l.Stored, func(i int) bool { return isStored(l.Fields[i]) }) {
-		return fmt.Errorf("the table has no column to store besides its %d partition columns", len(l.Partitions))
+	if !slices.ContainsFunc(def.Stored, func(i int) bool { return isStored(def.Fields[i]) }) {
+		return fmt.Errorf("the table has no column to store besides its %d partition columns", len(def.Partitions))
 	}
-	for _, f := range l.Fields.Walk() {
+	for _, f := range def.Fields.Walk() {
 		if f.Type.Name == types.Struct && !slices.ContainsFunc(f.Type.Fields, isStored) {
 			return fmt.Errorf("struct %q has no field to store", f.Path)
 		}
@@ -139,33 +139,33 @@ func (l *Layout) CheckStorable() error {
 }
 
 // TakesFilesOf reports whether data files that were checked and written under
-// other are valid under l.
-func (l *Layout) TakesFilesOf(other *Layout) bool {
-	for key, value := range l.Metadata.Configuration {
+// other are valid under def.
+func (def *Definition) TakesFilesOf(other *Definition) bool {
+	for key, value := range def.Metadata.Configuration {
 		if _, is := constraintName(key); is && other.Metadata.Configuration[key] != value {
 			return false
 		}
 	}
-	return l.Mapping == other.Mapping && slices.Equal(l.Partitions, other.Partitions) && l.Fields.JSON() == other.Fields.JSON()
+	return def.Mapping == other.Mapping && slices.Equal(def.Partitions, other.Partitions) && def.Fields.JSON() == other.Fields.JSON()
 }
 
-// ReadsFilesOf reports whether l finds in the files of an earlier version all
+// ReadsFilesOf reports whether def finds in the files of an earlier version all
 // that they held: no column was dropped or narrowed, and the partitions are the same.
-func (l *Layout) ReadsFilesOf(earlier *Layout) bool {
-	names := func(l *Layout) (names []string) {
-		for _, f := range l.PhysicalOf(l.Partitions).Fields() {
+func (def *Definition) ReadsFilesOf(earlier *Definition) bool {
+	names := func(def *Definition) (names []string) {
+		for _, f := range def.PhysicalOf(def.Partitions).Fields() {
 			names = append(names, f.Name)
 		}
 		return names
 	}
-	return l.Metadata.ID == earlier.Metadata.ID && slices.Equal(names(l), names(earlier)) &&
-		l.sharesColumnWith(earlier) && (l.Mapping != MappingNone || holds(l.Fields, earlier.Fields))
+	return def.Metadata.ID == earlier.Metadata.ID && slices.Equal(names(def), names(earlier)) &&
+		def.sharesColumnWith(earlier) && (def.Mapping != MappingNone || holds(def.Fields, earlier.Fields))
 }
 
 // sharesColumnWith is false for a mapped table that was replaced since earlier.
-func (l *Layout) sharesColumnWith(earlier *Layout) bool {
-	return l.Mapping == MappingNone && earlier.Mapping == MappingNone || len(earlier.Fields) == 0 ||
-		slices.ContainsFunc(earlier.Physical.Fields(), func(f arrow.Field) bool { return l.Physical.HasField(f.Name) })
+func (def *Definition) sharesColumnWith(earlier *Definition) bool {
+	return def.Mapping == MappingNone && earlier.Mapping == MappingNone || len(earlier.Fields) == 0 ||
+		slices.ContainsFunc(earlier.Physical.Fields(), func(f arrow.Field) bool { return def.Physical.HasField(f.Name) })
 }
 
 // holds compares columns that are stored by name. Under column mapping there is
@@ -184,10 +184,10 @@ func holds(fields, earlier types.Fields) bool {
 	return true
 }
 
-// After returns the layout that a commit leaves.
-func (l *Layout) After(c *action.Commit) (*Layout, error) {
+// After returns the definition that a commit leaves.
+func (def *Definition) After(c *action.Commit) (*Definition, error) {
 	if c.Protocol == nil && c.Metadata == nil {
-		return l, nil
+		return def, nil
 	}
-	return New(cmp.Or(c.Protocol, l.Protocol), cmp.Or(c.Metadata, l.Metadata))
+	return New(cmp.Or(c.Protocol, def.Protocol), cmp.Or(c.Metadata, def.Metadata))
 }

@@ -1,4 +1,4 @@
-package layout
+package tabledef
 
 import (
 	"errors"
@@ -12,8 +12,8 @@ import (
 // Restored returns an earlier definition with what must never go back: the
 // protocol, the marks above which column ids and identity values are unused, the
 // names of the row tracking columns, and whether commits carry their time.
-func (l *Layout) Restored(earlier *Layout) (*Layout, error) {
-	metadata, now := *earlier.Metadata, l.Metadata.Configuration
+func (def *Definition) Restored(earlier *Definition) (*Definition, error) {
+	metadata, now := *earlier.Metadata, def.Metadata.Configuration
 	properties := map[string]string{}
 	maps.Copy(properties, metadata.Configuration)
 	for _, key := range []string{timestampsProperty, timestampsSinceVersionProperty, timestampsSinceTimeProperty} {
@@ -31,31 +31,31 @@ func (l *Layout) Restored(earlier *Layout) (*Layout, error) {
 		properties[maxColumnIDProperty] = now[maxColumnIDProperty]
 	}
 	metadata.Configuration = properties
-	if fields, raised := l.raiseIdentityMarks(earlier); raised {
+	if fields, raised := def.raiseIdentityMarks(earlier); raised {
 		metadata.SchemaString = fields.JSON()
 	}
-	had := slices.DeleteFunc(slices.Clone(Features), func(f Feature) bool { return !earlier.Supports(f.Name) || l.Supports(f.Name) })
-	restored, err := New(upgrade(l.Protocol, had), &metadata)
+	had := slices.DeleteFunc(slices.Clone(Features), func(f Feature) bool { return !earlier.Supports(f.Name) || def.Supports(f.Name) })
+	restored, err := New(upgrade(def.Protocol, had), &metadata)
 	if err != nil {
 		return nil, err
 	}
-	if restored.isPartitionedAndClustered() && !l.isPartitionedAndClustered() {
+	if restored.isPartitionedAndClustered() && !def.isPartitionedAndClustered() {
 		return nil, errors.New("that version is partitioned, which a table that has been clustered cannot be again; " +
 			"take its rows with CREATE OR REPLACE TABLE … AS SELECT … VERSION AS OF")
 	}
 	return restored, restored.CheckWritable()
 }
 
-func (l *Layout) raiseIdentityMarks(earlier *Layout) (fields types.Fields, raised bool) {
+func (def *Definition) raiseIdentityMarks(earlier *Definition) (fields types.Fields, raised bool) {
 	const markKey, stepKey = "delta.identity.highWaterMark", "delta.identity.step"
 	fields = earlier.Fields.Clone()
 	for i, f := range fields {
 		step, isIdentity := f.Metadata.Int(stepKey)
-		same := l.Physical.FieldIndices(earlier.Physical.Field(i).Name)
+		same := def.Physical.FieldIndices(earlier.Physical.Field(i).Name)
 		if !isIdentity || len(same) == 0 {
 			continue
 		}
-		now, used := l.Fields[same[0]].Metadata.Int(markKey)
+		now, used := def.Fields[same[0]].Metadata.Int(markKey)
 		then, wasUsed := f.Metadata.Int(markKey)
 		if used && (!wasUsed || step > 0 && now > then || step < 0 && now < then) {
 			fields[i].Metadata, raised = f.Metadata.With(markKey, now), true

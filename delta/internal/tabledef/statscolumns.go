@@ -1,4 +1,4 @@
-package layout
+package tabledef
 
 import (
 	"fmt"
@@ -21,13 +21,13 @@ type leaf struct {
 
 // StatsColumns gives the physical paths of the leaves that file statistics
 // cover. An array, a map, a variant and a user-defined type each count as one leaf.
-func (l *Layout) StatsColumns() [][]string {
-	leaves := l.leaves()
-	if list, listed := l.Metadata.Configuration[statsColumnsProperty]; listed {
+func (def *Definition) StatsColumns() [][]string {
+	leaves := def.leaves()
+	if list, listed := def.Metadata.Configuration[statsColumnsProperty]; listed {
 		wanted := parsePaths(strings.ToLower(list))
 		leaves = slices.DeleteFunc(leaves, func(f leaf) bool { return !slices.ContainsFunc(wanted, f.within) })
 	} else {
-		n, err := strconv.Atoi(l.Metadata.Configuration[indexedColumnsProperty])
+		n, err := strconv.Atoi(def.Metadata.Configuration[indexedColumnsProperty])
 		if err != nil {
 			n = defaultIndexedColumns
 		}
@@ -42,9 +42,9 @@ func (l *Layout) StatsColumns() [][]string {
 	return paths
 }
 
-func (l *Layout) checkStatsColumns() error {
-	leaves := l.leaves()
-	for _, path := range parsePaths(strings.ToLower(l.Metadata.Configuration[statsColumnsProperty])) {
+func (def *Definition) checkStatsColumns() error {
+	leaves := def.leaves()
+	for _, path := range parsePaths(strings.ToLower(def.Metadata.Configuration[statsColumnsProperty])) {
 		if !slices.ContainsFunc(leaves, func(f leaf) bool { return f.within(path) }) {
 			return fmt.Errorf("property %s: %q is not a column of the data files", statsColumnsProperty, strings.Join(path, "."))
 		}
@@ -56,7 +56,7 @@ func (f leaf) within(path []string) bool {
 	return len(path) <= len(f.logical) && slices.Equal(path, f.logical[:len(path)])
 }
 
-func (l *Layout) leaves() (leaves []leaf) {
+func (def *Definition) leaves() (leaves []leaf) {
 	var visit func(parent leaf, f types.Field, stored arrow.Field)
 	visit = func(parent leaf, f types.Field, stored arrow.Field) {
 		here := leaf{append(slices.Clip(parent.logical), strings.ToLower(f.Name)), append(slices.Clip(parent.physical), stored.Name)}
@@ -68,8 +68,8 @@ func (l *Layout) leaves() (leaves []leaf) {
 			visit(here, part, stored.Type.(*arrow.StructType).Field(i))
 		}
 	}
-	for _, i := range l.Stored {
-		visit(leaf{}, l.Fields[i], l.Physical.Field(i))
+	for _, i := range def.Stored {
+		visit(leaf{}, def.Fields[i], def.Physical.Field(i))
 	}
 	return leaves
 }

@@ -1,4 +1,4 @@
-package layout
+package tabledef
 
 import (
 	"encoding/json"
@@ -13,15 +13,15 @@ import (
 // Canonical checks partition values, and spells alike those that every engine
 // reads alike. So a timestamp without a zone gets none: Spark reads it in the
 // zone of its session.
-func (l *Layout) Canonical(values action.PartitionValues) (action.PartitionValues, error) {
-	canonical := make(action.PartitionValues, len(l.Partitions))
-	for _, column := range l.Partitions {
-		text, err := l.ownSpelling(values, column)
+func (def *Definition) Canonical(values action.PartitionValues) (action.PartitionValues, error) {
+	canonical := make(action.PartitionValues, len(def.Partitions))
+	for _, column := range def.Partitions {
+		text, err := def.ownSpelling(values, column)
 		if err != nil {
 			return nil, err
 		}
-		field := l.Physical.Field(column)
-		if field.Type.ID() == arrow.TIMESTAMP && lacksZone(l.partitionText(values, column)) {
+		field := def.Physical.Field(column)
+		if field.Type.ID() == arrow.TIMESTAMP && lacksZone(def.partitionText(values, column)) {
 			text = strings.Replace(strings.TrimSuffix(text, "Z"), "T", " ", 1)
 		}
 		canonical[field.Name] = text
@@ -35,12 +35,12 @@ func lacksZone(timestamp string) bool {
 }
 
 // ownSpelling spells one partition value as Levee does for new rows.
-func (l *Layout) ownSpelling(values action.PartitionValues, column int) (string, error) {
-	value, err := l.PartitionValue(values, column)
+func (def *Definition) ownSpelling(values action.PartitionValues, column int) (string, error) {
+	value, err := def.PartitionValue(values, column)
 	if err != nil {
 		return "", err
 	}
-	return formatPartitionValue(value, l.Physical.Field(column).Type)
+	return formatPartitionValue(value, def.Physical.Field(column).Type)
 }
 
 // A Spelling holds those of a file's partition values that Levee would spell
@@ -49,11 +49,11 @@ func (l *Layout) ownSpelling(values action.PartitionValues, column int) (string,
 type Spelling string
 
 // SpellingOf passes over a value that is not valid, which reading the file reports.
-func (l *Layout) SpellingOf(values action.PartitionValues) Spelling {
+func (def *Definition) SpellingOf(values action.PartitionValues) Spelling {
 	var others [][3]string
-	for _, column := range l.Partitions {
-		if own, err := l.ownSpelling(values, column); err == nil && own != l.partitionText(values, column) {
-			others = append(others, [3]string{l.Physical.Field(column).Name, own, l.partitionText(values, column)})
+	for _, column := range def.Partitions {
+		if own, err := def.ownSpelling(values, column); err == nil && own != def.partitionText(values, column) {
+			others = append(others, [3]string{def.Physical.Field(column).Name, own, def.partitionText(values, column)})
 		}
 	}
 	if others == nil {

@@ -1,4 +1,4 @@
-package layout
+package tabledef
 
 import (
 	"slices"
@@ -30,11 +30,11 @@ func writerFeatures(p *action.Protocol) []string {
 }
 
 // Supports reports whether the protocol binds writers to a feature.
-func (l *Layout) Supports(feature string) bool {
-	return slices.Contains(writerFeatures(l.Protocol), feature)
+func (def *Definition) Supports(feature string) bool {
+	return slices.Contains(writerFeatures(def.Protocol), feature)
 }
 
-func (l *Layout) readersKnow(feature string) bool { return readersKnow(l.Protocol, feature) }
+func (def *Definition) readersKnow(feature string) bool { return readersKnow(def.Protocol, feature) }
 
 func readersKnow(p *action.Protocol, feature string) bool {
 	return p.MinReaderVersion == 2 && feature == ColumnMapping || slices.Contains(p.ReaderFeatures, feature)

@@ -1,7 +1,7 @@
-// Package adopt describes a folder of Parquet files as a table would: its
+// Package parquetdir describes a folder of Parquet files as a table would: its
 // columns, and each file's partition and statistics. It reads footers, and
 // only those timestamps that a table may be unable to hold.
-package adopt
+package parquetdir
 
 import (
 	"context"
@@ -17,8 +17,8 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
-	"github.com/levee/levee/delta/internal/layout"
 	"github.com/levee/levee/delta/internal/stats"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/format/parquet/pqread"
 	"github.com/levee/levee/internal/format/parquet/pqwrite"
@@ -166,10 +166,10 @@ func holdsTimestamp(f arrow.Field) bool {
 
 // checkPartition refuses a file whose footer shows other values in a partition
 // column than its folder gives it, since the table would hide them.
-func (f *file) checkPartition(l *layout.Layout, values action.PartitionValues) error {
-	for _, column := range l.Partitions {
-		field := l.Physical.Field(column)
-		value, err := l.PartitionValue(values, column)
+func (f *file) checkPartition(def *tabledef.Definition, values action.PartitionValues) error {
+	for _, column := range def.Partitions {
+		field := def.Physical.Field(column)
+		value, err := def.PartitionValue(values, column)
 		if err != nil {
 			return err
 		}
@@ -196,15 +196,15 @@ const shortestCutBound = 16
 
 // Adds lists the files for a table whose physical names are the files' own, and
 // counts their rows.
-func (f *Folder) Adds(l *layout.Layout) (adds []*action.Add, rows int64, err error) {
-	encoder := stats.NewEncoder(l, nil)
+func (f *Folder) Adds(def *tabledef.Definition) (adds []*action.Add, rows int64, err error) {
+	encoder := stats.NewEncoder(def, nil)
 	for _, file := range f.files {
 		values := action.PartitionValues{}
-		for i, column := range l.Partitions {
-			values[l.Physical.Field(column).Name] = file.values[i]
+		for i, column := range def.Partitions {
+			values[def.Physical.Field(column).Name] = file.values[i]
 		}
-		if values, err = l.Canonical(values); err == nil {
-			err = file.checkPartition(l, values)
+		if values, err = def.Canonical(values); err == nil {
+			err = file.checkPartition(def, values)
 		}
 		if err != nil {
 			return nil, 0, fmt.Errorf("file %s: %w", file.name, err)

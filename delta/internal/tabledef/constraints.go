@@ -1,4 +1,4 @@
-package layout
+package tabledef
 
 import (
 	"cmp"
@@ -27,7 +27,9 @@ func (c Condition) String() string {
 }
 
 // Conditions lists the table's invariants and CHECK constraints.
-func (l *Layout) Conditions() []Condition { return conditions(l.Fields, l.Metadata.Configuration) }
+func (def *Definition) Conditions() []Condition {
+	return conditions(def.Fields, def.Metadata.Configuration)
+}
 
 func conditions(fields types.Fields, properties map[string]string) (all []Condition) {
 	for _, f := range fields.Walk() {
