@@ -44,6 +44,14 @@ func TestDoubtsAreSettledEitherWay(t *testing.T) {
 		{"subtotals", keyed, "k,n\na,1\nb,4\nNorth Total,5\nc,7\nd,2\nSouth Total,9\nGrand Total,14\n", "", 8, ways{"totalsRows=skip": `"a" 1; "b" 4; "c" 7; "d" 2`}},
 		{"totals mid-file", keyed, "k,n\na,1\nb,4\nTotal,5\nTotal,8\nc,7\n", "", 4, ways{"totalsRows=skip": `"a" 1; "b" 4; "Total" 8; "c" 7`}},
 		{"rounded totals", keyed, "k,n\na,33\nb,33\nc,33\nTotal,100\n", "", 5, ways{"totalsRows=skip": `"a" 33; "b" 33; "c" 33`}},
+		{"totals in Polish", keyed, "k,n\na,10\nb,20\nRazem,30\n", "", 4, ways{"totalsRows=skip": `"a" 10; "b" 20`}},
+		{"totals of any name under dates", "", "k,n\n2024-01-01,5\n2024-01-02,6\nKokku,11\n", "", 4, ways{"totalsRows=skip": `"2024-01-01" "5"; "2024-01-02" "6"`}},
+		{"totals of more rows", "k string, n int, m int", "k,n,m\na,9,4\nb,2,7\nc,5,3\nTotal,40,31\n", "", 5, ways{"totalsRows=skip": `"a" 9 4; "b" 2 7; "c" 5 3`}},
+		{"averages", priced, "k,n\na,1\nb,5\nc,4\nAverage,3.33\n", "", 5, ways{"totalsRows=skip": `"a" 1; "b" 5; "c" 4`}},
+		{"averages under totals", priced, "k,n\na,5\nb,6\nTotal,11\nAverage,5.5\n", "", 4, ways{"totalsRows=skip": `"a" 5; "b" 6`}},
+		{"a closing note", "", "k,n\n1,2\n3,4\nSource: the census,\n", "", 4, ways{"totalsRows=skip": `"1" "2"; "3" "4"`, "totalsRows=data": `"1" "2"; "3" "4"; "Source: the census" null`}},
+		{"stray quote beside real ones", "id int, k string, n int", "id,k,n\n1,\"a,b\",2\n2,\"c,3\n3,7\",5\n", "", 3, ways{"multiLine=true": `1 "a,b" 2; 2 "c,3\n3,7" 5`}},
+		{"escapes under a header", idName, "id\tname\n1\ta\\nb\n", "", 2, ways{"backslashEscapes=true": `1 "a\nb"`, "backslashEscapes=false": `1 "a\\nb"`}},
 		{"a count under text", twoTexts, "k,v\na,p\nb,q\nTotal,2\n", "", 4, ways{"totalsRows=skip": `"a" "p"; "b" "q"`}},
 		{"a count in the label", twoTexts, "k,v\na,p\nTotal: 1 row,\n", "", 3, ways{"totalsRows=skip": `"a" "p"`}},
 		{"sqlcmd", keyed, "k,n\n-,---\na,1\n\n(1 rows affected)\n", "unitsRows=skip", 5, ways{"totalsRows=skip": `"a" 1`}},
@@ -89,6 +97,11 @@ func TestCleanFilesRaiseNoDoubt(t *testing.T) {
 		"id,company,year,revenue\n1,Shell,2024,380\n2,BP,2024,240\n3,Total,2024,200\n",
 		"company,year,revenue\nShell,2024,380\nTotal,2024,200\n",
 		"company,city,n\nTotal,Paris,5\nTotal Wine,,7\nBP,London,9\n",
+		"rating,n\ngood,10\npoor,20\nbad,5\naverage,35\n",
+		",0,1\n0,0.5,0.1\n1,0.2,0.4\n",
+		"id\tuser\n1\tCORP\\tom\n2\t\\\\files\\reports\n",
+		"day,n\n2024-01-01,101\n2024-01-02,150\n2024-01-03,200\n2024-01-04,451\n",
+		"id,price\n1,10.5\n2,20.25\n3,30.5\n4,61.25\n",
 		"metric,value\ntotal,5\nfailed,2\n",
 		"k,n\na,1\nb,2\nc,3\nd,6\n",
 		"id,k\n1,a\n2,b\n3,\n",
@@ -130,6 +143,24 @@ func TestCleanFilesRaiseNoDoubt(t *testing.T) {
 		{name: "a mode drops totals that do not fit", ddl: "id int, n int", options: "mode=dropMalformed", text: "id,n\n1,2\nTotal,2\n", rows: "1 2"},
 		{name: "skip leaves real rows", ddl: "k string, n int", options: "totalsRows=skip unitsRows=skip", text: "k,n\nBP,2\nTotal,3\n", rows: `"BP" 2; "Total" 3`},
 	})
+}
+
+func TestMisspelledColumnIsNotReadAsNull(t *testing.T) {
+	for name, refused := range map[string]bool{
+		"unit_pirce": true, "Unit Price": true, "unit_prices": true, "unit_prce": true,
+		"unit_price2": false, "unit_prize": false, "note": false, "unit_price,unit_prices": false,
+	} {
+		src := oneFile(t, "id,"+name+"\n1"+strings.Repeat(",5", 1+strings.Count(name, ","))+"\n", withHeader)
+		const ddl = "id int, unit_price int"
+		if _, err := new(loader).load(t.Context(), t, src.Selecting("id"), ddl); err != nil {
+			t.Errorf("%s, not selected: %v", name, err)
+		}
+		if _, err := new(loader).load(t.Context(), t, src.Selecting("id", "unit_price"), ddl); refused {
+			wantError(t, err, "line 1", name, "correct the header")
+		} else if err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
 }
 
 // The row in doubt lies far from the top of a later file, in the range of another worker.

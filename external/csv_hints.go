@@ -2,6 +2,7 @@ package external
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -30,6 +31,8 @@ func (d *csvDecoder) hint(bad *csvread.RowError, first bool, fields int) string 
 		return "if the line above is a title, set skipRows; otherwise check the option sep"
 	case notOfType && bad.Type.ID() == arrow.BOOL:
 		return "only true and false, t and f, yes and no, y and n, and 1 and 0 are read"
+	case bad.Field < 0 && strings.Contains(bad.Reason, " fields, found ") && !strings.Contains(bad.Reason, ";"):
+		return "mend the row, quoting any value that holds the separator; or set badRecordsPath to load the other rows and set this one aside"
 	}
 	return ""
 }

@@ -96,7 +96,7 @@ func TestSyntax(t *testing.T) {
 		{name: "trimmed", ddl: twoTexts, options: "ignoreLeadingWhiteSpace=true ignoreTrailingWhiteSpace=TRUE", text: "k,v\n p , \"q,\"\n", rows: `"p" "q,"`},
 		{name: "line breaks without multiLine", ddl: twoTexts, options: "multiLine=false", text: "k,v\n\"p\nq\",r", rows: `"p\nq" "r"`},
 		{name: "no header", ddl: idName, options: "header=false", text: "7,a\n8,b", rows: `7 "a"; 8 "b"`},
-		{name: "too many fields", ddl: idName, text: "id,name\n1,a\n2,b,c\n", err: words("line 3", "expected 2 fields, found 3")},
+		{name: "too many fields", ddl: idName, text: "id,name\n1,a\n2,b,c\n", err: words("line 3", "expected 2 fields, found 3", "badRecordsPath")},
 		{name: "too few fields", ddl: idName, text: "id,name\n1,a\n2\n", err: words("line 3", "found 1")},
 		{name: "unclosed quote", ddl: idName, text: "id,name\n1,a\n2,\"b\n3,c\n", err: words("line 3", "never closed")},
 		{name: "unclosed quote in the header", ddl: idName, text: "\nid,\"name\n1,a\n", err: words("line 2", "never closed")},

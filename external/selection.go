@@ -52,6 +52,9 @@ func selecting(f format, columns selection) format {
 	case *csvFormat:
 		own := *f
 		own.layout.KeepUnknown = columns.only != nil
+		if f.rescuedColumn == "" {
+			own.layout.Needed = columns.only
+		}
 		return &own
 	case *jsonFormat:
 		own := *f

@@ -75,7 +75,7 @@ func (o Options) Sifter(f File) (*csvread.Sifter, error) {
 	}
 	switch o.Totals {
 	case Unsettled:
-		s.Words = totalsWords
+		s.Words = leadWords
 	case Skip: // a subtotal that was passed over would be loaded unnoticed
 		if err := j.survey(); err != nil {
 			return nil, err
@@ -108,7 +108,7 @@ func (j *judge) row(rec csvread.Record, last bool) (csvread.Verdict, string, err
 	if totals, err := j.isTotals(rec, last); err != nil || !totals {
 		return csvread.Keep, "", err
 	}
-	verdict, reason := settle(j.Totals, "the row looks like totals", "totalsRows")
+	verdict, reason := settle(j.Totals, "the row looks like totals or a closing note", "totalsRows")
 	return verdict, reason, nil
 }
 

@@ -43,6 +43,9 @@ func holdsTabbedLines(field string) bool {
 // headerIsData reports a header whose names look like the values below them, wherever those have a shape.
 func (o *Options) headerIsData(l *csvlayout.Layout) (alike bool) {
 	names := l.Header.Fields
+	if isNumbering(names) {
+		return false
+	}
 	var years []int // the fields that have one for a name
 	for i, below := range o.columnShapes(l.Rows, nil, len(names)) {
 		switch name := o.shapeOf(names[i]); {
@@ -65,6 +68,16 @@ func (o *Options) headerIsData(l *csvlayout.Layout) (alike bool) {
 		return len(values) > 0 && all(values, isYear) ||
 			len(years) == 1 && slices.ContainsFunc(values, func(v string) bool { return len(v) == 4 && strings.Trim(v, "0123456789") == "" })
 	})
+}
+
+// isNumbering reports the header that pandas gives to unnamed columns beside an index: ",0,1,2".
+func isNumbering(names []string) bool {
+	for i, name := range names[1:] {
+		if name != strconv.Itoa(i) {
+			return false
+		}
+	}
+	return len(names) > 1 && names[0] == ""
 }
 
 func isYear(field string) bool {

@@ -21,9 +21,14 @@ const (
 )
 
 var (
-	plainLabels = []string{"total", "totals", "sum", "summe", "gesamt", "somme", "totaal", "totale", "totales", "合計", "合计", "итого"}
+	commonLabels = []string{"total", "totals", "sum", "summe", "gesamt", "somme", "totaal", "totale", "totales", "合計", "合计", "итого"}
+	plainLabels  = append([]string{"totalt", "totais", "suma", "summa", "insgesamt", "i alt", "razem", "ogółem", "celkem", "spolu", "ukupno", "összesen",
+		"yhteensä", "toplam", "jumlah", "σύνολο", "всего", "разом", "总计", "總計", "総計", "합계", "المجموع"}, commonLabels...)
+	meanLabels  = []string{"average", "averages", "avg", "mean", "durchschnitt", "mittelwert", "moyenne", "promedio", "gemiddelde", "平均"}
 	sureLabels  = []string{"grand total", "subtotal", "sub total", "sub-total", "sous-total", "total général", "gesamtsumme", "gesamtergebnis", "zwischensumme"}
 	totalsWords = slices.Concat(plainLabels, sureLabels)
+	// leadWords are looked for in every row, so each has a cost. The others are found in a last row.
+	leadWords = slices.Concat(commonLabels, sureLabels)
 	// rowCount is how the clients of PostgreSQL and SQL Server end their output.
 	rowCount = regexp.MustCompile(`^\(\d+ rows?( affected)?\)$`)
 )
@@ -52,6 +57,8 @@ func labelOf(field string) label {
 type look struct {
 	label     label
 	last      bool // of the file
+	mean      bool // it is the last, and is labelled as an average
+	keyed     bool // it starts with a date or a code, as the other rows do
 	hasNumber bool
 	bare      bool // it has no text or date but its label
 	gap       bool // it lacks a name or date that the first rows all have
@@ -63,11 +70,17 @@ func (j *judge) lookAt(fields []string, last bool) look {
 	for i, field := range fields[:min(len(fields), len(j.shapes))] {
 		s, holdsValues := j.shapeOf(field), j.shapes[i].isValue()
 		own := labelOf(field)
+		l.keyed = l.keyed || i == 0 && s == j.shapes[0] && s.typed() && s != number
+		if last && s == text {
+			// In a short file this very row has made text of its column.
+			holdsValues = holdsValues || i == 0 && j.aboveLast(i, shape.isValue)
+			l.mean = l.mean || slices.Contains(meanLabels, strings.TrimSuffix(key(field), ":"))
+		}
 		l.label = max(l.label, own)
 		switch {
 		case s == number:
 			l.hasNumber = true
-			l.misplaced = l.misplaced || last && l.label >= plainLabel && j.shapes[i] == text && j.onlyWords(i)
+			l.misplaced = l.misplaced || last && l.label >= plainLabel && j.shapes[i] == text && j.aboveLast(i, func(s shape) bool { return s == text })
 		case own != noLabel:
 			l.misplaced = l.misplaced || holdsValues
 		case isBlank(field):
@@ -87,15 +100,19 @@ func (j *judge) isFilled(i int) bool {
 	})
 }
 
-// onlyWords reports whether field i is a word in the first rows, of which there are several, but for the last of them.
-func (j *judge) onlyWords(i int) bool {
-	return len(j.Rows) > 2 && all(column(j.Rows[:len(j.Rows)-1], i), func(value string) bool { return j.shapeOf(value) == text })
+// aboveLast reports whether field i has some shape in the first rows, of which there are several, but for the last of them.
+func (j *judge) aboveLast(i int, has func(shape) bool) bool {
+	return len(j.Rows) > 2 && all(column(j.Rows[:len(j.Rows)-1], i), func(value string) bool { return has(j.shapeOf(value)) })
 }
 
 // plainlyTotals needs no arithmetic, which would miss averages and rounded sums.
 func (j *judge) plainlyTotals(rec csvread.Record, l look) bool {
 	if l.last && len(rec.Fields) == 1 && rowCount.MatchString(rec.Fields[0]) {
 		return true
+	}
+	if l.last && l.misplaced && len(rec.Fields) > 1 && all(rec.Fields[1:], isBlank) && strings.Contains(strings.TrimSpace(rec.Fields[0]), " ") &&
+		j.shapeOf(rec.Fields[0]) != missing && j.isFilled(1) {
+		return true // a note, which a spreadsheet has padded to the width of the rows
 	}
 	return (l.hasNumber || l.last && l.bare && l.gap) && len(j.Rows) > 0 && rec.Offset > j.Rows[0].Offset &&
 		(l.label == sureLabel && l.bare || l.label == plainLabel && (l.misplaced || l.bare && l.gap))
@@ -127,7 +144,7 @@ func (j *judge) worthSurvey(rec csvread.Record, l look) bool {
 	switch {
 	case !l.hasNumber || len(j.Rows) == 0:
 		return false
-	case l.label != noLabel && j.Size <= surveyedBytes, l.last && (l.label >= plainLabel || l.label == weakLabel && l.bare):
+	case l.label != noLabel && j.Size <= surveyedBytes, l.mean, l.last && (l.label >= plainLabel || l.label == weakLabel && l.bare):
 		return true
 	case !l.last:
 		return false
@@ -160,6 +177,7 @@ func (j *judge) survey() error {
 	// A subtotal sums the rows since the one before, and a total those since the header.
 	group, section := make(sums, len(j.shapes)), make(sums, len(j.shapes))
 	var numbers []amount
+	var underTotals bool
 	take := func(rec csvread.Record, last bool) {
 		if repeats, _ := j.repeatsHeader(rec.Fields); repeats {
 			clear(group)
@@ -168,12 +186,14 @@ func (j *judge) survey() error {
 		}
 		numbers = j.numbers(numbers[:0], rec.Fields)
 		if last || slices.ContainsFunc(rec.Fields, func(field string) bool { return labelOf(field) != noLabel }) {
-			if l := j.lookAt(rec.Fields, last); j.plainlyTotals(rec, l) || group.match(numbers, l) || section.match(numbers, l) {
+			if l := j.lookAt(rec.Fields, last); j.plainlyTotals(rec, l) || group.match(numbers, l) || section.match(numbers, l) || l.mean && underTotals {
+				underTotals = true
 				j.totals = append(j.totals, rec.Offset)
 				clear(group)
 				return
 			}
 		}
+		underTotals = false
 		group.add(numbers)
 		section.add(numbers)
 	}
@@ -251,19 +271,23 @@ type sum struct {
 	total, last float64
 	terms       int  // that are not zero
 	counts      bool // each is one more than the one before, as ids are
+	varies      bool
 }
 
 func (ss sums) add(row []amount) {
 	for i, n := range row {
 		if s := ss[i]; n.digits > 0 {
-			ss[i] = sum{s.total + n.value, n.value, s.terms + 1, s.terms == 0 || s.counts && n.value == s.last+1}
+			ss[i] = sum{s.total + n.value, n.value, s.terms + 1, s.terms == 0 || s.counts && n.value == s.last+1, s.varies || s.terms > 0 && n.value != s.last}
 		}
 	}
 }
 
 // match reports whether row holds these sums, beyond what chance explains in a row of that look.
 func (ss sums) match(row []amount, l look) bool {
-	var equal, unequal int
+	if nextID := len(ss) > 0 && ss[0].counts && row[0].value == ss[0].last+1; l.label == noLabel && (l.keyed || nextID) {
+		return false
+	}
+	var equal, unequal, above int
 	for i, n := range row {
 		s := ss[i]
 		if n.digits == 0 || s.terms == 0 {
@@ -272,6 +296,12 @@ func (ss sums) match(row []amount, l look) bool {
 		slack := 1e-9 * math.Abs(n.value)
 		if n.decimals > 1 && s.terms > 1 && l.label != noLabel { // the terms may have been rounded after they were added
 			slack += math.Pow10(-n.decimals)
+		}
+		if l.mean && s.hasMean(n) {
+			return true
+		}
+		if s.terms > 2 && !s.counts && s.total > 0 && n.value > s.total {
+			above++
 		}
 		switch ratio := n.value / s.total; {
 		case l.last && l.label >= plainLabel && !s.counts && (s.terms > 2 && math.Abs(ratio-1) < 0.02 || s.terms >= 10 && s.total != 0 && ratio > 1):
@@ -284,5 +314,14 @@ func (ss sums) match(row []amount, l look) bool {
 			return true
 		}
 	}
-	return equal > 0 && unequal == 0 && l.label >= plainLabel
+	return l.label >= plainLabel && (equal > 0 && unequal == 0 || l.last && above > 1)
+}
+
+// hasMean reports whether n is the average of several terms that vary, to its decimals.
+func (s sum) hasMean(n amount) bool {
+	slack := 1e-9 * math.Abs(n.value)
+	if n.decimals > 0 {
+		slack += math.Pow10(-n.decimals) / 2
+	}
+	return s.terms > 2 && s.varies && math.Abs(s.total/float64(s.terms)-n.value) <= slack
 }

@@ -19,12 +19,12 @@ func (j *judge) lines(rows [][]string) (string, error) {
 		return "", nil
 	}
 	// Tabs are seldom in text, and their writers seldom quote.
-	if j.Dialect.Separator != "\t" {
+	if j.Dialect.Separator != "\t" && !j.plainlyRows(rows) {
 		if quotes, err := j.writerQuotes(); err != nil || quotes {
 			return "", err
 		}
 	}
-	return fmt.Sprintf("a quoted field holds line breaks, and looks like %d rows that a stray quote has joined; %s", len(rows), strayQuoteRemedy), nil
+	return fmt.Sprintf("a quoted field holds line breaks, and looks like %d rows that a stray quote has joined; mend that quote, or, %s", len(rows), strayQuoteRemedy), nil
 }
 
 // lookLikeRows is true if the first two of rows have values of one shape in some column. Failing
@@ -40,6 +40,18 @@ func (j *judge) lookLikeRows(rows [][]string) bool {
 		}
 	}
 	return !differ && (len(rows) > 2 || len(rows[0]) > 2 || j.Dialect.Separator != ",") // one comma in a text is no evidence
+}
+
+// plainlyRows reports rows that all have values of one shape in two columns, which text does not by chance.
+func (j *judge) plainlyRows(rows [][]string) bool {
+	alike := 0
+	for i := range rows[0] {
+		shapeIn := func(row []string) shape { return j.shapeOf(strings.Trim(row[i], `"`)) }
+		if first := shapeIn(rows[0]); first.typed() && all(rows[1:], func(row []string) bool { return shapeIn(row) == first }) {
+			alike++
+		}
+	}
+	return alike > 1
 }
 
 // writerQuotes reports whether the file quotes values on purpose: one on a single
@@ -114,7 +126,7 @@ func (j *judge) grouped(field int, value string) (string, error) {
 // backslashJudge returns nil unless the file may come from PostgreSQL's COPY or MySQL's INTO OUTFILE.
 func (j *judge) backslashJudge() func(field []byte, quoted bool) string {
 	tabs, escapes := j.Dialect.Separator == "\t", j.Dialect.Escape == '\\'
-	dumped := j.NullValue == csvread.NullEscape || tabs && j.Header.Fields == nil && j.startsEscaped() ||
+	dumped := j.NullValue == csvread.NullEscape || tabs && j.startsEscaped() ||
 		slices.ContainsFunc(j.Rows, func(r csvread.Record) bool { return slices.Contains(r.Fields, csvread.NullEscape) })
 	if j.EscapesStated || !tabs && !escapes && !dumped {
 		return nil
@@ -133,18 +145,24 @@ func (j *judge) backslashJudge() func(field []byte, quoted bool) string {
 }
 
 // startsEscaped reports that the first rows have backslashes, and none but in escapes. JSON has its own.
+// Databases seldom write a header, so under one an escape must be unlike a name such as CORP\tom.
 func (j *judge) startsEscaped() (escaped bool) {
+	telling := j.Header.Fields == nil
 	for _, row := range j.Rows {
 		for _, field := range row.Fields {
 			if strings.Contains(field, `\`) {
 				if escaped = onlyEscapes([]byte(field), false, true) && !strings.Contains(field, `"`); !escaped {
 					return false
 				}
+				telling = telling || !accountName.MatchString(field)
 			}
 		}
 	}
-	return escaped
+	return escaped && telling
 }
+
+// accountName also matches the start of a path on a Windows network.
+var accountName = regexp.MustCompile(`^([A-Z][A-Z\d_-]+|\\\\[\w.-]+)\\\w`)
 
 // endsInEscape reports a field that ends in a backslash, as one that goes on past its separator or line does.
 func endsInEscape(field []byte) bool {

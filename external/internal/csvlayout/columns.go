@@ -86,7 +86,7 @@ func (l *Layout) matchByName(header csvread.Record, t *table, opts Options) erro
 		}
 		l.Names, l.Targets = append(l.Names, name), append(l.Targets, target)
 	}
-	return nil
+	return l.checkSpelling(header.Line, t, opts.Needed)
 }
 
 // usesField reports whether the unnamed field i is a column: the table has it, or a row fills it.

@@ -31,6 +31,8 @@ type Options struct {
 	ExactCase bool
 	// KeepUnknown gives a field that the table has no column for the target -1.
 	KeepUnknown bool
+	// Needed are columns that such a field must not be a misspelling of, if the file lacks them.
+	Needed []string
 }
 
 // A Layout describes one file.
