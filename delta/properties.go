@@ -2,9 +2,16 @@ package delta
 
 import (
 	"context"
+	"errors"
 
 	"github.com/levee/levee/delta/internal/tabledef"
 )
+
+// IsUnknownProperty reports whether key is a "delta." property that cannot be set to any
+// value, as Levee does not know what it asks of a writer. Another engine's table may have it.
+func IsUnknownProperty(key string) bool {
+	return errors.Is(new(tabledef.Draft).SetProperties(map[string]string{key: ""}), tabledef.ErrUnknownProperty)
+}
 
 // An AlterResult says which version holds a change of the table's definition.
 type AlterResult struct{ Outcome }

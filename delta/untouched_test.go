@@ -96,6 +96,13 @@ func TestUserDefinedTypesSurvive(t *testing.T) {
 	if strings.Count(logged, point) != 2 || !strings.Contains(logged, note) || !strings.Contains(logged, `"varchar(5)"`) {
 		t.Errorf("the schema is %s", logged)
 	}
+	elsewhere, _ := memoryScope(t)
+	alike := ok(delta.Create(ctx, elsewhere, latest(t, table).Schema(), &delta.CreateOptions{Properties: map[string]string{"delta.columnMapping.mode": "name"}}))(t)
+	if logged := readCommit(t, alike, 0).Metadata.SchemaString; strings.Count(logged, point) != 2 {
+		t.Errorf("a table with the same columns has the schema %s", logged)
+	}
+	appendRows(t, alike, `{"q":{"x":4},"all":[{"x":5}]}`)
+	wantRows(t, latest(t, alike), nil, `{"q":{"x":4},"all":[{"x":5}]}`)
 	appendRows(t, table, `{"q":{"x":3}}`)
 	wantRows(t, latest(t, h.open()), nil, `{"q":{"x":1},"all":[{"x":2}]},{"code":"a"},{"q":{"x":3}}`)
 	wantMessage(t, errorOf(table.RenameColumn(ctx, "q.x", "y")), "user-defined type")

@@ -41,6 +41,21 @@ func (c *client) as(principal credentials.Principal) *client {
 	return &client{c.T, c.site, query.New(c.lake.As(principal), nil)}
 }
 
+func TestLikeLeavesOutPropertiesOfOtherEngines(t *testing.T) {
+	c := newClient(t, nil)
+	succeed(t, c.files.Put(t.Context(), "t/_delta_log/00000000000000000000.json", []byte(`{"protocol":{"minReaderVersion":1,"minWriterVersion":2}}
+{"metaData":{"id":"t","format":{"provider":"parquet"},"partitionColumns":[],`+
+		`"schemaString":"{\"type\":\"struct\",\"fields\":[{\"name\":\"id\",\"type\":\"long\",\"nullable\":true,\"metadata\":{}}]}",`+
+		`"configuration":{"delta.layoutHint":"x","delta.logRetentionDuration":"interval 6 months","team":"red"}}}
+`)))
+	like := "CREATE TABLE alike LIKE delta.`" + c.url + "/t`"
+	c.fails("delta.logRetentionDuration", like)
+	c.do(like + " TBLPROPERTIES ('delta.logRetentionDuration' = '180 days')")
+	c.want("team,red", "SHOW TBLPROPERTIES alike ('team')")
+	c.fails("has no property", "ALTER TABLE alike UNSET TBLPROPERTIES ('delta.layoutHint')")
+	c.fails("not one that Levee can set", "ALTER TABLE alike SET TBLPROPERTIES ('delta.layoutHint' = 'x')")
+}
+
 func TestArgumentsInChanges(t *testing.T) {
 	c := newClient(t, nil)
 	const odd = "'); DROP TABLE t; --\\"

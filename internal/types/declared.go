@@ -37,10 +37,14 @@ func asInt(text string) (any, error)  { return strconv.ParseInt(text, 10, 64) }
 func (fs Fields) Declared() *arrow.Schema {
 	fields := fs.toArrow(false)
 	for i, f := range fs {
-		if len(f.Metadata) == 0 {
+		hasUserType := f.hasUserType()
+		if len(f.Metadata) == 0 && !hasUserType {
 			continue
 		}
 		metadata := fields[i].Metadata.ToMap()
+		if hasUserType {
+			metadata[loggedKey] = f.loggedJSON()
+		}
 		for key := range declaredKeys {
 			if text, ok := f.Metadata.Text(key); ok {
 				metadata[key] = text
@@ -86,6 +90,11 @@ func FromDeclared(s *arrow.Schema) (Fields, error) {
 		return nil, err
 	}
 	for i, f := range s.Fields() {
+		if text, ok := f.Metadata.GetValue(loggedKey); ok {
+			if err := fields[i].takeLogged(text); err != nil {
+				return nil, fmt.Errorf("column %q: %s: %w", f.Name, loggedKey, err)
+			}
+		}
 		for key, text := range f.Metadata.ToMap() {
 			if parse := declaredKeys[key]; parse != nil {
 				value, err := parse(text)

@@ -9,12 +9,8 @@ import (
 
 // ParseJSON reads the schemaString of a table.
 func ParseJSON(text string) (Fields, error) {
-	// One pass into generic values: decoding level by level would read a deep
-	// schema once for each level.
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	var root any
-	if err := decoder.Decode(&root); err != nil {
+	root, err := decodeDescription(text)
+	if err != nil {
 		return nil, fmt.Errorf("schema: %w", err)
 	}
 	t, err := typeFromJSON(root, 0)
@@ -25,6 +21,15 @@ func ParseJSON(text string) (Fields, error) {
 		return nil, fmt.Errorf("schema: %w", err)
 	}
 	return t.Fields, nil
+}
+
+// decodeDescription makes one pass into generic values: decoding level by level
+// would read a deep schema once for each level.
+func decodeDescription(text string) (description any, err error) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	err = decoder.Decode(&description)
+	return description, err
 }
 
 var errTooDeep = fmt.Errorf("types are nested more than %d deep", MaxDepth)

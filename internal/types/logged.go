@@ -3,6 +3,7 @@ package types
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 )
 
 // A loggedType is a type that the log describes by more than how it is stored: one
@@ -41,6 +42,47 @@ func (f Field) typeJSON() any {
 // IsUserType reports whether Spark knows the field by a class of its own. Its
 // parts are then no columns: they have no physical names, rules or statistics.
 func (f Field) IsUserType() bool { return f.logged != nil && f.logged.userDefined }
+
+// loggedKey is the Arrow metadata of a column that has a user-defined type anywhere
+// in it. It holds the column's type as the log describes it.
+const loggedKey = "levee.loggedType"
+
+func (f Field) hasUserType() bool {
+	return f.IsUserType() || slices.ContainsFunc(f.Type.Fields, Field.hasUserType)
+}
+
+func (f Field) loggedJSON() string {
+	text, _ := json.Marshal(f.typeJSON()) // Metadata holds only valid JSON
+	return string(text)
+}
+
+// takeLogged gives a column the user-defined types that loggedJSON described.
+func (f *Field) takeLogged(text string) error {
+	description, err := decodeDescription(text)
+	if err != nil {
+		return err
+	}
+	model, err := partFromJSON(description, 0)
+	if err == nil {
+		f.takeUserTypes(model)
+	}
+	return err
+}
+
+// takeUserTypes passes over a part that is no longer stored as the model's is.
+func (f *Field) takeUserTypes(model Field) {
+	if model.IsUserType() {
+		if f.Type.String() == model.Type.String() {
+			f.Type, f.logged = model.Type, model.logged
+		}
+		return
+	}
+	for _, part := range model.Type.Fields {
+		if i := f.Type.Fields.Index(part.Name); i >= 0 {
+			f.Type.Fields[i].takeUserTypes(part)
+		}
+	}
+}
 
 // CheckUserTypes refuses a change within a user-defined type, which its class
 // could no longer read.

@@ -87,6 +87,9 @@ var settable = map[string]speller{
 
 var codecs = []string{"snappy", "zstd", "gzip", "uncompressed"}
 
+// ErrUnknownProperty refuses a "delta." property whose meaning is not known here.
+var ErrUnknownProperty = errors.New("not one that Levee can set")
+
 // checkProperty returns a user's property as it is stored.
 func checkProperty(key, value string) (name, spelled string, err error) {
 	name = propertyName(key)
@@ -99,7 +102,7 @@ func checkProperty(key, value string) (name, spelled string, err error) {
 	case strings.HasPrefix(strings.ToLower(name), ConstraintPrefix):
 		return "", "", fmt.Errorf("property %q is a CHECK constraint, and must be added as one", name)
 	case !known:
-		return "", "", fmt.Errorf("property %q is not one that Levee can set", name)
+		return "", "", fmt.Errorf("property %q is %w", name, ErrUnknownProperty)
 	}
 	if spelled, err = spell(value); err != nil {
 		return "", "", fmt.Errorf("property %s = %q: %w", name, value, err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -31,7 +32,7 @@ func (c *create) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 		}
 	}
 	var ps places
-	spec, err := c.spec(ctx, s, &ps)
+	spec, notices, err := c.spec(ctx, s, &ps)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +45,7 @@ func (c *create) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 		if err != nil || !done.Committed {
 			return nil, ps.place(err)
 		}
-		return &stmt.Result{Notices: c.notices(ctx, s, table)}, nil
+		return &stmt.Result{Notices: append(notices, c.notices(ctx, s, table)...)}, nil
 	}
 	for {
 		// A replacement that lost a race runs its query again, unless that read the table.
@@ -73,6 +74,9 @@ func (c *create) fill(ctx context.Context, s *stmt.State, table string, old *tar
 	}
 	if spec.Schema, spec.Rows = columns.Arrow(), rows; old != nil {
 		spec.ReadVersion = old.readVersion(&rows.Origin)
+		if err := old.checkCopies(ctx, s, spec, &rows.Origin); err != nil {
+			return err
+		}
 	}
 	if err := c.checkLayout(spec); err != nil {
 		return err
@@ -120,14 +124,15 @@ func (c *create) existing(ctx context.Context, s *stmt.State, table string) (*ta
 	return &target{detail, c.table}, nil
 }
 
-func (c *create) spec(ctx context.Context, s *stmt.State, ps *places) (*levee.TableSpec, error) {
-	spec := &levee.TableSpec{Constraints: map[string]string{}}
+func (c *create) spec(ctx context.Context, s *stmt.State, ps *places) (spec *levee.TableSpec, notices []string, err error) {
+	spec = &levee.TableSpec{Constraints: map[string]string{}}
 	spec.IfNotExists, spec.Location, spec.Credential = c.ifNotExists, c.location, c.credential
 	spec.Format, spec.Properties = cmp.Or(c.format, "delta"), map[string]string{}
 	if c.like != nil {
 		if err := c.copyDefinition(ctx, s, spec); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
+		notices = dropUnknown(spec.Properties)
 	}
 	if c.comment != nil {
 		spec.Comment = *c.comment
@@ -143,10 +148,10 @@ func (c *create) spec(ctx context.Context, s *stmt.State, ps *places) (*levee.Ta
 		func() error { return c.checkLayout(spec) },
 	} {
 		if err := fill(); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	return spec, nil
+	return spec, notices, nil
 }
 
 func (c *create) addColumns(s *stmt.State, ps *places, spec *levee.TableSpec) error {
@@ -265,6 +270,18 @@ func (c *create) copyDefinition(ctx context.Context, s *stmt.State, spec *levee.
 	spec.PartitionBy, spec.ClusterBy, spec.Comment = model.PartitionBy, model.ClusterBy, model.Comment
 	spec.Properties, spec.Constraints = splitProperties(model.Properties)
 	return nil
+}
+
+// dropUnknown leaves out of a copied definition the properties that only another engine
+// knows. To copy one would promise readers something that no write here sees to.
+func dropUnknown(properties map[string]string) (notices []string) {
+	for _, key := range slices.Sorted(maps.Keys(properties)) {
+		if delta.IsUnknownProperty(key) {
+			delete(properties, key)
+			notices = append(notices, fmt.Sprintf("the property %q is not copied, as only another engine knows it", key))
+		}
+	}
+	return notices
 }
 
 const constraintPrefix = "delta.constraints."

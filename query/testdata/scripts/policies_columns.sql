@@ -33,7 +33,25 @@ SELECT digits, area, twice FROM staff WHERE id = 2;
 ALTER TABLE staff UNSET TBLPROPERTIES ('levee.derived.digits');
 --> denied at 1:1: catalog: permission denied: "ana" lacks MANAGE on table main.default.staff
 
--- So is the text that a load keeps of other columns, whenever the mask comes.
+-- A replacement does not move masked values into the open unless it says so.
+--@ as admin
+CREATE TABLE moved (ssn STRING MASK stars, note STRING, _rescued_data STRING);
+INSERT INTO moved VALUES ('111-22-3333', 'new', 'raw');
+--> num_affected_rows,num_inserted_rows
+--> 1,1
+CREATE OR REPLACE TABLE moved AS SELECT note AS ssn, ssn AS note FROM moved;
+--> invalid at 1:1: column "note" is made from "ssn", which a mask covers, and would be shown to every reader of main.default.moved; in TBLPROPERTIES set "levee.derived.note" to "ssn" to hide it from the same readers, or to "" to show it
+CREATE OR REPLACE TABLE moved AS WITH m AS (SELECT ssn, upper(_rescued_data) AS rest FROM moved) SELECT * FROM m;
+--> invalid at 1:1: column "rest" is made from "_rescued_data", which a mask covers, and would be shown to every reader of main.default.moved; in TBLPROPERTIES set "levee.derived.rest" to "ssn" to hide it from the same readers, or to "" to show it
+CREATE OR REPLACE TABLE moved TBLPROPERTIES ("levee.derived.old" = "ssn", "levee.derived.known" = "")
+  AS SELECT replace(ssn, '-', '') AS ssn, ssn AS old, ssn IS NOT NULL AS known, note AS remark FROM moved;
+CREATE OR REPLACE TABLE moved AS SELECT * FROM moved;
+--@ as ana
+SELECT * FROM moved;
+--> ssn,old,known,remark
+--> ***,,true,new
+
+-- A mask covers the text that a load keeps of other columns, whenever the mask comes.
 --@ as admin
 CREATE STORAGE CREDENTIAL disk $CREDENTIAL;
 CREATE EXTERNAL LOCATION files URL '$FILES' WITH (STORAGE CREDENTIAL disk);
