@@ -10,6 +10,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 )
 
 // A Source is the files that [Session.CopyInto] loads.
@@ -76,14 +77,14 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 			hooks.AfterCommit(ctx, commit)
 		}
 	}
-	result, err := copyinto.Load(ctx, t.scope, source, &load)
+	result, err := copyinto.Load(ctx, t.scope, (*external.Source)(source), &load)
 	if err == nil && last != nil {
 		s.recordLoad(ctx, t, finishedLoad{source, &load.Options, result, *last})
 	}
 	return result, t.concealDamage(ctx, err)
 }
 
-func (s *Session) openSource(from Source) (*external.Source, error) {
+func (s *Session) openSource(from Source) (*filesource.Source, error) {
 	if from.Path == "" {
 		return nil, errors.New("levee: the source has no Path")
 	}
@@ -91,7 +92,7 @@ func (s *Session) openSource(from Source) (*external.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return external.Open(scope, cmp.Or(from.Format, "csv"), from.Options)
+	return filesource.Open(scope, cmp.Or(from.Format, "csv"), from.Options)
 }
 
 func mayBeMissing(err error) bool {
@@ -103,12 +104,12 @@ var errNoCommit = errors.New("the load made no table")
 
 // createFrom loads a table before it has a name. AfterCommit hears of that only
 // if it gets one, for otherwise the files are deleted.
-func (s *Session) createFrom(ctx context.Context, table string, source *external.Source, opts copyinto.LoadOptions) (result *copyinto.Result, err error) {
+func (s *Session) createFrom(ctx context.Context, table string, source *filesource.Source, opts copyinto.LoadOptions) (result *copyinto.Result, err error) {
 	var commits []delta.CommitEvent
 	opts.Table = s.lake.tables
 	opts.Table.AfterCommit = func(_ context.Context, commit delta.CommitEvent) { commits = append(commits, commit) }
 	created, err := s.client.CreateTable(ctx, table, catalog.TableDefinition{Fill: func(ctx context.Context, scope *credentials.Scope) (err error) {
-		if result, err = copyinto.Load(ctx, scope, source, &opts); err == nil && len(commits) == 0 {
+		if result, err = copyinto.Load(ctx, scope, (*external.Source)(source), &opts); err == nil && len(commits) == 0 {
 			return errNoCommit
 		}
 		return err

@@ -7,13 +7,13 @@ import (
 
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/metastore/lineage"
 )
 
 // A finishedLoad has made at least one commit, of which commit is the last.
 type finishedLoad struct {
-	source *external.Source
+	source *filesource.Source
 	opts   *copyinto.Options
 	result *copyinto.Result
 	commit delta.CommitEvent

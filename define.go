@@ -15,7 +15,7 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/metastore/lineage"
 	"github.com/levee/levee/internal/metastore/policy"
 )
@@ -245,7 +245,7 @@ func (s *Session) defineOverFiles(ctx context.Context, table string, spec TableS
 	def := spec.TableDefinition
 	def.Schema, def.IfNotExists = spec.columns(), false
 	var made *catalog.Object
-	added := &external.InsertResult{}
+	added := &filesource.InsertResult{}
 	if spec.Rows == nil {
 		made, err = s.client.CreateTable(ctx, table, def)
 	} else {

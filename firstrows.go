@@ -8,7 +8,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 )
 
 // An external table's first rows are written before it has its name, so a crash may
@@ -91,9 +91,9 @@ func leftBy(ctx context.Context, scope *credentials.Scope, appID string, hooks d
 }
 
 // fillFolder writes one file, which has the same name in every attempt.
-func fillFolder(ctx context.Context, scope *credentials.Scope, c creation, spec TableSpec) (*external.InsertResult, error) {
+func fillFolder(ctx context.Context, scope *credentials.Scope, c creation, spec TableSpec) (*filesource.InsertResult, error) {
 	format := strings.ToLower(spec.Format)
-	folder, err := external.Open(scope, format, spec.Options)
+	folder, err := filesource.Open(scope, format, spec.Options)
 	if err != nil {
 		return nil, err
 	}

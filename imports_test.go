@@ -58,7 +58,7 @@ func TestCorePackagesArePureGo(t *testing.T) {
 }
 
 func TestDataPackagesGoThroughAScope(t *testing.T) {
-	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./copyinto/...", "./managed/...", "./external/...", "./delta/...") {
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./copyinto/...", "./managed/...", "./external/...", "./internal/filesource/...", "./delta/...") {
 		paths := strings.Fields(line)
 		for _, direct := range []string{"os", "net", "net/http", "syscall"} {
 			if slices.Contains(paths[1:], direct) {

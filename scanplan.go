@@ -11,8 +11,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/metastore/policy"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
@@ -176,7 +176,7 @@ func (p *scanPlan) scanFiles(ctx context.Context, needed []string) (array.Record
 		source = source.Selecting(needed...)
 	}
 	rows, err := source.Scan(ctx, p.columns)
-	if errors.Is(err, external.ErrNoFiles) && !p.files.SingleFile {
+	if errors.Is(err, filesource.ErrNoFiles) && !p.files.SingleFile {
 		return array.NewRecordReader(p.columns, nil)
 	}
 	return rows, err

@@ -12,7 +12,7 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/metastore/policy"
 )
 
@@ -121,8 +121,8 @@ func (t *target) needsDelta(feature string) error {
 	return fmt.Errorf("levee: %s is a %s table, and %s needs Delta: %w", t.name, t.files.Format, feature, errors.ErrUnsupported)
 }
 
-func (t *target) openFiles() (*external.Source, error) {
-	return external.Open(t.scope, t.files.Format, t.files.Options)
+func (t *target) openFiles() (*filesource.Source, error) {
+	return filesource.Open(t.scope, t.files.Format, t.files.Options)
 }
 
 func (s *Session) openRaw(ctx context.Context, table string, action credentials.Action, feature string) (*delta.Table, error) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/metastore/policy"
 	"github.com/levee/levee/internal/types"
 )
@@ -56,7 +56,7 @@ func shapeOfLog(log *delta.Snapshot) policy.Shape {
 
 func shapeOfFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail) (policy.Shape, error) {
 	shape := policy.Shape{Derived: map[string][]string{}}
-	source, err := external.Open(scope, t.Format, t.Options)
+	source, err := filesource.Open(scope, t.Format, t.Options)
 	if err != nil {
 		return shape, err
 	}
@@ -64,10 +64,10 @@ func shapeOfFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail)
 		shape.Derived[column] = []string{types.AnyColumn}
 	}
 	files, err := source.Files(ctx)
-	if errors.Is(err, external.ErrNoFiles) {
+	if errors.Is(err, filesource.ErrNoFiles) {
 		err = nil
 	}
-	shape.Arrange("kept in folders", external.FolderKeys(files)...)
+	shape.Arrange("kept in folders", filesource.FolderKeys(files)...)
 	return shape, err
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -75,7 +75,7 @@ func isProtocolProperty(folded string) bool {
 }
 
 func describeFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail, def TableDefinition) error {
-	source, err := external.Open(scope, t.Format, t.Options)
+	source, err := filesource.Open(scope, t.Format, t.Options)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func describeFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail
 	if columns == nil && err == nil {
 		columns, err = source.Schema(ctx, files)
 	}
-	if err != nil && (columns == nil || !errors.Is(err, external.ErrNoFiles)) {
+	if err != nil && (columns == nil || !errors.Is(err, filesource.ErrNoFiles)) {
 		return err
 	}
 	fields, err := types.FromArrow(columns)

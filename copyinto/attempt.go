@@ -8,7 +8,7 @@ import (
 
 	"github.com/levee/levee/copyinto/internal/ledger"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/format/manifest"
 	"github.com/levee/levee/storage"
 )
@@ -141,11 +141,11 @@ func (a *attempt) stage(ctx context.Context, bad *badRecordFile) error {
 	if err != nil {
 		return err
 	}
-	opts := external.ReadOptions{Workers: a.opts.Workers, Progress: a.opts.Progress, Digests: true}
+	opts := filesource.ReadOptions{Workers: a.opts.Workers, Progress: a.opts.Progress, Digests: true}
 	if bad.folder != nil {
-		opts.Rejected = func(record external.BadRecord) error { return bad.add(ctx, record) }
+		opts.Rejected = func(record filesource.BadRecord) error { return bad.add(ctx, record) }
 	}
-	read, err := p.read(ctx, a.pending, func() external.Sink { return a.tx.NewWriter() }, opts)
+	read, err := p.read(ctx, a.pending, func() filesource.Sink { return a.tx.NewWriter() }, opts)
 	if err != nil {
 		return err
 	}

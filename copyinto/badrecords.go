@@ -10,12 +10,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/storage"
 )
 
 // badRecordsFolder authorizes the folder for bad records. It gives nil if none is wanted.
-func badRecordsFolder(ctx context.Context, table *credentials.Scope, src *external.Source, folder *credentials.Scope) (*credentials.Scope, error) {
+func badRecordsFolder(ctx context.Context, table *credentials.Scope, src *filesource.Source, folder *credentials.Scope) (*credentials.Scope, error) {
 	if folder == nil {
 		if src.BadRecordsPath() == "" {
 			return nil, nil
@@ -58,7 +58,7 @@ type badRecordLine struct {
 	Bytes []byte `json:"record_base64,omitempty"`
 }
 
-func (b *badRecordFile) add(ctx context.Context, bad external.BadRecord) error {
+func (b *badRecordFile) add(ctx context.Context, bad filesource.BadRecord) error {
 	if b.out == nil {
 		b.name = fmt.Sprintf("%s-%s.jsonl", time.Now().UTC().Format("20060102T150405"), rand.Text())
 		out, err := b.folder.Create(ctx, b.name)

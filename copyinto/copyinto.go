@@ -14,6 +14,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 )
 
 var (
@@ -93,7 +94,7 @@ func Run(ctx context.Context, tbl *delta.Table, src *external.Source, opts *Opti
 	if opts == nil {
 		opts = &Options{}
 	}
-	j, err := newJob(ctx, tbl.Scope(), src, LoadOptions{Options: *opts})
+	j, err := newJob(ctx, tbl.Scope(), (*filesource.Source)(src), LoadOptions{Options: *opts})
 	if err != nil {
 		return nil, failure(tbl.Scope(), err)
 	}

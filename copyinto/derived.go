@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 )
@@ -33,7 +33,7 @@ func (a *attempt) noteDerived(p *plan) (changed bool, err error) {
 	}
 	note(p.filledFrom(a.src.RawColumns()...), []string{types.AnyColumn})
 	if withPaths := p.filledWithPaths(); len(withPaths) > 0 {
-		keys := external.FolderKeys(a.pending)
+		keys := filesource.FolderKeys(a.pending)
 		note(withPaths, slices.Concat(keys, p.filledFrom(keys...)))
 	}
 	if len(properties) == 0 {

@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -54,7 +54,7 @@ func (a *attempt) mergeSource(ctx context.Context, tx *delta.Tx, e *evolution) e
 
 // readsByPosition reports whether the source takes positions, by trying them on no files.
 func (j *job) readsByPosition(ctx context.Context, table *arrow.Schema) bool {
-	_, err := j.src.Read(ctx, nil, table, nil, &external.ReadOptions{Positions: []string{table.Field(0).Name}})
+	_, err := j.src.Read(ctx, nil, table, nil, &filesource.ReadOptions{Positions: []string{table.Field(0).Name}})
 	return err == nil
 }
 

@@ -12,14 +12,14 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
 
 // A job is what stays the same however often a load starts over.
 type job struct {
-	src   *external.Source
+	src   *filesource.Source
 	opts  LoadOptions
 	files []storage.Object
 	list  []item // of SELECT, or nil
@@ -36,7 +36,7 @@ type job struct {
 
 // newJob lists the source. It authorizes the write first, and its caller opens
 // the table only afterwards, so that neither refusal touches either store.
-func newJob(ctx context.Context, table *credentials.Scope, src *external.Source, opts LoadOptions) (*job, error) {
+func newJob(ctx context.Context, table *credentials.Scope, src *filesource.Source, opts LoadOptions) (*job, error) {
 	err := opts.check()
 	if err == nil && opts.Files != nil {
 		src, err = src.Only(opts.Files...)

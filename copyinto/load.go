@@ -11,6 +11,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -38,7 +39,7 @@ func Load(ctx context.Context, table *credentials.Scope, src *external.Source, o
 	if opts == nil {
 		opts = &LoadOptions{}
 	}
-	j, err := newJob(ctx, table, src, *opts)
+	j, err := newJob(ctx, table, (*filesource.Source)(src), *opts)
 	if err != nil {
 		return nil, failure(table, err)
 	}
@@ -86,7 +87,7 @@ func (l loader) create(ctx context.Context) (*Result, error) {
 	l.sampled = true
 	res, err := l.createWith(ctx, l.marked(sampled))
 	l.sampled = false
-	if _, badRow := errors.AsType[*external.RowError](err); badRow {
+	if _, badRow := errors.AsType[*filesource.RowError](err); badRow {
 		return l.createWider(ctx, sampled, err)
 	}
 	return res, err

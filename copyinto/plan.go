@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
@@ -18,7 +18,7 @@ import (
 
 // A plan says how the rows of files become those of a table.
 type plan struct {
-	src       *external.Source
+	src       *filesource.Source
 	columns   *arrow.Schema // that files are read with
 	positions []string
 	inferred  bool
@@ -199,10 +199,10 @@ func (j *job) listed(source *arrow.Schema) (*arrow.Schema, error) {
 }
 
 // read gives the rows of files to sinks that take the table's columns.
-func (p *plan) read(ctx context.Context, files []storage.Object, newSink func() external.Sink, opts external.ReadOptions) (*external.ReadResult, error) {
+func (p *plan) read(ctx context.Context, files []storage.Object, newSink func() filesource.Sink, opts filesource.ReadOptions) (*filesource.ReadResult, error) {
 	opts.Positions, opts.Inferred = p.positions, p.inferred
 	var sinks []*fileSink
-	res, err := p.src.Read(ctx, files, p.columns, func() external.Sink {
+	res, err := p.src.Read(ctx, files, p.columns, func() filesource.Sink {
 		sinks = append(sinks, &fileSink{Sink: newSink(), list: p.list, gained: map[storage.Location]int64{}})
 		return sinks[len(sinks)-1]
 	}, &opts)
@@ -211,7 +211,7 @@ func (p *plan) read(ctx context.Context, files []storage.Object, newSink func() 
 			res.Files[i].Rows += s.gained[files[i].Location]
 		}
 	}
-	if _, badRow := errors.AsType[*external.RowError](err); err != nil && !badRow && p.unknown != nil && ctx.Err() == nil {
+	if _, badRow := errors.AsType[*filesource.RowError](err); err != nil && !badRow && p.unknown != nil && ctx.Err() == nil {
 		return nil, p.unknown
 	}
 	return res, err
@@ -219,7 +219,7 @@ func (p *plan) read(ctx context.Context, files []storage.Object, newSink func() 
 
 // A fileSink applies the SELECT list, if any, and names the file that a fault lies in.
 type fileSink struct {
-	external.Sink
+	filesource.Sink
 	list *projection
 	from block
 	// gained is how many more rows each file gave than it has, which a generator may make negative.

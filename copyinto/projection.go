@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
@@ -46,7 +46,7 @@ func (b block) metadata(rows int) arrow.Array {
 // Its expressions' inputs are those columns, then _metadata, then the columns
 // again as a CSV file has them, for wherever one is used as a string.
 type projection struct {
-	src       *external.Source
+	src       *filesource.Source
 	columns   []arrow.Field // as expressions see them
 	source    []arrow.Field // as they are read
 	outputs   []output
@@ -77,7 +77,7 @@ func (p *projection) columnOf(input int) int { return (input+1)%(len(p.columns)+
 
 func (p *projection) hasText() bool { return p.src.Format() == "csv" }
 
-func newProjection(src *external.Source, list []item, source *arrow.Schema, opts expr.Options) (*projection, error) {
+func newProjection(src *filesource.Source, list []item, source *arrow.Schema, opts expr.Options) (*projection, error) {
 	p := &projection{src: src, columns: source.Fields(), source: source.Fields()}
 	visible := source.Fields()
 	if indexOf(visible, metadataField.Name) < 0 {

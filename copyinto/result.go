@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/storage"
 )
 
@@ -66,7 +66,7 @@ func (r *Result) Count(status Status) (n int) {
 }
 
 // count takes in what reading found. Its files are those with the status Loaded, in order.
-func (r *Result) count(read *external.ReadResult) {
+func (r *Result) count(read *filesource.ReadResult) {
 	rest := read.Files
 	for i := range r.Files {
 		f := &r.Files[i]

@@ -10,6 +10,7 @@ import (
 
 	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/storage"
 )
 
@@ -41,26 +42,26 @@ type Validation struct {
 	BadRecords []external.BadRecord
 }
 
-// A trial is a load into a stand-in for the table.
+// A trial is a load into a scratch copy of the table.
 type trial struct {
 	*Validation
 	plan    *plan
-	table   *standIn
-	options external.ReadOptions
+	table   *scratchTable
+	options filesource.ReadOptions
 	limit   int64 // of rows, or 0
 	// enough ends a read at the limit. It is a RowError, since only after a fault
 	// in a file's content are the bad records before it still reported.
-	enough *external.RowError
+	enough *filesource.RowError
 	first  []arrow.RecordBatch
 }
 
 // validate puts into the result what a load of the pending files would do.
 func (a *attempt) validate(ctx context.Context, limit int64) error {
-	table, err := newStandIn(ctx, a.tx)
+	table, err := newScratchTable(ctx, a.tx)
 	if err != nil {
 		return err
 	}
-	t := &trial{Validation: &Validation{}, table: table, limit: limit, enough: &external.RowError{}}
+	t := &trial{Validation: &Validation{}, table: table, limit: limit, enough: &filesource.RowError{}}
 	if a.changed != nil {
 		t.Errors = append(t.Errors, a.changed)
 	}
@@ -85,7 +86,7 @@ func (a *attempt) try(ctx context.Context, t *trial) (err error) {
 		return t.note(ctx, err)
 	}
 	t.NewColumns = t.plan.added
-	t.options = external.ReadOptions{Workers: a.opts.Workers, Progress: a.opts.Progress}
+	t.options = filesource.ReadOptions{Workers: a.opts.Workers, Progress: a.opts.Progress}
 	if t.limit > 0 {
 		t.options.Workers = 1
 	}
@@ -93,7 +94,7 @@ func (a *attempt) try(ctx context.Context, t *trial) (err error) {
 	if read != nil {
 		a.result.count(read)
 	}
-	if _, badRow := errors.AsType[*external.RowError](err); err == nil || badRow && a.sampled {
+	if _, badRow := errors.AsType[*filesource.RowError](err); err == nil || badRow && a.sampled {
 		return err // the loader widens the types
 	}
 	if len(a.pending) > 1 {
@@ -131,11 +132,11 @@ func (t *trial) note(ctx context.Context, err error) error {
 }
 
 // read checks the rows of files. Its result is nil if it stopped at the limit.
-func (t *trial) read(ctx context.Context, files []storage.Object) (*external.ReadResult, error) {
+func (t *trial) read(ctx context.Context, files []storage.Object) (*filesource.ReadResult, error) {
 	var sinks []*trialSink
 	opts := t.options
 	opts.Rejected = t.reject
-	res, err := t.plan.read(ctx, files, func() external.Sink {
+	res, err := t.plan.read(ctx, files, func() filesource.Sink {
 		sinks = append(sinks, &trialSink{trial: t})
 		return sinks[len(sinks)-1]
 	}, opts)
@@ -156,7 +157,7 @@ func (t *trial) read(ctx context.Context, files []storage.Object) (*external.Rea
 	return res, nil
 }
 
-func (t *trial) reject(bad external.BadRecord) error {
+func (t *trial) reject(bad filesource.BadRecord) error {
 	if t.Rejected++; len(t.BadRecords) < maxShown {
 		t.BadRecords = append(t.BadRecords, bad)
 	}

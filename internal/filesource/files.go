@@ -1,0 +1,131 @@
+package filesource
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/storage"
+)
+
+const (
+	maxNamedFiles = 1000
+	statsAtOnce   = 16
+)
+
+func (s *Source) fileOptions() []option {
+	return append(append(s.filter.options(), s.folderOptions()...),
+		option{"recursiveFileLookup", setEither(&s.subfolders, enterSubfolders, skipSubfolders)},
+		option{"ignoreCorruptFiles", setBool(&s.skips.corrupt)},
+		option{"ignoreMissingFiles", setBool(&s.skips.missing)},
+	)
+}
+
+// Only returns a source of just the named files of the folder, as FILES does in
+// COPY INTO. It takes 1 to 1,000 paths below the folder, and cannot be combined
+// with a pattern. A file that is named is read even if it is hidden.
+func (s *Source) Only(names ...string) (*Source, error) {
+	if len(names) == 0 || len(names) > maxNamedFiles {
+		return nil, fmt.Errorf("FILES takes 1 to %d names, not %d", maxNamedFiles, len(names))
+	}
+	if s.filter.glob != nil {
+		return nil, errors.New("FILES cannot be combined with a pattern")
+	}
+	for _, name := range names {
+		if name == "." || !fs.ValidPath(name) {
+			return nil, fmt.Errorf("%q in FILES is not a path below the source, such as a.csv or 2024/a.csv", name)
+		}
+	}
+	only := *s
+	only.named = slices.Compact(slices.Sorted(slices.Values(names)))
+	return &only, nil
+}
+
+// Files lists the source: its one file, or the files of its folder, sorted by name.
+// Within a folder, names that start with "." or "_" are hidden and left out,
+// as are the markers that Hadoop, EMR and their like leave.
+//
+// Subfolders named key=value are entered. Files in others are an error unless
+// the pattern or the option recursiveFileLookup says whether to read them. So is
+// a Delta table, whose folder also holds rows that were deleted. If there is
+// nothing to read, the error is [ErrNoFiles].
+//
+// What lies in one of the except folders is passed over.
+func (s *Source) Files(ctx context.Context, except ...storage.Location) ([]storage.Object, error) {
+	scope, err := s.scope.Begin(ctx, credentials.Read)
+	if err != nil {
+		return nil, err
+	}
+	l := &listing{Source: s, scope: scope, except: except}
+	if err := l.find(ctx); err != nil {
+		return nil, err
+	}
+	if l.named == nil {
+		l.files = withoutFolderMarkers(s.Location(), l.files)
+	}
+	if len(l.files) == 0 {
+		return nil, l.whyEmpty()
+	}
+	slices.SortFunc(l.files, func(a, b storage.Object) int { return strings.Compare(a.Location.Path(), b.Location.Path()) })
+	if _, err := s.partitionKeys(l.files); err != nil {
+		return nil, err
+	}
+	return l.files, nil
+}
+
+func (l *listing) find(ctx context.Context) error {
+	if l.named != nil {
+		return l.findNamed(ctx)
+	}
+	obj, err := l.scope.Stat(ctx, "")
+	if errors.Is(err, fs.ErrNotExist) {
+		return l.walk(ctx)
+	}
+	if err == nil && obj.Size == 0 && obj.Location.Scheme() != "file" { // it may mark a folder of the same name
+		if err := l.walk(ctx); err != nil || l.exists {
+			return err
+		}
+	}
+	if err == nil && l.passes(obj, obj.Location.Base()) {
+		l.files = append(l.files, obj)
+	}
+	return err
+}
+
+// findNamed asks for each file rather than list a folder that may hold millions.
+func (l *listing) findNamed(ctx context.Context) error {
+	objects, errs := statEach(ctx, l.scope, l.named)
+	for i, name := range l.named {
+		switch obj, err := objects[i], errs[i]; {
+		case errors.Is(err, fs.ErrNotExist):
+			return fmt.Errorf("FILES names %q, which is not a file in %s: %w", name, l.Location(), fs.ErrNotExist)
+		case err != nil:
+			return err
+		case l.excepts(obj):
+			return fmt.Errorf("FILES names %q, which lies in a folder that the load writes to", name)
+		case l.passes(obj, name):
+			l.files = append(l.files, obj)
+		}
+	}
+	return nil
+}
+
+func statEach(ctx context.Context, scope *credentials.Scope, names []string) ([]storage.Object, []error) {
+	objects, errs := make([]storage.Object, len(names)), make([]error, len(names))
+	var group errgroup.Group
+	group.SetLimit(statsAtOnce)
+	for i, name := range names {
+		group.Go(func() error {
+			objects[i], errs[i] = scope.Stat(ctx, name)
+			return nil
+		})
+	}
+	_ = group.Wait() // the errors are in errs
+	return objects, errs
+}
