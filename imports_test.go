@@ -12,7 +12,7 @@ const module = "github.com/levee/levee"
 // layers run from the top down. A package may import those below it. The root
 // package is "".
 var layers = []string{
-	"docs", "compat", "interop", "examples", "bench", "arrowv15", "cmd", "server", "query", "", "catalog",
+	"docs", "compat", "interop", "examples", "bench", "arrowv15", "cmd", "server", "query", "", "internal/session", "catalog", "internal/metastore",
 	"copyinto", "managed", "external", "delta", "credentials", "storage", "internal",
 }
 
@@ -28,6 +28,9 @@ func goList(t *testing.T, args ...string) []string {
 func layerOf(t *testing.T, path string) int {
 	t.Helper()
 	top, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(path, module), "/"), "/")
+	if inner, _, _ := strings.Cut(strings.TrimPrefix(path, module+"/internal/"), "/"); slices.Contains(layers, "internal/"+inner) {
+		top = "internal/" + inner
+	}
 	layer := slices.Index(layers, top)
 	if layer < 0 {
 		t.Errorf("%s is in no layer", path)

@@ -10,131 +10,90 @@ package levee
 
 import (
 	"context"
-	"log/slog"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
-	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/governed"
-	"github.com/levee/levee/internal/metastore/lineage"
-	"github.com/levee/levee/internal/metastore/policy"
-	"github.com/levee/levee/storage"
+	"github.com/levee/levee/internal/session"
 )
 
-// Options configure a Lake. The hooks and the logger are the host program's:
-// no filter or mask applies to what they get.
-type Options struct {
-	// StorageRoot is where a new metastore keeps managed tables: a path or URL.
-	// For SQLite it defaults to the metastore's own folder; PostgreSQL needs it.
-	// An existing metastore must have the same, if it is set.
-	StorageRoot string
-	// RootCredential reaches the StorageRoot. Nil means the process's own identity.
-	RootCredential *credentials.StorageCredential
-	// Providers open cloud storage, such as s3store's and azstore's.
-	Providers []storage.Provider
-
-	// Logger gets what goes wrong without failing an operation, and the kinds of
-	// failure in filtered or masked tables, never with their values. Nil discards it.
-	Logger *slog.Logger
-	// Audit is called with every decision and change, after it is stored.
-	Audit func(context.Context, catalog.AuditEvent)
-	// BeforeCommit and AfterCommit are those of [delta.Options], for the Delta
-	// commits of a Session and of the handles from [Session.Table]. They do not hear
-	// of CreateTable, nor of an insert into a folder of files; Audit does.
-	BeforeCommit func(context.Context, delta.CommitEvent) error
-	AfterCommit  func(context.Context, delta.CommitEvent)
-	// OpenLineage is called with an OpenLineage RunEvent in JSON: a START and then a
-	// COMPLETE, for each read or write whose lineage is recorded. The caller of the
-	// Session waits for it, and calls may overlap.
-	OpenLineage func(ctx context.Context, event []byte)
-}
+// Options configure a Lake: its storage, its logger, and hooks for audit events,
+// commits and lineage.
+type Options = session.Options
 
 // A Lake is an open metastore. It is safe for concurrent use, also beside other
 // processes. Whoever holds it can act as anyone, so give other code a Session.
-type Lake struct {
-	metastore   *catalog.Metastore
-	door        metastoreDoor
-	tables      delta.Options
-	discreet    *slog.Logger                  // for errors that may quote a protected row
-	openLineage func(context.Context, []byte) // may be nil
-}
-
-// A metastoreDoor is the part of the metastore that only this package may use.
-// Package catalog documents it, as door.
-type metastoreDoor interface {
-	Locate(caller *catalog.Client, path string) (storage.Location, error)
-	CreateFilled(ctx context.Context, caller *catalog.Client, name string, def catalog.TableDefinition, fill func(context.Context, *credentials.Scope, creation) error) (*catalog.Object, error)
-	TableAt(ctx context.Context, caller *catalog.Client, loc storage.Location) (*catalog.Object, error)
-	Replacing(ctx context.Context, caller *catalog.Client, table string, columns *arrow.Schema, filter *catalog.Policy, masks map[string]catalog.Policy) error
-	Resolve(ctx context.Context, caller *catalog.Client, name string, action credentials.Action) (*resolvedTable, error)
-	Relation(ctx context.Context, reader *catalog.Client, through []*catalog.Object, name string) (*resolvedTable, *governed.Relation, error)
-	Path(ctx context.Context, reader *catalog.Client, through []*catalog.Object, path string) (scope *credentials.Scope, borrowed bool, err error)
-	Function(ctx context.Context, reader *catalog.Client, through []*catalog.Object, name string) (*policy.Function, error)
-	RecordCall(ctx context.Context, caller *catalog.Client, call string, failure error) error
-	Record(context.Context, *lineage.Event) error
-	Learn(context.Context, credentials.Principal, *lineage.Dataset) error
-}
-
-// A resolvedTable is package catalog's.
-type resolvedTable = struct {
-	*catalog.Object
-	Scope  *credentials.Scope
-	Rules  *policy.Rules
-	Follow follower
-}
-
-type follower = func(context.Context, *delta.Table, *delta.Snapshot) (*policy.Rules, error)
+type Lake session.Lake
 
 // Open opens the metastore in a folder, or at a postgres:// URL. If there is none
 // it makes one, with the user "admin" and the schema "main.default".
 func Open(ctx context.Context, address string, opts *Options) (*Lake, error) {
-	if opts == nil {
-		opts = &Options{}
-	}
-	metastore, err := catalog.Open(ctx, address, &catalog.Options{
-		StorageRoot:    opts.StorageRoot,
-		RootCredential: opts.RootCredential,
-		Providers:      opts.Providers,
-		Audit:          opts.Audit,
-	})
-	if err != nil {
-		return nil, err
-	}
-	tables := delta.Options{Logger: opts.Logger, BeforeCommit: opts.BeforeCommit, AfterCommit: opts.AfterCommit}
-	if tables.Logger == nil {
-		tables.Logger = slog.New(slog.DiscardHandler)
-	}
-	return &Lake{metastore, governed.Inside(metastore).(metastoreDoor), tables, slog.New(discreetHandler{tables.Logger.Handler()}), opts.OpenLineage}, nil
+	lake, err := session.Open(ctx, address, opts)
+	return (*Lake)(lake), err
 }
 
 // As returns an embedded Session for a user or service principal. It does no I/O, and
 // one that does not exist is refused everything.
 func (l *Lake) As(principal credentials.Principal) *Session {
-	return l.sessionOf(l.metastore.As(principal))
+	return (*Session)((*session.Lake)(l).As(principal))
 }
 
 // Authenticate returns a remote Session for the bearer of a token, as
 // [catalog.Metastore.Authenticate] describes. It is what a server hands its callers.
 func (l *Lake) Authenticate(ctx context.Context, token string) (*Session, error) {
-	client, err := l.metastore.Authenticate(ctx, token)
-	if err != nil {
-		return nil, err
-	}
-	return l.sessionOf(client), nil
-}
-
-func init() {
-	governed.RecordCall = func(ctx context.Context, session any, call string, failure error) error {
-		s := session.(*Session)
-		return s.lake.door.RecordCall(ctx, s.client, call, failure)
-	}
-}
-
-func (l *Lake) sessionOf(client *catalog.Client) *Session {
-	return &Session{Client: client, client: client, lake: l, partial: &partialReads{}}
+	made, err := (*session.Lake)(l).Authenticate(ctx, token)
+	return (*Session)(made), err
 }
 
 // Close closes the metastore. Its sessions and their tables stop working.
-func (l *Lake) Close() error { return l.metastore.Close() }
+func (l *Lake) Close() error {
+	return (*session.Lake)(l).Close()
+}
+
+// A Session acts for one principal. It is safe for concurrent use, holds nothing
+// that needs closing, and has every call judged afresh. It has the methods of
+// [catalog.Client] too.
+//
+// The table of a call is a name, such as "main.sales.orders". If it has a slash
+// it is the path or URL of a Delta table, under the rules of [catalog.Client.Path].
+//
+// Reading takes SELECT, and writing MODIFY too, each with USE CATALOG and USE
+// SCHEMA. A refusal matches fs.ErrPermission. What a table's format cannot do
+// matches errors.ErrUnsupported.
+//
+// A table with a row filter or a column mask is protected: its rows are read only
+// by a scan of its latest version, and are never changed or counted. It can be added
+// to, replaced and maintained, within the limits that each method states.
+type Session session.Session
+
+func (s *Session) impl() *session.Session { return (*session.Session)(s) }
+
+// Table opens a Delta table for all that package delta can do. It is refused for
+// a protected table.
+//
+// Each operation of the handle is judged afresh, so it stops working when a grant
+// is revoked or a filter or mask is set. It follows the table through a rename,
+// and it reads only new commits, where a Session's calls open the log each time.
+// Its Replace takes what [Session.ReplaceTable] does.
+func (s *Session) Table(ctx context.Context, table string) (*delta.Table, error) {
+	return s.impl().Table(ctx, table)
+}
+
+// A Flow declares where the rows that a job writes to one table come from.
+type Flow = session.JobFlow
+
+// A SourceColumn is a column of a table, a view or the files at a path.
+type SourceColumn = session.SourceColumn
+
+// Job returns a Session of the same principal for one run of a named job. Its
+// scans and loads are recorded in lineage as the job's. Whenever it commits rows to
+// a flow's target, by its own methods or through a handle from [Session.Table],
+// the flow is recorded; nothing else records it. Rows for any other table are
+// recorded without a source.
+//
+// It takes MODIFY on each target, or CREATE TABLE for one that does not exist yet, and
+// SELECT or READ FILES on each source. A source column that does not exist is an error
+// here, and a target column that does not stops the commit. Without flows, Job does no I/O.
+func (s *Session) Job(ctx context.Context, name string, flows ...Flow) (*Session, error) {
+	made, err := s.impl().Job(ctx, name, flows...)
+	return (*Session)(made), err
+}

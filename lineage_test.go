@@ -17,7 +17,7 @@ import (
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/session"
 )
 
 const staff = "main.default.staff"
@@ -213,8 +213,8 @@ func TestLineageFollowsColumns(t *testing.T) {
 	wantError(t, failure(f.ann.Lineage(ctx, staff, "code")), catalog.ErrNotFound, `the column "code"`)
 }
 
-func flowOf(to string, from *governed.Relation, column string) governed.Flow {
-	return governed.Flow{Columns: map[string][]governed.Column{to: {{Relation: from, Name: column}}}}
+func flowOf(to string, from *session.Relation, column string) session.Flow {
+	return session.Flow{Columns: map[string][]session.Column{to: {{Relation: from, Name: column}}}}
 }
 
 func TestAViewHasTheLineageOfItsDefinition(t *testing.T) {
@@ -222,12 +222,12 @@ func TestAViewHasTheLineageOfItsDefinition(t *testing.T) {
 	f := newFixture(t, nil)
 	ctx := t.Context()
 	define := func(table, column string) {
-		st := governed.Begin(f.admin, "CREATE VIEW")
+		st := begin(f.admin, "CREATE VIEW")
 		f.view(innerView, "admin", table)
 		st.Defined(ctx, innerView, "SELECT id FROM "+table, flowOf("id", must(open(ctx, st, table)), column))
 	}
 	read := func(table string) (finish func()) {
-		st := governed.Begin(f.ann, "SELECT")
+		st := begin(f.ann, "SELECT")
 		must(open(ctx, st, innerView, table))
 		flow := flowOf("n", must(open(ctx, st, innerView)), "id")
 		return func() { st.Read(ctx, flow) }
@@ -256,9 +256,9 @@ func TestOpenLineageEvents(t *testing.T) {
 		check(t, json.Unmarshal(text, &event))
 		events = append(events, event)
 	}})
-	ctx, st := t.Context(), governed.Begin(f.ann, "INSERT INTO people SELECT 'SECRET' -- SECRET")
+	ctx, st := t.Context(), begin(f.ann, "INSERT INTO people SELECT 'SECRET' -- SECRET")
 	path := f.write("new staff.csv", peopleCSV)
-	st.Wrote(ctx, people, flowOf("ssn", must(st.Open(ctx, governed.Ref{Table: path, Format: "csv", Options: header}, nil)), "owner"))
+	st.Wrote(ctx, people, flowOf("ssn", must(st.Open(ctx, session.Ref{Table: path, Format: "csv", Options: header}, nil)), "owner"))
 	if len(events) != 2 {
 		t.Fatalf("got %v", events)
 	}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -152,11 +153,15 @@ func TestAnOpenHandleIsJudgedAfresh(t *testing.T) {
 	}
 }
 
-func TestAnotherClientChangesNobody(t *testing.T) {
-	f := newFixture(t, nil)
-	f.mask(people)
-	f.ann.Client = newFixture(t, nil).admin.Client
-	f.want(f.ann, people, &levee.ScanOptions{Where: "id = 1"}, person{1, "ann", "***"})
+// A field could be assigned to, which would change who acts, or lead past the policies.
+func TestHandlesExportNoField(t *testing.T) {
+	for _, handle := range []reflect.Type{reflect.TypeFor[levee.Session](), reflect.TypeFor[levee.Lake](), reflect.TypeFor[catalog.Client]()} {
+		for _, field := range reflect.VisibleFields(handle) {
+			if field.IsExported() {
+				t.Errorf("%s exports %s", handle, field.Name)
+			}
+		}
+	}
 }
 
 func TestALogCannotPointOutsideItsTable(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/session"
 )
 
 const (
@@ -50,9 +50,13 @@ func newViews(t *testing.T, opts *levee.Options) (f *fixture, reader *levee.Sess
 }
 
 // open opens each name inside the one before.
-func open(ctx context.Context, st governed.Statement, names ...string) (r *governed.Relation, err error) {
+func begin(s *levee.Session, text string) *session.Statement {
+	return (*session.Session)(s).Begin(text)
+}
+
+func open(ctx context.Context, st *session.Statement, names ...string) (r *session.Relation, err error) {
 	for _, name := range names {
-		if r, err = st.Open(ctx, governed.Ref{Table: name}, r); err != nil {
+		if r, err = st.Open(ctx, session.Ref{Table: name}, r); err != nil {
 			return nil, err
 		}
 	}
@@ -60,15 +64,15 @@ func open(ctx context.Context, st governed.Statement, names ...string) (r *gover
 }
 
 func readThrough(ctx context.Context, s *levee.Session, names ...string) ([]person, error) {
-	r, err := open(ctx, governed.Begin(s, "SELECT"), names...)
+	r, err := open(ctx, begin(s, "SELECT"), names...)
 	if err != nil {
 		return nil, err
 	}
 	return rowsOf(ctx, r)
 }
 
-func rowsOf(ctx context.Context, r *governed.Relation) (all []person, err error) {
-	rows, err := r.Scan(ctx, governed.ScanOptions{})
+func rowsOf(ctx context.Context, r *session.Relation) (all []person, err error) {
+	rows, err := r.Scan(ctx, session.ScanOptions{})
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +108,7 @@ func TestEachOwnerInAChainNeedsItsRights(t *testing.T) {
 		on catalog.Securable
 		to credentials.Principal
 	}{{catalog.View(outerView), "reader"}, {catalog.View(innerView), "stewards"}, {catalog.Catalog("main"), "ann"}} {
-		held := must(open(ctx, governed.Begin(reader, "SELECT"), outerView, innerView, people))
+		held := must(open(ctx, begin(reader, "SELECT"), outerView, innerView, people))
 		if got := must(rowsOf(ctx, held)); !slices.Equal(got, everyone) || !held.Borrowed {
 			t.Fatalf("got %v, borrowed %v", got, held.Borrowed)
 		}
@@ -146,13 +150,13 @@ func TestAViewThatChangesStopsItsReaders(t *testing.T) {
 		func() { f.view(innerView, "admin", people, people) },
 		func() { check(t, f.admin.Drop(ctx, catalog.View(innerView), nil)) },
 	} {
-		st := governed.Begin(reader, "SELECT")
+		st := begin(reader, "SELECT")
 		inner := must(open(ctx, st, outerView, innerView))
 		change()
-		wantSilent(t, failure(st.Open(ctx, governed.Ref{Table: people}, inner)), fs.ErrPermission, "inner")
+		wantSilent(t, failure(st.Open(ctx, session.Ref{Table: people}, inner)), fs.ErrPermission, "inner")
 	}
 	f.view(innerView, "admin", people)
-	wantError(t, failure(open(ctx, governed.Begin(f.admin, "SELECT"), innerView, innerView)), catalog.ErrInvalid, "reads itself")
+	wantError(t, failure(open(ctx, begin(f.admin, "SELECT"), innerView, innerView)), catalog.ErrInvalid, "reads itself")
 }
 
 func TestPoliciesBehindAViewDescribeTheReader(t *testing.T) {
@@ -162,11 +166,11 @@ func TestPoliciesBehindAViewDescribeTheReader(t *testing.T) {
 	must(f.admin.Append(ctx, people, batchOf(person{4, "reader", "SECRET-4"}), nil))
 	check(t, f.admin.AddMember(ctx, catalog.Admins, "ann"))
 	f.mask(people)
-	if n, known := must(open(ctx, governed.Begin(reader, "SELECT"), outerView, innerView, people)).EstimateRows(ctx); n != 4 || !known {
+	if n, known := must(open(ctx, begin(reader, "SELECT"), outerView, innerView, people)).EstimateRows(ctx); n != 4 || !known {
 		t.Errorf("under a mask the estimate is %d, %v", n, known)
 	}
 	f.filter(people)
-	r := must(open(ctx, governed.Begin(reader, "SELECT"), outerView, innerView, people))
+	r := must(open(ctx, begin(reader, "SELECT"), outerView, innerView, people))
 	if got, want := must(rowsOf(ctx, r)), []person{{4, "reader", "***"}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -178,7 +182,7 @@ func TestPoliciesBehindAViewDescribeTheReader(t *testing.T) {
 func TestFunctionsPathsAndFilesBehindAView(t *testing.T) {
 	t.Parallel()
 	f, reader := newViews(t, nil)
-	ctx, st := t.Context(), governed.Begin(reader, "SELECT")
+	ctx, st := t.Context(), begin(reader, "SELECT")
 	must(f.admin.CreateView(ctx, innerView, catalog.ViewDefinition{SQL: "SELECT shout(ssn) FROM people, broken"}, &catalog.CreateOptions{OrReplace: true}))
 	inner, function := must(open(ctx, st, outerView, innerView)), f.function("shout", "string", "string", "upper(x)")
 	wantSilent(t, failure(st.Function(ctx, function, inner)), fs.ErrPermission, "shout")
@@ -188,12 +192,12 @@ func TestFunctionsPathsAndFilesBehindAView(t *testing.T) {
 	}
 	wantDenied(t, failure(st.Function(ctx, function, nil)), "lacks EXECUTE")
 
-	file := governed.Ref{Table: f.write("staff.csv", peopleCSV), Format: "csv", Options: map[string]string{"header": "true", "inferSchema": "true"}}
+	file := session.Ref{Table: f.write("staff.csv", peopleCSV), Format: "csv", Options: map[string]string{"header": "true", "inferSchema": "true"}}
 	if got := must(rowsOf(ctx, must(st.Open(ctx, file, inner)))); !slices.Equal(got, everyone) {
 		t.Errorf("got %v", got)
 	}
 	wantDenied(t, failure(st.Open(ctx, file, nil)), "READ FILES")
-	wantError(t, failure(open(ctx, governed.Begin(f.ann, "SELECT"), innerView, "./staff")), catalog.ErrInvalid, "write it in full")
+	wantError(t, failure(open(ctx, begin(f.ann, "SELECT"), innerView, "./staff")), catalog.ErrInvalid, "write it in full")
 
 	f.create("main.default.broken", catalog.TableDefinition{Location: f.write("bad.csv", peopleCSV+"SECRET-4,x,y\n"), Format: "csv", Options: header})
 	wantError(t, failure(readThrough(ctx, f.ann, innerView, "main.default.broken")), nil, "SECRET-4")
@@ -203,10 +207,10 @@ func TestFunctionsPathsAndFilesBehindAView(t *testing.T) {
 func TestTheAuditLogHasTheReaderAndTheView(t *testing.T) {
 	t.Parallel()
 	f, reader := newViews(t, nil)
-	ctx, st := t.Context(), governed.Begin(reader, "SELECT")
+	ctx, st := t.Context(), begin(reader, "SELECT")
 	f.mask(people)
 	must(readThrough(ctx, reader, outerView, innerView, people))
-	wantSilent(t, failure(st.Open(ctx, governed.Ref{Table: people, Version: new(int64)}, must(open(ctx, st, outerView, innerView)))), fs.ErrPermission, "people")
+	wantSilent(t, failure(st.Open(ctx, session.Ref{Table: people, Version: new(int64)}, must(open(ctx, st, outerView, innerView)))), fs.ErrPermission, "people")
 	if !slices.ContainsFunc(must(f.admin.AuditLog(ctx, nil)).Items, func(e catalog.AuditEvent) bool {
 		return e.Principal == "reader" && e.Action == "READ" && e.Object.Name == people && e.View == outerView && e.Allowed
 	}) {
@@ -222,10 +226,10 @@ func TestTheAuditLogHasTheReaderAndTheView(t *testing.T) {
 func TestAStatementSeesOneVersion(t *testing.T) {
 	t.Parallel()
 	f, _ := newViews(t, nil)
-	ctx, st := t.Context(), governed.Begin(f.ann, "SELECT")
+	ctx, st := t.Context(), begin(f.ann, "SELECT")
 	direct := must(open(ctx, st, people))
 	must(f.admin.Truncate(ctx, people))
-	for _, r := range []*governed.Relation{direct, must(open(ctx, st, innerView, people)), must(open(ctx, st, strings.ToUpper(people)))} {
+	for _, r := range []*session.Relation{direct, must(open(ctx, st, innerView, people)), must(open(ctx, st, strings.ToUpper(people)))} {
 		if got := must(rowsOf(ctx, r)); !slices.Equal(got, everyone) {
 			t.Errorf("got %v", got)
 		}
@@ -237,7 +241,7 @@ func TestAViewKeepsWhatItSawToItself(t *testing.T) {
 	f := newFixture(t, nil)
 	def := catalog.ViewDefinition{SQL: "SELECT id FROM people", Seen: map[string][]catalog.Column{people: {{Name: "ssn", Type: "string"}}}}
 	stored := must(f.admin.CreateView(t.Context(), innerView, def, nil)).View
-	opened := must(open(t.Context(), governed.Begin(f.ann, "SELECT"), innerView)).View
+	opened := must(open(t.Context(), begin(f.ann, "SELECT"), innerView)).View
 	if stored.Seen != nil || !opened.Seen[people].HasField("ssn") || opened.Catalog != "main" || opened.Schema != "default" {
 		t.Errorf("got %+v and %+v", stored, opened)
 	}

@@ -6,137 +6,63 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/session"
 )
+
+// A Source is the files that [Session.CopyInto] loads.
+type Source = session.Source
+
+// CopyInto is [copyinto.Load]: it loads the files that the table has not loaded
+// yet. It takes READ FILES on the source and MODIFY on the table, which may be
+// protected, and WRITE FILES on a badRecordsPath. The Lake's logger and hooks take
+// the place of opts.Table. A load that commits records lineage from the source's path.
+//
+// A missing table is created as a managed one, which takes CREATE TABLE. Its name
+// appears only once it is loaded. If several callers race to create it, the
+// others load into the winner's.
+func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts *copyinto.LoadOptions) (*copyinto.Result, error) {
+	return s.impl().CopyInto(ctx, table, from, opts)
+}
 
 // Append is [delta.Table.Append], for a protected table too unless it would
 // change the columns. A folder of CSV or Parquet gets a new file, and the
 // result's Version is -1. A table over one file is read-only. Rows that a scan of
 // the same table has masked or filtered are refused.
 func (s *Session) Append(ctx context.Context, table string, rows array.RecordReader, opts *delta.WriteOptions) (*delta.WriteResult, error) {
-	t, err := s.resolve(ctx, table, credentials.Write)
-	if err != nil {
-		return nil, err
-	}
-	if rows = s.checkedRows(t, rows); t.files != nil {
-		return t.insert(ctx, rows, opts)
-	}
-	return t.appendWith(ctx, func(table *delta.Table) (*delta.WriteResult, error) { return table.Append(ctx, rows, opts) })
+	return s.impl().Append(ctx, table, rows, opts)
 }
 
 // AppendRows is [Session.Append] from structs, by the rules of [delta.SchemaOf].
 // [delta.RowsOf] yields those of a slice.
 func AppendRows[T any](ctx context.Context, s *Session, table string, rows iter.Seq2[T, error], opts *delta.WriteOptions) (*delta.WriteResult, error) {
-	t, err := s.resolve(ctx, table, credentials.Write)
-	if err != nil {
-		return nil, err
-	}
-	if rows = checkedStructs(s, t, rows); t.files == nil {
-		return t.appendWith(ctx, func(table *delta.Table) (*delta.WriteResult, error) { return delta.AppendRows(ctx, table, rows, opts) })
-	}
-	batches, err := delta.EncodeRows(rows, t.files.Schema)
-	if err != nil {
-		return nil, err
-	}
-	defer batches.Release()
-	return t.insert(ctx, batches, opts)
-}
-
-func (t *target) appendWith(ctx context.Context, add func(*delta.Table) (*delta.WriteResult, error)) (*delta.WriteResult, error) {
-	opts, err := t.appendOptions(ctx)
-	if err != nil {
-		return nil, err
-	}
-	table, err := t.openDelta(ctx, opts)
-	if err != nil {
-		return nil, err
-	}
-	result, err := add(table)
-	return result, t.concealDamage(ctx, err)
-}
-
-func (t *target) insert(ctx context.Context, rows array.RecordReader, opts *delta.WriteOptions) (*delta.WriteResult, error) {
-	if opts != nil && opts.MergeSchema {
-		return nil, t.needsDelta("MergeSchema")
-	}
-	written := t.dataset(t.files.Schema, nil)
-	if err := t.run.checkColumns(written); err != nil {
-		return nil, err
-	}
-	if _, err := t.scope.Begin(ctx, credentials.Write); err != nil {
-		return nil, err // before any file is read, so there is nothing to conceal
-	}
-	folder, err := t.openFiles()
-	if err != nil {
-		return nil, err
-	}
-	added, err := folder.Insert(ctx, t.files.Schema, rows)
-	if err != nil && rows.Err() == nil {
-		err = t.conceal(ctx, err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if added.Files > 0 {
-		t.lake.recordJobWrite(ctx, t.scope.Principal(), t.run, written)
-	}
-	return &delta.WriteResult{Outcome: delta.Outcome{Version: -1, Committed: added.Files > 0}, Rows: added.Rows, Files: added.Files, Bytes: added.Bytes}, nil
-}
-
-// openRawFor is openRaw for a write of rows, which it gives back checked.
-func (s *Session) openRawFor(ctx context.Context, table string, rows array.RecordReader, feature string) (*delta.Table, array.RecordReader, error) {
-	t, err := s.resolve(ctx, table, credentials.Write)
-	if err != nil {
-		return nil, nil, err
-	}
-	raw, err := t.openRaw(ctx, credentials.Write, feature)
-	return raw, s.checkedRows(t, rows), err
+	return session.AppendRows(ctx, s.impl(), table, rows, opts)
 }
 
 // Overwrite is [delta.Table.Overwrite]. Like Delete, Update, Merge and Truncate it
 // needs Delta. All five are refused for a protected table, as their counts and
 // errors would tell of hidden values, and their changes would reach hidden rows.
 func (s *Session) Overwrite(ctx context.Context, table string, rows array.RecordReader, opts *delta.OverwriteOptions) (*delta.OverwriteResult, error) {
-	raw, rows, err := s.openRawFor(ctx, table, rows, "an overwrite")
-	if err != nil {
-		return nil, err
-	}
-	return raw.Overwrite(ctx, rows, opts)
+	return s.impl().Overwrite(ctx, table, rows, opts)
 }
 
 // Delete is [delta.Table.Delete]. It removes rows; Drop removes a table.
 func (s *Session) Delete(ctx context.Context, table, where string, args ...any) (*delta.DeleteResult, error) {
-	raw, err := s.openRaw(ctx, table, credentials.Write, "DELETE")
-	if err != nil {
-		return nil, err
-	}
-	return raw.Delete(ctx, where, args...)
+	return s.impl().Delete(ctx, table, where, args...)
 }
 
 // Update is [delta.Table.Update].
 func (s *Session) Update(ctx context.Context, table string, set []delta.Assignment, where string, args ...any) (*delta.UpdateResult, error) {
-	raw, err := s.openRaw(ctx, table, credentials.Write, "UPDATE")
-	if err != nil {
-		return nil, err
-	}
-	return raw.Update(ctx, set, where, args...)
+	return s.impl().Update(ctx, table, set, where, args...)
 }
 
 // Merge is [delta.Table.Merge].
 func (s *Session) Merge(ctx context.Context, table string, source array.RecordReader, on string, clauses []delta.MergeClause, opts *delta.MergeOptions) (*delta.MergeResult, error) {
-	raw, source, err := s.openRawFor(ctx, table, source, "MERGE")
-	if err != nil {
-		return nil, err
-	}
-	return raw.Merge(ctx, source, on, clauses, opts)
+	return s.impl().Merge(ctx, table, source, on, clauses, opts)
 }
 
 // Truncate is [delta.Table.Truncate].
 func (s *Session) Truncate(ctx context.Context, table string) (*delta.DeleteResult, error) {
-	raw, err := s.openRaw(ctx, table, credentials.Write, "TRUNCATE")
-	if err != nil {
-		return nil, err
-	}
-	return raw.Truncate(ctx)
+	return s.impl().Truncate(ctx, table)
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/levee/levee"
-	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/query/internal/duck"
 	"github.com/levee/levee/query/internal/run"
 	"github.com/levee/levee/query/internal/stmt"
@@ -38,12 +38,12 @@ type Conn struct {
 }
 
 // New returns a Conn that acts through a session. It does no I/O.
-func New(session *levee.Session, opts *Options) *Conn {
+func New(s *levee.Session, opts *Options) *Conn {
 	if opts == nil {
 		opts = &Options{}
 	}
 	return &Conn{memoryLimit: opts.MemoryLimit, job: opts.Job, state: stmt.Conn{
-		Session: session,
+		Session: (*session.Session)(s),
 		Namespace: stmt.Namespace{
 			Catalog: strings.ToLower(cmp.Or(opts.Catalog, "main")),
 			Schema:  strings.ToLower(cmp.Or(opts.Schema, "default")),
@@ -118,17 +118,17 @@ func (c *Conn) run(ctx context.Context, source source, args []any) (*Result, err
 	if err == nil {
 		err = ctx.Err()
 	}
-	session := c.state.Session
+	caller := c.state.Session
 	if err == nil && c.job != "" {
-		session, err = session.Job(ctx, c.job)
+		caller, err = caller.Job(ctx, c.job)
 	}
 	if err != nil {
 		return nil, source.failed(err)
 	}
 	late := &notices{}
 	state := &stmt.State{Conn: &c.state, Text: source.text, Args: args, Now: time.Now(), Notify: late.add}
-	state.Governed = governed.Begin(session, source.text)
-	state.Session = state.Governed.Session().(*levee.Session)
+	state.Governed = caller.Begin(source.text)
+	state.Session = state.Governed.Session()
 	state.Queries = run.New(state, duck.Run, c.memoryLimit)
 	out, err := statement.Run(ctx, state)
 	if err != nil {

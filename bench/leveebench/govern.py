@@ -23,7 +23,7 @@ def run(args: argparse.Namespace, space: Workspace) -> None:
         raise process.BenchmarkError("--runs must be at least 2")
     if args.checks:
         flags = ("-run", "^$", "-bench", "Check", "-benchtime", f"{args.checks}x")
-        print(f"```\n{process.run('go', 'test', '-C', REPOSITORY, './catalog', *flags).stdout}```\n")
+        print(f"```\n{process.run('go', 'test', '-C', REPOSITORY, './internal/metastore', *flags).stdout}```\n")
 
     data = space.dataset(shapes.SHAPES[args.shape], args.size)
     load(space, data, GOVERNED)  # This warms the page cache.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -31,7 +31,7 @@ func NewLayout(table catalog.Layout) (*Layout, error) {
 }
 
 // LayoutOf reads the log of a Delta table. A view has the columns that it was defined with.
-func LayoutOf(ctx context.Context, session *levee.Session, o *catalog.Object) (*Layout, error) {
+func LayoutOf(ctx context.Context, session *session.Session, o *catalog.Object) (*Layout, error) {
 	if o.View == nil {
 		table, err := session.Layout(ctx, o.Name)
 		if err != nil {

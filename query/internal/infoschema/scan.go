@@ -12,9 +12,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
 )
 
@@ -23,12 +23,12 @@ const batchRows = 1000
 // errEnough ends a walk whose reader wants no more.
 var errEnough = errors.New("no more rows are wanted")
 
-// Scan is [levee.Session.Scan] for a built-in table, except that Where knows no
+// Scan is [session.Session.Scan] for a built-in table, except that Where knows no
 // function that describes the reader. It reads the metastore a page at a time, as
 // the rows are taken, so they are not of one moment.
-func (t *Table) Scan(ctx context.Context, opts *levee.ScanOptions) (array.RecordReader, error) {
+func (t *Table) Scan(ctx context.Context, opts *session.ScanOptions) (array.RecordReader, error) {
 	if opts == nil {
-		opts = &levee.ScanOptions{}
+		opts = &session.ScanOptions{}
 	}
 	if opts.Version != nil || opts.AsOf != nil {
 		return nil, fmt.Errorf("%s has no earlier versions: %w", strings.Join(t.Name, "."), errors.ErrUnsupported)

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/test/testenv"
 	"github.com/levee/levee/query/internal/infoschema"
 	"github.com/levee/levee/query/internal/stmt"
@@ -21,8 +21,8 @@ import (
 
 type fixture struct {
 	*testing.T
-	lake   *levee.Lake
-	admin  *levee.Session
+	lake   *session.Lake
+	admin  *session.Session
 	events []catalog.AuditEvent
 }
 
@@ -30,7 +30,7 @@ func fixtureAt(t *testing.T, address string) *fixture {
 	t.Helper()
 	f := &fixture{T: t}
 	audit := func(_ context.Context, e catalog.AuditEvent) { f.events = append(f.events, e) }
-	lake, err := levee.Open(t.Context(), address, &levee.Options{StorageRoot: t.TempDir(), Audit: audit})
+	lake, err := session.Open(t.Context(), address, &session.Options{StorageRoot: t.TempDir(), Audit: audit})
 	f.check(err)
 	t.Cleanup(func() { f.check(lake.Close()) })
 	f.lake, f.admin = lake, lake.As(catalog.Admin)
@@ -57,9 +57,9 @@ func (f *fixture) check(err error) {
 }
 
 // scan gives the first column, and leaves the scan's own events.
-func (f *fixture) scan(session *levee.Session, name string, opts levee.ScanOptions) (values []string) {
+func (f *fixture) scan(s *session.Session, name string, opts session.ScanOptions) (values []string) {
 	f.Helper()
-	table, err := infoschema.Find(f.Context(), session, strings.Split(name, "."))
+	table, err := infoschema.Find(f.Context(), s, strings.Split(name, "."))
 	f.check(err)
 	f.events = nil
 	rows, err := table.Scan(f.Context(), &opts)
@@ -98,7 +98,7 @@ func TestAPredicateOnNamesOpensOnlyTheLogsItNeeds(t *testing.T) {
 		{"table_name = 'buoys' OR column_name = 'id'", all, 4},
 		{"column_name = 'none' AND cast(table_name AS int) = 1", all, 0},
 	} {
-		values := f.scan(f.admin, "system.information_schema.columns", levee.ScanOptions{Where: c.where})
+		values := f.scan(f.admin, "system.information_schema.columns", session.ScanOptions{Where: c.where})
 		if opened := slices.Compact(f.touched("READ LOG")); len(values) != c.rows || !slices.Equal(opened, c.opened) {
 			t.Errorf("%s gave %d rows from %q, want %d from %q", c.where, len(values), opened, c.rows, c.opened)
 		}
@@ -116,13 +116,13 @@ func TestADamagedLogIsNamedAndNotQuoted(t *testing.T) {
 	f.check(os.WriteFile(strings.Replace(commit, "1.json", "2.json", 1), []byte(`{"metaData": hidden`), 0o600))
 
 	visitor := f.lake.As("visitor")
-	values := f.scan(visitor, "main.information_schema.columns", levee.ScanOptions{Columns: []string{"TABLE_NAME"}, Where: "table_name <> 'boats'"})
+	values := f.scan(visitor, "main.information_schema.columns", session.ScanOptions{Columns: []string{"TABLE_NAME"}, Where: "table_name <> 'boats'"})
 	if !slices.Equal(values, []string{"buoys", "buoys"}) {
 		t.Errorf("got the columns of %q", values)
 	}
 	table, err := infoschema.Find(t.Context(), visitor, []string{"main", "information_schema", "columns"})
 	f.check(err)
-	rows, err := table.Scan(t.Context(), &levee.ScanOptions{})
+	rows, err := table.Scan(t.Context(), &session.ScanOptions{})
 	f.check(err)
 	defer rows.Release()
 	rows.Next()
@@ -137,7 +137,7 @@ func TestTheAuditLogIsReadAPageAtATime(t *testing.T) {
 	for i := range made {
 		_, _ = f.admin.Get(t.Context(), catalog.Catalog(fmt.Sprint("missing", i)))
 	}
-	opts := levee.ScanOptions{Columns: []string{"object_name"}, Where: "object_name LIKE ?", Args: []any{"missing%"}}
+	opts := session.ScanOptions{Columns: []string{"object_name"}, Where: "object_name LIKE ?", Args: []any{"missing%"}}
 	values := f.scan(f.admin, "system.access.audit", opts)
 	if len(values) != made || values[0] != "missing2099" || values[made-1] != "missing0" {
 		t.Errorf("got %d events, want %d, newest first", len(values), made)
@@ -171,7 +171,7 @@ func TestATimePredicateReadsOnlyItsPartOfTheAuditLog(t *testing.T) {
 		{"event_date >= CAST(? AS date)", []any{made[0].Time}, len(made), 2},
 		{"(event_time < ? OR principal = 'admin')", []any{from}, len(made), 2},
 	} {
-		values := f.scan(f.admin, "system.access.audit", levee.ScanOptions{Where: "object_name LIKE 'missing%' AND " + c.where, Args: c.args})
+		values := f.scan(f.admin, "system.access.audit", session.ScanOptions{Where: "object_name LIKE 'missing%' AND " + c.where, Args: c.args})
 		if pages := len(f.touched("READ AUDIT LOG")); len(values) != c.rows || pages != c.pages {
 			t.Errorf("%s gave %d events from %d pages, want %d from %d", c.where, len(values), pages, c.rows, c.pages)
 		}
@@ -192,7 +192,7 @@ func TestGrantsTakeOneAuditEventForEachList(t *testing.T) {
 			f.check(f.admin.Grant(ctx, catalog.Catalog("main"), "analyst", catalog.UseCatalog, catalog.UseSchema))
 			f.check(f.admin.Grant(ctx, catalog.Catalog("main"), "etl", catalog.Select))
 			f.check(f.admin.Grant(ctx, catalog.Table("main.default.v0007"), "analyst", catalog.Select))
-			opts := levee.ScanOptions{Columns: []string{"grantee"}}
+			opts := session.ScanOptions{Columns: []string{"grantee"}}
 			if all := f.scan(f.admin, "main.information_schema.table_privileges", opts); len(all) != views+1 || len(f.events) != 3 {
 				t.Errorf("got %d grants, want %d, and %d audit events for three lists", len(all), views+1, len(f.events))
 			}
@@ -204,7 +204,7 @@ func TestGrantsTakeOneAuditEventForEachList(t *testing.T) {
 				tables, err := infoschema.TablesOf(ctx, analyst, infoschema.System, schema)
 				f.check(err)
 				for _, table := range tables {
-					f.scan(analyst, "system."+schema+"."+table, levee.ScanOptions{})
+					f.scan(analyst, "system."+schema+"."+table, session.ScanOptions{})
 				}
 			}
 		})

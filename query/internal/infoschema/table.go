@@ -15,8 +15,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -78,7 +78,7 @@ func SchemasOf(catalogName string) []string {
 
 // TablesOf names the tables of a built-in schema, in order. It fails unless there
 // is such a schema and the principal sees its catalog.
-func TablesOf(ctx context.Context, session *levee.Session, catalogName, schemaName string) ([]string, error) {
+func TablesOf(ctx context.Context, session *session.Session, catalogName, schemaName string) ([]string, error) {
 	catalogName, schemaName = strings.ToLower(catalogName), strings.ToLower(schemaName)
 	in := catalog.Catalog(catalogName)
 	if catalogName == System {
@@ -101,13 +101,13 @@ type Table struct {
 	Schema  *arrow.Schema
 	Comment string
 
-	session    *levee.Session
+	session    *session.Session
 	definition *definition
 }
 
 // Find looks up a name of three parts. It returns nil, and no error, for one that
 // is not reserved.
-func Find(ctx context.Context, session *levee.Session, name []string) (*Table, error) {
+func Find(ctx context.Context, session *session.Session, name []string) (*Table, error) {
 	if len(name) != 3 || !IsReserved(name) {
 		return nil, nil
 	}

@@ -10,9 +10,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
 )
 
@@ -38,7 +38,7 @@ func Pages[T any](ctx context.Context, list func(context.Context, *catalog.PageO
 }
 
 // List is [catalog.Client.List] over all its pages.
-func List(ctx context.Context, session *levee.Session, kind catalog.Kind, parent string) iter.Seq2[*catalog.Object, error] {
+func List(ctx context.Context, session *session.Session, kind catalog.Kind, parent string) iter.Seq2[*catalog.Object, error] {
 	return Pages(ctx, func(ctx context.Context, opts *catalog.PageOptions) (*catalog.Page[*catalog.Object], error) {
 		return session.List(ctx, kind, parent, opts)
 	})
@@ -48,7 +48,7 @@ func List(ctx context.Context, session *levee.Session, kind catalog.Kind, parent
 type walk struct {
 	ctx        context.Context
 	table      *Table
-	session    *levee.Session
+	session    *session.Session
 	conditions []*expr.Expr // that every wanted row meets
 	emit       func(row ...any) error
 }

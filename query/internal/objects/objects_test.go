@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/objects"
 	"github.com/levee/levee/query/internal/stmt"
@@ -24,9 +24,9 @@ func succeed(t testing.TB, err error) {
 	}
 }
 
-func connect(t testing.TB, opts *levee.Options) *stmt.Conn {
+func connect(t testing.TB, opts *session.Options) *stmt.Conn {
 	t.Helper()
-	lake, err := levee.Open(t.Context(), t.TempDir(), opts)
+	lake, err := session.Open(t.Context(), t.TempDir(), opts)
 	succeed(t, err)
 	t.Cleanup(func() { succeed(t, lake.Close()) })
 	return &stmt.Conn{Session: lake.As(catalog.Admin), Namespace: stmt.Namespace{Catalog: "main", Schema: "default"}}
@@ -65,7 +65,7 @@ func TestUndropWithIDPicksAnEarlierTable(t *testing.T) {
 func TestASecretReachesNeitherAnErrorNorTheAuditLog(t *testing.T) {
 	const secret = "Zq7/open+sesame="
 	var said []string
-	conn := connect(t, &levee.Options{
+	conn := connect(t, &session.Options{
 		Providers: []storage.Provider{s3store.NewProvider(nil), azstore.NewProvider(nil)},
 		Audit:     func(_ context.Context, e catalog.AuditEvent) { said = append(said, e.Object.Name+e.Detail+e.Error) },
 	})

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/infoschema"
 	"github.com/levee/levee/query/internal/stmt"
@@ -63,7 +63,7 @@ func sameName(a, b credentials.Principal) bool { return strings.EqualFold(string
 
 // checkPrincipals fails unless each exists and is of its kind. USER stands for a
 // service principal too.
-func checkPrincipals(ctx context.Context, session *levee.Session, wanted ...principal) error {
+func checkPrincipals(ctx context.Context, session *session.Session, wanted ...principal) error {
 	if len(wanted) == 0 {
 		return nil
 	}

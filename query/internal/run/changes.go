@@ -12,7 +12,7 @@ import (
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/duck/wire"
@@ -49,12 +49,11 @@ func (s *scope) openChanges(ctx context.Context, written string, from, to any) (
 		return nil, stmt.Unsupportedf("%s is not a Delta table, so it has no changes", written)
 	}
 	// Both ends are fixed here, so that every scan gives the same changes.
-	session := s.state.Session
-	first, err := versionOf(session.History(ctx, ref.Table), from, firstSince)
+	first, err := versionOf(s.state.Session.History(ctx, ref.Table), from, firstSince)
 	if err != nil {
 		return nil, err
 	}
-	last, err := versionOf(session.History(ctx, ref.Table), to, lastUntil)
+	last, err := versionOf(s.state.Session.History(ctx, ref.Table), to, lastUntil)
 	if err != nil {
 		return nil, err
 	}
@@ -62,23 +61,23 @@ func (s *scope) openChanges(ctx context.Context, written string, from, to any) (
 	if err != nil {
 		return nil, err
 	}
-	whole, err := session.Changes(ctx, ref.Table, first, last, nil)
+	whole, err := s.state.Session.Changes(ctx, ref.Table, first, last, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer whole.Release()
 	found, stored := tableSource(relation), byName(relation.Schema)
 	found.schema = whole.Schema()
-	found.upstream = func(column string) []governed.Column {
+	found.upstream = func(column string) []session.Column {
 		if _, ok := stored[strings.ToLower(column)]; !ok {
 			return nil
 		}
-		return []governed.Column{{Relation: relation, Name: column}}
+		return []session.Column{{Relation: relation, Name: column}}
 	}
 	found.bind = func(_ context.Context, in plan.Input) (wire.Input, error) {
 		opts := &delta.ScanOptions{Columns: stmt.Names(in.Schema()), Where: in.Where, Limit: in.Limit}
 		open := func(ctx context.Context) (array.RecordReader, error) {
-			return session.Changes(ctx, ref.Table, first, last, opts)
+			return s.state.Session.Changes(ctx, ref.Table, first, last, opts)
 		}
 		return wire.Input{Schema: in.Schema(), Open: open}, nil
 	}

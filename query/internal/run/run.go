@@ -13,8 +13,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/governed"
 	"github.com/levee/levee/internal/metastore/policy"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/duck/wire"
 	"github.com/levee/levee/query/internal/plan"
@@ -114,7 +114,7 @@ func viewsOf(p *plan.Plan) (names []string) {
 }
 
 func originOf(p *plan.Plan) stmt.Origin {
-	origin := stmt.Origin{Columns: make([][]governed.Column, len(p.Sources))}
+	origin := stmt.Origin{Columns: make([][]session.Column, len(p.Sources))}
 	for _, input := range p.Inputs {
 		source := sourceOf(input.Relation)
 		origin.Sources = append(origin.Sources, source.named...)

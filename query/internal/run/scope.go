@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/plan"
 	"github.com/levee/levee/query/internal/stmt"
@@ -31,7 +31,7 @@ type scope struct {
 
 	// For a view, the scope that names it, one of the next two, and what it saw.
 	outer     *scope
-	stored    *governed.Relation
+	stored    *session.Relation
 	temporary *stmt.TempView
 	seen      map[string]*arrow.Schema
 
@@ -113,7 +113,7 @@ func (s *scope) table(ctx context.Context, written *syntax.TableRef) (*plan.Rela
 }
 
 // reference completes a name, and evaluates its version. Only a path has a Format.
-func (s *scope) reference(written *syntax.TableRef) (ref governed.Ref, temporary *stmt.TempView, err error) {
+func (s *scope) reference(written *syntax.TableRef) (ref session.Ref, temporary *stmt.TempView, err error) {
 	constants := stmt.State{Args: s.args, Now: s.state.Now}
 	if ref.Version, ref.AsOf, err = constants.Travel(written); err != nil {
 		return ref, nil, err

@@ -7,8 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee"
-	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/query/internal/duck/wire"
 	"github.com/levee/levee/query/internal/infoschema"
 	"github.com/levee/levee/query/internal/plan"
@@ -26,15 +25,15 @@ type source struct {
 
 	// named and scanned are its part of Origin.Sources and Origin.Scanned, and
 	// upstream, if set, of Origin.Columns.
-	named, scanned []*governed.Relation
-	upstream       func(column string) []governed.Column
+	named, scanned []*session.Relation
+	upstream       func(column string) []session.Column
 	// views names it, if it is a view, and those that it reads, once for each reference.
 	views []string
 }
 
 func sourceOf(r *plan.Relation) *source { return r.Handle.(*source) }
 
-func (s *scope) open(ctx context.Context, ref governed.Ref, temporary *stmt.TempView) (*source, error) {
+func (s *scope) open(ctx context.Context, ref session.Ref, temporary *stmt.TempView) (*source, error) {
 	travels := ref.Version != nil || ref.AsOf != nil
 	name := strings.Split(ref.Table, ".")
 	builtIn := temporary == nil && ref.Format == "" && infoschema.IsReserved(name)
@@ -61,15 +60,15 @@ func (s *scope) open(ctx context.Context, ref governed.Ref, temporary *stmt.Temp
 	return found, err
 }
 
-func tableSource(table *governed.Relation) *source {
-	only := []*governed.Relation{table}
+func tableSource(table *session.Relation) *source {
+	only := []*session.Relation{table}
 	return &source{
 		schema: table.Schema, named: only, scanned: only,
-		upstream: func(column string) []governed.Column { return []governed.Column{{Relation: table, Name: column}} },
+		upstream: func(column string) []session.Column { return []session.Column{{Relation: table, Name: column}} },
 		bind: func(ctx context.Context, in plan.Input) (wire.Input, error) {
 			input := wire.Input{Schema: in.Schema()}
 			input.Rows, _ = table.EstimateRows(ctx)
-			opts := governed.ScanOptions{Columns: stmt.Names(input.Schema), Where: in.Where, Limit: in.Limit}
+			opts := session.ScanOptions{Columns: stmt.Names(input.Schema), Where: in.Where, Limit: in.Limit}
 			input.Open = func(ctx context.Context) (array.RecordReader, error) { return table.Scan(ctx, opts) }
 			return input, nil
 		},
@@ -85,7 +84,7 @@ func (s *scope) openBuiltIn(ctx context.Context, name []string) (*source, error)
 	return &source{
 		key: strings.Join(name, "."), schema: table.Schema,
 		bind: func(_ context.Context, in plan.Input) (wire.Input, error) {
-			opts := &levee.ScanOptions{Columns: stmt.Names(in.Schema()), Where: in.Where, Limit: in.Limit}
+			opts := &session.ScanOptions{Columns: stmt.Names(in.Schema()), Where: in.Where, Limit: in.Limit}
 			open := func(ctx context.Context) (array.RecordReader, error) { return table.Scan(ctx, opts) }
 			return wire.Input{Schema: in.Schema(), Open: open}, nil
 		},

@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/duck/wire"
@@ -101,7 +101,7 @@ func (v *view) views(name string) []string {
 }
 
 // openStored makes the source of a relation read the view that it is.
-func (s *scope) openStored(ctx context.Context, relation *governed.Relation, found *source) error {
+func (s *scope) openStored(ctx context.Context, relation *session.Relation, found *source) error {
 	stored := relation.View
 	v := &view{text: stored.SQL, schema: relation.Schema, scope: &scope{
 		runner: s.runner, outer: s, stored: relation, seen: stored.Seen,
@@ -147,7 +147,7 @@ func (s *scope) openTemporary(ctx context.Context, name string, temporary *stmt.
 	origin, indexes := originOf(v.whole), byName(v.schema)
 	return &source{
 		key: name, temporary: true, schema: v.schema, named: origin.Sources, scanned: origin.Scanned, views: v.views(name),
-		upstream: func(column string) []governed.Column {
+		upstream: func(column string) []session.Column {
 			if i, ok := indexes[strings.ToLower(column)]; ok {
 				return origin.Columns[i]
 			}

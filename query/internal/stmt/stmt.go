@@ -9,9 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee"
-	"github.com/levee/levee/internal/governed"
 	"github.com/levee/levee/internal/metastore/policy"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
@@ -29,7 +28,7 @@ func (f Func) Run(ctx context.Context, s *State) (*Result, error) { return f(ctx
 
 // A Conn is what lasts from one statement to the next.
 type Conn struct {
-	Session *levee.Session
+	Session *session.Session
 	// Namespace completes names. USE assigns to it.
 	Namespace
 	// TempViews are by name, in lower case.
@@ -67,9 +66,9 @@ type State struct {
 	// Now is the statement's current_timestamp().
 	Now time.Time
 	// Governed pins the statement's tables, finds functions and records lineage.
-	Governed governed.Statement
+	Governed *session.Statement
 	// Session hides the connection's. It records lineage as this statement's.
-	Session *levee.Session
+	Session *session.Session
 	Queries
 	// Notify adds a notice to the result, also while its rows are read. It is safe
 	// for concurrent use.
@@ -135,17 +134,17 @@ type Rows struct {
 // An Origin says what a query reads. A temporary view counts as what it reads.
 type Origin struct {
 	// Sources are the tables, stored views and paths that the query names.
-	Sources []*governed.Relation
+	Sources []*session.Relation
 	// Columns has, for each column of the output, those in its expression.
-	Columns [][]governed.Column
+	Columns [][]session.Column
 	// Scanned are the tables and paths that it reaches, through views too. The
 	// name of a borrowed one must not be shown.
-	Scanned []*governed.Relation
+	Scanned []*session.Relation
 }
 
 // Flow gives the lineage of the output, whose columns have these names in order.
-func (o *Origin) Flow(names []string) governed.Flow {
-	flow := governed.Flow{Sources: o.Sources, Columns: map[string][]governed.Column{}}
+func (o *Origin) Flow(names []string) session.Flow {
+	flow := session.Flow{Sources: o.Sources, Columns: map[string][]session.Column{}}
 	for i, name := range names {
 		flow.Columns[name] = append(flow.Columns[name], o.Columns[i]...)
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
@@ -58,7 +58,7 @@ func (c *change) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	own, flow := sideOf(c.table, t.Name, t.Schema), &governed.Flow{Columns: map[string][]governed.Column{}}
+	own, flow := sideOf(c.table, t.Name, t.Schema), &session.Flow{Columns: map[string][]session.Column{}}
 	if len(c.set) > 0 {
 		if err := t.pin(ctx, s, own); err != nil {
 			return nil, err
@@ -92,21 +92,21 @@ func (c *change) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 
 // pin makes the target known to lineage as the origin of a side's columns.
 func (t *target) pin(ctx context.Context, s *stmt.State, own *side) error {
-	relation, err := s.Governed.Open(ctx, governed.Ref{Table: t.Name}, nil)
+	relation, err := s.Governed.Open(ctx, session.Ref{Table: t.Name}, nil)
 	if err == nil {
 		own.readFrom(relation)
 	}
 	return stmt.At(t.ref.Start, err)
 }
 
-func (t *target) wrote(ctx context.Context, s *stmt.State, outcome delta.Outcome, flow governed.Flow) {
+func (t *target) wrote(ctx context.Context, s *stmt.State, outcome delta.Outcome, flow session.Flow) {
 	if outcome.Committed {
 		s.Governed.Wrote(ctx, t.Name, flow)
 	}
 }
 
 // assignments rewrites a SET list whose values see some sides, and adds its lineage to flow.
-func (t *target) assignments(ctx context.Context, r *rewriter, list []assignment, flow *governed.Flow, own *side, sees ...*side) ([]delta.Assignment, error) {
+func (t *target) assignments(ctx context.Context, r *rewriter, list []assignment, flow *session.Flow, own *side, sees ...*side) ([]delta.Assignment, error) {
 	var set []delta.Assignment
 	for _, a := range list {
 		path, _ := own.unqualified(a.column.parts)

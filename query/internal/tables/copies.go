@@ -6,16 +6,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/metastore/policy"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 // checkCopies refuses a replacement that puts values from under the table's masks into a
 // column that no mask will cover, unless the spec says what covers that column.
-func (t *target) checkCopies(ctx context.Context, s *stmt.State, spec *levee.TableSpec, origin *stmt.Origin) error {
+func (t *target) checkCopies(ctx context.Context, s *stmt.State, spec *session.TableSpec, origin *stmt.Origin) error {
 	if spec.ReadVersion == nil || !t.Protected {
 		return nil
 	}

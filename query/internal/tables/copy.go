@@ -10,10 +10,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -23,7 +23,7 @@ type copyInto struct {
 	items   []*syntax.SelectItem
 	path    *syntax.Node // a string or a parameter
 	pattern *option
-	source  levee.Source
+	source  session.Source
 	opts    copyinto.Options
 }
 
@@ -220,7 +220,7 @@ func (c *copyInto) existingTable(ctx context.Context, s *stmt.State) (string, er
 	return path, stmt.At(c.table.Start, err)
 }
 
-func (c *copyInto) files(s *stmt.State) (levee.Source, error) {
+func (c *copyInto) files(s *stmt.State) (session.Source, error) {
 	source := c.source
 	path, err := s.Constant(c.path, arrow.BinaryTypes.String)
 	if err != nil {

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -57,8 +57,8 @@ func (c *create) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 }
 
 // fill defines the table with the query's columns and rows.
-func (c *create) fill(ctx context.Context, s *stmt.State, table string, old *target, spec *levee.TableSpec,
-	define func(context.Context, string, levee.TableSpec) (*delta.WriteResult, error),
+func (c *create) fill(ctx context.Context, s *stmt.State, table string, old *target, spec *session.TableSpec,
+	define func(context.Context, string, session.TableSpec) (*delta.WriteResult, error),
 ) error {
 	rows, err := s.Query(ctx, c.query, nil)
 	if err != nil {
@@ -124,8 +124,8 @@ func (c *create) existing(ctx context.Context, s *stmt.State, table string) (*ta
 	return &target{detail, c.table}, nil
 }
 
-func (c *create) spec(ctx context.Context, s *stmt.State, ps *places) (spec *levee.TableSpec, notices []string, err error) {
-	spec = &levee.TableSpec{Constraints: map[string]string{}}
+func (c *create) spec(ctx context.Context, s *stmt.State, ps *places) (spec *session.TableSpec, notices []string, err error) {
+	spec = &session.TableSpec{Constraints: map[string]string{}}
 	spec.IfNotExists, spec.Location, spec.Credential = c.ifNotExists, c.location, c.credential
 	spec.Format, spec.Properties = cmp.Or(c.format, "delta"), map[string]string{}
 	if c.like != nil {
@@ -154,7 +154,7 @@ func (c *create) spec(ctx context.Context, s *stmt.State, ps *places) (spec *lev
 	return spec, notices, nil
 }
 
-func (c *create) addColumns(s *stmt.State, ps *places, spec *levee.TableSpec) error {
+func (c *create) addColumns(s *stmt.State, ps *places, spec *session.TableSpec) error {
 	if len(c.columns) == 0 {
 		return nil
 	}
@@ -189,7 +189,7 @@ func (c *create) addColumns(s *stmt.State, ps *places, spec *levee.TableSpec) er
 	return nil
 }
 
-func (c *create) addConstraints(s *stmt.State, ps *places, spec *levee.TableSpec) error {
+func (c *create) addConstraints(s *stmt.State, ps *places, spec *session.TableSpec) error {
 	primary := false
 	for _, con := range c.constraints {
 		name, err := con.nameAmong(func(name string) bool { return spec.Constraints[name] != "" || spec.Properties[keyPrefix+name] != "" })
@@ -210,7 +210,7 @@ func (c *create) addConstraints(s *stmt.State, ps *places, spec *levee.TableSpec
 }
 
 // addOptions takes a Delta table's OPTIONS for properties, if they are Delta's own.
-func (c *create) addOptions(spec *levee.TableSpec) error {
+func (c *create) addOptions(spec *session.TableSpec) error {
 	if spec.Format != "delta" {
 		spec.Options = optionMap(c.options)
 	} else if i := slices.IndexFunc(c.options, func(o option) bool { return !strings.HasPrefix(strings.ToLower(o.key), "delta.") }); i >= 0 {
@@ -222,7 +222,7 @@ func (c *create) addOptions(spec *levee.TableSpec) error {
 	return nil
 }
 
-func (c *create) addPolicies(s *stmt.State, spec *levee.TableSpec) (err error) {
+func (c *create) addPolicies(s *stmt.State, spec *session.TableSpec) (err error) {
 	spec.Masks = map[string]catalog.Policy{}
 	for _, column := range c.columns {
 		if column.mask == nil {
@@ -241,7 +241,7 @@ func (c *create) addPolicies(s *stmt.State, spec *levee.TableSpec) (err error) {
 
 // checkLayout places an unknown partition column, once the columns are known.
 // Other formats than Delta take their partitions from key=value folders.
-func (c *create) checkLayout(spec *levee.TableSpec) error {
+func (c *create) checkLayout(spec *session.TableSpec) error {
 	for _, n := range slices.Concat(c.partitions, c.clusters) {
 		if spec.Schema != nil && columnIndex(spec.Schema, n.parts[0]) < 0 {
 			return stmt.At(n.at, stmt.Invalidf("there is no column %s", n.parts[0]))
@@ -258,7 +258,7 @@ func (c *create) checkLayout(spec *levee.TableSpec) error {
 }
 
 // copyDefinition is LIKE. The policies stay behind with the rows.
-func (c *create) copyDefinition(ctx context.Context, s *stmt.State, spec *levee.TableSpec) error {
+func (c *create) copyDefinition(ctx context.Context, s *stmt.State, spec *session.TableSpec) error {
 	model, err := openTarget(ctx, s, c.like)
 	if err != nil {
 		return err

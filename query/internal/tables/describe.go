@@ -11,7 +11,7 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -190,14 +190,14 @@ func parseShowPartitions(p *syntax.Parser) stmt.Statement {
 		if err != nil {
 			return nil, err
 		}
-		result, err := t.partitions(ctx, s, governed.ScanOptions{Columns: t.PartitionBy, Where: where, Args: r.args})
+		result, err := t.partitions(ctx, s, session.ScanOptions{Columns: t.PartitionBy, Where: where, Args: r.args})
 		return result, r.place(err)
 	})
 }
 
 // partitions scans rows in place of listing files, so that a row filter and masks apply.
-func (t *target) partitions(ctx context.Context, s *stmt.State, opts governed.ScanOptions) (*stmt.Result, error) {
-	relation, err := s.Governed.Open(ctx, governed.Ref{Table: t.Name}, nil)
+func (t *target) partitions(ctx context.Context, s *stmt.State, opts session.ScanOptions) (*stmt.Result, error) {
+	relation, err := s.Governed.Open(ctx, session.Ref{Table: t.Name}, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -59,7 +59,7 @@ func (m *merge) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 		return nil, err
 	}
 	b := &mergeBuilder{target: t, rewriter: newRewriter(s), own: own, source: source, evolve: m.evolve}
-	b.flow = governed.Flow{Sources: rows.Sources, Columns: map[string][]governed.Column{}}
+	b.flow = session.Flow{Sources: rows.Sources, Columns: map[string][]session.Column{}}
 	on, _, err := b.text(ctx, m.on.Node, own, source)
 	if err != nil {
 		return nil, err
@@ -144,11 +144,11 @@ func (m *merge) scanSource(ctx context.Context, s *stmt.State, from *syntax.Tabl
 	if err != nil {
 		return nil, nil, err
 	}
-	relation, err := s.Governed.Open(ctx, governed.Ref{Table: table, Version: version, AsOf: asOf}, nil)
+	relation, err := s.Governed.Open(ctx, session.Ref{Table: table, Version: version, AsOf: asOf}, nil)
 	if err != nil || relation.View != nil {
 		return nil, nil, err
 	}
-	var opts governed.ScanOptions
+	var opts session.ScanOptions
 	used := mentioned(s.Text, relation.Schema, syntax.Span{Start: m.on.Start, End: len(s.Text)})
 	if len(used) > 0 && !slices.ContainsFunc(m.clauses, func(c *mergeClause) bool { return c.all }) {
 		opts.Columns = stmt.Names(plainSchema(used))
@@ -157,7 +157,7 @@ func (m *merge) scanSource(ctx context.Context, s *stmt.State, from *syntax.Tabl
 	if err != nil {
 		return nil, nil, err
 	}
-	source, read := sideOf(from, table, reader.Schema()), []*governed.Relation{relation}
+	source, read := sideOf(from, table, reader.Schema()), []*session.Relation{relation}
 	source.readFrom(relation)
 	return &stmt.Rows{RecordReader: reader, Origin: stmt.Origin{Sources: read, Scanned: read}}, source, nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
@@ -101,7 +101,7 @@ type mergeBuilder struct {
 	*rewriter
 	own, source *side
 	evolve      bool
-	flow        governed.Flow
+	flow        session.Flow
 }
 
 func (b *mergeBuilder) clause(ctx context.Context, c *mergeClause) (none delta.MergeClause, err error) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/governed"
 	"github.com/levee/levee/internal/metastore/policy"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
@@ -33,7 +33,7 @@ type side struct {
 	alias   string
 	columns *arrow.Schema
 	// origins has the lineage of each column, and may be nil.
-	origins [][]governed.Column
+	origins [][]session.Column
 	// rival is another side whose name ends alike, if there is one.
 	rival *side
 }
@@ -63,7 +63,7 @@ func (s *side) goesBy(qualifier []string) bool {
 	return len(qualifier) <= len(s.names) && slices.EqualFunc(qualifier, s.names[len(s.names)-len(qualifier):], strings.EqualFold)
 }
 
-func (s *side) originOf(column string) []governed.Column {
+func (s *side) originOf(column string) []session.Column {
 	if i := columnIndex(s.columns, column); i >= 0 && s.origins != nil {
 		return s.origins[i]
 	}
@@ -71,10 +71,10 @@ func (s *side) originOf(column string) []governed.Column {
 }
 
 // readFrom says that the side's columns are those of a relation.
-func (s *side) readFrom(r *governed.Relation) {
+func (s *side) readFrom(r *session.Relation) {
 	s.origins = nil
 	for _, column := range stmt.Names(s.columns) {
-		s.origins = append(s.origins, []governed.Column{{Relation: r, Name: column}})
+		s.origins = append(s.origins, []session.Column{{Relation: r, Name: column}})
 	}
 }
 
@@ -116,7 +116,7 @@ func (r *rewriter) restart() {
 }
 
 // text rewrites an expression, and gives the columns in it. None is "".
-func (r *rewriter) text(ctx context.Context, n *syntax.Node, sides ...*side) (string, []governed.Column, error) {
+func (r *rewriter) text(ctx context.Context, n *syntax.Node, sides ...*side) (string, []session.Column, error) {
 	if n == nil {
 		return "", nil, nil
 	}
@@ -136,7 +136,7 @@ func (r *rewriter) text(ctx context.Context, n *syntax.Node, sides ...*side) (st
 type pass struct {
 	*rewriter
 	sides   []*side
-	origins []governed.Column
+	origins []session.Column
 	call    *inlinedCall // whose body this is, if any
 }
 

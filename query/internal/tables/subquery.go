@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 	"github.com/levee/levee/query/internal/stmt"
@@ -29,7 +29,7 @@ func (c *change) runByQuery(ctx context.Context, s *stmt.State, t *target, own *
 		return nil, err
 	}
 	own.alias = "target"
-	m := &keyedMerge{target: t, rewriter: newRewriter(s), flow: governed.Flow{Columns: map[string][]governed.Column{}}, computed: map[int]string{}}
+	m := &keyedMerge{target: t, rewriter: newRewriter(s), flow: session.Flow{Columns: map[string][]session.Column{}}, computed: map[int]string{}}
 	m.selection = &syntax.Select{Span: c.table.Span, Distinct: true, From: c.table, Where: c.where.Node}
 	m.spans = []syntax.Span{c.where.Span}
 	m.selectOne(&syntax.Node{Kind: syntax.Boolean, Offset: c.table.Start, Text: "true"}, nil)
@@ -63,7 +63,7 @@ func (c *change) runByQuery(ctx context.Context, s *stmt.State, t *target, own *
 		for i, column := range m.computed {
 			m.flow.Columns[column] = append(m.flow.Columns[column], rows.Columns[i]...)
 		}
-		m.flow.Sources = slices.DeleteFunc(slices.Clone(rows.Sources), func(r *governed.Relation) bool { return r.Name == t.Name })
+		m.flow.Sources = slices.DeleteFunc(slices.Clone(rows.Sources), func(r *session.Relation) bool { return r.Name == t.Name })
 		t.wrote(ctx, s, done.Outcome, m.flow)
 	}
 	return counts("num_affected_rows", done.RowsUpdated+done.RowsDeleted), nil
@@ -77,7 +77,7 @@ type keyedMerge struct {
 	types     []arrow.DataType
 	spans     []syntax.Span  // of the expressions in the query
 	computed  map[int]string // the column that each selected value is for
-	flow      governed.Flow
+	flow      session.Flow
 }
 
 // selectOne adds an item under a name that the table has not, and returns how the merge names it.
@@ -95,7 +95,7 @@ func (m *keyedMerge) selectOne(n *syntax.Node, storedAs arrow.DataType) string {
 func (m *keyedMerge) assign(ctx context.Context, list []assignment, own *side) ([]delta.Assignment, error) {
 	var set []delta.Assignment
 	for _, a := range list {
-		trial := governed.Flow{Columns: map[string][]governed.Column{}}
+		trial := session.Flow{Columns: map[string][]session.Column{}}
 		_, err := m.assignments(ctx, newRewriter(m.state), []assignment{a}, &trial, own, own)
 		if !errors.Is(err, errNeedsQuery) {
 			plain, err := m.assignments(ctx, m.rewriter, []assignment{a}, &m.flow, own, own)

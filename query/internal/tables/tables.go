@@ -1,6 +1,6 @@
 // Package tables parses and runs the statements on tables and their rows.
 //
-// Each is carried out by a levee.Session. Expressions over one row go to it as
+// Each is carried out by a session.Session. Expressions over one row go to it as
 // text, and so need no DuckDB; only what holds a query runs one.
 package tables
 

@@ -10,17 +10,16 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 // A target is the table of a statement, as it was before any of its queries began.
 type target struct {
-	*levee.TableDetail
+	*session.TableDetail
 	ref *syntax.TableRef
 }
 
@@ -97,7 +96,7 @@ func quoteNames(names []string) string {
 // readVersion is the version on which a write depends if its rows come from the
 // target itself, and otherwise nil. The queries read that version or a later one.
 func (t *target) readVersion(origin *stmt.Origin) *int64 {
-	if t.Format != "delta" || !slices.ContainsFunc(origin.Scanned, func(r *governed.Relation) bool { return r.Location == t.Location.URL() }) {
+	if t.Format != "delta" || !slices.ContainsFunc(origin.Scanned, func(r *session.Relation) bool { return r.Location == t.Location.URL() }) {
 		return nil
 	}
 	return &t.Version

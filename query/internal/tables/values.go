@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/governed"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
@@ -77,7 +77,7 @@ func defaultOf(column arrow.Field, offset int) (*syntax.Node, error) {
 // that needs a query, such as a subquery, runs one.
 func valueRows(ctx context.Context, s *stmt.State, values *syntax.Values, columns []arrow.Field) (*stmt.Rows, error) {
 	out, r := plainSchema(columns), newRewriter(s)
-	origin := stmt.Origin{Columns: make([][]governed.Column, len(columns))}
+	origin := stmt.Origin{Columns: make([][]session.Column, len(columns))}
 	var batches []arrow.RecordBatch
 	for rows := range slices.Chunk(values.Rows, valuesBatchRows) {
 		joined := make([]arrow.Array, len(columns))

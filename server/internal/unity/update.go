@@ -3,6 +3,7 @@ package unity
 import (
 	"context"
 
+	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/server/internal/api"
@@ -74,14 +75,14 @@ func (r *resource) update(c *api.Call) (any, error) {
 		}
 		target.Name = name
 	}
-	if o, err = u.finish(ctx, c.Session.Client, target); err != nil {
+	if o, err = u.finish(ctx, c.Session, target); err != nil {
 		return nil, err
 	}
 	return r.describe(c, o)
 }
 
 // finish sets the owner last, as the caller may then no longer see the object.
-func (u *update) finish(ctx context.Context, client *catalog.Client, target catalog.Securable) (*catalog.Object, error) {
+func (u *update) finish(ctx context.Context, client *levee.Session, target catalog.Securable) (*catalog.Object, error) {
 	if u.Comment != nil {
 		if err := client.SetComment(ctx, target, *u.Comment); err != nil {
 			return nil, err

@@ -1,0 +1,141 @@
+package metastore
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/levee/levee/credentials"
+)
+
+// alter changes an object that the caller may manage.
+func (c *Client) alter(ctx context.Context, action, detail string, s Securable, edit func(*view, *node) error) error {
+	return c.change(ctx, action, s, func(v *view) error {
+		v.event.Detail = detail
+		n, err := v.find(s, Manage)
+		if err != nil {
+			return err
+		}
+		if err := edit(v, n); err != nil {
+			return err
+		}
+		return v.update(n)
+	})
+}
+
+// Rename gives an object another full name, and moves no file. It takes MANAGE,
+// and the right to create such an object. A table, view or function may move to
+// another schema of its catalog; that takes its owner.
+func (c *Client) Rename(ctx context.Context, s Securable, newName string) error {
+	return c.alter(ctx, "RENAME", newName, s, func(v *view, n *node) error {
+		if n.kind == KindMetastore {
+			return invalidf("the metastore has no name")
+		}
+		if err := v.requireToRemove(n, "rename"); err != nil {
+			return err
+		}
+		place, err := v.placeFor(Securable{n.kind, newName})
+		switch {
+		case err != nil:
+			return err
+		case place.exists() && place.id != n.id:
+			return exists(place.securable())
+		case place.parent.id == n.parentID:
+		case place.parent.kind != KindSchema || place.parent.parentID != n.parent.parentID:
+			return invalidf("%s cannot move to another catalog", n.securable())
+		case !v.me.is(n.ownerID): // it would inherit the grants of its new schema
+			return v.refuse("only its owner may move %s to another schema", n.securable())
+		}
+		n.name, n.parentID = place.name, place.parent.id
+		return nil
+	})
+}
+
+// SetOwner gives an object another owner. It takes MANAGE. A view runs with its
+// owner's rights, so only the metastore's owner may give a view or function to
+// any principal but the caller and its groups.
+func (c *Client) SetOwner(ctx context.Context, s Securable, owner credentials.Principal) error {
+	return c.alter(ctx, "SET OWNER", string(owner), s, func(v *view, n *node) error {
+		who, err := v.findPrincipal(owner)
+		if err != nil {
+			return err
+		}
+		if (n.kind == KindView || n.kind == KindFunction) && !v.me.is(who.id) {
+			if err := v.requireAdmin(fmt.Sprintf("give %s to %q", n.securable(), who.name)); err != nil {
+				return err
+			}
+		}
+		if n.ownerID = who.id; n.kind != KindMetastore {
+			return nil
+		}
+		if err := v.update(n); err != nil {
+			return err
+		}
+		return v.checkSomeoneIsAdmin()
+	})
+}
+
+// SetComment describes an object. It takes MANAGE, or MODIFY for a table.
+func (c *Client) SetComment(ctx context.Context, s Securable, comment string) error {
+	return c.change(ctx, "COMMENT", s, func(v *view) error {
+		n, err := v.findToComment(s)
+		if err != nil {
+			return err
+		}
+		n.Comment = comment
+		return v.update(n)
+	})
+}
+
+func (v *view) findToComment(s Securable) (*node, error) {
+	n, err := v.lookUp(s)
+	if err != nil {
+		return nil, err
+	} else if n.kind == KindTable && v.may(Modify, n) {
+		return v.find(s, Modify)
+	}
+	return v.find(s, Manage)
+}
+
+// SetReadOnly makes an external location or a credential refuse all writes,
+// whoever makes them, or take them again. It takes MANAGE. A remote caller cannot
+// open a credential for writes, nor a location whose credential it could not use for one.
+func (c *Client) SetReadOnly(ctx context.Context, s Securable, readOnly bool) error {
+	return c.alter(ctx, "SET READ ONLY", fmt.Sprint(readOnly), s, func(v *view, n *node) error {
+		if n.kind != KindLocation && n.kind != KindCredential {
+			return invalidf("%s cannot be read-only", n.kind.withArticle())
+		}
+		if n.ReadOnly && !readOnly {
+			if err := v.checkMayOpenForWrites(n); err != nil {
+				return err
+			}
+		}
+		n.ReadOnly = readOnly
+		return nil
+	})
+}
+
+const defaultRecoveryPeriod = 7 * 24 * time.Hour
+
+// SetRecoveryPeriod says how long tables that are dropped from now on can be
+// brought back, in the metastore, a catalog or a schema; the nearest setting
+// holds. It is 7 days at first, and zero deletes a managed table's files at once.
+// It takes MANAGE.
+func (c *Client) SetRecoveryPeriod(ctx context.Context, s Securable, period time.Duration) error {
+	return c.alter(ctx, "SET RECOVERY PERIOD", period.String(), s, func(_ *view, n *node) error {
+		if _, container := passes[n.kind]; period < 0 || !container && n.kind != KindMetastore {
+			return invalidf("%s cannot have a recovery period of %s", n.kind.withArticle(), period)
+		}
+		n.RecoveryMillis = new(period.Milliseconds())
+		return nil
+	})
+}
+
+func (n *node) recoveryMillis() int64 {
+	for ; n != nil; n = n.parent {
+		if n.RecoveryMillis != nil {
+			return *n.RecoveryMillis
+		}
+	}
+	return defaultRecoveryPeriod.Milliseconds()
+}

@@ -1,0 +1,128 @@
+package metastore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/types"
+)
+
+// A Layout is the shape of a table, which says nothing of its rows.
+type Layout struct {
+	// Schema has the columns' rules, as [delta.Snapshot.Schema] has.
+	Schema *arrow.Schema
+	// PartitionBy and Properties are from a Delta log. Properties takes SELECT, and
+	// is nil without it.
+	PartitionBy []string
+	Properties  map[string]string
+}
+
+// Layout gives the columns of a table that the caller may see, even one that it may
+// not read. A view's are in its [ViewDefinition].
+func (c *Client) Layout(ctx context.Context, table string) (*Layout, error) {
+	var readable, protected bool
+	o, err := c.readObject(ctx, "DESCRIBE", Table(table), func(v *view) (*node, error) {
+		v.event.Detail = "its columns"
+		n, err := v.find(Table(table))
+		if err != nil {
+			return nil, err
+		} else if n.kind != KindTable {
+			return nil, invalidf("%s is not a table", n.securable())
+		}
+		readable, protected = v.may(Select, n), n.Table.hasPolicy()
+		return n, nil
+	})
+	if err != nil {
+		return nil, err
+	} else if o.Table.Format != formatDelta {
+		return &Layout{Schema: o.Table.Schema}, nil
+	}
+	snapshot, err := c.readLog(ctx, o)
+	if err != nil && (protected || !readable) {
+		return nil, fmt.Errorf("catalog: the log of %s cannot be read: %w", o.Securable, kindOf(err))
+	} else if err != nil {
+		return nil, err
+	}
+	layout := &Layout{Schema: snapshot.Schema(), PartitionBy: snapshot.PartitionColumns()}
+	if readable {
+		layout.Properties = snapshot.Properties()
+	}
+	return layout, nil
+}
+
+// readLog serves a caller who may not have SELECT, so the snapshot must not reach it.
+func (c *Client) readLog(ctx context.Context, o *Object) (*delta.Snapshot, error) {
+	table, err := delta.Open(ctx, c.definitionScope(o), nil)
+	if err != nil {
+		return nil, err
+	}
+	return table.Snapshot(ctx)
+}
+
+// definitionScope reaches the files of a table that the caller may see, whatever its policies.
+func (c *Client) definitionScope(o *Object) *credentials.Scope {
+	scope := c.scope(o.Location, func(v *view, req credentials.Request) (permit, error) {
+		v.event.Action, v.event.ObjectID = "READ LOG", o.ID
+		n, err := v.find(o.Securable)
+		if err != nil {
+			return permit{}, err
+		} else if n.id != o.ID || req.Action != credentials.Read {
+			return permit{}, v.refuse("%s has been dropped or renamed", o.Securable)
+		}
+		return v.permitTable(n, req)
+	})
+	return scope.ForTable(o.Name)
+}
+
+// kindOf keeps nothing of an error that could quote a file's name or statistics.
+func kindOf(err error) error {
+	for _, kind := range []error{context.Canceled, context.DeadlineExceeded, fs.ErrPermission, errors.ErrUnsupported, delta.ErrNoTable, delta.ErrCorrupt} {
+		if errors.Is(err, kind) {
+			return kind
+		}
+	}
+	return errors.New("the details are withheld")
+}
+
+// CommentOnColumn describes a column that the metastore keeps: that of a view, or
+// of a table that is not Delta. It takes what SetComment does.
+func (c *Client) CommentOnColumn(ctx context.Context, table, column, comment string) error {
+	return c.change(ctx, "COMMENT", Table(table), func(v *view) error {
+		v.event.Detail = column
+		n, err := v.findToComment(Table(table))
+		if err != nil {
+			return err
+		}
+		missing := notFound(fmt.Sprintf("the column %q of %s", column, n.securable()))
+		switch {
+		case n.View != nil:
+			i := slices.IndexFunc(n.View.Columns, func(c Column) bool { return strings.EqualFold(c.Name, column) })
+			if i < 0 {
+				return missing
+			}
+			n.View.Columns[i].Comment = comment
+		case n.Table.Format == formatDelta:
+			return invalidf("the columns of %s are in its Delta log", n.securable())
+		default:
+			fields, err := types.ParseJSON(n.Table.Schema)
+			i := fields.Index(column)
+			if err != nil || i < 0 {
+				return cmp.Or(err, missing)
+			}
+			if fields[i].Metadata = fields[i].Metadata.With(types.CommentKey, comment); comment == "" {
+				delete(fields[i].Metadata, types.CommentKey)
+			}
+			n.Table.Schema = fields.JSON()
+		}
+		return v.update(n)
+	})
+}

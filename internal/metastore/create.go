@@ -1,0 +1,206 @@
+package metastore
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"strings"
+
+	"github.com/levee/levee/credentials"
+)
+
+// CreateOptions adjust the making of an object. The caller becomes its owner.
+type CreateOptions struct {
+	Comment string
+	// IfNotExists leaves an object of that name as it is. The result is then that
+	// object, or nil if the caller may not see it.
+	IfNotExists bool
+	// OrReplace gives a view or function of that name the new definition, and
+	// keeps its id, owner and grants. It takes MANAGE.
+	OrReplace bool
+	// ManagedLocation is where a catalog or schema keeps its managed tables: a
+	// path in an external location on which the caller has CREATE MANAGED STORAGE.
+	ManagedLocation string
+	// ReadOnly makes an external location or a credential refuse all writes.
+	ReadOnly bool
+}
+
+func (o CreateOptions) check(kind Kind) error {
+	_, container := passes[kind]
+	for name, misplaced := range map[string]bool{
+		"OrReplace":       o.OrReplace && (o.IfNotExists || kind != KindView && kind != KindFunction),
+		"ManagedLocation": o.ManagedLocation != "" && !container,
+		"ReadOnly":        o.ReadOnly && kind != KindLocation && kind != KindCredential,
+	} {
+		if misplaced {
+			return invalidf("the option %s does not apply to this %s", name, strings.ToLower(string(kind)))
+		}
+	}
+	return nil
+}
+
+// placeFor checks that the caller may create an object, and returns what has its
+// name now, which may be nothing.
+func (v *view) placeFor(s Securable) (*node, error) {
+	n, err := v.lookUp(s)
+	if err == nil {
+		err = checkNotReserved(n)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return n, v.require(n.parent, creates[s.Kind])
+}
+
+// keepExisting answers the creation of an object whose name n has.
+func (v *view) keepExisting(n *node, ifNotExists bool) (*node, error) {
+	if !ifNotExists {
+		return nil, exists(Securable{n.kind.namespace(), n.fullName()})
+	}
+	if v.event.Detail = "it exists"; !v.sees(n) {
+		return nil, nil
+	}
+	return n, nil
+}
+
+// create makes an object that define completes.
+func (c *Client) create(ctx context.Context, s Securable, given *CreateOptions, define func(*view, *node) error) (*Object, error) {
+	opts := *cmp.Or(given, &CreateOptions{})
+	return c.changeObject(ctx, "CREATE", s, func(v *view) (*node, error) {
+		if err := opts.check(s.Kind); err != nil {
+			return nil, err
+		}
+		n, err := v.placeFor(s)
+		save := v.insert
+		switch {
+		case err != nil:
+			return nil, err
+		case !n.exists():
+			n = v.newNode(s.Kind, n.parent, n.name)
+		case opts.OrReplace && n.kind == s.Kind:
+			if err := v.requireReplace(n); err != nil {
+				return nil, err
+			}
+			v.event.Action, save = "REPLACE", v.update
+		default:
+			return v.keepExisting(n, opts.IfNotExists)
+		}
+		n.Comment, n.ReadOnly = opts.Comment, opts.ReadOnly
+		if opts.ManagedLocation != "" {
+			err = v.claimManagedStorage(n, opts.ManagedLocation)
+		} else if define != nil {
+			err = define(v, n)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if err := save(n); err != nil || n.kind != KindView {
+			return n, err
+		}
+		if err := v.pinNames(n, func(*node) (bool, error) { return true, nil }); err != nil {
+			return nil, err
+		}
+		return n, v.recordReads(n)
+	})
+}
+
+// requireReplace keeps a holder of MANAGE from putting a query of its own under
+// the rights of a view's owner.
+func (v *view) requireReplace(n *node) error {
+	if err := v.require(n, Manage); err != nil || n.kind != KindView || v.me.is(n.ownerID) || v.isAdmin() {
+		return err
+	}
+	return v.refuse("only its owner may replace %s, which runs with the owner's rights", n.securable())
+}
+
+// CreateCatalog makes a catalog. It takes CREATE CATALOG on the metastore.
+func (c *Client) CreateCatalog(ctx context.Context, name string, opts *CreateOptions) (*Object, error) {
+	return c.create(ctx, Catalog(name), opts, nil)
+}
+
+// CreateSchema makes a schema. It takes USE CATALOG and CREATE SCHEMA.
+func (c *Client) CreateSchema(ctx context.Context, name string, opts *CreateOptions) (*Object, error) {
+	return c.create(ctx, Schema(name), opts, nil)
+}
+
+// CreateView stores a view. It takes CREATE TABLE on the schema, and SELECT on
+// what the view reads. Package query reads it, with the rights of its owner.
+func (c *Client) CreateView(ctx context.Context, name string, definition ViewDefinition, opts *CreateOptions) (*Object, error) {
+	return c.create(ctx, View(name), opts, func(v *view, n *node) error {
+		if strings.TrimSpace(definition.SQL) == "" {
+			return invalidf("%s has no query", n.securable())
+		}
+		if _, _, err := ViewSchemas(&definition); err != nil {
+			return err
+		}
+		for _, table := range definition.Reads {
+			if _, err := v.find(Table(table), Select); err != nil {
+				return err
+			}
+		}
+		for _, function := range definition.Calls {
+			if _, err := v.find(Function(function), Execute); err != nil {
+				return err
+			}
+		}
+		definition.Catalog, definition.Schema = cmp.Or(definition.Catalog, n.parent.parent.name), cmp.Or(definition.Schema, n.parent.name)
+		n.View, n.Remote, n.Callees = &definition, v.isRemote(), nil
+		return nil
+	})
+}
+
+// CreateFunction stores a function. It takes CREATE FUNCTION on the schema. To replace
+// one also takes MANAGE on each table whose policies call it, and the right to replace
+// each view that does.
+func (c *Client) CreateFunction(ctx context.Context, name string, definition FunctionDefinition, opts *CreateOptions) (*Object, error) {
+	return c.create(ctx, Function(name), opts, func(v *view, n *node) error {
+		if err := definition.compiled().Check(); err != nil {
+			return unloggable{invalidf("%s: %v", n.securable(), err), "its definition is invalid"}
+		}
+		if n.Function != nil && !reflect.DeepEqual(n.Function.compiled(), definition.compiled()) {
+			if err := v.requireOverUsers(n, "replace", func(view *node) bool { return v.requireReplace(view) == nil }); err != nil {
+				return err
+			}
+		}
+		n.Function = &definition
+		return nil
+	})
+}
+
+// CreateCredential stores a storage credential. It takes CREATE STORAGE
+// CREDENTIAL on the metastore. A remote caller may store none: a credential holds no
+// secret, so every one lends something of the process's own.
+func (c *Client) CreateCredential(ctx context.Context, name string, credential credentials.StorageCredential, opts *CreateOptions) (*Object, error) {
+	return c.create(ctx, Credential(name), opts, func(v *view, n *node) error {
+		if err := v.requireEmbedded("register a storage credential"); err != nil {
+			return err
+		}
+		if err := credential.Check(c.m.opts.Providers...); err != nil {
+			return invalidf("%v", err)
+		}
+		n.Credential = &credential
+		return nil
+	})
+}
+
+// CreateLocation makes an external location: a path or URL, and the named
+// credential that reaches it. It takes CREATE EXTERNAL LOCATION on the metastore
+// and on the credential. No two locations overlap. A remote caller can use a LOCAL
+// credential only if it has a [credentials.RootOption].
+func (c *Client) CreateLocation(ctx context.Context, name, path, credential string, opts *CreateOptions) (*Object, error) {
+	return c.create(ctx, Location(name), opts, func(v *view, n *node) error {
+		loc, err := v.locate(path)
+		if err != nil {
+			return err
+		}
+		with, err := v.find(Credential(credential), CreateExternalLocation)
+		if err != nil {
+			return err
+		}
+		if err := v.checkExtends(with, loc); err != nil {
+			return err
+		}
+		n.CredentialID, n.path = with.id, pathKey(loc)
+		return v.checkFree(n, loc)
+	})
+}

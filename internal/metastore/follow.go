@@ -1,0 +1,316 @@
+package metastore
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/metastore/db"
+	"github.com/levee/levee/internal/types"
+)
+
+// Policies name columns, and another engine can give those names to others. So a
+// protected Delta table keeps the columns as its policies know them, and each read
+// traces them to the ones that the log has now.
+
+// A binding is the columns that the names in a table's policies stand for.
+type binding struct {
+	LogID   string        `json:"logId"`
+	Version int64         `json:"version"`
+	Columns []boundColumn `json:"columns"`
+	// Next are the columns that a manager is about to give the table. They have its policies by name.
+	Next []boundColumn `json:"next,omitempty"`
+}
+
+type boundColumn struct {
+	Name   string `json:"name"` // in lower case
+	Stored string `json:"stored"`
+}
+
+func boundColumns(declared *arrow.Schema) []boundColumn {
+	columns := make([]boundColumn, declared.NumFields())
+	for i, stored := range types.StoredNames(declared) {
+		columns[i] = boundColumn{strings.ToLower(declared.Field(i).Name), stored}
+	}
+	return columns
+}
+
+func bindingOf(log *delta.Snapshot) *binding {
+	return &binding{LogID: log.ID(), Version: log.Version(), Columns: boundColumns(log.Schema())}
+}
+
+// holds reports whether the table's columns are the ones that are bound.
+func (b *binding) holds(now *binding) bool {
+	return b != nil && b.LogID == now.LogID && slices.Equal(b.Columns, now.Columns)
+}
+
+// moves has the names that columns go by now, or "" for one that is lost. A name that
+// it lacks stays: that of a column that was masked before it was added.
+type moves map[string]string
+
+func stay(columns []boundColumn) moves {
+	m := moves{}
+	for _, c := range columns {
+		m[c.Name] = c.Name
+	}
+	return m
+}
+
+// altered follows a change of the definition alone, which leaves each column its stored name.
+func (m moves) altered(from, to []boundColumn) {
+	stored, names := map[string]string{}, map[string]string{}
+	for _, c := range from {
+		stored[c.Name] = c.Stored
+	}
+	for _, c := range to {
+		names[c.Stored] = c.Name
+	}
+	for first, name := range m {
+		if name != "" {
+			m[first] = names[stored[name]]
+		}
+	}
+}
+
+func (m moves) lose() moves {
+	for name := range m {
+		m[name] = ""
+	}
+	return m
+}
+
+func sameNames(a, b []boundColumn) bool {
+	return slices.EqualFunc(a, b, func(a, b boundColumn) bool { return a.Name == b.Name })
+}
+
+// rewrites reports whether a commit may have put other columns in the place of all.
+func rewrites(c delta.Commit) bool {
+	return c.Operation == "" || strings.EqualFold(c.Parameters["mode"], "overwrite") ||
+		slices.ContainsFunc([]string{"REPLACE", "RESTORE", "CLONE", "REMOVE COLUMN MAPPING"}, func(word string) bool { return strings.Contains(c.Operation, word) })
+}
+
+func columnsAt(ctx context.Context, table *delta.Table, version int64) ([]boundColumn, error) {
+	log, err := table.SnapshotAt(ctx, version)
+	if err != nil {
+		return nil, err
+	}
+	return boundColumns(log.Schema()), nil
+}
+
+// trace follows the bound columns to those of now. Nothing ties the columns of a rewritten
+// table to the earlier ones, so they count as those only if all the names are as they were.
+func (b *binding) trace(ctx context.Context, table *delta.Table, now *binding) (moves, error) {
+	m := stay(b.Columns)
+	sharesNothing := !slices.ContainsFunc(b.Columns, func(c boundColumn) bool {
+		return slices.ContainsFunc(now.Columns, func(other boundColumn) bool { return other.Stored == c.Stored })
+	})
+	switch {
+	case slices.Equal(b.Columns, now.Columns), b.Next != nil && slices.Equal(b.Next, now.Columns), sharesNothing && sameNames(b.Columns, now.Columns):
+		return m, nil
+	case b.LogID != now.LogID:
+		return m.lose(), nil
+	}
+	start, steps, err := b.rewritesUntil(ctx, table, now.Version)
+	if errors.Is(err, errUntraceable) {
+		return m.lose(), nil
+	} else if err != nil {
+		return nil, err
+	}
+	m = stay(start)
+	for _, step := range slices.Backward(steps) {
+		m.altered(start, step.before)
+		start = step.after
+	}
+	m.altered(start, now.Columns)
+	return m, nil
+}
+
+type rewrite struct{ before, after []boundColumn }
+
+var errUntraceable = errors.New("the columns cannot be traced")
+
+// rewritesUntil lists, latest first, the rewrites since the table last had the bound
+// columns or the next ones, and gives those too.
+func (b *binding) rewritesUntil(ctx context.Context, table *delta.Table, version int64) (start []boundColumn, steps []rewrite, err error) {
+	isKnown := func(columns []boundColumn) bool {
+		return slices.Equal(columns, b.Columns) || b.Next != nil && slices.Equal(columns, b.Next)
+	}
+	oldest := version + 1
+	for c, err := range table.History(ctx) {
+		if err != nil {
+			return nil, nil, err
+		} else if oldest = min(oldest, c.Version); c.Version <= b.Version {
+			break
+		} else if c.Version > version || !rewrites(c) {
+			continue
+		}
+		var step rewrite
+		if step.after, err = columnsAt(ctx, table, c.Version); err != nil || isKnown(step.after) {
+			return step.after, steps, untraceableIfGone(err)
+		}
+		if step.before, err = columnsAt(ctx, table, c.Version-1); err != nil {
+			return nil, nil, untraceableIfGone(err)
+		} else if !sameNames(step.before, step.after) {
+			return nil, nil, errUntraceable
+		}
+		steps = append(steps, step)
+	}
+	if oldest <= b.Version+1 {
+		return b.Columns, steps, nil
+	}
+	// The log has been cleaned, and the change may lie in the part that is gone.
+	if start, err = columnsAt(ctx, table, oldest); err == nil && !isKnown(start) {
+		err = errUntraceable
+	}
+	return start, steps, untraceableIfGone(err)
+}
+
+func untraceableIfGone(err error) error {
+	if errors.As(err, new(*delta.VersionError)) {
+		return errUntraceable
+	}
+	return err
+}
+
+// traceUnbound serves the policies that format 1 stored, which have only names. They
+// keep the columns of those names, unless the log shows that one had another before.
+func (m *Metastore) traceUnbound(ctx context.Context, n *node, table *delta.Table, now *binding) (moves, error) {
+	moved := moves{}
+	for _, name := range n.Table.policyColumns() {
+		if !slices.ContainsFunc(now.Columns, func(c boundColumn) bool { return c.Name == name }) {
+			moved[name] = ""
+		}
+	}
+	for c, err := range table.History(ctx) {
+		if err != nil || c.Timestamp.UnixMilli() < n.CreatedAt {
+			return moved, err
+		} else if c.Operation != "RENAME COLUMN" && c.Operation != "DROP COLUMNS" {
+			continue
+		}
+		before, err := columnsAt(ctx, table, c.Version-1)
+		if errors.As(err, new(*delta.VersionError)) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		after, err := columnsAt(ctx, table, c.Version)
+		if err != nil {
+			return nil, err
+		}
+		inUse, err := m.columnsInUseAt(ctx, n, c.Timestamp)
+		if err != nil {
+			return nil, err
+		}
+		for _, column := range before {
+			if !slices.Contains(after, column) && slices.Contains(inUse, column.Name) {
+				moved[column.Name] = ""
+			}
+		}
+	}
+	return moved, nil
+}
+
+// columnsInUseAt gives the columns of those policies that the audit log does not show to be younger than a time.
+func (m *Metastore) columnsInUseAt(ctx context.Context, n *node, when time.Time) ([]string, error) {
+	older := tableDetail{RowFilter: n.Table.RowFilter, Masks: maps.Clone(n.Table.Masks)}
+	err := m.db.Read(ctx, func(tx *db.Tx) error {
+		later, err := db.All(tx, func(e *AuditEvent) []any { return []any{&e.Action, &e.Detail} },
+			`SELECT action, detail FROM levee_audit WHERE object_id = $1 AND allowed = 1 AND at > $2 AND action IN ('SET MASK', 'SET ROW FILTER')`, n.id, when.UnixMicro())
+		for _, e := range later {
+			if e.Action == "SET ROW FILTER" {
+				older.RowFilter = nil
+			} else {
+				maps.DeleteFunc(older.Masks, func(column string, _ storedPolicy) bool { return strings.HasPrefix(e.Detail, column+" ") })
+			}
+		}
+		return err
+	})
+	return older.policyColumns(), err
+}
+
+// policyColumns names the columns that a table's policies use, in lower case.
+func (t *tableDetail) policyColumns() (names []string) {
+	if t.RowFilter != nil {
+		names = slices.Clone(t.RowFilter.Columns)
+	}
+	for column, mask := range t.Masks {
+		names = append(append(names, column), mask.Columns...)
+	}
+	for i, name := range names {
+		names[i] = strings.ToLower(name)
+	}
+	return names
+}
+
+// rebound gives a copy whose policies know their columns as the table now does.
+// intact is false if one has lost a column by that.
+func (t tableDetail) rebound(now *binding, moved moves) (_ *tableDetail, intact bool) {
+	intact = true
+	follow := func(name string, p *storedPolicy) string {
+		switch to, known := moved[strings.ToLower(name)]; {
+		case known && to == "":
+			p.Lost, intact = true, false
+		case known && to != strings.ToLower(name):
+			return to
+		}
+		return name
+	}
+	followAll := func(p storedPolicy) *storedPolicy {
+		p.Columns = slices.Clone(p.Columns)
+		for i, name := range p.Columns {
+			p.Columns[i] = follow(name, &p)
+		}
+		return &p
+	}
+	if t.RowFilter != nil {
+		t.RowFilter = followAll(*t.RowFilter)
+	}
+	masks := map[string]storedPolicy{}
+	for _, column := range slices.Sorted(maps.Keys(t.Masks)) {
+		mask := followAll(t.Masks[column])
+		column = follow(column, mask)
+		if _, taken := masks[column]; taken {
+			mask.Lost, intact = true, false
+		}
+		masks[column] = *mask
+	}
+	if t.Masks = masks; !t.Bound.holds(now) {
+		t.Bound = now
+	}
+	return &t, intact
+}
+
+// follow traces the columns of a table's policies to those of one version of its log.
+func (m *Metastore) follow(ctx context.Context, n *node, table *delta.Table, now *binding) (moves, error) {
+	switch {
+	case !n.Table.hasPolicy() || n.Table.Bound.holds(now):
+		return nil, nil
+	case n.Table.Bound == nil:
+		return m.traceUnbound(ctx, n, table, now)
+	}
+	return n.Table.Bound.trace(ctx, table, now)
+}
+
+// saveFollowed stores what follow found for a reader, so that the next need not look,
+// and the log may be cleaned. It does nothing if the table has changed meanwhile.
+func (m *Metastore) saveFollowed(ctx context.Context, read *node, followed *tableDetail) error {
+	was, now := read.Table.Bound, followed.Bound
+	if was == now || was != nil && was.LogID == now.LogID && was.Version > now.Version {
+		return nil
+	}
+	return (&Client{m: m, unnamed: true}).change(ctx, "FOLLOW COLUMNS", read.securable(), func(v *view) error {
+		n, err := v.byID(read.id)
+		if v.event.ObjectID = read.id; n == nil || !reflect.DeepEqual(n.Table, read.Table) {
+			return err
+		}
+		n.Table = followed
+		return v.saveDetail(n)
+	})
+}

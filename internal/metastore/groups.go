@@ -1,0 +1,196 @@
+package metastore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/metastore/db"
+)
+
+// An identity is a principal with the groups that it is in, at any depth.
+type identity struct {
+	*principal
+	all   []string          // its own id, then its groups', nearest first
+	via   map[string]string // for each of them, the member through which it was reached
+	names map[string]credentials.Principal
+}
+
+func (i *identity) is(id string) bool {
+	_, ok := i.via[id]
+	return ok
+}
+
+// route names the groups from the principal up to one of them.
+func (i *identity) route(id string) (groups []credentials.Principal) {
+	for ; id != i.id; id = i.via[id] {
+		groups = append(groups, i.names[id])
+	}
+	slices.Reverse(groups)
+	return groups
+}
+
+type membership struct {
+	memberID, groupID string
+	group             credentials.Principal
+}
+
+// identify returns nil for a principal that does not exist.
+func (v *view) identify(name credentials.Principal) (*identity, error) {
+	p, err := v.principalNamed(name)
+	if p == nil {
+		return nil, err
+	}
+	return remember(v, "identity "+p.id, func() (*identity, error) {
+		edges, err := db.All(v.tx, func(m *membership) []any { return []any{&m.memberID, &m.groupID, &m.group} }, `
+			WITH RECURSIVE up (id) AS (
+				SELECT CAST($1 AS TEXT) UNION SELECT m.group_id FROM up JOIN levee_members m ON m.member_id = up.id)
+			SELECT m.member_id, m.group_id, g.name
+			FROM up CROSS JOIN levee_members m CROSS JOIN levee_principals g WHERE m.member_id = up.id AND g.id = m.group_id`, p.id)
+		if err != nil {
+			return nil, err
+		}
+		if p.kind != Group {
+			edges = append(edges, membership{p.id, v.m.everyoneID, AccountUsers})
+		}
+		return newIdentity(p, edges), nil
+	})
+}
+
+func newIdentity(p *principal, edges []membership) *identity {
+	i := &identity{p, []string{p.id}, map[string]string{p.id: ""}, map[string]credentials.Principal{p.id: p.name}}
+	groupsOf := map[string][]membership{}
+	for _, edge := range edges {
+		groupsOf[edge.memberID] = append(groupsOf[edge.memberID], edge)
+	}
+	for next := 0; next < len(i.all); next++ {
+		for _, edge := range groupsOf[i.all[next]] {
+			if !i.is(edge.groupID) {
+				i.all, i.via[edge.groupID], i.names[edge.groupID] = append(i.all, edge.groupID), edge.memberID, edge.group
+			}
+		}
+	}
+	return i
+}
+
+func (i *identity) groups() []credentials.Principal {
+	groups := make([]credentials.Principal, 0, len(i.all)-1)
+	for _, id := range i.all[1:] {
+		groups = append(groups, i.names[id])
+	}
+	slices.Sort(groups)
+	return groups
+}
+
+// Groups names the groups that a principal is in, at any depth. Anyone may ask
+// about itself, and the metastore's owner about anyone.
+func (c *Client) Groups(ctx context.Context, name credentials.Principal) (groups []credentials.Principal, err error) {
+	err = c.read(ctx, "LIST GROUPS", TheMetastore(), func(v *view) error {
+		if v.event.Detail = string(name); nameKey(name) != nameKey(v.me.name) {
+			if err := v.requireAdmin("see another principal's groups"); err != nil {
+				return err
+			}
+		}
+		who, err := v.findIdentity(name)
+		if err == nil {
+			groups = who.groups()
+		}
+		return err
+	})
+	return groups, err
+}
+
+func (v *view) findIdentity(name credentials.Principal) (*identity, error) {
+	if _, err := v.findPrincipal(name); err != nil {
+		return nil, err
+	}
+	return v.identify(name)
+}
+
+// Members lists a group's own members by name, for the metastore's owner.
+func (c *Client) Members(ctx context.Context, group credentials.Principal) (members []Principal, err error) {
+	err = c.read(ctx, "LIST MEMBERS", TheMetastore(), func(v *view) error {
+		v.event.Detail = string(group)
+		if err := v.requireAdmin("see a group's members"); err != nil {
+			return err
+		}
+		g, err := v.findGroup(group)
+		if err != nil {
+			return err
+		}
+		all, err := db.All(v.tx, (*principal).fields, selectPrincipals+`id IN (SELECT member_id FROM levee_members WHERE group_id = $1) ORDER BY name_key`, g.id)
+		for _, p := range all {
+			members = append(members, p.public())
+		}
+		return err
+	})
+	return members, err
+}
+
+func (v *view) findGroup(name credentials.Principal) (*identity, error) {
+	g, err := v.findIdentity(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case g.kind != Group:
+		return nil, invalidf("%q is not a group", g.name)
+	case g.name == AccountUsers:
+		return nil, invalidf("%q is everyone, and has no list of members", g.name)
+	}
+	return g, nil
+}
+
+// AddMember puts a principal, which may be a group, in a group. It refuses to
+// make a group a member of itself, by any route.
+func (c *Client) AddMember(ctx context.Context, group, member credentials.Principal) error {
+	return c.changeMember(ctx, "ADD MEMBER", group, member, func(v *view, g *identity, m *principal) error {
+		if g.is(m.id) {
+			return invalidf("%q is in %q already, so that would make a cycle", g.name, m.name)
+		}
+		if m.name == AccountUsers {
+			return invalidf("%q cannot be put in a group; grant to it instead", m.name)
+		}
+		return v.insertMember(g.principal, m)
+	})
+}
+
+// RemoveMember takes a principal out of a group, if it is in it.
+func (c *Client) RemoveMember(ctx context.Context, group, member credentials.Principal) error {
+	return c.changeMember(ctx, "REMOVE MEMBER", group, member, func(v *view, g *identity, m *principal) error {
+		if err := v.tx.Exec(`DELETE FROM levee_members WHERE member_id = $1 AND group_id = $2`, m.id, g.id); err != nil {
+			return err
+		}
+		return v.checkSomeoneIsAdmin()
+	})
+}
+
+func (c *Client) changeMember(ctx context.Context, action string, group, member credentials.Principal, do func(*view, *identity, *principal) error) error {
+	return c.changePrincipals(ctx, action, fmt.Sprintf("%q in %q", member, group), func(v *view) error {
+		g, err := v.findGroup(group)
+		if err != nil {
+			return err
+		}
+		m, err := v.findPrincipal(member)
+		if err != nil {
+			return err
+		}
+		return do(v, g, m)
+	})
+}
+
+func (v *view) insertMember(group, member *principal) error {
+	return v.tx.Exec(`INSERT INTO levee_members (member_id, group_id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, member.id, group.id)
+}
+
+// checkSomeoneIsAdmin refuses a change that nobody could undo.
+func (v *view) checkSomeoneIsAdmin() error {
+	found, err := v.tx.One(`
+		WITH RECURSIVE down (id) AS (
+			SELECT owner_id FROM levee_objects WHERE id = $1 UNION SELECT m.member_id FROM down JOIN levee_members m ON m.group_id = down.id)
+		SELECT p.id FROM down JOIN levee_principals p ON p.id = down.id WHERE p.kind <> 'GROUP' LIMIT 1`, []any{v.m.id}, new(string))
+	if err == nil && !found {
+		return invalidf("that would leave the metastore with no user to manage it")
+	}
+	return err
+}

@@ -1,0 +1,107 @@
+package metastore
+
+import (
+	"context"
+	"encoding/base64"
+	"strings"
+
+	"github.com/levee/levee/internal/metastore/db"
+)
+
+const maxPageSize = 1000
+
+// PageOptions ask for one page of a list.
+type PageOptions struct {
+	// Size is the most items to return. Zero, or more than 1,000, means 1,000.
+	Size int
+	// Token is the Next of the page before, or empty for the first.
+	Token string
+}
+
+// A Page is a part of a list.
+type Page[T any] struct {
+	Items []T
+	// Next is the token of the next page, or empty after the last.
+	Next string
+}
+
+var errPageToken = invalidf("the page token is not one that this list gave")
+
+func pageToken(after string) string { return base64.RawURLEncoding.EncodeToString([]byte(after)) }
+
+func (o *PageOptions) bounds() (size int, after string, err error) {
+	if o == nil {
+		return maxPageSize, "", nil
+	}
+	if size = o.Size; size <= 0 || size > maxPageSize {
+		size = maxPageSize
+	}
+	decoded, err := base64.RawURLEncoding.DecodeString(o.Token)
+	if err != nil || !isPlainText(string(decoded)) {
+		return 0, "", errPageToken
+	}
+	return size, string(decoded), nil
+}
+
+// List gives the objects of a kind that the caller may see, by name. parent is
+// their catalog or schema, and empty for what lies directly in the metastore.
+// KindTable lists views too.
+func (c *Client) List(ctx context.Context, kind Kind, parent string, opts *PageOptions) (*Page[*Object], error) {
+	return list(ctx, c, "LIST", kind, parent, opts, func(v *view, n *node) (*Object, error) { return v.describe(n), nil })
+}
+
+func list[T any](ctx context.Context, c *Client, action string, kind Kind, parent string, opts *PageOptions, describe func(*view, *node) (T, error)) (*Page[T], error) {
+	in := TheMetastore()
+	if path := levels[kind]; len(path) > 1 {
+		in = Securable{path[len(path)-2], parent}
+	}
+	page := &Page[T]{}
+	err := c.read(ctx, action, in, func(v *view) error {
+		v.event.Detail = string(kind)
+		if len(levels[kind]) == 0 || in.Kind == KindMetastore && parent != "" {
+			return invalidf("%q has no objects of the kind %q", parent, strings.ToLower(string(kind)))
+		}
+		size, after, err := opts.bounds()
+		if err != nil {
+			return err
+		}
+		container, err := v.find(in)
+		if err != nil {
+			return err
+		}
+		seen, err := v.seenChildren(container, kind, after, size+1)
+		for _, n := range seen[:min(size, len(seen))] {
+			item, err := describe(v, n)
+			if err != nil {
+				return err
+			}
+			page.Items = append(page.Items, item)
+		}
+		if len(seen) > size {
+			page.Next = pageToken(seen[size-1].name)
+		}
+		return err
+	})
+	return orNil(page, err)
+}
+
+// seenChildren reads on past hidden objects, so that no page or token betrays one.
+func (v *view) seenChildren(parent *node, kind Kind, after string, limit int) (seen []*node, err error) {
+	for len(seen) < limit {
+		rows, err := db.All(v.tx, (*row).fields, selectNodes+`parent_id = $1 AND namespace = $2 AND name > $3 AND state = 'live' ORDER BY name LIMIT $4`,
+			parent.id, string(kind.namespace()), after, max(limit, 100))
+		if err != nil || len(rows) == 0 {
+			return seen, err
+		}
+		nodes, err := decode(rows)
+		if err != nil {
+			return nil, err
+		}
+		for _, n := range nodes {
+			if n.parent, after = parent, n.name; len(seen) < limit && (kind != KindView || n.kind == KindView) && v.sees(n) {
+				seen = append(seen, n)
+			}
+		}
+	}
+	return seen, nil
+}

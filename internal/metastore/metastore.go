@@ -1,0 +1,272 @@
+// Package metastore keeps names, principals, grants, policies, lineage and the audit
+// log, and judges every access by them.
+//
+// Package catalog gives users its types under aliases, so every exported method is
+// public. The exported functions that catalog leaves out are for package session:
+// they give the stored rows of protected tables, read with the rights of a view's
+// owner, or record what their caller vouches for.
+package metastore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"sync"
+	"time"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/metastore/db"
+	"github.com/levee/levee/storage"
+)
+
+// The principals that every metastore has.
+const (
+	// Admin is a user, at first the only member of Admins.
+	Admin credentials.Principal = "admin"
+	// Admins is the group that owns the metastore.
+	Admins credentials.Principal = "admins"
+	// AccountUsers is the group of every user and service principal.
+	AccountUsers credentials.Principal = "account users"
+)
+
+// ErrNewerSchema means that a later release of Levee has migrated the metastore.
+var ErrNewerSchema = db.ErrNewer
+
+// Options configure a Metastore.
+type Options struct {
+	// StorageRoot is where a new metastore keeps managed tables: a path or URL.
+	// For SQLite it defaults to the metastore's own folder; PostgreSQL needs it.
+	// An existing metastore must have the same, if it is set.
+	StorageRoot string
+	// RootCredential reaches the StorageRoot. Nil means the process's own identity.
+	RootCredential *credentials.StorageCredential
+	// Providers open cloud storage, such as s3store's and azstore's.
+	Providers []storage.Provider
+	// Audit is called with every event, after it is stored. Calls may overlap.
+	Audit func(context.Context, AuditEvent)
+}
+
+// A Metastore is safe for concurrent use, also beside other processes.
+//
+// It is the host program's handle: whoever holds it can act as anyone. Give
+// other code a Client.
+type Metastore struct {
+	db   *db.DB
+	opts Options
+	// The ids of the metastore and of AccountUsers, which never change.
+	id, everyoneID string
+	// folder holds the SQLite file, and is zero for PostgreSQL. Like root, no
+	// path reaches into it.
+	folder, root   storage.Location
+	rootCredential *credentials.StorageCredential
+
+	mu   sync.Mutex
+	memo *memo
+	// strangers bounds what failed authentications add to the audit log.
+	strangers quota
+}
+
+// Open opens the metastore in a folder, or at a postgres:// URL. If there is
+// none it makes one, with a catalog "main" and a schema "main.default".
+func Open(ctx context.Context, address string, opts *Options) (*Metastore, error) {
+	m := &Metastore{}
+	if opts != nil {
+		m.opts = *opts
+	}
+	if err := m.open(ctx, address); err != nil {
+		return nil, fmt.Errorf("catalog: open the metastore: %w", err)
+	}
+	return m, nil
+}
+
+func (m *Metastore) open(ctx context.Context, address string) (err error) {
+	if !db.IsPostgres(address) {
+		if m.folder, err = storage.Parse(address); err != nil {
+			return err
+		}
+		if address = m.folder.String(); m.folder.Scheme() != "file" {
+			return fmt.Errorf("%s is neither a local folder nor a postgres:// URL", address)
+		}
+	}
+	wanted, err := m.wantedRoot()
+	if err != nil {
+		return err
+	}
+	if m.db, err = db.Open(ctx, address); err != nil {
+		return err
+	}
+	if err := m.loadOrCreate(ctx, wanted); err != nil {
+		return errors.Join(err, m.db.Close())
+	}
+	if tables, err := m.root.Join(m.id); err == nil {
+		_ = closeToOthers(tables, credentials.Read) // each use of a table tries again, and says why not
+	}
+	return nil
+}
+
+func (m *Metastore) wantedRoot() (root storage.Location, err error) {
+	if m.opts.StorageRoot != "" {
+		root, err = m.locate(m.opts.StorageRoot, false)
+	} else if m.opts.RootCredential != nil {
+		err = errors.New("a root credential needs a storage root")
+	}
+	if c := m.opts.RootCredential; c != nil && err == nil {
+		err = errors.Join(c.Check(m.opts.Providers...), m.checkReaches(*c, root))
+	}
+	return root, err
+}
+
+func (m *Metastore) loadOrCreate(ctx context.Context, wanted storage.Location) error {
+	var top *node
+	load := func(tx *db.Tx) (err error) {
+		v := &view{m: m, tx: tx}
+		if top, err = v.top(); top == nil {
+			return err
+		}
+		everyone, err := v.findPrincipal(AccountUsers)
+		if err == nil {
+			m.everyoneID = everyone.id
+		}
+		return err
+	}
+	err := m.db.Read(ctx, load)
+	if err == nil && top == nil {
+		err = m.db.Write(ctx, func(tx *db.Tx) error {
+			if err := load(tx); err != nil || top != nil {
+				return err
+			}
+			if err := (&view{m: m, tx: tx}).bootstrap(wanted); err != nil {
+				return err
+			}
+			return load(tx)
+		})
+	}
+	if err != nil {
+		return err
+	}
+	if err := m.pinOldViews(ctx); err != nil {
+		return err
+	}
+	m.id, m.root, m.rootCredential = top.id, m.folder, top.Credential
+	if top.Root != "" {
+		if m.root, err = storage.Parse(top.Root); err != nil {
+			return err
+		}
+	}
+	if !wanted.IsZero() && wanted != m.root {
+		return fmt.Errorf("it exists with the storage root %s, which cannot change to %s", m.root, wanted)
+	}
+	if c, have := m.opts.RootCredential, m.rootCredential; c != nil && (have == nil || c.Type != have.Type || !maps.Equal(c.Options, have.Options)) {
+		return errors.New("it exists with another credential for its storage root, which cannot change")
+	}
+	return nil
+}
+
+func (v *view) bootstrap(root storage.Location) error {
+	if root.IsZero() && v.m.folder.IsZero() {
+		return errors.New("a new metastore in PostgreSQL needs a storage root")
+	}
+	var made []*principal
+	for _, p := range []Principal{{Name: Admin, Kind: User}, {Name: Admins, Kind: Group}, {Name: AccountUsers, Kind: Group}} {
+		created, err := v.insertPrincipal(p.Name, p.Kind)
+		if err != nil {
+			return err
+		}
+		made = append(made, created)
+	}
+	if err := v.insertMember(made[1], made[0]); err != nil {
+		return err
+	}
+	v.me = &identity{principal: made[1]}
+	top := v.newNode(KindMetastore, nil, "")
+	if top.Credential = v.m.opts.RootCredential; root != v.m.folder { // else the folder can be moved
+		top.Root = root.URL()
+	}
+	main := v.newNode(KindCatalog, top, "main")
+	return errors.Join(v.insert(top), v.insert(main), v.insert(v.newNode(KindSchema, main, "default")))
+}
+
+// Close closes the database. Tables that were opened through it stop working.
+func (m *Metastore) Close() error { return m.db.Close() }
+
+// ID is the metastore's id, which is part of the path of every managed table.
+func (m *Metastore) ID() string { return m.id }
+
+// As returns an embedded Client for a user or service principal. One that does not
+// exist is refused everything.
+func (m *Metastore) As(principal credentials.Principal) *Client {
+	return &Client{m: m, principal: principal}
+}
+
+// A Client acts for one principal. It is safe for concurrent use.
+//
+// Names are dotted, such as "main.sales.orders", and ignore case. A refusal is a
+// [*DeniedError]; other errors match [ErrNotFound], [ErrExists], [ErrInUse] or
+// [ErrInvalid] where those apply.
+type Client struct {
+	m         *Metastore
+	principal credentials.Principal
+	// tokenID is that of the token by which a remote caller came, and empty for an
+	// embedded one. A Client that is derived from another must keep it.
+	tokenID string
+	// unnamed marks the metastore's own work, which holds no privilege and is in
+	// no principal's audit log.
+	unnamed bool
+	// through are the views, outermost first, in which the principal reads. Such a
+	// Client never leaves this package.
+	through []*Object
+}
+
+// Principal is who the Client acts for.
+func (c *Client) Principal() credentials.Principal { return c.principal }
+
+func (c *Client) locate(path string) (storage.Location, error) {
+	return c.m.locate(path, c.tokenID != "")
+}
+
+// read runs one audited decision on a snapshot.
+func (c *Client) read(ctx context.Context, action string, target Securable, do func(*view) error) error {
+	v := c.newView(action, target)
+	err := c.m.db.Read(ctx, func(tx *db.Tx) error {
+		if v.memo = c.m.memoOf(tx.Generation); len(c.through) > 0 {
+			return v.run(tx, func(v *view) error { return v.inside(c.through, do) })
+		}
+		return v.run(tx, do)
+	})
+	return c.m.record(ctx, v.event, err)
+}
+
+// change runs one audited change. Its event is committed with it.
+func (c *Client) change(ctx context.Context, action string, target Securable, do func(*view) error) error {
+	v := c.newView(action, target)
+	err := c.m.db.Write(ctx, func(tx *db.Tx) error {
+		if err := v.run(tx, do); err != nil {
+			return err
+		}
+		for _, event := range append(v.earlier, v.event) {
+			if err := tx.Exec(insertEvent, event.columns()...); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return c.m.record(ctx, v.event, err)
+	}
+	for _, event := range append(v.earlier, v.event) {
+		c.m.announce(ctx, event)
+	}
+	return nil
+}
+
+func (c *Client) newView(action string, target Securable) *view {
+	v := &view{m: c.m, tokenID: c.tokenID, event: AuditEvent{Time: time.Now().UTC(), Principal: c.principal, Action: action, Object: target, Allowed: true}}
+	if len(c.through) > 0 {
+		v.event.View = c.through[0].Name
+	}
+	if c.unnamed {
+		v.me = &identity{principal: &principal{}}
+	}
+	return v
+}

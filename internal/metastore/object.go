@@ -1,0 +1,189 @@
+package metastore
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/google/uuid"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/storage"
+)
+
+// An Object describes a thing in the metastore. It is the caller's own copy.
+type Object struct {
+	// Securable has the full name, in lower case.
+	Securable
+	// ID stays the same through renames.
+	ID                   string
+	Owner                credentials.Principal
+	Comment              string
+	CreatedAt, UpdatedAt time.Time
+	CreatedBy, UpdatedBy credentials.Principal
+
+	// Location is a table's files, an external location's URL, or the managed
+	// storage of the metastore, a catalog or a schema. Otherwise it is zero.
+	Location storage.Location
+	// ReadOnly is of an external location or a storage credential.
+	ReadOnly bool
+	// CredentialName is that of an external location, for a caller who may see
+	// the credential or manage the location.
+	CredentialName string
+
+	// The one for the object's kind is set, if there is one.
+	Table      *TableInfo
+	View       *ViewDefinition
+	Function   *FunctionDefinition
+	Credential *credentials.StorageCredential
+}
+
+// TableInfo is what the metastore knows of a table.
+type TableInfo struct {
+	Managed bool
+	// Format is in lower case, such as "delta" or "csv". Options are its reader's.
+	Format  string
+	Options map[string]string
+	// Schema is nil for a Delta table, whose log has it.
+	Schema *arrow.Schema
+	// SingleFile marks a table over one file, which cannot be written.
+	SingleFile bool
+	RowFilter  *Policy
+	// Masks are by column name, in lower case.
+	Masks map[string]Policy
+}
+
+// A Column is a view's column or a function's parameter.
+type Column struct {
+	Name string `json:"name"`
+	// Type is in SQL, such as "decimal(9,2)".
+	Type    string `json:"type"`
+	Comment string `json:"comment,omitempty"`
+}
+
+// A ViewDefinition is a stored query.
+type ViewDefinition struct {
+	SQL     string   `json:"sql"`
+	Columns []Column `json:"columns,omitempty"`
+	// Catalog and Schema complete the names in SQL. They default to the view's own
+	// at its creation.
+	Catalog string `json:"catalog,omitempty"`
+	Schema  string `json:"schema,omitempty"`
+	// Reads names the tables and views in it, in full. Its creator needs SELECT on
+	// them. The list gives no access: each read checks what SQL really names.
+	Reads []string `json:"reads,omitempty"`
+	// Calls names the functions in it, in full. Its creator needs EXECUTE on them.
+	Calls []string `json:"calls,omitempty"`
+	// Seen has the columns that each table, view and path in SQL had, so that *
+	// keeps its meaning. It is never given back: the view may hide those columns.
+	Seen map[string][]Column `json:"seen,omitempty"`
+}
+
+func schemaOf(columns []Column) (*arrow.Schema, error) {
+	fields := make(types.Fields, len(columns))
+	for i, column := range columns {
+		t, err := types.ParseType(column.Type)
+		if err != nil {
+			return nil, invalidf("column %q: %v", column.Name, err)
+		}
+		if fields[i] = (types.Field{Name: column.Name, Type: t, Nullable: true}); column.Comment != "" {
+			fields[i].Metadata = fields[i].Metadata.With(types.CommentKey, column.Comment)
+		}
+	}
+	return fields.Arrow(), nil
+}
+
+// A FunctionDefinition is a SQL expression over parameters.
+type FunctionDefinition struct {
+	Parameters []Column `json:"parameters,omitempty"`
+	// Returns is a type in SQL.
+	Returns string `json:"returns"`
+	// Body may use current_user() and is_account_group_member('name').
+	Body string `json:"body"`
+}
+
+// Get describes an object that the caller may see.
+func (c *Client) Get(ctx context.Context, s Securable) (*Object, error) {
+	return c.readObject(ctx, "DESCRIBE", s, func(v *view) (*node, error) { return v.find(s) })
+}
+
+// GetByID is Get by an object's ID. One that the caller may not see is not found.
+func (c *Client) GetByID(ctx context.Context, id string) (*Object, error) {
+	return c.readObject(ctx, "DESCRIBE", Securable{}, func(v *view) (*node, error) { return v.findByID(id) })
+}
+
+func (v *view) findByID(id string) (n *node, err error) {
+	if v.event.Detail = id; uuid.Validate(id) == nil {
+		if n, err = v.byID(id); err != nil {
+			return nil, err
+		}
+	}
+	if n == nil || n.state != live || !v.sees(n) {
+		return nil, notFound(fmt.Sprintf("an object with the id %.100q", id))
+	}
+	v.event.Object, v.event.ObjectID, v.event.Detail = n.securable(), n.id, ""
+	return n, nil
+}
+
+func (c *Client) readObject(ctx context.Context, action string, s Securable, do func(*view) (*node, error)) (o *Object, err error) {
+	err = c.read(ctx, action, s, describing(&o, do))
+	return orNil(o, err)
+}
+
+func (c *Client) changeObject(ctx context.Context, action string, s Securable, do func(*view) (*node, error)) (o *Object, err error) {
+	err = c.change(ctx, action, s, describing(&o, do))
+	return orNil(o, err)
+}
+
+func describing(into **Object, do func(*view) (*node, error)) func(*view) error {
+	return func(v *view) error {
+		n, err := do(v)
+		if err == nil && n != nil {
+			v.event.ObjectID, *into = n.id, v.describe(n)
+		}
+		return err
+	}
+}
+
+func (v *view) describe(n *node) *Object {
+	o := &Object{
+		Securable: n.securable(), ID: n.id, Owner: v.nameOf(n.ownerID), Comment: n.Comment,
+		CreatedAt: time.UnixMilli(n.CreatedAt).UTC(), CreatedBy: n.CreatedBy,
+		UpdatedAt: time.UnixMilli(n.UpdatedAt).UTC(), UpdatedBy: n.UpdatedBy,
+		ReadOnly: n.ReadOnly, CredentialName: v.nameByID(n.CredentialID, n), Function: n.Function,
+	}
+	o.Location, _ = v.m.locationOf(n) // one broken path must not fail a list; using it says why
+
+	if n.View != nil {
+		o.View = new(*n.View)
+		o.View.Seen = nil
+	}
+	if n.Credential != nil && (n.kind == KindCredential || v.isAdmin()) { // else it is the root's
+		o.Credential = n.Credential
+	}
+	if t := n.Table; t != nil {
+		o.Table = &TableInfo{Managed: t.Managed, Format: t.Format, Options: t.Options, SingleFile: t.SingleFile}
+		o.Table.RowFilter, o.Table.Masks = v.describePolicies(n)
+		if t.Schema != "" {
+			fields, err := types.ParseJSON(t.Schema)
+			o.Table.Schema, v.err = fields.Arrow(), cmp.Or(v.err, err)
+		}
+	}
+	return o
+}
+
+// nameByID names an object that user refers to. It gives "" if that has been
+// dropped, or if the caller may neither see it nor manage user.
+func (v *view) nameByID(id string, user *node) string {
+	if id == "" {
+		return ""
+	}
+	n, err := v.byID(id)
+	if v.err = cmp.Or(v.err, err); n == nil || n.state != live || !v.sees(n) && !v.may(Manage, user) {
+		return ""
+	}
+	return n.fullName()
+}

@@ -1,0 +1,110 @@
+package metastore
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/metastore/policy"
+)
+
+// Resolved is a table's files, and the rules under which one principal may see them.
+type Resolved struct {
+	*Object
+	// Scope reaches the files as they are, for as long as the principal has the
+	// privileges and the Rules stay the same. So with Rules it must not be handed on.
+	Scope *credentials.Scope
+	// Rules are the row filter and the masks, or nil.
+	Rules *policy.Rules
+	// Follow is set with Rules, and gives them as they apply to one version of the table's
+	// log, or for nil to its files in another format. Only those may be enforced.
+	Follow func(context.Context, *delta.Table, *delta.Snapshot) (*policy.Rules, error)
+	// Borrowed is set if the reader reaches it only by the rights of a view's owner.
+	Borrowed bool
+}
+
+// ResolveTable finds a table on which the caller may act. Package session applies the Rules;
+// a Client has no way to the files of such a table.
+func ResolveTable(ctx context.Context, caller *Client, name string, action credentials.Action) (*Resolved, error) {
+	return caller.resolve(ctx, name, action, func(v *view) (*node, error) { return v.findTable(name, action) })
+}
+
+// resolve gives a view no Scope.
+func (c *Client) resolve(ctx context.Context, name string, action credentials.Action, find func(*view) (*node, error)) (*Resolved, error) {
+	var table *node
+	var terms *terms
+	as := *c // with the name as the metastore spells it
+	o, err := c.readObject(ctx, "RESOLVE", Table(name), func(v *view) (*node, error) {
+		v.event.Detail, as.principal = action.String(), v.reader.name
+		n, err := find(v)
+		if err != nil || n.kind == KindView {
+			return n, err
+		}
+		if _, err := v.m.locationOf(n); err != nil {
+			return nil, err
+		}
+		table = n
+		terms, err = v.termsOf(n)
+		return n, err
+	})
+	if err != nil {
+		return nil, err
+	} else if o.Kind == KindView {
+		return &Resolved{Object: o}, nil
+	}
+	id, name := o.ID, o.Name
+	scope := as.scope(o.Location, func(v *view, req credentials.Request) (permit, error) {
+		return v.permitResolved(id, name, terms, req)
+	})
+	found := &Resolved{Object: o, Scope: scope.ForTable(name)}
+	if terms != nil {
+		found.Rules = terms.rules(table.Table)
+		found.Follow = func(ctx context.Context, log *delta.Table, version *delta.Snapshot) (rules *policy.Rules, err error) {
+			if version != nil {
+				return c.m.rulesAt(ctx, table, terms, log, version)
+			}
+			if rules = terms.rules(table.Table); len(rules.Masks) > 0 {
+				rules.Shape, err = shapeOfFiles(ctx, found.Scope, table.Table)
+			}
+			return rules, err
+		}
+	}
+	return found, nil
+}
+
+// rulesAt stores no loss of a column, which the other engine may yet undo.
+func (m *Metastore) rulesAt(ctx context.Context, n *node, terms *terms, table *delta.Table, log *delta.Snapshot) (*policy.Rules, error) {
+	now := bindingOf(log)
+	moved, err := m.follow(ctx, n, table, now)
+	followed, intact := n.Table.rebound(now, moved)
+	if err == nil && intact {
+		err = m.saveFollowed(ctx, n, followed)
+	}
+	rules := terms.rules(followed)
+	rules.Shape = shapeOfLog(log)
+	return rules, err
+}
+
+// permitResolved follows a table by id, so that a rename does not stop a job.
+func (v *view) permitResolved(id, name string, agreed *terms, req credentials.Request) (permit, error) {
+	n, err := v.byID(id)
+	if v.event.ObjectID = id; err != nil {
+		return permit{}, err
+	}
+	if n == nil || n.state != live || n.fullName() != name && !v.sees(n) { // its new name is not to be told
+		return permit{}, v.refuse("%s has been dropped or renamed", Table(name))
+	}
+	if err := v.require(n, tablePrivilege(req.Action)); err != nil {
+		return permit{}, err
+	}
+	if agreed == nil {
+		return v.permitRaw(n, req)
+	}
+	if now, err := v.termsOf(n); err != nil {
+		return permit{}, err
+	} else if now != nil && !reflect.DeepEqual(now, agreed) {
+		return permit{}, v.refuse("the policies of %s, or the groups that they go by, changed during the operation", n.securable())
+	}
+	return v.permitTable(n, req)
+}

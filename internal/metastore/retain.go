@@ -1,0 +1,101 @@
+package metastore
+
+import (
+	"maps"
+	"slices"
+)
+
+// A dropped table needs its schema and its catalog, whose owners and grants say who
+// may manage it, and the functions of its policies. When those are dropped they are
+// retained: they give up their names and their storage, and nobody finds them.
+
+// retainOrErase removes an object that is not a table, and holds nothing live.
+func (v *view) retainOrErase(n *node) error {
+	needed, err := v.isNeeded(n)
+	if err != nil {
+		return err
+	} else if !needed {
+		return v.erase(n)
+	}
+	n.state, n.path = retained, ""
+	return v.update(n)
+}
+
+func (v *view) isNeeded(n *node) (bool, error) {
+	switch n.kind {
+	case KindCatalog, KindSchema:
+		child, err := v.first(`state <> 'live' AND parent_id = $1 LIMIT 1`, n.id)
+		return child != nil, err
+	case KindFunction:
+		where := `kind = 'TABLE' AND detail LIKE $1`
+		if n.state == live { // once retained, it also serves a table that has come back
+			where += ` AND state <> 'live'`
+		}
+		users, err := v.nodes(where, "%"+n.id+"%")
+		return slices.ContainsFunc(users, func(table *node) bool { return slices.Contains(table.Table.functionIDs(), n.id) }), err
+	}
+	return false, nil
+}
+
+// functionIDs lists the functions of a table's policies.
+func (t *tableDetail) functionIDs() (ids []string) {
+	if t.RowFilter != nil {
+		ids = append(ids, t.RowFilter.FunctionID)
+	}
+	for mask := range maps.Values(t.Masks) {
+		ids = append(ids, mask.FunctionID)
+	}
+	return ids
+}
+
+// release erases what was retained for a table and is no longer needed, once the
+// table is purged or has come back. schemaID is where it was when it was dropped.
+func (v *view) release(table *node, schemaID string) error {
+	for _, id := range append(table.Table.functionIDs(), schemaID) {
+		n, err := v.byID(id)
+		if err != nil {
+			return err
+		}
+		for ; n != nil && n.state == retained; n = n.parent {
+			if needed, err := v.isNeeded(n); err != nil {
+				return err
+			} else if needed {
+				break
+			}
+			if err := v.erase(n); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// reviveFunctions gives the retained functions of a table's policies their names
+// again. One that shared the table's schema follows it into the schema that has
+// taken that one's place. One that has no place to go serves the policy unnamed.
+func (v *view) reviveFunctions(table, newSchema *node) error {
+	for _, id := range table.Table.functionIDs() {
+		function, err := v.byID(id)
+		if err != nil {
+			return err
+		} else if function == nil || function.state != retained {
+			continue
+		}
+		schema := function.parent
+		if function.parentID == table.parentID {
+			schema = newSchema
+		}
+		if schema.state != live {
+			continue
+		}
+		rival, err := v.child(schema, KindFunction, function.name)
+		if err == nil && !rival.exists() {
+			function.state, function.parentID = live, schema.id
+			err = v.update(function)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

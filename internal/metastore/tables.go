@@ -1,0 +1,294 @@
+package metastore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/google/uuid"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/metastore/db"
+	"github.com/levee/levee/managed"
+	"github.com/levee/levee/storage"
+)
+
+const (
+	formatDelta = "delta"
+	// stagingLife is how long a creation may take before a purge takes it for crashed.
+	stagingLife = 24 * time.Hour
+	// rerunLife is how long the files of a crashed creation at a path are known as its own.
+	rerunLife = 366 * 24 * time.Hour
+)
+
+// A TableDefinition describes a new table.
+type TableDefinition struct {
+	// Schema may be nil for files that exist: a Delta log has its own, and other
+	// formats are inferred. Given for an existing log, it must agree with it, and
+	// so must PartitionBy and Properties.
+	Schema      *arrow.Schema
+	PartitionBy []string
+	Properties  map[string]string
+	Comment     string
+	// RowFilter and Masks, by column, protect the table from its first moment. They
+	// take EXECUTE on their functions.
+	RowFilter *Policy
+	Masks     map[string]Policy
+	// IfNotExists is as in CreateOptions.
+	IfNotExists bool
+
+	// Location makes the table external: a path or URL in an external location on
+	// which the caller has CREATE EXTERNAL TABLE. Without it, the table is managed.
+	Location string
+	// Credential is as in PathOptions.
+	Credential string
+	// Format defaults to "delta", which a managed table must be. Options are
+	// those of another format's reader.
+	Format  string
+	Options map[string]string
+
+	// Fill, if set, makes the Delta table in place of Schema, PartitionBy and
+	// Properties, and may load it. The name appears only if it succeeds.
+	Fill func(ctx context.Context, scope *credentials.Scope) error
+}
+
+// check refuses what would otherwise be passed over in silence.
+func (def TableDefinition) check() error {
+	switch isDelta := def.Format == formatDelta; {
+	case def.Location == "" && !isDelta:
+		return invalidf("a managed table is always Delta; give a %q table a location", def.Format)
+	case def.Location == "" && def.Credential != "":
+		return invalidf("a managed table takes no credential")
+	case isDelta && len(def.Options) > 0:
+		return invalidf("a Delta table has properties, and no options")
+	case !isDelta && (len(def.Properties) > 0 || def.Fill != nil):
+		return invalidf("only a Delta table has properties, or can be filled as it is created")
+	case !isDelta && len(def.PartitionBy) > 0:
+		return invalidf("only a Delta table names its partition columns; others take them from key=value folders")
+	}
+	return nil
+}
+
+// CreateTable makes a managed table or registers an external one. It takes
+// CREATE TABLE on the schema. No table overlaps another, or managed storage.
+func (c *Client) CreateTable(ctx context.Context, name string, def TableDefinition) (*Object, error) {
+	return c.createTable(ctx, name, def, nil)
+}
+
+// A Creation is one principal's tries to make one external table with rows. The files
+// that it writes bear its ID, by which a rerun knows them from anyone else's.
+type Creation struct {
+	ID string `json:"id"`
+	// Attempt counts from 1. Only the latest can write, or give the table its name.
+	Attempt int64 `json:"attempt"`
+}
+
+// A filler writes the first rows of an external table, in place of any that an earlier
+// attempt left. If it fails it leaves no more than it found, but for ErrOutcomeUnknown.
+type filler = func(context.Context, *credentials.Scope, Creation) error
+
+// CreateFilled is CreateTable for an external table of any format, with a filler in
+// place of the definition's Fill.
+func CreateFilled(ctx context.Context, caller *Client, name string, def TableDefinition, fill filler) (*Object, error) {
+	return caller.createTable(ctx, name, def, fill)
+}
+
+func (c *Client) createTable(ctx context.Context, name string, def TableDefinition, fill filler) (*Object, error) {
+	if def.Format = strings.ToLower(cmp.Or(def.Format, formatDelta)); def.Schema != nil && def.Schema.NumFields() == 0 {
+		def.Schema = nil
+	}
+	var table *node
+	o, err := c.changeObject(ctx, "CREATE", Table(name), func(v *view) (n *node, err error) {
+		if n, err = v.stageTable(name, def, fill != nil); err == nil && n != nil && n.state == staged {
+			table, v.event.Action = n, "STAGE"
+		}
+		return n, err
+	})
+	if table == nil || err != nil {
+		return o, err
+	}
+	scope, tries := c.scopeWhile(table.id, staged, o.Location).ForTable(o.Name), table.Table.Creation
+	surveyed := &survey{}
+	var failure error
+	if fill != nil {
+		failure = fill(ctx, scope, *tries)
+	}
+	wrote := failure == nil || errors.Is(failure, delta.ErrOutcomeUnknown)
+	if failure == nil {
+		failure = prepareFiles(ctx, scope, table.Table, def)
+	}
+	if failure == nil && (def.RowFilter != nil || len(def.Masks) > 0) {
+		if surveyed, failure = c.m.survey(ctx, scope, table, len(def.Masks) > 0); failure == nil {
+			table.Table.Bound = surveyed.bound
+		}
+	}
+	// Its claim stays if there may be files to finish. A log that disagrees with it is another's.
+	unfinished := tries != nil && (tries.Attempt > 1 || wrote && !errors.Is(failure, ErrInvalid))
+	published := false
+	o, err = c.changeObject(ctx, "CREATE", Table(name), func(v *view) (*node, error) {
+		place, err := v.placeFor(Table(name))
+		switch {
+		case err != nil:
+			return nil, err
+		case place.exists(): // a racer won
+			return v.keepExisting(place, def.IfNotExists)
+		}
+		stored, err := v.byID(table.id)
+		switch {
+		case err != nil:
+			return nil, err
+		case stored == nil || stored.state != staged || stored.parentID != place.parent.id:
+			return nil, errOvertaken // which may be the cause of a failure
+		case failure != nil:
+			return nil, unloggable{failure, "its files or its first rows failed"}
+		}
+		if err := v.setPolicies(table, surveyed, policyChange{filter: def.RowFilter, masks: def.Masks}); err != nil {
+			return nil, err
+		}
+		published = true
+		return v.publishTable(stored, table.Table, def)
+	})
+	if (err != nil || !published) && !unfinished {
+		// What this fails to remove is left to the next purge.
+		_ = c.m.abandon(context.WithoutCancel(ctx), table.id)
+	}
+	return o, err
+}
+
+// stageTable claims a new table's storage, before anything is written there.
+func (v *view) stageTable(name string, def TableDefinition, filled bool) (*node, error) {
+	if err := def.check(); err != nil {
+		return nil, err
+	}
+	place, err := v.placeFor(Table(name))
+	if err != nil {
+		return nil, err
+	} else if place.exists() {
+		return v.keepExisting(place, def.IfNotExists)
+	}
+	n := v.newNode(KindTable, place.parent, place.name)
+	n.state, n.expires, n.Comment = staged, time.Now().Add(stagingLife).UnixMilli(), def.Comment
+	n.Table = &tableDetail{Managed: def.Location == "", Format: def.Format, Options: def.Options}
+	if n.Table.Managed {
+		err = v.placeManaged(n)
+	} else {
+		err = v.placeExternal(n, def, filled)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return n, v.insert(n)
+}
+
+// placeManaged takes the schema's storage, else the catalog's, else the metastore's.
+func (v *view) placeManaged(n *node) error {
+	holder := n.parent
+	for holder.path == "" {
+		if holder = holder.parent; holder == nil {
+			return nil
+		}
+	}
+	root, err := v.m.locationOf(holder)
+	if err != nil {
+		return err
+	}
+	folder, err := managed.Folder(root, v.m.id, n.id)
+	if err != nil {
+		return err
+	}
+	n.path = pathKey(folder)
+	if _, err = v.m.locationOf(n); err == nil {
+		_, err = v.tableCredential(n, folder, credentials.Write)
+	}
+	return err
+}
+
+func (v *view) placeExternal(n *node, def TableDefinition, filled bool) error {
+	loc, err := v.locate(def.Location)
+	if err != nil {
+		return err
+	}
+	// The same principal trying again, after a crash, takes over its own claim.
+	earlier, err := v.first(`state = 'staged' AND path = $1 AND owner_id = $2 AND parent_id = $3 AND name = $4`, pathKey(loc), n.ownerID, n.parentID, n.name)
+	if err != nil {
+		return err
+	}
+	if earlier != nil {
+		if err := v.erase(earlier); err != nil {
+			return err
+		}
+		n.Table.Creation = earlier.Table.Creation
+	}
+	if filled && n.Table.Creation == nil {
+		n.Table.Creation = &Creation{ID: uuid.Must(uuid.NewV7()).String()}
+	}
+	if n.Table.Creation != nil {
+		n.Table.Creation.Attempt++
+		n.expires = time.Now().Add(rerunLife).UnixMilli()
+	}
+	return v.claimExternal(n, loc, def.Credential)
+}
+
+// claimExternal gives a table a path at which the caller may register one.
+func (v *view) claimExternal(n *node, loc storage.Location, credential string) error {
+	governor, err := v.governor(loc, CreateExternalTable, credential)
+	if err != nil {
+		return err
+	}
+	n.path, n.CredentialID, n.Table.Ambient = pathKey(loc), "", governor == nil
+	if governor != nil && governor.kind == KindCredential {
+		n.CredentialID = governor.id
+	}
+	return v.checkFree(n, loc)
+}
+
+// publishTable checks the claim again, as anything may have changed meanwhile.
+func (v *view) publishTable(stored *node, detail *tableDetail, def TableDefinition) (*node, error) {
+	stored.Table, stored.state, stored.expires = detail, live, 0
+	if !stored.Table.Managed {
+		loc, err := v.m.locationOf(stored)
+		if err == nil {
+			v.event.Detail, err = loc.String(), v.claimExternal(stored, loc, def.Credential)
+		}
+		if err != nil {
+			return nil, err
+		}
+		// What any other creation left at the path is this table's from here on.
+		if err := v.tx.Exec(`UPDATE levee_objects SET state = 'purging', expires_at = 0 WHERE state = 'staged' AND path = $1`, stored.path); err != nil {
+			return nil, err
+		}
+	}
+	stored.Table.Creation = nil
+	return stored, v.update(stored)
+}
+
+var errOvertaken error = &kindError{errors.Join(ErrInUse, delta.ErrConflict), "another change overtook the work on the table"}
+
+// abandon gives up a staged table. If it became live after all, it stays.
+func (m *Metastore) abandon(ctx context.Context, id string) error {
+	err := m.db.Write(ctx, func(tx *db.Tx) error {
+		return tx.Exec(`UPDATE levee_objects SET state = 'purging', expires_at = 0 WHERE id = $1 AND state = 'staged'`, id)
+	})
+	if err == nil {
+		_, err = m.purgeTable(ctx, id)
+	}
+	return err
+}
+
+// scopeWhile reaches a table's files for work that was decided on before, while
+// the table stays in one state.
+func (c *Client) scopeWhile(id, state string, loc storage.Location) *credentials.Scope {
+	return c.scope(loc, func(v *view, req credentials.Request) (permit, error) {
+		n, err := v.byID(id)
+		if v.event.ObjectID = id; err != nil {
+			return permit{}, err
+		} else if n == nil || n.state != state {
+			return permit{}, errOvertaken
+		}
+		return v.permitTable(n, req)
+	})
+}

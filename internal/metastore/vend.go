@@ -1,0 +1,143 @@
+package metastore
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/storage"
+)
+
+// A Lease lets another engine reach files directly. No REVOKE recalls it.
+type Lease struct {
+	// Location is all that the Credential reaches.
+	Location storage.Location
+	// Credential is nil for local files, which the engine opens with its own access.
+	Credential *storage.TemporaryCredential
+}
+
+// VendTable gives a Lease on one table's files, by its full name or its ID. It takes
+// EXTERNAL USE SCHEMA and the privileges for the action, and is refused for a view and
+// for a table with a row filter or a mask. It fails with errors.ErrUnsupported if the
+// table's storage credential cannot make a confined, temporary one.
+func (c *Client) VendTable(ctx context.Context, table string, action credentials.Action) (*Lease, error) {
+	var target Securable
+	if strings.Contains(table, ".") {
+		target = Table(table)
+	}
+	return c.vend(ctx, target, action, func(v *view) (permit, error) {
+		name := table
+		if target.Name == "" {
+			n, err := v.findByID(table)
+			if err != nil {
+				return permit{}, err
+			} else if n.kind.namespace() != KindTable {
+				return permit{}, invalidf("%s is not a table", n.securable())
+			}
+			name = n.fullName()
+		}
+		n, err := v.find(Table(name), Select)
+		if err != nil {
+			return permit{}, err
+		}
+		return v.permitLease(n, action)
+	})
+}
+
+func (v *view) permitLease(table *node, action credentials.Action) (permit, error) {
+	if table.kind == KindView {
+		return permit{}, v.refuse("%s has no files of its own, and is read with SQL", table.securable())
+	}
+	if err := v.require(table, tablePrivilege(action)); err != nil {
+		return permit{}, err
+	}
+	if err := v.require(table.parent, ExternalUseSchema); err != nil {
+		return permit{}, err
+	}
+	loc, err := v.m.locationOf(table)
+	if err != nil {
+		return permit{}, err
+	}
+	return v.permitRaw(table, credentials.Request{Action: action, Location: loc})
+}
+
+// VendPath gives a Lease on a path in an external location. It takes EXTERNAL USE
+// LOCATION, and privilege, which says what for: ReadFiles to read, WriteFiles to write
+// too, or CreateExternalTable to write a table that is then registered.
+//
+// A Lease has no holes, so it is refused for a path with a table or managed storage
+// below it. A path inside an external table stands for that table, as in [Client.VendTable].
+func (c *Client) VendPath(ctx context.Context, path string, privilege Privilege) (*Lease, error) {
+	action := credentials.Write
+	if privilege, _ = privilege.on(KindLocation); privilege == ReadFiles {
+		action = credentials.Read
+	}
+	return c.vend(ctx, Securable{}, action, func(v *view) (permit, error) {
+		if privilege != ReadFiles && privilege != WriteFiles && privilege != CreateExternalTable {
+			return permit{}, invalidf("a path is vended for %s, %s or %s", ReadFiles, WriteFiles, CreateExternalTable)
+		}
+		loc, err := v.locate(path)
+		if err != nil {
+			return permit{}, err
+		}
+		table, taken, err := v.occupant(loc)
+		if err != nil {
+			return permit{}, err
+		} else if table == nil {
+			return v.permitPathLease(loc, privilege, action, taken)
+		}
+		v.event.Object, v.event.ObjectID = table.securable(), table.id
+		return v.permitLease(table, action)
+	})
+}
+
+func (v *view) permitPathLease(loc storage.Location, p Privilege, action credentials.Action, taken bool) (permit, error) {
+	location, err := v.covering(loc)
+	if err != nil {
+		return permit{}, err
+	} else if location == nil {
+		return permit{}, v.refuseUncovered(loc, p)
+	}
+	if err := cmp.Or(v.requireOnPath(location, loc, p), v.require(location, ExternalUseLocation)); err != nil {
+		return permit{}, err
+	}
+	v.event.Object, v.event.ObjectID = location.securable(), location.id
+	holes, err := v.holesIn(loc)
+	if err != nil {
+		return permit{}, err
+	} else if taken || len(holes) > 0 {
+		return permit{}, v.refuse("%s overlaps a table or managed storage, which a temporary credential for it would reach", loc)
+	}
+	credential, err := v.credentialOf(location, action)
+	return permit{credential: credential, bounds: loc}, err
+}
+
+// vend audits a decision, and then asks the cloud. A failure there is a second event.
+func (c *Client) vend(ctx context.Context, target Securable, action credentials.Action, decide func(*view) (permit, error)) (*Lease, error) {
+	var p permit
+	var event AuditEvent
+	err := c.read(ctx, "VEND "+strings.ToUpper(action.String()), target, func(v *view) (err error) {
+		if action != credentials.Read && action != credentials.Write {
+			return invalidf("%s is not an action", action)
+		}
+		if p, err = decide(v); err != nil {
+			return err
+		}
+		v.event.Detail = p.bounds.String()
+		event = v.event
+		return v.m.checkReaches(*p.credential, p.bounds)
+	})
+	if err != nil {
+		return nil, err
+	}
+	lease := &Lease{Location: p.bounds}
+	if p.credential.Type == credentials.TypeLocal {
+		return lease, nil
+	}
+	request := credentials.Request{Principal: c.principal, Action: action, Location: p.bounds}
+	if lease.Credential, err = p.credential.Vend(ctx, request, c.m.opts.Providers...); err != nil {
+		return nil, c.m.record(ctx, event, err)
+	}
+	return lease, nil
+}

@@ -1,0 +1,121 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/levee/levee/copyinto"
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/filesource"
+	"github.com/levee/levee/internal/metastore"
+)
+
+// A Source is the files that [Session.CopyInto] loads.
+type Source struct {
+	// Path is that of a file or a folder, or its URL.
+	Path string
+	// Format defaults to "csv". It and its Options are those of [external.Open].
+	Format  string
+	Options map[string]string
+	// Credential is as in [metastore.PathOptions].
+	Credential string
+	// TableCredential is the same for the table that is loaded, which must then be a path.
+	TableCredential string
+}
+
+func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts *copyinto.LoadOptions) (*copyinto.Result, error) {
+	var load copyinto.LoadOptions
+	if opts != nil {
+		load = *opts
+	}
+	source, err := s.openSource(from)
+	if err == nil && load.BadRecords == nil && source.BadRecordsPath() != "" {
+		load.BadRecords, err = s.client.Path(source.BadRecordsPath(), nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if from.TableCredential != "" && !isPath(table) {
+		return nil, invalidSpec("the table %s is reached by its name, and takes no credential", table)
+	}
+	t, err := s.resolve(ctx, table, credentials.Write)
+	if err == nil && from.TableCredential != "" {
+		t.scope, err = s.client.Path(table, &metastore.PathOptions{Credential: from.TableCredential})
+	}
+	if mayBeMissing(err) {
+		result, createErr := s.createFrom(ctx, table, source, load)
+		if !errors.Is(createErr, metastore.ErrExists) {
+			return result, createErr
+		}
+		t, err = s.resolve(ctx, table, credentials.Write)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if t.files != nil {
+		return nil, t.needsDelta("COPY INTO")
+	}
+	hooks, err := t.appendOptions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var last *delta.CommitEvent
+	load.Table = *hooks
+	load.Table.AfterCommit = func(ctx context.Context, commit delta.CommitEvent) {
+		if last = &commit; hooks.AfterCommit != nil {
+			hooks.AfterCommit(ctx, commit)
+		}
+	}
+	result, err := copyinto.Load(ctx, t.scope, (*external.Source)(source), &load)
+	if err == nil && last != nil {
+		s.recordLoad(ctx, t, finishedLoad{source, &load.Options, result, *last})
+	}
+	return result, t.concealDamage(ctx, err)
+}
+
+func (s *Session) openSource(from Source) (*filesource.Source, error) {
+	if from.Path == "" {
+		return nil, errors.New("levee: the source has no Path")
+	}
+	scope, err := s.client.Path(from.Path, &metastore.PathOptions{Credential: from.Credential})
+	if err != nil {
+		return nil, err
+	}
+	return filesource.Open(scope, cmp.Or(from.Format, "csv"), from.Options)
+}
+
+func mayBeMissing(err error) bool {
+	denied, ok := errors.AsType[*metastore.DeniedError](err)
+	return ok && denied.Hidden || errors.Is(err, metastore.ErrNotFound)
+}
+
+var errNoCommit = errors.New("the load made no table")
+
+// createFrom loads a table before it has a name. AfterCommit hears of that only
+// if it gets one, for otherwise the files are deleted.
+func (s *Session) createFrom(ctx context.Context, table string, source *filesource.Source, opts copyinto.LoadOptions) (result *copyinto.Result, err error) {
+	var commits []delta.CommitEvent
+	opts.Table = s.lake.tables
+	opts.Table.AfterCommit = func(_ context.Context, commit delta.CommitEvent) { commits = append(commits, commit) }
+	created, err := s.client.CreateTable(ctx, table, metastore.TableDefinition{Fill: func(ctx context.Context, scope *credentials.Scope) (err error) {
+		if result, err = copyinto.Load(ctx, scope, (*external.Source)(source), &opts); err == nil && len(commits) == 0 {
+			return errNoCommit
+		}
+		return err
+	}})
+	if err != nil && !errors.Is(err, errNoCommit) {
+		return nil, err
+	}
+	if hook := s.lake.tables.AfterCommit; hook != nil {
+		for _, commit := range commits {
+			hook(ctx, commit)
+		}
+	}
+	if err == nil {
+		s.recordLoad(ctx, &target{id: created.ID, name: created.Name}, finishedLoad{source, &opts.Options, result, commits[len(commits)-1]})
+	}
+	return result, nil
+}

@@ -1,0 +1,111 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/filesource"
+	"github.com/levee/levee/internal/metastore"
+)
+
+// An external table's first rows are written before it has its name, so a crash may
+// leave them at its location. They bear the id of their creation, and a later attempt
+// puts its own rows in their place: its query or its sources may differ. Whatever does
+// not bear that id is somebody else's, and is never touched.
+
+// fillLog marks each commit with an application version that grows with the attempts.
+// So an attempt that has been overtaken, and still runs, cannot commit after a later one.
+func fillLog(ctx context.Context, scope *credentials.Scope, c metastore.Creation, spec TableSpec, hooks delta.Options) (*delta.WriteResult, error) {
+	mark := delta.AppVersion{ID: "levee.create." + c.ID, Version: 2 * c.Attempt, NeverExpires: true}
+	table, left, err := leftBy(ctx, scope, mark.ID, hooks)
+	if err != nil {
+		return nil, err
+	}
+	if left == nil {
+		opts := spec.createOptions(hooks)
+		opts.App = &mark
+		var result *delta.WriteResult
+		if spec.Rows == nil {
+			result, err = adoptOrCreate(ctx, scope, spec, opts)
+		} else {
+			result, err = delta.CreateAs(ctx, scope, spec.columns(), spec.Rows, opts)
+		}
+		if _, left, _ = leftBy(ctx, scope, mark.ID, hooks); left != nil {
+			if latest, _ := left.AppVersion(mark.ID); latest != mark.Version {
+				return nil, errOtherAttempt
+			}
+		}
+		return result, err
+	}
+	if strings.EqualFold(left.Properties()[appendOnly], "true") {
+		if _, err := table.Once(mark.ID, mark.Version-1).UnsetProperties(ctx, []string{appendOnly}); err != nil {
+			return nil, err
+		}
+	}
+	result, err := replaceRows(ctx, table.Once(mark.ID, mark.Version), spec)
+	if err == nil && result.Replayed {
+		return nil, errOtherAttempt
+	}
+	return result, err
+}
+
+const appendOnly = "delta.appendOnly"
+
+var errOtherAttempt = fmt.Errorf("levee: the same table is being created by another call: %w", delta.ErrConflict)
+
+// leftBy gives the table at a scope, and its latest version if an application made that.
+func leftBy(ctx context.Context, scope *credentials.Scope, appID string, hooks delta.Options) (*delta.Table, *delta.Snapshot, error) {
+	table, err := delta.Open(ctx, scope, &hooks)
+	if errors.Is(err, delta.ErrNoTable) {
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	latest, err := table.Snapshot(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	mark, marked := latest.AppVersion(appID)
+	if marked && latest.Version() > 0 {
+		before, err := table.SnapshotAt(ctx, latest.Version()-1)
+		if err != nil {
+			return nil, nil, err
+		}
+		earlier, _ := before.AppVersion(appID)
+		marked = earlier != mark
+	}
+	if !marked {
+		return table, nil, nil
+	}
+	return table, latest, nil
+}
+
+// fillFolder writes one file, which has the same name in every attempt.
+func fillFolder(ctx context.Context, scope *credentials.Scope, c metastore.Creation, spec TableSpec) (*filesource.InsertResult, error) {
+	format := strings.ToLower(spec.Format)
+	folder, err := filesource.Open(scope, format, spec.Options)
+	if err != nil {
+		return nil, err
+	}
+	name := fmt.Sprintf("part-%s.%s", c.ID, format)
+	if c.Attempt > 1 {
+		if err := scope.Delete(ctx, name); err != nil {
+			return nil, err
+		}
+	}
+	if files, _ := folder.Files(ctx); len(files) > 0 { // the insert meets any failure again
+		return nil, invalidSpec("a table with first rows needs an empty folder, and %s holds files", scope.Location())
+	}
+	added, err := folder.InsertAs(ctx, name, spec.columns(), spec.Rows)
+	if err != nil {
+		// A write that fails may have happened all the same. Only if it stays is there anything to finish.
+		if _, statErr := scope.Stat(context.WithoutCancel(ctx), name); statErr == nil {
+			err = fmt.Errorf("%w: %w", delta.ErrOutcomeUnknown, err)
+		}
+	}
+	return added, err
+}

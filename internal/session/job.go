@@ -1,0 +1,164 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/google/uuid"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/metastore"
+	"github.com/levee/levee/internal/metastore/lineage"
+)
+
+const maxJobName = 255
+
+// A JobFlow declares where the rows that a job writes to one table come from.
+type JobFlow struct {
+	// Target is a table, or the path of a Delta table. It may be one that the job creates.
+	Target string
+	// Sources are tables, views or paths. Those in Columns need not be listed.
+	Sources []string
+	// Columns has, for columns of the target, those that their values are made of.
+	Columns map[string][]SourceColumn
+}
+
+// A SourceColumn is a column of a table, a view or the files at a path.
+type SourceColumn struct{ Table, Column string }
+
+func (s *Session) Job(ctx context.Context, name string, flows ...JobFlow) (*Session, error) {
+	if name == "" || len(name) > maxJobName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return nil, fmt.Errorf("levee: the name of a job is 1 to %d bytes of text, with no control character", maxJobName)
+	}
+	r, sources := &run{id: uuid.NewString(), job: name}, s.Begin("")
+	for _, flow := range flows {
+		e, err := sources.declare(ctx, flow)
+		if err == nil && r.flowInto(e.Target) != nil {
+			err = errors.New("another flow has the same target")
+		}
+		if err != nil {
+			return nil, fmt.Errorf("levee: job %s, the flow into %q: %w", name, flow.Target, err)
+		}
+		r.flows = append(r.flows, e)
+	}
+	return s.in(r), nil
+}
+
+func (s *Session) in(r *run) *Session {
+	return &Session{client: s.client, lake: s.lake, run: r, partial: s.partial}
+}
+
+// isJob is false for a statement in a job too, as that knows its own lineage.
+func (r *run) isJob() bool { return r != nil && r.job != "" && r.statement == "" }
+
+func (r *run) flowInto(table *lineage.Dataset) *lineage.Event {
+	// A target without an id is a path, or a table that was still to be made.
+	leadsThere := func(e *lineage.Event) bool {
+		return e.Target.Same(table) || (e.Target.ID == "" || table.ID == "") && e.Target.Name == table.Name
+	}
+	if i := slices.IndexFunc(r.flows, leadsThere); i >= 0 {
+		return r.flows[i]
+	}
+	return nil
+}
+
+// declare checks a flow with the principal's own rights, as its scans and writes would be.
+func (st *Statement) declare(ctx context.Context, flow JobFlow) (*lineage.Event, error) {
+	written, err := st.session.declareTarget(ctx, flow.Target)
+	if err != nil {
+		return nil, err
+	}
+	e, opened := &lineage.Event{Target: written}, map[string]*lineage.Dataset{}
+	open := func(table string) (_ *lineage.Dataset, err error) {
+		if opened[table] == nil {
+			if opened[table], err = st.declareSource(ctx, table); err == nil {
+				e.Add(opened[table])
+			}
+		}
+		return opened[table], err
+	}
+	for _, table := range flow.Sources {
+		if _, err := open(table); err != nil {
+			return nil, err
+		}
+	}
+	for _, to := range slices.Sorted(maps.Keys(flow.Columns)) {
+		for _, from := range flow.Columns[to] {
+			source, err := open(from.Table)
+			if err != nil {
+				return nil, err
+			}
+			if !source.Has(from.Column) {
+				if source.ID != "" || source.Log != nil || from.Column == "" {
+					return nil, fmt.Errorf("%s has no column %q", from.Table, from.Column)
+				}
+				source.Columns = append(source.Columns, lineage.Named(from.Column))
+			}
+			e.Columns = append(e.Columns, lineage.Derivation{Source: source, From: from.Column, To: to})
+		}
+	}
+	return e, nil
+}
+
+func (s *Session) declareTarget(ctx context.Context, table string) (*lineage.Dataset, error) {
+	t, err := s.resolve(ctx, table, credentials.Write)
+	if dot := strings.LastIndexByte(table, '.'); mayBeMissing(err) && dot >= 0 && s.client.Check(ctx, metastore.CreateTable, metastore.Schema(table[:dot])) == nil {
+		return &lineage.Dataset{Name: strings.ToLower(table)}, nil
+	}
+	if err == nil && t.id == "" {
+		_, err = t.scope.Begin(ctx, credentials.Write)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.dataset(arrow.NewSchema(nil, nil), nil), nil
+}
+
+// declareSource takes a path that holds no Delta table for files with any columns.
+func (st *Statement) declareSource(ctx context.Context, table string) (*lineage.Dataset, error) {
+	found, err := st.Open(ctx, Ref{Table: table}, nil)
+	if err == nil {
+		return found.dataset, nil
+	} else if !isPath(table) || ctx.Err() != nil {
+		return nil, err
+	}
+	scope, _, err := metastore.ResolvePath(ctx, st.session.client, nil, table)
+	if err != nil {
+		return nil, err
+	}
+	return &lineage.Dataset{Name: scope.Location().URL()}, nil
+}
+
+// checkColumns refuses a write to a table that lacks a column of the flow into it.
+func (r *run) checkColumns(table *lineage.Dataset) error {
+	if !r.isJob() {
+		return nil
+	}
+	if flow := r.flowInto(table); flow != nil {
+		for _, c := range flow.Columns {
+			if !table.Has(c.To) {
+				return fmt.Errorf("levee: job %s declares lineage for a column %q, which %s lacks", r.job, c.To, table.Name)
+			}
+		}
+	}
+	return nil
+}
+
+// recordJobWrite does nothing outside a job.
+func (l *Lake) recordJobWrite(ctx context.Context, principal credentials.Principal, r *run, table *lineage.Dataset) {
+	if !r.isJob() {
+		return
+	}
+	e := &lineage.Event{Target: table}
+	if flow := r.flowInto(table); flow != nil {
+		e.Sources, e.Columns = flow.Sources, flow.Columns
+	}
+	l.record(ctx, principal, r, e)
+}

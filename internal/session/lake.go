@@ -1,0 +1,97 @@
+// Package session is one principal at work: it opens tables by name, applies their
+// policies, decides what an error may show, and records lineage.
+//
+// Package levee is its public face, and documents the methods that it passes on. The
+// rest is for packages query and server, which convert a *levee.Session to a *Session.
+// Users must not reach it: whoever holds a [Statement] can read all that the owner of
+// any view that they may select from can.
+package session
+
+import (
+	"context"
+	"log/slog"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/metastore"
+	"github.com/levee/levee/storage"
+)
+
+// Options configure a Lake. The hooks and the logger are the host program's:
+// no filter or mask applies to what they get.
+type Options struct {
+	// StorageRoot is where a new metastore keeps managed tables: a path or URL.
+	// For SQLite it defaults to the metastore's own folder; PostgreSQL needs it.
+	// An existing metastore must have the same, if it is set.
+	StorageRoot string
+	// RootCredential reaches the StorageRoot. Nil means the process's own identity.
+	RootCredential *credentials.StorageCredential
+	// Providers open cloud storage, such as s3store's and azstore's.
+	Providers []storage.Provider
+
+	// Logger gets what goes wrong without failing an operation, and the kinds of
+	// failure in filtered or masked tables, never with their values. Nil discards it.
+	Logger *slog.Logger
+	// Audit is called with every decision and change, after it is stored.
+	Audit func(context.Context, metastore.AuditEvent)
+	// BeforeCommit and AfterCommit are those of [delta.Options], for the Delta
+	// commits of a Session and of the handles from [Session.Table]. They do not hear
+	// of CreateTable, nor of an insert into a folder of files; Audit does.
+	BeforeCommit func(context.Context, delta.CommitEvent) error
+	AfterCommit  func(context.Context, delta.CommitEvent)
+	// OpenLineage is called with an OpenLineage RunEvent in JSON: a START and then a
+	// COMPLETE, for each read or write whose lineage is recorded. The caller of the
+	// Session waits for it, and calls may overlap.
+	OpenLineage func(ctx context.Context, event []byte)
+}
+
+// A Lake is an open metastore, and the hooks of the host program.
+type Lake struct {
+	metastore   *metastore.Metastore
+	tables      delta.Options
+	discreet    *slog.Logger                  // for errors that may quote a protected row
+	openLineage func(context.Context, []byte) // may be nil
+}
+
+func Open(ctx context.Context, address string, opts *Options) (*Lake, error) {
+	if opts == nil {
+		opts = &Options{}
+	}
+	m, err := metastore.Open(ctx, address, &metastore.Options{
+		StorageRoot:    opts.StorageRoot,
+		RootCredential: opts.RootCredential,
+		Providers:      opts.Providers,
+		Audit:          opts.Audit,
+	})
+	if err != nil {
+		return nil, err
+	}
+	tables := delta.Options{Logger: opts.Logger, BeforeCommit: opts.BeforeCommit, AfterCommit: opts.AfterCommit}
+	if tables.Logger == nil {
+		tables.Logger = slog.New(slog.DiscardHandler)
+	}
+	return &Lake{m, tables, slog.New(discreetHandler{tables.Logger.Handler()}), opts.OpenLineage}, nil
+}
+
+func (l *Lake) As(principal credentials.Principal) *Session {
+	return l.sessionOf(l.metastore.As(principal))
+}
+
+func (l *Lake) Authenticate(ctx context.Context, token string) (*Session, error) {
+	client, err := l.metastore.Authenticate(ctx, token)
+	if err != nil {
+		return nil, err
+	}
+	return l.sessionOf(client), nil
+}
+
+// RecordCall is [metastore.RecordCall] for the Session's principal.
+func (s *Session) RecordCall(ctx context.Context, call string, failure error) error {
+	return metastore.RecordCall(ctx, s.client, call, failure)
+}
+
+func (l *Lake) sessionOf(client *metastore.Client) *Session {
+	return &Session{client: client, lake: l, partial: &partialReads{}}
+}
+
+func (l *Lake) Close() error { return l.metastore.Close() }
