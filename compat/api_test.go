@@ -1,7 +1,6 @@
 package compat_test
 
 import (
-	"fmt"
 	"go/importer"
 	"go/token"
 	"go/types"
@@ -11,29 +10,39 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/levee/levee/internal/test/testenv"
 )
 
 const module = "github.com/levee/levee"
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+// seam is exported for Levee's own layers, and is meant to be of no use to others.
+const seam = "delta.Internal"
 
-func TestExportedAPI(t *testing.T) {
-	a := &api{t: t}
+// A user can name an internal type only through a public alias of it.
+func TestUsersCanNameEveryTypeOfTheAPI(t *testing.T) {
+	var exported []types.Object
+	w := &apiWalker{t: t, aliased: map[*types.TypeName]bool{}, visited: map[*types.Named]bool{}}
 	for _, pkg := range publicPackages(t) {
 		for _, name := range pkg.Scope().Names() {
-			if token.IsExported(name) {
-				a.addObject(pkg.Scope().Lookup(name))
+			o := pkg.Scope().Lookup(name)
+			if !o.Exported() {
+				continue
+			}
+			exported = append(exported, o)
+			if named, ok := types.Unalias(o.Type()).(*types.Named); ok && isAlias(o) {
+				w.aliased[named.Obj()] = true
 			}
 		}
 	}
-	testenv.Frozen(t, "api.txt", a.lines)
+	for _, o := range exported {
+		if name := o.Pkg().Name() + "." + o.Name(); name != seam {
+			w.walk(name, o.Type())
+		}
+	}
+}
+
+func isAlias(o types.Object) bool {
+	name, ok := o.(*types.TypeName)
+	return ok && name.IsAlias()
 }
 
 func isInternal(path string) bool {
@@ -42,16 +51,12 @@ func isInternal(path string) bool {
 
 // publicPackages loads those that another module can import, as the compiler sees them.
 func publicPackages(t *testing.T) (packages []*types.Package) {
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-export", "-f", "{{.Name}} {{.ImportPath}} {{.Export}}", module+"/...").Output()
-	must(t, err)
-	var paths []string
-	files := map[string]string{}
-	for line := range strings.Lines(string(out)) {
-		if parts := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 3); parts[0] != "main" && parts[2] != "" && !isInternal(parts[1]) {
-			paths, files[parts[1]] = append(paths, parts[1]), parts[2]
-		}
-	}
-	loader := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(files[path]) })
+	const format = `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}}{{end}}`
+	paths := slices.DeleteFunc(goList(t, "-f", format, module+"/..."), isInternal)
+	files := goList(t, append([]string{"-export", "-f", "{{.Export}}"}, paths...)...)
+	loader := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) {
+		return os.Open(files[slices.Index(paths, path)])
+	})
 	for _, path := range paths {
 		pkg, err := loader.Import(path)
 		must(t, err)
@@ -60,99 +65,68 @@ func publicPackages(t *testing.T) (packages []*types.Package) {
 	return packages
 }
 
-// An api has a line for each thing whose change could break a caller.
-type api struct {
-	t     *testing.T
-	lines []string
+func goList(t *testing.T, args ...string) []string {
+	out, err := exec.CommandContext(t.Context(), "go", append([]string{"list"}, args...)...).Output()
+	must(t, err)
+	return strings.Split(strings.TrimSpace(string(out)), "\n")
 }
 
-func (a *api) add(format string, args ...any) {
-	a.lines = append(a.lines, fmt.Sprintf(format, args...))
+// An apiWalker follows a type through all that a user can reach from it.
+type apiWalker struct {
+	t       *testing.T
+	aliased map[*types.TypeName]bool
+	visited map[*types.Named]bool
 }
 
-// spell names Levee's packages by their folders, and others by their whole paths.
-func (a *api) spell(t types.Type) string {
-	return types.TypeString(t, func(pkg *types.Package) string {
-		if isInternal(pkg.Path()) {
-			a.t.Errorf("the API has %s, which is from an internal package", t)
-		}
-		return folderOf(pkg)
-	})
-}
-
-func folderOf(pkg *types.Package) string {
-	if pkg.Path() == module {
-		return pkg.Name()
-	}
-	return strings.TrimPrefix(pkg.Path(), module+"/")
-}
-
-// signature leaves out the names of parameters, which may change.
-func (a *api) signature(f *types.Func) string {
-	s := f.Signature()
-	list := func(tuple *types.Tuple) (all []string) {
-		for v := range tuple.Variables() {
-			all = append(all, a.spell(v.Type()))
-		}
-		return all
-	}
-	params := list(s.Params())
-	if s.Variadic() {
-		params[len(params)-1] = "..." + strings.TrimPrefix(params[len(params)-1], "[]")
-	}
-	return fmt.Sprintf("%s%s(%s) (%s)", f.Name(), a.typeParams(s.TypeParams()), strings.Join(params, ", "), strings.Join(list(s.Results()), ", "))
-}
-
-func (a *api) typeParams(params *types.TypeParamList) (text string) {
-	for p := range params.TypeParams() {
-		text += fmt.Sprintf("[%s %s]", p, a.spell(p.Constraint()))
-	}
-	return text
-}
-
-func (a *api) addObject(o types.Object) {
-	pkg := folderOf(o.Pkg())
-	switch o := o.(type) {
-	case *types.Const:
-		a.add("%s.%s const %s = %s", pkg, o.Name(), a.spell(o.Type()), o.Val().ExactString())
-	case *types.Var:
-		a.add("%s.%s var %s", pkg, o.Name(), a.spell(o.Type()))
-	case *types.Func:
-		a.add("%s.%s", pkg, a.signature(o))
-	case *types.TypeName:
-		named, ok := o.Type().(*types.Named)
-		if !ok {
-			a.add("%s.%s = %s", pkg, o.Name(), a.spell(types.Unalias(o.Type())))
-			return
-		}
-		a.addType(pkg+"."+o.Name(), named)
-	}
-}
-
-func (a *api) addType(name string, t *types.Named) {
-	head := name + a.typeParams(t.TypeParams())
-	switch under := t.Underlying().(type) {
-	case *types.Interface: // in one line, as a new method breaks those who implement it
-		var methods []string
-		for m := range under.Methods() {
-			methods = append(methods, a.signature(m))
-		}
-		a.add("%s interface { %s }", head, strings.Join(methods, "; "))
-	case *types.Struct:
-		a.add("%s struct", head)
-		for f := range under.Fields() {
-			if f.Exported() {
-				a.add("%s.%s %s %s", name, f.Name(), map[bool]string{false: "field", true: "embeds"}[f.Embedded()], a.spell(f.Type()))
+func (w *apiWalker) walk(place string, t types.Type) {
+	switch t := types.Unalias(t).(type) {
+	case *types.Named:
+		w.walkNamed(place, t)
+	case *types.Map:
+		w.walk(place, t.Key())
+		w.walk(place, t.Elem())
+	case interface{ Elem() types.Type }:
+		w.walk(place, t.Elem())
+	case *types.Signature:
+		for _, tuple := range []*types.Tuple{t.Params(), t.Results()} {
+			for v := range tuple.Variables() {
+				w.walk(place, v.Type())
 			}
 		}
-	default:
-		a.add("%s type %s", head, a.spell(under))
+	case *types.Struct:
+		for f := range t.Fields() {
+			if f.Exported() {
+				w.walk(place+"."+f.Name(), f.Type())
+			}
+		}
+	case *types.Interface:
+		for m := range t.Methods() {
+			w.walk(place+"."+m.Name(), m.Type())
+		}
 	}
-	for m := range t.Methods() {
-		if _, pointer := m.Signature().Recv().Type().(*types.Pointer); m.Exported() && pointer {
-			a.add("%s.%s on a pointer", name, a.signature(m))
-		} else if m.Exported() {
-			a.add("%s.%s", name, a.signature(m))
+}
+
+func (w *apiWalker) walkNamed(place string, t *types.Named) {
+	for argument := range t.TypeArgs().Types() {
+		w.walk(place, argument)
+	}
+	name := t.Obj()
+	if name.Pkg() == nil || !strings.HasPrefix(name.Pkg().Path(), module) {
+		return
+	}
+	if !w.aliased[name] && (!name.Exported() || isInternal(name.Pkg().Path())) {
+		w.t.Errorf("%s needs %s, which users cannot name", place, t)
+		return
+	}
+	if t = t.Origin(); w.visited[t] {
+		return
+	}
+	w.visited[t] = true
+	place = name.Pkg().Name() + "." + name.Name()
+	w.walk(place, t.Underlying())
+	for m := range types.NewMethodSet(types.NewPointer(t)).Methods() {
+		if m.Obj().Exported() {
+			w.walk(place+"."+m.Obj().Name(), m.Type())
 		}
 	}
 }

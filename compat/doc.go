@@ -1,5 +1,4 @@
-// Package compat has only tests, and the records that hold each release to the
-// promises of those before it: api.txt, commands.txt and routes.txt, and in
-// testdata what each version of the stored formats wrote. docs/compatibility.md
-// says how to add to them.
+// Package compat has only tests. They hold today's code to the two promises of
+// docs/compatibility.md: what the released docs show still builds and runs, and what
+// each version of the formats stored still opens.
 package compat

@@ -6,6 +6,13 @@ import (
 	"testing"
 )
 
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // eachStored checks a copy of what each version of the formats has stored under a
 // name, and then what this one stores. If LEVEE_STORE names a new folder, that is kept there.
 func eachStored(t *testing.T, name string, store, check func(t *testing.T, folder string)) {

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/test/testenv"
 	"github.com/levee/levee/server"
 )
 
@@ -119,16 +118,6 @@ func unsampled(calls []sample) (others []sample) {
 		}
 	}
 	return others
-}
-
-func TestPublicRoutesStay(t *testing.T) {
-	var lines []string
-	for _, route := range server.AllRoutes() {
-		if !strings.HasPrefix(route.Pattern, "/api/explorer/") {
-			lines = append(lines, route.Pattern+" "+route.Method)
-		}
-	}
-	testenv.Frozen(t, "../compat/routes.txt", lines)
 }
 
 func TestEveryRouteIsGuarded(t *testing.T) {

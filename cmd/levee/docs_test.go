@@ -24,13 +24,25 @@ go() { [[ $1 == test ]] || levee "${@:3}"; }
 curl() { command curl --fail --silent --noproxy '*' --retry 30 --retry-delay 1 --retry-connrefused "$@"; }
 `
 
-// TestDocsSamples runs the shell and SQL samples of each page in order, as one script
-// in a new folder, after testdata/docs/PAGE.sh if there is one. A console sample must
-// print what it shows, where … stands for any text in a line.
-func TestDocsSamples(t *testing.T) {
-	for _, page := range testenv.Pages(t, "../..") {
+func TestDocsSamples(t *testing.T) { runSamples(t, "../..", "testdata/docs", strings.NewReplacer()) }
+
+func TestReleasedSamples(t *testing.T) {
+	const released = "../../compat/testdata/released"
+	runSamples(t, released, released+"/setup", strings.NewReplacer(
+		// CHANGELOG.md: a file that changed fails the load. To go on as before, pass --on-changed skip.
+		"main.default.bronze --pattern '*/*.csv'\n", "main.default.bronze --pattern '*/*.csv' --on-changed skip\n",
+		// The wording of a message is not promised.
+		"; force loads it again and keeps the earlier rows", "…",
+	))
+}
+
+// runSamples runs the shell and SQL samples of each page under root in order, as one
+// script in a new folder, after PAGE.sh of setUps if there is one. A console sample
+// must print what it shows, where … stands for any text in a line.
+func runSamples(t *testing.T, root, setUps string, upgrade *strings.Replacer) {
+	for _, page := range testenv.Pages(t, root) {
 		name := strings.TrimSuffix(filepath.Base(page), ".md")
-		script, transcript := scriptOf(testenv.Samples(t, page))
+		script, transcript := scriptOf(testenv.Samples(t, page), upgrade)
 		if script == "" {
 			continue
 		}
@@ -39,7 +51,7 @@ func TestDocsSamples(t *testing.T) {
 			if _, err := exec.LookPath("curl"); err != nil && strings.Contains(script, "curl ") && os.Getenv("CI") == "" {
 				t.Skip(err)
 			}
-			setUp, err := os.ReadFile(filepath.Join("testdata", "docs", name+".sh"))
+			setUp, err := os.ReadFile(filepath.Join(setUps, name+".sh"))
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				t.Fatal(err)
 			}
@@ -49,7 +61,7 @@ func TestDocsSamples(t *testing.T) {
 				"PATH=" + os.Getenv("PATH"), "HOME=" + cmd.Dir, "AWS_EC2_METADATA_DISABLED=true",
 				"AWS_ENDPOINT_URL=http://127.0.0.1:1", "AWS_ACCESS_KEY_ID=nobody", "AWS_SECRET_ACCESS_KEY=nothing",
 			}
-			if err := os.CopyFS(filepath.Join(cmd.Dir, "examples"), os.DirFS("../../examples")); err != nil {
+			if err := os.CopyFS(filepath.Join(cmd.Dir, "examples"), os.DirFS(filepath.Join(root, "examples"))); err != nil {
 				t.Fatal(err)
 			}
 			if out, err := cmd.CombinedOutput(); err != nil {
@@ -63,9 +75,9 @@ func TestDocsSamples(t *testing.T) {
 	}
 }
 
-func scriptOf(samples []testenv.Sample) (script, transcript string) {
+func scriptOf(samples []testenv.Sample, upgrade *strings.Replacer) (script, transcript string) {
 	for _, sample := range samples {
-		switch sample.Language {
+		switch sample.Text = upgrade.Replace(sample.Text); sample.Language {
 		case "sh":
 			script += sample.Text
 		case "sql":

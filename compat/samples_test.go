@@ -1,0 +1,239 @@
+//go:build cgo
+
+// The Go samples of the release, with the checks that its own tests made. Change a
+// line only by an upgrade step of CHANGELOG.md, and name the step beside it.
+
+package compat_test
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee"
+	"github.com/levee/levee/copyinto"
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/external"
+	"github.com/levee/levee/query"
+	"github.com/levee/levee/storage/azstore"
+	"github.com/levee/levee/storage/s3store"
+)
+
+func TestReadme(t *testing.T) {
+	ctx := t.Context()
+	inNewFolder(t, "orders.csv")
+	must(t, func() error {
+		src, err := external.Open(credentials.Local("orders.csv"), "csv", map[string]string{"header": "true", "inferSchema": "true"})
+		if err != nil {
+			return err
+		}
+		res, err := copyinto.Load(ctx, credentials.Local("lake/orders"), src, nil)
+		must(t, err)
+		want(t, "2", res.Rows)
+		return nil
+	}())
+}
+
+func TestLibrary(t *testing.T) {
+	ctx := t.Context()
+	inNewFolder(t, "landing/orders/a.csv")
+	setUp(t, "CREATE USER etl; ALTER GROUP admins ADD USER etl; CREATE SCHEMA bronze; GRANT ALL PRIVILEGES ON CATALOG main TO etl")
+	type Order struct{ ID int64 }
+
+	lake, err := levee.Open(ctx, "metastore", nil) // a folder, or a postgres:// URL
+	must(t, err)
+	defer lake.Close() //nolint:errcheck // as the page has it
+	etl := lake.As("etl")
+
+	_, err = etl.CopyInto(ctx, "main.bronze.orders", levee.Source{
+		Path:    "landing/orders",
+		Options: map[string]string{"header": "true", "inferSchema": "true"},
+	}, nil)
+	must(t, err)
+
+	var found []Order
+	opts := &levee.ScanOptions{Where: "total > ?", Args: []any{100}}
+	for order, err := range levee.ScanRows[Order](ctx, etl, "main.bronze.orders", opts) {
+		must(t, err)
+		found = append(found, order)
+	}
+	want(t, "[{1}]", found)
+}
+
+func TestCopyInto(t *testing.T) {
+	src := ordersSource(t)
+	opts := &copyinto.Options{
+		Select: "*, price * ? AS gross, _metadata.file_name AS source",
+		Args:   []any{1.2},
+	}
+	res, err := copyinto.Load(t.Context(), credentials.Local("lake/orders"), src, &copyinto.LoadOptions{Options: *opts})
+	must(t, err)
+	want(t, "2 [price]", res.Rows, res.Inputs["gross"])
+}
+
+func TestLineage(t *testing.T) {
+	ctx := t.Context()
+	t.Chdir(t.TempDir())
+	etl := setUp(t, `CREATE CATALOG shop; CREATE SCHEMA shop.silver; CREATE SCHEMA shop.gold; CREATE TABLE shop.gold.totals (total bigint);
+		CREATE TABLE shop.silver.customers (id int); CREATE TABLE shop.silver.orders (price int, quantity int)`).As("admin")
+	rows, err := delta.EncodeRows(delta.RowsOf([]struct{ Total int64 }{{5}}), nil)
+	must(t, err)
+	defer rows.Release()
+
+	job, err := etl.Job(ctx, "nightly", levee.Flow{
+		Target:  "shop.gold.totals",
+		Sources: []string{"shop.silver.customers"}, // only joined
+		Columns: map[string][]levee.SourceColumn{
+			"total": {{Table: "shop.silver.orders", Column: "price"}, {Table: "shop.silver.orders", Column: "quantity"}},
+		},
+	})
+	must(t, err)
+	_, err = job.Overwrite(ctx, "shop.gold.totals", rows, nil) // records the flow
+	must(t, err)
+
+	lineage, err := etl.Lineage(ctx, "shop.gold.totals", "total")
+	must(t, err)
+	want(t, "2", len(lineage.Upstreams))
+}
+
+func TestMaintenance(t *testing.T) {
+	ctx, table, since := t.Context(), ordersTable(t), "2024-01-02"
+	must(t, os.CopyFS("lake/events", os.DirFS("lake/orders/day=2024-01-01")))
+
+	optimized, err := table.Optimize(ctx, &delta.OptimizeOptions{Where: "day >= ?", Args: []any{since}, ZOrderBy: []string{"user", "item"}})
+	must(t, err)
+	unused, err := table.Vacuum(ctx, &delta.VacuumOptions{DryRun: true})
+	must(t, err)
+	restored, err := table.Restore(ctx, 1) // or RestoreAsOf
+	must(t, err)
+	converted, err := delta.Convert(ctx, credentials.Local("lake/events"), nil)
+	must(t, err)
+	want(t, "1 [] 1 1", optimized.Partitions, unused.Files, restored.FilesRestored, converted.Rows)
+}
+
+func TestMerge(t *testing.T) {
+	ctx, table, since := t.Context(), ordersTable(t), "2024-01-01"
+	type change struct {
+		ID, User, Total       int64
+		Op, Day, Status, Item string
+		Price                 float64
+	}
+	source, err := delta.EncodeRows(delta.RowsOf([]change{{ID: 1, Op: "D"}, {ID: 2, Total: 5}, {ID: 3, Day: since}}), nil)
+	must(t, err)
+	defer source.Release()
+
+	result, err := table.Merge(ctx, source, "target.id = source.id AND target.day >= ?", []delta.MergeClause{
+		delta.WhenMatched().And("source.op = 'D'").Delete(),
+		delta.WhenMatched().Update(delta.Set("total", "target.total + source.total")),
+		delta.WhenNotMatched().And("op != 'D'").InsertAll(),
+	}, &delta.MergeOptions{Args: []any{since}})
+	must(t, err)
+	want(t, "1 1 1", result.RowsDeleted, result.RowsUpdated, result.RowsInserted)
+}
+
+func TestReading(t *testing.T) {
+	ctx, table := t.Context(), ordersTable(t)
+	var totals []arrow.Array
+	use := func(batch arrow.RecordBatch) { totals = append(totals, batch.Column(1)) }
+
+	snapshot, err := table.Snapshot(ctx)
+	must(t, err)
+	scan, err := snapshot.Scan(ctx, &delta.ScanOptions{
+		Columns: []string{"id", "total"},
+		Where:   "day >= ? AND status IN ('paid', 'sent')",
+		Args:    []any{"2024-01-01"},
+	})
+	must(t, err)
+	defer scan.Release()
+	for scan.Next() {
+		use(scan.RecordBatch())
+	}
+	err = scan.Err()
+	must(t, err)
+	want(t, "[[150]]", totals)
+}
+
+func TestSQL(t *testing.T) {
+	ctx, since := t.Context(), "2024-01-02"
+	t.Chdir(t.TempDir())
+	lake := setUp(t, `CREATE CATALOG shop; CREATE SCHEMA shop.sales; CREATE TABLE shop.sales.orders (day date, item string, price int);
+		INSERT INTO shop.sales.orders VALUES ('2024-01-01', 'rope', 5), ('2024-01-02', 'pump', 9);
+		CREATE USER analyst; GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG shop TO analyst`)
+	var sums []string
+	use := func(batch arrow.RecordBatch) { sums = append(sums, batch.Column(1).String()) }
+	err := func() error {
+		conn := query.New(lake.As("analyst"), &query.Options{Catalog: "shop", Schema: "sales"})
+
+		result, err := conn.Exec(ctx, "SELECT item, sum(price) FROM orders WHERE day >= ? GROUP BY item", since)
+		if err != nil {
+			return err
+		}
+		defer result.Close()
+		for result.Rows.Next() {
+			use(result.Rows.RecordBatch())
+		}
+		return result.Rows.Err()
+	}()
+	must(t, err)
+	want(t, "[[9]]", sums)
+}
+
+func TestStructs(t *testing.T) {
+	ctx := t.Context()
+	type Order struct {
+		ID     int64         `delta:"order_id"`
+		Price  delta.Decimal `delta:"price,decimal(9,2)"`
+		Coupon *string       // nil is NULL
+	}
+	orders := []Order{{ID: 1}}
+
+	columns, err := delta.SchemaOf[Order]() // for delta.Create
+	must(t, err)
+	table, err := delta.Create(ctx, credentials.Local(t.TempDir()), columns, nil)
+	must(t, err)
+	result, err := delta.AppendRows(ctx, table, delta.RowsOf(orders), nil)
+	must(t, err)
+	snapshot, err := table.SnapshotAt(ctx, result.Version)
+	must(t, err)
+	for order, err := range delta.ScanRows[Order](ctx, snapshot, nil) {
+		must(t, err)
+		orders = append(orders, order)
+	}
+	want(t, "[{1 0 <nil>} {1 0.00 <nil>}]", orders)
+}
+
+func TestS3(t *testing.T) {
+	ctx := t.Context()
+	emptyBucket := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !r.URL.Query().Has("list-type") {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		_, _ = w.Write([]byte("<ListBucketResult><Name>lake</Name><KeyCount>0</KeyCount><IsTruncated>false</IsTruncated></ListBucketResult>"))
+	}))
+	defer emptyBucket.Close()
+	for name, value := range map[string]string{
+		"AWS_ENDPOINT_URL": emptyBucket.URL, "AWS_ENDPOINT_URL_S3": emptyBucket.URL, "AWS_ACCESS_KEY_ID": "nobody", "AWS_SECRET_ACCESS_KEY": "nothing",
+		"AWS_EC2_METADATA_DISABLED": "true", "AWS_PROFILE": "", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
+	} {
+		t.Setenv(name, value)
+	}
+
+	scope, err := credentials.Ambient("loader", "s3://lake/events", s3store.NewProvider(nil))
+	must(t, err)
+	table, err := delta.Open(ctx, scope, nil)
+	if table != nil || !errors.Is(err, delta.ErrNoTable) {
+		t.Errorf("an empty bucket gave %v", err)
+	}
+}
+
+func TestAzure(t *testing.T) {
+	t.Setenv("AZURE_STORAGE_CONNECTION_STRING", "AccountName=acme;AccountKey=bm90aGluZw==;BlobEndpoint=http://127.0.0.1:1/acme")
+	scope, err := credentials.Ambient("loader", "az://lake/sales/orders", azstore.NewProvider(nil))
+	must(t, err)
+	want(t, "abfss://lake@acme.dfs.core.windows.net/sales/orders", scope.Location())
+}

@@ -1,0 +1,1 @@
+cp examples/load/orders.csv .

@@ -1,0 +1,1 @@
+echo '{"id": 1}' | gzip >events.jsonl.gz

@@ -1,0 +1,1 @@
+levee sql "CREATE CATALOG shop; CREATE USER analyst"
