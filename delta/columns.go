@@ -10,6 +10,7 @@ import (
 
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/structs"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -114,7 +115,7 @@ func (t *Table) DropColumns(ctx context.Context, columns []string) (*AlterResult
 // for the length of a varchar, it needs delta.enableTypeWidening to be true.
 func (t *Table) WidenColumn(ctx context.Context, column, newType string) (*AlterResult, error) {
 	return t.alter(ctx, changeColumn, map[string]string{"column": column, "type": newType}, func(d *tabledef.Draft) error {
-		to, err := types.ParseSizedType(newType)
+		to, err := syntax.ParseSizedType(newType)
 		if err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ import (
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/storage"
 )
 
@@ -49,7 +49,7 @@ type CreateOptions struct {
 //
 // These, and the length of a char(n) or varchar(n), become the field's metadata
 // under the keys that Delta uses. Create checks the expressions.
-func ParseSchema(columns string) (*arrow.Schema, error) { return types.ParseDDL(columns) }
+func ParseSchema(columns string) (*arrow.Schema, error) { return syntax.ParseSchema(columns) }
 
 // Create makes an empty table as version 0, or fails with ErrTableExists. It
 // refuses a folder that holds other files, which VACUUM would later delete.

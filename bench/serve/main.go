@@ -26,7 +26,7 @@ import (
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 var (
@@ -101,7 +101,7 @@ func (l *load) populate(ctx context.Context, metastore string) (err error) {
 	}
 	defer func() { err = errors.Join(err, lake.Close()) }()
 	admin := lake.As(catalog.Admin)
-	columns, err := types.ParseDDL("id bigint, at timestamp, name string, amount decimal(12,2), done boolean, score double")
+	columns, err := syntax.ParseSchema("id bigint, at timestamp, name string, amount decimal(12,2), done boolean, score double")
 	if err == nil {
 		l.adminToken, _, err = admin.CreateToken(ctx, catalog.Admin, nil)
 	}

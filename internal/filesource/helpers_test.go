@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 	"github.com/levee/levee/storage/storagetest"
@@ -28,7 +29,7 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func columnsOf(ddl string) *arrow.Schema { return must(types.ParseDDL(ddl)) }
+func columnsOf(ddl string) *arrow.Schema { return must(syntax.ParseSchema(ddl)) }
 
 func ddlOf(s *arrow.Schema) string {
 	var columns []string

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
@@ -85,7 +86,7 @@ type ViewDefinition struct {
 func schemaOf(columns []Column) (*arrow.Schema, error) {
 	fields := make(types.Fields, len(columns))
 	for i, column := range columns {
-		t, err := types.ParseType(column.Type)
+		t, err := syntax.ParseType(column.Type)
 		if err != nil {
 			return nil, invalidf("column %q: %v", column.Name, err)
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -108,7 +107,7 @@ func fieldsFromArrow(from []arrow.Field, depth int) (Fields, error) {
 			fields[i].Metadata = fields[i].Metadata.With(InferredKey, true)
 		}
 	}
-	return fields, fields.checkNames()
+	return fields, fields.CheckNames()
 }
 
 // storedAs names the Delta types of the Arrow types that are not canonical.
@@ -121,7 +120,7 @@ var storedAs = map[arrow.Type]string{
 
 func typeFromArrow(from arrow.DataType, depth int) (Type, error) {
 	if depth > MaxDepth {
-		return Type{}, errTooDeep
+		return Type{}, ErrTooDeep
 	}
 	switch t := from.(type) {
 	case nil:
@@ -161,41 +160,4 @@ func typeFromArrow(from arrow.DataType, depth int) (Type, error) {
 		return Type{Name: name}, nil
 	}
 	return Type{}, fmt.Errorf("no Delta type holds Arrow's %s", from)
-}
-
-// TypeName spells an Arrow type as SQL does, for messages.
-func TypeName(t arrow.DataType) string {
-	converted, err := typeFromArrow(t, 0)
-	if err != nil {
-		return fmt.Sprint(t)
-	}
-	return converted.String()
-}
-
-// String spells the type as SQL does.
-func (t Type) String() string {
-	if p, ok := findPrimitive(func(p primitive) bool { return p.name == t.Name }); ok {
-		return p.sql
-	}
-	if t.Name != Struct && len(t.Fields) == 0 {
-		return t.Name
-	}
-	parts := make([]string, len(t.Fields))
-	for i, f := range t.Fields {
-		if parts[i] = f.Type.String(); t.Name == Struct {
-			parts[i] = QuoteName(f.Name) + ":" + parts[i]
-		}
-	}
-	return t.Name + "<" + strings.Join(parts, ",") + ">"
-}
-
-// DDL spells the columns as a list in SQL.
-func (fs Fields) DDL() string {
-	columns := make([]string, len(fs))
-	for i, f := range fs {
-		if columns[i] = QuoteName(f.Name) + " " + f.Type.String(); !f.Nullable {
-			columns[i] += " not null"
-		}
-	}
-	return "(" + strings.Join(columns, ", ") + ")"
 }

@@ -48,7 +48,7 @@ func (f Field) charLength() int {
 	if !declared || f.Type.Name != "string" {
 		return 0
 	}
-	sized, _ := ParseSizedType(text) // one that is not understood has no length
+	sized, _ := typeLogged(text) // one that is not understood has no length
 	if n, padded, _ := sized.Length(); padded {
 		return n
 	}

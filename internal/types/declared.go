@@ -123,8 +123,8 @@ func (f Field) IsIdentity() bool { return f.Metadata[IdentityStartKey] != nil }
 // IsGenerated reports whether the column is computed from others.
 func (f Field) IsGenerated() bool { return f.Metadata[GenerationKey] != nil }
 
-// Length gives the n of char(n), which is padded, or varchar(n). Only the types
-// of Sized and ParseSizedType have such names; the log calls them "string".
+// Length gives the n of char(n), which is padded, or varchar(n). Only sized types,
+// which package syntax makes, have such names; the log calls them "string".
 func (t Type) Length() (n int, padded, ok bool) {
 	kind, rest, _ := strings.Cut(t.Name, "(")
 	if kind != "char" && kind != "varchar" {
@@ -134,49 +134,37 @@ func (t Type) Length() (n int, padded, ok bool) {
 	return n, kind == "char", err == nil
 }
 
-// Sized returns a copy in which lengths have moved from the metadata into the
-// types. One that cannot be understood stays in the metadata.
-func (fs Fields) Sized() Fields {
-	fs = fs.Clone()
-	for _, f := range fs.Walk() {
-		if text, ok := f.Metadata.Text(LengthsKey); ok {
-			if sized, err := ParseSizedType(text); err == nil {
-				f.Type.takeLengths(sized)
-				delete(f.Metadata, LengthsKey)
-			}
-		}
-	}
-	return fs
-}
-
-func (t *Type) takeLengths(from Type) {
+// TakeLengths gives the strings in t the lengths of their namesakes in another type.
+func (t *Type) TakeLengths(from Type) {
 	if _, _, ok := from.Length(); ok && t.Name == "string" {
 		t.Name = from.Name
 	}
 	for _, part := range from.Fields {
 		if i := t.Fields.Index(part.Name); i >= 0 {
-			t.Fields[i].Type.takeLengths(part.Type)
+			t.Fields[i].Type.TakeLengths(part.Type)
 		}
 	}
 }
 
-// Unsized undoes Sized. Like Spark, it notes lengths on the top-level column.
+// Unsized returns a copy in which lengths have moved from the types into the metadata.
+// Like Spark, it notes them on the top-level column.
 func (fs Fields) Unsized() Fields {
 	fs = fs.Clone()
 	for i := range fs {
-		if spelled := fs[i].Type.String(); fs[i].Type.dropLengths() {
+		if spelled := fs[i].Type.String(); fs[i].Type.DropLengths() {
 			fs[i].Metadata = fs[i].Metadata.With(LengthsKey, spelled)
 		}
 	}
 	return fs
 }
 
-func (t *Type) dropLengths() (had bool) {
+// DropLengths makes a string of each char and varchar in t, and reports whether there was one.
+func (t *Type) DropLengths() (had bool) {
 	if _, _, had = t.Length(); had {
 		t.Name = "string"
 	}
 	for i := range t.Fields {
-		had = t.Fields[i].Type.dropLengths() || had
+		had = t.Fields[i].Type.DropLengths() || had
 	}
 	return had
 }

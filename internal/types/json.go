@@ -32,14 +32,17 @@ func decodeDescription(text string) (description any, err error) {
 	return description, err
 }
 
-var errTooDeep = fmt.Errorf("types are nested more than %d deep", MaxDepth)
+// ErrTooDeep reports a type beyond MaxDepth.
+var ErrTooDeep = fmt.Errorf("types are nested more than %d deep", MaxDepth)
 
 func typeFromJSON(value any, depth int) (Type, error) {
 	if depth > MaxDepth {
-		return Type{}, errTooDeep
+		return Type{}, ErrTooDeep
 	}
 	if name, ok := value.(string); ok {
-		return typeNamed(name)
+		t, err := typeLogged(name)
+		t.DropLengths()
+		return t, err
 	}
 	object, _ := value.(map[string]any)
 	part := func(name, key string, nullable bool) (Field, error) {
@@ -90,24 +93,14 @@ func structFromJSON(value any, depth int) (Type, error) {
 			}
 		}
 	}
-	return Type{Struct, fields}, fields.checkNames()
+	return Type{Struct, fields}, fields.CheckNames()
 }
 
 func inColumn(name string, err error) error {
-	if errors.Is(err, errTooDeep) { // a hundred names would bury the cause
-		return errTooDeep
+	if errors.Is(err, ErrTooDeep) { // a hundred names would bury the cause
+		return ErrTooDeep
 	}
 	return fmt.Errorf("column %q: %w", name, err)
-}
-
-func typeNamed(name string) (Type, error) {
-	if _, ok := findPrimitive(func(p primitive) bool { return p.name == name }); ok {
-		return Type{Name: name}, nil
-	}
-	if !strings.ContainsAny(name, "<") { // "decimal(5, 2)", "varchar(10)"
-		return ParseType(name)
-	}
-	return Type{}, fmt.Errorf("unknown type %q", name)
 }
 
 // JSON gives the schemaString of a table with these columns.

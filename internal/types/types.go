@@ -1,5 +1,5 @@
 // Package types holds Delta's column types, and converts them from and to the
-// log's JSON, Arrow types and SQL column lists.
+// log's JSON and Arrow types. Package syntax reads them from SQL.
 package types
 
 import (
@@ -138,8 +138,8 @@ func (f Field) RequiredField() string {
 	return ""
 }
 
-// checkNames holds one level of fields to names that are unique ignoring case.
-func (fs Fields) checkNames() error {
+// CheckNames holds one level of fields to names that are unique ignoring case.
+func (fs Fields) CheckNames() error {
 	seen := make(map[string]string, len(fs))
 	for _, f := range fs {
 		folded := strings.ToLower(f.Name)

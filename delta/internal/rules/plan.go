@@ -10,6 +10,7 @@ import (
 
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -27,7 +28,7 @@ type plan struct {
 
 func newPlan(def *tabledef.Definition) (*plan, error) {
 	p, fields, now := &plan{def: def}, def.Logical.Fields(), time.Now()
-	for i, f := range def.Fields.Sized() {
+	for i, f := range syntax.Sized(def.Fields) {
 		fields[i].Nullable = true
 		if err := p.addColumn(i, f, now); err != nil {
 			return nil, err
@@ -78,7 +79,7 @@ func unsupported(err error) error {
 
 // Validate checks every rule of a new table.
 func Validate(def *tabledef.Definition) error {
-	for i, f := range def.Fields.Sized() {
+	for i, f := range syntax.Sized(def.Fields) {
 		if err := validateColumn(def, i, f); err != nil {
 			return err
 		}
@@ -130,7 +131,7 @@ func validateGenerated(def *tabledef.Definition, i int) error {
 	if err != nil {
 		return g.fault(err)
 	}
-	from, err := types.ParseType(types.TypeName(e.Type()))
+	from, err := syntax.ParseType(types.TypeName(e.Type()))
 	if to := def.Fields[i].Type; err != nil || from.String() != to.String() && !tabledef.Widens(from, to) {
 		return g.fault(fmt.Errorf("it gives %s, and needs a CAST to %s", types.TypeName(e.Type()), to))
 	}
@@ -150,7 +151,7 @@ func ValidateDefault(def *tabledef.Definition, column int) error {
 	if def.Fields[column].Type.Name == types.Variant && !value.IsNull(0) {
 		return d.fault(errors.New("a variant can only default to NULL"))
 	}
-	s, err := newShape(column, def.Fields[column : column+1].Sized()[0])
+	s, err := newShape(column, syntax.Sized(def.Fields[column : column+1])[0])
 	if s != nil {
 		if _, err := s.fit(value); err != nil {
 			return fmt.Errorf("%s: %v", d.what, err) // not wrapped: no row broke a rule

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -84,7 +85,7 @@ func (d *Draft) AddColumns(columns types.Fields, parent string, first bool, afte
 			return fmt.Errorf("there is no column %s; there are %s", after, strings.Join(siblings.Names(), ", "))
 		}
 	}
-	*siblings = slices.Insert(*siblings, at, columns.Sized()...)
+	*siblings = slices.Insert(*siblings, at, syntax.Sized(columns)...)
 	return nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -38,7 +39,7 @@ type Draft struct {
 // Edit returns a Draft that shares nothing with def.
 func (def *Definition) Edit() *Draft {
 	m := def.Metadata
-	d := &Draft{Fields: def.Fields.Sized(), PartitionBy: slices.Clone(m.PartitionColumns), Properties: map[string]string{}, Comment: m.Description, base: def}
+	d := &Draft{Fields: syntax.Sized(def.Fields), PartitionBy: slices.Clone(m.PartitionColumns), Properties: map[string]string{}, Comment: m.Description, base: def}
 	maps.Copy(d.Properties, m.Configuration)
 	return d
 }
@@ -94,7 +95,7 @@ func (d *Draft) Define() (*Definition, error) {
 		protocol, metadata = d.base.Protocol, *d.base.Metadata
 	}
 	metadata.SchemaString, metadata.Configuration, metadata.Description = d.Fields.JSON(), d.Properties, d.Comment
-	if d.base != nil && metadata.SchemaString == d.base.Fields.Sized().Unsized().JSON() {
+	if d.base != nil && metadata.SchemaString == syntax.Sized(d.base.Fields).Unsized().JSON() {
 		metadata.SchemaString = d.base.Metadata.SchemaString
 	}
 	metadata.PartitionColumns = make([]string, len(d.PartitionBy))

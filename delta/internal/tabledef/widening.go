@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -61,8 +62,8 @@ func (def *Definition) checkTypeChanges() error {
 			if textType.MatchString(change.FromType) && textType.MatchString(change.ToType) {
 				continue // files hold them all alike
 			}
-			from, fromErr := types.ParseType(change.FromType)
-			to, toErr := types.ParseType(change.ToType)
+			from, fromErr := syntax.ParseType(change.FromType)
+			to, toErr := syntax.ParseType(change.ToType)
 			if fromErr != nil || toErr != nil || !Widens(from, to) && from.Name != "void" {
 				return &UnsupportedError{Feature: fmt.Sprintf("a change of column %q from %s to %s", f.Path, change.FromType, change.ToType)}
 			}

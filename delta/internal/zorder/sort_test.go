@@ -11,11 +11,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 func TestSpillingChangesNoOrder(t *testing.T) {
-	columns, err := types.ParseDDL("id bigint, a int, b string, c decimal(20,1), d boolean, l array<string>, m map<string,int>, v void")
+	columns, err := syntax.ParseSchema("id bigint, a int, b string, c decimal(20,1), d boolean, l array<string>, m map<string,int>, v void")
 	if err != nil {
 		t.Fatal(err)
 	}

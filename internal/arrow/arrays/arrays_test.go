@@ -10,12 +10,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 func typeOf(t *testing.T, name string) arrow.DataType {
 	t.Helper()
-	parsed, err := types.ParseType(name)
+	parsed, err := syntax.ParseType(name)
 	if err != nil {
 		t.Fatal(err)
 	}

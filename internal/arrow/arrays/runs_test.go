@@ -10,13 +10,13 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 func TestLongRunsAreTakenLikeSingleRows(t *testing.T) {
 	const size, offset = 1000, 5
 	rng := rand.New(rand.NewPCG(1, 2))
-	columns, err := types.ParseDDL("a tinyint, b int, c double, d decimal(20,0), e string, f string not null, g boolean, h void")
+	columns, err := syntax.ParseSchema("a tinyint, b int, c double, d decimal(20,0), e string, f string not null, g boolean, h void")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -79,7 +80,7 @@ func fieldsFrom(sf reflect.StructField, index []int, outer []reflect.Type) ([]fi
 		f.name = sf.Name
 	}
 	if typeName != "" {
-		declared, err := types.ParseType(typeName)
+		declared, err := syntax.ParseType(typeName)
 		if err != nil {
 			return nil, fmt.Errorf("%q in its tag is not a column type: %w", typeName, err)
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -26,7 +27,7 @@ func cents(n int64) money { return money{Decimal{decimal128.FromI64(n), 2}} }
 
 func columnsOf(t *testing.T, ddl string) *arrow.Schema {
 	t.Helper()
-	columns, err := types.ParseDDL(ddl)
+	columns, err := syntax.ParseSchema(ddl)
 	if err != nil {
 		t.Fatal(err)
 	}

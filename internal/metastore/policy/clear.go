@@ -27,7 +27,7 @@ func (r *Rules) keepsEveryValue(f Function, column arrow.DataType) bool {
 	}
 	_, parameters, _ := f.compile(r) // it has been bound
 	lossless := func(spelt string) bool {
-		t, err := types.ParseType(spelt)
+		t, err := syntax.ParseType(spelt)
 		return err == nil && (t.String() == types.TypeName(column) || arrow.IsInteger(column.ID()) && arrow.IsInteger(t.Arrow().ID()))
 	}
 	// The branches of a CASE take one type, which may not hold the column's values.

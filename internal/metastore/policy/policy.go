@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -74,7 +75,7 @@ func (f Function) Check() error {
 func (f Function) compile(reader *Rules) (body *expr.Expr, parameters *arrow.Schema, err error) {
 	fields := make([]arrow.Field, len(f.Parameters))
 	for i, p := range f.Parameters {
-		t, err := types.ParseType(p.Type)
+		t, err := syntax.ParseType(p.Type)
 		if err != nil {
 			return nil, nil, fmt.Errorf("parameter %q: %w", p.Name, err)
 		}
@@ -84,7 +85,7 @@ func (f Function) compile(reader *Rules) (body *expr.Expr, parameters *arrow.Sch
 	if _, err := types.FromArrow(parameters); err != nil {
 		return nil, nil, err
 	}
-	returns, err := types.ParseType(f.Returns)
+	returns, err := syntax.ParseType(f.Returns)
 	if err != nil {
 		return nil, nil, fmt.Errorf("its result: %w", err)
 	}

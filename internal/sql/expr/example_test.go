@@ -8,11 +8,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/sql/expr"
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 func Example() {
-	columns, _ := types.ParseDDL("id int, name string")
+	columns, _ := syntax.ParseSchema("id int, name string")
 	batch, _, _ := array.RecordFromJSON(memory.DefaultAllocator, columns,
 		strings.NewReader(`[{"id": 1, "name": "Ada"}, {"id": 7, "name": "Alan"}, {"id": 9, "name": null}]`))
 

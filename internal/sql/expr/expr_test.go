@@ -13,7 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 func mustCompile(t testing.TB, text string, inputs []Input, args ...any) *Expr {
@@ -68,7 +68,7 @@ func TestErrors(t *testing.T) {
 }
 
 func TestSelect(t *testing.T) {
-	columns, _ := types.ParseDDL("i int, p struct<x int, tags array<string>>")
+	columns, _ := syntax.ParseSchema("i int, p struct<x int, tags array<string>>")
 	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, columns, strings.NewReader(
 		`[{"i":9}, {"i":0,"p":{"x":1,"tags":[]}}, {"i":2,"p":null}, {"i":null,"p":{"x":3,"tags":["a"]}}]`))
 	if err != nil {
@@ -110,7 +110,7 @@ func TestAssignTo(t *testing.T) {
 		{"named_struct('b', 1, 'a', 2)", "struct<a bigint, b bigint>", "{[2] [1]}"},
 		{"named_struct('b', 1, 'c', 2)", "struct<a bigint, b bigint>", "error"},
 	} {
-		to, _ := types.ParseType(c[1])
+		to, _ := syntax.ParseType(c[1])
 		got := "error"
 		if e, err := mustCompile(t, c[0], testInputs()).AssignTo(to.Arrow()); err == nil {
 			got = e.root.constant.String()

@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -39,10 +39,10 @@ func (b *binder) fromJSON(args []*node) *node {
 
 // parseShape reads a type, or a list of fields.
 func parseShape(text string) (arrow.DataType, error) {
-	if t, err := types.ParseType(text); err == nil {
+	if t, err := syntax.ParseType(text); err == nil {
 		return t.Arrow(), nil
 	}
-	columns, err := types.ParseDDL(text)
+	columns, err := syntax.ParseSchema(text)
 	if err != nil {
 		return nil, err
 	}

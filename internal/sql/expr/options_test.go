@@ -14,7 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // A textDecimal goes to database/sql as text, as those of popular packages do.
@@ -94,8 +94,8 @@ func TestCastOfASlice(t *testing.T) {
 		{"int", `[1, 2]`, "int", "[2]", "[2]"},
 		{"int", `[1, null]`, "date", "int cannot be cast to date", "int cannot be cast to date"},
 	} {
-		from, _ := types.ParseType(c.from)
-		to, _ := types.ParseType(c.to)
+		from, _ := syntax.ParseType(c.from)
+		to, _ := syntax.ParseType(c.to)
 		values, _, err := array.FromJSON(memory.DefaultAllocator, from.Arrow(), strings.NewReader(c.values))
 		if err != nil {
 			t.Fatal(err)
@@ -110,7 +110,7 @@ func TestCastOfASlice(t *testing.T) {
 }
 
 func TestPruningByStructFields(t *testing.T) {
-	columns, _ := types.ParseDDL("i int, p struct<x int, q struct<x int, y int>>, list array<struct<x int>>")
+	columns, _ := syntax.ParseSchema("i int, p struct<x int, q struct<x int, y int>>, list array<struct<x int>>")
 	bounds := map[string]Bounds{
 		"{1 [0]}":   {Min: int64(1), Max: int64(2), NoNulls: true},
 		"{1 [1 0]}": {Min: int64(10), Max: int64(20)},

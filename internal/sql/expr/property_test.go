@@ -15,11 +15,10 @@ import (
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/internal/types"
 )
 
 func testInputs() []Input {
-	columns, _ := types.ParseDDL("i int, l bigint, f double, m decimal(5,1), s string, d date, t timestamp, b boolean")
+	columns, _ := syntax.ParseSchema("i int, l bigint, f double, m decimal(5,1), s string, d date, t timestamp, b boolean")
 	return []Input{{Schema: columns}}
 }
 

@@ -30,6 +30,7 @@ func QuoteString(text string) string {
 func QuoteName(name string) string {
 	lower := strings.ToLower(name)
 	special := slices.Contains(reserved, lower) || slices.Contains([]string{"both", "leading", "trailing", "all", "distinct", "values", "table", "with"}, lower)
+	special = special || strings.ContainsFunc(name, func(r rune) bool { return unicode.In(r, unicode.No, unicode.Nl) }) // Spark needs `m²`
 	if name != "" && wordSize(name) == len(name) && skipDigits(name, 0) == 0 && !special {
 		return name
 	}

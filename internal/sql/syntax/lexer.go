@@ -146,7 +146,7 @@ func isQuote(c byte) bool { return c == '\'' || c == '"' }
 
 func wordSize(s string) int {
 	for i, r := range s {
-		if r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) {
+		if r != '_' && !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r) {
 			return i
 		}
 	}

@@ -3,10 +3,6 @@ package syntax
 import (
 	"fmt"
 	"strings"
-
-	"github.com/apache/arrow-go/v18/arrow"
-
-	"github.com/levee/levee/internal/types"
 )
 
 const (
@@ -188,44 +184,4 @@ func (p *Parser) Text() string {
 		text.WriteString(p.Next().Text)
 	}
 	return text.String()
-}
-
-// Type takes a data type, and returns its canonical Arrow form.
-func (p *Parser) Type() arrow.DataType {
-	first := p.Peek()
-	if first.Kind != WordToken {
-		p.Want("a type")
-	}
-	p.Next()
-	if first.Is(types.Struct) || first.Is(types.Array) || first.Is(types.Map) {
-		p.skipBrackets("<", ">")
-	} else {
-		p.skipBrackets("(", ")")
-	}
-	if p.err != nil {
-		return arrow.Null
-	}
-	text := p.text[first.Start:p.taken]
-	t, err := types.ParseType(text)
-	if err != nil {
-		p.Fail(first.Start, "in the type %.40q: %v", text, err)
-		return arrow.Null
-	}
-	return t.Arrow()
-}
-
-func (p *Parser) skipBrackets(open, closing string) {
-	if !p.Accept(open) {
-		return
-	}
-	for depth := 1; depth > 0 && p.err == nil; p.Next() {
-		switch t := p.token; {
-		case t.Is(open):
-			depth++
-		case t.Is(closing):
-			depth--
-		case t.Kind == EndToken:
-			p.Expect(closing)
-		}
-	}
 }

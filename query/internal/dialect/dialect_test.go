@@ -15,10 +15,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/internal/types"
 )
 
-var columns, _ = types.ParseDDL("i int, s string, price decimal(15,2), x double, d date, a array<int>, m map<string,int>, p struct<`odd name`:int>")
+var columns, _ = syntax.ParseSchema("i int, s string, price decimal(15,2), x double, d date, a array<int>, m map<string,int>, p struct<`odd name`:int>")
 
 // tables is a scope in which every qualifier names a table that has the columns.
 type tables struct{ w *Writer }

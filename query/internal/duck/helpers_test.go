@@ -14,7 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
@@ -30,7 +30,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func columns(ddl string) *arrow.Schema { return must(types.ParseDDL(ddl)) }
+func columns(ddl string) *arrow.Schema { return must(syntax.ParseSchema(ddl)) }
 
 func schemaOf(types ...arrow.DataType) *arrow.Schema {
 	var fields []arrow.Field

@@ -10,6 +10,7 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/session"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -27,7 +28,7 @@ func NewLayout(table catalog.Layout) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Layout{fields.Sized(), table.PartitionBy, table.Properties}, nil
+	return &Layout{syntax.Sized(fields), table.PartitionBy, table.Properties}, nil
 }
 
 // LayoutOf reads the log of a Delta table. A view has the columns that it was defined with.
@@ -41,7 +42,7 @@ func LayoutOf(ctx context.Context, session *session.Session, o *catalog.Object) 
 	}
 	layout := &Layout{}
 	for _, column := range o.View.Columns {
-		t, err := types.ParseSizedType(column.Type)
+		t, err := syntax.ParseSizedType(column.Type)
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", column.Name, err)
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/storage"
 )
 
@@ -58,7 +58,7 @@ var informationTables = map[string]*definition{
 		routine_owner string, routine_type string, data_type string, full_data_type string, routine_body string,
 		routine_definition string, security_type string, comment string, `+stamps,
 		each(catalog.KindFunction, func(w *walk, o object) error {
-			returns, err := types.ParseSizedType(o.Function.Returns)
+			returns, err := syntax.ParseSizedType(o.Function.Returns)
 			if err != nil {
 				return err
 			}
@@ -70,7 +70,7 @@ var informationTables = map[string]*definition{
 		parameter_name string, data_type string, full_data_type string, comment string`,
 		each(catalog.KindFunction, func(w *walk, o object) error {
 			for i, p := range o.Function.Parameters {
-				t, err := types.ParseSizedType(p.Type)
+				t, err := syntax.ParseSizedType(p.Type)
 				if err == nil {
 					err = w.emit(o.parts[0], o.parts[1], o.parts[2], i, "IN", p.Name, simpleType(t), t.String(), p.Comment)
 				}

@@ -17,7 +17,7 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/session"
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // The reserved names. Package catalog gives them to no object.
@@ -39,7 +39,7 @@ type definition struct {
 
 // define takes columns in SQL. A star marks those for definition.names.
 func define(comment, columns string, rows func(*walk) error) *definition {
-	parsed, err := types.ParseDDL(strings.ReplaceAll(columns, "*", ""))
+	parsed, err := syntax.ParseSchema(strings.ReplaceAll(columns, "*", ""))
 	if err != nil {
 		panic(err)
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/plan"
 )
 
@@ -48,7 +47,7 @@ func environment(t testing.TB, args ...any) *plan.Env {
 		if tables[last] == "" {
 			return nil, errMissing
 		}
-		columns, err := types.ParseDDL(tables[last])
+		columns, err := syntax.ParseSchema(tables[last])
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/plan"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -28,13 +28,13 @@ func (s *scope) function(ctx context.Context, name []string) (*plan.Function, er
 	// A body refers to nothing but its parameters, whoever calls it.
 	f := &plan.Function{Name: strings.Split(full, "."), Body: stored.Body}
 	for _, parameter := range stored.Parameters {
-		t, err := types.ParseType(parameter.Type)
+		t, err := syntax.ParseType(parameter.Type)
 		if err != nil {
 			return nil, err
 		}
 		f.Parameters = append(f.Parameters, plan.Parameter{Name: parameter.Name, Type: t.Arrow()})
 	}
-	returns, err := types.ParseType(stored.Returns)
+	returns, err := syntax.ParseType(stored.Returns)
 	if err != nil {
 		return nil, err
 	}

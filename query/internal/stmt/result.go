@@ -12,7 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // A Result is what a statement gives back. Whatever the statement changes has
@@ -26,7 +26,7 @@ type Result struct {
 
 // Columns makes a schema from constant text, such as "name string, size bigint".
 func Columns(ddl string) *arrow.Schema {
-	columns, err := types.ParseDDL(ddl)
+	columns, err := syntax.ParseSchema(ddl)
 	if err != nil {
 		panic(fmt.Sprintf("stmt: columns %q: %v", ddl, err))
 	}

@@ -38,12 +38,12 @@ func (a alter) addColumns() stmt.Func {
 		var fields types.Fields
 		opts, masks := &delta.AddColumnsOptions{}, map[string]catalog.Policy{}
 		for _, c := range added {
-			f, err := c.field(s, new(places))
-			if err == nil && c.mask != nil {
-				masks[f.Name], err = c.mask.policy(s)
-			}
-			if err != nil {
-				return nil, err
+			f := c.Field
+			if c.mask != nil {
+				var err error
+				if masks[f.Name], err = c.mask.policy(s); err != nil {
+					return nil, err
+				}
 			}
 			if c.place.Parent == "" && columnIndex(t.Schema, f.Name) >= 0 {
 				return nil, stmt.At(c.name.at, stmt.Invalidf("%s has a column %s already", t.Name, f.Name))
@@ -144,8 +144,10 @@ func (a alter) alterColumn() stmt.Func {
 		value := parseStored(a.Parser)
 		return a.giveColumn(column, (*delta.Table).SetDefault, func(s *stmt.State, ps *places) string { return ps.cut(s, value) })
 	case a.Accept("type") || a.Accept("set", "data", "type"):
-		span := parseType(a.Parser)
-		return a.giveColumn(column, (*delta.Table).WidenColumn, func(s *stmt.State, _ *places) string { return s.Text[span.Start:span.End] })
+		start := a.Peek().Start
+		a.Type()
+		end := a.Offset()
+		return a.giveColumn(column, (*delta.Table).WidenColumn, func(s *stmt.State, _ *places) string { return s.Text[start:end] })
 	}
 	var after string
 	if a.Accept("after") {

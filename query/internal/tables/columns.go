@@ -13,15 +13,9 @@ import (
 
 // A column is the definition of one.
 type column struct {
-	name     name
-	typeText syntax.Span
-	notNull  bool
-	// metadata has the comment and the identity.
-	metadata types.Metadata
-	// rule is the default or the generating expression, as ruleKey says.
-	rule    expression
-	ruleKey string
-	mask    *policyCall
+	name name
+	syntax.ColumnDefinition
+	mask *policyCall
 }
 
 // A policyCall is a row filter or a mask.
@@ -44,84 +38,29 @@ type constraint struct {
 // keyPrefix starts the properties that record keys, which nothing enforces.
 const keyPrefix = "levee.keys."
 
+// parseTyped takes the type that follows a column's name.
+func parseTyped(p *syntax.Parser, n name) *column {
+	c := &column{name: n}
+	c.Field = types.Field{Name: n.last(), Type: p.SizedType(), Nullable: true}
+	return c
+}
+
 // parseColumn takes what follows a column's name. Its constraints go to the table's.
 func parseColumn(p *syntax.Parser, n name, constraints *[]*constraint) *column {
-	c := &column{name: n, typeText: parseType(p)}
-	for {
-		at := p.Peek().Start
-		repeated := false
-		switch ruled := c.ruleKey != "" || c.metadata[types.IdentityStartKey] != nil; {
-		case p.Accept("not", "null"):
-			c.notNull = true
-		case p.Accept("comment"):
-			repeated, c.metadata = c.metadata[types.CommentKey] != nil, c.metadata.With(types.CommentKey, p.Text())
-		case p.Accept("default"):
-			repeated, c.ruleKey, c.rule = ruled, types.DefaultKey, parseStored(p)
-		case p.Accept("generated"):
-			repeated = ruled
-			c.parseGenerated(p)
+	for c := parseTyped(p, n); ; {
+		switch {
+		case p.ColumnClause(&c.ColumnDefinition):
+		case p.At("mask") && c.mask != nil:
+			p.Fail(p.Peek().Start, "a column has only one MASK")
 		case p.Accept("mask"):
-			repeated, c.mask = c.mask != nil, parseMask(p)
+			c.mask = parseMask(p)
 		case constraints != nil && (atConstraint(p) || p.At("references")):
 			*constraints = append(*constraints, parseConstraint(p, []name{n}))
 		default:
 			refuseAny(p, "COLLATE", "UNIQUE")
 			return c
 		}
-		if repeated {
-			p.Fail(at, "a column has one COMMENT, one MASK, and one of DEFAULT and GENERATED")
-		}
 	}
-}
-
-// parseType gives the type's place, as Parser.Type drops the length of a varchar.
-func parseType(p *syntax.Parser) syntax.Span {
-	start := p.Peek().Start
-	p.Type()
-	return syntax.Span{Start: start, End: p.Offset()}
-}
-
-func (c *column) parseGenerated(p *syntax.Parser) {
-	always := p.Accept("always")
-	if !always {
-		p.Expect("by", "default")
-	}
-	if p.Expect("as"); always && p.Accept("(") {
-		c.ruleKey, c.rule = types.GenerationKey, parseStored(p)
-		p.Expect(")")
-		return
-	}
-	p.Expect("identity")
-	start, step := int64(1), int64(1)
-	for open := p.Accept("("); open && p.Err() == nil && !p.Accept(")"); {
-		switch {
-		case p.Accept("start", "with"):
-			start = parseSigned(p)
-		case p.Accept("increment", "by"):
-			step = parseSigned(p)
-		default:
-			p.Want(`START WITH, INCREMENT BY or ")"`)
-		}
-	}
-	c.metadata = c.metadata.With(types.IdentityStartKey, start).With(types.IdentityStepKey, step).With(types.IdentityExplicitKey, !always)
-}
-
-func parseSigned(p *syntax.Parser) int64 {
-	if p.Accept("-") {
-		return -parseCount(p)
-	}
-	p.Accept("+")
-	return parseCount(p)
-}
-
-// field gives the column as a table's schema has it, with lengths in its type.
-func (c *column) field(s *stmt.State, ps *places) (types.Field, error) {
-	t, err := types.ParseSizedType(s.Text[c.typeText.Start:c.typeText.End])
-	f := types.Field{Name: c.name.last(), Type: t, Nullable: !c.notNull, Metadata: c.metadata}
-	if c.ruleKey != "" {
-		f.Metadata = f.Metadata.With(c.ruleKey, ps.cut(s, c.rule))
-	}
-	return f, stmt.At(c.typeText.Start, err)
 }
 
 func parseMask(p *syntax.Parser) *policyCall {

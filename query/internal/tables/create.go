@@ -163,15 +163,14 @@ func (c *create) addColumns(s *stmt.State, ps *places, spec *session.TableSpec) 
 	}
 	fields, indexes := make(types.Fields, len(c.columns)), map[string]int{}
 	for i, column := range c.columns {
-		f, err := column.field(s, ps)
+		f := column.Field
+		ps.cut(s, expression{Span: column.Rule})
 		key := strings.ToLower(f.Name)
 		_, taken := indexes[key]
 		switch {
-		case err != nil:
-			return err
 		case taken:
 			return stmt.At(column.name.at, stmt.Invalidf("there are two columns called %s", f.Name))
-		case spec.Format != "delta" && (column.ruleKey != "" || f.IsIdentity()):
+		case spec.Format != "delta" && column.HasRule():
 			return stmt.At(column.name.at, stmt.Unsupportedf("only a Delta table has defaults, generated columns and identities"))
 		}
 		fields[i], indexes[key] = f, i

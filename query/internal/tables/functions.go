@@ -12,7 +12,6 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -95,9 +94,9 @@ func (r *rewriter) lookUp(ctx context.Context, call *syntax.Node) (*function, er
 	if f.body, err = syntax.Parse(stored.Body); err != nil {
 		return nil, needsQuery(call.Offset, "the function %s can only be used in a query", name)
 	}
-	returns, err := types.ParseType(stored.Returns)
+	returns, err := syntax.ParseType(stored.Returns)
 	for _, parameter := range stored.Parameters {
-		t, parameterErr := types.ParseType(parameter.Type)
+		t, parameterErr := syntax.ParseType(parameter.Type)
 		if err = errors.Join(err, parameterErr); err == nil {
 			f.parameters = append(f.parameters, arrow.Field{Name: parameter.Name, Type: t.Arrow()})
 		}

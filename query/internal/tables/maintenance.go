@@ -171,16 +171,16 @@ func parseConvert(p *syntax.Parser) stmt.Statement {
 	p.Expect("to", "delta")
 	ref := parseTarget(p)
 	refuseAny(p, "NO STATISTICS")
-	var partitions []*column
+	var partitions types.Fields
 	if p.Accept("partitioned", "by") {
-		partitions = bracketed(p, func(p *syntax.Parser) *column { return &column{name: parseName(p), typeText: parseType(p)} })
+		partitions = bracketed(p, func(p *syntax.Parser) types.Field { return parseTyped(p, parseName(p)).Field })
 	}
 	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 		return convert(ctx, s, ref, partitions)
 	})
 }
 
-func convert(ctx context.Context, s *stmt.State, ref *syntax.TableRef, partitions []*column) (*stmt.Result, error) {
+func convert(ctx context.Context, s *stmt.State, ref *syntax.TableRef, partitions types.Fields) (*stmt.Result, error) {
 	already := &stmt.Result{Notices: []string{"it is a Delta table already"}}
 	format, path, _ := ref.Path()
 	if format != "parquet" {
@@ -201,13 +201,7 @@ func convert(ctx context.Context, s *stmt.State, ref *syntax.TableRef, partition
 	}
 	var opts delta.ConvertOptions
 	if partitions != nil {
-		fields := make(types.Fields, len(partitions))
-		for i, c := range partitions {
-			if fields[i], err = c.field(s, new(places)); err != nil {
-				return nil, err
-			}
-		}
-		opts.Partitions = fields.Unsized().Arrow()
+		opts.Partitions = partitions.Unsized().Arrow()
 	}
 	done, err := s.Session.Convert(ctx, path, &opts)
 	if err != nil || done.Committed {

@@ -86,7 +86,7 @@ func (t *target) createTable(name, comment string, info *catalog.TableInfo) (str
 		return "", err
 	}
 	var elements []string
-	for _, f := range fields.Sized() {
+	for _, f := range syntax.Sized(fields) {
 		element := columnDefinition(f)
 		if mask, ok := info.Masks[strings.ToLower(f.Name)]; ok {
 			element += " MASK " + policyFunction(mask) + listIfAny(" USING COLUMNS", quoteNames(mask.Columns))

@@ -82,21 +82,8 @@ func parseExpression(p *syntax.Parser) expression {
 	return expression{node, syntax.Span{Start: start, End: p.Offset()}}
 }
 
-// parseStored takes an expression that becomes part of a table's definition.
-func parseStored(p *syntax.Parser) expression {
-	e := parseExpression(p)
-	if p.Err() != nil {
-		return e
-	}
-	if found, what := e.QueryOnly(); found != nil {
-		p.Fail(found.Offset, "a table's definition cannot hold %s", what)
-		return e
-	}
-	e.Walk(func(n *syntax.Node) {
-		if n.Kind == syntax.Parameter {
-			p.Fail(n.Offset, "a table's definition cannot hold a parameter")
-		}
-	})
+func parseStored(p *syntax.Parser) (e expression) {
+	e.Node, e.Span = p.StoredExpr()
 	return e
 }
 

@@ -125,7 +125,7 @@ CREATE TABLE bad (a INT, CONSTRAINT c CHECK (a > 0 AND b > 0));
 CREATE TABLE bad (a INT DEFAULT (SELECT 1));
 --> invalid at 1:34: a table's definition cannot hold a subquery
 CREATE TABLE bad (a INTEGR);
---> invalid at 1:21: in the type "INTEGR": expected a type such as string, bigint, double, decimal(10,2), boolean, date or timestamp at character 1, not "INTEGR"
+--> invalid at 1:21: expected a type such as string, bigint, double, decimal(10,2), boolean, date or timestamp, not "INTEGR"
 CREATE TABLE bad (a INT) PARTITIONED BY (b);
 --> invalid at 1:42: there is no column b
 CREATE TABLE bad (a INT) COMMENT 'x' COMMENT 'y';

@@ -27,7 +27,7 @@ func columns(c *api.Call) (any, error) {
 		return nil, err
 	}
 	fields, err := types.FromDeclared(layout.Schema)
-	return page[column]{Items: each(fields.Sized(), func(f types.Field) column {
+	return page[column]{Items: each(syntax.Sized(fields), func(f types.Field) column {
 		comment, _ := f.Metadata.Text(types.CommentKey)
 		return column{
 			Column:  catalog.Column{Name: f.Name, Type: f.Type.String(), Comment: comment},
@@ -63,7 +63,7 @@ func createTable(c *api.Call) (any, error) {
 	}
 	fields := make(types.Fields, len(table.Columns))
 	for i, column := range table.Columns {
-		t, err := types.ParseSizedType(column.Type)
+		t, err := syntax.ParseSizedType(column.Type)
 		if err != nil {
 			return nil, api.Invalidf("the type of the column %q: %v", column.Name, err)
 		}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types/textconv"
 	"github.com/levee/levee/server/internal/api"
 )
@@ -26,7 +26,7 @@ type parameter struct {
 func bind(parameters []parameter) ([]any, error) {
 	args := make([]any, len(parameters))
 	for i, p := range parameters {
-		t, err := types.ParseType(cmp.Or(p.Type, "string"))
+		t, err := syntax.ParseType(cmp.Or(p.Type, "string"))
 		if err == nil && p.Value != nil {
 			args[i], err = parse(*p.Value, t.Arrow())
 		}

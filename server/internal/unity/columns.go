@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/server/internal/api"
 )
@@ -69,7 +70,7 @@ func describeColumns(fields types.Fields, partitionBy []string) []columnInfo {
 func describeStored(stored []catalog.Column) ([]columnInfo, error) {
 	fields := make(types.Fields, len(stored))
 	for i, column := range stored {
-		t, err := types.ParseType(column.Type)
+		t, err := syntax.ParseType(column.Type)
 		if err != nil {
 			return nil, err
 		}
@@ -120,7 +121,7 @@ func parseColumns(columns []columnInfo) (fields types.Fields, partitionBy []stri
 // type_text, and Spark cuts a long one short. Only the text may tell a length.
 func (c columnInfo) field() (f types.Field, err error) {
 	f.Nullable = true
-	f.Type, err = types.ParseSizedType(c.TypeText)
+	f.Type, err = syntax.ParseSizedType(c.TypeText)
 	if _, _, sized := f.Type.Length(); c.TypeJSON != "" {
 		text := f.Type
 		if f, err = parseTypeJSON(c.TypeJSON); sized && f.Type.Name == "string" {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/server/internal/api"
 )
@@ -40,7 +41,7 @@ func describeFunction(_ *api.Call, o *catalog.Object) (any, error) {
 	if info.SpecificName, info.Language = info.Name, "SQL"; o.Function == nil {
 		return info, nil
 	}
-	returns, err := types.ParseType(o.Function.Returns)
+	returns, err := syntax.ParseType(o.Function.Returns)
 	if err != nil {
 		return info, err
 	}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 // randomValue returns a value for encoding/json, and how show prints it.
@@ -66,7 +66,7 @@ func randomValue(rng *rand.Rand, t arrow.DataType, nullable bool) (value any, sh
 }
 
 func TestReadsWhatEncodingJSONWrites(t *testing.T) {
-	columns := must(types.ParseDDL("i bigint, f double, s string, l array<array<boolean>>, o struct<é:string,m:map<string,array<struct<x:bigint>>>>"))
+	columns := must(syntax.ParseSchema("i bigint, f double, s string, l array<array<boolean>>, o struct<é:string,m:map<string,array<struct<x:bigint>>>>"))
 	for seed := range uint64(12) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		var values []any
@@ -119,7 +119,7 @@ func FuzzReader(f *testing.F) {
 		f.Add(seed, false)
 		f.Add(seed, true)
 	}
-	fixed := must(types.ParseDDL("a map<int,array<decimal(5,2)>>, b struct<a:int not null>, c binary, r string, x string"))
+	fixed := must(syntax.ParseSchema("a map<int,array<decimal(5,2)>>, b struct<a:int not null>, c binary, r string, x string"))
 	f.Fuzz(func(t *testing.T, text string, allow bool) {
 		agreeOnSyntax(t, text)
 		cfg := Config{Mode: Permissive, Rescued: "r", Corrupt: "x"}

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/internal/types/textconv"
 )
@@ -75,7 +76,7 @@ func readAll(src io.Reader, limit int64, columns *arrow.Schema, cfg Config) (o o
 }
 
 func readText(text, ddl string, cfg Config) (outcome, error) {
-	return readAll(strings.NewReader(text), -1, must(types.ParseDDL(ddl)), cfg)
+	return readAll(strings.NewReader(text), -1, must(syntax.ParseSchema(ddl)), cfg)
 }
 
 var lenient = Config{Layout: Layout{Syntax: Syntax{true, true, true, true, true, true, true}}}
@@ -191,7 +192,7 @@ func (e *endless) Read(p []byte) (int, error) {
 
 func TestLimits(t *testing.T) {
 	rest := &endless{text: strings.Repeat("x", 4096)}
-	_, err := readAll(io.MultiReader(strings.NewReader("{}\n{\"a\":\""), rest), -1, must(types.ParseDDL("a string")), Config{Mode: Permissive})
+	_, err := readAll(io.MultiReader(strings.NewReader("{}\n{\"a\":\""), rest), -1, must(syntax.ParseSchema("a string")), Config{Mode: Permissive})
 	if bad, ok := errors.AsType[*RowError](err); !ok || bad.Line != 2 || bad.Reason != reasonSize || rest.read > 2*MaxRecordBytes {
 		t.Errorf("an endless string: %v after %d bytes", err, rest.read)
 	}
@@ -247,7 +248,7 @@ func BenchmarkLines(b *testing.B) {
 	for i := range 100_000 {
 		fmt.Fprintf(&text, `{"id":%d,"time":"2024-01-31 10:00:%02d","user":{"id":%d,"tags":["a","bc"]},"event":"click","amount":%d.25,"mobile":true}`+"\n", i, i%60, i*7, i%999)
 	}
-	r := must(NewReader(must(types.ParseDDL("id bigint, time timestamp, user struct<id:int,tags:array<string>>, event string, amount double, mobile boolean")), Config{}))
+	r := must(NewReader(must(syntax.ParseSchema("id bigint, time timestamp, user struct<id:int,tags:array<string>>, event string, amount double, mobile boolean")), Config{}))
 	b.SetBytes(int64(text.Len()))
 	b.ReportAllocs()
 	for b.Loop() {

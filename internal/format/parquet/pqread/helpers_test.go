@@ -20,7 +20,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/sql/syntax"
 )
 
 func must[T any](v T, err error) T {
@@ -30,7 +30,7 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func ddl(text string) *arrow.Schema { return must(types.ParseDDL(text)) }
+func ddl(text string) *arrow.Schema { return must(syntax.ParseSchema(text)) }
 
 func open(t testing.TB, data []byte) *File {
 	t.Helper()
