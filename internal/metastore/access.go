@@ -23,19 +23,19 @@ func (g *grantRow) fields() []any { return []any{&g.principalID, &g.privilege, &
 
 // grantsTo gives the grants on an object to who and its groups, the nearest
 // holder's first. Its cost does not grow with the grants to others.
-func (v *view) grantsTo(who *identity, n *node) []grantRow {
+func (tx *txn) grantsTo(who *identity, n *node) []grantRow {
 	if !n.exists() {
 		return nil
 	}
-	grants, err := remember(v, "grants "+n.id+who.id, func() ([]grantRow, error) {
-		among, ids := v.tx.Among("$2", who.all)
-		grants, err := db.All(v.tx, (*grantRow).fields, selectGrants+` AND principal_id `+among, n.id, ids)
+	grants, err := remember(tx, "grants "+n.id+who.id, func() ([]grantRow, error) {
+		among, ids := tx.Among("$2", who.all)
+		grants, err := db.All(tx.Tx, (*grantRow).fields, selectGrants+` AND principal_id `+among, n.id, ids)
 		slices.SortFunc(grants, func(a, b grantRow) int {
 			return cmp.Or(cmp.Compare(slices.Index(who.all, a.principalID), slices.Index(who.all, b.principalID)), cmp.Compare(a.privilege, b.privilege))
 		})
 		return grants, err
 	})
-	v.err = cmp.Or(v.err, err)
+	tx.err = cmp.Or(tx.err, err)
 	return grants
 }
 
@@ -50,7 +50,7 @@ type basis struct {
 //
 // An owner has every privilege on the object itself, and MANAGE alone on what
 // lies below it. A grant holds below too, unless it is on the metastore.
-func (v *view) basisFor(who *identity, p Privilege, n *node) *basis {
+func (tx *txn) basisFor(who *identity, p Privilege, n *node) *basis {
 	for at := n; at != nil; at = at.parent {
 		if who.is(at.ownerID) && (p == Manage || at == n && !p.isExternalUse()) {
 			return &basis{on: at, holderID: at.ownerID}
@@ -58,7 +58,7 @@ func (v *view) basisFor(who *identity, p Privilege, n *node) *basis {
 		if at != n && at.kind == KindMetastore {
 			break
 		}
-		for _, g := range v.grantsTo(who, at) {
+		for _, g := range tx.grantsTo(who, at) {
 			if g.privilege.implies(p) {
 				return &basis{at, g.principalID, g.privilege}
 			}
@@ -73,12 +73,12 @@ type need struct {
 	on        *node
 }
 
-// passage lists the USE privileges that lead to n, from the top.
-func passage(n *node) []need {
+// usePath lists the USE privileges that lead to n, from the top.
+func usePath(n *node) []need {
 	if n.parent == nil || n.parent.kind == KindMetastore {
 		return nil
 	}
-	return append(passage(n.parent), need{passes[n.parent.kind], n.parent})
+	return append(usePath(n.parent), need{usePrivilege[n.parent.kind], n.parent})
 }
 
 // needsOf lists all that who must hold to use p on n.
@@ -86,9 +86,9 @@ func needsOf(who *identity, p Privilege, n *node) []need {
 	if p == Manage {
 		return needsToManage(who, n)
 	}
-	needs := passage(n)
-	if through, ok := passes[n.kind]; ok && p != through && p != Browse {
-		needs = append(needs, need{through, n})
+	needs := usePath(n)
+	if use, ok := usePrivilege[n.kind]; ok && p != use && p != Browse {
+		needs = append(needs, need{use, n})
 	}
 	switch p {
 	case Modify:
@@ -99,9 +99,9 @@ func needsOf(who *identity, p Privilege, n *node) []need {
 	return append(needs, need{p, n})
 }
 
-// needsToManage asks of an owner only the way to what it owns, and so nothing of
-// the metastore's. A holder of MANAGE needs the way to the object, and into it
-// if it is a schema.
+// needsToManage asks an owner for USE only on the parents of the highest object that
+// it owns. A holder of MANAGE needs USE on all the object's parents, and on the object
+// itself if it is a schema.
 func needsToManage(who *identity, n *node) []need {
 	var highest *node
 	for at := n; at != nil; at = at.parent {
@@ -110,65 +110,65 @@ func needsToManage(who *identity, n *node) []need {
 		}
 	}
 	if highest != nil {
-		return append(passage(highest), need{Manage, highest})
+		return append(usePath(highest), need{Manage, highest})
 	}
-	needs := passage(n)
+	needs := usePath(n)
 	if n.kind == KindSchema {
 		needs = append(needs, need{UseSchema, n})
 	}
 	return append(needs, need{Manage, n})
 }
 
-func (v *view) firstUnmet(needs []need) *need {
-	if i := slices.IndexFunc(needs, func(n need) bool { return v.basisFor(v.me, n.privilege, n.on) == nil }); i >= 0 {
+func (tx *txn) firstUnmet(needs []need) *need {
+	if i := slices.IndexFunc(needs, func(n need) bool { return tx.basisFor(tx.me, n.privilege, n.on) == nil }); i >= 0 {
 		return &needs[i]
 	}
 	return nil
 }
 
-func (v *view) may(p Privilege, n *node) bool { return v.firstUnmet(needsOf(v.me, p, n)) == nil }
+func (tx *txn) may(p Privilege, n *node) bool { return tx.firstUnmet(needsOf(tx.me, p, n)) == nil }
 
 // isAdmin reports whether the caller owns the metastore.
-func (v *view) isAdmin() bool {
-	top, err := v.top()
-	v.err = cmp.Or(v.err, err)
-	return err == nil && v.me.is(top.ownerID)
+func (tx *txn) isAdmin() bool {
+	top, err := tx.top()
+	tx.err = cmp.Or(tx.err, err)
+	return err == nil && tx.me.is(top.ownerID)
 }
 
 // sees reports whether the caller may see an object's name and definition.
-func (v *view) sees(n *node) bool {
-	if n.kind == KindMetastore || v.may(Manage, n) {
+func (tx *txn) sees(n *node) bool {
+	if n.kind == KindMetastore || tx.may(Manage, n) {
 		return true
 	}
 	top := n
 	for top.parent != nil && top.parent.kind != KindMetastore {
 		top = top.parent
 	}
-	if slices.Contains(grantable[top.kind], Browse) && v.may(Browse, top) {
+	if slices.Contains(grantable[top.kind], Browse) && tx.may(Browse, top) {
 		return true
 	}
-	return v.firstUnmet(passage(n)) == nil &&
-		slices.ContainsFunc(grantable[n.kind], func(p Privilege) bool { return p != AllPrivileges && v.basisFor(v.me, p, n) != nil })
+	return tx.firstUnmet(usePath(n)) == nil &&
+		slices.ContainsFunc(grantable[n.kind], func(p Privilege) bool { return p != AllPrivileges && tx.basisFor(tx.me, p, n) != nil })
 }
 
 // mayKnowOf reports whether the caller may learn if anything has n's name. It
 // judges by what n would inherit, so the answer does not tell; whoever may create
 // such an object could find out by trying.
-func (v *view) mayKnowOf(n *node) bool {
+func (tx *txn) mayKnowOf(n *node) bool {
 	if n.parent == nil {
 		return n.kind == KindMetastore
 	}
-	return v.sees(&node{kind: n.kind.namespace(), parent: n.parent}) || v.may(creates[n.kind], n.parent)
+	return tx.sees(&node{kind: n.kind.namespace(), parent: n.parent}) || tx.may(createPrivilege[n.kind], n.parent)
 }
 
 // require fails unless n exists and the caller may use each privilege on it.
-func (v *view) require(n *node, privileges ...Privilege) error {
-	if err := v.checkExists(n); err != nil {
+func (tx *txn) require(n *node, privileges ...Privilege) error {
+	if err := tx.checkExists(n); err != nil {
 		return err
 	}
 	for _, p := range privileges {
-		if unmet := v.firstUnmet(needsOf(v.me, p, n)); unmet != nil {
-			return v.deny(*unmet)
+		if unmet := tx.firstUnmet(needsOf(tx.me, p, n)); unmet != nil {
+			return tx.deny(*unmet)
 		}
 	}
 	if !n.exists() { // what it would inherit would be enough
@@ -186,50 +186,50 @@ func firstMissing(n *node) *node {
 
 // checkExists reports a missing object to a caller who may know. Others get the
 // refusal that they would get if it existed.
-func (v *view) checkExists(n *node) error {
-	if missing := firstMissing(n); !n.exists() && v.mayKnowOf(missing) {
+func (tx *txn) checkExists(n *node) error {
+	if missing := firstMissing(n); !n.exists() && tx.mayKnowOf(missing) {
 		return notFound(missing.securable())
 	}
 	return nil
 }
 
-func (v *view) deny(unmet need) error {
-	denied := &DeniedError{Principal: v.me.name, Privilege: unmet.privilege, Object: unmet.on.securable()}
-	if !v.sees(unmet.on) {
-		denied.Object.Kind, denied.Hidden = denied.Object.Kind.namespace(), !v.mayKnowOf(unmet.on)
+func (tx *txn) deny(unmet need) error {
+	denied := &DeniedError{Principal: tx.me.name, Privilege: unmet.privilege, Object: unmet.on.securable()}
+	if !tx.sees(unmet.on) {
+		denied.Object.Kind, denied.Hidden = denied.Object.Kind.namespace(), !tx.mayKnowOf(unmet.on)
 	}
 	return denied
 }
 
-func (v *view) refuse(format string, args ...any) error {
-	return &DeniedError{Principal: v.me.name, Reason: fmt.Sprintf(format, args...)}
+func (tx *txn) refuse(format string, args ...any) error {
+	return &DeniedError{Principal: tx.me.name, Reason: fmt.Sprintf(format, args...)}
 }
 
-func (v *view) requireAdmin(what string) error {
-	if v.isAdmin() {
+func (tx *txn) requireAdmin(what string) error {
+	if tx.isAdmin() {
 		return nil
 	}
-	return v.refuse("only the metastore's owner may %s", what)
+	return tx.refuse("only the metastore's owner may %s", what)
 }
 
 // find looks an object up and requires privileges on it, or with none that the
 // caller sees it.
-func (v *view) find(s Securable, privileges ...Privilege) (*node, error) {
-	n, err := v.lookUp(s)
+func (tx *txn) find(s Securable, privileges ...Privilege) (*node, error) {
+	n, err := tx.lookUp(s)
 	if err != nil {
 		return nil, err
 	}
-	if s == v.event.Object {
-		v.event.ObjectID = n.id
+	if s == tx.event.Object {
+		tx.event.ObjectID = n.id
 	}
-	if len(privileges) == 0 && (!n.exists() || !v.sees(n)) {
+	if len(privileges) == 0 && (!n.exists() || !tx.sees(n)) {
 		privileges = []Privilege{leastToSee[n.kind]}
 	}
-	if err := v.require(n, privileges...); err != nil {
+	if err := tx.require(n, privileges...); err != nil {
 		return nil, err
 	}
 	if s.Kind == KindView && n.kind != KindView {
-		return nil, invalidf("%s is not a view", n.securable())
+		return nil, Invalidf("%s is not a view", n.securable())
 	}
 	return n, nil
 }

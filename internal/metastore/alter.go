@@ -9,17 +9,17 @@ import (
 )
 
 // alter changes an object that the caller may manage.
-func (c *Client) alter(ctx context.Context, action, detail string, s Securable, edit func(*view, *node) error) error {
-	return c.change(ctx, action, s, func(v *view) error {
-		v.event.Detail = detail
-		n, err := v.find(s, Manage)
+func (c *Client) alter(ctx context.Context, action, detail string, s Securable, edit func(*txn, *node) error) error {
+	return c.change(ctx, action, s, func(tx *txn) error {
+		tx.event.Detail = detail
+		n, err := tx.find(s, Manage)
 		if err != nil {
 			return err
 		}
-		if err := edit(v, n); err != nil {
+		if err := edit(tx, n); err != nil {
 			return err
 		}
-		return v.update(n)
+		return tx.update(n)
 	})
 }
 
@@ -27,14 +27,14 @@ func (c *Client) alter(ctx context.Context, action, detail string, s Securable, 
 // and the right to create such an object. A table, view or function may move to
 // another schema of its catalog; that takes its owner.
 func (c *Client) Rename(ctx context.Context, s Securable, newName string) error {
-	return c.alter(ctx, "RENAME", newName, s, func(v *view, n *node) error {
+	return c.alter(ctx, "RENAME", newName, s, func(tx *txn, n *node) error {
 		if n.kind == KindMetastore {
-			return invalidf("the metastore has no name")
+			return Invalidf("the metastore has no name")
 		}
-		if err := v.requireToRemove(n, "rename"); err != nil {
+		if err := tx.requireToRemove(n, "rename"); err != nil {
 			return err
 		}
-		place, err := v.placeFor(Securable{n.kind, newName})
+		place, err := tx.placeFor(Securable{n.kind, newName})
 		switch {
 		case err != nil:
 			return err
@@ -42,9 +42,9 @@ func (c *Client) Rename(ctx context.Context, s Securable, newName string) error 
 			return exists(place.securable())
 		case place.parent.id == n.parentID:
 		case place.parent.kind != KindSchema || place.parent.parentID != n.parent.parentID:
-			return invalidf("%s cannot move to another catalog", n.securable())
-		case !v.me.is(n.ownerID): // it would inherit the grants of its new schema
-			return v.refuse("only its owner may move %s to another schema", n.securable())
+			return Invalidf("%s cannot move to another catalog", n.securable())
+		case !tx.me.is(n.ownerID): // it would inherit the grants of its new schema
+			return tx.refuse("only its owner may move %s to another schema", n.securable())
 		}
 		n.name, n.parentID = place.name, place.parent.id
 		return nil
@@ -55,58 +55,58 @@ func (c *Client) Rename(ctx context.Context, s Securable, newName string) error 
 // owner's rights, so only the metastore's owner may give a view or function to
 // any principal but the caller and its groups.
 func (c *Client) SetOwner(ctx context.Context, s Securable, owner credentials.Principal) error {
-	return c.alter(ctx, "SET OWNER", string(owner), s, func(v *view, n *node) error {
-		who, err := v.findPrincipal(owner)
+	return c.alter(ctx, "SET OWNER", string(owner), s, func(tx *txn, n *node) error {
+		who, err := tx.findPrincipal(owner)
 		if err != nil {
 			return err
 		}
-		if (n.kind == KindView || n.kind == KindFunction) && !v.me.is(who.id) {
-			if err := v.requireAdmin(fmt.Sprintf("give %s to %q", n.securable(), who.name)); err != nil {
+		if (n.kind == KindView || n.kind == KindFunction) && !tx.me.is(who.id) {
+			if err := tx.requireAdmin(fmt.Sprintf("give %s to %q", n.securable(), who.name)); err != nil {
 				return err
 			}
 		}
 		if n.ownerID = who.id; n.kind != KindMetastore {
 			return nil
 		}
-		if err := v.update(n); err != nil {
+		if err := tx.update(n); err != nil {
 			return err
 		}
-		return v.checkSomeoneIsAdmin()
+		return tx.checkSomeoneIsAdmin()
 	})
 }
 
 // SetComment describes an object. It takes MANAGE, or MODIFY for a table.
 func (c *Client) SetComment(ctx context.Context, s Securable, comment string) error {
-	return c.change(ctx, "COMMENT", s, func(v *view) error {
-		n, err := v.findToComment(s)
+	return c.change(ctx, "COMMENT", s, func(tx *txn) error {
+		n, err := tx.findToComment(s)
 		if err != nil {
 			return err
 		}
 		n.Comment = comment
-		return v.update(n)
+		return tx.update(n)
 	})
 }
 
-func (v *view) findToComment(s Securable) (*node, error) {
-	n, err := v.lookUp(s)
+func (tx *txn) findToComment(s Securable) (*node, error) {
+	n, err := tx.lookUp(s)
 	if err != nil {
 		return nil, err
-	} else if n.kind == KindTable && v.may(Modify, n) {
-		return v.find(s, Modify)
+	} else if n.kind == KindTable && tx.may(Modify, n) {
+		return tx.find(s, Modify)
 	}
-	return v.find(s, Manage)
+	return tx.find(s, Manage)
 }
 
 // SetReadOnly makes an external location or a credential refuse all writes,
 // whoever makes them, or take them again. It takes MANAGE. A remote caller cannot
 // open a credential for writes, nor a location whose credential it could not use for one.
 func (c *Client) SetReadOnly(ctx context.Context, s Securable, readOnly bool) error {
-	return c.alter(ctx, "SET READ ONLY", fmt.Sprint(readOnly), s, func(v *view, n *node) error {
+	return c.alter(ctx, "SET READ ONLY", fmt.Sprint(readOnly), s, func(tx *txn, n *node) error {
 		if n.kind != KindLocation && n.kind != KindCredential {
-			return invalidf("%s cannot be read-only", n.kind.withArticle())
+			return Invalidf("%s cannot be read-only", n.kind.withArticle())
 		}
 		if n.ReadOnly && !readOnly {
-			if err := v.checkMayOpenForWrites(n); err != nil {
+			if err := tx.checkMayOpenForWrites(n); err != nil {
 				return err
 			}
 		}
@@ -122,9 +122,9 @@ const defaultRecoveryPeriod = 7 * 24 * time.Hour
 // holds. It is 7 days at first, and zero deletes a managed table's files at once.
 // It takes MANAGE.
 func (c *Client) SetRecoveryPeriod(ctx context.Context, s Securable, period time.Duration) error {
-	return c.alter(ctx, "SET RECOVERY PERIOD", period.String(), s, func(_ *view, n *node) error {
-		if _, container := passes[n.kind]; period < 0 || !container && n.kind != KindMetastore {
-			return invalidf("%s cannot have a recovery period of %s", n.kind.withArticle(), period)
+	return c.alter(ctx, "SET RECOVERY PERIOD", period.String(), s, func(_ *txn, n *node) error {
+		if _, container := usePrivilege[n.kind]; period < 0 || !container && n.kind != KindMetastore {
+			return Invalidf("%s cannot have a recovery period of %s", n.kind.withArticle(), period)
 		}
 		n.RecoveryMillis = new(period.Milliseconds())
 		return nil

@@ -85,7 +85,7 @@ func (m *Metastore) log(ctx context.Context, event AuditEvent) error {
 // such as "GET /api/tables", and holds no secret. failure is how the call ended, or
 // nil. The result is only whether it was logged.
 func RecordCall(ctx context.Context, caller *Client, call string, failure error) error {
-	event := caller.newView("CALL", Securable{}).event
+	event := caller.newTxn("CALL", Securable{}).event
 	if event.Detail = call; caller.tokenID != "" {
 		event.Detail = "token " + caller.tokenID + ": " + call
 	}
@@ -144,7 +144,7 @@ func (c *Client) AuditLog(ctx context.Context, opts *AuditOptions) (*Page[AuditE
 		id, micros, allowed int64
 	}
 	page := &Page[AuditEvent]{}
-	err := c.read(ctx, "READ AUDIT LOG", TheMetastore(), func(v *view) error {
+	err := c.read(ctx, "READ AUDIT LOG", TheMetastore(), func(tx *txn) error {
 		size, after, err := opts.bounds()
 		before := int64(math.MaxInt64)
 		if err == nil && after != "" {
@@ -155,11 +155,11 @@ func (c *Client) AuditLog(ctx context.Context, opts *AuditOptions) (*Page[AuditE
 		}
 		query := `SELECT id, at, principal, action, kind, object, object_id, allowed, detail, error, via FROM levee_audit WHERE id < $1 AND at BETWEEN $3 AND $4`
 		since, until := opts.micros()
-		args, own := []any{before, size + 1, since, until}, !v.isAdmin()
+		args, own := []any{before, size + 1, since, until}, !tx.isAdmin()
 		if own { // not those of an earlier principal of the same name
-			query, args = query+` AND principal = $5 AND at >= $6`, append(args, string(v.me.name), v.me.created*1000)
+			query, args = query+` AND principal = $5 AND at >= $6`, append(args, string(tx.me.name), tx.me.created*1000)
 		}
-		rows, err := db.All(v.tx, func(e *stored) []any {
+		rows, err := db.All(tx.Tx, func(e *stored) []any {
 			return []any{&e.id, &e.micros, &e.Principal, &e.Action, &e.Object.Kind, &e.Object.Name, &e.ObjectID, &e.allowed, &e.Detail, &e.Error, &e.View}
 		}, query+` ORDER BY id DESC LIMIT $2`, args...)
 		for _, e := range rows[:min(size, len(rows))] {

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/levee/levee/internal/metastore/db"
 )
 
 // Authenticate returns a remote Client for the bearer of a token, or fails with
@@ -22,20 +20,20 @@ func (m *Metastore) Authenticate(ctx context.Context, token string) (*Client, er
 	var client *Client
 	err := ErrUnauthenticated
 	if strings.HasPrefix(token, secretPrefix) && len(token) == len(secretPrefix)+2*secretBytes {
-		err = m.db.Read(ctx, func(tx *db.Tx) error {
-			v := &view{m: m, tx: tx, memo: m.memoOf(tx.Generation)}
-			t, err := v.liveToken("hash", hashOf(token))
+		err = m.db.Read(ctx, m.unaudited(func(tx *txn) error {
+			tx.memo = m.memoOf(tx.Generation)
+			t, err := tx.liveToken("hash", hashOf(token))
 			if err != nil {
 				return err
 			} else if t == nil {
 				return ErrUnauthenticated
 			}
-			client = &Client{m: m, principal: v.nameOf(t.principalID), tokenID: t.id}
-			return v.err
-		})
+			client = &Client{m: m, principal: tx.nameOf(t.principalID), tokenID: t.id}
+			return tx.err
+		}))
 	}
 	if errors.Is(err, ErrUnauthenticated) {
-		m.logStranger(ctx)
+		m.logFailedLogin(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("catalog: %w", err)
@@ -44,10 +42,10 @@ func (m *Metastore) Authenticate(ctx context.Context, token string) (*Client, er
 }
 
 // liveToken returns nil for a token that is unknown or has expired.
-func (v *view) liveToken(column, value string) (*tokenRow, error) {
-	t, err := remember(v, "token "+column+" "+value, func() (*tokenRow, error) {
+func (tx *txn) liveToken(column, value string) (*tokenRow, error) {
+	t, err := remember(tx, "token "+column+" "+value, func() (*tokenRow, error) {
 		t := &tokenRow{}
-		found, err := v.tx.One(selectTokens+column+` = $1`, []any{value}, t.fields()...)
+		found, err := tx.One(selectTokens+column+` = $1`, []any{value}, t.fields()...)
 		if err == nil && !found {
 			err = ErrNotFound // an error is not remembered, so guesses cannot fill the memo
 		}
@@ -61,21 +59,21 @@ func (v *view) liveToken(column, value string) (*tokenRow, error) {
 
 // checkToken precedes every decision. A token goes with its principal, so it also
 // keeps a Client from acting for a later principal of the same name.
-func (v *view) checkToken() error {
-	if !v.isRemote() {
+func (tx *txn) checkToken() error {
+	if !tx.isRemote() {
 		return nil
 	}
-	t, err := v.liveToken("id", v.tokenID)
+	t, err := tx.liveToken("id", tx.tokenID)
 	if err == nil && t == nil {
 		return ErrUnauthenticated
 	}
 	return err
 }
 
-// logStranger audits a failed authentication, if the quota has room.
-func (m *Metastore) logStranger(ctx context.Context) {
+// logFailedLogin audits a failed authentication, if the quota has room.
+func (m *Metastore) logFailedLogin(ctx context.Context) {
 	now := time.Now()
-	failures := m.strangers.take(now)
+	failures := m.failedLogins.take(now)
 	if failures == 0 {
 		return
 	}

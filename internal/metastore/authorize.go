@@ -25,7 +25,7 @@ type permit struct {
 }
 
 // A judge decides on a request.
-type judge func(*view, credentials.Request) (permit, error)
+type judge func(*txn, credentials.Request) (permit, error)
 
 // scope returns the caller's Scope under one judge, whatever its requests say.
 func (c *Client) scope(loc storage.Location, do judge) *credentials.Scope {
@@ -41,15 +41,15 @@ func (c *Client) decide(ctx context.Context, req credentials.Request, do judge) 
 		target = Table(req.Table)
 	}
 	var p permit
-	err := c.read(ctx, strings.ToUpper(req.Action.String()), target, func(v *view) (err error) {
-		if v.event.Detail = req.Location.String(); req.Action != credentials.Read && req.Action != credentials.Write {
-			return v.refuse("%s is not an action", req.Action)
+	err := c.read(ctx, strings.ToUpper(req.Action.String()), target, func(tx *txn) (err error) {
+		if tx.event.Detail = req.Location.String(); req.Action != credentials.Read && req.Action != credentials.Write {
+			return tx.refuse("%s is not an action", req.Action)
 		} else if req.Location.IsZero() {
-			return v.refuse("the request names no location")
-		} else if len(c.through) > 0 && req.Action != credentials.Read {
-			return v.refuse("nothing is written through a view")
+			return tx.refuse("the request names no location")
+		} else if len(c.views) > 0 && req.Action != credentials.Read {
+			return tx.refuse("nothing is written through a view")
 		}
-		if p, err = do(v, req); err == nil && p.managed {
+		if p, err = do(tx, req); err == nil && p.managed {
 			err = closeToOthers(p.bounds.Parent().Parent(), req.Action)
 		}
 		return err
@@ -66,15 +66,15 @@ func (c *Client) decide(ctx context.Context, req credentials.Request, do judge) 
 // Authorize implements credentials.Authorizer. It never grants the files of a
 // table with a row filter or a mask.
 func (m *Metastore) Authorize(ctx context.Context, req credentials.Request) (credentials.Grant, error) {
-	return m.As(req.Principal).decide(ctx, req, func(v *view, req credentials.Request) (permit, error) {
+	return m.As(req.Principal).decide(ctx, req, func(tx *txn, req credentials.Request) (permit, error) {
 		if req.Table == "" {
-			return v.permitPath(req, "")
+			return tx.permitPath(req, "")
 		}
-		table, err := v.findTable(req.Table, req.Action)
+		table, err := tx.findTable(req.Table, req.Action)
 		if err != nil {
 			return permit{}, err
 		}
-		return v.permitRaw(table, req)
+		return tx.permitRaw(table, req)
 	})
 }
 
@@ -101,10 +101,10 @@ func (c *Client) Path(path string, opts *PathOptions) (*credentials.Scope, error
 	if opts != nil {
 		credential = opts.Credential
 	}
-	// Not the Metastore itself: ForTable on the Scope must open no other door.
-	return c.scope(loc, func(v *view, req credentials.Request) (permit, error) {
-		v.event.Object = Securable{}
-		return v.permitPath(req, credential)
+	// Not the Metastore itself: ForTable on the Scope must reach no other table.
+	return c.scope(loc, func(tx *txn, req credentials.Request) (permit, error) {
+		tx.event.Object = Securable{}
+		return tx.permitPath(req, credential)
 	}), nil
 }
 
@@ -115,38 +115,38 @@ func tablePrivilege(action credentials.Action) Privilege {
 	return Select
 }
 
-func (v *view) findTable(name string, action credentials.Action) (*node, error) {
-	n, err := v.find(Table(name), tablePrivilege(action))
+func (tx *txn) findTable(name string, action credentials.Action) (*node, error) {
+	n, err := tx.find(Table(name), tablePrivilege(action))
 	if err == nil && n.kind != KindTable {
-		return nil, invalidf("%s is not a table", n.securable())
+		return nil, Invalidf("%s is not a table", n.securable())
 	}
 	return n, err
 }
 
 // permitRaw is permitTable for a caller who would see the files as they are.
-func (v *view) permitRaw(table *node, req credentials.Request) (permit, error) {
+func (tx *txn) permitRaw(table *node, req credentials.Request) (permit, error) {
 	if table.Table.hasPolicy() {
-		return permit{}, v.refuse("%s has a row filter or a column mask, so it can be read only by a scan of its name", table.securable())
+		return permit{}, tx.refuse("%s has a row filter or a column mask, so it can be read only by a scan of its name", table.securable())
 	}
-	return v.permitTable(table, req)
+	return tx.permitTable(table, req)
 }
 
 // permitTable takes a table on which the caller has the privileges.
-func (v *view) permitTable(table *node, req credentials.Request) (permit, error) {
-	loc, err := v.m.locationOf(table)
+func (tx *txn) permitTable(table *node, req credentials.Request) (permit, error) {
+	loc, err := tx.m.locationOf(table)
 	if err != nil {
 		return permit{}, err
 	}
 	if !loc.Contains(req.Location) {
-		return permit{}, v.refuse("%s is outside the folder of %s", req.Location, table.securable())
+		return permit{}, tx.refuse("%s is outside the folder of %s", req.Location, table.securable())
 	}
 	if table.Table.hasPolicy() { // the name of a file in it may hold partition values
-		v.event.Detail = loc.String()
+		tx.event.Detail = loc.String()
 	}
 	if table.Table.SingleFile && req.Action == credentials.Write {
-		return permit{}, v.refuse("%s is a single file, and is read-only", table.securable())
+		return permit{}, tx.refuse("%s is a single file, and is read-only", table.securable())
 	}
-	credential, err := v.tableCredential(table, loc, req.Action)
+	credential, err := tx.tableCredential(table, loc, req.Action)
 	return permit{credential: credential, bounds: loc, managed: table.Table.Managed}, err
 }
 
@@ -162,93 +162,93 @@ func closeToOthers(folder storage.Location, action credentials.Action) error {
 	return private.Restrict(folder.String())
 }
 
-func (v *view) permitPath(req credentials.Request, namedCredential string) (permit, error) {
+func (tx *txn) permitPath(req credentials.Request, namedCredential string) (permit, error) {
 	privilege := ReadFiles
 	if req.Action == credentials.Write {
 		privilege = WriteFiles
 	}
-	table, taken, err := v.occupant(req.Location)
+	table, taken, err := tx.occupant(req.Location)
 	if err != nil {
 		return permit{}, err
 	} else if table != nil {
-		return v.permitTablePath(table, req)
+		return tx.permitTablePath(table, req)
 	}
 	// Only a caller who would be let in otherwise learns that something is in the way.
-	governor, err := v.governor(req.Location, privilege, namedCredential)
+	authority, err := tx.authority(req.Location, privilege, namedCredential)
 	if err != nil {
 		return permit{}, err
 	}
 	if taken {
-		return permit{}, v.refuse("%s is managed storage or belongs to a table, and %s does not reach it", req.Location, privilege)
+		return permit{}, tx.refuse("%s is managed storage or belongs to a table, and %s does not reach it", req.Location, privilege)
 	}
 	p := permit{credential: ownIdentity(req.Location), bounds: req.Location}
-	if governor != nil {
-		v.event.Object, v.event.ObjectID = governor.securable(), governor.id
-		if p.credential, err = v.credentialOf(governor, req.Action); err != nil {
+	if authority != nil {
+		tx.event.Object, tx.event.ObjectID = authority.securable(), authority.id
+		if p.credential, err = tx.credentialOf(authority, req.Action); err != nil {
 			return permit{}, err
 		}
 	}
-	p.holes, err = v.holesIn(req.Location)
+	p.holes, err = tx.holesIn(req.Location)
 	return p, err
 }
 
 // occupant reports whether loc lies in a table or in managed storage. It gives the table
 // if that is an external one that the caller may see.
-func (v *view) occupant(loc storage.Location) (table *node, taken bool, err error) {
-	if slices.ContainsFunc(v.m.reserved(), func(own storage.Location) bool { return own.Contains(loc) }) {
+func (tx *txn) occupant(loc storage.Location) (table *node, taken bool, err error) {
+	if slices.ContainsFunc(tx.m.reserved(), func(own storage.Location) bool { return own.Contains(loc) }) {
 		return nil, true, nil
 	}
-	over, err := v.claimsOver(loc)
+	over, err := tx.claimsOver(loc)
 	over = slices.DeleteFunc(over, func(n *node) bool { return n.kind == KindLocation })
 	// Only whoever could manage a dropped table can have put another in its place.
 	present := slices.DeleteFunc(slices.Clone(over), (*node).isDroppedExternal)
 	if err == nil && len(present) == 1 && present[0].state == live && present[0].Table != nil && !present[0].Table.Managed {
-		if err = v.attach(present[0]); err == nil && v.sees(present[0]) {
+		if err = tx.attach(present[0]); err == nil && tx.sees(present[0]) {
 			table = present[0]
 		}
 	}
-	return table, len(v.inTheWayOfFiles(over)) > 0, err
+	return table, len(tx.blockingClaims(over)) > 0, err
 }
 
 // permitTablePath takes a table that the caller may see.
-func (v *view) permitTablePath(table *node, req credentials.Request) (permit, error) {
-	v.event.Object, v.event.ObjectID = table.securable(), table.id
-	if err := v.require(table, tablePrivilege(req.Action)); err != nil {
+func (tx *txn) permitTablePath(table *node, req credentials.Request) (permit, error) {
+	tx.event.Object, tx.event.ObjectID = table.securable(), table.id
+	if err := tx.require(table, tablePrivilege(req.Action)); err != nil {
 		return permit{}, err
 	}
 	if req.Action == credentials.Write && table.Table.Format != formatDelta {
-		return permit{}, v.refuse("%s takes new rows by its name only, and its files are never changed", table.securable())
+		return permit{}, tx.refuse("%s takes new rows by its name only, and its files are never changed", table.securable())
 	}
-	return v.permitRaw(table, req)
+	return tx.permitRaw(table, req)
 }
 
-// governor requires a privilege on what governs a path, and returns that: a
+// authority requires a privilege on what governs a path, and returns that: a
 // location, else the named credential, or nil for the process's own access.
-func (v *view) governor(loc storage.Location, p Privilege, named string) (governor *node, err error) {
+func (tx *txn) authority(loc storage.Location, p Privilege, named string) (authority *node, err error) {
 	if named != "" { // first, so that its refusal does not tell where locations are
-		if governor, err = v.find(Credential(named), p); err != nil {
+		if authority, err = tx.find(Credential(named), p); err != nil {
 			return nil, err
 		}
 	}
-	location, err := v.covering(loc)
+	location, err := tx.covering(loc)
 	switch {
 	case err != nil:
 	case location != nil:
-		governor, err = location, v.requireOnPath(location, loc, p)
-	case governor != nil:
-		err = v.checkExtends(governor, loc)
-	case !v.isAdmin() || !v.lendsOwnAccess():
-		err = v.refuseUncovered(loc, p)
+		authority, err = location, tx.requireOnPath(location, loc, p)
+	case authority != nil:
+		err = tx.checkExtends(authority, loc)
+	case !tx.isAdmin() || !tx.lendsOwnAccess():
+		err = tx.refuseUncovered(loc, p)
 	}
-	return orNil(governor, err)
+	return orNil(authority, err)
 }
 
 // holesIn lists what access to a folder does not reach. That includes external
 // locations, which can lie only below a folder that none covers.
-func (v *view) holesIn(folder storage.Location) ([]storage.Location, error) {
-	below, err := v.claimsBelow(folder)
-	holes := slices.DeleteFunc(v.m.reserved(), func(own storage.Location) bool { return !folder.Contains(own) })
-	for _, n := range v.inTheWayOfFiles(below) {
+func (tx *txn) holesIn(folder storage.Location) ([]storage.Location, error) {
+	below, err := tx.claimsBelow(folder)
+	holes := slices.DeleteFunc(tx.m.reserved(), func(own storage.Location) bool { return !folder.Contains(own) })
+	for _, n := range tx.blockingClaims(below) {
 		hole, parseErr := storage.Parse(n.path)
 		holes, err = append(holes, hole), errors.Join(err, parseErr)
 	}

@@ -26,7 +26,7 @@ func benchTable(i int) Securable {
 // and puts each user in three of them. Each catalog is granted to 1,000 groups,
 // each schema to 20, and each table to one. The groups near the top hold enough
 // for about half of all checks to be allowed.
-func populate(v *view) (err error) {
+func populate(v *txn) (err error) {
 	random := rand.New(rand.NewPCG(1, 1))
 	do := func(failure error) { err = errors.Join(err, failure) }
 	var groups []*principal
@@ -46,7 +46,7 @@ func populate(v *view) (err error) {
 	}
 	grant := func(n *node, p Privilege, count, amongFirst int) {
 		for range count {
-			do(v.tx.Exec(`INSERT INTO levee_grants VALUES ($1, $2, $3, 'admin') ON CONFLICT DO NOTHING`, n.id, groups[random.IntN(amongFirst)].id, string(p)))
+			do(v.Exec(`INSERT INTO levee_grants VALUES ($1, $2, $3, 'admin') ON CONFLICT DO NOTHING`, n.id, groups[random.IntN(amongFirst)].id, string(p)))
 		}
 	}
 	level := func(kind Kind, prefix string, count int, parents []*node, p Privilege, grants, amongFirst int) (made []*node) {

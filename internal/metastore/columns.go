@@ -30,15 +30,15 @@ type Layout struct {
 // not read. A view's are in its [ViewDefinition].
 func (c *Client) Layout(ctx context.Context, table string) (*Layout, error) {
 	var readable, protected bool
-	o, err := c.readObject(ctx, "DESCRIBE", Table(table), func(v *view) (*node, error) {
-		v.event.Detail = "its columns"
-		n, err := v.find(Table(table))
+	o, err := c.readObject(ctx, "DESCRIBE", Table(table), func(tx *txn) (*node, error) {
+		tx.event.Detail = "its columns"
+		n, err := tx.find(Table(table))
 		if err != nil {
 			return nil, err
 		} else if n.kind != KindTable {
-			return nil, invalidf("%s is not a table", n.securable())
+			return nil, Invalidf("%s is not a table", n.securable())
 		}
-		readable, protected = v.may(Select, n), n.Table.hasPolicy()
+		readable, protected = tx.may(Select, n), n.Table.hasPolicy()
 		return n, nil
 	})
 	if err != nil {
@@ -70,15 +70,15 @@ func (c *Client) readLog(ctx context.Context, o *Object) (*delta.Snapshot, error
 
 // definitionScope reaches the files of a table that the caller may see, whatever its policies.
 func (c *Client) definitionScope(o *Object) *credentials.Scope {
-	scope := c.scope(o.Location, func(v *view, req credentials.Request) (permit, error) {
-		v.event.Action, v.event.ObjectID = "READ LOG", o.ID
-		n, err := v.find(o.Securable)
+	scope := c.scope(o.Location, func(tx *txn, req credentials.Request) (permit, error) {
+		tx.event.Action, tx.event.ObjectID = "READ LOG", o.ID
+		n, err := tx.find(o.Securable)
 		if err != nil {
 			return permit{}, err
 		} else if n.id != o.ID || req.Action != credentials.Read {
-			return permit{}, v.refuse("%s has been dropped or renamed", o.Securable)
+			return permit{}, tx.refuse("%s has been dropped or renamed", o.Securable)
 		}
-		return v.permitTable(n, req)
+		return tx.permitTable(n, req)
 	})
 	return scope.ForTable(o.Name)
 }
@@ -96,9 +96,9 @@ func kindOf(err error) error {
 // CommentOnColumn describes a column that the metastore keeps: that of a view, or
 // of a table that is not Delta. It takes what SetComment does.
 func (c *Client) CommentOnColumn(ctx context.Context, table, column, comment string) error {
-	return c.change(ctx, "COMMENT", Table(table), func(v *view) error {
-		v.event.Detail = column
-		n, err := v.findToComment(Table(table))
+	return c.change(ctx, "COMMENT", Table(table), func(tx *txn) error {
+		tx.event.Detail = column
+		n, err := tx.findToComment(Table(table))
 		if err != nil {
 			return err
 		}
@@ -111,7 +111,7 @@ func (c *Client) CommentOnColumn(ctx context.Context, table, column, comment str
 			}
 			n.View.Columns[i].Comment = comment
 		case n.Table.Format == formatDelta:
-			return invalidf("the columns of %s are in its Delta log", n.securable())
+			return Invalidf("the columns of %s are in its Delta log", n.securable())
 		default:
 			fields, err := types.ParseJSON(n.Table.Schema)
 			i := fields.Index(column)
@@ -123,6 +123,6 @@ func (c *Client) CommentOnColumn(ctx context.Context, table, column, comment str
 			}
 			n.Table.Schema = fields.JSON()
 		}
-		return v.update(n)
+		return tx.update(n)
 	})
 }

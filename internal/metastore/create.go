@@ -26,14 +26,14 @@ type CreateOptions struct {
 }
 
 func (o CreateOptions) check(kind Kind) error {
-	_, container := passes[kind]
+	_, container := usePrivilege[kind]
 	for name, misplaced := range map[string]bool{
 		"OrReplace":       o.OrReplace && (o.IfNotExists || kind != KindView && kind != KindFunction),
 		"ManagedLocation": o.ManagedLocation != "" && !container,
 		"ReadOnly":        o.ReadOnly && kind != KindLocation && kind != KindCredential,
 	} {
 		if misplaced {
-			return invalidf("the option %s does not apply to this %s", name, strings.ToLower(string(kind)))
+			return Invalidf("the option %s does not apply to this %s", name, strings.ToLower(string(kind)))
 		}
 	}
 	return nil
@@ -41,55 +41,55 @@ func (o CreateOptions) check(kind Kind) error {
 
 // placeFor checks that the caller may create an object, and returns what has its
 // name now, which may be nothing.
-func (v *view) placeFor(s Securable) (*node, error) {
-	n, err := v.lookUp(s)
+func (tx *txn) placeFor(s Securable) (*node, error) {
+	n, err := tx.lookUp(s)
 	if err == nil {
 		err = checkNotReserved(n)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return n, v.require(n.parent, creates[s.Kind])
+	return n, tx.require(n.parent, createPrivilege[s.Kind])
 }
 
 // keepExisting answers the creation of an object whose name n has.
-func (v *view) keepExisting(n *node, ifNotExists bool) (*node, error) {
+func (tx *txn) keepExisting(n *node, ifNotExists bool) (*node, error) {
 	if !ifNotExists {
 		return nil, exists(Securable{n.kind.namespace(), n.fullName()})
 	}
-	if v.event.Detail = "it exists"; !v.sees(n) {
+	if tx.event.Detail = "it exists"; !tx.sees(n) {
 		return nil, nil
 	}
 	return n, nil
 }
 
 // create makes an object that define completes.
-func (c *Client) create(ctx context.Context, s Securable, given *CreateOptions, define func(*view, *node) error) (*Object, error) {
+func (c *Client) create(ctx context.Context, s Securable, given *CreateOptions, define func(*txn, *node) error) (*Object, error) {
 	opts := *cmp.Or(given, &CreateOptions{})
-	return c.changeObject(ctx, "CREATE", s, func(v *view) (*node, error) {
+	return c.changeObject(ctx, "CREATE", s, func(tx *txn) (*node, error) {
 		if err := opts.check(s.Kind); err != nil {
 			return nil, err
 		}
-		n, err := v.placeFor(s)
-		save := v.insert
+		n, err := tx.placeFor(s)
+		save := tx.insert
 		switch {
 		case err != nil:
 			return nil, err
 		case !n.exists():
-			n = v.newNode(s.Kind, n.parent, n.name)
+			n = tx.newNode(s.Kind, n.parent, n.name)
 		case opts.OrReplace && n.kind == s.Kind:
-			if err := v.requireReplace(n); err != nil {
+			if err := tx.requireReplace(n); err != nil {
 				return nil, err
 			}
-			v.event.Action, save = "REPLACE", v.update
+			tx.event.Action, save = "REPLACE", tx.update
 		default:
-			return v.keepExisting(n, opts.IfNotExists)
+			return tx.keepExisting(n, opts.IfNotExists)
 		}
 		n.Comment, n.ReadOnly = opts.Comment, opts.ReadOnly
 		if opts.ManagedLocation != "" {
-			err = v.claimManagedStorage(n, opts.ManagedLocation)
+			err = tx.claimManagedStorage(n, opts.ManagedLocation)
 		} else if define != nil {
-			err = define(v, n)
+			err = define(tx, n)
 		}
 		if err != nil {
 			return nil, err
@@ -97,20 +97,20 @@ func (c *Client) create(ctx context.Context, s Securable, given *CreateOptions, 
 		if err := save(n); err != nil || n.kind != KindView {
 			return n, err
 		}
-		if err := v.pinNames(n, func(*node) (bool, error) { return true, nil }); err != nil {
+		if err := tx.pinNames(n, func(*node) (bool, error) { return true, nil }); err != nil {
 			return nil, err
 		}
-		return n, v.recordReads(n)
+		return n, tx.recordReads(n)
 	})
 }
 
 // requireReplace keeps a holder of MANAGE from putting a query of its own under
 // the rights of a view's owner.
-func (v *view) requireReplace(n *node) error {
-	if err := v.require(n, Manage); err != nil || n.kind != KindView || v.me.is(n.ownerID) || v.isAdmin() {
+func (tx *txn) requireReplace(n *node) error {
+	if err := tx.require(n, Manage); err != nil || n.kind != KindView || tx.me.is(n.ownerID) || tx.isAdmin() {
 		return err
 	}
-	return v.refuse("only its owner may replace %s, which runs with the owner's rights", n.securable())
+	return tx.refuse("only its owner may replace %s, which runs with the owner's rights", n.securable())
 }
 
 // CreateCatalog makes a catalog. It takes CREATE CATALOG on the metastore.
@@ -126,25 +126,25 @@ func (c *Client) CreateSchema(ctx context.Context, name string, opts *CreateOpti
 // CreateView stores a view. It takes CREATE TABLE on the schema, and SELECT on
 // what the view reads. Package query reads it, with the rights of its owner.
 func (c *Client) CreateView(ctx context.Context, name string, definition ViewDefinition, opts *CreateOptions) (*Object, error) {
-	return c.create(ctx, View(name), opts, func(v *view, n *node) error {
+	return c.create(ctx, View(name), opts, func(tx *txn, n *node) error {
 		if strings.TrimSpace(definition.SQL) == "" {
-			return invalidf("%s has no query", n.securable())
+			return Invalidf("%s has no query", n.securable())
 		}
 		if _, _, err := ViewSchemas(&definition); err != nil {
 			return err
 		}
 		for _, table := range definition.Reads {
-			if _, err := v.find(Table(table), Select); err != nil {
+			if _, err := tx.find(Table(table), Select); err != nil {
 				return err
 			}
 		}
 		for _, function := range definition.Calls {
-			if _, err := v.find(Function(function), Execute); err != nil {
+			if _, err := tx.find(Function(function), Execute); err != nil {
 				return err
 			}
 		}
 		definition.Catalog, definition.Schema = cmp.Or(definition.Catalog, n.parent.parent.name), cmp.Or(definition.Schema, n.parent.name)
-		n.View, n.Remote, n.Callees = &definition, v.isRemote(), nil
+		n.View, n.Remote, n.Callees = &definition, tx.isRemote(), nil
 		return nil
 	})
 }
@@ -153,12 +153,12 @@ func (c *Client) CreateView(ctx context.Context, name string, definition ViewDef
 // one also takes MANAGE on each table whose policies call it, and the right to replace
 // each view that does.
 func (c *Client) CreateFunction(ctx context.Context, name string, definition FunctionDefinition, opts *CreateOptions) (*Object, error) {
-	return c.create(ctx, Function(name), opts, func(v *view, n *node) error {
+	return c.create(ctx, Function(name), opts, func(tx *txn, n *node) error {
 		if err := definition.compiled().Check(); err != nil {
-			return unloggable{invalidf("%s: %v", n.securable(), err), "its definition is invalid"}
+			return unloggable{Invalidf("%s: %v", n.securable(), err), "its definition is invalid"}
 		}
 		if n.Function != nil && !reflect.DeepEqual(n.Function.compiled(), definition.compiled()) {
-			if err := v.requireOverUsers(n, "replace", func(view *node) bool { return v.requireReplace(view) == nil }); err != nil {
+			if err := tx.requireOverUsers(n, "replace", func(view *node) bool { return tx.requireReplace(view) == nil }); err != nil {
 				return err
 			}
 		}
@@ -171,12 +171,12 @@ func (c *Client) CreateFunction(ctx context.Context, name string, definition Fun
 // CREDENTIAL on the metastore. A remote caller may store none: a credential holds no
 // secret, so every one lends something of the process's own.
 func (c *Client) CreateCredential(ctx context.Context, name string, credential credentials.StorageCredential, opts *CreateOptions) (*Object, error) {
-	return c.create(ctx, Credential(name), opts, func(v *view, n *node) error {
-		if err := v.requireEmbedded("register a storage credential"); err != nil {
+	return c.create(ctx, Credential(name), opts, func(tx *txn, n *node) error {
+		if err := tx.requireEmbedded("register a storage credential"); err != nil {
 			return err
 		}
 		if err := credential.Check(c.m.opts.Providers...); err != nil {
-			return invalidf("%v", err)
+			return Invalidf("%v", err)
 		}
 		n.Credential = &credential
 		return nil
@@ -188,19 +188,19 @@ func (c *Client) CreateCredential(ctx context.Context, name string, credential c
 // and on the credential. No two locations overlap. A remote caller can use a LOCAL
 // credential only if it has a [credentials.RootOption].
 func (c *Client) CreateLocation(ctx context.Context, name, path, credential string, opts *CreateOptions) (*Object, error) {
-	return c.create(ctx, Location(name), opts, func(v *view, n *node) error {
-		loc, err := v.locate(path)
+	return c.create(ctx, Location(name), opts, func(tx *txn, n *node) error {
+		loc, err := tx.locate(path)
 		if err != nil {
 			return err
 		}
-		with, err := v.find(Credential(credential), CreateExternalLocation)
+		with, err := tx.find(Credential(credential), CreateExternalLocation)
 		if err != nil {
 			return err
 		}
-		if err := v.checkExtends(with, loc); err != nil {
+		if err := tx.checkExtends(with, loc); err != nil {
 			return err
 		}
 		n.CredentialID, n.path = with.id, pathKey(loc)
-		return v.checkFree(n, loc)
+		return tx.checkFree(n, loc)
 	})
 }

@@ -30,15 +30,15 @@ type DropOptions struct {
 func (c *Client) Drop(ctx context.Context, s Securable, opts *DropOptions) error {
 	opts = cmp.Or(opts, &DropOptions{})
 	var tables []string
-	err := c.change(ctx, "DROP", s, func(v *view) error {
-		n, err := v.find(s, Manage)
+	err := c.change(ctx, "DROP", s, func(tx *txn) error {
+		n, err := tx.find(s, Manage)
 		if opts.IfExists && errors.Is(err, ErrNotFound) {
-			v.event.Detail = "it does not exist"
+			tx.event.Detail = "it does not exist"
 			return nil
 		} else if err != nil {
 			return err
 		}
-		tables, err = v.drop(n, *opts)
+		tables, err = tx.drop(n, *opts)
 		return err
 	})
 	if err != nil {
@@ -55,21 +55,21 @@ func (c *Client) Drop(ctx context.Context, s Securable, opts *DropOptions) error
 }
 
 // drop returns the ids of the tables that it dropped.
-func (v *view) drop(n *node, opts DropOptions) (tables []string, err error) {
+func (tx *txn) drop(n *node, opts DropOptions) (tables []string, err error) {
 	switch {
 	case n.kind == KindMetastore:
-		return nil, invalidf("the metastore cannot be dropped")
+		return nil, Invalidf("the metastore cannot be dropped")
 	case (n.kind == KindLocation || n.kind == KindCredential) && !opts.Force:
-		if err := v.checkUnused(n); err != nil {
+		if err := tx.checkUnused(n); err != nil {
 			return nil, err
 		}
 	}
-	all, err := v.withContents(n, opts)
+	all, err := tx.withContents(n, opts)
 	if err != nil {
 		return nil, err
 	}
 	for _, n := range all {
-		if err := v.requireToRemove(n, "drop"); err != nil {
+		if err := tx.requireToRemove(n, "drop"); err != nil {
 			return nil, err
 		}
 	}
@@ -80,7 +80,7 @@ func (v *view) drop(n *node, opts DropOptions) (tables []string, err error) {
 			continue
 		}
 		n.state, n.expires, n.Table.DroppedAs, n.Table.DroppedAt = dropped, now+n.recoveryMillis(), n.fullName(), now
-		if tables, err = append(tables, n.id), v.update(n); err != nil {
+		if tables, err = append(tables, n.id), tx.update(n); err != nil {
 			return nil, err
 		}
 	}
@@ -88,7 +88,7 @@ func (v *view) drop(n *node, opts DropOptions) (tables []string, err error) {
 		if n.kind == KindTable {
 			continue
 		}
-		if err := v.retainOrErase(n); err != nil {
+		if err := tx.retainOrErase(n); err != nil {
 			return nil, err
 		}
 	}
@@ -96,11 +96,11 @@ func (v *view) drop(n *node, opts DropOptions) (tables []string, err error) {
 }
 
 // withContents lists all that goes with an object, each after what it holds.
-func (v *view) withContents(n *node, opts DropOptions) (all []*node, err error) {
-	if _, container := passes[n.kind]; !container {
+func (tx *txn) withContents(n *node, opts DropOptions) (all []*node, err error) {
+	if _, container := usePrivilege[n.kind]; !container {
 		return []*node{n}, nil
 	}
-	children, err := v.nodes(`parent_id = $1 AND state = 'live'`, n.id)
+	children, err := tx.nodes(`parent_id = $1 AND state = 'live'`, n.id)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +109,7 @@ func (v *view) withContents(n *node, opts DropOptions) (all []*node, err error) 
 	}
 	for _, child := range children {
 		child.parent = n
-		more, err := v.withContents(child, opts)
+		more, err := tx.withContents(child, opts)
 		if err != nil {
 			return nil, err
 		}
@@ -118,12 +118,12 @@ func (v *view) withContents(n *node, opts DropOptions) (all []*node, err error) 
 	return append(all, n), nil
 }
 
-func (v *view) checkUnused(n *node) error {
+func (tx *txn) checkUnused(n *node) error {
 	where, args := `path >= $1 AND path < $2 AND id <> $3`, []any{n.path, strings.TrimSuffix(n.path, "/") + "0", n.id}
 	if n.kind == KindCredential {
 		where, args = `path > '' AND detail LIKE $1`, []any{"%" + n.id + "%"}
 	}
-	users, err := v.claiming(where, args...)
+	users, err := tx.claiming(where, args...)
 	users = slices.DeleteFunc(users, func(user *node) bool {
 		return user.isDroppedExternal() || n.kind == KindCredential && user.CredentialID != n.id
 	})

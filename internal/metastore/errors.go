@@ -57,7 +57,8 @@ type kindError struct {
 func (e *kindError) Error() string { return e.text }
 func (e *kindError) Unwrap() error { return e.kind }
 
-func invalidf(format string, args ...any) error {
+// Invalidf makes an error that matches ErrInvalid, without repeating its words.
+func Invalidf(format string, args ...any) error {
 	return &kindError{ErrInvalid, fmt.Sprintf(format, args...)}
 }
 

@@ -34,9 +34,9 @@ func (c *Client) ChangeGrants(ctx context.Context, on Securable, changes ...Gran
 		steps = append(steps, grantStep{actionRevoke, change.Principal, change.Revoke}, grantStep{actionGrant, change.Principal, change.Grant})
 	}
 	if steps = slices.DeleteFunc(steps, func(s grantStep) bool { return len(s.privileges) == 0 }); len(steps) == 0 {
-		return c.read(ctx, "CHECK", on, func(v *view) error {
-			v.event.Detail = string(Manage)
-			_, err := v.find(on, Manage)
+		return c.read(ctx, "CHECK", on, func(tx *txn) error {
+			tx.event.Detail = string(Manage)
+			_, err := tx.find(on, Manage)
 			return err
 		})
 	}
@@ -56,35 +56,35 @@ func (s grantStep) detail() string { return fmt.Sprintf("%q: %q", s.principal, s
 
 // changeGrants judges the caller once, as one of the steps may revoke its MANAGE.
 func (c *Client) changeGrants(ctx context.Context, on Securable, steps ...grantStep) error {
-	return c.change(ctx, steps[0].action, on, func(v *view) error {
-		v.event.Detail = steps[0].detail()
-		n, err := v.find(on, Manage)
+	return c.change(ctx, steps[0].action, on, func(tx *txn) error {
+		tx.event.Detail = steps[0].detail()
+		n, err := tx.find(on, Manage)
 		for i := 0; err == nil && i < len(steps); i++ {
 			if i > 0 {
-				v.earlier = append(v.earlier, v.event)
-				v.event.Action, v.event.Detail = steps[i].action, steps[i].detail()
+				tx.earlier = append(tx.earlier, tx.event)
+				tx.event.Action, tx.event.Detail = steps[i].action, steps[i].detail()
 			}
-			err = v.applyStep(n, steps[i])
+			err = tx.applyStep(n, steps[i])
 		}
 		return err
 	})
 }
 
-func (v *view) applyStep(n *node, step grantStep) error {
-	who, err := v.findPrincipal(step.principal)
+func (tx *txn) applyStep(n *node, step grantStep) error {
+	who, err := tx.findPrincipal(step.principal)
 	if err != nil {
 		return err
 	}
 	if len(step.privileges) == 0 {
-		return invalidf("no privilege is named")
+		return Invalidf("no privilege is named")
 	}
 	for _, p := range step.privileges {
 		switch p, err = p.on(n.kind); {
 		case err != nil:
 		case step.action == actionGrant:
-			err = v.grant(n, who, p)
+			err = tx.grant(n, who, p)
 		default:
-			err = v.revoke(n, who, p, slices.ContainsFunc(step.privileges, isAll))
+			err = tx.revoke(n, who, p, slices.ContainsFunc(step.privileges, isAll))
 		}
 		if err != nil {
 			return err
@@ -93,35 +93,35 @@ func (v *view) applyStep(n *node, step grantStep) error {
 	return nil
 }
 
-func (v *view) grant(n *node, who *principal, p Privilege) error {
+func (tx *txn) grant(n *node, who *principal, p Privilege) error {
 	if p == ExternalUseSchema {
-		if err := v.requireCatalogOwner(n); err != nil {
+		if err := tx.requireCatalogOwner(n); err != nil {
 			return err
 		}
 	}
-	return v.tx.Exec(`INSERT INTO levee_grants (object_id, principal_id, privilege, grantor) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-		n.id, who.id, string(p), string(v.me.name))
+	return tx.Exec(`INSERT INTO levee_grants (object_id, principal_id, privilege, grantor) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+		n.id, who.id, string(p), string(tx.me.name))
 }
 
-func (v *view) requireCatalogOwner(n *node) error {
+func (tx *txn) requireCatalogOwner(n *node) error {
 	for n.kind != KindCatalog {
 		n = n.parent
 	}
-	if v.me.is(n.ownerID) {
+	if tx.me.is(n.ownerID) {
 		return nil
 	}
-	return v.refuse("only the owner of %s may grant %s", n.securable(), ExternalUseSchema)
+	return tx.refuse("only the owner of %s may grant %s", n.securable(), ExternalUseSchema)
 }
 
-func (v *view) revoke(n *node, who *principal, p Privilege, withAll bool) error {
-	for _, g := range v.grantsTo(newIdentity(who, nil), n) {
+func (tx *txn) revoke(n *node, who *principal, p Privilege, withAll bool) error {
+	for _, g := range tx.grantsTo(newIdentity(who, nil), n) {
 		if g.privilege == AllPrivileges && g.privilege.implies(p) && !withAll {
-			return invalidf("%q holds %s through ALL PRIVILEGES on %s; revoke that, and grant what should stay", who.name, p, n.securable())
+			return Invalidf("%q holds %s through ALL PRIVILEGES on %s; revoke that, and grant what should stay", who.name, p, n.securable())
 		}
 		if !p.implies(g.privilege) {
 			continue
 		}
-		err := v.tx.Exec(`DELETE FROM levee_grants WHERE object_id = $1 AND principal_id = $2 AND privilege = $3`, n.id, who.id, string(g.privilege))
+		err := tx.Exec(`DELETE FROM levee_grants WHERE object_id = $1 AND principal_id = $2 AND privilege = $3`, n.id, who.id, string(g.privilege))
 		if err != nil {
 			return err
 		}

@@ -23,10 +23,10 @@ type Grant struct {
 // implies is not among them. Whoever may manage the object sees all; others who
 // see it get those to themselves and their groups.
 func (c *Client) Grants(ctx context.Context, on Securable) (grants []Grant, err error) {
-	err = c.read(ctx, "SHOW GRANTS", on, func(v *view) error {
-		n, err := v.find(on)
+	err = c.read(ctx, "SHOW GRANTS", on, func(tx *txn) error {
+		n, err := tx.find(on)
 		if err == nil {
-			grants, err = v.grantsOn(n)
+			grants, err = tx.grantsOn(n)
 		}
 		return err
 	})
@@ -41,25 +41,25 @@ type ObjectGrants struct {
 
 // ListGrants is [Client.List] with the grants of each object.
 func (c *Client) ListGrants(ctx context.Context, kind Kind, parent string, opts *PageOptions) (*Page[ObjectGrants], error) {
-	return list(ctx, c, "LIST GRANTS", kind, parent, opts, func(v *view, n *node) (ObjectGrants, error) {
-		grants, err := v.grantsOn(n)
-		return ObjectGrants{v.describe(n), grants}, err
+	return list(ctx, c, "LIST GRANTS", kind, parent, opts, func(tx *txn, n *node) (ObjectGrants, error) {
+		grants, err := tx.grantsOn(n)
+		return ObjectGrants{tx.describe(n), grants}, err
 	})
 }
 
-func (v *view) grantsOn(n *node) (grants []Grant, err error) {
-	all := v.may(Manage, n)
+func (tx *txn) grantsOn(n *node) (grants []Grant, err error) {
+	all := tx.may(Manage, n)
 	for at := n; at == n || at != nil && at.kind != KindMetastore; at = at.parent {
-		rows, err := remember(v, "all grants "+at.id, func() ([]grantRow, error) {
-			return db.All(v.tx, (*grantRow).fields, selectGrants, at.id)
+		rows, err := remember(tx, "all grants "+at.id, func() ([]grantRow, error) {
+			return db.All(tx.Tx, (*grantRow).fields, selectGrants, at.id)
 		})
 		if err != nil {
 			return nil, err
 		}
 		start := len(grants)
 		for _, g := range rows {
-			if (all || v.me.is(g.principalID)) && slices.Contains(grantable[n.kind], g.privilege) {
-				grants = append(grants, Grant{v.nameOf(g.principalID), g.privilege, at.securable(), g.grantor})
+			if (all || tx.me.is(g.principalID)) && slices.Contains(grantable[n.kind], g.privilege) {
+				grants = append(grants, Grant{tx.nameOf(g.principalID), g.privilege, at.securable(), g.grantor})
 			}
 		}
 		slices.SortFunc(grants[start:], func(a, b Grant) int {
@@ -72,13 +72,13 @@ func (v *view) grantsOn(n *node) (grants []Grant, err error) {
 // Check returns nil if the caller may use a privilege on an object, with all
 // that this takes, such as USE CATALOG and USE SCHEMA.
 func (c *Client) Check(ctx context.Context, privilege Privilege, on Securable) error {
-	return c.read(ctx, "CHECK", on, func(v *view) error {
-		v.event.Detail = string(privilege)
+	return c.read(ctx, "CHECK", on, func(tx *txn) error {
+		tx.event.Detail = string(privilege)
 		p, err := privilege.on(on.Kind)
 		if err != nil {
 			return err
 		}
-		n, err := v.find(on, p)
+		n, err := tx.find(on, p)
 		if err == nil {
 			_, err = p.on(n.kind) // the table may be a view
 		}
@@ -112,17 +112,17 @@ type Requirement struct {
 // and whoever may manage it about anyone.
 func (c *Client) Explain(ctx context.Context, name credentials.Principal, privilege Privilege, on Securable) (*Explanation, error) {
 	e := &Explanation{Allowed: true}
-	err := c.read(ctx, "EXPLAIN ACCESS", on, func(v *view) error {
-		v.event.Detail = fmt.Sprintf("%q: %q", name, privilege)
+	err := c.read(ctx, "EXPLAIN ACCESS", on, func(tx *txn) error {
+		tx.event.Detail = fmt.Sprintf("%q: %q", name, privilege)
 		var rights []Privilege
-		if nameKey(name) != nameKey(v.me.name) {
+		if nameKey(name) != nameKey(tx.me.name) {
 			rights = []Privilege{Manage}
 		}
-		n, err := v.find(on, rights...)
+		n, err := tx.find(on, rights...)
 		if err != nil {
 			return err
 		}
-		who, err := v.findIdentity(name)
+		who, err := tx.findIdentity(name)
 		if err != nil {
 			return err
 		}
@@ -131,7 +131,7 @@ func (c *Client) Explain(ctx context.Context, name credentials.Principal, privil
 		}
 		for _, need := range needsOf(who, privilege, n) {
 			r := Requirement{Privilege: need.privilege, On: need.on.securable()}
-			if b := v.basisFor(who, need.privilege, need.on); b != nil {
+			if b := tx.basisFor(who, need.privilege, need.on); b != nil {
 				r.Met, r.Holder, r.Groups = true, who.names[b.holderID], who.route(b.holderID)
 				r.Source, r.Owner, r.Granted = b.on.securable(), b.granted == "", b.granted
 			}

@@ -37,13 +37,13 @@ type membership struct {
 }
 
 // identify returns nil for a principal that does not exist.
-func (v *view) identify(name credentials.Principal) (*identity, error) {
-	p, err := v.principalNamed(name)
+func (tx *txn) identify(name credentials.Principal) (*identity, error) {
+	p, err := tx.principalNamed(name)
 	if p == nil {
 		return nil, err
 	}
-	return remember(v, "identity "+p.id, func() (*identity, error) {
-		edges, err := db.All(v.tx, func(m *membership) []any { return []any{&m.memberID, &m.groupID, &m.group} }, `
+	return remember(tx, "identity "+p.id, func() (*identity, error) {
+		edges, err := db.All(tx.Tx, func(m *membership) []any { return []any{&m.memberID, &m.groupID, &m.group} }, `
 			WITH RECURSIVE up (id) AS (
 				SELECT CAST($1 AS TEXT) UNION SELECT m.group_id FROM up JOIN levee_members m ON m.member_id = up.id)
 			SELECT m.member_id, m.group_id, g.name
@@ -52,7 +52,7 @@ func (v *view) identify(name credentials.Principal) (*identity, error) {
 			return nil, err
 		}
 		if p.kind != Group {
-			edges = append(edges, membership{p.id, v.m.everyoneID, AccountUsers})
+			edges = append(edges, membership{p.id, tx.m.everyoneID, AccountUsers})
 		}
 		return newIdentity(p, edges), nil
 	})
@@ -86,13 +86,13 @@ func (i *identity) groups() []credentials.Principal {
 // Groups names the groups that a principal is in, at any depth. Anyone may ask
 // about itself, and the metastore's owner about anyone.
 func (c *Client) Groups(ctx context.Context, name credentials.Principal) (groups []credentials.Principal, err error) {
-	err = c.read(ctx, "LIST GROUPS", TheMetastore(), func(v *view) error {
-		if v.event.Detail = string(name); nameKey(name) != nameKey(v.me.name) {
-			if err := v.requireAdmin("see another principal's groups"); err != nil {
+	err = c.read(ctx, "LIST GROUPS", TheMetastore(), func(tx *txn) error {
+		if tx.event.Detail = string(name); nameKey(name) != nameKey(tx.me.name) {
+			if err := tx.requireAdmin("see another principal's groups"); err != nil {
 				return err
 			}
 		}
-		who, err := v.findIdentity(name)
+		who, err := tx.findIdentity(name)
 		if err == nil {
 			groups = who.groups()
 		}
@@ -101,25 +101,25 @@ func (c *Client) Groups(ctx context.Context, name credentials.Principal) (groups
 	return groups, err
 }
 
-func (v *view) findIdentity(name credentials.Principal) (*identity, error) {
-	if _, err := v.findPrincipal(name); err != nil {
+func (tx *txn) findIdentity(name credentials.Principal) (*identity, error) {
+	if _, err := tx.findPrincipal(name); err != nil {
 		return nil, err
 	}
-	return v.identify(name)
+	return tx.identify(name)
 }
 
 // Members lists a group's own members by name, for the metastore's owner.
 func (c *Client) Members(ctx context.Context, group credentials.Principal) (members []Principal, err error) {
-	err = c.read(ctx, "LIST MEMBERS", TheMetastore(), func(v *view) error {
-		v.event.Detail = string(group)
-		if err := v.requireAdmin("see a group's members"); err != nil {
+	err = c.read(ctx, "LIST MEMBERS", TheMetastore(), func(tx *txn) error {
+		tx.event.Detail = string(group)
+		if err := tx.requireAdmin("see a group's members"); err != nil {
 			return err
 		}
-		g, err := v.findGroup(group)
+		g, err := tx.findGroup(group)
 		if err != nil {
 			return err
 		}
-		all, err := db.All(v.tx, (*principal).fields, selectPrincipals+`id IN (SELECT member_id FROM levee_members WHERE group_id = $1) ORDER BY name_key`, g.id)
+		all, err := db.All(tx.Tx, (*principal).fields, selectPrincipals+`id IN (SELECT member_id FROM levee_members WHERE group_id = $1) ORDER BY name_key`, g.id)
 		for _, p := range all {
 			members = append(members, p.public())
 		}
@@ -128,15 +128,15 @@ func (c *Client) Members(ctx context.Context, group credentials.Principal) (memb
 	return members, err
 }
 
-func (v *view) findGroup(name credentials.Principal) (*identity, error) {
-	g, err := v.findIdentity(name)
+func (tx *txn) findGroup(name credentials.Principal) (*identity, error) {
+	g, err := tx.findIdentity(name)
 	switch {
 	case err != nil:
 		return nil, err
 	case g.kind != Group:
-		return nil, invalidf("%q is not a group", g.name)
+		return nil, Invalidf("%q is not a group", g.name)
 	case g.name == AccountUsers:
-		return nil, invalidf("%q is everyone, and has no list of members", g.name)
+		return nil, Invalidf("%q is everyone, and has no list of members", g.name)
 	}
 	return g, nil
 }
@@ -144,53 +144,53 @@ func (v *view) findGroup(name credentials.Principal) (*identity, error) {
 // AddMember puts a principal, which may be a group, in a group. It refuses to
 // make a group a member of itself, by any route.
 func (c *Client) AddMember(ctx context.Context, group, member credentials.Principal) error {
-	return c.changeMember(ctx, "ADD MEMBER", group, member, func(v *view, g *identity, m *principal) error {
+	return c.changeMember(ctx, "ADD MEMBER", group, member, func(tx *txn, g *identity, m *principal) error {
 		if g.is(m.id) {
-			return invalidf("%q is in %q already, so that would make a cycle", g.name, m.name)
+			return Invalidf("%q is in %q already, so that would make a cycle", g.name, m.name)
 		}
 		if m.name == AccountUsers {
-			return invalidf("%q cannot be put in a group; grant to it instead", m.name)
+			return Invalidf("%q cannot be put in a group; grant to it instead", m.name)
 		}
-		return v.insertMember(g.principal, m)
+		return tx.insertMember(g.principal, m)
 	})
 }
 
 // RemoveMember takes a principal out of a group, if it is in it.
 func (c *Client) RemoveMember(ctx context.Context, group, member credentials.Principal) error {
-	return c.changeMember(ctx, "REMOVE MEMBER", group, member, func(v *view, g *identity, m *principal) error {
-		if err := v.tx.Exec(`DELETE FROM levee_members WHERE member_id = $1 AND group_id = $2`, m.id, g.id); err != nil {
+	return c.changeMember(ctx, "REMOVE MEMBER", group, member, func(tx *txn, g *identity, m *principal) error {
+		if err := tx.Exec(`DELETE FROM levee_members WHERE member_id = $1 AND group_id = $2`, m.id, g.id); err != nil {
 			return err
 		}
-		return v.checkSomeoneIsAdmin()
+		return tx.checkSomeoneIsAdmin()
 	})
 }
 
-func (c *Client) changeMember(ctx context.Context, action string, group, member credentials.Principal, do func(*view, *identity, *principal) error) error {
-	return c.changePrincipals(ctx, action, fmt.Sprintf("%q in %q", member, group), func(v *view) error {
-		g, err := v.findGroup(group)
+func (c *Client) changeMember(ctx context.Context, action string, group, member credentials.Principal, do func(*txn, *identity, *principal) error) error {
+	return c.changePrincipals(ctx, action, fmt.Sprintf("%q in %q", member, group), func(tx *txn) error {
+		g, err := tx.findGroup(group)
 		if err != nil {
 			return err
 		}
-		m, err := v.findPrincipal(member)
+		m, err := tx.findPrincipal(member)
 		if err != nil {
 			return err
 		}
-		return do(v, g, m)
+		return do(tx, g, m)
 	})
 }
 
-func (v *view) insertMember(group, member *principal) error {
-	return v.tx.Exec(`INSERT INTO levee_members (member_id, group_id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, member.id, group.id)
+func (tx *txn) insertMember(group, member *principal) error {
+	return tx.Exec(`INSERT INTO levee_members (member_id, group_id) VALUES ($1, $2) ON CONFLICT DO NOTHING`, member.id, group.id)
 }
 
 // checkSomeoneIsAdmin refuses a change that nobody could undo.
-func (v *view) checkSomeoneIsAdmin() error {
-	found, err := v.tx.One(`
+func (tx *txn) checkSomeoneIsAdmin() error {
+	found, err := tx.One(`
 		WITH RECURSIVE down (id) AS (
 			SELECT owner_id FROM levee_objects WHERE id = $1 UNION SELECT m.member_id FROM down JOIN levee_members m ON m.group_id = down.id)
-		SELECT p.id FROM down JOIN levee_principals p ON p.id = down.id WHERE p.kind <> 'GROUP' LIMIT 1`, []any{v.m.id}, new(string))
+		SELECT p.id FROM down JOIN levee_principals p ON p.id = down.id WHERE p.kind <> 'GROUP' LIMIT 1`, []any{tx.m.id}, new(string))
 	if err == nil && !found {
-		return invalidf("that would leave the metastore with no user to manage it")
+		return Invalidf("that would leave the metastore with no user to manage it")
 	}
 	return err
 }

@@ -94,10 +94,10 @@ func (c *Client) lineage(ctx context.Context, table, column string) (_ *Lineage,
 	if strings.Contains(filepath.ToSlash(table), "/") {
 		named = Securable{}
 	}
-	err = c.read(ctx, "READ LINEAGE", named, func(v *view) (err error) {
-		g := v.newGraph()
+	err = c.read(ctx, "READ LINEAGE", named, func(tx *txn) (err error) {
+		g := tx.newGraph()
 		var center *end
-		if v.event.Detail = column; named.Kind == "" {
+		if tx.event.Detail = column; named.Kind == "" {
 			center, err = g.findPath(table)
 		} else {
 			center, err = g.findTable(named)
@@ -110,7 +110,7 @@ func (c *Client) lineage(ctx context.Context, table, column string) (_ *Lineage,
 			i := slices.IndexFunc(center.Columns, func(c vertexColumn) bool { return strings.EqualFold(c.Name, column) })
 			if n := center.object; i < 0 {
 				if n != nil && n.Table != nil && n.Table.Format == formatDelta {
-					unsure = v.describe(n)
+					unsure = tx.describe(n)
 				}
 				return notFound(fmt.Sprintf("the column %q of %s", column, cmp.Or(center.node.Name, center.node.Location.String())))
 			}

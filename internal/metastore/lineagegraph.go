@@ -14,7 +14,7 @@ import (
 
 // A graph is the stored lineage as one caller may see it.
 type graph struct {
-	*view
+	*txn
 	ends map[string]*end
 }
 
@@ -26,7 +26,7 @@ type end struct {
 
 func (e *end) isShown() bool { return e.node.Kind != "" && e.node.Kind != LineageHidden }
 
-func (v *view) newGraph() *graph { return &graph{v, map[string]*end{"": {vertex: &vertex{}}}} }
+func (tx *txn) newGraph() *graph { return &graph{tx, map[string]*end{"": {vertex: &vertex{}}}} }
 
 func (g *graph) end(id string) (*end, error) {
 	if known := g.ends[id]; known != nil {
@@ -97,11 +97,11 @@ func (g *graph) requirePath(loc storage.Location) error {
 	return err
 }
 
-func (v *view) seesLineage(n *node) bool {
+func (tx *txn) seesLineage(n *node) bool {
 	if n.state != live { // its schema may be gone
-		return v.isAdmin() || v.may(Manage, n)
+		return tx.isAdmin() || tx.may(Manage, n)
 	}
-	return v.may(Select, n) || v.may(Manage, n) || v.may(Browse, n.parent.parent)
+	return tx.may(Select, n) || tx.may(Manage, n) || tx.may(Browse, n.parent.parent)
 }
 
 func (g *graph) describePath(e *end) error {
@@ -125,7 +125,7 @@ type storedLink struct {
 }
 
 func (g *graph) links(where string, args ...any) ([]storedLink, error) {
-	return db.All(g.tx, func(l *storedLink) []any { return []any{&l.id, &l.source, &l.target, &l.pairs} },
+	return db.All(g.Tx, func(l *storedLink) []any { return []any{&l.id, &l.source, &l.target, &l.pairs} },
 		`SELECT id, source, target, pairs FROM levee_lineage_links WHERE `+where, args...)
 }
 
@@ -176,7 +176,7 @@ func (g *graph) runs(linkID int64) ([]linkRun, error) {
 	if g.isAdmin() {
 		author = `$2, principal_id`
 	}
-	return db.All(g.tx, func(r *linkRun) []any { return []any{&r.ID, &r.Principal, &r.micros, &r.Job, &r.pairs, &r.Statement} },
+	return db.All(g.Tx, func(r *linkRun) []any { return []any{&r.ID, &r.Principal, &r.micros, &r.Job, &r.pairs, &r.Statement} },
 		`SELECT id, principal, at, job, pairs, CASE WHEN principal_id IN (`+author+`) THEN statement ELSE '' END
 		FROM levee_lineage_runs WHERE link_id = $1 ORDER BY at DESC`, linkID, g.me.id)
 }

@@ -20,7 +20,7 @@ func (c *Client) ColumnLineage(ctx context.Context, opts *PageOptions) (*Page[Li
 // the stored link that comes next, and how many of its items are done.
 func (c *Client) listLineage(ctx context.Context, opts *PageOptions, columns bool) (*Page[LineageLink], error) {
 	page := &Page[LineageLink]{}
-	err := c.read(ctx, "READ LINEAGE", TheMetastore(), func(v *view) error {
+	err := c.read(ctx, "READ LINEAGE", TheMetastore(), func(tx *txn) error {
 		size, token, err := opts.bounds()
 		var next int64
 		var done uint32
@@ -30,7 +30,7 @@ func (c *Client) listLineage(ctx context.Context, opts *PageOptions, columns boo
 		if err != nil {
 			return errPageToken
 		}
-		for g := v.newGraph(); ; {
+		for g := tx.newGraph(); ; {
 			stored, err := g.links(`id >= $1 ORDER BY id LIMIT 200`, next)
 			if err != nil || len(stored) == 0 {
 				return err

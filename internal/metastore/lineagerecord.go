@@ -27,7 +27,7 @@ type storedRun struct {
 
 // RecordLineage stores an event. The caller vouches that it happened.
 func RecordLineage(ctx context.Context, m *Metastore, e *lineage.Event) error {
-	return m.As(credentials.Principal(e.Principal)).note(ctx, func(v *view) error { return v.recordEvent(e) })
+	return m.As(credentials.Principal(e.Principal)).note(ctx, func(tx *txn) error { return tx.recordEvent(e) })
 }
 
 // UpdateLineageColumns brings the columns of a table up to date, if it has any lineage.
@@ -36,17 +36,17 @@ func UpdateLineageColumns(ctx context.Context, caller *Client, table *lineage.Da
 }
 
 func (c *Client) learn(ctx context.Context, table *lineage.Dataset, always bool) error {
-	return c.note(ctx, func(v *view) error {
+	return c.note(ctx, func(tx *txn) error {
 		if !always {
-			id, _, err := v.placeOf(table)
+			id, _, err := tx.placeOf(table)
 			if err != nil || id == "" {
 				return err
 			}
-			if x, err := v.loadVertex(id, ""); x == nil {
+			if x, err := tx.loadVertex(id, ""); x == nil {
 				return err
 			}
 		}
-		r, err := v.beginRecording([]*lineage.Dataset{table})
+		r, err := tx.beginRecording([]*lineage.Dataset{table})
 		if err != nil {
 			return err
 		}
@@ -55,19 +55,19 @@ func (c *Client) learn(ctx context.Context, table *lineage.Dataset, always bool)
 }
 
 // note runs a change of lineage alone, which is not audited.
-func (c *Client) note(ctx context.Context, do func(*view) error) error {
-	v := c.newView("", Securable{})
-	return c.m.db.Note(ctx, func(tx *db.Tx) error {
-		v.memo = c.m.memoOf(tx.Generation)
-		return v.run(tx, do)
+func (c *Client) note(ctx context.Context, do func(*txn) error) error {
+	tx := c.newTxn("", Securable{})
+	return c.m.db.Note(ctx, func(sql *db.Tx) error {
+		tx.memo = c.m.memoOf(sql.Generation)
+		return tx.run(sql, do)
 	})
 }
 
 // placeOf gives the id of a dataset's vertex, and its object unless it is a path.
 // The id is empty if that is gone. The path of an external table stands for the table.
-func (v *view) placeOf(d *lineage.Dataset) (id string, n *node, err error) {
+func (tx *txn) placeOf(d *lineage.Dataset) (id string, n *node, err error) {
 	if d.ID != "" {
-		if n, err = v.byID(d.ID); n == nil {
+		if n, err = tx.byID(d.ID); n == nil {
 			return "", nil, err
 		}
 		return n.id, n, err
@@ -76,15 +76,15 @@ func (v *view) placeOf(d *lineage.Dataset) (id string, n *node, err error) {
 	if err != nil {
 		return "", nil, err
 	}
-	if n, err = v.tableAt(loc); n != nil && (n.Table.Format == formatDelta) == (d.Log != nil) {
+	if n, err = tx.tableAt(loc); n != nil && (n.Table.Format == formatDelta) == (d.Log != nil) {
 		return n.id, n, err
 	}
 	return digest(d.Name), nil, err
 }
 
 // tableAt returns the external table whose location is exactly loc, or nil.
-func (v *view) tableAt(loc storage.Location) (*node, error) {
-	claims, err := v.claiming(`path = $1`, pathKey(loc))
+func (tx *txn) tableAt(loc storage.Location) (*node, error) {
+	claims, err := tx.claiming(`path = $1`, pathKey(loc))
 	if i := slices.IndexFunc(claims, func(n *node) bool { return n.state == live && n.Table != nil && !n.Table.Managed }); i >= 0 {
 		return claims[i], err
 	}
@@ -93,16 +93,16 @@ func (v *view) tableAt(loc storage.Location) (*node, error) {
 
 // A recording holds the locks of the vertices that one event touches.
 type recording struct {
-	*view
+	*txn
 	vertices map[string]*vertex
 	of       map[*lineage.Dataset]*vertex // nil for one that is gone
 }
 
-func (v *view) beginRecording(datasets []*lineage.Dataset) (*recording, error) {
-	r := &recording{v, map[string]*vertex{}, map[*lineage.Dataset]*vertex{}}
+func (tx *txn) beginRecording(datasets []*lineage.Dataset) (*recording, error) {
+	r := &recording{tx, map[string]*vertex{}, map[*lineage.Dataset]*vertex{}}
 	seen, objects := map[string][]*lineage.Dataset{}, map[string]*node{}
 	for _, d := range datasets {
-		id, n, err := v.placeOf(d)
+		id, n, err := tx.placeOf(d)
 		if err != nil {
 			return nil, err
 		} else if id != "" {
@@ -114,7 +114,7 @@ func (v *view) beginRecording(datasets []*lineage.Dataset) (*recording, error) {
 		if objects[id] == nil {
 			path = seen[id][0].Name
 		}
-		x, err := v.lockVertex(id, path)
+		x, err := tx.lockVertex(id, path)
 		if err != nil {
 			return nil, err
 		}
@@ -138,7 +138,7 @@ func (r *recording) save() error {
 	return nil
 }
 
-func (v *view) recordEvent(e *lineage.Event) error {
+func (tx *txn) recordEvent(e *lineage.Event) error {
 	datasets := slices.Clone(e.Sources)
 	for i := 0; i < len(datasets); i++ {
 		datasets = append(datasets, datasets[i].Reads...)
@@ -146,7 +146,7 @@ func (v *view) recordEvent(e *lineage.Event) error {
 	if e.Target != nil {
 		datasets = append(datasets, e.Target)
 	}
-	r, err := v.beginRecording(datasets)
+	r, err := tx.beginRecording(datasets)
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ func (v *view) recordEvent(e *lineage.Event) error {
 			}
 		}
 	}
-	run := &storedRun{e.ID, v.me.id, v.me.name, e.Time.UnixMicro(), e.Job, storable(e.Statement)}
+	run := &storedRun{e.ID, tx.me.id, tx.me.name, e.Time.UnixMicro(), e.Job, storable(e.Statement)}
 	switch target := r.of[e.Target]; {
 	case e.Target == nil:
 		err = r.linkAll(e, &vertex{}, run)
@@ -207,12 +207,12 @@ func (r *recording) linkAll(e *lineage.Event, target *vertex, run *storedRun) er
 func (r *recording) link(source, target *vertex, columns pairs, run *storedRun) error {
 	var id int64
 	var had pairs
-	found, err := r.tx.One(`SELECT id, pairs FROM levee_lineage_links WHERE target = $1 AND source = $2`, []any{target.id, source.id}, &id, &had)
+	found, err := r.One(`SELECT id, pairs FROM levee_lineage_links WHERE target = $1 AND source = $2`, []any{target.id, source.id}, &id, &had)
 	if err != nil {
 		return err
 	}
 	if all := slices.Concat(had, columns).between(source, target); !found || !slices.Equal(all, had) {
-		_, err := r.tx.One(`INSERT INTO levee_lineage_links (target, source, pairs) VALUES ($1, $2, $3)
+		_, err := r.One(`INSERT INTO levee_lineage_links (target, source, pairs) VALUES ($1, $2, $3)
 			ON CONFLICT (target, source) DO UPDATE SET pairs = excluded.pairs RETURNING id`, []any{target.id, source.id, all.text()}, &id)
 		if err != nil {
 			return err
@@ -223,7 +223,7 @@ func (r *recording) link(source, target *vertex, columns pairs, run *storedRun) 
 	if run.Job != "" {
 		signature, ofJobs = digest(run.Job, text), `<>`
 	}
-	err = r.tx.Often(`INSERT INTO levee_lineage_runs (link_id, principal_id, signature, at, id, principal, job, pairs, statement)
+	err = r.Often(`INSERT INTO levee_lineage_runs (link_id, principal_id, signature, at, id, principal, job, pairs, statement)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (link_id, principal_id, signature) DO UPDATE SET at = excluded.at, id = excluded.id, statement = excluded.statement`,
 		id, run.PrincipalID, signature, run.Micros, run.ID, string(run.Principal), run.Job, text, run.Statement)
@@ -231,6 +231,6 @@ func (r *recording) link(source, target *vertex, columns pairs, run *storedRun) 
 		return err
 	}
 	alike := `link_id = $1 AND principal_id = $2 AND job ` + ofJobs + ` ''`
-	return r.tx.Often(`DELETE FROM levee_lineage_runs WHERE `+alike+` AND signature NOT IN (
+	return r.Often(`DELETE FROM levee_lineage_runs WHERE `+alike+` AND signature NOT IN (
 		SELECT signature FROM levee_lineage_runs WHERE `+alike+` ORDER BY at DESC LIMIT $3)`, id, run.PrincipalID, keptRuns)
 }

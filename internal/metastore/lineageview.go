@@ -18,16 +18,16 @@ type viewRead struct {
 }
 
 // recordReads gives a view that was just stored the lineage that it declares.
-func (v *view) recordReads(n *node) error {
-	e := &lineage.Event{Run: lineage.Run{ID: uuid.NewString()}, Time: v.event.Time, Target: &lineage.Dataset{ID: n.id, SQL: n.View.SQL}}
+func (tx *txn) recordReads(n *node) error {
+	e := &lineage.Event{Run: lineage.Run{ID: uuid.NewString()}, Time: tx.event.Time, Target: &lineage.Dataset{ID: n.id, SQL: n.View.SQL}}
 	for _, name := range n.View.Reads {
-		source, err := v.lookUp(Table(name))
+		source, err := tx.lookUp(Table(name))
 		if err != nil {
 			return err
 		}
 		e.Add(&lineage.Dataset{ID: source.id, Name: source.fullName()})
 	}
-	return v.recordEvent(e)
+	return tx.recordEvent(e)
 }
 
 // define replaces all that leads into a view, unless it has other SQL by now.
@@ -35,7 +35,7 @@ func (r *recording) define(e *lineage.Event, view *vertex, run *storedRun) error
 	if !view.isDefinedAs(e.Target) {
 		return nil
 	}
-	if err := r.tx.Exec(`DELETE FROM levee_lineage_links WHERE target = $1`, view.id); err != nil {
+	if err := r.Exec(`DELETE FROM levee_lineage_links WHERE target = $1`, view.id); err != nil {
 		return err
 	}
 	view.Definition, view.Reads = run, map[string]viewRead{}
@@ -67,7 +67,7 @@ func (r *recording) follow(view *vertex, sources []*lineage.Dataset) error {
 			}
 			view.Reads[d.Name] = read
 			if !slices.ContainsFunc(slices.Collect(maps.Values(view.Reads)), func(other viewRead) bool { return other.Source == earlier }) {
-				if err := r.tx.Often(`DELETE FROM levee_lineage_links WHERE target = $1 AND source = $2`, view.id, earlier); err != nil {
+				if err := r.Often(`DELETE FROM levee_lineage_links WHERE target = $1 AND source = $2`, view.id, earlier); err != nil {
 					return err
 				}
 			}
@@ -88,10 +88,10 @@ func (r *recording) follow(view *vertex, sources []*lineage.Dataset) error {
 // relink gives the link into a view exactly these columns.
 func (r *recording) relink(source, view *vertex, columns pairs) error {
 	const where, same = `levee_lineage_links WHERE target = $1 AND source = $2`, ` AND pairs = $3`
-	if found, err := r.tx.One(`SELECT id FROM `+where+same, []any{view.id, source.id, columns.text()}, new(int64)); found || err != nil {
+	if found, err := r.One(`SELECT id FROM `+where+same, []any{view.id, source.id, columns.text()}, new(int64)); found || err != nil {
 		return err
 	}
-	if err := r.tx.Often(`DELETE FROM `+where, view.id, source.id); err != nil {
+	if err := r.Often(`DELETE FROM `+where, view.id, source.id); err != nil {
 		return err
 	}
 	return r.link(source, view, columns, view.Definition)

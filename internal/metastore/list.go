@@ -25,7 +25,7 @@ type Page[T any] struct {
 	Next string
 }
 
-var errPageToken = invalidf("the page token is not one that this list gave")
+var errPageToken = Invalidf("the page token is not one that this list gave")
 
 func pageToken(after string) string { return base64.RawURLEncoding.EncodeToString([]byte(after)) }
 
@@ -47,31 +47,31 @@ func (o *PageOptions) bounds() (size int, after string, err error) {
 // their catalog or schema, and empty for what lies directly in the metastore.
 // KindTable lists views too.
 func (c *Client) List(ctx context.Context, kind Kind, parent string, opts *PageOptions) (*Page[*Object], error) {
-	return list(ctx, c, "LIST", kind, parent, opts, func(v *view, n *node) (*Object, error) { return v.describe(n), nil })
+	return list(ctx, c, "LIST", kind, parent, opts, func(tx *txn, n *node) (*Object, error) { return tx.describe(n), nil })
 }
 
-func list[T any](ctx context.Context, c *Client, action string, kind Kind, parent string, opts *PageOptions, describe func(*view, *node) (T, error)) (*Page[T], error) {
+func list[T any](ctx context.Context, c *Client, action string, kind Kind, parent string, opts *PageOptions, describe func(*txn, *node) (T, error)) (*Page[T], error) {
 	in := TheMetastore()
 	if path := levels[kind]; len(path) > 1 {
 		in = Securable{path[len(path)-2], parent}
 	}
 	page := &Page[T]{}
-	err := c.read(ctx, action, in, func(v *view) error {
-		v.event.Detail = string(kind)
+	err := c.read(ctx, action, in, func(tx *txn) error {
+		tx.event.Detail = string(kind)
 		if len(levels[kind]) == 0 || in.Kind == KindMetastore && parent != "" {
-			return invalidf("%q has no objects of the kind %q", parent, strings.ToLower(string(kind)))
+			return Invalidf("%q has no objects of the kind %q", parent, strings.ToLower(string(kind)))
 		}
 		size, after, err := opts.bounds()
 		if err != nil {
 			return err
 		}
-		container, err := v.find(in)
+		container, err := tx.find(in)
 		if err != nil {
 			return err
 		}
-		seen, err := v.seenChildren(container, kind, after, size+1)
+		seen, err := tx.seenChildren(container, kind, after, size+1)
 		for _, n := range seen[:min(size, len(seen))] {
-			item, err := describe(v, n)
+			item, err := describe(tx, n)
 			if err != nil {
 				return err
 			}
@@ -86,9 +86,9 @@ func list[T any](ctx context.Context, c *Client, action string, kind Kind, paren
 }
 
 // seenChildren reads on past hidden objects, so that no page or token betrays one.
-func (v *view) seenChildren(parent *node, kind Kind, after string, limit int) (seen []*node, err error) {
+func (tx *txn) seenChildren(parent *node, kind Kind, after string, limit int) (seen []*node, err error) {
 	for len(seen) < limit {
-		rows, err := db.All(v.tx, (*row).fields, selectNodes+`parent_id = $1 AND namespace = $2 AND name > $3 AND state = 'live' ORDER BY name LIMIT $4`,
+		rows, err := db.All(tx.Tx, (*row).fields, selectNodes+`parent_id = $1 AND namespace = $2 AND name > $3 AND state = 'live' ORDER BY name LIMIT $4`,
 			parent.id, string(kind.namespace()), after, max(limit, 100))
 		if err != nil || len(rows) == 0 {
 			return seen, err
@@ -98,7 +98,7 @@ func (v *view) seenChildren(parent *node, kind Kind, after string, limit int) (s
 			return nil, err
 		}
 		for _, n := range nodes {
-			if n.parent, after = parent, n.name; len(seen) < limit && (kind != KindView || n.kind == KindView) && v.sees(n) {
+			if n.parent, after = parent, n.name; len(seen) < limit && (kind != KindView || n.kind == KindView) && tx.sees(n) {
 				seen = append(seen, n)
 			}
 		}

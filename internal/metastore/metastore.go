@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"maps"
 	"sync"
-	"time"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/metastore/db"
@@ -63,8 +62,8 @@ type Metastore struct {
 
 	mu   sync.Mutex
 	memo *memo
-	// strangers bounds what failed authentications add to the audit log.
-	strangers quota
+	// failedLogins bounds what failed authentications add to the audit log.
+	failedLogins quota
 }
 
 // Open opens the metastore in a folder, or at a postgres:// URL. If there is
@@ -119,28 +118,27 @@ func (m *Metastore) wantedRoot() (root storage.Location, err error) {
 
 func (m *Metastore) loadOrCreate(ctx context.Context, wanted storage.Location) error {
 	var top *node
-	load := func(tx *db.Tx) (err error) {
-		v := &view{m: m, tx: tx}
-		if top, err = v.top(); top == nil {
+	load := func(tx *txn) (err error) {
+		if top, err = tx.top(); top == nil {
 			return err
 		}
-		everyone, err := v.findPrincipal(AccountUsers)
+		everyone, err := tx.findPrincipal(AccountUsers)
 		if err == nil {
 			m.everyoneID = everyone.id
 		}
 		return err
 	}
-	err := m.db.Read(ctx, load)
+	err := m.db.Read(ctx, m.unaudited(load))
 	if err == nil && top == nil {
-		err = m.db.Write(ctx, func(tx *db.Tx) error {
+		err = m.db.Write(ctx, m.unaudited(func(tx *txn) error {
 			if err := load(tx); err != nil || top != nil {
 				return err
 			}
-			if err := (&view{m: m, tx: tx}).bootstrap(wanted); err != nil {
+			if err := tx.bootstrap(wanted); err != nil {
 				return err
 			}
 			return load(tx)
-		})
+		}))
 	}
 	if err != nil {
 		return err
@@ -163,28 +161,28 @@ func (m *Metastore) loadOrCreate(ctx context.Context, wanted storage.Location) e
 	return nil
 }
 
-func (v *view) bootstrap(root storage.Location) error {
-	if root.IsZero() && v.m.folder.IsZero() {
+func (tx *txn) bootstrap(root storage.Location) error {
+	if root.IsZero() && tx.m.folder.IsZero() {
 		return errors.New("a new metastore in PostgreSQL needs a storage root")
 	}
 	var made []*principal
 	for _, p := range []Principal{{Name: Admin, Kind: User}, {Name: Admins, Kind: Group}, {Name: AccountUsers, Kind: Group}} {
-		created, err := v.insertPrincipal(p.Name, p.Kind)
+		created, err := tx.insertPrincipal(p.Name, p.Kind)
 		if err != nil {
 			return err
 		}
 		made = append(made, created)
 	}
-	if err := v.insertMember(made[1], made[0]); err != nil {
+	if err := tx.insertMember(made[1], made[0]); err != nil {
 		return err
 	}
-	v.me = &identity{principal: made[1]}
-	top := v.newNode(KindMetastore, nil, "")
-	if top.Credential = v.m.opts.RootCredential; root != v.m.folder { // else the folder can be moved
+	tx.me = &identity{principal: made[1]}
+	top := tx.newNode(KindMetastore, nil, "")
+	if top.Credential = tx.m.opts.RootCredential; root != tx.m.folder { // else the folder can be moved
 		top.Root = root.URL()
 	}
-	main := v.newNode(KindCatalog, top, "main")
-	return errors.Join(v.insert(top), v.insert(main), v.insert(v.newNode(KindSchema, main, "default")))
+	main := tx.newNode(KindCatalog, top, "main")
+	return errors.Join(tx.insert(top), tx.insert(main), tx.insert(tx.newNode(KindSchema, main, "default")))
 }
 
 // Close closes the database. Tables that were opened through it stop working.
@@ -213,9 +211,9 @@ type Client struct {
 	// unnamed marks the metastore's own work, which holds no privilege and is in
 	// no principal's audit log.
 	unnamed bool
-	// through are the views, outermost first, in which the principal reads. Such a
+	// views are the views, outermost first, in which the principal reads. Such a
 	// Client never leaves this package.
-	through []*Object
+	views []*Object
 }
 
 // Principal is who the Client acts for.
@@ -223,50 +221,4 @@ func (c *Client) Principal() credentials.Principal { return c.principal }
 
 func (c *Client) locate(path string) (storage.Location, error) {
 	return c.m.locate(path, c.tokenID != "")
-}
-
-// read runs one audited decision on a snapshot.
-func (c *Client) read(ctx context.Context, action string, target Securable, do func(*view) error) error {
-	v := c.newView(action, target)
-	err := c.m.db.Read(ctx, func(tx *db.Tx) error {
-		if v.memo = c.m.memoOf(tx.Generation); len(c.through) > 0 {
-			return v.run(tx, func(v *view) error { return v.inside(c.through, do) })
-		}
-		return v.run(tx, do)
-	})
-	return c.m.record(ctx, v.event, err)
-}
-
-// change runs one audited change. Its event is committed with it.
-func (c *Client) change(ctx context.Context, action string, target Securable, do func(*view) error) error {
-	v := c.newView(action, target)
-	err := c.m.db.Write(ctx, func(tx *db.Tx) error {
-		if err := v.run(tx, do); err != nil {
-			return err
-		}
-		for _, event := range append(v.earlier, v.event) {
-			if err := tx.Exec(insertEvent, event.columns()...); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return c.m.record(ctx, v.event, err)
-	}
-	for _, event := range append(v.earlier, v.event) {
-		c.m.announce(ctx, event)
-	}
-	return nil
-}
-
-func (c *Client) newView(action string, target Securable) *view {
-	v := &view{m: c.m, tokenID: c.tokenID, event: AuditEvent{Time: time.Now().UTC(), Principal: c.principal, Action: action, Object: target, Allowed: true}}
-	if len(c.through) > 0 {
-		v.event.View = c.through[0].Name
-	}
-	if c.unnamed {
-		v.me = &identity{principal: &principal{}}
-	}
-	return v
 }

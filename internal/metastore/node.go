@@ -132,9 +132,9 @@ func (r *row) fields() []any {
 
 // nodes returns objects without their parents. Each call decodes them afresh,
 // so the caller may change them.
-func (v *view) nodes(where string, args ...any) ([]*node, error) {
-	rows, err := remember(v, fmt.Sprintf("%s %q", where, args), func() ([]row, error) {
-		return db.All(v.tx, (*row).fields, selectNodes+where, args...)
+func (tx *txn) nodes(where string, args ...any) ([]*node, error) {
+	rows, err := remember(tx, fmt.Sprintf("%s %q", where, args), func() ([]row, error) {
+		return db.All(tx.Tx, (*row).fields, selectNodes+where, args...)
 	})
 	if err != nil {
 		return nil, err
@@ -153,8 +153,8 @@ func decode(rows []row) ([]*node, error) {
 	return nodes, nil
 }
 
-func (v *view) first(where string, args ...any) (*node, error) {
-	nodes, err := v.nodes(where, args...)
+func (tx *txn) first(where string, args ...any) (*node, error) {
+	nodes, err := tx.nodes(where, args...)
 	if err != nil || len(nodes) == 0 {
 		return nil, err
 	}
@@ -163,12 +163,12 @@ func (v *view) first(where string, args ...any) (*node, error) {
 
 const byName = `parent_id = $1 AND namespace = $2 AND name = $3 AND state = 'live'`
 
-func (v *view) top() (*node, error) { return v.first(byName, "", string(KindMetastore), "") }
+func (tx *txn) top() (*node, error) { return tx.first(byName, "", string(KindMetastore), "") }
 
 // child returns an object of a parent, or a stand-in for one that does not exist.
-func (v *view) child(parent *node, kind Kind, name string) (n *node, err error) {
+func (tx *txn) child(parent *node, kind Kind, name string) (n *node, err error) {
 	if parent.exists() {
-		if n, err = v.first(byName, parent.id, string(kind.namespace()), name); err != nil {
+		if n, err = tx.first(byName, parent.id, string(kind.namespace()), name); err != nil {
 			return nil, err
 		}
 	}
@@ -180,73 +180,73 @@ func (v *view) child(parent *node, kind Kind, name string) (n *node, err error) 
 }
 
 // lookUp follows a name down the tree. It checks no privilege.
-func (v *view) lookUp(s Securable) (*node, error) {
+func (tx *txn) lookUp(s Securable) (*node, error) {
 	parts, err := s.parts()
 	if err != nil {
 		return nil, err
 	}
-	n, err := v.top()
+	n, err := tx.top()
 	for i := 0; err == nil && i < len(parts); i++ {
-		n, err = v.child(n, levels[s.Kind][i], parts[i])
+		n, err = tx.child(n, levels[s.Kind][i], parts[i])
 	}
 	return n, err
 }
 
 // byID returns an object in any state, with its parents, or nil.
-func (v *view) byID(id string) (*node, error) {
-	n, err := v.first(`id = $1`, id)
+func (tx *txn) byID(id string) (*node, error) {
+	n, err := tx.first(`id = $1`, id)
 	if err != nil || n == nil {
 		return nil, err
 	}
-	return n, v.attach(n)
+	return n, tx.attach(n)
 }
 
-func (v *view) attach(n *node) (err error) {
+func (tx *txn) attach(n *node) (err error) {
 	if n.parentID != "" {
-		n.parent, err = v.byID(n.parentID)
+		n.parent, err = tx.byID(n.parentID)
 	}
 	return err
 }
 
-func (v *view) newNode(kind Kind, parent *node, name string) *node {
-	n := &node{id: uuid.NewString(), kind: kind, name: name, ownerID: v.me.id, state: live, parent: parent}
-	if n.CreatedAt, n.CreatedBy = time.Now().UnixMilli(), v.me.name; parent != nil {
+func (tx *txn) newNode(kind Kind, parent *node, name string) *node {
+	n := &node{id: uuid.NewString(), kind: kind, name: name, ownerID: tx.me.id, state: live, parent: parent}
+	if n.CreatedAt, n.CreatedBy = time.Now().UnixMilli(), tx.me.name; parent != nil {
 		n.parentID = parent.id
 	}
 	return n
 }
 
-func (v *view) insert(n *node) error {
-	return v.store(n, `INSERT INTO levee_objects (id, name, owner_id, state, expires_at, path, detail, parent_id, kind, namespace)
+func (tx *txn) insert(n *node) error {
+	return tx.store(n, `INSERT INTO levee_objects (id, name, owner_id, state, expires_at, path, detail, parent_id, kind, namespace)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, string(n.kind), string(n.kind.namespace()))
 }
 
-func (v *view) update(n *node) error {
-	return v.store(n, `UPDATE levee_objects SET name = $2, owner_id = $3, state = $4, expires_at = $5, path = $6, detail = $7, parent_id = $8 WHERE id = $1`)
+func (tx *txn) update(n *node) error {
+	return tx.store(n, `UPDATE levee_objects SET name = $2, owner_id = $3, state = $4, expires_at = $5, path = $6, detail = $7, parent_id = $8 WHERE id = $1`)
 }
 
-func (v *view) store(n *node, statement string, more ...any) error {
-	n.UpdatedAt, n.UpdatedBy = time.Now().UnixMilli(), v.me.name
+func (tx *txn) store(n *node, statement string, more ...any) error {
+	n.UpdatedAt, n.UpdatedBy = time.Now().UnixMilli(), tx.me.name
 	text, err := json.Marshal(n.detail)
 	if err != nil {
 		return err
 	}
-	if err := v.tx.Exec(statement, append([]any{n.id, n.name, n.ownerID, n.state, n.expires, n.path, string(text), n.parentID}, more...)...); err != nil {
+	if err := tx.Exec(statement, append([]any{n.id, n.name, n.ownerID, n.state, n.expires, n.path, string(text), n.parentID}, more...)...); err != nil {
 		return err
 	}
-	return v.repin(n)
+	return tx.repin(n)
 }
 
 // saveDetail is update for the metastore's own bookkeeping, which is nobody's change.
-func (v *view) saveDetail(n *node) error {
+func (tx *txn) saveDetail(n *node) error {
 	text, err := json.Marshal(n.detail)
 	if err != nil {
 		return err
 	}
-	return v.tx.Exec(`UPDATE levee_objects SET detail = $2 WHERE id = $1`, n.id, string(text))
+	return tx.Exec(`UPDATE levee_objects SET detail = $2 WHERE id = $1`, n.id, string(text))
 }
 
 // erase takes the object's grants along.
-func (v *view) erase(n *node) error {
-	return v.tx.Exec(`DELETE FROM levee_objects WHERE id = $1`, n.id)
+func (tx *txn) erase(n *node) error {
+	return tx.Exec(`DELETE FROM levee_objects WHERE id = $1`, n.id)
 }

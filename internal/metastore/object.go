@@ -88,7 +88,7 @@ func schemaOf(columns []Column) (*arrow.Schema, error) {
 	for i, column := range columns {
 		t, err := syntax.ParseType(column.Type)
 		if err != nil {
-			return nil, invalidf("column %q: %v", column.Name, err)
+			return nil, Invalidf("column %q: %v", column.Name, err)
 		}
 		if fields[i] = (types.Field{Name: column.Name, Type: t, Nullable: true}); column.Comment != "" {
 			fields[i].Metadata = fields[i].Metadata.With(types.CommentKey, column.Comment)
@@ -108,69 +108,69 @@ type FunctionDefinition struct {
 
 // Get describes an object that the caller may see.
 func (c *Client) Get(ctx context.Context, s Securable) (*Object, error) {
-	return c.readObject(ctx, "DESCRIBE", s, func(v *view) (*node, error) { return v.find(s) })
+	return c.readObject(ctx, "DESCRIBE", s, func(tx *txn) (*node, error) { return tx.find(s) })
 }
 
 // GetByID is Get by an object's ID. One that the caller may not see is not found.
 func (c *Client) GetByID(ctx context.Context, id string) (*Object, error) {
-	return c.readObject(ctx, "DESCRIBE", Securable{}, func(v *view) (*node, error) { return v.findByID(id) })
+	return c.readObject(ctx, "DESCRIBE", Securable{}, func(tx *txn) (*node, error) { return tx.findByID(id) })
 }
 
-func (v *view) findByID(id string) (n *node, err error) {
-	if v.event.Detail = id; uuid.Validate(id) == nil {
-		if n, err = v.byID(id); err != nil {
+func (tx *txn) findByID(id string) (n *node, err error) {
+	if tx.event.Detail = id; uuid.Validate(id) == nil {
+		if n, err = tx.byID(id); err != nil {
 			return nil, err
 		}
 	}
-	if n == nil || n.state != live || !v.sees(n) {
+	if n == nil || n.state != live || !tx.sees(n) {
 		return nil, notFound(fmt.Sprintf("an object with the id %.100q", id))
 	}
-	v.event.Object, v.event.ObjectID, v.event.Detail = n.securable(), n.id, ""
+	tx.event.Object, tx.event.ObjectID, tx.event.Detail = n.securable(), n.id, ""
 	return n, nil
 }
 
-func (c *Client) readObject(ctx context.Context, action string, s Securable, do func(*view) (*node, error)) (o *Object, err error) {
+func (c *Client) readObject(ctx context.Context, action string, s Securable, do func(*txn) (*node, error)) (o *Object, err error) {
 	err = c.read(ctx, action, s, describing(&o, do))
 	return orNil(o, err)
 }
 
-func (c *Client) changeObject(ctx context.Context, action string, s Securable, do func(*view) (*node, error)) (o *Object, err error) {
+func (c *Client) changeObject(ctx context.Context, action string, s Securable, do func(*txn) (*node, error)) (o *Object, err error) {
 	err = c.change(ctx, action, s, describing(&o, do))
 	return orNil(o, err)
 }
 
-func describing(into **Object, do func(*view) (*node, error)) func(*view) error {
-	return func(v *view) error {
-		n, err := do(v)
+func describing(into **Object, do func(*txn) (*node, error)) func(*txn) error {
+	return func(tx *txn) error {
+		n, err := do(tx)
 		if err == nil && n != nil {
-			v.event.ObjectID, *into = n.id, v.describe(n)
+			tx.event.ObjectID, *into = n.id, tx.describe(n)
 		}
 		return err
 	}
 }
 
-func (v *view) describe(n *node) *Object {
+func (tx *txn) describe(n *node) *Object {
 	o := &Object{
-		Securable: n.securable(), ID: n.id, Owner: v.nameOf(n.ownerID), Comment: n.Comment,
+		Securable: n.securable(), ID: n.id, Owner: tx.nameOf(n.ownerID), Comment: n.Comment,
 		CreatedAt: time.UnixMilli(n.CreatedAt).UTC(), CreatedBy: n.CreatedBy,
 		UpdatedAt: time.UnixMilli(n.UpdatedAt).UTC(), UpdatedBy: n.UpdatedBy,
-		ReadOnly: n.ReadOnly, CredentialName: v.nameByID(n.CredentialID, n), Function: n.Function,
+		ReadOnly: n.ReadOnly, CredentialName: tx.nameByID(n.CredentialID, n), Function: n.Function,
 	}
-	o.Location, _ = v.m.locationOf(n) // one broken path must not fail a list; using it says why
+	o.Location, _ = tx.m.locationOf(n) // one broken path must not fail a list; using it says why
 
 	if n.View != nil {
 		o.View = new(*n.View)
 		o.View.Seen = nil
 	}
-	if n.Credential != nil && (n.kind == KindCredential || v.isAdmin()) { // else it is the root's
+	if n.Credential != nil && (n.kind == KindCredential || tx.isAdmin()) { // else it is the root's
 		o.Credential = n.Credential
 	}
 	if t := n.Table; t != nil {
 		o.Table = &TableInfo{Managed: t.Managed, Format: t.Format, Options: t.Options, SingleFile: t.SingleFile}
-		o.Table.RowFilter, o.Table.Masks = v.describePolicies(n)
+		o.Table.RowFilter, o.Table.Masks = tx.describePolicies(n)
 		if t.Schema != "" {
 			fields, err := types.ParseJSON(t.Schema)
-			o.Table.Schema, v.err = fields.Arrow(), cmp.Or(v.err, err)
+			o.Table.Schema, tx.err = fields.Arrow(), cmp.Or(tx.err, err)
 		}
 	}
 	return o
@@ -178,12 +178,12 @@ func (v *view) describe(n *node) *Object {
 
 // nameByID names an object that user refers to. It gives "" if that has been
 // dropped, or if the caller may neither see it nor manage user.
-func (v *view) nameByID(id string, user *node) string {
+func (tx *txn) nameByID(id string, user *node) string {
 	if id == "" {
 		return ""
 	}
-	n, err := v.byID(id)
-	if v.err = cmp.Or(v.err, err); n == nil || n.state != live || !v.sees(n) && !v.may(Manage, user) {
+	n, err := tx.byID(id)
+	if tx.err = cmp.Or(tx.err, err); n == nil || n.state != live || !tx.sees(n) && !tx.may(Manage, user) {
 		return ""
 	}
 	return n.fullName()

@@ -23,7 +23,7 @@ var schemes = map[credentials.CredentialType]string{credentials.TypeAWS: "s3", c
 
 func (m *Metastore) checkReaches(c credentials.StorageCredential, loc storage.Location) error {
 	if schemes[c.Type] != loc.Scheme() {
-		return invalidf("a credential of type %s cannot reach %q", c.Type, loc)
+		return Invalidf("a credential of type %s cannot reach %q", c.Type, loc)
 	}
 	return c.Reaches(loc, m.opts.Providers...)
 }
@@ -69,9 +69,9 @@ func (n *node) claims() bool {
 
 func (n *node) isDroppedExternal() bool { return n.state == dropped && !n.Table.Managed }
 
-// withoutYielded leaves out the claims of the dropped external tables that give way to
+// firmClaims leaves out the claims of the dropped external tables that give way to
 // the caller, who could manage them or the last table to have had their path.
-func (v *view) withoutYielded(claims []*node) []*node {
+func (tx *txn) firmClaims(claims []*node) []*node {
 	return slices.DeleteFunc(slices.Clone(claims), func(n *node) bool {
 		if !n.isDroppedExternal() {
 			return false
@@ -82,41 +82,41 @@ func (v *view) withoutYielded(claims []*node) []*node {
 				last = other
 			}
 		}
-		v.err = cmp.Or(v.err, v.attach(last))
-		return v.managesDropped(last)
+		tx.err = cmp.Or(tx.err, tx.attach(last))
+		return tx.managesDropped(last)
 	})
 }
 
-// inTheWayOfFiles leaves of some claims those that keep the caller from the files. A
+// blockingClaims leaves of some claims those that keep the caller from the files. A
 // dropped table with a policy gives way to nobody there.
-func (v *view) inTheWayOfFiles(claims []*node) []*node {
+func (tx *txn) blockingClaims(claims []*node) []*node {
 	if slices.ContainsFunc(claims, (*node).isDroppedExternal) {
-		firm := v.withoutYielded(claims)
+		firm := tx.firmClaims(claims)
 		return slices.DeleteFunc(claims, func(n *node) bool { return !slices.Contains(firm, n) && !n.Table.hasPolicy() })
 	}
 	return claims
 }
 
 // claimsOver lists the objects whose storage is loc or holds it.
-func (v *view) claimsOver(loc storage.Location) ([]*node, error) {
+func (tx *txn) claimsOver(loc storage.Location) ([]*node, error) {
 	var keys []string
 	for at, top := loc, false; !top; at, top = at.Parent(), at.Parent() == at {
 		if len(at.Path()) <= 2*maxPathLength { // not even a managed table's is longer
 			keys = append(keys, pathKey(at))
 		}
 	}
-	among, list := v.tx.Among("$1", keys)
-	return v.claiming(`path `+among, list)
+	among, list := tx.Among("$1", keys)
+	return tx.claiming(`path `+among, list)
 }
 
 // claimsBelow lists the objects whose storage lies inside loc.
-func (v *view) claimsBelow(loc storage.Location) ([]*node, error) {
+func (tx *txn) claimsBelow(loc storage.Location) ([]*node, error) {
 	key := pathKey(loc)
-	return v.claiming(`path > $1 AND path < $2`, key, strings.TrimSuffix(key, "/")+"0") // "0" follows "/"
+	return tx.claiming(`path > $1 AND path < $2`, key, strings.TrimSuffix(key, "/")+"0") // "0" follows "/"
 }
 
-func (v *view) claiming(where string, args ...any) ([]*node, error) {
-	nodes, err := v.nodes(where, args...)
+func (tx *txn) claiming(where string, args ...any) ([]*node, error) {
+	nodes, err := tx.nodes(where, args...)
 	return slices.DeleteFunc(nodes, func(n *node) bool { return !n.claims() }), err
 }
 
@@ -127,25 +127,25 @@ func (m *Metastore) reserved() []storage.Location {
 
 // checkFree refuses a new claim of n that overlaps another. A location may hold
 // anything but a location. The caller must have been allowed the place.
-func (v *view) checkFree(n *node, loc storage.Location) error {
+func (tx *txn) checkFree(n *node, loc storage.Location) error {
 	if len(loc.URL()) > maxPathLength {
-		return invalidf("the URL of a location has at most %d characters", maxPathLength)
+		return Invalidf("the URL of a location has at most %d characters", maxPathLength)
 	}
-	over, err := v.claimsOver(loc)
+	over, err := tx.claimsOver(loc)
 	if err != nil {
 		return err
 	}
-	below, err := v.claimsBelow(loc)
+	below, err := tx.claimsBelow(loc)
 	if err != nil {
 		return err
 	}
-	for _, own := range v.m.reserved() {
-		mayHoldIt := n.kind == KindLocation && (own != v.m.folder || !v.isRemote())
+	for _, own := range tx.m.reserved() {
+		mayHoldIt := n.kind == KindLocation && (own != tx.m.folder || !tx.isRemote())
 		if own.Contains(loc) || loc.Contains(own) && !mayHoldIt {
 			return inUsef("%s overlaps the metastore's own storage", loc)
 		}
 	}
-	over, below = v.withoutYielded(over), v.withoutYielded(below)
+	over, below = tx.firmClaims(over), tx.firmClaims(below)
 	for i, other := range slices.Concat(over, below) {
 		holdsUs := i < len(over)
 		switch {
@@ -154,19 +154,19 @@ func (v *view) checkFree(n *node, loc storage.Location) error {
 		case n.kind == KindLocation && other.kind != KindLocation && (!holdsUs || other.path == n.path):
 		case n.Table == nil && other.Table != nil && other.Table.Managed && !holdsUs: // left by an earlier catalog
 		default:
-			return v.overlap(loc, other)
+			return tx.overlap(loc, other)
 		}
 	}
 	return nil
 }
 
-func (v *view) overlap(loc storage.Location, other *node) error {
-	if err := v.attach(other); err != nil {
+func (tx *txn) overlap(loc storage.Location, other *node) error {
+	if err := tx.attach(other); err != nil {
 		return err
 	}
 	what := other.kind.withArticle()
 	switch {
-	case other.state == live && v.sees(other):
+	case other.state == live && tx.sees(other):
 		what = other.securable().String()
 	case other.state == staged:
 		what += " that is being created, or whose creation was interrupted less than a day ago"
@@ -177,95 +177,95 @@ func (v *view) overlap(loc storage.Location, other *node) error {
 }
 
 // covering returns the external location that holds loc, or nil.
-func (v *view) covering(loc storage.Location) (*node, error) {
-	over, err := v.claimsOver(loc)
+func (tx *txn) covering(loc storage.Location) (*node, error) {
+	over, err := tx.claimsOver(loc)
 	if i := slices.IndexFunc(over, func(n *node) bool { return n.kind == KindLocation }); err == nil && i >= 0 {
-		return over[i], v.attach(over[i])
+		return over[i], tx.attach(over[i])
 	}
 	return nil, err
 }
 
 // requireOnPath is require for the location that covers a path. It names the
 // location only to a caller who may see it.
-func (v *view) requireOnPath(location *node, loc storage.Location, p Privilege) error {
-	if !v.sees(location) {
-		return v.refuseUncovered(loc, p)
+func (tx *txn) requireOnPath(location *node, loc storage.Location, p Privilege) error {
+	if !tx.sees(location) {
+		return tx.refuseUncovered(loc, p)
 	}
-	if err := v.require(location, p); err != nil {
+	if err := tx.require(location, p); err != nil {
 		return err
 	}
-	return v.checkNoLink(loc)
+	return tx.checkNoLink(loc)
 }
 
-func (v *view) refuseUncovered(loc storage.Location, p Privilege) error {
-	return v.refuse("it lacks %s on an external location that covers %s", p, loc)
+func (tx *txn) refuseUncovered(loc storage.Location, p Privilege) error {
+	return tx.refuse("it lacks %s on an external location that covers %s", p, loc)
 }
 
 // locate logs the canonical form of a path: the one given might hold a password.
-func (v *view) locate(path string) (storage.Location, error) {
-	loc, err := v.m.locate(path, v.isRemote())
+func (tx *txn) locate(path string) (storage.Location, error) {
+	loc, err := tx.m.locate(path, tx.isRemote())
 	if err != nil {
-		return loc, invalidf("%v", err)
+		return loc, Invalidf("%v", err)
 	}
-	v.event.Detail = loc.String()
+	tx.event.Detail = loc.String()
 	return loc, nil
 }
 
-func (v *view) claimManagedStorage(n *node, path string) error {
-	loc, err := v.locate(path)
+func (tx *txn) claimManagedStorage(n *node, path string) error {
+	loc, err := tx.locate(path)
 	if err != nil {
 		return err
 	}
-	location, err := v.covering(loc)
+	location, err := tx.covering(loc)
 	if err != nil {
 		return err
 	} else if location == nil {
-		return v.refuseUncovered(loc, CreateManagedStorage)
+		return tx.refuseUncovered(loc, CreateManagedStorage)
 	}
-	if err := v.requireOnPath(location, loc, CreateManagedStorage); err != nil {
+	if err := tx.requireOnPath(location, loc, CreateManagedStorage); err != nil {
 		return err
 	}
-	if _, err := v.credentialOf(location, credentials.Write); err != nil {
+	if _, err := tx.credentialOf(location, credentials.Write); err != nil {
 		return err
 	}
 	n.path = pathKey(loc)
-	return v.checkFree(n, loc)
+	return tx.checkFree(n, loc)
 }
 
 // credentialOf gives what reaches the storage of a location or a credential.
-func (v *view) credentialOf(n *node, action credentials.Action) (*credentials.StorageCredential, error) {
+func (tx *txn) credentialOf(n *node, action credentials.Action) (*credentials.StorageCredential, error) {
 	if n.ReadOnly && action == credentials.Write {
-		return nil, v.refuse("the storage is read-only, by a setting of its %s", strings.ToLower(string(n.kind)))
+		return nil, tx.refuse("the storage is read-only, by a setting of its %s", strings.ToLower(string(n.kind)))
 	}
 	if n.kind == KindCredential {
 		return n.Credential, nil
 	}
-	credential, err := v.byID(n.CredentialID)
+	credential, err := tx.byID(n.CredentialID)
 	if err != nil {
 		return nil, err
 	} else if credential == nil {
-		return nil, v.refuse("the credential of the storage has been dropped")
+		return nil, tx.refuse("the credential of the storage has been dropped")
 	}
-	return v.credentialOf(credential, action)
+	return tx.credentialOf(credential, action)
 }
 
 // tableCredential gives what reaches a table's files, which are at loc.
-func (v *view) tableCredential(table *node, loc storage.Location, action credentials.Action) (*credentials.StorageCredential, error) {
+func (tx *txn) tableCredential(table *node, loc storage.Location, action credentials.Action) (*credentials.StorageCredential, error) {
 	if table.path == "" {
-		return cmp.Or(v.m.rootCredential, ownIdentity(v.m.root)), nil
+		return cmp.Or(tx.m.rootCredential, ownIdentity(tx.m.root)), nil
 	}
-	location, err := v.covering(loc)
+	location, err := tx.covering(loc)
 	switch {
 	case err != nil:
 		return nil, err
 	case location != nil:
-		return v.credentialOf(location, action)
+		return tx.credentialOf(location, action)
 	case table.CredentialID != "":
-		return v.credentialOf(table, action)
-	case table.Table.Ambient && v.lendsOwnAccess():
+		return tx.credentialOf(table, action)
+	case table.Table.Ambient && tx.lendsOwnAccess():
 		return ownIdentity(loc), nil
 	case table.Table.Ambient:
-		return nil, v.refuse("a remote caller reaches the table's files only once an external location covers them")
+		return nil, tx.refuse("a remote caller reaches the table's files only once an external location covers them")
 	}
-	return nil, v.refuse("no external location covers the table's files any more")
+	return nil, tx.refuse("no external location covers the table's files any more")
 }

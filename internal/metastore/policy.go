@@ -40,51 +40,51 @@ func (f FunctionDefinition) compiled() policy.Function {
 	return compiled
 }
 
-func (v *view) describePolicies(table *node) (filter *Policy, masks map[string]Policy) {
+func (tx *txn) describePolicies(table *node) (filter *Policy, masks map[string]Policy) {
 	t := table.Table
 	if t.RowFilter != nil {
-		filter = &Policy{v.nameByID(t.RowFilter.FunctionID, table), t.RowFilter.Columns}
+		filter = &Policy{tx.nameByID(t.RowFilter.FunctionID, table), t.RowFilter.Columns}
 	}
 	for column, mask := range t.Masks {
 		if masks == nil {
 			masks = map[string]Policy{}
 		}
-		masks[column] = Policy{v.nameByID(mask.FunctionID, table), mask.Columns}
+		masks[column] = Policy{tx.nameByID(mask.FunctionID, table), mask.Columns}
 	}
 	return filter, masks
 }
 
-// terms are all that one reader's rules go by, but for the names of columns. An
+// ruleInputs are all that one reader's rules go by, but for the names of columns. An
 // operation goes on only while they stay the same.
-type terms struct {
+type ruleInputs struct {
 	user      string
 	groups    []string
 	revision  int64
 	functions map[string]policy.Function // by id
 }
 
-// termsOf gives nil for a table without policies.
-func (v *view) termsOf(table *node) (*terms, error) {
+// ruleInputsOf gives nil for a table without policies.
+func (tx *txn) ruleInputsOf(table *node) (*ruleInputs, error) {
 	if !table.Table.hasPolicy() {
 		return nil, nil
 	}
-	t := &terms{user: string(v.reader.name), revision: table.Table.Revision, functions: map[string]policy.Function{}}
-	for _, group := range v.reader.groups() {
+	t := &ruleInputs{user: string(tx.reader.name), revision: table.Table.Revision, functions: map[string]policy.Function{}}
+	for _, group := range tx.reader.groups() {
 		t.groups = append(t.groups, string(group))
 	}
 	for _, id := range table.Table.functionIDs() {
-		function, err := v.byID(id)
+		function, err := tx.byID(id)
 		if err != nil {
 			return nil, err
 		} else if function == nil {
-			return nil, v.refuse("the function of a row filter or mask of %s has been dropped", table.securable())
+			return nil, tx.refuse("the function of a row filter or mask of %s has been dropped", table.securable())
 		}
 		t.functions[id] = function.Function.compiled()
 	}
 	return t, nil
 }
 
-func (t *terms) rules(table *tableDetail) *policy.Rules {
+func (t *ruleInputs) rules(table *tableDetail) *policy.Rules {
 	call := func(stored storedPolicy) policy.Call {
 		return policy.Call{Function: t.functions[stored.FunctionID], Columns: stored.Columns, Lost: stored.Lost}
 	}
@@ -150,14 +150,14 @@ func (c *Client) protect(ctx context.Context, action, name string, change policy
 	for _, column := range slices.Sorted(maps.Keys(change.masks)) {
 		details = append(details, fmt.Sprintf("%s %s%q", strings.ToLower(column), change.masks[column].Function, change.masks[column].Columns))
 	}
-	return c.changePolicies(ctx, action, strings.Join(details, ", "), n, s, func(v *view, n *node) error { return v.setPolicies(n, s, change) })
+	return c.changePolicies(ctx, action, strings.Join(details, ", "), n, s, func(tx *txn, n *node) error { return tx.setPolicies(n, s, change) })
 }
 
 // changePolicies edits a table whose policies have been brought up to a survey, unless that is nil.
-func (c *Client) changePolicies(ctx context.Context, action, detail string, surveyed *node, s *survey, edit func(*view, *node) error) error {
+func (c *Client) changePolicies(ctx context.Context, action, detail string, surveyed *node, s *survey, edit func(*txn, *node) error) error {
 	name := surveyed.fullName()
-	return c.alter(ctx, action, detail, Table(name), func(v *view, n *node) error {
-		if _, err := v.findTable(name, credentials.Read); err != nil {
+	return c.alter(ctx, action, detail, Table(name), func(tx *txn, n *node) error {
+		if _, err := tx.findTable(name, credentials.Read); err != nil {
 			return err
 		} else if n.id != surveyed.id {
 			return errOvertaken
@@ -169,7 +169,7 @@ func (c *Client) changePolicies(ctx context.Context, action, detail string, surv
 			n.Table, _ = n.Table.rebound(s.bound, s.moved)
 		}
 		filter, masks := n.Table.RowFilter, maps.Clone(n.Table.Masks)
-		err := edit(v, n)
+		err := edit(tx, n)
 		if !reflect.DeepEqual(filter, n.Table.RowFilter) || !maps.EqualFunc(masks, n.Table.Masks, func(a, b storedPolicy) bool { return reflect.DeepEqual(a, b) }) {
 			n.Table.Revision++
 		}
@@ -177,10 +177,10 @@ func (c *Client) changePolicies(ctx context.Context, action, detail string, surv
 	})
 }
 
-func (v *view) setPolicies(table *node, s *survey, change policyChange) error {
+func (tx *txn) setPolicies(table *node, s *survey, change policyChange) error {
 	columns := cmp.Or(change.columns, s.columns)
 	if change.filter != nil {
-		stored, err := v.checkPolicy(table, columns, "", *change.filter)
+		stored, err := tx.checkPolicy(table, columns, "", *change.filter)
 		if err != nil {
 			return err
 		}
@@ -189,9 +189,9 @@ func (v *view) setPolicies(table *node, s *survey, change policyChange) error {
 	masked := slices.Sorted(maps.Keys(change.masks))
 	for _, column := range masked {
 		if column == "" {
-			return invalidf("the mask names no column")
+			return Invalidf("the mask names no column")
 		}
-		stored, err := v.checkPolicy(table, columns, strings.ToLower(column), change.masks[column])
+		stored, err := tx.checkPolicy(table, columns, strings.ToLower(column), change.masks[column])
 		if err != nil {
 			return err
 		}
@@ -203,14 +203,14 @@ func (v *view) setPolicies(table *node, s *survey, change policyChange) error {
 	if change.replacing {
 		table.Table.Bound.Next = boundColumns(columns)
 	} else if err := s.shape.CheckMasks(s.columns, masked); err != nil {
-		return invalidf("%s cannot have the mask: %v", table.securable(), err)
+		return Invalidf("%s cannot have the mask: %v", table.securable(), err)
 	}
 	return nil
 }
 
 // checkPolicy takes the mask of a column, or for "" the row filter.
-func (v *view) checkPolicy(table *node, columns *arrow.Schema, column string, p Policy) (storedPolicy, error) {
-	function, err := v.find(Function(p.Function), Execute)
+func (tx *txn) checkPolicy(table *node, columns *arrow.Schema, column string, p Policy) (storedPolicy, error) {
+	function, err := tx.find(Function(p.Function), Execute)
 	if err != nil {
 		return storedPolicy{}, err
 	}
@@ -220,19 +220,19 @@ func (v *view) checkPolicy(table *node, columns *arrow.Schema, column string, p 
 		trial = &policy.Rules{Masks: map[string]policy.Call{column: call}}
 	}
 	if _, err := trial.Compile(columns); err != nil {
-		return storedPolicy{}, unloggable{invalidf("%s does not fit %s: %v", function.securable(), table.securable(), err), "the function does not fit the table"}
+		return storedPolicy{}, unloggable{Invalidf("%s does not fit %s: %v", function.securable(), table.securable(), err), "the function does not fit the table"}
 	}
 	return storedPolicy{FunctionID: function.id, Columns: p.Columns}, nil
 }
 
 // openForPolicy gives a table and the way to its files, for a caller who may change its policies.
 func (c *Client) openForPolicy(ctx context.Context, action, name string) (n *node, _ *credentials.Scope, err error) {
-	o, err := c.readObject(ctx, action, Table(name), func(v *view) (_ *node, err error) {
-		if _, err := v.find(Table(name), Manage); err != nil {
+	o, err := c.readObject(ctx, action, Table(name), func(tx *txn) (_ *node, err error) {
+		if _, err := tx.find(Table(name), Manage); err != nil {
 			return nil, err
 		}
-		if n, err = v.findTable(name, credentials.Read); err == nil {
-			v.event.Action = "DESCRIBE" // the change has its own event
+		if n, err = tx.findTable(name, credentials.Read); err == nil {
+			tx.event.Action = "DESCRIBE" // the change has its own event
 		}
 		return n, err
 	})
@@ -261,7 +261,7 @@ func (c *Client) dropPolicy(ctx context.Context, action, name, column string, dr
 	if err != nil { // a policy can be dropped though the files are out of reach
 		s = nil
 	}
-	return c.changePolicies(ctx, action, column, n, s, func(_ *view, n *node) error {
+	return c.changePolicies(ctx, action, column, n, s, func(_ *txn, n *node) error {
 		drop(n.Table)
 		return nil
 	})

@@ -49,10 +49,10 @@ func (p *principal) public() Principal {
 
 func nameKey(name credentials.Principal) string { return strings.ToLower(string(name)) }
 
-func (v *view) principalWhere(column, value string) (*principal, error) {
-	return remember(v, "principal "+column+" "+value, func() (*principal, error) {
+func (tx *txn) principalWhere(column, value string) (*principal, error) {
+	return remember(tx, "principal "+column+" "+value, func() (*principal, error) {
 		p := &principal{}
-		if found, err := v.tx.One(selectPrincipals+column+` = $1`, []any{value}, p.fields()...); !found {
+		if found, err := tx.One(selectPrincipals+column+` = $1`, []any{value}, p.fields()...); !found {
 			return nil, err
 		}
 		return p, nil
@@ -60,15 +60,15 @@ func (v *view) principalWhere(column, value string) (*principal, error) {
 }
 
 // principalNamed returns nil if there is none.
-func (v *view) principalNamed(name credentials.Principal) (*principal, error) {
+func (tx *txn) principalNamed(name credentials.Principal) (*principal, error) {
 	if !isPlainText(string(name)) {
 		return nil, nil
 	}
-	return v.principalWhere("name_key", nameKey(name))
+	return tx.principalWhere("name_key", nameKey(name))
 }
 
-func (v *view) findPrincipal(name credentials.Principal) (*principal, error) {
-	p, err := v.principalNamed(name)
+func (tx *txn) findPrincipal(name credentials.Principal) (*principal, error) {
+	p, err := tx.principalNamed(name)
 	if err == nil && p == nil {
 		err = notFound(fmt.Sprintf("the principal %q", name))
 	}
@@ -76,51 +76,51 @@ func (v *view) findPrincipal(name credentials.Principal) (*principal, error) {
 }
 
 // nameOf serves for an id that a foreign key guarantees.
-func (v *view) nameOf(id string) credentials.Principal {
-	p, err := v.principalWhere("id", id)
+func (tx *txn) nameOf(id string) credentials.Principal {
+	p, err := tx.principalWhere("id", id)
 	if p == nil {
-		if v.err == nil {
-			v.err = fmt.Errorf("read principal %s: %w", id, err)
+		if tx.err == nil {
+			tx.err = fmt.Errorf("read principal %s: %w", id, err)
 		}
 		return ""
 	}
 	return p.name
 }
 
-func (v *view) insertPrincipal(name credentials.Principal, kind PrincipalKind) (*principal, error) {
+func (tx *txn) insertPrincipal(name credentials.Principal, kind PrincipalKind) (*principal, error) {
 	p := &principal{uuid.NewString(), name, kind, time.Now().UnixMilli()}
-	return p, v.tx.Exec(`INSERT INTO levee_principals (id, name_key, name, kind, created_at) VALUES ($1, $2, $3, $4, $5)`,
+	return p, tx.Exec(`INSERT INTO levee_principals (id, name_key, name, kind, created_at) VALUES ($1, $2, $3, $4, $5)`,
 		p.id, nameKey(name), string(name), string(kind), p.created)
 }
 
 // changePrincipals runs what only the metastore's owner may do.
-func (c *Client) changePrincipals(ctx context.Context, action, detail string, do func(*view) error) error {
-	return c.change(ctx, action, TheMetastore(), func(v *view) error {
-		v.event.Detail = detail
-		if err := v.requireAdmin("manage principals"); err != nil {
+func (c *Client) changePrincipals(ctx context.Context, action, detail string, do func(*txn) error) error {
+	return c.change(ctx, action, TheMetastore(), func(tx *txn) error {
+		tx.event.Detail = detail
+		if err := tx.requireAdmin("manage principals"); err != nil {
 			return err
 		}
-		return do(v)
+		return do(tx)
 	})
 }
 
 // CreatePrincipal makes a user, service principal or group. Only the metastore's
 // owner may manage principals.
 func (c *Client) CreatePrincipal(ctx context.Context, kind PrincipalKind, name credentials.Principal) error {
-	return c.changePrincipals(ctx, "CREATE "+string(kind), string(name), func(v *view) error {
+	return c.changePrincipals(ctx, "CREATE "+string(kind), string(name), func(tx *txn) error {
 		if text := string(name); text == "" || text != strings.TrimSpace(text) || !isPlainText(text) || utf8.RuneCountInString(text) > maxNameLength {
-			return invalidf("%.300q is not a principal's name: it has 1 to %d printable characters, and no space at either end", name, maxNameLength)
+			return Invalidf("%.300q is not a principal's name: it has 1 to %d printable characters, and no space at either end", name, maxNameLength)
 		}
 		if kind != User && kind != ServicePrincipal && kind != Group {
-			return invalidf("%q is not a kind of principal", kind)
+			return Invalidf("%q is not a kind of principal", kind)
 		}
-		taken, err := v.principalNamed(name)
+		taken, err := tx.principalNamed(name)
 		if err != nil {
 			return err
 		} else if taken != nil {
 			return exists(fmt.Sprintf("the %s %q", strings.ToLower(string(taken.kind)), taken.name))
 		}
-		_, err = v.insertPrincipal(name, kind)
+		_, err = tx.insertPrincipal(name, kind)
 		return err
 	})
 }
@@ -128,45 +128,45 @@ func (c *Client) CreatePrincipal(ctx context.Context, kind PrincipalKind, name c
 // DropPrincipal removes a principal, with its grants, memberships and tokens. It
 // fails with ErrInUse while the principal owns an object.
 func (c *Client) DropPrincipal(ctx context.Context, kind PrincipalKind, name credentials.Principal) error {
-	return c.changePrincipals(ctx, "DROP "+string(kind), string(name), func(v *view) error {
-		p, err := v.findPrincipal(name)
+	return c.changePrincipals(ctx, "DROP "+string(kind), string(name), func(tx *txn) error {
+		p, err := tx.findPrincipal(name)
 		switch {
 		case err != nil:
 			return err
 		case p.kind != kind:
-			return invalidf("%q is a %s", p.name, strings.ToLower(string(p.kind)))
+			return Invalidf("%q is a %s", p.name, strings.ToLower(string(p.kind)))
 		case slices.Contains([]credentials.Principal{Admin, Admins, AccountUsers}, p.name):
-			return invalidf("%q is built in, and cannot be dropped", p.name)
+			return Invalidf("%q is built in, and cannot be dropped", p.name)
 		}
-		owned, err := v.first(`owner_id = $1 AND state = 'live' LIMIT 1`, p.id)
+		owned, err := tx.first(`owner_id = $1 AND state = 'live' LIMIT 1`, p.id)
 		if err != nil {
 			return err
 		} else if owned != nil {
-			if err := v.attach(owned); err != nil {
+			if err := tx.attach(owned); err != nil {
 				return err
 			}
 			return inUsef("%q owns %s; give that another owner first", p.name, owned.securable())
 		}
 		// Its dropped tables pass to the metastore's owner.
-		if err := v.tx.Exec(`UPDATE levee_objects SET owner_id = (SELECT owner_id FROM levee_objects WHERE id = $2) WHERE owner_id = $1`, p.id, v.m.id); err != nil {
+		if err := tx.Exec(`UPDATE levee_objects SET owner_id = (SELECT owner_id FROM levee_objects WHERE id = $2) WHERE owner_id = $1`, p.id, tx.m.id); err != nil {
 			return err
 		}
-		if err := v.tx.Exec(`DELETE FROM levee_principals WHERE id = $1`, p.id); err != nil {
+		if err := tx.Exec(`DELETE FROM levee_principals WHERE id = $1`, p.id); err != nil {
 			return err
 		}
-		return v.checkSomeoneIsAdmin()
+		return tx.checkSomeoneIsAdmin()
 	})
 }
 
 // Principals lists principals by name. Anyone may, as grants are made to them.
 func (c *Client) Principals(ctx context.Context, opts *PageOptions) (*Page[Principal], error) {
 	page := &Page[Principal]{}
-	err := c.read(ctx, "LIST PRINCIPALS", TheMetastore(), func(v *view) error {
+	err := c.read(ctx, "LIST PRINCIPALS", TheMetastore(), func(tx *txn) error {
 		size, after, err := opts.bounds()
 		if err != nil {
 			return err
 		}
-		all, err := db.All(v.tx, (*principal).fields, selectPrincipals+`name_key > $1 ORDER BY name_key LIMIT $2`, after, size+1)
+		all, err := db.All(tx.Tx, (*principal).fields, selectPrincipals+`name_key > $1 ORDER BY name_key LIMIT $2`, after, size+1)
 		for _, p := range all[:min(size, len(all))] {
 			page.Items = append(page.Items, p.public())
 		}

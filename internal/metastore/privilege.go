@@ -47,14 +47,14 @@ var grantable = map[Kind][]Privilege{
 	KindLocation:   {AllPrivileges, Manage, Browse, ReadFiles, WriteFiles, CreateExternalTable, CreateManagedStorage, ExternalUseLocation},
 }
 
-// creates is the privilege on a parent that allows making a kind in it.
-var creates = map[Kind]Privilege{
+// createPrivilege is the privilege on a parent that allows making a kind in it.
+var createPrivilege = map[Kind]Privilege{
 	KindCatalog: CreateCatalog, KindSchema: CreateSchema, KindTable: CreateTable, KindView: CreateTable,
 	KindFunction: CreateFunction, KindCredential: CreateStorageCredential, KindLocation: CreateExternalLocation,
 }
 
-// passes is the privilege that lets a principal through a container.
-var passes = map[Kind]Privilege{KindCatalog: UseCatalog, KindSchema: UseSchema}
+// usePrivilege is the privilege that lets a principal through a container.
+var usePrivilege = map[Kind]Privilege{KindCatalog: UseCatalog, KindSchema: UseSchema}
 
 // Privileges lists what can be granted on a kind of object.
 func (k Kind) Privileges() []Privilege { return slices.Clone(grantable[k]) }
@@ -63,7 +63,7 @@ func (k Kind) Privileges() []Privilege { return slices.Clone(grantable[k]) }
 func (p Privilege) on(kind Kind) (Privilege, error) {
 	spelled := Privilege(strings.Join(strings.Fields(strings.ToUpper(strings.ReplaceAll(string(p), "_", " "))), " "))
 	if spelled == "USAGE" {
-		spelled = passes[kind]
+		spelled = usePrivilege[kind]
 	}
 	if slices.Contains(grantable[kind], spelled) {
 		return spelled, nil
@@ -72,7 +72,7 @@ func (p Privilege) on(kind Kind) (Privilege, error) {
 	for i, known := range grantable[kind] {
 		names[i] = string(known)
 	}
-	return "", invalidf("%q is not a privilege of %s; those are %s", p, kind.withArticle(), strings.Join(names, ", "))
+	return "", Invalidf("%q is not a privilege of %s; those are %s", p, kind.withArticle(), strings.Join(names, ", "))
 }
 
 // isExternalUse marks what lets data leave Levee's control. Nobody has it without a grant.

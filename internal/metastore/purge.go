@@ -20,7 +20,7 @@ type PurgeResult struct {
 // what crashed creations left. It is for the metastore's owner; every Drop runs
 // it too. A table that fails is tried again next time, and the others go on.
 func (c *Client) Purge(ctx context.Context) (*PurgeResult, error) {
-	if err := c.read(ctx, "PURGE", TheMetastore(), func(v *view) error { return v.requireAdmin("purge dropped tables") }); err != nil {
+	if err := c.read(ctx, "PURGE", TheMetastore(), func(tx *txn) error { return tx.requireAdmin("purge dropped tables") }); err != nil {
 		return nil, err
 	}
 	result, failures, err := c.m.purgeExpired(ctx)
@@ -57,28 +57,28 @@ func (m *Metastore) purgeExpired(ctx context.Context) (total PurgeResult, failur
 func (m *Metastore) purgeTable(ctx context.Context, id string) (purged bool, err error) {
 	own := &Client{m: m, unnamed: true}
 	var table *node
-	err = m.db.Read(ctx, func(tx *db.Tx) (err error) {
-		table, err = (&view{m: m, tx: tx}).byID(id)
+	err = m.db.Read(ctx, m.unaudited(func(tx *txn) (err error) {
+		table, err = tx.byID(id)
 		return err
-	})
+	}))
 	if err != nil || table == nil || table.state != purging {
 		return false, err
 	}
 	failure := own.deleteFiles(ctx, table)
-	err = own.change(ctx, "PURGE", Table(table.Table.DroppedAs), func(v *view) error {
-		v.event.ObjectID = id
-		left, err := v.byID(id)
+	err = own.change(ctx, "PURGE", Table(table.Table.DroppedAs), func(tx *txn) error {
+		tx.event.ObjectID = id
+		left, err := tx.byID(id)
 		if err != nil || left == nil {
-			v.event.Detail = "it is gone already"
+			tx.event.Detail = "it is gone already"
 			return err
 		}
 		if purged = failure == nil; !purged {
 			return failure
 		}
-		if err := v.erase(table); err != nil {
+		if err := tx.erase(table); err != nil {
 			return err
 		}
-		return v.release(table, table.parentID)
+		return tx.release(table, table.parentID)
 	})
 	return purged && err == nil, err
 }

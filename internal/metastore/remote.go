@@ -8,25 +8,25 @@ import (
 // This file is what sets a remote caller apart. No privilege lifts any of it: a remote
 // admin can grant itself every privilege, and still does not own the machine.
 
-func (v *view) isRemote() bool { return v.tokenID != "" }
+func (tx *txn) isRemote() bool { return tx.tokenID != "" }
 
-func (v *view) requireEmbedded(what string) error {
-	if !v.isRemote() {
+func (tx *txn) requireEmbedded(what string) error {
+	if !tx.isRemote() {
 		return nil
 	}
-	return v.refuse("no remote caller may %s; that takes an embedded session, such as the levee command's", what)
+	return tx.refuse("no remote caller may %s; that takes an embedded session, such as the levee command's", what)
 }
 
 // lendsOwnAccess reports whether the process's own access may serve where there is no
 // credential. It never serves SQL that a remote caller stored, whoever runs it.
-func (v *view) lendsOwnAccess() bool { return !v.isRemote() && !v.inRemoteView }
+func (tx *txn) lendsOwnAccess() bool { return !tx.isRemote() && !tx.inRemoteView }
 
 // locate gives the location of a path or URL. A remote caller's is taken as it is
 // written, so that no answer depends on files that the caller has not been allowed.
 func (m *Metastore) locate(path string, remote bool) (storage.Location, error) {
 	if remote {
 		if loc, err := storage.ParseLiteral(path); err != nil {
-			return loc, invalidf("%v", err)
+			return loc, Invalidf("%v", err)
 		} else if loc.Scheme() == "file" {
 			return loc, nil
 		}
@@ -39,12 +39,12 @@ func (m *Metastore) locate(path string, remote bool) (storage.Location, error) {
 }
 
 // checkNoLink completes locate, once the caller has been allowed the place.
-func (v *view) checkNoLink(loc storage.Location) error {
-	if !v.isRemote() {
+func (tx *txn) checkNoLink(loc storage.Location) error {
+	if !tx.isRemote() {
 		return nil
 	}
 	if resolved, err := loc.Resolve(); err != nil || resolved != loc { // err may name a link's target
-		return v.refuse("%s has a symbolic link in it or cannot be reached, and a remote caller follows no link", loc)
+		return tx.refuse("%s has a symbolic link in it or cannot be reached, and a remote caller follows no link", loc)
 	}
 	return nil
 }
@@ -52,29 +52,29 @@ func (v *view) checkNoLink(loc storage.Location) error {
 // checkExtends refuses to take a credential, which the caller may use, to a place of the
 // caller's choice. A cloud bounds its own credentials. Only a root bounds a LOCAL one,
 // which otherwise stands for every file of the process.
-func (v *view) checkExtends(credential *node, loc storage.Location) error {
-	if err := v.m.checkReaches(*credential.Credential, loc); err != nil {
+func (tx *txn) checkExtends(credential *node, loc storage.Location) error {
+	if err := tx.m.checkReaches(*credential.Credential, loc); err != nil {
 		return err
 	}
-	if c := credential.Credential; v.isRemote() && c.Type == credentials.TypeLocal && c.Options[credentials.RootOption] == "" {
-		return v.refuse("a LOCAL credential without the option %q serves a remote caller only in the external locations that it has, as they are", credentials.RootOption)
+	if c := credential.Credential; tx.isRemote() && c.Type == credentials.TypeLocal && c.Options[credentials.RootOption] == "" {
+		return tx.refuse("a LOCAL credential without the option %q serves a remote caller only in the external locations that it has, as they are", credentials.RootOption)
 	}
-	return v.checkNoLink(loc)
+	return tx.checkNoLink(loc)
 }
 
 // checkMayOpenForWrites keeps a remote caller from making more of a read-only
 // credential or location than it could have registered itself.
-func (v *view) checkMayOpenForWrites(n *node) error {
-	if n.kind == KindCredential || !v.isRemote() {
-		return v.requireEmbedded("let a read-only storage credential write")
+func (tx *txn) checkMayOpenForWrites(n *node) error {
+	if n.kind == KindCredential || !tx.isRemote() {
+		return tx.requireEmbedded("let a read-only storage credential write")
 	}
-	credential, err := v.byID(n.CredentialID)
+	credential, err := tx.byID(n.CredentialID)
 	if err != nil || credential == nil {
 		return err
 	}
-	loc, err := v.m.locationOf(n)
+	loc, err := tx.m.locationOf(n)
 	if err != nil {
 		return err
 	}
-	return v.checkExtends(credential, loc)
+	return tx.checkExtends(credential, loc)
 }

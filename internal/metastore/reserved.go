@@ -7,7 +7,7 @@ var reserved = map[Kind]string{KindCatalog: "system", KindSchema: "information_s
 
 func checkNotReserved(n *node) error {
 	if reserved[n.kind] == n.name {
-		return invalidf("the name %s is reserved: no %s can have it", n.name, strings.ToLower(string(n.kind)))
+		return Invalidf("the name %s is reserved: no %s can have it", n.name, strings.ToLower(string(n.kind)))
 	}
 	return nil
 }

@@ -27,25 +27,25 @@ type Resolved struct {
 // ResolveTable finds a table on which the caller may act. Package session applies the Rules;
 // a Client has no way to the files of such a table.
 func ResolveTable(ctx context.Context, caller *Client, name string, action credentials.Action) (*Resolved, error) {
-	return caller.resolve(ctx, name, action, func(v *view) (*node, error) { return v.findTable(name, action) })
+	return caller.resolve(ctx, name, action, func(tx *txn) (*node, error) { return tx.findTable(name, action) })
 }
 
 // resolve gives a view no Scope.
-func (c *Client) resolve(ctx context.Context, name string, action credentials.Action, find func(*view) (*node, error)) (*Resolved, error) {
+func (c *Client) resolve(ctx context.Context, name string, action credentials.Action, find func(*txn) (*node, error)) (*Resolved, error) {
 	var table *node
-	var terms *terms
+	var inputs *ruleInputs
 	as := *c // with the name as the metastore spells it
-	o, err := c.readObject(ctx, "RESOLVE", Table(name), func(v *view) (*node, error) {
-		v.event.Detail, as.principal = action.String(), v.reader.name
-		n, err := find(v)
+	o, err := c.readObject(ctx, "RESOLVE", Table(name), func(tx *txn) (*node, error) {
+		tx.event.Detail, as.principal = action.String(), tx.reader.name
+		n, err := find(tx)
 		if err != nil || n.kind == KindView {
 			return n, err
 		}
-		if _, err := v.m.locationOf(n); err != nil {
+		if _, err := tx.m.locationOf(n); err != nil {
 			return nil, err
 		}
 		table = n
-		terms, err = v.termsOf(n)
+		inputs, err = tx.ruleInputsOf(n)
 		return n, err
 	})
 	if err != nil {
@@ -54,17 +54,17 @@ func (c *Client) resolve(ctx context.Context, name string, action credentials.Ac
 		return &Resolved{Object: o}, nil
 	}
 	id, name := o.ID, o.Name
-	scope := as.scope(o.Location, func(v *view, req credentials.Request) (permit, error) {
-		return v.permitResolved(id, name, terms, req)
+	scope := as.scope(o.Location, func(tx *txn, req credentials.Request) (permit, error) {
+		return tx.permitResolved(id, name, inputs, req)
 	})
 	found := &Resolved{Object: o, Scope: scope.ForTable(name)}
-	if terms != nil {
-		found.Rules = terms.rules(table.Table)
+	if inputs != nil {
+		found.Rules = inputs.rules(table.Table)
 		found.Follow = func(ctx context.Context, log *delta.Table, version *delta.Snapshot) (rules *policy.Rules, err error) {
 			if version != nil {
-				return c.m.rulesAt(ctx, table, terms, log, version)
+				return c.m.rulesAt(ctx, table, inputs, log, version)
 			}
-			if rules = terms.rules(table.Table); len(rules.Masks) > 0 {
+			if rules = inputs.rules(table.Table); len(rules.Masks) > 0 {
 				rules.Shape, err = shapeOfFiles(ctx, found.Scope, table.Table)
 			}
 			return rules, err
@@ -74,37 +74,37 @@ func (c *Client) resolve(ctx context.Context, name string, action credentials.Ac
 }
 
 // rulesAt stores no loss of a column, which the other engine may yet undo.
-func (m *Metastore) rulesAt(ctx context.Context, n *node, terms *terms, table *delta.Table, log *delta.Snapshot) (*policy.Rules, error) {
+func (m *Metastore) rulesAt(ctx context.Context, n *node, inputs *ruleInputs, table *delta.Table, log *delta.Snapshot) (*policy.Rules, error) {
 	now := bindingOf(log)
 	moved, err := m.follow(ctx, n, table, now)
 	followed, intact := n.Table.rebound(now, moved)
 	if err == nil && intact {
 		err = m.saveFollowed(ctx, n, followed)
 	}
-	rules := terms.rules(followed)
+	rules := inputs.rules(followed)
 	rules.Shape = shapeOfLog(log)
 	return rules, err
 }
 
 // permitResolved follows a table by id, so that a rename does not stop a job.
-func (v *view) permitResolved(id, name string, agreed *terms, req credentials.Request) (permit, error) {
-	n, err := v.byID(id)
-	if v.event.ObjectID = id; err != nil {
+func (tx *txn) permitResolved(id, name string, agreed *ruleInputs, req credentials.Request) (permit, error) {
+	n, err := tx.byID(id)
+	if tx.event.ObjectID = id; err != nil {
 		return permit{}, err
 	}
-	if n == nil || n.state != live || n.fullName() != name && !v.sees(n) { // its new name is not to be told
-		return permit{}, v.refuse("%s has been dropped or renamed", Table(name))
+	if n == nil || n.state != live || n.fullName() != name && !tx.sees(n) { // its new name is not to be told
+		return permit{}, tx.refuse("%s has been dropped or renamed", Table(name))
 	}
-	if err := v.require(n, tablePrivilege(req.Action)); err != nil {
+	if err := tx.require(n, tablePrivilege(req.Action)); err != nil {
 		return permit{}, err
 	}
 	if agreed == nil {
-		return v.permitRaw(n, req)
+		return tx.permitRaw(n, req)
 	}
-	if now, err := v.termsOf(n); err != nil {
+	if now, err := tx.ruleInputsOf(n); err != nil {
 		return permit{}, err
 	} else if now != nil && !reflect.DeepEqual(now, agreed) {
-		return permit{}, v.refuse("the policies of %s, or the groups that they go by, changed during the operation", n.securable())
+		return permit{}, tx.refuse("the policies of %s, or the groups that they go by, changed during the operation", n.securable())
 	}
-	return v.permitTable(n, req)
+	return tx.permitTable(n, req)
 }

@@ -10,28 +10,28 @@ import (
 // retained: they give up their names and their storage, and nobody finds them.
 
 // retainOrErase removes an object that is not a table, and holds nothing live.
-func (v *view) retainOrErase(n *node) error {
-	needed, err := v.isNeeded(n)
+func (tx *txn) retainOrErase(n *node) error {
+	needed, err := tx.isNeeded(n)
 	if err != nil {
 		return err
 	} else if !needed {
-		return v.erase(n)
+		return tx.erase(n)
 	}
 	n.state, n.path = retained, ""
-	return v.update(n)
+	return tx.update(n)
 }
 
-func (v *view) isNeeded(n *node) (bool, error) {
+func (tx *txn) isNeeded(n *node) (bool, error) {
 	switch n.kind {
 	case KindCatalog, KindSchema:
-		child, err := v.first(`state <> 'live' AND parent_id = $1 LIMIT 1`, n.id)
+		child, err := tx.first(`state <> 'live' AND parent_id = $1 LIMIT 1`, n.id)
 		return child != nil, err
 	case KindFunction:
 		where := `kind = 'TABLE' AND detail LIKE $1`
 		if n.state == live { // once retained, it also serves a table that has come back
 			where += ` AND state <> 'live'`
 		}
-		users, err := v.nodes(where, "%"+n.id+"%")
+		users, err := tx.nodes(where, "%"+n.id+"%")
 		return slices.ContainsFunc(users, func(table *node) bool { return slices.Contains(table.Table.functionIDs(), n.id) }), err
 	}
 	return false, nil
@@ -50,19 +50,19 @@ func (t *tableDetail) functionIDs() (ids []string) {
 
 // release erases what was retained for a table and is no longer needed, once the
 // table is purged or has come back. schemaID is where it was when it was dropped.
-func (v *view) release(table *node, schemaID string) error {
+func (tx *txn) release(table *node, schemaID string) error {
 	for _, id := range append(table.Table.functionIDs(), schemaID) {
-		n, err := v.byID(id)
+		n, err := tx.byID(id)
 		if err != nil {
 			return err
 		}
 		for ; n != nil && n.state == retained; n = n.parent {
-			if needed, err := v.isNeeded(n); err != nil {
+			if needed, err := tx.isNeeded(n); err != nil {
 				return err
 			} else if needed {
 				break
 			}
-			if err := v.erase(n); err != nil {
+			if err := tx.erase(n); err != nil {
 				return err
 			}
 		}
@@ -73,9 +73,9 @@ func (v *view) release(table *node, schemaID string) error {
 // reviveFunctions gives the retained functions of a table's policies their names
 // again. One that shared the table's schema follows it into the schema that has
 // taken that one's place. One that has no place to go serves the policy unnamed.
-func (v *view) reviveFunctions(table, newSchema *node) error {
+func (tx *txn) reviveFunctions(table, newSchema *node) error {
 	for _, id := range table.Table.functionIDs() {
-		function, err := v.byID(id)
+		function, err := tx.byID(id)
 		if err != nil {
 			return err
 		} else if function == nil || function.state != retained {
@@ -88,10 +88,10 @@ func (v *view) reviveFunctions(table, newSchema *node) error {
 		if schema.state != live {
 			continue
 		}
-		rival, err := v.child(schema, KindFunction, function.name)
+		rival, err := tx.child(schema, KindFunction, function.name)
 		if err == nil && !rival.exists() {
 			function.state, function.parentID = live, schema.id
-			err = v.update(function)
+			err = tx.update(function)
 		}
 		if err != nil {
 			return err

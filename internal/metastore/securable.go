@@ -97,7 +97,7 @@ const maxNameLength = 255
 func (s Securable) parts() ([]string, error) {
 	kinds, known := levels[s.Kind]
 	if !known {
-		return nil, invalidf("%q is not a kind of object", s.Kind)
+		return nil, Invalidf("%q is not a kind of object", s.Kind)
 	}
 	if s.Kind == KindMetastore {
 		return nil, nil
@@ -108,11 +108,11 @@ func (s Securable) parts() ([]string, error) {
 		for i, kind := range kinds {
 			form[i] = strings.ToLower(string(kind))
 		}
-		return nil, invalidf("the name %q is not of the form %s", s.Name, strings.Join(form, "."))
+		return nil, Invalidf("the name %q is not of the form %s", s.Name, strings.Join(form, "."))
 	}
 	for _, part := range parts {
 		if !isPlainText(s.Name) || part == "" || utf8.RuneCountInString(part) > maxNameLength || strings.ContainsAny(part, " /`") {
-			return nil, invalidf("%.300q is not a name: each part has 1 to %d characters, and no space, slash, backtick or control character", s.Name, maxNameLength)
+			return nil, Invalidf("%.300q is not a name: each part has 1 to %d characters, and no space, slash, backtick or control character", s.Name, maxNameLength)
 		}
 	}
 	return parts, nil

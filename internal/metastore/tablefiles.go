@@ -30,7 +30,7 @@ func prepareFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail,
 		table, err = delta.Create(ctx, scope, def.Schema, opts)
 	}
 	if errors.Is(err, delta.ErrNoTable) {
-		return invalidf("the table needs a schema, as there is no Delta log at %s", scope.Location())
+		return Invalidf("the table needs a schema, as there is no Delta log at %s", scope.Location())
 	} else if err != nil {
 		return err
 	}
@@ -51,11 +51,11 @@ func checkAgrees(log *delta.Snapshot, def TableDefinition) error {
 		if !slices.EqualFunc(have, want, func(h, w types.Field) bool {
 			return strings.EqualFold(h.Name, w.Name) && strings.EqualFold(h.Type.String(), w.Type.String()) && (w.Nullable || !h.Nullable)
 		}) {
-			return invalidf("the Delta log has the columns %s, and the definition has %s", have.DDL(), want.DDL())
+			return Invalidf("the Delta log has the columns %s, and the definition has %s", have.DDL(), want.DDL())
 		}
 	}
 	if have := log.PartitionColumns(); len(def.PartitionBy) > 0 && !slices.EqualFunc(have, def.PartitionBy, strings.EqualFold) {
-		return invalidf("the Delta log is partitioned by %q, and the definition by %q", have, def.PartitionBy)
+		return Invalidf("the Delta log is partitioned by %q, and the definition by %q", have, def.PartitionBy)
 	}
 	have := map[string]string{}
 	for key, value := range log.Properties() {
@@ -63,7 +63,7 @@ func checkAgrees(log *delta.Snapshot, def TableDefinition) error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(def.Properties)) {
 		if folded := strings.ToLower(key); def.Location != "" && !strings.EqualFold(have[folded], def.Properties[key]) && !isProtocolProperty(folded) {
-			return invalidf("the Delta log has %s = %q, and the definition has %q", key, have[folded], def.Properties[key])
+			return Invalidf("the Delta log has %s = %q, and the definition has %q", key, have[folded], def.Properties[key])
 		}
 	}
 	return nil

@@ -60,15 +60,15 @@ type TableDefinition struct {
 func (def TableDefinition) check() error {
 	switch isDelta := def.Format == formatDelta; {
 	case def.Location == "" && !isDelta:
-		return invalidf("a managed table is always Delta; give a %q table a location", def.Format)
+		return Invalidf("a managed table is always Delta; give a %q table a location", def.Format)
 	case def.Location == "" && def.Credential != "":
-		return invalidf("a managed table takes no credential")
+		return Invalidf("a managed table takes no credential")
 	case isDelta && len(def.Options) > 0:
-		return invalidf("a Delta table has properties, and no options")
+		return Invalidf("a Delta table has properties, and no options")
 	case !isDelta && (len(def.Properties) > 0 || def.Fill != nil):
-		return invalidf("only a Delta table has properties, or can be filled as it is created")
+		return Invalidf("only a Delta table has properties, or can be filled as it is created")
 	case !isDelta && len(def.PartitionBy) > 0:
-		return invalidf("only a Delta table names its partition columns; others take them from key=value folders")
+		return Invalidf("only a Delta table names its partition columns; others take them from key=value folders")
 	}
 	return nil
 }
@@ -102,9 +102,9 @@ func (c *Client) createTable(ctx context.Context, name string, def TableDefiniti
 		def.Schema = nil
 	}
 	var table *node
-	o, err := c.changeObject(ctx, "CREATE", Table(name), func(v *view) (n *node, err error) {
-		if n, err = v.stageTable(name, def, fill != nil); err == nil && n != nil && n.state == staged {
-			table, v.event.Action = n, "STAGE"
+	o, err := c.changeObject(ctx, "CREATE", Table(name), func(tx *txn) (n *node, err error) {
+		if n, err = tx.stageTable(name, def, fill != nil); err == nil && n != nil && n.state == staged {
+			table, tx.event.Action = n, "STAGE"
 		}
 		return n, err
 	})
@@ -129,15 +129,15 @@ func (c *Client) createTable(ctx context.Context, name string, def TableDefiniti
 	// Its claim stays if there may be files to finish. A log that disagrees with it is another's.
 	unfinished := tries != nil && (tries.Attempt > 1 || wrote && !errors.Is(failure, ErrInvalid))
 	published := false
-	o, err = c.changeObject(ctx, "CREATE", Table(name), func(v *view) (*node, error) {
-		place, err := v.placeFor(Table(name))
+	o, err = c.changeObject(ctx, "CREATE", Table(name), func(tx *txn) (*node, error) {
+		place, err := tx.placeFor(Table(name))
 		switch {
 		case err != nil:
 			return nil, err
 		case place.exists(): // a racer won
-			return v.keepExisting(place, def.IfNotExists)
+			return tx.keepExisting(place, def.IfNotExists)
 		}
-		stored, err := v.byID(table.id)
+		stored, err := tx.byID(table.id)
 		switch {
 		case err != nil:
 			return nil, err
@@ -146,11 +146,11 @@ func (c *Client) createTable(ctx context.Context, name string, def TableDefiniti
 		case failure != nil:
 			return nil, unloggable{failure, "its files or its first rows failed"}
 		}
-		if err := v.setPolicies(table, surveyed, policyChange{filter: def.RowFilter, masks: def.Masks}); err != nil {
+		if err := tx.setPolicies(table, surveyed, policyChange{filter: def.RowFilter, masks: def.Masks}); err != nil {
 			return nil, err
 		}
 		published = true
-		return v.publishTable(stored, table.Table, def)
+		return tx.publishTable(stored, table.Table, def)
 	})
 	if (err != nil || !published) && !unfinished {
 		// What this fails to remove is left to the next purge.
@@ -160,65 +160,65 @@ func (c *Client) createTable(ctx context.Context, name string, def TableDefiniti
 }
 
 // stageTable claims a new table's storage, before anything is written there.
-func (v *view) stageTable(name string, def TableDefinition, filled bool) (*node, error) {
+func (tx *txn) stageTable(name string, def TableDefinition, filled bool) (*node, error) {
 	if err := def.check(); err != nil {
 		return nil, err
 	}
-	place, err := v.placeFor(Table(name))
+	place, err := tx.placeFor(Table(name))
 	if err != nil {
 		return nil, err
 	} else if place.exists() {
-		return v.keepExisting(place, def.IfNotExists)
+		return tx.keepExisting(place, def.IfNotExists)
 	}
-	n := v.newNode(KindTable, place.parent, place.name)
+	n := tx.newNode(KindTable, place.parent, place.name)
 	n.state, n.expires, n.Comment = staged, time.Now().Add(stagingLife).UnixMilli(), def.Comment
 	n.Table = &tableDetail{Managed: def.Location == "", Format: def.Format, Options: def.Options}
 	if n.Table.Managed {
-		err = v.placeManaged(n)
+		err = tx.placeManaged(n)
 	} else {
-		err = v.placeExternal(n, def, filled)
+		err = tx.placeExternal(n, def, filled)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return n, v.insert(n)
+	return n, tx.insert(n)
 }
 
 // placeManaged takes the schema's storage, else the catalog's, else the metastore's.
-func (v *view) placeManaged(n *node) error {
+func (tx *txn) placeManaged(n *node) error {
 	holder := n.parent
 	for holder.path == "" {
 		if holder = holder.parent; holder == nil {
 			return nil
 		}
 	}
-	root, err := v.m.locationOf(holder)
+	root, err := tx.m.locationOf(holder)
 	if err != nil {
 		return err
 	}
-	folder, err := managed.Folder(root, v.m.id, n.id)
+	folder, err := managed.Folder(root, tx.m.id, n.id)
 	if err != nil {
 		return err
 	}
 	n.path = pathKey(folder)
-	if _, err = v.m.locationOf(n); err == nil {
-		_, err = v.tableCredential(n, folder, credentials.Write)
+	if _, err = tx.m.locationOf(n); err == nil {
+		_, err = tx.tableCredential(n, folder, credentials.Write)
 	}
 	return err
 }
 
-func (v *view) placeExternal(n *node, def TableDefinition, filled bool) error {
-	loc, err := v.locate(def.Location)
+func (tx *txn) placeExternal(n *node, def TableDefinition, filled bool) error {
+	loc, err := tx.locate(def.Location)
 	if err != nil {
 		return err
 	}
 	// The same principal trying again, after a crash, takes over its own claim.
-	earlier, err := v.first(`state = 'staged' AND path = $1 AND owner_id = $2 AND parent_id = $3 AND name = $4`, pathKey(loc), n.ownerID, n.parentID, n.name)
+	earlier, err := tx.first(`state = 'staged' AND path = $1 AND owner_id = $2 AND parent_id = $3 AND name = $4`, pathKey(loc), n.ownerID, n.parentID, n.name)
 	if err != nil {
 		return err
 	}
 	if earlier != nil {
-		if err := v.erase(earlier); err != nil {
+		if err := tx.erase(earlier); err != nil {
 			return err
 		}
 		n.Table.Creation = earlier.Table.Creation
@@ -230,40 +230,40 @@ func (v *view) placeExternal(n *node, def TableDefinition, filled bool) error {
 		n.Table.Creation.Attempt++
 		n.expires = time.Now().Add(rerunLife).UnixMilli()
 	}
-	return v.claimExternal(n, loc, def.Credential)
+	return tx.claimExternal(n, loc, def.Credential)
 }
 
 // claimExternal gives a table a path at which the caller may register one.
-func (v *view) claimExternal(n *node, loc storage.Location, credential string) error {
-	governor, err := v.governor(loc, CreateExternalTable, credential)
+func (tx *txn) claimExternal(n *node, loc storage.Location, credential string) error {
+	authority, err := tx.authority(loc, CreateExternalTable, credential)
 	if err != nil {
 		return err
 	}
-	n.path, n.CredentialID, n.Table.Ambient = pathKey(loc), "", governor == nil
-	if governor != nil && governor.kind == KindCredential {
-		n.CredentialID = governor.id
+	n.path, n.CredentialID, n.Table.Ambient = pathKey(loc), "", authority == nil
+	if authority != nil && authority.kind == KindCredential {
+		n.CredentialID = authority.id
 	}
-	return v.checkFree(n, loc)
+	return tx.checkFree(n, loc)
 }
 
 // publishTable checks the claim again, as anything may have changed meanwhile.
-func (v *view) publishTable(stored *node, detail *tableDetail, def TableDefinition) (*node, error) {
+func (tx *txn) publishTable(stored *node, detail *tableDetail, def TableDefinition) (*node, error) {
 	stored.Table, stored.state, stored.expires = detail, live, 0
 	if !stored.Table.Managed {
-		loc, err := v.m.locationOf(stored)
+		loc, err := tx.m.locationOf(stored)
 		if err == nil {
-			v.event.Detail, err = loc.String(), v.claimExternal(stored, loc, def.Credential)
+			tx.event.Detail, err = loc.String(), tx.claimExternal(stored, loc, def.Credential)
 		}
 		if err != nil {
 			return nil, err
 		}
 		// What any other creation left at the path is this table's from here on.
-		if err := v.tx.Exec(`UPDATE levee_objects SET state = 'purging', expires_at = 0 WHERE state = 'staged' AND path = $1`, stored.path); err != nil {
+		if err := tx.Exec(`UPDATE levee_objects SET state = 'purging', expires_at = 0 WHERE state = 'staged' AND path = $1`, stored.path); err != nil {
 			return nil, err
 		}
 	}
 	stored.Table.Creation = nil
-	return stored, v.update(stored)
+	return stored, tx.update(stored)
 }
 
 var errOvertaken error = &kindError{errors.Join(ErrInUse, delta.ErrConflict), "another change overtook the work on the table"}
@@ -282,13 +282,13 @@ func (m *Metastore) abandon(ctx context.Context, id string) error {
 // scopeWhile reaches a table's files for work that was decided on before, while
 // the table stays in one state.
 func (c *Client) scopeWhile(id, state string, loc storage.Location) *credentials.Scope {
-	return c.scope(loc, func(v *view, req credentials.Request) (permit, error) {
-		n, err := v.byID(id)
-		if v.event.ObjectID = id; err != nil {
+	return c.scope(loc, func(tx *txn, req credentials.Request) (permit, error) {
+		n, err := tx.byID(id)
+		if tx.event.ObjectID = id; err != nil {
 			return permit{}, err
 		} else if n == nil || n.state != state {
 			return permit{}, errOvertaken
 		}
-		return v.permitTable(n, req)
+		return tx.permitTable(n, req)
 	})
 }

@@ -53,8 +53,8 @@ func (t *tokenRow) fields() []any {
 	return []any{&t.id, &t.principalID, &t.comment, &t.createdBy, &t.created, &t.expires}
 }
 
-func (v *view) describeToken(t *tokenRow) Token {
-	return Token{t.id, v.nameOf(t.principalID), t.comment, time.UnixMilli(t.created).UTC(), time.UnixMilli(t.expires).UTC(), t.createdBy}
+func (tx *txn) describeToken(t *tokenRow) Token {
+	return Token{t.id, tx.nameOf(t.principalID), t.comment, time.UnixMilli(t.created).UTC(), time.UnixMilli(t.expires).UTC(), t.createdBy}
 }
 
 // hashOf needs neither salt nor stretching, as a secret is too random to guess.
@@ -73,26 +73,26 @@ func (c *Client) CreateToken(ctx context.Context, principal credentials.Principa
 	random := make([]byte, secretBytes)
 	_, _ = rand.Read(random) // it never fails
 	secret = secretPrefix + hex.EncodeToString(random)
-	err = c.change(ctx, "CREATE TOKEN", TheMetastore(), func(v *view) error {
-		v.event.Detail = string(principal)
-		if err := v.requireEmbedded("make a token"); err != nil {
+	err = c.change(ctx, "CREATE TOKEN", TheMetastore(), func(tx *txn) error {
+		tx.event.Detail = string(principal)
+		if err := tx.requireEmbedded("make a token"); err != nil {
 			return err
 		}
-		holder, err := v.findHolder(principal, "make a token for another principal")
+		holder, err := tx.findHolder(principal, "make a token for another principal")
 		switch {
 		case err != nil:
 			return err
 		case given.Lifetime < 0:
-			return invalidf("a token cannot have a lifetime of %s", given.Lifetime)
+			return Invalidf("a token cannot have a lifetime of %s", given.Lifetime)
 		case !isPlainText(given.Comment) || utf8.RuneCountInString(given.Comment) > maxTokenComment:
-			return invalidf("a token's comment has at most %d characters, all printable", maxTokenComment)
+			return Invalidf("a token's comment has at most %d characters, all printable", maxTokenComment)
 		}
 		now, id := time.Now(), uuid.Must(uuid.NewV7()) // which sorts by time
-		t := &tokenRow{id.String(), holder.id, given.Comment, v.me.name, now.UnixMilli(), now.Add(cmp.Or(given.Lifetime, defaultTokenLifetime)).UnixMilli()}
-		token = new(v.describeToken(t))
-		v.event.Detail = fmt.Sprintf("%s for %q until %s", t.id, holder.name, token.ExpiresAt.Format(time.RFC3339))
-		return cmp.Or(v.tx.Exec(`DELETE FROM levee_tokens WHERE principal_id = $1 AND expires_at <= $2`, holder.id, t.created),
-			v.tx.Exec(`INSERT INTO levee_tokens (id, principal_id, comment, created_by, created_at, expires_at, hash) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+		t := &tokenRow{id.String(), holder.id, given.Comment, tx.me.name, now.UnixMilli(), now.Add(cmp.Or(given.Lifetime, defaultTokenLifetime)).UnixMilli()}
+		token = new(tx.describeToken(t))
+		tx.event.Detail = fmt.Sprintf("%s for %q until %s", t.id, holder.name, token.ExpiresAt.Format(time.RFC3339))
+		return cmp.Or(tx.Exec(`DELETE FROM levee_tokens WHERE principal_id = $1 AND expires_at <= $2`, holder.id, t.created),
+			tx.Exec(`INSERT INTO levee_tokens (id, principal_id, comment, created_by, created_at, expires_at, hash) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
 				t.id, t.principalID, t.comment, string(t.createdBy), t.created, t.expires, hashOf(secret)))
 	})
 	if err != nil {
@@ -102,15 +102,15 @@ func (c *Client) CreateToken(ctx context.Context, principal credentials.Principa
 }
 
 // findHolder finds a principal whose tokens the caller may manage.
-func (v *view) findHolder(name credentials.Principal, ofAnother string) (*principal, error) {
-	if nameKey(name) != nameKey(v.me.name) {
-		if err := v.requireAdmin(ofAnother); err != nil {
+func (tx *txn) findHolder(name credentials.Principal, ofAnother string) (*principal, error) {
+	if nameKey(name) != nameKey(tx.me.name) {
+		if err := tx.requireAdmin(ofAnother); err != nil {
 			return nil, err
 		}
 	}
-	holder, err := v.findPrincipal(name)
+	holder, err := tx.findPrincipal(name)
 	if err == nil && holder.kind == Group {
-		return nil, invalidf("%q is a group; only users and service principals have tokens", holder.name)
+		return nil, Invalidf("%q is a group; only users and service principals have tokens", holder.name)
 	}
 	return holder, err
 }
@@ -120,23 +120,23 @@ func (v *view) findHolder(name credentials.Principal, ofAnother string) (*princi
 // owner everyone's.
 func (c *Client) Tokens(ctx context.Context, principal credentials.Principal, opts *PageOptions) (*Page[Token], error) {
 	page := &Page[Token]{}
-	err := c.read(ctx, "LIST TOKENS", TheMetastore(), func(v *view) error {
-		v.event.Detail = string(principal)
+	err := c.read(ctx, "LIST TOKENS", TheMetastore(), func(tx *txn) error {
+		tx.event.Detail = string(principal)
 		size, after, err := opts.bounds()
 		if err != nil {
 			return err
 		}
 		where, args := `id > $1 AND expires_at > $2`, []any{after, time.Now().UnixMilli(), size + 1}
-		if principal != "" || !v.isAdmin() {
-			holder, err := v.findHolder(cmp.Or(principal, v.me.name), "list another principal's tokens")
+		if principal != "" || !tx.isAdmin() {
+			holder, err := tx.findHolder(cmp.Or(principal, tx.me.name), "list another principal's tokens")
 			if err != nil {
 				return err
 			}
 			where, args = where+` AND principal_id = $4`, append(args, holder.id)
 		}
-		all, err := db.All(v.tx, (*tokenRow).fields, selectTokens+where+` ORDER BY id LIMIT $3`, args...)
+		all, err := db.All(tx.Tx, (*tokenRow).fields, selectTokens+where+` ORDER BY id LIMIT $3`, args...)
 		for _, t := range all[:min(size, len(all))] {
-			page.Items = append(page.Items, v.describeToken(&t))
+			page.Items = append(page.Items, tx.describeToken(&t))
 		}
 		if len(all) > size {
 			page.Next = pageToken(all[size-1].id)
@@ -150,18 +150,18 @@ func (c *Client) Tokens(ctx context.Context, principal credentials.Principal, op
 // also of a Client that it has already authenticated. Anyone may revoke its own, and
 // the metastore's owner any; to others it is not found.
 func (c *Client) RevokeToken(ctx context.Context, id string) error {
-	return c.change(ctx, "REVOKE TOKEN", TheMetastore(), func(v *view) error {
+	return c.change(ctx, "REVOKE TOKEN", TheMetastore(), func(tx *txn) error {
 		if uuid.Validate(id) != nil { // it may be the secret, so it is neither logged nor quoted
-			return invalidf("a token is revoked by its id, which the list of tokens has")
+			return Invalidf("a token is revoked by its id, which the list of tokens has")
 		}
-		v.event.Detail = id
-		t, err := v.liveToken("id", id)
+		tx.event.Detail = id
+		t, err := tx.liveToken("id", id)
 		if err != nil {
 			return err
-		} else if t == nil || t.principalID != v.me.id && !v.isAdmin() {
+		} else if t == nil || t.principalID != tx.me.id && !tx.isAdmin() {
 			return notFound("the token " + id)
 		}
-		v.event.Detail = fmt.Sprintf("%s of %q", id, v.nameOf(t.principalID))
-		return v.tx.Exec(`DELETE FROM levee_tokens WHERE id = $1`, id)
+		tx.event.Detail = fmt.Sprintf("%s of %q", id, tx.nameOf(t.principalID))
+		return tx.Exec(`DELETE FROM levee_tokens WHERE id = $1`, id)
 	})
 }

@@ -139,7 +139,7 @@ func TestStrangersCannotFillTheAuditLog(t *testing.T) {
 	if remembered := l.memo.size.Load(); remembered > 10 {
 		t.Errorf("the memo has %d entries", remembered)
 	}
-	l.strangers.spent = l.strangers.spent.Add(-quotaInterval)
+	l.failedLogins.spent = l.failedLogins.spent.Add(-quotaInterval)
 	fails(t, ErrUnauthenticated, errOf(l.Authenticate(l.ctx, "")), errOf(l.Authenticate(l.ctx, "")))
 	if events := l.events("AUTHENTICATE"); len(events) != quotaBurst+1 || events[0].Allowed || !strings.HasPrefix(events[0].Detail, "91 failures") {
 		t.Errorf("got %+v", events)

@@ -26,40 +26,40 @@ func (c *Client) VendTable(ctx context.Context, table string, action credentials
 	if strings.Contains(table, ".") {
 		target = Table(table)
 	}
-	return c.vend(ctx, target, action, func(v *view) (permit, error) {
+	return c.vend(ctx, target, action, func(tx *txn) (permit, error) {
 		name := table
 		if target.Name == "" {
-			n, err := v.findByID(table)
+			n, err := tx.findByID(table)
 			if err != nil {
 				return permit{}, err
 			} else if n.kind.namespace() != KindTable {
-				return permit{}, invalidf("%s is not a table", n.securable())
+				return permit{}, Invalidf("%s is not a table", n.securable())
 			}
 			name = n.fullName()
 		}
-		n, err := v.find(Table(name), Select)
+		n, err := tx.find(Table(name), Select)
 		if err != nil {
 			return permit{}, err
 		}
-		return v.permitLease(n, action)
+		return tx.permitLease(n, action)
 	})
 }
 
-func (v *view) permitLease(table *node, action credentials.Action) (permit, error) {
+func (tx *txn) permitLease(table *node, action credentials.Action) (permit, error) {
 	if table.kind == KindView {
-		return permit{}, v.refuse("%s has no files of its own, and is read with SQL", table.securable())
+		return permit{}, tx.refuse("%s has no files of its own, and is read with SQL", table.securable())
 	}
-	if err := v.require(table, tablePrivilege(action)); err != nil {
+	if err := tx.require(table, tablePrivilege(action)); err != nil {
 		return permit{}, err
 	}
-	if err := v.require(table.parent, ExternalUseSchema); err != nil {
+	if err := tx.require(table.parent, ExternalUseSchema); err != nil {
 		return permit{}, err
 	}
-	loc, err := v.m.locationOf(table)
+	loc, err := tx.m.locationOf(table)
 	if err != nil {
 		return permit{}, err
 	}
-	return v.permitRaw(table, credentials.Request{Action: action, Location: loc})
+	return tx.permitRaw(table, credentials.Request{Action: action, Location: loc})
 }
 
 // VendPath gives a Lease on a path in an external location. It takes EXTERNAL USE
@@ -73,60 +73,60 @@ func (c *Client) VendPath(ctx context.Context, path string, privilege Privilege)
 	if privilege, _ = privilege.on(KindLocation); privilege == ReadFiles {
 		action = credentials.Read
 	}
-	return c.vend(ctx, Securable{}, action, func(v *view) (permit, error) {
+	return c.vend(ctx, Securable{}, action, func(tx *txn) (permit, error) {
 		if privilege != ReadFiles && privilege != WriteFiles && privilege != CreateExternalTable {
-			return permit{}, invalidf("a path is vended for %s, %s or %s", ReadFiles, WriteFiles, CreateExternalTable)
+			return permit{}, Invalidf("a path is vended for %s, %s or %s", ReadFiles, WriteFiles, CreateExternalTable)
 		}
-		loc, err := v.locate(path)
+		loc, err := tx.locate(path)
 		if err != nil {
 			return permit{}, err
 		}
-		table, taken, err := v.occupant(loc)
+		table, taken, err := tx.occupant(loc)
 		if err != nil {
 			return permit{}, err
 		} else if table == nil {
-			return v.permitPathLease(loc, privilege, action, taken)
+			return tx.permitPathLease(loc, privilege, action, taken)
 		}
-		v.event.Object, v.event.ObjectID = table.securable(), table.id
-		return v.permitLease(table, action)
+		tx.event.Object, tx.event.ObjectID = table.securable(), table.id
+		return tx.permitLease(table, action)
 	})
 }
 
-func (v *view) permitPathLease(loc storage.Location, p Privilege, action credentials.Action, taken bool) (permit, error) {
-	location, err := v.covering(loc)
+func (tx *txn) permitPathLease(loc storage.Location, p Privilege, action credentials.Action, taken bool) (permit, error) {
+	location, err := tx.covering(loc)
 	if err != nil {
 		return permit{}, err
 	} else if location == nil {
-		return permit{}, v.refuseUncovered(loc, p)
+		return permit{}, tx.refuseUncovered(loc, p)
 	}
-	if err := cmp.Or(v.requireOnPath(location, loc, p), v.require(location, ExternalUseLocation)); err != nil {
+	if err := cmp.Or(tx.requireOnPath(location, loc, p), tx.require(location, ExternalUseLocation)); err != nil {
 		return permit{}, err
 	}
-	v.event.Object, v.event.ObjectID = location.securable(), location.id
-	holes, err := v.holesIn(loc)
+	tx.event.Object, tx.event.ObjectID = location.securable(), location.id
+	holes, err := tx.holesIn(loc)
 	if err != nil {
 		return permit{}, err
 	} else if taken || len(holes) > 0 {
-		return permit{}, v.refuse("%s overlaps a table or managed storage, which a temporary credential for it would reach", loc)
+		return permit{}, tx.refuse("%s overlaps a table or managed storage, which a temporary credential for it would reach", loc)
 	}
-	credential, err := v.credentialOf(location, action)
+	credential, err := tx.credentialOf(location, action)
 	return permit{credential: credential, bounds: loc}, err
 }
 
 // vend audits a decision, and then asks the cloud. A failure there is a second event.
-func (c *Client) vend(ctx context.Context, target Securable, action credentials.Action, decide func(*view) (permit, error)) (*Lease, error) {
+func (c *Client) vend(ctx context.Context, target Securable, action credentials.Action, decide func(*txn) (permit, error)) (*Lease, error) {
 	var p permit
 	var event AuditEvent
-	err := c.read(ctx, "VEND "+strings.ToUpper(action.String()), target, func(v *view) (err error) {
+	err := c.read(ctx, "VEND "+strings.ToUpper(action.String()), target, func(tx *txn) (err error) {
 		if action != credentials.Read && action != credentials.Write {
-			return invalidf("%s is not an action", action)
+			return Invalidf("%s is not an action", action)
 		}
-		if p, err = decide(v); err != nil {
+		if p, err = decide(tx); err != nil {
 			return err
 		}
-		v.event.Detail = p.bounds.String()
-		event = v.event
-		return v.m.checkReaches(*p.credential, p.bounds)
+		tx.event.Detail = p.bounds.String()
+		event = tx.event
+		return tx.m.checkReaches(*p.credential, p.bounds)
 	})
 	if err != nil {
 		return nil, err

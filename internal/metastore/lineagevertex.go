@@ -53,9 +53,9 @@ func digest(parts ...string) string {
 }
 
 // loadVertex returns nil if there is none. suffix ends the query.
-func (v *view) loadVertex(id, suffix string) (*vertex, error) {
+func (tx *txn) loadVertex(id, suffix string) (*vertex, error) {
 	x := &vertex{id: id}
-	if found, err := v.tx.One(`SELECT path, detail FROM levee_lineage_nodes WHERE id = $1`+suffix, []any{id}, &x.path, &x.stored); !found {
+	if found, err := tx.One(`SELECT path, detail FROM levee_lineage_nodes WHERE id = $1`+suffix, []any{id}, &x.path, &x.stored); !found {
 		return nil, err
 	}
 	if err := json.Unmarshal([]byte(x.stored), &x.vertexDetail); err != nil {
@@ -66,26 +66,26 @@ func (v *view) loadVertex(id, suffix string) (*vertex, error) {
 
 // lockVertex makes a missing vertex, of a path unless that is empty. Whoever
 // changes a link holds the locks of its ends.
-func (v *view) lockVertex(id, path string) (*vertex, error) {
-	if x, err := v.loadVertex(id, v.tx.ForUpdate()); x != nil || err != nil {
+func (tx *txn) lockVertex(id, path string) (*vertex, error) {
+	if x, err := tx.loadVertex(id, tx.ForUpdate()); x != nil || err != nil {
 		return x, err
 	}
 	var objectID any
 	if path == "" {
 		objectID = id
 	}
-	if err := v.tx.Exec(`INSERT INTO levee_lineage_nodes (id, object_id, path, detail) VALUES ($1, $2, $3, '{}') ON CONFLICT DO NOTHING`, id, objectID, path); err != nil {
+	if err := tx.Exec(`INSERT INTO levee_lineage_nodes (id, object_id, path, detail) VALUES ($1, $2, $3, '{}') ON CONFLICT DO NOTHING`, id, objectID, path); err != nil {
 		return nil, err
 	}
-	return v.loadVertex(id, v.tx.ForUpdate())
+	return tx.loadVertex(id, tx.ForUpdate())
 }
 
-func (v *view) saveVertex(x *vertex) error {
+func (tx *txn) saveVertex(x *vertex) error {
 	text, err := json.Marshal(x.vertexDetail)
 	if err != nil || string(text) == x.stored {
 		return err
 	}
-	return v.tx.Often(`UPDATE levee_lineage_nodes SET detail = $2 WHERE id = $1`, x.id, string(text))
+	return tx.Often(`UPDATE levee_lineage_nodes SET detail = $2 WHERE id = $1`, x.id, string(text))
 }
 
 // learn takes in the columns that a run saw.

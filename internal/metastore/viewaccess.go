@@ -24,8 +24,8 @@ const maxViewDepth = 32
 // gave them. The caller vouches that each is named in the SQL of the one before, and
 // the object asked for in that of the last.
 
-func (c Client) within(through []*Object) *Client {
-	c.through = through
+func (c Client) within(views []*Object) *Client {
+	c.views = views
 	return &c
 }
 
@@ -34,26 +34,26 @@ func Locate(caller *Client, path string) (storage.Location, error) { return call
 
 // TableAt describes the external table in whose folder a location lies, if the caller may see one.
 func TableAt(ctx context.Context, caller *Client, loc storage.Location) (*Object, error) {
-	return caller.readObject(ctx, "DESCRIBE", Securable{}, func(v *view) (*node, error) {
-		v.event.Detail = loc.String()
-		table, _, err := v.occupant(loc)
+	return caller.readObject(ctx, "DESCRIBE", Securable{}, func(tx *txn) (*node, error) {
+		tx.event.Detail = loc.String()
+		table, _, err := tx.occupant(loc)
 		return table, err
 	})
 }
 
 // ResolveRelation is ResolveTable for reading, and finds a view too, with its Seen.
-func ResolveRelation(ctx context.Context, reader *Client, through []*Object, name string) (*Resolved, error) {
+func ResolveRelation(ctx context.Context, reader *Client, views []*Object, name string) (*Resolved, error) {
 	var borrowed bool
 	var stored *ViewDefinition
-	found, err := reader.within(through).resolve(ctx, name, credentials.Read, func(v *view) (*node, error) {
-		n, err := v.find(Table(name), Select)
+	found, err := reader.within(views).resolve(ctx, name, credentials.Read, func(tx *txn) (*node, error) {
+		n, err := tx.find(Table(name), Select)
 		if err == nil {
-			err = cmp.Or(checkNesting(through, n), v.checkPinned(through, n))
+			err = cmp.Or(checkNesting(views, n), tx.checkPinned(views, n))
 		}
 		if err != nil {
 			return nil, err
 		}
-		borrowed, stored = v.borrows(n), n.View
+		borrowed, stored = tx.borrows(n), n.View
 		return n, nil
 	})
 	if err != nil {
@@ -66,19 +66,19 @@ func ResolveRelation(ctx context.Context, reader *Client, through []*Object, nam
 }
 
 // ResolvePath is Client.Path for reading. borrowed is as in a Resolved.
-func ResolvePath(ctx context.Context, reader *Client, through []*Object, path string) (scope *credentials.Scope, borrowed bool, err error) {
-	c := reader.within(through)
-	err = c.read(ctx, "RESOLVE", Securable{}, func(v *view) error {
-		loc, err := v.locate(path)
+func ResolvePath(ctx context.Context, reader *Client, views []*Object, path string) (scope *credentials.Scope, borrowed bool, err error) {
+	c := reader.within(views)
+	err = c.read(ctx, "RESOLVE", Securable{}, func(tx *txn) error {
+		loc, err := tx.locate(path)
 		if err != nil {
 			return err
 		}
-		if len(through) > 0 && !filepath.IsAbs(path) && !strings.Contains(path, "://") {
-			return invalidf("the path %q in a view would depend on the reader's folder; write it in full", path)
+		if len(views) > 0 && !filepath.IsAbs(path) && !strings.Contains(path, "://") {
+			return Invalidf("the path %q in a view would depend on the reader's folder; write it in full", path)
 		}
-		borrowed = !v.reader.is(v.me.id)
+		borrowed = !tx.reader.is(tx.me.id)
 		if scope, err = c.Path(path, nil); err == nil {
-			_, err = v.permitPath(credentials.Request{Action: credentials.Read, Location: loc}, "")
+			_, err = tx.permitPath(credentials.Request{Action: credentials.Read, Location: loc}, "")
 		}
 		return err
 	})
@@ -86,11 +86,11 @@ func ResolvePath(ctx context.Context, reader *Client, through []*Object, path st
 }
 
 // ResolveFunction finds a function that may be called.
-func ResolveFunction(ctx context.Context, reader *Client, through []*Object, name string) (*policy.Function, error) {
-	o, err := reader.within(through).readObject(ctx, "EXECUTE", Function(name), func(v *view) (*node, error) {
-		n, err := v.find(Function(name), Execute)
+func ResolveFunction(ctx context.Context, reader *Client, views []*Object, name string) (*policy.Function, error) {
+	o, err := reader.within(views).readObject(ctx, "EXECUTE", Function(name), func(tx *txn) (*node, error) {
+		n, err := tx.find(Function(name), Execute)
 		if err == nil {
-			err = v.checkPinned(through, n)
+			err = tx.checkPinned(views, n)
 		}
 		return n, err
 	})
@@ -112,40 +112,40 @@ func ViewSchemas(d *ViewDefinition) (own *arrow.Schema, seen map[string]*arrow.S
 	return own, seen, err
 }
 
-// inside runs do with the privileges of the last view's owner. The reader must be
+// asViewOwner runs do with the privileges of the last view's owner. The reader must be
 // able to select from the first view, and each owner from the next.
-func (v *view) inside(through []*Object, do func(*view) error) error {
+func (tx *txn) asViewOwner(views []*Object, do func(*txn) error) error {
 	var current *node
-	for _, opened := range through {
-		n, err := v.enter(opened)
+	for _, opened := range views {
+		n, err := tx.enter(opened)
 		if err != nil {
-			return v.blame(err, current, through[0])
+			return tx.refusalInView(err, current, views[0])
 		}
 		current = n
 	}
-	return v.blame(do(v), current, through[0])
+	return tx.refusalInView(do(tx), current, views[0])
 }
 
 // enter makes a view's owner the one whose privileges count. It follows the view
 // by id, and refuses one that changed: the SQL that is running would no longer be
 // what its owner stands for.
-func (v *view) enter(opened *Object) (*node, error) {
-	n, err := v.byID(opened.ID)
+func (tx *txn) enter(opened *Object) (*node, error) {
+	n, err := tx.byID(opened.ID)
 	if err != nil {
 		return nil, err
 	}
 	if n == nil || n.View.SQL != opened.View.SQL || n.View.Catalog != opened.View.Catalog || n.View.Schema != opened.View.Schema ||
-		v.nameOf(n.ownerID) != opened.Owner || n.fullName() != opened.Name && !v.sees(n) {
-		return nil, v.refuse("%s was changed or dropped during the query", opened.Securable)
+		tx.nameOf(n.ownerID) != opened.Owner || n.fullName() != opened.Name && !tx.sees(n) {
+		return nil, tx.refuse("%s was changed or dropped during the query", opened.Securable)
 	}
-	if err := v.require(n, Select); err != nil {
+	if err := tx.require(n, Select); err != nil {
 		return nil, err
 	}
-	owner, err := v.findIdentity(opened.Owner)
+	owner, err := tx.findIdentity(opened.Owner)
 	if err != nil {
 		return nil, err
 	}
-	v.me, v.inRemoteView = owner.withEveryone(v.m.everyoneID), v.inRemoteView || n.Remote
+	tx.me, tx.inRemoteView = owner.withEveryone(tx.m.everyoneID), tx.inRemoteView || n.Remote
 	return n, nil
 }
 
@@ -161,34 +161,34 @@ func (i *identity) withEveryone(everyoneID string) *identity {
 	return newIdentity(i.principal, edges)
 }
 
-// blame words a refusal that arose in a view, or for nil outside any. What the
+// refusalInView words a refusal that arose in a view, or for nil outside any. What the
 // owner was refused is told only to a reader who knows all that the owner does.
-func (v *view) blame(err error, in *node, outermost *Object) error {
+func (tx *txn) refusalInView(err error, in *node, outermost *Object) error {
 	isRefusal := slices.ContainsFunc([]error{fs.ErrPermission, ErrNotFound, ErrInvalid, ErrInUse}, func(kind error) bool { return errors.Is(err, kind) })
 	if in == nil || !isRefusal {
 		return err
 	}
-	if v.me = v.reader; v.me.is(in.ownerID) || v.isAdmin() {
+	if tx.me = tx.reader; tx.me.is(in.ownerID) || tx.isAdmin() {
 		return fmt.Errorf("%s reads with the rights of its owner: %w", in.securable(), err)
 	}
-	return v.refuse("%s reads with the rights of its owner, and something that it needs is missing or out of their reach; ask %q", outermost.Securable, outermost.Owner)
+	return tx.refuse("%s reads with the rights of its owner, and something that it needs is missing or out of their reach; ask %q", outermost.Securable, outermost.Owner)
 }
 
 // borrows reports whether the reader lacks SELECT on what the current owner found.
-func (v *view) borrows(n *node) bool {
-	owner := v.me
-	defer func() { v.me = owner }()
-	v.me = v.reader
-	return v.me != owner && !v.may(Select, n)
+func (tx *txn) borrows(n *node) bool {
+	owner := tx.me
+	defer func() { tx.me = owner }()
+	tx.me = tx.reader
+	return tx.me != owner && !tx.may(Select, n)
 }
 
-func checkNesting(through []*Object, n *node) error {
+func checkNesting(views []*Object, n *node) error {
 	if n.View == nil {
 		return nil
-	} else if slices.ContainsFunc(through, func(o *Object) bool { return o.ID == n.id }) {
-		return invalidf("%s reads itself", n.securable())
-	} else if len(through) >= maxViewDepth {
-		return invalidf("views are nested more than %d deep", maxViewDepth)
+	} else if slices.ContainsFunc(views, func(o *Object) bool { return o.ID == n.id }) {
+		return Invalidf("%s reads itself", n.securable())
+	} else if len(views) >= maxViewDepth {
+		return Invalidf("views are nested more than %d deep", maxViewDepth)
 	}
 	return nil
 }

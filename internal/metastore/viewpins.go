@@ -27,14 +27,14 @@ type pin struct {
 
 func (p *pin) fields() []any { return []any{&p.viewID, &p.Kind, &p.Name, &p.objectID, &p.ownerID} }
 
-func (v *view) pins(where string, args ...any) ([]pin, error) {
-	return remember(v, fmt.Sprintf("pins %s %q", where, args), func() ([]pin, error) {
-		return db.All(v.tx, (*pin).fields, `SELECT view_id, namespace, name, object_id, owner_id FROM levee_view_names WHERE `+where, args...)
+func (tx *txn) pins(where string, args ...any) ([]pin, error) {
+	return remember(tx, fmt.Sprintf("pins %s %q", where, args), func() ([]pin, error) {
+		return db.All(tx.Tx, (*pin).fields, `SELECT view_id, namespace, name, object_id, owner_id FROM levee_view_names WHERE `+where, args...)
 	})
 }
 
-func (v *view) savePin(p pin) error {
-	return v.tx.Exec(`INSERT INTO levee_view_names (view_id, namespace, name, object_id, owner_id) VALUES ($1, $2, $3, $4, $5)
+func (tx *txn) savePin(p pin) error {
+	return tx.Exec(`INSERT INTO levee_view_names (view_id, namespace, name, object_id, owner_id) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (view_id, namespace, name) DO UPDATE SET object_id = $4, owner_id = $5`, p.viewID, string(p.Kind), p.Name, p.objectID, p.ownerID)
 }
 
@@ -62,8 +62,8 @@ func (d *ViewDefinition) names() (all []Securable) {
 }
 
 // pinNames pins each name in a view to what has it now, if accepts agrees.
-func (v *view) pinNames(in *node, accepts func(*node) (bool, error)) error {
-	if err := v.tx.Exec(`DELETE FROM levee_view_names WHERE view_id = $1`, in.id); err != nil {
+func (tx *txn) pinNames(in *node, accepts func(*node) (bool, error)) error {
+	if err := tx.Exec(`DELETE FROM levee_view_names WHERE view_id = $1`, in.id); err != nil {
 		return err
 	}
 	done := map[Securable]bool{}
@@ -72,7 +72,7 @@ func (v *view) pinNames(in *node, accepts func(*node) (bool, error)) error {
 			continue
 		}
 		done[name] = true
-		n, err := v.lookUp(name)
+		n, err := tx.lookUp(name)
 		if err != nil {
 			return err
 		}
@@ -84,7 +84,7 @@ func (v *view) pinNames(in *node, accepts func(*node) (bool, error)) error {
 				p.objectID, p.ownerID = n.id, n.ownerID
 			}
 		}
-		if err := v.savePin(p); err != nil {
+		if err := tx.savePin(p); err != nil {
 			return err
 		}
 	}
@@ -92,15 +92,15 @@ func (v *view) pinNames(in *node, accepts func(*node) (bool, error)) error {
 }
 
 // checkPinned refuses what has come by its name behind the back of a view's owner.
-func (v *view) checkPinned(through []*Object, n *node) error {
-	if len(through) == 0 {
+func (tx *txn) checkPinned(views []*Object, n *node) error {
+	if len(views) == 0 {
 		return nil
 	}
-	pins, err := v.pins(`view_id = $1 AND namespace = $2 AND name = $3`, through[len(through)-1].ID, string(n.kind.namespace()), n.fullName())
+	pins, err := tx.pins(`view_id = $1 AND namespace = $2 AND name = $3`, views[len(views)-1].ID, string(n.kind.namespace()), n.fullName())
 	if err != nil || len(pins) == 1 && pins[0].objectID == n.id {
 		return err
 	}
-	return v.refuse("%s is not the one that the view was made with, and someone else gave it that name; replace the view to accept it", n.securable())
+	return tx.refuse("%s is not the one that the view was made with, and someone else gave it that name; replace the view to accept it", n.securable())
 }
 
 // A placement is what gives an object its full name, and its owner.
@@ -109,28 +109,28 @@ type placement struct{ parentID, name, state, ownerID string }
 func (n *node) placement() placement { return placement{n.parentID, n.name, n.state, n.ownerID} }
 
 // repin brings the pins up to date with an object that was just stored.
-func (v *view) repin(stored *node) error {
+func (tx *txn) repin(stored *node) error {
 	was, now := stored.placed, stored.placement()
-	_, container := passes[stored.kind]
+	_, container := usePrivilege[stored.kind]
 	pinnable := stored.kind.namespace() == KindTable || stored.kind == KindFunction
 	if stored.placed = now; was == now || now.state != live || !pinnable && (!container || was.name == "") {
 		return nil
 	}
-	n, err := v.byID(stored.id) // with the parents that it has now
+	n, err := tx.byID(stored.id) // with the parents that it has now
 	if err != nil {
 		return err
 	}
 	name := n.fullName()
 	if was.ownerID = now.ownerID; was == now {
-		return v.tx.Exec(`UPDATE levee_view_names SET owner_id = $3 WHERE name = $1 AND object_id = $2`, name, n.id, n.ownerID)
+		return tx.Exec(`UPDATE levee_view_names SET owner_id = $3 WHERE name = $1 AND object_id = $2`, name, n.id, n.ownerID)
 	}
 	where, args := `name = $1 AND namespace = $2`, []any{name, string(n.kind.namespace())}
 	if container {
 		where, args = `name > $1 AND name < $2`, []any{name + ".", name + "/"}
 	}
-	pins, err := v.pins(where, args...)
+	pins, err := tx.pins(where, args...)
 	for i := 0; err == nil && i < len(pins); i++ {
-		err = v.movePin(pins[i])
+		err = tx.movePin(pins[i])
 	}
 	return err
 }
@@ -138,57 +138,57 @@ func (v *view) repin(stored *node) error {
 // movePin is for a name that the caller has just given to an object. The owner of a
 // table or view decided what it held, and so may put another in its place. That of a
 // function may not, as it may not replace it either.
-func (v *view) movePin(p pin) error {
-	n, err := v.lookUp(p.Securable)
+func (tx *txn) movePin(p pin) error {
+	n, err := tx.lookUp(p.Securable)
 	if err != nil || !n.exists() || n.id == p.objectID && n.ownerID == p.ownerID {
 		return err
 	}
-	in, err := v.byID(p.viewID)
+	in, err := tx.byID(p.viewID)
 	if err != nil {
 		return err
 	}
-	if p.objectID = ""; v.me.is(in.ownerID) || v.isAdmin() || p.Kind == KindTable && v.me.is(p.ownerID) {
+	if p.objectID = ""; tx.me.is(in.ownerID) || tx.isAdmin() || p.Kind == KindTable && tx.me.is(p.ownerID) {
 		p.objectID, p.ownerID = n.id, n.ownerID
 	}
-	return v.savePin(p)
+	return tx.savePin(p)
 }
 
 // requireOverUsers keeps whoever manages a function from changing a policy or a view
 // that it could not change itself. mayChange judges each view that calls the function.
-func (v *view) requireOverUsers(function *node, verb string, mayChange func(view *node) bool) error {
-	users, err := v.nodes(`kind = 'TABLE' AND state IN ('live', 'dropped') AND detail LIKE $1`, "%"+function.id+"%")
+func (tx *txn) requireOverUsers(function *node, verb string, mayChange func(view *node) bool) error {
+	users, err := tx.nodes(`kind = 'TABLE' AND state IN ('live', 'dropped') AND detail LIKE $1`, "%"+function.id+"%")
 	if err != nil {
 		return err
 	}
-	callers, err := v.nodes(`id IN (SELECT view_id FROM levee_view_names WHERE name = $1 AND object_id = $2)`, function.fullName(), function.id)
+	callers, err := tx.nodes(`id IN (SELECT view_id FROM levee_view_names WHERE name = $1 AND object_id = $2)`, function.fullName(), function.id)
 	if err != nil {
 		return err
 	}
 	for _, user := range append(users, callers...) {
-		if err := v.attach(user); err != nil {
+		if err := tx.attach(user); err != nil {
 			return err
 		}
 		which := user.kind.withArticle()
-		if user.state == live && v.sees(user) {
+		if user.state == live && tx.sees(user) {
 			which = user.securable().String()
 		}
 		switch {
-		case v.isAdmin():
+		case tx.isAdmin():
 		case user.View != nil && !mayChange(user):
-			return v.refuse("%s calls %s, so only who may change that view may %s the function; ask the view's owner or the metastore's", which, function.securable(), verb)
-		case user.Table != nil && slices.Contains(user.Table.functionIDs(), function.id) && !v.may(Manage, user):
-			return v.refuse("a row filter or mask of %s calls %s, so it takes MANAGE on that table to %s the function; ask the table's owner or the metastore's", which, function.securable(), verb)
+			return tx.refuse("%s calls %s, so only who may change that view may %s the function; ask the view's owner or the metastore's", which, function.securable(), verb)
+		case user.Table != nil && slices.Contains(user.Table.functionIDs(), function.id) && !tx.may(Manage, user):
+			return tx.refuse("a row filter or mask of %s calls %s, so it takes MANAGE on that table to %s the function; ask the table's owner or the metastore's", which, function.securable(), verb)
 		}
 	}
 	return nil
 }
 
 // requireToRemove is for an object that is dropped or renamed.
-func (v *view) requireToRemove(n *node, verb string) error {
+func (tx *txn) requireToRemove(n *node, verb string) error {
 	if n.kind != KindFunction {
 		return nil
 	}
-	return v.requireOverUsers(n, verb, func(view *node) bool { return v.may(Manage, view) })
+	return tx.requireOverUsers(n, verb, func(view *node) bool { return tx.may(Manage, view) })
 }
 
 // A callee is a function as a view of format 1 was stored with it.
@@ -200,44 +200,44 @@ type callee struct {
 // pinOldViews completes the migration from format 1, which left each view a pin with no name.
 func (m *Metastore) pinOldViews(ctx context.Context) error {
 	var views []*node
-	find := func(tx *db.Tx) (err error) {
-		views, err = (&view{m: m, tx: tx}).nodes(`id IN (SELECT view_id FROM levee_view_names WHERE name = '')`)
+	find := func(tx *txn) (err error) {
+		views, err = tx.nodes(`id IN (SELECT view_id FROM levee_view_names WHERE name = '')`)
 		return err
 	}
-	if err := m.db.Read(ctx, find); err != nil || len(views) == 0 {
+	if err := m.db.Read(ctx, m.unaudited(find)); err != nil || len(views) == 0 {
 		return err
 	}
-	return m.db.Write(ctx, func(tx *db.Tx) error {
-		v, err := &view{m: m, tx: tx}, find(tx)
+	return m.db.Write(ctx, m.unaudited(func(tx *txn) error {
+		err := find(tx)
 		for i := 0; err == nil && i < len(views); i++ {
-			err = v.pinNames(views[i], func(n *node) (bool, error) { return v.wasAccepted(views[i], n) })
+			err = tx.pinNames(views[i], func(n *node) (bool, error) { return tx.wasAccepted(views[i], n) })
 		}
 		return err
-	})
+	}))
 }
 
 // wasAccepted judges what has a name in a view of format 1, by what that recorded.
-func (v *view) wasAccepted(in, n *node) (bool, error) {
+func (tx *txn) wasAccepted(in, n *node) (bool, error) {
 	if was, known := in.Callees[n.fullName()]; known && n.kind == KindFunction {
 		return n.id == was.ID || n.ownerID == was.OwnerID || n.ownerID == in.ownerID, nil
 	}
 	defined := in.UpdatedAt * 1000
-	if x, err := v.loadVertex(in.id, ""); err != nil {
+	if x, err := tx.loadVertex(in.id, ""); err != nil {
 		return false, err
 	} else if x != nil && x.Definition != nil {
 		defined = x.Definition.Micros
 	}
-	maker, err := v.identify(n.CreatedBy)
+	maker, err := tx.identify(n.CreatedBy)
 	if err != nil {
 		return false, err
 	}
-	top, err := v.top()
+	top, err := tx.top()
 	if err != nil || maker != nil && (maker.is(in.ownerID) || maker.is(top.ownerID)) {
 		return true, err
 	}
 	// Someone else made it. That must be who had made the one that the view was defined on.
 	var earlier string
-	_, err = v.tx.One(`SELECT principal FROM levee_audit WHERE lower(object) = $1 AND action = 'CREATE' AND allowed = 1 AND detail <> 'it exists' AND at <= $2
+	_, err = tx.One(`SELECT principal FROM levee_audit WHERE lower(object) = $1 AND action = 'CREATE' AND allowed = 1 AND detail <> 'it exists' AND at <= $2
 		ORDER BY id DESC LIMIT 1`, []any{n.fullName(), defined}, &earlier)
 	return cmp.Or(earlier, string(n.CreatedBy)) == string(n.CreatedBy), err
 }

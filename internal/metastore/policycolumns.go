@@ -305,12 +305,12 @@ func (m *Metastore) saveFollowed(ctx context.Context, read *node, followed *tabl
 	if was == now || was != nil && was.LogID == now.LogID && was.Version > now.Version {
 		return nil
 	}
-	return (&Client{m: m, unnamed: true}).change(ctx, "FOLLOW COLUMNS", read.securable(), func(v *view) error {
-		n, err := v.byID(read.id)
-		if v.event.ObjectID = read.id; n == nil || !reflect.DeepEqual(n.Table, read.Table) {
+	return (&Client{m: m, unnamed: true}).change(ctx, "FOLLOW COLUMNS", read.securable(), func(tx *txn) error {
+		n, err := tx.byID(read.id)
+		if tx.event.ObjectID = read.id; n == nil || !reflect.DeepEqual(n.Table, read.Table) {
 			return err
 		}
 		n.Table = followed
-		return v.saveDetail(n)
+		return tx.saveDetail(n)
 	})
 }

@@ -13,7 +13,7 @@ import (
 func (l *lake) backToFormat1() {
 	l.exec(`DROP TABLE levee_view_names`)
 	l.exec(`UPDATE levee_state SET version = 1`)
-	must(l, l.admin.change(l.ctx, "TEST", TheMetastore(), func(v *view) error {
+	must(l, l.admin.change(l.ctx, "TEST", TheMetastore(), func(v *txn) error {
 		tables, err := v.nodes(`kind = 'TABLE'`)
 		for i := 0; err == nil && i < len(tables); i++ {
 			tables[i].Table.Bound = nil
