@@ -9,7 +9,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -30,7 +29,7 @@ func (a *attempt) mergeSource(ctx context.Context, tx *delta.Tx, e *evolution) e
 		return nil
 	}
 	if tx.Schema().NumFields() > 0 {
-		if len(a.opts.Columns) == 0 && a.readsByPosition(ctx, tx.Schema()) { // no file names a column
+		if len(a.opts.Columns) == 0 && a.src.ByPosition() { // no file names a column
 			return nil
 		}
 		sample, err := a.src.Schema(ctx, a.pending)
@@ -50,12 +49,6 @@ func (a *attempt) mergeSource(ctx context.Context, tx *delta.Tx, e *evolution) e
 		return err
 	}
 	return a.evolve(tx, columns, e)
-}
-
-// readsByPosition reports whether the source takes positions, by trying them on no files.
-func (j *job) readsByPosition(ctx context.Context, table *arrow.Schema) bool {
-	_, err := j.src.Read(ctx, nil, table, nil, &filesource.ReadOptions{Positions: []string{table.Field(0).Name}})
-	return err == nil
 }
 
 // evolve has tx add what its table lacks of some columns.

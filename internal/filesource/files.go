@@ -8,22 +8,18 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/storage"
 )
 
-const (
-	maxNamedFiles = 1000
-	statsAtOnce   = 16
-)
+const maxNamedFiles = 1000
 
-func (s *Source) fileOptions() []option {
-	return append(append(s.filter.options(), s.folderOptions()...),
-		option{"recursiveFileLookup", setEither(&s.subfolders, enterSubfolders, skipSubfolders)},
-		option{"ignoreCorruptFiles", setBool(&s.skips.corrupt)},
-		option{"ignoreMissingFiles", setBool(&s.skips.missing)},
+func (s *Source) fileOptions() []driver.Option {
+	return append(append(s.filter.Options(), s.folderOptions()...),
+		driver.Option{Names: "recursiveFileLookup", Set: driver.SetEither(&s.subfolders, enterSubfolders, skipSubfolders)},
+		driver.Option{Names: "ignoreCorruptFiles", Set: driver.SetBool(&s.skips.Corrupt)},
+		driver.Option{Names: "ignoreMissingFiles", Set: driver.SetBool(&s.skips.Missing)},
 	)
 }
 
@@ -100,7 +96,7 @@ func (l *listing) find(ctx context.Context) error {
 
 // findNamed asks for each file rather than list a folder that may hold millions.
 func (l *listing) findNamed(ctx context.Context) error {
-	objects, errs := statEach(ctx, l.scope, l.named)
+	objects, errs := driver.ReadEach(l.named, func(name string) (storage.Object, error) { return l.scope.Stat(ctx, name) })
 	for i, name := range l.named {
 		switch obj, err := objects[i], errs[i]; {
 		case errors.Is(err, fs.ErrNotExist):
@@ -114,18 +110,4 @@ func (l *listing) findNamed(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func statEach(ctx context.Context, scope *credentials.Scope, names []string) ([]storage.Object, []error) {
-	objects, errs := make([]storage.Object, len(names)), make([]error, len(names))
-	var group errgroup.Group
-	group.SetLimit(statsAtOnce)
-	for i, name := range names {
-		group.Go(func() error {
-			objects[i], errs[i] = scope.Stat(ctx, name)
-			return nil
-		})
-	}
-	_ = group.Wait() // the errors are in errs
-	return objects, errs
 }

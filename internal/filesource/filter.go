@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/filesource/glob"
 	"github.com/levee/levee/storage"
 )
@@ -19,11 +20,11 @@ type filter struct {
 	after, before time.Time
 }
 
-func (f *filter) options() []option {
-	return []option{
-		{"modifiedAfter", setInstant(&f.after)},
-		{"modifiedBefore", setInstant(&f.before)},
-		{"pathGlobFilter/fileNamePattern", func(value string) (err error) {
+func (f *filter) Options() []driver.Option {
+	return []driver.Option{
+		{Names: "modifiedAfter", Set: setInstant(&f.after)},
+		{Names: "modifiedBefore", Set: setInstant(&f.before)},
+		{Names: "pathGlobFilter/fileNamePattern", Set: func(value string) (err error) {
 			f.pattern = value
 			f.glob, err = glob.Compile(value)
 			return err
@@ -53,7 +54,7 @@ func (f *filter) nothingIn(source storage.Location, files int) error {
 	if !f.before.IsZero() {
 		tests = append(tests, "modifiedBefore "+f.before.Format(time.RFC3339Nano))
 	}
-	return fmt.Errorf("%w: no file of the %d in %s matches %s", ErrNoFiles, files, source, strings.Join(tests, " and "))
+	return fmt.Errorf("%w: no file of the %d in %s matches %s", driver.ErrNoFiles, files, source, strings.Join(tests, " and "))
 }
 
 // instant has a date, then perhaps a time, and a zone such as Z, +02:00 or UTC+0.

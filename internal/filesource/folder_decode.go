@@ -9,17 +9,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
-
-// A positionalFormat may match the fields of a file to columns by their order.
-type positionalFormat interface{ byPosition() bool }
-
-func readsByPosition(f format) bool {
-	p, ok := f.(positionalFormat)
-	return ok && p.byPosition()
-}
 
 // A folderColumn is a column that a folder's name may fill.
 type folderColumn struct {
@@ -34,14 +27,14 @@ func (s *Source) folderColumns(files []storage.Object, columns *arrow.Schema) (f
 	if err != nil {
 		return nil, err
 	}
-	names := columnNames(columns)
-	for _, key := range s.allKeys(files) {
-		switch i, isPartition := indexFold(names, key), indexFold(partitions, key) >= 0; {
-		case i < 0 && isPartition && s.selected.takes(key):
+	names := driver.ColumnNames(columns)
+	for _, key := range s.folders.keys(files) {
+		switch i, isPartition := driver.IndexFold(names, key), driver.IndexFold(partitions, key) >= 0; {
+		case i < 0 && isPartition && s.selected.Takes(key):
 			return nil, fmt.Errorf("the folders of %s give a column %q that the table lacks; add it, or set recursiveFileLookup to true to read the files without it",
 				files[0].Location, key)
 		case i < 0:
-		case isPartition && s.selected.takes(key):
+		case isPartition && s.selected.Takes(key):
 			found = append(found, folderColumn{Field: columns.Field(i), conflict: s.folders.conflict})
 		case isPartition:
 			found = append(found, folderColumn{Field: columns.Field(i), conflict: preferFolder})
@@ -54,35 +47,36 @@ func (s *Source) folderColumns(files []storage.Object, columns *arrow.Schema) (f
 
 // A folderFormat fills some columns from the names of folders, and leaves the rest to a format.
 type folderFormat struct {
-	format
+	driver.Format
 	rules   folderRules
 	columns []folderColumn
 	// listed says that the user named the column of each field, and no enclosing folder's.
 	listed bool
 }
 
-// withFolders returns f itself if folders fill none of the columns.
-func (s *Source) withFolders(f format, files []storage.Object, columns *arrow.Schema) (format, error) {
+// withFolders returns the format that reads files under columns.
+func (s *Source) withFolders(files []storage.Object, columns *arrow.Schema, inferred bool) (driver.Format, error) {
 	found, err := s.folderColumns(files, columns)
+	f := newFolderFormat(s, found, inferred)
 	if len(found) == 0 {
-		return f, err
+		return f.Format, err
 	}
-	return newFolderFormat(s, f, found), nil
+	return f, nil
 }
 
-func newFolderFormat(s *Source, f format, columns []folderColumn) *folderFormat {
+func newFolderFormat(s *Source, columns []folderColumn, inferred bool) *folderFormat {
 	read := s.selected
 	for _, c := range columns {
 		if c.conflict == preferFolder {
-			read.except = append(read.except, c.Name)
+			read.Except = append(read.Except, c.Name)
 		}
 	}
-	return &folderFormat{format: selecting(f, read), rules: s.folders, columns: columns}
+	return &folderFormat{Format: s.format.For(driver.Use{Selected: read, Inferred: inferred}), rules: s.folders, columns: columns}
 }
 
 // beside returns the columns that f fills when a file's fields go to the named ones.
 func (f *folderFormat) beside(positions []string) (filled []arrow.Field) {
-	f.listed = !slices.ContainsFunc(f.columns, func(c folderColumn) bool { return c.enclosing && indexFold(positions, c.Name) >= 0 })
+	f.listed = !slices.ContainsFunc(f.columns, func(c folderColumn) bool { return c.enclosing && driver.IndexFold(positions, c.Name) >= 0 })
 	for _, c := range f.columns {
 		filled = append(filled, c.Field)
 	}
@@ -97,8 +91,8 @@ func (f *folderFormat) find(name string) int {
 // out the folders' columns, but for those of enclosing folders if the file is wide.
 // By name they get a default, so that batches have them only if the file does.
 func (f *folderFormat) inFiles(columns *arrow.Schema, wide bool) *arrow.Schema {
-	if readsByPosition(f.format) {
-		kept, _ := without(columns, func(_ int, column arrow.Field) bool {
+	if f.Traits().ByPosition {
+		kept, _ := driver.Without(columns, func(_ int, column arrow.Field) bool {
 			i := f.find(column.Name)
 			return i >= 0 && (!wide || !f.columns[i].enclosing)
 		})
@@ -107,65 +101,65 @@ func (f *folderFormat) inFiles(columns *arrow.Schema, wide bool) *arrow.Schema {
 	optional := make([]arrow.Field, len(f.columns))
 	for i, c := range f.columns {
 		if c.conflict == preferFolder {
-			c.Field = anyText(c.Name)
+			c.Field = driver.AnyText(c.Name)
 		}
 		metadata := c.Metadata.ToMap()
 		metadata[types.DefaultKey] = "NULL"
 		optional[i] = arrow.Field{Name: c.Name, Type: c.Type, Nullable: c.Nullable || !c.enclosing, Metadata: arrow.MetadataFrom(metadata)}
 	}
-	return withFields(columns, optional)
+	return driver.WithFields(columns, optional)
 }
 
 // isWide reports whether a file without names has fields for the columns of enclosing folders too.
-func (f *folderFormat) isWide(ctx context.Context, in file, columns *arrow.Schema) (bool, error) {
-	if !readsByPosition(f.format) || f.listed || !slices.ContainsFunc(f.columns, func(c folderColumn) bool { return c.enclosing }) {
+func (f *folderFormat) isWide(ctx context.Context, in driver.File, columns *arrow.Schema) (bool, error) {
+	if !f.Traits().ByPosition || f.listed || !slices.ContainsFunc(f.columns, func(c folderColumn) bool { return c.enclosing }) {
 		return false, nil
 	}
-	fields, err := firstNames(ctx, f.format, []file{in})
-	if err != nil && ctx.Err() == nil && (inContent(err) || in.Size == 0) { // reading it will say what is wrong
+	fields, err := firstNames(ctx, f.Format, []driver.File{in})
+	if err != nil && ctx.Err() == nil && (driver.InContent(err) || in.Size == 0) { // reading it will say what is wrong
 		return true, nil
 	}
-	narrow := positional(f.inFiles(columns, false))
-	if indexFold(columnNames(narrow), toleranceOf(f.format).rescuedColumn) >= 0 {
+	narrow := driver.Positional(f.inFiles(columns, false))
+	if driver.IndexFold(driver.ColumnNames(narrow), f.Traits().RescuedColumn) >= 0 {
 		return len(fields) >= narrow.NumFields(), err
 	}
 	return len(fields) > narrow.NumFields(), err
 }
 
-func (f *folderFormat) cut(ctx context.Context, in file, columns *arrow.Schema, offset int64) (int64, error) {
+func (f *folderFormat) Cut(ctx context.Context, in driver.File, columns *arrow.Schema, offset int64) (int64, error) {
 	wide, err := f.isWide(ctx, in, columns)
 	if err != nil {
 		return 0, err
 	}
-	return f.format.cut(ctx, in, f.inFiles(columns, wide), offset)
+	return f.Format.Cut(ctx, in, f.inFiles(columns, wide), offset)
 }
 
-func (f *folderFormat) newDecoder(columns *arrow.Schema) decoder {
-	return &folderDecoder{folderFormat: f, schema: columns, inner: map[bool]decoder{}}
+func (f *folderFormat) NewDecoder(columns *arrow.Schema) driver.Decoder {
+	return &folderDecoder{folderFormat: f, schema: columns, inner: map[bool]driver.Decoder{}}
 }
 
 type folderDecoder struct {
 	*folderFormat
 	schema *arrow.Schema
-	inner  map[bool]decoder // by whether the file is wide
+	inner  map[bool]driver.Decoder // by whether the file is wide
 }
 
-func (d *folderDecoder) decode(ctx context.Context, p piece, emit emitFunc) (tally, error) {
-	wide, err := d.isWide(ctx, p.file, d.schema)
+func (d *folderDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) (driver.Tally, error) {
+	wide, err := d.isWide(ctx, p.File, d.schema)
 	if err != nil {
-		return tally{}, err
+		return driver.Tally{}, err
 	}
 	if d.inner[wide] == nil {
-		d.inner[wide] = d.format.newDecoder(d.inFiles(d.schema, wide))
+		d.inner[wide] = d.Format.NewDecoder(d.inFiles(d.schema, wide))
 	}
 	fills := make([]fill, len(d.columns))
 	for i, c := range d.columns {
 		fills[i] = d.fillOf(c, p.Location)
 	}
-	return d.inner[wide].decode(ctx, p, func(batch arrow.RecordBatch, bytesRead int64) error {
+	return d.inner[wide].Decode(ctx, p, func(batch arrow.RecordBatch, bytesRead int64) error {
 		batch, err := d.complete(batch, fills)
 		if err != nil {
-			return &contentError{file: p.Location, reason: err.Error()}
+			return p.Invalid(err.Error())
 		}
 		return emit(batch, bytesRead)
 	})

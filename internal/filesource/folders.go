@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/internal/types/textconv"
 	"github.com/levee/levee/storage"
@@ -40,10 +41,10 @@ const (
 	preferFile
 )
 
-func (s *Source) folderOptions() []option {
-	return []option{
-		{"preferFolderValues", setEither(&s.folders.conflict, preferFolder, preferFile)},
-		{"basePath", func(value string) (err error) {
+func (s *Source) folderOptions() []driver.Option {
+	return []driver.Option{
+		{Names: "preferFolderValues", Set: driver.SetEither(&s.folders.conflict, preferFolder, preferFile)},
+		{Names: "basePath", Set: func(value string) (err error) {
 			if s.folders.base, err = storage.Parse(value); err == nil && (value == "" || !s.folders.base.Contains(s.Location())) {
 				return fmt.Errorf("use a folder that holds the source %s", s.Location())
 			}
@@ -108,7 +109,7 @@ func (s *Source) partitionKeys(files []storage.Object) ([]string, error) {
 	const remedy = "to read the files without such columns, set recursiveFileLookup to true"
 	first, _ := folderPairs(root, files[0].Location)
 	for i, key := range first {
-		if indexFold(first, key) < i {
+		if driver.IndexFold(first, key) < i {
 			return nil, fmt.Errorf("the folders of %s name the column %q twice; %s", files[0].Location, key, remedy)
 		}
 	}
@@ -121,12 +122,19 @@ func (s *Source) partitionKeys(files []storage.Object) ([]string, error) {
 	return first, nil
 }
 
-// allKeys returns the keys of the files' partition and enclosing folders.
-func (s *Source) allKeys(files []storage.Object) (all []string) {
-	for _, f := range files {
-		keys, _ := folderPairs(s.folders.base, f.Location)
+// FolderKeys gives the keys of the key=value folders anywhere in the paths of files,
+// whether or not a source makes columns of them.
+func FolderKeys(files []storage.Object) []string { return folderRules{}.keys(files) }
+
+// keys returns those of the files' partition and enclosing folders.
+func (r folderRules) keys(files []storage.Object) (all []string) {
+	for i, f := range files {
+		if i > 0 && f.Location.Parent() == files[i-1].Location.Parent() {
+			continue
+		}
+		keys, _ := folderPairs(r.base, f.Location)
 		for _, key := range keys {
-			if indexFold(all, key) < 0 {
+			if driver.IndexFold(all, key) < 0 {
 				all = append(all, key)
 			}
 		}
@@ -134,15 +142,11 @@ func (s *Source) allKeys(files []storage.Object) (all []string) {
 	return all
 }
 
-func indexFold(names []string, name string) int {
-	return slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(other, name) })
-}
-
 // FolderColumns returns the columns that the key=value folders on the paths of
 // files can fill, those above the source too. [Source.Schema] has only the ones
 // below the source or its basePath, but a read fills any that its schema has.
 func (s *Source) FolderColumns(files []storage.Object) []arrow.Field {
-	return s.folderFields(files, s.allKeys(files))
+	return s.folderFields(files, s.folders.keys(files))
 }
 
 // folderFields infers the type of each key.
@@ -195,64 +199,48 @@ func (s *Source) withPartitions(files []storage.Object, columns *arrow.Schema) (
 	if err != nil {
 		return nil, err
 	}
-	names := columnNames(columns)
-	return withFields(columns, slices.DeleteFunc(s.folderFields(files, keys), func(f arrow.Field) bool {
-		i := indexFold(names, f.Name)
+	names := driver.ColumnNames(columns)
+	return driver.WithFields(columns, slices.DeleteFunc(s.folderFields(files, keys), func(f arrow.Field) bool {
+		i := driver.IndexFold(names, f.Name)
 		if i < 0 || s.folders.conflict == preferFolder {
 			return false
 		}
 		own := columns.Field(i).Type.ID()
-		alters := own == arrow.FLOAT64 && f.Type.ID() == arrow.STRING && isTextFormat(s.formatName)
+		alters := own == arrow.FLOAT64 && f.Type.ID() == arrow.STRING && driver.IsTextFormat(s.formatName)
 		return own != arrow.NULL && !alters
 	})), nil
 }
 
 // widenWithFolders widens the columns that the files hold, and leaves those that only folders fill.
-func (s *Source) widenWithFolders(ctx context.Context, objects []storage.Object, files []file, columns *arrow.Schema) (*arrow.Schema, error) {
+func (s *Source) widenWithFolders(ctx context.Context, objects []storage.Object, files []driver.File, columns *arrow.Schema) (*arrow.Schema, error) {
 	fromFolders, err := s.folderColumns(objects, columns)
 	if err != nil {
 		return nil, err
 	}
 	var stored []string
-	if len(fromFolders) > 0 && !readsByPosition(s.format) {
+	if len(fromFolders) > 0 && !s.ByPosition() {
 		if stored, err = firstNames(ctx, s.format, files); err != nil {
 			return nil, err
 		}
 	}
 	var settled []arrow.Field
 	for _, c := range fromFolders {
-		if indexFold(stored, c.Name) < 0 || c.conflict == preferFolder || c.Type.ID() == arrow.STRING {
+		if driver.IndexFold(stored, c.Name) < 0 || c.conflict == preferFolder || c.Type.ID() == arrow.STRING {
 			settled = append(settled, c.Field)
 		}
 	}
-	f := newFolderFormat(s, s.format, fromFolders)
-	wider, err := f.format.widen(ctx, files, f.inFiles(columns, false))
+	f := newFolderFormat(s, fromFolders, false)
+	wider, err := f.Format.Widen(ctx, files, f.inFiles(columns, false))
 	if err != nil || len(fromFolders) == 0 {
 		return wider, err
 	}
 	fields := wider.Fields()
 	for _, c := range fromFolders { // take off what inFiles put on
-		if i := indexFold(columnNames(wider), c.Name); i >= 0 {
+		if i := driver.IndexFold(driver.ColumnNames(wider), c.Name); i >= 0 {
 			fields[i].Nullable, fields[i].Metadata = c.Nullable, c.Metadata
 		}
 	}
-	return withFields(arrow.NewSchema(fields, nil), settled), nil
-}
-
-// withFields returns columns with each of fields in the place of its namesake, or at the end.
-func withFields(columns *arrow.Schema, fields []arrow.Field) *arrow.Schema {
-	if len(fields) == 0 {
-		return columns
-	}
-	all, names := columns.Fields(), columnNames(columns)
-	for _, f := range fields {
-		if i := indexFold(names, f.Name); i >= 0 {
-			all[i] = f
-		} else {
-			all = append(all, f)
-		}
-	}
-	return arrow.NewSchema(all, nil)
+	return driver.WithFields(arrow.NewSchema(fields, nil), settled), nil
 }
 
 func (r folderRules) value(f arrow.Field, text string) (value any, _ error) {

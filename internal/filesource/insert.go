@@ -15,25 +15,14 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/arrow/structs"
-	"github.com/levee/levee/internal/format/parquet/pqwrite"
+	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/storage"
 )
 
 // An InsertResult says what [Source.Insert] wrote.
 type InsertResult struct {
 	Rows, Files, Bytes int64
-}
-
-// A writableFormat is one that Insert can write.
-type writableFormat interface {
-	// newEncoder starts a file for a folder. sibling is a file already there, or nil.
-	newEncoder(ctx context.Context, w io.Writer, columns *arrow.Schema, sibling *file) (encoder, error)
-}
-
-// An encoder writes one file.
-type encoder interface {
-	write(ctx context.Context, batch arrow.RecordBatch) error
-	finish(ctx context.Context) error
 }
 
 // Insert adds rows to a folder of CSV or Parquet files whose table has the given
@@ -78,7 +67,7 @@ func (s *Source) insert(ctx context.Context, name string, columns *arrow.Schema,
 	if err != nil {
 		return nil, err
 	}
-	format, ok := s.format.(writableFormat)
+	format, ok := s.format.(driver.Writable)
 	if !ok {
 		return nil, noInsertf("only folders of CSV or Parquet take new rows, and the format is %s", s.formatName)
 	}
@@ -92,7 +81,7 @@ func (s *Source) insert(ctx context.Context, name string, columns *arrow.Schema,
 	}
 	defer stored.Abort()
 	out := &countingWriter{w: stored}
-	enc, err := format.newEncoder(ctx, out, fields.Arrow(), sibling)
+	enc, err := format.NewEncoder(ctx, out, fields.Arrow(), sibling)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +101,7 @@ func noInsertf(format string, args ...any) error {
 
 // checkInsertFolder refuses a place where a new file would not be read as part
 // of the source. It returns one of the folder's files, or nil.
-func (s *Source) checkInsertFolder(ctx context.Context, scope *credentials.Scope) (sibling *file, err error) {
+func (s *Source) checkInsertFolder(ctx context.Context, scope *credentials.Scope) (sibling *driver.File, err error) {
 	if s.filter != (filter{}) || s.named != nil {
 		return nil, noInsertf("the source chooses its files by name or time, and might not read a new one")
 	}
@@ -135,13 +124,13 @@ func (s *Source) checkInsertFolder(ctx context.Context, scope *credentials.Scope
 		case obj.Folder && strings.Contains(name, "="):
 			return nil, noInsertf("the folder is partitioned into subfolders such as %q", name)
 		case !obj.Folder && obj.Size > 0 && sibling == nil:
-			sibling = &file{Object: obj, scope: scope}
+			sibling = &driver.NewFiles(scope, []storage.Object{obj}, driver.SkipRule{})[0]
 		}
 	}
 	return sibling, nil
 }
 
-func encodeRows(ctx context.Context, enc encoder, columns *arrow.Schema, rows array.RecordReader) (n int64, err error) {
+func encodeRows(ctx context.Context, enc driver.Encoder, columns *arrow.Schema, rows array.RecordReader) (n int64, err error) {
 	if err := structs.Fit(rows, columns); err != nil {
 		return 0, err
 	}
@@ -156,7 +145,7 @@ func encodeRows(ctx context.Context, enc encoder, columns *arrow.Schema, rows ar
 				return err
 			})
 		}
-		if err := enc.write(ctx, batch); err != nil {
+		if err := enc.Write(ctx, batch); err != nil {
 			return 0, err
 		}
 		n += batch.NumRows()
@@ -164,7 +153,7 @@ func encodeRows(ctx context.Context, enc encoder, columns *arrow.Schema, rows ar
 	if err := errors.Join(rows.Err(), ctx.Err()); err != nil || n == 0 {
 		return 0, err
 	}
-	return n, enc.finish(ctx)
+	return n, enc.Finish(ctx)
 }
 
 type countingWriter struct {
@@ -176,20 +165,4 @@ func (c *countingWriter) Write(p []byte) (int, error) {
 	n, err := c.w.Write(p)
 	c.n += int64(n)
 	return n, err
-}
-
-type parquetEncoder struct{ *pqwrite.Writer }
-
-func (q *parquetFormat) newEncoder(_ context.Context, w io.Writer, columns *arrow.Schema, _ *file) (encoder, error) {
-	writer, err := pqwrite.NewWriter(w, columns, nil)
-	return parquetEncoder{writer}, err
-}
-
-func (e parquetEncoder) write(_ context.Context, batch arrow.RecordBatch) error {
-	return e.Write(batch)
-}
-
-func (e parquetEncoder) finish(context.Context) error {
-	_, err := e.Close()
-	return err
 }

@@ -32,7 +32,7 @@ func TestInsertReadsBack(t *testing.T) {
 	const ddl = "s string, n bigint, f double, r float, m decimal(30,3), b boolean, d date, t timestamp, w timestamp_ntz"
 	batch := batchOfJSON(ddl, `[
 		{"s":"#a,b;\"c\" \\\r\né ", "n":-1234567, "f":1234.5, "r":0.1, "m":"-0.125", "b":true, "d":"2024-02-29", "t":"2024-07-01T00:03:04.000005Z", "w":"1969-12-31T12:00:00"},
-		{"s":"sep=;`+strings.Repeat("x", csvChunkBytes/128)+`", "f":"NaN", "r":"-Inf", "m":"123456789012.500"}, {"f":1e300, "r":12}, {}]`)
+		{"s":"sep=;`+strings.Repeat("x", 8<<10)+`", "f":"NaN", "r":"-Inf", "m":"123456789012.500"}, {"f":1e300, "r":12}, {}]`)
 	for _, c := range []struct {
 		format  string
 		options settings
@@ -100,7 +100,7 @@ func (brokenRows) Err() error { return errors.New("the rows broke off") }
 
 func TestInsertIsWholeOrNothing(t *testing.T) {
 	const ddl = "s string not null"
-	large := batchOfJSON("s string", `[{"s":"`+strings.Repeat("x", 2*csvChunkBytes)+`"}]`)
+	large := batchOfJSON("s string", `[{"s":"`+strings.Repeat("x", 2<<20)+`"}]`)
 	for _, format := range []string{"csv", "parquet"} {
 		scope := credentials.Local(t.TempDir())
 		src := must(Open(scope, format, nil))

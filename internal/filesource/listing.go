@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/storage"
 )
 
@@ -52,11 +53,11 @@ func (l *listing) whyEmpty() error {
 	case l.filtered > 0:
 		return l.filter.nothingIn(l.Location(), l.filtered)
 	case l.exists:
-		return fmt.Errorf(`%w: %s holds only subfolders or hidden files, whose names start with "." or "_"`, ErrNoFiles, l.Location())
+		return fmt.Errorf(`%w: %s holds only subfolders or hidden files, whose names start with "." or "_"`, driver.ErrNoFiles, l.Location())
 	case strings.ContainsAny(l.Location().Path(), "*?"):
-		return fmt.Errorf("%w: %s does not exist; a path has no wildcards, so give the folder and a pattern", ErrNoFiles, l.Location())
+		return fmt.Errorf("%w: %s does not exist; a path has no wildcards, so give the folder and a pattern", driver.ErrNoFiles, l.Location())
 	}
-	return fmt.Errorf("%w: %s does not exist or is an empty folder", ErrNoFiles, l.Location())
+	return fmt.Errorf("%w: %s does not exist or is an empty folder", driver.ErrNoFiles, l.Location())
 }
 
 // walk lists the top of the folder first, so that it never enters a subfolder in vain.

@@ -6,14 +6,16 @@ import (
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/filesource/driver"
 )
 
 // orcFormat lets ORC files be listed, and so registered and governed. It reads none.
-type orcFormat struct{ statedTypes }
+type orcFormat struct{ driver.Defaults }
 
-func newORCFormat() format { return orcFormat{} }
+func newORCFormat() driver.Format { return orcFormat{} }
 
-type orcError struct{ file file }
+type orcError struct{ file driver.File }
 
 func (e orcError) Error() string {
 	return fmt.Sprintf("%s: Levee cannot read ORC; it can govern an ORC table for other engines, if the table's columns are stated", e.file.Location)
@@ -21,19 +23,19 @@ func (e orcError) Error() string {
 
 func (orcError) Unwrap() error { return errors.ErrUnsupported }
 
-func (orcFormat) options() []option                  { return []option{{"mergeSchema", setBool(new(bool))}} }
-func (o orcFormat) distrustingTypes() format         { return o }
-func (o orcFormat) newDecoder(*arrow.Schema) decoder { return o }
+func (orcFormat) Options() []driver.Option {
+	return []driver.Option{{Names: "mergeSchema", Set: driver.SetBool(new(bool))}}
+}
+func (o orcFormat) For(driver.Use) driver.Format            { return o }
+func (o orcFormat) NewDecoder(*arrow.Schema) driver.Decoder { return o }
 
-func (orcFormat) schema(_ context.Context, files []file, _ evidence) (*arrow.Schema, error) {
+func (orcFormat) Schema(_ context.Context, files []driver.File, _ driver.Evidence) (*arrow.Schema, error) {
 	if len(files) == 0 {
-		return nil, ErrNoFiles
+		return nil, driver.ErrNoFiles
 	}
 	return nil, orcError{files[0]}
 }
 
-func (orcFormat) cut(context.Context, file, *arrow.Schema, int64) (int64, error) { return 0, nil }
-
-func (orcFormat) decode(_ context.Context, p piece, _ emitFunc) (tally, error) {
-	return tally{}, orcError{p.file}
+func (orcFormat) Decode(_ context.Context, p driver.Piece, _ driver.Emit) (driver.Tally, error) {
+	return driver.Tally{}, orcError{p.File}
 }

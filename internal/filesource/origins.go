@@ -3,10 +3,11 @@ package filesource
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/filesource/csvfile/csvhead"
+	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
@@ -35,25 +36,25 @@ func (s *Source) Origins(ctx context.Context, loc storage.Location, columns *arr
 		return nil, err
 	}
 	origins, byKey := map[string]string{}, map[string]string{}
-	for _, key := range s.allKeys(objects) { // unless the file has its own
-		byKey[csvhead.Key(key)] = key
+	for _, key := range s.folders.keys(objects) { // unless the file has its own
+		byKey[columnKey(key)] = key
 	}
-	if readsByPosition(s.format) {
+	if s.ByPosition() {
 		if len(positions) == 0 {
-			positions = columnNames(arrow.NewSchema(slices.DeleteFunc(columns.Fields(), func(f arrow.Field) bool {
-				return types.IsComputed(f) || indexFold(inFolders, f.Name) >= 0 || f.Name == toleranceOf(s.format).rescuedColumn
+			positions = driver.ColumnNames(arrow.NewSchema(slices.DeleteFunc(columns.Fields(), func(f arrow.Field) bool {
+				return types.IsComputed(f) || driver.IndexFold(inFolders, f.Name) >= 0 || f.Name == s.format.Traits().RescuedColumn
 			}), nil))
 		}
 		for i := range min(len(offered), len(positions)) {
-			byKey[csvhead.Key(positions[i])] = offered[i]
+			byKey[columnKey(positions[i])] = offered[i]
 		}
 		offered = nil
 	}
 	for _, name := range slices.Concat(offered, inFolders) {
-		byKey[csvhead.Key(name)] = name
+		byKey[columnKey(name)] = name
 	}
-	for _, name := range columnNames(columns) {
-		if from, ok := byKey[csvhead.Key(name)]; ok {
+	for _, name := range driver.ColumnNames(columns) {
+		if from, ok := byKey[columnKey(name)]; ok {
 			origins[name] = from
 		}
 	}
@@ -61,17 +62,15 @@ func (s *Source) Origins(ctx context.Context, loc storage.Location, columns *arr
 }
 
 // firstNames infers no type, since that may take every row.
-func firstNames(ctx context.Context, f format, files []file) ([]string, error) {
-	switch f := f.(type) {
-	case *csvFormat:
-		return f.names(ctx, files)
-	case *jsonFormat:
-		fields, _, err := f.sample(ctx, files)
-		return columnNames(arrow.NewSchema(fields, nil)), err
+func firstNames(ctx context.Context, f driver.Format, files []driver.File) ([]string, error) {
+	if n, ok := f.(driver.Namer); ok {
+		return n.Names(ctx, files)
 	}
-	columns, err := f.schema(ctx, files, sampleRows)
+	columns, err := f.Schema(ctx, files, driver.SampleRows)
 	if err != nil {
 		return nil, err
 	}
-	return columnNames(columns), nil
+	return driver.ColumnNames(columns), nil
 }
+
+func columnKey(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

@@ -12,7 +12,7 @@ import (
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/filesource"
+	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/test/testenv"
 )
 
@@ -50,7 +50,7 @@ func TestPublicParquetFilesLoadWithPyarrowsRows(t *testing.T) {
 // loadAndSave loads a file into a new table, and saves the table's rows as an Arrow stream.
 func loadAndSave(t *testing.T, from, to string) error {
 	ctx, scope := t.Context(), credentials.Local(t.TempDir())
-	src, err := filesource.Open(credentials.Local(from), "parquet", nil)
+	src, err := external.Open(credentials.Local(from), "parquet", nil)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 // Parse converts a column that [Source.Read] gave as strings from a file, or text made
 // of it, as Read would have for a column of the given type. It fails at the first bad value.
 func (s *Source) Parse(file storage.Object, column arrow.Field, texts *array.String) (arrow.Array, error) {
-	spelling := s.spelling()
+	spelling := s.format.Traits().Spelling
 	if text, ok := s.folders.text(file.Location, column.Name); ok && texts.Len() > 0 && texts.Value(0) == text {
 		spelling = textconv.Format{Zone: s.folders.zone}
 	}
@@ -21,7 +21,7 @@ func (s *Source) Parse(file storage.Object, column arrow.Field, texts *array.Str
 // HasOwnSpelling reports whether an option such as locale, dateFormat or timeZone
 // says how the values of a type are written.
 func (s *Source) HasOwnSpelling(t arrow.DataType) bool {
-	switch f := s.spelling(); t.ID() {
+	switch f := s.format.Traits().Spelling; t.ID() {
 	case arrow.STRING, arrow.BINARY, arrow.BOOL:
 		return false
 	case arrow.DATE32:
@@ -31,14 +31,4 @@ func (s *Source) HasOwnSpelling(t arrow.DataType) bool {
 	default:
 		return f.Locale+f.NaN+f.PositiveInf+f.NegativeInf != ""
 	}
-}
-
-func (s *Source) spelling() textconv.Format {
-	switch f := s.format.(type) {
-	case *csvFormat:
-		return f.values
-	case *jsonFormat:
-		return f.config.Format
-	}
-	return textconv.Format{}
 }

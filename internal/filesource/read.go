@@ -4,32 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/filesource/driver"
+	"github.com/levee/levee/internal/filesource/parallel"
 	"github.com/levee/levee/storage"
 )
-
-// A Sink takes the rows of one worker: a contiguous run of the source, in order.
-// Its methods are never called concurrently.
-type Sink interface {
-	// Write takes a batch that is valid only during the call.
-	Write(ctx context.Context, batch arrow.RecordBatch) error
-	// Close follows the last batch.
-	Close(ctx context.Context) error
-	// Abort discards all that the sink was given, even after Close.
-	Abort(ctx context.Context)
-}
-
-// A FileSink is a [Sink] that wants to know where its rows come from.
-type FileSink interface {
-	Sink
-	// BeginFile says that the batches that follow hold the rows that start in
-	// a range of a file's stored bytes.
-	BeginFile(file storage.Object, start, length int64)
-}
 
 // ReadOptions adjust [Source.Read].
 type ReadOptions struct {
@@ -49,13 +31,12 @@ type ReadOptions struct {
 	Positions []string
 	// Rejected gets each record that the mode tolerates: once, in the order of
 	// the files, and from the goroutine that called Read. An error ends the read.
-	Rejected func(BadRecord) error
+	Rejected func(driver.BadRecord) error
 	// Digests asks for [FileResult.Digest]. It is taken from the bytes as they are
 	// decoded, and only those that decoding passes over are read for its sake.
 	Digests bool
 
-	tolerance tolerance
-	runBytes  int64 // replaces minRunBytes if not zero
+	runBytes int64 // for tests; see parallel.Options
 }
 
 // A ReadResult says what [Source.Read] found.
@@ -74,7 +55,7 @@ type FileResult struct {
 	// Skipped is why the options ignoreCorruptFiles or ignoreMissingFiles left out
 	// the whole file, or nil. For a missing file it is an [io/fs.ErrNotExist].
 	Skipped error
-	// Digest is a checksum of the file's stored bytes, if [ReadOptions.Digests] asked:
+	// Digest is a checksum of the file's stored bytes, if [ReadOptions.Digests] asked and it was not skipped:
 	// their CRC-32C in the high half and their CRC-32 in the low, or 1 if both are 0.
 	Digest uint64
 }
@@ -91,7 +72,7 @@ type FileResult struct {
 // goroutine, and may abort a sink and ask for another. On success the sinks that
 // were not aborted are closed and hold every row once; on failure all are
 // aborted. The rows, and any [*RowError], do not depend on the number of workers.
-func (s *Source) Read(ctx context.Context, files []storage.Object, schema *arrow.Schema, newSink func() Sink, opts *ReadOptions) (*ReadResult, error) {
+func (s *Source) Read(ctx context.Context, files []storage.Object, schema *arrow.Schema, newSink func() parallel.Sink, opts *ReadOptions) (*ReadResult, error) {
 	if err := checkSchema(schema); err != nil {
 		return nil, err
 	}
@@ -105,11 +86,8 @@ func (s *Source) Read(ctx context.Context, files []storage.Object, schema *arrow
 	if err != nil {
 		return nil, err
 	}
-	f := s.format
-	if opts.Inferred {
-		f = f.distrustingTypes()
-	}
-	if f, err = s.withFolders(f, files, schema); err != nil {
+	f, err := s.withFolders(files, schema, opts.Inferred)
+	if err != nil {
 		return nil, err
 	}
 	if opts.Positions != nil {
@@ -117,70 +95,57 @@ func (s *Source) Read(ctx context.Context, files []storage.Object, schema *arrow
 			return nil, err
 		}
 	}
-	own := *opts
-	own.tolerance = toleranceOf(s.format)
 	if opts.Digests {
-		startDigests(in)
+		driver.StartDigests(in)
 	}
-	runs, err := readFiles(ctx, f, in, schema, newSink, own)
+	runs, err := parallel.Read(ctx, f, in, schema, newSink, parallel.Options{
+		Workers: opts.Workers, Progress: opts.Progress, Rejected: opts.Rejected, Tolerance: f.Traits().Tolerance, RunBytes: opts.runBytes,
+	})
 	if err != nil {
 		return nil, err
 	}
 	res := s.summarize(files, runs)
 	if opts.Digests {
-		if err := finishDigests(ctx, in, res.Files); err != nil {
+		if err := driver.FinishDigests(ctx, parallel.FilesRead(runs), false); err != nil {
 			for _, r := range runs {
-				r.abort(ctx)
+				r.Abort(ctx)
 			}
 			return nil, err
+		}
+		for i, f := range in {
+			res.Files[i].Digest = f.Checksum()
 		}
 	}
 	return res, nil
 }
 
 // atPositions gives the columns that are named, in that order, and then those that f fills without a field.
-func (s *Source) atPositions(f format, columns *arrow.Schema, positions []string) (*arrow.Schema, error) {
-	if !readsByPosition(s.format) || len(positions) == 0 {
+func (s *Source) atPositions(f driver.Format, columns *arrow.Schema, positions []string) (*arrow.Schema, error) {
+	if !s.ByPosition() || len(positions) == 0 {
 		return nil, errors.New("columns go by position only in CSV files without a header; for CSV that has one, set enforceSchema to true")
 	}
 	var fields, others []arrow.Field
-	names := columnNames(columns)
+	names := driver.ColumnNames(columns)
 	if folders, ok := f.(*folderFormat); ok {
 		others = folders.beside(positions)
 	}
-	if i := indexFold(names, toleranceOf(s.format).rescuedColumn); i >= 0 {
+	if i := driver.IndexFold(names, s.format.Traits().RescuedColumn); i >= 0 {
 		others = append(others, columns.Field(i))
 	}
 	for k, name := range positions {
-		i := indexFold(names, name)
-		if i < 0 || indexFold(positions, name) < k {
+		i := driver.IndexFold(names, name)
+		if i < 0 || driver.IndexFold(positions, name) < k {
 			return nil, fmt.Errorf("the column %q is not in the table, or is listed twice", name)
 		}
 		fields = append(fields, columns.Field(i))
 	}
-	return withFields(arrow.NewSchema(fields, nil), others), nil
-}
-
-func readFiles(ctx context.Context, f format, files []file, schema *arrow.Schema, newSink func() Sink, opts ReadOptions) ([]*run, error) {
-	if opts.Workers == 0 {
-		opts.Workers = runtime.GOMAXPROCS(0)
-	}
-	if opts.runBytes == 0 {
-		opts.runBytes = minRunBytes
-	}
-	plan, err := planRuns(ctx, f, files, schema, opts)
-	if err != nil {
-		return nil, err
-	}
-	j := &job{format: f, schema: schema, newSink: newSink, meter: newMeter(files, opts.Progress)}
-	j.gate = gate{tolerance: opts.tolerance, next: opts.Rejected}
-	return j.do(ctx, plan)
+	return driver.WithFields(arrow.NewSchema(fields, nil), others), nil
 }
 
 // maxNotices keeps a folder of many odd files from flooding the user.
 const maxNotices = 20
 
-func (s *Source) summarize(files []storage.Object, runs []*run) *ReadResult {
+func (s *Source) summarize(files []storage.Object, runs []*parallel.Run) *ReadResult {
 	res := &ReadResult{Files: make([]FileResult, len(files))}
 	if s.subfolders == enterSubfolders && slices.ContainsFunc(files, func(obj storage.Object) bool {
 		keys, _ := folderPairs(s.Location(), obj.Location)
@@ -191,20 +156,20 @@ func (s *Source) summarize(files []storage.Object, runs []*run) *ReadResult {
 	var rescued int64
 	omitted := make([]int64, len(files))
 	for _, r := range runs {
-		for i, t := range r.tallies {
-			p := r.pieces[i]
-			f := &res.Files[p.index]
-			f.Location, f.Skipped = p.Location, p.skipped
-			if p.skipped != nil {
-				res.Notices = append(res.Notices, fmt.Sprintf("a file was skipped: %v", p.skipped))
+		for i, t := range r.Tallies {
+			p := r.Pieces[i]
+			f := &res.Files[p.Index]
+			f.Location, f.Skipped = p.Location, p.Skipped
+			if p.Skipped != nil {
+				res.Notices = append(res.Notices, fmt.Sprintf("a file was skipped: %v", p.Skipped))
 			}
-			f.Rows += t.rows
-			f.Dropped += t.dropped
-			f.Nulled += t.nulled
-			f.Blank += t.blank
-			rescued += t.rescued
-			omitted[p.index] += t.omitted
-			for _, notice := range t.notices {
+			f.Rows += t.Rows
+			f.Dropped += t.Dropped
+			f.Nulled += t.Nulled
+			f.Blank += t.Blank
+			rescued += t.Rescued
+			omitted[p.Index] += t.Omitted
+			for _, notice := range t.Notices {
 				res.Notices = append(res.Notices, fmt.Sprintf("%s: %s", p.Location, notice))
 			}
 		}
@@ -215,11 +180,27 @@ func (s *Source) summarize(files []storage.Object, runs []*run) *ReadResult {
 		}
 	}
 	if rescued > 0 {
-		res.Notices = append(res.Notices, fmt.Sprintf("%d of the rows have values in the column %q", rescued, toleranceOf(s.format).rescuedColumn))
+		res.Notices = append(res.Notices, fmt.Sprintf("%d of the rows have values in the column %q", rescued, s.format.Traits().RescuedColumn))
 	}
 	res.Notices = slices.Compact(res.Notices) // pieces of one file may say the same
 	if more := len(res.Notices) - maxNotices; more > 1 {
 		res.Notices = append(res.Notices[:maxNotices], fmt.Sprintf("and %d more notices", more))
 	}
 	return res
+}
+
+// Digests reads files and returns the [FileResult.Digest] of each, or 0 for one
+// that the option ignoreMissingFiles leaves out.
+func (s *Source) Digests(ctx context.Context, files []storage.Object) ([]uint64, error) {
+	in, err := s.begin(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	driver.StartDigests(in)
+	err = driver.FinishDigests(ctx, in, true)
+	sums := make([]uint64, len(in))
+	for i, f := range in {
+		sums[i] = f.Checksum()
+	}
+	return sums, err
 }

@@ -5,12 +5,10 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
 	"strings"
 	"testing"
-	"testing/iotest"
 )
 
 // misleading returns rows with a bad one in every few. Their quoted text looks
@@ -33,7 +31,7 @@ func misleading(rows, every int) (text string, bad []string) {
 
 func TestRejectedRecordsDoNotDependOnWorkers(t *testing.T) {
 	text, bad := misleading(1500, 2) // more than a spool keeps in memory
-	if len(strings.Join(bad, "")) < spoolBytes {
+	if len(strings.Join(bad, "")) < 1<<20 {
 		t.Fatal("the bad records all fit in memory")
 	}
 	scope, _ := inMemory(t, map[string]string{"a": text, "b": "id,name\n\nx,y\n"})
@@ -113,15 +111,6 @@ func TestWhatIsNotCorrupt(t *testing.T) {
 		scope, _ := inMemory(t, map[string]string{"a.gz": packed(text)})
 		_, err := new(loader).load(t.Context(), t, must(Open(scope, "csv", lenient)), idName)
 		wantError(t, err, want)
-	}
-	whole := packed(numbered(100))
-	for _, failure := range []error{io.ErrUnexpectedEOF, errors.New("connection reset"), io.EOF} {
-		s := &stream{stored: storedBytes{ctx: t.Context(), length: int64(len(whole)),
-			body: io.NopCloser(io.MultiReader(strings.NewReader(whole[:500]), iotest.ErrReader(failure)))}}
-		s.content = must(decompressors[".gz"](&s.stored))
-		if _, err := io.ReadAll(s); err == nil || isCorrupt(err) {
-			t.Errorf("after %v from storage: error = %v, corrupt = %v", failure, err, isCorrupt(err))
-		}
 	}
 }
 

@@ -3,12 +3,16 @@ package filesource
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/filesource/driver"
+	"github.com/levee/levee/internal/filesource/parallel"
+	"github.com/levee/levee/internal/types"
 )
 
 // Scan lists the source and returns its rows in order, under the given schema.
@@ -26,7 +30,7 @@ func (s *Source) Scan(ctx context.Context, schema *arrow.Schema) (array.RecordRe
 	}
 	if schema == nil {
 		// Rows that were handed out cannot be taken back, so a sample will not do.
-		if schema, err = s.infer(ctx, objects, files, everyRow); err != nil {
+		if schema, err = s.infer(ctx, objects, files, driver.EveryRow); err != nil {
 			return nil, err
 		}
 	}
@@ -34,16 +38,18 @@ func (s *Source) Scan(ctx context.Context, schema *arrow.Schema) (array.RecordRe
 		return nil, err
 	}
 	schema = s.loosen(withoutRules(schema))
-	f, err := s.withFolders(s.format, objects, schema)
-	if err == nil && s.skips.any() { // nor can the rows of a file that turns out to be corrupt
-		files, err = soundFiles(ctx, f, files, schema)
+	f, err := s.withFolders(objects, schema, false)
+	if err == nil && s.skips.Any() { // nor can the rows of a file that turns out to be corrupt
+		var runs []*parallel.Run
+		runs, err = parallel.Read(ctx, f, files, schema, func() parallel.Sink { return discard{} }, parallel.Options{})
+		files = parallel.FilesRead(runs)
 	}
 	if err != nil {
 		return nil, err
 	}
-	limit := &gate{tolerance: toleranceOf(s.format)}
+	limit := &driver.BadRecordLimit{Tolerance: s.format.Traits().Tolerance}
 	return arrays.NewReader(schema, func(yield func(arrow.RecordBatch, error) bool) {
-		if err := scanFiles(ctx, f.newDecoder(schema), files, limit, yield); err != nil && !errors.Is(err, errScanReleased) {
+		if err := scanFiles(ctx, f.NewDecoder(schema), files, limit, yield); err != nil && !errors.Is(err, errScanReleased) {
 			yield(nil, err)
 		}
 	}), nil
@@ -51,7 +57,7 @@ func (s *Source) Scan(ctx context.Context, schema *arrow.Schema) (array.RecordRe
 
 var errScanReleased = errors.New("external: the scan was released")
 
-func scanFiles(ctx context.Context, d decoder, files []file, limit *gate, yield func(arrow.RecordBatch, error) bool) error {
+func scanFiles(ctx context.Context, d driver.Decoder, files []driver.File, limit *driver.BadRecordLimit, yield func(arrow.RecordBatch, error) bool) error {
 	emit := func(batch arrow.RecordBatch, _ int64) error {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -62,12 +68,12 @@ func scanFiles(ctx context.Context, d decoder, files []file, limit *gate, yield 
 		}
 		return err
 	}
-	for p, err := range readAhead(ctx, piecesBetween(files, position{}, position{index: len(files)})) {
-		if limit.needed() {
-			p.rejects = limit.pass
+	for p, err := range driver.WholeFiles(ctx, files) {
+		if limit.Needed() {
+			p.Rejects = limit.Pass
 		}
 		if err == nil {
-			_, err = d.decode(ctx, p, emit)
+			_, err = d.Decode(ctx, p, emit)
 		}
 		if err != nil {
 			return err
@@ -87,3 +93,23 @@ func copyBatch(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
 	}
 	return array.NewRecordBatch(batch.Schema(), columns, batch.NumRows()), nil
 }
+
+// withoutRules is for a reader whose batches must all have one schema.
+func withoutRules(columns *arrow.Schema) *arrow.Schema {
+	fields := columns.Fields()
+	if !slices.ContainsFunc(fields, types.FillsItself) {
+		return columns
+	}
+	for i, f := range fields {
+		if types.FillsItself(f) {
+			fields[i].Metadata = arrow.Metadata{}
+		}
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+type discard struct{}
+
+func (discard) Write(context.Context, arrow.RecordBatch) error { return nil }
+func (discard) Close(context.Context) error                    { return nil }
+func (discard) Abort(context.Context)                          {}

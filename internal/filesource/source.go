@@ -14,8 +14,19 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/format/logical"
+	"github.com/levee/levee/internal/filesource/driver"
+	"github.com/levee/levee/internal/filesource/parallel"
 	"github.com/levee/levee/storage"
+)
+
+// ErrNoFiles reports a source that does not exist or has no file to read.
+var ErrNoFiles = driver.ErrNoFiles
+
+// These are in the signatures of a Source, and are described where they are defined.
+type (
+	RowError  = driver.RowError
+	BadRecord = driver.BadRecord
+	Sink      = parallel.Sink
 )
 
 // A Source is a file or a folder of files in one format. It is safe for
@@ -23,14 +34,14 @@ import (
 type Source struct {
 	scope      *credentials.Scope
 	formatName string
-	format     format
+	format     driver.Format
 
 	subfolders subfolderRule
 	folders    folderRules
-	selected   selection
+	selected   driver.Selection
 	filter     filter
 	named      []string // the files of FILES, or nil
-	skips      skipRule
+	skips      driver.SkipRule
 }
 
 // Open returns the source at the scope's location. It checks the format and
@@ -46,13 +57,13 @@ func Open(scope *credentials.Scope, format string, options map[string]string) (*
 		return nil, fmt.Errorf("the source format %q is not supported; use one of %s", format, strings.Join(slices.Sorted(maps.Keys(formats)), ", "))
 	}
 	s.format = newFormat()
-	if err := applyOptions(append(s.format.options(), s.fileOptions()...), options); err != nil {
+	if err := applyOptions(append(s.format.Options(), s.fileOptions()...), options); err != nil {
 		return nil, err
 	}
-	if err := s.format.check(); err != nil {
+	if err := s.format.Check(); err != nil {
 		return nil, err
 	}
-	s.folders.zone = s.spelling().Zone
+	s.folders.zone = s.format.Traits().Spelling.Zone
 	return s, nil
 }
 
@@ -75,11 +86,11 @@ func (s *Source) Schema(ctx context.Context, files []storage.Object) (*arrow.Sch
 	if err != nil {
 		return nil, err
 	}
-	return s.infer(ctx, files, in, sampleRows)
+	return s.infer(ctx, files, in, driver.SampleRows)
 }
 
-func (s *Source) infer(ctx context.Context, objects []storage.Object, files []file, from evidence) (*arrow.Schema, error) {
-	columns, err := inferSkipping(ctx, files, func(files []file) (*arrow.Schema, error) { return s.format.schema(ctx, files, from) })
+func (s *Source) infer(ctx context.Context, objects []storage.Object, files []driver.File, from driver.Evidence) (*arrow.Schema, error) {
+	columns, err := driver.InferSkipping(ctx, files, func(files []driver.File) (*arrow.Schema, error) { return s.format.Schema(ctx, files, from) })
 	if err != nil {
 		return nil, err
 	}
@@ -97,20 +108,16 @@ func (s *Source) Widen(ctx context.Context, files []storage.Object, schema *arro
 	if err != nil {
 		return nil, err
 	}
-	return inferSkipping(ctx, in, func(in []file) (*arrow.Schema, error) { return s.widenWithFolders(ctx, files, in, schema) })
+	return driver.InferSkipping(ctx, in, func(in []driver.File) (*arrow.Schema, error) { return s.widenWithFolders(ctx, files, in, schema) })
 }
 
 // begin authorizes one operation on objects.
-func (s *Source) begin(ctx context.Context, objects []storage.Object) ([]file, error) {
+func (s *Source) begin(ctx context.Context, objects []storage.Object) ([]driver.File, error) {
 	scope, err := s.scope.Begin(ctx, credentials.Read)
 	if err != nil {
 		return nil, err
 	}
-	files, units := make([]file, len(objects)), new(logical.Units)
-	for i, obj := range objects {
-		files[i] = file{Object: obj, scope: scope, skips: s.skips, units: units}
-	}
-	return files, nil
+	return driver.NewFiles(scope, objects, s.skips), nil
 }
 
 func checkSchema(schema *arrow.Schema) error {
@@ -119,3 +126,14 @@ func checkSchema(schema *arrow.Schema) error {
 	}
 	return nil
 }
+
+// BadRecordsPath returns the option badRecordsPath, or "" if it is not set. A
+// source writes nothing there: that is for whoever sets [ReadOptions.Rejected].
+func (s *Source) BadRecordsPath() string { return s.format.Traits().BadRecordsPath }
+
+// RawColumns names the columns that the source fills with the text of others: the
+// values that did not fit them, or a whole bad record.
+func (s *Source) RawColumns() []string { return s.format.Traits().RawColumns }
+
+// ByPosition reports whether the fields of a file go to columns by their order.
+func (s *Source) ByPosition() bool { return s.format.Traits().ByPosition }

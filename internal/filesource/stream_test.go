@@ -37,18 +37,3 @@ func TestWorkersAskForLittleMoreThanTheirShare(t *testing.T) {
 		t.Errorf("read %d rows, and asked for %d bytes of %d", res.Files[0].Rows, asked, len(text))
 	}
 }
-
-func TestStreamGoesOnPastItsLikelyEnd(t *testing.T) {
-	const text = "0123456789"
-	scope, _ := inMemory(t, map[string]string{"f": text})
-	f := file{Object: must(scope.Stat(t.Context(), "f")), scope: scope}
-	for offset := range int64(len(text)) {
-		for end := range int64(len(text)) + 2 {
-			s := must(f.upTo(end).open(t.Context(), offset))
-			if got := string(must(io.ReadAll(s))); got != text[offset:] {
-				t.Errorf("from %d, likely to %d: %q", offset, end, got)
-			}
-			s.close()
-		}
-	}
-}

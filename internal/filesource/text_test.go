@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/levee/levee/internal/filesource/textfile"
 )
 
 func TestTextSource(t *testing.T) {
@@ -31,15 +33,15 @@ func TestTextSource(t *testing.T) {
 		{name: "UTF-16", files: soleFile("\xff\xfea\x00\n\x00b\x00"), options: settings{"encoding": "UTF-16"}, rows: ab},
 		{name: "UTF-16 unstated", files: soleFile("a\x00\n\x00b\x00"), err: []string{"line 1", "encoding"}},
 		{name: "Latin-1 unstated", files: soleFile("a\ncaf\xe9\n"), err: []string{"line 2", "encoding"}},
-		{name: "long line", files: soleFile("a\n" + strings.Repeat("x", maxTextLineBytes+1)), err: []string{"line 2", "16 MiB"}},
+		{name: "long line", files: soleFile("a\n" + strings.Repeat("x", 16<<20+1)), err: []string{"line 2", "16 MiB"}},
 	})
 }
 
 func TestTextLinesAcrossReads(t *testing.T) {
 	for sep, text := range map[string]string{"": "a\r\n\rbb\nc\r", "<=>": "a<=><=>bb<=>c"} {
-		d := textDecoder{textFormat: &textFormat{lineSep: sep}}
+		d := textfile.TextDecoder{TextFormat: &textfile.TextFormat{LineSep: sep}}
 		var got []string
-		for lines := d.newLines(iotest.OneByteReader(strings.NewReader(text)), 0); lines.Scan(); {
+		for lines := d.NewLines(iotest.OneByteReader(strings.NewReader(text)), 0); lines.Scan(); {
 			got = append(got, lines.Text())
 		}
 		if !slices.Equal(got, []string{"a", "", "bb", "c"}) {

@@ -1,0 +1,212 @@
+package csvfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/filesource/csvfile/csvcheck"
+	"github.com/levee/levee/internal/filesource/csvfile/csvhead"
+	"github.com/levee/levee/internal/filesource/driver"
+	"github.com/levee/levee/internal/format/csv/csvread"
+)
+
+// A csvDecoder keeps its reader's buffers from one piece to the next.
+type csvDecoder struct {
+	*csvFormat
+	schema  *arrow.Schema
+	columns []string // those that fields may go to
+	rescued int      // the place in schema of the option rescuedDataColumn, or -1
+	reader  csvread.Reader
+	notes   csvNotes
+}
+
+func (c *csvFormat) NewDecoder(schema *arrow.Schema) driver.Decoder { return c.decoderFor(schema) }
+
+func (c *csvFormat) decoderFor(schema *arrow.Schema) *csvDecoder {
+	own := *c
+	d := &csvDecoder{csvFormat: &own, schema: c.readable(schema), rescued: -1}
+	d.columns, d.notes = driver.ColumnNames(d.schema), csvNotes{csvFormat: &own, schema: d.schema}
+	if i := driver.IndexFold(d.columns, c.RescuedColumn); c.RescuedColumn != "" && i >= 0 {
+		d.columns, d.rescued, own.layout.KeepUnknown = slices.Delete(d.columns, i, i+1), i, true
+	}
+	return d
+}
+
+// checkRescued refuses a schema in which rescued values would be lost.
+func (d *csvDecoder) checkRescued() error {
+	if d.RescuedColumn == "" || isText(d.schema, d.rescued) && d.schema.Field(d.rescued).Nullable && len(d.columns) > 0 {
+		return nil
+	}
+	return fmt.Errorf("rescuedDataColumn needs the table to have a string column %q that allows nulls, beside its others", d.RescuedColumn)
+}
+
+func isText(columns *arrow.Schema, column int) bool {
+	return column >= 0 && columns.Field(column).Type.ID() == arrow.STRING
+}
+
+// config says how to read the rows of f, and makes its targets those of the batches.
+func (d *csvDecoder) config(p driver.Piece, f *csvFile, lines int64) csvread.Config {
+	cfg := csvread.Config{
+		Dialect: f.Dialect, NullValue: d.nullValue, EmptyValue: d.emptyValue, Format: d.Values,
+		MaxChars: d.maxChars, Mode: d.Mode, OnBad: rejecter(p, lines),
+		KeepEmpty: d.keepEmpty, NULIsEmpty: d.nulIsEmpty, BlankRows: d.blankRows,
+		MinSpare: f.MinSpare, MaxSpare: f.MaxSpare,
+		// Databases write tabs without quotes, unless they are told to.
+		RefuseQuotes: f.Dialect.Backslash && f.Dialect.Separator == "\t" && !d.quoteStated,
+	}
+	if d.anyTrailingSeparators {
+		cfg.MinSpare, cfg.MaxSpare = 0, math.MaxInt
+	}
+	filled := f.Targets
+	if d.rescued >= 0 {
+		filled = append(slices.Clip(filled), d.rescued)
+	}
+	cfg.Schema, filled = driver.LeaveDefaults(d.schema, filled)
+	cfg.Targets = filled[:len(f.Targets)]
+	if d.rescued >= 0 {
+		cfg.Rescue = &csvread.Rescue{Column: filled[len(f.Targets)], Names: f.Names, File: p.Location.String()}
+		if d.byPosition() {
+			cfg.Rescue.Names = d.columns
+		}
+	}
+	f.Targets = cfg.Targets
+	return cfg
+}
+
+func (d *csvDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) (driver.Tally, error) {
+	if p.Limit != driver.ToEnd && p.Start >= p.Limit { // a row that began earlier covers the whole piece
+		return driver.Tally{End: p.Start}, nil
+	}
+	if err := d.checkRescued(); err != nil {
+		return driver.Tally{}, err
+	}
+	f, err := d.enter(ctx, p)
+	if err != nil {
+		return driver.Tally{}, err
+	}
+	defer f.Close()
+	if len(f.Names) == 0 {
+		return driver.Tally{Notices: []string{"the file " + d.emptiness()}}, nil
+	}
+	t := driver.Tally{End: p.Start}
+	if p.Start == 0 {
+		t = driver.Tally{End: f.Offset, Lines: f.Lines}
+	}
+	for i, target := range f.Targets {
+		if d.rescued >= 0 && target >= d.rescued { // the layout knows nothing of that column
+			f.Targets[i]++
+		}
+	}
+	t.Notices = d.notes.ofTop(p, f.Layout)
+	limit := p.Limit
+	if limit != driver.ToEnd {
+		limit = max(limit-t.End, 1) // only a sample's limit can lie within the header
+	}
+	cfg := d.config(p, f, t.Lines)
+	if cfg.Sifter, err = d.sifter(ctx, p, f.Layout, cfg.Schema); err != nil {
+		return driver.Tally{}, err
+	}
+	if err := d.reader.Reset(f.rows, limit, cfg); err != nil {
+		return driver.Tally{}, p.Invalid(err.Error())
+	}
+	return d.drain(p, f, t, emit)
+}
+
+// sifter has package csvcheck judge the rows of p. The targets of l are among columns.
+func (d *csvDecoder) sifter(ctx context.Context, p driver.Piece, l *csvhead.Layout, columns *arrow.Schema) (*csvread.Sifter, error) {
+	f := csvcheck.File{Layout: l, Columns: columns, Size: p.Size, Start: max(p.Start-l.Offset, 0)}
+	f.Reread = func(each func(csvread.Record) bool) error {
+		again, err := d.open(ctx, p.File, d.columns)
+		if err != nil {
+			return err
+		}
+		defer again.Close()
+		for rec, err := range csvread.Records(again.rows, again.Dialect) {
+			// A fault in the text is for the reader of the rows to report, in its turn.
+			if _, inText := errors.AsType[*csvread.RowError](err); err != nil && !inText {
+				return p.Failed(err)
+			}
+			if rec.Fields == nil || !each(rec) {
+				break
+			}
+		}
+		return nil
+	}
+	return d.checks.Sifter(f)
+}
+
+// rejecter reports the bad rows of p, which start after some lines.
+func rejecter(p driver.Piece, lines int64) func(*csvread.RowError) error {
+	if p.Rejects == nil {
+		return nil
+	}
+	return func(bad *csvread.RowError) error {
+		return p.Reject(driver.BadRecord{Line: lines + bad.Line, Record: bad.Record, Reason: rowError(p, bad, 0, "").Fault(), Dropped: bad.Dropped})
+	}
+}
+
+// enter opens p at its first row.
+func (d *csvDecoder) enter(ctx context.Context, p driver.Piece) (*csvFile, error) {
+	if p.Limit != driver.ToEnd {
+		p.File = p.UpTo(p.Limit + driver.OverrunBytes)
+	}
+	if p.Start == 0 {
+		return d.open(ctx, p.File, d.columns)
+	}
+	layout, err := d.readLayout(ctx, p.File, d.columns)
+	if err != nil {
+		return nil, err
+	}
+	s, err := p.Open(ctx, p.Start)
+	if err != nil {
+		return nil, err
+	}
+	return &csvFile{Layout: layout, Stream: s, rows: s}, nil
+}
+
+// drain emits the reader's batches and adds its counts to t, which covers what precedes the rows.
+func (d *csvDecoder) drain(p driver.Piece, f *csvFile, t driver.Tally, emit driver.Emit) (driver.Tally, error) {
+	for {
+		batch, err := d.reader.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if bad, ok := errors.AsType[*csvread.RowError](err); ok {
+			line := t.Lines + bad.Line
+			first := p.Start == 0 && len(f.Rows) > 0 && f.Rows[0].Line == line
+			if err = rowError(p, bad, line, d.hint(bad, first, len(f.Targets))); bad.Unclosed {
+				err = driver.Corrupt(p.Location, err)
+			}
+			return driver.Tally{}, err
+		}
+		if err != nil {
+			return driver.Tally{}, p.Failed(err)
+		}
+		t.Notices = append(t.Notices, d.notes.ofBatch(batch)...)
+		if err := emit(batch, f.BytesRead()); err != nil {
+			return driver.Tally{}, err
+		}
+	}
+	read := d.reader.Progress()
+	t.End, t.Lines = t.End+read.Bytes, t.Lines+read.Lines
+	t.Rows, t.Dropped, t.Nulled, t.Blank = read.Rows, read.Dropped, read.Nulled, read.BareSeparatorRows
+	t.Rescued = read.Rescued
+	t.Omitted = read.Omitted
+	return t, nil
+}
+
+func rowError(p driver.Piece, bad *csvread.RowError, line int64, hint string) *driver.RowError {
+	e := &driver.RowError{File: p.Location, Line: line, Column: bad.Column, Value: bad.Value, Type: bad.Type, Reason: bad.Reason}
+	if hint != "" && e.Reason != "" {
+		e.Reason += "; " + hint
+	} else if hint != "" {
+		e.Reason = hint
+	}
+	return e
+}

@@ -1,0 +1,248 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/levee/levee/internal/format/logical"
+	"github.com/levee/levee/internal/types"
+)
+
+// StoredColumns are what a file says of its own columns.
+type StoredColumns struct {
+	Declared *arrow.Schema
+	Valued   *arrow.Schema // the same, but void where there are only nulls, whose type proves nothing
+}
+
+type columnsReader func(context.Context, File) (StoredColumns, error)
+
+// SelfDescribing is the part of a format whose files each state their columns.
+type SelfDescribing struct {
+	Defaults
+	MergeSchema bool
+	Selected    Selection
+}
+
+func (d SelfDescribing) merges() bool { return d.MergeSchema || d.Selected.Only != nil }
+
+// StoredSchema returns the columns of the first file, or if it merges those of
+// all. Each allows nulls, since the next file may have some. A column that the
+// first file has no values for gets its type from the others.
+func (d SelfDescribing) StoredSchema(ctx context.Context, files []File, read columnsReader) (*arrow.Schema, error) {
+	if len(files) == 0 {
+		return nil, ErrNoFiles
+	}
+	u := &union{selected: d.Selected, takes: func(string) bool { return true }, strict: d.MergeSchema}
+	if err := u.addFiles(ctx, files[:1], read); err != nil {
+		return nil, err
+	}
+	if !d.merges() {
+		var untyped []string
+		for _, f := range u.fields {
+			if hasVoid(f.Type) {
+				untyped = append(untyped, f.Name)
+			}
+		}
+		if untyped == nil {
+			return u.columns(), nil
+		}
+		u.takes = Selection{Only: untyped}.Takes
+	}
+	err := u.addFiles(ctx, files[1:], read)
+	return u.columns(), err
+}
+
+// WidenStored gives columns types that hold the values of all files, where there are such types.
+func (d SelfDescribing) WidenStored(ctx context.Context, files []File, columns *arrow.Schema, read columnsReader) (*arrow.Schema, error) {
+	if d.merges() || len(files) < 2 {
+		return columns, nil
+	}
+	fields, err := types.FromArrow(columns)
+	if err != nil {
+		return nil, err
+	}
+	declared, _ := types.FromArrow(columns) // a second copy
+	u := &union{fields: fields, declared: declared, takes: Selection{Only: fields.Names()}.Takes}
+	err = u.addFiles(ctx, files, read)
+	return u.columns(), err
+}
+
+// A union gathers the columns of files.
+type union struct {
+	selected Selection                // any other column is void
+	takes    func(column string) bool // any other is left out
+	strict   bool                     // types that disagree are an error, rather than left for the read to report
+
+	fields, declared types.Fields // as in StoredColumns
+}
+
+func (u *union) addFiles(ctx context.Context, files []File, read columnsReader) error {
+	for some := range slices.Chunk(files, ReadsAtOnce) {
+		found, errs := ReadEach(some, func(f File) (StoredColumns, error) { return read(ctx, f) })
+		for i, f := range some {
+			if errs[i] != nil {
+				return errs[i]
+			}
+			if err := u.add(found[i]); err != nil {
+				return f.Invalid(err.Error())
+			}
+		}
+	}
+	return nil
+}
+
+func (u *union) add(stored StoredColumns) error {
+	valued, err := u.deltaFields(stored.Valued)
+	if err != nil {
+		return err
+	}
+	declared, err := u.deltaFields(stored.Declared)
+	if err != nil {
+		return err
+	}
+	u.declared, _ = uniteFields(u.declared, declared, "", false)
+	u.fields, err = uniteFields(u.fields, valued, "", u.strict)
+	return err
+}
+
+func (u *union) deltaFields(stored *arrow.Schema) (types.Fields, error) {
+	var columns []arrow.Field
+	for _, f := range logical.Columns(stored).Fields() {
+		switch {
+		case !u.takes(f.Name):
+		case u.selected.Takes(f.Name):
+			columns = append(columns, f)
+		case f.Name != "" && logical.Namesake(columns, f.Name, 0) < 0:
+			columns = append(columns, arrow.Field{Name: f.Name, Type: arrow.Null})
+		}
+	}
+	return types.FromArrow(arrow.NewSchema(columns, nil))
+}
+
+func (u *union) columns() *arrow.Schema {
+	addDeclared(u.fields, u.declared)
+	for i := range u.fields {
+		makeStorable(&u.fields[i].Type, false)
+	}
+	return u.fields.Arrow()
+}
+
+// addDeclared lets the types of nulls fill in for void, and widen those of values.
+// But the doubles that pandas takes nulls for do not make integers inexact.
+func addDeclared(fields, declared types.Fields) {
+	for i := range fields {
+		at := i
+		if at >= len(declared) || declared[at].Name != fields[i].Name {
+			if at = declared.Index(fields[i].Name); at < 0 {
+				continue
+			}
+		}
+		switch t, other := &fields[i].Type, declared[at].Type; {
+		case t.Name == voidType.Name:
+			*t = other
+		case t.Name == other.Name:
+			addDeclared(t.Fields, other.Fields)
+		case isFloat(*t) == isFloat(other):
+			t.Name = cmp.Or(uniteNumbers(*t, other), t.Name)
+		}
+	}
+}
+
+var voidType = types.Type{Name: "void"}
+
+func hasVoid(t types.Type) bool {
+	return t.Name == voidType.Name || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return hasVoid(f.Type) })
+}
+
+func onlyVoid(t types.Type) bool {
+	return t.Name == voidType.Name || len(t.Fields) > 0 && !slices.ContainsFunc(t.Fields, func(f types.Field) bool { return !onlyVoid(f.Type) })
+}
+
+// makeStorable puts string where Delta cannot store void: in an array, a map or a struct of nothing else.
+func makeStorable(t *types.Type, needsType bool) {
+	if t.Name == voidType.Name && needsType {
+		t.Name = "string"
+	}
+	needsType = needsType || t.Name != types.Struct ||
+		!slices.ContainsFunc(t.Fields, func(f types.Field) bool { return f.Type.Name != voidType.Name })
+	for i := range t.Fields {
+		makeStorable(&t.Fields[i].Type, needsType)
+	}
+}
+
+// uniteFields adds more to all, which it may change.
+func uniteFields(all, more types.Fields, prefix string, strict bool) (types.Fields, error) {
+	earlier := len(all)
+	for i, f := range more {
+		if i >= earlier || all[i].Name != f.Name {
+			i = all[:earlier].Index(f.Name)
+		}
+		if i < 0 {
+			i, all = len(all), append(all, types.Field{Name: f.Name, Type: voidType, Nullable: true, Metadata: f.Metadata})
+		}
+		var err error
+		if all[i].Type, err = uniteTypes(all[i].Type, f.Type, prefix+f.Name, strict); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func uniteTypes(have, other types.Type, path string, strict bool) (_ types.Type, err error) {
+	if have.Name == voidType.Name {
+		have.Name = other.Name
+	}
+	if have.Name == other.Name || other.Name == voidType.Name {
+		if have.Fields, err = uniteFields(have.Fields, other.Fields, path+".", strict); err == nil && have.Name == types.Map {
+			have.Fields[0].Nullable = false
+		}
+		return have, err
+	}
+	if wider := uniteNumbers(have, other); wider != "" {
+		return types.Type{Name: wider}, nil
+	}
+	if onlyVoid(have) && !onlyVoid(other) {
+		return uniteTypes(voidType, other, path, strict)
+	}
+	if !strict || onlyVoid(other) {
+		return have, nil
+	}
+	return have, fmt.Errorf("the column %q is %s here, and %s in an earlier file; load the two kinds of file apart, with a CAST, or give a SELECT list that leaves it out",
+		path, other, have)
+}
+
+// integerDigits is how many digits a value of each type may have.
+var integerDigits = map[string]int32{"byte": 3, "short": 5, "integer": 10, "long": 19}
+
+// uniteNumbers names the type for two different ones, or returns "". A double
+// does not hold every bigint or decimal: one that it would alter fails the read.
+func uniteNumbers(a, b types.Type) string {
+	wholeA, scaleA, exactA := digitsOf(a)
+	wholeB, scaleB, exactB := digitsOf(b)
+	switch whole, scale := max(wholeA, wholeB), max(scaleA, scaleB); {
+	case !exactA && !isFloat(a) || !exactB && !isFloat(b):
+		return ""
+	case !exactA || !exactB:
+		return "double"
+	case integerDigits[a.Name] == 0 || integerDigits[b.Name] == 0:
+		return fmt.Sprintf("decimal(%d,%d)", min(whole+scale, decimal128.MaxPrecision), scale)
+	case wholeA > wholeB:
+		return a.Name
+	}
+	return b.Name
+}
+
+func isFloat(t types.Type) bool { return t.Name == "float" || t.Name == "double" }
+
+func digitsOf(t types.Type) (whole, scale int32, exact bool) {
+	if d, ok := t.Arrow().(*arrow.Decimal128Type); ok {
+		return d.Precision - d.Scale, d.Scale, true
+	}
+	whole, exact = integerDigits[t.Name]
+	return whole, 0, exact
+}

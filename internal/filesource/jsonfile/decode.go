@@ -1,0 +1,112 @@
+package jsonfile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/filesource/driver"
+	"github.com/levee/levee/internal/format/json/jsonread"
+	"github.com/levee/levee/internal/types"
+)
+
+// A jsonDecoder keeps its reader's buffers from one piece to the next.
+type jsonDecoder struct {
+	*jsonFormat
+	reader  *jsonread.Reader
+	refusal error // why no file can be read under the schema
+	filled  []int // the columns that the table fills where a record lacks their keys
+}
+
+func (j *jsonFormat) NewDecoder(columns *arrow.Schema) driver.Decoder {
+	d := &jsonDecoder{jsonFormat: j}
+	d.reader, d.refusal = jsonread.NewReader(columns, j.config)
+	if i := driver.IndexFold(driver.ColumnNames(columns), j.RescuedColumn); j.RescuedColumn != "" && (i < 0 || columns.Field(i).Type.ID() != arrow.STRING) {
+		d.refusal = fmt.Errorf("rescuedDataColumn needs a string column %q, which the table does not have", j.RescuedColumn)
+	}
+	for i, f := range columns.Fields() {
+		if types.FillsItself(f) {
+			d.filled = append(d.filled, i)
+		}
+	}
+	return d
+}
+
+func (d *jsonDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) (driver.Tally, error) {
+	if d.refusal != nil {
+		return driver.Tally{}, p.Invalid(d.refusal.Error())
+	}
+	limit := p.Limit
+	if limit != driver.ToEnd {
+		if limit -= p.Start; limit <= 0 { // a record that began earlier covers the whole piece
+			return driver.Tally{End: p.Start}, nil
+		}
+		p.File = p.UpTo(p.Limit + driver.OverrunBytes)
+	}
+	s, text, err := d.open(ctx, p.File, p.Start)
+	if err != nil {
+		return driver.Tally{}, err
+	}
+	defer s.Close()
+	d.reader.Reset(text, limit, p.Location.String(), jsonRejecter(p))
+	for {
+		batch, err := d.reader.Next()
+		if errors.Is(err, io.EOF) {
+			return d.tally(p), nil
+		}
+		if err != nil {
+			return driver.Tally{}, jsonError(p.File, err)
+		}
+		if err := d.emitByKeys(batch, s.BytesRead(), emit); err != nil {
+			return driver.Tally{}, err
+		}
+	}
+}
+
+func jsonRejecter(p driver.Piece) func(*jsonread.RowError) error {
+	if p.Rejects == nil {
+		return nil
+	}
+	return func(bad *jsonread.RowError) error {
+		return p.Reject(driver.BadRecord{Line: bad.Line, Record: bad.Record, Reason: jsonRowError(p.File, bad).Fault(), Dropped: bad.Dropped})
+	}
+}
+
+func (d *jsonDecoder) tally(p driver.Piece) driver.Tally {
+	read := d.reader.Progress()
+	t := driver.Tally{End: p.Start + read.Bytes, Lines: read.Lines, Rows: read.Rows, Dropped: read.Dropped, Nulled: read.Nulled}
+	if p.Start == 0 && p.Limit == driver.ToEnd && read.Rows+read.Dropped == 0 {
+		t.Notices = []string{"the file is empty"}
+	}
+	return t
+}
+
+// emitByKeys emits each stretch of rows without the columns that they leave to the table.
+func (d *jsonDecoder) emitByKeys(batch arrow.RecordBatch, bytesRead int64, emit driver.Emit) error {
+	if len(d.filled) == 0 {
+		return emit(batch, bytesRead)
+	}
+	for from, to, rows := 0, 0, int(batch.NumRows()); from < rows; from = to {
+		differs := func(column int) bool { return d.reader.Has(column, to) != d.reader.Has(column, from) }
+		for to < rows && !slices.ContainsFunc(d.filled, differs) {
+			to++
+		}
+		var columns []arrow.Array
+		given, _ := driver.Without(batch.Schema(), func(i int, _ arrow.Field) bool {
+			if slices.Contains(d.filled, i) && !d.reader.Has(i, from) {
+				return true
+			}
+			columns = append(columns, array.NewSlice(batch.Column(i), int64(from), int64(to)))
+			return false
+		})
+		if err := emit(array.NewRecordBatch(given, columns, int64(to-from)), bytesRead); err != nil {
+			return err
+		}
+	}
+	return nil
+}

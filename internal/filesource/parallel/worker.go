@@ -1,0 +1,92 @@
+package parallel
+
+import (
+	"context"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/filesource/driver"
+)
+
+// A worker decodes the pieces of a run into its sink.
+type worker struct {
+	*Run
+	decoder driver.Decoder
+	meter   *meter
+	gate    driver.BadRecordLimit // stops a run that passes the limit by itself
+
+	used   bool // rows or bad records have come of the current piece
+	bySink bool // the run's error is not the source's
+}
+
+// work decodes r's pieces into its sink and closes the sink.
+func (j *job) work(ctx context.Context, r *Run) (bySink bool, err error) {
+	w := &worker{Run: r, decoder: j.format.NewDecoder(j.schema), meter: j.meter, gate: driver.BadRecordLimit{Tolerance: j.gate.Tolerance}}
+	for p, err := range driver.ReadAhead(ctx, slices.Clone(r.Pieces)) {
+		if j.gate.Needed() {
+			p.Rejects = w.reject
+		}
+		w.used = false
+		before := r.counted
+		var t driver.Tally
+		if err == nil && p.Skipped == nil {
+			t, err = w.decode(ctx, p)
+		}
+		if err != nil && (w.bySink || !w.skip(ctx, p, err)) {
+			return w.bySink, err
+		} else if err != nil {
+			t = driver.Tally{}
+		}
+		r.Tallies = append(r.Tallies, t)
+		w.count(before + p.Length())
+	}
+	if r.spoiled {
+		return false, nil
+	}
+	return true, r.Sink.Close(ctx)
+}
+
+func (w *worker) decode(ctx context.Context, p driver.Piece) (driver.Tally, error) {
+	if sink, ok := w.Sink.(FileSink); ok {
+		sink.BeginFile(p.Object, p.Start, p.Length())
+	}
+	before := w.counted
+	return w.decoder.Decode(ctx, p, func(batch arrow.RecordBatch, bytesRead int64) error {
+		if err := ctx.Err(); err != nil || w.spoiled {
+			return err
+		}
+		w.used = true
+		if err := w.Sink.Write(ctx, batch); err != nil {
+			w.bySink = true
+			return err
+		}
+		w.count(before + min(bytesRead, p.Length()))
+		return nil
+	})
+}
+
+// skip leaves out the current piece, if the options excuse its error.
+func (w *worker) skip(ctx context.Context, p driver.Piece, err error) bool {
+	why := p.Excuse(ctx, err)
+	w.Pieces[len(w.Tallies)].Skipped = why
+	w.spoiled = w.spoiled || why != nil && w.used
+	return why != nil
+}
+
+func (w *worker) reject(bad driver.BadRecord) error {
+	w.used = true
+	if err := w.bad.add(len(w.Tallies), bad); err != nil {
+		w.bySink = true
+		return err
+	}
+	if w.spoiled { // the count includes records of a file that is left out
+		return nil
+	}
+	return w.gate.Pass(bad)
+}
+
+func (w *worker) count(total int64) {
+	w.meter.add(total - w.counted)
+	w.counted = total
+}
