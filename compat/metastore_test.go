@@ -3,6 +3,7 @@
 package compat_test
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -20,13 +21,27 @@ import (
 
 const century = 100 * 365 * 24 * time.Hour
 
-// withLake has a provider for the location that the metastore names. Nothing is read there.
-func withLake(t *testing.T, folder string, use func(*levee.Lake)) {
-	provider := s3store.NewProvider(&s3store.Options{Endpoint: "http://127.0.0.1:1"})
-	lake, err := levee.Open(t.Context(), folder, &levee.Options{Providers: []storage.Provider{provider}})
+// A lakeOpener opens the metastore that is kept in a folder, and closes it after use.
+type lakeOpener func(t *testing.T, folder string, use func(*levee.Lake))
+
+// memoryS3 has all of S3 in one store.
+type memoryS3 struct {
+	*s3store.Provider
+	store storage.Store
+}
+
+func (p memoryS3) Open(context.Context, storage.Access) (storage.Store, error) { return p.store, nil }
+
+func withLake(t *testing.T, address, root string, s3 storage.Store, use func(*levee.Lake)) {
+	provider := memoryS3{s3store.NewProvider(&s3store.Options{Endpoint: "http://127.0.0.1:1"}), s3}
+	lake, err := levee.Open(t.Context(), address, &levee.Options{StorageRoot: root, Providers: []storage.Provider{provider}})
 	must(t, err)
 	defer func() { must(t, lake.Close()) }()
 	use(lake)
+}
+
+func inSQLite(t *testing.T, folder string, use func(*levee.Lake)) {
+	withLake(t, folder, "", storage.NewMemory(), use)
 }
 
 // run gives the rows of a script's statements, one to a line.
@@ -48,8 +63,8 @@ func run(t *testing.T, session *levee.Session, script string) (rows []string) {
 	return rows
 }
 
-func storeMetastore(t *testing.T, folder string) {
-	withLake(t, folder, func(lake *levee.Lake) {
+func (open lakeOpener) store(t *testing.T, folder string) {
+	open(t, folder, func(lake *levee.Lake) {
 		admin := lake.As(catalog.Admin)
 		must(t, admin.SetRecoveryPeriod(t.Context(), catalog.TheMetastore(), century))
 		run(t, admin, `
@@ -73,8 +88,8 @@ func storeMetastore(t *testing.T, folder string) {
 	})
 }
 
-func checkMetastore(t *testing.T, folder string) {
-	withLake(t, folder, func(lake *levee.Lake) {
+func (open lakeOpener) check(t *testing.T, folder string) {
+	open(t, folder, func(lake *levee.Lake) {
 		token, err := os.ReadFile(filepath.Join(folder, "token.txt"))
 		must(t, err)
 		analyst, err := lake.Authenticate(t.Context(), string(token))
@@ -93,6 +108,11 @@ func checkMetastore(t *testing.T, folder string) {
 			SELECT count(*) FROM system.access.audit WHERE action_name = 'GRANT' AND allowed`),
 			[]string{"1 one@example.com NL", "2 two@example.org US", "2", "email contact", "id id", "id last", "3"})
 
+		wantSame(t, run(t, admin, "SELECT statement_text FROM system.access.table_lineage WHERE target_table_name = 'orders'"),
+			[]string{"INSERT INTO orders VALUES (?, ?, ?), (?, ?, ?)"})
+		run(t, admin, "INSERT INTO shop.sales.orders VALUES (3, 'three@example.net', 'NL')")
+		wantSame(t, run(t, analyst, "SELECT * FROM shop.sales.contacts ORDER BY id"), []string{"1 ***", "3 ***"})
+
 		get := func(s catalog.Securable) *catalog.Object {
 			o, err := admin.Get(t.Context(), s)
 			must(t, err)
@@ -104,4 +124,6 @@ func checkMetastore(t *testing.T, folder string) {
 	})
 }
 
-func TestStoredMetastore(t *testing.T) { eachStored(t, "metastore", storeMetastore, checkMetastore) }
+func TestStoredMetastore(t *testing.T) {
+	eachStored(t, "metastore", lakeOpener(inSQLite).store, lakeOpener(inSQLite).check)
+}
