@@ -78,7 +78,7 @@ type (
 	ViewDefinition     = metastore.ViewDefinition
 	FunctionDefinition = metastore.FunctionDefinition
 	Column             = metastore.Column
-	Layout             = metastore.Layout
+	TableSchema        = metastore.TableSchema
 	Policy             = metastore.Policy
 	DroppedTable       = metastore.DroppedTable
 	PurgeResult        = metastore.PurgeResult

@@ -16,7 +16,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/server/internal/api"
 )
 
@@ -188,7 +187,7 @@ func (x *exchange) audit(failure *api.Error) {
 		outcome = api.Errorf(failure.Status, failure.Code, "%d %s", failure.Status, failure.Code)
 	}
 	call := fmt.Sprintf("request %s from %s: %s %s", x.ID, x.Request.RemoteAddr, x.Request.Method, path)
-	if err := (*session.Session)(x.Session).RecordCall(x.Context(), call, outcome); err != nil {
+	if err := x.Session.RecordCall(x.Context(), call, outcome); err != nil {
 		x.opts.Logger.ErrorContext(x.Context(), "a call is missing from the audit log", "request_id", x.ID, "error", err)
 	}
 }

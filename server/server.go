@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/levee/levee"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/server/internal/api"
 	"github.com/levee/levee/server/internal/explorer"
 	"github.com/levee/levee/server/internal/lineage"
@@ -25,7 +26,7 @@ import (
 
 // A Server answers calls for one lake. It is safe for concurrent use.
 type Server struct {
-	lake    *levee.Lake
+	lake    *session.Lake
 	opts    Options
 	mux     *http.ServeMux
 	origins http.CrossOriginProtection
@@ -47,7 +48,7 @@ func newServer(lake *levee.Lake, opts *Options, routes []api.Route) *Server {
 	if opts == nil {
 		opts = &Options{}
 	}
-	s := &Server{lake: lake, opts: opts.withDefaults(), mux: http.NewServeMux()}
+	s := &Server{lake: (*session.Lake)(lake), opts: opts.withDefaults(), mux: http.NewServeMux()}
 	s.turns = make(chan struct{}, s.opts.MaxStatements)
 	for _, route := range routes {
 		s.mux.HandleFunc(route.Method+" "+route.Pattern, func(w http.ResponseWriter, r *http.Request) { s.answer(w, r, route) })

@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"iter"
-	"maps"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -12,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/arrow/arrays"
 )
 
 const historyBatchRows = 256
@@ -57,7 +56,7 @@ func runHistory(ctx context.Context, out *output, gov *governance, table string)
 	if err != nil {
 		return err
 	}
-	for commit, err := range commits {
+	for c, err := range commits {
 		if err != nil {
 			return err
 		}
@@ -66,7 +65,7 @@ func runHistory(ctx context.Context, out *output, gov *governance, table string)
 				return err
 			}
 		}
-		appendCommit(rows, commit)
+		arrays.AppendRow(rows, c.Version, c.Timestamp, arrays.OrNull(c.Operation), arrays.OrNull(c.User), c.Metrics, c.Parameters, arrays.OrNull(c.Engine))
 	}
 	if err := w.Write(rows.NewRecordBatch()); err != nil {
 		return err
@@ -85,27 +84,4 @@ func historySchema() *arrow.Schema {
 		{Name: "parameters", Type: arrow.MapOf(text, text)},
 		{Name: "engine", Type: text, Nullable: true},
 	}, nil)
-}
-
-func appendCommit(rows *array.RecordBuilder, c delta.Commit) {
-	rows.Field(0).(*array.Int64Builder).Append(c.Version)
-	rows.Field(1).(*array.TimestampBuilder).Append(arrow.Timestamp(c.Timestamp.UnixMicro()))
-	appendIfRecorded(rows.Field(2), c.Operation)
-	appendIfRecorded(rows.Field(3), c.User)
-	appendSorted(rows.Field(4).(*array.MapBuilder), c.Metrics)
-	appendSorted(rows.Field(5).(*array.MapBuilder), c.Parameters)
-	appendIfRecorded(rows.Field(6), c.Engine)
-}
-
-// appendIfRecorded appends null for what the commit's writer left out.
-func appendIfRecorded(b array.Builder, s string) {
-	b.(*array.StringBuilder).AppendValues([]string{s}, []bool{s != ""})
-}
-
-func appendSorted(b *array.MapBuilder, m map[string]string) {
-	b.Append(true)
-	for _, key := range slices.Sorted(maps.Keys(m)) {
-		b.KeyBuilder().(*array.StringBuilder).Append(key)
-		b.ItemBuilder().(*array.StringBuilder).Append(m[key])
-	}
 }

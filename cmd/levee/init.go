@@ -2,9 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,7 +10,6 @@ import (
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/format/render"
 )
 
@@ -94,20 +91,12 @@ func runInit(ctx context.Context, out *output, gov *governance, opts levee.Optio
 	if err != nil {
 		return err
 	}
-	if want, have := opts.RootCredential, metastore.Credential; want != nil && (have == nil || !maps.Equal(have.Options, want.Options)) {
-		return errors.New("the metastore exists already, and the credential of its storage root cannot change")
-	}
 	row := initReport{metastore.ID, metastore.Location.String()}
 	if out.format == render.Table {
 		_, err := fmt.Fprintln(out, render.Printable("Metastore "+row.ID+" keeps managed tables under "+row.StorageRoot))
 		return err
 	}
-	rows, err := delta.EncodeRows(delta.RowsOf([]initReport{row}), nil)
-	if err != nil {
-		return err
-	}
-	defer rows.Release()
-	return out.writeAll(rows)
+	return writeStructs(out, []initReport{row})
 }
 
 type initReport struct {

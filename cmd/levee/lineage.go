@@ -3,14 +3,13 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
-	"io/fs"
 
 	"github.com/spf13/cobra"
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/format/render"
+	"github.com/levee/levee/internal/metastore"
 )
 
 func newLineageCommand(out *output, gov *governance) *cobra.Command {
@@ -115,7 +114,7 @@ func (w *lineageWalk) follow(ctx context.Context, b *branch) error {
 	w.followed[b.far] = true
 	next, err := w.session.Lineage(ctx, cmp.Or(b.far.Name, b.far.Location.URL()), b.far.Column)
 	switch {
-	case errors.Is(err, catalog.ErrNotFound) || errors.Is(err, fs.ErrPermission):
+	case metastore.IsOutOfSight(err):
 		return nil // it was dropped, renamed or hidden during the walk
 	case err == nil && next.Node.ID == b.far.ID: // else a table has taken the name or the path
 		b.beyond, err = w.branches(ctx, next)

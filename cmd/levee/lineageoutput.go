@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/format/render"
 )
 
@@ -116,14 +117,11 @@ func writeLineageRows(out *output, sides [2]side) error {
 				runs = make([]catalog.LineageRun, 1)
 			}
 			for _, run := range runs {
-				for i, text := range []string{
-					string(d), string(b.Source.Kind), nodeName(b.Source), b.Source.Column, string(b.Target.Kind), nodeName(b.Target), b.Target.Column,
-					string(run.Principal), run.Job, run.ID, run.Statement,
-				} {
-					appendIfRecorded(rows.Field(i), text)
+				row := []any{
+					d, b.Source.Kind, nodeName(b.Source), b.Source.Column, b.Target.Kind, nodeName(b.Target), b.Target.Column,
+					run.Principal, run.Job, run.ID, run.Statement, depth, run.Time,
 				}
-				rows.Field(len(texts)).(*array.Int64Builder).Append(depth)
-				rows.Field(len(texts)+1).(*array.TimestampBuilder).AppendValues([]arrow.Timestamp{arrow.Timestamp(run.Time.UnixMicro())}, []bool{run.ID != ""})
+				arrays.AppendRow(rows, arrays.WithNulls(row)...)
 			}
 			add(d, b.beyond, depth+1)
 		}

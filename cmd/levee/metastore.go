@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/metastore"
 )
 
 const (
@@ -94,16 +94,14 @@ func (g *governance) finish(err error) error {
 	return errors.Join(err, g.lake.Close())
 }
 
-func hasSlash(table string) bool { return strings.Contains(filepath.ToSlash(table), "/") }
-
 func isTableName(table string) bool {
 	parts := strings.Split(table, ".")
-	return len(parts) == 3 && !slices.Contains(parts, "") && !hasSlash(table)
+	return len(parts) == 3 && !slices.Contains(parts, "") && !metastore.IsPath(table)
 }
 
 // forSession spells a TABLE as a Session takes it, where a path has a slash.
 func forSession(table string) string {
-	if isTableName(table) || hasSlash(table) {
+	if isTableName(table) || metastore.IsPath(table) {
 		return table
 	}
 	return "./" + table

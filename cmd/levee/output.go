@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"golang.org/x/term"
 
+	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/format/render"
 )
 
@@ -64,6 +65,16 @@ func (o *output) writeAll(rows array.RecordReader) error {
 		return err
 	}
 	return w.Close()
+}
+
+// writeStructs writes a result with a column for each field of T.
+func writeStructs[T any](o *output, all []T) error {
+	rows, err := delta.EncodeRows(delta.RowsOf(all), nil)
+	if err != nil {
+		return err
+	}
+	defer rows.Release()
+	return o.writeAll(rows)
 }
 
 func (o *output) Type() string   { return "FORMAT" }

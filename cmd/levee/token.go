@@ -14,7 +14,7 @@ import (
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/metastore"
 )
 
 // Listing and revoking are flags, so that no name of a principal is a subcommand's.
@@ -91,22 +91,16 @@ type tokenReport struct {
 
 func listTokens(ctx context.Context, out *output, session *levee.Session, holder credentials.Principal) error {
 	var all []tokenReport
-	for at, more := (&catalog.PageOptions{}), true; more; more = at.Token != "" {
-		page, err := session.Tokens(ctx, holder, at)
+	list := func(ctx context.Context, page *catalog.PageOptions) (*catalog.Page[catalog.Token], error) {
+		return session.Tokens(ctx, holder, page)
+	}
+	for t, err := range metastore.All(ctx, list) {
 		if err != nil {
 			return err
 		}
-		for _, t := range page.Items {
-			all = append(all, tokenReport{t.ID, string(t.Principal), t.Comment, t.CreatedAt, string(t.CreatedBy), t.ExpiresAt})
-		}
-		at.Token = page.Next
+		all = append(all, tokenReport{t.ID, string(t.Principal), t.Comment, t.CreatedAt, string(t.CreatedBy), t.ExpiresAt})
 	}
-	rows, err := delta.EncodeRows(delta.RowsOf(all), nil)
-	if err != nil {
-		return err
-	}
-	defer rows.Release()
-	return out.writeAll(rows)
+	return writeStructs(out, all)
 }
 
 // A lifetime is a flag's positive duration, which may be given in days.

@@ -137,14 +137,13 @@ func (o *AuditOptions) micros() (since, until int64) {
 
 // AuditLog lists events, newest first. The metastore's owner gets all, and
 // others their own, in which a view stands for all that was reached through it.
-func (c *Client) AuditLog(ctx context.Context, opts *AuditOptions) (*Page[AuditEvent], error) {
+func (c *Client) AuditLog(ctx context.Context, opts *AuditOptions) (page *Page[AuditEvent], err error) {
 	opts = cmp.Or(opts, &AuditOptions{})
 	type stored struct {
 		AuditEvent
 		id, micros, allowed int64
 	}
-	page := &Page[AuditEvent]{}
-	err := c.read(ctx, "READ AUDIT LOG", TheMetastore(), func(tx *txn) error {
+	err = c.read(ctx, "READ AUDIT LOG", TheMetastore(), func(tx *txn) error {
 		size, after, err := opts.bounds()
 		before := int64(math.MaxInt64)
 		if err == nil && after != "" {
@@ -162,18 +161,15 @@ func (c *Client) AuditLog(ctx context.Context, opts *AuditOptions) (*Page[AuditE
 		rows, err := db.All(tx.Tx, func(e *stored) []any {
 			return []any{&e.id, &e.micros, &e.Principal, &e.Action, &e.Object.Kind, &e.Object.Name, &e.ObjectID, &e.allowed, &e.Detail, &e.Error, &e.View}
 		}, query+` ORDER BY id DESC LIMIT $2`, args...)
-		for _, e := range rows[:min(size, len(rows))] {
+		page = pageOf(rows, size, func(e stored) string { return strconv.FormatInt(e.id, 10) }, func(e stored) AuditEvent {
 			if e.Time, e.Allowed = time.UnixMicro(e.micros).UTC(), e.allowed != 0; own {
 				e.ObjectID = "" // it would show that a hidden object exists
 				if e.View != "" {
 					e.Object, e.Detail = View(e.View), ""
 				}
 			}
-			page.Items = append(page.Items, e.AuditEvent)
-		}
-		if len(rows) > size {
-			page.Next = pageToken(strconv.FormatInt(rows[size-1].id, 10))
-		}
+			return e.AuditEvent
+		})
 		return err
 	})
 	return orNil(page, err)

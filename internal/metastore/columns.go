@@ -16,8 +16,8 @@ import (
 	"github.com/levee/levee/internal/types"
 )
 
-// A Layout is the shape of a table, which says nothing of its rows.
-type Layout struct {
+// A TableSchema is the columns and the settings of a table, which say nothing of its rows.
+type TableSchema struct {
 	// Schema has the columns' rules, as [delta.Snapshot.Schema] has.
 	Schema *arrow.Schema
 	// PartitionBy and Properties are from a Delta log. Properties takes SELECT, and
@@ -26,9 +26,9 @@ type Layout struct {
 	Properties  map[string]string
 }
 
-// Layout gives the columns of a table that the caller may see, even one that it may
+// TableSchema gives the columns of a table that the caller may see, even one that it may
 // not read. A view's are in its [ViewDefinition].
-func (c *Client) Layout(ctx context.Context, table string) (*Layout, error) {
+func (c *Client) TableSchema(ctx context.Context, table string) (*TableSchema, error) {
 	var readable, protected bool
 	o, err := c.readObject(ctx, "DESCRIBE", Table(table), func(tx *txn) (*node, error) {
 		tx.event.Detail = "its columns"
@@ -44,7 +44,7 @@ func (c *Client) Layout(ctx context.Context, table string) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	} else if o.Table.Format != formatDelta {
-		return &Layout{Schema: o.Table.Schema}, nil
+		return &TableSchema{Schema: o.Table.Schema}, nil
 	}
 	snapshot, err := c.readLog(ctx, o)
 	if err != nil && (protected || !readable) {
@@ -52,11 +52,11 @@ func (c *Client) Layout(ctx context.Context, table string) (*Layout, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	layout := &Layout{Schema: snapshot.Schema(), PartitionBy: snapshot.PartitionColumns()}
+	schema := &TableSchema{Schema: snapshot.Schema(), PartitionBy: snapshot.PartitionColumns()}
 	if readable {
-		layout.Properties = snapshot.Properties()
+		schema.Properties = snapshot.Properties()
 	}
-	return layout, nil
+	return schema, nil
 }
 
 // readLog serves a caller who may not have SELECT, so the snapshot must not reach it.

@@ -39,15 +39,17 @@ func (o CreateOptions) check(kind Kind) error {
 	return nil
 }
 
+// reservedNames are those under which SQL shows the metastore itself.
+var reservedNames = map[Kind]string{KindCatalog: "system", KindSchema: "information_schema"}
+
 // placeFor checks that the caller may create an object, and returns what has its
 // name now, which may be nothing.
 func (tx *txn) placeFor(s Securable) (*node, error) {
 	n, err := tx.lookUp(s)
-	if err == nil {
-		err = checkNotReserved(n)
-	}
 	if err != nil {
 		return nil, err
+	} else if reservedNames[n.kind] == n.name {
+		return nil, Invalidf("the name %s is reserved: no %s can have it", n.name, strings.ToLower(string(n.kind)))
 	}
 	return n, tx.require(n.parent, createPrivilege[s.Kind])
 }

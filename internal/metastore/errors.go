@@ -48,6 +48,12 @@ func (e *DeniedError) Error() string {
 
 func (e *DeniedError) Unwrap() error { return fs.ErrPermission }
 
+// IsOutOfSight reports whether an error says only that an object is missing or hidden,
+// as one may be that was just listed.
+func IsOutOfSight(err error) bool {
+	return errors.Is(err, ErrNotFound) || errors.Is(err, fs.ErrPermission) && !errors.Is(err, ErrUnauthenticated)
+}
+
 // A kindError has a message of its own and matches a sentinel.
 type kindError struct {
 	kind error

@@ -26,7 +26,7 @@ func (c *Client) Grants(ctx context.Context, on Securable) (grants []Grant, err 
 	err = c.read(ctx, "SHOW GRANTS", on, func(tx *txn) error {
 		n, err := tx.find(on)
 		if err == nil {
-			grants, err = tx.grantsOn(n)
+			grants = tx.grantsOn(n)
 		}
 		return err
 	})
@@ -41,21 +41,18 @@ type ObjectGrants struct {
 
 // ListGrants is [Client.List] with the grants of each object.
 func (c *Client) ListGrants(ctx context.Context, kind Kind, parent string, opts *PageOptions) (*Page[ObjectGrants], error) {
-	return list(ctx, c, "LIST GRANTS", kind, parent, opts, func(tx *txn, n *node) (ObjectGrants, error) {
-		grants, err := tx.grantsOn(n)
-		return ObjectGrants{tx.describe(n), grants}, err
+	return list(ctx, c, "LIST GRANTS", kind, parent, opts, func(tx *txn, n *node) ObjectGrants {
+		return ObjectGrants{tx.describe(n), tx.grantsOn(n)}
 	})
 }
 
-func (tx *txn) grantsOn(n *node) (grants []Grant, err error) {
+func (tx *txn) grantsOn(n *node) (grants []Grant) {
 	all := tx.may(Manage, n)
 	for at := n; at == n || at != nil && at.kind != KindMetastore; at = at.parent {
 		rows, err := remember(tx, "all grants "+at.id, func() ([]grantRow, error) {
 			return db.All(tx.Tx, (*grantRow).fields, selectGrants, at.id)
 		})
-		if err != nil {
-			return nil, err
-		}
+		tx.err = cmp.Or(tx.err, err)
 		start := len(grants)
 		for _, g := range rows {
 			if (all || tx.me.is(g.principalID)) && slices.Contains(grantable[n.kind], g.privilege) {
@@ -66,7 +63,7 @@ func (tx *txn) grantsOn(n *node) (grants []Grant, err error) {
 			return cmp.Or(cmp.Compare(a.Principal, b.Principal), cmp.Compare(a.Privilege, b.Privilege))
 		})
 	}
-	return grants, nil
+	return grants
 }
 
 // Check returns nil if the caller may use a privilege on an object, with all

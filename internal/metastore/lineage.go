@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -91,7 +90,7 @@ func (c *Client) Lineage(ctx context.Context, table, column string) (*Lineage, e
 // lineage gives the table as unsure if only its log can tell whether it has the column.
 func (c *Client) lineage(ctx context.Context, table, column string) (_ *Lineage, unsure *Object, err error) {
 	result, named := &Lineage{}, Table(table)
-	if strings.Contains(filepath.ToSlash(table), "/") {
+	if IsPath(table) {
 		named = Securable{}
 	}
 	err = c.read(ctx, "READ LINEAGE", named, func(tx *txn) (err error) {

@@ -3,6 +3,7 @@ package metastore
 import (
 	"context"
 	"encoding/base64"
+	"iter"
 	"strings"
 
 	"github.com/levee/levee/internal/metastore/db"
@@ -43,20 +44,52 @@ func (o *PageOptions) bounds() (size int, after string, err error) {
 	return size, string(decoded), nil
 }
 
+// All yields the items of a list, and asks for each page when it is reached.
+func All[T any](ctx context.Context, list func(context.Context, *PageOptions) (*Page[T], error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for opts := (PageOptions{}); ; {
+			page, err := list(ctx, &opts)
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for _, item := range page.Items {
+				if !yield(item, nil) {
+					return
+				}
+			}
+			if opts.Token = page.Next; opts.Token == "" {
+				return
+			}
+		}
+	}
+}
+
+// pageOf makes a page of rows that were read with a limit of one more than its size.
+func pageOf[Row, T any](rows []Row, size int, key func(Row) string, item func(Row) T) *Page[T] {
+	page := &Page[T]{}
+	for _, row := range rows[:min(size, len(rows))] {
+		page.Items = append(page.Items, item(row))
+	}
+	if len(rows) > size {
+		page.Next = pageToken(key(rows[size-1]))
+	}
+	return page
+}
+
 // List gives the objects of a kind that the caller may see, by name. parent is
 // their catalog or schema, and empty for what lies directly in the metastore.
 // KindTable lists views too.
 func (c *Client) List(ctx context.Context, kind Kind, parent string, opts *PageOptions) (*Page[*Object], error) {
-	return list(ctx, c, "LIST", kind, parent, opts, func(tx *txn, n *node) (*Object, error) { return tx.describe(n), nil })
+	return list(ctx, c, "LIST", kind, parent, opts, (*txn).describe)
 }
 
-func list[T any](ctx context.Context, c *Client, action string, kind Kind, parent string, opts *PageOptions, describe func(*txn, *node) (T, error)) (*Page[T], error) {
+func list[T any](ctx context.Context, c *Client, action string, kind Kind, parent string, opts *PageOptions, describe func(*txn, *node) T) (page *Page[T], err error) {
 	in := TheMetastore()
-	if path := levels[kind]; len(path) > 1 {
-		in = Securable{path[len(path)-2], parent}
+	if container := ContainerOf(kind); container != KindMetastore {
+		in = Securable{container, parent}
 	}
-	page := &Page[T]{}
-	err := c.read(ctx, action, in, func(tx *txn) error {
+	err = c.read(ctx, action, in, func(tx *txn) error {
 		tx.event.Detail = string(kind)
 		if len(levels[kind]) == 0 || in.Kind == KindMetastore && parent != "" {
 			return Invalidf("%q has no objects of the kind %q", parent, strings.ToLower(string(kind)))
@@ -70,16 +103,7 @@ func list[T any](ctx context.Context, c *Client, action string, kind Kind, paren
 			return err
 		}
 		seen, err := tx.seenChildren(container, kind, after, size+1)
-		for _, n := range seen[:min(size, len(seen))] {
-			item, err := describe(tx, n)
-			if err != nil {
-				return err
-			}
-			page.Items = append(page.Items, item)
-		}
-		if len(seen) > size {
-			page.Next = pageToken(seen[size-1].name)
-		}
+		page = pageOf(seen, size, func(n *node) string { return n.name }, func(n *node) T { return describe(tx, n) })
 		return err
 	})
 	return orNil(page, err)

@@ -83,10 +83,11 @@ type ViewDefinition struct {
 	Seen map[string][]Column `json:"seen,omitempty"`
 }
 
-func schemaOf(columns []Column) (*arrow.Schema, error) {
+// FieldsOf keeps the lengths in the types, as in varchar(10).
+func FieldsOf(columns []Column) (types.Fields, error) {
 	fields := make(types.Fields, len(columns))
 	for i, column := range columns {
-		t, err := syntax.ParseType(column.Type)
+		t, err := syntax.ParseSizedType(column.Type)
 		if err != nil {
 			return nil, Invalidf("column %q: %v", column.Name, err)
 		}
@@ -94,7 +95,12 @@ func schemaOf(columns []Column) (*arrow.Schema, error) {
 			fields[i].Metadata = fields[i].Metadata.With(types.CommentKey, column.Comment)
 		}
 	}
-	return fields.Arrow(), nil
+	return fields, nil
+}
+
+func schemaOf(columns []Column) (*arrow.Schema, error) {
+	fields, err := FieldsOf(columns)
+	return fields.Unsized().Arrow(), err
 }
 
 // A FunctionDefinition is a SQL expression over parameters.

@@ -32,6 +32,23 @@ type storedPolicy struct {
 	Lost bool `json:"lost,omitempty"`
 }
 
+// functionIDs lists the functions of a table's policies.
+func (t *tableDetail) functionIDs() (ids []string) {
+	if t.RowFilter != nil {
+		ids = append(ids, t.RowFilter.FunctionID)
+	}
+	for mask := range maps.Values(t.Masks) {
+		ids = append(ids, mask.FunctionID)
+	}
+	return ids
+}
+
+// tablesCalling lists the tables, in any state, whose policies call a function.
+func (tx *txn) tablesCalling(function *node) ([]*node, error) {
+	tables, err := tx.nodes(`kind = 'TABLE' AND detail LIKE $1`, "%"+function.id+"%")
+	return slices.DeleteFunc(tables, func(n *node) bool { return !slices.Contains(n.Table.functionIDs(), function.id) }), err
+}
+
 func (f FunctionDefinition) compiled() policy.Function {
 	compiled := policy.Function{Returns: f.Returns, Body: f.Body}
 	for _, p := range f.Parameters {

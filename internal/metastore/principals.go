@@ -43,7 +43,7 @@ const selectPrincipals = `SELECT id, name, kind, created_at FROM levee_principal
 
 func (p *principal) fields() []any { return []any{&p.id, &p.name, &p.kind, &p.created} }
 
-func (p *principal) public() Principal {
+func (p principal) public() Principal {
 	return Principal{p.id, p.name, p.kind, time.UnixMilli(p.created).UTC()}
 }
 
@@ -159,20 +159,14 @@ func (c *Client) DropPrincipal(ctx context.Context, kind PrincipalKind, name cre
 }
 
 // Principals lists principals by name. Anyone may, as grants are made to them.
-func (c *Client) Principals(ctx context.Context, opts *PageOptions) (*Page[Principal], error) {
-	page := &Page[Principal]{}
-	err := c.read(ctx, "LIST PRINCIPALS", TheMetastore(), func(tx *txn) error {
+func (c *Client) Principals(ctx context.Context, opts *PageOptions) (page *Page[Principal], err error) {
+	err = c.read(ctx, "LIST PRINCIPALS", TheMetastore(), func(tx *txn) error {
 		size, after, err := opts.bounds()
 		if err != nil {
 			return err
 		}
 		all, err := db.All(tx.Tx, (*principal).fields, selectPrincipals+`name_key > $1 ORDER BY name_key LIMIT $2`, after, size+1)
-		for _, p := range all[:min(size, len(all))] {
-			page.Items = append(page.Items, p.public())
-		}
-		if len(all) > size {
-			page.Next = pageToken(nameKey(all[size-1].name))
-		}
+		page = pageOf(all, size, func(p principal) string { return nameKey(p.name) }, principal.public)
 		return err
 	})
 	return orNil(page, err)

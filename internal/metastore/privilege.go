@@ -53,6 +53,9 @@ var createPrivilege = map[Kind]Privilege{
 	KindFunction: CreateFunction, KindCredential: CreateStorageCredential, KindLocation: CreateExternalLocation,
 }
 
+// PrivilegeToCreate is what making or renaming an object of a kind takes on its parent.
+func PrivilegeToCreate(k Kind) Privilege { return createPrivilege[k] }
+
 // usePrivilege is the privilege that lets a principal through a container.
 var usePrivilege = map[Kind]Privilege{KindCatalog: UseCatalog, KindSchema: UseSchema}
 

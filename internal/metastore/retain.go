@@ -1,7 +1,6 @@
 package metastore
 
 import (
-	"maps"
 	"slices"
 )
 
@@ -27,25 +26,11 @@ func (tx *txn) isNeeded(n *node) (bool, error) {
 		child, err := tx.first(`state <> 'live' AND parent_id = $1 LIMIT 1`, n.id)
 		return child != nil, err
 	case KindFunction:
-		where := `kind = 'TABLE' AND detail LIKE $1`
-		if n.state == live { // once retained, it also serves a table that has come back
-			where += ` AND state <> 'live'`
-		}
-		users, err := tx.nodes(where, "%"+n.id+"%")
-		return slices.ContainsFunc(users, func(table *node) bool { return slices.Contains(table.Table.functionIDs(), n.id) }), err
+		// Once retained, it also serves a table that has come back.
+		users, err := tx.tablesCalling(n)
+		return slices.ContainsFunc(users, func(table *node) bool { return table.state != live || n.state != live }), err
 	}
 	return false, nil
-}
-
-// functionIDs lists the functions of a table's policies.
-func (t *tableDetail) functionIDs() (ids []string) {
-	if t.RowFilter != nil {
-		ids = append(ids, t.RowFilter.FunctionID)
-	}
-	for mask := range maps.Values(t.Masks) {
-		ids = append(ids, mask.FunctionID)
-	}
-	return ids
 }
 
 // release erases what was retained for a table and is no longer needed, once the

@@ -1,6 +1,7 @@
 package metastore
 
 import (
+	"path/filepath"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -42,6 +43,22 @@ func (k Kind) namespace() Kind {
 	}
 	return k
 }
+
+// ContainerOf gives the kind of object that holds those of a kind.
+func ContainerOf(k Kind) Kind {
+	if path := levels[k]; len(path) > 1 {
+		return path[len(path)-2]
+	}
+	return KindMetastore
+}
+
+// ParentOf names what holds an object.
+func ParentOf(s Securable) Securable {
+	return Securable{ContainerOf(s.Kind), s.Name[:max(strings.LastIndexByte(s.Name, '.'), 0)]}
+}
+
+// IsPath tells the path or URL of a table from a name.
+func IsPath(table string) bool { return strings.Contains(filepath.ToSlash(table), "/") }
 
 func (k Kind) withArticle() string {
 	if k == KindLocation {

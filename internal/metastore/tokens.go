@@ -118,9 +118,8 @@ func (tx *txn) findHolder(name credentials.Principal, ofAnother string) (*princi
 // Tokens lists the tokens of a principal that still work, oldest first. With an empty
 // principal it lists all that the caller may see: its own, or for the metastore's
 // owner everyone's.
-func (c *Client) Tokens(ctx context.Context, principal credentials.Principal, opts *PageOptions) (*Page[Token], error) {
-	page := &Page[Token]{}
-	err := c.read(ctx, "LIST TOKENS", TheMetastore(), func(tx *txn) error {
+func (c *Client) Tokens(ctx context.Context, principal credentials.Principal, opts *PageOptions) (page *Page[Token], err error) {
+	err = c.read(ctx, "LIST TOKENS", TheMetastore(), func(tx *txn) error {
 		tx.event.Detail = string(principal)
 		size, after, err := opts.bounds()
 		if err != nil {
@@ -135,12 +134,7 @@ func (c *Client) Tokens(ctx context.Context, principal credentials.Principal, op
 			where, args = where+` AND principal_id = $4`, append(args, holder.id)
 		}
 		all, err := db.All(tx.Tx, (*tokenRow).fields, selectTokens+where+` ORDER BY id LIMIT $3`, args...)
-		for _, t := range all[:min(size, len(all))] {
-			page.Items = append(page.Items, tx.describeToken(&t))
-		}
-		if len(all) > size {
-			page.Next = pageToken(all[size-1].id)
-		}
+		page = pageOf(all, size, func(t tokenRow) string { return t.id }, func(t tokenRow) Token { return tx.describeToken(&t) })
 		return err
 	})
 	return orNil(page, err)

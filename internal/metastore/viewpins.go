@@ -156,7 +156,7 @@ func (tx *txn) movePin(p pin) error {
 // requireOverUsers keeps whoever manages a function from changing a policy or a view
 // that it could not change itself. mayChange judges each view that calls the function.
 func (tx *txn) requireOverUsers(function *node, verb string, mayChange func(view *node) bool) error {
-	users, err := tx.nodes(`kind = 'TABLE' AND state IN ('live', 'dropped') AND detail LIKE $1`, "%"+function.id+"%")
+	users, err := tx.tablesCalling(function)
 	if err != nil {
 		return err
 	}
@@ -176,7 +176,7 @@ func (tx *txn) requireOverUsers(function *node, verb string, mayChange func(view
 		case tx.isAdmin():
 		case user.View != nil && !mayChange(user):
 			return tx.refuse("%s calls %s, so only who may change that view may %s the function; ask the view's owner or the metastore's", which, function.securable(), verb)
-		case user.Table != nil && slices.Contains(user.Table.functionIDs(), function.id) && !tx.may(Manage, user):
+		case user.Table != nil && (user.state == live || user.state == dropped) && !tx.may(Manage, user):
 			return tx.refuse("a row filter or mask of %s calls %s, so it takes MANAGE on that table to %s the function; ask the table's owner or the metastore's", which, function.securable(), verb)
 		}
 	}

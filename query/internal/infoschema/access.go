@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/sql/expr"
 )
 
@@ -22,7 +23,7 @@ func auditRows(w *walk) error {
 	list := func(ctx context.Context, page *catalog.PageOptions) (*catalog.Page[catalog.AuditEvent], error) {
 		return w.session.AuditLog(ctx, &catalog.AuditOptions{PageOptions: *page, Since: since, Until: until})
 	}
-	for e, err := range Pages(w.ctx, list) {
+	for e, err := range metastore.All(w.ctx, list) {
 		if err == nil {
 			err = w.emit(e.Time, dayOf(e.Time), e.Principal, e.Action, string(e.Object.Kind), e.Object.Name, e.ObjectID, e.Allowed, e.Detail, e.Error, e.View)
 		}
@@ -80,7 +81,7 @@ func lineage(comment string, ofColumns bool) *definition {
 	}
 	values := func(n catalog.LineageNode) []any {
 		parts := append(strings.Split(n.Name, "."), "", "")
-		row := []any{n.Name, parts[0], parts[1], parts[2], spell(n.Location), string(n.Kind)}
+		row := []any{n.Name, parts[0], parts[1], parts[2], n.Location.String(), string(n.Kind)}
 		if ofColumns {
 			row = append(row, n.Column)
 		}
@@ -93,7 +94,7 @@ func lineage(comment string, ofColumns bool) *definition {
 		if ofColumns {
 			list = w.session.ColumnLineage
 		}
-		for link, err := range Pages(w.ctx, list) {
+		for link, err := range metastore.All(w.ctx, list) {
 			if err != nil {
 				return err
 			}

@@ -1,75 +1,34 @@
 package infoschema
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/session"
-	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/types"
 )
-
-// A Layout is the shape of a table or view.
-type Layout struct {
-	// Columns have their lengths in their types, as in varchar(10).
-	Columns     types.Fields
-	PartitionBy []string
-	Properties  map[string]string
-}
-
-// NewLayout takes a table's layout as the metastore gives it.
-func NewLayout(table catalog.Layout) (*Layout, error) {
-	fields, err := types.FromDeclared(table.Schema)
-	if err != nil {
-		return nil, err
-	}
-	return &Layout{syntax.Sized(fields), table.PartitionBy, table.Properties}, nil
-}
-
-// LayoutOf reads the log of a Delta table. A view has the columns that it was defined with.
-func LayoutOf(ctx context.Context, session *session.Session, o *catalog.Object) (*Layout, error) {
-	if o.View == nil {
-		table, err := session.Layout(ctx, o.Name)
-		if err != nil {
-			return nil, err
-		}
-		return NewLayout(*table)
-	}
-	layout := &Layout{}
-	for _, column := range o.View.Columns {
-		t, err := syntax.ParseSizedType(column.Type)
-		if err != nil {
-			return nil, fmt.Errorf("column %q: %w", column.Name, err)
-		}
-		comment := types.Metadata{}.With(types.CommentKey, column.Comment)
-		layout.Columns = append(layout.Columns, types.Field{Name: column.Name, Type: t, Nullable: true, Metadata: comment})
-	}
-	return layout, nil
-}
 
 const columnColumns = tableName + `, column_name string, ordinal_position int, column_default string, is_nullable string,
 	full_data_type string, data_type string, character_maximum_length int, numeric_precision int, numeric_precision_radix int,
 	numeric_scale int, is_identity string, is_generated string, generation_expression string, partition_index int, comment string`
 
 func columnRows(w *walk, o object) error {
-	layout, err := LayoutOf(w.ctx, w.session, o.Object)
+	d, err := w.session.Describe(w.ctx, o.Object)
 	if err != nil {
-		if _, now := w.session.Get(w.ctx, o.Securable); IsOutOfSight(now) {
+		if _, now := w.session.Get(w.ctx, o.Securable); metastore.IsOutOfSight(now) {
 			return nil
 		}
 		return fmt.Errorf("the columns of %s cannot be read; to leave it out, add WHERE table_name <> '%s': %w", o.Securable, o.parts[2], err)
 	}
-	for i, f := range layout.Columns {
+	for i, f := range d.Columns {
 		var length, partition any
 		if n, _, sized := f.Type.Length(); sized {
 			length = n
 		}
-		if at := slices.IndexFunc(layout.PartitionBy, func(name string) bool { return strings.EqualFold(name, f.Name) }); at >= 0 {
+		if at := slices.IndexFunc(d.PartitionBy, func(name string) bool { return strings.EqualFold(name, f.Name) }); at >= 0 {
 			partition = at
 		}
 		fallback, _ := f.Metadata.Text(types.DefaultKey)

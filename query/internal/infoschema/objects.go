@@ -7,7 +7,6 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/storage"
 )
 
 const (
@@ -22,7 +21,7 @@ var informationTables = map[string]*definition{
 
 	"metastores": define("The metastore", `metastore_id string, metastore_owner string, storage_root string, `+stamps,
 		each(catalog.KindMetastore, func(w *walk, o object) error {
-			return w.emit(o.ID, o.Owner, Location(o.Object), o.CreatedAt, o.CreatedBy, o.UpdatedAt, o.UpdatedBy)
+			return w.emit(o.ID, o.Owner, o.Location.String(), o.CreatedAt, o.CreatedBy, o.UpdatedAt, o.UpdatedBy)
 		})),
 
 	"catalogs": define("Catalogs", `*catalog_name string, catalog_owner string, comment string, `+stamps,
@@ -43,7 +42,7 @@ var informationTables = map[string]*definition{
 				format, insertable = strings.ToUpper(t.Format), !t.SingleFile && slices.Contains([]string{"delta", "csv", "parquet"}, t.Format)
 			}
 			return w.emit(o.parts[0], o.parts[1], o.parts[2], TableType(o.Object), yesNo(insertable), "PRESERVE",
-				o.Owner, o.Comment, o.CreatedAt, o.CreatedBy, o.UpdatedAt, o.UpdatedBy, format, Location(o.Object))
+				o.Owner, o.Comment, o.CreatedAt, o.CreatedBy, o.UpdatedAt, o.UpdatedBy, format, o.Location.String())
 		})),
 
 	"columns": define("The columns of tables and views", columnColumns, each(catalog.KindTable, columnRows)),
@@ -106,7 +105,7 @@ var informationTables = map[string]*definition{
 	"external_locations": define("External locations", `*external_location_name string, url string, storage_credential_name string,
 		external_location_owner string, read_only string, comment string, `+stamps,
 		each(catalog.KindLocation, func(w *walk, o object) error {
-			return w.emit(o.Name, Location(o.Object), o.CredentialName, o.Owner, yesNo(o.ReadOnly), o.Comment, o.CreatedAt, o.CreatedBy, o.UpdatedAt, o.UpdatedBy)
+			return w.emit(o.Name, o.Location.String(), o.CredentialName, o.Owner, yesNo(o.ReadOnly), o.Comment, o.CreatedAt, o.CreatedBy, o.UpdatedAt, o.UpdatedBy)
 		})),
 
 	"storage_credentials": define("Storage credentials", `storage_credential_id string, *storage_credential_name string,
@@ -169,16 +168,6 @@ func TableType(o *catalog.Object) string {
 		return "MANAGED"
 	}
 	return "EXTERNAL"
-}
-
-// Location spells an object's storage, or is empty if it has none.
-func Location(o *catalog.Object) string { return spell(o.Location) }
-
-func spell(location storage.Location) string {
-	if location.IsZero() {
-		return ""
-	}
-	return location.String()
 }
 
 // Pairs spells options or properties as "a=1, b=2", by name.

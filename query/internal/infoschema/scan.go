@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
@@ -88,32 +86,11 @@ func (o *output) project(names []string) error {
 
 // add takes a value for each column. Empty text and the zero time are NULL.
 func (o *output) add(row ...any) error {
-	for i, builder := range o.builder.Fields() {
-		arrays.Append(builder, stored(row[i]))
-	}
+	arrays.AppendRow(o.builder, arrays.WithNulls(row)...)
 	if held := o.builder.Field(0).Len(); held == batchRows || int64(held) == o.limit {
 		return o.flush()
 	}
 	return nil
-}
-
-func stored(value any) any {
-	switch v := value.(type) {
-	case credentials.Principal:
-		return stored(string(v))
-	case string:
-		if v == "" {
-			return nil
-		}
-	case int:
-		return int64(v)
-	case time.Time:
-		if v.IsZero() {
-			return nil
-		}
-		return v.UnixMicro()
-	}
-	return value
 }
 
 func (o *output) flush() (err error) {

@@ -2,8 +2,6 @@ package infoschema
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"iter"
 	"slices"
 	"strings"
@@ -12,37 +10,10 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
 )
-
-// Pages yields the items of a list, and asks for each page when it is reached.
-func Pages[T any](ctx context.Context, list func(context.Context, *catalog.PageOptions) (*catalog.Page[T], error)) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		for opts := (catalog.PageOptions{}); ; {
-			page, err := list(ctx, &opts)
-			if err != nil {
-				yield(*new(T), err)
-				return
-			}
-			for _, item := range page.Items {
-				if !yield(item, nil) {
-					return
-				}
-			}
-			if opts.Token = page.Next; opts.Token == "" {
-				return
-			}
-		}
-	}
-}
-
-// List is [catalog.Client.List] over all its pages.
-func List(ctx context.Context, session *session.Session, kind catalog.Kind, parent string) iter.Seq2[*catalog.Object, error] {
-	return Pages(ctx, func(ctx context.Context, opts *catalog.PageOptions) (*catalog.Page[*catalog.Object], error) {
-		return session.List(ctx, kind, parent, opts)
-	})
-}
 
 // A walk is one pass over the objects that a table describes.
 type walk struct {
@@ -58,12 +29,6 @@ type object struct {
 	*catalog.Object
 	parts  []string
 	grants []catalog.Grant // if they were asked for
-}
-
-// containers gives the kind that holds a kind, unless that is the metastore.
-var containers = map[catalog.Kind]catalog.Kind{
-	catalog.KindSchema: catalog.KindCatalog, catalog.KindTable: catalog.KindSchema,
-	catalog.KindView: catalog.KindSchema, catalog.KindFunction: catalog.KindSchema,
 }
 
 // each makes the rows of a table from the objects of one kind.
@@ -82,12 +47,12 @@ func eachWithGrants(kind catalog.Kind, rows func(*walk, object) error) func(*wal
 
 func (w *walk) list(kind catalog.Kind, parent string, withGrants bool) iter.Seq2[catalog.ObjectGrants, error] {
 	if withGrants {
-		return Pages(w.ctx, func(ctx context.Context, opts *catalog.PageOptions) (*catalog.Page[catalog.ObjectGrants], error) {
+		return metastore.All(w.ctx, func(ctx context.Context, opts *catalog.PageOptions) (*catalog.Page[catalog.ObjectGrants], error) {
 			return w.session.ListGrants(ctx, kind, parent, opts)
 		})
 	}
 	return func(yield func(catalog.ObjectGrants, error) bool) {
-		List(w.ctx, w.session, kind, parent)(func(o *catalog.Object, err error) bool { return yield(catalog.ObjectGrants{Object: o}, err) })
+		w.session.Objects(w.ctx, kind, parent)(func(o *catalog.Object, err error) bool { return yield(catalog.ObjectGrants{Object: o}, err) })
 	}
 }
 
@@ -96,7 +61,7 @@ func (w *walk) list(kind catalog.Kind, parent string, withGrants bool) iter.Seq2
 func (w *walk) visit(kind catalog.Kind, withGrants bool, meet func(object) error) error {
 	inside := func(parent string) error {
 		for found, err := range w.list(kind, parent, withGrants) {
-			if parent != "" && IsOutOfSight(err) {
+			if parent != "" && metastore.IsOutOfSight(err) {
 				return nil
 			} else if err != nil {
 				return err
@@ -109,8 +74,8 @@ func (w *walk) visit(kind catalog.Kind, withGrants bool, meet func(object) error
 		}
 		return nil
 	}
-	switch container, nested := containers[kind]; {
-	case nested:
+	switch container := metastore.ContainerOf(kind); {
+	case container != catalog.KindMetastore:
 		return w.visit(container, false, func(parent object) error { return inside(parent.Name) })
 	case kind == catalog.KindMetastore:
 		top, err := w.session.Get(w.ctx, catalog.TheMetastore())
@@ -124,12 +89,6 @@ func (w *walk) visit(kind catalog.Kind, withGrants bool, meet func(object) error
 		return meet(o)
 	}
 	return inside("")
-}
-
-// IsOutOfSight tells of an object that is missing or hidden, as one may be by now that
-// was just listed.
-func IsOutOfSight(err error) bool {
-	return errors.Is(err, catalog.ErrNotFound) || errors.Is(err, fs.ErrPermission)
 }
 
 // wants is false if no row about the object, or anything in it, can be wanted.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 	"github.com/levee/levee/query/internal/infoschema"
@@ -101,7 +102,7 @@ func lines(column string, f facts) *stmt.Result {
 
 func describeMetastore(o *catalog.Object, extended bool) *stmt.Result {
 	f := facts{{"Metastore Id", o.ID}, {"Comment", o.Comment}, {"Owner", string(o.Owner)}}
-	f.add("Storage Root", infoschema.Location(o))
+	f.add("Storage Root", o.Location.String())
 	if extended {
 		f.addStamps(o)
 	}
@@ -116,14 +117,14 @@ func describeCatalog(o *catalog.Object, extended bool) *stmt.Result {
 	f := facts{{"Catalog Name", o.Name}, {"Comment", o.Comment}, {"Owner", string(o.Owner)}, {"Catalog Type", kind}}
 	if extended {
 		f.addStamps(o)
-		f.add("Storage Root", infoschema.Location(o))
+		f.add("Storage Root", o.Location.String())
 	}
 	return f.table(infoColumns)
 }
 
 func describeSchema(o *catalog.Object, extended bool) *stmt.Result {
 	parts := partsOf(o.Securable)
-	f := facts{{"Catalog Name", parts[0]}, {"Namespace Name", parts[1]}, {"Comment", o.Comment}, {"Location", infoschema.Location(o)}, {"Owner", string(o.Owner)}}
+	f := facts{{"Catalog Name", parts[0]}, {"Namespace Name", parts[1]}, {"Comment", o.Comment}, {"Location", o.Location.String()}, {"Owner", string(o.Owner)}}
 	if extended {
 		f.addStamps(o)
 	}
@@ -157,11 +158,11 @@ func describeFunction(o *catalog.Object, extended bool) *stmt.Result {
 func describeLocation(o *catalog.Object, _ bool) *stmt.Result {
 	return stmt.Table(
 		stmt.Columns("name string, url string, credential_name string, owner string, created_by string, created_at timestamp, comment string, read_only boolean"),
-		[]any{o.Name, infoschema.Location(o), orNull(o.CredentialName), o.Owner, o.CreatedBy, o.CreatedAt, orNull(o.Comment), o.ReadOnly})
+		[]any{o.Name, o.Location.String(), arrays.OrNull(o.CredentialName), o.Owner, o.CreatedBy, o.CreatedAt, arrays.OrNull(o.Comment), o.ReadOnly})
 }
 
 func describeCredential(o *catalog.Object, _ bool) *stmt.Result {
 	return stmt.Table(
 		stmt.Columns("name string, owner string, created_at timestamp, created_by string, type string, credential string, comment string, read_only boolean"),
-		[]any{o.Name, o.Owner, o.CreatedAt, o.CreatedBy, o.Credential.Type, orNull(infoschema.Pairs(o.Credential.Options)), orNull(o.Comment), o.ReadOnly})
+		[]any{o.Name, o.Owner, o.CreatedAt, o.CreatedBy, o.Credential.Type, arrays.OrNull(infoschema.Pairs(o.Credential.Options)), arrays.OrNull(o.Comment), o.ReadOnly})
 }

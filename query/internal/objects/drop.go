@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -84,7 +85,7 @@ func parseShowDropped(p *syntax.Parser) stmt.Func {
 				kind = "MANAGED"
 			}
 			if matches(parts[2]) && len(rows) != limit {
-				rows = append(rows, []any{parts[0], parts[1], parts[2], d.ID, kind, d.DroppedAt, d.CreatedAt, d.DroppedAt, d.CreatedBy, d.Owner, orNull(d.Comment), d.PurgeAt})
+				rows = append(rows, []any{parts[0], parts[1], parts[2], d.ID, kind, d.DroppedAt, d.CreatedAt, d.DroppedAt, d.CreatedBy, d.Owner, arrays.OrNull(d.Comment), d.PurgeAt})
 			}
 		}
 		return stmt.Table(stmt.Columns(`catalogName string, schemaName string, tableName string, tableId string, tableType string,

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -100,7 +101,7 @@ func parseShowGrants(p *syntax.Parser) stmt.Func {
 		var rows [][]any
 		for _, g := range grants {
 			if of == nil || sameName(g.Principal, of.name) {
-				rows = append(rows, []any{g.Principal, g.Privilege, g.On.Kind, orNull(g.On.Name)})
+				rows = append(rows, []any{g.Principal, g.Privilege, g.On.Kind, arrays.OrNull(g.On.Name)})
 			}
 		}
 		if of != nil && rows == nil { // a misspelt name must not pass for one without grants

@@ -10,9 +10,9 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/query/internal/infoschema"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -68,7 +68,7 @@ func checkPrincipals(ctx context.Context, session *session.Session, wanted ...pr
 		return nil
 	}
 	kinds := map[string]catalog.PrincipalKind{}
-	for found, err := range infoschema.Pages(ctx, session.Principals) {
+	for found, err := range metastore.All(ctx, session.Principals) {
 		if err != nil {
 			return err
 		}
@@ -160,7 +160,7 @@ func parseShowPrincipals(p *syntax.Parser, kind catalog.PrincipalKind) stmt.Func
 	matches := parsePattern(p)
 	return func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 		var rows [][]any
-		for found, err := range infoschema.Pages(ctx, s.Session.Principals) {
+		for found, err := range metastore.All(ctx, s.Session.Principals) {
 			if err != nil {
 				return nil, err
 			}

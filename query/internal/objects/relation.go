@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/infoschema"
@@ -17,7 +19,7 @@ import (
 // A relation is anything with columns: a table, a path, a view of either kind or a
 // built-in table.
 type relation struct {
-	*infoschema.Layout
+	*session.Description
 	// details are what DESCRIBE EXTENDED adds.
 	details facts
 	masks   map[string]catalog.Policy
@@ -25,7 +27,7 @@ type relation struct {
 
 func (t target) relation(ctx context.Context, s *stmt.State) (*relation, error) {
 	if view := s.TempView(t.name); view != nil {
-		return relationOf(catalog.Layout{Schema: view.Schema}, facts{{"Table", view.Name}, {"Type", "TEMPORARY VIEW"}, {"View Text", view.SQL}}, view.Comment)
+		return relationOf(catalog.TableSchema{Schema: view.Schema}, facts{{"Table", view.Name}, {"Type", "TEMPORARY VIEW"}, {"View Text", view.SQL}}, view.Comment)
 	}
 	if path, err := t.path(s); err != nil {
 		return nil, err
@@ -34,8 +36,8 @@ func (t target) relation(ctx context.Context, s *stmt.State) (*relation, error) 
 		if err != nil {
 			return nil, err
 		}
-		layout := catalog.Layout{Schema: d.Schema, PartitionBy: d.PartitionBy, Properties: d.Properties}
-		return relationOf(layout, facts{{"Location", d.Location.String()}, {"Provider", d.Format}}, d.Comment)
+		table := catalog.TableSchema{Schema: d.Schema, PartitionBy: d.PartitionBy, Properties: d.Properties}
+		return relationOf(table, facts{{"Location", d.Location.String()}, {"Provider", d.Format}}, d.Comment)
 	}
 	name, err := t.complete(s.Namespace)
 	if err != nil {
@@ -47,7 +49,7 @@ func (t target) relation(ctx context.Context, s *stmt.State) (*relation, error) 
 		return nil, err
 	} else if builtIn != nil {
 		details.add("Type", "SYSTEM")
-		return relationOf(catalog.Layout{Schema: builtIn.Schema}, details, builtIn.Comment)
+		return relationOf(catalog.TableSchema{Schema: builtIn.Schema}, details, builtIn.Comment)
 	}
 	o, err := s.Session.Get(ctx, name)
 	if err != nil {
@@ -55,14 +57,14 @@ func (t target) relation(ctx context.Context, s *stmt.State) (*relation, error) 
 	}
 	r := &relation{details: details}
 	r.addDetails(o)
-	r.Layout, err = infoschema.LayoutOf(ctx, s.Session, o)
+	r.Description, err = s.Session.Describe(ctx, o)
 	return r, err
 }
 
-func relationOf(table catalog.Layout, details facts, comment string) (*relation, error) {
+func relationOf(table catalog.TableSchema, details facts, comment string) (*relation, error) {
 	details.add("Comment", comment)
-	layout, err := infoschema.NewLayout(table)
-	return &relation{Layout: layout, details: details}, err
+	d, err := session.DescriptionOf(table)
+	return &relation{Description: d, details: details}, err
 }
 
 func (r *relation) addDetails(o *catalog.Object) {
@@ -71,7 +73,7 @@ func (r *relation) addDetails(o *catalog.Object) {
 	f.add("Created By", string(o.CreatedBy))
 	f.add("Type", infoschema.TableType(o))
 	f.add("Comment", o.Comment)
-	f.add("Location", infoschema.Location(o))
+	f.add("Location", o.Location.String())
 	if o.View != nil {
 		f.add("View Text", o.View.SQL)
 	} else {
@@ -136,7 +138,7 @@ func parseDescribeRelation(p *syntax.Parser, t target, extended bool) stmt.Func 
 
 func columnRow(f types.Field) []any {
 	comment, _ := f.Metadata.Text(types.CommentKey)
-	return []any{f.Name, f.Type.String(), orNull(comment)}
+	return []any{f.Name, f.Type.String(), arrays.OrNull(comment)}
 }
 
 func (r *relation) describe(extended bool) *stmt.Result {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 	"github.com/levee/levee/query/internal/infoschema"
@@ -42,10 +44,10 @@ func parseShow(p *syntax.Parser) stmt.Func {
 		return parseShowPrincipals(p, catalog.Group)
 	case p.Accept("external", "locations"):
 		return parseShowStorage(p, catalog.KindLocation, "name string, url string, comment string",
-			func(o *catalog.Object) []any { return []any{o.Name, infoschema.Location(o), orNull(o.Comment)} })
+			func(o *catalog.Object) []any { return []any{o.Name, o.Location.String(), arrays.OrNull(o.Comment)} })
 	case acceptAny(p, "storage credentials", "credentials"):
 		return parseShowStorage(p, catalog.KindCredential, "name string, comment string",
-			func(o *catalog.Object) []any { return []any{o.Name, orNull(o.Comment)} })
+			func(o *catalog.Object) []any { return []any{o.Name, arrays.OrNull(o.Comment)} })
 	case acceptAny(p, "grants", "grant"):
 		return parseShowGrants(p)
 	case acceptAny(p, "current schema", "current database", "current namespace", "current catalog"):
@@ -89,7 +91,7 @@ func namesIn(ctx context.Context, s *stmt.State, kind catalog.Kind, in catalog.S
 	} else if isBuiltIn(in) {
 		return nil, nil
 	}
-	for o, err := range infoschema.List(ctx, s.Session, kind, in.Name) {
+	for o, err := range s.Session.Objects(ctx, kind, in.Name) {
 		if err != nil {
 			return nil, err
 		}
@@ -183,7 +185,7 @@ func parseShowFunctions(p *syntax.Parser, stored, builtIn bool) stmt.Func {
 		if stored {
 			in, names, err := t.list(ctx, s, catalog.KindFunction)
 			// The built-in ones can be called whether or not the current schema can be used.
-			if optional := builtIn && t.name == nil; err != nil && (!optional || !infoschema.IsOutOfSight(err)) {
+			if optional := builtIn && t.name == nil; err != nil && (!optional || !metastore.IsOutOfSight(err)) {
 				return nil, err
 			}
 			for i, name := range names {
@@ -199,7 +201,7 @@ func parseShowStorage(p *syntax.Parser, kind catalog.Kind, columns string, row f
 	matches := parsePattern(p)
 	return func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
 		var rows [][]any
-		for o, err := range infoschema.List(ctx, s.Session, kind, "") {
+		for o, err := range s.Session.Objects(ctx, kind, "") {
 			if err != nil {
 				return nil, err
 			}
@@ -209,11 +211,4 @@ func parseShowStorage(p *syntax.Parser, kind catalog.Kind, columns string, row f
 		}
 		return stmt.Table(stmt.Columns(columns), rows...), nil
 	}
-}
-
-func orNull(text string) any {
-	if text == "" {
-		return nil
-	}
-	return text
 }

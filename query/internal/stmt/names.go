@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
@@ -47,7 +48,7 @@ func PathName(path string) (string, error) {
 	switch {
 	case path == "":
 		return "", Invalidf("the path is empty")
-	case strings.Contains(filepath.ToSlash(path), "/"):
+	case metastore.IsPath(path):
 		return path, nil
 	}
 	return "./" + path, nil

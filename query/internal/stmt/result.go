@@ -2,10 +2,6 @@ package stmt
 
 import (
 	"fmt"
-	"maps"
-	"reflect"
-	"slices"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -41,39 +37,11 @@ func Table(columns *arrow.Schema, rows ...[]any) *Result {
 	})}
 }
 
-// Batch makes a batch from rows of Go values: nil, those of [arrays.Append], an
-// int, a time.Time, any kind of string, a []string or a map[string]string.
+// Batch makes a batch from rows of the values that [arrays.AppendRow] takes.
 func Batch(columns *arrow.Schema, rows [][]any) arrow.RecordBatch {
 	builder := array.NewRecordBuilder(memory.DefaultAllocator, columns)
 	for _, row := range rows {
-		for i, value := range row {
-			appendValue(builder.Field(i), value)
-		}
+		arrays.AppendRow(builder, row...)
 	}
 	return builder.NewRecordBatch()
-}
-
-func appendValue(builder array.Builder, value any) {
-	switch value := value.(type) {
-	case []string:
-		list := builder.(*array.ListBuilder)
-		list.Append(true)
-		list.ValueBuilder().(*array.StringBuilder).AppendValues(value, nil)
-	case map[string]string:
-		entries := builder.(*array.MapBuilder)
-		entries.Append(true)
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			arrays.Append(entries.KeyBuilder(), key)
-			arrays.Append(entries.ItemBuilder(), value[key])
-		}
-	case int:
-		arrays.Append(builder, int64(value))
-	case time.Time:
-		arrays.Append(builder, value.UnixMicro())
-	default:
-		if v := reflect.ValueOf(value); v.Kind() == reflect.String {
-			value = v.String()
-		}
-		arrays.Append(builder, value)
-	}
 }

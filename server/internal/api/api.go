@@ -14,8 +14,8 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/session"
 )
 
 // A Route is one method on one path.
@@ -47,7 +47,7 @@ type Call struct {
 	Request *http.Request
 	Body    []byte
 	// Session acts as the caller.
-	Session *levee.Session
+	Session *session.Session
 	Limits  Limits
 }
 

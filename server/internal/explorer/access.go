@@ -3,10 +3,10 @@ package explorer
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/server/internal/api"
 )
 
@@ -36,24 +36,13 @@ var offers = map[catalog.Kind][]catalog.Privilege{
 	catalog.KindView:      {catalog.Select},
 }
 
-// toCreate is the privilege on its parent that making or renaming an object takes.
-var toCreate = map[catalog.Kind]catalog.Privilege{
-	catalog.KindCatalog:    catalog.CreateCatalog,
-	catalog.KindSchema:     catalog.CreateSchema,
-	catalog.KindTable:      catalog.CreateTable,
-	catalog.KindView:       catalog.CreateTable,
-	catalog.KindFunction:   catalog.CreateFunction,
-	catalog.KindCredential: catalog.CreateStorageCredential,
-	catalog.KindLocation:   catalog.CreateExternalLocation,
-}
-
 // abilities says which of the offers the caller has, and whether it may MANAGE
 // and RENAME. That only hides buttons: the catalog judges each action itself.
 // It asks by Explain, as Check would log each no as a refusal.
 func abilities(c *api.Call, object catalog.Securable) (may map[string]bool, failure error) {
 	has := func(privilege catalog.Privilege, on catalog.Securable) bool {
 		why, err := c.Session.Explain(c.Context(), c.Session.Principal(), privilege, on)
-		if !outOfReach(err) {
+		if !metastore.IsOutOfSight(err) {
 			failure = cmp.Or(failure, err)
 		}
 		return err == nil && why.Allowed
@@ -68,29 +57,18 @@ func abilities(c *api.Call, object catalog.Securable) (may map[string]bool, fail
 		return may, cmp.Or(failure, err)
 	}
 	may[string(catalog.Manage)] = has(catalog.Manage, object)
-	may["RENAME"] = may[string(catalog.Manage)] && has(toCreate[object.Kind], parentOf(object))
+	may["RENAME"] = may[string(catalog.Manage)] && has(metastore.PrivilegeToCreate(object.Kind), metastore.ParentOf(object))
 	return may, failure
 }
 
 // ownsMetastore stands in for MANAGE, which the metastore does not have.
 func ownsMetastore(c *api.Call) (bool, error) {
-	metastore, err := c.Session.Get(c.Context(), catalog.TheMetastore())
+	top, err := c.Session.Get(c.Context(), catalog.TheMetastore())
 	if err != nil {
 		return false, err
 	}
 	groups, err := c.Session.Groups(c.Context(), c.Session.Principal())
-	return slices.Contains(append(groups, c.Session.Principal()), metastore.Owner), err
-}
-
-func parentOf(s catalog.Securable) catalog.Securable {
-	switch parts := strings.Split(s.Name, "."); len(parts) {
-	case 1:
-		return catalog.TheMetastore()
-	case 2:
-		return catalog.Catalog(parts[0])
-	default:
-		return catalog.Schema(parts[0] + "." + parts[1])
-	}
+	return slices.Contains(append(groups, c.Session.Principal()), top.Owner), err
 }
 
 type grant struct {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/server/internal/api"
@@ -19,21 +20,18 @@ func columns(c *api.Call) (any, error) {
 	o, err := c.Session.Get(c.Context(), catalog.Table(c.Query("name")))
 	if err != nil {
 		return nil, err
-	} else if o.View != nil {
-		return page[column]{Items: each(o.View.Columns, func(c catalog.Column) column { return column{Column: c} })}, nil
 	}
-	layout, err := c.Session.Layout(c.Context(), o.Name)
+	d, err := c.Session.Describe(c.Context(), o)
 	if err != nil {
 		return nil, err
 	}
-	fields, err := types.FromDeclared(layout.Schema)
-	return page[column]{Items: each(syntax.Sized(fields), func(f types.Field) column {
+	return page[column]{Items: each(d.Columns, func(f types.Field) column {
 		comment, _ := f.Metadata.Text(types.CommentKey)
 		return column{
 			Column:  catalog.Column{Name: f.Name, Type: f.Type.String(), Comment: comment},
-			NotNull: !f.Nullable, Partition: slices.Contains(layout.PartitionBy, f.Name),
+			NotNull: !f.Nullable, Partition: slices.Contains(d.PartitionBy, f.Name),
 		}
-	})}, err
+	})}, nil
 }
 
 func commentOnColumn(c *api.Call) (any, error) {
@@ -61,14 +59,10 @@ func createTable(c *api.Call) (any, error) {
 	if err := c.Decode(&table); err != nil {
 		return nil, err
 	}
-	fields := make(types.Fields, len(table.Columns))
-	for i, column := range table.Columns {
-		t, err := syntax.ParseSizedType(column.Type)
-		if err != nil {
-			return nil, api.Invalidf("the type of the column %q: %v", column.Name, err)
-		}
-		fields[i] = types.Field{Name: column.Name, Type: t, Nullable: true}
+	fields, err := metastore.FieldsOf(table.Columns)
+	if err != nil {
+		return nil, err
 	}
-	_, err := c.Session.CreateTable(c.Context(), table.Name, catalog.TableDefinition{Schema: fields.Unsized().Declared(), Comment: table.Comment})
+	_, err = c.Session.CreateTable(c.Context(), table.Name, catalog.TableDefinition{Schema: fields.Unsized().Declared(), Comment: table.Comment})
 	return nil, api.Shown(err)
 }

@@ -1,8 +1,6 @@
 package explorer
 
 import (
-	"errors"
-	"io/fs"
 	"strings"
 	"time"
 
@@ -147,9 +145,4 @@ func alter(c *api.Call) (any, error) {
 		return nil, c.Session.SetOwner(c.Context(), named(c), credentials.Principal(change.Value))
 	}
 	return nil, api.Invalidf("field must be name, comment or owner")
-}
-
-// outOfReach reports whether an error only says that an object is gone or hidden.
-func outOfReach(err error) bool {
-	return errors.Is(err, catalog.ErrNotFound) || errors.Is(err, fs.ErrPermission) && !errors.Is(err, catalog.ErrUnauthenticated)
 }

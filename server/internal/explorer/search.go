@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/server/internal/api"
 )
 
@@ -32,27 +33,23 @@ func search(c *api.Call) (any, error) {
 
 // walk looks through parent's objects of the first kind, and in each for the next.
 func (m *matches) walk(c *api.Call, words []string, parent string, kinds ...catalog.Kind) error {
-	for opts := (&catalog.PageOptions{}); len(kinds) > 0; {
-		children, err := c.Session.List(c.Context(), kinds[0], parent, opts)
-		if outOfReach(err) {
+	for o, err := range c.Session.Objects(c.Context(), kinds[0], parent) {
+		if metastore.IsOutOfSight(err) {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		for _, o := range children.Items {
-			// What a matching parent holds is found by opening it.
-			if holdsAll(o.Name, words) && (!holdsAll(parent, words) || holdsAll(o.Name[len(parent):], words)) {
-				if m.Truncated = len(m.Items) == maxMatches; m.Truncated {
-					return nil
-				}
-				m.Items = append(m.Items, reference(o.Securable))
+		// What a matching parent holds is found by opening it.
+		if holdsAll(o.Name, words) && (!holdsAll(parent, words) || holdsAll(o.Name[len(parent):], words)) {
+			if m.Truncated = len(m.Items) == maxMatches; m.Truncated {
+				return nil
 			}
+			m.Items = append(m.Items, reference(o.Securable))
+		}
+		if len(kinds) > 1 {
 			if err := m.walk(c, words, o.Name, kinds[1:]...); err != nil || m.Truncated {
 				return err
 			}
-		}
-		if opts.Token = children.Next; opts.Token == "" {
-			break
 		}
 	}
 	return nil

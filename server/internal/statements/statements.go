@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/levee/levee"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/query"
 	"github.com/levee/levee/server/internal/api"
@@ -80,7 +81,7 @@ func execute(c *api.Call) (any, error) {
 		defer cancel()
 	}
 
-	conn := query.New(c.Session, &query.Options{Catalog: r.Catalog, Schema: r.Schema, MemoryLimit: c.Limits.Memory})
+	conn := query.New((*levee.Session)(c.Session), &query.Options{Catalog: r.Catalog, Schema: r.Schema, MemoryLimit: c.Limits.Memory})
 	result, err := conn.Exec(ctx, r.Statement, args...)
 	if err != nil {
 		return nil, failure(ctx, err)

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/server/internal/api"
@@ -68,22 +69,14 @@ func describeColumns(fields types.Fields, partitionBy []string) []columnInfo {
 
 // describeStored describes a view's columns or a function's parameters.
 func describeStored(stored []catalog.Column) ([]columnInfo, error) {
-	fields := make(types.Fields, len(stored))
-	for i, column := range stored {
-		t, err := syntax.ParseType(column.Type)
-		if err != nil {
-			return nil, err
-		}
-		fields[i] = withComment(types.Field{Name: column.Name, Type: t, Nullable: true}, column.Comment)
+	fields, err := metastore.FieldsOf(stored)
+	if err != nil {
+		return nil, err
+	}
+	for i := range fields {
+		fields[i].Type.DropLengths()
 	}
 	return describeColumns(fields, nil), nil
-}
-
-func withComment(f types.Field, comment string) types.Field {
-	if comment != "" {
-		f.Metadata = f.Metadata.With(types.CommentKey, comment)
-	}
-	return f
 }
 
 // parseColumns gives the columns of a request by their positions, and the names of
@@ -136,7 +129,10 @@ func (c columnInfo) field() (f types.Field, err error) {
 	if f.Name = c.Name; c.Nullable != nil {
 		f.Nullable = *c.Nullable
 	}
-	return types.Fields{withComment(f, c.Comment)}.Unsized()[0], nil
+	if c.Comment != "" {
+		f.Metadata = f.Metadata.With(types.CommentKey, c.Comment)
+	}
+	return types.Fields{f}.Unsized()[0], nil
 }
 
 // parseTypeJSON takes a whole field, as the specification has it, or a bare type,

@@ -69,20 +69,20 @@ func describeTable(c *api.Call, o *catalog.Object) (any, error) {
 	if format := strings.ToUpper(o.Table.Format); slices.Contains(formats, format) {
 		info.Format = format
 	}
-	layout := &catalog.Layout{Schema: o.Table.Schema, Properties: readerOptions(o.Table)}
-	if layout.Schema == nil {
+	schema := &catalog.TableSchema{Schema: o.Table.Schema, Properties: readerOptions(o.Table)}
+	if schema.Schema == nil {
 		var err error
-		if layout, err = c.Session.Layout(c.Context(), o.Name); errors.Is(err, delta.ErrCorrupt) {
+		if schema, err = c.Session.TableSchema(c.Context(), o.Name); errors.Is(err, delta.ErrCorrupt) {
 			return info, fmt.Errorf("%w: %w", api.Errorf(http.StatusInternalServerError, "DATA_LOSS", "the log of %s is damaged", o.Securable), err)
 		} else if err != nil {
 			return info, coded(err, catalog.KindTable)
 		}
 	}
-	maps.Copy(info.Properties, layout.Properties)
+	maps.Copy(info.Properties, schema.Properties)
 	maps.DeleteFunc(info.Properties, func(key, _ string) bool { return steersStorage(key) })
-	fields, err := types.FromArrow(layout.Schema)
+	fields, err := types.FromArrow(schema.Schema)
 	if err == nil {
-		info.Columns = describeColumns(fields, layout.PartitionBy)
+		info.Columns = describeColumns(fields, schema.PartitionBy)
 	}
 	return info, err
 }

@@ -3,9 +3,9 @@ package unity
 import (
 	"context"
 
-	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/server/internal/api"
 	"github.com/levee/levee/storage"
 )
@@ -82,7 +82,7 @@ func (r *resource) update(c *api.Call) (any, error) {
 }
 
 // finish sets the owner last, as the caller may then no longer see the object.
-func (u *update) finish(ctx context.Context, client *levee.Session, target catalog.Securable) (*catalog.Object, error) {
+func (u *update) finish(ctx context.Context, client *session.Session, target catalog.Securable) (*catalog.Object, error) {
 	if u.Comment != nil {
 		if err := client.SetComment(ctx, target, *u.Comment); err != nil {
 			return nil, err
