@@ -58,7 +58,7 @@ func runSamples(t *testing.T, root, setUps string, upgrade *strings.Replacer) {
 			cmd := exec.CommandContext(t.Context(), "bash", "-c", prelude+string(setUp)+strings.ReplaceAll(script, "127.0.0.1:8080", freeAddress(t)))
 			cmd.Dir = t.TempDir()
 			cmd.Env = []string{
-				"PATH=" + os.Getenv("PATH"), "HOME=" + cmd.Dir, "AWS_EC2_METADATA_DISABLED=true",
+				"PATH=" + os.Getenv("PATH"), "HOME=" + cmd.Dir, "GOCOVERDIR=" + os.Getenv("GOCOVERDIR"), "AWS_EC2_METADATA_DISABLED=true",
 				"AWS_ENDPOINT_URL=http://127.0.0.1:1", "AWS_ACCESS_KEY_ID=nobody", "AWS_SECRET_ACCESS_KEY=nothing",
 			}
 			if err := os.CopyFS(filepath.Join(cmd.Dir, "examples"), os.DirFS(filepath.Join(root, "examples"))); err != nil {
