@@ -12,6 +12,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/klauspost/compress/s2"
+	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/format"
 )
 
 // series is a column with a value, or nil, for each row.
@@ -138,24 +141,40 @@ func lineitemColumns(g generator) []series {
 	}
 }
 
-func BenchmarkWrite(b *testing.B) {
+func writeAll(tb testing.TB, batches []arrow.RecordBatch, codec string) *Summary {
 	const passes = 3 // for several row groups
+	w := must(NewWriter(io.Discard, batches[0].Schema(), &Options{Codec: codec}))
+	for i := range passes * len(batches) {
+		if err := w.Write(batches[i%len(batches)]); err != nil {
+			tb.Fatal(err)
+		}
+	}
+	return must(w.Close())
+}
+
+// librarySnappy is the fastest Snappy encoder of klauspost/compress, for every page.
+type librarySnappy struct{ compress.Codec }
+
+func (librarySnappy) Encode(dst, src []byte) ([]byte, error) {
+	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
+}
+
+// BenchmarkWrite also shows what the package's own Snappy encoder gains over the library's.
+func BenchmarkWrite(b *testing.B) {
+	codecs["library"] = codec{id: format.Brotli, library: librarySnappy{}} // any id but Snappy's; nothing reads the file
+	defer delete(codecs, "library")
 	for _, shape := range shapes {
-		b.Run(shape.name, func(b *testing.B) {
-			batches := shape.batches()
-			var summary *Summary
-			b.ReportAllocs()
-			for b.Loop() {
-				w := must(NewWriter(io.Discard, batches[0].Schema(), nil))
-				for i := range passes * len(batches) {
-					if err := w.Write(batches[i%len(batches)]); err != nil {
-						b.Fatal(err)
-					}
+		for _, codec := range []string{"snappy", "library"} {
+			b.Run(shape.name+"/"+codec, func(b *testing.B) {
+				batches := shape.batches()
+				var summary *Summary
+				b.ReportAllocs()
+				for b.Loop() {
+					summary = writeAll(b, batches, codec)
 				}
-				summary = must(w.Close())
-			}
-			b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(summary.Rows), "ns/row")
-			b.ReportMetric(float64(summary.Bytes)/float64(summary.Rows), "bytes/row")
-		})
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N)/float64(summary.Rows), "ns/row")
+				b.ReportMetric(float64(summary.Bytes)/float64(summary.Rows), "bytes/row")
+			})
+		}
 	}
 }
