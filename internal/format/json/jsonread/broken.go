@@ -28,7 +28,7 @@ func (s *scanner) checkRestOfLine(end int) int {
 // objects for rows, so it is an error in every mode.
 func (s *scanner) delimitBroken(rec *record) error {
 	rec.end = s.lineEnd(rec.start)
-	if sep := s.layout.Separator; sep != "" {
+	if sep := s.dialect.Separator; sep != "" {
 		if rec.end = s.size; bytes.Contains(s.text[rec.start:s.size], []byte(sep)) {
 			rec.end = rec.start + bytes.Index(s.text[rec.start:s.size], []byte(sep))
 		}
@@ -41,7 +41,7 @@ func (s *scanner) delimitBroken(rec *record) error {
 		return s.needMore()
 	}
 	rec.malformed = s.broken
-	alone := s.place == atTop && !s.layout.MultiLine && !s.commented && !continues(s.text[rec.start:rec.end], s.text[following])
+	alone := s.place == atTop && !s.dialect.MultiLine && !s.commented && !continues(s.text[rec.start:rec.end], s.text[following])
 	switch {
 	case alone && s.broken.at >= following && following < s.size:
 		rec.malformed = problem{rec.start, "the record is not closed on its line"}

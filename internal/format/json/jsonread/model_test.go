@@ -124,12 +124,12 @@ func FuzzReader(f *testing.F) {
 		agreeOnSyntax(t, text)
 		cfg := Config{Mode: Permissive, Rescued: "r", Corrupt: "x"}
 		if allow {
-			cfg.Layout = lenient.Layout
+			cfg.Dialect = lenient.Dialect
 		}
 		if o, err := readAll(strings.NewReader(text), -1, fixed, cfg); err == nil && (int(o.Dropped+o.Nulled) != len(o.bad) || int(o.Bytes) != len(text)) {
 			t.Fatalf("%+v with %d bad records", o.Progress, len(o.bad))
 		}
-		cfg = Config{Layout: cfg.Layout}
+		cfg = Config{Dialect: cfg.Dialect}
 		cfg.Format.Inferred = true
 		if columns, err := infer(text, cfg, Inference{Decimals: allow, Timestamps: allow}); err == nil && columns.NumFields() > 0 {
 			if _, err := readAll(strings.NewReader(text), -1, columns, cfg); err != nil && !strings.Contains(err.Error(), reasonRepeated) {
@@ -142,7 +142,7 @@ func FuzzReader(f *testing.F) {
 // agreeOnSyntax compares the strict parser with encoding/json, which mends bad text where this one refuses it.
 func agreeOnSyntax(t *testing.T, text string) {
 	var s scanner
-	s.reset(strings.NewReader(text), -1, Layout{}, false)
+	s.reset(strings.NewReader(text), -1, Dialect{}, false)
 	if err := s.refill(); err != nil || !s.eof {
 		t.Skip()
 	}

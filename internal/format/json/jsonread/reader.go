@@ -29,7 +29,7 @@ const (
 
 // Config says how to read records.
 type Config struct {
-	Layout
+	Dialect
 	Format textconv.Format
 	Mode   csvread.Mode
 	// CaseSensitive takes a key in another case for one without a column.
@@ -115,7 +115,7 @@ func (r *Reader) textColumn(name string) *node {
 // stops at the first such place at or after limit, or at the end for -1. In the
 // tolerant modes onBad, unless nil, is told of each bad record.
 func (r *Reader) Reset(src io.Reader, limit int64, file string, onBad func(*RowError) error) {
-	r.reset(src, limit, r.cfg.Layout, r.cfg.Mode != FailFast)
+	r.reset(src, limit, r.cfg.Dialect, r.cfg.Mode != FailFast)
 	r.file, r.onBad, r.ended, r.progress = file, onBad, errBlockEnd, Progress{}
 }
 

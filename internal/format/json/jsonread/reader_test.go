@@ -79,7 +79,7 @@ func readText(text, ddl string, cfg Config) (outcome, error) {
 	return readAll(strings.NewReader(text), -1, must(syntax.ParseSchema(ddl)), cfg)
 }
 
-var lenient = Config{Layout: Layout{Syntax: Syntax{true, true, true, true, true, true, true}}}
+var lenient = Config{Dialect: Dialect{Syntax: Syntax{true, true, true, true, true, true, true}}}
 
 func TestValues(t *testing.T) {
 	german := Config{Format: textconv.Format{Locale: "de-DE", DateFormat: "yyyyMMdd"}}
@@ -95,7 +95,7 @@ func TestValues(t *testing.T) {
 		{text: `{"a":{"2":[{"x":1},null],"3":[]}}{}`, ddl: "a map<int,array<struct<x:int>>>", want: "{[{2 [{1} null]} {3 []}]}{null}"},
 		{text: `{"a":1.234,"d":20240131}{"a":"1.234,5"}{"a":-0.05e1}`, ddl: "a double, d date", cfg: german, want: "{1.234 2024-01-31}{1234.5 null}{-0.5 null}"},
 		{text: "/* x */{a: 'it\\'s \"\\q\t', // y\n b: 007, c: -INF}", ddl: "a string, b int, c double", cfg: lenient, want: "{'it's \"q\t' 7 -Inf}"},
-		{text: "\x1e{\"a\":1}\x1e{\"a\":2}\n", ddl: "a int", cfg: Config{Layout: Layout{Separator: "\x1e"}}, want: "{1}{2}"},
+		{text: "\x1e{\"a\":1}\x1e{\"a\":2}\n", ddl: "a int", cfg: Config{Dialect: Dialect{Separator: "\x1e"}}, want: "{1}{2}"},
 		{text: `{"a":1,"b":null,"c":{"d":[]}}`, ddl: "a int", cfg: Config{DropEmpty: true}, want: "{1}"},
 	} {
 		o, err := readText(c.text, c.ddl, c.cfg)

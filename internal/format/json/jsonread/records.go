@@ -9,8 +9,8 @@ import (
 	"github.com/levee/levee/internal/types/textconv"
 )
 
-// Layout says how records are written.
-type Layout struct {
+// Dialect says how records are written.
+type Dialect struct {
 	Syntax
 	// Separator may stand between records, and then ends a broken one in place of a line end.
 	Separator string
@@ -48,7 +48,7 @@ var (
 // A scanner finds and parses the records of a stream, a block at a time.
 type scanner struct {
 	tape
-	layout   Layout
+	dialect  Dialect
 	tolerant bool // a malformed record is returned as one, if its end can be found
 
 	src   io.Reader
@@ -62,9 +62,9 @@ type scanner struct {
 	lines   int64 // line ends so far
 }
 
-func (s *scanner) reset(src io.Reader, limit int64, layout Layout, tolerant bool) {
-	*s = scanner{tape: s.tape, layout: layout, tolerant: tolerant, src: src, limit: limit}
-	s.Syntax, s.size = layout.Syntax, 0
+func (s *scanner) reset(src io.Reader, limit int64, dialect Dialect, tolerant bool) {
+	*s = scanner{tape: s.tape, dialect: dialect, tolerant: tolerant, src: src, limit: limit}
+	s.Syntax, s.size = dialect.Syntax, 0
 }
 
 // refill starts a new block at s.pos, which ends the life of all records and tokens.
@@ -109,7 +109,7 @@ func (s *scanner) errorAt(p problem) error { return &RowError{Line: s.lineAt(p.a
 
 // unsure reports whether text beyond the block could change what was found at a place.
 func (s *scanner) unsure(at int) bool {
-	return !s.eof && at+lookahead+len(s.layout.Separator) >= s.size
+	return !s.eof && at+lookahead+len(s.dialect.Separator) >= s.size
 }
 
 // needMore asks for a block that holds more of what starts at s.pos.
@@ -211,7 +211,7 @@ func (s *scanner) stepAtTop() (found bool, err error) {
 	case s.base == 0 && s.pos == 0 && (rest[0] >= 0xFE || bytes.IndexByte(rest[:min(2, len(rest))], 0) >= 0):
 		return false, s.errorAt(problem{0, reasonEncoding}) // UTF-16: no mode should skip every line
 	case s.separatorAt(s.pos):
-		s.pos += len(s.layout.Separator)
+		s.pos += len(s.dialect.Separator)
 	case rest[0] == '[':
 		switch first := s.space(s.pos + 1); {
 		case s.unsure(first):
@@ -232,5 +232,5 @@ func (s *scanner) stepAtTop() (found bool, err error) {
 }
 
 func (s *scanner) separatorAt(i int) bool {
-	return s.layout.Separator != "" && bytes.HasPrefix(s.text[i:], []byte(s.layout.Separator))
+	return s.dialect.Separator != "" && bytes.HasPrefix(s.text[i:], []byte(s.dialect.Separator))
 }
