@@ -128,15 +128,16 @@ func (j *judge) isTotals(rec csvread.Record, last bool) (bool, error) {
 		if j.plainlyTotals(rec, l) {
 			return true, nil
 		}
-		if !j.worthSurvey(rec, l) {
-			return false, nil
-		}
-		if err := j.survey(); err != nil {
-			return false, err
+		if j.worthSurvey(rec, l) {
+			if err := j.survey(); err != nil {
+				return false, err
+			}
 		}
 	}
-	_, found := slices.BinarySearch(j.totals, rec.Offset)
-	return found, nil
+	if _, found := slices.BinarySearch(j.totals, rec.Offset); found || !last || j.Totals == Data {
+		return found, nil
+	}
+	return j.isTrailer(rec)
 }
 
 // worthSurvey judges a row by the first ones, so that hardly any clean file is read again.
