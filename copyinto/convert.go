@@ -48,30 +48,20 @@ func convertParts(values arrow.Array, to arrow.Field, parse parser) (arrow.Array
 	if values.DataType().ID() != to.Type.ID() || to.Type.ID() == arrow.MAP {
 		return values, nil
 	}
-	data, wanted := values.Data(), to.Type.(arrow.NestedType).Fields()
-	fields := values.DataType().(arrow.NestedType).Fields()
-	isList := to.Type.ID() == arrow.LIST
-	if isList {
-		if wanted[0].Name = fields[0].Name; types.IsInferred(to) {
+	wanted := types.Parts(to.Type)
+	if to.Type.ID() == arrow.LIST {
+		if wanted[0].Name = types.Parts(values.DataType())[0].Name; types.IsInferred(to) {
 			wanted[0] = types.SetInferred(wanted[0], true)
 		}
 	}
-	parts := make([]arrow.ArrayData, len(fields))
-	for i, part := range data.Children() {
-		parts[i] = part
-		if k := indexOf(wanted, fields[i].Name); k >= 0 {
-			converted, err := convert(array.MakeFromData(part), wanted[k], parse)
-			if err != nil {
-				return nil, inColumn(fields[i].Name, err)
+	return arrays.MapParts(values, func(_ int, f arrow.Field, part arrow.Array) (_ arrow.Array, err error) {
+		if k := types.FieldIndex(wanted, f.Name); k >= 0 {
+			if part, err = convert(part, wanted[k], parse); err != nil {
+				return nil, inColumn(f.Name, err)
 			}
-			parts[i], fields[i].Type = converted.Data(), converted.DataType()
 		}
-	}
-	var t arrow.DataType = arrow.StructOf(fields...)
-	if isList {
-		t = arrow.ListOfField(fields[0])
-	}
-	return array.MakeFromData(array.NewData(t, data.Len(), data.Buffers(), parts, data.NullN(), data.Offset())), nil
+		return part, nil
+	})
 }
 
 func inColumn(name string, err error) error { return fmt.Errorf("column %q: %w", name, err) }

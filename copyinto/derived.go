@@ -16,12 +16,12 @@ func (a *attempt) noteDerived(p *plan) (changed bool, err error) {
 	known, properties := types.Derivations(a.tx.Snapshot().Properties()), map[string]string{}
 	note := func(columns, sources []string) {
 		for _, column := range columns {
-			i := indexOf(fields, column)
+			i := types.FieldIndex(fields, column)
 			if i < 0 {
 				continue
 			}
 			for _, source := range sources {
-				if j := indexOf(fields, source); j >= 0 && source != types.AnyColumn {
+				if j := types.FieldIndex(fields, source); j >= 0 && source != types.AnyColumn {
 					source = stored[j]
 				}
 				if list := known[stored[i]]; !slices.Contains(list, source) && !slices.Contains(list, types.AnyColumn) {

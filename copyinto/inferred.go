@@ -12,7 +12,7 @@ func (j *job) infers() func(column string) bool {
 		return func(string) bool { return true }
 	}
 	folders := j.src.FolderColumns(j.files)
-	return func(column string) bool { return indexOf(folders, column) >= 0 }
+	return func(column string) bool { return types.FieldIndex(folders, column) >= 0 }
 }
 
 // marked gives the source's columns as a table gets them. Those whose types were
@@ -33,7 +33,7 @@ func (j *job) target(table *arrow.Schema) *arrow.Schema {
 	}
 	fields, stated := table.Fields(), j.opts.Schema.Fields()
 	for i, f := range fields {
-		if indexOf(stated, f.Name) >= 0 {
+		if types.FieldIndex(stated, f.Name) >= 0 {
 			fields[i] = types.SetInferred(f, false)
 		}
 	}

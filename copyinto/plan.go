@@ -112,7 +112,7 @@ func (j *job) withFolderColumns(source, table *arrow.Schema) *arrow.Schema {
 	}
 	fields := source.Fields()
 	for _, f := range j.src.FolderColumns(j.files) {
-		if has(wanted, f.Name) && indexOf(fields, f.Name) < 0 {
+		if has(wanted, f.Name) && types.FieldIndex(fields, f.Name) < 0 {
 			fields = append(fields, f)
 		}
 	}
@@ -127,7 +127,7 @@ func (j *job) positions(table *arrow.Schema) ([]string, error) {
 	var names []string
 	fields := table.Fields()
 	for _, name := range j.opts.Columns {
-		switch i := indexOf(fields, name); {
+		switch i := types.FieldIndex(fields, name); {
 		case i < 0:
 			return nil, fmt.Errorf("the column list names %q, which the table lacks; to add it, set mergeSchema", name)
 		case types.IsComputed(fields[i]):

@@ -3,7 +3,6 @@ package copyinto
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -65,10 +64,6 @@ type output struct {
 	picked    bool // its values and its type are the source's
 }
 
-func indexOf(fields []arrow.Field, name string) int {
-	return slices.IndexFunc(fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) })
-}
-
 func (p *projection) metadataInput() int          { return len(p.columns) }
 func (p *projection) writtenInput(column int) int { return len(p.columns) + 1 + column }
 
@@ -80,7 +75,7 @@ func (p *projection) hasText() bool { return p.src.Format() == "csv" }
 func newProjection(src *filesource.Source, list []item, source *arrow.Schema, opts expr.Options) (*projection, error) {
 	p := &projection{src: src, columns: source.Fields(), source: source.Fields()}
 	visible := source.Fields()
-	if indexOf(visible, metadataField.Name) < 0 {
+	if types.FieldIndex(visible, metadataField.Name) < 0 {
 		visible = append(visible, metadataField)
 	}
 	inputs := []expr.Input{{Schema: arrow.NewSchema(visible, nil)}}
@@ -121,7 +116,7 @@ func (p *projection) passedOn(it item) int {
 	if it.column == "" {
 		return -1
 	}
-	return indexOf(p.columns, it.column)
+	return types.FieldIndex(p.columns, it.column)
 }
 
 // expandStars replaces * by an item for each column, and struct.* by one for each field.
@@ -256,7 +251,7 @@ func (p *projection) inputs() map[string][]string {
 func (p *projection) aim(table []arrow.Field) (err error) {
 	for i := range p.outputs {
 		o := &p.outputs[i]
-		target := indexOf(table, o.Name)
+		target := types.FieldIndex(table, o.Name)
 		if target < 0 {
 			return fmt.Errorf("the SELECT list gives a column %q that the table lacks; to add it, set mergeSchema, or give a column list", o.Name)
 		}

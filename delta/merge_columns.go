@@ -25,13 +25,7 @@ func withoutAlias(def *tabledef.Definition, set []Assignment, alias string) []As
 }
 
 // mergePath quotes every name, since one may be a keyword.
-func mergePath(names ...string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = "`" + strings.ReplaceAll(name, "`", "``") + "`"
-	}
-	return strings.Join(quoted, ".")
-}
+func mergePath(names ...string) string { return types.JoinNames(names, ".", types.InBackticks) }
 
 // columnsToMerge gives the source's columns that the table must make room for.
 func columnsToMerge(def *tabledef.Definition, source types.Fields, clauses []MergeClause) types.Fields {

@@ -16,6 +16,7 @@ import (
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/zorder"
+	"github.com/levee/levee/internal/types"
 )
 
 const (
@@ -54,7 +55,7 @@ func (o *optimizer) zOrderOf(columns []string) (*zOrder, error) {
 		var path []string
 		fields := def.Physical.Fields()
 		for _, i := range indexes {
-			path, fields = append(path, fields[i].Name), structFields(fields[i].Type)
+			path, fields = append(path, fields[i].Name), types.Parts(fields[i].Type)
 		}
 		hasStats := slices.ContainsFunc(def.StatsColumns(), func(p []string) bool { return slices.Equal(p, path) })
 		if slices.Contains(def.Partitions, indexes[0]) {
@@ -77,22 +78,15 @@ func (o *optimizer) zOrderOf(columns []string) (*zOrder, error) {
 	return z, nil
 }
 
-func structFields(t arrow.DataType) []arrow.Field {
-	if s, ok := t.(*arrow.StructType); ok {
-		return s.Fields()
-	}
-	return nil
-}
-
 func (z *zOrder) addColumn(physical []string) error {
 	var indexes []int
 	var t arrow.DataType = arrow.StructOf(z.tx.def.Physical.Fields()...)
 	name, logical := strings.Join(physical, "."), z.tx.def.Fields
 	var shown []string
 	for _, part := range physical {
-		fields := structFields(t)
-		i := slices.IndexFunc(fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, part) })
-		if i < 0 {
+		fields := types.Parts(t)
+		i := types.FieldIndex(fields, part)
+		if i < 0 || t.ID() != arrow.STRUCT {
 			return fmt.Errorf("the table is clustered by %q, which is not among its columns", name)
 		}
 		indexes, t = append(indexes, i), fields[i].Type

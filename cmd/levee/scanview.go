@@ -11,6 +11,7 @@ import (
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query"
 )
 
@@ -26,9 +27,9 @@ func scanView(ctx context.Context, session *levee.Session, view string, flags sc
 	}
 	statement := "SELECT *"
 	if flags.columns != nil {
-		statement = "SELECT " + joinNames(flags.columns, ", ")
+		statement = "SELECT " + types.JoinNames(flags.columns, ", ", types.InBackticks)
 	}
-	statement += " FROM " + joinNames(strings.Split(view, "."), ".")
+	statement += " FROM " + types.JoinNames(strings.Split(view, "."), ".", types.InBackticks)
 	if flags.where != "" {
 		where, err := syntax.Parse(flags.where)
 		if err != nil {
@@ -55,11 +56,3 @@ type resultRows struct {
 }
 
 func (r resultRows) Release() { r.result.Close() }
-
-func joinNames(names []string, separator string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = "`" + strings.ReplaceAll(name, "`", "``") + "`"
-	}
-	return strings.Join(quoted, separator)
-}

@@ -14,6 +14,7 @@ import (
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/metastore/lineage"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 const recordTimeout = time.Minute
@@ -123,7 +124,7 @@ func (v *version) scanAndRecord(ctx context.Context, opts *ScanOptions) (array.R
 		return nil, err
 	}
 	e := &lineage.Event{Sources: []*lineage.Dataset{v.dataset()}}
-	for _, name := range fieldNames(rows.Schema()) {
+	for _, name := range types.ColumnNames(rows.Schema()) {
 		e.Columns = append(e.Columns, lineage.Derivation{Source: e.Sources[0], From: name})
 	}
 	v.lake.record(ctx, v.scope.Principal(), v.run, e)

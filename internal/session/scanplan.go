@@ -16,6 +16,7 @@ import (
 	"github.com/levee/levee/internal/metastore/policy"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 // A scanPlan takes stored rows through the policies, the predicate and the limit,
@@ -119,7 +120,7 @@ func (p *scanPlan) readerFunctions(ctx context.Context) (functions map[string]ex
 
 // find numbers the named columns, or all for nil.
 func (p *scanPlan) find(names []string) ([]int, error) {
-	have := fieldNames(p.columns)
+	have := types.ColumnNames(p.columns)
 	if names == nil {
 		names = have
 	}
@@ -140,14 +141,6 @@ func (p *scanPlan) find(names []string) ([]int, error) {
 		}
 	}
 	return found, nil
-}
-
-func fieldNames(columns *arrow.Schema) []string {
-	names := make([]string, columns.NumFields())
-	for i := range names {
-		names[i] = columns.Field(i).Name
-	}
-	return names
 }
 
 func (p *scanPlan) openStored(ctx context.Context) (array.RecordReader, error) {

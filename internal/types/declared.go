@@ -76,11 +76,7 @@ func StoredNames(declared *arrow.Schema) (names []string) {
 	if json.Unmarshal([]byte(list), &names) == nil && len(names) == declared.NumFields() {
 		return names
 	}
-	names = make([]string, declared.NumFields())
-	for i := range names {
-		names[i] = declared.Field(i).Name
-	}
-	return names
+	return ColumnNames(declared)
 }
 
 // FromDeclared is FromArrow, and keeps the rules that Declared shows.

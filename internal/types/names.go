@@ -16,7 +16,19 @@ func QuoteName(name string) string {
 	if plainName.MatchString(name) {
 		return name
 	}
-	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+	return InBackticks(name)
+}
+
+// InBackticks quotes a name, whatever it is.
+func InBackticks(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+// JoinNames quotes each name, and puts a separator between them.
+func JoinNames(names []string, separator string, quote func(string) string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = quote(name)
+	}
+	return strings.Join(quoted, separator)
 }
 
 var aliases = map[string]string{"real": "float", "bool": "boolean", "timestamp_ltz": "timestamp"}

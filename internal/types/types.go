@@ -167,8 +167,8 @@ var primitives = []primitive{
 	{"string", "string", arrow.BinaryTypes.String},
 	{"binary", "binary", arrow.BinaryTypes.Binary},
 	{"date", "date", arrow.FixedWidthTypes.Date32},
-	{"timestamp", "timestamp", &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"}},
-	{"timestamp_ntz", "timestamp_ntz", &arrow.TimestampType{Unit: arrow.Microsecond}},
+	{"timestamp", "timestamp", Timestamp},
+	{"timestamp_ntz", "timestamp_ntz", TimestampNTZ},
 	{"void", "void", arrow.Null},
 	{Variant, Variant, arrow.StructOf(
 		arrow.Field{Name: "metadata", Type: arrow.BinaryTypes.Binary, Metadata: arrow.MetadataFrom(map[string]string{variantKey: "true"})},

@@ -146,7 +146,7 @@ func checkTimes(ctx context.Context, parquet *pqread.File, columns *arrow.Schema
 	if !parquet.HasDoubtfulTimes() {
 		return nil
 	}
-	timed := slices.DeleteFunc(columns.Fields(), func(f arrow.Field) bool { return !holdsTimestamp(f) })
+	timed := slices.DeleteFunc(columns.Fields(), func(f arrow.Field) bool { return !types.Holds(f.Type, arrow.TIMESTAMP) })
 	for _, err := range parquet.Read(ctx, arrow.NewSchema(timed, nil), nil) {
 		if errors.Is(err, pqread.ErrMismatch) {
 			return fmt.Errorf("%w; load the files into a new table with COPY INTO instead", err)
@@ -155,13 +155,6 @@ func checkTimes(ctx context.Context, parquet *pqread.File, columns *arrow.Schema
 		}
 	}
 	return nil
-}
-
-func holdsTimestamp(f arrow.Field) bool {
-	if nested, ok := f.Type.(arrow.NestedType); ok {
-		return slices.ContainsFunc(nested.Fields(), holdsTimestamp)
-	}
-	return f.Type.ID() == arrow.TIMESTAMP
 }
 
 // checkPartition refuses a file whose footer shows other values in a partition

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -109,7 +110,7 @@ func (s *shape) fitStruct(values *array.Struct, live []bool) (arrow.Array, error
 		}
 		children[part.index] = fitted.Data()
 	}
-	return withChildren(values, children...), nil
+	return array.MakeFromData(arrays.WithChildren(values.Data(), values.DataType(), children...)), nil
 }
 
 func orAll(live []bool, rows int) []bool {
@@ -136,12 +137,7 @@ func (s *shape) fitList(list array.ListLike, live []bool) (elements arrow.Array,
 	if err != nil {
 		return nil, err
 	}
-	return withChildren(list, elements.Data()), nil
-}
-
-func withChildren(values arrow.Array, children ...arrow.ArrayData) arrow.Array {
-	d := values.Data()
-	return array.MakeFromData(array.NewData(d.DataType(), d.Len(), d.Buffers(), children, d.NullN(), d.Offset()))
+	return array.MakeFromData(arrays.WithChildren(list.Data(), list.DataType(), elements.Data())), nil
 }
 
 // fitText does as Spark: spaces past the length are cut, anything else past it

@@ -195,10 +195,7 @@ func (d *Draft) editStatsColumns(column []string, name string) {
 				continue
 			}
 		}
-		for i := range path {
-			path[i] = types.QuoteName(path[i])
-		}
-		kept = append(kept, strings.Join(path, "."))
+		kept = append(kept, types.JoinNames(path, ".", types.QuoteName))
 	}
 	d.Properties[statsColumnsProperty] = strings.Join(kept, ",")
 }

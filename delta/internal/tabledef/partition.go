@@ -42,7 +42,7 @@ func (def *Definition) PartitionValue(values action.PartitionValues, column int)
 	if text == "" {
 		return nil, nil
 	}
-	value, err := parsePartitionValue(text, field.Type)
+	value, err := ParseValue(text, field.Type)
 	if err != nil {
 		return nil, fmt.Errorf("partition column %q: %q is not a valid %s", def.Fields[column].Name, text, def.Fields[column].Type)
 	}
@@ -119,9 +119,9 @@ func FormatDecimal(n decimal128.Num, scale int32) string {
 	return digits
 }
 
-// parsePartitionValue takes a timestamp with no zone as UTC, since the log
-// does not record its writer's zone.
-func parsePartitionValue(text string, t arrow.DataType) (any, error) {
+// ParseValue reads a value as the log spells it. It takes a timestamp with no
+// zone as UTC, since the log does not record its writer's zone.
+func ParseValue(text string, t arrow.DataType) (any, error) {
 	switch t := t.(type) {
 	case *arrow.NullType:
 		return nil, nil

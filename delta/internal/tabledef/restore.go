@@ -47,18 +47,17 @@ func (def *Definition) Restored(earlier *Definition) (*Definition, error) {
 }
 
 func (def *Definition) raiseIdentityMarks(earlier *Definition) (fields types.Fields, raised bool) {
-	const markKey, stepKey = "delta.identity.highWaterMark", "delta.identity.step"
 	fields = earlier.Fields.Clone()
 	for i, f := range fields {
-		step, isIdentity := f.Metadata.Int(stepKey)
+		step, isIdentity := f.Metadata.Int(types.IdentityStepKey)
 		same := def.Physical.FieldIndices(earlier.Physical.Field(i).Name)
 		if !isIdentity || len(same) == 0 {
 			continue
 		}
-		now, used := def.Fields[same[0]].Metadata.Int(markKey)
-		then, wasUsed := f.Metadata.Int(markKey)
+		now, used := def.Fields[same[0]].Metadata.Int(types.IdentityMarkKey)
+		then, wasUsed := f.Metadata.Int(types.IdentityMarkKey)
 		if used && (!wasUsed || step > 0 && now > then || step < 0 && now < then) {
-			fields[i].Metadata, raised = f.Metadata.With(markKey, now), true
+			fields[i].Metadata, raised = f.Metadata.With(types.IdentityMarkKey, now), true
 		}
 	}
 	return fields, raised

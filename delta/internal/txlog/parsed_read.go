@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"math"
-	"math/big"
 	"slices"
 	"strconv"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/format/parquet/pqread"
 )
 
@@ -211,10 +211,7 @@ func scalarText(values arrow.Array, row int) string {
 	case *array.Binary:
 		return values.ValueString(row)
 	case *array.Decimal128:
-		// Arrow's own ToString divides in floating point.
-		scale := values.DataType().(*arrow.Decimal128Type).Scale
-		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
-		return new(big.Rat).SetFrac(values.Value(row).BigInt(), unit).FloatString(int(scale))
+		return tabledef.FormatDecimal(values.Value(row), values.DataType().(*arrow.Decimal128Type).Scale)
 	case *array.Timestamp:
 		at, zoned := timestampAt(values, row)
 		if zoned {

@@ -8,12 +8,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/delta/internal/tabledef"
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/internal/types/textconv"
 )
@@ -98,7 +99,7 @@ func statsColumns(columns []arrow.Field, left *int) (bounds, counts []arrow.Fiel
 		if *left == 0 {
 			break
 		}
-		if nested, ok := f.Type.(*arrow.StructType); ok && !isVariant(f) {
+		if nested, ok := f.Type.(*arrow.StructType); ok && types.TypeName(nested) != types.Variant {
 			innerBounds, innerCounts := statsColumns(nested.Fields(), left)
 			if len(innerBounds) > 0 {
 				bounds = append(bounds, group(f.Name, innerBounds...))
@@ -115,14 +116,6 @@ func statsColumns(columns []arrow.Field, left *int) (bounds, counts []arrow.Fiel
 		}
 	}
 	return bounds, counts
-}
-
-func isVariant(f arrow.Field) bool {
-	if f.Type.ID() != arrow.STRUCT {
-		return false
-	}
-	columns, err := types.FromArrow(arrow.NewSchema([]arrow.Field{f}, nil))
-	return err == nil && columns[0].Type.Name == types.Variant
 }
 
 // appendStatistic appends a JSON value. One that does not fit is unknown.
@@ -163,55 +156,14 @@ func appendPartitions(w *rowWriter, columns []arrow.Field, add *action.Add) (err
 
 // appendText appends the value that text spells, or nothing if it spells none.
 func appendText(b array.Builder, text string) error {
-	switch b := b.(type) {
-	case *array.StringBuilder:
-		b.Append(text)
-		return nil
-	case *array.BinaryBuilder:
-		b.AppendString(text)
-		return nil
-	case *array.BooleanBuilder:
-		return appendValue(b.Append)(textconv.ParseBool(text))
-	case *array.Int8Builder:
-		return appendNumber[int8, int64](b.Append)(textconv.ParseInt(text, 8))
-	case *array.Int16Builder:
-		return appendNumber[int16, int64](b.Append)(textconv.ParseInt(text, 16))
-	case *array.Int32Builder:
-		return appendNumber[int32, int64](b.Append)(textconv.ParseInt(text, 32))
-	case *array.Int64Builder:
-		return appendValue(b.Append)(textconv.ParseInt(text, 64))
-	case *array.Float32Builder:
-		return appendNumber[float32, float64](b.Append)(textconv.ParseFloat(text, 32))
-	case *array.Float64Builder:
-		return appendValue(b.Append)(textconv.ParseFloat(text, 64))
-	case *array.Decimal128Builder:
-		t := b.Type().(*arrow.Decimal128Type)
-		return appendValue(b.Append)(textconv.ParseDecimal(text, t.Precision, t.Scale))
-	case *array.Date32Builder:
-		return appendNumber[arrow.Date32, int32](b.Append)(textconv.ParseDate(text))
-	case *array.TimestampBuilder:
-		if b.Type().(*arrow.TimestampType).TimeZone == "" {
-			return appendNumber[arrow.Timestamp, int64](b.Append)(textconv.ParseTimestampNTZ(text))
-		}
-		return appendNumber[arrow.Timestamp, int64](b.Append)(textconv.ParseTimestamp(text, time.UTC))
+	value, err := tabledef.ParseValue(text, b.Type())
+	if arrow.IsNested(b.Type().ID()) {
+		err = fmt.Errorf("a %s has no text form", types.TypeName(b.Type()))
+	} else if arrow.TypeEqual(b.Type(), types.TimestampNTZ) { // a zone would move it
+		value, err = textconv.ParseTimestampNTZ(text)
 	}
-	return fmt.Errorf("a %s has no text form", types.TypeName(b.Type()))
-}
-
-// appendValue takes the results of a parser, and appends the value if there is one.
-func appendValue[T any](add func(T)) func(T, error) error {
-	return func(value T, err error) error {
-		if err == nil {
-			add(value)
-		}
-		return err
+	if err == nil {
+		arrays.Append(b, value)
 	}
-}
-
-type number interface {
-	~int8 | ~int16 | ~int32 | ~int64 | ~float32 | ~float64
-}
-
-func appendNumber[To, From number](add func(To)) func(From, error) error {
-	return appendValue(func(value From) { add(To(value)) })
+	return err
 }

@@ -22,14 +22,24 @@ func mismatch(from, to arrow.DataType) error {
 }
 
 // conformValues is ConformArray for an array that is not nested.
-func conformValues(arr arrow.Array, to arrow.DataType) (arrow.Array, error) {
-	if arrow.TypeEqual(arr.DataType(), to) {
-		return arr, checkValues(arr)
+func conformValues(arr arrow.Array, to arrow.DataType) (_ arrow.Array, err error) {
+	if !arrow.TypeEqual(arr.DataType(), to) {
+		convert := converter(arr, to)
+		if convert == nil {
+			return nil, mismatch(arr.DataType(), to)
+		}
+		if arr, err = Convert(arr, to, convert); err != nil {
+			return nil, err
+		}
 	}
-	convert := converter(arr, to)
-	if convert == nil {
-		return nil, mismatch(arr.DataType(), to)
-	}
+	return arr, checkValues(arr)
+}
+
+// ErrMisfit reports a value that another type does not hold.
+var ErrMisfit = errors.New("does not fit")
+
+// Convert builds an array from what convert gives for the rows that are not null.
+func Convert(arr arrow.Array, to arrow.DataType, convert conversion) (arrow.Array, error) {
 	b := array.NewBuilder(memory.DefaultAllocator, to)
 	b.Reserve(arr.Len())
 	textBytes := 0
@@ -38,18 +48,23 @@ func conformValues(arr arrow.Array, to arrow.DataType) (arrow.Array, error) {
 		if arr.IsValid(row) {
 			var fits bool
 			if value, fits = convert(row); !fits {
-				return nil, fmt.Errorf("%s does not fit %s", arr.ValueStr(row), types.TypeName(to))
+				return nil, fmt.Errorf("%.80s %w %s", arr.ValueStr(row), ErrMisfit, types.TypeName(to))
 			}
 		}
 		if text, ok := value.(string); ok {
 			if textBytes += len(text); textBytes > math.MaxInt32 {
-				return nil, errors.New("one batch holds more than 2 GB of it; write smaller batches")
+				return nil, errors.New("one batch holds more than 2 GB of it as text; write smaller batches")
 			}
 		}
 		Append(b, value)
 	}
-	converted := b.NewArray()
-	return converted, checkValues(converted)
+	return b.NewArray(), nil
+}
+
+// IntegerFits reports whether a signed integer type, or a date, holds n.
+func IntegerFits(t arrow.DataType, n int64) bool {
+	shift := 64 - t.(arrow.FixedWidthDataType).BitWidth()
+	return n<<shift>>shift == n
 }
 
 // A conversion gives a row's value, and whether the new type holds it.

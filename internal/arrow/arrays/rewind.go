@@ -32,7 +32,7 @@ func (r *Rewinder) Next() bool {
 	if r.batch = r.RecordReader.RecordBatch(); r.budget >= 0 {
 		r.batch.Retain()
 		r.kept, r.next = append(r.kept, r.batch), r.next+1
-		if r.budget -= sizeOf(r.batch); r.budget < 0 {
+		if r.budget -= Size(r.batch); r.budget < 0 {
 			r.Forget()
 		}
 	}
@@ -57,11 +57,4 @@ func (r *Rewinder) Forget() {
 		batch.Release()
 	}
 	r.kept, r.next, r.budget = nil, 0, -1
-}
-
-func sizeOf(batch arrow.RecordBatch) (bytes int64) {
-	for _, column := range batch.Columns() {
-		bytes += int64(column.Data().SizeInBytes())
-	}
-	return bytes
 }

@@ -104,7 +104,8 @@ func (s *shape) match(columns []arrow.Field, parent path) ([]int, error) {
 			return nil, err
 		}
 		if place < 0 {
-			return nil, fmt.Errorf("there is no column %q for field %s of %s; the columns are %s", parent.child(f.name), f.goName, s.goType, listNames(columns))
+			return nil, fmt.Errorf("there is no column %q for field %s of %s; the columns are %s", parent.child(f.name), f.goName, s.goType,
+				types.JoinNames(types.ColumnNames(arrow.NewSchema(columns, nil)), ", ", types.QuoteName))
 		}
 		if other := slices.Index(places[:i], place); other >= 0 {
 			return nil, fmt.Errorf("fields %s and %s are both for column %q", s.fields[other].goName, f.goName, parent.child(columns[place].Name))
@@ -146,14 +147,6 @@ func (f field) candidates(columns []arrow.Field) (found []int) {
 		}
 	}
 	return found
-}
-
-func listNames(columns []arrow.Field) string {
-	names := make([]string, len(columns))
-	for i, column := range columns {
-		names[i] = types.QuoteName(column.Name)
-	}
-	return strings.Join(names, ", ")
 }
 
 // A path names a column, or a part of one, in messages.

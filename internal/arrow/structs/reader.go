@@ -8,7 +8,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/format/logical"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -37,7 +36,7 @@ func (r *Reader) Schema() *arrow.Schema { return r.codec.Schema() }
 
 // Describe gives the Reader the columns of SchemaOf, until it is fitted.
 func (r *Reader) Describe() error {
-	columns, err := r.shape.schema(layoutHint{})
+	columns, err := r.shape.schema(tableHint{})
 	if err != nil {
 		return err
 	}
@@ -48,7 +47,7 @@ func (r *Reader) Describe() error {
 // the types of SchemaOf, and the table's names where it has them.
 func Needs(rows array.RecordReader, table *arrow.Schema) (*arrow.Schema, error) {
 	if r, ok := arrays.As[*Reader](rows); ok {
-		return r.shape.schema(layoutHint{known: arrow.StructOf(table.Fields()...)})
+		return r.shape.schema(tableHint{known: arrow.StructOf(table.Fields()...)})
 	}
 	return rows.Schema(), CheckTwins(rows.Schema(), table)
 }
@@ -72,7 +71,7 @@ func checkTwins(columns, table []arrow.Field, parent path) error {
 		if (field{name: column.Name, tagged: true}).candidates(table) == nil {
 			return fmt.Errorf("field %s would be added beside column %q; give EncodeRows the table's columns, or write its own reader", column.Name, parent.child(twin.Name))
 		}
-		if err := checkTwins(logical.Parts(column.Type), logical.Parts(twin.Type), parent.child(twin.Name)); err != nil {
+		if err := checkTwins(types.Parts(column.Type), types.Parts(twin.Type), parent.child(twin.Name)); err != nil {
 			return err
 		}
 	}
@@ -100,7 +99,7 @@ func FitSource(rows array.RecordReader, table *arrow.Schema) (names []string, _ 
 	if !ok {
 		return nil, nil
 	}
-	columns, err := r.shape.schema(layoutHint{known: arrow.StructOf(table.Fields()...), takeTypes: true})
+	columns, err := r.shape.schema(tableHint{known: arrow.StructOf(table.Fields()...), takeTypes: true})
 	if err != nil {
 		return nil, err
 	}

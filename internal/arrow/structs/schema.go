@@ -5,7 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/format/logical"
+	"github.com/levee/levee/internal/types"
 )
 
 // SchemaOf gives the columns of a table for rows of type T, in canonical types.
@@ -14,25 +14,25 @@ func SchemaOf[T any]() (*arrow.Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.schema(layoutHint{})
+	return s.schema(tableHint{})
 }
 
-// A layoutHint is what a table has in the place of a Go type.
-type layoutHint struct {
+// A tableHint is what a table has in the place of a Go type.
+type tableHint struct {
 	known arrow.DataType // nil if it has nothing; its names are taken
 	// takeTypes takes its types too, wherever the Go types go with them.
 	takeTypes bool
 }
 
 // part gives the hint for a part, if the table has the same kind of type.
-func (h layoutHint) part(kind arrow.Type, i int) layoutHint {
+func (h tableHint) part(kind arrow.Type, i int) tableHint {
 	if h.known == nil || h.known.ID() != kind {
-		return layoutHint{}
+		return tableHint{}
 	}
-	return layoutHint{logical.Parts(h.known)[i].Type, h.takeTypes}
+	return tableHint{types.Parts(h.known)[i].Type, h.takeTypes}
 }
 
-func (s *shape) schema(hint layoutHint) (*arrow.Schema, error) {
+func (s *shape) schema(hint tableHint) (*arrow.Schema, error) {
 	fields, err := s.columns("", hint)
 	if err != nil {
 		return nil, err
@@ -50,13 +50,13 @@ func (s *shape) schema(hint layoutHint) (*arrow.Schema, error) {
 
 // columns makes only top-level columns NOT NULL, since Spark refuses that
 // constraint inside arrays and maps.
-func (s *shape) columns(parent path, hint layoutHint) ([]arrow.Field, error) {
+func (s *shape) columns(parent path, hint tableHint) ([]arrow.Field, error) {
 	columns, known := make([]arrow.Field, len(s.fields)), []arrow.Field(nil)
 	if t, ok := hint.known.(*arrow.StructType); ok {
 		known = t.Fields()
 	}
 	for i, f := range s.fields {
-		name, inner := f.name, layoutHint{}
+		name, inner := f.name, tableHint{}
 		place, err := s.placeOf(f, known, parent)
 		if err != nil {
 			return nil, err
@@ -74,7 +74,7 @@ func (s *shape) columns(parent path, hint layoutHint) ([]arrow.Field, error) {
 }
 
 // columnType applies a declared type that is not nested to the innermost values.
-func (s *shape) columnType(declared arrow.DataType, at path, hint layoutHint) (arrow.DataType, error) {
+func (s *shape) columnType(declared arrow.DataType, at path, hint tableHint) (arrow.DataType, error) {
 	if hasNoType := s.kind == decimalKind && declared == nil; (hint.takeTypes || hasNoType) && goesWith(s.kind, hint.known) {
 		return hint.known, nil
 	}

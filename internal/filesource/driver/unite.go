@@ -117,7 +117,7 @@ func (u *union) deltaFields(stored *arrow.Schema) (types.Fields, error) {
 		case !u.takes(f.Name):
 		case u.selected.Takes(f.Name):
 			columns = append(columns, f)
-		case f.Name != "" && logical.Namesake(columns, f.Name, 0) < 0:
+		case f.Name != "" && types.Namesake(columns, f.Name, 0) < 0:
 			columns = append(columns, arrow.Field{Name: f.Name, Type: arrow.Null})
 		}
 	}

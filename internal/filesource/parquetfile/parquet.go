@@ -16,6 +16,7 @@ import (
 	"github.com/levee/levee/internal/format/logical"
 	"github.com/levee/levee/internal/format/parquet/pqread"
 	"github.com/levee/levee/internal/format/parquet/pqwrite"
+	"github.com/levee/levee/internal/types"
 )
 
 // parquetFormat is the format "parquet" with its options.
@@ -182,17 +183,17 @@ func parquetReadType(stored arrow.Field, wanted arrow.DataType) arrow.DataType {
 	case from != to:
 		return stored.Type
 	}
-	parts, wantedParts := logical.Parts(stored.Type), logical.Parts(wanted)
+	parts, wantedParts := types.Parts(stored.Type), types.Parts(wanted)
 	for i, part := range parts {
 		at := i
 		if wanted.ID() == arrow.STRUCT {
-			at = logical.Namesake(wantedParts, part.Name, i)
+			at = types.Namesake(wantedParts, part.Name, i)
 		}
 		if at >= 0 {
 			parts[i].Type = parquetReadType(part, wantedParts[at].Type)
 		}
 	}
-	return logical.WithParts(stored.Type, parts)
+	return types.WithParts(stored.Type, parts)
 }
 
 type parquetEncoder struct{ *pqwrite.Writer }

@@ -12,7 +12,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/types"
@@ -26,7 +25,7 @@ func (t Type) convert(values arrow.Array, to arrow.DataType) (arrow.Array, error
 	spelled := func(row int) (string, bool) { return t.spell(arrays.Value(values, row)) }
 	switch {
 	case t.Kind == Boolean && to.ID() == arrow.BOOL:
-		return each(values, to, func(row int) (any, bool) { return arrays.Value(values, row) != int64(0), true })
+		return arrays.Convert(values, to, func(row int) (any, bool) { return arrays.Value(values, row) != int64(0), true })
 	case t.Kind == Date && !arrow.IsInteger(to.ID()):
 		days, err := toDays(values, t.Unit)
 		if err != nil {
@@ -36,11 +35,11 @@ func (t Type) convert(values arrow.Array, to arrow.DataType) (arrow.Array, error
 	case from.ID() == to.ID(), arrow.IsInteger(from.ID()) && arrow.IsInteger(to.ID()):
 		return arrays.ConformArray(values, to)
 	case to.ID() == arrow.STRING:
-		if text, err := each(values, to, func(row int) (any, bool) { return spelled(row) }); !errors.Is(err, errMisfit) {
+		if text, err := arrays.Convert(values, to, func(row int) (any, bool) { return spelled(row) }); !errors.Is(err, arrays.ErrMisfit) {
 			return text, err
 		}
 		return nil, fmt.Errorf("its %s cannot be read as text; a column of type %s takes the values as they are stored", t, types.TypeName(from))
-	case (t.Kind == Decimal || t.Kind == BigDecimal) && isNumber(to):
+	case (t.Kind == Decimal || t.Kind == BigDecimal) && types.IsNumber(to):
 		text, err := t.convert(values, arrow.BinaryTypes.String)
 		if err != nil {
 			return nil, err
@@ -52,25 +51,21 @@ func (t Type) convert(values arrow.Array, to arrow.DataType) (arrow.Array, error
 
 func (t Type) String() string { return strings.TrimSpace(string(t.Kind) + " " + t.Name) }
 
-func isNumber(t arrow.DataType) bool {
-	return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) || t.ID() == arrow.DECIMAL128
-}
-
 // convertPlain adds to [arrays.ConformArray] the conversions that suit a file,
 // whose writer often had no better type: pandas keeps integers with gaps as
 // doubles, and dates as timestamps.
 func convertPlain(values arrow.Array, to arrow.DataType) (arrow.Array, error) {
 	switch from := values.DataType(); {
 	case arrow.IsFloating(from.ID()) && arrow.IsInteger(to.ID()):
-		return each(values, to, func(row int) (any, bool) {
+		return arrays.Convert(values, to, func(row int) (any, bool) {
 			f := arrays.Value(values, row).(float64)
-			return int64(f), f == math.Trunc(f) && f >= -0x1p63 && f < 0x1p63 && holds(to, int64(f))
+			return int64(f), f == math.Trunc(f) && f >= -0x1p63 && f < 0x1p63 && arrays.IntegerFits(to, int64(f))
 		})
 	case arrow.IsFloating(from.ID()) && to.ID() == arrow.DECIMAL128:
 		return toNumbers(values, to, func(row int) string {
 			return strconv.FormatFloat(arrays.Value(values, row).(float64), 'f', -1, bitsOf(from))
 		})
-	case from.ID() == arrow.DECIMAL128 && isNumber(to) && to.ID() != arrow.DECIMAL128:
+	case from.ID() == arrow.DECIMAL128 && types.IsNumber(to) && to.ID() != arrow.DECIMAL128:
 		return toNumbers(values, to, func(row int) string {
 			n := values.(*array.Decimal128).Value(row).BigInt()
 			return fmt.Sprintf("%de%d", n, -from.(*arrow.Decimal128Type).Scale)
@@ -78,34 +73,29 @@ func convertPlain(values arrow.Array, to arrow.DataType) (arrow.Array, error) {
 	case from.ID() == arrow.TIMESTAMP && to.ID() == arrow.DATE32:
 		return toDays(values, time.Microsecond)
 	case from.ID() == arrow.DATE32 && to.ID() == arrow.TIMESTAMP:
-		return each(values, to, func(row int) (any, bool) {
+		return arrays.Convert(values, to, func(row int) (any, bool) {
 			days := arrays.Value(values, row).(int64)
 			return days * day.Microseconds(), max(days, -days) <= math.MaxInt64/day.Microseconds()
 		})
 	case arrow.IsBinaryLike(from.ID()) && arrow.IsBinaryLike(to.ID()):
-		values = array.MakeFromData(withChildren(values.Data(), to, nil)) // ConformArray checks for UTF-8
+		values = arrays.Retype(values, to) // ConformArray checks for UTF-8
 	}
 	return arrays.ConformArray(values, to)
 }
 
 func bitsOf(t arrow.DataType) int { return t.(arrow.FixedWidthDataType).BitWidth() }
 
-func holds(integer arrow.DataType, n int64) bool {
-	shift := 64 - bitsOf(integer)
-	return n<<shift>>shift == n
-}
-
 func toDays(values arrow.Array, unit time.Duration) (arrow.Array, error) {
 	date, perDay := arrow.FixedWidthTypes.Date32, int64(day/unit)
-	return each(values, date, func(row int) (any, bool) {
+	return arrays.Convert(values, date, func(row int) (any, bool) {
 		n := arrays.Value(values, row).(int64)
-		return n / perDay, n%perDay == 0 && holds(date, n/perDay)
+		return n / perDay, n%perDay == 0 && arrays.IntegerFits(date, n/perDay)
 	})
 }
 
 // toNumbers converts by decimal digits. A float holds a number if it prints as that number.
 func toNumbers(values arrow.Array, to arrow.DataType, digits func(row int) string) (arrow.Array, error) {
-	return each(values, to, func(row int) (any, bool) {
+	return arrays.Convert(values, to, func(row int) (any, bool) {
 		text := digits(row)
 		n, ok := new(big.Rat).SetString(text)
 		if !ok {
@@ -123,32 +113,6 @@ func toNumbers(values arrow.Array, to arrow.DataType, digits func(row int) strin
 			printed, ok := new(big.Rat).SetString(strconv.FormatFloat(f, 'e', -1, bitsOf(to)))
 			return f, ok && printed.Cmp(n) == 0
 		}
-		return n.Num().Int64(), n.IsInt() && n.Num().IsInt64() && holds(to, n.Num().Int64())
+		return n.Num().Int64(), n.IsInt() && n.Num().IsInt64() && arrays.IntegerFits(to, n.Num().Int64())
 	})
-}
-
-var errMisfit = errors.New("does not fit")
-
-// each builds an array from the values that convert gives for the rows that are not null.
-func each(values arrow.Array, to arrow.DataType, convert func(row int) (any, bool)) (arrow.Array, error) {
-	b := array.NewBuilder(memory.DefaultAllocator, to)
-	b.Reserve(values.Len())
-	textBytes := 0
-	for row := range values.Len() {
-		if values.IsNull(row) {
-			b.AppendNull()
-			continue
-		}
-		value, ok := convert(row)
-		if !ok {
-			return nil, fmt.Errorf("%.80s %w %s", values.ValueStr(row), errMisfit, types.TypeName(to))
-		}
-		if text, ok := value.(string); ok {
-			if textBytes += len(text); textBytes > math.MaxInt32 {
-				return nil, errors.New("one batch of it takes more than 2 GB as text")
-			}
-		}
-		arrays.Append(b, value)
-	}
-	return b.NewArray(), nil
 }

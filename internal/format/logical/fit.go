@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/types"
 )
 
 // Fit gives the values of a reader's batch, at any depth, the types of their
@@ -16,8 +17,16 @@ import (
 // fit any type. Order, and fields that either side lacks, are left to [arrays.Conform].
 func Fit(batch arrow.RecordBatch, wanted *arrow.Schema, units *Units) (arrow.RecordBatch, error) {
 	fields, columns := batch.Schema().Fields(), slices.Clone(batch.Columns())
-	if changed, err := (fitter{units: units}).fields(fields, columns, wanted.Fields(), true); err != nil || !changed {
-		return batch, err
+	parts, changed := wanted.Fields(), false
+	for i, f := range fields {
+		fitted, err := fitter{units: units}.byName(i, f, columns[i], parts)
+		if err != nil {
+			return batch, err
+		}
+		fields[i].Type, columns[i], changed = fitted.DataType(), fitted, changed || fitted != columns[i]
+	}
+	if !changed {
+		return batch, nil
 	}
 	return array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, batch.NumRows()), nil
 }
@@ -28,35 +37,14 @@ type fitter struct {
 	path  string
 }
 
-// fields replaces the fields and values that need it. The parts of a list or a map go by position.
-func (r fitter) fields(fields []arrow.Field, values []arrow.Array, wanted []arrow.Field, byName bool) (changed bool, err error) {
-	for i, f := range fields {
-		at := i
-		if byName {
-			if at = Namesake(wanted, f.Name, i); at < 0 {
-				continue
-			}
-		}
-		fitted, err := r.fit(f, values[i], wanted[at].Type)
-		if err != nil && byName {
-			err = fmt.Errorf("column %q: %w", f.Name, err)
-		}
-		if err != nil {
-			return false, err
-		}
-		if fitted != values[i] {
-			fields[i].Type, values[i], changed = fitted.DataType(), fitted, true
+// byName fits the i-th column, or field of a struct, to its namesake if it has one.
+func (r fitter) byName(i int, f arrow.Field, values arrow.Array, wanted []arrow.Field) (_ arrow.Array, err error) {
+	if at := types.Namesake(wanted, f.Name, i); at >= 0 {
+		if values, err = r.fit(f, values, wanted[at].Type); err != nil {
+			return nil, fmt.Errorf("column %q: %w", f.Name, err)
 		}
 	}
-	return changed, nil
-}
-
-// Namesake finds a field by name, ignoring case, or returns -1. It looks at the likely place first.
-func Namesake(fields []arrow.Field, name string, likely int) int {
-	if likely < len(fields) && fields[likely].Name == name {
-		return likely
-	}
-	return slices.IndexFunc(fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) })
+	return values, nil
 }
 
 func (r fitter) fit(f arrow.Field, values arrow.Array, to arrow.DataType) (arrow.Array, error) {
@@ -74,7 +62,13 @@ func (r fitter) fit(f arrow.Field, values arrow.Array, to arrow.DataType) (arrow
 		}
 		return t.convert(values, to)
 	case arrow.IsNested(to.ID()) && from.ID() == to.ID():
-		return r.below(f).nested(values, to)
+		inner, wanted := r.below(f), types.Parts(to)
+		return arrays.MapParts(values, func(i int, f arrow.Field, part arrow.Array) (arrow.Array, error) {
+			if to.ID() == arrow.STRUCT {
+				return inner.byName(i, f, part, wanted)
+			}
+			return inner.fit(f, part, wanted[i].Type)
+		})
 	}
 	return convertPlain(values, to)
 }
@@ -82,32 +76,4 @@ func (r fitter) fit(f arrow.Field, values arrow.Array, to arrow.DataType) (arrow
 func (r fitter) below(f arrow.Field) fitter {
 	r.path += "." + strings.ToLower(f.Name)
 	return r
-}
-
-func (r fitter) nested(values arrow.Array, to arrow.DataType) (arrow.Array, error) {
-	data := values.Data()
-	holder := data // of the parts
-	if to.ID() == arrow.MAP {
-		holder = data.Children()[0]
-	}
-	fields := Parts(data.DataType())
-	parts := make([]arrow.Array, len(fields))
-	for i, child := range holder.Children() {
-		parts[i] = array.MakeFromData(child)
-	}
-	if changed, err := r.fields(fields, parts, Parts(to), to.ID() == arrow.STRUCT); err != nil || !changed {
-		return values, err
-	}
-	t, children := WithParts(data.DataType(), fields), make([]arrow.ArrayData, len(parts))
-	for i, part := range parts {
-		children[i] = part.Data()
-	}
-	if m, ok := t.(*arrow.MapType); ok {
-		children = []arrow.ArrayData{withChildren(holder, m.Elem(), children)}
-	}
-	return array.MakeFromData(withChildren(data, t, children)), nil
-}
-
-func withChildren(data arrow.ArrayData, t arrow.DataType, children []arrow.ArrayData) arrow.ArrayData {
-	return array.NewData(t, data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/types"
 )
 
 // A Kind is what stored values mean.
@@ -70,7 +72,7 @@ func newColumns(fields []arrow.Field) []arrow.Field {
 	for i, f := range fields {
 		switch t, marked := Of(f); {
 		case !marked || t.Raw:
-			fields[i].Type = WithParts(f.Type, newColumns(Parts(f.Type)))
+			fields[i].Type = types.WithParts(f.Type, newColumns(types.Parts(f.Type)))
 		case t.Kind == Boolean:
 			fields[i].Type = arrow.FixedWidthTypes.Boolean
 		case t.Kind == Date:
@@ -80,29 +82,4 @@ func newColumns(fields []arrow.Field) []arrow.Field {
 		}
 	}
 	return fields
-}
-
-// Parts returns a struct's fields, a list's element, or a map's key and value.
-// The slice is the caller's.
-func Parts(t arrow.DataType) []arrow.Field {
-	switch t := t.(type) {
-	case *arrow.MapType:
-		return []arrow.Field{t.KeyField(), t.ItemField()}
-	case arrow.NestedType:
-		return t.Fields()
-	}
-	return nil
-}
-
-// WithParts returns a type of t's shape that has the given [Parts].
-func WithParts(t arrow.DataType, parts []arrow.Field) arrow.DataType {
-	switch t.ID() {
-	case arrow.MAP:
-		return arrow.MapOfFields(parts[0], parts[1])
-	case arrow.LIST:
-		return arrow.ListOfField(parts[0])
-	case arrow.STRUCT:
-		return arrow.StructOf(parts...)
-	}
-	return t
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/types"
 )
 
 func arrayFunctions() map[string]function {
@@ -226,7 +228,7 @@ func (b *binder) arrayJoin(args []*node) *node {
 	if args[0] = b.lists(false, args[0])[0]; isNested(elementOf(args[0].typ)) {
 		return b.mismatch(args[0])
 	}
-	args[0] = b.cast(args[0], arrayOf(stringType), castStrict)
+	args[0] = b.cast(args[0], types.ArrayOf(stringType), castStrict)
 	for i := 1; i < len(args); i++ {
 		args[i] = b.coerce(args[i], stringType)
 	}
@@ -274,7 +276,7 @@ func (b *binder) sequence(args []*node) *node {
 	default:
 		return b.mismatch(args...)
 	}
-	return b.apply(arrayOf(t), func(c *call) (arrow.Array, error) {
+	return b.apply(types.ArrayOf(t), func(c *call) (arrow.Array, error) {
 		return valueLists(c, func(row int) ([]int64, error) {
 			start, stop, step := c.integerAt(0, row), c.integerAt(1, row), unit
 			if len(c.args) > 2 {

@@ -64,7 +64,7 @@ func (s *scope) compile(text string) (*Expr, error) {
 	}
 	b := &binder{scope: s, source: &source{text, map[*syntax.Node]*node{}}, at: tree}
 	root := b.bind(tree)
-	if holds(root.typ, isInterval) {
+	if HoldsInterval(root.typ) {
 		b.fail("an interval cannot be a result%s", Advice(root.typ))
 	}
 	return b.finish(root)
@@ -284,7 +284,7 @@ func (b *binder) column(path []string) *node {
 		return b.call(name, nil)
 	case len(found) == 0:
 		return b.fail("unknown column %s%s", b.at, b.knownColumns())
-	case holds(found[0].typ, isForeign):
+	case types.HoldsFunc(found[0].typ, isForeign):
 		return b.fail("the column %s has the Arrow type %s, which expressions do not take", b.at, found[0].typ)
 	}
 	n := &node{op: opColumn, typ: found[0].typ, column: &Column{Index: found[0].index}, chars: found[0].chars, syntax: b.at, size: 1}

@@ -89,7 +89,7 @@ func caster(from, to arrow.DataType, mode castMode) (conversion, error) {
 	case isForeign(from) && !isInterval(from) || isForeign(to) && !isInterval(to):
 	case isString(from):
 		v = fromText(to)
-	case isString(to) && isNested(from) && !holds(from, isInterval):
+	case isString(to) && isNested(from) && !HoldsInterval(from):
 		v = conversion{kernel: nestedText}
 	case isString(to):
 		v = toText(from)

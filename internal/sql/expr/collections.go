@@ -5,6 +5,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/types"
 )
 
 func collectionFunctions() map[string]function {
@@ -82,7 +83,7 @@ func (b *binder) newArray(args []*node) *node {
 	if args = b.unify(args...); len(args) > 0 {
 		element = args[0].typ
 	}
-	return b.add(&node{op: opCallOnNull, typ: arrayOf(element), args: args, kernel: func(c *call) (arrow.Array, error) {
+	return b.add(&node{op: opCallOnNull, typ: types.ArrayOf(element), args: args, kernel: func(c *call) (arrow.Array, error) {
 		offsets, elements, err := interleave(c.args, c.rows)
 		if err != nil {
 			return nil, err
@@ -124,5 +125,5 @@ func (b *binder) arrayContains(args []*node) *node {
 			}
 			return found, nil
 		})
-	}, b.cast(args[0], arrayOf(wanted.typ), castStrict), wanted)
+	}, b.cast(args[0], types.ArrayOf(wanted.typ), castStrict), wanted)
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/types"
 )
 
 // An ordering is a set of ways in which two values can compare.
@@ -33,7 +35,7 @@ func (b *binder) comparable(args ...*node) []*node {
 	first := args[0].typ
 	args = slices.Clone(args)
 	for i, arg := range args {
-		if isNested(first) && sameShape(first, arg.typ) { // fields match by position
+		if isNested(first) && types.SameValues(first, arg.typ) { // fields match by position
 			args[i] = b.cast(arg, first, castStrict)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 // Options give an expression what is not in its text.
@@ -178,7 +179,7 @@ func (e *Expr) eval(columns []arrow.Array, rows int) (arrow.Array, error) {
 	}
 	for _, n := range e.columns {
 		i := n.column.Index
-		if i >= len(columns) || columns[i] == nil || columns[i].Len() != rows || !sameShape(columns[i].DataType(), n.typ) {
+		if i >= len(columns) || columns[i] == nil || columns[i].Len() != rows || !types.SameValues(columns[i].DataType(), n.typ) {
 			return nil, fmt.Errorf("column %d must be %d values of %s", i, rows, typeName(n.typ))
 		}
 	}

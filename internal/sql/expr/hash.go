@@ -31,7 +31,7 @@ func hashes(result arrow.DataType, mix hasher) function {
 	const firstSeed = 42
 	return function{1, many, func(b *binder, args []*node) *node {
 		for _, arg := range args {
-			if !Orderable(arg.typ) || holds(arg.typ, isInterval) {
+			if !Orderable(arg.typ) || HoldsInterval(arg.typ) {
 				return b.mismatch(arg)
 			}
 		}

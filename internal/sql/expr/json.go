@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/types"
 )
 
 func jsonFunctions() map[string]function {
@@ -26,7 +28,7 @@ func jsonFunctions() map[string]function {
 			}
 			return 0, errNull
 		}), stringType),
-		"json_object_keys": plain(arrayOf(stringType), func(c *call) (arrow.Array, error) {
+		"json_object_keys": plain(types.ArrayOf(stringType), func(c *call) (arrow.Array, error) {
 			texts := operandOf[string](c.args[0])
 			return valueLists(c, func(row int) ([]string, error) {
 				if v := parseJSON(texts.at(row)); v != nil && v.kind == '{' {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -21,7 +22,7 @@ func (b *binder) fromJSON(args []*node) *node {
 	if err != nil {
 		return b.fail("the schema of from_json: %v", err)
 	}
-	if !isNested(t) || holds(t, func(t arrow.DataType) bool { return isMap(t) && !isString(t.(*arrow.MapType).KeyType()) }) {
+	if !isNested(t) || types.HoldsFunc(t, func(t arrow.DataType) bool { return isMap(t) && !isString(t.(*arrow.MapType).KeyType()) }) {
 		return b.fail("from_json cannot make %s", typeName(t))
 	}
 	return b.apply(t, func(c *call) (arrow.Array, error) {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/types"
 )
 
 func (b *binder) toJSON(args []*node) *node {
@@ -15,7 +17,7 @@ func (b *binder) toJSON(args []*node) *node {
 		m, ok := t.(*arrow.MapType)
 		return isInterval(t) || ok && !isString(m.KeyType()) && !isInteger(m.KeyType())
 	}
-	if !isNested(args[0].typ) || holds(args[0].typ, unwritable) {
+	if !isNested(args[0].typ) || types.HoldsFunc(args[0].typ, unwritable) {
 		return b.mismatch(args...)
 	}
 	return b.apply(stringType, func(c *call) (arrow.Array, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/types"
 )
 
 const (
@@ -157,10 +158,10 @@ func (b *binder) lists(ordered bool, args ...*node) []*node {
 		b.mismatch(args...)
 	}
 	if b.err != nil {
-		return slices.Repeat([]*node{b.constant(arrayOf(intType), nil)}, len(args))
+		return slices.Repeat([]*node{b.constant(types.ArrayOf(intType), nil)}, len(args))
 	}
 	for i, arg := range unified {
-		unified[i] = b.cast(arg, arrayOf(elementOf(arg.typ)), castStrict)
+		unified[i] = b.cast(arg, types.ArrayOf(elementOf(arg.typ)), castStrict)
 	}
 	return unified
 }

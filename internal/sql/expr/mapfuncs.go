@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/types"
 )
 
 func mapFunctions() map[string]function {
@@ -42,7 +43,7 @@ func (b *binder) entries(n *node) *node {
 		return b.mismatch(n)
 	}
 	entry := entryType(t.KeyType(), t.ItemType())
-	return b.apply(arrayOf(entry), func(c *call) (arrow.Array, error) {
+	return b.apply(types.ArrayOf(entry), func(c *call) (arrow.Array, error) {
 		offsets, entries := flatten(c.args[0], c.valid)
 		return assemble(c.typ, c.rows, c.valid, [][]byte{offsets}, arrays.Relabel(entries, entry)), nil
 	}, n)
@@ -78,7 +79,7 @@ func (b *binder) fromEntries(n *node) *node {
 func (b *binder) fromArrays(args []*node) *node {
 	keys, values := b.lists(true, args[0])[0], b.lists(false, args[1])[0]
 	entry := entryType(elementOf(keys.typ), elementOf(values.typ))
-	return b.fromEntries(b.apply(arrayOf(entry), func(c *call) (arrow.Array, error) {
+	return b.fromEntries(b.apply(types.ArrayOf(entry), func(c *call) (arrow.Array, error) {
 		offsets, keys := flatten(broadcast(c.args[0], c.rows), c.valid)
 		valueOffsets, values := flatten(broadcast(c.args[1], c.rows), c.valid)
 		if size := 4 * (c.rows + 1); !slices.Equal(offsets[:size], valueOffsets[:size]) {
@@ -91,7 +92,7 @@ func (b *binder) fromArrays(args []*node) *node {
 func (b *binder) textToMap(args []*node) *node {
 	between, within := b.pattern(args[1]), b.pattern(args[2])
 	entry := entryType(stringType, stringType)
-	return b.fromEntries(b.apply(arrayOf(entry), func(c *call) (arrow.Array, error) {
+	return b.fromEntries(b.apply(types.ArrayOf(entry), func(c *call) (arrow.Array, error) {
 		texts := operandOf[string](c.args[0])
 		return eachList(c, func(row int) ([]string, error) {
 			pairs, err := between.split(texts.at(row), -1), between.check(texts.at(row))

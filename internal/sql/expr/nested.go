@@ -11,6 +11,7 @@ import (
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 // field binds n.name: a struct's field, that field of each struct in an array, or a map's value.
@@ -31,7 +32,7 @@ func (b *binder) field(n *node, name string) *node {
 	case slices.ContainsFunc(fields[index+1:], matches):
 		return b.fail("the field %s is ambiguous", syntax.QuoteName(name))
 	case n.typ.ID() == arrow.LIST:
-		return b.apply(arrayOf(fields[index].Type), func(c *call) (arrow.Array, error) {
+		return b.apply(types.ArrayOf(fields[index].Type), func(c *call) (arrow.Array, error) {
 			offsets, elements := flatten(c.args[0], c.valid)
 			return assemble(c.typ, c.rows, c.valid, [][]byte{offsets}, structField(elements, index)), nil
 		}, n)

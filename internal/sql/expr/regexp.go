@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/types"
 )
 
 func regexpFunctions() map[string]function {
@@ -15,8 +17,8 @@ func regexpFunctions() map[string]function {
 		"regexp_count":       searches(intType, func(p *javaPattern) kernel { return pure1(p.count) }),
 		"regexp_instr":       searches(intType, func(p *javaPattern) kernel { return pure1(p.position) }),
 		"regexp_substr":      searches(stringType, func(p *javaPattern) kernel { return map1(p.substring) }),
-		"regexp_extract_all": searches(arrayOf(stringType), func(p *javaPattern) kernel { return textLists(p.extractAll) }, intType).orElse(1),
-		"split": searches(arrayOf(stringType), func(p *javaPattern) kernel {
+		"regexp_extract_all": searches(types.ArrayOf(stringType), func(p *javaPattern) kernel { return textLists(p.extractAll) }, intType).orElse(1),
+		"split": searches(types.ArrayOf(stringType), func(p *javaPattern) kernel {
 			return textLists(func(s string, limit int64) ([]string, error) { return p.split(s, limit), nil })
 		}, intType).orElse(-1),
 

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 // A Term is a typed expression that a [Binder] made, open to a caller who
@@ -85,9 +86,9 @@ func (t *Term) Operation() string {
 }
 
 // CommonType gives the least type that all convert to implicitly, or nil.
-func CommonType(types ...arrow.DataType) arrow.DataType {
+func CommonType(all ...arrow.DataType) arrow.DataType {
 	common := nullType
-	for _, t := range types {
+	for _, t := range all {
 		if common = commonType(common, t); common == nil {
 			return nil
 		}
@@ -99,13 +100,11 @@ func CommonType(types ...arrow.DataType) arrow.DataType {
 func TypeName(t arrow.DataType) string { return typeName(t) }
 
 // Orderable reports whether values of a type compare: it holds no map.
-func Orderable(t arrow.DataType) bool {
-	return !holds(t, func(t arrow.DataType) bool { return t.ID() == arrow.MAP })
-}
+func Orderable(t arrow.DataType) bool { return !types.Holds(t, arrow.MAP) }
 
 // Advice gives what to add to an error about types, or "".
-func Advice(types ...arrow.DataType) string {
-	if !slices.ContainsFunc(types, HoldsInterval) {
+func Advice(all ...arrow.DataType) string {
+	if !slices.ContainsFunc(all, HoldsInterval) {
 		return ""
 	}
 	return "; for the time between two dates or timestamps, write datediff(later, earlier) or timestampdiff(SECOND, earlier, later)"
@@ -113,4 +112,6 @@ func Advice(types ...arrow.DataType) string {
 
 // HoldsInterval reports whether a type is an interval, or has one in it.
 // Intervals are integers of 32 bits (months) or 64.
-func HoldsInterval(t arrow.DataType) bool { return holds(t, isInterval) }
+func HoldsInterval(t arrow.DataType) bool {
+	return types.HoldsFunc(t, isInterval)
+}

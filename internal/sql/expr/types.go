@@ -20,8 +20,8 @@ var (
 	stringType    arrow.DataType = arrow.BinaryTypes.String
 	binaryType    arrow.DataType = arrow.BinaryTypes.Binary
 	dateType      arrow.DataType = arrow.FixedWidthTypes.Date32
-	timestampType arrow.DataType = &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"}
-	ntzType       arrow.DataType = &arrow.TimestampType{Unit: arrow.Microsecond}
+	timestampType                = types.Timestamp
+	ntzType                      = types.TimestampNTZ
 
 	// Intervals exist only inside expressions. One of whole days, held in
 	// seconds, has a type of its own because adding it to a date gives a date.
@@ -58,29 +58,6 @@ func parts(t arrow.DataType) []arrow.Field {
 		return nested.Fields()
 	}
 	return nil
-}
-
-// holds reports whether t, or a type within it, passes a test.
-func holds(t arrow.DataType, test func(arrow.DataType) bool) bool {
-	for _, part := range parts(t) {
-		if holds(part.Type, test) {
-			return true
-		}
-	}
-	return test(t)
-}
-
-// sameShape reports whether types differ at most in the labels of their fields.
-func sameShape(a, b arrow.DataType) bool {
-	if !isNested(a) {
-		return arrow.TypeEqual(a, b)
-	}
-	x, y := parts(a), parts(b)
-	same := a.ID() == b.ID() && len(x) == len(y)
-	for i := 0; same && i < len(x); i++ {
-		same = sameShape(x[i].Type, y[i].Type)
-	}
-	return same
 }
 
 func typeName(t arrow.DataType) string {
@@ -161,7 +138,7 @@ func commonNumeric(a, b arrow.DataType) arrow.DataType {
 }
 
 func commonNested(a, b arrow.DataType) arrow.DataType {
-	x, y := parts(a), parts(b)
+	x, y := types.Parts(a), types.Parts(b)
 	if len(x) != len(y) {
 		return nil
 	}
@@ -173,16 +150,5 @@ func commonNested(a, b arrow.DataType) arrow.DataType {
 			return nil
 		}
 	}
-	switch a.ID() {
-	case arrow.STRUCT:
-		return arrow.StructOf(fields...)
-	case arrow.MAP:
-		entry := parts(fields[0].Type)
-		return arrow.MapOfFields(entry[0], entry[1])
-	}
-	return arrow.ListOfField(fields[0])
-}
-
-func arrayOf(element arrow.DataType) arrow.DataType {
-	return arrow.ListOfField(arrow.Field{Name: "element", Type: element, Nullable: true})
+	return types.WithParts(a, fields)
 }

@@ -34,7 +34,7 @@ func QuoteName(name string) string {
 	if name != "" && wordSize(name) == len(name) && skipDigits(name, 0) == 0 && !special {
 		return name
 	}
-	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+	return types.InBackticks(name)
 }
 
 // String gives SQL that parses to the same tree.
@@ -127,17 +127,9 @@ func leafText(n *Node) string {
 		}
 		return ":" + QuoteName(n.Text)
 	case Column:
-		return quoteNames(n.Path, ".")
+		return types.JoinNames(n.Path, ".", QuoteName)
 	}
 	return strings.ToUpper(n.Text)
-}
-
-func quoteNames(names []string, separator string) string {
-	quoted := make([]string, len(names))
-	for i, name := range names {
-		quoted[i] = QuoteName(name)
-	}
-	return strings.Join(quoted, separator)
 }
 
 func (f *formatter) list(before string, items []*Node, after string) {

@@ -1,19 +1,23 @@
 package syntax
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/levee/levee/internal/types"
+)
 
 func (f *formatter) queryOnly(n *Node) {
 	switch n.Kind {
 	case Star:
 		if len(n.Path) > 0 {
-			f.write(quoteNames(n.Path, "."), ".")
+			f.write(types.JoinNames(n.Path, ".", QuoteName), ".")
 		}
 		if f.write("*"); len(n.Args) > 0 {
 			f.list(" EXCEPT (", n.Args, ")")
 		}
 		return
 	case Lambda:
-		f.list("("+quoteNames(n.Path, ", ")+") -> ", n.Args, "")
+		f.list("("+types.JoinNames(n.Path, ", ", QuoteName)+") -> ", n.Args, "")
 		return
 	case Exists:
 		f.write("EXISTS ")
@@ -25,7 +29,7 @@ func (f *formatter) queryOnly(n *Node) {
 
 func (f *formatter) call(n *Node) {
 	if len(n.Path) > 1 {
-		f.write(strings.ToLower(quoteNames(n.Path, ".")), "(")
+		f.write(strings.ToLower(types.JoinNames(n.Path, ".", QuoteName)), "(")
 	} else {
 		f.write(QuoteName(n.Text), "(")
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/levee/levee/internal/types"
 )
 
 var fileFormats = []string{"delta", "parquet", "csv", "json", "text", "avro", "orc", "binaryfile"}
@@ -63,7 +63,7 @@ func (p *Parser) versionSuffix(t *TableRef) {
 	if token.Kind == NumberToken && len(text) == len("yyyyMMddHHmmssSSS") {
 		if at, err := time.Parse("20060102150405.000", text[:14]+"."+text[14:]); err == nil {
 			t.Timestamp = p.node(Typed, token.Start, at.Format("2006-01-02 15:04:05.000"))
-			t.Timestamp.Type = &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"}
+			t.Timestamp.Type = types.Timestamp
 			return
 		}
 	}

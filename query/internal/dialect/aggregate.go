@@ -7,6 +7,7 @@ import (
 
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 // An aggregateFunction binds a call that has an allowed number of arguments.
@@ -49,8 +50,8 @@ func (t *translation) aggregate(over string) *expr.Term {
 		args = t.bindAll(call.Args)
 	}
 	for _, arg := range args {
-		if call.Distinct && !Orderable(arg.Type()) {
-			t.fail("DISTINCT cannot take %s", TypeName(arg.Type()))
+		if call.Distinct && !expr.Orderable(arg.Type()) {
+			t.fail("DISTINCT cannot take %s", expr.TypeName(arg.Type()))
 		}
 		if over == "" && len(t.volatileLeaves(arg)) > 0 {
 			t.fail("%s cannot take a random value; compute it in a subquery", call.Text)
@@ -109,7 +110,7 @@ func (g *group) foldAs(typ arrow.DataType, format string, args ...*expr.Term) *e
 
 // number casts text and NULL to double, and refuses what is not a number.
 func (g *group) number(arg *expr.Term) *expr.Term {
-	if isNumeric(arg.Type()) {
+	if types.IsNumber(arg.Type()) {
 		return arg
 	}
 	return g.coerce(arg, doubleType)

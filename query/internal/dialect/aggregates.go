@@ -7,6 +7,7 @@ import (
 
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 var aggregateAliases = map[string]string{
@@ -141,8 +142,8 @@ func bitwise(name string) aggregateFunction {
 
 // collect leaves out nulls, and is empty rather than NULL for no rows.
 func (g *group) collect(arg *expr.Term, distinct bool) *expr.Term {
-	typ := arrayOf(arg.Type())
-	if distinct && !Orderable(typ) {
+	typ := types.ArrayOf(arg.Type())
+	if distinct && !expr.Orderable(typ) {
 		return g.mismatch(arg)
 	}
 	format := "list(%s)"

@@ -21,13 +21,13 @@ func (t *translation) kernel(term *expr.Term, isInput func(*expr.Term) bool) *fr
 	k.Eval = func(args []arrow.Array, rows int) (arrow.Array, error) {
 		inputs := make([]arrow.Array, len(part.Inputs))
 		for i, input := range part.Inputs {
-			inputs[i] = retype(args[i], input.Type())
+			inputs[i] = arrays.Retype(args[i], input.Type())
 		}
 		result, err := part.Eval(inputs, rows)
 		if err != nil {
 			return nil, err
 		}
-		return retype(result, k.Result), nil
+		return arrays.Retype(result, k.Result), nil
 	}
 	inputs := t.writeAll(part.Inputs)
 	if len(inputs) == 0 { // a constant that fails, which must wait for a row to reach it
@@ -43,7 +43,7 @@ func (t *translation) kernel(term *expr.Term, isInput func(*expr.Term) bool) *fr
 func (w *Writer) Lookup(constants []Expr, index Expr, at int) (Expr, error) {
 	typ, cells := constants[0].Type, make([]arrow.Array, len(constants))
 	for i, e := range constants {
-		cells[i] = retype(e.fragment().constant.Constant(), stored(typ))
+		cells[i] = arrays.Retype(e.fragment().constant.Constant(), stored(typ))
 	}
 	all, err := array.Concatenate(cells, memory.DefaultAllocator)
 	if err != nil {

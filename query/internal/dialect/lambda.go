@@ -9,6 +9,7 @@ import (
 
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 // A variable is a lambda's parameter.
@@ -74,7 +75,7 @@ func lambdaFunctions() map[string]special {
 	return map[string]special{
 		"transform": {2, 2, func(t *translation) *expr.Term {
 			list, body, head := t.overElements(2)
-			return t.sql(arrayOf(body.Type()), "list_transform(%s, "+head+"%s)", list, body)
+			return t.sql(types.ArrayOf(body.Type()), "list_transform(%s, "+head+"%s)", list, body)
 		}},
 		"filter": {2, 2, func(t *translation) *expr.Term {
 			list, body, head := t.overElements(2)
@@ -108,7 +109,7 @@ func (t *translation) overElements(most int) (list, body *expr.Term, head string
 // someIs is NULL if no element's test has the value but one is NULL.
 func (t *translation) someIs(value string) *expr.Term {
 	list, body, head := t.overElements(1)
-	tests := t.sql(arrayOf(booleanType), "list_transform(%s, "+head+"%s)", list, t.keep(t.binder.Condition(body)))
+	tests := t.sql(types.ArrayOf(booleanType), "list_transform(%s, "+head+"%s)", list, t.keep(t.binder.Condition(body)))
 	return t.call("array_contains", tests, t.literal(syntax.Boolean, value))
 }
 
@@ -120,7 +121,7 @@ func reduce(t *translation) *expr.Term {
 	x, y := t.names()
 	step := t.lambda(t.at.Args[2], 2, fieldOf(x, 0, state), fieldOf(y, 1, element))
 	if DuckType(step.Type()) != DuckType(state) || !arrow.TypeEqual(step.Type(), state) && !isNested(state) {
-		return t.fail("the lambda of %s gives %s, but the start is %s", t.at.Text, TypeName(step.Type()), TypeName(state))
+		return t.fail("the lambda of %s gives %s, but the start is %s", t.at.Text, expr.TypeName(step.Type()), expr.TypeName(state))
 	}
 	pair := structFormat(2)
 	last := t.sql(arrow.Null, "list_reduce(list_transform(%s, lambda "+y+": "+fmt.Sprintf(pair, "%s", y)+"), lambda "+x+", "+y+": "+pair+", "+pair+")",
@@ -139,7 +140,7 @@ func zipWith(t *translation) *expr.Term {
 	x, _ := t.names()
 	body := t.lambda(t.at.Args[2], 2, Expr{SQL: "struct_extract(" + x + ", 1)", Type: leftType}, Expr{SQL: "struct_extract(" + x + ", 2)", Type: rightType})
 	format := "CASE WHEN %[1]s IS NOT NULL AND %[2]s IS NOT NULL THEN list_transform(list_zip(%[1]s, %[2]s), lambda " + x + ": %[3]s) END"
-	return t.sql(arrayOf(body.Type()), format, left, right, body)
+	return t.sql(types.ArrayOf(body.Type()), format, left, right, body)
 }
 
 // overEntries binds a map, and a lambda of its keys and values.
@@ -165,6 +166,6 @@ func transformsEntries(replaced int) special {
 		parts := []any{fieldOf(name, 0, nil).SQL, fieldOf(name, 1, nil).SQL}
 		parts[replaced] = "%s"
 		format := "list_transform(%s, lambda " + name + ": " + fmt.Sprintf(structFormat(2), parts...) + ")"
-		return t.call("map_from_entries", t.sql(arrayOf(arrow.StructOf(fields...)), format, entries, body))
+		return t.call("map_from_entries", t.sql(types.ArrayOf(arrow.StructOf(fields...)), format, entries, body))
 	}}
 }

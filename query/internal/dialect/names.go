@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
@@ -50,7 +51,7 @@ func pretty(n *syntax.Node) string {
 	case syntax.Subscript:
 		return args[0] + "[" + args[1] + "]"
 	case syntax.Cast:
-		return fmt.Sprintf("%s(%s AS %s)", strings.ToUpper(n.Text), args[0], strings.ToUpper(TypeName(n.Type)))
+		return fmt.Sprintf("%s(%s AS %s)", strings.ToUpper(n.Text), args[0], strings.ToUpper(expr.TypeName(n.Type)))
 	case syntax.Case:
 		return prettyCase(n, args)
 	case syntax.Operator:

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
@@ -142,13 +143,13 @@ func castForm(from, to arrow.DataType) form {
 	exact := false
 	switch {
 	case from.ID() == arrow.NULL:
-		exact = !isNested(to) && (isNumeric(to) || isString(to))
+		exact = !isNested(to) && (types.IsNumber(to) || isString(to))
 	case isInteger(from) && isInteger(to):
 		exact = from.(arrow.FixedWidthDataType).Bytes() <= to.(arrow.FixedWidthDataType).Bytes()
 	case to.ID() == arrow.FLOAT64:
 		exact = isInteger(from) || from.ID() == arrow.FLOAT32 || isDecimal(from) && from.(*arrow.Decimal128Type).Precision <= doublePrecision
 	case isDecimal(to) && (isDecimal(from) || isInteger(from)):
-		exact = arrow.TypeEqual(CommonType(from, to), to) && scaleOf(to) >= scaleOf(from)
+		exact = arrow.TypeEqual(expr.CommonType(from, to), to) && scaleOf(to) >= scaleOf(from)
 	case isString(to):
 		exact = isInteger(from)
 	case from.ID() == arrow.TIMESTAMP:
@@ -160,8 +161,8 @@ func castForm(from, to arrow.DataType) form {
 // sortKey gives a term that DuckDB orders as Spark orders the given one, by
 // putting before each part of a nested value whether it is there.
 func (t *translation) sortKey(term *expr.Term) *expr.Term {
-	if !Orderable(term.Type()) {
-		return t.fail("%s has no order", TypeName(term.Type()))
+	if !expr.Orderable(term.Type()) {
+		return t.fail("%s has no order", expr.TypeName(term.Type()))
 	}
 	if !isNested(term.Type()) {
 		return term

@@ -6,6 +6,7 @@ import (
 
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 func statisticsTable() map[string]aggregateFunction {
@@ -87,7 +88,7 @@ func mode(g *group, args []*expr.Term) *expr.Term {
 func (g *group) fractions(arg *expr.Term, element arrow.DataType) (*expr.Term, arrow.DataType) {
 	var values arrow.Array
 	if arg.Type().ID() == arrow.LIST {
-		arg, element = g.cast(arg, arrayOf(doubleType)), arrayOf(element)
+		arg, element = g.cast(arg, types.ArrayOf(doubleType)), types.ArrayOf(element)
 		if list, ok := arg.Constant().(*array.List); ok && list.IsValid(0) {
 			start, end := list.ValueOffsets(0)
 			values = array.NewSlice(list.ListValues(), start, end)

@@ -54,7 +54,7 @@ func (t *translation) fail(format string, args ...any) *expr.Term {
 
 // mismatch fails because the function being bound does not take an argument's type.
 func (t *translation) mismatch(arg *expr.Term) *expr.Term {
-	return t.fail("%s cannot take %s%s", t.at.Text, TypeName(arg.Type()), expr.Advice(arg.Type()))
+	return t.fail("%s cannot take %s%s", t.at.Text, expr.TypeName(arg.Type()), expr.Advice(arg.Type()))
 }
 
 func (t *translation) checkCount(least, most int) bool {

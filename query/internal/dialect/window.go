@@ -8,6 +8,7 @@ import (
 
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 // A windowFunction is one that is no aggregate. All need an ORDER BY.
@@ -126,8 +127,8 @@ func (t *translation) over() string {
 	window, format := t.at.Over, ""
 	partition := t.bindAll(window.PartitionBy)
 	for _, key := range partition {
-		if !Orderable(key.Type()) {
-			t.failAt(window.Offset, "PARTITION BY cannot take %s", TypeName(key.Type()))
+		if !expr.Orderable(key.Type()) {
+			t.failAt(window.Offset, "PARTITION BY cannot take %s", expr.TypeName(key.Type()))
 		}
 	}
 	if len(partition) > 0 {
@@ -172,7 +173,7 @@ func (t *translation) distance(n *syntax.Node, inValues bool, keys []*expr.Term)
 	distance := t.bind(n)
 	typ := distance.Type()
 	count, _ := distance.Value().(int64)
-	if distance.Value() == nil || count < 0 || isNumeric(typ) && t.operator("<", distance, t.literal(syntax.Number, "0")).Value() == true {
+	if distance.Value() == nil || count < 0 || types.IsNumber(typ) && t.operator("<", distance, t.literal(syntax.Number, "0")).Value() == true {
 		t.failAt(n.Offset, "a frame's distance must be a constant that is not negative")
 		return ""
 	}
@@ -185,7 +186,7 @@ func (t *translation) distance(n *syntax.Node, inValues bool, keys []*expr.Term)
 	switch {
 	case len(keys) > 1:
 		t.failAt(n.Offset, "a RANGE frame with a distance needs an ORDER BY of one key")
-	case isNumeric(key) && isNumeric(typ) && (isInteger(typ) || !isInteger(key)):
+	case types.IsNumber(key) && types.IsNumber(typ) && (isInteger(typ) || !isInteger(key)):
 		return t.write(t.cast(distance, key)).sql
 	case key.ID() == arrow.DATE32 && isInteger(typ):
 		return fmt.Sprintf("to_days(%d)", count)
@@ -196,7 +197,7 @@ func (t *translation) distance(n *syntax.Node, inValues bool, keys []*expr.Term)
 	case dated && duration != nil:
 		return fmt.Sprintf("to_microseconds(%d)", count)
 	default:
-		t.failAt(n.Offset, "a RANGE frame over %s cannot have a distance of %s", TypeName(key), TypeName(typ))
+		t.failAt(n.Offset, "a RANGE frame over %s cannot have a distance of %s", expr.TypeName(key), expr.TypeName(typ))
 	}
 	return ""
 }

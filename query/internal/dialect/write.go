@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
@@ -110,7 +111,7 @@ func (t *translation) constant(term *expr.Term) string {
 		digest := expr.DigestOf(value)
 		if t.argNames[digest] == "" {
 			t.argNames[digest] = wire.ArgName(len(t.args))
-			t.args = append(t.args, retype(value, stored(term.Type())))
+			t.args = append(t.args, arrays.Retype(value, stored(term.Type())))
 		}
 		text = t.argNames[digest]
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	duckdb "github.com/duckdb/duckdb-go-bindings"
+	"github.com/segmentio/asm/ascii"
 
 	"github.com/levee/levee/query/internal/duck/wire"
 )
@@ -179,7 +180,7 @@ var inlineMasks = func() (masks [inlineBytes + 1]text) {
 // validTexts holds DuckDB's invariant that strings are UTF-8, without which its
 // functions read past their ends.
 func validTexts(block []byte, offsets []int32, mask []byte) bool {
-	if isASCII(block) {
+	if ascii.Valid(block) {
 		return true
 	}
 	for i := range len(offsets) - 1 {
@@ -188,17 +189,6 @@ func validTexts(block []byte, offsets []int32, mask []byte) bool {
 		}
 	}
 	return true
-}
-
-func isASCII(b []byte) bool {
-	var seen uint64
-	for ; len(b) >= 8; b = b[8:] {
-		seen |= binary.LittleEndian.Uint64(b)
-	}
-	for _, c := range b {
-		seen |= uint64(c)
-	}
-	return seen&0x8080808080808080 == 0
 }
 
 func writeLists(vector duckdb.Vector, elements arrow.ArrayData, offsets []int32, mask []byte) error {

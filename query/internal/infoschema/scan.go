@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -14,6 +13,7 @@ import (
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/types"
 )
 
 const batchRows = 1000
@@ -74,7 +74,7 @@ func (o *output) project(names []string) error {
 	}
 	fields := make([]arrow.Field, len(names))
 	for i, name := range names {
-		column := slices.IndexFunc(all, func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) })
+		column := types.FieldIndex(all, name)
 		if column < 0 {
 			return fmt.Errorf("there is no column %q", name)
 		}

@@ -35,7 +35,7 @@ func (s *scope) build(q *syntax.Query, opts *Options) *Plan {
 	fields := make([]arrow.Field, len(t.fields))
 	for i, f := range t.fields {
 		if !dialect.IsResult(f.column.typ) {
-			s.fail(q.Start, "column %s is of type %s, which a query cannot return%s", quote(f.name), dialect.TypeName(f.column.typ), expr.Advice(f.column.typ))
+			s.fail(q.Start, "column %s is of type %s, which a query cannot return%s", quote(f.name), expr.TypeName(f.column.typ), expr.Advice(f.column.typ))
 		}
 		fields[i] = arrow.Field{Name: f.name, Type: f.column.typ, Nullable: true}
 	}

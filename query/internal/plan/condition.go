@@ -6,7 +6,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -189,11 +191,11 @@ func (x *extractor) test(n *syntax.Node) *predicate {
 
 // comparable reports whether no value of the terms fails to take their common type.
 func (x *extractor) comparable(terms []term, at int) bool {
-	types := make([]arrow.DataType, len(terms))
+	termTypes := make([]arrow.DataType, len(terms))
 	for i, t := range terms {
-		types[i] = t.Type
+		termTypes[i] = t.Type
 	}
-	common := dialect.CommonType(types...)
+	common := expr.CommonType(termTypes...)
 	if common == nil || arrow.IsNested(common.ID()) {
 		return false
 	}
@@ -219,11 +221,7 @@ func widens(from, to arrow.DataType) bool {
 		return wide.Precision-wide.Scale >= 20 && arrow.IsInteger(from.ID()) ||
 			ok && wide.Precision-wide.Scale >= narrow.Precision-narrow.Scale
 	}
-	return isNumber(from) && isNumber(to) || isDatetime(from) && isDatetime(to)
-}
-
-func isNumber(t arrow.DataType) bool {
-	return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) || t.ID() == arrow.DECIMAL128
+	return types.IsNumber(from) && types.IsNumber(to) || isDatetime(from) && isDatetime(to)
 }
 
 func isDatetime(t arrow.DataType) bool { return t.ID() == arrow.DATE32 || t.ID() == arrow.TIMESTAMP }

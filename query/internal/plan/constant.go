@@ -10,6 +10,7 @@ import (
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -46,7 +47,7 @@ func literalOf(e dialect.Expr) (string, bool) {
 	case id == arrow.NULL:
 		return "NULL", true
 	case constant == nil:
-		return "CAST(NULL AS " + dialect.TypeName(e.Type) + ")", true
+		return "CAST(NULL AS " + expr.TypeName(e.Type) + ")", true
 	case id == arrow.STRING:
 		s, _ := constant.(string)
 		return syntax.QuoteString(s), utf8.ValidString(s)
@@ -54,7 +55,7 @@ func literalOf(e dialect.Expr) (string, bool) {
 		return fmt.Sprint(constant), true
 	case id == arrow.INT64:
 		return fmt.Sprint(constant, "L"), true
-	case !isNumber(e.Type) && !isDatetime(e.Type):
+	case !types.IsNumber(e.Type) && !isDatetime(e.Type):
 		return "", false
 	}
 	spelt, err := expr.Cast(arrays.Repeat(e.Type, constant, 1), arrow.BinaryTypes.String, false)
@@ -65,5 +66,5 @@ func literalOf(e dialect.Expr) (string, bool) {
 		return "", false
 	}
 	s, _ := arrays.Value(spelt, 0).(string)
-	return "CAST(" + syntax.QuoteString(s) + " AS " + dialect.TypeName(e.Type) + ")", true
+	return "CAST(" + syntax.QuoteString(s) + " AS " + expr.TypeName(e.Type) + ")", true
 }

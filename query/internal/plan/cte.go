@@ -6,8 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/query/internal/dialect"
 )
 
 // maxRecursion is how many steps a recursive CTE may take, as in Spark.
@@ -94,7 +94,7 @@ func (s *scope) recursiveCTE(c *cte, written *syntax.CTE) {
 	for i, column := range c.columns {
 		types[i] = column.typ
 		if t := step.fields[i].column.typ; !arrow.TypeEqual(s.commonType(column.typ, t, at, "column %d of UNION ALL", i+1), column.typ) {
-			s.fail(at, "column %d starts as %s and goes on as %s: cast one of them", i+1, dialect.TypeName(column.typ), dialect.TypeName(t))
+			s.fail(at, "column %d starts as %s and goes on as %s: cast one of them", i+1, expr.TypeName(column.typ), expr.TypeName(t))
 		}
 	}
 	c.step, c.self.level = s.widen(step, types, at), s.newColumn(nil)

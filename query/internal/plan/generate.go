@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
@@ -53,7 +54,7 @@ func (s *scope) generator(call *syntax.Node, outer bool) *generator {
 		unnest("key", "map_keys", t.KeyType())
 		unnest("value", "map_values", t.ItemType())
 	default:
-		s.fail(call.Offset, "%s takes an array or a map, not %s", call.Text, dialect.TypeName(t))
+		s.fail(call.Offset, "%s takes an array or a map, not %s", call.Text, expr.TypeName(t))
 	}
 	if name == "inline" {
 		s.inlineMembers(g, call)
@@ -70,7 +71,7 @@ func (s *scope) inlineMembers(g *generator, call *syntax.Node) {
 	element := g.unnested[0]
 	members, ok := element.typ.(*arrow.StructType)
 	if !ok || len(g.unnested) > 1 || members.NumFields() == 0 {
-		s.fail(call.Offset, "%s takes an array of structs, not %s", call.Text, dialect.TypeName(g.arguments[0].typ))
+		s.fail(call.Offset, "%s takes an array of structs, not %s", call.Text, expr.TypeName(g.arguments[0].typ))
 	}
 	g.fields = nil
 	for _, member := range members.Fields() {

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -116,13 +117,7 @@ func fold(name string) string { return strings.ToLower(name) }
 func sameName(a, b string) bool { return fold(a) == fold(b) }
 
 // quote spells a dotted name for a message.
-func quote(path ...string) string {
-	parts := make([]string, len(path))
-	for i, name := range path {
-		parts[i] = "`" + strings.ReplaceAll(name, "`", "``") + "`"
-	}
-	return strings.Join(parts, ".")
-}
+func quote(path ...string) string { return types.JoinNames(path, ".", types.InBackticks) }
 
 func count(n int, noun string) string {
 	if n != 1 {

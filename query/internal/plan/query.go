@@ -5,8 +5,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/query/internal/dialect"
 )
 
 // query resolves a query in a scope that has no input of its own.
@@ -47,9 +47,9 @@ func (s *source) commonType(a, b arrow.DataType, at int, format string, args ...
 	if arrow.TypeEqual(a, b) {
 		return a
 	}
-	t := dialect.CommonType(a, b)
+	t := expr.CommonType(a, b)
 	if t == nil {
-		s.fail(at, "%s mixes %s and %s", fmt.Sprintf(format, args...), dialect.TypeName(a), dialect.TypeName(b))
+		s.fail(at, "%s mixes %s and %s", fmt.Sprintf(format, args...), expr.TypeName(a), expr.TypeName(b))
 	}
 	return t
 }

@@ -8,14 +8,14 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/query/internal/dialect"
 	"github.com/levee/levee/query/internal/plan"
 )
 
 func header(p *plan.Plan) (columns []string) {
 	for _, f := range p.Schema.Fields() {
-		columns = append(columns, f.Name+" "+dialect.TypeName(f.Type))
+		columns = append(columns, f.Name+" "+expr.TypeName(f.Type))
 	}
 	return columns
 }

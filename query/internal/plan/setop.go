@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 // A setOperation combines tables whose columns have the same types.
@@ -30,14 +31,14 @@ func (s *scope) combine(q *syntax.SetOperation, left, right *table) *table {
 		s.fail(q.Offset, "%s has %s on its left and %d on its right", keyword, count(len(left.fields), "column"), len(right.fields))
 	}
 	s.spend(len(left.fields), q.Offset)
-	types := make([]arrow.DataType, len(left.fields))
+	common := make([]arrow.DataType, len(left.fields))
 	for i, f := range left.fields {
-		types[i] = f.column.typ
-		if other := right.fields[i].column.typ; !sameButForNames(types[i], other) {
-			types[i] = s.commonType(types[i], other, q.Offset, "column %d of %s", i+1, keyword)
+		common[i] = f.column.typ
+		if other := right.fields[i].column.typ; !types.SameValues(common[i], other) {
+			common[i] = s.commonType(common[i], other, q.Offset, "column %d of %s", i+1, keyword)
 		}
 	}
-	left, right = s.widen(left, types, q.Offset), s.widen(right, types, q.Offset)
+	left, right = s.widen(left, common, q.Offset), s.widen(right, common, q.Offset)
 
 	if keyword != unionAll {
 		left, right = s.asKeys(left, keyword, q.Offset), s.asKeys(right, keyword, q.Offset)
@@ -61,17 +62,6 @@ func (s *scope) combine(q *syntax.SetOperation, left, right *table) *table {
 		result.fields = append(result.fields, field{name: left.fields[i].name, column: c})
 	}
 	return result
-}
-
-// sameButForNames reports whether two types are equal if struct members go by position.
-func sameButForNames(a, b arrow.DataType) bool {
-	nested, ok := a.(arrow.NestedType)
-	if !ok || a.ID() != b.ID() {
-		return arrow.TypeEqual(a, b)
-	}
-	return slices.EqualFunc(nested.Fields(), b.(arrow.NestedType).Fields(), func(x, y arrow.Field) bool {
-		return sameButForNames(x.Type, y.Type)
-	})
 }
 
 var setKeywords = map[string]string{"union": "UNION", "intersect": "INTERSECT", "except": "EXCEPT"}

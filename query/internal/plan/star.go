@@ -5,8 +5,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/query/internal/dialect"
 )
 
 // expandStar gives an item for each column that a star stands for.
@@ -46,7 +46,7 @@ func (s *scope) starReferences(star *syntax.Node) (references []reference) {
 	t := s.read(parent, star).Type
 	members, ok := t.(*arrow.StructType)
 	if !ok {
-		s.fail(star.Offset, "%s is %s, and only a struct or a table expands with .*", quote(star.Path...), dialect.TypeName(t))
+		s.fail(star.Offset, "%s is %s, and only a struct or a table expands with .*", quote(star.Path...), expr.TypeName(t))
 	}
 	for _, member := range members.Fields() {
 		references = append(references, parent.member(member.Name))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
@@ -156,7 +157,7 @@ func (s *source) widen(t *table, types []arrow.DataType, at int) *table {
 }
 
 func (s *source) checkOrderable(t arrow.DataType, clause string, at int) {
-	if !dialect.Orderable(t) {
-		s.fail(at, "%s cannot compare values of type %s", clause, dialect.TypeName(t))
+	if !expr.Orderable(t) {
+		s.fail(at, "%s cannot compare values of type %s", clause, expr.TypeName(t))
 	}
 }

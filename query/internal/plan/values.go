@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/dialect"
 )
@@ -72,7 +73,7 @@ func (s *source) cellType(a, b arrow.DataType, column, at int) arrow.DataType {
 		case this == arrow.FLOAT32 && arrow.IsInteger(other):
 			return pair[0]
 		case this == arrow.STRING && other != arrow.STRING && other != arrow.NULL:
-			s.fail(at, "column %d of VALUES mixes %s and %s", column+1, dialect.TypeName(a), dialect.TypeName(b))
+			s.fail(at, "column %d of VALUES mixes %s and %s", column+1, expr.TypeName(a), expr.TypeName(b))
 		}
 	}
 	return s.commonType(a, b, at, "column %d of VALUES", column+1)

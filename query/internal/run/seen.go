@@ -10,6 +10,7 @@ import (
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/duck/wire"
 	"github.com/levee/levee/query/internal/plan"
 	"github.com/levee/levee/query/internal/stmt"
@@ -121,12 +122,12 @@ func narrow(data arrow.ArrayData, to arrow.DataType) arrow.ArrayData {
 	for i, f := range nested.Fields() {
 		children[i] = narrow(data.Children()[childIndex(data.DataType().(arrow.NestedType), f.Name)], f.Type)
 	}
-	return array.NewData(to, data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
+	return arrays.WithChildren(data, to, children...)
 }
 
 func byName(columns *arrow.Schema) map[string]int {
 	indexes := make(map[string]int, columns.NumFields())
-	for i, name := range stmt.Names(columns) {
+	for i, name := range types.ColumnNames(columns) {
 		indexes[strings.ToLower(name)] = i
 	}
 	return indexes
@@ -135,7 +136,7 @@ func byName(columns *arrow.Schema) map[string]int {
 func checkColumns(p *plan.Plan) error {
 	for _, input := range p.Inputs {
 		current := byName(sourceOf(input.Relation).schema)
-		for _, name := range stmt.Names(input.Schema()) {
+		for _, name := range types.ColumnNames(input.Schema()) {
 			if _, ok := current[strings.ToLower(name)]; !ok {
 				return stmt.Invalidf("%s no longer has the column %s", stmt.QuotePath(input.Relation.Name), syntax.QuoteName(name))
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/session"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/duck/wire"
 	"github.com/levee/levee/query/internal/infoschema"
 	"github.com/levee/levee/query/internal/plan"
@@ -68,7 +69,7 @@ func tableSource(table *session.Relation) *source {
 		bind: func(ctx context.Context, in plan.Input) (wire.Input, error) {
 			input := wire.Input{Schema: in.Schema()}
 			input.Rows, _ = table.EstimateRows(ctx)
-			opts := session.ScanOptions{Columns: stmt.Names(input.Schema), Where: in.Where, Limit: in.Limit}
+			opts := session.ScanOptions{Columns: types.ColumnNames(input.Schema), Where: in.Where, Limit: in.Limit}
 			input.Open = func(ctx context.Context) (array.RecordReader, error) { return table.Scan(ctx, opts) }
 			return input, nil
 		},
@@ -84,7 +85,7 @@ func (s *scope) openBuiltIn(ctx context.Context, name []string) (*source, error)
 	return &source{
 		key: strings.Join(name, "."), schema: table.Schema,
 		bind: func(_ context.Context, in plan.Input) (wire.Input, error) {
-			opts := &session.ScanOptions{Columns: stmt.Names(in.Schema()), Where: in.Where, Limit: in.Limit}
+			opts := &session.ScanOptions{Columns: types.ColumnNames(in.Schema()), Where: in.Where, Limit: in.Limit}
 			open := func(ctx context.Context) (array.RecordReader, error) { return table.Scan(ctx, opts) }
 			return wire.Input{Schema: in.Schema(), Open: open}, nil
 		},

@@ -32,7 +32,7 @@ func (q selection) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error)
 	if err != nil {
 		return nil, err
 	}
-	s.Governed.Read(ctx, rows.Flow(stmt.Names(rows.Schema())))
+	s.Governed.Read(ctx, rows.Flow(types.ColumnNames(rows.Schema())))
 	return &stmt.Result{Rows: rows.RecordReader}, nil
 }
 

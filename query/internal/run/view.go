@@ -57,7 +57,7 @@ func (v *view) types() (types []arrow.DataType) {
 func (v *view) prepare(ctx context.Context, text string, q *syntax.Query, columns *arrow.Schema, limit int64) (wire.Query, error) {
 	opts := &plan.Options{Types: v.types(), Columns: []int{}, Limit: limit}
 	indexes := byName(v.schema)
-	for _, name := range stmt.Names(columns) {
+	for _, name := range types.ColumnNames(columns) {
 		opts.Columns = append(opts.Columns, indexes[strings.ToLower(name)])
 	}
 	p, err := v.build(ctx, text, q, opts)
@@ -169,7 +169,7 @@ func (v *view) prepareWhere(ctx context.Context, in plan.Input) (wire.Query, err
 	if in.Where == "" {
 		return v.prepare(ctx, v.text, v.query, in.Schema(), in.Limit)
 	}
-	names := stmt.Names(v.schema)
+	names := types.ColumnNames(v.schema)
 	for i, name := range names {
 		names[i] = "`" + strings.ReplaceAll(name, "`", "``") + "`"
 	}

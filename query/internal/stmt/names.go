@@ -9,6 +9,7 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 // A Namespace is a current catalog and schema. Its methods give names as a
@@ -55,13 +56,7 @@ func PathName(path string) (string, error) {
 }
 
 // QuotePath writes a dotted name as SQL.
-func QuotePath(name []string) string {
-	quoted := make([]string, len(name))
-	for i, part := range name {
-		quoted[i] = syntax.QuoteName(part)
-	}
-	return strings.Join(quoted, ".")
-}
+func QuotePath(name []string) string { return types.JoinNames(name, ".", syntax.QuoteName) }
 
 func fold(name string) string { return strings.ToLower(name) }
 

@@ -150,12 +150,3 @@ func (o *Origin) Flow(names []string) session.Flow {
 	}
 	return flow
 }
-
-// Names lists the names of some columns.
-func Names(columns *arrow.Schema) []string {
-	names := make([]string, columns.NumFields())
-	for i := range names {
-		names[i] = columns.Field(i).Name
-	}
-	return names
-}

@@ -45,7 +45,7 @@ func (a alter) addColumns() stmt.Func {
 					return nil, err
 				}
 			}
-			if c.place.Parent == "" && columnIndex(t.Schema, f.Name) >= 0 {
+			if c.place.Parent == "" && types.ColumnIndex(t.Schema, f.Name) >= 0 {
 				return nil, stmt.At(c.name.at, stmt.Invalidf("%s has a column %s already", t.Name, f.Name))
 			}
 			fields, opts.Places = append(fields, f), append(opts.Places, c.place)
@@ -72,7 +72,7 @@ func (t *target) addMasked(ctx context.Context, s *stmt.State, columns *arrow.Sc
 	ctx = context.WithoutCancel(ctx)
 	now, detailErr := s.Session.Detail(ctx, t.Name)
 	for column := range masks {
-		if detailErr == nil && columnIndex(now.Schema, column) < 0 && !errors.Is(err, delta.ErrOutcomeUnknown) {
+		if detailErr == nil && types.ColumnIndex(now.Schema, column) < 0 && !errors.Is(err, delta.ErrOutcomeUnknown) {
 			err = errors.Join(err, s.Session.DropColumnMask(ctx, t.Name, column))
 		}
 	}

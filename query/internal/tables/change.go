@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/session"
@@ -111,7 +110,7 @@ func (t *target) assignments(ctx context.Context, r *rewriter, list []assignment
 	for _, a := range list {
 		path, _ := own.unqualified(a.column.parts)
 		column := path[0]
-		if i := columnIndex(own.columns, column); i >= 0 {
+		if i := types.ColumnIndex(own.columns, column); i >= 0 {
 			column = own.columns.Field(i).Name
 		} else if _, err := t.column(a.column); err != nil {
 			return nil, err
@@ -120,7 +119,7 @@ func (t *target) assignments(ctx context.Context, r *rewriter, list []assignment
 		if err != nil {
 			return nil, err
 		}
-		if own.alias == "" && isDefault(a.value.Node) && columnIndex(own.columns, "default") >= 0 {
+		if own.alias == "" && isDefault(a.value.Node) && types.ColumnIndex(own.columns, "default") >= 0 {
 			value = "`default`" // the column wins
 		}
 		set, flow.Columns[column] = append(set, delta.Set(quotePath(path), value)), append(flow.Columns[column], origins...)
@@ -129,13 +128,7 @@ func (t *target) assignments(ctx context.Context, r *rewriter, list []assignment
 }
 
 // quotePath spells a column's path as package delta takes it.
-func quotePath(path []string) string {
-	quoted := make([]string, len(path))
-	for i, part := range path {
-		quoted[i] = types.QuoteName(part)
-	}
-	return strings.Join(quoted, ".")
-}
+func quotePath(path []string) string { return types.JoinNames(path, ".", types.QuoteName) }
 
 func quotePaths(names []name) []string {
 	var paths []string

@@ -24,17 +24,17 @@ func (t *target) checkCopies(ctx context.Context, s *stmt.State, spec *session.T
 		return err
 	}
 	masked := slices.Sorted(maps.Keys(table.Table.Masks))
-	if slices.ContainsFunc(masked, func(column string) bool { return columnIndex(spec.Schema, column) < 0 }) {
+	if slices.ContainsFunc(masked, func(column string) bool { return types.ColumnIndex(spec.Schema, column) < 0 }) {
 		return nil // ReplaceTable refuses that
 	}
 	covered := policy.ShapeOf(nil, nil, t.Properties).Covered(t.Schema, masked)
 	stated := slices.Collect(maps.Keys(types.Derivations(spec.Properties)))
-	for i, name := range stmt.Names(spec.Schema) {
-		if covered[columnIndex(t.Schema, name)] || slices.ContainsFunc(stated, func(column string) bool { return strings.EqualFold(column, name) }) {
+	for i, name := range types.ColumnNames(spec.Schema) {
+		if covered[types.ColumnIndex(t.Schema, name)] || slices.ContainsFunc(stated, func(column string) bool { return strings.EqualFold(column, name) }) {
 			continue
 		}
 		for _, source := range origin.Columns[i] {
-			if source.Relation.Location == t.Location.URL() && covered[columnIndex(t.Schema, source.Name)] {
+			if source.Relation.Location == t.Location.URL() && covered[types.ColumnIndex(t.Schema, source.Name)] {
 				return stmt.Invalidf("column %q is made from %q, which a mask covers, and would be shown to every reader of %s; "+
 					"in TBLPROPERTIES set %q to %q to hide it from the same readers, or to \"\" to show it",
 					name, source.Name, t.Name, types.DerivedPrefix+name, strings.Join(masked, ","))

@@ -86,7 +86,7 @@ func (c *create) fill(ctx context.Context, s *stmt.State, table string, old *tar
 		return readErr(rows, err)
 	}
 	if done.Committed {
-		flow := rows.Flow(stmt.Names(spec.Schema))
+		flow := rows.Flow(types.ColumnNames(spec.Schema))
 		flow.Credential = c.credential
 		s.Governed.Wrote(ctx, table, flow)
 	}
@@ -242,7 +242,7 @@ func (c *create) addPolicies(s *stmt.State, spec *session.TableSpec) (err error)
 // Other formats than Delta take their partitions from key=value folders.
 func (c *create) checkLayout(spec *session.TableSpec) error {
 	for _, n := range slices.Concat(c.partitions, c.clusters) {
-		if spec.Schema != nil && columnIndex(spec.Schema, n.parts[0]) < 0 {
+		if spec.Schema != nil && types.ColumnIndex(spec.Schema, n.parts[0]) < 0 {
 			return stmt.At(n.at, stmt.Invalidf("there is no column %s", n.parts[0]))
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,6 +11,7 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -64,7 +64,7 @@ func cast(n *syntax.Node, to arrow.DataType, offset int) *syntax.Node {
 
 // parameter gives the argument that a name in the body stands for, or nil.
 func (c *inlinedCall) parameter(path []string) (*syntax.Node, int) {
-	i := slices.IndexFunc(c.parameters, func(f arrow.Field) bool { return strings.EqualFold(f.Name, path[0]) })
+	i := types.FieldIndex(c.parameters, path[0])
 	if i < 0 {
 		return nil, 0
 	}

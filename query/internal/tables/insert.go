@@ -9,6 +9,7 @@ import (
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -135,7 +136,7 @@ func (in *insert) rows(ctx context.Context, s *stmt.State, t *target, fixed []st
 	}
 	if width != len(columns) {
 		return nil, nil, stmt.At(in.query.Start, stmt.Invalidf("the number of values in a row is %d, but that of the columns is %d: %.300s",
-			width, len(columns), quoteNames(stmt.Names(plainSchema(columns)))))
+			width, len(columns), quoteNames(types.ColumnNames(plainSchema(columns)))))
 	}
 	for i, f := range positional {
 		if err := checkFieldOrder(f.Type, columns[i].Type); err != nil {
@@ -148,13 +149,13 @@ func (in *insert) rows(ctx context.Context, s *stmt.State, t *target, fixed []st
 	} else if values, columns, err = withoutDefaults(values, columns); err == nil {
 		rows, err = in.valueRows(ctx, s, values, columns)
 	}
-	return rows, stmt.Names(plainSchema(columns)), err
+	return rows, types.ColumnNames(plainSchema(columns)), err
 }
 
 // valueRows leaves structs that go BY NAME to a query, which keeps their fields' names.
 func (in *insert) valueRows(ctx context.Context, s *stmt.State, values *syntax.Values, columns []arrow.Field) (*stmt.Rows, error) {
-	if types := in.storedAs(columns); slices.Contains(types, nil) {
-		return s.Query(ctx, in.query, &stmt.QueryOptions{Types: types})
+	if stored := in.storedAs(columns); slices.Contains(stored, nil) {
+		return s.Query(ctx, in.query, &stmt.QueryOptions{Types: stored})
 	}
 	return valueRows(ctx, s, values, columns)
 }
@@ -162,13 +163,13 @@ func (in *insert) valueRows(ctx context.Context, s *stmt.State, values *syntax.V
 // storedAs leaves out what holds structs that go BY NAME: a cast would match their
 // fields by position, and the table's writer matches them by name.
 func (in *insert) storedAs(columns []arrow.Field) []arrow.DataType {
-	types := make([]arrow.DataType, len(columns))
+	stored := make([]arrow.DataType, len(columns))
 	for i, column := range columns {
-		if !in.byName || !holds(column.Type, arrow.STRUCT) {
-			types[i] = column.Type
+		if !in.byName || !types.Holds(column.Type, arrow.STRUCT) {
+			stored[i] = column.Type
 		}
 	}
-	return types
+	return stored
 }
 
 // filled gives the listed columns or, without a list, all but the fixed ones.

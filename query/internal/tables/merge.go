@@ -9,6 +9,7 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -151,7 +152,7 @@ func (m *merge) scanSource(ctx context.Context, s *stmt.State, from *syntax.Tabl
 	var opts session.ScanOptions
 	used := mentioned(s.Text, relation.Schema, syntax.Span{Start: m.on.Start, End: len(s.Text)})
 	if len(used) > 0 && !slices.ContainsFunc(m.clauses, func(c *mergeClause) bool { return c.all }) {
-		opts.Columns = stmt.Names(plainSchema(used))
+		opts.Columns = types.ColumnNames(plainSchema(used))
 	}
 	reader, err := relation.Scan(ctx, opts)
 	if err != nil {

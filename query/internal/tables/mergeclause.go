@@ -120,7 +120,7 @@ func (b *mergeBuilder) clause(ctx context.Context, c *mergeClause) (none delta.M
 	}
 	all := c.all && c.except == nil
 	if all {
-		for _, column := range stmt.Names(b.settable().columns) {
+		for _, column := range types.ColumnNames(b.settable().columns) {
 			b.flow.Columns[column] = append(b.flow.Columns[column], b.source.originOf(column)...)
 		}
 	}
@@ -153,7 +153,7 @@ func (b *mergeBuilder) settable() *side {
 	if !b.evolve {
 		return b.own
 	}
-	added := slices.DeleteFunc(b.source.columns.Fields(), func(f arrow.Field) bool { return columnIndex(b.Schema, f.Name) >= 0 })
+	added := slices.DeleteFunc(b.source.columns.Fields(), func(f arrow.Field) bool { return types.ColumnIndex(b.Schema, f.Name) >= 0 })
 	return &side{names: b.own.names, alias: b.own.alias, columns: plainSchema(slices.Concat(b.Schema.Fields(), added))}
 }
 
@@ -178,19 +178,19 @@ func (b *mergeBuilder) spellOut(c *mergeClause) ([]assignment, error) {
 func (b *mergeBuilder) allExcept(c *mergeClause) ([]assignment, error) {
 	columns := b.settable().columns
 	for _, n := range c.except {
-		if _, err := b.column(n); columnIndex(columns, n.last()) < 0 {
+		if _, err := b.column(n); types.ColumnIndex(columns, n.last()) < 0 {
 			return nil, err
 		}
 	}
 	var list []assignment
 	for _, f := range columns.Fields() {
-		lacking := columnIndex(b.source.columns, f.Name) < 0
+		lacking := types.ColumnIndex(b.source.columns, f.Name) < 0
 		switch {
 		case slices.ContainsFunc(c.except, func(n name) bool { return strings.EqualFold(n.last(), f.Name) }):
 		case lacking && (b.evolve || types.IsComputed(f)):
 		case lacking:
 			return nil, stmt.At(c.at, stmt.Invalidf("the source has no column %s; add it to EXCEPT", f.Name))
-		case holds(f.Type, arrow.STRUCT) && types.TypeName(f.Type) != types.TypeName(b.source.columns.Field(columnIndex(b.source.columns, f.Name)).Type):
+		case types.Holds(f.Type, arrow.STRUCT) && types.TypeName(f.Type) != types.TypeName(b.source.columns.Field(types.ColumnIndex(b.source.columns, f.Name)).Type):
 			return nil, stmt.At(c.at, stmt.Unsupportedf("the fields of %s differ in the source, which * EXCEPT does not match by name; name the columns", f.Name))
 		default:
 			value := &syntax.Node{Kind: syntax.Column, Offset: c.at, Path: append(slices.Clone(b.source.names), f.Name)}

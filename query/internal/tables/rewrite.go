@@ -14,6 +14,7 @@ import (
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -52,7 +53,7 @@ func sideOf(ref *syntax.TableRef, table string, columns *arrow.Schema) *side {
 // unqualified takes the side's name off a path, if one of its columns follows that.
 func (s *side) unqualified(path []string) ([]string, bool) {
 	for n := min(len(s.names), len(path)-1); n > 0; n-- {
-		if s.goesBy(path[:n]) && (s.rival == nil || !s.rival.goesBy(path[:n])) && columnIndex(s.columns, path[n]) >= 0 {
+		if s.goesBy(path[:n]) && (s.rival == nil || !s.rival.goesBy(path[:n])) && types.ColumnIndex(s.columns, path[n]) >= 0 {
 			return path[n:], true
 		}
 	}
@@ -64,7 +65,7 @@ func (s *side) goesBy(qualifier []string) bool {
 }
 
 func (s *side) originOf(column string) []session.Column {
-	if i := columnIndex(s.columns, column); i >= 0 && s.origins != nil {
+	if i := types.ColumnIndex(s.columns, column); i >= 0 && s.origins != nil {
 		return s.origins[i]
 	}
 	return nil
@@ -73,7 +74,7 @@ func (s *side) originOf(column string) []session.Column {
 // readFrom says that the side's columns are those of a relation.
 func (s *side) readFrom(r *session.Relation) {
 	s.origins = nil
-	for _, column := range stmt.Names(s.columns) {
+	for _, column := range types.ColumnNames(s.columns) {
 		s.origins = append(s.origins, []session.Column{{Relation: r, Name: column}})
 	}
 }
@@ -204,7 +205,7 @@ func (p *pass) column(ctx context.Context, n *syntax.Node) (*syntax.Node, int, e
 			return p.resolved(n, s, path), 1, nil
 		}
 	}
-	switch having := slices.DeleteFunc(slices.Clone(p.sides), func(s *side) bool { return columnIndex(s.columns, n.Path[0]) < 0 }); {
+	switch having := slices.DeleteFunc(slices.Clone(p.sides), func(s *side) bool { return types.ColumnIndex(s.columns, n.Path[0]) < 0 }); {
 	case len(having) == 1:
 		return p.resolved(n, having[0], n.Path), 1, nil
 	case len(having) > 1:

@@ -13,6 +13,7 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/dialect"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -45,7 +46,7 @@ func (c *change) runByQuery(ctx context.Context, s *stmt.State, t *target, own *
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.Query(ctx, c.with.around(m.selection), &stmt.QueryOptions{Types: m.types})
+	rows, err := s.Query(ctx, c.with.around(m.selection), &stmt.QueryOptions{Types: m.stored})
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +75,7 @@ type keyedMerge struct {
 	*target
 	*rewriter
 	selection *syntax.Select
-	types     []arrow.DataType
+	stored    []arrow.DataType
 	spans     []syntax.Span  // of the expressions in the query
 	computed  map[int]string // the column that each selected value is for
 	flow      session.Flow
@@ -82,12 +83,12 @@ type keyedMerge struct {
 
 // selectOne adds an item under a name that the table has not, and returns how the merge names it.
 func (m *keyedMerge) selectOne(n *syntax.Node, storedAs arrow.DataType) string {
-	alias := "_" + strconv.Itoa(len(m.types))
-	for columnIndex(m.Schema, alias) >= 0 {
+	alias := "_" + strconv.Itoa(len(m.stored))
+	for types.ColumnIndex(m.Schema, alias) >= 0 {
 		alias += "_"
 	}
 	item := &syntax.SelectItem{Span: syntax.Span{Start: n.Offset, End: n.Offset}, Expr: n, Alias: alias}
-	m.selection.Items, m.types = append(m.selection.Items, item), append(m.types, storedAs)
+	m.selection.Items, m.stored = append(m.selection.Items, item), append(m.stored, storedAs)
 	return "source." + alias
 }
 
@@ -106,11 +107,11 @@ func (m *keyedMerge) assign(ctx context.Context, list []assignment, own *side) (
 			continue
 		}
 		path, _ := own.unqualified(a.column.parts)
-		column := m.Schema.Field(columnIndex(m.Schema, path[0]))
+		column := m.Schema.Field(types.ColumnIndex(m.Schema, path[0]))
 		if len(path) > 1 {
 			column.Type = nil // the merge stores a field
 		}
-		m.computed[len(m.types)], m.spans = column.Name, append(m.spans, a.value.Span)
+		m.computed[len(m.stored)], m.spans = column.Name, append(m.spans, a.value.Span)
 		set = append(set, delta.Set(quotePath(path), m.selectOne(a.value.Node, column.Type)))
 	}
 	return set, nil
@@ -131,12 +132,12 @@ func (m *keyedMerge) joinOnKeys(text string) (string, error) {
 	}
 	on := []string{"true"}
 	for _, key := range mentioned(text, m.Schema, m.spans...) {
-		if holds(key.Type, arrow.MAP) {
+		if types.Holds(key.Type, arrow.MAP) {
 			return "", stmt.At(m.ref.Start, stmt.Unsupportedf("the column %s holds a map, so UPDATE and DELETE cannot use it beside a subquery; use MERGE", key.Name))
 		}
 		column := &syntax.Node{Kind: syntax.Column, Offset: m.ref.Start, Path: []string{key.Name}}
 		on = append(on, "target."+column.String()+" <=> "+m.selectOne(column, nil))
-		if holds(key.Type, arrow.FLOAT64) || holds(key.Type, arrow.FLOAT32) { // 0.0 equals -0.0, but an expression can tell them apart
+		if types.Holds(key.Type, arrow.FLOAT64) || types.Holds(key.Type, arrow.FLOAT32) { // 0.0 equals -0.0, but an expression can tell them apart
 			spelt := &syntax.Node{Kind: syntax.Cast, Offset: m.ref.Start, Text: "cast", Type: arrow.BinaryTypes.String, Args: []*syntax.Node{column}}
 			on = append(on, "CAST(target."+column.String()+" AS string) <=> "+m.selectOne(spelt, nil))
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -67,31 +68,16 @@ func isPath(ref *syntax.TableRef) bool {
 	return ok
 }
 
-func columnIndex(columns *arrow.Schema, column string) int {
-	for i := range columns.NumFields() {
-		if strings.EqualFold(columns.Field(i).Name, column) {
-			return i
-		}
-	}
-	return -1
-}
-
 // column finds the top-level column that a name starts with.
 func (t *target) column(n name) (arrow.Field, error) {
-	if i := columnIndex(t.Schema, n.parts[0]); i >= 0 {
+	if i := types.ColumnIndex(t.Schema, n.parts[0]); i >= 0 {
 		return t.Schema.Field(i), nil
 	}
 	return arrow.Field{}, stmt.At(n.at, stmt.Invalidf("%s has no column %.100s; it has %.300s",
-		t.Name, syntax.QuoteName(n.parts[0]), cmp.Or(quoteNames(stmt.Names(t.Schema)), "none yet")))
+		t.Name, syntax.QuoteName(n.parts[0]), cmp.Or(quoteNames(types.ColumnNames(t.Schema)), "none yet")))
 }
 
-func quoteNames(names []string) string {
-	quoted := make([]string, len(names))
-	for i, n := range names {
-		quoted[i] = syntax.QuoteName(n)
-	}
-	return strings.Join(quoted, ", ")
-}
+func quoteNames(names []string) string { return types.JoinNames(names, ", ", syntax.QuoteName) }
 
 // readVersion is the version on which a write depends if its rows come from the
 // target itself, and otherwise nil. The queries read that version or a later one.

@@ -6,20 +6,14 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/format/logical"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
-// holds reports whether a type is of a kind, or has one at any depth.
-func holds(t arrow.DataType, kind arrow.Type) bool {
-	return t.ID() == kind || slices.ContainsFunc(logical.Parts(t), func(f arrow.Field) bool { return holds(f.Type, kind) })
-}
-
 // checkFieldOrder refuses a struct that has a column's fields in other places.
 // Spark's INSERT goes by position there and its UPDATE by name, and either may be meant.
 func checkFieldOrder(from, to arrow.DataType) error {
-	given, wanted := logical.Parts(from), logical.Parts(to)
+	given, wanted := types.Parts(from), types.Parts(to)
 	if from.ID() != to.ID() || len(given) != len(wanted) {
 		return nil
 	}

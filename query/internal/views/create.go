@@ -129,7 +129,7 @@ func (c *createView) store(ctx context.Context, s *stmt.State, name string, colu
 	}
 	// IF NOT EXISTS may have left another view in place.
 	if v := stored.View; v.SQL == definition.SQL && v.Catalog == s.Catalog && v.Schema == s.Schema {
-		s.Governed.Defined(ctx, name, definition.SQL, d.Flow(stmt.Names(columns)))
+		s.Governed.Defined(ctx, name, definition.SQL, d.Flow(types.ColumnNames(columns)))
 	}
 	return nil
 }

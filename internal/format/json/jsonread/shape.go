@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -163,7 +164,7 @@ func (s *Shape) typeOf(at *sighting, sure *bool) arrow.DataType {
 		}
 	case 1 << kindArray:
 		if element := s.typeOf(at.element, sure); element != nil {
-			return listOf(element)
+			return types.ArrayOf(element)
 		}
 	default:
 		return s.primitiveType(at)
@@ -172,10 +173,6 @@ func (s *Shape) typeOf(at *sighting, sure *bool) arrow.DataType {
 		return nil
 	}
 	return arrow.BinaryTypes.String
-}
-
-func listOf(element arrow.DataType) arrow.DataType {
-	return arrow.ListOfField(arrow.Field{Name: "element", Type: element, Nullable: true})
 }
 
 func (s *Shape) primitiveType(at *sighting) arrow.DataType {

@@ -8,6 +8,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/levee/levee/internal/format/logical"
+	"github.com/levee/levee/internal/types"
 )
 
 // OpenSource is [Open] for a file that is no part of a Delta table, and so may
@@ -122,7 +123,7 @@ func (f *File) voidNulls(parent *node, fields []arrow.Field) []arrow.Field {
 	}
 	for i, n := range parent.children {
 		if t := fields[i].Type; n.shape != leafShape {
-			fields[i].Type = logical.WithParts(t, f.voidNulls(n, logical.Parts(t)))
+			fields[i].Type = types.WithParts(t, f.voidNulls(n, types.Parts(t)))
 		} else if f.allNull(n) {
 			fields[i].Type, fields[i].Metadata = arrow.Null, arrow.Metadata{}
 		}

@@ -14,6 +14,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
+
+	"github.com/levee/levee/internal/types"
 )
 
 func must[T any](v T, err error) T {
@@ -117,7 +119,7 @@ func roundTrip(t *testing.T, opts *Options, batches ...arrow.RecordBatch) []byte
 		for _, b := range batches {
 			want = append(want, valuesIn(b.Column(c))...)
 		}
-		if got := table.Schema().Field(c); !sameStorage(got.Type, f.Type) || got.Nullable != f.Nullable {
+		if got := table.Schema().Field(c); !types.SameValues(got.Type, f.Type) || got.Nullable != f.Nullable {
 			t.Fatalf("read the field %v, want %v", got, f)
 		}
 		got := valuesIn(table.Column(c).Data().Chunks()...)

@@ -12,12 +12,14 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/levee/levee/internal/types"
 )
 
 const fieldIDKey = "PARQUET:field_id"
 
-// layout is how an Arrow schema lies in a Parquet file.
-type layout struct {
+// A fileSchema is how an Arrow schema lies in a Parquet file.
+type fileSchema struct {
 	schema   *arrow.Schema
 	fields   []*node
 	columns  []*column
@@ -57,8 +59,8 @@ func (p place) fail(err error) error {
 	return fmt.Errorf("column %q: %w", strings.Join(p.path, "."), err)
 }
 
-func newLayout(s *arrow.Schema) (*layout, error) {
-	l := &layout{schema: s, elements: []schemaElement{{Name: "schema"}}}
+func newFileSchema(s *arrow.Schema) (*fileSchema, error) {
+	l := &fileSchema{schema: s, elements: []schemaElement{{Name: "schema"}}}
 	var err error
 	if l.fields, err = l.addFields(s.Fields(), place{}); err != nil {
 		return nil, err
@@ -70,7 +72,7 @@ func newLayout(s *arrow.Schema) (*layout, error) {
 }
 
 // addFields adds the children of the group that was added last.
-func (l *layout) addFields(fields []arrow.Field, parent place) ([]*node, error) {
+func (l *fileSchema) addFields(fields []arrow.Field, parent place) ([]*node, error) {
 	group := len(l.elements) - 1
 	var nodes []*node
 	for i, f := range fields {
@@ -91,7 +93,7 @@ func (l *layout) addFields(fields []arrow.Field, parent place) ([]*node, error) 
 	return nodes, nil
 }
 
-func (l *layout) addField(f arrow.Field, parent place) (*node, error) {
+func (l *fileSchema) addField(f arrow.Field, parent place) (*node, error) {
 	repetition := format.Required
 	if f.Nullable {
 		repetition = format.Optional
@@ -134,7 +136,7 @@ func (l *layout) addField(f arrow.Field, parent place) (*node, error) {
 	return n, nil
 }
 
-func (l *layout) addStruct(n *node, e schemaElement, t *arrow.StructType) (err error) {
+func (l *fileSchema) addStruct(n *node, e schemaElement, t *arrow.StructType) (err error) {
 	l.elements = append(l.elements, e)
 	if n.children, err = l.addFields(t.Fields(), n.place); err == nil && len(n.children) == 0 {
 		return n.fail(errors.New("a struct needs a field that is not void"))
@@ -142,7 +144,7 @@ func (l *layout) addStruct(n *node, e schemaElement, t *arrow.StructType) (err e
 	return err
 }
 
-func (l *layout) addRepeated(n *node, e schemaElement, group string, fields ...arrow.Field) (err error) {
+func (l *fileSchema) addRepeated(n *node, e schemaElement, group string, fields ...arrow.Field) (err error) {
 	n.repeated = true
 	e.NumChildren = some[int32](1)
 	l.elements = append(l.elements, e, schemaElement{Name: group, RepetitionType: some(format.Repeated)})
@@ -225,36 +227,16 @@ func describeDecimal(e *schemaElement, t *arrow.Decimal128Type) valueEncoder {
 }
 
 // check reports whether the arrays of batch have the types of the schema.
-func (l *layout) check(batch arrow.RecordBatch) error {
+func (l *fileSchema) check(batch arrow.RecordBatch) error {
 	if got, want := int(batch.NumCols()), l.schema.NumFields(); got != want {
 		return fmt.Errorf("the batch has %d columns, but the file has %d", got, want)
 	}
 	for _, f := range l.fields {
-		if got, want := batch.Column(f.index).DataType(), l.schema.Field(f.index).Type; !sameStorage(got, want) {
+		if got, want := batch.Column(f.index).DataType(), l.schema.Field(f.index).Type; !types.SameValues(got, want) {
 			return f.fail(fmt.Errorf("the batch holds %s, but the file holds %s", got, want))
 		}
 	}
 	return nil
-}
-
-// sameStorage compares types without their field names, nullability and metadata.
-func sameStorage(a, b arrow.DataType) bool {
-	if a == b {
-		return true
-	}
-	if a.ID() != b.ID() {
-		return false
-	}
-	switch a := a.(type) {
-	case arrow.NestedType:
-		return slices.EqualFunc(a.Fields(), b.(arrow.NestedType).Fields(), func(a, b arrow.Field) bool {
-			return sameStorage(a.Type, b.Type)
-		})
-	case *arrow.TimestampType:
-		b := b.(*arrow.TimestampType)
-		return a.Unit == b.Unit && (a.TimeZone == "") == (b.TimeZone == "")
-	}
-	return arrow.TypeEqual(a, b)
 }
 
 func some[T any](v T) thrift.Null[T] { return thrift.Null[T]{V: v, Valid: true} }

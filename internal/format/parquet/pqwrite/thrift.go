@@ -44,7 +44,7 @@ type fileMetaData struct {
 	ColumnOrders []format.ColumnOrder `thrift:"7,optional"`
 }
 
-func (l *layout) footer(rows int64, groups []format.RowGroup) ([]byte, error) {
+func (l *fileSchema) footer(rows int64, groups []format.RowGroup) ([]byte, error) {
 	orders := make([]format.ColumnOrder, len(l.columns))
 	for i := range orders {
 		orders[i].Value = &format.TypeDefinedOrder{}

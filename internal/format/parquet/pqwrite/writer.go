@@ -51,7 +51,7 @@ type Summary struct {
 type Writer struct {
 	out        output
 	groupBytes int64
-	layout     *layout
+	schema     *fileSchema
 	groupRows  int64 // in the open row group
 	rows       int64 // in the finished ones
 	groups     []format.RowGroup
@@ -76,7 +76,7 @@ func NewWriter(w io.Writer, s *arrow.Schema, opts *Options) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := newLayout(s)
+	l, err := newFileSchema(s)
 	if err != nil {
 		return nil, fmt.Errorf("parquet: %w", err)
 	}
@@ -87,7 +87,7 @@ func NewWriter(w io.Writer, s *arrow.Schema, opts *Options) (*Writer, error) {
 		c.policy.likelyRows = int(min(share/4, maxRowGroupRows)) // at a typical four bytes a value
 		c.startChunk()
 	}
-	return &Writer{out: output{w: w}, groupBytes: o.RowGroupBytes, layout: l}, nil
+	return &Writer{out: output{w: w}, groupBytes: o.RowGroupBytes, schema: l}, nil
 }
 
 // Write adds the rows of batch and keeps no reference to it. Fields match the
@@ -112,7 +112,7 @@ func (w *Writer) Close() (*Summary, error) {
 	}
 	w.Abort()
 	summary := &Summary{Rows: w.rows, Bytes: w.out.offset}
-	for _, c := range w.layout.columns {
+	for _, c := range w.schema.columns {
 		if c.maxRep == 0 {
 			summary.Columns = append(summary.Columns, c.summary())
 		}
@@ -137,7 +137,7 @@ func (w *Writer) Size() int64 { return w.out.offset + w.buffered() }
 // again for each row group, are not counted.
 func (w *Writer) Memory() int64 {
 	var n int64
-	for _, c := range w.layout.columns {
+	for _, c := range w.schema.columns {
 		n += int64(c.memory())
 	}
 	return n
@@ -159,11 +159,11 @@ func (w *Writer) run(step func(*scratch) error) error {
 }
 
 func (w *Writer) write(batch arrow.RecordBatch, s *scratch) error {
-	if err := w.layout.check(batch); err != nil {
+	if err := w.schema.check(batch); err != nil {
 		return err
 	}
 	weigh := func(from, to int) (n int) {
-		for _, f := range w.layout.fields {
+		for _, f := range w.schema.fields {
 			n += f.weigh(batch.Column(f.index).Data(), from, to)
 		}
 		return n
@@ -171,7 +171,7 @@ func (w *Writer) write(batch arrow.RecordBatch, s *scratch) error {
 	for from, rows := 0, int(batch.NumRows()); from < rows; {
 		to := min(rows, from+maxStepRows, from+int(maxRowGroupRows-w.groupRows))
 		to = fit(from, to, int(w.groupBytes/8), weigh)
-		for _, f := range w.layout.fields {
+		for _, f := range w.schema.fields {
 			if err := f.write(batch.Column(f.index).Data(), from, to, s); err != nil {
 				return err
 			}
@@ -204,12 +204,12 @@ func (w *Writer) endRowGroup(s *scratch) error {
 	}
 	w.out.begin()
 	group := format.RowGroup{
-		Columns:    make([]format.ColumnChunk, len(w.layout.columns)),
+		Columns:    make([]format.ColumnChunk, len(w.schema.columns)),
 		NumRows:    w.groupRows,
 		FileOffset: w.out.offset,
 		Ordinal:    int16(min(len(w.groups), 1<<15-1)),
 	}
-	for i, c := range w.layout.columns {
+	for i, c := range w.schema.columns {
 		meta, err := c.endChunk(&w.out, s)
 		if err != nil {
 			return c.fail(err)
@@ -228,7 +228,7 @@ func (w *Writer) finish(s *scratch) error {
 	if err := w.endRowGroup(s); err != nil {
 		return err
 	}
-	footer, err := w.layout.footer(w.rows, w.groups)
+	footer, err := w.schema.footer(w.rows, w.groups)
 	if err != nil {
 		return err
 	}
@@ -239,14 +239,14 @@ func (w *Writer) finish(s *scratch) error {
 
 func (w *Writer) buffered() int64 {
 	var n int64
-	for _, c := range w.layout.columns {
+	for _, c := range w.schema.columns {
 		n += int64(c.size())
 	}
 	return n
 }
 
 func (w *Writer) release() {
-	for _, c := range w.layout.columns {
+	for _, c := range w.schema.columns {
 		c.release()
 	}
 }
