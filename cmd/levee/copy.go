@@ -86,7 +86,6 @@ the files' extension, and the first line of a CSV file is taken as its header.`,
 }
 
 func runCopy(ctx context.Context, out *output, gov *governance, source, table string, flags copyFlags) error {
-	paceCollector()
 	start := time.Now()
 	opts, err := flags.loadOptions()
 	if err != nil {

@@ -23,6 +23,7 @@ import (
 	"runtime/debug"
 	"strings"
 	"syscall"
+	_ "time/tzdata" // for the option timeZone, on hosts with no zone files
 
 	"github.com/spf13/cobra"
 

@@ -43,7 +43,8 @@ func (s *Source) Insert(ctx context.Context, columns *arrow.Schema, rows array.R
 }
 
 // InsertAs is [Source.Insert] under a file name of the caller's, by which a program
-// that crashed can find its file. It replaces any file of that name in the folder.
+// that crashed can find its file. It should be part-<UUID of version 7>.<format>.
+// It replaces any file of that name in the folder.
 func (s *Source) InsertAs(ctx context.Context, name string, columns *arrow.Schema, rows array.RecordReader) (*InsertResult, error) {
 	res, err := s.insert(ctx, name, columns, rows)
 	if err != nil {

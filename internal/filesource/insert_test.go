@@ -1,7 +1,11 @@
 package filesource
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -125,6 +129,114 @@ func TestInsertRefusesPlaces(t *testing.T) {
 		_, err := insertInto(t, src, "n int", batchOfJSON("n int", `[{"n":1}]`))
 		if wantError(t, err, want); !errors.Is(err, errors.ErrUnsupported) {
 			t.Fatalf("%v is not ErrUnsupported", err)
+		}
+	}
+}
+
+// Under any options, an insert is refused or its rows are read back as they were.
+func TestInsertRoundTrips(t *testing.T) {
+	options := []settings{
+		withHeader, withHeader, {"header": "false"}, {"sep": "\t"}, {"sep": ";"}, {"sep": "||"}, {"quote": ""}, {"quote": "'"}, {"escape": `\`},
+		{"escape": `\`, "charToEscapeQuoteEscaping": "!"}, {"backslashEscapes": "true"}, {"backslashEscapes": "false"}, {"comment": "#"},
+		{"skipRows": "1"}, {"lineSep": "~"}, {"nullValue": "NA"}, {"nullValue": `\N`}, {"nullValue": "1"}, {"emptyValue": ""}, {"emptyValue": "a"},
+		{"nulAsEmpty": "true"}, {"blankRows": "skip"}, {"blankRows": "data"}, {"totalsRows": "skip"}, {"unitsRows": "skip"}, {"repeatedHeaders": "skip"},
+		{"ignoreLeadingWhiteSpace": "true"}, {"ignoreTrailingWhiteSpace": "true"}, {"maxCharsPerColumn": "9"}, {"mode": "PERMISSIVE"},
+		{"encoding": "ISO-8859-1"}, {"encoding": "UTF-16"}, {"locale": "de-DE"}, {"locale": "fr-CH"}, {"nanValue": "12.125"}, {"positiveInf": "NaN"},
+		{"binaryFormat": "hex"}, {"binaryFormat": "escape"}, {"binaryFormat": "base64"}, {"binaryFormat": "text"}, {"timeZone": "Europe/Paris"},
+		{"dateFormat": "Mdyy"}, {"timestampFormat": "yyyy-MM-dd H:mm:ss"}, {"timestampFormat": "yyyy-DDD k:m:s.SSSSSS[X]"},
+	}
+	pieces := []string{"", "a", "c0", "c1", "1", "NA", " ", "\t", ",", ";", "|", `"`, "'", `\`, `\N`, `\.`, `\x01`, "!", "#", "~", "\n", "\r", "\x00",
+		"\uFEFF", "\uFFFD", "ÿþ", "€", "sep=;", "Grand total", "kg", "%PDF-1.", `{"a":`}
+	kinds := []string{"string", "string", "string", "binary", "int", "double", "decimal(9,3)", "date", "timestamp", "timestamp_ntz"}
+	samples := map[string][]any{
+		"int": {1, 2, 3, -40000}, "double": {12.125, 1e-9, 3, "NaN", "Inf"}, "decimal(9,3)": {"12.500", "-0.001"},
+		"date": {"2024-01-11", "2024-11-01", "1999-05-05"}, "timestamp_ntz": {"2023-03-26T02:30:00", "2024-01-01T00:00:00.5"},
+		"timestamp": {"2023-10-29T00:30:00Z", "2023-10-29T01:30:00Z", "1890-01-01T00:00:00Z", "2024-01-01T00:00:00.5Z"},
+	}
+	r, stored := rand.New(rand.NewPCG(1, 2)), 0
+	value := func(kind string) any {
+		text := pieces[r.IntN(len(pieces))]
+		for r.IntN(3) == 0 {
+			text += pieces[r.IntN(len(pieces))]
+		}
+		switch {
+		case r.IntN(5) == 0:
+			return nil
+		case kind == "string":
+			return text
+		case kind == "binary":
+			return []byte(strings.ReplaceAll(text, "€", "\xff"))
+		}
+		return samples[kind][r.IntN(len(samples[kind]))]
+	}
+	const trials = 4000
+	for range trials {
+		chosen := settings{}
+		for range r.IntN(5) {
+			maps.Copy(chosen, options[r.IntN(len(options))])
+		}
+		var columns []string
+		rows := make([]map[string]any, 1+r.IntN(4))
+		for i := range rows {
+			rows[i] = map[string]any{}
+		}
+		for c := range 1 + r.IntN(3) {
+			name, kind := fmt.Sprint("c", c), kinds[r.IntN(len(kinds))]
+			columns = append(columns, name+" "+kind)
+			for _, row := range rows {
+				row[name] = value(kind)
+			}
+		}
+		scope, _ := inMemory(t, nil)
+		src, err := Open(scope, "csv", chosen)
+		if err != nil {
+			continue // the options contradict each other
+		}
+		ddl := strings.Join(columns, ", ")
+		batch := batchOfJSON(ddl, string(must(json.Marshal(rows))))
+		if _, err := insertInto(t, src, ddl, batch); err != nil {
+			wantError(t, err, "read back")
+			continue
+		}
+		stored++
+		if got, err := new(loader).load(t.Context(), t, src, ddl); err != nil || !slices.Equal(got, appendRows(nil, batch)) {
+			t.Errorf("%q, %s: wrote %q as %q, and read %q (%v)", chosen, ddl, appendRows(nil, batch), storedTexts(t, scope), got, err)
+		}
+	}
+	if stored < trials*2/3 {
+		t.Errorf("only %d of %d inserts were stored", stored, trials)
+	}
+}
+
+func TestBinaryFormats(t *testing.T) {
+	for _, c := range []struct{ format, text, want, refusal string }{
+		{"", `\x01ff`, "", "set binaryFormat"},
+		{"", `\x`, "", "set binaryFormat"},
+		{"", "0x01FF", "", "set binaryFormat"},
+		{"", `a\001\377`, "", "set binaryFormat"},
+		{"", `a\x01\xFF`, "", "set binaryFormat"},
+		{"", `0a\b`, `0a\b`, ""},
+		{"text", `\x01ff`, `\x01ff`, ""},
+		{"hex", `\x01ff`, "\x01\xff", ""},
+		{"hex", `\x`, "", ""},
+		{"HEX", "0x01FF", "\x01\xff", ""},
+		{"hex", "01FF", "\x01\xff", ""},
+		{"hex", `\x01f`, "", "does not match binaryFormat"},
+		{"escape", `a\\\001\xFF`, "a\\\x01\xff", ""},
+		{"escape", `a\n`, "", "does not match binaryFormat"},
+		{"base64", "Af8=", "\x01\xff", ""},
+	} {
+		options := settings{"header": "true"}
+		if c.format != "" {
+			options["binaryFormat"] = c.format
+		}
+		scope, _ := inMemory(t, map[string]string{"a.csv": "n,b\n1," + c.text + "\n2,\n"})
+		got, err := new(loader).load(t.Context(), t, must(Open(scope, "csv", options)), "n int, b binary")
+		want := batchOfJSON("n int, b binary", string(must(json.Marshal([]map[string]any{{"n": 1, "b": []byte(c.want)}, {"n": 2}}))))
+		if c.refusal != "" {
+			wantError(t, err, c.refusal)
+		} else if err != nil || !slices.Equal(got, appendRows(nil, want)) {
+			t.Errorf("%v: got %q (%v)", c, got, err)
 		}
 	}
 }

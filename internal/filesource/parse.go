@@ -22,8 +22,10 @@ func (s *Source) Parse(file storage.Object, column arrow.Field, texts *array.Str
 // says how the values of a type are written.
 func (s *Source) HasOwnSpelling(t arrow.DataType) bool {
 	switch f := s.format.Traits().Spelling; t.ID() {
-	case arrow.STRING, arrow.BINARY, arrow.BOOL:
+	case arrow.STRING, arrow.BOOL:
 		return false
+	case arrow.BINARY:
+		return f.Binary != textconv.BinaryText
 	case arrow.DATE32:
 		return f.DateFormat != ""
 	case arrow.TIMESTAMP:

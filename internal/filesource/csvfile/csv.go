@@ -13,6 +13,7 @@ import (
 	"github.com/levee/levee/internal/filesource/csvfile/csvhead"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/format/csv/csvread"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // csvFormat is the format "csv" with its options.
@@ -34,7 +35,9 @@ type csvFormat struct {
 
 // New returns the format with its default options.
 func New() driver.Format {
-	return &csvFormat{layout: csvhead.Options{Dialect: csvread.Dialect{Quote: '"'}}}
+	c := &csvFormat{layout: csvhead.Options{Dialect: csvread.Dialect{Quote: '"'}}}
+	c.Values.Binary = textconv.BinaryUnstated
+	return c
 }
 
 func (c *csvFormat) For(u driver.Use) driver.Format {

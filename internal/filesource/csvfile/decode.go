@@ -138,7 +138,7 @@ func (d *csvDecoder) sifter(ctx context.Context, p driver.Piece, l *csvhead.Layo
 		}
 		return nil
 	}
-	return d.checks.Sifter(f)
+	return d.rowChecks(p.File).Sifter(f)
 }
 
 // rejecter reports the bad rows of p, which start after some lines.

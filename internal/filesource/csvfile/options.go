@@ -15,6 +15,7 @@ import (
 	"github.com/levee/levee/internal/filesource/csvfile/csvhead"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/format/csv/csvread"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 func (c *csvFormat) Options() []driver.Option {
@@ -44,6 +45,7 @@ func (c *csvFormat) Options() []driver.Option {
 		{Names: "nanValue", Set: driver.SetText(&c.Values.NaN)},
 		{Names: "positiveInf", Set: driver.SetText(&c.Values.PositiveInf)},
 		{Names: "negativeInf", Set: driver.SetText(&c.Values.NegativeInf)},
+		{Names: "binaryFormat", Set: setChoice(&c.Values.Binary, binaryFormats)},
 		{Names: "enforceSchema", Set: driver.SetBool(&c.layout.ByPosition)},
 		{Names: "preferDate", Set: driver.SetEither(&c.Values.NoDates, false, true)},
 		{Names: "maxCharsPerColumn", Set: func(value string) error {
@@ -54,7 +56,7 @@ func (c *csvFormat) Options() []driver.Option {
 		}},
 		{Names: "lineSep", Set: setRecordEnd(&c.recordEnd)},
 		{Names: "charToEscapeQuoteEscaping", Set: setCharacter(&dialect.EscapeEscape)},
-		{Names: "unescapedQuoteHandling", Set: setUnescaped(&dialect.Unescaped)},
+		{Names: "unescapedQuoteHandling", Set: setChoice(&dialect.Unescaped, unescapedByName)},
 		{Names: "columnNameOfCorruptRecord", Set: nil},
 	}, c.TextRecords.Options()...)
 }
@@ -155,14 +157,21 @@ func setCharacter(dst *byte) func(string) error {
 	}
 }
 
-func setUnescaped(dst *csvread.Unescaped) func(string) error {
+// setChoice takes a name in any case.
+func setChoice[T any](dst *T, choices map[string]T) func(string) error {
 	return func(value string) error {
-		var ok bool
-		if *dst, ok = unescapedByName[strings.ToUpper(value)]; !ok {
-			return errors.New("use one of " + strings.Join(slices.Sorted(maps.Keys(unescapedByName)), ", "))
+		for name, choice := range choices {
+			if strings.EqualFold(name, value) {
+				*dst = choice
+				return nil
+			}
 		}
-		return nil
+		return errors.New("use one of " + strings.Join(slices.Sorted(maps.Keys(choices)), ", "))
 	}
+}
+
+var binaryFormats = map[string]textconv.BinaryFormat{
+	"text": textconv.BinaryText, "hex": textconv.BinaryHex, "escape": textconv.BinaryEscape, "base64": textconv.BinaryBase64,
 }
 
 var unescapedByName = map[string]csvread.Unescaped{

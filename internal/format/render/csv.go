@@ -1,15 +1,19 @@
 package render
 
 import (
-	"bytes"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/format/csv/csvread"
+	"github.com/levee/levee/internal/format/csv/csvwrite"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // newCSVWriter does not use encoding/csv, which cannot quote an empty string
 // to tell it from null.
 func newCSVWriter(w io.Writer, schema *arrow.Schema, opts Options) Writer {
+	quoter := csvwrite.NewQuoter(csvread.Dialect{Separator: ",", Quote: '"'}, "")
 	appendField := func(dst, text []byte, isText bool) []byte {
 		if opts.Terminal {
 			text = []byte(Printable(string(text)))
@@ -20,7 +24,7 @@ func newCSVWriter(w io.Writer, schema *arrow.Schema, opts Options) Writer {
 				*opts.Escaped++
 			}
 		}
-		return appendCSVField(dst, text)
+		return quoter.Append(dst, text)
 	}
 	var header, text []byte
 	for c, f := range schema.Fields() {
@@ -29,8 +33,8 @@ func newCSVWriter(w io.Writer, schema *arrow.Schema, opts Options) Writer {
 	return &lineWriter{w: w, buf: append(header, '\n'), asJSON: arrow.IsNested, appendRow: func(dst []byte, columns []arrow.Array, row int) []byte {
 		for c, column := range columns {
 			dst = appendComma(dst, c)
-			if !isNull(column, row) {
-				text = appendText(text[:0], column, row)
+			if !textconv.IsNull(column, row) {
+				text = textconv.Output.Append(text[:0], column, row)
 				dst = appendField(dst, text, spellsText(column.DataType()))
 			}
 		}
@@ -42,29 +46,4 @@ func newCSVWriter(w io.Writer, schema *arrow.Schema, opts Options) Writer {
 func spellsText(t arrow.DataType) bool {
 	_, fixed := t.(arrow.FixedWidthDataType)
 	return !fixed
-}
-
-func appendCSVField(dst, text []byte) []byte {
-	if !needsQuotes(text) {
-		return append(dst, text...)
-	}
-	dst = append(dst, '"')
-	for _, b := range text {
-		if b == '"' {
-			dst = append(dst, '"')
-		}
-		dst = append(dst, b)
-	}
-	return append(dst, '"')
-}
-
-// needsQuotes also covers what readers drop from a bare field: outer spaces
-// and a byte order mark.
-func needsQuotes(text []byte) bool {
-	for _, b := range text {
-		if b == ',' || b == '"' || b == '\n' || b == '\r' {
-			return true
-		}
-	}
-	return len(text) == 0 || len(bytes.TrimSpace(text)) < len(text) || bytes.HasPrefix(text, []byte("\ufeff"))
 }

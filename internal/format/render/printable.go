@@ -3,8 +3,9 @@ package render
 import (
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // Printable returns s with Go escapes, such as \n and \x1b, in place of
@@ -12,13 +13,13 @@ import (
 // terminal as one line of plain text. It is for reading, and cannot be undone:
 // backslashes stay as they are.
 func Printable(s string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, isControl) {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, textconv.IsControl) {
 		return s
 	}
 	var b strings.Builder
 	for s != "" {
 		r, size := utf8.DecodeRuneInString(s)
-		if isControl(r) || r == utf8.RuneError && size == 1 {
+		if textconv.IsControl(r) || r == utf8.RuneError && size == 1 {
 			quoted := strconv.QuoteToASCII(s[:size])
 			b.WriteString(quoted[1 : len(quoted)-1])
 		} else {
@@ -27,13 +28,4 @@ func Printable(s string) string {
 		s = s[size:]
 	}
 	return b.String()
-}
-
-// isControl reports whether r can start an escape sequence, move the cursor,
-// or reorder the text around it.
-func isControl(r rune) bool {
-	if r <= unicode.MaxLatin1 {
-		return unicode.IsControl(r)
-	}
-	return unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }

@@ -74,3 +74,19 @@ func CheckText(schema *arrow.Schema) error {
 	}
 	return nil
 }
+
+func checkType(t arrow.DataType) error {
+	switch t.ID() {
+	case arrow.NULL, arrow.BOOL, arrow.INT8, arrow.INT16, arrow.INT32, arrow.INT64, arrow.FLOAT32, arrow.FLOAT64,
+		arrow.DECIMAL128, arrow.STRING, arrow.BINARY, arrow.DATE32, arrow.TIMESTAMP:
+		return nil
+	case arrow.LIST, arrow.MAP, arrow.STRUCT:
+		for _, f := range t.(arrow.NestedType).Fields() {
+			if err := checkType(f.Type); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return fmt.Errorf("cannot write values of type %s as text", t)
+}

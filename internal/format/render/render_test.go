@@ -19,6 +19,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 var (
@@ -128,12 +130,12 @@ func TestNumbersAreExact(t *testing.T) {
 		}
 		scale := rng.IntN(39)
 		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(scale)), nil)
-		if got, want := string(appendDecimal(nil, n, scale)), new(big.Rat).SetFrac(n.BigInt(), unit).FloatString(scale); got != want {
+		if got, want := textconv.DecimalText(n, int32(scale)), new(big.Rat).SetFrac(n.BigInt(), unit).FloatString(scale); got != want {
 			t.Fatalf("got decimal %s, want %s", got, want)
 		}
 
 		f := math.Float64frombits(rng.Uint64())
-		if text := appendFloat(nil, f, 64); isFinite(f) && (!json.Valid(text) || must(strconv.ParseFloat(string(text), 64)) != f) {
+		if text := textconv.Output.AppendValue(nil, arrow.PrimitiveTypes.Float64, f); !math.IsNaN(f) && !math.IsInf(f, 0) && (!json.Valid(text) || must(strconv.ParseFloat(string(text), 64)) != f) {
 			t.Fatalf("%s does not read back as %v", text, f)
 		}
 	}
@@ -246,7 +248,7 @@ func FuzzText(f *testing.F) {
 
 		for format, lines := range formats {
 			shown := strings.Replace(written(t, format, Options{Terminal: true}, batch), "\n", "", lines)
-			if !utf8.ValidString(shown) || strings.ContainsFunc(shown, isControl) {
+			if !utf8.ValidString(shown) || strings.ContainsFunc(shown, textconv.IsControl) {
 				t.Errorf("%s sends %q to a terminal", format, shown)
 			}
 		}

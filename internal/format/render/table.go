@@ -6,6 +6,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
+
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // Columns can only be aligned over rows held in memory, so a long result is
@@ -40,8 +42,8 @@ func (t *tableWriter) Write(batch arrow.RecordBatch) error {
 		row := make(table.Row, batch.NumCols())
 		for c, column := range batch.Columns() {
 			row[c] = "NULL"
-			if !isNull(column, i) {
-				buf = appendText(buf[:0], column, i)
+			if !textconv.IsNull(column, i) {
+				buf = textconv.Output.Append(buf[:0], column, i)
 				row[c] = Printable(string(buf))
 			}
 		}

@@ -1,4 +1,4 @@
-// Package textconv turns text into values of Delta's primitive types, exactly.
+// Package textconv turns text into values of Delta's types and back, exactly.
 //
 // A [Column] converts a batch of fields in two passes. The first is a tight
 // loop that reads the usual spelling of its type a word or a vector at a time,
@@ -7,6 +7,8 @@
 //
 // The Parse functions are those general parsers with the default [Format].
 // A [Guess] infers a column's type.
+//
+// A [Style] prints values as text or JSON, and a [Printer] as a Format describes them.
 package textconv
 
 import (
@@ -64,6 +66,10 @@ type Column struct {
 
 	inferred bool
 
+	binary       BinaryFormat // of a binary column
+	decoded      []byte
+	decodedSpans []Span
+
 	validity, values, offsets []byte
 	missed                    []uint32
 	nulls                     int
@@ -78,10 +84,13 @@ func NewColumn(t arrow.DataType, f Format) (*Column, error) {
 		return nil, err
 	}
 	c := &Column{typ: t, inferred: f.Inferred}
-	if t.ID() == arrow.STRING || t.ID() == arrow.BINARY {
+	switch t.ID() {
+	case arrow.STRING:
 		return c, nil
-	}
-	if t.ID() == arrow.NULL {
+	case arrow.BINARY:
+		c.binary = f.Binary
+		return c, nil
+	case arrow.NULL:
 		c.conv = voids{}
 		return c, nil
 	}
@@ -131,6 +140,9 @@ func newConverter(t arrow.DataType, r *rules) converter {
 func (c *Column) Convert(data []byte, spans []Span) (arrow.Array, []Bad) {
 	c.nulls, c.bad = 0, c.bad[:0]
 	buffers := make([]*memory.Buffer, 1, 3)
+	if c.binary != BinaryText {
+		data, spans = c.decodeBinary(data, spans)
+	}
 	if c.conv == nil {
 		c.copyText(data, spans)
 		buffers = append(buffers, memory.NewBufferBytes(c.offsets))

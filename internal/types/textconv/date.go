@@ -6,7 +6,19 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 )
 
-var errTimeOfDay = errors.New("a date cannot hold a time of day")
+var (
+	errTimeOfDay    = errors.New("a date cannot hold a time of day")
+	errDateSpelling = errors.New("if it is a date in another spelling, set dateFormat, such as EEE MMM dd yyyy")
+)
+
+// mayBeDate reports whether text has the digits for one, unlike a name or a word for null.
+func mayBeDate(text string) bool {
+	digits := 0
+	for i := range len(text) {
+		digits += bit(isDigit(text[i]))
+	}
+	return digits >= 4
+}
 
 // ParseDate returns the days since 1970-01-01. A time after the date must be midnight.
 func ParseDate(text string) (int32, error) {
@@ -43,6 +55,9 @@ func (c dates) general(text string, values []byte, row int) error {
 	if err == nil && c.inferred && m.looksLikeCode {
 		return ErrAltered
 	}
+	if errors.Is(err, ErrSyntax) && mayBeDate(text) {
+		return errDateSpelling
+	}
 	arrow.GetData[int32](values)[row] = day
 	return err
 }
@@ -51,7 +66,7 @@ func (c dates) general(text string, values []byte, row int) error {
 func (c dates) fast(data []byte, spans []Span, values []byte, missed []uint32) (misses int) {
 	out := arrow.GetData[int32](values)[:len(spans)]
 	if c.datePattern != nil {
-		return c.datePattern.layout.convertDates(data, spans, out, missed)
+		return c.datePattern.fixed.convertDates(data, spans, out, missed)
 	}
 	for i, s := range spans {
 		if s.size() == len("2006-01-02") {

@@ -22,6 +22,8 @@ type Format struct {
 	// NaN, PositiveInf and NegativeInf are read as those values, beside
 	// "NaN", "Inf" and "Infinity" in any case.
 	NaN, PositiveInf, NegativeInf string
+	// Binary says how the values of binary columns are written.
+	Binary BinaryFormat
 	// Inferred says that the types come from a [Guess] that saw other values.
 	// One that they would alter, such as 007, is then [ErrAltered].
 	Inferred bool

@@ -13,6 +13,7 @@ const (
 	literal  field = iota
 	optional       // a section in brackets
 	year
+	quarter // only printed
 	month
 	dayOfMonth
 	dayOfYear
@@ -37,17 +38,18 @@ var letters = map[byte]struct {
 	field field
 	most  int
 }{
-	'y': {year, 4}, 'u': {year, 4}, 'M': {month, 4}, 'L': {month, 4},
+	'y': {year, 4}, 'u': {year, 4}, 'Q': {quarter, 2}, 'M': {month, 4}, 'L': {month, 4},
 	'd': {dayOfMonth, 2}, 'D': {dayOfYear, 3}, 'E': {weekday, 4},
 	'H': {hourOfDay, 2}, 'k': {hourOfDay, 2}, 'h': {hourOfHalfDay, 2}, 'K': {hourOfHalfDay, 2}, 'a': {halfDay, 1},
 	'm': {minute, 2}, 's': {second, 2}, 'S': {fraction, 9},
 	'X': {utcOffset, 5}, 'x': {utcOffset, 5}, 'Z': {utcOffset, 5}, 'O': {utcOffset, 4}, 'z': {utcOffset, 4},
 }
 
-// A step matches one piece of text.
+// A step matches or prints one piece of text.
 type step struct {
 	field        field
 	letter       byte
+	count        int    // how often the letter is repeated
 	fewest, most int    // digits; zero if the step is not a number
 	reserved     int    // digits to leave for the numbers that follow directly
 	text         string // of a literal
@@ -57,7 +59,8 @@ type step struct {
 // A pattern is a compiled format in the style of Java's DateTimeFormatter.
 type pattern struct {
 	steps    []step
-	layout   *layout // nil if it has none
+	fixed    *fixedWidth // nil if the width varies
+	option   string      // the name and the value, for messages
 	mismatch error
 	// readsNanos says that a fraction may be finer than a microsecond.
 	readsNanos bool
@@ -71,18 +74,28 @@ func compilePattern(option, source string) (*pattern, error) {
 	if source == "" {
 		return nil, nil
 	}
-	if len(source) > maxPatternLength {
-		return nil, fmt.Errorf("%s is longer than %d bytes", option, maxPatternLength)
-	}
-	c := patternCompiler{rest: source}
-	steps, err := c.section(false)
+	option = fmt.Sprintf("%s %.*q", option, maxPatternLength, source)
+	steps, fields, err := compileSteps(source, "Q%")
 	if err == nil {
-		err = c.fields.check()
+		err = fields.check()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s %q: %w", option, source, err)
+		return nil, fmt.Errorf("%s: %w", option, err)
 	}
-	return &pattern{steps: steps, layout: newLayout(steps), readsNanos: strings.Contains(source, "SSSSSSS"), mismatch: fmt.Errorf("does not match %s %q", option, source)}, nil
+	return &pattern{
+		steps: steps, fixed: newFixedWidth(steps), readsNanos: strings.Contains(source, "SSSSSSS"),
+		option: option, mismatch: errors.New("does not match " + option),
+	}, nil
+}
+
+// compileSteps takes the characters of refused only in quotes.
+func compileSteps(source, refused string) ([]step, fieldSet, error) {
+	if len(source) > maxPatternLength {
+		return nil, 0, fmt.Errorf("it is longer than %d bytes", maxPatternLength)
+	}
+	c := patternCompiler{rest: source, refused: refused}
+	steps, err := c.section(false)
+	return steps, c.fields, err
 }
 
 // check refuses the slips that would otherwise give wrong values, such as mm for MM.
@@ -107,8 +120,8 @@ func (s fieldSet) check() error {
 }
 
 type patternCompiler struct {
-	rest   string
-	fields fieldSet
+	rest, refused string
+	fields        fieldSet
 }
 
 // section compiles up to the end or, if nested, the closing bracket.
@@ -136,12 +149,12 @@ func (c *patternCompiler) section(nested bool) ([]step, error) {
 func (c *patternCompiler) step() (step, error) {
 	first := c.rest[:1]
 	switch lower := first[0] | 0x20; {
+	case strings.Contains(c.refused, first):
+		return step{}, fmt.Errorf("%s is not supported: write the pattern in Java's style, such as yyyy-MM-dd, and put text in single quotes", first)
 	case lower >= 'a' && lower <= 'z':
 		return c.letterRun()
 	case first == "'":
 		return c.quoted()
-	case first == "%":
-		return step{}, errors.New("% is not supported: write the pattern in Java's style, such as yyyy-MM-dd")
 	}
 	c.rest = c.rest[1:]
 	if first == "[" {
@@ -179,10 +192,12 @@ func (c *patternCompiler) letterRun() (step, error) {
 		return step{}, fmt.Errorf("the letter %c is not supported (put text in single quotes)", letter)
 	case count > meaning.most:
 		return step{}, fmt.Errorf("the letter %c is repeated too often", letter)
+	case letter == 'O' && count != 1 && count != 4:
+		return step{}, errors.New("the letter O is written once or four times")
 	}
 	c.rest = rest
 	c.fields |= 1 << meaning.field
-	s := step{field: meaning.field, letter: letter}
+	s := step{field: meaning.field, letter: letter, count: count}
 	switch {
 	case s.field == weekday, s.field == halfDay, s.field == utcOffset, s.field == month && count > 2:
 	case s.field == year && count != 2: // all four digits, so that 24 is never the year 24

@@ -35,14 +35,14 @@ func TestPatternsAgreeWithPackageTime(t *testing.T) {
 	}
 }
 
-func TestLayoutsAgreeWithTheirPatterns(t *testing.T) {
+func TestFixedWidthsAgreeWithTheirPatterns(t *testing.T) {
 	for pattern, layout := range map[string]string{
 		"dd/MM/yyyy": "02/01/2006", "yyyyMMddHH": "2006010215", "HH:mm MM-dd-yyyy": "15:04 01-02-2006",
 		"yyyy年MM月dd日": "2006年01月02日", "yyyy-MM-dd 'at' HH:mm:ss.SSSSSSSSS": "2006-01-02 at 15:04:05.000000000",
 	} {
 		f := Format{DateFormat: pattern, TimestampFormat: pattern, Zone: location(t, "Europe/Paris")}
-		if r, err := f.compile(); err != nil || r.datePattern.layout == nil {
-			t.Fatalf("%q has no layout: %v", pattern, err)
+		if r, err := f.compile(); err != nil || r.datePattern.fixed == nil {
+			t.Fatalf("%q is not of fixed width: %v", pattern, err)
 		}
 		texts := generate(5000, func(r *rand.Rand) string { return damage(r, damage(r, randomTime(r).Format(layout))) })
 		spaced := make([]string, len(texts))
@@ -122,4 +122,22 @@ func FuzzPatterns(f *testing.F) {
 			}
 		}
 	})
+}
+
+// The answers are those of Spark 4.0.1's date_format in each zone.
+func TestHoursAndOffsetsPrintAsInSpark(t *testing.T) {
+	appendTime, err := TimePrinter("H X XX XXX XXXX XXXXX x xx xxx Z ZZZZ ZZZZZ O OOOO")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for minutes, want := range map[int]string{
+		540:  "12 +09 +0900 +09:00 +0900 +09:00 +09 +0900 +09:00 +0900 GMT+09:00 +09:00 GMT+9 GMT+09:00",
+		330:  "8 +0530 +0530 +05:30 +0530 +05:30 +0530 +0530 +05:30 +0530 GMT+05:30 +05:30 GMT+5:30 GMT+05:30",
+		-210: "23 -0330 -0330 -03:30 -0330 -03:30 -0330 -0330 -03:30 -0330 GMT-03:30 -03:30 GMT-3:30 GMT-03:30",
+	} {
+		at := time.Date(2024, 5, 7, 3, 4, 5, 0, time.UTC).In(time.FixedZone("", 60*minutes))
+		if got := string(appendTime(nil, at)); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
 }

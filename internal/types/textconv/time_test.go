@@ -95,8 +95,8 @@ func TestDateSpellings(t *testing.T) {
 	}
 	expect(t, date, Format{},
 		"2024-02-30", "!February has no day 30", "2023-02-29", "!February has no day 29 in 2023", "2024-13-01", "!no month 13",
-		"0000-01-01", "!out of range", "10000-01-01", "!", "2024-01-31 10:00", "!time of day", "2024-01", "!", "2024-01/31", "!",
-		"Jan 2024", "!", "Jan 312024", "!", "2024-01-311", "!", "5 Sept 2024", "2024-09-05")
+		"0000-01-01", "!out of range", "10000-01-01", "!dateFormat", "2024-01-31 10:00", "!time of day", "2024-01", "!dateFormat", "2024-01/31", "!dateFormat",
+		"Jan 2024", "!dateFormat", "Jan 312024", "!dateFormat", "2024-01-311", "!dateFormat", "Wed Dec 17 1997", "!set dateFormat", "n/a", "!", "5 Sept 2024", "2024-09-05")
 }
 
 func TestTimestampSpellings(t *testing.T) {
@@ -107,8 +107,12 @@ func TestTimestampSpellings(t *testing.T) {
 		"1969-12-31 23:59:59.9999999", "1969-12-31 23:59:59.999999", "9999-12-31 23:59:59.999999", "9999-12-31 23:59:59.999999",
 		"0001-01-01 00:00:00", "0001-01-01 00:00:00", "0001-01-01 00:00:00+01:00", "!out of range",
 		"2023-04-01 24:00:00", "!no hour 24", "2023-04-01 23:60:00", "!no minute 60", "2023-04-01 23:59:60", "!no second 60",
-		"2023-04-01 09:00:00 CST", "!time zone", "2023-04-01 09:00:00+18:01", "!time zone", "2023-04-01 13:00 PM", "!",
-		"2023-04-01 09:00:00.", "!", "1680339600", "!")
+		"2023-04-01 09:00:00 CST", "!time zone", "2023-04-01 09:00:00+18:01", "!time zone", "2023-04-01 13:00 PM", "!timestampFormat",
+		"2023-04-01 09:00:00.", "!timestampFormat", "1680339600", "!timestampFormat", "day1", "!")
+	const postgres = "Wed Dec 17 07:37:16.5 1997 EST"
+	expect(t, timestamp, Format{}, postgres, "!set timestampFormat, such as EEE MMM dd HH:mm:ss[.SSSSSS] yyyy[ z]")
+	expect(t, timestamp, Format{DateFormat: "MM-dd-yyyy"}, postgres, "!set timestampFormat")
+	expect(t, timestamp, Format{TimestampFormat: "EEE MMM dd HH:mm:ss[.SSSSSS] yyyy[ z]"}, postgres, "1997-12-17 12:37:16.5")
 	expect(t, ntz, Format{Zone: location(t, "Europe/Paris")},
 		"2023-03-26 02:30:00", "2023-03-26 02:30:00", "2023-03-26 02:30:00Z", "!time zone", "2023-03-26 02:30:00+02:00", "!time zone")
 }

@@ -2,6 +2,7 @@ package textconv
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -10,6 +11,7 @@ import (
 var (
 	errHasOffset            = errors.New("timestamp_ntz cannot hold a time zone: use timestamp")
 	errNeedsTimestampFormat = errors.New("the order of day, month and year is not guessed: set dateFormat, such as dd/MM/yyyy, or timestampFormat")
+	errTimestampSpelling    = errors.New("if it is a timestamp in another spelling, set timestampFormat, such as EEE MMM dd HH:mm:ss[.SSSSSS] yyyy[ z]")
 )
 
 // ParseTimestamp returns the microseconds since 1970 UTC; finer digits are
@@ -26,7 +28,7 @@ func ParseTimestamp(text string, location *time.Location) (int64, error) {
 			return 0, err
 		}
 	} else if !m.hasOffset && location != nil {
-		m.offset = int(resolveOffset(location, m.wallSecond()))
+		m.offset = int(WallClockOffset(location, m.wallSecond()))
 	}
 	return m.micros()
 }
@@ -90,6 +92,13 @@ func (c timestamps) general(text string, values []byte, row int) error {
 	if err == nil && c.inferred && m.isAlteredByTimestamp() {
 		return ErrAltered
 	}
+	if err != nil && c.timestampPattern == nil && mayBeDate(text) {
+		if errors.Is(err, ErrSyntax) {
+			return errTimestampSpelling
+		} else if c.datePattern != nil && errors.Is(err, c.datePattern.mismatch) {
+			return fmt.Errorf("%w; %w", err, errTimestampSpelling)
+		}
+	}
 	arrow.GetData[int64](values)[row] = micros
 	return err
 }
@@ -105,7 +114,7 @@ const (
 func (c timestamps) fast(data []byte, spans []Span, values []byte, missed []uint32) (misses int) {
 	out := arrow.GetData[int64](values)[:len(spans)]
 	if c.timestampPattern != nil {
-		return c.timestampPattern.layout.convertTimestamps(data, spans, &c.zone, out, missed)
+		return c.timestampPattern.fixed.convertTimestamps(data, spans, &c.zone, out, missed)
 	}
 	local := c.zone.location != nil
 	for i, s := range spans {

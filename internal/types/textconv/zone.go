@@ -46,16 +46,16 @@ func (z *zone) cachedOffset(wall int64) int64 {
 	}
 	start := position<<stretchBits + minSecond
 	_, change := time.Unix(start-secondsPerDay, 0).In(z.location).ZoneBounds()
-	offset := resolveOffset(z.location, wall)
+	offset := WallClockOffset(z.location, wall)
 	if change.IsZero() || change.Unix() > start+1<<stretchBits+secondsPerDay {
 		*slot = stretch{uint32(position + 1), int32(offset)}
 	}
 	return offset
 }
 
-// resolveOffset follows Java: a time that the clocks skip or repeat takes the
-// offset from before the change. Go's time.Date leaves that choice open.
-func resolveOffset(location *time.Location, wall int64) int64 {
+// WallClockOffset gives the seconds east of UTC at a second on a location's clocks. As in Java, a time
+// that they skip or repeat takes the offset from before the change. Go's time.Date leaves that choice open.
+func WallClockOffset(location *time.Location, wall int64) int64 {
 	offsetAt := func(instant int64) int64 {
 		_, offset := time.Unix(instant, 0).In(location).Zone()
 		return int64(offset)

@@ -44,7 +44,7 @@ func (r *rules) resolveZone(m *moment) error {
 	if strings.Contains(name, "/") {
 		region, err := r.region(name)
 		if err == nil {
-			m.offset = int(resolveOffset(region, wall))
+			m.offset = int(WallClockOffset(region, wall))
 		}
 		return err
 	}

@@ -78,7 +78,7 @@ func checkText(top []byte, separator string) error {
 		firstLine = top[:i]
 	}
 	// SQL Server's bcp writes empty text as a field of one NUL.
-	fields := bytes.FieldsFunc(firstLine, func(c rune) bool { return strings.ContainsRune(candidates+separator, c) })
+	fields := bytes.FieldsFunc(firstLine, func(c rune) bool { return strings.ContainsRune(Separators+separator, c) })
 	if slices.ContainsFunc(fields, func(field []byte) bool { return len(field) > 1 && bytes.IndexByte(field, 0) >= 0 }) && !strings.Contains(separator, "\x00") {
 		return errorAt(1, "the file has NUL bytes, so it is not UTF-8 text; if it is UTF-16, set the option encoding to UTF-16LE or UTF-16BE")
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/levee/levee/internal/format/csv/csvscan"
 )
 
-// candidates are the separators that are detected, the default first.
-const candidates = ",;\t|\x01"
+// Separators are the candidates that are detected, the default first.
+const Separators = ",;\t|\x01"
 
 const censusRecords = 100
 
@@ -20,7 +20,7 @@ type census []recordCensus
 
 type recordCensus struct {
 	start  int
-	counts [len(candidates)]int
+	counts [len(Separators)]int
 }
 
 // detectSeparator chooses among the candidates. The table settles the choice
@@ -65,7 +65,7 @@ func detectSeparator(h *head, opts Options, table *table) (string, error) {
 	return "", errorAt(0, "the fields could be separated by %q or by %q; set the option sep", candidate(found[0]), candidate(found[1]))
 }
 
-func candidate(k int) string { return candidates[k : k+1] }
+func candidate(k int) string { return Separators[k : k+1] }
 
 // fitting returns those of found under which the first record suits the table.
 // A first record that has no candidate is tried with the default.
@@ -152,7 +152,7 @@ func takeCensus(text []byte, whole bool, d csvread.Dialect) (c census) {
 		record := recordCensus{start: at}
 		comment := d.Comment != 0 && text[at] == d.Comment
 		for fieldStart := true; at < len(text) && text[at] != '\n' && text[at] != '\r'; at++ {
-			switch k := strings.IndexByte(candidates, text[at]); {
+			switch k := strings.IndexByte(Separators, text[at]); {
 			case comment:
 			case d.Backslash && text[at] == '\\':
 				at, fieldStart = at+1, false

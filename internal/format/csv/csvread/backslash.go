@@ -98,16 +98,3 @@ func (r *Reader) needsEscapeCheck() bool {
 	has := func(c byte) bool { return bytes.IndexByte(r.block.text, c) >= 0 }
 	return r.cfg.Backslash && (has('\\') || r.cfg.RefuseQuotes && has(r.cfg.Quote))
 }
-
-// AppendEscaped appends text as a bare field of a Backslash dialect.
-func (d *Dialect) AppendEscaped(dst []byte, text string) []byte {
-	for i, c := range []byte(text) {
-		if k := strings.IndexByte(escapedBytes, c); k >= 0 && strings.IndexByte("0nrt", EscapeLetters[k]) >= 0 {
-			dst, c = append(dst, '\\'), EscapeLetters[k]
-		} else if c == '\\' || c == d.Separator[0] || i == 0 && (c == d.Quote || c == d.Comment) {
-			dst = append(dst, '\\')
-		}
-		dst = append(dst, c)
-	}
-	return dst
-}

@@ -1,15 +1,16 @@
 package csvread
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // Rescue keeps what would otherwise be lost, as a JSON object of text by field
@@ -60,21 +61,20 @@ func (r *Reader) rescueColumn() arrow.Array {
 	rest := slices.Compact(r.misfits)
 	out := array.NewStringBuilder(memory.DefaultAllocator)
 	defer out.Release()
-	object := newObject()
+	var object []byte
 	for _, row := range r.rows {
 		for ; len(rest) > 0 && rest[0].start <= row.start; rest = rest[1:] {
 			if m := rest[0]; m.start == row.start {
 				value, _ := r.block.value(row, m.field)
-				object.add(r.fieldName(m.field), value)
+				object = appendMember(object, r.fieldName(m.field), value)
 			}
 		}
-		if object.Len() == 0 {
+		if len(object) == 0 {
 			out.AppendNull()
 			continue
 		}
-		object.add("_file_path", r.cfg.Rescue.File)
-		out.Append(object.String() + "}")
-		object.Reset()
+		out.BinaryBuilder.Append(append(appendMember(object, "_file_path", r.cfg.Rescue.File), '}'))
+		object = object[:0]
 		r.progress.Rescued++
 	}
 	return out.NewArray()
@@ -112,30 +112,12 @@ func (r *Reader) fieldName(field int) string {
 	return "_c" + strconv.Itoa(field)
 }
 
-// An object is a JSON object of strings, without its closing brace.
-type object struct {
-	bytes.Buffer
-	encoder *json.Encoder
-}
-
-func newObject() *object {
-	o := &object{}
-	o.encoder = json.NewEncoder(o)
-	o.encoder.SetEscapeHTML(false)
-	return o
-}
-
-func (o *object) add(name, value string) {
-	if o.Len() == 0 {
-		o.put('{', name)
-	} else {
-		o.put(',', name)
+// appendMember adds to a JSON object of strings, which lacks its closing brace.
+func appendMember(object []byte, name, value string) []byte {
+	before := byte(',')
+	if len(object) == 0 {
+		before = '{'
 	}
-	o.put(':', value)
-}
-
-func (o *object) put(before byte, text string) {
-	o.WriteByte(before)
-	_ = o.encoder.Encode(text) // a string always encodes, and a buffer always takes it
-	o.Truncate(o.Len() - len("\n"))
+	object = textconv.AppendJSONString(append(object, before), name, textconv.SparkJSON)
+	return textconv.AppendJSONString(append(object, ':'), strings.ToValidUTF8(value, "\uFFFD"), textconv.SparkJSON)
 }

@@ -32,7 +32,7 @@ func TestEscapedTextComesBackAsItWas(t *testing.T) {
 	cfg := config("ss")
 	cfg.Dialect, cfg.BlankRows = Dialect{Separator: "\t", Backslash: true}, BlankKept
 	writers := []func(string) string{
-		func(value string) string { return string(cfg.AppendEscaped(nil, value)) },
+		strings.NewReplacer("\x00", `\0`, "\n", `\n`, "\r", `\r`, "\t", `\t`, `\`, `\\`, `"`, `\"`, cfg.Separator, `\`+cfg.Separator).Replace,
 		strings.NewReplacer(`\`, `\\`, "\t", "\\\t", "\n", "\\\n", "\x00", `\0`).Replace,
 	}
 	for round := range 2000 {

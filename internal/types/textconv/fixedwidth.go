@@ -2,9 +2,9 @@ package textconv
 
 import "encoding/binary"
 
-// A layout is the fast form of a pattern that has every digit in a fixed
+// A fixedWidth is the fast form of a pattern that has every digit in a fixed
 // place, such as dd/MM/yyyy HH:mm.
-type layout struct {
+type fixedWidth struct {
 	length int
 	// Text fits if, after exclusive or with template, adding limits sets no high bit.
 	template, limits [4]uint64
@@ -13,9 +13,9 @@ type layout struct {
 	fractionDigits   int
 }
 
-// newLayout returns nil if the steps have no fixed layout or no full date.
-func newLayout(steps []step) *layout {
-	var l layout
+// newFixedWidth returns nil if the steps are not of fixed width, or have no full date.
+func newFixedWidth(steps []step) *fixedWidth {
+	var l fixedWidth
 	var template, limits [32]byte
 	for _, s := range steps {
 		text, limit := s.text, byte(0x7f)
@@ -61,8 +61,8 @@ func (s *step) isFixedWidth() bool {
 }
 
 // read returns the wall-clock time of a span, unless it does not fit the
-// layout, is not valid or is on a leap day.
-func (l *layout) read(data []byte, s Span) (day int32, clock, micros int64, ok bool) {
+// template, is not valid or is on a leap day.
+func (l *fixedWidth) read(data []byte, s Span) (day int32, clock, micros int64, ok bool) {
 	if s.size() != l.length {
 		return 0, 0, 0, false
 	}
@@ -88,7 +88,7 @@ func (l *layout) read(data []byte, s Span) (day int32, clock, micros int64, ok b
 }
 
 // convertDates is the first pass of a date column with a pattern.
-func (l *layout) convertDates(data []byte, spans []Span, out []int32, missed []uint32) (misses int) {
+func (l *fixedWidth) convertDates(data []byte, spans []Span, out []int32, missed []uint32) (misses int) {
 	if l == nil {
 		return missAll(missed)
 	}
@@ -103,7 +103,7 @@ func (l *layout) convertDates(data []byte, spans []Span, out []int32, missed []u
 }
 
 // convertTimestamps is the first pass of a timestamp column with a pattern.
-func (l *layout) convertTimestamps(data []byte, spans []Span, z *zone, out []int64, missed []uint32) (misses int) {
+func (l *fixedWidth) convertTimestamps(data []byte, spans []Span, z *zone, out []int64, missed []uint32) (misses int) {
 	if l == nil {
 		return missAll(missed)
 	}

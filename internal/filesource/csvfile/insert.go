@@ -1,0 +1,91 @@
+package csvfile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/filesource/csvfile/csvcheck"
+	"github.com/levee/levee/internal/filesource/csvfile/csvhead"
+	"github.com/levee/levee/internal/filesource/driver"
+	"github.com/levee/levee/internal/format/csv/csvread"
+	"github.com/levee/levee/internal/format/csv/csvwrite"
+)
+
+type csvEncoder struct{ *csvwrite.Writer }
+
+func (e csvEncoder) Write(_ context.Context, batch arrow.RecordBatch) error {
+	return e.Writer.Write(batch)
+}
+func (e csvEncoder) Finish(context.Context) error { return e.Close() }
+
+func (c *csvFormat) NewEncoder(ctx context.Context, w io.Writer, columns *arrow.Schema, sibling *driver.File) (driver.Encoder, error) {
+	cfg := csvwrite.Config{
+		Config: csvread.Config{
+			Dialect: c.layout.Dialect, Schema: columns, Format: c.Values, MaxChars: c.maxChars, BlankRows: c.blankRows,
+			NullValue: c.nullValue, EmptyValue: c.emptyValue, KeepEmpty: c.keepEmpty, NULIsEmpty: c.nulIsEmpty,
+		},
+		Header: c.layout.Header == csvhead.Present, SkipRows: c.layout.SkipRows, RecordEnd: c.recordEnd, Encoding: c.Encoding,
+	}
+	stored := c.decoderFor(columns).columns
+	for _, name := range stored {
+		cfg.Targets = append(cfg.Targets, columns.FieldIndices(name)[0])
+	}
+	quotes := cfg.Quote != 0 && !cfg.Backslash
+	if quotes || cfg.Separator == "" {
+		cfg.Reserved = csvhead.Separators
+	}
+	if quotes || !c.checks.EscapesStated {
+		cfg.Reserved += `\`
+	}
+	if cfg.Separator == "" && sibling != nil {
+		layout, err := c.readLayout(ctx, *sibling, stored)
+		if err != nil {
+			return nil, err
+		}
+		cfg.Separator = layout.Dialect.Separator
+	}
+	cfg.Separator = cmp.Or(cfg.Separator, ",")
+	cfg.CheckTop = func(top []byte) error { return c.checkTop(ctx, top, stored, cfg.Separator) }
+	writer, err := csvwrite.NewWriter(w, cfg)
+	return csvEncoder{writer}, err
+}
+
+// checkTop holds the start of a new file to the rules for any file's: its
+// first row must not pass for a header, a sep= line or another format.
+func (c *csvFormat) checkTop(ctx context.Context, top []byte, columns []string, separator string) error {
+	const refusal = "the rows would not read back from CSV with the table's options"
+	plain, f := *c, driver.File{Fetched: top}
+	plain.Encoding, f.Size = nil, int64(len(top))
+	layout, err := plain.readLayout(ctx, f, columns)
+	switch bad, inText := errors.AsType[*driver.ContentError](err); {
+	case inText:
+		return fmt.Errorf("%s: %s", refusal, bad.Reason)
+	case err != nil:
+		return err
+	case c.layout.Header != csvhead.Present && layout.Lines != int64(c.layout.SkipRows):
+		return fmt.Errorf("%s: the first would be taken for a sep= line; set header to true", refusal)
+	case len(columns) > 1 && layout.Dialect.Separator != separator:
+		return fmt.Errorf("%s: the separator %q would not be detected; set the option sep", refusal, separator)
+	}
+	return nil
+}
+
+// insertedName matches the names that inserts give their files, with a UUID of version 7.
+var insertedName = regexp.MustCompile(`^part-[\da-f]{8}-[\da-f]{4}-7[\da-f]{3}-[\da-f]{4}-[\da-f]{12}\.csv$`)
+
+// rowChecks gives the checks for the rows of one file. Each row that an insert
+// wrote is data, even if it looks like totals, units or the header.
+func (c *csvFormat) rowChecks(f driver.File) csvcheck.Options {
+	checks := c.checks
+	if insertedName.MatchString(f.Location.Base()) {
+		checks.Totals, checks.Units, checks.RepeatedHeaders = csvcheck.Data, csvcheck.Data, csvcheck.Data
+		checks.MultiLine, checks.LocaleStated = true, true
+	}
+	return checks
+}
