@@ -12,8 +12,8 @@ import (
 // A TableSpec is what [Session.DefineTable] and [Session.ReplaceTable] make.
 type TableSpec = session.TableSpec
 
-// DefineTable is [catalog.Client.CreateTable] with first rows, constraints and
-// clustering, and for a path too. If the rows fail there is no table. The outcome
+// DefineTable is [catalog.Client.CreateTable] with first rows, and for a path
+// too. If the rows fail there is no table. The outcome
 // is Committed unless IfNotExists left a table as it was.
 //
 // The name appears only once the rows are whole. After a crash, the same call by the

@@ -175,7 +175,7 @@ func TestABrokenPolicyDoesNotQuoteItsFunction(t *testing.T) {
 func TestOptimizeTestsNoGuessAtAHiddenValue(t *testing.T) {
 	f, ctx := newFixture(t, nil), t.Context()
 	define := func(name string, partitionBy, clusterBy []string) string {
-		spec := levee.TableSpec{TableDefinition: catalog.TableDefinition{PartitionBy: partitionBy}, ClusterBy: clusterBy, Rows: batchOf(everyone...)}
+		spec := levee.TableSpec{TableDefinition: catalog.TableDefinition{PartitionBy: partitionBy, ClusterBy: clusterBy}, Rows: batchOf(everyone...)}
 		must(f.admin.DefineTable(ctx, "main.default."+name, spec))
 		return "main.default." + name
 	}

@@ -162,7 +162,7 @@ func TestAReplacementFitsStructsToItsColumns(t *testing.T) {
 
 func TestTheAuditLogQuotesNoFirstRows(t *testing.T) {
 	f := newFixture(t, nil)
-	spec := levee.TableSpec{Constraints: map[string]string{"c": "ssn = ''"}, Rows: batchOf(everyone...)}
+	spec := levee.TableSpec{TableDefinition: catalog.TableDefinition{Constraints: map[string]string{"c": "ssn = ''"}}, Rows: batchOf(everyone...)}
 	wantError(t, failure(f.admin.DefineTable(t.Context(), newTable, spec)), delta.ErrConstraint, "SECRET")
 	def := catalog.FunctionDefinition{Returns: "int", Body: "CAST('SECRET' AS int) + SECRET"}
 	wantError(t, failure(f.admin.CreateFunction(t.Context(), "main.default.f", def, nil)), catalog.ErrInvalid, "SECRET")

@@ -145,7 +145,7 @@ func TestStorageFailuresLeaveNoHalfTable(t *testing.T) {
 		l := newLake(t, address, Options{StorageRoot: "s3://lake", Providers: []storage.Provider{oneStore{store: probe}}})
 		must(t, l.admin.SetRecoveryPeriod(l.ctx, theSchema, 0))
 		createAndDrop := func() {
-			_, err := l.admin.CreateTable(l.ctx, "c.s.t", TableDefinition{Fill: func(ctx context.Context, scope *credentials.Scope) error {
+			_, err := CreateFilled(l.ctx, l.admin, "c.s.t", TableDefinition{}, Fill{Write: func(ctx context.Context, scope *credentials.Scope, _ *Creation) error {
 				return errors.Join(errOf(delta.Create(ctx, scope, idColumn, nil)), scope.Put(ctx, "part", nil))
 			}})
 			if o, getErr := l.admin.Get(l.ctx, theTable); err == nil {
@@ -182,7 +182,7 @@ func TestStorageFailuresLeaveNoHalfTable(t *testing.T) {
 func TestACreationThatStallsIsPurgedAndNeverAppears(t *testing.T) {
 	eachLake(t, func(l *lake) {
 		var folder storage.Location
-		_, err := l.admin.CreateTable(l.ctx, "c.s.t", TableDefinition{Fill: func(ctx context.Context, scope *credentials.Scope) error {
+		_, err := CreateFilled(l.ctx, l.admin, "c.s.t", TableDefinition{}, Fill{Write: func(ctx context.Context, scope *credentials.Scope, _ *Creation) error {
 			must(l, errOf(delta.Create(ctx, scope, idColumn, nil)), errOf(l.admin.Purge(ctx)))
 			if folder = scope.Location(); !onDisk(folder) || len(must1(l.names(l.admin, KindTable, "c.s"))) > 0 {
 				l.Error("a table that is being filled must be neither listed nor purged")

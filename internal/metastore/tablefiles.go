@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/filesource"
@@ -19,26 +21,34 @@ func prepareFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail,
 	if t.Format != formatDelta {
 		return describeFiles(ctx, scope, t, def)
 	}
-	if def.Fill != nil {
-		if err := def.Fill(ctx, scope); err != nil {
-			return err
-		}
-	}
-	table, err := delta.Open(ctx, scope, nil)
-	if errors.Is(err, delta.ErrNoTable) && def.Schema != nil {
-		opts := &delta.CreateOptions{PartitionBy: def.PartitionBy, Properties: def.Properties, Comment: def.Comment, IfNotExists: true}
-		table, err = delta.Create(ctx, scope, def.Schema, opts)
-	}
+	log, err := OpenOrCreateLog(ctx, scope, def.Schema, DeltaOptions(def))
 	if errors.Is(err, delta.ErrNoTable) {
 		return Invalidf("the table needs a schema, as there is no Delta log at %s", scope.Location())
 	} else if err != nil {
 		return err
 	}
-	snapshot, err := table.Snapshot(ctx)
-	if err != nil {
-		return err
+	return checkAgrees(log, def)
+}
+
+// DeltaOptions gives what a definition puts in a Delta log, beside its columns.
+func DeltaOptions(def TableDefinition) *delta.CreateOptions {
+	return &delta.CreateOptions{
+		PartitionBy: def.PartitionBy, ClusterBy: def.ClusterBy, Constraints: def.Constraints, Properties: def.Properties, Comment: def.Comment,
 	}
-	return checkAgrees(snapshot, def)
+}
+
+// OpenOrCreateLog gives the latest version of the log at a scope. It makes a missing
+// log, unless columns is nil.
+func OpenOrCreateLog(ctx context.Context, scope *credentials.Scope, columns *arrow.Schema, opts *delta.CreateOptions) (*delta.Snapshot, error) {
+	table, err := delta.Open(ctx, scope, &opts.Options)
+	if errors.Is(err, delta.ErrNoTable) && columns != nil {
+		opts.IfNotExists = true
+		table, err = delta.Create(ctx, scope, columns, opts)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return table.Snapshot(ctx)
 }
 
 func checkAgrees(log *delta.Snapshot, def TableDefinition) error {
@@ -56,6 +66,15 @@ func checkAgrees(log *delta.Snapshot, def TableDefinition) error {
 	}
 	if have := log.PartitionColumns(); len(def.PartitionBy) > 0 && !slices.EqualFunc(have, def.PartitionBy, strings.EqualFold) {
 		return Invalidf("the Delta log is partitioned by %q, and the definition by %q", have, def.PartitionBy)
+	}
+	bare := func(path string) string { return strings.ToLower(strings.ReplaceAll(path, "`", "")) }
+	if have := log.ClusteringColumns(); len(def.ClusterBy) > 0 && !slices.EqualFunc(have, def.ClusterBy, func(a, b string) bool { return bare(a) == bare(b) }) {
+		return Invalidf("the Delta log is clustered by %q, and the definition by %q", have, def.ClusterBy)
+	}
+	for _, name := range slices.Sorted(maps.Keys(def.Constraints)) {
+		if log.Properties()["delta.constraints."+strings.ToLower(name)] != def.Constraints[name] {
+			return Invalidf("the Delta log lacks the constraint %s (%s); add it once the table is registered", name, def.Constraints[name])
+		}
 	}
 	have := map[string]string{}
 	for key, value := range log.Properties() {

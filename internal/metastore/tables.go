@@ -29,11 +29,11 @@ const (
 type TableDefinition struct {
 	// Schema may be nil for files that exist: a Delta log has its own, and other
 	// formats are inferred. Given for an existing log, it must agree with it, and
-	// so must PartitionBy and Properties.
-	Schema      *arrow.Schema
-	PartitionBy []string
-	Properties  map[string]string
-	Comment     string
+	// so must the next four, which are those of [delta.CreateOptions].
+	Schema                  *arrow.Schema
+	PartitionBy, ClusterBy  []string
+	Properties, Constraints map[string]string
+	Comment                 string
 	// RowFilter and Masks, by column, protect the table from its first moment. They
 	// take EXECUTE on their functions.
 	RowFilter *Policy
@@ -50,23 +50,28 @@ type TableDefinition struct {
 	// those of another format's reader.
 	Format  string
 	Options map[string]string
-
-	// Fill, if set, makes the Delta table in place of Schema, PartitionBy and
-	// Properties, and may load it. The name appears only if it succeeds.
-	Fill func(ctx context.Context, scope *credentials.Scope) error
 }
 
 // check refuses what would otherwise be passed over in silence.
 func (def TableDefinition) check() error {
-	switch isDelta := def.Format == formatDelta; {
-	case def.Location == "" && !isDelta:
+	switch {
+	case def.Location == "" && def.Format != formatDelta:
 		return Invalidf("a managed table is always Delta; give a %q table a location", def.Format)
 	case def.Location == "" && def.Credential != "":
 		return Invalidf("a managed table takes no credential")
+	}
+	return CheckFormat(def)
+}
+
+// CheckFormat refuses the parts of a definition that its format does not have.
+func CheckFormat(def TableDefinition) error {
+	switch isDelta := strings.EqualFold(cmp.Or(def.Format, formatDelta), formatDelta); {
 	case isDelta && len(def.Options) > 0:
 		return Invalidf("a Delta table has properties, and no options")
-	case !isDelta && (len(def.Properties) > 0 || def.Fill != nil):
-		return Invalidf("only a Delta table has properties, or can be filled as it is created")
+	case !isDelta && len(def.Properties) > 0:
+		return Invalidf("only a Delta table has properties")
+	case !isDelta && len(def.ClusterBy)+len(def.Constraints) > 0:
+		return Invalidf("only a Delta table has constraints or clustering")
 	case !isDelta && len(def.PartitionBy) > 0:
 		return Invalidf("only a Delta table names its partition columns; others take them from key=value folders")
 	}
@@ -76,7 +81,7 @@ func (def TableDefinition) check() error {
 // CreateTable makes a managed table or registers an external one. It takes
 // CREATE TABLE on the schema. No table overlaps another, or managed storage.
 func (c *Client) CreateTable(ctx context.Context, name string, def TableDefinition) (*Object, error) {
-	return c.createTable(ctx, name, def, nil)
+	return CreateFilled(ctx, c, name, def, Fill{})
 }
 
 // A Creation is one principal's tries to make one external table with rows. The files
@@ -87,23 +92,24 @@ type Creation struct {
 	Attempt int64 `json:"attempt"`
 }
 
-// A filler writes the first rows of an external table, in place of any that an earlier
-// attempt left. If it fails it leaves no more than it found, but for ErrOutcomeUnknown.
-type filler = func(context.Context, *credentials.Scope, Creation) error
-
-// CreateFilled is CreateTable for an external table of any format, with a filler in
-// place of the definition's Fill.
-func CreateFilled(ctx context.Context, caller *Client, name string, def TableDefinition, fill filler) (*Object, error) {
-	return caller.createTable(ctx, name, def, fill)
+// A Fill writes the first files of a table. Its name appears only if that succeeds.
+type Fill struct {
+	// Write gets a Creation if the Fill is Resumable. It must then put its rows in place
+	// of any that an earlier attempt left, and if it fails leave no more than it found,
+	// but for ErrOutcomeUnknown.
+	Write func(context.Context, *credentials.Scope, *Creation) error
+	// Resumable keeps an external table's claim on its path through a crash.
+	Resumable bool
 }
 
-func (c *Client) createTable(ctx context.Context, name string, def TableDefinition, fill filler) (*Object, error) {
+// CreateFilled is CreateTable with a Fill. What that writes must agree with the definition.
+func CreateFilled(ctx context.Context, c *Client, name string, def TableDefinition, fill Fill) (*Object, error) {
 	if def.Format = strings.ToLower(cmp.Or(def.Format, formatDelta)); def.Schema != nil && def.Schema.NumFields() == 0 {
 		def.Schema = nil
 	}
 	var table *node
 	o, err := c.changeObject(ctx, "CREATE", Table(name), func(tx *txn) (n *node, err error) {
-		if n, err = tx.stageTable(name, def, fill != nil); err == nil && n != nil && n.state == staged {
+		if n, err = tx.stageTable(name, def, fill); err == nil && n != nil && n.state == staged {
 			table, tx.event.Action = n, "STAGE"
 		}
 		return n, err
@@ -114,8 +120,10 @@ func (c *Client) createTable(ctx context.Context, name string, def TableDefiniti
 	scope, tries := c.scopeWhile(table.id, staged, o.Location).ForTable(o.Name), table.Table.Creation
 	surveyed := &survey{}
 	var failure error
-	if fill != nil {
-		failure = fill(ctx, scope, *tries)
+	if fill.Resumable {
+		failure = fill.Write(ctx, scope, tries)
+	} else if fill.Write != nil {
+		failure = fill.Write(ctx, scope, nil)
 	}
 	wrote := failure == nil || errors.Is(failure, delta.ErrOutcomeUnknown)
 	if failure == nil {
@@ -160,7 +168,7 @@ func (c *Client) createTable(ctx context.Context, name string, def TableDefiniti
 }
 
 // stageTable claims a new table's storage, before anything is written there.
-func (tx *txn) stageTable(name string, def TableDefinition, filled bool) (*node, error) {
+func (tx *txn) stageTable(name string, def TableDefinition, fill Fill) (*node, error) {
 	if err := def.check(); err != nil {
 		return nil, err
 	}
@@ -173,10 +181,17 @@ func (tx *txn) stageTable(name string, def TableDefinition, filled bool) (*node,
 	n := tx.newNode(KindTable, place.parent, place.name)
 	n.state, n.expires, n.Comment = staged, time.Now().Add(stagingLife).UnixMilli(), def.Comment
 	n.Table = &tableDetail{Managed: def.Location == "", Format: def.Format, Options: def.Options}
+	if fill.Write != nil && def.Schema != nil {
+		// Rows at a location would stay there unprotected, if the policies were refused only afterwards.
+		trial := &node{kind: KindTable, name: n.name, parent: n.parent, detail: detail{Table: &tableDetail{}}}
+		if err := tx.setPolicies(trial, &survey{columns: def.Schema}, policyChange{filter: def.RowFilter, masks: def.Masks}); err != nil {
+			return nil, err
+		}
+	}
 	if n.Table.Managed {
 		err = tx.placeManaged(n)
 	} else {
-		err = tx.placeExternal(n, def, filled)
+		err = tx.placeExternal(n, def, fill.Resumable)
 	}
 	if err != nil {
 		return nil, err
@@ -207,7 +222,7 @@ func (tx *txn) placeManaged(n *node) error {
 	return err
 }
 
-func (tx *txn) placeExternal(n *node, def TableDefinition, filled bool) error {
+func (tx *txn) placeExternal(n *node, def TableDefinition, resumable bool) error {
 	loc, err := tx.locate(def.Location)
 	if err != nil {
 		return err
@@ -223,7 +238,7 @@ func (tx *txn) placeExternal(n *node, def TableDefinition, filled bool) error {
 		}
 		n.Table.Creation = earlier.Table.Creation
 	}
-	if filled && n.Table.Creation == nil {
+	if resumable && n.Table.Creation == nil {
 		n.Table.Creation = &Creation{ID: uuid.Must(uuid.NewV7()).String()}
 	}
 	if n.Table.Creation != nil {

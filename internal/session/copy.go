@@ -39,7 +39,7 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 		return nil, err
 	}
 	if from.TableCredential != "" && !isPath(table) {
-		return nil, invalidSpec("the table %s is reached by its name, and takes no credential", table)
+		return nil, metastore.Invalidf("the table %s is reached by its name, and takes no credential", table)
 	}
 	t, err := s.resolve(ctx, table, credentials.Write)
 	if err == nil && from.TableCredential != "" {
@@ -100,7 +100,7 @@ func (s *Session) createFrom(ctx context.Context, table string, source *filesour
 	var commits []delta.CommitEvent
 	opts.Table = s.lake.tables
 	opts.Table.AfterCommit = func(_ context.Context, commit delta.CommitEvent) { commits = append(commits, commit) }
-	created, err := s.client.CreateTable(ctx, table, metastore.TableDefinition{Fill: func(ctx context.Context, scope *credentials.Scope) (err error) {
+	created, err := metastore.CreateFilled(ctx, s.client, table, metastore.TableDefinition{}, metastore.Fill{Write: func(ctx context.Context, scope *credentials.Scope, _ *metastore.Creation) (err error) {
 		if result, err = copyinto.Load(ctx, scope, (*external.Source)(source), &opts); err == nil && len(commits) == 0 {
 			return errNoCommit
 		}

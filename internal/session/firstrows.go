@@ -12,14 +12,27 @@ import (
 	"github.com/levee/levee/internal/metastore"
 )
 
+// fillLog makes a Delta table. Without rows it takes a log that is there already, which
+// the metastore then compares with the definition.
+func fillLog(ctx context.Context, scope *credentials.Scope, spec TableSpec, opts *delta.CreateOptions) (*delta.WriteResult, error) {
+	if spec.Rows != nil {
+		return delta.CreateAs(ctx, scope, spec.columns(), spec.Rows, opts)
+	}
+	log, err := metastore.OpenOrCreateLog(ctx, scope, spec.columns(), opts)
+	if err != nil {
+		return nil, err
+	}
+	return &delta.WriteResult{Outcome: delta.Outcome{Version: log.Version(), Committed: true}}, nil
+}
+
 // An external table's first rows are written before it has its name, so a crash may
 // leave them at its location. They bear the id of their creation, and a later attempt
 // puts its own rows in their place: its query or its sources may differ. Whatever does
 // not bear that id is somebody else's, and is never touched.
 
-// fillLog marks each commit with an application version that grows with the attempts.
+// resumeLog marks each commit with an application version that grows with the attempts.
 // So an attempt that has been overtaken, and still runs, cannot commit after a later one.
-func fillLog(ctx context.Context, scope *credentials.Scope, c metastore.Creation, spec TableSpec, hooks delta.Options) (*delta.WriteResult, error) {
+func resumeLog(ctx context.Context, scope *credentials.Scope, c *metastore.Creation, spec TableSpec, hooks delta.Options) (*delta.WriteResult, error) {
 	mark := delta.AppVersion{ID: "levee.create." + c.ID, Version: 2 * c.Attempt, NeverExpires: true}
 	table, left, err := leftBy(ctx, scope, mark.ID, hooks)
 	if err != nil {
@@ -28,12 +41,7 @@ func fillLog(ctx context.Context, scope *credentials.Scope, c metastore.Creation
 	if left == nil {
 		opts := spec.createOptions(hooks)
 		opts.App = &mark
-		var result *delta.WriteResult
-		if spec.Rows == nil {
-			result, err = adoptOrCreate(ctx, scope, spec, opts)
-		} else {
-			result, err = delta.CreateAs(ctx, scope, spec.columns(), spec.Rows, opts)
-		}
+		result, err := fillLog(ctx, scope, spec, opts)
 		if _, left, _ = leftBy(ctx, scope, mark.ID, hooks); left != nil {
 			if latest, _ := left.AppVersion(mark.ID); latest != mark.Version {
 				return nil, errOtherAttempt
@@ -84,8 +92,12 @@ func leftBy(ctx context.Context, scope *credentials.Scope, appID string, hooks d
 	return table, latest, nil
 }
 
-// fillFolder writes one file, which has the same name in every attempt.
-func fillFolder(ctx context.Context, scope *credentials.Scope, c metastore.Creation, spec TableSpec) (*filesource.InsertResult, error) {
+// fillFolder writes the rows, if any, as one file, which has the same name in every attempt.
+func fillFolder(ctx context.Context, scope *credentials.Scope, c *metastore.Creation, spec TableSpec) (*delta.WriteResult, error) {
+	outcome := delta.Outcome{Version: -1, Committed: true}
+	if spec.Rows == nil {
+		return &delta.WriteResult{Outcome: outcome}, nil
+	}
 	format := strings.ToLower(spec.Format)
 	folder, err := filesource.Open(scope, format, spec.Options)
 	if err != nil {
@@ -98,7 +110,7 @@ func fillFolder(ctx context.Context, scope *credentials.Scope, c metastore.Creat
 		}
 	}
 	if files, _ := folder.Files(ctx); len(files) > 0 { // the insert meets any failure again
-		return nil, invalidSpec("a table with first rows needs an empty folder, and %s holds files", scope.Location())
+		return nil, metastore.Invalidf("a table with first rows needs an empty folder, and %s holds files", scope.Location())
 	}
 	added, err := folder.InsertAs(ctx, name, spec.columns(), spec.Rows)
 	if err != nil {
@@ -106,6 +118,7 @@ func fillFolder(ctx context.Context, scope *credentials.Scope, c metastore.Creat
 		if _, statErr := scope.Stat(context.WithoutCancel(ctx), name); statErr == nil {
 			err = fmt.Errorf("%w: %w", delta.ErrOutcomeUnknown, err)
 		}
+		return nil, err
 	}
-	return added, err
+	return &delta.WriteResult{Outcome: outcome, Rows: added.Rows, Files: added.Files, Bytes: added.Bytes}, nil
 }

@@ -22,7 +22,7 @@ func (s *Session) ReplaceTable(ctx context.Context, table string, spec TableSpec
 		return nil, err
 	}
 	if !spec.isDelta() || spec.IfNotExists {
-		return nil, invalidSpec("only a Delta table can be replaced, and not with IF NOT EXISTS")
+		return nil, metastore.Invalidf("only a Delta table can be replaced, and not with IF NOT EXISTS")
 	}
 	var rows *arrays.Rewinder
 	if spec.Rows != nil {
@@ -168,28 +168,28 @@ func replaceRows(ctx context.Context, table *delta.Table, spec TableSpec) (*delt
 
 func (s *Session) checkReplace(ctx context.Context, old *metastore.Object, spec TableSpec) error {
 	if old.Table == nil {
-		return invalidSpec("%s is a view, and a table cannot replace it", old.Name)
+		return metastore.Invalidf("%s is a view, and a table cannot replace it", old.Name)
 	}
 	if err := s.requireReplace(ctx, old); err != nil {
 		return err
 	}
 	if old.Table.Format != "delta" {
-		return invalidSpec("%s is a %s table, and only a Delta table can be replaced; drop it first", old.Name, old.Table.Format)
+		return metastore.Invalidf("%s is a %s table, and only a Delta table can be replaced; drop it first", old.Name, old.Table.Format)
 	}
 	if spec.Location != "" {
 		location, err := metastore.Locate(s.client, spec.Location)
 		if err != nil {
 			return err
 		} else if old.Table.Managed || location.URL() != old.Location.URL() {
-			return invalidSpec("%s lies elsewhere, and keeps its location when it is replaced; drop it first", old.Name)
+			return metastore.Invalidf("%s lies elsewhere, and keeps its location when it is replaced; drop it first", old.Name)
 		}
 	}
 	if have := old.Table.RowFilter; have != nil && spec.RowFilter != nil && !samePolicy(*have, *spec.RowFilter) {
-		return invalidSpec("%s has another row filter, which it keeps when it is replaced; change that first", old.Name)
+		return metastore.Invalidf("%s has another row filter, which it keeps when it is replaced; change that first", old.Name)
 	}
 	for column, mask := range spec.Masks {
 		if have, ok := old.Table.Masks[strings.ToLower(column)]; ok && !samePolicy(have, mask) {
-			return invalidSpec("column %s of %s has another mask, which it keeps when the table is replaced; change that first", column, old.Name)
+			return metastore.Invalidf("column %s of %s has another mask, which it keeps when the table is replaced; change that first", column, old.Name)
 		}
 	}
 	return nil
@@ -269,7 +269,7 @@ func (t *target) carryOver(ctx context.Context, spec *TableSpec) error {
 	kept := *t.rules
 	kept.Shape = policy.Shape{}
 	if _, err := kept.Compile(spec.columns()); err != nil {
-		return invalidSpec("%s keeps its row filter and masks, which do not fit the new columns (%v); drop the one in question first", t.name, err)
+		return metastore.Invalidf("%s keeps its row filter and masks, which do not fit the new columns (%v); drop the one in question first", t.name, err)
 	}
 	return spec.checkMasks(t.name, slices.Collect(maps.Keys(kept.Masks)))
 }

@@ -125,7 +125,7 @@ func (c *create) existing(ctx context.Context, s *stmt.State, table string) (*ta
 }
 
 func (c *create) spec(ctx context.Context, s *stmt.State, ps *places) (spec *session.TableSpec, notices []string, err error) {
-	spec = &session.TableSpec{Constraints: map[string]string{}}
+	spec = &session.TableSpec{TableDefinition: catalog.TableDefinition{Constraints: map[string]string{}}}
 	spec.IfNotExists, spec.Location, spec.Credential = c.ifNotExists, c.location, c.credential
 	spec.Format, spec.Properties = cmp.Or(c.format, "delta"), map[string]string{}
 	if c.like != nil {
