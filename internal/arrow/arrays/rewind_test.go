@@ -13,7 +13,7 @@ func TestARewinderGoesBackOnlyWithinItsBudget(t *testing.T) {
 	batchOf := func(n int64) arrow.RecordBatch {
 		return array.NewRecordBatch(columns, []arrow.Array{Repeat(arrow.PrimitiveTypes.Int64, n, 100)}, 100)
 	}
-	size := sizeOf(batchOf(0))
+	size := Size(batchOf(0))
 	for budget, want := range map[int64][]string{3 * size: {"1", "2", "3"}, 3*size - 1: nil} {
 		rows, err := array.NewRecordReader(columns, []arrow.RecordBatch{batchOf(1), batchOf(2), batchOf(3)})
 		if err != nil {
