@@ -30,12 +30,16 @@ var changeFields = []arrow.Field{
 // _commit_timestamp. A version that changed rows without the property
 // delta.enableChangeDataFeed ends the scan with an error.
 func (t *Table) Changes(ctx context.Context, from, to int64, opts *ScanOptions) (*Scan, error) {
-	feed, err := t.openFeed(ctx, from, to)
-	var scan *Scan
-	if err == nil {
-		scan, err = feed.last.startScan(ctx, feed.scope, changeFields, opts, feed.files)
-	}
-	return scan, t.fail("read the changes of", err)
+	return produce(ctx, t, opChanges, func(scope *credentials.Scope) (*Scan, error) {
+		if opts != nil && (opts.Version != nil || opts.AsOf != nil) {
+			return nil, errors.New("from and to choose the versions, so Version and AsOf must be nil")
+		}
+		feed, err := t.openFeed(ctx, scope, from, to)
+		if err != nil {
+			return nil, err
+		}
+		return feed.last.startScan(ctx, scope, changeFields, opts, feed.files)
+	})
 }
 
 type changeFeed struct {
@@ -44,14 +48,11 @@ type changeFeed struct {
 	times       []txlog.CommitFile
 }
 
-func (t *Table) openFeed(ctx context.Context, from, to int64) (f *changeFeed, err error) {
+func (t *Table) openFeed(ctx context.Context, scope *credentials.Scope, from, to int64) (f *changeFeed, err error) {
 	if to >= 0 && to < from {
 		return nil, fmt.Errorf("version %d comes after version %d", from, to)
 	}
-	f = &changeFeed{}
-	if f.scope, err = t.scope.Begin(ctx, credentials.Read); err != nil {
-		return nil, err
-	}
+	f = &changeFeed{scope: scope}
 	if f.first, err = t.load(ctx, f.scope, from); err != nil {
 		return nil, err
 	}

@@ -20,15 +20,13 @@ const (
 // Checkpoint writes a checkpoint of the latest version, and returns that
 // version. Commits write one at the table's interval by themselves.
 func (t *Table) Checkpoint(ctx context.Context) (int64, error) {
-	tx, err := t.beginOnExisting(ctx)
-	if err == nil {
-		err = t.checkpoint(ctx, tx.scope, tx.base)
-	}
-	if err != nil {
-		return 0, t.fail("checkpoint", err)
-	}
-	t.cleanLogIfDue(ctx, tx.scope, tx.base)
-	return tx.base.Version(), nil
+	return onExisting(ctx, t, onFiles("checkpoint", "a checkpoint on request"), func(tx *Tx) (int64, error) {
+		err := t.checkpoint(ctx, tx.scope, tx.base)
+		if err == nil {
+			t.cleanLogIfDue(ctx, tx.scope, tx.base)
+		}
+		return tx.base.Version(), err
+	})
 }
 
 func (t *Table) checkpointIfDue(ctx context.Context, scope *credentials.Scope, s *Snapshot) (written bool) {

@@ -18,19 +18,14 @@ type CleanLogResult struct{ Files, Bytes int64 }
 //
 // The retention must be longer than any writer can stall in the middle of a commit.
 func (t *Table) CleanLog(ctx context.Context) (*CleanLogResult, error) {
-	tx, err := t.beginOnExisting(ctx)
-	if err != nil {
-		return nil, t.fail("clean the log of", err)
-	}
-	var deleted txlog.Totals
-	before, err := cutoff(tx.def.LogRetention())
-	if !before.IsZero() {
-		deleted, err = txlog.Clean(ctx, tx.scope, before)
-	}
-	if err != nil {
-		return nil, t.fail("clean the log of", err)
-	}
-	return &CleanLogResult{deleted.Files, deleted.Bytes}, nil
+	return onExisting(ctx, t, onFiles("clean the log of", "cleaning its log on request"), func(tx *Tx) (*CleanLogResult, error) {
+		var deleted txlog.Totals
+		before, err := cutoff(tx.def.LogRetention())
+		if !before.IsZero() {
+			deleted, err = txlog.Clean(ctx, tx.scope, before)
+		}
+		return &CleanLogResult{deleted.Files, deleted.Bytes}, err
+	})
 }
 
 // commitGrace keeps a version's name taken while a writer that saw it free may

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -44,7 +45,11 @@ func (t *Table) AddColumns(ctx context.Context, columns *arrow.Schema, opts *Add
 	if err != nil {
 		return nil, t.fail("alter", err)
 	}
-	return t.alter(ctx, "ADD COLUMNS", map[string]string{"columns": jsonText(fields.Names())}, func(d *tabledef.Draft) error {
+	op := opAddColumns
+	if slices.ContainsFunc(opts.Places, func(p ColumnPlace) bool { return p.Parent != "" }) {
+		op = redefining("adding a field to a struct")
+	}
+	return t.alter(ctx, op, "ADD COLUMNS", map[string]string{"columns": jsonText(fields.Names())}, func(d *tabledef.Draft) error {
 		if len(opts.Places) == 0 {
 			return d.AddColumns(fields, "", false, "")
 		} else if len(opts.Places) != len(fields) {
@@ -61,14 +66,14 @@ func (t *Table) AddColumns(ctx context.Context, columns *arrow.Schema, opts *Add
 
 // MoveColumn puts a column behind the sibling named after or, for "", first.
 func (t *Table) MoveColumn(ctx context.Context, column, after string) (*AlterResult, error) {
-	return t.alter(ctx, changeColumn, map[string]string{"column": column, "after": after},
+	return t.alter(ctx, opChangeColumn, changeColumn, map[string]string{"column": column, "after": after},
 		func(d *tabledef.Draft) error { return d.MoveColumn(column, after) })
 }
 
 // SetClustering names the columns that Optimize clusters by from now on, or none.
 // It reads those columns of the files that have no statistics for them, and adds these.
 func (t *Table) SetClustering(ctx context.Context, columns []string) (*AlterResult, error) {
-	return t.alterWith(ctx, "CLUSTER BY", map[string]string{"newClusteringColumns": strings.Join(columns, ",")}, func(tx *Tx) error {
+	return t.alterWith(ctx, redefining("CLUSTER BY"), "CLUSTER BY", map[string]string{"newClusteringColumns": strings.Join(columns, ",")}, func(tx *Tx) error {
 		if len(columns) == 0 && !tx.def.Supports(tabledef.Clustering) {
 			return nil
 		}
@@ -88,7 +93,7 @@ func (t *Table) SetClustering(ctx context.Context, columns []string) (*AlterResu
 // It needs column mapping, and is refused while a constraint or a generated
 // column uses the column.
 func (t *Table) RenameColumn(ctx context.Context, column, name string) (*AlterResult, error) {
-	return t.alter(ctx, "RENAME COLUMN", map[string]string{"oldColumnPath": column, "newColumnPath": name},
+	return t.alter(ctx, redefining("renaming a column"), "RENAME COLUMN", map[string]string{"oldColumnPath": column, "newColumnPath": name},
 		func(d *tabledef.Draft) error { return d.RenameColumn(column, name) })
 }
 
@@ -96,7 +101,7 @@ func (t *Table) RenameColumn(ctx context.Context, column, name string) (*AlterRe
 // is refused while a constraint, a generated column, partitioning or clustering
 // uses one. Their values stay in the files, and in earlier versions.
 func (t *Table) DropColumns(ctx context.Context, columns []string) (*AlterResult, error) {
-	return t.alterWith(ctx, "DROP COLUMNS", map[string]string{"columns": jsonText(columns)}, func(tx *Tx) error {
+	return t.alterWith(ctx, redefining("dropping a column"), "DROP COLUMNS", map[string]string{"columns": jsonText(columns)}, func(tx *Tx) error {
 		if len(columns) == 0 {
 			return errors.New("there is no column to drop")
 		}
@@ -114,7 +119,7 @@ func (t *Table) DropColumns(ctx context.Context, columns []string) (*AlterResult
 // WidenColumn changes a column's type to a wider one, given in Spark SQL. But
 // for the length of a varchar, it needs delta.enableTypeWidening to be true.
 func (t *Table) WidenColumn(ctx context.Context, column, newType string) (*AlterResult, error) {
-	return t.alter(ctx, changeColumn, map[string]string{"column": column, "type": newType}, func(d *tabledef.Draft) error {
+	return t.alter(ctx, opChangeColumn, changeColumn, map[string]string{"column": column, "type": newType}, func(d *tabledef.Draft) error {
 		to, err := syntax.ParseSizedType(newType)
 		if err != nil {
 			return err
@@ -127,7 +132,7 @@ const changeColumn = "CHANGE COLUMN"
 
 // SetColumnComment sets a column's comment. An empty one removes it.
 func (t *Table) SetColumnComment(ctx context.Context, column, comment string) (*AlterResult, error) {
-	return t.alter(ctx, changeColumn, map[string]string{"column": column, "comment": comment},
+	return t.alter(ctx, opColumnComment, changeColumn, map[string]string{"column": column, "comment": comment},
 		func(d *tabledef.Draft) error { return d.SetColumnComment(column, comment) })
 }
 

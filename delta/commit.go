@@ -92,7 +92,7 @@ func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) 
 		return Outcome{}, err
 	}
 	// Asked again, so that a long job cannot commit after a revocation.
-	scope, err := t.scope.Begin(ctx, credentials.Write)
+	scope, err := tx.scope.Begin(ctx, credentials.Write)
 	if err != nil {
 		return Outcome{}, err
 	}

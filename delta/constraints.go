@@ -39,7 +39,7 @@ func (e *ConstraintError) Unwrap() error { return ErrConstraint }
 // true, not false or null, for every row. It reads the rows that exist, and
 // conflicts with any concurrent write.
 func (t *Table) AddConstraint(ctx context.Context, name, condition string) (*AlterResult, error) {
-	return t.alterWith(ctx, "ADD CONSTRAINT", map[string]string{"name": name, "expr": condition}, func(tx *Tx) error {
+	return t.alterWith(ctx, redefining("a new constraint"), "ADD CONSTRAINT", map[string]string{"name": name, "expr": condition}, func(tx *Tx) error {
 		if err := tx.edit(func(d *tabledef.Draft) error { return d.AddConstraint(name, condition) }); err != nil {
 			return err
 		}
@@ -53,14 +53,14 @@ func (t *Table) AddConstraint(ctx context.Context, name, condition string) (*Alt
 
 // DropConstraint removes a CHECK constraint, even one that Levee cannot evaluate.
 func (t *Table) DropConstraint(ctx context.Context, name string) (*AlterResult, error) {
-	return t.alter(ctx, "DROP CONSTRAINT", map[string]string{"name": name},
+	return t.alter(ctx, redefining("dropping a constraint"), "DROP CONSTRAINT", map[string]string{"name": name},
 		func(d *tabledef.Draft) error { return d.DropConstraint(name) })
 }
 
 // SetNotNull forbids nulls in a column, or in a field and so in the structs around
 // it. It reads the rows that exist, and conflicts with any concurrent write.
 func (t *Table) SetNotNull(ctx context.Context, column string) (*AlterResult, error) {
-	return t.alterWith(ctx, changeColumn, map[string]string{"column": column, "nullable": "false"}, func(tx *Tx) error {
+	return t.alterWith(ctx, opChangeColumn, changeColumn, map[string]string{"column": column, "nullable": "false"}, func(tx *Tx) error {
 		var top int
 		err := tx.edit(func(d *tabledef.Draft) (err error) {
 			top, err = d.SetNullable(column, false)
@@ -77,7 +77,7 @@ func (t *Table) SetNotNull(ctx context.Context, column string) (*AlterResult, er
 
 // DropNotNull allows nulls in a column.
 func (t *Table) DropNotNull(ctx context.Context, column string) (*AlterResult, error) {
-	return t.alter(ctx, changeColumn, map[string]string{"column": column, "nullable": "true"}, func(d *tabledef.Draft) error {
+	return t.alter(ctx, opChangeColumn, changeColumn, map[string]string{"column": column, "nullable": "true"}, func(d *tabledef.Draft) error {
 		_, err := d.SetNullable(column, true)
 		return err
 	})
@@ -86,7 +86,7 @@ func (t *Table) DropNotNull(ctx context.Context, column string) (*AlterResult, e
 // SetDefault gives a column the value, an expression in Spark SQL, that it takes
 // in later rows that come without it.
 func (t *Table) SetDefault(ctx context.Context, column, value string) (*AlterResult, error) {
-	return t.alterWith(ctx, changeColumn, map[string]string{"column": column, "default": value}, func(tx *Tx) error {
+	return t.alterWith(ctx, opChangeColumn, changeColumn, map[string]string{"column": column, "default": value}, func(tx *Tx) error {
 		var index int
 		err := tx.edit(func(d *tabledef.Draft) (err error) {
 			index, err = d.SetDefault(column, value)
@@ -101,7 +101,7 @@ func (t *Table) SetDefault(ctx context.Context, column, value string) (*AlterRes
 
 // DropDefault removes a column's default.
 func (t *Table) DropDefault(ctx context.Context, column string) (*AlterResult, error) {
-	return t.alter(ctx, changeColumn, map[string]string{"column": column, "default": ""}, func(d *tabledef.Draft) error {
+	return t.alter(ctx, opChangeColumn, changeColumn, map[string]string{"column": column, "default": ""}, func(d *tabledef.Draft) error {
 		_, err := d.SetDefault(column, "")
 		return err
 	})

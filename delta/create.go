@@ -90,7 +90,7 @@ func CreateAs(ctx context.Context, scope *credentials.Scope, columns *arrow.Sche
 		return nil, err
 	}
 	var result WriteResult
-	outcome, err := t.operate(ctx, "create", func(tx *Tx) (summary, error) {
+	outcome, err := t.operate(ctx, onFiles("create", "a new table"), func(tx *Tx) (summary, error) {
 		if tx.creating = tx.base.Version() < 0; !tx.creating {
 			return summary{}, ErrTableExists
 		}

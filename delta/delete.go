@@ -30,7 +30,7 @@ var errNoPredicate = errors.New(`the predicate is empty; "true" means every row`
 // delta.enableDeletionVectors is true, and are otherwise written again.
 func (t *Table) Delete(ctx context.Context, where string, args ...any) (*DeleteResult, error) {
 	var result DeleteResult
-	outcome, err := t.operate(ctx, "delete from", func(tx *Tx) (summary, error) {
+	outcome, err := t.operate(ctx, opDelete, func(tx *Tx) (summary, error) {
 		if strings.TrimSpace(where) == "" {
 			return summary{}, errNoPredicate
 		}
@@ -47,7 +47,7 @@ func (t *Table) Delete(ctx context.Context, where string, args ...any) (*DeleteR
 // Truncate removes every row, and keeps the table's definition and history.
 func (t *Table) Truncate(ctx context.Context) (*DeleteResult, error) {
 	var result DeleteResult
-	outcome, err := t.operate(ctx, "truncate", func(tx *Tx) (_ summary, err error) {
+	outcome, err := t.operate(ctx, opTruncate, func(tx *Tx) (_ summary, err error) {
 		result, err = tx.deleteWhere(ctx, nil)
 		return summary{operation: "TRUNCATE", metrics: result.metrics()}, err
 	})

@@ -19,15 +19,16 @@ type File struct {
 // their number. An error ends it.
 func (s *Snapshot) Files(ctx context.Context) iter.Seq2[File, error] {
 	return func(yield func(File, error) bool) {
-		scope, err := s.table.scope.Begin(ctx, credentials.Read)
-		if err != nil {
-			yield(File{}, s.table.fail("read", err))
-			return
-		}
-		for add, err := range s.state.Files(ctx, scope) {
-			if !yield(File{s, add}, s.table.fail("read", err)) {
-				return
+		err := s.table.do(ctx, opFiles, func(scope *credentials.Scope) error {
+			for add, err := range s.state.Files(ctx, scope) {
+				if err != nil || !yield(File{s, add}, nil) {
+					return err
+				}
 			}
+			return nil
+		})
+		if err != nil {
+			yield(File{}, err)
 		}
 	}
 }

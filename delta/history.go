@@ -34,17 +34,13 @@ type Commit struct {
 // each only when it is asked for.
 func (t *Table) History(ctx context.Context) iter.Seq2[Commit, error] {
 	return func(yield func(Commit, error) bool) {
-		if err := t.history(ctx, yield); err != nil {
-			yield(Commit{}, t.fail("read the history of", err))
+		if err := t.do(ctx, opHistory, func(scope *credentials.Scope) error { return t.history(ctx, scope, yield) }); err != nil {
+			yield(Commit{}, err)
 		}
 	}
 }
 
-func (t *Table) history(ctx context.Context, yield func(Commit, error) bool) error {
-	scope, err := t.scope.Begin(ctx, credentials.Read)
-	if err != nil {
-		return err
-	}
+func (t *Table) history(ctx context.Context, scope *credentials.Scope, yield func(Commit, error) bool) error {
 	files, err := commitTimes(ctx, scope)
 	if err != nil {
 		return err
@@ -54,7 +50,11 @@ func (t *Table) history(ctx context.Context, yield func(Commit, error) bool) err
 		if err != nil {
 			return err
 		}
-		if !yield(describeCommit(file, info), nil) {
+		c := describeCommit(file, info)
+		if t.isProtected() { // the rest may quote or count hidden rows
+			c = Commit{Version: c.Version, Timestamp: c.Timestamp, Operation: c.Operation, User: c.User, Engine: c.Engine}
+		}
+		if !yield(c, nil) {
 			break
 		}
 	}

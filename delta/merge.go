@@ -83,10 +83,11 @@ func (t *Table) Merge(ctx context.Context, source array.RecordReader, on string,
 	o.TargetAlias, o.SourceAlias = cmp.Or(o.TargetAlias, "target"), cmp.Or(o.SourceAlias, "source")
 	o.MemoryBudget = cmp.Or(o.MemoryBudget, defaultMergeBudget)
 	var result MergeResult
-	outcome, err := t.operate(ctx, "merge into", func(tx *Tx) (summary, error) {
+	outcome, err := t.operate(ctx, opMerge, func(tx *Tx) (summary, error) {
 		if err := tx.dependOn(ctx, o.ReadVersion); err != nil {
 			return summary{}, err
 		}
+		source = t.checked(source)
 		plan, err := tx.planMerge(source, on, clauses, o)
 		if err != nil {
 			return summary{}, err

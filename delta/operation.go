@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/tabledef"
+	"github.com/levee/levee/internal/seam"
 )
 
 // An Outcome says whether an operation made a version.
@@ -83,26 +85,29 @@ type summary struct {
 }
 
 // operate runs body in a transaction and commits what it did. Its error is
-// ready for the caller, under verb. Unless the outcome is Committed, what body
-// counted is void.
-func (t *Table) operate(ctx context.Context, verb string, body func(tx *Tx) (summary, error)) (Outcome, error) {
-	tx, err := t.Begin(ctx)
-	if err != nil {
-		return Outcome{}, t.fail(verb, err)
-	}
-	defer tx.Rollback(ctx)
-	if replay, err := t.isReplay(tx.base); replay || err != nil {
-		return Outcome{Version: tx.base.Version(), Replayed: replay}, t.fail(verb, err)
-	}
-	s, err := body(tx)
-	if err != nil {
-		return Outcome{}, t.fail(verb, err)
-	}
-	if !s.evenIfEmpty && len(t.apps) == 0 && !tx.redefined && tx.counts() == (FileCounts{}) && len(tx.domains) == 0 {
-		return Outcome{Version: tx.base.Version()}, nil
-	}
-	outcome, err := tx.commit(ctx, &CommitOptions{Operation: s.operation, Parameters: s.parameters, Metrics: metricsText(s.metrics), App: s.app})
-	return outcome, t.fail(verb, err)
+// ready for the caller. Unless the outcome is Committed, what body counted is void.
+func (t *Table) operate(ctx context.Context, op seam.Op, body func(tx *Tx) (summary, error)) (Outcome, error) {
+	return produce(ctx, t, op, func(scope *credentials.Scope) (Outcome, error) {
+		tx, err := t.begin(ctx, scope)
+		if err != nil {
+			return Outcome{}, err
+		}
+		defer tx.Rollback(ctx)
+		if replay, err := t.isReplay(tx.base); replay || err != nil {
+			return Outcome{Version: tx.base.Version(), Replayed: replay}, err
+		}
+		s, err := body(tx)
+		if err == nil && op.Does == seam.AddsRows && tx.redefined && t.isProtected() { // only its rows could tell
+			_, err = t.guard.Admit(ctx, redefining("a change of its columns"))
+		}
+		if err != nil {
+			return Outcome{}, err
+		}
+		if !s.evenIfEmpty && len(t.apps) == 0 && !tx.redefined && tx.counts() == (FileCounts{}) && len(tx.domains) == 0 {
+			return Outcome{Version: tx.base.Version()}, nil
+		}
+		return tx.commit(ctx, &CommitOptions{Operation: s.operation, Parameters: s.parameters, Metrics: metricsText(s.metrics), App: s.app})
+	})
 }
 
 func metricsText(metrics map[string]int64) map[string]string {

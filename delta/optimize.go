@@ -50,8 +50,12 @@ type OptimizeResult struct {
 // a change to one of the files that it replaces. A second run does nothing.
 func (t *Table) Optimize(ctx context.Context, opts *OptimizeOptions) (*OptimizeResult, error) {
 	opts = cmp.Or(opts, &OptimizeOptions{})
+	op := opOptimize
+	if opts.Where != "" || len(opts.ZOrderBy) > 0 {
+		op = opOptimizePart
+	}
 	var result OptimizeResult
-	outcome, err := t.operate(ctx, "optimize", func(tx *Tx) (summary, error) {
+	outcome, err := t.operate(ctx, op, func(tx *Tx) (summary, error) {
 		if opts.TargetSize < 0 {
 			return summary{}, fmt.Errorf("the target size %d is negative", opts.TargetSize)
 		}
@@ -78,6 +82,9 @@ func (t *Table) Optimize(ctx context.Context, opts *OptimizeOptions) (*OptimizeR
 		}
 		return summary{operation: "OPTIMIZE", parameters: optimizeParameters(opts), metrics: o.metrics(&result)}, err
 	})
+	if t.isProtected() {
+		result = OptimizeResult{}
+	}
 	return settle(&result, &result.Outcome, outcome, err)
 }
 

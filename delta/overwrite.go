@@ -37,8 +37,8 @@ func (t *Table) Overwrite(ctx context.Context, rows array.RecordReader, opts *Ov
 		opts = &OverwriteOptions{}
 	}
 	var result OverwriteResult
-	outcome, err := t.operate(ctx, "overwrite", func(tx *Tx) (_ summary, err error) {
-		result, err = tx.overwrite(ctx, rows, opts)
+	outcome, err := t.operate(ctx, opOverwrite, func(tx *Tx) (_ summary, err error) {
+		result, err = tx.overwrite(ctx, t.checked(rows), opts)
 		s := tx.writeSummary("Overwrite")
 		if opts.Where != "" {
 			s.parameters["predicate"] = predicateParameter(opts.Where, opts.Args)["predicate"]

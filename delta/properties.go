@@ -3,8 +3,11 @@ package delta
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/levee/levee/delta/internal/tabledef"
+	"github.com/levee/levee/internal/seam"
 )
 
 // IsUnknownProperty reports whether key is a "delta." property that cannot be set to any
@@ -21,7 +24,7 @@ type AlterResult struct{ Outcome }
 // properties delta.feature.<name> = supported, delta.minReaderVersion and
 // delta.minWriterVersion only raise the protocol, and are not stored.
 func (t *Table) SetProperties(ctx context.Context, properties map[string]string) (*AlterResult, error) {
-	return t.alter(ctx, "SET TBLPROPERTIES", map[string]string{"properties": jsonText(properties)},
+	return t.alter(ctx, opProperties(slices.Collect(maps.Keys(properties))), "SET TBLPROPERTIES", map[string]string{"properties": jsonText(properties)},
 		func(d *tabledef.Draft) error { return d.SetProperties(properties) })
 }
 
@@ -33,13 +36,13 @@ func (tx *Tx) SetProperties(properties map[string]string) error {
 
 // UnsetProperties removes table properties, and passes over those that are not set.
 func (t *Table) UnsetProperties(ctx context.Context, keys []string) (*AlterResult, error) {
-	return t.alter(ctx, "UNSET TBLPROPERTIES", map[string]string{"properties": jsonText(keys)},
+	return t.alter(ctx, opProperties(keys), "UNSET TBLPROPERTIES", map[string]string{"properties": jsonText(keys)},
 		func(d *tabledef.Draft) error { return d.UnsetProperties(keys) })
 }
 
 // SetComment sets the table's description.
 func (t *Table) SetComment(ctx context.Context, comment string) (*AlterResult, error) {
-	return t.alter(ctx, "SET TBLPROPERTIES", map[string]string{"properties": jsonText(map[string]string{"comment": comment})},
+	return t.alter(ctx, redefining("a comment in its log"), "SET TBLPROPERTIES", map[string]string{"properties": jsonText(map[string]string{"comment": comment})},
 		func(d *tabledef.Draft) error {
 			d.Comment = comment
 			return nil
@@ -50,19 +53,19 @@ func (t *Table) SetComment(ctx context.Context, comment string) (*AlterResult, e
 // "deletionVectors", and so shuts out for good the engines that lack it. A feature
 // that has a property is not used until that is set.
 func (t *Table) EnableFeature(ctx context.Context, name string) (*AlterResult, error) {
-	return t.alter(ctx, "UPGRADE PROTOCOL", map[string]string{"feature": name},
+	return t.alter(ctx, redefining("EnableFeature"), "UPGRADE PROTOCOL", map[string]string{"feature": name},
 		func(d *tabledef.Draft) error { return d.EnableFeature(name) })
 }
 
 // alter commits a change of the definition alone.
-func (t *Table) alter(ctx context.Context, operation string, parameters map[string]string, change func(*tabledef.Draft) error) (*AlterResult, error) {
-	return t.alterWith(ctx, operation, parameters, func(tx *Tx) error { return tx.edit(change) })
+func (t *Table) alter(ctx context.Context, op seam.Op, operation string, parameters map[string]string, change func(*tabledef.Draft) error) (*AlterResult, error) {
+	return t.alterWith(ctx, op, operation, parameters, func(tx *Tx) error { return tx.edit(change) })
 }
 
 // alterWith is alter for a change that looks at more than the definition.
-func (t *Table) alterWith(ctx context.Context, operation string, parameters map[string]string, body func(*Tx) error) (*AlterResult, error) {
+func (t *Table) alterWith(ctx context.Context, op seam.Op, operation string, parameters map[string]string, body func(*Tx) error) (*AlterResult, error) {
 	var result AlterResult
-	outcome, err := t.operate(ctx, "alter", func(tx *Tx) (summary, error) {
+	outcome, err := t.operate(ctx, op, func(tx *Tx) (summary, error) {
 		if err := body(tx); err != nil {
 			return summary{}, err
 		}

@@ -31,8 +31,8 @@ func (t *Table) Replace(ctx context.Context, columns *arrow.Schema, rows array.R
 		opts = &ReplaceOptions{}
 	}
 	var result OverwriteResult
-	outcome, err := t.operate(ctx, "replace", func(tx *Tx) (s summary, err error) {
-		if result, err = tx.replace(ctx, columns, rows, opts); err != nil {
+	outcome, err := t.operate(ctx, opReplace, func(tx *Tx) (s summary, err error) {
+		if result, err = tx.replace(ctx, columns, t.checked(rows), opts); err != nil {
 			return s, err
 		}
 		s = summary{operation: "CREATE OR REPLACE TABLE", parameters: definitionParameters(tx.def), metrics: tx.written().metrics()}

@@ -43,7 +43,7 @@ func (t *Table) RestoreAsOf(ctx context.Context, when time.Time) (*RestoreResult
 
 func (t *Table) restore(ctx context.Context, parameters map[string]string, choose func(*Tx) (int64, error)) (*RestoreResult, error) {
 	var result RestoreResult
-	outcome, err := t.operate(ctx, "restore", func(tx *Tx) (summary, error) {
+	outcome, err := t.operate(ctx, opRestore, func(tx *Tx) (summary, error) {
 		version, err := choose(tx)
 		if err != nil {
 			return summary{}, err

@@ -2,7 +2,6 @@ package delta
 
 import (
 	"context"
-	"errors"
 	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -10,6 +9,8 @@ import (
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/arrow/structs"
+	"github.com/levee/levee/internal/scan"
+	"github.com/levee/levee/internal/seam"
 )
 
 // SchemaOf gives the columns of a table for rows of type T, which is a struct
@@ -40,14 +41,18 @@ func SchemaOf[T any]() (*arrow.Schema, error) { return structs.SchemaOf[T]() }
 // with its first error. The rows are the caller's to keep.
 func ScanRows[T any](ctx context.Context, snapshot *Snapshot, opts *ScanOptions) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		scan, err := scanFor[T](ctx, snapshot, opts)
+		rows, err := scanFor[T](ctx, snapshot, opts)
 		if err != nil {
 			yield(*new(T), err)
 			return
 		}
-		defer scan.Release()
-		for row, err := range DecodeRows[T](scan) {
-			if err != nil && scan.Err() == nil { // the scan's own errors name the table
+		defer rows.Release()
+		decoded := DecodeRows[T](rows)
+		if g := snapshot.table.guard; g != nil {
+			decoded = seam.OnFirst(decoded, g.Scanned(rows))
+		}
+		for row, err := range decoded {
+			if err != nil && rows.Err() == nil { // the scan's own errors name the table
 				err = snapshot.table.fail("scan", err)
 			}
 			if !yield(row, err) {
@@ -58,19 +63,14 @@ func ScanRows[T any](ctx context.Context, snapshot *Snapshot, opts *ScanOptions)
 }
 
 func scanFor[T any](ctx context.Context, snapshot *Snapshot, opts *ScanOptions) (*Scan, error) {
-	var narrowed ScanOptions
-	if opts != nil {
-		narrowed = *opts
-	}
-	decoder, err := structs.NewDecoder[T](snapshot.Schema())
-	if narrowed.Columns != nil {
-		err = errors.New("the struct's fields choose the columns, so ScanOptions.Columns must be nil")
-	}
+	snapshot, err := Internal(snapshot.table).At(ctx, opts, snapshot)
 	if err != nil {
+		return nil, err
+	}
+	if opts, err = scan.ForStruct[T](opts, snapshot.Schema()); err != nil {
 		return nil, snapshot.table.fail("scan", err)
 	}
-	narrowed.Columns = decoder.Columns()
-	return snapshot.Scan(ctx, &narrowed)
+	return snapshot.scan(ctx, opts)
 }
 
 // DecodeRows yields the rest of any reader's rows as structs, by the rules of
@@ -88,6 +88,9 @@ func DecodeRows[T any](reader array.RecordReader) iter.Seq2[T, error] {
 // streams, and copies each row before it takes the next. If rows yields an
 // error, nothing is committed and the error that is returned wraps it.
 func AppendRows[T any](ctx context.Context, table *Table, rows iter.Seq2[T, error], opts *WriteOptions) (*WriteResult, error) {
+	if table.guard != nil {
+		rows = seam.OnFirst(rows, table.guard.Appending())
+	}
 	reader, err := structs.NewReader(rows)
 	if err != nil {
 		return nil, table.fail("append to", err)

@@ -2,7 +2,6 @@ package delta
 
 import (
 	"context"
-	"errors"
 	"iter"
 	"runtime"
 	"sync/atomic"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/ordered"
+	"github.com/levee/levee/internal/scan"
 )
 
 const (
@@ -19,24 +19,19 @@ const (
 	remoteWorkers = 8
 )
 
-// ScanOptions narrow a scan.
-type ScanOptions struct {
-	// Columns are the ones to read, in this order, ignoring case. Nil reads all.
-	Columns []string
-	// Where is a predicate in Spark SQL, such as "day >= ? AND kind IN ('a', 'b')".
-	// Files and row groups that cannot match it are not read.
-	Where string
-	// Args are the values of its ? marks in order, or sql.Named ones for :name.
-	// They are never read as SQL.
-	Args []any
-	// Limit is the most rows to return, if it is above zero.
-	Limit int64
-	// ReadAhead bounds the bytes of batches that are decoded and not yet taken.
-	// Zero means 16 MiB for each core, and at least 128 MiB on an object store.
-	ReadAhead int64
-}
+// ScanOptions narrow a scan. Nil, or the zero value of a field, narrows nothing.
+//
+//	Columns   []string   // those to read, in this order, ignoring case
+//	Where     string     // a predicate in Spark SQL; files that cannot match it are not read
+//	Args      []any      // the values of its ? marks in order, or sql.Named ones for :name
+//	Limit     int64      // the most rows to return
+//	Version   *int64     // read the table as it was at this version,
+//	AsOf      *time.Time // or at this time
+//	ReadAhead int64      // the most bytes decoded and not yet taken; by default 16 MiB a core
+type ScanOptions = scan.Options
 
-// A ScanReport says how much a scan read and skipped.
+// A ScanReport says how much a scan read and skipped. Under a row filter or a mask
+// it has only RowsReturned.
 type ScanReport struct {
 	FilesRead, FilesSkippedByPartition, FilesSkippedByStats int64
 	// The row groups are those of the files that were read.
@@ -48,54 +43,57 @@ type ScanReport struct {
 // A Scan streams rows, file by file in the order of the log. It is an
 // array.RecordReader, for one goroutine. Release it when done, and check Err.
 type Scan struct {
-	table    *Table
-	plan     *scanPlan
-	stream   *ordered.Stream // nil once it has ended
-	limit    int64
-	returned int64
-	batch    arrow.RecordBatch
-	err      error
-	refs     atomic.Int64
+	table  *Table
+	plan   *scan.Plan
+	files  *fileScanner
+	stream *ordered.Stream // nil once it has ended
+	batch  arrow.RecordBatch
+	err    error
+	refs   atomic.Int64
 }
 
-// Scan starts reading the snapshot. The work stops when ctx ends.
+// Scan starts reading the snapshot, or the version that opts name. The work stops when ctx ends.
 func (s *Snapshot) Scan(ctx context.Context, opts *ScanOptions) (*Scan, error) {
-	scope, err := s.table.scope.Begin(ctx, credentials.Read)
+	s, err := Internal(s.table).At(ctx, opts, s)
 	if err != nil {
-		return nil, s.table.fail("scan", err)
+		return nil, err
 	}
-	scan, err := s.startScan(ctx, scope, nil, opts, func(ctx context.Context) iter.Seq2[scanFile, error] {
-		return func(yield func(scanFile, error) bool) {
-			for add, err := range s.state.Files(ctx, scope) {
-				if !yield(scanFile{add: add}, err) {
-					return
-				}
+	return s.scan(ctx, opts)
+}
+
+func (s *Snapshot) scan(ctx context.Context, opts *ScanOptions) (*Scan, error) {
+	return produce(ctx, s.table, opScan, func(scope *credentials.Scope) (_ *Scan, err error) {
+		if g := s.table.guard; g != nil {
+			stored := newTable(scope, &s.table.opts)
+			if opts, err = g.Govern(ctx, stored, &Snapshot{stored, s.state, s.def}, opts); err != nil {
+				return nil, err
 			}
 		}
+		return s.startScan(ctx, scope, nil, opts, func(ctx context.Context) iter.Seq2[scanFile, error] {
+			return func(yield func(scanFile, error) bool) {
+				for add, err := range s.state.Files(ctx, scope) {
+					if !yield(scanFile{add: add}, err) {
+						return
+					}
+				}
+			}
+		})
 	})
-	return scan, s.table.fail("scan", err)
 }
 
 // startScan reads files that have the snapshot's columns, and extra ones after them.
 func (s *Snapshot) startScan(ctx context.Context, scope *credentials.Scope, extra []arrow.Field, opts *ScanOptions, files fileSource) (*Scan, error) {
-	if opts == nil {
-		opts = &ScanOptions{}
-	}
-	if opts.Limit < 0 || opts.ReadAhead < 0 {
-		return nil, errors.New("neither Limit nor ReadAhead can be negative")
-	}
-	plan, err := newScanPlan(s.def, scope, extra, opts, files)
+	plan, err := scan.NewPlan(arrow.NewSchema(append(s.def.Logical.Fields(), extra...), nil), opts)
 	if err != nil {
 		return nil, err
 	}
-	readAhead := opts.ReadAhead
-	if readAhead == 0 && opts.Limit == 0 { // under a limit, most of it would be thrown away
-		readAhead = readAheadPerWorker * int64(readWorkers(scope))
+	if opts = scan.Copy(opts); opts.ReadAhead == 0 && opts.Limit == 0 { // under a limit, most of it would be thrown away
+		opts.ReadAhead = readAheadPerWorker * int64(readWorkers(scope))
 	}
-	scan := &Scan{table: s.table, plan: plan, limit: opts.Limit}
-	scan.refs.Store(1)
-	scan.stream = ordered.Start(ctx, plan.tasks, readWorkers(scope), readAhead)
-	return scan, nil
+	started := &Scan{table: s.table, plan: plan, files: newFileScanner(s.def, scope, extra, plan, files)}
+	started.refs.Store(1)
+	started.stream = ordered.Start(ctx, started.files.tasks, readWorkers(scope), opts.ReadAhead)
+	return started, nil
 }
 
 func readWorkers(scope *credentials.Scope) int {
@@ -106,25 +104,19 @@ func readWorkers(scope *credentials.Scope) int {
 }
 
 // Schema gives the columns of every batch.
-func (s *Scan) Schema() *arrow.Schema { return s.plan.schema }
+func (s *Scan) Schema() *arrow.Schema { return s.plan.Schema }
 
 // Next moves to the next batch. It returns false at the end, and after an error.
 func (s *Scan) Next() bool {
-	if s.batch = nil; s.stream != nil {
-		var err error
-		s.batch, err = s.stream.Next()
-		s.err = s.table.fail("scan", err)
-	}
-	if s.batch == nil {
-		s.stop()
+	if s.batch = nil; s.stream == nil {
 		return false
 	}
-	if s.limit > 0 && s.returned+s.batch.NumRows() >= s.limit {
-		s.batch = s.batch.NewSlice(0, s.limit-s.returned)
+	batch, err := s.stream.Next()
+	var more bool
+	if s.batch, more, s.err = s.plan.Deliver(batch, s.table.fail("scan", err)); !more {
 		s.stop()
 	}
-	s.returned += s.batch.NumRows()
-	return true
+	return s.batch != nil
 }
 
 // RecordBatch is the batch that Next moved to. It stays valid afterwards, and
@@ -138,9 +130,11 @@ func (s *Scan) Record() arrow.RecordBatch { return s.batch }
 func (s *Scan) Err() error { return s.err }
 
 // Report gives the work so far. It is final once Next has returned false.
-func (s *Scan) Report() ScanReport {
-	report := s.plan.count(func(*ScanReport) {})
-	report.RowsReturned = s.returned
+func (s *Scan) Report() (report ScanReport) {
+	if !s.plan.HasPolicy() {
+		report = s.files.count(func(*ScanReport) {})
+	}
+	report.RowsReturned = s.plan.Returned()
 	return report
 }
 

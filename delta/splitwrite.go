@@ -124,18 +124,16 @@ func (p *WritePlan) Write(ctx context.Context, scope *credentials.Scope, task in
 // receipt for every task, and takes the first for each. A plan commits once:
 // called again, from any process, the outcome is Replayed.
 func (t *Table) CommitWrite(ctx context.Context, plan *WritePlan, receipts []*WriteReceipt) (*WriteResult, error) {
-	result, err := t.commitPlan(ctx, plan, receipts)
-	if _, gone := errors.AsType[*txlog.VersionError](err); gone || errors.Is(err, ErrConflict) {
-		err = fmt.Errorf("%w: %v", ErrStalePlan, err)
-	}
-	return result, t.fail("commit to", err)
+	return produce(ctx, t, onFiles("commit to", "a write plan"), func(scope *credentials.Scope) (*WriteResult, error) {
+		result, err := t.commitPlan(ctx, scope, plan, receipts)
+		if _, gone := errors.AsType[*txlog.VersionError](err); gone || errors.Is(err, ErrConflict) {
+			err = fmt.Errorf("%w: %v", ErrStalePlan, err)
+		}
+		return result, err
+	})
 }
 
-func (t *Table) commitPlan(ctx context.Context, plan *WritePlan, receipts []*WriteReceipt) (*WriteResult, error) {
-	scope, err := t.scope.Begin(ctx, credentials.Write)
-	if err != nil {
-		return nil, err
-	}
+func (t *Table) commitPlan(ctx context.Context, scope *credentials.Scope, plan *WritePlan, receipts []*WriteReceipt) (*WriteResult, error) {
 	files, err := plan.filesOf(receipts)
 	if err != nil {
 		return nil, err

@@ -40,6 +40,7 @@ type CommitEvent struct {
 // is safe for concurrent use, also beside other processes and engines.
 type Table struct {
 	scope *credentials.Scope
+	guard guard // nil unless it comes from a Session
 	opts  Options
 	apps  []*AppVersion // from Once
 	note  string        // from Annotated
@@ -80,18 +81,14 @@ func Open(ctx context.Context, scope *credentials.Scope, opts *Options) (*Table,
 	return t, nil
 }
 
-// Scope is the table's location, and who reaches it through this handle.
+// Scope is the table's location, and who reaches it through this handle. It
+// reaches no file of a table that has a row filter or a mask.
 func (t *Table) Scope() *credentials.Scope { return t.scope }
 
 // Snapshot returns the latest version. It reads only the commits that the
 // handle has not seen.
 func (t *Table) Snapshot(ctx context.Context) (*Snapshot, error) {
-	scope, err := t.scope.Begin(ctx, credentials.Read)
-	if err != nil {
-		return nil, t.fail("read", err)
-	}
-	snapshot, err := t.refresh(ctx, scope)
-	return snapshot, t.fail("read", err)
+	return produce(ctx, t, opRead, func(scope *credentials.Scope) (*Snapshot, error) { return t.refresh(ctx, scope) })
 }
 
 func (t *Table) lastSeen() *Snapshot {

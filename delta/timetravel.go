@@ -2,6 +2,7 @@ package delta
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sort"
@@ -15,28 +16,33 @@ import (
 // SnapshotAt returns one version. If the log no longer reaches back to it, or
 // not yet that far, the error is a *VersionError.
 func (t *Table) SnapshotAt(ctx context.Context, version int64) (*Snapshot, error) {
-	scope, err := t.scope.Begin(ctx, credentials.Read)
-	if err != nil {
-		return nil, t.fail("read", err)
-	}
-	snapshot, err := t.load(ctx, scope, version)
-	return snapshot, t.fail("read", err)
+	return produce(ctx, t, opTimeTravel, func(scope *credentials.Scope) (*Snapshot, error) { return t.load(ctx, scope, version) })
 }
 
 // SnapshotAsOf returns the last version that was committed at or before a time,
 // by the timestamps of [Table.History]. A time before the earliest version that
 // is left is an error that gives that version and its time.
 func (t *Table) SnapshotAsOf(ctx context.Context, when time.Time) (*Snapshot, error) {
-	scope, err := t.scope.Begin(ctx, credentials.Read)
-	if err != nil {
-		return nil, t.fail("read", err)
+	return produce(ctx, t, opTimeTravel, func(scope *credentials.Scope) (*Snapshot, error) {
+		version, err := t.versionAsOf(ctx, scope, when)
+		if err != nil {
+			return nil, err
+		}
+		return t.load(ctx, scope, version)
+	})
+}
+
+// At gives the version that a scan's options name, or else latest.
+func (x internalTable) At(ctx context.Context, opts *ScanOptions, latest *Snapshot) (*Snapshot, error) {
+	switch {
+	case opts == nil || opts.Version == nil && opts.AsOf == nil:
+		return latest, nil
+	case opts.Version == nil:
+		return x.table.SnapshotAsOf(ctx, *opts.AsOf)
+	case opts.AsOf == nil:
+		return x.table.SnapshotAt(ctx, *opts.Version)
 	}
-	version, err := t.versionAsOf(ctx, scope, when)
-	if err != nil {
-		return nil, t.fail("read", err)
-	}
-	snapshot, err := t.load(ctx, scope, version)
-	return snapshot, t.fail("read", err)
+	return nil, x.table.fail("scan", errors.New("give Version or AsOf, not both"))
 }
 
 func (t *Table) load(ctx context.Context, scope *credentials.Scope, version int64) (*Snapshot, error) {

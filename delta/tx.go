@@ -11,6 +11,7 @@ import (
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/rules"
 	"github.com/levee/levee/delta/internal/tabledef"
+	"github.com/levee/levee/internal/seam"
 )
 
 // A Tx gathers the files of one commit. Nobody sees them before Commit.
@@ -47,18 +48,28 @@ type Tx struct {
 
 // Begin starts a transaction on the latest version.
 func (t *Table) Begin(ctx context.Context) (*Tx, error) {
-	scope, err := t.scope.Begin(ctx, credentials.Write)
-	if err != nil {
-		return nil, t.fail("write", err)
-	}
+	return produce(ctx, t, onFiles("write", "a transaction"), func(scope *credentials.Scope) (*Tx, error) { return t.begin(ctx, scope) })
+}
+
+func (t *Table) begin(ctx context.Context, scope *credentials.Scope) (*Tx, error) {
 	base, err := t.refreshToWrite(ctx, scope)
-	if err == nil {
-		err = base.def.CheckWritable()
-	}
 	if err != nil {
-		return nil, t.fail("write", err)
+		return nil, t.conceal(ctx, opRead, err)
 	}
-	return &Tx{table: t, scope: scope, base: base, def: base.def, rules: rules.New(base.def)}, nil
+	return &Tx{table: t, scope: scope, base: base, def: base.def, rules: rules.New(base.def)}, base.def.CheckWritable()
+}
+
+// onExisting runs body in a transaction, unless the table is only prepared.
+func onExisting[R any](ctx context.Context, t *Table, op seam.Op, body func(*Tx) (R, error)) (R, error) {
+	return produce(ctx, t, op, func(scope *credentials.Scope) (none R, _ error) {
+		tx, err := t.begin(ctx, scope)
+		if err != nil {
+			return none, err
+		} else if tx.base.Version() < 0 {
+			return none, ErrNoTable
+		}
+		return body(tx)
+	})
 }
 
 // Snapshot is the version that the transaction builds on.

@@ -26,7 +26,7 @@ type UpdateResult struct {
 // marks, first in the values and then in the predicate.
 func (t *Table) Update(ctx context.Context, set []Assignment, where string, args ...any) (*UpdateResult, error) {
 	var result UpdateResult
-	outcome, err := t.operate(ctx, "update", func(tx *Tx) (summary, error) {
+	outcome, err := t.operate(ctx, opUpdate, func(tx *Tx) (summary, error) {
 		setter, predicate, err := tx.compileUpdate(set, where, args)
 		if err != nil {
 			return summary{}, err

@@ -51,17 +51,20 @@ const (
 // It commits VACUUM START before it deletes anything, and VACUUM END after.
 // If it fails in between, it is safe to run again.
 func (t *Table) Vacuum(ctx context.Context, opts *VacuumOptions) (*VacuumResult, error) {
-	result, err := t.vacuum(ctx, cmp.Or(opts, &VacuumOptions{}))
-	return result, t.fail("vacuum", err)
+	opts, op := cmp.Or(opts, &VacuumOptions{}), opVacuum
+	if opts.DryRun {
+		op = opDryRun
+	}
+	result, err := onExisting(ctx, t, op, func(tx *Tx) (*VacuumResult, error) { return t.vacuum(ctx, tx, opts) })
+	if err == nil && t.isProtected() {
+		result = &VacuumResult{Outcome: result.Outcome}
+	}
+	return result, err
 }
 
-func (t *Table) vacuum(ctx context.Context, opts *VacuumOptions) (*VacuumResult, error) {
+func (t *Table) vacuum(ctx context.Context, tx *Tx, opts *VacuumOptions) (_ *VacuumResult, err error) {
 	plain := *t // the application of Once is recorded at the end alone
-	plain.apps = nil
-	tx, err := plain.beginOnExisting(ctx)
-	if err != nil {
-		return nil, err
-	}
+	plain.apps, tx.table = nil, &plain
 	result := &VacuumResult{Outcome: Outcome{Version: tx.base.Version()}}
 	if result.Replayed, err = t.isReplay(tx.base); err != nil {
 		return nil, err
@@ -148,19 +151,10 @@ func (tx *Tx) findGarbage(ctx context.Context, opts *VacuumOptions) (*sweep.Inve
 }
 
 func (t *Table) endVacuum(ctx context.Context, status string, deleted int64) (Outcome, error) {
-	return t.operate(ctx, "vacuum", func(*Tx) (summary, error) {
+	return t.operate(ctx, opVacuum, func(*Tx) (summary, error) {
 		return summary{
 			operation: vacuumEnd, parameters: map[string]string{"status": status},
 			metrics: map[string]int64{"numDeletedFiles": deleted}, evenIfEmpty: true,
 		}, nil
 	})
-}
-
-// beginOnExisting is Begin for what makes no sense on a table that is only prepared.
-func (t *Table) beginOnExisting(ctx context.Context) (*Tx, error) {
-	tx, err := t.Begin(ctx)
-	if err == nil && tx.base.Version() < 0 {
-		return nil, ErrNoTable
-	}
-	return tx, err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/metastore"
+	"github.com/levee/levee/internal/seam"
 )
 
 // A Source is the files that [Session.CopyInto] loads.
@@ -58,7 +59,7 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	if t.files != nil {
 		return nil, t.needsDelta("COPY INTO")
 	}
-	hooks, err := t.appendOptions(ctx)
+	hooks, err := guard{s, *t}.loadOptions(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +74,7 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	if err == nil && last != nil {
 		s.recordLoad(ctx, t, finishedLoad{source, &load.Options, result, *last})
 	}
-	return result, t.concealDamage(ctx, err)
+	return result, t.concealAfter(ctx, seam.AddsRows, err)
 }
 
 func (s *Session) openSource(from Source) (*filesource.Source, error) {

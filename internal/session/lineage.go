@@ -110,6 +110,10 @@ func (t *target) withLineage(given delta.Options) *delta.Options {
 				return metastore.UpdateLineageColumns(ctx, t.lake.metastore.As(t.scope.Principal()), table)
 			})
 		}
+		// The policies are bound to new columns before another engine can change them. If that fails, the next read does it.
+		if t.rules != nil && commit.Operation == "ADD COLUMNS" {
+			_, _ = new(*t).latest(ctx)
+		}
 		if given.AfterCommit != nil {
 			given.AfterCommit(ctx, commit)
 		}

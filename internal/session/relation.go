@@ -198,18 +198,18 @@ func (v *version) shownColumns() *arrow.Schema {
 
 // Scan is Session.Scan at the relation's version: the row filter and the masks come first, and they
 // and current_user() describe the reader. It records no lineage.
-func (r *Relation) Scan(ctx context.Context, opts ScanOptions) (array.RecordReader, error) {
+func (r *Relation) Scan(ctx context.Context, opts *ScanOptions) (array.RecordReader, error) {
 	if r.version == nil {
 		return nil, errors.New("levee: a view has no rows of its own")
 	}
 	if r.personal.Load() {
 		r.session.partial.note(r.version.target, nil)
 	}
-	rows, err := r.version.scan(ctx, &ScanOptions{Columns: opts.Columns, Where: opts.Where, Args: opts.Args, Limit: opts.Limit})
+	rows, err := r.version.scan(ctx, opts)
 	if err != nil || !r.Borrowed {
 		return rows, r.conceal(ctx, err)
 	}
-	return concealingReader{rows, func(err error) error { return r.conceal(ctx, err) }}, nil
+	return Explained(rows, func(err error) error { return r.conceal(ctx, err) }), nil
 }
 
 // EstimateRows counts by the log. It has no answer under a row filter, or for
@@ -231,21 +231,3 @@ func (r *Relation) EstimateRows(ctx context.Context) (total int64, known bool) {
 	}
 	return total, true
 }
-
-// conceal replaces an error of a borrowed relation, which may name it or quote a row
-// that the view leaves out. Its kind goes to the host's logger.
-func (r *Relation) conceal(ctx context.Context, err error) error {
-	if err == nil || !r.Borrowed {
-		return err
-	}
-	view := r.through[0].Name
-	r.session.lake.discreet.WarnContext(ctx, "a table behind a view failed", "view", view, "principal", r.session.client.Principal(), "error", err)
-	return fmt.Errorf("levee: view %s: %w (it reads with the rights of its owner, so the details are withheld)", view, kindOf(err, "a table behind it cannot be read"))
-}
-
-type concealingReader struct {
-	array.RecordReader
-	conceal func(error) error
-}
-
-func (r concealingReader) Err() error { return r.conceal(r.RecordReader.Err()) }

@@ -15,6 +15,7 @@ import (
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/metastore/policy"
+	"github.com/levee/levee/internal/seam"
 )
 
 func (s *Session) ReplaceTable(ctx context.Context, table string, spec TableSpec) (*delta.WriteResult, error) {
@@ -241,7 +242,7 @@ func (s *Session) replaceProtecting(ctx context.Context, t *target, spec TableSp
 		return result, err
 	}
 	if spec.Rows == nil || spec.Rows.Err() == nil {
-		err = t.concealStored(ctx, err)
+		err = t.concealAfter(ctx, seam.ChangesRows, err)
 	}
 	if protected && !errors.Is(err, delta.ErrOutcomeUnknown) {
 		err = errors.Join(err, s.unprotect(context.WithoutCancel(ctx), t.name, filter != nil, masks))

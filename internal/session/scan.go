@@ -3,37 +3,23 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
-	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/arrow/structs"
+	"github.com/levee/levee/internal/filesource"
+	"github.com/levee/levee/internal/metastore/policy"
+	"github.com/levee/levee/internal/scan"
+	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 // ScanOptions narrow a scan.
-type ScanOptions struct {
-	// Columns are the ones to read, in this order, ignoring case. Nil reads all.
-	Columns []string
-	// Where is a predicate in Spark SQL. It may use current_user() and
-	// is_account_group_member('name').
-	Where string
-	// Args are the values of its ? marks in order, or sql.Named ones for :name.
-	Args []any
-	// Limit is the most rows to return, if it is above zero.
-	Limit int64
-	// Version, or else AsOf, reads a Delta table as it was. Both are refused for
-	// a protected table.
-	Version *int64
-	AsOf    *time.Time
-}
+type ScanOptions = scan.Options
 
 func (s *Session) Scan(ctx context.Context, table string, opts *ScanOptions) (array.RecordReader, error) {
-	if opts == nil {
-		opts = &ScanOptions{}
-	}
 	v, err := s.openVersion(ctx, table, opts)
 	if err != nil {
 		return nil, err
@@ -42,47 +28,148 @@ func (s *Session) Scan(ctx context.Context, table string, opts *ScanOptions) (ar
 }
 
 func ScanRows[T any](ctx context.Context, s *Session, table string, opts *ScanOptions) iter.Seq2[T, error] {
-	var given ScanOptions
-	if opts != nil {
-		given = *opts
-	}
+	opts = scan.Copy(opts)
 	return func(yield func(T, error) bool) {
-		v, rows, err := scanFields[T](ctx, s, table, given)
+		v, rows, err := scanFields[T](ctx, s, table, opts)
 		if err != nil {
 			yield(*new(T), err)
 			return
 		}
 		defer rows.Release()
-		if rows.Schema().Metadata().FindKey(partialKey) < 0 {
-			delta.DecodeRows[T](rows)(yield)
-			return
-		}
-		first := true
-		delta.DecodeRows[T](rows)(func(row T, err error) bool {
-			if first {
-				s.partial.note(v.target, row)
-			}
-			first = false
-			return yield(row, err)
-		})
+		seam.OnFirst(delta.DecodeRows[T](rows), v.noteFirst(rows))(yield)
 	}
 }
 
-func scanFields[T any](ctx context.Context, s *Session, table string, opts ScanOptions) (*version, array.RecordReader, error) {
-	if opts.Columns != nil {
-		return nil, nil, errors.New("levee: the struct's fields choose the columns, so ScanOptions.Columns must be nil")
-	}
-	v, err := s.openVersion(ctx, table, &opts)
+func scanFields[T any](ctx context.Context, s *Session, table string, opts *ScanOptions) (*version, array.RecordReader, error) {
+	v, err := s.openVersion(ctx, table, opts)
 	if err != nil {
 		return nil, nil, err
 	}
-	decoder, err := structs.NewDecoder[T](v.columns)
-	if err != nil {
-		return nil, nil, v.scanFailed(err)
+	if opts, err = scan.ForStruct[T](opts, v.columns); err != nil {
+		return nil, nil, v.harmless(err)
 	}
-	opts.Columns = decoder.Columns()
-	rows, err := v.scanAndRecord(ctx, &opts)
+	rows, err := v.scanAndRecord(ctx, opts)
 	return v, rows, err
 }
 
-func (v *version) scanFailed(err error) error { return fmt.Errorf("levee: scan %s: %w", v.name, err) }
+func (v *version) scan(ctx context.Context, opts *ScanOptions) (array.RecordReader, error) {
+	opts, err := v.govern(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	var rows array.RecordReader
+	if opts.Version, opts.AsOf = nil, nil; v.snapshot != nil {
+		rows, err = v.snapshot.Scan(ctx, opts)
+	} else {
+		rows, err = v.scanFiles(ctx, opts)
+	}
+	if err != nil {
+		return nil, v.conceal(ctx, err)
+	}
+	return rows, nil
+}
+
+// scanFiles reads a folder with no files as a table with no rows.
+func (v *version) scanFiles(ctx context.Context, opts *ScanOptions) (array.RecordReader, error) {
+	plan, err := scan.NewPlan(v.columns, opts)
+	if err != nil {
+		return nil, v.harmless(err)
+	}
+	source, err := v.openFiles()
+	if err != nil {
+		return nil, err
+	}
+	// A table's columns are a choice. A path's are inferred, and to read them all is to ask for all that its files hold.
+	if v.id != "" || len(plan.Read) < v.columns.NumFields() {
+		needed := make([]string, len(plan.Read))
+		for i, column := range plan.Read {
+			needed[i] = v.columns.Field(column).Name
+		}
+		source = source.Selecting(needed...)
+	}
+	rows, err := source.Scan(ctx, v.columns) // a file without a header is matched by position
+	if errors.Is(err, filesource.ErrNoFiles) && !v.files.SingleFile {
+		rows, err = array.NewRecordReader(v.columns, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return plan.Over(rows), nil
+}
+
+// govern gives a copy of a scan's options that has the version's policies, and knows its reader.
+func (v *version) govern(ctx context.Context, opts *ScanOptions) (*ScanOptions, error) {
+	if opts = scan.Copy(opts); opts.Where != "" {
+		opts = scan.Where(opts, seam.Text{SQL: opts.Where, Options: expr.Options{Args: opts.Args, Functions: v.readerFunctions(ctx)}})
+	}
+	if v.rules == nil {
+		return opts, nil
+	}
+	enforcer, err := v.rules.Compile(v.columns)
+	if err != nil {
+		return nil, v.harmless(err)
+	}
+	conceal := func(err error) error { return v.conceal(ctx, err) }
+	return scan.Under(opts, &enforcement{Enforcer: enforcer, table: v.target, conceal: conceal}), v.checkSorting(ctx, enforcer)
+}
+
+// readerFunctions are current_user and its like. The principal is looked up only if one is called.
+func (t *target) readerFunctions(ctx context.Context) map[string]expr.Function {
+	reader, functions := t.rules, new(policy.Rules).Functions()
+	for name := range functions {
+		functions[name] = func(args []any) (value any, err error) {
+			if reader == nil {
+				if reader, err = t.reader(ctx); err != nil {
+					return nil, err
+				}
+			}
+			return reader.Functions()[name](args)
+		}
+	}
+	return functions
+}
+
+// checkSorting closes a table that has been sorted by what its masks hide from the reader.
+// Only its files tell of that, so the rules' Shape does not.
+func (v *version) checkSorting(ctx context.Context, enforcer *policy.Enforcer) error {
+	if v.snapshot == nil || !enforcer.HidesValues() {
+		return nil
+	}
+	var sorted policy.Shape
+	for file, err := range v.snapshot.Files(ctx) {
+		if err != nil {
+			return v.conceal(ctx, err)
+		}
+		for _, path := range file.SortedBy() {
+			sorted.Arrange("sorted", policy.TopColumn(path))
+		}
+	}
+	if err := enforcer.CheckLayout(v.columns, sorted); err != nil {
+		return v.harmless(err)
+	}
+	return nil
+}
+
+// An enforcement is the scan.Policy of one scan. If that hides anything, it says so in
+// the scan's schema and counts its steps, by which the rows are kept from being written back.
+type enforcement struct {
+	*policy.Enforcer
+	table   *target
+	conceal func(error) error
+	partial bool
+}
+
+func (e *enforcement) Start(shown []int) *arrow.Metadata {
+	if e.partial = e.Hides(shown); !e.partial {
+		return nil
+	}
+	e.table.reads.note(e.table, nil)
+	return new(arrow.NewMetadata([]string{partialKey}, []string{e.table.id}))
+}
+
+func (e *enforcement) Step(err error) error {
+	if e.partial {
+		e.table.reads.note(e.table, nil)
+	}
+	return e.conceal(err)
+}

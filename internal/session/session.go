@@ -86,25 +86,10 @@ func (t *target) reader(ctx context.Context) (*policy.Rules, error) {
 	return reader, nil
 }
 
-// openDelta takes a Delta target, protected or not.
+// openDelta gives a handle with no guard, which must never leave this package.
 func (t *target) openDelta(ctx context.Context, opts *delta.Options) (*delta.Table, error) {
 	table, err := delta.Open(ctx, t.scope, t.withLineage(*opts))
 	return table, t.conceal(ctx, err)
-}
-
-// openRaw is for a feature that would show or touch the rows as they are stored.
-func (t *target) openRaw(ctx context.Context, action credentials.Action, feature string) (*delta.Table, error) {
-	return t.openRawWith(ctx, action, feature, &t.lake.tables)
-}
-
-func (t *target) openRawWith(ctx context.Context, action credentials.Action, feature string, opts *delta.Options) (*delta.Table, error) {
-	if t.rules != nil {
-		return nil, t.refuse(ctx, action, feature)
-	}
-	if t.files != nil {
-		return nil, t.needsDelta(feature)
-	}
-	return t.openDelta(ctx, opts)
 }
 
 func (t *target) needsDelta(feature string) error {
@@ -113,22 +98,6 @@ func (t *target) needsDelta(feature string) error {
 
 func (t *target) openFiles() (*filesource.Source, error) {
 	return filesource.Open(t.scope, t.files.Format, t.files.Options)
-}
-
-func (s *Session) openRaw(ctx context.Context, table string, action credentials.Action, feature string) (*delta.Table, error) {
-	t, err := s.resolve(ctx, table, action)
-	if err != nil {
-		return nil, err
-	}
-	return t.openRaw(ctx, action, feature)
-}
-
-func (s *Session) Table(ctx context.Context, table string) (*delta.Table, error) {
-	t, err := s.resolve(ctx, table, credentials.Read)
-	if err != nil {
-		return nil, err
-	}
-	return t.openRawWith(ctx, credentials.Read, "a raw handle", s.guardReplace(t))
 }
 
 func (s *Session) Columns(ctx context.Context, table string) (*arrow.Schema, error) {

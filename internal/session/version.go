@@ -9,6 +9,8 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/scan"
+	"github.com/levee/levee/internal/seam"
 )
 
 // A version is the state of a table that a scan reads.
@@ -27,19 +29,24 @@ func (s *Session) openVersion(ctx context.Context, table string, opts *ScanOptio
 }
 
 func (t *target) openVersion(ctx context.Context, opts *ScanOptions) (*version, error) {
-	switch {
+	opts = scan.Copy(opts)
+	switch travels := opts.Version != nil || opts.AsOf != nil; {
 	case opts.Version != nil && opts.AsOf != nil:
 		return nil, errors.New("levee: give a scan Version or AsOf, not both")
-	case opts.Version != nil || opts.AsOf != nil:
-		snapshot, err := t.travel(ctx, opts)
-		if err != nil {
+	case !travels && t.files != nil:
+		return &version{target: t, columns: t.files.Schema}, t.followColumns(ctx, nil, nil)
+	case !travels:
+		return t.openAt(ctx, (*delta.Table).Snapshot)
+	case t.rules != nil:
+		if err := (guard{target: *t}).judge(ctx, seam.Op{Name: "time travel", Does: seam.ReadsPast}); err != nil {
 			return nil, err
 		}
-		return &version{t, snapshot.Schema(), snapshot}, nil
 	case t.files != nil:
-		return &version{target: t, columns: t.files.Schema}, t.followColumns(ctx, nil, nil)
+		return nil, t.needsDelta("time travel")
 	}
-	return t.openAt(ctx, (*delta.Table).Snapshot)
+	return t.openAt(ctx, func(table *delta.Table, ctx context.Context) (*delta.Snapshot, error) {
+		return delta.Internal(table).At(ctx, opts, nil)
+	})
 }
 
 // openAt opens the version of a Delta table that pick gives.
@@ -71,60 +78,20 @@ func (t *target) latest(ctx context.Context) (*delta.Snapshot, error) {
 	return v.snapshot, nil
 }
 
-// bindNewColumns binds the policies to the columns of a commit that has just been made,
-// before another engine can change them. If it fails, the next read does that.
-func (t *target) bindNewColumns(ctx context.Context) {
-	if t.rules != nil {
-		_, _ = t.latest(ctx)
-	}
-}
-
-func (t *target) travel(ctx context.Context, opts *ScanOptions) (*delta.Snapshot, error) {
-	table, err := t.openRaw(ctx, credentials.Read, "time travel")
-	if err != nil {
-		return nil, err
-	}
-	if opts.Version != nil {
-		return table.SnapshotAt(ctx, *opts.Version)
-	}
-	return table.SnapshotAsOf(ctx, *opts.AsOf)
-}
-
 func (s *Session) History(ctx context.Context, table string) iter.Seq2[delta.Commit, error] {
 	return func(yield func(delta.Commit, error) bool) {
-		if err := s.history(ctx, table, yield); err != nil {
+		if handle, err := s.open(ctx, table, credentials.Read, "a history"); err != nil {
 			yield(delta.Commit{}, err)
+		} else {
+			handle.History(ctx)(yield)
 		}
 	}
 }
 
-func (s *Session) history(ctx context.Context, table string, yield func(delta.Commit, error) bool) error {
-	t, err := s.resolve(ctx, table, credentials.Read)
-	if err != nil {
-		return err
-	}
-	if t.files != nil {
-		return t.needsDelta("a history")
-	}
-	log, err := t.openDelta(ctx, &t.lake.tables)
-	if err != nil {
-		return err
-	}
-	for c, err := range log.History(ctx) {
-		if t.rules != nil {
-			c = delta.Commit{Version: c.Version, Timestamp: c.Timestamp, Operation: c.Operation, User: c.User, Engine: c.Engine}
-		}
-		if err != nil || !yield(c, nil) {
-			return t.conceal(ctx, err)
-		}
-	}
-	return nil
-}
-
-func (s *Session) Changes(ctx context.Context, table string, from, to int64, opts *delta.ScanOptions) (*delta.Scan, error) {
-	raw, err := s.openRaw(ctx, table, credentials.Read, "the change feed")
+func (s *Session) Changes(ctx context.Context, table string, from, to int64, opts *ScanOptions) (*delta.Scan, error) {
+	handle, err := s.open(ctx, table, credentials.Read, "the change feed")
 	if err != nil {
 		return nil, err
 	}
-	return raw.Changes(ctx, from, to, opts)
+	return handle.Changes(ctx, from, to, opts)
 }

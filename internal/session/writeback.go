@@ -1,7 +1,6 @@
 package session
 
 import (
-	"iter"
 	"reflect"
 	"sync"
 
@@ -108,22 +107,28 @@ func (s *Session) unlessReadSince(t *target, steps int64, rows array.RecordReade
 	return t.vetoed(rows, func() bool { return s.partial.of(t).steps > steps })
 }
 
-// checkedStructs fails structs for t that come straight from a partial ScanRows of it.
-func checkedStructs[T any](s *Session, t *target, rows iter.Seq2[T, error]) iter.Seq2[T, error] {
-	if t.rules == nil {
-		return rows
+// noteFirst gives what is to see the first struct that is decoded from a scan of t, or nil.
+func (t *target) noteFirst(rows array.RecordReader) func(any) error {
+	if rows.Schema().Metadata().FindKey(partialKey) < 0 {
+		return nil
 	}
-	return func(yield func(T, error) bool) {
-		before, first := s.partial.of(t).steps, true
-		rows(func(row T, err error) bool {
-			if first && err == nil {
-				if read := s.partial.of(t); read.steps > before && reflect.DeepEqual(read.firstRow, any(row)) {
-					err = t.refuseWriteBack()
-				}
-			}
-			first = false
-			return yield(row, err)
-		})
+	return func(row any) error {
+		t.reads.note(t, row)
+		return nil
+	}
+}
+
+// checkFirst gives what fails structs for t that come straight from a partial ScanRows of it, or nil.
+func (t *target) checkFirst() func(any) error {
+	if t.rules == nil {
+		return nil
+	}
+	before := t.reads.of(t).steps
+	return func(row any) error {
+		if read := t.reads.of(t); read.steps > before && reflect.DeepEqual(read.firstRow, row) {
+			return t.refuseWriteBack()
+		}
+		return nil
 	}
 }
 

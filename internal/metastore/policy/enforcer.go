@@ -78,6 +78,9 @@ func (e *Enforcer) CheckLayout(table *arrow.Schema, s Shape) error {
 // HidesValues reports whether any mask hides something from the reader.
 func (e *Enforcer) HidesValues() bool { return len(e.hidden) > 0 }
 
+// FiltersRows reports whether there is a row filter.
+func (e *Enforcer) FiltersRows() bool { return e.filter != nil }
+
 // IsMasked reports whether a column has a mask, or is derived from one that has.
 func (e *Enforcer) IsMasked(column int) bool { return e.covered[column] }
 

@@ -69,7 +69,7 @@ func tableSource(table *session.Relation) *source {
 		bind: func(ctx context.Context, in plan.Input) (wire.Input, error) {
 			input := wire.Input{Schema: in.Schema()}
 			input.Rows, _ = table.EstimateRows(ctx)
-			opts := session.ScanOptions{Columns: types.ColumnNames(input.Schema), Where: in.Where, Limit: in.Limit}
+			opts := &session.ScanOptions{Columns: types.ColumnNames(input.Schema), Where: in.Where, Limit: in.Limit}
 			input.Open = func(ctx context.Context) (array.RecordReader, error) { return table.Scan(ctx, opts) }
 			return input, nil
 		},

@@ -74,7 +74,7 @@ func (v *view) input(query wire.Query, columns *arrow.Schema, explain func(error
 		if err != nil {
 			return nil, explain(err)
 		}
-		return explained{rows, explain}, nil
+		return session.Explained(rows, explain), nil
 	}}
 }
 

@@ -1,16 +1,12 @@
 package run
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow/array"
-
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/query/internal/duck/wire"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -21,21 +17,7 @@ func isLimit(err error) bool {
 	return errors.Is(err, errTooManyViews) || errors.Is(err, errTempViewsTooDeep)
 }
 
-// revealable are the kinds of failure that say nothing of any row.
-var revealable = []error{
-	context.Canceled, context.DeadlineExceeded, wire.ErrOutOfMemory, errTooManyViews,
-	fs.ErrPermission, catalog.ErrNotFound, delta.ErrCorrupt, fs.ErrNotExist, errors.ErrUnsupported,
-}
-
-// kindOf gives the sentinel that an error matches, if it is revealable, or else nil.
-func kindOf(err error) error {
-	for _, kind := range revealable {
-		if errors.Is(err, kind) {
-			return kind
-		}
-	}
-	return nil
-}
+func kindOf(err error) error { return session.KindOf(err, wire.ErrOutOfMemory, errTooManyViews) }
 
 // A viewError says that a stored view failed. All of it may be shown to the reader.
 type viewError struct {
@@ -89,15 +71,3 @@ func (v *view) failed(err error) error {
 	return v.errorOf(errors.New("its query failed; the details are withheld, and its owner can run that query to see them"))
 }
 
-// explained is a reader whose error is rewritten.
-type explained struct {
-	array.RecordReader
-	explain func(error) error
-}
-
-func (r explained) Err() error {
-	if err := r.RecordReader.Err(); err != nil {
-		return r.explain(err)
-	}
-	return nil
-}

@@ -201,7 +201,7 @@ func (t *target) partitions(ctx context.Context, s *stmt.State, opts session.Sca
 	if err != nil {
 		return nil, err
 	}
-	scan, err := relation.Scan(ctx, opts)
+	scan, err := relation.Scan(ctx, &opts)
 	if err != nil {
 		return nil, err
 	}

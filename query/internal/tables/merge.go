@@ -154,7 +154,7 @@ func (m *merge) scanSource(ctx context.Context, s *stmt.State, from *syntax.Tabl
 	if len(used) > 0 && !slices.ContainsFunc(m.clauses, func(c *mergeClause) bool { return c.all }) {
 		opts.Columns = types.ColumnNames(plainSchema(used))
 	}
-	reader, err := relation.Scan(ctx, opts)
+	reader, err := relation.Scan(ctx, &opts)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,0 +1,206 @@
+package scan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/sql/expr"
+)
+
+// A Plan takes stored rows through the policy, the predicate and the limit. Its
+// columns are numbered as the table's, and its own errors are [seam.Harmless].
+type Plan struct {
+	// Read lists, ascending, the columns that Finish needs.
+	Read []int
+	// Pushed is the predicate if it may be tested on what is stored, and otherwise nil.
+	Pushed *expr.Expr
+	// Schema is that of the batches that come out.
+	Schema *arrow.Schema
+
+	policy   Policy     // may be nil
+	late     *expr.Expr // the predicate, if it must wait for the policy
+	output   []int
+	shown    []int // the output, and what late needs
+	metadata *arrow.Metadata
+
+	limit, returned int64
+}
+
+// NewPlan binds options, which may be nil, to a table's columns. The version is the caller's to find.
+func NewPlan(columns *arrow.Schema, opts *Options) (*Plan, error) {
+	opts = Copy(opts)
+	p := &Plan{policy: opts.policy, limit: opts.Limit}
+	if err := p.bind(columns, opts); err != nil {
+		return nil, seam.Harmless{Err: err}
+	}
+	if p.Read = p.shown; p.policy != nil {
+		p.Read, p.metadata = p.policy.Needs(p.shown), p.policy.Start(p.shown)
+	}
+	if p.Pushed != nil {
+		p.Read = slices.Concat(p.Read, p.Pushed.Columns())
+	}
+	p.Read = slices.Compact(slices.Sorted(slices.Values(p.Read)))
+	p.describe(columns)
+	return p, nil
+}
+
+func (p *Plan) bind(columns *arrow.Schema, opts *Options) (err error) {
+	if opts.Limit < 0 || opts.ReadAhead < 0 {
+		return errors.New("neither Limit nor ReadAhead can be negative")
+	}
+	if p.output, err = findColumns(columns, opts.Columns); err != nil {
+		return err
+	}
+	if p.shown = p.output; opts.parsed == nil {
+		opts.parsed = seam.Where(opts.Where, opts.Args)
+	}
+	if p.Pushed, err = seam.BindPredicate(opts.parsed, expr.Input{Schema: columns}); p.Pushed == nil {
+		return err
+	}
+	// Under a row filter no predicate may run on stored rows, not even one that cannot fail:
+	// by passing over a row that breaks the filter, or a damaged file, it would tell what they hold.
+	if p.policy != nil && (p.policy.FiltersRows() || slices.ContainsFunc(p.Pushed.Columns(), p.policy.IsMasked)) {
+		p.Pushed, p.late, p.shown = nil, p.Pushed, slices.Concat(p.output, p.Pushed.Columns())
+	}
+	return nil
+}
+
+// findColumns resolves names, ignoring case. Nil stands for all.
+func findColumns(schema *arrow.Schema, names []string) ([]int, error) {
+	have, places := make([]string, schema.NumFields()), map[string]int{}
+	for i, f := range schema.Fields() {
+		have[i], places[strings.ToLower(f.Name)] = f.Name, i
+	}
+	if names == nil {
+		names = have
+	}
+	columns, taken := make([]int, len(names)), make([]bool, len(have))
+	for i, name := range names {
+		place, known := places[strings.ToLower(name)]
+		if !known {
+			return nil, fmt.Errorf("there is no column %q; the columns are %s", name, strings.Join(have, ", "))
+		}
+		if taken[place] {
+			return nil, fmt.Errorf("column %q is named twice", name)
+		}
+		columns[i], taken[place] = place, true
+	}
+	return columns, nil
+}
+
+func (p *Plan) describe(stored *arrow.Schema) {
+	fields := make([]arrow.Field, len(p.output))
+	for i, column := range p.output {
+		fields[i] = stored.Field(column)
+		fields[i].Nullable = fields[i].Nullable || p.policy != nil && p.policy.IsMasked(column)
+	}
+	p.Schema = arrow.NewSchema(fields, p.metadata)
+}
+
+// Finish makes a batch of the table's columns, of which those in Read are set. It is
+// safe for concurrent use.
+func (p *Plan) Finish(columns []arrow.Array, rows int) (_ arrow.RecordBatch, err error) {
+	if p.policy == nil {
+		columns, rows, err = keep(p.Pushed, columns, rows, p.output)
+	} else {
+		if columns, rows, err = keep(p.Pushed, columns, rows, p.Read); err == nil {
+			columns, rows, err = p.policy.Apply(columns, rows, p.shown)
+		}
+		if err == nil {
+			columns, rows, err = keep(p.late, columns, rows, p.output)
+		}
+	}
+	if err != nil {
+		return nil, seam.Harmless{Err: err}
+	}
+	output := make([]arrow.Array, len(p.output))
+	for i, column := range p.output {
+		output[i] = columns[column]
+	}
+	return array.NewRecordBatch(p.Schema, output, int64(rows)), nil
+}
+
+// keep gives the wanted columns of the rows that pass a predicate, which may be nil.
+func keep(predicate *expr.Expr, columns []arrow.Array, rows int, wanted []int) ([]arrow.Array, int, error) {
+	if predicate == nil {
+		return columns, rows, nil
+	}
+	matching, err := predicate.Select(columns, rows)
+	if err != nil || len(matching) == rows {
+		return columns, rows, err
+	}
+	kept := make([]arrow.Array, len(columns))
+	for _, column := range wanted {
+		kept[column] = arrays.Take(columns[column], matching)
+	}
+	return kept, len(matching), nil
+}
+
+// Deliver is the way out for each finished batch, and for the nil or the error that ends
+// them. It cuts the batch to the limit, and says whether any may follow.
+func (p *Plan) Deliver(batch arrow.RecordBatch, err error) (_ arrow.RecordBatch, more bool, _ error) {
+	if p.policy != nil {
+		err = p.policy.Step(err)
+	}
+	if batch == nil {
+		return nil, false, err
+	}
+	if more = p.limit == 0 || p.returned+batch.NumRows() < p.limit; !more {
+		batch = batch.NewSlice(0, p.limit-p.returned)
+	}
+	p.returned += batch.NumRows()
+	return batch, more, nil
+}
+
+// Returned counts the rows that were delivered.
+func (p *Plan) Returned() int64 { return p.returned }
+
+// HasPolicy reports whether the counts of what was read must stay hidden.
+func (p *Plan) HasPolicy() bool { return p.policy != nil }
+
+// Over runs the plan on a reader of all the table's columns, and takes charge of that.
+func (p *Plan) Over(stored array.RecordReader) array.RecordReader {
+	p.describe(stored.Schema())
+	visible := arrays.NewReader(p.Schema, func(yield func(arrow.RecordBatch, error) bool) {
+		for {
+			batch, more, err := p.Deliver(p.next(stored))
+			if batch == nil && err == nil || !yield(batch, err) || !more {
+				return
+			}
+		}
+	})
+	return owningReader{visible, stored}
+}
+
+func (p *Plan) next(stored array.RecordReader) (arrow.RecordBatch, error) {
+	for stored.Next() {
+		if batch, err := p.Finish(stored.RecordBatch().Columns(), int(stored.RecordBatch().NumRows())); err != nil || batch.NumRows() > 0 {
+			return batch, err
+		}
+	}
+	return nil, stored.Err()
+}
+
+// An owningReader holds a reference to its input for each of its own, so that the
+// input is released even if no batch was ever asked for.
+type owningReader struct {
+	array.RecordReader
+	input array.RecordReader
+}
+
+func (r owningReader) Retain() {
+	r.RecordReader.Retain()
+	r.input.Retain()
+}
+
+func (r owningReader) Release() {
+	r.RecordReader.Release()
+	r.input.Release()
+}

@@ -1,0 +1,91 @@
+package seam
+
+import (
+	"iter"
+
+	"github.com/levee/levee/credentials"
+)
+
+// An Op is what an operation on a table declares to the table's guard, before it
+// gets at any file.
+type Op struct {
+	// Verb goes before the table's name in an error, as in "delete from".
+	Verb string
+	// Name is what a refusal calls the operation, as in "DELETE".
+	Name string
+	Does Effect
+	// Properties are the keys that SetsProperties sets or removes.
+	Properties []string
+	// Once says that the operation depends on an application's version.
+	Once bool
+}
+
+// An Effect is what an operation shows of a table, or does to it. A guard refuses
+// those that it does not know.
+type Effect int
+
+// The effects up to ReadsFiles only read.
+const (
+	_ Effect = iota
+	// ReadsDefinition shows the latest version's columns, layout and properties.
+	ReadsDefinition
+	// ReadsRows shows the rows that are left by the policy that the guard gives.
+	ReadsRows
+	// ReadsHistory shows when each commit was made, by whom and with what operation.
+	ReadsHistory
+	// ReadsPast shows rows or definitions of earlier versions.
+	ReadsPast
+	// ReadsFiles shows the names or statistics of files.
+	ReadsFiles
+
+	// AddsRows reads no stored row, and changes no column.
+	AddsRows
+	// AddsColumns adds top-level columns, and leaves the others as they are.
+	AddsColumns
+	// CommentsColumn changes no name and no type.
+	CommentsColumn
+	// SetsProperties changes those of Op.Properties.
+	SetsProperties
+	// Compacts moves all rows between files, in the table's own layout, and shows no count.
+	Compacts
+	// Sweeps deletes files that no version needs, and shows none.
+	Sweeps
+	// ChangesRows updates, removes, counts or picks stored rows.
+	ChangesRows
+	// Redefines changes the definition in any other way.
+	Redefines
+	// WritesFiles works on the files as they are, or lets the caller do so.
+	WritesFiles
+)
+
+// Action is what the operation asks of the authorizer.
+func (op Op) Action() credentials.Action {
+	if ReadsDefinition <= op.Does && op.Does <= ReadsFiles {
+		return credentials.Read
+	}
+	return credentials.Write
+}
+
+// Harmless marks an error that tells of no hidden row or value, so a guard may show it.
+type Harmless struct{ Err error }
+
+func (h Harmless) Error() string { return h.Err.Error() }
+
+func (h Harmless) Unwrap() error { return h.Err }
+
+// OnFirst shows the first of some structs to see, whose error takes its place.
+func OnFirst[T any](rows iter.Seq2[T, error], see func(row any) error) iter.Seq2[T, error] {
+	if see == nil {
+		return rows
+	}
+	return func(yield func(T, error) bool) {
+		first := true
+		rows(func(row T, err error) bool {
+			if first && err == nil {
+				err = see(row)
+			}
+			first = false
+			return yield(row, err)
+		})
+	}
+}

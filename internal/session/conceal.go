@@ -1,0 +1,137 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"slices"
+	"syscall"
+
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/copyinto"
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/metastore"
+	"github.com/levee/levee/internal/seam"
+)
+
+// An error from the files of a protected table, or of one behind a view, may quote a row,
+// a statistic, or the partition values in a file's name. This file decides what is shown of it.
+
+// revealable are the kinds of failure that say nothing of any row.
+var revealable = []error{
+	context.Canceled, context.DeadlineExceeded, fs.ErrPermission, metastore.ErrNotFound, fs.ErrNotExist, errors.ErrUnsupported,
+	delta.ErrOutcomeUnknown, delta.ErrNoTable, delta.ErrCorrupt, copyinto.ErrCorruptLedger,
+}
+
+// KindOf gives the sentinel that may be shown in place of an error, or nil. limits are
+// the errors of the caller's own bounds on work, which may be shown too.
+func KindOf(err error, limits ...error) error {
+	for _, kind := range slices.Concat(limits, revealable) {
+		if errors.Is(err, kind) {
+			return kind
+		}
+	}
+	return nil
+}
+
+func kindOr(err error, otherwise string) error { return cmp.Or(KindOf(err), errors.New(otherwise)) }
+
+// conceal replaces an error of a protected table. Nothing of it stays in the chain but
+// its kind, which is also all that the host's logger gets.
+func (t *target) conceal(ctx context.Context, err error) error {
+	if err == nil || t.rules == nil {
+		return err
+	}
+	if denied, ok := errors.AsType[*metastore.DeniedError](err); ok && denied.Privilege != "" {
+		return denied
+	} else if harmless, ok := errors.AsType[seam.Harmless](err); ok {
+		return t.harmless(harmless.Err)
+	}
+	t.lake.discreet.WarnContext(ctx, "the files of a protected table failed", "table", t.name, "principal", t.scope.Principal(), "error", err)
+	return t.harmless(fmt.Errorf("%w (the table has a row filter or a column mask, so the details are withheld)", kindOr(err, "its files cannot be read")))
+}
+
+// harmless names the table in an error that may be shown. Concealing that changes nothing.
+func (t *target) harmless(err error) error {
+	return fmt.Errorf("levee: %s: %w", t.name, seam.Harmless{Err: err})
+}
+
+// concealAfter is conceal for an operation whose effect makes more of its errors harmless.
+func (t *target) concealAfter(ctx context.Context, effect seam.Effect, err error) error {
+	switch effect {
+	case seam.AddsRows, seam.AddsColumns, seam.CommentsColumn, seam.SetsProperties:
+		// These read no stored row, so they fail on what the caller gave unless the log is damaged.
+		if !errors.Is(err, delta.ErrCorrupt) && !errors.Is(err, copyinto.ErrCorruptLedger) {
+			return err
+		}
+	case seam.Compacts, seam.Sweeps, seam.ChangesRows:
+		// Of those that a protected table allows, a replacement too, none judges a stored row.
+		if conflict, ok := errors.AsType[*delta.ConflictError](err); ok && t.rules != nil {
+			return &delta.ConflictError{Kind: conflict.Kind, Version: conflict.Version, Operation: conflict.Operation}
+		} else if errors.Is(err, delta.ErrAppendOnly) || errors.Is(err, delta.ErrConstraint) || errors.Is(err, delta.ErrShortRetention) {
+			return err
+		}
+	}
+	return t.conceal(ctx, err)
+}
+
+// conceal replaces an error of a borrowed relation, which may also name it.
+func (r *Relation) conceal(ctx context.Context, err error) error {
+	if err == nil || !r.Borrowed {
+		return err
+	}
+	view := r.through[0].Name
+	r.session.lake.discreet.WarnContext(ctx, "a table behind a view failed", "view", view, "principal", r.session.client.Principal(), "error", err)
+	return fmt.Errorf("levee: view %s: %w (it reads with the rights of its owner, so the details are withheld)", view, kindOr(err, "a table behind it cannot be read"))
+}
+
+// Explained gives a reader whose error, if it has one, is rewritten.
+func Explained(rows array.RecordReader, explain func(error) error) array.RecordReader {
+	return explained{rows, explain}
+}
+
+type explained struct {
+	array.RecordReader
+	explain func(error) error
+}
+
+func (r explained) Err() error {
+	if err := r.RecordReader.Err(); err != nil {
+		return r.explain(err)
+	}
+	return nil
+}
+
+// A discreetHandler logs only the kind of each error.
+type discreetHandler struct{ slog.Handler }
+
+func (h discreetHandler) Handle(ctx context.Context, given slog.Record) error {
+	record := slog.NewRecord(given.Time, given.Level, given.Message, given.PC)
+	given.Attrs(func(attr slog.Attr) bool {
+		if err, ok := attr.Value.Any().(error); ok {
+			attr = slog.Any(attr.Key, loggable(err))
+		}
+		record.AddAttrs(attr)
+		return true
+	})
+	return h.Handler.Handle(ctx, record)
+}
+
+func (h discreetHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return discreetHandler{h.Handler.WithAttrs(attrs)}
+}
+
+func (h discreetHandler) WithGroup(name string) slog.Handler {
+	return discreetHandler{h.Handler.WithGroup(name)}
+}
+
+func loggable(err error) error {
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno
+	}
+	return kindOr(err, "its text is withheld, as it may quote a row")
+}

@@ -1,0 +1,190 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/metastore"
+	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/types"
+)
+
+// A guard is how package delta asks about each operation of a handle. It has the one
+// list of what a protected table allows. Its methods get a copy of the target, whose
+// rules they may bring up to a version.
+type guard struct {
+	session *Session
+	target
+}
+
+// Table opens the handle that every operation on a Delta table goes through.
+func (s *Session) Table(ctx context.Context, table string) (*delta.Table, error) {
+	return s.open(ctx, table, credentials.Read, "a handle")
+}
+
+// open is Table for a feature that takes the privileges of an action.
+func (s *Session) open(ctx context.Context, table string, action credentials.Action, feature string) (*delta.Table, error) {
+	t, err := s.resolve(ctx, table, action)
+	if err != nil {
+		return nil, err
+	}
+	return s.handle(ctx, t, feature)
+}
+
+func (s *Session) handle(ctx context.Context, t *target, feature string) (*delta.Table, error) {
+	if t.files != nil {
+		return nil, t.needsDelta(feature)
+	}
+	stored, err := t.openDelta(ctx, s.guardReplace(t))
+	if err != nil {
+		return nil, err
+	}
+	scope := t.scope
+	if t.rules != nil {
+		refuse := credentials.AuthorizerFunc(func(ctx context.Context, req credentials.Request) (credentials.Grant, error) {
+			return credentials.Grant{}, t.refuse(ctx, req.Action, "access to its files")
+		})
+		scope = credentials.NewScope(refuse, scope.Principal(), scope.Location()).ForTable(t.name)
+	}
+	return delta.Internal(stored).Guarded(scope, guard{s, *t}), nil
+}
+
+// Write runs one operation on a handle of its own, which takes MODIFY.
+func Write[R any](ctx context.Context, s *Session, table, feature string, do func(*delta.Table) (*R, error)) (*R, error) {
+	handle, err := s.open(ctx, table, credentials.Write, feature)
+	if err != nil {
+		return nil, err
+	}
+	return do(handle)
+}
+
+func (g guard) Protects() bool { return g.rules != nil }
+
+func (g guard) Admit(ctx context.Context, op seam.Op) (*credentials.Scope, error) {
+	if g.rules != nil {
+		if err := g.judge(ctx, op); err != nil {
+			return nil, err
+		}
+	}
+	// The metastore refuses this once a privilege is gone, or the policies are others.
+	scope, err := g.scope.Begin(ctx, op.Action())
+	if _, denied := errors.AsType[*metastore.DeniedError](err); denied {
+		return nil, err
+	}
+	return scope, g.conceal(ctx, err)
+}
+
+// judge refuses an operation on a protected table, unless it is known to tell of nothing
+// hidden, and to leave the columns that the policies were checked against.
+func (g guard) judge(ctx context.Context, op seam.Op) error {
+	if op.Once {
+		return g.refuse(ctx, op.Action(), "Once")
+	}
+	switch op.Does {
+	case seam.ReadsDefinition, seam.ReadsRows, seam.ReadsHistory, seam.AddsRows, seam.AddsColumns, seam.CommentsColumn, seam.Sweeps:
+		return nil
+	case seam.SetsProperties:
+		return g.judgeProperties(ctx, op.Properties)
+	case seam.Compacts:
+		return g.judgeCompaction(ctx)
+	}
+	return g.refuse(ctx, op.Action(), op.Name)
+}
+
+func (g guard) judgeProperties(ctx context.Context, keys []string) (err error) {
+	for _, key := range keys {
+		switch key = strings.ToLower(key); {
+		case strings.Contains(key, "rowtracking"): // it reads every file once, and what fails in that may name one
+			return g.refuse(ctx, credentials.Write, "turning row tracking on or off")
+		case strings.HasPrefix(key, types.DerivedPrefix) && err == nil: // these say what a mask covers
+			err = g.session.client.Check(ctx, metastore.Manage, metastore.Table(g.name))
+		}
+	}
+	return err
+}
+
+// judgeCompaction keeps a writer from testing guesses, by adding rows and seeing what
+// OPTIMIZE makes of them.
+func (g guard) judgeCompaction(ctx context.Context) error {
+	latest, err := g.latest(ctx)
+	if err != nil {
+		return err
+	}
+	// The guesses would end up next to the rows whose values they equal, or lie nearest to.
+	if err := g.rules.CheckMasks(latest.Schema(), slices.Collect(maps.Keys(g.rules.Masks))); err != nil {
+		return g.refuse(ctx, credentials.Write, fmt.Sprintf("OPTIMIZE: %v", err))
+	}
+	// Whether there is anything to commit would tell if a guessed partition has hidden rows.
+	if g.rules.Filter != nil && len(latest.PartitionColumns()) > 0 {
+		if err := g.session.client.Check(ctx, metastore.Manage, metastore.Table(g.name)); err != nil {
+			return fmt.Errorf("levee: OPTIMIZE of a partitioned table with a row filter: %w", err)
+		}
+	}
+	return nil
+}
+
+func (t *target) refuse(ctx context.Context, action credentials.Action, feature string) error {
+	// The metastore never grants such a table's files. Asking puts that in the audit log.
+	request := credentials.Request{Principal: t.scope.Principal(), Action: action, Location: t.scope.Location(), Table: t.name}
+	if !t.inView { // the reader's own log must not name what lies behind a view
+		_, _ = t.lake.metastore.Authorize(ctx, request)
+	}
+	return &metastore.DeniedError{
+		Principal: request.Principal,
+		Object:    metastore.Table(t.name),
+		Reason:    fmt.Sprintf("table %s has a row filter or a column mask, which rules out %s", t.name, feature),
+	}
+}
+
+func (g guard) Conceal(ctx context.Context, op seam.Op, err error) error {
+	return g.concealAfter(ctx, op.Does, err)
+}
+
+func (g guard) Govern(ctx context.Context, stored *delta.Table, snapshot *delta.Snapshot, opts *ScanOptions) (*ScanOptions, error) {
+	if err := g.followColumns(ctx, stored, snapshot); err != nil {
+		return nil, err
+	}
+	return (&version{&g.target, snapshot.Schema(), snapshot}).govern(ctx, opts)
+}
+
+func (g guard) Checked(rows array.RecordReader) array.RecordReader {
+	return g.session.checkedRows(&g.target, rows)
+}
+
+func (g guard) Scanned(rows array.RecordReader) func(any) error { return g.noteFirst(rows) }
+
+func (g guard) Appending() func(any) error { return g.checkFirst() }
+
+// loadOptions are for COPY INTO, which needs the files themselves for its ledger. Its
+// commits are judged as an append's would be.
+func (g guard) loadOptions(ctx context.Context) (*delta.Options, error) {
+	opts := g.lake.tables
+	if g.rules == nil {
+		return &opts, nil
+	}
+	snapshot, err := g.latest(ctx)
+	if err != nil {
+		return nil, err
+	}
+	opts.Logger = g.lake.discreet
+	opts.BeforeCommit = func(ctx context.Context, commit delta.CommitEvent) (err error) {
+		sameColumns := arrow.TypeEqual(arrow.StructOf(commit.Schema.Fields()...), arrow.StructOf(snapshot.Schema().Fields()...))
+		if !sameColumns || commit.Operation == "SET TBLPROPERTIES" { // a load turns on column mapping before it adds a column
+			err = g.judge(ctx, seam.Op{Name: "a change of its columns", Does: seam.Redefines})
+		}
+		if hook := g.lake.tables.BeforeCommit; err == nil && hook != nil {
+			err = hook(ctx, commit)
+		}
+		return err
+	}
+	return &opts, nil
+}
