@@ -28,7 +28,7 @@ func (f *fixture) operations() []operation {
 	ctx, source := f.Context(), levee.Source{Path: f.write("in/a.csv", "id,owner,ssn\n9,ann,x\n"), Options: header}
 	type S = *levee.Session
 	return []operation{
-		{"Table", false, false, false, func(s S, t string) error { return failure(s.Table(ctx, t)) }},
+		{"Table", false, true, false, func(s S, t string) error { return failure(s.Table(ctx, t)) }},
 		{"Columns", false, true, true, func(s S, t string) error { return failure(s.Columns(ctx, t)) }},
 		{"Scan", false, true, true, func(s S, t string) error { return drain(s.Scan(ctx, t, nil)) }},
 		{"ScanRows", false, true, true, func(s S, t string) error { return failure(f.read(s, t, nil)) }},

@@ -72,7 +72,7 @@ func readThrough(ctx context.Context, s *levee.Session, names ...string) ([]pers
 }
 
 func rowsOf(ctx context.Context, r *session.Relation) (all []person, err error) {
-	rows, err := r.Scan(ctx, session.ScanOptions{})
+	rows, err := r.Scan(ctx, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,10 @@ func TestAProgramDoesNotWriteBackWhatItsScanHid(t *testing.T) {
 			return rows
 		}
 		structs := levee.ScanRows[person](ctx, f.ann, people, nil)
+		handle := must(f.ann.Table(ctx, people))
 		for _, err := range []error{
+			failure(handle.Append(ctx, must(must(handle.Snapshot(ctx)).Scan(ctx, nil)), nil)),
+			failure(delta.AppendRows(ctx, handle, delta.ScanRows[person](ctx, must(handle.Snapshot(ctx)), nil), nil)),
 			failure(f.ann.Append(ctx, people, scan(), nil)),
 			failure(f.lake.As("ann").ReplaceTable(ctx, people, levee.TableSpec{Rows: scan()})),
 			failure(levee.AppendRows(ctx, f.ann, people, structs, nil)),
