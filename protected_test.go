@@ -68,7 +68,7 @@ func TestPoliciesComeBeforeThePredicate(t *testing.T) {
 					wantCleanBuffers(t, column.Data())
 				}
 			}
-			if _, reports := rows.(*delta.Scan); reports || count != 2 || rows.Err() != nil {
+			if scan, reports := rows.(*delta.Scan); reports && scan.Report() != (delta.ScanReport{RowsReturned: 2}) || count != 2 || rows.Err() != nil {
 				t.Errorf("%s %q: %d rows from a %T: %v", table, columns, count, rows, rows.Err())
 			}
 			rows.Release()

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/arrow/structs"
 	"github.com/levee/levee/internal/metastore"
 )
 
@@ -78,8 +79,10 @@ func (s *Session) checkedRows(t *target, rows array.RecordReader) array.RecordRe
 	if rows == nil {
 		return nil
 	}
-	if id, _ := rows.Schema().Metadata().GetValue(partialKey); id != "" && id == t.id {
-		return t.vetoed(rows, func() bool { return true })
+	if _, ofStructs := rows.(*structs.Reader); !ofStructs { // those have no schema before they are fitted
+		if id, _ := rows.Schema().Metadata().GetValue(partialKey); id != "" && id == t.id {
+			return t.vetoed(rows, func() bool { return true })
+		}
 	}
 	if result, ok := arrays.As[queryResult](rows); ok {
 		return t.vetoed(rows, func() bool { return result.HidesPartOf(t.scope.Location().URL()) })
