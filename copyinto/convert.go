@@ -22,7 +22,7 @@ func parseDefault(texts *array.String, to arrow.Field) (arrow.Array, error) {
 // convert takes values as if a file held them: 12.0 and "12" are integers, and
 // 12.5, which CAST would cut short, is an error.
 func convert(values arrow.Array, to arrow.Field, parse parser) (arrow.Array, error) {
-	if texts, ok := values.(*array.String); ok && !arrow.IsBaseBinary(to.Type.ID()) && !arrow.IsNested(to.Type.ID()) && texts.NullN() < texts.Len() {
+	if texts, ok := values.(*array.String); ok && to.Type.ID() != arrow.STRING && !arrow.IsNested(to.Type.ID()) && texts.NullN() < texts.Len() {
 		return parse(texts, to)
 	}
 	exact, err := arrays.ConformArray(values, to.Type)

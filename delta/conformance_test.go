@@ -22,8 +22,8 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/test/testenv"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // A conformanceRead is one version of another engine's table, with its rows or
@@ -156,7 +156,7 @@ func canonicalValue(column arrow.Array, row int) any {
 	case *array.Date32:
 		return a.Value(row).ToTime().Format(time.DateOnly)
 	case *array.Decimal128:
-		return tabledef.FormatDecimal(a.Value(row), a.DataType().(*arrow.Decimal128Type).Scale)
+		return textconv.DecimalText(a.Value(row), a.DataType().(*arrow.Decimal128Type).Scale)
 	case *array.Binary:
 		return hex.EncodeToString(a.Value(row))
 	case *array.Float32:

@@ -25,7 +25,7 @@ func (s *Source) HasOwnSpelling(t arrow.DataType) bool {
 	case arrow.STRING, arrow.BOOL:
 		return false
 	case arrow.BINARY:
-		return f.Binary != textconv.BinaryText
+		return f.Binary != textconv.BinaryText && f.Binary != textconv.BinaryUnstated
 	case arrow.DATE32:
 		return f.DateFormat != ""
 	case arrow.TIMESTAMP:

@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta/internal/tabledef"
-	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // The values of Violation.Rule.
@@ -69,10 +68,7 @@ func spell(column arrow.Array, row int) string {
 	if column.IsNull(row) {
 		return "NULL"
 	}
-	text := column.ValueStr(row)
-	if cast, err := expr.Cast(array.NewSlice(column, int64(row), int64(row+1)), arrow.BinaryTypes.String, true); err == nil && cast.IsValid(0) {
-		text = cast.ValueStr(0)
-	}
+	text := string(textconv.Cast.Append(nil, column, row))
 	if short := fmt.Sprintf("%.100s", text); len(short) < len(text) {
 		text = short + "…"
 	}

@@ -6,7 +6,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/format/parquet/pqwrite"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // prefixLength is how many characters of a string a bound keeps.
@@ -118,7 +118,7 @@ func (e *Encoder) Tags(file *pqwrite.Summary) map[string]string {
 func bound(value any, t arrow.DataType, upper bool) any {
 	switch v := value.(type) {
 	case decimal128.Num:
-		return json.Number(tabledef.FormatDecimal(v, t.(*arrow.Decimal128Type).Scale))
+		return json.Number(textconv.DecimalText(v, t.(*arrow.Decimal128Type).Scale))
 	case float64:
 		if !math.IsInf(v, 0) && !math.IsNaN(v) {
 			return v
@@ -128,34 +128,18 @@ func bound(value any, t arrow.DataType, upper bool) any {
 			return stringBound(v, upper)
 		}
 	case int64:
-		switch t := t.(type) {
-		case *arrow.Date32Type:
-			return timeBound(arrow.Date32(v).ToTime(), time.DateOnly)
-		case *arrow.TimestampType:
-			return timestampBound(time.UnixMicro(v).UTC(), t.TimeZone != "", upper)
+		if arrow.IsInteger(t.ID()) {
+			return v
 		}
-		return json.Number(strconv.FormatInt(v, 10))
+		// A maximum is rounded up to the millisecond, so that it holds even for a reader that does not widen it.
+		if later := v + 999; upper && t.ID() == arrow.TIMESTAMP && textconv.CheckYear(t, later) == nil {
+			v = later
+		}
+		if textconv.CheckYear(t, v) == nil {
+			return textconv.SparkJSON.Text(t, v)
+		}
 	}
 	return nil
-}
-
-// timestampBound rounds a maximum up to the millisecond, so that it holds even
-// for a reader that does not widen it.
-func timestampBound(when time.Time, zoned, upper bool) any {
-	if later := when.Add(time.Millisecond - time.Microsecond); upper && later.Year() <= 9999 {
-		when = later
-	}
-	if zoned {
-		return timeBound(when, "2006-01-02T15:04:05.000Z")
-	}
-	return timeBound(when, "2006-01-02T15:04:05.000")
-}
-
-func timeBound(when time.Time, pattern string) any {
-	if when.Year() < 1 || when.Year() > 9999 {
-		return nil
-	}
-	return when.Format(pattern)
 }
 
 // stringBound cuts a long string, and ends a maximum in a character that sorts

@@ -3,13 +3,9 @@ package tabledef
 import (
 	"errors"
 	"fmt"
-	"math"
-	"strconv"
-	"time"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/internal/arrow/arrays"
@@ -61,64 +57,6 @@ func (def *Definition) partitionText(values action.PartitionValues, column int) 
 	return text
 }
 
-func formatPartitionValue(value any, t arrow.DataType) (string, error) {
-	switch v := value.(type) {
-	case bool:
-		return strconv.FormatBool(v), nil
-	case string:
-		if !utf8.ValidString(v) {
-			return "", fmt.Errorf("the log cannot hold %.40q, which is not UTF-8", v)
-		}
-		return v, nil
-	case decimal128.Num:
-		return FormatDecimal(v, t.(*arrow.Decimal128Type).Scale), nil
-	case float64:
-		switch {
-		case math.IsInf(v, 1):
-			return "Infinity", nil
-		case math.IsInf(v, -1):
-			return "-Infinity", nil
-		}
-		return strconv.FormatFloat(v, 'g', -1, t.(arrow.FixedWidthDataType).BitWidth()), nil
-	case int64:
-		return formatCount(v, t)
-	}
-	return "", nil
-}
-
-// formatCount spells an integer, or the date or timestamp that it counts to.
-func formatCount(n int64, t arrow.DataType) (string, error) {
-	var when time.Time
-	var pattern string
-	switch t := t.(type) {
-	case *arrow.Date32Type:
-		when, pattern = arrow.Date32(n).ToTime(), time.DateOnly
-	case *arrow.TimestampType:
-		when, pattern = time.UnixMicro(n).UTC(), "2006-01-02T15:04:05.000000Z"
-		if t.TimeZone == "" {
-			pattern = "2006-01-02 15:04:05.000000"
-		}
-	default:
-		return strconv.FormatInt(n, 10), nil
-	}
-	if when.Year() < 1 || when.Year() > 9999 {
-		return "", fmt.Errorf("the year %d is not between 1 and 9999", when.Year())
-	}
-	return when.Format(pattern), nil
-}
-
-// FormatDecimal spells an unscaled decimal exactly, with no exponent.
-func FormatDecimal(n decimal128.Num, scale int32) string {
-	digits := fmt.Sprintf("%0*d", scale+1, n.Abs().BigInt())
-	if point := len(digits) - int(scale); scale > 0 {
-		digits = digits[:point] + "." + digits[point:]
-	}
-	if n.Sign() < 0 {
-		return "-" + digits
-	}
-	return digits
-}
-
 // ParseValue reads a value as the log spells it. It takes a timestamp with no
 // zone as UTC, since the log does not record its writer's zone.
 func ParseValue(text string, t arrow.DataType) (any, error) {
@@ -140,4 +78,14 @@ func ParseValue(text string, t arrow.DataType) (any, error) {
 		return textconv.ParseTimestamp(text, nil)
 	}
 	return text, nil
+}
+
+func formatPartitionValue(value any, t arrow.DataType) (string, error) {
+	if text, ok := value.(string); ok && !utf8.ValidString(text) {
+		return "", fmt.Errorf("the log cannot hold %.40q, which is not UTF-8", text)
+	}
+	if err := textconv.CheckYear(t, value); err != nil {
+		return "", err
+	}
+	return textconv.Partition.Text(t, value), nil
 }

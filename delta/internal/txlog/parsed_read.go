@@ -2,19 +2,17 @@ package txlog
 
 import (
 	"context"
-	"encoding/json"
 	"math"
 	"slices"
-	"strconv"
-	"time"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta/internal/action"
-	"github.com/levee/levee/delta/internal/tabledef"
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/format/parquet/pqread"
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // A checkpoint may hold statistics and partition values as typed structs, and
@@ -138,7 +136,8 @@ func (r *rowReader) fillFromParsed(add *action.Add) {
 		case ok && name == parsedPartitions && len(add.PartitionValues) == 0:
 			add.PartitionValues = action.PartitionValues{}
 			for i := range parsed.NumField() {
-				add.PartitionValues[fieldName(parsed, i)] = scalarText(parsed.Field(i), r.row)
+				values := parsed.Field(i)
+				add.PartitionValues[fieldName(parsed, i)] = textconv.Partition.Text(values.DataType(), arrays.Value(values, r.row))
 			}
 		}
 	}
@@ -150,33 +149,29 @@ func fieldName(column *array.Struct, i int) string {
 
 // appendStats appends a statistic as JSON, or nothing if it is unknown or JSON cannot hold it.
 func appendStats(dst []byte, values arrow.Array, row int) []byte {
-	if values.IsNull(row) {
+	if object, ok := values.(*array.Struct); ok && object.IsValid(row) {
+		return appendStatsObject(dst, object, row)
+	}
+	switch v := arrays.Value(values, row).(type) {
+	case nil:
 		return dst
-	}
-	switch values := values.(type) {
-	case *array.Struct:
-		return appendStatsObject(dst, values, row)
-	case *array.Boolean, *array.Int8, *array.Int16, *array.Int32, *array.Int64, *array.Decimal128:
-		return append(dst, scalarText(values, row)...)
-	case *array.Float32:
-		return appendFinite(dst, float64(values.Value(row)))
-	case *array.Float64:
-		return appendFinite(dst, values.Value(row))
-	case *array.Timestamp:
-		if at, zoned := timestampAt(values, row); !zoned {
-			return appendQuoted(dst, at.Format("2006-01-02T15:04:05.999999"))
+	case float64:
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return dst
 		}
-		return appendQuoted(dst, scalarText(values, row))
-	case *array.String, *array.Date32:
-		return appendQuoted(dst, scalarText(values, row))
+		return textconv.Partition.AppendJSONFloat(dst, v, 64) // a float's bound is read as a double
+	case string:
+		if values.DataType().ID() == arrow.BINARY || !utf8.ValidString(v) {
+			return dst
+		}
 	}
-	return dst
+	return textconv.Output.AppendJSON(dst, values, row)
 }
 
 func appendStatsObject(dst []byte, object *array.Struct, row int) []byte {
 	separator := byte('{')
 	for i := range object.NumField() {
-		named := append(appendQuoted(append(dst, separator), fieldName(object, i)), ':')
+		named := append(textconv.AppendJSONString(append(dst, separator), fieldName(object, i), textconv.Output), ':')
 		if whole := appendStats(named, object.Field(i), row); len(whole) > len(named) {
 			dst, separator = whole, ','
 		}
@@ -185,43 +180,4 @@ func appendStatsObject(dst []byte, object *array.Struct, row int) []byte {
 		return dst
 	}
 	return append(dst, '}')
-}
-
-func appendFinite(dst []byte, v float64) []byte {
-	if math.IsNaN(v) || math.IsInf(v, 0) {
-		return dst
-	}
-	return strconv.AppendFloat(dst, v, 'g', -1, 64)
-}
-
-func appendQuoted(dst []byte, text string) []byte {
-	quoted, err := json.Marshal(text)
-	if err != nil || !utf8.ValidString(text) {
-		return append(dst, "null"...)
-	}
-	return append(dst, quoted...)
-}
-
-// scalarText spells a value as a partition value.
-func scalarText(values arrow.Array, row int) string {
-	if values.IsNull(row) {
-		return ""
-	}
-	switch values := values.(type) {
-	case *array.Binary:
-		return values.ValueString(row)
-	case *array.Decimal128:
-		return tabledef.FormatDecimal(values.Value(row), values.DataType().(*arrow.Decimal128Type).Scale)
-	case *array.Timestamp:
-		at, zoned := timestampAt(values, row)
-		if zoned {
-			return at.Format("2006-01-02T15:04:05.999999Z")
-		}
-		return at.Format("2006-01-02 15:04:05.999999")
-	}
-	return values.ValueStr(row)
-}
-
-func timestampAt(values *array.Timestamp, row int) (at time.Time, zoned bool) {
-	return time.UnixMicro(int64(values.Value(row))).UTC(), values.DataType().(*arrow.TimestampType).TimeZone != ""
 }

@@ -19,6 +19,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 )
 
+// IsNull is arr.IsNull(row), but also right for the null type, which has no validity bitmap.
+func IsNull(arr arrow.Array, row int) bool {
+	_, void := arr.(*array.Null)
+	return void || arr.IsNull(row)
+}
+
 // Value returns a row of an array that is not nested. It shares no memory with it.
 func Value(arr arrow.Array, row int) any {
 	if arr.IsNull(row) {

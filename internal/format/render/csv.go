@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/format/csv/csvread"
 	"github.com/levee/levee/internal/format/csv/csvwrite"
 	"github.com/levee/levee/internal/types/textconv"
@@ -33,7 +34,7 @@ func newCSVWriter(w io.Writer, schema *arrow.Schema, opts Options) Writer {
 	return &lineWriter{w: w, buf: append(header, '\n'), asJSON: arrow.IsNested, appendRow: func(dst []byte, columns []arrow.Array, row int) []byte {
 		for c, column := range columns {
 			dst = appendComma(dst, c)
-			if !textconv.IsNull(column, row) {
+			if !arrays.IsNull(column, row) {
 				text = textconv.Output.Append(text[:0], column, row)
 				dst = appendField(dst, text, spellsText(column.DataType()))
 			}

@@ -48,7 +48,7 @@ func AppendTexts(dst []byte, columns []arrow.Array, row int) []byte {
 	var text []byte
 	dst = append(dst, '[')
 	for c, column := range columns {
-		if dst = appendComma(dst, c); textconv.IsNull(column, row) {
+		if dst = appendComma(dst, c); arrays.IsNull(column, row) {
 			dst = append(dst, "null"...)
 			continue
 		}

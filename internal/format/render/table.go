@@ -7,6 +7,7 @@ import (
 	"github.com/jedib0t/go-pretty/v6/table"
 	"github.com/jedib0t/go-pretty/v6/text"
 
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -42,7 +43,7 @@ func (t *tableWriter) Write(batch arrow.RecordBatch) error {
 		row := make(table.Row, batch.NumCols())
 		for c, column := range batch.Columns() {
 			row[c] = "NULL"
-			if !textconv.IsNull(column, i) {
+			if !arrays.IsNull(column, i) {
 				buf = textconv.Output.Append(buf[:0], column, i)
 				row[c] = Printable(string(buf))
 			}

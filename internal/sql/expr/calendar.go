@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 const (
@@ -68,12 +70,7 @@ func offsetAt(micros int64, zone *time.Location) int64 {
 	return int64(seconds) * secondMicros
 }
 
-// fromWallClock gives the instant of a local time. Where the clocks change, so
-// that the time is skipped or repeated, the earlier offset applies, as in Java.
+// fromWallClock gives the instant of a local time.
 func fromWallClock(wall int64, zone *time.Location) int64 {
-	before, after := offsetAt(wall-dayMicros, zone), offsetAt(wall+dayMicros, zone)
-	if offsetAt(wall-before, zone) != before && offsetAt(wall-after, zone) == after {
-		return wall - after
-	}
-	return wall - before
+	return wall - textconv.WallClockOffset(zone, floorDiv(wall, secondMicros))*secondMicros
 }

@@ -153,7 +153,7 @@ type castError struct {
 func (e *castError) Unwrap() error { return e.reason }
 
 func (e *castError) Error() string {
-	message := fmt.Sprintf("cannot cast %.100q to %s", valueText(e.from, e.value), typeName(e.to))
+	message := fmt.Sprintf("cannot cast %.100q to %s", textconv.Cast.Text(e.from, e.value), typeName(e.to))
 	if errors.Is(e.reason, errSyntax) {
 		return message
 	}

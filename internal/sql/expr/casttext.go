@@ -2,7 +2,6 @@ package expr
 
 import (
 	"errors"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -163,56 +162,5 @@ func toText(from arrow.DataType) conversion {
 }
 
 func prints[A scalar](from arrow.DataType) conversion {
-	return converts(func(x A) (string, error) { return valueText(from, x), nil })
-}
-
-// valueText writes a value as a cast to string does.
-func valueText(t arrow.DataType, value any) string {
-	switch v := value.(type) {
-	case bool:
-		return strconv.FormatBool(v)
-	case float64:
-		return floatText(v, 8*width(t))
-	case decimal:
-		return decimalText(v, asDecimal(t).Scale)
-	case int64:
-		switch {
-		case isDate(t):
-			return timeText(dateOf(v), time.DateOnly)
-		case isTimestamp(t):
-			return timeText(timeOf(v), time.DateTime+".999999")
-		}
-		return strconv.FormatInt(v, 10)
-	}
-	return value.(string)
-}
-
-func timeText(t time.Time, layout string) string {
-	if t.Year() > 9999 {
-		return "+" + t.Format(layout)
-	}
-	return t.Format(layout)
-}
-
-// floatText writes a number as Java does.
-func floatText(f float64, bits int) string {
-	switch size := math.Abs(f); {
-	case isNaN(f):
-		return "NaN"
-	case math.IsInf(f, 1):
-		return "Infinity"
-	case math.IsInf(f, -1):
-		return "-Infinity"
-	case f == 0 || size >= 1e-3 && size < 1e7:
-		return withPoint(strconv.FormatFloat(f, 'f', -1, bits))
-	}
-	mantissa, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, bits), "e")
-	return withPoint(mantissa) + "E" + strconv.Itoa(digits(exponent, 0))
-}
-
-func withPoint(number string) string {
-	if strings.Contains(number, ".") {
-		return number
-	}
-	return number + ".0"
+	return converts(func(x A) (string, error) { return textconv.Cast.Text(from, x), nil })
 }

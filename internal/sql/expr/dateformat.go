@@ -2,9 +2,6 @@ package expr
 
 import (
 	"fmt"
-	"regexp"
-	"strings"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -13,61 +10,12 @@ import (
 
 const defaultTimePattern = "yyyy-MM-dd HH:mm:ss"
 
-var (
-	// A piece of a pattern is quoted text, a run of a known letter, or any one character.
-	patternPiece = regexp.MustCompile(`(?s)'(?:[^']|'')*'|y+|M+|d+|D+|H+|h+|m+|s+|S+|E+|a+|Q+|X+|Z+|.`)
-	// patternLayouts gives the pieces that package time can write.
-	patternLayouts = map[string]string{
-		"yy": "06", "M": "1", "MM": "01", "MMM": "Jan", "MMMM": "January", "d": "2", "dd": "02", "h": "3", "hh": "03", "HH": "15",
-		"m": "4", "mm": "04", "s": "5", "ss": "05", "E": "Mon", "EE": "Mon", "EEE": "Mon", "EEEE": "Monday", "a": "PM",
-		"X": "Z07", "XX": "Z0700", "XXX": "Z07:00", "Z": "-0700",
-	}
-)
-
-// pieceWriter gives what writes one piece of a Java pattern, or nil.
-func pieceWriter(piece string) func(time.Time) string {
-	size := len(piece)
-	switch letter := piece[0]; {
-	case patternLayouts[piece] != "":
-		layout := patternLayouts[piece]
-		return func(t time.Time) string { return t.Format(layout) }
-	case piece == "yyyy":
-		return func(t time.Time) string { return timeText(t, "2006") }
-	case piece == "y":
-		return func(t time.Time) string { return fmt.Sprint(t.Year()) }
-	case piece == "H":
-		return func(t time.Time) string { return fmt.Sprint(t.Hour()) }
-	case letter == 'D' && size <= 3:
-		return func(t time.Time) string { return fmt.Sprintf("%0*d", size, t.YearDay()) }
-	case letter == 'Q' && size <= 2:
-		return func(t time.Time) string { return fmt.Sprintf("%0*d", size, (t.Month()+2)/3) }
-	case letter == 'S' && size <= 9:
-		return func(t time.Time) string { return fmt.Sprintf("%09d", t.Nanosecond())[:size] }
-	case piece == "''":
-		piece = "'"
-	case letter == '\'' && size > 1:
-		piece = strings.ReplaceAll(piece[1:size-1], "''", "'")
-	case 'a' <= letter|0x20 && letter|0x20 <= 'z' || strings.Contains("'[]{}#", piece):
-		return nil
-	}
-	return func(time.Time) string { return piece }
-}
-
 func (b *binder) dateFormat(args []*node) *node {
-	var writers []func(time.Time) string
-	for _, piece := range patternPiece.FindAllString(b.constantText(args[1], "pattern"), -1) {
-		if writers = append(writers, pieceWriter(piece)); writers[len(writers)-1] == nil {
-			return b.fail("%.20q is not supported in a date pattern", piece)
-		}
+	appendTime, err := textconv.TimePrinter(b.constantText(args[1], "pattern"))
+	if err != nil {
+		return b.fail("the date pattern: %v", err)
 	}
-	return b.apply(stringType, pure1(func(micros int64) string {
-		var text strings.Builder
-		t := timeOf(micros)
-		for _, write := range writers {
-			text.WriteString(write(t))
-		}
-		return text.String()
-	}), b.timestamp(args[0]))
+	return b.apply(stringType, pure1(func(micros int64) string { return string(appendTime(nil, timeOf(micros))) }), b.timestamp(args[0]))
 }
 
 // parsesAs is a cast, or with a pattern a parser of text.

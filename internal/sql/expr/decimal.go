@@ -4,10 +4,11 @@ import (
 	"math"
 	"math/big"
 	"strconv"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 var powersOfTen = func() (powers [3*maxPrecision + 1]*big.Int) {
@@ -91,25 +92,12 @@ func lowWords(arr arrow.Array) []int64 {
 	return words
 }
 
-func decimalText(x decimal, scale int32) string {
-	text, sign := x.Abs().BigInt().String(), ""
-	if x.Sign() < 0 {
-		sign = "-"
-	}
-	if scale == 0 {
-		return sign + text
-	}
-	text = strings.Repeat("0", max(int(scale)+1-len(text), 0)) + text
-	point := len(text) - int(scale)
-	return sign + text[:point] + "." + text[point:]
-}
-
 // decimalToFloat gives the nearest value of 32 or 64 bits.
 func decimalToFloat(x decimal, scale int32, bits int) float64 {
 	if n, ok := small(x); ok && bits == 64 && -1<<53 <= n && n <= 1<<53 && scale <= 22 {
 		return float64(n) / math.Pow10(int(scale)) // both are exact, so only the quotient rounds
 	}
-	f, _ := strconv.ParseFloat(decimalText(x, scale), bits)
+	f, _ := strconv.ParseFloat(textconv.DecimalText(x, scale), bits)
 	return f
 }
 

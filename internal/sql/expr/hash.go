@@ -9,6 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/cespare/xxhash/v2"
+
+	"github.com/levee/levee/internal/arrow/arrays"
 )
 
 // A hasher mixes bytes into a seed.
@@ -48,7 +50,7 @@ func hashes(result arrow.DataType, mix hasher) function {
 }
 
 func (mix hasher) cell(arr arrow.Array, row int, seed uint64) uint64 {
-	if nullAt(arr, row) {
+	if arrays.IsNull(arr, row) {
 		return seed
 	}
 	switch arr := arr.(type) {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // A Text is an expression that may name only some of the inputs.
@@ -137,5 +139,5 @@ func Describe(arr arrow.Array) string {
 	case value == nil || isString(t) || isBinary(t):
 		return literalText(&node{typ: t, value: value})
 	}
-	return valueText(t, value)
+	return textconv.Cast.Text(t, value)
 }

@@ -78,7 +78,7 @@ func (p *pool) all(row int) (places []int32) {
 	return places
 }
 
-func (p *pool) isNull(place int32) bool { return nullAt(p.elements, int(place)) }
+func (p *pool) isNull(place int32) bool { return arrays.IsNull(p.elements, int(place)) }
 
 func (p *pool) compare(i, j int32) int { return p.order(int(i), int(j)) }
 
@@ -98,9 +98,6 @@ func (p *pool) among(others []int32) func(int32) bool {
 		return found
 	}
 }
-
-// nullAt is IsNull that is also right for an array of void.
-func nullAt(arr arrow.Array, row int) bool { return isNull(arr.DataType()) || arr.IsNull(row) }
 
 // eachList makes a list of what f gives for each valid row, and has finish make one array of it all.
 func eachList[T any](c *call, f func(row int) ([]T, error), finish func([]T) arrow.Array) (arrow.Array, error) {

@@ -102,7 +102,7 @@ func literalText(n *node) string {
 	case isBinary(t):
 		return (&syntax.Node{Kind: syntax.Bytes, Text: n.value.(string)}).String()
 	}
-	text := valueText(t, n.value)
+	text := textconv.Cast.Text(t, n.value)
 	if f, _ := n.value.(float64); isNaN(f) || math.IsInf(f, 0) {
 		return "CAST('" + text + "' AS " + typeName(t) + ")"
 	}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // sparkCases gives expressions, each with the answer of Spark 4.0.1 in the zone
@@ -33,7 +35,7 @@ func answer(text string) (string, error) {
 	if result.NullN() > 0 {
 		return typeName(e.Type()) + " NULL", nil
 	}
-	return typeName(e.Type()) + " " + strconv.Quote(valueText(e.Type(), valueAt(result, 2))), nil
+	return typeName(e.Type()) + " " + strconv.Quote(textconv.Cast.Text(e.Type(), valueAt(result, 2))), nil
 }
 
 func TestAnswersAsSparkDoes(t *testing.T) {

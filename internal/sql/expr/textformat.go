@@ -9,7 +9,8 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 func formatFunctions() map[string]function {
@@ -61,7 +62,7 @@ func (b *binder) formatNumber(args []*node) *node {
 	}
 	return b.apply(stringType, pure1(func(x float64) string {
 		if isNaN(x) || math.IsInf(x, 0) {
-			return strings.Replace(floatText(x, 64), "Infinity", "∞", 1)
+			return strings.Replace(textconv.Cast.Text(doubleType, x), "Infinity", "∞", 1)
 		}
 		shortest := strconv.FormatFloat(x, 'f', -1, 64)
 		if _, fraction, _ := strings.Cut(shortest, "."); len(fraction) <= int(places) && x != 0 {
@@ -141,30 +142,7 @@ func padded(s, flags string, width int, isNumber bool) string {
 
 // nestedText is the kernel that casts arrays, maps and structs to text.
 func nestedText(c *call) (arrow.Array, error) {
-	return eachRow(c, func(row int) (string, error) { return strings.ToValidUTF8(cellText(c.args[0], row), "\uFFFD"), nil })
-}
-
-func cellText(arr arrow.Array, row int) string {
-	if nullAt(arr, row) {
-		return "null"
-	}
-	var pieces []string
-	switch arr := arr.(type) {
-	case *array.Struct:
-		for i := range arr.NumField() {
-			pieces = append(pieces, cellText(arr.Field(i), row))
-		}
-	case *array.Map:
-		for _, at := range placesOf(arr, row, 0) {
-			pieces = append(pieces, cellText(arr.Keys(), int(at))+" -> "+cellText(arr.Items(), int(at)))
-		}
-	case *array.List:
-		for _, at := range placesOf(arr, row, 0) {
-			pieces = append(pieces, cellText(arr.ListValues(), int(at)))
-		}
-		return "[" + strings.Join(pieces, ", ") + "]"
-	default:
-		return valueText(arr.DataType(), valueAt(arr, row))
-	}
-	return "{" + strings.Join(pieces, ", ") + "}"
+	return eachRow(c, func(row int) (string, error) {
+		return strings.ToValidUTF8(string(textconv.Cast.Append(nil, c.args[0], row)), "\uFFFD"), nil
+	})
 }

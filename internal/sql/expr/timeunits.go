@@ -5,6 +5,8 @@ import (
 	"math"
 	"strings"
 	"time"
+
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 func calendarFunctions() map[string]function {
@@ -139,7 +141,7 @@ func (b *binder) makeTimestamp(args []*node) *node {
 	clock := plain(microsType, map3(func(hour, minute int64, second decimal) (int64, error) {
 		micros, _ := small(second)
 		if hour < 0 || hour > 23 || minute < 0 || minute > 59 || micros < 0 || micros > 60*secondMicros {
-			return 0, fmt.Errorf("there is no time %02d:%02d:%s", hour, minute, decimalText(second, 6))
+			return 0, fmt.Errorf("there is no time %02d:%02d:%s", hour, minute, textconv.DecimalText(second, 6))
 		}
 		return (hour*60+minute)*60*secondMicros + micros, nil
 	}), intType, intType, decimalType(16, 6)).bind(b, args[3:6])

@@ -3,6 +3,7 @@ package textconv
 import (
 	"bytes"
 	"encoding/base64"
+	"fmt"
 	"math"
 	"strconv"
 	"time"
@@ -10,6 +11,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/levee/levee/internal/arrow/arrays"
 )
 
 // A Style is a way to print values. Every style keeps all the digits of a number.
@@ -34,15 +37,9 @@ var timestampLayouts = [...]struct{ zoned, local string }{
 	Partition: {"2006-01-02T15:04:05.000000Z", "2006-01-02 15:04:05.000000"},
 }
 
-// IsNull is a.IsNull(row), but also right for the null type, which has no validity bitmap.
-func IsNull(a arrow.Array, row int) bool {
-	_, void := a.(*array.Null)
-	return void || a.IsNull(row)
-}
-
 // Append appends a row of a, with no quotes or escapes. A nested value is JSON, except in Cast.
 func (s Style) Append(dst []byte, a arrow.Array, row int) []byte {
-	if IsNull(a, row) {
+	if arrays.IsNull(a, row) {
 		return append(dst, "null"...)
 	}
 	switch t := a.DataType(); a := a.(type) {
@@ -109,6 +106,23 @@ func (s Style) AppendValue(dst []byte, t arrow.DataType, value any) []byte {
 		return strconv.AppendInt(dst, v, 10)
 	}
 	return dst
+}
+
+// CheckYear refuses a date or timestamp whose text no reader takes. Any other value passes.
+func CheckYear(t arrow.DataType, value any) error {
+	second, _ := value.(int64)
+	switch t.ID() {
+	case arrow.DATE32:
+		second *= secondsPerDay
+	case arrow.TIMESTAMP:
+		second = time.UnixMicro(second).Unix()
+	default:
+		return nil
+	}
+	if !inRange(second) {
+		return fmt.Errorf("the year %d is not between 1 and 9999", time.Unix(second, 0).UTC().Year())
+	}
+	return nil
 }
 
 func (s Style) followsJava() bool { return s == Cast || s == SparkJSON }

@@ -84,8 +84,8 @@ func (p *Printer) appendTime(dst []byte, a arrow.Array, row int) ([]byte, error)
 	if isStamp {
 		t, pattern = time.UnixMicro(value).UTC(), r.timestampPattern
 	}
-	if !inRange(t.Unix()) {
-		return nil, fmt.Errorf("the year %d is not between 1 and 9999", t.Year())
+	if err := CheckYear(a.DataType(), value); err != nil {
+		return nil, err
 	}
 	if pattern == nil {
 		return Output.Append(dst, a, row), nil

@@ -9,12 +9,14 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/arrow/arrays"
 )
 
 // AppendJSON appends a row of a as JSON, in the style SparkJSON or Output. What
 // JSON has no form for is a string, and so is the key of a map.
 func (s Style) AppendJSON(dst []byte, a arrow.Array, row int) []byte {
-	if IsNull(a, row) {
+	if arrays.IsNull(a, row) {
 		return append(dst, "null"...)
 	}
 	switch a := a.(type) {
@@ -52,7 +54,7 @@ func (s Style) appendNested(dst []byte, a arrow.Array, row int) []byte {
 	switch a := a.(type) {
 	case *array.Struct:
 		for i := range a.NumField() {
-			if s == SparkJSON && IsNull(a.Field(i), row) {
+			if s == SparkJSON && arrays.IsNull(a.Field(i), row) {
 				continue
 			}
 			if dst, separator = append(dst, separator...), comma; s != Cast {

@@ -13,14 +13,14 @@ import (
 // bind adds the value of token i to n.
 func (r *Reader) bind(n *node, i int32) {
 	switch tok := &r.tokens[i]; {
-	case tok.kind == kindNull || tok.spoiled:
+	case tok.kind == KindNull || tok.spoiled:
 		r.cells += n.width
 		n.addNull(i)
 	case n.converter != nil:
 		r.bindPrimitive(n, i)
-	case n.id == arrow.STRUCT && tok.kind == kindObject:
+	case n.id == arrow.STRUCT && tok.kind == KindObject:
 		r.bindStruct(n, i)
-	case n.id == arrow.LIST && tok.kind == kindArray, n.id == arrow.MAP && tok.kind == kindObject:
+	case n.id == arrow.LIST && tok.kind == KindArray, n.id == arrow.MAP && tok.kind == KindObject:
 		r.bindItems(n, i)
 	default:
 		r.refuse(n, i, "it is "+kindNames[tok.kind])
@@ -83,18 +83,18 @@ func (r *Reader) bindItems(n *node, i int32) {
 }
 
 func verbatimKinds(id arrow.Type, f textconv.Format) uint8 {
-	const text, integers, reals = 1 << kindString, 1 << kindInteger, 1 << kindReal
+	const text, integers, reals = 1 << KindString, 1 << KindInteger, 1 << KindReal
 	var quoted uint8
 	if !f.Inferred { // inference makes text of a column that mixes strings with other values
 		quoted = text
 	}
 	switch {
 	case id == arrow.STRING:
-		return text | integers | reals | 1<<kindBoolean
+		return text | integers | reals | 1<<KindBoolean
 	case id == arrow.BINARY:
 		return 0
 	case id == arrow.BOOL:
-		return quoted | 1<<kindBoolean | integers
+		return quoted | 1<<KindBoolean | integers
 	case id == arrow.DATE32 && f.DateFormat != "" && !f.Inferred, id == arrow.TIMESTAMP && f.TimestampFormat != "" && !f.Inferred:
 		return text | integers
 	case id == arrow.DATE32 || id == arrow.TIMESTAMP:
@@ -114,16 +114,16 @@ func (r *Reader) bindPrimitive(n *node, i int32) {
 	case taken:
 		r.values = appendUnescaped(r.values, r.raw(i))
 	case n.id == arrow.STRING:
-		r.values = r.appendJSON(r.values, i)
-	case n.id == arrow.BINARY && tok.kind == kindString:
+		r.values = r.appendJSON(r.values, i, false)
+	case n.id == arrow.BINARY && tok.kind == KindString:
 		var err error
 		if r.values, err = base64.StdEncoding.AppendDecode(r.values, r.scalar(i)); err != nil {
 			r.refuse(n, i, "it is not Base64")
 			return
 		}
-	case tok.kind == kindReal && (arrow.IsInteger(n.id) || arrow.IsFloating(n.id) || arrow.IsDecimal(n.id)):
+	case tok.kind == KindReal && (arrow.IsInteger(n.id) || arrow.IsFloating(n.id) || arrow.IsDecimal(n.id)):
 		r.values = appendWithoutPoint(r.values, r.raw(i))
-	case tok.kind == kindString && n.inferred:
+	case tok.kind == KindString && n.inferred:
 		r.refuse(n, i, "it is a string: "+textconv.ErrAltered.Error())
 		return
 	default:

@@ -159,10 +159,11 @@ func (r *Reader) keepAside(rec row) {
 	r.values = append(r.values, '{')
 	r.walk(rec.root, nil, func(i int32, path []byte) bool {
 		if r.tokens[i].spoiled && len(r.values) <= maxValueBytes {
-			r.values = append(r.appendJSON(append(appendQuoted(r.values, path), ':'), i), ',')
+			r.values = append(textconv.AppendJSONString(r.values, path, textconv.SparkJSON), ':')
+			r.values = append(r.appendJSON(r.values, i, false), ',')
 		}
-		return !r.tokens[i].spoiled && r.tokens[i].kind >= kindObject
+		return !r.tokens[i].spoiled && r.tokens[i].kind >= KindObject
 	})
-	r.values = append(appendQuoted(append(r.values, `"_file_path":`...), []byte(r.file)), '}')
+	r.values = append(textconv.AppendJSONString(append(r.values, `"_file_path":`...), r.file, textconv.SparkJSON), '}')
 	r.rescued.spans[last], r.rescued.origins[last] = r.spanFrom(start), rec.root
 }

@@ -154,7 +154,7 @@ func agreeOnSyntax(t *testing.T, text string) {
 	if valid != (json.Valid([]byte(text)) && utf8.ValidString(text)) {
 		t.Fatalf("valid = %v: %v %v", valid, s.broken, s.flaw)
 	}
-	if valid && !reflect.DeepEqual(decodeExactly(s.appendJSON(nil, 0)), decodeExactly([]byte(text))) {
-		t.Fatalf("read as %s", s.appendJSON(nil, 0))
+	if valid && !reflect.DeepEqual(decodeExactly(s.appendJSON(nil, 0, false)), decodeExactly([]byte(text))) {
+		t.Fatalf("read as %s", s.appendJSON(nil, 0, false))
 	}
 }

@@ -15,23 +15,24 @@ type Syntax struct {
 	ControlCharacters, AnyEscape          bool // within strings
 }
 
-type kind uint8
+// A Kind is one of the sorts of value in JSON.
+type Kind uint8
 
 const (
-	kindNull kind = iota
-	kindBoolean
-	kindInteger
-	kindReal // a number with a point or an exponent, NaN or an infinity
-	kindString
-	kindObject
-	kindArray
+	KindNull Kind = iota
+	KindBoolean
+	KindInteger
+	KindReal // a number with a point or an exponent, NaN or an infinity
+	KindString
+	KindObject
+	KindArray
 )
 
 // A token is one key or value. The tokens of a container's parts follow its own.
 type token struct {
 	start, end uint32 // without the quotes of a string
 	next       int32  // the token after this one and its parts
-	kind       kind
+	kind       Kind
 	escaped    bool // a string that is not both its own value and standard JSON
 	spoiled    bool // a value with a fault, to be read as null
 }
@@ -84,7 +85,7 @@ func (p *parser) unexpected(at int, wanted string) int {
 	return p.fail(at, fmt.Sprintf("not valid JSON: expected %s, found %.12q", wanted, found))
 }
 
-func (p *parser) add(k kind, start, end int, escaped bool) {
+func (p *parser) add(k Kind, start, end int, escaped bool) {
 	p.tokens = append(p.tokens, token{start: uint32(start), end: uint32(end), next: int32(len(p.tokens) + 1), kind: k, escaped: escaped})
 }
 
@@ -132,32 +133,32 @@ func (p *parser) value(i, depth int) int {
 	case c-'0' <= 9 || c == '-' && p.text[i+1]-'0' <= 9:
 		return p.number(i)
 	case c == '{':
-		return p.container(i, depth, kindObject, '}')
+		return p.container(i, depth, KindObject, '}')
 	case c == '[':
-		return p.container(i, depth, kindArray, ']')
+		return p.container(i, depth, KindArray, ']')
 	case c == '\'' && p.SingleQuotes:
 		return p.unusualString(i, i+1)
 	case string(p.text[i:i+4]) == "null":
-		p.add(kindNull, i, i+4, false)
+		p.add(KindNull, i, i+4, false)
 		return i + 4
 	case string(p.text[i:i+4]) == "true":
-		p.add(kindBoolean, i, i+4, false)
+		p.add(KindBoolean, i, i+4, false)
 		return i + 4
 	case string(p.text[i:i+5]) == "false":
-		p.add(kindBoolean, i, i+5, false)
+		p.add(KindBoolean, i, i+5, false)
 		return i + 5
 	}
 	return p.nonNumeric(i)
 }
 
-func (p *parser) container(i, depth int, k kind, closer byte) int {
+func (p *parser) container(i, depth int, k Kind, closer byte) int {
 	if depth >= types.MaxDepth {
 		return p.fail(i, reasonDepth)
 	}
 	self := len(p.tokens)
 	p.add(k, i, i, false)
 	for i = p.space(i + 1); p.text[i] != closer || len(p.tokens) > self+1; i = p.space(i + 1) {
-		if k == kindObject {
+		if k == KindObject {
 			if i = p.key(i); i == failed {
 				return failed
 			}
@@ -198,7 +199,7 @@ func (p *parser) key(i int) int {
 			i++
 		}
 		p.checkEncoding(start, i)
-		p.add(kindString, start, i, false)
+		p.add(KindString, start, i, false)
 	}
 	if i == failed {
 		return failed
@@ -216,7 +217,7 @@ func inName(c byte) bool {
 }
 
 func (p *parser) number(start int) int {
-	first, k := start, kindInteger
+	first, k := start, KindInteger
 	if p.text[first] == '-' {
 		first++
 	}
@@ -225,7 +226,7 @@ func (p *parser) number(start int) int {
 		p.noteFlaw(start, "a number starts with a zero; set allowNumericLeadingZeros")
 	}
 	if p.text[i] == '.' {
-		if i, k = p.digits(i+1), kindReal; i == failed {
+		if i, k = p.digits(i+1), KindReal; i == failed {
 			return failed
 		}
 	}
@@ -233,7 +234,7 @@ func (p *parser) number(start int) int {
 		if i++; p.text[i] == '+' || p.text[i] == '-' {
 			i++
 		}
-		if i, k = p.digits(i), kindReal; i == failed {
+		if i, k = p.digits(i), KindReal; i == failed {
 			return failed
 		}
 	}
@@ -258,7 +259,7 @@ func (p *parser) nonNumeric(i int) int {
 			if !p.NonNumeric {
 				p.noteFlaw(i, "JSON has no "+word+"; set allowNonNumericNumbers")
 			}
-			p.add(kindReal, i, end, false)
+			p.add(KindReal, i, end, false)
 			return end
 		}
 	}

@@ -138,7 +138,7 @@ func (s *scanner) next() (record, error) {
 		}
 	case s.unsure(rec.end):
 		return record{}, s.needMore()
-	case s.tokens[rec.root].kind != kindObject:
+	case s.tokens[rec.root].kind != KindObject:
 		rec.malformed = problem{rec.start, "a record must be an object, and this is " + kindNames[s.tokens[rec.root].kind]}
 	default:
 		rec.malformed = s.flaw
@@ -151,7 +151,7 @@ func (s *scanner) next() (record, error) {
 			return record{}, s.errorAt(rec.malformed)
 		}
 		s.tokens = s.tokens[:rec.root]
-		s.add(kindObject, rec.start, rec.end, false)
+		s.add(KindObject, rec.start, rec.end, false)
 	}
 	if s.pos = rec.end; s.place == beforeElement {
 		s.place = afterElement

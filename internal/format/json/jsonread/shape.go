@@ -79,27 +79,27 @@ func (s *Shape) addRecord() error {
 	return nil
 }
 
-const numbers = 1<<kindInteger | 1<<kindReal
+const numbers = 1<<KindInteger | 1<<KindReal
 
 func (s *Shape) see(at *sighting, i int32) {
 	tok := s.tokens[i]
-	if tok.kind == kindNull {
+	if tok.kind == KindNull {
 		return
 	}
 	if at.kinds |= 1 << tok.kind; at.kinds != 1<<tok.kind && at.kinds != numbers {
 		return // text, whatever else comes
 	}
 	switch {
-	case tok.kind == kindObject:
+	case tok.kind == KindObject:
 		s.seeObject(at, i)
-	case tok.kind == kindArray:
+	case tok.kind == KindArray:
 		if at.element == nil {
 			at.element = &sighting{}
 		}
 		for item := i + 1; item < tok.next; item = s.tokens[item].next {
 			s.see(at.element, item)
 		}
-	case s.rules.OnlyText || tok.kind == kindString && !s.rules.Timestamps:
+	case s.rules.OnlyText || tok.kind == KindString && !s.rules.Timestamps:
 	default:
 		if at.guess == nil {
 			at.guess = textconv.NewGuess(s.cfg.Format)
@@ -158,11 +158,11 @@ func (s *Shape) fieldsOf(at *sighting, sure *bool) (fields []arrow.Field) {
 func (s *Shape) typeOf(at *sighting, sure *bool) arrow.DataType {
 	switch at.kinds {
 	case 0:
-	case 1 << kindObject:
+	case 1 << KindObject:
 		if fields := s.fieldsOf(at, sure); len(fields) > 0 {
 			return arrow.StructOf(fields...)
 		}
-	case 1 << kindArray:
+	case 1 << KindArray:
 		if element := s.typeOf(at.element, sure); element != nil {
 			return types.ArrayOf(element)
 		}
@@ -184,8 +184,8 @@ func (s *Shape) primitiveType(at *sighting) arrow.DataType {
 	case isNumber && s.rules.Decimals && id != arrow.INT64 && at.whole+at.scale <= maxPrecision:
 		return &arrow.Decimal128Type{Precision: int32(max(at.whole+at.scale, 1)), Scale: int32(at.scale)}
 	case isNumber && (id == arrow.INT64 || id == arrow.FLOAT64),
-		at.kinds == 1<<kindBoolean,
-		at.kinds == 1<<kindString && (id == arrow.DATE32 || id == arrow.TIMESTAMP):
+		at.kinds == 1<<KindBoolean,
+		at.kinds == 1<<KindString && (id == arrow.DATE32 || id == arrow.TIMESTAMP):
 		return t
 	}
 	return arrow.BinaryTypes.String

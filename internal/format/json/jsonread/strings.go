@@ -28,7 +28,7 @@ func (p *parser) quoted(open int) int {
 		if all&highs != 0 {
 			p.checkEncoding(open+1, i)
 		}
-		p.add(kindString, open+1, i, false)
+		p.add(KindString, open+1, i, false)
 		return i + 1
 	}
 }
@@ -50,7 +50,7 @@ func (p *parser) unusualString(open, i int) int {
 		}
 	}
 	p.checkEncoding(open+1, i)
-	p.add(kindString, open+1, i, true)
+	p.add(KindString, open+1, i, true)
 	return i + 1
 }
 
@@ -120,19 +120,4 @@ func appendUnescaped(dst, text []byte) []byte {
 		}
 		dst, text = append(dst, c), text[2:]
 	}
-}
-
-// appendQuoted appends value as a JSON string, with no more escapes than it needs.
-func appendQuoted(dst, value []byte) []byte {
-	dst = append(dst, '"')
-	for i, c := range value {
-		if c >= ' ' && c != '"' && c != '\\' {
-			dst = append(dst, c)
-		} else if known := strings.IndexByte(escapeValues, c); known >= 0 {
-			dst = append(dst, '\\', escapeLetters[known])
-		} else {
-			dst = hex.AppendEncode(append(dst, `\u00`...), value[i:i+1])
-		}
-	}
-	return append(dst, '"')
 }

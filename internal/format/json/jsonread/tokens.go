@@ -1,6 +1,10 @@
 package jsonread
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/levee/levee/internal/types/textconv"
+)
 
 // A tape gives the parsed values of a block.
 type tape struct {
@@ -20,22 +24,26 @@ func (t *tape) scalar(i int32) []byte {
 }
 
 // appendJSON appends a value in a form that does not depend on the file's spaces, quotes and escapes.
-func (t *tape) appendJSON(dst []byte, i int32) []byte {
+// Numbers stay as written, unless asDoubles is set and they have a point or an exponent.
+func (t *tape) appendJSON(dst []byte, i int32, asDoubles bool) []byte {
 	tok := t.tokens[i]
-	switch tok.kind {
-	case kindString:
-		return appendQuoted(dst, t.scalar(i))
-	case kindObject, kindArray:
+	switch {
+	case tok.kind == KindString:
+		return textconv.AppendJSONString(dst, t.scalar(i), textconv.SparkJSON)
+	case tok.kind == KindReal && asDoubles:
+		f, _ := strconv.ParseFloat(string(t.raw(i)), 64) // too large is infinite
+		return textconv.SparkJSON.AppendJSONFloat(dst, f, 64)
+	case tok.kind >= KindObject:
 		dst = append(dst, t.text[tok.start])
 		for part := i + 1; part < tok.next; part = t.tokens[part].next {
 			if part > i+1 {
 				dst = append(dst, ',')
 			}
-			if tok.kind == kindObject {
-				dst = append(t.appendJSON(dst, part), ':')
+			if tok.kind == KindObject {
+				dst = append(t.appendJSON(dst, part, asDoubles), ':')
 				part++
 			}
-			dst = t.appendJSON(dst, part)
+			dst = t.appendJSON(dst, part, asDoubles)
 		}
 		return append(dst, t.text[tok.end-1])
 	default:
@@ -47,14 +55,14 @@ func (t *tape) appendJSON(dst []byte, i int32) []byte {
 func (t *tape) isEmpty(i int32) bool {
 	tok := t.tokens[i]
 	for part := i + 1; part < tok.next; part = t.tokens[part].next {
-		if tok.kind == kindObject {
+		if tok.kind == KindObject {
 			part++
 		}
 		if !t.isEmpty(part) {
 			return false
 		}
 	}
-	return tok.kind == kindNull || tok.kind >= kindObject
+	return tok.kind == KindNull || tok.kind >= KindObject
 }
 
 // walk visits the values within i with their paths, such as a.b[2], and
@@ -62,7 +70,7 @@ func (t *tape) isEmpty(i int32) bool {
 func (t *tape) walk(i int32, path []byte, visit func(i int32, path []byte) bool) {
 	tok, parent := t.tokens[i], len(path)
 	for n, part := int64(0), i+1; part < tok.next; n, part = n+1, t.tokens[part].next {
-		if path = path[:parent]; tok.kind == kindArray {
+		if path = path[:parent]; tok.kind == KindArray {
 			path = append(strconv.AppendInt(append(path, '['), n, 10), ']')
 		} else {
 			if parent > 0 {

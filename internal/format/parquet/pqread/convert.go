@@ -8,6 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/parquet-go/bitpack/unsafecast"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 const decimalBytes = 16
@@ -193,7 +195,7 @@ func toDecimal(t storedType, want *arrow.Decimal128Type) converter {
 		out := view[decimal128.Num](values)
 		for i, v := range out {
 			if !v.Less(above) || !v.Greater(below) {
-				return failf(ErrMismatch, "%s is out of range for %s", v.ToString(t.scale), want)
+				return failf(ErrMismatch, "%s is out of range for %s", textconv.DecimalText(v, t.scale), want)
 			}
 			out[i] = v.Mul(factor)
 		}

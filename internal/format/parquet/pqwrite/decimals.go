@@ -7,6 +7,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 // decimalWidth returns the fewest bytes that hold so many digits and a sign.
@@ -15,7 +17,7 @@ func decimalWidth(precision int32) int {
 }
 
 func decimalOverflow(v decimal128.Num, t *arrow.Decimal128Type) error {
-	return fmt.Errorf("%s does not fit decimal(%d,%d)", v.ToString(t.Scale), t.Precision, t.Scale)
+	return fmt.Errorf("%s does not fit decimal(%d,%d)", textconv.DecimalText(v, t.Scale), t.Precision, t.Scale)
 }
 
 // loadDecimals narrows decimals of at most 18 digits to integers.

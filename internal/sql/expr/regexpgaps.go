@@ -9,9 +9,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 )
 
-// doubts are the parts of a pattern that RE2 cannot give Java's meaning. The two
+// re2Gaps are the parts of a pattern that RE2 cannot give Java's meaning. The two
 // agree on most texts; for any other there is an error, not another answer.
-type doubts struct {
+type re2Gaps struct {
 	boundary           bool // \b or \B
 	lineStart, lineEnd bool // ^ and $ under (?m)
 	folds              bool // anything under (?i)
@@ -26,7 +26,7 @@ var (
 )
 
 // note takes in a piece of a pattern, under the flags in force there.
-func (d *doubts) note(piece, flags string, inClass bool) {
+func (d *re2Gaps) note(piece, flags string, inClass bool) {
 	if strings.Contains(flags, "i") {
 		d.folds = true
 		d.foldsBeyondASCII = d.foldsBeyondASCII || strings.ContainsFunc(piece, isWide) || piece == `\x` || piece == `\p` || piece == `\P` ||
@@ -43,7 +43,7 @@ func isWide(r rune) bool { return r >= utf8.RuneSelf }
 
 // check fails if Java might match a text differently.
 func (p *javaPattern) check(s string) error {
-	if p.doubts == (doubts{}) {
+	if p.re2Gaps == (re2Gaps{}) {
 		return nil
 	}
 	for i, r := range s {
@@ -71,7 +71,7 @@ func (p *javaPattern) check(s string) error {
 
 // checked has a kernel check its first argument.
 func (p *javaPattern) checked(k kernel) kernel {
-	if p.doubts == (doubts{}) {
+	if p.re2Gaps == (re2Gaps{}) {
 		return k
 	}
 	return func(c *call) (arrow.Array, error) {

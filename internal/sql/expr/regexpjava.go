@@ -18,7 +18,7 @@ type javaPattern struct {
 	resumed *regexp.Regexp
 	groups  int
 	ends    bool // some groups are named endGroup
-	doubts
+	re2Gaps
 }
 
 const (
