@@ -1,6 +1,7 @@
 package copyinto
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -110,26 +111,12 @@ const (
 	Empty
 )
 
-// String returns the status in words.
-func (s Status) String() string {
-	switch s {
-	case Loaded:
-		return "loaded"
-	case AlreadyLoaded:
-		return "already loaded"
-	case Changed:
-		return "changed"
-	case Corrupt:
-		return "corrupt"
-	case Missing:
-		return "missing"
-	case Pending:
-		return "pending"
-	case Empty:
-		return "empty"
-	}
-	return fmt.Sprintf("Status(%d)", int(s))
+var statusNames = map[Status]string{
+	Loaded: "loaded", AlreadyLoaded: "already loaded", Changed: "changed", Corrupt: "corrupt", Missing: "missing", Pending: "pending", Empty: "empty",
 }
+
+// String returns the status in words.
+func (s Status) String() string { return cmp.Or(statusNames[s], fmt.Sprintf("Status(%d)", int(s))) }
 
 // skipNotices names the first few files of a status and counts the rest.
 func (r *Result) skipNotices(status Status, why string) (notices []string) {

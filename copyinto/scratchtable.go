@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
@@ -49,11 +50,7 @@ func (s *scratchTable) check(ctx context.Context, batch arrow.RecordBatch) error
 // preview gives the first rows of some batches as the table would hold them. It ends the transaction.
 func (s *scratchTable) preview(ctx context.Context, batches []arrow.RecordBatch) (arrow.RecordBatch, error) {
 	if len(batches) == 0 {
-		columns := make([]arrow.Array, s.tx.Schema().NumFields())
-		for i := range columns {
-			columns[i] = arrays.Nulls(s.tx.Schema().Field(i).Type, 0)
-		}
-		return array.NewRecordBatch(s.tx.Schema(), columns, 0), nil
+		return array.NewRecordBuilder(memory.DefaultAllocator, s.tx.Schema()).NewRecordBatch(), nil
 	}
 	if err := s.commit(ctx, batches); err != nil {
 		return nil, err

@@ -9,9 +9,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/copyinto"
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/format/render"
 )
 
@@ -78,39 +78,30 @@ func (r copyReport) speed() string {
 func (r copyReport) writeRow(out *output) error {
 	var fields []arrow.Field
 	var columns []arrow.Array
-	add := func(name string, b array.Builder) {
-		fields = append(fields, arrow.Field{Name: name, Type: b.Type()})
-		columns = append(columns, b.NewArray())
+	add := func(name string, t arrow.DataType, value any) {
+		fields, columns = append(fields, arrow.Field{Name: name, Type: t}), append(columns, arrays.Repeat(t, value, 1))
 	}
-	number := func(name string, n int64) {
-		b := array.NewInt64Builder(memory.DefaultAllocator)
-		b.Append(n)
-		add(name, b)
+	number, flag := arrow.PrimitiveTypes.Int64, arrow.FixedWidthTypes.Boolean
+	add("version", number, r.Version)
+	add("committed", flag, r.Committed)
+	add("created", flag, r.Created)
+	add("rows", number, r.Rows)
+	add("rows_dropped", number, r.RowsDropped)
+	add("rows_nulled", number, r.RowsNulled)
+	add("files_loaded", number, r.files(copyinto.Loaded))
+	add("files_already_loaded", number, r.files(copyinto.AlreadyLoaded))
+	add("files_changed", number, r.files(copyinto.Changed))
+	add("bytes_read", number, r.BytesRead)
+	add("files_written", number, r.FilesWritten)
+	add("bytes_written", number, r.BytesWritten)
+	add("rows_blank", number, r.RowsBlank)
+	add("files_corrupt", number, r.files(copyinto.Corrupt))
+	add("files_missing", number, r.files(copyinto.Missing))
+	var badRecords any
+	if !r.BadRecords.IsZero() {
+		badRecords = r.BadRecords.String()
 	}
-	flag := func(name string, set bool) {
-		b := array.NewBooleanBuilder(memory.DefaultAllocator)
-		b.Append(set)
-		add(name, b)
-	}
-	number("version", r.Version)
-	flag("committed", r.Committed)
-	flag("created", r.Created)
-	number("rows", r.Rows)
-	number("rows_dropped", r.RowsDropped)
-	number("rows_nulled", r.RowsNulled)
-	number("files_loaded", r.files(copyinto.Loaded))
-	number("files_already_loaded", r.files(copyinto.AlreadyLoaded))
-	number("files_changed", r.files(copyinto.Changed))
-	number("bytes_read", r.BytesRead)
-	number("files_written", r.FilesWritten)
-	number("bytes_written", r.BytesWritten)
-	number("rows_blank", r.RowsBlank)
-	number("files_corrupt", r.files(copyinto.Corrupt))
-	number("files_missing", r.files(copyinto.Missing))
-	badRecords := array.NewStringBuilder(memory.DefaultAllocator)
-	badRecords.AppendValues([]string{r.BadRecords.String()}, []bool{!r.BadRecords.IsZero()})
-	add("bad_records", badRecords)
-
+	add("bad_records", arrow.BinaryTypes.String, badRecords)
 	return writeBatch(out, array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, 1))
 }
 

@@ -23,9 +23,7 @@ func (s *Source) fileOptions() []driver.Option {
 	)
 }
 
-// Only returns a source of just the named files of the folder, as FILES does in
-// COPY INTO. It takes 1 to 1,000 paths below the folder, and cannot be combined
-// with a pattern. A file that is named is read even if it is hidden.
+// Only returns a source of just the named files of the folder, hidden ones too.
 func (s *Source) Only(names ...string) (*Source, error) {
 	if len(names) == 0 || len(names) > maxNamedFiles {
 		return nil, fmt.Errorf("FILES takes 1 to %d names, not %d", maxNamedFiles, len(names))

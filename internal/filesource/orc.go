@@ -30,9 +30,6 @@ func (o orcFormat) For(driver.Use) driver.Format            { return o }
 func (o orcFormat) NewDecoder(*arrow.Schema) driver.Decoder { return o }
 
 func (orcFormat) Schema(_ context.Context, files []driver.File, _ driver.Evidence) (*arrow.Schema, error) {
-	if len(files) == 0 {
-		return nil, driver.ErrNoFiles
-	}
 	return nil, orcError{files[0]}
 }
 

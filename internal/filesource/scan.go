@@ -3,11 +3,9 @@ package filesource
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/filesource/driver"
@@ -37,7 +35,7 @@ func (s *Source) Scan(ctx context.Context, schema *arrow.Schema) (array.RecordRe
 	if err := checkSchema(schema); err != nil {
 		return nil, err
 	}
-	schema = s.loosen(withoutRules(schema))
+	schema = s.scanSchema(schema)
 	f, err := s.withFolders(objects, schema, false)
 	if err == nil && s.skips.Any() { // nor can the rows of a file that turns out to be corrupt
 		var runs []*parallel.Run
@@ -62,7 +60,7 @@ func scanFiles(ctx context.Context, d driver.Decoder, files []driver.File, limit
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		kept, err := copyBatch(batch)
+		kept, err := arrays.Join([]arrow.RecordBatch{batch}) // a copy, out of the buffers that the decoder reuses
 		if err == nil && !yield(kept, nil) {
 			return errScanReleased
 		}
@@ -82,34 +80,26 @@ func scanFiles(ctx context.Context, d driver.Decoder, files []driver.File, limit
 	return nil
 }
 
-// copyBatch moves a batch out of the buffers that the decoder reuses.
-func copyBatch(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
-	columns := make([]arrow.Array, batch.NumCols())
-	for i, column := range batch.Columns() {
-		var err error
-		if columns[i], err = array.Concatenate([]arrow.Array{column}, memory.DefaultAllocator); err != nil {
-			return nil, err
-		}
-	}
-	return array.NewRecordBatch(batch.Schema(), columns, batch.NumRows()), nil
-}
-
-// withoutRules is for a reader whose batches must all have one schema.
-func withoutRules(columns *arrow.Schema) *arrow.Schema {
-	fields := columns.Fields()
-	if !slices.ContainsFunc(fields, types.FillsItself) {
-		return columns
-	}
-	for i, f := range fields {
-		if types.FillsItself(f) {
-			fields[i].Metadata = arrow.Metadata{}
-		}
-	}
-	return arrow.NewSchema(fields, nil)
-}
-
 type discard struct{}
 
 func (discard) Write(context.Context, arrow.RecordBatch) error { return nil }
 func (discard) Close(context.Context) error                    { return nil }
 func (discard) Abort(context.Context)                          {}
+
+// scanSchema takes the defaults off columns, so that every batch has them all, and makes those
+// that are not selected take any value. It does not where a bad value is tolerated, since the
+// rows would then depend on the selection.
+func (s *Source) scanSchema(columns *arrow.Schema) *arrow.Schema {
+	fields, strict, changed := columns.Fields(), s.format.Traits().Strict(), false
+	for i, f := range fields {
+		if strict && !s.selected.Takes(f.Name) {
+			fields[i], changed = driver.AnyText(f.Name), true
+		} else if types.FillsItself(f) {
+			fields[i].Metadata, changed = arrow.Metadata{}, true
+		}
+	}
+	if !changed {
+		return columns
+	}
+	return arrow.NewSchema(fields, nil)
+}

@@ -29,8 +29,8 @@ type (
 	Sink      = parallel.Sink
 )
 
-// A Source is a file or a folder of files in one format. It is safe for
-// concurrent use, and each of its operations is authorized afresh.
+// A Source is a file or a folder of files in one format. Package external has the
+// contract of the type, and of the methods that it shows.
 type Source struct {
 	scope      *credentials.Scope
 	formatName string
@@ -44,9 +44,7 @@ type Source struct {
 	skips      driver.SkipRule
 }
 
-// Open returns the source at the scope's location. It checks the format and
-// the options, whose names ignore case, and does no I/O.
-// The formats are "csv", "json", "parquet", "avro", "text" and "binaryfile".
+// Open checks the format and the options, and does no I/O.
 func Open(scope *credentials.Scope, format string, options map[string]string) (*Source, error) {
 	if scope == nil {
 		return nil, errors.New("external: the scope is nil")
@@ -90,6 +88,9 @@ func (s *Source) Schema(ctx context.Context, files []storage.Object) (*arrow.Sch
 }
 
 func (s *Source) infer(ctx context.Context, objects []storage.Object, files []driver.File, from driver.Evidence) (*arrow.Schema, error) {
+	if len(files) == 0 {
+		return nil, ErrNoFiles
+	}
 	columns, err := driver.InferSkipping(ctx, files, func(files []driver.File) (*arrow.Schema, error) { return s.format.Schema(ctx, files, from) })
 	if err != nil {
 		return nil, err
@@ -137,3 +138,14 @@ func (s *Source) RawColumns() []string { return s.format.Traits().RawColumns }
 
 // ByPosition reports whether the fields of a file go to columns by their order.
 func (s *Source) ByPosition() bool { return s.format.Traits().ByPosition }
+
+// Selecting returns a source whose reader uses only the named columns, so that
+// no other can block a file. Files and folders may then have columns that the
+// schema lacks. Those of the schema that are not named keep their places in
+// batches, but their types and values mean nothing.
+func (s *Source) Selecting(columns ...string) *Source {
+	own := *s
+	own.selected = driver.Selection{Only: append([]string{}, columns...)}
+	own.format = s.format.For(driver.Use{Selected: own.selected})
+	return &own
+}

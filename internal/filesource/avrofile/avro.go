@@ -21,7 +21,11 @@ type avroFormat struct {
 }
 
 // New returns the format with its default options.
-func New() driver.Format { return &avroFormat{} }
+func New() driver.Format {
+	a := &avroFormat{}
+	a.ReadColumns = a.columnsOf
+	return a
+}
 
 func (a *avroFormat) Options() []driver.Option {
 	return []driver.Option{
@@ -40,14 +44,6 @@ func (a *avroFormat) For(u driver.Use) driver.Format {
 	own := *a
 	own.Selected = u.Selected
 	return &own
-}
-
-func (a *avroFormat) Schema(ctx context.Context, files []driver.File, _ driver.Evidence) (*arrow.Schema, error) {
-	return a.StoredSchema(ctx, files, a.columnsOf)
-}
-
-func (a *avroFormat) Widen(ctx context.Context, files []driver.File, columns *arrow.Schema) (*arrow.Schema, error) {
-	return a.WidenStored(ctx, files, columns, a.columnsOf)
 }
 
 func (a *avroFormat) columnsOf(ctx context.Context, f driver.File) (driver.StoredColumns, error) {

@@ -60,9 +60,6 @@ func (c *csvFormat) Widen(ctx context.Context, files []driver.File, schema *arro
 
 // Names returns the columns of the first file that has any, or with mergeSchema those of all.
 func (c *csvFormat) Names(ctx context.Context, files []driver.File) ([]string, error) {
-	if len(files) == 0 {
-		return nil, driver.ErrNoFiles
-	}
 	step := 1
 	if c.mergeSchema {
 		step = driver.ReadsAtOnce

@@ -43,6 +43,7 @@ func EmitAs(f File, batch arrow.RecordBatch, wanted *arrow.Schema, bytesRead int
 	return emit(batch, bytesRead)
 }
 
+// Mismatch reports values of f that their column cannot hold, and what to do about it.
 func Mismatch(f File, cause error) error {
 	return f.Invalid(cause.Error() + "; state a type that holds its values, or convert or omit it in a SELECT list (CAST). " +
 		"With mergeSchema, a new table or a void column takes the widest type of all files")

@@ -22,14 +22,14 @@ func StartDigests(files []File) {
 }
 
 // FinishDigests reads the bytes that decoding had no use for, such as Parquet's
-// indexes. With maySkip it passes over the files that the options excuse.
+// indexes. With maySkip it passes over the files that the options leave out.
 func FinishDigests(ctx context.Context, files []File, maySkip bool) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(ReadsAtOnce)
 	for _, f := range files {
 		for _, r := range f.digest.requests() {
 			group.Go(func() error {
-				if err := f.readForDigest(ctx, r); err != nil && (!maySkip || f.Excuse(ctx, err) == nil) {
+				if err := f.readForDigest(ctx, r); err != nil && (!maySkip || f.SkipReason(ctx, err) == nil) {
 					return err
 				}
 				return nil

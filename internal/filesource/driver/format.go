@@ -22,7 +22,7 @@ type Format interface {
 	// For returns the format as one reader needs it.
 	For(Use) Format
 
-	// Schema finds the columns of files.
+	// Schema finds the columns of one or more files.
 	Schema(ctx context.Context, files []File, from Evidence) (*arrow.Schema, error)
 	// Widen returns schema with types that fit every row of files.
 	Widen(ctx context.Context, files []File, schema *arrow.Schema) (*arrow.Schema, error)

@@ -33,10 +33,11 @@ func isCorrupt(err error) bool {
 // A SkipRule says which unreadable files are left out, rather than fail a read.
 type SkipRule struct{ Corrupt, Missing bool }
 
+// Any reports whether some files may be left out.
 func (r SkipRule) Any() bool { return r.Corrupt || r.Missing }
 
-// Excuse returns why f may be left out after reading it gave err, or nil.
-func (f File) Excuse(ctx context.Context, err error) error {
+// SkipReason returns why f may be left out after reading it gave err, or nil.
+func (f File) SkipReason(ctx context.Context, err error) error {
 	switch {
 	case f.Skips.Missing && errors.Is(err, fs.ErrNotExist), f.Skips.Corrupt && isCorrupt(err):
 		return err
@@ -66,7 +67,7 @@ func InferSkipping(ctx context.Context, files []File, infer func([]File) (*arrow
 		if err == nil || len(files) == 0 || !files[0].Skips.Any() {
 			return columns, err
 		}
-		rest := slices.DeleteFunc(slices.Clone(files), func(f File) bool { return f.caused(ctx, err) && f.Excuse(ctx, err) != nil })
+		rest := slices.DeleteFunc(slices.Clone(files), func(f File) bool { return f.caused(ctx, err) && f.SkipReason(ctx, err) != nil })
 		if len(rest) == len(files) || len(rest) == 0 {
 			return nil, err
 		}

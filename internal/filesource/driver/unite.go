@@ -26,19 +26,17 @@ type SelfDescribing struct {
 	Defaults
 	MergeSchema bool
 	Selected    Selection
+	ReadColumns columnsReader
 }
 
 func (d SelfDescribing) merges() bool { return d.MergeSchema || d.Selected.Only != nil }
 
-// StoredSchema returns the columns of the first file, or if it merges those of
+// Schema returns the columns of the first file, or if it merges those of
 // all. Each allows nulls, since the next file may have some. A column that the
 // first file has no values for gets its type from the others.
-func (d SelfDescribing) StoredSchema(ctx context.Context, files []File, read columnsReader) (*arrow.Schema, error) {
-	if len(files) == 0 {
-		return nil, ErrNoFiles
-	}
+func (d SelfDescribing) Schema(ctx context.Context, files []File, _ Evidence) (*arrow.Schema, error) {
 	u := &union{selected: d.Selected, takes: func(string) bool { return true }, strict: d.MergeSchema}
-	if err := u.addFiles(ctx, files[:1], read); err != nil {
+	if err := u.addFiles(ctx, files[:1], d.ReadColumns); err != nil {
 		return nil, err
 	}
 	if !d.merges() {
@@ -53,12 +51,12 @@ func (d SelfDescribing) StoredSchema(ctx context.Context, files []File, read col
 		}
 		u.takes = Selection{Only: untyped}.Takes
 	}
-	err := u.addFiles(ctx, files[1:], read)
+	err := u.addFiles(ctx, files[1:], d.ReadColumns)
 	return u.columns(), err
 }
 
-// WidenStored gives columns types that hold the values of all files, where there are such types.
-func (d SelfDescribing) WidenStored(ctx context.Context, files []File, columns *arrow.Schema, read columnsReader) (*arrow.Schema, error) {
+// Widen gives columns types that hold the values of all files, where there are such types.
+func (d SelfDescribing) Widen(ctx context.Context, files []File, columns *arrow.Schema) (*arrow.Schema, error) {
 	if d.merges() || len(files) < 2 {
 		return columns, nil
 	}
@@ -68,7 +66,7 @@ func (d SelfDescribing) WidenStored(ctx context.Context, files []File, columns *
 	}
 	declared, _ := types.FromArrow(columns) // a second copy
 	u := &union{fields: fields, declared: declared, takes: Selection{Only: fields.Names()}.Takes}
-	err = u.addFiles(ctx, files, read)
+	err = u.addFiles(ctx, files, d.ReadColumns)
 	return u.columns(), err
 }
 

@@ -10,9 +10,6 @@ import (
 )
 
 func (j *jsonFormat) Schema(ctx context.Context, files []driver.File, from driver.Evidence) (*arrow.Schema, error) {
-	if len(files) == 0 {
-		return nil, driver.ErrNoFiles
-	}
 	if j.MaySample(files, from) && !j.rules.Decimals { // a decimal would round a later value
 		if fields, sure, err := j.inferFromSample(ctx, files); err != nil || sure {
 			return arrow.NewSchema(fields, nil), err

@@ -66,9 +66,9 @@ func (w *worker) decode(ctx context.Context, p driver.Piece) (driver.Tally, erro
 	})
 }
 
-// skip leaves out the current piece, if the options excuse its error.
+// skip leaves out the current piece, if the options allow that for its error.
 func (w *worker) skip(ctx context.Context, p driver.Piece, err error) bool {
-	why := p.Excuse(ctx, err)
+	why := p.SkipReason(ctx, err)
 	w.Pieces[len(w.Tallies)].Skipped = why
 	w.spoiled = w.spoiled || why != nil && w.used
 	return why != nil

@@ -23,7 +23,7 @@ import (
 type parquetFormat struct{ driver.SelfDescribing }
 
 // New returns the format with its default options.
-func New() driver.Format { return &parquetFormat{} }
+func New() driver.Format { return &parquetFormat{driver.SelfDescribing{ReadColumns: parquetColumns}} }
 
 func (q *parquetFormat) Options() []driver.Option {
 	return []driver.Option{
@@ -38,14 +38,6 @@ func (q *parquetFormat) For(u driver.Use) driver.Format {
 	own := *q
 	own.Selected = u.Selected
 	return &own
-}
-
-func (q *parquetFormat) Schema(ctx context.Context, files []driver.File, _ driver.Evidence) (*arrow.Schema, error) {
-	return q.StoredSchema(ctx, files, parquetColumns)
-}
-
-func (q *parquetFormat) Widen(ctx context.Context, files []driver.File, columns *arrow.Schema) (*arrow.Schema, error) {
-	return q.WidenStored(ctx, files, columns, parquetColumns)
 }
 
 func parquetColumns(ctx context.Context, f driver.File) (driver.StoredColumns, error) {

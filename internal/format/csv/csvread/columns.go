@@ -6,8 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -128,10 +128,7 @@ func (r *Reader) refuseLong(spans []textconv.Span, field int, check bool) {
 
 func (c *column) allNull(rows int) arrow.Array {
 	if c.nulls == nil || c.nulls.Len() < rows {
-		b := array.NewBuilder(memory.DefaultAllocator, c.dataType)
-		defer b.Release()
-		b.AppendNulls(rows)
-		c.nulls = b.NewArray()
+		c.nulls = arrays.Nulls(c.dataType, rows)
 	}
 	return array.NewSlice(c.nulls, 0, int64(rows))
 }

@@ -57,7 +57,7 @@ func (n *node) path() string {
 	return n.parent.path() + "." + n.Name
 }
 
-func (n *node) adopt(shape shape, children ...*node) *node {
+func (n *node) withChildren(shape shape, children ...*node) *node {
 	n.shape, n.children = shape, children
 	for _, child := range children {
 		child.parent = n
@@ -136,7 +136,7 @@ func (f *File) fieldNode(e element, at levels) (*node, error) {
 		if err != nil {
 			return nil, err
 		}
-		return (&node{schemaElement: e.schemaElement, levels: at}).adopt(listShape, item), nil
+		return (&node{schemaElement: e.schemaElement, levels: at}).withChildren(listShape, item), nil
 	}
 	if e.Repetition == format.Optional {
 		at.def++
@@ -183,7 +183,7 @@ func (f *File) valueNode(e element, at levels) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (&node{schemaElement: e.schemaElement, levels: at}).adopt(shape, item), nil
+	return (&node{schemaElement: e.schemaElement, levels: at}).withChildren(shape, item), nil
 }
 
 // wrapsElement reports whether a list's repeated field is the middle of three
@@ -202,7 +202,7 @@ func (f *File) structNode(e element, at levels) (*node, error) {
 			return nil, err
 		}
 	}
-	return (&node{schemaElement: e.schemaElement, levels: at}).adopt(structShape, children...), nil
+	return (&node{schemaElement: e.schemaElement, levels: at}).withChildren(structShape, children...), nil
 }
 
 // find returns the field of struct n that want names, or nil if there is

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
+
+	"github.com/parquet-go/bitpack/unsafecast"
 )
 
 const (
@@ -135,15 +137,7 @@ func resize[T any](s *[]T, n int) []T {
 }
 
 // cast views the memory of s as elements of another pointer-free type.
-func cast[To, From any](s []From) []To {
-	var from From
-	var to To
-	n := uintptr(len(s)) * unsafe.Sizeof(from) / unsafe.Sizeof(to)
-	if n == 0 {
-		return nil
-	}
-	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), n)
-}
+func cast[To, From any](s []From) []To { return slices.Clip(unsafecast.Slice[To](s)) }
 
 func sizeOf[T any]() int {
 	var v T

@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -181,9 +182,9 @@ func exactStats(path []string, typ arrow.DataType, values []any) ColumnStats {
 		case typ.ID() == arrow.BINARY:
 		case s.Min == nil:
 			s.Min, s.Max = v, v
-		case less(v, s.Min):
+		case arrays.Compare(v, s.Min) < 0:
 			s.Min = v
-		case less(s.Max, v):
+		case arrays.Compare(s.Max, v) < 0:
 			s.Max = v
 		}
 	}

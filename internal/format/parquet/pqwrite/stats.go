@@ -6,6 +6,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/levee/levee/internal/arrow/arrays"
 )
 
 const (
@@ -41,10 +43,10 @@ func (c *column) takeStatistics() format.Statistics {
 	c.fileNulls += c.chunk.nulls
 	file.hasNaN = file.hasNaN || b.hasNaN
 	if b.min != nil {
-		if file.min == nil || less(b.min, file.min) {
+		if file.min == nil || arrays.Compare(b.min, file.min) < 0 {
 			file.min = b.min
 		}
-		if file.max == nil || less(file.max, b.max) {
+		if file.max == nil || arrays.Compare(file.max, b.max) < 0 {
 			file.max = b.max
 		}
 	}
@@ -71,20 +73,6 @@ func (c *column) summary() ColumnStats {
 		}
 	}
 	return stats
-}
-
-func less(a, b any) bool {
-	switch a := a.(type) {
-	case bool:
-		return !a && b.(bool)
-	case int64:
-		return a < b.(int64)
-	case float64:
-		return a < b.(float64)
-	case string:
-		return a < b.(string)
-	}
-	return a.(decimal128.Num).Less(b.(decimal128.Num))
 }
 
 // lowerBound returns a copy of v, never nil, cut to maxBoundBytes. Text is cut between characters.
