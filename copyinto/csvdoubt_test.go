@@ -17,3 +17,14 @@ func TestAPointIsInDoubtHoweverASelectListReadsIt(t *testing.T) {
 		l.has("12.500|(null)", "a|0.5")
 	}
 }
+
+func TestByteaIsDecodedOrRefusedHoweverItIsLoaded(t *testing.T) {
+	for _, list := range []string{"", "k, b", "k, trim(b) AS b", "upper(k) AS k, coalesce(b, '') AS b"} {
+		l, _, _ := newLake(t)
+		l.create("k string, b binary", nil)
+		l.write("in/a.csv", "k,b\nA,\\x01ff\n")
+		l.refuses(copyinto.Options{Select: list}, nil, "a.csv", `x01ff`, "binaryFormat")
+		l.load("in", with(copyinto.Options{Select: list}), "binaryFormat=hex")
+		l.has("A|Af8=")
+	}
+}

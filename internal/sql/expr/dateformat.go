@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/types/textconv"
 )
@@ -40,18 +41,12 @@ func parseTimes(c *call, format textconv.Format) (arrow.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	var data []byte
-	values, spans := textsOf(c.args[0]), make([]textconv.Span, c.rows)
-	for i := range spans {
-		start := len(data)
-		data = append(data, values.at(i)...)
-		spans[i] = textconv.Span{Start: uint32(start), End: uint32(len(data))}
-	}
-	parsed, _ := column.Convert(append(data, make([]byte, textconv.Padding)...), spans)
+	values := c.args[0].(*array.String)
+	parsed, _ := column.ConvertStrings(values)
 	micros := unpackIntegers(parsed)
 	return eachRow(c, func(i int) (int64, error) {
 		if parsed.IsNull(i) {
-			return 0, fmt.Errorf("%.100q does not fit the pattern %q", values.at(i), format.TimestampFormat)
+			return 0, fmt.Errorf("%.100q does not fit the pattern %q", values.Value(i), format.TimestampFormat)
 		}
 		return micros[i], nil
 	})

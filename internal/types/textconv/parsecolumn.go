@@ -16,6 +16,15 @@ func ParseColumn(texts *array.String, column arrow.Field, f Format) (arrow.Array
 	if err != nil {
 		return nil, err
 	}
+	converted, bad := converter.ConvertStrings(texts)
+	if len(bad) > 0 {
+		return nil, fmt.Errorf("cannot read %.80q as %s", texts.Value(bad[0].Row), strings.TrimSuffix(types.TypeName(column.Type)+": "+bad[0].Reason, ": "))
+	}
+	return converted, nil
+}
+
+// ConvertStrings is [Column.Convert] for the values of an array.
+func (c *Column) ConvertStrings(texts *array.String) (arrow.Array, []Bad) {
 	spans := make([]Span, texts.Len())
 	var data []byte
 	for row := range spans {
@@ -25,9 +34,5 @@ func ParseColumn(texts *array.String, column arrow.Field, f Format) (arrow.Array
 			spans[row] = Span{Start: uint32(start), End: uint32(len(data))}
 		}
 	}
-	converted, bad := converter.Convert(append(data, make([]byte, Padding)...), spans)
-	if len(bad) > 0 {
-		return nil, fmt.Errorf("cannot read %.80q as %s", texts.Value(bad[0].Row), strings.TrimSuffix(types.TypeName(column.Type)+": "+bad[0].Reason, ": "))
-	}
-	return converted, nil
+	return c.Convert(append(data, make([]byte, Padding)...), spans)
 }
