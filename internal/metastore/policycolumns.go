@@ -7,12 +7,10 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/metastore/db"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -177,76 +175,6 @@ func untraceableIfGone(err error) error {
 		return errUntraceable
 	}
 	return err
-}
-
-// traceUnbound serves the policies that format 1 stored, which have only names. They
-// keep the columns of those names, unless the log shows that one had another before.
-func (m *Metastore) traceUnbound(ctx context.Context, n *node, table *delta.Table, now *binding) (moves, error) {
-	moved := moves{}
-	for _, name := range n.Table.policyColumns() {
-		if !slices.ContainsFunc(now.Columns, func(c boundColumn) bool { return c.Name == name }) {
-			moved[name] = ""
-		}
-	}
-	for c, err := range table.History(ctx) {
-		if err != nil || c.Timestamp.UnixMilli() < n.CreatedAt {
-			return moved, err
-		} else if c.Operation != "RENAME COLUMN" && c.Operation != "DROP COLUMNS" {
-			continue
-		}
-		before, err := columnsAt(ctx, table, c.Version-1)
-		if errors.As(err, new(*delta.VersionError)) {
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		after, err := columnsAt(ctx, table, c.Version)
-		if err != nil {
-			return nil, err
-		}
-		inUse, err := m.columnsInUseAt(ctx, n, c.Timestamp)
-		if err != nil {
-			return nil, err
-		}
-		for _, column := range before {
-			if !slices.Contains(after, column) && slices.Contains(inUse, column.Name) {
-				moved[column.Name] = ""
-			}
-		}
-	}
-	return moved, nil
-}
-
-// columnsInUseAt gives the columns of those policies that the audit log does not show to be younger than a time.
-func (m *Metastore) columnsInUseAt(ctx context.Context, n *node, when time.Time) ([]string, error) {
-	older := tableDetail{RowFilter: n.Table.RowFilter, Masks: maps.Clone(n.Table.Masks)}
-	err := m.db.Read(ctx, func(tx *db.Tx) error {
-		later, err := db.All(tx, func(e *AuditEvent) []any { return []any{&e.Action, &e.Detail} },
-			`SELECT action, detail FROM levee_audit WHERE object_id = $1 AND allowed = 1 AND at > $2 AND action IN ('SET MASK', 'SET ROW FILTER')`, n.id, when.UnixMicro())
-		for _, e := range later {
-			if e.Action == "SET ROW FILTER" {
-				older.RowFilter = nil
-			} else {
-				maps.DeleteFunc(older.Masks, func(column string, _ storedPolicy) bool { return strings.HasPrefix(e.Detail, column+" ") })
-			}
-		}
-		return err
-	})
-	return older.policyColumns(), err
-}
-
-// policyColumns names the columns that a table's policies use, in lower case.
-func (t *tableDetail) policyColumns() (names []string) {
-	if t.RowFilter != nil {
-		names = slices.Clone(t.RowFilter.Columns)
-	}
-	for column, mask := range t.Masks {
-		names = append(append(names, column), mask.Columns...)
-	}
-	for i, name := range names {
-		names[i] = strings.ToLower(name)
-	}
-	return names
 }
 
 // rebound gives a copy whose policies know their columns as the table now does.

@@ -1,8 +1,6 @@
 package metastore
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -189,55 +187,4 @@ func (tx *txn) requireToRemove(n *node, verb string) error {
 		return nil
 	}
 	return tx.requireOverUsers(n, verb, func(view *node) bool { return tx.may(Manage, view) })
-}
-
-// A callee is a function as a view of format 1 was stored with it.
-type callee struct {
-	ID      string `json:"id"`
-	OwnerID string `json:"ownerId"`
-}
-
-// pinOldViews completes the migration from format 1, which left each view a pin with no name.
-func (m *Metastore) pinOldViews(ctx context.Context) error {
-	var views []*node
-	find := func(tx *txn) (err error) {
-		views, err = tx.nodes(`id IN (SELECT view_id FROM levee_view_names WHERE name = '')`)
-		return err
-	}
-	if err := m.db.Read(ctx, m.unaudited(find)); err != nil || len(views) == 0 {
-		return err
-	}
-	return m.db.Write(ctx, m.unaudited(func(tx *txn) error {
-		err := find(tx)
-		for i := 0; err == nil && i < len(views); i++ {
-			err = tx.pinNames(views[i], func(n *node) (bool, error) { return tx.wasAccepted(views[i], n) })
-		}
-		return err
-	}))
-}
-
-// wasAccepted judges what has a name in a view of format 1, by what that recorded.
-func (tx *txn) wasAccepted(in, n *node) (bool, error) {
-	if was, known := in.Callees[n.fullName()]; known && n.kind == KindFunction {
-		return n.id == was.ID || n.ownerID == was.OwnerID || n.ownerID == in.ownerID, nil
-	}
-	defined := in.UpdatedAt * 1000
-	if x, err := tx.loadVertex(in.id, ""); err != nil {
-		return false, err
-	} else if x != nil && x.Definition != nil {
-		defined = x.Definition.Micros
-	}
-	maker, err := tx.identify(n.CreatedBy)
-	if err != nil {
-		return false, err
-	}
-	top, err := tx.top()
-	if err != nil || maker != nil && (maker.is(in.ownerID) || maker.is(top.ownerID)) {
-		return true, err
-	}
-	// Someone else made it. That must be who had made the one that the view was defined on.
-	var earlier string
-	_, err = tx.One(`SELECT principal FROM levee_audit WHERE lower(object) = $1 AND action = 'CREATE' AND allowed = 1 AND detail <> 'it exists' AND at <= $2
-		ORDER BY id DESC LIMIT 1`, []any{n.fullName(), defined}, &earlier)
-	return cmp.Or(earlier, string(n.CreatedBy)) == string(n.CreatedBy), err
 }

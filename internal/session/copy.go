@@ -39,13 +39,10 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	if err != nil {
 		return nil, err
 	}
-	if from.TableCredential != "" && !isPath(table) {
+	if from.TableCredential != "" && !metastore.IsPath(table) {
 		return nil, metastore.Invalidf("the table %s is reached by its name, and takes no credential", table)
 	}
-	t, err := s.resolve(ctx, table, credentials.Write)
-	if err == nil && from.TableCredential != "" {
-		t.scope, err = s.client.Path(table, &metastore.PathOptions{Credential: from.TableCredential})
-	}
+	t, err := s.resolveToWrite(ctx, table, from.TableCredential)
 	if mayBeMissing(err) {
 		result, createErr := s.createFrom(ctx, table, source, load)
 		if !errors.Is(createErr, metastore.ErrExists) {
@@ -86,11 +83,6 @@ func (s *Session) openSource(from Source) (*filesource.Source, error) {
 		return nil, err
 	}
 	return filesource.Open(scope, cmp.Or(from.Format, "csv"), from.Options)
-}
-
-func mayBeMissing(err error) bool {
-	denied, ok := errors.AsType[*metastore.DeniedError](err)
-	return ok && denied.Hidden || errors.Is(err, metastore.ErrNotFound)
 }
 
 var errNoCommit = errors.New("the load made no table")

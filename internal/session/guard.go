@@ -176,15 +176,45 @@ func (g guard) loadOptions(ctx context.Context) (*delta.Options, error) {
 		return nil, err
 	}
 	opts.Logger = g.lake.discreet
-	opts.BeforeCommit = func(ctx context.Context, commit delta.CommitEvent) (err error) {
+	checkCommits(&opts, func(ctx context.Context, commit delta.CommitEvent) error {
 		sameColumns := arrow.TypeEqual(arrow.StructOf(commit.Schema.Fields()...), arrow.StructOf(snapshot.Schema().Fields()...))
 		if !sameColumns || commit.Operation == "SET TBLPROPERTIES" { // a load turns on column mapping before it adds a column
-			err = g.judge(ctx, seam.Op{Name: "a change of its columns", Does: seam.Redefines})
+			return g.judge(ctx, seam.Op{Name: "a change of its columns", Does: seam.Redefines})
 		}
-		if hook := g.lake.tables.BeforeCommit; err == nil && hook != nil {
-			err = hook(ctx, commit)
+		return nil
+	})
+	return &opts, nil
+}
+
+// guardReplace gives the options for a handle that can replace t, which then takes
+// what replacing it by name does.
+func (s *Session) guardReplace(t *target) *delta.Options {
+	opts := s.lake.tables
+	checkCommits(&opts, func(ctx context.Context, commit delta.CommitEvent) error {
+		if strings.Contains(commit.Operation, "REPLACE") {
+			return s.requireReplaceOf(ctx, t)
 		}
+		return nil
+	})
+	return &opts
+}
+
+func (s *Session) requireReplaceOf(ctx context.Context, t *target) (err error) {
+	var named *metastore.Object
+	if t.id != "" {
+		named, err = s.client.GetByID(ctx, t.id)
+	} else {
+		named, err = metastore.TableAt(ctx, s.client, t.scope.Location())
+	}
+	if named == nil {
 		return err
 	}
-	return &opts, nil
+	return s.requireReplace(ctx, named)
+}
+
+func (s *Session) requireReplace(ctx context.Context, table *metastore.Object) error {
+	if err := s.client.Check(ctx, metastore.Manage, table.Securable); err != nil {
+		return err
+	}
+	return s.client.Check(ctx, metastore.CreateTable, metastore.ParentOf(table.Securable))
 }

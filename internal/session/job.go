@@ -51,24 +51,6 @@ func (s *Session) Job(ctx context.Context, name string, flows ...JobFlow) (*Sess
 	return s.in(r), nil
 }
 
-func (s *Session) in(r *run) *Session {
-	return &Session{client: s.client, lake: s.lake, run: r, partial: s.partial}
-}
-
-// isJob is false for a statement in a job too, as that knows its own lineage.
-func (r *run) isJob() bool { return r != nil && r.job != "" && r.statement == "" }
-
-func (r *run) flowInto(table *lineage.Dataset) *lineage.Event {
-	// A target without an id is a path, or a table that was still to be made.
-	leadsThere := func(e *lineage.Event) bool {
-		return e.Target.Same(table) || (e.Target.ID == "" || table.ID == "") && e.Target.Name == table.Name
-	}
-	if i := slices.IndexFunc(r.flows, leadsThere); i >= 0 {
-		return r.flows[i]
-	}
-	return nil
-}
-
 // declare checks a flow with the principal's own rights, as its scans and writes would be.
 func (st *Statement) declare(ctx context.Context, flow JobFlow) (*lineage.Event, error) {
 	written, err := st.session.declareTarget(ctx, flow.Target)
@@ -126,7 +108,7 @@ func (st *Statement) declareSource(ctx context.Context, table string) (*lineage.
 	found, err := st.Open(ctx, Ref{Table: table}, nil)
 	if err == nil {
 		return found.dataset, nil
-	} else if !isPath(table) || ctx.Err() != nil {
+	} else if !metastore.IsPath(table) || ctx.Err() != nil {
 		return nil, err
 	}
 	scope, _, err := metastore.ResolvePath(ctx, st.session.client, nil, table)
@@ -134,31 +116,4 @@ func (st *Statement) declareSource(ctx context.Context, table string) (*lineage.
 		return nil, err
 	}
 	return &lineage.Dataset{Name: scope.Location().URL()}, nil
-}
-
-// checkColumns refuses a write to a table that lacks a column of the flow into it.
-func (r *run) checkColumns(table *lineage.Dataset) error {
-	if !r.isJob() {
-		return nil
-	}
-	if flow := r.flowInto(table); flow != nil {
-		for _, c := range flow.Columns {
-			if !table.Has(c.To) {
-				return fmt.Errorf("levee: job %s declares lineage for a column %q, which %s lacks", r.job, c.To, table.Name)
-			}
-		}
-	}
-	return nil
-}
-
-// recordJobWrite does nothing outside a job.
-func (l *Lake) recordJobWrite(ctx context.Context, principal credentials.Principal, r *run, table *lineage.Dataset) {
-	if !r.isJob() {
-		return
-	}
-	e := &lineage.Event{Target: table}
-	if flow := r.flowInto(table); flow != nil {
-		e.Sources, e.Columns = flow.Sources, flow.Columns
-	}
-	l.record(ctx, principal, r, e)
 }

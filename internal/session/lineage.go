@@ -2,11 +2,11 @@ package session
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/google/uuid"
 
 	"github.com/levee/levee/credentials"
@@ -14,7 +14,6 @@ import (
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/metastore/lineage"
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/internal/types"
 )
 
 const recordTimeout = time.Minute
@@ -83,54 +82,51 @@ func keepsColumns(commit delta.CommitEvent) bool {
 	return commit.Parameters["mode"] == "Append" || slices.Contains([]string{"MERGE", "UPDATE", "DELETE", "COPY INTO"}, commit.Operation)
 }
 
-// withLineage has a table's commits record a job's flows, and tell the metastore of
-// columns that were renamed, dropped or replaced.
-func (t *target) withLineage(given delta.Options) *delta.Options {
-	opts := given
-	if t.rules != nil {
-		opts.Logger = t.lake.discreet
+// isJob is false for a statement in a job too, as that knows its own lineage.
+func (r *run) isJob() bool { return r != nil && r.job != "" && r.statement == "" }
+
+func (r *run) flowInto(table *lineage.Dataset) *lineage.Event {
+	// A target without an id is a path, or a table that was still to be made.
+	leadsThere := func(e *lineage.Event) bool {
+		return e.Target.Same(table) || (e.Target.ID == "" || table.ID == "") && e.Target.Name == table.Name
 	}
-	if t.run.isJob() {
-		opts.BeforeCommit = func(ctx context.Context, commit delta.CommitEvent) (err error) {
-			if bringsRows(commit) {
-				err = t.run.checkColumns(t.afterCommit(commit))
-			}
-			if err == nil && given.BeforeCommit != nil {
-				err = given.BeforeCommit(ctx, commit)
-			}
-			return err
-		}
+	if i := slices.IndexFunc(r.flows, leadsThere); i >= 0 {
+		return r.flows[i]
 	}
-	opts.AfterCommit = func(ctx context.Context, commit delta.CommitEvent) {
-		switch table := t.afterCommit(commit); {
-		case t.run.isJob() && bringsRows(commit):
-			t.lake.recordJobWrite(ctx, t.scope.Principal(), t.run, table)
-		case !keepsColumns(commit):
-			t.lake.note(ctx, func(ctx context.Context) error {
-				return metastore.UpdateLineageColumns(ctx, t.lake.metastore.As(t.scope.Principal()), table)
-			})
-		}
-		// The policies are bound to new columns before another engine can change them. If that fails, the next read does it.
-		if t.rules != nil && commit.Operation == "ADD COLUMNS" {
-			_, _ = new(*t).latest(ctx)
-		}
-		if given.AfterCommit != nil {
-			given.AfterCommit(ctx, commit)
-		}
-	}
-	return &opts
+	return nil
 }
 
-// scanAndRecord records the principal as a consumer of the columns that it asked for.
-func (v *version) scanAndRecord(ctx context.Context, opts *ScanOptions) (array.RecordReader, error) {
-	rows, err := v.scan(ctx, opts)
-	if err != nil {
-		return nil, err
+// checkColumns refuses a write to a table that lacks a column of the flow into it.
+func (r *run) checkColumns(table *lineage.Dataset) error {
+	if !r.isJob() {
+		return nil
 	}
-	e := &lineage.Event{Sources: []*lineage.Dataset{v.dataset()}}
-	for _, name := range types.ColumnNames(rows.Schema()) {
-		e.Columns = append(e.Columns, lineage.Derivation{Source: e.Sources[0], From: name})
+	if flow := r.flowInto(table); flow != nil {
+		for _, c := range flow.Columns {
+			if !table.Has(c.To) {
+				return fmt.Errorf("levee: job %s declares lineage for a column %q, which %s lacks", r.job, c.To, table.Name)
+			}
+		}
 	}
-	v.lake.record(ctx, v.scope.Principal(), v.run, e)
-	return rows, nil
+	return nil
+}
+
+// recordJobWrite does nothing outside a job.
+func (l *Lake) recordJobWrite(ctx context.Context, principal credentials.Principal, r *run, table *lineage.Dataset) {
+	if !r.isJob() {
+		return
+	}
+	e := &lineage.Event{Target: table}
+	if flow := r.flowInto(table); flow != nil {
+		e.Sources, e.Columns = flow.Sources, flow.Columns
+	}
+	l.record(ctx, principal, r, e)
+}
+
+func viewDataset(view *metastore.Object) *lineage.Dataset {
+	d := &lineage.Dataset{ID: view.ID, Name: view.Name, SQL: view.View.SQL}
+	for _, c := range view.View.Columns {
+		d.Columns = append(d.Columns, lineage.Named(c.Name))
+	}
+	return d
 }

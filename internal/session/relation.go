@@ -109,8 +109,7 @@ func (st *Statement) Open(ctx context.Context, ref Ref, in *Relation) (*Relation
 		st.opened[key] = r
 	}
 	if in != nil {
-		view := in.dataset
-		view.Reads = append(view.Reads, r.dataset)
+		in.dataset.Reads = append(in.dataset.Reads, r.dataset)
 	}
 	return r, nil
 }
@@ -118,7 +117,7 @@ func (st *Statement) Open(ctx context.Context, ref Ref, in *Relation) (*Relation
 // find gives no target for a view.
 func (r *Relation) find(ctx context.Context, ref Ref) (*target, error) {
 	s := r.session
-	if isPath(ref.Table) {
+	if metastore.IsPath(ref.Table) {
 		scope, borrowed, err := metastore.ResolvePath(ctx, s.client, r.through, ref.Table)
 		r.Name, r.Borrowed = ref.Table, r.Borrowed || borrowed
 		t := &target{lake: s.lake, name: ref.Table, scope: scope}
@@ -196,8 +195,8 @@ func (v *version) shownColumns() *arrow.Schema {
 	return arrow.NewSchema(fields, nil)
 }
 
-// Scan is Session.Scan at the relation's version: the row filter and the masks come first, and they
-// and current_user() describe the reader. It records no lineage.
+// Scan is Session.Scan at the relation's version: the row filter and the masks come
+// first, and they and current_user() describe the reader. It records no lineage.
 func (r *Relation) Scan(ctx context.Context, opts *ScanOptions) (array.RecordReader, error) {
 	if r.version == nil {
 		return nil, errors.New("levee: a view has no rows of its own")

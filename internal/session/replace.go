@@ -64,11 +64,11 @@ func (s *Session) lostRace(ctx context.Context, table string, err error) bool {
 		_, err := s.client.Get(ctx, metastore.Table(table))
 		return err == nil
 	}
-	return errors.Is(err, delta.ErrConflict) || isPath(table) && errors.Is(err, delta.ErrTableExists)
+	return errors.Is(err, delta.ErrConflict) || metastore.IsPath(table) && errors.Is(err, delta.ErrTableExists)
 }
 
 func (s *Session) replaceOnce(ctx context.Context, table string, spec TableSpec) (*delta.WriteResult, error) {
-	if isPath(table) {
+	if metastore.IsPath(table) {
 		return s.replaceAtPath(ctx, table, spec)
 	}
 	old, err := s.client.Get(ctx, metastore.Table(table))
@@ -93,19 +93,18 @@ func (s *Session) replaceOnce(ctx context.Context, table string, spec TableSpec)
 }
 
 func (s *Session) replaceAtPath(ctx context.Context, path string, spec TableSpec) (*delta.WriteResult, error) {
-	scope, err := s.client.Path(path, &metastore.PathOptions{Credential: spec.Credential})
+	t, err := s.atPath(path, spec.Credential)
 	if err != nil {
 		return nil, err
 	}
-	if named, err := metastore.TableAt(ctx, s.client, scope.Location()); err != nil {
+	if named, err := metastore.TableAt(ctx, s.client, t.scope.Location()); err != nil {
 		return nil, err
-	} else if named != nil && named.Location.URL() == scope.Location().URL() {
-		if _, err := scope.Begin(ctx, credentials.Write); err != nil { // no path reaches a protected table
+	} else if named != nil && named.Location.URL() == t.scope.Location().URL() {
+		if _, err := t.scope.Begin(ctx, credentials.Write); err != nil { // no path reaches a protected table
 			return nil, err
 		}
 		return s.replaceOnce(ctx, named.Name, spec)
 	}
-	t := &target{lake: s.lake, run: s.run, name: path, scope: scope}
 	table, err := t.openDelta(ctx, s.guardReplace(t))
 	if errors.Is(err, delta.ErrNoTable) {
 		return s.DefineTable(ctx, path, spec)
@@ -117,54 +116,6 @@ func (s *Session) replaceAtPath(ctx context.Context, path string, spec TableSpec
 	}
 	spec.Rows = s.checkedReplacement(t, spec)
 	return replaceRows(ctx, table, spec)
-}
-
-// guardReplace gives the options for a handle that can replace t, which then takes
-// what replacing it by name does.
-func (s *Session) guardReplace(t *target) *delta.Options {
-	opts := s.lake.tables
-	opts.BeforeCommit = func(ctx context.Context, commit delta.CommitEvent) (err error) {
-		if strings.Contains(commit.Operation, "REPLACE") {
-			err = s.requireReplaceOf(ctx, t)
-		}
-		if hook := s.lake.tables.BeforeCommit; err == nil && hook != nil {
-			err = hook(ctx, commit)
-		}
-		return err
-	}
-	return &opts
-}
-
-func (s *Session) requireReplaceOf(ctx context.Context, t *target) (err error) {
-	var named *metastore.Object
-	if t.id != "" {
-		named, err = s.client.GetByID(ctx, t.id)
-	} else {
-		named, err = metastore.TableAt(ctx, s.client, t.scope.Location())
-	}
-	if named == nil {
-		return err
-	}
-	return s.requireReplace(ctx, named)
-}
-
-func (s *Session) requireReplace(ctx context.Context, table *metastore.Object) error {
-	if err := s.client.Check(ctx, metastore.Manage, table.Securable); err != nil {
-		return err
-	}
-	return s.client.Check(ctx, metastore.CreateTable, metastore.Schema(table.Name[:strings.LastIndexByte(table.Name, '.')]))
-}
-
-// replaceRows does not count what was removed, which may have been hidden.
-func replaceRows(ctx context.Context, table *delta.Table, spec TableSpec) (*delta.WriteResult, error) {
-	done, err := table.Replace(ctx, spec.columns(), spec.Rows, &delta.ReplaceOptions{
-		PartitionBy: spec.PartitionBy, ClusterBy: spec.ClusterBy, Constraints: spec.Constraints,
-		Properties: spec.Properties, Comment: spec.Comment, ReadVersion: spec.ReadVersion,
-	})
-	if err != nil {
-		return nil, err
-	}
-	return &delta.WriteResult{Outcome: done.Outcome, Rows: done.RowsWritten, Files: done.FilesAdded, Bytes: done.BytesAdded}, nil
 }
 
 func (s *Session) checkReplace(ctx context.Context, old *metastore.Object, spec TableSpec) error {

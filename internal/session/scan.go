@@ -3,12 +3,10 @@ package session
 import (
 	"context"
 	"errors"
-	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/metastore/policy"
 	"github.com/levee/levee/internal/scan"
@@ -18,39 +16,6 @@ import (
 
 // ScanOptions narrow a scan.
 type ScanOptions = scan.Options
-
-func (s *Session) Scan(ctx context.Context, table string, opts *ScanOptions) (array.RecordReader, error) {
-	v, err := s.openVersion(ctx, table, opts)
-	if err != nil {
-		return nil, err
-	}
-	return v.scanAndRecord(ctx, opts)
-}
-
-func ScanRows[T any](ctx context.Context, s *Session, table string, opts *ScanOptions) iter.Seq2[T, error] {
-	opts = scan.Copy(opts)
-	return func(yield func(T, error) bool) {
-		v, rows, err := scanFields[T](ctx, s, table, opts)
-		if err != nil {
-			yield(*new(T), err)
-			return
-		}
-		defer rows.Release()
-		seam.OnFirst(delta.DecodeRows[T](rows), v.noteFirst(rows))(yield)
-	}
-}
-
-func scanFields[T any](ctx context.Context, s *Session, table string, opts *ScanOptions) (*version, array.RecordReader, error) {
-	v, err := s.openVersion(ctx, table, opts)
-	if err != nil {
-		return nil, nil, err
-	}
-	if opts, err = scan.ForStruct[T](opts, v.columns); err != nil {
-		return nil, nil, v.harmless(err)
-	}
-	rows, err := v.scanAndRecord(ctx, opts)
-	return v, rows, err
-}
 
 func (v *version) scan(ctx context.Context, opts *ScanOptions) (array.RecordReader, error) {
 	opts, err := v.govern(ctx, opts)

@@ -1,20 +1,99 @@
+// Package session is one principal at work: it opens tables by name, applies their
+// policies, decides what an error may show, and records lineage.
+//
+// Package levee is its public face, and documents the methods that it passes on. The
+// rest is for packages query and server, which convert a *levee.Session to a *Session.
+// Users must not reach it: whoever holds a [Statement] can read all that the owner of
+// any view that they may select from can.
+//
+// Files call one way. From the bottom: lineage.go, conceal.go and writeback.go, then
+// target.go, which opens a table, scan.go and guard.go, which apply its policies, and
+// above those the operations, statements and jobs.
 package session
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"path/filepath"
-	"strings"
-
-	"github.com/apache/arrow-go/v18/arrow"
+	"log/slog"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/metastore"
-	"github.com/levee/levee/internal/metastore/policy"
+	"github.com/levee/levee/storage"
 )
+
+// Options configure a Lake. The hooks and the logger are the host program's:
+// no filter or mask applies to what they get.
+type Options struct {
+	// StorageRoot is where a new metastore keeps managed tables: a path or URL.
+	// For SQLite it defaults to the metastore's own folder; PostgreSQL needs it.
+	// An existing metastore must have the same, if it is set.
+	StorageRoot string
+	// RootCredential reaches the StorageRoot. Nil means the process's own identity.
+	RootCredential *credentials.StorageCredential
+	// Providers open cloud storage, such as s3store's and azstore's.
+	Providers []storage.Provider
+
+	// Logger gets what goes wrong without failing an operation, and the kinds of
+	// failure in filtered or masked tables, never with their values. Nil discards it.
+	Logger *slog.Logger
+	// Audit is called with every decision and change, after it is stored.
+	Audit func(context.Context, metastore.AuditEvent)
+	// BeforeCommit and AfterCommit are those of [delta.Options], for the Delta
+	// commits of a Session and of the handles from [Session.Table]. They do not hear
+	// of CreateTable, nor of an insert into a folder of files; Audit does.
+	BeforeCommit func(context.Context, delta.CommitEvent) error
+	AfterCommit  func(context.Context, delta.CommitEvent)
+	// OpenLineage is called with an OpenLineage RunEvent in JSON: a START and then a
+	// COMPLETE, for each read or write whose lineage is recorded. The caller of the
+	// Session waits for it, and calls may overlap.
+	OpenLineage func(ctx context.Context, event []byte)
+}
+
+// A Lake is an open metastore, and the hooks of the host program.
+type Lake struct {
+	metastore   *metastore.Metastore
+	tables      delta.Options
+	discreet    *slog.Logger                  // for errors that may quote a protected row
+	openLineage func(context.Context, []byte) // may be nil
+}
+
+func Open(ctx context.Context, address string, opts *Options) (*Lake, error) {
+	if opts == nil {
+		opts = &Options{}
+	}
+	m, err := metastore.Open(ctx, address, &metastore.Options{
+		StorageRoot:    opts.StorageRoot,
+		RootCredential: opts.RootCredential,
+		Providers:      opts.Providers,
+		Audit:          opts.Audit,
+	})
+	if err != nil {
+		return nil, err
+	}
+	tables := delta.Options{Logger: opts.Logger, BeforeCommit: opts.BeforeCommit, AfterCommit: opts.AfterCommit}
+	if tables.Logger == nil {
+		tables.Logger = slog.New(slog.DiscardHandler)
+	}
+	return &Lake{m, tables, slog.New(discreetHandler{tables.Logger.Handler()}), opts.OpenLineage}, nil
+}
+
+func (l *Lake) As(principal credentials.Principal) *Session {
+	return l.sessionOf(l.metastore.As(principal))
+}
+
+func (l *Lake) Authenticate(ctx context.Context, token string) (*Session, error) {
+	client, err := l.metastore.Authenticate(ctx, token)
+	if err != nil {
+		return nil, err
+	}
+	return l.sessionOf(client), nil
+}
+
+func (l *Lake) sessionOf(client *metastore.Client) *Session {
+	return &Session{client: client, lake: l, partial: &partialReads{}}
+}
+
+func (l *Lake) Close() error { return l.metastore.Close() }
 
 // A Session acts for one principal.
 type Session struct {
@@ -28,82 +107,11 @@ type Session struct {
 // assign to it. levee.Session has the same fields: export none.
 type client = metastore.Client
 
-// A target is a table that a principal may act on. The scope of one with rules
-// reaches the stored rows, and must never leave this package.
-type target struct {
-	lake  *Lake
-	run   *run   // as in a Session
-	id    string // empty for a path
-	name  string // or path
-	scope *credentials.Scope
-	rules *policy.Rules        // nil unless it is protected
-	files *metastore.TableInfo // nil for Delta
-	// follow brings the rules up to a version, and reads hears of the scans that they narrow.
-	follow func(context.Context, *delta.Table, *delta.Snapshot) (*policy.Rules, error)
-	reads  *partialReads
-	// inView is set if it is reached by the rights of a view's owner.
-	inView bool
+func (s *Session) in(r *run) *Session {
+	return &Session{client: s.client, lake: s.lake, run: r, partial: s.partial}
 }
 
-func isPath(table string) bool { return strings.Contains(filepath.ToSlash(table), "/") }
-
-func (s *Session) resolve(ctx context.Context, table string, action credentials.Action) (*target, error) {
-	if isPath(table) {
-		scope, err := s.client.Path(table, nil)
-		return &target{lake: s.lake, run: s.run, name: table, scope: scope}, err
-	}
-	found, err := metastore.ResolveTable(ctx, s.client, table, action)
-	if errors.Is(err, metastore.ErrInvalid) && action == credentials.Read {
-		if o, _ := s.client.Get(ctx, metastore.Table(table)); o != nil && o.Kind == metastore.KindView {
-			return nil, fmt.Errorf("levee: %s is a view, which is read with SQL, through package query: %w", o.Name, errors.ErrUnsupported)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return s.targetOf(found), nil
-}
-
-func (s *Session) targetOf(found *metastore.Resolved) *target {
-	t := &target{lake: s.lake, run: s.run, id: found.ID, name: found.Name, scope: found.Scope, rules: found.Rules, follow: found.Follow, reads: s.partial}
-	if found.Table.Format != "delta" {
-		t.files = found.Table
-	}
-	return t
-}
-
-// reader describes the principal to current_user and its like.
-func (t *target) reader(ctx context.Context) (*policy.Rules, error) {
-	principal := t.scope.Principal()
-	groups, err := t.lake.metastore.As(principal).Groups(ctx, principal)
-	if err != nil {
-		return nil, err
-	}
-	reader := &policy.Rules{User: string(principal)}
-	for _, group := range groups {
-		reader.Groups = append(reader.Groups, string(group))
-	}
-	return reader, nil
-}
-
-// openDelta gives a handle with no guard, which must never leave this package.
-func (t *target) openDelta(ctx context.Context, opts *delta.Options) (*delta.Table, error) {
-	table, err := delta.Open(ctx, t.scope, t.withLineage(*opts))
-	return table, t.conceal(ctx, err)
-}
-
-func (t *target) needsDelta(feature string) error {
-	return fmt.Errorf("levee: %s is a %s table, and %s needs Delta: %w", t.name, t.files.Format, feature, errors.ErrUnsupported)
-}
-
-func (t *target) openFiles() (*filesource.Source, error) {
-	return filesource.Open(t.scope, t.files.Format, t.files.Options)
-}
-
-func (s *Session) Columns(ctx context.Context, table string) (*arrow.Schema, error) {
-	v, err := s.openVersion(ctx, table, &ScanOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return v.columns, nil
+// RecordCall is [metastore.RecordCall] for the Session's principal.
+func (s *Session) RecordCall(ctx context.Context, call string, failure error) error {
+	return metastore.RecordCall(ctx, s.client, call, failure)
 }

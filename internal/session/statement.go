@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/metastore/lineage"
 	"github.com/levee/levee/internal/metastore/policy"
@@ -93,10 +92,7 @@ func (st *Statement) Read(ctx context.Context, flow Flow) {
 func (st *Statement) Wrote(ctx context.Context, table string, flow Flow) {
 	e := eventOf(flow)
 	st.session.lake.note(ctx, func(ctx context.Context) error {
-		t, err := st.session.resolve(ctx, table, credentials.Write)
-		if err == nil && isPath(table) && flow.Credential != "" {
-			t.scope, err = st.session.client.Path(table, &metastore.PathOptions{Credential: flow.Credential})
-		}
+		t, err := st.session.resolveToWrite(ctx, table, flow.Credential)
 		if err != nil {
 			return err
 		}
@@ -131,14 +127,6 @@ func (st *Statement) record(ctx context.Context, e *lineage.Event) {
 	st.mu.Lock() // opening adds to the Reads of views
 	defer st.mu.Unlock()
 	st.session.lake.record(ctx, st.session.client.Principal(), st.session.run, e)
-}
-
-func viewDataset(view *metastore.Object) *lineage.Dataset {
-	d := &lineage.Dataset{ID: view.ID, Name: view.Name, SQL: view.View.SQL}
-	for _, c := range view.View.Columns {
-		d.Columns = append(d.Columns, lineage.Named(c.Name))
-	}
-	return d
 }
 
 func eventOf(flow Flow) *lineage.Event {

@@ -6,18 +6,69 @@ import (
 	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/metastore/lineage"
 	"github.com/levee/levee/internal/scan"
 	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/types"
 )
 
-// A version is the state of a table that a scan reads.
-type version struct {
-	*target
-	columns  *arrow.Schema
-	snapshot *delta.Snapshot // nil unless it is Delta
+func (s *Session) Scan(ctx context.Context, table string, opts *ScanOptions) (array.RecordReader, error) {
+	v, err := s.openVersion(ctx, table, opts)
+	if err != nil {
+		return nil, err
+	}
+	return v.scanAndRecord(ctx, opts)
+}
+
+func ScanRows[T any](ctx context.Context, s *Session, table string, opts *ScanOptions) iter.Seq2[T, error] {
+	opts = scan.Copy(opts)
+	return func(yield func(T, error) bool) {
+		v, rows, err := scanFields[T](ctx, s, table, opts)
+		if err != nil {
+			yield(*new(T), err)
+			return
+		}
+		defer rows.Release()
+		seam.OnFirst(delta.DecodeRows[T](rows), v.noteFirst(rows))(yield)
+	}
+}
+
+func scanFields[T any](ctx context.Context, s *Session, table string, opts *ScanOptions) (*version, array.RecordReader, error) {
+	v, err := s.openVersion(ctx, table, opts)
+	if err != nil {
+		return nil, nil, err
+	}
+	if opts, err = scan.ForStruct[T](opts, v.columns); err != nil {
+		return nil, nil, v.harmless(err)
+	}
+	rows, err := v.scanAndRecord(ctx, opts)
+	return v, rows, err
+}
+
+// scanAndRecord records the principal as a consumer of the columns that it asked for.
+func (v *version) scanAndRecord(ctx context.Context, opts *ScanOptions) (array.RecordReader, error) {
+	rows, err := v.scan(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	e := &lineage.Event{Sources: []*lineage.Dataset{v.dataset()}}
+	for _, name := range types.ColumnNames(rows.Schema()) {
+		e.Columns = append(e.Columns, lineage.Derivation{Source: e.Sources[0], From: name})
+	}
+	v.lake.record(ctx, v.scope.Principal(), v.run, e)
+	return rows, nil
+}
+
+func (s *Session) Columns(ctx context.Context, table string) (*arrow.Schema, error) {
+	v, err := s.openVersion(ctx, table, &ScanOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return v.columns, nil
 }
 
 func (s *Session) openVersion(ctx context.Context, table string, opts *ScanOptions) (*version, error) {
@@ -47,35 +98,6 @@ func (t *target) openVersion(ctx context.Context, opts *ScanOptions) (*version, 
 	return t.openAt(ctx, func(table *delta.Table, ctx context.Context) (*delta.Snapshot, error) {
 		return delta.Internal(table).At(ctx, opts, nil)
 	})
-}
-
-// openAt opens the version of a Delta table that pick gives.
-func (t *target) openAt(ctx context.Context, pick func(*delta.Table, context.Context) (*delta.Snapshot, error)) (*version, error) {
-	table, err := t.openDelta(ctx, &t.lake.tables)
-	if err != nil {
-		return nil, err
-	}
-	snapshot, err := pick(table, ctx)
-	if err != nil {
-		return nil, t.conceal(ctx, err)
-	}
-	return &version{t, snapshot.Schema(), snapshot}, t.followColumns(ctx, table, snapshot)
-}
-
-// followColumns has the rules name the columns as one version does.
-func (t *target) followColumns(ctx context.Context, table *delta.Table, snapshot *delta.Snapshot) (err error) {
-	if t.rules != nil {
-		t.rules, err = t.follow(ctx, table, snapshot)
-	}
-	return t.conceal(ctx, err)
-}
-
-func (t *target) latest(ctx context.Context) (*delta.Snapshot, error) {
-	v, err := t.openAt(ctx, (*delta.Table).Snapshot)
-	if err != nil {
-		return nil, err
-	}
-	return v.snapshot, nil
 }
 
 func (s *Session) History(ctx context.Context, table string) iter.Seq2[delta.Commit, error] {
