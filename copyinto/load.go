@@ -11,6 +11,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/types"
 )
@@ -87,7 +88,7 @@ func (l loader) create(ctx context.Context) (*Result, error) {
 	l.sampled = true
 	res, err := l.createWith(ctx, l.marked(sampled))
 	l.sampled = false
-	if _, badRow := errors.AsType[*filesource.RowError](err); badRow {
+	if _, badRow := badrow.InFile(err); badRow {
 		return l.createWider(ctx, sampled, err)
 	}
 	return res, err

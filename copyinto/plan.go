@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
@@ -211,7 +212,7 @@ func (p *plan) read(ctx context.Context, files []storage.Object, newSink func() 
 			res.Files[i].Rows += s.gained[files[i].Location]
 		}
 	}
-	if _, badRow := errors.AsType[*filesource.RowError](err); err != nil && !badRow && p.unknown != nil && ctx.Err() == nil {
+	if _, badRow := badrow.InFile(err); err != nil && !badRow && p.unknown != nil && ctx.Err() == nil {
 		return nil, p.unknown
 	}
 	return res, err
@@ -256,7 +257,7 @@ func (s *fileSink) Write(ctx context.Context, batch arrow.RecordBatch) error {
 
 func (s *fileSink) write(ctx context.Context, batch arrow.RecordBatch) error {
 	err := s.Sink.Write(ctx, batch)
-	if bad, ok := errors.AsType[*delta.RowError](err); ok { // its number is among a worker's rows, not the file's
+	if bad, ok := errors.AsType[*delta.RowError](err); ok && bad.Err != nil { // its number is among a worker's rows, not the file's
 		return fmt.Errorf("%s: %w", s.from.Location, bad.Err)
 	}
 	return err

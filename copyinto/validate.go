@@ -10,6 +10,7 @@ import (
 
 	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/storage"
 )
@@ -51,7 +52,7 @@ type trial struct {
 	limit   int64 // of rows, or 0
 	// enough ends a read at the limit. It is a RowError, since only after a fault
 	// in a file's content are the bad records before it still reported.
-	enough *filesource.RowError
+	enough *badrow.RowError
 	first  []arrow.RecordBatch
 }
 
@@ -61,7 +62,7 @@ func (a *attempt) validate(ctx context.Context, limit int64) error {
 	if err != nil {
 		return err
 	}
-	t := &trial{Validation: &Validation{}, table: table, limit: limit, enough: &filesource.RowError{}}
+	t := &trial{Validation: &Validation{}, table: table, limit: limit, enough: &badrow.RowError{}}
 	if a.changed != nil {
 		t.Errors = append(t.Errors, a.changed)
 	}
@@ -94,7 +95,7 @@ func (a *attempt) try(ctx context.Context, t *trial) (err error) {
 	if read != nil {
 		a.result.count(read)
 	}
-	if _, badRow := errors.AsType[*filesource.RowError](err); err == nil || badRow && a.sampled {
+	if _, badRow := badrow.InFile(err); err == nil || badRow && a.sampled {
 		return err // the loader widens the types
 	}
 	if len(a.pending) > 1 {

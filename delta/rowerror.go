@@ -7,22 +7,18 @@ import (
 
 	"github.com/levee/levee/delta/internal/rules"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/badrow"
 )
 
 // A RowError says which row could not be written, or read into a struct. Find it
 // with [errors.As].
-type RowError struct {
-	// Row counts from 1, over all that one reader, sequence or Writer was given.
-	// In a merge it is the source's.
-	Row int64
-	// Column is a path such as "address.zip". It is empty if no one column is at fault.
-	Column string
-	// Err is the cause. It holds a *ConstraintError if the row breaks a rule of the table.
-	Err error
-}
-
-func (e *RowError) Error() string { return (*arrays.RowError)(e).Error() }
-func (e *RowError) Unwrap() error { return e.Err }
+//
+// Row counts from 1, over all that one reader, sequence or Writer was given; in a
+// merge it is the source's. Column is a path such as "address.zip", and is empty if
+// no one column is at fault. Err is the cause, and holds a [*ConstraintError] if the
+// row breaks a rule of the table. A row that could not be read from a source file
+// has a File and a Line in place of Row and Err.
+type RowError = badrow.RowError
 
 // tryRows repeats, on the way to a RowError, what checks rows as they are stored.
 // check gives them in the table's columns.

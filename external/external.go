@@ -17,6 +17,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/storage"
 )
@@ -28,7 +29,7 @@ var ErrNoFiles = filesource.ErrNoFiles
 type (
 	// A RowError reports the first row, in the order of the files, that cannot be read.
 	// It has the File and the Line, and the Column, Value and Type if one value is at fault.
-	RowError = filesource.RowError
+	RowError = badrow.RowError
 	// A BadRecord is a Record that the mode PERMISSIVE or DROPMALFORMED tolerated,
 	// with its File, its Line, the Reason, and whether it was Dropped.
 	BadRecord = filesource.BadRecord

@@ -27,7 +27,7 @@ func (s *Source) folderColumns(files []storage.Object, columns *arrow.Schema) (f
 	if err != nil {
 		return nil, err
 	}
-	names := driver.ColumnNames(columns)
+	names := types.ColumnNames(columns)
 	for _, key := range s.folders.keys(files) {
 		switch i, isPartition := driver.IndexFold(names, key), driver.IndexFold(partitions, key) >= 0; {
 		case i < 0 && isPartition && s.selected.Takes(key):
@@ -120,7 +120,7 @@ func (f *folderFormat) isWide(ctx context.Context, in driver.File, columns *arro
 		return true, nil
 	}
 	narrow := driver.Positional(f.inFiles(columns, false))
-	if driver.IndexFold(driver.ColumnNames(narrow), f.Traits().RescuedColumn) >= 0 {
+	if driver.IndexFold(types.ColumnNames(narrow), f.Traits().RescuedColumn) >= 0 {
 		return len(fields) >= narrow.NumFields(), err
 	}
 	return len(fields) > narrow.NumFields(), err

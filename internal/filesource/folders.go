@@ -199,7 +199,7 @@ func (s *Source) withPartitions(files []storage.Object, columns *arrow.Schema) (
 	if err != nil {
 		return nil, err
 	}
-	names := driver.ColumnNames(columns)
+	names := types.ColumnNames(columns)
 	return driver.WithFields(columns, slices.DeleteFunc(s.folderFields(files, keys), func(f arrow.Field) bool {
 		i := driver.IndexFold(names, f.Name)
 		if i < 0 || s.folders.conflict == preferFolder {
@@ -236,7 +236,7 @@ func (s *Source) widenWithFolders(ctx context.Context, objects []storage.Object,
 	}
 	fields := wider.Fields()
 	for _, c := range fromFolders { // take off what inFiles put on
-		if i := driver.IndexFold(driver.ColumnNames(wider), c.Name); i >= 0 {
+		if i := driver.IndexFold(types.ColumnNames(wider), c.Name); i >= 0 {
 			fields[i].Nullable, fields[i].Metadata = c.Nullable, c.Metadata
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/levee/levee/internal/badrow"
 )
 
 func jsonFile(t testing.TB, name, text string, options settings) *Source {
@@ -113,7 +115,7 @@ func TestJSONInferenceWidens(t *testing.T) {
 	} {
 		src, l := jsonFile(t, "a.json", top+last, nil), loader{ReadOptions: ReadOptions{Inferred: true}}
 		_, err := l.load(t.Context(), t, src, "")
-		if bad, ok := errors.AsType[*RowError](err); !ok || bad.Line != 20_001 {
+		if bad, ok := errors.AsType[*badrow.RowError](err); !ok || bad.Line != 20_001 {
 			t.Errorf("%s: under the sample's types: %v", last, err)
 		} else if got := ddlOf(must(src.Widen(t.Context(), must(src.Files(t.Context())), l.schema))); got != want {
 			t.Errorf("%s: widened to %s", last, got)

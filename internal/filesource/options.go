@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/levee/levee/internal/editdistance"
 	"github.com/levee/levee/internal/filesource/driver"
 )
 
@@ -52,7 +53,7 @@ func unknownOption(known []driver.Option, key string) error {
 	for _, o := range known {
 		for name := range strings.SplitSeq(o.Names, "/") {
 			lower := strings.ToLower(name)
-			d := editDistance(typed, lower)
+			d := editdistance.Between(typed, lower)
 			if len(typed) > 2 && (strings.HasPrefix(typed, lower) || strings.HasPrefix(lower, typed)) {
 				d = min(d, 1) // "separator" means sep, and "null" nullValue
 			}
@@ -62,23 +63,4 @@ func unknownOption(known []driver.Option, key string) error {
 		}
 	}
 	return fmt.Errorf("unknown option %q; the nearest is %q", key, nearest)
-}
-
-// editDistance returns the Levenshtein distance between the bytes of a and b.
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -41,7 +41,7 @@ func (s *Source) Origins(ctx context.Context, loc storage.Location, columns *arr
 	}
 	if s.ByPosition() {
 		if len(positions) == 0 {
-			positions = driver.ColumnNames(arrow.NewSchema(slices.DeleteFunc(columns.Fields(), func(f arrow.Field) bool {
+			positions = types.ColumnNames(arrow.NewSchema(slices.DeleteFunc(columns.Fields(), func(f arrow.Field) bool {
 				return types.IsComputed(f) || driver.IndexFold(inFolders, f.Name) >= 0 || f.Name == s.format.Traits().RescuedColumn
 			}), nil))
 		}
@@ -53,7 +53,7 @@ func (s *Source) Origins(ctx context.Context, loc storage.Location, columns *arr
 	for _, name := range slices.Concat(offered, inFolders) {
 		byKey[columnKey(name)] = name
 	}
-	for _, name := range driver.ColumnNames(columns) {
+	for _, name := range types.ColumnNames(columns) {
 		if from, ok := byKey[columnKey(name)]; ok {
 			origins[name] = from
 		}
@@ -70,7 +70,7 @@ func firstNames(ctx context.Context, f driver.Format, files []driver.File) ([]st
 	if err != nil {
 		return nil, err
 	}
-	return driver.ColumnNames(columns), nil
+	return types.ColumnNames(columns), nil
 }
 
 func columnKey(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/filesource/parallel"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
 
@@ -22,7 +23,7 @@ type ReadOptions struct {
 	// not overlap and never go back. They hold up the workers, so keep them short.
 	Progress func(doneBytes, totalBytes int64)
 	// Inferred says that the schema came from [Source.Schema]. A value that its
-	// type would take but alter, such as 007 in a bigint, is then a [*RowError],
+	// type would take but alter, such as 007 in a bigint, is then a [*badrow.RowError],
 	// and notices name the options that might give better types.
 	Inferred bool
 	// Positions names the column of each field of a CSV file without a header.
@@ -71,7 +72,7 @@ type FileResult struct {
 // Each worker writes to a sink of its own. Read calls newSink from the calling
 // goroutine, and may abort a sink and ask for another. On success the sinks that
 // were not aborted are closed and hold every row once; on failure all are
-// aborted. The rows, and any [*RowError], do not depend on the number of workers.
+// aborted. The rows, and any [*badrow.RowError], do not depend on the number of workers.
 func (s *Source) Read(ctx context.Context, files []storage.Object, schema *arrow.Schema, newSink func() parallel.Sink, opts *ReadOptions) (*ReadResult, error) {
 	if err := checkSchema(schema); err != nil {
 		return nil, err
@@ -125,7 +126,7 @@ func (s *Source) atPositions(f driver.Format, columns *arrow.Schema, positions [
 		return nil, errors.New("columns go by position only in CSV files without a header; for CSV that has one, set enforceSchema to true")
 	}
 	var fields, others []arrow.Field
-	names := driver.ColumnNames(columns)
+	names := types.ColumnNames(columns)
 	if folders, ok := f.(*folderFormat); ok {
 		others = folders.beside(positions)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/storage"
 	"github.com/levee/levee/storage/storagetest"
 )
@@ -184,7 +185,7 @@ func TestResultCountsEachFile(t *testing.T) {
 func TestRowErrorHasTheDetail(t *testing.T) {
 	src := oneFile(t, numbered(5000)+"3000000000,a\n", withHeader)
 	_, err := (&loader{ReadOptions: ReadOptions{Workers: 5, runBytes: 1}}).load(t.Context(), t, src, idName)
-	e, ok := errors.AsType[*RowError](err)
+	e, ok := errors.AsType[*badrow.RowError](err)
 	if !ok || e.File.Base() != "data.csv" || e.Line != 5002 || e.Column != "id" || e.Value != "3000000000" || e.Type.Name() != "int32" || e.Reason != "out of range" {
 		t.Fatalf("got %#v", err)
 	}

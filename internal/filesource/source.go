@@ -24,7 +24,6 @@ var ErrNoFiles = driver.ErrNoFiles
 
 // These are in the signatures of a Source, and are described where they are defined.
 type (
-	RowError  = driver.RowError
 	BadRecord = driver.BadRecord
 	Sink      = parallel.Sink
 )
@@ -99,7 +98,7 @@ func (s *Source) infer(ctx context.Context, objects []storage.Object, files []dr
 }
 
 // Widen returns schema with the types that fit every row of files. Call it when
-// [Source.Read] gives a [*RowError] under a schema from [Source.Schema].
+// [Source.Read] gives a [*badrow.RowError] under a schema from [Source.Schema].
 // For CSV without the option inferSchema, it returns schema as it is.
 func (s *Source) Widen(ctx context.Context, files []storage.Object, schema *arrow.Schema) (*arrow.Schema, error) {
 	if err := checkSchema(schema); err != nil {

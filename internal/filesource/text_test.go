@@ -10,6 +10,7 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/filesource/textfile"
 )
 
@@ -70,7 +71,7 @@ func TestTextDoesNotDependOnWorkers(t *testing.T) {
 			}
 			l.sinks = nil
 			_, err := l.load(t.Context(), t, must(Open(bad, "text", options)), "")
-			if row, ok := errors.AsType[*RowError](err); !ok || row.Line != int64(len(want))+1 {
+			if row, ok := errors.AsType[*badrow.RowError](err); !ok || row.Line != int64(len(want))+1 {
 				t.Fatalf("%d workers: error = %v, want one at line %d", workers, err, len(want)+1)
 			}
 		}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/levee/levee/internal/filesource/driver"
+	"github.com/levee/levee/internal/types"
 )
 
 func TestFilesThatDisagreeOnTypes(t *testing.T) {
@@ -115,7 +115,7 @@ func TestColumnsThatAreNotSelectedBlockNothing(t *testing.T) {
 		if got := rowsScanned(t, src.Selecting(), columns); len(got) != 2 {
 			t.Errorf("%s, with no columns: rows = %q", format, got)
 		}
-		if got := must(src.Selecting("id").Schema(t.Context(), must(src.Files(t.Context())))); !slices.Contains(driver.ColumnNames(got), "id") {
+		if got := must(src.Selecting("id").Schema(t.Context(), must(src.Files(t.Context())))); !slices.Contains(types.ColumnNames(got), "id") {
 			t.Errorf("%s: columns = %s", format, ddlOf(got))
 		}
 		_, err := new(loader).load(t.Context(), t, src.Selecting("id", "x"), "id int, x int")

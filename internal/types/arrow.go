@@ -99,7 +99,7 @@ func fieldsFromArrow(from []arrow.Field, depth int) (Fields, error) {
 		if marked, _ := f.Metadata.GetValue(typeKey); marked == Variant {
 			t = Type{Name: Variant}
 		}
-		fields[i] = Field{Name: f.Name, Type: t, Nullable: f.Nullable || t.Name == "void"}
+		fields[i] = Field{Name: f.Name, Type: t, Nullable: f.Nullable || t.Name == Void}
 		if comment, ok := f.Metadata.GetValue(CommentKey); ok {
 			fields[i].Metadata = Metadata{}.With(CommentKey, comment)
 		}

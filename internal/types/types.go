@@ -24,6 +24,9 @@ const (
 	Variant = "variant"
 )
 
+// Void is the name of the type whose only value is null.
+const Void = "void"
+
 // A Type is a Delta type.
 type Type struct {
 	// Name is the log's name for it, such as "long", "decimal(5,2)" or "array".
@@ -169,7 +172,7 @@ var primitives = []primitive{
 	{"date", "date", arrow.FixedWidthTypes.Date32},
 	{"timestamp", "timestamp", Timestamp},
 	{"timestamp_ntz", "timestamp_ntz", TimestampNTZ},
-	{"void", "void", arrow.Null},
+	{Void, Void, arrow.Null},
 	{Variant, Variant, arrow.StructOf(
 		arrow.Field{Name: "metadata", Type: arrow.BinaryTypes.Binary, Metadata: arrow.MetadataFrom(map[string]string{variantKey: "true"})},
 		arrow.Field{Name: "value", Type: arrow.BinaryTypes.Binary})},

@@ -14,37 +14,10 @@ import (
 	"github.com/levee/levee/internal/types/textconv"
 )
 
-// merge adds a file's fields to those so far. Types and spellings must be the
-// same, since other engines would not read the files otherwise.
-func merge(all, more types.Fields, prefix string) (types.Fields, error) {
-	for position, f := range more {
-		i := position
-		if i >= len(all) || all[i].Name != f.Name {
-			i = all.Index(f.Name)
-		}
-		if i < 0 {
-			i, all = len(all), append(all, types.Field{Name: f.Name, Type: types.Type{Name: "void"}, Nullable: true})
-		}
-		have := &all[i]
-		if have.Type.Name == "void" {
-			have.Type.Name = f.Type.Name
-		}
-		switch {
-		case have.Name != f.Name:
-			return nil, fmt.Errorf("column %q is spelled %q in an earlier file", prefix+f.Name, have.Name)
-		case have.Type.Name != f.Type.Name && f.Type.Name != "void":
-			return nil, fmt.Errorf("column %q is %s, and %s in an earlier file", prefix+f.Name, f.Type, have.Type)
-		}
-		var err error
-		if have.Type.Fields, err = merge(have.Type.Fields, f.Type.Fields, prefix+f.Name+"."); err != nil {
-			return nil, err
-		}
-		if have.Type.Name == types.Map {
-			have.Type.Fields[0].Nullable = false
-		}
-	}
-	return all, nil
-}
+// sameColumns holds files to the same types and spellings, since other engines would not read them otherwise.
+var sameColumns = types.Uniter{SameCase: true, Settle: func(path string, have, other types.Type) (types.Type, error) {
+	return have, fmt.Errorf("column %q is %s, and %s in an earlier file", path, other, have)
+}}
 
 // Columns gives the files' columns and then the partition columns. The type of
 // one of those is the given one, or else the files', or else inferred.

@@ -71,7 +71,7 @@ func Read(ctx context.Context, scope *credentials.Scope, isHidden func(name stri
 	}
 	for _, file := range f.files {
 		var err error
-		if f.Fields, err = merge(f.Fields, file.fields, ""); err != nil {
+		if f.Fields, err = sameColumns.Unite(f.Fields, file.fields); err != nil {
 			return nil, fmt.Errorf("file %s: %w", file.name, err)
 		}
 	}

@@ -239,7 +239,7 @@ func (d *Draft) SetNullable(path string, nullable bool) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if !nullable && (len(s.names()) < len(s.chain) || s.field().Type.Name == "void") {
+	if !nullable && (len(s.names()) < len(s.chain) || s.field().Type.Name == types.Void) {
 		return 0, fmt.Errorf("column %s is void or lies in an array or map, and cannot be made NOT NULL", path)
 	}
 	s.field().Nullable = nullable

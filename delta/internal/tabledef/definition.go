@@ -120,7 +120,7 @@ func (def *Definition) PhysicalOf(columns []int) *arrow.Schema {
 // CheckStorable refuses a schema that Parquet files cannot hold. A void column
 // is left out of files, which works only where something else marks the rows.
 func (def *Definition) CheckStorable() error {
-	isStored := func(f types.Field) bool { return f.Type.Name != "void" }
+	isStored := func(f types.Field) bool { return f.Type.Name != types.Void }
 	if !slices.ContainsFunc(def.Stored, func(i int) bool { return isStored(def.Fields[i]) }) {
 		return fmt.Errorf("the table has no column to store besides its %d partition columns", len(def.Partitions))
 	}
@@ -177,7 +177,7 @@ func holds(fields, earlier types.Fields) bool {
 			return false
 		}
 		now := fields[i].Type
-		if now.Name != was.Type.Name && was.Type.Name != "void" && !Widens(was.Type, now) || !holds(now.Fields, was.Type.Fields) {
+		if now.Name != was.Type.Name && was.Type.Name != types.Void && !Widens(was.Type, now) || !holds(now.Fields, was.Type.Fields) {
 			return false
 		}
 	}

@@ -18,7 +18,7 @@ func (d *Draft) WidenColumn(path string, to types.Type) error {
 	f := s.field()
 	switch {
 	case f.Type.Name == to.Name && len(to.Fields) == 0:
-	case lengthens(f.Type, to) || f.Type.Name == "void":
+	case lengthens(f.Type, to) || f.Type.Name == types.Void:
 		f.Type = to
 	case !Widens(f.Type, to):
 		return fmt.Errorf("column %s cannot be widened from %s to %s", path, f.Type, to)
@@ -90,7 +90,7 @@ func (d *Draft) merge(parents []types.Place, have *types.Fields, given types.Fie
 		switch {
 		case f.Type.Name == from.Type.Name:
 			err = d.merge(s.chain, &f.Type.Fields, from.Type.Fields)
-		case f.Type.Name == "void":
+		case f.Type.Name == types.Void:
 			f.Type = nullable(from).Type
 		case d.base.Enabled(wideningProperty) && widensUnasked(f.Type, from.Type):
 			err = d.widen(s, from.Type)

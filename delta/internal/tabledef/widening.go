@@ -64,7 +64,7 @@ func (def *Definition) checkTypeChanges() error {
 			}
 			from, fromErr := syntax.ParseType(change.FromType)
 			to, toErr := syntax.ParseType(change.ToType)
-			if fromErr != nil || toErr != nil || !Widens(from, to) && from.Name != "void" {
+			if fromErr != nil || toErr != nil || !Widens(from, to) && from.Name != types.Void {
 				return &UnsupportedError{Feature: fmt.Sprintf("a change of column %q from %s to %s", f.Path, change.FromType, change.ToType)}
 			}
 		}

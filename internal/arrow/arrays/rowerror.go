@@ -2,36 +2,15 @@ package arrays
 
 import (
 	"errors"
-	"fmt"
-	"reflect"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/badrow"
 )
 
-// A RowError says which row of an input is bad. Package delta documents the fields.
-type RowError struct {
-	Row    int64
-	Column string
-	Err    error
-}
-
-func (e *RowError) Error() string { return fmt.Sprintf("row %d: %v", e.Row, e.Err) }
-func (e *RowError) Unwrap() error { return e.Err }
-
-// As presents the error as delta.RowError, which has the same fields and which
-// this package cannot import. So no way out of the library has to convert it.
-func (e *RowError) As(target any) bool {
-	from, to := reflect.ValueOf(e), reflect.ValueOf(target).Elem()
-	if !from.CanConvert(to.Type()) {
-		return false
-	}
-	to.Set(from.Convert(to.Type()))
-	return true
-}
-
 // InRow takes the column from what OfColumn has noted.
-func InRow(row int64, err error) *RowError {
-	return &RowError{Row: row, Column: columnOf(err), Err: err}
+func InRow(row int64, err error) *badrow.RowError {
+	return &badrow.RowError{Row: row, Column: columnOf(err), Err: err}
 }
 
 type columnError struct {

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/levee/levee/internal/filesource/csvfile/csvhead"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/format/csv/csvread"
+	"github.com/levee/levee/internal/types"
 )
 
 // A csvDecoder keeps its reader's buffers from one piece to the next.
@@ -31,7 +33,7 @@ func (c *csvFormat) NewDecoder(schema *arrow.Schema) driver.Decoder { return c.d
 func (c *csvFormat) decoderFor(schema *arrow.Schema) *csvDecoder {
 	own := *c
 	d := &csvDecoder{csvFormat: &own, schema: c.readable(schema), rescued: -1}
-	d.columns, d.notes = driver.ColumnNames(d.schema), csvNotes{csvFormat: &own, schema: d.schema}
+	d.columns, d.notes = types.ColumnNames(d.schema), csvNotes{csvFormat: &own, schema: d.schema}
 	if i := driver.IndexFold(d.columns, c.RescuedColumn); c.RescuedColumn != "" && i >= 0 {
 		d.columns, d.rescued, own.layout.KeepUnknown = slices.Delete(d.columns, i, i+1), i, true
 	}
@@ -129,7 +131,7 @@ func (d *csvDecoder) sifter(ctx context.Context, p driver.Piece, l *csvhead.Layo
 		defer again.Close()
 		for rec, err := range csvread.Records(again.rows, again.Dialect) {
 			// A fault in the text is for the reader of the rows to report, in its turn.
-			if _, inText := errors.AsType[*csvread.RowError](err); err != nil && !inText {
+			if _, inText := errors.AsType[*csvread.RecordError](err); err != nil && !inText {
 				return p.Failed(err)
 			}
 			if rec.Fields == nil || !each(rec) {
@@ -142,12 +144,12 @@ func (d *csvDecoder) sifter(ctx context.Context, p driver.Piece, l *csvhead.Layo
 }
 
 // rejecter reports the bad rows of p, which start after some lines.
-func rejecter(p driver.Piece, lines int64) func(*csvread.RowError) error {
+func rejecter(p driver.Piece, lines int64) func(*csvread.RecordError) error {
 	if p.Rejects == nil {
 		return nil
 	}
-	return func(bad *csvread.RowError) error {
-		return p.Reject(driver.BadRecord{Line: lines + bad.Line, Record: bad.Record, Reason: rowError(p, bad, 0, "").Fault(), Dropped: bad.Dropped})
+	return func(bad *csvread.RecordError) error {
+		return p.Reject(driver.BadRecord{Line: lines + bad.Line, Record: bad.Record, Reason: bad.Fault(), Dropped: bad.Dropped})
 	}
 }
 
@@ -177,10 +179,13 @@ func (d *csvDecoder) drain(p driver.Piece, f *csvFile, t driver.Tally, emit driv
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		if bad, ok := errors.AsType[*csvread.RowError](err); ok {
-			line := t.Lines + bad.Line
-			first := p.Start == 0 && len(f.Rows) > 0 && f.Rows[0].Line == line
-			if err = rowError(p, bad, line, d.hint(bad, first, len(f.Targets))); bad.Unclosed {
+		if bad, ok := errors.AsType[*csvread.RecordError](err); ok {
+			bad.File, bad.Line = p.Location, t.Lines+bad.Line
+			first := p.Start == 0 && len(f.Rows) > 0 && f.Rows[0].Line == bad.Line
+			if hint := d.hint(bad, first, len(f.Targets)); hint != "" {
+				bad.Reason = strings.TrimPrefix(bad.Reason+"; "+hint, "; ")
+			}
+			if err = &bad.RowError; bad.Unclosed {
 				err = driver.Corrupt(p.Location, err)
 			}
 			return driver.Tally{}, err
@@ -199,14 +204,4 @@ func (d *csvDecoder) drain(p driver.Piece, f *csvFile, t driver.Tally, emit driv
 	t.Rescued = read.Rescued
 	t.Omitted = read.Omitted
 	return t, nil
-}
-
-func rowError(p driver.Piece, bad *csvread.RowError, line int64, hint string) *driver.RowError {
-	e := &driver.RowError{File: p.Location, Line: line, Column: bad.Column, Value: bad.Value, Type: bad.Type, Reason: bad.Reason}
-	if hint != "" && e.Reason != "" {
-		e.Reason += "; " + hint
-	} else if hint != "" {
-		e.Reason = hint
-	}
-	return e
 }

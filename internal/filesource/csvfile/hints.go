@@ -14,7 +14,7 @@ var spacedQuote = regexp.MustCompile(`[,;|] +"`)
 
 // hint names an option that may make a bad row readable. first marks a file's
 // first row, and fields is how many each row should have.
-func (d *csvDecoder) hint(bad *csvread.RowError, first bool, fields int) string {
+func (d *csvDecoder) hint(bad *csvread.RecordError, first bool, fields int) string {
 	notOfType := bad.Type != nil && bad.Reason == ""
 	switch {
 	case d.Mode != csvread.FailFast || bad.Doubtful:

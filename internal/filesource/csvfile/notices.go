@@ -12,6 +12,7 @@ import (
 	"github.com/levee/levee/internal/filesource/csvfile/csvhead"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/format/csv/csvread"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -154,7 +155,7 @@ func (n *csvNotes) ofBatch(batch arrow.RecordBatch) (notices []string) {
 
 func (n *csvNotes) headerIsReordered(l *csvhead.Layout) bool {
 	for i, name := range l.Header.Fields {
-		if at := driver.IndexFold(driver.ColumnNames(n.schema), strings.TrimSpace(name)); at >= 0 && at != i {
+		if at := driver.IndexFold(types.ColumnNames(n.schema), strings.TrimSpace(name)); at >= 0 && at != i {
 			return true
 		}
 	}

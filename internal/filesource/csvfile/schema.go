@@ -11,6 +11,7 @@ import (
 	"github.com/levee/levee/internal/filesource/csvfile/csvhead"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/filesource/parallel"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -45,7 +46,7 @@ func (c *csvFormat) Widen(ctx context.Context, files []driver.File, schema *arro
 		return schema, nil
 	}
 	newSink := func() parallel.Sink { return c.newGuesser(schema.NumFields()) }
-	runs, err := parallel.Read(ctx, c, files, driver.TextSchema(driver.ColumnNames(schema)), newSink, parallel.Options{})
+	runs, err := parallel.Read(ctx, c, files, driver.TextSchema(types.ColumnNames(schema)), newSink, parallel.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package driver
 import (
 	"fmt"
 
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/storage"
 )
 
@@ -33,7 +34,7 @@ func (g *BadRecordLimit) Needed() bool { return g.limited || g.Next != nil }
 
 func (g *BadRecordLimit) Pass(bad BadRecord) error {
 	if g.seen++; g.limited && g.seen > g.maxBad {
-		return &RowError{File: bad.File, Line: bad.Line,
+		return &badrow.RowError{File: bad.File, Line: bad.Line,
 			Reason: fmt.Sprintf("%s; this is bad record %d, and maxBadRecords allows %d", bad.Reason, g.seen, g.maxBad)}
 	}
 	if g.Next == nil {

@@ -77,7 +77,7 @@ func WithFields(columns *arrow.Schema, fields []arrow.Field) *arrow.Schema {
 	if len(fields) == 0 {
 		return columns
 	}
-	all, names := columns.Fields(), ColumnNames(columns)
+	all, names := columns.Fields(), types.ColumnNames(columns)
 	for _, f := range fields {
 		if i := IndexFold(names, f.Name); i >= 0 {
 			all[i] = f
@@ -86,14 +86,6 @@ func WithFields(columns *arrow.Schema, fields []arrow.Field) *arrow.Schema {
 		}
 	}
 	return arrow.NewSchema(all, nil)
-}
-
-func ColumnNames(schema *arrow.Schema) []string {
-	names := make([]string, schema.NumFields())
-	for i := range names {
-		names[i] = schema.Field(i).Name
-	}
-	return names
 }
 
 // TextSchema gives each name a column of any text.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/storage"
 )
 
@@ -83,7 +84,7 @@ func (f File) caused(ctx context.Context, err error) bool {
 	if e, ok := errors.AsType[*ContentError](err); ok {
 		return e.File == f.Location
 	}
-	if e, ok := errors.AsType[*RowError](err); ok {
+	if e, ok := errors.AsType[*badrow.RowError](err); ok {
 		return e.File == f.Location
 	}
 	if !f.Skips.Missing || !errors.Is(err, fs.ErrNotExist) {

@@ -42,7 +42,7 @@ func (d SelfDescribing) Schema(ctx context.Context, files []File, _ Evidence) (*
 	if !d.merges() {
 		var untyped []string
 		for _, f := range u.fields {
-			if hasVoid(f.Type) {
+			if types.Holds(f.Type.Arrow(), arrow.NULL) {
 				untyped = append(untyped, f.Name)
 			}
 		}
@@ -103,8 +103,8 @@ func (u *union) add(stored StoredColumns) error {
 	if err != nil {
 		return err
 	}
-	u.declared, _ = uniteFields(u.declared, declared, "", false)
-	u.fields, err = uniteFields(u.fields, valued, "", u.strict)
+	u.declared, _ = widening(false).Unite(u.declared, declared)
+	u.fields, err = widening(u.strict).Unite(u.fields, valued)
 	return err
 }
 
@@ -141,7 +141,7 @@ func addDeclared(fields, declared types.Fields) {
 			}
 		}
 		switch t, other := &fields[i].Type, declared[at].Type; {
-		case t.Name == voidType.Name:
+		case t.Name == types.Void:
 			*t = other
 		case t.Name == other.Name:
 			addDeclared(t.Fields, other.Fields)
@@ -151,67 +151,38 @@ func addDeclared(fields, declared types.Fields) {
 	}
 }
 
-var voidType = types.Type{Name: "void"}
-
-func hasVoid(t types.Type) bool {
-	return t.Name == voidType.Name || slices.ContainsFunc(t.Fields, func(f types.Field) bool { return hasVoid(f.Type) })
-}
-
 func onlyVoid(t types.Type) bool {
-	return t.Name == voidType.Name || len(t.Fields) > 0 && !slices.ContainsFunc(t.Fields, func(f types.Field) bool { return !onlyVoid(f.Type) })
+	return t.Name == types.Void || len(t.Fields) > 0 && !slices.ContainsFunc(t.Fields, func(f types.Field) bool { return !onlyVoid(f.Type) })
 }
 
 // makeStorable puts string where Delta cannot store void: in an array, a map or a struct of nothing else.
 func makeStorable(t *types.Type, needsType bool) {
-	if t.Name == voidType.Name && needsType {
+	if t.Name == types.Void && needsType {
 		t.Name = "string"
 	}
 	needsType = needsType || t.Name != types.Struct ||
-		!slices.ContainsFunc(t.Fields, func(f types.Field) bool { return f.Type.Name != voidType.Name })
+		!slices.ContainsFunc(t.Fields, func(f types.Field) bool { return f.Type.Name != types.Void })
 	for i := range t.Fields {
 		makeStorable(&t.Fields[i].Type, needsType)
 	}
 }
 
-// uniteFields adds more to all, which it may change.
-func uniteFields(all, more types.Fields, prefix string, strict bool) (types.Fields, error) {
-	earlier := len(all)
-	for i, f := range more {
-		if i >= earlier || all[i].Name != f.Name {
-			i = all[:earlier].Index(f.Name)
+// widening unites numbers in a wider type. Other types that disagree are an error if
+// strict is set, and otherwise left for the read to report.
+func widening(strict bool) types.Uniter {
+	return types.Uniter{Settle: func(path string, have, other types.Type) (types.Type, error) {
+		if wider := uniteNumbers(have, other); wider != "" {
+			return types.Type{Name: wider}, nil
 		}
-		if i < 0 {
-			i, all = len(all), append(all, types.Field{Name: f.Name, Type: voidType, Nullable: true, Metadata: f.Metadata})
+		if onlyVoid(have) && !onlyVoid(other) {
+			return widening(strict).Type(path, types.Type{Name: types.Void}, other)
 		}
-		var err error
-		if all[i].Type, err = uniteTypes(all[i].Type, f.Type, prefix+f.Name, strict); err != nil {
-			return nil, err
+		if !strict || onlyVoid(other) {
+			return have, nil
 		}
-	}
-	return all, nil
-}
-
-func uniteTypes(have, other types.Type, path string, strict bool) (_ types.Type, err error) {
-	if have.Name == voidType.Name {
-		have.Name = other.Name
-	}
-	if have.Name == other.Name || other.Name == voidType.Name {
-		if have.Fields, err = uniteFields(have.Fields, other.Fields, path+".", strict); err == nil && have.Name == types.Map {
-			have.Fields[0].Nullable = false
-		}
-		return have, err
-	}
-	if wider := uniteNumbers(have, other); wider != "" {
-		return types.Type{Name: wider}, nil
-	}
-	if onlyVoid(have) && !onlyVoid(other) {
-		return uniteTypes(voidType, other, path, strict)
-	}
-	if !strict || onlyVoid(other) {
-		return have, nil
-	}
-	return have, fmt.Errorf("the column %q is %s here, and %s in an earlier file; load the two kinds of file apart, with a CAST, or give a SELECT list that leaves it out",
-		path, other, have)
+		return have, fmt.Errorf("the column %q is %s here, and %s in an earlier file; load the two kinds of file apart, with a CAST, or give a SELECT list that leaves it out",
+			path, other, have)
+	}}
 }
 
 // integerDigits is how many digits a value of each type may have.

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/format/json/jsonread"
 	"github.com/levee/levee/internal/types"
@@ -26,7 +27,7 @@ type jsonDecoder struct {
 func (j *jsonFormat) NewDecoder(columns *arrow.Schema) driver.Decoder {
 	d := &jsonDecoder{jsonFormat: j}
 	d.reader, d.refusal = jsonread.NewReader(columns, j.config)
-	if i := driver.IndexFold(driver.ColumnNames(columns), j.RescuedColumn); j.RescuedColumn != "" && (i < 0 || columns.Field(i).Type.ID() != arrow.STRING) {
+	if i := driver.IndexFold(types.ColumnNames(columns), j.RescuedColumn); j.RescuedColumn != "" && (i < 0 || columns.Field(i).Type.ID() != arrow.STRING) {
 		d.refusal = fmt.Errorf("rescuedDataColumn needs a string column %q, which the table does not have", j.RescuedColumn)
 	}
 	for i, f := range columns.Fields() {
@@ -68,12 +69,12 @@ func (d *jsonDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.Em
 	}
 }
 
-func jsonRejecter(p driver.Piece) func(*jsonread.RowError) error {
+func jsonRejecter(p driver.Piece) func(*badrow.RowError) error {
 	if p.Rejects == nil {
 		return nil
 	}
-	return func(bad *jsonread.RowError) error {
-		return p.Reject(driver.BadRecord{Line: bad.Line, Record: bad.Record, Reason: jsonRowError(p.File, bad).Fault(), Dropped: bad.Dropped})
+	return func(bad *badrow.RowError) error {
+		return p.Reject(driver.BadRecord{Line: bad.Line, Record: bad.Record, Reason: bad.Fault(), Dropped: bad.Dropped})
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/format/json/jsonread"
 )
@@ -124,17 +125,11 @@ func checkJSONHead(f driver.File, head []byte) error {
 
 // jsonError places an error of package jsonread in its file.
 func jsonError(f driver.File, err error) error {
-	if bad, ok := errors.AsType[*jsonread.RowError](err); ok {
-		return jsonRowError(f, bad)
-	}
-	if _, ok := errors.AsType[*driver.RowError](err); ok { // from piece.reject
+	if bad, ok := badrow.InFile(err); ok {
+		bad.File = f.Location
 		return err
 	}
 	return f.Failed(err)
-}
-
-func jsonRowError(f driver.File, bad *jsonread.RowError) *driver.RowError {
-	return &driver.RowError{File: f.Location, Line: bad.Line, Column: bad.Path, Value: bad.Value, Type: bad.Type, Reason: bad.Reason}
 }
 
 func (j *jsonFormat) Cut(ctx context.Context, f driver.File, _ *arrow.Schema, offset int64) (int64, error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/format/json/jsonread"
+	"github.com/levee/levee/internal/types"
 )
 
 func (j *jsonFormat) Schema(ctx context.Context, files []driver.File, from driver.Evidence) (*arrow.Schema, error) {
@@ -20,7 +21,7 @@ func (j *jsonFormat) Schema(ctx context.Context, files []driver.File, from drive
 
 func (j *jsonFormat) Names(ctx context.Context, files []driver.File) ([]string, error) {
 	fields, _, err := j.inferFromSample(ctx, files)
-	return driver.ColumnNames(arrow.NewSchema(fields, nil)), err
+	return types.ColumnNames(arrow.NewSchema(fields, nil)), err
 }
 
 func (j *jsonFormat) inferFromSample(ctx context.Context, files []driver.File) (fields []arrow.Field, sure bool, err error) {

@@ -2,12 +2,12 @@ package parallel
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/filesource/driver"
 )
 
@@ -92,8 +92,7 @@ func (j *job) prove(ctx context.Context, runs []*Run) error {
 			}
 		}
 		if r.err != nil {
-			var row *driver.RowError
-			if errors.As(r.err, &row) {
+			if row, ok := badrow.InFile(r.err); ok {
 				row.Line += lines
 			}
 			return r.err

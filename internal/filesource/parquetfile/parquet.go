@@ -118,7 +118,7 @@ func (d parquetDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.
 		fields[i].Type = parquetReadType(fields[i], wanted.Field(target).Type)
 	}
 	index, indexed := opened.RangeIndex()
-	if indexed = indexed && d.selected.Takes(index.Name) && driver.IndexFold(driver.ColumnNames(d.wanted), index.Name) >= 0; indexed && index.Stale {
+	if indexed = indexed && d.selected.Takes(index.Name) && driver.IndexFold(types.ColumnNames(d.wanted), index.Name) >= 0; indexed && index.Stale {
 		return driver.Tally{}, p.Invalid(fmt.Sprintf("pandas kept the column %q only as a range, which is not as long as the file; "+
 			"write the file with index=True, or give a SELECT list that leaves the column out", index.Name))
 	} else if indexed {

@@ -17,6 +17,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"golang.org/x/text/encoding"
 
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/filesource/driver"
 )
 
@@ -126,7 +127,7 @@ func notText(ctx context.Context, p driver.Piece, line int64) error {
 	if format, what := p.LooksLike(ctx); !p.Compressed() && what != "" && !driver.IsTextFormat(format) {
 		return p.OtherFormat("text", what)
 	}
-	return &driver.RowError{File: p.Location, Line: line, Reason: "the bytes are not valid text; set the option encoding to that of the file"}
+	return &badrow.RowError{File: p.Location, Line: line, Reason: "the bytes are not valid text; set the option encoding to that of the file"}
 }
 
 func (d *TextDecoder) scanError(p driver.Piece, line int64, err error) error {
@@ -136,7 +137,7 @@ func (d *TextDecoder) scanError(p driver.Piece, line int64, err error) error {
 	case d.whole:
 		return tooLargeForRow(p.File)
 	}
-	return &driver.RowError{File: p.Location, Line: line, Reason: fmt.Sprintf("the line is longer than %d MiB; check the option lineSep", maxTextLineBytes>>20)}
+	return &badrow.RowError{File: p.Location, Line: line, Reason: fmt.Sprintf("the line is longer than %d MiB; check the option lineSep", maxTextLineBytes>>20)}
 }
 
 func tooLargeForRow(f driver.File) error {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/levee/levee/internal/editdistance"
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
@@ -22,7 +23,7 @@ func UnknownFunction(name string, others []string) string {
 		if len(name) > len(known)+limit {
 			continue
 		}
-		if distance := editDistance([]rune(name), []rune(known)); distance <= limit {
+		if distance := editdistance.Between(name, known); distance <= limit {
 			nearest, limit = known, distance-1
 		}
 	}
@@ -30,20 +31,4 @@ func UnknownFunction(name string, others []string) string {
 		return message
 	}
 	return message + "; did you mean " + nearest + "?"
-}
-
-// editDistance is Levenshtein's.
-func editDistance(a, b []rune) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range a {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range b {
-			diagonal, row[j+1] = row[j+1], min(row[j]+1, row[j+1]+1, diagonal+int(bit(a[i] != b[j])))
-		}
-	}
-	return row[len(b)]
 }

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/levee/levee/internal/editdistance"
 )
 
 func codeFunctions() map[string]function {
@@ -142,7 +144,7 @@ func levenshtein(x, y string) (int64, error) {
 	if len(x)*len(y) > maxSteps {
 		return 0, errors.New("the texts are too long for levenshtein")
 	}
-	return int64(editDistance([]rune(x), []rune(y))), nil
+	return int64(editdistance.Between(x, y)), nil
 }
 
 // overlay replaces so many characters from a position, or for a negative count as many as it puts in.

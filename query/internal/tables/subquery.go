@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
@@ -54,9 +55,7 @@ func (c *change) runByQuery(ctx context.Context, s *stmt.State, t *target, own *
 	done, err := s.Session.Merge(ctx, t.Name, rows, on, []delta.MergeClause{clause}, &delta.MergeOptions{
 		Args: m.args, WriteOptions: delta.WriteOptions{ReadVersion: &t.Version},
 	})
-	if bad, ok := errors.AsType[*delta.RowError](err); ok {
-		err = bad.Err // its number is among the keys, which the user never sees
-	}
+	err = badrow.Unnumbered(err) // its number is among the keys, which the user never sees
 	if err != nil {
 		return nil, m.place(readErr(rows, err))
 	}

@@ -91,7 +91,7 @@ func (h *head) rest() io.Reader {
 func (h *head) records(d csvread.Dialect) ([]csvread.Record, error) {
 	for {
 		records, err := h.wholeRecords(d)
-		row, faulty := errors.AsType[*csvread.RowError](err)
+		row, faulty := errors.AsType[*csvread.RecordError](err)
 		// Any other fault may come of where the window ends.
 		final := h.eof || faulty && row.Field >= 0 && row.Offset+int64(len(row.Record)) < int64(len(h.buf))
 		switch {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/segmentio/asm/utf8"
 
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/format/csv/csvscan"
 )
 
@@ -196,12 +197,12 @@ func (b *block) scan() {
 }
 
 // checkUnfinished refuses a block-filling record that more input cannot mend.
-func (b *block) checkUnfinished() *RowError {
+func (b *block) checkUnfinished() *RecordError {
 	ends := b.index.FieldEnds
 	rec := record{end: uint32(len(b.text)), fields: len(ends) + 1}
 	bad := b.checkLimits(rec)
 	if bad == nil && b.eof && !b.index.InQuotes {
-		return &RowError{Line: b.lineAt(0), Offset: b.offset, Field: -1, Record: excerpt(b.text[:b.held]), Reason: reasonLastEscape}
+		return b.recordError(0, excerpt(b.text[:b.held]), reasonLastEscape)
 	}
 	if !b.index.InQuotes || rec.fields > b.dialect.MaxColumns || bad == nil && !b.eof {
 		return bad
@@ -214,10 +215,12 @@ func (b *block) checkUnfinished() *RowError {
 	if !b.eof {
 		reason = fmt.Sprintf("a quote opens on this line and is not closed within %d bytes, the limit on a record", b.dialect.MaxRecordBytes)
 	}
-	return &RowError{Line: b.lineAt(open), Offset: b.offset, Field: -1, Record: excerpt(b.text[:b.held]), Reason: reason, Unclosed: true}
+	bad = b.recordError(0, excerpt(b.text[:b.held]), reason)
+	bad.Line, bad.Unclosed = b.lineAt(open), true
+	return bad
 }
 
-func (b *block) checkLimits(rec record) *RowError {
+func (b *block) checkLimits(rec record) *RecordError {
 	var reason string
 	switch d := &b.dialect; {
 	case rec.fields > d.MaxColumns:
@@ -227,14 +230,16 @@ func (b *block) checkLimits(rec record) *RowError {
 	default:
 		return nil
 	}
-	return &RowError{
-		Line: b.lineAt(rec.start), Offset: b.offset + int64(rec.start),
-		Field: -1, Record: excerpt(b.raw(rec)), Reason: reason,
-	}
+	return b.recordError(rec.start, excerpt(b.raw(rec)), reason)
+}
+
+// recordError blames the whole of the record that starts at an offset in the block.
+func (b *block) recordError(start uint32, text, reason string) *RecordError {
+	return &RecordError{RowError: badrow.RowError{Line: b.lineAt(start), Record: text, Reason: reason}, Offset: b.offset + int64(start), Field: -1}
 }
 
 // checkEncoding refuses a record that is not UTF-8.
-func (b *block) checkEncoding(rec record) *RowError {
+func (b *block) checkEncoding(rec record) *RecordError {
 	if b.valid || utf8.Valid(b.raw(rec)) {
 		return nil
 	}
@@ -247,12 +252,9 @@ func (b *block) checkEncoding(rec record) *RowError {
 }
 
 // rowError blames a field of r, or with -1 all of it.
-func (b *block) rowError(r row, field int, reason string) *RowError {
-	e := &RowError{
-		Line: b.lineAt(r.start), Offset: b.offset + int64(r.start),
-		Field: field, Record: string(b.raw(b.recordOf(r))), Reason: reason,
-	}
-	if field >= 0 {
+func (b *block) rowError(r row, field int, reason string) *RecordError {
+	e := b.recordError(r.start, string(b.raw(b.recordOf(r))), reason)
+	if e.Field = field; field >= 0 {
 		e.Value, _ = b.value(r, field)
 	}
 	return e

@@ -107,12 +107,12 @@ func (r *Reader) settle(f fault, drop bool) error {
 	return r.cfg.OnBad(bad)
 }
 
-func (r *Reader) describe(f fault) *RowError {
+func (r *Reader) describe(f fault) *RecordError {
 	return r.nameColumn(r.block.rowError(r.rows[f.row], f.field, f.reason))
 }
 
 // nameColumn adds to e the column of its field, if there is one.
-func (r *Reader) nameColumn(e *RowError) *RowError {
+func (r *Reader) nameColumn(e *RecordError) *RecordError {
 	if targets := r.cfg.Targets; e.Field >= 0 && e.Field < len(targets) && targets[e.Field] >= 0 {
 		f := r.cfg.Schema.Field(targets[e.Field])
 		e.Column, e.Type = f.Name, f.Type

@@ -71,7 +71,7 @@ func (b *block) contentInSource() (int64, error) {
 
 func (b *block) readToContent() (int64, error) {
 	for {
-		var bad *RowError
+		var bad *RecordError
 		switch err := b.advance(math.MaxInt64); {
 		case errors.As(err, &bad):
 			return b.offset, nil // it is reported when its turn comes

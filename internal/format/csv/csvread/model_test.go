@@ -172,7 +172,7 @@ func checkAgainstModel(t *testing.T, text string, cfg Config, blockBytes int, cu
 	var r Reader
 	got := read(t, &r, strings.NewReader(text), -1, cfg, blockBytes)
 	if failedLine > 0 {
-		if bad := new(RowError); !errors.As(got.Err, &bad) || bad.Line != failedLine {
+		if bad := new(RecordError); !errors.As(got.Err, &bad) || bad.Line != failedLine {
 			t.Fatalf("%q in %+v: got %v, want an error on line %d", text, cfg, got.Err, failedLine)
 		}
 		return

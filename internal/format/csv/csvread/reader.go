@@ -76,7 +76,7 @@ type Config struct {
 	Sifter   *Sifter // may be nil
 	// OnBad, if set, gets the first fault of each bad row that the Mode
 	// tolerates, in file order. An error from it ends the read.
-	OnBad func(*RowError) error
+	OnBad func(*RecordError) error
 }
 
 // Progress counts what a Reader has read since Reset.
@@ -172,7 +172,7 @@ func (r *Reader) configure(cfg Config) (err error) {
 }
 
 // Next returns the next batch, which is never empty and is valid until the next
-// call of Next or Reset. At the end it returns io.EOF. A *RowError describes the
+// call of Next or Reset. At the end it returns io.EOF. A *RecordError describes the
 // first fault in file order; rows just before it may not have been returned.
 func (r *Reader) Next() (arrow.RecordBatch, error) {
 	for r.err == nil {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/levee/levee/internal/badrow"
 )
 
 var rfc4180 = Dialect{Quote: '"'}
@@ -48,7 +50,7 @@ func place(line int64, field int) string { return fmt.Sprintf("%d.%d", line, fie
 // read reads a range in blocks of the given size, or the usual one if it is 0.
 func read(t testing.TB, r *Reader, src io.Reader, limit int64, cfg Config, blockBytes int) (out outcome) {
 	t.Helper()
-	cfg.OnBad = func(e *RowError) error {
+	cfg.OnBad = func(e *RecordError) error {
 		out.Bad = append(out.Bad, place(e.Line, e.Field))
 		return nil
 	}
@@ -124,21 +126,27 @@ func TestRows(t *testing.T) {
 }
 
 func TestErrors(t *testing.T) {
+	describe := func(e *RecordError) string {
+		if e.Type == nil && e.Field >= 0 {
+			return fmt.Sprintf("%v, in field %d: %q", e, e.Field+1, e.Value)
+		}
+		return e.Error()
+	}
 	tests := []struct{ types, text, want string }{
-		{"si", "\"a\nb\r\nc\",1\r\r\nd,x\n", `line 5, column "b": cannot read "x" as int32`},
-		{"ii", "1,2\n3,y\nx,4\n5\n", `line 2, column "b": cannot read "y" as int32`},
-		{"ii", "1,x\n\"open", `line 1, column "b": cannot read "x" as int32`},
+		{"si", "\"a\nb\r\nc\",1\r\r\nd,x\n", `line 5, column "b": cannot read "x" as int`},
+		{"ii", "1,2\n3,y\nx,4\n5\n", `line 2, column "b": cannot read "y" as int`},
+		{"ii", "1,x\n\"open", `line 1, column "b": cannot read "x" as int`},
 		{"ii", "1,2\nx\n", "line 2: expected 2 fields, found 1"},
 		{"ii", "1,2,,3\n", "line 1: expected 2 fields, found 4"},
-		{"iS", "1,a\n2,\n", `line 2, column "b": cannot read "" as utf8: ` + reasonNull},
-		{"s-", "a,\"b\"c\n", `line 1, field 2: cannot read "\"b\"c": ` + reasonAfterQuote},
-		{"ss", "é,b\na,caf\xe9\n", `line 2, column "b": cannot read "caf\xe9" as utf8: ` + reasonEncoding},
+		{"iS", "1,a\n2,\n", `line 2, column "b": cannot read "" as string: ` + reasonNull},
+		{"s-", "a,\"b\"c\n", `line 1: ` + reasonAfterQuote + `, in field 2: "\"b\"c"`},
+		{"ss", "é,b\na,caf\xe9\n", `line 2, column "b": cannot read "caf\xe9" as string: ` + reasonEncoding},
 		{"ss", "a,b\n\"c\nd\",\"e\nf,g\n", "line 3: " + reasonUnclosed},
 	}
 	for _, tt := range tests {
 		for size := range len(tt.text) + 1 {
 			got := read(t, new(Reader), strings.NewReader(tt.text), -1, config(tt.types), size)
-			if bad := new(RowError); !errors.As(got.Err, &bad) || bad.Error() != tt.want {
+			if bad := new(RecordError); !errors.As(got.Err, &bad) || describe(bad) != tt.want {
 				t.Fatalf("%q in blocks of %d:\n got %v\nwant %s", tt.text, size, got.Err, tt.want)
 			}
 		}
@@ -155,7 +163,7 @@ func TestInvalidTextEndsATolerantRead(t *testing.T) {
 			for _, rest := range []string{"", "\n" + strings.Repeat("é", 50)} {
 				text := "é漢😀\n" + strings.Repeat("a", indent) + invalid + rest
 				got := read(t, &r, strings.NewReader(text), -1, cfg, 0)
-				if bad := new(RowError); !errors.As(got.Err, &bad) || bad.Line != 2 || bad.Reason != reasonEncoding {
+				if bad := new(RecordError); !errors.As(got.Err, &bad) || bad.Line != 2 || bad.Reason != reasonEncoding {
 					t.Fatalf("%q: %v", text, got.Err)
 				}
 			}
@@ -188,8 +196,8 @@ func TestTolerantModes(t *testing.T) {
 func TestOnBadDescribesTheRowAndCanStopTheRead(t *testing.T) {
 	enough := errors.New("enough")
 	cfg := config("si")
-	var got []RowError
-	cfg.Mode, cfg.OnBad = DropMalformed, func(e *RowError) error {
+	var got []RecordError
+	cfg.Mode, cfg.OnBad = DropMalformed, func(e *RecordError) error {
 		got = append(got, *e)
 		return enough
 	}
@@ -202,9 +210,9 @@ func TestOnBadDescribesTheRowAndCanStopTheRead(t *testing.T) {
 			t.Fatalf("Next: %v", err)
 		}
 	}
-	want := RowError{
-		Line: 2, Offset: 5, Field: 1, Column: "b", Type: arrow.PrimitiveTypes.Int32,
-		Value: `x"`, Record: "\"b\n\",\"x\"\"\"", Dropped: true,
+	want := RecordError{
+		Offset: 5, Field: 1,
+		RowError: badrow.RowError{Line: 2, Column: "b", Type: arrow.PrimitiveTypes.Int32, Value: `x"`, Record: "\"b\n\",\"x\"\"\"", Dropped: true},
 	}
 	if len(got) != 1 || got[0] != want {
 		t.Errorf("got %#v\nwant %#v", got, want)
@@ -244,7 +252,7 @@ func TestRecords(t *testing.T) {
 	var faults []string
 	for rec, err := range Records(strings.NewReader("\n#c\na,\"b\n\"\"\"\r\n \n\"x\"y,\n,\n\"z"), Dialect{Quote: '"', Comment: '#'}) {
 		got = append(got, rec)
-		if bad := new(RowError); errors.As(err, &bad) {
+		if bad := new(RecordError); errors.As(err, &bad) {
 			faults = append(faults, place(bad.Line, bad.Field))
 		}
 	}

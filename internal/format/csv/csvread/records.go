@@ -23,7 +23,7 @@ type Record struct {
 // Records returns the records of r, without blank lines and comments. It suits
 // headers and samples; Reader is far faster.
 //
-// A record with text after a closing quote comes with a *RowError, with that
+// A record with text after a closing quote comes with a *RecordError, with that
 // field as written, and the sequence goes on if the caller does. Any other
 // error comes with no fields and ends it.
 func Records(r io.Reader, d Dialect) iter.Seq2[Record, error] {

@@ -3,28 +3,8 @@ package jsonread
 import (
 	"fmt"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/levee/levee/internal/types"
 )
-
-// RowError describes a record that cannot be read as it stands.
-type RowError struct {
-	Line int64 // from 1, relative to the source: of the fault, or of a tolerated record's start
-	// Path names the value at fault, as in a.b[2]. It is empty for the record as a whole.
-	Path string
-	// Value and Type are set if the value does not fit its type.
-	Value string
-	Type  arrow.DataType
-	// Reason is empty if the value is simply not of the type.
-	Reason string
-
-	// Record and Dropped are set for a record that the mode tolerates.
-	Record  string
-	Dropped bool // left out, not loaded with nulls
-}
-
-func (e *RowError) Error() string { return fmt.Sprintf("line %d, %q: %s", e.Line, e.Path, e.Reason) }
 
 // The limits on a record. Its depth is at most [schema.MaxDepth].
 const (

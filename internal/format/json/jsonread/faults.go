@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -126,18 +127,18 @@ func (r *Reader) reject(rec record, faults []fault, drop bool) error {
 	return r.onBad(bad)
 }
 
-func (r *Reader) describe(rec record, faults []fault) *RowError {
+func (r *Reader) describe(rec record, faults []fault) *badrow.RowError {
 	if rec.malformed.reason != "" {
-		return &RowError{Line: r.lineAt(rec.malformed.at), Reason: rec.malformed.reason}
+		return &badrow.RowError{Line: r.lineAt(rec.malformed.at), Reason: rec.malformed.reason}
 	}
 	f := faults[0]
 	if r.rescued != nil { // the others would have been rescued
 		needed := faults[slices.IndexFunc(faults, func(f fault) bool { return f.needsValue })]
 		f = faults[slices.IndexFunc(faults, func(f fault) bool { return f.token == needed.token })]
 	}
-	e := &RowError{Line: r.lineAt(int(r.tokens[f.token].start)), Path: r.pathTo(rec.root, f.token), Type: f.misfit, Reason: f.reason}
+	e := &badrow.RowError{Line: r.lineAt(int(r.tokens[f.token].start)), Column: r.pathTo(rec.root, f.token), Type: f.misfit, Reason: f.reason}
 	if f.absent != "" {
-		e.Path = strings.TrimPrefix(e.Path+"."+f.absent, ".")
+		e.Column = strings.TrimPrefix(e.Column+"."+f.absent, ".")
 	}
 	if f.misfit != nil {
 		e.Value = string(r.scalar(f.token))

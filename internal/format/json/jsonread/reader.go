@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/format/csv/csvread"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/internal/types/textconv"
@@ -80,7 +81,7 @@ type Reader struct {
 	cells   int
 
 	file     string
-	onBad    func(*RowError) error
+	onBad    func(*badrow.RowError) error
 	ended    error // what stopped the last batch
 	progress Progress
 }
@@ -114,7 +115,7 @@ func (r *Reader) textColumn(name string) *node {
 // Reset starts on src, which begins outside any record or array. The reader
 // stops at the first such place at or after limit, or at the end for -1. In the
 // tolerant modes onBad, unless nil, is told of each bad record.
-func (r *Reader) Reset(src io.Reader, limit int64, file string, onBad func(*RowError) error) {
+func (r *Reader) Reset(src io.Reader, limit int64, file string, onBad func(*badrow.RowError) error) {
 	r.reset(src, limit, r.cfg.Dialect, r.cfg.Mode != FailFast)
 	r.file, r.onBad, r.ended, r.progress = file, onBad, errBlockEnd, Progress{}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/internal/types/textconv"
@@ -53,13 +54,13 @@ func show(column arrow.Array, row int) string {
 
 type outcome struct {
 	rows []string
-	bad  []*RowError
+	bad  []*badrow.RowError
 	Progress
 }
 
 func readAll(src io.Reader, limit int64, columns *arrow.Schema, cfg Config) (o outcome, err error) {
 	r := must(NewReader(columns, cfg))
-	r.Reset(src, limit, "f", func(e *RowError) error { o.bad = append(o.bad, e); return nil })
+	r.Reset(src, limit, "f", func(e *badrow.RowError) error { o.bad = append(o.bad, e); return nil })
 	for {
 		batch, err := r.Next()
 		if errors.Is(err, io.EOF) {
@@ -131,7 +132,8 @@ func TestErrors(t *testing.T) {
 		"[[1,2]]":                                  "must be an object",
 		`{"s":` + strings.Repeat("[", 1e6):         "nested more than 100",
 	} {
-		if _, err := readText(text, ddl, Config{}); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := readText(text, ddl, Config{})
+		if bad, ok := badrow.InFile(err); !ok || !strings.Contains(fmt.Sprintf("line %d, %q: %s", bad.Line, bad.Column, bad.Reason), want) {
 			t.Errorf("%.50q: got %v, want %s", text, err, want)
 		}
 	}
@@ -193,7 +195,7 @@ func (e *endless) Read(p []byte) (int, error) {
 func TestLimits(t *testing.T) {
 	rest := &endless{text: strings.Repeat("x", 4096)}
 	_, err := readAll(io.MultiReader(strings.NewReader("{}\n{\"a\":\""), rest), -1, must(syntax.ParseSchema("a string")), Config{Mode: Permissive})
-	if bad, ok := errors.AsType[*RowError](err); !ok || bad.Line != 2 || bad.Reason != reasonSize || rest.read > 2*MaxRecordBytes {
+	if bad, ok := errors.AsType[*badrow.RowError](err); !ok || bad.Line != 2 || bad.Reason != reasonSize || rest.read > 2*MaxRecordBytes {
 		t.Errorf("an endless string: %v after %d bytes", err, rest.read)
 	}
 	var keys strings.Builder

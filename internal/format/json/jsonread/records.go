@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -105,7 +106,9 @@ func (s *scanner) lineEnds(from, to int) int64 {
 	return int64(n)
 }
 
-func (s *scanner) errorAt(p problem) error { return &RowError{Line: s.lineAt(p.at), Reason: p.reason} }
+func (s *scanner) errorAt(p problem) error {
+	return &badrow.RowError{Line: s.lineAt(p.at), Reason: p.reason}
+}
 
 // unsure reports whether text beyond the block could change what was found at a place.
 func (s *scanner) unsure(at int) bool {
