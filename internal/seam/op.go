@@ -66,7 +66,7 @@ func (op Op) Action() credentials.Action {
 	return credentials.Write
 }
 
-// Harmless marks an error that tells of no hidden row or value, so a guard may show it.
+// Harmless marks an error of a scan that tells of no hidden row or value, so a guard may show it.
 type Harmless struct{ Err error }
 
 func (h Harmless) Error() string { return h.Err.Error() }

@@ -48,16 +48,23 @@ func (t *target) conceal(ctx context.Context, err error) error {
 	}
 	if denied, ok := errors.AsType[*metastore.DeniedError](err); ok && denied.Privilege != "" {
 		return denied
+	} else if done, ok := errors.AsType[shown](err); ok {
+		return done
 	} else if harmless, ok := errors.AsType[seam.Harmless](err); ok {
-		return t.harmless(harmless.Err)
+		return t.scanFailed(harmless.Err)
 	}
 	t.lake.discreet.WarnContext(ctx, "the files of a protected table failed", "table", t.name, "principal", t.scope.Principal(), "error", err)
-	return t.harmless(fmt.Errorf("%w (the table has a row filter or a column mask, so the details are withheld)", kindOr(err, "its files cannot be read")))
+	return shown{fmt.Errorf("levee: %s: %w (the table has a row filter or a column mask, so the details are withheld)", t.name, kindOr(err, "its files cannot be read"))}
 }
 
-// harmless names the table in an error that may be shown. Concealing that changes nothing.
-func (t *target) harmless(err error) error {
-	return fmt.Errorf("levee: %s: %w", t.name, seam.Harmless{Err: err})
+// A shown error is fit for the caller, and concealing it again changes nothing.
+type shown struct{ error }
+
+func (s shown) Unwrap() error { return s.error }
+
+// scanFailed is for a fault in what a scan was asked for, or in its policies.
+func (t *target) scanFailed(err error) error {
+	return shown{fmt.Errorf("levee: scan %s: %w", t.name, err)}
 }
 
 // concealAfter is conceal for an operation whose effect makes more of its errors harmless.

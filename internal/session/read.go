@@ -43,7 +43,7 @@ func scanFields[T any](ctx context.Context, s *Session, table string, opts *Scan
 		return nil, nil, err
 	}
 	if opts, err = scan.ForStruct[T](opts, v.columns); err != nil {
-		return nil, nil, v.harmless(err)
+		return nil, nil, v.scanFailed(err)
 	}
 	rows, err := v.scanAndRecord(ctx, opts)
 	return v, rows, err

@@ -38,7 +38,7 @@ func (v *version) scan(ctx context.Context, opts *ScanOptions) (array.RecordRead
 func (v *version) scanFiles(ctx context.Context, opts *ScanOptions) (array.RecordReader, error) {
 	plan, err := scan.NewPlan(v.columns, opts)
 	if err != nil {
-		return nil, v.harmless(err)
+		return nil, v.scanFailed(err)
 	}
 	source, err := v.openFiles()
 	if err != nil {
@@ -72,7 +72,7 @@ func (v *version) govern(ctx context.Context, opts *ScanOptions) (*ScanOptions, 
 	}
 	enforcer, err := v.rules.Compile(v.columns)
 	if err != nil {
-		return nil, v.harmless(err)
+		return nil, v.scanFailed(err)
 	}
 	conceal := func(err error) error { return v.conceal(ctx, err) }
 	return scan.Under(opts, &enforcement{Enforcer: enforcer, table: v.target, conceal: conceal}), v.checkSorting(ctx, enforcer)
@@ -110,7 +110,7 @@ func (v *version) checkSorting(ctx context.Context, enforcer *policy.Enforcer) e
 		}
 	}
 	if err := enforcer.CheckLayout(v.columns, sorted); err != nil {
-		return v.harmless(err)
+		return v.scanFailed(err)
 	}
 	return nil
 }
