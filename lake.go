@@ -67,12 +67,14 @@ type Session session.Session
 
 func (s *Session) impl() *session.Session { return (*session.Session)(s) }
 
-// Table opens a Delta table for all that package delta can do. It is refused for
-// a protected table.
+// Table opens a Delta table for all that package delta can do. The Session's methods
+// of the same names are that handle's. On a protected table it allows what they allow:
+// its scans are filtered and masked, and all else is refused.
 //
-// Each operation of the handle is judged afresh, so it stops working when a grant
-// is revoked or a filter or mask is set. It follows the table through a rename,
-// and it reads only new commits, where a Session's calls open the log each time.
+// Each operation of the handle is judged afresh, so it stops working when a grant is
+// revoked, a filter or mask is set, or the groups that those go by change. It follows the
+// table through a rename, and it reads only new commits, where a Session's calls open
+// the log each time.
 // Its Replace takes what [Session.ReplaceTable] does.
 func (s *Session) Table(ctx context.Context, table string) (*delta.Table, error) {
 	return s.impl().Table(ctx, table)

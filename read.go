@@ -11,8 +11,9 @@ import (
 	"github.com/levee/levee/internal/session"
 )
 
-// ScanOptions narrow a scan to some columns, some rows or an earlier version.
-type ScanOptions = session.ScanOptions
+// ScanOptions narrow a scan to some columns, some rows or an earlier version. Where
+// may use current_user() and is_account_group_member('name').
+type ScanOptions = delta.ScanOptions
 
 // Scan streams the rows of a table of any format. Release the reader when done,
 // and check its Err. Its batches stay valid, and need not be released.
