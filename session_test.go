@@ -164,6 +164,26 @@ func TestHandlesExportNoField(t *testing.T) {
 	}
 }
 
+func TestCreateTableHoldsALogToItsDefinition(t *testing.T) {
+	f := newFixture(t, nil)
+	ctx, path := t.Context(), filepath.Join(f.files, "ruled")
+	def := catalog.TableDefinition{Location: path, ClusterBy: []string{"owner"}, Constraints: map[string]string{"positive": "id > 0"}}
+	made := f.create("main.default.ruled", def)
+	if got := must(f.admin.Detail(ctx, made.Name)).ClusterBy; !reflect.DeepEqual(got, def.ClusterBy) {
+		t.Errorf("it is clustered by %q", got)
+	}
+	wantError(t, failure(f.admin.Append(ctx, made.Name, batchOf(person{ID: -1}), nil)), delta.ErrConstraint, "positive")
+	check(t, f.admin.Drop(ctx, made.Securable, nil))
+	for text, other := range map[string]catalog.TableDefinition{
+		"is clustered by":      {Location: path, ClusterBy: []string{"id"}},
+		"lacks the constraint": {Location: path, Constraints: map[string]string{"positive": "id > 1"}},
+	} {
+		wantError(t, failure(f.admin.CreateTable(ctx, made.Name, other)), catalog.ErrInvalid, text)
+		wantError(t, failure(f.admin.DefineTable(ctx, made.Name, levee.TableSpec{TableDefinition: other})), catalog.ErrInvalid, text)
+	}
+	f.create(made.Name, def)
+}
+
 func TestALogCannotPointOutsideItsTable(t *testing.T) {
 	f := newFixture(t, nil)
 	folder := must(f.admin.Get(t.Context(), catalog.Table(people))).Location

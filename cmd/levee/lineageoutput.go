@@ -129,9 +129,5 @@ func writeLineageRows(out *output, sides [2]side) error {
 	for _, s := range sides {
 		add(s.direction, s.branches, 1)
 	}
-	all, err := array.NewRecordReader(rows.Schema(), []arrow.RecordBatch{rows.NewRecordBatch()})
-	if err != nil {
-		return err
-	}
-	return out.writeAll(all)
+	return writeBatch(out, rows.NewRecordBatch())
 }
