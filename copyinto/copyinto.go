@@ -15,6 +15,7 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/filesource"
+	"github.com/levee/levee/internal/seam"
 )
 
 var (
@@ -66,6 +67,8 @@ type Options struct {
 	// Progress, if set, is told how much of the files to load has been read.
 	// If the load has to start over, so do the counts.
 	Progress func(doneBytes, totalBytes int64)
+
+	parsed seam.SelectList // see Internal
 }
 
 func (o *Options) check() error {

@@ -67,7 +67,7 @@ func (p *plan) filledWithPaths() (columns []string) {
 		return columns
 	}
 	for _, o := range p.list.outputs {
-		if slices.Contains(p.list.inputsOf(o), p.list.metadataInput()) && (o.generated || mayTakePath(o.text)) {
+		if slices.Contains(p.list.inputsOf(o), p.list.metadataInput()) && (o.generated || mayTakePath(o.node)) {
 			columns = append(columns, o.Name)
 		}
 	}
@@ -75,12 +75,11 @@ func (p *plan) filledWithPaths() (columns []string) {
 }
 
 // mayTakePath reports whether an expression has _metadata other than for one of its other fields.
-func mayTakePath(expression string) bool {
-	for t := range syntax.Tokens(expression) {
-		dot := syntax.Scan(expression, t.End)
-		if strings.EqualFold(t.Text, metadataField.Name) && (!dot.Is(".") || strings.EqualFold(syntax.Scan(expression, dot.End).Text, "file_path")) {
-			return true
+func mayTakePath(expression *syntax.Node) (takes bool) {
+	expression.Walk(func(n *syntax.Node) {
+		if n.Kind == syntax.Column && strings.EqualFold(n.Path[0], metadataField.Name) {
+			takes = takes || len(n.Path) == 1 || strings.EqualFold(n.Path[1], "file_path")
 		}
-	}
-	return false
+	})
+	return takes
 }

@@ -33,16 +33,16 @@ func newGenerator(it item, argument *expr.Expr) (*generator, error) {
 	list, ok := argument.Type().(arrow.ListLikeType)
 	switch isMap := argument.Type().ID() == arrow.MAP; {
 	case function == "inline" && (!ok || isMap || list.Elem().ID() != arrow.STRUCT):
-		return nil, fmt.Errorf("%s takes an array of structs, and %s is %s", it.generator, it.text, types.TypeName(argument.Type()))
+		return nil, fmt.Errorf("%s takes an array of structs, and %s is %s", it.generator, it.node, types.TypeName(argument.Type()))
 	case !ok:
-		return nil, fmt.Errorf("%s takes an array or a map, and %s is %s", it.generator, it.text, types.TypeName(argument.Type()))
+		return nil, fmt.Errorf("%s takes an array or a map, and %s is %s", it.generator, it.node, types.TypeName(argument.Type()))
 	case function == "inline" || isMap:
 		g.spread, g.results = true, append(g.results, list.Elem().(*arrow.StructType).Fields()...)
 	default:
 		g.results = append(g.results, arrow.Field{Name: "col", Type: list.Elem()})
 	}
 	if it.names != nil && len(it.names) != len(g.results) {
-		return nil, fmt.Errorf("%s(%s) gives %d columns, and AS names %d", it.generator, it.text, len(g.results), len(it.names))
+		return nil, fmt.Errorf("%s(%s) gives %d columns, and AS names %d", it.generator, it.node, len(g.results), len(it.names))
 	}
 	for i, name := range it.names {
 		g.results[i].Name = name

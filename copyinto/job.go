@@ -6,24 +6,24 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/filesource"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
 
 // A job is what stays the same however often a load starts over.
 type job struct {
-	src   *filesource.Source
-	opts  LoadOptions
-	files []storage.Object
-	list  []item // of SELECT, or nil
-	now   time.Time
+	src    *filesource.Source
+	opts   LoadOptions
+	files  []storage.Object
+	list   []item       // of SELECT, or nil
+	binder *expr.Binder // of the list
 
 	badRecords *credentials.Scope // may be nil
 	inferred   inference
@@ -44,8 +44,8 @@ func newJob(ctx context.Context, table *credentials.Scope, src *filesource.Sourc
 	if err != nil {
 		return nil, err
 	}
-	j := &job{src: src, opts: opts, now: time.Now()}
-	if j.list, err = parseSelect(opts.Select); err != nil {
+	j := &job{src: src, opts: opts}
+	if j.list, j.binder, err = opts.selectList(); err != nil {
 		return nil, fmt.Errorf("the SELECT list: %w", err)
 	}
 	if named, all := columnsRead(j.list); j.list != nil && !all {

@@ -12,7 +12,6 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/filesource"
-	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
@@ -86,7 +85,7 @@ func (a *attempt) planSelect(ctx context.Context, tx *delta.Tx, p *plan) error {
 
 // project binds the SELECT list and names its results. The table is nil if there is none yet.
 func (j *job) project(source, table *arrow.Schema) (*projection, error) {
-	list, err := newProjection(j.src, j.list, j.withFolderColumns(source, table), expr.Options{Args: j.opts.Args, Now: j.now})
+	list, err := newProjection(j.src, j.list, j.binder, j.withFolderColumns(source, table))
 	if err != nil {
 		return nil, fmt.Errorf("the SELECT list: %w", err)
 	}

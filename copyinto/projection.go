@@ -56,9 +56,9 @@ type projection struct {
 // An output is one result of a projection.
 type output struct {
 	arrow.Field
-	expr   *expr.Expr // nil for a column of the source or of the generator, as it is
-	column int        // which that is
-	text   string
+	expr   *expr.Expr   // nil for a column of the source or of the generator, as it is
+	column int          // which that is
+	node   *syntax.Node // what expr was bound from
 
 	generated bool
 	picked    bool // its values and its type are the source's
@@ -72,22 +72,16 @@ func (p *projection) columnOf(input int) int { return (input+1)%(len(p.columns)+
 
 func (p *projection) hasText() bool { return p.src.Format() == "csv" }
 
-func newProjection(src *filesource.Source, list []item, source *arrow.Schema, opts expr.Options) (*projection, error) {
+func newProjection(src *filesource.Source, list []item, binder *expr.Binder, source *arrow.Schema) (*projection, error) {
 	p := &projection{src: src, columns: source.Fields(), source: source.Fields()}
 	visible := source.Fields()
 	if types.FieldIndex(visible, metadataField.Name) < 0 {
 		visible = append(visible, metadataField)
 	}
-	inputs := []expr.Input{{Schema: arrow.NewSchema(visible, nil)}}
-	list, err := p.expandStars(list, inputs)
+	columns := arrow.NewSchema(visible, nil)
+	list, err := p.expandStars(list, binder, expr.Input{Schema: columns})
 	if err != nil {
 		return nil, err
-	}
-	var texts []string
-	for _, it := range list {
-		if p.passedOn(it) < 0 {
-			texts = append(texts, it.text)
-		}
 	}
 	written, inDefaultSpelling := map[int]int{}, map[int]int{}
 	for i, f := range p.columns {
@@ -97,16 +91,14 @@ func newProjection(src *filesource.Source, list []item, source *arrow.Schema, op
 			}
 		}
 	}
-	opts.Written = written
-	compiled, err := expr.CompileAll(texts, inputs, &opts)
-	parsed := compiled
-	if opts.Written = inDefaultSpelling; err == nil && len(inDefaultSpelling) < len(written) {
-		parsed, err = expr.CompileAll(texts, inputs, &opts)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return p, p.addOutputs(list, compiled, parsed)
+	return p, p.addOutputs(list, func(n *syntax.Node) (*expr.Expr, error) {
+		e, err := binder.Tree(n).Bind(expr.Input{Schema: columns, Written: written})
+		if err != nil || mayHoldText(e.Type()) || len(inDefaultSpelling) == len(written) {
+			return e, err
+		}
+		// CAST and arithmetic read text in the default spellings, which may not be the file's.
+		return binder.Tree(n).Bind(expr.Input{Schema: columns, Written: inDefaultSpelling})
+	})
 }
 
 func mayHoldText(t arrow.DataType) bool { return t.ID() == arrow.STRING || arrow.IsNested(t.ID()) }
@@ -120,38 +112,37 @@ func (p *projection) passedOn(it item) int {
 }
 
 // expandStars replaces * by an item for each column, and struct.* by one for each field.
-func (p *projection) expandStars(list []item, inputs []expr.Input) (expanded []item, _ error) {
+func (p *projection) expandStars(list []item, binder *expr.Binder, input expr.Input) (expanded []item, _ error) {
 	for _, it := range list {
 		switch {
 		case !it.star:
 			expanded = append(expanded, it)
-		case it.text == "":
+		case it.node == nil:
 			for _, f := range p.columns {
 				expanded = append(expanded, item{column: f.Name, names: []string{f.Name}})
 			}
 		default:
-			whole, err := expr.Compile(it.text, inputs, nil)
+			whole, err := binder.Tree(it.node).Bind(input)
 			if err != nil {
 				return nil, err
 			}
 			t, ok := whole.Type().(*arrow.StructType)
 			if !ok {
-				return nil, fmt.Errorf("%s.* needs a struct, and in these files %[1]s is %s", it.text, types.TypeName(whole.Type()))
+				return nil, fmt.Errorf("%s.* needs a struct, and in these files %[1]s is %s", it.node, types.TypeName(whole.Type()))
 			}
 			for _, f := range t.Fields() {
-				expanded = append(expanded, item{text: it.text + "." + syntax.QuoteName(f.Name), names: []string{f.Name}, picks: true})
+				field := &syntax.Node{Kind: syntax.Column, Offset: it.node.Offset, Path: append(slices.Clip(it.node.Path), f.Name)}
+				expanded = append(expanded, item{node: field, names: []string{f.Name}})
 			}
 		}
 	}
 	return expanded, nil
 }
 
-// addOutputs takes an expression for each item that is not a column. Those of
-// parsed do not take the text of columns that have a spelling of their own.
-func (p *projection) addOutputs(list []item, compiled, parsed []*expr.Expr) (err error) {
-	next := 0
+// addOutputs binds each item that is not a column.
+func (p *projection) addOutputs(list []item, bind func(*syntax.Node) (*expr.Expr, error)) (err error) {
 	for _, it := range list {
-		o := output{Field: arrow.Field{Nullable: true}, text: it.text}
+		o := output{Field: arrow.Field{Nullable: true}, node: it.node}
 		if it.names != nil {
 			o.Name = it.names[0]
 		}
@@ -163,12 +154,10 @@ func (p *projection) addOutputs(list []item, compiled, parsed []*expr.Expr) (err
 			p.outputs = append(p.outputs, o)
 			continue
 		}
-		// CAST and arithmetic read text in the default spellings, which may not be the file's.
-		if o.expr = compiled[next]; !mayHoldText(o.expr.Type()) {
-			o.expr = parsed[next]
+		if o.expr, err = bind(it.node); err != nil {
+			return err
 		}
-		next++
-		o.Type, o.picked = o.expr.Type(), it.picks && !slices.Contains(o.expr.Columns(), p.metadataInput())
+		o.Type, o.picked = o.expr.Type(), picks(it.node) && !slices.Contains(o.expr.Columns(), p.metadataInput())
 		if it.generator == "" {
 			p.outputs = append(p.outputs, o)
 			continue
@@ -198,7 +187,7 @@ func (p *projection) name(columns []string) error {
 			o.Name = columns[i]
 		}
 		if names[i] = o.Name; o.Name == "" {
-			return fmt.Errorf("%.60q in the SELECT list has no name; add AS and one, or give a column list", o.text)
+			return fmt.Errorf("%.60q in the SELECT list has no name; add AS and one, or give a column list", o.node)
 		}
 	}
 	return checkDistinct("the SELECT list", names)

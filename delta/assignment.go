@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
 )
@@ -24,28 +26,37 @@ type Assignment struct {
 	Value string
 }
 
-// withDefaults spells out the values that are DEFAULT. A generated column gets
-// its value by not being assigned.
-func withDefaults(def *tabledef.Definition, set []Assignment) (resolved []Assignment) {
-	for _, a := range set {
-		if _, field, err := def.Find(a.Column); err == nil && strings.EqualFold(strings.TrimSpace(a.Value), "default") {
-			if field.IsGenerated() || field.IsIdentity() {
-				continue
-			}
-			text, _ := field.Metadata.Text(types.DefaultKey)
-			a.Value = cmp.Or(text, "NULL")
+// assignments gives each value as a text that parseTogether has yet to see.
+func assignments(set []Assignment) []seam.Assignment {
+	list := make([]seam.Assignment, len(set))
+	for i, a := range set {
+		if list[i].Column = a.Column; !strings.EqualFold(strings.TrimSpace(a.Value), "default") {
+			list[i].Value = seam.Text{SQL: a.Value}
 		}
-		resolved = append(resolved, a)
 	}
-	return resolved
+	return list
 }
 
-func valueTexts(set []Assignment) []string {
-	texts := make([]string, len(set))
-	for i, a := range set {
-		texts[i] = a.Value
+func valuesOf(set []seam.Assignment) (values []*seam.Expression) {
+	for i := range set {
+		if set[i].Value != nil {
+			values = append(values, &set[i].Value)
+		}
 	}
-	return texts
+	return values
+}
+
+// parseTogether replaces the texts of one operation by their trees. They take the arguments in turn.
+func parseTogether(texts []*seam.Expression, args []any) error {
+	sql := make([]string, len(texts))
+	for i, text := range texts {
+		sql[i] = (*text).String()
+	}
+	trees, err := expr.Parse(sql, &expr.Options{Args: args})
+	for i, tree := range trees {
+		*texts[i] = tree
+	}
+	return err
 }
 
 // A setter computes assignments. It is safe for concurrent use.
@@ -56,21 +67,32 @@ type setter struct {
 	exprs   []*expr.Expr
 }
 
-// newSetter takes the compiled values, whose first columns are the table's.
-func newSetter(def *tabledef.Definition, set []Assignment, values []*expr.Expr) (*setter, error) {
+// newSetter binds the values to inputs, of which the first is the table. A default that
+// asks for the time gets now.
+func newSetter(def *tabledef.Definition, set []seam.Assignment, now time.Time, inputs ...expr.Input) (*setter, error) {
 	s := &setter{}
-	for i, a := range set {
+	for _, a := range set {
 		path, field, err := def.Find(a.Column)
 		if err != nil {
 			return nil, err
+		}
+		if a.Value == nil {
+			if field.IsGenerated() || field.IsIdentity() {
+				continue // it gets its value by not being assigned
+			}
+			text, _ := field.Metadata.Text(types.DefaultKey)
+			a.Value = seam.Text{SQL: cmp.Or(text, "NULL"), Options: expr.Options{Now: now}}
 		}
 		for j, other := range s.paths {
 			if n := min(len(path), len(other)); slices.Equal(path[:n], other[:n]) {
 				return nil, fmt.Errorf("the assignments to %s and %s overlap", s.names[j], a.Column)
 			}
 		}
-		value, err := values[i].StoreAs(field.Type.Arrow())
+		value, err := a.Value.Bind(inputs...)
 		if err != nil {
+			return nil, err
+		}
+		if value, err = value.StoreAs(field.Type.Arrow()); err != nil {
 			return nil, fmt.Errorf("column %s: %w", a.Column, err)
 		}
 		s.columns = append(s.columns, spellPath(def.Fields, path))

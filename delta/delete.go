@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/expr"
 )
 
@@ -29,17 +30,22 @@ var errNoPredicate = errors.New(`the predicate is empty; "true" means every row`
 // Files that match whole are dropped. Others get a deletion vector if
 // delta.enableDeletionVectors is true, and are otherwise written again.
 func (t *Table) Delete(ctx context.Context, where string, args ...any) (*DeleteResult, error) {
+	if strings.TrimSpace(where) == "" {
+		return nil, t.fail(opDelete.Verb, errNoPredicate)
+	}
+	return Internal(t).Delete(ctx, seam.Where(where, args))
+}
+
+// Delete is [Table.Delete].
+func (x internalTable) Delete(ctx context.Context, where seam.Expression) (*DeleteResult, error) {
 	var result DeleteResult
-	outcome, err := t.operate(ctx, opDelete, func(tx *Tx) (summary, error) {
-		if strings.TrimSpace(where) == "" {
-			return summary{}, errNoPredicate
-		}
-		predicate, err := compilePredicate(where, args, tx.def.Logical)
+	outcome, err := x.table.operate(ctx, opDelete, func(tx *Tx) (summary, error) {
+		predicate, err := seam.BindPredicate(where, expr.Input{Schema: tx.def.Logical})
 		if err != nil {
 			return summary{}, err
 		}
 		result, err = tx.deleteWhere(ctx, predicate)
-		return summary{operation: "DELETE", parameters: predicateParameter(where, args), metrics: result.metrics()}, err
+		return summary{operation: "DELETE", parameters: predicateParameter(where), metrics: result.metrics()}, err
 	})
 	return settle(&result, &result.Outcome, outcome, err)
 }

@@ -5,11 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/seam"
 )
 
 const defaultMergeBudget = 96 << 20
@@ -76,45 +77,63 @@ func (e *MultipleMatchesError) Unwrap() error { return ErrMultipleMatches }
 //
 // Merge reads the source once, and does not release it.
 func (t *Table) Merge(ctx context.Context, source array.RecordReader, on string, clauses []MergeClause, opts *MergeOptions) (*MergeResult, error) {
-	var o MergeOptions
-	if opts != nil {
-		o = *opts
+	opts = cmp.Or(opts, &MergeOptions{})
+	if strings.TrimSpace(on) == "" {
+		return nil, t.fail(opMerge.Verb, errors.New("the ON condition is empty"))
 	}
+	condition, list := seam.Where(on, nil), make([]seam.MergeClause, len(clauses))
+	texts := []*seam.Expression{&condition}
+	for i, clause := range clauses {
+		c := clause.spec
+		c.Conditions, c.Set = slices.Clone(c.Conditions), slices.Clone(c.Set)
+		for j := range c.Conditions {
+			texts = append(texts, &c.Conditions[j])
+		}
+		list[i], texts = c, append(texts, valuesOf(c.Set)...)
+	}
+	if err := parseTogether(texts, opts.Args); err != nil {
+		return nil, t.fail(opMerge.Verb, err)
+	}
+	return Internal(t).Merge(ctx, source, condition, list, *opts)
+}
+
+// Merge is [Table.Merge]. The expressions bring their own arguments.
+func (x internalTable) Merge(ctx context.Context, source array.RecordReader, on seam.Expression, clauses []seam.MergeClause, o MergeOptions) (*MergeResult, error) {
 	o.TargetAlias, o.SourceAlias = cmp.Or(o.TargetAlias, "target"), cmp.Or(o.SourceAlias, "source")
 	o.MemoryBudget = cmp.Or(o.MemoryBudget, defaultMergeBudget)
 	var result MergeResult
-	outcome, err := t.operate(ctx, opMerge, func(tx *Tx) (summary, error) {
+	outcome, err := x.table.operate(ctx, opMerge, func(tx *Tx) (summary, error) {
 		if err := tx.dependOn(ctx, o.ReadVersion); err != nil {
 			return summary{}, err
 		}
-		source = t.checked(source)
+		source = x.table.checked(source)
 		plan, err := tx.planMerge(source, on, clauses, o)
 		if err != nil {
 			return summary{}, err
 		}
 		result, err = tx.merge(ctx, plan, source, o.MemoryBudget)
-		return summary{operation: "MERGE", parameters: mergeParameters(on, clauses, o.Args), metrics: result.metrics()}, err
+		return summary{operation: "MERGE", parameters: mergeParameters(on, clauses), metrics: result.metrics()}, err
 	})
 	return settle(&result, &result.Outcome, outcome, err)
 }
 
-func mergeParameters(on string, clauses []MergeClause, args []any) map[string]string {
-	described := [mergeCases][]map[string]string{{}, {}, {}}
+func mergeParameters(on seam.Expression, clauses []seam.MergeClause) map[string]string {
+	described := [seam.MergeCases][]map[string]string{{}, {}, {}}
 	for _, c := range clauses {
-		entry := map[string]string{"actionType": string(c.action)}
+		entry := map[string]string{"actionType": string(c.Action)}
 		var conditions []string
-		for _, condition := range c.conditions {
-			conditions = append(conditions, expr.AsWritten(condition, args))
+		for _, condition := range c.Conditions {
+			conditions = append(conditions, condition.String())
 		}
 		if len(conditions) == 1 {
 			entry["predicate"] = conditions[0]
 		} else if len(conditions) > 1 {
 			entry["predicate"] = "(" + strings.Join(conditions, ") AND (") + ")"
 		}
-		described[c.when] = append(described[c.when], entry)
+		described[c.When] = append(described[c.When], entry)
 	}
-	parameters := predicateParameter(on, args)
-	for when, name := range [mergeCases]string{"matchedPredicates", "notMatchedPredicates", "notMatchedBySourcePredicates"} {
+	parameters := predicateParameter(on)
+	for when, name := range [seam.MergeCases]string{"matchedPredicates", "notMatchedPredicates", "notMatchedBySourcePredicates"} {
 		text, _ := json.Marshal(described[when]) // strings cannot fail
 		parameters[name] = string(text)
 	}

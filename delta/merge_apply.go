@@ -14,6 +14,7 @@ import (
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/join"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
 )
@@ -22,13 +23,13 @@ import (
 func (m *merger) visitor(ctx context.Context, sink *rowSink) (v join.Visitor) {
 	if !m.onlyInserts() {
 		v.Pairs = func(pairs join.Rows) error {
-			if len(m.steps[mergeNotMatchedBySource]) > 0 {
+			if len(m.steps[seam.NotMatchedBySource]) > 0 {
 				m.mark(pairs, func(f *mergeFile) *dv.Rows { return &f.matched })
 			}
-			return m.change(ctx, sink, mergeMatched, pairs)
+			return m.change(ctx, sink, seam.Matched, pairs)
 		}
 	}
-	if steps := m.steps[mergeNotMatched]; len(steps) > 0 {
+	if steps := m.steps[seam.NotMatched]; len(steps) > 0 {
 		v.Unmatched = func(rows join.Rows) error {
 			return steps.each(rows, func(s mergeStep, rows join.Rows, _ []int32) error { return m.insert(ctx, sink, s, rows) })
 		}
@@ -56,14 +57,14 @@ func (m *merger) mark(rows join.Rows, set func(*mergeFile) *dv.Rows) []int32 {
 }
 
 // change updates and deletes target rows by the clauses of one case.
-func (m *merger) change(ctx context.Context, sink *rowSink, when mergeCase, rows join.Rows) error {
+func (m *merger) change(ctx context.Context, sink *rowSink, when seam.MergeCase, rows join.Rows) error {
 	steps := m.steps[when]
 	return steps.each(rows, func(s mergeStep, rows join.Rows, _ []int32) error {
 		fresh := m.mark(rows, func(f *mergeFile) *dv.Rows { return &f.changed })
-		if alwaysDeletes := len(steps) == 1 && s.action == mergeDelete && len(s.conditions) == 0; len(fresh) < rows.Len && !alwaysDeletes {
+		if alwaysDeletes := len(steps) == 1 && s.action == seam.Delete && len(s.conditions) == 0; len(fresh) < rows.Len && !alwaysDeletes {
 			return &MultipleMatchesError{Key: m.keyOf(rows.Take(rows.Others(fresh)[:1]))}
 		}
-		if s.action == mergeUpdate {
+		if s.action == seam.Update {
 			m.updatedRows[when].Add(int64(rows.Len))
 			return m.update(ctx, sink, s, rows)
 		}

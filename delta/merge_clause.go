@@ -1,45 +1,22 @@
 package delta
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/levee/levee/internal/seam"
+)
 
 // A MergeClause says what [Table.Merge] does with some of the rows. Make one
 // from [WhenMatched], [WhenNotMatched] or [WhenNotMatchedBySource].
-type MergeClause struct {
-	when       mergeCase
-	conditions []string
-	action     mergeAction
-	set        []Assignment
-	all        bool // every column is set from the source's of that name
-}
-
-type mergeCase int
-
-const (
-	mergeMatched mergeCase = iota
-	mergeNotMatched
-	mergeNotMatchedBySource
-	mergeCases
-)
-
-func (c mergeCase) String() string {
-	return [...]string{"WHEN MATCHED", "WHEN NOT MATCHED", "WHEN NOT MATCHED BY SOURCE"}[c]
-}
-
-type mergeAction string
-
-const (
-	mergeUpdate mergeAction = "update"
-	mergeDelete mergeAction = "delete"
-	mergeInsert mergeAction = "insert"
-)
+type MergeClause struct{ spec seam.MergeClause }
 
 func (c MergeClause) and(condition string) MergeClause {
-	c.conditions = append(slices.Clip(c.conditions), condition)
+	c.spec.Conditions = append(slices.Clip(c.spec.Conditions), seam.Text{SQL: condition})
 	return c
 }
 
-func (c MergeClause) then(action mergeAction, set []Assignment, all bool) MergeClause {
-	c.action, c.set, c.all = action, slices.Clone(set), all
+func (c MergeClause) then(action seam.MergeAction, set []Assignment, all bool) MergeClause {
+	c.spec.Action, c.spec.Set, c.spec.All = action, assignments(set), all
 	return c
 }
 
@@ -56,14 +33,14 @@ func WhenMatched() Matched { return Matched{} }
 func (m Matched) And(condition string) Matched { return Matched{m.clause.and(condition)} }
 
 // Update sets some columns of the target row.
-func (m Matched) Update(set ...Assignment) MergeClause { return m.clause.then(mergeUpdate, set, false) }
+func (m Matched) Update(set ...Assignment) MergeClause { return m.clause.then(seam.Update, set, false) }
 
 // UpdateAll sets each column from the source's of the same name. The source may
 // have more columns, and may lack generated and identity ones.
-func (m Matched) UpdateAll() MergeClause { return m.clause.then(mergeUpdate, nil, true) }
+func (m Matched) UpdateAll() MergeClause { return m.clause.then(seam.Update, nil, true) }
 
 // Delete removes the target row.
-func (m Matched) Delete() MergeClause { return m.clause.then(mergeDelete, nil, false) }
+func (m Matched) Delete() MergeClause { return m.clause.then(seam.Delete, nil, false) }
 
 // NotMatched is the start of a clause. Its expressions see the source alone.
 type NotMatched struct{ clause MergeClause }
@@ -82,8 +59,8 @@ func (m NotMatched) Insert(set ...Assignment) MergeClause { return m.then(set, f
 func (m NotMatched) InsertAll() MergeClause { return m.then(nil, true) }
 
 func (m NotMatched) then(set []Assignment, all bool) MergeClause {
-	m.clause.when = mergeNotMatched
-	return m.clause.then(mergeInsert, set, all)
+	m.clause.spec.When = seam.NotMatched
+	return m.clause.then(seam.Insert, set, all)
 }
 
 // NotMatchedBySource is the start of a clause. Its expressions see the target alone.
@@ -98,12 +75,12 @@ func (m NotMatchedBySource) And(condition string) NotMatchedBySource {
 }
 
 // Update sets some columns of the target row.
-func (m NotMatchedBySource) Update(set ...Assignment) MergeClause { return m.then(mergeUpdate, set) }
+func (m NotMatchedBySource) Update(set ...Assignment) MergeClause { return m.then(seam.Update, set) }
 
 // Delete removes the target row.
-func (m NotMatchedBySource) Delete() MergeClause { return m.then(mergeDelete, nil) }
+func (m NotMatchedBySource) Delete() MergeClause { return m.then(seam.Delete, nil) }
 
-func (m NotMatchedBySource) then(action mergeAction, set []Assignment) MergeClause {
-	m.clause.when = mergeNotMatchedBySource
+func (m NotMatchedBySource) then(action seam.MergeAction, set []Assignment) MergeClause {
+	m.clause.spec.When = seam.NotMatchedBySource
 	return m.clause.then(action, set, false)
 }

@@ -8,12 +8,14 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta/internal/tabledef"
+	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
 )
 
 // withoutAlias lets a column to set be written with the target's alias, unless
 // the table has a column of that name.
-func withoutAlias(def *tabledef.Definition, set []Assignment, alias string) []Assignment {
+func withoutAlias(def *tabledef.Definition, set []seam.Assignment, alias string) []seam.Assignment {
 	set = slices.Clone(set)
 	for i, a := range set {
 		names, _ := tabledef.SplitPath(a.Column) // newSetter reports a bad path
@@ -28,13 +30,13 @@ func withoutAlias(def *tabledef.Definition, set []Assignment, alias string) []As
 func mergePath(names ...string) string { return types.JoinNames(names, ".", types.InBackticks) }
 
 // columnsToMerge gives the source's columns that the table must make room for.
-func columnsToMerge(def *tabledef.Definition, source types.Fields, clauses []MergeClause) types.Fields {
+func columnsToMerge(def *tabledef.Definition, source types.Fields, clauses []seam.MergeClause) types.Fields {
 	wanted := map[int]bool{}
 	for _, c := range clauses {
-		if c.all {
+		if c.All {
 			return source
 		}
-		for _, a := range c.set {
+		for _, a := range c.Set {
 			names, _ := tabledef.SplitPath(a.Column)
 			if _, _, err := def.Find(a.Column); err != nil && len(names) > 0 {
 				wanted[source.Index(names[0])] = true
@@ -51,24 +53,24 @@ func columnsToMerge(def *tabledef.Definition, source types.Fields, clauses []Mer
 }
 
 // everyColumn spells out UpdateAll and InsertAll.
-func (p *mergePlan) everyColumn(action mergeAction, source types.Fields, o MergeOptions) (set []Assignment, byName map[int]int, err error) {
+func (p *mergePlan) everyColumn(action seam.MergeAction, source types.Fields, o MergeOptions) (set []seam.Assignment, byName map[int]int, err error) {
 	byName = map[int]int{}
 	for column, f := range p.def.Fields {
 		from := source.Index(f.Name)
 		if from < 0 {
-			hasDefault := action == mergeInsert && f.Metadata[types.DefaultKey] != nil
+			hasDefault := action == seam.Insert && f.Metadata[types.DefaultKey] != nil
 			if o.MergeSchema || hasDefault || f.IsGenerated() || f.IsIdentity() {
 				continue
 			}
 			return nil, nil, fmt.Errorf("the source has no column %q; name the columns to %s", f.Name, action)
 		}
-		if path := fieldLacking(f, source[from]); path != "" && action == mergeUpdate {
+		if path := fieldLacking(f, source[from]); path != "" && action == seam.Update {
 			return nil, nil, fmt.Errorf("the source has no field %q, whose values would be lost; name the fields to update", path)
 		}
 		if _, nested := f.Type.Arrow().(arrow.NestedType); nested {
 			byName[column] = p.targetWidth() + from
 		} else {
-			set = append(set, Set(mergePath(f.Name), mergePath(o.SourceAlias, f.Name)))
+			set = append(set, seam.Assignment{Column: mergePath(f.Name), Value: expr.ColumnTree(o.SourceAlias, f.Name)})
 		}
 	}
 	return set, byName, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -12,6 +13,7 @@ import (
 	"github.com/levee/levee/delta/internal/join"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/structs"
+	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
 )
@@ -25,7 +27,7 @@ type mergePlan struct {
 	source *arrow.Schema
 	given  []int
 	on     *expr.Expr
-	steps  [mergeCases]mergeSteps
+	steps  [seam.MergeCases]mergeSteps
 }
 
 // What is known of a row besides its columns.
@@ -44,13 +46,11 @@ func (p *mergePlan) rows(n int) join.Rows {
 }
 
 func (p *mergePlan) onlyInserts() bool {
-	return len(p.steps[mergeMatched])+len(p.steps[mergeNotMatchedBySource]) == 0
+	return len(p.steps[seam.Matched])+len(p.steps[seam.NotMatchedBySource]) == 0
 }
 
-func checkMerge(on string, clauses []MergeClause, o MergeOptions) error {
+func checkMerge(clauses []seam.MergeClause, o MergeOptions) error {
 	switch {
-	case strings.TrimSpace(on) == "":
-		return errors.New("the ON condition is empty")
 	case len(clauses) == 0:
 		return errors.New("there is no clause")
 	case strings.EqualFold(o.TargetAlias, o.SourceAlias):
@@ -58,33 +58,33 @@ func checkMerge(on string, clauses []MergeClause, o MergeOptions) error {
 	case o.MemoryBudget < 0:
 		return errors.New("the memory budget is negative")
 	}
-	var taken [mergeCases]bool
+	var taken [seam.MergeCases]bool
 	for i, c := range clauses {
 		switch {
-		case c.action == "":
+		case c.Action == "":
 			return fmt.Errorf("clause %d is empty", i+1)
-		case c.action != mergeDelete && !c.all && len(c.set) == 0:
+		case c.Action != seam.Delete && !c.All && len(c.Set) == 0:
 			return fmt.Errorf("clause %d has no column to set", i+1)
-		case taken[c.when]:
-			return fmt.Errorf("clause %d can never apply: an earlier %s clause has no condition", i+1, c.when)
+		case taken[c.When]:
+			return fmt.Errorf("clause %d can never apply: an earlier %s clause has no condition", i+1, c.When)
 		}
-		taken[c.when] = len(c.conditions) == 0
+		taken[c.When] = len(c.Conditions) == 0
 	}
 	return nil
 }
 
-func (tx *Tx) planMerge(source array.RecordReader, on string, clauses []MergeClause, o MergeOptions) (*mergePlan, error) {
-	if err := checkMerge(on, clauses, o); err != nil {
+func (tx *Tx) planMerge(source array.RecordReader, on seam.Expression, clauses []seam.MergeClause, o MergeOptions) (*mergePlan, error) {
+	if err := checkMerge(clauses, o); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(clauses, func(c MergeClause) bool { return c.action != mergeInsert }) {
+	if slices.ContainsFunc(clauses, func(c seam.MergeClause) bool { return c.Action != seam.Insert }) {
 		if err := tx.checkRemovable(); err != nil {
 			return nil, err
 		}
 	}
 	clauses = slices.Clone(clauses)
 	for i := range clauses {
-		clauses[i].set = withoutAlias(tx.def, clauses[i].set, o.TargetAlias)
+		clauses[i].Set = withoutAlias(tx.def, clauses[i].Set, o.TargetAlias)
 	}
 	if o.MergeSchema {
 		if err := tx.makeRoomToMerge(source, clauses); err != nil {
@@ -113,7 +113,7 @@ func sourceFields(columns *arrow.Schema) (types.Fields, error) {
 	return fields, nil
 }
 
-func (tx *Tx) makeRoomToMerge(source array.RecordReader, clauses []MergeClause) error {
+func (tx *Tx) makeRoomToMerge(source array.RecordReader, clauses []seam.MergeClause) error {
 	columns, err := structs.Needs(source, tx.def.Logical)
 	if err != nil {
 		return err
@@ -139,47 +139,42 @@ func (p *mergePlan) nameSource(columns types.Fields, fieldNames []string) {
 	p.source = columns.Arrow()
 }
 
-func (p *mergePlan) compile(source types.Fields, on string, clauses []MergeClause, o MergeOptions) (err error) {
-	texts, byName := []expr.Text{{SQL: on}}, make([]map[int]int, len(clauses))
-	for i := range clauses {
-		c := &clauses[i]
-		if c.set = withDefaults(p.def, c.set); c.all {
-			if c.set, byName[i], err = p.everyColumn(c.action, source, o); err != nil {
-				return fmt.Errorf("clause %d: %w", i+1, err)
-			}
-		}
-		sees := [mergeCases]string{mergeNotMatched: o.SourceAlias, mergeNotMatchedBySource: o.TargetAlias}[c.when]
-		for _, text := range slices.Concat(c.conditions, valueTexts(c.set)) {
-			texts = append(texts, expr.Text{SQL: text, Only: sees})
-		}
-	}
-	inputs := []expr.Input{{Qualifier: o.TargetAlias, Schema: p.def.Logical}, {Qualifier: o.SourceAlias, Schema: p.source}}
-	exprs, err := expr.CompileTexts(texts, inputs, &expr.Options{Args: o.Args})
-	if err != nil {
+func (p *mergePlan) compile(source types.Fields, on seam.Expression, clauses []seam.MergeClause, o MergeOptions) (err error) {
+	ofTarget, ofSource := expr.Input{Qualifier: o.TargetAlias, Schema: p.def.Logical}, expr.Input{Qualifier: o.SourceAlias, Schema: p.source}
+	if p.on, err = on.Bind(ofTarget, ofSource); err != nil {
 		return err
 	}
-	if p.on, err = exprs[0].AsPredicate(); err != nil {
+	if p.on, err = p.on.AsPredicate(); err != nil {
 		return fmt.Errorf("the ON condition: %w", err)
 	}
-	exprs = exprs[1:]
+	now := time.Now()
 	for i, c := range clauses {
-		step, err := p.newStep(c, exprs, byName[i])
+		step := mergeStep{action: c.Action}
+		if c.All {
+			c.Set, step.byName, err = p.everyColumn(c.Action, source, o)
+		}
+		if err == nil {
+			err = step.bind(p.def, c, now, c.When.Inputs(ofTarget, ofSource))
+		}
 		if err != nil {
 			return fmt.Errorf("clause %d: %w", i+1, err)
 		}
-		p.steps[c.when], exprs = append(p.steps[c.when], step), exprs[len(c.conditions)+len(c.set):]
+		p.steps[c.When] = append(p.steps[c.When], step)
 	}
 	return nil
 }
 
-// newStep takes the clause's conditions and values from the front of exprs.
-func (p *mergePlan) newStep(c MergeClause, exprs []*expr.Expr, byName map[int]int) (step mergeStep, err error) {
-	step = mergeStep{action: c.action, byName: byName, conditions: make([]*expr.Expr, len(c.conditions))}
-	for i := range step.conditions {
-		if step.conditions[i], err = exprs[i].AsPredicate(); err != nil {
-			return step, err
+func (s *mergeStep) bind(def *tabledef.Definition, c seam.MergeClause, now time.Time, inputs []expr.Input) (err error) {
+	for _, condition := range c.Conditions {
+		bound, err := condition.Bind(inputs...)
+		if err == nil {
+			bound, err = bound.AsPredicate()
 		}
+		if err != nil {
+			return err
+		}
+		s.conditions = append(s.conditions, bound)
 	}
-	step.setter, err = newSetter(p.def, c.set, exprs[len(c.conditions):])
-	return step, err
+	s.setter, err = newSetter(def, c.Set, now, inputs...)
+	return err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/levee/levee/delta/internal/join"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/expr"
 )
 
@@ -42,7 +43,7 @@ type merger struct {
 
 	sourceRows               int64
 	inserted, copied         atomic.Int64
-	updatedRows, deletedRows [mergeCases]atomic.Int64
+	updatedRows, deletedRows [seam.MergeCases]atomic.Int64
 }
 
 // A mergeFile is a file of the target that may hold rows to change.
@@ -98,12 +99,12 @@ func (m *merger) changeRows(ctx context.Context) error {
 func (m *merger) result() MergeResult {
 	r := MergeResult{
 		FileCounts: m.tx.counts(), SourceRows: m.sourceRows, RowsInserted: m.inserted.Load(), RowsCopied: m.copied.Load(),
-		RowsUpdatedNotMatchedBySource: m.updatedRows[mergeNotMatchedBySource].Load(),
-		RowsDeletedNotMatchedBySource: m.deletedRows[mergeNotMatchedBySource].Load(),
+		RowsUpdatedNotMatchedBySource: m.updatedRows[seam.NotMatchedBySource].Load(),
+		RowsDeletedNotMatchedBySource: m.deletedRows[seam.NotMatchedBySource].Load(),
 		FilesScanned:                  int64(len(m.files)), Spilled: m.join.Spilled(),
 	}
-	r.RowsUpdated = m.updatedRows[mergeMatched].Load() + r.RowsUpdatedNotMatchedBySource
-	r.RowsDeleted = m.deletedRows[mergeMatched].Load() + r.RowsDeletedNotMatchedBySource
+	r.RowsUpdated = m.updatedRows[seam.Matched].Load() + r.RowsUpdatedNotMatchedBySource
+	r.RowsDeleted = m.deletedRows[seam.Matched].Load() + r.RowsDeletedNotMatchedBySource
 	return r
 }
 
@@ -115,7 +116,7 @@ func (p *mergePlan) sides(lists ...[]int) (target, source []int) {
 }
 
 func (m *merger) readSource(ctx context.Context, source array.RecordReader) error {
-	_, used := m.sides(m.on.Columns(), m.steps[mergeMatched].columns(0, false), m.steps[mergeNotMatched].columns(0, false))
+	_, used := m.sides(m.on.Columns(), m.steps[seam.Matched].columns(0, false), m.steps[seam.NotMatched].columns(0, false))
 	visitor := m.visitor(ctx, m.sinks[0])
 	for source.Next() {
 		batch := source.RecordBatch()
@@ -185,7 +186,7 @@ func (m *merger) findFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, s := range m.steps[mergeNotMatchedBySource] {
+	for _, s := range m.steps[seam.NotMatchedBySource] {
 		var condition *expr.Expr
 		if len(s.conditions) > 0 {
 			condition = s.conditions[0]
@@ -208,7 +209,7 @@ func (m *merger) probeFile(ctx context.Context, sink *rowSink, index int) error 
 	if err != nil {
 		return err
 	}
-	read := m.readFor(mergeMatched, sink, m.on.Columns(), m.join.Candidates)
+	read := m.readFor(seam.Matched, sink, m.on.Columns(), m.join.Candidates)
 	visitor := m.visitor(ctx, sink)
 	return m.scan(ctx, file, m.reach.RowGroups(file), read, func(rows join.Rows, batch datafile.Batch) error {
 		return m.join.Probe(ctx, rows, func(rows join.Rows, indexes []int32) { m.locate(rows, index, batch, indexes) }, visitor)
@@ -217,7 +218,7 @@ func (m *merger) probeFile(ctx context.Context, sink *rowSink, index int) error 
 
 // sweepFile applies the clauses for a file's rows that no source row matched.
 func (m *merger) sweepFile(ctx context.Context, sink *rowSink, index int) error {
-	f, steps := m.files[index], m.steps[mergeNotMatchedBySource]
+	f, steps := m.files[index], m.steps[seam.NotMatchedBySource]
 	if !f.inBySource {
 		return nil
 	}
@@ -230,7 +231,7 @@ func (m *merger) sweepFile(ctx context.Context, sink *rowSink, index int) error 
 	for _, condition := range m.bySource {
 		groups = append(groups, condition.RowGroups(file)...)
 	}
-	read := m.readFor(mergeNotMatchedBySource, sink, steps.conditionColumns(), func(rows join.Rows) (all []int32, err error) {
+	read := m.readFor(seam.NotMatchedBySource, sink, steps.conditionColumns(), func(rows join.Rows) (all []int32, err error) {
 		err = steps.each(rows, func(_ mergeStep, _ join.Rows, indexes []int32) error {
 			all = append(all, indexes...)
 			return nil
@@ -239,7 +240,7 @@ func (m *merger) sweepFile(ctx context.Context, sink *rowSink, index int) error 
 	})
 	return m.scan(ctx, file, slices.Compact(slices.Sorted(slices.Values(groups))), read, func(rows join.Rows, batch datafile.Batch) error {
 		m.locate(rows, index, batch, arrays.Sequence(rows.Len))
-		return m.change(ctx, sink, mergeNotMatchedBySource, rows)
+		return m.change(ctx, sink, seam.NotMatchedBySource, rows)
 	})
 }
 

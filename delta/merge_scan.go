@@ -8,6 +8,7 @@ import (
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/join"
+	"github.com/levee/levee/internal/seam"
 )
 
 // A mergeRead says how to read the target: a few columns of all rows, to choose
@@ -18,10 +19,10 @@ type mergeRead struct {
 	rowIDs   bool
 }
 
-func (m *merger) readFor(when mergeCase, sink *rowSink, few []int, choose func(join.Rows) ([]int32, error)) mergeRead {
+func (m *merger) readFor(when seam.MergeCase, sink *rowSink, few []int, choose func(join.Rows) ([]int32, error)) mergeRead {
 	steps := m.steps[when]
 	r := mergeRead{choose: choose}
-	r.rowIDs = sink.tracking != nil && slices.ContainsFunc(steps, func(s mergeStep) bool { return s.action == mergeUpdate })
+	r.rowIDs = sink.tracking != nil && slices.ContainsFunc(steps, func(s mergeStep) bool { return s.action == seam.Update })
 	r.few, _ = m.sides(few)
 	r.all, _ = m.sides(few, steps.columns(m.targetWidth(), sink.changes != nil || r.rowIDs))
 	return r

@@ -9,12 +9,13 @@ import (
 	"github.com/levee/levee/delta/internal/join"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/expr"
 )
 
 // A mergeStep is a compiled clause.
 type mergeStep struct {
-	action     mergeAction
+	action     seam.MergeAction
 	conditions []*expr.Expr
 	setter     *setter
 	// byName maps nested target columns to the source columns that they get
@@ -29,7 +30,7 @@ type mergeSteps []mergeStep
 func (s mergeStep) values(def *tabledef.Definition, rows join.Rows) (map[int]arrow.Array, error) {
 	inputs := slices.Clone(rows.Columns)
 	for _, path := range s.setter.paths {
-		if len(path) > 1 && s.action == mergeInsert {
+		if len(path) > 1 && s.action == seam.Insert {
 			inputs[path[0]] = arrays.Nulls(def.Logical.Field(path[0]).Type, rows.Len)
 		}
 	}
@@ -74,7 +75,7 @@ func (steps mergeSteps) columns(targetWidth int, oldRows bool) []int {
 			columns = append(columns, from)
 		}
 		for column := range targetWidth {
-			if oldRows || s.action == mergeUpdate && !s.replaces(column) {
+			if oldRows || s.action == seam.Update && !s.replaces(column) {
 				columns = append(columns, column)
 			}
 		}

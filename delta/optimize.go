@@ -18,6 +18,8 @@ import (
 	"github.com/levee/levee/delta/internal/filter"
 	"github.com/levee/levee/delta/internal/ordered"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 // OptimizeOptions adjust Optimize.
@@ -50,12 +52,17 @@ type OptimizeResult struct {
 // a change to one of the files that it replaces. A second run does nothing.
 func (t *Table) Optimize(ctx context.Context, opts *OptimizeOptions) (*OptimizeResult, error) {
 	opts = cmp.Or(opts, &OptimizeOptions{})
+	return Internal(t).Optimize(ctx, seam.Where(opts.Where, opts.Args), opts)
+}
+
+// Optimize is [Table.Optimize], with a predicate in place of that of the options. It may be nil.
+func (x internalTable) Optimize(ctx context.Context, where seam.Expression, opts *OptimizeOptions) (*OptimizeResult, error) {
 	op := opOptimize
-	if opts.Where != "" || len(opts.ZOrderBy) > 0 {
+	if where != nil || len(opts.ZOrderBy) > 0 {
 		op = opOptimizePart
 	}
 	var result OptimizeResult
-	outcome, err := t.operate(ctx, op, func(tx *Tx) (summary, error) {
+	outcome, err := x.table.operate(ctx, op, func(tx *Tx) (summary, error) {
 		if opts.TargetSize < 0 {
 			return summary{}, fmt.Errorf("the target size %d is negative", opts.TargetSize)
 		}
@@ -65,7 +72,7 @@ func (t *Table) Optimize(ctx context.Context, opts *OptimizeOptions) (*OptimizeR
 		if err != nil {
 			return summary{}, err
 		}
-		partitions, err := o.partitions(ctx, opts)
+		partitions, err := o.partitions(ctx, where)
 		if err != nil {
 			return summary{}, err
 		}
@@ -80,18 +87,18 @@ func (t *Table) Optimize(ctx context.Context, opts *OptimizeOptions) (*OptimizeR
 				result.VectorsRemoved++
 			}
 		}
-		return summary{operation: "OPTIMIZE", parameters: optimizeParameters(opts), metrics: o.metrics(&result)}, err
+		return summary{operation: "OPTIMIZE", parameters: optimizeParameters(where, opts), metrics: o.metrics(&result)}, err
 	})
-	if t.isProtected() {
+	if x.table.isProtected() {
 		result = OptimizeResult{}
 	}
 	return settle(&result, &result.Outcome, outcome, err)
 }
 
-func optimizeParameters(opts *OptimizeOptions) map[string]string {
+func optimizeParameters(where seam.Expression, opts *OptimizeOptions) map[string]string {
 	parameters := map[string]string{"predicate": "[]", "zOrderBy": jsonText(append([]string{}, opts.ZOrderBy...))}
-	if opts.Where != "" {
-		maps.Copy(parameters, predicateParameter(opts.Where, opts.Args))
+	if where != nil {
+		maps.Copy(parameters, predicateParameter(where))
 	}
 	return parameters
 }
@@ -123,9 +130,9 @@ func (o *optimizer) metrics(r *OptimizeResult) map[string]int64 {
 
 // partitions groups the files that the predicate picks. They do not count as
 // read: rows that arrive meanwhile are no concern of the result.
-func (o *optimizer) partitions(ctx context.Context, opts *OptimizeOptions) (partitions [][]*action.Add, err error) {
+func (o *optimizer) partitions(ctx context.Context, where seam.Expression) (partitions [][]*action.Add, err error) {
 	def := o.tx.def
-	predicate, err := compilePredicate(opts.Where, opts.Args, def.Logical)
+	predicate, err := seam.BindPredicate(where, expr.Input{Schema: def.Logical})
 	if err != nil {
 		return nil, err
 	}

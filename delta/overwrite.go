@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -9,6 +10,7 @@ import (
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/arrow/structs"
+	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/expr"
 )
 
@@ -33,15 +35,18 @@ type OverwriteResult struct {
 // Overwrite replaces the table's rows with a reader's, as one version. Columns
 // are matched as by [Writer.Write]. It does not release the reader.
 func (t *Table) Overwrite(ctx context.Context, rows array.RecordReader, opts *OverwriteOptions) (*OverwriteResult, error) {
-	if opts == nil {
-		opts = &OverwriteOptions{}
-	}
+	opts = cmp.Or(opts, &OverwriteOptions{})
+	return Internal(t).Overwrite(ctx, rows, seam.Where(opts.Where, opts.Args), &opts.WriteOptions)
+}
+
+// Overwrite is [Table.Overwrite]. A nil predicate replaces every row.
+func (x internalTable) Overwrite(ctx context.Context, rows array.RecordReader, where seam.Expression, opts *WriteOptions) (*OverwriteResult, error) {
 	var result OverwriteResult
-	outcome, err := t.operate(ctx, opOverwrite, func(tx *Tx) (_ summary, err error) {
-		result, err = tx.overwrite(ctx, t.checked(rows), opts)
+	outcome, err := x.table.operate(ctx, opOverwrite, func(tx *Tx) (_ summary, err error) {
+		result, err = tx.overwrite(ctx, x.table.checked(rows), where, opts)
 		s := tx.writeSummary("Overwrite")
-		if opts.Where != "" {
-			s.parameters["predicate"] = predicateParameter(opts.Where, opts.Args)["predicate"]
+		if where != nil {
+			s.parameters["predicate"] = predicateParameter(where)["predicate"]
 		}
 		s.metrics["numDeletedRows"], s.metrics["numCopiedRows"] = result.RowsDeleted, result.RowsCopied
 		result.metrics(s.metrics)
@@ -50,14 +55,14 @@ func (t *Table) Overwrite(ctx context.Context, rows array.RecordReader, opts *Ov
 	return settle(&result, &result.Outcome, outcome, err)
 }
 
-func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, opts *OverwriteOptions) (result OverwriteResult, err error) {
-	if err := tx.makeRoom(ctx, rows, &opts.WriteOptions); err != nil {
+func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, where seam.Expression, opts *WriteOptions) (result OverwriteResult, err error) {
+	if err := tx.makeRoom(ctx, rows, opts); err != nil {
 		return result, err
 	}
 	if err := structs.Fit(rows, tx.def.Logical); err != nil {
 		return result, err
 	}
-	predicate, err := compilePredicate(opts.Where, opts.Args, tx.def.Logical)
+	predicate, err := seam.BindPredicate(where, expr.Input{Schema: tx.def.Logical})
 	if err != nil {
 		return result, err
 	}

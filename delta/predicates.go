@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/levee/levee/delta/internal/action"
-	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/seam"
 )
 
 // The history has each predicate as its author wrote it: with the calls of SQL
@@ -15,8 +15,8 @@ const engineName = "Levee"
 
 // predicateParameter records the text alone. An argument may be just the
 // personal datum that the operation is there to erase.
-func predicateParameter(where string, args []any) map[string]string {
-	return map[string]string{"predicate": jsonText([]string{expr.AsWritten(where, args)})}
+func predicateParameter(where seam.Expression) map[string]string {
+	return map[string]string{"predicate": jsonText([]string{where.String()})}
 }
 
 // Logs hold commits by Levee with each function's body written out, inside a CAST. So a

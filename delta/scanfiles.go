@@ -17,8 +17,6 @@ import (
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/scan"
-	"github.com/levee/levee/internal/seam"
-	"github.com/levee/levee/internal/sql/expr"
 )
 
 // splitFileBytes is the size from which a file's row groups are read in parallel.
@@ -58,11 +56,6 @@ func newFileScanner(def *tabledef.Definition, scope *credentials.Scope, extra []
 	}
 	p.projection = datafile.Project(def, plan.Read[:own], extraRead...)
 	return p
-}
-
-// compilePredicate returns nil for no predicate.
-func compilePredicate(where string, args []any, columns *arrow.Schema) (*expr.Expr, error) {
-	return seam.BindPredicate(seam.Where(where, args), expr.Input{Schema: columns})
 }
 
 func (p *fileScanner) count(add func(*ScanReport)) ScanReport {

@@ -3,12 +3,13 @@ package delta
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/expr"
 )
 
@@ -25,37 +26,37 @@ type UpdateResult struct {
 // is computed from the row as it was. The args are those of the ? or :name
 // marks, first in the values and then in the predicate.
 func (t *Table) Update(ctx context.Context, set []Assignment, where string, args ...any) (*UpdateResult, error) {
+	if strings.TrimSpace(where) == "" {
+		return nil, t.fail(opUpdate.Verb, errNoPredicate)
+	}
+	if len(set) == 0 {
+		return nil, t.fail(opUpdate.Verb, errors.New("there is no column to set"))
+	}
+	list, predicate := assignments(set), seam.Where(where, nil)
+	if err := parseTogether(append(valuesOf(list), &predicate), args); err != nil {
+		return nil, t.fail(opUpdate.Verb, err)
+	}
+	return Internal(t).Update(ctx, list, predicate)
+}
+
+// Update is [Table.Update].
+func (x internalTable) Update(ctx context.Context, set []seam.Assignment, where seam.Expression) (*UpdateResult, error) {
 	var result UpdateResult
-	outcome, err := t.operate(ctx, opUpdate, func(tx *Tx) (summary, error) {
-		setter, predicate, err := tx.compileUpdate(set, where, args)
+	outcome, err := x.table.operate(ctx, opUpdate, func(tx *Tx) (summary, error) {
+		table := expr.Input{Schema: tx.def.Logical}
+		setter, err := newSetter(tx.def, set, time.Now(), table)
+		if err != nil {
+			return summary{}, err
+		}
+		predicate, err := seam.BindPredicate(where, table)
 		if err != nil {
 			return summary{}, err
 		}
 		result, err = tx.updateWhere(ctx, setter, predicate)
 		metrics := result.metrics(map[string]int64{"numUpdatedRows": result.RowsUpdated, "numCopiedRows": result.RowsCopied})
-		return summary{operation: "UPDATE", parameters: predicateParameter(where, args), metrics: metrics}, err
+		return summary{operation: "UPDATE", parameters: predicateParameter(where), metrics: metrics}, err
 	})
 	return settle(&result, &result.Outcome, outcome, err)
-}
-
-func (tx *Tx) compileUpdate(set []Assignment, where string, args []any) (*setter, *expr.Expr, error) {
-	if strings.TrimSpace(where) == "" {
-		return nil, nil, errNoPredicate
-	}
-	if len(set) == 0 {
-		return nil, nil, errors.New("there is no column to set")
-	}
-	set = withDefaults(tx.def, set)
-	exprs, err := expr.CompileAll(append(valueTexts(set), where), []expr.Input{{Schema: tx.def.Logical}}, &expr.Options{Args: args})
-	if err != nil {
-		return nil, nil, err
-	}
-	predicate, err := exprs[len(set)].AsPredicate()
-	if err != nil {
-		return nil, nil, fmt.Errorf("predicate: %w", err)
-	}
-	s, err := newSetter(tx.def, set, exprs[:len(set)])
-	return s, predicate, err
 }
 
 func (tx *Tx) updateWhere(ctx context.Context, s *setter, predicate *expr.Expr) (result UpdateResult, err error) {

@@ -113,7 +113,7 @@ func TestDuckDBAgreesWithGo(t *testing.T) {
 			}
 			tree, err := syntax.Parse(text)
 			succeed(t, err)
-			item, err := w.In(text).Translate(tree, inputScope{rows.Schema()})
+			item, err := w.Translate(tree, inputScope{rows.Schema()})
 			succeed(t, err)
 			texts, items, want = append(texts, text), append(items, item.SQL), append(want, values)
 			fields = append(fields, arrow.Field{Name: text, Type: e.Type(), Nullable: true})

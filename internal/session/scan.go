@@ -3,6 +3,7 @@ package session
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -65,7 +66,7 @@ func (v *version) scanFiles(ctx context.Context, opts *ScanOptions) (array.Recor
 // govern gives a copy of a scan's options that has the version's policies, and knows its reader.
 func (v *version) govern(ctx context.Context, opts *ScanOptions) (*ScanOptions, error) {
 	if opts = scan.Copy(opts); opts.Where != "" {
-		opts = scan.Where(opts, seam.Text{SQL: opts.Where, Options: expr.Options{Args: opts.Args, Functions: v.readerFunctions(ctx)}})
+		opts = scan.Where(opts, seam.Text{SQL: opts.Where, Options: expr.Options{Args: opts.Args, Caller: v.caller(ctx)}})
 	}
 	if v.rules == nil {
 		return opts, nil
@@ -78,20 +79,18 @@ func (v *version) govern(ctx context.Context, opts *ScanOptions) (*ScanOptions, 
 	return scan.Under(opts, &enforcement{Enforcer: enforcer, table: v.target, conceal: conceal}), v.checkSorting(ctx, enforcer)
 }
 
-// readerFunctions are current_user and its like. The principal is looked up only if one is called.
-func (t *target) readerFunctions(ctx context.Context) map[string]expr.Function {
-	reader, functions := t.rules, new(policy.Rules).Functions()
-	for name := range functions {
-		functions[name] = func(args []any) (value any, err error) {
-			if reader == nil {
-				if reader, err = t.reader(ctx); err != nil {
-					return nil, err
-				}
-			}
-			return reader.Functions()[name](args)
-		}
+// caller describes the reader to current_user and its like. The principal is looked up only if one is called.
+func (t *target) caller(ctx context.Context) func() (expr.Caller, error) {
+	if t.rules != nil {
+		return t.rules.Caller
 	}
-	return functions
+	return sync.OnceValues(func() (expr.Caller, error) {
+		reader, err := t.reader(ctx)
+		if err != nil {
+			return expr.Caller{}, err
+		}
+		return reader.Caller()
+	})
 }
 
 // checkSorting closes a table that has been sorted by what its masks hide from the reader.

@@ -31,7 +31,7 @@ func (r *Rules) keepsEveryValue(f Function, column arrow.DataType) bool {
 		return err == nil && (t.String() == types.TypeName(column) || arrow.IsInteger(column.ID()) && arrow.IsInteger(t.Arrow().ID()))
 	}
 	// The branches of a CASE take one type, which may not hold the column's values.
-	whole, err := expr.Compile(f.Body, []expr.Input{{Schema: parameters}}, &expr.Options{Functions: r.Functions()})
+	whole, err := expr.Compile(f.Body, []expr.Input{{Schema: parameters}}, &expr.Options{Caller: r.Caller})
 	result, first := r.branch(body), f.Parameters[0]
 	return err == nil && result.Kind == syntax.Column && len(result.Path) == 1 && strings.EqualFold(result.Path[0], first.Name) &&
 		lossless(first.Type) && lossless(types.TypeName(whole.Type())) && lossless(f.Returns)
@@ -75,7 +75,8 @@ const (
 
 func (r *Rules) verdict(condition *syntax.Node) verdict {
 	n := r.branch(condition)
-	if constant, err := expr.CompilePredicate(n.String(), nil, &expr.Options{Functions: r.Functions()}); err == nil {
+	binder, _ := expr.NewBinder("", &expr.Options{Caller: r.Caller}) // it has no arguments to refuse
+	if constant, err := binder.Tree(n).Bind(); err == nil {
 		if matching, err := constant.Select(nil, 1); err == nil && len(matching) == 1 {
 			return always
 		} else if err == nil {
@@ -103,12 +104,13 @@ func (r *Rules) verdict(condition *syntax.Node) verdict {
 // AsksWhoReads reports whether SQL text names a function that describes the reader.
 // inputs are the tables that it reads, of which a column hides the bare word "user".
 func AsksWhoReads(text string, inputs map[string]*arrow.Schema) bool {
-	functions, isColumn := new(Rules).Functions(), false
+	isColumn := false
 	for _, input := range inputs {
 		isColumn = isColumn || columnIndex(input, "user") >= 0
 	}
 	for t := range syntax.Tokens(text) {
-		if t.Kind != syntax.StringToken && functions[strings.ToLower(t.Text)] != nil || t.Is("user") && (!isColumn || syntax.Scan(text, t.End).Is("(")) {
+		hidden := isColumn && strings.EqualFold(t.Text, "user") && !syntax.Scan(text, t.End).Is("(")
+		if t.Kind != syntax.StringToken && expr.DescribesCaller(strings.ToLower(t.Text)) && !hidden {
 			return true
 		}
 	}

@@ -40,22 +40,9 @@ type Rules struct {
 	Shape
 }
 
-// Functions are those that describe the reader, for expr.Options.
-func (r *Rules) Functions() map[string]expr.Function {
-	user := func(args []any) (any, error) {
-		if len(args) > 0 {
-			return nil, errors.New("it takes no argument")
-		}
-		return r.User, nil
-	}
-	member := func(args []any) (any, error) {
-		if len(args) != 1 {
-			return nil, errors.New("it takes the name of a group")
-		}
-		name, _ := args[0].(string)
-		return r.IsMember(name), nil
-	}
-	return map[string]expr.Function{"current_user": user, "session_user": user, "is_account_group_member": member, "is_member": member}
+// Caller describes the reader, for expr.Options.
+func (r *Rules) Caller() (expr.Caller, error) {
+	return expr.Caller{User: r.User, IsMember: r.IsMember}, nil
 }
 
 // IsMember reports whether the reader is in a group.
@@ -72,27 +59,34 @@ func (f Function) Check() error {
 	return err
 }
 
-func (f Function) compile(reader *Rules) (body *expr.Expr, parameters *arrow.Schema, err error) {
+// Parse reads the function's types and its body. The name is in full, or nil.
+func (f Function) Parse(name []string) (*expr.Function, error) {
 	fields := make([]arrow.Field, len(f.Parameters))
 	for i, p := range f.Parameters {
 		t, err := syntax.ParseType(p.Type)
 		if err != nil {
-			return nil, nil, fmt.Errorf("parameter %q: %w", p.Name, err)
+			return nil, fmt.Errorf("parameter %q: %w", p.Name, err)
 		}
 		fields[i] = arrow.Field{Name: p.Name, Type: t.Arrow(), Nullable: true}
 	}
-	parameters = arrow.NewSchema(fields, nil)
+	parameters := arrow.NewSchema(fields, nil)
 	if _, err := types.FromArrow(parameters); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	returns, err := syntax.ParseType(f.Returns)
 	if err != nil {
-		return nil, nil, fmt.Errorf("its result: %w", err)
+		return nil, fmt.Errorf("its result: %w", err)
 	}
-	if body, err = expr.Compile(f.Body, []expr.Input{{Schema: parameters}}, &expr.Options{Functions: reader.Functions()}); err == nil {
-		body, err = body.AssignTo(returns.Arrow())
+	return expr.ParseFunction(name, parameters, returns.Arrow(), f.Body)
+}
+
+func (f Function) compile(reader *Rules) (*expr.Expr, *arrow.Schema, error) {
+	parsed, err := f.Parse(nil)
+	if err != nil {
+		return nil, nil, err
 	}
-	return body, parameters, err
+	body, err := parsed.Compile(&expr.Options{Caller: reader.Caller})
+	return body, parsed.Parameters, err
 }
 
 // A boundCall evaluates a function on a table's columns.
@@ -119,7 +113,7 @@ func (r *Rules) bind(what string, f Function, columns []string, table *arrow.Sch
 	}
 	c = &boundCall{what: what, arguments: make([]*expr.Expr, len(columns))}
 	for i, name := range columns {
-		column, err := expr.Compile("`"+strings.ReplaceAll(name, "`", "``")+"`", []expr.Input{{Schema: table}}, nil)
+		column, err := expr.ColumnTree(name).Bind(expr.Input{Schema: table})
 		if err == nil {
 			c.arguments[i], err = column.AssignTo(parameters.Field(i).Type)
 		}

@@ -10,6 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 var (
@@ -141,9 +143,13 @@ func TestRulesThatDoNotFitAreRefused(t *testing.T) {
 }
 
 func TestMembership(t *testing.T) {
-	member := (&Rules{Groups: []string{"Sales"}}).Functions()["is_account_group_member"]
+	reader := &Rules{Groups: []string{"Sales"}}
 	for group, want := range map[any]bool{"SALES": true, "ſales": false, "other": false, nil: false} {
-		if got, err := member([]any{group}); got != want || err != nil {
+		member, err := expr.Compile("is_account_group_member(?)", nil, &expr.Options{Args: []any{group}, Caller: reader.Caller})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := member.Select(nil, 1); len(got) == 1 != want || err != nil {
 			t.Errorf("%v: got %v, %v", group, got, err)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"math/big"
 	"reflect"
 	"slices"
@@ -19,79 +20,71 @@ import (
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
-// arguments hands out the values of Options.Args, and notes which were used.
+// arguments are the values of Options.Args.
 type arguments struct {
 	positional []any
-	taken      int
-	numbered   bool // a ? may be bound out of turn, or twice
 	named      map[string]any
-	unused     []string
 }
 
-// A Wording, among the arguments, binds nothing. It says that a Text was made from one
-// that was Written otherwise, by putting in the bodies of its functions.
-type Wording struct{ Text, Written string }
-
-// AsWritten gives what may be recorded of a text that has these arguments.
-func AsWritten(text string, args []any) string {
+func newArguments(args []any) (arguments, error) {
+	a := arguments{named: map[string]any{}}
 	for _, arg := range args {
-		if wording, ok := arg.(Wording); ok && wording.Text == text {
-			return wording.Written
-		}
-	}
-	return text
-}
-
-func newArguments(args []any) (*arguments, error) {
-	a := &arguments{named: map[string]any{}}
-	for _, arg := range args {
-		if _, ok := arg.(Wording); ok {
-			continue
-		}
 		named, ok := arg.(sql.NamedArg)
 		if !ok {
 			a.positional = append(a.positional, arg)
 			continue
 		}
 		if _, repeated := a.named[named.Name]; repeated {
-			return nil, fmt.Errorf("two arguments are named %q", named.Name)
+			return a, fmt.Errorf("two arguments are named %q", named.Name)
 		}
-		a.named[named.Name], a.unused = named.Value, append(a.unused, named.Name)
+		a.named[named.Name] = named.Value
 	}
 	return a, nil
 }
 
-// take gives the named argument or, for "", the next positional one.
-func (a *arguments) take(name string) (value any, ok bool) {
-	if name != "" {
-		a.unused = slices.DeleteFunc(a.unused, func(unused string) bool { return unused == name })
-		value, ok = a.named[name]
-		return value, ok
+// Argument gives the value for a ? or a :name.
+func (a arguments) Argument(mark *syntax.Node) (any, error) {
+	if value, ok := a.named[mark.Text]; ok && mark.Text != "" {
+		return value, nil
+	} else if mark.Text == "" && mark.Count < int64(len(a.positional)) {
+		return a.positional[mark.Count], nil
 	}
-	if a.taken == len(a.positional) {
-		return nil, false
-	}
-	a.taken++
-	return a.positional[a.taken-1], true
+	return nil, fmt.Errorf("there is no argument for this %s", mark)
 }
 
-func (a *arguments) checkUsed() error {
-	if a.taken < len(a.positional) {
-		return fmt.Errorf("there are %d arguments for %d ? marks", len(a.positional), a.taken)
+// marksIn finds each ? and each :name once, though a tree may share a node.
+func marksIn(trees ...*syntax.Node) (positional map[*syntax.Node]bool, named map[string]bool) {
+	positional, named = map[*syntax.Node]bool{}, map[string]bool{}
+	for _, tree := range trees {
+		tree.Walk(func(n *syntax.Node) {
+			if n.Kind == syntax.Parameter && n.Text == "" {
+				positional[n] = true
+			} else if n.Kind == syntax.Parameter {
+				named[n.Text] = true
+			}
+		})
 	}
-	if len(a.unused) > 0 {
-		return fmt.Errorf("the argument :%s is not used", a.unused[0])
+	return positional, named
+}
+
+// CheckArgsUsed refuses an argument that none of the trees has a mark for.
+func (a arguments) CheckArgsUsed(trees ...*syntax.Node) error {
+	positional, named := marksIn(trees...)
+	if len(positional) < len(a.positional) {
+		return fmt.Errorf("there are %d arguments for %d ? marks", len(a.positional), len(positional))
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.named)) {
+		if !named[name] {
+			return fmt.Errorf("the argument :%s is not used", name)
+		}
 	}
 	return nil
 }
 
 func (b *binder) parameter(tree *syntax.Node) *node {
-	if b.arguments.numbered {
-		b.arguments.taken = min(int(tree.Count), len(b.arguments.positional))
-	}
-	arg, ok := b.arguments.take(tree.Text)
-	if !ok {
-		return b.fail("there is no argument for this %s", tree)
+	arg, err := b.Argument(tree)
+	if err != nil {
+		return b.fail("%w", err)
 	}
 	t, value, err := fromGo(arg, 0)
 	if err != nil {

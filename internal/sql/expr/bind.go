@@ -3,7 +3,6 @@ package expr
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -11,73 +10,54 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/internal/types"
 )
 
 // maxSize bounds the work for one row. BETWEEN and NULLIF use an operand twice,
 // so a short text could otherwise ask for an exponential amount.
 const maxSize = 1 << 22
 
-// A scope is what the texts of one compilation share.
-type scope struct {
-	inputs    []Input
-	columns   map[string][]namedColumn // by folded name
-	arguments *arguments
-	now       time.Time
-	functions map[string]Function
-	written   map[int]int
+// An environment is what the texts of one statement share.
+type environment struct {
+	opts Options
+	arguments
+	now time.Time
 }
 
-type namedColumn struct {
-	qualifier string
-	index     int
-	typ       arrow.DataType
-	chars     int
+func newEnvironment(opts *Options) (env *environment, err error) {
+	env = &environment{}
+	if opts != nil {
+		env.opts = *opts
+	}
+	if env.now = env.opts.Now; env.now.IsZero() {
+		env.now = time.Now()
+	}
+	env.arguments, err = newArguments(env.opts.Args)
+	return env, err
 }
 
-func newScope(inputs []Input, opts *Options) (*scope, error) {
-	if opts == nil {
-		opts = &Options{}
-	}
-	s := &scope{inputs: inputs, columns: map[string][]namedColumn{}, now: opts.Now, functions: opts.Functions, written: opts.Written}
-	if s.now.IsZero() {
-		s.now = time.Now()
-	}
-	index := 0
-	for _, input := range inputs {
-		for i := 0; input.Schema != nil && i < input.Schema.NumFields(); i++ {
-			field := input.Schema.Field(i)
-			name := strings.ToLower(field.Name)
-			s.columns[name] = append(s.columns[name], namedColumn{input.Qualifier, index, field.Type, types.CharLength(field)})
-			index++
-		}
-	}
-	var err error
-	s.arguments, err = newArguments(opts.Args)
-	return s, err
-}
-
-func (s *scope) compile(text string) (*Expr, error) {
-	tree, err := syntax.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	b := &binder{scope: s, source: &source{text, map[*syntax.Node]*node{}}, at: tree}
-	root := b.bind(tree)
-	if HoldsInterval(root.typ) {
-		b.fail("an interval cannot be a result%s", Advice(root.typ))
-	}
-	return b.finish(root)
-}
-
-// A binder types one text. It keeps its first error; what it makes after that
+// A binder types one tree. It keeps its first error; what it makes after that
 // is NULL, so that its users need not check at every step.
 type binder struct {
-	*scope
+	*environment
 	source *source
+	inputs []Input
 	at     *syntax.Node // being bound
 	err    error
-	recipe recipe // of the next node, if this is a Binder's
+	recipe recipe // of the next node, if the result is a Term
+
+	expanding *expansion // the function whose body is being bound, if any
+	expanded  int        // nodes of bodies so far
+}
+
+func (x *Binder) start(at *syntax.Node, inputs []Input) *binder {
+	return &binder{environment: x.environment, source: &source{x, map[*syntax.Node]*node{}}, inputs: inputs, at: at}
+}
+
+func (b *binder) result(root *node) *node {
+	if HoldsInterval(root.typ) {
+		return b.fail("an interval cannot be a result%s", Advice(root.typ))
+	}
+	return root
 }
 
 func (b *binder) finish(root *node) (*Expr, error) {
@@ -128,7 +108,7 @@ func (b *binder) add(n *node) *node {
 	foldable := true
 	n.size = 1
 	for _, arg := range n.args {
-		n.size += arg.size
+		n.size, n.height = n.size+arg.size, max(n.height, arg.height+1)
 		n.volatile = n.volatile || arg.volatile
 		foldable = foldable && (arg.op == opConstant || arg.failure != nil)
 	}
@@ -160,10 +140,11 @@ func (b *binder) operate(name string, t arrow.DataType, k kernel, args ...*node)
 
 func (b *binder) bind(tree *syntax.Node) *node {
 	outer := b.at
+	tree = b.atCall(tree)
 	b.at = tree
 	defer func() { b.at = outer }()
-	if tree.Kind == syntax.Call && functions[tree.Text].bind == nil && b.functions[tree.Text] == nil {
-		return b.fail("%s", UnknownFunction(tree.Text, slices.Collect(maps.Keys(b.functions))))
+	if tree.Kind == syntax.Call && b.opts.Functions[tree] == nil && !b.Knows(tree.Text) {
+		return b.fail("%s", UnknownFunction(tree.Text, slices.DeleteFunc(SessionFunctions(), func(name string) bool { return !b.Knows(name) })))
 	}
 	args := make([]*node, len(tree.Args))
 	for i, arg := range tree.Args {
@@ -197,6 +178,9 @@ func (b *binder) combine(tree *syntax.Node, args []*node) *node {
 	case syntax.Subscript:
 		return b.subscript(args[0], args[1])
 	case syntax.Call:
+		if f := b.opts.Functions[tree]; f != nil {
+			return b.callFunction(f, args)
+		}
 		return b.call(tree.Text, args)
 	case syntax.Operator:
 		return b.operator(tree.Text, args)
@@ -263,67 +247,12 @@ func (b *binder) between(accept ordering, symbol string, args []*node, limit int
 	return n
 }
 
-// column resolves a dotted name. A qualified column wins over a struct's field.
-func (b *binder) column(path []string) *node {
-	var found []namedColumn
-	fields := path[1:]
-	if len(path) > 1 {
-		for _, c := range b.columns[strings.ToLower(path[1])] {
-			if c.qualifier != "" && strings.EqualFold(c.qualifier, path[0]) {
-				found, fields = append(found, c), path[2:]
-			}
-		}
-	}
-	if found == nil {
-		found = b.columns[strings.ToLower(path[0])]
-	}
-	switch name := strings.ToLower(path[0]); {
-	case len(found) > 1:
-		return b.fail("the column %s is ambiguous; put its table's alias before it", b.at)
-	case len(found) == 0 && len(path) == 1 && (name == "current_date" || name == "current_timestamp" || name == "current_user" && b.functions[name] != nil):
-		return b.call(name, nil)
-	case len(found) == 0:
-		return b.fail("unknown column %s%s", b.at, b.knownColumns())
-	case types.HoldsFunc(found[0].typ, isForeign):
-		return b.fail("the column %s has the Arrow type %s, which expressions do not take", b.at, found[0].typ)
-	}
-	n := &node{op: opColumn, typ: found[0].typ, column: &Column{Index: found[0].index}, chars: found[0].chars, syntax: b.at, size: 1}
-	if index, ok := b.written[found[0].index]; ok {
-		n.written = &node{op: opColumn, typ: stringType, column: &Column{Index: index}, syntax: b.at, size: 1}
-	}
-	for i := 0; i < len(fields) && b.err == nil; i++ {
-		n = b.field(n, fields[i])
-	}
-	return n
-}
-
 // isForeign reports whether a type is not one of the canonical ones.
 func isForeign(t arrow.DataType) bool {
 	if timestamp, ok := t.(*arrow.TimestampType); ok {
 		return timestamp.Unit != arrow.Microsecond
 	}
 	return !isAtomic(t) && !isNull(t) && t.ID() != arrow.STRUCT && t.ID() != arrow.LIST && t.ID() != arrow.MAP
-}
-
-func (b *binder) knownColumns() string {
-	const shown = 12
-	var names []string
-	for _, input := range b.inputs {
-		for i := 0; input.Schema != nil && i < input.Schema.NumFields(); i++ {
-			name := syntax.QuoteName(input.Schema.Field(i).Name)
-			if input.Qualifier != "" {
-				name = input.Qualifier + "." + name
-			}
-			names = append(names, name)
-		}
-	}
-	if len(names) == 0 {
-		return "; text goes in single quotes"
-	}
-	if len(names) > shown {
-		names = append(names[:shown], "…")
-	}
-	return "; the columns are " + strings.Join(names, ", ")
 }
 
 // unify casts nodes to their common type.

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"fmt"
 	"math/big"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -8,42 +9,34 @@ import (
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
-// A Binder types the trees of one text a node at a time, for a caller who walks
-// them and resolves their names. Its errors are *syntax.Error values.
+// A Binder types the expressions of one text: whole, as a [Tree], or a node at a time for
+// a caller who walks them and resolves their names.
 type Binder struct {
-	scope  *scope
-	source *source
+	*environment
+	text string
 }
 
 // NewBinder starts on a text. A ? takes the argument that its node counts to.
 func NewBinder(text string, opts *Options) (*Binder, error) {
-	s, err := newScope(nil, opts)
-	if err != nil {
-		return nil, err
-	}
-	s.arguments.numbered = true
-	return &Binder{s, &source{text, map[*syntax.Node]*node{}}}, nil
+	env, err := newEnvironment(opts)
+	return &Binder{env, text}, err
 }
 
-// In gives a Binder for another text, with the same time and functions but no arguments.
-func (x *Binder) In(text string) *Binder {
-	s := *x.scope
-	s.arguments = &arguments{}
-	return &Binder{&s, &source{text, map[*syntax.Node]*node{}}}
+// Errorf makes an error at a byte offset of the text.
+func (x *Binder) Errorf(offset int, format string, args ...any) error {
+	return x.place(fault{offset, fmt.Errorf(format, args...)})
 }
-
-// Knows reports whether a name is a function, built in or from Options.
-func (x *Binder) Knows(name string) bool { return IsFunction(name) || x.scope.functions[name] != nil }
 
 func (x *Binder) run(what string, at *syntax.Node, args []*Term, bind func(*binder, []*node) *node) (*Term, error) {
 	nodes := make([]*node, len(args))
 	for i, arg := range args {
 		nodes[i] = (*node)(arg)
 	}
-	b := &binder{scope: x.scope, source: x.source, at: at, recipe: newRecipe(what, at, nodes)}
+	b := x.start(at, nil)
+	b.recipe = newRecipe(what, at, nodes)
 	n := bind(b, nodes)
 	if b.err != nil {
-		return nil, x.source.place(b.err)
+		return nil, x.place(b.err)
 	}
 	return (*Term)(n), nil
 }
@@ -52,6 +45,11 @@ func (x *Binder) run(what string, at *syntax.Node, args []*Term, bind func(*bind
 // A call must be of a function that the Binder knows.
 func (x *Binder) Combine(tree *syntax.Node, args ...*Term) (*Term, error) {
 	return x.run("combine", tree, args, func(b *binder, args []*node) *node { return b.labeled(tree, args) })
+}
+
+// Call binds a call of a user's function, whose arguments are bound.
+func (x *Binder) Call(f *Function, call *syntax.Node, args ...*Term) (*Term, error) {
+	return x.run(fmt.Sprintf("call%q", f.Name), call, args, func(b *binder, args []*node) *node { return b.callFunction(f, args) })
 }
 
 // Relabel gives a term that stands at another place.
@@ -66,9 +64,9 @@ func (x *Binder) Coerce(t *Term, to arrow.DataType, at *syntax.Node) (*Term, err
 	return x.run("coerce", at, []*Term{t}, func(b *binder, args []*node) *node { return b.coerce(args[0], to) })
 }
 
-// Assign casts as [Expr.AssignTo] does.
-func (x *Binder) Assign(t *Term, to arrow.DataType) (*Term, error) {
-	return x.run("assign", t.syntax, []*Term{t}, func(b *binder, args []*node) *node { return b.assign(args[0], to) })
+// Store casts as [Expr.StoreAs] does.
+func (x *Binder) Store(t *Term, to arrow.DataType) (*Term, error) {
+	return x.run("store", t.syntax, []*Term{t}, func(b *binder, args []*node) *node { return b.store(args[0], to) })
 }
 
 // Condition checks that a term is boolean, and types a bare NULL.
@@ -87,4 +85,4 @@ func (x *Binder) Mean(sum, count *Term, to *arrow.Decimal128Type, at *syntax.Nod
 }
 
 // CertainFailure gives the error of a constant that every row of a term would evaluate.
-func (x *Binder) CertainFailure(t *Term) error { return x.source.place((*node)(t).certainFailure()) }
+func (x *Binder) CertainFailure(t *Term) error { return x.place((*node)(t).certainFailure()) }

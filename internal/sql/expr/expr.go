@@ -23,24 +23,17 @@ import (
 type Options struct {
 	// Args are the values of ? in order, and a sql.NamedArg for each :name.
 	Args []any
-	// Now is the value of current_timestamp(). Zero means the time of compiling.
+	// Now is the value of current_timestamp(). Zero means the time of parsing.
 	Now time.Time
-	// Functions are further functions, such as current_user, by lower-case name.
-	Functions map[string]Function
-	// Written gives, for a column that was parsed from text, the index at which Eval
-	// gets that text. It stands in wherever the column is used as a string.
-	Written map[int]int
-}
-
-// A Function takes constants and gives a constant, once, when a text is
-// compiled. Its arguments are values of package arrays; its result is anything
-// that Options.Args may hold.
-type Function func(args []any) (any, error)
-
-// An Input is a set of columns that a text may name.
-type Input struct {
-	Qualifier string // "" or an alias, such as "source"
-	Schema    *arrow.Schema
+	// Caller, if set, provides current_user(), is_member() and their like. It is
+	// called only to bind one of those.
+	Caller func() (Caller, error)
+	// Namespace, if set, is what current_catalog() and current_schema() give.
+	Namespace []string
+	// Functions has the user's function that each of some calls means.
+	Functions map[*syntax.Node]*Function
+	// Place, if set, makes the error for a byte offset, in place of a [*syntax.Error].
+	Place func(offset int, err error) error
 }
 
 // An Expr is a compiled expression. It is immutable and safe for concurrent use.
@@ -52,18 +45,18 @@ type Expr struct {
 
 // A source is the text that an Expr is, or is a part of.
 type source struct {
-	text      string
+	*Binder
 	arguments map[*syntax.Node]*node
 }
 
 // Compile binds a text to the columns of the inputs, which are numbered across
 // them in order. An argument that is missing or unused is an error.
 func Compile(text string, inputs []Input, opts *Options) (*Expr, error) {
-	all, err := CompileAll([]string{text}, inputs, opts)
+	trees, err := Parse([]string{text}, opts)
 	if err != nil {
 		return nil, err
 	}
-	return all[0], nil
+	return trees[0].Bind(inputs...)
 }
 
 // CompilePredicate is Compile for a text that must be boolean.
@@ -73,28 +66,6 @@ func CompilePredicate(text string, inputs []Input, opts *Options) (*Expr, error)
 		return nil, err
 	}
 	return e.AsPredicate()
-}
-
-// CompileAll is Compile for several texts that share their arguments and their
-// current time. Each ? is numbered across the texts.
-func CompileAll(texts []string, inputs []Input, opts *Options) ([]*Expr, error) {
-	scope, err := newScope(inputs, opts)
-	if err != nil {
-		return nil, err
-	}
-	all := make([]*Expr, len(texts))
-	for i, text := range texts {
-		if all[i], err = scope.compile(text); err != nil {
-			if len(texts) > 1 {
-				err = fmt.Errorf("in %.60q: %w", text, err)
-			}
-			return nil, err
-		}
-	}
-	if err := scope.arguments.checkUsed(); err != nil {
-		return nil, err
-	}
-	return all, nil
 }
 
 func (s *source) expr(root *node) *Expr {
@@ -115,11 +86,15 @@ type fault struct {
 	error
 }
 
-func (s *source) place(err error) error {
-	if f, ok := errors.AsType[fault](err); ok {
-		return syntax.ErrorAt(s.text, f.offset, f.Error())
+func (x *Binder) place(err error) error {
+	f, ok := errors.AsType[fault](err)
+	switch {
+	case !ok:
+		return err
+	case x.opts.Place != nil:
+		return x.opts.Place(f.offset, f.error)
 	}
-	return err
+	return syntax.ErrorAt(x.text, f.offset, f.Error())
 }
 
 // Type is the type of the result.
@@ -135,7 +110,7 @@ func (e *Expr) Columns() []int {
 }
 
 // Deterministic reports whether the text always gives a row the same result:
-// it uses neither the current time nor a function from Options.
+// it depends on neither the current time nor the session.
 func (e *Expr) Deterministic() bool { return !e.root.volatile }
 
 // String gives the SQL text, with arguments as literals and without implicit casts.
@@ -201,10 +176,14 @@ func (e *Expr) AssignTo(t arrow.DataType) (*Expr, error) {
 // StoreAs is AssignTo for a value that is written to a table. As in Delta on
 // Spark, any text goes into a plain type, and fails where it does not convert.
 func (e *Expr) StoreAs(t arrow.DataType) (*Expr, error) {
-	if !isString(e.root.typ) || isNested(t) {
-		return e.AssignTo(t)
+	return e.derive(func(b *binder) *node { return b.store(e.root, t) })
+}
+
+func (b *binder) store(n *node, t arrow.DataType) *node {
+	if isString(n.typ) && !isNested(t) {
+		return b.cast(n, t, castStrict)
 	}
-	return e.derive(func(b *binder) *node { return b.cast(e.root, t, castStrict) })
+	return b.assign(n, t)
 }
 
 func (b *binder) assign(n *node, t arrow.DataType) *node {
@@ -215,7 +194,7 @@ func (b *binder) assign(n *node, t arrow.DataType) *node {
 }
 
 func (e *Expr) derive(wrap func(*binder) *node) (*Expr, error) {
-	b := &binder{source: e.source, at: e.root.syntax}
+	b := &binder{environment: e.source.environment, source: e.source, at: e.root.syntax}
 	return b.finish(wrap(b))
 }
 

@@ -93,7 +93,7 @@ func TestSelect(t *testing.T) {
 
 func TestJoinParts(t *testing.T) {
 	columns := testInputs()[0].Schema
-	all := mustCompile(t, "t.i <=> s.l and (s.d < current_date and t.b)", []Input{{"t", columns}, {"s", columns}}).Conjuncts()
+	all := mustCompile(t, "t.i <=> s.l and (s.d < current_date and t.b)", []Input{{Qualifier: "t", Schema: columns}, {Qualifier: "s", Schema: columns}}).Conjuncts()
 	left, right, nullSafe, ok := all[0].Equality()
 	got := fmt.Sprint(all, left, left.Type(), right.Columns(), nullSafe, ok, all[0].Deterministic(), all[1].Deterministic())
 	if want := "[t.i <=> s.l s.d < current_date t.b] t.i int64 [9] true true true false"; got != want {

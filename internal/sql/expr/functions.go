@@ -42,13 +42,24 @@ var aliases = map[string]string{
 	"to_unix_timestamp": "unix_timestamp", "to_timestamp_ltz": "to_timestamp",
 }
 
+func (env *environment) builtin(name string) function {
+	if f, ok := callerFunctions[name]; ok && env.opts.Caller != nil {
+		return f
+	}
+	if f, ok := namespaceFunctions[name]; ok && env.opts.Namespace != nil {
+		return f
+	}
+	return functions[name]
+}
+
+// Knows reports whether a name in lower case is a built-in function, given the options.
+func (env *environment) Knows(name string) bool { return env.builtin(name).bind != nil }
+
 func (b *binder) call(name string, args []*node) *node {
-	f := functions[name]
+	f := b.builtin(name)
 	switch {
 	case b.err != nil:
 		return b.constant(nullType, nil)
-	case f.bind == nil:
-		return b.callSupplied(name, args)
 	case len(args) < f.least || len(args) > f.most:
 		return b.fail("%s cannot take %d arguments", name, len(args))
 	}
@@ -57,24 +68,6 @@ func (b *binder) call(name string, args []*node) *node {
 		n.name = cmp.Or(aliases[name], name)
 	}
 	return n
-}
-
-func (b *binder) callSupplied(name string, args []*node) *node {
-	values := make([]any, len(args))
-	for i, arg := range args {
-		if values[i] = arg.value; arg.op != opConstant || isNested(arg.typ) {
-			return b.fail("%s takes only plain constants", name)
-		}
-	}
-	result, err := b.functions[name](values)
-	if err != nil {
-		return b.fail("%s: %v", name, err)
-	}
-	t, value, err := fromGo(result, 0)
-	if err != nil {
-		return b.fail("the result of %s: %v", name, err)
-	}
-	return b.volatile(t, value)
 }
 
 func (b *binder) volatile(t arrow.DataType, value any) *node {

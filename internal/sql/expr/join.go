@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -9,49 +8,6 @@ import (
 
 	"github.com/levee/levee/internal/types/textconv"
 )
-
-// A Text is an expression that may name only some of the inputs.
-type Text struct {
-	SQL string
-	// Only is the qualifier of the one input that it sees, or "" for all.
-	Only string
-}
-
-// CompileTexts is CompileAll for texts that differ in what they see. Columns are
-// numbered across all the inputs even so.
-func CompileTexts(texts []Text, inputs []Input, opts *Options) ([]*Expr, error) {
-	whole, err := newScope(inputs, opts)
-	if err != nil {
-		return nil, err
-	}
-	scopes, all := map[string]*scope{"": whole}, make([]*Expr, len(texts))
-	for i, text := range texts {
-		if scopes[text.Only] == nil {
-			scopes[text.Only] = whole.only(text.Only)
-		}
-		if all[i], err = scopes[text.Only].compile(text.SQL); err != nil {
-			if text.Only != "" {
-				return nil, fmt.Errorf("in %.60q, which sees only the columns of %s: %w", text.SQL, text.Only, err)
-			}
-			return nil, fmt.Errorf("in %.60q: %w", text.SQL, err)
-		}
-	}
-	return all, whole.arguments.checkUsed()
-}
-
-func (s *scope) only(qualifier string) *scope {
-	part := *s
-	part.inputs = slices.DeleteFunc(slices.Clone(s.inputs), func(in Input) bool { return in.Qualifier != qualifier })
-	part.columns = map[string][]namedColumn{}
-	for name, columns := range s.columns {
-		for _, c := range columns {
-			if c.qualifier == qualifier {
-				part.columns[name] = append(part.columns[name], c)
-			}
-		}
-	}
-	return &part
-}
 
 // And joins predicates that derive from one text. It gives nil for none.
 func And(parts []*Expr) (*Expr, error) {

@@ -51,12 +51,14 @@ type node struct {
 	try      bool  // a row that fails is null
 	volatile bool  // depends on the time or the session
 	size     int   // nodes evaluated, counting shared ones each time
+	height   int   // of the nodes below it
+	declared bool  // it is a function's argument or result
 	failure  error // of a constant that could not be folded
 
 	constant arrow.Array            // opConstant: one row
 	value    any                    // opConstant: its value, unless nested
 	column   *Column                // opColumn, and opField of one
-	written  *node                  // opColumn: see Options.Written
+	written  *node                  // opColumn: see Input.Written
 	chars    int                    // opColumn, as it was named: the n of a char(n)
 	pads     bool                   // opCall: it adds spaces to its first argument
 	field    int                    // opField

@@ -44,34 +44,45 @@ func TestArgumentsKeepTheirTypeInsideANull(t *testing.T) {
 	}
 }
 
-func TestSuppliedFunctions(t *testing.T) {
-	opts := &Options{Functions: map[string]Function{
-		"current_user": func([]any) (any, error) { return "o'hara", nil },
-		"is_member":    func(args []any) (any, error) { return args[0] == "admins", nil },
-		"broken":       func([]any) (any, error) { return nil, errors.New("no directory") },
-		"odd":          func([]any) (any, error) { return struct{}{}, nil },
+func TestFunctionsOfTheCaller(t *testing.T) {
+	opts := &Options{Caller: func() (Caller, error) {
+		return Caller{User: "o'hara", IsMember: func(group string) bool { return group == "admins" }}, nil
 	}}
 	for _, text := range []string{`current_user = "o'hara"`, "length(CURRENT_USER()) = 6", "is_member('ad' || 'mins')", "not is_member(null)", "current_user in ('a', \"o'hara\")"} {
 		if e, err := CompilePredicate(text, testInputs(), opts); err != nil || e.root.value != true || e.Deterministic() {
 			t.Errorf("%s is not true for this user alone: %v", text, err)
 		}
 	}
-	for text, want := range map[string]string{
-		"is_member(s)":        "is_member takes only plain constants",
-		"is_member(array(1))": "is_member takes only plain constants",
-		"b or broken()":       "column 6: broken: no directory",
-		"odd()":               "the result of odd",
+	broken := &Options{Caller: func() (Caller, error) { return Caller{}, errors.New("no directory") }}
+	for _, c := range []struct {
+		text, want string
+		opts       *Options
+	}{
+		{"is_member(array(1))", "is_member cannot take array<int>", opts},
+		{"current_schema()", "unknown function current_schema", opts},
+		{"user", "unknown column user", opts},
+		{"is_member('a')", "unknown function is_member", nil},
+		{"b or is_member('a')", "column 6: is_member: no directory", broken},
 	} {
-		if _, err := Compile(text, testInputs(), opts); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: %v, want %s", text, err, want)
+		if _, err := Compile(c.text, testInputs(), c.opts); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: %v, want %s", c.text, err, c.want)
 		}
 	}
 }
 
-func TestCompileAllSharesArgumentsAndTime(t *testing.T) {
+func compileAll(texts []string, inputs []Input, opts *Options) ([]*Expr, error) {
+	trees, err := Parse(texts, opts)
+	all := make([]*Expr, len(trees))
+	for i := 0; i < len(trees) && err == nil; i++ {
+		all[i], err = trees[i].Bind(inputs...)
+	}
+	return all, err
+}
+
+func TestSeveralTextsShareArgumentsAndTime(t *testing.T) {
 	now := time.Unix(7, 0)
 	texts := []string{"i + ?", "s = :x or i > ?", ":x", "current_timestamp()"}
-	all, err := CompileAll(texts, testInputs(), &Options{Args: []any{int32(1), sql.Named("x", "a"), int32(2)}, Now: now})
+	all, err := compileAll(texts, testInputs(), &Options{Args: []any{int32(1), sql.Named("x", "a"), int32(2)}, Now: now})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,7 +90,7 @@ func TestCompileAllSharesArgumentsAndTime(t *testing.T) {
 		t.Errorf("got %s at %v, want %s", got, all[3].root.value, want)
 	}
 	for count, want := range map[int]string{1: `in "l + ?": line 1, column 5: there is no argument`, 3: "3 arguments for 2"} {
-		if _, err := CompileAll([]string{"i + ?", "l + ?"}, testInputs(), &Options{Args: make([]any, count)}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := compileAll([]string{"i + ?", "l + ?"}, testInputs(), &Options{Args: make([]any, count)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%d arguments: %v, want %s", count, err, want)
 		}
 	}

@@ -81,7 +81,7 @@ type Part struct {
 // Cut takes a term down to its leaves, and to the terms below it that isInput
 // chooses. Leaves with one handle are one input, and constants are none.
 func (x *Binder) Cut(t *Term, isInput func(*Term) bool) *Part {
-	p, h := &Part{source: x.source}, new(bytes.Buffer)
+	p, h := &Part{source: &source{Binder: x}}, new(bytes.Buffer)
 	copies, numbers := map[any]*node{}, map[*node]int{}
 	var cut func(n *node) *node
 	cut = func(n *node) *node {

@@ -6,9 +6,9 @@ import (
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
-// passesWritten reports whether some values of n are those of a column in [Options.Written], unchanged.
+// passesWritten reports whether some values of n are those of a column in [Input.Written], unchanged.
 func (n *node) passesWritten() bool {
-	if n.syntax != nil && n.syntax.Kind == syntax.Cast { // even one that had nothing to do
+	if n.declared || n.syntax != nil && n.syntax.Kind == syntax.Cast { // even one that had nothing to do
 		return false
 	}
 	if n.isImplicitCast() {

@@ -9,8 +9,6 @@
 package dialect
 
 import (
-	"time"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/sql/expr"
@@ -70,27 +68,13 @@ type Scope interface {
 	Resolve(n *syntax.Node) (e Expr, ok bool, err error)
 }
 
-// Options are what a statement's expressions know besides their text.
-type Options struct {
-	Args            []any // the values of ?, and a sql.NamedArg for each :name
-	Now             time.Time
-	User            string
-	IsMember        func(group string) bool // called from several goroutines
-	Catalog, Schema string
-}
-
 // A Writer translates the expressions of one query, and collects their
 // parameters and kernels. It is not safe for concurrent use.
 type Writer struct {
-	*shared
 	text      string
 	binder    *expr.Binder
 	variables []variable // of the lambdas being translated, innermost last
-}
 
-// shared is what the Writers of one query have in common.
-type shared struct {
-	isMember    func(group string) bool
 	args        []arrow.Array
 	kernels     []wire.Kernel
 	argNames    map[expr.Digest]string
@@ -99,22 +83,12 @@ type shared struct {
 }
 
 // NewWriter starts a query whose nodes have offsets in text.
-func NewWriter(text string, opts *Options) (*Writer, error) {
-	if opts == nil {
-		opts = &Options{}
-	}
-	binder, err := expr.NewBinder(text, &expr.Options{Args: opts.Args, Now: opts.Now, Functions: sessionConstants(opts)})
+func NewWriter(text string, opts *expr.Options) (*Writer, error) {
+	binder, err := expr.NewBinder(text, opts)
 	if err != nil {
 		return nil, err
 	}
-	s := &shared{isMember: opts.IsMember, argNames: map[expr.Digest]string{}, kernelNames: map[any]string{}}
-	return &Writer{shared: s, text: text, binder: binder}, nil
-}
-
-// In gives a Writer for another text of the same query, such as a function's
-// body. That text has no arguments.
-func (w *Writer) In(text string) *Writer {
-	return &Writer{shared: w.shared, text: text, binder: w.binder.In(text)}
+	return &Writer{text: text, binder: binder, argNames: map[expr.Digest]string{}, kernelNames: map[any]string{}}, nil
 }
 
 // Args gives wire.Query.Args for all that has been translated.
@@ -176,10 +150,10 @@ func (w *Writer) Cast(e Expr, to arrow.DataType, at int) (Expr, error) {
 	return w.apply(&syntax.Node{Kind: syntax.Cast, Offset: at, Text: "cast", Type: to}, e)
 }
 
-// Assign converts as storing in a column does.
-func (w *Writer) Assign(e Expr, to arrow.DataType, at int) (Expr, error) {
+// Store converts as storing in a column does.
+func (w *Writer) Store(e Expr, to arrow.DataType, at int) (Expr, error) {
 	t := w.start(&syntax.Node{Offset: at}, nil)
-	return t.finish(t.keep(w.binder.Assign(t.adopt(e, t.at), to)))
+	return t.finish(t.keep(w.binder.Store(t.adopt(e, t.at), to)))
 }
 
 // Operator applies an operator of package syntax, such as "=" for JOIN USING.
@@ -190,6 +164,16 @@ func (w *Writer) Operator(name string, at int, args ...Expr) (Expr, error) {
 // Call applies a function of package expr, such as "coalesce".
 func (w *Writer) Call(name string, at int, args ...Expr) (Expr, error) {
 	return w.apply(&syntax.Node{Kind: syntax.Call, Offset: at, Text: name}, args...)
+}
+
+// CallFunction translates a call of a user's function, whose arguments have been translated.
+func (w *Writer) CallFunction(f *expr.Function, call *syntax.Node, args ...Expr) (Expr, error) {
+	t := w.start(call, nil)
+	terms := make([]*expr.Term, len(args))
+	for i, arg := range args {
+		terms[i] = t.adopt(arg, call.Args[i])
+	}
+	return t.finish(t.keep(w.binder.Call(f, call, terms...)))
 }
 
 func (w *Writer) apply(n *syntax.Node, args ...Expr) (Expr, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
@@ -42,7 +43,9 @@ func (s tables) Resolve(n *syntax.Node) (e Expr, ok bool, err error) {
 
 func newWriter(t *testing.T, text string, args ...any) (*Writer, *syntax.Node) {
 	t.Helper()
-	w, err := NewWriter(text, &Options{Args: args, User: "analyst", IsMember: func(group string) bool { return group == "staff" }})
+	w, err := NewWriter(text, &expr.Options{Args: args, Caller: func() (expr.Caller, error) {
+		return expr.Caller{User: "analyst", IsMember: func(group string) bool { return group == "staff" }}, nil
+	}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -86,8 +89,7 @@ func TestTextIsEqualOnlyForEqualExpressions(t *testing.T) {
 	} {
 		for i, text := range spellings {
 			_, n := newWriter(t, text)
-			in := w.In(text)
-			e, err := in.Translate(n, tables{in})
+			e, err := w.Translate(n, tables{w})
 			if known, seen := meanings[e.SQL]; err != nil || seen != (i > 0) || seen && known != meaning {
 				t.Errorf("%s is %s (%v)", text, e.SQL, err)
 			}
@@ -115,7 +117,7 @@ func TestConditionGuardsByTable(t *testing.T) {
 }
 
 func TestMembership(t *testing.T) {
-	for text, want := range map[string]any{"is_member('staff')": true, "is_account_group_member('unknown')": false, "current_user": "analyst"} {
+	for text, want := range map[string]any{"is_member('staff')": true, "is_account_group_member('unknown')": false, "is_member(null)": nil, "current_user": "analyst"} {
 		_, e := translate(t, text)
 		if got, _ := e.Constant(); got != want {
 			t.Errorf("%s is %v", text, got)

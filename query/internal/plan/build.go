@@ -18,9 +18,7 @@ func Build(text string, q *syntax.Query, env *Env, opts *Options) (plan *Plan, e
 	if opts == nil {
 		opts = &Options{}
 	}
-	w, err := dialect.NewWriter(text, &dialect.Options{
-		Args: env.Args, Now: env.Now, User: env.User, IsMember: env.IsMember, Catalog: env.Catalog, Schema: env.Schema,
-	})
+	w, err := dialect.NewWriter(text, &env.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -95,11 +93,7 @@ func (s *scope) result(q *syntax.Query, opts *Options) *table {
 
 // store converts a value for a column of a table. Text goes into any plain type.
 func (s *source) store(what string, e dialect.Expr, to arrow.DataType, at int) dialect.Expr {
-	convert := s.w.Assign
-	if e.Type.ID() == arrow.STRING && !arrow.IsNested(to.ID()) {
-		convert = s.w.Cast
-	}
-	stored, err := convert(e, to, at)
+	stored, err := s.w.Store(e, to, at)
 	if placed, ok := errors.AsType[*syntax.Error](err); ok {
 		s.fail(at, "%s: %s", what, placed.Message)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/plan"
 )
@@ -26,15 +27,19 @@ var (
 	stringType = arrow.BinaryTypes.String
 )
 
-func function(name, body string, parameters ...string) *plan.Function {
-	f := &plan.Function{Name: []string{"city", "bikes", name}, Body: body, Returns: intType}
+func function(name, body string, parameters ...string) *expr.Function {
+	var fields []arrow.Field
 	for _, parameter := range parameters {
-		f.Parameters = append(f.Parameters, plan.Parameter{Name: parameter, Type: intType})
+		fields = append(fields, arrow.Field{Name: parameter, Type: intType})
+	}
+	f, err := expr.ParseFunction([]string{"city", "bikes", name}, arrow.NewSchema(fields, nil), intType, body)
+	if err != nil {
+		panic(err)
 	}
 	return f
 }
 
-var functions = []*plan.Function{
+var functions = []*expr.Function{
 	function("twice", "n + twice.n", "n"),
 	function("plus", "a + b", "a", "b"),
 	function("peek", "rider"),
@@ -57,7 +62,7 @@ func environment(t testing.TB, args ...any) *plan.Env {
 		Names: plan.Names{
 			Table:   func(ref *syntax.TableRef) (*plan.Relation, error) { return table(ref.Name) },
 			Changes: func(name string, _, _ any) (*plan.Relation, error) { return table([]string{name}) },
-			Function: func(path []string) (*plan.Function, error) {
+			Function: func(path []string) (*expr.Function, error) {
 				if path[0] == "nowhere" {
 					return nil, errMissing
 				}
@@ -69,8 +74,10 @@ func environment(t testing.TB, args ...any) *plan.Env {
 				return nil, nil
 			},
 		},
-		Args: args, Now: time.Date(2031, 5, 6, 7, 8, 9, 0, time.UTC),
-		User: "analyst", IsMember: func(group string) bool { return group == "north" },
+		Options: expr.Options{Args: args, Now: time.Date(2031, 5, 6, 7, 8, 9, 0, time.UTC),
+			Namespace: []string{"city", "bikes"}, Caller: func() (expr.Caller, error) {
+				return expr.Caller{User: "analyst", IsMember: func(group string) bool { return group == "north" }}, nil
+			}},
 	}
 }
 

@@ -8,10 +8,9 @@
 package plan
 
 import (
-	"time"
-
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
@@ -19,11 +18,7 @@ import (
 // An Env is what a query knows besides its text.
 type Env struct {
 	Names
-	Args            []any // the values of ?, and a sql.NamedArg for each :name
-	Now             time.Time
-	User            string
-	IsMember        func(group string) bool
-	Catalog, Schema string
+	expr.Options
 }
 
 // Names finds what a text refers to. Errors come back from Build in an [*Error].
@@ -36,7 +31,7 @@ type Names struct {
 	Changes func(table string, from, to any) (*Relation, error)
 	// Function is called for a name that is not built in. It gives nil, nil if
 	// there is no such function, and may itself be nil.
-	Function func(path []string) (*Function, error)
+	Function func(path []string) (*expr.Function, error)
 }
 
 // A Relation is a table, a view or anything else that gives rows.
@@ -46,21 +41,6 @@ type Relation struct {
 	Schema *arrow.Schema
 	// Handle is the caller's.
 	Handle any
-}
-
-// A Function is a user's scalar SQL function.
-type Function struct {
-	Name       []string // in full
-	Parameters []Parameter
-	Returns    arrow.DataType
-	// Body is an expression of the parameters and built-in functions alone.
-	Body string
-}
-
-// A Parameter is one of a function.
-type Parameter struct {
-	Name string
-	Type arrow.DataType
 }
 
 // Options adjust a query's output. Nil options change nothing.

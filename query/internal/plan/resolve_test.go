@@ -86,7 +86,7 @@ func TestErrorsSayWhatAndWhere(t *testing.T) {
 		SELECT * FROM ^read_csv('x') => no table function
 		WITH RECURSIVE r AS (SELECT 1 n UNION SELECT n FROM ^r) SELECT 1 => only on the right of a UNION ALL
 		WITH RECURSIVE r AS (SELECT 1 n UNION ALL ^SELECT max(n) FROM r) SELECT 1 => must read 'r' once
-		SELECT ^peek() FROM trips => in the function 'city'.'bikes'.'peek': there is no column 'rider'
+		SELECT ^peek() FROM trips => in the function city.bikes.peek: unknown column rider
 		SELECT ^again(1) => unknown function again
 		SELECT ^twice(1, 2) => takes 1 argument
 		SELECT ^twice(rand()) => cannot be random`)) {

@@ -167,11 +167,7 @@ func (s *scope) failUngrouped(n *syntax.Node) {
 }
 
 func (s *source) read(found reference, n *syntax.Node) (v value) {
-	if found.argument != nil {
-		found.argument.reads++
-		v = value{Expr: found.argument.Expr}
-		v.Chars = 0 // a parameter is a string
-	} else if v = found.column.value(); found.item != 0 {
+	if v = found.column.value(); found.item != 0 {
 		v.From = found.item
 	}
 	for _, name := range found.path {

@@ -20,12 +20,11 @@ type table struct {
 	byName, hiddenByName fieldIndex
 }
 
-// A field is a name for a column, or for a function's argument.
+// A field is a name for a column.
 type field struct {
 	name      string
 	qualifier []string
 	column    *column
-	argument  *argument
 	item      int // the same for the fields of one item in FROM
 }
 

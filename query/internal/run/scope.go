@@ -12,6 +12,7 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/session"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/plan"
 	"github.com/levee/levee/query/internal/stmt"
@@ -37,7 +38,7 @@ type scope struct {
 
 	// A view is planned more than once, and its names must keep their meaning.
 	sources   map[string]*source
-	functions map[string]*plan.Function
+	functions map[string]*expr.Function
 
 	viewRuns   int   // of the plan being built
 	borrowed   bool  // it names something that the reader may have no right to
@@ -52,22 +53,18 @@ func (s *scope) build(ctx context.Context, text string, q *syntax.Query, opts *p
 		}
 	}
 	if s.viewRuns = 0; s.sources == nil {
-		s.sources, s.functions = map[string]*source{}, map[string]*plan.Function{}
+		s.sources, s.functions = map[string]*source{}, map[string]*expr.Function{}
 	}
 	p, err = plan.Build(text, q, &plan.Env{
 		Names: plan.Names{
 			Table:    func(ref *syntax.TableRef) (*plan.Relation, error) { return s.table(ctx, ref) },
 			Changes:  func(table string, from, to any) (*plan.Relation, error) { return s.changes(ctx, table, from, to) },
-			Function: func(name []string) (*plan.Function, error) { return s.function(ctx, name) },
+			Function: func(name []string) (*expr.Function, error) { return s.function(ctx, name) },
 		},
-		Args: s.args, Now: s.state.Now, User: s.reader.User, IsMember: s.reader.IsMember,
-		Catalog: s.state.Catalog, Schema: s.state.Schema,
+		Options: expr.Options{Args: s.args, Now: s.state.Now, Caller: s.reader.Caller, Namespace: []string{s.state.Catalog, s.state.Schema}},
 	}, opts)
 	if placed, ok := errors.AsType[*plan.Error](err); ok {
 		return nil, stmt.At(placed.Offset, placed.Err)
-	}
-	if err == nil && len(s.functions) > 0 {
-		unplaceKernels(p)
 	}
 	return p, err
 }

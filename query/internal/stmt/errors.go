@@ -45,7 +45,7 @@ func (e *kindError) Error() string { return e.message }
 func (e *kindError) Unwrap() error { return e.kind }
 
 // Unplaced takes the line and column off an error about a text that the user
-// has not seen, such as an expression that was written out again.
+// has not seen, such as a stored constraint.
 func Unplaced(err error) error {
 	if tree, ok := errors.AsType[*syntax.Error](err); ok {
 		return &kindError{strings.Replace(err.Error(), tree.Error(), tree.Message, 1), err}
@@ -54,20 +54,9 @@ func Unplaced(err error) error {
 }
 
 // Within places an error about a part of the statement, which starts at an offset.
-func Within(offset int, part string, err error) error {
-	tree, ok := errors.AsType[*syntax.Error](err)
-	if !ok {
-		return At(offset, err)
+func Within(offset int, err error) error {
+	if tree, ok := errors.AsType[*syntax.Error](err); ok {
+		return At(offset+tree.Offset, Invalidf("%v", Unplaced(err)))
 	}
-	line, column := 1, 1
-	for i, r := range part {
-		if line == tree.Line && column == tree.Column {
-			offset += i
-			break
-		}
-		if column++; r == '\n' {
-			line, column = line+1, 1
-		}
-	}
-	return At(offset, Invalidf("%v", Unplaced(err)))
+	return At(offset, err)
 }

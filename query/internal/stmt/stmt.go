@@ -4,6 +4,7 @@ package stmt
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/levee/levee/internal/metastore/policy"
 	"github.com/levee/levee/internal/session"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
@@ -87,6 +89,15 @@ func (s *State) Reader(ctx context.Context) (*policy.Rules, error) {
 		reader.Groups = append(reader.Groups, string(group))
 	}
 	return reader, nil
+}
+
+// Function finds a user's function by its full name, with the rights of the owner of in if that is not nil.
+func (s *State) Function(ctx context.Context, name string, in *session.Relation) (*expr.Function, error) {
+	stored, err := s.Governed.Function(ctx, name, in)
+	if err != nil {
+		return nil, err
+	}
+	return stored.Parse(strings.Split(name, "."))
 }
 
 // Queries runs the queries of one statement. They all see one version of each table.

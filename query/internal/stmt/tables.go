@@ -75,9 +75,13 @@ func (s *State) Time(n *syntax.Node) (time.Time, error) {
 // Constant evaluates an expression without columns, and casts it. The value is
 // one of [arrays.Value], and never nil. The error has its place.
 func (s *State) Constant(n *syntax.Node, to arrow.DataType) (any, error) {
-	compiled, err := expr.Compile(n.String(), nil, &expr.Options{Args: s.ArgsOf(n), Now: s.Now})
+	binder, err := expr.NewBinder(s.Text, &expr.Options{Args: s.Args, Now: s.Now, Place: At})
 	if err != nil {
-		return nil, At(n.Offset, Unplaced(err))
+		return nil, err
+	}
+	compiled, err := binder.Tree(n).Bind()
+	if err != nil {
+		return nil, At(n.Offset, err)
 	}
 	value, err := compiled.Eval(nil, 1)
 	if err == nil {
@@ -87,7 +91,7 @@ func (s *State) Constant(n *syntax.Node, to arrow.DataType) (any, error) {
 		err = Invalidf("this must not be NULL")
 	}
 	if err != nil {
-		return nil, At(n.Offset, Unplaced(err))
+		return nil, At(n.Offset, err)
 	}
 	return arrays.Value(value, 0), nil
 }

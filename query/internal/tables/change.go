@@ -3,159 +3,136 @@ package tables
 import (
 	"cmp"
 	"context"
-	"errors"
+
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/session"
-	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
+	"github.com/levee/levee/query/internal/tables/ast"
 )
 
 // A change is an UPDATE or, if it sets nothing, a DELETE.
-type change struct {
-	verb  string
-	with  with
-	table *syntax.TableRef
-	set   []assignment
-	where expression
-}
+type change struct{ *ast.Change }
 
-type assignment struct {
-	column name
-	value  expression
-}
+// everyRow is the predicate of a change without one.
+var everyRow seam.Expression = seam.Text{SQL: "true"}
 
-func parseUpdate(p *syntax.Parser, w with) stmt.Statement {
-	c := &change{verb: "UPDATE", with: w, table: parseAliased(p, "set")}
-	w.checkTarget(p, c.table)
-	p.Expect("set")
-	c.set = separated(p, parseAssignment)
-	if p.At("from") {
-		p.Fail(p.Peek().Start, "UPDATE has no FROM; use MERGE, or a subquery")
-	}
-	c.where = parseWhere(p)
-	return c
-}
-
-func parseAssignment(p *syntax.Parser) assignment {
-	column := parsePath(p)
-	p.Expect("=")
-	return assignment{column, parseExpression(p)}
-}
-
-func parseDelete(p *syntax.Parser, w with) stmt.Statement {
-	p.Expect("from")
-	c := &change{verb: "DELETE", with: w, table: parseAliased(p, "where", "using", "limit")}
-	w.checkTarget(p, c.table)
-	c.where = parseWhere(p)
-	return c
-}
-
-func (c *change) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
-	t, err := openDelta(ctx, s, c.table, c.verb)
+func (c change) run(ctx context.Context, s *state) (*stmt.Result, error) {
+	t, err := openDelta(ctx, s, c.Table, c.Verb)
 	if err != nil {
 		return nil, err
 	}
-	own, flow := sideOf(c.table, t.Name, t.Schema), &session.Flow{Columns: map[string][]session.Column{}}
-	if len(c.set) > 0 {
-		if err := t.pin(ctx, s, own); err != nil {
+	a := &assigner{target: t}
+	if len(c.Set) > 0 {
+		if a, err = t.newAssigner(ctx, s); err != nil {
 			return nil, err
 		}
 	}
-	r := newRewriter(s)
-	set, err := t.assignments(ctx, r, c.set, flow, own, own)
-	var where string
+	set, err := a.assignAll(ctx, s, c.Set, t.side(), t.side())
+	var where seam.Expression
 	if err == nil {
-		where, _, err = r.text(ctx, c.where.Node, own)
+		where, err = s.predicate(ctx, c.Where.Node, t.side())
 	}
-	switch {
-	case errors.Is(err, errNeedsQuery):
-		return c.runByQuery(ctx, s, t, own)
+	switch where = cmp.Or(where, everyRow); {
+	case needsQuery(err):
+		return c.runByQuery(ctx, s, a)
 	case err != nil:
 		return nil, err
 	case len(set) == 0:
-		done, err := s.Session.Delete(ctx, t.Name, cmp.Or(where, "true"), r.args...)
+		done, err := t.deleteWhere(ctx, s, where)
 		if err != nil {
-			return nil, r.place(err)
+			return nil, err
 		}
 		return counts("num_affected_rows", done.RowsDeleted), nil
 	}
-	done, err := s.Session.Update(ctx, t.Name, set, cmp.Or(where, "true"), r.args...)
+	done, err := session.Write(ctx, s.Session, t.Name, c.Verb, func(table *delta.Table) (*delta.UpdateResult, error) {
+		return delta.Internal(table).Update(ctx, set, where)
+	})
 	if err != nil {
-		return nil, r.place(err)
+		return nil, err
 	}
-	t.wrote(ctx, s, done.Outcome, *flow)
+	t.wrote(ctx, s, done.Outcome, a.flow)
 	return counts("num_affected_rows", done.RowsUpdated), nil
 }
 
-// pin makes the target known to lineage as the origin of a side's columns.
-func (t *target) pin(ctx context.Context, s *stmt.State, own *side) error {
+func (t *target) deleteWhere(ctx context.Context, s *state, where seam.Expression) (*delta.DeleteResult, error) {
+	return session.Write(ctx, s.Session, t.Name, "DELETE", func(table *delta.Table) (*delta.DeleteResult, error) {
+		return delta.Internal(table).Delete(ctx, where)
+	})
+}
+
+func truncate(ctx context.Context, s *state, x *ast.Truncate) error {
+	t, err := openDelta(ctx, s, x.Table, "TRUNCATE")
+	if err != nil {
+		return err
+	}
+	where, err := t.partitionPredicate(ctx, s, x.Partition)
+	if err == nil && where == nil {
+		_, err = s.Session.Truncate(ctx, t.Name)
+	} else if err == nil {
+		_, err = t.deleteWhere(ctx, s, where)
+	}
+	return err
+}
+
+// An assigner prepares the SET lists of one statement, and gathers their lineage.
+type assigner struct {
+	*target
+	// origins has the lineage of each column of the target, and then of the source.
+	origins [2][][]session.Column
+	flow    session.Flow
+}
+
+// newAssigner pins the target, which makes it known to lineage.
+func (t *target) newAssigner(ctx context.Context, s *state) (*assigner, error) {
 	relation, err := s.Governed.Open(ctx, session.Ref{Table: t.Name}, nil)
-	if err == nil {
-		own.readFrom(relation)
-	}
-	return stmt.At(t.ref.Start, err)
+	a := &assigner{target: t, flow: session.Flow{Columns: map[string][]session.Column{}}}
+	a.origins[0] = columnsOf(relation, t.Schema)
+	return a, stmt.At(t.ref.Start, err)
 }
 
-func (t *target) wrote(ctx context.Context, s *stmt.State, outcome delta.Outcome, flow session.Flow) {
-	if outcome.Committed {
-		s.Governed.Wrote(ctx, t.Name, flow)
+// columnsOf gives the lineage of columns that are read from a relation as they are.
+func columnsOf(r *session.Relation, columns *arrow.Schema) (origins [][]session.Column) {
+	for _, name := range types.ColumnNames(columns) {
+		origins = append(origins, []session.Column{{Relation: r, Name: name}})
 	}
+	return origins
 }
 
-// assignments rewrites a SET list whose values see some sides, and adds its lineage to flow.
-func (t *target) assignments(ctx context.Context, r *rewriter, list []assignment, flow *session.Flow, own *side, sees ...*side) ([]delta.Assignment, error) {
-	var set []delta.Assignment
-	for _, a := range list {
-		path, _ := own.unqualified(a.column.parts)
-		column := path[0]
-		if i := types.ColumnIndex(own.columns, column); i >= 0 {
-			column = own.columns.Field(i).Name
-		} else if _, err := t.column(a.column); err != nil {
-			return nil, err
-		}
-		value, origins, err := r.text(ctx, a.value.Node, sees...)
-		if err != nil {
-			return nil, err
-		}
-		if own.alias == "" && isDefault(a.value.Node) && types.ColumnIndex(own.columns, "default") >= 0 {
-			value = "`default`" // the column wins
-		}
-		set, flow.Columns[column] = append(set, delta.Set(quotePath(path), value)), append(flow.Columns[column], origins...)
+// assignAll takes a list whose columns are among settable, and whose values see some sides.
+func (a *assigner) assignAll(ctx context.Context, s *state, list []ast.Assignment, settable expr.Input, sees ...expr.Input) (set []seam.Assignment, err error) {
+	set = make([]seam.Assignment, len(list))
+	for i := 0; i < len(list) && err == nil; i++ {
+		set[i], err = a.assign(ctx, s, list[i], settable, sees...)
 	}
+	return set, err
+}
+
+func (a *assigner) assign(ctx context.Context, s *state, x ast.Assignment, settable expr.Input, sees ...expr.Input) (set seam.Assignment, err error) {
+	found := expr.Resolve(x.Column.Parts, settable)
+	if len(found) == 0 {
+		return set, a.noColumn(x.Column)
+	}
+	set.Column = quotePath(found[0].Path)
+	value, err := s.rowExpr(ctx, x.Value.Node, sees...)
+	if err != nil {
+		return set, err
+	}
+	if !isDefault(x.Value.Node) || len(value.reads) > 0 { // a column of that name wins
+		set.Value = value
+	}
+	var origins []session.Column
+	for _, r := range value.reads {
+		origins = append(origins, a.origins[r.Input][r.Column]...)
+	}
+	a.note(settable.Schema.Field(found[0].Column).Name, origins)
 	return set, nil
 }
 
-// quotePath spells a column's path as package delta takes it.
-func quotePath(path []string) string { return types.JoinNames(path, ".", types.QuoteName) }
-
-func quotePaths(names []name) []string {
-	var paths []string
-	for _, n := range names {
-		paths = append(paths, quotePath(n.parts))
-	}
-	return paths
-}
-
-func parseTruncate(p *syntax.Parser) stmt.Statement {
-	p.Accept("table")
-	ref := parseTarget(p)
-	partition := parsePartition(p, false)
-	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
-		t, err := openDelta(ctx, s, ref, "TRUNCATE")
-		if err != nil {
-			return nil, err
-		}
-		if len(partition) == 0 {
-			_, err := s.Session.Truncate(ctx, t.Name)
-			return nil, err
-		}
-		r := newRewriter(s)
-		where, err := t.partitionPredicate(ctx, r, partition)
-		if err == nil {
-			_, err = s.Session.Delete(ctx, t.Name, where, r.args...)
-		}
-		return nil, r.place(err)
-	})
+func (a *assigner) note(column string, origins []session.Column) {
+	a.flow.Columns[column] = append(a.flow.Columns[column], origins...)
 }

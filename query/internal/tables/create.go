@@ -13,61 +13,75 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/session"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
+	"github.com/levee/levee/query/internal/tables/ast"
 )
 
-func (c *create) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
+type create struct{ *ast.Create }
+
+func (c create) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	table, err := c.tableName(s)
 	if err != nil {
 		return nil, err
 	}
 	var old *target
-	if c.replace || c.ifNotExists {
+	if c.Replace || c.IfNotExists {
 		old, err = c.existing(ctx, s, table)
-		if err != nil && (c.mustExist || !hidesNoTable(err)) {
-			return nil, stmt.At(c.table.Start, err)
-		} else if c.ifNotExists && old != nil {
+		if err != nil && (c.MustExist || !hidesNoTable(err)) {
+			return nil, stmt.At(c.Table.Start, err)
+		} else if c.IfNotExists && old != nil {
 			return nil, nil
 		}
 	}
-	var ps places
-	spec, notices, err := c.spec(ctx, s, &ps)
+	spec, notices, err := c.spec(ctx, s)
 	if err != nil {
 		return nil, err
 	}
 	define := s.Session.DefineTable
-	if c.replace {
+	if c.Replace {
 		define = s.Session.ReplaceTable
 	}
-	if c.query == nil {
+	if c.Query == nil {
 		done, err := define(ctx, table, *spec)
 		if err != nil || !done.Committed {
-			return nil, ps.place(err)
+			return nil, s.inStored(err, c.storedSpans()...)
 		}
 		return &stmt.Result{Notices: append(notices, c.notices(ctx, s, table)...)}, nil
 	}
 	for {
 		// A replacement that lost a race runs its query again, unless that read the table.
 		err := c.fill(ctx, s, table, old, spec, define)
-		if !c.replace || spec.ReadVersion != nil || !errors.Is(err, delta.ErrConflict) {
-			return nil, ps.place(err)
+		if !c.Replace || spec.ReadVersion != nil || !errors.Is(err, delta.ErrConflict) {
+			return nil, err
 		}
 	}
 }
 
+// storedSpans has the places of the defaults, the generating expressions and the checks.
+func (c create) storedSpans() (spans []syntax.Span) {
+	for _, column := range c.Columns {
+		spans = append(spans, column.Rule)
+	}
+	for _, con := range c.Constraints {
+		spans = append(spans, con.Check.Span)
+	}
+	return spans
+}
+
 // fill defines the table with the query's columns and rows.
-func (c *create) fill(ctx context.Context, s *stmt.State, table string, old *target, spec *session.TableSpec,
+func (c create) fill(ctx context.Context, s *state, table string, old *target, spec *session.TableSpec,
 	define func(context.Context, string, session.TableSpec) (*delta.WriteResult, error),
 ) error {
-	rows, err := s.Query(ctx, c.query, nil)
+	rows, err := s.Query(ctx, c.Query, nil)
 	if err != nil {
 		return err
 	}
 	defer rows.Release()
 	columns, err := types.FromArrow(plainSchema(rows.Schema().Fields()))
 	if err != nil {
-		return stmt.At(c.query.Start, stmt.Invalidf("a table cannot hold the query's result: %v", err))
+		return stmt.At(c.Query.Start, stmt.Invalidf("a table cannot hold the query's result: %v", err))
 	}
 	for _, f := range columns.Walk() { // an outer join makes structs null, whatever their fields say
 		f.Nullable = f.Nullable || f.Named
@@ -78,7 +92,7 @@ func (c *create) fill(ctx context.Context, s *stmt.State, table string, old *tar
 			return err
 		}
 	}
-	if err := c.checkLayout(spec); err != nil {
+	if err := c.checkPartitioning(spec); err != nil {
 		return err
 	}
 	done, err := define(ctx, table, *spec)
@@ -87,19 +101,19 @@ func (c *create) fill(ctx context.Context, s *stmt.State, table string, old *tar
 	}
 	if done.Committed {
 		flow := rows.Flow(types.ColumnNames(spec.Schema))
-		flow.Credential = c.credential
+		flow.Credential = c.Credential
 		s.Governed.Wrote(ctx, table, flow)
 	}
 	return nil
 }
 
 // tableName is State.TableName, but a temporary view does not stand in the way.
-func (c *create) tableName(s *stmt.State) (string, error) {
-	if isPath(c.table) {
-		return s.TableName(c.table)
+func (c create) tableName(s *state) (string, error) {
+	if isPath(c.Table) {
+		return s.TableName(c.Table)
 	}
-	table, err := s.ObjectName(c.table.Name)
-	return table, stmt.At(c.table.Start, err)
+	table, err := s.ObjectName(c.Table.Name)
+	return table, stmt.At(c.Table.Start, err)
 }
 
 // hidesNoTable reports whether an error means that there is no table which the
@@ -110,8 +124,8 @@ func hidesNoTable(err error) bool {
 }
 
 // existing finds the table before a query begins.
-func (c *create) existing(ctx context.Context, s *stmt.State, table string) (*target, error) {
-	if !isPath(c.table) && (c.ifNotExists || c.query == nil) {
+func (c create) existing(ctx context.Context, s *state, table string) (*target, error) {
+	if !isPath(c.Table) && (c.IfNotExists || c.Query == nil) {
 		if _, err := s.Session.Get(ctx, catalog.Table(table)); err != nil {
 			return nil, err
 		}
@@ -121,31 +135,31 @@ func (c *create) existing(ctx context.Context, s *stmt.State, table string) (*ta
 	if err != nil {
 		return nil, err
 	}
-	return &target{detail, c.table}, nil
+	return &target{detail, c.Table}, nil
 }
 
-func (c *create) spec(ctx context.Context, s *stmt.State, ps *places) (spec *session.TableSpec, notices []string, err error) {
+func (c create) spec(ctx context.Context, s *state) (spec *session.TableSpec, notices []string, err error) {
 	spec = &session.TableSpec{TableDefinition: catalog.TableDefinition{Constraints: map[string]string{}}}
-	spec.IfNotExists, spec.Location, spec.Credential = c.ifNotExists, c.location, c.credential
-	spec.Format, spec.Properties = cmp.Or(c.format, "delta"), map[string]string{}
-	if c.like != nil {
+	spec.IfNotExists, spec.Location, spec.Credential = c.IfNotExists, c.Location, c.Credential
+	spec.Format, spec.Properties = cmp.Or(c.Format, "delta"), map[string]string{}
+	if c.Like != nil {
 		if err := c.copyDefinition(ctx, s, spec); err != nil {
 			return nil, nil, err
 		}
 		notices = dropUnknown(spec.Properties)
 	}
-	if c.comment != nil {
-		spec.Comment = *c.comment
+	if c.Comment != nil {
+		spec.Comment = *c.Comment
 	}
-	if c.partitions != nil || c.clusters != nil {
-		spec.PartitionBy, spec.ClusterBy = lastParts(c.partitions), quotePaths(c.clusters)
+	if c.Partitions != nil || c.Clusters != nil {
+		spec.PartitionBy, spec.ClusterBy = ast.LastParts(c.Partitions), quotePaths(c.Clusters)
 	}
 	for _, fill := range []func() error{
-		func() error { return c.addColumns(s, ps, spec) },
-		func() error { return c.addConstraints(s, ps, spec) },
+		func() error { return c.addColumns(spec) },
+		func() error { return c.addConstraints(s, spec) },
 		func() error { return c.addOptions(spec) },
 		func() error { return c.addPolicies(s, spec) },
-		func() error { return c.checkLayout(spec) },
+		func() error { return c.checkPartitioning(spec) },
 	} {
 		if err := fill(); err != nil {
 			return nil, nil, err
@@ -154,111 +168,110 @@ func (c *create) spec(ctx context.Context, s *stmt.State, ps *places) (spec *ses
 	return spec, notices, nil
 }
 
-func (c *create) addColumns(s *stmt.State, ps *places, spec *session.TableSpec) error {
-	if len(c.columns) == 0 {
+func (c create) addColumns(spec *session.TableSpec) error {
+	if len(c.Columns) == 0 {
 		return nil
 	}
-	if c.like != nil {
-		return stmt.At(c.columns[0].name.at, stmt.Invalidf("LIKE gives the table its columns, so PARTITIONED BY takes only names"))
+	if c.Like != nil {
+		return stmt.At(c.Columns[0].Path.At, stmt.Invalidf("LIKE gives the table its columns, so PARTITIONED BY takes only names"))
 	}
-	fields, indexes := make(types.Fields, len(c.columns)), map[string]int{}
-	for i, column := range c.columns {
+	fields, indexes := make(types.Fields, len(c.Columns)), map[string]int{}
+	for i, column := range c.Columns {
 		f := column.Field
-		ps.cut(s, expression{Span: column.Rule})
 		key := strings.ToLower(f.Name)
 		_, taken := indexes[key]
 		switch {
 		case taken:
-			return stmt.At(column.name.at, stmt.Invalidf("there are two columns called %s", f.Name))
+			return stmt.At(column.Path.At, stmt.Invalidf("there are two columns called %s", f.Name))
 		case spec.Format != "delta" && column.HasRule():
-			return stmt.At(column.name.at, stmt.Unsupportedf("only a Delta table has defaults, generated columns and identities"))
+			return stmt.At(column.Path.At, stmt.Unsupportedf("only a Delta table has defaults, generated columns and identities"))
 		}
 		fields[i], indexes[key] = f, i
 	}
-	for _, key := range c.constraints {
-		for _, n := range key.columns {
-			i, ok := indexes[strings.ToLower(n.last())]
+	for _, key := range c.Constraints {
+		for _, n := range key.Columns {
+			i, ok := indexes[strings.ToLower(n.Last())]
 			if !ok {
-				return stmt.At(n.at, stmt.Invalidf("there is no column %s", n.last()))
+				return stmt.At(n.At, stmt.Invalidf("there is no column %s", n.Last()))
 			}
-			fields[i].Nullable = fields[i].Nullable && !key.primary
+			fields[i].Nullable = fields[i].Nullable && !key.Primary
 		}
 	}
 	spec.Schema = fields.Unsized().Declared()
 	return nil
 }
 
-func (c *create) addConstraints(s *stmt.State, ps *places, spec *session.TableSpec) error {
+func (c create) addConstraints(s *state, spec *session.TableSpec) error {
 	primary := false
-	for _, con := range c.constraints {
-		name, err := con.nameAmong(func(name string) bool { return spec.Constraints[name] != "" || spec.Properties[keyPrefix+name] != "" })
+	for _, con := range c.Constraints {
+		name, err := constraintName(con, func(name string) bool { return spec.Constraints[name] != "" || spec.Properties[keyPrefix+name] != "" })
 		switch {
 		case err != nil:
 			return err
 		case spec.Format != "delta":
-			return stmt.At(con.at, stmt.Unsupportedf("only a Delta table has constraints"))
-		case primary && con.primary:
-			return stmt.At(con.at, stmt.Invalidf("a table has one PRIMARY KEY"))
-		case con.key != "":
-			spec.Properties[keyPrefix+name], primary = con.key, primary || con.primary
+			return stmt.At(con.At, stmt.Unsupportedf("only a Delta table has constraints"))
+		case primary && con.Primary:
+			return stmt.At(con.At, stmt.Invalidf("a table has one PRIMARY KEY"))
+		case con.Key != "":
+			spec.Properties[keyPrefix+name], primary = con.Key, primary || con.Primary
 		default:
-			spec.Constraints[name] = ps.cut(s, con.check)
+			spec.Constraints[name] = s.text(con.Check.Span)
 		}
 	}
 	return nil
 }
 
 // addOptions takes a Delta table's OPTIONS for properties, if they are Delta's own.
-func (c *create) addOptions(spec *session.TableSpec) error {
+func (c create) addOptions(spec *session.TableSpec) error {
 	if spec.Format != "delta" {
-		spec.Options = optionMap(c.options)
-	} else if i := slices.IndexFunc(c.options, func(o option) bool { return !strings.HasPrefix(strings.ToLower(o.key), "delta.") }); i >= 0 {
-		return stmt.At(c.options[i].at, stmt.Invalidf("a Delta table has no option %.60q; name a format with USING, or use TBLPROPERTIES", c.options[i].key))
+		spec.Options = ast.OptionMap(c.Options)
+	} else if i := slices.IndexFunc(c.Options, func(o ast.Option) bool { return !strings.HasPrefix(strings.ToLower(o.Key), "delta.") }); i >= 0 {
+		return stmt.At(c.Options[i].At, stmt.Invalidf("a Delta table has no option %.60q; name a format with USING, or use TBLPROPERTIES", c.Options[i].Key))
 	} else {
-		maps.Copy(spec.Properties, optionMap(c.options))
+		maps.Copy(spec.Properties, ast.OptionMap(c.Options))
 	}
-	maps.Copy(spec.Properties, optionMap(c.properties))
+	maps.Copy(spec.Properties, ast.OptionMap(c.Properties))
 	return nil
 }
 
-func (c *create) addPolicies(s *stmt.State, spec *session.TableSpec) (err error) {
+func (c create) addPolicies(s *state, spec *session.TableSpec) (err error) {
 	spec.Masks = map[string]catalog.Policy{}
-	for _, column := range c.columns {
-		if column.mask == nil {
+	for _, column := range c.Columns {
+		if column.Mask == nil {
 			continue
 		}
-		if spec.Masks[column.name.last()], err = column.mask.policy(s); err != nil {
+		if spec.Masks[column.Path.Last()], err = s.policy(column.Mask); err != nil {
 			return err
 		}
 	}
-	if c.filter != nil {
+	if c.Filter != nil {
 		spec.RowFilter = new(catalog.Policy)
-		*spec.RowFilter, err = c.filter.policy(s)
+		*spec.RowFilter, err = s.policy(c.Filter)
 	}
 	return err
 }
 
-// checkLayout places an unknown partition column, once the columns are known.
+// checkPartitioning places an unknown partition column, once the columns are known.
 // Other formats than Delta take their partitions from key=value folders.
-func (c *create) checkLayout(spec *session.TableSpec) error {
-	for _, n := range slices.Concat(c.partitions, c.clusters) {
-		if spec.Schema != nil && types.ColumnIndex(spec.Schema, n.parts[0]) < 0 {
-			return stmt.At(n.at, stmt.Invalidf("there is no column %s", n.parts[0]))
+func (c create) checkPartitioning(spec *session.TableSpec) error {
+	for _, n := range slices.Concat(c.Partitions, c.Clusters) {
+		if spec.Schema != nil && types.ColumnIndex(spec.Schema, n.Parts[0]) < 0 {
+			return stmt.At(n.At, stmt.Invalidf("there is no column %s", n.Parts[0]))
 		}
 	}
 	if spec.Format == "delta" {
 		return nil
 	}
-	if c.query != nil && c.partitions != nil {
-		return stmt.At(c.partitions[0].at, stmt.Unsupportedf("only a Delta table is written in partitions"))
+	if c.Query != nil && c.Partitions != nil {
+		return stmt.At(c.Partitions[0].At, stmt.Unsupportedf("only a Delta table is written in partitions"))
 	}
 	spec.PartitionBy = nil
 	return nil
 }
 
 // copyDefinition is LIKE. The policies stay behind with the rows.
-func (c *create) copyDefinition(ctx context.Context, s *stmt.State, spec *session.TableSpec) error {
-	model, err := openTarget(ctx, s, c.like)
+func (c create) copyDefinition(ctx context.Context, s *state, spec *session.TableSpec) error {
+	model, err := openTarget(ctx, s, c.Like)
 	if err != nil {
 		return err
 	}
@@ -305,11 +318,11 @@ func splitProperties(stored map[string]string) (properties, constraints map[stri
 	return properties, constraints
 }
 
-func (c *create) notices(ctx context.Context, s *stmt.State, table string) (notices []string) {
-	for _, con := range c.constraints {
-		notices = append(notices, con.notices()...)
+func (c create) notices(ctx context.Context, s *state, table string) (notices []string) {
+	for _, con := range c.Constraints {
+		notices = append(notices, keyNotices(con)...)
 	}
-	if c.location != "" && c.columns == nil && c.like == nil {
+	if c.Location != "" && c.Columns == nil && c.Like == nil {
 		if made, err := s.Session.Detail(ctx, table); err == nil && made.Schema.NumFields() == 0 {
 			notices = append(notices, "the location held no Delta table, so "+table+" has no columns yet")
 		}

@@ -4,16 +4,17 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strconv"
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/scan"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
+	"github.com/levee/levee/query/internal/tables/ast"
 )
 
 var (
@@ -44,28 +45,22 @@ func pointee[T any](value *T) any {
 	return *value
 }
 
-func parseHistory(p *syntax.Parser) stmt.Statement {
-	ref, limit := parseTargetOrPath(p), int64(math.MaxInt64)
-	if p.Accept("limit") {
-		limit = parseCount(p)
+func history(ctx context.Context, s *state, ref *syntax.TableRef, limit int64) (*stmt.Result, error) {
+	t, err := openDelta(ctx, s, ref, "a history")
+	if err != nil {
+		return nil, err
 	}
-	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
-		t, err := openDelta(ctx, s, ref, "a history")
+	var rows [][]any
+	for c, err := range s.Session.History(ctx, t.Name) {
 		if err != nil {
 			return nil, err
 		}
-		var rows [][]any
-		for c, err := range s.Session.History(ctx, t.Name) {
-			if err != nil {
-				return nil, err
-			}
-			if rows = append(rows, t.historyRow(c)); int64(len(rows)) >= limit {
-				rows = rows[:limit]
-				break
-			}
+		if rows = append(rows, t.historyRow(c)); int64(len(rows)) >= limit {
+			rows = rows[:limit]
+			break
 		}
-		return stmt.Table(historyColumns, rows...), nil
-	})
+	}
+	return stmt.Table(historyColumns, rows...), nil
 }
 
 func (t *target) historyRow(c delta.Commit) []any {
@@ -79,23 +74,20 @@ func (t *target) historyRow(c delta.Commit) []any {
 	}
 }
 
-func parseDetail(p *syntax.Parser) stmt.Statement {
-	ref := parseTargetOrPath(p)
-	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
-		t, err := openTarget(ctx, s, ref)
-		if err != nil {
-			return nil, err
-		}
-		row, err := t.detailRow(ctx, s)
-		if err != nil {
-			return nil, err
-		}
-		return stmt.Table(detailColumns, row), nil
-	})
+func detail(ctx context.Context, s *state, ref *syntax.TableRef) (*stmt.Result, error) {
+	t, err := openTarget(ctx, s, ref)
+	if err != nil {
+		return nil, err
+	}
+	row, err := t.detailRow(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.Table(detailColumns, row), nil
 }
 
 // object is what the metastore knows of the table, or nil for a path.
-func (t *target) object(ctx context.Context, s *stmt.State) (*catalog.Object, error) {
+func (t *target) object(ctx context.Context, s *state) (*catalog.Object, error) {
 	if isPath(t.ref) {
 		return nil, nil
 	}
@@ -103,7 +95,7 @@ func (t *target) object(ctx context.Context, s *stmt.State) (*catalog.Object, er
 }
 
 // detailRow leaves out the size of a protected table, which tells of hidden rows.
-func (t *target) detailRow(ctx context.Context, s *stmt.State) ([]any, error) {
+func (t *target) detailRow(ctx context.Context, s *state) ([]any, error) {
 	o, err := t.object(ctx, s)
 	if err != nil {
 		return nil, err
@@ -139,76 +131,58 @@ func (t *target) detailRow(ctx context.Context, s *stmt.State) ([]any, error) {
 	}, nil
 }
 
-func parseShowProperties(p *syntax.Parser) stmt.Statement {
-	ref := parseTarget(p)
-	var only *option
-	if p.Accept("(") {
-		only = new(parseKey(p))
-		p.Expect(")")
+func showProperties(ctx context.Context, s *state, ref *syntax.TableRef, only *ast.Option) (*stmt.Result, error) {
+	t, err := openTarget(ctx, s, ref)
+	if err != nil {
+		return nil, err
 	}
-	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
-		t, err := openTarget(ctx, s, ref)
-		if err != nil {
-			return nil, err
+	if t.Format == "delta" {
+		t.Properties["delta.minReaderVersion"] = strconv.Itoa(int(t.Protocol.MinReaderVersion))
+		t.Properties["delta.minWriterVersion"] = strconv.Itoa(int(t.Protocol.MinWriterVersion))
+	}
+	for _, feature := range t.Protocol.Features {
+		if t.Protocol.MinWriterVersion >= listedFeaturesVersion {
+			t.Properties["delta.feature."+feature] = "supported"
 		}
-		if t.Format == "delta" {
-			t.Properties["delta.minReaderVersion"] = strconv.Itoa(int(t.Protocol.MinReaderVersion))
-			t.Properties["delta.minWriterVersion"] = strconv.Itoa(int(t.Protocol.MinWriterVersion))
+	}
+	keys := slices.Sorted(maps.Keys(t.Properties))
+	if only != nil {
+		key, ok := t.property(only.Key)
+		if keys = []string{key}; !ok {
+			return stmt.Table(propertyColumns, []any{key, nil}), nil
 		}
-		for _, feature := range t.Protocol.Features {
-			if t.Protocol.MinWriterVersion >= listedFeaturesVersion {
-				t.Properties["delta.feature."+feature] = "supported"
-			}
-		}
-		keys := slices.Sorted(maps.Keys(t.Properties))
-		if only != nil {
-			key, ok := t.property(only.key)
-			if keys = []string{key}; !ok {
-				return stmt.Table(propertyColumns, []any{key, nil}), nil
-			}
-		}
-		rows := make([][]any, len(keys))
-		for i, key := range keys {
-			rows[i] = []any{key, t.Properties[key]}
-		}
-		return stmt.Table(propertyColumns, rows...), nil
-	})
+	}
+	rows := make([][]any, len(keys))
+	for i, key := range keys {
+		rows[i] = []any{key, t.Properties[key]}
+	}
+	return stmt.Table(propertyColumns, rows...), nil
 }
 
-func parseShowPartitions(p *syntax.Parser) stmt.Statement {
-	ref := parseTarget(p)
-	partition := parsePartition(p, true)
-	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
-		t, err := openDelta(ctx, s, ref, "SHOW PARTITIONS")
-		if err != nil {
-			return nil, err
-		} else if len(t.PartitionBy) == 0 {
-			return nil, stmt.At(ref.Start, stmt.Invalidf("%s is not partitioned", t.Name))
-		}
-		r := newRewriter(s)
-		where, err := t.partitionPredicate(ctx, r, partition)
-		if err != nil {
-			return nil, err
-		}
-		result, err := t.partitions(ctx, s, session.ScanOptions{Columns: t.PartitionBy, Where: where, Args: r.args})
-		return result, r.place(err)
-	})
-}
-
-// partitions scans rows in place of listing files, so that a row filter and masks apply.
-func (t *target) partitions(ctx context.Context, s *stmt.State, opts session.ScanOptions) (*stmt.Result, error) {
+// showPartitions scans rows in place of listing files, so that a row filter and masks apply.
+func showPartitions(ctx context.Context, s *state, x *ast.ShowPartitions) (*stmt.Result, error) {
+	t, err := openDelta(ctx, s, x.Table, "SHOW PARTITIONS")
+	if err != nil {
+		return nil, err
+	} else if len(t.PartitionBy) == 0 {
+		return nil, stmt.At(x.Table.Start, stmt.Invalidf("%s is not partitioned", t.Name))
+	}
+	where, err := t.partitionPredicate(ctx, s, x.Partition)
+	if err != nil {
+		return nil, err
+	}
 	relation, err := s.Governed.Open(ctx, session.Ref{Table: t.Name}, nil)
 	if err != nil {
 		return nil, err
 	}
-	scan, err := relation.Scan(ctx, &opts)
+	batches, err := relation.Scan(ctx, scan.Where(&session.ScanOptions{Columns: t.PartitionBy}, where))
 	if err != nil {
 		return nil, err
 	}
-	defer scan.Release()
-	distinct, last, row := map[string][]any{}, []any(nil), make([]any, len(opts.Columns))
-	for scan.Next() {
-		columns := scan.RecordBatch().Columns()
+	defer batches.Release()
+	distinct, last, row := map[string][]any{}, []any(nil), make([]any, len(t.PartitionBy))
+	for batches.Next() {
+		columns := batches.RecordBatch().Columns()
 		for i := range columns[0].Len() {
 			for j, column := range columns {
 				row[j] = arrays.Value(column, i)
@@ -219,9 +193,9 @@ func (t *target) partitions(ctx context.Context, s *stmt.State, opts session.Sca
 			}
 		}
 	}
-	if err := scan.Err(); err != nil {
+	if err := batches.Err(); err != nil {
 		return nil, err
 	}
 	rows := slices.SortedFunc(maps.Values(distinct), func(a, b []any) int { return slices.CompareFunc(a, b, arrays.Compare) })
-	return stmt.Table(plainSchema(scan.Schema().Fields()), rows...), nil
+	return stmt.Table(plainSchema(batches.Schema().Fields()), rows...), nil
 }

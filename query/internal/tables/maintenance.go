@@ -4,18 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"strconv"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
+	"github.com/levee/levee/query/internal/tables/ast"
 )
 
 var (
@@ -24,30 +23,22 @@ var (
 		"partitionsOptimized bigint, numDeletionVectorsRemoved bigint")
 )
 
-func parseOptimize(p *syntax.Parser) stmt.Statement {
-	ref := parseTargetOrPath(p)
-	refuseAny(p, "FULL")
-	where := parseWhere(p)
-	var order []name
-	if p.Accept("zorder", "by") {
-		order = listed(p, parsePath)
+func optimize(ctx context.Context, s *state, x *ast.Optimize) (*stmt.Result, error) {
+	t, err := openDelta(ctx, s, x.Table, "OPTIMIZE")
+	if err != nil {
+		return nil, err
 	}
-	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
-		t, err := openDelta(ctx, s, ref, "OPTIMIZE")
-		if err != nil {
-			return nil, err
-		}
-		r := newRewriter(s)
-		predicate, _, err := r.text(ctx, where.Node, sideOf(ref, t.Name, t.Schema))
-		if err != nil {
-			return nil, err
-		}
-		done, err := s.Session.Optimize(ctx, t.Name, &delta.OptimizeOptions{Where: predicate, Args: r.args, ZOrderBy: quotePaths(order)})
-		if err != nil {
-			return nil, r.place(err)
-		}
-		return t.optimized(done), nil
+	where, err := s.predicate(ctx, x.Where.Node, t.side())
+	if err != nil {
+		return nil, err
+	}
+	done, err := session.Write(ctx, s.Session, t.Name, "OPTIMIZE", func(table *delta.Table) (*delta.OptimizeResult, error) {
+		return delta.Internal(table).Optimize(ctx, where, &delta.OptimizeOptions{ZOrderBy: quotePaths(x.ZOrderBy)})
 	})
+	if err != nil {
+		return nil, err
+	}
+	return t.optimized(done), nil
 }
 
 // optimized has NULL for the metrics of a protected table.
@@ -61,69 +52,28 @@ func (t *target) optimized(done *delta.OptimizeResult) *stmt.Result {
 	return &stmt.Result{Rows: reshaped(path.Rows, []string{"path", "metrics"}, []arrow.Array{metrics})}
 }
 
-func parseVacuum(p *syntax.Parser) stmt.Statement {
-	ref := parseTargetOrPath(p)
-	var opts delta.VacuumOptions
-	for more := true; more; {
-		switch {
-		case opts.Retention == nil && p.Accept("retain"):
-			opts.Retention = new(parseHours(p))
-		case !opts.DryRun && p.Accept("dry", "run"):
-			opts.DryRun = true
-		default:
-			refuseAny(p, "LITE", "USING INVENTORY")
-			more = p.Accept("full")
-		}
+func vacuum(ctx context.Context, s *state, x *ast.Vacuum) (*stmt.Result, error) {
+	t, err := openDelta(ctx, s, x.Table, "VACUUM")
+	if err != nil {
+		return nil, err
 	}
-	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
-		t, err := openDelta(ctx, s, ref, "VACUUM")
-		if err != nil {
-			return nil, err
-		}
-		done, err := s.Session.Vacuum(ctx, t.Name, &opts)
-		if errors.Is(err, delta.ErrShortRetention) {
-			return nil, fmt.Errorf("%w; if no write runs for that long, lower the property delta.deletedFileRetentionDuration", err)
-		} else if err != nil {
-			return nil, err
-		}
-		if !opts.DryRun {
-			return stmt.Table(pathColumn, []any{t.Location.String()}), nil
-		}
-		rows := make([][]any, len(done.Files))
-		for i, file := range done.Files {
-			rows[i] = []any{t.Location.String() + "/" + file}
-		}
-		return stmt.Table(pathColumn, rows...), nil
-	})
+	done, err := s.Session.Vacuum(ctx, t.Name, &delta.VacuumOptions{Retention: x.Retention, DryRun: x.DryRun})
+	if errors.Is(err, delta.ErrShortRetention) {
+		return nil, fmt.Errorf("%w; if no write runs for that long, lower the property delta.deletedFileRetentionDuration", err)
+	} else if err != nil {
+		return nil, err
+	}
+	if !x.DryRun {
+		return stmt.Table(pathColumn, []any{t.Location.String()}), nil
+	}
+	rows := make([][]any, len(done.Files))
+	for i, file := range done.Files {
+		rows[i] = []any{t.Location.String() + "/" + file}
+	}
+	return stmt.Table(pathColumn, rows...), nil
 }
 
-func parseHours(p *syntax.Parser) time.Duration {
-	hours, err := strconv.ParseFloat(p.Peek().Text, 64)
-	if p.Peek().Kind != syntax.NumberToken || err != nil || hours >= math.MaxInt64/float64(time.Hour) {
-		p.Want("a number of hours")
-	}
-	p.Next()
-	p.Expect("hours")
-	return time.Duration(hours * float64(time.Hour))
-}
-
-func parseRestore(p *syntax.Parser) stmt.Statement {
-	p.Accept("table")
-	ref := p.TableRef()
-	if ref.Version == nil && ref.Timestamp == nil {
-		switch {
-		case p.Accept("to", "version", "as", "of"):
-			ref.Version = p.Expr()
-		case p.Accept("to", "timestamp", "as", "of"):
-			ref.Timestamp = p.Expr()
-		default:
-			p.Want("TO VERSION AS OF or TO TIMESTAMP AS OF")
-		}
-	}
-	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) { return restore(ctx, s, ref) })
-}
-
-func restore(ctx context.Context, s *stmt.State, ref *syntax.TableRef) (*stmt.Result, error) {
+func restore(ctx context.Context, s *state, ref *syntax.TableRef) (*stmt.Result, error) {
 	version, asOf, err := s.Travel(ref)
 	if err != nil {
 		return nil, err
@@ -167,20 +117,7 @@ func measure(ctx context.Context, raw *delta.Table, version int64) (files, bytes
 	return count, size, nil
 }
 
-func parseConvert(p *syntax.Parser) stmt.Statement {
-	p.Expect("to", "delta")
-	ref := parseTarget(p)
-	refuseAny(p, "NO STATISTICS")
-	var partitions types.Fields
-	if p.Accept("partitioned", "by") {
-		partitions = bracketed(p, func(p *syntax.Parser) types.Field { return parseTyped(p, parseName(p)).Field })
-	}
-	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
-		return convert(ctx, s, ref, partitions)
-	})
-}
-
-func convert(ctx context.Context, s *stmt.State, ref *syntax.TableRef, partitions types.Fields) (*stmt.Result, error) {
+func convert(ctx context.Context, s *state, ref *syntax.TableRef, partitions types.Fields) (*stmt.Result, error) {
 	already := &stmt.Result{Notices: []string{"it is a Delta table already"}}
 	format, path, _ := ref.Path()
 	if format != "parquet" {

@@ -7,130 +7,84 @@ import (
 	"strings"
 
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/session"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
+	"github.com/levee/levee/query/internal/tables/ast"
 )
 
-type merge struct {
-	with    with
-	evolve  bool // WITH SCHEMA EVOLUTION
-	table   *syntax.TableRef
-	source  syntax.Relation
-	on      expression
-	clauses []*mergeClause
-}
+type merge struct{ *ast.Merge }
 
-func parseMerge(p *syntax.Parser, w with) stmt.Statement {
-	m := &merge{with: w, evolve: p.Accept("with", "schema", "evolution")}
-	p.Expect("into")
-	m.table = parseAliased(p, "using")
-	w.checkTarget(p, m.table)
-	p.Expect("using")
-	m.source = p.Relation()
-	p.Expect("on")
-	m.on = parseExpression(p)
-	var closed [mergeCases]bool
-	for more := true; more; more = p.At("when") {
-		c := parseMergeClause(p)
-		if closed[c.when] {
-			p.Fail(c.at, "this clause can never apply: an earlier one of its kind has no condition")
-		}
-		m.clauses, closed[c.when] = append(m.clauses, c), c.condition.Node == nil
-	}
-	return m
-}
-
-func (m *merge) Run(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
-	t, err := openDelta(ctx, s, m.table, "MERGE")
+func (m merge) run(ctx context.Context, s *state) (*stmt.Result, error) {
+	t, err := openDelta(ctx, s, m.Table, "MERGE")
 	if err != nil {
 		return nil, err
 	}
-	own := sideOf(m.table, t.Name, t.Schema)
-	if err := t.pin(ctx, s, own); err != nil {
+	b := &mergeBuilder{own: t.side(), evolve: m.Evolve}
+	if b.assigner, err = t.newAssigner(ctx, s); err != nil {
 		return nil, err
 	}
-	rows, source, err := m.openSource(ctx, s)
+	rows, name, err := m.openSource(ctx, s)
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Release()
-	if err := m.nameSides(own, source); err != nil {
-		return nil, err
+	b.source, b.origins[1], b.flow.Sources = expr.Input{Name: name, Schema: rows.Schema()}, rows.Columns, rows.Sources
+	if err := b.nameSides(); err != nil {
+		return nil, stmt.At(m.Source.Place().Start, err)
 	}
-	b := &mergeBuilder{target: t, rewriter: newRewriter(s), own: own, source: source, evolve: m.evolve}
-	b.flow = session.Flow{Sources: rows.Sources, Columns: map[string][]session.Column{}}
-	on, _, err := b.text(ctx, m.on.Node, own, source)
+	on, err := s.rowExpr(ctx, m.On.Node, b.own, b.source)
+	clauses := make([]seam.MergeClause, len(m.Clauses))
+	for i := 0; i < len(clauses) && err == nil; i++ {
+		clauses[i], err = b.clause(ctx, s, m.Clauses[i])
+	}
 	if err != nil {
 		return nil, err
 	}
-	clauses := make([]delta.MergeClause, len(m.clauses))
-	for i, c := range m.clauses {
-		if clauses[i], err = b.clause(ctx, c); err != nil {
-			return nil, err
-		}
-	}
-	done, err := s.Session.Merge(ctx, t.Name, rows, on, clauses, &delta.MergeOptions{
-		WriteOptions: delta.WriteOptions{MergeSchema: m.evolve, ReadVersion: t.readVersion(&rows.Origin)},
-		Args:         b.args, TargetAlias: own.alias, SourceAlias: source.alias,
+	done, err := t.merge(ctx, s, rows, on, clauses, delta.MergeOptions{
+		WriteOptions: delta.WriteOptions{MergeSchema: m.Evolve, ReadVersion: t.readVersion(&rows.Origin)},
+		TargetAlias:  b.own.Qualifier, SourceAlias: b.source.Qualifier,
 	})
 	if err != nil {
-		return nil, b.place(readErr(rows, err))
+		return nil, readErr(rows, err)
 	}
 	t.wrote(ctx, s, done.Outcome, b.flow)
 	return counts("num_affected_rows num_updated_rows num_deleted_rows num_inserted_rows",
 		done.RowsUpdated+done.RowsDeleted+done.RowsInserted, done.RowsUpdated, done.RowsDeleted, done.RowsInserted), nil
 }
 
-// nameSides gives each side the user's name for it, for the sake of errors and
-// history, unless that would not tell them apart.
-func (m *merge) nameSides(own, source *side) error {
-	if slices.EqualFunc(own.names, source.names, strings.EqualFold) {
-		return stmt.At(m.source.Place().Start, stmt.Invalidf("the target and the source have the same name; give one an alias"))
-	}
-	short := func(s *side, otherwise string) string {
-		if strings.ContainsAny(s.names[len(s.names)-1], `/\`) {
-			return otherwise
-		}
-		return s.names[len(s.names)-1]
-	}
-	if own.alias, source.alias = short(own, "target"), short(source, "source"); !strings.EqualFold(own.alias, source.alias) {
-		return nil
-	}
-	// A qualifier that fits both must not pass for either.
-	own.alias, source.alias = "the target", "the source"
-	own.rival, source.rival = source, own
-	return nil
+func (t *target) merge(ctx context.Context, s *state, rows *stmt.Rows, on seam.Expression, clauses []seam.MergeClause, opts delta.MergeOptions) (*delta.MergeResult, error) {
+	return session.Write(ctx, s.Session, t.Name, "MERGE", func(table *delta.Table) (*delta.MergeResult, error) {
+		return delta.Internal(table).Merge(ctx, rows, on, clauses, opts)
+	})
 }
 
 // openSource scans a stored table itself, which needs no DuckDB, and leaves all else to a query.
-func (m *merge) openSource(ctx context.Context, s *stmt.State) (*stmt.Rows, *side, error) {
-	source := &side{names: aliasNames(syntax.Alias{})}
-	switch from := m.source.(type) {
+func (m merge) openSource(ctx context.Context, s *state) (_ *stmt.Rows, name []string, _ error) {
+	name = aliasNames(syntax.Alias{})
+	switch from := m.Source.(type) {
 	case *syntax.TableRef:
 		table := strings.Join(from.Name, ".")
-		if full, err := s.TableName(from); err == nil && !m.with.defines(from.Name) {
+		if full, err := s.TableName(from); err == nil && !m.With.Defines(from.Name) {
 			if table = full; len(from.Alias.Columns) == 0 && !isSystemTable(from, table) {
-				if rows, source, err := m.scanSource(ctx, s, from, table); rows != nil || err != nil {
-					return rows, source, stmt.At(from.Start, err)
+				if rows, err := m.scanSource(ctx, s, from, table); rows != nil || err != nil {
+					return rows, sideOf(from, table, nil).Name, stmt.At(from.Start, err)
 				}
 			}
 		}
-		source = sideOf(from, table, nil)
+		name = sideOf(from, table, nil).Name
 	case *syntax.Derived:
-		source.names = aliasNames(from.Alias)
+		name = aliasNames(from.Alias)
 	case *syntax.TableFunction:
-		source.names = aliasNames(from.Alias)
+		name = aliasNames(from.Alias)
 	}
-	span := m.source.Place()
+	span := m.Source.Place()
 	all := &syntax.SelectItem{Span: span, Expr: &syntax.Node{Kind: syntax.Star, Offset: span.Start}}
-	rows, err := s.Query(ctx, m.with.around(&syntax.Select{Span: span, Items: []*syntax.SelectItem{all}, From: m.source}), nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	source.columns, source.origins = rows.Schema(), rows.Columns
-	return rows, source, nil
+	rows, err := s.Query(ctx, m.With.Around(&syntax.Select{Span: span, Items: []*syntax.SelectItem{all}, From: m.Source}), nil)
+	return rows, name, err
 }
 
 func aliasNames(alias syntax.Alias) []string { return []string{cmp.Or(alias.Name, "the source")} }
@@ -140,25 +94,24 @@ func isSystemTable(ref *syntax.TableRef, table string) bool {
 }
 
 // scanSource reads the columns that the statement names. It returns no rows for a view.
-func (m *merge) scanSource(ctx context.Context, s *stmt.State, from *syntax.TableRef, table string) (*stmt.Rows, *side, error) {
+func (m merge) scanSource(ctx context.Context, s *state, from *syntax.TableRef, table string) (*stmt.Rows, error) {
 	version, asOf, err := s.Travel(from)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	relation, err := s.Governed.Open(ctx, session.Ref{Table: table, Version: version, AsOf: asOf}, nil)
 	if err != nil || relation.View != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var opts session.ScanOptions
-	used := mentioned(s.Text, relation.Schema, syntax.Span{Start: m.on.Start, End: len(s.Text)})
-	if len(used) > 0 && !slices.ContainsFunc(m.clauses, func(c *mergeClause) bool { return c.all }) {
+	used := mentioned(s.Text, relation.Schema, syntax.Span{Start: m.On.Start, End: len(s.Text)})
+	if len(used) > 0 && !slices.ContainsFunc(m.Clauses, func(c *ast.MergeClause) bool { return c.All }) {
 		opts.Columns = types.ColumnNames(plainSchema(used))
 	}
 	reader, err := relation.Scan(ctx, &opts)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	source, read := sideOf(from, table, reader.Schema()), []*session.Relation{relation}
-	source.readFrom(relation)
-	return &stmt.Rows{RecordReader: reader, Origin: stmt.Origin{Sources: read, Scanned: read}}, source, nil
+	read := []*session.Relation{relation}
+	return &stmt.Rows{RecordReader: reader, Origin: stmt.Origin{Sources: read, Scanned: read, Columns: columnsOf(relation, reader.Schema())}}, nil
 }

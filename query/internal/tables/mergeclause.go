@@ -7,194 +7,111 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/session"
-	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
+	"github.com/levee/levee/query/internal/tables/ast"
 )
 
-type mergeCase int
-
-const (
-	matched mergeCase = iota
-	notMatched
-	notMatchedBySource
-	mergeCases
-)
-
-// A mergeClause inserts if its case is notMatched. Otherwise it updates, unless it deletes.
-type mergeClause struct {
-	at        int
-	when      mergeCase
-	condition expression
-	deletes   bool
-	all       bool   // *
-	except    []name // * EXCEPT (…)
-	// set has no columns for INSERT VALUES without a list.
-	set []assignment
-}
-
-func parseMergeClause(p *syntax.Parser) *mergeClause {
-	c := &mergeClause{at: p.Peek().Start}
-	p.Expect("when")
-	switch {
-	case p.Accept("matched"):
-	case p.Accept("not", "matched", "by", "source"):
-		c.when = notMatchedBySource
-	case p.Accept("not", "matched"):
-		c.when = notMatched
-		p.Accept("by", "target")
-	default:
-		p.Want("MATCHED or NOT MATCHED")
-	}
-	if p.Accept("and") {
-		c.condition = parseExpression(p)
-	}
-	p.Expect("then")
-	switch {
-	case c.when == notMatched:
-		if p.Expect("insert"); !c.parseStar(p) {
-			c.parseValues(p)
-		}
-	case p.Accept("delete"):
-		c.deletes = true
-	case p.Accept("update"):
-		if p.Expect("set"); c.when == notMatchedBySource || !c.parseStar(p) {
-			c.set = separated(p, parseAssignment)
-		}
-	default:
-		p.Want("UPDATE or DELETE")
-	}
-	return c
-}
-
-func (c *mergeClause) parseStar(p *syntax.Parser) bool {
-	if c.all = p.Accept("*"); c.all && p.Accept("except") {
-		c.except = bracketed(p, parseName)
-	}
-	return c.all
-}
-
-func (c *mergeClause) parseValues(p *syntax.Parser) {
-	var columns []name
-	if p.At("(") {
-		columns = bracketed(p, parsePath)
-	}
-	at := p.Peek().Start
-	p.Expect("values")
-	values := bracketed(p, parseExpression)
-	if columns == nil {
-		columns = make([]name, len(values))
-	} else if len(columns) != len(values) {
-		p.Fail(at, "the number of values is %d, but that of the columns is %d", len(values), len(columns))
-		return
-	}
-	for i, value := range values {
-		c.set = append(c.set, assignment{columns[i], value})
-	}
-}
-
-// A mergeBuilder turns clauses into those of package delta, and gathers their lineage.
+// A mergeBuilder turns clauses into those of package delta.
 type mergeBuilder struct {
-	*target
-	*rewriter
-	own, source *side
+	*assigner
+	own, source expr.Input
 	evolve      bool
-	flow        session.Flow
 }
 
-func (b *mergeBuilder) clause(ctx context.Context, c *mergeClause) (none delta.MergeClause, err error) {
-	sees := [mergeCases][]*side{matched: {b.own, b.source}, notMatched: {b.source}, notMatchedBySource: {b.own}}[c.when]
-	condition, _, err := b.text(ctx, c.condition.Node, sees...)
+// nameSides gives each side the user's name for it, for the sake of errors, unless that
+// would not tell them apart.
+func (b *mergeBuilder) nameSides() error {
+	if slices.EqualFunc(b.own.Name, b.source.Name, strings.EqualFold) {
+		return stmt.Invalidf("the target and the source have the same name; give one an alias")
+	}
+	short := func(side expr.Input, otherwise string) string {
+		if last := side.Name[len(side.Name)-1]; !strings.ContainsAny(last, `/\`) {
+			return last
+		}
+		return otherwise
+	}
+	if b.own.Qualifier, b.source.Qualifier = short(b.own, "target"), short(b.source, "source"); strings.EqualFold(b.own.Qualifier, b.source.Qualifier) {
+		b.own.Qualifier, b.source.Qualifier = "the target", "the source"
+	}
+	return nil
+}
+
+func (b *mergeBuilder) clause(ctx context.Context, s *state, c *ast.MergeClause) (seam.MergeClause, error) {
+	clause, sees := seam.MergeClause{When: c.When, Action: c.Action, All: c.All && c.Except == nil}, c.When.Inputs(b.own, b.source)
+	condition, err := s.predicate(ctx, c.Condition.Node, sees...)
 	if err != nil {
-		return none, err
+		return clause, err
+	} else if condition != nil {
+		clause.Conditions = []seam.Expression{condition}
+	}
+	if clause.All {
+		for _, column := range types.ColumnNames(b.settable().Schema) {
+			var origins []session.Column
+			if i := types.ColumnIndex(b.source.Schema, column); i >= 0 {
+				origins = b.origins[1][i]
+			}
+			b.note(column, origins)
+		}
 	}
 	list, err := b.spellOut(c)
-	if err != nil {
-		return none, err
+	if err == nil {
+		clause.Set, err = b.assignAll(ctx, s, list, b.settable(), sees...)
 	}
-	set, err := b.assignments(ctx, b.rewriter, list, &b.flow, b.settable(), sees...)
-	if err != nil {
-		return none, err
-	}
-	all := c.all && c.except == nil
-	if all {
-		for _, column := range types.ColumnNames(b.settable().columns) {
-			b.flow.Columns[column] = append(b.flow.Columns[column], b.source.originOf(column)...)
-		}
-	}
-	switch {
-	case c.when == matched && c.deletes:
-		return limited(delta.WhenMatched(), condition).Delete(), nil
-	case c.when == matched && all:
-		return limited(delta.WhenMatched(), condition).UpdateAll(), nil
-	case c.when == matched:
-		return limited(delta.WhenMatched(), condition).Update(set...), nil
-	case c.when == notMatched && all:
-		return limited(delta.WhenNotMatched(), condition).InsertAll(), nil
-	case c.when == notMatched:
-		return limited(delta.WhenNotMatched(), condition).Insert(set...), nil
-	case c.deletes:
-		return limited(delta.WhenNotMatchedBySource(), condition).Delete(), nil
-	}
-	return limited(delta.WhenNotMatchedBySource(), condition).Update(set...), nil
-}
-
-func limited[C interface{ And(string) C }](start C, condition string) C {
-	if condition == "" {
-		return start
-	}
-	return start.And(condition)
+	return clause, err
 }
 
 // settable is the target's side, with the columns that schema evolution may add.
-func (b *mergeBuilder) settable() *side {
-	if !b.evolve {
-		return b.own
+func (b *mergeBuilder) settable() expr.Input {
+	side := b.own
+	if b.evolve {
+		added := slices.DeleteFunc(b.source.Schema.Fields(), func(f arrow.Field) bool { return types.ColumnIndex(b.Schema, f.Name) >= 0 })
+		side.Schema = plainSchema(slices.Concat(b.Schema.Fields(), added))
 	}
-	added := slices.DeleteFunc(b.source.columns.Fields(), func(f arrow.Field) bool { return types.ColumnIndex(b.Schema, f.Name) >= 0 })
-	return &side{names: b.own.names, alias: b.own.alias, columns: plainSchema(slices.Concat(b.Schema.Fields(), added))}
+	return side
 }
 
 // spellOut gives a clause's assignments with all their columns. A plain * has none.
-func (b *mergeBuilder) spellOut(c *mergeClause) ([]assignment, error) {
-	if c.except != nil {
+func (b *mergeBuilder) spellOut(c *ast.MergeClause) ([]ast.Assignment, error) {
+	if c.Except != nil {
 		return b.allExcept(c)
 	}
-	if len(c.set) == 0 || c.set[0].column.parts != nil {
-		return c.set, nil
+	if len(c.Set) == 0 || c.Set[0].Column.Parts != nil {
+		return c.Set, nil
 	}
-	if len(c.set) != b.Schema.NumFields() {
-		return nil, stmt.At(c.set[0].value.Start, stmt.Invalidf("the number of values is %d, but that of the columns is %d", len(c.set), b.Schema.NumFields()))
+	if len(c.Set) != b.Schema.NumFields() {
+		return nil, stmt.At(c.Set[0].Value.Start, stmt.Invalidf("the number of values is %d, but that of the columns is %d", len(c.Set), b.Schema.NumFields()))
 	}
-	list := slices.Clone(c.set)
+	list := slices.Clone(c.Set)
 	for i := range list {
-		list[i].column = name{[]string{b.Schema.Field(i).Name}, list[i].value.Start}
+		list[i].Column = ast.Name{Parts: []string{b.Schema.Field(i).Name}, At: list[i].Value.Start}
 	}
 	return list, nil
 }
 
-func (b *mergeBuilder) allExcept(c *mergeClause) ([]assignment, error) {
-	columns := b.settable().columns
-	for _, n := range c.except {
-		if _, err := b.column(n); types.ColumnIndex(columns, n.last()) < 0 {
-			return nil, err
+func (b *mergeBuilder) allExcept(c *ast.MergeClause) ([]ast.Assignment, error) {
+	columns := b.settable().Schema
+	for _, n := range c.Except {
+		if types.ColumnIndex(columns, n.Last()) < 0 {
+			return nil, b.noColumn(n)
 		}
 	}
-	var list []assignment
+	var list []ast.Assignment
 	for _, f := range columns.Fields() {
-		lacking := types.ColumnIndex(b.source.columns, f.Name) < 0
+		lacking := types.ColumnIndex(b.source.Schema, f.Name) < 0
 		switch {
-		case slices.ContainsFunc(c.except, func(n name) bool { return strings.EqualFold(n.last(), f.Name) }):
+		case slices.ContainsFunc(c.Except, func(n ast.Name) bool { return strings.EqualFold(n.Last(), f.Name) }):
 		case lacking && (b.evolve || types.IsComputed(f)):
 		case lacking:
-			return nil, stmt.At(c.at, stmt.Invalidf("the source has no column %s; add it to EXCEPT", f.Name))
-		case types.Holds(f.Type, arrow.STRUCT) && types.TypeName(f.Type) != types.TypeName(b.source.columns.Field(types.ColumnIndex(b.source.columns, f.Name)).Type):
-			return nil, stmt.At(c.at, stmt.Unsupportedf("the fields of %s differ in the source, which * EXCEPT does not match by name; name the columns", f.Name))
+			return nil, stmt.At(c.At, stmt.Invalidf("the source has no column %s; add it to EXCEPT", f.Name))
+		case types.Holds(f.Type, arrow.STRUCT) && types.TypeName(f.Type) != types.TypeName(b.source.Schema.Field(types.ColumnIndex(b.source.Schema, f.Name)).Type):
+			return nil, stmt.At(c.At, stmt.Unsupportedf("the fields of %s differ in the source, which * EXCEPT does not match by name; name the columns", f.Name))
 		default:
-			value := &syntax.Node{Kind: syntax.Column, Offset: c.at, Path: append(slices.Clone(b.source.names), f.Name)}
-			list = append(list, assignment{name{[]string{f.Name}, c.at}, expression{Node: value}})
+			value := columnNode(c.At, append(slices.Clone(b.source.Name), f.Name)...)
+			list = append(list, ast.Assignment{Column: ast.Name{Parts: []string{f.Name}, At: c.At}, Value: ast.Expression{Node: value}})
 		}
 	}
 	return list, nil

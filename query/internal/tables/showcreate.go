@@ -11,22 +11,12 @@ import (
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
+	"github.com/levee/levee/query/internal/tables/ast"
 )
 
 var createColumn = stmt.Columns("createtab_stmt string")
 
-func parseShowCreate(p *syntax.Parser) stmt.Statement {
-	ref := parseTarget(p)
-	return stmt.Func(func(ctx context.Context, s *stmt.State) (*stmt.Result, error) {
-		text, err := showCreate(ctx, s, ref)
-		if err != nil {
-			return nil, err
-		}
-		return stmt.Table(createColumn, []any{text}), nil
-	})
-}
-
-func showCreate(ctx context.Context, s *stmt.State, ref *syntax.TableRef) (string, error) {
+func showCreate(ctx context.Context, s *state, ref *syntax.TableRef) (string, error) {
 	table, err := s.TableName(ref)
 	if err != nil {
 		return "", err
@@ -89,7 +79,7 @@ func (t *target) createTable(name, comment string, info *catalog.TableInfo) (str
 	for _, f := range syntax.Sized(fields) {
 		element := columnDefinition(f)
 		if mask, ok := info.Masks[strings.ToLower(f.Name)]; ok {
-			element += " MASK " + policyFunction(mask) + listIfAny(" USING COLUMNS", quoteNames(mask.Columns))
+			element += " MASK " + policyFunction(mask) + listIfAny(" USING COLUMNS", ast.QuoteNames(mask.Columns))
 		}
 		elements = append(elements, element)
 	}
@@ -102,10 +92,10 @@ func (t *target) createTable(name, comment string, info *catalog.TableInfo) (str
 		location = "LOCATION " + syntax.QuoteString(t.Location.String())
 	}
 	if f := info.RowFilter; f != nil {
-		filter = fmt.Sprintf("WITH ROW FILTER %s ON (%s)", policyFunction(*f), quoteNames(f.Columns))
+		filter = fmt.Sprintf("WITH ROW FILTER %s ON (%s)", policyFunction(*f), ast.QuoteNames(f.Columns))
 	}
 	return joined("\n", "CREATE TABLE "+name+block(" ", elements), "USING "+t.Format, block("OPTIONS ", pairs(info.Options)),
-		listIfAny("PARTITIONED BY", quoteNames(t.PartitionBy)), listIfAny("CLUSTER BY", strings.Join(t.ClusterBy, ", ")),
+		listIfAny("PARTITIONED BY", ast.QuoteNames(t.PartitionBy)), listIfAny("CLUSTER BY", strings.Join(t.ClusterBy, ", ")),
 		commentClause(comment), location, filter, block("TBLPROPERTIES ", pairs(properties))), nil
 }
 

@@ -3,7 +3,6 @@ package tables
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,11 +11,14 @@ import (
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/badrow"
+	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/session"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/dialect"
 	"github.com/levee/levee/query/internal/stmt"
+	"github.com/levee/levee/query/internal/tables/ast"
 )
 
 // runByQuery carries out a change whose expressions need a query, as a merge.
@@ -26,122 +28,108 @@ import (
 // with their new values, and each row with such keys is one to change. That holds
 // for any subquery, correlated or not, as long as the table does not change
 // meanwhile, which the commit checks.
-func (c *change) runByQuery(ctx context.Context, s *stmt.State, t *target, own *side) (*stmt.Result, error) {
-	if _, _, err := openRaw(ctx, s, c.table, c.verb); err != nil {
+func (c change) runByQuery(ctx context.Context, s *state, a *assigner) (*stmt.Result, error) {
+	if _, _, err := openRaw(ctx, s, c.Table, c.Verb); err != nil {
 		return nil, err
 	}
-	own.alias = "target"
-	m := &keyedMerge{target: t, rewriter: newRewriter(s), flow: session.Flow{Columns: map[string][]session.Column{}}, computed: map[int]string{}}
-	m.selection = &syntax.Select{Span: c.table.Span, Distinct: true, From: c.table, Where: c.where.Node}
-	m.spans = []syntax.Span{c.where.Span}
-	m.selectOne(&syntax.Node{Kind: syntax.Boolean, Offset: c.table.Start, Text: "true"}, nil)
-	clause := delta.WhenMatched().Delete()
-	if len(c.set) > 0 {
-		set, err := m.assign(ctx, c.set, own)
-		if err != nil {
+	m := &keyedMerge{assigner: a, spans: []syntax.Span{c.Where.Span}, computed: map[int]string{}}
+	m.selection = &syntax.Select{Span: c.Table.Span, Distinct: true, From: c.Table, Where: c.Where.Node}
+	always := &syntax.Node{Kind: syntax.Boolean, Offset: c.Table.Start, Text: "true"}
+	m.selectOne(always, nil)
+	clause := seam.MergeClause{When: seam.Matched, Action: seam.Delete}
+	for _, x := range c.Set {
+		set, err := a.assign(ctx, s, x, a.side(), a.side()) // the merge computes each value that it can
+		if needsQuery(err) {
+			set.Value = s.binder.Tree(m.selectValue(x))
+		} else if err != nil {
 			return nil, err
 		}
-		clause = delta.WhenMatched().Update(set...)
+		clause.Action, clause.Set = seam.Update, append(clause.Set, set)
 	}
 	on, err := m.joinOnKeys(s.Text)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := s.Query(ctx, c.with.around(m.selection), &stmt.QueryOptions{Types: m.stored})
+	rows, err := s.Query(ctx, c.With.Around(m.selection), &stmt.QueryOptions{Types: m.stored})
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Release()
-	done, err := s.Session.Merge(ctx, t.Name, rows, on, []delta.MergeClause{clause}, &delta.MergeOptions{
-		Args: m.args, WriteOptions: delta.WriteOptions{ReadVersion: &t.Version},
+	done, err := a.merge(ctx, s, rows, s.binder.Tree(cmp.Or(on, always)), []seam.MergeClause{clause}, delta.MergeOptions{
+		SourceAlias:  "the query", // which no table is called
+		WriteOptions: delta.WriteOptions{ReadVersion: &a.Version},
 	})
 	err = badrow.Unnumbered(err) // its number is among the keys, which the user never sees
 	if err != nil {
-		return nil, m.place(readErr(rows, err))
+		return nil, readErr(rows, err)
 	}
-	if len(c.set) > 0 {
+	if len(c.Set) > 0 {
 		for i, column := range m.computed {
-			m.flow.Columns[column] = append(m.flow.Columns[column], rows.Columns[i]...)
+			a.note(column, rows.Columns[i])
 		}
-		m.flow.Sources = slices.DeleteFunc(slices.Clone(rows.Sources), func(r *session.Relation) bool { return r.Name == t.Name })
-		t.wrote(ctx, s, done.Outcome, m.flow)
+		a.flow.Sources = slices.DeleteFunc(slices.Clone(rows.Sources), func(r *session.Relation) bool { return r.Name == a.Name })
+		a.wrote(ctx, s, done.Outcome, a.flow)
 	}
 	return counts("num_affected_rows", done.RowsUpdated+done.RowsDeleted), nil
 }
 
 // A keyedMerge gathers the query and the merge of runByQuery.
 type keyedMerge struct {
-	*target
-	*rewriter
+	*assigner
 	selection *syntax.Select
 	stored    []arrow.DataType
 	spans     []syntax.Span  // of the expressions in the query
 	computed  map[int]string // the column that each selected value is for
-	flow      session.Flow
 }
 
 // selectOne adds an item under a name that the table has not, and returns how the merge names it.
-func (m *keyedMerge) selectOne(n *syntax.Node, storedAs arrow.DataType) string {
+func (m *keyedMerge) selectOne(n *syntax.Node, storedAs arrow.DataType) *syntax.Node {
 	alias := "_" + strconv.Itoa(len(m.stored))
 	for types.ColumnIndex(m.Schema, alias) >= 0 {
 		alias += "_"
 	}
 	item := &syntax.SelectItem{Span: syntax.Span{Start: n.Offset, End: n.Offset}, Expr: n, Alias: alias}
 	m.selection.Items, m.stored = append(m.selection.Items, item), append(m.stored, storedAs)
-	return "source." + alias
+	return columnNode(n.Offset, alias)
 }
 
-// assign leaves to the merge each value that it can compute.
-func (m *keyedMerge) assign(ctx context.Context, list []assignment, own *side) ([]delta.Assignment, error) {
-	var set []delta.Assignment
-	for _, a := range list {
-		trial := session.Flow{Columns: map[string][]session.Column{}}
-		_, err := m.assignments(ctx, newRewriter(m.state), []assignment{a}, &trial, own, own)
-		if !errors.Is(err, errNeedsQuery) {
-			plain, err := m.assignments(ctx, m.rewriter, []assignment{a}, &m.flow, own, own)
-			if err != nil {
-				return nil, err
-			}
-			set = append(set, plain...)
-			continue
-		}
-		path, _ := own.unqualified(a.column.parts)
-		column := m.Schema.Field(types.ColumnIndex(m.Schema, path[0]))
-		if len(path) > 1 {
-			column.Type = nil // the merge stores a field
-		}
-		m.computed[len(m.stored)], m.spans = column.Name, append(m.spans, a.value.Span)
-		set = append(set, delta.Set(quotePath(path), m.selectOne(a.value.Node, column.Type)))
+// selectValue has the query compute an assignment's value.
+func (m *keyedMerge) selectValue(x ast.Assignment) *syntax.Node {
+	found := expr.Resolve(x.Column.Parts, m.side())[0]
+	column := m.Schema.Field(found.Column)
+	if len(found.Path) > 1 {
+		column.Type = nil // the merge stores a field
 	}
-	return set, nil
+	m.computed[len(m.stored)], m.spans = column.Name, append(m.spans, x.Value.Span)
+	return m.selectOne(x.Value.Node, column.Type)
 }
 
 var randomFunctions = []string{"rand", "randn", "random", "uuid", "shuffle", "uniform", "randstr", "monotonically_increasing_id"}
 
-func (m *keyedMerge) joinOnKeys(text string) (string, error) {
+func (m *keyedMerge) joinOnKeys(text string) (*syntax.Node, error) {
 	for _, span := range m.spans {
 		for t := syntax.Scan(text, span.Start); t.Start < span.End; t = syntax.Scan(text, t.End) {
 			if slices.Contains(randomFunctions, strings.ToLower(t.Text)) && syntax.Scan(text, t.End).Is("(") {
-				return "", stmt.At(t.Start, stmt.Unsupportedf("%s differs from row to row by chance, so UPDATE and DELETE cannot use it", t.Text))
+				return nil, stmt.At(t.Start, stmt.Unsupportedf("%s differs from row to row by chance, so UPDATE and DELETE cannot use it", t.Text))
 			}
 		}
 	}
 	if found := manyRows(m.selection); found != nil {
-		return "", needsManyRows(found)
+		return nil, needsManyRows(found)
 	}
-	on := []string{"true"}
+	var on []*syntax.Node
 	for _, key := range mentioned(text, m.Schema, m.spans...) {
 		if types.Holds(key.Type, arrow.MAP) {
-			return "", stmt.At(m.ref.Start, stmt.Unsupportedf("the column %s holds a map, so UPDATE and DELETE cannot use it beside a subquery; use MERGE", key.Name))
+			return nil, stmt.At(m.ref.Start, stmt.Unsupportedf("the column %s holds a map, so UPDATE and DELETE cannot use it beside a subquery; use MERGE", key.Name))
 		}
-		column := &syntax.Node{Kind: syntax.Column, Offset: m.ref.Start, Path: []string{key.Name}}
-		on = append(on, "target."+column.String()+" <=> "+m.selectOne(column, nil))
+		column := columnNode(m.ref.Start, key.Name)
+		on = append(on, same(column, m.selectOne(column, nil)))
 		if types.Holds(key.Type, arrow.FLOAT64) || types.Holds(key.Type, arrow.FLOAT32) { // 0.0 equals -0.0, but an expression can tell them apart
-			spelt := &syntax.Node{Kind: syntax.Cast, Offset: m.ref.Start, Text: "cast", Type: arrow.BinaryTypes.String, Args: []*syntax.Node{column}}
-			on = append(on, "CAST(target."+column.String()+" AS string) <=> "+m.selectOne(spelt, nil))
+			spelt := cast(column, arrow.BinaryTypes.String, m.ref.Start)
+			on = append(on, same(spelt, m.selectOne(spelt, nil)))
 		}
 	}
-	return strings.Join(on[min(1, len(on)-1):], " AND "), nil
+	return allOf(on), nil
 }
 
 // manyRows finds an aggregate, a window or a star outside the subqueries. The

@@ -13,9 +13,11 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/session"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
+	"github.com/levee/levee/query/internal/tables/ast"
 )
 
 // A target is the table of a statement, as it was before any of its queries began.
@@ -24,7 +26,7 @@ type target struct {
 	ref *syntax.TableRef
 }
 
-func openTarget(ctx context.Context, s *stmt.State, ref *syntax.TableRef) (*target, error) {
+func openTarget(ctx context.Context, s *state, ref *syntax.TableRef) (*target, error) {
 	table, err := s.TableName(ref)
 	if err != nil {
 		return nil, err
@@ -42,7 +44,7 @@ func openTarget(ctx context.Context, s *stmt.State, ref *syntax.TableRef) (*targ
 }
 
 // openDelta is openTarget for a feature that only Delta has.
-func openDelta(ctx context.Context, s *stmt.State, ref *syntax.TableRef, feature string) (*target, error) {
+func openDelta(ctx context.Context, s *state, ref *syntax.TableRef, feature string) (*target, error) {
 	t, err := openTarget(ctx, s, ref)
 	if err == nil && t.Format != "delta" {
 		return nil, stmt.At(ref.Start, stmt.Unsupportedf("%s is a %s table, and %s needs Delta", t.Name, t.Format, feature))
@@ -51,7 +53,7 @@ func openDelta(ctx context.Context, s *stmt.State, ref *syntax.TableRef, feature
 }
 
 // openRaw is openDelta for a feature that a row filter or a mask rules out.
-func openRaw(ctx context.Context, s *stmt.State, ref *syntax.TableRef, feature string) (*target, *delta.Table, error) {
+func openRaw(ctx context.Context, s *state, ref *syntax.TableRef, feature string) (*target, *delta.Table, error) {
 	t, err := openDelta(ctx, s, ref, feature)
 	if err != nil {
 		return nil, nil, err
@@ -69,15 +71,17 @@ func isPath(ref *syntax.TableRef) bool {
 }
 
 // column finds the top-level column that a name starts with.
-func (t *target) column(n name) (arrow.Field, error) {
-	if i := types.ColumnIndex(t.Schema, n.parts[0]); i >= 0 {
+func (t *target) column(n ast.Name) (arrow.Field, error) {
+	if i := types.ColumnIndex(t.Schema, n.Parts[0]); i >= 0 {
 		return t.Schema.Field(i), nil
 	}
-	return arrow.Field{}, stmt.At(n.at, stmt.Invalidf("%s has no column %.100s; it has %.300s",
-		t.Name, syntax.QuoteName(n.parts[0]), cmp.Or(quoteNames(types.ColumnNames(t.Schema)), "none yet")))
+	return arrow.Field{}, t.noColumn(n)
 }
 
-func quoteNames(names []string) string { return types.JoinNames(names, ", ", syntax.QuoteName) }
+func (t *target) noColumn(n ast.Name) error {
+	return stmt.At(n.At, stmt.Invalidf("%s has no column %.100s; it has %.300s",
+		t.Name, syntax.QuoteName(n.Parts[0]), cmp.Or(ast.QuoteNames(types.ColumnNames(t.Schema)), "none yet")))
+}
 
 // readVersion is the version on which a write depends if its rows come from the
 // target itself, and otherwise nil. The queries read that version or a later one.
@@ -86,6 +90,25 @@ func (t *target) readVersion(origin *stmt.Origin) *int64 {
 		return nil
 	}
 	return &t.Version
+}
+
+// quotePath spells a column's path as package delta takes it.
+func quotePath(path []string) string { return types.JoinNames(path, ".", types.QuoteName) }
+
+func quotePaths(names []ast.Name) []string {
+	var paths []string
+	for _, n := range names {
+		paths = append(paths, quotePath(n.Parts))
+	}
+	return paths
+}
+
+func (t *target) side() expr.Input { return sideOf(t.ref, t.Name, t.Schema) }
+
+func (t *target) wrote(ctx context.Context, s *state, outcome delta.Outcome, flow session.Flow) {
+	if outcome.Committed {
+		s.Governed.Wrote(ctx, t.Name, flow)
+	}
 }
 
 // counts makes a result of one row of numbers.

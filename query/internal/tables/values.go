@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,7 +13,6 @@ import (
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/session"
-	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
@@ -75,8 +75,8 @@ func defaultOf(column arrow.Field, offset int) (*syntax.Node, error) {
 
 // valueRows gives the rows of a VALUES list, stored as the columns. Only a value
 // that needs a query, such as a subquery, runs one.
-func valueRows(ctx context.Context, s *stmt.State, values *syntax.Values, columns []arrow.Field) (*stmt.Rows, error) {
-	out, r := plainSchema(columns), newRewriter(s)
+func valueRows(ctx context.Context, s *state, values *syntax.Values, columns []arrow.Field) (*stmt.Rows, error) {
+	out := plainSchema(columns)
 	origin := stmt.Origin{Columns: make([][]session.Column, len(columns))}
 	var batches []arrow.RecordBatch
 	for rows := range slices.Chunk(values.Rows, valuesBatchRows) {
@@ -84,8 +84,8 @@ func valueRows(ctx context.Context, s *stmt.State, values *syntax.Values, column
 		for i, column := range columns {
 			cells := make([]arrow.Array, len(rows))
 			for j, row := range rows {
-				cell, err := r.constant(ctx, row[i], column.Type)
-				if errors.Is(err, errNeedsQuery) {
+				cell, err := s.constant(ctx, row[i], column.Type)
+				if needsQuery(err) {
 					cell, err = queriedValue(ctx, s, row[i], column.Type, &origin, i)
 				}
 				if err != nil {
@@ -105,36 +105,14 @@ func valueRows(ctx context.Context, s *stmt.State, values *syntax.Values, column
 }
 
 func inColumn(column string, err error) error {
-	if placed, ok := errors.AsType[*stmt.PlacedError](err); ok {
-		return stmt.At(placed.Offset, &reworded{"column " + column + ": " + err.Error(), err})
+	if _, placed := errors.AsType[*stmt.PlacedError](err); placed {
+		return fmt.Errorf("column %s: %w", column, err)
 	}
 	return err
 }
 
-// constant evaluates an expression without columns, as the one value of an array
-// of the type that it is stored as. It restarts the rewriter.
-func (r *rewriter) constant(ctx context.Context, n *syntax.Node, storedAs arrow.DataType) (arrow.Array, error) {
-	r.restart()
-	text, _, err := r.text(ctx, n)
-	if err != nil {
-		return nil, err
-	}
-	compiled, err := expr.Compile(text, nil, &expr.Options{Args: r.args, Now: r.state.Now})
-	if err == nil {
-		err = stmt.At(n.Offset, checkFieldOrder(compiled.Type(), storedAs))
-	}
-	if err == nil {
-		compiled, err = compiled.StoreAs(storedAs)
-	}
-	if err != nil {
-		return nil, r.place(err)
-	}
-	value, err := compiled.Eval(nil, 1)
-	return value, r.place(err)
-}
-
 // queriedValue selects one value, and adds where it comes from to a column of origin.
-func queriedValue(ctx context.Context, s *stmt.State, n *syntax.Node, storedAs arrow.DataType, origin *stmt.Origin, column int) (arrow.Array, error) {
+func queriedValue(ctx context.Context, s *state, n *syntax.Node, storedAs arrow.DataType, origin *stmt.Origin, column int) (arrow.Array, error) {
 	span := syntax.Span{Start: n.Offset, End: n.Offset}
 	selection := &syntax.Select{Span: span, Items: []*syntax.SelectItem{{Span: span, Expr: n, Alias: "value"}}}
 	if found := manyRows(selection); found != nil {

@@ -1,7 +1,6 @@
 package views
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -80,14 +79,15 @@ func (c *createFunction) Run(ctx context.Context, s *stmt.State) (*stmt.Result, 
 	}
 	parameters := arrow.NewSchema(c.parameters, nil)
 	definition := catalog.FunctionDefinition{Parameters: spell(parameters), Body: s.Text[c.body.Start:c.body.End]}
-	body, err := expr.Compile(definition.Body, []expr.Input{{Schema: parameters}}, &expr.Options{Functions: new(policy.Rules).Functions()})
-	if err == nil && c.returns != nil {
-		body, err = body.AssignTo(c.returns)
+	var body *expr.Expr
+	f, err := expr.ParseFunction(nil, parameters, c.returns, definition.Body)
+	if err == nil {
+		body, err = f.Compile(&expr.Options{Caller: new(policy.Rules).Caller})
 	}
 	if err != nil {
-		return nil, stmt.Within(c.body.Start, definition.Body, fmt.Errorf("in the body, which is one expression of built-in scalar functions: %w", err))
+		return nil, stmt.Within(c.body.Start, fmt.Errorf("in the body, which is one expression of built-in scalar functions: %w", err))
 	}
-	definition.Returns = types.TypeName(cmp.Or(c.returns, body.Type()))
+	definition.Returns = types.TypeName(body.Type())
 	if _, err := s.Session.CreateFunction(ctx, name, definition, c.options()); err != nil {
 		return nil, stmt.At(c.name.at, err)
 	}

@@ -1,22 +1,21 @@
-package tables
+package ast
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/query/internal/stmt"
 )
 
 // maxCTEs bounds a WITH before a change, as each entry may nest in the next.
 const maxCTEs = 100
 
-// A with is the WITH clause before a change, which all its queries see.
-type with []*syntax.CTE
+// A With is the WITH clause before a change, which all its queries see.
+type With []*syntax.CTE
 
 // parseRowChange takes INSERT, UPDATE, DELETE or MERGE, or returns nil having taken nothing.
-func parseRowChange(p *syntax.Parser) stmt.Statement {
-	var w with
+func parseRowChange(p *syntax.Parser) Statement {
+	var w With
 	if atWithChange(*p) {
 		w = parseWith(p)
 	}
@@ -31,7 +30,7 @@ func parseRowChange(p *syntax.Parser) stmt.Statement {
 		return parseMerge(p, w)
 	case w != nil:
 		p.Want("INSERT, UPDATE, DELETE or MERGE")
-		return stmt.Func(nil) // never run
+		return &Change{} // never run
 	}
 	return nil
 }
@@ -53,42 +52,43 @@ func atWithChange(ahead syntax.Parser) bool {
 	return false
 }
 
-func parseWith(p *syntax.Parser) (w with) {
+func parseWith(p *syntax.Parser) (w With) {
 	p.Expect("with")
 	refuseAny(p, "RECURSIVE")
 	for more := true; more; more = p.Accept(",") {
 		n := parseName(p)
-		if w.defines(n.parts) {
-			p.Fail(n.at, "WITH defines %s twice", stmt.QuotePath(n.parts))
+		if w.Defines(n.Parts) {
+			p.Fail(n.At, "WITH defines %s twice", quotePath(n.Parts))
 		} else if len(w) == maxCTEs {
-			p.Fail(n.at, "WITH has more than %d entries", maxCTEs)
+			p.Fail(n.At, "WITH has more than %d entries", maxCTEs)
 		}
-		cte := &syntax.CTE{Name: n.last()}
+		cte := &syntax.CTE{Name: n.Last()}
 		if p.At("(") && !p.AtQuery() {
-			cte.Columns = lastParts(bracketed(p, parseName))
+			cte.Columns = LastParts(bracketed(p, parseName))
 		}
 		p.Accept("as")
 		p.Expect("(")
 		cte.Query = p.Query()
 		p.Expect(")")
-		cte.Span = syntax.Span{Start: n.at, End: p.Offset()}
+		cte.Span = syntax.Span{Start: n.At, End: p.Offset()}
 		w = append(w, cte)
 	}
 	return w
 }
 
-func (w with) defines(table []string) bool {
+// Defines reports whether a table's name is that of an entry.
+func (w With) Defines(table []string) bool {
 	return len(table) == 1 && slices.ContainsFunc(w, func(cte *syntax.CTE) bool { return strings.EqualFold(cte.Name, table[0]) })
 }
 
 // checkTarget refuses a target that the statement's queries would take for something else.
-func (w with) checkTarget(p *syntax.Parser, ref *syntax.TableRef) {
-	if w.defines(ref.Name) {
-		p.Fail(ref.Start, "WITH defines %s, and only a table can be changed", stmt.QuotePath(ref.Name))
+func (w With) checkTarget(p *syntax.Parser, ref *syntax.TableRef) {
+	if w.Defines(ref.Name) {
+		p.Fail(ref.Start, "WITH defines %s, and only a table can be changed", quotePath(ref.Name))
 	}
 }
 
-// around makes a query of a body.
-func (w with) around(body syntax.Body) *syntax.Query {
+// Around makes a query of a body.
+func (w With) Around(body syntax.Body) *syntax.Query {
 	return &syntax.Query{Span: body.Place(), With: w, Body: body}
 }

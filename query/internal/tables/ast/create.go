@@ -1,38 +1,38 @@
-package tables
+package ast
 
 import (
 	"strings"
 
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/query/internal/stmt"
 )
 
-type create struct {
-	replace, mustExist, external, ifNotExists bool
+// A Create is CREATE TABLE or REPLACE TABLE.
+type Create struct {
+	Replace, MustExist, External, IfNotExists bool
 
-	table       *syntax.TableRef
-	like        *syntax.TableRef
-	columns     []*column
-	constraints []*constraint
-	query       *syntax.Query
+	Table       *syntax.TableRef
+	Like        *syntax.TableRef
+	Columns     []*Column
+	Constraints []*Constraint
+	Query       *syntax.Query
 
-	format               string
-	options, properties  []option
-	partitions, clusters []name
-	location, credential string
-	comment              *string
-	filter               *policyCall
+	Format               string
+	Options, Properties  []Option
+	Partitions, Clusters []Name
+	Location, Credential string
+	Comment              *string
+	Filter               *PolicyCall
 }
 
-func parseCreate(p *syntax.Parser, c *create) stmt.Statement {
+func parseCreate(p *syntax.Parser, c *Create) Statement {
 	at := p.Peek().Start
-	if c.ifNotExists = p.Accept("if", "not", "exists"); c.ifNotExists && c.replace {
+	if c.IfNotExists = p.Accept("if", "not", "exists"); c.IfNotExists && c.Replace {
 		p.Fail(at, "IF NOT EXISTS and REPLACE contradict each other")
 	}
-	c.table = parseTarget(p)
+	c.Table = parseTarget(p)
 	refuseAny(p, "CLONE", "SHALLOW CLONE", "DEEP CLONE")
 	if p.Accept("like") {
-		c.like = parseTarget(p)
+		c.Like = parseTarget(p)
 	} else if p.At("(") && !atBracketedQuery(p) {
 		bracketed(p, c.parseElement)
 	}
@@ -47,12 +47,12 @@ func parseCreate(p *syntax.Parser, c *create) stmt.Statement {
 		seen[clause] = true
 	}
 	if at := p.Peek().Start; p.Accept("as") || p.AtQuery() {
-		if c.query = p.Query(); len(c.columns)+len(c.constraints) > 0 || c.like != nil {
+		if c.Query = p.Query(); len(c.Columns)+len(c.Constraints) > 0 || c.Like != nil {
 			p.Fail(at, "the query gives the table its columns, so it takes no list of them, no types in PARTITIONED BY and no LIKE")
 		}
 	}
-	if c.external && c.location == "" {
-		p.Fail(c.table.Start, "an EXTERNAL table needs a LOCATION")
+	if c.External && c.Location == "" {
+		p.Fail(c.Table.Start, "an EXTERNAL table needs a LOCATION")
 	}
 	return c
 }
@@ -62,78 +62,78 @@ func atBracketedQuery(p *syntax.Parser) bool {
 	return p.At("(", "select") || p.At("(", "with") || p.At("(", "(")
 }
 
-func (c *create) parseElement(p *syntax.Parser) struct{} {
+func (c *Create) parseElement(p *syntax.Parser) struct{} {
 	if atConstraint(p) {
-		c.constraints = append(c.constraints, parseConstraint(p, nil))
+		c.Constraints = append(c.Constraints, parseConstraint(p, nil))
 	} else {
-		c.columns = append(c.columns, parseColumn(p, parseName(p), &c.constraints))
+		c.Columns = append(c.Columns, parseColumn(p, parseName(p), &c.Constraints))
 	}
 	return struct{}{}
 }
 
 // parseClause takes one clause and names it, or returns "".
-func (c *create) parseClause(p *syntax.Parser) string {
+func (c *Create) parseClause(p *syntax.Parser) string {
 	switch at := p.Peek().Start; {
 	case p.Accept("using"):
-		c.format = strings.ToLower(p.Name())
+		c.Format = strings.ToLower(p.Name())
 		return "USING"
 	case p.Accept("options"):
 		for _, o := range parseOptions(p) {
-			if strings.EqualFold(o.key, "path") {
-				c.setLocation(p, o.at, o.value)
+			if strings.EqualFold(o.Key, "path") {
+				c.setLocation(p, o.At, o.Value)
 			} else {
-				c.options = append(c.options, o)
+				c.Options = append(c.Options, o)
 			}
 		}
 		return "OPTIONS"
 	case p.Accept("location"):
 		c.setLocation(p, at, p.Text())
-		c.credential = parseCredential(p)
+		c.Credential = parseCredential(p)
 		return "LOCATION"
 	case p.Accept("partitioned", "by"):
-		c.partitions = bracketed(p, c.parsePartitionColumn)
+		c.Partitions = bracketed(p, c.parsePartitionColumn)
 		return "PARTITIONED BY"
 	case p.Accept("cluster", "by"):
-		c.clusters = parseClustering(p)
+		c.Clusters = parseClustering(p)
 		return "CLUSTER BY"
 	case p.Accept("comment"):
-		c.comment = new(p.Text())
+		c.Comment = new(p.Text())
 		return "COMMENT"
 	case p.Accept("tblproperties"):
-		c.properties = parseOptions(p)
+		c.Properties = parseOptions(p)
 		return "TBLPROPERTIES"
 	case p.Accept("with", "row", "filter"):
-		c.filter = parseRowFilter(p)
+		c.Filter = parseRowFilter(p)
 		return "WITH ROW FILTER"
 	case p.At("with", "("):
-		c.credential = parseCredential(p)
+		c.Credential = parseCredential(p)
 		return "WITH (CREDENTIAL)"
 	}
 	refuseAny(p, "CLUSTERED BY", "STORED AS", "STORED BY", "ROW FORMAT", "DEFAULT COLLATION")
 	return ""
 }
 
-func (c *create) setLocation(p *syntax.Parser, at int, location string) {
+func (c *Create) setLocation(p *syntax.Parser, at int, location string) {
 	if location == "" {
 		p.Fail(at, "the location is empty")
-	} else if c.location != "" && c.location != location {
+	} else if c.Location != "" && c.Location != location {
 		p.Fail(at, "LOCATION and the option path name different places")
 	}
-	c.location = location
+	c.Location = location
 }
 
 // parsePartitionColumn takes a name. With a type it also defines a column, behind the others.
-func (c *create) parsePartitionColumn(p *syntax.Parser) name {
+func (c *Create) parsePartitionColumn(p *syntax.Parser) Name {
 	n := parseName(p)
 	if p.At("(") {
-		p.Fail(n.at, "a table is partitioned by columns; for an expression, add a generated column")
+		p.Fail(n.At, "a table is partitioned by columns; for an expression, add a generated column")
 	} else if atName(p) {
-		c.columns = append(c.columns, parseColumn(p, n, nil))
+		c.Columns = append(c.Columns, parseColumn(p, n, nil))
 	}
 	return n
 }
 
-func parseClustering(p *syntax.Parser) []name {
+func parseClustering(p *syntax.Parser) []Name {
 	if refuseAny(p, "AUTO"); p.Accept("none") {
 		return nil
 	}

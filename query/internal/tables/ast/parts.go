@@ -1,4 +1,4 @@
-package tables
+package ast
 
 import (
 	"slices"
@@ -6,24 +6,25 @@ import (
 	"strings"
 
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
-// A name is one or more parts, and where they stand.
-type name struct {
-	parts []string
-	at    int
+// A Name is one or more parts, and where they stand.
+type Name struct {
+	Parts []string
+	At    int
 }
 
-// An expression is a tree with the span of its text. The zero value is none.
-type expression struct {
+// An Expression is a tree with the span of its text. The zero value is none.
+type Expression struct {
 	*syntax.Node
 	syntax.Span
 }
 
-// An option is one entry of OPTIONS, TBLPROPERTIES or their like.
-type option struct {
-	key, value string
-	at         int
+// An Option is one entry of OPTIONS, TBLPROPERTIES or their like.
+type Option struct {
+	Key, Value string
+	At         int
 }
 
 func atName(p *syntax.Parser) bool {
@@ -55,41 +56,42 @@ func listed[T any](p *syntax.Parser, item func(*syntax.Parser) T) []T {
 	return separated(p, item)
 }
 
-func parseName(p *syntax.Parser) name {
+func parseName(p *syntax.Parser) Name {
 	at := p.Peek().Start
-	return name{[]string{p.Name()}, at}
+	return Name{[]string{p.Name()}, at}
 }
 
-func parsePath(p *syntax.Parser) name {
+func parsePath(p *syntax.Parser) Name {
 	at := p.Peek().Start
-	return name{p.Path(), at}
+	return Name{p.Path(), at}
 }
 
-func (n name) last() string { return n.parts[len(n.parts)-1] }
+// Last is the name without its qualifiers.
+func (n Name) Last() string { return n.Parts[len(n.Parts)-1] }
 
-// lastParts gives names of one part as they are.
-func lastParts(names []name) []string {
+// LastParts gives names of one part as they are.
+func LastParts(names []Name) []string {
 	var texts []string
 	for _, n := range names {
-		texts = append(texts, n.last())
+		texts = append(texts, n.Last())
 	}
 	return texts
 }
 
-func parseExpression(p *syntax.Parser) expression {
+func parseExpression(p *syntax.Parser) Expression {
 	start := p.Peek().Start
 	node := p.Expr()
-	return expression{node, syntax.Span{Start: start, End: p.Offset()}}
+	return Expression{node, syntax.Span{Start: start, End: p.Offset()}}
 }
 
-func parseStored(p *syntax.Parser) (e expression) {
+func parseStored(p *syntax.Parser) (e Expression) {
 	e.Node, e.Span = p.StoredExpr()
 	return e
 }
 
-func parseWhere(p *syntax.Parser) expression {
+func parseWhere(p *syntax.Parser) Expression {
 	if !p.Accept("where") {
-		return expression{}
+		return Expression{}
 	}
 	return parseExpression(p)
 }
@@ -130,47 +132,48 @@ func parseAliased(p *syntax.Parser, following ...string) *syntax.TableRef {
 }
 
 // parseKey takes the name of a property or an option, in quotes or not.
-func parseKey(p *syntax.Parser) option {
+func parseKey(p *syntax.Parser) Option {
 	at := p.Peek().Start
 	if atText(p) {
-		return option{key: p.Next().Text, at: at}
+		return Option{Key: p.Next().Text, At: at}
 	}
-	return option{key: strings.Join(p.Path(), "."), at: at}
+	return Option{Key: strings.Join(p.Path(), "."), At: at}
 }
 
 // parseOptions takes (key [=] value, …). Its errors quote no value.
-func parseOptions(p *syntax.Parser) []option {
+func parseOptions(p *syntax.Parser) []Option {
 	if p.Accept("(", ")") {
 		return nil
 	}
 	seen := map[string]bool{}
-	return bracketed(p, func(p *syntax.Parser) option {
+	return bracketed(p, func(p *syntax.Parser) Option {
 		o := parseKey(p)
-		if seen[strings.ToLower(o.key)] {
-			p.Fail(o.at, "%.60q is given twice", o.key)
+		if seen[strings.ToLower(o.Key)] {
+			p.Fail(o.At, "%.60q is given twice", o.Key)
 		}
-		seen[strings.ToLower(o.key)] = true
+		seen[strings.ToLower(o.Key)] = true
 		p.Accept("=")
 		switch t := p.Peek(); {
 		case atText(p):
-			o.value = p.Text()
+			o.Value = p.Text()
 		case t.Is("true") || t.Is("false"):
-			o.value = strings.ToLower(p.Next().Text)
+			o.Value = strings.ToLower(p.Next().Text)
 		case p.Accept("-") && p.Peek().Kind == syntax.NumberToken:
-			o.value = "-" + p.Next().Text
+			o.Value = "-" + p.Next().Text
 		case t.Kind == syntax.NumberToken:
-			o.value = p.Next().Text
+			o.Value = p.Next().Text
 		default:
-			p.Fail(t.Start, "expected the value of %.60q: a string in quotes, a number, TRUE or FALSE", o.key)
+			p.Fail(t.Start, "expected the value of %.60q: a string in quotes, a number, TRUE or FALSE", o.Key)
 		}
 		return o
 	})
 }
 
-func optionMap(options []option) map[string]string {
+// OptionMap gives the values by their keys.
+func OptionMap(options []Option) map[string]string {
 	values := make(map[string]string, len(options))
 	for _, o := range options {
-		values[o.key] = o.value
+		values[o.Key] = o.Value
 	}
 	return values
 }
@@ -213,3 +216,8 @@ func refuseAny(p *syntax.Parser, phrases ...string) {
 		}
 	}
 }
+
+// QuoteNames spells a list of names.
+func QuoteNames(names []string) string { return types.JoinNames(names, ", ", syntax.QuoteName) }
+
+func quotePath(path []string) string { return types.JoinNames(path, ".", syntax.QuoteName) }

@@ -15,7 +15,7 @@ import (
 
 // checkCopies refuses a replacement that puts values from under the table's masks into a
 // column that no mask will cover, unless the spec says what covers that column.
-func (t *target) checkCopies(ctx context.Context, s *stmt.State, spec *session.TableSpec, origin *stmt.Origin) error {
+func (t *target) checkCopies(ctx context.Context, s *state, spec *session.TableSpec, origin *stmt.Origin) error {
 	if spec.ReadVersion == nil || !t.Protected {
 		return nil
 	}

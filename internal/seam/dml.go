@@ -1,0 +1,61 @@
+package seam
+
+import (
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
+)
+
+// An Assignment gives a column a value.
+type Assignment struct {
+	// Column is a name or a dotted path, as in a delta.Assignment.
+	Column string
+	// Value is nil for DEFAULT.
+	Value Expression
+}
+
+// A MergeClause is one WHEN of a merge. Its expressions are bound to two inputs, the
+// target and the source, of which its case may hide one.
+type MergeClause struct {
+	When       MergeCase
+	Conditions []Expression
+	Action     MergeAction
+	Set        []Assignment
+	All        bool // every column is set from the source's of that name
+}
+
+// A MergeCase says which rows a clause is for.
+type MergeCase int
+
+// The cases, and their number.
+const (
+	Matched MergeCase = iota
+	NotMatched
+	NotMatchedBySource
+	MergeCases
+)
+
+func (c MergeCase) String() string {
+	return [...]string{"WHEN MATCHED", "WHEN NOT MATCHED", "WHEN NOT MATCHED BY SOURCE"}[c]
+}
+
+// Inputs gives what the expressions of the case see.
+func (c MergeCase) Inputs(target, source expr.Input) []expr.Input {
+	target.Hidden, source.Hidden = c == NotMatched, c == NotMatchedBySource
+	return []expr.Input{target, source}
+}
+
+// A MergeAction says what a clause does, in the words of a table's history.
+type MergeAction string
+
+// The actions.
+const (
+	Update MergeAction = "update"
+	Delete MergeAction = "delete"
+	Insert MergeAction = "insert"
+)
+
+// A SelectList is that of a load, with the Binder of the text that it was parsed from.
+type SelectList struct {
+	Items  []*syntax.SelectItem
+	Binder *expr.Binder
+}

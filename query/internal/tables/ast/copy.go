@@ -1,0 +1,143 @@
+package ast
+
+import (
+	"strings"
+
+	"github.com/levee/levee/internal/sql/syntax"
+)
+
+// A Copy is COPY INTO.
+type Copy struct {
+	Table           *syntax.TableRef
+	TableCredential string
+	Columns         []string
+	ByPosition      bool
+	Items           []*syntax.SelectItem
+
+	Path               *syntax.Node // a string or a parameter
+	Credential, Format string
+	Files              []string
+	Pattern            *Option
+	Options            map[string]string // FORMAT_OPTIONS
+
+	Validate           *int64 // how many rows, or 0 for all
+	Force, MergeSchema bool
+	OnChanged          *Option
+}
+
+func parseCopy(p *syntax.Parser) Statement {
+	p.Expect("into")
+	c := &Copy{Table: parseTarget(p)}
+	at := p.Peek().Start
+	_, _, isPath := c.Table.Path()
+	if c.TableCredential = parseCredential(p); c.TableCredential != "" && !isPath {
+		p.Fail(at, "a table that has a name brings its own credential")
+	}
+	if p.At("(") {
+		c.Columns = LastParts(bracketed(p, parseName))
+	} else {
+		c.ByPosition = p.Accept("by", "position")
+	}
+	p.Expect("from")
+	if p.Accept("(") {
+		p.Expect("select")
+		refuseAny(p, "DISTINCT")
+		c.Items = separated(p, parseCopyItem)
+		p.Expect("from")
+		c.parseSource(p)
+		refuseAny(p, "WHERE", "GROUP BY", "JOIN", "LIMIT")
+		p.Expect(")")
+	} else {
+		c.parseSource(p)
+	}
+	c.parseClauses(p)
+	return c
+}
+
+func parseCopyItem(p *syntax.Parser) *syntax.SelectItem {
+	item := p.SelectItem()
+	if p.Err() == nil && item.Expr.Kind == syntax.Star && len(item.Expr.Args) > 0 {
+		p.Fail(item.Start, "EXCEPT is not supported")
+	}
+	return item
+}
+
+func (c *Copy) parseSource(p *syntax.Parser) {
+	if p.At("?") || p.At(":") {
+		c.Path = p.Expr()
+	} else {
+		c.Path = &syntax.Node{Kind: syntax.String, Offset: p.Peek().Start}
+		c.Path.Text = p.Text()
+	}
+	c.Credential = parseCredential(p)
+}
+
+func (c *Copy) parseClauses(p *syntax.Parser) {
+	seen := map[string]bool{}
+	for p.Err() == nil {
+		t := p.Peek()
+		if !c.parseClause(p) {
+			break
+		}
+		clause := strings.ToUpper(t.Text)
+		if seen[clause] {
+			p.Fail(t.Start, "%s is given twice", clause)
+		} else if seen[clause] = true; seen["FILES"] && seen["PATTERN"] {
+			p.Fail(t.Start, "FILES and PATTERN cannot be combined")
+		}
+	}
+	if at := p.Peek().Start; parseCredential(p) != "" {
+		p.Fail(at, "WITH (CREDENTIAL name) goes right after the path that it is for")
+	}
+	if !seen["FILEFORMAT"] {
+		p.Want("FILEFORMAT = CSV, JSON, PARQUET, AVRO, ORC, TEXT or BINARYFILE")
+	}
+}
+
+func (c *Copy) parseClause(p *syntax.Parser) bool {
+	switch at := p.Peek().Start; {
+	case p.Accept("fileformat"):
+		if p.Accept("="); atText(p) {
+			c.Format = strings.ToLower(p.Text())
+		} else {
+			c.Format = strings.ToLower(p.Name())
+		}
+	case p.Accept("validate"):
+		c.Validate = new(int64)
+		if !p.Accept("all") && p.Peek().Kind == syntax.NumberToken {
+			if *c.Validate = parseCount(p); *c.Validate == 0 {
+				p.Fail(at, "VALIDATE needs at least one row")
+			}
+			p.Expect("rows")
+		}
+	case p.Accept("files"):
+		p.Accept("=")
+		c.Files = bracketed(p, (*syntax.Parser).Text)
+	case p.Accept("pattern"):
+		p.Accept("=")
+		c.Pattern = &Option{"pathGlobFilter", p.Text(), at}
+	case p.Accept("format_options"):
+		c.Options = OptionMap(parseOptions(p))
+	case p.Accept("copy_options"):
+		for _, o := range parseOptions(p) {
+			c.setCopyOption(p, o)
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func (c *Copy) setCopyOption(p *syntax.Parser, o Option) {
+	flag := map[string]*bool{"force": &c.Force, "mergeschema": &c.MergeSchema}[strings.ToLower(o.Key)]
+	switch value := strings.ToLower(o.Value); {
+	case strings.EqualFold(o.Key, "onChanged"):
+		c.OnChanged = &o
+	case flag == nil:
+		p.Fail(o.At, "COPY_OPTIONS are force, onChanged and mergeSchema, not %.60q; those of the files go in FORMAT_OPTIONS", o.Key)
+	case value != "true" && value != "false":
+		p.Fail(o.At, "the option %s is true or false", o.Key)
+	default:
+		*flag = value == "true"
+	}
+}
