@@ -19,6 +19,9 @@ type Input struct {
 	Schema *arrow.Schema
 	// Hidden columns keep their numbers, and cannot be named.
 	Hidden bool
+	// Added counts the last columns, which the statement itself adds. Without a qualifier,
+	// the name of one means another input's column if it can.
+	Added int
 	// Written gives, for a column that was parsed from text, the index at which Eval
 	// gets that text. It stands in wherever the column is used as a string.
 	Written map[int]int
@@ -65,6 +68,10 @@ func Resolve(path []string, inputs ...Input) []Reference {
 	var found []Reference
 	for i, in := range inputs {
 		found = append(found, in.find(i, path)...)
+	}
+	isAdded := func(r Reference) bool { return r.Column >= inputs[r.Input].width()-inputs[r.Input].Added }
+	if older := slices.DeleteFunc(slices.Clone(found), isAdded); len(older) > 0 {
+		return older
 	}
 	for i, in := range inputs {
 		if found == nil && len(path) > 1 && in.hasAlias(path[0]) {

@@ -146,3 +146,23 @@ func TestPruningByStructFields(t *testing.T) {
 		}
 	}
 }
+
+func TestAFunctionTakesValuesAndNotTheTextOfAFile(t *testing.T) {
+	columns := arrow.NewSchema([]arrow.Field{{Name: "n", Type: intType}}, nil)
+	f, err := ParseFunction([]string{"f"}, columns, nil, "n || ''")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for text, want := range map[string]string{"n || ''": "007", "f(n)": "7", "f(coalesce(n, 0))": "7"} {
+		n, _ := syntax.Parse(text)
+		binder, _ := NewBinder(text, &Options{Functions: map[*syntax.Node]*Function{n: map[string]*Function{"f": f}[n.Text]}})
+		e, err := binder.Tree(n).Bind(Input{Schema: columns, Written: map[int]int{0: 1}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := e.Eval([]arrow.Array{single(intType, int64(7)), single(stringType, "007")}, 1)
+		if err != nil || valueAt(got, 0) != want {
+			t.Errorf("%s is %v (%v), want %s", text, got, err, want)
+		}
+	}
+}

@@ -61,7 +61,7 @@ type rowExpr struct {
 func (e *rowExpr) Bind(inputs ...expr.Input) (*expr.Expr, error) {
 	inputs = slices.Clone(inputs)
 	for i, side := range e.sides {
-		inputs[i].Name = side.Name
+		inputs[i].Name, inputs[i].Added = side.Name, inputs[i].Schema.NumFields()-side.Schema.NumFields()
 	}
 	return e.Tree.Bind(inputs...)
 }

@@ -74,7 +74,7 @@ UPDATE stock SET colour = 'red';
 UPDATE stock SET name = 'x'
 WHERE sku = 1 AND
       prize > 0;
---> error at 3:7: delta: update main.default.stock: unknown column prize; the columns are sku, name, price, seen, shop
+--> error at 3:7: delta: update main.default.stock: predicate: unknown column prize; the columns are sku, name, price, seen, shop
 UPDATE stock SET name = 'x', sku = sku +
                                    CAST(name AS INT) WHERE sku = 2;
 --> error at 2:36: delta: update main.default.stock: column sku: cannot cast "unnamed" to int

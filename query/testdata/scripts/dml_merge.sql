@@ -70,7 +70,7 @@ MERGE INTO seats t USING changes s ON seat = 1 WHEN MATCHED THEN DELETE;
 --> invalid at 1:39: the column seat is ambiguous; put its table's name or alias before it
 MERGE INTO seats t USING changes s ON t.seat = s.seat
 WHEN NOT MATCHED THEN INSERT (seat) VALUES (t.seat);
---> error at 2:45: delta: merge into main.default.seats: in "t.seat", which sees only the columns of s: unknown column t.seat; the columns are s.seat
+--> error at 2:45: delta: merge into main.default.seats: clause 1: in "t.seat", which sees only the columns of s: unknown column t.seat; the columns are s.seat
 MERGE INTO seats t USING changes s ON t.seat = s.seat WHEN MATCHED THEN UPDATE SET row = 1;
 --> invalid at 1:84: main.default.seats has no column row; it has seat, guest, paid, action
 MERGE INTO seats t USING changes s ON t.seat = s.seat WHEN MATCHED THEN DELETE

@@ -50,7 +50,7 @@ SELECT ratio(b, a) AS r FROM VALUES ('2', 8) t(a, b);
 --> r
 --> 4
 SELECT a, ratio(b, a) FROM VALUES ('two', 8), ('1', 1) t(a, b);
---> error at 1:1: cannot cast "two" to int
+--> invalid at 1:11: cannot cast "two" to int
 
 -- What cannot be a function, or a call.
 CREATE FUNCTION greeting() RETURN 'again';
@@ -78,7 +78,7 @@ CREATE FUNCTION f() RETURNS int LANGUAGE PYTHON AS 'return 1';
 CREATE TEMPORARY FUNCTION f() RETURN 1;
 --> invalid at 1:8: there are no global or materialized views, and no temporary functions
 SELECT gross(1);
---> invalid at 1:8: `main`.`default`.`gross` takes 2 arguments, not 1
+--> invalid at 1:8: main.default.gross takes 2 arguments, not 1
 SELECT grss(1, 2);
 --> invalid at 1:8: unknown function grss
 DROP FUNCTION greeting;
