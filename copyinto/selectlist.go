@@ -94,8 +94,10 @@ func newItem(entry *syntax.SelectItem, binder *expr.Binder) (it item, err error)
 	it.node.Walk(func(n *syntax.Node) {
 		switch {
 		case err != nil || n.Kind != syntax.Call || len(n.Path) > 1:
-		case n.Over != nil || slices.Contains(manyRowFunctions, n.Text):
-			err = binder.Errorf(n.Offset, "%s needs many rows; a load takes row expressions, not aggregates or windows", n.Text)
+		case slices.Contains(manyRowFunctions, n.Text):
+			err = binder.Errorf(n.Offset, needsManyRows, n.Text)
+		case n.Over != nil:
+			err = binder.Errorf(n.Over.Offset, needsManyRows, "OVER")
 		case syntax.IsGenerator(n.Text):
 			err = binder.Errorf(n.Offset, "%s is not allowed here; explode, posexplode or inline of one argument may be a whole entry of the list", n.Text)
 		}
@@ -138,6 +140,8 @@ func implicitName(node *syntax.Node) string {
 	}
 	return ""
 }
+
+const needsManyRows = "%s needs many rows; a load takes row expressions, not aggregates or windows"
 
 var manyRowFunctions = strings.Fields(`any any_value approx_count_distinct array_agg avg bool_and bool_or collect_list collect_set
 	corr count count_if cume_dist dense_rank every first first_value lag last last_value lead listagg max max_by mean median min min_by
