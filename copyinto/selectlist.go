@@ -1,6 +1,7 @@
 package copyinto
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -95,7 +96,7 @@ func newItem(entry *syntax.SelectItem, binder *expr.Binder) (it item, err error)
 		switch {
 		case err != nil || n.Kind != syntax.Call || len(n.Path) > 1:
 		case slices.Contains(manyRowFunctions, n.Text):
-			err = binder.Errorf(n.Offset, needsManyRows, n.Text)
+			err = binder.Errorf(n.Offset, needsManyRows, cmp.Or(strings.Join(n.Path, "."), n.Text))
 		case n.Over != nil:
 			err = binder.Errorf(n.Over.Offset, needsManyRows, "OVER")
 		case syntax.IsGenerator(n.Text):
