@@ -87,6 +87,8 @@ func TestInsertRefusesWhatWouldChange(t *testing.T) {
 		{settings{"quote": "", "sep": ","}, "s string, n int", `[{"s":"a,b","n":1}]`, "would not read back"},
 		{settings{"timestampFormat": "yyyy-MM-dd HH:mm"}, "t timestamp", `[{"t":"2024-01-01T00:00:30Z"}]`, `"2024-01-01T00:00:30Z" would read back`},
 		{settings{"encoding": "ISO-8859-1"}, "s string", `[{"s":"€"}]`, "encoding"},
+		{settings{"encoding": "ISO-8859-1", "quote": ""}, "s string", `[{"s":"ÿþ"}]`, "byte order mark"},
+		{nil, "s string", `[{"s":"%PDF-1.4"}]`, "PDF"},
 		{settings{"mode": "PERMISSIVE"}, "b binary", `[{"b":"/w=="}]`, "would not read back"},
 		{nil, "l array<int>", `[{"l":[1]}]`, "CSV cannot hold values of type array<int>"},
 	} {
@@ -237,6 +239,19 @@ func TestBinaryFormats(t *testing.T) {
 			wantError(t, err, c.refusal)
 		} else if err != nil || !slices.Equal(got, appendRows(nil, want)) {
 			t.Errorf("%v: got %q (%v)", c, got, err)
+		}
+	}
+}
+
+func TestInsertedRowsAreNeverTakenForTotalsOrHeaders(t *testing.T) {
+	const ddl = "k string, n string"
+	batch := batchOfJSON(ddl, `[{"k":"a","n":"1"},{"k":"b","n":"2"},{"k":"k","n":"n"},{"k":"Grand total","n":"3"}]`)
+	for _, options := range []settings{withHeader, {"header": "true", "totalsRows": "skip", "repeatedHeaders": "skip"}} {
+		scope, _ := inMemory(t, nil)
+		src := must(Open(scope, "csv", options))
+		must(insertInto(t, src, ddl, batch))
+		if rows, err := new(loader).load(t.Context(), t, src, ddl); err != nil || !slices.Equal(rows, appendRows(nil, batch)) {
+			t.Errorf("%v: read %q (%v)", options, rows, err)
 		}
 	}
 }

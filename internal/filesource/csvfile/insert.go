@@ -67,7 +67,7 @@ func (c *csvFormat) checkTop(ctx context.Context, top []byte, columns []string, 
 	case inText:
 		return fmt.Errorf("%s: %s", refusal, bad.Reason)
 	case err != nil:
-		return err
+		return fmt.Errorf("%s: %w", refusal, err)
 	case c.layout.Header != csvhead.Present && layout.Lines != int64(c.layout.SkipRows):
 		return fmt.Errorf("%s: the first would be taken for a sep= line; set header to true", refusal)
 	case len(columns) > 1 && layout.Dialect.Separator != separator:
@@ -86,6 +86,8 @@ func (c *csvFormat) rowChecks(f driver.File) csvcheck.Options {
 	if insertedName.MatchString(f.Location.Base()) {
 		checks.Totals, checks.Units, checks.RepeatedHeaders = csvcheck.Data, csvcheck.Data, csvcheck.Data
 		checks.MultiLine, checks.LocaleStated = true, true
+		// There the escapes are the options' own, and may look like a database's.
+		checks.EscapesStated = checks.EscapesStated || c.layout.Dialect.EscapeEscape != 0
 	}
 	return checks
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -210,6 +211,8 @@ func (w *Writer) appendText(text []byte) error {
 		return refuse("it is not UTF-8; for a binary column, set binaryFormat to hex")
 	case foreign && !w.encodes(text):
 		return refuse("it has a character that the table's encoding lacks")
+	case foreign && len(w.buf) == 0 && !w.started && w.mimicsByteOrderMark(text):
+		return refuse("at the start of a file in the table's encoding it is a byte order mark; set header to true")
 	case cfg.Backslash && q.losesEnd(text):
 		return refuse("ignoreTrailingWhiteSpace would trim it")
 	case cfg.Backslash:
@@ -218,8 +221,6 @@ func (w *Writer) appendText(text []byte) error {
 		return refuse("the option quote is set to nothing, so it cannot be quoted; set quote, or backslashEscapes")
 	case cfg.Quote == 0:
 		w.buf = append(w.buf, text...)
-	case foreign && len(w.buf) == 0 && !w.started: // once encoded, it might start as a byte order mark does
-		w.buf = q.appendQuoted(w.buf, text)
 	default:
 		w.buf = q.Append(w.buf, text)
 	}
@@ -230,4 +231,13 @@ func (w *Writer) appendText(text []byte) error {
 func (w *Writer) encodes(text []byte) bool {
 	_, err := w.cfg.Encoding.NewEncoder().Bytes(text)
 	return err == nil && !bytes.ContainsRune(text, utf8.RuneError)
+}
+
+// mimicsByteOrderMark reports text such as ÿþ in ISO-8859-1. The mark that UTF-16 puts before any text does not count.
+func (w *Writer) mimicsByteOrderMark(text []byte) bool {
+	hasMark := func(text string) bool {
+		encoded, _ := w.cfg.Encoding.NewEncoder().String(text) // the text is known to encode
+		return strings.HasPrefix(encoded, "\xFF\xFE") || strings.HasPrefix(encoded, "\xFE\xFF") || strings.HasPrefix(encoded, "\xEF\xBB\xBF")
+	}
+	return hasMark(string(text)) && !hasMark("a")
 }
