@@ -167,7 +167,7 @@ func (s *Source) summarize(files []storage.Object, runs []*parallel.Run) *ReadRe
 			f.Rows += t.Rows
 			f.Dropped += t.Dropped
 			f.Nulled += t.Nulled
-			f.Blank += t.Blank
+			f.Blank += t.BareSeparatorRows
 			rescued += t.Rescued
 			omitted[p.Index] += t.Omitted
 			for _, notice := range t.Notices {

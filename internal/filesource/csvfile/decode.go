@@ -56,11 +56,14 @@ func isText(columns *arrow.Schema, column int) bool {
 func (d *csvDecoder) config(p driver.Piece, f *csvFile, lines int64) csvread.Config {
 	cfg := csvread.Config{
 		Dialect: f.Dialect, NullValue: d.nullValue, EmptyValue: d.emptyValue, Format: d.Values,
-		MaxChars: d.maxChars, Mode: d.Mode, OnBad: rejecter(p, lines),
+		MaxChars: d.maxChars, Mode: d.Mode,
 		KeepEmpty: d.keepEmpty, NULIsEmpty: d.nulIsEmpty, BlankRows: d.blankRows,
 		MinSpare: f.MinSpare, MaxSpare: f.MaxSpare,
 		// Databases write tabs without quotes, unless they are told to.
 		RefuseQuotes: f.Dialect.Backslash && f.Dialect.Separator == "\t" && !d.quoteStated,
+	}
+	if onBad := p.OnBad(lines); onBad != nil {
+		cfg.OnBad = func(bad *csvread.RecordError) error { return onBad(&bad.RowError) }
 	}
 	if d.anyTrailingSeparators {
 		cfg.MinSpare, cfg.MaxSpare = 0, math.MaxInt
@@ -98,7 +101,7 @@ func (d *csvDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emi
 	}
 	t := driver.Tally{End: p.Start}
 	if p.Start == 0 {
-		t = driver.Tally{End: f.Offset, Lines: f.Lines}
+		t.End, t.Lines = f.Offset, f.Lines
 	}
 	for i, target := range f.Targets {
 		if d.rescued >= 0 && target >= d.rescued { // the layout knows nothing of that column
@@ -141,16 +144,6 @@ func (d *csvDecoder) sifter(ctx context.Context, p driver.Piece, l *csvhead.Layo
 		return nil
 	}
 	return d.rowChecks(p.File).Sifter(f)
-}
-
-// rejecter reports the bad rows of p, which start after some lines.
-func rejecter(p driver.Piece, lines int64) func(*csvread.RecordError) error {
-	if p.Rejects == nil {
-		return nil
-	}
-	return func(bad *csvread.RecordError) error {
-		return p.Reject(driver.BadRecord{Line: lines + bad.Line, Record: bad.Record, Reason: bad.Fault(), Dropped: bad.Dropped})
-	}
 }
 
 // enter opens p at its first row.
@@ -199,9 +192,7 @@ func (d *csvDecoder) drain(p driver.Piece, f *csvFile, t driver.Tally, emit driv
 		}
 	}
 	read := d.reader.Progress()
-	t.End, t.Lines = t.End+read.Bytes, t.Lines+read.Lines
-	t.Rows, t.Dropped, t.Nulled, t.Blank = read.Rows, read.Dropped, read.Nulled, read.BareSeparatorRows
-	t.Rescued = read.Rescued
-	t.Omitted = read.Omitted
+	read.Lines += t.Lines
+	t.Progress, t.End = read, t.End+read.Bytes
 	return t, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/levee/levee/internal/filesource/csvfile/csvhead"
 	"github.com/levee/levee/internal/format/csv/csvread"
+	"github.com/levee/levee/internal/format/textrows"
 )
 
 var spacedQuote = regexp.MustCompile(`[,;|] +"`)
@@ -17,7 +18,7 @@ var spacedQuote = regexp.MustCompile(`[,;|] +"`)
 func (d *csvDecoder) hint(bad *csvread.RecordError, first bool, fields int) string {
 	notOfType := bad.Type != nil && bad.Reason == ""
 	switch {
-	case d.Mode != csvread.FailFast || bad.Doubtful:
+	case d.Mode != textrows.FailFast || bad.Doubtful:
 		return ""
 	case notOfType && missingWord.MatchString(bad.Value):
 		return "if this stands for a missing value, set nullValue"

@@ -16,11 +16,15 @@ type BadRecord struct {
 	Dropped bool   // it was left out, rather than read with nulls
 }
 
-// Reject reports a bad record, whose Line counts from the start of p. The
-// decoder stops if it returns an error.
-func (p Piece) Reject(bad BadRecord) error {
-	bad.File = p.Location
-	return p.Rejects(bad)
+// OnBad returns what a reader calls with each bad row that it tolerates, or nil if nobody
+// wants to know. The reader started some lines into p, and stops if the call fails.
+func (p Piece) OnBad(lines int64) func(*badrow.RowError) error {
+	if p.Rejects == nil {
+		return nil
+	}
+	return func(bad *badrow.RowError) error {
+		return p.Rejects(BadRecord{File: p.Location, Line: lines + bad.Line, Record: bad.Record, Reason: bad.Fault(), Dropped: bad.Dropped})
+	}
 }
 
 // A BadRecordLimit counts bad records against the limit, and passes on those within it.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/format/textrows"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -87,17 +88,17 @@ type Decoder interface {
 	Decode(ctx context.Context, p Piece, emit Emit) (Tally, error)
 }
 
-// An Emit takes a batch, valid during the call, and the number of the
+// Emit takes a batch, valid during the call, and the number of the
 // piece's stored bytes that have been read so far.
 type Emit func(batch arrow.RecordBatch, bytesRead int64) error
 
-// A Piece is the rows of a file that start in [start, limit).
+// A Piece is the rows of a file that start in [Start, Limit).
 type Piece struct {
 	File
 	Index        int // of the file, among those being read
 	Start, Limit int64
 
-	Rejects func(BadRecord) error // nil if nobody wants to know; see reject
+	Rejects func(BadRecord) error // nil if nobody wants to know; see OnBad
 	Skipped error                 // why the file is left out, once that is known
 }
 
@@ -114,13 +115,9 @@ func (p Piece) Length() int64 {
 
 // A Tally is what a decoder found in a piece.
 type Tally struct {
-	End   int64 // where the row after the piece starts
-	Lines int64 // line ends between the piece's start and end
-
-	Rows, Dropped, Nulled, Blank int64
-	Rescued                      int64 // rows with something in the rescued-data column
-	Omitted                      int64 // rows that an option such as totalsRows left out
-	Notices                      []string
+	textrows.Progress       // with Lines counted from the piece's start
+	End               int64 // where the row after the piece starts
+	Notices           []string
 }
 
 // Evidence is what types are inferred from.

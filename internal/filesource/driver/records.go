@@ -7,13 +7,13 @@ import (
 
 	"golang.org/x/text/encoding"
 
-	"github.com/levee/levee/internal/format/csv/csvread"
+	"github.com/levee/levee/internal/format/textrows"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
 // A Tolerance says what becomes of bad rows. The zero value is FAILFAST.
 type Tolerance struct {
-	Mode       csvread.Mode
+	Mode       textrows.Mode
 	modeStated bool
 
 	maxBad         int // holds only if limited
@@ -26,7 +26,7 @@ type Tolerance struct {
 }
 
 // Strict reports whether a value that does not fit its column stops the read.
-func (t Tolerance) Strict() bool { return t.Mode == csvread.FailFast && t.RescuedColumn == "" }
+func (t Tolerance) Strict() bool { return t.Mode == textrows.FailFast && t.RescuedColumn == "" }
 
 // TextRecords is the part that CSV and JSON share: records of values in text, which can be bad one by one.
 type TextRecords struct {
@@ -60,23 +60,23 @@ func (t *TextRecords) Traits() Traits {
 
 func (t *TextRecords) Check() error {
 	if !t.modeStated && (t.BadRecordsPath != "" || t.limited) {
-		t.Mode = csvread.DropMalformed
+		t.Mode = textrows.DropMalformed
 	}
-	if t.limited && t.Mode == csvread.FailFast {
+	if t.limited && t.Mode == textrows.FailFast {
 		return errors.New("maxBadRecords needs the mode PERMISSIVE or DROPMALFORMED, not FAILFAST")
 	}
 	return t.Values.Validate()
 }
 
-func setMode(dst *csvread.Mode) func(string) error {
+func setMode(dst *textrows.Mode) func(string) error {
 	return func(value string) error {
 		switch strings.ToUpper(value) {
 		case "FAILFAST":
-			*dst = csvread.FailFast
+			*dst = textrows.FailFast
 		case "PERMISSIVE":
-			*dst = csvread.Permissive
+			*dst = textrows.Permissive
 		case "DROPMALFORMED":
-			*dst = csvread.DropMalformed
+			*dst = textrows.DropMalformed
 		default:
 			return errors.New("use FAILFAST, PERMISSIVE or DROPMALFORMED")
 		}

@@ -10,7 +10,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/format/json/jsonread"
 	"github.com/levee/levee/internal/types"
@@ -54,11 +53,11 @@ func (d *jsonDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.Em
 		return driver.Tally{}, err
 	}
 	defer s.Close()
-	d.reader.Reset(text, limit, p.Location.String(), jsonRejecter(p))
+	d.reader.Reset(text, limit, p.Location.String(), p.OnBad(0))
 	for {
 		batch, err := d.reader.Next()
 		if errors.Is(err, io.EOF) {
-			return d.tally(p), nil
+			break
 		}
 		if err != nil {
 			return driver.Tally{}, jsonError(p.File, err)
@@ -67,24 +66,11 @@ func (d *jsonDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.Em
 			return driver.Tally{}, err
 		}
 	}
-}
-
-func jsonRejecter(p driver.Piece) func(*badrow.RowError) error {
-	if p.Rejects == nil {
-		return nil
-	}
-	return func(bad *badrow.RowError) error {
-		return p.Reject(driver.BadRecord{Line: bad.Line, Record: bad.Record, Reason: bad.Fault(), Dropped: bad.Dropped})
-	}
-}
-
-func (d *jsonDecoder) tally(p driver.Piece) driver.Tally {
-	read := d.reader.Progress()
-	t := driver.Tally{End: p.Start + read.Bytes, Lines: read.Lines, Rows: read.Rows, Dropped: read.Dropped, Nulled: read.Nulled}
-	if p.Start == 0 && p.Limit == driver.ToEnd && read.Rows+read.Dropped == 0 {
+	t := driver.Tally{Progress: d.reader.Progress()}
+	if t.End = p.Start + t.Bytes; p.Start == 0 && p.Limit == driver.ToEnd && t.Rows+t.Dropped == 0 {
 		t.Notices = []string{"the file is empty"}
 	}
-	return t
+	return t, nil
 }
 
 // emitByKeys emits each stretch of rows without the columns that they leave to the table.

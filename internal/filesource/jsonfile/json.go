@@ -14,6 +14,7 @@ import (
 	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/format/json/jsonread"
+	"github.com/levee/levee/internal/format/textrows"
 )
 
 // jsonFormat is the format "json" with its options.
@@ -82,7 +83,7 @@ func (j *jsonFormat) For(u driver.Use) driver.Format {
 
 func (j *jsonFormat) Traits() driver.Traits {
 	t := j.TextRecords.Traits()
-	if j.Mode == jsonread.Permissive {
+	if j.Mode == textrows.Permissive {
 		t.RawColumns = append(t.RawColumns, j.config.Corrupt)
 	}
 	return t

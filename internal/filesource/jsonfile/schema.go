@@ -7,6 +7,7 @@ import (
 
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/format/json/jsonread"
+	"github.com/levee/levee/internal/format/textrows"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -50,7 +51,7 @@ func (j *jsonFormat) inferFromAll(ctx context.Context, files []driver.File) (*ar
 		return nil, driver.NoColumns(files, "is empty or has no object with keys")
 	}
 	var extra []string
-	if j.Mode == jsonread.Permissive && shape.Malformed() {
+	if j.Mode == textrows.Permissive && shape.Malformed() {
 		extra = append(extra, j.config.Corrupt)
 	}
 	if j.RescuedColumn != "" {

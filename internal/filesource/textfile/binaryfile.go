@@ -10,6 +10,7 @@ import (
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/filesource/driver"
+	"github.com/levee/levee/internal/format/textrows"
 )
 
 // binaryFileFormat is the format "binaryfile": a row for each file, with its bytes as they are stored.
@@ -56,7 +57,7 @@ func (d binaryFileDecoder) Decode(ctx context.Context, p driver.Piece, emit driv
 			return driver.Tally{}, err
 		}
 	}
-	return driver.Tally{End: p.Size, Rows: 1}, driver.EmitAs(p.File, array.NewRecordBatch(d.stored, columns, 1), wanted, p.Size, emit)
+	return driver.Tally{End: p.Size, Progress: textrows.Progress{Rows: 1}}, driver.EmitAs(p.File, array.NewRecordBatch(d.stored, columns, 1), wanted, p.Size, emit)
 }
 
 func wholeContent(ctx context.Context, f driver.File) (arrow.Array, error) {

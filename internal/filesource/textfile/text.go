@@ -19,6 +19,7 @@ import (
 
 	"github.com/levee/levee/internal/badrow"
 	"github.com/levee/levee/internal/filesource/driver"
+	"github.com/levee/levee/internal/format/textrows"
 )
 
 const (
@@ -120,7 +121,7 @@ func (d *TextDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.Em
 	if values.Len() > 0 {
 		err = flush()
 	}
-	return driver.Tally{End: lines.end, Lines: rows, Rows: rows}, err
+	return driver.Tally{End: lines.end, Progress: textrows.Progress{Lines: rows, Rows: rows}}, err
 }
 
 func notText(ctx context.Context, p driver.Piece, line int64) error {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/format/textrows"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -78,10 +79,10 @@ func (r *Reader) settleRow(faults []fault) (drop bool, _ error) {
 			if !bad || first.inValue && f.field < first.field {
 				first = f
 			}
-			bad, drop = true, drop || f.needsValue || r.cfg.Mode == DropMalformed
+			bad, drop = true, drop || f.needsValue || r.cfg.Mode == textrows.DropMalformed
 		}
 	}
-	if doubt.verdict == Refuse || doubt.verdict == Doubt && (!drop || r.cfg.Mode == FailFast) {
+	if doubt.verdict == Refuse || doubt.verdict == Doubt && (!drop || r.cfg.Mode == textrows.FailFast) {
 		e := r.describe(doubt)
 		e.Doubtful = true
 		return false, e
@@ -91,15 +92,10 @@ func (r *Reader) settleRow(faults []fault) (drop bool, _ error) {
 
 // settle counts and reports one bad row.
 func (r *Reader) settle(f fault, drop bool) error {
-	switch {
-	case r.cfg.Mode == FailFast:
+	if r.cfg.Mode == textrows.FailFast {
 		return r.describe(f)
-	case drop:
-		r.progress.Dropped++
-	default:
-		r.progress.Nulled++
 	}
-	if r.cfg.OnBad == nil {
+	if r.progress.Tolerate(drop); r.cfg.OnBad == nil {
 		return nil
 	}
 	bad := r.describe(f)

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/levee/levee/internal/format/textrows"
 )
 
 // cycle yields its text over and over.
@@ -34,7 +36,7 @@ func TestEndlessRecordsAreRefused(t *testing.T) {
 		{"a,b\n", "c,", "line 2: the record has more than 20480 fields", 2 * minBlockBytes},
 	} {
 		cfg := config("ss")
-		cfg.Mode = Permissive
+		cfg.Mode = textrows.Permissive
 		tail := &cycle{text: strings.Repeat(tt.endless, 4096)}
 		got := read(t, new(Reader), io.MultiReader(strings.NewReader(tt.start), tail), -1, cfg, 0)
 		if got.Err == nil || !strings.HasPrefix(got.Err.Error(), tt.want) || tail.taken > tt.maxTaken {
@@ -60,7 +62,7 @@ func TestRecordLimitIsExact(t *testing.T) {
 
 // heldWhileReading reads src and returns the most memory that was live at any
 // of several batches, and the counts.
-func heldWhileReading(t *testing.T, src io.Reader, cfg Config) (megabytes int, p Progress) {
+func heldWhileReading(t *testing.T, src io.Reader, cfg Config) (megabytes int, p textrows.Progress) {
 	t.Helper()
 	live := func() int {
 		var m runtime.MemStats
@@ -84,7 +86,7 @@ func heldWhileReading(t *testing.T, src io.Reader, cfg Config) (megabytes int, p
 
 func TestShortRowsOfAWideTableTakeBoundedMemory(t *testing.T) {
 	cfg := config(strings.Repeat("i", DefaultMaxColumns))
-	cfg.Mode = Permissive
+	cfg.Mode = textrows.Permissive
 	if held, p := heldWhileReading(t, repeated("1\n", 1000), cfg); held > 80 || p.Nulled != 1000 {
 		t.Errorf("held %d MB, %+v", held, p)
 	}
@@ -103,7 +105,7 @@ func TestLongValuesInEveryColumnTakeBoundedMemory(t *testing.T) {
 
 func TestLongRunsOfBareSeparatorsTakeBoundedMemory(t *testing.T) {
 	const rows = 400_000
-	for last, want := range map[string]Progress{
+	for last, want := range map[string]textrows.Progress{
 		"\n":                          {BareSeparatorRows: rows},
 		"1" + strings.Repeat(",", 39): {Rows: rows + 1},
 	} {

@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/levee/levee/internal/format/textrows"
 )
 
 // modelRecord is a record as parsed by the model, a slow reader that is simple
@@ -126,9 +128,9 @@ func model(text string, cfg Config) (want outcome, ends []int, failedLine int64)
 			p.BlankLines++
 		case !slices.ContainsFunc(records[i:], modelRecord.hasContent):
 			p.BareSeparatorRows++
-		case !utf8.ValidString(rec.raw) || bad && cfg.Mode == FailFast:
+		case !utf8.ValidString(rec.raw) || bad && cfg.Mode == textrows.FailFast:
 			return outcome{}, nil, line
-		case bad && cfg.Mode == DropMalformed:
+		case bad && cfg.Mode == textrows.DropMalformed:
 			want.Bad = append(want.Bad, place(line, badField))
 			p.Dropped++
 		case bad:
@@ -153,7 +155,7 @@ func modelConfig(choice uint32) Config {
 		return int(choice % n)
 	}
 	cfg := config("sss"[pick(3):])
-	cfg.Mode = Mode(pick(3))
+	cfg.Mode = textrows.Mode(pick(3))
 	cfg.NullValue, cfg.EmptyValue = []string{"", "a"}[pick(2)], []string{"", "", "a", "none"}[pick(4)]
 	cfg.Dialect = []Dialect{
 		rfc4180, rfc4180, rfc4180, {},
@@ -189,9 +191,9 @@ func checkAgainstModel(t *testing.T, text string, cfg Config, blockBytes int, cu
 		}
 		tail := read(t, &r, strings.NewReader(text[ends[next]:]), -1, cfg, blockBytes)
 		h, l := head.Progress, tail.Progress
-		sum := Progress{
-			h.Bytes + l.Bytes, h.Lines + l.Lines, h.Rows + l.Rows, h.Dropped + l.Dropped, h.Nulled + l.Nulled, h.Rescued + l.Rescued,
-			h.BareSeparatorRows + l.BareSeparatorRows, h.BlankLines + l.BlankLines, h.Omitted + l.Omitted,
+		sum := textrows.Progress{
+			Bytes: h.Bytes + l.Bytes, Lines: h.Lines + l.Lines, Rows: h.Rows + l.Rows, Dropped: h.Dropped + l.Dropped, Nulled: h.Nulled + l.Nulled, Rescued: h.Rescued + l.Rescued,
+			BareSeparatorRows: h.BareSeparatorRows + l.BareSeparatorRows, BlankLines: h.BlankLines + l.BlankLines, Omitted: h.Omitted + l.Omitted,
 		}
 		if rows := slices.Concat(head.Rows, tail.Rows); tail.Err != nil || sum != want.Progress || !slices.Equal(rows, want.Rows) {
 			t.Fatalf("%q cut at %d: %+v and %+v, want %+v", text, cut, head, tail, want)
@@ -229,7 +231,7 @@ func TestLargeFilesMatchModel(t *testing.T) {
 	rng := rand.New(rand.NewPCG(7, 8))
 	words := []string{"plain,text\n", "\"a \"\"b\"\"\r\nc\",\"" + strings.Repeat("é", 40) + "\"\r\n", ",\n", "\n", "5\" nail,\r", "short\n"}
 	text := randomText(rng, words, 40_000)
-	for _, mode := range []Mode{Permissive, DropMalformed} {
+	for _, mode := range []textrows.Mode{textrows.Permissive, textrows.DropMalformed} {
 		cfg := config("ss")
 		cfg.Mode = mode
 		checkAgainstModel(t, text, cfg, 0, minBlockBytes, 1+rng.IntN(len(text)))

@@ -17,23 +17,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/format/csv/csvscan"
+	"github.com/levee/levee/internal/format/textrows"
 	"github.com/levee/levee/internal/types/textconv"
-)
-
-// Mode says what becomes of a bad row: one with too few or too many fields, text
-// after a closing quote, a value that is not of its type, or a null in a column
-// that allows none. Invalid UTF-8, an unclosed quote and a record over a limit
-// end the read in every mode.
-type Mode int
-
-const (
-	// FailFast ends the read at the first bad row.
-	FailFast Mode = iota
-	// Permissive makes bad and missing values null and ignores extra ones. It
-	// drops a row that then has a null in a column that allows none.
-	Permissive
-	// DropMalformed leaves bad rows out.
-	DropMalformed
 )
 
 // BlankRows says which lines without a value are rows of nulls.
@@ -69,7 +54,8 @@ type Config struct {
 	RefuseQuotes bool
 	BlankRows    BlankRows
 	Format       textconv.Format
-	Mode         Mode
+	// Mode does not cover invalid UTF-8, an unclosed quote or a record over a limit.
+	Mode textrows.Mode
 	// MaxChars, unless zero, makes a longer value bad.
 	MaxChars int
 	Rescue   *Rescue // may be nil
@@ -77,21 +63,6 @@ type Config struct {
 	// OnBad, if set, gets the first fault of each bad row that the Mode
 	// tolerates, in file order. An error from it ends the read.
 	OnBad func(*RecordError) error
-}
-
-// Progress counts what a Reader has read since Reset.
-type Progress struct {
-	// Bytes and Lines measure the source. After io.EOF, Bytes is exactly where
-	// the next record starts.
-	Bytes, Lines int64
-	// Rows were returned, Nulled of them bad. Dropped rows were not.
-	Rows, Dropped, Nulled int64
-	// Rescued of the Rows have something in the column of Config.Rescue.
-	Rescued int64
-	// BareSeparatorRows were skipped at the end of the source, BlankLines anywhere.
-	BareSeparatorRows, BlankLines int64
-	// Omitted rows were left out by the Sifter.
-	Omitted int64
 }
 
 const (
@@ -110,7 +81,7 @@ type Reader struct {
 	cfg      Config
 	limit    int64
 	block    block
-	progress Progress
+	progress textrows.Progress
 	err      error // what Next returns from now on
 
 	// contentAt is the offset of a record with content, which makes the rows of
@@ -143,7 +114,7 @@ func (r *Reader) Reset(src io.Reader, limit int64, cfg Config) error {
 	if limit < 0 {
 		limit = math.MaxInt64
 	}
-	r.limit, r.progress, r.contentAt = limit, Progress{}, 0
+	r.limit, r.progress, r.contentAt = limit, textrows.Progress{}, 0
 	size := min(max(len(cfg.Targets)*blockBytesPerField, minBlockBytes), maxBlockBytes)
 	r.block.reset(src, r.cfg.Dialect, size, len(cfg.EmptyValue)+max(textconv.Padding, csvscan.Slack))
 	return nil
@@ -212,7 +183,7 @@ func (r *Reader) readBatch() (arrow.RecordBatch, error) {
 }
 
 // Progress returns the counts so far.
-func (r *Reader) Progress() Progress {
+func (r *Reader) Progress() textrows.Progress {
 	p := r.progress
 	p.Bytes, p.Lines = r.block.position(), r.block.linesRead()
 	return p

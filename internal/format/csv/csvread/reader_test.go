@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/levee/levee/internal/badrow"
+	"github.com/levee/levee/internal/format/textrows"
 )
 
 var rfc4180 = Dialect{Quote: '"'}
@@ -41,7 +42,7 @@ func config(types string) Config {
 type outcome struct {
 	Rows     []string
 	Bad      []string // line.field of each tolerated bad row
-	Progress Progress
+	Progress textrows.Progress
 	Err      error
 }
 
@@ -155,7 +156,7 @@ func TestErrors(t *testing.T) {
 
 func TestInvalidTextEndsATolerantRead(t *testing.T) {
 	cfg := config("s")
-	cfg.Mode = Permissive
+	cfg.Mode = textrows.Permissive
 	var r Reader
 	// Latin-1, a cut character, a stray continuation, an overlong form, a surrogate, and past U+10FFFF.
 	for _, invalid := range []string{"\xe9", "\xf0\x9f\x98", "\x80", "\xc0\xaf", "\xed\xa0\x80", "\xf4\x90\x80\x80"} {
@@ -175,14 +176,14 @@ func TestTolerantModes(t *testing.T) {
 	const text = "1,2\n3,x\n4\n5,6,7\n,8\ny,z\n9,\"1\"0\n\n10,11\n,\n"
 	bad := []string{"2.1", "3.-1", "4.-1", "5.0", "6.0", "7.1"}
 	size := int64(len(text))
-	for mode, want := range map[Mode]outcome{
-		Permissive: {
+	for mode, want := range map[textrows.Mode]outcome{
+		textrows.Permissive: {
 			Rows: []string{"1|2", "3|∅", "4|∅", "5|6", "9|∅", "10|11"}, Bad: bad,
-			Progress: Progress{Bytes: size, Lines: 10, Rows: 6, Nulled: 4, Dropped: 2, BareSeparatorRows: 1, BlankLines: 1},
+			Progress: textrows.Progress{Bytes: size, Lines: 10, Rows: 6, Nulled: 4, Dropped: 2, BareSeparatorRows: 1, BlankLines: 1},
 		},
-		DropMalformed: {
+		textrows.DropMalformed: {
 			Rows: []string{"1|2", "10|11"}, Bad: bad,
-			Progress: Progress{Bytes: size, Lines: 10, Rows: 2, Dropped: 6, BareSeparatorRows: 1, BlankLines: 1},
+			Progress: textrows.Progress{Bytes: size, Lines: 10, Rows: 2, Dropped: 6, BareSeparatorRows: 1, BlankLines: 1},
 		},
 	} {
 		cfg := config("Ii")
@@ -197,7 +198,7 @@ func TestOnBadDescribesTheRowAndCanStopTheRead(t *testing.T) {
 	enough := errors.New("enough")
 	cfg := config("si")
 	var got []RecordError
-	cfg.Mode, cfg.OnBad = DropMalformed, func(e *RecordError) error {
+	cfg.Mode, cfg.OnBad = textrows.DropMalformed, func(e *RecordError) error {
 		got = append(got, *e)
 		return enough
 	}

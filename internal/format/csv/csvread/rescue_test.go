@@ -8,6 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/levee/levee/internal/format/textrows"
 )
 
 // Where a block ends must not decide what a lone quote means, or what is rescued.
@@ -29,7 +31,7 @@ func TestLenientReadsDoNotDependOnBlocks(t *testing.T) {
 		for range rng.IntN(40) {
 			text.WriteString(pieces[rng.IntN(len(pieces))])
 		}
-		cfg := Config{Dialect: d, Schema: columns, Targets: []int{0, -1, 1}, Mode: Mode(1 + rng.IntN(2)), MaxChars: 3,
+		cfg := Config{Dialect: d, Schema: columns, Targets: []int{0, -1, 1}, Mode: textrows.Mode(1 + rng.IntN(2)), MaxChars: 3,
 			Rescue: &Rescue{Column: 2, Names: []string{"n", "x", "s"}}}
 		whole := read(t, new(Reader), strings.NewReader(text.String()), -1, cfg, 0)
 		small := read(t, new(Reader), strings.NewReader(text.String()), -1, cfg, 1+rng.IntN(8))

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
+
+	"github.com/levee/levee/internal/format/textrows"
 )
 
 // collectRows fills r.rows with a batch of the block's records, and r.faults
@@ -27,7 +29,7 @@ func (r *Reader) collectRows() error {
 		if err := r.takeRecord(b.next(), checkEscapes); err != nil {
 			return err
 		}
-		if r.cfg.Mode == FailFast && len(r.faults) > 0 {
+		if r.cfg.Mode == textrows.FailFast && len(r.faults) > 0 {
 			return nil
 		}
 	}

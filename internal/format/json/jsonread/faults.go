@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/badrow"
+	"github.com/levee/levee/internal/format/textrows"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -94,7 +95,7 @@ func (r *Reader) settle() error {
 		rest = rest[n:]
 		rescued := r.rescued != nil && !needsValue
 		if rec.bad = rec.malformed.reason != "" || n > 0 && !rescued; rec.bad {
-			drop := needsValue || r.cfg.Mode == DropMalformed
+			drop := needsValue || r.cfg.Mode == textrows.DropMalformed
 			if err := r.reject(rec.record, own, drop); err != nil {
 				return err
 			}
@@ -111,15 +112,10 @@ func (r *Reader) settle() error {
 
 // reject counts and reports one bad record.
 func (r *Reader) reject(rec record, faults []fault, drop bool) error {
-	switch {
-	case r.cfg.Mode == FailFast:
+	if r.cfg.Mode == textrows.FailFast {
 		return r.describe(rec, faults)
-	case drop:
-		r.progress.Dropped++
-	default:
-		r.progress.Nulled++
 	}
-	if r.onBad == nil {
+	if r.progress.Tolerate(drop); r.onBad == nil {
 		return nil
 	}
 	bad := r.describe(rec, faults)

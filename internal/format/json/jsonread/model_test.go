@@ -15,6 +15,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/format/textrows"
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
@@ -122,7 +123,7 @@ func FuzzReader(f *testing.F) {
 	fixed := must(syntax.ParseSchema("a map<int,array<decimal(5,2)>>, b struct<a:int not null>, c binary, r string, x string"))
 	f.Fuzz(func(t *testing.T, text string, allow bool) {
 		agreeOnSyntax(t, text)
-		cfg := Config{Mode: Permissive, Rescued: "r", Corrupt: "x"}
+		cfg := Config{Mode: textrows.Permissive, Rescued: "r", Corrupt: "x"}
 		if allow {
 			cfg.Dialect = lenient.Dialect
 		}

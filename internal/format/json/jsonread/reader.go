@@ -16,23 +16,16 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/badrow"
-	"github.com/levee/levee/internal/format/csv/csvread"
+	"github.com/levee/levee/internal/format/textrows"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/internal/types/textconv"
-)
-
-// The modes are those of CSV.
-const (
-	FailFast      = csvread.FailFast
-	Permissive    = csvread.Permissive
-	DropMalformed = csvread.DropMalformed
 )
 
 // Config says how to read records.
 type Config struct {
 	Dialect
 	Format textconv.Format
-	Mode   csvread.Mode
+	Mode   textrows.Mode
 	// CaseSensitive takes a key in another case for one without a column.
 	CaseSensitive bool
 	// DropEmpty ignores a key without a column if it holds no value but null.
@@ -43,12 +36,6 @@ type Config struct {
 	// The first takes the values that fit no column, with the file's name, and such a record
 	// is then not bad. The second takes the text of a bad record that is kept.
 	Rescued, Corrupt string
-}
-
-// Progress counts what a [Reader] has read.
-type Progress struct {
-	Bytes, Lines          int64 // after io.EOF, exactly up to the next record
-	Rows, Dropped, Nulled int64
 }
 
 const (
@@ -83,7 +70,7 @@ type Reader struct {
 	file     string
 	onBad    func(*badrow.RowError) error
 	ended    error // what stopped the last batch
-	progress Progress
+	progress textrows.Progress
 }
 
 // NewReader returns a Reader that needs a [Reader.Reset]. The schema has canonical types.
@@ -116,12 +103,12 @@ func (r *Reader) textColumn(name string) *node {
 // stops at the first such place at or after limit, or at the end for -1. In the
 // tolerant modes onBad, unless nil, is told of each bad record.
 func (r *Reader) Reset(src io.Reader, limit int64, file string, onBad func(*badrow.RowError) error) {
-	r.reset(src, limit, r.cfg.Dialect, r.cfg.Mode != FailFast)
-	r.file, r.onBad, r.ended, r.progress = file, onBad, errBlockEnd, Progress{}
+	r.reset(src, limit, r.cfg.Dialect, r.cfg.Mode != textrows.FailFast)
+	r.file, r.onBad, r.ended, r.progress = file, onBad, errBlockEnd, textrows.Progress{}
 }
 
 // Progress returns the counts since the last Reset.
-func (r *Reader) Progress() Progress {
+func (r *Reader) Progress() textrows.Progress {
 	p := r.progress
 	if r.pos < len(r.text) {
 		p.Bytes, p.Lines = r.base+int64(r.pos), r.lineAt(r.pos)-1

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/badrow"
+	"github.com/levee/levee/internal/format/textrows"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/internal/types/textconv"
@@ -55,7 +56,7 @@ func show(column arrow.Array, row int) string {
 type outcome struct {
 	rows []string
 	bad  []*badrow.RowError
-	Progress
+	textrows.Progress
 }
 
 func readAll(src io.Reader, limit int64, columns *arrow.Schema, cfg Config) (o outcome, err error) {
@@ -150,13 +151,13 @@ func TestModes(t *testing.T) {
 		ddl, rows, bad string
 		cfg            Config
 	}{
-		{"a int, b array<int>", "{1 [1]}{4 null}{null []}", "2 true,3 true,5 true,", Config{Mode: DropMalformed}},
-		{"a int not null, b array<int>", "{1 [1]}{2 [1 null]}{4 null}", "2 false,3 true,5 true,6 true,", Config{Mode: Permissive}},
+		{"a int, b array<int>", "{1 [1]}{4 null}{null []}", "2 true,3 true,5 true,", Config{Mode: textrows.DropMalformed}},
+		{"a int not null, b array<int>", "{1 [1]}{2 [1 null]}{4 null}", "2 false,3 true,5 true,6 true,", Config{Mode: textrows.Permissive}},
 		{
 			"a int, b array<int>, r string, x string",
 			`{1 [1] null null}{2 [1 null] '{"b[1]":"x","c":{"d":1},"_file_path":"f"}' null}{null null null '{"a":3,"b":'}` +
 				`{4 null null null}{null null null '[INFO] done'}{null [] null null}`,
-			"3 false,5 false,", Config{Mode: Permissive, Rescued: "r", Corrupt: "x"},
+			"3 false,5 false,", Config{Mode: textrows.Permissive, Rescued: "r", Corrupt: "x"},
 		},
 	} {
 		o, err := readText(text, c.ddl, c.cfg)
@@ -174,7 +175,7 @@ func TestModes(t *testing.T) {
 
 func TestABrokenRecordOfManyLinesIsNotTolerated(t *testing.T) {
 	for _, text := range []string{"{\n \"l\": [\n{\"a\":1}\n] x}", "{\"a\":x,\n \"l\": [\n{\"a\":1}\n]}", "{\"l\": [\n{\"a\":1}\n] x}", "[{\"a\":x},\n{\"a\":1}\n]"} {
-		if o, err := readText(text, "a int", Config{Mode: DropMalformed}); err == nil {
+		if o, err := readText(text, "a int", Config{Mode: textrows.DropMalformed}); err == nil {
 			t.Errorf("%q: got %v, %v", text, o.rows, err)
 		}
 	}
@@ -194,7 +195,7 @@ func (e *endless) Read(p []byte) (int, error) {
 
 func TestLimits(t *testing.T) {
 	rest := &endless{text: strings.Repeat("x", 4096)}
-	_, err := readAll(io.MultiReader(strings.NewReader("{}\n{\"a\":\""), rest), -1, must(syntax.ParseSchema("a string")), Config{Mode: Permissive})
+	_, err := readAll(io.MultiReader(strings.NewReader("{}\n{\"a\":\""), rest), -1, must(syntax.ParseSchema("a string")), Config{Mode: textrows.Permissive})
 	if bad, ok := errors.AsType[*badrow.RowError](err); !ok || bad.Line != 2 || bad.Reason != reasonSize || rest.read > 2*MaxRecordBytes {
 		t.Errorf("an endless string: %v after %d bytes", err, rest.read)
 	}

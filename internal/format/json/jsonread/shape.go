@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/format/textrows"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/internal/types/textconv"
 )
@@ -51,7 +52,7 @@ func NewShape(cfg Config, rules Inference) *Shape {
 // Add takes into account the records of src that start in its first limit
 // bytes, or all for -1.
 func (s *Shape) Add(src io.Reader, limit int64) (err error) {
-	s.reset(src, -1, s.cfg.Dialect, s.cfg.Mode != FailFast)
+	s.reset(src, -1, s.cfg.Dialect, s.cfg.Mode != textrows.FailFast)
 	for err = errBlockEnd; errors.Is(err, errBlockEnd); {
 		for err = s.refill(); err == nil; {
 			if limit >= 0 && s.base+int64(s.pos) >= limit {
