@@ -16,10 +16,10 @@ import (
 	"github.com/levee/levee/internal/types/textconv"
 )
 
-// csvFormat is the format "csv" with its options.
-type csvFormat struct {
+// A format is "csv" with its options.
+type format struct {
 	driver.TextRecords
-	layout                    csvhead.Options
+	head                      csvhead.Options
 	checks                    csvcheck.Options
 	escapeStated, quoteStated bool
 	recordEnd                 string // "" for the usual line ends
@@ -35,39 +35,39 @@ type csvFormat struct {
 
 // New returns the format with its default options.
 func New() driver.Format {
-	c := &csvFormat{layout: csvhead.Options{Dialect: csvread.Dialect{Quote: '"'}}}
+	c := &format{head: csvhead.Options{Dialect: csvread.Dialect{Quote: '"'}}}
 	c.Values.Binary = textconv.BinaryUnstated
 	return c
 }
 
-func (c *csvFormat) For(u driver.Use) driver.Format {
+func (c *format) For(u driver.Use) driver.Format {
 	own := *c
-	own.Values.Inferred, own.layout.KeepUnknown = u.Inferred, u.Selected.Only != nil
+	own.Values.Inferred, own.head.KeepUnknown = u.Inferred, u.Selected.Only != nil
 	if c.RescuedColumn == "" {
-		own.layout.Needed = u.Selected.Only
+		own.head.Needed = u.Selected.Only
 	}
 	return &own
 }
 
-func (c *csvFormat) Traits() driver.Traits {
+func (c *format) Traits() driver.Traits {
 	t := c.TextRecords.Traits()
 	t.ByPosition = c.byPosition()
 	return t
 }
 
-func (c *csvFormat) byPosition() bool {
-	return c.layout.Header != csvhead.Present || c.layout.ByPosition
+func (c *format) byPosition() bool {
+	return c.head.Header != csvhead.Present || c.head.ByPosition
 }
 
-// A csvFile is an open file and its layout.
-type csvFile struct {
-	*csvhead.Layout
+// An openFile is an open file and its head.
+type openFile struct {
+	*csvhead.Head
 	*driver.Stream
 	rows io.Reader // UTF-8, from the start of a row
 }
 
-// open reads the layout of f and stops at its first row.
-func (c *csvFormat) open(ctx context.Context, f driver.File, columns []string) (*csvFile, error) {
+// open reads the head of f and stops at its first row.
+func (c *format) open(ctx context.Context, f driver.File, columns []string) (*openFile, error) {
 	s, err := f.Open(ctx, 0)
 	if err != nil {
 		return nil, err
@@ -77,11 +77,11 @@ func (c *csvFormat) open(ctx context.Context, f driver.File, columns []string) (
 		text = driver.ToUTF8(s, c.Encoding)
 	}
 	if c.recordEnd != "" {
-		text = reline(text, c.layout.Dialect, c.recordEnd)
+		text = newLineEndReader(text, c.head.Dialect, c.recordEnd)
 	}
-	layout, rows, err := csvhead.Read(text, c.layout, columns)
+	head, rows, err := csvhead.Read(text, c.head, columns)
 	if err == nil {
-		err = c.checks.CheckTop(layout, c.layout, columns != nil)
+		err = c.checks.CheckTop(head, c.head, columns != nil)
 	}
 	if err != nil {
 		s.Close()
@@ -93,37 +93,37 @@ func (c *csvFormat) open(ctx context.Context, f driver.File, columns []string) (
 		}
 		return nil, f.Failed(err)
 	}
-	return &csvFile{Layout: layout, Stream: s, rows: rows}, nil
+	return &openFile{Head: head, Stream: s, rows: rows}, nil
 }
 
-// layoutBytes is more of a file than its layout nearly ever takes.
-const layoutBytes = 64 << 10
+// headBytes is more of a file than its head nearly ever takes.
+const headBytes = 64 << 10
 
-func (c *csvFormat) readLayout(ctx context.Context, f driver.File, columns []string) (*csvhead.Layout, error) {
-	opened, err := c.open(ctx, f.UpTo(layoutBytes), columns)
+func (c *format) readHead(ctx context.Context, f driver.File, columns []string) (*csvhead.Head, error) {
+	opened, err := c.open(ctx, f.UpTo(headBytes), columns)
 	if err != nil {
 		return nil, err
 	}
 	opened.Close()
-	return opened.Layout, nil
+	return opened.Head, nil
 }
 
-func (c *csvFormat) Cut(ctx context.Context, f driver.File, schema *arrow.Schema, offset int64) (int64, error) {
+func (c *format) Cut(ctx context.Context, f driver.File, schema *arrow.Schema, offset int64) (int64, error) {
 	if c.Encoding != nil || c.recordEnd != "" || f.Compressed() || c.checks.Totals == csvcheck.Skip {
 		return 0, nil
 	}
 	d := c.decoderFor(schema)
-	layout, err := d.readLayout(ctx, f, d.columns)
-	if err != nil || len(layout.Names) == 0 || offset <= layout.Offset {
+	head, err := d.readHead(ctx, f, d.columns)
+	if err != nil || len(head.Names) == 0 || offset <= head.Offset {
 		return 0, err
 	}
 	return f.FindStart(ctx, offset, func(window []byte) (int, bool) {
-		return csvread.GuessStart(window, layout.Dialect, len(layout.Targets))
+		return csvread.GuessStart(window, head.Dialect, len(head.Targets))
 	})
 }
 
 // readable gives the columns that the files may hold.
-func (c *csvFormat) readable(schema *arrow.Schema) *arrow.Schema {
+func (c *format) readable(schema *arrow.Schema) *arrow.Schema {
 	if !c.byPosition() {
 		return schema
 	}

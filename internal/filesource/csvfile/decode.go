@@ -18,30 +18,30 @@ import (
 	"github.com/levee/levee/internal/types"
 )
 
-// A csvDecoder keeps its reader's buffers from one piece to the next.
-type csvDecoder struct {
-	*csvFormat
+// A decoder keeps its reader's buffers from one piece to the next.
+type decoder struct {
+	*format
 	schema  *arrow.Schema
 	columns []string // those that fields may go to
 	rescued int      // the place in schema of the option rescuedDataColumn, or -1
 	reader  csvread.Reader
-	notes   csvNotes
+	advisor advisor
 }
 
-func (c *csvFormat) NewDecoder(schema *arrow.Schema) driver.Decoder { return c.decoderFor(schema) }
+func (c *format) NewDecoder(schema *arrow.Schema) driver.Decoder { return c.decoderFor(schema) }
 
-func (c *csvFormat) decoderFor(schema *arrow.Schema) *csvDecoder {
+func (c *format) decoderFor(schema *arrow.Schema) *decoder {
 	own := *c
-	d := &csvDecoder{csvFormat: &own, schema: c.readable(schema), rescued: -1}
-	d.columns, d.notes = types.ColumnNames(d.schema), csvNotes{csvFormat: &own, schema: d.schema}
+	d := &decoder{format: &own, schema: c.readable(schema), rescued: -1}
+	d.columns, d.advisor = types.ColumnNames(d.schema), advisor{format: &own, schema: d.schema}
 	if i := driver.IndexFold(d.columns, c.RescuedColumn); c.RescuedColumn != "" && i >= 0 {
-		d.columns, d.rescued, own.layout.KeepUnknown = slices.Delete(d.columns, i, i+1), i, true
+		d.columns, d.rescued, own.head.KeepUnknown = slices.Delete(d.columns, i, i+1), i, true
 	}
 	return d
 }
 
 // checkRescued refuses a schema in which rescued values would be lost.
-func (d *csvDecoder) checkRescued() error {
+func (d *decoder) checkRescued() error {
 	if d.RescuedColumn == "" || isText(d.schema, d.rescued) && d.schema.Field(d.rescued).Nullable && len(d.columns) > 0 {
 		return nil
 	}
@@ -53,7 +53,7 @@ func isText(columns *arrow.Schema, column int) bool {
 }
 
 // config says how to read the rows of f, and makes its targets those of the batches.
-func (d *csvDecoder) config(p driver.Piece, f *csvFile, lines int64) csvread.Config {
+func (d *decoder) config(p driver.Piece, f *openFile, lines int64) csvread.Config {
 	cfg := csvread.Config{
 		Dialect: f.Dialect, NullValue: d.nullValue, EmptyValue: d.emptyValue, Format: d.Values,
 		MaxChars: d.maxChars, Mode: d.Mode,
@@ -84,7 +84,7 @@ func (d *csvDecoder) config(p driver.Piece, f *csvFile, lines int64) csvread.Con
 	return cfg
 }
 
-func (d *csvDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) (driver.Tally, error) {
+func (d *decoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) (driver.Tally, error) {
 	if p.Limit != driver.ToEnd && p.Start >= p.Limit { // a row that began earlier covers the whole piece
 		return driver.Tally{End: p.Start}, nil
 	}
@@ -104,17 +104,17 @@ func (d *csvDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emi
 		t.End, t.Lines = f.Offset, f.Lines
 	}
 	for i, target := range f.Targets {
-		if d.rescued >= 0 && target >= d.rescued { // the layout knows nothing of that column
+		if d.rescued >= 0 && target >= d.rescued { // the head knows nothing of that column
 			f.Targets[i]++
 		}
 	}
-	t.Notices = d.notes.ofTop(p, f.Layout)
+	t.Notices = d.advisor.ofTop(p, f.Head)
 	limit := p.Limit
 	if limit != driver.ToEnd {
 		limit = max(limit-t.End, 1) // only a sample's limit can lie within the header
 	}
 	cfg := d.config(p, f, t.Lines)
-	if cfg.Sifter, err = d.sifter(ctx, p, f.Layout, cfg.Schema); err != nil {
+	if cfg.Checks, err = d.checksOf(ctx, p, f.Head, cfg.Schema); err != nil {
 		return driver.Tally{}, err
 	}
 	if err := d.reader.Reset(f.rows, limit, cfg); err != nil {
@@ -123,9 +123,9 @@ func (d *csvDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emi
 	return d.drain(p, f, t, emit)
 }
 
-// sifter has package csvcheck judge the rows of p. The targets of l are among columns.
-func (d *csvDecoder) sifter(ctx context.Context, p driver.Piece, l *csvhead.Layout, columns *arrow.Schema) (*csvread.Sifter, error) {
-	f := csvcheck.File{Layout: l, Columns: columns, Size: p.Size, Start: max(p.Start-l.Offset, 0)}
+// checksOf has package csvcheck judge the rows of p. The targets of h are among columns.
+func (d *decoder) checksOf(ctx context.Context, p driver.Piece, h *csvhead.Head, columns *arrow.Schema) (*csvread.Checks, error) {
+	f := csvcheck.File{Head: h, Columns: columns, Size: p.Size, Start: max(p.Start-h.Offset, 0)}
 	f.Reread = func(each func(csvread.Record) bool) error {
 		again, err := d.open(ctx, p.File, d.columns)
 		if err != nil {
@@ -143,18 +143,18 @@ func (d *csvDecoder) sifter(ctx context.Context, p driver.Piece, l *csvhead.Layo
 		}
 		return nil
 	}
-	return d.rowChecks(p.File).Sifter(f)
+	return d.rowChecks(p.File).Checks(f)
 }
 
 // enter opens p at its first row.
-func (d *csvDecoder) enter(ctx context.Context, p driver.Piece) (*csvFile, error) {
+func (d *decoder) enter(ctx context.Context, p driver.Piece) (*openFile, error) {
 	if p.Limit != driver.ToEnd {
 		p.File = p.UpTo(p.Limit + driver.OverrunBytes)
 	}
 	if p.Start == 0 {
 		return d.open(ctx, p.File, d.columns)
 	}
-	layout, err := d.readLayout(ctx, p.File, d.columns)
+	head, err := d.readHead(ctx, p.File, d.columns)
 	if err != nil {
 		return nil, err
 	}
@@ -162,11 +162,11 @@ func (d *csvDecoder) enter(ctx context.Context, p driver.Piece) (*csvFile, error
 	if err != nil {
 		return nil, err
 	}
-	return &csvFile{Layout: layout, Stream: s, rows: s}, nil
+	return &openFile{Head: head, Stream: s, rows: s}, nil
 }
 
 // drain emits the reader's batches and adds its counts to t, which covers what precedes the rows.
-func (d *csvDecoder) drain(p driver.Piece, f *csvFile, t driver.Tally, emit driver.Emit) (driver.Tally, error) {
+func (d *decoder) drain(p driver.Piece, f *openFile, t driver.Tally, emit driver.Emit) (driver.Tally, error) {
 	for {
 		batch, err := d.reader.Next()
 		if errors.Is(err, io.EOF) {
@@ -186,7 +186,7 @@ func (d *csvDecoder) drain(p driver.Piece, f *csvFile, t driver.Tally, emit driv
 		if err != nil {
 			return driver.Tally{}, p.Failed(err)
 		}
-		t.Notices = append(t.Notices, d.notes.ofBatch(batch)...)
+		t.Notices = append(t.Notices, d.advisor.ofBatch(batch)...)
 		if err := emit(batch, f.BytesRead()); err != nil {
 			return driver.Tally{}, err
 		}

@@ -15,18 +15,18 @@ var spacedQuote = regexp.MustCompile(`[,;|] +"`)
 
 // hint names an option that may make a bad row readable. first marks a file's
 // first row, and fields is how many each row should have.
-func (d *csvDecoder) hint(bad *csvread.RecordError, first bool, fields int) string {
+func (d *decoder) hint(bad *csvread.RecordError, first bool, fields int) string {
 	notOfType := bad.Type != nil && bad.Reason == ""
 	switch {
 	case d.Mode != textrows.FailFast || bad.Doubtful:
 		return ""
 	case notOfType && missingWord.MatchString(bad.Value):
 		return "if this stands for a missing value, set nullValue"
-	case bad.Field < 0 && spacedQuote.MatchString(bad.Record) && !d.layout.Dialect.TrimLeading:
+	case bad.Field < 0 && spacedQuote.MatchString(bad.Record) && !d.head.Dialect.TrimLeading:
 		return "if quoted fields follow a space, set ignoreLeadingWhiteSpace"
 	case bad.Unclosed:
 		return "if quotes are ordinary characters in this file, set quote to nothing"
-	case first && d.layout.Header != csvhead.Present && (notOfType || bad.Field < 0):
+	case first && d.head.Header != csvhead.Present && (notOfType || bad.Field < 0):
 		return "if this is a header or a title, set the option header or skipRows"
 	case first && bad.Field < 0 && fields == 1:
 		return "if the line above is a title, set skipRows; otherwise check the option sep"

@@ -17,20 +17,20 @@ import (
 	"github.com/levee/levee/internal/format/csv/csvwrite"
 )
 
-type csvEncoder struct{ *csvwrite.Writer }
+type encoder struct{ *csvwrite.Writer }
 
-func (e csvEncoder) Write(_ context.Context, batch arrow.RecordBatch) error {
+func (e encoder) Write(_ context.Context, batch arrow.RecordBatch) error {
 	return e.Writer.Write(batch)
 }
-func (e csvEncoder) Finish(context.Context) error { return e.Close() }
+func (e encoder) Finish(context.Context) error { return e.Close() }
 
-func (c *csvFormat) NewEncoder(ctx context.Context, w io.Writer, columns *arrow.Schema, sibling *driver.File) (driver.Encoder, error) {
+func (c *format) NewEncoder(ctx context.Context, w io.Writer, columns *arrow.Schema, sibling *driver.File) (driver.Encoder, error) {
 	cfg := csvwrite.Config{
 		Config: csvread.Config{
-			Dialect: c.layout.Dialect, Schema: columns, Format: c.Values, MaxChars: c.maxChars, BlankRows: c.blankRows,
+			Dialect: c.head.Dialect, Schema: columns, Format: c.Values, MaxChars: c.maxChars, BlankRows: c.blankRows,
 			NullValue: c.nullValue, EmptyValue: c.emptyValue, KeepEmpty: c.keepEmpty, NULIsEmpty: c.nulIsEmpty,
 		},
-		Header: c.layout.Header == csvhead.Present, SkipRows: c.layout.SkipRows, RecordEnd: c.recordEnd, Encoding: c.Encoding,
+		Header: c.head.Header == csvhead.Present, SkipRows: c.head.SkipRows, RecordEnd: c.recordEnd, Encoding: c.Encoding,
 	}
 	stored := c.decoderFor(columns).columns
 	for _, name := range stored {
@@ -44,33 +44,33 @@ func (c *csvFormat) NewEncoder(ctx context.Context, w io.Writer, columns *arrow.
 		cfg.Reserved += `\`
 	}
 	if cfg.Separator == "" && sibling != nil {
-		layout, err := c.readLayout(ctx, *sibling, stored)
+		head, err := c.readHead(ctx, *sibling, stored)
 		if err != nil {
 			return nil, err
 		}
-		cfg.Separator = layout.Dialect.Separator
+		cfg.Separator = head.Dialect.Separator
 	}
 	cfg.Separator = cmp.Or(cfg.Separator, ",")
 	cfg.CheckTop = func(top []byte) error { return c.checkTop(ctx, top, stored, cfg.Separator) }
 	writer, err := csvwrite.NewWriter(w, cfg)
-	return csvEncoder{writer}, err
+	return encoder{writer}, err
 }
 
 // checkTop holds the start of a new file to the rules for any file's: its
 // first row must not pass for a header, a sep= line or another format.
-func (c *csvFormat) checkTop(ctx context.Context, top []byte, columns []string, separator string) error {
+func (c *format) checkTop(ctx context.Context, top []byte, columns []string, separator string) error {
 	const refusal = "the rows would not read back from CSV with the table's options"
 	plain, f := *c, driver.File{Fetched: top}
 	plain.Encoding, f.Size = nil, int64(len(top))
-	layout, err := plain.readLayout(ctx, f, columns)
+	head, err := plain.readHead(ctx, f, columns)
 	switch bad, inText := errors.AsType[*driver.ContentError](err); {
 	case inText:
 		return fmt.Errorf("%s: %s", refusal, bad.Reason)
 	case err != nil:
 		return fmt.Errorf("%s: %w", refusal, err)
-	case c.layout.Header != csvhead.Present && layout.Lines != int64(c.layout.SkipRows):
+	case c.head.Header != csvhead.Present && head.Lines != int64(c.head.SkipRows):
 		return fmt.Errorf("%s: the first would be taken for a sep= line; set header to true", refusal)
-	case len(columns) > 1 && layout.Dialect.Separator != separator:
+	case len(columns) > 1 && head.Dialect.Separator != separator:
 		return fmt.Errorf("%s: the separator %q would not be detected; set the option sep", refusal, separator)
 	}
 	return nil
@@ -81,13 +81,13 @@ var insertedName = regexp.MustCompile(`^part-[\da-f]{8}-[\da-f]{4}-7[\da-f]{3}-[
 
 // rowChecks gives the checks for the rows of one file. Each row that an insert
 // wrote is data, even if it looks like totals, units or the header.
-func (c *csvFormat) rowChecks(f driver.File) csvcheck.Options {
+func (c *format) rowChecks(f driver.File) csvcheck.Options {
 	checks := c.checks
 	if insertedName.MatchString(f.Location.Base()) {
 		checks.Totals, checks.Units, checks.RepeatedHeaders = csvcheck.Data, csvcheck.Data, csvcheck.Data
 		checks.MultiLine, checks.LocaleStated = true, true
 		// There the escapes are the options' own, and may look like a database's.
-		checks.EscapesStated = checks.EscapesStated || c.layout.Dialect.EscapeEscape != 0
+		checks.EscapesStated = checks.EscapesStated || c.head.Dialect.EscapeEscape != 0
 	}
 	return checks
 }

@@ -30,7 +30,7 @@ func setRecordEnd(dst *string) func(string) error {
 	}
 }
 
-// checkRecordEnd refuses the dialects that a relined reader would misread.
+// checkRecordEnd refuses the dialects that a lineEndReader would misread.
 func checkRecordEnd(d csvread.Dialect, recordEnd string) error {
 	switch {
 	case d.Quote == 0 || d.Comment != 0 || d.Backslash || d.Unescaped == csvread.BackToDelimiter || d.Unescaped == csvread.StopAtClosingQuote:
@@ -41,10 +41,10 @@ func checkRecordEnd(d csvread.Dialect, recordEnd string) error {
 	return nil
 }
 
-// A relined reader turns CSV whose records end in something unusual into CSV
+// A lineEndReader turns CSV whose records end in something unusual into CSV
 // of lines. A line break within a field is data, so the field is put in quotes.
 // One before a record or after the last is not.
-type relined struct {
+type lineEndReader struct {
 	src       *bufio.Reader
 	dialect   csvread.Dialect
 	recordEnd string
@@ -55,11 +55,11 @@ type relined struct {
 	err       error
 }
 
-func reline(r io.Reader, d csvread.Dialect, recordEnd string) io.Reader {
-	return &relined{src: bufio.NewReader(r), dialect: d, recordEnd: recordEnd}
+func newLineEndReader(r io.Reader, d csvread.Dialect, recordEnd string) io.Reader {
+	return &lineEndReader{src: bufio.NewReader(r), dialect: d, recordEnd: recordEnd}
 }
 
-func (r *relined) Read(p []byte) (int, error) {
+func (r *lineEndReader) Read(p []byte) (int, error) {
 	for r.out.Len() < len(p) && r.err == nil {
 		r.err = r.copyField()
 	}
@@ -71,7 +71,7 @@ func (r *relined) Read(p []byte) (int, error) {
 
 // copyField moves one field and its end to r.out. It gives up on a field that
 // is too long, after passing on enough for the reader of the lines to say where.
-func (r *relined) copyField() error {
+func (r *lineEndReader) copyField() error {
 	d := &r.dialect
 	r.field = r.field[:0]
 	quoted, inQuotes, bare := false, false, 0 // a separator or record end may start at field[bare:]
@@ -101,14 +101,14 @@ func (r *relined) copyField() error {
 }
 
 // escapes reports whether c, inside quotes, makes data of the byte that comes next.
-func (r *relined) escapes(c byte) bool {
+func (r *lineEndReader) escapes(c byte) bool {
 	syntax := csvscan.Syntax{Quote: r.dialect.Quote, Escape: r.dialect.Escape, EscapeEscape: r.dialect.EscapeEscape}
 	next, err := r.src.Peek(1)
 	return err == nil && syntax.Escapes(c, next[0])
 }
 
 // opensField reports whether nothing that is data precedes the last byte of the field.
-func (r *relined) opensField() bool {
+func (r *lineEndReader) opensField() bool {
 	before := r.field[:len(r.field)-1]
 	if len(before) > maxIndentBytes {
 		return false
@@ -124,7 +124,7 @@ const (
 	maxIndentBytes = 256
 )
 
-func (r *relined) put(field []byte, quoted bool, end string) {
+func (r *lineEndReader) put(field []byte, quoted bool, end string) {
 	if !r.midRecord {
 		field = bytes.TrimLeft(field, beforeRecord)
 	}

@@ -23,33 +23,33 @@ var (
 	missingWord  = regexp.MustCompile(`^(?i:#?n/?a|null|none|nil|\\N|-)$`)
 )
 
-// csvNotes names the options that might give better columns than text. Nothing
+// An advisor names the options that might give better columns than text. Nothing
 // is lost without them; what could be is for package csvcheck to refuse.
-type csvNotes struct {
-	*csvFormat
+type advisor struct {
+	*format
 	schema   *arrow.Schema
 	suspects []suspect // nil until the first rows are seen
 }
 
 // ofTop judges by the first rows of a file. What would hold of all files alike is said only of the first.
-func (n *csvNotes) ofTop(p driver.Piece, l *csvhead.Layout) (notices []string) {
+func (n *advisor) ofTop(p driver.Piece, h *csvhead.Head) (notices []string) {
 	if n.Values.Inferred && n.suspects == nil {
-		n.suspects = n.findSuspects(l)
+		n.suspects = n.findSuspects(h)
 	}
-	if p.Start == 0 && n.layout.ByPosition && n.headerIsReordered(l) {
+	if p.Start == 0 && n.head.ByPosition && n.headerIsReordered(h) {
 		notices = append(notices, "the header names the columns in another order, but enforceSchema reads them by position")
 	}
 	if p.Start != 0 || p.Index != 0 {
 		return notices
 	}
-	if n.keepsSpaceAfterSeparators(l) {
+	if n.keepsSpaceAfterSeparators(h) {
 		notices = append(notices, "a space follows each separator, and was kept in text; to drop it, set ignoreLeadingWhiteSpace")
 	}
-	for i, target := range l.Targets {
+	for i, target := range h.Targets {
 		if !n.Values.Inferred || !isText(n.schema, target) {
 			continue
 		}
-		if values := n.fieldValues(l.Rows, i); n.guess(values) == arrow.STRING {
+		if values := n.fieldValues(h.Rows, i); n.guess(values) == arrow.STRING {
 			if why := n.whyText(values); why != "" {
 				notices = append(notices, fmt.Sprintf("the column %q %s", n.schema.Field(target).Name, why))
 			}
@@ -59,14 +59,14 @@ func (n *csvNotes) ofTop(p driver.Piece, l *csvhead.Layout) (notices []string) {
 }
 
 // keepsSpaceAfterSeparators reports whether rows are written as "a, b", with text in a later column.
-func (n *csvNotes) keepsSpaceAfterSeparators(l *csvhead.Layout) (kept bool) {
-	for _, row := range l.Rows {
-		for i := 1; i < min(len(row.Fields), len(l.Targets)); i++ {
+func (n *advisor) keepsSpaceAfterSeparators(h *csvhead.Head) (kept bool) {
+	for _, row := range h.Rows {
+		for i := 1; i < min(len(row.Fields), len(h.Targets)); i++ {
 			switch field := row.Fields[i]; {
-			case field == "" || strings.Contains(field, l.Dialect.Separator): // no space may precede its quote
+			case field == "" || strings.Contains(field, h.Dialect.Separator): // no space may precede its quote
 			case field[0] != ' ':
 				return false
-			case isText(n.schema, l.Targets[i]):
+			case isText(n.schema, h.Targets[i]):
 				kept = true
 			}
 		}
@@ -75,7 +75,7 @@ func (n *csvNotes) keepsSpaceAfterSeparators(l *csvhead.Layout) (kept bool) {
 }
 
 // whyText names a value that keeps the others from being numbers or dates, and what to do about it.
-func (n *csvNotes) whyText(values []string) string {
+func (n *advisor) whyText(values []string) string {
 	var typed, odd []string
 	for _, v := range values {
 		if n.guess([]string{v}) != arrow.STRING {
@@ -114,13 +114,13 @@ type suspect struct {
 }
 
 // findSuspects judges by the first rows of a file. It never returns nil.
-func (n *csvNotes) findSuspects(l *csvhead.Layout) []suspect {
+func (n *advisor) findSuspects(h *csvhead.Head) []suspect {
 	suspects := []suspect{}
-	for i, target := range l.Targets {
+	for i, target := range h.Targets {
 		if !isText(n.schema, target) {
 			continue
 		}
-		s := suspect{n.schema.Field(target).Name, n.fieldValues(l.Rows, i), textconv.NewGuess(n.Values)}
+		s := suspect{n.schema.Field(target).Name, n.fieldValues(h.Rows, i), textconv.NewGuess(n.Values)}
 		for _, value := range s.first {
 			s.guess.Add([]byte(value))
 		}
@@ -132,7 +132,7 @@ func (n *csvNotes) findSuspects(l *csvhead.Layout) []suspect {
 }
 
 // ofBatch names the value that made a suspect text, if it is in the batch, and stops watching that column.
-func (n *csvNotes) ofBatch(batch arrow.RecordBatch) (notices []string) {
+func (n *advisor) ofBatch(batch arrow.RecordBatch) (notices []string) {
 	n.suspects = slices.DeleteFunc(n.suspects, func(s suspect) bool {
 		at := batch.Schema().FieldIndices(s.name)
 		if len(at) == 0 {
@@ -153,8 +153,8 @@ func (n *csvNotes) ofBatch(batch arrow.RecordBatch) (notices []string) {
 	return notices
 }
 
-func (n *csvNotes) headerIsReordered(l *csvhead.Layout) bool {
-	for i, name := range l.Header.Fields {
+func (n *advisor) headerIsReordered(h *csvhead.Head) bool {
+	for i, name := range h.Header.Fields {
 		if at := driver.IndexFold(types.ColumnNames(n.schema), strings.TrimSpace(name)); at >= 0 && at != i {
 			return true
 		}
@@ -163,7 +163,7 @@ func (n *csvNotes) headerIsReordered(l *csvhead.Layout) bool {
 }
 
 // fieldValues returns field i of the rows in which it is not null, trimmed.
-func (n *csvNotes) fieldValues(rows []csvread.Record, i int) (values []string) {
+func (n *advisor) fieldValues(rows []csvread.Record, i int) (values []string) {
 	for _, row := range rows {
 		if i >= len(row.Fields) || row.Fields[i] == n.nullValue {
 			continue
@@ -176,7 +176,7 @@ func (n *csvNotes) fieldValues(rows []csvread.Record, i int) (values []string) {
 }
 
 // guess infers the type of values.
-func (n *csvNotes) guess(values []string) arrow.Type {
+func (n *advisor) guess(values []string) arrow.Type {
 	guess := textconv.NewGuess(n.Values)
 	for _, value := range values {
 		guess.Add([]byte(value))

@@ -18,8 +18,8 @@ import (
 	"github.com/levee/levee/internal/types/textconv"
 )
 
-func (c *csvFormat) Options() []driver.Option {
-	dialect := &c.layout.Dialect
+func (c *format) Options() []driver.Option {
+	dialect := &c.head.Dialect
 	return append([]driver.Option{
 		{Names: "header", Set: c.setHeader},
 		{Names: "sep/delimiter", Set: setSeparator(&dialect.Separator)},
@@ -33,7 +33,7 @@ func (c *csvFormat) Options() []driver.Option {
 		{Names: "blankRows", Set: setDataOrSkip(&c.blankRows, csvread.BlankKept, csvread.BlankSkipped)},
 		{Names: "ignoreTrailingSeparators", Set: driver.SetBool(&c.anyTrailingSeparators)},
 		{Names: "comment", Set: setCharacter(&dialect.Comment)},
-		{Names: "skipRows", Set: driver.SetStated(&c.checks.SkipRowsStated, driver.SetCount(&c.layout.SkipRows, 0))},
+		{Names: "skipRows", Set: driver.SetStated(&c.checks.SkipRowsStated, driver.SetCount(&c.head.SkipRows, 0))},
 		{Names: "maxColumns", Set: driver.SetCount(&dialect.MaxColumns, 1)},
 		{Names: "ignoreLeadingWhiteSpace", Set: driver.SetBool(&dialect.TrimLeading)},
 		{Names: "ignoreTrailingWhiteSpace", Set: driver.SetBool(&dialect.TrimTrailing)},
@@ -46,7 +46,7 @@ func (c *csvFormat) Options() []driver.Option {
 		{Names: "positiveInf", Set: driver.SetText(&c.Values.PositiveInf)},
 		{Names: "negativeInf", Set: driver.SetText(&c.Values.NegativeInf)},
 		{Names: "binaryFormat", Set: setChoice(&c.Values.Binary, binaryFormats)},
-		{Names: "enforceSchema", Set: driver.SetBool(&c.layout.ByPosition)},
+		{Names: "enforceSchema", Set: driver.SetBool(&c.head.ByPosition)},
 		{Names: "preferDate", Set: driver.SetEither(&c.Values.NoDates, false, true)},
 		{Names: "maxCharsPerColumn", Set: func(value string) error {
 			if value == "-1" {
@@ -61,19 +61,19 @@ func (c *csvFormat) Options() []driver.Option {
 	}, c.TextRecords.Options()...)
 }
 
-func (c *csvFormat) Check() error {
-	d := &c.layout.Dialect
+func (c *format) Check() error {
+	d := &c.head.Dialect
 	if !c.escapeStated {
 		d.Escape = d.Quote
 	}
-	c.layout.ExactCase = c.CaseSensitive
+	c.head.ExactCase = c.CaseSensitive
 	c.keepEmpty = c.keepEmpty && c.emptyValue == ""
 	c.checks.NullValue, c.checks.LocaleStated = c.nullValue, c.Values.Locale != ""
 	if d.Backslash {
 		c.blankRows = cmp.Or(c.blankRows, csvread.BlankKept) // a database writes no line that is not a row
 	}
 	if c.recordEnd != "" {
-		c.checks.MultiLine, c.checks.EscapesStated = true, true // relined adds quotes and escapes of its own
+		c.checks.MultiLine, c.checks.EscapesStated = true, true // lineEndReader adds quotes and escapes of its own
 		d.Separator = cmp.Or(d.Separator, ",")
 		if err := checkRecordEnd(*d, c.recordEnd); err != nil {
 			return err
@@ -85,11 +85,11 @@ func (c *csvFormat) Check() error {
 	return c.TextRecords.Check()
 }
 
-func (c *csvFormat) setHeader(value string) error {
+func (c *format) setHeader(value string) error {
 	if c.checks.HeaderAssumed = strings.EqualFold(value, "auto"); c.checks.HeaderAssumed {
 		value = "true"
 	}
-	if driver.SetEither(&c.layout.Header, csvhead.Present, csvhead.Absent)(value) != nil {
+	if driver.SetEither(&c.head.Header, csvhead.Present, csvhead.Absent)(value) != nil {
 		return errors.New("use true, false or auto")
 	}
 	return nil

@@ -15,7 +15,7 @@ import (
 	"github.com/levee/levee/internal/types/textconv"
 )
 
-func (c *csvFormat) Schema(ctx context.Context, files []driver.File, from driver.Evidence) (*arrow.Schema, error) {
+func (c *format) Schema(ctx context.Context, files []driver.File, from driver.Evidence) (*arrow.Schema, error) {
 	names, err := c.Names(ctx, files)
 	if err != nil {
 		return nil, err
@@ -41,7 +41,7 @@ func (c *csvFormat) Schema(ctx context.Context, files []driver.File, from driver
 	return guesses.apply(text), nil
 }
 
-func (c *csvFormat) Widen(ctx context.Context, files []driver.File, schema *arrow.Schema) (*arrow.Schema, error) {
+func (c *format) Widen(ctx context.Context, files []driver.File, schema *arrow.Schema) (*arrow.Schema, error) {
 	if !c.inferSchema {
 		return schema, nil
 	}
@@ -60,7 +60,7 @@ func (c *csvFormat) Widen(ctx context.Context, files []driver.File, schema *arro
 }
 
 // Names returns the columns of the first file that has any, or with mergeSchema those of all.
-func (c *csvFormat) Names(ctx context.Context, files []driver.File) ([]string, error) {
+func (c *format) Names(ctx context.Context, files []driver.File) ([]string, error) {
 	step := 1
 	if c.mergeSchema {
 		step = driver.ReadsAtOnce
@@ -68,12 +68,12 @@ func (c *csvFormat) Names(ctx context.Context, files []driver.File) ([]string, e
 	var names []string
 	seen := map[string]bool{}
 	for some := range slices.Chunk(files, step) {
-		layouts, errs := driver.ReadEach(some, func(f driver.File) (*csvhead.Layout, error) { return c.readLayout(ctx, f, nil) })
+		heads, errs := driver.ReadEach(some, func(f driver.File) (*csvhead.Head, error) { return c.readHead(ctx, f, nil) })
 		if err := cmp.Or(errs...); err != nil {
 			return nil, err
 		}
-		for _, layout := range layouts {
-			for _, name := range layout.Names {
+		for _, head := range heads {
+			for _, name := range head.Names {
 				if key := csvhead.Key(name); !seen[key] {
 					seen[key] = true
 					names = append(names, name)
@@ -91,8 +91,8 @@ func (c *csvFormat) Names(ctx context.Context, files []driver.File) ([]string, e
 }
 
 // emptiness describes a file that has no record.
-func (c *csvFormat) emptiness() string {
-	if c.layout.SkipRows > 0 {
+func (c *format) emptiness() string {
+	if c.head.SkipRows > 0 {
 		return "is empty after the lines that skipRows skips"
 	}
 	return "is empty"
@@ -103,7 +103,7 @@ func (c *csvFormat) emptiness() string {
 // headers, nulls and quotes.
 type guesser []*textconv.Guess
 
-func (c *csvFormat) newGuesser(columns int) guesser {
+func (c *format) newGuesser(columns int) guesser {
 	g := make(guesser, columns)
 	for i := range g {
 		g[i] = textconv.NewGuess(c.Values)

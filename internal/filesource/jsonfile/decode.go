@@ -15,16 +15,16 @@ import (
 	"github.com/levee/levee/internal/types"
 )
 
-// A jsonDecoder keeps its reader's buffers from one piece to the next.
-type jsonDecoder struct {
-	*jsonFormat
+// A decoder keeps its reader's buffers from one piece to the next.
+type decoder struct {
+	*format
 	reader  *jsonread.Reader
 	refusal error // why no file can be read under the schema
 	filled  []int // the columns that the table fills where a record lacks their keys
 }
 
-func (j *jsonFormat) NewDecoder(columns *arrow.Schema) driver.Decoder {
-	d := &jsonDecoder{jsonFormat: j}
+func (j *format) NewDecoder(columns *arrow.Schema) driver.Decoder {
+	d := &decoder{format: j}
 	d.reader, d.refusal = jsonread.NewReader(columns, j.config)
 	if i := driver.IndexFold(types.ColumnNames(columns), j.RescuedColumn); j.RescuedColumn != "" && (i < 0 || columns.Field(i).Type.ID() != arrow.STRING) {
 		d.refusal = fmt.Errorf("rescuedDataColumn needs a string column %q, which the table does not have", j.RescuedColumn)
@@ -37,7 +37,7 @@ func (j *jsonFormat) NewDecoder(columns *arrow.Schema) driver.Decoder {
 	return d
 }
 
-func (d *jsonDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) (driver.Tally, error) {
+func (d *decoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) (driver.Tally, error) {
 	if d.refusal != nil {
 		return driver.Tally{}, p.Invalid(d.refusal.Error())
 	}
@@ -60,7 +60,7 @@ func (d *jsonDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.Em
 			break
 		}
 		if err != nil {
-			return driver.Tally{}, jsonError(p.File, err)
+			return driver.Tally{}, readError(p.File, err)
 		}
 		if err := d.emitByKeys(batch, s.BytesRead(), emit); err != nil {
 			return driver.Tally{}, err
@@ -74,7 +74,7 @@ func (d *jsonDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.Em
 }
 
 // emitByKeys emits each stretch of rows without the columns that they leave to the table.
-func (d *jsonDecoder) emitByKeys(batch arrow.RecordBatch, bytesRead int64, emit driver.Emit) error {
+func (d *decoder) emitByKeys(batch arrow.RecordBatch, bytesRead int64, emit driver.Emit) error {
 	if len(d.filled) == 0 {
 		return emit(batch, bytesRead)
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/levee/levee/internal/format/textrows"
 )
 
-// jsonFormat is the format "json" with its options.
-type jsonFormat struct {
+// A format is "json" with its options.
+type format struct {
 	driver.TextRecords
 	config jsonread.Config
 	rules  jsonread.Inference
@@ -26,12 +26,12 @@ type jsonFormat struct {
 
 // New returns the format with its default options.
 func New() driver.Format {
-	j := &jsonFormat{config: jsonread.Config{Corrupt: "_corrupt_record"}}
+	j := &format{config: jsonread.Config{Corrupt: "_corrupt_record"}}
 	j.config.SingleQuotes, j.config.NonNumeric = true, true
 	return j
 }
 
-func (j *jsonFormat) Options() []driver.Option {
+func (j *format) Options() []driver.Option {
 	c := &j.config
 	return append([]driver.Option{
 		{Names: "allowSingleQuotes", Set: driver.SetBool(&c.SingleQuotes)},
@@ -66,7 +66,7 @@ func setRecordSeparator(dst *string) func(string) error {
 	}
 }
 
-func (j *jsonFormat) Check() error {
+func (j *format) Check() error {
 	if strings.EqualFold(j.RescuedColumn, j.config.Corrupt) {
 		return errors.New("rescuedDataColumn and columnNameOfCorruptRecord must differ")
 	}
@@ -75,13 +75,13 @@ func (j *jsonFormat) Check() error {
 	return err
 }
 
-func (j *jsonFormat) For(u driver.Use) driver.Format {
+func (j *format) For(u driver.Use) driver.Format {
 	own := *j
 	own.config.Format.Inferred, own.config.SkipUnknown = u.Inferred, u.Selected.Only != nil && j.RescuedColumn == ""
 	return &own
 }
 
-func (j *jsonFormat) Traits() driver.Traits {
+func (j *format) Traits() driver.Traits {
 	t := j.TextRecords.Traits()
 	if j.Mode == textrows.Permissive {
 		t.RawColumns = append(t.RawColumns, j.config.Corrupt)
@@ -90,7 +90,7 @@ func (j *jsonFormat) Traits() driver.Traits {
 }
 
 // open gives the text of f from offset, as UTF-8. The caller closes the stream.
-func (j *jsonFormat) open(ctx context.Context, f driver.File, offset int64) (*driver.Stream, io.Reader, error) {
+func (j *format) open(ctx context.Context, f driver.File, offset int64) (*driver.Stream, io.Reader, error) {
 	s, err := f.Open(ctx, offset)
 	if err != nil || offset > 0 {
 		return s, s, err
@@ -101,9 +101,9 @@ func (j *jsonFormat) open(ctx context.Context, f driver.File, offset int64) (*dr
 	text := bufio.NewReaderSize(s, driver.SniffBytes)
 	head, err := text.Peek(driver.SniffBytes)
 	if err == nil || errors.Is(err, io.EOF) {
-		err = checkJSONHead(f, head)
+		err = checkHead(f, head)
 	} else {
-		err = jsonError(f, err)
+		err = readError(f, err)
 	}
 	if err != nil {
 		s.Close()
@@ -112,20 +112,20 @@ func (j *jsonFormat) open(ctx context.Context, f driver.File, offset int64) (*dr
 	return s, text, nil
 }
 
-// checkJSONHead refuses a file of another format, which a tolerant mode would take for so many bad records.
-func checkJSONHead(f driver.File, head []byte) error {
+// checkHead refuses a file of another format, which a tolerant mode would take for so many bad records.
+func checkHead(f driver.File, head []byte) error {
 	if start := bytes.TrimLeft(head, "\uFEFF \t\r\n"); len(start) == 0 || bytes.ContainsAny(start[:1], "{[/") {
 		return nil
 	}
-	format, what := driver.LooksLike(head)
-	if what == "" || format == "text" || format == "csv" && bytes.Contains(head, []byte("\n{")) {
+	other, what := driver.LooksLike(head)
+	if what == "" || other == "text" || other == "csv" && bytes.Contains(head, []byte("\n{")) {
 		return nil
 	}
 	return f.OtherFormat("json", what)
 }
 
-// jsonError places an error of package jsonread in its file.
-func jsonError(f driver.File, err error) error {
+// readError places an error of package jsonread in its file.
+func readError(f driver.File, err error) error {
 	if bad, ok := badrow.InFile(err); ok {
 		bad.File = f.Location
 		return err
@@ -133,7 +133,7 @@ func jsonError(f driver.File, err error) error {
 	return f.Failed(err)
 }
 
-func (j *jsonFormat) Cut(ctx context.Context, f driver.File, _ *arrow.Schema, offset int64) (int64, error) {
+func (j *format) Cut(ctx context.Context, f driver.File, _ *arrow.Schema, offset int64) (int64, error) {
 	if j.Encoding != nil || j.config.Separator != "" {
 		return 0, nil
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/levee/levee/internal/types"
 )
 
-func (j *jsonFormat) Schema(ctx context.Context, files []driver.File, from driver.Evidence) (*arrow.Schema, error) {
+func (j *format) Schema(ctx context.Context, files []driver.File, from driver.Evidence) (*arrow.Schema, error) {
 	if j.MaySample(files, from) && !j.rules.Decimals { // a decimal would round a later value
 		if fields, sure, err := j.inferFromSample(ctx, files); err != nil || sure {
 			return arrow.NewSchema(fields, nil), err
@@ -20,12 +20,12 @@ func (j *jsonFormat) Schema(ctx context.Context, files []driver.File, from drive
 	return j.inferFromAll(ctx, files)
 }
 
-func (j *jsonFormat) Names(ctx context.Context, files []driver.File) ([]string, error) {
+func (j *format) Names(ctx context.Context, files []driver.File) ([]string, error) {
 	fields, _, err := j.inferFromSample(ctx, files)
 	return types.ColumnNames(arrow.NewSchema(fields, nil)), err
 }
 
-func (j *jsonFormat) inferFromSample(ctx context.Context, files []driver.File) (fields []arrow.Field, sure bool, err error) {
+func (j *format) inferFromSample(ctx context.Context, files []driver.File) (fields []arrow.Field, sure bool, err error) {
 	shape := jsonread.NewShape(j.config, j.rules)
 	for _, top := range driver.Sample(files) {
 		if err := j.addTo(ctx, shape, top.UpTo(driver.OverrunBytes), top.Limit); err != nil {
@@ -36,7 +36,7 @@ func (j *jsonFormat) inferFromSample(ctx context.Context, files []driver.File) (
 	return fields, sure && len(fields) > 0, nil
 }
 
-func (j *jsonFormat) inferFromAll(ctx context.Context, files []driver.File) (*arrow.Schema, error) {
+func (j *format) inferFromAll(ctx context.Context, files []driver.File) (*arrow.Schema, error) {
 	shape := jsonread.NewShape(j.config, j.rules)
 	for p, err := range driver.WholeFiles(ctx, files) {
 		if err == nil {
@@ -60,20 +60,20 @@ func (j *jsonFormat) inferFromAll(ctx context.Context, files []driver.File) (*ar
 	return driver.WithFields(arrow.NewSchema(fields, nil), driver.TextSchema(extra).Fields()), nil
 }
 
-func (j *jsonFormat) addTo(ctx context.Context, shape *jsonread.Shape, f driver.File, limit int64) error {
+func (j *format) addTo(ctx context.Context, shape *jsonread.Shape, f driver.File, limit int64) error {
 	s, text, err := j.open(ctx, f, 0)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
 	if err := shape.Add(text, limit); err != nil {
-		return jsonError(f, err)
+		return readError(f, err)
 	}
 	return nil
 }
 
 // Widen keeps the columns in their places, and puts keys that are new to it after them.
-func (j *jsonFormat) Widen(ctx context.Context, files []driver.File, columns *arrow.Schema) (*arrow.Schema, error) {
+func (j *format) Widen(ctx context.Context, files []driver.File, columns *arrow.Schema) (*arrow.Schema, error) {
 	if len(files) == 0 {
 		return columns, nil
 	}

@@ -19,13 +19,13 @@ import (
 	"github.com/levee/levee/internal/types"
 )
 
-// parquetFormat is the format "parquet" with its options.
-type parquetFormat struct{ driver.SelfDescribing }
+// A format is "parquet" with its options.
+type format struct{ driver.SelfDescribing }
 
 // New returns the format with its default options.
-func New() driver.Format { return &parquetFormat{driver.SelfDescribing{ReadColumns: parquetColumns}} }
+func New() driver.Format { return &format{driver.SelfDescribing{ReadColumns: columnsOf}} }
 
-func (q *parquetFormat) Options() []driver.Option {
+func (q *format) Options() []driver.Option {
 	return []driver.Option{
 		{Names: "mergeSchema", Set: driver.SetBool(&q.MergeSchema)},
 		// As in Spark, these speak only of files that do not state their calendar.
@@ -34,30 +34,30 @@ func (q *parquetFormat) Options() []driver.Option {
 	}
 }
 
-func (q *parquetFormat) For(u driver.Use) driver.Format {
+func (q *format) For(u driver.Use) driver.Format {
 	own := *q
 	own.Selected = u.Selected
 	return &own
 }
 
-func parquetColumns(ctx context.Context, f driver.File) (driver.StoredColumns, error) {
-	opened, stored, err := openParquet(ctx, f)
+func columnsOf(ctx context.Context, f driver.File) (driver.StoredColumns, error) {
+	opened, stored, err := open(ctx, f)
 	if err != nil {
 		return driver.StoredColumns{}, err
 	}
 	return driver.StoredColumns{Declared: stored, Valued: opened.VoidNulls(stored)}, nil
 }
 
-func openParquet(ctx context.Context, f driver.File) (*pqread.File, *arrow.Schema, error) {
+func open(ctx context.Context, f driver.File) (*pqread.File, *arrow.Schema, error) {
 	opened, err := pqread.OpenSource(f.ReaderAt(ctx), f.Size)
 	if errors.Is(err, pqread.ErrCorrupt) {
 		return nil, nil, f.Unreadable(ctx, "parquet", err)
 	} else if err != nil {
-		return nil, nil, parquetError(f, err)
+		return nil, nil, readError(f, err)
 	}
 	stored, err := opened.Schema()
 	if err != nil {
-		return nil, nil, parquetError(f, err)
+		return nil, nil, readError(f, err)
 	}
 	if index, ok := opened.RangeIndex(); ok && !index.Stale {
 		stored = arrow.NewSchema(append(stored.Fields(), arrow.Field{Name: index.Name, Type: arrow.PrimitiveTypes.Int64}), nil)
@@ -65,7 +65,7 @@ func openParquet(ctx context.Context, f driver.File) (*pqread.File, *arrow.Schem
 	return opened, stored, nil
 }
 
-func parquetError(f driver.File, err error) error {
+func readError(f driver.File, err error) error {
 	return driver.ReadError(f, err, pqread.ErrCorrupt, pqread.ErrLimit, pqread.ErrUnsupported, pqread.ErrMismatch)
 }
 
@@ -81,8 +81,8 @@ func groupStarts(opened *pqread.File, size int64) []int64 {
 }
 
 // Cut takes the row group whose start is nearest, even if that lies before offset.
-func (q *parquetFormat) Cut(ctx context.Context, f driver.File, _ *arrow.Schema, offset int64) (nearest int64, err error) {
-	opened, _, err := openParquet(ctx, f)
+func (q *format) Cut(ctx context.Context, f driver.File, _ *arrow.Schema, offset int64) (nearest int64, err error) {
+	opened, _, err := open(ctx, f)
 	if err != nil {
 		return 0, err
 	}
@@ -94,17 +94,17 @@ func (q *parquetFormat) Cut(ctx context.Context, f driver.File, _ *arrow.Schema,
 	return nearest, nil
 }
 
-type parquetDecoder struct {
+type decoder struct {
 	selected driver.Selection
 	wanted   *arrow.Schema
 }
 
-func (q *parquetFormat) NewDecoder(wanted *arrow.Schema) driver.Decoder {
-	return parquetDecoder{q.Selected, wanted}
+func (q *format) NewDecoder(wanted *arrow.Schema) driver.Decoder {
+	return decoder{q.Selected, wanted}
 }
 
-func (d parquetDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) (driver.Tally, error) {
-	opened, stored, err := openParquet(ctx, p.File)
+func (d decoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) (driver.Tally, error) {
+	opened, stored, err := open(ctx, p.File)
 	if err != nil {
 		return driver.Tally{}, err
 	}
@@ -115,7 +115,7 @@ func (d parquetDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.
 	}
 	fields := stored.Fields()
 	for i, target := range targets {
-		fields[i].Type = parquetReadType(fields[i], wanted.Field(target).Type)
+		fields[i].Type = readType(fields[i], wanted.Field(target).Type)
 	}
 	index, indexed := opened.RangeIndex()
 	if indexed = indexed && d.selected.Takes(index.Name) && driver.IndexFold(types.ColumnNames(d.wanted), index.Name) >= 0; indexed && index.Stale {
@@ -137,7 +137,7 @@ func (d parquetDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.
 		if errors.Is(err, pqread.ErrMismatch) {
 			return driver.Tally{}, driver.Mismatch(p.File, err)
 		} else if err != nil {
-			return driver.Tally{}, parquetError(p.File, err)
+			return driver.Tally{}, readError(p.File, err)
 		}
 		if indexed {
 			batch.RecordBatch = withIndex(batch, index)
@@ -161,10 +161,10 @@ func withIndex(batch pqread.Batch, index pqread.RangeIndex) arrow.RecordBatch {
 	return array.NewRecordBatch(batch.Schema(), columns, batch.NumRows())
 }
 
-// parquetReadType is the stored type, with the wanted one in each place where
+// readType is the stored type, with the wanted one in each place where
 // the reader converts faster than logical.Fit, or knows more: writers often
 // fail to say whether a timestamp is an instant.
-func parquetReadType(stored arrow.Field, wanted arrow.DataType) arrow.DataType {
+func readType(stored arrow.Field, wanted arrow.DataType) arrow.DataType {
 	_, marked := logical.Of(stored)
 	switch from, to := stored.Type.ID(), wanted.ID(); {
 	case marked:
@@ -182,24 +182,24 @@ func parquetReadType(stored arrow.Field, wanted arrow.DataType) arrow.DataType {
 			at = types.Namesake(wantedParts, part.Name, i)
 		}
 		if at >= 0 {
-			parts[i].Type = parquetReadType(part, wantedParts[at].Type)
+			parts[i].Type = readType(part, wantedParts[at].Type)
 		}
 	}
 	return types.WithParts(stored.Type, parts)
 }
 
-type parquetEncoder struct{ *pqwrite.Writer }
+type encoder struct{ *pqwrite.Writer }
 
-func (q *parquetFormat) NewEncoder(_ context.Context, w io.Writer, columns *arrow.Schema, _ *driver.File) (driver.Encoder, error) {
+func (q *format) NewEncoder(_ context.Context, w io.Writer, columns *arrow.Schema, _ *driver.File) (driver.Encoder, error) {
 	writer, err := pqwrite.NewWriter(w, columns, nil)
-	return parquetEncoder{writer}, err
+	return encoder{writer}, err
 }
 
-func (e parquetEncoder) Write(_ context.Context, batch arrow.RecordBatch) error {
+func (e encoder) Write(_ context.Context, batch arrow.RecordBatch) error {
 	return e.Writer.Write(batch)
 }
 
-func (e parquetEncoder) Finish(context.Context) error {
+func (e encoder) Finish(context.Context) error {
 	_, err := e.Close()
 	return err
 }

@@ -11,25 +11,25 @@ import (
 	"github.com/levee/levee/internal/format/csv/csvread"
 )
 
-// CheckTop returns a [*csvlayout.Error] if the first records of a file may be other than
+// CheckTop returns a [*csvhead.Error] if the first records of a file may be other than
 // they are taken for. A header that has been matched to a known table is beyond doubt.
-func (o Options) CheckTop(l *csvhead.Layout, layout csvhead.Options, knownTable bool) error {
+func (o Options) CheckTop(h *csvhead.Head, opts csvhead.Options, knownTable bool) error {
 	refuse := func(rec csvread.Record, format string, args ...any) error {
 		return &csvhead.Error{Line: rec.Line, Reason: fmt.Sprintf(format, args...)}
 	}
-	unmatched := l.Header.Fields != nil && (!knownTable || layout.ByPosition)
+	unmatched := h.Header.Fields != nil && (!knownTable || opts.ByPosition)
 	switch {
-	case unmatched && !o.MultiLine && l.Dialect.Separator == "\t" && slices.ContainsFunc(l.Header.Fields, holdsTabbedLines):
-		return refuse(l.Header, "a quoted name holds tabs and line breaks; %s", strayQuoteRemedy)
-	case unmatched && !o.SkipRowsStated && o.headerIsTitle(l):
-		return refuse(l.Header, "this looks like a title above the header; if so, set skipRows to %d, and if it is the header, set skipRows to 0", l.Rows[0].Line-1)
-	case unmatched && o.HeaderAssumed && o.headerIsData(l):
-		return refuse(l.Header, "the first row looks like data; if so, set header to false, and if it names the columns, set header to true")
-	case layout.Header == csvhead.Unstated && o.firstRowIsHeader(l):
-		return refuse(l.Rows[0], "the first row looks like the names of the columns; if so, set the option header to true, and if it is data, to false")
+	case unmatched && !o.MultiLine && h.Dialect.Separator == "\t" && slices.ContainsFunc(h.Header.Fields, holdsTabbedLines):
+		return refuse(h.Header, "a quoted name holds tabs and line breaks; %s", strayQuoteRemedy)
+	case unmatched && !o.SkipRowsStated && o.headerIsTitle(h):
+		return refuse(h.Header, "this looks like a title above the header; if so, set skipRows to %d, and if it is the header, set skipRows to 0", h.Rows[0].Line-1)
+	case unmatched && o.HeaderAssumed && o.headerIsData(h):
+		return refuse(h.Header, "the first row looks like data; if so, set header to false, and if it names the columns, set header to true")
+	case opts.Header == csvhead.Unstated && o.firstRowIsHeader(h):
+		return refuse(h.Rows[0], "the first row looks like the names of the columns; if so, set the option header to true, and if it is data, to false")
 	}
-	for _, row := range l.Rows {
-		if !o.NULStated && !l.Dialect.Backslash && slices.Contains(row.Fields, "\x00") {
+	for _, row := range h.Rows {
+		if !o.NULStated && !h.Dialect.Backslash && slices.Contains(row.Fields, "\x00") {
 			return refuse(row, "a field is one NUL byte; if that stands for empty text, as from SQL Server's bcp, set nulAsEmpty to true, and if it is data, to false")
 		}
 	}
@@ -41,13 +41,13 @@ func holdsTabbedLines(field string) bool {
 }
 
 // headerIsData reports a header whose names look like the values below them, wherever those have a shape.
-func (o *Options) headerIsData(l *csvhead.Layout) (alike bool) {
-	names := l.Header.Fields
+func (o *Options) headerIsData(h *csvhead.Head) (alike bool) {
+	names := h.Header.Fields
 	if isNumbering(names) {
 		return false
 	}
 	var years []int // the fields that have one for a name
-	for i, below := range o.columnShapes(l.Rows, nil, len(names)) {
+	for i, below := range o.columnShapes(h.Rows, nil, len(names)) {
 		switch name := o.shapeOf(names[i]); {
 		case name == missing:
 		case i == 0 && name == below && name.isValue() && !isYear(names[i]):
@@ -58,13 +58,13 @@ func (o *Options) headerIsData(l *csvhead.Layout) (alike bool) {
 			}
 		case isYear(names[i]) && (below == number || below == missing):
 			years = append(years, i)
-		case below.typed(), len(l.Rows) == 0 && (name == number || name == moment || name == address || name == uuid):
+		case below.typed(), len(h.Rows) == 0 && (name == number || name == moment || name == address || name == uuid):
 			alike = true
 		}
 	}
 	// A year often names a column. It is a value above other years, or, alone, above numbers of its length.
 	return alike || slices.ContainsFunc(years, func(i int) bool {
-		values := slices.DeleteFunc(column(l.Rows, i), isBlank)
+		values := slices.DeleteFunc(column(h.Rows, i), isBlank)
 		return len(values) > 0 && all(values, isYear) ||
 			len(years) == 1 && slices.ContainsFunc(values, func(v string) bool { return len(v) == 4 && strings.Trim(v, "0123456789") == "" })
 	})
@@ -105,11 +105,11 @@ func (o *Options) overValues(row []string, below []shape) (n int) {
 	return n
 }
 
-func (o *Options) firstRowIsHeader(l *csvhead.Layout) bool {
-	if len(l.Rows) < 2 || !o.isNames(l.Rows[0].Fields) {
+func (o *Options) firstRowIsHeader(h *csvhead.Head) bool {
+	if len(h.Rows) < 2 || !o.isNames(h.Rows[0].Fields) {
 		return false
 	}
-	return o.overValues(l.Rows[0].Fields, o.columnShapes(l.Rows[1:], l.Rows[0].Fields, len(l.Targets))) > 0
+	return o.overValues(h.Rows[0].Fields, o.columnShapes(h.Rows[1:], h.Rows[0].Fields, len(h.Targets))) > 0
 }
 
 var (
@@ -118,15 +118,15 @@ var (
 )
 
 // headerIsTitle reports a header that reads like a title, above a row that could be the header.
-func (o *Options) headerIsTitle(l *csvhead.Layout) bool {
-	names := l.Header.Fields
-	if len(l.Rows) < 2 || len(keys(l.Rows[0].Fields)) < len(l.Targets) || !o.isNames(l.Rows[0].Fields) {
+func (o *Options) headerIsTitle(h *csvhead.Head) bool {
+	names := h.Header.Fields
+	if len(h.Rows) < 2 || len(keys(h.Rows[0].Fields)) < len(h.Targets) || !o.isNames(h.Rows[0].Fields) {
 		return false
 	}
-	next, joined := l.Rows[0], strings.Join(names, ",")
+	next, joined := h.Rows[0], strings.Join(names, ",")
 	isLabel := func(name string) bool { return strings.HasSuffix(strings.TrimSpace(name), ":") }
-	setApart := next.Line > l.Header.Line+int64(strings.Count(joined, "\n"))+1 && l.Rows[1].Line == next.Line+1 && l.Dialect.Comment == 0
-	overValues := o.overValues(next.Fields, o.columnShapes(l.Rows[1:], next.Fields, len(l.Targets))) > 0
+	setApart := next.Line > h.Header.Line+int64(strings.Count(joined, "\n"))+1 && h.Rows[1].Line == next.Line+1 && h.Dialect.Comment == 0
+	overValues := o.overValues(next.Fields, o.columnShapes(h.Rows[1:], next.Fields, len(h.Targets))) > 0
 	return isLabel(names[0]) && (overValues || !all(names, isLabel)) ||
 		exportWords.MatchString(joined) && strings.ContainsAny(joined, "0123456789") && titleWords.MatchString(names[len(names)-1]) ||
 		titleWords.MatchString(joined) && (overValues || setApart) || setApart && overValues
@@ -142,26 +142,26 @@ var (
 const maxUnitsRows = 3
 
 // belowHeader returns the shapes of a file's columns, and the offsets of the rows of units above their values.
-func (o *Options) belowHeader(l *csvhead.Layout) (shapes []shape, units []int64) {
+func (o *Options) belowHeader(h *csvhead.Head) (shapes []shape, units []int64) {
 	wordy := 0 // rows at the top that have no value
-	for l.Header.Fields != nil && wordy < min(len(l.Rows), maxUnitsRows) && !o.hasValue(l.Rows[wordy].Fields) {
+	for h.Header.Fields != nil && wordy < min(len(h.Rows), maxUnitsRows) && !o.hasValue(h.Rows[wordy].Fields) {
 		wordy++
 	}
-	if wordy == len(l.Rows) || !o.hasValue(l.Rows[wordy].Fields) {
+	if wordy == len(h.Rows) || !o.hasValue(h.Rows[wordy].Fields) {
 		wordy = min(wordy, 1) // a file of text
 	}
-	shapes = o.columnShapes(l.Rows[wordy:], l.Header.Fields, len(l.Targets))
-	for _, row := range l.Rows[:wordy] {
-		if slices.Equal(keys(row.Fields), keys(l.Header.Fields)) {
+	shapes = o.columnShapes(h.Rows[wordy:], h.Header.Fields, len(h.Targets))
+	for _, row := range h.Rows[:wordy] {
+		if slices.Equal(keys(row.Fields), keys(h.Header.Fields)) {
 			continue
 		}
-		if !o.isUnits(row.Fields, shapes, l.Rows[wordy:]) {
+		if !o.isUnits(row.Fields, shapes, h.Rows[wordy:]) {
 			break
 		}
 		units = append(units, row.Offset)
 	}
 	if len(units) < wordy {
-		shapes = o.columnShapes(l.Rows[len(units):], l.Header.Fields, len(l.Targets))
+		shapes = o.columnShapes(h.Rows[len(units):], h.Header.Fields, len(h.Targets))
 	}
 	return shapes, units
 }

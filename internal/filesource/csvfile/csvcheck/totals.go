@@ -53,8 +53,8 @@ func labelOf(field string) label {
 	return noLabel
 }
 
-// A look is what a row shows of being totals, before any arithmetic.
-type look struct {
+// signs are what a row shows of being totals, before any arithmetic.
+type signs struct {
 	label     label
 	last      bool // of the file
 	mean      bool // it is the last, and is labelled as an average
@@ -65,103 +65,103 @@ type look struct {
 	misplaced bool // it has its label or first field among numbers or dates, or a number among words
 }
 
-func (j *judge) lookAt(fields []string, last bool) look {
-	l := look{last: last, bare: true}
-	for i, field := range fields[:min(len(fields), len(j.shapes))] {
-		s, holdsValues := j.shapeOf(field), j.shapes[i].isValue()
+func (c *checker) signsOf(fields []string, last bool) signs {
+	seen := signs{last: last, bare: true}
+	for i, field := range fields[:min(len(fields), len(c.shapes))] {
+		s, holdsValues := c.shapeOf(field), c.shapes[i].isValue()
 		own := labelOf(field)
-		l.keyed = l.keyed || i == 0 && s == j.shapes[0] && s.typed() && s != number
+		seen.keyed = seen.keyed || i == 0 && s == c.shapes[0] && s.typed() && s != number
 		if last && s == text {
 			// In a short file this very row has made text of its column.
-			holdsValues = holdsValues || i == 0 && j.aboveLast(i, shape.isValue)
-			l.mean = l.mean || slices.Contains(meanLabels, strings.TrimSuffix(key(field), ":"))
+			holdsValues = holdsValues || i == 0 && c.aboveLast(i, shape.isValue)
+			seen.mean = seen.mean || slices.Contains(meanLabels, strings.TrimSuffix(key(field), ":"))
 		}
-		l.label = max(l.label, own)
+		seen.label = max(seen.label, own)
 		switch {
 		case s == number:
-			l.hasNumber = true
-			l.misplaced = l.misplaced || last && l.label >= plainLabel && j.shapes[i] == text && j.aboveLast(i, func(s shape) bool { return s == text })
+			seen.hasNumber = true
+			seen.misplaced = seen.misplaced || last && seen.label >= plainLabel && c.shapes[i] == text && c.aboveLast(i, func(s shape) bool { return s == text })
 		case own != noLabel:
-			l.misplaced = l.misplaced || holdsValues
+			seen.misplaced = seen.misplaced || holdsValues
 		case isBlank(field):
-			l.gap = l.gap || (i == 0 || j.shapes[i] != number) && j.isFilled(i)
+			seen.gap = seen.gap || (i == 0 || c.shapes[i] != number) && c.isFilled(i)
 		case s != missing:
-			l.bare, l.misplaced = false, l.misplaced || i == 0 && holdsValues
+			seen.bare, seen.misplaced = false, seen.misplaced || i == 0 && holdsValues
 		}
 	}
-	return l
+	return seen
 }
 
 // isFilled reports whether the first rows have field i, but for the last of them and those of totals or units.
-func (j *judge) isFilled(i int) bool {
-	return len(j.Rows) > 1 && all(j.Rows[:len(j.Rows)-1], func(r csvread.Record) bool {
-		return i < len(r.Fields) && !isBlank(r.Fields[i]) || slices.Contains(j.units, r.Offset) ||
+func (c *checker) isFilled(i int) bool {
+	return len(c.Rows) > 1 && all(c.Rows[:len(c.Rows)-1], func(r csvread.Record) bool {
+		return i < len(r.Fields) && !isBlank(r.Fields[i]) || slices.Contains(c.units, r.Offset) ||
 			slices.ContainsFunc(r.Fields, func(field string) bool { return labelOf(field) != noLabel })
 	})
 }
 
 // aboveLast reports whether field i has some shape in the first rows, of which there are several, but for the last of them.
-func (j *judge) aboveLast(i int, has func(shape) bool) bool {
-	return len(j.Rows) > 2 && all(column(j.Rows[:len(j.Rows)-1], i), func(value string) bool { return has(j.shapeOf(value)) })
+func (c *checker) aboveLast(i int, has func(shape) bool) bool {
+	return len(c.Rows) > 2 && all(column(c.Rows[:len(c.Rows)-1], i), func(value string) bool { return has(c.shapeOf(value)) })
 }
 
 // plainlyTotals needs no arithmetic, which would miss averages and rounded sums.
-func (j *judge) plainlyTotals(rec csvread.Record, l look) bool {
-	if l.last && len(rec.Fields) == 1 && rowCount.MatchString(rec.Fields[0]) {
+func (c *checker) plainlyTotals(rec csvread.Record, seen signs) bool {
+	if seen.last && len(rec.Fields) == 1 && rowCount.MatchString(rec.Fields[0]) {
 		return true
 	}
-	if l.last && l.misplaced && len(rec.Fields) > 1 && all(rec.Fields[1:], isBlank) && strings.Contains(strings.TrimSpace(rec.Fields[0]), " ") &&
-		j.shapeOf(rec.Fields[0]) != missing && j.isFilled(1) {
+	if seen.last && seen.misplaced && len(rec.Fields) > 1 && all(rec.Fields[1:], isBlank) && strings.Contains(strings.TrimSpace(rec.Fields[0]), " ") &&
+		c.shapeOf(rec.Fields[0]) != missing && c.isFilled(1) {
 		return true // a note, which a spreadsheet has padded to the width of the rows
 	}
-	return (l.hasNumber || l.last && l.bare && l.gap) && len(j.Rows) > 0 && rec.Offset > j.Rows[0].Offset &&
-		(l.label == sureLabel && l.bare || l.label == plainLabel && (l.misplaced || l.bare && l.gap))
+	return (seen.hasNumber || seen.last && seen.bare && seen.gap) && len(c.Rows) > 0 && rec.Offset > c.Rows[0].Offset &&
+		(seen.label == sureLabel && seen.bare || seen.label == plainLabel && (seen.misplaced || seen.bare && seen.gap))
 }
 
-// surveyedBytes is the largest file that is read again on slight grounds.
+// searchedBytes is the largest file that is read again on slight grounds.
 // People put totals into small tables, and "Total" is a category in large ones.
-const surveyedBytes = 4 << 20
+const searchedBytes = 4 << 20
 
-func (j *judge) isTotals(rec csvread.Record, last bool) (bool, error) {
-	if j.Totals == Unsettled {
-		l := j.lookAt(rec.Fields, last)
-		if j.plainlyTotals(rec, l) {
+func (c *checker) isTotals(rec csvread.Record, last bool) (bool, error) {
+	if c.Totals == Unsettled {
+		seen := c.signsOf(rec.Fields, last)
+		if c.plainlyTotals(rec, seen) {
 			return true, nil
 		}
-		if j.worthSurvey(rec, l) {
-			if err := j.survey(); err != nil {
+		if c.worthSearch(rec, seen) {
+			if err := c.findTotals(); err != nil {
 				return false, err
 			}
 		}
 	}
-	if _, found := slices.BinarySearch(j.totals, rec.Offset); found || !last || j.Totals == Data {
+	if _, found := slices.BinarySearch(c.totals, rec.Offset); found || !last || c.Totals == Data {
 		return found, nil
 	}
-	return j.isTrailer(rec)
+	return c.isTrailer(rec)
 }
 
-// worthSurvey judges a row by the first ones, so that hardly any clean file is read again.
-func (j *judge) worthSurvey(rec csvread.Record, l look) bool {
+// worthSearch judges a row by the first ones, so that hardly any clean file is read again.
+func (c *checker) worthSearch(rec csvread.Record, seen signs) bool {
 	switch {
-	case !l.hasNumber || len(j.Rows) == 0:
+	case !seen.hasNumber || len(c.Rows) == 0:
 		return false
-	case l.label != noLabel && j.Size <= surveyedBytes, l.mean, l.last && (l.label >= plainLabel || l.label == weakLabel && l.bare):
+	case seen.label != noLabel && c.Size <= searchedBytes, seen.mean, seen.last && (seen.label >= plainLabel || seen.label == weakLabel && seen.bare):
 		return true
-	case !l.last:
+	case !seen.last:
 		return false
 	}
-	above := make(sums, len(j.shapes))
-	for _, row := range j.Rows {
+	above := make(sums, len(c.shapes))
+	for _, row := range c.Rows {
 		if row.Offset == rec.Offset {
-			return above.match(j.numbers(nil, rec.Fields), l)
+			return above.match(c.numbers(nil, rec.Fields), seen)
 		}
-		above.add(j.numbers(nil, row.Fields))
+		above.add(c.numbers(nil, row.Fields))
 	}
 	least := 1.0 // times the sum of the first rows
-	if !l.misplaced && (!l.bare || !l.gap) {
-		least = max(least, float64(rec.Offset)/float64(j.Rows[len(j.Rows)-1].End)/4)
+	if !seen.misplaced && (!seen.bare || !seen.gap) {
+		least = max(least, float64(rec.Offset)/float64(c.Rows[len(c.Rows)-1].End)/4)
 	}
-	for i, n := range j.numbers(nil, rec.Fields) {
+	for i, n := range c.numbers(nil, rec.Fields) {
 		if s := above[i]; s.terms > 2 && s.total != 0 && n.value/s.total >= least {
 			return true
 		}
@@ -169,27 +169,27 @@ func (j *judge) worthSurvey(rec csvread.Record, l look) bool {
 	return false
 }
 
-// survey reads the file once, and finds every row of totals in it.
-func (j *judge) survey() error {
-	if j.surveyed {
+// findTotals reads the file once, and finds every row of totals in it.
+func (c *checker) findTotals() error {
+	if c.searched {
 		return nil
 	}
-	j.surveyed = true
+	c.searched = true
 	// A subtotal sums the rows since the one before, and a total those since the header.
-	group, section := make(sums, len(j.shapes)), make(sums, len(j.shapes))
+	group, section := make(sums, len(c.shapes)), make(sums, len(c.shapes))
 	var numbers []amount
 	var underTotals bool
 	take := func(rec csvread.Record, last bool) {
-		if repeats, _ := j.repeatsHeader(rec.Fields); repeats {
+		if repeats, _ := c.repeatsHeader(rec.Fields); repeats {
 			clear(group)
 			clear(section)
 			return
 		}
-		numbers = j.numbers(numbers[:0], rec.Fields)
+		numbers = c.numbers(numbers[:0], rec.Fields)
 		if last || slices.ContainsFunc(rec.Fields, func(field string) bool { return labelOf(field) != noLabel }) {
-			if l := j.lookAt(rec.Fields, last); j.plainlyTotals(rec, l) || group.match(numbers, l) || section.match(numbers, l) || l.mean && underTotals {
+			if seen := c.signsOf(rec.Fields, last); c.plainlyTotals(rec, seen) || group.match(numbers, seen) || section.match(numbers, seen) || seen.mean && underTotals {
 				underTotals = true
-				j.totals = append(j.totals, rec.Offset)
+				c.totals = append(c.totals, rec.Offset)
 				clear(group)
 				return
 			}
@@ -199,7 +199,7 @@ func (j *judge) survey() error {
 		section.add(numbers)
 	}
 	var held csvread.Record // until it is known whether it is the last
-	err := j.Reread(func(rec csvread.Record) bool {
+	err := c.Reread(func(rec csvread.Record) bool {
 		if !all(rec.Fields, isBlank) {
 			if held.Fields != nil {
 				take(held, false)
@@ -221,11 +221,11 @@ type amount struct {
 }
 
 // numbers appends an amount for each column.
-func (j *judge) numbers(dst []amount, fields []string) []amount {
-	for i, s := range j.shapes {
+func (c *checker) numbers(dst []amount, fields []string) []amount {
+	for i, s := range c.shapes {
 		var a amount
 		if i < len(fields) && s != moment {
-			a = parseAmount(fields[i], j.Dialect.Separator == ";")
+			a = parseAmount(fields[i], c.Dialect.Separator == ";")
 		}
 		dst = append(dst, a)
 	}
@@ -283,9 +283,9 @@ func (ss sums) add(row []amount) {
 	}
 }
 
-// match reports whether row holds these sums, beyond what chance explains in a row of that look.
-func (ss sums) match(row []amount, l look) bool {
-	if nextID := len(ss) > 0 && ss[0].counts && row[0].value == ss[0].last+1; l.label == noLabel && (l.keyed || nextID) {
+// match reports whether row holds these sums, beyond what chance explains in a row with those signs.
+func (ss sums) match(row []amount, seen signs) bool {
+	if nextID := len(ss) > 0 && ss[0].counts && row[0].value == ss[0].last+1; seen.label == noLabel && (seen.keyed || nextID) {
 		return false
 	}
 	var equal, unequal, above int
@@ -295,27 +295,27 @@ func (ss sums) match(row []amount, l look) bool {
 			continue
 		}
 		slack := 1e-9 * math.Abs(n.value)
-		if n.decimals > 1 && s.terms > 1 && l.label != noLabel { // the terms may have been rounded after they were added
+		if n.decimals > 1 && s.terms > 1 && seen.label != noLabel { // the terms may have been rounded after they were added
 			slack += math.Pow10(-n.decimals)
 		}
-		if l.mean && s.hasMean(n) {
+		if seen.mean && s.hasMean(n) {
 			return true
 		}
 		if s.terms > 2 && !s.counts && s.total > 0 && n.value > s.total {
 			above++
 		}
 		switch ratio := n.value / s.total; {
-		case l.last && l.label >= plainLabel && !s.counts && (s.terms > 2 && math.Abs(ratio-1) < 0.02 || s.terms >= 10 && s.total != 0 && ratio > 1):
+		case seen.last && seen.label >= plainLabel && !s.counts && (s.terms > 2 && math.Abs(ratio-1) < 0.02 || s.terms >= 10 && s.total != 0 && ratio > 1):
 			return true // rounded, or of more rows than were exported
 		case math.Abs(s.total-n.value) > slack:
 			unequal++
 		case s.terms == 1 || s.counts && n.value == s.last+1:
 			equal++
-		case l.label != noLabel, l.misplaced, l.bare && l.gap, s.terms > 2 && n.digits > 2:
+		case seen.label != noLabel, seen.misplaced, seen.bare && seen.gap, s.terms > 2 && n.digits > 2:
 			return true
 		}
 	}
-	return l.label >= plainLabel && (equal > 0 && unequal == 0 || l.last && above > 1)
+	return seen.label >= plainLabel && (equal > 0 && unequal == 0 || seen.last && above > 1)
 }
 
 // hasMean reports whether n is the average of several terms that vary, to its decimals.

@@ -14,10 +14,10 @@ var trailerWord = regexp.MustCompile(`^(TRAILER|TRLR?|FOOTER|EOF)$`)
 
 // isTrailer reports whether the last record of a file is a label and the count of the rows above
 // it. The label is a word such as TRAILER, or the only text in its row and in its column.
-func (j *judge) isTrailer(last csvread.Record) (bool, error) {
-	isText := func(field string) bool { return j.shapeOf(field) == text }
+func (c *checker) isTrailer(last csvread.Record) (bool, error) {
+	isText := func(field string) bool { return c.shapeOf(field) == text }
 	at := slices.IndexFunc(last.Fields, isText)
-	if at < 0 || at >= len(j.shapes) {
+	if at < 0 || at >= len(c.shapes) {
 		return false, nil
 	}
 	var counts []int
@@ -35,18 +35,18 @@ func (j *judge) isTrailer(last csvread.Record) (bool, error) {
 		if rec.Offset >= last.Offset {
 			return false
 		}
-		if repeats, _ := j.repeatsHeader(rec.Fields); !repeats && !all(rec.Fields, isBlank) && !slices.Contains(j.units, rec.Offset) {
+		if repeats, _ := c.repeatsHeader(rec.Fields); !repeats && !all(rec.Fields, isBlank) && !slices.Contains(c.units, rec.Offset) {
 			rows++
 			alone = at >= len(rec.Fields) || key(rec.Fields[at]) != key(last.Fields[at]) && (named || !isText(rec.Fields[at]))
 		}
 		return alone
 	}
 	// The first rows spare nearly every clean file a second read.
-	if all(j.Rows, take); !alone || !named && !j.typedAbove(at, last) {
+	if all(c.Rows, take); !alone || !named && !c.typedAbove(at, last) {
 		return false, nil
 	}
 	rows = 0
-	if err := j.Reread(take); err != nil || !alone {
+	if err := c.Reread(take); err != nil || !alone {
 		return false, err
 	}
 	// A trailer may count the header and itself too.
@@ -54,10 +54,10 @@ func (j *judge) isTrailer(last csvread.Record) (bool, error) {
 }
 
 // typedAbove reports whether field i is a number, a date or a code in several of the first rows above rec.
-func (j *judge) typedAbove(i int, rec csvread.Record) bool {
+func (c *checker) typedAbove(i int, rec csvread.Record) bool {
 	values := 0
-	for _, row := range j.Rows {
-		if row.Offset < rec.Offset && i < len(row.Fields) && j.shapeOf(row.Fields[i]).typed() {
+	for _, row := range c.Rows {
+		if row.Offset < rec.Offset && i < len(row.Fields) && c.shapeOf(row.Fields[i]).typed() {
 			values++
 		}
 	}

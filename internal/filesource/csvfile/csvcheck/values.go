@@ -14,13 +14,13 @@ import (
 const strayQuoteRemedy = "if quotes are ordinary characters in this file, set quote to nothing, and if it is one value, set multiLine to true"
 
 // lines judges the rows that a stray quote may have swallowed.
-func (j *judge) lines(rows [][]string) (string, error) {
-	if !j.lookLikeRows(rows) {
+func (c *checker) lines(rows [][]string) (string, error) {
+	if !c.lookLikeRows(rows) {
 		return "", nil
 	}
 	// Tabs are seldom in text, and their writers seldom quote.
-	if j.Dialect.Separator != "\t" && !j.plainlyRows(rows) {
-		if quotes, err := j.writerQuotes(); err != nil || quotes {
+	if c.Dialect.Separator != "\t" && !c.plainlyRows(rows) {
+		if quotes, err := c.writerQuotes(); err != nil || quotes {
 			return "", err
 		}
 	}
@@ -29,24 +29,24 @@ func (j *judge) lines(rows [][]string) (string, error) {
 
 // lookLikeRows is true if the first two of rows have values of one shape in some column. Failing
 // that, it is false if words stand where the first has a number or a date.
-func (j *judge) lookLikeRows(rows [][]string) bool {
+func (c *checker) lookLikeRows(rows [][]string) bool {
 	differ := false
 	for i := range rows[0] {
-		shapeIn := func(row []string) shape { return j.shapeOf(strings.Trim(row[i], `"`)) }
+		shapeIn := func(row []string) shape { return c.shapeOf(strings.Trim(row[i], `"`)) }
 		if first := shapeIn(rows[0]); first.typed() && first == shapeIn(rows[1]) {
 			return true
 		} else if first.isValue() && all(rows[1:], func(row []string) bool { return shapeIn(row) == text }) {
 			differ = true
 		}
 	}
-	return !differ && (len(rows) > 2 || len(rows[0]) > 2 || j.Dialect.Separator != ",") // one comma in a text is no evidence
+	return !differ && (len(rows) > 2 || len(rows[0]) > 2 || c.Dialect.Separator != ",") // one comma in a text is no evidence
 }
 
 // plainlyRows reports rows that all have values of one shape in two columns, which text does not by chance.
-func (j *judge) plainlyRows(rows [][]string) bool {
+func (c *checker) plainlyRows(rows [][]string) bool {
 	alike := 0
 	for i := range rows[0] {
-		shapeIn := func(row []string) shape { return j.shapeOf(strings.Trim(row[i], `"`)) }
+		shapeIn := func(row []string) shape { return c.shapeOf(strings.Trim(row[i], `"`)) }
 		if first := shapeIn(rows[0]); first.typed() && all(rows[1:], func(row []string) bool { return shapeIn(row) == first }) {
 			alike++
 		}
@@ -56,24 +56,24 @@ func (j *judge) plainlyRows(rows [][]string) bool {
 
 // writerQuotes reports whether the file quotes values on purpose: one on a single
 // line holds the separator, or more span lines than stray quotes would pair up for.
-func (j *judge) writerQuotes() (bool, error) {
+func (c *checker) writerQuotes() (bool, error) {
 	const strayPairs = 3
-	if j.quotes {
+	if c.quotes {
 		return true, nil
 	}
 	spanning := 0
-	err := j.Reread(func(rec csvread.Record) bool {
+	err := c.Reread(func(rec csvread.Record) bool {
 		for _, field := range rec.Fields {
 			if strings.ContainsAny(field, "\r\n") {
 				spanning++
-			} else if strings.Contains(field, j.Dialect.Separator) {
-				j.quotes = true
+			} else if strings.Contains(field, c.Dialect.Separator) {
+				c.quotes = true
 			}
 		}
-		j.quotes = j.quotes || spanning > strayPairs
-		return !j.quotes
+		c.quotes = c.quotes || spanning > strayPairs
+		return !c.quotes
 	})
-	return j.quotes, err
+	return c.quotes, err
 }
 
 var (
@@ -88,21 +88,21 @@ func provesPoint(value string) bool {
 
 // groupedFields returns the fields in which 12.500 would be in doubt. Semicolons
 // and decimal commas come from places where a point groups thousands.
-func (j *judge) groupedFields() (fields []int) {
-	if j.LocaleStated {
+func (c *checker) groupedFields() (fields []int) {
+	if c.LocaleStated {
 		return nil
 	}
-	doubtful := j.Dialect.Separator == ";"
-	for i, s := range j.shapes {
-		doubtful = doubtful || s == number && slices.ContainsFunc(j.Rows, func(r csvread.Record) bool {
+	doubtful := c.Dialect.Separator == ";"
+	for i, s := range c.shapes {
+		doubtful = doubtful || s == number && slices.ContainsFunc(c.Rows, func(r csvread.Record) bool {
 			return i < len(r.Fields) && strings.ContainsAny(r.Fields[i], ",.") && decimalComma.MatchString(r.Fields[i])
 		})
 	}
-	for i, target := range j.Targets {
+	for i, target := range c.Targets {
 		if !doubtful || target < 0 {
 			continue
 		}
-		if types.HoldsFractions(j.Columns.Field(target)) && !slices.ContainsFunc(column(j.Rows, i), provesPoint) {
+		if types.HoldsFractions(c.Columns.Field(target)) && !slices.ContainsFunc(column(c.Rows, i), provesPoint) {
 			fields = append(fields, i)
 		}
 	}
@@ -110,9 +110,9 @@ func (j *judge) groupedFields() (fields []int) {
 }
 
 // grouped refuses a value such as 12.500, unless another in its column shows what the point means.
-func (j *judge) grouped(field int, value string) (string, error) {
+func (c *checker) grouped(field int, value string) (string, error) {
 	proven := false
-	err := j.Reread(func(rec csvread.Record) bool {
+	err := c.Reread(func(rec csvread.Record) bool {
 		proven = field < len(rec.Fields) && provesPoint(strings.TrimSpace(rec.Fields[field]))
 		return !proven
 	})
@@ -120,15 +120,15 @@ func (j *judge) grouped(field int, value string) (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("the column %q has %s; if the point groups thousands, set locale to de-DE, and if it marks decimals, set locale to en-US",
-		j.Columns.Field(j.Targets[field]).Name, strings.TrimSpace(value)), nil
+		c.Columns.Field(c.Targets[field]).Name, strings.TrimSpace(value)), nil
 }
 
-// backslashJudge returns nil unless the file may come from PostgreSQL's COPY or MySQL's INTO OUTFILE.
-func (j *judge) backslashJudge() func(field []byte, quoted bool) string {
-	tabs, escapes := j.Dialect.Separator == "\t", j.Dialect.Escape == '\\'
-	dumped := j.NullValue == csvread.NullEscape || tabs && j.startsEscaped() ||
-		slices.ContainsFunc(j.Rows, func(r csvread.Record) bool { return slices.Contains(r.Fields, csvread.NullEscape) })
-	if j.EscapesStated || !tabs && !escapes && !dumped {
+// backslashCheck returns nil unless the file may come from PostgreSQL's COPY or MySQL's INTO OUTFILE.
+func (c *checker) backslashCheck() func(field []byte, quoted bool) string {
+	tabs, escapes := c.Dialect.Separator == "\t", c.Dialect.Escape == '\\'
+	dumped := c.NullValue == csvread.NullEscape || tabs && c.startsEscaped() ||
+		slices.ContainsFunc(c.Rows, func(r csvread.Record) bool { return slices.Contains(r.Fields, csvread.NullEscape) })
+	if c.EscapesStated || !tabs && !escapes && !dumped {
 		return nil
 	}
 	const remedy = "if the file has the escapes of PostgreSQL or MySQL, set backslashEscapes to true, and if backslashes are data, to false"
@@ -146,9 +146,9 @@ func (j *judge) backslashJudge() func(field []byte, quoted bool) string {
 
 // startsEscaped reports that the first rows have backslashes, and none but in escapes. JSON has its own.
 // Databases seldom write a header, so under one an escape must be unlike a name such as CORP\tom.
-func (j *judge) startsEscaped() (escaped bool) {
-	telling := j.Header.Fields == nil
-	for _, row := range j.Rows {
+func (c *checker) startsEscaped() (escaped bool) {
+	telling := c.Header.Fields == nil
+	for _, row := range c.Rows {
 		for _, field := range row.Fields {
 			if strings.Contains(field, `\`) {
 				if escaped = onlyEscapes([]byte(field), false, true) && !strings.Contains(field, `"`); !escaped {

@@ -53,12 +53,12 @@ func hasValue(field string) bool { return !isBlank(field) }
 // positionalName is Spark's name for a column that has none.
 func positionalName(i int) string { return "_c" + strconv.Itoa(i) }
 
-func (l *Layout) matchByName(header csvread.Record, t *table, opts Options) error {
-	if err := l.checkTitle(header, t); err != nil {
+func (h *Head) matchByName(header csvread.Record, t *table, opts Options) error {
+	if err := h.checkTitle(header, t); err != nil {
 		return err
 	}
 	named := header.Fields
-	for n := len(named); n > 1 && isBlank(named[n-1]) && !l.usesField(n-1, t); n-- {
+	for n := len(named); n > 1 && isBlank(named[n-1]) && !h.usesField(n-1, t); n-- {
 		named = named[:n-1] // a trailing separator
 	}
 	keepUnknown := opts.KeepUnknown && t != nil && t.knowsAny(named)
@@ -84,18 +84,18 @@ func (l *Layout) matchByName(header csvread.Record, t *table, opts Options) erro
 		} else if !ok {
 			return t.unknownColumn(header, name)
 		}
-		l.Names, l.Targets = append(l.Names, name), append(l.Targets, target)
+		h.Names, h.Targets = append(h.Names, name), append(h.Targets, target)
 	}
-	return l.checkSpelling(header.Line, t, opts.Needed)
+	return h.checkSpelling(header.Line, t, opts.Needed)
 }
 
 // usesField reports whether the unnamed field i is a column: the table has it, or a row fills it.
-func (l *Layout) usesField(i int, t *table) bool {
+func (h *Head) usesField(i int, t *table) bool {
 	if t != nil {
 		_, ok := t.index[positionalName(i)]
 		return ok
 	}
-	return slices.ContainsFunc(l.Rows, func(r csvread.Record) bool { return i < len(r.Fields) && hasValue(r.Fields[i]) })
+	return slices.ContainsFunc(h.Rows, func(r csvread.Record) bool { return i < len(r.Fields) && hasValue(r.Fields[i]) })
 }
 
 func (t *table) unknownColumn(header csvread.Record, name string) error {
@@ -117,10 +117,10 @@ func (t *table) unknownColumn(header csvread.Record, name string) error {
 
 // checkTitle refuses a first record that is a title or an export note: a later
 // one is the table's header or, with no table, the later ones are wider.
-func (l *Layout) checkTitle(first csvread.Record, t *table) error {
+func (h *Head) checkTitle(first csvread.Record, t *table) error {
 	if t == nil {
-		if i := l.afterNarrow(first); i >= 0 {
-			below := l.Rows[i]
+		if i := h.afterNarrow(first); i >= 0 {
+			below := h.Rows[i]
 			return errorAt(first.Line, "this line names fewer columns than line %d fills; if it is a title, set skipRows to %d; "+
 				"if it is the header, add the missing names; if it is a row, set header to false",
 				below.Line, below.Line-1)
@@ -130,8 +130,8 @@ func (l *Layout) checkTitle(first csvread.Record, t *table) error {
 	if t.isHeader(first.Fields) {
 		return nil
 	}
-	if i := slices.IndexFunc(l.Rows, func(r csvread.Record) bool { return t.isHeader(r.Fields) }); i >= 0 {
-		line := l.Rows[i].Line
+	if i := slices.IndexFunc(h.Rows, func(r csvread.Record) bool { return t.isHeader(r.Fields) }); i >= 0 {
+		line := h.Rows[i].Line
 		return errorAt(first.Line, "this looks like a title, since the header is on line %d; set skipRows to %d", line, line-1)
 	}
 	return nil
@@ -139,15 +139,15 @@ func (l *Layout) checkTitle(first csvread.Record, t *table) error {
 
 // afterNarrow returns the first row that fills more columns than first and is
 // followed by rows as wide, or -1. Spreadsheets pad a title with separators.
-func (l *Layout) afterNarrow(first csvread.Record) int {
-	i := slices.IndexFunc(l.Rows, func(r csvread.Record) bool { return width(r) > width(first) })
+func (h *Head) afterNarrow(first csvread.Record) int {
+	i := slices.IndexFunc(h.Rows, func(r csvread.Record) bool { return width(r) > width(first) })
 	if i < 0 {
 		return -1
 	}
-	for i+1 < len(l.Rows) && len(l.Rows[i+1].Fields) > len(l.Rows[i].Fields) && width(l.Rows[i+1]) > width(l.Rows[i]) {
+	for i+1 < len(h.Rows) && len(h.Rows[i+1].Fields) > len(h.Rows[i].Fields) && width(h.Rows[i+1]) > width(h.Rows[i]) {
 		i++
 	}
-	rest := l.Rows[i:]
+	rest := h.Rows[i:]
 	if len(rest) < 2 || slices.ContainsFunc(rest, func(r csvread.Record) bool { return len(r.Fields) != len(rest[0].Fields) }) {
 		return -1
 	}
@@ -163,8 +163,8 @@ func width(r csvread.Record) int {
 	return n
 }
 
-func (l *Layout) matchByPosition(header Header, t *table) error {
-	first := l.Rows[0]
+func (h *Head) matchByPosition(header Header, t *table) error {
+	first := h.Rows[0]
 	n := len(first.Fields)
 	if t != nil {
 		// An empty field is a null in a row, and is not found in a header but at its end.
@@ -173,31 +173,31 @@ func (l *Layout) matchByPosition(header Header, t *table) error {
 		}
 		n = len(t.columns)
 	}
-	l.takeInOrder(n)
+	h.takeInOrder(n)
 	return nil
 }
 
 // countSpareFields finds the trailing separators of the file: those of its header, or
 // those that all its first rows have. On one row alone, they may come of a value that was split.
-func (l *Layout) countSpareFields() {
-	fields := len(l.Targets)
-	l.MaxSpare = max(len(l.Header.Fields)-fields, 0)
+func (h *Head) countSpareFields() {
+	fields := len(h.Targets)
+	h.MaxSpare = max(len(h.Header.Fields)-fields, 0)
 	var spare []int
-	for _, row := range l.Rows {
-		if n := len(row.Fields) - fields; n >= 0 && width(row) > 0 && !slices.Equal(row.Fields, l.Header.Fields) {
+	for _, row := range h.Rows {
+		if n := len(row.Fields) - fields; n >= 0 && width(row) > 0 && !slices.Equal(row.Fields, h.Header.Fields) {
 			spare = append(spare, n)
 		}
 	}
-	if len(spare) == 0 || len(spare) == 1 && l.Dialect.Separator == "," {
+	if len(spare) == 0 || len(spare) == 1 && h.Dialect.Separator == "," {
 		return
 	}
-	if n := slices.Min(spare); n > l.MaxSpare && slices.ContainsFunc(l.Rows, func(r csvread.Record) bool { return len(r.Fields) == fields+n && width(r) <= fields }) {
-		l.MinSpare, l.MaxSpare = n, n
+	if n := slices.Min(spare); n > h.MaxSpare && slices.ContainsFunc(h.Rows, func(r csvread.Record) bool { return len(r.Fields) == fields+n && width(r) <= fields }) {
+		h.MinSpare, h.MaxSpare = n, n
 	}
 }
 
-func (l *Layout) takeInOrder(fields int) {
+func (h *Head) takeInOrder(fields int) {
 	for i := range fields {
-		l.Names, l.Targets = append(l.Names, positionalName(i)), append(l.Targets, i)
+		h.Names, h.Targets = append(h.Names, positionalName(i)), append(h.Targets, i)
 	}
 }

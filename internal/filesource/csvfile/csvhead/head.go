@@ -1,127 +1,113 @@
+// Package csvhead works out from the top of a CSV file how to read the rest:
+// which lines come before the rows, what separates the fields, and which column
+// each field belongs to. Where the file could mean two things it does not
+// choose, but returns an [*Error] that names the option that would.
 package csvhead
 
 import (
-	"bytes"
-	"errors"
+	"fmt"
 	"io"
-	"slices"
 
 	"github.com/levee/levee/internal/format/csv/csvread"
-	"github.com/levee/levee/internal/format/csv/csvscan"
 )
+
+// Header says whether files start with the names of their columns.
+type Header int
 
 const (
-	// headBytes is the first read of every file, and all that most files need.
-	headBytes = 8 << 10
-	// sampleRecords is how many records are looked at, if they start within sampleBytes.
-	sampleRecords = 20
-	sampleBytes   = 128 << 10
-	// maxHeadBytes leaves room for the longest record that the reader takes.
-	maxHeadBytes = 2 * csvread.DefaultMaxRecordBytes
+	Unstated Header = iota // no header, but a first row that looks like one is an error
+	Present
+	Absent
 )
 
-// A head is a window on the top of a file.
-type head struct {
-	src    io.Reader
-	header bool // the first record is a header, so no fault in it can be tolerated
-	buf    []byte
-	eof    bool // buf reaches the end of the file
-
-	offset, lines int64 // before buf
+// Options are what the user has said about the files.
+type Options struct {
+	Dialect  csvread.Dialect // an empty Separator is detected
+	Header   Header
+	SkipRows int
+	// ByPosition passes over a header: fields go to the table's columns in order.
+	ByPosition bool
+	// ExactCase tells apart names that differ only in case.
+	ExactCase bool
+	// KeepUnknown gives a field that the table has no column for the target -1.
+	KeepUnknown bool
+	// Needed are columns that such a field must not be a misspelling of, if the file lacks them.
+	Needed []string
 }
 
-// fill reads until the window has n bytes or the file ends.
-func (h *head) fill(n int) error {
-	h.buf = slices.Grow(h.buf, max(n-len(h.buf), 0))
-	for len(h.buf) < n && !h.eof {
-		got, err := h.src.Read(h.buf[len(h.buf):n])
-		h.buf = h.buf[:len(h.buf)+got]
-		if h.eof = errors.Is(err, io.EOF); err != nil && !h.eof {
-			return err
+// A Head is what the top of one file says of the rest.
+type Head struct {
+	Dialect csvread.Dialect
+	// Names are the file's columns, in its order. A file with no record has none.
+	Names []string
+	// Targets gives each field of a row its index among the columns that [Read]
+	// was given, or among Names if it was given none.
+	Targets []int
+	// Offset and Lines count the bytes and the lines before the first row.
+	Offset, Lines int64
+	// Rows are the first few rows. Their lines count from the top of the file,
+	// and their offsets from Offset.
+	Rows []csvread.Record
+	// MinSpare and MaxSpare bound the empty fields that a row has past its Targets.
+	MinSpare, MaxSpare int
+	// Header is the record that names the columns. It has no fields if there is none.
+	Header csvread.Record
+}
+
+// An Error says why a file cannot be read with the options given.
+type Error struct {
+	Line    int64 // 0 if no line is to blame
+	Reason  string
+	Corrupt bool // the file is not CSV, or a quote in it never closes
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Reason) }
+
+func errorAt(line int64, format string, args ...any) error {
+	return &Error{Line: line, Reason: fmt.Sprintf(format, args...)}
+}
+
+// Read reads the top of the UTF-8 text in r, and returns its head and a reader
+// of the text from the first row on. columns are those of the table that the
+// file must fit, or nil if there is no table yet.
+func Read(r io.Reader, opts Options, columns []string) (*Head, io.Reader, error) {
+	w := &window{src: r, header: opts.Header == Present}
+	if err := w.skipPreamble(&opts); err != nil {
+		return nil, nil, err
+	}
+	table := newTable(columns)
+	if opts.Dialect.Separator == "" {
+		var err error
+		if opts.Dialect.Separator, err = detectSeparator(w, opts, table); err != nil {
+			return nil, nil, err
 		}
 	}
-	return nil
-}
-
-func (h *head) widen() error { return h.fill(min(max(4*len(h.buf), headBytes), maxHeadBytes)) }
-
-// drop moves the window past n bytes, which do not end between a CR and its LF.
-func (h *head) drop(n int) {
-	h.lines += int64(csvscan.CountLines(h.buf[:n]))
-	h.offset += int64(n)
-	h.buf = h.buf[n:]
-}
-
-// skipLine drops one line of any length, whatever quotes it holds.
-func (h *head) skipLine() error {
-	for {
-		i := bytes.IndexAny(h.buf, "\r\n")
-		switch {
-		case i >= 0 && (i+1 < len(h.buf) || h.eof):
-			if bytes.HasPrefix(h.buf[i:], []byte("\r\n")) {
-				i++
-			}
-			h.drop(i + 1)
-			return nil
-		case i >= 0:
-			h.drop(i)
-		default:
-			h.drop(len(h.buf))
-			if h.eof {
-				return nil
-			}
-		}
-		if err := h.fill(headBytes); err != nil {
-			return err
-		}
+	records, err := w.records(opts.Dialect)
+	if err != nil {
+		return nil, nil, err
 	}
-}
-
-// rest returns the file from the window on.
-func (h *head) rest() io.Reader {
-	if h.eof {
-		return bytes.NewReader(h.buf)
+	h := &Head{Dialect: opts.Dialect, Rows: records}
+	switch {
+	case len(records) == 0:
+	case opts.Header == Present:
+		h.Header, h.Rows = records[0], records[1:]
+		if opts.ByPosition && table != nil {
+			h.takeInOrder(len(columns))
+		} else {
+			err = h.matchByName(h.Header, table, opts)
+		}
+		w.drop(int(h.Header.End))
+		for i := range h.Rows {
+			h.Rows[i].Offset -= h.Header.End
+			h.Rows[i].End -= h.Header.End
+		}
+	default:
+		err = h.matchByPosition(opts.Header, table)
 	}
-	return io.MultiReader(bytes.NewReader(h.buf), h.src)
-}
-
-// records returns the first records of the window, and widens the window until
-// it holds a few. Their lines count from the top of the file. Only a fault in
-// the first record is an error; the reader of the rows reports later ones.
-func (h *head) records(d csvread.Dialect) ([]csvread.Record, error) {
-	for {
-		records, err := h.wholeRecords(d)
-		row, faulty := errors.AsType[*csvread.RecordError](err)
-		// Any other fault may come of where the window ends.
-		final := h.eof || faulty && row.Field >= 0 && row.Offset+int64(len(row.Record)) < int64(len(h.buf))
-		switch {
-		case len(records) > 3, len(records) > 0 && (final || len(h.buf) >= sampleBytes):
-			return records, nil
-		case final || len(h.buf) >= maxHeadBytes:
-			if faulty {
-				return nil, &Error{Line: h.lines + row.Line, Reason: row.Reason, Corrupt: row.Unclosed}
-			}
-			if err == nil && !h.eof {
-				err = errorAt(0, "there is no record in the first %d MiB", maxHeadBytes>>20)
-			}
-			return nil, err
-		}
-		if err := h.widen(); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, nil, err
 	}
-}
-
-func (h *head) wholeRecords(d csvread.Dialect) (records []csvread.Record, _ error) {
-	for record, err := range csvread.Records(bytes.NewReader(h.buf), d) {
-		badRow := record.Fields != nil && (len(records) > 0 || !h.header) // for the mode to judge
-		if err != nil && !badRow || record.End == int64(len(h.buf)) && !h.eof {
-			return records, err
-		}
-		record.Line += h.lines
-		if records = append(records, record); len(records) == sampleRecords {
-			break
-		}
-	}
-	return records, nil
+	h.countSpareFields()
+	h.Offset, h.Lines = w.offset, w.lines
+	return h, w.rest(), nil
 }

@@ -7,16 +7,16 @@ import (
 )
 
 // checkSpelling refuses to read a needed column as null while passing over a field of nearly its name.
-func (l *Layout) checkSpelling(line int64, t *table, needed []string) error {
-	if !slices.Contains(l.Targets, -1) {
+func (h *Head) checkSpelling(line int64, t *table, needed []string) error {
+	if !slices.Contains(h.Targets, -1) {
 		return nil
 	}
 	for _, column := range needed {
-		if target, ok := t.index[Key(column)]; !ok || slices.Contains(l.Targets, target) {
+		if target, ok := t.index[Key(column)]; !ok || slices.Contains(h.Targets, target) {
 			continue
 		}
-		for i, name := range l.Names {
-			if l.Targets[i] < 0 && Key(name) != Key(column) && misspells(name, column) {
+		for i, name := range h.Names {
+			if h.Targets[i] < 0 && Key(name) != Key(column) && misspells(name, column) {
 				return errorAt(line, "the file lacks the column %.80q, but has %.80q; if they are the same, correct the header; "+
 					"if not, give an external table both columns, or load with mergeSchema", column, name)
 			}

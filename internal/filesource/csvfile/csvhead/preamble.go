@@ -36,21 +36,21 @@ var jsonStart = regexp.MustCompile(`^\s*(?:\[\s*)?\{\s*"[^"\r\n]*"\s*:`)
 
 // skipPreamble drops the byte order mark, a sep= line and the lines of
 // opts.SkipRows, which counts that line. It sets the separator that a sep= line gives.
-func (h *head) skipPreamble(opts *Options) error {
-	if err := h.fill(headBytes); err != nil {
+func (w *window) skipPreamble(opts *Options) error {
+	if err := w.fill(headBytes); err != nil {
 		return err
 	}
-	if bytes.HasPrefix(h.buf, []byte(byteOrderMark)) {
-		h.drop(len(byteOrderMark))
+	if bytes.HasPrefix(w.buf, []byte(byteOrderMark)) {
+		w.drop(len(byteOrderMark))
 	}
-	if err := checkText(h.buf, opts.Dialect.Separator); err != nil {
+	if err := checkText(w.buf, opts.Dialect.Separator); err != nil {
 		return err
 	}
 	skip := opts.SkipRows
-	if skip == 0 && opts.Dialect.Separator == "" && jsonStart.Match(h.buf) {
+	if skip == 0 && opts.Dialect.Separator == "" && jsonStart.Match(w.buf) {
 		return errorAt(1, "the format is csv, but this looks like JSON; name the format json, or set the option sep if it is CSV")
 	}
-	if match := sepLine.FindSubmatch(h.buf); match != nil {
+	if match := sepLine.FindSubmatch(w.buf); match != nil {
 		declared := string(match[1])
 		if stated := opts.Dialect.Separator; stated == "" {
 			opts.Dialect.Separator = declared
@@ -59,12 +59,12 @@ func (h *head) skipPreamble(opts *Options) error {
 		}
 		skip = max(skip, 1)
 	}
-	for ; skip > 0 && (len(h.buf) > 0 || !h.eof); skip-- {
-		if err := h.skipLine(); err != nil {
+	for ; skip > 0 && (len(w.buf) > 0 || !w.eof); skip-- {
+		if err := w.skipLine(); err != nil {
 			return err
 		}
 	}
-	return h.fill(headBytes)
+	return w.fill(headBytes)
 }
 
 func checkText(top []byte, separator string) error {

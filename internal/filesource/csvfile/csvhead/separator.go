@@ -26,8 +26,8 @@ type recordCensus struct {
 // detectSeparator chooses among the candidates. The table settles the choice
 // if it can; otherwise a separator must be the only one that gives every
 // sampled record the same number of fields.
-func detectSeparator(h *head, opts Options, table *table) (string, error) {
-	c, err := h.census(opts.Dialect)
+func detectSeparator(w *window, opts Options, table *table) (string, error) {
+	c, err := w.census(opts.Dialect)
 	if err != nil {
 		return "", err
 	}
@@ -36,7 +36,7 @@ func detectSeparator(h *head, opts Options, table *table) (string, error) {
 	}
 	found := c.inFirstRecord()
 	if table != nil {
-		fitting, err := table.fitting(h, c, found, opts)
+		fitting, err := table.fitting(w, c, found, opts)
 		if err != nil {
 			return "", err
 		}
@@ -53,7 +53,7 @@ func detectSeparator(h *head, opts Options, table *table) (string, error) {
 		if k, first, ok := c.belowTitle(); ok && table != nil && opts.Header == Present {
 			return candidate(k), nil // the columns will not match, and that error says more
 		} else if ok {
-			return "", titleError(h, k, first)
+			return "", titleError(w, k, first)
 		}
 	}
 	switch len(found) {
@@ -69,7 +69,7 @@ func candidate(k int) string { return Separators[k : k+1] }
 
 // fitting returns those of found under which the first record suits the table.
 // A first record that has no candidate is tried with the default.
-func (t *table) fitting(h *head, c census, found []int, opts Options) ([]int, error) {
+func (t *table) fitting(w *window, c census, found []int, opts Options) ([]int, error) {
 	if len(found) == 1 && (found[0] == 0 || len(t.columns) > 1) {
 		return found, nil
 	}
@@ -82,7 +82,7 @@ func (t *table) fitting(h *head, c census, found []int, opts Options) ([]int, er
 		if opts.Header == Present {
 			d := opts.Dialect
 			d.Separator = candidate(k)
-			records, err := h.records(d)
+			records, err := w.records(d)
 			if _, unreadable := errors.AsType[*Error](err); err != nil && !unreadable {
 				return nil, err
 			}
@@ -113,8 +113,8 @@ func (c census) belowTitle() (k int, first recordCensus, ok bool) {
 	return 0, recordCensus{}, false
 }
 
-func titleError(h *head, k int, first recordCensus) error {
-	above := h.lines + int64(csvscan.CountLines(h.buf[:first.start]))
+func titleError(w *window, k int, first recordCensus) error {
+	above := w.lines + int64(csvscan.CountLines(w.buf[:first.start]))
 	return errorAt(0, "%q divides each line into %d fields, but only from line %d on; set skipRows to %d if what is above is a title, or else set sep",
 		candidate(k), first.counts[k]+1, above+1, above)
 }
@@ -133,13 +133,13 @@ func (c census) steady(k int) bool {
 }
 
 // census widens the window until it holds a record, and two if they are near.
-func (h *head) census(d csvread.Dialect) (census, error) {
+func (w *window) census(d csvread.Dialect) (census, error) {
 	for {
-		c := takeCensus(h.buf, h.eof, d)
-		if h.eof || len(c) > 1 || len(c) > 0 && len(h.buf) >= sampleBytes || len(h.buf) >= maxHeadBytes {
+		c := takeCensus(w.buf, w.eof, d)
+		if w.eof || len(c) > 1 || len(c) > 0 && len(w.buf) >= sampleBytes || len(w.buf) >= maxHeadBytes {
 			return c, nil
 		}
-		if err := h.widen(); err != nil {
+		if err := w.widen(); err != nil {
 			return nil, err
 		}
 	}

@@ -59,7 +59,7 @@ type Config struct {
 	// MaxChars, unless zero, makes a longer value bad.
 	MaxChars int
 	Rescue   *Rescue // may be nil
-	Sifter   *Sifter // may be nil
+	Checks   *Checks // may be nil
 	// OnBad, if set, gets the first fault of each bad row that the Mode
 	// tolerates, in file order. An error from it ends the read.
 	OnBad func(*RecordError) error
@@ -92,7 +92,7 @@ type Reader struct {
 	retained int // the sum of the columns' largest
 
 	leads   leadFilter
-	grouped []int // those of Sifter.GroupedFields that have not been judged
+	grouped []int // those of Checks.GroupedFields that have not been judged
 
 	// The batch being made.
 	suspects []int // of rows
@@ -135,7 +135,7 @@ func (r *Reader) configure(cfg Config) (err error) {
 		r.arrays = make([]arrow.Array, len(r.columns))
 	}
 	r.cfg = cfg
-	if s := cfg.Sifter; s != nil {
+	if s := cfg.Checks; s != nil {
 		r.leads.reset(s, &cfg.Dialect)
 		r.grouped = append(r.grouped[:0], s.GroupedFields...)
 	}
@@ -167,7 +167,7 @@ func (r *Reader) readBatch() (arrow.RecordBatch, error) {
 	}
 	// The rows before a fatal record may hold an earlier fault.
 	fatal := r.collectRows()
-	if err := r.sift(fatal == nil); err != nil {
+	if err := r.runChecks(fatal == nil); err != nil {
 		return nil, err
 	}
 	batch, err := r.convertRows()

@@ -25,19 +25,19 @@ type Shape struct {
 	cfg   Config
 	rules Inference
 	scanner
-	root      sighting
+	root      pathSummary
 	keyCount  int
 	malformed bool
 }
 
-// A sighting sums up the values seen at one path.
-type sighting struct {
+// A pathSummary sums up the values seen at one path.
+type pathSummary struct {
 	name  string
 	kinds uint8 // as bits
 
 	keys    keyIndex
-	fields  []*sighting
-	element *sighting
+	fields  []*pathSummary
+	element *pathSummary
 
 	guess        *textconv.Guess
 	whole, scale int64 // the most digits before and after the point
@@ -82,7 +82,7 @@ func (s *Shape) addRecord() error {
 
 const numbers = 1<<KindInteger | 1<<KindReal
 
-func (s *Shape) see(at *sighting, i int32) {
+func (s *Shape) see(at *pathSummary, i int32) {
 	tok := s.tokens[i]
 	if tok.kind == KindNull {
 		return
@@ -95,7 +95,7 @@ func (s *Shape) see(at *sighting, i int32) {
 		s.seeObject(at, i)
 	case tok.kind == KindArray:
 		if at.element == nil {
-			at.element = &sighting{}
+			at.element = &pathSummary{}
 		}
 		for item := i + 1; item < tok.next; item = s.tokens[item].next {
 			s.see(at.element, item)
@@ -111,12 +111,12 @@ func (s *Shape) see(at *sighting, i int32) {
 	}
 }
 
-func (s *Shape) seeObject(at *sighting, i int32) {
+func (s *Shape) seeObject(at *pathSummary, i int32) {
 	number := noKey
 	for key := i + 1; key < s.tokens[i].next && s.keyCount <= MaxKeys; key = s.tokens[key+1].next {
 		name := s.scalar(key)
 		if number = at.keys.find(name, number); number == noKey {
-			at.fields = append(at.fields, &sighting{name: string(name)})
+			at.fields = append(at.fields, &pathSummary{name: string(name)})
 			number = at.keys.add(string(name))
 			s.keyCount++
 		}
@@ -126,7 +126,7 @@ func (s *Shape) seeObject(at *sighting, i int32) {
 
 const maxPrecision = 38
 
-func (at *sighting) measure(number []byte) {
+func (at *pathSummary) measure(number []byte) {
 	mantissa, exponent := splitExponent(bytes.TrimPrefix(number, []byte("-")))
 	whole, fraction, _ := bytes.Cut(mantissa, []byte("."))
 	if whole[0]-'0' > 9 { // NaN or an infinity
@@ -146,7 +146,7 @@ func (s *Shape) Columns() (columns []arrow.Field, sure bool) {
 	return s.fieldsOf(&s.root, &sure), sure
 }
 
-func (s *Shape) fieldsOf(at *sighting, sure *bool) (fields []arrow.Field) {
+func (s *Shape) fieldsOf(at *pathSummary, sure *bool) (fields []arrow.Field) {
 	for _, f := range at.fields {
 		if t := s.typeOf(f, sure); t != nil {
 			fields = append(fields, arrow.Field{Name: f.name, Type: t, Nullable: true})
@@ -156,7 +156,7 @@ func (s *Shape) fieldsOf(at *sighting, sure *bool) (fields []arrow.Field) {
 }
 
 // typeOf returns nil for what DropEmpty leaves out.
-func (s *Shape) typeOf(at *sighting, sure *bool) arrow.DataType {
+func (s *Shape) typeOf(at *pathSummary, sure *bool) arrow.DataType {
 	switch at.kinds {
 	case 0:
 	case 1 << KindObject:
@@ -176,7 +176,7 @@ func (s *Shape) typeOf(at *sighting, sure *bool) arrow.DataType {
 	return arrow.BinaryTypes.String
 }
 
-func (s *Shape) primitiveType(at *sighting) arrow.DataType {
+func (s *Shape) primitiveType(at *pathSummary) arrow.DataType {
 	if at.guess == nil {
 		return arrow.BinaryTypes.String
 	}

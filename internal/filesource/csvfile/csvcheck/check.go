@@ -2,7 +2,7 @@
 // author meant. Each finding refuses the file, and names an option that settles
 // it either way. Nothing here guesses on the user's behalf.
 //
-// It sees the top of a file and the few rows that a [csvread.Sifter] picks out.
+// It sees the top of a file and the few rows that a [csvread.Checks] picks out.
 // Where those leave a question open it reads the file again, so no verdict
 // depends on how the file is shared among workers.
 package csvcheck
@@ -41,74 +41,74 @@ type Options struct {
 
 // A File is a CSV file that is about to be read.
 type File struct {
-	*csvhead.Layout
-	Columns *arrow.Schema // that the layout's targets refer to
+	*csvhead.Head
+	Columns *arrow.Schema // that the head's targets refer to
 	Size    int64         // as stored
 	Start   int64         // where reading starts, counted from the first row
 	// Reread gives each the rows from the first on, until it returns false.
 	Reread func(each func(csvread.Record) bool) error
 }
 
-// A judge holds what is known of one file.
-type judge struct {
+// A checker holds what is known of one file.
+type checker struct {
 	Options
 	File
 	header []string // the keys of its names
 	shapes []shape  // of each column, in the first rows
 	units  []int64  // the offsets of the rows of units
 
-	totals   []int64 // the offsets of the rows of totals, once surveyed
-	surveyed bool
+	totals   []int64 // the offsets of the rows of totals, once searched
+	searched bool
 	quotes   bool // the writer is known to quote values
 }
 
-// Sifter returns what a reader of f needs to have its rows judged.
-func (o Options) Sifter(f File) (*csvread.Sifter, error) {
-	j := &judge{Options: o, File: f, header: keys(f.Header.Fields)}
-	j.shapes, j.units = o.belowHeader(f.Layout)
-	s := &csvread.Sifter{Row: j.row, Grouped: j.grouped, GroupedFields: j.groupedFields(), Backslash: j.backslashJudge()}
+// Checks returns what a reader of f needs to have its rows judged.
+func (o Options) Checks(f File) (*csvread.Checks, error) {
+	c := &checker{Options: o, File: f, header: keys(f.Header.Fields)}
+	c.shapes, c.units = o.belowHeader(f.Head)
+	s := &csvread.Checks{Row: c.row, Grouped: c.grouped, GroupedFields: c.groupedFields(), Backslash: c.backslashCheck()}
 	if !o.MultiLine {
-		s.Lines = j.lines
+		s.Lines = c.lines
 	}
 	if o.RepeatedHeaders != Data {
-		s.Names = slices.DeleteFunc(slices.Clone(j.header), func(name string) bool { return name == "" })
+		s.Names = slices.DeleteFunc(slices.Clone(c.header), func(name string) bool { return name == "" })
 	}
 	switch o.Totals {
 	case Unsettled:
 		s.Words = leadWords
 	case Skip: // a subtotal that was passed over would be loaded unnoticed
-		if err := j.survey(); err != nil {
+		if err := c.findTotals(); err != nil {
 			return nil, err
 		}
 	case Data:
 	}
-	for _, offset := range slices.Sorted(slices.Values(slices.Concat(j.units, j.totals))) {
+	for _, offset := range slices.Sorted(slices.Values(slices.Concat(c.units, c.totals))) {
 		s.Offsets = append(s.Offsets, offset-f.Start)
 	}
 	return s, nil
 }
 
-func (j *judge) row(rec csvread.Record, last bool) (csvread.Verdict, string, error) {
-	rec.Offset += j.Start
-	if j.Units != Data && slices.Contains(j.units, rec.Offset) {
-		verdict, reason := settle(j.Units, "the row looks like units or a second header", "unitsRows")
-		if rec.Offset == j.units[0] && !slices.ContainsFunc(rec.Fields, isBlank) {
-			reason += fmt.Sprintf("; if it is the header, under a title, set skipRows to %d", j.Rows[0].Line-1)
+func (c *checker) row(rec csvread.Record, last bool) (csvread.Verdict, string, error) {
+	rec.Offset += c.Start
+	if c.Units != Data && slices.Contains(c.units, rec.Offset) {
+		verdict, reason := settle(c.Units, "the row looks like units or a second header", "unitsRows")
+		if rec.Offset == c.units[0] && !slices.ContainsFunc(rec.Fields, isBlank) {
+			reason += fmt.Sprintf("; if it is the header, under a title, set skipRows to %d", c.Rows[0].Line-1)
 		}
 		return verdict, reason, nil
 	}
-	if repeats, inOrder := j.repeatsHeader(rec.Fields); repeats && j.RepeatedHeaders != Data {
+	if repeats, inOrder := c.repeatsHeader(rec.Fields); repeats && c.RepeatedHeaders != Data {
 		if !inOrder {
 			return csvread.Refuse, "the row names the columns in another order; if it is the header of the rows below it, " +
 				"split the file there, and if it is a row, set repeatedHeaders to data", nil
 		}
-		verdict, reason := settle(j.RepeatedHeaders, "the row repeats the header", "repeatedHeaders")
+		verdict, reason := settle(c.RepeatedHeaders, "the row repeats the header", "repeatedHeaders")
 		return verdict, reason, nil
 	}
-	if totals, err := j.isTotals(rec, last); err != nil || !totals {
+	if totals, err := c.isTotals(rec, last); err != nil || !totals {
 		return csvread.Keep, "", err
 	}
-	verdict, reason := settle(j.Totals, "the row looks like totals or a closing note", "totalsRows")
+	verdict, reason := settle(c.Totals, "the row looks like totals or a closing note", "totalsRows")
 	return verdict, reason, nil
 }
 
@@ -120,20 +120,20 @@ func settle(c Choice, finding, option string) (csvread.Verdict, string) {
 }
 
 // repeatsHeader reports whether fields spell the header, as in files that were joined end to end.
-func (j *judge) repeatsHeader(fields []string) (repeats, inOrder bool) {
-	if len(j.header) == 0 || !slices.Contains(j.header, key(fields[0])) {
+func (c *checker) repeatsHeader(fields []string) (repeats, inOrder bool) {
+	if len(c.header) == 0 || !slices.Contains(c.header, key(fields[0])) {
 		return false, false
 	}
-	if len(j.header) == 1 { // a list of words may well hold this one in another case
-		same := len(keys(fields)) == 1 && strings.TrimPrefix(fields[0], byteOrderMark) == j.Header.Fields[0]
+	if len(c.header) == 1 { // a list of words may well hold this one in another case
+		same := len(keys(fields)) == 1 && strings.TrimPrefix(fields[0], byteOrderMark) == c.Header.Fields[0]
 		return same, same
 	}
 	names := keys(fields)
-	if slices.Equal(names, j.header) {
+	if slices.Equal(names, c.header) {
 		return true, true
 	}
 	slices.Sort(names)
-	return slices.Equal(names, slices.Sorted(slices.Values(j.header))), false
+	return slices.Equal(names, slices.Sorted(slices.Values(c.header))), false
 }
 
 const byteOrderMark = "\uFEFF"

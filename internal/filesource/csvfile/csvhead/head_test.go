@@ -17,13 +17,13 @@ func TestRowsStartAfterTheHeaderWhereverTheWindowEnds(t *testing.T) {
 	const rows = "1;2\r\n3;4\r\n"
 	for pad := headBytes - 12; pad < headBytes+3; pad++ {
 		top := strings.Repeat("x", pad) + "\r\na;b\r\n"
-		l, rest, err := Read(iotest.HalfReader(strings.NewReader(top+rows)), Options{Dialect: rfc4180, Header: Present, SkipRows: 1}, nil)
+		h, rest, err := Read(iotest.HalfReader(strings.NewReader(top+rows)), Options{Dialect: rfc4180, Header: Present, SkipRows: 1}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
 		got, _ := io.ReadAll(rest)
-		if string(got) != rows || l.Offset != int64(len(top)) || l.Lines != 2 || l.Dialect.Separator != ";" {
-			t.Fatalf("pad %d: layout %+v, then %q", pad, l, got)
+		if string(got) != rows || h.Offset != int64(len(top)) || h.Lines != 2 || h.Dialect.Separator != ";" {
+			t.Fatalf("pad %d: layout %+v, then %q", pad, h, got)
 		}
 	}
 }
@@ -57,19 +57,19 @@ func FuzzRead(f *testing.F) {
 		if knobs&1 == 0 {
 			columns = []string{"a", "b"}
 		}
-		l, rest, err := Read(strings.NewReader(text), Options{Dialect: rfc4180, Header: Header(knobs >> 1 & 3 % 3), SkipRows: int(knobs >> 6)}, columns)
+		h, rest, err := Read(strings.NewReader(text), Options{Dialect: rfc4180, Header: Header(knobs >> 1 & 3 % 3), SkipRows: int(knobs >> 6)}, columns)
 		if _, refused := errors.AsType[*Error](err); refused {
 			return
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		if got, _ := io.ReadAll(rest); string(got) != text[l.Offset:] {
-			t.Fatalf("the rows from %d on are %q", l.Offset, got)
+		if got, _ := io.ReadAll(rest); string(got) != text[h.Offset:] {
+			t.Fatalf("the rows from %d on are %q", h.Offset, got)
 		}
 		taken := map[int]bool{}
-		for _, target := range l.Targets {
-			if taken[target] || target >= max(len(columns), len(l.Names)) {
-				t.Fatalf("targets = %v", l.Targets)
+		for _, target := range h.Targets {
+			if taken[target] || target >= max(len(columns), len(h.Names)) {
+				t.Fatalf("targets = %v", h.Targets)
 			}
 			taken[target] = true
 		}

@@ -17,10 +17,10 @@ const (
 	Refuse         // end the read
 )
 
-// A Sifter has a caller judge the few rows that may be misread. The Reader finds
+// Checks have a caller judge the few rows that may be misread. The Reader finds
 // them without looking at the fields of the others. Any function may be nil. A
 // reason that is not empty, from those that give no Verdict, refuses the row.
-type Sifter struct {
+type Checks struct {
 	// Row judges the records at Offsets, which ascend; the last record of the source;
 	// and those whose first value is one of Names or starts with one of Words,
 	// in any case. It may be asked about others.
@@ -40,7 +40,7 @@ type Sifter struct {
 	Backslash func(field []byte, quoted bool) (reason string)
 }
 
-// A leadFilter tells by two bytes that most records start with no name or word of a Sifter.
+// A leadFilter tells by two bytes that most records start with no name or word of the Checks.
 type leadFilter struct {
 	pairs   [1 << 16 / 64]uint64
 	skipped [256]bool // may come before the first value
@@ -51,7 +51,7 @@ const byteOrderMark = "\uFEFF"
 // foldedPair is the same for both cases of an ASCII letter.
 func foldedPair(text []byte) uint16 { return binary.LittleEndian.Uint16(text) | 0x2020 }
 
-func (f *leadFilter) reset(s *Sifter, d *Dialect) {
+func (f *leadFilter) reset(s *Checks, d *Dialect) {
 	*f = leadFilter{}
 	for _, c := range []byte{' ', '\t', d.Quote, d.Separator[0]} {
 		f.skipped[c] = true
@@ -69,25 +69,25 @@ func (f *leadFilter) reset(s *Sifter, d *Dialect) {
 	}
 }
 
-// sift adds to r.faults the verdicts on r.rows. Unless mayEnd is set,
+// runChecks adds to r.faults the verdicts on r.rows. Unless mayEnd is set,
 // a record is known to lie between them and the cursor.
-func (r *Reader) sift(mayEnd bool) error {
-	s, b := r.cfg.Sifter, &r.block
+func (r *Reader) runChecks(mayEnd bool) error {
+	s, b := r.cfg.Checks, &r.block
 	if s == nil || len(r.rows) == 0 {
 		return nil
 	}
 	if s.Lines != nil && b.index.Lines > len(b.index.RecordEnds) && len(r.cfg.Targets) > 1 {
-		if err := r.siftLines(); err != nil {
+		if err := r.checkLines(); err != nil {
 			return err
 		}
 	}
 	if s.Backslash != nil && bytes.IndexByte(b.text, '\\') >= 0 {
-		r.siftBackslashes()
+		r.checkBackslashes()
 	}
-	if err := r.siftGrouped(); err != nil || s.Row == nil {
+	if err := r.checkGrouped(); err != nil || s.Row == nil {
 		return err
 	}
-	return r.siftRows(mayEnd)
+	return r.checkRows(mayEnd)
 }
 
 func (r *Reader) refuse(row int, reason string) {
@@ -96,8 +96,8 @@ func (r *Reader) refuse(row int, reason string) {
 	}
 }
 
-func (r *Reader) siftRows(mayEnd bool) error {
-	s, b := r.cfg.Sifter, &r.block
+func (r *Reader) checkRows(mayEnd bool) error {
+	s, b := r.cfg.Checks, &r.block
 	more, err := r.contentFollows()
 	if err != nil {
 		return err
@@ -138,24 +138,24 @@ func (r *Reader) siftRows(mayEnd bool) error {
 	return nil
 }
 
-// startsWithLead reports whether text, which has a line end, starts with a name or a word of the Sifter.
+// startsWithLead reports whether text, which has a line end, starts with a name or a word of the Checks.
 func (r *Reader) startsWithLead(text []byte) bool {
 	starts := func(lead string) bool {
 		return len(text) > len(lead) && bytes.EqualFold(text[:len(lead)], []byte(lead))
 	}
-	for _, name := range r.cfg.Sifter.Names {
+	for _, name := range r.cfg.Checks.Names {
 		if starts(name) {
 			if c := bytes.TrimLeft(text[len(name):], " ")[0]; r.leads.skipped[c] || c == '\r' || c == '\n' {
 				return true
 			}
 		}
 	}
-	return starts(byteOrderMark) || slices.ContainsFunc(r.cfg.Sifter.Words, func(word string) bool {
+	return starts(byteOrderMark) || slices.ContainsFunc(r.cfg.Checks.Words, func(word string) bool {
 		return starts(word) && text[len(word)]|0x20-'a' >= 26
 	})
 }
 
-func (r *Reader) siftLines() error {
+func (r *Reader) checkLines() error {
 	b, width := &r.block, len(r.cfg.Targets)+r.cfg.MinSpare
 	separator := []byte(b.dialect.Separator)
 	lineEnd := byte('\n')
@@ -174,7 +174,7 @@ func (r *Reader) siftLines() error {
 			continue
 		}
 		if rows := b.linesAsRows(b.recordOf(row), row.start+uint32(n), width); rows != nil {
-			reason, err := r.cfg.Sifter.Lines(rows)
+			reason, err := r.cfg.Checks.Lines(rows)
 			if err != nil || reason != "" {
 				r.refuse(i, reason)
 				return err
@@ -231,14 +231,14 @@ func IsGrouped(text []byte) bool {
 	return len(whole) > 0 && len(whole) <= 3 && whole[0] != '0' && len(bytes.Trim(whole, digits))+len(bytes.Trim(text[n+1:], digits)) == 0
 }
 
-func (r *Reader) siftGrouped() error {
+func (r *Reader) checkGrouped() error {
 	for k := 0; k < len(r.grouped); k++ {
 		field := r.grouped[k]
 		for i, s := range r.fieldSpans(field, false) {
 			if s.Start >= s.End || !IsGrouped(trimSpaces(r.block.buf[s.Start:s.End])) {
 				continue
 			}
-			reason, err := r.cfg.Sifter.Grouped(field, string(r.block.buf[s.Start:s.End]))
+			reason, err := r.cfg.Checks.Grouped(field, string(r.block.buf[s.Start:s.End]))
 			if err != nil {
 				return err
 			}
@@ -250,7 +250,7 @@ func (r *Reader) siftGrouped() error {
 	return nil
 }
 
-func (r *Reader) siftBackslashes() {
+func (r *Reader) checkBackslashes() {
 	b := &r.block
 	for i := 0; i < len(r.rows); i++ {
 		n := bytes.IndexByte(b.text[r.rows[i].start:], '\\')
@@ -265,7 +265,7 @@ func (r *Reader) siftBackslashes() {
 		for field := range rec.fields {
 			start, end := b.trimmed(row, field)
 			if text := b.text[start:end]; bytes.IndexByte(text, '\\') >= 0 && string(text) != r.cfg.NullValue {
-				r.refuse(i, r.cfg.Sifter.Backslash(text, b.dialect.isQuoted(text)))
+				r.refuse(i, r.cfg.Checks.Backslash(text, b.dialect.isQuoted(text)))
 			}
 		}
 	}

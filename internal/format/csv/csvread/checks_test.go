@@ -13,8 +13,8 @@ func TestSifterSeesTheSameRowsInBlocksOfAnySize(t *testing.T) {
 	for size := range len(text) + 1 {
 		var asked []string
 		cfg := config("ss")
-		cfg.Sifter = &Sifter{Names: []string{"id"}, Words: []string{"total"}, Offsets: []int64{int64(strings.Index(text, "b,5"))}}
-		cfg.Sifter.Row = func(rec Record, last bool) (Verdict, string, error) {
+		cfg.Checks = &Checks{Names: []string{"id"}, Words: []string{"total"}, Offsets: []int64{int64(strings.Index(text, "b,5"))}}
+		cfg.Checks.Row = func(rec Record, last bool) (Verdict, string, error) {
 			asked = append(asked, fmt.Sprint(rec.Line, last))
 			return Omit, "", nil
 		}
