@@ -118,7 +118,7 @@ func (b *binder) add(n *node) *node {
 	if b.err != nil {
 		return b.constant(nullType, nil)
 	}
-	if !foldable {
+	if n.settled = n.settlement(); !foldable {
 		return n
 	}
 	result, err := (&frame{rows: 1}).eval(n, nil)

@@ -25,6 +25,9 @@ func (f *frame) eval(n *node, live bitmap) (arrow.Array, error) {
 			return single(n.typ, value), nil
 		}
 	}
+	if same := n.shortcut(); same != nil {
+		return f.eval(same, live)
+	}
 	switch n.op {
 	case opConstant:
 		return n.constant, nil

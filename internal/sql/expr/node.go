@@ -54,6 +54,7 @@ type node struct {
 	height   int   // of the nodes below it
 	declared bool  // it is a function's argument or result
 	failure  error // of a constant that could not be folded
+	settled  *node // see settlement
 
 	constant arrow.Array            // opConstant: one row
 	value    any                    // opConstant: its value, unless nested
@@ -82,6 +83,9 @@ func (n *node) isNullConstant() bool { return n.op == opConstant && n.constant.N
 func (n *node) certainFailure() error {
 	if n.failure != nil {
 		return n.failure
+	}
+	if same := n.shortcut(); same != nil {
+		return same.certainFailure()
 	}
 	always := n.args
 	if n.op.lazy() {

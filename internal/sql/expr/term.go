@@ -38,6 +38,10 @@ func (t *Term) Handle() any { return t.leaf }
 // Constant gives a constant as an array of one row, or nil for any other term.
 func (t *Term) Constant() arrow.Array { return t.constant }
 
+// Settled gives the constant that a term is although it has arguments, as x + NULL
+// is NULL, or else nil. No argument of such a term may raise an error.
+func (t *Term) Settled() *Term { return (*Term)(t.settled) }
+
 // Value gives a constant that is not nested as a value of package arrays, and otherwise nil.
 func (t *Term) Value() any { return t.value }
 

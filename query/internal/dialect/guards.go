@@ -72,7 +72,7 @@ func (t *translation) writeLazy(term *expr.Term) *fragment {
 // holds writes a condition for which NULL is as good as FALSE. Its guards repeat nothing.
 func (t *translation) holds(term *expr.Term) *fragment {
 	operation := term.Operation()
-	if operation != "and" && operation != "or" || t.repeatsVolatile(term) {
+	if operation != "and" && operation != "or" || term.Settled() != nil || t.repeatsVolatile(term) {
 		return t.write(term)
 	}
 	var parts []*fragment
@@ -95,7 +95,7 @@ func (t *translation) inTurn(operation string, parts []*fragment) *fragment {
 }
 
 func (t *translation) conjuncts(term *expr.Term) []*expr.Term {
-	if term.Operation() != "and" || t.repeatsVolatile(term) {
+	if term.Operation() != "and" || term.Settled() != nil || t.repeatsVolatile(term) {
 		return []*expr.Term{term}
 	}
 	var all []*expr.Term

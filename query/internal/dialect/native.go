@@ -16,6 +16,7 @@ import (
 type form struct {
 	format   string
 	fallible bool
+	repeats  bool // an argument, which therefore may not be volatile
 }
 
 // sameInDuckDB has the functions that agree for all their argument types.
@@ -23,9 +24,6 @@ var sameInDuckDB = map[string]string{
 	"not": "(NOT %s)", "is null": "(%s IS NULL)", "like": "(%s LIKE %s)", "negative": "(- %s)",
 	"=": "(%s = %s)", "<>": "(%s <> %s)", "<=>": "(%s IS NOT DISTINCT FROM %s)",
 	"contains": "contains(%s, %s)", "startswith": "starts_with(%s, %s)", "endswith": "ends_with(%s, %s)",
-
-	"year": "CAST(year(%s) AS INTEGER)", "quarter": "CAST(quarter(%s) AS INTEGER)", "month": "CAST(month(%s) AS INTEGER)",
-	"day": "CAST(day(%s) AS INTEGER)", "hour": "CAST(hour(%s) AS INTEGER)", "minute": "CAST(minute(%s) AS INTEGER)",
 }
 
 // maxOperands bounds a native IN or ||. DuckDB is slow to bind many parameters, and limits the depth of a chain.
@@ -41,6 +39,9 @@ func nativeForm(term *expr.Term) form {
 		return form{}
 	}
 	first := args[0].Type()
+	if part, ok := calendarParts[operation]; ok && first.ID() == part.of {
+		return finiteForm("CAST("+operation+"(%[1]s) AS INTEGER)", part.latest, part.earliest)
+	}
 	switch operation {
 	case "<", "<=", ">", ">=":
 		return onlyIf(!isNested(first), "(%s "+operation+" %s)") // DuckDB puts the nulls within them last
@@ -66,6 +67,24 @@ func nativeForm(term *expr.Term) form {
 		return form{format: "list_value(" + verbs(len(args), ", ") + ")"}
 	}
 	return form{}
+}
+
+// calendarParts have the values of the latest date or timestamp, which is the largest
+// integer of its width, and of its negative.
+var calendarParts = map[string]struct {
+	of               arrow.Type
+	latest, earliest string
+}{
+	"year": {arrow.DATE32, "5881580", "-5877641"}, "quarter": {arrow.DATE32, "3", "2"},
+	"month": {arrow.DATE32, "7", "6"}, "day": {arrow.DATE32, "11", "24"},
+	"hour": {arrow.TIMESTAMP, "4", "19"}, "minute": {arrow.TIMESTAMP, "0", "59"},
+}
+
+// finiteForm supplies the results for those two values. DuckDB takes them for
+// infinities, for which format must give NULL. Other values are computed only once.
+func finiteForm(format, latest, earliest string) form {
+	rest := "CASE WHEN %[1]s > 'epoch' THEN " + latest + " WHEN %[1]s < 'epoch' THEN " + earliest + " END"
+	return form{format: "coalesce(" + format + ", " + rest + ")", repeats: true}
 }
 
 func onlyIf(agrees bool, format string) form {
@@ -152,8 +171,11 @@ func castForm(from, to arrow.DataType) form {
 		exact = arrow.TypeEqual(expr.CommonType(from, to), to) && scaleOf(to) >= scaleOf(from)
 	case isString(to):
 		exact = isInteger(from)
+	case from.ID() == arrow.TIMESTAMP && to.ID() == arrow.DATE32:
+		const days = "CAST(date_diff('day', DATE 'epoch', CAST(%[1]s AS DATE)) AS INTEGER)"
+		return finiteForm("DATE 'epoch' + "+days, "DATE 'epoch' + 106751991", "DATE 'epoch' - 106751992")
 	case from.ID() == arrow.TIMESTAMP:
-		exact = to.ID() == arrow.TIMESTAMP || to.ID() == arrow.DATE32
+		exact = to.ID() == arrow.TIMESTAMP
 	}
 	return onlyIf(exact, castFormat("%s", to))
 }

@@ -74,7 +74,13 @@ func (t *translation) writeAll(terms []*expr.Term) []*fragment {
 
 func (t *translation) write(term *expr.Term) *fragment {
 	if t.written[term] == nil {
-		t.written[term] = t.writeAnew(term)
+		f := t.writeAnew(term)
+		if value := term.Settled(); value != nil && f.fallible {
+			// The text stays, as an aggregate in it makes its query an aggregation.
+			f = t.format("CASE WHEN false THEN %s ELSE %s END", f, t.write(value))
+			f.fallible = false
+		}
+		t.written[term] = f
 	}
 	return t.written[term]
 }
@@ -94,11 +100,19 @@ func (t *translation) writeAnew(term *expr.Term) *fragment {
 	}
 	form := nativeForm(term)
 	if form.format == "" {
-		return t.kernel(term, func(below *expr.Term) bool { return isLazy(below) || nativeForm(below).format != "" })
+		return t.kernel(term, isWrittenApart)
 	}
 	f := t.format(form.format, t.writeAll(term.Args())...)
+	if form.repeats && f.volatile {
+		return t.kernel(term, isWrittenApart)
+	}
 	f.fallible = f.fallible || form.fallible
 	return f
+}
+
+// isWrittenApart chooses the terms at which a kernel above them ends.
+func isWrittenApart(term *expr.Term) bool {
+	return isLazy(term) || term.Settled() != nil || nativeForm(term).format != ""
 }
 
 // constant binds a value as a parameter. The cast keeps DuckDB from reading it
