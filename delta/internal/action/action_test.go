@@ -105,7 +105,7 @@ func TestBadEntries(t *testing.T) {
 		`{"add":{"path":"f","size":1}}`:                    "add has no dataChange",
 		`{"add":{"path":"f","size":-1,"dataChange":true}}`: "size -1",
 		`{"remove":{"path":"f","deletionVector":{}}}`:      "vector with no location",
-		strings.Repeat("x", MaxLineBytes+1):                "longer than 64 MiB",
+		strings.Repeat("x", maxLineBytes+1):                "longer than 64 MiB",
 	} {
 		_, err := Decode(strings.NewReader(text))
 		if !errors.As(err, new(*LineError)) || !strings.Contains(err.Error(), want) {

@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 )
 
-// MaxLineBytes bounds the JSON of one action.
-const MaxLineBytes = 64 << 20
+// maxLineBytes bounds the JSON of one action.
+const maxLineBytes = 64 << 20
 
 // LineError reports content that is not a log entry, as opposed to a failure to read it.
 type LineError struct {
@@ -42,7 +42,7 @@ func Decode(r io.Reader) (*Commit, error) {
 func Lines(r io.Reader) iter.Seq2[Action, error] {
 	return func(yield func(Action, error) bool) {
 		scanner := bufio.NewScanner(r)
-		scanner.Buffer(nil, MaxLineBytes)
+		scanner.Buffer(nil, maxLineBytes)
 		line, empty := 1, true
 		// After a failed read the scanner still offers what it has; that line is not the file's fault.
 		for ; scanner.Scan() && scanner.Err() == nil; line++ {
@@ -62,7 +62,7 @@ func Lines(r io.Reader) iter.Seq2[Action, error] {
 		}
 		switch err := scanner.Err(); {
 		case errors.Is(err, bufio.ErrTooLong):
-			yield(Action{}, &LineError{line, fmt.Errorf("an action is longer than %d MiB", MaxLineBytes>>20)})
+			yield(Action{}, &LineError{line, fmt.Errorf("an action is longer than %d MiB", maxLineBytes>>20)})
 		case err != nil:
 			yield(Action{}, err)
 		case empty:

@@ -31,8 +31,8 @@ func (c *Commit) Encode() ([]byte, error) {
 		if err := encoder.Encode(&actions[i]); err != nil {
 			return nil, err
 		}
-		if out.Len()-start >= MaxLineBytes {
-			return nil, fmt.Errorf("an action is longer than %d MiB", MaxLineBytes>>20)
+		if out.Len()-start >= maxLineBytes {
+			return nil, fmt.Errorf("an action is longer than %d MiB", maxLineBytes>>20)
 		}
 	}
 	return out.Bytes(), nil

@@ -41,11 +41,11 @@ type Join struct {
 	keys           []expr.Summary
 	empty          bool // no source row can have a partner
 
-	held      []keyed
-	heldBytes int64
-	sieve     sieve
-	table     *table      // if the source fits
-	spilled   *partitions // if not
+	held        []keyed
+	heldBytes   int64
+	bloomFilter bloomFilter
+	table       *table      // if the source fits
+	spilled     *partitions // if not
 }
 
 // New returns a Join, which must be closed. The condition's columns below
@@ -83,7 +83,7 @@ func (j *Join) Add(source Rows, v Visitor) error {
 
 func (j *Join) spill() error {
 	if j.spilled == nil {
-		j.spilled, j.sieve = &partitions{}, newSieve(j.budget/8)
+		j.spilled, j.bloomFilter = &partitions{}, newBloomFilter(j.budget/8)
 	}
 	for len(j.held) > 0 {
 		n := 0
@@ -97,7 +97,7 @@ func (j *Join) spill() error {
 		if err != nil {
 			return err
 		}
-		j.sieve.add(k.hashes)
+		j.bloomFilter.add(k.hashes)
 		j.held = slices.Delete(j.held, 0, n)
 	}
 	j.heldBytes = 0
@@ -112,8 +112,8 @@ func (j *Join) Seal() (err error) {
 	if j.table, err = newTable(j.held); err != nil {
 		return err
 	}
-	j.held, j.sieve = nil, newSieve(max(int64(j.table.Len), 8<<10))
-	j.sieve.add(j.table.hashes)
+	j.held, j.bloomFilter = nil, newBloomFilter(max(int64(j.table.Len), 8<<10))
+	j.bloomFilter.add(j.table.hashes)
 	return nil
 }
 
@@ -151,7 +151,7 @@ func (j *Join) candidates(target Rows) ([]int32, []uint64, error) {
 	}
 	hashes, n := j.hasher.rows(keys, len(rows)), 0
 	for i, hash := range hashes {
-		if j.sieve.mayHave(hash) && (j.table == nil || j.table.has(hash)) {
+		if j.bloomFilter.mayHave(hash) && (j.table == nil || j.table.has(hash)) {
 			rows[n], hashes[n] = rows[i], hash
 			n++
 		}
@@ -194,5 +194,5 @@ func (j *Join) Close() {
 	if j.spilled != nil {
 		j.spilled.discard()
 	}
-	j.held, j.sieve, j.table = nil, nil, nil
+	j.held, j.bloomFilter, j.table = nil, nil, nil
 }

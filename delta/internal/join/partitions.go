@@ -12,12 +12,12 @@ const fanout = 32
 // partitions are both sides on disk, split by hash so that pairs stay together.
 type partitions struct {
 	level          uint64 // each splits by another function of the hash
-	source, target [fanout]parked
+	source, target [fanout]spilled
 	locks          [fanout]sync.Mutex
 }
 
 // scatter adds rows to one side. It is safe for concurrent use.
-func (p *partitions) scatter(to *[fanout]parked, k keyed) error {
+func (p *partitions) scatter(to *[fanout]spilled, k keyed) error {
 	var rows [fanout][]int32
 	for row, hash := range k.hashes {
 		i := mix(p.level, hash) % fanout
@@ -64,7 +64,7 @@ func (p *partitions) join(ctx context.Context, i int, budget int64, on *expr.Exp
 	return joinHeld(ctx, held, target, on, v)
 }
 
-func joinHeld(ctx context.Context, source []keyed, target *parked, on *expr.Expr, v Visitor) error {
+func joinHeld(ctx context.Context, source []keyed, target *spilled, on *expr.Expr, v Visitor) error {
 	if len(source) == 0 {
 		return nil
 	}
@@ -94,8 +94,8 @@ func (p *partitions) subdivide(ctx context.Context, i int, budget int64, on *exp
 	return err
 }
 
-// inBatches visits parked rows, and puts their small pieces together first.
-func inBatches(ctx context.Context, p *parked, visit func(keyed) error) error {
+// inBatches visits spilled rows, and puts their small pieces together first.
+func inBatches(ctx context.Context, p *spilled, visit func(keyed) error) error {
 	var held []keyed
 	var rows, bytes int64
 	flush := func() error {

@@ -137,8 +137,8 @@ func Integers[T int64 | uint64](values []T) arrow.Array {
 	return array.NewInt64Data(array.NewData(arrow.PrimitiveTypes.Int64, len(values), buffers, nil, 0, 0))
 }
 
-// parked are rows in a scratch file. All have the same columns set.
-type parked struct {
+// spilled are rows in a scratch file. All have the same columns set.
+type spilled struct {
 	file   spill.File
 	places []int
 	width  int
@@ -147,7 +147,7 @@ type parked struct {
 	mixed  bool // not every hash is first
 }
 
-func (p *parked) write(k keyed) error {
+func (p *spilled) write(k keyed) error {
 	if p.bytes == 0 {
 		p.width, p.first = len(k.Columns), k.hashes[0]
 		for i, column := range k.Columns {
@@ -164,7 +164,7 @@ func (p *parked) write(k keyed) error {
 }
 
 // all yields rows that are the caller's to keep.
-func (p *parked) all() iter.Seq2[keyed, error] {
+func (p *spilled) all() iter.Seq2[keyed, error] {
 	return func(yield func(keyed, error) bool) {
 		for batch, err := range p.file.Batches() {
 			if err != nil {

@@ -129,24 +129,26 @@ func (t *table) unmatched(start, end int, v Visitor) error {
 	return nil
 }
 
-// A sieve is a Bloom filter of hashes, with one word to look at for each.
-type sieve []uint64
+// A bloomFilter holds hashes, with one word to look at for each.
+type bloomFilter []uint64
 
-// newSieve takes at most twice the given bytes.
-func newSieve(bytes int64) sieve { return make(sieve, 1<<bits.Len64(uint64(bytes/8))) }
+// newBloomFilter takes at most twice the given bytes.
+func newBloomFilter(bytes int64) bloomFilter {
+	return make(bloomFilter, 1<<bits.Len64(uint64(bytes/8)))
+}
 
-func (s sieve) place(hash uint64) (word *uint64, mask uint64) {
+func (s bloomFilter) place(hash uint64) (word *uint64, mask uint64) {
 	return &s[hash&uint64(len(s)-1)], 1<<(hash>>40&63) | 1<<(hash>>46&63) | 1<<(hash>>52&63)
 }
 
-func (s sieve) add(hashes []uint64) {
+func (s bloomFilter) add(hashes []uint64) {
 	for _, hash := range hashes {
 		word, mask := s.place(hash)
 		*word |= mask
 	}
 }
 
-func (s sieve) mayHave(hash uint64) bool {
+func (s bloomFilter) mayHave(hash uint64) bool {
 	word, mask := s.place(hash)
 	return *word&mask == mask
 }

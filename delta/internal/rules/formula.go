@@ -18,8 +18,8 @@ type formula struct {
 	column     int
 	text, what string
 	value      *expr.Expr
-	err        error  // why there is no value
-	shape      *shape // of a generated column; may be nil
+	err        error      // why there is no value
+	fieldRule  *fieldRule // of a generated column; may be nil
 }
 
 func newDefault(def *tabledef.Definition, column int, now time.Time) formula {

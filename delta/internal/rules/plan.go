@@ -21,7 +21,7 @@ type plan struct {
 	nullable   *arrow.Schema
 	defaults   []formula
 	identities []identity
-	shapes     []*shape
+	fieldRules []*fieldRule
 	generated  []formula
 	checks     []*Check
 }
@@ -46,12 +46,12 @@ func newPlan(def *tabledef.Definition) (*plan, error) {
 }
 
 func (p *plan) addColumn(i int, f types.Field, now time.Time) error {
-	s, err := newShape(i, f)
+	s, err := newFieldRule(i, f)
 	if err != nil {
 		return unsupported(err)
 	}
 	if s != nil {
-		p.shapes = append(p.shapes, s)
+		p.fieldRules = append(p.fieldRules, s)
 	}
 	switch {
 	case f.IsIdentity():
@@ -60,7 +60,7 @@ func (p *plan) addColumn(i int, f types.Field, now time.Time) error {
 		return unsupported(err)
 	case f.IsGenerated():
 		g := newGenerated(p.def, i, now)
-		g.shape = s
+		g.fieldRule = s
 		p.generated = append(p.generated, g)
 		return unsupported(g.err)
 	case f.Metadata[types.DefaultKey] != nil: // one that is not understood matters only when it is used
@@ -93,7 +93,7 @@ func Validate(def *tabledef.Definition) error {
 }
 
 func validateColumn(def *tabledef.Definition, i int, f types.Field) error {
-	if _, err := newShape(i, f); err != nil {
+	if _, err := newFieldRule(i, f); err != nil {
 		return err
 	}
 	hasDefault := f.Metadata[types.DefaultKey] != nil
@@ -132,7 +132,7 @@ func validateGenerated(def *tabledef.Definition, i int) error {
 		return g.fault(err)
 	}
 	from, err := syntax.ParseType(types.TypeName(e.Type()))
-	if to := def.Fields[i].Type; err != nil || from.String() != to.String() && !tabledef.Widens(from, to) {
+	if to := def.Fields[i].Type; err != nil || from.String() != to.String() && !types.Widens(from, to) {
 		return g.fault(fmt.Errorf("it gives %s, and needs a CAST to %s", types.TypeName(e.Type()), to))
 	}
 	return nil
@@ -151,7 +151,7 @@ func ValidateDefault(def *tabledef.Definition, column int) error {
 	if def.Fields[column].Type.Name == types.Variant && !value.IsNull(0) {
 		return d.fault(errors.New("a variant can only default to NULL"))
 	}
-	s, err := newShape(column, syntax.Sized(def.Fields[column : column+1])[0])
+	s, err := newFieldRule(column, syntax.Sized(def.Fields[column : column+1])[0])
 	if s != nil {
 		if _, err := s.fit(value); err != nil {
 			return fmt.Errorf("%s: %v", d.what, err) // not wrapped: no row broke a rule

@@ -94,7 +94,7 @@ func (r *Rules) conform(batch arrow.RecordBatch) (*plan, []arrow.Array, error) {
 
 // finish computes the generated columns, and checks the whole rows.
 func (p *plan) finish(columns []arrow.Array, rows int, given func(column int) bool) (_ arrow.RecordBatch, err error) {
-	for _, s := range p.shapes {
+	for _, s := range p.fieldRules {
 		if !s.IsGenerated() || given(s.index) {
 			if columns[s.index], err = s.fit(columns[s.index]); err != nil {
 				return nil, err
@@ -103,8 +103,8 @@ func (p *plan) finish(columns []arrow.Array, rows int, given func(column int) bo
 	}
 	for _, g := range p.generated {
 		computed, err := g.eval(columns, rows)
-		if err == nil && g.shape != nil {
-			computed, err = g.shape.fit(computed)
+		if err == nil && g.fieldRule != nil {
+			computed, err = g.fieldRule.fit(computed)
 		}
 		if err == nil && given(g.column) {
 			err = g.verify(columns, computed)

@@ -11,16 +11,16 @@ import (
 	"github.com/levee/levee/internal/types"
 )
 
-// A spot is a field of a draft, by the fields that lead to it, itself the last.
-type spot struct {
+// A fieldRef is a field of a draft, by the fields that lead to it, itself the last.
+type fieldRef struct {
 	chain    []types.Place
 	siblings *types.Fields
 }
 
-func (s spot) field() types.Place { return s.chain[len(s.chain)-1] }
+func (s fieldRef) field() types.Place { return s.chain[len(s.chain)-1] }
 
 // names gives the path as expressions spell it: without elements, keys and values.
-func (s spot) names() (names []string) {
+func (s fieldRef) names() (names []string) {
 	for _, f := range s.chain {
 		if f.Named {
 			names = append(names, f.Name)
@@ -31,7 +31,7 @@ func (s spot) names() (names []string) {
 
 // locate resolves a dotted path, in which "element", "key" and "value" lead
 // into arrays and maps.
-func (d *Draft) locate(path string) (s spot, err error) {
+func (d *Draft) locate(path string) (s fieldRef, err error) {
 	names, err := SplitPath(path)
 	level, named := &d.Fields, true
 	for _, name := range names {
@@ -49,7 +49,7 @@ func (d *Draft) locate(path string) (s spot, err error) {
 }
 
 // locateNamed is locate for a column or a field of a struct.
-func (d *Draft) locateNamed(path string) (spot, error) {
+func (d *Draft) locateNamed(path string) (fieldRef, error) {
 	s, err := d.locate(path)
 	if err == nil && !s.field().Named {
 		err = fmt.Errorf("%s is a part of an array or map, not a column", path)
@@ -121,7 +121,7 @@ func (d *Draft) MoveColumn(path, after string) error {
 }
 
 // locateMapped finds a column that may lose its name.
-func (d *Draft) locateMapped(path string) (spot, error) {
+func (d *Draft) locateMapped(path string) (fieldRef, error) {
 	s, err := d.locateNamed(path)
 	if err != nil {
 		return s, err
@@ -177,7 +177,7 @@ func (d *Draft) DropColumn(path string, clustering [][]string) error {
 	return nil
 }
 
-func (d *Draft) partitionIndex(s spot) int {
+func (d *Draft) partitionIndex(s fieldRef) int {
 	return slices.IndexFunc(d.PartitionBy, func(name string) bool { return len(s.chain) == 1 && strings.EqualFold(name, s.field().Name) })
 }
 

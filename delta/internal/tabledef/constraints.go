@@ -85,7 +85,7 @@ func (d *Draft) DropConstraint(name string) error {
 }
 
 // checkUnused refuses to change a column that a stored expression names.
-func (d *Draft) checkUnused(s spot) error {
+func (d *Draft) checkUnused(s fieldRef) error {
 	for _, c := range conditions(d.Fields, d.Properties) {
 		if mentions(c.Text, s.names()) {
 			return fmt.Errorf("%s needs column %s", c, s.field().Path)

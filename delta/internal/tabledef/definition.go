@@ -152,12 +152,7 @@ func (def *Definition) TakesFilesOf(other *Definition) bool {
 // ReadsFilesOf reports whether def finds in the files of an earlier version all
 // that they held: no column was dropped or narrowed, and the partitions are the same.
 func (def *Definition) ReadsFilesOf(earlier *Definition) bool {
-	names := func(def *Definition) (names []string) {
-		for _, f := range def.PhysicalOf(def.Partitions).Fields() {
-			names = append(names, f.Name)
-		}
-		return names
-	}
+	names := func(def *Definition) []string { return types.ColumnNames(def.PhysicalOf(def.Partitions)) }
 	return def.Metadata.ID == earlier.Metadata.ID && slices.Equal(names(def), names(earlier)) &&
 		def.sharesColumnWith(earlier) && (def.Mapping != MappingNone || holds(def.Fields, earlier.Fields))
 }
@@ -177,7 +172,7 @@ func holds(fields, earlier types.Fields) bool {
 			return false
 		}
 		now := fields[i].Type
-		if now.Name != was.Type.Name && was.Type.Name != types.Void && !Widens(was.Type, now) || !holds(now.Fields, was.Type.Fields) {
+		if now.Name != was.Type.Name && was.Type.Name != types.Void && !types.Widens(was.Type, now) || !holds(now.Fields, was.Type.Fields) {
 			return false
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/levee/levee/internal/types"
 )
 
@@ -20,7 +22,7 @@ func (d *Draft) WidenColumn(path string, to types.Type) error {
 	case f.Type.Name == to.Name && len(to.Fields) == 0:
 	case lengthens(f.Type, to) || f.Type.Name == types.Void:
 		f.Type = to
-	case !Widens(f.Type, to):
+	case !types.Widens(f.Type, to):
 		return fmt.Errorf("column %s cannot be widened from %s to %s", path, f.Type, to)
 	case !d.base.Enabled(wideningProperty):
 		return fmt.Errorf("to widen column %s, first set the property %s = true", path, wideningProperty)
@@ -37,7 +39,7 @@ func lengthens(from, to types.Type) bool {
 }
 
 // widen records the change on the nearest named field, as the protocol asks.
-func (d *Draft) widen(s spot, to types.Type) error {
+func (d *Draft) widen(s fieldRef, to types.Type) error {
 	f := s.field()
 	if s.chain[0].IsGenerated() || f.IsIdentity() {
 		return fmt.Errorf("column %s is generated, and cannot change its type", f.Path)
@@ -85,7 +87,7 @@ func (d *Draft) merge(parents []types.Place, have *types.Fields, given types.Fie
 			continue
 		}
 		f := &(*have)[i]
-		s := spot{append(slices.Clip(parents), types.Place{Field: f, Path: prefix + f.Name, Named: named}), have}
+		s := fieldRef{append(slices.Clip(parents), types.Place{Field: f, Path: prefix + f.Name, Named: named}), have}
 		var err error
 		switch {
 		case f.Type.Name == from.Type.Name:
@@ -105,9 +107,7 @@ func (d *Draft) merge(parents []types.Place, have *types.Fields, given types.Fie
 // widensUnasked leaves out what Spark does: an integer does not turn into a
 // double or a decimal by accident.
 func widensUnasked(from, to types.Type) bool {
-	_, fromWhole := wholeDigits[from.Name]
-	_, toWhole := wholeDigits[to.Name]
-	return fromWhole == toWhole && Widens(from, to)
+	return arrow.IsInteger(from.Arrow().ID()) == arrow.IsInteger(to.Arrow().ID()) && types.Widens(from, to)
 }
 
 func nullable(f types.Field) types.Field {
@@ -118,7 +118,7 @@ func nullable(f types.Field) types.Field {
 	return fields[0]
 }
 
-// Replacing returns an empty draft for a table that takes l's place. It keeps
+// Replacing returns an empty draft for a table that takes def's place. It keeps
 // what the table's history depends on: its id and protocol, the column ids that
 // were used, and unless they are set again, column mapping and in-commit timestamps.
 func (def *Definition) Replacing() *Draft {

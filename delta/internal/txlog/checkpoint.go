@@ -127,7 +127,7 @@ func findSidecars(ctx context.Context, scope *credentials.Scope, actions []*acti
 		name := sidecarDir + "/" + base
 		object, err := scope.Stat(ctx, name)
 		parts[i] = &checkpointPart{logFile: logFile{object, name}}
-		return blame(name, err)
+		return asCorrupt(name, err)
 	})
 	if err != nil {
 		return nil, err

@@ -40,7 +40,7 @@ func (p *checkpointPart) keepIfSmall(ctx context.Context, scope *credentials.Sco
 	}
 	body, err := scope.GetRange(ctx, storage.Object{Location: p.Location, ETag: etag}, 0, -1)
 	if err != nil {
-		return blame(p.name, err)
+		return asCorrupt(p.name, err)
 	}
 	defer func() { _ = body.Close() }()
 	p.content, err = io.ReadAll(body)
@@ -63,13 +63,13 @@ func (p *checkpointPart) eachJSON(ctx context.Context, scope *credentials.Scope,
 	body := io.NopCloser(bytes.NewReader(p.content))
 	if p.content == nil {
 		if body, err = scope.GetRange(ctx, p.Object, 0, -1); err != nil {
-			return 0, blame(p.name, err)
+			return 0, asCorrupt(p.name, err)
 		}
 	}
 	defer func() { _ = body.Close() }()
 	for a, err := range action.Lines(body) {
 		if err != nil {
-			return 0, blame(p.name, err)
+			return 0, asCorrupt(p.name, err)
 		}
 		rows++
 		if slices.ContainsFunc(kinds, func(k *kind) bool { return k.in(a) }) {
@@ -88,7 +88,7 @@ func (p *checkpointPart) eachParquet(ctx context.Context, scope *credentials.Sco
 	}
 	fail := func(err error) (int64, error) {
 		if cause := source.failure.Load(); cause != nil {
-			return 0, blame(p.name, *cause)
+			return 0, asCorrupt(p.name, *cause)
 		}
 		if ctx.Err() != nil {
 			return 0, ctx.Err()

@@ -62,14 +62,14 @@ func (s *State) writeCheckpoint(ctx context.Context, scope *credentials.Scope, o
 	if err != nil {
 		return nil, err
 	}
-	next.anchor, next.listed = s.anchor, s.listed
+	next.fingerprint, next.listed = s.fingerprint, s.listed
 	return next, advanceHint(ctx, scope, next.checkpoint)
 }
 
 // checkCommitted keeps a checkpoint out of another table's log, where it would
 // replace that table's state, and out of a part of the log that was cleaned up.
 func (s *State) checkCommitted(ctx context.Context, scope *credentials.Scope) error {
-	if ok, err := s.anchored(ctx, scope); ok || err != nil {
+	if ok, err := s.isStillInLog(ctx, scope); ok || err != nil {
 		return err
 	}
 	if _, err := s.Refresh(ctx, scope); err != nil {
@@ -83,7 +83,7 @@ func openClassic(ctx context.Context, scope *credentials.Scope, version int64) (
 	for attempt := 1; ; attempt++ {
 		object, err := scope.Stat(ctx, name)
 		if err != nil {
-			return nil, blame(name, err)
+			return nil, asCorrupt(name, err)
 		}
 		s, err := openCheckpoint(ctx, scope, checkpointFiles{version, []logFile{{object, name}}})
 		if attempt == loadAttempts || !isOvertaken(err) {
@@ -105,7 +105,7 @@ func (s *State) storeCheckpoint(ctx context.Context, scope *credentials.Scope, o
 }
 
 func (s *State) encodeCheckpoint(ctx context.Context, scope *credentials.Scope, out io.Writer, opts CheckpointOptions) error {
-	adds, err := addKindFor(s.metadata)
+	adds, err := addKindFor(s.protocol, s.metadata)
 	if err != nil {
 		return err
 	}

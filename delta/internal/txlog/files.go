@@ -117,7 +117,7 @@ func (c changes) spares(add *action.Add) bool {
 
 func (s *State) eachFile(ctx context.Context, scope *credentials.Scope, visit func(*action.Add) error) error {
 	later := s.changes()
-	count, compare := s.audit.start()
+	count, compare := s.pendingCheck.start()
 	err := s.checkpoint.eachFileAction(ctx, scope, addKind, func(a action.Action) error {
 		if count(a.Add); !later.spares(a.Add) {
 			return nil

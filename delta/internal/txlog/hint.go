@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"io/fs"
 
 	"github.com/levee/levee/credentials"
@@ -41,11 +40,7 @@ func readHint(ctx context.Context, scope *credentials.Scope) (int64, error) {
 // readSideFile reads a file that the log can do without. It gives no bytes for one
 // that is missing or being replaced.
 func readSideFile(ctx context.Context, scope *credentials.Scope, name string) (data []byte, err error) {
-	body, err := scope.Get(ctx, name)
-	if err == nil {
-		defer func() { _ = body.Close() }()
-		data, err = io.ReadAll(io.LimitReader(body, maxHintBytes))
-	}
+	data, err = readHead(ctx, scope, name, maxHintBytes)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, storage.ErrChanged) {
 		return nil, nil
 	}
@@ -63,7 +58,7 @@ func advanceHint(ctx context.Context, scope *credentials.Scope, c *checkpoint) e
 	if err != nil {
 		return err
 	}
-	if scope.Location().Scheme() == "file" {
+	if isLocal(scope) {
 		// If it stays, Spark takes the new hint for damaged, waits, and lists the log.
 		_ = scope.Delete(ctx, hadoopHintChecksum)
 	}

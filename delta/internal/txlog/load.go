@@ -154,12 +154,12 @@ func (ld loader) replay(ctx context.Context, l *listing, base *State, route []sp
 			return nil, err
 		}
 	}
-	if own, ok := l.commit(s.version); ok && len(s.anchor.head) == 0 {
-		head, err := readHead(ctx, ld.scope, s.version, headBytes)
+	if own, ok := l.commit(s.version); ok && len(s.fingerprint.head) == 0 {
+		head, err := readHead(ctx, ld.scope, commitName(s.version), headBytes)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		s.anchor = anchor{head: head, etag: own.ETag}
+		s.fingerprint = fingerprint{head: head, etag: own.ETag}
 	}
 	if s.version == l.latest {
 		s.listed = l.taken

@@ -23,13 +23,19 @@ const defaultIndexedColumns = 32
 
 // addKindFor returns the add column of a table's checkpoints, with typed
 // statistics and partition values if the table asks for them.
-func addKindFor(m *action.Metadata) (*kind, error) {
+func addKindFor(p *action.Protocol, m *action.Metadata) (*kind, error) {
 	if !strings.EqualFold(m.Configuration["delta.checkpoint.writeStatsAsStruct"], "true") {
 		return addKind, nil
 	}
-	data, partitions, err := storedColumns(m)
+	def, err := tabledef.New(p, m)
 	if err != nil {
 		return nil, err
+	}
+	isVoid := func(f arrow.Field) bool { return f.Type.ID() == arrow.NULL }
+	data := slices.DeleteFunc(def.PhysicalOf(def.Stored).Fields(), isVoid)
+	partitions := slices.DeleteFunc(def.PhysicalOf(slices.Sorted(slices.Values(def.Partitions))).Fields(), isVoid)
+	for i, f := range partitions {
+		partitions[i] = field(f.Name, f.Type)
 	}
 	fields := append(addKind.field.Type.(*arrow.StructType).Fields(), statsField(data, indexedColumns(m)))
 	if len(partitions) > 0 {
@@ -45,28 +51,6 @@ func addKindFor(m *action.Metadata) (*kind, error) {
 		}
 	}
 	return &k, nil
-}
-
-// storedColumns returns the table's columns under the names that the log uses.
-func storedColumns(m *action.Metadata) (data, partitions []arrow.Field, err error) {
-	columns, err := types.ParseJSON(m.SchemaString)
-	if err != nil {
-		return nil, nil, err
-	}
-	stored := columns.Arrow()
-	if mode := m.Configuration["delta.columnMapping.mode"]; mode != "" && !strings.EqualFold(mode, "none") {
-		stored = columns.Physical()
-	}
-	for i, f := range stored.Fields() {
-		switch {
-		case f.Type.ID() == arrow.NULL:
-		case slices.ContainsFunc(m.PartitionColumns, func(name string) bool { return strings.EqualFold(name, columns[i].Name) }):
-			partitions = append(partitions, field(f.Name, f.Type))
-		default:
-			data = append(data, f)
-		}
-	}
-	return data, partitions, nil
 }
 
 // indexedColumns returns how many leaves, from the first, may have statistics.

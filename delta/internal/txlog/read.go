@@ -51,12 +51,12 @@ func readInfo(ctx context.Context, scope *credentials.Scope, version int64) (*ac
 	name := commitName(version)
 	body, err := scope.Get(ctx, name)
 	if err != nil {
-		return nil, blame(name, err)
+		return nil, asCorrupt(name, err)
 	}
 	defer func() { _ = body.Close() }()
 	for a, err := range action.Lines(body) {
 		if err != nil || a.Info != nil {
-			return a.Info, blame(name, err)
+			return a.Info, asCorrupt(name, err)
 		}
 	}
 	return nil, nil
@@ -66,16 +66,16 @@ func readInfo(ctx context.Context, scope *credentials.Scope, version int64) (*ac
 func readCommit(ctx context.Context, scope *credentials.Scope, name string) (*action.Commit, []byte, error) {
 	body, err := scope.Get(ctx, name)
 	if err != nil {
-		return nil, nil, blame(name, err)
+		return nil, nil, asCorrupt(name, err)
 	}
 	defer func() { _ = body.Close() }()
 	var head headWriter
 	c, err := action.Decode(io.TeeReader(body, &head))
-	return c, head, blame(name, err)
+	return c, head, asCorrupt(name, err)
 }
 
-// blame turns the errors that are a file's own fault into ErrCorrupt.
-func blame(name string, err error) error {
+// asCorrupt turns the errors that are a file's own fault into ErrCorrupt.
+func asCorrupt(name string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return corrupt(name, errMissing)
 	}
@@ -87,9 +87,9 @@ func blame(name string, err error) error {
 
 // step is a span that was read.
 type step struct {
-	commit *action.Commit
-	last   int64
-	anchor anchor
+	commit      *action.Commit
+	last        int64
+	fingerprint fingerprint
 }
 
 // readRoute fetches the files of a route in parallel.
@@ -100,7 +100,7 @@ func readRoute(ctx context.Context, scope *credentials.Scope, route []span) ([]s
 		c, head, err := readCommit(ctx, scope, s.name)
 		steps[i] = step{commit: c, last: s.last}
 		if s.first == s.last {
-			steps[i].anchor = anchor{head: head, etag: s.ETag}
+			steps[i].fingerprint = fingerprint{head: head, etag: s.ETag}
 		}
 		return err
 	})
@@ -109,7 +109,7 @@ func readRoute(ctx context.Context, scope *credentials.Scope, route []span) ([]s
 
 func (s *State) follow(steps []step) *State {
 	for _, step := range steps {
-		s = s.extend(step.commit, step.last, step.anchor)
+		s = s.extend(step.commit, step.last, step.fingerprint)
 	}
 	return s
 }

@@ -79,14 +79,14 @@ func (s *State) probeForward(ctx context.Context, scope *credentials.Scope) (*St
 			return nil, err
 		}
 		last++
-		steps = append(steps, step{c, last, anchor{head: head}})
+		steps = append(steps, step{c, last, fingerprint{head: head}})
 	}
 	if _, err := scope.Stat(ctx, commitName(last+2)); !errors.Is(err, fs.ErrNotExist) {
 		return nil, err // a gap, or more commits
 	}
 	// Cleanup deletes the oldest commits first. So if ours is there now, the
 	// absent one had not been cleaned up when we looked.
-	if ok, err := s.anchored(ctx, scope); !ok {
+	if ok, err := s.isStillInLog(ctx, scope); !ok {
 		return nil, err
 	}
 	return s.advance(ctx, scope, steps, last)
@@ -111,8 +111,8 @@ func (s *State) listForward(ctx context.Context, scope *credentials.Scope) (*Sta
 		return nil, nil
 	}
 	// A local ETag comes from a coarse clock, and the file is cheap to read.
-	if isLocal(scope) || own.ETag == "" || own.ETag != s.anchor.etag {
-		if ok, err := s.anchored(ctx, scope); !ok {
+	if isLocal(scope) || own.ETag == "" || own.ETag != s.fingerprint.etag {
+		if ok, err := s.isStillInLog(ctx, scope); !ok {
 			return nil, err
 		}
 	}
@@ -131,7 +131,7 @@ func (s *State) listForward(ctx context.Context, scope *credentials.Scope) (*Sta
 		return nil, err
 	}
 	next := *s
-	next.anchor.etag, next.listed = own.ETag, l.taken
+	next.fingerprint.etag, next.listed = own.ETag, l.taken
 	return next.advance(ctx, scope, steps, l.checksumUpTo(l.latest))
 }
 

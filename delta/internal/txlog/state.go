@@ -22,14 +22,14 @@ import (
 // storage, and the commits after it, in memory. It is immutable and safe for
 // concurrent use, and the actions that it returns must not be changed.
 type State struct {
-	version    int64
-	protocol   *action.Protocol
-	metadata   *action.Metadata
-	checkpoint *checkpoint // nil if the commits start at version 0
-	tail       *entry      // the newest commit after the checkpoint
-	anchor     anchor
-	audit      *audit    // of a version on the same checkpoint; may be nil
-	listed     time.Time // when a listing last showed the end of the log
+	version      int64
+	protocol     *action.Protocol
+	metadata     *action.Metadata
+	checkpoint   *checkpoint // nil if the commits start at version 0
+	tail         *entry      // the newest commit after the checkpoint
+	fingerprint  fingerprint
+	pendingCheck *pendingCheck // of a version on the same checkpoint; may be nil
+	listed       time.Time     // when a listing last showed the end of the log
 }
 
 // entry is a link in a list of commits that later states share.
@@ -131,13 +131,13 @@ func (s *State) Since(version int64) ([]*action.Commit, bool) {
 // Apply returns the state after a commit that [Write] stored as the next
 // version. The commit must not be changed afterwards.
 func (s *State) Apply(c *action.Commit) *State {
-	return s.extend(c, s.version+1, ownAnchor(c))
+	return s.extend(c, s.version+1, ownFingerprint(c))
 }
 
 // extend returns the state after c, which leads up to the given version.
-func (s *State) extend(c *action.Commit, version int64, a anchor) *State {
+func (s *State) extend(c *action.Commit, version int64, a fingerprint) *State {
 	next := *s
-	next.version, next.anchor = version, a
+	next.version, next.fingerprint = version, a
 	next.tail = &entry{Commit: c, first: s.version + 1, last: version, previous: s.tail}
 	next.define(c)
 	return &next

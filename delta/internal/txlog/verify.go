@@ -25,8 +25,8 @@ import (
 // smallCheckpointRows is the size up to which totals are compared at once.
 const smallCheckpointRows = 1000
 
-// An audit is a checksum whose totals the log has yet to be held to.
-type audit struct {
+// A pendingCheck is a checksum whose totals the log has yet to be held to.
+type pendingCheck struct {
 	sum    *checksum
 	state  *State // of the checksum's version
 	passed atomic.Bool
@@ -45,8 +45,8 @@ func (s *State) followChecked(ctx context.Context, scope *credentials.Scope, ste
 		return nil, err
 	}
 	if sum != nil {
-		then.audit = &audit{sum: sum, state: &then}
-		if err := then.audit.compareDefinition(); err != nil {
+		then.pendingCheck = &pendingCheck{sum: sum, state: &then}
+		if err := then.pendingCheck.compareDefinition(); err != nil {
 			return nil, err
 		}
 	}
@@ -55,7 +55,7 @@ func (s *State) followChecked(ctx context.Context, scope *credentials.Scope, ste
 
 // Verify holds the state to its newest checksum, unless [State.Files] has done so.
 func (s *State) Verify(ctx context.Context, scope *credentials.Scope) (err error) {
-	if s.audit != nil && !s.audit.passed.Load() {
+	if s.pendingCheck != nil && !s.pendingCheck.passed.Load() {
 		_, err = s.Tally(ctx, scope)
 	}
 	return err
@@ -65,7 +65,7 @@ func (s *State) Verify(ctx context.Context, scope *credentials.Scope) (err error
 // failure to read them is left to [State.Files], which may recover from it.
 func (s *State) verifyIfCheap(ctx context.Context, scope *credentials.Scope) error {
 	c := s.checkpoint
-	if s.audit == nil || c != nil && (c.rows > smallCheckpointRows || c.parts[0].content == nil || len(c.sidecars) > 0) {
+	if s.pendingCheck == nil || c != nil && (c.rows > smallCheckpointRows || c.parts[0].content == nil || len(c.sidecars) > 0) {
 		return nil
 	}
 	if err := s.eachFile(ctx, scope, func(*action.Add) error { return nil }); errors.Is(err, errDisagrees) {
@@ -76,12 +76,12 @@ func (s *State) verifyIfCheap(ctx context.Context, scope *credentials.Scope) err
 
 var errDisagrees = errors.New("the log disagrees with this checksum")
 
-func (a *audit) disagree(format string, args ...any) error {
+func (a *pendingCheck) disagree(format string, args ...any) error {
 	return corrupt(checksumName(a.state.version), fmt.Errorf("%w: %s; a commit or checkpoint up to version %d was cut or changed. "+
 		"Put it back from a copy or, if the log is known to be right, delete the checksum files from that commit on", errDisagrees, fmt.Sprintf(format, args...), a.state.version))
 }
 
-func (a *audit) compareDefinition() error {
+func (a *pendingCheck) compareDefinition() error {
 	if p, own := a.sum.Protocol, a.state.protocol; p != nil && (p.MinReaderVersion != own.MinReaderVersion || p.MinWriterVersion != own.MinWriterVersion ||
 		!sameSet(p.Normal().WriterFeatures, own.Normal().WriterFeatures)) {
 		return a.disagree("it has another protocol")
@@ -103,8 +103,8 @@ func sameJSON(a, b string) bool {
 }
 
 // start returns a function to call with each add of the checkpoint, and one that
-// then compares the totals. Both do nothing for an audit that is nil or has passed.
-func (a *audit) start() (count func(*action.Add), compare func() error) {
+// then compares the totals. Both do nothing for a pendingCheck that is nil or has passed.
+func (a *pendingCheck) start() (count func(*action.Add), compare func() error) {
 	if a == nil || a.passed.Load() {
 		return func(*action.Add) {}, func() error { return nil }
 	}

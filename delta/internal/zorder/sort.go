@@ -20,7 +20,7 @@ const (
 )
 
 // Sort emits the rows of [Curve.Keyed] batches by their keys, without them. It
-// holds about three times budget bytes: more rows are dealt out by ranges of keys
+// holds about three times budget bytes: more rows are distributed by ranges of keys
 // into scratch files, and each of those is sorted in its turn.
 func Sort(ctx context.Context, c *Curve, batches iter.Seq2[arrow.RecordBatch, error], budget int64, emit func(arrow.RecordBatch) error) error {
 	keyBits := len(c.paths) * min(rankBits, 64/len(c.paths))
@@ -59,7 +59,7 @@ func (s sorter) sort(ctx context.Context, batches iter.Seq2[arrow.RecordBatch, e
 			continue
 		}
 		if !spilled && least < most {
-			spilled, flush = true, func(rows arrow.RecordBatch) error { return deal(rows, &buckets, least, most) }
+			spilled, flush = true, func(rows arrow.RecordBatch) error { return distribute(rows, &buckets, least, most) }
 		}
 		if err := joined(held, flush); err != nil {
 			return err
@@ -97,7 +97,7 @@ func keysOf(batch arrow.RecordBatch) []uint64 {
 	return batch.Column(int(batch.NumCols()) - 1).(*array.Uint64).Values()
 }
 
-func deal(batch arrow.RecordBatch, buckets *[fanOut]bucket, least, most uint64) error {
+func distribute(batch arrow.RecordBatch, buckets *[fanOut]bucket, least, most uint64) error {
 	var rows [fanOut][]int32
 	width := (most-least)/fanOut + 1
 	for row, key := range keysOf(batch) {

@@ -25,11 +25,11 @@ type putter func(src reflect.Value) error
 // A writePlan makes the putter for a builder of the type that it was planned for.
 type writePlan func(array.Builder) putter
 
-// A tally counts the bytes of a batch's strings, and one or more for each
+// A byteCounter counts the bytes of a batch's strings, and one or more for each
 // element of its lists and maps, so that 32-bit offsets cannot overflow.
-type tally struct{ bytes int64 }
+type byteCounter struct{ bytes int64 }
 
-func (t *tally) add(n int, at path) error {
+func (t *byteCounter) add(n int, at path) error {
 	if t.bytes += int64(n); t.bytes > math.MaxInt32 {
 		return at.errorf("the row is too large; the limit is about 2 GB")
 	}
@@ -41,7 +41,7 @@ type Encoder[T any] struct{ codec }
 
 // A codec writes a struct to the columns that it was last aimed at.
 type codec struct {
-	tally
+	byteCounter
 	shape   *shape
 	builder *array.RecordBuilder
 	put     putter
@@ -112,7 +112,7 @@ func (e *Encoder[T]) add(src reflect.Value, number int64) error {
 }
 
 // planFields also returns the columns that the struct has fields for.
-func (t *tally) planFields(s *shape, all []arrow.Field, parent path) ([]arrow.Field, func(func(int) array.Builder) putter, error) {
+func (t *byteCounter) planFields(s *shape, all []arrow.Field, parent path) ([]arrow.Field, func(func(int) array.Builder) putter, error) {
 	places, err := s.match(all, parent)
 	if err != nil {
 		return nil, nil, err
@@ -141,7 +141,7 @@ func (t *tally) planFields(s *shape, all []arrow.Field, parent path) ([]arrow.Fi
 
 // planColumn adds the handling of NULL to planValue. The column that it returns
 // lacks the struct fields that the Go type lacks.
-func (t *tally) planColumn(s *shape, column arrow.Field, parent path) (arrow.Field, writePlan, error) {
+func (t *byteCounter) planColumn(s *shape, column arrow.Field, parent path) (arrow.Field, writePlan, error) {
 	at, inner := parent.child(column.Name), s
 	for inner.kind == pointerKind || inner.kind == nullKind {
 		inner = inner.elem
@@ -185,7 +185,7 @@ func (s *shape) unwrap(v reflect.Value) (reflect.Value, bool) {
 	return v, true
 }
 
-func (t *tally) planValue(s *shape, to arrow.DataType, at path) (arrow.DataType, writePlan, error) {
+func (t *byteCounter) planValue(s *shape, to arrow.DataType, at path) (arrow.DataType, writePlan, error) {
 	switch {
 	case s.kind == structKind && to.ID() == arrow.STRUCT:
 		return t.planStruct(s, to.(*arrow.StructType), at)
@@ -199,7 +199,7 @@ func (t *tally) planValue(s *shape, to arrow.DataType, at path) (arrow.DataType,
 	return nil, nil, at.mismatch(s, to)
 }
 
-func (t *tally) planStruct(s *shape, to *arrow.StructType, at path) (arrow.DataType, writePlan, error) {
+func (t *byteCounter) planStruct(s *shape, to *arrow.StructType, at path) (arrow.DataType, writePlan, error) {
 	fields, plan, err := t.planFields(s, to.Fields(), at)
 	return arrow.StructOf(fields...), func(builder array.Builder) putter {
 		b := builder.(*array.StructBuilder)
@@ -211,7 +211,7 @@ func (t *tally) planStruct(s *shape, to *arrow.StructType, at path) (arrow.DataT
 	}, err
 }
 
-func (t *tally) planList(s *shape, to *arrow.ListType, at path) (arrow.DataType, writePlan, error) {
+func (t *byteCounter) planList(s *shape, to *arrow.ListType, at path) (arrow.DataType, writePlan, error) {
 	elem, plan, err := t.planColumn(s.elem, to.ElemField(), at)
 	if err != nil {
 		return nil, nil, err
@@ -230,7 +230,7 @@ func (t *tally) planList(s *shape, to *arrow.ListType, at path) (arrow.DataType,
 	}, nil
 }
 
-func (t *tally) planMap(s *shape, to *arrow.MapType, at path) (arrow.DataType, writePlan, error) {
+func (t *byteCounter) planMap(s *shape, to *arrow.MapType, at path) (arrow.DataType, writePlan, error) {
 	switch s.key.kind {
 	case boolKind, intKind, uintKind, stringKind, byteArrayKind:
 	default: // two NaNs, or one instant in two zones

@@ -13,7 +13,7 @@ import (
 )
 
 // putScalar writes to a builder whose type the shape goes with.
-func (t *tally) putScalar(s *shape, builder array.Builder, at path) putter {
+func (t *byteCounter) putScalar(s *shape, builder array.Builder, at path) putter {
 	misfit := func(value any) error { return at.errorf("%v does not fit %s", value, types.TypeName(builder.Type())) }
 	switch b := builder.(type) {
 	case *array.BooleanBuilder:
@@ -95,7 +95,7 @@ func putDecimal(s *shape, b *array.Decimal128Builder, misfit func(any) error) pu
 	}
 }
 
-func (t *tally) putText(s *shape, b *array.BinaryBuilder, at path) putter {
+func (t *byteCounter) putText(s *shape, b *array.BinaryBuilder, at path) putter {
 	return func(src reflect.Value) error {
 		if err := t.add(src.Len(), at); err != nil {
 			return err

@@ -1,13 +1,11 @@
 package driver
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"github.com/levee/levee/internal/format/logical"
 	"github.com/levee/levee/internal/types"
@@ -146,7 +144,9 @@ func addDeclared(fields, declared types.Fields) {
 		case t.Name == other.Name:
 			addDeclared(t.Fields, other.Fields)
 		case isFloat(*t) == isFloat(other):
-			t.Name = cmp.Or(uniteNumbers(*t, other), t.Name)
+			if wider, numeric := types.UniteNumbers(*t, other); numeric {
+				*t = wider
+			}
 		}
 	}
 }
@@ -171,8 +171,8 @@ func makeStorable(t *types.Type, needsType bool) {
 // strict is set, and otherwise left for the read to report.
 func widening(strict bool) types.Uniter {
 	return types.Uniter{Settle: func(path string, have, other types.Type) (types.Type, error) {
-		if wider := uniteNumbers(have, other); wider != "" {
-			return types.Type{Name: wider}, nil
+		if wider, numeric := types.UniteNumbers(have, other); numeric {
+			return wider, nil
 		}
 		if onlyVoid(have) && !onlyVoid(other) {
 			return widening(strict).Type(path, types.Type{Name: types.Void}, other)
@@ -185,33 +185,4 @@ func widening(strict bool) types.Uniter {
 	}}
 }
 
-// integerDigits is how many digits a value of each type may have.
-var integerDigits = map[string]int32{"byte": 3, "short": 5, "integer": 10, "long": 19}
-
-// uniteNumbers names the type for two different ones, or returns "". A double
-// does not hold every bigint or decimal: one that it would alter fails the read.
-func uniteNumbers(a, b types.Type) string {
-	wholeA, scaleA, exactA := digitsOf(a)
-	wholeB, scaleB, exactB := digitsOf(b)
-	switch whole, scale := max(wholeA, wholeB), max(scaleA, scaleB); {
-	case !exactA && !isFloat(a) || !exactB && !isFloat(b):
-		return ""
-	case !exactA || !exactB:
-		return "double"
-	case integerDigits[a.Name] == 0 || integerDigits[b.Name] == 0:
-		return fmt.Sprintf("decimal(%d,%d)", min(whole+scale, decimal128.MaxPrecision), scale)
-	case wholeA > wholeB:
-		return a.Name
-	}
-	return b.Name
-}
-
 func isFloat(t types.Type) bool { return t.Name == "float" || t.Name == "double" }
-
-func digitsOf(t types.Type) (whole, scale int32, exact bool) {
-	if d, ok := t.Arrow().(*arrow.Decimal128Type); ok {
-		return d.Precision - d.Scale, d.Scale, true
-	}
-	whole, exact = integerDigits[t.Name]
-	return whole, 0, exact
-}

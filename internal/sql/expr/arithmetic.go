@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 var errZero = errors.New("division by zero")
@@ -70,7 +71,7 @@ func (b *binder) arithmetic(operator string, x, y *node) *node {
 		if b.err != nil {
 			return b.constant(nullType, nil)
 		}
-		t, k := decimalKernel(operator, asDecimal(x.typ), asDecimal(y.typ))
+		t, k := decimalKernel(operator, types.AsDecimal(x.typ), types.AsDecimal(y.typ))
 		return b.operate(operator, t, overflows(k), x, y)
 	}
 	k := integerKernel(operator)
@@ -85,7 +86,7 @@ func (b *binder) decimalOperand(n, other *node) *node {
 		return b.cast(n, other.typ, castStrict)
 	}
 	n = b.literalBeside(n, other)
-	return b.cast(n, asDecimal(n.typ), castStrict)
+	return b.cast(n, types.AsDecimal(n.typ), castStrict)
 }
 
 // overflows names the type in a kernel's range errors.

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 // A Binder types the expressions of one text: whole, as a [Tree], or a node at a time for
@@ -77,7 +78,7 @@ func (x *Binder) Condition(t *Term) (*Term, error) {
 // Mean divides a decimal sum by a bigint count, rounding once, to a scale no less than the sum's.
 func (x *Binder) Mean(sum, count *Term, to *arrow.Decimal128Type, at *syntax.Node) (*Term, error) {
 	return x.run("mean", at, []*Term{sum, count}, func(b *binder, args []*node) *node {
-		scale := asDecimal(sum.typ).Scale
+		scale := types.AsDecimal(sum.typ).Scale
 		return b.apply(to, overflows(map2(func(sum decimal, count int64) (decimal, error) {
 			return combineDecimals("/", sum.BigInt(), shift(big.NewInt(count), scale), scale, to)
 		})), args...)

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -106,7 +107,7 @@ func caster(from, to arrow.DataType, mode castMode) (conversion, error) {
 	case isFloat(from):
 		v = fromFloat(from, to)
 	case isDecimal(from):
-		v = fromDecimal(asDecimal(from), to)
+		v = fromDecimal(types.AsDecimal(from), to)
 	case isBoolean(from) && isNumeric(to):
 		v = chain(converts(func(x bool) (int64, error) { return int64(bit(x)), nil }), tinyintType, to)
 	case isInstant(from) && isInteger(to):
@@ -183,7 +184,7 @@ func fromInteger(from, to arrow.DataType) (v conversion) {
 			return pack(to, convertAll[float64](unpackIntegers(c.args[0])), c.valid), nil
 		}
 	case isDecimal(to):
-		t := asDecimal(to)
+		t := types.AsDecimal(to)
 		v = rises(explained(from, to, func(x int64) (decimal, error) { return rescale(decimal128.FromI64(x), 0, t) }))
 	case isBoolean(to):
 		v = converts(func(x int64) (bool, error) { return x != 0, nil })
@@ -214,7 +215,7 @@ func fromFloat(from, to arrow.DataType) (v conversion) {
 		v = rises(func(x float64) (float64, error) { return narrow(x, to), nil })
 		v.total = true
 	case isDecimal(to):
-		t := asDecimal(to)
+		t := types.AsDecimal(to)
 		v = converts(explained(from, to, func(x float64) (decimal, error) {
 			if isNaN(x) || math.IsInf(x, 0) {
 				return decimal{}, errNull
@@ -252,7 +253,7 @@ func fromDecimal(from *arrow.Decimal128Type, to arrow.DataType) (v conversion) {
 		v = rises(func(x decimal) (float64, error) { return decimalToFloat(x, from.Scale, bits), nil })
 		v.total = true
 	case isDecimal(to):
-		t := asDecimal(to)
+		t := types.AsDecimal(to)
 		v = rises(explained(from, to, func(x decimal) (decimal, error) { return rescale(x, from.Scale, t) }))
 	case isBoolean(to):
 		v = converts(func(x decimal) (bool, error) { return x != decimal{}, nil })

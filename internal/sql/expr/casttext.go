@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -25,7 +26,7 @@ func fromText(to arrow.DataType) conversion {
 	case isFloat(to):
 		return parses(to, func(s string) (float64, error) { return parseFloat(s, 8*width(to)) })
 	case isDecimal(to):
-		t := asDecimal(to)
+		t := types.AsDecimal(to)
 		return parses(to, func(s string) (decimal, error) { return textconv.ParseDecimal(s, t.Precision, t.Scale) })
 	case isBoolean(to):
 		return parses(to, textconv.ParseBoolWord)

@@ -83,7 +83,7 @@ func compareVectors(accept ordering, x, y arrow.Array, rows int) bitmap {
 	switch t := x.DataType(); {
 	case isString(t) || isBinary(t):
 		return compareTexts(accept, textsOf(x), textsOf(y), rows, mask)
-	case isDecimal(t) && asDecimal(t).Precision <= longDigits:
+	case isDecimal(t) && types.AsDecimal(t).Precision <= longDigits:
 		return compareNumbers(accept, lowWords(x), lowWords(y))
 	case isDecimal(t):
 		left, right := raw[decimal](x), raw[decimal](y)

@@ -135,7 +135,7 @@ func jsonScalar(v jsonread.Value, t arrow.DataType) any {
 	case isFloat(t) && (number || quoted && slices.Contains([]string{"NaN", "Infinity", "+Infinity", "-Infinity", "+INF", "-INF"}, text)):
 		return orNil(parseFloat(text, 8*width(t)))
 	case isDecimal(t) && (number || quoted):
-		return orNil(textconv.ParseDecimal(text, asDecimal(t).Precision, asDecimal(t).Scale))
+		return orNil(textconv.ParseDecimal(text, types.AsDecimal(t).Precision, types.AsDecimal(t).Scale))
 	case isDate(t) && quoted:
 		return orNil(parseDate(text))
 	case isTimestamp(t) && quoted:

@@ -11,6 +11,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/types"
 )
 
 // A hasher mixes bytes into a seed.
@@ -87,7 +88,7 @@ func hashedBytes(t arrow.DataType, value any) []byte {
 		}
 		word *= uint64(bit(v != 0)) // -0.0 is 0.0
 	case decimal:
-		if word = v.LowBits(); asDecimal(t).Precision > longDigits {
+		if word = v.LowBits(); types.AsDecimal(t).Precision > longDigits {
 			return twosComplement(v.BigInt())
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/types"
 )
 
 func mathFunctions() map[string]function {
@@ -188,7 +190,7 @@ func rounds(away rounding) function {
 }
 
 func (b *binder) roundDecimal(n *node, places int32, away rounding) *node {
-	from := asDecimal(n.typ)
+	from := types.AsDecimal(n.typ)
 	scale := min(max(places, 0), from.Scale)
 	t := decimalType(min(max(from.Precision-from.Scale+1+scale, 1-places), maxPrecision), scale)
 	return b.apply(t, overflows(map1(func(x decimal) (decimal, error) {
@@ -216,7 +218,7 @@ func decimalFor(t arrow.DataType) arrow.DataType {
 	case arrow.FLOAT64:
 		return decimalType(30, 15)
 	}
-	return asDecimal(t)
+	return types.AsDecimal(t)
 }
 
 // wholes is floor or ceil. As in Spark, a double beyond bigint gives the nearest end, and NaN gives 0.
@@ -227,7 +229,7 @@ func wholes(away rounding, round func(float64) float64) function {
 			return rounds(away).bind(b, []*node{b.cast(n, decimalFor(n.typ), castStrict), args[1]})
 		case isInteger(n.typ):
 			return b.cast(n, bigintType, castStrict)
-		case isDecimal(n.typ) && asDecimal(n.typ).Scale == 0:
+		case isDecimal(n.typ) && types.AsDecimal(n.typ).Scale == 0:
 			return n
 		case isDecimal(n.typ):
 			return b.roundDecimal(n, 0, away)

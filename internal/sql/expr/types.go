@@ -73,16 +73,6 @@ func decimalType(precision, scale int32) *arrow.Decimal128Type {
 	return &arrow.Decimal128Type{Precision: precision, Scale: scale}
 }
 
-var integerDigits = map[arrow.Type]int32{arrow.INT8: 3, arrow.INT16: 5, arrow.INT32: 10, arrow.INT64: 20}
-
-// asDecimal gives the decimal type that holds an integer or decimal type.
-func asDecimal(t arrow.DataType) *arrow.Decimal128Type {
-	if d, ok := t.(*arrow.Decimal128Type); ok {
-		return d
-	}
-	return decimalType(integerDigits[t.ID()], 0)
-}
-
 // commonType gives the least type that both convert to implicitly, or nil.
 func commonType(a, b arrow.DataType) arrow.DataType {
 	switch {
@@ -95,7 +85,7 @@ func commonType(a, b arrow.DataType) arrow.DataType {
 	case isString(b):
 		return promoteString(a)
 	case isNumeric(a) && isNumeric(b):
-		return commonNumeric(a, b)
+		return types.CommonNumber(a, b)
 	case isDatetime(a) && isDatetime(b):
 		if isInstant(a) || isInstant(b) {
 			return timestampType
@@ -119,22 +109,6 @@ func promoteString(other arrow.DataType) arrow.DataType {
 		return other
 	}
 	return nil
-}
-
-func commonNumeric(a, b arrow.DataType) arrow.DataType {
-	switch {
-	case isFloat(a) || isFloat(b):
-		return doubleType
-	case isInteger(a) && isInteger(b):
-		if width(a) > width(b) {
-			return a
-		}
-		return b
-	}
-	x, y := asDecimal(a), asDecimal(b)
-	whole := max(x.Precision-x.Scale, y.Precision-y.Scale)
-	scale := min(max(x.Scale, y.Scale), maxPrecision-whole)
-	return decimalType(whole+scale, scale)
 }
 
 func commonNested(a, b arrow.DataType) arrow.DataType {

@@ -14,30 +14,30 @@ import (
 	"github.com/levee/levee/internal/types"
 )
 
-// A shape is a field that is NOT NULL or has a length, or has such a part. As in
+// A fieldRule is a field that is NOT NULL or has a length, or has such a part. As in
 // Spark, the fields of a null struct are null, but within a list, a map or a
 // user-defined type what lies below a null is held to nothing.
-type shape struct {
+type fieldRule struct {
 	types.Field
 	index int // in its parent
 	path  string
-	parts []*shape
+	parts []*fieldRule
 	// required is the path of the NOT NULL field that a null here breaks, or "".
 	required string
 }
 
-// newShape takes a sized column, and returns nil if it asks nothing of values.
-func newShape(column int, f types.Field) (*shape, error) {
+// newFieldRule takes a sized column, and returns nil if it asks nothing of values.
+func newFieldRule(column int, f types.Field) (*fieldRule, error) {
 	for _, p := range (types.Fields{f}).Walk() {
 		if raw := p.Metadata[types.LengthsKey]; raw != nil {
 			return nil, fmt.Errorf("the type %s of column %s", raw, p.Path)
 		}
 	}
-	return shapeOf(column, f, f.Name, true), nil
+	return fieldRuleOf(column, f, f.Name, true), nil
 }
 
-func shapeOf(index int, f types.Field, path string, direct bool) *shape {
-	s := &shape{Field: f, index: index, path: path}
+func fieldRuleOf(index int, f types.Field, path string, direct bool) *fieldRule {
+	s := &fieldRule{Field: f, index: index, path: path}
 	if !f.Nullable {
 		s.required = path
 	} else if below := f.RequiredField(); direct && below != "" {
@@ -46,7 +46,7 @@ func shapeOf(index int, f types.Field, path string, direct bool) *shape {
 	direct = direct && f.Type.Name == types.Struct && !f.IsUserType()
 	for i, part := range f.Type.Fields {
 		part.Nullable = part.Nullable || f.Type.Name == types.Map && i == 0 // arrays.Conform has checked the keys
-		if inner := shapeOf(i, part, path+"."+part.Name, direct); inner != nil {
+		if inner := fieldRuleOf(i, part, path+"."+part.Name, direct); inner != nil {
 			s.parts = append(s.parts, inner)
 		}
 	}
@@ -58,17 +58,17 @@ func shapeOf(index int, f types.Field, path string, direct bool) *shape {
 
 // VerifyNotNull checks the values of one column against NOT NULL alone, at any depth.
 func VerifyNotNull(f types.Field, values arrow.Array) (err error) {
-	if s := shapeOf(0, f, f.Name, true); s != nil {
+	if s := fieldRuleOf(0, f, f.Name, true); s != nil {
 		_, err = s.fit(values)
 	}
 	return err
 }
 
 // fit checks a column, and returns it with its text padded or trimmed to length.
-func (s *shape) fit(values arrow.Array) (arrow.Array, error) { return s.fitRows(values, nil) }
+func (s *fieldRule) fit(values arrow.Array) (arrow.Array, error) { return s.fitRows(values, nil) }
 
 // fitRows looks at the rows that are live, or at all for nil.
-func (s *shape) fitRows(values arrow.Array, live []bool) (arrow.Array, error) {
+func (s *fieldRule) fitRows(values arrow.Array, live []bool) (arrow.Array, error) {
 	if s.required != "" && values.NullN() > 0 {
 		for row := range values.Len() {
 			if (live == nil || live[row]) && values.IsNull(row) {
@@ -88,7 +88,7 @@ func (s *shape) fitRows(values arrow.Array, live []bool) (arrow.Array, error) {
 	return s.fitStruct(values.(*array.Struct), live)
 }
 
-func (s *shape) fitStruct(values *array.Struct, live []bool) (arrow.Array, error) {
+func (s *fieldRule) fitStruct(values *array.Struct, live []bool) (arrow.Array, error) {
 	if values.NullN() > 0 {
 		outer := live
 		live = make([]bool, values.Len())
@@ -120,7 +120,7 @@ func orAll(live []bool, rows int) []bool {
 	return live
 }
 
-func (s *shape) fitList(list array.ListLike, live []bool) (elements arrow.Array, err error) {
+func (s *fieldRule) fitList(list array.ListLike, live []bool) (elements arrow.Array, err error) {
 	used := make([]bool, list.ListValues().Len())
 	for row := range list.Len() {
 		if (live == nil || live[row]) && list.IsValid(row) {
@@ -142,7 +142,7 @@ func (s *shape) fitList(list array.ListLike, live []bool) (elements arrow.Array,
 
 // fitText does as Spark: spaces past the length are cut, anything else past it
 // is an error, and a char is padded with spaces.
-func (s *shape) fitText(values *array.String, live []bool, length int, padded bool) (arrow.Array, error) {
+func (s *fieldRule) fitText(values *array.String, live []bool, length int, padded bool) (arrow.Array, error) {
 	exact := true
 	for row := range values.Len() {
 		text := values.Value(row)

@@ -15,28 +15,28 @@ import (
 // every commit starts.
 const headBytes = 4096
 
-// anchor recognizes the commit file of a state's version, and so tells the log
+// fingerprint recognizes the commit file of a state's version, and so tells the log
 // that the state came from apart from another in the same place.
-type anchor struct {
+type fingerprint struct {
 	head []byte // how the file starts; empty if unknown
 	etag string // empty if unknown
 }
 
-// ownAnchor recognizes a commit by its first line, which holds its txnId.
-func ownAnchor(c *action.Commit) anchor {
+// ownFingerprint recognizes a commit by its first line, which holds its txnId.
+func ownFingerprint(c *action.Commit) fingerprint {
 	if c.Info == nil {
-		return anchor{}
+		return fingerprint{}
 	}
 	line, err := (&action.Commit{Info: c.Info}).Encode()
 	if err != nil {
-		return anchor{}
+		return fingerprint{}
 	}
-	return anchor{head: line}
+	return fingerprint{head: line}
 }
 
-// readHead returns up to n bytes from the start of a commit file.
-func readHead(ctx context.Context, scope *credentials.Scope, version int64, n int) ([]byte, error) {
-	body, err := scope.Get(ctx, commitName(version))
+// readHead returns up to n bytes from the start of a file.
+func readHead(ctx context.Context, scope *credentials.Scope, name string, n int) ([]byte, error) {
+	body, err := scope.Get(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -44,19 +44,19 @@ func readHead(ctx context.Context, scope *credentials.Scope, version int64, n in
 	return io.ReadAll(io.LimitReader(body, int64(n)))
 }
 
-// anchored reports whether the state's own commit file is still in the log.
+// isStillInLog reports whether the state's own commit file is still in the log.
 // Another file in its place is ErrReplaced.
-func (s *State) anchored(ctx context.Context, scope *credentials.Scope) (bool, error) {
-	if len(s.anchor.head) == 0 {
+func (s *State) isStillInLog(ctx context.Context, scope *credentials.Scope) (bool, error) {
+	if len(s.fingerprint.head) == 0 {
 		return false, nil
 	}
-	head, err := readHead(ctx, scope, s.version, len(s.anchor.head))
+	head, err := readHead(ctx, scope, commitName(s.version), len(s.fingerprint.head))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return false, nil
 	case err != nil:
 		return false, err
-	case !bytes.Equal(head, s.anchor.head):
+	case !bytes.Equal(head, s.fingerprint.head):
 		return false, replaced(scope)
 	}
 	return true, nil
