@@ -129,7 +129,7 @@ func typedTable(tbl *table, day string) *action.Add {
 func TestTypedColumnsAloneGiveTheSameAdd(t *testing.T) {
 	tbl := newTable(t)
 	want := typedTable(tbl, "2024-02-29")
-	k := must(addKindFor(&action.Protocol{MinReaderVersion: 2, MinWriterVersion: 5}, tbl.state.Metadata()))
+	k := must(addKindFor(tbl.state.Protocol(), tbl.state.Metadata()))
 	bare := *k
 	bare.write = func(w *rowWriter, a action.Action) {
 		addKind.write(w, action.Action{Add: file(a.Add.Path)})
