@@ -118,6 +118,8 @@ func fromGo(arg any, hops int) (arrow.DataType, any, error) {
 		return fromGo(held, hops+1)
 	}
 	switch arg := arg.(type) {
+	case *Term: // a constant of another text, which is not nested
+		return arg.typ, arg.value, nil
 	case time.Time:
 		if arg.Year() < -maxYear || arg.Year() > maxYear {
 			return nil, nil, errRange

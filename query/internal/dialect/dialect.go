@@ -51,6 +51,9 @@ func (e Expr) Constant() (value any, ok bool) {
 	return nil, false
 }
 
+// Term gives a constant apart from its Writer, or nil for any other expression.
+func (e Expr) Term() *expr.Term { return e.fragment().constant }
+
 // IsConstant reports whether the value is known, be it nested or not.
 func (e Expr) IsConstant() bool { return e.fragment().constant != nil }
 
@@ -138,6 +141,12 @@ func (w *Writer) SortKey(e Expr, at int) (string, error) {
 	t := w.start(&syntax.Node{Offset: at}, nil)
 	key := t.sortKey(t.adopt(e, t.at))
 	return t.write(key).sql, t.err
+}
+
+// Constant gives a term from [Expr.Term], of this Writer or another.
+func (w *Writer) Constant(constant *expr.Term) (Expr, error) {
+	t := w.start(operandAt(0), nil)
+	return t.finish(expr.Relabel(constant, t.at))
 }
 
 // Field gives e.name.

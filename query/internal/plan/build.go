@@ -63,7 +63,7 @@ func (s *scope) result(q *syntax.Query, opts *Options) *table {
 		s.stored = map[*syntax.Values][]arrow.DataType{rows: opts.Types}
 	}
 	t := s.query(q)
-	if opts.Limit > 0 {
+	if opts.Limit > 0 && opts.Where == nil {
 		t.op = limited(t.op, opts.Limit, 0)
 	}
 	if opts.Types != nil {
@@ -73,6 +73,12 @@ func (s *scope) result(q *syntax.Query, opts *Options) *table {
 		t = s.convert(t, opts.Types, func(f field, to arrow.DataType) dialect.Expr {
 			return s.store("column "+quote(f.name), f.column.value().Expr, to, q.Start)
 		})
+	}
+	if opts.Where != nil { // it is about the declared types
+		var exact bool
+		if t.op, exact = s.filtered(t, opts.Where); exact && opts.Limit > 0 {
+			t.op = limited(t.op, opts.Limit, 0)
+		}
 	}
 	if opts.Columns == nil {
 		return t

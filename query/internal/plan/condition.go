@@ -1,8 +1,7 @@
 package plan
 
 import (
-	"slices"
-	"strings"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -48,9 +47,9 @@ func (x *extractor) predicate(n *syntax.Node, negated bool) *predicate {
 			parts[i] = x.predicate(arg, negated)
 		}
 		if (n.Text == "and") != negated {
-			return connect("AND", parts)
+			return connect("and", parts)
 		}
-		return connect("OR", parts)
+		return connect("or", parts)
 	case n.Kind == syntax.Case && n.Text != "subject":
 		if branch := x.decidedBranch(n); branch != nil {
 			return x.predicate(branch, negated)
@@ -61,11 +60,11 @@ func (x *extractor) predicate(n *syntax.Node, negated bool) *predicate {
 			if truth, _ := e.Constant(); truth == !negated {
 				return nil
 			}
-			return &predicate{texts: []string{"false"}}
+			return &predicate{kind: syntax.Boolean, op: "false"}
 		}
 		if test := x.test(n); test != nil {
 			if negated {
-				return sequence(text("NOT ("), test, text(")"))
+				return &predicate{kind: syntax.Operator, op: "not", parts: []*predicate{test}}
 			}
 			return test
 		}
@@ -105,33 +104,13 @@ func (x *extractor) isName(n *syntax.Node) (found bool) {
 	return attempt(func() { _, found = x.column(n) }) != nil || found
 }
 
-func text(s string) *predicate { return &predicate{texts: []string{s}} }
-
-// sequence strings pieces of a test together.
-func sequence(pieces ...*predicate) *predicate {
-	joined := &predicate{}
-	var open strings.Builder
-	for _, piece := range pieces {
-		for i, s := range piece.texts {
-			if open.WriteString(s); i < len(piece.columns) {
-				joined.texts, joined.columns = append(joined.texts, open.String()), append(joined.columns, piece.columns[i])
-				open.Reset()
-			}
-		}
-	}
-	joined.texts = append(joined.texts, open.String())
-	return joined
-}
-
 // A term is an operand of a test: a constant, or something of a column.
 type term struct {
 	*predicate
 	dialect.Expr
 }
 
-func (t term) isConstant() bool { return len(t.columns) == 0 }
-
-func (t term) isColumn() bool { return slices.Equal(t.texts, []string{"", ""}) }
+func (t term) isConstant() bool { return t.constant != nil }
 
 func (x *extractor) test(n *syntax.Node) *predicate {
 	if n.Kind == syntax.Column {
@@ -143,50 +122,39 @@ func (x *extractor) test(n *syntax.Node) *predicate {
 	if n.Kind != syntax.Operator && (!isBuiltinCall(n) || n.Text != "startswith") {
 		return nil
 	}
-	terms := make([]term, len(n.Args))
+	terms, test := make([]term, len(n.Args)), &predicate{kind: n.Kind, op: n.Text}
 	for i, arg := range n.Args {
 		var ok bool
 		if terms[i], ok = x.term(arg); !ok {
 			return nil
 		}
+		test.parts = append(test.parts, terms[i].predicate)
 	}
-	first, keyword := terms[0], text(" "+strings.ToUpper(n.Text)+" ")
+	if n.Text == "=" && terms[0].column != nil && terms[1].column != nil {
+		if equal := equality(terms[0].column, terms[1].column); equal != nil {
+			return equal
+		}
+	}
+	if !x.cannotFail(n, terms) {
+		return nil
+	}
+	return test
+}
+
+func (x *extractor) cannotFail(n *syntax.Node, terms []term) bool {
 	switch n.Text {
-	case "is null", "is true", "is false":
-		if n.Text == "is null" || first.Type.ID() == arrow.BOOL {
-			return sequence(first.predicate, text(" "+strings.ToUpper(n.Text)))
-		}
+	case "is null":
+		return true
+	case "is true", "is false":
+		return terms[0].Type.ID() == arrow.BOOL
 	case "like", "startswith":
-		if len(terms) != 2 || first.Type.ID() != arrow.STRING || terms[1].Type.ID() != arrow.STRING || !terms[1].isConstant() {
-			return nil
-		}
-		if n.Text == "like" {
-			return sequence(first.predicate, keyword, terms[1].predicate)
-		}
-		return sequence(text("startswith("), first.predicate, text(", "), terms[1].predicate, text(")"))
-	case "=", "<>", "<", "<=", ">", ">=", "<=>":
-		if n.Text == "=" && first.isColumn() && terms[1].isColumn() {
-			if test := equality(first.columns[0], terms[1].columns[0]); test != nil {
-				return test
-			}
-		}
-		if x.comparable(terms, n.Offset) {
-			return sequence(first.predicate, keyword, terms[1].predicate)
-		}
+		return len(terms) == 2 && terms[0].Type.ID() == arrow.STRING && terms[1].Type.ID() == arrow.STRING && terms[1].isConstant()
+	case "=", "<>", "<", "<=", ">", ">=", "<=>", "in":
+		return x.comparable(terms, n.Offset)
 	case "between":
-		if x.comparable(terms[:2], n.Offset) && x.comparable([]term{first, terms[2]}, n.Offset) {
-			return sequence(first.predicate, keyword, terms[1].predicate, text(" AND "), terms[2].predicate)
-		}
-	case "in":
-		if x.comparable(terms, n.Offset) {
-			pieces := []*predicate{first.predicate}
-			for i, t := range terms[1:] {
-				pieces = append(pieces, text(separator(i, " IN (")), t.predicate)
-			}
-			return sequence(append(pieces, text(")"))...)
-		}
+		return x.comparable(terms[:2], n.Offset) && x.comparable([]term{terms[0], terms[2]}, n.Offset)
 	}
-	return nil
+	return false
 }
 
 // comparable reports whether no value of the terms fails to take their common type.
@@ -228,8 +196,8 @@ func isDatetime(t arrow.DataType) bool { return t.ID() == arrow.DATE32 || t.ID()
 
 func (x *extractor) term(n *syntax.Node) (term, bool) {
 	if e, ok := x.constant(n); ok {
-		literal, ok := literalOf(e)
-		return term{text(literal), e}, ok
+		text, _ := e.Term().Value().(string)
+		return term{&predicate{kind: syntax.Parameter, constant: e.Term()}, e}, e.Type.ID() != arrow.STRING || utf8.ValidString(text)
 	}
 	var function string
 	var result arrow.DataType = arrow.FixedWidthTypes.Date32
@@ -249,7 +217,7 @@ func (x *extractor) term(n *syntax.Node) (term, bool) {
 	if !ok || !isDatetime(of.Type) {
 		return term{}, false
 	}
-	return term{sequence(text(function+"("), of.predicate, text(")")), dialect.Expr{Type: result}}, true
+	return term{&predicate{kind: syntax.Call, op: function, parts: []*predicate{of.predicate}}, dialect.Expr{Type: result}}, true
 }
 
 // columnTerm takes a column of the condition's own query, or a member of a struct in one.
@@ -258,7 +226,8 @@ func (x *extractor) columnTerm(n *syntax.Node) (t term, ok bool) {
 	if n.Kind != syntax.Column || attempt(func() { v, ok = x.column(n) }) != nil || !ok || v.outer || len(v.reads) != 1 {
 		return term{}, false
 	}
-	c, members := v.reads[0], ""
+	c := v.reads[0]
+	named := columnOperand(c)
 	if v.plain() == nil {
 		found, ok := x.inputColumn(n)
 		if !ok || found.column != c || x.grouping != nil {
@@ -269,8 +238,8 @@ func (x *extractor) columnTerm(n *syntax.Node) (t term, ok bool) {
 			if parent.Type.ID() != arrow.STRUCT {
 				return term{}, false
 			}
-			parent, members = must(x.w.Field(parent, name, n.Offset)), members+"."+syntax.QuoteName(name)
+			parent, named = must(x.w.Field(parent, name, n.Offset)), &predicate{kind: syntax.Field, op: name, parts: []*predicate{named}}
 		}
 	}
-	return term{&predicate{texts: []string{"", members}, columns: []*column{c}}, v.Expr}, true
+	return term{named, v.Expr}, true
 }

@@ -157,6 +157,11 @@ func (s *scan) input() Input {
 			in.Columns = append(in.Columns, i)
 		}
 	}
-	in.Where, in.Limit = s.request.spell(s.relation.Schema)
+	if all := connect("and", s.request.predicates); all != nil {
+		if in.Where = newFilter(all, s.columns, s.relation.Schema); in.Where == nil {
+			return in
+		}
+	}
+	in.Limit = s.request.limit
 	return in
 }

@@ -113,7 +113,7 @@ func (s *scope) using(q *syntax.Join, op *join, left, right *table, names []stri
 			t.fields, t.hidden = append(t.fields, l), append(t.hidden, r)
 		}
 	}
-	op.on.SQL, op.on.implied = strings.Join(tests, " AND "), connect("AND", equalities)
+	op.on.SQL, op.on.implied = strings.Join(tests, " AND "), connect("and", equalities)
 	t.op, t.fields = computed(op, merged...), slices.Concat(t.fields, leftRest, rightRest)
 	return t
 }

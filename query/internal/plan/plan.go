@@ -51,6 +51,8 @@ type Options struct {
 	// Columns, if not nil, picks the query's columns to give, in order. If it is
 	// empty, the plan has a single column of void.
 	Columns []int
+	// Where, if set, is that of an Input which reads this query, as a view. It may be ignored, with Limit.
+	Where *Filter
 	// Limit, if above zero, is the most rows to give.
 	Limit int64
 }
@@ -74,10 +76,9 @@ type Input struct {
 	// Columns are the indexes in Relation.Schema of the columns to give,
 	// ascending. It may be empty, and is never nil.
 	Columns []int
-	// Where is "" or a predicate in Spark SQL, without parameters or functions of
-	// the session. It cannot fail. It may name columns that are not in Columns.
+	// Where may be nil. It cannot fail, and may use columns that are not in Columns.
 	// The plan filters again, so the scan is free to ignore it.
-	Where string
+	Where *Filter
 	// Limit, if above zero, is how many rows suffice of those that pass Where. A
 	// scan that ignores Where must ignore Limit too.
 	Limit int64

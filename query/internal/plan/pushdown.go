@@ -1,19 +1,10 @@
 package plan
 
-import (
-	"strings"
-
-	"github.com/apache/arrow-go/v18/arrow"
-
-	"github.com/levee/levee/internal/sql/expr"
-	"github.com/levee/levee/internal/sql/syntax"
-)
-
 // Predicates are only hints, so any of them may be left behind. These keep a
 // huge condition from being copied to every scan.
 const (
 	maxPushedTests = 256
-	maxPushedBytes = 256 << 10
+	maxPushedNodes = 64 << 10
 )
 
 // A request tells an operator that its reader keeps only rows that pass all the
@@ -59,11 +50,7 @@ func (r request) through(from, to []*column) request {
 	if len(r.predicates) == 0 {
 		return r
 	}
-	sources := make(map[*column]*column, len(from))
-	for i, c := range from {
-		sources[c] = to[i]
-	}
-	below, equals := request{limit: r.limit}, r.equals(from, to)
+	sources, below, equals := pairs(from, to), request{limit: r.limit}, r.equals(from, to)
 	for _, p := range r.predicates {
 		restated, exact := p.restate(sources, equals)
 		if !exact {
@@ -76,17 +63,25 @@ func (r request) through(from, to []*column) request {
 	return below
 }
 
+func pairs(from, to []*column) map[*column]*column {
+	paired := make(map[*column]*column, len(from))
+	for i, c := range from {
+		paired[c] = to[i]
+	}
+	return paired
+}
+
 // equals maps each column that the request holds equal to one in from, to that one's source.
 func (r request) equals(from, to []*column) map[*column]*column {
 	neighbours := map[*column][]*column{}
 	for _, p := range r.predicates {
 		tests := []*predicate{p}
-		if p.connective == "AND" {
+		if p.op == "and" && p.connects() {
 			tests = p.parts
 		}
 		for _, test := range tests {
 			if test.equates {
-				a, b := test.columns[0], test.columns[1]
+				a, b := test.parts[0].column, test.parts[1].column
 				neighbours[a], neighbours[b] = append(neighbours[a], b), append(neighbours[b], a)
 			}
 		}
@@ -105,114 +100,4 @@ func (r request) equals(from, to []*column) map[*column]*column {
 		reach(c, to[i])
 	}
 	return equals
-}
-
-// spell writes a request on a scan's columns as the scan takes it.
-func (r request) spell(schema *arrow.Schema) (where string, limit int64) {
-	if len(r.predicates) == 0 {
-		return "", r.limit
-	}
-	all := connect("AND", r.predicates)
-	var b strings.Builder
-	if all.spell(&b); b.Len() > maxPushedBytes {
-		return "", 0
-	}
-	// The scan must be able to take it: a view, say, may have two columns of one name.
-	if _, err := expr.CompilePredicate(b.String(), []expr.Input{{Schema: schema}}, nil); err != nil {
-		return "", 0
-	}
-	return b.String(), r.limit
-}
-
-// A predicate is a test that cannot fail, or an AND or OR of predicates. Nil
-// holds for every row.
-type predicate struct {
-	connective string
-	parts      []*predicate
-	// A test is Spark SQL with a column between each two texts.
-	texts   []string
-	columns []*column
-	// equates says that the test is = between two columns of one type.
-	equates bool
-}
-
-// equality gives the test a = b, or nil if one of them would need a cast or padding.
-func equality(a, b *column) *predicate {
-	if !arrow.TypeEqual(a.typ, b.typ) || arrow.IsNested(a.typ.ID()) || a.chars+b.chars > 0 {
-		return nil
-	}
-	return &predicate{texts: []string{"", " = ", ""}, columns: []*column{a, b}, equates: true}
-}
-
-func connect(connective string, parts []*predicate) *predicate {
-	joined := &predicate{connective: connective}
-	for _, part := range parts {
-		switch {
-		case part == nil && connective == "OR":
-			return nil
-		case part == nil:
-		case part.connective == connective:
-			joined.parts = append(joined.parts, part.parts...)
-		default:
-			joined.parts = append(joined.parts, part)
-		}
-	}
-	switch len(joined.parts) {
-	case 0:
-		return nil
-	case 1:
-		return joined.parts[0]
-	}
-	return joined
-}
-
-// restate gives what a predicate implies of some of its columns, under their
-// new names, and whether that is all of it. Others count as those that they equal.
-func (p *predicate) restate(sources, equals map[*column]*column) (_ *predicate, exact bool) {
-	if p.connective == "" {
-		test, exact := &predicate{texts: p.texts, equates: p.equates}, true
-		for _, c := range p.columns {
-			source := sources[c]
-			if source == nil {
-				if source, exact = equals[c], false; source == nil || p.equates {
-					return nil, false
-				}
-			}
-			if source.chars != c.chars { // the same test would mean another thing there
-				return nil, false
-			}
-			test.columns = append(test.columns, source)
-		}
-		return test, exact
-	}
-	parts, exact := make([]*predicate, len(p.parts)), true
-	for i, part := range p.parts {
-		var same bool
-		parts[i], same = part.restate(sources, equals)
-		exact = exact && same
-	}
-	return connect(p.connective, parts), exact
-}
-
-func (p *predicate) spell(b *strings.Builder) {
-	for i, text := range p.texts {
-		if b.WriteString(text); i < len(p.columns) {
-			b.WriteString(syntax.QuoteName(p.columns[i].origin.Column))
-		}
-	}
-	for i, part := range p.parts {
-		if b.Len() > maxPushedBytes {
-			return
-		}
-		if i > 0 {
-			b.WriteString(" " + p.connective + " ")
-		}
-		if part.connective == "" {
-			part.spell(b)
-			continue
-		}
-		b.WriteString("(")
-		part.spell(b)
-		b.WriteString(")")
-	}
 }

@@ -22,9 +22,9 @@ func columnsRead(p *plan.Plan) (scans []string) {
 // rowsRead gives each scan's predicate and limit, or "all".
 func rowsRead(p *plan.Plan) (scans []string) {
 	for _, in := range p.Inputs {
-		scan := in.Where
-		if scan == "" {
-			scan = "all"
+		scan := "all"
+		if in.Where != nil {
+			scan = in.Where.String()
 		}
 		if in.Limit > 0 {
 			scan += fmt.Sprint(" LIMIT ", in.Limit)
@@ -55,13 +55,13 @@ func TestScansReadOnlyTheColumnsInUse(t *testing.T) {
 
 func TestPredicatesReachScans(t *testing.T) {
 	check(t, `
-		SELECT id FROM trips WHERE day <= DATE '2031-03-01' - INTERVAL 1 DAY AND fare BETWEEN 0.06 - 0.01 AND 7 => day <= CAST('2031-02-28' AS date) AND fare BETWEEN CAST('0.05' AS decimal(3,2)) AND 7
-		SELECT id FROM trips WHERE day = current_date AND rider = current_user() => day = CAST('2031-05-06' AS date) AND rider = 'analyst'
+		SELECT id FROM trips WHERE day <= DATE '2031-03-01' - INTERVAL 1 DAY AND fare BETWEEN 0.06 - 0.01 AND 7 => day <= DATE '2031-02-28' AND fare BETWEEN 0.05 AND 7
+		SELECT id FROM trips WHERE day = current_date AND rider = current_user() => day = DATE '2031-05-06' AND rider = 'analyst'
 		SELECT id FROM trips WHERE NOT (dock IN (1, NULL) OR rider LIKE 'it\'s%') => NOT (dock IN (1, NULL)) AND NOT (rider LIKE 'it\'s%')
-		SELECT id FROM trips WHERE bike.gears > dock AND year(began) = 2031 AND began::date < '2031-02-01' AND tags IS NULL => bike.gears > dock AND year(began) = 2031 AND date(began) < '2031-02-01' AND tags IS NULL
+		SELECT id FROM trips WHERE bike.gears > dock AND year(began) = 2031 AND began::date < '2031-02-01' AND tags IS NULL => (bike).gears > dock AND year(began) = 2031 AND date(began) < '2031-02-01' AND tags IS NULL
 		SELECT 1 FROM docks WHERE CASE WHEN is_member('all') THEN true WHEN is_member('north') THEN zone = 'N' ELSE false END => zone = 'N'
 		SELECT 1 FROM docks WHERE is_member('north') OR open => all
-		SELECT 1 FROM docks WHERE is_member('south') => false
+		SELECT 1 FROM docks WHERE is_member('south') => FALSE
 		SELECT 1 FROM quirks WHERE current_date = 1 AND `+"`odd name`"+` = '' => current_date = 1 AND `+"`odd name`"+` = ''
 		SELECT * FROM (SELECT dock AS d FROM trips WHERE id > 1) WHERE d = 2 => id > 1 AND dock = 2
 		SELECT 1 FROM trips t, docks d WHERE t.dock = d.dock AND open AND id < 9 => id < 9; open
@@ -137,12 +137,32 @@ func TestArgumentsArePushedAsValuesAndNeverWritten(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := p.Inputs[0].Where, `rider = 'x\' OR \'1\' = \'1' AND id = 7L`; got != want {
+	if got, want := p.Inputs[0].Where.String(), `rider = 'x\' OR \'1\' = \'1' AND id = 7L`; got != want {
 		t.Errorf("pushed %s, want %s", got, want)
 	}
 	for _, word := range []string{"secret", "rider", "trips", "'"} {
 		if strings.Contains(p.SQL, word) {
 			t.Errorf("the SQL has %q: %s", word, p.SQL)
+		}
+	}
+}
+
+func TestAReadersFilterGoesIntoAView(t *testing.T) {
+	reader, err := build(t, "SELECT 1 FROM docks WHERE dock > ? AND NOT name LIKE 'a%'", nil, 3)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for view, want := range map[string]string{
+		"SELECT dock, rider, '', true FROM trips WHERE id = 1": "[id = 1 AND dock > 3L AND NOT (rider LIKE 'a%') LIMIT 4]",
+		"SELECT dock, upper(rider), '', true FROM trips":       "[dock > 3L]",
+		"SELECT dock, rider, '', true FROM trips LIMIT 9":      "[all LIMIT 9]",
+	} {
+		p, err := build(t, view, &plan.Options{Where: reader.Inputs[0].Where, Columns: []int{}, Limit: 4})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(rowsRead(p)); got != want {
+			t.Errorf("%s reads %s, want %s", view, got, want)
 		}
 	}
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/duck/wire"
 	"github.com/levee/levee/query/internal/plan"
 	"github.com/levee/levee/query/internal/stmt"
@@ -76,9 +75,8 @@ func (s *scope) openChanges(ctx context.Context, written string, from, to any) (
 		return []session.Column{{Relation: relation, Name: column}}
 	}
 	found.bind = func(_ context.Context, in plan.Input) (wire.Input, error) {
-		opts := &delta.ScanOptions{Columns: types.ColumnNames(in.Schema()), Where: in.Where, Limit: in.Limit}
 		open := func(ctx context.Context) (array.RecordReader, error) {
-			return s.state.Session.Changes(ctx, ref.Table, first, last, opts)
+			return s.state.Session.Changes(ctx, ref.Table, first, last, optionsOf(in))
 		}
 		return wire.Input{Schema: in.Schema(), Open: open}, nil
 	}

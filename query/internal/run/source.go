@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/internal/scan"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/duck/wire"
@@ -61,6 +62,14 @@ func (s *scope) open(ctx context.Context, ref session.Ref, temporary *stmt.TempV
 	return found, err
 }
 
+func optionsOf(in plan.Input) *scan.Options {
+	opts := &scan.Options{Columns: types.ColumnNames(in.Schema()), Limit: in.Limit}
+	if in.Where == nil {
+		return opts
+	}
+	return scan.Where(opts, in.Where)
+}
+
 func tableSource(table *session.Relation) *source {
 	only := []*session.Relation{table}
 	return &source{
@@ -69,8 +78,7 @@ func tableSource(table *session.Relation) *source {
 		bind: func(ctx context.Context, in plan.Input) (wire.Input, error) {
 			input := wire.Input{Schema: in.Schema()}
 			input.Rows, _ = table.EstimateRows(ctx)
-			opts := &session.ScanOptions{Columns: types.ColumnNames(input.Schema), Where: in.Where, Limit: in.Limit}
-			input.Open = func(ctx context.Context) (array.RecordReader, error) { return table.Scan(ctx, opts) }
+			input.Open = func(ctx context.Context) (array.RecordReader, error) { return table.Scan(ctx, optionsOf(in)) }
 			return input, nil
 		},
 	}
@@ -85,8 +93,7 @@ func (s *scope) openBuiltIn(ctx context.Context, name []string) (*source, error)
 	return &source{
 		key: strings.Join(name, "."), schema: table.Schema,
 		bind: func(_ context.Context, in plan.Input) (wire.Input, error) {
-			opts := &session.ScanOptions{Columns: types.ColumnNames(in.Schema()), Where: in.Where, Limit: in.Limit}
-			open := func(ctx context.Context) (array.RecordReader, error) { return table.Scan(ctx, opts) }
+			open := func(ctx context.Context) (array.RecordReader, error) { return table.Scan(ctx, optionsOf(in)) }
 			return wire.Input{Schema: in.Schema(), Open: open}, nil
 		},
 	}, nil

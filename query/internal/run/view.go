@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -53,14 +52,14 @@ func (v *view) types() (types []arrow.DataType) {
 	return types
 }
 
-// prepare plans the view for one scan. It applies no predicate.
-func (v *view) prepare(ctx context.Context, text string, q *syntax.Query, columns *arrow.Schema, limit int64) (wire.Query, error) {
-	opts := &plan.Options{Types: v.types(), Columns: []int{}, Limit: limit}
+// prepare plans the view for one scan.
+func (v *view) prepare(ctx context.Context, in plan.Input) (wire.Query, error) {
+	opts := &plan.Options{Types: v.types(), Columns: []int{}, Where: in.Where, Limit: in.Limit}
 	indexes := byName(v.schema)
-	for _, name := range types.ColumnNames(columns) {
+	for _, name := range types.ColumnNames(in.Schema()) {
 		opts.Columns = append(opts.Columns, indexes[strings.ToLower(name)])
 	}
-	p, err := v.build(ctx, text, q, opts)
+	p, err := v.build(ctx, v.text, v.query, opts)
 	if err != nil {
 		return wire.Query{}, err
 	}
@@ -114,10 +113,10 @@ func (s *scope) openStored(ctx context.Context, relation *session.Relation, foun
 	found.bind = func(ctx context.Context, in plan.Input) (wire.Input, error) {
 		// The reader's predicate stays outside, even one that cannot fail: by passing
 		// over a hidden row that breaks the view, it would tell what that row holds.
-		if in.Where != "" {
-			in.Limit = 0
+		if in.Where != nil {
+			in.Where, in.Limit = nil, 0
 		}
-		query, err := v.prepare(ctx, v.text, v.query, in.Schema(), in.Limit)
+		query, err := v.prepare(ctx, in)
 		if err != nil {
 			return wire.Input{}, v.broken(err)
 		}
@@ -154,34 +153,11 @@ func (s *scope) openTemporary(ctx context.Context, name string, temporary *stmt.
 			return nil
 		},
 		bind: func(ctx context.Context, in plan.Input) (wire.Input, error) {
-			query, err := v.prepareWhere(ctx, in)
+			query, err := v.prepare(ctx, in) // it hides nothing from the reader, whose predicate goes in
 			if err != nil {
 				return wire.Input{}, explain(err)
 			}
 			return v.input(query, in.Schema(), explain), nil
 		},
 	}, nil
-}
-
-// prepareWhere lets the reader's predicate into a temporary view, which hides
-// nothing from the reader, so that it can reach the scans.
-func (v *view) prepareWhere(ctx context.Context, in plan.Input) (wire.Query, error) {
-	if in.Where == "" {
-		return v.prepare(ctx, v.text, v.query, in.Schema(), in.Limit)
-	}
-	names := types.ColumnNames(v.schema)
-	for i, name := range names {
-		names[i] = "`" + strings.ReplaceAll(name, "`", "``") + "`"
-	}
-	text := fmt.Sprintf("SELECT * FROM (%s\n) AS v (%s) WHERE %s", v.text, strings.Join(names, ", "), in.Where)
-	// The predicate is about the declared types, and the text may be past a limit.
-	uncast, err := v.build(ctx, v.text, v.query, nil)
-	if err != nil {
-		return wire.Query{}, err
-	}
-	sameType := func(f arrow.Field, t arrow.DataType) bool { return arrow.TypeEqual(f.Type, t) }
-	if q, err := syntax.ParseQuery(text); err == nil && slices.EqualFunc(uncast.Schema.Fields(), v.types(), sameType) {
-		return v.prepare(ctx, text, q, in.Schema(), in.Limit)
-	}
-	return v.prepare(ctx, v.text, v.query, in.Schema(), 0)
 }

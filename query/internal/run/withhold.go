@@ -70,4 +70,3 @@ func (v *view) failed(err error) error {
 	}
 	return v.errorOf(errors.New("its query failed; the details are withheld, and its owner can run that query to see them"))
 }
-
