@@ -47,7 +47,7 @@ func (s *Session) Convert(ctx context.Context, path string, opts *delta.ConvertO
 // AddColumns is [delta.Table.AddColumns]. A protected table takes top-level
 // columns only, as its policies were checked against the types of the others.
 func (s *Session) AddColumns(ctx context.Context, table string, columns *arrow.Schema, opts *delta.AddColumnsOptions) (*delta.AlterResult, error) {
-	return s.impl().AddColumns(ctx, table, columns, opts)
+	return session.Write(ctx, s.impl(), table, "adding a column", func(t *delta.Table) (*delta.AlterResult, error) { return t.AddColumns(ctx, columns, opts) })
 }
 
 // SetColumnComment is [delta.Table.SetColumnComment], for a protected table too.
@@ -58,12 +58,12 @@ func (s *Session) SetColumnComment(ctx context.Context, table, column, comment s
 
 // SetProperties is [delta.Table.SetProperties], for a protected table too.
 func (s *Session) SetProperties(ctx context.Context, table string, properties map[string]string) (*delta.AlterResult, error) {
-	return s.impl().SetProperties(ctx, table, properties)
+	return session.Write(ctx, s.impl(), table, "a property", func(t *delta.Table) (*delta.AlterResult, error) { return t.SetProperties(ctx, properties) })
 }
 
 // UnsetProperties is [delta.Table.UnsetProperties], for a protected table too.
 func (s *Session) UnsetProperties(ctx context.Context, table string, keys []string) (*delta.AlterResult, error) {
-	return s.impl().UnsetProperties(ctx, table, keys)
+	return session.Write(ctx, s.impl(), table, "a property", func(t *delta.Table) (*delta.AlterResult, error) { return t.UnsetProperties(ctx, keys) })
 }
 
 // Optimize is [delta.Table.Optimize]. A protected table takes neither Where nor
@@ -71,11 +71,11 @@ func (s *Session) UnsetProperties(ctx context.Context, table string, keys []stri
 // refused if a partition or clustering column has a mask, and takes MANAGE on a
 // partitioned table with a row filter.
 func (s *Session) Optimize(ctx context.Context, table string, opts *delta.OptimizeOptions) (*delta.OptimizeResult, error) {
-	return s.impl().Optimize(ctx, table, opts)
+	return session.Write(ctx, s.impl(), table, "OPTIMIZE", func(t *delta.Table) (*delta.OptimizeResult, error) { return t.Optimize(ctx, opts) })
 }
 
 // Vacuum is [delta.Table.Vacuum]. The names of a protected table's files may hold
 // hidden values, so its result lists none, and it has no dry run.
 func (s *Session) Vacuum(ctx context.Context, table string, opts *delta.VacuumOptions) (*delta.VacuumResult, error) {
-	return s.impl().Vacuum(ctx, table, opts)
+	return session.Write(ctx, s.impl(), table, "VACUUM", func(t *delta.Table) (*delta.VacuumResult, error) { return t.Vacuum(ctx, opts) })
 }

@@ -44,25 +44,25 @@ func AppendRows[T any](ctx context.Context, s *Session, table string, rows iter.
 // needs Delta. All five are refused for a protected table, as their counts and
 // errors would tell of hidden values, and their changes would reach hidden rows.
 func (s *Session) Overwrite(ctx context.Context, table string, rows array.RecordReader, opts *delta.OverwriteOptions) (*delta.OverwriteResult, error) {
-	return s.impl().Overwrite(ctx, table, rows, opts)
+	return session.Write(ctx, s.impl(), table, "an overwrite", func(t *delta.Table) (*delta.OverwriteResult, error) { return t.Overwrite(ctx, rows, opts) })
 }
 
 // Delete is [delta.Table.Delete]. It removes rows; Drop removes a table.
 func (s *Session) Delete(ctx context.Context, table, where string, args ...any) (*delta.DeleteResult, error) {
-	return s.impl().Delete(ctx, table, where, args...)
+	return session.Write(ctx, s.impl(), table, "DELETE", func(t *delta.Table) (*delta.DeleteResult, error) { return t.Delete(ctx, where, args...) })
 }
 
 // Update is [delta.Table.Update].
 func (s *Session) Update(ctx context.Context, table string, set []delta.Assignment, where string, args ...any) (*delta.UpdateResult, error) {
-	return s.impl().Update(ctx, table, set, where, args...)
+	return session.Write(ctx, s.impl(), table, "UPDATE", func(t *delta.Table) (*delta.UpdateResult, error) { return t.Update(ctx, set, where, args...) })
 }
 
 // Merge is [delta.Table.Merge].
 func (s *Session) Merge(ctx context.Context, table string, source array.RecordReader, on string, clauses []delta.MergeClause, opts *delta.MergeOptions) (*delta.MergeResult, error) {
-	return s.impl().Merge(ctx, table, source, on, clauses, opts)
+	return session.Write(ctx, s.impl(), table, "MERGE", func(t *delta.Table) (*delta.MergeResult, error) { return t.Merge(ctx, source, on, clauses, opts) })
 }
 
 // Truncate is [delta.Table.Truncate].
 func (s *Session) Truncate(ctx context.Context, table string) (*delta.DeleteResult, error) {
-	return s.impl().Truncate(ctx, table)
+	return session.Write(ctx, s.impl(), table, "TRUNCATE", func(t *delta.Table) (*delta.DeleteResult, error) { return t.Truncate(ctx) })
 }

@@ -38,12 +38,11 @@ func (tx *Tx) makeRoom(ctx context.Context, rows array.RecordReader, opts *Write
 // are matched as by [Writer.Write]. It does not release the reader.
 func (t *Table) Append(ctx context.Context, rows array.RecordReader, opts *WriteOptions) (*WriteResult, error) {
 	var result WriteResult
-	outcome, err := t.operate(ctx, opAppend, func(tx *Tx) (summary, error) {
+	return operate(ctx, t, opAppend, &result, func(tx *Tx) (summary, error) {
 		err := tx.appendAll(ctx, t.checked(rows), opts)
 		result = tx.written()
 		return tx.writeSummary("Append"), err
 	})
-	return settle(&result, &result.Outcome, outcome, err)
 }
 
 func (tx *Tx) appendAll(ctx context.Context, rows array.RecordReader, opts *WriteOptions) error {

@@ -81,7 +81,7 @@ func (tx *Tx) Commit(ctx context.Context, opts *CommitOptions) (*WriteResult, er
 	maps.Copy(metrics, described.Metrics)
 	described.Metrics = metrics
 	outcome, err := tx.commit(ctx, &described)
-	return settle(&result, &result.Outcome, outcome, tx.table.fail("commit to", err))
+	return settle(&result, outcome, tx.table.fail("commit to", err))
 }
 
 // commit lands the transaction after whatever has been committed since its base.

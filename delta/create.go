@@ -90,7 +90,7 @@ func CreateAs(ctx context.Context, scope *credentials.Scope, columns *arrow.Sche
 		return nil, err
 	}
 	var result WriteResult
-	outcome, err := t.operate(ctx, onFiles("create", "a new table"), func(tx *Tx) (summary, error) {
+	created, err := operate(ctx, t, onFiles("create", "a new table"), &result, func(tx *Tx) (summary, error) {
 		if tx.creating = tx.base.Version() < 0; !tx.creating {
 			return summary{}, ErrTableExists
 		}
@@ -104,7 +104,7 @@ func CreateAs(ctx context.Context, scope *credentials.Scope, columns *arrow.Sche
 	if errors.Is(err, ErrTableExists) && opts.IfNotExists {
 		return &WriteResult{Outcome: Outcome{Version: t.lastSeen().Version()}}, nil
 	}
-	return settle(&result, &result.Outcome, outcome, err)
+	return created, err
 }
 
 // Prepare is Create, put off until the table's first commit, so that a first

@@ -39,7 +39,7 @@ func (t *Table) Delete(ctx context.Context, where string, args ...any) (*DeleteR
 // Delete is [Table.Delete].
 func (x internalTable) Delete(ctx context.Context, where seam.Expression) (*DeleteResult, error) {
 	var result DeleteResult
-	outcome, err := x.table.operate(ctx, opDelete, func(tx *Tx) (summary, error) {
+	return operate(ctx, x.table, opDelete, &result, func(tx *Tx) (summary, error) {
 		predicate, err := seam.BindPredicate(where, expr.Input{Schema: tx.def.Logical})
 		if err != nil {
 			return summary{}, err
@@ -47,17 +47,15 @@ func (x internalTable) Delete(ctx context.Context, where seam.Expression) (*Dele
 		result, err = tx.deleteWhere(ctx, predicate)
 		return summary{operation: "DELETE", parameters: predicateParameter(where), metrics: result.metrics()}, err
 	})
-	return settle(&result, &result.Outcome, outcome, err)
 }
 
 // Truncate removes every row, and keeps the table's definition and history.
 func (t *Table) Truncate(ctx context.Context) (*DeleteResult, error) {
 	var result DeleteResult
-	outcome, err := t.operate(ctx, opTruncate, func(tx *Tx) (_ summary, err error) {
+	return operate(ctx, t, opTruncate, &result, func(tx *Tx) (_ summary, err error) {
 		result, err = tx.deleteWhere(ctx, nil)
 		return summary{operation: "TRUNCATE", metrics: result.metrics()}, err
 	})
-	return settle(&result, &result.Outcome, outcome, err)
 }
 
 func (r DeleteResult) metrics() map[string]int64 {

@@ -78,6 +78,11 @@ func (x internalTable) Guarded(scope *credentials.Scope, g guard) *Table {
 	return t
 }
 
+// Allows asks about an operation beforehand, and does nothing.
+func (x internalTable) Allows(ctx context.Context, op seam.Op) error {
+	return x.table.do(ctx, op, func(*credentials.Scope) error { return nil })
+}
+
 // do is the way of every operation to the files, and of its error to the caller.
 func (t *Table) do(ctx context.Context, op seam.Op, body func(*credentials.Scope) error) error {
 	var scope *credentials.Scope

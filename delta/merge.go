@@ -102,7 +102,7 @@ func (x internalTable) Merge(ctx context.Context, source array.RecordReader, on 
 	o.TargetAlias, o.SourceAlias = cmp.Or(o.TargetAlias, "target"), cmp.Or(o.SourceAlias, "source")
 	o.MemoryBudget = cmp.Or(o.MemoryBudget, defaultMergeBudget)
 	var result MergeResult
-	outcome, err := x.table.operate(ctx, opMerge, func(tx *Tx) (summary, error) {
+	return operate(ctx, x.table, opMerge, &result, func(tx *Tx) (summary, error) {
 		if err := tx.dependOn(ctx, o.ReadVersion); err != nil {
 			return summary{}, err
 		}
@@ -114,7 +114,6 @@ func (x internalTable) Merge(ctx context.Context, source array.RecordReader, on 
 		result, err = tx.merge(ctx, plan, source, o.MemoryBudget)
 		return summary{operation: "MERGE", parameters: mergeParameters(on, clauses), metrics: result.metrics()}, err
 	})
-	return settle(&result, &result.Outcome, outcome, err)
 }
 
 func mergeParameters(on seam.Expression, clauses []seam.MergeClause) map[string]string {

@@ -85,9 +85,10 @@ type summary struct {
 }
 
 // operate runs body in a transaction and commits what it did. Its error is
-// ready for the caller. Unless the outcome is Committed, what body counted is void.
-func (t *Table) operate(ctx context.Context, op seam.Op, body func(tx *Tx) (summary, error)) (Outcome, error) {
-	return produce(ctx, t, op, func(scope *credentials.Scope) (Outcome, error) {
+// ready for the caller. What body counted in the result is dropped unless the outcome
+// is Committed, and for a protected table unless it is the caller's own rows.
+func operate[R any, P hasOutcome[R]](ctx context.Context, t *Table, op seam.Op, result P, body func(tx *Tx) (summary, error)) (*R, error) {
+	outcome, err := produce(ctx, t, op, func(scope *credentials.Scope) (Outcome, error) {
 		tx, err := t.begin(ctx, scope)
 		if err != nil {
 			return Outcome{}, err
@@ -108,6 +109,10 @@ func (t *Table) operate(ctx context.Context, op seam.Op, body func(tx *Tx) (summ
 		}
 		return tx.commit(ctx, &CommitOptions{Operation: s.operation, Parameters: s.parameters, Metrics: metricsText(s.metrics), App: s.app})
 	})
+	if t.isProtected() && op.Does != seam.AddsRows {
+		*result = *new(R)
+	}
+	return settle(result, outcome, err)
 }
 
 func metricsText(metrics map[string]int64) map[string]string {
@@ -118,15 +123,23 @@ func metricsText(metrics map[string]int64) map[string]string {
 	return text
 }
 
-// settle gives an operation's result its outcome. at points into the result.
-func settle[R any](result *R, at *Outcome, outcome Outcome, err error) (*R, error) {
+// hasOutcome is a pointer to a result that embeds an Outcome.
+type hasOutcome[R any] interface {
+	*R
+	setOutcome(Outcome)
+}
+
+func (o *Outcome) setOutcome(to Outcome) { *o = to }
+
+// settle gives an operation's result its outcome.
+func settle[R any, P hasOutcome[R]](result P, outcome Outcome, err error) (*R, error) {
 	if err != nil {
 		return nil, err
 	}
 	if !outcome.Committed {
 		*result = *new(R)
 	}
-	*at = outcome
+	result.setOutcome(outcome)
 	return result, nil
 }
 

@@ -62,7 +62,7 @@ func (x internalTable) Optimize(ctx context.Context, where seam.Expression, opts
 		op = opOptimizePart
 	}
 	var result OptimizeResult
-	outcome, err := x.table.operate(ctx, op, func(tx *Tx) (summary, error) {
+	return operate(ctx, x.table, op, &result, func(tx *Tx) (summary, error) {
 		if opts.TargetSize < 0 {
 			return summary{}, fmt.Errorf("the target size %d is negative", opts.TargetSize)
 		}
@@ -89,10 +89,6 @@ func (x internalTable) Optimize(ctx context.Context, where seam.Expression, opts
 		}
 		return summary{operation: "OPTIMIZE", parameters: optimizeParameters(where, opts), metrics: o.metrics(&result)}, err
 	})
-	if x.table.isProtected() {
-		result = OptimizeResult{}
-	}
-	return settle(&result, &result.Outcome, outcome, err)
 }
 
 func optimizeParameters(where seam.Expression, opts *OptimizeOptions) map[string]string {

@@ -42,7 +42,7 @@ func (t *Table) Overwrite(ctx context.Context, rows array.RecordReader, opts *Ov
 // Overwrite is [Table.Overwrite]. A nil predicate replaces every row.
 func (x internalTable) Overwrite(ctx context.Context, rows array.RecordReader, where seam.Expression, opts *WriteOptions) (*OverwriteResult, error) {
 	var result OverwriteResult
-	outcome, err := x.table.operate(ctx, opOverwrite, func(tx *Tx) (_ summary, err error) {
+	return operate(ctx, x.table, opOverwrite, &result, func(tx *Tx) (_ summary, err error) {
 		result, err = tx.overwrite(ctx, x.table.checked(rows), where, opts)
 		s := tx.writeSummary("Overwrite")
 		if where != nil {
@@ -52,7 +52,6 @@ func (x internalTable) Overwrite(ctx context.Context, rows array.RecordReader, w
 		result.metrics(s.metrics)
 		return s, err
 	})
-	return settle(&result, &result.Outcome, outcome, err)
 }
 
 func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, where seam.Expression, opts *WriteOptions) (result OverwriteResult, err error) {

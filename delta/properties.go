@@ -65,13 +65,12 @@ func (t *Table) alter(ctx context.Context, op seam.Op, operation string, paramet
 // alterWith is alter for a change that looks at more than the definition.
 func (t *Table) alterWith(ctx context.Context, op seam.Op, operation string, parameters map[string]string, body func(*Tx) error) (*AlterResult, error) {
 	var result AlterResult
-	outcome, err := t.operate(ctx, op, func(tx *Tx) (summary, error) {
+	return operate(ctx, t, op, &result, func(tx *Tx) (summary, error) {
 		if err := body(tx); err != nil {
 			return summary{}, err
 		}
 		return summary{operation: operation, parameters: parameters}, tx.backfillRowIDs(ctx)
 	})
-	return settle(&result, &result.Outcome, outcome, err)
 }
 
 // edit redefines the table as change leaves its draft.

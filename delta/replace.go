@@ -31,7 +31,7 @@ func (t *Table) Replace(ctx context.Context, columns *arrow.Schema, rows array.R
 		opts = &ReplaceOptions{}
 	}
 	var result OverwriteResult
-	outcome, err := t.operate(ctx, opReplace, func(tx *Tx) (s summary, err error) {
+	return operate(ctx, t, opReplace, &result, func(tx *Tx) (s summary, err error) {
 		if result, err = tx.replace(ctx, columns, t.checked(rows), opts); err != nil {
 			return s, err
 		}
@@ -46,7 +46,6 @@ func (t *Table) Replace(ctx context.Context, columns *arrow.Schema, rows array.R
 		result.metrics(s.metrics)
 		return s, nil
 	})
-	return settle(&result, &result.Outcome, outcome, err)
 }
 
 func (tx *Tx) replace(ctx context.Context, columns *arrow.Schema, rows array.RecordReader, opts *ReplaceOptions) (result OverwriteResult, err error) {

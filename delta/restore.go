@@ -43,7 +43,7 @@ func (t *Table) RestoreAsOf(ctx context.Context, when time.Time) (*RestoreResult
 
 func (t *Table) restore(ctx context.Context, parameters map[string]string, choose func(*Tx) (int64, error)) (*RestoreResult, error) {
 	var result RestoreResult
-	outcome, err := t.operate(ctx, opRestore, func(tx *Tx) (summary, error) {
+	return operate(ctx, t, opRestore, &result, func(tx *Tx) (summary, error) {
 		version, err := choose(tx)
 		if err != nil {
 			return summary{}, err
@@ -68,7 +68,6 @@ func (t *Table) restore(ctx context.Context, parameters map[string]string, choos
 			"numOfFilesAfterRestore": after.Files, "tableSizeAfterRestore": after.Bytes,
 		}}, nil
 	})
-	return settle(&result, &result.Outcome, outcome, err)
 }
 
 func (tx *Tx) restoreDefinition(target *Snapshot) error {

@@ -163,7 +163,7 @@ func (t *Table) commitPlan(ctx context.Context, scope *credentials.Scope, plan *
 	}
 	s.parameters[planParameter] = tx.plan
 	outcome, err := tx.commit(ctx, &CommitOptions{Parameters: s.parameters, Metrics: metricsText(result.metrics())})
-	return settle(&result, &result.Outcome, outcome, err)
+	return settle(&result, outcome, err)
 }
 
 func (p *WritePlan) filesOf(receipts []*WriteReceipt) ([]*action.Add, error) {

@@ -42,7 +42,7 @@ func (t *Table) Update(ctx context.Context, set []Assignment, where string, args
 // Update is [Table.Update].
 func (x internalTable) Update(ctx context.Context, set []seam.Assignment, where seam.Expression) (*UpdateResult, error) {
 	var result UpdateResult
-	outcome, err := x.table.operate(ctx, opUpdate, func(tx *Tx) (summary, error) {
+	return operate(ctx, x.table, opUpdate, &result, func(tx *Tx) (summary, error) {
 		table := expr.Input{Schema: tx.def.Logical}
 		setter, err := newSetter(tx.def, set, time.Now(), table)
 		if err != nil {
@@ -56,7 +56,6 @@ func (x internalTable) Update(ctx context.Context, set []seam.Assignment, where 
 		metrics := result.metrics(map[string]int64{"numUpdatedRows": result.RowsUpdated, "numCopiedRows": result.RowsCopied})
 		return summary{operation: "UPDATE", parameters: predicateParameter(where), metrics: metrics}, err
 	})
-	return settle(&result, &result.Outcome, outcome, err)
 }
 
 func (tx *Tx) updateWhere(ctx context.Context, s *setter, predicate *expr.Expr) (result UpdateResult, err error) {

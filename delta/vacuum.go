@@ -55,11 +55,7 @@ func (t *Table) Vacuum(ctx context.Context, opts *VacuumOptions) (*VacuumResult,
 	if opts.DryRun {
 		op = opDryRun
 	}
-	result, err := onExisting(ctx, t, op, func(tx *Tx) (*VacuumResult, error) { return t.vacuum(ctx, tx, opts) })
-	if err == nil && t.isProtected() {
-		result = &VacuumResult{Outcome: result.Outcome}
-	}
-	return result, err
+	return onExisting(ctx, t, op, func(tx *Tx) (*VacuumResult, error) { return t.vacuum(ctx, tx, opts) })
 }
 
 func (t *Table) vacuum(ctx context.Context, tx *Tx, opts *VacuumOptions) (_ *VacuumResult, err error) {
@@ -96,15 +92,12 @@ func (t *Table) vacuum(ctx context.Context, tx *Tx, opts *VacuumOptions) (_ *Vac
 	if err != nil {
 		ctx, cancel := datafile.CleanupContext(ctx)
 		defer cancel()
-		if _, endErr := plain.endVacuum(ctx, "FAILED", deleted); endErr != nil {
+		if _, endErr := plain.endVacuum(ctx, result, "FAILED", deleted); endErr != nil {
 			t.warn(ctx, "the end of a failed vacuum was not recorded", endErr)
 		}
 		return nil, err
 	}
-	if result.Outcome, err = t.endVacuum(ctx, "COMPLETED", deleted); err != nil {
-		return nil, err
-	}
-	return result, nil
+	return t.endVacuum(ctx, result, "COMPLETED", deleted)
 }
 
 // findGarbage leaves the transaction at the version that it judged by.
@@ -150,8 +143,8 @@ func (tx *Tx) findGarbage(ctx context.Context, opts *VacuumOptions) (*sweep.Inve
 	return inventory, parameters, inventory.MarkHistory(ctx, now.Add(-usual))
 }
 
-func (t *Table) endVacuum(ctx context.Context, status string, deleted int64) (Outcome, error) {
-	return t.operate(ctx, opVacuum, func(*Tx) (summary, error) {
+func (t *Table) endVacuum(ctx context.Context, result *VacuumResult, status string, deleted int64) (*VacuumResult, error) {
+	return operate(ctx, t, opVacuum, result, func(*Tx) (summary, error) {
 		return summary{
 			operation: vacuumEnd, parameters: map[string]string{"status": status},
 			metrics: map[string]int64{"numDeletedFiles": deleted}, evenIfEmpty: true,

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/levee/levee"
-	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -102,34 +101,24 @@ func openScan(ctx context.Context, gov *governance, table string, flags scanFlag
 	if err != nil {
 		return nil, err
 	}
+	opts := &levee.ScanOptions{Columns: flags.columns, Where: flags.where, Limit: max(flags.limit, 0), AsOf: flags.asOf}
+	if flags.version != unset {
+		opts.Version = &flags.version
+	}
 	if session != nil {
-		opts := &levee.ScanOptions{Columns: flags.columns, Where: flags.where, Limit: max(flags.limit, 0), AsOf: flags.asOf}
-		if flags.version != unset {
-			opts.Version = &flags.version
-		}
 		rows, err := session.Scan(ctx, forSession(table), opts)
 		if errors.Is(err, errors.ErrUnsupported) && isView(ctx, session, table) {
 			return scanView(ctx, session, table, flags)
 		}
 		return rows, err
 	}
-	snap, err := openSnapshot(ctx, table, flags)
-	if err != nil {
-		return nil, err
-	}
-	return snap.Scan(ctx, &delta.ScanOptions{Columns: flags.columns, Where: flags.where, Limit: max(flags.limit, 0)})
-}
-
-func openSnapshot(ctx context.Context, table string, flags scanFlags) (*delta.Snapshot, error) {
 	tbl, err := openTable(ctx, table)
 	if err != nil {
 		return nil, err
 	}
-	switch {
-	case flags.asOf != nil:
-		return tbl.SnapshotAsOf(ctx, *flags.asOf)
-	case flags.version != unset:
-		return tbl.SnapshotAt(ctx, flags.version)
+	snap, err := tbl.Snapshot(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return tbl.Snapshot(ctx)
+	return snap.Scan(ctx, opts)
 }

@@ -31,6 +31,11 @@ func (s *Session) Table(ctx context.Context, table string) (*delta.Table, error)
 	return s.open(ctx, table, credentials.Read, "a handle")
 }
 
+// Writable is Table for a feature that takes MODIFY.
+func (s *Session) Writable(ctx context.Context, table, feature string) (*delta.Table, error) {
+	return s.open(ctx, table, credentials.Write, feature)
+}
+
 // open is Table for a feature that takes the privileges of an action.
 func (s *Session) open(ctx context.Context, table string, action credentials.Action, feature string) (*delta.Table, error) {
 	t, err := s.resolve(ctx, table, action)
@@ -58,9 +63,9 @@ func (s *Session) handle(ctx context.Context, t *target, feature string) (*delta
 	return delta.Internal(stored).Guarded(scope, guard{s, *t}), nil
 }
 
-// Write runs one operation on a handle of its own, which takes MODIFY.
+// Write runs one operation on a handle of its own.
 func Write[R any](ctx context.Context, s *Session, table, feature string, do func(*delta.Table) (*R, error)) (*R, error) {
-	handle, err := s.open(ctx, table, credentials.Write, feature)
+	handle, err := s.Writable(ctx, table, feature)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"iter"
 
@@ -74,22 +75,16 @@ func (t *target) insert(ctx context.Context, rows array.RecordReader, opts *delt
 	return &delta.WriteResult{Outcome: delta.Outcome{Version: -1, Committed: added.Files > 0}, Rows: added.Rows, Files: added.Files, Bytes: added.Bytes}, nil
 }
 
-func (s *Session) Overwrite(ctx context.Context, table string, rows array.RecordReader, opts *delta.OverwriteOptions) (*delta.OverwriteResult, error) {
-	return Write(ctx, s, table, "an overwrite", func(t *delta.Table) (*delta.OverwriteResult, error) { return t.Overwrite(ctx, rows, opts) })
+func (s *Session) SetColumnComment(ctx context.Context, table, column, comment string) (*delta.AlterResult, error) {
+	return Write(ctx, s, table, "changing a column", func(t *delta.Table) (*delta.AlterResult, error) { return t.SetColumnComment(ctx, column, comment) })
 }
 
-func (s *Session) Delete(ctx context.Context, table, where string, args ...any) (*delta.DeleteResult, error) {
-	return Write(ctx, s, table, "DELETE", func(t *delta.Table) (*delta.DeleteResult, error) { return t.Delete(ctx, where, args...) })
-}
-
-func (s *Session) Update(ctx context.Context, table string, set []delta.Assignment, where string, args ...any) (*delta.UpdateResult, error) {
-	return Write(ctx, s, table, "UPDATE", func(t *delta.Table) (*delta.UpdateResult, error) { return t.Update(ctx, set, where, args...) })
-}
-
-func (s *Session) Merge(ctx context.Context, table string, source array.RecordReader, on string, clauses []delta.MergeClause, opts *delta.MergeOptions) (*delta.MergeResult, error) {
-	return Write(ctx, s, table, "MERGE", func(t *delta.Table) (*delta.MergeResult, error) { return t.Merge(ctx, source, on, clauses, opts) })
-}
-
-func (s *Session) Truncate(ctx context.Context, table string) (*delta.DeleteResult, error) {
-	return Write(ctx, s, table, "TRUNCATE", func(t *delta.Table) (*delta.DeleteResult, error) { return t.Truncate(ctx) })
+func (s *Session) Convert(ctx context.Context, path string, opts *delta.ConvertOptions) (*delta.ConvertResult, error) {
+	scope, err := s.client.Path(path, nil)
+	if err != nil {
+		return nil, err
+	}
+	convert := *cmp.Or(opts, &delta.ConvertOptions{})
+	convert.Options = s.lake.tables
+	return delta.Convert(ctx, scope, &convert)
 }

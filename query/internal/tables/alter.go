@@ -29,44 +29,43 @@ func (a alter) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	return nil, a.redefine(ctx, s)
 }
 
-// features has what a refusal calls the actions of redefine, but for ALTER COLUMN.
+// features has what an error calls the actions of redefine, but for ALTER COLUMN.
 var features = map[ast.AlterAction]string{
 	ast.ClusterBy: "CLUSTER BY", ast.AddConstraint: "a new constraint", ast.DropConstraint: "dropping a constraint",
 	ast.RenameColumn: "renaming a column", ast.DropColumns: "dropping a column",
 }
 
-// redefine makes a change to the log that a protected table does not allow.
 func (a alter) redefine(ctx context.Context, s *state) error {
-	t, raw, err := openRaw(ctx, s, a.Table, cmp.Or(features[a.Action], "changing a column"))
+	t, err := openToWrite(ctx, s, a.Table, cmp.Or(features[a.Action], "changing a column"))
 	if err != nil {
 		return err
 	}
 	switch column := quotePath(a.Name.Parts); a.Action {
 	case ast.AddConstraint:
-		return t.addConstraint(ctx, s, raw, a.Constraint)
+		return t.addConstraint(ctx, s, a.Constraint)
 	case ast.DropConstraint:
-		return t.dropConstraint(ctx, raw, a.Name, a.IfExists)
+		return t.dropConstraint(ctx, a.Name, a.IfExists)
 	case ast.ClusterBy:
-		_, err = raw.SetClustering(ctx, quotePaths(a.Columns))
+		_, err = t.table.SetClustering(ctx, quotePaths(a.Columns))
 	case ast.DropColumns:
 		present := slices.DeleteFunc(slices.Clone(a.Columns), func(n ast.Name) bool { return a.IfExists && !hasPath(t.Schema, n.Parts) })
 		if len(present) > 0 {
-			_, err = raw.DropColumns(ctx, quotePaths(present))
+			_, err = t.table.DropColumns(ctx, quotePaths(present))
 		}
 	case ast.RenameColumn:
-		_, err = raw.RenameColumn(ctx, column, a.Text)
+		_, err = t.table.RenameColumn(ctx, column, a.Text)
 	case ast.MoveColumn:
-		_, err = raw.MoveColumn(ctx, column, a.Text)
+		_, err = t.table.MoveColumn(ctx, column, a.Text)
 	case ast.SetNotNull:
-		_, err = raw.SetNotNull(ctx, column)
+		_, err = t.table.SetNotNull(ctx, column)
 	case ast.DropNotNull:
-		_, err = raw.DropNotNull(ctx, column)
+		_, err = t.table.DropNotNull(ctx, column)
 	case ast.SetDefault:
-		_, err = raw.SetDefault(ctx, column, s.text(a.Span))
+		_, err = t.table.SetDefault(ctx, column, s.text(a.Span))
 	case ast.DropDefault:
-		_, err = raw.DropDefault(ctx, column)
+		_, err = t.table.DropDefault(ctx, column)
 	case ast.SetType:
-		_, err = raw.WidenColumn(ctx, column, s.text(a.Span))
+		_, err = t.table.WidenColumn(ctx, column, s.text(a.Span))
 	}
 	return s.inStored(err, a.Span)
 }
@@ -100,12 +99,12 @@ func (s *state) policy(c *ast.PolicyCall) (catalog.Policy, error) {
 }
 
 func (a alter) changeProperties(ctx context.Context, s *state) error {
-	t, err := openDelta(ctx, s, a.Table, "a property")
+	t, err := openToWrite(ctx, s, a.Table, "a property")
 	if err != nil {
 		return err
 	}
 	if a.Action == ast.SetProperties {
-		_, err = s.Session.SetProperties(ctx, t.Name, ast.OptionMap(a.Properties))
+		_, err = t.table.SetProperties(ctx, ast.OptionMap(a.Properties))
 		return err
 	}
 	var keys []string
@@ -118,7 +117,7 @@ func (a alter) changeProperties(ctx context.Context, s *state) error {
 		}
 		keys = append(keys, key)
 	}
-	_, err = s.Session.UnsetProperties(ctx, t.Name, keys)
+	_, err = t.table.UnsetProperties(ctx, keys)
 	return err
 }
 

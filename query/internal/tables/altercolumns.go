@@ -9,12 +9,13 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
 func (a alter) addColumns(ctx context.Context, s *state) error {
-	t, err := openDelta(ctx, s, a.Table, "adding a column")
+	t, err := openToWrite(ctx, s, a.Table, "adding a column")
 	if err != nil {
 		return err
 	}
@@ -39,14 +40,17 @@ func (a alter) addColumns(ctx context.Context, s *state) error {
 // addMasked sets the masks first. Nobody can read the table until their columns exist.
 func (t *target) addMasked(ctx context.Context, s *state, columns *arrow.Schema, opts *delta.AddColumnsOptions, masks map[string]catalog.Policy) (*delta.AlterResult, error) {
 	if len(masks) == 0 {
-		return s.Session.AddColumns(ctx, t.Name, columns, opts)
+		return t.table.AddColumns(ctx, columns, opts)
 	} else if isPath(t.ref) {
 		return nil, stmt.At(t.ref.Start, stmt.Invalidf("a mask needs the name of a table, not its path"))
 	}
 	if err := s.Session.Protect(ctx, t.Name, plainSchema(slices.Concat(t.Schema.Fields(), columns.Fields())), nil, masks); err != nil {
 		return nil, err
 	}
-	done, err := s.Session.AddColumns(ctx, t.Name, columns, opts)
+	// The handle from before the masks is refused.
+	done, err := session.Write(ctx, s.Session, t.Name, "adding a column", func(table *delta.Table) (*delta.AlterResult, error) {
+		return table.AddColumns(ctx, columns, opts)
+	})
 	if err == nil {
 		return done, nil
 	}

@@ -22,7 +22,7 @@ type change struct{ *ast.Change }
 var everyRow seam.Expression = seam.Text{SQL: "true"}
 
 func (c change) run(ctx context.Context, s *state) (*stmt.Result, error) {
-	t, err := openDelta(ctx, s, c.Table, c.Verb)
+	t, err := openToWrite(ctx, s, c.Table, c.Verb)
 	if err != nil {
 		return nil, err
 	}
@@ -43,15 +43,13 @@ func (c change) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	case err != nil:
 		return nil, err
 	case len(set) == 0:
-		done, err := t.deleteWhere(ctx, s, where)
+		done, err := delta.Internal(t.table).Delete(ctx, where)
 		if err != nil {
 			return nil, err
 		}
 		return counts("num_affected_rows", done.RowsDeleted), nil
 	}
-	done, err := session.Write(ctx, s.Session, t.Name, c.Verb, func(table *delta.Table) (*delta.UpdateResult, error) {
-		return delta.Internal(table).Update(ctx, set, where)
-	})
+	done, err := delta.Internal(t.table).Update(ctx, set, where)
 	if err != nil {
 		return nil, err
 	}
@@ -59,22 +57,16 @@ func (c change) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	return counts("num_affected_rows", done.RowsUpdated), nil
 }
 
-func (t *target) deleteWhere(ctx context.Context, s *state, where seam.Expression) (*delta.DeleteResult, error) {
-	return session.Write(ctx, s.Session, t.Name, "DELETE", func(table *delta.Table) (*delta.DeleteResult, error) {
-		return delta.Internal(table).Delete(ctx, where)
-	})
-}
-
 func truncate(ctx context.Context, s *state, x *ast.Truncate) error {
-	t, err := openDelta(ctx, s, x.Table, "TRUNCATE")
+	t, err := openToWrite(ctx, s, x.Table, "TRUNCATE")
 	if err != nil {
 		return err
 	}
 	where, err := t.partitionPredicate(ctx, s, x.Partition)
 	if err == nil && where == nil {
-		_, err = s.Session.Truncate(ctx, t.Name)
+		_, err = t.table.Truncate(ctx)
 	} else if err == nil {
-		_, err = t.deleteWhere(ctx, s, where)
+		_, err = delta.Internal(t.table).Delete(ctx, where)
 	}
 	return err
 }

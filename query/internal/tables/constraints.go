@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/levee/levee/delta"
 	"github.com/levee/levee/query/internal/stmt"
 	"github.com/levee/levee/query/internal/tables/ast"
 )
@@ -70,29 +69,29 @@ func (t *target) checkKey(c *ast.Constraint) error {
 	return nil
 }
 
-func (t *target) addConstraint(ctx context.Context, s *state, raw *delta.Table, c *ast.Constraint) error {
+func (t *target) addConstraint(ctx context.Context, s *state, c *ast.Constraint) error {
 	name, err := constraintName(c, t.hasConstraint)
 	switch err = errors.Join(err, t.checkKey(c)); {
 	case err != nil:
 	case c.Key != "":
-		_, err = raw.SetProperties(ctx, map[string]string{keyPrefix + name: c.Key})
+		_, err = t.table.SetProperties(ctx, map[string]string{keyPrefix + name: c.Key})
 	default:
-		_, err = raw.AddConstraint(ctx, name, s.text(c.Check.Span))
+		_, err = t.table.AddConstraint(ctx, name, s.text(c.Check.Span))
 	}
 	return s.inStored(err, c.Check.Span)
 }
 
 // dropConstraint takes a name without parts for the primary key.
-func (t *target) dropConstraint(ctx context.Context, raw *delta.Table, n ast.Name, ifExists bool) (err error) {
+func (t *target) dropConstraint(ctx context.Context, n ast.Name, ifExists bool) (err error) {
 	name, what := t.primaryKey(), "PRIMARY KEY"
 	if n.Parts != nil {
 		name, what = strings.ToLower(n.Last()), "constraint "+n.Last()
 	}
 	switch {
 	case t.Properties[keyPrefix+name] != "":
-		_, err = raw.UnsetProperties(ctx, []string{keyPrefix + name})
+		_, err = t.table.UnsetProperties(ctx, []string{keyPrefix + name})
 	case t.hasConstraint(name):
-		_, err = raw.DropConstraint(ctx, name)
+		_, err = t.table.DropConstraint(ctx, name)
 	case !ifExists:
 		err = stmt.At(n.At, stmt.Invalidf("%s has no %.100s", t.Name, what))
 	}

@@ -135,7 +135,7 @@ func (c create) existing(ctx context.Context, s *state, table string) (*target, 
 	if err != nil {
 		return nil, err
 	}
-	return &target{detail, c.Table}, nil
+	return &target{TableDetail: detail, ref: c.Table}, nil
 }
 
 func (c create) spec(ctx context.Context, s *state) (spec *session.TableSpec, notices []string, err error) {

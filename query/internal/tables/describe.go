@@ -117,9 +117,9 @@ func (t *target) detailRow(ctx context.Context, s *state) ([]any, error) {
 		}
 	}
 	if !t.Protected {
-		raw, err := s.Session.Table(ctx, t.Name)
+		table, err := s.Session.Table(ctx, t.Name)
 		if err == nil {
-			files, bytes, err = measure(ctx, raw, t.Version)
+			files, bytes, err = measure(ctx, table, t.Version)
 		}
 		if err != nil {
 			return nil, err

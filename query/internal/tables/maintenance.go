@@ -10,7 +10,6 @@ import (
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
@@ -24,7 +23,7 @@ var (
 )
 
 func optimize(ctx context.Context, s *state, x *ast.Optimize) (*stmt.Result, error) {
-	t, err := openDelta(ctx, s, x.Table, "OPTIMIZE")
+	t, err := openToWrite(ctx, s, x.Table, "OPTIMIZE")
 	if err != nil {
 		return nil, err
 	}
@@ -32,9 +31,7 @@ func optimize(ctx context.Context, s *state, x *ast.Optimize) (*stmt.Result, err
 	if err != nil {
 		return nil, err
 	}
-	done, err := session.Write(ctx, s.Session, t.Name, "OPTIMIZE", func(table *delta.Table) (*delta.OptimizeResult, error) {
-		return delta.Internal(table).Optimize(ctx, where, &delta.OptimizeOptions{ZOrderBy: quotePaths(x.ZOrderBy)})
-	})
+	done, err := delta.Internal(t.table).Optimize(ctx, where, &delta.OptimizeOptions{ZOrderBy: quotePaths(x.ZOrderBy)})
 	if err != nil {
 		return nil, err
 	}
@@ -53,11 +50,11 @@ func (t *target) optimized(done *delta.OptimizeResult) *stmt.Result {
 }
 
 func vacuum(ctx context.Context, s *state, x *ast.Vacuum) (*stmt.Result, error) {
-	t, err := openDelta(ctx, s, x.Table, "VACUUM")
+	t, err := openToWrite(ctx, s, x.Table, "VACUUM")
 	if err != nil {
 		return nil, err
 	}
-	done, err := s.Session.Vacuum(ctx, t.Name, &delta.VacuumOptions{Retention: x.Retention, DryRun: x.DryRun})
+	done, err := t.table.Vacuum(ctx, &delta.VacuumOptions{Retention: x.Retention, DryRun: x.DryRun})
 	if errors.Is(err, delta.ErrShortRetention) {
 		return nil, fmt.Errorf("%w; if no write runs for that long, lower the property delta.deletedFileRetentionDuration", err)
 	} else if err != nil {
@@ -78,21 +75,21 @@ func restore(ctx context.Context, s *state, ref *syntax.TableRef) (*stmt.Result,
 	if err != nil {
 		return nil, err
 	}
-	_, raw, err := openRaw(ctx, s, ref, "RESTORE")
+	t, err := openToWrite(ctx, s, ref, "RESTORE")
 	if err != nil {
 		return nil, err
 	}
 	var done *delta.RestoreResult
 	if version != nil {
-		done, err = raw.Restore(ctx, *version)
+		done, err = t.table.Restore(ctx, *version)
 	} else {
-		done, err = raw.RestoreAsOf(ctx, *asOf)
+		done, err = t.table.RestoreAsOf(ctx, *asOf)
 	}
 	if err != nil {
 		return nil, err
 	}
 	// The restore has been committed, so a failure to measure it is no failure of the statement.
-	files, bytes, err := measure(ctx, raw, done.Version)
+	files, bytes, err := measure(ctx, t.table, done.Version)
 	result := counts("table_size_after_restore num_of_files_after_restore num_removed_files num_restored_files removed_files_size restored_files_size",
 		bytes, files, done.FilesRemoved, done.FilesRestored, done.BytesRemoved, done.BytesRestored)
 	if err != nil {
@@ -102,8 +99,8 @@ func restore(ctx context.Context, s *state, ref *syntax.TableRef) (*stmt.Result,
 }
 
 // measure counts a version's files and their bytes, as values of a result. After an error they are NULL.
-func measure(ctx context.Context, raw *delta.Table, version int64) (files, bytes any, err error) {
-	snapshot, err := raw.SnapshotAt(ctx, version)
+func measure(ctx context.Context, table *delta.Table, version int64) (files, bytes any, err error) {
+	snapshot, err := table.SnapshotAt(ctx, version)
 	if err != nil {
 		return nil, nil, err
 	}

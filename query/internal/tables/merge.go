@@ -19,7 +19,7 @@ import (
 type merge struct{ *ast.Merge }
 
 func (m merge) run(ctx context.Context, s *state) (*stmt.Result, error) {
-	t, err := openDelta(ctx, s, m.Table, "MERGE")
+	t, err := openToWrite(ctx, s, m.Table, "MERGE")
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (m merge) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	done, err := t.merge(ctx, s, rows, on, clauses, delta.MergeOptions{
+	done, err := delta.Internal(t.table).Merge(ctx, rows, on, clauses, delta.MergeOptions{
 		WriteOptions: delta.WriteOptions{MergeSchema: m.Evolve, ReadVersion: t.readVersion(&rows.Origin)},
 		TargetAlias:  b.own.Qualifier, SourceAlias: b.source.Qualifier,
 	})
@@ -54,12 +54,6 @@ func (m merge) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	t.wrote(ctx, s, done.Outcome, b.flow)
 	return counts("num_affected_rows num_updated_rows num_deleted_rows num_inserted_rows",
 		done.RowsUpdated+done.RowsDeleted+done.RowsInserted, done.RowsUpdated, done.RowsDeleted, done.RowsInserted), nil
-}
-
-func (t *target) merge(ctx context.Context, s *state, rows *stmt.Rows, on seam.Expression, clauses []seam.MergeClause, opts delta.MergeOptions) (*delta.MergeResult, error) {
-	return session.Write(ctx, s.Session, t.Name, "MERGE", func(table *delta.Table) (*delta.MergeResult, error) {
-		return delta.Internal(table).Merge(ctx, rows, on, clauses, opts)
-	})
 }
 
 // openSource scans a stored table itself, which needs no DuckDB, and leaves all else to a query.

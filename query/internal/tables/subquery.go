@@ -29,7 +29,7 @@ import (
 // for any subquery, correlated or not, as long as the table does not change
 // meanwhile, which the commit checks.
 func (c change) runByQuery(ctx context.Context, s *state, a *assigner) (*stmt.Result, error) {
-	if _, _, err := openRaw(ctx, s, c.Table, c.Verb); err != nil {
+	if err := delta.Internal(a.table).Allows(ctx, seam.Op{Verb: strings.ToLower(c.Verb), Name: c.Verb, Does: seam.ChangesRows}); err != nil {
 		return nil, err
 	}
 	m := &keyedMerge{assigner: a, spans: []syntax.Span{c.Where.Span}, computed: map[int]string{}}
@@ -55,7 +55,7 @@ func (c change) runByQuery(ctx context.Context, s *state, a *assigner) (*stmt.Re
 		return nil, err
 	}
 	defer rows.Release()
-	done, err := a.merge(ctx, s, rows, s.binder.Tree(cmp.Or(on, always)), []seam.MergeClause{clause}, delta.MergeOptions{
+	done, err := delta.Internal(a.table).Merge(ctx, rows, s.binder.Tree(cmp.Or(on, always)), []seam.MergeClause{clause}, delta.MergeOptions{
 		SourceAlias:  "the query", // which no table is called
 		WriteOptions: delta.WriteOptions{ReadVersion: &a.Version},
 	})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -24,6 +23,8 @@ import (
 type target struct {
 	*session.TableDetail
 	ref *syntax.TableRef
+	// table is the handle that judges each change. Only openToWrite sets it.
+	table *delta.Table
 }
 
 func openTarget(ctx context.Context, s *state, ref *syntax.TableRef) (*target, error) {
@@ -33,7 +34,7 @@ func openTarget(ctx context.Context, s *state, ref *syntax.TableRef) (*target, e
 	}
 	detail, err := s.Session.Detail(ctx, table)
 	if err == nil {
-		return &target{detail, ref}, nil
+		return &target{TableDetail: detail, ref: ref}, nil
 	}
 	if !isPath(ref) && (errors.Is(err, errors.ErrUnsupported) || errors.Is(err, catalog.ErrInvalid)) {
 		if o, _ := s.Session.Get(ctx, catalog.Table(table)); o != nil && o.Kind == catalog.KindView {
@@ -52,17 +53,13 @@ func openDelta(ctx context.Context, s *state, ref *syntax.TableRef, feature stri
 	return t, err
 }
 
-// openRaw is openDelta for a feature that a row filter or a mask rules out.
-func openRaw(ctx context.Context, s *state, ref *syntax.TableRef, feature string) (*target, *delta.Table, error) {
+// openToWrite is openDelta with a handle.
+func openToWrite(ctx context.Context, s *state, ref *syntax.TableRef, feature string) (*target, error) {
 	t, err := openDelta(ctx, s, ref, feature)
-	if err != nil {
-		return nil, nil, err
+	if err == nil {
+		t.table, err = s.Session.Writable(ctx, t.Name, feature)
 	}
-	raw, err := s.Session.Table(ctx, t.Name)
-	if denied, ok := errors.AsType[*catalog.DeniedError](err); ok && t.Protected && denied.Privilege == "" {
-		denied.Reason = fmt.Sprintf("table %s has a row filter or a column mask, which rules out %s", t.Name, feature)
-	}
-	return t, raw, stmt.At(ref.Start, err)
+	return t, err
 }
 
 func isPath(ref *syntax.TableRef) bool {
