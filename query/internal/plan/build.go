@@ -76,7 +76,7 @@ func (s *scope) result(q *syntax.Query, opts *Options) *table {
 	}
 	if opts.Where != nil { // it is about the declared types
 		var exact bool
-		if t.op, exact = s.filtered(t, opts.Where); exact && opts.Limit > 0 {
+		if t.op, exact = s.filtered(t, opts.Names, opts.Where); exact && opts.Limit > 0 {
 			t.op = limited(t.op, opts.Limit, 0)
 		}
 	}

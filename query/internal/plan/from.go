@@ -158,7 +158,7 @@ func (s *scan) input() Input {
 		}
 	}
 	if all := connect("and", s.request.predicates); all != nil {
-		if in.Where = newFilter(all, s.columns, s.relation.Schema); in.Where == nil {
+		if in.Where = newFilter(all, s.columns); in.Where == nil {
 			return in
 		}
 	}

@@ -51,8 +51,10 @@ type Options struct {
 	// Columns, if not nil, picks the query's columns to give, in order. If it is
 	// empty, the plan has a single column of void.
 	Columns []int
-	// Where, if set, is that of an Input which reads this query, as a view. It may be ignored, with Limit.
+	// Where, if set, is that of an Input which reads this query as a view, and knows its
+	// columns by Names. It may be ignored, with Limit.
 	Where *Filter
+	Names []string
 	// Limit, if above zero, is the most rows to give.
 	Limit int64
 }

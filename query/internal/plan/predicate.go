@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -90,31 +89,25 @@ func (p *predicate) restate(sources, equals map[*column]*column) (_ *predicate, 
 	return &restated, exact
 }
 
-// A Filter is a predicate on the columns of one scan. As a seam.Expression it is bound
-// already, so it fits only the columns of the scan's relation.
+// A Filter is a predicate on the columns of one scan, as a tree that the scan binds. It
+// goes by their names, since a view may know a table's columns in another order.
 type Filter struct {
-	*expr.Expr
-	tree *syntax.Node
-	// A column's node has its index as Count, and a constant's is a ? for one of args.
-	args      []any
+	*expr.Tree
 	predicate *predicate
 	columns   []*column
+	constants []any // each an *expr.Term, for a ? of the tree
 }
 
-// Bind implements seam.Expression.
-func (f *Filter) Bind(...expr.Input) (*expr.Expr, error) { return f.Expr, nil }
-
-// newFilter gives nil for a predicate that a scan cannot take: it is huge, or a view, say,
-// has two columns of one name.
-func newFilter(p *predicate, columns []*column, schema *arrow.Schema) *Filter {
+// newFilter gives nil for a huge predicate.
+func newFilter(p *predicate, columns []*column) *Filter {
 	f, nodes := &Filter{predicate: p, columns: columns}, 0
 	var grow func(*predicate) *syntax.Node
 	grow = func(p *predicate) *syntax.Node {
 		n := &syntax.Node{Kind: p.kind, Text: p.op}
 		if p.column != nil {
-			n.Path, n.Count = []string{p.column.origin.Column}, int64(slices.Index(columns, p.column))
+			n.Path = []string{p.column.origin.Column}
 		} else if p.constant != nil {
-			n.Count, f.args = int64(len(f.args)), append(f.args, p.constant)
+			n.Count, f.constants = int64(len(f.constants)), append(f.constants, p.constant)
 		}
 		for _, part := range p.parts {
 			if nodes++; nodes <= maxPushedNodes {
@@ -123,47 +116,48 @@ func newFilter(p *predicate, columns []*column, schema *arrow.Schema) *Filter {
 		}
 		return n
 	}
-	if f.tree = grow(p); nodes > maxPushedNodes {
+	root := grow(p)
+	if nodes > maxPushedNodes {
 		return nil
 	}
-	binder, err := expr.NewBinder("", &expr.Options{Args: f.args})
-	if err == nil {
-		f.Expr, err = binder.Tree(f.tree).Bind(expr.Input{Schema: schema})
-	}
-	if err != nil {
-		return nil
-	}
+	f.Tree = must(expr.NewBinder("", &expr.Options{Args: f.constants})).Tree(root)
 	return f
 }
 
-// filtered applies to a view's query the filter that another plan has for its scan of
-// the view. exact is false if the query's columns cannot take it.
-func (s *scope) filtered(t *table, f *Filter) (_ operator, exact bool) {
-	to := t.columns()
-	implied, exact := f.predicate.restate(pairs(f.columns, to), nil)
+// filtered applies to a view's query the filter that another plan has for its scan of the
+// view, whose columns have the names. exact is false if they cannot take it.
+func (s *scope) filtered(t *table, names []string, f *Filter) (_ operator, exact bool) {
+	leaves, sources := &filterScope{w: s.w, constants: f.constants, columns: map[string]*column{}}, map[*column]*column{}
+	for i, c := range t.columns() {
+		leaves.columns[fold(names[i])] = c
+	}
+	for _, c := range f.columns {
+		sources[c] = leaves.columns[fold(c.origin.Column)]
+	}
+	implied, exact := f.predicate.restate(sources, nil)
 	if !exact {
 		return t.op, false
 	}
-	leaves := &filterScope{w: s.w, args: f.args, columns: to}
-	test := must(s.w.Condition(f.tree, leaves))
+	test := must(s.w.Condition(f.Node, leaves))
 	return &filter{t.op, condition{value{Expr: test, uses: leaves.uses}, implied, true}}, true
 }
 
 // A filterScope gives the leaves of a Filter their meaning in another query.
 type filterScope struct {
-	w       *dialect.Writer
-	args    []any
-	columns []*column
+	w         *dialect.Writer
+	constants []any
+	columns   map[string]*column
 	uses
 }
 
 func (s *filterScope) Resolve(n *syntax.Node) (e dialect.Expr, ok bool, err error) {
 	switch n.Kind {
 	case syntax.Column:
-		s.reads = append(s.reads, s.columns[n.Count])
-		return s.columns[n.Count].value().Expr, true, nil
+		c := s.columns[fold(n.Path[0])]
+		s.reads = append(s.reads, c)
+		return c.value().Expr, true, nil
 	case syntax.Parameter:
-		e, err = s.w.Constant(s.args[n.Count].(*expr.Term))
+		e, err = s.w.Constant(s.constants[n.Count].(*expr.Term))
 		return e, true, err
 	}
 	return e, false, nil

@@ -50,7 +50,11 @@ func (r request) through(from, to []*column) request {
 	if len(r.predicates) == 0 {
 		return r
 	}
-	sources, below, equals := pairs(from, to), request{limit: r.limit}, r.equals(from, to)
+	sources := make(map[*column]*column, len(from))
+	for i, c := range from {
+		sources[c] = to[i]
+	}
+	below, equals := request{limit: r.limit}, r.equals(from, to)
 	for _, p := range r.predicates {
 		restated, exact := p.restate(sources, equals)
 		if !exact {
@@ -61,14 +65,6 @@ func (r request) through(from, to []*column) request {
 		}
 	}
 	return below
-}
-
-func pairs(from, to []*column) map[*column]*column {
-	paired := make(map[*column]*column, len(from))
-	for i, c := range from {
-		paired[c] = to[i]
-	}
-	return paired
 }
 
 // equals maps each column that the request holds equal to one in from, to that one's source.

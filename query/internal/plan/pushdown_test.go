@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/query/internal/plan"
 )
 
@@ -19,12 +20,21 @@ func columnsRead(p *plan.Plan) (scans []string) {
 	return scans
 }
 
+// bound spells a scan's predicate as the scan binds it.
+func bound(in plan.Input) string {
+	predicate, err := in.Where.Bind(expr.Input{Schema: in.Relation.Schema})
+	if err != nil {
+		return err.Error()
+	}
+	return predicate.String()
+}
+
 // rowsRead gives each scan's predicate and limit, or "all".
 func rowsRead(p *plan.Plan) (scans []string) {
 	for _, in := range p.Inputs {
 		scan := "all"
 		if in.Where != nil {
-			scan = in.Where.String()
+			scan = bound(in)
 		}
 		if in.Limit > 0 {
 			scan += fmt.Sprint(" LIMIT ", in.Limit)
@@ -137,7 +147,7 @@ func TestArgumentsArePushedAsValuesAndNeverWritten(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := p.Inputs[0].Where.String(), `rider = 'x\' OR \'1\' = \'1' AND id = 7L`; got != want {
+	if got, want := bound(p.Inputs[0]), `rider = 'x\' OR \'1\' = \'1' AND id = 7L`; got != want {
 		t.Errorf("pushed %s, want %s", got, want)
 	}
 	for _, word := range []string{"secret", "rider", "trips", "'"} {
@@ -153,11 +163,11 @@ func TestAReadersFilterGoesIntoAView(t *testing.T) {
 		t.Fatal(err)
 	}
 	for view, want := range map[string]string{
-		"SELECT dock, rider, '', true FROM trips WHERE id = 1": "[id = 1 AND dock > 3L AND NOT (rider LIKE 'a%') LIMIT 4]",
-		"SELECT dock, upper(rider), '', true FROM trips":       "[dock > 3L]",
-		"SELECT dock, rider, '', true FROM trips LIMIT 9":      "[all LIMIT 9]",
+		"SELECT rider, dock FROM trips WHERE id = 1": "[id = 1 AND dock > 3L AND NOT (rider LIKE 'a%') LIMIT 4]",
+		"SELECT upper(rider), dock FROM trips":       "[dock > 3L]",
+		"SELECT rider, dock FROM trips LIMIT 9":      "[all LIMIT 9]",
 	} {
-		p, err := build(t, view, &plan.Options{Where: reader.Inputs[0].Where, Columns: []int{}, Limit: 4})
+		p, err := build(t, view, &plan.Options{Where: reader.Inputs[0].Where, Names: []string{"NAME", "dock"}, Columns: []int{}, Limit: 4})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -54,7 +54,7 @@ func (v *view) types() (types []arrow.DataType) {
 
 // prepare plans the view for one scan.
 func (v *view) prepare(ctx context.Context, in plan.Input) (wire.Query, error) {
-	opts := &plan.Options{Types: v.types(), Columns: []int{}, Where: in.Where, Limit: in.Limit}
+	opts := &plan.Options{Types: v.types(), Columns: []int{}, Where: in.Where, Names: types.ColumnNames(v.schema), Limit: in.Limit}
 	indexes := byName(v.schema)
 	for _, name := range types.ColumnNames(in.Schema()) {
 		opts.Columns = append(opts.Columns, indexes[strings.ToLower(name)])
