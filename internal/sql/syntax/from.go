@@ -80,12 +80,12 @@ var relationWords = append(strings.Fields(`join inner left right full cross natu
 
 func (p *Parser) alias() Alias {
 	p.refuseSuffix()
-	if !p.Accept("as") && (!p.atName() || p.token.isAny(relationWords...)) {
+	if !p.Accept("as") && (!p.AtName() || p.token.isAny(relationWords...)) {
 		return Alias{}
 	}
 	alias := Alias{Offset: p.token.Start}
 	if alias.Name = p.aliasName(); p.At("(") {
-		alias.Columns = p.names()
+		alias.Columns = p.Names()
 	}
 	p.refuseSuffix()
 	return alias
@@ -150,7 +150,7 @@ func (p *Parser) joinCondition(join *Join) {
 		join.Kind = "inner"
 	}
 	if p.Accept("using") {
-		join.Using = p.names()
+		join.Using = p.Names()
 	} else {
 		join.On = p.clause("on")
 	}
@@ -166,13 +166,13 @@ func (p *Parser) lateralView(input Relation) *LateralView {
 	view.Outer = p.Accept("outer")
 	at := p.token.Start
 	view.Call = p.call(at, p.Path())
-	atName := func() bool { return p.atName() && !p.token.isAny(relationWords...) }
+	atName := func() bool { return p.AtName() && !p.token.isAny(relationWords...) }
 	view.Alias.Offset = p.token.Start
 	if !p.At("as") && atName() {
 		view.Alias.Name = p.aliasName()
 	}
 	if p.Accept("as") || atName() {
-		view.Alias.Columns = separated(p, p.aliasName)
+		view.Alias.Columns = Separated(p, (*Parser).aliasName)
 	}
 	view.End = p.taken
 	return view

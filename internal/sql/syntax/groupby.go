@@ -55,7 +55,7 @@ func (g *GroupBy) add(keys ...*Node) []int {
 
 // groupingSets takes a ROLLUP, CUBE or GROUPING SETS, or returns nil.
 func (p *Parser) groupingSets(g *GroupBy) (sets [][]int) {
-	set := func() []int {
+	set := func(*Parser) []int {
 		if p.Accept("(", ")") {
 			return []int{}
 		}
@@ -67,15 +67,15 @@ func (p *Parser) groupingSets(g *GroupBy) (sets [][]int) {
 	}
 	switch {
 	case p.Accept("rollup", "("):
-		sets = p.rollup(separated(p, set))
+		sets = p.rollup(Separated(p, set))
 	case p.Accept("cube", "("):
-		sets = p.cube(separated(p, set))
+		sets = p.cube(Separated(p, set))
 	case p.Accept("grouping", "sets", "("):
 		outer := p.enter()
 		for more := true; more && p.allowSets(len(sets)); more = p.Accept(",") {
 			inner := p.groupingSets(g)
 			if inner == nil {
-				inner = [][]int{set()}
+				inner = [][]int{set(p)}
 			}
 			sets = append(sets, inner...)
 		}

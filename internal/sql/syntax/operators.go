@@ -159,4 +159,4 @@ func (p *Parser) negate(negated bool, n *Node) *Node {
 	return n
 }
 
-func (p *Parser) list() []*Node { return separated(p, p.Expr) }
+func (p *Parser) list() []*Node { return Separated(p, (*Parser).Expr) }

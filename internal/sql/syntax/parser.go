@@ -86,8 +86,6 @@ func (p *Parser) Peek() Token { return p.token }
 
 func (p *Parser) after(t Token) Token { return Scan(p.text, t.End) }
 
-func (p *Parser) atName() bool { return p.token.isName() }
-
 // Offset is where the last token taken ends.
 func (p *Parser) Offset() int { return p.taken }
 
@@ -159,7 +157,7 @@ func (p *Parser) Expect(texts ...string) {
 
 // Name takes a bare or backticked name.
 func (p *Parser) Name() string {
-	if !p.atName() {
+	if !p.AtName() {
 		p.Want("a name")
 	}
 	return p.Next().Text

@@ -151,7 +151,7 @@ func (p *Parser) arguments(call *Node) []*Node {
 	case "struct":
 		return p.structArguments(call)
 	}
-	args := separated(p, p.argument)
+	args := Separated(p, (*Parser).argument)
 	if unit := args[0]; len(args) == 3 && unit.Kind == Column && len(unit.Path) == 1 && slices.Contains(unitFunctions, call.Text) {
 		args[0] = p.node(String, unit.Offset, unit.Path[0])
 	}

@@ -84,6 +84,14 @@ func (p *Parser) bracketedQuery() *Query {
 	return p.closeQuery(p.Query(), open)
 }
 
+// With takes the WITH clause of a statement that is no query, if one comes next, as a query without a body.
+func (p *Parser) With() *Query {
+	q, outer := &Query{}, p.enter()
+	p.with(q)
+	p.leave(outer)
+	return q
+}
+
 func (p *Parser) with(q *Query) {
 	if !p.Accept("with") {
 		return
@@ -97,30 +105,13 @@ func (p *Parser) with(q *Query) {
 			p.Fail(cte.Start, "WITH defines %s twice", QuoteName(cte.Name))
 		}
 		if p.At("(") && !p.AtQuery() {
-			cte.Columns = p.names()
+			cte.Columns = p.Names()
 		}
 		p.Accept("as")
 		cte.Query = p.bracketedQuery()
 		cte.End = p.taken
 		q.With = append(q.With, cte)
 	}
-}
-
-// names takes a list of names in parentheses.
-func (p *Parser) names() []string {
-	p.Expect("(")
-	names := separated(p, p.Name)
-	p.Expect(")")
-	return names
-}
-
-// separated takes one item or more, with commas between them.
-func separated[T any](p *Parser, item func() T) []T {
-	items := []T{item()}
-	for p.Accept(",") {
-		items = append(items, item())
-	}
-	return items
 }
 
 func (p *Parser) unions(first Body) Body {
@@ -205,7 +196,7 @@ func (p *Parser) selection() *Select {
 	if s.Distinct = p.Accept("distinct"); !s.Distinct {
 		p.acceptAll()
 	}
-	s.Items = separated(p, p.SelectItem)
+	s.Items = Separated(p, (*Parser).SelectItem)
 	if p.Accept("from") {
 		s.From = p.joins(p.Relation())
 	}
@@ -254,8 +245,8 @@ func (p *Parser) SelectItem() *SelectItem {
 	if item.Expr.Kind != Star {
 		switch as := p.Accept("as"); {
 		case as && p.At("("):
-			item.Aliases = p.names()
-		case as || p.atName() && !p.token.isAny(clauseWords...):
+			item.Aliases = p.Names()
+		case as || p.AtName() && !p.token.isAny(clauseWords...):
 			item.Alias = p.aliasName()
 		}
 	}
@@ -264,7 +255,7 @@ func (p *Parser) SelectItem() *SelectItem {
 }
 
 func (p *Parser) aliasName() string {
-	if p.atName() && p.token.Text == "" {
+	if p.AtName() && p.token.Text == "" {
 		p.Want("a name that is not empty")
 	}
 	return p.Name()
@@ -287,7 +278,7 @@ func (p *Parser) starOrExpr() *Node {
 	p.Expect("*")
 	if p.At("except", "(") && !p.queryAt(p.after(p.token)) {
 		p.Expect("except", "(")
-		p.extend(star, separated(p, p.column)...)
+		p.extend(star, Separated(p, (*Parser).column)...)
 		p.Expect(")")
 	}
 	return star
@@ -299,7 +290,7 @@ func (p *Parser) ordering(q *Query) {
 		if at := p.token.Start; p.acceptLoneAll() {
 			q.OrderBy = []*SortItem{p.direction(p.node(Star, at, ""))}
 		} else {
-			q.OrderBy = separated(p, p.sortItem)
+			q.OrderBy = Separated(p, (*Parser).sortItem)
 		}
 	}
 	if p.token.isAny("sort", "cluster", "distribute") && p.after(p.token).Is("by") {

@@ -3,13 +3,13 @@ package syntax
 import "strings"
 
 // queryOrList takes parentheses that hold a query, or else a list of items.
-func (p *Parser) queryOrList(item func() *Node) (*Query, []*Node) {
+func (p *Parser) queryOrList(item func(*Parser) *Node) (*Query, []*Node) {
 	if p.startsQuery(p.after(p.token)) {
 		return p.bracketedQuery(), nil
 	}
 	open := p.token.Start
 	p.Expect("(")
-	items := separated(p, item)
+	items := Separated(p, item)
 	if len(items) == 1 && items[0].Kind == Subquery && p.continuesQuery() {
 		return p.closeQuery(p.queryFrom(items[0].Query), open), nil
 	}
@@ -24,7 +24,7 @@ func (p *Parser) subquery(kind Kind, at int, q *Query, args ...*Node) *Node {
 // bracketed takes a subquery, a struct, or an expression in parentheses.
 func (p *Parser) bracketed() *Node {
 	at := p.token.Start
-	switch q, items := p.queryOrList(p.Expr); {
+	switch q, items := p.queryOrList((*Parser).Expr); {
 	case q != nil:
 		return p.subquery(Subquery, q.Start, q)
 	case len(items) > 1:
@@ -40,7 +40,7 @@ func (p *Parser) bracketed() *Node {
 // exists takes the predicate, or a call of the function on arrays.
 func (p *Parser) exists() *Node {
 	at := p.Next().Start
-	q, items := p.queryOrList(p.argument)
+	q, items := p.queryOrList((*Parser).argument)
 	if len(items) == 1 && items[0].Kind == Subquery {
 		q = items[0].Query
 	}
@@ -53,7 +53,7 @@ func (p *Parser) exists() *Node {
 }
 
 func (p *Parser) in(at int, value *Node) *Node {
-	q, items := p.queryOrList(p.Expr)
+	q, items := p.queryOrList((*Parser).Expr)
 	if q != nil {
 		return p.subquery(InSubquery, at, q, value.members()...)
 	}
@@ -83,7 +83,7 @@ func (p *Parser) likeEach(at int, op string, negated bool, value *Node) *Node {
 
 // argument takes an expression, a star or a lambda.
 func (p *Parser) argument() *Node {
-	if p.atName() && p.after(p.token).Is("=>") {
+	if p.AtName() && p.after(p.token).Is("=>") {
 		p.unsupported("a named argument")
 	}
 	if !p.atLambda() {
@@ -91,7 +91,7 @@ func (p *Parser) argument() *Node {
 	}
 	lambda := p.node(Lambda, p.token.Start, "")
 	if p.At("(") {
-		lambda.Path = p.names()
+		lambda.Path = p.Names()
 	} else {
 		lambda.Path = []string{p.Name()}
 	}

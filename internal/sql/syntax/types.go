@@ -137,7 +137,7 @@ func (p *Parser) typeParts(kind string, depth int) types.Fields {
 // fields takes the columns of a schema, at depth 0, or the fields of a struct.
 func (p *Parser) fields(depth int) types.Fields {
 	start := p.token.Start
-	fields := types.Fields(separated(p, func() types.Field { return p.field(depth) }))
+	fields := types.Fields(Separated(p, func(*Parser) types.Field { return p.field(depth) }))
 	if err := fields.CheckNames(); err != nil {
 		p.Fail(start, "%v", err)
 	}
@@ -147,7 +147,7 @@ func (p *Parser) fields(depth int) types.Fields {
 func (p *Parser) field(depth int) types.Field {
 	// A name such as 2024 needs no backticks here, and stored types have none around it.
 	name := p.token.Text
-	if numeral := p.token.Kind == NumberToken && wordSize(name) == len(name); name == "" || !p.atName() && !numeral {
+	if numeral := p.token.Kind == NumberToken && wordSize(name) == len(name); name == "" || !p.AtName() && !numeral {
 		p.Want("a column name")
 		return types.Field{}
 	}

@@ -12,7 +12,7 @@ type windowUse struct {
 func (p *Parser) callClauses(call *Node) {
 	if p.Accept("within", "group") {
 		p.Expect("(", "order", "by")
-		call.WithinGroup = separated(p, p.sortItem)
+		call.WithinGroup = Separated(p, (*Parser).sortItem)
 		p.Expect(")")
 	}
 	if p.Accept("filter", "(") {
@@ -46,14 +46,14 @@ func (p *Parser) window(w *Window) (name string, named bool) {
 		return p.Name(), true
 	}
 	defer p.Expect(")")
-	if p.atName() && p.after(p.token).Is(")") {
+	if p.AtName() && p.after(p.token).Is(")") {
 		return p.Name(), true
 	}
 	if p.Accept("partition", "by") || p.Accept("distribute", "by") {
 		w.PartitionBy = p.list()
 	}
 	if p.Accept("order", "by") || p.Accept("sort", "by") {
-		w.OrderBy = separated(p, p.sortItem)
+		w.OrderBy = Separated(p, (*Parser).sortItem)
 	}
 	if p.token.isAny("rows", "range") {
 		w.Frame = p.frame()

@@ -139,7 +139,7 @@ func (w *Writer) Window(call *syntax.Node, scope Scope) (Expr, error) {
 // nulls within arrays and structs. Here and below, at is the offset for errors.
 func (w *Writer) SortKey(e Expr, at int) (string, error) {
 	t := w.start(&syntax.Node{Offset: at}, nil)
-	key := t.sortKey(t.adopt(e, t.at))
+	key := t.sortKey(t.termOf(e, t.at))
 	return t.write(key).sql, t.err
 }
 
@@ -162,7 +162,7 @@ func (w *Writer) Cast(e Expr, to arrow.DataType, at int) (Expr, error) {
 // Store converts as storing in a column does.
 func (w *Writer) Store(e Expr, to arrow.DataType, at int) (Expr, error) {
 	t := w.start(&syntax.Node{Offset: at}, nil)
-	return t.finish(t.keep(w.binder.Store(t.adopt(e, t.at), to)))
+	return t.finish(t.keep(w.binder.Store(t.termOf(e, t.at), to)))
 }
 
 // Operator applies an operator of package syntax, such as "=" for JOIN USING.
@@ -180,7 +180,7 @@ func (w *Writer) CallFunction(f *expr.Function, call *syntax.Node, args ...Expr)
 	t := w.start(call, nil)
 	terms := make([]*expr.Term, len(args))
 	for i, arg := range args {
-		terms[i] = t.adopt(arg, call.Args[i])
+		terms[i] = t.termOf(arg, call.Args[i])
 	}
 	return t.finish(t.keep(w.binder.Call(f, call, terms...)))
 }
@@ -189,7 +189,7 @@ func (w *Writer) apply(n *syntax.Node, args ...Expr) (Expr, error) {
 	t := w.start(n, nil)
 	terms := make([]*expr.Term, len(args))
 	for i, arg := range args {
-		terms[i] = t.adopt(arg, operandAt(n.Offset))
+		terms[i] = t.termOf(arg, operandAt(n.Offset))
 	}
 	return t.finish(t.combine(*n, terms...))
 }

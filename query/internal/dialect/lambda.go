@@ -25,7 +25,7 @@ func (t *translation) variable(n *syntax.Node) *expr.Term {
 	}
 	for _, v := range slices.Backward(t.variables) {
 		if strings.EqualFold(v.name, n.Path[0]) {
-			term := t.adopt(v.value, n)
+			term := t.termOf(v.value, n)
 			for _, name := range n.Path[1:] {
 				term = t.combine(syntax.Node{Kind: syntax.Field, Offset: n.Offset, Text: name}, term)
 			}

@@ -69,8 +69,8 @@ func operandAt(offset int) *syntax.Node {
 	return &syntax.Node{Kind: syntax.Column, Offset: offset, Path: []string{"value"}}
 }
 
-// adopt makes a term of an expression that has been written.
-func (t *translation) adopt(e Expr, at *syntax.Node) *expr.Term {
+// termOf makes a term of an expression that has been written.
+func (t *translation) termOf(e Expr, at *syntax.Node) *expr.Term {
 	f := e.fragment()
 	if f.constant != nil && arrow.TypeEqual(f.constant.Type(), e.Type) {
 		return expr.Relabel(f.constant, at)
@@ -106,7 +106,7 @@ func (t *translation) bind(n *syntax.Node) *expr.Term {
 		if e, ok, err := t.scope.Resolve(n); err != nil {
 			return t.keep(nil, err)
 		} else if ok {
-			return t.adopt(e, n)
+			return t.termOf(e, n)
 		}
 	}
 	switch n.Kind {

@@ -40,7 +40,7 @@ func (t target) parseChange(p *syntax.Parser) stmt.Func {
 		return t.apply(func(ctx context.Context, s *stmt.State, object catalog.Securable) error {
 			return s.Session.SetRecoveryPeriod(ctx, object, period)
 		})
-	case acceptAny(p, "read only", "read write"):
+	case p.AcceptAny("read only", "read write"):
 		return t.apply(func(ctx context.Context, s *stmt.State, object catalog.Securable) error {
 			return s.Session.SetReadOnly(ctx, object, readOnly)
 		})
@@ -67,10 +67,10 @@ var periodUnits = map[string]time.Duration{"hour": time.Hour, "day": 24 * time.H
 
 // parsePeriod takes what follows RETAIN DROPPED.
 func parsePeriod(p *syntax.Parser) time.Duration {
-	acceptAny(p, "for", "to")
+	p.AcceptAny("for", "to")
 	count := parseCount(p, 10_000)
 	for name, unit := range periodUnits {
-		if acceptAny(p, name, name+"s") {
+		if p.AcceptAny(name, name+"s") {
 			return time.Duration(count) * unit
 		}
 	}

@@ -20,33 +20,16 @@ func parseCreate(p *syntax.Parser) stmt.Func {
 	}
 	refuse(p, "only a table, a view or a function can be replaced", "or replace")
 	switch {
-	case acceptAny(p, spellings[catalog.KindCatalog]...):
+	case p.AcceptAny(spellings[catalog.KindCatalog]...):
 		return parseCreateContainer(p, catalog.KindCatalog)
-	case acceptAny(p, spellings[catalog.KindSchema]...):
+	case p.AcceptAny(spellings[catalog.KindSchema]...):
 		return parseCreateContainer(p, catalog.KindSchema)
-	case acceptAny(p, spellings[catalog.KindLocation]...):
+	case p.AcceptAny(spellings[catalog.KindLocation]...):
 		return discreetly(p, parseCreateLocation)
-	case acceptAny(p, spellings[catalog.KindCredential]...):
+	case p.AcceptAny(spellings[catalog.KindCredential]...):
 		return discreetly(p, parseCreateCredential)
 	}
 	return want(p, "CATALOG, SCHEMA, TABLE, VIEW, FUNCTION, EXTERNAL LOCATION, STORAGE CREDENTIAL, USER, SERVICE PRINCIPAL or GROUP")
-}
-
-// clauses takes those that come next, in any order and each at most once.
-func clauses(p *syntax.Parser, known map[string]func()) {
-	seen := map[string]bool{}
-	for more := true; more; {
-		more = false
-		for phrase, parse := range known {
-			if start := p.Peek().Start; acceptAny(p, phrase) {
-				if seen[phrase] {
-					p.Fail(start, "%s is given twice", strings.ToUpper(phrase))
-				}
-				seen[phrase], more = true, true
-				parse()
-			}
-		}
-	}
 }
 
 // parsePath takes a path or URL. An empty one would pass for none.
@@ -64,10 +47,10 @@ func parseCreateContainer(p *syntax.Parser, kind catalog.Kind) stmt.Func {
 	t := parseTarget(p, kind)
 	var opts catalog.CreateOptions
 	var period *time.Duration
-	clauses(p, map[string]func(){
-		"comment":          func() { opts.Comment = p.Text() },
-		"managed location": func() { opts.ManagedLocation = parsePath(p) },
-		"retain dropped":   func() { period = new(parsePeriod(p)) },
+	p.Clauses(map[string]func(int){
+		"comment":          func(int) { opts.Comment = p.Text() },
+		"managed location": func(int) { opts.ManagedLocation = parsePath(p) },
+		"retain dropped":   func(int) { period = new(parsePeriod(p)) },
 	})
 	refuse(p, "a catalog or schema takes MANAGED LOCATION, not LOCATION", "location")
 	refuse(p, "a catalog or schema has no properties", "with dbproperties", "with properties", "options")
@@ -88,10 +71,10 @@ func parseCreateContainer(p *syntax.Parser, kind catalog.Kind) stmt.Func {
 	})
 }
 
-func storageClauses(p *syntax.Parser, opts *catalog.CreateOptions) map[string]func() {
-	return map[string]func(){
-		"comment":   func() { opts.Comment = p.Text() },
-		"read only": func() { opts.ReadOnly = true },
+func storageClauses(p *syntax.Parser, opts *catalog.CreateOptions) map[string]func(int) {
+	return map[string]func(int){
+		"comment":   func(int) { opts.Comment = p.Text() },
+		"read only": func(int) { opts.ReadOnly = true },
 	}
 }
 
@@ -101,15 +84,15 @@ func parseCreateLocation(p *syntax.Parser) stmt.Func {
 	p.Expect("url")
 	url := parsePath(p)
 	p.Expect("with", "(")
-	if !acceptAny(p, spellings[catalog.KindCredential]...) {
+	if !p.AcceptAny(spellings[catalog.KindCredential]...) {
 		p.Want("STORAGE CREDENTIAL")
 	}
-	if !atName(p) {
+	if !p.AtName() {
 		p.Want("the name of a storage credential (SQL takes no secrets)")
 	}
 	with := parseTarget(p, catalog.KindCredential)
 	p.Expect(")")
-	clauses(p, storageClauses(p, &opts))
+	p.Clauses(storageClauses(p, &opts))
 	return t.apply(func(ctx context.Context, s *stmt.State, object catalog.Securable) error {
 		credential, err := with.stored(s)
 		if err == nil {
@@ -129,8 +112,8 @@ func parseCreateCredential(p *syntax.Parser) stmt.Func {
 	}
 	p.Next()
 	known := storageClauses(p, &opts)
-	known["options"] = func() { credential.Options = parseCredentialOptions(p) }
-	clauses(p, known)
+	known["options"] = func(int) { credential.Options = parseCredentialOptions(p) }
+	p.Clauses(known)
 	return t.apply(func(ctx context.Context, s *stmt.State, object catalog.Securable) error {
 		_, err := s.Session.CreateCredential(ctx, object.Name, credential, &opts)
 		return err

@@ -29,7 +29,7 @@ func parseDescribe(p *syntax.Parser) stmt.Func {
 	}
 	extended := acceptBeforeName(p, "extended", "formatted")
 	kind, ahead := catalog.KindTable, *p
-	if named := acceptKind(&ahead); named != "" && (atName(&ahead) || named == catalog.KindMetastore && atEnd(&ahead)) {
+	if named := acceptKind(&ahead); named != "" && (ahead.AtName() || named == catalog.KindMetastore && ahead.AtEnd()) {
 		kind = acceptKind(p)
 	}
 	extended = extended || acceptBeforeName(p, "extended", "formatted") || kind == catalog.KindMetastore && p.Accept("extended")

@@ -16,7 +16,7 @@ import (
 func parsePrivileges(p *syntax.Parser) (privileges []catalog.Privilege) {
 	for more := true; more; more = p.Accept(",") {
 		var words []string
-		for atName(p) && !p.At("on") && !p.At("to") && !p.At("from") {
+		for p.AtName() && !p.At("on") && !p.At("to") && !p.At("from") {
 			words = append(words, p.Next().Text)
 		}
 		if words == nil {
@@ -39,7 +39,7 @@ func parseSecurable(p *syntax.Parser) target {
 	refuse(p, "there is no ANY FILE: grant READ FILES or WRITE FILES on an external location", "any file")
 	ahead := *p
 	kind := acceptKind(&ahead)
-	nameless := atEnd(&ahead) || ahead.At("to") || ahead.At("from")
+	nameless := ahead.AtEnd() || ahead.At("to") || ahead.At("from")
 	switch {
 	case kind == "" || ahead.At("."):
 		return parseTarget(p, catalog.KindTable)

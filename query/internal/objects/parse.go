@@ -59,30 +59,12 @@ func action(do func(context.Context, *stmt.State) error) stmt.Func {
 	return func(ctx context.Context, s *stmt.State) (*stmt.Result, error) { return nil, do(ctx, s) }
 }
 
-// acceptAny takes one of some phrases, each of keywords with spaces between them.
-func acceptAny(p *syntax.Parser, phrases ...string) bool {
-	for _, phrase := range phrases {
-		if p.Accept(strings.Fields(phrase)...) {
-			return true
-		}
-	}
-	return false
-}
-
 // acceptBeforeName takes one of some phrases if a name follows it. If none does,
 // the phrase is itself the name, or the start of it.
 func acceptBeforeName(p *syntax.Parser, phrases ...string) bool {
 	ahead := *p
-	return acceptAny(&ahead, phrases...) && atName(&ahead) && acceptAny(p, phrases...)
+	return ahead.AcceptAny(phrases...) && ahead.AtName() && p.AcceptAny(phrases...)
 }
-
-func atName(p *syntax.Parser) bool {
-	return p.Peek().Kind == syntax.WordToken || p.Peek().Kind == syntax.NameToken
-}
-
-func atText(p *syntax.Parser) bool { return p.Peek().Kind == syntax.StringToken }
-
-func atEnd(p *syntax.Parser) bool { return p.Peek().Kind == syntax.EndToken }
 
 func parseCount(p *syntax.Parser, most int) int {
 	count, err := strconv.Atoi(p.Peek().Text)
@@ -95,7 +77,7 @@ func parseCount(p *syntax.Parser, most int) int {
 
 // refuse fails with a reason if one of some phrases comes next.
 func refuse(p *syntax.Parser, reason string, phrases ...string) {
-	if start := p.Peek().Start; acceptAny(p, phrases...) {
+	if start := p.Peek().Start; p.AcceptAny(phrases...) {
 		p.Fail(start, "%s", reason)
 	}
 }
@@ -104,7 +86,7 @@ func refuse(p *syntax.Parser, reason string, phrases ...string) {
 // secret. A syntax error says what was expected, and not what was found.
 func discreetly(p *syntax.Parser, parse func(*syntax.Parser) stmt.Func) stmt.Func {
 	statement := parse(p)
-	if !atEnd(p) {
+	if !p.AtEnd() {
 		p.Want("the end of the statement")
 	}
 	if failure, failed := errors.AsType[*syntax.Error](p.Err()); failed {

@@ -26,7 +26,7 @@ type principal struct {
 
 func acceptPrincipalKind(p *syntax.Parser) catalog.PrincipalKind {
 	for _, kind := range []catalog.PrincipalKind{catalog.User, catalog.ServicePrincipal, catalog.Group} {
-		if acceptAny(p, strings.ToLower(string(kind))) {
+		if p.AcceptAny(strings.ToLower(string(kind))) {
 			return kind
 		}
 	}
@@ -34,7 +34,7 @@ func acceptPrincipalKind(p *syntax.Parser) catalog.PrincipalKind {
 }
 
 func parsePrincipal(p *syntax.Parser) principal {
-	if !atName(p) && !atText(p) {
+	if !p.AtName() && !p.AtText() {
 		p.Want("a user, a service principal or a group")
 	}
 	token := p.Next()
@@ -138,7 +138,7 @@ func parseAlterGroup(p *syntax.Parser) stmt.Func {
 	group := parsePrincipal(p)
 	group.kind = catalog.Group
 	add := p.Accept("add")
-	if !add && !acceptAny(p, "drop", "remove") {
+	if !add && !p.AcceptAny("drop", "remove") {
 		p.Want("ADD or DROP")
 	}
 	members := parseMembers(p)

@@ -117,7 +117,7 @@ func (t target) read(show func(*relation) (*stmt.Result, error)) stmt.Func {
 
 func parseDescribeRelation(p *syntax.Parser, t target, extended bool) stmt.Func {
 	refuse(p, "a partition cannot be described: see SHOW PARTITIONS", "partition (")
-	if !atName(p) {
+	if !p.AtName() {
 		return t.read(func(r *relation) (*stmt.Result, error) { return r.describe(extended), nil })
 	}
 	offset := p.Peek().Start
@@ -180,7 +180,7 @@ func (r *relation) describe(extended bool) *stmt.Result {
 }
 
 func parseShowColumns(p *syntax.Parser) stmt.Func {
-	if !acceptAny(p, "from", "in") {
+	if !p.AcceptAny("from", "in") {
 		p.Want("FROM or IN")
 	}
 	t := parseTarget(p, catalog.KindTable)

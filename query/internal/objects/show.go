@@ -20,7 +20,7 @@ func parseShow(p *syntax.Parser) stmt.Func {
 	switch {
 	case p.Accept("catalogs"):
 		return parseShowCatalogs(p)
-	case acceptAny(p, "schemas", "databases", "namespaces"):
+	case p.AcceptAny("schemas", "databases", "namespaces"):
 		return parseShowSchemas(p)
 	case p.Accept("tables", "dropped"):
 		return parseShowDropped(p)
@@ -30,7 +30,7 @@ func parseShow(p *syntax.Parser) stmt.Func {
 		return parseShowRelations(p, catalog.KindView, "namespace string, viewName string, isTemporary boolean")
 	case p.Accept("columns"):
 		return parseShowColumns(p)
-	case acceptAny(p, "functions", "all functions"):
+	case p.AcceptAny("functions", "all functions"):
 		return parseShowFunctions(p, true, true)
 	case p.Accept("user", "functions"):
 		return parseShowFunctions(p, true, false)
@@ -45,12 +45,12 @@ func parseShow(p *syntax.Parser) stmt.Func {
 	case p.Accept("external", "locations"):
 		return parseShowStorage(p, catalog.KindLocation, "name string, url string, comment string",
 			func(o *catalog.Object) []any { return []any{o.Name, o.Location.String(), arrays.OrNull(o.Comment)} })
-	case acceptAny(p, "storage credentials", "credentials"):
+	case p.AcceptAny("storage credentials", "credentials"):
 		return parseShowStorage(p, catalog.KindCredential, "name string, comment string",
 			func(o *catalog.Object) []any { return []any{o.Name, arrays.OrNull(o.Comment)} })
-	case acceptAny(p, "grants", "grant"):
+	case p.AcceptAny("grants", "grant"):
 		return parseShowGrants(p)
-	case acceptAny(p, "current schema", "current database", "current namespace", "current catalog"):
+	case p.AcceptAny("current schema", "current database", "current namespace", "current catalog"):
 		return func(_ context.Context, s *stmt.State) (*stmt.Result, error) {
 			return stmt.Table(stmt.Columns("catalog string, namespace string"), []any{s.Catalog, s.Schema}), nil
 		}
@@ -61,7 +61,7 @@ func parseShow(p *syntax.Parser) stmt.Func {
 
 // parseContainer takes FROM or IN and a name, if they come next.
 func parseContainer(p *syntax.Parser, kind catalog.Kind) target {
-	if acceptAny(p, "from", "in") {
+	if p.AcceptAny("from", "in") {
 		return parseTarget(p, kind)
 	}
 	return target{kind: kind}
@@ -70,7 +70,7 @@ func parseContainer(p *syntax.Parser, kind catalog.Kind) target {
 // parsePattern takes [LIKE] 'pattern', if it comes next. As in Spark it is a
 // regular expression for the whole name, in any case, except that * is any text.
 func parsePattern(p *syntax.Parser) func(name string) bool {
-	if !p.Accept("like") && !atText(p) {
+	if !p.Accept("like") && !p.AtText() {
 		return func(string) bool { return true }
 	}
 	start := p.Peek().Start
@@ -171,7 +171,7 @@ func parseShowRelations(p *syntax.Parser, kind catalog.Kind, columns string) stm
 func parseShowFunctions(p *syntax.Parser, stored, builtIn bool) stmt.Func {
 	t := parseContainer(p, catalog.KindSchema)
 	var matches func(string) bool
-	if acceptBeforeName(p, "like") || atName(p) && !p.At("like") {
+	if acceptBeforeName(p, "like") || p.AtName() && !p.At("like") {
 		wanted := p.Name()
 		matches = func(name string) bool { return strings.EqualFold(name, wanted) }
 	} else {

@@ -25,7 +25,7 @@ var spellings = map[catalog.Kind][]string{
 // acceptKind takes the keywords of a kind, or returns "".
 func acceptKind(p *syntax.Parser) catalog.Kind {
 	for kind, phrases := range spellings {
-		if acceptAny(p, phrases...) {
+		if p.AcceptAny(phrases...) {
 			return kind
 		}
 	}

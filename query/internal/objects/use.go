@@ -11,7 +11,7 @@ import (
 func parseUse(p *syntax.Parser) stmt.Func {
 	var t target
 	switch ahead := *p; {
-	case ahead.Accept("catalog") && atText(&ahead):
+	case ahead.Accept("catalog") && ahead.AtText():
 		p.Next()
 		t = target{kind: catalog.KindCatalog, offset: p.Peek().Start}
 		t.name = []string{p.Text()}

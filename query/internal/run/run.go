@@ -96,7 +96,7 @@ func (r *runner) Define(ctx context.Context, q *syntax.Query) (*stmt.Definition,
 func (r *runner) bind(ctx context.Context, p *plan.Plan) (wire.Query, error) {
 	query := wire.Query{SQL: p.SQL, Args: p.Args, Kernels: p.Kernels, Schema: p.Schema, MemoryLimit: r.memoryShare}
 	for _, input := range p.Inputs {
-		bound, err := bindAsSeen(ctx, input)
+		bound, err := bindNarrowed(ctx, input)
 		if err != nil {
 			return wire.Query{}, err
 		}

@@ -106,7 +106,7 @@ func (s *scope) table(ctx context.Context, written *syntax.TableRef) (*plan.Rela
 	if ref.Format != "" || temporary != nil {
 		name = written.Name
 	}
-	return &plan.Relation{Name: name, Schema: asSeen(found.schema, s.seen[found.key]), Handle: found}, nil
+	return &plan.Relation{Name: name, Schema: narrowSchema(found.schema, s.seen[found.key]), Handle: found}, nil
 }
 
 // reference completes a name, and evaluates its version. Only a path has a Format.

@@ -23,11 +23,8 @@ type createView struct {
 
 func parseCreateView(p *syntax.Parser, head creation, temporary bool) stmt.Statement {
 	c := &createView{creation: head, temporary: temporary}
-	if p.Accept("(") {
-		for more := true; more; more = p.Accept(",") {
-			c.columns = append(c.columns, catalog.Column{Name: p.Name(), Comment: parseComment(p)})
-		}
-		p.Expect(")")
+	if p.At("(") {
+		c.columns = syntax.Bracketed(p, func(p *syntax.Parser) catalog.Column { return catalog.Column{Name: p.Name(), Comment: parseComment(p)} })
 	}
 	// COMPENSATION, the default, is how every view here meets a changed table.
 	p.Accept("with", "schema", "compensation")

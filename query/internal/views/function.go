@@ -3,7 +3,6 @@ package views
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -25,15 +24,13 @@ type createFunction struct {
 }
 
 // traits may follow a function's signature, and change nothing.
-var traits = [][]string{{"language", "sql"}, {"deterministic"}, {"not", "deterministic"}, {"contains", "sql"}, {"reads", "sql", "data"}}
+var traits = []string{"language sql", "deterministic", "not deterministic", "contains sql", "reads sql data"}
 
 func parseCreateFunction(p *syntax.Parser, head creation) stmt.Statement {
 	c := &createFunction{creation: head}
-	p.Expect("(")
-	for more := !p.At(")"); more; more = p.Accept(",") {
-		c.parameters = append(c.parameters, parseParameter(p))
+	if !p.Accept("(", ")") {
+		c.parameters = syntax.Bracketed(p, parseParameter)
 	}
-	p.Expect(")")
 	if p.Accept("returns") {
 		if p.At("table") {
 			p.Fail(p.Peek().Start, "a function returns one value; store a query as a view")
@@ -43,7 +40,7 @@ func parseCreateFunction(p *syntax.Parser, head creation) stmt.Statement {
 	for {
 		if p.At("comment") {
 			c.comment = parseComment(p)
-		} else if !slices.ContainsFunc(traits, func(words []string) bool { return p.Accept(words...) }) {
+		} else if !p.AcceptAny(traits...) {
 			break
 		}
 	}

@@ -51,7 +51,7 @@ func parseColumn(p *syntax.Parser, n Name, constraints *[]*Constraint) *Column {
 		case constraints != nil && (atConstraint(p) || p.At("references")):
 			*constraints = append(*constraints, parseConstraint(p, []Name{n}))
 		default:
-			refuseAny(p, "COLLATE", "UNIQUE")
+			p.Refuse("COLLATE", "UNIQUE")
 			return c
 		}
 	}
@@ -60,7 +60,7 @@ func parseColumn(p *syntax.Parser, n Name, constraints *[]*Constraint) *Column {
 func parseMask(p *syntax.Parser) *PolicyCall {
 	call := &PolicyCall{Function: parsePath(p)}
 	if p.Accept("using", "columns") {
-		call.Columns = bracketed(p, parsePolicyColumn)
+		call.Columns = syntax.Bracketed(p, parsePolicyColumn)
 	}
 	return call
 }
@@ -68,13 +68,13 @@ func parseMask(p *syntax.Parser) *PolicyCall {
 func parseRowFilter(p *syntax.Parser) *PolicyCall {
 	call := &PolicyCall{Function: parsePath(p)}
 	if p.Expect("on"); !p.Accept("(", ")") {
-		call.Columns = bracketed(p, parsePolicyColumn)
+		call.Columns = syntax.Bracketed(p, parsePolicyColumn)
 	}
 	return call
 }
 
 func parsePolicyColumn(p *syntax.Parser) Name {
-	if !atName(p) {
+	if !p.AtName() {
 		p.Want("a column (a constant belongs in the function)")
 	}
 	return parseName(p)
@@ -83,7 +83,7 @@ func parsePolicyColumn(p *syntax.Parser) Name {
 // atConstraint tells a constraint from a column called constraint or check.
 func atConstraint(p *syntax.Parser) bool {
 	ahead := *p
-	named := ahead.Accept("constraint") && atName(&ahead)
+	named := ahead.Accept("constraint") && ahead.AtName()
 	if named {
 		ahead.Next()
 	}
@@ -98,7 +98,7 @@ func parseConstraint(p *syntax.Parser, own []Name) *Constraint {
 	}
 	keyColumns := func(kind string) {
 		if own == nil {
-			c.Columns = bracketed(p, parseName)
+			c.Columns = syntax.Bracketed(p, parseName)
 		}
 		c.Key = fmt.Sprintf("%s (%s)", kind, QuoteNames(LastParts(c.Columns)))
 	}
@@ -107,7 +107,7 @@ func parseConstraint(p *syntax.Parser, own []Name) *Constraint {
 		c.Check = parseStored(p)
 		p.Expect(")")
 		p.Accept("enforced")
-		refuseAny(p, "NOT ENFORCED")
+		p.Refuse("NOT ENFORCED")
 		return c
 	case p.Accept("primary", "key"):
 		c.Primary = true
@@ -116,7 +116,7 @@ func parseConstraint(p *syntax.Parser, own []Name) *Constraint {
 		keyColumns("FOREIGN KEY")
 		p.Expect("references")
 		if c.Key += " REFERENCES " + quotePath(p.Path()); p.At("(") {
-			c.Key += " (" + QuoteNames(LastParts(bracketed(p, parseName))) + ")"
+			c.Key += " (" + QuoteNames(p.Names()) + ")"
 		}
 	default:
 		p.Want("CHECK, PRIMARY KEY or FOREIGN KEY")

@@ -34,18 +34,18 @@ func parseCopy(p *syntax.Parser) Statement {
 		p.Fail(at, "a table that has a name brings its own credential")
 	}
 	if p.At("(") {
-		c.Columns = LastParts(bracketed(p, parseName))
+		c.Columns = p.Names()
 	} else {
 		c.ByPosition = p.Accept("by", "position")
 	}
 	p.Expect("from")
 	if p.Accept("(") {
 		p.Expect("select")
-		refuseAny(p, "DISTINCT")
-		c.Items = separated(p, parseCopyItem)
+		p.Refuse("DISTINCT")
+		c.Items = syntax.Separated(p, parseCopyItem)
 		p.Expect("from")
 		c.parseSource(p)
-		refuseAny(p, "WHERE", "GROUP BY", "JOIN", "LIMIT")
+		p.Refuse("WHERE", "GROUP BY", "JOIN", "LIMIT")
 		p.Expect(")")
 	} else {
 		c.parseSource(p)
@@ -73,59 +73,48 @@ func (c *Copy) parseSource(p *syntax.Parser) {
 }
 
 func (c *Copy) parseClauses(p *syntax.Parser) {
-	seen := map[string]bool{}
-	for p.Err() == nil {
-		t := p.Peek()
-		if !c.parseClause(p) {
-			break
-		}
-		clause := strings.ToUpper(t.Text)
-		if seen[clause] {
-			p.Fail(t.Start, "%s is given twice", clause)
-		} else if seen[clause] = true; seen["FILES"] && seen["PATTERN"] {
-			p.Fail(t.Start, "FILES and PATTERN cannot be combined")
+	pickFiles := func(at int) {
+		if p.Accept("="); c.Files != nil || c.Pattern != nil {
+			p.Fail(at, "FILES and PATTERN cannot be combined")
 		}
 	}
+	seen := p.Clauses(map[string]func(int){
+		"fileformat": func(int) {
+			if p.Accept("="); p.AtText() {
+				c.Format = strings.ToLower(p.Text())
+			} else {
+				c.Format = strings.ToLower(p.Name())
+			}
+		},
+		"validate": func(at int) {
+			if c.Validate = new(int64); !p.Accept("all") && p.Peek().Kind == syntax.NumberToken {
+				if *c.Validate = parseCount(p); *c.Validate == 0 {
+					p.Fail(at, "VALIDATE needs at least one row")
+				}
+				p.Expect("rows")
+			}
+		},
+		"files": func(at int) {
+			pickFiles(at)
+			c.Files = syntax.Bracketed(p, (*syntax.Parser).Text)
+		},
+		"pattern": func(at int) {
+			pickFiles(at)
+			c.Pattern = &Option{"pathGlobFilter", p.Text(), at}
+		},
+		"format_options": func(int) { c.Options = OptionMap(parseOptions(p)) },
+		"copy_options": func(int) {
+			for _, o := range parseOptions(p) {
+				c.setCopyOption(p, o)
+			}
+		},
+	})
 	if at := p.Peek().Start; parseCredential(p) != "" {
 		p.Fail(at, "WITH (CREDENTIAL name) goes right after the path that it is for")
 	}
-	if !seen["FILEFORMAT"] {
+	if !seen["fileformat"] {
 		p.Want("FILEFORMAT = CSV, JSON, PARQUET, AVRO, ORC, TEXT or BINARYFILE")
 	}
-}
-
-func (c *Copy) parseClause(p *syntax.Parser) bool {
-	switch at := p.Peek().Start; {
-	case p.Accept("fileformat"):
-		if p.Accept("="); atText(p) {
-			c.Format = strings.ToLower(p.Text())
-		} else {
-			c.Format = strings.ToLower(p.Name())
-		}
-	case p.Accept("validate"):
-		c.Validate = new(int64)
-		if !p.Accept("all") && p.Peek().Kind == syntax.NumberToken {
-			if *c.Validate = parseCount(p); *c.Validate == 0 {
-				p.Fail(at, "VALIDATE needs at least one row")
-			}
-			p.Expect("rows")
-		}
-	case p.Accept("files"):
-		p.Accept("=")
-		c.Files = bracketed(p, (*syntax.Parser).Text)
-	case p.Accept("pattern"):
-		p.Accept("=")
-		c.Pattern = &Option{"pathGlobFilter", p.Text(), at}
-	case p.Accept("format_options"):
-		c.Options = OptionMap(parseOptions(p))
-	case p.Accept("copy_options"):
-		for _, o := range parseOptions(p) {
-			c.setCopyOption(p, o)
-		}
-	default:
-		return false
-	}
-	return true
 }
 
 func (c *Copy) setCopyOption(p *syntax.Parser, o Option) {

@@ -30,22 +30,13 @@ func parseCreate(p *syntax.Parser, c *Create) Statement {
 		p.Fail(at, "IF NOT EXISTS and REPLACE contradict each other")
 	}
 	c.Table = parseTarget(p)
-	refuseAny(p, "CLONE", "SHALLOW CLONE", "DEEP CLONE")
+	p.Refuse("CLONE", "SHALLOW CLONE", "DEEP CLONE")
 	if p.Accept("like") {
 		c.Like = parseTarget(p)
 	} else if p.At("(") && !atBracketedQuery(p) {
-		bracketed(p, c.parseElement)
+		syntax.Bracketed(p, c.parseElement)
 	}
-	for seen := map[string]bool{}; p.Err() == nil; {
-		at := p.Peek().Start
-		clause := c.parseClause(p)
-		if clause == "" {
-			break
-		} else if seen[clause] {
-			p.Fail(at, "%s is given twice", clause)
-		}
-		seen[clause] = true
-	}
+	c.parseClauses(p)
 	if at := p.Peek().Start; p.Accept("as") || p.AtQuery() {
 		if c.Query = p.Query(); len(c.Columns)+len(c.Constraints) > 0 || c.Like != nil {
 			p.Fail(at, "the query gives the table its columns, so it takes no list of them, no types in PARTITIONED BY and no LIKE")
@@ -71,46 +62,30 @@ func (c *Create) parseElement(p *syntax.Parser) struct{} {
 	return struct{}{}
 }
 
-// parseClause takes one clause and names it, or returns "".
-func (c *Create) parseClause(p *syntax.Parser) string {
-	switch at := p.Peek().Start; {
-	case p.Accept("using"):
-		c.Format = strings.ToLower(p.Name())
-		return "USING"
-	case p.Accept("options"):
-		for _, o := range parseOptions(p) {
-			if strings.EqualFold(o.Key, "path") {
-				c.setLocation(p, o.At, o.Value)
-			} else {
-				c.Options = append(c.Options, o)
+func (c *Create) parseClauses(p *syntax.Parser) {
+	p.Clauses(map[string]func(int){
+		"using": func(int) { c.Format = strings.ToLower(p.Name()) },
+		"options": func(int) {
+			for _, o := range parseOptions(p) {
+				if strings.EqualFold(o.Key, "path") {
+					c.setLocation(p, o.At, o.Value)
+				} else {
+					c.Options = append(c.Options, o)
+				}
 			}
-		}
-		return "OPTIONS"
-	case p.Accept("location"):
-		c.setLocation(p, at, p.Text())
-		c.Credential = parseCredential(p)
-		return "LOCATION"
-	case p.Accept("partitioned", "by"):
-		c.Partitions = bracketed(p, c.parsePartitionColumn)
-		return "PARTITIONED BY"
-	case p.Accept("cluster", "by"):
-		c.Clusters = parseClustering(p)
-		return "CLUSTER BY"
-	case p.Accept("comment"):
-		c.Comment = new(p.Text())
-		return "COMMENT"
-	case p.Accept("tblproperties"):
-		c.Properties = parseOptions(p)
-		return "TBLPROPERTIES"
-	case p.Accept("with", "row", "filter"):
-		c.Filter = parseRowFilter(p)
-		return "WITH ROW FILTER"
-	case p.At("with", "("):
-		c.Credential = parseCredential(p)
-		return "WITH (CREDENTIAL)"
-	}
-	refuseAny(p, "CLUSTERED BY", "STORED AS", "STORED BY", "ROW FORMAT", "DEFAULT COLLATION")
-	return ""
+		},
+		"location": func(at int) {
+			c.setLocation(p, at, p.Text())
+			c.Credential = parseCredential(p)
+		},
+		"partitioned by":  func(int) { c.Partitions = syntax.Bracketed(p, c.parsePartitionColumn) },
+		"cluster by":      func(int) { c.Clusters = parseClustering(p) },
+		"comment":         func(int) { c.Comment = new(p.Text()) },
+		"tblproperties":   func(int) { c.Properties = parseOptions(p) },
+		"with row filter": func(int) { c.Filter = parseRowFilter(p) },
+		"with (":          func(int) { c.Credential = finishCredential(p, true) },
+	})
+	p.Refuse("CLUSTERED BY", "STORED AS", "STORED BY", "ROW FORMAT", "DEFAULT COLLATION")
 }
 
 func (c *Create) setLocation(p *syntax.Parser, at int, location string) {
@@ -127,15 +102,15 @@ func (c *Create) parsePartitionColumn(p *syntax.Parser) Name {
 	n := parseName(p)
 	if p.At("(") {
 		p.Fail(n.At, "a table is partitioned by columns; for an expression, add a generated column")
-	} else if atName(p) {
+	} else if p.AtName() {
 		c.Columns = append(c.Columns, parseColumn(p, n, nil))
 	}
 	return n
 }
 
 func parseClustering(p *syntax.Parser) []Name {
-	if refuseAny(p, "AUTO"); p.Accept("none") {
+	if p.Refuse("AUTO"); p.Accept("none") {
 		return nil
 	}
-	return bracketed(p, parsePath)
+	return syntax.Bracketed(p, parsePath)
 }

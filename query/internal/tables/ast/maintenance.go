@@ -18,7 +18,7 @@ type Optimize struct {
 
 func parseOptimize(p *syntax.Parser) Statement {
 	o := &Optimize{Table: parseTargetOrPath(p)}
-	refuseAny(p, "FULL")
+	p.Refuse("FULL")
 	if o.Where = parseWhere(p); p.Accept("zorder", "by") {
 		o.ZOrderBy = listed(p, parsePath)
 	}
@@ -41,7 +41,7 @@ func parseVacuum(p *syntax.Parser) Statement {
 		case !v.DryRun && p.Accept("dry", "run"):
 			v.DryRun = true
 		default:
-			refuseAny(p, "LITE", "USING INVENTORY")
+			p.Refuse("LITE", "USING INVENTORY")
 			more = p.Accept("full")
 		}
 	}
@@ -86,8 +86,8 @@ type Convert struct {
 func parseConvert(p *syntax.Parser) Statement {
 	p.Expect("to", "delta")
 	c := &Convert{Table: parseTarget(p)}
-	if refuseAny(p, "NO STATISTICS"); p.Accept("partitioned", "by") {
-		c.Partitions = bracketed(p, func(p *syntax.Parser) types.Field { return parseTyped(p, parseName(p)).Field })
+	if p.Refuse("NO STATISTICS"); p.Accept("partitioned", "by") {
+		c.Partitions = syntax.Bracketed(p, func(p *syntax.Parser) types.Field { return parseTyped(p, parseName(p)).Field })
 	}
 	return c
 }

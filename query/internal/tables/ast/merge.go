@@ -74,7 +74,7 @@ func parseMergeClause(p *syntax.Parser) *MergeClause {
 		c.Action = seam.Delete
 	case p.Accept("update"):
 		if p.Expect("set"); c.When == seam.NotMatchedBySource || !c.parseStar(p) {
-			c.Set = separated(p, parseAssignment)
+			c.Set = syntax.Separated(p, parseAssignment)
 		}
 	default:
 		p.Want("UPDATE or DELETE")
@@ -84,7 +84,7 @@ func parseMergeClause(p *syntax.Parser) *MergeClause {
 
 func (c *MergeClause) parseStar(p *syntax.Parser) bool {
 	if c.All = p.Accept("*"); c.All && p.Accept("except") {
-		c.Except = bracketed(p, parseName)
+		c.Except = syntax.Bracketed(p, parseName)
 	}
 	return c.All
 }
@@ -92,11 +92,11 @@ func (c *MergeClause) parseStar(p *syntax.Parser) bool {
 func (c *MergeClause) parseValues(p *syntax.Parser) {
 	var columns []Name
 	if p.At("(") {
-		columns = bracketed(p, parsePath)
+		columns = syntax.Bracketed(p, parsePath)
 	}
 	at := p.Peek().Start
 	p.Expect("values")
-	values := bracketed(p, parseExpression)
+	values := syntax.Bracketed(p, parseExpression)
 	if columns == nil {
 		columns = make([]Name, len(values))
 	} else if len(columns) != len(values) {

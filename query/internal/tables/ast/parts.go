@@ -27,33 +27,12 @@ type Option struct {
 	At         int
 }
 
-func atName(p *syntax.Parser) bool {
-	return p.Peek().Kind == syntax.WordToken || p.Peek().Kind == syntax.NameToken
-}
-
-func atText(p *syntax.Parser) bool { return p.Peek().Kind == syntax.StringToken }
-
-func separated[T any](p *syntax.Parser, item func(*syntax.Parser) T) []T {
-	items := []T{item(p)}
-	for p.Accept(",") {
-		items = append(items, item(p))
-	}
-	return items
-}
-
-func bracketed[T any](p *syntax.Parser, item func(*syntax.Parser) T) []T {
-	p.Expect("(")
-	items := separated(p, item)
-	p.Expect(")")
-	return items
-}
-
 // listed takes a list whose parentheses may be left out.
 func listed[T any](p *syntax.Parser, item func(*syntax.Parser) T) []T {
 	if p.At("(") {
-		return bracketed(p, item)
+		return syntax.Bracketed(p, item)
 	}
-	return separated(p, item)
+	return syntax.Separated(p, item)
 }
 
 func parseName(p *syntax.Parser) Name {
@@ -107,7 +86,7 @@ func parseTarget(p *syntax.Parser) *syntax.TableRef {
 
 // parseTargetOrPath is parseTarget, and takes 'path' for delta.`path` too.
 func parseTargetOrPath(p *syntax.Parser) *syntax.TableRef {
-	if !atText(p) {
+	if !p.AtText() {
 		return parseTarget(p)
 	}
 	ref := &syntax.TableRef{Span: syntax.Span{Start: p.Peek().Start}}
@@ -124,7 +103,7 @@ func parseTargetOrPath(p *syntax.Parser) *syntax.TableRef {
 // parseAliased is parseTarget with an alias, which is none of the words that may follow.
 func parseAliased(p *syntax.Parser, following ...string) *syntax.TableRef {
 	ref := parseTarget(p)
-	if p.Accept("as") || atName(p) && !slices.ContainsFunc(following, p.Peek().Is) {
+	if p.Accept("as") || p.AtName() && !slices.ContainsFunc(following, p.Peek().Is) {
 		ref.Alias.Offset = p.Peek().Start
 		ref.Alias.Name = p.Name()
 	}
@@ -134,7 +113,7 @@ func parseAliased(p *syntax.Parser, following ...string) *syntax.TableRef {
 // parseKey takes the name of a property or an option, in quotes or not.
 func parseKey(p *syntax.Parser) Option {
 	at := p.Peek().Start
-	if atText(p) {
+	if p.AtText() {
 		return Option{Key: p.Next().Text, At: at}
 	}
 	return Option{Key: strings.Join(p.Path(), "."), At: at}
@@ -146,7 +125,7 @@ func parseOptions(p *syntax.Parser) []Option {
 		return nil
 	}
 	seen := map[string]bool{}
-	return bracketed(p, func(p *syntax.Parser) Option {
+	return syntax.Bracketed(p, func(p *syntax.Parser) Option {
 		o := parseKey(p)
 		if seen[strings.ToLower(o.Key)] {
 			p.Fail(o.At, "%.60q is given twice", o.Key)
@@ -154,7 +133,7 @@ func parseOptions(p *syntax.Parser) []Option {
 		seen[strings.ToLower(o.Key)] = true
 		p.Accept("=")
 		switch t := p.Peek(); {
-		case atText(p):
+		case p.AtText():
 			o.Value = p.Text()
 		case t.Is("true") || t.Is("false"):
 			o.Value = strings.ToLower(p.Next().Text)
@@ -180,10 +159,11 @@ func OptionMap(options []Option) map[string]string {
 
 // parseCredential takes WITH (CREDENTIAL name), if it comes next. It stops before
 // any token of a secret, so that no error can quote one.
-func parseCredential(p *syntax.Parser) (credential string) {
-	opened := p.Accept("with", "(")
+func parseCredential(p *syntax.Parser) string { return finishCredential(p, p.Accept("with", "(")) }
+
+func finishCredential(p *syntax.Parser, opened bool) (credential string) {
 	if opened && (p.Accept("credential") || p.Accept("storage", "credential")) {
-		if !atName(p) {
+		if !p.AtName() {
 			refuseSecret(p)
 		}
 		credential = p.Name()
@@ -206,15 +186,6 @@ func parseCount(p *syntax.Parser) int64 {
 	}
 	p.Next()
 	return n
-}
-
-// refuseAny fails if one of these phrases, which Levee does not support, comes next.
-func refuseAny(p *syntax.Parser, phrases ...string) {
-	for _, phrase := range phrases {
-		if p.At(strings.Fields(phrase)...) {
-			p.Fail(p.Peek().Start, "%s is not supported", phrase)
-		}
-	}
 }
 
 // QuoteNames spells a list of names.

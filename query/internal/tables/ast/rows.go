@@ -18,14 +18,14 @@ func parseInsert(p *syntax.Parser, w With) Statement {
 	if !in.Overwrite {
 		p.Expect("into")
 	}
-	if ahead := *p; ahead.Accept("local", "directory") || ahead.Accept("directory") && atText(&ahead) {
+	if ahead := *p; ahead.Accept("local", "directory") || ahead.Accept("directory") && ahead.AtText() {
 		p.Fail(p.Peek().Start, "INSERT OVERWRITE DIRECTORY is not supported; use CREATE TABLE … LOCATION … AS")
 	}
 	p.Accept("table")
 	in.Table = parseTarget(p)
 	in.Partition = parsePartition(p, true)
 	if p.At("(") && !p.AtQuery() {
-		in.Columns = bracketed(p, parseName)
+		in.Columns = syntax.Bracketed(p, parseName)
 	} else {
 		in.ByName = p.Accept("by", "name")
 	}
@@ -35,7 +35,7 @@ func parseInsert(p *syntax.Parser, w With) Statement {
 		}
 		in.Replace = parseExpression(p)
 	}
-	refuseAny(p, "REPLACE USING", "REPLACE ON", "IF NOT EXISTS")
+	p.Refuse("REPLACE USING", "REPLACE ON", "IF NOT EXISTS")
 	if in.Query = p.Query(); w != nil {
 		in.Query = w.Around(in.Query)
 	}
@@ -61,7 +61,7 @@ func parseUpdate(p *syntax.Parser, w With) Statement {
 	c := &Change{Verb: "UPDATE", With: w, Table: parseAliased(p, "set")}
 	w.checkTarget(p, c.Table)
 	p.Expect("set")
-	c.Set = separated(p, parseAssignment)
+	c.Set = syntax.Separated(p, parseAssignment)
 	if p.At("from") {
 		p.Fail(p.Peek().Start, "UPDATE has no FROM; use MERGE, or a subquery")
 	}
@@ -89,7 +89,7 @@ func parsePartition(p *syntax.Parser, dynamic bool) []Assignment {
 	if !p.Accept("partition") {
 		return nil
 	}
-	return bracketed(p, func(p *syntax.Parser) Assignment {
+	return syntax.Bracketed(p, func(p *syntax.Parser) Assignment {
 		a := Assignment{Column: parseName(p)}
 		if !dynamic || p.At("=") {
 			p.Expect("=")

@@ -32,7 +32,7 @@ type (
 // acceptDescribe leaves DESCRIBE history and DESCRIBE history.t, which are about tables so named.
 func acceptDescribe(p *syntax.Parser, word string) bool {
 	ahead := *p
-	if !ahead.Accept("describe", word) && !ahead.Accept("desc", word) || !atName(&ahead) && !atText(&ahead) {
+	if !ahead.Accept("describe", word) && !ahead.Accept("desc", word) || !ahead.AtName() && !ahead.AtText() {
 		return false
 	}
 	p.Next()

@@ -16,35 +16,35 @@ import (
 	"github.com/levee/levee/query/internal/stmt"
 )
 
-// asSeen gives the columns and struct fields that a view saw when it was made, with the
+// narrowSchema gives the columns and struct fields that a view recorded when it was made, with the
 // types that they have now. A column that has gone stays, so that no name or star
 // takes on another meaning; checkColumns refuses a plan that reads it.
-func asSeen(now, seen *arrow.Schema) *arrow.Schema {
-	if seen == nil {
+func narrowSchema(now, recorded *arrow.Schema) *arrow.Schema {
+	if recorded == nil {
 		return now
 	}
 	current := byName(now)
-	fields := seen.Fields()
+	fields := recorded.Fields()
 	for i, f := range fields {
 		if index, ok := current[strings.ToLower(f.Name)]; ok {
 			fields[i] = now.Field(index)
-			fields[i].Type = typeAsSeen(fields[i].Type, f.Type)
+			fields[i].Type = narrowType(fields[i].Type, f.Type)
 		}
 	}
 	return arrow.NewSchema(fields, nil)
 }
 
-// typeAsSeen leaves each struct in a type the fields that were seen, in their order then.
-func typeAsSeen(now, seen arrow.DataType) arrow.DataType {
+// narrowType leaves each struct in a type the fields that were recorded, in their order then.
+func narrowType(now, recorded arrow.DataType) arrow.DataType {
 	nested, ok := now.(arrow.NestedType)
-	if !ok || now.ID() != seen.ID() {
+	if !ok || now.ID() != recorded.ID() {
 		return now
 	}
 	var fields []arrow.Field
-	for _, then := range seen.(arrow.NestedType).Fields() {
+	for _, then := range recorded.(arrow.NestedType).Fields() {
 		if i := childIndex(nested, then.Name); i >= 0 {
 			f := nested.Fields()[i]
-			f.Type = typeAsSeen(f.Type, then.Type)
+			f.Type = narrowType(f.Type, then.Type)
 			fields = append(fields, f)
 		}
 	}
@@ -69,8 +69,8 @@ func childIndex(t arrow.NestedType, name string) int {
 	return slices.IndexFunc(t.Fields(), func(f arrow.Field) bool { return strings.ToLower(f.Name) == name })
 }
 
-// bindAsSeen binds an input, and takes from its structs what asSeen left out.
-func bindAsSeen(ctx context.Context, in plan.Input) (wire.Input, error) {
+// bindNarrowed binds an input, and takes from its structs what narrowSchema left out.
+func bindNarrowed(ctx context.Context, in plan.Input) (wire.Input, error) {
 	source, wanted := sourceOf(in.Relation), in.Schema()
 	if in.Relation.Schema == source.schema {
 		return source.bind(ctx, in)
