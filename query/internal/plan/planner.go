@@ -22,7 +22,7 @@ const (
 	bytesPerStep = 64
 )
 
-// A planner holds what all the texts of one query share.
+// A planner holds what planning one query has made so far.
 type planner struct {
 	lastID     int
 	budget     int
@@ -44,7 +44,7 @@ func (p *planner) nextID() int {
 	return p.lastID
 }
 
-// A source is a text being resolved: the query's, or a function's body.
+// A source is the query's text, with what resolves and translates it.
 type source struct {
 	*planner
 	text  string
