@@ -15,6 +15,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
+	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/storage"
 )
 
@@ -101,17 +102,21 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 		"AppVersion": with("0 false", "feed"), "Version": with("3"), "ID": with("-"), "Comment": with(" "), "CreatedAt": with("UTC"),
 		"Schema": with("ssn"), "PartitionColumns": with("[owner]"), "ClusteringColumns": with("[]"), "Properties": with("map["), "Protocol": with("MinReader"),
 
-		"Replace": refused(column), "Merge": refused(batchOf(), "true", []delta.MergeClause{delta.WhenMatched().Delete()}),
+		"Delete": refused("true"), "Update": refused([]delta.Assignment{delta.Set("id", "1")}, "true"),
+		"Internal.Delete": refused(), "Internal.Update": refused(), "Internal.Merge": refused(), "Internal.Overwrite": refused(), "Internal.Allows": refused(),
+		"Internal.Optimize": refused(seam.Where("true", nil), &delta.OptimizeOptions{}), "Internal.At": refused(&delta.ScanOptions{Version: new(int64(1))}),
+		"Internal.Guarded": with("scope:"),
+		"Replace":          refused(column), "Merge": refused(batchOf(), "true", []delta.MergeClause{delta.WhenMatched().Delete()}),
 	}
-	for name := range strings.FieldsSeq(`Files Changes SnapshotAt SnapshotAsOf Delete Update Truncate Overwrite Restore RestoreAsOf
+	for name := range strings.FieldsSeq(`Files Changes SnapshotAt SnapshotAsOf Truncate Overwrite Restore RestoreAsOf
 		Begin PlanWrite CommitWrite Checkpoint CleanLog SetComment EnableFeature SetClustering MoveColumn RenameColumn DropColumns
 		WidenColumn AddConstraint DropConstraint SetNotNull DropNotNull SetDefault DropDefault`) {
 		uses[name] = refused()
 	}
 	snapshot := must(handle.Snapshot(t.Context()))
-	for _, receiver := range []any{snapshot, handle.Annotated("note")} {
+	for i, receiver := range []any{snapshot, handle.Annotated("note"), delta.Internal(handle)} {
 		for method, bound := range reflect.ValueOf(receiver).Methods() {
-			use := uses[method.Name]
+			use := uses[[]string{2: "Internal."}[i]+method.Name]
 			if use == nil {
 				t.Errorf("%T has a method %s, which this test does not know", receiver, method.Name)
 				continue
@@ -152,7 +157,6 @@ func TestNoOptionOrAccessorGetsAroundTheGuard(t *testing.T) {
 		failure(delta.Open(ctx, handle.Scope().ForTable(""), nil)),
 		failure(copyinto.Run(ctx, handle, source, nil)),
 		failure(unguarded.SnapshotAt(ctx, 1)),
-		failure(delta.Internal(handle).At(ctx, &delta.ScanOptions{Version: new(int64(1))}, snapshot)),
 	} {
 		wantDenied(t, err, "which rules out")
 	}
