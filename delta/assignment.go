@@ -2,6 +2,7 @@ package delta
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/seam"
@@ -125,4 +127,9 @@ func spellPath(fields types.Fields, path []int) string {
 		names[i], fields = fields[index].Name, fields[index].Type.Fields
 	}
 	return strings.Join(names, ".")
+}
+
+// reject fails an operation over its texts. A refusal of the operation itself comes first.
+func (t *Table) reject(ctx context.Context, op seam.Op, err error) error {
+	return t.do(ctx, op, func(*credentials.Scope) error { return err })
 }

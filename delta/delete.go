@@ -31,7 +31,7 @@ var errNoPredicate = errors.New(`the predicate is empty; "true" means every row`
 // delta.enableDeletionVectors is true, and are otherwise written again.
 func (t *Table) Delete(ctx context.Context, where string, args ...any) (*DeleteResult, error) {
 	if strings.TrimSpace(where) == "" {
-		return nil, t.fail(opDelete.Verb, errNoPredicate)
+		return nil, t.reject(ctx, opDelete, errNoPredicate)
 	}
 	return Internal(t).Delete(ctx, seam.Where(where, args))
 }

@@ -79,7 +79,7 @@ func (e *MultipleMatchesError) Unwrap() error { return ErrMultipleMatches }
 func (t *Table) Merge(ctx context.Context, source array.RecordReader, on string, clauses []MergeClause, opts *MergeOptions) (*MergeResult, error) {
 	opts = cmp.Or(opts, &MergeOptions{})
 	if strings.TrimSpace(on) == "" {
-		return nil, t.fail(opMerge.Verb, errors.New("the ON condition is empty"))
+		return nil, t.reject(ctx, opMerge, errors.New("the ON condition is empty"))
 	}
 	condition, list := seam.Where(on, nil), make([]seam.MergeClause, len(clauses))
 	texts := []*seam.Expression{&condition}
@@ -92,7 +92,7 @@ func (t *Table) Merge(ctx context.Context, source array.RecordReader, on string,
 		list[i], texts = c, append(texts, valuesOf(c.Set)...)
 	}
 	if err := parseTogether(texts, opts.Args); err != nil {
-		return nil, t.fail(opMerge.Verb, err)
+		return nil, t.reject(ctx, opMerge, err)
 	}
 	return Internal(t).Merge(ctx, source, condition, list, *opts)
 }

@@ -27,14 +27,14 @@ type UpdateResult struct {
 // marks, first in the values and then in the predicate.
 func (t *Table) Update(ctx context.Context, set []Assignment, where string, args ...any) (*UpdateResult, error) {
 	if strings.TrimSpace(where) == "" {
-		return nil, t.fail(opUpdate.Verb, errNoPredicate)
+		return nil, t.reject(ctx, opUpdate, errNoPredicate)
 	}
 	if len(set) == 0 {
-		return nil, t.fail(opUpdate.Verb, errors.New("there is no column to set"))
+		return nil, t.reject(ctx, opUpdate, errors.New("there is no column to set"))
 	}
 	list, predicate := assignments(set), seam.Where(where, nil)
 	if err := parseTogether(append(valuesOf(list), &predicate), args); err != nil {
-		return nil, t.fail(opUpdate.Verb, err)
+		return nil, t.reject(ctx, opUpdate, err)
 	}
 	return Internal(t).Update(ctx, list, predicate)
 }
