@@ -22,8 +22,11 @@ func Build(text string, q *syntax.Query, env *Env, opts *Options) (plan *Plan, e
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{marker: "subquery" + rand.Text(), budget: baseBudget + 4*len(text), starred: map[*syntax.Node]reference{}, senses: map[*syntax.Node]sense{}}
-	s := &scope{source: &source{planner: p, text: text, w: w, names: &env.Names}}
+	p := &planner{
+		text: text, w: w, names: &env.Names,
+		marker: "subquery" + rand.Text(), budget: baseBudget + 4*len(text), starred: map[*syntax.Node]reference{}, senses: map[*syntax.Node]sense{},
+	}
+	s := &scope{planner: p}
 	err = attempt(func() { plan = s.build(q, opts) })
 	return plan, err
 }
@@ -41,7 +44,7 @@ func (s *scope) build(q *syntax.Query, opts *Options) *Plan {
 	t.op.require()
 	requireAll(t.columns())
 	s.pushDown(t.op)
-	out := &output{source: s.source, at: q.Start}
+	out := &output{planner: s.planner, at: q.Start}
 	out.query(t.op, t.columns())
 
 	for i, c := range t.columns() {
@@ -98,7 +101,7 @@ func (s *scope) result(q *syntax.Query, opts *Options) *table {
 }
 
 // store converts a value for a column of a table. Text goes into any plain type.
-func (s *source) store(what string, e dialect.Expr, to arrow.DataType, at int) dialect.Expr {
+func (s *planner) store(what string, e dialect.Expr, to arrow.DataType, at int) dialect.Expr {
 	stored, err := s.w.Store(e, to, at)
 	if placed, ok := errors.AsType[*syntax.Error](err); ok {
 		s.fail(at, "%s: %s", what, placed.Message)

@@ -57,25 +57,25 @@ func (v value) plain() *column {
 	return nil
 }
 
-func (p *planner) newColumn(t arrow.DataType, reads ...*column) *column {
-	return &column{id: p.nextID(), typ: t, uses: uses{reads: reads}}
+func (s *planner) newColumn(t arrow.DataType, reads ...*column) *column {
+	return &column{id: s.nextID(), typ: t, uses: uses{reads: reads}}
 }
 
 // passOn makes a column that has the values of another.
-func (p *planner) passOn(source *column) *column {
-	c := p.newColumn(source.typ, source)
+func (s *planner) passOn(source *column) *column {
+	c := s.newColumn(source.typ, source)
 	c.chars = source.chars
 	return c
 }
 
 // define makes a column that holds a value. An operator must then compute it.
-func (p *planner) define(v value) *column {
-	return &column{id: p.nextID(), typ: v.Type, chars: v.Chars, sql: v.SQL, uses: v.uses}
+func (s *planner) define(v value) *column {
+	return &column{id: s.nextID(), typ: v.Type, chars: v.Chars, sql: v.SQL, uses: v.uses}
 }
 
 // derive is define for an expression over some columns.
-func (p *planner) derive(e dialect.Expr, reads ...*column) *column {
-	return p.define(value{Expr: e, uses: uses{reads: reads}})
+func (s *planner) derive(e dialect.Expr, reads ...*column) *column {
+	return s.define(value{Expr: e, uses: uses{reads: reads}})
 }
 
 func (c *column) name() string { return "v" + strconv.Itoa(c.id) }
@@ -111,7 +111,7 @@ func neededOf(columns []*column) []*column {
 
 // lineage lists the relations' columns that a column's expression comes from.
 // Conditions and keys belong to operators, not to columns, so it never meets them.
-func (s *source) lineage(of *column, at int) (sources []Source) {
+func (s *planner) lineage(of *column, at int) (sources []Source) {
 	seen, listed := map[*column]bool{}, map[Source]bool{}
 	var visit func(columns []*column)
 	visit = func(columns []*column) {

@@ -67,7 +67,7 @@ func withoutNegativeZero(key value) value {
 }
 
 // asKeys readies all of a table's columns to be compared for duplicates.
-func (s *source) asKeys(t *table, clause string, at int) *table {
+func (s *planner) asKeys(t *table, clause string, at int) *table {
 	result := &table{fields: slices.Clone(t.fields)}
 	var changed []*column
 	keys := map[*column]*column{}
@@ -207,7 +207,7 @@ func (s *scope) groupingCall(n *syntax.Node) value {
 	return value{Expr: dialect.Expr{SQL: sql, Type: t}, uses: uses{reads: keys}, local: true}
 }
 
-func (s *source) checkPlainCall(n *syntax.Node) {
+func (s *planner) checkPlainCall(n *syntax.Node) {
 	if n.Distinct || n.Nulls != "" || n.WithinGroup != nil || n.Filter != nil || n.Over != nil {
 		s.fail(n.Offset, "%s takes no DISTINCT, FILTER, OVER or the like", n.Text)
 	}

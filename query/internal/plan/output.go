@@ -11,7 +11,7 @@ const maxNesting = 240
 // An output is the SQL being written.
 type output struct {
 	strings.Builder
-	*source
+	*planner
 	at    int // for errors
 	depth int
 }

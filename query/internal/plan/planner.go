@@ -22,8 +22,12 @@ const (
 	bytesPerStep = 64
 )
 
-// A planner holds what planning one query has made so far.
+// A planner holds one query's text, and what planning it has made so far.
 type planner struct {
+	text  string
+	w     *dialect.Writer
+	names *Names
+
 	lastID     int
 	budget     int
 	scans      []*scan
@@ -39,17 +43,9 @@ type planner struct {
 	senses  map[*syntax.Node]sense
 }
 
-func (p *planner) nextID() int {
-	p.lastID++
-	return p.lastID
-}
-
-// A source is the query's text, with what resolves and translates it.
-type source struct {
-	*planner
-	text  string
-	w     *dialect.Writer
-	names *Names
+func (s *planner) nextID() int {
+	s.lastID++
+	return s.lastID
 }
 
 // A failure carries an error up through the resolver's recursion, to attempt.
@@ -77,7 +73,7 @@ func must[T any](result T, err error) T {
 	return result
 }
 
-func (s *source) fail(at int, format string, args ...any) {
+func (s *planner) fail(at int, format string, args ...any) {
 	panic(failure{syntax.ErrorAt(s.text, at, fmt.Sprintf(format, args...))})
 }
 
@@ -88,14 +84,14 @@ func checkLookup(err error, at int) {
 	}
 }
 
-func (s *source) spend(steps, at int) {
+func (s *planner) spend(steps, at int) {
 	if s.budget -= steps; s.budget < 0 {
 		s.fail(at, "the query is too large once its stars, aliases and functions are expanded")
 	}
 }
 
 // walk visits a node, and those below it if visit says so. It does not enter subqueries.
-func (s *source) walk(n *syntax.Node, visit func(*syntax.Node) bool) {
+func (s *planner) walk(n *syntax.Node, visit func(*syntax.Node) bool) {
 	s.spend(1, n.Offset)
 	if visit(n) {
 		for _, child := range n.Children() {
@@ -104,7 +100,7 @@ func (s *source) walk(n *syntax.Node, visit func(*syntax.Node) bool) {
 	}
 }
 
-func (s *source) contains(n *syntax.Node, test func(*syntax.Node) bool) (found bool) {
+func (s *planner) contains(n *syntax.Node, test func(*syntax.Node) bool) (found bool) {
 	s.walk(n, func(n *syntax.Node) bool {
 		found = found || test(n)
 		return !found

@@ -15,12 +15,12 @@ type request struct {
 }
 
 // pushDown hands predicates and limits to the scans of a query and of all its parts.
-func (p *planner) pushDown(root operator) {
+func (s *planner) pushDown(root operator) {
 	root.push(request{})
-	for _, sub := range p.subqueries {
+	for _, sub := range s.subqueries {
 		sub.op.push(request{limit: sub.limit})
 	}
-	for _, c := range p.ctes {
+	for _, c := range s.ctes {
 		if c.isShared() {
 			c.body.op.push(request{})
 		}

@@ -43,7 +43,7 @@ func (s *scope) body(body syntax.Body) *table {
 }
 
 // commonType gives the type that two sides of something both take.
-func (s *source) commonType(a, b arrow.DataType, at int, format string, args ...any) arrow.DataType {
+func (s *planner) commonType(a, b arrow.DataType, at int, format string, args ...any) arrow.DataType {
 	if arrow.TypeEqual(a, b) {
 		return a
 	}

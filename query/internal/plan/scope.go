@@ -9,7 +9,7 @@ import (
 
 // A scope is what the expressions of one clause can see.
 type scope struct {
-	*source
+	*planner
 	// outer is the scope in which this query is a subquery, or nil.
 	outer *scope
 	with  *cte // the innermost CTE in sight
@@ -33,11 +33,11 @@ type scope struct {
 
 // over gives the scope of a clause of the same query that sees only a table's rows.
 func (s *scope) over(input *table, clause string) *scope {
-	return &scope{source: s.source, outer: s.outer, with: s.with, block: s.block, clause: clause, input: input}
+	return &scope{planner: s.planner, outer: s.outer, with: s.with, block: s.block, clause: clause, input: input}
 }
 
 // nested gives the scope of a subquery, which may name this scope's columns.
-func (s *scope) nested() *scope { return &scope{source: s.source, outer: s, with: s.with} }
+func (s *scope) nested() *scope { return &scope{planner: s.planner, outer: s, with: s.with} }
 
 func (s *scope) translate(n *syntax.Node) value { return s.collect(n, s.w.Translate) }
 
@@ -166,7 +166,7 @@ func (s *scope) failUngrouped(n *syntax.Node) {
 	s.fail(n.Offset, "%s must be in GROUP BY or inside an aggregate function, such as any_value", quote(n.Path...))
 }
 
-func (s *source) read(found reference, n *syntax.Node) (v value) {
+func (s *planner) read(found reference, n *syntax.Node) (v value) {
 	if v = found.column.value(); found.item != 0 {
 		v.From = found.item
 	}

@@ -14,7 +14,7 @@ const maxLayers = 100
 
 // A block is one SELECT while its clauses are resolved.
 type block struct {
-	*source
+	*planner
 	// pending are columns that no operator computes yet, each after those it reads.
 	pending   []*column
 	layers    map[*column]int
@@ -29,7 +29,7 @@ type block struct {
 func (s *scope) newBlock() *scope {
 	inner := s.over(nil, "")
 	inner.block = &block{
-		source: s.source, layers: map[*column]int{}, windows: map[string]*column{}, generated: map[*column]bool{},
+		planner: s.planner, layers: map[*column]int{}, windows: map[string]*column{}, generated: map[*column]bool{},
 		shapes: map[string]shape{}, selectedShapes: map[*column]shape{},
 	}
 	return inner

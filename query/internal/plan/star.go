@@ -17,7 +17,7 @@ func (s *scope) expandStar(star *syntax.Node) []item {
 }
 
 // nodeFor makes a node that means a column whatever else has its name.
-func (s *source) nodeFor(r reference, at int) *syntax.Node {
+func (s *planner) nodeFor(r reference, at int) *syntax.Node {
 	n := &syntax.Node{Kind: syntax.Column, Offset: at, Path: append([]string{r.name}, r.path...)}
 	s.starred[n] = r
 	return n

@@ -80,8 +80,8 @@ type sense struct {
 }
 
 // passSense hands a node's sense down to the predicates that a NOT would reach.
-func (p *planner) passSense(n *syntax.Node) {
-	at := p.senses[n]
+func (s *planner) passSense(n *syntax.Node) {
+	at := s.senses[n]
 	switch n.Text {
 	case "and", "or":
 	case "not":
@@ -97,7 +97,7 @@ func (p *planner) passSense(n *syntax.Node) {
 		return
 	}
 	for _, arg := range n.Args {
-		p.senses[arg] = at
+		s.senses[arg] = at
 	}
 }
 

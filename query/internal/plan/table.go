@@ -71,7 +71,7 @@ func (x fieldIndex) add(fields ...field) fieldIndex {
 }
 
 // find resolves a dotted name. As in Spark, the longest qualifier that fits wins.
-func (s *source) find(x fieldIndex, n *syntax.Node, leastQualifiers int) (found reference, ok bool) {
+func (s *planner) find(x fieldIndex, n *syntax.Node, leastQualifiers int) (found reference, ok bool) {
 	for k := min(len(n.Path)-1, 3); k >= leastQualifiers && !ok; k-- {
 		candidates := x[fold(n.Path[k])]
 		s.spend(len(candidates)/16, n.Offset)
@@ -89,7 +89,7 @@ func (s *source) find(x fieldIndex, n *syntax.Node, leastQualifiers int) (found 
 }
 
 // findIn is find among a table's fields. The table may be nil.
-func (s *source) findIn(t *table, n *syntax.Node) (reference, bool) {
+func (s *planner) findIn(t *table, n *syntax.Node) (reference, bool) {
 	if t == nil {
 		return reference{}, false
 	}
@@ -102,14 +102,14 @@ func (s *source) findIn(t *table, n *syntax.Node) (reference, bool) {
 	return s.find(t.hiddenByName, n, 1)
 }
 
-func (s *source) checkWidth(columns, at int) {
+func (s *planner) checkWidth(columns, at int) {
 	if columns > maxColumns {
 		s.fail(at, "a query may have at most %d columns", maxColumns)
 	}
 }
 
 // named makes a table an item of FROM, under its alias or else the given name.
-func (s *source) named(t *table, alias syntax.Alias, name []string) *table {
+func (s *planner) named(t *table, alias syntax.Alias, name []string) *table {
 	if alias.Name != "" {
 		name = []string{alias.Name}
 	}
@@ -122,7 +122,7 @@ func (s *source) named(t *table, alias syntax.Alias, name []string) *table {
 }
 
 // renamed copies a table, with new names for its columns unless they are nil.
-func (s *source) renamed(t *table, names []string, at int) *table {
+func (s *planner) renamed(t *table, names []string, at int) *table {
 	if names != nil && len(names) != len(t.fields) {
 		s.fail(at, "%s given for %s", count(len(names), "name"), count(len(t.fields), "column"))
 	}
@@ -135,7 +135,7 @@ func (s *source) renamed(t *table, names []string, at int) *table {
 }
 
 // convert gives a table's columns new types. A nil type leaves its column alone.
-func (s *source) convert(t *table, types []arrow.DataType, cast func(field, arrow.DataType) dialect.Expr) *table {
+func (s *planner) convert(t *table, types []arrow.DataType, cast func(field, arrow.DataType) dialect.Expr) *table {
 	result := &table{fields: slices.Clone(t.fields)}
 	var casts []*column
 	for i, f := range t.fields {
@@ -149,13 +149,13 @@ func (s *source) convert(t *table, types []arrow.DataType, cast func(field, arro
 }
 
 // widen is convert for types that the columns cast to implicitly.
-func (s *source) widen(t *table, types []arrow.DataType, at int) *table {
+func (s *planner) widen(t *table, types []arrow.DataType, at int) *table {
 	return s.convert(t, types, func(f field, to arrow.DataType) dialect.Expr {
 		return must(s.w.Cast(f.column.value().Expr, to, at))
 	})
 }
 
-func (s *source) checkOrderable(t arrow.DataType, clause string, at int) {
+func (s *planner) checkOrderable(t arrow.DataType, clause string, at int) {
 	if !expr.Orderable(t) {
 		s.fail(at, "%s cannot compare values of type %s", clause, expr.TypeName(t))
 	}

@@ -57,7 +57,7 @@ func (s *scope) values(q *syntax.Values) *table {
 }
 
 // lookedUp gives rows of constants by counting them, and looking each column up by that number.
-func (s *source) lookedUp(rows *values, at int) operator {
+func (s *planner) lookedUp(rows *values, at int) operator {
 	number := s.newColumn(arrow.PrimitiveTypes.Int64)
 	for i, c := range rows.columns {
 		c.sql, c.reads = must(s.w.Lookup(rows.cells[i], number.value().Expr, at)).SQL, []*column{number}
@@ -67,7 +67,7 @@ func (s *source) lookedUp(rows *values, at int) operator {
 
 // cellType is commonType for VALUES, where Spark has older rules: text stays
 // apart, and a float takes in any integer.
-func (s *source) cellType(a, b arrow.DataType, column, at int) arrow.DataType {
+func (s *planner) cellType(a, b arrow.DataType, column, at int) arrow.DataType {
 	for _, pair := range [][2]arrow.DataType{{a, b}, {b, a}} {
 		switch this, other := pair[0].ID(), pair[1].ID(); {
 		case this == arrow.FLOAT32 && arrow.IsInteger(other):
