@@ -2,6 +2,7 @@ package levee_test
 
 import (
 	"os/exec"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -9,12 +10,30 @@ import (
 
 const module = "github.com/levee/levee"
 
-// layers run from the top down. A package may import those below it. The root
-// package is "".
-var layers = []string{
-	"docs", "compat", "interop", "examples", "bench", "arrowv15", "cmd", "server", "query", "", "internal/session", "catalog", "internal/metastore",
-	"copyinto", "managed", "external", "delta", "credentials", "storage", "internal",
-}
+// layers run from the top down, as in docs/architecture.md. A package may import those
+// after it. Each entry stands for its folder, less the folders that have their own.
+var layers = slices.Concat(
+	[]string{"docs", "compat", "interop", "examples", "bench", "arrowv15"},
+	// doors
+	[]string{"cmd", "server", "query", "."},
+	// session
+	[]string{"internal/session"},
+	// metastore
+	[]string{"catalog", "internal/metastore"},
+	// tables
+	[]string{"copyinto", "managed", "external", "internal/filesource", "delta", "internal/table"},
+	// access
+	[]string{"credentials"},
+	// expressions
+	[]string{"internal/sql/expr"},
+	// formats
+	[]string{"internal/format"},
+	// ground
+	[]string{
+		"internal/exec", "internal/arrow/structs", "internal/sql/syntax", "internal/types/textconv", "internal/arrow/arrays",
+		"internal/badrow", "internal/types", "internal/editdistance", "storage", "internal/test",
+	},
+)
 
 func goList(t *testing.T, args ...string) []string {
 	t.Helper()
@@ -25,17 +44,15 @@ func goList(t *testing.T, args ...string) []string {
 	return strings.Split(strings.TrimSpace(string(out)), "\n")
 }
 
-func layerOf(t *testing.T, path string) int {
+func layerOf(t *testing.T, pkg string) int {
 	t.Helper()
-	top, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(path, module), "/"), "/")
-	if inner, _, _ := strings.Cut(strings.TrimPrefix(path, module+"/internal/"), "/"); slices.Contains(layers, "internal/"+inner) {
-		top = "internal/" + inner
+	folder := path.Join(".", strings.TrimPrefix(pkg, module))
+	for !slices.Contains(layers, folder) {
+		if folder = path.Dir(folder); folder == "." {
+			t.Errorf("%s is in no layer", pkg)
+		}
 	}
-	layer := slices.Index(layers, top)
-	if layer < 0 {
-		t.Errorf("%s is in no layer", path)
-	}
-	return layer
+	return slices.Index(layers, folder)
 }
 
 func TestImportsPointDown(t *testing.T) {
@@ -53,15 +70,15 @@ func TestCorePackagesArePureGo(t *testing.T) {
 	heavy := []string{"github.com/aws/", "github.com/Azure/", "duckdb", "sqlite", "pgx", "arrow/go/v15"}
 	format := `{{if not .Standard}}{{.ImportPath}} {{len .CgoFiles}}{{end}}`
 	for _, line := range goList(t, "-deps", "-f", format, "./copyinto", "./managed", "./external", "./delta", "./credentials") {
-		path, cgoFiles, _ := strings.Cut(line, " ")
-		if cgoFiles != "0" || slices.ContainsFunc(heavy, func(name string) bool { return strings.Contains(path, name) }) {
-			t.Errorf("the core packages reach %s (%s cgo files)", path, cgoFiles)
+		pkg, cgoFiles, _ := strings.Cut(line, " ")
+		if cgoFiles != "0" || slices.ContainsFunc(heavy, func(name string) bool { return strings.Contains(pkg, name) }) {
+			t.Errorf("the core packages reach %s (%s cgo files)", pkg, cgoFiles)
 		}
 	}
 }
 
 func TestDataPackagesGoThroughAScope(t *testing.T) {
-	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./copyinto/...", "./managed/...", "./external/...", "./internal/filesource/...", "./delta/...") {
+	for _, line := range goList(t, "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./copyinto/...", "./managed/...", "./external/...", "./internal/filesource/...", "./delta/...", "./internal/table/...", "./internal/format/...") {
 		paths := strings.Fields(line)
 		for _, direct := range []string{"os", "net", "net/http", "syscall"} {
 			if slices.Contains(paths[1:], direct) {
