@@ -15,7 +15,7 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/filesource"
-	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 var (

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // Internal is for Levee's own packages, and is no part of the supported API. It gives

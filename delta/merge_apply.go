@@ -14,8 +14,8 @@ import (
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/join"
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/internal/types"
 )
 

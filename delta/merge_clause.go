@@ -3,7 +3,7 @@ package delta
 import (
 	"slices"
 
-	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // A MergeClause says what [Table.Merge] does with some of the rows. Make one

@@ -8,8 +8,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta/internal/tabledef"
-	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/internal/types"
 )
 

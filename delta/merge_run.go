@@ -18,8 +18,8 @@ import (
 	"github.com/levee/levee/delta/internal/join"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 const (

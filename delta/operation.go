@@ -9,7 +9,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/tabledef"
-	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // An Outcome says whether an operation made a version.

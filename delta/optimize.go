@@ -18,8 +18,8 @@ import (
 	"github.com/levee/levee/delta/internal/filter"
 	"github.com/levee/levee/delta/internal/ordered"
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // OptimizeOptions adjust Optimize.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/levee/levee/delta/internal/action"
-	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // The history has each predicate as its author wrote it: with the calls of SQL

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/levee/levee/delta/internal/tabledef"
-	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // IsUnknownProperty reports whether key is a "delta." property that cannot be set to any

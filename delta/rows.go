@@ -9,8 +9,8 @@ import (
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/arrow/structs"
-	"github.com/levee/levee/internal/scan"
-	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/table/scan"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // SchemaOf gives the columns of a table for rows of type T, which is a struct

@@ -10,7 +10,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/ordered"
-	"github.com/levee/levee/internal/scan"
+	"github.com/levee/levee/internal/table/scan"
 )
 
 const (

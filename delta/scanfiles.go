@@ -16,7 +16,7 @@ import (
 	"github.com/levee/levee/delta/internal/ordered"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/scan"
+	"github.com/levee/levee/internal/table/scan"
 )
 
 // splitFileBytes is the size from which a file's row groups are read in parallel.

@@ -11,7 +11,7 @@ import (
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/rules"
 	"github.com/levee/levee/delta/internal/tabledef"
-	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // A Tx gathers the files of one commit. Nobody sees them before Commit.

@@ -14,7 +14,7 @@ import (
 func TestAMaskedResultIsNotStoredInItsTable(t *testing.T) {
 	c := newClient(t, nil)
 	c.do("CREATE FUNCTION stars(s STRING) RETURN '***'; CREATE TABLE t (id INT, ssn STRING MASK stars); INSERT INTO t VALUES (1, '111')")
-	session := c.site.lake.As(catalog.Admin)
+	session := c.lake.As(catalog.Admin)
 	for statement, refused := range map[string]bool{"SELECT * FROM t": true, "SELECT id, '' AS ssn FROM t": false} {
 		for _, replace := range []bool{false, true} {
 			result, err := c.conn.Exec(t.Context(), statement)

@@ -230,7 +230,7 @@ func (s *Source) widenWithFolders(ctx context.Context, objects []storage.Object,
 		}
 	}
 	f := newFolderFormat(s, fromFolders, false)
-	wider, err := f.Format.Widen(ctx, files, f.inFiles(columns, false))
+	wider, err := f.Widen(ctx, files, f.inFiles(columns, false))
 	if err != nil || len(fromFolders) == 0 {
 		return wider, err
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/metastore"
-	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // An error from the files of a protected table, or of one behind a view, may quote a row,
@@ -92,7 +92,7 @@ func (r *Relation) conceal(ctx context.Context, err error) error {
 		return err
 	}
 	view := r.through[0].Name
-	r.session.lake.discreet.WarnContext(ctx, "a table behind a view failed", "view", view, "principal", r.session.client.Principal(), "error", err)
+	r.session.lake.discreet.WarnContext(ctx, "a table behind a view failed", "view", view, "principal", r.session.Principal(), "error", err)
 	return fmt.Errorf("levee: view %s: %w (it reads with the rights of its owner, so the details are withheld)", view, kindOr(err, "a table behind it cannot be read"))
 }
 

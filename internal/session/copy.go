@@ -11,7 +11,7 @@ import (
 	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/metastore"
-	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // A Source is the files that [Session.CopyInto] loads.
@@ -34,7 +34,7 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	}
 	source, err := s.openSource(from)
 	if err == nil && load.BadRecords == nil && source.BadRecordsPath() != "" {
-		load.BadRecords, err = s.client.Path(source.BadRecordsPath(), nil)
+		load.BadRecords, err = s.Path(source.BadRecordsPath(), nil)
 	}
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func (s *Session) openSource(from Source) (*filesource.Source, error) {
 	if from.Path == "" {
 		return nil, errors.New("levee: the source has no Path")
 	}
-	scope, err := s.client.Path(from.Path, &metastore.PathOptions{Credential: from.Credential})
+	scope, err := s.Path(from.Path, &metastore.PathOptions{Credential: from.Credential})
 	if err != nil {
 		return nil, err
 	}

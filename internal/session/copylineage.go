@@ -35,7 +35,7 @@ func (s *Session) recordLoad(ctx context.Context, t *target, load finishedLoad) 
 			e.Columns = append(e.Columns, lineage.Derivation{Source: path, From: from, To: to})
 		}
 	}
-	s.lake.record(ctx, s.client.Principal(), s.run, e)
+	s.lake.record(ctx, s.Principal(), s.run, e)
 }
 
 // inputs gives the source's columns that went into each of the table's. Without a

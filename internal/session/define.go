@@ -58,10 +58,10 @@ func (s *Session) define(ctx context.Context, table string, spec TableSpec, supe
 		return keptIf(spec.IfNotExists && errors.Is(err, metastore.ErrExists), err)
 	}
 	if !spec.isDelta() && result.Files > 0 {
-		s.lake.recordJobWrite(ctx, s.client.Principal(), s.run, (&target{id: made.ID, name: made.Name}).dataset(made.Table.Schema, nil))
+		s.lake.recordJobWrite(ctx, s.Principal(), s.run, (&target{id: made.ID, name: made.Name}).dataset(made.Table.Schema, nil))
 	}
 	for _, commit := range commits {
-		s.lake.recordJobWrite(ctx, s.client.Principal(), s.run, (&target{id: made.ID, name: made.Name}).afterCommit(commit))
+		s.lake.recordJobWrite(ctx, s.Principal(), s.run, (&target{id: made.ID, name: made.Name}).afterCommit(commit))
 		if hook := s.lake.tables.AfterCommit; hook != nil {
 			hook(ctx, commit)
 		}

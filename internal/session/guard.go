@@ -14,7 +14,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/metastore"
-	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -111,7 +111,7 @@ func (g guard) judgeProperties(ctx context.Context, keys []string) (err error) {
 		case strings.Contains(key, "rowtracking"): // it reads every file once, and what fails in that may name one
 			return g.refuse(ctx, credentials.Write, "turning row tracking on or off")
 		case strings.HasPrefix(key, types.DerivedPrefix) && err == nil: // these say what a mask covers
-			err = g.session.client.Check(ctx, metastore.Manage, metastore.Table(g.name))
+			err = g.session.Check(ctx, metastore.Manage, metastore.Table(g.name))
 		}
 	}
 	return err
@@ -130,7 +130,7 @@ func (g guard) judgeCompaction(ctx context.Context) error {
 	}
 	// Whether there is anything to commit would tell if a guessed partition has hidden rows.
 	if g.rules.Filter != nil && len(latest.PartitionColumns()) > 0 {
-		if err := g.session.client.Check(ctx, metastore.Manage, metastore.Table(g.name)); err != nil {
+		if err := g.session.Check(ctx, metastore.Manage, metastore.Table(g.name)); err != nil {
 			return fmt.Errorf("levee: OPTIMIZE of a partitioned table with a row filter: %w", err)
 		}
 	}
@@ -207,7 +207,7 @@ func (s *Session) guardReplace(t *target) *delta.Options {
 func (s *Session) requireReplaceOf(ctx context.Context, t *target) (err error) {
 	var named *metastore.Object
 	if t.id != "" {
-		named, err = s.client.GetByID(ctx, t.id)
+		named, err = s.GetByID(ctx, t.id)
 	} else {
 		named, err = metastore.TableAt(ctx, s.client, t.scope.Location())
 	}
@@ -218,8 +218,8 @@ func (s *Session) requireReplaceOf(ctx context.Context, t *target) (err error) {
 }
 
 func (s *Session) requireReplace(ctx context.Context, table *metastore.Object) error {
-	if err := s.client.Check(ctx, metastore.Manage, table.Securable); err != nil {
+	if err := s.Check(ctx, metastore.Manage, table.Securable); err != nil {
 		return err
 	}
-	return s.client.Check(ctx, metastore.CreateTable, metastore.ParentOf(table.Securable))
+	return s.Check(ctx, metastore.CreateTable, metastore.ParentOf(table.Securable))
 }

@@ -91,7 +91,7 @@ func (st *Statement) declare(ctx context.Context, flow JobFlow) (*lineage.Event,
 
 func (s *Session) declareTarget(ctx context.Context, table string) (*lineage.Dataset, error) {
 	t, err := s.resolve(ctx, table, credentials.Write)
-	if dot := strings.LastIndexByte(table, '.'); mayBeMissing(err) && dot >= 0 && s.client.Check(ctx, metastore.CreateTable, metastore.Schema(table[:dot])) == nil {
+	if dot := strings.LastIndexByte(table, '.'); mayBeMissing(err) && dot >= 0 && s.Check(ctx, metastore.CreateTable, metastore.Schema(table[:dot])) == nil {
 		return &lineage.Dataset{Name: strings.ToLower(table)}, nil
 	}
 	if err == nil && t.id == "" {

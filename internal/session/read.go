@@ -11,8 +11,8 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/metastore/lineage"
-	"github.com/levee/levee/internal/scan"
-	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/table/scan"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/internal/types"
 )
 

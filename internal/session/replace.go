@@ -15,7 +15,7 @@ import (
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/metastore/policy"
-	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 func (s *Session) ReplaceTable(ctx context.Context, table string, spec TableSpec) (*delta.WriteResult, error) {
@@ -61,7 +61,7 @@ func (s *Session) lostRace(ctx context.Context, table string, err error) bool {
 		return conflict.Operation == "" || strings.Contains(conflict.Operation, "REPLACE")
 	}
 	if errors.Is(err, metastore.ErrExists) { // unless it is hidden, and was there all along
-		_, err := s.client.Get(ctx, metastore.Table(table))
+		_, err := s.Get(ctx, metastore.Table(table))
 		return err == nil
 	}
 	return errors.Is(err, delta.ErrConflict) || metastore.IsPath(table) && errors.Is(err, delta.ErrTableExists)
@@ -71,7 +71,7 @@ func (s *Session) replaceOnce(ctx context.Context, table string, spec TableSpec)
 	if metastore.IsPath(table) {
 		return s.replaceAtPath(ctx, table, spec)
 	}
-	old, err := s.client.Get(ctx, metastore.Table(table))
+	old, err := s.Get(ctx, metastore.Table(table))
 	if mayBeMissing(err) {
 		return s.define(ctx, table, spec, spec.Rows != nil || spec.Schema != nil)
 	}
@@ -87,7 +87,7 @@ func (s *Session) replaceOnce(ctx context.Context, table string, spec TableSpec)
 	}
 	result, err := s.replaceProtecting(ctx, t, spec)
 	if err == nil && old.Comment != spec.Comment {
-		err = s.client.SetComment(ctx, old.Securable, spec.Comment)
+		err = s.SetComment(ctx, old.Securable, spec.Comment)
 	}
 	return result, err
 }
@@ -228,10 +228,10 @@ func (t *target) carryOver(ctx context.Context, spec *TableSpec) error {
 
 func (s *Session) unprotect(ctx context.Context, table string, filter bool, masks map[string]metastore.Policy) (err error) {
 	if filter {
-		err = s.client.DropRowFilter(ctx, table)
+		err = s.DropRowFilter(ctx, table)
 	}
 	for column := range masks {
-		err = errors.Join(err, s.client.DropColumnMask(ctx, table, column))
+		err = errors.Join(err, s.DropColumnMask(ctx, table, column))
 	}
 	return err
 }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/metastore/policy"
-	"github.com/levee/levee/internal/scan"
-	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/table/scan"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // ScanOptions narrow a scan.

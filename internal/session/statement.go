@@ -111,7 +111,7 @@ func (st *Statement) Wrote(ctx context.Context, table string, flow Flow) {
 func (st *Statement) Defined(ctx context.Context, view, sql string, flow Flow) {
 	e := eventOf(flow)
 	st.session.lake.note(ctx, func(ctx context.Context) error {
-		o, err := st.session.client.Get(ctx, metastore.View(view))
+		o, err := st.session.Get(ctx, metastore.View(view))
 		if err == nil {
 			e.Target = viewDataset(o)
 			e.Target.SQL = sql
@@ -126,7 +126,7 @@ func (st *Statement) Defined(ctx context.Context, view, sql string, flow Flow) {
 func (st *Statement) record(ctx context.Context, e *lineage.Event) {
 	st.mu.Lock() // opening adds to the Reads of views
 	defer st.mu.Unlock()
-	st.session.lake.record(ctx, st.session.client.Principal(), st.session.run, e)
+	st.session.lake.record(ctx, st.session.Principal(), st.session.run, e)
 }
 
 func eventOf(flow Flow) *lineage.Event {

@@ -37,7 +37,7 @@ func (s *Session) resolve(ctx context.Context, table string, action credentials.
 	}
 	found, err := metastore.ResolveTable(ctx, s.client, table, action)
 	if errors.Is(err, metastore.ErrInvalid) && action == credentials.Read {
-		if o, _ := s.client.Get(ctx, metastore.Table(table)); o != nil && o.Kind == metastore.KindView {
+		if o, _ := s.Get(ctx, metastore.Table(table)); o != nil && o.Kind == metastore.KindView {
 			return nil, fmt.Errorf("levee: %s is a view, which is read with SQL, through package query: %w", o.Name, errors.ErrUnsupported)
 		}
 	}
@@ -56,7 +56,7 @@ func (s *Session) resolveToWrite(ctx context.Context, table, credential string) 
 }
 
 func (s *Session) atPath(path, credential string) (*target, error) {
-	scope, err := s.client.Path(path, &metastore.PathOptions{Credential: credential})
+	scope, err := s.Path(path, &metastore.PathOptions{Credential: credential})
 	return &target{lake: s.lake, run: s.run, name: path, scope: scope}, err
 }
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 func (s *Session) Append(ctx context.Context, table string, rows array.RecordReader, opts *delta.WriteOptions) (*delta.WriteResult, error) {
@@ -80,7 +80,7 @@ func (s *Session) SetColumnComment(ctx context.Context, table, column, comment s
 }
 
 func (s *Session) Convert(ctx context.Context, path string, opts *delta.ConvertOptions) (*delta.ConvertResult, error) {
-	scope, err := s.client.Path(path, nil)
+	scope, err := s.Path(path, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/scan"
 	"github.com/levee/levee/internal/session"
+	"github.com/levee/levee/internal/table/scan"
 )
 
 const batchRows = 1000

@@ -7,8 +7,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/scan"
 	"github.com/levee/levee/internal/session"
+	"github.com/levee/levee/internal/table/scan"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/duck/wire"
 	"github.com/levee/levee/query/internal/infoschema"

@@ -7,9 +7,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 	"github.com/levee/levee/query/internal/tables/ast"

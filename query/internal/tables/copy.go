@@ -13,9 +13,9 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/query/internal/stmt"
 	"github.com/levee/levee/query/internal/tables/ast"
 )

@@ -10,9 +10,9 @@ import (
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/scan"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/table/scan"
 	"github.com/levee/levee/query/internal/stmt"
 	"github.com/levee/levee/query/internal/tables/ast"
 )

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 	"github.com/levee/levee/query/internal/tables/ast"

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/query/internal/stmt"
 	"github.com/levee/levee/query/internal/tables/ast"
 )

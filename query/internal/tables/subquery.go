@@ -11,10 +11,10 @@ import (
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/badrow"
-	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/dialect"
 	"github.com/levee/levee/query/internal/stmt"

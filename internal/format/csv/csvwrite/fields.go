@@ -44,7 +44,7 @@ func (q *Quoter) canBeBare(text []byte) bool {
 			return false
 		}
 	}
-	return !q.startsAsMark(text) && !(q.dialect.TrimLeading && bytes.IndexAny(text, " \t") == 0) && !q.losesEnd(text)
+	return !q.startsAsMark(text) && (!q.dialect.TrimLeading || bytes.IndexAny(text, " \t") != 0) && !q.losesEnd(text)
 }
 
 // startsAsMark reports text that starts with a quote, a comment character or a byte order mark.

@@ -1,8 +1,8 @@
 package ast
 
 import (
-	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // A Merge is MERGE INTO.

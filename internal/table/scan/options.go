@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/arrow/structs"
-	"github.com/levee/levee/internal/seam"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // Options narrow a scan. They are public as delta.ScanOptions, so the rest is set by

@@ -10,8 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/seam"
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // A Plan takes stored rows through the policy, the predicate and the limit. Its
