@@ -14,8 +14,8 @@ import (
 
 const module = "github.com/levee/levee"
 
-// seam is exported for Levee's own layers, and is meant to be of no use to others.
-const seam = "delta.Internal"
+// seams are exported for Levee's own layers, and are meant to be of no use to others.
+var seams = []string{"delta.Internal", "copyinto.Internal"}
 
 // A user can name an internal type only through a public alias of it.
 func TestUsersCanNameEveryTypeOfTheAPI(t *testing.T) {
@@ -34,7 +34,7 @@ func TestUsersCanNameEveryTypeOfTheAPI(t *testing.T) {
 		}
 	}
 	for _, o := range exported {
-		if name := o.Pkg().Name() + "." + o.Name(); name != seam {
+		if name := o.Pkg().Name() + "." + o.Name(); !slices.Contains(seams, name) {
 			w.walk(name, o.Type())
 		}
 	}
