@@ -39,11 +39,16 @@ func (s *Source) Insert(ctx context.Context, columns *arrow.Schema, rows array.R
 	if err != nil {
 		return nil, err
 	}
-	return s.InsertAs(ctx, fmt.Sprintf("part-%s.%s", id, s.formatName), columns, rows)
+	return s.InsertAs(ctx, s.InsertName(id.String()), columns, rows)
+}
+
+// InsertName is the name of the file of the insert that has an id.
+func (s *Source) InsertName(id string) string {
+	return "part-" + id + driver.InsertedMark + "." + s.formatName
 }
 
 // InsertAs is [Source.Insert] under a file name of the caller's, by which a program
-// that crashed can find its file. It should be part-<UUID of version 7>.<format>.
+// that crashed can find its file. It should come from [Source.InsertName].
 // It replaces any file of that name in the folder.
 func (s *Source) InsertAs(ctx context.Context, name string, columns *arrow.Schema, rows array.RecordReader) (*InsertResult, error) {
 	res, err := s.insert(ctx, name, columns, rows)

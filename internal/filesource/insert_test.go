@@ -135,6 +135,20 @@ func TestInsertRefusesPlaces(t *testing.T) {
 	}
 }
 
+func TestOnlyInsertedFilesAreKnownToBeData(t *testing.T) {
+	const ddl = "item string, n int"
+	scope, _ := inMemory(t, nil)
+	ours := must(Open(scope, "csv", withHeader))
+	must(insertInto(t, ours, ddl, batchOfJSON(ddl, `[{"item":"a","n":1},{"item":"b","n":2},{"item":"Total","n":3}]`)))
+	if got, err := new(loader).load(t.Context(), t, ours, ddl); err != nil || len(got) != 3 {
+		t.Errorf("read back %q (%v)", got, err)
+	}
+
+	scope, _ = inMemory(t, map[string]string{"part-01a2d74e-a52c-77ea-84cf-31b49552d829.csv": "item,n\na,1\nb,2\nTotal,3\n"})
+	_, err := new(loader).load(t.Context(), t, must(Open(scope, "csv", withHeader)), ddl)
+	wantError(t, err, "totalsRows")
+}
+
 // Under any options, an insert is refused or its rows are read back as they were.
 func TestInsertRoundTrips(t *testing.T) {
 	options := []settings{

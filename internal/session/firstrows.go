@@ -103,7 +103,7 @@ func fillFolder(ctx context.Context, scope *credentials.Scope, c *metastore.Crea
 	if err != nil {
 		return nil, err
 	}
-	name := fmt.Sprintf("part-%s.%s", c.ID, format)
+	name := folder.InsertName(c.ID)
 	if c.Attempt > 1 {
 		if err := scope.Delete(ctx, name); err != nil {
 			return nil, err

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -76,14 +76,11 @@ func (c *format) checkTop(ctx context.Context, top []byte, columns []string, sep
 	return nil
 }
 
-// insertedName matches the names that inserts give their files, with a UUID of version 7.
-var insertedName = regexp.MustCompile(`^part-[\da-f]{8}-[\da-f]{4}-7[\da-f]{3}-[\da-f]{4}-[\da-f]{12}\.csv$`)
-
 // rowChecks gives the checks for the rows of one file. Each row that an insert
 // wrote is data, even if it looks like totals, units or the header.
 func (c *format) rowChecks(f driver.File) csvcheck.Options {
 	checks := c.checks
-	if insertedName.MatchString(f.Location.Base()) {
+	if name := f.Location.Base(); strings.HasPrefix(name, "part-") && strings.HasSuffix(name, driver.InsertedMark+".csv") {
 		checks.Totals, checks.Units, checks.RepeatedHeaders = csvcheck.Data, csvcheck.Data, csvcheck.Data
 		checks.MultiLine, checks.LocaleStated = true, true
 		// There the escapes are the options' own, and may look like a database's.

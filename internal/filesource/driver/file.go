@@ -25,6 +25,10 @@ type File struct {
 	likelyEnd int64
 }
 
+// InsertedMark ends the name of each file that an insert writes, before the extension.
+// A UUID alone would not tell them from the files of other writers.
+const InsertedMark = "-levee"
+
 // NewFiles returns the files of one operation.
 func NewFiles(scope *credentials.Scope, objects []storage.Object, skips SkipRule) []File {
 	files, units := make([]File, len(objects)), new(logical.Units)
