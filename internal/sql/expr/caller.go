@@ -44,9 +44,8 @@ func aboutCaller(parameters int, bind func(*binder, Caller, []*node) *node) func
 	}}
 }
 
-// membership is false for NULL, as for any other name that is no group's.
+// membership is false for a name that is no group's, and NULL for NULL.
 func (b *binder) membership(c Caller, args []*node) *node {
 	group := b.coerce(args[0], stringType)
-	member := b.add(&node{op: opCall, typ: booleanType, kernel: pure1(c.IsMember), args: []*node{group}, volatile: true})
-	return b.coalesce([]*node{member, b.constant(booleanType, false)})
+	return b.add(&node{op: opCall, typ: booleanType, kernel: pure1(c.IsMember), args: []*node{group}, volatile: true})
 }

@@ -48,7 +48,7 @@ func TestFunctionsOfTheCaller(t *testing.T) {
 	opts := &Options{Caller: func() (Caller, error) {
 		return Caller{User: "o'hara", IsMember: func(group string) bool { return group == "admins" }}, nil
 	}}
-	for _, text := range []string{`current_user = "o'hara"`, "length(CURRENT_USER()) = 6", "is_member('ad' || 'mins')", "not is_member(null)", "current_user in ('a', \"o'hara\")"} {
+	for _, text := range []string{`current_user = "o'hara"`, "length(CURRENT_USER()) = 6", "is_member('ad' || 'mins')", "not is_member('other') and is_member(null) is null", "current_user in ('a', \"o'hara\")"} {
 		if e, err := CompilePredicate(text, testInputs(), opts); err != nil || e.root.value != true || e.Deterministic() {
 			t.Errorf("%s is not true for this user alone: %v", text, err)
 		}

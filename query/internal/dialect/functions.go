@@ -26,8 +26,6 @@ var (
 
 func init() { // the tables refer to the translation, which refers to them
 	specials = map[string]special{
-		"is_member": {1, 1, membership}, "is_account_group_member": {1, 1, membership},
-
 		"rand":   draws(doubleType, "random()"),
 		"random": draws(doubleType, "random()"),
 		"randn":  draws(doubleType, "(sqrt(-2 * ln(1 - random())) * cos(2 * pi() * random()))"),
@@ -56,12 +54,6 @@ func ownFunctions() []string {
 	names = slices.AppendSeq(names, maps.Keys(aggregates))
 	names = slices.AppendSeq(names, maps.Keys(windowFunctions))
 	return slices.Compact(slices.Sorted(slices.Values(append(names, expr.SessionFunctions()...))))
-}
-
-// membership is NULL for a NULL name, which package expr takes for no group's.
-func membership(t *translation) *expr.Term {
-	group := t.bind(t.at.Args[0])
-	return t.call("nvl2", group, t.call(t.at.Text, group), t.null(booleanType))
 }
 
 // draws is a function that gives each row a random value.

@@ -23,6 +23,15 @@ SELECT id, team, is_a(code) AS a, is_member(team) AS member FROM tolls ORDER BY 
 --> 2,"{""n"":0}",false,false
 --> 3,,false,
 
+-- NULL names no group, so a change, a function and a query all pass over its row.
+CREATE FUNCTION outside(team string) RETURN NOT is_member(team);
+SELECT id FROM tolls WHERE outside(team) OR NOT is_member(team);
+--> id
+--> 2
+DELETE FROM tolls WHERE id = 3 AND (outside(team) OR NOT is_member(team));
+--> num_affected_rows
+--> 0
+
 -- An error in a body is at the call, and one in an argument where that stands.
 UPDATE tolls SET fee = 1 + share(100, fee);
 --> error at 1:28: delta: update main.default.tolls: column fee: division by zero
