@@ -24,9 +24,9 @@ func (a alter) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	case ast.SetComment:
 		return nil, a.commentOnColumn(ctx, s)
 	case ast.AddConstraint:
-		return &stmt.Result{Notices: keyNotices(a.Constraint)}, a.redefine(ctx, s)
+		return &stmt.Result{Notices: keyNotices(a.Constraint)}, placeRefusal(a.Table, a.redefine(ctx, s))
 	}
-	return nil, a.redefine(ctx, s)
+	return nil, placeRefusal(a.Table, a.redefine(ctx, s))
 }
 
 // features has what an error calls the actions of redefine, but for ALTER COLUMN.

@@ -86,7 +86,7 @@ func restore(ctx context.Context, s *state, ref *syntax.TableRef) (*stmt.Result,
 		done, err = t.table.RestoreAsOf(ctx, *asOf)
 	}
 	if err != nil {
-		return nil, err
+		return nil, placeRefusal(ref, err)
 	}
 	// The restore has been committed, so a failure to measure it is no failure of the statement.
 	files, bytes, err := measure(ctx, t.table, done.Version)

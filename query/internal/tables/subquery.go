@@ -30,7 +30,7 @@ import (
 // meanwhile, which the commit checks.
 func (c change) runByQuery(ctx context.Context, s *state, a *assigner) (*stmt.Result, error) {
 	if err := delta.Internal(a.table).Allows(ctx, seam.Op{Verb: strings.ToLower(c.Verb), Name: c.Verb, Does: seam.ChangesRows}); err != nil {
-		return nil, err
+		return nil, placeRefusal(c.Table, err)
 	}
 	m := &keyedMerge{assigner: a, spans: []syntax.Span{c.Where.Span}, computed: map[int]string{}}
 	m.selection = &syntax.Select{Span: c.Table.Span, Distinct: true, From: c.Table, Where: c.Where.Node}

@@ -62,6 +62,14 @@ func openToWrite(ctx context.Context, s *state, ref *syntax.TableRef, feature st
 	return t, err
 }
 
+// placeRefusal points at a table's name if its policies rule a statement out.
+func placeRefusal(ref *syntax.TableRef, err error) error {
+	if denied, ok := errors.AsType[*catalog.DeniedError](err); ok && denied.Privilege == "" {
+		return stmt.At(ref.Start, err)
+	}
+	return err
+}
+
 func isPath(ref *syntax.TableRef) bool {
 	_, _, ok := ref.Path()
 	return ok

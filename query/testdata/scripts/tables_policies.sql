@@ -72,7 +72,7 @@ ALTER TABLE beds SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name');
 UPDATE beds SET note = 'x' WHERE patient LIKE '%B';
 --> denied at 1:1: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out UPDATE
 DELETE FROM beds WHERE ward IN (SELECT 'west');
---> denied at 1:1: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out DELETE
+--> denied at 1:13: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out DELETE
 INSERT OVERWRITE beds VALUES ('x', 'east', NULL);
 --> denied at 1:1: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out an overwrite
 TRUNCATE TABLE beds;
@@ -82,11 +82,11 @@ OPTIMIZE beds WHERE ward = 'west';
 VACUUM beds DRY RUN;
 --> denied at 1:1: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out a list of its files
 RESTORE beds TO VERSION AS OF 1;
---> denied at 1:1: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out RESTORE
+--> denied at 1:9: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out RESTORE
 ALTER TABLE beds RENAME COLUMN patient TO shown;
---> denied at 1:1: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out renaming a column
+--> denied at 1:13: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out renaming a column
 ALTER TABLE beds ADD CONSTRAINT probe CHECK (patient < 'P');
---> denied at 1:1: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out a new constraint
+--> denied at 1:13: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out a new constraint
 ALTER TABLE beds DROP ROW FILTER;
 --> denied at 1:1: catalog: permission denied: "nurse" lacks MANAGE on table main.default.beds
 ALTER TABLE beds ADD COLUMN kin STRING MASK initial;
