@@ -1,7 +1,9 @@
 package syntax
 
 import (
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -47,6 +49,20 @@ func (p *Parser) Clauses(known map[string]func(at int)) (seen map[string]bool) {
 		}
 	}
 	return seen
+}
+
+// Count takes a whole number from 0 to most.
+func (p *Parser) Count(most int64) int64 {
+	n, err := strconv.ParseInt(p.token.Text, 10, 64)
+	if p.token.Kind != NumberToken || err != nil || n > most {
+		wanted := "a whole number"
+		if most < math.MaxInt64 {
+			wanted += " up to " + strconv.FormatInt(most, 10)
+		}
+		p.Want(wanted)
+	}
+	p.Next()
+	return n
 }
 
 // Separated takes one item or more, with commas between them.

@@ -68,7 +68,7 @@ var periodUnits = map[string]time.Duration{"hour": time.Hour, "day": 24 * time.H
 // parsePeriod takes what follows RETAIN DROPPED.
 func parsePeriod(p *syntax.Parser) time.Duration {
 	p.AcceptAny("for", "to")
-	count := parseCount(p, 10_000)
+	count := int(p.Count(10_000))
 	for name, unit := range periodUnits {
 		if p.AcceptAny(name, name+"s") {
 			return time.Duration(count) * unit

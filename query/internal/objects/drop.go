@@ -71,7 +71,7 @@ func parseShowDropped(p *syntax.Parser) stmt.Func {
 	matches := parsePattern(p)
 	limit := -1
 	if p.Accept("limit") {
-		limit = parseCount(p, 1<<31-1)
+		limit = int(p.Count(1<<31 - 1))
 	}
 	return t.report(func(ctx context.Context, s *stmt.State, schema catalog.Securable) (*stmt.Result, error) {
 		tables, err := s.Session.DroppedTables(ctx, schema.Name)

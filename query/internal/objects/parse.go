@@ -5,7 +5,6 @@ package objects
 import (
 	"context"
 	"errors"
-	"strconv"
 	"strings"
 
 	"github.com/levee/levee/internal/sql/syntax"
@@ -64,15 +63,6 @@ func action(do func(context.Context, *stmt.State) error) stmt.Func {
 func acceptBeforeName(p *syntax.Parser, phrases ...string) bool {
 	ahead := *p
 	return ahead.AcceptAny(phrases...) && ahead.AtName() && p.AcceptAny(phrases...)
-}
-
-func parseCount(p *syntax.Parser, most int) int {
-	count, err := strconv.Atoi(p.Peek().Text)
-	if p.Peek().Kind != syntax.NumberToken || err != nil || count > most {
-		p.Want("a whole number up to " + strconv.Itoa(most))
-	}
-	p.Next()
-	return count
 }
 
 // refuse fails with a reason if one of some phrases comes next.

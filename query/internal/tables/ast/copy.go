@@ -1,6 +1,7 @@
 package ast
 
 import (
+	"math"
 	"strings"
 
 	"github.com/levee/levee/internal/sql/syntax"
@@ -88,7 +89,7 @@ func (c *Copy) parseClauses(p *syntax.Parser) {
 		},
 		"validate": func(at int) {
 			if c.Validate = new(int64); !p.Accept("all") && p.Peek().Kind == syntax.NumberToken {
-				if *c.Validate = parseCount(p); *c.Validate == 0 {
+				if *c.Validate = p.Count(math.MaxInt64); *c.Validate == 0 {
 					p.Fail(at, "VALIDATE needs at least one row")
 				}
 				p.Expect("rows")

@@ -2,7 +2,6 @@ package ast
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/levee/levee/internal/sql/syntax"
@@ -176,16 +175,6 @@ func finishCredential(p *syntax.Parser, opened bool) (credential string) {
 
 func refuseSecret(p *syntax.Parser) {
 	p.Fail(p.Peek().Start, "a statement cannot hold secrets or keys: name a storage credential, as WITH (CREDENTIAL name)")
-}
-
-// parseCount takes a whole number that is not negative.
-func parseCount(p *syntax.Parser) int64 {
-	n, err := strconv.ParseInt(p.Peek().Text, 10, 64)
-	if p.Peek().Kind != syntax.NumberToken || err != nil {
-		p.Want("a whole number")
-	}
-	p.Next()
-	return n
 }
 
 // QuoteNames spells a list of names.

@@ -43,7 +43,7 @@ func acceptDescribe(p *syntax.Parser, word string) bool {
 func parseHistory(p *syntax.Parser) Statement {
 	h := &History{parseTargetOrPath(p), math.MaxInt64}
 	if p.Accept("limit") {
-		h.Limit = parseCount(p)
+		h.Limit = p.Count(math.MaxInt64)
 	}
 	return h
 }
