@@ -163,14 +163,13 @@ func TestATableOnAzurite(t *testing.T) {
 	wantIDs(t, a.provider, root, 5, func() {})
 
 	got := testenv.Python(t, `
-import os, sys, deltalake, pyarrow as pa
+import sys, deltalake, pyarrow as pa
 url, endpoint, account, key = sys.argv[1:]
 options = {"azure_storage_endpoint": endpoint, "azure_storage_account_name": account,
            "azure_storage_account_key": key, "azure_allow_http": "true"}
 ids = deltalake.DeltaTable(url, storage_options=options).to_pyarrow_table()["id"].to_pylist()
 deltalake.write_deltalake(url, pa.table({"id": range(5000, 6000)}), mode="append", storage_options=options)
-print(sorted(ids) == list(range(5000)), flush=True)
-os._exit(0)
+print(sorted(ids) == list(range(5000)))
 `, root+"/table", a.opts.Endpoint, a.opts.Account, a.opts.Key)
 	if strings.TrimSpace(got) != "True" {
 		t.Errorf("delta-rs read other rows: %s", got)

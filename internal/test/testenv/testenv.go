@@ -22,11 +22,16 @@ func Require(t testing.TB, variable string) string {
 	return value
 }
 
+// exitAtOnce skips the interpreter's shutdown, in which the threads of deltalake
+// and pyarrow sometimes abort the process.
+const exitAtOnce = "\nimport os, sys; sys.stdout.flush(); os._exit(0)"
+
 // Python runs a script with the interpreter in LEVEE_PYTHON, which has
 // deltalake, pyarrow, polars and duckdb, and returns its standard output.
+// The script must close the files that it writes.
 func Python(t testing.TB, script string, args ...string) string {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), Require(t, "LEVEE_PYTHON"), append([]string{"-c", script}, args...)...)
+	cmd := exec.CommandContext(t.Context(), Require(t, "LEVEE_PYTHON"), append([]string{"-c", script + exitAtOnce}, args...)...)
 	cmd.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true", "PYTHONUTF8=1", "TZ=UTC")
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
