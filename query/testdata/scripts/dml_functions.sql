@@ -52,7 +52,11 @@ DESCRIBE HISTORY tolls LIMIT 1;
 --> 3,,admin,DELETE,"{""predicate"":""[\""twice(main.default.tolls.fee) = 20 AND is_member(team) AND current_user \\u003c\\u003e current_schema()\""]""}",,,,2,Serializable,false,
 
 -- A table is known only by its own names, so a struct called target stays one.
-MERGE INTO tolls USING (VALUES (8)) AS v (n) ON target.id = v.n WHEN MATCHED THEN UPDATE SET tolls.fee = twice(n);
+CREATE TABLE eights (n int);
+INSERT INTO eights VALUES (8);
+--> num_affected_rows,num_inserted_rows
+--> 1,1
+MERGE INTO tolls USING eights AS v ON target.id = v.n WHEN MATCHED THEN UPDATE SET tolls.fee = twice(n);
 --> num_affected_rows,num_updated_rows,num_deleted_rows,num_inserted_rows
 --> 1,1,0,0
 SELECT id, fee FROM tolls ORDER BY id;
@@ -61,7 +65,11 @@ SELECT id, fee FROM tolls ORDER BY id;
 --> 3,5
 
 -- A column that the merge adds does not make the source's ambiguous.
-MERGE WITH SCHEMA EVOLUTION INTO tolls USING (VALUES (2, 'new')) AS v (n, note) ON id = n WHEN MATCHED THEN UPDATE SET note = note;
+CREATE TABLE remarks (n int, note string);
+INSERT INTO remarks VALUES (2, 'new');
+--> num_affected_rows,num_inserted_rows
+--> 1,1
+MERGE WITH SCHEMA EVOLUTION INTO tolls USING remarks ON id = n WHEN MATCHED THEN UPDATE SET note = note;
 --> num_affected_rows,num_updated_rows,num_deleted_rows,num_inserted_rows
 --> 1,1,0,0
 SELECT id, note FROM tolls ORDER BY id;
