@@ -34,16 +34,17 @@ type partialRead struct {
 
 // note counts one step of a read of t, which gave a first struct unless that is nil.
 func (p *partialReads) note(t *target, firstRow any) {
+	location := t.scope.Location().URL()
 	for ; p != nil; p = p.session {
 		p.mu.Lock()
 		if p.tables == nil {
 			p.tables = map[string]partialRead{}
 		}
-		read := p.tables[t.scope.Location().URL()]
+		read := p.tables[location]
 		if read.steps++; firstRow != nil {
 			read.firstRow = firstRow
 		}
-		p.tables[t.scope.Location().URL()] = read
+		p.tables[location] = read
 		p.mu.Unlock()
 	}
 }
