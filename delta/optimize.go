@@ -16,8 +16,8 @@ import (
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/filter"
-	"github.com/levee/levee/delta/internal/ordered"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/table/seam"
 )
@@ -258,45 +258,34 @@ const optimizeReadAhead = 16 << 20
 
 // read yields the files' rows in order, while it fetches and decodes those ahead.
 func (o *optimizer) read(ctx context.Context, files []*action.Add, rows rowGroupReader) iter.Seq2[arrow.RecordBatch, error] {
-	plan := func(context.Context) iter.Seq2[ordered.Task, error] {
-		return func(yield func(ordered.Task, error) bool) {
+	source := exec.Source{Overlap: optimizeReaders, Tasks: func(ctx context.Context) iter.Seq2[exec.Task, error] {
+		return func(yield func(exec.Task, error) bool) {
 			for _, add := range files {
-				if !yield(o.readTask(add, rows), nil) {
+				if !yield(o.readTask(ctx, add, rows), nil) {
 					return
 				}
 			}
 		}
-	}
-	return func(yield func(arrow.RecordBatch, error) bool) {
-		stream := ordered.Start(ctx, plan, min(len(files), optimizeReaders), optimizeReadAhead)
-		defer stream.Close()
-		for {
-			batch, err := stream.Next()
-			if batch == nil && err == nil || !yield(batch, err) || err != nil {
-				return
-			}
-		}
-	}
+	}}
+	return exec.Ordered(ctx, source, exec.Form{}, optimizeReadAhead, exec.AsIs)
 }
 
 // optimizeReaders is for each compaction, of which every core runs one.
 const optimizeReaders = 4
 
-func (o *optimizer) readTask(add *action.Add, rows rowGroupReader) ordered.Task {
-	return func(ctx context.Context, emit func(arrow.RecordBatch) error) error {
+func (o *optimizer) readTask(ctx context.Context, add *action.Add, rows rowGroupReader) exec.Task {
+	return func(exec.Form) (exec.Cursor, error) {
 		file, err := datafile.Open(ctx, o.tx.scope, add)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		for batch, err := range rows(ctx, file, file.RowGroups()) {
-			if err == nil {
-				err = emit(batch.RecordBatch)
+		return exec.Pull(func(yield func(arrow.RecordBatch, error) bool) {
+			for batch, err := range rows(ctx, file, file.RowGroups()) {
+				if !yield(batch.RecordBatch, err) {
+					return
+				}
 			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+		}), nil
 	}
 }
 

@@ -4,20 +4,16 @@ import (
 	"context"
 	"iter"
 	"runtime"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/delta/internal/ordered"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/table/scan"
 )
 
-const (
-	readAheadPerWorker = 16 << 20
-	// remoteWorkers keeps enough requests in flight to hide an object store's latency.
-	remoteWorkers = 8
-)
+// remoteWorkers keeps enough requests in flight to hide an object store's latency.
+const remoteWorkers = 8
 
 // ScanOptions narrow a scan. Nil, or the zero value of a field, narrows nothing.
 //
@@ -43,14 +39,13 @@ type ScanReport struct {
 // A Scan streams rows, file by file in the order of the log. It is an
 // array.RecordReader, for one goroutine. Release it when done, and check Err.
 type Scan struct {
-	table  *Table
-	plan   *scan.Plan
-	files  *fileScanner
-	stream *ordered.Stream // nil once it has ended
-	batch  arrow.RecordBatch
-	err    error
-	refs   atomic.Int64
+	handover
+	rows  *scan.Reader
+	files *fileScanner
 }
+
+// handover lets a writer or a query pull a reader's rows on its own threads.
+type handover = exec.Handover
 
 // Scan starts reading the snapshot, or the version that opts name. The work stops when ctx ends.
 func (s *Snapshot) Scan(ctx context.Context, opts *ScanOptions) (*Scan, error) {
@@ -87,70 +82,49 @@ func (s *Snapshot) startScan(ctx context.Context, scope *credentials.Scope, extr
 	if err != nil {
 		return nil, err
 	}
-	if opts = scan.Copy(opts); opts.ReadAhead == 0 && opts.Limit == 0 { // under a limit, most of it would be thrown away
-		opts.ReadAhead = readAheadPerWorker * int64(readWorkers(scope))
-	}
-	started := &Scan{table: s.table, plan: plan, files: newFileScanner(s.def, scope, extra, plan, files)}
-	started.refs.Store(1)
-	started.stream = ordered.Start(ctx, started.files.tasks, readWorkers(scope), opts.ReadAhead)
+	started := &Scan{files: newFileScanner(s.def, scope, extra, plan, files)}
+	source := exec.Source{Schema: plan.Schema, Tasks: started.files.tasks, Overlap: overlapFor(scope)}
+	started.rows = plan.Reader(ctx, source, func(err error) error { return s.table.fail("scan", err) })
+	started.handover = exec.NewHandover(started, func() (exec.Source, bool) { return exec.TakeSource(started.rows) })
 	return started, nil
 }
 
-func readWorkers(scope *credentials.Scope) int {
+func overlapFor(scope *credentials.Scope) int {
 	if scope.Location().Scheme() == "file" {
-		return runtime.GOMAXPROCS(0)
+		return 0
 	}
-	return max(runtime.GOMAXPROCS(0), remoteWorkers)
+	return remoteWorkers
 }
+
+func readWorkers(scope *credentials.Scope) int { return max(runtime.GOMAXPROCS(0), overlapFor(scope)) }
 
 // Schema gives the columns of every batch.
-func (s *Scan) Schema() *arrow.Schema { return s.plan.Schema }
+func (s *Scan) Schema() *arrow.Schema { return s.rows.Schema() }
 
 // Next moves to the next batch. It returns false at the end, and after an error.
-func (s *Scan) Next() bool {
-	if s.batch = nil; s.stream == nil {
-		return false
-	}
-	batch, err := s.stream.Next()
-	var more bool
-	if s.batch, more, s.err = s.plan.Deliver(batch, s.table.fail("scan", err)); !more {
-		s.stop()
-	}
-	return s.batch != nil
-}
+func (s *Scan) Next() bool { return s.rows.Next() }
 
 // RecordBatch is the batch that Next moved to. It stays valid afterwards, and
 // need not be released.
-func (s *Scan) RecordBatch() arrow.RecordBatch { return s.batch }
+func (s *Scan) RecordBatch() arrow.RecordBatch { return s.rows.RecordBatch() }
 
 // Record is RecordBatch, under the older name that array.RecordReader has too.
-func (s *Scan) Record() arrow.RecordBatch { return s.batch }
+func (s *Scan) Record() arrow.RecordBatch { return s.rows.RecordBatch() }
 
 // Err is what ended the scan early, or nil.
-func (s *Scan) Err() error { return s.err }
+func (s *Scan) Err() error { return s.rows.Err() }
 
 // Report gives the work so far. It is final once Next has returned false.
 func (s *Scan) Report() (report ScanReport) {
-	if !s.plan.HasPolicy() {
+	if !s.files.plan.HasPolicy() {
 		report = s.files.count(func(*ScanReport) {})
 	}
-	report.RowsReturned = s.plan.Returned()
+	report.RowsReturned = s.rows.Returned()
 	return report
 }
 
 // Retain asks for one more Release before the scan stops.
-func (s *Scan) Retain() { s.refs.Add(1) }
+func (s *Scan) Retain() { s.rows.Retain() }
 
 // Release stops the scan's work and waits for it.
-func (s *Scan) Release() {
-	if s.refs.Add(-1) == 0 {
-		s.stop()
-	}
-}
-
-func (s *Scan) stop() {
-	if s.stream != nil {
-		s.stream.Close()
-		s.stream = nil
-	}
-}
+func (s *Scan) Release() { s.rows.Release() }

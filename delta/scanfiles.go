@@ -13,9 +13,9 @@ import (
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/filter"
-	"github.com/levee/levee/delta/internal/ordered"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/table/scan"
 )
 
@@ -65,10 +65,10 @@ func (p *fileScanner) count(add func(*ScanReport)) ScanReport {
 	return p.report
 }
 
-func (p *fileScanner) tasks(ctx context.Context) iter.Seq2[ordered.Task, error] {
-	return func(yield func(ordered.Task, error) bool) {
+func (p *fileScanner) tasks(ctx context.Context) iter.Seq2[exec.Task, error] {
+	return func(yield func(exec.Task, error) bool) {
 		for file, err := range p.files(ctx) {
-			var tasks []ordered.Task
+			var tasks []exec.Task
 			if err == nil {
 				tasks, err = p.tasksOf(ctx, file)
 			}
@@ -85,7 +85,7 @@ func (p *fileScanner) tasks(ctx context.Context) iter.Seq2[ordered.Task, error] 
 	}
 }
 
-func (p *fileScanner) tasksOf(ctx context.Context, file scanFile) ([]ordered.Task, error) {
+func (p *fileScanner) tasksOf(ctx context.Context, file scanFile) ([]exec.Task, error) {
 	switch verdict, err := p.filter.Judge(file.add); {
 	case err != nil:
 		return nil, err
@@ -97,18 +97,18 @@ func (p *fileScanner) tasksOf(ctx context.Context, file scanFile) ([]ordered.Tas
 		return nil, ctx.Err()
 	}
 	if file.add.Size < splitFileBytes { // a worker opens it, so that footers are fetched in parallel
-		return []ordered.Task{func(ctx context.Context, emit func(arrow.RecordBatch) error) error {
+		return []exec.Task{func(form exec.Form) (exec.Cursor, error) {
 			reader, groups, err := p.open(ctx, file)
 			if err != nil {
-				return err
+				return nil, err
 			}
-			return p.task(file, reader, groups)(ctx, emit)
+			return p.task(ctx, file, reader, groups)(form)
 		}}, nil
 	}
 	reader, groups, err := p.open(ctx, file)
-	tasks := make([]ordered.Task, len(groups))
+	tasks := make([]exec.Task, len(groups))
 	for i := range groups {
-		tasks[i] = p.task(file, reader, groups[i:i+1])
+		tasks[i] = p.task(ctx, file, reader, groups[i:i+1])
 	}
 	return tasks, err
 }
@@ -130,21 +130,19 @@ func (p *fileScanner) open(ctx context.Context, file scanFile) (*datafile.Reader
 	return reader, groups, nil
 }
 
-func (p *fileScanner) task(file scanFile, reader *datafile.Reader, groups []int) ordered.Task {
-	return func(ctx context.Context, emit func(arrow.RecordBatch) error) error {
-		for read, err := range reader.Batches(ctx, p.projection, groups) {
-			var batch arrow.RecordBatch
-			if err == nil {
-				batch, err = p.finish(file, read)
+func (p *fileScanner) task(ctx context.Context, file scanFile, reader *datafile.Reader, groups []int) exec.Task {
+	return func(exec.Form) (exec.Cursor, error) {
+		return exec.Pull(func(yield func(arrow.RecordBatch, error) bool) {
+			for read, err := range reader.Batches(ctx, p.projection, groups) {
+				var batch arrow.RecordBatch
+				if err == nil {
+					batch, err = p.finish(file, read)
+				}
+				if !yield(batch, err) {
+					return
+				}
 			}
-			if err == nil && batch.NumRows() > 0 {
-				err = emit(batch)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+		}), nil
 	}
 }
 

@@ -60,7 +60,7 @@ func (v *version) scanFiles(ctx context.Context, opts *ScanOptions) (array.Recor
 	if err != nil {
 		return nil, err
 	}
-	return plan.Over(rows), nil
+	return plan.Over(ctx, rows), nil
 }
 
 // govern gives a copy of a scan's options that has the version's policies, and knows its reader.

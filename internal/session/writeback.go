@@ -4,10 +4,12 @@ import (
 	"reflect"
 	"sync"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/arrow/structs"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/metastore"
 )
 
@@ -138,11 +140,14 @@ func (t *target) checkFirst() func(any) error {
 
 // vetoed asks after each batch, and at the end, since a query opens its scans as it goes.
 func (t *target) vetoed(rows array.RecordReader, isPartial func() bool) array.RecordReader {
-	return &vetoedReader{RecordReader: rows, table: t, isPartial: isPartial}
+	r := &vetoedReader{RecordReader: rows, table: t, isPartial: isPartial}
+	r.Handover = exec.NewHandover(r, r.give)
+	return r
 }
 
 type vetoedReader struct {
 	array.RecordReader
+	exec.Handover
 	table     *target
 	isPartial func() bool
 	err       error
@@ -154,6 +159,16 @@ func (r *vetoedReader) Next() bool {
 		r.err = r.table.refuseWriteBack()
 	}
 	return more && r.err == nil
+}
+
+func (r *vetoedReader) give() (exec.Source, bool) {
+	src, ok := exec.TakeSource(r.RecordReader)
+	return exec.Watch(src, func(_ arrow.RecordBatch, err error) error {
+		if r.isPartial() {
+			return r.table.refuseWriteBack()
+		}
+		return err
+	}), ok
 }
 
 func (r *vetoedReader) Unwrap() array.RecordReader { return r.RecordReader }

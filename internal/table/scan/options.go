@@ -80,5 +80,6 @@ type Policy interface {
 	// Start hears which columns the scan looks at, and gives its schema's metadata or nil.
 	Start(shown []int) *arrow.Metadata
 	// Step hears of each request for a batch, and gives what may be shown of its error.
+	// It is safe for concurrent use.
 	Step(err error) error
 }

@@ -30,13 +30,16 @@ type Plan struct {
 	shown    []int // the output, and what late needs
 	metadata *arrow.Metadata
 
-	limit, returned int64
+	limit, readAhead int64
 }
 
 // NewPlan binds options, which may be nil, to a table's columns. The version is the caller's to find.
 func NewPlan(columns *arrow.Schema, opts *Options) (*Plan, error) {
 	opts = Copy(opts)
-	p := &Plan{policy: opts.policy, limit: opts.Limit}
+	p := &Plan{policy: opts.policy, limit: opts.Limit, readAhead: opts.ReadAhead}
+	if p.limit > 0 && p.readAhead == 0 {
+		p.readAhead = 1 // most of it would be thrown away
+	}
 	if err := p.bind(columns, opts); err != nil {
 		return nil, seam.Harmless{Err: err}
 	}
@@ -143,64 +146,5 @@ func keep(predicate *expr.Expr, columns []arrow.Array, rows int, wanted []int) (
 	return kept, len(matching), nil
 }
 
-// Deliver is the way out for each finished batch, and for the nil or the error that ends
-// them. It cuts the batch to the limit, and says whether any may follow.
-func (p *Plan) Deliver(batch arrow.RecordBatch, err error) (_ arrow.RecordBatch, more bool, _ error) {
-	if p.policy != nil {
-		err = p.policy.Step(err)
-	}
-	if batch == nil {
-		return nil, false, err
-	}
-	if more = p.limit == 0 || p.returned+batch.NumRows() < p.limit; !more {
-		batch = batch.NewSlice(0, p.limit-p.returned)
-	}
-	p.returned += batch.NumRows()
-	return batch, more, nil
-}
-
-// Returned counts the rows that were delivered.
-func (p *Plan) Returned() int64 { return p.returned }
-
 // HasPolicy reports whether the counts of what was read must stay hidden.
 func (p *Plan) HasPolicy() bool { return p.policy != nil }
-
-// Over runs the plan on a reader of all the table's columns, and takes charge of that.
-func (p *Plan) Over(stored array.RecordReader) array.RecordReader {
-	p.describe(stored.Schema())
-	visible := arrays.NewReader(p.Schema, func(yield func(arrow.RecordBatch, error) bool) {
-		for {
-			batch, more, err := p.Deliver(p.next(stored))
-			if batch == nil && err == nil || !yield(batch, err) || !more {
-				return
-			}
-		}
-	})
-	return owningReader{visible, stored}
-}
-
-func (p *Plan) next(stored array.RecordReader) (arrow.RecordBatch, error) {
-	for stored.Next() {
-		if batch, err := p.Finish(stored.RecordBatch().Columns(), int(stored.RecordBatch().NumRows())); err != nil || batch.NumRows() > 0 {
-			return batch, err
-		}
-	}
-	return nil, stored.Err()
-}
-
-// An owningReader holds a reference to its input for each of its own, so that the
-// input is released even if no batch was ever asked for.
-type owningReader struct {
-	array.RecordReader
-	input array.RecordReader
-}
-
-func (r owningReader) Retain() {
-	r.RecordReader.Retain()
-	r.input.Retain()
-}
-
-func (r owningReader) Release() {
-	r.RecordReader.Release()
-	r.input.Release()
-}

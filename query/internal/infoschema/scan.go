@@ -37,7 +37,7 @@ func (t *Table) Scan(ctx context.Context, opts *session.ScanOptions) (array.Reco
 	if plan.Pushed != nil {
 		w.conditions = plan.Pushed.Conjuncts()
 	}
-	return plan.Over(arrays.NewReader(t.Schema, func(yield func(arrow.RecordBatch, error) bool) {
+	return plan.Over(ctx, arrays.NewReader(t.Schema, func(yield func(arrow.RecordBatch, error) bool) {
 		out.yield = yield
 		err := t.definition.rows(w)
 		if err == nil {

@@ -1,0 +1,170 @@
+package exec
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/arrow/arrays"
+)
+
+const (
+	// tasksAhead bounds, for each worker, the tasks that are listed and unread.
+	tasksAhead = 8
+	// readAheadPerWorker is the default for results that wait for their turn.
+	readAheadPerWorker = 16 << 20
+	// orderedWorkerBytes is a worker's share of the budget: its task's buffers, and its waiting results.
+	orderedWorkerBytes = 4 * readAheadPerWorker
+)
+
+// Ordered converts a source's batches on workers, and yields the results in row order. Convert
+// also gives a result's size, and workers that are ahead wait while readAhead bytes are unread.
+// Zero means 16 MiB for each worker. An error is the last thing yielded.
+func Ordered[T any](ctx context.Context, src Source, form Form, readAhead int64, convert func(arrow.RecordBatch) (T, int64, error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		s := start(ctx, src, form, readAhead, convert)
+		defer s.close()
+		for {
+			if result, more, err := s.next(); !more && err == nil || !yield(result, err) || !more {
+				return
+			}
+		}
+	}
+}
+
+// AsIs is the conversion that keeps a batch.
+func AsIs(batch arrow.RecordBatch) (arrow.RecordBatch, int64, error) {
+	return batch, arrays.Size(batch), nil
+}
+
+// A stream is the results of all tasks, for one goroutine to read.
+type stream[T any] struct {
+	ctx       context.Context
+	cancel    context.CancelFunc
+	done      sync.WaitGroup
+	slots     chan *slot[T]
+	readAhead int64
+
+	mu       sync.Mutex
+	changed  sync.Cond
+	buffered int64
+	head     *slot[T] // the one being read
+}
+
+// A slot holds what one task has produced and the reader has not yet taken.
+type slot[T any] struct {
+	task    Task
+	results []sized[T]
+	ended   bool
+	err     error
+}
+
+type sized[T any] struct {
+	result T
+	bytes  int64
+}
+
+func start[T any](ctx context.Context, src Source, form Form, readAhead int64, convert func(arrow.RecordBatch) (T, int64, error)) *stream[T] {
+	workers := src.Workers(ctx, orderedWorkerBytes)
+	s := &stream[T]{slots: make(chan *slot[T], workers*tasksAhead), readAhead: cmp.Or(readAhead, readAheadPerWorker*int64(workers))}
+	s.ctx, s.cancel = context.WithCancel(ctx)
+	s.changed.L = &s.mu
+	context.AfterFunc(s.ctx, func() { s.update(func() {}) })
+
+	// Workers take tasks in order, so the one being read always has a worker.
+	s.done.Go(func() {
+		defer close(s.slots)
+		_ = Each(s.ctx, s.list(src), workers, func(ctx context.Context, _, _ int, slot *slot[T]) error {
+			err := slot.task.Run(ctx, form, func(batch arrow.RecordBatch) error {
+				result, bytes, err := convert(batch)
+				if err == nil {
+					s.put(slot, sized[T]{result, bytes})
+				}
+				return err
+			})
+			s.update(func() { slot.ended, slot.err = true, err })
+			return err // the reader finds it in the slot
+		})
+	})
+	return s
+}
+
+// list gives each task its place in the order, and an error of the source a place after them.
+func (s *stream[T]) list(src Source) iter.Seq2[*slot[T], error] {
+	return func(yield func(*slot[T], error) bool) {
+		for task, err := range src.Tasks(s.ctx) {
+			next := &slot[T]{task: task, ended: err != nil, err: err}
+			select {
+			case s.slots <- next:
+			case <-s.ctx.Done():
+				return
+			}
+			if !yield(next, err) {
+				return
+			}
+		}
+	}
+}
+
+func (s *stream[T]) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change()
+	s.changed.Broadcast()
+}
+
+func (s *stream[T]) put(slot *slot[T], made sized[T]) {
+	s.update(func() {
+		for s.buffered >= s.readAhead && (slot != s.head || len(slot.results) > 1) && s.ctx.Err() == nil {
+			s.changed.Wait()
+		}
+		slot.results = append(slot.results, made)
+		s.buffered += made.bytes
+	})
+}
+
+func (s *stream[T]) next() (result T, more bool, err error) {
+	for s.ctx.Err() == nil {
+		if s.head == nil {
+			next, ok := <-s.slots
+			if !ok {
+				break
+			}
+			s.update(func() { s.head = next })
+		}
+		if result, more, err = s.take(); more || err != nil {
+			return result, more, err
+		}
+	}
+	return result, false, s.ctx.Err()
+}
+
+// take returns nothing when the head is used up.
+func (s *stream[T]) take() (result T, found bool, err error) {
+	s.update(func() {
+		head := s.head
+		for len(head.results) == 0 && !head.ended && s.ctx.Err() == nil {
+			s.changed.Wait()
+		}
+		switch {
+		case len(head.results) > 0:
+			result, found = head.results[0].result, true
+			s.buffered -= head.results[0].bytes
+			head.results[0], head.results = sized[T]{}, head.results[1:]
+		case head.ended && head.err == nil:
+			s.head = nil
+		default:
+			err = head.err
+		}
+	})
+	return result, found, err
+}
+
+// close stops the tasks and waits for them.
+func (s *stream[T]) close() {
+	s.cancel()
+	s.done.Wait()
+}
