@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -19,13 +20,17 @@ import (
 	"github.com/levee/levee/server/internal/api"
 )
 
+// minPiece is as much of a body or a reply as its connection costs anyway.
+const minPiece = 32 << 10
+
 // An exchange is a call on its way through the server.
 type exchange struct {
 	*Server
 	api.Call
-	route   api.Route
-	w       http.ResponseWriter
-	hasTurn bool
+	route api.Route
+	w     http.ResponseWriter
+	// turn, bodyRoom and replyRoom are what the call has of the server's pools.
+	turn, bodyRoom, replyRoom *claim
 }
 
 // answer is the only way to a route's handler. The call is in the audit log and
@@ -37,7 +42,11 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, route api.Route)
 		Request: r,
 		Limits:  api.Limits{Rows: s.opts.MaxRows, Bytes: s.opts.MaxResultBytes, Memory: s.opts.StatementMemory},
 	}}
-	defer x.endTurn() // after the reply is sent, so that turns bound the replies in memory too
+	defer func() {
+		x.turn.release()
+		x.bodyRoom.release()
+		x.replyRoom.release()
+	}()
 	w.Header().Set("X-Request-Id", x.ID)
 	control := http.NewResponseController(w)
 	_ = control.SetWriteDeadline(time.Time{}) // the steps have their own limits
@@ -50,15 +59,43 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, route api.Route)
 	x.audit(failure)
 	x.log(started, failure, err)
 
-	_ = control.SetWriteDeadline(time.Now().Add(s.opts.Timeout))
 	if r.ContentLength != 0 && len(x.Body) == 0 {
 		w.Header().Set("Connection", "close") // or net/http would wait for the body first
 	}
+	x.Body = nil
+	x.bodyRoom.release()
 	if failure != nil {
-		sendError(w, failure)
-		return
+		x.reply(failure.Status, errorReply(w, failure))
+	} else {
+		x.reply(http.StatusOK, body)
 	}
-	send(w, http.StatusOK, body)
+}
+
+// patience is how long a client may fall behind while its reply keeps a turn.
+const patience = time.Second
+
+// reply trades the call's turn for room among the replies, so that a slow client
+// keeps nobody from working. While there is no room the turn bounds the memory,
+// and the client is dropped unless it reads fast enough to end within Timeout.
+func (x *exchange) reply(status int, body []byte) {
+	control, end := http.NewResponseController(x.w), time.Now().Add(x.opts.Timeout)
+	size, piece := int64(cap(body)), len(body)/int(max(1, x.opts.Timeout/patience))+minPiece
+	sendHeader(x.w, status, len(body))
+	for len(body) > 0 {
+		if x.turn != nil {
+			x.replyRoom = x.replies.try(x.Session.Principal(), size)
+		}
+		n, limit := min(piece, len(body)), min(patience, time.Until(end))
+		if x.turn == nil || x.replyRoom != nil {
+			x.turn.release()
+			n, limit = len(body), time.Until(end)
+		}
+		_ = control.SetWriteDeadline(time.Now().Add(limit))
+		if _, err := x.w.Write(body[:n]); err != nil {
+			return
+		}
+		body = body[n:]
+	}
 }
 
 var errPanic = errors.New("panic")
@@ -75,12 +112,12 @@ func (x *exchange) run() (body []byte, err error) {
 	if err := x.admit(); err != nil {
 		return nil, err
 	}
-	timeout := x.opts.Timeout
+	turns, timeout := &x.others, x.opts.Timeout
 	if x.route.ReadsRows {
-		if err := x.within(timeout, x.takeTurn); err != nil {
-			return nil, err
-		}
-		timeout = x.opts.StatementTimeout
+		turns, timeout = &x.statements, x.opts.StatementTimeout
+	}
+	if x.turn, err = x.take(turns, 1, timeout); err != nil {
+		return nil, err
 	}
 	var reply any
 	if err := x.within(timeout, func(ctx context.Context) (err error) {
@@ -136,8 +173,18 @@ func (x *exchange) readBody() (err error) {
 	if declared == 0 {
 		return nil
 	}
+	control := http.NewResponseController(x.w)
 	if declared <= limit {
-		x.Body, err = io.ReadAll(http.MaxBytesReader(x.w, x.Request.Body, limit))
+		body := http.MaxBytesReader(x.w, x.Request.Body, limit)
+		x.Body, err = io.ReadAll(io.LimitReader(body, minPiece))
+		if err == nil && len(x.Body) == minPiece && declared != minPiece {
+			if x.bodyRoom, err = x.take(&x.bodies, cmp.Or(max(declared, 0), limit), 0); err != nil {
+				x.Body = nil
+				return err
+			}
+			_ = control.SetReadDeadline(time.Now().Add(x.opts.Timeout)) // the wait was not the client's doing
+			x.Body, err = io.ReadAll(io.MultiReader(bytes.NewReader(x.Body), body))
+		}
 	}
 	_, tooLong := errors.AsType[*http.MaxBytesError](err)
 	switch {
@@ -148,27 +195,26 @@ func (x *exchange) readBody() (err error) {
 	case err != nil:
 		return api.Invalidf("the body is incomplete")
 	}
-	_ = http.NewResponseController(x.w).SetReadDeadline(time.Time{}) // or it would cancel the work
+	_ = control.SetReadDeadline(time.Time{}) // or it would cancel the work
 	return nil
 }
 
-func (x *exchange) takeTurn(ctx context.Context) error {
-	select {
-	case x.turns <- struct{}{}:
-		x.hasTurn = true
-		return nil
-	case <-ctx.Done():
-		if x.Context().Err() != nil {
-			return ctx.Err()
+// take waits for some of a pool. If Timeout passes only because another principal
+// has more than its part, it waits on for as long as that one's work can last.
+func (x *exchange) take(p *pool, amount int64, longestWork time.Duration) (*claim, error) {
+	c, err := p.ask(x.Session.Principal(), amount)
+	if err == nil {
+		if err = x.within(x.opts.Timeout, c.wait); err != nil && c.isOwed() {
+			err = x.within(longestWork, c.wait)
 		}
-		return api.Errorf(http.StatusTooManyRequests, "RESOURCE_EXHAUSTED", "the server is running as many statements as it may; try again")
 	}
-}
-
-func (x *exchange) endTurn() {
-	if x.hasTurn {
-		<-x.turns
+	if err == nil {
+		return c, nil
 	}
+	if c.release(); x.Context().Err() != nil {
+		return nil, err
+	}
+	return nil, api.Errorf(http.StatusTooManyRequests, "RESOURCE_EXHAUSTED", "the server has as many calls under way as it may, in all or for this principal; try again")
 }
 
 // audit records a known caller's call; Authenticate has recorded any other. A

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/server"
 	"github.com/levee/levee/server/internal/api"
 )
@@ -92,38 +94,76 @@ func TestSlowSendersAreDropped(t *testing.T) {
 	}
 }
 
-func TestASlowReaderLosesItsTurn(t *testing.T) {
+// anotherToken is that of a new user.
+func (f *fixture) anotherToken(name credentials.Principal) string {
+	f.t.Helper()
+	must(f.t, f.admin.CreatePrincipal(f.t.Context(), catalog.User, name))
+	return f.token(name)
+}
+
+func TestStalledReadersHoldNoTurnAndBoundedMemory(t *testing.T) {
 	t.Parallel()
 	const size = 16 << 20 // more than the sockets hold
-	f, token := startProbe(t, &server.Options{Timeout: shortTimeout, MaxStatements: 1}, api.Route{ReadsRows: true, Handle: func(c *api.Call) (any, error) {
+	f, token := startProbe(t, &server.Options{Timeout: time.Hour, MaxStatements: 1}, api.Route{ReadsRows: true, Handle: func(c *api.Call) (any, error) {
 		return strings.Repeat("x", size*len(c.Body)), nil
 	}})
-	stalled, err := http.ReadResponse(bufio.NewReader(f.dial(postHeader(token, 1)+"x")), nil)
-	must(t, err)
-	for tries := 1; f.call(token, http.MethodPost, probePath, nil).status != http.StatusOK; tries++ {
-		if tries == 20 {
-			t.Fatal("the turn never came free")
+	var stalled []*http.Response
+	for range 3 { // each gets its header only once the one before has given up the turn
+		response, err := http.ReadResponse(bufio.NewReader(f.dial(postHeader(token, 1)+"x")), nil)
+		must(t, err)
+		stalled = append(stalled, response)
+	}
+	f.call(token, http.MethodPost, probePath, nil).ok()
+	for i, response := range stalled {
+		if n, _ := io.Copy(io.Discard, response.Body); n >= size != (i == 0) {
+			t.Errorf("reader %d got %d bytes, and there is room for the first reply alone", i, n)
 		}
 	}
-	if n, _ := io.Copy(io.Discard, stalled.Body); n >= size {
-		t.Errorf("the stalled reader got all %d bytes", n)
+}
+
+func TestStalledSendersHoldNoTurnAndBoundedMemory(t *testing.T) {
+	t.Parallel()
+	const size = 64 << 10
+	route := whoCalls
+	route.ReadsRows = true
+	f, token := startProbe(t, &server.Options{Timeout: time.Hour, MaxStatements: 1, MaxBodyBytes: size}, route)
+	for range 70 {
+		f.dial(postHeader(token, size) + strings.Repeat(" ", size-1))
 	}
+	f.call(token, http.MethodPost, probePath, "{}").ok()
+	f.call(f.anotherToken("other"), http.MethodPost, probePath, strings.Repeat(" ", size)).ok()
 }
 
 func TestStatementsTakeTurns(t *testing.T) {
 	t.Parallel()
 	g := newGate()
-	f, token := startProbe(t, &server.Options{Timeout: shortTimeout, MaxStatements: 2}, g.route())
+	f, token := startProbe(t, &server.Options{Timeout: shortTimeout, MaxStatements: 3}, g.route())
 	first, second := g.enter(f, token), g.enter(f, token)
 	third := f.call(token, http.MethodPost, statementsPath, fields{"statement": "SELECT 1"})
 	third.fails(http.StatusTooManyRequests, "RESOURCE_EXHAUSTED", "try again")
 	wantSame(t, third.header.Get("Retry-After"), "1")
-	f.call(token, http.MethodGet, tableLineagePath, nil).fails(http.StatusBadRequest, "INVALID_ARGUMENT", "") // takes no turn
+	f.statement(f.anotherToken("other"), fields{"statement": "SELECT 1"})                                     // the last turn is kept for others
+	f.call(token, http.MethodGet, tableLineagePath, nil).fails(http.StatusBadRequest, "INVALID_ARGUMENT", "") // takes no statement's turn
 
 	close(g.open) // both have outlasted Timeout, which is not a statement's
 	(<-first).ok()
 	(<-second).ok()
 	f.statement(token, fields{"statement": "SELECT 1"})
+}
+
+func TestTheOnlyTurnGoesToTheNextPrincipal(t *testing.T) {
+	t.Parallel()
+	g := newGate()
+	f, token := startProbe(t, &server.Options{Timeout: shortTimeout, MaxStatements: 1}, g.route())
+	running := g.enter(f, token)
+	request, other := f.request(f.anotherToken("other"), http.MethodPost, probePath, nil), make(chan reply, 1)
+	go func() { other <- f.do(request) }()
+	for range 2 { // by when the other's Timeout has passed too
+		f.call(token, http.MethodPost, probePath, nil).fails(http.StatusTooManyRequests, "RESOURCE_EXHAUSTED", "try again")
+	}
+	close(g.open)
+	(<-running).ok()
+	(<-other).ok()
 }
 
 func TestACallHasATimeLimit(t *testing.T) {

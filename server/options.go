@@ -25,8 +25,9 @@ type Options struct {
 	// cancels them. The default is 20 seconds.
 	ShutdownTimeout time.Duration
 
-	// MaxStatements is how many SQL statements may run at once. The default is
-	// the number of processors, and at least 4.
+	// MaxStatements is how many SQL statements may run at once. One principal
+	// gets at most three quarters of the turns that others leave, or one. The
+	// default is the number of processors, and at least 4.
 	MaxStatements int
 	// StatementTimeout bounds a statement's work. The default is a minute.
 	StatementTimeout time.Duration

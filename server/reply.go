@@ -20,14 +20,19 @@ func encode(reply any) ([]byte, error) {
 	return body.Bytes(), err
 }
 
-func send(w http.ResponseWriter, status int, body []byte) {
+func sendHeader(w http.ResponseWriter, status, length int) {
 	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	w.Header().Set("Content-Length", strconv.Itoa(length))
 	w.WriteHeader(status)
+}
+
+func send(w http.ResponseWriter, status int, body []byte) {
+	sendHeader(w, status, len(body))
 	_, _ = w.Write(body) // fails only if the caller has left
 }
 
-func sendError(w http.ResponseWriter, failure *api.Error) {
+// errorReply sets the headers that go with a failure, and gives its body.
+func errorReply(w http.ResponseWriter, failure *api.Error) []byte {
 	switch failure.Status {
 	case http.StatusUnauthorized:
 		// Never Basic: a browser would keep the token, and send it for other sites.
@@ -36,5 +41,5 @@ func sendError(w http.ResponseWriter, failure *api.Error) {
 		w.Header().Set("Retry-After", "1")
 	}
 	body, _ := encode(failure) // texts and numbers cannot fail
-	send(w, failure.Status, body)
+	return body
 }

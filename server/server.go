@@ -10,6 +10,7 @@
 package server
 
 import (
+	"math"
 	"net/http"
 	"slices"
 	"strings"
@@ -30,9 +31,19 @@ type Server struct {
 	opts    Options
 	mux     *http.ServeMux
 	origins http.CrossOriginProtection
-	// turns holds a value for each statement that is running or being sent.
-	turns chan struct{}
+	// A call works in a turn: one of the statements' if it reads rows, and else one of the others'.
+	statements, others pool
+	// bodies and replies are the bytes that are held for calls outside their turns.
+	bodies, replies pool
 }
+
+const (
+	// otherTurns is how many calls that are not statements may work at once.
+	otherTurns = 64
+	// The pools of bytes have room for so many of the largest bodies, and of the
+	// largest replies for each statement's turn.
+	bodiesHeld, repliesHeld = 64, 2
+)
 
 // allRoutes lists all that needs a token.
 func allRoutes() []api.Route {
@@ -49,7 +60,9 @@ func newServer(lake *levee.Lake, opts *Options, routes []api.Route) *Server {
 		opts = &Options{}
 	}
 	s := &Server{lake: (*session.Lake)(lake), opts: opts.withDefaults(), mux: http.NewServeMux()}
-	s.turns = make(chan struct{}, s.opts.MaxStatements)
+	s.statements.size, s.others.size = int64(s.opts.MaxStatements), otherTurns
+	s.bodies.size = times(s.opts.MaxBodyBytes, bodiesHeld)
+	s.replies.size = times(times(s.opts.MaxResultBytes, repliesHeld), s.statements.size)
 	for _, route := range routes {
 		s.mux.HandleFunc(route.Method+" "+route.Pattern, func(w http.ResponseWriter, r *http.Request) { s.answer(w, r, route) })
 	}
@@ -62,6 +75,9 @@ func newServer(lake *levee.Lake, opts *Options, routes []api.Route) *Server {
 	s.mux.Handle("/", public(explorer.Files()))
 	return s
 }
+
+// times multiplies limits, which may be as high as they go.
+func times(a, b int64) int64 { return min(a, math.MaxInt64/b) * b }
 
 // ServeHTTP answers one request. The limits on headers and on idle connections
 // are those of the [http.Server] that calls it.
@@ -92,7 +108,8 @@ func public(handler http.Handler) http.Handler {
 			handler.ServeHTTP(w, r)
 			return
 		}
-		sendError(w, wrongMethod(w, http.MethodGet, http.MethodHead))
+		failure := wrongMethod(w, http.MethodGet, http.MethodHead)
+		send(w, failure.Status, errorReply(w, failure))
 	})
 }
 
