@@ -16,7 +16,7 @@ from leveebench import (
     s3,
     scan,
     serve,
-    tpch,
+    tpc,
     workspace,
     write,
 )
@@ -34,7 +34,7 @@ BENCHMARKS = {
     "s3": s3,
     "scan": scan,
     "serve": serve,
-    "tpch": tpch,
+    "tpc": tpc,
     "write": write,
 }
 

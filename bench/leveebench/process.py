@@ -40,7 +40,7 @@ def run(*command: str | Path) -> Finished:
     return Finished(stdout, seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
 
 
-def call(function: str, **arguments: str | int | Path) -> tuple[Any, Finished]:
+def call(function: str, **arguments: object) -> tuple[Any, Finished]:
     """Call `module.function` of the workers package in a new process, and return its result."""
     done = run(sys.executable, "-m", "leveebench.workers", function, json.dumps(arguments, default=str))
     return json.loads(done.stdout), done

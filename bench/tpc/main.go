@@ -1,12 +1,12 @@
 //go:build cgo
 
-// Command tpch is Levee's side of the TPC-H benchmark.
+// Command tpc is Levee's side of the TPC benchmark.
 //
-//	tpch generate SCALE FOLDER
-//	tpch [-profile FILE] query METASTORE SQL
+//	tpc queries FILE
+//	tpc [-profile FILE] query METASTORE SQL
 //
-// The first writes TPC-H's tables as Parquet files. The second prints, as JSON,
-// the seconds that a statement took and its rows.
+// The first writes the queries of TPC-H and TPC-DS as JSON. The second prints, as
+// JSON, the seconds that a statement took and its rows.
 package main
 
 import (
@@ -16,6 +16,7 @@ import (
 	"log"
 	"os"
 	"runtime/pprof"
+	"strings"
 	"time"
 
 	"github.com/levee/levee"
@@ -27,12 +28,12 @@ func main() {
 	flag.Parse()
 	var err error
 	switch args := flag.Args(); {
-	case len(args) == 3 && args[0] == "generate":
-		err = generate(args[1], args[2])
+	case len(args) == 2 && args[0] == "queries":
+		err = exportQueries(args[1])
 	case len(args) == 3 && args[0] == "query":
 		err = measure(context.Background(), args[1], args[2], *profile)
 	default:
-		log.Fatal("usage: tpch generate SCALE FOLDER | tpch [-profile FILE] query METASTORE SQL")
+		log.Fatal("usage: tpc queries FILE | tpc [-profile FILE] query METASTORE SQL")
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -64,22 +65,24 @@ func measure(ctx context.Context, metastore, sql, profile string) error {
 	return json.NewEncoder(os.Stdout).Encode([]any{time.Since(start).Seconds(), rows})
 }
 
-func fetch(ctx context.Context, conn *query.Conn, sql string) ([][]string, error) {
+func fetch(ctx context.Context, conn *query.Conn, sql string) ([][]*string, error) {
 	result, err := conn.Exec(ctx, sql)
 	if err != nil {
 		return nil, err
 	}
 	defer result.Close()
-	rows := [][]string{}
+	rows := [][]*string{}
 	if result.Rows == nil {
 		return rows, nil
 	}
 	for result.Rows.Next() {
 		batch := result.Rows.RecordBatch()
 		for row := range int(batch.NumRows()) {
-			var cells []string
-			for _, column := range batch.Columns() {
-				cells = append(cells, column.ValueStr(row))
+			cells := make([]*string, batch.NumCols())
+			for i, column := range batch.Columns() {
+				if column.IsValid(row) {
+					cells[i] = new(strings.Clone(column.ValueStr(row)))
+				}
 			}
 			rows = append(rows, cells)
 		}

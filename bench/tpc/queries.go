@@ -5,19 +5,14 @@ package main
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 )
 
-// generate runs the dbgen that is linked into Go's build of DuckDB. Python's
-// build would have to download it.
-func generate(scale, folder string) error {
-	factor, err := strconv.ParseFloat(scale, 64)
-	if err != nil {
-		return err
-	}
+// exportQueries takes the queries from the TPC extensions that are linked into
+// Go's build of DuckDB. Python's build would have to download them.
+func exportQueries(file string) error {
 	var db duckdb.Database
 	var conn duckdb.Connection
 	defer duckdb.Close(&db)
@@ -26,8 +21,10 @@ func generate(scale, folder string) error {
 		return errors.New("DuckDB does not start")
 	}
 	script := fmt.Sprintf(`SET autoinstall_known_extensions = false;
-		CALL dbgen(sf = %g);
-		EXPORT DATABASE '%s' (FORMAT parquet)`, factor, strings.ReplaceAll(folder, "'", "''"))
+		COPY (
+			SELECT 'h' || query_nr AS name, query FROM tpch_queries()
+			UNION ALL SELECT 'ds' || query_nr, query FROM tpcds_queries()
+		) TO '%s' (FORMAT json, ARRAY)`, strings.ReplaceAll(file, "'", "''"))
 	var result duckdb.Result
 	defer duckdb.DestroyResult(&result)
 	if duckdb.Query(conn, script, &result) == duckdb.StateError {
