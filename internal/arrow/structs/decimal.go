@@ -27,18 +27,28 @@ func (d Decimal) String() string {
 	return digits
 }
 
-// rescale gives the unscaled value in another type, if that holds it exactly.
-func (d Decimal) rescale(to *arrow.Decimal128Type) (decimal128.Num, bool) {
-	n, shift := d.Unscaled, int(to.Scale-d.Scale)
-	if shift < 0 {
-		var remainder decimal128.Num
-		if n, remainder = n.Div(decimal128.GetScaleMultiplier(-shift)); remainder.Sign() != 0 {
-			return n, false
-		}
-		shift = 0
+// A decimalFit brings values to one decimal type.
+type decimalFit struct {
+	*arrow.Decimal128Type
+	limit decimal128.Num // the least number that has too many digits
+}
+
+func newDecimalFit(to arrow.DataType) *decimalFit {
+	t := to.(*arrow.Decimal128Type)
+	return &decimalFit{t, decimal128.GetScaleMultiplier(int(t.Precision))}
+}
+
+func (f *decimalFit) holds(unscaled decimal128.Num) bool { return unscaled.Abs().Less(f.limit) }
+
+// rescale gives the unscaled value in the type, if that holds it exactly.
+func (f *decimalFit) rescale(d Decimal) (decimal128.Num, bool) {
+	switch n, shift := d.Unscaled, int(f.Scale-d.Scale); {
+	case shift == 0:
+		return n, f.holds(n)
+	case shift < 0:
+		n, remainder := n.Div(decimal128.GetScaleMultiplier(-shift))
+		return n, remainder.Sign() == 0 && f.holds(n)
+	default:
+		return n.Mul(decimal128.GetScaleMultiplier(shift)), n.Abs().Less(decimal128.GetScaleMultiplier(int(f.Precision) - shift))
 	}
-	if !n.Abs().Less(decimal128.GetScaleMultiplier(int(to.Precision) - shift)) {
-		return n, false
-	}
-	return n.Mul(decimal128.GetScaleMultiplier(shift)), true
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"iter"
 	"reflect"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -12,14 +13,16 @@ import (
 	"github.com/levee/levee/internal/types"
 )
 
-// A getter stores one row of an array in dst, which is addressable and zero.
-type getter func(row int, dst reflect.Value) error
+// A getter stores value first+row of an array in slot row of dst, which is zero, for each
+// of some rows. Those ascend, and there is at least one. It is for one goroutine.
+type getter func(dst slots, first int, rows []int32) error
 
 // A readPlan makes the getter for an array of the type that it was planned for.
 type readPlan func(arrow.Array) getter
 
 // A Decoder reads batches of one schema into values of type T.
 type Decoder[T any] struct {
+	shape   *shape
 	places  []int         // of each column, in the schema
 	columns []arrow.Field // those that T has fields for, in canonical types
 	plan    func([]arrow.Array) getter
@@ -31,7 +34,7 @@ func NewDecoder[T any](source *arrow.Schema) (*Decoder[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Decoder[T]{}
+	d := &Decoder[T]{shape: s}
 	if d.places, err = s.match(source.Fields(), ""); err != nil {
 		return nil, err
 	}
@@ -57,8 +60,8 @@ func (d *Decoder[T]) Columns() []string {
 	return names
 }
 
-// Rows yields the rest of a reader's rows, and ends at the first error. They
-// share no memory with the batches or with each other.
+// Rows yields the rest of a reader's rows, and ends at the first error. They share no
+// memory with the batches, and a change to one shows in no other.
 func (d *Decoder[T]) Rows(reader array.RecordReader) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		if err := d.yieldAll(reader, yield); err != nil {
@@ -68,29 +71,48 @@ func (d *Decoder[T]) Rows(reader array.RecordReader) iter.Seq2[T, error] {
 }
 
 func (d *Decoder[T]) yieldAll(reader array.RecordReader, yield func(T, error) bool) error {
-	var value T
-	dst, count := reflect.ValueOf(&value).Elem(), int64(0)
+	var chunk []T
+	var count int64
 	for reader.Next() {
 		batch := reader.RecordBatch()
 		get, err := d.bind(batch)
 		if err != nil {
 			return err
 		}
-		if dst.Kind() == reflect.Pointer {
-			get = getPointer(dst.Type(), get)
-		}
-		for row := range int(batch.NumRows()) {
-			count++
-			value = *new(T)
-			if err := get(row, dst); err != nil {
-				return arrays.InRow(count, err)
+		for first := 0; first < int(batch.NumRows()); first += chunkRows {
+			chunk, err = appendChunk(chunk[:0], get, first, min(chunkRows, int(batch.NumRows())-first))
+			for i := range chunk {
+				if !yield(chunk[i], nil) {
+					return nil
+				}
 			}
-			if !yield(value, nil) {
-				return nil
+			if count += int64(len(chunk)); err != nil {
+				return arrays.InRow(count+1, err)
 			}
 		}
 	}
 	return reader.Err()
+}
+
+var everyRow = arrays.Sequence(chunkRows)
+
+// appendChunk appends at most chunkRows rows, or those before the first that fails.
+func appendChunk[T any](dst []T, get getter, first, count int) ([]T, error) {
+	added := slices.Grow(dst, count)[:len(dst)+count]
+	clear(added[len(dst):])
+	err := get(slotsOf(added[len(dst):]), first, everyRow[:count])
+	if err == nil {
+		return added, nil
+	}
+	if count == 1 {
+		return dst, err
+	}
+	for row := range count {
+		if dst, err = appendChunk(dst, get, first+row, 1); err != nil {
+			break
+		}
+	}
+	return dst, err
 }
 
 func (d *Decoder[T]) bind(batch arrow.RecordBatch) (getter, error) {
@@ -106,6 +128,9 @@ func (d *Decoder[T]) bind(batch arrow.RecordBatch) (getter, error) {
 				return nil, path(want.Name).errorf("%v", err)
 			}
 		}
+	}
+	if reflect.TypeFor[T]().Kind() == reflect.Pointer {
+		return getPointers(d.shape, d.plan(columns)), nil
 	}
 	return d.plan(columns), nil
 }
@@ -124,9 +149,9 @@ func planReadFields(s *shape, columns []arrow.Field, parent path) (func([]arrow.
 		for i, plan := range plans {
 			getters[i] = plan(values[i])
 		}
-		return func(row int, dst reflect.Value) error {
+		return func(dst slots, first int, rows []int32) error {
 			for i, get := range getters {
-				if err := get(row, dst.FieldByIndex(s.fields[i].index)); err != nil {
+				if err := get(dst.field(s.fields[i].offset), first, rows); err != nil {
 					return err
 				}
 			}
@@ -142,7 +167,7 @@ func planRead(s *shape, t arrow.DataType, at path) (readPlan, error) {
 		onNull = at.errorf("it is NULL, which %s cannot hold; use a pointer or sql.Null", s.goType)
 	}
 	if t.ID() == arrow.NULL {
-		return func(arrow.Array) getter { return func(int, reflect.Value) error { return onNull } }, nil
+		return func(arrow.Array) getter { return func(slots, int, []int32) error { return onNull } }, nil
 	}
 	plan, err := planReadValue(s, t, at)
 	return func(arr arrow.Array) getter {
@@ -150,23 +175,39 @@ func planRead(s *shape, t arrow.DataType, at path) (readPlan, error) {
 		if arr.NullN() == 0 {
 			return get
 		}
-		return func(row int, dst reflect.Value) error {
-			if arr.IsNull(row) {
+		var valid []int32
+		return func(dst slots, first int, rows []int32) error {
+			switch valid = validRows(valid, arr, first, rows); {
+			case len(valid) < len(rows) && onNull != nil:
 				return onNull
+			case len(valid) == 0:
+				return nil
 			}
-			return get(row, dst)
+			return get(dst, first, valid)
 		}
 	}, err
+}
+
+// validRows gives the rows that are not NULL, in the memory of an earlier result.
+func validRows(valid []int32, arr arrow.Array, first int, rows []int32) []int32 {
+	bits, offset, count := arr.NullBitmapBytes(), uint(arr.Data().Offset()+first), 0
+	valid = slices.Grow(valid[:0], len(rows))[:len(rows)]
+	for _, row := range rows {
+		bit := offset + uint(row)
+		valid[count] = row
+		count += int(bits[bit/8] >> (bit % 8) & 1)
+	}
+	return valid[:count]
 }
 
 func planReadValue(s *shape, t arrow.DataType, at path) (readPlan, error) {
 	switch {
 	case s.kind == pointerKind:
 		plan, err := planReadValue(s.elem, t, at)
-		return func(arr arrow.Array) getter { return getPointer(s.goType, plan(arr)) }, err
+		return func(arr arrow.Array) getter { return getPointers(s.elem, plan(arr)) }, err
 	case s.kind == nullKind:
 		plan, err := planReadValue(s.elem, t, at)
-		return func(arr arrow.Array) getter { return getValid(plan(arr)) }, err
+		return func(arr arrow.Array) getter { return getValid(s.validOffset(), plan(arr)) }, err
 	case s.kind == structKind && t.ID() == arrow.STRUCT:
 		return planReadStruct(s, t.(*arrow.StructType), at)
 	case s.kind == listKind && t.ID() == arrow.LIST:
@@ -177,80 +218,4 @@ func planReadValue(s *shape, t arrow.DataType, at path) (readPlan, error) {
 		return func(arr arrow.Array) getter { return getScalar(s, arr, at) }, nil
 	}
 	return nil, at.mismatch(s, t)
-}
-
-func getPointer(pointer reflect.Type, get getter) getter {
-	target := pointer.Elem()
-	return func(row int, dst reflect.Value) error {
-		dst.Set(reflect.New(target))
-		return get(row, dst.Elem())
-	}
-}
-
-func getValid(get getter) getter {
-	return func(row int, dst reflect.Value) error {
-		dst.Field(1).SetBool(true)
-		return get(row, dst.Field(0))
-	}
-}
-
-func planReadStruct(s *shape, t *arrow.StructType, at path) (readPlan, error) {
-	places, err := s.match(t.Fields(), at)
-	if err != nil {
-		return nil, err
-	}
-	plan, err := planReadFields(s, pick(places, t.Field), at)
-	return func(arr arrow.Array) getter { return plan(pick(places, arr.(*array.Struct).Field)) }, err
-}
-
-func pick[E any](places []int, at func(int) E) []E {
-	picked := make([]E, len(places))
-	for i, place := range places {
-		picked[i] = at(place)
-	}
-	return picked
-}
-
-func planReadList(s *shape, t *arrow.ListType, at path) (readPlan, error) {
-	plan, err := planRead(s.elem, t.Elem(), at.child("element"))
-	return func(arr arrow.Array) getter {
-		list := arr.(*array.List)
-		get := plan(list.ListValues())
-		return func(row int, dst reflect.Value) error {
-			start, end := list.ValueOffsets(row)
-			length := int(end - start)
-			dst.Set(reflect.MakeSlice(s.goType, length, length))
-			for i := range length {
-				if err := get(int(start)+i, dst.Index(i)); err != nil {
-					return err
-				}
-			}
-			return nil
-		}
-	}, err
-}
-
-func planReadMap(s *shape, t *arrow.MapType, at path) (readPlan, error) {
-	keyPlan, keyErr := planRead(s.key, t.KeyType(), at.child("key"))
-	valuePlan, valueErr := planRead(s.elem, t.ItemType(), at.child("value"))
-	return func(arr arrow.Array) getter {
-		entries := arr.(*array.Map)
-		getKey, getValue := keyPlan(entries.Keys()), valuePlan(entries.Items())
-		key, value := reflect.New(s.key.goType).Elem(), reflect.New(s.elem.goType).Elem()
-		return func(row int, dst reflect.Value) error {
-			start, end := entries.ValueOffsets(row)
-			dst.Set(reflect.MakeMapWithSize(s.goType, int(end-start)))
-			for i := range int(end - start) {
-				key.SetZero()
-				value.SetZero()
-				if err := errors.Join(getKey(int(start)+i, key), getValue(int(start)+i, value)); err != nil {
-					return err
-				}
-				if dst.SetMapIndex(key, value); dst.Len() == i {
-					return at.errorf("it has the key %#v twice", key)
-				}
-			}
-			return nil
-		}
-	}, errors.Join(keyErr, valueErr)
 }

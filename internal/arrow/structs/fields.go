@@ -20,19 +20,20 @@ type field struct {
 	name     string // of the column
 	tagged   bool   // the name comes from a tag
 	goName   string
-	index    []int
+	depth    int // of embedding
+	offset   uintptr
 	declared arrow.DataType // the type in the tag, or nil
 }
 
 func fieldsOf(t reflect.Type, outer []reflect.Type) ([]field, error) {
-	all, err := collectFields(t, nil, outer)
+	all, err := collectFields(t, outer)
 	if err != nil {
 		return nil, err
 	}
 	var fields []field
 	for _, f := range all {
 		// As in Go, a field hides those of its name that are embedded deeper.
-		if slices.ContainsFunc(all, func(g field) bool { return strings.EqualFold(f.name, g.name) && len(g.index) < len(f.index) }) {
+		if slices.ContainsFunc(all, func(g field) bool { return strings.EqualFold(f.name, g.name) && g.depth < f.depth }) {
 			continue
 		}
 		if i := slices.IndexFunc(fields, func(g field) bool { return strings.EqualFold(f.name, g.name) }); i >= 0 {
@@ -46,27 +47,30 @@ func fieldsOf(t reflect.Type, outer []reflect.Type) ([]field, error) {
 	return fields, nil
 }
 
-func collectFields(t reflect.Type, index []int, outer []reflect.Type) ([]field, error) {
+func collectFields(t reflect.Type, outer []reflect.Type) ([]field, error) {
 	var fields []field
 	for i := range t.NumField() {
-		found, err := fieldsFrom(t.Field(i), append(slices.Clip(index), i), outer)
+		found, err := fieldsFrom(t.Field(i), outer)
 		if err != nil {
 			return nil, fmt.Errorf("field %s: %w", t.Field(i).Name, err)
 		}
-		fields = append(fields, found...)
+		for _, f := range found {
+			f.depth, f.offset = f.depth+1, f.offset+t.Field(i).Offset
+			fields = append(fields, f)
+		}
 	}
 	return fields, nil
 }
 
 // fieldsFrom gives what one Go field adds: nothing, itself, or all that it embeds.
-func fieldsFrom(sf reflect.StructField, index []int, outer []reflect.Type) ([]field, error) {
+func fieldsFrom(sf reflect.StructField, outer []reflect.Type) ([]field, error) {
 	tag := sf.Tag.Get("delta")
 	embedded := sf.Anonymous && tag == ""
 	switch {
 	case tag == "-":
 		return nil, nil
 	case embedded && isRecord(sf.Type):
-		return collectFields(sf.Type, index, outer)
+		return collectFields(sf.Type, outer)
 	case embedded && sf.Type.Kind() == reflect.Pointer && isRecord(sf.Type.Elem()):
 		return nil, errors.New("it is an embedded pointer; embed the struct itself, or name a struct column in a tag")
 	case !sf.IsExported() && tag != "":
@@ -75,7 +79,7 @@ func fieldsFrom(sf reflect.StructField, index []int, outer []reflect.Type) ([]fi
 		return nil, nil
 	}
 	name, typeName, _ := strings.Cut(tag, ",")
-	f := field{name: name, tagged: name != "", goName: sf.Name, index: index}
+	f := field{name: name, tagged: name != "", goName: sf.Name}
 	if !f.tagged {
 		f.name = sf.Name
 	}

@@ -1,10 +1,9 @@
 package structs
 
 import (
-	"math"
-	"reflect"
-	"strings"
+	"slices"
 	"time"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -35,94 +34,90 @@ func goesWith(k kind, t arrow.DataType) bool {
 
 // getScalar reads an array that the shape goes with.
 func getScalar(s *shape, arr arrow.Array, at path) getter {
+	if codec := numberCodecs[s.goType.Kind()]; codec != nil {
+		return codec.getter(arr, func(value any) error {
+			if s.kind == floatKind {
+				return at.errorf("%v does not fit %s exactly", value, s.goType)
+			}
+			return at.errorf("%v does not fit %s", value, s.goType)
+		})
+	}
 	switch a := arr.(type) {
 	case *array.Boolean:
-		return func(row int, dst reflect.Value) error { dst.SetBool(a.Value(row)); return nil }
-	case *array.Int8:
-		return getInteger(s, a.Values(), at)
-	case *array.Int16:
-		return getInteger(s, a.Values(), at)
-	case *array.Int32:
-		return getInteger(s, a.Values(), at)
-	case *array.Int64:
-		return getInteger(s, a.Values(), at)
-	case *array.Float32:
-		return getFloat(s, a.Values(), at)
-	case *array.Float64:
-		return getFloat(s, a.Values(), at)
-	case *array.Decimal128:
-		return getDecimal(s, a, at)
-	case *array.String:
-		return getText(s, a.Value, at)
-	case *array.Binary:
-		return getText(s, a.ValueString, at)
-	case *array.Date32:
-		return func(row int, dst reflect.Value) error {
-			*timeAt(dst) = time.Unix(int64(a.Value(row))*secondsPerDay, 0).UTC()
+		return func(dst slots, first int, rows []int32) error {
+			for _, row := range rows {
+				*slot[bool](dst, int(row)) = a.Value(first + int(row))
+			}
 			return nil
 		}
+	case *array.Decimal128:
+		return getDecimals(a.Values(), a.DataType().(*arrow.Decimal128Type).Scale)
+	case *array.Date32:
+		return getDates(a.Values())
+	case *array.Timestamp:
+		return getTimestamps(a.Values())
 	}
-	micros := arr.(*array.Timestamp).Values()
-	return func(row int, dst reflect.Value) error {
-		*timeAt(dst) = time.UnixMicro(int64(micros[row])).UTC()
-		return nil
-	}
+	return getText(s, arr.Data(), at)
 }
 
-func getInteger[N arrow.IntType](s *shape, values []N, at path) getter {
-	return func(row int, dst reflect.Value) error {
-		switch n := int64(values[row]); {
-		case s.kind == intKind && !dst.OverflowInt(n):
-			dst.SetInt(n)
-		case s.kind == uintKind && n >= 0 && !dst.OverflowUint(uint64(n)):
-			dst.SetUint(uint64(n))
-		default:
-			return at.errorf("%d does not fit %s", n, s.goType)
+func getDecimals(values []decimal128.Num, scale int32) getter {
+	return func(dst slots, first int, rows []int32) error {
+		for _, row := range rows {
+			*slot[Decimal](dst, int(row)) = Decimal{values[first+int(row)], scale}
 		}
 		return nil
 	}
 }
 
-func getFloat[F float32 | float64](s *shape, values []F, at path) getter {
-	return func(row int, dst reflect.Value) error {
-		f := float64(values[row])
-		if dst.SetFloat(f); dst.Float() != f && !math.IsNaN(f) {
-			return at.errorf("%v does not fit %s exactly", f, s.goType)
+func getDates(days []arrow.Date32) getter {
+	return func(dst slots, first int, rows []int32) error {
+		for _, row := range rows {
+			*slot[time.Time](dst, int(row)) = time.Unix(int64(days[first+int(row)])*secondsPerDay, 0).UTC()
 		}
 		return nil
 	}
 }
 
-func getDecimal(s *shape, arr *array.Decimal128, at path) getter {
-	scale := arr.DataType().(*arrow.Decimal128Type).Scale
-	return func(row int, dst reflect.Value) error {
-		n := arr.Value(row)
-		switch low := n.LowBits(); {
-		case s.kind == decimalKind:
-			*decimalAt(dst) = Decimal{n, scale}
-		case s.kind == intKind && n == decimal128.FromI64(int64(low)) && !dst.OverflowInt(int64(low)):
-			dst.SetInt(int64(low))
-		case s.kind == uintKind && n.HighBits() == 0 && !dst.OverflowUint(low):
-			dst.SetUint(low)
-		default:
-			return at.errorf("%s does not fit %s", Decimal{n, scale}, s.goType)
+func getTimestamps(micros []arrow.Timestamp) getter {
+	return func(dst slots, first int, rows []int32) error {
+		for _, row := range rows {
+			*slot[time.Time](dst, int(row)) = time.UnixMicro(int64(micros[first+int(row)])).UTC()
 		}
 		return nil
 	}
 }
 
-// getText copies each value, since text gives a view of the array's buffer.
-func getText(s *shape, text func(row int) string, at path) getter {
-	return func(row int, dst reflect.Value) error {
-		switch value := text(row); {
-		case s.kind == stringKind:
-			dst.SetString(strings.Clone(value))
-		case s.kind == bytesKind:
-			dst.SetBytes(append([]byte{}, value...))
-		case dst.Len() == len(value):
-			copy(dst.Bytes(), value)
-		default:
-			return at.errorf("%d bytes do not fit %s exactly", len(value), s.goType)
+// getText copies the bytes out of an array of strings or binaries.
+func getText(s *shape, data arrow.ArrayData, at path) getter {
+	var text []byte
+	if buffer := data.Buffers()[2]; buffer != nil {
+		text = buffer.Bytes()
+	}
+	return func(dst slots, first int, rows []int32) error {
+		offsets := arrow.GetOffsets[int32](data, 1)[first:]
+		if s.kind == byteArrayKind {
+			for _, row := range rows {
+				value, size := text[offsets[row]:offsets[row+1]], int(s.goType.Size())
+				if len(value) != size {
+					return at.errorf("%d bytes do not fit %s exactly", len(value), s.goType)
+				}
+				copy(unsafe.Slice(slot[byte](dst, int(row)), size), value)
+			}
+			return nil
+		}
+		for rows := range blocks(offsets, rows, 1) {
+			start, end := spanOf(offsets, rows)
+			if s.kind == stringKind {
+				block := string(text[start:end])
+				for _, row := range rows {
+					*slot[string](dst, int(row)) = block[offsets[row]-start : offsets[row+1]-start]
+				}
+				continue
+			}
+			block := append([]byte{}, text[start:end]...)
+			for _, row := range rows {
+				*slot[[]byte](dst, int(row)) = slices.Clip(block[offsets[row]-start : offsets[row+1]-start])
+			}
 		}
 		return nil
 	}

@@ -23,11 +23,10 @@ const unfittedKey = "levee.structs"
 
 // NewReader returns a Reader that has no columns until it is fitted or described.
 func NewReader[T any](rows iter.Seq2[T, error]) (*Reader, error) {
-	s, err := rowShape[T]()
+	e, err := newEncoder[T]()
 	if err != nil {
 		return nil, err
 	}
-	e := &Encoder[T]{codec{shape: s}}
 	return &Reader{arrays.NewReader(nil, e.Batches(rows)), &e.codec}, nil
 }
 

@@ -42,7 +42,7 @@ func (s *shape) schema(hint tableHint) (*arrow.Schema, error) {
 		return nil, err
 	}
 	// A type in a tag is right if the field can be written to it.
-	if _, _, err := new(byteCounter).planFields(s, columns.Fields(), ""); err != nil {
+	if _, err := new(byteCounter).planFields(s, columns.Fields(), ""); err != nil {
 		return nil, err
 	}
 	return columns, nil

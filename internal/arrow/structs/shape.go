@@ -1,7 +1,8 @@
 // Package structs moves rows between Go structs and Arrow batches.
 //
 // A Go type is studied once, into a shape. A Decoder or Encoder pairs that shape
-// with the columns of one schema, and leaves only closures to run for each row.
+// with the columns of one schema, and then works a column at a time through the
+// fields' offsets. Only maps take reflection for each value.
 package structs
 
 import (
@@ -35,6 +36,7 @@ const (
 type shape struct {
 	kind      kind
 	goType    reflect.Type
+	sliceType reflect.Type // of goType
 	key, elem *shape
 	fields    []field
 }
@@ -43,6 +45,21 @@ type shape struct {
 func (s *shape) nullable() bool {
 	return slices.Contains([]kind{pointerKind, nullKind, bytesKind, listKind, mapKind}, s.kind)
 }
+
+// borrows reports whether a value refers to memory that its owner may use again. Even
+// a string may be a view of a buffer, as those of Arrow's arrays are.
+func (s *shape) borrows() bool {
+	switch s.kind {
+	case stringKind, bytesKind, pointerKind, listKind, mapKind:
+		return true
+	case nullKind:
+		return s.elem.borrows()
+	}
+	return slices.ContainsFunc(s.fields, field.borrows)
+}
+
+// validOffset is that of Valid in an sql.Null, whose value comes first.
+func (s *shape) validOffset() uintptr { return s.goType.Field(1).Offset }
 
 var rowShapes sync.Map // reflect.Type to *shape
 
@@ -75,7 +92,7 @@ func shapeOf(t reflect.Type, outer []reflect.Type) (*shape, error) {
 	if !ok {
 		return nil, fmt.Errorf("no column type holds %s; the tag `delta:\"-\"` leaves a field out", t)
 	}
-	s, outer := &shape{kind: k, goType: t}, append(outer, t)
+	s, outer := &shape{kind: k, goType: t, sliceType: reflect.SliceOf(t)}, append(outer, t)
 	var err error
 	switch k {
 	case pointerKind, listKind:
@@ -136,8 +153,3 @@ func kindOfStruct(t reflect.Type) kind {
 	}
 	return structKind
 }
-
-// timeAt and decimalAt reach into an addressable value of their kind, whatever
-// its type is named. kindOfStruct has checked that the layouts are the same.
-func timeAt(v reflect.Value) *time.Time  { return (*time.Time)(v.Addr().UnsafePointer()) }
-func decimalAt(v reflect.Value) *Decimal { return (*Decimal)(v.Addr().UnsafePointer()) }

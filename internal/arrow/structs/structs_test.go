@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 )
@@ -252,7 +253,7 @@ func TestLargeRowsMakeShortBatches(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	row, lengths := one[[]byte]{make([]byte, batchBytes/2)}, []int64{}
+	row, lengths := one[[]byte]{make([]byte, exec.BatchBytes/2)}, []int64{}
 	thrice := func(yield func(one[[]byte], error) bool) {
 		for range 3 {
 			yield(row, nil)
