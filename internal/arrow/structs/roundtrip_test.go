@@ -1,0 +1,235 @@
+package structs
+
+import (
+	"database/sql"
+	"errors"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unsafe"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/badrow"
+)
+
+type part struct {
+	Flag  bool
+	Name  *string
+	Sizes []uint16
+}
+
+type audit struct {
+	Day  time.Time `delta:",date"`
+	Seen sql.NullTime
+}
+
+type everything struct {
+	Small int8
+	audit
+	Huge   uint64
+	Ratio  *float32
+	Price  sql.Null[money] `delta:",decimal(20,2)"`
+	Text   string
+	Maybe  sql.NullString
+	Bytes  []byte
+	Key    [3]byte
+	Main   *part
+	Inline part
+	Parts  []*part
+	Grid   [][]string
+	ByName map[string]part
+	Wide   *struct{ Block [blockBytes + 1]byte }
+}
+
+// scramble gives a value that a column holds exactly.
+func scramble(r *rand.Rand, value reflect.Value) {
+	v := reflect.NewAt(value.Type(), value.Addr().UnsafePointer()).Elem() // unexported fields too
+	length := r.IntN(4)
+	if r.IntN(3000) == 0 {
+		length = 300
+	}
+	switch target := v.Addr().Interface().(type) {
+	case *time.Time:
+		*target = time.Unix(int64(r.IntN(40000)-20000)*secondsPerDay, 0).UTC()
+	case *money:
+		*target = cents(int64(r.Uint64()))
+	default:
+		switch kind, _ := kindOf(v.Type()); {
+		case kind == boolKind:
+			v.SetBool(length%2 == 0)
+		case kind == intKind:
+			v.SetInt(int64(r.Uint64()))
+		case kind == uintKind:
+			v.SetUint(r.Uint64())
+		case kind == floatKind:
+			v.SetFloat(r.NormFloat64())
+		case kind == stringKind:
+			v.SetString(strings.Repeat(string(rune('a'+r.IntN(26))), length*length))
+		case kind == byteArrayKind:
+			scramble(r, v.Index(r.IntN(v.Len())))
+		case kind == structKind:
+			for i := range v.NumField() {
+				scramble(r, v.Field(i))
+			}
+		case r.IntN(4) == 0, v.Type() == reflect.TypeOf(everything{}.Wide) && r.IntN(50) > 0: // NULL
+		case kind == nullKind:
+			scramble(r, v.Field(0))
+			v.Field(1).SetBool(true)
+		case kind == pointerKind:
+			v.Set(reflect.New(v.Type().Elem()))
+			scramble(r, v.Elem())
+		case kind == mapKind:
+			v.Set(reflect.MakeMap(v.Type()))
+			for range length {
+				key, item := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+				scramble(r, key)
+				scramble(r, item)
+				v.SetMapIndex(key, item)
+			}
+		default:
+			v.Set(reflect.MakeSlice(v.Type(), length, length))
+			for i := range length {
+				scramble(r, v.Index(i))
+			}
+		}
+	}
+}
+
+// encodeAll gives a reader whose batches are slices, so that their arrays have offsets.
+func encodeAll[T any](t *testing.T, columns *arrow.Schema, rows func(func(T, error) bool)) (array.RecordReader, error) {
+	t.Helper()
+	encoder, err := NewEncoder[T](columns)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var batches []arrow.RecordBatch
+	for batch, err := range encoder.Batches(rows) {
+		if err != nil {
+			return nil, err
+		}
+		batches = append(batches, batch.NewSlice(0, batch.NumRows()/3), batch.NewSlice(batch.NumRows()/3, batch.NumRows()))
+	}
+	return array.NewRecordReader(encoder.Schema(), batches)
+}
+
+func each[T any](rows []T) func(func(T, error) bool) {
+	return func(yield func(T, error) bool) {
+		for i := 0; i < len(rows) && yield(rows[i], nil); i++ {
+		}
+	}
+}
+
+func roundTrip[T any](t *testing.T, want []T) {
+	t.Helper()
+	columns, err := SchemaOf[T]()
+	if err != nil {
+		t.Fatal(err)
+	}
+	reader, err := encodeAll(t, columns, each(want))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got, err := readAll[T](reader)
+	if err != nil || len(got) != len(want) {
+		t.Fatalf("read %d rows of %d: %v", len(got), len(want), err)
+	}
+	for i := range want {
+		if !reflect.DeepEqual(got[i], want[i]) {
+			t.Fatalf("row %d is %+v, want %+v", i, got[i], want[i])
+		}
+	}
+}
+
+func TestRandomRowsComeBack(t *testing.T) {
+	r, rows := rand.New(rand.NewPCG(1, 2)), make([]everything, batchRows+chunkRows+7)
+	pointers := make([]*everything, len(rows))
+	for i := range rows {
+		pointers[i] = &rows[i]
+		scramble(r, reflect.ValueOf(pointers[i]).Elem())
+	}
+	roundTrip(t, rows)
+	roundTrip(t, pointers)
+}
+
+func TestRowsAreCopiedAsTheyArrive(t *testing.T) {
+	type row struct {
+		Text    string
+		Bytes   []byte
+		Pointer *byte
+	}
+	buffer := []byte{0}
+	reader, err := encodeAll(t, columnsOf(t, "text string, bytes binary, pointer int"), func(yield func(row, error) bool) {
+		for buffer[0] = 'a'; buffer[0] < 'c'; buffer[0]++ {
+			yield(row{unsafe.String(&buffer[0], 1), buffer, &buffer[0]}, nil)
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantAll(t, [][2]string{{outcome(readAll[row](reader)), `[{"Text":"a","Bytes":"YQ==","Pointer":97},{"Text":"b","Bytes":"Yg==","Pointer":98}]`}})
+}
+
+func TestGrowingARowLeavesTheNextAlone(t *testing.T) {
+	type row struct {
+		Bytes []byte
+		List  []int
+	}
+	rows, err := readAll[row](array.NewJSONReader(strings.NewReader(`{"bytes":"a","list":[1]} {"bytes":"b","list":[2]}`),
+		columnsOf(t, "bytes string, list array<int>"), array.WithChunk(2)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows[0] = row{append(rows[0].Bytes, 'x'), append(rows[0].List, 9)}
+	if want := (row{[]byte("b"), []int{2}}); !reflect.DeepEqual(rows[1], want) {
+		t.Errorf("the second row is %v", rows[1])
+	}
+}
+
+func TestTheEarliestBadRowIsNamed(t *testing.T) {
+	type wide struct {
+		A, B int
+		C    *int
+	}
+	type narrow struct {
+		A, B int8
+		C    *int8
+	}
+	spoil := map[string]func(*wide){"a": func(r *wide) { r.A = 300 }, "b": func(r *wide) { r.B = 300 }, "c": func(r *wide) { r.C = new(300) }}
+	for _, bad := range []int{0, chunkRows - 1, chunkRows, batchRows + 5} {
+		for column := range spoil {
+			rows := slices.Repeat([]wide{{}}, bad+2)
+			spoil[column](&rows[bad])
+			rows[bad+1] = wide{300, 300, new(300)}
+			check := func(what string, err error) {
+				if found, ok := errors.AsType[*badrow.RowError](err); !ok || found.Row != int64(bad+1) || found.Column != column {
+					t.Errorf("%s with a bad %s in row %d: %v", what, column, bad+1, err)
+				}
+			}
+			_, err := encodeAll(t, columnsOf(t, "a tinyint, b tinyint, c tinyint"), each(rows))
+			check("writing", err)
+
+			reader, err := encodeAll(t, columnsOf(t, "a int, b int, c int"), each(rows))
+			if err != nil {
+				t.Fatal(err)
+			}
+			decoder, err := NewDecoder[narrow](reader.Schema())
+			if err != nil {
+				t.Fatal(err)
+			}
+			good := 0
+			for _, err = range decoder.Rows(reader) {
+				if err == nil {
+					good++
+				}
+			}
+			if check("reading", err); good != bad {
+				t.Errorf("%d rows came before bad row %d", good, bad+1)
+			}
+		}
+	}
+}
