@@ -68,11 +68,11 @@ def through_command(e: Errand) -> Outcome:
             return process.run(e.levee, "copy", e.source, _table(e)).seconds, 0
         case Kind.SCAN | Kind.EXPORT:
             form = "arrow" if e.job.kind == Kind.SCAN else "csv"
+            where = ["--where", e.job.where] if e.job.where else []
             output = e.target / f"rows.{form}" if e.checked or form == "csv" else Path("/dev/null")
             with output.open("wb") as file:
                 start = time.perf_counter()
-                command = [str(e.levee), "scan", str(e.source), "--where", e.job.where, "--format", form]
-                subprocess.run(command, stdout=file, check=True)
+                subprocess.run([e.levee, "scan", e.source, *where, "--format", form], stdout=file, check=True)
                 return time.perf_counter() - start, 0
     return None
 
@@ -113,7 +113,11 @@ def _listens(port: int) -> bool:
 
 def _metastore(e: Errand) -> Path:
     """Make one in the target, in which the source is an external table."""
-    process.run(e.levee, "sql", "--metastore", e.target, f"CREATE TABLE source LOCATION '{e.source}'")
+    script = f"""
+        CREATE STORAGE CREDENTIAL disk TYPE LOCAL;
+        CREATE EXTERNAL LOCATION input URL '{e.source}' WITH (STORAGE CREDENTIAL disk);
+        CREATE TABLE source LOCATION '{e.source}'"""
+    process.run(e.levee, "sql", "--metastore", e.target, script)
     return e.target
 
 
