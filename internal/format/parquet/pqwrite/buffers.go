@@ -68,12 +68,11 @@ func (p *pageStore) writeTo(out *output) {
 	}
 }
 
-func (p *pageStore) reset() {
+func (p *pageStore) release() {
 	for _, b := range p.blocks {
 		blockPool.Put(b)
 	}
-	clear(p.blocks)
-	*p = pageStore{head: p.head[:0], blocks: p.blocks[:0]}
+	*p = pageStore{}
 }
 
 func (p *pageStore) memory() int { return cap(p.head) + len(p.blocks)*blockSize }
@@ -87,12 +86,7 @@ type output struct {
 	err     error
 }
 
-func (o *output) begin() {
-	o.pending = blockPool.Get().(*block)[:0]
-	if o.offset == 0 {
-		o.write([]byte(magic))
-	}
-}
+func (o *output) begin() { o.pending = blockPool.Get().(*block)[:0] }
 
 func (o *output) write(b []byte) {
 	o.offset += int64(len(b))
@@ -105,6 +99,17 @@ func (o *output) write(b []byte) {
 		return
 	}
 	o.pending = append(o.pending, b...)
+}
+
+func (o *output) copyFrom(r io.Reader, n int64) {
+	b := blockPool.Get().(*block)
+	defer blockPool.Put(b)
+	for ; n > 0 && o.err == nil; n -= blockSize {
+		piece := b[:min(n, blockSize)]
+		if _, o.err = io.ReadFull(r, piece); o.err == nil {
+			o.write(piece)
+		}
+	}
 }
 
 func (o *output) send(b []byte) {

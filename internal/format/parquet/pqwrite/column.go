@@ -1,6 +1,7 @@
 package pqwrite
 
 import (
+	"bytes"
 	"errors"
 	"math/bits"
 
@@ -12,6 +13,10 @@ const (
 	// Large pages compress better, but every column holds one open.
 	minPageBytes = 64 << 10
 	maxPageBytes = 384 << 10
+	// maxPageEntries is how much a reader decodes to find one row.
+	maxPageEntries = 3 * maxStepRows
+	// maxPageWeight bounds what a page of dictionary indices expands to.
+	maxPageWeight = 8 << 20
 	// pieceBytes is the most that is added to a page at once, unless one row is larger.
 	pieceBytes = 48 << 10
 	// pageSizeLimit leaves room, within Parquet's 32-bit sizes, for a codec to expand a page.
@@ -30,6 +35,12 @@ type valueEncoder interface {
 	takeBounds() bounds
 }
 
+// entryObserver is a valueEncoder with a dictionary.
+type entryObserver interface {
+	// observeEntries adds the entries [from, to) to the next bounds.
+	observeEntries(from, to int)
+}
+
 // settler is a valueEncoder that may leave the last values of an indexed page plain.
 type settler interface {
 	// settle turns those values into indices.
@@ -38,8 +49,12 @@ type settler interface {
 
 // page is the data page that a column is filling.
 type page struct {
-	def, rep []byte
-	entries  int // values and nulls
+	def, rep   []byte
+	entries    int // values and nulls
+	nulls      int
+	weight     int    // of the values, as they would be plain
+	bounds     bounds // beyond those that the valueEncoder has
+	oldEntries int    // in the dictionary when the page began
 	// The values are in indices if the page is indexed, and else in plain.
 	indexed bool
 	indices []uint32
@@ -59,19 +74,17 @@ type column struct {
 	page
 	chunk chunkCounts
 	pages pageStore
-
-	fileNulls  int64
-	fileBounds bounds
 }
 
 type chunkCounts struct {
 	entries, nulls, uncompressed int64
 	indexedPages, plainPages     int32
+	bounds                       bounds
+	index                        []pageEntry
 }
 
 func (c *column) startChunk() {
-	c.chunk = chunkCounts{}
-	c.pages.reset()
+	c.chunk, c.pages, c.oldEntries = chunkCounts{}, pageStore{}, 0
 	if d := c.values.dictionary(); d != nil {
 		d.reset()
 		c.indexed = c.policy.startChunk()
@@ -88,10 +101,10 @@ func (c *column) add(sel selection, entries int, s *scratch) error {
 		if err := c.values.add(&c.page, sel, s); err != nil {
 			return c.fail(err)
 		}
+		c.weight += c.values.weigh(sel.data, sel.from, sel.to)
 	}
 	c.entries += entries
-	c.chunk.entries += int64(entries)
-	c.chunk.nulls += int64(entries - sel.count)
+	c.nulls += entries - sel.count
 	if c.pageIsFull() {
 		if err := c.endPage(false, s); err != nil {
 			return c.fail(err)
@@ -103,13 +116,13 @@ func (c *column) add(sel selection, entries int, s *scratch) error {
 func (c *column) pageIsFull() bool {
 	switch {
 	case !c.indexed:
-		return c.entries >= c.pageBytes/4 || len(c.plain) >= c.pageBytes
-	case len(c.values.dictionary().plain()) > maxDictionaryBytes:
+		return c.entries >= min(c.pageBytes/4, maxPageEntries) || len(c.plain) >= c.pageBytes
+	case len(c.values.dictionary().plain()) > maxDictionaryBytes || c.weight >= maxPageWeight:
 		return true
 	case c.chunk.indexedPages == 0:
 		return c.entries >= c.policy.trialEntries()
 	}
-	return c.entries >= c.pageBytes/8
+	return c.entries >= min(c.pageBytes/8, maxPageEntries)
 }
 
 func (c *column) settle() {
@@ -121,6 +134,7 @@ func (c *column) settle() {
 // abandonDictionary makes the open page, and the rest of the chunk, plain.
 func (c *column) abandonDictionary() {
 	d := c.values.dictionary()
+	c.coverOldEntries()
 	c.plain = d.appendPlain(c.plain, c.indices)
 	c.indexed, c.indices = false, nil
 	if c.chunk.indexedPages == 0 {
@@ -143,6 +157,9 @@ func (c *column) endPage(last bool, s *scratch) error {
 		return err
 	}
 	c.page = page{def: c.def[:0], rep: c.rep[:0], indexed: keep, indices: c.indices[:0], plain: c.plain[:0]}
+	if keep {
+		c.oldEntries = c.values.dictionary().len()
+	}
 	return nil
 }
 
@@ -152,6 +169,7 @@ func (c *column) storePage(s *scratch) error {
 	content := pageContent{levels: s.levels, values: c.plain}
 	switch {
 	case c.indexed:
+		c.coverOldEntries()
 		width := indexBits(c.values.dictionary())
 		s.packed = appendHybrid(append(s.packed[:0], byte(width)), c.indices, width, packIndices)
 		header.encoding, content.values, content.indexed = format.RLEDictionary, s.packed, true
@@ -163,11 +181,24 @@ func (c *column) storePage(s *scratch) error {
 	default:
 		c.chunk.plainPages++
 	}
-	return c.emit(header, content, &c.compressor, c.pages.append, s)
+	start := c.pages.size
+	if err := c.emit(header, content, &c.compressor, &c.pages, s); err != nil {
+		return err
+	}
+	c.bounds.include(c.values.takeBounds())
+	entry := pageEntry{size: c.pages.size - start, rows: c.entries, nulls: c.nulls, allNull: c.nulls == c.entries, min: c.bounds.plainMin, max: c.bounds.plainMax}
+	if c.maxRep > 0 {
+		entry.rows = bytes.Count(c.rep, []byte{0})
+	}
+	c.chunk.index = append(c.chunk.index, entry)
+	c.chunk.bounds.include(c.bounds)
+	c.chunk.entries += int64(c.entries)
+	c.chunk.nulls += int64(c.nulls)
+	return nil
 }
 
-// emit compresses a page and hands it to write, header first.
-func (c *column) emit(h pageHeader, content pageContent, z *compressor, write func([]byte), s *scratch) error {
+// emit compresses a page and stores it, header first.
+func (c *column) emit(h pageHeader, content pageContent, z *compressor, to *pageStore, s *scratch) error {
 	h.uncompressed = len(content.levels) + len(content.values)
 	if h.uncompressed > pageSizeLimit {
 		return errors.New("a row is too large for a Parquet page")
@@ -179,39 +210,36 @@ func (c *column) emit(h pageHeader, content pageContent, z *compressor, write fu
 	h.compressed = len(head) + len(tail)
 	s.header = h.append(s.header[:0])
 	c.chunk.uncompressed += int64(len(s.header) + h.uncompressed)
-	write(s.header)
-	write(head)
-	write(tail)
+	to.append(s.header)
+	to.append(head)
+	to.append(tail)
 	return nil
 }
 
-// endChunk writes the column's part of the row group and starts the next.
-func (c *column) endChunk(out *output, s *scratch) (format.ColumnMetaData, error) {
-	meta := format.ColumnMetaData{Type: c.physical, PathInSchema: c.path, Codec: c.compressor.codec.id}
+// endChunk gives up the column's part of the row group and starts the next.
+func (c *column) endChunk(done *chunk, s *scratch) error {
 	if err := c.endPage(true, s); err != nil {
-		return meta, err
+		return err
 	}
-	start := out.offset
 	if c.chunk.indexedPages > 0 {
-		meta.DictionaryPageOffset = start
 		d := c.values.dictionary()
 		header := pageHeader{kind: format.DictionaryPage, encoding: format.Plain, values: d.len()}
-		if err := c.emit(header, pageContent{values: d.plain()}, &compressor{codec: c.compressor.codec, words: c.compressor.words}, out.write, s); err != nil {
-			return meta, err
+		if err := c.emit(header, pageContent{values: d.plain()}, &compressor{codec: c.compressor.codec, words: c.compressor.words}, &done.dictionary, s); err != nil {
+			return err
 		}
 	}
-	meta.DataPageOffset = out.offset
-	c.pages.writeTo(out)
-	meta.NumValues = c.chunk.entries
-	meta.TotalCompressedSize = out.offset - start
-	meta.TotalUncompressedSize = c.chunk.uncompressed
-	meta.Encoding, meta.EncodingStats = c.chunk.encodings()
-	meta.Statistics = c.takeStatistics()
+	done.pages, done.index, done.bounds = c.pages, c.chunk.index, c.chunk.bounds
+	done.meta = format.ColumnMetaData{
+		Type: c.physical, PathInSchema: c.path, Codec: c.compressor.codec.id, NumValues: c.chunk.entries,
+		DataPageOffset: int64(done.dictionary.size), Statistics: c.chunk.statistics(),
+		TotalCompressedSize: int64(done.dictionary.size + done.pages.size), TotalUncompressedSize: c.chunk.uncompressed,
+	}
+	done.meta.Encoding, done.meta.EncodingStats = c.chunk.encodings()
 	c.startChunk()
-	return meta, nil
+	return nil
 }
 
-func (n chunkCounts) encodings() (used []format.Encoding, pages []format.PageEncodingStats) {
+func (n *chunkCounts) encodings() (used []format.Encoding, pages []format.PageEncodingStats) {
 	used = []format.Encoding{format.Plain, format.RLE}
 	if n.indexedPages > 0 {
 		used = append(used, format.RLEDictionary)
@@ -248,8 +276,8 @@ func (c *column) memory() int {
 
 // release drops the buffers, with any rows in them.
 func (c *column) release() {
-	c.pages.reset()
-	c.pages, c.page = pageStore{}, page{indexed: c.indexed}
+	c.pages.release()
+	c.page = page{indexed: c.indexed}
 	if d := c.values.dictionary(); d != nil {
 		d.release()
 	}

@@ -67,6 +67,9 @@ func (e *wideDecimalEncoder) add(p *page, sel selection, s *scratch) error {
 	return nil
 }
 
+// observeEntries has nothing to add, as add observes every value.
+func (e *wideDecimalEncoder) observeEntries(_, _ int) {}
+
 func (e *wideDecimalEncoder) observe(values []decimal128.Num, t *arrow.Decimal128Type) error {
 	if !e.seen {
 		e.lowest, e.utmost, e.seen = values[0], values[0], true

@@ -67,7 +67,11 @@ func (e *numberEncoder[T, W]) settle(p *page) {
 func (e *numberEncoder[T, W]) index(p *page, values []T) {
 	known := e.dict.len()
 	e.dict.index(extend(&p.indices, len(values)), cast[W](values))
-	e.observe(cast[T](e.dict.values[known:]))
+	e.observeEntries(known, e.dict.len())
+}
+
+func (e *numberEncoder[T, W]) observeEntries(from, to int) {
+	e.observe(cast[T](e.dict.values[from:to]))
 }
 
 func (e *numberEncoder[T, W]) observe(values []T) {

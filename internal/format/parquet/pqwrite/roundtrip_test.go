@@ -113,6 +113,7 @@ func valuesIn(arrays ...arrow.Array) (values []any) {
 func roundTrip(t *testing.T, opts *Options, batches ...arrow.RecordBatch) []byte {
 	t.Helper()
 	data, summary := writeFile(t, opts, batches...)
+	checkPageIndex(t, data)
 	table := readTable(t, data)
 	stats := summary.Columns
 	for c, f := range batches[0].Schema().Fields() {

@@ -45,13 +45,13 @@ func (s *scratch) emptySlots(depth int) *slots {
 	return e
 }
 
-// fit returns an end, up to to, for which the rows weigh at most limit. It
-// takes one row at least.
-func fit(from, to, limit int, weigh func(from, to int) int) int {
-	for to-from > 1 && weigh(from, to) > limit {
+// fit returns an end, up to to, for which the rows weigh at most limit, and their
+// weight. It takes one row at least.
+func fit(from, to, limit int, weigh func(from, to int) int) (end, weight int) {
+	for weight = weigh(from, to); to-from > 1 && weight > limit; weight = weigh(from, to) {
 		to = from + (to-from)/2
 	}
-	return to
+	return to, weight
 }
 
 // weigh estimates the plain size of the positions [from, to) of data.
@@ -89,7 +89,7 @@ func (n *node) childData(data arrow.ArrayData, child *node) (arrow.ArrayData, in
 // write adds the rows [from, to) of a top-level field to its columns.
 func (n *node) write(data arrow.ArrayData, from, to int, s *scratch) error {
 	for from < to {
-		end := fit(from, to, pieceBytes, func(from, to int) int { return n.weigh(data, from, to) })
+		end, _ := fit(from, to, pieceBytes, func(from, to int) int { return n.weigh(data, from, to) })
 		write := n.writeNested
 		if n.column != nil {
 			write = n.writeFlat

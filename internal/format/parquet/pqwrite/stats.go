@@ -37,36 +37,41 @@ type bounds struct {
 	hasNaN             bool
 }
 
-// takeStatistics returns the statistics of the chunk and adds them to the file's.
-func (c *column) takeStatistics() format.Statistics {
-	b, file := c.values.takeBounds(), &c.fileBounds
-	c.fileNulls += c.chunk.nulls
-	file.hasNaN = file.hasNaN || b.hasNaN
-	if b.min != nil {
-		if file.min == nil || arrays.Compare(b.min, file.min) < 0 {
-			file.min = b.min
-		}
-		if file.max == nil || arrays.Compare(file.max, b.max) < 0 {
-			file.max = b.max
-		}
+// include widens b to cover other.
+func (b *bounds) include(other bounds) {
+	if b.hasNaN = b.hasNaN || other.hasNaN; other.min == nil {
+		return
 	}
-	stats := format.Statistics{NullCount: c.chunk.nulls}
+	if b.min == nil || arrays.Compare(other.min, b.min) < 0 {
+		b.min, b.plainMin = other.min, other.plainMin
+	}
+	if b.max == nil || arrays.Compare(b.max, other.max) < 0 {
+		b.max, b.plainMax = other.max, other.plainMax
+	}
+}
+
+func (n *chunkCounts) statistics() format.Statistics {
+	stats := format.Statistics{NullCount: n.nulls}
 	// Engines that sort NaN above all numbers would skip it by bounds that leave it out.
-	if !b.hasNaN && b.plainMax != nil {
+	if b := n.bounds; !b.hasNaN && b.plainMax != nil {
 		stats.MinValue, stats.MaxValue = b.plainMin, b.plainMax
 	}
 	return stats
 }
 
-func (c *column) summary() ColumnStats {
-	b := c.fileBounds
-	stats := ColumnStats{Path: c.path, Type: c.arrowType, Nulls: c.fileNulls, Min: b.min, Max: b.max, HasNaN: b.hasNaN}
+func (c *column) summary(file fileColumn) ColumnStats {
+	b := file.bounds
+	stats := ColumnStats{Path: c.path, Type: c.arrowType, Nulls: file.nulls, Min: b.min, Max: b.max, HasNaN: b.hasNaN}
 	switch lowest := b.min.(type) {
 	case int64:
 		if c.arrowType.ID() == arrow.DECIMAL128 {
 			stats.Min, stats.Max = decimal128.FromI64(lowest), decimal128.FromI64(b.max.(int64))
 		}
 	case string:
+		if c.arrowType.ID() == arrow.BINARY {
+			stats.Min, stats.Max = nil, nil
+			break
+		}
 		stats.Min, stats.Max = string(lowerBound([]byte(lowest), true)), nil
 		if utmost := upperBound([]byte(b.max.(string)), true); utmost != nil {
 			stats.Max = string(utmost)

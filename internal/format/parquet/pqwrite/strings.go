@@ -83,10 +83,14 @@ func (e *stringEncoder) add(p *page, sel selection, s *scratch) error {
 	}
 	known := e.dict.len()
 	e.dict.index(extend(&p.indices, sel.count), values)
-	for i := known; i < e.dict.len(); i++ {
+	e.observeEntries(known, e.dict.len())
+	return nil
+}
+
+func (e *stringEncoder) observeEntries(from, to int) {
+	for i := from; i < to; i++ {
 		e.include(e.dict.value(uint32(i)))
 	}
-	return nil
 }
 
 // observe widens the extremes to cover values.
@@ -145,11 +149,7 @@ func (e *stringEncoder) takeBounds() bounds {
 		return bounds{}
 	}
 	e.seen = false
-	b := bounds{plainMin: lowerBound(e.lowest, e.text), plainMax: upperBound(e.utmost, e.text)}
-	if e.text {
-		b.min, b.max = string(e.lowest), string(e.utmost)
-	}
-	return b
+	return bounds{min: string(e.lowest), max: string(e.utmost), plainMin: lowerBound(e.lowest, e.text), plainMax: upperBound(e.utmost, e.text)}
 }
 
 // appendStrings appends the plain encoding of values: each after its length.

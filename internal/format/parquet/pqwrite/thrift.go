@@ -64,17 +64,14 @@ type pageHeader struct {
 }
 
 func (h pageHeader) append(b []byte) []byte {
-	// In Thrift's compact protocol a field opens with the distance from the
-	// previous field's id, then its type.
-	const nextInt32, structType, stop = 1<<4 | 5, 12, 0
-	field := func(v int) { b = binary.AppendVarint(append(b, nextInt32), int64(v)) }
+	field := func(v int) { b = binary.AppendVarint(append(b, nextField|thriftInt32), int64(v)) }
 	field(int(h.kind))
 	field(h.uncompressed)
 	field(h.compressed)
 	if h.kind == format.DictionaryPage {
-		b = append(b, (7-3)<<4|structType)
+		b = append(b, (7-3)<<4|thriftStruct)
 	} else {
-		b = append(b, (5-3)<<4|structType)
+		b = append(b, (5-3)<<4|thriftStruct)
 	}
 	field(h.values)
 	field(int(h.encoding))
@@ -82,5 +79,34 @@ func (h pageHeader) append(b []byte) []byte {
 		field(int(format.RLE)) // definition levels
 		field(int(format.RLE)) // repetition levels
 	}
-	return append(b, stop, stop)
+	return append(b, thriftStop, thriftStop)
+}
+
+// In Thrift's compact protocol a field opens with the distance from the previous
+// field's id, then its type.
+const (
+	nextField = 1 << 4
+
+	thriftStop, thriftTrue, thriftFalse    = 0, 1, 2
+	thriftInt32, thriftInt64               = 5, 6
+	thriftBinary, thriftList, thriftStruct = 8, 9, 12
+)
+
+// appendListField opens the next field as a list of n elements.
+func appendListField(b []byte, element byte, n int) []byte {
+	const long = 15
+	if b = append(b, nextField|thriftList, byte(min(n, long))<<4|element); n >= long {
+		b = binary.AppendUvarint(b, uint64(n))
+	}
+	return b
+}
+
+func appendBinary(b, v []byte) []byte { return append(binary.AppendUvarint(b, uint64(len(v))), v...) }
+
+// appendBool appends an element of a list.
+func appendBool(b []byte, v bool) []byte {
+	if v {
+		return append(b, thriftTrue)
+	}
+	return append(b, thriftFalse)
 }
