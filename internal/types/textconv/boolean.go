@@ -45,17 +45,20 @@ func (booleans) fast(data []byte, spans []Span, values []byte, missed []uint32) 
 		wordTrue  = ('t' | 'r'<<8 | 'u'<<16 | 'e'<<24) << 32
 		wordFalse = ('f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32) << 24
 	)
-	clear(values)
-	for i, s := range spans {
-		if n := s.size(); uint(n-4) <= 1 {
-			word := alignRight(windowAt(data, int(s.Start)).word(0)|lowerCase, n)
-			if isTrue := bit(word == wordTrue); isTrue|bit(word == wordFalse) != 0 {
-				values[i>>3] |= byte(isTrue << (i & 7))
-				continue
+	for first := 0; first < len(spans); first += 8 {
+		bits := 0
+		for i, s := range spans[first:min(first+8, len(spans))] {
+			if n := s.size(); uint(n-4) <= 1 {
+				word := alignRight(windowAt(data, int(s.Start)).word(0)|lowerCase, n)
+				if isTrue := bit(word == wordTrue); isTrue|bit(word == wordFalse) != 0 {
+					bits |= isTrue << (i & 7)
+					continue
+				}
 			}
+			missed[misses] = uint32(first + i)
+			misses++
 		}
-		missed[misses] = uint32(i)
-		misses++
+		values[first/8] = byte(bits)
 	}
 	return misses
 }

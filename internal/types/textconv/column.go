@@ -58,12 +58,18 @@ type converter interface {
 	general(text string, values []byte, row int) error
 }
 
+// A laneFunc is a converter's fast for the commonest spelling, four values at a time. It takes
+// one or more such groups, and lists the missed rows in order. It misses a number that may be a code.
+type laneFunc func(data []byte, spans []Span, values []byte, missed []uint32) int
+
 // A Column converts batches of text to one type. It is not safe for concurrent use.
 type Column struct {
 	typ  arrow.DataType
 	conv converter // nil for string and binary
 	bits int       // the width of one value
 
+	lanes    laneFunc // may be nil
+	resting  int      // how many batches go without it, after one that it did not suit
 	inferred bool
 
 	binary       BinaryFormat // of a binary column
@@ -97,8 +103,16 @@ func NewColumn(t arrow.DataType, f Format) (*Column, error) {
 	if c.conv = newConverter(t, r); c.conv == nil {
 		return nil, fmt.Errorf("text cannot be converted to %s", t)
 	}
-	c.bits = t.(arrow.FixedWidthDataType).BitWidth()
+	c.bits, c.lanes = t.(arrow.FixedWidthDataType).BitWidth(), newLanes(c.conv)
 	return c, nil
+}
+
+// ValueBytes is the most that a value takes in an array of its type, without any text or parts.
+func ValueBytes(t arrow.DataType) int {
+	if fixed, ok := t.(arrow.FixedWidthDataType); ok {
+		return fixed.Bytes() + 1
+	}
+	return arrow.Int32SizeBytes + 1
 }
 
 func newConverter(t arrow.DataType, r *rules) converter {
@@ -148,9 +162,6 @@ func (c *Column) Convert(data []byte, spans []Span) (arrow.Array, []Bad) {
 		buffers = append(buffers, memory.NewBufferBytes(c.offsets))
 	} else {
 		c.convertFixed(data, spans)
-		if c.inferred {
-			c.refuseAltered(data, spans)
-		}
 	}
 	buffers = append(buffers, memory.NewBufferBytes(c.values))
 	if c.nulls > 0 {
@@ -169,15 +180,47 @@ func (c *Column) Convert(data []byte, spans []Span) (arrow.Array, []Bad) {
 
 func (c *Column) convertFixed(data []byte, spans []Span) {
 	c.values = resize(c.values, (len(spans)*c.bits+7)/8)
-	c.missed = resize(c.missed, len(spans))
+	c.missed = resize(c.missed, len(spans)+1)
+	left, inLanes := c.convertInLanes(data, spans)
+	if !inLanes {
+		left = c.missed[:c.conv.fast(data, spans, c.values, c.missed[:len(spans)])]
+	}
 	width := c.bits / 8
-	for _, missed := range c.missed[:c.conv.fast(data, spans, c.values, c.missed)] {
+	for _, missed := range left {
 		row := int(missed)
 		if s := spans[row]; s.Start >= s.End || !c.convertOne(data[s.Start:s.End], row) {
 			clear(c.values[row*width : (row+1)*width])
 			c.setNull(row, len(spans))
 		}
 	}
+	if c.inferred {
+		c.refuseAltered(data, spans, inLanes)
+	}
+}
+
+// convertInLanes is the first pass, and returns the missed rows, unless too many values are spelled otherwise.
+func (c *Column) convertInLanes(data []byte, spans []Span) (left []uint32, ok bool) {
+	const restBatches = 16
+	grouped := len(spans) &^ 3
+	if c.resting = max(c.resting-1, 0); c.lanes == nil || c.resting > 0 || grouped == 0 || len(data) < Padding {
+		return nil, false
+	}
+	missed, others := c.missed[:c.lanes(data, spans[:grouped], c.values, c.missed)], 0
+	for _, row := range missed {
+		others += bit(spans[row].size() > 0)
+	}
+	if others > len(spans)/8 {
+		c.resting = restBatches
+		return nil, false
+	}
+	for row := grouped; row < len(spans); row++ {
+		missed = append(missed, uint32(row))
+	}
+	return slices.DeleteFunc(missed, func(row uint32) bool {
+		s := spans[row]
+		return s.size() > 0 && (!c.inferred || startsPlainly(data[s.Start:])) &&
+			c.conv.fast(data, spans[row:row+1], c.values[int(row)*c.bits/8:], c.missed[len(spans):]) == 0
+	}), true
 }
 
 // convertOne reports whether the field gave a value.

@@ -130,8 +130,12 @@ func (c floats[T]) general(text string, values []byte, row int) error {
 	return nil
 }
 
+func (r *rules) hasDigitsInSpecials() bool {
+	return slices.ContainsFunc(r.specials, func(s special) bool { return strings.ContainsAny(s.text, "0123456789") })
+}
+
 func (c floats[T]) fast(data []byte, spans []Span, values []byte, missed []uint32) int {
-	if slices.ContainsFunc(c.specials, func(s special) bool { return strings.ContainsAny(s.text, "0123456789") }) {
+	if c.hasDigitsInSpecials() {
 		return missAll(missed)
 	}
 	out, powers := arrow.GetData[T](values), widePowers()

@@ -55,9 +55,12 @@ func keepsDigits(value float64, digits uint64, scale int64) bool {
 
 // refuseAltered gives the general parser a second look at the few values that the
 // first pass may have taken although an inferred type would alter them.
-func (c *Column) refuseAltered(data []byte, spans []Span) {
+func (c *Column) refuseAltered(data []byte, spans []Span, inLanes bool) {
 	switch conv := c.conv.(type) {
 	case integers[int64], floats[float64], decimals:
+		if inLanes {
+			return
+		}
 		for row, s := range spans {
 			if s.size() > 1 && !startsPlainly(data[s.Start:]) {
 				c.recheck(data, spans, row)

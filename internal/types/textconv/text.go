@@ -2,6 +2,8 @@ package textconv
 
 import (
 	"math"
+	"slices"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -10,49 +12,50 @@ import (
 func (c *Column) copyText(data []byte, spans []Span) {
 	c.offsets = resize(c.offsets, (len(spans)+1)*arrow.Int32SizeBytes)
 	offsets := arrow.GetData[int32](c.offsets)
-	total, longest := c.placeText(spans, offsets)
-	values := resize(c.values, total+Padding)
-	c.values = values[:total]
-
-	// Short values are copied in whole blocks. What a block writes past the end
-	// of its value is overwritten by the next value or falls in the padding.
-	offsets = offsets[:len(spans)+1]
-	for i, s := range spans {
-		from, to, n := int(s.Start), int(offsets[i]), int(offsets[i+1]-offsets[i])
-		switch {
-		case n == 0:
-		case longest <= 16:
-			*block(values, to) = *block(data, from)
-		case n <= 64:
-			target, source := values[to:to+64:to+64], data[from:from+64:from+64]
-			*block(target, 0), *block(target, 16) = *block(source, 0), *block(source, 16)
-			if longest > 32 {
-				*block(target, 32), *block(target, 48) = *block(source, 32), *block(source, 48)
-			}
-		default:
-			copy(values[to:], data[from:from+n])
+	offsets[0], c.values = 0, c.values[:0]
+	for row, blocks := 0, 1; row < len(spans); row++ {
+		values := c.values[:min(cap(c.values), math.MaxInt32)]
+		row += copyShort(values, data, spans[row:], offsets[row:], blocks)
+		if c.values = values[:offsets[row]]; row == len(spans) {
+			break
 		}
+		switch s := spans[row]; {
+		case s.size() < 0:
+			c.setNull(row, len(spans))
+		case s.size() > math.MaxInt32-len(c.values):
+			c.bad = append(c.bad, Bad{Row: row, Reason: "more than 2 GB of text in one batch"})
+			c.setNull(row, len(spans))
+		default:
+			c.values = append(slices.Grow(c.values, s.size()+Padding), data[s.Start:s.End]...)
+			if s.size() <= Padding {
+				blocks = max(blocks, (s.size()+15)/16)
+			}
+		}
+		offsets[row+1] = int32(len(c.values))
 	}
+	c.values = slices.Grow(c.values, Padding) // which lets a consumer read whole words
 }
 
-func block(b []byte, at int) *[16]byte { return (*[16]byte)(b[at : at+16 : at+16]) }
-
-// placeText computes the offsets and marks the nulls.
-func (c *Column) placeText(spans []Span, offsets []int32) (total, longest int) {
-	offsets[0] = 0
-	ends := offsets[1:][:len(spans)]
+// copyShort copies values to their offsets, of which it is given the first. It stops at one that is null,
+// is longer than so many blocks of 16 bytes or finds no room, and returns how many it has copied.
+// What a block writes past the end of its value is overwritten by the next.
+func copyShort(values, data []byte, spans []Span, offsets []int32, blocks int) int {
+	to, ends := int(offsets[0]), offsets[1:][:len(spans)]
+	source, target := unsafe.Pointer(unsafe.SliceData(data)), unsafe.Pointer(unsafe.SliceData(values))
+	longest, lastFrom, lastTo := uint(16*blocks), len(data)-Padding, len(values)-Padding
 	for i, s := range spans {
-		n := s.size()
-		if uint(n) > uint(math.MaxInt32-total) {
-			if n > 0 {
-				c.bad = append(c.bad, Bad{Row: i, Reason: "more than 2 GB of text in one batch"})
-			}
-			c.setNull(i, len(spans))
-			n = 0
+		if uint(s.size()) > longest || int(s.Start) > lastFrom || to > lastTo {
+			return i
 		}
-		total += n
-		longest = max(longest, n)
-		ends[i] = int32(total)
+		in, out := (*[Padding / 16][16]byte)(unsafe.Add(source, s.Start)), (*[Padding / 16][16]byte)(unsafe.Add(target, to))
+		if out[0] = in[0]; longest > 16 {
+			if out[1] = in[1]; longest > 32 {
+				out[2] = in[2]
+				out[3] = in[3]
+			}
+		}
+		to += s.size()
+		ends[i] = int32(to)
 	}
-	return total, longest
+	return len(spans)
 }

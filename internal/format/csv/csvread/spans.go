@@ -2,6 +2,7 @@ package csvread
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/levee/levee/internal/format/csv/csvscan"
 	"github.com/levee/levee/internal/types/textconv"
@@ -13,7 +14,7 @@ import (
 func (r *Reader) fieldSpans(field int, isText bool) []textconv.Span {
 	b, d := &r.block, &r.cfg.Dialect
 	r.spans = slices.Grow(r.spans[:0], len(r.rows))[:len(r.rows)]
-	b.rawSpans(r.spans, r.rows, field)
+	b.rawSpans(r.spans, r.rows, field, isText)
 
 	// The byte after the text may be a CR that is held for the next block.
 	free := uint32(len(b.text) + 1)
@@ -43,21 +44,28 @@ func (r *Reader) fieldSpans(field int, isText bool) []textconv.Span {
 	return r.spans
 }
 
-// rawSpans finds a field of each row as it is written. Empty ones are null.
-func (b *block) rawSpans(spans []textconv.Span, rows []row, field int) {
+// rawSpans finds a field of each row as it is written. Empty text is null, as any other type takes it to be.
+func (b *block) rawSpans(spans []textconv.Span, rows []row, field int, isText bool) {
 	spans = spans[:len(rows)]
-	if field == 0 {
+	if field == 0 || len(rows) == 0 {
 		ends := b.index.FieldEnds
 		for i, r := range rows {
 			spans[i] = spanOrNull(r.start, ends[r.field])
 		}
 		return
 	}
-	ends, gap := b.index.FieldEnds[field-1:], uint32(len(b.dialect.Separator))
+	// Two ends in a row are a span, but for the separator at its start.
+	ends, gap := b.index.FieldEnds[field-1:len(b.index.FieldEnds)-1], uint32(len(b.dialect.Separator))
+	if !isText {
+		for i, r := range rows {
+			s := *(*textconv.Span)(unsafe.Pointer(&ends[r.field]))
+			spans[i] = textconv.Span{Start: s.Start + gap, End: s.End}
+		}
+		return
+	}
 	for i, r := range rows {
-		at := int(r.field)
-		end := ends[at+1]
-		spans[i] = spanOrNull(ends[at]+gap, end)
+		s := *(*textconv.Span)(unsafe.Pointer(&ends[r.field]))
+		spans[i] = spanOrNull(s.Start+gap, s.End)
 	}
 }
 
