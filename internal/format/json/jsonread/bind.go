@@ -41,9 +41,7 @@ func (r *Reader) bindStruct(n *node, i int32) {
 		value := key + 1
 		tok := &tokens[value]
 		if number = n.keys.find(r.scalar(key), number); number == noKey {
-			if !tok.spoiled && (!r.cfg.SkipUnknown || n != r.root) && (!r.cfg.DropEmpty || !r.isEmpty(value)) {
-				r.faults = append(r.faults, fault{token: value, reason: reasonUnknown})
-			}
+			r.passUnknown(n, value)
 			continue
 		}
 		switch part := n.parts[number]; {
@@ -60,13 +58,15 @@ func (r *Reader) bindStruct(n *node, i int32) {
 		}
 		found++
 	}
-	if found == len(n.parts) {
-		return
+	if found < len(n.parts) {
+		n.addAbsent(i)
 	}
-	for _, part := range n.parts {
-		if len(part.origins) == row {
-			part.addNull(^i)
-		}
+}
+
+// passUnknown deals with the value of a key that n has no part for.
+func (r *Reader) passUnknown(n *node, value int32) {
+	if !r.tokens[value].spoiled && (!r.cfg.SkipUnknown || n != r.root) && (!r.cfg.DropEmpty || !r.isEmpty(value)) {
+		r.faults = append(r.faults, fault{token: value, reason: reasonUnknown})
 	}
 }
 

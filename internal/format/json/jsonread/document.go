@@ -19,6 +19,7 @@ type Document struct{ tape }
 func (d *Document) Parse(text string) Value {
 	d.text = append(append(d.text[:0], text...), make([]byte, lookahead)...)
 	d.size, d.tokens, d.flaw = len(text), d.tokens[:0], problem{}
+	d.checkText()
 	end := d.value(d.space(0), types.MaxDepth-maxDocumentDepth)
 	if end == failed || d.flaw.reason != "" || d.tokens[0].kind < KindString && end < len(text) && !strings.Contains(" \t\r\n,]}", text[end:end+1]) {
 		return Value{}

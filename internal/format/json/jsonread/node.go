@@ -3,6 +3,7 @@ package jsonread
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -15,14 +16,16 @@ import (
 // A node gathers a batch's values of one column, or of one part of a nested column.
 type node struct {
 	arrow.Field
-	id    arrow.Type
-	parts []*node // a struct's fields, a list's element, or a map's key and value
-	width int     // the nodes that get a value when this one gets a null
+	id     arrow.Type
+	parts  []*node // a struct's fields, a list's element, or a map's key and value
+	width  int     // the nodes that get a value when this one gets a null
+	widest int     // the bytes of the largest value of this node or a part
 
 	// origins has, for each value, its token; or the complement of the object
 	// that lacks its key; or underNull.
 	origins []int32
 
+	lead    lead     // of a struct's field
 	keys    keyIndex // of a struct
 	offsets []int32  // of a list or map
 	nulls   []int32  // the rows of a nested type that are null
@@ -39,7 +42,7 @@ type node struct {
 const underNull = math.MinInt32
 
 func newNode(f arrow.Field, cfg *Config) (*node, error) {
-	n := &node{Field: f, id: f.Type.ID(), width: 1, keys: keyIndex{exact: cfg.CaseSensitive}}
+	n := &node{Field: f, id: f.Type.ID(), width: 1, widest: textconv.ValueBytes(f.Type), keys: keyIndex{exact: cfg.CaseSensitive}}
 	own := *cfg // a list's mark holds for its elements
 	own.Format, cfg = cfg.Format.For(f), &own
 	own.Format.OnlyNumbers = true // an inferred column of numbers takes no strings
@@ -66,6 +69,7 @@ func newNode(f arrow.Field, cfg *Config) (*node, error) {
 		if err != nil {
 			return nil, err
 		}
+		n.widest = max(n.widest, part.widest)
 		if n.parts = append(n.parts, part); n.id == arrow.STRUCT {
 			n.width += part.width
 			n.keys.add(f.Name)
@@ -96,6 +100,27 @@ func (n *node) addNull(origin int32) {
 	}
 	for _, part := range n.parts {
 		part.addNull(underNull)
+	}
+}
+
+// addAbsent gives a null to each field that the last object of a struct lacks.
+func (n *node) addAbsent(object int32) {
+	for _, part := range n.parts {
+		if len(part.origins) < len(n.origins) {
+			part.addNull(^object)
+		}
+	}
+}
+
+// truncate keeps the first rows of n.
+func (n *node) truncate(rows int) {
+	n.origins, n.spans = n.origins[:rows], n.spans[:min(rows, len(n.spans))]
+	kept, _ := slices.BinarySearch(n.nulls, int32(rows))
+	if n.nulls = n.nulls[:kept]; n.id == arrow.LIST || n.id == arrow.MAP {
+		n.offsets, rows = n.offsets[:rows+1], int(n.offsets[rows])
+	}
+	for _, part := range n.parts {
+		part.truncate(rows)
 	}
 }
 

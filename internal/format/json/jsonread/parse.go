@@ -49,6 +49,7 @@ type parser struct {
 	Syntax
 	text   []byte // size bytes, then zeros, which no rule of the grammar accepts
 	size   int
+	valid  bool // every string that is closed within text is UTF-8
 	tokens []token
 
 	broken    problem // why a method failed
@@ -243,10 +244,7 @@ func (p *parser) number(start int) int {
 }
 
 func (p *parser) digits(start int) int {
-	i, text := start, p.text
-	for text[i]-'0' <= 9 {
-		i++
-	}
+	i := digitsEnd(p.text, start)
 	if i == start {
 		return p.unexpected(i, "a digit")
 	}

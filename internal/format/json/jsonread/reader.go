@@ -4,7 +4,8 @@
 // A block of text is parsed into tokens, with no regard to columns. A
 // [Reader] then points each column at its values' text and has package textconv
 // convert them together; a [Shape] infers columns from the same tokens. A batch
-// with faults is bound a second time, without them.
+// with faults is bound a second time, without them. While there are none, a Reader
+// makes no tokens of the usual values.
 package jsonread
 
 import (
@@ -16,6 +17,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/badrow"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/format/textrows"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/internal/types/textconv"
@@ -39,8 +41,9 @@ type Config struct {
 }
 
 const (
-	maxBatchCells = 1 << 19
-	cellLimit     = maxBatchCells + maxRecordCells
+	// maxCellBytes bounds the part of a batch that takes no room in the source.
+	maxCellBytes = exec.BatchBytes - 4*blockBytes
+	cellLimit    = maxCellBytes/8 + maxRecordCells
 	// maxValueBytes bounds a batch's text, which the paths of rescued values can multiply.
 	maxValueBytes = 256 << 20
 	// maxRetainedCells bounds the buffers that large values leave behind in one column after another.
@@ -61,11 +64,14 @@ type Reader struct {
 	root             *node
 	rescued, corrupt *node
 	oversized        bool // some column holds on to much text
+	faulty           bool // the last batch had a fault, so the next is likely to
 
 	records []row
 	faults  []fault
 	values  []byte // the block, then values that are not in it as they stand
 	cells   int
+	// A batch is full with so many cells, or at this place in the block.
+	maxCells, fullAt int
 
 	file     string
 	onBad    func(*badrow.RowError) error
@@ -83,6 +89,7 @@ func (r *Reader) makeNodes() (err error) {
 	if r.root, err = newNode(arrow.Field{Type: arrow.StructOf(r.schema.Fields()...)}, &r.cfg); err != nil {
 		return err
 	}
+	r.maxCells = maxCellBytes / max(r.root.widest, 8)
 	for _, column := range r.root.parts {
 		column.filled = types.FillsItself(column.Field)
 	}
@@ -145,10 +152,13 @@ func (r *Reader) readBatch() (arrow.RecordBatch, error) {
 			return nil, err
 		}
 	}
-	r.startBatch()
-	malformed := r.gather()
-	batch := r.finishBatch()
-	if len(r.faults) == 0 && !malformed {
+	if pos, place := r.pos, r.place; r.valid && !r.faulty {
+		if batch := r.gather(true); !r.faulty {
+			return batch, nil
+		}
+		r.pos, r.place, r.ended = pos, place, nil
+	}
+	if batch := r.gather(false); !r.faulty {
 		return batch, nil
 	}
 	if err := r.settle(); err != nil {
@@ -164,10 +174,18 @@ func (r *Reader) readBatch() (arrow.RecordBatch, error) {
 	return r.finishBatch(), nil
 }
 
-// gather binds records until the batch is full or r.ended is set.
-func (r *Reader) gather() (malformed bool) {
-	r.records, r.tokens = r.records[:0], r.tokens[:0]
-	for r.cells < maxBatchCells {
+// gather binds records until the batch is full or r.ended is set, and sets r.faulty.
+func (r *Reader) gather(directly bool) arrow.RecordBatch {
+	r.startBatch()
+	r.records, r.tokens, r.faulty = r.records[:0], r.tokens[:0], false
+	r.fullAt = r.pos + blockBytes // a long record leaves a larger block
+	for {
+		if directly {
+			r.takeRecords()
+		}
+		if r.full() {
+			break
+		}
 		rec, err := r.next()
 		if err != nil {
 			r.ended = err
@@ -175,14 +193,18 @@ func (r *Reader) gather() (malformed bool) {
 		}
 		r.bindStruct(r.root, rec.root)
 		if r.cells > cellLimit {
-			r.ended = r.errorAt(problem{rec.start, reasonCells})
-			return true // so that the batch is bound again without it
+			r.ended, r.faulty = r.errorAt(problem{rec.start, reasonCells}), true // so that the batch is bound again without it
+			break
 		}
 		r.records = append(r.records, row{record: rec})
-		malformed = malformed || rec.malformed.reason != ""
+		r.faulty = r.faulty || rec.malformed.reason != ""
 	}
-	return malformed
+	batch := r.finishBatch()
+	r.faulty = r.faulty || len(r.faults) > 0
+	return batch
 }
+
+func (r *Reader) full() bool { return r.cells >= r.maxCells || r.pos >= r.fullAt }
 
 func (r *Reader) startBatch() {
 	r.root.clear()

@@ -84,6 +84,7 @@ func (s *scanner) refill() error {
 	}
 	s.text = s.text[:s.size+textconv.Padding]
 	clear(s.text[s.size:])
+	s.checkText()
 	return nil
 }
 
@@ -156,11 +157,18 @@ func (s *scanner) next() (record, error) {
 		s.tokens = s.tokens[:rec.root]
 		s.add(KindObject, rec.start, rec.end, false)
 	}
-	if s.pos = rec.end; s.place == beforeElement {
-		s.place = afterElement
-	}
+	s.pass(rec.end)
 	return rec, nil
 }
+
+// pass moves to the end of a record.
+func (s *scanner) pass(end int) {
+	if s.pos = end; s.place == beforeElement {
+		s.place = afterElement
+	}
+}
+
+func (s *scanner) pastLimit(at int) bool { return s.limit >= 0 && s.base+int64(at) >= s.limit }
 
 // seek moves s.pos to the start of a record.
 func (s *scanner) seek() error {
@@ -209,7 +217,7 @@ func (s *scanner) step() (found bool, err error) {
 
 func (s *scanner) stepAtTop() (found bool, err error) {
 	switch rest := s.text[s.pos:s.size]; {
-	case len(rest) == 0 || s.limit >= 0 && s.base+int64(s.pos) >= s.limit:
+	case len(rest) == 0 || s.pastLimit(s.pos):
 		return false, io.EOF
 	case s.base == 0 && s.pos == 0 && (rest[0] >= 0xFE || bytes.IndexByte(rest[:min(2, len(rest))], 0) >= 0):
 		return false, s.errorAt(problem{0, reasonEncoding}) // UTF-16: no mode should skip every line

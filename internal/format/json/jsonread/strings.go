@@ -8,29 +8,32 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	simd "github.com/segmentio/asm/utf8"
 )
 
-// quoted reads a string in double quotes, a word at a time until something needs care.
-func (p *parser) quoted(open int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	var all uint64
-	for i, text := open+1, p.text; ; i += 8 {
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// plainEnd returns the place of the first double quote, backslash or control character from i on.
+func plainEnd(text []byte, i int) int {
+	for ; ; i += 8 {
 		w := binary.LittleEndian.Uint64(text[i:])
-		all |= w
-		// The lowest bit of stops marks the first quote, backslash or control character.
-		stops := ((w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones) | (w - ones*' ')) &^ w & highs
-		if stops == 0 {
-			continue
+		// Flipping one bit puts the quote next to the control characters.
+		if stops := ((w ^ ones*2 - ones*'!') | (w ^ ones*'\\' - ones)) &^ w & highs; stops != 0 {
+			return i + bits.TrailingZeros64(stops)>>3
 		}
-		if i += bits.TrailingZeros64(stops) / 8; text[i] != '"' {
-			return p.unusualString(open, i)
-		}
-		if all&highs != 0 {
-			p.checkEncoding(open+1, i)
-		}
-		p.add(KindString, open+1, i, false)
-		return i + 1
 	}
+}
+
+// quoted reads a string in double quotes.
+func (p *parser) quoted(open int) int {
+	i := plainEnd(p.text, open+1)
+	if p.text[i] != '"' {
+		return p.unusualString(open, i)
+	}
+	p.checkEncoding(open+1, i)
+	p.add(KindString, open+1, i, false)
+	return i + 1
 }
 
 // unusualString reads on from i, within the string whose quote is at open.
@@ -39,6 +42,8 @@ func (p *parser) unusualString(open, i int) int {
 		switch c := p.text[i]; {
 		case c == '\\':
 			i += p.checkEscape(i) - 1
+		case c >= ' ' && quote == '"':
+			i = plainEnd(p.text, i) - 1
 		case c >= ' ':
 		case i >= p.size:
 			return p.fail(p.size, reasonCutShort)
@@ -54,8 +59,17 @@ func (p *parser) unusualString(open, i int) int {
 	return i + 1
 }
 
+// checkText spares the strings of a valid text a check each.
+func (p *parser) checkText() {
+	end := p.size
+	for end > 0 && p.text[end-1] >= utf8.RuneSelf { // a block may end within a character
+		end--
+	}
+	p.valid = simd.Valid(p.text[:end])
+}
+
 func (p *parser) checkEncoding(start, end int) {
-	if !utf8.Valid(p.text[start:end]) {
+	if !p.valid && !utf8.Valid(p.text[start:end]) {
 		p.noteFlaw(start, reasonEncoding)
 	}
 }
