@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"bufio"
 	"bytes"
 	"compress/bzip2"
 	"context"
@@ -17,6 +18,8 @@ import (
 )
 
 type decompressor func(io.Reader) (io.ReadCloser, error)
+
+const storedBufferBytes = 64 << 10
 
 // maxZstdWindow bounds a decoder's memory. The zstd command has the same default.
 const maxZstdWindow = 128 << 20
@@ -44,6 +47,11 @@ type Stream struct {
 	file    storage.Location
 	stored  storedBytes
 	content io.ReadCloser
+
+	// These are for a compressed file.
+	cancel context.CancelFunc
+	given  int
+	ahead  *inflater // once more than a chunk is wanted
 }
 
 // Open streams the listed version of f from offset, which is 0 if f is compressed.
@@ -53,16 +61,24 @@ func (f File) Open(ctx context.Context, offset int64) (*Stream, error) {
 	if s.stored.length <= 0 {
 		return s, nil
 	}
-	var err error
-	if s.stored.body, err = f.storedFrom(ctx, offset); err != nil {
+	decompress := f.decompressor()
+	if decompress != nil {
+		s.stored.ctx, s.cancel = context.WithCancel(ctx)
+	}
+	body, err := f.storedFrom(s.stored.ctx, offset)
+	if err != nil {
+		s.Close()
 		return nil, err
 	}
-	if decompress := f.decompressor(); decompress != nil {
-		if s.content, err = decompress(&s.stored); err != nil {
-			_ = s.stored.body.Close()
-			return nil, fmt.Errorf("decompress %s: %w", f.Location, s.blame(err))
-		}
+	if s.stored.body = body; decompress == nil {
+		return s, nil
 	}
+	content, err := decompress(bufio.NewReaderSize(&s.stored, int(min(s.stored.length, storedBufferBytes))))
+	if err != nil {
+		s.Close()
+		return nil, fmt.Errorf("decompress %s: %w", f.Location, s.blame(err))
+	}
+	s.content = content
 	return s, nil
 }
 
@@ -109,6 +125,20 @@ func (r *twoRanges) Read(p []byte) (int, error) {
 var errCutShort = errors.New("the file is cut short")
 
 func (s *Stream) Read(p []byte) (int, error) {
+	if s.ahead != nil {
+		return s.ahead.Read(p)
+	}
+	n, err := s.readContent(p)
+	if s.given += n; s.cancel != nil && s.given > aheadChunkBytes && err == nil {
+		s.ahead = inflate(s)
+	}
+	return n, err
+}
+
+func (s *Stream) readContent(p []byte) (int, error) {
+	if s.cancel != nil && s.stored.ctx.Err() != nil { // a few stored bytes can hold hours of content
+		return 0, s.stored.ctx.Err()
+	}
 	n, err := s.content.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = s.blame(err)
@@ -132,6 +162,13 @@ func (s *Stream) blame(err error) error {
 
 // Close drops its errors: nothing was written, and the stream is often left unfinished.
 func (s *Stream) Close() {
+	if s.cancel != nil {
+		s.cancel()
+	}
+	if s.ahead != nil {
+		s.ahead.close()
+		s.ahead = nil
+	}
 	_ = s.content.Close()
 	_ = s.stored.body.Close()
 }
@@ -161,4 +198,9 @@ func (b *storedBytes) Read(p []byte) (int, error) {
 }
 
 // BytesRead counts the stored bytes that have been read.
-func (s *Stream) BytesRead() int64 { return s.stored.read }
+func (s *Stream) BytesRead() int64 {
+	if s.ahead != nil {
+		return s.ahead.last.stored
+	}
+	return s.stored.read
+}

@@ -1,10 +1,8 @@
 package csvhead
 
 import (
-	"bytes"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/levee/levee/internal/format/csv/csvread"
 	"github.com/levee/levee/internal/format/csv/csvscan"
@@ -147,12 +145,24 @@ func (w *window) census(d csvread.Dialect) (census, error) {
 
 // takeCensus covers the first whole records of text, other than blank lines and
 // comments. Not knowing the separator, it lets a quote open after any candidate.
-func takeCensus(text []byte, whole bool, d csvread.Dialect) (c census) {
+func takeCensus(text []byte, whole bool, d csvread.Dialect) census {
+	c := make(census, 0, censusRecords)
+	var marked [256]bool
+	for _, mark := range []byte(Separators + " \\\r\n") {
+		marked[mark] = true
+	}
+	marked[d.Quote] = true
 	for at := 0; at < len(text) && len(c) < censusRecords; at++ {
 		record := recordCensus{start: at}
 		comment := d.Comment != 0 && text[at] == d.Comment
 		for fieldStart := true; at < len(text) && text[at] != '\n' && text[at] != '\r'; at++ {
-			switch k := strings.IndexByte(Separators, text[at]); {
+			if !marked[text[at]] {
+				for fieldStart = false; at+1 < len(text) && !marked[text[at+1]]; {
+					at++
+				}
+				continue
+			}
+			switch k := slices.Index([]byte(Separators), text[at]); {
 			case comment:
 			case d.Backslash && text[at] == '\\':
 				at, fieldStart = at+1, false
@@ -168,7 +178,7 @@ func takeCensus(text []byte, whole bool, d csvread.Dialect) (c census) {
 		if at >= len(text) && !whole {
 			break
 		}
-		if !comment && len(bytes.Trim(text[record.start:min(at, len(text))], " \t")) > 0 {
+		if !comment && slices.ContainsFunc(text[record.start:min(at, len(text))], func(c byte) bool { return c != ' ' && c != '\t' }) {
 			c = append(c, record)
 		}
 	}

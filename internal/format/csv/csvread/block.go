@@ -111,13 +111,18 @@ func (b *block) trimmed(r row, i int) (start, end uint32) {
 func (b *block) value(r row, i int) (string, bool) {
 	start, end := b.trimmed(r, i)
 	field := b.text[start:end]
-	if !b.dialect.isQuoted(field) && !b.dialect.Backslash {
+	if b.isVerbatim(start, end) {
 		return string(field), true
 	}
 	if value, ok := b.dialect.unquote(nil, field); ok {
 		return string(value), true
 	}
 	return string(field), false
+}
+
+// isVerbatim reports whether a trimmed field is its own value.
+func (b *block) isVerbatim(start, end uint32) bool {
+	return !b.dialect.isQuoted(b.text[start:end]) && !b.dialect.Backslash
 }
 
 // lineAt returns the number of the line that holds text[i].

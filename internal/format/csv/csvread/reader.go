@@ -16,6 +16,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/format/csv/csvscan"
 	"github.com/levee/levee/internal/format/textrows"
 	"github.com/levee/levee/internal/types/textconv"
@@ -68,11 +69,11 @@ type Config struct {
 const (
 	// A block, its index and its columns should fit the second-level cache. Wide
 	// files get more, so that a batch still has enough rows to be worth making.
-	minBlockBytes      = 512 << 10
-	maxBlockBytes      = 4 << 20
+	minBlockBytes      = 256 << 10
+	maxBlockBytes      = exec.BatchBytes / 4
 	blockBytesPerField = 2 << 10
-	// maxBatchCells bounds a batch whose values take no room in the source.
-	maxBatchCells = 1 << 19
+	// maxRowsBytes bounds the part of a batch that takes no room in the source.
+	maxRowsBytes = exec.BatchBytes / 2
 )
 
 // Reader reads batches from a range of a CSV file. The zero value is ready for
@@ -80,6 +81,7 @@ const (
 type Reader struct {
 	cfg      Config
 	limit    int64
+	maxRows  int // of a batch
 	block    block
 	progress textrows.Progress
 	err      error // what Next returns from now on
@@ -134,12 +136,27 @@ func (r *Reader) configure(cfg Config) (err error) {
 		r.columns, r.retained = make([]column, cfg.Schema.NumFields()), 0
 		r.arrays = make([]arrow.Array, len(r.columns))
 	}
-	r.cfg = cfg
+	r.cfg, r.maxRows = cfg, max(maxRowsBytes/cfg.rowBytes(), 1)
 	if s := cfg.Checks; s != nil {
 		r.leads.reset(s, &cfg.Dialect)
 		r.grouped = append(r.grouped[:0], s.GroupedFields...)
 	}
 	return r.bindColumns()
+}
+
+// rowBytes is the most that a row can take in a batch, beside its own text.
+func (cfg *Config) rowBytes() int {
+	size := len(cfg.Targets) * len(cfg.EmptyValue)
+	for i := range cfg.Schema.NumFields() {
+		size += textconv.ValueBytes(cfg.Schema.Field(i).Type)
+	}
+	if cfg.Rescue != nil {
+		size += len(cfg.Rescue.File)
+		for _, name := range cfg.Rescue.Names {
+			size += len(name)
+		}
+	}
+	return max(size, len(cfg.Targets)*arrow.Int32SizeBytes) // which a short row takes in the index
 }
 
 // Next returns the next batch, which is never empty and is valid until the next

@@ -5,12 +5,16 @@ import (
 	"io"
 	"iter"
 	"math"
+	"sync"
 
 	"github.com/levee/levee/internal/format/csv/csvscan"
 )
 
 // smallBlockBytes suits reads that are likely to stop after a few records.
 const smallBlockBytes = 16 << 10
+
+// smallBlocks spares a load of small files the buffers for each head.
+var smallBlocks = sync.Pool{New: func() any { return new(block) }}
 
 // Record is one record as text.
 type Record struct {
@@ -29,10 +33,13 @@ type Record struct {
 func Records(r io.Reader, d Dialect) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		d, err := d.resolve()
-		var b block
 		if err == nil {
+			b := smallBlocks.Get().(*block)
 			b.reset(r, d, smallBlockBytes, 0)
-			err = b.yieldRecords(yield)
+			if err = b.yieldRecords(yield); len(b.buf) < minBlockBytes {
+				b.src = nil
+				smallBlocks.Put(b)
+			}
 		}
 		if err != nil {
 			yield(Record{}, err)
@@ -71,7 +78,12 @@ func (b *block) export(rec record) (out Record, err error) {
 		Fields: make([]string, rec.fields),
 		Offset: b.offset + int64(rec.start), End: b.offset + int64(min(csvscan.NextLine(b.text, int(rec.end)), b.held)), Line: b.lineAt(rec.start),
 	}
+	raw := string(b.raw(rec))
 	for i := range out.Fields {
+		if start, end := b.trimmed(rec.row, i); b.isVerbatim(start, end) {
+			out.Fields[i] = raw[start-rec.start : end-rec.start]
+			continue
+		}
 		var ok bool
 		if out.Fields[i], ok = b.value(rec.row, i); !ok && err == nil && b.dialect.Unescaped == RaiseError && !b.dialect.Backslash {
 			err = b.rowError(rec.row, i, reasonAfterQuote)

@@ -22,15 +22,6 @@ type Rescue struct {
 	File   string   // added to each object as _file_path
 }
 
-// maxRows bounds a batch, each of whose rows may repeat all the names.
-func (r *Rescue) maxRows() int {
-	size := len(r.File) + 1
-	for _, name := range r.Names {
-		size += len(name)
-	}
-	return max(maxBlockBytes/size, 1)
-}
-
 // A misfit is a field to rescue. Its row is known by its start, which dropping others does not change.
 type misfit struct {
 	start uint32

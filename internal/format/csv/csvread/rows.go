@@ -14,16 +14,13 @@ import (
 func (r *Reader) collectRows() error {
 	b := &r.block
 	r.rows, r.faults, b.index.FieldEnds = r.rows[:0], r.faults[:0], b.index.FieldEnds[:b.found]
-	maxRows := max(maxBatchCells/max(len(r.columns), len(r.cfg.Targets)), 1)
-	if r.cfg.Rescue != nil {
-		maxRows = min(maxRows, r.cfg.Rescue.maxRows())
-	}
+	limit := min(r.limit, b.position()+maxBlockBytes) // a long record leaves a larger block
 	checkEscapes := r.needsEscapeCheck()
 	for {
 		if r.cfg.MinSpare == 0 && !checkEscapes {
-			r.takePlainRows(maxRows)
+			r.takePlainRows(limit)
 		}
-		if !b.more() || len(r.rows) == maxRows || b.position() >= r.limit {
+		if !b.more() || len(r.rows) == r.maxRows || b.position() >= limit {
 			return nil
 		}
 		if err := r.takeRecord(b.next(), checkEscapes); err != nil {
@@ -36,16 +33,16 @@ func (r *Reader) collectRows() error {
 }
 
 // takePlainRows takes records for as long as they plainly need no closer look.
-func (r *Reader) takePlainRows(maxRows int) {
+func (r *Reader) takePlainRows(limit int64) {
 	b, d := &r.block, &r.cfg.Dialect
 	if !b.valid {
 		return
 	}
-	stop := uint32(min(r.limit-b.offset, int64(len(b.text))))
+	stop := uint32(min(limit-b.offset, int64(len(b.text))))
 	suspect := b.nextAfterQuote(b.at.start)
 	text, fieldEnds := b.text, b.index.FieldEnds
 	recordEnds := b.index.RecordEnds[b.at.record:]
-	recordEnds = recordEnds[:min(len(recordEnds), maxRows-len(r.rows))]
+	recordEnds = recordEnds[:min(len(recordEnds), r.maxRows-len(r.rows))]
 	r.rows = slices.Grow(r.rows, len(recordEnds))
 	rows := r.rows[len(r.rows):][:len(recordEnds)]
 
