@@ -136,7 +136,7 @@ func TestAQuerySaysWhatTheBuildLacks(t *testing.T) {
 	c := newClient(t, nil)
 	c.do("CREATE TABLE t (id int); CREATE VIEW v AS SELECT * FROM t")
 	c.want("id,int,", "DESCRIBE QUERY SELECT * FROM v")
-	for _, statement := range []string{"SELECT * FROM v", "CREATE TABLE u AS SELECT * FROM t"} {
+	for _, statement := range []string{"SELECT * FROM v ORDER BY id", "CREATE TABLE u AS SELECT DISTINCT * FROM t"} {
 		if _, err := c.rows(statement); !errors.Is(err, errors.ErrUnsupported) || !strings.Contains(err.Error(), "CGO_ENABLED=1") {
 			t.Errorf("%s gives %v", statement, err)
 		}

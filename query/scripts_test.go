@@ -32,31 +32,32 @@ var rewrite = flag.Bool("rewrite", false, "rewrite the expected output in testda
 func TestScripts(t *testing.T) {
 	paths, err := filepath.Glob("testdata/scripts/*.sql")
 	succeed(t, err)
-	for place, newSite := range map[string]func(*testing.T) *site{"local": localSite, "s3": s3Site} {
+	for place, newSite := range map[string]func(*testing.T) *site{"local": localSite, "duckdb": localSite, "s3": s3Site} {
 		t.Run(place, func(t *testing.T) {
 			for _, path := range paths {
 				t.Run(strings.TrimSuffix(filepath.Base(path), ".sql"), func(t *testing.T) {
 					t.Parallel()
-					checkScript(t, path, newSite, place == "local")
+					checkScript(t, path, newSite, place)
 				})
 			}
 		})
 	}
 }
 
-func checkScript(t *testing.T, path string, newSite func(*testing.T) *site, local bool) {
+func checkScript(t *testing.T, path string, newSite func(*testing.T) *site, place string) {
 	archive, err := txtar.ParseFile(path)
 	succeed(t, err)
 	want := strings.Split(string(archive.Comment), "\n")
-	if !local && slices.Contains(want, "--@ local") {
+	if place == "s3" && slices.Contains(want, "--@ local") {
 		t.Skip("it is about local files")
 	}
-	if !duck.Available && !slices.Contains(want, "--@ nocgo") {
+	if !duck.Available && (place == "duckdb" || !slices.Contains(want, "--@ nocgo")) {
 		t.Skip("it needs DuckDB")
 	}
 	s := &scenario{T: t, site: newSite(t), archive: archive, principal: catalog.Admin, conns: map[credentials.Principal]*query.Conn{}}
+	s.onlyDuckDB = place == "duckdb"
 	got := s.play(want)
-	if *rewrite && local {
+	if *rewrite && place == "local" {
 		archive.Comment = []byte(strings.Join(got, "\n"))
 		succeed(t, os.WriteFile(path, txtar.Format(archive), 0o666))
 	} else if diff := cmp.Diff(want, got); diff != "" {
@@ -71,6 +72,8 @@ type scenario struct {
 	archive   *txtar.Archive
 	principal credentials.Principal
 	conns     map[credentials.Principal]*query.Conn
+	// onlyDuckDB leaves to DuckDB even the queries that need none.
+	onlyDuckDB bool
 	// For the next statement:
 	sorted bool
 	hidden []string
@@ -135,6 +138,7 @@ func (s *scenario) direct(words []string) {
 func (s *scenario) exec(statement string) string {
 	if s.conns[s.principal] == nil {
 		s.conns[s.principal] = query.New(s.lake.As(s.principal), nil)
+		s.conns[s.principal].UseOnlyDuckDB(s.onlyDuckDB)
 	}
 	statement = strings.NewReplacer("$FILES", s.url, "$CREDENTIAL", s.credential).Replace(statement)
 	result, err := s.conns[s.principal].Exec(s.Context(), statement)

@@ -64,8 +64,11 @@ func TestAnswersAsSparkDoes(t *testing.T) {
 			t.Parallel()
 			conn := query.New(session, nil)
 			for _, c := range sparkCases(t, path) {
-				if problem := c.judge(leveeAnswer(t, conn, c.query)); problem != "" {
-					t.Errorf("%s: %s\n%s", c.place, c.query, problem)
+				for _, onlyDuckDB := range []bool{false, true} {
+					conn.UseOnlyDuckDB(onlyDuckDB)
+					if problem := c.judge(leveeAnswer(t, conn, c.query)); problem != "" {
+						t.Errorf("%s: %s (only DuckDB: %t)\n%s", c.place, c.query, onlyDuckDB, problem)
+					}
 				}
 			}
 		})

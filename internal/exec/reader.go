@@ -57,15 +57,23 @@ func SourceOf(rows array.RecordReader) Source {
 func retained(batch arrow.RecordBatch) Task {
 	batch.Retain()
 	return func(form Form) (Cursor, error) {
-		unread, release := batch, func() {}
 		if form.Transient {
-			release = batch.Release
+			return only(batch, batch.Release), nil
 		}
-		return NewCursor(func() (next arrow.RecordBatch, _ error) {
-			next, unread = unread, nil
-			return next, nil
-		}, release), nil
+		return only(batch, func() {}), nil
 	}
+}
+
+// TaskOf gives a task of one batch, which has rows and needs no release.
+func TaskOf(batch arrow.RecordBatch) Task {
+	return func(Form) (Cursor, error) { return only(batch, func() {}), nil }
+}
+
+func only(unread arrow.RecordBatch, close func()) Cursor {
+	return NewCursor(func() (next arrow.RecordBatch, _ error) {
+		next, unread = unread, nil
+		return next, nil
+	}, close)
 }
 
 // A Reader gives a source's batches in row order, from workers that start at the first Next.

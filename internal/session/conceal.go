@@ -10,8 +10,6 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/apache/arrow-go/v18/arrow/array"
-
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/metastore"
@@ -94,23 +92,6 @@ func (r *Relation) conceal(ctx context.Context, err error) error {
 	view := r.through[0].Name
 	r.session.lake.discreet.WarnContext(ctx, "a table behind a view failed", "view", view, "principal", r.session.Principal(), "error", err)
 	return fmt.Errorf("levee: view %s: %w (it reads with the rights of its owner, so the details are withheld)", view, kindOr(err, "a table behind it cannot be read"))
-}
-
-// Explained gives a reader whose error, if it has one, is rewritten.
-func Explained(rows array.RecordReader, explain func(error) error) array.RecordReader {
-	return explained{rows, explain}
-}
-
-type explained struct {
-	array.RecordReader
-	explain func(error) error
-}
-
-func (r explained) Err() error {
-	if err := r.RecordReader.Err(); err != nil {
-		return r.explain(err)
-	}
-	return nil
 }
 
 // A discreetHandler logs only the kind of each error.

@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/metastore/lineage"
 	"github.com/levee/levee/internal/metastore/policy"
@@ -208,7 +209,7 @@ func (r *Relation) Scan(ctx context.Context, opts *ScanOptions) (array.RecordRea
 	if err != nil || !r.Borrowed {
 		return rows, r.conceal(ctx, err)
 	}
-	return Explained(rows, func(err error) error { return r.conceal(ctx, err) }), nil
+	return exec.Explained(rows, func(err error) error { return r.conceal(ctx, err) }), nil
 }
 
 // EstimateRows counts by the log. It has no answer under a row filter, or for

@@ -111,9 +111,11 @@ func (t *translation) conjuncts(term *expr.Term) []*expr.Term {
 // are computed after the filters of their own table.
 func (t *translation) filter(and *expr.Term) *fragment {
 	var parts, result []*fragment
+	var conjuncts []Expr
 	guarded := map[*fragment]bool{}
 	for _, term := range t.conjuncts(and) {
 		part := t.holds(term)
+		conjuncts = append(conjuncts, Expr{SQL: part.sql, Type: term.Type(), written: part.of(term)})
 		if parts = append(parts, part); part.fallible && !t.isJoinKey(term) {
 			guarded[part] = true
 		} else {
@@ -138,7 +140,9 @@ func (t *translation) filter(and *expr.Term) *fragment {
 		}
 		result = append(result, part)
 	}
-	return t.join("(", " AND ", ")", result)
+	whole := t.join("(", " AND ", ")", result)
+	whole.conjuncts = conjuncts
+	return whole
 }
 
 func within(some, all []any) bool {

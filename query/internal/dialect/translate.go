@@ -30,7 +30,7 @@ func (t *translation) finish(result *expr.Term) (Expr, error) {
 	if t.err != nil {
 		return Expr{}, t.err
 	}
-	return Expr{SQL: f.sql, Type: result.Type(), Chars: result.CharLength(), written: f}, nil
+	return Expr{SQL: f.sql, Type: result.Type(), Chars: result.CharLength(), written: f.of(result)}, nil
 }
 
 // keep notes an error.

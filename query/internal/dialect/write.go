@@ -22,6 +22,9 @@ type fragment struct {
 	fallible bool  // may raise an error, so it must not run before its guards
 	volatile bool  // must not be repeated
 	from     []any // each Expr.From in it
+
+	term      *expr.Term // that it was written from, if it is a whole Expr's
+	conjuncts []Expr     // of a condition
 }
 
 // compose makes a fragment of a text that holds others.

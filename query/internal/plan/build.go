@@ -51,6 +51,7 @@ func (s *scope) build(q *syntax.Query, opts *Options) *Plan {
 		fields[i] = types.WithCharLength(fields[i], c.chars)
 	}
 	plan := &Plan{SQL: out.String(), Args: s.w.Args(), Kernels: s.w.Kernels(), Schema: arrow.NewSchema(fields, nil)}
+	plan.Pipeline = s.pipelineOf(t)
 	for _, scan := range s.scans {
 		plan.Inputs = append(plan.Inputs, scan.input())
 	}

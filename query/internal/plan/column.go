@@ -18,7 +18,8 @@ type column struct {
 	// chars is the n of a column that compares as a char(n), or 0.
 	chars int
 	// sql computes it, if an expression does.
-	sql string
+	sql  string
+	expr dialect.Expr
 	uses
 	origin *Source // if a scan gives it
 	// window is set for the result of a window function.
@@ -70,7 +71,7 @@ func (s *planner) passOn(source *column) *column {
 
 // define makes a column that holds a value. An operator must then compute it.
 func (s *planner) define(v value) *column {
-	return &column{id: s.nextID(), typ: v.Type, chars: v.Chars, sql: v.SQL, uses: v.uses}
+	return &column{id: s.nextID(), typ: v.Type, chars: v.Chars, sql: v.SQL, expr: v.Expr, uses: v.uses}
 }
 
 // derive is define for an expression over some columns.

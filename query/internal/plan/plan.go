@@ -13,6 +13,7 @@ import (
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/duck/wire"
+	"github.com/levee/levee/query/internal/pipeline"
 )
 
 // An Env is what a query knows besides its text.
@@ -65,6 +66,8 @@ type Plan struct {
 	Args    []arrow.Array
 	Kernels []wire.Kernel
 	Schema  *arrow.Schema
+	// Pipeline, if set, gives the same rows as the SQL, and needs no DuckDB.
+	Pipeline *pipeline.Plan
 	// Inputs has one entry for each relation that Names gave, even if the SQL
 	// turns out not to read it. The SQL names them by wire.InputName.
 	Inputs []Input

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/metastore/policy"
 	"github.com/levee/levee/internal/session"
@@ -54,11 +55,11 @@ func (r *runner) Query(ctx context.Context, q *syntax.Query, opts *stmt.QueryOpt
 	if err != nil {
 		return nil, err
 	}
-	rows, err := r.engine(ctx, query)
+	rows, err := query.start(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &stmt.Rows{RecordReader: rows, Origin: originOf(p)}, nil
+	return stmt.NewRows(rows, originOf(p)), nil
 }
 
 func (r *runner) Describe(ctx context.Context, q *syntax.Query) (*arrow.Schema, error) {
@@ -91,14 +92,29 @@ func (r *runner) Define(ctx context.Context, q *syntax.Query) (*stmt.Definition,
 	return d, nil
 }
 
+// A boundQuery is ready to run.
+type boundQuery struct {
+	wire.Query
+	engine wire.Runner
+	inGo   bool
+}
+
+func (q boundQuery) start(ctx context.Context) (array.RecordReader, error) {
+	return q.engine(ctx, q.Query)
+}
+
 // bind gives each input of a plan its scan. All planning is done when it returns,
 // so nothing that the engine calls touches a scope or the connection.
-func (r *runner) bind(ctx context.Context, p *plan.Plan) (wire.Query, error) {
-	query := wire.Query{SQL: p.SQL, Args: p.Args, Kernels: p.Kernels, Schema: p.Schema, MemoryLimit: r.memoryShare}
+func (r *runner) bind(ctx context.Context, p *plan.Plan) (boundQuery, error) {
+	query := boundQuery{engine: r.engine}
+	query.Query = wire.Query{SQL: p.SQL, Args: p.Args, Kernels: p.Kernels, Schema: p.Schema, MemoryLimit: r.memoryShare}
+	if p.Pipeline != nil && !r.state.OnlyDuckDB {
+		query.engine, query.inGo = p.Pipeline.Run, true
+	}
 	for _, input := range p.Inputs {
 		bound, err := bindNarrowed(ctx, input)
 		if err != nil {
-			return wire.Query{}, err
+			return boundQuery{}, err
 		}
 		query.Inputs = append(query.Inputs, bound)
 	}

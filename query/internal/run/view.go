@@ -9,6 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
@@ -53,7 +55,7 @@ func (v *view) types() (types []arrow.DataType) {
 }
 
 // prepare plans the view for one scan.
-func (v *view) prepare(ctx context.Context, in plan.Input) (wire.Query, error) {
+func (v *view) prepare(ctx context.Context, in plan.Input) (boundQuery, error) {
 	opts := &plan.Options{Types: v.types(), Columns: []int{}, Where: in.Where, Names: types.ColumnNames(v.schema), Limit: in.Limit}
 	indexes := byName(v.schema)
 	for _, name := range types.ColumnNames(in.Schema()) {
@@ -61,20 +63,32 @@ func (v *view) prepare(ctx context.Context, in plan.Input) (wire.Query, error) {
 	}
 	p, err := v.build(ctx, v.text, v.query, opts)
 	if err != nil {
-		return wire.Query{}, err
+		return boundQuery{}, err
 	}
 	return v.bind(ctx, p)
 }
 
 // input makes the view's query an input of another.
-func (v *view) input(query wire.Query, columns *arrow.Schema, explain func(error) error) wire.Input {
-	return wire.Input{Schema: columns, Rows: magnitude(query), Open: func(ctx context.Context) (array.RecordReader, error) {
-		rows, err := v.engine(ctx, query)
+func (v *view) input(query boundQuery, columns *arrow.Schema, explain func(error) error) wire.Input {
+	return wire.Input{Schema: columns, Rows: magnitude(query.Query), Open: func(ctx context.Context) (array.RecordReader, error) {
+		rows, err := query.start(ctx)
 		if err != nil {
 			return nil, explain(err)
 		}
-		return session.Explained(rows, explain), nil
+		if v.stored != nil && query.inGo {
+			rows = exec.Reshaped(rows, rows.Schema(), scrubbed)
+		}
+		return exec.Explained(rows, explain), nil
 	}}
+}
+
+// scrubbed copies a batch, whose buffers may hold what a view hides: under a null, or past a limit.
+func scrubbed(batch arrow.RecordBatch) arrow.RecordBatch {
+	columns := make([]arrow.Array, batch.NumCols())
+	for i, column := range batch.Columns() {
+		columns[i] = arrays.Scrub(column)
+	}
+	return array.NewRecordBatch(batch.Schema(), columns, batch.NumRows())
 }
 
 // magnitude guesses at a view's size by its largest input, or gives 0. The guess

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/duck/wire"
@@ -91,26 +92,17 @@ func bindNarrowed(ctx context.Context, in plan.Input) (wire.Input, error) {
 		if err != nil {
 			return nil, err
 		}
-		return narrowed{rows, wanted}, nil
+		return exec.Reshaped(rows, wanted, func(batch arrow.RecordBatch) arrow.RecordBatch { return narrowBatch(batch, wanted) }), nil
 	}}, nil
 }
 
-// narrowed is a reader whose structs have fewer fields than its input's, or another order.
-type narrowed struct {
-	array.RecordReader
-	schema *arrow.Schema
-}
-
-func (r narrowed) Schema() *arrow.Schema     { return r.schema }
-func (r narrowed) Record() arrow.RecordBatch { return r.RecordBatch() }
-
-func (r narrowed) RecordBatch() arrow.RecordBatch {
-	batch := r.RecordReader.RecordBatch()
+// narrowBatch gives a batch's structs fewer fields, or another order.
+func narrowBatch(batch arrow.RecordBatch, to *arrow.Schema) arrow.RecordBatch {
 	columns := make([]arrow.Array, batch.NumCols())
 	for i, column := range batch.Columns() {
-		columns[i] = array.MakeFromData(narrow(arrays.Borrow(column).Data(), r.schema.Field(i).Type))
+		columns[i] = array.MakeFromData(narrow(arrays.Borrow(column).Data(), to.Field(i).Type))
 	}
-	return array.NewRecordBatch(r.schema, columns, batch.NumRows())
+	return array.NewRecordBatch(to, columns, batch.NumRows())
 }
 
 func narrow(data arrow.ArrayData, to arrow.DataType) arrow.ArrayData {

@@ -4,12 +4,16 @@ package stmt
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/metastore/policy"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
@@ -35,6 +39,8 @@ type Conn struct {
 	Namespace
 	// TempViews are by name, in lower case.
 	TempViews map[string]*TempView
+	// OnlyDuckDB has it run even the queries that need none, so that tests can compare the two.
+	OnlyDuckDB bool
 }
 
 // A TempView is a query that has a name on one connection.
@@ -138,8 +144,34 @@ type QueryOptions struct {
 
 // Rows are a query's output, and where it comes from. Release them when done.
 type Rows struct {
+	// RecordReader is what to give a write, which can then take its tasks.
 	array.RecordReader
 	Origin
+
+	mu       sync.Mutex
+	failures []error // each task may have one
+}
+
+// NewRows takes charge of a reader.
+func NewRows(reader array.RecordReader, origin Origin) *Rows {
+	r := &Rows{Origin: origin}
+	r.RecordReader = exec.Explained(reader, func(err error) error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.failures = append(r.failures, err)
+		return err
+	})
+	return r
+}
+
+// FailureIn gives the failure of the rows that their consumer's error wraps, or nil.
+func (r *Rows) FailureIn(err error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if i := slices.IndexFunc(r.failures, func(failure error) bool { return errors.Is(err, failure) }); i >= 0 {
+		return r.failures[i]
+	}
+	return nil
 }
 
 // An Origin says what a query reads. A temporary view counts as what it reads.

@@ -86,7 +86,7 @@ func (c create) fill(ctx context.Context, s *state, table string, old *target, s
 	for _, f := range columns.Walk() { // an outer join makes structs null, whatever their fields say
 		f.Nullable = f.Nullable || f.Named
 	}
-	if spec.Schema, spec.Rows = columns.Arrow(), rows; old != nil {
+	if spec.Schema, spec.Rows = columns.Arrow(), rows.RecordReader; old != nil {
 		spec.ReadVersion = old.readVersion(&rows.Origin)
 		if err := old.checkCopies(ctx, s, spec, &rows.Origin); err != nil {
 			return err

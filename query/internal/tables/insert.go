@@ -44,7 +44,7 @@ func (in insert) run(ctx context.Context, s *state) (*stmt.Result, error) {
 		return nil, err
 	}
 	defer rows.Release()
-	named := reshaped(rows, slices.Concat(names, fixed), constants)
+	named := reshaped(rows.RecordReader, slices.Concat(names, fixed), constants)
 	defer named.Release()
 
 	done, err := in.write(ctx, s, t, named, delta.WriteOptions{ReadVersion: t.readVersion(&rows.Origin)})

@@ -44,7 +44,7 @@ func (m merge) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	done, err := delta.Internal(t.table).Merge(ctx, rows, on, clauses, delta.MergeOptions{
+	done, err := delta.Internal(t.table).Merge(ctx, rows.RecordReader, on, clauses, delta.MergeOptions{
 		WriteOptions: delta.WriteOptions{MergeSchema: m.Evolve, ReadVersion: t.readVersion(&rows.Origin)},
 		TargetAlias:  b.own.Qualifier, SourceAlias: b.source.Qualifier,
 	})
@@ -107,5 +107,5 @@ func (m merge) scanSource(ctx context.Context, s *state, from *syntax.TableRef, 
 		return nil, err
 	}
 	read := []*session.Relation{relation}
-	return &stmt.Rows{RecordReader: reader, Origin: stmt.Origin{Sources: read, Scanned: read, Columns: columnsOf(relation, reader.Schema())}}, nil
+	return stmt.NewRows(reader, stmt.Origin{Sources: read, Scanned: read, Columns: columnsOf(relation, reader.Schema())}), nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
@@ -101,7 +102,7 @@ func valueRows(ctx context.Context, s *state, values *syntax.Values, columns []a
 		batches = append(batches, array.NewRecordBatch(out, joined, int64(len(rows))))
 	}
 	reader, err := array.NewRecordReader(out, batches)
-	return &stmt.Rows{RecordReader: reader, Origin: origin}, err
+	return stmt.NewRows(reader, origin), err
 }
 
 func inColumn(column string, err error) error {
@@ -153,30 +154,24 @@ func reshaped(rows array.RecordReader, names []string, constants []arrow.Array) 
 		fields[i].Name = names[i]
 	}
 	out := plainSchema(fields)
-	return arrays.NewReader(out, func(yield func(arrow.RecordBatch, error) bool) {
-		for rows.Next() {
-			batch := rows.RecordBatch()
-			columns := slices.Clone(batch.Columns())
-			for _, constant := range constants {
-				columns = append(columns, arrays.Take(constant, make([]int32, batch.NumRows())))
-			}
-			if !yield(array.NewRecordBatch(out, columns, batch.NumRows()), nil) {
-				return
-			}
+	rows.Retain()
+	return exec.Reshaped(rows, out, func(batch arrow.RecordBatch) arrow.RecordBatch {
+		columns := slices.Clone(batch.Columns())
+		for i, column := range columns {
+			columns[i] = arrays.Borrow(column)
 		}
-		if err := rows.Err(); err != nil {
-			yield(nil, err)
+		for _, constant := range constants {
+			columns = append(columns, arrays.Take(constant, make([]int32, batch.NumRows())))
 		}
+		return array.NewRecordBatch(out, columns, batch.NumRows())
 	})
 }
 
 // readErr prefers the failure of a write's rows to the write's account of it.
-func readErr(rows array.RecordReader, err error) error {
-	if failure := rows.Err(); failure != nil && errors.Is(err, failure) {
-		if fault, ok := failure.(*syntax.Error); ok { //nolint:errorlint // only a bare one counts in the statement
-			return stmt.At(fault.Offset, stmt.Unplaced(fault))
-		}
-		return failure
+func readErr(rows *stmt.Rows, err error) error {
+	failure := rows.FailureIn(err)
+	if fault, ok := failure.(*syntax.Error); ok { //nolint:errorlint // only a bare one counts in the statement
+		return stmt.At(fault.Offset, stmt.Unplaced(fault))
 	}
-	return err
+	return cmp.Or(failure, err)
 }
