@@ -16,11 +16,17 @@ import (
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/exec"
+	"github.com/levee/levee/internal/format/parquet/pqread"
+	"github.com/levee/levee/internal/table/pushdown"
 	"github.com/levee/levee/internal/table/scan"
 )
 
-// splitFileBytes is the size from which a file's row groups are read in parallel.
-const splitFileBytes = 16 << 20
+// splitFileBytes is the size from which a file is shared out among the workers. A smaller one
+// is opened by its worker, so that footers are fetched in parallel.
+const (
+	splitFileBytes      = 16 << 20
+	splitLocalFileBytes = 1 << 20
+)
 
 // A scanFile is a file to read, or some of its rows.
 type scanFile struct {
@@ -39,22 +45,23 @@ type fileScanner struct {
 	files fileSource
 	plan  *scan.Plan
 
-	filter            *filter.Filter
-	projection        *datafile.Projection
-	firstExtra, width int
+	filter     *filter.Filter
+	projection *datafile.Projection
+	extra      []arrow.Field
+	firstExtra int
 
 	mu     sync.Mutex
 	report ScanReport
 }
 
 func newFileScanner(def *tabledef.Definition, scope *credentials.Scope, extra []arrow.Field, plan *scan.Plan, files fileSource) *fileScanner {
-	p := &fileScanner{scope: scope, files: files, plan: plan, filter: filter.New(def, plan.Pushed), firstExtra: len(def.Fields), width: len(def.Fields) + len(extra)}
-	own, _ := slices.BinarySearch(plan.Read, p.firstExtra)
+	p := &fileScanner{scope: scope, files: files, plan: plan, filter: filter.New(def, plan.Pushed), extra: extra, firstExtra: len(def.Fields)}
+	own, _ := slices.BinarySearch(plan.Kept, p.firstExtra)
 	var extraRead []arrow.Field
-	for _, column := range plan.Read[own:] {
+	for _, column := range plan.Kept[own:] {
 		extraRead = append(extraRead, extra[column-p.firstExtra])
 	}
-	p.projection = datafile.Project(def, plan.Read[:own], extraRead...)
+	p.projection = datafile.Project(def, plan.Kept[:own], extraRead...)
 	return p
 }
 
@@ -96,27 +103,36 @@ func (p *fileScanner) tasksOf(ctx context.Context, file scanFile) ([]exec.Task, 
 		p.count(func(r *ScanReport) { r.FilesSkippedByStats++ })
 		return nil, ctx.Err()
 	}
-	if file.add.Size < splitFileBytes { // a worker opens it, so that footers are fetched in parallel
+	if size := file.add.Size; size < splitLocalFileBytes || size < splitFileBytes && p.scope.Location().Scheme() != "file" {
 		return []exec.Task{func(form exec.Form) (exec.Cursor, error) {
-			reader, groups, err := p.open(ctx, file)
+			reader, groups, rows, err := p.open(ctx, file)
+			if err != nil || len(groups) == 0 {
+				return exec.NewCursor(func() (arrow.RecordBatch, error) { return nil, nil }, func() {}), err
+			}
+			stored, err := reader.Cursor(p.projection, groups, rows)
 			if err != nil {
 				return nil, err
 			}
-			return p.task(ctx, file, reader, groups)(form)
+			return p.task(ctx, file, stored)(form)
 		}}, nil
 	}
-	reader, groups, err := p.open(ctx, file)
-	tasks := make([]exec.Task, len(groups))
-	for i := range groups {
-		tasks[i] = p.task(ctx, file, reader, groups[i:i+1])
+	reader, groups, rows, err := p.open(ctx, file)
+	if err != nil || len(groups) == 0 {
+		return nil, err
+	}
+	parts, err := reader.Split(p.projection, groups, rows)
+	tasks := make([]exec.Task, len(parts))
+	for i, part := range parts {
+		tasks[i] = p.task(ctx, file, part)
 	}
 	return tasks, err
 }
 
-func (p *fileScanner) open(ctx context.Context, file scanFile) (*datafile.Reader, []int, error) {
+// open gives a file's row groups that may match, and what chooses among their rows.
+func (p *fileScanner) open(ctx context.Context, file scanFile) (*datafile.Reader, []int, *pqread.Filter, error) {
 	reader, err := datafile.Open(ctx, p.scope, file.add)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, nil, err
 	}
 	if file.only != nil {
 		reader = reader.Only(file.only)
@@ -127,33 +143,40 @@ func (p *fileScanner) open(ctx context.Context, file scanFile) (*datafile.Reader
 		r.RowGroupsRead += int64(len(groups))
 		r.RowGroupsSkipped += int64(len(reader.RowGroups()) - len(groups))
 	})
-	return reader, groups, nil
+	extra := make([]pushdown.Column, len(p.extra))
+	for i, field := range p.extra {
+		extra[i] = pushdown.Column{Field: field, Constant: file.extra[i] != nil, Value: file.extra[i]}
+	}
+	rows, err := p.filter.Rows(file.add, extra)
+	return reader, groups, rows, err
 }
 
-func (p *fileScanner) task(ctx context.Context, file scanFile, reader *datafile.Reader, groups []int) exec.Task {
-	return func(exec.Form) (exec.Cursor, error) {
-		return exec.Pull(func(yield func(arrow.RecordBatch, error) bool) {
-			for read, err := range reader.Batches(ctx, p.projection, groups) {
-				var batch arrow.RecordBatch
-				if err == nil {
-					batch, err = p.finish(file, read)
+func (p *fileScanner) task(ctx context.Context, file scanFile, stored *datafile.Cursor) exec.Task {
+	return func(form exec.Form) (exec.Cursor, error) {
+		stored.Form = exec.Form{Transient: form.Transient, AsStored: form.AsStored && !p.plan.HasPolicy()}
+		return exec.NewCursor(func() (arrow.RecordBatch, error) {
+			for {
+				before := stored.RowsRead()
+				read, err := stored.Next(ctx)
+				p.count(func(r *ScanReport) { r.RowsRead += stored.RowsRead() - before })
+				if read.RecordBatch == nil {
+					return nil, err
 				}
-				if !yield(batch, err) {
-					return
+				if batch, err := p.finish(file, read); err != nil || batch.NumRows() > 0 {
+					return batch, err
 				}
 			}
-		}), nil
+		}, stored.Close), nil
 	}
 }
 
 func (p *fileScanner) finish(file scanFile, read arrow.RecordBatch) (arrow.RecordBatch, error) {
-	rows := int(read.NumRows())
-	p.count(func(r *ScanReport) { r.RowsRead += int64(rows) })
-	columns := make([]arrow.Array, p.width)
-	for i, column := range p.plan.Read {
-		if columns[column] = read.Column(i); column >= p.firstExtra && file.extra[column-p.firstExtra] != nil {
-			columns[column] = arrays.Repeat(read.Column(i).DataType(), file.extra[column-p.firstExtra], rows)
+	rows, columns := int(read.NumRows()), make([]arrow.Array, p.firstExtra+len(p.extra))
+	for i, column := range p.plan.Kept {
+		columns[column] = read.Column(i)
+		if n := column - p.firstExtra; n >= 0 && file.extra[n] != nil {
+			columns[column] = arrays.Repeat(p.extra[n].Type, file.extra[n], rows)
 		}
 	}
-	return p.plan.Finish(columns, rows)
+	return p.plan.Show(columns, rows)
 }

@@ -2,9 +2,11 @@ package datafile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -16,6 +18,7 @@ import (
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/format/parquet/pqread"
 	"github.com/levee/levee/internal/format/parquet/pqwrite"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/storage"
 )
 
@@ -87,11 +90,16 @@ func (r *Reader) Deleted() *dv.Rows { return r.deleted }
 // Only returns a Reader of those live rows that are at the given positions.
 func (r *Reader) Only(positions *dv.Rows) *Reader {
 	only := *r
-	only.deleted = new(dv.Rows)
-	only.deleted.AddRange(0, uint64(r.Rows()))
-	only.deleted.AndNot(positions)
+	only.deleted = r.allBut(positions)
 	only.deleted.Or(r.deleted.Clone())
 	return &only
+}
+
+func (r *Reader) allBut(positions *dv.Rows) *dv.Rows {
+	rest := new(dv.Rows)
+	rest.AddRange(0, uint64(r.Rows()))
+	rest.AndNot(positions)
+	return rest
 }
 
 // Without returns a Reader that leaves out the rows at the given positions too.
@@ -127,77 +135,126 @@ func (r *Reader) deletedIn(first, rows int64) int64 {
 	return below(first+rows) - below(first)
 }
 
-// Stats gives what the footer says of a leaf in a row group, and the group's rows.
-func (r *Reader) Stats(def *tabledef.Definition, rowGroup int, physicalPath []string) (pqread.Stats, int64) {
-	return r.parquet.Stats(rowGroup, def.Physical, physicalPath, def.Mapping == tabledef.MappingID), r.parquet.RowGroups()[rowGroup].Rows
-}
-
-// A Batch is live rows of a file, and where they are in it. It is the caller's to keep.
-type Batch struct {
-	arrow.RecordBatch
-	first   int64
-	offsets []int32 // from first; nil if no row in between was deleted
-}
-
-// Position is the place of one of the batch's rows in the file.
-func (b Batch) Position(row int32) int64 {
-	if b.offsets != nil {
-		row = b.offsets[row]
+// Stats gives what the footer says of the leaves in a row group, by their physical paths.
+func (r *Reader) Stats(def *tabledef.Definition, rowGroup int) pqread.StatsFunc {
+	return func(path []string) (pqread.Stats, int64) {
+		return r.parquet.Stats(rowGroup, def.Physical, path, def.Mapping == tabledef.MappingID), r.parquet.RowGroups()[rowGroup].Rows
 	}
-	return b.first + int64(row)
 }
 
-// Batches yields the given row groups in the projection's schema. No batch is empty.
+// A Batch is live rows of a file, and where they are in it.
+type Batch = pqread.Batch
+
+// A Cursor reads rows in a projection's schema.
+type Cursor struct {
+	*pqread.Cursor
+	file       *Reader
+	projection *Projection
+	schema     *arrow.Schema // of the last batch
+	constants  []arrow.Array
+}
+
+// Cursor reads those live rows of some row groups that pass a filter, which may be nil.
+func (r *Reader) Cursor(p *Projection, rowGroups []int, filter *pqread.Filter) (*Cursor, error) {
+	stored, err := r.parquet.Cursor(p.stored, r.options(p, rowGroups, filter))
+	if err != nil {
+		return nil, r.named(err)
+	}
+	return r.newCursor(p, stored), nil
+}
+
+// Split is Cursor for several threads. The cursors' rows follow one another.
+func (r *Reader) Split(p *Projection, rowGroups []int, filter *pqread.Filter) ([]*Cursor, error) {
+	stored, err := r.parquet.Split(p.stored, r.options(p, rowGroups, filter))
+	if err != nil {
+		return nil, r.named(err)
+	}
+	cursors := make([]*Cursor, len(stored))
+	for i := range stored {
+		cursors[i] = r.newCursor(p, stored[i])
+	}
+	return cursors, nil
+}
+
+func (r *Reader) newCursor(p *Projection, stored *pqread.Cursor) *Cursor {
+	return &Cursor{Cursor: stored, file: r, projection: p, schema: p.Schema}
+}
+
+func (r *Reader) options(p *Projection, rowGroups []int, filter *pqread.Filter) *pqread.ReadOptions {
+	opts := &pqread.ReadOptions{
+		ByFieldID: p.def.Mapping == tabledef.MappingID, RowGroups: append([]int{}, rowGroups...), Nearby: r.location.Scheme() == "file", Filter: filter,
+	}
+	if !r.deleted.IsEmpty() {
+		opts.Live = r.liveRows()
+	}
+	return opts
+}
+
+// liveRows goes through the deleted rows or through the live ones, whichever are fewer.
+func (r *Reader) liveRows() func(int64, int, []int32) ([]int32, bool) {
+	live := sync.OnceValue(func() *dv.Rows { return r.allBut(r.deleted) })
+	return func(first int64, rows int, dst []int32) ([]int32, bool) {
+		deleted := int(r.deletedIn(first, int64(rows)))
+		if deleted == 0 || deleted == rows {
+			return dst, deleted == 0
+		}
+		dst = slices.Grow(dst, rows-deleted)
+		if deleted > rows/2 {
+			next := live().Iterator()
+			for next.AdvanceIfNeeded(uint64(first)); len(dst) < rows-deleted; {
+				dst = append(dst, int32(int64(next.Next())-first))
+			}
+			return dst, false
+		}
+		next := r.deleted.Iterator()
+		next.AdvanceIfNeeded(uint64(first))
+		for offset := 0; offset < rows; offset++ {
+			end := rows
+			if next.HasNext() {
+				end = int(min(int64(end), int64(next.Next())-first))
+			}
+			for ; offset < end; offset++ {
+				dst = append(dst, int32(offset))
+			}
+		}
+		return dst, false
+	}
+}
+
+// Next gives a batch that has rows, or the zero Batch at the end. A filter's error does not name the file.
+func (c *Cursor) Next(ctx context.Context) (Batch, error) {
+	batch, err := c.Cursor.Next(ctx)
+	if batch.RecordBatch != nil {
+		batch.RecordBatch, err = c.complete(batch.RecordBatch)
+	}
+	if _, ofFilter := errors.AsType[seam.Harmless](err); err != nil && !ofFilter {
+		return Batch{}, c.file.named(err)
+	}
+	return batch, err
+}
+
+// Batches yields the given row groups in the projection's schema. No batch is empty, and each is the caller's to keep.
 func (r *Reader) Batches(ctx context.Context, p *Projection, rowGroups []int) iter.Seq2[Batch, error] {
 	return func(yield func(Batch, error) bool) {
 		if len(rowGroups) == 0 {
 			return
 		}
-		opts := &pqread.ReadOptions{ByFieldID: p.def.Mapping == tabledef.MappingID, RowGroups: rowGroups, Nearby: r.location.Scheme() == "file"}
-		constants := make([]arrow.Array, len(p.columns))
-		for stored, err := range r.parquet.Read(ctx, p.stored, opts) {
-			var batch Batch
-			if err == nil {
-				batch = r.withoutDeleted(stored)
-				batch.RecordBatch, err = r.complete(p, batch, constants)
-			}
-			if err != nil {
-				yield(Batch{}, r.named(err))
-				return
-			}
-			if batch.NumRows() > 0 && !yield(batch, nil) {
-				return
-			}
+		c, err := r.Cursor(p, rowGroups, nil)
+		if err != nil {
+			yield(Batch{}, err)
+			return
 		}
+		pqread.Drain(ctx, c)(yield)
 	}
-}
-
-func (r *Reader) withoutDeleted(stored pqread.Batch) Batch {
-	batch, rows := Batch{RecordBatch: stored.RecordBatch, first: stored.FirstRow}, stored.NumRows()
-	deleted := r.deletedIn(batch.first, rows)
-	if deleted == 0 {
-		return batch
-	}
-	batch.offsets = make([]int32, 0, rows-deleted)
-	next := r.deleted.Iterator()
-	next.AdvanceIfNeeded(uint64(batch.first))
-	for offset := int64(0); offset < rows; offset++ {
-		end := rows
-		if next.HasNext() {
-			end = min(end, int64(next.Next())-batch.first)
-		}
-		for ; offset < end; offset++ {
-			batch.offsets = append(batch.offsets, int32(offset))
-		}
-	}
-	batch.RecordBatch = arrays.TakeBatch(stored, batch.offsets)
-	return batch
 }
 
 // complete gives stored columns their logical names, and adds the partition
 // columns, which it keeps in constants for the next batch.
-func (r *Reader) complete(p *Projection, stored arrow.RecordBatch, constants []arrow.Array) (arrow.RecordBatch, error) {
-	rows, rest := stored.NumRows(), stored.Columns()
+func (c *Cursor) complete(stored arrow.RecordBatch) (arrow.RecordBatch, error) {
+	p, rows, rest := c.projection, stored.NumRows(), stored.Columns()
+	if c.constants == nil {
+		c.constants = make([]arrow.Array, len(p.columns))
+	}
 	columns := make([]arrow.Array, len(p.columns), p.Schema.NumFields())
 	for i, column := range p.columns {
 		t := p.Schema.Field(i).Type
@@ -205,14 +262,17 @@ func (r *Reader) complete(p *Projection, stored arrow.RecordBatch, constants []a
 			columns[i], rest = arrays.Relabel(rest[0], t), rest[1:]
 			continue
 		}
-		if constants[i] == nil || int64(constants[i].Len()) < rows {
-			value, err := p.def.PartitionValue(r.add.PartitionValues, column)
+		if c.constants[i] == nil || int64(c.constants[i].Len()) < rows {
+			value, err := p.def.PartitionValue(c.file.add.PartitionValues, column)
 			if err != nil {
 				return nil, err
 			}
-			constants[i] = arrays.Repeat(t, value, int(rows))
+			c.constants[i] = arrays.Repeat(t, value, int(rows))
 		}
-		columns[i] = array.NewSlice(constants[i], 0, rows)
+		columns[i] = array.NewSlice(c.constants[i], 0, rows)
 	}
-	return array.NewRecordBatch(p.Schema, append(columns, rest...), rows), nil
+	if columns = append(columns, rest...); c.Form.AsStored {
+		c.schema = arrays.SchemaOf(c.schema, columns)
+	}
+	return array.NewRecordBatch(c.schema, columns, rows), nil
 }

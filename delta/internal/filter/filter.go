@@ -5,6 +5,7 @@ package filter
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -12,19 +13,24 @@ import (
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/stats"
 	"github.com/levee/levee/delta/internal/tabledef"
+	"github.com/levee/levee/internal/format/parquet/pqread"
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/table/pushdown"
 	"github.com/levee/levee/internal/types"
 )
 
 // A Filter is a predicate over a table. It is safe for concurrent use.
 type Filter struct {
-	def       *tabledef.Definition
-	predicate *expr.Expr
+	def        *tabledef.Definition
+	predicate  *expr.Expr
+	conditions func() []*expr.Condition
 }
 
 // New returns a Filter. The predicate's first columns are the definition's, and of
 // any further ones nothing is known. A nil predicate matches every row.
-func New(def *tabledef.Definition, predicate *expr.Expr) *Filter { return &Filter{def, predicate} }
+func New(def *tabledef.Definition, predicate *expr.Expr) *Filter {
+	return &Filter{def, predicate, sync.OnceValue(predicate.Conditions)}
+}
 
 // A Verdict says whether a file must be read, and why not.
 type Verdict int
@@ -82,10 +88,30 @@ func (f *Filter) RowGroups(file *datafile.Reader) []int {
 
 func (f *Filter) footerBounds(file *datafile.Reader, group int) func(expr.Column) expr.Bounds {
 	partition, _ := f.partitionOf(file.Add()) // reading the rows reports it
-	return f.bounds(partition, func(c stats.Column) expr.Bounds {
-		s, rows := file.Stats(f.def, group, c.Path)
-		return expr.Bounds{Min: s.Min, Max: s.Max, NoNulls: s.Nulls == 0, AllNull: s.Nulls == rows}
-	})
+	footer := file.Stats(f.def, group)
+	return f.bounds(partition, func(c stats.Column) expr.Bounds { return pushdown.BoundsOf(footer(c.Path)) })
+}
+
+// Rows gives what chooses the matching rows while a file is read, or nil if all match.
+// Extra has the predicate's columns that come after the definition's.
+func (f *Filter) Rows(add *action.Add, extra []pushdown.Column) (*pqread.Filter, error) {
+	if f.predicate == nil {
+		return nil, nil
+	}
+	partition, err := f.partitionOf(add)
+	if err != nil {
+		return nil, err
+	}
+	file := pushdown.File{}
+	for _, column := range f.predicate.Columns() {
+		if column >= len(f.def.Fields) {
+			file[column] = extra[column-len(f.def.Fields)]
+			continue
+		}
+		value, constant := partition[column]
+		file[column] = pushdown.Column{Field: f.def.Physical.Field(column), Constant: constant, Value: value}
+	}
+	return file.Filter(f.predicate, f.conditions()), nil
 }
 
 func unknown(stats.Column) expr.Bounds { return expr.Bounds{} }
@@ -123,7 +149,7 @@ func (f *Filter) partitionOf(add *action.Add) (map[int]any, error) {
 func (f *Filter) bounds(partition map[int]any, stored func(stats.Column) expr.Bounds) func(expr.Column) expr.Bounds {
 	return func(c expr.Column) expr.Bounds {
 		if value, known := partition[c.Index]; known {
-			return expr.Bounds{Min: value, Max: value, NoNulls: value != nil, AllNull: value == nil, Exact: value != nil}
+			return pushdown.Column{Constant: true, Value: value}.Bounds()
 		}
 		if c.Index >= len(f.def.Fields) || slices.Contains(f.def.Partitions, c.Index) {
 			return expr.Bounds{}

@@ -17,8 +17,8 @@ import (
 // A Plan takes stored rows through the policy, the predicate and the limit. Its
 // columns are numbered as the table's, and its own errors are [seam.Harmless].
 type Plan struct {
-	// Read lists, ascending, the columns that Finish needs.
-	Read []int
+	// Read lists, ascending, the columns that Finish needs, and Kept those that Show does.
+	Read, Kept []int
 	// Pushed is the predicate if it may be tested on what is stored, and otherwise nil.
 	Pushed *expr.Expr
 	// Schema is that of the batches that come out.
@@ -43,13 +43,14 @@ func NewPlan(columns *arrow.Schema, opts *Options) (*Plan, error) {
 	if err := p.bind(columns, opts); err != nil {
 		return nil, seam.Harmless{Err: err}
 	}
-	if p.Read = p.shown; p.policy != nil {
-		p.Read, p.metadata = p.policy.Needs(p.shown), p.policy.Start(p.shown)
+	if p.Kept = p.shown; p.policy != nil {
+		p.Kept, p.metadata = p.policy.Needs(p.shown), p.policy.Start(p.shown)
 	}
-	if p.Pushed != nil {
+	if p.Read = p.Kept; p.Pushed != nil {
 		p.Read = slices.Concat(p.Read, p.Pushed.Columns())
 	}
-	p.Read = slices.Compact(slices.Sorted(slices.Values(p.Read)))
+	ascending := func(columns []int) []int { return slices.Compact(slices.Sorted(slices.Values(columns))) }
+	p.Read, p.Kept = ascending(p.Read), ascending(p.Kept)
 	p.describe(columns)
 	return p, nil
 }
@@ -109,14 +110,18 @@ func (p *Plan) describe(stored *arrow.Schema) {
 
 // Finish makes a batch of the table's columns, of which those in Read are set. It is
 // safe for concurrent use.
-func (p *Plan) Finish(columns []arrow.Array, rows int) (_ arrow.RecordBatch, err error) {
-	if p.policy == nil {
-		columns, rows, err = keep(p.Pushed, columns, rows, p.output)
-	} else {
-		if columns, rows, err = keep(p.Pushed, columns, rows, p.Read); err == nil {
-			columns, rows, err = p.policy.Apply(columns, rows, p.shown)
-		}
-		if err == nil {
+func (p *Plan) Finish(columns []arrow.Array, rows int) (arrow.RecordBatch, error) {
+	columns, rows, err := keep(p.Pushed, columns, rows, p.Kept)
+	if err != nil {
+		return nil, seam.Harmless{Err: err}
+	}
+	return p.Show(columns, rows)
+}
+
+// Show is Finish for rows that have passed Pushed. Without a policy, their columns may be as they are stored.
+func (p *Plan) Show(columns []arrow.Array, rows int) (_ arrow.RecordBatch, err error) {
+	if p.policy != nil {
+		if columns, rows, err = p.policy.Apply(columns, rows, p.shown); err == nil {
 			columns, rows, err = keep(p.late, columns, rows, p.output)
 		}
 	}
@@ -127,7 +132,7 @@ func (p *Plan) Finish(columns []arrow.Array, rows int) (_ arrow.RecordBatch, err
 	for i, column := range p.output {
 		output[i] = columns[column]
 	}
-	return array.NewRecordBatch(p.Schema, output, int64(rows)), nil
+	return array.NewRecordBatch(arrays.SchemaOf(p.Schema, output), output, int64(rows)), nil
 }
 
 // keep gives the wanted columns of the rows that pass a predicate, which may be nil.

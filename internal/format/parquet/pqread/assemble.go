@@ -137,19 +137,18 @@ func (f *field) assembleLeaf(valid validity) (arrow.ArrayData, error) {
 	}
 	v := &c.taken.values
 	if valid.nulls > 0 {
-		v.spread(valid, c.to)
+		v.spread(valid, c.width())
 	}
-	buffers := append(make([]*memory.Buffer, 0, 3), valid.buffer())
+	buffers := append(append(make([]*memory.Buffer, 0, 3), valid.buffer()), v.buffers(c.width())...)
 	switch {
-	case c.to == 0:
-		buffers = append(buffers, memory.NewBufferBytes(arrow.GetBytes(v.offsets)))
+	case c.indexes:
+		return array.NewDataWithDictionary(dictionaryOf(c.valueType), valid.slots, buffers, valid.nulls, 0, c.dictionary.array), nil
 	case c.leaf.stored.kind == boolKind:
 		packed := make([]byte, (len(v.data)+7)/8)
 		packAtLeast(packed, v.data, 1)
-		v.data = packed
+		buffers[1] = memory.NewBufferBytes(packed)
 	}
-	buffers = append(buffers, memory.NewBufferBytes(v.data))
-	return array.NewData(f.want, valid.slots, buffers, nil, valid.nulls, 0), nil
+	return array.NewData(c.valueType, valid.slots, buffers, nil, valid.nulls, 0), nil
 }
 
 func nullData(t arrow.DataType, length int) arrow.ArrayData {

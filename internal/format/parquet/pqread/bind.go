@@ -9,7 +9,8 @@ type field struct {
 	want     arrow.DataType
 	node     *node // nil if the file lacks the field
 	children []*field
-	lead     *column // the leaf whose levels give this field's nulls and lengths
+	lead     *column   // the leaf whose levels give this field's nulls and lengths
+	columns  []*column // all below a top-level field
 }
 
 // binder ties a wanted schema to a file and collects the leaves to read.
@@ -20,6 +21,27 @@ type binder struct {
 }
 
 var errNoFieldIDs = failf(ErrMismatch, "columns are mapped by field id, but the file has no field ids")
+
+// bindTop binds a top-level field. One that is tested stays as it is stored until it has passed.
+func (b *binder) bindTop(want arrow.Field, asStored, tested bool) (*field, error) {
+	first := len(b.columns)
+	fields, err := b.bindFields(b.file.root, []arrow.Field{want})
+	if err != nil {
+		return nil, err
+	}
+	f := fields[0]
+	f.columns = b.columns[first:]
+	for _, c := range f.columns {
+		c.tested = tested
+	}
+	if c := f.lead; (asStored || tested) && c != nil && c.leaf == f.node && !c.levelsOnly {
+		if c.keeps = keepText; tested {
+			c.keeps = keepAll
+		}
+		c.keepNarrow()
+	}
+	return f, nil
+}
 
 func (b *binder) bindFields(parent *node, wanted []arrow.Field) ([]*field, error) {
 	fields := make([]*field, len(wanted))
@@ -62,7 +84,7 @@ func (b *binder) bind(n *node, want arrow.DataType) (f *field, err error) {
 		f.children = []*field{entry}
 		b.chooseLead(entry)
 	default:
-		c := &column{leaf: n}
+		c := &column{leaf: n, valueType: want}
 		c.conversion, err = b.file.conversionOf(n, want)
 		f.lead = b.add(c)
 		return f, err

@@ -3,19 +3,16 @@ package pqread
 import (
 	"bytes"
 	"context"
-	"math/bits"
 	"slices"
 
-	"github.com/parquet-go/parquet-go/format"
+	"github.com/apache/arrow-go/v18/arrow"
 )
 
-const (
-	blockEntries = 4096 // decoded at a time, so that the work stays in cache
-	minLookahead = 256  // entries decoded to find the end of a repeated row
-)
+// blockEntries are decoded at a time, so that the work stays in cache.
+const blockEntries = 4096
 
-// column decodes one leaf, a row group at a time. An entry is a pair of levels
-// and, unless it stands for a null or an empty list, a value.
+// column decodes chosen rows of one leaf. An entry is a pair of levels and,
+// unless it stands for a null or an empty list, a value.
 //
 // Columns must agree on the rows of a batch, and only decoding shows how large
 // rows are. So each first decodes what it can afford (fill), then all give up
@@ -23,31 +20,33 @@ const (
 type column struct {
 	leaf *node
 	conversion
-	levelsOnly bool    // read for the shape of its ancestors alone
-	budget     int     // decoded bytes to stop at
-	work       []int32 // lent by the lane that fills it
+	levelsOnly bool           // read for the shape of its ancestors alone
+	valueType  arrow.DataType // of the conversion's results
+	keeps      keeping
+	tested     bool
+	budget     int // decoded bytes to stop at
+	work       *workspace
 
-	pages      pageReader
-	unread     int64 // entries of the chunk not yet decoded
-	dictionary values
-	hasDict    bool
-	longest    int // of the dictionary's byte arrays
-
-	// The current page.
-	inPage           int // entries not yet decoded
-	step             int // the most to decode at a time
-	repRuns, defRuns runs
-	indexed          bool // values come from indexRuns, not plain
-	indexRuns        runs
-	plain            []byte
+	chunkReader
 
 	// Decoded and not yet taken.
 	entries, rowStarts int
-	reps, defs         []uint8 // empty where the leaf has no such levels
+	open               bool    // the last row may go on
+	reps, defs         []uint8 // empty where the leaf has no such levels, and while a flat one has no null
 	values             values
+	indexes            bool // the values are places in the dictionary
 
 	taken    entries // of the current batch
+	given    bool    // the memory of taken is no longer the column's
 	lastSize int     // of the last batch's data, as a guess at the next
+	wanted   int     // rows of the next
+}
+
+// A workspace is shared by the columns of a cursor.
+type workspace struct {
+	indexes, entryPicks, valuePicks [blockEntries]int32
+	levels                          [blockEntries]uint8
+	stored                          []byte
 }
 
 // entries are a leaf's part of a batch.
@@ -57,28 +56,17 @@ type entries struct {
 	values         values
 }
 
-func (c *column) start(f *fetcher, meta *chunkMeta) {
-	f.open(&c.pages.stream, meta.start(), meta.start()+meta.Size)
-	c.pages.codec, c.unread, c.hasDict = meta.Codec, meta.NumValues, false
-}
-
-// finish checks that the row group's rows used up the chunk.
-func (c *column) finish() error {
-	if c.unread > 0 || c.entries > 0 {
-		return corruptf("the pages hold more rows than the footer counts")
+// width is that of the values that are held, or zero for byte arrays.
+func (c *column) width() int {
+	if c.indexes {
+		return indexBytes
 	}
-	return nil
+	return c.to
 }
 
-func (c *column) release() {
-	c.pages.buf.release()
-	c.pages.plain.release()
-}
-
-// wholeRows counts the decoded rows that are known to be complete.
 func (c *column) wholeRows() int {
-	if c.leaf.rep > 0 && c.unread > 0 {
-		return max(c.rowStarts-1, 0)
+	if c.open {
+		return c.rowStarts - 1
 	}
 	return c.rowStarts
 }
@@ -86,57 +74,71 @@ func (c *column) wholeRows() int {
 // entryBytes is what an entry costs in a batch, apart from a byte array's bytes.
 func (c *column) entryBytes() int { return 2 + max(c.to, lengthBytes) }
 
-func (c *column) heldBytes() int {
-	if c.to > 0 {
-		return c.entries * c.entryBytes()
+// bytesOf gives the size of the first entries that are held. Indexes count as what they stand for.
+func (c *column) bytesOf(entries, present int) int {
+	switch {
+	case c.to > 0 || c.levelsOnly:
+		return entries * c.entryBytes()
+	case c.indexes:
+		return entries*c.entryBytes() + present*c.dictionary.longest
 	}
-	return c.entries*c.entryBytes() + len(c.values.data)
+	return entries*c.entryBytes() + int(c.values.offsets[present])
 }
 
-// fill decodes until it holds the given number of rows or its budget, and
-// returns how many of them it has: at least one.
-func (c *column) fill(ctx context.Context, rows int) (int, error) {
-	c.prepare(rows)
+func (c *column) heldBytes() int { return c.bytesOf(c.entries, c.values.count(c.width())) }
+
+// fill decodes until it holds the rows or its budget, and returns how many of
+// them it has: at least one. The rows start with those that it holds already.
+func (c *column) fill(ctx context.Context, rows selection) (int, error) {
+	c.prepare(rows.count)
 	for {
-		have := c.wholeRows()
-		var err error
-		switch {
-		case have >= rows, have > 0 && (c.unread == 0 || c.heldBytes() >= c.budget):
-			return min(have, rows), nil
-		case c.unread == 0:
-			err = corruptf("the pages hold fewer rows than the footer counts")
-		case c.heldBytes() > MaxRowBytes:
-			err = failf(ErrLimit, "a row of more than %d bytes", MaxRowBytes)
-		case ctx.Err() != nil:
-			err = ctx.Err()
-		case c.inPage == 0:
-			err = c.nextPage()
-		case c.leaf.rep > 0:
-			err = c.decode(min(c.inPage, c.step, max(rows-have, minLookahead)))
-		default:
-			err = c.decode(min(c.inPage, c.step, rows-have))
+		have, held := c.wholeRows(), c.heldBytes()
+		if have >= rows.count || have > 0 && held >= c.budget {
+			return c.affordable(min(have, rows.count), held), nil
 		}
-		if err != nil {
+		if held > MaxRowBytes && have == 0 {
+			return 0, failf(ErrLimit, "a row of more than %d bytes", MaxRowBytes)
+		}
+		if err := ctx.Err(); err != nil {
+			return 0, err
+		}
+		if err := c.step(rows.slice(c.rowStarts, rows.count), max(c.budget-held, c.budget/8)); err != nil {
 			return 0, err
 		}
 	}
+}
+
+// affordable cuts down rows that came out much larger than their page's average.
+func (c *column) affordable(rows, held int) int {
+	for limit := c.budget + c.budget/4; rows > 1 && held > limit; {
+		t := c.entriesOf(rows)
+		if held = c.bytesOf(t.count, t.present); held > limit {
+			rows /= 2
+		}
+	}
+	return rows
 }
 
 // prepare drops the last batch's levels and makes room for the next one's values.
 func (c *column) prepare(rows int) {
 	c.reps = slices.Delete(c.reps, 0, len(c.taken.reps))
 	c.defs = slices.Delete(c.defs, 0, len(c.taken.defs))
-	c.taken = entries{}
-	if c.levelsOnly {
-		return
+	if c.entries == 0 {
+		if c.values = (values{}); !c.given {
+			c.values = values{c.taken.values.data[:0], c.taken.values.offsets[:0]}
+		}
+		c.indexes, c.values.offsets = false, append(c.values.offsets, 0)
 	}
-	rows = min(rows, c.budget/c.entryBytes())
-	size := rows * c.to
-	if c.to == 0 {
-		c.values.offsets = reserve(c.values.offsets, rows+1)
-		c.values.offsets = c.values.offsets[:max(len(c.values.offsets), 1)]
+	c.taken, c.given, c.wanted = entries{}, false, min(rows, c.budget/c.entryBytes())
+}
+
+// makeRoom reserves what a batch will probably need, once it is known whether it holds indexes.
+func (c *column) makeRoom() {
+	size := c.wanted * c.width()
+	if c.width() == 0 {
+		c.values.offsets = reserve(c.values.offsets, c.wanted+1)
 	}
-	if c.to == 0 || c.leaf.rep > 0 {
+	if c.width() == 0 || c.leaf.rep > 0 {
 		size = min(c.lastSize+c.lastSize/32, c.budget) + slack
 	}
 	c.values.data = reserve(c.values.data, size)
@@ -150,138 +152,175 @@ func reserve[T any](s []T, n int) []T {
 	return append(make([]T, 0, n), s...)
 }
 
-func (c *column) nextPage() error {
-	p, err := c.pages.nextPage(c.leaf)
-	switch {
-	case err != nil:
-		return err
-	case p.count < 0, !p.dictionary && int64(p.count) > c.unread:
-		return corruptf("a page of %d values where the footer leaves %d", p.count, c.unread)
-	case p.dictionary:
-		return c.loadDictionary(p)
+// step gets closer to the rows that are still missing, and decodes about room bytes at most.
+func (c *column) step(missing selection, room int) error {
+	if !c.open {
+		c.approach(missing.row(0))
 	}
-	c.inPage, c.step = p.count, blockEntries
-	c.repRuns.reset(p.reps, uint(bits.Len8(c.leaf.rep)))
-	c.defRuns.reset(p.defs, uint(bits.Len8(c.leaf.def)))
-	if c.levelsOnly || p.count == 0 {
-		return nil
+	if c.inPage == 0 {
+		if c.open && c.rowEndsHere() {
+			c.open = false
+			return nil
+		} else if c.open {
+			return c.nextPage(c.row)
+		}
+		return c.nextPage(missing.row(0))
 	}
-	if err := c.startValues(p); err != nil {
-		return err
-	}
-	valueBytes := len(c.plain) / p.count
-	if c.indexed {
-		valueBytes = c.longest
-	}
-	c.step = min(max(c.budget/(valueBytes+c.entryBytes()), 1), blockEntries)
-	return nil
-}
-
-func (c *column) startValues(p page) (err error) {
-	c.indexed, c.plain = true, nil
-	switch isBool := c.leaf.stored.kind == boolKind; {
-	case len(p.values) == 0: // only nulls, or decode will notice
-		c.indexed = false
-	case isBool && p.encoding == format.Plain:
-		c.dictionary.data = []byte{0, 1}
-		c.indexRuns.resetBits(p.values)
-	case isBool && p.encoding == format.RLE:
-		c.dictionary.data = []byte{0, 1}
-		p.values, _, err = cutPrefixed(p.values)
-		c.indexRuns.reset(p.values, 1)
-	case p.encoding != format.RLEDictionary && p.encoding != plainDictionary:
-		c.indexed = false
-		c.plain, err = c.plainValues(p)
-	case !c.hasDict:
-		err = corruptf("a page refers to a dictionary that is missing")
-	case p.values[0] > 32:
-		err = corruptf("dictionary indexes of %d bits", p.values[0])
-	default:
-		c.indexRuns.reset(p.values[1:], uint(p.values[0]))
-	}
-	return err
-}
-
-// plainValues returns a page's values in the form that the conversion takes.
-func (c *column) plainValues(p page) ([]byte, error) {
-	t := c.leaf.stored
-	plain, err := toPlain(p, t)
-	switch {
-	case err != nil:
-		return nil, err
-	case t.physical == format.FixedLenByteArray && c.convert == nil:
-		return prefixLengths(plain, t.width)
-	case t.physical == format.ByteArray && c.convert != nil:
-		return fixDecimals(plain, p.count)
-	}
-	return plain, nil
-}
-
-// loadDictionary converts the dictionary once, so that its pages need only gather.
-func (c *column) loadDictionary(p page) error {
-	switch {
-	case c.levelsOnly:
-		return nil
-	case c.hasDict:
-		return corruptf("a column chunk has two dictionaries")
-	case c.leaf.stored.kind == boolKind, p.encoding != format.Plain && p.encoding != plainDictionary:
-		return failf(ErrUnsupported, "a dictionary of %s in the encoding %s", c.leaf.stored.physical, p.encoding)
-	}
-	p.encoding = format.Plain
-	plain, err := c.plainValues(p)
-	if err != nil {
-		return err
-	}
-	c.dictionary.data = c.dictionary.data[:0]
-	if c.to == 0 {
-		c.dictionary.offsets = append(c.dictionary.offsets[:0], 0)
-	}
-	_, err = c.dictionary.appendPlain(&c.conversion, plain, p.count)
-	c.hasDict, c.longest = true, c.dictionary.longest()
-	return err
-}
-
-// decode moves n entries from the current page to those that are held.
-func (c *column) decode(n int) (err error) {
-	starts, present := n, n
-	var added []uint8
+	most := min(max(room/(c.valueBytes+c.entryBytes()), 1), blockEntries)
 	if c.leaf.rep > 0 {
-		c.reps, added = extend(c.reps, n)
-		if err := c.repRuns.readLevels(added, c.leaf.rep, c.work); err != nil {
-			return err
-		}
-		if c.reps[0] != 0 {
-			return corruptf("a column chunk starts in the middle of a row")
-		}
-		starts = countLevel(added, 0)
+		return c.stepRepeated(missing, most)
 	}
-	if c.leaf.def > 0 {
-		c.defs, added = extend(c.defs, n)
-		if err := c.defRuns.readLevels(added, c.leaf.def, c.work); err != nil {
-			return err
-		}
-		present = countLevel(added, c.leaf.def)
+	s := missing.stretchFrom(c.row, min(c.inPage, blockEntries), most)
+	c.row += s.length
+	c.rowStarts += s.wanted()
+	return c.decode(s)
+}
+
+// stepRepeated finds the entries of the missing rows by their repetition levels.
+func (c *column) stepRepeated(missing selection, most int) error {
+	reps, err := c.repsAhead()
+	if err != nil || len(reps) == 0 {
+		return err
 	}
-	c.inPage -= n
-	c.unread -= int64(n)
-	c.entries += n
-	c.rowStarts += starts
-	switch {
-	case c.levelsOnly || present == 0:
-	case c.indexed:
-		if err = c.indexRuns.read(c.work[:present]); err == nil {
-			err = c.values.appendIndexed(&c.dictionary, c.to, c.work[:present])
-		}
+	var s stretch
+	reps = reps[:min(len(reps), most)]
+	starts := countLevel(reps, 0)
+	switch next := c.row + starts; {
+	case !c.open && missing.row(0) >= next:
+		s.length, c.row = len(reps), next
+	case (c.open || reps[0] == 0) && starts <= missing.count && (starts == 0 || missing.row(starts-1) == next-1):
+		s, c.row, c.open = stretch{length: len(reps), all: true}, next, true
+		c.reps, c.rowStarts = append(c.reps, reps...), c.rowStarts+starts
 	default:
-		c.plain, err = c.values.appendPlain(&c.conversion, c.plain, present)
+		s = c.pickRepeated(reps, missing)
+	}
+	if c.row > c.chunk.rows || c.row == c.chunk.rows && s.length < len(reps) {
+		return corruptf("the pages hold more rows than the footer counts")
+	}
+	c.ahead = c.ahead[s.length:]
+	return c.decode(s)
+}
+
+// pickRepeated stops at the row after the last missing one.
+func (c *column) pickRepeated(reps []uint8, missing selection) stretch {
+	s, started := stretch{length: len(reps), picks: c.work.entryPicks[:0]}, 0
+	for i, rep := range reps {
+		if rep == 0 {
+			if started == missing.count {
+				s.length, c.open = i, false
+				break
+			}
+			if c.open = missing.row(started) == c.row; c.open {
+				started++
+			}
+			c.row++
+		}
+		if c.open {
+			s.picks, c.reps = append(s.picks, int32(i)), append(c.reps, rep)
+		}
+	}
+	c.rowStarts += started
+	s.all = len(s.picks) == s.length
+	return s
+}
+
+// decode passes over entries of the current page, and holds those that are picked.
+func (c *column) decode(s stretch) error {
+	c.inPage -= s.length
+	c.unread -= int64(s.length)
+	first := c.entries == 0
+	present, err := c.decodeLevels(s)
+	c.entries += s.wanted()
+	if err != nil || c.levelsOnly {
+		return err
+	}
+	if s.wanted() > 0 {
+		if err := c.chooseForm(first); err != nil {
+			return err
+		}
+	}
+	if present.length == 0 {
+		return nil
+	}
+	return c.decodeValues(present)
+}
+
+// decodeLevels holds the definition levels of the picked entries, and gives the stretch of their values.
+func (c *column) decodeLevels(s stretch) (stretch, error) {
+	top := c.leaf.def
+	if top == 0 {
+		return s, nil
+	}
+	var added []uint8
+	if c.defRuns.passIfAll(s.length, top) {
+		if c.leaf.rep > 0 || len(c.defs) > 0 {
+			c.defs, added = extend(c.defs, s.wanted())
+			fillWith(added, top)
+		}
+		return s, nil
+	}
+	c.defs, added = extend(c.defs, c.entries-len(c.defs))
+	fillWith(added, top)
+	c.defs, added = extend(c.defs, s.wanted())
+	levels := added
+	if !s.all {
+		levels = c.work.levels[:s.length]
+	}
+	if err := c.defRuns.readLevels(levels, top); err != nil {
+		return s, err
+	}
+	present := stretch{length: countLevel(levels, top), all: s.all}
+	if s.all {
+		return present, nil
+	}
+	picks, n, before, from := &c.work.valuePicks, 0, int32(0), int32(0)
+	for i, pick := range s.picks {
+		pick -= s.base
+		if pick-from > 32 {
+			before, from = before+int32(countLevel(levels[from:pick], top)), pick
+		}
+		for ; from < pick; from++ {
+			before += int32(one(levels[from] == top))
+		}
+		added[i], picks[n] = levels[pick], before
+		n += one(levels[pick] == top)
+	}
+	present.picks = picks[:n]
+	return present, nil
+}
+
+func one(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func (c *column) decodeValues(s stretch) (err error) {
+	var added []byte
+	switch indexes := c.work.indexes[:s.wanted()]; {
+	case !c.indexed:
+		c.plain, err = c.values.appendPlain(&c.conversion, c.plain, s, &c.work.stored)
+	case c.indexes:
+		c.values.data, added = extend(c.values.data, len(indexes)*indexBytes)
+		if err = c.indexRuns.pick(view[int32](added), s); err == nil && !allBelow(view[int32](added), c.dictionary.count) {
+			err = errBadIndex
+		}
+	case c.leaf.stored.kind == boolKind && s.all:
+		c.values.data, added = extend(c.values.data, s.length)
+		err = c.indexRuns.readLevels(added, 1)
+	default:
+		if err = c.indexRuns.pick(indexes, s); err == nil {
+			err = c.values.appendIndexed(&c.dictionary.values, c.to, indexes)
+		}
 	}
 	return err
 }
 
 func countLevel(levels []uint8, level uint8) int { return bytes.Count(levels, []byte{level}) }
 
-// take moves rows that fill promised to c.taken.
-func (c *column) take(rows int) {
+// entriesOf gives the levels of the first rows that are held.
+func (c *column) entriesOf(rows int) entries {
 	t := entries{count: rows}
 	if c.leaf.rep > 0 {
 		t.count = len(c.reps)
@@ -291,14 +330,20 @@ func (c *column) take(rows int) {
 		t.reps = c.reps[:t.count]
 	}
 	t.present = t.count
-	if c.leaf.def > 0 {
+	if len(c.defs) > 0 {
 		t.defs = c.defs[:t.count]
 		t.present = countLevel(t.defs, c.leaf.def)
 	}
-	if !c.levelsOnly {
-		t.values = c.values.cut(t.present, c.to)
-	}
+	return t
+}
+
+// take moves rows that fill promised to c.taken.
+func (c *column) take(rows int) {
+	t := c.entriesOf(rows)
 	c.entries -= t.count
 	c.rowStarts -= rows
+	if !c.levelsOnly {
+		t.values = c.values.cut(t.present, c.width(), c.entries == 0)
+	}
 	c.taken, c.lastSize = t, len(t.values.data)
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/parquet-go/bitpack/unsafecast"
 	"github.com/parquet-go/parquet-go/format"
@@ -201,6 +202,40 @@ func toDecimal(t storedType, want *arrow.Decimal128Type) converter {
 		}
 		return nil
 	})
+}
+
+// keepNarrow gives a decimal that needs no scaling in 32 or 64 bits, if its type fits.
+func (c *column) keepNarrow() {
+	t := c.leaf.stored
+	want, ok := c.valueType.(*arrow.Decimal128Type)
+	if !ok || t.kind != decimalKind || t.scale != want.Scale || t.precision > want.Precision || want.Precision > int32(decimal.MaxPrecision[decimal.Decimal64]()) {
+		return
+	}
+	switch {
+	case t.physical == format.Int32 && want.Precision <= int32(decimal.MaxPrecision[decimal.Decimal32]()):
+		c.convert, c.to, c.valueType = copyValues, 4, &arrow.Decimal32Type{Precision: want.Precision, Scale: want.Scale}
+		return
+	case t.physical == format.Int32:
+		c.convert = widen[int32, int64]
+	case t.physical == format.Int64:
+		c.convert = copyValues
+	case t.physical == format.FixedLenByteArray && t.width <= 8:
+		c.convert = fromShortBigEndian(t.width)
+	default:
+		return
+	}
+	c.to, c.valueType = 8, &arrow.Decimal64Type{Precision: want.Precision, Scale: want.Scale}
+}
+
+// fromShortBigEndian reads two's complement numbers of up to 8 bytes as int64.
+func fromShortBigEndian(width int) converter {
+	return func(dst, src []byte) error {
+		out, src := view[int64](dst), padded(src)
+		for i := range out {
+			out[i] = int64(binary.BigEndian.Uint64(src[i*width:])) >> (uint(64-8*width) & 63)
+		}
+		return nil
+	}
 }
 
 func integerToDecimal[From int32 | int64 | uint32 | uint64](dst, src []byte) error {

@@ -3,20 +3,24 @@ package pqread
 import (
 	"cmp"
 	"context"
-	"io"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/levee/levee/internal/exec"
 )
 
 const (
-	fetchBytes       = 32 << 20  // stored bytes that one Read holds, shared among its columns
-	nearbyFetchBytes = 4 << 20   // the same, where fresh memory costs more than a request
+	fetchBytes       = 32 << 20  // stored bytes that one cursor holds, shared among its columns
+	nearbyFetchBytes = 2 << 20   // the same, where fresh memory costs more than a request
 	runBytes         = 8 << 20   // small row groups are fetched together up to this size
 	gapBytes         = 512 << 10 // unwanted bytes worth fetching to save a request
+	nearbyGapBytes   = 32 << 10
 	minWindowBytes   = 64 << 10
 	maxRequests      = 8
+	// fetchersInBudget is how many cursors' fetches fit in the memory of an operation.
+	fetchersInBudget = 32
 )
 
 // span is a range of the file, and its bytes once they are fetched.
@@ -59,17 +63,27 @@ func (s *scratch) release() {
 	}
 }
 
-// fetcher gets the wanted column chunks of a run of row groups in few
-// requests. Chunks that do not fit in its memory are streamed instead.
+// fetcher gets the wanted pages of a run of row groups in few requests. Those
+// that do not fit in its memory are streamed instead.
 type fetcher struct {
-	file   *File
-	budget int64
-	spans  []span // ascending and disjoint
-	total  int64  // of the run's chunks
-	buf    scratch
+	file        *File
+	budget, gap int64
+	requests    int    // at a time
+	spans       []span // ascending and disjoint
+	total       int64  // that the run wants
+	buf         scratch
 }
 
-// window returns how much of a chunk is held at a time. Shares in proportion
+func newFetcher(ctx context.Context, file *File, nearby bool) fetcher {
+	f := fetcher{file: file, budget: fetchBytes, gap: gapBytes, requests: maxRequests, buf: scratch{pool: &fetchPool}}
+	if nearby {
+		f.budget, f.gap, f.requests = nearbyFetchBytes, nearbyGapBytes, 1
+	}
+	f.budget = min(f.budget, max(exec.BudgetOf(ctx).Limit()/fetchersInBudget, nearbyFetchBytes))
+	return f
+}
+
+// window returns how much of an extent is held at a time. Shares in proportion
 // to size make all columns last about equally many rows.
 func (f *fetcher) window(size int64) int64 {
 	if f.total <= f.budget {
@@ -78,16 +92,25 @@ func (f *fetcher) window(size int64) int64 {
 	return max(minWindowBytes, int64(float64(size)/float64(f.total)*float64(f.budget)))
 }
 
-// load fetches those of a run's chunks that are held whole. It ends the life
-// of the previous run's bytes.
-func (f *fetcher) load(ctx context.Context, chunks []span) error {
+// loadRun fetches those of a run's extents that are held whole. Where a filter may never
+// need one and requests are cheap, it waits until it is read.
+func (f *fetcher) loadRun(ctx context.Context, extents []extent, filtered bool) error {
 	f.total = 0
-	for _, c := range chunks {
-		f.total += c.end - c.start
+	for _, e := range extents {
+		f.total += e.bytes
 	}
-	f.spans = coalesce(slices.DeleteFunc(chunks, func(c span) bool {
-		return f.file.tail.covers(c.start, c.end) || c.end-c.start > f.window(c.end-c.start)
-	}))
+	var spans []span
+	for _, e := range extents {
+		if e.bytes <= f.window(e.bytes) && (!filtered || f.requests > 1 || e.bytes <= f.gap) {
+			spans = append(spans, e.spans...)
+		}
+	}
+	return f.load(ctx, spans)
+}
+
+// load ends the life of the bytes of the load before.
+func (f *fetcher) load(ctx context.Context, spans []span) error {
+	f.spans = f.coalesce(slices.DeleteFunc(spans, func(s span) bool { return s.start == s.end || f.file.tail.covers(s.start, s.end) }))
 	var size int64
 	for _, s := range f.spans {
 		size += s.end - s.start
@@ -97,28 +120,33 @@ func (f *fetcher) load(ctx context.Context, chunks []span) error {
 	}
 	free := f.buf.resize(int(size))
 	requests, ctx := errgroup.WithContext(ctx)
-	requests.SetLimit(maxRequests)
+	requests.SetLimit(f.requests)
 	for i := range f.spans {
 		s := &f.spans[i]
 		s.data, free = free[:s.end-s.start], free[s.end-s.start:]
-		requests.Go(func() error {
+		read := func() error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
 			return readFull(f.file.r, s.data, s.start)
-		})
+		}
+		if f.requests > 1 {
+			requests.Go(read)
+		} else if err := read(); err != nil {
+			return cmp.Or(requests.Wait(), err)
+		}
 	}
 	return requests.Wait()
 }
 
 // coalesce joins ranges that lie close together, taking in at most runBytes of gaps.
-func coalesce(ranges []span) (joined []span) {
+func (f *fetcher) coalesce(ranges []span) (joined []span) {
 	slices.SortFunc(ranges, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 	spare := int64(runBytes)
 	for _, r := range ranges {
 		if len(joined) > 0 {
 			last := &joined[len(joined)-1]
-			if gap := max(r.start-last.end, 0); gap <= min(gapBytes, spare) {
+			if gap := max(r.start-last.end, 0); gap <= min(f.gap, spare) {
 				last.end, spare = max(last.end, r.end), spare-gap
 				continue
 			}
@@ -128,42 +156,70 @@ func coalesce(ranges []span) (joined []span) {
 	return joined
 }
 
-// open points s at a chunk of the loaded run.
-func (f *fetcher) open(s *stream, start, end int64) {
-	s.r, s.held, s.next, s.end, s.window = f.file.r, nil, start, end, f.window(end-start)
-	holder := &f.file.tail
+// holder gives the fetched bytes that include a range, or nil.
+func (f *fetcher) holder(start, end int64) *span {
 	i, _ := slices.BinarySearchFunc(f.spans, end, func(s span, end int64) int { return cmp.Compare(s.end, end) })
 	if i < len(f.spans) && f.spans[i].covers(start, end) {
-		holder = &f.spans[i]
+		return &f.spans[i]
+	} else if f.file.tail.covers(start, end) {
+		return &f.file.tail
 	}
-	if holder.covers(start, end) {
-		s.held, s.next = holder.slice(start, end), end
-	}
+	return nil
 }
 
-// stream gives the bytes of one column chunk in order.
+// bytesOf gives nothing for a range that was not fetched.
+func (f *fetcher) bytesOf(s span) []byte {
+	if holder := f.holder(s.start, s.end); holder != nil {
+		return holder.slice(s.start, s.end)
+	}
+	return nil
+}
+
+// open points s at a chunk of the loaded run.
+func (f *fetcher) open(s *stream, meta *chunkMeta, wanted extent) {
+	*s = stream{from: f, at: meta.start(), end: meta.start() + meta.Size, wanted: wanted.spans, window: f.window(wanted.bytes), buf: s.buf}
+}
+
+// stream gives the bytes of one column chunk.
 type stream struct {
-	r         io.ReaderAt
-	held      []byte // fetched and not yet consumed
-	next, end int64  // not yet fetched
-	window    int64
-	buf       scratch
+	from    *fetcher
+	at, end int64
+	held    []byte // fetched, from at on
+	wanted  []span // reading ahead stops with each
+	window  int64
+	buf     scratch
 }
 
-func (s *stream) remaining() int64 { return int64(len(s.held)) + s.end - s.next }
+func (s *stream) remaining() int64 { return s.end - s.at }
 
-// hold makes s.held at least n bytes long, or all that remains. It may
-// overwrite bytes that were consumed.
-func (s *stream) hold(n int) error {
-	if len(s.held) >= n || s.next == s.end {
+func (s *stream) seek(offset int64) {
+	if ahead := offset - s.at; ahead >= 0 && ahead <= int64(len(s.held)) {
+		s.held = s.held[ahead:]
+	} else {
+		s.held = nil
+	}
+	s.at = offset
+}
+
+// hold makes s.held at least n bytes long, or all that remains. If it must fetch, it takes up to
+// ahead bytes more. It may overwrite bytes that were passed.
+func (s *stream) hold(n int, ahead int64) error {
+	end := min(s.at+int64(n), s.end)
+	if s.at+int64(len(s.held)) >= end {
 		return nil
 	}
-	buf := s.buf.resize(int(min(int64(n)+s.window, s.remaining())))
-	fresh := buf[copy(buf, s.held):]
-	if err := readFull(s.r, fresh, s.next); err != nil {
+	if holder := s.from.holder(s.at, end); holder != nil {
+		s.held = holder.slice(s.at, min(holder.end, s.end))
+		return nil
+	}
+	if i := slices.IndexFunc(s.wanted, func(w span) bool { return w.end >= end }); i >= 0 {
+		ahead = min(ahead, s.wanted[i].end-end)
+	}
+	buf := s.buf.resize(int(min(end+ahead, s.end) - s.at))
+	have := copy(buf, s.held)
+	if err := readFull(s.from.file.r, buf[have:], s.at+int64(have)); err != nil {
 		return err
 	}
 	s.held = buf
-	s.next += int64(len(fresh))
 	return nil
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/levee/levee/internal/exec"
 )
 
 // probe counts requests, and fails the one numbered failAt (from 1).
@@ -105,7 +107,7 @@ func TestMemoryIsBounded(t *testing.T) {
 			p := &probe{data: writeArrow(t, all, parquet.WithBatchSize(16))}
 			var rows int64
 			err := p.scan(t.Context(), all.Schema(), func(b Batch) {
-				if size := len(b.Column(1).(*array.String).ValueBytes()); size > batchBytes/2 {
+				if size := len(b.Column(1).(*array.String).ValueBytes()); size > exec.BatchBytes {
 					t.Errorf("a batch holds %d bytes of text", size)
 				}
 				if !array.RecordEqual(b, all.NewSlice(rows, rows+b.NumRows())) {
@@ -129,10 +131,10 @@ func TestPagesAcrossWindows(t *testing.T) {
 	leaf := f.leaves[6]
 	meta := &f.chunk(0, leaf).Meta
 	for _, window := range []int64{0, 1, 7, 100, 5000} {
-		r := pageReader{stream: stream{r: f.r, next: meta.start(), end: meta.start() + meta.Size, window: window, buf: scratch{pool: &fetchPool}}}
+		r := pageReader{stream: stream{from: &fetcher{file: &File{r: f.r}}, at: meta.start(), end: meta.start() + meta.Size, window: window, buf: scratch{pool: &fetchPool}}}
 		var plain []byte
 		for r.remaining() > 0 {
-			plain = append(plain, must(r.nextPage(leaf)).values...)
+			plain = append(plain, must(r.read(must(r.nextHeader(false)), leaf)).values...)
 		}
 		got := values{offsets: []int32{0}}
 		must(got.appendByteArrays(plain, 2000, false))

@@ -1,6 +1,6 @@
 // Package pqread reads Parquet files into Arrow batches of a wanted schema.
 //
-// [Open] reads the footer and [File.Read] streams the rows. Thrift, bit
+// [Open] reads the footer and a [Cursor] streams the rows. Thrift, bit
 // unpacking, the value encodings and the codecs come from parquet-go and its
 // compression libraries. This package decides what to fetch, checks every size
 // before it is trusted, and turns levels and values into Arrow buffers.
@@ -114,7 +114,7 @@ func (f *File) fetchFooter(size int64) ([]byte, error) {
 	if size > smallFileBytes {
 		f.tail.start = size - tailBytes
 	}
-	f.tail.data = make([]byte, size-f.tail.start)
+	f.tail.data = make([]byte, size-f.tail.start, size-f.tail.start+slack)
 	if err := readFull(f.r, f.tail.data, f.tail.start); err != nil {
 		return nil, err
 	}

@@ -10,7 +10,6 @@ import (
 
 // page is a dictionary or data page, checked and decompressed.
 type page struct {
-	dictionary         bool
 	count              int // values, with the nulls
 	encoding           format.Encoding
 	reps, defs, values []byte
@@ -23,58 +22,69 @@ type pageReader struct {
 	plain scratch
 }
 
-// nextPage returns a page that is valid until the next call.
-func (r *pageReader) nextPage(leaf *node) (page, error) {
-	h, body, err := r.nextStored()
-	switch {
-	case err != nil:
-		return page{}, err
-	case h.Type == format.DictionaryPage && h.Dictionary.Valid:
-		p := page{dictionary: true, count: int(h.Dictionary.V.NumValues), encoding: h.Dictionary.V.Encoding}
-		p.values, err = decompress(r.codec, body, int(h.PlainSize), &r.plain)
-		return p, err
-	case h.Type == format.DataPage && h.V1.Valid:
-		return r.splitV1(h, body, leaf)
-	case h.Type == format.DataPageV2 && h.V2.Valid:
-		return r.splitV2(h, body)
-	case h.Type == format.IndexPage:
-		return page{}, nil
+// values gives the count and the encoding of a data page's values.
+func (h *pageHeader) values() (int, format.Encoding) {
+	switch h.Type {
+	case format.DataPage:
+		return int(h.V1.V.NumValues), h.V1.V.Encoding
+	case format.DataPageV2:
+		return int(h.V2.V.NumValues), h.V2.V.Encoding
 	}
-	return page{}, corruptf("a page of type %d without a header of that type", h.Type)
+	return 0, format.Plain
 }
 
-func (r *pageReader) nextStored() (*pageHeader, []byte, error) {
-	h, err := r.nextHeader()
-	switch {
-	case err != nil:
-		return nil, nil, err
-	case h.Size < 0 || h.PlainSize < 0 || int64(h.Size) > r.remaining():
-		return nil, nil, corruptf("a page of %d bytes (%d decompressed) where %d are left", h.Size, h.PlainSize, r.remaining())
-	case max(h.Size, h.PlainSize) > MaxPageBytes:
-		return nil, nil, errPageTooLarge(int64(max(h.Size, h.PlainSize)))
-	}
-	if err := r.hold(int(h.Size)); err != nil {
-		return nil, nil, err
+// skip passes over the page whose header was just read.
+func (r *pageReader) skip(h *pageHeader) { r.seek(r.at + int64(h.Size)) }
+
+// read returns the page whose header was just read. It is valid until the reader moves.
+func (r *pageReader) read(h *pageHeader, leaf *node) (p page, err error) {
+	if err := r.hold(int(h.Size), r.window); err != nil {
+		return p, err
 	}
 	body := r.held[:h.Size]
-	r.held = r.held[h.Size:]
-	if h.CRC.Valid && crc32.ChecksumIEEE(body) != uint32(h.CRC.V) {
-		return nil, nil, corruptf("a page fails its checksum")
+	r.skip(h)
+	switch {
+	case h.CRC.Valid && crc32.ChecksumIEEE(body) != uint32(h.CRC.V):
+		return p, corruptf("a page fails its checksum")
+	case h.Type == format.DataPage:
+		return r.splitV1(h, body, leaf)
+	case h.Type == format.DataPageV2:
+		return r.splitV2(h, body)
 	}
-	return h, body, nil
+	p = page{count: int(h.Dictionary.V.NumValues), encoding: h.Dictionary.V.Encoding}
+	p.values, err = decompress(r.codec, body, int(h.PlainSize), &r.plain)
+	return p, err
+}
+
+func (r *pageReader) check(h *pageHeader) error {
+	switch {
+	case h.Size < 0 || h.PlainSize < 0 || int64(h.Size) > r.remaining():
+		return corruptf("a page of %d bytes (%d decompressed) where %d are left", h.Size, h.PlainSize, r.remaining())
+	case max(h.Size, h.PlainSize) > MaxPageBytes:
+		return errPageTooLarge(int64(max(h.Size, h.PlainSize)))
+	case h.Type == format.DictionaryPage && h.Dictionary.Valid, h.Type == format.DataPage && h.V1.Valid,
+		h.Type == format.DataPageV2 && h.V2.Valid, h.Type == format.IndexPage:
+		return nil
+	}
+	return corruptf("a page of type %d without a header of that type", h.Type)
 }
 
 func errPageTooLarge(size int64) error {
 	return failf(ErrLimit, "a page of %d bytes; the most is %d", size, MaxPageBytes)
 }
 
-// nextHeader fetches more until the header, whose length is not stored, is whole.
-func (r *pageReader) nextHeader() (*pageHeader, error) {
+// nextHeader fetches more until the header, whose length is not stored, is whole. Where
+// requests are cheap, it fetches little of a page that may be skipped.
+func (r *pageReader) nextHeader(skipping bool) (*pageHeader, error) {
+	ahead := r.window
+	if skipping && r.from.requests == 1 {
+		ahead = min(ahead, r.from.gap/4)
+	}
 	if r.remaining() == 0 {
 		return nil, corruptf("the pages hold fewer values than the footer counts")
 	}
 	for need := 1; ; need = 2 * len(r.held) {
-		if err := r.hold(need); err != nil {
+		if err := r.hold(need, ahead); err != nil {
 			return nil, err
 		}
 		h := new(pageHeader)
@@ -82,8 +92,8 @@ func (r *pageReader) nextHeader() (*pageHeader, error) {
 		cut := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 		switch {
 		case err == nil:
-			r.held = r.held[n:]
-			return h, nil
+			r.seek(r.at + int64(n))
+			return h, r.check(h)
 		case cut && len(r.held) >= MaxPageHeaderBytes:
 			return nil, failf(ErrLimit, "a page header of more than %d bytes", MaxPageHeaderBytes)
 		case !cut || r.remaining() == int64(len(r.held)):

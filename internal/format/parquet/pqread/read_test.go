@@ -2,6 +2,7 @@ package pqread
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -14,6 +15,8 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/levee/levee/internal/arrow/arrays"
 )
 
 func randomType(rng *rand.Rand, depth int) string {
@@ -25,7 +28,7 @@ func randomType(rng *rand.Rand, depth int) string {
 	case depth > 0 && pick == 2:
 		return fmt.Sprintf("struct<a: %s, b: %s>", randomType(rng, depth-1), randomType(rng, depth-1))
 	}
-	types := []string{"boolean", "smallint", "int", "bigint", "double", "string", "decimal(22,3)"}
+	types := []string{"boolean", "smallint", "int", "bigint", "double", "string", "decimal(22,3)", "decimal(15,2)", "decimal(7,2)"}
 	return types[rng.IntN(len(types))]
 }
 
@@ -65,6 +68,9 @@ func appendRandom(rng *rand.Rand, b array.Builder, nullShare float64) {
 	case *array.StringBuilder:
 		b.Append(strings.Repeat(fmt.Sprint(n), rng.IntN(4)))
 	case *array.Decimal128Builder:
+		if digits := b.Type().(*arrow.Decimal128Type).Precision; digits < 18 {
+			n %= int64(math.Pow10(int(digits) - 2))
+		}
 		b.Append(decimal128.FromI64(n).Mul(decimal128.FromI64(99)))
 	}
 }
@@ -82,12 +88,20 @@ func randomBatch(rng *rand.Rand, s *arrow.Schema, rows int) arrow.RecordBatch {
 
 func randomFile(t testing.TB, rng *rand.Rand, rows int) (arrow.RecordBatch, []byte) {
 	batch := randomBatch(rng, ddl(fmt.Sprintf("x %s, y %s, z %s", randomType(rng, 4), randomType(rng, 2), randomType(rng, 0))), rows)
+	if kinds := 1 << rng.IntN(16); kinds < rows { // so that dictionaries last
+		repeats := make([]int32, rows)
+		for i := range repeats {
+			repeats[i] = int32(rng.IntN(kinds))
+		}
+		batch = arrays.TakeBatch(batch, repeats)
+	}
 	codecs := []compress.Compression{compress.Codecs.Uncompressed, compress.Codecs.Uncompressed, compress.Codecs.Snappy, compress.Codecs.Lz4Raw}
 	options := []parquet.WriterProperty{
 		parquet.WithCompression(codecs[rng.IntN(len(codecs))]),
 		parquet.WithDataPageVersion(parquet.DataPageVersion(rng.IntN(2))),
 		parquet.WithDictionaryDefault(rng.IntN(2) == 0), parquet.WithDictionaryPageSizeLimit(2000),
 		parquet.WithDataPageSize(1 << (6 + rng.IntN(12))), parquet.WithBatchSize(50),
+		parquet.WithPageIndexEnabled(rng.IntN(2) == 0), parquet.WithStoreDecimalAsInteger(rng.IntN(2) == 0),
 		parquet.WithMaxRowGroupLength(int64(rows/3 + 1 + rng.IntN(rows))),
 	}
 	encodings := map[arrow.Type]parquet.Encoding{

@@ -1,6 +1,7 @@
 package pqread
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 
@@ -18,16 +19,23 @@ type runs struct {
 	data   []byte // after the current run
 	width  uint
 	left   int    // values left in the current run
-	packed []byte // a packed run's groups that are not yet unpacked; nil in an RLE run
+	packed []byte // all of a packed run, and slack bytes more; nil in an RLE run
+	at     int    // of the next value in packed
 	value  int32  // of an RLE run
-	group  [8]int32
-	spare  int // values at the end of group that are still to be given
 }
 
 func (r *runs) reset(data []byte, width uint) { *r = runs{data: data, width: width} }
 
 // resetBits reads plain booleans, which are one packed run with no header.
-func (r *runs) resetBits(data []byte) { *r = runs{width: 1, packed: data, left: 8 * len(data)} }
+func (r *runs) resetBits(data []byte) { *r = runs{width: 1, packed: padded(data), left: 8 * len(data)} }
+
+// padded returns data and slack arbitrary bytes more.
+func padded(data []byte) []byte {
+	if cap(data)-len(data) < slack {
+		data = append(make([]byte, 0, len(data)+slack), data...)
+	}
+	return data[:len(data)+slack]
+}
 
 // advance moves on to a run that has values left.
 func (r *runs) advance() error {
@@ -37,7 +45,7 @@ func (r *runs) advance() error {
 			return errFewerValues
 		}
 		data, count := r.data[n:], header>>1
-		r.packed, r.value, r.spare = nil, 0, 0
+		r.packed, r.value, r.at = nil, 0, 0
 		size := int(r.width+7) / 8
 		switch {
 		case header&1 == 0:
@@ -49,13 +57,33 @@ func (r *runs) advance() error {
 			}
 		case r.width == 0:
 			count *= 8
+		case count*uint64(r.width) <= uint64(len(data)):
+			size = int(count * uint64(r.width))
+			r.packed, count = padded(data[:size]), count*8
 		default: // Some writers do not pad the last group.
-			size = int(min(count*uint64(r.width), uint64(len(data))))
-			r.packed, count = data[:size], uint64(size)*8/uint64(r.width)
+			size = len(data)
+			r.packed, count = padded(data), uint64(size)*8/uint64(r.width)
 		}
 		r.data, r.left = data[size:], int(min(count, math.MaxInt32))
 	}
 	return nil
+}
+
+func (r *runs) pass(n int) { r.left, r.at = r.left-n, r.at+n }
+
+// passIfAll passes over the next n values if one run says that all are value.
+func (r *runs) passIfAll(n int, value uint8) bool {
+	all := r.advance() == nil && r.packed == nil && r.left >= n && r.value == int32(value)
+	if all {
+		r.pass(n)
+	}
+	return all
+}
+
+// packedValue returns value i of a packed run.
+func packedValue(packed []byte, i int, width uint) int32 {
+	bit := uint(i) * width
+	return int32(binary.LittleEndian.Uint64(packed[bit>>3:]) >> (bit & 7) & (1<<(width&63) - 1))
 }
 
 // read fills dst.
@@ -70,31 +98,56 @@ func (r *runs) read(dst []int32) error {
 		} else {
 			fillWith(out, r.value)
 		}
-		r.left -= len(out)
+		r.pass(len(out))
 		dst = dst[len(out):]
 	}
 	return nil
 }
 
-// readLevels fills dst with levels of at most limit. work is as long as dst.
-func (r *runs) readLevels(dst []uint8, limit uint8, work []int32) error {
+// pick passes over a stretch of values, and puts those that it picks in dst.
+func (r *runs) pick(dst []int32, s stretch) error {
+	if s.all {
+		return r.read(dst)
+	}
+	for done, next := 0, 0; done < s.length; {
+		if err := r.advance(); err != nil {
+			return err
+		}
+		n := min(s.length-done, r.left)
+		end, shift := s.base+int32(done+n), r.at-done-int(s.base)
+		packed, width := r.packed, r.width
+		for ; next < len(s.picks) && s.picks[next] < end; next++ {
+			if dst[next] = r.value; packed != nil {
+				dst[next] = packedValue(packed, int(s.picks[next])+shift, width)
+			}
+		}
+		r.pass(n)
+		done += n
+	}
+	return nil
+}
+
+// readLevels fills dst with levels of at most limit, which is as wide as they are.
+func (r *runs) readLevels(dst []uint8, limit uint8) error {
 	for len(dst) > 0 {
 		if err := r.advance(); err != nil {
 			return err
 		}
 		out, highest := dst[:min(len(dst), r.left)], r.value
-		if r.packed != nil {
-			r.unpack(work[:len(out)])
-			for i, level := range work[:len(out)] {
-				out[i], highest = uint8(level), max(highest, level)
-			}
-		} else {
+		if r.packed == nil {
 			fillWith(out, uint8(r.value))
+		} else {
+			r.unpackLevels(out)
+			for level := int(limit) + 1; level < 1<<r.width; level++ {
+				if bytes.IndexByte(out, uint8(level)) >= 0 {
+					highest = int32(level)
+				}
+			}
 		}
 		if highest > int32(limit) {
 			return corruptf("level %d where the schema allows %d", highest, limit)
 		}
-		r.left -= len(out)
+		r.pass(len(out))
 		dst = dst[len(out):]
 	}
 	return nil
@@ -102,26 +155,36 @@ func (r *runs) readLevels(dst []uint8, limit uint8, work []int32) error {
 
 // unpack fills dst from the current packed run, which has enough values.
 func (r *runs) unpack(dst []int32) {
-	n := copy(dst, r.group[len(r.group)-r.spare:])
-	r.spare -= n
-	dst = dst[n:]
-	whole := len(dst) &^ 7
-	if whole > 0 {
-		r.unpackGroups(dst[:whole])
+	i := 0
+	for ; (r.at+i)&7 != 0 && i < len(dst); i++ {
+		dst[i] = packedValue(r.packed, r.at+i, r.width)
 	}
-	if whole < len(dst) {
-		r.unpackGroups(r.group[:])
-		r.spare = len(r.group) - copy(dst[whole:], r.group[:])
+	if whole := (len(dst) - i) &^ 7; whole > 0 {
+		bitpack.Unpack(dst[i:i+whole], r.packed[(r.at+i)/8*int(r.width):], r.width)
+		i += whole
+	}
+	for ; i < len(dst); i++ {
+		dst[i] = packedValue(r.packed, r.at+i, r.width)
 	}
 }
 
-func (r *runs) unpackGroups(dst []int32) {
-	src, size := r.packed, len(dst)/8*int(r.width)
-	r.packed = src[min(size, len(src)):]
-	if cap(src) < size+bitpack.PaddingInt32 {
-		src = append(make([]byte, 0, size+bitpack.PaddingInt32), src[:min(size, len(src))]...)
+// unpackLevels is unpack for values of up to 8 bits. It spreads eight at a time over a word:
+// four to each half, then two to each quarter, then one to each byte.
+func (r *runs) unpackLevels(dst []uint8) {
+	i, packed, width := 0, r.packed, r.width&15
+	for ; (r.at+i)&7 != 0 && i < len(dst); i++ {
+		dst[i] = uint8(packedValue(packed, r.at+i, width))
 	}
-	bitpack.Unpack(dst, src[:size+bitpack.PaddingInt32], r.width)
+	four, two, one := uint64(1)<<(4*width)-1, (uint64(1)<<(2*width)-1)*0x1_00000001, (uint64(1)<<width-1)*0x1_0001_0001_0001
+	for from := (r.at + i) / 8 * int(width); i+8 <= len(dst); i, from = i+8, from+int(width) {
+		w := binary.LittleEndian.Uint64(packed[from:])
+		w = w&four | w>>(4*width)&four<<32
+		w = w&two | w>>(2*width)&two<<16
+		binary.LittleEndian.PutUint64(dst[i:], w&one|w>>width&one<<8)
+	}
+	for ; i < len(dst); i++ {
+		dst[i] = uint8(packedValue(packed, r.at+i, width))
+	}
 }
 
 func fillWith[T any](dst []T, v T) {

@@ -46,15 +46,22 @@ type rowGroupMeta struct {
 }
 
 type columnChunk struct {
-	FilePath string                `thrift:"1,optional"`
-	Meta     chunkMeta             `thrift:"3,required"`
-	Crypto   thrift.Null[struct{}] `thrift:"8,optional"`
+	FilePath string    `thrift:"1,optional"`
+	Meta     chunkMeta `thrift:"3,required"`
+
+	OffsetIndexOffset int64 `thrift:"4,optional"`
+	OffsetIndexLength int32 `thrift:"5,optional"`
+	ColumnIndexOffset int64 `thrift:"6,optional"`
+	ColumnIndexLength int32 `thrift:"7,optional"`
+
+	Crypto thrift.Null[struct{}] `thrift:"8,optional"`
 }
 
 type chunkMeta struct {
 	Type             format.Type             `thrift:"1,required"`
 	Codec            format.CompressionCodec `thrift:"4,required"`
 	NumValues        int64                   `thrift:"5,required"`
+	PlainSize        int64                   `thrift:"6,optional"`
 	Size             int64                   `thrift:"7,required"`
 	DataOffset       int64                   `thrift:"9,required"`
 	DictionaryOffset int64                   `thrift:"11,optional"`
@@ -77,6 +84,23 @@ type statistics struct {
 	Max       thrift.Null[string] `thrift:"5,optional"`
 	Min       thrift.Null[string] `thrift:"6,optional"`
 	NaNs      thrift.Null[int64]  `thrift:"9,optional"`
+}
+
+type offsetIndex struct {
+	Pages []pageLocation `thrift:"1,required"`
+}
+
+type pageLocation struct {
+	Offset   int64 `thrift:"1,required"`
+	FirstRow int64 `thrift:"3,required"`
+}
+
+type columnIndex struct {
+	NullPages []bool   `thrift:"1,required"`
+	Min       []string `thrift:"2,required"`
+	Max       []string `thrift:"3,required"`
+	Nulls     []int64  `thrift:"5,optional"`
+	NaNs      []int64  `thrift:"8,optional"`
 }
 
 type pageHeader struct {

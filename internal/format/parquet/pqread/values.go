@@ -5,7 +5,9 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 )
 
 var errBadIndex = corruptf("a value is not in the column's dictionary")
@@ -13,8 +15,7 @@ var errBadIndex = corruptf("a value is not in the column's dictionary")
 // values are a column's decoded values in Arrow's layout, without the nulls.
 type values struct {
 	data []byte
-	// offsets are nil for fixed-width values. Otherwise there is one more of
-	// them than values, and data has slack after it.
+	// Byte arrays have one more offset than there are values, and slack after data.
 	offsets []int32
 }
 
@@ -27,17 +28,89 @@ func extend[T any](s []T, n int) (all, added []T) {
 	return all, all[len(s):]
 }
 
-// appendPlain decodes n values and returns the rest of plain.
-func (v *values) appendPlain(c *conversion, plain []byte, n int) ([]byte, error) {
-	if c.convert == nil {
-		return v.appendByteArrays(plain, n, c.checkUTF8)
+func (v *values) count(width int) int {
+	if width == 0 {
+		return len(v.offsets) - 1
 	}
-	if n > len(plain)/c.from {
+	return len(v.data) / width
+}
+
+func (v *values) buffers(width int) []*memory.Buffer {
+	if width == 0 {
+		return []*memory.Buffer{memory.NewBufferBytes(arrow.GetBytes(v.offsets)), memory.NewBufferBytes(v.data)}
+	}
+	return []*memory.Buffer{memory.NewBufferBytes(v.data)}
+}
+
+// appendPlain decodes the picked values of a stretch, by way of work, and returns the rest of plain.
+func (v *values) appendPlain(c *conversion, plain []byte, s stretch, work *[]byte) ([]byte, error) {
+	switch {
+	case c.convert == nil && s.all:
+		return v.appendByteArrays(plain, s.length, c.checkUTF8)
+	case c.convert == nil:
+		return v.pickByteArrays(plain, s, c.checkUTF8)
+	case s.length > len(plain)/c.from:
 		return nil, errFewerValues
 	}
+	src, rest := plain[:s.length*c.from], plain[s.length*c.from:]
+	if !s.all {
+		*work, _ = extend((*work)[:0], len(s.picks)*c.from)
+		pickFixed(*work, src, c.from, s)
+		src = *work
+	}
 	var dst []byte
-	v.data, dst = extend(v.data, n*c.to)
-	return plain[n*c.from:], c.convert(dst, plain[:n*c.from])
+	v.data, dst = extend(v.data, s.wanted()*c.to)
+	return rest, c.convert(dst, src)
+}
+
+func pickFixed(dst, src []byte, width int, s stretch) {
+	switch width {
+	case 4:
+		pick(view[int32](dst), view[int32](src), s)
+	case 8:
+		pick(view[int64](dst), view[int64](src), s)
+	default:
+		for i, at := range s.picks {
+			copy(dst[i*width:][:width], src[int(at-s.base)*width:])
+		}
+	}
+}
+
+func pick[T any](dst, src []T, s stretch) {
+	dst = dst[:len(s.picks)]
+	for i, at := range s.picks {
+		dst[i] = src[at-s.base]
+	}
+}
+
+// skipByteArrays returns what follows n of them.
+func skipByteArrays(plain []byte, n int) ([]byte, error) {
+	at := uint64(0)
+	for ; n > 0 && at+lengthBytes <= uint64(len(plain)); n-- {
+		at += lengthBytes + uint64(binary.LittleEndian.Uint32(plain[at:]))
+	}
+	if n > 0 || at > uint64(len(plain)) {
+		return nil, errFewerValues
+	}
+	return plain[at:], nil
+}
+
+func (v *values) pickByteArrays(plain []byte, s stretch, checkUTF8 bool) (_ []byte, err error) {
+	next := s.base
+	for picks := s.picks; len(picks) > 0; {
+		run := 1
+		for run < len(picks) && picks[run] == picks[0]+int32(run) {
+			run++
+		}
+		if plain, err = skipByteArrays(plain, int(picks[0]-next)); err == nil {
+			plain, err = v.appendByteArrays(plain, run, checkUTF8)
+		}
+		if err != nil {
+			return nil, err
+		}
+		next, picks = picks[0]+int32(run), picks[run:]
+	}
+	return skipByteArrays(plain, s.length-int(next-s.base))
 }
 
 func (v *values) appendByteArrays(plain []byte, n int, checkUTF8 bool) ([]byte, error) {
@@ -154,25 +227,27 @@ func (v *values) gatherByteArrays(dict *values, indexes []int32) error {
 	return nil
 }
 
-// longest returns the length of the longest byte array.
-func (v *values) longest() (most int) {
-	for i := 1; i < len(v.offsets); i++ {
-		most = max(most, int(v.offsets[i]-v.offsets[i-1]))
+func allBelow(indexes []int32, limit int) bool {
+	var highest uint32
+	for _, index := range indexes {
+		highest = max(highest, uint32(index))
 	}
-	return most
+	return int64(highest) < int64(limit)
 }
 
-// cut returns the first n values, which keep v's memory, and moves the others
-// to new memory.
-func (v *values) cut(n, width int) values {
-	if width > 0 {
-		head := values{data: v.data[:n*width]}
-		v.data = append([]byte(nil), v.data[n*width:]...)
+// cut removes the first n values and returns them. Unless v is done with, its memory is divided between the two.
+func (v *values) cut(n, width int, done bool) values {
+	if done {
+		return *v
+	}
+	if end := n * width; width > 0 {
+		head := values{data: v.data[:end:end]}
+		v.data = v.data[end:]
 		return head
 	}
 	end := v.offsets[n]
-	head := values{data: v.data[:end], offsets: v.offsets[:n+1]}
-	v.data, v.offsets = append([]byte(nil), v.data[end:]...), slices.Clone(v.offsets[n:])
+	head := values{data: v.data[:end:end], offsets: v.offsets[:n+1]}
+	v.data, v.offsets = v.data[end:], slices.Clone(v.offsets[n:])
 	for i := range v.offsets {
 		v.offsets[i] -= end
 	}

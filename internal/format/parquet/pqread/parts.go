@@ -1,0 +1,184 @@
+package pqread
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/apache/arrow-go/v18/arrow"
+)
+
+// The work of one cursor, in decoded bytes. A consumer that wants row order holds a
+// part's batches while those before it are read, so larger parts would leave cores idle.
+// Where requests are dear, each part of a row group costs one for every column.
+const (
+	minPartBytes    = 4 << 20
+	maxPartBytes    = 16 << 20
+	remotePartBytes = 256 << 20
+	minRowBytes     = 32 // so that a few narrow columns are shared out too
+)
+
+// A sharedGroup is a row group, as the cursors that read parts of it share it.
+type sharedGroup struct {
+	index, rows int
+	parts       int
+
+	mu     sync.Mutex
+	chunks []*chunk   // one for each column of a cursor; nil until it is planned
+	ranges []rowRange // that may match
+}
+
+// A part is the nth of a group's parts.
+type part struct {
+	*sharedGroup
+	n int
+}
+
+// Split is [File.Cursor] for several threads: the cursors' rows follow one another. It reads
+// nothing. Small row groups share a cursor, and a large one is shared out.
+func (f *File) Split(want *arrow.Schema, opts *ReadOptions) ([]*Cursor, error) {
+	whole, err := f.Cursor(want, opts)
+	if err != nil {
+		return nil, err
+	}
+	sizes, total := make([]int64, len(whole.queue)), int64(0)
+	for i, p := range whole.queue {
+		sizes[i] = whole.decodedBytes(p.sharedGroup)
+		total += sizes[i]
+	}
+	target := min(max(total/int64(runtime.GOMAXPROCS(0)), minPartBytes), maxPartBytes)
+	var cursors []*Cursor
+	var filled int64
+	for i, p := range whole.queue {
+		if whole.opts.Nearby {
+			p.parts = int((sizes[i] + target/2) / target)
+		} else if !slices.ContainsFunc(whole.columns, func(c *column) bool { return f.offsetIndexOf(f.chunk(p.index, c.leaf)).end == 0 }) {
+			p.parts = int(sizes[i] / remotePartBytes)
+		}
+		p.parts = max(min(p.parts, p.rows), 1)
+		for n := range p.parts {
+			if filled += sizes[i] / int64(p.parts); cursors == nil || filled > target || p.parts > 1 {
+				cursors, filled = append(cursors, &Cursor{file: f, want: want, opts: whole.opts}), sizes[i]/int64(p.parts)
+			}
+			last := cursors[len(cursors)-1]
+			last.queue = append(last.queue, part{p.sharedGroup, n})
+		}
+	}
+	return cursors, nil
+}
+
+func (c *Cursor) decodedBytes(g *sharedGroup) (size int64) {
+	const mostPerRow = 1 << 20 // keeps a damaged footer from asking for absurdly many parts
+	for _, column := range c.columns {
+		meta := &c.file.chunk(g.index, column.leaf).Meta
+		size += min(max(meta.PlainSize, int64(g.rows)*int64(column.entryBytes())), int64(g.rows)*mostPerRow, meta.Size<<10)
+	}
+	return max(size, int64(g.rows)*minRowBytes)
+}
+
+func (f *File) wholeGroups(chosen []int) (parts []part, err error) {
+	if chosen == nil {
+		for i := range f.groups {
+			chosen = append(chosen, i)
+		}
+	}
+	for _, i := range chosen {
+		if i < 0 || i >= len(f.groups) {
+			return nil, fmt.Errorf("no row group %d in a Parquet file of %d", i, len(f.groups))
+		}
+		if f.groups[i].Rows > 0 {
+			parts = append(parts, part{sharedGroup: &sharedGroup{index: i, rows: int(f.groups[i].Rows), parts: 1}})
+		}
+	}
+	return parts, nil
+}
+
+// rangesOf gives the rows of a part that may match.
+func (c *Cursor) rangesOf(ctx context.Context, p part) (ranges []rowRange, err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.chunks == nil {
+		if err := c.plan(ctx, p.sharedGroup); err != nil {
+			return nil, err
+		}
+	}
+	start, end := p.cut(p.n), p.cut(p.n+1)
+	for _, r := range p.ranges {
+		if r = (rowRange{max(r.start, start), min(r.end, end)}); r.start < r.end {
+			ranges = append(ranges, r)
+		}
+	}
+	return ranges, nil
+}
+
+// cut gives the first row of a part. A page that two parts share is decompressed twice,
+// so it is one of the largest chunk if that is near.
+func (g *sharedGroup) cut(n int) int {
+	row := int(int64(g.rows) * int64(n) / int64(g.parts))
+	if n == 0 || n == g.parts || len(g.chunks) == 0 {
+		return row
+	}
+	largest := slices.MaxFunc(g.chunks, func(a, b *chunk) int { return int(max(-1, min(1, a.meta.Size-b.meta.Size))) })
+	if largest.complete {
+		if page := largest.markFor(row); row-page.row < g.rows/g.parts/2 {
+			return page.row
+		}
+	}
+	return row
+}
+
+// plan reads a group's page indexes where they may save more than they cost, and finds its ranges.
+func (c *Cursor) plan(ctx context.Context, g *sharedGroup) error {
+	f, filter := c.file, c.opts.Filter
+	chunks := make([]*chunk, len(c.columns))
+	var indexes []span
+	var size int64
+	for i, column := range c.columns {
+		stored := f.chunk(g.index, column.leaf)
+		if stored.Crypto.Valid {
+			return c.locate(g, column, failf(ErrUnsupported, "encryption"))
+		}
+		chunks[i], size = &chunk{meta: &stored.Meta, rows: g.rows}, size+stored.Meta.Size
+		if indexes = append(indexes, f.offsetIndexOf(stored)); column.tested {
+			indexes = append(indexes, f.columnIndexOf(stored))
+		}
+	}
+	ranges := []rowRange{{0, g.rows}}
+	selective := filter != nil || c.opts.Live != nil
+	indexes = slices.DeleteFunc(indexes, func(s span) bool { return s.end == 0 || f.tail.covers(s.start, s.end) })
+	if g.parts > 1 || selective && (len(indexes) == 0 || size > 2*c.fetcher.gap) {
+		held := fetcher{file: f, gap: gapBytes, requests: c.fetcher.requests, buf: scratch{pool: &pagePool}}
+		defer held.buf.release()
+		if err := held.load(ctx, indexes); err != nil {
+			return fmt.Errorf("row group %d: %w", g.index, err)
+		}
+		for i, column := range c.columns {
+			chunks[i].readOffsets(held.bytesOf(f.offsetIndexOf(f.chunk(g.index, column.leaf))))
+		}
+		if filter != nil && filter.MayMatch != nil {
+			ranges = matchingRanges(g.rows, filter.MayMatch, c.statsByPath(g, chunks, &held))
+		}
+	}
+	g.chunks, g.ranges = chunks, ranges
+	return nil
+}
+
+// statsByPath finds the statistics of each of the filter's fields when they are first asked for.
+func (c *Cursor) statsByPath(g *sharedGroup, chunks []*chunk, indexes *fetcher) func(path []string) *pageStats {
+	f, fields, known := c.file, c.opts.Filter.Schema, map[string]*pageStats{}
+	return func(path []string) *pageStats {
+		key := strings.Join(path, "\x00")
+		if known[key] == nil {
+			whole := f.Stats(g.index, fields, path, c.opts.ByFieldID)
+			known[key] = &pageStats{whole: whole}
+			leaf, want, _ := f.resolve(fields, path, c.opts.ByFieldID)
+			if i := slices.IndexFunc(c.columns, func(c *column) bool { return c.leaf == leaf && c.tested }); i >= 0 && whole.Min != nil {
+				known[key] = f.pageStatsOf(c.columns[i], chunks[i], want, whole, indexes.bytesOf(f.columnIndexOf(f.chunk(g.index, leaf))))
+			}
+		}
+		return known[key]
+	}
+}

@@ -1,0 +1,55 @@
+package pqread
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/parquet"
+)
+
+func TestLongRowGroupIsSharedOutInSmallWindows(t *testing.T) {
+	all := largeValues(8000, 4000, 8000)
+	// read takes the parts last first, so that each finds its own way to its rows.
+	read := func(p *probe) (parts int, err error) {
+		f, err := Open(p, int64(len(p.data)))
+		if err != nil {
+			return 0, err
+		}
+		cursors, end := must(f.Split(all.Schema(), &ReadOptions{Nearby: true})), all.NumRows()
+		for i := len(cursors) - 1; i >= 0; i-- {
+			var batches []arrow.RecordBatch
+			var rows int64
+			for b, err := range Drain(t.Context(), cursors[i]) {
+				if err != nil {
+					return 0, err
+				}
+				batches, rows = append(batches, b), rows+b.NumRows()
+			}
+			end -= rows
+			row := end
+			for _, b := range batches {
+				if !array.RecordEqual(b, all.NewSlice(row, row+b.NumRows())) {
+					t.Errorf("the batch at row %d differs", row)
+				}
+				row += b.NumRows()
+			}
+		}
+		if end != 0 {
+			t.Errorf("%d rows are missing", end)
+		}
+		return len(cursors), nil
+	}
+	for _, indexed := range []bool{false, true} {
+		p := &probe{data: writeArrow(t, all, parquet.WithBatchSize(16), parquet.WithPageIndexEnabled(indexed))}
+		if parts, err := read(p); err != nil || parts < 2 || p.largest > 2*nearbyFetchBytes || p.bytes > len(p.data)*3/2 {
+			t.Errorf("%d parts read %d bytes of %d, in requests of up to %d: %v", parts, p.bytes, len(p.data), p.largest, err)
+		}
+		for failAt := 1; failAt <= p.requests; failAt += 1 + failAt/3 {
+			if _, err := read(&probe{data: p.data, failAt: failAt}); !errors.Is(err, errLost) {
+				t.Errorf("failing request %d gave %v", failAt, err)
+			}
+		}
+	}
+}
