@@ -13,8 +13,12 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/session"
 )
+
+// ErrOutOfMemory matches the error of an operation that needs more memory than its limit.
+var ErrOutOfMemory = exec.ErrOutOfMemory
 
 // Options configure a Lake: its storage, its logger, and hooks for audit events,
 // commits and lineage.

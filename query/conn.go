@@ -8,20 +8,28 @@ import (
 	"time"
 
 	"github.com/levee/levee"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/query/internal/duck"
 	"github.com/levee/levee/query/internal/run"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
+// ErrOutOfMemory matches the error of a statement that cannot keep within
+// [Options.MemoryLimit] and [Options.ScratchLimit]. It is [levee.ErrOutOfMemory].
+var ErrOutOfMemory = exec.ErrOutOfMemory
+
 // Options configure a Conn.
 type Options struct {
 	// Catalog and Schema complete names until a USE changes them. They default to
 	// "main" and "default", and are not checked until a name needs them.
 	Catalog, Schema string
-	// MemoryLimit is the most bytes that DuckDB may hold for one query. The query
-	// and each view that it reads get equal shares. Zero leaves the limit to DuckDB.
+	// MemoryLimit is the bytes that one statement may hold: DuckDB with the views that it
+	// reads, the scans, and the results of functions. A sort, join or aggregate that needs
+	// more spills to a private folder in os.TempDir. The default is 80% of the machine's memory.
 	MemoryLimit int64
+	// ScratchLimit is the bytes that one query may spill. The default is 90% of the free space.
+	ScratchLimit int64
 	// Job names the connection's work in lineage, such as "nightly-orders".
 	// Each statement is a run of its own. The default is the session's job, if any.
 	Job string
@@ -32,9 +40,8 @@ type Options struct {
 // closing. It is not safe for concurrent use, but the rows of one statement may
 // be read while later ones run.
 type Conn struct {
-	state       stmt.Conn
-	memoryLimit int64
-	job         string
+	state stmt.Conn
+	opts  Options
 }
 
 // New returns a Conn that acts through a session. It does no I/O.
@@ -42,7 +49,7 @@ func New(s *levee.Session, opts *Options) *Conn {
 	if opts == nil {
 		opts = &Options{}
 	}
-	return &Conn{memoryLimit: opts.MemoryLimit, job: opts.Job, state: stmt.Conn{
+	return &Conn{opts: *opts, state: stmt.Conn{
 		Session: (*session.Session)(s),
 		Namespace: stmt.Namespace{
 			Catalog: strings.ToLower(cmp.Or(opts.Catalog, "main")),
@@ -119,8 +126,8 @@ func (c *Conn) run(ctx context.Context, source source, args []any) (*Result, err
 		err = ctx.Err()
 	}
 	caller := c.state.Session
-	if err == nil && c.job != "" {
-		caller, err = caller.Job(ctx, c.job)
+	if err == nil && c.opts.Job != "" {
+		caller, err = caller.Job(ctx, c.opts.Job)
 	}
 	if err != nil {
 		return nil, source.failed(err)
@@ -129,8 +136,12 @@ func (c *Conn) run(ctx context.Context, source source, args []any) (*Result, err
 	state := &stmt.State{Conn: &c.state, Text: source.text, Args: args, Now: time.Now(), Notify: late.add}
 	state.Governed = caller.Begin(source.text)
 	state.Session = state.Governed.Session()
-	state.Queries = run.New(state, duck.Run, c.memoryLimit)
-	out, err := statement.Run(ctx, state)
+	state.Queries = run.New(state, run.Engine{Run: duck.Run, Warm: duck.Warm, ScratchLimit: c.opts.ScratchLimit})
+	limit := c.opts.MemoryLimit
+	if limit <= 0 {
+		limit = exec.DefaultLimit()
+	}
+	out, err := statement.Run(exec.WithBudget(ctx, exec.NewBudget(limit)), state)
 	if err != nil {
 		return nil, source.failed(err)
 	}

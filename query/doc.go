@@ -11,5 +11,5 @@
 // an error that matches errors.ErrUnsupported, and all others work.
 //
 // To bound a statement's time, give its context a deadline. To bound its rows,
-// stop reading and close the [Result]. [Options.MemoryLimit] bounds DuckDB.
+// stop reading and close the [Result]. [Options.MemoryLimit] bounds the rest.
 package query

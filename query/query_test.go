@@ -70,7 +70,9 @@ func TestLimitsOfACaller(t *testing.T) {
 	}
 
 	c.do("CREATE VIEW greedy AS SELECT collect_list(id) AS ids FROM range(100000000)")
-	c.fails("out of memory", "SELECT size(ids) FROM greedy")
+	if _, err := c.conn.Exec(t.Context(), "SELECT size(ids) FROM greedy"); !errors.Is(err, query.ErrOutOfMemory) {
+		t.Errorf("past the limit: %v", err)
+	}
 }
 
 func TestAStatementSeesOneVersion(t *testing.T) {

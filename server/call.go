@@ -40,7 +40,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, route api.Route)
 	x := &exchange{Server: s, route: route, w: w, Call: api.Call{
 		ID:      uuid.NewString(),
 		Request: r,
-		Limits:  api.Limits{Rows: s.opts.MaxRows, Bytes: s.opts.MaxResultBytes, Memory: s.opts.StatementMemory},
+		Limits:  api.Limits{Rows: s.opts.MaxRows, Bytes: s.opts.MaxResultBytes, Memory: s.opts.StatementMemory, Scratch: s.opts.StatementScratch},
 	}}
 	defer func() {
 		x.turn.release()

@@ -31,9 +31,9 @@ type Options struct {
 	MaxStatements int
 	// StatementTimeout bounds a statement's work. The default is a minute.
 	StatementTimeout time.Duration
-	// StatementMemory is the bytes that a query may hold for sorts, joins and
-	// aggregates. The default is 512 MiB.
-	StatementMemory int64
+	// StatementMemory is the bytes that a statement may hold, and StatementScratch those
+	// that a query may spill to os.TempDir. The defaults are 512 MiB and 8 GiB.
+	StatementMemory, StatementScratch int64
 	// MaxRows and MaxResultBytes bound the rows in a statement's reply. The
 	// defaults are 10,000 and 16 MiB.
 	MaxRows, MaxResultBytes int64
@@ -52,6 +52,7 @@ func (o Options) withDefaults() Options {
 	fill(&o.MaxStatements, max(4, runtime.GOMAXPROCS(0)))
 	fill(&o.StatementTimeout, time.Minute)
 	fill(&o.StatementMemory, 512<<20)
+	fill(&o.StatementScratch, 8<<30)
 	fill(&o.MaxRows, 10_000)
 	fill(&o.MaxResultBytes, 16<<20)
 	return o

@@ -167,7 +167,7 @@ func TestStatementErrors(t *testing.T) {
 
 func TestStatementLimits(t *testing.T) {
 	t.Parallel()
-	f := start(t, &server.Options{MaxRows: 5, MaxResultBytes: 100, StatementMemory: 16 << 20})
+	f := start(t, &server.Options{MaxRows: 5, MaxResultBytes: 100, StatementMemory: 16 << 20, StatementScratch: 1 << 20})
 	token := f.token("admin")
 	const endless = "SELECT id FROM range(1000000000000)"
 	for _, c := range []struct {
@@ -192,7 +192,7 @@ func TestStatementLimits(t *testing.T) {
 		f.call(token, http.MethodPost, statementsPath, fields{"statement": large}).fails(http.StatusBadRequest, "RESULT_TOO_LARGE", "row_limit")
 	}
 	f.call(token, http.MethodPost, statementsPath, fields{"statement": "SELECT count(DISTINCT id) FROM range(50000000)"}).
-		fails(http.StatusBadRequest, "STATEMENT_FAILED", "its limit is 16 MiB")
+		fails(http.StatusBadRequest, "RESOURCE_EXHAUSTED", "limit is 16 MiB")
 
 	const slow = "SELECT max(id) FROM range(1000000000000)"
 	f.call(token, http.MethodPost, statementsPath, fields{"statement": slow, "wait_timeout": "50ms"}).

@@ -62,7 +62,8 @@ func (s *serveFlags) register(cmd *cobra.Command) {
 	f.DurationVar(&s.ShutdownTimeout, "shutdown-timeout", s.ShutdownTimeout, "the time that calls get to finish after an interrupt")
 	f.IntVar(&s.MaxStatements, "max-statements", s.MaxStatements, "how many SQL statements may run at once")
 	f.DurationVar(&s.StatementTimeout, "statement-timeout", s.StatementTimeout, "the time for a SQL statement")
-	f.Var((*byteSize)(&s.StatementMemory), "statement-memory", "the memory for a query's sorts, joins and aggregates")
+	f.Var((*byteSize)(&s.StatementMemory), "statement-memory", "the memory for a SQL statement, beyond which it spills to disk")
+	f.Var((*byteSize)(&s.StatementScratch), "statement-scratch", "the most that a query may spill to the temporary folder")
 	f.Int64Var(&s.MaxRows, "max-rows", s.MaxRows, "the most rows in a statement's reply")
 	f.Var((*byteSize)(&s.MaxResultBytes), "max-result", "the most bytes of rows in a statement's reply")
 }

@@ -26,8 +26,9 @@ import (
 const maxScriptBytes = 64 << 20
 
 type sqlFlags struct {
-	file, job string
-	params    []string
+	file, job       string
+	params          []string
+	memory, scratch byteSize
 }
 
 func newSQLCommand(out *output, gov *governance) *cobra.Command {
@@ -51,6 +52,8 @@ func newSQLCommand(out *output, gov *governance) *cobra.Command {
 	f.StringVarP(&flags.file, "file", "f", "", "run the statements in `FILE`")
 	f.StringArrayVar(&flags.params, "param", nil, "bind the string VALUE to :NAME, given as `NAME=VALUE`; repeat it for several")
 	f.StringVar(&flags.job, "job", "", "the `NAME` of this work in lineage (default the file's name)")
+	f.Var(&flags.memory, "memory", "the memory for a statement, beyond which it spills to disk (default 80% of the machine's)")
+	f.Var(&flags.scratch, "scratch", "the most that a query may spill to the temporary folder (default 90% of the free space)")
 	return cmd
 }
 
@@ -106,7 +109,8 @@ func runSQL(ctx context.Context, out *output, gov *governance, args []string, fl
 	if err != nil {
 		return err
 	}
-	r := &runner{conn: query.New(session, &query.Options{Job: flags.job}), out: out, params: params}
+	opts := &query.Options{Job: flags.job, MemoryLimit: int64(flags.memory), ScratchLimit: int64(flags.scratch)}
+	r := &runner{conn: query.New(session, opts), out: out, params: params}
 	if interactive {
 		return runPrompt(ctx, r)
 	}

@@ -38,6 +38,9 @@ func (s script) place(err error) error {
 	if errors.Is(err, context.Canceled) && !errors.Is(err, delta.ErrOutcomeUnknown) {
 		err = &query.Error{Line: at.Line, Column: at.Column, Err: errors.New("interrupted; the statements before this one stand")}
 	}
+	if errors.Is(err, query.ErrOutOfMemory) {
+		err = fmt.Errorf("%w (--memory and --scratch set the limits)", err)
+	}
 	if s.file != "" {
 		err = fmt.Errorf("%s: %w", s.file, err)
 	}

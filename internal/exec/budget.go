@@ -50,6 +50,14 @@ func (b *Budget) Limit() int64 {
 	return b.limit
 }
 
+// Free is the bytes that can be reserved at this moment.
+func (b *Budget) Free() int64 {
+	if b == nil {
+		return math.MaxInt64
+	}
+	return b.limit - b.held.Load()
+}
+
 // Reserve takes bytes until they are released, or fails with [ErrOutOfMemory]. It never waits.
 func (b *Budget) Reserve(bytes int64) error {
 	for b != nil {
@@ -71,11 +79,11 @@ func (b *Budget) Release(bytes int64) {
 	}
 }
 
-// Workers gives one for each core, or as many as fit in the context's budget, and at least one.
+// Workers gives one for each core, or as many as fit in what is free of the context's budget, and at least one.
 func Workers(ctx context.Context, bytesEach int64) int {
 	return fitWorkers(ctx, runtime.GOMAXPROCS(0), bytesEach)
 }
 
 func fitWorkers(ctx context.Context, wanted int, bytesEach int64) int {
-	return int(max(1, min(int64(wanted), BudgetOf(ctx).Limit()/max(1, bytesEach))))
+	return int(max(1, min(int64(wanted), BudgetOf(ctx).Free()/max(1, bytesEach))))
 }

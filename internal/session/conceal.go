@@ -12,6 +12,7 @@ import (
 
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/table/seam"
 )
@@ -22,7 +23,7 @@ import (
 // revealable are the kinds of failure that say nothing of any row.
 var revealable = []error{
 	context.Canceled, context.DeadlineExceeded, fs.ErrPermission, metastore.ErrNotFound, fs.ErrNotExist, errors.ErrUnsupported,
-	delta.ErrOutcomeUnknown, delta.ErrNoTable, delta.ErrCorrupt, copyinto.ErrCorruptLedger,
+	delta.ErrOutcomeUnknown, delta.ErrNoTable, delta.ErrCorrupt, copyinto.ErrCorruptLedger, exec.ErrOutOfMemory,
 }
 
 // KindOf gives the sentinel that may be shown in place of an error, or nil. limits are

@@ -70,15 +70,16 @@ func levee_duck_init(p unsafe.Pointer) {
 
 //export levee_duck_init_thread
 func levee_duck_init_thread(p unsafe.Pointer) {
-	duckdb.InitSetInitData(duckdb.InitInfo{Ptr: p}, lend(new(cursor)), forgetCallback)
+	info := duckdb.InitInfo{Ptr: p}
+	duckdb.InitSetInitData(info, lend(newPuller(lent[*execution](duckdb.InitGetExtraInfo(info)))), forgetCallback)
 }
 
 //export levee_duck_scan
 func levee_duck_scan(p, output unsafe.Pointer) {
 	info := duckdb.FunctionInfo{Ptr: p}
 	s := lent[*scan](duckdb.FunctionGetInitData(info))
-	c := lent[*cursor](duckdb.FunctionGetLocalInitData(info))
-	if err := guard(func() error { return s.fill(c, duckdb.DataChunk{Ptr: output}) }); err != nil {
+	thread := lent[*puller](duckdb.FunctionGetLocalInitData(info))
+	if err := guard(func() error { return s.fill(thread, duckdb.DataChunk{Ptr: output}) }); err != nil {
 		duckdb.FunctionSetError(info, s.execution.failures.ticket(err))
 	}
 }

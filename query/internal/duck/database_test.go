@@ -14,13 +14,6 @@ import (
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
-func refusal(conn duckdb.Connection, sql string) string {
-	var result duckdb.Result
-	defer duckdb.DestroyResult(&result)
-	duckdb.Query(conn, sql, &result)
-	return duckdb.ResultError(&result)
-}
-
 // The statements go straight to the database, so that it is the lock that
 // refuses them and not Run's check for a SELECT.
 func TestTheDatabaseReachesNoFiles(t *testing.T) {
@@ -31,25 +24,25 @@ func TestTheDatabaseReachesNoFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	e := &execution{ctx: t.Context(), cancel: func() {}}
-	defer e.close()
-	if err := e.open(); err != nil {
-		t.Fatal(err)
-	}
+	db := must(openDatabase())
+	defer db.close()
+	conn, _ := db.connectWith("")
+	defer duckdb.Disconnect(&conn)
 	for want, statements := range map[string][]string{
 		"disabled": {
 			"FROM read_csv('DIR/rows.csv')", "FROM read_text('rows.csv')", "FROM read_blob('rows.csv')", "FROM 'DIR/rows.csv'",
 			"FROM read_parquet('rows.csv')", "FROM read_json('rows.csv')", "FROM glob('DIR/*')",
 			"COPY (SELECT 1) TO 'DIR/out.csv'", "COPY (SELECT 1) TO '.tmp/out.csv'", "EXPORT DATABASE 'DIR/export'",
-			"ATTACH 'DIR/new.db'", "INSTALL 'DIR/local.duckdb_extension'", "LOAD 'DIR/local.duckdb_extension'",
+			"ATTACH 'DIR/new.db'", "FROM glob('" + filepath.Dir(db.blocks()) + "/../*')",
+			"INSTALL 'DIR/local.duckdb_extension'", "LOAD 'DIR/local.duckdb_extension'",
 		},
 		"locked": {
 			"SET enable_external_access = true", "SET lock_configuration = false", "RESET disabled_filesystems",
-			"SET temp_directory = 'DIR'", "SET allowed_directories = ['DIR']", "SET memory_limit = '1TB'",
+			"SET temp_directory = 'DIR'", "SET allowed_directories = ['DIR']", "SET allowed_configs = ['temp_directory']",
 		},
 	} {
 		for _, sql := range statements {
-			if got := refusal(e.conn, strings.ReplaceAll(sql, "DIR", dir)); !strings.Contains(got, want) {
+			if got := failureOf(conn, strings.ReplaceAll(sql, "DIR", dir)); !strings.Contains(got, want) {
 				t.Errorf("%s: got %q, want %q", sql, got, want)
 			}
 		}
@@ -62,10 +55,10 @@ func TestTheDatabaseReachesNoFiles(t *testing.T) {
 func TestSettings(t *testing.T) {
 	checkRows(t, wire.Query{
 		SQL: `SELECT name, value FROM duckdb_settings() WHERE name IN ('enable_external_access', 'lock_configuration',
-			'autoload_known_extensions', 'autoinstall_known_extensions', 'temp_directory', 'TimeZone') ORDER BY name`,
+			'autoload_known_extensions', 'autoinstall_known_extensions', 'TimeZone') ORDER BY name`,
 		Schema: schemaOf(varchar, varchar),
 	}, `"TimeZone" "UTC"`, `"autoinstall_known_extensions" "false"`, `"autoload_known_extensions" "false"`,
-		`"enable_external_access" "false"`, `"lock_configuration" "true"`, `"temp_directory" ""`)
+		`"enable_external_access" "false"`, `"lock_configuration" "true"`)
 }
 
 func TestOnlyOneSelectRuns(t *testing.T) {
@@ -77,5 +70,28 @@ func TestOnlyOneSelectRuns(t *testing.T) {
 		if _, err := Run(t.Context(), over(c.input(t), sql)); !errors.Is(err, errNotOneSelect) || c.opened.Load() > 0 {
 			t.Errorf("%q: got %v, and %d scans", sql, err, c.opened.Load())
 		}
+	}
+}
+
+func TestAQueryLeavesNothingForTheNext(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	const place = "SELECT current_setting('temp_directory')"
+	q := wire.Query{SQL: place, Kernels: []wire.Kernel{identity(bigint), identity(varchar)}, Schema: schemaOf(varchar)}
+	first := must(rowsOf(t.Context(), q))
+	q.Kernels = nil
+	checkRows(t, q, first...) // it is the same database
+	q.SQL = "SELECT function_name FROM duckdb_functions() WHERE function_name LIKE 'levee%'"
+	checkRows(t, q, `"levee_input"`)
+	if entries := must(os.ReadDir(os.TempDir())); len(entries) > 0 {
+		t.Errorf("the temporary folder holds %v", entries)
+	}
+
+	q.SQL = "SELECT error('failed')::VARCHAR"
+	if _, err := rowsOf(t.Context(), q); err == nil {
+		t.Fatal("no error")
+	}
+	q.SQL = place
+	if next := must(rowsOf(t.Context(), q)); next[0] == first[0] {
+		t.Error("a database served again after a failure")
 	}
 }

@@ -3,17 +3,19 @@
 package duck
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
 	"sync"
 
-	"github.com/levee/levee/query/internal/duck/wire"
+	"github.com/levee/levee/internal/exec"
 )
 
 var errNotOneSelect = errors.New("the query engine runs exactly one SELECT")
@@ -74,15 +76,17 @@ func (e *execution) explain(report string) error {
 	if e.ctx.Err() != nil {
 		return context.Cause(e.ctx)
 	}
-	if err := e.failures.redeem(report); errors.Is(err, wire.ErrOutOfMemory) {
-		return e.outOfMemory()
+	if err := e.failures.redeem(report); errors.Is(err, errEngineFull) {
+		return e.outOfMemory("")
 	} else if err != nil {
 		return err
 	}
 	kind, message := parseReport(report)
 	switch kind {
 	case "Out of Memory":
-		return e.outOfMemory()
+		return e.outOfMemory(message)
+	case "IO", "Permission": // the message names a scratch file
+		return e.cannotSpill(message[strings.LastIndex(message, ":")+1:])
 	case "Conversion", "Out of Range", "Divide by Zero", "Decimal", "Invalid Input":
 		return errors.New(reword(message))
 	}
@@ -95,11 +99,37 @@ func (e *execution) explain(report string) error {
 	return fmt.Errorf("the query engine cannot run this query (%s error: %s)", strings.ToLower(kind), message)
 }
 
-func (e *execution) outOfMemory() error {
-	if limit := e.query.MemoryLimit; limit > 0 {
-		return fmt.Errorf("%w: its limit is %.4g MiB", wire.ErrOutOfMemory, float64(limit)/(1<<20))
+func (e *execution) outOfMemory(message string) error {
+	switch {
+	case !strings.Contains(message, "max_temp_directory_size"):
+		return fmt.Errorf("%w: the query needs more than it can move to disk, and its limit is %s", exec.ErrOutOfMemory, e.memoryLimit())
+	case e.noScratch == nil && e.query.ScratchLimit > 0:
+		return e.cannotSpill("it needs more scratch space than its limit of " + mebibytes(e.query.ScratchLimit))
 	}
-	return wire.ErrOutOfMemory
+	return e.cannotSpill("the disk is nearly full")
+}
+
+// cannotSpill shows no path, whatever the reason holds.
+func (e *execution) cannotSpill(reason string) error {
+	if e.noScratch != nil {
+		reason = cmp.Or(errors.Unwrap(e.noScratch), e.noScratch).Error()
+	}
+	if strings.ContainsAny(reason, `/\"`) {
+		reason = "a scratch file failed"
+	}
+	return fmt.Errorf("%w: the query's limit is %s, and it cannot spill to the temporary folder: %s",
+		exec.ErrOutOfMemory, e.memoryLimit(), strings.TrimSpace(reason))
+}
+
+func (e *execution) memoryLimit() string {
+	if budget := exec.BudgetOf(e.ctx); budget != nil {
+		return mebibytes(budget.Limit())
+	}
+	return mebibytes(e.limits.memory)
+}
+
+func mebibytes(bytes int64) string {
+	return strconv.FormatFloat(math.Round(float64(bytes)/(1<<20)*100)/100, 'f', -1, 64) + " MiB"
 }
 
 // quotedSQL matches generated names and expressions.

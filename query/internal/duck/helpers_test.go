@@ -59,20 +59,18 @@ type counter struct {
 	then func(context.Context) error
 
 	opened, closed atomic.Int64
-	memory         *memory.CheckedAllocator
 }
 
 const counterBatchRows = 5000
 
 func (c *counter) input(t *testing.T) wire.Input {
-	c.memory = memory.NewCheckedAllocator(memory.DefaultAllocator)
 	t.Cleanup(func() { c.checkReleased(t) })
 	s := schemaOf(bigint)
 	return wire.Input{Schema: s, Rows: int64(c.batches) * counterBatchRows, Open: func(ctx context.Context) (array.RecordReader, error) {
 		c.opened.Add(1)
 		return arrays.NewReader(s, func(yield func(arrow.RecordBatch, error) bool) {
 			defer c.closed.Add(1)
-			b := array.NewRecordBuilder(c.memory, s)
+			b := array.NewRecordBuilder(memory.DefaultAllocator, s)
 			defer b.Release()
 			for i := 0; i != c.batches; i++ {
 				for row := range counterBatchRows {
@@ -97,7 +95,6 @@ func (c *counter) checkReleased(t *testing.T) {
 	if opened, closed := c.opened.Load(), c.closed.Load(); opened != closed {
 		t.Errorf("%d scans were opened, and %d released", opened, closed)
 	}
-	c.memory.AssertSize(t, 0)
 }
 
 // rowsOf runs a query to its end, and spells each row.

@@ -3,10 +3,7 @@
 package duck
 
 import (
-	"context"
 	"fmt"
-	"runtime"
-	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	duckdb "github.com/duckdb/duckdb-go-bindings"
@@ -15,15 +12,9 @@ import (
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
-const (
-	// rowsPerThread keeps a small input on one thread, so that whatever depends
-	// on the order of its rows is the same every time.
-	rowsPerThread = 100_000
-	// unknownRows is the guess for an input that has none. DuckDB's own is one
-	// row, which would put any such input on the side of a join that is held
-	// in memory.
-	unknownRows = 100_000
-)
+// unknownRows is the guess for an input that has none. DuckDB's own is one row, which
+// would put any such input on the side of a join that is held in memory.
+const unknownRows = 100_000
 
 var vectorSize = int(duckdb.VectorSize())
 
@@ -47,6 +38,9 @@ func (e *execution) registerInputs() error {
 }
 
 func (e *execution) bindInput(info duckdb.BindInfo) error {
+	if e.ctx.Err() != nil { // the binder does not look for interrupts
+		return e.ctx.Err()
+	}
 	parameter := duckdb.BindGetParameter(info, 0)
 	defer duckdb.DestroyValue(&parameter)
 	index := duckdb.GetInt64(parameter)
@@ -68,113 +62,6 @@ func (e *execution) bindInput(info duckdb.BindInfo) error {
 	return nil
 }
 
-// A scan is one pass over an input, shared by the threads that consume it.
-//
-// A goroutine of its own works the input's reader. DuckDB's callbacks are
-// locked to their threads, and the runtime dies if a reader built on iter.Pull
-// moves between those.
-type scan struct {
-	execution *execution
-	input     *wire.Input
-	// columns has the input's column for each vector of a chunk, or -1.
-	columns []int
-
-	ctx     context.Context
-	cancel  context.CancelFunc
-	start   sync.Once
-	batches chan arrow.RecordBatch
-	err     error // set before batches is closed
-}
-
-// A cursor is one thread's place in a scan.
-type cursor struct {
-	batch arrow.RecordBatch
-	next  int
-}
-
-func (e *execution) initScan(info duckdb.InitInfo) {
-	s := &scan{execution: e, input: lent[*wire.Input](duckdb.InitGetBindData(info)), batches: make(chan arrow.RecordBatch)}
-	for i := range duckdb.InitGetColumnCount(info) {
-		column := -1
-		if index := duckdb.InitGetColumnIndex(info, i); index < duckdb.IdxT(s.input.Schema.NumFields()) {
-			column = int(index)
-		}
-		s.columns = append(s.columns, column)
-	}
-	s.ctx, s.cancel = context.WithCancel(e.ctx)
-	duckdb.InitSetInitData(info, lend(s), forgetCallback)
-	// DuckDB itself keeps to one thread where the order of rows must survive.
-	threads := min(max(s.input.Rows/rowsPerThread, 1), int64(runtime.GOMAXPROCS(0)))
-	duckdb.InitSetMaxThreads(info, duckdb.IdxT(threads))
-}
-
-func (s *scan) forgotten() { s.cancel() }
-
-func (c *cursor) forgotten() { c.moveTo(nil) }
-
-func (c *cursor) moveTo(batch arrow.RecordBatch) {
-	if c.batch != nil {
-		c.batch.Release()
-	}
-	c.batch, c.next = batch, 0
-}
-
-// fill puts the next rows in a chunk, or none at the end of the input.
-func (s *scan) fill(c *cursor, chunk duckdb.DataChunk) error {
-	s.start.Do(func() {
-		s.execution.feeders.Go(func() {
-			defer close(s.batches)
-			s.err = guard(s.feed)
-		})
-	})
-	for c.batch == nil || c.next == int(c.batch.NumRows()) {
-		select {
-		case batch, more := <-s.batches:
-			c.moveTo(batch)
-			if !more {
-				return s.err
-			}
-		case <-s.ctx.Done():
-			return s.ctx.Err()
-		}
-	}
-	rows := min(vectorSize, int(c.batch.NumRows())-c.next)
-	for i, column := range s.columns {
-		vector := duckdb.DataChunkGetVector(chunk, duckdb.IdxT(i))
-		if column < 0 {
-			writeNulls(vector, rows)
-		} else if err := writeVector(vector, c.batch.Column(column).Data(), c.next, rows, nil); err != nil {
-			return fmt.Errorf("column %s: %w", types.QuoteName(s.input.Schema.Field(column).Name), err)
-		}
-	}
-	c.next += rows
-	duckdb.DataChunkSetSize(chunk, duckdb.IdxT(rows))
-	return nil
-}
-
-// feed hands out the input's batches, and stays one ahead.
-func (s *scan) feed() error {
-	reader, err := s.input.Open(s.ctx)
-	if err != nil {
-		return err
-	}
-	defer reader.Release()
-	for reader.Next() {
-		batch := reader.RecordBatch()
-		if err := checkBatch(batch, s.input.Schema); err != nil {
-			return err
-		}
-		batch.Retain()
-		select {
-		case s.batches <- batch:
-		case <-s.ctx.Done():
-			batch.Release()
-			return s.ctx.Err()
-		}
-	}
-	return reader.Err()
-}
-
 // checkBatch keeps values of one type from being copied into a vector of
 // another. An input without columns only counts rows, so any batch will do.
 func checkBatch(batch arrow.RecordBatch, want *arrow.Schema) error {
@@ -185,9 +72,24 @@ func checkBatch(batch arrow.RecordBatch, want *arrow.Schema) error {
 		return fmt.Errorf("an input of the query has %d columns instead of %d", batch.NumCols(), want.NumFields())
 	}
 	for i, column := range batch.Columns() {
-		if err := checkArray(column, want.Field(i).Type, int(batch.NumRows())); err != nil {
+		if err := checkArray(column, asStored(column.DataType(), want.Field(i).Type), int(batch.NumRows())); err != nil {
 			return fmt.Errorf("column %s %w", types.QuoteName(want.Field(i).Name), err)
 		}
 	}
 	return nil
+}
+
+// asStored gives the type of a column if that is the wanted one as [exec.Form] lets it be
+// stored, and otherwise the wanted one.
+func asStored(got, want arrow.DataType) arrow.DataType {
+	values := got
+	if dictionary, ok := got.(*arrow.DictionaryType); ok {
+		values = dictionary.ValueType
+	}
+	narrow, isDecimal := values.(arrow.DecimalType)
+	wide, wantsDecimal := want.(*arrow.Decimal128Type)
+	if sameValues(values, want) || isDecimal && wantsDecimal && narrow.BitWidth() < 128 && narrow.GetScale() == wide.Scale {
+		return got
+	}
+	return want
 }

@@ -7,8 +7,11 @@ import (
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
@@ -44,25 +47,58 @@ func (e *execution) registerKernel(i int) error {
 	return nil
 }
 
+// call evaluates a chunk in as many parts as its arguments need.
 func (k *kernel) call(input duckdb.DataChunk, output duckdb.Vector) error {
-	rows := int(duckdb.DataChunkGetSize(input))
-	if err := k.ctx.Err(); err != nil || rows == 0 {
-		return err
+	budget := exec.BudgetOf(k.ctx)
+	args := readChunk(input, k.Args, budget)
+	var parts []arrow.Array
+	for args.more() {
+		part, err := k.evalNext(&args)
+		if err != nil {
+			return err
+		}
+		if parts = append(parts, part); args.more() {
+			held := 2 * int64(part.Data().SizeInBytes()) // and once more, joined
+			if err := budget.Reserve(held); err != nil {
+				return err
+			}
+			defer budget.Release(held)
+		}
 	}
-	args, err := readChunk(input, k.Args, selection{count: rows})
-	if err != nil {
-		return err
+	if len(parts) == 0 {
+		return nil
 	}
-	result, err := k.Eval(args, rows)
-	if err != nil {
-		return err
-	}
-	if err := checkArray(result, k.Result, rows); err != nil {
-		return fmt.Errorf("the result of a function %w", err)
+	result := parts[0]
+	if len(parts) > 1 {
+		var err error
+		if result, err = array.Concatenate(parts, memory.DefaultAllocator); err != nil {
+			return fmt.Errorf("%w: the results of a function are larger than 2 GB", exec.ErrOutOfMemory)
+		}
 	}
 	// DuckDB may pass a vector that still has the nulls of an earlier call.
-	clearNulls(output, k.Result, rows)
-	return writeVector(output, result.Data(), 0, rows, nil)
+	clearNulls(output, k.Result, args.end)
+	return writeVector(output, result.Data(), 0, args.end, nil)
+}
+
+func (k *kernel) evalNext(args *chunkReader) (arrow.Array, error) {
+	if err := k.ctx.Err(); err != nil {
+		return nil, err
+	}
+	columns, rows, err := args.next()
+	if err != nil {
+		return nil, err
+	}
+	result, err := k.Eval(columns, rows)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkArray(result, k.Result, rows); err != nil {
+		return nil, fmt.Errorf("the result of a function %w", err)
+	}
+	if result.Len() > rows {
+		result = array.NewSlice(result, 0, int64(rows))
+	}
+	return result, nil
 }
 
 func clearNulls(vector duckdb.Vector, t arrow.DataType, rows int) {

@@ -20,3 +20,6 @@ func Run(context.Context, wire.Query) (array.RecordReader, error) {
 	return nil, fmt.Errorf("%w: queries run on DuckDB, which this program was built without; "+
 		"build it with CGO_ENABLED=1 and a C++ compiler", errors.ErrUnsupported)
 }
+
+// Warm does nothing.
+func Warm() {}

@@ -3,8 +3,11 @@
 package duck
 
 import (
+	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -13,9 +16,10 @@ import (
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 )
 
-var errTooLarge = errors.New("the values of a column are larger than 2 GB")
+var errTooLarge = fmt.Errorf("%w: a row is larger than the memory that is left, or than 2 GB", exec.ErrOutOfMemory)
 
 // A selection is the rows of a vector to read: count of them from first on, or
 // else those listed. The rest of a vector may be uninitialized memory.
@@ -42,11 +46,58 @@ func (s selection) extent() int {
 	return s.first + s.count
 }
 
-// readChunk copies rows of a chunk to the Go heap.
-func readChunk(chunk duckdb.DataChunk, types []arrow.DataType, rows selection) ([]arrow.Array, error) {
-	columns := make([]arrow.Array, len(types))
-	for i, t := range types {
-		data, err := readVector(duckdb.DataChunkGetVector(chunk, duckdb.IdxT(i)), t, rows)
+// A room is the bytes that reading may still take for strings and elements. A vector can
+// hold one large value for all its rows, and an array cannot.
+type room int
+
+// elementBytes is about what an element of a list takes to read.
+const elementBytes = 16
+
+func (r *room) take(bytes int) error {
+	if *r -= room(bytes); *r < 0 {
+		return errTooLarge
+	}
+	return nil
+}
+
+// A chunkReader copies the rows of a chunk to the Go heap, in batches of bounded size.
+type chunkReader struct {
+	chunk  duckdb.DataChunk
+	types  []arrow.DataType
+	budget *exec.Budget
+	rows   selection // to try next
+	end    int
+}
+
+func readChunk(chunk duckdb.DataChunk, types []arrow.DataType, budget *exec.Budget) chunkReader {
+	size := int(duckdb.DataChunkGetSize(chunk))
+	return chunkReader{chunk: chunk, types: types, budget: budget, rows: selection{count: size}, end: size}
+}
+
+func (r *chunkReader) more() bool { return r.rows.count > 0 }
+
+// next gives as many rows as fit in a batch, or one that fits in the budget.
+func (r *chunkReader) next() (columns []arrow.Array, rows int, err error) {
+	for {
+		limit := room(exec.BatchBytes)
+		if r.rows.count == 1 {
+			limit = room(min(r.budget.Free(), math.MaxInt32))
+		}
+		columns, err = r.read(limit)
+		if !errors.Is(err, errTooLarge) || r.rows.count == 1 {
+			break
+		}
+		r.rows.count /= 2
+	}
+	rows = r.rows.count
+	r.rows = selection{first: r.rows.first + rows, count: min(rows, r.end-r.rows.first-rows)}
+	return columns, rows, err
+}
+
+func (r *chunkReader) read(room room) ([]arrow.Array, error) {
+	columns := make([]arrow.Array, len(r.types))
+	for i, t := range r.types {
+		data, err := readVector(duckdb.DataChunkGetVector(r.chunk, duckdb.IdxT(i)), t, r.rows, &room)
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +106,7 @@ func readChunk(chunk duckdb.DataChunk, types []arrow.DataType, rows selection) (
 	return columns, nil
 }
 
-func readVector(vector duckdb.Vector, t arrow.DataType, rows selection) (_ arrow.ArrayData, err error) {
+func readVector(vector duckdb.Vector, t arrow.DataType, rows selection, room *room) (_ arrow.ArrayData, err error) {
 	if t.ID() == arrow.NULL {
 		return arrays.Nulls(t, rows.count).Data(), nil
 	}
@@ -68,20 +119,20 @@ func readVector(vector duckdb.Vector, t arrow.DataType, rows selection) (_ arrow
 	switch t := t.(type) {
 	case *arrow.BooleanType:
 		main = make([]byte, bitutil.BytesForBits(int64(rows.count)))
-		for i, b := range gather[byte](vector, rows, mask) {
-			bitutil.SetBitTo(main, i, b != 0)
+		for i, b := range view[byte](vector, rows, mask) {
+			main[i>>3] |= min(b, 1) << (i & 7)
 		}
 	case *arrow.Decimal128Type:
 		main = recast[byte](readDecimals(vector, t, rows, mask))
 	case *arrow.StringType, *arrow.BinaryType:
-		main, bytes, err = readTexts(vector, rows, mask)
+		main, bytes, err = readTexts(vector, rows, mask, room)
 	case *arrow.MonthIntervalType, *arrow.DurationType:
-		main, err = convertIntervals(gather[interval](vector, rows, mask), t)
+		main, err = convertIntervals(view[interval](vector, rows, mask), t)
 	case arrow.ListLikeType:
 		children = make([]arrow.ArrayData, 1)
-		main, children[0], err = readLists(vector, t.Elem(), rows, mask)
+		main, children[0], err = readLists(vector, t.Elem(), rows, mask, room)
 	case *arrow.StructType:
-		children, err = readFields(vector, t, rows, mask)
+		children, err = readFields(vector, t, rows, mask, room)
 	case arrow.FixedWidthDataType:
 		main = readFixed(vector, t.Bytes(), rows, mask)
 	}
@@ -117,17 +168,25 @@ func readValidity(vector duckdb.Vector, rows selection) (mask []byte, nulls int)
 // gather copies values. Those of null rows are zero, so that no stale memory
 // reaches a result.
 func gather[T any](vector duckdb.Vector, rows selection, mask []byte) []T {
-	in, out := values[T](vector, rows.extent()), make([]T, rows.count)
+	in := values[T](vector, rows.extent())
 	if mask == nil && rows.listed == nil {
-		copy(out, in[rows.first:])
-		return out
+		return slices.Clone(in[rows.first:])
 	}
+	out := make([]T, rows.count)
 	for i := range out {
 		if isValid(mask, i) {
 			out[i] = in[rows.row(i)]
 		}
 	}
 	return out
+}
+
+// view is gather for values that are not kept.
+func view[T any](vector duckdb.Vector, rows selection, mask []byte) []T {
+	if mask == nil && rows.listed == nil {
+		return values[T](vector, rows.extent())[rows.first:]
+	}
+	return gather[T](vector, rows, mask)
 }
 
 func readFixed(vector duckdb.Vector, size int, rows selection, mask []byte) []byte {
@@ -143,43 +202,42 @@ func readFixed(vector duckdb.Vector, size int, rows selection, mask []byte) []by
 }
 
 func readDecimals(vector duckdb.Vector, t *arrow.Decimal128Type, rows selection, mask []byte) []int128 {
-	switch decimalBytes(t) {
-	case 2:
-		return widen(gather[int16](vector, rows, mask))
-	case 4:
-		return widen(gather[int32](vector, rows, mask))
-	case 8:
-		return widen(gather[int64](vector, rows, mask))
+	size := decimalBytes(t.Precision)
+	if size == 16 {
+		return gather[int128](vector, rows, mask)
 	}
-	return gather[int128](vector, rows, mask)
-}
-
-func widen[T int16 | int32 | int64](in []T) []int128 {
-	out := make([]int128, len(in))
-	for i, v := range in {
-		out[i] = int128{int64(v), int64(v) >> 63}
+	out := make([]int128, rows.count)
+	switch size {
+	case 2:
+		widen(out, view[int16](vector, rows, mask))
+	case 4:
+		widen(out, view[int32](vector, rows, mask))
+	default:
+		widen(out, view[int64](vector, rows, mask))
 	}
 	return out
 }
 
-func readTexts(vector duckdb.Vector, rows selection, mask []byte) (offsets, bytes []byte, err error) {
-	in, ends, size := values[text](vector, rows.extent()), make([]int32, rows.count+1), 0
-	for i := range rows.count {
-		if isValid(mask, i) {
-			size += int(in[rows.row(i)].length)
-		}
+func readTexts(vector duckdb.Vector, rows selection, mask []byte, room *room) (offsets, bytes []byte, err error) {
+	in, ends, size := view[text](vector, rows, mask), make([]int32, rows.count+1), 0
+	for i := range in {
+		size += int(in[i].length)
 		ends[i+1] = int32(size)
 	}
-	if size > math.MaxInt32 {
-		return nil, nil, errTooLarge
+	if err := room.take(size); err != nil {
+		return nil, nil, err
 	}
-	bytes = make([]byte, size)
-	for i := range rows.count {
-		if ends[i+1] > ends[i] {
-			copy(bytes[ends[i]:], in[rows.row(i)].bytes())
+	bytes = make([]byte, size+inlineBytes)
+	for i := range in {
+		if t, out := &in[i], bytes[ends[i]:]; t.length <= inlineBytes {
+			// Writing too much, which the next row overwrites, is faster than a short copy.
+			binary.LittleEndian.PutUint32(out, t.prefix)
+			binary.LittleEndian.PutUint64(out[4:], t.data)
+		} else {
+			copy(out, t.bytes())
 		}
 	}
-	return recast[byte](ends), bytes, nil
+	return recast[byte](ends), bytes[:size], nil
 }
 
 func convertIntervals(in []interval, t arrow.DataType) ([]byte, error) {
@@ -209,8 +267,8 @@ func convertIntervals(in []interval, t arrow.DataType) ([]byte, error) {
 
 // readLists lines up the elements, which DuckDB may hold in any order, with
 // gaps, or once for many lists.
-func readLists(vector duckdb.Vector, element arrow.DataType, rows selection, mask []byte) ([]byte, arrow.ArrayData, error) {
-	spans, ends := gather[span](vector, rows, mask), make([]int32, rows.count+1)
+func readLists(vector duckdb.Vector, element arrow.DataType, rows selection, mask []byte, room *room) ([]byte, arrow.ArrayData, error) {
+	spans, ends := view[span](vector, rows, mask), make([]int32, rows.count+1)
 	var elements selection
 	adjacent := true
 	for i, s := range spans {
@@ -224,8 +282,8 @@ func readLists(vector duckdb.Vector, element arrow.DataType, rows selection, mas
 		}
 		ends[i+1] = int32(elements.count)
 	}
-	if elements.count > math.MaxInt32 {
-		return nil, nil, errTooLarge
+	if err := room.take(elements.count * elementBytes); err != nil {
+		return nil, nil, err
 	}
 	if !adjacent {
 		elements.listed = make([]int, 0, elements.count)
@@ -235,11 +293,11 @@ func readLists(vector duckdb.Vector, element arrow.DataType, rows selection, mas
 			}
 		}
 	}
-	child, err := readVector(duckdb.ListVectorGetChild(vector), element, elements)
+	child, err := readVector(duckdb.ListVectorGetChild(vector), element, elements, room)
 	return recast[byte](ends), child, err
 }
 
-func readFields(vector duckdb.Vector, t *arrow.StructType, rows selection, mask []byte) ([]arrow.ArrayData, error) {
+func readFields(vector duckdb.Vector, t *arrow.StructType, rows selection, mask []byte, room *room) ([]arrow.ArrayData, error) {
 	if mask != nil {
 		listed := make([]int, rows.count)
 		for i := range listed {
@@ -253,7 +311,7 @@ func readFields(vector duckdb.Vector, t *arrow.StructType, rows selection, mask 
 	fields := make([]arrow.ArrayData, t.NumFields())
 	for i, f := range t.Fields() {
 		var err error
-		if fields[i], err = readVector(duckdb.StructVectorGetChild(vector, duckdb.IdxT(i)), f.Type, rows); err != nil {
+		if fields[i], err = readVector(duckdb.StructVectorGetChild(vector, duckdb.IdxT(i)), f.Type, rows, room); err != nil {
 			return nil, err
 		}
 	}

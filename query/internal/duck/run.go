@@ -6,25 +6,38 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
 // Available reports whether this build can run queries.
 const Available = true
 
+const (
+	// threadBytes is what one of DuckDB's threads needs of its memory to be able to spill.
+	threadBytes = 64 << 20
+	// grace is how long a query that is told to stop is waited for. DuckDB sees an
+	// interrupt only between two passes of its optimizer, or between two chunks.
+	grace = 500 * time.Millisecond
+)
+
 // Run starts a query, and returns when it has rows, has ended or has failed.
 // The rest is computed as it is read, so the reader's Err must be checked.
+// [exec.SourceOf] gives its tasks.
 //
-// The batches are on the Go heap and stay valid. The engine and its inputs are
-// released when the reader ends or is released. An error of an input or a
-// kernel is returned as it is, and a cancelled context gives its cause.
+// The engine takes its memory from the context's budget. The batches are on the Go heap
+// and stay valid. The engine and its inputs are released when the reader ends or is
+// released. An error of an input or a kernel is returned as it is, and a cancelled
+// context gives its cause.
 func Run(ctx context.Context, q wire.Query) (array.RecordReader, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -32,36 +45,118 @@ func Run(ctx context.Context, q wire.Query) (array.RecordReader, error) {
 	if err := checkTypes(q); err != nil {
 		return nil, err
 	}
-	e := &execution{query: q}
+	e := &execution{query: q, started: make(chan error, 1), output: make(chan exec.Task), ended: make(chan struct{})}
 	e.ctx, e.cancel = context.WithCancel(ctx)
-	if err := e.start(); err != nil {
-		e.close()
+	go e.drive()
+	var err error
+	select {
+	case err = <-e.started:
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		e.stop()
 		return nil, err
 	}
 	return newReader(e), nil
 }
 
-// An execution is a query with the database that exists for it.
+// An execution is a query with the database that it has to itself. One goroutine drives
+// DuckDB from start to end, so that no caller is held by a step that cannot be interrupted.
 type execution struct {
 	query  wire.Query
 	ctx    context.Context
 	cancel context.CancelFunc
 
-	db        duckdb.Database
+	started chan error
+	output  chan exec.Task // closed after the last
+	ended   chan struct{}  // closed when all is released
+
+	db        atomic.Pointer[database] // nil once another query may have it
+	limits    limits
+	noScratch error // why it cannot spill
 	conn      duckdb.Connection
 	statement duckdb.PreparedStatement
 	result    duckdb.Result
 
-	failures     failures
-	feeders      sync.WaitGroup
-	stopWatching func()
+	failures failures
+	scans    sync.WaitGroup
+	pullers  atomic.Int64 // DuckDB's threads that are in a scan
+	parcels  sync.WaitGroup
+}
+
+func (e *execution) drive() {
+	defer close(e.ended)
+	budget := exec.BudgetOf(e.ctx)
+	e.limits = limitsOf(e.query, budget)
+	if err := budget.Reserve(e.limits.memory); err != nil {
+		e.started <- err
+		return
+	}
+	defer budget.Release(e.limits.memory)
+	db, noScratch, err := idle.take()
+	if err != nil {
+		e.started <- err
+		return
+	}
+	if e.noScratch = noScratch; noScratch != nil {
+		e.limits.scratch = "0B"
+	}
+	e.db.Store(db)
+	if sound := e.runOn(db); e.db.Swap(nil) != nil && sound {
+		idle.giveBack(db)
+	} else {
+		db.close()
+	}
+}
+
+// limitsOf gives a statement's engines two thirds of its budget. The rest is for the batches
+// of scans and results, and for kernels.
+func limitsOf(q wire.Query, budget *exec.Budget) limits {
+	engines := int64(max(q.Engines, 1))
+	l := limits{memory: exec.DefaultLimit(), scratch: "90% of available disk space"}
+	if budget != nil {
+		l.memory = min(budget.Limit()/engines, budget.Free()) / 3 * 2
+	}
+	if q.ScratchLimit > 0 {
+		l.scratch = fmt.Sprintf("%dB", q.ScratchLimit/engines)
+	}
+	l.threads = int(min(max(l.memory/threadBytes, 1), int64(runtime.GOMAXPROCS(0))))
+	return l
+}
+
+// runOn runs the query until it ends or is stopped, and reports whether the database
+// may serve another. It may not after a failure, which can leave DuckDB invalidated.
+func (e *execution) runOn(db *database) (sound bool) {
+	var report string
+	e.conn, report = db.connect(e.limits)
+	stopWatching := interruptOnCancel(e.ctx, e.conn)
+	defer func() {
+		stopWatching()
+		duckdb.Interrupt(e.conn)
+		duckdb.DestroyResult(&e.result)
+		duckdb.DestroyPrepare(&e.statement)
+		duckdb.Disconnect(&e.conn) // which ends the scans
+		e.scans.Wait()
+	}()
+	err := guard(func() error {
+		if report != "" {
+			return e.explain(report)
+		}
+		return e.start()
+	})
+	if e.started <- err; err != nil {
+		return false
+	}
+	defer e.parcels.Wait()
+	defer close(e.output)
+	if err = guard(e.fetch); err != nil {
+		send(e.ctx, e.output, failing(err))
+	}
+	return duckdb.ResultError(&e.result) == ""
 }
 
 func (e *execution) start() error {
-	if err := e.open(); err != nil {
-		return err
-	}
-	e.stopWatching = interruptOnCancel(e.ctx, e.conn)
 	if err := e.registerInputs(); err != nil {
 		return err
 	}
@@ -103,18 +198,32 @@ func (e *execution) prepare() error {
 	return nil
 }
 
-// close stops DuckDB's threads and then waits for the inputs to be released.
-func (e *execution) close() {
-	e.cancel() // frees any thread that waits for an input
-	if e.stopWatching != nil {
-		e.stopWatching()
-		duckdb.Interrupt(e.conn)
+// stop ends the query, and waits until all is released. An engine that is slow to stop
+// is left to release its memory when it does, but its files go now.
+func (e *execution) stop() {
+	e.cancel()
+	select {
+	case <-e.ended:
+	case <-time.After(grace):
+		if db := e.db.Swap(nil); db != nil {
+			db.scratch.Remove()
+		}
 	}
-	duckdb.DestroyResult(&e.result)
-	duckdb.DestroyPrepare(&e.statement)
-	duckdb.Disconnect(&e.conn)
-	duckdb.Close(&e.db)
-	e.feeders.Wait()
+}
+
+// send reports whether a task was taken before ctx ended.
+func send(ctx context.Context, to chan<- exec.Task, task exec.Task) bool {
+	select {
+	case to <- task:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// failing gives an error its place after the rows of earlier tasks.
+func failing(err error) exec.Task {
+	return func(exec.Form) (exec.Cursor, error) { return nil, err }
 }
 
 // interruptOnCancel keeps interrupting a connection from when ctx ends until

@@ -13,7 +13,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/query/internal/duck/wire"
@@ -190,32 +189,6 @@ func TestAnInputMayBeAQuery(t *testing.T) {
 	broken := &counter{batches: 1, then: func(context.Context) error { return errBroken }}
 	if _, err := rowsOf(t.Context(), over(nest(broken.input(t)), "FROM levee_input(0)")); !errors.Is(err, errBroken) {
 		t.Errorf("got %v, want the innermost error", err)
-	}
-}
-
-func TestMemoryLimit(t *testing.T) {
-	for _, sql := range []string{"FROM levee_input(0) ORDER BY -c0", "SELECT DISTINCT c0 FROM levee_input(0)", "SELECT len(list(c0)) FROM levee_input(0)"} {
-		q := over((&counter{batches: 2000}).input(t), sql)
-		q.MemoryLimit = 16 << 20
-		if _, err := rowsOf(t.Context(), q); !errors.Is(err, wire.ErrOutOfMemory) || !strings.Contains(err.Error(), "16 MiB") {
-			t.Errorf("%s: got %v", sql, err)
-		}
-	}
-}
-
-// Here it is Go that asks DuckDB for the memory.
-func TestMemoryLimitWhileHandingOverRows(t *testing.T) {
-	texts := array.NewStringBuilder(memory.DefaultAllocator)
-	texts.Append(strings.Repeat("x", 20<<20))
-	lists := array.NewListBuilder(memory.DefaultAllocator, arrow.PrimitiveTypes.Int64)
-	lists.Append(true)
-	lists.ValueBuilder().(*array.Int64Builder).AppendValues(make([]int64, 3<<20), nil)
-	for _, column := range []arrow.Array{texts.NewArray(), lists.NewArray()} {
-		q := over(inputOf(column), "SELECT len(c0) FROM levee_input(0)")
-		q.MemoryLimit = 16 << 20
-		if _, err := rowsOf(t.Context(), q); !errors.Is(err, wire.ErrOutOfMemory) {
-			t.Errorf("%s: got %v", column.DataType(), err)
-		}
 	}
 }
 

@@ -43,16 +43,23 @@ type interval struct {
 type int128 struct{ low, high int64 }
 
 // decimalBytes is the size of the integers that hold a decimal.
-func decimalBytes(t *arrow.Decimal128Type) int {
+func decimalBytes(precision int32) int {
 	switch {
-	case t.Precision <= 4:
+	case precision <= 4:
 		return 2
-	case t.Precision <= 9:
+	case precision <= 9:
 		return 4
-	case t.Precision <= 18:
+	case precision <= 18:
 		return 8
 	}
 	return 16
+}
+
+func widen[T int16 | int32 | int64](out []int128, in []T) {
+	out = out[:len(in)]
+	for i, v := range in {
+		out[i] = int128{int64(v), int64(v) >> 63}
+	}
 }
 
 // microsPer is the length of a duration's unit.

@@ -11,13 +11,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 	"github.com/segmentio/asm/ascii"
-
-	"github.com/levee/levee/query/internal/duck/wire"
 )
 
 var (
 	errNotUTF8       = errors.New("a string is not valid UTF-8")
 	errDecimalDigits = errors.New("a decimal has more digits than its type")
+	errEngineFull    = errors.New("the engine has no memory for a vector")
 	errInterval      = errors.New("an interval is out of range")
 )
 
@@ -40,8 +39,8 @@ func writeVector(vector duckdb.Vector, data arrow.ArrayData, from, n int, outer 
 		for i := range out {
 			out[i] = bitutil.BitIsSet(bits, from+i)
 		}
-	case *arrow.Decimal128Type:
-		return writeDecimals(vector, t, buffer[int128](data, from, n), mask)
+	case arrow.DecimalType:
+		return writeDecimals(vector, data, from, n, mask)
 	case *arrow.StringType, *arrow.BinaryType:
 		return writeTexts(vector, data, buffer[int32](data, from, n+1), mask)
 	case *arrow.MonthIntervalType:
@@ -106,24 +105,52 @@ func writeValidity(vector duckdb.Vector, data arrow.ArrayData, from, n int, oute
 	return mask
 }
 
-func writeDecimals(vector duckdb.Vector, t *arrow.Decimal128Type, in []int128, mask []byte) error {
-	switch decimalBytes(t) {
+func writeDecimals(vector duckdb.Vector, data arrow.ArrayData, from, n int, mask []byte) error {
+	t := duckdb.VectorGetColumnType(vector)
+	defer duckdb.DestroyLogicalType(&t)
+	switch decimalBytes(int32(duckdb.DecimalWidth(t))) {
 	case 2:
-		return narrow(values[int16](vector, len(in)), in, mask)
+		return narrowDecimals(values[int16](vector, n), data, from, mask)
 	case 4:
-		return narrow(values[int32](vector, len(in)), in, mask)
+		return narrowDecimals(values[int32](vector, n), data, from, mask)
 	case 8:
-		return narrow(values[int64](vector, len(in)), in, mask)
+		return narrowDecimals(values[int64](vector, n), data, from, mask)
 	}
-	copy(values[int128](vector, len(in)), in)
+	switch out := values[int128](vector, n); data.DataType().ID() {
+	case arrow.DECIMAL32:
+		widen(out, buffer[int32](data, from, n))
+	case arrow.DECIMAL64:
+		widen(out, buffer[int64](data, from, n))
+	default:
+		copy(out, buffer[int128](data, from, n))
+	}
 	return nil
 }
 
-func narrow[T int16 | int32 | int64](out []T, in []int128, mask []byte) error {
-	out = out[:len(in)]
-	for i, v := range in {
+func narrowDecimals[T int16 | int32 | int64](out []T, data arrow.ArrayData, from int, mask []byte) error {
+	switch data.DataType().ID() {
+	case arrow.DECIMAL32:
+		return resize(out, buffer[int32](data, from, len(out)), mask)
+	case arrow.DECIMAL64:
+		return resize(out, buffer[int64](data, from, len(out)), mask)
+	}
+	for i, v := range buffer[int128](data, from, len(out)) {
 		out[i] = T(v.low)
 		if (int64(T(v.low)) != v.low || v.high != v.low>>63) && isValid(mask, i) {
+			return errDecimalDigits
+		}
+	}
+	return nil
+}
+
+func resize[To, From int16 | int32 | int64](out []To, in []From, mask []byte) error {
+	if same, ok := any(in).([]To); ok {
+		copy(out, same)
+		return nil
+	}
+	out = out[:len(in)]
+	for i, v := range in {
+		if out[i] = To(v); From(To(v)) != v && isValid(mask, i) {
 			return errDecimalDigits
 		}
 	}
@@ -151,7 +178,7 @@ func writeTexts(vector duckdb.Vector, data arrow.ArrayData, offsets []int32, mas
 		case length > inlineBytes:
 			if copied == 0 {
 				if !assignText(vector, i, block) {
-					return wire.ErrOutOfMemory
+					return errEngineFull
 				}
 				copied = out[i].data
 			}
@@ -202,7 +229,7 @@ func writeLists(vector duckdb.Vector, elements arrow.ArrayData, offsets []int32,
 	}
 	size := int(offsets[n] - start)
 	if !resizeList(vector, size) {
-		return wire.ErrOutOfMemory
+		return errEngineFull
 	}
 	child := duckdb.ListVectorGetChild(vector)
 	clearNulls(child, elements.DataType(), size)

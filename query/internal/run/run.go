@@ -24,17 +24,24 @@ import (
 
 // A runner has the queries of one statement.
 type runner struct {
-	state       *stmt.State
-	engine      wire.Runner
-	memoryLimit int64
-	memoryShare int64         // for the query being bound, and for each of its views
-	reader      *policy.Rules // nil until a query is planned
-	top         *scope
+	state   *stmt.State
+	engine  Engine
+	engines *int          // counts those that the query being bound needs, with its views
+	reader  *policy.Rules // nil until a query is planned
+	top     *scope
+}
+
+// An Engine is package duck, which this one must not link.
+type Engine struct {
+	Run wire.Runner
+	// Warm has the engine get ready while a query is planned.
+	Warm         func()
+	ScratchLimit int64
 }
 
 // New returns the Queries of a statement.
-func New(state *stmt.State, engine wire.Runner, memoryLimit int64) stmt.Queries {
-	r := &runner{state: state, engine: engine, memoryLimit: memoryLimit}
+func New(state *stmt.State, engine Engine) stmt.Queries {
+	r := &runner{state: state, engine: engine}
 	r.top = &scope{runner: r, namespace: state.Namespace, args: state.Args}
 	return r
 }
@@ -44,13 +51,14 @@ func (r *runner) Query(ctx context.Context, q *syntax.Query, opts *stmt.QueryOpt
 	if opts != nil {
 		options.Types = opts.Types
 	}
+	if surelyNeedsEngine(q) {
+		r.engine.Warm()
+	}
 	p, err := r.top.build(ctx, r.state.Text, q, &options)
 	if err != nil {
 		return nil, err
 	}
-	if r.memoryLimit > 0 {
-		r.memoryShare = max(r.memoryLimit/int64(1+len(viewsOf(p))), 1)
-	}
+	r.engines = new(int)
 	query, err := r.bind(ctx, p)
 	if err != nil {
 		return nil, err
@@ -60,6 +68,16 @@ func (r *runner) Query(ctx context.Context, q *syntax.Query, opts *stmt.QueryOpt
 		return nil, err
 	}
 	return stmt.NewRows(rows, originOf(p)), nil
+}
+
+// surelyNeedsEngine reports whether a query shows on its face that it sorts, groups or joins.
+func surelyNeedsEngine(q *syntax.Query) bool {
+	s, ok := q.Body.(*syntax.Select)
+	if !ok || len(q.OrderBy) > 0 {
+		return len(q.OrderBy) > 0
+	}
+	_, joins := s.From.(*syntax.Join)
+	return joins || s.Distinct || s.GroupBy != nil || s.Qualify != nil
 }
 
 func (r *runner) Describe(ctx context.Context, q *syntax.Query) (*arrow.Schema, error) {
@@ -95,21 +113,25 @@ func (r *runner) Define(ctx context.Context, q *syntax.Query) (*stmt.Definition,
 // A boundQuery is ready to run.
 type boundQuery struct {
 	wire.Query
-	engine wire.Runner
-	inGo   bool
+	engine  wire.Runner
+	engines *int
+	inGo    bool
 }
 
 func (q boundQuery) start(ctx context.Context) (array.RecordReader, error) {
+	q.Engines = *q.engines
 	return q.engine(ctx, q.Query)
 }
 
 // bind gives each input of a plan its scan. All planning is done when it returns,
 // so nothing that the engine calls touches a scope or the connection.
 func (r *runner) bind(ctx context.Context, p *plan.Plan) (boundQuery, error) {
-	query := boundQuery{engine: r.engine}
-	query.Query = wire.Query{SQL: p.SQL, Args: p.Args, Kernels: p.Kernels, Schema: p.Schema, MemoryLimit: r.memoryShare}
+	query := boundQuery{engine: r.engine.Run, engines: r.engines}
+	query.Query = wire.Query{SQL: p.SQL, Args: p.Args, Kernels: p.Kernels, Schema: p.Schema, ScratchLimit: r.engine.ScratchLimit}
 	if p.Pipeline != nil && !r.state.OnlyDuckDB {
 		query.engine, query.inGo = p.Pipeline.Run, true
+	} else {
+		*r.engines++
 	}
 	for _, input := range p.Inputs {
 		bound, err := bindNarrowed(ctx, input)

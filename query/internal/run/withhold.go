@@ -7,7 +7,6 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/session"
-	"github.com/levee/levee/query/internal/duck/wire"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -17,7 +16,7 @@ func isLimit(err error) bool {
 	return errors.Is(err, errTooManyViews) || errors.Is(err, errTempViewsTooDeep)
 }
 
-func kindOf(err error) error { return session.KindOf(err, wire.ErrOutOfMemory, errTooManyViews) }
+func kindOf(err error) error { return session.KindOf(err, errTooManyViews) }
 
 // A viewError says that a stored view failed. All of it may be shown to the reader.
 type viewError struct {

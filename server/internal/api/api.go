@@ -35,8 +35,8 @@ type Route struct {
 type Limits struct {
 	// Rows and Bytes are the most that one reply may hold.
 	Rows, Bytes int64
-	// Memory is the most bytes that the SQL engine may use for one query.
-	Memory int64
+	// Memory and Scratch are the most bytes that one statement may hold, and spill.
+	Memory, Scratch int64
 }
 
 // A Call is one authenticated request.

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
 )
@@ -61,6 +62,7 @@ var kinds = []struct {
 	{delta.ErrNoTable, http.StatusBadRequest, "FAILED_PRECONDITION"},
 	{delta.ErrTableExists, http.StatusConflict, "ALREADY_EXISTS"},
 	{delta.ErrConflict, http.StatusConflict, "ABORTED"},
+	{levee.ErrOutOfMemory, http.StatusBadRequest, "RESOURCE_EXHAUSTED"},
 }
 
 // ErrorOf describes an error for the caller. One of no known kind has status

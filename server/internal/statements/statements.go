@@ -81,7 +81,9 @@ func execute(c *api.Call) (any, error) {
 		defer cancel()
 	}
 
-	conn := query.New((*levee.Session)(c.Session), &query.Options{Catalog: r.Catalog, Schema: r.Schema, MemoryLimit: c.Limits.Memory})
+	conn := query.New((*levee.Session)(c.Session), &query.Options{
+		Catalog: r.Catalog, Schema: r.Schema, MemoryLimit: c.Limits.Memory, ScratchLimit: c.Limits.Scratch,
+	})
 	result, err := conn.Exec(ctx, r.Statement, args...)
 	if err != nil {
 		return nil, failure(ctx, err)

@@ -6,15 +6,11 @@ package wire
 
 import (
 	"context"
-	"errors"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 )
-
-// ErrOutOfMemory says that a query needs more than its memory limit.
-var ErrOutOfMemory = errors.New("the query ran out of memory")
 
 // A Query is one SELECT with all that it may reach.
 type Query struct {
@@ -29,10 +25,11 @@ type Query struct {
 	// and must have the types that TypeName gives, except that a bare NULL
 	// stands for any type and a column of void may have any type.
 	Schema *arrow.Schema
-	// MemoryLimit bounds the bytes that the engine holds for sorts, joins and
-	// aggregates; the rows in flight are not counted. Nothing spills to disk.
-	// Zero means DuckDB's default, which is 80% of the machine's memory.
-	MemoryLimit int64
+	// Engines is how many queries may run at once with this one, itself included. They get
+	// equal shares of the context's budget, and of ScratchLimit.
+	Engines int
+	// ScratchLimit bounds the bytes that are spilled to disk. Zero leaves a tenth of the disk free.
+	ScratchLimit int64
 }
 
 // An Input is a table that the SQL names by InputName, and whose columns it
@@ -43,7 +40,8 @@ type Input struct {
 	// Open starts a scan, whose batches must have the schema's types. It is
 	// called when the first row is needed: never, once, or once for each time
 	// that the plan reads the table, and from any goroutine. It may run
-	// another query. The engine releases the reader.
+	// another query. DuckDB's threads pull the reader's tasks, if it has any,
+	// and the engine releases it.
 	Open func(context.Context) (array.RecordReader, error)
 	// Rows is a guess at the number of rows, or zero. It guides the order of
 	// joins. Only an input that is said to be large is consumed by several
