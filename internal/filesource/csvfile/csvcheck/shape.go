@@ -47,11 +47,24 @@ func setOf(words ...string) map[string]bool {
 
 func isBlank(field string) bool { return strings.TrimSpace(field) == "" }
 
+// isDecimal reports digits, with at most one point among them. It spares most numbers the patterns.
+func isDecimal(value string) bool {
+	points := 0
+	for i := range len(value) {
+		if value[i] == '.' && i > 0 {
+			points++
+		} else if value[i]-'0' > 9 {
+			return false
+		}
+	}
+	return value != "" && points < 2
+}
+
 func (o *Options) shapeOf(field string) shape {
 	value := strings.TrimSpace(field)
 	const longest = 64 // of a value that has a shape
 	switch {
-	case value != "" && len(value) <= longest && strings.Trim(value, "0123456789") == "":
+	case value != "" && len(value) <= longest && isDecimal(value) && strings.IndexByte(value, '.') < 0:
 		return number
 	case strings.HasPrefix(value, "http://") || strings.HasPrefix(value, "https://"):
 		return address
@@ -65,6 +78,8 @@ func (o *Options) shapeOf(field string) shape {
 		return address
 	case !strings.ContainsAny(value, "0123456789"):
 		return text
+	case isDecimal(value):
+		return number
 	case len(value) == 36 && strings.Count(value, "-") == 4:
 		return uuid
 	case momentShape.MatchString(value):

@@ -35,7 +35,10 @@ var (
 
 func labelOf(field string) label {
 	const longest = 48
-	if field = strings.Trim(field, " \t*"); len(field) > longest || field == "" {
+	if !strings.ContainsFunc(field, func(c rune) bool { return c >= 'A' }) { // every label has a letter
+		return noLabel
+	}
+	if field = strings.Trim(field, " \t*"); len(field) > longest {
 		return noLabel
 	}
 	words, colon := strings.CutSuffix(strings.ToLower(field), ":")
@@ -234,11 +237,16 @@ func (c *checker) numbers(dst []amount, fields []string) []amount {
 
 // parseAmount takes the last mark for the decimal one, unless it plainly groups thousands.
 func parseAmount(field string, commaDecimals bool) (a amount) {
-	field = strings.Trim(field, " $€£¥%")
-	if field == "" || field[0] > '9' || strings.Trim(field, "0123456789.,'-+() $€£\u00a0\u202f") != "" {
+	if field != "" && field[0]|0x20-'a' < 26 {
 		return a
 	}
-	mark := strings.LastIndexAny(field, ".,")
+	if !isDecimal(field) {
+		field = strings.Trim(field, " $€£¥%")
+		if field == "" || field[0] > '9' || strings.Trim(field, "0123456789.,'-+() $€£\u00a0\u202f") != "" {
+			return a
+		}
+	}
+	mark := max(strings.LastIndexByte(field, '.'), strings.LastIndexByte(field, ','))
 	if mark >= 0 {
 		usual := field[mark] == ',' == commaDecimals
 		if strings.IndexByte(field, field[mark]) < mark || !usual && len(field)-mark == 4 && field[0] != '0' && strings.IndexAny(field, ".,") == mark {

@@ -95,7 +95,7 @@ func (c *checker) groupedFields() (fields []int) {
 	doubtful := c.Dialect.Separator == ";"
 	for i, s := range c.shapes {
 		doubtful = doubtful || s == number && slices.ContainsFunc(c.Rows, func(r csvread.Record) bool {
-			return i < len(r.Fields) && strings.ContainsAny(r.Fields[i], ",.") && decimalComma.MatchString(r.Fields[i])
+			return i < len(r.Fields) && !isDecimal(strings.TrimPrefix(r.Fields[i], "-")) && decimalComma.MatchString(r.Fields[i])
 		})
 	}
 	for i, target := range c.Targets {
