@@ -2,12 +2,11 @@ package filesource
 
 import (
 	"context"
-	"errors"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/filesource/parallel"
 	"github.com/levee/levee/internal/types"
@@ -45,39 +44,7 @@ func (s *Source) Scan(ctx context.Context, schema *arrow.Schema) (array.RecordRe
 	if err != nil {
 		return nil, err
 	}
-	limit := &driver.BadRecordLimit{Tolerance: s.format.Traits().Tolerance}
-	return arrays.NewReader(schema, func(yield func(arrow.RecordBatch, error) bool) {
-		if err := scanFiles(ctx, f.NewDecoder(schema), files, limit, yield); err != nil && !errors.Is(err, errScanReleased) {
-			yield(nil, err)
-		}
-	}), nil
-}
-
-var errScanReleased = errors.New("external: the scan was released")
-
-func scanFiles(ctx context.Context, d driver.Decoder, files []driver.File, limit *driver.BadRecordLimit, yield func(arrow.RecordBatch, error) bool) error {
-	emit := func(batch arrow.RecordBatch, _ int64) error {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		kept, err := arrays.Join([]arrow.RecordBatch{batch}) // a copy, out of the buffers that the decoder reuses
-		if err == nil && !yield(kept, nil) {
-			return errScanReleased
-		}
-		return err
-	}
-	for p, err := range driver.WholeFiles(ctx, files) {
-		if limit.Needed() {
-			p.Rejects = limit.Pass
-		}
-		if err == nil {
-			_, err = d.Decode(ctx, p, emit)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return exec.NewReader(ctx, parallel.Scan(f, files, schema, parallel.Options{Tolerance: f.Traits().Tolerance}), 0), nil
 }
 
 type discard struct{}

@@ -41,6 +41,8 @@ type Traits struct {
 	Spelling   textconv.Format // of values in text
 	ByPosition bool            // fields go to columns by their order
 	RawColumns []string        // are filled with the text of other columns
+	// Starts, unless nil, lists in order the places where a file can be entered, which are then no guesses.
+	Starts func(context.Context, File) ([]int64, error)
 }
 
 // A Use is what one reader wants of a format.

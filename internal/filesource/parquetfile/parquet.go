@@ -80,18 +80,25 @@ func groupStarts(opened *pqread.File, size int64) []int64 {
 	return starts
 }
 
-// Cut takes the row group whose start is nearest, even if that lies before offset.
-func (q *format) Cut(ctx context.Context, f driver.File, _ *arrow.Schema, offset int64) (nearest int64, err error) {
+func (*format) Traits() driver.Traits { return driver.Traits{Starts: startsOf} }
+
+func startsOf(ctx context.Context, f driver.File) ([]int64, error) {
 	opened, _, err := open(ctx, f)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	for _, start := range groupStarts(opened, f.Size) {
+	return groupStarts(opened, f.Size), nil
+}
+
+// Cut takes the row group whose start is nearest, even if that lies before offset.
+func (q *format) Cut(ctx context.Context, f driver.File, _ *arrow.Schema, offset int64) (nearest int64, err error) {
+	starts, err := startsOf(ctx, f)
+	for _, start := range starts {
 		if start-offset < offset-nearest {
 			nearest = start
 		}
 	}
-	return nearest, nil
+	return nearest, err
 }
 
 type decoder struct {

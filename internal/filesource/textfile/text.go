@@ -18,6 +18,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/levee/levee/internal/badrow"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/format/textrows"
 )
@@ -26,7 +27,7 @@ const (
 	maxTextLineBytes  = 16 << 20
 	maxWholeFileBytes = 256 << 20
 	// A batch of lines ends at whichever comes first.
-	textBatchRows, textBatchBytes = 8192, 4 << 20
+	textBatchRows, textBatchBytes = 8192, exec.BatchBytes / 2
 )
 
 // TextFormat is the format "text" with its options.
@@ -189,6 +190,24 @@ func (l *textLines) split(data []byte, atEOF bool) (int, []byte, error) {
 	return length + separator, data[:length], nil
 }
 
+// lineEnd is bytes.IndexAny for CR and LF, several times faster.
+func lineEnd(text []byte) int {
+	const step = 256 // so that a file of CRs is not searched to its end for each line
+	for from := 0; from < len(text); from += step {
+		part := text[from:min(from+step, len(text))]
+		lf := bytes.IndexByte(part, '\n')
+		if lf >= 0 {
+			part = part[:lf]
+		}
+		if cr := bytes.IndexByte(part, '\r'); cr >= 0 {
+			return from + cr
+		} else if lf >= 0 {
+			return from + lf
+		}
+	}
+	return -1
+}
+
 // find returns the lengths of the first line and of its end, or -1 if none is certain.
 func (l *textLines) find(data []byte, atEOF bool) (length, separator int) {
 	if l.whole {
@@ -201,7 +220,7 @@ func (l *textLines) find(data []byte, atEOF bool) (length, separator int) {
 		}
 		return -1, 0
 	}
-	switch i := bytes.IndexAny(rest, "\r\n"); {
+	switch i := lineEnd(rest); {
 	case i < 0, rest[i] == '\r' && i == len(rest)-1 && !atEOF:
 		return -1, 0
 	case bytes.HasPrefix(rest[i:], []byte("\r\n")):
