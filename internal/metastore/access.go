@@ -27,15 +27,21 @@ func (tx *txn) grantsTo(who *identity, n *node) []grantRow {
 	if !n.exists() {
 		return nil
 	}
-	grants, err := remember(tx, "grants "+n.id+who.id, func() ([]grantRow, error) {
+	grants, err := remember(tx, grantsKey(who, n.id), func() ([]grantRow, error) {
 		among, ids := tx.Among("$2", who.all)
 		grants, err := db.All(tx.Tx, (*grantRow).fields, selectGrants+` AND principal_id `+among, n.id, ids)
-		slices.SortFunc(grants, func(a, b grantRow) int {
-			return cmp.Or(cmp.Compare(slices.Index(who.all, a.principalID), slices.Index(who.all, b.principalID)), cmp.Compare(a.privilege, b.privilege))
-		})
-		return grants, err
+		return who.nearestFirst(grants), err
 	})
 	tx.err = cmp.Or(tx.err, err)
+	return grants
+}
+
+func grantsKey(who *identity, objectID string) string { return "grants " + objectID + who.id }
+
+func (i *identity) nearestFirst(grants []grantRow) []grantRow {
+	slices.SortFunc(grants, func(a, b grantRow) int {
+		return cmp.Or(cmp.Compare(slices.Index(i.all, a.principalID), slices.Index(i.all, b.principalID)), cmp.Compare(a.privilege, b.privilege))
+	})
 	return grants
 }
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/levee/levee/internal/metastore/db"
 )
 
 // Authenticate returns a remote Client for the bearer of a token, or fails with
@@ -20,8 +22,8 @@ func (m *Metastore) Authenticate(ctx context.Context, token string) (*Client, er
 	var client *Client
 	err := ErrUnauthenticated
 	if strings.HasPrefix(token, secretPrefix) && len(token) == len(secretPrefix)+2*secretBytes {
-		err = m.db.Read(ctx, m.unaudited(func(tx *txn) error {
-			tx.memo = m.memoOf(tx.Generation)
+		err = m.recall(ctx, question{}, func(sql *db.Tx, known *memo) error {
+			tx := &txn{Tx: sql, m: m, memo: known}
 			t, err := tx.liveToken("hash", hashOf(token))
 			if err != nil {
 				return err
@@ -30,7 +32,7 @@ func (m *Metastore) Authenticate(ctx context.Context, token string) (*Client, er
 			}
 			client = &Client{m: m, principal: tx.nameOf(t.principalID), tokenID: t.id}
 			return tx.err
-		}))
+		})
 	}
 	if errors.Is(err, ErrUnauthenticated) {
 		m.logFailedLogin(ctx)

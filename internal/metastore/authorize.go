@@ -41,7 +41,7 @@ func (c *Client) decide(ctx context.Context, req credentials.Request, do judge) 
 		target = Table(req.Table)
 	}
 	var p permit
-	err := c.read(ctx, strings.ToUpper(req.Action.String()), target, func(tx *txn) (err error) {
+	err := c.check(ctx, strings.ToUpper(req.Action.String()), target, func(tx *txn) (err error) {
 		if tx.event.Detail = req.Location.String(); req.Action != credentials.Read && req.Action != credentials.Write {
 			return tx.refuse("%s is not an action", req.Action)
 		} else if req.Location.IsZero() {

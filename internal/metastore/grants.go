@@ -69,7 +69,7 @@ func (tx *txn) grantsOn(n *node) (grants []Grant) {
 // Check returns nil if the caller may use a privilege on an object, with all
 // that this takes, such as USE CATALOG and USE SCHEMA.
 func (c *Client) Check(ctx context.Context, privilege Privilege, on Securable) error {
-	return c.read(ctx, "CHECK", on, func(tx *txn) error {
+	return c.check(ctx, "CHECK", on, func(tx *txn) error {
 		tx.event.Detail = string(privilege)
 		p, err := privilege.on(on.Kind)
 		if err != nil {

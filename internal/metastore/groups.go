@@ -36,26 +36,47 @@ type membership struct {
 	group             credentials.Principal
 }
 
+// walkUp finds the principal whose name's key is $1, and each membership that leads on from it.
+const walkUp = `up (member_id, id) AS (
+	SELECT CAST('' AS TEXT), id FROM levee_principals WHERE name_key = $1
+	UNION SELECT m.member_id, m.group_id FROM up CROSS JOIN levee_members m WHERE m.member_id = up.id)`
+
+// reached is a principal that walkUp finds.
+type reached struct {
+	principal
+	memberID string // empty for the one that it starts from
+}
+
+func identityKey(name credentials.Principal) string { return "identity " + nameKey(name) }
+
 // identify returns nil for a principal that does not exist.
 func (tx *txn) identify(name credentials.Principal) (*identity, error) {
-	p, err := tx.principalNamed(name)
-	if p == nil {
-		return nil, err
+	if !isPlainText(string(name)) {
+		return nil, nil
 	}
-	return remember(tx, "identity "+p.id, func() (*identity, error) {
-		edges, err := db.All(tx.Tx, func(m *membership) []any { return []any{&m.memberID, &m.groupID, &m.group} }, `
-			WITH RECURSIVE up (id) AS (
-				SELECT CAST($1 AS TEXT) UNION SELECT m.group_id FROM up JOIN levee_members m ON m.member_id = up.id)
-			SELECT m.member_id, m.group_id, g.name
-			FROM up CROSS JOIN levee_members m CROSS JOIN levee_principals g WHERE m.member_id = up.id AND g.id = m.group_id`, p.id)
-		if err != nil {
-			return nil, err
-		}
-		if p.kind != Group {
-			edges = append(edges, membership{p.id, tx.m.everyoneID, AccountUsers})
-		}
-		return newIdentity(p, edges), nil
+	return remember(tx, identityKey(name), func() (*identity, error) {
+		all, err := db.All(tx.Tx, func(r *reached) []any { return append(r.fields(), &r.memberID) }, `WITH RECURSIVE `+walkUp+`
+			SELECT p.id, name, kind, created_at, member_id FROM up CROSS JOIN levee_principals p WHERE p.id = up.id`, nameKey(name))
+		return orNil(identityOf(all, tx.m.everyoneID), err)
 	})
+}
+
+func identityOf(all []reached, everyoneID string) *identity {
+	var p *principal
+	var edges []membership
+	for _, r := range all {
+		if r.memberID == "" {
+			p = &r.principal
+		} else {
+			edges = append(edges, membership{r.memberID, r.id, r.name})
+		}
+	}
+	if p == nil {
+		return nil
+	} else if p.kind != Group {
+		edges = append(edges, membership{p.id, everyoneID, AccountUsers})
+	}
+	return newIdentity(p, edges)
 }
 
 func newIdentity(p *principal, edges []membership) *identity {

@@ -124,7 +124,10 @@ type row struct {
 	json string
 }
 
-const selectNodes = `SELECT id, kind, parent_id, name, owner_id, state, expires_at, path, detail FROM levee_objects WHERE `
+const (
+	nodeColumns = `id, kind, parent_id, name, owner_id, state, expires_at, path, detail`
+	selectNodes = `SELECT ` + nodeColumns + ` FROM levee_objects WHERE `
+)
 
 func (r *row) fields() []any {
 	return []any{&r.id, &r.kind, &r.parentID, &r.name, &r.ownerID, &r.state, &r.expires, &r.path, &r.json}
@@ -133,7 +136,7 @@ func (r *row) fields() []any {
 // nodes returns objects without their parents. Each call decodes them afresh,
 // so the caller may change them.
 func (tx *txn) nodes(where string, args ...any) ([]*node, error) {
-	rows, err := remember(tx, fmt.Sprintf("%s %q", where, args), func() ([]row, error) {
+	rows, err := remember(tx, nodesKey(where, args...), func() ([]row, error) {
 		return db.All(tx.Tx, (*row).fields, selectNodes+where, args...)
 	})
 	if err != nil {
@@ -141,6 +144,8 @@ func (tx *txn) nodes(where string, args ...any) ([]*node, error) {
 	}
 	return decode(rows)
 }
+
+func nodesKey(where string, args ...any) string { return fmt.Sprintf("%s %q", where, args) }
 
 func decode(rows []row) ([]*node, error) {
 	nodes := make([]*node, len(rows))
@@ -161,7 +166,10 @@ func (tx *txn) first(where string, args ...any) (*node, error) {
 	return nodes[0], nil
 }
 
-const byName = `parent_id = $1 AND namespace = $2 AND name = $3 AND state = 'live'`
+const (
+	byName = `parent_id = $1 AND namespace = $2 AND name = $3 AND state = 'live'`
+	withID = `id = $1`
+)
 
 func (tx *txn) top() (*node, error) { return tx.first(byName, "", string(KindMetastore), "") }
 
@@ -194,7 +202,7 @@ func (tx *txn) lookUp(s Securable) (*node, error) {
 
 // byID returns an object in any state, with its parents, or nil.
 func (tx *txn) byID(id string) (*node, error) {
-	n, err := tx.first(`id = $1`, id)
+	n, err := tx.first(withID, id)
 	if err != nil || n == nil {
 		return nil, err
 	}

@@ -135,8 +135,9 @@ func (tx *txn) findByID(id string) (n *node, err error) {
 	return n, nil
 }
 
+// readObject may run do twice.
 func (c *Client) readObject(ctx context.Context, action string, s Securable, do func(*txn) (*node, error)) (o *Object, err error) {
-	err = c.read(ctx, action, s, describing(&o, do))
+	err = c.check(ctx, action, s, describing(&o, do))
 	return orNil(o, err)
 }
 

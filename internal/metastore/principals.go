@@ -49,8 +49,10 @@ func (p principal) public() Principal {
 
 func nameKey(name credentials.Principal) string { return strings.ToLower(string(name)) }
 
+func principalKey(column, value string) string { return "principal " + column + " " + value }
+
 func (tx *txn) principalWhere(column, value string) (*principal, error) {
-	return remember(tx, "principal "+column+" "+value, func() (*principal, error) {
+	return remember(tx, principalKey(column, value), func() (*principal, error) {
 		p := &principal{}
 		if found, err := tx.One(selectPrincipals+column+` = $1`, []any{value}, p.fields()...); !found {
 			return nil, err

@@ -27,11 +27,25 @@ type txn struct {
 	err error
 }
 
+// A reading is [Metastore.snapshot] or [Metastore.recall].
+type reading func(*Metastore, context.Context, question, func(*db.Tx, *memo) error) error
+
 // read runs one audited decision on a snapshot.
 func (c *Client) read(ctx context.Context, action string, target Securable, do func(*txn) error) error {
+	return c.readBy(ctx, (*Metastore).snapshot, action, target, do)
+}
+
+// check is read for a do that can run twice, and that mostly needs only the memo.
+func (c *Client) check(ctx context.Context, action string, target Securable, do func(*txn) error) error {
+	return c.readBy(ctx, (*Metastore).recall, action, target, do)
+}
+
+func (c *Client) readBy(ctx context.Context, by reading, action string, target Securable, do func(*txn) error) error {
 	tx := c.newTxn(action, target)
-	err := c.m.db.Read(ctx, func(sql *db.Tx) error {
-		if tx.memo = c.m.memoOf(sql.Generation); len(c.views) > 0 {
+	fresh := *tx
+	err := by(c.m, ctx, question{c.principal, target}, func(sql *db.Tx, known *memo) error {
+		*tx = fresh
+		if tx.memo = known; len(c.views) > 0 {
 			return tx.run(sql, func(tx *txn) error { return tx.asViewOwner(c.views, do) })
 		}
 		return tx.run(sql, do)
@@ -117,6 +131,26 @@ func (m *Metastore) memoOf(generation int64) *memo {
 	return m.memo
 }
 
+// lastMemo may be nil, or of an earlier generation.
+func (m *Metastore) lastMemo() *memo {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.memo
+}
+
+func (m *memo) has(key string) (ok bool) {
+	if m != nil {
+		_, ok = m.entries.Load(key)
+	}
+	return ok
+}
+
+func (m *memo) store(key string, value any) {
+	if _, known := m.entries.LoadOrStore(key, value); !known {
+		m.size.Add(1)
+	}
+}
+
 // remember returns what load gives, which nobody may change.
 func remember[T any](tx *txn, key string, load func() (T, error)) (T, error) {
 	if tx.memo == nil {
@@ -127,8 +161,7 @@ func remember[T any](tx *txn, key string, load func() (T, error)) (T, error) {
 	}
 	value, err := load()
 	if err == nil {
-		tx.memo.entries.Store(key, value)
-		tx.memo.size.Add(1)
+		tx.memo.store(key, value)
 	}
 	return value, err
 }

@@ -3,6 +3,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -71,9 +72,10 @@ func (d *DB) Close() error { return errors.Join(d.relaxed.Close(), d.main.Close(
 
 // A Tx is a transaction that sees one state of the metastore.
 type Tx struct {
-	ctx context.Context
-	tx  *sql.Tx
-	db  *DB
+	ctx     context.Context
+	tx      *sql.Tx // nil after a Glance
+	db      *DB
+	queried bool
 	// Generation counts the changes that were ever made. Equal generations mean
 	// equal contents, the audit log and lineage aside.
 	Generation int64
@@ -84,6 +86,35 @@ const readState = `SELECT version, generation FROM levee_state`
 // Read runs do on a snapshot.
 func (d *DB) Read(ctx context.Context, do func(*Tx) error) error {
 	return d.versioned(ctx, d.relaxed, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, "", readState, do)
+}
+
+// Glance runs one query, which must give a row, outside any transaction. Its Tx has
+// the generation of those rows, and fails every statement.
+func Glance[T any](ctx context.Context, d *DB, fields func(*T) []any, query string, args ...any) ([]T, *Tx, error) {
+	tx, version := &Tx{ctx: ctx, db: d}, 0
+	all, err := collect(ctx, d.relaxed, func(row *T) []any { return append(fields(row), &version, &tx.Generation) },
+		`SELECT found.*, version, generation FROM levee_state CROSS JOIN (`+query+`) found`, args)
+	if err == nil && len(all) == 0 {
+		err = sql.ErrNoRows
+	}
+	return all, tx, cmp.Or(err, checkVersion(version))
+}
+
+// Generation is a [Glance] at nothing else.
+func (d *DB) Generation(ctx context.Context) (*Tx, error) {
+	_, tx, err := Glance(ctx, d, func(one *int) []any { return []any{one} }, `SELECT 1`)
+	return tx, err
+}
+
+// WasQueried reports whether a Glance's Tx has had to fail a statement.
+func (tx *Tx) WasQueried() bool { return tx.queried }
+
+func (tx *Tx) checkOpen() error {
+	if tx.tx == nil {
+		tx.queried = true
+		return sql.ErrTxDone
+	}
+	return nil
 }
 
 // Write runs do while no other Write runs, in any process, and commits durably
@@ -149,6 +180,9 @@ func (d *DB) queued(ctx context.Context, do func() error) error {
 
 // Exec runs a statement.
 func (tx *Tx) Exec(statement string, args ...any) error {
+	if err := tx.checkOpen(); err != nil {
+		return err
+	}
 	_, err := tx.tx.ExecContext(tx.ctx, statement, args...)
 	return err
 }
@@ -177,7 +211,18 @@ func (tx *Tx) One(query string, args []any, into ...any) (bool, error) {
 
 // All returns the rows of a query. fields gives the places in a T of its columns.
 func All[T any](tx *Tx, fields func(*T) []any, query string, args ...any) ([]T, error) {
-	rows, err := tx.tx.QueryContext(tx.ctx, query, args...)
+	if err := tx.checkOpen(); err != nil {
+		return nil, err
+	}
+	return collect(tx.ctx, tx.tx, fields, query, args)
+}
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+func collect[T any](ctx context.Context, from querier, fields func(*T) []any, query string, args []any) ([]T, error) {
+	rows, err := from.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ func dialPostgres(config *pgx.ConnConfig, settings string) dialer {
 		if err != nil {
 			return nil, err
 		}
-		p := &postgresConn{c, time.Now()}
+		p := &postgresConn{conn: c, lastUsed: time.Now()}
 		if err := p.exec(ctx, settings, nil); err != nil {
 			return nil, errors.Join(err, p.Close())
 		}
@@ -57,6 +57,8 @@ func dialPostgres(config *pgx.ConnConfig, settings string) dialer {
 type postgresConn struct {
 	conn     *pgx.Conn
 	lastUsed time.Time
+	// unsent is the BEGIN of a read, which travels with its first query.
+	unsent string
 }
 
 func (p *postgresConn) begin(ctx context.Context, opts driver.TxOptions) error {
@@ -65,12 +67,14 @@ func (p *postgresConn) begin(ctx context.Context, opts driver.TxOptions) error {
 		statement += " ISOLATION LEVEL " + level.String()
 	}
 	if opts.ReadOnly {
-		statement += " READ ONLY"
+		p.unsent = statement + " READ ONLY"
+		return nil
 	}
 	return p.exec(ctx, statement, nil)
 }
 
 func (p *postgresConn) commit(ctx context.Context) error {
+	p.unsent = ""
 	tag, err := p.conn.Exec(ctx, "COMMIT")
 	if err == nil && tag.String() == "ROLLBACK" { // a statement had failed
 		return pgx.ErrTxCommitRollback
@@ -79,24 +83,32 @@ func (p *postgresConn) commit(ctx context.Context) error {
 }
 
 func (p *postgresConn) exec(ctx context.Context, statement string, args []any) error {
+	if p.unsent != "" {
+		_, err := p.query(ctx, statement, args)
+		return err
+	}
 	_, err := p.conn.Exec(ctx, statement, args...)
 	return err
 }
 
 func (p *postgresConn) query(ctx context.Context, statement string, args []any) (*rows, error) {
-	found, err := p.conn.Query(ctx, statement, args...)
-	if err != nil {
-		return nil, err
+	r, batch := &rows{}, &pgx.Batch{}
+	if p.unsent != "" {
+		batch.Queue(p.unsent)
+		p.unsent = ""
 	}
-	r := &rows{width: len(found.FieldDescriptions())}
-	r.values, err = pgx.CollectRows(found, func(row pgx.CollectableRow) ([]any, error) {
-		values, err := row.Values()
-		for i := 0; err == nil && i < len(values); i++ {
-			values[i], err = driver.DefaultParameterConverter.ConvertValue(values[i])
-		}
-		return values, err
+	batch.Queue(statement, args...).Query(func(found pgx.Rows) (err error) {
+		r.width = len(found.FieldDescriptions())
+		r.values, err = pgx.CollectRows(found, func(row pgx.CollectableRow) ([]any, error) {
+			values, err := row.Values()
+			for i := 0; err == nil && i < len(values); i++ {
+				values[i], err = driver.DefaultParameterConverter.ConvertValue(values[i])
+			}
+			return values, err
+		})
+		return err
 	})
-	return r, err
+	return r, p.conn.SendBatch(ctx, batch).Close()
 }
 
 func (p *postgresConn) reusable(ctx context.Context) bool {
