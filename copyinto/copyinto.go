@@ -97,7 +97,7 @@ func Run(ctx context.Context, tbl *delta.Table, src *external.Source, opts *Opti
 	if opts == nil {
 		opts = &Options{}
 	}
-	j, err := newJob(ctx, tbl.Scope(), (*filesource.Source)(src), LoadOptions{Options: *opts})
+	j, err := newJob(ctx, tbl.Scope(), (*filesource.Source)(src), LoadOptions{Options: *opts}, func() {})
 	if err != nil {
 		return nil, failure(tbl.Scope(), err)
 	}

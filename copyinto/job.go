@@ -34,9 +34,9 @@ type job struct {
 	widened bool
 }
 
-// newJob lists the source. It authorizes the write first, and its caller opens
-// the table only afterwards, so that neither refusal touches either store.
-func newJob(ctx context.Context, table *credentials.Scope, src *filesource.Source, opts LoadOptions) (*job, error) {
+// newJob lists the source. It authorizes the write and the read first, and only then
+// calls authorized, so that neither refusal touches either store.
+func newJob(ctx context.Context, table *credentials.Scope, src *filesource.Source, opts LoadOptions, authorized func()) (*job, error) {
 	err := opts.check()
 	if err == nil && opts.Files != nil {
 		src, err = src.Only(opts.Files...)
@@ -63,7 +63,7 @@ func newJob(ctx context.Context, table *credentials.Scope, src *filesource.Sourc
 	} else if j.badRecords != nil {
 		written = append(written, j.badRecords.Location())
 	}
-	j.files, err = src.Files(ctx, written...)
+	j.files, err = src.FilesAfter(ctx, authorized, written...)
 	return j, err
 }
 

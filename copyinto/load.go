@@ -12,6 +12,7 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/badrow"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/types"
 )
@@ -40,11 +41,16 @@ func Load(ctx context.Context, table *credentials.Scope, src *external.Source, o
 	if opts == nil {
 		opts = &LoadOptions{}
 	}
-	j, err := newJob(ctx, table, (*filesource.Source)(src), *opts)
+	var opened func() (*delta.Table, error)
+	stop := func() {}
+	j, err := newJob(ctx, table, (*filesource.Source)(src), *opts, func() {
+		opened, stop = exec.Ahead(ctx, func(ctx context.Context) (*delta.Table, error) { return delta.Open(ctx, table, &opts.Table) })
+	})
+	defer stop()
 	if err != nil {
 		return nil, failure(table, err)
 	}
-	res, err := loader{j, table}.load(ctx)
+	res, err := loader{j, table}.load(ctx, opened)
 	return res, failure(table, err)
 }
 
@@ -54,8 +60,8 @@ type loader struct {
 	table *credentials.Scope
 }
 
-func (l loader) load(ctx context.Context) (*Result, error) {
-	tbl, err := delta.Open(ctx, l.table, &l.opts.Table)
+func (l loader) load(ctx context.Context, opened func() (*delta.Table, error)) (*Result, error) {
+	tbl, err := opened()
 	if errors.Is(err, delta.ErrNoTable) {
 		res, createErr := l.create(ctx)
 		if !errors.Is(createErr, delta.ErrConflict) {

@@ -112,6 +112,23 @@ func (s *Scope) PutIfAbsent(ctx context.Context, name string, data []byte) error
 	return store.PutIfAbsent(ctx, loc, data)
 }
 
+// PreparePutIfAbsent spares a later PutIfAbsent the wait for what a [storage.Preparer] does first.
+func (s *Scope) PreparePutIfAbsent(ctx context.Context, name string) error {
+	a, err := s.access(ctx, Write)
+	if err != nil {
+		return err
+	}
+	store, ok := a.Store.(storage.Preparer)
+	if !ok {
+		return nil
+	}
+	loc, err := a.named(name)
+	if err != nil {
+		return err
+	}
+	return store.PreparePutIfAbsent(ctx, loc)
+}
+
 // Create is Put for content that is produced piece by piece.
 func (s *Scope) Create(ctx context.Context, name string) (storage.Writer, error) {
 	store, loc, err := s.reach(ctx, Write, name)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -134,14 +135,19 @@ func Prepare(_ context.Context, scope *credentials.Scope, columns *arrow.Schema,
 // refreshToWrite is refresh, and makes sure that a table yet to be created has
 // its folder to itself.
 func (t *Table) refreshToWrite(ctx context.Context, scope *credentials.Scope) (*Snapshot, error) {
+	inLog := strings.Contains(scope.Location().Path()+"/", "/_delta_log/")
+	files := scope.List(ctx, "", &storage.ListOptions{Recursive: true})
+	if seen := t.lastSeen(); seen != nil && seen.Version() < 0 && !inLog && yieldsNothing(files) {
+		return seen, nil
+	}
 	latest, err := t.refresh(ctx, scope)
 	if err != nil || latest.Version() >= 0 {
 		return latest, err
 	}
-	if strings.Contains(scope.Location().Path()+"/", "/_delta_log/") {
+	if inLog {
 		return nil, errors.New("it lies inside the log of another table")
 	}
-	for obj, err := range scope.List(ctx, "", &storage.ListOptions{Recursive: true}) {
+	for obj, err := range files {
 		if err != nil {
 			return nil, err
 		}
@@ -152,6 +158,13 @@ func (t *Table) refreshToWrite(ctx context.Context, scope *credentials.Scope) (*
 		}
 	}
 	return latest, nil
+}
+
+func yieldsNothing(files iter.Seq2[storage.Object, error]) bool {
+	for range files {
+		return false
+	}
+	return true
 }
 
 // isHidden reports whether a name below a table's folder is, or lies in, one

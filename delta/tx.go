@@ -11,6 +11,7 @@ import (
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/rules"
 	"github.com/levee/levee/delta/internal/tabledef"
+	"github.com/levee/levee/delta/internal/txlog"
 	"github.com/levee/levee/internal/table/seam"
 )
 
@@ -36,6 +37,9 @@ type Tx struct {
 	domains  []*action.DomainMetadata
 	reads    readSet
 	plan     string // the id of the WritePlan that is being committed, if any
+	// prepare readies the store for the commit while the files are written. It may be nil.
+	prepare   func()
+	preparing sync.WaitGroup
 
 	mu      sync.Mutex
 	writers []*Writer
@@ -56,7 +60,9 @@ func (t *Table) begin(ctx context.Context, scope *credentials.Scope) (*Tx, error
 	if err != nil {
 		return nil, t.conceal(ctx, opRead, err)
 	}
-	return &Tx{table: t, scope: scope, base: base, def: base.def, rules: rules.New(base.def)}, base.def.CheckWritable()
+	tx := &Tx{table: t, scope: scope, base: base, def: base.def, rules: rules.New(base.def)}
+	tx.prepare = sync.OnceFunc(func() { tx.preparing.Go(func() { txlog.PrepareWrite(ctx, scope, base.Version()+1) }) })
+	return tx, base.def.CheckWritable()
 }
 
 // onExisting runs body in a transaction, unless the table is only prepared.
@@ -145,6 +151,7 @@ func (tx *Tx) Rollback(ctx context.Context) {
 
 // end closes the transaction, and returns what it has stored the first time.
 func (tx *Tx) end() (writers []*Writer, stored []string) {
+	defer tx.preparing.Wait()
 	tx.mu.Lock()
 	defer tx.mu.Unlock()
 	writers, stored = tx.writers, tx.stored

@@ -40,8 +40,8 @@ func (tx *Tx) newWriter(opts datafile.Options) *Writer {
 	defer tx.mu.Unlock()
 	if tx.done {
 		w.err = ErrTxDone
-	} else {
-		tx.writers = append(tx.writers, w)
+	} else if tx.writers = append(tx.writers, w); tx.prepare != nil {
+		tx.prepare()
 	}
 	return w
 }

@@ -87,3 +87,10 @@ type FolderRemover interface {
 	// folder is no error.
 	RemoveAll(ctx context.Context, folder Location) error
 }
+
+// A Preparer is a Store that has requests to make before its first PutIfAbsent.
+type Preparer interface {
+	// PreparePutIfAbsent makes them early, for a PutIfAbsent at or beside loc.
+	// That makes them itself if this has failed.
+	PreparePutIfAbsent(ctx context.Context, loc Location) error
+}

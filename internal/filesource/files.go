@@ -52,10 +52,16 @@ func (s *Source) Only(names ...string) (*Source, error) {
 //
 // What lies in one of the except folders is passed over.
 func (s *Source) Files(ctx context.Context, except ...storage.Location) ([]storage.Object, error) {
+	return s.FilesAfter(ctx, func() {}, except...)
+}
+
+// FilesAfter is Files, and calls authorized once it may list them.
+func (s *Source) FilesAfter(ctx context.Context, authorized func(), except ...storage.Location) ([]storage.Object, error) {
 	scope, err := s.scope.Begin(ctx, credentials.Read)
 	if err != nil {
 		return nil, err
 	}
+	authorized()
 	l := &listing{Source: s, scope: scope, except: except}
 	if err := l.find(ctx); err != nil {
 		return nil, err

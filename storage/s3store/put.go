@@ -11,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
@@ -67,7 +68,7 @@ func (s *store) put(ctx context.Context, loc storage.Location, p payload, in s3.
 }
 
 func (s *store) PutIfAbsent(ctx context.Context, loc storage.Location, data []byte) error {
-	if err := s.checkConditional(ctx, loc); err != nil {
+	if err := s.PreparePutIfAbsent(ctx, loc); err != nil {
 		return pathError("write", loc, err)
 	}
 	id, attempts := rand.Text(), 0
@@ -122,20 +123,21 @@ var errUnconditional = &requestError{
 	"this S3 endpoint does not honour If-None-Match, so writers could overwrite each other's commits",
 }
 
-// checkConditional makes sure, once for each bucket, that a second put-if-absent
+// PreparePutIfAbsent makes sure, once for each bucket, that a second put-if-absent
 // of one name is refused. The name is hidden, is nobody else's, and lies beside
 // loc, where a confined credential may write.
-func (s *store) checkConditional(ctx context.Context, loc storage.Location) error {
+func (s *store) PreparePutIfAbsent(ctx context.Context, loc storage.Location) error {
 	b := s.bucket(loc)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	select {
 	case b.checking <- struct{}{}:
-		defer func() { <-b.checking }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	unlock := sync.OnceFunc(func() { <-b.checking })
+	defer unlock()
 	if b.conditional {
 		return nil
 	}
@@ -149,7 +151,7 @@ func (s *store) checkConditional(ctx context.Context, loc storage.Location) erro
 	}
 	err = s.putTwice(ctx, probe)
 	b.conditional = err == nil
-	if statusOf(err) != http.StatusForbidden {
+	if unlock(); statusOf(err) != http.StatusForbidden {
 		ctx, cancel := outlast(ctx)
 		defer cancel()
 		_ = s.deleteOne(ctx, probe) // if it stays, it is empty and hidden

@@ -23,13 +23,15 @@ import (
 const (
 	partSize      = 5 << 20
 	partsInFlight = 4
+	wholeSize     = partsInFlight * partSize
 	chunkSize     = 4 << 20
 )
 
 func TestUploadRequests(t *testing.T) {
 	f := newFake(t)
 	s := f.open(t, nil)
-	for size, want := range map[int]string{0: "PUT", partSize: "PUT", partSize + 1: "START PART PART COMPLETE", 2 * partSize: "START PART PART COMPLETE"} {
+	const inParts = "START PART PART PART PART PART COMPLETE"
+	for size, want := range map[int]string{0: "PUT", wholeSize: "PUT", wholeSize + 1: inParts, wholeSize + partSize: inParts} {
 		f.seen()
 		must(t, stream(t.Context(), s, at("t/f"), noise(size)))
 		f.wantSeen(t, want)
@@ -47,7 +49,7 @@ func TestUploadOverlapsWithWriting(t *testing.T) {
 	})
 	w, err := f.open(t, nil).Create(t.Context(), at("t/f"))
 	must(t, err)
-	_, err = w.Write(noise(partSize + 1))
+	_, err = w.Write(noise(wholeSize + 1))
 	must(t, err)
 	<-arrived
 	_, err = w.Write(noise(partSize)) // while the first part has no reply
@@ -70,7 +72,7 @@ func TestFailedUploadIsAborted(t *testing.T) {
 				}
 				refuse(w, r, 403, "AccessDenied")
 			})
-			wantError(t, step, stream(ctx, s, at("t/f"), noise(partSize+1)), want)
+			wantError(t, step, stream(ctx, s, at("t/f"), noise(wholeSize+1)), want)
 			cancel()
 			started := step != "START" || errors.Is(want, context.Canceled)
 			if seen := f.seen(); strings.Contains(seen, "ABORT") != started {
@@ -83,7 +85,7 @@ func TestFailedUploadIsAborted(t *testing.T) {
 
 func TestUploadSurvivesLostReplies(t *testing.T) {
 	f := newFake(t)
-	s, data := f.open(t, nil), noise(partSize+1)
+	s, data := f.open(t, nil), noise(wholeSize+1)
 	for _, step := range []string{"PART", "COMPLETE"} {
 		f.onNth(1, step, f.loseReply)
 		must(t, stream(t.Context(), s, at("t/"+step), data))

@@ -64,11 +64,10 @@ func (l *Ledger) Append(ctx context.Context, files []File) (*Ledger, error) {
 	fresh := sortedEntries(files)
 	keep := segmentsToKeep(l.segments, int64(len(fresh)))
 
-	merged, err := writeSegment(ctx, l.table, next.id, l.segments[keep:], fresh)
-	if err == nil {
+	err := writeSegment(ctx, l.table, next.id, l.segments[keep:], fresh, func(merged segment) error {
 		next.segments = append(l.segments[:keep:keep], merged)
-		err = l.table.Put(ctx, manifest.Name(next.id), manifest.Encode(next.id, next.segments))
-	}
+		return l.table.Put(ctx, manifest.Name(next.id), manifest.Encode(next.id, next.segments))
+	})
 	if err != nil {
 		// A write that reports an error may have landed all the same.
 		return nil, errors.Join(err, next.Discard(ctx))

@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"io"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/format/manifest"
 )
@@ -26,19 +28,20 @@ func (c *cursor) skip(n int) (err error) {
 
 // writeSegment stores the merge of old segments, oldest first, and fresh
 // entries. It streams the old ones, so memory does not grow with the ledger.
-func writeSegment(ctx context.Context, table *credentials.Scope, id int64, old []segment, fresh []entry) (segment, error) {
+// It calls name while the segment is being made durable.
+func writeSegment(ctx context.Context, table *credentials.Scope, id int64, old []segment, fresh []entry, name func(segment) error) error {
 	cursors := make([]cursor, len(old)+1)
 	for i, s := range old {
 		r, err := openSegment(ctx, table, s)
 		if err != nil {
-			return segment{}, err
+			return err
 		}
 		if cursors[i].scanner, err = r.scan(ctx, 0, blocksOf(r.segment)); err != nil {
-			return segment{}, err
+			return err
 		}
 		defer cursors[i].scanner.close()
 		if err := cursors[i].skip(0); err != nil {
-			return segment{}, err
+			return err
 		}
 	}
 	newest := &cursors[len(old)]
@@ -49,14 +52,19 @@ func writeSegment(ctx context.Context, table *credentials.Scope, id int64, old [
 
 	file, err := table.Create(ctx, manifest.SegmentName(id))
 	if err != nil {
-		return segment{}, err
+		return err
 	}
 	w := newSegmentWriter(file)
 	if err := merge(w, cursors); err != nil {
 		file.Abort()
-		return segment{}, err
+		return err
 	}
-	return segment{ID: id, Entries: w.entries, IndexChecksum: manifest.Checksum(w.index)}, file.Close()
+	var both errgroup.Group
+	both.Go(file.Close)
+	both.Go(func() error {
+		return name(segment{ID: id, Entries: w.entries, IndexChecksum: manifest.Checksum(w.index)})
+	})
+	return both.Wait()
 }
 
 // merge writes each key once, with its entry from the last cursor that has it,

@@ -118,13 +118,20 @@ func (s *State) ReadTally(ctx context.Context, scope *credentials.Scope, version
 	return Tally{Totals: c.Totals, VectorsUnknown: allowsVectors(c.Protocol)}, true
 }
 
-// readChecksum returns nil for a file that is missing, makes no sense or was left
-// by another table in the same place. Those say nothing of the log.
 func (s *State) readChecksum(ctx context.Context, scope *credentials.Scope, version int64) (*checksum, error) {
+	if known := s.pendingCheck; known != nil && known.state.version == version {
+		return known.sum, nil
+	}
 	data, err := readSideFile(ctx, scope, checksumName(version))
+	return s.parseChecksum(data), err
+}
+
+// parseChecksum returns nil for a file that is missing, makes no sense or was left
+// by another table in the same place. Those say nothing of the log.
+func (s *State) parseChecksum(data []byte) *checksum {
 	c := &checksum{Totals: Totals{-1, -1}}
 	if json.Unmarshal(data, c) != nil || c.Files < 0 || c.Bytes < 0 || c.Metadata != nil && c.Metadata.ID != s.metadata.ID {
-		return nil, err
+		return nil
 	}
-	return c, nil
+	return c
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/storage"
 )
 
@@ -27,6 +28,9 @@ func At(ctx context.Context, scope *credentials.Scope, version int64) (*State, e
 // loadAttempts bounds how often a load starts again because the log changed under it.
 const loadAttempts = 3
 
+// shortLog is the most versions whose files an object store lists in one reply.
+const shortLog = 400
+
 type loader struct {
 	scope   *credentials.Scope
 	latest  bool
@@ -35,24 +39,38 @@ type loader struct {
 }
 
 func (ld loader) load(ctx context.Context) (*State, error) {
+	relist := func() (*listing, error) { return listAll(ctx, ld.scope) }
+	whole, stop := ahead(ctx, ld.scope, func(ctx context.Context) (*listing, error) { return listAll(ctx, ld.scope) })
+	defer stop()
 	hint, err := readHint(ctx, ld.scope)
 	if err != nil {
 		return nil, err
 	}
-	if hint > 0 && (ld.latest || hint <= ld.version) {
+	if hint > 0 && (hint > shortLog || isLocal(ld.scope)) && (ld.latest || hint <= ld.version) {
+		stop()
 		if s, err := ld.loadFromHint(ctx, hint); s != nil || err != nil {
 			return s, err
 		}
+		whole = relist
 	}
-	for attempt := 1; ; attempt++ {
-		s, err := ld.loadFromStart(ctx)
-		if errors.Is(err, ErrNoTable) && hint >= 0 {
+	for attempt := 1; ; attempt, whole = attempt+1, relist {
+		s, err := ld.loadFromStart(ctx, whole)
+		switch hinted := errors.Is(err, ErrNoTable) && hint >= 0; {
+		case hinted && attempt == 1: // the listing may be older than the hint
+		case hinted:
 			return nil, corrupt(hintName, fmt.Errorf("it names version %d, but the log has no commit or checkpoint", hint))
-		}
-		if attempt == loadAttempts || !isOvertaken(err) {
+		case attempt == loadAttempts || !isOvertaken(err):
 			return s, err
 		}
 	}
+}
+
+// ahead is [exec.Ahead] on an object store. On a local disk it works when asked for the result.
+func ahead[T any](ctx context.Context, scope *credentials.Scope, work func(context.Context) (T, error)) (result func() (T, error), stop func()) {
+	if isLocal(scope) {
+		return func() (T, error) { return work(ctx) }, func() {}
+	}
+	return exec.Ahead(ctx, work)
 }
 
 // isOvertaken reports whether a cleanup or a racing checkpoint could explain err.
@@ -74,8 +92,8 @@ func (ld loader) loadFromHint(ctx context.Context, hint int64) (*State, error) {
 	return s, err
 }
 
-func (ld loader) loadFromStart(ctx context.Context) (*State, error) {
-	l, err := listAll(ctx, ld.scope)
+func (ld loader) loadFromStart(ctx context.Context, whole func() (*listing, error)) (*State, error) {
+	l, err := whole()
 	if err != nil {
 		return nil, err
 	}
@@ -106,15 +124,19 @@ func (ld loader) build(ctx context.Context, l *listing) (*State, error) {
 			damage = cmp.Or(damage, err)
 			continue
 		}
+		commits, stop := ahead(ctx, ld.scope, func(ctx context.Context) (tail, error) {
+			return readTail(ctx, ld.scope, start.version, route, l.checksumUpTo(target))
+		})
 		base, err := ld.open(ctx, start)
-		if errors.Is(err, ErrCorrupt) && !errors.Is(err, errIncomplete) {
-			damage = cmp.Or(damage, err)
-			continue
+		if err == nil {
+			defer stop()
+			return ld.replay(ctx, l, base, commits)
 		}
-		if err != nil {
+		stop()
+		if !errors.Is(err, ErrCorrupt) || errors.Is(err, errIncomplete) {
 			return nil, err
 		}
-		return ld.replay(ctx, l, base, route)
+		damage = cmp.Or(damage, err)
 	}
 	return nil, damage
 }
@@ -130,16 +152,12 @@ func (ld loader) open(ctx context.Context, start checkpointFiles) (*State, error
 	return openCheckpoint(ctx, ld.scope, start)
 }
 
-func (ld loader) replay(ctx context.Context, l *listing, base *State, route []span) (*State, error) {
-	steps, err := readRoute(ctx, ld.scope, route)
+func (ld loader) replay(ctx context.Context, l *listing, base *State, commits func() (tail, error)) (*State, error) {
+	read, err := commits()
 	if err != nil {
 		return nil, err
 	}
-	target := base.version
-	if len(route) > 0 {
-		target = route[len(route)-1].last
-	}
-	s, err := base.followChecked(ctx, ld.scope, steps, l.checksumUpTo(target))
+	s, err := base.followChecked(read)
 	if err != nil {
 		return nil, err
 	}

@@ -92,19 +92,33 @@ type step struct {
 	fingerprint fingerprint
 }
 
-// readRoute fetches the files of a route in parallel.
-func readRoute(ctx context.Context, scope *credentials.Scope, route []span) ([]step, error) {
-	steps := make([]step, len(route))
-	err := inParallel(ctx, len(route), func(ctx context.Context, i int) error {
+// A tail is the steps after some version, and the checksum file of one version, if any.
+type tail struct {
+	steps    []step
+	summed   int64
+	checksum []byte
+}
+
+// readTail fetches the files of a route in parallel, and the checksum file of version summed
+// unless that is before from.
+func readTail(ctx context.Context, scope *credentials.Scope, from int64, route []span, summed int64) (tail, error) {
+	t := tail{steps: make([]step, len(route)), summed: summed}
+	err := inParallel(ctx, len(route)+1, func(ctx context.Context, i int) (err error) {
+		if i == len(route) {
+			if summed >= max(from, 0) {
+				t.checksum, err = readSideFile(ctx, scope, checksumName(summed))
+			}
+			return err
+		}
 		s := route[i]
 		c, head, err := readCommit(ctx, scope, s.name)
-		steps[i] = step{commit: c, last: s.last}
+		t.steps[i] = step{commit: c, last: s.last}
 		if s.first == s.last {
-			steps[i].fingerprint = fingerprint{head: head, etag: s.ETag}
+			t.steps[i].fingerprint = fingerprint{head: head, etag: s.ETag}
 		}
 		return err
 	})
-	return steps, err
+	return t, err
 }
 
 func (s *State) follow(steps []step) *State {

@@ -89,15 +89,11 @@ func (s *State) probeForward(ctx context.Context, scope *credentials.Scope) (*St
 	if ok, err := s.isStillInLog(ctx, scope); !ok {
 		return nil, err
 	}
-	return s.advance(ctx, scope, steps, last)
-}
-
-// advance follows new commits, and holds them to a checksum if it is of one of them.
-func (s *State) advance(ctx context.Context, scope *credentials.Scope, steps []step, checksum int64) (*State, error) {
-	if checksum <= s.version {
-		return s.follow(steps), nil
+	t, err := readTail(ctx, scope, s.version+1, nil, last)
+	if t.steps = steps; err != nil {
+		return nil, err
 	}
-	return s.followChecked(ctx, scope, steps, checksum)
+	return s.followChecked(t)
 }
 
 // listForward lists the log from the state's own version.
@@ -119,10 +115,10 @@ func (s *State) listForward(ctx context.Context, scope *credentials.Scope) (*Sta
 	if s.outgrown(l) {
 		return Latest(ctx, scope)
 	}
-	var steps []step
+	var t tail
 	route, err := l.route(s.version, l.latest)
 	if err == nil {
-		steps, err = readRoute(ctx, scope, route)
+		t, err = readTail(ctx, scope, s.version+1, route, l.checksumUpTo(l.latest))
 	}
 	if errors.Is(err, errMissing) {
 		return nil, nil
@@ -132,7 +128,7 @@ func (s *State) listForward(ctx context.Context, scope *credentials.Scope) (*Sta
 	}
 	next := *s
 	next.fingerprint.etag, next.listed = own.ETag, l.taken
-	return next.advance(ctx, scope, steps, l.checksumUpTo(l.latest))
+	return next.followChecked(t)
 }
 
 // outgrown reports whether a newer checkpoint would spare holding many commits.

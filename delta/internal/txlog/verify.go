@@ -32,19 +32,16 @@ type pendingCheck struct {
 	passed atomic.Bool
 }
 
-// followChecked is follow, and holds the log to the checksum of a version, if that
-// is the state's own or one of the steps'.
-func (s *State) followChecked(ctx context.Context, scope *credentials.Scope, steps []step, version int64) (*State, error) {
+// followChecked is follow, and holds the log to the tail's checksum, if that is of
+// the state's own version or one of the steps'.
+func (s *State) followChecked(t tail) (*State, error) {
+	steps, version := t.steps, t.summed
 	n := slices.IndexFunc(steps, func(st step) bool { return st.last == version }) + 1
 	then := *s.follow(steps[:n])
 	if then.version != version || checkComplete(then.protocol, then.metadata) != nil {
 		return s.follow(steps), nil
 	}
-	sum, err := then.readChecksum(ctx, scope, version)
-	if err != nil {
-		return nil, err
-	}
-	if sum != nil {
+	if sum := then.parseChecksum(t.checksum); sum != nil {
 		then.pendingCheck = &pendingCheck{sum: sum, state: &then}
 		if err := then.pendingCheck.compareDefinition(); err != nil {
 			return nil, err

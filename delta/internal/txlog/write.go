@@ -30,6 +30,11 @@ func Write(ctx context.Context, scope *credentials.Scope, version int64, c *acti
 	return nil
 }
 
+// PrepareWrite does early what the store would do at the start of a Write, which reports any failure.
+func PrepareWrite(ctx context.Context, scope *credentials.Scope, version int64) {
+	_ = scope.PreparePutIfAbsent(ctx, commitName(version))
+}
+
 func write(ctx context.Context, scope *credentials.Scope, version int64, c *action.Commit) error {
 	switch {
 	case version < 0:

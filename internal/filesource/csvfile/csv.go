@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/filesource/csvfile/csvcheck"
 	"github.com/levee/levee/internal/filesource/csvfile/csvhead"
 	"github.com/levee/levee/internal/filesource/driver"
@@ -96,11 +97,8 @@ func (c *format) open(ctx context.Context, f driver.File, columns []string) (*op
 	return &openFile{Head: head, Stream: s, rows: rows}, nil
 }
 
-// headBytes is more of a file than its head nearly ever takes.
-const headBytes = 64 << 10
-
 func (c *format) readHead(ctx context.Context, f driver.File, columns []string) (*csvhead.Head, error) {
-	opened, err := c.open(ctx, f.UpTo(headBytes), columns)
+	opened, err := c.open(ctx, f.UpTo(driver.TopBytes), columns)
 	if err != nil {
 		return nil, err
 	}
@@ -113,13 +111,21 @@ func (c *format) Cut(ctx context.Context, f driver.File, schema *arrow.Schema, o
 		return 0, nil
 	}
 	d := c.decoderFor(schema)
-	head, err := d.readHead(ctx, f, d.columns)
-	if err != nil || len(head.Names) == 0 || offset <= head.Offset {
-		return 0, err
-	}
-	return f.FindStart(ctx, offset, func(window []byte) (int, bool) {
+	readHead, stop := exec.Ahead(ctx, func(ctx context.Context) (*csvhead.Head, error) { return d.readHead(ctx, f, d.columns) })
+	defer stop()
+	whole := false // the file is not to be cut there
+	start, err := f.FindStart(ctx, offset, func(window []byte) (int, bool) {
+		head, err := readHead()
+		if whole = err != nil || len(head.Names) == 0 || offset <= head.Offset; whole {
+			return 0, true
+		}
 		return csvread.GuessStart(window, head.Dialect, len(head.Targets))
 	})
+	if whole {
+		_, err = readHead()
+		return 0, err
+	}
+	return start, err
 }
 
 // readable gives the columns that the files may hold.

@@ -61,6 +61,9 @@ func (f File) readForDigest(ctx context.Context, r byteRange) error {
 
 // getRange opens stored bytes, which count toward the file's digest as they are read.
 func (f File) getRange(ctx context.Context, offset, length int64) (io.ReadCloser, error) {
+	if f.top != nil && offset == 0 && length == TopBytes {
+		return f.top.open(ctx, f)
+	}
 	body, err := f.scope.GetRange(ctx, f.Object, offset, length)
 	if err != nil || f.digest == nil {
 		return body, err

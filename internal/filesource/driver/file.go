@@ -2,8 +2,10 @@ package driver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,6 +22,7 @@ type File struct {
 	units   *logical.Units // shared by the files of one operation
 	Fetched []byte         // all its stored bytes, if they were read ahead
 	digest  *digest        // nil if nobody wants one
+	top     *top           // nil unless several readers start with it
 	// likelyEnd, unless 0, is as far as its reader expects to go. An object store
 	// sends all that it is asked for, so the rest is asked for only if it is read.
 	likelyEnd int64
@@ -42,6 +45,31 @@ func NewFiles(scope *credentials.Scope, objects []storage.Object, skips SkipRule
 func (f File) UpTo(end int64) File {
 	f.likelyEnd = end
 	return f
+}
+
+// TopBytes is more of a file than its head nearly ever takes.
+const TopBytes = 64 << 10
+
+// A top is the first TopBytes of a file, once somebody has asked for just those.
+type top struct {
+	mu    sync.Mutex
+	bytes []byte
+}
+
+// KeepTop has the copies of f that are made from now on share one request for its first TopBytes.
+func (f *File) KeepTop() { f.top = cmp.Or(f.top, &top{}) }
+
+func (t *top) open(ctx context.Context, f File) (io.ReadCloser, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.bytes == nil {
+		f.top, f.likelyEnd, f.Size = nil, 0, TopBytes
+		if err := f.fetch(ctx); err != nil {
+			return nil, err
+		}
+		t.bytes = f.Fetched
+	}
+	return io.NopCloser(bytes.NewReader(t.bytes)), nil
 }
 
 // ReaderAt reads the listed version of f as it is stored.

@@ -26,6 +26,11 @@ func (p position) before(q position) bool {
 // work. Where a run starts within a file, that start is a guess.
 func planRuns(ctx context.Context, f driver.Format, files []driver.File, schema *arrow.Schema, opts Options) ([][]driver.Piece, error) {
 	cuts := evenCuts(files, opts)
+	for _, c := range cuts {
+		if c.offset > 0 {
+			files[c.index].KeepTop()
+		}
+	}
 	group, groupCtx := errgroup.WithContext(ctx)
 	for i, c := range cuts {
 		if c.offset == 0 {

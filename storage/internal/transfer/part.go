@@ -44,7 +44,22 @@ type part struct {
 	released bool
 }
 
-func (p *part) body() *io.SectionReader { return io.NewSectionReader(p, 0, p.size) }
+// joined are parts end to end. All but the last are full.
+type joined []*part
+
+func (j joined) body() *io.SectionReader {
+	return io.NewSectionReader(j, 0, int64(len(j)-1)*partSize+j[len(j)-1].size)
+}
+
+func (j joined) ReadAt(buf []byte, offset int64) (n int, err error) {
+	for n < len(buf) && err == nil {
+		at := offset + int64(n)
+		var read int
+		read, err = j[at/partSize].ReadAt(buf[n:min(len(buf), n+int(partSize-at%partSize))], at%partSize)
+		n += read
+	}
+	return n, err
+}
 
 func (p *part) inBlocks() int64 { return int64(len(p.blocks)) * blockSize }
 

@@ -19,9 +19,13 @@ import (
 const (
 	chunkSize = 4 << 20
 	maxAhead  = 4 // chunks
-	// sniffSize is how much is read before anything is fetched ahead, so that a
-	// look at the start of a file costs one request.
-	sniffSize = 256 << 10
+	// One request serves a whole read while it brings streamRate bytes for each second
+	// that the caller waits. Chunks take over once it is maxLag behind that rate. It
+	// can be at most maxLead ahead.
+	streamRate      = 160 << 20
+	maxLag, maxLead = 60 * time.Millisecond, 250 * time.Millisecond
+	// maxRange is beyond the end of any object.
+	maxRange = 1 << 50
 	// maxCuts limits the replies in a row that bring no byte.
 	maxCuts = 8
 	// stallTimeout is how long a body may be silent before it counts as cut.
@@ -43,9 +47,9 @@ type Reply struct {
 // the object's, it fails with storage.ErrChanged.
 type Fetch func(ctx context.Context, etag string, offset, length int64) (Reply, error)
 
-// Read has the contract of storage.Store's Get. It streams the first chunk, and
-// fetches ever more ahead as the caller reads on. Without an ETag in obj, it pins
-// the one of the first reply. Errors are *fs.PathError.
+// Read has the contract of storage.Store's Get. It streams one reply for as long as
+// that keeps up with the caller, and then fetches chunks ahead, several at once. Without
+// an ETag in obj, it pins the one of the first reply. Errors are *fs.PathError.
 func Read(ctx context.Context, fetch Fetch, obj storage.Object, offset, length int64) (io.ReadCloser, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	r := &reader{source: source{ctx, fetch, obj.ETag}, cancel: cancel, name: obj.Location.String()}
@@ -53,17 +57,18 @@ func Read(ctx context.Context, fetch Fetch, obj storage.Object, offset, length i
 		cancel()
 		return nil, r.fail(errors.New("the offset is negative"))
 	}
-	if length < 0 || length > math.MaxInt64-offset {
-		length = math.MaxInt64 - offset
+	asked := max(length, 1)
+	if length < 0 || length > maxRange-offset { // not every server takes a range that ends so far off
+		length, asked = math.MaxInt64-offset, chunkSize
 	}
-	reply, err := r.get(offset, min(max(length, 1), chunkSize))
+	reply, err := r.get(offset, asked)
 	if err != nil {
 		cancel()
 		return nil, r.fail(err)
 	}
 	r.etag = reply.ETag
 	r.end = max(offset, min(offset+length, reply.Size))
-	r.next = offset + min(r.end-offset, chunkSize)
+	r.next = r.end
 	r.first = span{source: &r.source, body: reply.Body, offset: offset, end: r.next}
 	return r, nil
 }
@@ -197,9 +202,9 @@ type reader struct {
 	name   string
 
 	first     span
+	lag       time.Duration // of first
 	ahead     []*chunk
 	next, end int64 // what is still to be asked for
-	given     int64
 	err       error
 }
 
@@ -212,7 +217,6 @@ func (r *reader) Read(p []byte) (n int, err error) {
 	if err = r.ctx.Err(); err == nil {
 		r.fetchAhead()
 		n, err = r.read(p)
-		r.given += int64(n)
 	}
 	if r.err = err; err != nil && !errors.Is(err, io.EOF) {
 		r.err = r.fail(err)
@@ -222,7 +226,14 @@ func (r *reader) Read(p []byte) (n int, err error) {
 
 func (r *reader) read(p []byte) (int, error) {
 	if r.first.offset < r.first.end {
-		return r.first.Read(p)
+		start := time.Now()
+		n, err := r.first.Read(p)
+		r.lag = max(r.lag+time.Since(start)-time.Duration(n)*(time.Second/1024)/(streamRate/1024), -maxLead)
+		if r.lag > maxLag && r.end-r.first.offset > chunkSize && r.next == r.end && len(r.ahead) == 0 {
+			r.first.end = r.first.offset + chunkSize/2 // which covers the wait for the first chunk
+			r.next = r.first.end
+		}
+		return n, err
 	}
 	r.first.close()
 	if len(r.ahead) == 0 {
@@ -240,10 +251,8 @@ func (r *reader) read(p []byte) (int, error) {
 	return n, nil
 }
 
-// fetchAhead keeps two chunks coming, and two more for each that has been read.
 func (r *reader) fetchAhead() {
-	window := min(2+2*r.given/chunkSize, maxAhead)
-	for r.given >= sniffSize && r.next < r.end && int64(len(r.ahead)) < window {
+	for r.next < r.end && len(r.ahead) < maxAhead {
 		size := min(chunkSize, r.end-r.next)
 		c := &chunk{done: make(chan struct{}), buffer: chunkBuffers.Get().(*[chunkSize]byte)}
 		s := span{source: &r.source, offset: r.next, end: r.next + size}

@@ -8,8 +8,11 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
+	"time"
 
 	"github.com/levee/levee/storage"
 )
@@ -64,18 +67,34 @@ func TestRangesAcrossChunksAndCuts(t *testing.T) {
 	}
 }
 
-func TestReadAheadRampsUp(t *testing.T) {
-	body, err := Read(t.Context(), serve(noise(9*chunkSize), chunkSize), storage.Object{}, 0, -1)
-	must(t, err)
-	r := body.(*reader)
-	for _, step := range []struct{ upTo, chunksAsked int64 }{{64 << 10, 1}, {1 << 20, 3}, {chunkSize + 1, 5}, {3*chunkSize + 1, 7}} {
-		_, err := io.CopyN(io.Discard, r, step.upTo-r.given)
-		must(t, err)
-		if asked := r.next / chunkSize; asked != step.chunksAsked {
-			t.Errorf("after %d bytes, %d chunks were asked for, want %d", step.upTo, asked, step.chunksAsked)
-		}
+// A slowBody brings so many bytes a second.
+type slowBody struct {
+	io.ReadCloser
+	rate time.Duration
+}
+
+func (b slowBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p[:min(len(p), 1<<20)])
+	time.Sleep(time.Duration(n) * time.Second / b.rate)
+	return n, err
+}
+
+func TestOnlyASlowReplyIsHelpedByChunks(t *testing.T) {
+	data := noise(9 * chunkSize)
+	for rate, want := range map[time.Duration]int64{2 * streamRate: 1, streamRate / 4: 9} {
+		synctest.Test(t, func(t *testing.T) {
+			var requests atomic.Int64
+			got, err := readAll(t.Context(), func(ctx context.Context, etag string, offset, length int64) (Reply, error) {
+				requests.Add(1)
+				reply, err := serve(data, length)(ctx, etag, offset, length)
+				reply.Body = slowBody{reply.Body, rate}
+				return reply, err
+			}, 0, int64(len(data)))
+			if err != nil || !bytes.Equal(got, data) || requests.Load() != want {
+				t.Errorf("at %d bytes a second: %d bytes in %d requests, want %d; %v", rate, len(got), requests.Load(), want, err)
+			}
+		})
 	}
-	must(t, r.Close())
 }
 
 func TestAFailedLaterRequestIsNotTheEnd(t *testing.T) {

@@ -15,6 +15,9 @@ const (
 	// partSize is the least that S3 takes. R2 wants all parts alike.
 	partSize      = 5 << 20
 	partsInFlight = 4
+	// wholeParts is the most that one request sends as a whole object. An upload in
+	// parts takes two more, one after the other.
+	wholeParts = partsInFlight
 )
 
 // An Upload is the requests that write one object: either Put, or some calls of
@@ -30,7 +33,7 @@ type Upload interface {
 	Abort(ctx context.Context)
 }
 
-// Create returns a writer that sends an object of up to one part in a single
+// Create returns a writer that sends an object of up to 20 MiB in a single
 // request at Close. A longer one goes part by part, while the caller produces the
 // next. Errors are *fs.PathError.
 func Create(ctx context.Context, loc storage.Location, upload Upload, maxParts int) storage.Writer {
@@ -48,8 +51,9 @@ type writer struct {
 	ctx  context.Context
 	fail context.CancelCauseFunc
 
-	filling *part // nil after Close or Abort
-	parts   int   // those sent and not yet made into the object
+	filling *part  // nil after Close or Abort
+	full    joined // those before it that are not sent yet
+	parts   int    // those sent and not yet made into the object
 	slots   chan struct{}
 	sending sync.WaitGroup
 }
@@ -69,7 +73,10 @@ func (w *writer) Write(data []byte) (n int, err error) {
 	}
 	for n < len(data) && w.ctx.Err() == nil {
 		if w.filling.size == partSize {
-			w.sendPart()
+			w.full, w.filling = append(w.full, w.filling), &part{}
+			if w.parts > 0 || len(w.full) == wholeParts {
+				w.sendFull()
+			}
 			continue
 		}
 		piece := data[n:min(len(data), n+int(partSize-w.filling.size))]
@@ -82,17 +89,25 @@ func (w *writer) Write(data []byte) (n int, err error) {
 	return n, w.pathError(w.failure())
 }
 
-// sendPart starts on the part being filled, once there is room for another request.
-func (w *writer) sendPart() {
+func (w *writer) sendFull() {
+	for _, p := range w.full {
+		w.send(p)
+	}
+	w.full = nil
+}
+
+// send starts on a part, once there is room for another request.
+func (w *writer) send(p *part) {
 	if w.parts == w.maxParts {
+		p.release()
 		w.fail(fmt.Errorf("a file in this store can be at most %d GiB long", int64(w.maxParts)*partSize>>30))
 		return
 	}
 	w.slots <- struct{}{}
-	p, index := w.filling, w.parts
-	w.filling, w.parts = &part{}, index+1
+	index := w.parts
+	w.parts++
 	w.sending.Go(func() {
-		if err := w.upload.Part(w.ctx, index, p.body()); err != nil {
+		if err := w.upload.Part(w.ctx, index, joined{p}.body()); err != nil {
 			w.fail(err)
 		}
 		p.release()
@@ -112,10 +127,10 @@ func (w *writer) finish() error {
 	if err := w.failure(); err != nil {
 		return err
 	}
-	if w.parts == 0 {
-		return w.upload.Put(w.ctx, w.filling.body())
+	if w.full, w.filling = append(w.full, w.filling), (&part{}); w.parts == 0 {
+		return w.upload.Put(w.ctx, w.full.body())
 	}
-	w.sendPart()
+	w.sendFull()
 	w.sending.Wait()
 	err := w.failure()
 	if err == nil {
@@ -132,8 +147,10 @@ func (w *writer) Abort() {
 		return
 	}
 	w.fail(fs.ErrClosed)
-	w.filling.release()
-	w.filling = nil
+	for _, p := range append(w.full, w.filling) {
+		p.release()
+	}
+	w.full, w.filling = nil, nil
 	if w.sending.Wait(); w.parts > 0 {
 		w.upload.Abort(w.ctx)
 	}

@@ -47,9 +47,9 @@ func TestOnlyAWholeObjectIsCompleted(t *testing.T) {
 		size    int
 		partErr error
 		want    string
-	}{{2 * partSize, nil, ""}, {2*partSize + 1, nil, "at most"}, {partSize + 1, errors.New("refused"), "refused"}} {
+	}{{2*partSize + 1, nil, ""}, {5 * partSize, nil, ""}, {5*partSize + 1, nil, "at most"}, {wholeParts*partSize + 1, errors.New("refused"), "refused"}} {
 		r, data := &recorder{partErr: c.partErr}, noise(c.size)
-		w := Create(t.Context(), storage.Location{}, r, 2)
+		w := Create(t.Context(), storage.Location{}, r, 5)
 		_, _ = w.Write(data)
 		err := w.Close()
 		if c.want == "" && (err != nil || r.aborted || !bytes.Equal(r.object, data)) ||
