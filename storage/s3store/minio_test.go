@@ -139,7 +139,7 @@ func TestMinIOReadOnlyCannotWrite(t *testing.T) {
 		s := m.vended(t, key, false)
 		wantError(t, "Put", s.Put(ctx, m.at("a/f"), nil), fs.ErrPermission)
 		wantError(t, "PutIfAbsent", s.PutIfAbsent(ctx, m.at("a/g"), nil), fs.ErrPermission)
-		wantError(t, "Create", stream(ctx, s, m.at("a/f"), noise(partSize+1)), fs.ErrPermission)
+		wantError(t, "Create", stream(ctx, s, m.at("a/f"), noise(wholeSize+1)), fs.ErrPermission)
 		wantError(t, "Delete", s.Delete(ctx, m.at("a/f")), fs.ErrPermission)
 		wantContent(t, s, m.at("a/f"), []byte("x"))
 	}

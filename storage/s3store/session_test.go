@@ -142,7 +142,7 @@ func TestExpiryMidScan(t *testing.T) {
 
 func TestExpiryAtEachKindOfRequest(t *testing.T) {
 	f := newFake(t)
-	s, data := f.open(t, withRole), noise(partSize+1)
+	s, data := f.open(t, withRole), noise(wholeSize+1)
 	for _, step := range []string{"START", "PART", "COMPLETE", "GET", "HEAD", "PUT", "LIST", "BATCH"} {
 		before := f.rejections()
 		f.onNth(1, step, func(w http.ResponseWriter, r *http.Request) {

@@ -27,7 +27,10 @@ func TestStoredFormat(t *testing.T) {
 	)
 	ctx, table := t.Context(), scopeOn(t, storage.NewMemory())
 	entries := sortedEntries([]File{{URL: "s3://in/a%20b/1.csv", Size: 300, ETag: `"v1"`, Digest: 0x0102030405060708}})
-	s := must(writeSegment(ctx, table, 0x2a, nil, entries))(t)
+	var s segment
+	if err := writeSegment(ctx, table, 0x2a, nil, entries, func(written segment) error { s = written; return nil }); err != nil {
+		t.Fatal(err)
+	}
 	if got := hex.EncodeToString(must(table.ReadFile(ctx, "_levee/copyinto/000000000000002a.segment"))(t)); got != wantSegment {
 		t.Errorf("segment is %s, want %s", got, wantSegment)
 	}

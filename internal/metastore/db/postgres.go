@@ -18,9 +18,11 @@ const (
 )
 
 // followIndexes suits queries that each find a few rows by key. Left to itself,
-// PostgreSQL overrates a walk up the groups, and scans all memberships for it.
+// PostgreSQL overrates a walk up the groups, and scans all memberships for it. From
+// version 14 it would also read and cache all of an object's grants to find a few.
 const followIndexes = `SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off;
-	SET jit = off; SET plan_cache_mode = force_generic_plan`
+	SET jit = off; SET plan_cache_mode = force_generic_plan;
+	SELECT set_config(name, 'off', false) FROM pg_settings WHERE name = 'enable_memoize'`
 
 func openPostgres(address string) (*DB, error) {
 	config, err := pgx.ParseConfig(address)
