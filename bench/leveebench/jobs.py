@@ -1,18 +1,20 @@
-"""Time everyday jobs, small and large, through each door, and print the ratios to the fastest peer, worst first."""
+"""Time everyday jobs, CSV loads and TPC queries, and print the ratios to the fastest peer, worst first."""
 
 import argparse
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from leveebench import doors, formats, loaders, process, report
+from leveebench import doors, formats, load, loaders, process, report, s3, tpc
 from leveebench.everyday import JOBS, Job, Kind
 from leveebench.loaders import LEVEE
 from leveebench.shapes import SHAPES
 from leveebench.workspace import MB, REPOSITORY, Workspace
 
 PEERS = {"DuckDB": "job_duckdb.run", "Polars": "job_polars.run"}
+DELAY_MS = 20
 WRITERS = {LEVEE: LEVEE, "delta-rs": "pyarrow + delta-rs"}
 
 
@@ -30,20 +32,55 @@ class Result:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--jobs", nargs="*", choices=JOBS, default=list(JOBS), help="everyday jobs")
+    parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES), help="what to time")
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS), help="everyday jobs")
     parser.add_argument("--doors", nargs="+", choices=doors.DOORS, default=list(doors.DOORS), help="ways into Levee")
     parser.add_argument("--sizes", nargs="+", type=int, default=[3, 300], help="megabytes of CSV in each input")
     parser.add_argument("--writer", choices=WRITERS, default=LEVEE, help="who writes the tables that jobs read")
+    parser.add_argument("--scales", nargs="+", type=float, default=[1], help="scale factors of TPC-H and TPC-DS")
     parser.add_argument("--runs", type=int, default=3, help="timed runs of each job")
 
 
 def run(args: argparse.Namespace, space: Workspace) -> None:
     if args.runs < 1:
         raise process.BenchmarkError("--runs must be at least 1")
-    process.run("go", "build", "-C", REPOSITORY, "-o", space.scratch / "job", "./bench/job")
-    results = [result for size in args.sizes for name in args.jobs for result in race(args, space, name, size)]
+    results = [result for suite in args.suites for result in SUITES[suite](args, space)]
     print(f"Seconds, median of {args.runs}. All gave the same rows:\n")
     print(worst_first(results))
+
+
+def everyday(args: argparse.Namespace, space: Workspace) -> Iterator[Result]:
+    process.run("go", "build", "-C", REPOSITORY, "-o", space.scratch / "job", "./bench/job")
+    for size, name in product(args.sizes, args.jobs):
+        yield from race(args, space, name, size)
+
+
+def csv_loads(args: argparse.Namespace, space: Workspace) -> Iterator[Result]:
+    for size, shape in product(args.sizes, SHAPES.values()):
+        data = space.dataset(shape, size)
+        load.check_agreement(space, data)
+        yield against_fastest(f"CSV load, {size} MB", shape.name, load.medians(load.race(space, data, args.runs)))
+
+
+def distant_load(args: argparse.Namespace, space: Workspace) -> Iterator[Result]:
+    size = max(args.sizes)
+    runs = s3.delayed_load(space, space.dataset(SHAPES["typed"], size), DELAY_MS, args.runs)
+    seconds = {loader: median(times) for loader, times in runs.items()}
+    yield against_fastest(f"MinIO + {DELAY_MS} ms, {size} MB", "typed", seconds)
+
+
+def queries(args: argparse.Namespace, space: Workspace) -> Iterator[Result]:
+    for scale in args.scales:
+        for name, ours, theirs in tpc.measure(space, scale=scale, runs=args.runs):
+            yield Result(f"{tpc.SUITES[tpc.suite_of(name)]}, scale {scale:g}", name, ours, "DuckDB", theirs)
+
+
+SUITES = {"everyday": everyday, "load": csv_loads, "s3": distant_load, "tpc": queries}
+
+
+def against_fastest(group: str, job: str, seconds: dict[str, float]) -> Result:
+    peer = min((runner for runner in seconds if runner != LEVEE), key=seconds.__getitem__)
+    return Result(group, job, seconds[LEVEE], peer, seconds[peer])
 
 
 def race(args: argparse.Namespace, space: Workspace, name: str, size: int) -> Iterator[Result]:
@@ -69,11 +106,10 @@ def race(args: argparse.Namespace, space: Workspace, name: str, size: int) -> It
         for runner in runners[first:] + runners[:first]:
             runs[runner].append(once(runner, checked=False) or 0)
     seconds = {runner: median(times) for runner, times in runs.items()}
-    process.log(f"{name}, {size} MB: " + ", ".join(f"{runner} {time:.3f}" for runner, time in seconds.items()))
-    peer = min((peer for peer in PEERS if peer in seconds), key=seconds.__getitem__)
-    for door in runners:
-        if door not in PEERS:
-            yield Result(f"{door}, {size} MB", name, seconds[door], peer, seconds[peer])
+    process.log(f"{name}, {size} MB: " + ", ".join(f"{runner} {took:.3f}" for runner, took in seconds.items()))
+    peers = {peer: seconds.pop(peer) for peer in PEERS if peer in seconds}
+    for door, ours in seconds.items():
+        yield against_fastest(f"{door}, {size} MB", name, {LEVEE: ours, **peers})
 
 
 def check(name: str, runner: str, target: Path, count: int, expected: list[int]) -> None:

@@ -42,9 +42,9 @@ def run(args: argparse.Namespace, space: Workspace) -> None:
             process.call("s3.upload", path=data.path, url=source_url(data))
             with minio.through_proxy(proxy_program, endpoint, 0) as proxy:
                 load_requests.append([name, *check_agreement(space, data, proxy)])
-            times.append([name, "0", *race(space, data, args.runs)])
+            times.append([name, "0", *cells(race(space, data, args.runs))])
             with minio.through_proxy(proxy_program, endpoint, args.delay):
-                times.append([name, str(args.delay), *race(space, data, args.runs)])
+                times.append([name, str(args.delay), *cells(race(space, data, args.runs))])
             process.call("s3.delete", url=f"{BUCKET}/{name}")
         with minio.through_proxy(proxy_program, endpoint, 0) as proxy:
             log_requests = [row for versions in args.versions for row in count_log_requests(space, proxy, versions)]
@@ -55,6 +55,18 @@ def run(args: argparse.Namespace, space: Workspace) -> None:
     print(report.table(["shape", *LOADERS], load_requests))
     print("Requests to open a table, and to append a row to it once it is open:\n")
     print(report.table(["engine", "at version", "open", "first append", "next append"], log_requests))
+
+
+def delayed_load(space: Workspace, data: Dataset, delay: int, rounds: int) -> dict[str, list[float]]:
+    """Check and time one load, with so many milliseconds added to each request."""
+    proxy_program = space.scratch / "proxy"
+    process.run("go", "build", "-C", REPOSITORY, "-o", proxy_program, "./bench/proxy")
+    with minio.serve(space.scratch / "services") as endpoint:
+        process.call("s3.make_bucket", url=BUCKET)
+        process.call("s3.upload", path=data.path, url=source_url(data))
+        with minio.through_proxy(proxy_program, endpoint, delay) as proxy:
+            check_agreement(space, data, proxy)
+            return race(space, data, rounds)
 
 
 def source_url(data: Dataset) -> str:
@@ -86,14 +98,18 @@ def check_agreement(space: Workspace, data: Dataset, proxy: minio.Proxy) -> list
     return requests
 
 
-def race(space: Workspace, data: Dataset, rounds: int) -> list[str]:
-    """Time the loaders in turn, and return their times and Levee's lead."""
+def race(space: Workspace, data: Dataset, rounds: int) -> dict[str, list[float]]:
+    """Time the loaders in turn."""
     seconds: dict[str, list[float]] = {loader: [] for loader in LOADERS}
     for number in range(rounds):
         first = number % len(LOADERS)
         for loader in LOADERS[first:] + LOADERS[:first]:
             seconds[loader].append(load(loader, space, data)[1])
         process.log("  " + ", ".join(f"{loader} {seconds[loader][-1]:.2f}" for loader in LOADERS))
+    return seconds
+
+
+def cells(seconds: dict[str, list[float]]) -> list[str]:
     lead = min(median(seconds[peer]) for peer in PEERS) / median(seconds[LEVEE])
     return [*map(report.spread, seconds.values()), f"{lead:.2f}x"]
 
