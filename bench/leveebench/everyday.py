@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import Literal
 
 
 class Kind(Enum):
@@ -23,7 +24,7 @@ class Job:
     where: str = ""
     suffix: str = ""  # Of the file that a load reads.
     inferred: bool = False
-    codec: str = "snappy"
+    codec: Literal["snappy", "zstd"] = "snappy"
 
 
 NESTED_DDL = (

@@ -62,6 +62,7 @@ def _rows(job: Job, source: str) -> duckdb.DuckDBPyRelation:
     if job.suffix:
         return connection.read_csv(source, header=True, columns=_columns(job), auto_detect=False)
     rows = _parquet(Path(source)).query("source", job.duckdb_select or job.select)
+    assert rows is not None  # It is a SELECT.
     return rows.filter(job.where) if job.where else rows
 
 
