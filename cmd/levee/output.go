@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -56,15 +57,7 @@ func (o *output) writeAll(rows array.RecordReader) error {
 	if err != nil {
 		return err
 	}
-	for rows.Next() {
-		if err := w.Write(rows.RecordBatch()); err != nil {
-			return err
-		}
-	}
-	if err := rows.Err(); err != nil {
-		return err
-	}
-	return w.Close()
+	return render.WriteAll(context.Background(), w, rows) // the rows have a context of their own
 }
 
 // writeStructs writes a result with a column for each field of T.

@@ -24,6 +24,8 @@ var inert = regexp.MustCompile(`(?i)^(?:` +
 	`|\+(?:[-./()\p{Zs}]*\d){6,}\)?(?:,? ?(?:x|ext\.?) ?\d+)?` + // a phone number
 	`)$`)
 
+func isInert(text []byte) bool { return len(text) == 0 || startsAsFormula(text) && inert.Match(text) }
+
 // escapeFormulas puts an apostrophe wherever a cell could start with a formula,
 // and reports whether it did.
 func escapeFormulas(text []byte) ([]byte, bool) {
@@ -44,7 +46,7 @@ func escapeFormulas(text []byte) ([]byte, bool) {
 		if i := bytes.LastIndexAny(text[start:end], operators); i >= 0 {
 			lineOperator = max(lineOperator, start+i)
 		}
-		allInert = allInert && inert.Match(bytes.TrimSpace(part))
+		allInert = allInert && isInert(bytes.TrimSpace(part))
 		if startsAsFormula(part) && !allInert {
 			at, runs := end-len(part), true
 			switch first, _ := utf8.DecodeRune(part); {

@@ -11,25 +11,53 @@ import (
 )
 
 func newJSONLWriter(w io.Writer, schema *arrow.Schema) Writer {
-	keys := make([][]byte, schema.NumFields())
-	for c := range keys {
-		keys[c] = append(textconv.AppendJSONString(nil, schema.Field(c).Name, textconv.Output), ':')
+	lines := &Lines{start: "{", end: "}\n", asJSON: mayHoldText}
+	for c, f := range schema.Fields() {
+		lines.add(comma(c)+string(appendJSONString(nil, []byte(f.Name)))+":", jsonValue(f.Type))
 	}
-	return &lineWriter{w: w, asJSON: mayHoldText, appendRow: func(dst []byte, columns []arrow.Array, row int) []byte {
-		dst = append(dst, '{')
-		for c, column := range columns {
-			dst = textconv.Output.AppendJSON(append(appendComma(dst, c), keys[c]...), column, row)
-		}
-		return append(dst, '}')
-	}}
+	return &lineWriter{w: w, lines: lines}
 }
 
-// CheckJSON refuses text that is not UTF-8, which other writers may have stored
-// and JSON cannot hold.
-func CheckJSON(batch arrow.RecordBatch) error { return checkUTF8(batch, mayHoldText) }
+// TextArrays gives each row as a JSON array of strings and nulls, which no
+// reader rounds. The schema must have passed [CheckText].
+func TextArrays(schema *arrow.Schema) *Lines {
+	lines := &Lines{start: "[", end: "]\n", asJSON: mayHoldText}
+	for c, f := range schema.Fields() {
+		if mayHoldText(f.Type.ID()) {
+			lines.add(comma(c), jsonText)
+		} else {
+			lines.add(comma(c), jsonQuoted)
+		}
+	}
+	return lines
+}
+
+var (
+	jsonQuoted = dress{null: "null", quote: `"`}
+	jsonText   = dress{null: "null", quote: `"`, escape: appendJSONString, special: byteSet{below: ' ', a: '"', b: '\\', fromDEL: true}}
+	// NaN and Infinity are no numbers in JSON.
+	jsonFloat = dress{null: "null", escape: appendJSONString, special: byteSet{a: 'N', b: 'I'}}
+)
+
+func appendJSONString(dst, text []byte) []byte {
+	return textconv.AppendJSONString(dst, text, textconv.Output)
+}
+
+func jsonValue(t arrow.DataType) dress {
+	switch t.ID() {
+	case arrow.STRING:
+		return jsonText
+	case arrow.BINARY, arrow.DATE32, arrow.TIMESTAMP:
+		return jsonQuoted
+	case arrow.FLOAT32, arrow.FLOAT64:
+		return jsonFloat
+	}
+	return dress{null: "null"}
+}
 
 func mayHoldText(id arrow.Type) bool { return id == arrow.STRING || arrow.IsNested(id) }
 
+// checkUTF8 refuses text that is not UTF-8, which other writers may have stored and JSON cannot hold.
 func checkUTF8(batch arrow.RecordBatch, wanted func(arrow.Type) bool) error {
 	for i, column := range batch.Columns() {
 		if !wanted(column.DataType().ID()) {
@@ -40,20 +68,4 @@ func checkUTF8(batch arrow.RecordBatch, wanted func(arrow.Type) bool) error {
 		}
 	}
 	return nil
-}
-
-// AppendTexts appends a row as a JSON array of strings and nulls, which no
-// reader rounds. The columns must have passed [CheckText] and [CheckJSON].
-func AppendTexts(dst []byte, columns []arrow.Array, row int) []byte {
-	var text []byte
-	dst = append(dst, '[')
-	for c, column := range columns {
-		if dst = appendComma(dst, c); arrays.IsNull(column, row) {
-			dst = append(dst, "null"...)
-			continue
-		}
-		text = textconv.Output.Append(text[:0], column, row)
-		dst = textconv.AppendJSONString(dst, text, textconv.Output)
-	}
-	return append(dst, ']')
 }

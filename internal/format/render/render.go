@@ -5,11 +5,15 @@
 package render
 
 import (
+	"context"
 	"fmt"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"github.com/levee/levee/internal/exec"
 )
 
 // Format names a way to write rows.
@@ -63,6 +67,22 @@ func NewWriter(w io.Writer, format Format, schema *arrow.Schema, opts Options) (
 		return newJSONLWriter(w, schema), nil
 	}
 	return nil, fmt.Errorf("unknown output format %q", format)
+}
+
+// WriteAll writes the rest of a reader's rows, and closes the Writer. Lines are made on all cores.
+func WriteAll(ctx context.Context, w Writer, rows array.RecordReader) error {
+	if lines, ok := w.(*lineWriter); ok {
+		return lines.writeAll(ctx, exec.SourceOf(rows))
+	}
+	for rows.Next() {
+		if err := w.Write(rows.RecordBatch()); err != nil {
+			return err
+		}
+	}
+	if err := rows.Err(); err != nil {
+		return err
+	}
+	return w.Close()
 }
 
 // CheckText refuses a schema whose values cannot be written as text.

@@ -29,14 +29,6 @@ const (
 	Partition
 )
 
-// timestampLayouts are those of package time, for timestamps with a zone and without.
-var timestampLayouts = [...]struct{ zoned, local string }{
-	Cast:      {"2006-01-02 15:04:05.999999", "2006-01-02 15:04:05.999999"},
-	SparkJSON: {"2006-01-02T15:04:05.000Z", "2006-01-02T15:04:05.000"},
-	Output:    {time.RFC3339Nano, "2006-01-02T15:04:05.999999999"},
-	Partition: {"2006-01-02T15:04:05.000000Z", "2006-01-02 15:04:05.000000"},
-}
-
 // Append appends a row of a, with no quotes or escapes. A nested value is JSON, except in Cast.
 func (s Style) Append(dst []byte, a arrow.Array, row int) []byte {
 	if arrays.IsNull(a, row) {
@@ -95,15 +87,11 @@ func (s Style) AppendValue(dst []byte, t arrow.DataType, value any) []byte {
 	case int64:
 		switch t := t.(type) {
 		case *arrow.Date32Type:
-			return s.appendTime(dst, time.Unix(v*secondsPerDay, 0).UTC(), time.DateOnly)
+			return s.appendDate(dst, v)
 		case *arrow.TimestampType:
-			layout := timestampLayouts[s].zoned
-			if t.TimeZone == "" {
-				layout = timestampLayouts[s].local
-			}
-			return s.appendTime(dst, arrow.Timestamp(v).ToTime(t.Unit), layout)
+			return s.appendTimestamp(dst, v, t)
 		}
-		return strconv.AppendInt(dst, v, 10)
+		return appendInt(dst, v)
 	}
 	return dst
 }
@@ -127,16 +115,22 @@ func CheckYear(t arrow.DataType, value any) error {
 
 func (s Style) followsJava() bool { return s == Cast || s == SparkJSON }
 
-func (s Style) appendTime(dst []byte, t time.Time, layout string) []byte {
-	if s.followsJava() && t.Year() > 9999 {
-		dst = append(dst, '+')
-	}
-	return t.AppendFormat(dst, layout)
-}
-
 // appendFloat writes the fewest digits that read back as f. Outside a partition
 // value there is always a point or an exponent, so that no reader infers integers.
 func (s Style) appendFloat(dst []byte, f float64, bits int) []byte {
+	if size := math.Abs(f); bits == 64 && s != Partition && (size >= 1e-3 || size == 0) && (size < 1e7 || s == Output) {
+		signed := dst
+		if math.Signbit(f) {
+			signed = append(dst, '-')
+		}
+		if text, ok := appendPlainDouble(signed, size); ok {
+			return text
+		}
+	}
+	return s.appendAnyFloat(dst, f, bits)
+}
+
+func (s Style) appendAnyFloat(dst []byte, f float64, bits int) []byte {
 	start, size := len(dst), math.Abs(f)
 	withPoint := func(dst []byte) []byte {
 		if bytes.IndexByte(dst[start:], '.') < 0 {
@@ -175,7 +169,14 @@ func appendDecimal(dst []byte, n decimal128.Num, scale int, bigDecimal bool) []b
 	if n.Sign() < 0 {
 		dst, n = append(dst, '-'), n.Negate()
 	}
-	digits := strconv.AppendUint(make([]byte, 0, 20), n.LowBits(), 10)
+	if n.HighBits() == 0 && 0 < scale && scale <= 6 { // none of these is tiny
+		if n.LowBits() < eightPlaces {
+			return appendPointed(dst, n.LowBits(), scale)
+		}
+		unit := decimal128.GetScaleMultiplier(scale).LowBits()
+		return appendPadded(append(appendUint(dst, n.LowBits()/unit), '.'), n.LowBits()%unit, scale)
+	}
+	digits := appendUint(make([]byte, 0, 32), n.LowBits())
 	if n.HighBits() != 0 {
 		digits = n.BigInt().Append(nil, 10)
 	}

@@ -1,6 +1,7 @@
 package statements
 
 import (
+	"bytes"
 	"encoding/json"
 	"strings"
 
@@ -77,25 +78,19 @@ func columnOf(position int, field arrow.Field) column {
 // take reads whole rows while they fit, and reports whether it left one out.
 func take(rows array.RecordReader, maxRows, maxBytes int64) (_ chunk, truncated bool, _ error) {
 	data, count := []byte{'['}, int64(0)
+	arrays, lines := render.TextArrays(rows.Schema()), []byte(nil)
 	for !truncated && rows.Next() {
-		batch := rows.RecordBatch()
-		if err := render.CheckJSON(batch); err != nil {
+		var err error
+		if lines, err = arrays.Append(lines[:0], rows.RecordBatch()); err != nil {
 			return chunk{}, false, api.Invalidf("%v", err)
 		}
-		for row := range int(batch.NumRows()) {
-			if truncated = count == maxRows; truncated {
+		for line := range bytes.Lines(lines) {
+			if truncated = count == maxRows || int64(len(data)+len(line)) > maxBytes; truncated {
 				break
 			}
-			longer := data
-			if count > 0 {
-				longer = append(longer, ',')
-			}
-			longer = render.AppendTexts(longer, batch.Columns(), row)
-			if truncated = int64(len(longer)+len("]")) > maxBytes; truncated {
-				break
-			}
-			data, count = longer, count+1
+			data, count = append(data, line...), count+1
+			data[len(data)-1] = ',' // in place of the line's end
 		}
 	}
-	return chunk{Rows: count, Data: append(data, ']')}, truncated, rows.Err()
+	return chunk{Rows: count, Data: append(bytes.TrimSuffix(data, []byte(",")), ']')}, truncated, rows.Err()
 }

@@ -1,0 +1,117 @@
+package render
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/levee/levee/internal/types/textconv"
+)
+
+// cells are the texts of some rows of a column. Cell i is text[bounds[i]:bounds[i+1]].
+type cells struct {
+	text   []byte
+	bounds []int32
+}
+
+func (c *cells) at(i int) []byte { return c.text[c.bounds[i]:c.bounds[i+1]] }
+
+// reset makes room for some cells, in the memory of the last.
+func (c *cells) reset(count int) {
+	c.text, c.bounds = c.text[:0], slices.Grow(c.bounds[:0], count+1)[:count+1]
+	c.bounds[0] = 0
+}
+
+// printed gives the values of some rows, in c or in the column's own memory.
+func (c *cells) printed(column arrow.Array, start, end int) cells {
+	if strings, ok := column.(*array.String); ok {
+		own := cells{bounds: strings.ValueOffsets()[start : end+1]}
+		if buffer := strings.Data().Buffers()[2]; buffer != nil {
+			own.text = buffer.Bytes()
+		}
+		return own
+	}
+	c.reset(end - start)
+	c.text = textconv.Output.AppendColumn(c.text, column, start, c.bounds[1:])
+	return *c
+}
+
+// A byteSet is all bytes below one, three others, and perhaps those from DEL on.
+type byteSet struct {
+	below, a, b, c byte
+	fromDEL        bool
+}
+
+// index gives the place of the first such byte from start on, or else the length.
+func (s byteSet) index(text []byte, start int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	below, a, b, c, high := ones*uint64(s.below), ones*uint64(s.a), ones*uint64(s.b), ones*uint64(s.c), uint64(0)
+	if s.fromDEL {
+		high = highs
+	}
+	// A carry may mark a wrong byte, but only after a right one.
+	find := func(x uint64) uint64 {
+		return ((x-below)|((x^a)-ones)|((x^b)-ones)|((x^c)-ones))&^x&highs | ((x+ones)|x)&high
+	}
+	for ; start+8 <= len(text); start += 8 {
+		if found := find(binary.LittleEndian.Uint64(text[start:])); found != 0 {
+			return start + bits.TrailingZeros64(found)/8
+		}
+	}
+	var last [8]byte
+	copy(last[:], text[start:])
+	return min(start+bits.TrailingZeros64(find(binary.LittleEndian.Uint64(last[:])))/8, len(text))
+}
+
+// A dress is how a format sets off the values of one column.
+type dress struct {
+	null, quote string // which goes around a value, unless escape has it
+	// escape, if set, writes each value that has a special byte or is odd. It may get others too.
+	escape  func(dst, text []byte) []byte
+	special byteSet
+	isOdd   func(text []byte) bool // may be nil
+}
+
+// dressed gives the cells of a column's rows from start on as they are written: in c, unless
+// they stay as they are.
+func (c *cells) dressed(plain cells, d *dress, column arrow.Array, start int) cells {
+	count := len(plain.bounds) - 1
+	all := plain.text[:plain.bounds[count]]
+	special, hasNulls, isVoid := len(all), column.NullN() > 0, column.DataType().ID() == arrow.NULL
+	if d.escape != nil {
+		special = d.special.index(all, int(plain.bounds[0]))
+	}
+	if special == len(all) && !hasNulls && d.quote == "" && !plain.any(d.isOdd) {
+		return plain
+	}
+	c.reset(count)
+	for i := range count {
+		text, end := plain.at(i), int(plain.bounds[i+1])
+		switch {
+		case hasNulls && (isVoid || column.IsNull(start+i)):
+			c.text = append(c.text, d.null...)
+		case special < end || d.isOdd != nil && d.isOdd(text):
+			c.text = d.escape(c.text, text)
+		case d.quote == "":
+			c.text = append(c.text, text...)
+		default:
+			c.text = append(append(append(c.text, d.quote[0]), text...), d.quote[0])
+		}
+		if c.bounds[i+1] = int32(len(c.text)); special < end {
+			special = d.special.index(all, end)
+		}
+	}
+	return *c
+}
+
+func (c *cells) any(test func([]byte) bool) bool {
+	for i := 0; test != nil && i < len(c.bounds)-1; i++ {
+		if test(c.at(i)) {
+			return true
+		}
+	}
+	return false
+}
