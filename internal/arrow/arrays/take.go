@@ -31,10 +31,8 @@ func Take(arr arrow.Array, rows []int32) arrow.Array {
 	switch a := arr.(type) {
 	case *array.Boolean:
 		bits := make([]byte, bitutil.BytesForBits(int64(len(rows))))
-		for i, row := range rows {
-			if row >= 0 && a.Value(int(row)) {
-				bitutil.SetBit(bits, i)
-			}
+		if a.Len() > 0 {
+			gatherBits(bits, a.Data().Buffers()[1].Bytes(), a.Data().Offset(), rows)
 		}
 		return assemble(t, len(rows), valid, buffers(bits))
 	case *array.String, *array.Binary:
@@ -59,21 +57,34 @@ type validity struct {
 
 func takeValidity(arr arrow.Array, rows []int32) validity {
 	hasNulls, signs := arr.NullN() > 0, int32(0)
-	for _, row := range rows {
-		signs |= row
+	for i := 0; i < len(rows) && !hasNulls; i++ {
+		signs |= rows[i]
 	}
 	if !hasNulls && signs >= 0 {
 		return validity{}
 	}
-	source, offset := arr.NullBitmapBytes(), arr.Data().Offset()
-	bits, nulls := make([]byte, bitutil.BytesForBits(int64(len(rows)))), len(rows)
-	for i, row := range rows {
-		if row >= 0 && (!hasNulls || bitutil.BitIsSet(source, offset+int(row))) {
-			bitutil.SetBit(bits, i)
-			nulls--
+	bits := make([]byte, bitutil.BytesForBits(int64(len(rows))))
+	if hasNulls {
+		gatherBits(bits, arr.NullBitmapBytes(), arr.Data().Offset(), rows)
+	} else {
+		for i, row := range rows {
+			bits[i>>3] |= byte(uint32(^row)>>31) << (i & 7)
 		}
 	}
-	return validity{memory.NewBufferBytes(bits), nulls}
+	return validity{memory.NewBufferBytes(bits), len(rows) - bitutil.CountSetBits(bits, 0, len(rows))}
+}
+
+// gatherBits fills taken with the bits of some rows, and 0 for a negative one.
+func gatherBits(taken, source []byte, offset int, rows []int32) {
+	for i := range taken {
+		var eight byte
+		for j, row := range rows[8*i : min(8*i+8, len(rows))] {
+			if at := uint(offset + int(row)); row >= 0 {
+				eight |= source[at>>3] >> (at & 7) & 1 << (j & 7)
+			}
+		}
+		taken[i] = eight
+	}
 }
 
 func buffers(contents ...[]byte) []*memory.Buffer {
@@ -129,7 +140,7 @@ func takeBytes(data arrow.ArrayData, rows []int32) []*memory.Buffer {
 	taken := make([]byte, size)
 	for i, row := range rows {
 		if row >= 0 {
-			copy(taken[takenOffsets[i]:], source[offsets[row]:offsets[row+1]])
+			CopyText(taken, int(takenOffsets[i]), source, int(offsets[row]), int(takenOffsets[i+1]-takenOffsets[i]))
 		}
 	}
 	return buffers(arrow.GetBytes(takenOffsets), taken)
@@ -148,14 +159,21 @@ func byteRanges(data arrow.ArrayData) (offsets []int32, content []byte) {
 
 // listRows gives the offsets of the taken lists, and the rows of their elements.
 func listRows(list array.ListLike, rows []int32) (offsets, elements []int32) {
-	offsets = make([]int32, len(rows)+1)
+	offsets, hasNulls := make([]int32, len(rows)+1), list.NullN() > 0
 	for i, row := range rows {
-		if row >= 0 && list.IsValid(int(row)) {
-			for element, end := list.ValueOffsets(int(row)); element < end; element++ {
-				elements = append(elements, int32(element))
+		if offsets[i+1] = offsets[i]; row >= 0 && (!hasNulls || list.IsValid(int(row))) {
+			start, end := list.ValueOffsets(int(row))
+			offsets[i+1] += int32(end - start)
+		}
+	}
+	elements = make([]int32, offsets[len(rows)])
+	for i, row := range rows {
+		if taken := elements[offsets[i]:offsets[i+1]]; len(taken) > 0 {
+			start, _ := list.ValueOffsets(int(row))
+			for j := range taken {
+				taken[j] = int32(start) + int32(j)
 			}
 		}
-		offsets[i+1] = int32(len(elements))
 	}
 	return offsets, elements
 }

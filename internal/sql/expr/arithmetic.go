@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -100,11 +101,9 @@ func overflows(k kernel) kernel {
 	}
 }
 
+// integerOperators are those that can fail.
 var integerOperators = map[string]func(x, y int64) (int64, error){
 	"+": add, "-": subtract, "*": multiply,
-	"&": func(x, y int64) (int64, error) { return x & y, nil },
-	"|": func(x, y int64) (int64, error) { return x | y, nil },
-	"^": func(x, y int64) (int64, error) { return x ^ y, nil },
 	"div": func(x, y int64) (int64, error) {
 		switch y {
 		case 0:
@@ -131,84 +130,117 @@ var integerOperators = map[string]func(x, y int64) (int64, error){
 	},
 }
 
-// integerKernel first tries all rows without branching, and goes row by row
+// integerKernel first tries a block without branching, and goes row by row
 // only if that may have overflowed.
 func integerKernel(operator string) kernel {
 	f := integerOperators[operator]
 	return func(c *call) (arrow.Array, error) {
-		x, y, spare := operandOf[int64](c.args[0]), operandOf[int64](c.args[1]), 64-8*width(c.typ)
-		if results, ok := combineIntegers(operator, x, y, c.rows, spare); ok {
-			return pack(c.typ, results, c.valid), nil
-		}
-		return eachRow(c, func(i int) (int64, error) {
-			result, err := f(x.at(i), y.at(i))
-			if result<<spare>>spare != result {
-				err = errRange
+		size := sizeOf(c.typ)
+		return blockwise2(func(out, x, y []int64) bool { return combineIntegers(operator, out, x, y) < int(size) }, func(x, y int64) (int64, error) {
+			result, err := f(x, y)
+			if err != nil {
+				return 0, err
 			}
-			return result, err
-		})
+			return size.fit(result)
+		})(c)
 	}
 }
 
-// combineIntegers is not ok unless every result is sure to leave so many high bits spare.
-func combineIntegers(operator string, x, y operand[int64], rows, spare int) (results []int64, ok bool) {
-	if operator != "+" && operator != "-" && operator != "*" {
-		return nil, false
-	}
-	results = make([]int64, rows)
-	var xSizes, ySizes, sizes int64 // have the highest bit that any value needs
-	for i := range results {
-		a, b := x.at(i), y.at(i)
-		result := a * b
-		switch operator[0] {
-		case '+':
-			result = a + b
-		case '-':
-			result = a - b
+// combineIntegers gives the bits that the results need at most beside their sign, or 64 if they may be wrong.
+func combineIntegers(operator string, out, x, y []int64) int {
+	x, y = x[:len(out)], y[:len(out)]
+	var operands, others, results int64 // have the highest bit that any needs
+	switch operator {
+	case "+", "-":
+		flip := -int64(bit(operator == "-"))
+		for i, a := range x {
+			b := y[i]
+			result := a + (b ^ flip - flip)
+			out[i], operands, results = result, operands|(a^a>>63)|(b^b>>63), results|(result^result>>63)
 		}
-		results[i] = result
-		xSizes, ySizes, sizes = xSizes|(a^a>>63), ySizes|(b^b>>63), sizes|(result^result>>63)
+	case "*":
+		for i, a := range x {
+			b := y[i]
+			result := a * b
+			out[i], operands, others, results = result, operands|(a^a>>63), others|(b^b>>63), results|(result^result>>63)
+		}
+	case "%", "pmod", "div":
+		wraps, quotient := -int64(bit(operator == "pmod")), operator == "div"
+		for i, b := range y {
+			if b <= 0 {
+				return 64
+			}
+			q, r := x[i]/b, x[i]%b
+			if out[i] = r + r>>63&b&wraps; quotient {
+				out[i] = q
+			}
+		}
+	case "&", "|", "^":
+		both, either := -int64(bit(operator != "^")), -int64(bit(operator != "&"))
+		for i, a := range x {
+			out[i] = a&y[i]&both | (a^y[i])&either
+		}
 	}
-	needed := bits.Len64(uint64(xSizes | ySizes))
-	if operator == "*" {
-		needed = bits.Len64(uint64(xSizes)) + bits.Len64(uint64(ySizes))
+	if bits.Len64(uint64(operands))+bits.Len64(uint64(others)) > 62 {
+		return 64
 	}
-	return results, needed < 63 && bits.Len64(uint64(sizes)) < 64-spare
+	return bits.Len64(uint64(results))
 }
 
 func floatKernel(operator string) kernel {
-	if operator == "+" || operator == "-" || operator == "*" {
-		return func(c *call) (arrow.Array, error) {
-			return pack(c.typ, combineFloats(operator[0], operandOf[float64](c.args[0]), operandOf[float64](c.args[1]), c.rows), c.valid), nil
-		}
-	}
 	divide, positive := operator == "/", operator == "pmod"
-	return map2(func(x, y float64) (float64, error) {
+	return blockwise2(func(out, x, y []float64) bool { return combineFloats(operator[0], out, x, y) }, func(x, y float64) (float64, error) {
 		switch {
 		case y == 0:
 			return 0, errZero
 		case divide:
 			return x / y, nil
-		case positive && math.Mod(x, y) < 0:
-			return math.Mod(math.Mod(x, y)+y, y), nil
 		}
-		return math.Mod(x, y), nil
+		rest := remainder(x, y)
+		if positive && rest < 0 {
+			rest = remainder(rest+y, y)
+		}
+		return rest, nil
 	})
 }
 
-func combineFloats(operator byte, x, y operand[float64], rows int) []float64 {
-	results := make([]float64, rows)
-	for i := range results {
-		switch a, b := x.at(i), y.at(i); operator {
-		case '+':
-			results[i] = a + b
-		case '-':
-			results[i] = a - b
-		default:
-			results[i] = a * b
-		}
+// remainder is math.Mod. While the quotient is exact as a whole number, one fused step gives it.
+func remainder(x, y float64) float64 {
+	size, unit := math.Abs(x), math.Abs(y)
+	quotient := math.Floor(size / unit)
+	if !(quotient < 1<<52) || math.IsInf(y, 0) {
+		return math.Mod(x, y)
 	}
-	return results
+	rest := math.FMA(-quotient, unit, size)
+	if math.Signbit(rest) { // the division has rounded up
+		rest = math.FMA(1-quotient, unit, size)
+	}
+	return math.Copysign(rest, x)
+}
+
+func combineFloats(operator byte, out, x, y []float64) (sure bool) {
+	x, y = x[:len(out)], y[:len(out)]
+	switch {
+	case operator == '+':
+		for i := range out {
+			out[i] = x[i] + y[i]
+		}
+	case operator == '-':
+		for i := range out {
+			out[i] = x[i] - y[i]
+		}
+	case operator == '*':
+		for i := range out {
+			out[i] = x[i] * y[i]
+		}
+	case operator == '/' && !slices.Contains(y, 0):
+		for i := range out {
+			out[i] = x[i] / y[i]
+		}
+	default:
+		return false
+	}
+	return true
 }
 
 // numeric casts text and NULL to double, and refuses what is not a number.

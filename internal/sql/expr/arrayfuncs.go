@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -16,7 +15,7 @@ func arrayFunctions() map[string]function {
 	return map[string]function{
 		"array_distinct":  setOperation(1, func(p *pool, row int) []int32 { return p.all(row) }),
 		"array_union":     setOperation(2, func(p *pool, row int) []int32 { return p.all(row) }),
-		"array_except":    setOperation(2, func(p *pool, row int) []int32 { return slices.DeleteFunc(p.places(0, row), p.among(p.places(1, row))) }),
+		"array_except":    setOperation(2, func(p *pool, row int) []int32 { return p.sift(p.places(0, row), p.places(1, row), false) }),
 		"array_intersect": setOperation(2, intersect),
 		"arrays_overlap":  {2, 2, (*binder).arraysOverlap},
 		"array_min":       arrayExtreme(slices.MinFunc[[]int32]),
@@ -44,10 +43,7 @@ func setOperation(lists int, pick func(p *pool, row int) []int32) function {
 	}}
 }
 
-func intersect(p *pool, row int) []int32 {
-	shared := p.among(p.places(1, row))
-	return slices.DeleteFunc(p.places(0, row), func(place int32) bool { return !shared(place) })
-}
+func intersect(p *pool, row int) []int32 { return p.sift(p.places(0, row), p.places(1, row), true) }
 
 // rearranges is a function of one array that gives some of its elements.
 func rearranges(ordered bool, f func(p *pool, places []int32) []int32) function {
@@ -65,7 +61,10 @@ func reversed(_ *pool, places []int32) []int32 {
 func sortNullsLast(p *pool, places []int32) []int32 {
 	slices.SortStableFunc(places, p.compare)
 	nulls := max(slices.IndexFunc(places, func(place int32) bool { return !p.isNull(place) }), 0)
-	return slices.Concat(places[nulls:], places[:nulls])
+	if nulls == 0 {
+		return places
+	}
+	return append(places[nulls:], places[:nulls]...)
 }
 
 func (b *binder) sortArray(args []*node) *node {
@@ -122,23 +121,23 @@ func (b *binder) listAndElement(args []*node) []*node {
 	return b.lists(true, args[0], b.newArray(args[1:]))
 }
 
-// wanted tests elements against the one of the second list, which must not be null.
-func (p *pool) wanted(row int) (func(int32) bool, error) {
+// wanted gives the one element of the second list, which must not be null.
+func (p *pool) wanted(row int) ([]int32, error) {
 	one := p.places(1, row)
 	if p.isNull(one[0]) {
 		return nil, errNull
 	}
-	return p.among(one), nil
+	return one, nil
 }
 
 func (b *binder) arrayPosition(args []*node) *node {
 	return b.apply(bigintType, pooled(2, func(c *call, p *pool) (arrow.Array, error) {
 		return eachRow(c, func(row int) (int64, error) {
-			matches, err := p.wanted(row)
+			one, err := p.wanted(row)
 			if err != nil {
 				return 0, err
 			}
-			return int64(slices.IndexFunc(p.places(0, row), matches) + 1), nil
+			return int64(slices.IndexFunc(p.places(0, row), func(place int32) bool { return p.isAmong(place, one) }) + 1), nil
 		})
 	}), b.listAndElement(args)...)
 }
@@ -146,27 +145,30 @@ func (b *binder) arrayPosition(args []*node) *node {
 func (b *binder) arrayRemove(args []*node) *node {
 	args = b.listAndElement(args)
 	return b.apply(args[0].typ, picking(2, func(_ *call, p *pool, row int) ([]int32, error) {
-		matches, err := p.wanted(row)
+		one, err := p.wanted(row)
 		if err != nil {
 			return nil, err
 		}
-		return slices.DeleteFunc(p.places(0, row), matches), nil
+		return p.sift(p.places(0, row), one, false), nil
 	}), args...)
 }
 
 func (b *binder) slice(args []*node) *node {
 	list := b.lists(false, args[0])[0]
-	return b.apply(list.typ, picking(1, func(c *call, p *pool, row int) ([]int32, error) {
-		places, count := p.places(0, row), c.integerAt(2, row)
-		size := int64(len(places))
-		start, err := fromEitherEnd(c.integerAt(1, row), size)
-		if count < 0 {
-			err = fmt.Errorf("a slice cannot have the length %d", count)
-		}
-		if err != nil || start < 0 || start >= size {
-			return nil, err
-		}
-		return places[start:min(start+count, size)], nil
+	return b.apply(list.typ, pooled(1, func(c *call, p *pool) (arrow.Array, error) {
+		starts, counts := operandOf[int64](c.args[1]), operandOf[int64](c.args[2])
+		return pickLists(c, p.elements, func(row int) ([]int32, error) {
+			places, count := p.places(0, row), counts.at(row)
+			size := int64(len(places))
+			start, err := fromEitherEnd(starts.at(row), size)
+			if count < 0 {
+				err = fmt.Errorf("a slice cannot have the length %d", count)
+			}
+			if err != nil || start < 0 || start >= size {
+				return nil, err
+			}
+			return places[start:min(start+count, size)], nil
+		})
 	}), list, b.coerce(args[1], intType), b.coerce(args[2], intType))
 }
 
@@ -176,12 +178,14 @@ func (b *binder) flattenLists(args []*node) *node {
 	}
 	return b.apply(elementOf(args[0].typ), pooled(1, func(c *call, p *pool) (arrow.Array, error) {
 		inner := p.elements.(*array.List)
-		return pickLists(c, inner.ListValues(), func(row int) (places []int32, _ error) {
+		var places []int32
+		return pickLists(c, inner.ListValues(), func(row int) ([]int32, error) {
+			places = places[:0]
 			for _, list := range p.places(0, row) {
 				if p.isNull(list) {
 					return nil, errNull
 				}
-				places = append(places, placesOf(inner, int(list), 0)...)
+				places = appendPlaces(places, inner, int(list), 0)
 			}
 			return places, nil
 		})
@@ -191,36 +195,19 @@ func (b *binder) flattenLists(args []*node) *node {
 func (b *binder) arrayRepeat(args []*node) *node {
 	one := b.newArray(args[:1])
 	return b.apply(one.typ, pooled(1, func(c *call, p *pool) (arrow.Array, error) {
-		var total int64
-		return pickLists(c, p.elements, func(row int) ([]int32, error) {
-			element, count := p.places(0, row), max(c.integerAt(1, row), 0)
+		counts := operandOf[int64](c.args[1])
+		return eachList(c, func(all []int32, row int) ([]int32, error) {
+			element, count := p.places(0, row)[0], counts.at(row)
 			if count > maxElements {
 				return nil, errLongList
 			}
-			if total += count * weight(p.elements, int(element[0])); total > maxBatchElements {
-				return nil, errBatchLists
+			all, err := growing(c, all, count)
+			for ; count > 0 && err == nil; count-- {
+				all = append(all, element)
 			}
-			return slices.Repeat(element, int(count)), nil
-		})
+			return all, err
+		}, func(places []int32) (arrow.Array, error) { return c.take(p.elements, places) })
 	}), one, b.coerce(args[1], intType))
-}
-
-// weight counts a value, the values within it, and every eight bytes of its text.
-func weight(arr arrow.Array, row int) int64 {
-	total := int64(1)
-	switch arr := arr.(type) {
-	case array.BinaryLike:
-		total += int64(arr.ValueLen(row) / 8)
-	case *array.Struct:
-		for i := range arr.NumField() {
-			total += weight(arr.Field(i), row)
-		}
-	case array.ListLike:
-		for _, at := range placesOf(arr, row, 0) {
-			total += weight(arr.ListValues(), int(at))
-		}
-	}
-	return total
 }
 
 // arrayJoin skips nulls, unless a third argument stands for them.
@@ -233,21 +220,23 @@ func (b *binder) arrayJoin(args []*node) *node {
 		args[i] = b.coerce(args[i], stringType)
 	}
 	return b.apply(stringType, pooled(1, func(c *call, p *pool) (arrow.Array, error) {
-		separators, standIns := operandOf[string](c.args[1]), operandOf[string](c.args[len(c.args)-1])
-		return eachRow(c, func(row int) (string, error) {
-			var pieces []string
-			size := 0
+		separators, standIns := textsOf(c.args[1]), textsOf(c.args[len(c.args)-1])
+		elements := p.elements.(*array.String)
+		return eachText(c, func(dst []byte, row int) (_ []byte, err error) {
+			start, separator := len(dst), ""
 			for _, place := range p.places(0, row) {
+				piece := standIns.at(row)
 				if !p.isNull(place) {
-					pieces = append(pieces, p.elements.(*array.String).Value(int(place)))
-				} else if len(c.args) > 2 {
-					pieces, size = append(pieces, standIns.at(row)), size+len(standIns.at(row))
+					piece = elements.Value(int(place))
+				} else if len(c.args) < 3 {
+					continue
 				}
+				if dst, err = c.extend(dst, start, len(separator)+len(piece)); err != nil {
+					return nil, err
+				}
+				dst, separator = append(append(dst, separator...), piece...), separators.at(row)
 			}
-			if size+len(pieces)*len(separators.at(row)) > maxText {
-				return "", errLongText
-			}
-			return strings.Join(pieces, separators.at(row)), nil
+			return dst, nil
 		})
 	}), args...)
 }
@@ -260,7 +249,7 @@ func (b *binder) sequence(args []*node) *node {
 		copy(args, b.unify(args[:2]...))
 	}
 	t, unit := args[0].typ, int64(1)
-	move := add
+	by := stride{least: 1}
 	switch {
 	case isTimestamp(t) && len(args) == 2:
 		unit = dayMicros
@@ -268,41 +257,58 @@ func (b *binder) sequence(args []*node) *node {
 	case isDate(t) && args[2].typ == daysType:
 		args[2] = b.cast(args[2], bigintType, castStrict)
 	case isDate(t) && args[2].typ == monthsType:
-		move = addMonths
+		by = stride{addMonths, 28}
 	case isTimestamp(t) && args[2].typ == monthsType:
-		move = addMonthsToTimestamp
+		by = stride{addMonthsToTimestamp, 28 * dayMicros}
 	case isTimestamp(t) && isDuration(args[2].typ):
 		args[2] = b.cast(args[2], microsType, castStrict)
 	default:
 		return b.mismatch(args...)
 	}
 	return b.apply(types.ArrayOf(t), func(c *call) (arrow.Array, error) {
-		return valueLists(c, func(row int) ([]int64, error) {
-			start, stop, step := c.integerAt(0, row), c.integerAt(1, row), unit
+		starts, stops, steps := operandOf[int64](c.args[0]), operandOf[int64](c.args[1]), operandOf[int64](c.args[len(c.args)-1])
+		return eachList(c, func(all []int64, row int) ([]int64, error) {
+			start, stop, step := starts.at(row), stops.at(row), unit
 			if len(c.args) > 2 {
-				step = c.integerAt(2, row)
+				step = steps.at(row)
 			} else if stop < start {
 				step = -unit
 			}
-			return count(start, stop, step, move)
-		})
+			return by.count(c, all, start, stop, step)
+		}, func(all []int64) (arrow.Array, error) { return pack(t, all, allRows(len(all))), nil })
 	}, args...)
 }
 
-func count(start, stop, step int64, move func(from, by int64) (int64, error)) (values []int64, _ error) {
-	if start == stop {
-		return []int64{start}, nil
-	}
-	if step == 0 || step < 0 != (stop < start) {
-		return nil, errors.New("the step of a sequence must lead from its start to its stop")
-	}
-	for i := range int64(maxElements) {
-		distance, err := multiply(i, step)
-		value, beyond := move(start, distance)
-		if err != nil || beyond != nil || step > 0 && value > stop || step < 0 && value < stop {
-			return values, nil
+// A stride is how a sequence moves: by months, or else by adding.
+type stride struct {
+	addMonths func(from, months int64) (int64, error)
+	least     uint64 // that a step of one covers
+}
+
+// count appends a sequence.
+func (by stride) count(c *call, all []int64, start, stop, step int64) ([]int64, error) {
+	var steps uint64 // at most
+	if start != stop {
+		if step == 0 || step < 0 != (stop < start) {
+			return nil, errors.New("the step of a sequence must lead from its start to its stop")
 		}
-		values = append(values, value)
+		steps = uint64(max(start, stop)-min(start, stop)) / by.least / uint64(max(step, -step))
 	}
-	return nil, errLongList
+	if steps >= maxElements {
+		return nil, errLongList
+	}
+	all, err := growing(c, all, int64(steps)+1)
+	if err != nil {
+		return nil, err
+	}
+	for i := range int64(steps) + 1 {
+		value := start + i*step
+		if by.addMonths != nil {
+			if value, err = by.addMonths(start, i*step); err != nil || step > 0 && value > stop || step < 0 && value < stop {
+				break
+			}
+		}
+		all = append(all, value)
+	}
+	return all, nil
 }

@@ -2,9 +2,11 @@ package expr
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,15 +14,16 @@ import (
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
-// maxSize bounds the work for one row. BETWEEN and NULLIF use an operand twice,
-// so a short text could otherwise ask for an exponential amount.
-const maxSize = 1 << 22
-
 // An environment is what the texts of one statement share.
 type environment struct {
 	opts Options
 	arguments
-	now time.Time
+	now    time.Time
+	folded atomic.Int64 // bytes of the long constants that functions have made
+}
+
+func (env *environment) context() context.Context {
+	return cmp.Or(env.opts.Context, context.Background())
 }
 
 func newEnvironment(opts *Options) (env *environment, err error) {
@@ -62,7 +65,7 @@ func (b *binder) result(root *node) *node {
 
 func (b *binder) finish(root *node) (*Expr, error) {
 	if b.err == nil {
-		b.err = root.certainFailure()
+		b.err = root.certain
 	}
 	if b.err != nil {
 		return nil, b.source.place(b.err)
@@ -94,7 +97,7 @@ func (b *binder) mismatch(args ...*node) *node {
 }
 
 func (b *binder) constant(t arrow.DataType, value any) *node {
-	return &node{op: opConstant, typ: t, value: value, constant: single(t, value), syntax: b.at, size: 1}
+	return &node{op: opConstant, typ: t, value: value, constant: single(t, value), syntax: b.at}
 }
 
 // add completes a node, and folds it if its arguments are constant. A constant
@@ -106,26 +109,37 @@ func (b *binder) add(n *node) *node {
 	n.recipe = b.recipe
 	b.recipe.step++
 	foldable := true
-	n.size = 1
 	for _, arg := range n.args {
-		n.size, n.height = n.size+arg.size, max(n.height, arg.height+1)
+		n.height = max(n.height, arg.height+1)
 		n.volatile = n.volatile || arg.volatile
+		n.overWritten = n.overWritten || arg.overWritten || arg.written != nil
 		foldable = foldable && (arg.op == opConstant || arg.failure != nil)
-	}
-	if n.size > maxSize {
-		b.fail("the expression is too complex")
 	}
 	if b.err != nil {
 		return b.constant(nullType, nil)
 	}
-	if n.settled = n.settlement(); !foldable {
-		return n
+	if n.settled = n.settlement(); foldable {
+		var result arrow.Array
+		if result, n.failure = b.fold(n); n.failure == nil {
+			return &node{op: opConstant, typ: n.typ, constant: result, value: valueAt(result, 0), syntax: n.syntax, volatile: n.volatile}
+		}
 	}
-	result, err := (&frame{rows: 1}).eval(n, nil)
-	if n.failure = err; err != nil {
-		return n
+	n.certain = n.certainFailure()
+	return n
+}
+
+// fold evaluates a constant. A statement keeps its constants, so together they must fit its budget.
+func (b *binder) fold(n *node) (arrow.Array, error) {
+	const short = 256
+	m := &meter{ctx: b.context(), kept: b.folded.Load()}
+	defer m.release()
+	result, err := (&frame{meter: m, rows: 1}).eval(n, nil)
+	if m.stopped != nil {
+		b.err = m.stopped
+	} else if err == nil && extent(result) > short {
+		b.folded.Add(2 * extent(result)) // as an array and as a value
 	}
-	return &node{op: opConstant, typ: n.typ, constant: result, value: valueAt(result, 0), syntax: n.syntax, volatile: n.volatile, size: 1}
+	return result, err
 }
 
 // apply makes a node that is null where an argument is.

@@ -2,9 +2,9 @@ package expr
 
 import (
 	"fmt"
-	"math/big"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
@@ -78,12 +78,12 @@ func (x *Binder) Condition(t *Term) (*Term, error) {
 // Mean divides a decimal sum by a bigint count, rounding once, to a scale no less than the sum's.
 func (x *Binder) Mean(sum, count *Term, to *arrow.Decimal128Type, at *syntax.Node) (*Term, error) {
 	return x.run("mean", at, []*Term{sum, count}, func(b *binder, args []*node) *node {
-		scale := types.AsDecimal(sum.typ).Scale
+		mean := &decimalOperation{"/", types.AsDecimal(sum.typ).Scale, 0, to}
 		return b.apply(to, overflows(map2(func(sum decimal, count int64) (decimal, error) {
-			return combineDecimals("/", sum.BigInt(), shift(big.NewInt(count), scale), scale, to)
+			return mean.apply(sum, decimal128.FromI64(count))
 		})), args...)
 	})
 }
 
 // CertainFailure gives the error of a constant that every row of a term would evaluate.
-func (x *Binder) CertainFailure(t *Term) error { return x.place((*node)(t).certainFailure()) }
+func (x *Binder) CertainFailure(t *Term) error { return x.place(t.certain) }

@@ -1,26 +1,33 @@
 package expr
 
 import (
-	"bytes"
+	"encoding/binary"
 	"math/bits"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 )
 
-// A bitmap is a set of rows, laid out as in Arrow. Bits past the last row are 0.
+// A bitmap is a set of rows, laid out as in Arrow. Its length is a whole
+// number of words, and bits past the last row are 0.
 type bitmap []byte
 
-func noRows(rows int) bitmap { return make(bitmap, (rows+7)/8) }
+func noRows(rows int) bitmap { return arrow.GetBytes(make([]uint64, (rows+63)/64)) }
 
-func allRows(rows int) bitmap { return bitmap(bytes.Repeat([]byte{0xff}, (rows+7)/8)).trim(rows) }
+func (b bitmap) words() []uint64 { return arrow.GetData[uint64](b) }
+
+func allRows(rows int) bitmap { return noRows(rows).invert(rows) }
 
 func (b bitmap) trim(rows int) bitmap {
 	if rows%8 != 0 {
-		b[len(b)-1] &= 1<<(rows%8) - 1
+		b[rows/8] &= 1<<(rows%8) - 1
 	}
+	clear(b[(rows+7)/8:])
 	return b
 }
+
+func (b bitmap) clone() bitmap { return arrow.GetBytes(slices.Clone(b.words())) }
 
 func (b bitmap) has(row int) bool { return b[row>>3]>>(row&7)&1 != 0 }
 func (b bitmap) set(row int)      { b[row>>3] |= 1 << (row & 7) }
@@ -28,41 +35,69 @@ func (b bitmap) clear(row int)    { b[row>>3] &^= 1 << (row & 7) }
 
 // and, andNot, or and invert change b, and return it.
 func (b bitmap) and(other bitmap) bitmap {
-	for i, x := range other {
-		b[i] &= x
+	words := b.words()
+	for i, x := range other.words() {
+		words[i] &= x
 	}
 	return b
 }
 
 func (b bitmap) andNot(other bitmap) bitmap {
-	for i, x := range other {
-		b[i] &^= x
+	words := b.words()
+	for i, x := range other.words() {
+		words[i] &^= x
 	}
 	return b
 }
 
 func (b bitmap) or(other bitmap) bitmap {
-	for i, x := range other {
-		b[i] |= x
+	words := b.words()
+	for i, x := range other.words() {
+		words[i] |= x
 	}
 	return b
 }
 
 func (b bitmap) invert(rows int) bitmap {
-	for i := range b {
-		b[i] = ^b[i]
+	words := b.words()
+	for i := range words {
+		words[i] = ^words[i]
 	}
 	return b.trim(rows)
 }
 
 func (b bitmap) count() int { return bitutil.CountSetBits(b, 0, 8*len(b)) }
 
-func (b bitmap) rows() []int32 {
-	rows := make([]int32, 0, b.count())
-	for i, x := range b {
-		for ; x != 0; x &= x - 1 {
-			rows = append(rows, int32(8*i+bits.TrailingZeros8(x)))
+func (b bitmap) isEmpty() bool {
+	return !slices.ContainsFunc(b.words(), func(x uint64) bool { return x != 0 })
+}
+
+// each gives the rows in order.
+func (b bitmap) each(yield func(row int) bool) {
+	for i := 0; i < len(b); i += 8 {
+		for x := binary.LittleEndian.Uint64(b[i:]); x != 0; x &= x - 1 {
+			if !yield(8*i + bits.TrailingZeros64(x)) {
+				return
+			}
 		}
+	}
+}
+
+// keepIf takes out the rows that fail a test.
+func (b bitmap) keepIf(test func(row int) bool) bitmap {
+	for row := range b.each {
+		if !test(row) {
+			b.clear(row)
+		}
+	}
+	return b
+}
+
+func (b bitmap) rows() []int32 {
+	rows, done := make([]int32, b.count()), 0
+	for row := range b.each {
+		rows[done] = int32(row)
+		done++
 	}
 	return rows
 }

@@ -18,23 +18,57 @@ const (
 
 func floorDiv(x, positive int64) int64 { return (x / positive) - int64(bit(x%positive < 0)) }
 
-func dateOf(days int64) time.Time   { return time.Unix(days*daySeconds, 0).UTC() }
-func timeOf(micros int64) time.Time { return time.UnixMicro(micros).UTC() }
-func daysOf(t time.Time) int64      { return floorDiv(t.Unix(), daySeconds) }
+func daysOf(t time.Time) int64 { return floorDiv(t.Unix(), daySeconds) }
+
+// maxDateYear is beyond every date, on both sides of year 0.
+const maxDateYear = 6_000_000
+
+func monthLength(year, month int64) int64 {
+	if month == 2 {
+		return 28 + int64(bit(year%4 == 0 && (year%100 != 0 || year%400 == 0)))
+	}
+	return 30 + (month+month>>3)&1
+}
 
 func makeDate(year, month, day int64) (int64, error) {
-	t := time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC)
-	if y, m, d := t.Date(); int64(y) != year || int64(m) != month || int64(d) != day {
-		return 0, fmt.Errorf("there is no date %04d-%02d-%02d", year, month, day)
+	switch {
+	case month < 1 || month > 12 || day < 1 || day > monthLength(year, month):
+		return 0, &dateError{year, month, day}
+	case max(year, -year) > maxDateYear:
+		return 0, errRange
 	}
-	return fit(daysOf(t), dateType)
+	return dateSize.fit(textconv.CivilDays(year, month, day))
+}
+
+type dateError struct{ year, month, day int64 }
+
+func (e *dateError) Error() string {
+	return fmt.Sprintf("there is no date %04d-%02d-%02d", e.year, e.month, e.day)
+}
+
+// daysSinceMonday counts from 1970-01-01, which was a Thursday.
+func daysSinceMonday(days int64) int64 { return int64(uint64(days+3+7<<32) % 7) }
+
+// dayOfYear counts from 1.
+func dayOfYear(days int64) (year, day int64) {
+	year, _, _ = textconv.CivilDate(days)
+	return year, days - textconv.CivilDays(year, 1, 0)
+}
+
+// isoWeek goes by the year of the week's Thursday.
+func isoWeek(days int64) (year, week int64) {
+	year, day := dayOfYear(days - daysSinceMonday(days) + 3)
+	return year, (day + 6) / 7
 }
 
 // addMonths keeps the day of the month, or takes the last one.
 func addMonths(days, months int64) (int64, error) {
-	year, month, day := dateOf(days).Date()
-	last := time.Date(year, month+time.Month(months)+1, 0, 0, 0, 0, 0, time.UTC)
-	return fit(daysOf(last)-int64(max(last.Day()-day, 0)), dateType)
+	year, month, day := textconv.CivilDate(days)
+	years := floorDiv(month-1+months, 12)
+	if year, month = year+years, month+months-12*years; max(year, -year) > maxDateYear {
+		return 0, errRange
+	}
+	return dateSize.fit(textconv.CivilDays(year, month, min(day, monthLength(year, month))))
 }
 
 func addMonthsToTimestamp(micros, months int64) (int64, error) {
@@ -65,12 +99,44 @@ func loadZone(name string) (*time.Location, error) {
 	return zone, nil
 }
 
-func offsetAt(micros int64, zone *time.Location) int64 {
-	_, seconds := time.UnixMicro(micros).In(zone).Zone()
-	return int64(seconds) * secondMicros
+// A zoneClock finds the offsets of one zone, and remembers those of days that are far from any change.
+type zoneClock struct {
+	zone   *time.Location
+	steady [4096]struct{ day, seconds int32 }
+}
+
+func newZoneClock(name string) (*zoneClock, error) {
+	zone, err := parseZone(name)
+	if err != nil {
+		return nil, err
+	}
+	return &zoneClock{zone: zone}, nil
+}
+
+// offset gives the microseconds east of UTC at an instant, or else at a time on the zone's clocks.
+func (z *zoneClock) offset(micros int64, onWall bool) int64 {
+	const shift = 1 << 30 // keeps a day from being zero, as in an empty slot
+	day := floorDiv(micros, dayMicros)
+	slot := &z.steady[uint64(day)%uint64(len(z.steady))]
+	if slot.day != int32(day+shift) {
+		before := time.Unix((day-2)*daySeconds, 0).In(z.zone)
+		if _, change := before.ZoneBounds(); !change.IsZero() && change.Unix() <= (day+3)*daySeconds {
+			if onWall {
+				return micros - fromWallClock(micros, z.zone)
+			}
+			_, seconds := time.UnixMicro(micros).In(z.zone).Zone()
+			return int64(seconds) * secondMicros
+		}
+		_, seconds := before.Zone()
+		slot.day, slot.seconds = int32(day+shift), int32(seconds)
+	}
+	return int64(slot.seconds) * secondMicros
 }
 
 // fromWallClock gives the instant of a local time.
 func fromWallClock(wall int64, zone *time.Location) int64 {
+	if zone == time.UTC {
+		return wall
+	}
 	return wall - textconv.WallClockOffset(zone, floorDiv(wall, secondMicros))*secondMicros
 }

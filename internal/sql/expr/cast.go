@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/big"
 	"strconv"
 	"strings"
 
@@ -43,7 +42,7 @@ func rises[A, R scalar](f func(A) (R, error)) conversion {
 	return conversion{kernel: map1(f), monotone: func(x any) (any, error) { return f(x.(A)) }}
 }
 
-func (v conversion) apply(arr arrow.Array, to arrow.DataType, try bool) (arrow.Array, error) {
+func (v conversion) apply(m *meter, arr arrow.Array, to arrow.DataType, try bool) (arrow.Array, error) {
 	rows := arr.Len()
 	switch {
 	case arr.NullN() == rows:
@@ -52,7 +51,7 @@ func (v conversion) apply(arr arrow.Array, to arrow.DataType, try bool) (arrow.A
 		arr.Retain()
 		return arr, nil
 	}
-	return v.kernel(&call{args: []arrow.Array{arr}, typ: to, rows: rows, valid: validity(arr, rows), try: try})
+	return v.kernel(&call{meter: m, args: []arrow.Array{arr}, typ: to, rows: rows, valid: validity(arr, rows), try: try})
 }
 
 func (b *binder) convert(n *node, to arrow.DataType, v conversion, try bool) *node {
@@ -99,9 +98,9 @@ func caster(from, to arrow.DataType, mode castMode) (conversion, error) {
 	case from == daysType && to == microsType:
 		v = rises(func(x int64) (int64, error) { return multiply(x, secondMicros) })
 	case from == daysType && isInteger(to):
-		v = converts(explained(from, to, func(x int64) (int64, error) { return fit(x/daySeconds, to) }))
+		v = conversion{kernel: toInteger(from, to, func(x int64) (int64, error) { return x / daySeconds, nil }).kernel}
 	case from == microsType && isInteger(to):
-		v = converts(explained(from, to, func(x int64) (int64, error) { return fit(x/secondMicros, to) }))
+		v = conversion{kernel: toInteger(from, to, func(x int64) (int64, error) { return x / secondMicros, nil }).kernel}
 	case isInteger(from):
 		v = fromInteger(from, to)
 	case isFloat(from):
@@ -111,7 +110,7 @@ func caster(from, to arrow.DataType, mode castMode) (conversion, error) {
 	case isBoolean(from) && isNumeric(to):
 		v = chain(converts(func(x bool) (int64, error) { return int64(bit(x)), nil }), tinyintType, to)
 	case isInstant(from) && isInteger(to):
-		v = rises(explained(from, to, func(x int64) (int64, error) { return fit(floorDiv(x, secondMicros), to) }))
+		v = toInteger(from, to, func(x int64) (int64, error) { return floorDiv(x, secondMicros), nil })
 	case isInstant(from) && isNumeric(to):
 		v = chain(converts(func(x int64) (float64, error) { return float64(x) / secondMicros, nil }), doubleType, to)
 	}
@@ -130,7 +129,7 @@ func chain(first conversion, middle, to arrow.DataType) conversion {
 		if err != nil {
 			return nil, err
 		}
-		return second.apply(arr, to, c.try)
+		return second.apply(c.meter, arr, to, c.try)
 	}}
 }
 
@@ -143,6 +142,11 @@ func explained[A, R scalar](from, to arrow.DataType, f func(A) (R, error)) func(
 		}
 		return result, err
 	}
+}
+
+// always is rises for a function that never fails.
+func always[A, R scalar](f func(A) R) conversion {
+	return conversion{kernel: pure1(f), total: true, monotone: func(x any) (any, error) { return f(x.(A)), nil }}
 }
 
 type castError struct {
@@ -161,37 +165,88 @@ func (e *castError) Error() string {
 	return message + ": " + e.reason.Error()
 }
 
-// fit checks that an integer type holds a value.
-func fit(x int64, t arrow.DataType) (int64, error) {
-	if spare := 64 - 8*width(t); x<<spare>>spare != x {
+// A size is the bits of an integer, a date or a timestamp.
+type size uint8
+
+const dateSize size = 32
+
+func sizeOf(t arrow.DataType) size { return size(8 * width(t)) }
+
+// fit checks that so many bits hold a value.
+func (bits size) fit(x int64) (int64, error) {
+	if spare := (64 - bits) & 63; x<<spare>>spare != x {
 		return 0, errRange
 	}
 	return x, nil
 }
 
+// toInteger converts by a function that never decreases, and checks that the type holds its results.
+func toInteger[A scalar](from, to arrow.DataType, f func(A) (int64, error)) conversion {
+	bits := sizeOf(to)
+	return rises(func(x A) (int64, error) {
+		whole, err := f(x)
+		if err == nil {
+			whole, err = bits.fit(whole)
+		}
+		if err != nil {
+			return 0, &castError{from, to, x, err}
+		}
+		return whole, nil
+	})
+}
+
+// resized is the kernel between integers. It leaves to another the batches in which one may not fit.
+func resized(checked kernel) kernel {
+	return func(c *call) (arrow.Array, error) {
+		values, sizes := blocksOf[int64](c.args[0], c.rows), int64(0)
+		result, err := fill(c, func(start int, out []int64) error {
+			var block int64
+			for i, x := range values(start, len(out))[:len(out)] {
+				out[i], block = x, block|(x^x>>63)
+			}
+			sizes |= block
+			return nil
+		})
+		if _, overflow := sizeOf(c.typ).fit(sizes); overflow != nil {
+			return checked(c)
+		}
+		return result, err
+	}
+}
+
 func fromInteger(from, to arrow.DataType) (v conversion) {
 	switch {
 	case isInteger(to):
-		v = rises(explained(from, to, func(x int64) (int64, error) { return fit(x, to) }))
-		if v.total = width(from) <= width(to); v.total {
-			v.kernel = func(c *call) (arrow.Array, error) { return pack(to, unpackIntegers(c.args[0]), c.valid), nil }
-		}
+		v = toInteger(from, to, unchanged)
+		v.kernel, v.total = resized(v.kernel), width(from) <= width(to)
 	case to.ID() == arrow.FLOAT32:
-		v = rises(func(x int64) (float64, error) { return float64(float32(x)), nil })
+		v = always(func(x int64) float64 { return float64(float32(x)) })
 	case to.ID() == arrow.FLOAT64:
-		v = rises(func(x int64) (float64, error) { return float64(x), nil })
-		v.total, v.kernel = true, func(c *call) (arrow.Array, error) {
-			return pack(to, convertAll[float64](unpackIntegers(c.args[0])), c.valid), nil
-		}
+		v = always(func(x int64) float64 { return float64(x) })
+		v.kernel = blockwise(func(out []float64, x []int64) { convertInto(out, x) })
 	case isDecimal(to):
 		t := types.AsDecimal(to)
 		v = rises(explained(from, to, func(x int64) (decimal, error) { return rescale(decimal128.FromI64(x), 0, t) }))
+		if unit := powers[t.Scale]; types.AsDecimal(from).Precision <= t.Precision-t.Scale {
+			v.kernel = blockwise(func(out []decimal, x []int64) {
+				for i := range out {
+					out[i] = decimal128.FromI64(x[i]).Mul(unit)
+				}
+			})
+		}
 	case isBoolean(to):
-		v = converts(func(x int64) (bool, error) { return x != 0, nil })
+		v = conversion{kernel: isNonzero(int64(0))}
 	case isInstant(to):
 		v = rises(explained(from, to, func(x int64) (int64, error) { return multiply(x, secondMicros) }))
 	}
 	return v
+}
+
+func isNonzero[T scalar](zero T) kernel {
+	return func(c *call) (arrow.Array, error) {
+		x := c.args[0]
+		return booleans(c.rows, compareVectors(less|greater, x, pack(x.DataType(), []T{zero}, allRows(1)), c.rows), c.valid), nil
+	}
 }
 
 func truncate(x float64) (int64, error) {
@@ -204,26 +259,23 @@ func truncate(x float64) (int64, error) {
 func fromFloat(from, to arrow.DataType) (v conversion) {
 	switch {
 	case isInteger(to):
-		v = rises(explained(from, to, func(x float64) (int64, error) {
-			whole, err := truncate(x)
-			if err != nil {
-				return 0, err
-			}
-			return fit(whole, to)
-		}))
+		v = toInteger(from, to, truncate)
 	case isFloat(to):
-		v = rises(func(x float64) (float64, error) { return narrow(x, to), nil })
-		v.total = true
+		v = always(func(x float64) float64 { return narrow(x, to) })
+		v.kernel = blockwise(func(out, x []float64) { copy(out, x) })
 	case isDecimal(to):
 		t := types.AsDecimal(to)
 		v = converts(explained(from, to, func(x float64) (decimal, error) {
 			if isNaN(x) || math.IsInf(x, 0) {
 				return decimal{}, errNull
 			}
-			return textconv.ParseDecimal(strconv.FormatFloat(x, 'e', -1, 64), t.Precision, t.Scale)
+			if units, ok := countUnits(x, t.Scale, halfUp); ok {
+				return rescale(decimal128.FromI64(units), t.Scale, t)
+			}
+			return textconv.ParseDecimal(asString(strconv.AppendFloat(make([]byte, 0, 32), x, 'e', -1, 64)), t.Precision, t.Scale)
 		}))
 	case isBoolean(to):
-		v = converts(func(x float64) (bool, error) { return x != 0, nil })
+		v = conversion{kernel: isNonzero(0.0)}
 	case isInstant(to):
 		v = converts(explained(from, to, func(x float64) (int64, error) { return truncate(x * secondMicros) }))
 	}
@@ -241,26 +293,21 @@ func narrow(x float64, t arrow.DataType) float64 {
 func fromDecimal(from *arrow.Decimal128Type, to arrow.DataType) (v conversion) {
 	switch {
 	case isInteger(to):
-		v = rises(explained(from, to, func(x decimal) (int64, error) {
-			whole, err := toInt64(new(big.Int).Quo(x.BigInt(), powerOfTen(from.Scale)))
-			if err != nil {
-				return 0, err
-			}
-			return fit(whole, to)
-		}))
+		v = toInteger(from, to, func(x decimal) (int64, error) { return toInt64(dropDigits(x, from.Scale, toZero)) })
 	case isFloat(to):
 		bits := 8 * width(to)
-		v = rises(func(x decimal) (float64, error) { return decimalToFloat(x, from.Scale, bits), nil })
-		v.total = true
+		v = always(func(x decimal) float64 { return decimalToFloat(x, from.Scale, bits) })
 	case isDecimal(to):
 		t := types.AsDecimal(to)
 		v = rises(explained(from, to, func(x decimal) (decimal, error) { return rescale(x, from.Scale, t) }))
 	case isBoolean(to):
-		v = converts(func(x decimal) (bool, error) { return x != decimal{}, nil })
+		v = conversion{kernel: isNonzero(decimal{})}
 	case isInstant(to):
 		v = converts(explained(from, to, func(x decimal) (int64, error) {
-			micros := new(big.Int).Mul(x.BigInt(), big.NewInt(secondMicros))
-			return toInt64(micros.Quo(micros, powerOfTen(from.Scale)))
+			if micros, ok := addDigits(dropDigits(x, max(from.Scale-6, 0), toZero), max(6-from.Scale, 0)); ok {
+				return toInt64(micros)
+			}
+			return 0, errRange
 		}))
 	}
 	return v
@@ -271,11 +318,10 @@ func betweenDatetimes(from, to arrow.DataType) (v conversion) {
 	case isDate(from):
 		return rises(explained(from, to, func(x int64) (int64, error) { return multiply(x, dayMicros) }))
 	case isDate(to):
-		v = rises(func(x int64) (int64, error) { return floorDiv(x, dayMicros), nil })
-	default:
-		v = rises(func(x int64) (int64, error) { return x, nil })
+		return always(func(x int64) int64 { return floorDiv(x, dayMicros) })
 	}
-	v.total = true
+	v = always(func(x int64) int64 { return x })
+	v.kernel = retypes
 	return v
 }
 

@@ -3,6 +3,8 @@ package expr
 import (
 	"slices"
 	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
 )
 
 // padChars gives the operands of a comparison spaces up to the length of the
@@ -31,14 +33,12 @@ func (b *binder) padChars(args ...*node) []*node {
 	return padded
 }
 
-var padKernel = map2(func(text string, size int64) (string, error) {
-	missing := size - length(text)
-	if missing <= 0 {
-		return text, nil
-	}
-	spaces, err := repeat(" ", missing)
-	return text + spaces, err
-})
+func padKernel(c *call) (arrow.Array, error) {
+	size := raw[int64](c.args[1])[0]
+	return writes(func(dst []byte, text string) ([]byte, error) {
+		return c.repeat(append(dst, text...), " ", size-length(text))
+	})(c)
+}
 
 // paddedBounds gives bounds that hold once spaces are added to any of the values.
 func paddedBounds(x Bounds) Bounds {

@@ -52,16 +52,35 @@ func (b *binder) namedStruct(args []*node) *node {
 	for i, name := range names {
 		fields[i] = arrow.Field{Name: b.constantText(name, "field name"), Type: values[i].typ, Nullable: true}
 	}
-	return b.add(&node{op: opCallOnNull, typ: arrow.StructOf(fields...), args: values, kernel: func(c *call) (arrow.Array, error) {
-		for i, arg := range c.args {
-			c.args[i] = broadcast(arg, c.rows)
+	return b.add(&node{op: opCallOnNull, typ: b.bounded(arrow.StructOf(fields...)), args: values, kernel: func(c *call) (arrow.Array, error) {
+		if err := c.broadcastArgs(); err != nil {
+			return nil, err
 		}
 		return assemble(c.typ, c.rows, c.valid, nil, c.args...), nil
 	}})
 }
 
+// bounded refuses a type of too many parts. One that holds an operand twice doubles at each level of nesting.
+func (b *binder) bounded(t arrow.DataType) arrow.DataType {
+	left := 1 << 16
+	if types.HoldsFunc(t, func(arrow.DataType) bool { left--; return left < 0 }) {
+		return b.fail("the expression is too complex").typ
+	}
+	return t
+}
+
+func (c *call) broadcastArgs() (err error) {
+	for i := 0; i < len(c.args) && err == nil; i++ {
+		c.args[i], err = c.broadcast(c.args[i], c.rows)
+	}
+	return err
+}
+
 // interleave gives the values of the vectors row by row, and the offsets of the rows.
-func interleave(vectors []arrow.Array, rows int) (offsets [][]byte, elements arrow.Array, err error) {
+func (m *meter) interleave(vectors []arrow.Array, rows int) (offsets [][]byte, elements arrow.Array, err error) {
+	if err := m.charge(4 * int64(rows) * int64(len(vectors))); err != nil {
+		return nil, nil, err
+	}
 	starts, picks, base := make([]int32, rows+1), make([]int32, rows*len(vectors)), 0
 	for i := range starts {
 		starts[i] = int32(i * len(vectors))
@@ -73,7 +92,7 @@ func interleave(vectors []arrow.Array, rows int) (offsets [][]byte, elements arr
 		base += vector.Len()
 	}
 	if elements = arrays.Nulls(nullType, 0); len(vectors) > 0 {
-		elements, err = takeFrom(vectors, picks)
+		elements, err = m.takeFrom(vectors, picks)
 	}
 	return [][]byte{arrow.GetBytes(starts)}, elements, err
 }
@@ -84,7 +103,7 @@ func (b *binder) newArray(args []*node) *node {
 		element = args[0].typ
 	}
 	return b.add(&node{op: opCallOnNull, typ: types.ArrayOf(element), args: args, kernel: func(c *call) (arrow.Array, error) {
-		offsets, elements, err := interleave(c.args, c.rows)
+		offsets, elements, err := c.interleave(c.args, c.rows)
 		if err != nil {
 			return nil, err
 		}

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"cmp"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -66,7 +67,7 @@ func (b *binder) same(x, y *node) *node {
 	texts := b.besideText(x, y)
 	return b.add(&node{op: opSame, typ: booleanType, args: b.sides(texts[0], texts[1]), kernel: func(c *call) (arrow.Array, error) {
 		left, right := validity(c.args[0], c.rows), validity(c.args[1], c.rows)
-		yes := slices.Clone(left).and(right)
+		yes := left.clone().and(right)
 		if yes.count() > 0 {
 			yes.and(compareVectors(equal, c.args[0], c.args[1], c.rows))
 		}
@@ -79,16 +80,27 @@ func compareVectors(accept ordering, x, y arrow.Array, rows int) bitmap {
 	if x.Len() < y.Len() {
 		accept, x, y = accept.mirror(), y, x
 	}
+	if x.Len() < rows {
+		if compareVectors(accept, x, y, 1).has(0) {
+			return allRows(rows)
+		}
+		return noRows(rows)
+	}
 	mask := rowMask(y.Len())
 	switch t := x.DataType(); {
 	case isString(t) || isBinary(t):
-		return compareTexts(accept, textsOf(x), textsOf(y), rows, mask)
-	case isDecimal(t) && types.AsDecimal(t).Precision <= longDigits:
-		return compareNumbers(accept, lowWords(x), lowWords(y))
+		return compareTexts(accept, textsOf(x), textsOf(y), rows)
 	case isDecimal(t):
-		left, right := raw[decimal](x), raw[decimal](y)
-		return rowsWhere(rows, func(i int) bool { return accept.has(compareDecimals(left[i], right[i&mask])) })
-	case isBoolean(t) || isNested(t):
+		return compareWide(accept, raw[decimal](x), raw[decimal](y))
+	case isBoolean(t):
+		left, right := loadBits(x, 1, rows), loadBits(y, 1, rows)
+		yes := noRows(rows)
+		for i := range yes {
+			a, b := left[i], right[i]
+			yes[i] = ^a&b&-bit(accept.has(-1)) | ^(a^b)&-bit(accept.has(0)) | a&^b&-bit(accept.has(1))
+		}
+		return yes.trim(rows)
+	case isNested(t):
 		order := rowOrder(x, y)
 		return rowsWhere(rows, func(i int) bool { return accept.has(order(i, i&mask)) })
 	case t.ID() == arrow.FLOAT32:
@@ -113,14 +125,38 @@ func rowsWhere(rows int, test func(row int) bool) bitmap {
 	return yes
 }
 
-func compareTexts(accept ordering, x, y texts, rows, mask int) bitmap {
-	if accept == less|greater {
-		return compareTexts(equal, x, y, rows, mask).invert(rows)
+func compareTexts(accept ordering, x, y *texts, rows int) bitmap {
+	switch {
+	case accept == less|greater:
+		return compareTexts(equal, x, y, rows).invert(rows)
+	case accept == equal && y.mask == 0:
+		return x.equalTo(y.at(0))
+	case accept == equal:
+		return rowsWhere(rows, func(i int) bool { return x.at(i) == y.at(i) })
+	case y.mask == 0:
+		return x.ordered(accept, y.at(0))
 	}
-	if accept == equal {
-		return rowsWhere(rows, func(i int) bool { return x.at(i) == y.at(i&mask) })
+	return rowsWhere(rows, func(i int) bool { return accept.has(strings.Compare(x.at(i), y.at(i))) })
+}
+
+// compareWide takes the borrow of a subtraction for less, without branching.
+func compareWide(accept ordering, x, y []decimal) bitmap {
+	if accept&greater != 0 {
+		return compareWide(anyOrder&^accept, x, y).invert(len(x))
 	}
-	return rowsWhere(rows, func(i int) bool { return accept.has(strings.Compare(x.at(i), y.at(i&mask))) })
+	yes, mask := noRows(len(x)), rowMask(len(y))
+	ifLess, ifEqual := bit(accept.has(-1)), bit(accept.has(0))
+	for i := 0; i < len(x); i += 8 {
+		var eight byte
+		for j, a := range x[i:min(i+8, len(x))] {
+			b := y[(i+j)&mask]
+			low, borrow := bits.Sub64(a.LowBits(), b.LowBits(), 0)
+			high, borrow := bits.Sub64(uint64(a.HighBits())^1<<63, uint64(b.HighBits())^1<<63, borrow)
+			eight |= (byte(borrow)&ifLess | bit(low|high == 0)&ifEqual) << (j & 7)
+		}
+		yes[i>>3] = eight
+	}
+	return yes
 }
 
 func compareNumbers[T number](accept ordering, x, y []T) bitmap {
@@ -128,8 +164,8 @@ func compareNumbers[T number](accept ordering, x, y []T) bitmap {
 		return compareNumbers(anyOrder&^accept, x, y).invert(len(x))
 	}
 	yes, mask, done := noRows(len(x)), rowMask(len(y)), 0
-	if len(y) == 1 && !isNaN(y[0]) {
-		done = compareEights(accept, x, y[0], yes)
+	if !slices.ContainsFunc(y, isNaN) {
+		done = compareEights(accept, x, y, yes)
 	}
 	for i := done; i < len(x); i++ {
 		yes[i>>3] |= bit(accept.has(orderOf(x[i], y[i&mask]))) << (i & 7)
@@ -138,19 +174,23 @@ func compareNumbers[T number](accept ordering, x, y []T) bitmap {
 }
 
 // compareEights fills the whole bytes of yes without branching, and counts their rows.
-func compareEights[T number](accept ordering, x []T, y T, yes bitmap) int {
+func compareEights[T number](accept ordering, x, y []T, yes bitmap) int {
+	step := 8
+	if len(y) == 1 {
+		step, y = 0, slices.Repeat(y, 8)
+	}
 	for i := range len(x) / 8 {
-		v := (*[8]T)(x[8*i:])
+		v, w := (*[8]T)(x[8*i:]), (*[8]T)(y[step*i:])
 		switch accept {
 		case equal:
-			yes[i] = bit(v[0] == y) | bit(v[1] == y)<<1 | bit(v[2] == y)<<2 | bit(v[3] == y)<<3 |
-				bit(v[4] == y)<<4 | bit(v[5] == y)<<5 | bit(v[6] == y)<<6 | bit(v[7] == y)<<7
+			yes[i] = bit(v[0] == w[0]) | bit(v[1] == w[1])<<1 | bit(v[2] == w[2])<<2 | bit(v[3] == w[3])<<3 |
+				bit(v[4] == w[4])<<4 | bit(v[5] == w[5])<<5 | bit(v[6] == w[6])<<6 | bit(v[7] == w[7])<<7
 		case less:
-			yes[i] = bit(v[0] < y) | bit(v[1] < y)<<1 | bit(v[2] < y)<<2 | bit(v[3] < y)<<3 |
-				bit(v[4] < y)<<4 | bit(v[5] < y)<<5 | bit(v[6] < y)<<6 | bit(v[7] < y)<<7
+			yes[i] = bit(v[0] < w[0]) | bit(v[1] < w[1])<<1 | bit(v[2] < w[2])<<2 | bit(v[3] < w[3])<<3 |
+				bit(v[4] < w[4])<<4 | bit(v[5] < w[5])<<5 | bit(v[6] < w[6])<<6 | bit(v[7] < w[7])<<7
 		default:
-			yes[i] = bit(v[0] <= y) | bit(v[1] <= y)<<1 | bit(v[2] <= y)<<2 | bit(v[3] <= y)<<3 |
-				bit(v[4] <= y)<<4 | bit(v[5] <= y)<<5 | bit(v[6] <= y)<<6 | bit(v[7] <= y)<<7
+			yes[i] = bit(v[0] <= w[0]) | bit(v[1] <= w[1])<<1 | bit(v[2] <= w[2])<<2 | bit(v[3] <= w[3])<<3 |
+				bit(v[4] <= w[4])<<4 | bit(v[5] <= w[5])<<5 | bit(v[6] <= w[6])<<6 | bit(v[7] <= w[7])<<7
 		}
 	}
 	return len(x) &^ 7
@@ -187,14 +227,32 @@ func compareValues(x, y any) int {
 
 // rowOrder compares rows of arrays of one type, with null below all values.
 func rowOrder(x, y arrow.Array) func(i, j int) int {
-	order := func(i, j int) int { return compareValues(valueAt(x, i), valueAt(y, j)) }
-	switch x := x.(type) {
-	case *array.Null:
+	var order func(i, j int) int
+	switch t := x.DataType(); {
+	case isNull(t) || x.Len() == 0 || y.Len() == 0 || isMap(t):
 		return func(int, int) int { return 0 }
-	case *array.Struct:
-		order = structOrder(x, y.(*array.Struct))
-	case *array.List:
-		order = listOrder(x, y.(*array.List))
+	case t.ID() == arrow.STRUCT:
+		order = structOrder(x.(*array.Struct), y.(*array.Struct))
+	case isList(t):
+		order = listOrder(x.(*array.List), y.(*array.List))
+	case isString(t) || isBinary(t):
+		left, right := textsOf(x), textsOf(y)
+		order = func(i, j int) int { return strings.Compare(left.at(i), right.at(j)) }
+	case isBoolean(t):
+		left, right := x.(*array.Boolean), y.(*array.Boolean)
+		order = func(i, j int) int { return int(bit(left.Value(i))) - int(bit(right.Value(j))) }
+	case isDecimal(t):
+		left, right := raw[decimal](x), raw[decimal](y)
+		order = func(i, j int) int { return compareDecimals(left[i], right[j]) }
+	case isFloat(t):
+		order = numberOrder(unpack[float64](x), unpack[float64](y))
+	case width(t) == 4:
+		order = numberOrder(raw[int32](x), raw[int32](y))
+	default:
+		order = numberOrder(unpack[int64](x), unpack[int64](y))
+	}
+	if x.NullN() == 0 && y.NullN() == 0 {
+		return order
 	}
 	return func(i, j int) int {
 		if x.IsNull(i) || y.IsNull(j) {
@@ -202,6 +260,10 @@ func rowOrder(x, y arrow.Array) func(i, j int) int {
 		}
 		return order(i, j)
 	}
+}
+
+func numberOrder[T number](x, y []T) func(i, j int) int {
+	return func(i, j int) int { return orderOf(x[i], y[j]) }
 }
 
 func structOrder(x, y *array.Struct) func(i, j int) int {

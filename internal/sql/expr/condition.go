@@ -122,7 +122,7 @@ func (r integerRange) rowsOf(column arrow.Array, dst []int32) []int32 {
 	case 8:
 		dst = rowsWithin(raw[int64](column), r, dst)
 	default:
-		dst = rowsWithin(lowWords(column), r, dst)
+		dst = rowsWithin(wordsOf(column, decimal.LowBits), r, dst)
 	}
 	if column.NullN() == 0 {
 		return dst

@@ -6,6 +6,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -16,7 +17,7 @@ func (b *binder) dateFormat(args []*node) *node {
 	if err != nil {
 		return b.fail("the date pattern: %v", err)
 	}
-	return b.apply(stringType, pure1(func(micros int64) string { return string(appendTime(nil, timeOf(micros))) }), b.timestamp(args[0]))
+	return b.apply(stringType, writes(func(dst []byte, micros int64) ([]byte, error) { return appendTime(dst, micros), nil }), b.timestamp(args[0]))
 }
 
 // parsesAs is a cast, or with a pattern a parser of text.
@@ -32,24 +33,33 @@ func parsesAs(t arrow.DataType) function {
 		if err := format.Validate(); err != nil {
 			return b.fail("%v", err)
 		}
-		return b.apply(t, func(c *call) (arrow.Array, error) { return parseTimes(c, format) }, args[0])
+		return b.apply(t, (&converters{to: t, format: format}).parseTimes, args[0])
 	}}
 }
 
-func parseTimes(c *call, format textconv.Format) (arrow.Array, error) {
-	column, err := textconv.NewColumn(c.typ, format)
+func (v *converters) parseTimes(c *call) (arrow.Array, error) {
+	contents, missed, err := v.firstPass(c)
 	if err != nil {
 		return nil, err
 	}
-	values := c.args[0].(*array.String)
-	parsed, _ := column.ConvertStrings(values)
-	micros := unpackIntegers(parsed)
-	return eachRow(c, func(i int) (int64, error) {
-		if parsed.IsNull(i) {
-			return 0, fmt.Errorf("%.100q does not fit the pattern %q", values.Value(i), format.TimestampFormat)
+	if rows := missed.rows(); len(rows) > 0 {
+		column, err := textconv.NewColumn(v.to, v.format)
+		if err != nil {
+			return nil, err
 		}
-		return micros[i], nil
-	})
+		values := arrays.Take(c.args[0], rows).(*array.String)
+		parsed, _ := column.ConvertStrings(values)
+		for i, micros := range raw[int64](parsed) {
+			if valuesIn[int64](contents)[rows[i]] = micros; parsed.IsValid(i) {
+				continue
+			}
+			if !c.try {
+				return nil, fmt.Errorf("%.100q does not fit the pattern %q", values.Value(i), v.format.TimestampFormat)
+			}
+			c.valid.clear(int(rows[i]))
+		}
+	}
+	return assemble(c.typ, c.rows, c.valid, [][]byte{contents}), nil
 }
 
 func (b *binder) unixTimestamp(args []*node) *node {

@@ -2,10 +2,11 @@ package expr
 
 import (
 	"strings"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
+
+	"github.com/levee/levee/internal/types/textconv"
 )
 
 func dateFunctions() map[string]function {
@@ -14,17 +15,17 @@ func dateFunctions() map[string]function {
 		"current_date":      {0, 0, func(b *binder, _ []*node) *node { return b.volatile(date, daysOf(b.now)) }},
 		"current_timestamp": {0, 0, func(b *binder, _ []*node) *node { return b.volatile(stamp, b.now.UnixMicro()) }},
 
-		"year":       rising(intType, date, func(days int64) (int64, error) { return int64(dateOf(days).Year()), nil }),
-		"quarter":    datePart(func(t time.Time) int { return (int(t.Month()) + 2) / 3 }),
-		"month":      datePart(func(t time.Time) int { return int(t.Month()) }),
-		"day":        datePart(time.Time.Day),
-		"dayofyear":  datePart(time.Time.YearDay),
-		"dayofweek":  datePart(func(t time.Time) int { return int(t.Weekday()) + 1 }),
+		"year":       rising(intType, date, func(days int64) (int64, error) { year, _, _ := textconv.CivilDate(days); return year, nil }),
+		"quarter":    datePart(func(days int64) int64 { _, month, _ := textconv.CivilDate(days); return (month + 2) / 3 }),
+		"month":      datePart(func(days int64) int64 { _, month, _ := textconv.CivilDate(days); return month }),
+		"day":        datePart(func(days int64) int64 { _, _, day := textconv.CivilDate(days); return day }),
+		"dayofyear":  datePart(func(days int64) int64 { _, day := dayOfYear(days); return day }),
+		"dayofweek":  datePart(func(days int64) int64 { return daysSinceMonday(days+1) + 1 }),
 		"weekday":    datePart(daysSinceMonday),
-		"weekofyear": datePart(func(t time.Time) int { _, week := t.ISOWeek(); return week }),
-		"hour":       timePart(time.Time.Hour),
-		"minute":     timePart(time.Time.Minute),
-		"second":     timePart(time.Time.Second),
+		"weekofyear": datePart(func(days int64) int64 { _, week := isoWeek(days); return week }),
+		"hour":       timePart(func(micros int64) int64 { return secondOfDay(micros) / 3600 }),
+		"minute":     timePart(func(micros int64) int64 { return secondOfDay(micros) / 60 % 60 }),
+		"second":     timePart(func(micros int64) int64 { return secondOfDay(micros) % 60 }),
 		"date_part":  {2, 2, (*binder).datePart},
 
 		"date_add":   orInUnits(plain(date, overflows(integerKernel("+")), date, intType), (*binder).timestampAdd),
@@ -33,8 +34,8 @@ func dateFunctions() map[string]function {
 		"add_months": plain(date, overflows(map2(addMonths)), date, intType),
 		"make_date":  plain(date, map3(makeDate), intType, intType, intType),
 		"last_day": rising(date, date, func(days int64) (int64, error) {
-			year, month, _ := dateOf(days).Date()
-			return fit(daysOf(time.Date(year, month+1, 0, 0, 0, 0, 0, time.UTC)), date)
+			year, month, day := textconv.CivilDate(days)
+			return dateSize.fit(days - day + monthLength(year, month))
 		}),
 		"trunc":      truncates(date, 0, truncateDate),
 		"date_trunc": truncates(stamp, 1, truncateTimestamp),
@@ -50,22 +51,24 @@ func dateFunctions() map[string]function {
 			return b.dateFormat([]*node{b.cast(b.coerce(args[0], bigintType), stamp, castStrict), args[1]})
 		}}.orElse(defaultTimePattern),
 
-		"unix_date":           rising(intType, date, unchanged),
-		"date_from_unix_date": rising(date, intType, unchanged),
+		"unix_date":           relabels(intType, date),
+		"date_from_unix_date": relabels(date, intType),
 		"unix_seconds":        rising(bigintType, stamp, func(x int64) (int64, error) { return floorDiv(x, secondMicros), nil }),
 		"unix_millis":         rising(bigintType, stamp, func(x int64) (int64, error) { return floorDiv(x, 1000), nil }),
-		"unix_micros":         rising(bigintType, stamp, unchanged),
+		"unix_micros":         relabels(bigintType, stamp),
 		"timestamp_seconds":   {1, 1, func(b *binder, args []*node) *node { return b.cast(b.numeric(args[0]), stamp, castStrict) }},
 		"timestamp_millis":    rising(stamp, bigintType, func(x int64) (int64, error) { return multiply(x, 1000) }),
-		"timestamp_micros":    rising(stamp, bigintType, unchanged),
-		"from_utc_timestamp":  inZone(func(x int64, zone *time.Location) int64 { return x + offsetAt(x, zone) }),
-		"to_utc_timestamp":    inZone(fromWallClock),
+		"timestamp_micros":    relabels(stamp, bigintType),
+		"from_utc_timestamp":  inZone(func(x int64, z *zoneClock) (int64, error) { return x + z.offset(x, false), nil }),
+		"to_utc_timestamp":    inZone(func(x int64, z *zoneClock) (int64, error) { return x - z.offset(x, true), nil }),
 	}
 }
 
 func unchanged(x int64) (int64, error) { return x, nil }
 
-func daysSinceMonday(t time.Time) int { return (int(t.Weekday()) + 6) % 7 }
+func secondOfDay(micros int64) int64 {
+	return (micros - floorDiv(micros, dayMicros)*dayMicros) / secondMicros
+}
 
 // rising is a function that pruning can see through.
 func rising(result, parameter arrow.DataType, f func(int64) (int64, error)) function {
@@ -75,22 +78,20 @@ func rising(result, parameter arrow.DataType, f func(int64) (int64, error)) func
 	}}
 }
 
-func datePart(part func(time.Time) int) function {
-	return plain(intType, pure1(func(days int64) int64 { return int64(part(dateOf(days))) }), dateType)
+// relabels is a function whose result is stored as its argument is.
+func relabels(result, parameter arrow.DataType) function {
+	return function{1, 1, func(b *binder, args []*node) *node {
+		return b.add(&node{op: opCall, typ: result, args: []*node{b.coerce(args[0], parameter)}, kernel: retypes, monotone: rises(unchanged).monotone})
+	}}
 }
 
-func timePart(part func(time.Time) int) function {
-	return plain(intType, pure1(func(micros int64) int64 { return int64(part(timeOf(micros))) }), timestampType)
+func datePart(part func(days int64) int64) function { return plain(intType, pure1(part), dateType) }
+func timePart(part func(micros int64) int64) function {
+	return plain(intType, pure1(part), timestampType)
 }
 
-func inZone(move func(int64, *time.Location) int64) function {
-	return plain(timestampType, map2(func(micros int64, name string) (int64, error) {
-		zone, err := parseZone(name)
-		if err != nil {
-			return 0, err
-		}
-		return move(micros, zone), nil
-	}), timestampType, stringType)
+func inZone(move func(int64, *zoneClock) (int64, error)) function {
+	return plain(timestampType, withPrepared(newZoneClock, move), timestampType, stringType)
 }
 
 // partFunctions names the function for each field of EXTRACT.
@@ -107,9 +108,9 @@ func (b *binder) datePart(args []*node) *node {
 	}
 	switch field {
 	case "dayofweek_iso", "dow_iso":
-		return datePart(func(t time.Time) int { return daysSinceMonday(t) + 1 }).bind(b, args[1:])
+		return datePart(func(days int64) int64 { return daysSinceMonday(days) + 1 }).bind(b, args[1:])
 	case "yearofweek":
-		return datePart(func(t time.Time) int { year, _ := t.ISOWeek(); return year }).bind(b, args[1:])
+		return datePart(func(days int64) int64 { year, _ := isoWeek(days); return year }).bind(b, args[1:])
 	case "second", "sec":
 	default:
 		return b.fail("cannot extract %.40q", field)
@@ -118,32 +119,39 @@ func (b *binder) datePart(args []*node) *node {
 	return b.apply(decimalType(8, 6), pure1(func(x int64) decimal { return decimal128.FromI64((x%minute + minute) % minute) }), b.timestamp(args[1]))
 }
 
+// A truncation gives the start of the unit that a date or a timestamp is in.
+type truncation = func(int64) (int64, error)
+
 // truncates takes a value at the given index, and a unit. An unknown unit gives NULL.
-func truncates(t arrow.DataType, index int, truncate func(x int64, unit string) (int64, error)) function {
+func truncates(t arrow.DataType, index int, to func(unit string) truncation) function {
 	return function{2, 2, func(b *binder, args []*node) *node {
 		if unit, ok := args[1-index].value.(string); ok {
-			unit = strings.ToLower(unit)
-			return rising(t, t, func(x int64) (int64, error) { return truncate(x, unit) }).bind(b, args[index:])
+			return rising(t, t, to(strings.ToLower(unit))).bind(b, args[index:])
 		}
-		k := map2(func(x int64, unit string) (int64, error) { return truncate(x, strings.ToLower(unit)) })
+		k := withPrepared(func(unit string) (truncation, error) { return to(strings.ToLower(unit)), nil },
+			func(x int64, truncate truncation) (int64, error) { return truncate(x) })
 		return b.apply(t, k, b.coerce(args[index], t), b.coerce(args[1-index], stringType))
 	}}
 }
 
-func truncateDate(days int64, unit string) (int64, error) {
-	year, month, _ := dateOf(days).Date()
+func truncateDate(unit string) truncation {
 	switch unit {
 	case "year", "yyyy", "yy":
-		month = time.January
+		return func(days int64) (int64, error) { _, day := dayOfYear(days); return dateSize.fit(days - day + 1) }
 	case "quarter":
-		month -= (month - 1) % 3
+		return func(days int64) (int64, error) {
+			year, month, _ := textconv.CivilDate(days)
+			return dateSize.fit(textconv.CivilDays(year, month-(month-1)%3, 1))
+		}
 	case "month", "mon", "mm":
+		return func(days int64) (int64, error) {
+			_, _, day := textconv.CivilDate(days)
+			return dateSize.fit(days - day + 1)
+		}
 	case "week":
-		return fit(days-int64(daysSinceMonday(dateOf(days))), dateType)
-	default:
-		return 0, errNull
+		return func(days int64) (int64, error) { return dateSize.fit(days - daysSinceMonday(days)) }
 	}
-	return makeDate(int64(year), int64(month), 1)
+	return func(int64) (int64, error) { return 0, errNull }
 }
 
 var unitMicros = map[string]int64{
@@ -151,13 +159,16 @@ var unitMicros = map[string]int64{
 	"second": secondMicros, "millisecond": 1000, "microsecond": 1,
 }
 
-func truncateTimestamp(micros int64, unit string) (int64, error) {
+func truncateTimestamp(unit string) truncation {
 	if size, ok := unitMicros[unit]; ok {
-		return multiply(floorDiv(micros, size), size)
+		return func(micros int64) (int64, error) { return multiply(floorDiv(micros, size), size) }
 	}
-	days, err := truncateDate(floorDiv(micros, dayMicros), unit)
-	if err != nil {
-		return 0, err
+	truncate := truncateDate(unit)
+	return func(micros int64) (int64, error) {
+		days, err := truncate(floorDiv(micros, dayMicros))
+		if err != nil {
+			return 0, err
+		}
+		return multiply(days, dayMicros)
 	}
-	return multiply(days, dayMicros)
 }

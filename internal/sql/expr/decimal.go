@@ -2,7 +2,7 @@ package expr
 
 import (
 	"math"
-	"math/big"
+	"math/bits"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -11,68 +11,18 @@ import (
 	"github.com/levee/levee/internal/types/textconv"
 )
 
-var powersOfTen = func() (powers [3*maxPrecision + 1]*big.Int) {
-	for i := range powers {
-		powers[i] = new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(i)), nil)
+// powers and smallPowers are those of ten.
+var powers, smallPowers = func() (wide [maxPrecision + 1]decimal, narrow [longDigits + 1]int64) {
+	for i := range wide {
+		if wide[i] = decimal128.GetScaleMultiplier(i); i <= longDigits {
+			narrow[i] = int64(wide[i].LowBits())
+		}
 	}
-	return powers
+	return wide, narrow
 }()
 
-// powerOfTen must not be changed.
-func powerOfTen(n int32) *big.Int { return powersOfTen[n] }
-
-func toInt64(x *big.Int) (int64, error) {
-	if !x.IsInt64() {
-		return 0, errRange
-	}
-	return x.Int64(), nil
-}
-
-// A rounding says whether a quotient moves away from zero. half compares the
-// remainder, which is not zero, with half the divisor.
-type rounding func(negative, odd bool, half int) bool
-
-func halfUp(_, _ bool, half int) bool        { return half >= 0 }
-func halfEven(_, odd bool, half int) bool    { return half > 0 || half == 0 && odd }
-func toFloor(negative, _ bool, _ int) bool   { return negative }
-func toCeiling(negative, _ bool, _ int) bool { return !negative }
-
-func divideRounding(x, y *big.Int, away rounding) *big.Int {
-	quotient, remainder := new(big.Int).QuoRem(x, y, new(big.Int))
-	sign := x.Sign() * y.Sign()
-	if remainder.Sign() != 0 && away(sign < 0, quotient.Bit(0) == 1, remainder.Lsh(remainder, 1).CmpAbs(y)) {
-		quotient.Add(quotient, big.NewInt(int64(sign)))
-	}
-	return quotient
-}
-
-// shift multiplies by a power of ten, rounding half up.
-func shift(x *big.Int, power int32) *big.Int {
-	if power < 0 {
-		return divideRounding(x, powerOfTen(-power), halfUp)
-	}
-	return new(big.Int).Mul(x, powerOfTen(power))
-}
-
-// toDecimal gives an unscaled number of some scale as a value of t.
-func toDecimal(x *big.Int, scale int32, t *arrow.Decimal128Type) (decimal, error) {
-	if x = shift(x, t.Scale-scale); x.CmpAbs(powerOfTen(t.Precision)) >= 0 {
-		return decimal{}, errRange
-	}
-	return decimal128.FromBigInt(x), nil
-}
-
-// rescale is toDecimal for a decimal.
-func rescale(x decimal, scale int32, t *arrow.Decimal128Type) (decimal, error) {
-	up := t.Scale - scale
-	if up < 0 {
-		return toDecimal(x.BigInt(), scale, t)
-	}
-	if compareDecimals(x.Abs(), decimal128.GetScaleMultiplier(int(t.Precision-up))) >= 0 {
-		return decimal{}, errRange
-	}
-	return x.IncreaseScaleBy(up), nil
-}
+// longDigits is the precision up to which every unscaled value is small.
+const longDigits = 18
 
 // small gives a decimal's unscaled value, if 64 bits hold it.
 func small(x decimal) (int64, bool) {
@@ -80,22 +30,106 @@ func small(x decimal) (int64, bool) {
 	return n, x.HighBits() == n>>63
 }
 
-// longDigits is the precision up to which every unscaled value is small.
-const longDigits = 18
-
-// lowWords gives the unscaled values of decimals that are small.
-func lowWords(arr arrow.Array) []int64 {
-	words := make([]int64, arr.Len())
-	for i, x := range raw[decimal](arr) {
-		words[i] = int64(x.LowBits())
+func toInt64(x decimal) (int64, error) {
+	if n, ok := small(x); ok {
+		return n, nil
 	}
-	return words
+	return 0, errRange
+}
+
+// negatedIf negates x for a mask of all ones, without branching.
+func negatedIf(x decimal, mask int64) decimal {
+	low, borrow := bits.Sub64(x.LowBits()^uint64(mask), uint64(mask), 0)
+	return decimal128.New(x.HighBits()^mask-mask-int64(borrow), low)
+}
+
+func magnitude(x decimal) decimal { return negatedIf(x, x.HighBits()>>63) }
+
+// hasDigits reports whether x has at most so many.
+func hasDigits(x decimal, digits int32) bool {
+	x, limit := magnitude(x), powers[digits]
+	_, borrow := bits.Sub64(x.LowBits(), limit.LowBits(), 0)
+	_, borrow = bits.Sub64(uint64(x.HighBits()), uint64(limit.HighBits()), borrow)
+	return borrow != 0
+}
+
+// A rounding says which quotients move away from zero.
+type rounding uint8
+
+const (
+	toZero rounding = iota
+	halfUp
+	halfEven
+	toFloor
+	toCeiling
+)
+
+// away gives 1 if a quotient that is not exact moves, or else 0. half compares the remainder with half the divisor.
+func (r rounding) away(negative, odd bool, half int) byte {
+	switch r {
+	case halfUp:
+		return bit(half >= 0)
+	case halfEven:
+		return bit(half+int(bit(odd)) > 0)
+	case toZero:
+		return 0
+	}
+	return bit(negative == (r == toFloor))
+}
+
+// divide gives x / y for a y that is not zero.
+func divide(x, y decimal, r rounding) decimal {
+	top, bottom, sign := magnitude(x), magnitude(y), (x.HighBits()^y.HighBits())>>63
+	if bottom.HighBits() != 0 {
+		return decimal128.FromBigInt(divideBig(x.BigInt(), y.BigInt(), r))
+	}
+	high, rest, by := uint64(0), uint64(top.HighBits()), bottom.LowBits()
+	if rest >= by {
+		high, rest = rest/by, rest%by
+	}
+	low, rest := bits.Div64(rest, top.LowBits(), by)
+	low, carry := bits.Add64(low, uint64(bit(rest != 0)&r.away(sign < 0, low&1 != 0, int(bit(rest > by-rest))-int(bit(rest < by-rest)))), 0)
+	return negatedIf(decimal128.New(int64(high+carry), low), sign)
+}
+
+// dropDigits divides by a power of ten, which may be beyond any decimal.
+func dropDigits(x decimal, digits int32, r rounding) decimal {
+	switch {
+	case digits == 0:
+		return x
+	case digits > maxPrecision: // less than half is left
+		return divide(decimal128.FromI64(int64(x.Sign())), powers[1], r)
+	}
+	return divide(x, powers[digits], r)
+}
+
+// addDigits multiplies by a power of ten, unless no decimal holds the result.
+func addDigits(x decimal, digits int32) (_ decimal, ok bool) {
+	digits = min(digits, maxPrecision)
+	return x.Mul(powers[digits]), hasDigits(x, maxPrecision-digits)
+}
+
+// rescale gives an unscaled number of some scale as a value of t, rounding half up.
+func rescale(x decimal, scale int32, t *arrow.Decimal128Type) (decimal, error) {
+	up := t.Scale - scale
+	if up < 0 {
+		x, up = dropDigits(x, -up, halfUp), 0
+	}
+	if !hasDigits(x, max(t.Precision-up, 0)) {
+		return decimal{}, errRange
+	}
+	return x.Mul(powers[min(up, maxPrecision)]), nil
 }
 
 // decimalToFloat gives the nearest value of 32 or 64 bits.
 func decimalToFloat(x decimal, scale int32, bits int) float64 {
-	if n, ok := small(x); ok && bits == 64 && -1<<53 <= n && n <= 1<<53 && scale <= 22 {
-		return float64(n) / math.Pow10(int(scale)) // both are exact, so only the quotient rounds
+	if n, ok := small(x); ok && -1<<53 <= n && n <= 1<<53 && scale <= longDigits {
+		f := float64(n) / float64(smallPowers[scale]) // both are exact, so only the quotient rounds
+		if bits == 64 {
+			return f
+		} else if math.Float64bits(f)&(1<<29-1) != 1<<28 { // not halfway between two floats
+			return float64(float32(f))
+		}
 	}
 	f, _ := strconv.ParseFloat(textconv.DecimalText(x, scale), bits)
 	return f
@@ -124,45 +158,96 @@ func decimalResult(operator string, x, y *arrow.Decimal128Type) (t *arrow.Decima
 // decimalKernel gives the result type and kernel of an arithmetic operator.
 func decimalKernel(operator string, x, y *arrow.Decimal128Type) (arrow.DataType, kernel) {
 	t, exact := decimalResult(operator, x, y)
-	scale := max(x.Scale, y.Scale)
-	xUp, yUp := scale-x.Scale, scale-y.Scale
+	o := &decimalOperation{operator, x.Scale, y.Scale, t}
 	switch {
-	case exact && operator == "+":
-		return t, pure2(func(a, b decimal) decimal { return a.IncreaseScaleBy(xUp).Add(b.IncreaseScaleBy(yUp)) })
-	case exact && operator == "-":
-		return t, pure2(func(a, b decimal) decimal { return a.IncreaseScaleBy(xUp).Sub(b.IncreaseScaleBy(yUp)) })
-	case exact && operator == "*":
-		return t, pure2(decimal.Mul)
+	case exact && (operator == "+" || operator == "-" || operator == "*"):
+		return t, blockwise2(o.exactly, nil)
 	case operator == "div":
+		o.result = decimalType(maxPrecision, 0)
 		return bigintType, map2(func(a, b decimal) (int64, error) {
-			if b.Sign() == 0 {
-				return 0, errZero
+			quotient, err := o.apply(a, b)
+			if err != nil {
+				return 0, err
 			}
-			return toInt64(new(big.Int).Quo(shift(a.BigInt(), xUp), shift(b.BigInt(), yUp)))
+			return toInt64(quotient)
 		})
 	}
-	return t, map2(func(a, b decimal) (decimal, error) {
-		if operator == "*" {
-			return toDecimal(new(big.Int).Mul(a.BigInt(), b.BigInt()), x.Scale+y.Scale, t)
-		}
-		return combineDecimals(operator, shift(a.BigInt(), xUp), shift(b.BigInt(), yUp), scale, t)
-	})
+	return t, map2(o.apply)
 }
 
-// combineDecimals takes unscaled numbers of one scale, and may change a.
-func combineDecimals(operator string, a, b *big.Int, scale int32, t *arrow.Decimal128Type) (decimal, error) {
+type decimalOperation struct {
+	operator       string
+	xScale, yScale int32
+	result         *arrow.Decimal128Type
+}
+
+// exactly adds, subtracts or multiplies, for a type that holds every result.
+func (o *decimalOperation) exactly(out, x, y []decimal) bool {
+	x, y = x[:len(out)], y[:len(out)]
+	if o.operator == "*" {
+		for i := range out {
+			out[i] = x[i].Mul(y[i])
+		}
+		return true
+	}
+	xUnit, yUnit := powers[o.result.Scale-o.xScale], powers[o.result.Scale-o.yScale]
+	if o.operator == "-" {
+		yUnit = yUnit.Negate()
+	}
+	for i := range out {
+		out[i] = x[i].Mul(xUnit).Add(y[i].Mul(yUnit))
+	}
+	return true
+}
+
+// scales gives the powers of ten by which the operands are multiplied first, and the scale of what comes of them.
+func (o *decimalOperation) scales() (xUp, yUp, scale int32) {
+	switch o.operator {
+	case "*":
+		return 0, 0, o.xScale + o.yScale
+	case "/", "div":
+		up := o.result.Scale + o.yScale - o.xScale
+		return max(up, 0), max(-up, 0), o.result.Scale
+	}
+	scale = max(o.xScale, o.yScale)
+	return scale - o.xScale, scale - o.yScale, scale
+}
+
+// apply works in 128 bits where they are sure to do.
+func (o *decimalOperation) apply(a, b decimal) (decimal, error) {
+	xUp, yUp, scale := o.scales()
+	const most = maxPrecision - 1 // which leaves room for a sum
+	if max(xUp, yUp) > most || !hasDigits(a, most-xUp) || !hasDigits(b, most-yUp) {
+		return o.applyBig(a, b)
+	}
+	x, y := a.Mul(powers[xUp]), b.Mul(powers[yUp])
 	switch {
-	case operator == "+":
-		return toDecimal(a.Add(a, b), scale, t)
-	case operator == "-":
-		return toDecimal(a.Sub(a, b), scale, t)
-	case b.Sign() == 0:
+	case o.operator == "+":
+		x = x.Add(y)
+	case o.operator == "-":
+		x = x.Sub(y)
+	case o.operator == "*":
+		if bitLength(x)+bitLength(y) > 126 {
+			return o.applyBig(a, b)
+		}
+		x = x.Mul(y)
+	case y == decimal{}:
 		return decimal{}, errZero
-	case operator == "/":
-		return toDecimal(divideRounding(shift(a, t.Scale), b, halfUp), t.Scale, t)
+	case o.operator == "/":
+		x = divide(x, y, halfUp)
+	case o.operator == "div":
+		x = divide(x, y, toZero)
+	default:
+		if x = x.Sub(divide(x, y, toZero).Mul(y)); o.operator == "pmod" && x.Sign() < 0 && y.Sign() > 0 {
+			x = x.Add(y)
+		}
 	}
-	if a.Rem(a, b); operator == "pmod" && a.Sign() < 0 {
-		a.Rem(a.Add(a, b), b)
+	return rescale(x, scale, o.result)
+}
+
+func bitLength(x decimal) int {
+	if x = magnitude(x); x.HighBits() != 0 {
+		return 64 + bits.Len64(uint64(x.HighBits()))
 	}
-	return toDecimal(a, scale, t)
+	return bits.Len64(x.LowBits())
 }

@@ -7,6 +7,7 @@
 package expr
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,6 +22,9 @@ import (
 
 // Options give an expression what is not in its text.
 type Options struct {
+	// Context, if set, is that of the one operation that binds and evaluates the expression.
+	// Its end stops both, and the results of functions count against its [exec.Budget].
+	Context context.Context
 	// Args are the values of ? in order, and a sql.NamedArg for each :name.
 	Args []any
 	// Now is the value of current_timestamp(). Zero means the time of parsing.
@@ -41,6 +45,18 @@ type Expr struct {
 	root    *node
 	source  *source
 	columns []*node // one for each column in use, ascending
+	shared  map[*node]bool
+	ctx     context.Context
+}
+
+// WithContext gives the expression, evaluated under another [Options.Context]. Nil stays nil.
+func (e *Expr) WithContext(ctx context.Context) *Expr {
+	if e == nil {
+		return nil
+	}
+	moved := *e
+	moved.ctx = ctx
+	return &moved
 }
 
 // A source is the text that an Expr is, or is a part of.
@@ -69,8 +85,8 @@ func CompilePredicate(text string, inputs []Input, opts *Options) (*Expr, error)
 }
 
 func (s *source) expr(root *node) *Expr {
-	e := &Expr{root: root, source: s}
-	root.walk(func(n *node) {
+	e := &Expr{root: root, source: s, ctx: s.context()}
+	e.shared = root.walk(func(n *node) {
 		if n.op == opColumn {
 			e.columns = append(e.columns, n)
 		}
@@ -124,13 +140,18 @@ func (e *Expr) String() string {
 }
 
 // Eval gives a value for each row. Columns are indexed like the inputs, and only
-// those in use need be set. The result may share their memory.
+// those in use need be set. The result may share their memory. If it outgrows the
+// budget, or one row's intermediate values do, the error is [exec.ErrOutOfMemory].
 func (e *Expr) Eval(columns []arrow.Array, rows int) (arrow.Array, error) {
-	result, err := e.eval(columns, rows)
+	m := &meter{ctx: e.ctx}
+	defer m.release()
+	result, err := e.eval(m, columns, rows)
+	if err == nil {
+		result, err = m.broadcast(result, rows)
+	}
 	if err != nil {
 		return nil, err
 	}
-	result = broadcast(result, rows)
 	result.Retain() // it may be a column or a constant, and the caller may release it
 	return result, nil
 }
@@ -140,7 +161,9 @@ func (e *Expr) Select(columns []arrow.Array, rows int) ([]int32, error) {
 	if !isBoolean(e.Type()) && !isNull(e.Type()) {
 		return nil, fmt.Errorf("%s is %s, not boolean", e, typeName(e.Type()))
 	}
-	result, err := e.eval(columns, rows)
+	m := &meter{ctx: e.ctx}
+	defer m.release()
+	result, err := e.eval(m, columns, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -148,7 +171,7 @@ func (e *Expr) Select(columns []arrow.Array, rows int) ([]int32, error) {
 	return yes.rows(), nil
 }
 
-func (e *Expr) eval(columns []arrow.Array, rows int) (arrow.Array, error) {
+func (e *Expr) eval(m *meter, columns []arrow.Array, rows int) (arrow.Array, error) {
 	if rows == 0 {
 		return arrays.Nulls(e.Type(), 0), nil
 	}
@@ -158,7 +181,7 @@ func (e *Expr) eval(columns []arrow.Array, rows int) (arrow.Array, error) {
 			return nil, fmt.Errorf("column %d must be %d values of %s", i, rows, typeName(n.typ))
 		}
 	}
-	result, err := (&frame{columns: columns, rows: rows}).eval(e.root, nil)
+	result, err := e.inPieces(m, columns, rows)
 	return result, e.source.place(err)
 }
 
@@ -195,8 +218,12 @@ func (b *binder) assign(n *node, t arrow.DataType) *node {
 
 func (e *Expr) derive(wrap func(*binder) *node) (*Expr, error) {
 	b := &binder{environment: e.source.environment, source: e.source, at: e.root.syntax}
-	return b.finish(wrap(b))
+	derived, err := b.finish(wrap(b))
+	return derived.WithContext(e.ctx), err
 }
+
+// below gives a node of the expression as one of its own.
+func (e *Expr) below(n *node) *Expr { return e.source.expr(n).WithContext(e.ctx) }
 
 // Conjuncts splits a predicate at its outermost ANDs. A later one may fail on
 // rows that an earlier one excludes.
@@ -205,9 +232,21 @@ func (e *Expr) Conjuncts() []*Expr {
 		return []*Expr{e}
 	}
 	var all []*Expr
-	for _, arg := range e.root.args {
-		all = append(all, e.source.expr(arg).Conjuncts()...)
+	seen := map[*node]bool{}
+	var split func(*node)
+	split = func(n *node) {
+		for _, arg := range n.args {
+			if seen[arg] {
+				continue
+			}
+			if seen[arg] = true; arg.op == opAnd {
+				split(arg)
+			} else {
+				all = append(all, e.below(arg))
+			}
+		}
 	}
+	split(e.root)
 	return all
 }
 
@@ -218,7 +257,7 @@ func (e *Expr) Equality() (left, right *Expr, nullSafe, ok bool) {
 	if n.op != opSame && (n.op != opCompare || n.accept != equal) || isInterval(n.args[0].typ) {
 		return nil, nil, false, false
 	}
-	return e.source.expr(n.args[0]), e.source.expr(n.args[1]), n.op == opSame, true
+	return e.below(n.args[0]), e.below(n.args[1]), n.op == opSame, true
 }
 
 // Cast converts an array as CAST does or, with try, as TRY_CAST does.
@@ -231,5 +270,5 @@ func Cast(arr arrow.Array, to arrow.DataType, try bool) (arrow.Array, error) {
 	if err != nil {
 		return nil, err
 	}
-	return convert.apply(arr, to, try)
+	return convert.apply(&meter{ctx: context.Background()}, arr, to, try)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
@@ -59,7 +60,6 @@ func TestErrors(t *testing.T) {
 		{"b", ":x is not used", []any{sql.Named("x", 1)}},
 		{strings.Repeat("(", 1e5), "nested more than", nil},
 		{"i" + strings.Repeat("+1", 1e5), "nested more than", nil},
-		{strings.Repeat("nullif(", 60) + "b" + strings.Repeat(", b)", 60), "too complex", nil},
 	} {
 		if _, err := CompilePredicate(c.text, testInputs(), &Options{Args: c.args}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.40s: %v, want %s", c.text, err, c.want)
@@ -141,13 +141,11 @@ func BenchmarkSelect(b *testing.B) {
 	const rows = 8192
 	var columns []arrow.Array
 	for i, values := range samples {
-		var result patchwork
-		result.rows = rows
-		for j, value := range values[1:] {
-			result.add(single(testInputs()[0].Schema.Field(i).Type, value), rowsWhere(rows, func(row int) bool { return row%(len(values)-1) == j }))
+		column := array.NewBuilder(memory.DefaultAllocator, testInputs()[0].Schema.Field(i).Type)
+		for row := range rows {
+			arrays.Append(column, values[1+row%(len(values)-1)])
 		}
-		column, _ := result.join(nil)
-		columns = append(columns, column)
+		columns = append(columns, column.NewArray())
 	}
 	for _, text := range []string{"l < 0", "i > 1 and f < 0", "i * 2 + 1 = 601", "i in (2, 5, 9)", "s = 'ab'", "s like '%bc%'", "m > 1.2"} {
 		e := mustCompile(b, text, testInputs())

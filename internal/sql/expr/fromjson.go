@@ -28,7 +28,7 @@ func (b *binder) fromJSON(args []*node) *node {
 		return b.fail("from_json cannot make %s", typeName(t))
 	}
 	return b.apply(t, func(c *call) (arrow.Array, error) {
-		texts, builder := operandOf[string](c.args[0]), array.NewBuilder(memory.DefaultAllocator, t)
+		texts, builder := textsOf(c.args[0]), array.NewBuilder(memory.DefaultAllocator, t)
 		parser := newJSONParser()
 		parser.NonNumeric = true
 		for row := range c.rows {
@@ -124,7 +124,7 @@ func appendFromJSON(builder array.Builder, t arrow.DataType, v jsonread.Value) {
 // jsonScalar gives a value of a type that is not nested, or nil.
 func jsonScalar(v jsonread.Value, t arrow.DataType) any {
 	if isString(t) {
-		return jsonText(v)
+		return string(appendJSONText(nil, v))
 	}
 	text, quoted, whole := v.Text(), v.Kind() == jsonread.KindString, v.Kind() == jsonread.KindInteger
 	switch number := whole || v.Kind() == jsonread.KindReal; {
@@ -139,7 +139,7 @@ func jsonScalar(v jsonread.Value, t arrow.DataType) any {
 	case isDate(t) && quoted:
 		return orNil(parseDate(text))
 	case isTimestamp(t) && quoted:
-		return orNil(parseTimestamp(text, isInstant(t)))
+		return orNil(parseTimestamp(text, isInstant(t), parseZone))
 	case isInstant(t) && whole:
 		seconds, _ := strconv.ParseInt(text, 10, 64) // one that is too large gives an end, which overflows
 		return orNil(multiply(seconds, secondMicros))

@@ -23,7 +23,7 @@ var functions = map[string]function{}
 
 func init() { // the tables refer to the binder, which refers to functions
 	for _, table := range []map[string]function{
-		nullFunctions(), textFunctions(), codeFunctions(), formatFunctions(), regexpFunctions(), hashFunctions(), jsonFunctions(),
+		nullFunctions(), textFunctions(), codeFunctions(), formatFunctions(), regexpFunctions(), hashFunctions(), digestFunctions(), jsonFunctions(),
 		dateFunctions(), calendarFunctions(), mathFunctions(), collectionFunctions(), arrayFunctions(), mapFunctions(),
 	} {
 		maps.Copy(functions, table)
@@ -174,13 +174,10 @@ func extreme(wins ordering) function {
 		for _, next := range c.args[1:] {
 			better, kept := validity(next, c.rows), validity(best, c.rows)
 			if better.count() > 0 && kept.count() > 0 {
-				kept.andNot(compareVectors(wins, broadcast(next, c.rows), best, c.rows).and(better))
+				kept.andNot(compareVectors(wins, next, best, c.rows).and(better))
 			}
-			result := patchwork{rows: c.rows}
-			result.add(best, kept)
-			result.add(next, better.andNot(kept))
 			var err error
-			if best, err = result.join(c.typ); err != nil {
+			if best, err = c.stitch(c.typ, c.rows, []patch{{best, kept}, {next, better.andNot(kept)}}); err != nil {
 				return nil, err
 			}
 		}

@@ -3,14 +3,12 @@ package expr
 import (
 	"encoding/binary"
 	"math"
-	"math/big"
 	"math/bits"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -39,10 +37,14 @@ func hashes(result arrow.DataType, mix hasher) function {
 			}
 		}
 		return b.add(&node{op: opCallOnNull, typ: result, args: args, kernel: func(c *call) (arrow.Array, error) {
+			cells := make([]cellHasher, len(c.args))
+			for i, arg := range c.args {
+				cells[i] = mix.cells(arg)
+			}
 			return eachRow(c, func(row int) (int64, error) {
 				seed := uint64(firstSeed)
-				for _, arg := range c.args {
-					seed = mix.cell(arg, row&rowMask(arg.Len()), seed)
+				for _, cell := range cells {
+					seed = cell(row, seed)
 				}
 				return int64(seed), nil
 			})
@@ -50,62 +52,91 @@ func hashes(result arrow.DataType, mix hasher) function {
 	}}
 }
 
-func (mix hasher) cell(arr arrow.Array, row int, seed uint64) uint64 {
-	if arrays.IsNull(arr, row) {
-		return seed
+// A cellHasher mixes a row of a vector into a seed.
+type cellHasher func(row int, seed uint64) uint64
+
+func (mix hasher) cells(arr arrow.Array) cellHasher {
+	if isNull(arr.DataType()) || arr.NullN() == arr.Len() {
+		return func(_ int, seed uint64) uint64 { return seed }
 	}
-	switch arr := arr.(type) {
-	case *array.Struct:
-		for i := range arr.NumField() {
-			seed = mix.cell(arr.Field(i), row, seed)
-		}
-		return seed
-	case *array.List:
-		for _, at := range placesOf(arr, row, 0) {
-			seed = mix.cell(arr.ListValues(), int(at), seed)
-		}
-		return seed
+	value := mix.values(arr)
+	if arr.NullN() == 0 && arr.Len() > 1 {
+		return value
 	}
-	return mix(hashedBytes(arr.DataType(), valueAt(arr, row)), seed)
+	valid, mask := validity(arr, arr.Len()), rowMask(arr.Len())
+	return func(row int, seed uint64) uint64 {
+		if !valid.has(row & mask) {
+			return seed
+		}
+		return value(row&mask, seed)
+	}
 }
 
-// hashedBytes gives the bytes that Spark hashes for a value.
-func hashedBytes(t arrow.DataType, value any) []byte {
-	var word uint64
-	switch v := value.(type) {
-	case string:
-		return []byte(v)
-	case bool:
-		return []byte{bit(v), 0, 0, 0}
-	case int64:
-		word = uint64(v)
-	case float64:
-		if isNaN(v) {
-			v = math.Float64frombits(0x7ff8 << 48)
+// values is cells for rows that are not null. It mixes in the bytes that Spark does.
+func (mix hasher) values(arr arrow.Array) cellHasher {
+	var words []int64
+	t := arr.DataType()
+	switch {
+	case t.ID() == arrow.STRUCT:
+		fields := make([]cellHasher, len(parts(t)))
+		for i := range fields {
+			fields[i] = mix.cells(arr.(*array.Struct).Field(i))
 		}
-		if word = math.Float64bits(v); width(t) == 4 {
-			word = uint64(math.Float32bits(float32(v)))
+		return func(row int, seed uint64) uint64 {
+			for _, field := range fields {
+				seed = field(row, seed)
+			}
+			return seed
 		}
-		word *= uint64(bit(v != 0)) // -0.0 is 0.0
-	case decimal:
-		if word = v.LowBits(); types.AsDecimal(t).Precision > longDigits {
-			return twosComplement(v.BigInt())
+	case isList(t):
+		lists := arr.(*array.List)
+		element := mix.cells(lists.ListValues())
+		return func(row int, seed uint64) uint64 {
+			for at, end := lists.ValueOffsets(row); at < end; at++ {
+				seed = element(int(at), seed)
+			}
+			return seed
 		}
+	case isString(t) || isBinary(t):
+		values := textsOf(arr)
+		return func(row int, seed uint64) uint64 { return mix(asBytes(values.at(row)), seed) }
+	case isDecimal(t) && types.AsDecimal(t).Precision > longDigits:
+		values, buffer := raw[decimal](arr), make([]byte, 16)
+		return func(row int, seed uint64) uint64 { return mix(twosComplement(buffer, values[row]), seed) }
+	case isDecimal(t):
+		words = wordsOf(arr, decimal.LowBits)
+	case isBoolean(t):
+		words = wordsOf(arr, func(x bool) uint64 { return uint64(bit(x)) })
+	case t.ID() == arrow.FLOAT32:
+		words = wordsOf(arr, func(x float64) uint64 { return uint64(math.Float32bits(float32(math.Float64frombits(floatBits(x))))) })
+	case t.ID() == arrow.FLOAT64:
+		words = wordsOf(arr, floatBits)
+	default:
+		words = unpack[int64](arr)
 	}
-	return binary.LittleEndian.AppendUint64(nil, word)[:min(max(width(t), 4), 8)]
+	buffer, size := make([]byte, 8), min(max(width(t), 4), 8)
+	return func(row int, seed uint64) uint64 {
+		binary.LittleEndian.PutUint64(buffer, uint64(words[row]))
+		return mix(buffer[:size], seed)
+	}
 }
 
-// twosComplement gives the fewest big-endian bytes that hold a number and its sign.
-func twosComplement(x *big.Int) []byte {
-	negative := x.Sign() < 0
-	if negative {
-		x.Not(x)
+func wordsOf[T scalar](arr arrow.Array, word func(T) uint64) []int64 {
+	words := make([]int64, arr.Len())
+	for i, x := range unpack[T](arr) {
+		words[i] = int64(word(x))
 	}
-	data := x.FillBytes(make([]byte, x.BitLen()/8+1))
-	for i := 0; negative && i < len(data); i++ {
-		data[i] = ^data[i]
+	return words
+}
+
+// twosComplement gives the fewest big-endian bytes that hold a number and its sign, in a buffer of 16.
+func twosComplement(buffer []byte, x decimal) []byte {
+	binary.BigEndian.PutUint64(buffer, uint64(x.HighBits()))
+	binary.BigEndian.PutUint64(buffer[8:], x.LowBits())
+	for len(buffer) > 1 && int8(buffer[0]) == int8(buffer[1])>>7 {
+		buffer = buffer[1:]
 	}
-	return data
+	return buffer
 }
 
 // murmur3 is the 32-bit hash with Spark's ending, in which each last byte is a signed word of its own.

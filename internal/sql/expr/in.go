@@ -2,9 +2,14 @@ package expr
 
 import (
 	"math"
+	"math/bits"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/levee/levee/internal/types"
 )
 
 // in binds value IN (items…): one lookup for the constants, OR a comparison for each other item.
@@ -35,17 +40,28 @@ func (b *binder) in(args []*node) *node {
 }
 
 func lookupKernel(items []any) kernel {
+	var find func(arrow.Array) bitmap
 	switch items[0].(type) {
 	case int64:
-		return lookupIntegers(typed[int64](items))
+		find = findIntegers(typed[int64](items))
 	case string:
-		return lookup(typed[string](items), false)
+		find = findTexts(typed[string](items))
 	case decimal:
-		return lookup(typed[decimal](items), false)
+		find = findDecimals(typed[decimal](items))
 	case float64:
-		return lookup(typed[float64](items), math.IsNaN(items[len(items)-1].(float64)))
+		find = findKeys(typed[float64](items), floatBits)
+	default:
+		find = findKeys(typed[bool](items), func(x bool) uint64 { return uint64(bit(x)) })
 	}
-	return lookup(typed[bool](items), false)
+	return func(c *call) (arrow.Array, error) { return booleans(c.rows, find(c.args[0]), c.valid), nil }
+}
+
+// floatBits are the same for all values that compare as equal.
+func floatBits(x float64) uint64 {
+	if isNaN(x) {
+		return 0x7ff8 << 48
+	}
+	return math.Float64bits(x) * uint64(bit(x != 0))
 }
 
 func typed[T scalar](items []any) []T {
@@ -56,40 +72,113 @@ func typed[T scalar](items []any) []T {
 	return values
 }
 
-func lookup[T scalar](items []T, hasNaN bool) kernel {
-	set := make(map[T]bool, len(items))
+// A keySet is a hash table of words with open addressing. It is at most a quarter full,
+// so the first slot decides for most keys. An empty slot holds zero.
+type keySet struct {
+	slots      []uint64
+	multiplier uint64 // odd, and random so that no list can be made to collide
+	shift      int
+	hasZero    bool
+}
+
+func newKeySet[T any](items []T, key func(T) uint64) *keySet {
+	size := bits.Len(uint(len(items)+64)) + 2
+	s := &keySet{slots: make([]uint64, 1<<size), multiplier: rand.Uint64() | 1, shift: 64 - size}
 	for _, item := range items {
-		set[item] = true
+		k := key(item)
+		*s.slot(k), s.hasZero = k, s.hasZero || k == 0
 	}
-	return func(c *call) (arrow.Array, error) {
-		values := unpack[T](c.args[0])
-		test := func(i int) bool { return set[values[i]] }
-		if floats, _ := any(values).([]float64); hasNaN {
-			test = func(i int) bool { return set[values[i]] || isNaN(floats[i]) }
-		} else if len(items) <= 4 {
-			test = func(i int) bool { return slices.Contains(items, values[i]) }
+	return s
+}
+
+// slot gives the one that has a key, or else the empty one where it belongs.
+func (s *keySet) slot(key uint64) *uint64 {
+	high, low := bits.Mul64(key, s.multiplier)
+	for i := (high ^ low) * 0x9e3779b97f4a7c15 >> (s.shift & 63); ; i = (i + 1) & uint64(len(s.slots)-1) {
+		if slot := &s.slots[i]; min(*slot, *slot^key) == 0 {
+			return slot
 		}
-		return booleans(c.rows, rowsWhere(c.rows, test), c.valid), nil
 	}
 }
 
-// lookupIntegers uses a bitmap if the sorted items lie close together.
-func lookupIntegers(items []int64) kernel {
+func (s *keySet) has(key uint64) bool {
+	if key == 0 {
+		return s.hasZero
+	}
+	return *s.slot(key) == key
+}
+
+// findKeys is for values that are equal where their keys are.
+func findKeys[T scalar](items []T, key func(T) uint64) func(arrow.Array) bitmap {
+	set := newKeySet(items, key)
+	return func(arr arrow.Array) bitmap {
+		yes := noRows(arr.Len())
+		for i, v := range unpack[T](arr) {
+			yes[i>>3] |= bit(set.has(key(v))) << (i & 7)
+		}
+		return yes
+	}
+}
+
+func findDecimals(items []decimal) func(arrow.Array) bitmap {
+	candidates := findKeys(items, decimal.LowBits)
+	return func(arr arrow.Array) bitmap {
+		if types.AsDecimal(arr.DataType()).Precision <= longDigits {
+			return candidates(arr)
+		}
+		values := raw[decimal](arr)
+		return candidates(arr).keepIf(func(row int) bool {
+			_, found := slices.BinarySearchFunc(items, values[row], compareDecimals)
+			return found
+		})
+	}
+}
+
+// findTexts keys a text of up to seven bytes by those and its length, and a longer one by a hash.
+func findTexts(items []string) func(arrow.Array) bitmap {
+	const shortest, hashed = 8, 1 << 63
+	long := map[string]bool{}
+	set := newKeySet(items, func(s string) uint64 {
+		if len(s) < shortest {
+			return firstWord(s) | uint64(len(s))<<56
+		}
+		long[s] = true
+		return xxhash.Sum64String(s) | hashed
+	})
+	return func(arr arrow.Array) bitmap {
+		values, yes := textsOf(arr), noRows(arr.Len())
+		start := values.offsets[0]
+		for i, end := range values.offsets[1:] {
+			if size := int(end - start); size < shortest {
+				yes[i>>3] |= bit(set.has(values.word(start)&wordMask(size)|uint64(size)<<56)) << (i & 7)
+			} else if s := values.data[start:end]; len(long) > 0 && set.has(xxhash.Sum64String(s)|hashed) && long[s] {
+				yes.set(i)
+			}
+			start = end
+		}
+		return yes
+	}
+}
+
+// findIntegers uses a bitmap if the sorted items lie close together.
+func findIntegers(items []int64) func(arrow.Array) bitmap {
 	low := items[0]
 	span := uint64(items[len(items)-1] - low)
 	if span > 256*uint64(len(items)+16) {
-		return lookup(items, false)
+		return findKeys(items, func(x int64) uint64 { return uint64(x) })
 	}
 	set := noRows(int(span) + 2) // the last bit stands for all that is outside
 	for _, item := range items {
 		set.set(int(item - low))
 	}
-	return func(c *call) (arrow.Array, error) {
-		yes := noRows(c.rows)
-		for i, v := range unpackIntegers(c.args[0]) {
-			at := min(uint64(v-low), span+1)
-			yes[i>>3] |= set[at>>3] >> (at & 7) & 1 << (i & 7)
+	return func(arr arrow.Array) bitmap {
+		values, yes := blocksOf[int64](arr, arr.Len()), noRows(arr.Len())
+		for start := 0; start < arr.Len(); start += blockRows {
+			for i, v := range values(start, min(blockRows, arr.Len()-start)) {
+				at := min(uint64(v-low), span+1)
+				yes[(start+i)>>3] |= set[at>>3] >> (at & 7) & 1 << (i & 7)
+			}
 		}
-		return booleans(c.rows, yes, c.valid), nil
+		return yes
 	}
 }

@@ -39,7 +39,7 @@ func (s *Summary) Add(arr arrow.Array) {
 	switch {
 	case isNested(arr.DataType()) || arr.NullN() == arr.Len():
 	case s.many && arr.NullN() == 0 && isInteger(arr.DataType()):
-		values := unpackIntegers(arr)
+		values := unpack[int64](arr)
 		s.add(slices.Min(values))
 		s.add(slices.Max(values))
 	default:

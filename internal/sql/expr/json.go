@@ -23,14 +23,14 @@ func newJSONParser() *jsonread.Document {
 func jsonFunctions() map[string]function {
 	return map[string]function{
 		"get_json_object": plain(stringType, func(c *call) (arrow.Array, error) {
-			parser, steps := newJSONParser(), cached(parseJSONPath)
-			return map2(func(text, path string) (string, error) {
-				steps, err := steps(path)
+			parser, texts, paths := newJSONParser(), textsOf(c.args[0]), prepared(c.args[1], parseJSONPath)
+			return eachText(c, func(dst []byte, row int) ([]byte, error) {
+				steps, err := paths(row)
 				if err != nil {
-					return "", err
+					return nil, err
 				}
-				return extractJSON(parser.Parse(text), steps)
-			})(c)
+				return extractJSON(dst, parser.Parse(texts.at(row)), steps)
+			})
 		}, stringType, stringType),
 		"json_array_length": plain(intType, func(c *call) (arrow.Array, error) {
 			parser := newJSONParser()
@@ -46,16 +46,16 @@ func jsonFunctions() map[string]function {
 			})(c)
 		}, stringType),
 		"json_object_keys": plain(types.ArrayOf(stringType), func(c *call) (arrow.Array, error) {
-			parser, texts := newJSONParser(), operandOf[string](c.args[0])
-			return valueLists(c, func(row int) (keys []string, _ error) {
+			parser, texts := newJSONParser(), textsOf(c.args[0])
+			return textLists(c, func(row int, emit func(string)) error {
 				v := parser.Parse(texts.at(row))
 				if v.Kind() != jsonread.KindObject {
-					return nil, errNull
+					return errNull
 				}
 				for key := range v.Parts() {
-					keys = append(keys, string(key))
+					emit(asString(key))
 				}
-				return keys, nil
+				return nil
 			})
 		}, stringType),
 		"to_json":   {1, 1, (*binder).toJSON},
@@ -72,7 +72,12 @@ func (b *binder) toJSON(args []*node) *node {
 		return b.mismatch(args...)
 	}
 	return b.apply(stringType, func(c *call) (arrow.Array, error) {
-		return eachRow(c, func(row int) (string, error) { return string(textconv.SparkJSON.AppendJSON(nil, c.args[0], row)), nil })
+		if err := c.hold(printedSize(c.args[0], 0, c.rows, true)); err != nil {
+			return nil, err
+		}
+		return eachText(c, func(dst []byte, row int) ([]byte, error) {
+			return textconv.SparkJSON.AppendJSON(dst, c.args[0], row), nil
+		})
 	}, args...)
 }
 
@@ -107,30 +112,30 @@ func parseJSONPath(path string) (steps []jsonStep, _ error) {
 	return steps, nil
 }
 
-// extractJSON gives a string without its quotes, unless a wildcard found it.
-func extractJSON(v jsonread.Value, steps []jsonStep) (string, error) {
+// extractJSON appends a string without its quotes, unless a wildcard found it.
+func extractJSON(dst []byte, v jsonread.Value, steps []jsonStep) ([]byte, error) {
 	wildcard := slices.IndexFunc(steps, jsonStep.isWildcard)
 	if wildcard < 0 {
 		if v = follow(v, steps); !v.Exists() {
-			return "", errNull
+			return nil, errNull
 		}
-		return jsonText(v), nil
+		return appendJSONText(dst, v), nil
 	}
-	var found []string
+	start, found := len(dst), 0
 	if v = follow(v, steps[:wildcard]); v.Kind() == jsonread.KindArray {
 		for _, item := range v.Parts() {
 			if item = follow(item, steps[wildcard+1:]); item.Exists() {
-				found = append(found, string(item.AppendJSON(nil)))
+				dst, found = item.AppendJSON(append(dst, "[,"[min(found, 1)])), found+1
 			}
 		}
 	}
 	switch afterIndex := wildcard > 0 && steps[wildcard-1].index >= 0; {
-	case len(found) == 0:
-		return "", errNull
-	case len(found) == 1 && !afterIndex:
-		return found[0], nil
+	case found == 0:
+		return nil, errNull
+	case found == 1 && !afterIndex:
+		return slices.Delete(dst, start, start+1), nil
 	}
-	return "[" + strings.Join(found, ",") + "]", nil
+	return append(dst, ']'), nil
 }
 
 // follow gives no value where there is none, or a key has null.
@@ -148,10 +153,10 @@ func follow(v jsonread.Value, steps []jsonStep) jsonread.Value {
 	return jsonread.Value{}
 }
 
-// jsonText gives a string's value, and anything else as JSON.
-func jsonText(v jsonread.Value) string {
+// appendJSONText appends a string's value, and anything else as JSON.
+func appendJSONText(dst []byte, v jsonread.Value) []byte {
 	if v.Kind() == jsonread.KindString {
-		return v.Text()
+		return append(dst, v.Text()...)
 	}
-	return string(v.AppendJSON(nil))
+	return v.AppendJSON(dst)
 }

@@ -3,18 +3,23 @@ package expr
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/exec"
 )
 
 // A likePattern is a compiled LIKE pattern.
 type likePattern struct {
-	match      func(string) bool
-	prefix     string // of every match
-	escapes    bool   // the escape character is in it
-	onlyPrefix bool   // every text with the prefix matches
+	pieces     []string     // around each %, if there is no _
+	regular    *javaPattern // otherwise
+	prefix     string       // of every match
+	longest    string       // of the texts in every match
+	escapes    bool         // the escape character is in it
+	onlyPrefix bool         // every text with the prefix matches
 }
 
 func (b *binder) like(args []*node, ignoreCase bool) *node {
@@ -33,35 +38,73 @@ func (b *binder) like(args []*node, ignoreCase bool) *node {
 	text, constant := args[1].value.(string)
 	if !constant {
 		return b.apply(booleanType, func(c *call) (arrow.Array, error) {
-			compile := cached(func(text string) (*likePattern, error) { return compileLike(text, escape) })
-			return map2(func(value, text string) (bool, error) {
-				pattern, err := compile(text)
-				return err == nil && pattern.match(value), err
-			})(c)
+			return withPrepared(func(text string) (func(string) bool, error) {
+				pattern, err := compileLike(text, escape)
+				if err != nil {
+					return nil, err
+				}
+				return pattern.matcher(c.meter), nil
+			}, func(value string, match func(string) bool) (bool, error) { return match(value), nil })(c)
 		}, args...)
 	}
 	pattern, err := compileLike(text, escape)
 	if err != nil {
 		return b.fail("%v", err)
 	}
-	return b.add(&node{op: opLike, typ: booleanType, args: args, pattern: pattern, kernel: func(c *call) (arrow.Array, error) {
-		values := textsOf(c.args[0])
-		return booleans(c.rows, rowsWhere(c.rows, func(i int) bool { return pattern.match(values.at(i)) }), c.valid), nil
-	}})
+	return b.add(&node{op: opLike, typ: booleanType, args: args, pattern: pattern, kernel: pattern.kernel})
 }
 
-// cached remembers the last result of compile. It is not safe for concurrent use.
-func cached[T any](compile func(string) (T, error)) func(string) (T, error) {
-	var last string
-	var result T
-	err, known := error(nil), false
-	return func(text string) (T, error) {
-		if !known || text != last {
-			result, err = compile(text)
-			last, known = text, true
-		}
-		return result, err
+// kernel tests the whole column for one piece, and only the rows that have it for the rest.
+func (p *likePattern) kernel(c *call) (arrow.Array, error) {
+	values, yes, pieces := textsOf(c.args[0]), c.valid.clone(), p.pieces
+	if len(pieces) == 1 {
+		return booleans(c.rows, values.equalTo(pieces[0]), c.valid), nil
 	}
+	var tested string
+	switch {
+	case p.prefix != "":
+		tested = p.prefix
+		yes.and(values.withEnd(tested, false))
+	case len(pieces) > 0 && pieces[len(pieces)-1] != "":
+		tested = pieces[len(pieces)-1]
+		yes.and(values.withEnd(tested, true))
+	case yes.count() > c.rows/4:
+		tested = p.longest
+		yes.and(values.containing(tested))
+	}
+	if p.regular == nil && tested == strings.Join(pieces, "") {
+		return booleans(c.rows, yes, c.valid), nil
+	}
+	match, tried := p.matcher(c.meter), 0
+	for row := range yes.each {
+		s := values.at(row)
+		if tried += len(s); tried > exec.BatchBytes/16 {
+			if tried = 0; c.poll() != nil {
+				break
+			}
+		}
+		if !match(s) {
+			yes.clear(row)
+		}
+	}
+	return booleans(c.rows, yes, c.valid), nil
+}
+
+func (p *likePattern) matcher(m *meter) func(string) bool {
+	if p.regular != nil {
+		return p.regular.search(m).matches
+	}
+	return matchPieces(p.pieces)
+}
+
+// finds is contains, startswith or endswith, which for a constant tests the whole column.
+func finds(one func(s, part string) bool, all func(values *texts, part string) bitmap) function {
+	return plain(booleanType, func(c *call) (arrow.Array, error) {
+		if c.args[1].Len() > 1 {
+			return pure2(one)(c)
+		}
+		return booleans(c.rows, all(textsOf(c.args[0]), textsOf(c.args[1]).at(0)), c.valid), nil
+	}, stringType, stringType)
 }
 
 func compileLike(text string, escape rune) (*likePattern, error) {
@@ -82,19 +125,19 @@ func compileLike(text string, escape rune) (*likePattern, error) {
 	}
 	literals = append(literals, string(literal))
 	p := &likePattern{prefix: literals[0], escapes: strings.ContainsRune(text, escape), onlyPrefix: string(wildcards) == "%" && literals[1] == ""}
+	p.longest = slices.MaxFunc(literals, func(x, y string) int { return len(x) - len(y) })
 	if !strings.Contains(string(wildcards), "_") {
-		p.match = matchPieces(literals)
+		p.pieces = literals
 		return p, nil
 	}
 	var pattern strings.Builder
 	for i, wildcard := range wildcards {
 		pattern.WriteString(regexp.QuoteMeta(literals[i]) + map[rune]string{'%': ".*", '_': "."}[wildcard])
 	}
-	compiled, err := regexp.Compile("(?s)^" + pattern.String() + regexp.QuoteMeta(string(literal)) + "$")
-	if err != nil {
+	var err error
+	if p.regular, err = compileJava("(?s)^" + pattern.String() + regexp.QuoteMeta(string(literal)) + `\z`); err != nil {
 		return nil, fmt.Errorf("the pattern %.60q is too long", text)
 	}
-	p.match = compiled.MatchString
 	return p, nil
 }
 

@@ -1,29 +1,20 @@
 package expr
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/types"
 )
 
-const (
-	// maxElements bounds an array that a function makes of a count.
-	maxElements = 1 << 24
-	// maxBatchElements bounds the arrays that a function makes for one batch of rows.
-	maxBatchElements = 1 << 27
-)
+// maxElements bounds an array that a function makes of a count.
+const maxElements = 1 << 24
 
-var (
-	errLongList   = fmt.Errorf("the array would have more than %d elements", maxElements)
-	errBatchLists = errors.New("the arrays for one batch of rows are too large")
-)
+var errLongList = fmt.Errorf("the array would have more than %d elements", maxElements)
 
 func isList(t arrow.DataType) bool { return t.ID() == arrow.LIST }
 func isMap(t arrow.DataType) bool  { return t.ID() == arrow.MAP }
@@ -37,102 +28,170 @@ type pool struct {
 	order    func(i, j int) int
 	lists    []array.ListLike
 	starts   []int32 // of each list's elements
+	present  bitmap  // the elements that are not null
+
+	meter    *meter
+	compared int
+	scratch  []int32 // holds the places given for one row
+	row      int
 }
 
-func newPool(vectors []arrow.Array) (*pool, error) {
-	p, size := &pool{}, int32(0)
-	var values []arrow.Array
-	for _, vector := range vectors {
-		list := vector.(array.ListLike)
-		p.lists, p.starts, values = append(p.lists, list), append(p.starts, size), append(values, list.ListValues())
-		size += int32(list.ListValues().Len())
+func poolOf(m *meter, elements arrow.Array) *pool {
+	return &pool{meter: m, elements: elements, order: rowOrder(elements, elements), present: validity(elements, elements.Len())}
+}
+
+func newPool(m *meter, vectors []arrow.Array) (*pool, error) {
+	lists, starts, values := make([]array.ListLike, len(vectors)), make([]int32, len(vectors)), make([]arrow.Array, len(vectors))
+	size := int32(0)
+	for i, vector := range vectors {
+		lists[i] = vector.(array.ListLike)
+		first, _ := lists[i].ValueOffsets(0)
+		_, last := lists[i].ValueOffsets(vector.Len() - 1)
+		starts[i], values[i] = size-int32(first), array.NewSlice(lists[i].ListValues(), first, last)
+		size += int32(last - first)
 	}
-	if p.elements = values[0]; len(values) > 1 {
-		var err error
-		if p.elements, err = array.Concatenate(values, memory.DefaultAllocator); err != nil {
-			return nil, err
-		}
+	elements, err := m.concatenate(values)
+	if err != nil {
+		return nil, err
 	}
-	p.order = rowOrder(p.elements, p.elements)
+	p := poolOf(m, elements)
+	p.lists, p.starts = lists, starts
 	return p, nil
 }
 
-// places gives a new slice of the places of one list's elements in a row.
-func (p *pool) places(list, row int) []int32 {
-	return placesOf(p.lists[list], row&rowMask(p.lists[list].Len()), p.starts[list])
+// places gives the places of one list's elements, in a slice that is the caller's until it asks for another row.
+func (p *pool) places(list, row int) []int32 { return p.placesOf(list, list+1, row) }
+
+func (p *pool) placesOf(first, end, row int) []int32 {
+	if row != p.row {
+		p.scratch, p.row = p.scratch[:0], row
+	}
+	start := len(p.scratch)
+	for list := first; list < end; list++ {
+		p.scratch = appendPlaces(p.scratch, p.lists[list], row&rowMask(p.lists[list].Len()), p.starts[list])
+	}
+	return slices.Clip(p.scratch[start:])
 }
 
-func placesOf(lists array.ListLike, row int, base int32) []int32 {
+func appendPlaces(places []int32, lists array.ListLike, row int, base int32) []int32 {
 	start, end := lists.ValueOffsets(row)
-	places := make([]int32, end-start)
-	for i := range places {
-		places[i] = base + int32(start) + int32(i)
+	places = slices.Grow(places, int(end-start))
+	for at := start; at < end; at++ {
+		places = append(places, base+int32(at))
 	}
 	return places
 }
 
-func (p *pool) all(row int) (places []int32) {
-	for list := range p.lists {
-		places = append(places, p.places(list, row)...)
+func (p *pool) all(row int) []int32 { return p.placesOf(0, len(p.lists), row) }
+
+func (p *pool) isNull(place int32) bool { return !p.present.has(int(place)) }
+
+// compare finds all elements equal once the meter has stopped, which ends a long sort.
+func (p *pool) compare(i, j int32) int {
+	if p.compared++; p.compared%1024 == 0 && p.meter.poll() != nil || p.meter.stopped != nil {
+		return 0
 	}
-	return places
+	return p.order(int(i), int(j))
 }
 
-func (p *pool) isNull(place int32) bool { return arrays.IsNull(p.elements, int(place)) }
+// fewElements is how many are compared each with each, and not sorted first.
+const fewElements = 8
 
-func (p *pool) compare(i, j int32) int { return p.order(int(i), int(j)) }
+func (p *pool) isAmong(place int32, others []int32) bool {
+	return slices.ContainsFunc(others, func(other int32) bool { return p.order(int(place), int(other)) == 0 })
+}
 
 // distinct keeps the first of equal elements.
 func (p *pool) distinct(places []int32) []int32 {
-	slices.SortStableFunc(places, p.compare)
+	if len(places) <= fewElements {
+		kept := places[:0]
+		for _, place := range places {
+			if !p.isAmong(place, kept) {
+				kept = append(kept, place)
+			}
+		}
+		return kept
+	}
+	slices.SortFunc(places, func(i, j int32) int { return cmp.Or(p.compare(i, j), int(i-j)) })
 	places = slices.CompactFunc(places, func(i, j int32) bool { return p.compare(i, j) == 0 })
 	slices.Sort(places)
 	return places
 }
 
-// among gives a test of whether an element equals one of some others, which it sorts.
-func (p *pool) among(others []int32) func(int32) bool {
-	slices.SortFunc(others, p.compare)
-	return func(place int32) bool {
-		_, found := slices.BinarySearchFunc(others, place, p.compare)
-		return found
+// sift keeps the elements that equal one of some others, or else those that equal none. It may sort the others.
+func (p *pool) sift(places, others []int32, among bool) []int32 {
+	if len(others) <= fewElements {
+		return slices.DeleteFunc(places, func(place int32) bool { return p.isAmong(place, others) != among })
 	}
+	slices.SortFunc(others, p.compare)
+	return slices.DeleteFunc(places, func(place int32) bool {
+		_, found := slices.BinarySearchFunc(others, place, p.compare)
+		return found != among
+	})
 }
 
-// eachList makes a list of what f gives for each valid row, and has finish make one array of it all.
-func eachList[T any](c *call, f func(row int) ([]T, error), finish func([]T) arrow.Array) (arrow.Array, error) {
-	var all []T
-	offsets := make([]int32, c.rows+1)
-	for row := range c.rows {
-		if c.valid.has(row) {
-			if items, err := f(row); err == nil {
-				all = append(all, items...)
-			} else if err := c.reject(row, err); err != nil {
-				return nil, err
-			}
+// eachList makes a list of what f appends for each valid row, and has finish make one array of it all.
+// f makes room with growing.
+func eachList[T any](c *call, f func(all []T, row int) ([]T, error), finish func([]T) (arrow.Array, error)) (arrow.Array, error) {
+	all, offsets := make([]T, 0, 2*c.rows), make([]int32, c.rows+1)
+	err := c.eachValid(func(row int) error {
+		longer, err := f(all, row)
+		if err == nil {
+			all, offsets[row+1] = longer, int32(len(longer))
 		}
-		if len(all) > maxBatchElements {
-			return nil, errBatchLists
-		}
-		offsets[row+1] = int32(len(all))
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	return assemble(c.typ, c.rows, c.valid, [][]byte{arrow.GetBytes(offsets)}, finish(all)), nil
+	for row := range c.rows {
+		offsets[row+1] = max(offsets[row], offsets[row+1])
+	}
+	elements, err := finish(all)
+	if err != nil {
+		return nil, err
+	}
+	return assemble(c.typ, c.rows, c.valid, [][]byte{arrow.GetBytes(offsets)}, elements), nil
 }
 
 // pickLists is eachList for places among some elements.
 func pickLists(c *call, elements arrow.Array, pick func(row int) ([]int32, error)) (arrow.Array, error) {
-	return eachList(c, pick, func(places []int32) arrow.Array { return arrays.Take(elements, places) })
+	return eachList(c, func(all []int32, row int) ([]int32, error) {
+		places, err := pick(row)
+		if err == nil {
+			all, err = growing(c, all, int64(len(places)))
+		}
+		return append(all, places...), err
+	}, func(places []int32) (arrow.Array, error) { return c.take(elements, places) })
 }
 
-// valueLists is eachList for values that are not null.
-func valueLists[T scalar](c *call, f func(row int) ([]T, error)) (arrow.Array, error) {
-	return eachList(c, f, func(values []T) arrow.Array { return pack(elementOf(c.typ), values, allRows(len(values))) })
+// textLists is eachList for the texts that f emits, which are parts of its arguments.
+func textLists(c *call, f func(row int, emit func(string)) error) (arrow.Array, error) {
+	var ends []int32
+	data := make([]byte, 0, extent(c.args[0]))
+	emit := func(s string) {
+		if room, err := growing(c, ends, 1); err == nil {
+			data = append(data, s...)
+			ends = append(room, int32(len(data)))
+		}
+	}
+	return eachList(c, func(all []int32, row int) ([]int32, error) {
+		ends = all
+		size := len(data)
+		if err := f(row, emit); err != nil {
+			data = data[:size]
+			return nil, err
+		}
+		return ends, c.charge(int64(len(data) - size))
+	}, func(ends []int32) (arrow.Array, error) {
+		return assemble(stringType, len(ends), allRows(len(ends)), [][]byte{arrow.GetBytes(slices.Insert(ends, 0, 0)), data}), nil
+	})
 }
 
 // pooled makes a kernel whose first arguments, so many, are lists of one type.
 func pooled(lists int, k func(c *call, p *pool) (arrow.Array, error)) kernel {
 	return func(c *call) (arrow.Array, error) {
-		p, err := newPool(c.args[:lists])
+		p, err := newPool(c.meter, c.args[:lists])
 		if err != nil {
 			return nil, err
 		}
@@ -161,9 +220,4 @@ func (b *binder) lists(ordered bool, args ...*node) []*node {
 		unified[i] = b.cast(arg, types.ArrayOf(elementOf(arg.typ)), castStrict)
 	}
 	return unified
-}
-
-// integerAt gives an integer argument's value in a row.
-func (c *call) integerAt(arg, row int) int64 {
-	return valueAt(c.args[arg], row&rowMask(c.args[arg].Len())).(int64)
 }

@@ -60,14 +60,14 @@ func (b *binder) fromEntries(n *node) *node {
 	t := arrow.MapOf(fields[0].Type, fields[1].Type)
 	return b.apply(t, pooled(1, func(c *call, p *pool) (arrow.Array, error) {
 		keys := p.elements.(*array.Struct).Field(0)
-		byKey := &pool{elements: keys, order: rowOrder(keys, keys)}
+		byKey := poolOf(c.meter, keys)
 		return pickLists(c, arrays.Relabel(p.elements, t.Elem()), func(row int) ([]int32, error) {
 			switch places := p.places(0, row); {
 			case slices.ContainsFunc(places, p.isNull):
 				return nil, errNull
 			case slices.ContainsFunc(places, byKey.isNull):
 				return nil, errNullKey
-			case len(byKey.distinct(slices.Clone(places))) < len(places):
+			case len(byKey.distinct(p.places(0, row))) < len(places):
 				return nil, errRepeatedKey
 			default:
 				return places, nil
@@ -78,10 +78,13 @@ func (b *binder) fromEntries(n *node) *node {
 
 func (b *binder) fromArrays(args []*node) *node {
 	keys, values := b.lists(true, args[0])[0], b.lists(false, args[1])[0]
-	entry := entryType(elementOf(keys.typ), elementOf(values.typ))
+	entry := b.bounded(entryType(elementOf(keys.typ), elementOf(values.typ)))
 	return b.fromEntries(b.apply(types.ArrayOf(entry), func(c *call) (arrow.Array, error) {
-		offsets, keys := flatten(broadcast(c.args[0], c.rows), c.valid)
-		valueOffsets, values := flatten(broadcast(c.args[1], c.rows), c.valid)
+		if err := c.broadcastArgs(); err != nil {
+			return nil, err
+		}
+		offsets, keys := flatten(c.args[0], c.valid)
+		valueOffsets, values := flatten(c.args[1], c.valid)
 		if size := 4 * (c.rows + 1); !slices.Equal(offsets[:size], valueOffsets[:size]) {
 			return nil, errors.New("a map needs as many values as keys")
 		}
@@ -90,22 +93,28 @@ func (b *binder) fromArrays(args []*node) *node {
 }
 
 func (b *binder) textToMap(args []*node) *node {
-	between, within := b.pattern(args[1]), b.pattern(args[2])
+	outer, inner := b.pattern(args[1]), b.pattern(args[2])
 	entry := entryType(stringType, stringType)
 	return b.fromEntries(b.apply(types.ArrayOf(entry), func(c *call) (arrow.Array, error) {
-		texts := operandOf[string](c.args[0])
-		return eachList(c, func(row int) ([]string, error) {
-			pairs, err := between.split(texts.at(row), -1), between.check(texts.at(row))
-			for _, pair := range pairs {
+		texts, between, within := textsOf(c.args[0]), outer.search(c.meter), inner.search(c.meter)
+		var pairs []string
+		emit := func(pair string) { pairs = append(pairs, pair) }
+		return eachList(c, func(all []string, row int) (_ []string, err error) {
+			s := texts.at(row)
+			if pairs, err = growing(c, all, int64(len(s)+2)); err != nil {
+				return nil, err
+			}
+			err = cmp.Or(between.check(s), between.split(s, -1, emit))
+			for _, pair := range pairs[len(all):] {
 				err = cmp.Or(err, within.check(pair))
 			}
 			return pairs, err
-		}, func(pairs []string) arrow.Array { return splitPairs(entry, pairs, within) })
+		}, func(pairs []string) (arrow.Array, error) { return splitPairs(entry, pairs, within), nil })
 	}, b.coerce(args[0], stringType)))
 }
 
 // splitPairs makes entries of texts. One without a separator has no value.
-func splitPairs(entry arrow.DataType, pairs []string, separator *javaPattern) arrow.Array {
+func splitPairs(entry arrow.DataType, pairs []string, separator *search) arrow.Array {
 	size := len(pairs)
 	keys, values, hasValue := make([]string, size), make([]string, size), noRows(size)
 	for i, pair := range pairs {

@@ -2,13 +2,9 @@ package expr
 
 import (
 	"math"
-	"math/big"
 	"math/bits"
-	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
-
-	"github.com/levee/levee/internal/types"
 )
 
 func mathFunctions() map[string]function {
@@ -90,7 +86,11 @@ func factorial(n int64) (int64, error) {
 	if n < 0 || n > 20 {
 		return 0, errNull
 	}
-	return new(big.Int).MulRange(1, n).Int64(), nil
+	product := int64(1)
+	for ; n > 1; n-- {
+		product *= n
+	}
+	return product, nil
 }
 
 // shifts moves the bits of a bigint or else an int, by a count that wraps around at their number.
@@ -107,8 +107,9 @@ func shifts(shift func(x int64, by, spare int) int64) function {
 
 func widthBucket(c *call) (arrow.Array, error) {
 	values, starts, ends := operandOf[float64](c.args[0]), operandOf[float64](c.args[1]), operandOf[float64](c.args[2])
+	counts := operandOf[int64](c.args[3])
 	return eachRow(c, func(row int) (int64, error) {
-		x, start, end, buckets := values.at(row), starts.at(row), ends.at(row), c.integerAt(3, row)
+		x, start, end, buckets := values.at(row), starts.at(row), ends.at(row), counts.at(row)
 		if end < start {
 			x, start, end = -x, -start, -end
 		}
@@ -146,104 +147,18 @@ func (b *binder) abs(args []*node) *node {
 	n := b.numeric(args[0])
 	t := n.typ
 	switch {
+	case b.err != nil:
+		return n
 	case isFloat(t):
 		return b.apply(t, pure1(math.Abs), n)
 	case isDecimal(t):
-		return b.apply(t, pure1(decimal.Abs), n)
+		return b.apply(t, pure1(magnitude), n)
 	}
+	size := sizeOf(t)
 	return b.apply(t, overflows(map1(func(x int64) (int64, error) {
 		if x == math.MinInt64 {
 			return 0, errRange
 		}
-		return fit(max(x, -x), t)
+		return size.fit(max(x, -x))
 	})), n)
-}
-
-// dropDigits rounds so many final digits to zeros.
-func dropDigits(x *big.Int, digits int32, away rounding) *big.Int {
-	unit := powerOfTen(max(digits, 0))
-	return new(big.Int).Mul(divideRounding(x, unit, away), unit)
-}
-
-func rounds(away rounding) function {
-	return function{2, 2, func(b *binder, args []*node) *node {
-		n := b.numeric(args[0])
-		places, ok := b.coerce(args[1], intType).value.(int64)
-		if !ok || places < -maxPrecision || places > maxPrecision {
-			return b.fail("%s needs a constant number of places, from -38 to 38", b.at.Text)
-		}
-		t, scale := n.typ, int32(places)
-		switch {
-		case isDecimal(t):
-			return b.roundDecimal(n, scale, away)
-		case isFloat(t):
-			return b.apply(t, pure1(func(x float64) float64 { return roundFloat(x, scale, away) }), n)
-		}
-		return b.apply(t, overflows(map1(func(x int64) (int64, error) {
-			rounded, err := toInt64(dropDigits(big.NewInt(x), -scale, away))
-			if err != nil {
-				return 0, err
-			}
-			return fit(rounded, t)
-		})), n)
-	}}
-}
-
-func (b *binder) roundDecimal(n *node, places int32, away rounding) *node {
-	from := types.AsDecimal(n.typ)
-	scale := min(max(places, 0), from.Scale)
-	t := decimalType(min(max(from.Precision-from.Scale+1+scale, 1-places), maxPrecision), scale)
-	return b.apply(t, overflows(map1(func(x decimal) (decimal, error) {
-		return toDecimal(dropDigits(x.BigInt(), from.Scale-places, away), from.Scale, t)
-	})), n)
-}
-
-// roundFloat rounds the shortest decimal form of x, so that 1.005 becomes 1.01.
-func roundFloat(x float64, places int32, away rounding) float64 {
-	exact, finite := new(big.Rat).SetString(strconv.FormatFloat(x, 'g', -1, 64))
-	if !finite {
-		return x
-	}
-	unit := new(big.Rat).SetFrac(powerOfTen(max(-places, 0)), powerOfTen(max(places, 0)))
-	exact.Quo(exact, unit)
-	rounded, _ := exact.SetInt(divideRounding(exact.Num(), exact.Denom(), away)).Mul(exact, unit).Float64()
-	return rounded
-}
-
-// decimalFor gives the decimal type that Spark casts a number to where it needs one.
-func decimalFor(t arrow.DataType) arrow.DataType {
-	switch t.ID() {
-	case arrow.FLOAT32:
-		return decimalType(14, 7)
-	case arrow.FLOAT64:
-		return decimalType(30, 15)
-	}
-	return types.AsDecimal(t)
-}
-
-// wholes is floor or ceil. As in Spark, a double beyond bigint gives the nearest end, and NaN gives 0.
-func wholes(away rounding, round func(float64) float64) function {
-	return function{1, 2, func(b *binder, args []*node) *node {
-		switch n := b.numeric(args[0]); {
-		case len(args) == 2:
-			return rounds(away).bind(b, []*node{b.cast(n, decimalFor(n.typ), castStrict), args[1]})
-		case isInteger(n.typ):
-			return b.cast(n, bigintType, castStrict)
-		case isDecimal(n.typ) && types.AsDecimal(n.typ).Scale == 0:
-			return n
-		case isDecimal(n.typ):
-			return b.roundDecimal(n, 0, away)
-		default:
-			return b.apply(bigintType, pure1(func(x float64) int64 {
-				whole, err := truncate(round(x))
-				switch {
-				case err != nil && x > 0:
-					return math.MaxInt64
-				case err != nil && x < 0:
-					return math.MinInt64
-				}
-				return whole
-			}), n)
-		}
-	}}
 }

@@ -123,9 +123,9 @@ func (b *binder) read(r Reference) *node {
 	if types.HoldsFunc(field.Type, isForeign) {
 		return b.fail("the column %s has the Arrow type %s, which expressions do not take", b.at, field.Type)
 	}
-	n := &node{op: opColumn, typ: field.Type, column: &Column{Index: index}, chars: types.CharLength(field), syntax: b.at, size: 1}
+	n := &node{op: opColumn, typ: field.Type, column: &Column{Index: index}, chars: types.CharLength(field), syntax: b.at}
 	if index, ok := in.Written[r.Column]; ok {
-		n.written = &node{op: opColumn, typ: stringType, column: &Column{Index: index}, syntax: b.at, size: 1}
+		n.written = &node{op: opColumn, typ: stringType, column: &Column{Index: index}, syntax: b.at}
 	}
 	return n
 }

@@ -49,7 +49,7 @@ func (b *binder) field(n *node, name string) *node {
 // structField gives a field that is null wherever its struct is.
 func structField(structs arrow.Array, index int) arrow.Array {
 	field := structs.(*array.Struct).Field(index)
-	if structs.NullN() == 0 {
+	if structs.NullN() == 0 || validity(field, field.Len()).andNot(validity(structs, field.Len())).isEmpty() {
 		return field
 	}
 	return arrays.Take(field, validity(structs, structs.Len()).keep(structs.Len()))
@@ -57,6 +57,14 @@ func structField(structs arrow.Array, index int) arrow.Array {
 
 // flatten gives the elements of some rows of a list or map, and offsets into them.
 func flatten(lists arrow.Array, rows bitmap) (offsets []byte, elements arrow.Array) {
+	starts, elements := arrow.GetOffsets[int32](lists.Data(), 1), lists.(array.ListLike).ListValues()
+	whole := starts[0] == 0 && int(starts[lists.Len()]) == elements.Len()
+	for row := range rows.clone().invert(lists.Len()).each {
+		whole = whole && starts[row] == starts[row+1]
+	}
+	if whole {
+		return arrow.GetBytes(slices.Clone(starts)), elements
+	}
 	compact := arrays.Take(lists, rows.keep(lists.Len()))
 	return compact.Data().Buffers()[1].Bytes(), compact.(array.ListLike).ListValues()
 }
@@ -91,9 +99,9 @@ func (b *binder) element(n, index *node, place func(index, size int64) (int64, e
 }
 
 func mapValue(c *call) (arrow.Array, error) {
-	maps := c.args[0].(*array.Map)
-	find := finder(maps, maps.Keys(), c.args[1])
-	return takeEach(c, maps.Items(), func(row int) (int64, error) { return find(row), nil })
+	all := c.args[0].(*array.Map)
+	find := finder(all, all.Keys(), c.args[1])
+	return takeEach(c, all.Items(), func(row int) (int64, error) { return find(row), nil })
 }
 
 // finder gives, for a row, the place among all elements of the first in its list that is the wanted one, or -1.
@@ -112,15 +120,17 @@ func finder(lists array.ListLike, elements, wanted arrow.Array) func(row int) in
 // takeEach makes a result of the value that each valid row picks; -1 picks null.
 func takeEach(c *call, values arrow.Array, pick func(row int) (int64, error)) (arrow.Array, error) {
 	picks := slices.Repeat([]int32{-1}, c.rows)
-	for _, row := range c.valid.rows() {
-		at, err := pick(int(row))
+	err := c.eachValid(func(row int) error {
+		at, err := pick(row)
 		if err == nil {
 			picks[row] = int32(at)
-		} else if err := c.reject(int(row), err); err != nil {
-			return nil, err
 		}
+		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	return arrays.Take(values, picks), nil
+	return c.take(values, picks)
 }
 
 func nestedCaster(from, to arrow.DataType, mode castMode) (conversion, error) {
@@ -143,7 +153,7 @@ func nestedCaster(from, to arrow.DataType, mode castMode) (conversion, error) {
 		contents, children := takeApart(c.args[0], c.valid)
 		converted := make([]arrow.Array, len(sources))
 		for i, source := range sources {
-			if converted[i], err = conversions[i].apply(children[source], toFields[i].Type, c.try); err != nil {
+			if converted[i], err = conversions[i].apply(c.meter, children[source], toFields[i].Type, c.try); err != nil {
 				return nil, err
 			}
 		}

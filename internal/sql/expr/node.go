@@ -50,11 +50,13 @@ type node struct {
 
 	try      bool  // a row that fails is null
 	volatile bool  // depends on the time or the session
-	size     int   // nodes evaluated, counting shared ones each time
 	height   int   // of the nodes below it
 	declared bool  // it is a function's argument or result
 	failure  error // of a constant that could not be folded
+	certain  error // see certainFailure
 	settled  *node // see settlement
+
+	overWritten bool // a column below it has written set
 
 	constant arrow.Array            // opConstant: one row
 	value    any                    // opConstant: its value, unless nested
@@ -70,30 +72,45 @@ type node struct {
 	total    bool                   // with monotone: it never fails
 }
 
-func (n *node) walk(visit func(*node)) {
-	visit(n)
-	for _, arg := range n.args {
-		arg.walk(visit)
+// walk visits each node once, and gives the operations that several others use.
+func (n *node) walk(visit func(*node)) (shared map[*node]bool) {
+	seen := map[*node]bool{}
+	var enter func(*node)
+	enter = func(n *node) {
+		if !seen[n] {
+			seen[n] = true
+			visit(n)
+			for _, arg := range n.args {
+				enter(arg)
+			}
+		} else if len(n.args) > 0 {
+			if shared == nil {
+				shared = map[*node]bool{}
+			}
+			shared[n] = true
+		}
 	}
+	enter(n)
+	return shared
 }
 
 func (n *node) isNullConstant() bool { return n.op == opConstant && n.constant.NullN() > 0 }
 
-// certainFailure finds a failing constant that every row would evaluate.
+// certainFailure gives the error of a failing constant that every row would evaluate.
 func (n *node) certainFailure() error {
 	if n.failure != nil {
 		return n.failure
 	}
 	if same := n.shortcut(); same != nil {
-		return same.certainFailure()
+		return same.certain
 	}
 	always := n.args
 	if n.op.lazy() {
 		always = always[:1]
 	}
 	for _, arg := range always {
-		if err := arg.certainFailure(); err != nil {
-			return err
+		if arg.certain != nil {
+			return arg.certain
 		}
 	}
 	return nil

@@ -2,13 +2,13 @@ package expr
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
@@ -43,6 +43,11 @@ func writeValue(w *bytes.Buffer, arr arrow.Array, row int) {
 		fmt.Fprint(w, "null;")
 		return
 	}
+	if w.Len() > 1<<16 { // a digest stands for all so far, so a long array needs no long text
+		sum := sha256.Sum256(w.Bytes())
+		w.Reset()
+		w.Write(sum[:])
+	}
 	switch arr := arr.(type) {
 	case *array.Struct:
 		fmt.Fprint(w, "{")
@@ -54,6 +59,12 @@ func writeValue(w *bytes.Buffer, arr arrow.Array, row int) {
 		fmt.Fprint(w, "[", end-start, ":")
 		for i := start; i < end; i++ {
 			writeValue(w, arr.ListValues(), int(i))
+		}
+	case *array.String, *array.Binary:
+		if s := textsOf(arr).at(row); len(s) <= sha256.Size {
+			fmt.Fprintf(w, "%q;", s)
+		} else {
+			fmt.Fprintf(w, "%x;", sha256.Sum256(asBytes(s)))
 		}
 	default:
 		fmt.Fprintf(w, "%#v;", valueAt(arr, row))
@@ -74,14 +85,13 @@ type Part struct {
 	// Digest is equal for parts that compute the same of the same input types.
 	Digest Digest
 
-	root   *node
-	source *source
+	expr *Expr
 }
 
 // Cut takes a term down to its leaves, and to the terms below it that isInput
 // chooses. Leaves with one handle are one input, and constants are none.
 func (x *Binder) Cut(t *Term, isInput func(*Term) bool) *Part {
-	p, h := &Part{source: &source{Binder: x}}, new(bytes.Buffer)
+	p, h := &Part{}, new(bytes.Buffer)
 	copies, numbers := map[any]*node{}, map[*node]int{}
 	var cut func(n *node) *node
 	cut = func(n *node) *node {
@@ -111,15 +121,18 @@ func (x *Binder) Cut(t *Term, isInput func(*Term) bool) *Part {
 		}
 		return &copied
 	}
-	p.root = cut((*node)(t))
+	p.expr = (&source{Binder: x}).expr(cut((*node)(t)))
+	p.expr.columns = nil // its inputs may be intervals, which no column is
 	p.Digest = sha256.Sum256(h.Bytes())
 	return p
 }
 
 // Eval gives a value for each row of the inputs. It is safe for concurrent use.
 func (p *Part) Eval(inputs []arrow.Array, rows int) (arrow.Array, error) {
-	if rows == 0 {
-		return arrays.Nulls(p.root.typ, 0), nil
-	}
-	return (&Expr{root: p.root, source: p.source}).Eval(inputs, rows)
+	return p.expr.Eval(inputs, rows)
+}
+
+// WithContext is [Expr.WithContext].
+func (p *Part) WithContext(ctx context.Context) *Part {
+	return &Part{p.Inputs, p.Digest, p.expr.WithContext(ctx)}
 }

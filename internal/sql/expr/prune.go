@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -26,13 +27,13 @@ type Column struct {
 
 // MayMatch is false only if no row within the bounds makes the predicate TRUE.
 func (e *Expr) MayMatch(bounds func(Column) Bounds) bool {
-	return !isBoolean(e.Type()) && !isNull(e.Type()) || pruner(bounds).outcomes(e.root)&canBeTrue != 0
+	return !isBoolean(e.Type()) && !isNull(e.Type()) || e.pruner(bounds).outcomes(e.root)&canBeTrue != 0
 }
 
 // MustMatch is true only if every row within the bounds makes the predicate
 // TRUE, or fails in a part that the result does not depend on.
 func (e *Expr) MustMatch(bounds func(Column) Bounds) bool {
-	return isBoolean(e.Type()) && pruner(bounds).outcomes(e.root) == canBeTrue
+	return isBoolean(e.Type()) && e.pruner(bounds).outcomes(e.root) == canBeTrue
 }
 
 // only gives the value of every row, if they all have one.
@@ -84,9 +85,41 @@ func (o outcomes) and(other outcomes) outcomes {
 }
 
 // A pruner reasons about nodes from the bounds of their columns.
-type pruner func(Column) Bounds
+type pruner struct {
+	*Expr
+	given func(Column) Bounds
+	// These have what was found for shared nodes, and are nil if there are none.
+	outcomesOf map[*node]outcomes
+	boundsOf   map[*node]Bounds
+	knownOf    map[*node]bool
+}
 
-func (p pruner) outcomes(n *node) outcomes {
+func (e *Expr) pruner(given func(Column) Bounds) *pruner {
+	p := &pruner{Expr: e, given: given}
+	if e.shared != nil {
+		p.outcomesOf, p.boundsOf, p.knownOf = map[*node]outcomes{}, map[*node]Bounds{}, map[*node]bool{}
+	}
+	return p
+}
+
+// once finds something about a node, and about a shared one only the first time.
+func once[T any](p *pruner, n *node, found map[*node]T, find func(*pruner, *node) T) T {
+	if !p.shared[n] {
+		return find(p, n)
+	}
+	result, ok := found[n]
+	if !ok {
+		result = find(p, n)
+		found[n] = result
+	}
+	return result
+}
+
+func (p *pruner) outcomes(n *node) outcomes { return once(p, n, p.outcomesOf, (*pruner).findOutcomes) }
+func (p *pruner) bounds(n *node) Bounds     { return once(p, n, p.boundsOf, (*pruner).findBounds) }
+func (p *pruner) known(n *node) bool        { return once(p, n, p.knownOf, (*pruner).findKnown) }
+
+func (p *pruner) findOutcomes(n *node) outcomes {
 	switch n.op {
 	case opAnd, opOr:
 		return p.connect(n)
@@ -107,7 +140,7 @@ func (p pruner) outcomes(n *node) outcomes {
 	return possible(x.Max != false, x.Min != true, !x.NoNulls)
 }
 
-func (p pruner) connect(n *node) outcomes {
+func (p *pruner) connect(n *node) outcomes {
 	all := canBeTrue
 	for i := 0; i < len(n.args) && all != canBeFalse; i++ {
 		if next := p.outcomes(n.args[i]); n.op == opAnd {
@@ -123,7 +156,7 @@ func (p pruner) connect(n *node) outcomes {
 }
 
 // test gives the outcomes of a comparison, IN or LIKE.
-func (p pruner) test(n *node) outcomes {
+func (p *pruner) test(n *node) outcomes {
 	x, y := p.bounds(n.args[0]), Bounds{NoNulls: true}
 	if len(n.args) > 1 {
 		y = p.bounds(n.args[1])
@@ -177,7 +210,7 @@ func amongItems(x Bounds, items []any) (yes, no bool) {
 func (p *likePattern) within(x Bounds) (yes, no bool) {
 	low, _ := x.Min.(string)
 	if x.onePoint() {
-		yes = p.match(low)
+		yes = p.matcher(&meter{ctx: context.Background()})(low)
 		return yes, !yes
 	}
 	high, bounded := x.Max.(string)
@@ -185,8 +218,8 @@ func (p *likePattern) within(x Bounds) (yes, no bool) {
 	return yes, !p.onlyPrefix || !strings.HasPrefix(low, p.prefix) || !strings.HasPrefix(high, p.prefix)
 }
 
-// bounds gives true bounds of a node's values, of the right Go type. It does not set Exact.
-func (p pruner) bounds(n *node) Bounds {
+// findBounds gives true bounds of a node's values, of the right Go type. It does not set Exact.
+func (p *pruner) findBounds(n *node) Bounds {
 	switch {
 	case n.op == opConstant:
 		null := n.isNullConstant()
@@ -196,7 +229,9 @@ func (p pruner) bounds(n *node) Bounds {
 	case n.monotone != nil:
 		return through(n, p.bounds(n.args[0]))
 	case p.known(n):
-		result, err := (&frame{rows: 1, exact: p}).eval(n, nil)
+		m := &meter{ctx: p.ctx}
+		defer m.release()
+		result, err := (&frame{meter: m, rows: 1, exact: p.given, shared: p.shared}).eval(n, nil)
 		if err != nil {
 			return Bounds{}
 		}
@@ -211,8 +246,8 @@ func (p pruner) bounds(n *node) Bounds {
 	return Bounds{AllNull: n.op.strict() && slices.ContainsFunc(n.args, func(arg *node) bool { return p.bounds(arg).AllNull })}
 }
 
-func (p pruner) column(n *node) Bounds {
-	given := p(*n.column)
+func (p *pruner) column(n *node) Bounds {
+	given := p.given(*n.column)
 	if value, ok := given.only(n.typ); ok {
 		return exactly(value)
 	}
@@ -244,10 +279,10 @@ func through(n *node, x Bounds) Bounds {
 	return y
 }
 
-// known reports whether every column below a node has one value.
-func (p pruner) known(n *node) bool {
+// findKnown reports whether every column below a node has one value.
+func (p *pruner) findKnown(n *node) bool {
 	if n.column != nil {
-		_, ok := p(*n.column).only(n.typ)
+		_, ok := p.given(*n.column).only(n.typ)
 		return ok
 	}
 	for _, arg := range n.args {

@@ -42,7 +42,7 @@ func (d *re2Gaps) note(piece, flags string, inClass bool) {
 func isWide(r rune) bool { return r >= utf8.RuneSelf }
 
 // check fails if Java might match a text differently.
-func (p *javaPattern) check(s string) error {
+func (p *search) check(s string) error {
 	if p.re2Gaps == (re2Gaps{}) {
 		return nil
 	}
@@ -60,7 +60,7 @@ func (p *javaPattern) check(s string) error {
 		}
 	}
 	if p.lineStart && (s == "" || strings.HasSuffix(s, "\n")) { // Java starts no line there
-		for match := range p.all(s) {
+		for match := p.find(s, 0); match != nil; match = p.next(s, match) {
 			if match[1] == len(s) {
 				return errLastLine
 			}
@@ -69,20 +69,15 @@ func (p *javaPattern) check(s string) error {
 	return nil
 }
 
-// checked has a kernel check its first argument.
-func (p *javaPattern) checked(k kernel) kernel {
-	if p.re2Gaps == (re2Gaps{}) {
-		return k
-	}
+// checked gives a kernel a search, with which it has checked the first argument.
+func (p *javaPattern) checked(k func(*search) kernel) kernel {
 	return func(c *call) (arrow.Array, error) {
-		texts := operandOf[string](c.args[0])
-		for row := range c.rows {
-			if c.valid.has(row) {
-				if err := p.check(texts.at(row)); err != nil {
-					return nil, err
-				}
+		f, texts := p.search(c.meter), textsOf(c.args[0])
+		if p.re2Gaps != (re2Gaps{}) && (p.lineStart || p.lineEnd || !texts.isASCII()) {
+			if err := c.eachValid(func(row int) error { return f.check(texts.at(row)) }); err != nil {
+				return nil, err
 			}
 		}
-		return k(c)
+		return k(f)(c)
 	}
 }

@@ -3,16 +3,17 @@ package expr
 import (
 	"errors"
 	"fmt"
-	"iter"
 	"regexp"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/levee/levee/internal/sql/expr/backtrack"
 )
 
 // A javaPattern is a regular expression that matches as Java's would, in the
 // syntax that Java and RE2 share.
 type javaPattern struct {
-	re *regexp.Regexp
+	re    *regexp.Regexp
+	quick *backtrack.Program // tried first, if set
 	// resumed, if set, finds a match after its text's first character, which
 	// ^ and \b must see. Its first group is the match.
 	resumed *regexp.Regexp
@@ -46,6 +47,7 @@ func compileJava(text string) (*javaPattern, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.quick = backtrack.Compile(rewritten)
 	if p.re, err = regexp.Compile(rewritten); err == nil && looksBack {
 		p.resumed, err = regexp.Compile(`\A(?s:..*?)(` + rewritten + `)`)
 	}
@@ -99,75 +101,4 @@ func withFlags(flags, start string) string {
 		}
 		return r
 	}, flags+on)
-}
-
-// find gives the offsets of the first match at or after an offset and of its groups, or nil.
-func (p *javaPattern) find(s string, from int) []int {
-	var found []int
-	if from == 0 || p.resumed == nil {
-		found = p.re.FindStringSubmatchIndex(s[from:])
-	} else {
-		_, size := utf8.DecodeLastRuneInString(s[:from])
-		from -= size
-		found = p.resumed.FindStringSubmatchIndex(s[from:])
-		found = found[min(2, len(found)):]
-	}
-	if len(found) == 0 {
-		return nil
-	}
-	end, match := found[1], found[:0]
-	for i, name := range p.re.SubexpNames() {
-		if name != endGroup || !p.ends {
-			match = append(match, found[2*i], found[2*i+1])
-		} else if found[2*i] >= 0 {
-			end = min(end, found[2*i])
-		}
-	}
-	for i, offset := range match {
-		if offset >= 0 {
-			match[i] = min(offset, end) + from
-		}
-	}
-	return match
-}
-
-// all gives each match. Unlike in package regexp, an empty one may follow another at once.
-func (p *javaPattern) all(s string) iter.Seq[[]int] {
-	return func(yield func([]int) bool) {
-		for from := 0; from <= len(s); {
-			match := p.find(s, from)
-			if match == nil || !yield(match) {
-				return
-			}
-			if from = match[1]; from == match[0] {
-				_, size := utf8.DecodeRuneInString(s[from:])
-				from += max(size, 1)
-			}
-		}
-	}
-}
-
-// group gives the text of a match's group, which is empty if it took no part.
-func (p *javaPattern) group(s string, match []int, group int64) (string, error) {
-	if group < 0 || group > int64(p.groups) {
-		return "", fmt.Errorf("the pattern has no group %d", group)
-	}
-	if match[2*group] < 0 {
-		return "", nil
-	}
-	return s[match[2*group]:match[2*group+1]], nil
-}
-
-// split gives at most limit pieces, if that is positive.
-func (p *javaPattern) split(s string, limit int64) (pieces []string) {
-	done := 0
-	for match := range p.all(s) {
-		if int64(len(pieces)+1) == limit || p.re.String() == "" && match[0] == len(s) {
-			break
-		}
-		if match[1] > 0 {
-			pieces, done = append(pieces, s[done:match[0]]), match[1]
-		}
-	}
-	return append(pieces, s[done:])
 }

@@ -22,7 +22,7 @@ func (n *node) settlement() *node {
 		switch value := arg.known(); {
 		case value == nil:
 		case n.op.strict() && value.isNullConstant():
-			return &node{op: opConstant, typ: n.typ, constant: single(n.typ, nil), syntax: n.syntax, size: 1}
+			return &node{op: opConstant, typ: n.typ, constant: single(n.typ, nil), syntax: n.syntax}
 		case n.op == opAnd && value.value == false, n.op == opOr && value.value == true:
 			return value
 		}

@@ -16,7 +16,7 @@ type Term node
 
 // Leaf makes a term whose values the caller has, and knows by a handle.
 func Leaf(t arrow.DataType, tree *syntax.Node, handle any) *Term {
-	return &Term{op: opColumn, typ: t, syntax: tree, leaf: handle, size: 1}
+	return &Term{op: opColumn, typ: t, syntax: tree, leaf: handle}
 }
 
 // AsChar gives a leaf that compares as a char(n) column does, or for 0 as a string.
@@ -57,7 +57,7 @@ func (t *Term) Args() []*Term {
 	}
 	for _, item := range t.items {
 		itemType := t.args[0].typ
-		args = append(args, &Term{op: opConstant, typ: itemType, value: item, constant: single(itemType, item), syntax: t.syntax, size: 1})
+		args = append(args, &Term{op: opConstant, typ: itemType, value: item, constant: single(itemType, item), syntax: t.syntax})
 	}
 	return args
 }

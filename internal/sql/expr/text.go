@@ -1,54 +1,47 @@
 package expr
 
 import (
-	"crypto/md5"
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha512"
-	"encoding/hex"
+	"encoding/binary"
 	"fmt"
-	"hash"
-	"hash/crc32"
 	"math"
+	"math/bits"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/text/cases"
-	"golang.org/x/text/language"
 )
 
 func textFunctions() map[string]function {
 	text, integer := stringType, intType
-	substrings := orBytes(plain(text, map3(substring), text, integer, integer), plain(binaryType, map3(subbytes), binaryType, integer, integer))
-	byteLength := plain(integer, pure1(func(s string) int64 { return int64(len(s)) }), binaryType)
+	substrings := orBytes(plain(text, orASCII(subbytes, substring), text, integer, integer), plain(binaryType, subbytes, binaryType, integer, integer))
+	byteLength := plain(integer, octetLength, binaryType)
 	locates := plain(integer, map3(locate), text, text, integer).orElse(1)
 	return map[string]function{
-		"lower":        plain(text, pure1(recase(strings.ToLower, cases.Lower)), text),
-		"upper":        plain(text, pure1(recase(strings.ToUpper, cases.Upper)), text),
-		"initcap":      plain(text, pure1(initcap), text),
-		"length":       orBytes(plain(integer, pure1(length), text), byteLength),
-		"octet_length": orBytes(plain(integer, pure1(func(s string) int64 { return int64(len(s)) }), text), byteLength),
+		"lower":        plain(text, recase('A', cases.Lower), text),
+		"upper":        plain(text, recase('a', cases.Upper), text),
+		"initcap":      plain(text, writes(initcap), text),
+		"length":       orBytes(plain(integer, orASCII(octetLength, pure1(length)), text), byteLength),
+		"octet_length": orBytes(plain(integer, octetLength, text), byteLength),
 		"substring":    substrings.orElse(math.MaxInt32),
-		"left":         plain(text, map2(func(s string, n int64) (string, error) { return substring(s, 1, n) }), text, integer),
-		"right":        plain(text, map2(func(s string, n int64) (string, error) { return substring(s, -n, n) }), text, integer),
+		"left":         plain(text, side(false), text, integer),
+		"right":        plain(text, side(true), text, integer),
 		"concat":       {0, many, (*binder).concat},
 		"concat_ws":    {1, many, (*binder).concatWith},
-		"trim":         trims(strings.Trim),
-		"ltrim":        trims(strings.TrimLeft),
-		"rtrim":        trims(strings.TrimRight),
-		"btrim":        plain(text, pure2(strings.Trim), text, text).orElse(" "),
-		"lpad":         plain(text, map3(pad(true)), text, integer, text).orElse(" "),
-		"rpad":         plain(text, map3(pad(false)), text, integer, text).orElse(" "),
-		"repeat":       plain(text, map2(repeat), text, integer),
-		"reverse":      orList(plain(text, pure1(reverse), text), rearranges(false, reversed)),
-		"replace":      plain(text, map3(replace), text, text, text).orElse(""),
-		"translate":    plain(text, map3(translate), text, text, text),
-		"contains":     plain(booleanType, pure2(strings.Contains), text, text),
-		"startswith":   plain(booleanType, pure2(strings.HasPrefix), text, text),
-		"endswith":     plain(booleanType, pure2(strings.HasSuffix), text, text),
+		"trim":         trims(true, true),
+		"ltrim":        trims(true, false),
+		"rtrim":        trims(false, true),
+		"btrim":        plain(text, trim(true, true), text, text).orElse(" "),
+		"lpad":         plain(text, pad(true), text, integer, text).orElse(" "),
+		"rpad":         plain(text, pad(false), text, integer, text).orElse(" "),
+		"repeat":       plain(text, repeats, text, integer),
+		"reverse":      orList(plain(text, writes(reverse), text), rearranges(false, reversed)),
+		"replace":      plain(text, replace, text, text, text).orElse(""),
+		"translate":    plain(text, translate, text, text, text),
+		"contains":     finds(strings.Contains, (*texts).containing),
+		"startswith":   finds(strings.HasPrefix, func(t *texts, part string) bitmap { return t.withEnd(part, false) }),
+		"endswith":     finds(strings.HasSuffix, func(t *texts, part string) bitmap { return t.withEnd(part, true) }),
 		"instr":        plain(integer, map2(func(s, part string) (int64, error) { return locate(part, s, 1) }), text, text),
 		"locate":       locates,
 		"position":     locates,
@@ -57,11 +50,6 @@ func textFunctions() map[string]function {
 		"substring_index": plain(text, map3(substringIndex), text, text, integer),
 
 		"ascii": plain(integer, pure1(firstCharacter), text),
-		"hex":   {1, 1, (*binder).hex},
-		"md5":   plain(text, pure1(func(s string) string { return digest(md5.New(), s) }), binaryType),
-		"sha1":  plain(text, pure1(func(s string) string { return digest(sha1.New(), s) }), binaryType),
-		"sha2":  plain(text, map2(sha2), binaryType, integer),
-		"crc32": plain(bigintType, pure1(func(s string) int64 { return int64(crc32.ChecksumIEEE([]byte(s))) }), binaryType),
 	}
 }
 
@@ -85,170 +73,244 @@ func orList(onText, onList function) function {
 	}}
 }
 
-// maxText bounds a value that a function makes longer than its arguments.
-const maxText = 64 << 20
+const highBits = 0x8080808080808080
 
-var errLongText = fmt.Errorf("the result is longer than %d MiB", maxText>>20)
+// asciiStart gives a length up to which a text is ASCII, in whole words. It looks no further than so many bytes.
+func asciiStart(s string, most int64) (size int) {
+	for b := asBytes(s); size+8 <= len(b) && int64(size)+8 <= most && binary.LittleEndian.Uint64(b[size:])&highBits == 0; {
+		size += 8
+	}
+	return size
+}
 
-func length(s string) int64 { return int64(utf8.RuneCountInString(s)) }
+func length(s string) (characters int64) {
+	for len(s) >= 8 {
+		high := binary.LittleEndian.Uint64(asBytes(s)) & highBits
+		if high == 0 {
+			s, characters = s[8:], characters+8
+			continue
+		}
+		plain := bits.TrailingZeros64(high) / 8
+		_, size := utf8.DecodeRuneInString(s[plain:])
+		s, characters = s[plain+size:], characters+int64(plain)+1
+	}
+	return characters + int64(utf8.RuneCountInString(s))
+}
+
+func octetLength(c *call) (arrow.Array, error) {
+	offsets, sizes := textsOf(c.args[0]).offsets, make([]int32, c.rows)
+	for i, end := range offsets[1:] {
+		sizes[i] = end - offsets[i]
+	}
+	return assemble(c.typ, c.rows, c.valid, [][]byte{arrow.GetBytes(sizes)}), nil
+}
 
 // skip gives the offset after so many characters, or the end.
 func skip(s string, characters int64) int {
-	for offset := range s {
+	if characters >= int64(len(s)) {
+		return len(s)
+	}
+	start := asciiStart(s, characters)
+	characters -= int64(start)
+	for offset := range s[start:] {
 		if characters--; characters < 0 {
-			return offset
+			return start + offset
 		}
 	}
 	return len(s)
 }
 
-// recase uses Unicode's full rules, in which ß becomes SS, where text is not ASCII.
-func recase(ascii func(string) string, full func(language.Tag, ...cases.Option) cases.Caser) func(string) string {
-	return func(s string) string {
-		if utf8.RuneCountInString(s) == len(s) {
-			return ascii(s)
-		}
-		return full(language.Und).String(s)
-	}
-}
-
-func initcap(s string) string {
-	previous := ' '
-	return strings.Map(func(r rune) rune {
-		first := previous == ' '
-		if previous = r; first {
-			return unicode.ToTitle(r)
-		}
-		return unicode.ToLower(r)
-	}, s)
-}
-
-// window gives the range that substring takes, from 0. A negative position counts from the end.
-func window(position, count int64, size func() int64) (start, end int64) {
+// window gives the range that substring takes, from 0. A negative position counts from the end, which size gives.
+func window(position, count, size int64) (start, end int64) {
 	if start = max(position-1, 0); position < 0 {
-		start = size() + position
+		start = size + position
 	}
 	return max(start, 0), max(start+count, start, 0)
 }
 
-func substring(s string, position, count int64) (string, error) {
-	start, end := window(position, count, func() int64 { return length(s) })
-	s = s[skip(s, start):]
-	return s[:skip(s, end-start)], nil
-}
-
-func subbytes(s string, position, count int64) (string, error) {
-	size := int64(len(s))
-	start, end := window(position, count, func() int64 { return size })
-	return s[min(start, size):min(end, size)], nil
-}
-
-func (b *binder) concat(args []*node) *node {
-	if slices.ContainsFunc(args, func(n *node) bool { return isList(n.typ) }) {
-		return b.concatLists(args)
-	}
-	t := stringType
-	if len(args) > 0 && !slices.ContainsFunc(args, func(n *node) bool { return !isBinary(n.typ) }) {
-		t = binaryType
-	}
-	for i, arg := range args {
-		args[i] = b.coerce(arg, t)
-	}
-	return b.apply(t, func(c *call) (arrow.Array, error) {
-		return join(c, c.args, operand[string]{values: []string{""}})
-	}, args...)
-}
-
-func (b *binder) concatWith(args []*node) *node {
-	for i, arg := range args {
-		if i > 0 && isList(arg.typ) { // its elements that are not null, or else nothing
-			arg = b.call("array_compact", []*node{arg})
-			some := b.compare(greater, b.size([]*node{arg}), b.constant(intType, int64(0)))
-			arg = b.cases([]*node{some, b.arrayJoin([]*node{arg, args[0]}), b.constant(nullType, nil)})
+func substring(c *call) (arrow.Array, error) {
+	positions, counts := operandOf[int64](c.args[1]), operandOf[int64](c.args[2])
+	return eachPart(c, func(s string, row int) (int, int) {
+		var size int64
+		if positions.at(row) < 0 {
+			size = length(s)
 		}
-		args[i] = b.coerce(arg, stringType)
-	}
-	return b.add(&node{op: opCallOnNull, typ: stringType, args: args, kernel: func(c *call) (arrow.Array, error) {
-		c.valid.and(validity(c.args[0], c.rows))
-		return join(c, c.args[1:], operandOf[string](c.args[0]))
-	}})
-}
-
-// join joins the values of each row that are not null.
-func join(c *call, args []arrow.Array, separator operand[string]) (arrow.Array, error) {
-	values := make([]texts, len(args))
-	for i, arg := range args {
-		values[i] = textsOf(arg)
-	}
-	var pieces []string
-	return eachRow(c, func(row int) (string, error) {
-		pieces = pieces[:0]
-		for i, arg := range args {
-			if at := row & rowMask(arg.Len()); arg.IsValid(at) {
-				pieces = append(pieces, values[i].at(at))
-			}
-		}
-		return strings.Join(pieces, separator.at(row)), nil
+		start, end := window(positions.at(row), counts.at(row), size)
+		from := skip(s, start)
+		return from, from + skip(s[from:], end-start)
 	})
 }
 
+func subbytes(c *call) (arrow.Array, error) {
+	positions, counts := operandOf[int64](c.args[1]), operandOf[int64](c.args[2])
+	return eachPart(c, func(s string, row int) (int, int) {
+		size := int64(len(s))
+		start, end := window(positions.at(row), counts.at(row), size)
+		return int(min(start, size)), int(min(end, size))
+	})
+}
+
+// side is left, or else right.
+func side(right bool) kernel {
+	return func(c *call) (arrow.Array, error) {
+		counts, isASCII := operandOf[int64](c.args[1]), textsOf(c.args[0]).isASCII()
+		return eachPart(c, func(s string, row int) (int, int) {
+			count := min(max(counts.at(row), 0), int64(len(s)))
+			switch {
+			case isASCII && right:
+				return len(s) - int(count), len(s)
+			case isASCII:
+				return 0, int(count)
+			case right:
+				return skip(s, length(s)-count), len(s)
+			}
+			return 0, skip(s, count)
+		})
+	}
+}
+
 // trims takes a text, or the characters to remove and then the text.
-func trims(trim func(s, characters string) string) function {
-	f := plain(stringType, pure2(trim), stringType, stringType).orElse(" ")
+func trims(left, right bool) function {
+	f := plain(stringType, trim(left, right), stringType, stringType).orElse(" ")
 	return function{1, 2, func(b *binder, args []*node) *node {
 		slices.Reverse(args)
 		return f.bind(b, args)
 	}}
 }
 
-func pad(before bool) func(string, int64, string) (string, error) {
-	return func(s string, size int64, filler string) (string, error) {
-		missing := size - length(s)
-		if missing <= 0 || filler == "" {
-			return s[:skip(s, size)], nil
+// A characterSet has the characters of a text.
+type characterSet struct {
+	ascii [256]bool
+	wide  map[rune]bool
+}
+
+func newCharacterSet(text string) (*characterSet, error) {
+	set := &characterSet{}
+	for _, r := range text {
+		switch {
+		case !isWide(r):
+			set.ascii[r] = true
+		case set.wide == nil:
+			set.wide = map[rune]bool{r: true}
+		default:
+			set.wide[r] = true
 		}
-		padding, err := repeat(filler, missing/length(filler)+1)
-		if padding = padding[:skip(padding, missing)]; before {
-			return padding + s, err
+	}
+	return set, nil
+}
+
+func (set *characterSet) has(r rune) bool { return !isWide(r) && set.ascii[r] || set.wide[r] }
+
+func trim(left, right bool) kernel {
+	return func(c *call) (arrow.Array, error) {
+		sets := prepared(c.args[1], newCharacterSet)
+		set, _ := sets(0)
+		varies := c.args[1].Len() > 1
+		return eachPart(c, func(s string, row int) (start, end int) {
+			if varies {
+				set, _ = sets(row)
+			}
+			for end = len(s); right && end > 0 && set.ascii[s[end-1]]; {
+				end--
+			}
+			if right && set.wide != nil {
+				end = len(strings.TrimRightFunc(s[:end], set.has))
+			}
+			for left && start < end && set.ascii[s[start]] {
+				start++
+			}
+			if left && set.wide != nil {
+				start = end - len(strings.TrimLeftFunc(s[start:end], set.has))
+			}
+			return start, end
+		})
+	}
+}
+
+func pad(before bool) kernel {
+	return func(c *call) (arrow.Array, error) {
+		values, sizes, fillers := textsOf(c.args[0]), operandOf[int64](c.args[1]), textsOf(c.args[2])
+		characters := length
+		if values.isASCII() && fillers.isASCII() {
+			characters = func(s string) int64 { return int64(len(s)) }
 		}
-		return s + padding, err
+		return eachText(c, func(dst []byte, row int) ([]byte, error) {
+			s, size, filler := values.at(row), sizes.at(row), fillers.at(row)
+			missing := size - characters(s)
+			if missing <= 0 || filler == "" {
+				return append(dst, s[:skip(s, size)]...), nil
+			}
+			times, rest := missing, ""
+			if len(filler) > 1 {
+				each := characters(filler)
+				times, rest = missing/each, filler[:skip(filler, missing%each)]
+			}
+			if !before {
+				dst, s = append(dst, s...), ""
+			}
+			dst, err := c.repeat(dst, filler, times)
+			return append(append(dst, rest...), s...), err
+		})
 	}
 }
 
-func repeat(s string, count int64) (string, error) {
-	if int64(len(s))*count > maxText {
-		return "", errLongText
+// repeat appends a text so many times.
+func (c *call) repeat(dst []byte, s string, count int64) ([]byte, error) {
+	size := int64(len(s)) * max(count, 0)
+	dst, err := c.grow(dst, size)
+	if err != nil || size == 0 {
+		return dst, err
 	}
-	return strings.Repeat(s, int(max(count, 0))), nil
-}
-
-func reverse(s string) string {
-	runes := []rune(s)
-	slices.Reverse(runes)
-	return string(runes)
-}
-
-func replace(s, old, replacement string) (string, error) {
-	if old == "" {
-		return s, nil
-	}
-	if int64(strings.Count(s, old))*int64(len(replacement)) > maxText {
-		return "", errLongText
-	}
-	return strings.ReplaceAll(s, old, replacement), nil
-}
-
-func translate(s, from, to string) (string, error) {
-	sources, targets := []rune(from), []rune(to)
-	return strings.Map(func(r rune) rune {
-		switch i := slices.Index(sources, r); {
-		case i < 0:
-			return r
-		case i < len(targets):
-			return targets[i]
+	all := dst[len(dst):][:size]
+	if len(s) == 1 && size <= 32 {
+		for i := range all {
+			all[i] = s[0]
 		}
-		return -1
-	}, s), nil
+	} else {
+		for done := copy(all, s); done < len(all); {
+			done += copy(all[done:], all[:done])
+		}
+	}
+	return dst[:len(dst)+len(all)], nil
+}
+
+func repeats(c *call) (arrow.Array, error) {
+	values, counts := textsOf(c.args[0]), operandOf[int64](c.args[1])
+	return eachText(c, func(dst []byte, row int) ([]byte, error) { return c.repeat(dst, values.at(row), counts.at(row)) })
+}
+
+func reverse(dst []byte, s string) ([]byte, error) {
+	for end := len(s); end > 0; {
+		if end >= 8 {
+			if word := binary.BigEndian.Uint64(asBytes(s)[end-8:]); word&highBits == 0 {
+				dst, end = binary.LittleEndian.AppendUint64(dst, word), end-8
+				continue
+			}
+		}
+		if last := s[end-1]; last < utf8.RuneSelf {
+			dst, end = append(dst, last), end-1
+		} else {
+			r, size := utf8.DecodeLastRuneInString(s[:end])
+			dst, end = utf8.AppendRune(dst, r), end-size
+		}
+	}
+	return dst, nil
+}
+
+func replace(c *call) (arrow.Array, error) {
+	values, olds, replacements := textsOf(c.args[0]), textsOf(c.args[1]), textsOf(c.args[2])
+	return eachText(c, func(dst []byte, row int) (_ []byte, err error) {
+		s, old, replacement, start := values.at(row), olds.at(row), replacements.at(row), len(dst)
+		for at := strings.Index(s, old); at >= 0 && old != ""; at = strings.Index(s, old) {
+			if len(replacement) > len(old) {
+				if dst, err = c.extend(dst, start, at+len(replacement)); err != nil {
+					return nil, err
+				}
+			}
+			dst, s = append(append(dst, s[:at]...), replacement...), s[at+len(old):]
+		}
+		return append(dst, s...), nil
+	})
 }
 
 func locate(part, s string, position int64) (int64, error) {
@@ -263,16 +325,36 @@ func locate(part, s string, position int64) (int64, error) {
 	return length(s[:start+at]) + 1, nil
 }
 
+// separatorAt gives the offset after so many separators, which do not overlap, or -1 if there are fewer.
+func separatorAt(s, separator string, count int64) (offset int) {
+	for ; count > 0; count-- {
+		at := strings.Index(s[offset:], separator)
+		if at < 0 {
+			return -1
+		}
+		offset += at + len(separator)
+	}
+	return offset
+}
+
 func splitPart(s, separator string, index int64) (string, error) {
-	pieces := []string{s}
-	if separator != "" {
-		pieces = strings.Split(s, separator)
+	pieces := int64(1)
+	if index <= 0 && separator != "" {
+		pieces += int64(strings.Count(s, separator))
 	}
-	at, err := fromEitherEnd(index, int64(len(pieces)))
-	if err != nil || at < 0 || at >= int64(len(pieces)) {
+	at, err := fromEitherEnd(index, pieces)
+	switch {
+	case err != nil || at < 0 || separator == "" && at > 0:
 		return "", err
+	case separator == "":
+		return s, nil
 	}
-	return pieces[at], nil
+	start := separatorAt(s, separator, at)
+	if start < 0 {
+		return "", nil
+	}
+	s, _, _ = strings.Cut(s[start:], separator)
+	return s, nil
 }
 
 // fromEitherEnd turns an index from 1, or from -1 at the end, into one from 0.
@@ -287,39 +369,19 @@ func fromEitherEnd(index, size int64) (int64, error) {
 }
 
 func substringIndex(s, separator string, count int64) (string, error) {
-	if separator == "" {
+	switch {
+	case separator == "" || count == 0:
 		return "", nil
+	case count < 0:
+		return s[separatorAt(s, separator, int64(strings.Count(s, separator))+1+count):], nil
 	}
-	pieces := strings.Split(s, separator)
-	size := int64(len(pieces))
-	if count < 0 {
-		return strings.Join(pieces[max(size+count, 0):], separator), nil
+	if end := separatorAt(s, separator, count); end >= 0 {
+		return s[:end-len(separator)], nil
 	}
-	return strings.Join(pieces[:min(count, size)], separator), nil
-}
-
-func digest(h hash.Hash, s string) string {
-	h.Write([]byte(s))
-	return hex.EncodeToString(h.Sum(nil))
-}
-
-var sha2Sizes = map[int64]func() hash.Hash{0: sha256.New, 224: sha256.New224, 256: sha256.New, 384: sha512.New384, 512: sha512.New}
-
-func sha2(s string, bits int64) (string, error) {
-	if newHash, ok := sha2Sizes[bits]; ok {
-		return digest(newHash(), s), nil
-	}
-	return "", errNull
+	return s, nil
 }
 
 func firstCharacter(s string) int64 {
 	r, size := utf8.DecodeRuneInString(s)
 	return int64(r) * int64(min(size, 1))
-}
-
-func (b *binder) hex(args []*node) *node {
-	if isNumeric(args[0].typ) {
-		return b.apply(stringType, pure1(func(n int64) string { return fmt.Sprintf("%X", uint64(n)) }), b.coerce(args[0], bigintType))
-	}
-	return b.apply(stringType, pure1(func(s string) string { return fmt.Sprintf("%X", s) }), b.coerce(args[0], binaryType))
 }

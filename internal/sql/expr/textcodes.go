@@ -1,15 +1,17 @@
 package expr
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/editdistance"
 )
@@ -17,21 +19,21 @@ import (
 func codeFunctions() map[string]function {
 	text, integer := stringType, intType
 	return map[string]function{
-		"base64":   plain(text, pure1(toBase64), binaryType),
-		"unbase64": plain(binaryType, map1(fromBase64), text),
-		"unhex":    plain(binaryType, map1(unhex), text),
-		"bin":      plain(text, pure1(func(n int64) string { return strconv.FormatUint(uint64(n), 2) }), bigintType),
-		"chr":      plain(text, pure1(character), bigintType),
+		"base64":   plain(text, writes(toBase64), binaryType),
+		"unbase64": plain(binaryType, writes(fromBase64), text),
+		"unhex":    plain(binaryType, writes(unhex), text),
+		"bin":      plain(text, writes(func(dst []byte, n int64) ([]byte, error) { return strconv.AppendUint(dst, uint64(n), 2), nil }), bigintType),
+		"chr":      plain(text, writes(character), bigintType),
 		"encode":   {2, 2, func(b *binder, args []*node) *node { return b.recode(b.coerce(args[0], text), args[1], true) }},
 		"decode":   {2, many, (*binder).decode},
 		"mask":     {1, 5, (*binder).mask},
 
-		"url_encode": plain(text, pure1(func(s string) string { return javaEscapes.Replace(url.QueryEscape(s)) }), text),
-		"url_decode": plain(text, map1(urlDecode), text),
+		"url_encode": plain(text, writes(urlEncode), text),
+		"url_decode": plain(text, writes(urlDecode), text),
 
-		"space":       plain(text, map1(func(n int64) (string, error) { return repeat(" ", n) }), integer),
-		"levenshtein": plain(integer, map2(levenshtein), text, text),
-		"find_in_set": plain(integer, pure2(func(s, set string) int64 { return int64(slices.Index(strings.Split(set, ","), s) + 1) }), text, text),
+		"space":       plain(text, spaces, integer),
+		"levenshtein": plain(integer, levenshtein, text, text),
+		"find_in_set": plain(integer, pure2(findInSet), text, text),
 		"overlay":     function{4, 4, (*binder).overlay}.orElse(-1),
 		"elt": {2, many, func(b *binder, args []*node) *node {
 			for i := 1; i < len(args); i++ {
@@ -46,52 +48,98 @@ func codeFunctions() map[string]function {
 }
 
 // toBase64 breaks lines as MIME does.
-func toBase64(s string) string {
+func toBase64(dst []byte, s string) ([]byte, error) {
 	const lineBytes = 57
-	var lines []string
-	for line := range slices.Chunk([]byte(s), lineBytes) {
-		lines = append(lines, base64.StdEncoding.EncodeToString(line))
+	for ; len(s) > lineBytes; s = s[lineBytes:] {
+		dst = append(base64.StdEncoding.AppendEncode(dst, asBytes(s[:lineBytes])), "\r\n"...)
 	}
-	return strings.Join(lines, "\r\n")
+	return base64.StdEncoding.AppendEncode(dst, asBytes(s)), nil
 }
+
+const alphanumerics = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
 // fromBase64 ignores what is not in the alphabet, as MIME does.
-func fromBase64(s string) (string, error) {
-	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.Map(func(r rune) rune {
-		if r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune("+/=", r)) {
-			return r
-		}
-		return -1
-	}, s), "="))
-	if err != nil {
-		return "", fmt.Errorf("%.60q is not base64", s)
+func fromBase64(dst []byte, s string) ([]byte, error) {
+	if decoded, err := base64.RawStdEncoding.AppendDecode(dst, asBytes(strings.TrimRight(s, "="))); err == nil {
+		return decoded, nil
 	}
-	return string(data), nil
+	letters := slices.DeleteFunc([]byte(s), func(c byte) bool { return strings.IndexByte(alphanumerics+"+/=", c) < 0 })
+	decoded, err := base64.RawStdEncoding.AppendDecode(dst, bytes.TrimRight(letters, "="))
+	if err != nil {
+		return nil, fmt.Errorf("%.60q is not base64", s)
+	}
+	return decoded, nil
 }
 
-func unhex(s string) (string, error) {
-	data, err := hex.DecodeString("0"[:len(s)%2] + s)
-	if err != nil {
-		return "", errNull
+func unhex(dst []byte, s string) (_ []byte, err error) {
+	if len(s)%2 != 0 {
+		dst, err = hex.AppendDecode(dst, []byte{'0', s[0]})
 	}
-	return string(data), nil
+	if err == nil {
+		dst, err = hex.AppendDecode(dst, asBytes(s[len(s)%2:]))
+	}
+	if err != nil {
+		return nil, errNull
+	}
+	return dst, nil
 }
 
-func character(code int64) string {
+func character(dst []byte, code int64) ([]byte, error) {
 	if code < 0 {
-		return ""
+		return dst, nil
 	}
-	return string(rune(code % 256))
+	return utf8.AppendRune(dst, rune(code%256)), nil
 }
 
-var javaEscapes = strings.NewReplacer("~", "%7E", "%2A", "*")
+func spaces(c *call) (arrow.Array, error) {
+	return writes(func(dst []byte, count int64) ([]byte, error) { return c.repeat(dst, " ", count) })(c)
+}
 
-func urlDecode(s string) (string, error) {
-	decoded, err := url.QueryUnescape(s)
-	if err != nil {
-		return "", fmt.Errorf("%.60q is not URL-encoded", s)
+// urlSafe has the characters that Java's URLEncoder keeps.
+var urlSafe, _ = newCharacterSet(alphanumerics + "-_.*")
+
+func urlEncode(dst []byte, s string) ([]byte, error) {
+	for _, c := range asBytes(s) {
+		switch {
+		case urlSafe.ascii[c]:
+			dst = append(dst, c)
+		case c == ' ':
+			dst = append(dst, '+')
+		default:
+			dst = appendHex(append(dst, '%'), []byte{c}, 'A')
+		}
 	}
-	return string([]rune(decoded)), nil // which replaces each byte that is not UTF-8
+	return dst, nil
+}
+
+func urlDecode(dst []byte, s string) (_ []byte, err error) {
+	start := len(dst)
+	for i := 0; i < len(s); i++ {
+		switch s[i] {
+		case '+':
+			dst = append(dst, ' ')
+		case '%':
+			if dst, err = hex.AppendDecode(dst, asBytes(s[i+1:min(i+3, len(s))])); err != nil || i+3 > len(s) {
+				return nil, fmt.Errorf("%.60q is not URL-encoded", s)
+			}
+			i += 2
+		default:
+			dst = append(dst, s[i])
+		}
+	}
+	if !utf8.Valid(dst[start:]) {
+		dst = append(dst[:start], string(bytes.Runes(dst[start:]))...) // which replaces each byte that is not UTF-8
+	}
+	return dst, nil
+}
+
+func findInSet(s, set string) (place int64) {
+	for item := range strings.SplitSeq(set, ",") {
+		if place++; item == s {
+			return place
+		}
+	}
+	return 0
 }
 
 func (b *binder) recode(n, charset *node, toBytes bool) *node {
@@ -118,33 +166,15 @@ func (b *binder) decode(args []*node) *node {
 	return b.cases(args[1:])
 }
 
-// mask replaces upper-case letters, lower-case letters, digits and the rest. NULL keeps a kind as it is.
-func (b *binder) mask(args []*node) *node {
-	masks := []string{"X", "x", "n", ""}
-	for i, arg := range args[1:] {
-		if masks[i] = ""; !arg.isNullConstant() {
-			if masks[i] = b.constantText(arg, "replacement"); length(masks[i]) != 1 {
-				return b.fail("each replacement of mask must be one character, or NULL")
-			}
-		}
-	}
-	kinds := []func(rune) bool{unicode.IsUpper, unicode.IsLower, unicode.IsDigit, func(rune) bool { return true }}
-	return b.apply(stringType, pure1(func(s string) string {
-		return strings.Map(func(r rune) rune {
-			if mask := masks[slices.IndexFunc(kinds, func(is func(rune) bool) bool { return is(r) })]; mask != "" {
-				return []rune(mask)[0]
-			}
-			return r
-		}, s)
-	}), b.coerce(args[0], stringType))
-}
-
-func levenshtein(x, y string) (int64, error) {
+func levenshtein(c *call) (arrow.Array, error) {
 	const maxSteps = 1 << 30
-	if len(x)*len(y) > maxSteps {
-		return 0, errors.New("the texts are too long for levenshtein")
-	}
-	return int64(editdistance.Between(x, y)), nil
+	measure := editdistance.Measure{Stop: func() bool { return c.poll() != nil }}
+	return map2(func(x, y string) (int64, error) {
+		if len(x)*len(y) > maxSteps {
+			return 0, errors.New("the texts are too long for levenshtein")
+		}
+		return int64(measure.Between(x, y)), nil
+	})(c)
 }
 
 // overlay replaces so many characters from a position, or for a negative count as many as it puts in.

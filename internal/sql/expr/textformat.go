@@ -1,15 +1,18 @@
 package expr
 
 import (
-	"fmt"
+	"bytes"
+	"cmp"
 	"math"
-	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -26,23 +29,53 @@ func formatFunctions() map[string]function {
 	}
 }
 
-// fixedText writes a number with so many places.
-func fixedText(x *big.Rat, places int32, away rounding) string {
-	scaled := divideRounding(new(big.Int).Mul(x.Num(), powerOfTen(places)), x.Denom(), away)
-	text := new(big.Rat).SetFrac(scaled.Abs(scaled), powerOfTen(places)).FloatString(int(places))
-	if x.Sign() < 0 {
-		return "-" + text
-	}
-	return text
+// A numberForm is a way to write a number that is given in plain digits.
+type numberForm struct {
+	places   int
+	rounding rounding
+	commas   bool // between thousands
 }
 
-// grouped puts commas between a number's thousands.
-func grouped(text string) string {
-	whole, _, _ := strings.Cut(text, ".")
-	for at := len(whole) - 3; at > len(whole)-len(strings.TrimPrefix(whole, "-")); at -= 3 {
-		text = text[:at] + "," + text[at:]
+// append keeps the sign of a number that rounds to zero. It may change the digits.
+func (f numberForm) append(dst, digits []byte) []byte {
+	if digits[0] == '-' {
+		dst, digits = append(dst, '-'), digits[1:]
 	}
-	return text
+	whole, fraction, _ := bytes.Cut(digits, []byte("."))
+	carry := byte(0)
+	if len(fraction) > f.places {
+		dropped, kept := fraction[f.places:], digits[:len(whole)+1+f.places]
+		half := cmp.Or(cmp.Compare(dropped[0], '5'), len(bytes.TrimRight(dropped[1:], "0")))
+		last := kept[len(kept)-1-int(bit(f.places == 0))]
+		fraction, carry = fraction[:f.places], f.rounding.away(false, last&1 != 0, half)
+		for i := len(kept) - 1; i >= 0 && carry != 0; i-- {
+			if kept[i] == '9' {
+				kept[i] = '0'
+			} else if kept[i] != '.' {
+				kept[i], carry = kept[i]+1, 0
+			}
+		}
+	}
+	if carry != 0 {
+		dst = append(dst, '1')
+	}
+	for i, digit := range whole {
+		if f.commas && (i > 0 || carry != 0) && (len(whole)-i)%3 == 0 {
+			dst = append(dst, ',')
+		}
+		dst = append(dst, digit)
+	}
+	if f.places > 0 {
+		dst = append(append(dst, '.'), fraction...)
+	}
+	return appendCopies(dst, '0', f.places-len(fraction))
+}
+
+func appendCopies(dst []byte, c byte, count int) []byte {
+	for range count {
+		dst = append(dst, c)
+	}
+	return dst
 }
 
 // formatNumber rounds half to even, and goes by a double's exact value.
@@ -54,22 +87,23 @@ func (b *binder) formatNumber(args []*node) *node {
 		return b.fail("format_number needs a constant number of places, up to 38")
 	case places < 0:
 		return b.constant(stringType, nil)
-	case !isFloat(n.typ):
-		return b.apply(stringType, pure1(func(text string) string {
-			x, _ := new(big.Rat).SetString(text)
-			return grouped(fixedText(x, int32(places), halfEven))
+	}
+	form := numberForm{int(places), halfEven, true}
+	if !isFloat(n.typ) {
+		return b.apply(stringType, writes(func(dst []byte, text string) ([]byte, error) {
+			return form.append(dst, append(make([]byte, 0, 48), text...)), nil
 		}), b.cast(n, stringType, castStrict))
 	}
-	return b.apply(stringType, pure1(func(x float64) string {
+	return b.apply(stringType, writes(func(dst []byte, x float64) ([]byte, error) {
 		if isNaN(x) || math.IsInf(x, 0) {
-			return strings.Replace(textconv.Cast.Text(doubleType, x), "Infinity", "∞", 1)
+			return append(dst, strings.Replace(textconv.Cast.Text(doubleType, x), "Infinity", "∞", 1)...), nil
 		}
-		shortest := strconv.FormatFloat(x, 'f', -1, 64)
-		if _, fraction, _ := strings.Cut(shortest, "."); len(fraction) <= int(places) && x != 0 {
-			exact, _ := new(big.Rat).SetString(shortest)
-			return grouped(exact.FloatString(int(places)))
+		digits := strconv.AppendFloat(make([]byte, 0, 48), x, 'f', -1, 64)
+		// The shortest form and the exact value round alike, unless the first ends in a half.
+		if _, fraction, _ := bytes.Cut(digits, []byte(".")); len(fraction) == form.places+1 && fraction[form.places] == '5' || len(fraction) > form.places && len(digits) > 15 {
+			digits = strconv.AppendFloat(digits[:0], x, 'f', form.places, 64)
 		}
-		return grouped(strconv.FormatFloat(x, 'f', int(places), 64))
+		return form.append(dst, digits), nil
 	}), n)
 }
 
@@ -108,41 +142,80 @@ func (b *binder) formatted(spec []string, n *node) *node {
 	default:
 		return b.fail("%s cannot write %s with %.20s; it takes %%s, %%d and %%f", b.at.Text, typeName(t), spec[0])
 	}
+	form := numberForm{rounding: halfUp, commas: strings.Contains(flags, ",")}
+	if letter == "f" {
+		form.places = digits(spec[3], 6)
+	}
 	text := b.coalesce([]*node{b.cast(n, stringType, castStrict), b.constant(stringType, "null")})
-	return b.apply(stringType, pure1(func(s string) string {
-		x, isNumber := new(big.Rat), false
-		if letter != "s" {
-			_, isNumber = x.SetString(s)
-		}
-		switch {
-		case isNumber && letter == "f":
-			s = fixedText(x, int32(digits(spec[3], 6)), halfUp)
-		case places >= 0 && (letter == "s" || s == "null"):
-			s = s[:skip(s, int64(places))]
-		}
-		return padded(s, flags, width, isNumber)
-	}), text)
+	if flags == "" && width == 0 && places < 0 && letter != "f" {
+		return text
+	}
+	left, plus, zeros := strings.Contains(flags, "-"), strings.Contains(flags, "+"), strings.Contains(flags, "0")
+	return b.apply(stringType, func(c *call) (arrow.Array, error) {
+		var number, written []byte
+		return writes(func(dst []byte, s string) ([]byte, error) {
+			isNumber := letter != "s" && s[len(s)-1]-'0' <= 9
+			if isNumber {
+				if number, written = plainDigits(number[:0], s), written[:0]; plus && number[0] != '-' {
+					written = append(written, '+')
+				}
+				written = form.append(written, number)
+				s = asString(written)
+			} else if places >= 0 && (letter == "s" || s == "null") {
+				s = s[:skip(s, int64(places))]
+			}
+			dst, err := c.grow(dst, int64(width))
+			switch missing := width - int(length(s)); {
+			case left:
+				return appendCopies(append(dst, s...), ' ', missing), err
+			case isNumber && zeros:
+				digits := strings.TrimLeft(s, "+-")
+				return append(appendCopies(append(dst, s[:len(s)-len(digits)]...), '0', missing), digits...), err
+			default:
+				return append(appendCopies(dst, ' ', missing), s...), err
+			}
+		})(c)
+	}, text)
 }
 
-func padded(s, flags string, width int, isNumber bool) string {
-	if isNumber && strings.Contains(flags, ",") {
-		s = grouped(s)
+// plainDigits appends a number that was cast to text, without an exponent or the sign of a zero.
+func plainDigits(dst []byte, text string) []byte {
+	if text != "-0.0" && !strings.Contains(text, "E") {
+		return append(dst, text...)
 	}
-	if isNumber && strings.Contains(flags, "+") && s[0] != '-' {
-		s = "+" + s
-	}
-	switch digits := strings.TrimLeft(s, "+-"); {
-	case strings.Contains(flags, "-"):
-		return fmt.Sprintf("%-*s", width, s)
-	case isNumber && strings.Contains(flags, "0"):
-		return s[:len(s)-len(digits)] + strings.Repeat("0", max(width-len(s), 0)) + digits
-	}
-	return fmt.Sprintf("%*s", width, s)
+	x, _ := strconv.ParseFloat(text, 64)
+	return strconv.AppendFloat(dst, math.Float64frombits(floatBits(x)), 'f', -1, 64)
 }
 
 // nestedText is the kernel that casts arrays, maps and structs to text.
 func nestedText(c *call) (arrow.Array, error) {
-	return eachRow(c, func(row int) (string, error) {
-		return strings.ToValidUTF8(string(textconv.Cast.Append(nil, c.args[0], row)), "\uFFFD"), nil
+	if err := c.hold(printedSize(c.args[0], 0, c.rows, false)); err != nil {
+		return nil, err
+	}
+	return eachText(c, func(dst []byte, row int) ([]byte, error) {
+		text := textconv.Cast.Append(dst, c.args[0], row)
+		if !utf8.Valid(text[len(dst):]) {
+			text = append(dst, bytes.ToValidUTF8(text[len(dst):], []byte("\uFFFD"))...)
+		}
+		return text, nil
 	})
+}
+
+// printedSize is about the length of some rows as text, with the names of their fields if asked.
+func printedSize(arr arrow.Array, start, end int, named bool) (size int64) {
+	switch a := arr.(type) {
+	case *array.Struct:
+		for i, field := range parts(a.DataType()) {
+			size += printedSize(a.Field(i), start, end, named) + int64(end-start)*int64(2+len(field.Name)*int(bit(named)))
+		}
+		return size
+	case array.ListLike:
+		if start < end {
+			first, _ := a.ValueOffsets(start)
+			_, last := a.ValueOffsets(end - 1)
+			size = printedSize(a.ListValues(), int(first), int(last), named)
+		}
+		return size + 4*int64(end-start)
+	}
+	return arrays.Extent(arr, start, end) + 8*int64(end-start)
 }

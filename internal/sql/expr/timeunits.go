@@ -11,16 +11,16 @@ import (
 
 func calendarFunctions() map[string]function {
 	date, stamp := dateType, timestampType
-	name := func(layout string) function {
-		return plain(stringType, pure1(func(days int64) string { return dateOf(days).Format(layout) }), date)
-	}
 	return map[string]function{
 		"timestampadd":   {3, 3, (*binder).timestampAdd},
 		"timestampdiff":  {3, 3, (*binder).timestampDiff},
 		"months_between": {2, 3, (*binder).monthsBetween},
-		"next_day":       plain(date, map2(nextDay), date, stringType),
-		"dayname":        name("Mon"),
-		"monthname":      name("Jan"),
+		"next_day":       plain(date, withPrepared(parseWeekday, nextDay), date, stringType),
+		"dayname":        plain(stringType, pure1(func(days int64) string { return time.Weekday(daysSinceMonday(days + 1)).String()[:3] }), date),
+		"monthname": plain(stringType, pure1(func(days int64) string {
+			_, month, _ := textconv.CivilDate(days)
+			return time.Month(month).String()[:3]
+		}), date),
 		"make_timestamp": {6, 7, func(b *binder, args []*node) *node {
 			wall := b.cast(b.makeTimestamp(args), stamp, castStrict)
 			if len(args) == 6 {
@@ -95,7 +95,7 @@ func (b *binder) timestampDiff(args []*node) *node {
 			distance, err := subtract(end, start)
 			return distance / size, err
 		}
-		months, rest := monthsApart(timeOf(end), timeOf(start))
+		months, rest := placeOf(end).since(placeOf(start))
 		if months != 0 && rest != 0 && months < 0 != (rest < 0) {
 			months -= months / max(months, -months)
 		}
@@ -103,22 +103,32 @@ func (b *binder) timestampDiff(args []*node) *node {
 	})), b.timestamp(args[1]), b.timestamp(args[2]))
 }
 
-// monthsApart subtracts the months of two times, and the places within their months.
-func monthsApart(x, y time.Time) (months int64, rest time.Duration) {
-	within := func(t time.Time) time.Duration { return t.Sub(time.Date(t.Year(), t.Month(), 1, 0, 0, 0, 0, time.UTC)) }
-	return int64(x.Year()-y.Year())*12 + int64(x.Month()-y.Month()), within(x) - within(y)
+// A monthPlace is a time as a month since year 0, and a place within that.
+type monthPlace struct {
+	month, day, micros int64
+	isLastDay          bool
+}
+
+func placeOf(micros int64) monthPlace {
+	days := floorDiv(micros, dayMicros)
+	year, month, day := textconv.CivilDate(days)
+	return monthPlace{12*year + month, day, micros - (days-day)*dayMicros, day == monthLength(year, month)}
+}
+
+func (x monthPlace) since(y monthPlace) (months, micros int64) {
+	return x.month - y.month, x.micros - y.micros
 }
 
 // monthsBetween is whole for the same or the last day of two months, and otherwise gives each month 31 days.
 func (b *binder) monthsBetween(args []*node) *node {
 	args = append(args, b.constant(booleanType, true))[:3]
 	return plain(doubleType, map3(func(end, start int64, rounded bool) (float64, error) {
-		x, y := timeOf(end).Truncate(time.Second), timeOf(start).Truncate(time.Second)
-		months, rest := monthsApart(x, y)
-		if x.Day() == y.Day() || x.AddDate(0, 0, 1).Day() == 1 && y.AddDate(0, 0, 1).Day() == 1 {
-			return float64(months), nil
+		x, y := placeOf(end), placeOf(start)
+		result := float64(x.month - y.month)
+		if x.day == y.day || x.isLastDay && y.isLastDay {
+			return result, nil
 		}
-		result := float64(months) + rest.Seconds()/(31*daySeconds)
+		result += float64(x.micros/secondMicros-y.micros/secondMicros) / (31 * daySeconds)
 		if rounded {
 			result = math.Floor(float64(result*1e8)+0.5) / 1e8
 		}
@@ -126,14 +136,19 @@ func (b *binder) monthsBetween(args []*node) *node {
 	}), timestampType, timestampType, booleanType).bind(b, args)
 }
 
-func nextDay(days int64, name string) (int64, error) {
-	for ahead := range int64(7) {
-		day := dateOf(days + ahead + 1).Weekday().String()
+// parseWeekday counts from Sunday.
+func parseWeekday(name string) (int64, error) {
+	for weekday := range int64(7) {
+		day := time.Weekday(weekday).String()
 		if strings.EqualFold(name, day) || strings.EqualFold(name, day[:3]) || strings.EqualFold(name, day[:2]) {
-			return fit(days+ahead+1, dateType)
+			return weekday, nil
 		}
 	}
 	return 0, fmt.Errorf("%.40q is not a day of the week", name)
+}
+
+func nextDay(days, weekday int64) (int64, error) {
+	return dateSize.fit(days + 7 - daysSinceMonday(days+1-weekday))
 }
 
 // makeTimestamp takes the second 60 as the start of the next minute.

@@ -11,8 +11,7 @@ import (
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
-// These bound what the calls in one expression may grow to. A function that uses a parameter
-// twice doubles its argument at each level of nesting.
+// These bound what the calls in one expression may grow to.
 const (
 	maxExpanded = 1 << 20 // nodes of bodies
 	maxHeight   = 4 * syntax.MaxDepth
@@ -46,7 +45,7 @@ func (f *Function) Compile(opts *Options) (*Expr, error) {
 	b := x.start(f.body, nil)
 	args := make([]*node, f.Parameters.NumFields())
 	for i, p := range f.Parameters.Fields() {
-		args[i] = &node{op: opColumn, typ: p.Type, column: &Column{Index: i}, syntax: b.at, size: 1}
+		args[i] = &node{op: opColumn, typ: p.Type, column: &Column{Index: i}, syntax: b.at}
 	}
 	return b.finish(b.result(b.expand(&expansion{Function: f, args: args})))
 }
@@ -145,7 +144,8 @@ func declared(n *node) *node {
 
 // failedIn says where the binder's error arose.
 func (b *binder) failedIn(where string) *node {
-	f, _ := errors.AsType[fault](b.err)
-	b.err = fault{f.offset, fmt.Errorf("%s: %w", where, f.error)}
+	if f, ok := errors.AsType[fault](b.err); ok {
+		b.err = fault{f.offset, fmt.Errorf("%s: %w", where, f.error)}
+	}
 	return b.constant(nullType, nil)
 }

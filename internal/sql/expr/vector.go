@@ -1,8 +1,8 @@
 package expr
 
 import (
-	"errors"
-	"math"
+	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -34,142 +34,144 @@ func rowMask(values int) int {
 	return -1
 }
 
-func broadcast(arr arrow.Array, rows int) arrow.Array {
-	if arr.Len() == rows {
-		return arr
-	}
-	return arrays.Take(arr, make([]int32, rows))
-}
-
 func width(t arrow.DataType) int { return t.(arrow.FixedWidthDataType).Bytes() }
 
 // raw views the values of an array of fixed width.
-func raw[T number | decimal](arr arrow.Array) []T {
+func raw[T number | scalar](arr arrow.Array) []T {
 	data := arr.Data()
 	if data.Buffers()[1] == nil {
 		return make([]T, arr.Len())
 	}
-	return arrow.GetData[T](data.Buffers()[1].Bytes())[data.Offset():][:arr.Len()]
+	return valuesIn[T](data.Buffers()[1].Bytes())[data.Offset():][:arr.Len()]
 }
 
-func convertAll[To, From number](from []From) []To {
-	to := make([]To, len(from))
+// valuesIn views bytes as values of a fixed width.
+func valuesIn[T number | scalar](contents []byte) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(contents))), len(contents)/int(unsafe.Sizeof(*new(T))))
+}
+
+func convertInto[To, From number](to []To, from []From) []To {
+	to = to[:len(from)]
 	for i, v := range from {
 		to[i] = To(v)
 	}
 	return to
 }
 
-// texts views the values of a string or binary array.
-type texts struct {
-	offsets []int32
-	data    string
-}
-
-func textsOf(arr arrow.Array) texts {
-	t := texts{offsets: arrow.GetOffsets[int32](arr.Data(), 1)}
-	if buffer := arr.Data().Buffers()[2]; buffer != nil {
-		t.data = unsafe.String(unsafe.SliceData(buffer.Bytes()), buffer.Len())
+// loader gives a function that widens a vector's values from a row on, or nil if they are stored as T.
+func loader[T scalar](arr arrow.Array) func(start int, block []T) {
+	var load any
+	switch t := arr.DataType(); {
+	case isString(t) || isBinary(t):
+		values := textsOf(arr)
+		load = func(start int, block []string) {
+			from := values.offsets[start]
+			for i, to := range values.offsets[start+1:][:len(block)] {
+				block[i], from = values.data[from:to], to
+			}
+		}
+	case isBoolean(t):
+		yes, _ := truth(arr, arr.Len())
+		load = func(start int, block []bool) {
+			for i := range block {
+				block[i] = yes.has(start + i)
+			}
+		}
+	case t.ID() == arrow.FLOAT32:
+		load = widens[float64](raw[float32](arr))
+	case width(t) == 1:
+		load = widens[int64](raw[int8](arr))
+	case width(t) == 2:
+		load = widens[int64](raw[int16](arr))
+	case width(t) == 4:
+		load = widens[int64](raw[int32](arr))
+	default:
+		return nil
 	}
-	return t
+	return load.(func(int, []T))
 }
 
-func (t texts) at(i int) string { return t.data[t.offsets[i]:t.offsets[i+1]] }
+func widens[To, From number](values []From) func(int, []To) {
+	return func(start int, block []To) { convertInto(block, values[start:start+len(block)]) }
+}
 
 // unpack gives a vector's values, which may share its memory. Nulls hold anything.
 func unpack[T scalar](arr arrow.Array) []T {
-	var values []T
-	switch out := any(&values).(type) {
-	case *[]int64:
-		*out = unpackIntegers(arr)
-	case *[]float64:
-		if width(arr.DataType()) == 4 {
-			*out = convertAll[float64](raw[float32](arr))
-		} else {
-			*out = raw[float64](arr)
-		}
-	case *[]decimal:
-		*out = raw[decimal](arr)
-	case *[]string:
-		*out = make([]string, arr.Len())
-		for i, t := 0, textsOf(arr); i < len(*out); i++ {
-			(*out)[i] = t.at(i)
-		}
-	case *[]bool:
-		*out = make([]bool, arr.Len())
-		yes, _ := truth(arr, arr.Len())
-		for i := range *out {
-			(*out)[i] = yes.has(i)
-		}
+	load := loader[T](arr)
+	if load == nil {
+		return raw[T](arr)
 	}
+	values := make([]T, arr.Len())
+	load(0, values)
 	return values
 }
 
-func unpackIntegers(arr arrow.Array) []int64 {
-	switch width(arr.DataType()) {
-	case 1:
-		return convertAll[int64](raw[int8](arr))
-	case 2:
-		return convertAll[int64](raw[int16](arr))
-	case 4:
-		return convertAll[int64](raw[int32](arr))
+// blocksOf is unpack for a block of rows at a time, each of which replaces the last.
+func blocksOf[T scalar](arr arrow.Array, rows int) func(start, count int) []T {
+	if arr.Len() == 1 {
+		block := slices.Repeat(unpack[T](arr), min(rows, blockRows))
+		return func(_, count int) []T { return block[:count] }
 	}
-	return raw[int64](arr)
+	load := loader[T](arr)
+	if load == nil {
+		values := raw[T](arr)
+		return func(start, count int) []T { return values[start : start+count] }
+	}
+	block := make([]T, min(rows, blockRows))
+	return func(start, count int) []T {
+		load(start, block[:count])
+		return block[:count]
+	}
+}
+
+// storer is the reverse of loader, for the contents of an array of fixed width.
+func storer[T scalar](t arrow.DataType, contents []byte) func(start int, block []T) {
+	var store any
+	switch {
+	case isBoolean(t):
+		store = func(start int, block []bool) {
+			for i, v := range block {
+				contents[(start+i)>>3] |= bit(v) << ((start + i) & 7)
+			}
+		}
+	case t.ID() == arrow.FLOAT32:
+		store = narrows[float64](valuesIn[float32](contents))
+	case width(t) == 1:
+		store = narrows[int64](valuesIn[int8](contents))
+	case width(t) == 2:
+		store = narrows[int64](valuesIn[int16](contents))
+	case width(t) == 4:
+		store = narrows[int64](valuesIn[int32](contents))
+	default:
+		return nil
+	}
+	return store.(func(int, []T))
+}
+
+func narrows[From, To number](values []To) func(int, []From) {
+	return func(start int, block []From) { convertInto(values[start:], block) }
+}
+
+// newContents allocates the values of an array of fixed width.
+func newContents(t arrow.DataType, rows int) []byte {
+	return noRows(rows * t.(arrow.FixedWidthDataType).BitWidth())
 }
 
 // pack makes an array of values that its type can hold.
 func pack[T scalar](t arrow.DataType, values []T, valid bitmap) arrow.Array {
-	var buffers [][]byte
-	switch values := any(values).(type) {
-	case []int64:
-		buffers = append(buffers, packIntegers(width(t), values))
-	case []float64:
-		if width(t) == 4 {
-			buffers = append(buffers, arrow.GetBytes(convertAll[float32](values)))
-		} else {
-			buffers = append(buffers, arrow.GetBytes(values))
+	if all, ok := any(values).([]string); ok {
+		offsets := make([]int32, len(all)+1)
+		for i, s := range all {
+			offsets[i+1] = offsets[i] + int32(len(s))
 		}
-	case []decimal:
-		buffers = append(buffers, arrow.GetBytes(values))
-	case []string:
-		buffers = packTexts(values)
-	case []bool:
-		yes := noRows(len(values))
-		for i, v := range values {
-			yes[i>>3] |= bit(v) << (i & 7)
-		}
-		buffers = append(buffers, yes)
+		return assemble(t, len(all), valid, [][]byte{arrow.GetBytes(offsets), asBytes(strings.Join(all, ""))})
 	}
-	return assemble(t, len(values), valid, buffers)
-}
-
-func packIntegers(width int, values []int64) []byte {
-	switch width {
-	case 1:
-		return arrow.GetBytes(convertAll[int8](values))
-	case 2:
-		return arrow.GetBytes(convertAll[int16](values))
-	case 4:
-		return arrow.GetBytes(convertAll[int32](values))
+	contents := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(*new(T))))
+	if storer[T](t, nil) != nil {
+		contents = newContents(t, len(values))
+		storer[T](t, contents)(0, values)
 	}
-	return arrow.GetBytes(values)
-}
-
-// maxBatchText is what the offsets of an array can reach.
-const maxBatchText = math.MaxInt32
-
-var errBatchText = errors.New("the results for one batch of rows exceed 2 GB")
-
-func packTexts(values []string) [][]byte {
-	offsets := make([]int32, len(values)+1)
-	for i, v := range values {
-		offsets[i+1] = offsets[i] + int32(len(v))
-	}
-	data := make([]byte, 0, offsets[len(values)])
-	for _, v := range values {
-		data = append(data, v...)
-	}
-	return [][]byte{arrow.GetBytes(offsets), data}
+	return assemble(t, len(values), valid, [][]byte{contents})
 }
 
 func assemble(t arrow.DataType, rows int, valid bitmap, contents [][]byte, children ...arrow.Array) arrow.Array {
@@ -202,7 +204,7 @@ func single(t arrow.DataType, value any) arrow.Array {
 // valueAt is arrays.Value that also knows intervals.
 func valueAt(arr arrow.Array, row int) any {
 	if isInterval(arr.DataType()) && arr.IsValid(row) {
-		return unpackIntegers(array.NewSlice(arr, int64(row), int64(row+1)))[0]
+		return unpack[int64](array.NewSlice(arr, int64(row), int64(row+1)))[0]
 	}
 	return arrays.Value(arr, row)
 }

@@ -11,6 +11,9 @@ func (n *node) passesWritten() bool {
 	if n.declared || n.syntax != nil && n.syntax.Kind == syntax.Cast { // even one that had nothing to do
 		return false
 	}
+	if !n.overWritten {
+		return n.written != nil
+	}
 	if n.isImplicitCast() {
 		return n.args[0].passesWritten()
 	}
@@ -19,7 +22,7 @@ func (n *node) passesWritten() bool {
 			return true
 		}
 	}
-	return n.written != nil
+	return false
 }
 
 func (n *node) isImplicitCast() bool {

@@ -180,11 +180,7 @@ func (c *Column) Convert(data []byte, spans []Span) (arrow.Array, []Bad) {
 
 func (c *Column) convertFixed(data []byte, spans []Span) {
 	c.values = resize(c.values, (len(spans)*c.bits+7)/8)
-	c.missed = resize(c.missed, len(spans)+1)
-	left, inLanes := c.convertInLanes(data, spans)
-	if !inLanes {
-		left = c.missed[:c.conv.fast(data, spans, c.values, c.missed[:len(spans)])]
-	}
+	left, inLanes := c.firstPass(data, spans, c.values)
 	width := c.bits / 8
 	for _, missed := range left {
 		row := int(missed)
@@ -198,14 +194,23 @@ func (c *Column) convertFixed(data []byte, spans []Span) {
 	}
 }
 
+// firstPass returns the rows that it has missed.
+func (c *Column) firstPass(data []byte, spans []Span, values []byte) (left []uint32, inLanes bool) {
+	c.missed = resize(c.missed, len(spans)+1)
+	if left, inLanes = c.convertInLanes(data, spans, values); !inLanes {
+		left = c.missed[:c.conv.fast(data, spans, values, c.missed[:len(spans)])]
+	}
+	return left, inLanes
+}
+
 // convertInLanes is the first pass, and returns the missed rows, unless too many values are spelled otherwise.
-func (c *Column) convertInLanes(data []byte, spans []Span) (left []uint32, ok bool) {
+func (c *Column) convertInLanes(data []byte, spans []Span, values []byte) (left []uint32, ok bool) {
 	const restBatches = 16
 	grouped := len(spans) &^ 3
 	if c.resting = max(c.resting-1, 0); c.lanes == nil || c.resting > 0 || grouped == 0 || len(data) < Padding {
 		return nil, false
 	}
-	missed, others := c.missed[:c.lanes(data, spans[:grouped], c.values, c.missed)], 0
+	missed, others := c.missed[:c.lanes(data, spans[:grouped], values, c.missed)], 0
 	for _, row := range missed {
 		others += bit(spans[row].size() > 0)
 	}
@@ -219,7 +224,7 @@ func (c *Column) convertInLanes(data []byte, spans []Span) (left []uint32, ok bo
 	return slices.DeleteFunc(missed, func(row uint32) bool {
 		s := spans[row]
 		return s.size() > 0 && (!c.inferred || startsPlainly(data[s.Start:])) &&
-			c.conv.fast(data, spans[row:row+1], c.values[int(row)*c.bits/8:], c.missed[len(spans):]) == 0
+			c.conv.fast(data, spans[row:row+1], values[int(row)*c.bits/8:], c.missed[len(spans):]) == 0
 	}), true
 }
 

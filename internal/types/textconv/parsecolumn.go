@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/levee/levee/internal/types"
 )
@@ -35,4 +36,30 @@ func (c *Column) ConvertStrings(texts *array.String) (arrow.Array, []Bad) {
 		}
 	}
 	return c.Convert(append(data, make([]byte, Padding)...), spans)
+}
+
+// ConvertUsual is the first pass alone, for a caller who has a general parser of its own. It fills
+// values, the buffer of an array of the column's type, which must be of fixed width. In the bitmap
+// missed it sets the rows that are left. It does not look at which are null.
+func (c *Column) ConvertUsual(texts *array.String, values, missed []byte) {
+	const chunk = 512
+	offsets, all := texts.ValueOffsets(), texts.ValueBytes()
+	c.decodedSpans = resize(c.decodedSpans, chunk)
+	for first := 0; first < texts.Len(); first += chunk {
+		spans := c.decodedSpans[:min(chunk, texts.Len()-first)]
+		base, start := offsets[first], uint32(0)
+		for i, end := range offsets[first+1:][:len(spans)] {
+			spans[i], start = Span{start, uint32(end - base)}, uint32(end-base)
+		}
+		data := all[base-offsets[0]:]
+		if len(data) < int(start)+Padding {
+			c.decoded = resize(c.decoded, int(start)+Padding)
+			copy(c.decoded, data)
+			data = c.decoded
+		}
+		left, _ := c.firstPass(data, spans, values[first*c.bits/8:((first+len(spans))*c.bits+7)/8])
+		for _, i := range left {
+			bitutil.SetBit(missed, first+int(i))
+		}
+	}
 }

@@ -126,7 +126,7 @@ func FuzzPatterns(f *testing.F) {
 
 // The answers are those of Spark 4.0.1's date_format in each zone.
 func TestHoursAndOffsetsPrintAsInSpark(t *testing.T) {
-	appendTime, err := TimePrinter("H X XX XXX XXXX XXXXX x xx xxx Z ZZZZ ZZZZZ O OOOO")
+	steps, _, err := compileSteps("H X XX XXX XXXX XXXXX x xx xxx Z ZZZZ ZZZZZ O OOOO", "")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -136,7 +136,7 @@ func TestHoursAndOffsetsPrintAsInSpark(t *testing.T) {
 		-210: "23 -0330 -0330 -03:30 -0330 -03:30 -0330 -0330 -03:30 -0330 GMT-03:30 -03:30 GMT-3:30 GMT-03:30",
 	} {
 		at := time.Date(2024, 5, 7, 3, 4, 5, 0, time.UTC).In(time.FixedZone("", 60*minutes))
-		if got := string(appendTime(nil, at)); got != want {
+		if got := string(appendSteps(nil, steps, at, true)); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -7,11 +7,17 @@ import (
 	"time"
 )
 
-// TimePrinter compiles a pattern in Java's style for Spark's date_format.
+// TimePrinter compiles a pattern in Java's style for Spark's date_format, in the zone UTC.
 // Unlike one that is read with, it may leave out any part of the date.
-func TimePrinter(source string) (func(dst []byte, t time.Time) []byte, error) {
+func TimePrinter(source string) (func(dst []byte, micros int64) []byte, error) {
 	steps, _, err := compileSteps(source, "uz{}#") // Spark refuses all but z, for which it needs the names of zones
-	return func(dst []byte, t time.Time) []byte { return appendSteps(dst, steps, t, true) }, err
+	form := newTimeForm(steps)
+	return func(dst []byte, micros int64) []byte {
+		if micros >= minSecond*microsPerSecond && micros <= maxSecond*microsPerSecond {
+			return form.append(dst, micros)
+		}
+		return appendSteps(dst, steps, time.UnixMicro(micros).UTC(), true)
+	}, err
 }
 
 // appendSteps prints every optional section, except one with an offset for a time that has no zone.

@@ -1,0 +1,90 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/arrow/arrays"
+)
+
+func (b *binder) concat(args []*node) *node {
+	if slices.ContainsFunc(args, func(n *node) bool { return isList(n.typ) }) {
+		return b.concatLists(args)
+	}
+	t := stringType
+	if len(args) > 0 && !slices.ContainsFunc(args, func(n *node) bool { return !isBinary(n.typ) }) {
+		t = binaryType
+	}
+	for i, arg := range args {
+		args[i] = b.coerce(arg, t)
+	}
+	return b.apply(t, func(c *call) (arrow.Array, error) { return join(c, c.args, nil) }, args...)
+}
+
+func (b *binder) concatWith(args []*node) *node {
+	for i, arg := range args {
+		if i > 0 && isList(arg.typ) { // its elements that are not null, or else nothing
+			arg = b.call("array_compact", []*node{arg})
+			some := b.compare(greater, b.size([]*node{arg}), b.constant(intType, int64(0)))
+			arg = b.cases([]*node{some, b.arrayJoin([]*node{arg, args[0]}), b.constant(nullType, nil)})
+		}
+		args[i] = b.coerce(arg, stringType)
+	}
+	return b.add(&node{op: opCallOnNull, typ: stringType, args: args, kernel: func(c *call) (arrow.Array, error) {
+		c.valid.and(validity(c.args[0], c.rows))
+		return join(c, c.args[1:], c.args[0])
+	}})
+}
+
+// A piece is a vector that join copies from.
+type piece struct {
+	*texts
+	source []byte
+	valid  bitmap // nil if none is null
+}
+
+func pieceOf(arr arrow.Array, rows int) (p piece, bytes int64) {
+	p.texts = textsOf(arr)
+	if p.source = p.padded(); arr.NullN() > 0 {
+		p.valid = validity(arr, rows)
+	}
+	return p, int64(len(p.all())) * int64(rows/arr.Len())
+}
+
+// join joins the values of each row that are not null, with a separator if there is one.
+func join(c *call, args []arrow.Array, separators arrow.Array) (arrow.Array, error) {
+	var separator piece
+	var most, each int64
+	if separators != nil {
+		separator, each = pieceOf(separators, c.rows)
+	}
+	pieces := make([]piece, len(args))
+	for i, arg := range args {
+		var size int64
+		pieces[i], size = pieceOf(arg, c.rows)
+		most = min(most+size+each*int64(min(i, 1)), maxBytes+1)
+	}
+	if err := c.charge(most); err != nil {
+		return nil, err
+	}
+	offsets, data, at := make([]int32, c.rows+1), make([]byte, most), 0
+	for row := range c.rows {
+		for i, started := 0, false; i < len(pieces) && c.valid.has(row); i++ {
+			p := &pieces[i]
+			if p.valid != nil && !p.valid.has(row) {
+				continue
+			}
+			if started && each > 0 {
+				start, end := separator.span(row)
+				arrays.CopyText(data, at, separator.source, int(start), int(end-start))
+				at += int(end - start)
+			}
+			start, end := p.span(row)
+			arrays.CopyText(data, at, p.source, int(start), int(end-start))
+			at, started = at+int(end-start), true
+		}
+		offsets[row+1] = int32(at)
+	}
+	return assemble(c.typ, c.rows, c.valid, [][]byte{arrow.GetBytes(offsets), data[:at]}), nil
+}
