@@ -49,23 +49,8 @@ func (tx *Tx) appendAll(ctx context.Context, rows array.RecordReader, opts *Writ
 	if err := tx.makeRoom(ctx, rows, opts); err != nil {
 		return err
 	}
-	return tx.NewWriter().writeAll(ctx, rows)
-}
-
-// writeAll writes a reader's rows and closes the Writer.
-func (w *Writer) writeAll(ctx context.Context, rows array.RecordReader) error {
-	if err := structs.Fit(rows, w.tx.def.Logical); err != nil {
-		return err
-	}
-	for rows.Next() {
-		if err := w.Write(ctx, rows.RecordBatch()); err != nil {
-			return err
-		}
-	}
-	if err := rows.Err(); err != nil {
-		return err
-	}
-	return w.Close(ctx)
+	_, err := tx.insert(ctx, rows, insertion{})
+	return err
 }
 
 // writeSummary lets a write of no rows create a prepared table.

@@ -2,15 +2,16 @@ package delta
 
 import (
 	"context"
+	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/filter"
 	"github.com/levee/levee/delta/internal/stats"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/sql/expr"
 )
 
@@ -32,15 +33,10 @@ func (tx *Tx) findRows(ctx context.Context, predicate *expr.Expr) ([]match, erro
 		return nil, err
 	}
 	found := make([]match, len(files))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(readWorkers(tx.scope))
-	for i, add := range files {
-		group.Go(func() (err error) {
-			found[i], err = tx.findInFile(ctx, add, predicate)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
+	if err := exec.Each(ctx, exec.Items(files), readWorkers(tx.scope), func(ctx context.Context, _, i int, add *action.Add) (err error) {
+		found[i], err = tx.findInFile(ctx, add, predicate)
+		return err
+	}); err != nil {
 		return nil, err
 	}
 	matches := found[:0]
@@ -137,16 +133,10 @@ func (tx *Tx) dropRows(ctx context.Context, file *datafile.Reader, rows *dv.Rows
 	case tx.def.WritesVectors():
 		return 0, tx.addVector(ctx, rest)
 	}
-	w := tx.newWriter(datafile.Options{Extra: tx.def.TrackingColumns(), Origin: tx.def.SpellingOf(file.Add().PartitionValues)})
-	for batch, err := range tx.wholeRows(ctx, rest, rest.RowGroups()) {
-		if err == nil {
-			err = w.put(ctx, batch.RecordBatch)
-		}
-		if err != nil {
-			return 0, err
-		}
-	}
-	return rest.LiveRows(), w.Close(ctx)
+	src := exec.Source{Tasks: func(ctx context.Context) iter.Seq2[exec.Task, error] {
+		return func(yield func(exec.Task, error) bool) { rowGroupTasks(ctx, rest, tx.wholeRows, yield) }
+	}}
+	return rest.LiveRows(), tx.newRewriter(file.Add(), tx.itemShare(ctx), 0).putAll(ctx, src)
 }
 
 func (tx *Tx) addVector(ctx context.Context, rest *datafile.Reader) (err error) {

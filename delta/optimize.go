@@ -6,17 +6,12 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"runtime"
 	"slices"
 	"strconv"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/filter"
-	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/table/seam"
@@ -169,150 +164,85 @@ func (o *optimizer) isSmall(f *action.Add) bool {
 	return max(f.Size, filled) < o.target/2
 }
 
-// A compaction is files of one partition that go through one Writer.
-type compaction struct {
-	partition int
-	files     []*action.Add
-	writer    *Writer
-}
+// spreadBytes is the size from which a partition's files can keep several workers busy.
+const spreadBytes = 16 << 20
 
-// runTargets is how many full files a compaction is given the input for.
-const runTargets = 8
-
-// compact keeps the files' order, so that statistics go on pruning. A large
-// partition is cut into runs, whose last files are merged in a second round.
+// compact keeps the files' order, so that statistics go on pruning.
 func (o *optimizer) compact(ctx context.Context, partitions [][]*action.Add) (touched int64, err error) {
-	var runs []*compaction
-	for i, files := range partitions {
+	var large, small [][]*action.Add
+	for _, files := range partitions {
 		files = slices.DeleteFunc(files, func(f *action.Add) bool { return f.DeletionVector == nil && !o.isSmall(f) })
 		if len(files) == 0 || len(files) == 1 && files[0].DeletionVector == nil {
 			continue
 		}
-		touched++
 		var size int64
-		for j, f := range files {
-			if j == 0 || size/runTargets >= o.target {
-				runs, size = append(runs, &compaction{partition: i}), 0
-			}
-			run := runs[len(runs)-1]
-			run.files, size = append(run.files, f), size+f.Size
+		for _, f := range files {
+			size += f.Size
 			o.tx.remove(f)
 		}
+		if size >= spreadBytes {
+			large = append(large, files)
+		} else {
+			small = append(small, files)
+		}
 	}
-	if err := o.run(ctx, runs); err != nil {
+	merge := func(ctx context.Context, files []*action.Add, w *Writer) error {
+		defer o.tagFilled(w)
+		return w.putAll(ctx, o.source(files, o.tx.wholeRows))
+	}
+	if err := o.rewrite(ctx, large, 1, merge); err != nil {
 		return 0, err
 	}
-	return touched, o.mergeEnds(ctx, runs)
+	return int64(len(large) + len(small)), o.rewrite(ctx, small, len(small), merge)
 }
 
-func (o *optimizer) mergeEnds(ctx context.Context, runs []*compaction) error {
-	var merges []*compaction
-	var spent []string
-	for len(runs) > 0 {
-		partition := runs[0].partition
-		var short []*Writer
-		for ; len(runs) > 0 && runs[0].partition == partition; runs = runs[1:] {
-			if w := runs[0].writer; len(w.files) > 0 && o.isSmall(w.files[len(w.files)-1].Add) {
-				short = append(short, w)
-			}
-		}
-		if len(short) < 2 {
-			continue
-		}
-		merge := &compaction{}
-		for _, w := range short {
-			end := w.files[len(w.files)-1].Add
-			w.files, merge.files, spent = w.files[:len(w.files)-1], append(merge.files, end), append(spent, end.Key().Path)
-		}
-		merges = append(merges, merge)
+// rewrite works on at most so many partitions at a time, each with a Writer that has its share of the cores.
+func (o *optimizer) rewrite(ctx context.Context, partitions [][]*action.Add, most int, do func(context.Context, []*action.Add, *Writer) error) error {
+	share := o.tx.share(ctx)
+	most = min(most, share.Workers, len(partitions))
+	writers := make([]*Writer, len(partitions))
+	for i, files := range partitions {
+		writers[i] = o.tx.newRewriter(files[0], share.Among(most), o.target)
 	}
-	if err := o.run(ctx, merges); err != nil {
-		return err
-	}
-	return o.tx.scope.Delete(ctx, spent...)
+	return exec.Each(ctx, exec.Items(partitions), most, func(ctx context.Context, _, i int, files []*action.Add) error {
+		return do(ctx, files, writers[i])
+	})
 }
 
-func (o *optimizer) run(ctx context.Context, runs []*compaction) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, run := range runs {
-		run.writer = o.newWriter(run.files)
-		group.Go(func() error {
-			for batch, err := range o.read(ctx, run.files, o.tx.wholeRows) {
-				if err == nil {
-					err = o.put(ctx, run.writer, batch)
-				}
-				if err != nil {
-					return err
-				}
-			}
-			return o.close(ctx, run.writer)
-		})
-	}
-	return group.Wait()
-}
-
-type rowGroupReader func(context.Context, *datafile.Reader, []int) iter.Seq2[datafile.Batch, error]
-
-const optimizeReadAhead = 16 << 20
-
-// read yields the files' rows in order, while it fetches and decodes those ahead.
-func (o *optimizer) read(ctx context.Context, files []*action.Add, rows rowGroupReader) iter.Seq2[arrow.RecordBatch, error] {
-	source := exec.Source{Overlap: optimizeReaders, Tasks: func(ctx context.Context) iter.Seq2[exec.Task, error] {
+// source gives the files' rows. A small file is one task, which opens it, so that many are opened at once.
+func (o *optimizer) source(files []*action.Add, rows rowGroupReader) exec.Source {
+	return exec.Source{Overlap: overlapFor(o.tx.scope), Tasks: func(ctx context.Context) iter.Seq2[exec.Task, error] {
 		return func(yield func(exec.Task, error) bool) {
 			for _, add := range files {
-				if !yield(o.readTask(ctx, add, rows), nil) {
+				if add.Size < spreadBytes {
+					if !yield(o.fileTask(ctx, add, rows), nil) {
+						return
+					}
+				} else if file, err := datafile.Open(ctx, o.tx.scope, add); err != nil {
+					yield(nil, err)
+					return
+				} else if !rowGroupTasks(ctx, file, rows, yield) {
 					return
 				}
 			}
 		}
 	}}
-	return exec.Ordered(ctx, source, exec.Form{}, optimizeReadAhead, exec.AsIs)
 }
 
-// optimizeReaders is for each compaction, of which every core runs one.
-const optimizeReaders = 4
-
-func (o *optimizer) readTask(ctx context.Context, add *action.Add, rows rowGroupReader) exec.Task {
+func (o *optimizer) fileTask(ctx context.Context, add *action.Add, rows rowGroupReader) exec.Task {
 	return func(exec.Form) (exec.Cursor, error) {
 		file, err := datafile.Open(ctx, o.tx.scope, add)
 		if err != nil {
 			return nil, err
 		}
-		return exec.Pull(func(yield func(arrow.RecordBatch, error) bool) {
-			for batch, err := range rows(ctx, file, file.RowGroups()) {
-				if !yield(batch.RecordBatch, err) {
-					return
-				}
-			}
-		}), nil
+		return pullBatches(rows(ctx, file, file.RowGroups())), nil
 	}
 }
 
-// newWriter returns a Writer for the rows of some files of one partition.
-func (o *optimizer) newWriter(files []*action.Add) *Writer {
-	def := o.tx.def
-	return o.tx.newWriter(datafile.Options{Extra: def.TrackingColumns(), TargetSize: o.target, Origin: def.SpellingOf(files[0].PartitionValues)})
-}
-
-// put writes in pieces that are small beside the target, as a file ends only between two.
-func (o *optimizer) put(ctx context.Context, w *Writer, batch arrow.RecordBatch) error {
-	rows := batch.NumRows()
-	step := max(1, rows/(1+8*arrays.Size(batch)/o.target))
-	for from := int64(0); from < rows; from += step {
-		if err := w.put(ctx, batch.NewSlice(from, min(rows, from+step))); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (o *optimizer) close(ctx context.Context, w *Writer) error {
-	err := w.Close(ctx)
+func (o *optimizer) tagFilled(w *Writer) {
 	for i := range len(w.files) - 1 {
 		tagFile(w.files[i].Add, filledTag, strconv.FormatInt(o.target, 10))
 	}
-	return err
 }
 
 func tagFile(f *action.Add, key, value string) {

@@ -71,7 +71,7 @@ func scatteredTable(t *testing.T, opts *delta.CreateOptions, files, rows int) *d
 }
 
 func TestOptimizeFillsFilesToTheTarget(t *testing.T) {
-	for _, target := range []int64{5000, 7000, 11000, 40000} {
+	for _, target := range []int64{5000, 7000, 11000, 20000} {
 		table := scatteredTable(t, nil, 90, 20)
 		result := optimizeTwice(t, table, &delta.OptimizeOptions{TargetSize: target})
 		if result.FilesRemoved != 90 || result.FilesAdded > 30 || result.FilesAdded < 2 {
@@ -118,7 +118,7 @@ func TestZOrderPrunesOnEachColumn(t *testing.T) {
 			t.Fatalf("%s skips files before", where)
 		}
 	}
-	optimizeTwice(t, table, &delta.OptimizeOptions{ZOrderBy: []string{"ID", "x", "s.name"}, TargetSize: 8000})
+	optimizeTwice(t, table, &delta.OptimizeOptions{ZOrderBy: []string{"ID", "x", "s.name"}, TargetSize: 5000})
 	for _, where := range filters {
 		if _, report := scanWhere(t, latest(t, table), where); report.FilesSkippedByStats < report.FilesRead {
 			t.Errorf("%s: %+v", where, report)

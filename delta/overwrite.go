@@ -8,7 +8,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/arrow/structs"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/table/seam"
@@ -70,28 +69,20 @@ func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, where seam
 		return result, err
 	}
 	result.RowsDeleted, result.RowsCopied = deleted.RowsDeleted, deleted.RowsCopied
-	sink := tx.newRowSink(deleted.ChangeFilesAdded > 0)
-	check := func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
-		batch, err := tx.rules.Insert(batch)
-		if err != nil {
-			return nil, err
-		}
-		return batch, checkInside(predicate, batch)
+	in := insertion{verify: func(batch arrow.RecordBatch) error { return checkInside(predicate, batch) }}
+	var feed rowSinks
+	if deleted.ChangeFilesAdded > 0 {
+		feed = tx.newRowSinks(1, true)
+		in.record = func(batch arrow.RecordBatch) error { return feed[0].record(ctx, batch, nil, changeInsert) }
 	}
-	for rows.Next() {
-		batch, err := check(rows.RecordBatch())
-		if err == nil {
-			err = sink.store(ctx, batch, nil, nil, changeInsert)
-		}
-		if err != nil {
-			return result, arrays.Blame(err, rows.RecordBatch(), result.RowsWritten, tx.tryRows(check))
-		}
-		result.RowsWritten += batch.NumRows()
-	}
-	if err := rows.Err(); err != nil {
+	w, err := tx.insert(ctx, rows, in)
+	if err != nil {
 		return result, err
 	}
-	err = sink.close(ctx)
+	for _, f := range w.files {
+		result.RowsWritten += f.Rows
+	}
+	err = feed.close(ctx)
 	result.FileCounts = tx.counts()
 	return result, err
 }

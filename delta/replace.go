@@ -64,7 +64,7 @@ func (tx *Tx) replace(ctx context.Context, columns *arrow.Schema, rows array.Rec
 		tx.domains = append(tx.domains, clustering)
 	}
 	if rows != nil {
-		err = tx.NewWriter().writeAll(ctx, rows)
+		_, err = tx.insert(ctx, rows, insertion{})
 	}
 	return OverwriteResult{FileCounts: tx.counts(), RowsWritten: tx.written().Rows, RowsDeleted: deleted.RowsDeleted}, err
 }

@@ -4,16 +4,15 @@ import (
 	"context"
 	"runtime"
 	"slices"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 )
 
 // The values of _change_type.
@@ -35,32 +34,30 @@ type rowSink struct {
 	traced   bool // its Writers take the origin of each row
 	rows     *Writer
 	changes  *Writer // nil if changes are not recorded
+	crews    []*crew // of those two
 }
 
 func (tx *Tx) feedIsOn() bool { return tx.def.Enabled(tabledef.ChangeFeedProperty) }
 
-// newRowSink records changes if the table has a feed and the commit's files
-// alone would not show them.
-func (tx *Tx) newRowSink(needsChangeFiles bool) *rowSink {
-	return tx.newRowSinks(1, needsChangeFiles)[0]
-}
-
-// rowSinks are one for each worker. They share a memory budget.
+// rowSinks are one for each worker. They share memory and files.
 type rowSinks []*rowSink
 
+// newRowSinks gives at most n. They record changes if the table has a feed and the
+// commit's files alone would not show them.
 func (tx *Tx) newRowSinks(n int, needsChangeFiles bool) rowSinks {
-	sinks, writers, records := make(rowSinks, n), n, needsChangeFiles && tx.feedIsOn()
+	all, records := datafile.ShareOf(context.Background(), tx.def, n), needsChangeFiles && tx.feedIsOn()
+	sinks := make(rowSinks, min(n, all.Workers))
+	opts := datafile.Options{Share: all.Among(len(sinks)), Among: len(sinks), Traced: len(tx.def.Partitions) > 0}
 	if records {
-		writers *= 2
+		opts.Share = opts.Share.Among(2)
 	}
-	traced := len(tx.def.Partitions) > 0
+	rows, changes := &crew{tx: tx, opts: opts}, &crew{tx: tx, opts: opts}
+	rows.opts.Extra, changes.opts.Extra, changes.opts.Changes = tx.def.TrackingColumns(), changeFields[:1], true
 	for i := range sinks {
-		s := &rowSink{tx: tx, tracking: tx.def.TrackingColumns(), traced: traced}
-		s.rows = tx.newWriter(datafile.Options{Extra: s.tracking, Sharing: writers, Traced: traced})
+		sinks[i] = &rowSink{tx: tx, tracking: rows.opts.Extra, traced: opts.Traced, rows: rows.NewWriter(), crews: []*crew{rows, changes}}
 		if records {
-			s.changes = tx.newWriter(datafile.Options{Extra: changeFields[:1], Changes: true, Sharing: writers, Traced: traced})
+			sinks[i].changes = changes.NewWriter()
 		}
-		sinks[i] = s
 	}
 	return sinks
 }
@@ -168,21 +165,35 @@ func (tx *Tx) inParallel(ctx context.Context, n int, needsChangeFiles bool, do f
 
 // spread does items 0 to n-1, with a goroutine for each sink.
 func (sinks rowSinks) spread(ctx context.Context, n int, do func(ctx context.Context, sink *rowSink, item int) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	var next atomic.Int64
-	for _, sink := range sinks[:min(n, len(sinks))] {
-		group.Go(func() (err error) {
-			for item := int(next.Add(1) - 1); item < n && err == nil; item = int(next.Add(1) - 1) {
-				if err = ctx.Err(); err == nil {
-					err = do(ctx, sink, item)
-				}
-			}
-			return err
-		})
+	if n == 0 || len(sinks) == 0 {
+		return nil
 	}
-	return group.Wait()
+	items := func(yield func(int, error) bool) {
+		for item := 0; item < n && yield(item, nil); item++ {
+		}
+	}
+	ctx = context.WithValue(ctx, peersKey{}, min(n, len(sinks)))
+	return exec.Each(ctx, items, len(sinks), func(ctx context.Context, worker, item, _ int) error { return do(ctx, sinks[worker], item) })
+}
+
+// peersKey holds, in the context of an item of spread, how many items run at once.
+type peersKey struct{}
+
+// itemShare is the share of a Writer that an item of spread makes beside its sink.
+func (tx *Tx) itemShare(ctx context.Context) datafile.Share {
+	peers, _ := ctx.Value(peersKey{}).(int)
+	return tx.share(ctx).Among(peers)
 }
 
 func (sinks rowSinks) close(ctx context.Context) error {
-	return sinks.spread(ctx, len(sinks), func(ctx context.Context, _ *rowSink, i int) error { return sinks[i].close(ctx) })
+	err := sinks.spread(ctx, len(sinks), func(ctx context.Context, _ *rowSink, i int) error { return sinks[i].close(ctx) })
+	if err != nil || len(sinks) == 0 {
+		return err
+	}
+	for _, c := range sinks[0].crews {
+		if err := c.Join(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }

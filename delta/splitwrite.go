@@ -12,7 +12,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/google/uuid"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
@@ -21,7 +20,7 @@ import (
 	"github.com/levee/levee/delta/internal/stats"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
-	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/storage"
 )
 
@@ -73,7 +72,7 @@ func (t *Table) PlanWrite(ctx context.Context, tasks int) (*WritePlan, error) {
 		err = errors.New("a plan needs at least one task")
 	case tx.base.Version() < 0:
 		err = ErrNoTable
-	case slices.ContainsFunc(def.Fields, func(f types.Field) bool { return f.Metadata["delta.identity.start"] != nil }):
+	case tx.hasIdentity():
 		err = fmt.Errorf("separate workers cannot number an identity column: %w", errors.ErrUnsupported)
 	}
 	if err != nil {
@@ -108,8 +107,8 @@ func (p *WritePlan) Write(ctx context.Context, scope *credentials.Scope, task in
 		return nil, t.fail("write", err)
 	}
 	tx := &Tx{table: t, scope: scope, base: &Snapshot{t, txlog.Empty(), p.def}, def: p.def, rules: rules.New(p.def)}
-	w := tx.newWriter(datafile.Options{StatsAlso: p.wire.Clustering})
-	if err := w.writeAll(ctx, rows); err != nil {
+	w, err := tx.insert(ctx, rows, insertion{statsAlso: p.wire.Clustering})
+	if err != nil {
 		tx.Rollback(ctx)
 		return nil, t.fail("write", err)
 	}
@@ -186,22 +185,17 @@ func (p *WritePlan) filesOf(receipts []*WriteReceipt) ([]*action.Add, error) {
 
 // checkStaged makes sure that the files are a Writer's, and are still there.
 func checkStaged(ctx context.Context, scope *credentials.Scope, files []*action.Add) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(remoteWorkers)
-	for _, f := range files {
-		group.Go(func() error {
-			name, err := action.DecodePath(f.Path)
-			if err != nil || !datafile.IsOwnName(name) || !f.DataChange || f.DeletionVector != nil || stats.Rows(f) < 0 {
-				return fmt.Errorf("a receipt names %q, which no worker wrote", f.Path)
-			}
-			obj, err := scope.Stat(ctx, name)
-			if err == nil && obj.Size != f.Size {
-				err = fmt.Errorf("%s has %d bytes, and its receipt says %d", obj.Location, obj.Size, f.Size)
-			}
-			return err
-		})
-	}
-	return group.Wait()
+	return exec.Each(ctx, exec.Items(files), remoteWorkers, func(ctx context.Context, _, _ int, f *action.Add) error {
+		name, err := action.DecodePath(f.Path)
+		if err != nil || !datafile.IsOwnName(name) || !f.DataChange || f.DeletionVector != nil || stats.Rows(f) < 0 {
+			return fmt.Errorf("a receipt names %q, which no worker wrote", f.Path)
+		}
+		obj, err := scope.Stat(ctx, name)
+		if err == nil && obj.Size != f.Size {
+			err = fmt.Errorf("%s has %d bytes, and its receipt says %d", obj.Location, obj.Size, f.Size)
+		}
+		return err
+	})
 }
 
 // planParameter names a commit's plan in the history. The txnId cannot: racing

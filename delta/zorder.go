@@ -5,17 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/google/uuid"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/zorder"
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -30,6 +30,8 @@ const (
 	// sortBudget is shared by the partitions that are sorted at once.
 	sortBudget   = 64 << 20
 	sortsAtATime = 4
+	// Each sort reads so many files at once, and so many bytes ahead.
+	sortReaders, sortReadAhead = 4, 16 << 20
 )
 
 // A zOrder is an optimizer's sort by some columns.
@@ -110,14 +112,20 @@ func (z *zOrder) apply(ctx context.Context, partitions [][]*action.Add) (touched
 			work = append(work, files)
 		}
 	}
-	workers := max(1, min(len(work), runtime.GOMAXPROCS(0), sortsAtATime))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(workers)
-	for _, files := range work {
-		w := z.newWriter(files)
-		group.Go(func() error { return z.sort(ctx, files, w, sortBudget/int64(workers)) })
-	}
-	return int64(len(work)), group.Wait()
+	atATime := max(1, min(len(work), z.tx.share(ctx).Workers, sortsAtATime))
+	return int64(len(work)), z.rewrite(ctx, work, atATime, func(ctx context.Context, files []*action.Add, w *Writer) error {
+		return z.sort(ctx, files, w, sortBudget/int64(atATime))
+	})
+}
+
+// read yields the files' rows in order, while it fetches and decodes those ahead.
+func (z *zOrder) read(ctx context.Context, files []*action.Add, rows rowGroupReader) iter.Seq2[arrow.RecordBatch, error] {
+	return exec.Results(ctx, z.source(files, rows).Tasks, sortReaders, sortReadAhead, func(ctx context.Context, _ int, task exec.Task, emit func(arrow.RecordBatch, int64)) error {
+		return task.Run(ctx, exec.Form{}, func(batch arrow.RecordBatch) error {
+			emit(batch, arrays.Size(batch))
+			return nil
+		})
+	})
 }
 
 // unsorted picks the files of a partition to sort together, or none if they have been.
@@ -161,12 +169,25 @@ func (z *zOrder) sort(ctx context.Context, files []*action.Add, w *Writer, budge
 			}
 		}
 	})
-	if err := zorder.Sort(ctx, curve, keyed, budget, func(batch arrow.RecordBatch) error { return z.put(ctx, w, batch) }); err != nil {
+	sorted := func(yield func(arrow.RecordBatch, error) bool) {
+		stopped := errors.New("the writer has failed")
+		err := zorder.Sort(ctx, curve, keyed, budget, func(batch arrow.RecordBatch) error {
+			if !yield(batch, nil) {
+				return stopped
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, stopped) {
+			yield(nil, err)
+		}
+	}
+	if err := w.out.WriteStream(ctx, sorted, datafile.Check{}); err != nil {
 		return err
 	}
-	if err := z.close(ctx, w); err != nil {
+	if err := w.Close(ctx); err != nil {
 		return err
 	}
+	z.tagFilled(w)
 	cube := uuid.NewString()
 	for _, f := range w.files {
 		tagFile(f.Add, cubeTag, cube)

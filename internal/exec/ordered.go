@@ -24,15 +24,34 @@ const (
 // also gives a result's size, and workers that are ahead wait while readAhead bytes are unread.
 // Zero means 16 MiB for each worker. An error is the last thing yielded.
 func Ordered[T any](ctx context.Context, src Source, form Form, readAhead int64, convert func(arrow.RecordBatch) (T, int64, error)) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		s := start(ctx, src, form, readAhead, convert)
-		defer s.close()
-		for {
-			if result, more, err := s.next(); !more && err == nil || !yield(result, err) || !more {
-				return
+	return func(yield func(T, error) bool) { startSource(ctx, src, form, readAhead, convert).drain(yield) }
+}
+
+// Work makes the results of an item, and gives them to emit with their sizes. Workers are numbered from 0.
+type Work[I, T any] func(ctx context.Context, worker int, item I, emit func(result T, bytes int64)) error
+
+// Results is [Ordered] for any items, which are listed on a goroutine of its own.
+func Results[I, T any](ctx context.Context, items func(context.Context) iter.Seq2[I, error], workers int, readAhead int64, work Work[I, T]) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) { start(ctx, items, workers, readAhead, work).drain(yield) }
+}
+
+// Pipe is [Results] the other way round: the items are listed on the caller's goroutine,
+// and another gives the results to use.
+func Pipe[I, T any](ctx context.Context, items func(context.Context) iter.Seq2[I, error], workers int, readAhead int64, work Work[I, T], use func(T) error) (err error) {
+	s := newStream[T](ctx, workers, readAhead)
+	defer s.close()
+	s.done.Go(func() {
+		defer s.cancel()
+		for more := true; more && err == nil; {
+			var result T
+			if result, more, err = s.next(); more {
+				err = use(result)
 			}
 		}
-	}
+	})
+	produce(s, items, workers, work)
+	s.done.Wait()
+	return err
 }
 
 // AsIs is the conversion that keeps a batch.
@@ -56,7 +75,6 @@ type stream[T any] struct {
 
 // A slot holds what one task has produced and the reader has not yet taken.
 type slot[T any] struct {
-	task    Task
 	results []sized[T]
 	ended   bool
 	err     error
@@ -67,44 +85,65 @@ type sized[T any] struct {
 	bytes  int64
 }
 
-func start[T any](ctx context.Context, src Source, form Form, readAhead int64, convert func(arrow.RecordBatch) (T, int64, error)) *stream[T] {
-	workers := src.Workers(ctx, orderedWorkerBytes)
+func newStream[T any](ctx context.Context, workers int, readAhead int64) *stream[T] {
 	s := &stream[T]{slots: make(chan *slot[T], workers*tasksAhead), readAhead: cmp.Or(readAhead, readAheadPerWorker*int64(workers))}
 	s.ctx, s.cancel = context.WithCancel(ctx)
 	s.changed.L = &s.mu
 	context.AfterFunc(s.ctx, func() { s.update(func() {}) })
-
-	// Workers take tasks in order, so the one being read always has a worker.
-	s.done.Go(func() {
-		defer close(s.slots)
-		_ = Each(s.ctx, s.list(src), workers, func(ctx context.Context, _, _ int, slot *slot[T]) error {
-			err := slot.task.Run(ctx, form, func(batch arrow.RecordBatch) error {
-				result, bytes, err := convert(batch)
-				if err == nil {
-					s.put(slot, sized[T]{result, bytes})
-				}
-				return err
-			})
-			s.update(func() { slot.ended, slot.err = true, err })
-			return err // the reader finds it in the slot
-		})
-	})
 	return s
 }
 
-// list gives each task its place in the order, and an error of the source a place after them.
-func (s *stream[T]) list(src Source) iter.Seq2[*slot[T], error] {
-	return func(yield func(*slot[T], error) bool) {
-		for task, err := range src.Tasks(s.ctx) {
-			next := &slot[T]{task: task, ended: err != nil, err: err}
+func start[I, T any](ctx context.Context, items func(context.Context) iter.Seq2[I, error], workers int, readAhead int64, work Work[I, T]) *stream[T] {
+	s := newStream[T](ctx, workers, readAhead)
+	s.done.Go(func() { produce(s, items, workers, work) })
+	return s
+}
+
+func startSource[T any](ctx context.Context, src Source, form Form, readAhead int64, convert func(arrow.RecordBatch) (T, int64, error)) *stream[T] {
+	return start(ctx, src.Tasks, src.Workers(ctx, orderedWorkerBytes), readAhead, func(ctx context.Context, _ int, task Task, emit func(T, int64)) error {
+		return task.Run(ctx, form, func(batch arrow.RecordBatch) error {
+			result, bytes, err := convert(batch)
+			if err == nil {
+				emit(result, bytes)
+			}
+			return err
+		})
+	})
+}
+
+// produce gives each item its place in the order, and an error of the list a place after
+// them. Workers take items in order, so the one being read always has a worker.
+func produce[I, T any](s *stream[T], items func(context.Context) iter.Seq2[I, error], workers int, work Work[I, T]) {
+	defer close(s.slots)
+	type job struct {
+		item I
+		slot *slot[T]
+	}
+	jobs := func(yield func(job, error) bool) {
+		for item, err := range items(s.ctx) {
+			next := &slot[T]{ended: err != nil, err: err}
 			select {
 			case s.slots <- next:
 			case <-s.ctx.Done():
 				return
 			}
-			if !yield(next, err) {
+			if !yield(job{item, next}, err) {
 				return
 			}
+		}
+	}
+	_ = Each(s.ctx, jobs, workers, func(ctx context.Context, worker, _ int, j job) error {
+		err := work(ctx, worker, j.item, func(result T, bytes int64) { s.put(j.slot, sized[T]{result, bytes}) })
+		s.update(func() { j.slot.ended, j.slot.err = true, err })
+		return err // the reader finds it in the slot
+	})
+}
+
+func (s *stream[T]) drain(yield func(T, error) bool) {
+	defer s.close()
+	for {
+		if result, more, err := s.next(); !more && err == nil || !yield(result, err) || !more {
+			return
 		}
 	}
 }

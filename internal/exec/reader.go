@@ -121,7 +121,7 @@ func (r *Reader) Next() bool {
 		return false
 	}
 	if r.stream == nil {
-		r.stream = start(r.ctx, r.source, Form{}, r.readAhead, AsIs)
+		r.stream = startSource(r.ctx, r.source, Form{}, r.readAhead, AsIs)
 	}
 	var more bool
 	if r.batch, more, r.err = r.stream.next(); !more {

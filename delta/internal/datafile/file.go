@@ -29,19 +29,18 @@ type File struct {
 type openFile struct {
 	name      string
 	partition action.PartitionValues
-	parquet   *pqwrite.Writer
+	parquet   *pqwrite.File
 	out       lazyObject
 }
 
-func (w *Writer) newFile(partition action.PartitionValues) (*openFile, error) {
+func (w *Writer) newFile(partition action.PartitionValues) *openFile {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	f := &openFile{name: path.Join(w.folderOf(partition), w.newName()), partition: partition}
 	f.out.create = func() (storage.Writer, error) { return w.scope.Create(w.uploads, f.name) }
-	var err error
-	if f.parquet, err = pqwrite.NewWriter(&f.out, w.stored, &pqwrite.Options{Codec: w.def.Codec()}); err != nil {
-		return nil, err
-	}
-	w.names = append(w.names, f.name)
-	return f, nil
+	f.parquet = pqwrite.NewFile(&f.out)
+	w.names, w.open[f] = append(w.names, f.name), true
+	return f
 }
 
 func (w *Writer) folderOf(partition action.PartitionValues) string {
@@ -54,7 +53,7 @@ func (w *Writer) folderOf(partition action.PartitionValues) string {
 			folders[i] = rest + "%2E"
 		}
 	}
-	if w.changes {
+	if w.Changes {
 		return path.Join("_change_data", path.Join(folders...))
 	}
 	return path.Join(folders...)
@@ -79,6 +78,9 @@ func (w *Writer) finish(f *openFile) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
+	w.mu.Lock()
+	delete(w.open, f)
+	w.mu.Unlock()
 	return File{Rows: summary.Rows, Add: &action.Add{
 		Path:             action.EncodePath(f.name),
 		PartitionValues:  f.partition,
@@ -91,7 +93,6 @@ func (w *Writer) finish(f *openFile) (File, error) {
 }
 
 func (f *openFile) abort() {
-	f.parquet.Abort()
 	if f.out.object != nil {
 		f.out.object.Abort()
 	}

@@ -1,14 +1,9 @@
 package datafile
 
 import (
-	"encoding/binary"
 	"hash/maphash"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-
-	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/exec/spill"
 )
@@ -42,17 +37,7 @@ type router struct {
 	retired  map[string]bool
 	unsorted bool
 
-	batches      int
-	key, lastKey []byte
-}
-
-type partition struct {
-	key       string
-	values    action.PartitionValues
-	file      *openFile
-	rows      []int32 // of the batch in hand
-	rowsSeen  int
-	lastBatch int
+	batches int
 }
 
 type bucket struct {
@@ -64,90 +49,78 @@ func newRouter(w *Writer) *router {
 	return &router{writer: w, byKey: map[string]*partition{}, retired: map[string]bool{}, seed: maphash.MakeSeed()}
 }
 
-func (r *router) write(batch arrow.RecordBatch) error {
-	r.batches++
-	if len(r.writer.def.Partitions) == 0 {
-		if len(r.open) == 0 {
-			r.open = []*partition{{}}
+// route encodes batches, on as many workers as the Writer has and they have partitions.
+func (r *router) route(batches ...grouped) error {
+	for _, rows := range batches {
+		if err := r.assign(rows); err != nil {
+			return err
 		}
-		return r.writer.writeRows(r.open[0], batch, nil)
 	}
-	if err := r.assignRows(batch); err != nil {
+	if err := r.encode(); err != nil {
 		return err
 	}
-	for _, p := range r.open {
-		rows := p.rows
-		p.rowsSeen += len(rows)
-		if p.rows = p.rows[:0]; len(rows) == 0 {
-			continue
-		} else if int64(len(rows)) == batch.NumRows() {
-			rows = nil
-		}
-		if err := r.writer.writeRows(p, batch, rows); err != nil {
+	return r.writer.keepToShare(r.open)
+}
+
+func (r *router) encode() error {
+	busy := slices.DeleteFunc(slices.Clone(r.open), func(p *partition) bool { return len(p.pending) == 0 })
+	return r.writer.each(busy, r.writer.Share.Workers, (*partition).encode)
+}
+
+func (r *router) assign(rows grouped) error {
+	r.batches++
+	for _, s := range rows.stretches {
+		p, err := r.partitionFor(rows, s)
+		if err != nil {
 			return err
+		} else if p != nil {
+			p.pending, p.rowsSeen, p.lastBatch = append(p.pending, s), p.rowsSeen+s.to-s.from, r.batches
+			continue
+		}
+		b := &r.overflow[maphash.String(r.seed, s.key)%overflowBuckets]
+		for row := s.from; row < s.to; row++ {
+			b.rows = append(b.rows, int32(row))
 		}
 	}
 	for i := range r.overflow {
 		if b := &r.overflow[i]; len(b.rows) > 0 {
-			if err := b.file.Write(arrays.TakeBatch(batch, b.rows)); err != nil {
+			if err := b.file.Write(arrays.TakeBatch(rows.batch, b.rows)); err != nil {
 				return err
 			}
 			b.rows = b.rows[:0]
 		}
 	}
-	return r.writer.keepToBudget()
-}
-
-func (r *router) assignRows(batch arrow.RecordBatch) (err error) {
-	columns := make([]keyColumn, len(r.writer.def.Partitions))
-	for i, column := range r.writer.def.Partitions {
-		columns[i] = newKeyColumn(batch.Column(column))
-	}
-	if origins := lastColumn(batch); r.writer.traced && origins.NullN() < origins.Len() {
-		columns = append(columns, newOriginKey(origins))
-	}
-	var target *[]int32
-	for row := range int(batch.NumRows()) {
-		r.key, r.lastKey = r.lastKey[:0], r.key
-		for _, appendKey := range columns {
-			r.key = appendKey(r.key, row)
-		}
-		if target == nil || string(r.key) != string(r.lastKey) {
-			if target, err = r.targetOf(batch, row); err != nil {
-				return err
-			}
-		}
-		*target = append(*target, int32(row))
-	}
 	return nil
 }
 
-// targetOf returns the list of rows that a row with r.key joins.
-func (r *router) targetOf(batch arrow.RecordBatch, row int) (*[]int32, error) {
-	p := r.byKey[string(r.key)]
-	if p == nil {
-		r.unsorted = r.unsorted || r.retired[string(r.key)]
-		if len(r.open) == maxOpenPartitions && !r.unsorted {
-			if err := r.retireIdle(); err != nil {
-				return nil, err
-			}
-		}
-		if len(r.open) == maxOpenPartitions {
-			r.unsorted = true // else a partition could get both a file now and one later
-			return &r.overflow[maphash.Bytes(r.seed, r.key)%overflowBuckets].rows, nil
-		}
-		values, err := r.writer.partitionOf(batch, row)
-		if err != nil {
+// partitionFor returns nil if the rows must wait in a scratch file.
+func (r *router) partitionFor(rows grouped, s stretch) (*partition, error) {
+	if p := r.byKey[s.key]; p != nil {
+		return p, nil
+	}
+	r.unsorted = r.unsorted || r.retired[s.key]
+	if len(r.open) == maxOpenPartitions && !r.unsorted {
+		if err := r.retireIdle(); err != nil {
 			return nil, err
 		}
-		p = &partition{key: string(r.key), values: values}
-		r.open, r.byKey[p.key] = append(r.open, p), p
 	}
-	p.lastBatch = r.batches
-	return &p.rows, nil
+	if len(r.open) == maxOpenPartitions {
+		r.unsorted = true // else a partition could get both a file now and one later
+		return nil, nil
+	}
+	values, err := r.writer.partitionOf(rows.batch, s.from)
+	if err != nil {
+		return nil, err
+	}
+	p := &partition{writer: r.writer, key: s.key, values: values}
+	r.open, r.byKey[p.key] = append(r.open, p), p
+	return p, nil
 }
 
 func (r *router) retireIdle() error {
+	if err := r.encode(); err != nil {
+		return err
+	}
 	var idle []*partition
 	r.open = slices.DeleteFunc(r.open, func(p *partition) bool {
 		if p.rowsSeen < runRows || p.lastBatch > r.batches-idleBatches {
@@ -157,12 +130,12 @@ func (r *router) retireIdle() error {
 		delete(r.byKey, p.key)
 		return true
 	})
-	return r.writer.closeFiles(idle)
+	return r.writer.closePartitions(idle)
 }
 
 func (r *router) close() error {
 	defer r.discard()
-	if err := r.writer.closeFiles(r.open); err != nil {
+	if err := r.writer.closePartitions(r.open); err != nil {
 		return err
 	}
 	for i := range r.overflow {
@@ -183,8 +156,12 @@ func (r *router) drain(file *spill.File) error {
 		if err == nil {
 			err = r.writer.uploads.Err()
 		}
+		var rows grouped
 		if err == nil {
-			err = next.write(batch)
+			rows, err = r.writer.group(batch, false)
+		}
+		if err == nil {
+			err = next.route(rows)
 		}
 		if err != nil {
 			return err
@@ -199,46 +176,5 @@ func (r *router) drain(file *spill.File) error {
 func (r *router) discard() {
 	for i := range r.overflow {
 		r.overflow[i].file.Discard()
-	}
-}
-
-// A keyColumn appends bytes that tell a row's value from all others. Null and
-// the empty string get the same, as they are one partition.
-type keyColumn func(key []byte, row int) []byte
-
-func newKeyColumn(column arrow.Array) keyColumn {
-	var value func(row int) string
-	switch a := column.(type) {
-	case *array.Null:
-		value = func(int) string { return "" }
-	case *array.String:
-		value = a.Value
-	case *array.Binary:
-		value = a.ValueString
-	case *array.Boolean:
-		value = a.ValueStr
-	default:
-		width := a.DataType().(arrow.FixedWidthDataType).Bytes()
-		content := string(a.Data().Buffers()[1].Bytes()[a.Data().Offset()*width:][:a.Len()*width])
-		value = func(row int) string { return content[row*width:][:width] }
-	}
-	hasNulls := column.NullN() > 0
-	return func(key []byte, row int) []byte {
-		if hasNulls && column.IsNull(row) {
-			return append(key, 0)
-		}
-		text := value(row)
-		return append(binary.AppendUvarint(key, uint64(len(text))), text...)
-	}
-}
-
-// newOriginKey adds nothing for a row with no spelling, whose key is then the
-// same as in a batch where none has one.
-func newOriginKey(origins arrow.Array) keyColumn {
-	return func(key []byte, row int) []byte {
-		if origins.IsNull(row) {
-			return key
-		}
-		return append(key, origins.(*array.String).Value(row)...)
 	}
 }

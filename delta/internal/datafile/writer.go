@@ -1,32 +1,32 @@
 // Package datafile writes a table's rows to Parquet files, one partition to a
 // file, and reads them back.
+//
+// Workers encode row groups, and files are filled with them to the target size, in
+// row order. One Writer spreads a stream over workers (pipeline.go). Where each
+// worker has rows and a Writer of its own, Join makes common files of what is too
+// little for a file each (join.go).
 package datafile
 
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/stats"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
+	"github.com/levee/levee/internal/format/parquet/pqwrite"
 )
 
-const (
-	// memoryBudget covers the open files of one partitioned Writer together.
-	memoryBudget = 64 << 20
-	// maxSharing keeps a share of the budget large enough for useful row groups.
-	maxSharing = 4
-	// parallelCloses overlaps the waits for fsync or upload of small files.
-	parallelCloses = 8
-)
+// parallelCloses overlaps the waits for fsync or upload of small files.
+const parallelCloses = 8
 
 // Options adjust a Writer.
 type Options struct {
@@ -36,12 +36,13 @@ type Options struct {
 	Changes bool
 	// StatsAlso are physical paths that get statistics whatever the properties say.
 	StatsAlso [][]string
-	// Sharing counts the Writers that work at once, each of which then holds less.
-	Sharing int
+	Share     Share
+	// Among counts the Writers that [Join] is to be given, if they are several.
+	Among int
 	// TargetSize, if not 0, stands in for the table's.
 	TargetSize int64
-	// Origin is the spelling of the partition that all rows come from.
-	Origin tabledef.Spelling
+	// From is a file whose partition all rows are of.
+	From *action.Add
 	// Traced says that batches end in one more column, which is not stored: the
 	// spelling of the partition that each row comes from, or null.
 	Traced bool
@@ -50,33 +51,31 @@ type Options struct {
 // A Writer turns batches into data files. It is not safe for concurrent use,
 // and after an error it is good only for Abort.
 type Writer struct {
-	scope      *credentials.Scope
-	def        *tabledef.Definition
-	stored     *arrow.Schema
-	stats      *stats.Encoder
-	targetSize int64
-	budget     int64
-	changes    bool
-	origin     tabledef.Spelling
-	traced     bool
+	Options
+	scope  *credentials.Scope
+	def    *tabledef.Definition
+	stored *arrow.Schema
+	stats  *stats.Encoder
 
 	// uploads outlives each call, as an open file does, and ends if a call is cancelled.
 	uploads context.Context
 	cancel  context.CancelFunc
 
 	router *router
-	open   map[*openFile]bool
-	names  []string // of every file begun, since a failed Close may have stored it
-	done   []File
+	shelf  shelf
+	done   []*partition // in the order in which they were closed
+
+	mu    sync.Mutex
+	open  map[*openFile]bool
+	names []string // of every file begun, since a failed Close may have stored it
 }
 
 // NewWriter returns a Writer for the table at scope. It stores nothing yet.
 func NewWriter(scope *credentials.Scope, def *tabledef.Definition, opts Options) *Writer {
+	opts.Share, opts.TargetSize = cmp.Or(opts.Share, Share{1, writerMemory}), cmp.Or(opts.TargetSize, def.TargetFileSize())
 	w := &Writer{
-		scope: scope, def: def, stats: stats.NewEncoder(def, opts.StatsAlso), changes: opts.Changes, origin: opts.Origin, traced: opts.Traced,
-		stored:     arrow.NewSchema(append(def.PhysicalOf(def.Stored).Fields(), opts.Extra...), nil),
-		targetSize: cmp.Or(opts.TargetSize, def.TargetFileSize()), open: map[*openFile]bool{},
-		budget: memoryBudget / int64(min(max(opts.Sharing, 1), maxSharing)),
+		Options: opts, scope: scope, def: def, stats: stats.NewEncoder(def, opts.StatsAlso), open: map[*openFile]bool{},
+		stored: arrow.NewSchema(append(def.PhysicalOf(def.Stored).Fields(), opts.Extra...), nil),
 	}
 	w.router = newRouter(w)
 	return w
@@ -96,108 +95,84 @@ func (w *Writer) Write(ctx context.Context, batch arrow.RecordBatch) error {
 	if err := ctx.Err(); err != nil || batch.NumRows() == 0 {
 		return err
 	}
-	if len(w.names) == 0 {
-		if err := w.def.CheckStorable(); err != nil {
-			return err
-		}
-	}
 	defer w.during(ctx)()
-	return w.router.write(batch)
-}
-
-// partitionOf gives the partition values of the file that a row goes to.
-func (w *Writer) partitionOf(batch arrow.RecordBatch, row int) (action.PartitionValues, error) {
-	values, err := w.def.PartitionOf(batch, row)
+	rows, err := w.group(batch, false)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	origin := w.origin
-	if w.traced {
-		text, _ := arrays.Value(lastColumn(batch), row).(string)
-		origin = tabledef.Spelling(text)
-	}
-	origin.Restore(values)
-	return values, nil
+	return w.router.route(rows)
 }
 
-func lastColumn(batch arrow.RecordBatch) arrow.Array { return batch.Column(int(batch.NumCols()) - 1) }
+func (w *Writer) isRouted() bool { return len(w.def.Partitions) > 0 && w.From == nil }
 
-// writeRows adds rows of a batch, or all if rows is nil, to a partition's file.
-func (w *Writer) writeRows(p *partition, batch arrow.RecordBatch, rows []int32) (err error) {
-	if p.file == nil {
-		if p.file, err = w.newFile(p.values); err != nil {
-			return err
-		}
-		w.open[p.file] = true
-	}
+// storedOf gives the columns of a batch that files hold.
+func (w *Writer) storedOf(batch arrow.RecordBatch) arrow.RecordBatch {
 	columns := make([]arrow.Array, w.stored.NumFields())
 	for i := range columns {
 		index := i + len(w.def.Partitions) // of an extra column
 		if i < len(w.def.Stored) {
 			index = w.def.Stored[i]
 		}
-		column := batch.Column(index)
-		if rows != nil {
-			column = arrays.Take(column, rows)
-		}
-		columns[i] = arrays.Relabel(column, w.stored.Field(i).Type)
+		columns[i] = arrays.Relabel(batch.Column(index), w.stored.Field(i).Type)
 	}
-	if err := p.file.parquet.Write(array.NewRecordBatch(w.stored, columns, int64(columns[0].Len()))); err != nil {
-		return err
-	}
-	if p.file.parquet.Size() >= w.targetSize {
-		return w.closeFiles([]*partition{p})
-	}
-	return nil
+	return array.NewRecordBatch(w.stored, columns, batch.NumRows())
 }
 
-// keepToBudget ends the row groups of the files that hold the most memory.
-func (w *Writer) keepToBudget() error {
-	var total int64
-	for f := range w.open {
-		total += f.parquet.Memory()
+// newEncoder returns one whose row groups fit a worker's memory, and are small
+// enough for files to end near the target size.
+func (w *Writer) newEncoder(emit func(*pqwrite.RowGroup) error) (*pqwrite.Encoder, error) {
+	const small = 4 << 20
+	if err := w.def.CheckStorable(); err != nil {
+		return nil, err
 	}
-	if total <= w.budget {
+	size := min(pqwrite.DefaultRowGroupBytes, w.Share.perWorker()/2, max(w.TargetSize/4, min(w.TargetSize, small)))
+	return pqwrite.NewEncoder(w.stored, &pqwrite.Options{Codec: w.def.Codec(), RowGroupBytes: size}, emit)
+}
+
+// keepToShare frees memory if the open partitions hold too much: first that of
+// row groups which wait, and then that of the largest encoders.
+func (w *Writer) keepToShare(open []*partition) error {
+	limit := min(w.Share.memory, writerMemory)
+	total := w.shelf.memory()
+	for _, p := range open {
+		total += p.memory()
+	}
+	if total <= limit {
 		return nil
 	}
-	files := slices.Collect(maps.Keys(w.open))
-	slices.SortFunc(files, func(a, b *openFile) int { return int(b.parquet.Memory() - a.parquet.Memory()) })
-	for _, f := range files {
-		if total <= w.budget*3/4 {
-			break
-		}
-		total -= f.parquet.Memory()
-		if err := f.parquet.Flush(); err != nil {
-			return err
-		}
+	total -= w.shelf.memory()
+	open = slices.SortedFunc(slices.Values(open), func(a, b *partition) int { return cmp.Compare(b.memory(), a.memory()) })
+	n := 0
+	for ; n < len(open) && total > limit*3/4 && w.isRouted(); n++ {
+		total -= open[n].memory()
 	}
-	return nil
+	defer w.shelf.moveOut()
+	return w.each(open[:n], w.Share.Workers, (*partition).flush)
 }
 
-func (w *Writer) closeFiles(partitions []*partition) error {
-	partitions = slices.DeleteFunc(slices.Clone(partitions), func(p *partition) bool { return p.file == nil })
-	files := make([]File, len(partitions))
-	var group errgroup.Group
-	group.SetLimit(parallelCloses)
-	for i, p := range partitions {
-		group.Go(func() (err error) {
-			files[i], err = w.finish(p.file)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return err
+func (w *Writer) each(partitions []*partition, workers int, do func(*partition) error) error {
+	if len(partitions) > 1 && workers > 1 {
+		return exec.Each(w.uploads, exec.Items(partitions), workers, func(_ context.Context, _, _ int, p *partition) error { return do(p) })
 	}
 	for _, p := range partitions {
-		delete(w.open, p.file)
-		p.file = nil
+		if err := do(p); err != nil {
+			return err
+		}
 	}
-	w.done = append(w.done, files...)
 	return nil
 }
 
-// Close finishes the files and returns them all.
-func (w *Writer) Close(ctx context.Context) ([]File, error) {
+func (w *Writer) closePartitions(partitions []*partition) error {
+	w.done = append(w.done, partitions...)
+	err := w.each(partitions, max(parallelCloses/max(w.Among, 1), w.Share.Workers), (*partition).close)
+	if w.shelf.memory() > w.Share.memory/2 {
+		w.shelf.moveOut()
+	}
+	return err
+}
+
+// Close finishes the files and returns them all. A Writer among others may leave rows to [Join].
+func (w *Writer) Close(ctx context.Context) (files []File, _ error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -206,12 +181,17 @@ func (w *Writer) Close(ctx context.Context) ([]File, error) {
 		return nil, err
 	}
 	w.cancel()
-	return w.done, nil
+	w.uploads = nil
+	for _, p := range w.done {
+		files = append(files, p.files...)
+	}
+	return files, nil
 }
 
 // Abort deletes all that was written, even after Close or with ctx cancelled.
 func (w *Writer) Abort(ctx context.Context) error {
 	w.router.discard()
+	w.shelf.discard()
 	for f := range w.open {
 		f.abort()
 	}
@@ -219,7 +199,7 @@ func (w *Writer) Abort(ctx context.Context) error {
 		w.cancel()
 	}
 	names := w.names
-	w.open, w.names, w.done = nil, nil, nil
+	w.open, w.names, w.done, w.router = nil, nil, nil, newRouter(w)
 	ctx, cancel := CleanupContext(ctx)
 	defer cancel()
 	return w.scope.Delete(ctx, names...)

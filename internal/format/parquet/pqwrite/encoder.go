@@ -27,10 +27,13 @@ type Options struct {
 	Codec string
 	// RowGroupBytes is the encoded size at which a row group ends, by default
 	// 32 MiB. A row group also ends at 1,048,576 rows, at 256 MiB of values
-	// before encoding, and when Memory reaches 2.5 times this size or 8 MiB,
-	// whichever is larger.
+	// before encoding, and when Memory reaches 2.5 times this size or
+	// [LeastMemory], whichever is larger.
 	RowGroupBytes int64
 }
+
+// LeastMemory is what an Encoder of so many leaf columns needs for row groups of a useful size.
+func LeastMemory(columns int) int64 { return min(max(int64(columns)*512<<10, 8<<20), 80<<20) }
 
 // An Encoder turns batches into row groups. It is not safe for concurrent use.
 // After an error every call returns that error.
@@ -77,7 +80,12 @@ func NewEncoder(s *arrow.Schema, opts *Options, emit func(*RowGroup) error) (*En
 // Write adds the rows of batch and keeps no reference to it. Fields match the
 // schema by position and type; names and declared nullability may differ.
 func (e *Encoder) Write(batch arrow.RecordBatch) error {
-	return e.run(func(s *scratch) error { return e.write(batch, s) })
+	return e.WriteRows(batch, 0, int(batch.NumRows()))
+}
+
+// WriteRows is Write of the rows [from, to).
+func (e *Encoder) WriteRows(batch arrow.RecordBatch, from, to int) error {
+	return e.run(func(s *scratch) error { return e.write(batch, from, to, s) })
 }
 
 // EndRowGroup ends the row group, if it has rows, and keeps the buffers for the next.
@@ -130,7 +138,7 @@ func (e *Encoder) run(step func(*scratch) error) error {
 	return e.err
 }
 
-func (e *Encoder) write(batch arrow.RecordBatch, s *scratch) error {
+func (e *Encoder) write(batch arrow.RecordBatch, from, end int, s *scratch) error {
 	if err := e.schema.check(batch); err != nil {
 		return fmt.Errorf("parquet: %w", err)
 	}
@@ -140,8 +148,8 @@ func (e *Encoder) write(batch arrow.RecordBatch, s *scratch) error {
 		}
 		return n
 	}
-	for from, rows := 0, int(batch.NumRows()); from < rows; {
-		to, weight := fit(from, min(rows, from+maxStepRows, from+maxRowGroupRows-e.rows), int(e.groupBytes/8), weigh)
+	for from < end {
+		to, weight := fit(from, min(end, from+maxStepRows, from+maxRowGroupRows-e.rows), int(e.groupBytes/8), weigh)
 		for _, f := range e.schema.fields {
 			if err := f.write(batch.Column(f.index).Data(), from, to, s); err != nil {
 				return fmt.Errorf("parquet: %w", err)
@@ -157,7 +165,7 @@ func (e *Encoder) write(batch arrow.RecordBatch, s *scratch) error {
 
 func (e *Encoder) endRowGroupIfFull(s *scratch) error {
 	// Hash tables and spare capacity take memory that the file does not show.
-	limit := max(e.groupBytes/2*5, 8<<20)
+	limit := max(e.groupBytes/2*5, LeastMemory(len(e.schema.columns)))
 	if e.rows < maxRowGroupRows && e.weight < maxRowGroupWeight && e.Buffered() < e.groupBytes && e.Memory() < limit {
 		return nil
 	}
