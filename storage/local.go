@@ -76,7 +76,7 @@ func describe(loc Location, info fs.FileInfo) Object {
 		return Object{Location: loc, ModTime: info.ModTime(), Folder: true}
 	}
 	etag := fmt.Sprintf("%x-%x", info.ModTime().UnixNano(), info.Size())
-	return Object{Location: loc, Size: info.Size(), ModTime: info.ModTime(), ETag: etag}
+	return Object{Location: loc, Size: info.Size(), ModTime: info.ModTime(), ETag: etag, ChangeTime: changeTime(info)}
 }
 
 // statFile refuses pipes and devices, which have no size and can be read once.

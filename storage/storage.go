@@ -21,9 +21,13 @@ type Object struct {
 	Location Location
 	Size     int64
 	ModTime  time.Time
-	// ETag differs between any two contents that the object has had.
-	ETag   string
-	Folder bool
+	// ETag differs between any two contents that the object has had, but for
+	// those of a local file that have the same size and were given the same ModTime.
+	ETag string
+	// ChangeTime is when a local file's bytes or attributes last changed, which no program can
+	// set. It is zero for other objects, and on systems other than Linux and macOS.
+	ChangeTime time.Time
+	Folder     bool
 	// Target is where a symbolic link leads, and zero for anything else.
 	// The other fields, but for Location, describe the target.
 	Target Location

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A File is a source file as it was listed.
@@ -13,6 +14,8 @@ type File struct {
 	URL  string // canonical
 	Size int64
 	ETag string
+	// ChangeTime, unless zero, counts as a part of the ETag wherever there is a digest to settle a doubt.
+	ChangeTime time.Time
 	// Digest is a checksum of its bytes, or 0 if none is known. Lookup ignores it.
 	Digest uint64
 }
@@ -34,15 +37,24 @@ func newEntry(f File) entry {
 	url := []byte(f.URL)
 	folderHash := sha256.Sum256(url[:strings.LastIndexByte(f.URL, '/')+1])
 	urlHash := sha256.Sum256(url)
-	etagHash := sha256.Sum256([]byte(f.ETag))
 
 	var e entry
 	copy(e[:folderHashSize], folderHash[:])
 	copy(e[folderHashSize:keySize], urlHash[:])
 	binary.BigEndian.PutUint64(e[keySize:], uint64(f.Size))
-	copy(e[etagOffset:digestOffset], etagHash[:])
+	binary.BigEndian.PutUint32(e[etagOffset:], f.etagHash(f.Digest))
 	binary.BigEndian.PutUint64(e[digestOffset:], f.Digest)
 	return e
+}
+
+// etagHash is what an entry with the given digest holds of f's ETag.
+func (f *File) etagHash(digest uint64) uint32 {
+	etag := []byte(f.ETag)
+	if digest != 0 && !f.ChangeTime.IsZero() {
+		etag = binary.BigEndian.AppendUint64(etag, uint64(f.ChangeTime.UnixNano()))
+	}
+	hash := sha256.Sum256(etag)
+	return binary.BigEndian.Uint32(hash[:])
 }
 
 func (e *entry) size() uint64   { return binary.BigEndian.Uint64(e[keySize:]) }

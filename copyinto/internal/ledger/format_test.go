@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/format/manifest"
@@ -67,6 +68,7 @@ func TestFormat1IsReadAndMigrated(t *testing.T) {
 	migrated := must(must(Open(ctx, table, 7))(t).Append(ctx, fresh))(t)
 
 	old[0].ETag, old[1].Size, old[2].Size = "b", 99, 99
+	old[3].ChangeTime = time.Unix(1, 0) // which no digest could settle
 	for id, last := range map[int64]Record{7: {}, migrated.ID(): {Unchanged, fresh[0].Digest}} {
 		want := slices.Concat([]Record{{State: Touched}, {State: Changed}, {}}, slices.Repeat([]Record{{State: Unchanged}}, len(old)-3), []Record{last})
 		if got := must(lookup(ctx, table, id, slices.Concat(old, fresh)))(t); !slices.Equal(got, want) {

@@ -63,22 +63,22 @@ func (l *Ledger) Lookup(ctx context.Context, files []File) ([]Record, error) {
 
 	records := make([]Record, len(files))
 	for _, inSegment := range found {
-		for i := range probes {
-			if p := &probes[i]; inSegment[p.position] != nil {
-				records[p.position] = compare(inSegment[p.position], &p.entry)
+		for i, recorded := range inSegment {
+			if recorded != nil {
+				records[i] = compare(recorded, &files[i])
 			}
 		}
 	}
 	return records, nil
 }
 
-func compare(recorded, listed *entry) Record {
+func compare(recorded *entry, listed *File) Record {
 	switch {
 	case recorded.size() == 0:
 		return Record{}
-	case recorded.size() != listed.size():
+	case recorded.size() != uint64(listed.Size):
 		return Record{Changed, recorded.digest()}
-	case recorded.etag() != listed.etag():
+	case recorded.etag() != listed.etagHash(recorded.digest()):
 		return Record{Touched, recorded.digest()}
 	}
 	return Record{Unchanged, recorded.digest()}
