@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/filesource/parallel"
 )
 
 func BenchmarkSchema(b *testing.B) {
@@ -27,7 +28,7 @@ func BenchmarkRead(b *testing.B) {
 			b.SetBytes(int64(c.files * len(text)))
 			b.ReportAllocs()
 			for b.Loop() {
-				must(src.Read(b.Context(), files, columns, func() Sink { return discard{} }, nil))
+				must(src.Read(b.Context(), files, columns, parallel.Discard, nil))
 			}
 		})
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/filesource/parallel"
 	"github.com/levee/levee/storage"
 )
 
@@ -34,7 +35,7 @@ func TestReadGivesTheDigestOfTheStoredBytes(t *testing.T) {
 			ok(err)
 			files, err := src.Files(t.Context())
 			ok(err)
-			res, err := src.Read(t.Context(), files, columns, func() Sink { return discard{} }, &ReadOptions{Workers: 5, runBytes: 64 << 10, Digests: true})
+			res, err := src.Read(t.Context(), files, columns, parallel.Discard, &ReadOptions{Workers: 5, runBytes: 64 << 10, Digests: true})
 			ok(err)
 			alone, err := src.Digests(t.Context(), files)
 			ok(err)

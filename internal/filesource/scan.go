@@ -38,7 +38,7 @@ func (s *Source) Scan(ctx context.Context, schema *arrow.Schema) (array.RecordRe
 	f, err := s.withFolders(objects, schema, false)
 	if err == nil && s.skips.Any() { // nor can the rows of a file that turns out to be corrupt
 		var runs []*parallel.Run
-		runs, err = parallel.Read(ctx, f, files, schema, func() parallel.Sink { return discard{} }, parallel.Options{})
+		runs, err = parallel.Read(ctx, f, files, schema, parallel.Discard, parallel.Options{})
 		files = parallel.FilesRead(runs)
 	}
 	if err != nil {
@@ -46,12 +46,6 @@ func (s *Source) Scan(ctx context.Context, schema *arrow.Schema) (array.RecordRe
 	}
 	return exec.NewReader(ctx, parallel.Scan(f, files, schema, parallel.Options{Tolerance: f.Traits().Tolerance}), 0), nil
 }
-
-type discard struct{}
-
-func (discard) Write(context.Context, arrow.RecordBatch) error { return nil }
-func (discard) Close(context.Context) error                    { return nil }
-func (discard) Abort(context.Context)                          {}
 
 // scanSchema takes the defaults off columns, so that every batch has them all, and makes those
 // that are not selected take any value. It does not where a bad value is tolerated, since the

@@ -8,7 +8,7 @@ import (
 	"sort"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/levee/levee/internal/exec"
 )
 
 // Unseen ranges this close together are fetched in one request.
@@ -24,11 +24,10 @@ func StartDigests(files []File) {
 // FinishDigests reads the bytes that decoding had no use for, such as Parquet's
 // indexes. With maySkip it passes over the files that the options leave out.
 func FinishDigests(ctx context.Context, files []File, maySkip bool) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(ReadsAtOnce)
+	var requests []func(context.Context) error
 	for _, f := range files {
 		for _, r := range f.digest.requests() {
-			group.Go(func() error {
+			requests = append(requests, func(ctx context.Context) error {
 				if err := f.readForDigest(ctx, r); err != nil && (!maySkip || f.SkipReason(ctx, err) == nil) {
 					return err
 				}
@@ -36,7 +35,7 @@ func FinishDigests(ctx context.Context, files []File, maySkip bool) error {
 			})
 		}
 	}
-	return group.Wait()
+	return exec.Each(ctx, exec.Items(requests), ReadsAtOnce, func(ctx context.Context, _, _ int, request func(context.Context) error) error { return request(ctx) })
 }
 
 // Checksum returns the digest of f, or 0 if some of its bytes were not read.

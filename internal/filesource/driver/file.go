@@ -7,9 +7,8 @@ import (
 	"io"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/format/logical"
 	"github.com/levee/levee/storage"
 )
@@ -119,14 +118,10 @@ const ReadsAtOnce = 16
 // ReadEach calls read for all items, several at once, and returns what it gave for each.
 func ReadEach[T, R any](items []T, read func(T) (R, error)) ([]R, []error) {
 	results, errs := make([]R, len(items)), make([]error, len(items))
-	var group errgroup.Group
-	group.SetLimit(ReadsAtOnce)
-	for i, item := range items {
-		group.Go(func() error {
-			results[i], errs[i] = read(item)
-			return nil
-		})
-	}
-	_ = group.Wait() // the errors are in errs
+	// The errors are in errs, and read minds its own context.
+	_ = exec.Each(context.Background(), exec.Items(items), ReadsAtOnce, func(_ context.Context, _, i int, item T) error {
+		results[i], errs[i] = read(item)
+		return nil
+	})
 	return results, errs
 }

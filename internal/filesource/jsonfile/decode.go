@@ -41,14 +41,11 @@ func (d *decoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) 
 	if d.refusal != nil {
 		return driver.Tally{}, p.Invalid(d.refusal.Error())
 	}
-	limit := p.Limit
-	if limit != driver.ToEnd {
-		if limit -= p.Start; limit <= 0 { // a record that began earlier covers the whole piece
-			return driver.Tally{End: p.Start}, nil
-		}
-		p.File = p.UpTo(p.Limit + driver.OverrunBytes)
+	f, limit := rangeOf(p)
+	if limit == 0 { // a record that began earlier covers the whole piece
+		return driver.Tally{End: p.Start}, nil
 	}
-	s, text, err := d.open(ctx, p.File, p.Start)
+	s, text, err := d.open(ctx, f, p.Start)
 	if err != nil {
 		return driver.Tally{}, err
 	}
@@ -71,6 +68,14 @@ func (d *decoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) 
 		t.Notices = []string{"the file is empty"}
 	}
 	return t, nil
+}
+
+// rangeOf gives the file of a piece, and its limit counted from its start.
+func rangeOf(p driver.Piece) (driver.File, int64) {
+	if p.Limit == driver.ToEnd {
+		return p.File, driver.ToEnd
+	}
+	return p.UpTo(p.Limit + driver.OverrunBytes), p.Length()
 }
 
 // emitByKeys emits each stretch of rows without the columns that they leave to the table.

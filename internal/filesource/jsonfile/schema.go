@@ -2,10 +2,13 @@ package jsonfile
 
 import (
 	"context"
+	"io"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/filesource/driver"
+	"github.com/levee/levee/internal/filesource/parallel"
 	"github.com/levee/levee/internal/format/json/jsonread"
 	"github.com/levee/levee/internal/format/textrows"
 	"github.com/levee/levee/internal/types"
@@ -28,7 +31,7 @@ func (j *format) Names(ctx context.Context, files []driver.File) ([]string, erro
 func (j *format) inferFromSample(ctx context.Context, files []driver.File) (fields []arrow.Field, sure bool, err error) {
 	shape := jsonread.NewShape(j.config, j.rules)
 	for _, top := range driver.Sample(files) {
-		if err := j.addTo(ctx, shape, top.UpTo(driver.OverrunBytes), top.Limit); err != nil {
+		if err := j.read(ctx, top.UpTo(driver.OverrunBytes), 0, func(text io.Reader) error { return shape.Sample(text, top.Limit) }); err != nil {
 			return nil, false, err
 		}
 	}
@@ -37,13 +40,18 @@ func (j *format) inferFromSample(ctx context.Context, files []driver.File) (fiel
 }
 
 func (j *format) inferFromAll(ctx context.Context, files []driver.File) (*arrow.Schema, error) {
+	files = slices.Clone(files)
+	for i := range files {
+		files[i].Skips = driver.SkipRule{} // a shape cannot forget a file, so the caller starts over without it
+	}
+	runs, err := parallel.Read(ctx, shaping{j}, files, nil, parallel.Discard, parallel.Options{})
+	if err != nil {
+		return nil, err
+	}
 	shape := jsonread.NewShape(j.config, j.rules)
-	for p, err := range driver.WholeFiles(ctx, files) {
-		if err == nil {
-			err = j.addTo(ctx, shape, p.File, driver.ToEnd)
-		}
-		if err != nil {
-			return nil, err
+	for _, r := range runs {
+		if err := shape.Merge(r.Decoder.(shaper).Shape); err != nil {
+			return nil, r.Pieces[0].Invalid(err.Error())
 		}
 	}
 	fields, _ := shape.Columns()
@@ -60,13 +68,33 @@ func (j *format) inferFromAll(ctx context.Context, files []driver.File) (*arrow.
 	return driver.WithFields(arrow.NewSchema(fields, nil), driver.TextSchema(extra).Fields()), nil
 }
 
-func (j *format) addTo(ctx context.Context, shape *jsonread.Shape, f driver.File, limit int64) error {
-	s, text, err := j.open(ctx, f, 0)
+// shaping is the format whose decoders give no rows, but note their shape.
+type shaping struct{ *format }
+
+func (j shaping) NewDecoder(*arrow.Schema) driver.Decoder {
+	return shaper{j.format, jsonread.NewShape(j.config, j.rules)}
+}
+
+type shaper struct {
+	*format
+	*jsonread.Shape
+}
+
+func (s shaper) Decode(ctx context.Context, p driver.Piece, _ driver.Emit) (t driver.Tally, _ error) {
+	f, limit := rangeOf(p)
+	err := s.read(ctx, f, p.Start, func(text io.Reader) error { return s.Add(text, limit) })
+	t.Bytes, t.Lines = s.Position()
+	t.End = p.Start + t.Bytes
+	return t, err
+}
+
+func (j *format) read(ctx context.Context, f driver.File, offset int64, use func(text io.Reader) error) error {
+	s, text, err := j.open(ctx, f, offset)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	if err := shape.Add(text, limit); err != nil {
+	if err := use(text); err != nil {
 		return readError(f, err)
 	}
 	return nil

@@ -41,6 +41,7 @@ type Run struct {
 	cancel context.CancelFunc
 	done   chan struct{}
 
+	Decoder driver.Decoder
 	Tallies []driver.Tally // of the pieces that were finished
 	counted int64          // bytes added to the meter
 	bad     spool

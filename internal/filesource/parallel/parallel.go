@@ -4,10 +4,10 @@ package parallel
 
 import (
 	"context"
-	"runtime"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/storage"
 )
@@ -31,9 +31,25 @@ type FileSink interface {
 	BeginFile(file storage.Object, start, length int64)
 }
 
+// Discard is a Sink that keeps nothing.
+func Discard() Sink { return discard{} }
+
+type discard struct{}
+
+func (discard) Write(context.Context, arrow.RecordBatch) error { return nil }
+func (discard) Close(context.Context) error                    { return nil }
+func (discard) Abort(context.Context)                          {}
+
+const (
+	// decoderBytes is about what a worker needs for its text, its index and a batch.
+	decoderBytes = 4 * exec.BatchBytes
+	// mostWorkers keeps the memory of a read from growing with the cores.
+	mostWorkers = 32
+)
+
 // Options adjust [Read].
 type Options struct {
-	Workers   int                          // zero means GOMAXPROCS
+	Workers   int                          // zero means one for each core, as far as memory allows
 	Progress  func(done, total int64)      // in stored bytes; may be nil
 	Rejected  func(driver.BadRecord) error // may be nil
 	Tolerance driver.Tolerance             // for its limit on bad records
@@ -44,7 +60,7 @@ type Options struct {
 // of the files with their sinks closed, or aborts every sink.
 func Read(ctx context.Context, f driver.Format, files []driver.File, schema *arrow.Schema, newSink func() Sink, opts Options) ([]*Run, error) {
 	if opts.Workers == 0 {
-		opts.Workers = runtime.GOMAXPROCS(0)
+		opts.Workers = min(exec.Workers(ctx, decoderBytes), mostWorkers)
 	}
 	if opts.RunBytes == 0 {
 		opts.RunBytes = minRunBytes

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/filesource/driver"
 )
 
@@ -31,27 +31,24 @@ func planRuns(ctx context.Context, f driver.Format, files []driver.File, schema 
 			files[c.index].KeepTop()
 		}
 	}
-	group, groupCtx := errgroup.WithContext(ctx)
-	for i, c := range cuts {
+	err := exec.Each(ctx, exec.Items(cuts), len(cuts), func(ctx context.Context, _, i int, c position) (err error) {
 		if c.offset == 0 {
-			continue
-		}
-		group.Go(func() (err error) {
-			var offset int64
-			if in := files[c.index]; !in.Skips.Any() { // only a whole piece can be left out
-				offset, err = f.Cut(groupCtx, in, schema, c.offset)
-			}
-			if err != nil && !driver.InContent(err) { // the worker that meets a bad file reports it, in its turn
-				return err
-			}
-			if offset == 0 && c.offset > files[c.index].Size/2 {
-				cuts[i].index++
-			}
-			cuts[i].offset = offset
 			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
+		}
+		var offset int64
+		if in := files[c.index]; !in.Skips.Any() { // only a whole piece can be left out
+			offset, err = f.Cut(ctx, in, schema, c.offset)
+		}
+		if err != nil && !driver.InContent(err) { // the worker that meets a bad file reports it, in its turn
+			return err
+		}
+		if offset == 0 && c.offset > files[c.index].Size/2 {
+			cuts[i].index++
+		}
+		cuts[i].offset = offset
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
 	var plan [][]driver.Piece

@@ -12,9 +12,8 @@ import (
 // A worker decodes the pieces of a run into its sink.
 type worker struct {
 	*Run
-	decoder driver.Decoder
-	meter   *meter
-	gate    driver.BadRecordLimit // stops a run that passes the limit by itself
+	meter *meter
+	gate  driver.BadRecordLimit // stops a run that passes the limit by itself
 
 	used   bool // rows or bad records have come of the current piece
 	bySink bool // the run's error is not the source's
@@ -22,7 +21,8 @@ type worker struct {
 
 // work decodes r's pieces into its sink and closes the sink.
 func (j *job) work(ctx context.Context, r *Run) (bySink bool, err error) {
-	w := &worker{Run: r, decoder: j.format.NewDecoder(j.schema), meter: j.meter, gate: driver.BadRecordLimit{Tolerance: j.gate.Tolerance}}
+	r.Decoder = j.format.NewDecoder(j.schema)
+	w := &worker{Run: r, meter: j.meter, gate: driver.BadRecordLimit{Tolerance: j.gate.Tolerance}}
 	for p, err := range driver.ReadAhead(ctx, slices.Clone(r.Pieces)) {
 		if j.gate.Needed() {
 			p.Rejects = w.reject
@@ -52,7 +52,7 @@ func (w *worker) decode(ctx context.Context, p driver.Piece) (driver.Tally, erro
 		sink.BeginFile(p.Object, p.Start, p.Length())
 	}
 	before := w.counted
-	return w.decoder.Decode(ctx, p, func(batch arrow.RecordBatch, bytesRead int64) error {
+	return w.Decoder.Decode(ctx, p, func(batch arrow.RecordBatch, bytesRead int64) error {
 		if err := ctx.Err(); err != nil || w.spoiled {
 			return err
 		}

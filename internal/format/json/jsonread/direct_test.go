@@ -30,6 +30,29 @@ func transcript(r *Reader, text string, limit int64, directly bool) (lines []str
 	}
 }
 
+func TestMergedShapesAreTheShapeOfAll(t *testing.T) {
+	records := []string{
+		`{"a":1,"b":null,"l":[]}`, `{"A":1.5,"o":{"x":"2024-01-31"}}`, `{"o":{"y":[1],"x":"2024-01-31 10:00:00"},"l":[{"k":true}]}`,
+		`{"b":{"c":1},"big":12345678901234567890}`, `{"b":7,"l":[{"j":0.125}],"big":1}`, `broken`, `{"o":{"y":["text"]},"z":null}`,
+	}
+	for _, rules := range []Inference{{}, {Timestamps: true, Decimals: true}} {
+		shapeOf := func(records []string) *Shape {
+			s := NewShape(Config{Mode: textrows.Permissive}, rules)
+			must(0, s.Add(strings.NewReader(strings.Join(records, "\n")), -1))
+			return s
+		}
+		for end := range len(records) + 1 {
+			for cut := range end {
+				whole, merged := shapeOf(records[:end]), shapeOf(records[:cut])
+				must(0, merged.Merge(shapeOf(records[cut:end])))
+				if got, want := fmt.Sprint(merged.Columns()), fmt.Sprint(whole.Columns()); got != want || merged.Malformed() != whole.Malformed() {
+					t.Errorf("%d records, cut at %d: got %s, want %s", end, cut, got, want)
+				}
+			}
+		}
+	}
+}
+
 func TestDirectBindingAgreesWithTheParser(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	pick := func(choices ...string) string { return choices[rng.IntN(len(choices))] }

@@ -117,9 +117,7 @@ func (r *Reader) Reset(src io.Reader, limit int64, file string, onBad func(*badr
 // Progress returns the counts since the last Reset.
 func (r *Reader) Progress() textrows.Progress {
 	p := r.progress
-	if r.pos < len(r.text) {
-		p.Bytes, p.Lines = r.base+int64(r.pos), r.lineAt(r.pos)-1
-	}
+	p.Bytes, p.Lines = r.Position()
 	return p
 }
 

@@ -88,6 +88,14 @@ func (s *scanner) refill() error {
 	return nil
 }
 
+// Position returns the bytes and the lines of the source that have been passed.
+func (s *scanner) Position() (bytes, lines int64) {
+	if s.pos >= len(s.text) {
+		return 0, 0
+	}
+	return s.base + int64(s.pos), s.lineAt(s.pos) - 1
+}
+
 // lineAt returns the line of a place in the block. It is quickest near the last one.
 func (s *scanner) lineAt(at int) int64 {
 	if at < s.counted {

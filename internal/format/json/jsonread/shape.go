@@ -2,8 +2,10 @@ package jsonread
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
+	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -49,13 +51,17 @@ func NewShape(cfg Config, rules Inference) *Shape {
 	return &Shape{cfg: cfg, rules: rules}
 }
 
-// Add takes into account the records of src that start in its first limit
-// bytes, or all for -1.
-func (s *Shape) Add(src io.Reader, limit int64) (err error) {
-	s.reset(src, -1, s.cfg.Dialect, s.cfg.Mode != textrows.FailFast)
+// Add takes into account the records of src up to a limit, as in [Reader.Reset].
+func (s *Shape) Add(src io.Reader, limit int64) error { return s.read(src, limit, math.MaxInt64) }
+
+// Sample takes into account the records that start in the first bytes of src, even within an array.
+func (s *Shape) Sample(src io.Reader, bytes int64) error { return s.read(src, -1, bytes) }
+
+func (s *Shape) read(src io.Reader, limit, bytes int64) (err error) {
+	s.reset(src, limit, s.cfg.Dialect, s.cfg.Mode != textrows.FailFast)
 	for err = errBlockEnd; errors.Is(err, errBlockEnd); {
 		for err = s.refill(); err == nil; {
-			if limit >= 0 && s.base+int64(s.pos) >= limit {
+			if s.base+int64(s.pos) >= bytes {
 				return nil
 			}
 			err = s.addRecord()
@@ -114,13 +120,44 @@ func (s *Shape) see(at *pathSummary, i int32) {
 func (s *Shape) seeObject(at *pathSummary, i int32) {
 	number := noKey
 	for key := i + 1; key < s.tokens[i].next && s.keyCount <= MaxKeys; key = s.tokens[key+1].next {
-		name := s.scalar(key)
-		if number = at.keys.find(name, number); number == noKey {
-			at.fields = append(at.fields, &pathSummary{name: string(name)})
-			number = at.keys.add(string(name))
-			s.keyCount++
-		}
+		number = s.field(at, s.scalar(key), number)
 		s.see(at.fields[number], key+1)
+	}
+}
+
+// field is keyIndex.find for a key that may be new.
+func (s *Shape) field(at *pathSummary, name []byte, previous int) int {
+	if number := at.keys.find(name, previous); number != noKey {
+		return number
+	}
+	at.fields = append(at.fields, &pathSummary{name: string(name)})
+	s.keyCount++
+	return at.keys.add(string(name))
+}
+
+// Merge takes into account what other has seen, as records that follow those of s. It uses other up.
+func (s *Shape) Merge(other *Shape) error {
+	s.malformed = s.malformed || other.malformed
+	if s.merge(&s.root, &other.root); s.keyCount > MaxKeys {
+		return errors.New(reasonKeys)
+	}
+	return nil
+}
+
+func (s *Shape) merge(at, other *pathSummary) {
+	at.kinds, at.whole, at.scale = at.kinds|other.kinds, max(at.whole, other.whole), max(at.scale, other.scale)
+	if at.guess == nil {
+		at.guess = other.guess
+	} else if other.guess != nil {
+		at.guess.Merge(other.guess)
+	}
+	for _, f := range other.fields {
+		number := s.field(at, []byte(f.name), noKey)
+		s.merge(at.fields[number], f)
+	}
+	if other.element != nil {
+		at.element = cmp.Or(at.element, &pathSummary{})
+		s.merge(at.element, other.element)
 	}
 }
 
