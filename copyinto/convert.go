@@ -54,8 +54,8 @@ func convertParts(values arrow.Array, to arrow.Field, parse parser) (arrow.Array
 			wanted[0] = types.SetInferred(wanted[0], true)
 		}
 	}
-	return arrays.MapParts(values, func(_ int, f arrow.Field, part arrow.Array) (_ arrow.Array, err error) {
-		if k := types.FieldIndex(wanted, f.Name); k >= 0 {
+	return arrays.MapParts(values, func(i int, f arrow.Field, part arrow.Array) (_ arrow.Array, err error) {
+		if k := types.Namesake(wanted, f.Name, i); k >= 0 {
 			if part, err = convert(part, wanted[k], parse); err != nil {
 				return nil, inColumn(f.Name, err)
 			}

@@ -84,8 +84,9 @@ func additions(table, columns *arrow.Schema) (types.Fields, []string, error) {
 }
 
 func lacking(have, given types.Fields, prefix string) (fields types.Fields, paths []string) {
+	find := types.Finder(have.Names())
 	for _, f := range given {
-		i := have.Index(f.Name)
+		i := find(f.Name)
 		if i < 0 {
 			fields, paths = append(fields, f), append(paths, prefix+f.Name)
 			continue

@@ -31,9 +31,9 @@ func (j *job) target(table *arrow.Schema) *arrow.Schema {
 	if j.opts.Schema == nil {
 		return table
 	}
-	fields, stated := table.Fields(), j.opts.Schema.Fields()
+	fields, stated := table.Fields(), types.FieldFinder(j.opts.Schema.Fields())
 	for i, f := range fields {
-		if types.FieldIndex(stated, f.Name) >= 0 {
+		if stated(f.Name) >= 0 {
 			fields[i] = types.SetInferred(f, false)
 		}
 	}

@@ -126,8 +126,9 @@ func (j *job) positions(table *arrow.Schema) ([]string, error) {
 	}
 	var names []string
 	fields := table.Fields()
+	find := types.FieldFinder(fields)
 	for _, name := range j.opts.Columns {
-		switch i := types.FieldIndex(fields, name); {
+		switch i := find(name); {
 		case i < 0:
 			return nil, fmt.Errorf("the column list names %q, which the table lacks; to add it, set mergeSchema", name)
 		case types.IsComputed(fields[i]):

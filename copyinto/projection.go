@@ -103,14 +103,6 @@ func newProjection(src *filesource.Source, list []item, binder *expr.Binder, sou
 
 func mayHoldText(t arrow.DataType) bool { return t.ID() == arrow.STRING || arrow.IsNested(t.ID()) }
 
-// passedOn gives the column that an item is no more than, or -1.
-func (p *projection) passedOn(it item) int {
-	if it.column == "" {
-		return -1
-	}
-	return types.FieldIndex(p.columns, it.column)
-}
-
 // expandStars replaces * by an item for each column, and struct.* by one for each field.
 func (p *projection) expandStars(list []item, binder *expr.Binder, input expr.Input) (expanded []item, _ error) {
 	for _, it := range list {
@@ -141,12 +133,13 @@ func (p *projection) expandStars(list []item, binder *expr.Binder, input expr.In
 
 // addOutputs binds each item that is not a column.
 func (p *projection) addOutputs(list []item, bind func(*syntax.Node) (*expr.Expr, error)) (err error) {
+	find := types.FieldFinder(p.columns)
 	for _, it := range list {
 		o := output{Field: arrow.Field{Nullable: true}, node: it.node}
 		if it.names != nil {
 			o.Name = it.names[0]
 		}
-		if o.column = p.passedOn(it); o.column >= 0 {
+		if o.column = find(it.column); it.column != "" && o.column >= 0 {
 			f := p.columns[o.column]
 			if o.Type, o.picked = f.Type, true; o.Name == it.column {
 				o.Field = f
@@ -238,9 +231,10 @@ func (p *projection) inputs() map[string][]string {
 
 // aim gives the results the types of the table's columns.
 func (p *projection) aim(table []arrow.Field) (err error) {
+	find := types.FieldFinder(table)
 	for i := range p.outputs {
 		o := &p.outputs[i]
-		target := types.FieldIndex(table, o.Name)
+		target := find(o.Name)
 		if target < 0 {
 			return fmt.Errorf("the SELECT list gives a column %q that the table lacks; to add it, set mergeSchema, or give a column list", o.Name)
 		}

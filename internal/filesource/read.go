@@ -133,9 +133,10 @@ func (s *Source) atPositions(f driver.Format, columns *arrow.Schema, positions [
 	if i := driver.IndexFold(names, s.format.Traits().RescuedColumn); i >= 0 {
 		others = append(others, columns.Field(i))
 	}
+	column, position := types.Finder(names), types.Finder(positions)
 	for k, name := range positions {
-		i := driver.IndexFold(names, name)
-		if i < 0 || driver.IndexFold(positions, name) < k {
+		i := column(name)
+		if i < 0 || position(name) < k {
 			return nil, fmt.Errorf("the column %q is not in the table, or is listed twice", name)
 		}
 		fields = append(fields, columns.Field(i))

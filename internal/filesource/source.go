@@ -144,7 +144,7 @@ func (s *Source) ByPosition() bool { return s.format.Traits().ByPosition }
 // batches, but their types and values mean nothing.
 func (s *Source) Selecting(columns ...string) *Source {
 	own := *s
-	own.selected = driver.Selection{Only: append([]string{}, columns...)}
+	own.selected = driver.Select(columns)
 	own.format = s.format.For(driver.Use{Selected: own.selected})
 	return &own
 }

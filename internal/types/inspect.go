@@ -3,6 +3,7 @@ package types
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -77,6 +78,31 @@ func SameValues(a, b arrow.DataType) bool {
 // FieldIndex finds a field by name, ignoring case, or returns -1.
 func FieldIndex(fields []arrow.Field, name string) int {
 	return slices.IndexFunc(fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) })
+}
+
+// Finder returns FieldIndex for names, in constant time. It is for a lookup of each of many columns.
+func Finder(names []string) func(name string) int {
+	fold := func(c rune) rune { // the least of the runes that EqualFold takes for the same
+		least := c
+		for other := unicode.SimpleFold(c); other != c; other = unicode.SimpleFold(other) {
+			least = min(least, other)
+		}
+		return least
+	}
+	ordinals := make(map[string]int, len(names))
+	for i, name := range slices.Backward(names) {
+		ordinals[strings.Map(fold, name)] = i + 1
+	}
+	return func(name string) int { return ordinals[strings.Map(fold, name)] - 1 }
+}
+
+// FieldFinder is [Finder] for fields.
+func FieldFinder(fields []arrow.Field) func(name string) int {
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.Name
+	}
+	return Finder(names)
 }
 
 // Namesake is FieldIndex, and looks at the likely place first.

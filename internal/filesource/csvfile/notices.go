@@ -154,8 +154,9 @@ func (n *advisor) ofBatch(batch arrow.RecordBatch) (notices []string) {
 }
 
 func (n *advisor) headerIsReordered(h *csvhead.Head) bool {
+	find := types.Finder(types.ColumnNames(n.schema))
 	for i, name := range h.Header.Fields {
-		if at := driver.IndexFold(types.ColumnNames(n.schema), strings.TrimSpace(name)); at >= 0 && at != i {
+		if at := find(strings.TrimSpace(name)); at >= 0 && at != i {
 			return true
 		}
 	}

@@ -36,7 +36,13 @@ func Positional(columns *arrow.Schema) *arrow.Schema {
 // are generated or are identities: a table fills those only if a batch comes without them.
 // Targets are the fields' columns, before and after.
 func LeaveDefaults(columns *arrow.Schema, targets []int) (*arrow.Schema, []int) {
-	kept, places := Without(columns, func(i int, f arrow.Field) bool { return types.FillsItself(f) && !slices.Contains(targets, i) })
+	filled := make([]bool, columns.NumFields())
+	for _, column := range targets {
+		if column >= 0 {
+			filled[column] = true
+		}
+	}
+	kept, places := Without(columns, func(i int, f arrow.Field) bool { return !filled[i] && types.FillsItself(f) })
 	targets = slices.Clone(targets)
 	for i, column := range targets {
 		if column >= 0 {
@@ -48,12 +54,18 @@ func LeaveDefaults(columns *arrow.Schema, targets []int) (*arrow.Schema, []int) 
 
 // A Selection is the columns that a reader uses. The zero value is all of them.
 type Selection struct {
-	Only   []string // nil for all
+	Only   []string // nil for all; see Select
 	Except []string
+	find   func(string) int // among Only
+}
+
+// Select returns the Selection of only some columns.
+func Select(only []string) Selection {
+	return Selection{Only: append([]string{}, only...), find: types.Finder(only)}
 }
 
 func (s Selection) Takes(column string) bool {
-	return (s.Only == nil || IndexFold(s.Only, column) >= 0) && IndexFold(s.Except, column) < 0
+	return (s.Only == nil || s.find(column) >= 0) && IndexFold(s.Except, column) < 0
 }
 
 // Of leaves the other columns out.
@@ -77,9 +89,9 @@ func WithFields(columns *arrow.Schema, fields []arrow.Field) *arrow.Schema {
 	if len(fields) == 0 {
 		return columns
 	}
-	all, names := columns.Fields(), types.ColumnNames(columns)
+	all, find := columns.Fields(), types.Finder(types.ColumnNames(columns))
 	for _, f := range fields {
-		if i := IndexFold(names, f.Name); i >= 0 {
+		if i := find(f.Name); i >= 0 {
 			all[i] = f
 		} else {
 			all = append(all, f)

@@ -47,7 +47,7 @@ func (d SelfDescribing) Schema(ctx context.Context, files []File, _ Evidence) (*
 		if untyped == nil {
 			return u.columns(), nil
 		}
-		u.takes = Selection{Only: untyped}.Takes
+		u.takes = Select(untyped).Takes
 	}
 	err := u.addFiles(ctx, files[1:], d.ReadColumns)
 	return u.columns(), err
@@ -63,7 +63,7 @@ func (d SelfDescribing) Widen(ctx context.Context, files []File, columns *arrow.
 		return nil, err
 	}
 	declared, _ := types.FromArrow(columns) // a second copy
-	u := &union{fields: fields, declared: declared, takes: Selection{Only: fields.Names()}.Takes}
+	u := &union{fields: fields, declared: declared, takes: Select(fields.Names()).Takes}
 	err = u.addFiles(ctx, files, d.ReadColumns)
 	return u.columns(), err
 }
@@ -108,12 +108,14 @@ func (u *union) add(stored StoredColumns) error {
 
 func (u *union) deltaFields(stored *arrow.Schema) (types.Fields, error) {
 	var columns []arrow.Field
-	for _, f := range logical.Columns(stored).Fields() {
+	fields := logical.Columns(stored).Fields()
+	find := types.FieldFinder(fields)
+	for i, f := range fields {
 		switch {
 		case !u.takes(f.Name):
 		case u.selected.Takes(f.Name):
 			columns = append(columns, f)
-		case f.Name != "" && types.Namesake(columns, f.Name, 0) < 0:
+		case f.Name != "" && find(f.Name) == i:
 			columns = append(columns, arrow.Field{Name: f.Name, Type: arrow.Null})
 		}
 	}
@@ -131,12 +133,11 @@ func (u *union) columns() *arrow.Schema {
 // addDeclared lets the types of nulls fill in for void, and widen those of values.
 // But the doubles that pandas takes nulls for do not make integers inexact.
 func addDeclared(fields, declared types.Fields) {
+	find := types.Finder(declared.Names())
 	for i := range fields {
-		at := i
-		if at >= len(declared) || declared[at].Name != fields[i].Name {
-			if at = declared.Index(fields[i].Name); at < 0 {
-				continue
-			}
+		at := find(fields[i].Name)
+		if at < 0 {
+			continue
 		}
 		switch t, other := &fields[i].Type, declared[at].Type; {
 		case t.Name == types.Void:

@@ -8,15 +8,22 @@ import (
 
 // checkSpelling refuses to read a needed column as null while passing over a field of nearly its name.
 func (h *Head) checkSpelling(line int64, t *table, needed []string) error {
-	if !slices.Contains(h.Targets, -1) {
+	var unknown []string
+	filled := map[int]bool{}
+	for i, target := range h.Targets {
+		if filled[target] = true; target < 0 {
+			unknown = append(unknown, h.Names[i])
+		}
+	}
+	if unknown == nil {
 		return nil
 	}
 	for _, column := range needed {
-		if target, ok := t.index[Key(column)]; !ok || slices.Contains(h.Targets, target) {
+		if target, ok := t.index[Key(column)]; !ok || filled[target] {
 			continue
 		}
-		for i, name := range h.Names {
-			if h.Targets[i] < 0 && Key(name) != Key(column) && misspells(name, column) {
+		for _, name := range unknown {
+			if Key(name) != Key(column) && misspells(name, column) {
 				return errorAt(line, "the file lacks the column %.80q, but has %.80q; if they are the same, correct the header; "+
 					"if not, give an external table both columns, or load with mergeSchema", column, name)
 			}
