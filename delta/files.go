@@ -6,7 +6,9 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/delta/internal/filter"
 	"github.com/levee/levee/delta/internal/stats"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 // A File is a data file of a snapshot.
@@ -59,4 +61,9 @@ func (f File) Partition() map[string]string {
 		values[def.Fields[column].Name] = f.add.PartitionValues[def.Physical.Field(column).Name]
 	}
 	return values
+}
+
+// Bounds gives what the log says of a column in a file.
+func (internalTable) Bounds(f File, column int) expr.Bounds {
+	return filter.Bounds(f.snapshot.def, f.add, column)
 }

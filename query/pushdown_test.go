@@ -37,7 +37,7 @@ func (m queryMaker) query(depth int) string {
 	}
 	from := "(" + m.query(depth-1) + ")"
 	where := " WHERE " + m.condition(2, "")
-	switch m.IntN(11) {
+	switch m.IntN(16) {
 	case 0, 1, 2:
 		join := m.pick("JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")
 		return fmt.Sprintf("SELECT l.a, r.b, l.s FROM %s l %s (%s) r ON l.a = r.%s AND %s WHERE %s",
@@ -56,11 +56,21 @@ func (m queryMaker) query(depth int) string {
 		return "WITH c AS " + from + " SELECT * FROM c" + where + m.pick("", " UNION ALL SELECT * FROM c")
 	case 9:
 		return "SELECT * FROM " + from + " o WHERE " + m.pick("", "NOT ") + "EXISTS (SELECT 1 FROM @1 i WHERE i.a = o.b AND " + m.condition(1, "i.", "o.") + ")"
+	case 10:
+		return "SELECT * FROM " + from + " o WHERE " + m.pick("a ", "a NOT ") + "IN (SELECT b FROM (" + m.query(depth-1) + ")" + where + ")" + m.pick("", " OR b = 1")
+	case 11:
+		return "SELECT a, (SELECT " + m.pick("max(b)", "int(count(*))") + " FROM @1 i WHERE i.a = o.b) AS b, s FROM " + from + " o" + where
+	case 12:
+		return "WITH c AS " + from + " SELECT x.a, y.b, x.s FROM c x, c y, @0 l, @1 r WHERE x.a = l.a AND x.b = y.b AND " +
+			m.pick("y.a = r.b", "y.s = r.s") + " AND " + m.condition(0, "l.") + " AND " + m.condition(0, "r.", "x.", "y.")
+	case 13, 14:
+		return fmt.Sprintf("SELECT l.a, r.b, d.s FROM %s l %s @0 r USING (a) %s (SELECT * FROM @1%s) d ON %s",
+			from, m.pick("JOIN", "LEFT JOIN", "FULL JOIN"), m.pick("JOIN", "RIGHT JOIN"), where, m.pick("l.a = d.b", "r.s = d.s", "r.b = d.a AND d.a = l.b"))
 	}
 	return "SELECT " + m.pick("", "DISTINCT ") + m.pick("b AS a, a AS b", "a, coalesce(b, 1) AS b") + ", s FROM " + from + where
 }
 
-// Each query runs over tables, whose scans take predicates and limits, and over
+// Each query runs over tables, whose scans take predicates, join keys and limits, and over
 // the same rows as VALUES, which take none.
 func TestPushdownNeverChangesRows(t *testing.T) {
 	if !duck.Available {
@@ -89,7 +99,7 @@ func TestPushdownNeverChangesRows(t *testing.T) {
 		}
 	}
 	withRows := 0
-	const queries = 60
+	const queries = 150
 	for i := range queries {
 		text := "SELECT * FROM (" + m.query(1+m.IntN(2)) + ") WHERE " + m.condition(1, "")
 		if i%4 == 0 {

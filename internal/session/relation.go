@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -57,6 +58,9 @@ type Relation struct {
 	// personal is set once the outermost view is known to depend on who reads it. All
 	// that lies in that view shares it.
 	personal *atomic.Bool
+
+	estimating sync.Once
+	estimate   *estimate // nil if there is none
 }
 
 // A View is a stored query.
@@ -210,24 +214,4 @@ func (r *Relation) Scan(ctx context.Context, opts *ScanOptions) (array.RecordRea
 		return rows, r.conceal(ctx, err)
 	}
 	return exec.Explained(rows, func(err error) error { return r.conceal(ctx, err) }), nil
-}
-
-// EstimateRows counts by the log. It has no answer under a row filter, or for
-// another format than Delta.
-func (r *Relation) EstimateRows(ctx context.Context) (total int64, known bool) {
-	v := r.version
-	if v == nil || v.snapshot == nil || v.rules != nil && v.rules.Filter != nil {
-		return 0, false
-	}
-	for file, err := range v.snapshot.Files(ctx) {
-		if err != nil {
-			return 0, false
-		}
-		rows, known := file.Rows()
-		if !known {
-			return 0, false
-		}
-		total += rows
-	}
-	return total, true
 }

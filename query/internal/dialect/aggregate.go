@@ -101,6 +101,7 @@ func (g *group) foldAs(typ arrow.DataType, format string, args ...*expr.Term) *e
 		format, parts = format+" FILTER (WHERE %s)", append(slices.Clip(parts), filter)
 	}
 	f := g.format(format, parts...)
+	g.foldsFallible = g.foldsFallible || f.fallible
 	sql := castFormat(f.sql+g.over, typ)
 	if g.try {
 		sql = "TRY_" + sql

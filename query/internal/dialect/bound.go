@@ -20,7 +20,8 @@ func (e Expr) Conjuncts() []Expr {
 	return []Expr{e}
 }
 
-// Fallible reports whether computing an expression from its columns may raise an error.
+// Fallible reports whether computing an expression from its columns may raise an error. Of an
+// aggregate, it tells that about the arguments.
 func (e Expr) Fallible() bool { return e.fragment().fallible }
 
 // Bound gives an expression as package expr bound it, with the terms that column has for

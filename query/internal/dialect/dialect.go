@@ -28,6 +28,8 @@ type Expr struct {
 	From any
 	// Chars is the n of a char(n) column that the expression merely names, or 0.
 	Chars int
+	// Expands is the length of the query that a short SQL stands for, or 0.
+	Expands int
 
 	written *fragment // counts only while SQL is its text
 }
@@ -37,7 +39,7 @@ func (e Expr) fragment() *fragment {
 	if e.written != nil && e.written.sql == e.SQL {
 		f = *e.written
 	}
-	if e.From != nil {
+	if f.expands += e.Expands; e.From != nil {
 		f.from = []any{e.From}
 	}
 	return &f
@@ -59,6 +61,15 @@ func (e Expr) IsConstant() bool { return e.fragment().constant != nil }
 
 // Volatile reports whether each evaluation may give another value, as of rand().
 func (e Expr) Volatile() bool { return e.fragment().volatile }
+
+// Expanded sums the Expands of all that is in an expression.
+func (e Expr) Expanded() int { return e.fragment().expands }
+
+// Items lists each From that is in an expression.
+func (e Expr) Items() []any { return e.fragment().from }
+
+// Met stands for a conjunct of a condition that the rows are known to meet.
+var Met = Expr{SQL: "true", Type: booleanType}
 
 // A Scope gives meaning to what an expression takes from its query.
 type Scope interface {
@@ -125,7 +136,11 @@ func (w *Writer) Condition(n *syntax.Node, scope Scope) (Expr, error) {
 // FILTER and so on. The scope is that of its arguments.
 func (w *Writer) Aggregate(call *syntax.Node, scope Scope) (Expr, error) {
 	t := w.start(call, scope)
-	return t.finish(t.aggregate(""))
+	e, err := t.finish(t.aggregate(""))
+	if err == nil {
+		e.written.fallible = t.foldsFallible
+	}
+	return e, err
 }
 
 // Window translates a call with OVER, whole. The scope is that of its

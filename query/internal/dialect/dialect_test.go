@@ -148,7 +148,7 @@ func TestErrors(t *testing.T) {
 		"filter(a, e -> e)": "must be boolean",
 		"is_member()":       "cannot take 0 arguments",
 		"i = ?":             "no argument",
-		strings.Repeat("coalesce(", 40) + "i" + strings.Repeat(", i + 1)", 40): "too complex",
+		strings.Repeat("transform(a, e -> ", 13) + "e" + strings.Repeat(")", 13): "nested at most 12 deep",
 	} {
 		w, n := newWriter(t, text)
 		if _, err := w.Translate(n, tables{w}); err == nil || !strings.Contains(err.Error(), want) {

@@ -115,6 +115,9 @@ func (t *translation) filter(and *expr.Term) *fragment {
 	guarded := map[*fragment]bool{}
 	for _, term := range t.conjuncts(and) {
 		part := t.holds(term)
+		if part.sql == Met.SQL {
+			continue
+		}
 		conjuncts = append(conjuncts, Expr{SQL: part.sql, Type: term.Type(), written: part.of(term)})
 		if parts = append(parts, part); part.fallible && !t.isJoinKey(term) {
 			guarded[part] = true

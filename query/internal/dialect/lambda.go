@@ -12,6 +12,9 @@ import (
 	"github.com/levee/levee/internal/types"
 )
 
+// maxLambdaDepth bounds lambdas within lambdas. DuckDB takes twice as long to bind each further one.
+const maxLambdaDepth = 12
+
 // A variable is a lambda's parameter.
 type variable struct {
 	name  string
@@ -48,6 +51,9 @@ func (t *translation) lambda(n *syntax.Node, least int, values ...Expr) *expr.Te
 	}
 	if len(n.Path) == 2 && strings.EqualFold(n.Path[0], n.Path[1]) {
 		return t.failAt(n.Offset, "the lambda has two parameters named %s", syntax.QuoteName(n.Path[0]))
+	}
+	if t.lambdaDepth == maxLambdaDepth {
+		return t.failAt(n.Offset, "lambdas may be nested at most %d deep", maxLambdaDepth)
 	}
 	outer := t.variables
 	for i, name := range n.Path {
@@ -126,12 +132,16 @@ func reduce(t *translation) *expr.Term {
 	pair := structFormat(2)
 	last := t.sql(arrow.Null, "list_reduce(list_transform(%s, lambda "+y+": "+fmt.Sprintf(pair, "%s", y)+"), lambda "+x+", "+y+": "+pair+", "+pair+")",
 		list, t.null(state), step, t.null(element), start, t.null(element))
-	result := t.sql(state, "struct_extract(%s, 'f0')", last)
 	if len(t.at.Args) == 3 {
-		return result
+		return t.sql(state, "struct_extract(%s, 'f0')", last)
 	}
-	finished := t.lambda(t.at.Args[3], 1, Expr{SQL: x, Type: state})
-	return t.sql(finished.Type(), "CASE WHEN %s IS NOT NULL THEN list_extract(list_transform(list_value(%s), lambda "+x+": %s), 1) END", list, result, finished)
+	finished := t.lambda(t.at.Args[3], 1, fieldOf(x, 0, state))
+	return t.sql(finished.Type(), let(x, "%s", "CASE WHEN "+x+" IS NOT NULL THEN %s END"), last, finished)
+}
+
+// let gives a value a name within a body, so that its text is not repeated.
+func let(name, value, body string) string {
+	return "list_extract(list_transform(list_value(" + value + "), lambda " + name + ": " + body + "), 1)"
 }
 
 func zipWith(t *translation) *expr.Term {
@@ -139,8 +149,8 @@ func zipWith(t *translation) *expr.Term {
 	right, rightType := t.list(t.at.Args[1])
 	x, _ := t.names()
 	body := t.lambda(t.at.Args[2], 2, Expr{SQL: "struct_extract(" + x + ", 1)", Type: leftType}, Expr{SQL: "struct_extract(" + x + ", 2)", Type: rightType})
-	format := "CASE WHEN %[1]s IS NOT NULL AND %[2]s IS NOT NULL THEN list_transform(list_zip(%[1]s, %[2]s), lambda " + x + ": %[3]s) END"
-	return t.sql(types.ArrayOf(body.Type()), format, left, right, body)
+	zipped := fmt.Sprintf("CASE WHEN %[1]s IS NOT NULL AND %[2]s IS NOT NULL THEN list_zip(%[1]s, %[2]s) END", fieldOf(x, 0, nil).SQL, fieldOf(x, 1, nil).SQL)
+	return t.sql(types.ArrayOf(body.Type()), "list_transform("+let(x, structFormat(2), zipped)+", lambda "+x+": %s)", left, right, body)
 }
 
 // overEntries binds a map, and a lambda of its keys and values.

@@ -69,14 +69,17 @@ func pretty(n *syntax.Node) string {
 }
 
 func prettyCase(n *syntax.Node, args []string) string {
-	if n.Text == "subject" {
+	var text strings.Builder
+	text.WriteString("CASE")
+	if n.Text == "subject" && len(args[0]) > maxRepeated { // nested ones would double at each level
+		text.WriteString(" " + args[0])
+		args = args[1:]
+	} else if n.Text == "subject" {
 		for i := 1; i < len(args)-1; i += 2 {
 			args[i] = prettyOperator("=", []string{args[0], args[i]})
 		}
 		args = args[1:]
 	}
-	var text strings.Builder
-	text.WriteString("CASE")
 	for ; len(args) > 1; args = args[2:] {
 		text.WriteString(" WHEN " + args[0] + " THEN " + args[1])
 	}

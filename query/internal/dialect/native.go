@@ -189,7 +189,11 @@ func (t *translation) sortKey(term *expr.Term) *expr.Term {
 	if !isNested(term.Type()) {
 		return term
 	}
-	return t.sql(term.Type(), keyFormat("%[1]s", term.Type(), 0), term)
+	format := keyFormat("%[1]s", term.Type(), 0)
+	if strings.Contains(format, fmt.Sprint("lambda k", maxLambdaDepth, ":")) {
+		return t.fail("arrays that are nested more than %d deep cannot be ordered", maxLambdaDepth)
+	}
+	return t.sql(term.Type(), format, term)
 }
 
 func keyFormat(value string, typ arrow.DataType, depth int) string {

@@ -19,6 +19,10 @@ type translation struct {
 	err     error
 	written map[*expr.Term]*fragment
 	random  map[*expr.Term][]*fragment // the volatile leaves of each term
+	// foldsFallible says that an argument of an aggregate may raise an error.
+	foldsFallible bool
+	// unrepeated bounds the text and the subqueries so far, if no operand were written twice.
+	unrepeated struct{ bytes, expands int }
 }
 
 func (w *Writer) start(n *syntax.Node, scope Scope) *translation {
@@ -75,6 +79,8 @@ func (t *translation) termOf(e Expr, at *syntax.Node) *expr.Term {
 	if f.constant != nil && arrow.TypeEqual(f.constant.Type(), e.Type) {
 		return expr.Relabel(f.constant, at)
 	}
+	t.unrepeated.bytes += len(f.sql)
+	t.unrepeated.expands += f.expands
 	return expr.Leaf(e.Type, at, f).AsChar(e.Chars)
 }
 
@@ -84,6 +90,7 @@ func (t *translation) leaf(typ arrow.DataType, f *fragment) *expr.Term {
 
 // sql makes a term of DuckDB's own: a format whose verbs take the arguments' text.
 func (t *translation) sql(typ arrow.DataType, format string, args ...*expr.Term) *expr.Term {
+	t.unrepeated.bytes += len(format)
 	return t.leaf(typ, t.format(format, t.writeAll(args)...))
 }
 

@@ -11,9 +11,14 @@ import (
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
-// maxText bounds the SQL of one expression. Guards and BETWEEN repeat their
-// operands, so a short text could otherwise ask for an exponential amount.
-const maxText = 8 << 20
+const (
+	// maxText bounds the SQL of one expression.
+	maxText = 8 << 20
+	// bytesPerTerm is more than an operation adds to the text of its operands.
+	bytesPerTerm = 128
+	// maxRepeated is how much text an expression may gain by repeating its operands.
+	maxRepeated = 1024
+)
 
 // A fragment is DuckDB text, with what is known of its evaluation.
 type fragment struct {
@@ -22,6 +27,7 @@ type fragment struct {
 	fallible bool  // may raise an error, so it must not run before its guards
 	volatile bool  // must not be repeated
 	from     []any // each Expr.From in it
+	expands  int   // the sum of each Expr.Expands in it
 
 	term      *expr.Term // that it was written from, if it is a whole Expr's
 	conjuncts []Expr     // of a condition
@@ -31,7 +37,7 @@ type fragment struct {
 func (t *translation) compose(parts []*fragment, text func(parts []string) string) *fragment {
 	f, texts, size := &fragment{}, make([]string, len(parts)), 0
 	for i, part := range parts {
-		texts[i], size = part.sql, size+len(part.sql)
+		texts[i], size, f.expands = part.sql, size+len(part.sql), f.expands+part.expands
 		f.fallible, f.volatile = f.fallible || part.fallible, f.volatile || part.volatile
 		for _, from := range part.from {
 			if !slices.Contains(f.from, from) {
@@ -78,6 +84,11 @@ func (t *translation) writeAll(terms []*expr.Term) []*fragment {
 func (t *translation) write(term *expr.Term) *fragment {
 	if t.written[term] == nil {
 		f := t.writeAnew(term)
+		if t.unrepeated.bytes += bytesPerTerm; term.Constant() != nil {
+			t.unrepeated.bytes += len(f.sql)
+		} else if term.Handle() == nil && t.outgrows(f) && !t.isJoinKey(term) {
+			f = t.kernel(term, func(*expr.Term) bool { return false })
+		}
 		if value := term.Settled(); value != nil && f.fallible {
 			// The text stays, as an aggregate in it makes its query an aggregation.
 			f = t.format("CASE WHEN false THEN %s ELSE %s END", f, t.write(value))
@@ -86,6 +97,12 @@ func (t *translation) write(term *expr.Term) *fragment {
 		t.written[term] = f
 	}
 	return t.written[term]
+}
+
+// outgrows reports whether a text repeats too much. Guards, BETWEEN and nullif write an operand
+// twice, which nested would take exponential time. A kernel takes and computes each once.
+func (t *translation) outgrows(f *fragment) bool {
+	return len(f.sql) > t.unrepeated.bytes+maxRepeated || f.expands > t.unrepeated.expands+maxRepeated/8
 }
 
 func (t *translation) writeAnew(term *expr.Term) *fragment {
@@ -106,7 +123,7 @@ func (t *translation) writeAnew(term *expr.Term) *fragment {
 		return t.kernel(term, isWrittenApart)
 	}
 	f := t.format(form.format, t.writeAll(term.Args())...)
-	if form.repeats && f.volatile {
+	if form.repeats && (f.volatile || f.expands > 0) {
 		return t.kernel(term, isWrittenApart)
 	}
 	f.fallible = f.fallible || form.fallible

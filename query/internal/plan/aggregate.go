@@ -1,5 +1,7 @@
 package plan
 
+import "slices"
+
 // An aggregate gives a row for each group: its keys, and results over its rows.
 type aggregate struct {
 	input   operator
@@ -16,6 +18,8 @@ func (a *aggregate) require() {
 func (a *aggregate) push(r request) {
 	if len(a.keys) == 0 || a.sets != nil {
 		r = request{}
+	} else if slices.ContainsFunc(a.results, mayFail) {
+		r = r.unlinked()
 	}
 	a.input.push(r.unlimited().through(a.keys, a.keys))
 }

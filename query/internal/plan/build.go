@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 
@@ -13,8 +14,8 @@ import (
 )
 
 // Build plans a query that was parsed from text. Its error is a
-// [*syntax.Error] or an [*Error].
-func Build(text string, q *syntax.Query, env *Env, opts *Options) (plan *Plan, err error) {
+// [*syntax.Error], an [*Error], or the cause of the context's end.
+func Build(ctx context.Context, text string, q *syntax.Query, env *Env, opts *Options) (plan *Plan, err error) {
 	if opts == nil {
 		opts = &Options{}
 	}
@@ -23,7 +24,7 @@ func Build(text string, q *syntax.Query, env *Env, opts *Options) (plan *Plan, e
 		return nil, err
 	}
 	p := &planner{
-		text: text, w: w, names: &env.Names,
+		ctx: ctx, text: text, w: w, names: &env.Names, resolved: map[*syntax.Node]*subquery{},
 		marker: "subquery" + rand.Text(), budget: baseBudget + 4*len(text), starred: map[*syntax.Node]reference{}, senses: map[*syntax.Node]sense{},
 	}
 	s := &scope{planner: p}

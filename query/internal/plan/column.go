@@ -21,10 +21,19 @@ type column struct {
 	sql  string
 	expr dialect.Expr
 	uses
-	origin *Source // if a scan gives it
+	// origin and scan are set if a scan gives it.
+	origin *Source
+	scan   *scan
+	// copies is a column that has all of its values but NULL, or nil.
+	copies *column
 	// window is set for the result of a window function.
 	window *window
 	needed bool
+	// isProjected says that a plain SELECT computes it, row by row.
+	isProjected bool
+	// size and isFence are set by substituted.
+	size    int
+	isFence bool
 }
 
 // A window lists the plain columns among a window function's partition keys.
@@ -52,7 +61,15 @@ func (v *value) include(part value) {
 
 // plain gives the column of its own query that the value merely names, or nil.
 func (v value) plain() *column {
-	if len(v.reads) == 1 && !v.outer && v.SQL == v.reads[0].name() && arrow.TypeEqual(v.Type, v.reads[0].typ) && v.Chars == v.reads[0].chars {
+	if v.outer {
+		return nil
+	}
+	return v.named()
+}
+
+// named is plain for a column of any query.
+func (v value) named() *column {
+	if len(v.reads) == 1 && v.SQL == v.reads[0].name() && arrow.TypeEqual(v.Type, v.reads[0].typ) && v.Chars == v.reads[0].chars {
 		return v.reads[0]
 	}
 	return nil
@@ -65,9 +82,19 @@ func (s *planner) newColumn(t arrow.DataType, reads ...*column) *column {
 // passOn makes a column that has the values of another.
 func (s *planner) passOn(source *column) *column {
 	c := s.newColumn(source.typ, source)
-	c.chars = source.chars
+	c.chars, c.copies = source.chars, source
 	return c
 }
+
+// stored gives the column of a scan that has all of this one's values but NULL, or nil.
+func (c *column) stored() *column {
+	for c != nil && c.scan == nil {
+		c = c.copies
+	}
+	return c
+}
+
+func mayFail(c *column) bool { return c.needed && c.expr.Fallible() }
 
 // define makes a column that holds a value. An operator must then compute it.
 func (s *planner) define(v value) *column {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -13,19 +14,74 @@ import (
 
 // A condition is that of a WHERE, ON, HAVING or QUALIFY.
 type condition struct {
+	// The value has no SQL if scans have taken over all of it.
 	value
 	// implied holds for every row that passes. If exact, it holds for no other.
 	implied *predicate
 	exact   bool
 }
 
-func (s *scope) condition(n *syntax.Node) condition {
+// condition resolves one that drops the rows of some operators which fail it.
+func (s *scope) condition(n *syntax.Node, of ...operator) (c condition) {
 	s.senses[n] = sense{filters: true}
-	c := condition{value: s.collect(n, s.w.Condition)}
+	if allApplied := s.handToScans(n, of); !allApplied {
+		c.value = s.collect(n, s.w.Condition)
+	}
+	for _, part := range c.Conjuncts() {
+		if items := part.Items(); part.Fallible() && len(items) == 1 && of != nil {
+			s.markFallible(items[0], n.Offset)
+		}
+	}
 	x := &extractor{scope: s, exact: true}
 	c.implied = x.predicate(n, false)
 	c.exact = x.exact
 	return c
+}
+
+func (s *scope) markFallible(item any, at int) {
+	s.spend(len(s.input.fields)/16, at)
+	for _, f := range s.input.fields {
+		if f.item != item {
+			continue
+		}
+		if stored := f.column.stored(); stored != nil {
+			stored.scan.fallible = true
+		}
+	}
+}
+
+// handToScans leaves to a scan each conjunct that it can test alone. DuckDB then needs
+// neither the test nor its columns, and does not count its selectivity a second time.
+func (s *scope) handToScans(n *syntax.Node, of []operator) (all bool) {
+	scans := map[*scan]bool{}
+	for _, op := range of {
+		filteringScans(op, scans)
+	}
+	if s.spend(len(scans)/16, n.Offset); len(scans) == 0 {
+		return false
+	}
+	x, applied := &extractor{scope: s}, map[*syntax.Node]*predicate{}
+	all = true
+	s.walk(n, func(n *syntax.Node) bool {
+		if n.Kind == syntax.Operator && n.Text == "and" {
+			return true
+		}
+		var p *predicate
+		if x.exact = true; attempt(func() { p = x.predicate(n, false) }) != nil || !x.exact || !scans[p.soleScan()] || !s.isValid(n) {
+			all = false
+			return false
+		}
+		scan := p.soleScan()
+		scan.applied, applied[n] = append(scan.applied, p.conjuncts()...), p
+		return false
+	})
+	s.applied = applied
+	return all
+}
+
+// isValid translates a node that holds no subquery, only to see whether it can be.
+func (s *scope) isValid(n *syntax.Node) bool {
+	return !s.contains(n, func(n *syntax.Node) bool { return n.Query != nil }) && attempt(func() { s.collect(n, s.w.Condition) }) == nil
 }
 
 // An extractor finds the part of a valid condition that a scan can apply. A
@@ -39,6 +95,8 @@ type extractor struct {
 // predicate gives one that holds wherever n is TRUE or, if negated, FALSE.
 func (x *extractor) predicate(n *syntax.Node, negated bool) *predicate {
 	switch {
+	case x.applied[n] != nil && !negated:
+		return x.applied[n]
 	case n.Kind == syntax.Operator && n.Text == "not":
 		return x.predicate(n.Args[0], !negated)
 	case n.Kind == syntax.Operator && (n.Text == "and" || n.Text == "or"):
@@ -62,11 +120,11 @@ func (x *extractor) predicate(n *syntax.Node, negated bool) *predicate {
 			}
 			return &predicate{kind: syntax.Boolean, op: "false"}
 		}
-		if test := x.test(n); test != nil {
-			if negated {
-				return &predicate{kind: syntax.Operator, op: "not", parts: []*predicate{test}}
-			}
-			return test
+		test := x.test(n)
+		if x.exact = x.exact && test != nil; !negated {
+			return connect("and", []*predicate{test, x.linked(n)})
+		} else if test != nil {
+			return &predicate{kind: syntax.Operator, op: "not", parts: []*predicate{test}}
 		}
 	}
 	x.exact = false
@@ -204,6 +262,8 @@ func (x *extractor) term(n *syntax.Node) (term, bool) {
 	switch {
 	case n.Kind == syntax.Column:
 		return x.columnTerm(n)
+	case isBuiltinCall(n) && slices.Contains(textFunctions, n.Text):
+		return x.textTerm(n)
 	case len(n.Args) != 1:
 		return term{}, false
 	case n.Kind == syntax.Cast && n.Type.ID() == arrow.DATE32, isBuiltinCall(n) && (n.Text == "date" || n.Text == "to_date"):
@@ -218,6 +278,22 @@ func (x *extractor) term(n *syntax.Node) (term, bool) {
 		return term{}, false
 	}
 	return term{&predicate{kind: syntax.Call, op: function, parts: []*predicate{of.predicate}}, dialect.Expr{Type: result}}, true
+}
+
+// textFunctions cannot fail, given a string and then constant ints.
+var textFunctions = []string{"substring", "substr", "left", "right", "upper", "lower", "trim", "ltrim", "rtrim", "length"}
+
+func (x *extractor) textTerm(n *syntax.Node) (term, bool) {
+	call, args := &predicate{kind: syntax.Call, op: n.Text}, make([]dialect.Expr, len(n.Args))
+	for i, arg := range n.Args {
+		t, ok := x.term(arg)
+		if !ok || i == 0 && t.Type.ID() != arrow.STRING || i > 0 && (!t.isConstant() || t.Type.ID() != arrow.INT32) {
+			return term{}, false
+		}
+		call.parts, args[i] = append(call.parts, t.predicate), t.Expr
+	}
+	e, err := x.w.Call(n.Text, n.Offset, args...)
+	return term{call, e}, err == nil
 }
 
 // columnTerm takes a column of the condition's own query, or a member of a struct in one.

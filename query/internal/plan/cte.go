@@ -35,6 +35,7 @@ type cteReference struct {
 	cte     *cte
 	columns []*column
 	level   *column // counts a recursive CTE's steps
+	request request // on the columns of the CTE's body
 }
 
 // A with makes CTEs known to its body.
@@ -54,9 +55,8 @@ func (s *scope) withClause(q *syntax.Query) (_ *scope, ctes []*cte) {
 		} else {
 			s.setBody(c, s.query(written.Query), written)
 		}
-		s, ctes = after, append(ctes, c)
+		s, ctes, s.ctes = after, append(ctes, c), append(s.ctes, c)
 	}
-	s.ctes = append(s.ctes, ctes...)
 	return s, ctes
 }
 
@@ -99,7 +99,7 @@ func (s *scope) recursiveCTE(c *cte, written *syntax.CTE) {
 	}
 	c.step, c.self.level = s.widen(step, types, at), s.newColumn(nil)
 	for i, column := range c.columns {
-		column.reads = append(column.reads, c.step.fields[i].column)
+		column.reads, column.copies = append(column.reads, c.step.fields[i].column), nil
 	}
 }
 
@@ -184,10 +184,26 @@ func (r *cteReference) require() {
 	}
 }
 
-func (r *cteReference) push(req request) {
-	if c := r.cte; !c.isShared() {
-		c.body.op.push(req.through(r.columns, c.body.columns()))
+func (r *cteReference) push(req request) { r.request = req.through(r.columns, r.cte.body.columns()) }
+
+// push asks the body for the rows that any of its references wants. They have all been pushed.
+func (c *cte) push() {
+	var r request
+	switch {
+	case c.step != nil:
+		c.step.op.push(request{})
+	case len(c.references) == 1:
+		r = c.references[0].request
+	case len(c.references) > 1:
+		var wanted []*predicate
+		for _, reference := range c.references {
+			wanted = append(wanted, connect("and", reference.request.predicates))
+		}
+		if either := connect("or", wanted); either != nil && either.fits(maxSharedNodes) {
+			r.predicates = []*predicate{either}
+		}
 	}
+	c.body.op.push(r)
 }
 
 func (r *cteReference) write(out *output) {

@@ -56,7 +56,7 @@ func environment(t testing.TB, args ...any) *plan.Env {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return &plan.Relation{Name: []string{"city", "bikes", last}, Schema: columns}, nil
+		return &plan.Relation{Name: []string{"city", "bikes", last}, Schema: columns, Filters: last != "zones"}, nil
 	}
 	return &plan.Env{
 		Names: plan.Names{
@@ -87,7 +87,7 @@ func build(t *testing.T, text string, opts *plan.Options, args ...any) (*plan.Pl
 	if err != nil {
 		t.Fatalf("%.200s: %v", text, err)
 	}
-	return plan.Build(text, q, environment(t, args...), opts)
+	return plan.Build(t.Context(), text, q, environment(t, args...), opts)
 }
 
 // check compares what describe says of each query's plan with the text after its arrow.

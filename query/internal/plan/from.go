@@ -7,8 +7,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/internal/types"
-	"github.com/levee/levee/query/internal/duck/wire"
 )
 
 // from resolves a relation, which is nil for a SELECT without FROM.
@@ -119,49 +117,4 @@ func (s *scope) changes(call *syntax.Node) *table {
 	found, err := s.names.Changes(name, args[1], args[2])
 	checkLookup(err, call.Offset)
 	return s.scan(found)
-}
-
-// A scan reads one of the plan's inputs.
-type scan struct {
-	index    int
-	relation *Relation
-	columns  []*column
-	request  request
-}
-
-func (s *scope) scan(relation *Relation) *table {
-	op := &scan{index: len(s.scans), relation: relation}
-	s.scans = append(s.scans, op)
-	t := &table{op: op}
-	for _, f := range relation.Schema.Fields() {
-		c := s.newColumn(f.Type)
-		c.origin, c.chars = &Source{relation, f.Name}, types.CharLength(f)
-		op.columns, t.fields = append(op.columns, c), append(t.fields, field{name: f.Name, column: c})
-	}
-	return t
-}
-
-func (s *scan) require() {}
-
-func (s *scan) push(r request) { s.request = r.through(s.columns, s.columns) }
-
-func (s *scan) write(out *output) {
-	out.print(wire.InputName(s.index))
-	out.renaming(neededOf(s.columns))
-}
-
-func (s *scan) input() Input {
-	in := Input{Relation: s.relation, Columns: []int{}}
-	for i, c := range s.columns {
-		if c.needed {
-			in.Columns = append(in.Columns, i)
-		}
-	}
-	if all := connect("and", s.request.predicates); all != nil {
-		if in.Where = newFilter(all, s.columns); in.Where == nil {
-			return in
-		}
-	}
-	in.Limit = s.request.limit
-	return in
 }

@@ -33,7 +33,14 @@ type join struct {
 	left, right operator
 	lateral     bool
 	on          condition // without SQL if every pair matches
+	// leftColumns and rightColumns are those that each side makes.
+	leftColumns, rightColumns idRange
 }
+
+// An idRange has the columns that were made after one id was given, and up to another.
+type idRange struct{ after, last int }
+
+func (r idRange) has(c *column) bool { return r.after < c.id && c.id <= r.last }
 
 func isLateral(r syntax.Relation) bool {
 	switch r := r.(type) {
@@ -47,7 +54,9 @@ func isLateral(r syntax.Relation) bool {
 
 func (s *scope) join(q *syntax.Join) *table {
 	op := &join{kind: joinKinds[q.Kind], lateral: isLateral(q.Right)}
+	op.leftColumns.after = s.lastID
 	left, rightScope := s.from(q.Left), s
+	op.leftColumns.last = s.lastID
 	if op.lateral {
 		if q.Kind != "inner" && q.Kind != "cross" && q.Kind != "left" {
 			s.fail(q.Offset, "a LATERAL join must be inner, cross or left")
@@ -55,7 +64,7 @@ func (s *scope) join(q *syntax.Join) *table {
 		rightScope = s.over(left, "").nested()
 	}
 	right := rightScope.from(q.Right)
-	op.left, op.right = left.op, right.op
+	op.left, op.right, op.rightColumns = left.op, right.op, idRange{op.leftColumns.last, s.lastID}
 
 	t := &table{op: op, fields: slices.Concat(left.fields, right.fields), hidden: slices.Concat(left.hidden, right.hidden)}
 	s.checkWidth(len(t.fields), q.Offset)
@@ -66,7 +75,14 @@ func (s *scope) join(q *syntax.Join) *table {
 	case q.Using != nil:
 		t = s.using(q, op, left, right, q.Using)
 	case q.On != nil:
-		op.on = s.over(t, "ON").condition(q.On)
+		var filtered []operator
+		if op.kind.matchesLeft {
+			filtered = append(filtered, op.left)
+		}
+		if op.kind.matchesRight {
+			filtered = append(filtered, op.right)
+		}
+		op.on = s.over(t, "ON").condition(q.On, filtered...)
 	}
 	if q.Kind == "semi" || q.Kind == "anti" {
 		return &table{op: op, fields: t.fields[:len(left.fields)], hidden: left.hidden}
@@ -101,7 +117,7 @@ func (s *scope) using(q *syntax.Join, op *join, left, right *table, names []stri
 		a, b := l.column.value().Expr, r.column.value().Expr
 		tests = append(tests, must(s.w.Operator("=", q.Offset, a, b)).SQL)
 		op.on.reads = append(op.on.reads, l.column, r.column)
-		equalities = append(equalities, equality(l.column, r.column))
+		equalities = append(equalities, equality(l.column, r.column), among(l.column, r.column), among(r.column, l.column))
 		switch q.Kind {
 		case "right":
 			t.fields, t.hidden = append(t.fields, r), append(t.hidden, l)
@@ -138,22 +154,57 @@ func (j *join) require() {
 	j.on.require()
 }
 
+// dropNullRows stops an outer join from making rows of nulls that its reader would drop.
+func (j *join) dropNullRows(r request) {
+	if j.kind != joinKinds["left"] && j.kind != joinKinds["right"] && j.kind != joinKinds["full"] {
+		return
+	}
+	keepsLeft, keepsRight := j.kind.keepsLeft, j.kind.keepsRight
+	for _, test := range r.tests() {
+		keepsLeft, keepsRight = keepsLeft || test.rejectsNull(j.leftColumns), keepsRight || test.rejectsNull(j.rightColumns)
+	}
+	switch {
+	case keepsLeft && keepsRight:
+		j.kind = joinKinds["inner"]
+	case keepsLeft:
+		j.kind = joinKinds["left"]
+	case keepsRight:
+		j.kind = joinKinds["right"]
+	}
+}
+
+// across restates a request on the keys of the other side as one on those of this side.
+func (j *join) across(r request, other, this idRange) request {
+	var from, to []*column
+	for _, test := range j.on.implied.conjuncts() {
+		for i, operand := range test.parts {
+			if test.equates && other.has(operand.column) && this.has(test.parts[1-i].column) {
+				from, to = append(from, operand.column), append(to, test.parts[1-i].column)
+			}
+		}
+	}
+	return r.unlimited().through(from, to)
+}
+
 func (j *join) push(r request) {
-	side := func(keeps, matches bool) (below request) {
+	j.dropNullRows(r)
+	side := func(keeps, matches bool, this, other idRange) (below request) {
 		if keeps {
 			below = r.unlimited()
+		} else if matches {
+			below = j.across(r, other, this)
 		}
 		if matches {
 			below = below.and(j.on)
 		}
 		return below
 	}
-	left := side(j.kind.keepsLeft, j.kind.matchesLeft)
+	left := side(j.kind.keepsLeft, j.kind.matchesLeft, j.leftColumns, j.rightColumns)
 	if j.kind == joinKinds["left"] && len(r.predicates) == 0 { // each left row gives at least one
 		left.limit = r.limit
 	}
 	j.left.push(left)
-	j.right.push(side(j.kind.keepsRight, j.kind.matchesRight))
+	j.right.push(side(j.kind.keepsRight, j.kind.matchesRight, j.rightColumns, j.leftColumns))
 }
 
 func (j *join) write(out *output) {

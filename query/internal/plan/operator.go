@@ -1,5 +1,7 @@
 package plan
 
+import "slices"
+
 // An operator is a step from rows to rows. Its three passes run in this order.
 type operator interface {
 	// require marks the columns that this operator and those below it need for
@@ -33,9 +35,18 @@ func (f *filter) require() {
 	f.condition.require()
 }
 
-func (f *filter) push(r request) { f.input.push(r.and(f.condition)) }
+func (f *filter) push(r request) {
+	if f.condition.Fallible() {
+		r = r.unlinked()
+	}
+	f.input.push(r.and(f.condition))
+}
 
 func (f *filter) write(out *output) {
+	if f.condition.SQL == "" {
+		f.input.write(out)
+		return
+	}
 	out.subselect(func() {
 		out.print("SELECT * FROM ")
 		f.input.write(out)
@@ -54,12 +65,18 @@ func computed(input operator, columns ...*column) operator {
 	if len(columns) == 0 {
 		return input
 	}
+	for _, c := range columns {
+		c.isProjected = c.window == nil
+	}
 	return &compute{input, columns}
 }
 
 func (c *compute) require() { c.input.require() }
 
 func (c *compute) push(r request) {
+	if slices.ContainsFunc(c.columns, mayFail) {
+		r = r.unlinked()
+	}
 	for _, added := range c.columns {
 		if added.needed && added.window != nil { // only whole partitions may go
 			r = r.unlimited().through(added.window.partition, added.window.partition)

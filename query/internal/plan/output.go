@@ -84,7 +84,7 @@ func (out *output) expression(sql string) {
 func (out *output) definitions(columns []*column) {
 	for i, c := range columns {
 		out.print(separator(i, ""))
-		out.expression(c.sql)
+		out.expression(c.fenced())
 		out.print(" AS ", c.name())
 	}
 }

@@ -74,7 +74,7 @@ func (p *pipeliner) add(op operator) bool {
 		}
 		return p.add(op.input)
 	case *filter:
-		return p.add(op.input) && p.addTests(op.condition)
+		return p.add(op.input) && (op.condition.SQL == "" || p.addTests(op.condition))
 	case *sort:
 		if len(op.keys) > 0 || !p.add(op.input) {
 			return false

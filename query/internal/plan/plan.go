@@ -3,8 +3,8 @@
 //
 // Resolving gives a tree of operators over columns, each of which knows the
 // columns that it is computed from. That graph decides what the inputs must
-// read, and is the column lineage. Predicates and limits then move down the tree
-// into the inputs, and the tree is written out last.
+// read, and is the column lineage. Predicates, join keys and limits then move down
+// the tree into the inputs, and the tree is written out last.
 package plan
 
 import (
@@ -40,6 +40,8 @@ type Relation struct {
 	// Name is in full. Its last parts may qualify the relation's columns.
 	Name   []string
 	Schema *arrow.Schema
+	// Filters promises that its scans apply Input.Where.
+	Filters bool
 	// Handle is the caller's.
 	Handle any
 }
@@ -82,12 +84,27 @@ type Input struct {
 	// ascending. It may be empty, and is never nil.
 	Columns []int
 	// Where may be nil. It cannot fail, and may use columns that are not in Columns.
-	// The plan filters again, so the scan is free to ignore it.
+	// Unless the relation Filters, the plan filters again, and the scan may ignore it.
 	Where *Filter
 	// Limit, if above zero, is how many rows suffice of those that pass Where. A
 	// scan that ignores Where must ignore Limit too.
 	Limit int64
+	// Links let the scan leave out more rows, once other inputs have been read.
+	Links []Link
 }
+
+// A Link says that a row has no effect on the result unless other inputs have the value
+// of one of its columns. It stays true if any inputs lose rows by their own links.
+type Link struct {
+	// Column is an index in Relation.Schema.
+	Column int
+	// Readers has an entry for each way in which the query reads the row. To matter to
+	// that reader, the value must be in all of the entry's keys.
+	Readers [][]Key
+}
+
+// A Key is an index in Plan.Inputs, and one in the Columns of that input.
+type Key struct{ Input, Column int }
 
 // Schema has the input's Columns.
 func (in Input) Schema() *arrow.Schema {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
@@ -24,6 +25,7 @@ const (
 
 // A planner holds one query's text, and what planning it has made so far.
 type planner struct {
+	ctx   context.Context
 	text  string
 	w     *dialect.Writer
 	names *Names
@@ -41,6 +43,8 @@ type planner struct {
 	// starred has the meaning of each node that a star was expanded to.
 	starred map[*syntax.Node]reference
 	senses  map[*syntax.Node]sense
+	// resolved has what each node with a query last became.
+	resolved map[*syntax.Node]*subquery
 }
 
 func (s *planner) nextID() int {
@@ -85,6 +89,9 @@ func checkLookup(err error, at int) {
 }
 
 func (s *planner) spend(steps, at int) {
+	if s.ctx.Err() != nil {
+		panic(failure{context.Cause(s.ctx)})
+	}
 	if s.budget -= steps; s.budget < 0 {
 		s.fail(at, "the query is too large once its stars, aliases and functions are expanded")
 	}

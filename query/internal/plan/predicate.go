@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -22,12 +23,60 @@ type predicate struct {
 	constant *expr.Term
 	// equates says that the test is = between two columns of one type.
 	equates bool
+	// keys is set for an IN whose items are not known yet: see among.
+	keys *column
 }
 
 func columnOperand(c *column) *predicate { return &predicate{kind: syntax.Column, column: c} }
 
 func (p *predicate) connects() bool {
 	return p.kind == syntax.Operator && (p.op == "and" || p.op == "or")
+}
+
+// conjuncts gives the parts of an AND, or else the predicate alone, in a slice of their own.
+func (p *predicate) conjuncts() []*predicate {
+	switch {
+	case p == nil:
+		return nil
+	case p.op == "and" && p.connects():
+		return slices.Clone(p.parts)
+	}
+	return []*predicate{p}
+}
+
+// all reports whether a predicate and everything in it pass a test. It stops at the first that does not.
+func (p *predicate) all(test func(*predicate) bool) bool {
+	return p == nil || test(p) && !slices.ContainsFunc(p.parts, func(part *predicate) bool { return !part.all(test) })
+}
+
+func (p *predicate) fits(nodes int) bool {
+	return p.all(func(*predicate) bool { nodes--; return nodes >= 0 })
+}
+
+// soleScan gives the scan that all of a predicate's columns come straight from, or nil.
+func (p *predicate) soleScan() (sole *scan) {
+	if p.all(func(part *predicate) bool {
+		if part.column != nil {
+			sole = cmp.Or(sole, part.column.scan)
+		}
+		return part.keys == nil && (part.column == nil || sole != nil && part.column.scan == sole)
+	}) {
+		return sole
+	}
+	return nil
+}
+
+// rejectsNull reports whether a test fails where some of the columns are NULL.
+func (p *predicate) rejectsNull(columns idRange) bool {
+	operands := []*predicate{p}
+	switch p.op {
+	case "=", "<>", "<", "<=", ">", ">=":
+		operands = p.parts
+	case "in", "between", "like":
+		operands = p.parts[:1]
+	}
+	return (p.kind == syntax.Operator || p.kind == syntax.Column) &&
+		slices.ContainsFunc(operands, func(operand *predicate) bool { return operand.column != nil && columns.has(operand.column) })
 }
 
 // equality gives the test a = b, or nil if one of them would need a cast or padding.
@@ -96,11 +145,11 @@ type Filter struct {
 	predicate *predicate
 	columns   []*column
 	constants []any // each an *expr.Term, for a ? of the tree
+	sets      []expr.Set
 }
 
-// newFilter gives nil for a huge predicate.
 func newFilter(p *predicate, columns []*column) *Filter {
-	f, nodes := &Filter{predicate: p, columns: columns}, 0
+	f := &Filter{predicate: p, columns: columns}
 	var grow func(*predicate) *syntax.Node
 	grow = func(p *predicate) *syntax.Node {
 		n := &syntax.Node{Kind: p.kind, Text: p.op}
@@ -110,18 +159,35 @@ func newFilter(p *predicate, columns []*column) *Filter {
 			n.Count, f.constants = int64(len(f.constants)), append(f.constants, p.constant)
 		}
 		for _, part := range p.parts {
-			if nodes++; nodes <= maxPushedNodes {
-				n.Args = append(n.Args, grow(part))
-			}
+			n.Args = append(n.Args, grow(part))
 		}
 		return n
 	}
 	root := grow(p)
-	if nodes > maxPushedNodes {
-		return nil
-	}
 	f.Tree = must(expr.NewBinder("", &expr.Options{Args: f.constants})).Tree(root)
 	return f
+}
+
+// Columns names those that the filter tests, some perhaps twice. The filter may be nil.
+func (f *Filter) Columns() (names []string) {
+	if f != nil {
+		f.Node.Walk(func(n *syntax.Node) { names = append(names, n.Path...) })
+	}
+	return names
+}
+
+// Among gives a filter that also wants the columns of some sets to have one of their values.
+// Only the scans of a relation that Filters can take it. The filter may be nil.
+func (f *Filter) Among(sets []expr.Set) *Filter {
+	if f == nil {
+		f = newFilter(&predicate{kind: syntax.Boolean, op: "true"}, nil)
+	}
+	return &Filter{Tree: f.Tree, sets: sets}
+}
+
+// Bind binds the filter to a scan's columns.
+func (f *Filter) Bind(inputs ...expr.Input) (*expr.Expr, error) {
+	return f.BindAmong(f.sets, inputs...)
 }
 
 // filtered applies to a view's query the filter that another plan has for its scan of the

@@ -1,10 +1,14 @@
 package plan
 
+import "slices"
+
 // Predicates are only hints, so any of them may be left behind. These keep a
 // huge condition from being copied to every scan.
 const (
 	maxPushedTests = 256
 	maxPushedNodes = 64 << 10
+	// maxSharedNodes is for a CTE with several readers, as a chain of those doubles the size at each.
+	maxSharedNodes = 1 << 10
 )
 
 // A request tells an operator that its reader keeps only rows that pass all the
@@ -18,19 +22,26 @@ type request struct {
 func (s *planner) pushDown(root operator) {
 	root.push(request{})
 	for _, sub := range s.subqueries {
-		sub.op.push(request{limit: sub.limit})
+		sub.op.push(sub.request)
 	}
-	for _, c := range s.ctes {
-		if c.isShared() {
-			c.body.op.push(request{})
-		}
-		if c.step != nil {
-			c.step.op.push(request{})
-		}
+	for _, c := range slices.Backward(s.ctes) { // each before those that it reads
+		s.spend(1, 0)
+		c.push()
 	}
 }
 
 func (r request) unlimited() request { return request{predicates: r.predicates} }
+
+// unlinked is for a step that can fail. It must see the rows that a later join drops.
+func (r request) unlinked() request {
+	if all := connect("and", r.predicates).unlinked(); all != nil {
+		return request{[]*predicate{all}, r.limit}
+	}
+	return request{limit: r.limit}
+}
+
+// tests lists the predicates that must all hold.
+func (r request) tests() []*predicate { return connect("and", r.predicates).conjuncts() }
 
 // and adds a condition that rows pass before the request sees them. It goes
 // first, as it does in the query.
@@ -70,16 +81,10 @@ func (r request) through(from, to []*column) request {
 // equals maps each column that the request holds equal to one in from, to that one's source.
 func (r request) equals(from, to []*column) map[*column]*column {
 	neighbours := map[*column][]*column{}
-	for _, p := range r.predicates {
-		tests := []*predicate{p}
-		if p.op == "and" && p.connects() {
-			tests = p.parts
-		}
-		for _, test := range tests {
-			if test.equates {
-				a, b := test.parts[0].column, test.parts[1].column
-				neighbours[a], neighbours[b] = append(neighbours[a], b), append(neighbours[b], a)
-			}
+	for _, test := range r.tests() {
+		if test.equates {
+			a, b := test.parts[0].column, test.parts[1].column
+			neighbours[a], neighbours[b] = append(neighbours[a], b), append(neighbours[b], a)
 		}
 	}
 	equals := map[*column]*column{}

@@ -1,11 +1,15 @@
 package plan_test
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/plan"
 )
 
@@ -47,7 +51,9 @@ func rowsRead(p *plan.Plan) (scans []string) {
 func TestScansReadOnlyTheColumnsInUse(t *testing.T) {
 	check(t, `
 		SELECT count(*) FROM trips => trips()
-		SELECT rider FROM trips WHERE dock > 1 ORDER BY began => trips(dock rider began)
+		SELECT rider FROM trips WHERE dock > 1 ORDER BY began => trips(rider began)
+		SELECT zone FROM zones WHERE rate > 1 => zones(zone rate)
+		SELECT name FROM docks LEFT JOIN trips ON id = 1 AND rider = name WHERE open AND fare IS NULL => docks(name); trips(rider fare)
 		SELECT id FROM (SELECT *, upper(rider) AS loud FROM (SELECT * FROM trips)) => trips(id)
 		SELECT name FROM trips JOIN docks USING (dock) => trips(dock); docks(dock name)
 		WITH t AS (SELECT * FROM trips) SELECT a.id, b.fare FROM t a, t b => trips(id fare)
@@ -74,6 +80,10 @@ func TestPredicatesReachScans(t *testing.T) {
 		SELECT 1 FROM docks WHERE is_member('south') => FALSE
 		SELECT 1 FROM quirks WHERE current_date = 1 AND `+"`odd name`"+` = '' => current_date = 1 AND `+"`odd name`"+` = ''
 		SELECT * FROM (SELECT dock AS d FROM trips WHERE id > 1) WHERE d = 2 => id > 1 AND dock = 2
+		SELECT 1 FROM docks WHERE upper(substr(name, 1, 2)) IN ('A', 'B') AND substr(name, dock) = '' => upper(substr(name, 1, 2)) IN ('A', 'B')
+		WITH t AS (SELECT * FROM trips) SELECT 1 FROM t a, t b WHERE a.id = 1 AND b.id = 2 AND b.dock = 3 => id = 1 OR id = 2 AND dock = 3
+		SELECT 1 FROM trips LEFT JOIN docks USING (dock) WHERE dock = 1 => dock = 1; dock = 1
+		SELECT 1 FROM trips FULL JOIN docks ON id = 1 AND open WHERE zone = 'N' => id = 1; zone = 'N'
 		SELECT 1 FROM trips t, docks d WHERE t.dock = d.dock AND open AND id < 9 => id < 9; open
 		SELECT 1 FROM trips, docks WHERE (id = 1 AND zone = 'N') OR (id = 2 AND open) => id = 1 OR id = 2; zone = 'N' OR open
 		SELECT 1 FROM trips JOIN docks USING (dock) JOIN zones z ON name = z.zone WHERE dock < 3 AND z.zone = 'N' => dock < 3; dock < 3 AND name = 'N'; zone = 'N'
@@ -87,14 +97,14 @@ func TestPredicatesReachScans(t *testing.T) {
 }
 
 func TestPredicatesStopWhereTheyWouldChangeRows(t *testing.T) {
-	const sides = " docks d ON id = 1 AND zone = 'N' WHERE rider = 'r'"
+	const sides = " docks d ON id = 1 AND zone = 'N' WHERE rider <=> 'r'"
 	check(t, `
-		SELECT 1 FROM trips JOIN`+sides+` AND name IS NULL => id = 1 AND rider = 'r'; zone = 'N' AND name IS NULL
-		SELECT 1 FROM trips LEFT JOIN`+sides+` AND name IS NULL => rider = 'r'; zone = 'N'
+		SELECT 1 FROM trips JOIN`+sides+` AND name IS NULL => id = 1 AND rider <=> 'r'; zone = 'N' AND name IS NULL
+		SELECT 1 FROM trips LEFT JOIN`+sides+` AND name IS NULL => rider <=> 'r'; zone = 'N'
 		SELECT 1 FROM trips RIGHT JOIN`+sides+` AND name IS NULL => id = 1; name IS NULL
 		SELECT 1 FROM trips FULL JOIN`+sides+` AND name IS NULL => all; all
-		SELECT 1 FROM trips SEMI JOIN`+sides+` => id = 1 AND rider = 'r'; zone = 'N'
-		SELECT 1 FROM trips ANTI JOIN`+sides+` => rider = 'r'; zone = 'N'
+		SELECT 1 FROM trips SEMI JOIN`+sides+` => id = 1 AND rider <=> 'r'; zone = 'N'
+		SELECT 1 FROM trips ANTI JOIN`+sides+` => rider <=> 'r'; zone = 'N'
 		SELECT * FROM (SELECT id FROM trips ORDER BY id LIMIT 3) WHERE id > 1 => all
 		SELECT * FROM (SELECT id FROM trips OFFSET 3) WHERE id > 1 => all
 		SELECT id, dock, rank() OVER (PARTITION BY dock ORDER BY id) r FROM trips QUALIFY id > 1 AND dock = 2 AND r = 1 => dock = 2
@@ -120,11 +130,124 @@ func TestPredicatesThatCanFailStayBehind(t *testing.T) {
 		SELECT 1 FROM trips WHERE dock = twice(1) => all`, rowsRead)
 }
 
+// linksOf spells each scan's links as column=input.column, with & between a reader's keys and | between readers.
+func linksOf(p *plan.Plan) (scans []string) {
+	for _, in := range p.Inputs {
+		var links []string
+		for _, link := range in.Links {
+			var readers []string
+			for _, keys := range link.Readers {
+				var names []string
+				for _, key := range keys {
+					names = append(names, fmt.Sprint(key.Input, ".", p.Inputs[key.Input].Schema().Field(key.Column).Name))
+				}
+				readers = append(readers, strings.Join(names, "&"))
+			}
+			links = append(links, in.Relation.Schema.Field(link.Column).Name+"="+strings.Join(readers, "|"))
+		}
+		scans = append(scans, cmp.Or(strings.Join(links, " "), "none"))
+	}
+	return scans
+}
+
+func TestJoinKeysReachScans(t *testing.T) {
+	check(t, `
+		SELECT 1 FROM trips JOIN docks USING (dock) => dock=1.dock; dock=0.dock
+		SELECT 1 FROM trips, docks d WHERE id = d.dock AND rider = name => id=1.dock rider=1.name; dock=0.id name=0.rider
+		SELECT 1 FROM trips a, trips b, docks d WHERE a.dock = b.dock AND b.dock = d.dock => dock=1.dock&2.dock; dock=0.dock&2.dock; dock=1.dock&0.dock
+		SELECT 1 FROM trips t, docks d WHERE t.dock = d.dock AND open OR t.dock = d.dock AND id = 1 => dock=1.dock|1.dock; dock=0.dock|0.dock
+		SELECT 1 FROM (SELECT dock, avg(fare) f FROM trips GROUP BY dock) JOIN docks USING (dock) WHERE f > 1 => dock=1.dock; dock=0.dock
+		SELECT 1 FROM (SELECT dock FROM trips UNION SELECT dock FROM docks) JOIN docks USING (dock) => dock=2.dock; dock=2.dock; none
+		SELECT 1 FROM trips WHERE dock IN (SELECT dock FROM docks) => dock=1.dock; dock=0.dock
+		SELECT 1 FROM trips WHERE dock = (SELECT dock FROM docks) => dock=1.dock; none
+		SELECT 1 FROM trips t WHERE EXISTS (SELECT 1 FROM docks WHERE dock = t.dock) => dock=1.dock; dock=0.dock
+		WITH t AS (SELECT * FROM trips) SELECT 1 FROM t a, t b, docks c, docks d WHERE a.dock = c.dock AND b.dock = d.dock => dock=1.dock|2.dock; dock=0.dock; dock=0.dock`, linksOf)
+}
+
+func TestJoinKeysStopWhereTheyWouldChangeRowsOrErrors(t *testing.T) {
+	check(t, `
+		SELECT 1 FROM trips LEFT JOIN docks USING (dock) => none; dock=0.dock
+		SELECT 1 FROM trips FULL JOIN docks USING (dock) => none; none
+		SELECT 1 FROM trips ANTI JOIN docks USING (dock) => none; dock=0.dock
+		SELECT 1 FROM trips t, docks d WHERE t.dock <=> d.dock OR NOT id = d.dock => none; none
+		SELECT 1 FROM trips t, docks d WHERE t.dock = d.dock OR open => none; none
+		SELECT 1 FROM trips, docks WHERE fare = docks.dock AND day = name => none; none
+		SELECT 1 FROM trips WHERE dock NOT IN (SELECT dock FROM docks) => none; none
+		SELECT 1 FROM trips t WHERE NOT EXISTS (SELECT 1 FROM docks WHERE dock = t.dock) => none; dock=0.dock
+		SELECT 1 FROM trips t WHERE EXISTS (SELECT count(*) FROM docks WHERE dock = t.dock) => none; dock=0.dock
+		SELECT 1 FROM (SELECT dock FROM trips LIMIT 3) JOIN docks USING (dock) => none; dock=0.dock
+		SELECT r FROM (SELECT dock, rank() OVER (ORDER BY id) r FROM trips) JOIN docks USING (dock) => none; dock=0.dock
+		WITH t AS (SELECT * FROM trips) SELECT 1 FROM t a, t b, docks d WHERE a.dock = d.dock => none; dock=0.dock
+		WITH RECURSIVE r AS (SELECT dock FROM docks UNION ALL SELECT dock + 1 FROM r) SELECT 1 FROM r JOIN trips USING (dock) => none; none
+		SELECT 1 FROM trips JOIN docks USING (dock) WHERE int(rider) > 0 => none; dock=0.dock
+		SELECT n FROM (SELECT dock, int(rider) n FROM trips) JOIN docks USING (dock) => none; dock=0.dock
+		SELECT n FROM (SELECT dock, sum(int(rider)) n FROM trips GROUP BY dock) JOIN docks USING (dock) => none; dock=0.dock
+		SELECT 1 FROM zones JOIN docks USING (zone) => none; zone=0.zone`, linksOf)
+}
+
+// A link of a chain may name the one before it twice.
+func TestPlansGrowInStepWithTheirText(t *testing.T) {
+	nested := func(form, inner string) func(int) string {
+		return func(depth int) string {
+			text := inner
+			for range depth {
+				text = strings.Replace(form, "@", text, 1)
+			}
+			return "SELECT " + text + " FROM trips"
+		}
+	}
+	for _, query := range []func(depth int) string{
+		nested("nullif(@, 'x')", "rider"),
+		nested("CASE @ WHEN 'a' THEN 'b' WHEN 'c' THEN 'd' ELSE rider END", "rider"),
+		nested("if(@ BETWEEN 1 AND 5, 1, 2)", "id"),
+		nested("if(@ IN (1, 2, id), 1, 2)", "id"),
+		nested("coalesce(@, 1 div id)", "id"),
+		nested("(@ OR 1 / id > 2)", "id > 1"),
+		nested("twice(@)", "dock"),
+		nested("make_date(year(@), 1, 1)", "day"),
+		nested("nullif((SELECT @), 'x')", "rider"),
+		nested("zip_with(@, tags, (a, b) -> a)", "tags"),
+		nested("reduce(@, tags, (a, b) -> a, a -> a)", "tags"),
+		func(depth int) string {
+			text := "WITH c0 AS (SELECT * FROM trips)"
+			for i := range depth {
+				text += fmt.Sprintf(", c%d AS (SELECT a.id FROM c%[2]d a, c%[2]d b WHERE a.id = b.id AND a.id > %[2]d)", i+1, i)
+			}
+			return fmt.Sprint(text, " SELECT * FROM c", depth)
+		},
+	} {
+		text := query(60)
+		if p, err := build(t, text, nil); err != nil {
+			t.Errorf("%s: %v", query(2), err)
+		} else if size := len(p.SQL) + len(fmt.Sprint(rowsRead(p))); size > 60*1024 {
+			t.Errorf("%s: at a depth of 60 the plan has %d bytes", query(2), size)
+		}
+	}
+}
+
+func TestPlanningStopsWithItsContext(t *testing.T) {
+	const text = "SELECT 1 FROM trips, docks"
+	q, err := syntax.ParseQuery(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	env := environment(t)
+	table := env.Table
+	env.Table = func(ref *syntax.TableRef) (*plan.Relation, error) {
+		cancel()
+		return table(ref)
+	}
+	if _, err := plan.Build(ctx, text, q, env, nil); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestLimitsReachScans(t *testing.T) {
 	check(t, `
 		SELECT upper(rider) FROM trips LIMIT 3 OFFSET 2 => all LIMIT 5
 		SELECT * FROM trips WHERE dock = 1 LIMIT 3 => dock = 1 LIMIT 3
-		SELECT * FROM trips WHERE dock = 1 AND length(rider) > 1 LIMIT 3 => dock = 1
+		SELECT * FROM trips WHERE dock = 1 AND ascii(rider) > 1 LIMIT 3 => dock = 1
 		SELECT * FROM (SELECT dock + 1 AS d FROM trips) WHERE d = 1 LIMIT 3 => all
 		SELECT * FROM (SELECT * FROM trips LIMIT 9) WHERE dock = 1 LIMIT 3 => all LIMIT 9
 		SELECT * FROM (SELECT dock, -dock AS d FROM trips) WHERE d = dock AND d > 1 LIMIT 3 => dock > 1
@@ -136,7 +259,7 @@ func TestLimitsReachScans(t *testing.T) {
 		SELECT dock FROM trips UNION SELECT dock FROM docks LIMIT 3 => all; all
 		SELECT * FROM trips JOIN docks USING (dock) LIMIT 3 => all; all
 		SELECT * FROM trips LEFT JOIN docks USING (dock) LIMIT 3 => all LIMIT 3; all
-		SELECT * FROM trips LEFT JOIN docks USING (dock) WHERE open LIMIT 3 => all; all
+		SELECT * FROM trips LEFT JOIN docks USING (dock) WHERE open LIMIT 3 => all; open
 		SELECT EXISTS (SELECT 1 FROM trips), (SELECT dock FROM docks) => all LIMIT 1; all LIMIT 2
 		SELECT EXISTS (SELECT 1 FROM trips WHERE dock = d.dock) FROM docks d => all; all`, rowsRead)
 }
@@ -183,8 +306,8 @@ func TestOptionsPruneAView(t *testing.T) {
 		columns []int
 		want    string
 	}{
-		{[]int{2, 0}, "[fare decimal(9,2) id bigint] [trips(id dock fare)] [dock = 1 LIMIT 4]"},
-		{[]int{}, "[NULL void] [trips(dock)] [dock = 1 LIMIT 4]"},
+		{[]int{2, 0}, "[fare decimal(9,2) id bigint] [trips(id fare)] [dock = 1 LIMIT 4]"},
+		{[]int{}, "[NULL void] [trips()] [dock = 1 LIMIT 4]"},
 	} {
 		p, err := build(t, view, &plan.Options{Columns: c.columns, Limit: 4})
 		if err != nil {

@@ -151,7 +151,6 @@ func TestTheSQLGrowsAsTheQueryDoes(t *testing.T) {
 
 func TestExplosiveQueriesAreRefused(t *testing.T) {
 	for _, text := range []string{
-		"SELECT " + strings.Repeat("twice(", 60) + "dock" + strings.Repeat(")", 60) + " FROM docks",
 		strings.Repeat("SELECT *, * FROM (", 60) + "SELECT 1" + strings.Repeat(")", 60),
 		"WITH c0 AS (SELECT 1)" + chain(", c%[1]d AS (SELECT * FROM c%[2]d, c%[2]d)", 60) + " SELECT 1",
 		"SELECT 0 AS a0" + chain(", a%[2]d + 1 AS a%[1]d", 500),
@@ -171,7 +170,7 @@ func FuzzBuild(f *testing.F) {
 		if err != nil {
 			return
 		}
-		_, err = plan.Build(text, q, environment(t), nil)
+		_, err = plan.Build(t.Context(), text, q, environment(t), nil)
 		if _, placed := errors.AsType[*syntax.Error](err); err != nil && !placed && !errors.Is(err, errMissing) {
 			t.Errorf("the error has no place: %v", err)
 		}

@@ -26,6 +26,9 @@ type scope struct {
 	aliasesFirst bool
 	windows      bool // whether window functions are allowed
 
+	// applied has the parts of the clause's condition that scans have taken over.
+	applied map[*syntax.Node]*predicate
+
 	shapes map[*syntax.Node]shape
 	// captures counts the names in its subqueries that mean its columns, or ones further out.
 	captures int
@@ -72,6 +75,9 @@ func (r *resolver) Resolve(n *syntax.Node) (e dialect.Expr, ok bool, err error) 
 // resolve gives a node's value if the query, and not the dialect, decides it.
 func (s *scope) resolve(n *syntax.Node, r *resolver) (value, bool) {
 	s.spend(1, n.Offset)
+	if s.applied[n] != nil {
+		return value{Expr: dialect.Met}, true
+	}
 	if s.grouping != nil && n.Kind != syntax.Column {
 		if key := s.grouping.byShape[s.shapeOf(n)]; key != nil && !s.grouping.constants[key] {
 			return key.value(), true

@@ -119,7 +119,7 @@ func (s *scope) selection(q *syntax.Select, orderBy []*syntax.SortItem) *table {
 	input := s.from(q.From)
 	op := input.op
 	if q.Where != nil {
-		op = &filter{op, s.over(input, "WHERE").condition(q.Where)}
+		op = &filter{op, s.over(input, "WHERE").condition(q.Where, op)}
 	}
 
 	list := s.newBlock().over(input, "a SELECT list")

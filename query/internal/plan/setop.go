@@ -50,6 +50,9 @@ func (s *scope) combine(q *syntax.SetOperation, left, right *table) *table {
 		op = &setOperation{keyword: keyword, branches: []*table{left}}
 		for _, c := range left.columns() {
 			combined := s.passOn(c)
+			if q.Operator == "union" {
+				combined.copies = nil
+			}
 			op.columns = append(op.columns, combined)
 		}
 	}

@@ -15,7 +15,7 @@ import (
 type subquery struct {
 	op      operator
 	columns []*column
-	limit   int64 // how many rows decide its value, or 0 for all
+	request request // for the rows that decide its value
 	needed  bool
 }
 
@@ -34,11 +34,11 @@ func (s *scope) subquery(n *syntax.Node, r *resolver) value {
 	correlated := s.captures > captures
 	sub := &subquery{op: t.op, columns: t.columns()}
 	marker := s.marker + strconv.Itoa(len(s.subqueries)) + "_"
-	s.subqueries = append(s.subqueries, sub)
-	e := dialect.Expr{Type: arrow.FixedWidthTypes.Boolean, From: sub}
+	s.subqueries, s.resolved[n] = append(s.subqueries, sub), sub
+	e := dialect.Expr{Type: arrow.FixedWidthTypes.Boolean, From: sub, Expands: n.Query.End - n.Query.Start}
 	switch n.Kind {
 	case syntax.Exists:
-		sub.columns, sub.limit = nil, 1
+		sub.columns, sub.request.limit = nil, 1
 		e.SQL = "(EXISTS " + marker + ")"
 	case syntax.InSubquery:
 		if len(n.Args) != len(t.fields) {
@@ -50,6 +50,7 @@ func (s *scope) subquery(n *syntax.Node, r *resolver) value {
 			types[i] = s.commonType(operand.Type, sub.columns[i].typ, n.Offset, "IN")
 			s.checkOrderable(types[i], "IN", n.Offset)
 			operands[i] = must(s.w.Cast(operand, types[i], arg.Offset)).SQL
+			e.Expands += operand.Expanded()
 		}
 		t = s.widen(t, types, n.Offset)
 		sub.op, sub.columns = t.op, t.columns()
@@ -65,7 +66,7 @@ func (s *scope) subquery(n *syntax.Node, r *resolver) value {
 		if len(t.fields) != 1 {
 			s.fail(n.Offset, "a subquery that stands for a value must have one column, not %d", len(t.fields))
 		}
-		sub.limit = 2 // the second is an error
+		sub.request.limit = 2 // the second is an error
 		e.SQL, e.Type = "("+marker+")", sub.columns[0].typ
 	}
 	return value{Expr: e, uses: uses{subqueries: []*subquery{sub}}}

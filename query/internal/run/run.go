@@ -29,6 +29,7 @@ type runner struct {
 	engines *int          // counts those that the query being bound needs, with its views
 	reader  *policy.Rules // nil until a query is planned
 	top     *scope
+	held    int64 // bytes of rows that were read ahead
 }
 
 // An Engine is package duck, which this one must not link.
@@ -133,14 +134,9 @@ func (r *runner) bind(ctx context.Context, p *plan.Plan) (boundQuery, error) {
 	} else {
 		*r.engines++
 	}
-	for _, input := range p.Inputs {
-		bound, err := bindNarrowed(ctx, input)
-		if err != nil {
-			return boundQuery{}, err
-		}
-		query.Inputs = append(query.Inputs, bound)
-	}
-	return query, nil
+	var err error
+	query.Inputs, err = r.bindInputs(ctx, p.Inputs)
+	return query, err
 }
 
 // viewsOf names the views that a plan reads at any depth, once for each reference.

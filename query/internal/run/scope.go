@@ -55,7 +55,7 @@ func (s *scope) build(ctx context.Context, text string, q *syntax.Query, opts *p
 	if s.viewRuns = 0; s.sources == nil {
 		s.sources, s.functions = map[string]*source{}, map[string]*expr.Function{}
 	}
-	p, err = plan.Build(text, q, &plan.Env{
+	p, err = plan.Build(ctx, text, q, &plan.Env{
 		Names: plan.Names{
 			Table:    func(ref *syntax.TableRef) (*plan.Relation, error) { return s.table(ctx, ref) },
 			Changes:  func(table string, from, to any) (*plan.Relation, error) { return s.changes(ctx, table, from, to) },
@@ -106,7 +106,7 @@ func (s *scope) table(ctx context.Context, written *syntax.TableRef) (*plan.Rela
 	if ref.Format != "" || temporary != nil {
 		name = written.Name
 	}
-	return &plan.Relation{Name: name, Schema: narrowSchema(found.schema, s.seen[found.key]), Handle: found}, nil
+	return &plan.Relation{Name: name, Schema: narrowSchema(found.schema, s.seen[found.key]), Filters: found.table != nil, Handle: found}, nil
 }
 
 // reference completes a name, and evaluates its version. Only a path has a Format.

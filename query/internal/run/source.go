@@ -22,6 +22,9 @@ type source struct {
 	key       string
 	temporary bool
 	schema    *arrow.Schema
+	// table is set if its scans are those of a table, which apply their predicates.
+	table *session.Relation
+	view  *view
 	// bind prepares one scan.
 	bind func(context.Context, plan.Input) (wire.Input, error)
 
@@ -34,6 +37,19 @@ type source struct {
 }
 
 func sourceOf(r *plan.Relation) *source { return r.Handle.(*source) }
+
+// rows is a guess, or zero.
+func (s *source) rows(ctx context.Context) int64 {
+	if s.view != nil {
+		return s.view.magnitude(ctx)
+	}
+	if s.table != nil {
+		if rows, known := s.table.EstimateRows(ctx); known {
+			return max(rows, 1)
+		}
+	}
+	return 0
+}
 
 func (s *scope) open(ctx context.Context, ref session.Ref, temporary *stmt.TempView) (*source, error) {
 	travels := ref.Version != nil || ref.AsOf != nil
@@ -58,6 +74,8 @@ func (s *scope) open(ctx context.Context, ref session.Ref, temporary *stmt.TempV
 	}
 	if relation.View != nil {
 		err = s.openStored(ctx, relation, found)
+	} else {
+		found.table = relation
 	}
 	return found, err
 }
@@ -75,11 +93,9 @@ func tableSource(table *session.Relation) *source {
 	return &source{
 		schema: table.Schema, named: only, scanned: only,
 		upstream: func(column string) []session.Column { return []session.Column{{Relation: table, Name: column}} },
-		bind: func(ctx context.Context, in plan.Input) (wire.Input, error) {
-			input := wire.Input{Schema: in.Schema()}
-			input.Rows, _ = table.EstimateRows(ctx)
-			input.Open = func(ctx context.Context) (array.RecordReader, error) { return table.Scan(ctx, optionsOf(in)) }
-			return input, nil
+		bind: func(_ context.Context, in plan.Input) (wire.Input, error) {
+			open := func(ctx context.Context) (array.RecordReader, error) { return table.Scan(ctx, optionsOf(in)) }
+			return wire.Input{Schema: in.Schema(), Open: open}, nil
 		},
 	}
 }

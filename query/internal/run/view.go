@@ -70,7 +70,7 @@ func (v *view) prepare(ctx context.Context, in plan.Input) (boundQuery, error) {
 
 // input makes the view's query an input of another.
 func (v *view) input(query boundQuery, columns *arrow.Schema, explain func(error) error) wire.Input {
-	return wire.Input{Schema: columns, Rows: magnitude(query.Query), Open: func(ctx context.Context) (array.RecordReader, error) {
+	return wire.Input{Schema: columns, Open: func(ctx context.Context) (array.RecordReader, error) {
 		rows, err := query.start(ctx)
 		if err != nil {
 			return nil, explain(err)
@@ -94,13 +94,14 @@ func scrubbed(batch arrow.RecordBatch) arrow.RecordBatch {
 // magnitude guesses at a view's size by its largest input, or gives 0. The guess
 // steers the order of the reader's joins, and so of its rows: it is rounded to a
 // power of ten, lest that order tell how many rows the view hides.
-func magnitude(query wire.Query) int64 {
+func (v *view) magnitude(ctx context.Context) int64 {
 	var most int64
-	for _, input := range query.Inputs {
-		if input.Rows == 0 {
+	for _, input := range v.whole.Inputs {
+		rows := sourceOf(input.Relation).rows(ctx)
+		if rows == 0 {
 			return 0
 		}
-		most = max(most, input.Rows)
+		most = max(most, rows)
 	}
 	if most == 0 {
 		return 0
@@ -123,7 +124,7 @@ func (s *scope) openStored(ctx context.Context, relation *session.Relation, foun
 	if err := v.check(ctx); err != nil {
 		return v.broken(err)
 	}
-	found.schema, found.scanned, found.views = v.schema, originOf(v.whole).Scanned, v.views(relation.Name)
+	found.view, found.schema, found.scanned, found.views = v, v.schema, originOf(v.whole).Scanned, v.views(relation.Name)
 	found.bind = func(ctx context.Context, in plan.Input) (wire.Input, error) {
 		// The reader's predicate stays outside, even one that cannot fail: by passing
 		// over a hidden row that breaks the view, it would tell what that row holds.
@@ -159,7 +160,7 @@ func (s *scope) openTemporary(ctx context.Context, name string, temporary *stmt.
 	}
 	origin, indexes := originOf(v.whole), byName(v.schema)
 	return &source{
-		key: name, temporary: true, schema: v.schema, named: origin.Sources, scanned: origin.Scanned, views: v.views(name),
+		key: name, temporary: true, view: v, schema: v.schema, named: origin.Sources, scanned: origin.Scanned, views: v.views(name),
 		upstream: func(column string) []session.Column {
 			if i, ok := indexes[strings.ToLower(column)]; ok {
 				return origin.Columns[i]

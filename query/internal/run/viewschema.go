@@ -87,7 +87,7 @@ func bindNarrowed(ctx context.Context, in plan.Input) (wire.Input, error) {
 	if err != nil || whole.Schema.Equal(wanted) {
 		return whole, err
 	}
-	return wire.Input{Schema: wanted, Rows: whole.Rows, Open: func(ctx context.Context) (array.RecordReader, error) {
+	return wire.Input{Schema: wanted, Open: func(ctx context.Context) (array.RecordReader, error) {
 		rows, err := whole.Open(ctx)
 		if err != nil {
 			return nil, err
@@ -128,7 +128,7 @@ func byName(columns *arrow.Schema) map[string]int {
 func checkColumns(p *plan.Plan) error {
 	for _, input := range p.Inputs {
 		current := byName(sourceOf(input.Relation).schema)
-		for _, name := range types.ColumnNames(input.Schema()) {
+		for _, name := range append(types.ColumnNames(input.Schema()), input.Where.Columns()...) {
 			if _, ok := current[strings.ToLower(name)]; !ok {
 				return stmt.Invalidf("%s no longer has the column %s", stmt.QuotePath(input.Relation.Name), syntax.QuoteName(name))
 			}
