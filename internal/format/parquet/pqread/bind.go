@@ -125,7 +125,6 @@ func (b *binder) chooseLead(f *field) {
 }
 
 func (b *binder) add(c *column) *column {
-	c.pages.buf.pool, c.pages.plain.pool = &fetchPool, &pagePool
 	b.columns = append(b.columns, c)
 	return c
 }

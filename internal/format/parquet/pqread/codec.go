@@ -44,17 +44,30 @@ func decompress(id format.CompressionCodec, src []byte, size int, buf *scratch) 
 		return nil, nil
 	case int64(size) > int64(len(src))*c.maxRatio:
 		return nil, corruptf("a page of %d bytes (%s) cannot hold %d", len(src), id, size)
+	case id == format.Snappy && isOneLiteral(src, size):
+		return src[len(src)-size:], nil
 	}
-	dst := buf.resize(size)
+	dst := buf.resize(size, nil)
 	if err := c.decode(dst, src); err != nil {
 		return nil, corruptf("%s page: %v", id, err)
 	}
 	return dst, nil
 }
 
+// isOneLiteral reports whether Snappy has left a long page as it is.
+func isOneLiteral(src []byte, size int) bool {
+	const literalWithLength = 59 << 2 // and the count of the length's bytes
+	head, length := binary.AppendUvarint(make([]byte, 0, 16), uint64(size)), binary.LittleEndian.AppendUint32(nil, uint32(size-1))
+	n := len(src) - size - len(head) - 1
+	return n >= 1 && n <= len(length) && (size-1)>>(8*n) == 0 && bytes.HasPrefix(src, append(append(head, literalWithLength+byte(n<<2)), length[:n]...))
+}
+
 func decodeSnappy(dst, src []byte) error {
-	if n, err := s2.DecodedLen(src); err != nil || n != len(dst) {
+	size, n := binary.Uvarint(src)
+	if n <= 0 || size != uint64(len(dst)) {
 		return errWrongSize
+	} else if tryDecodeSnappy(dst, src[n:]) {
+		return nil
 	}
 	_, err := s2.Decode(dst, src)
 	return err

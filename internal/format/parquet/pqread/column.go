@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"slices"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
@@ -47,6 +48,9 @@ type workspace struct {
 	indexes, entryPicks, valuePicks [blockEntries]int32
 	levels                          [blockEntries]uint8
 	stored                          []byte
+	// Buffers that a cursor leaves for the next.
+	values []values
+	rows   [][]int32
 }
 
 // entries are a leaf's part of a batch.
@@ -136,20 +140,25 @@ func (c *column) prepare(rows int) {
 func (c *column) makeRoom() {
 	size := c.wanted * c.width()
 	if c.width() == 0 {
-		c.values.offsets = reserve(c.values.offsets, c.wanted+1)
+		c.values.offsets = reserve(c.values.offsets, c.wanted+2)
 	}
 	if c.width() == 0 || c.leaf.rep > 0 {
-		size = min(c.lastSize+c.lastSize/32, c.budget) + slack
+		size = c.lastSize + c.lastSize/32
+		if c.lastSize == 0 && c.width() == 0 {
+			size = c.wanted * c.valueBytes
+		}
+		size = min(size, c.budget) + slack
 	}
 	c.values.data = reserve(c.values.data, size)
 }
 
 // reserve returns s with room for n items in all.
-func reserve[T any](s []T, n int) []T {
+func reserve[T byte | int32](s []T, n int) []T {
 	if cap(s) >= n {
 		return s
 	}
-	return append(make([]T, 0, n), s...)
+	// Whole words are allocated, so that they are aligned.
+	return append(view[T](uncleared((n*int(unsafe.Sizeof(T(0))) + 15) &^ 15))[:0], s...)
 }
 
 // step gets closer to the rows that are still missing, and decodes about room bytes at most.
@@ -311,7 +320,7 @@ func (c *column) decodeValues(s stretch) (err error) {
 		err = c.indexRuns.readLevels(added, 1)
 	default:
 		if err = c.indexRuns.pick(indexes, s); err == nil {
-			err = c.values.appendIndexed(&c.dictionary.values, c.to, indexes)
+			err = c.values.appendIndexed(c.dictionary, c.to, indexes)
 		}
 	}
 	return err

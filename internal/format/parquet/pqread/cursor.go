@@ -135,6 +135,12 @@ func (c *Cursor) prepare(ctx context.Context) error {
 		last.tested[i] = i
 	}
 	c.stages = append(c.stages, last)
+	for i, spare := range c.work.values[:min(len(c.work.values), len(c.columns))] {
+		c.columns[i].taken.values = spare
+	}
+	for i, spare := range c.work.rows[:min(len(c.work.rows), len(c.stages))] {
+		c.stages[i].passed = spare
+	}
 	read, needed := make([]bool, len(c.fields)), make([]bool, len(c.fields))
 	for _, s := range c.stages {
 		s.out.values = make([]arrow.Array, len(c.fields))
@@ -186,11 +192,18 @@ func (c *Cursor) RowsRead() int64 { return c.read }
 // Close ends the life of a transient batch, and gives back the cursor's memory.
 func (c *Cursor) Close() {
 	c.fetcher.buf.release()
-	for _, column := range c.columns {
-		column.release()
-	}
-	if c.work != nil {
-		workspaces.Put(c.work)
+	if w := c.work; w != nil {
+		w.values, w.rows = w.values[:0], w.rows[:0]
+		for _, column := range c.columns {
+			if column.release(); column.given || cap(column.taken.values.data) > exec.BatchBytes {
+				column.taken = entries{}
+			}
+			w.values = append(w.values, column.taken.values)
+		}
+		for _, s := range c.stages {
+			w.rows = append(w.rows, s.passed)
+		}
+		workspaces.Put(w)
 	}
 	*c = Cursor{read: c.read}
 }

@@ -54,7 +54,7 @@ func (c *column) chooseForm(first bool) error {
 	}
 	indexes := view[int32](c.values.data)
 	c.values, c.indexes = values{offsets: []int32{0}}, false
-	return c.values.appendIndexed(&d.values, c.to, indexes)
+	return c.values.appendIndexed(d, c.to, indexes)
 }
 
 // meetDictionary takes the dictionary page whose header was just read.
@@ -97,6 +97,7 @@ func (c *column) shareDictionary(find func() (*pageHeader, error)) error {
 }
 
 func (c *column) readDictionary(h *pageHeader) (*dictionary, error) {
+	defer c.pages.trim()
 	p, err := c.pages.read(h, c.leaf)
 	switch {
 	case err != nil:
@@ -112,6 +113,9 @@ func (c *column) readDictionary(h *pageHeader) (*dictionary, error) {
 		return nil, err
 	}
 	d := &dictionary{values: values{offsets: []int32{0}}, count: p.count, width: c.to}
+	if c.to == 0 {
+		d.data = uncleared(len(plain) + slack)[:0]
+	}
 	if _, err := d.appendPlain(&c.conversion, plain, stretch{length: p.count, all: true}, nil); err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -33,51 +32,21 @@ func (s *span) covers(start, end int64) bool { return s.start <= start && end <=
 
 func (s *span) slice(start, end int64) []byte { return s.data[start-s.start : end-s.start] }
 
-// scratch is a buffer that is recycled between reads. Batches never point into one.
-type scratch struct {
-	pool *sync.Pool
-	buf  *[]byte
-}
-
-// Stored bytes and pages differ much in size, so each has its own pool.
-var fetchPool, pagePool sync.Pool
-
-// resize returns n bytes with arbitrary contents and [slack] spare capacity.
-// They may be the memory of the call before.
-func (s *scratch) resize(n int) []byte {
-	if s.buf == nil {
-		if s.buf, _ = s.pool.Get().(*[]byte); s.buf == nil {
-			s.buf = new([]byte)
-		}
-	}
-	if cap(*s.buf) < n+slack {
-		*s.buf = make([]byte, n+n/8+slack)
-	}
-	return (*s.buf)[:n]
-}
-
-func (s *scratch) release() {
-	if s.buf != nil {
-		s.pool.Put(s.buf)
-		s.buf = nil
-	}
-}
-
 // fetcher gets the wanted pages of a run of row groups in few requests. Those
 // that do not fit in its memory are streamed instead.
 type fetcher struct {
 	file        *File
 	budget, gap int64
-	requests    int    // at a time
+	nearby      bool   // requests are cheap, and made one at a time
 	spans       []span // ascending and disjoint
 	total       int64  // that the run wants
 	buf         scratch
 }
 
 func newFetcher(ctx context.Context, file *File, nearby bool) fetcher {
-	f := fetcher{file: file, budget: fetchBytes, gap: gapBytes, requests: maxRequests, buf: scratch{pool: &fetchPool}}
+	f := fetcher{file: file, budget: fetchBytes, gap: gapBytes, nearby: nearby}
 	if nearby {
-		f.budget, f.gap, f.requests = nearbyFetchBytes, nearbyGapBytes, 1
+		f.budget, f.gap = nearbyFetchBytes, nearbyGapBytes
 	}
 	f.budget = min(f.budget, max(exec.BudgetOf(ctx).Limit()/fetchersInBudget, nearbyFetchBytes))
 	return f
@@ -101,7 +70,7 @@ func (f *fetcher) loadRun(ctx context.Context, extents []extent, filtered bool) 
 	}
 	var spans []span
 	for _, e := range extents {
-		if e.bytes <= f.window(e.bytes) && (!filtered || f.requests > 1 || e.bytes <= f.gap) {
+		if e.bytes <= f.window(e.bytes) && (!filtered || !f.nearby || e.bytes <= f.gap) {
 			spans = append(spans, e.spans...)
 		}
 	}
@@ -118,9 +87,9 @@ func (f *fetcher) load(ctx context.Context, spans []span) error {
 	if size == 0 {
 		return nil
 	}
-	free := f.buf.resize(int(size))
+	free := f.buf.resize(int(size), nil)
 	requests, ctx := errgroup.WithContext(ctx)
-	requests.SetLimit(f.requests)
+	requests.SetLimit(maxRequests)
 	for i := range f.spans {
 		s := &f.spans[i]
 		s.data, free = free[:s.end-s.start], free[s.end-s.start:]
@@ -130,7 +99,7 @@ func (f *fetcher) load(ctx context.Context, spans []span) error {
 			}
 			return readFull(f.file.r, s.data, s.start)
 		}
-		if f.requests > 1 {
+		if !f.nearby {
 			requests.Go(read)
 		} else if err := read(); err != nil {
 			return cmp.Or(requests.Wait(), err)
@@ -215,8 +184,8 @@ func (s *stream) hold(n int, ahead int64) error {
 	if i := slices.IndexFunc(s.wanted, func(w span) bool { return w.end >= end }); i >= 0 {
 		ahead = min(ahead, s.wanted[i].end-end)
 	}
-	buf := s.buf.resize(int(min(end+ahead, s.end) - s.at))
-	have := copy(buf, s.held)
+	buf := s.buf.resize(int(min(end+ahead, s.end)-s.at), s.held)
+	have := len(s.held)
 	if err := readFull(s.from.file.r, buf[have:], s.at+int64(have)); err != nil {
 		return err
 	}

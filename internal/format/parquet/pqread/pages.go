@@ -38,7 +38,11 @@ func (r *pageReader) skip(h *pageHeader) { r.seek(r.at + int64(h.Size)) }
 
 // read returns the page whose header was just read. It is valid until the reader moves.
 func (r *pageReader) read(h *pageHeader, leaf *node) (p page, err error) {
-	if err := r.hold(int(h.Size), r.window); err != nil {
+	ahead := r.window
+	if h.Type == format.DictionaryPage && r.from.nearby && int64(h.Size) > r.from.gap { // so that its buffer can be let go
+		ahead = 0
+	}
+	if err := r.hold(int(h.Size), ahead); err != nil {
 		return p, err
 	}
 	body := r.held[:h.Size]
@@ -54,6 +58,14 @@ func (r *pageReader) read(h *pageHeader, leaf *node) (p page, err error) {
 	p = page{count: int(h.Dictionary.V.NumValues), encoding: h.Dictionary.V.Encoding}
 	p.values, err = decompress(r.codec, body, int(h.PlainSize), &r.plain)
 	return p, err
+}
+
+// trim ends the life of the last page, and lets other columns use the buffers that are idle.
+func (r *pageReader) trim() {
+	if r.plain.release(); len(r.held) == 0 {
+		r.held = nil
+		r.buf.release()
+	}
 }
 
 func (r *pageReader) check(h *pageHeader) error {
@@ -77,7 +89,7 @@ func errPageTooLarge(size int64) error {
 // requests are cheap, it fetches little of a page that may be skipped.
 func (r *pageReader) nextHeader(skipping bool) (*pageHeader, error) {
 	ahead := r.window
-	if skipping && r.from.requests == 1 {
+	if skipping && r.from.nearby {
 		ahead = min(ahead, r.from.gap/4)
 	}
 	if r.remaining() == 0 {

@@ -1,6 +1,7 @@
 package pqread
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -121,7 +122,7 @@ func (g *sharedGroup) cut(n int) int {
 	if n == 0 || n == g.parts || len(g.chunks) == 0 {
 		return row
 	}
-	largest := slices.MaxFunc(g.chunks, func(a, b *chunk) int { return int(max(-1, min(1, a.meta.Size-b.meta.Size))) })
+	largest := slices.MaxFunc(g.chunks, func(a, b *chunk) int { return cmp.Compare(a.meta.Size, b.meta.Size) })
 	if largest.complete {
 		if page := largest.markFor(row); row-page.row < g.rows/g.parts/2 {
 			return page.row
@@ -150,7 +151,7 @@ func (c *Cursor) plan(ctx context.Context, g *sharedGroup) error {
 	selective := filter != nil || c.opts.Live != nil
 	indexes = slices.DeleteFunc(indexes, func(s span) bool { return s.end == 0 || f.tail.covers(s.start, s.end) })
 	if g.parts > 1 || selective && (len(indexes) == 0 || size > 2*c.fetcher.gap) {
-		held := fetcher{file: f, gap: gapBytes, requests: c.fetcher.requests, buf: scratch{pool: &pagePool}}
+		held := fetcher{file: f, gap: gapBytes, nearby: c.opts.Nearby}
 		defer held.buf.release()
 		if err := held.load(ctx, indexes); err != nil {
 			return fmt.Errorf("row group %d: %w", g.index, err)

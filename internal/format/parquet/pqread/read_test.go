@@ -66,7 +66,7 @@ func appendRandom(rng *rand.Rand, b array.Builder, nullShare float64) {
 	case *array.Float64Builder:
 		b.Append(float64(n) / 7)
 	case *array.StringBuilder:
-		b.Append(strings.Repeat(fmt.Sprint(n), rng.IntN(4)))
+		b.Append(strings.Repeat(fmt.Sprint(n), rng.IntN(1+1<<rng.IntN(4))))
 	case *array.Decimal128Builder:
 		if digits := b.Type().(*arrow.Decimal128Type).Precision; digits < 18 {
 			n %= int64(math.Pow10(int(digits) - 2))

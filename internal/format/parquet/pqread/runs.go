@@ -10,7 +10,7 @@ import (
 
 // slack is the spare capacity after a buffer that lets loops over it move
 // whole words without regard for its end.
-const slack = 32
+const slack = 64
 
 // runs walks the RLE and bit-packed runs that hold levels, dictionary indexes
 // and booleans. It yields a block at a time because six bytes can stand for

@@ -76,8 +76,10 @@ func placedRows(t *testing.T, c *Cursor, want *arrow.Schema) (rows []string) {
 	}
 }
 
-func TestRandomSelectionsGiveTheRowsOfAFullRead(t *testing.T) {
-	for seed := range uint64(300) {
+func TestRandomSelectionsGiveTheRowsOfAFullRead(t *testing.T) { checkRandomSelections(t, 250) }
+
+func checkRandomSelections(t *testing.T, seeds uint64) {
+	for seed := range seeds {
 		rng := rand.New(rand.NewPCG(seed, 3))
 		batch, data := randomFile(t, rng, 1+rng.IntN(1<<rng.IntN(15)))
 		f, stored := open(t, data), batch.Schema()

@@ -20,9 +20,9 @@ type values struct {
 }
 
 // extend lengthens s by n items of arbitrary contents, which it also returns.
-func extend[T any](s []T, n int) (all, added []T) {
+func extend[T byte | int32](s []T, n int) (all, added []T) {
 	if n > cap(s)-len(s) {
-		s = slices.Grow(s, max(n, len(s)))
+		s = reserve(s, len(s)+max(n, len(s)))
 	}
 	all = s[:len(s)+n]
 	return all, all[len(s):]
@@ -35,15 +35,20 @@ func (v *values) count(width int) int {
 	return len(v.data) / width
 }
 
+// buffers leaves out the spare capacity, which was never written.
 func (v *values) buffers(width int) []*memory.Buffer {
+	data := memory.NewBufferBytes(slices.Clip(v.data))
 	if width == 0 {
-		return []*memory.Buffer{memory.NewBufferBytes(arrow.GetBytes(v.offsets)), memory.NewBufferBytes(v.data)}
+		return []*memory.Buffer{memory.NewBufferBytes(slices.Clip(arrow.GetBytes(v.offsets))), data}
 	}
-	return []*memory.Buffer{memory.NewBufferBytes(v.data)}
+	return []*memory.Buffer{data}
 }
 
 // appendPlain decodes the picked values of a stretch, by way of work, and returns the rest of plain.
 func (v *values) appendPlain(c *conversion, plain []byte, s stretch, work *[]byte) ([]byte, error) {
+	if c.convert == nil && !c.checkUTF8 {
+		plain, s = v.trySplit(plain, s)
+	}
 	switch {
 	case c.convert == nil && s.all:
 		return v.appendByteArrays(plain, s.length, c.checkUTF8)
@@ -138,8 +143,8 @@ func (v *values) appendByteArrays(plain []byte, n int, checkUTF8 bool) ([]byte, 
 	for _, end := range ends {
 		size := int(end) - start
 		src = src[lengthBytes:]
-		if size <= slack && len(src) >= slack {
-			copySlack(data[start:], src)
+		if size <= shortBytes && len(src) >= shortBytes {
+			copyShort(data[start:], src)
 		} else {
 			copy(data[start:], src[:size])
 		}
@@ -158,21 +163,25 @@ func (v *values) extendBytes(n int) []byte {
 	return data
 }
 
-// copySlack copies a short value and whatever follows it, which is much
+const shortBytes = 32
+
+// copyShort copies a short value and whatever follows it, which is much
 // cheaper than a copy of the exact length.
-func copySlack(dst, src []byte) {
-	d, s := (*[slack]byte)(dst), (*[slack]byte)(src)
+func copyShort(dst, src []byte) {
+	d, s := (*[shortBytes]byte)(dst), (*[shortBytes]byte)(src)
 	*(*[16]byte)(d[:16]) = *(*[16]byte)(s[:16])
 	*(*[16]byte)(d[16:]) = *(*[16]byte)(s[16:])
 }
 
 // appendIndexed appends the entries of dict that indexes name.
-func (v *values) appendIndexed(dict *values, width int, indexes []int32) error {
+func (v *values) appendIndexed(dict *dictionary, width int, indexes []int32) error {
 	if width == 0 {
-		return v.gatherByteArrays(dict, indexes)
+		return v.gatherByteArrays(&dict.values, indexes[v.tryGatherByteArrays(dict, indexes):])
 	}
 	var dst []byte
 	v.data, dst = extend(v.data, len(indexes)*width)
+	done := tryGather(dst, dict.data, width, indexes)
+	dst, indexes = dst[done*width:], indexes[done:]
 	switch width {
 	case 1:
 		return gather(dst, dict.data, indexes)
@@ -217,8 +226,8 @@ func (v *values) gatherByteArrays(dict *values, indexes []int32) error {
 	data, src := v.extendBytes(int(end-start)), dict.data[:cap(dict.data)]
 	for i, from := range indexes {
 		end := ends[i]
-		if end-start <= slack {
-			copySlack(data[start:int(start)+slack], src[from:int(from)+slack])
+		if end-start <= shortBytes {
+			copyShort(data[start:int(start)+shortBytes], src[from:int(from)+shortBytes])
 		} else {
 			copy(data[start:end], src[from:])
 		}
@@ -228,11 +237,7 @@ func (v *values) gatherByteArrays(dict *values, indexes []int32) error {
 }
 
 func allBelow(indexes []int32, limit int) bool {
-	var highest uint32
-	for _, index := range indexes {
-		highest = max(highest, uint32(index))
-	}
-	return int64(highest) < int64(limit)
+	return !slices.ContainsFunc(indexes[tryAllBelow(indexes, limit):], func(index int32) bool { return uint(index) >= uint(limit) })
 }
 
 // cut removes the first n values and returns them. Unless v is done with, its memory is divided between the two.
