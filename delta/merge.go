@@ -28,7 +28,8 @@ type MergeOptions struct {
 	TargetAlias, SourceAlias string
 	// MemoryBudget is how many bytes of the source are held in memory. A larger
 	// source is joined through scratch files in os.TempDir. The default, 96 MiB,
-	// is meant to keep a process within 512 MB.
+	// is meant to keep a process within 512 MB. A SQL statement's merge takes at
+	// most a quarter of the statement's memory.
 	MemoryBudget int64
 }
 

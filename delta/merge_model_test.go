@@ -188,19 +188,34 @@ func TestMergeAgreesWithNestedLoops(t *testing.T) {
 			one, two := randomMergeRows(r, 25), randomMergeRows(r, 25)
 			table, rows := mergeTarget(t, mergeModelColumns, opts, mergeJSON(one), mergeJSON(two)), slices.Concat(one, two)
 			for range 4 {
-				rows = checkRandomMerge(t, r, table, rows, seed&1 == 1)
+				rows = checkRandomMerge(t, r, table, rows, seed&1 == 1, func() []mergeRow { return randomMergeRows(r, 5) })
 			}
 		})
 	}
 }
 
+func TestMergeOfRepeatedKeysAgreesWithNestedLoops(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	repeated := func(most int) []mergeRow {
+		rows := randomMergeRows(r, most)
+		for i := range rows {
+			rows[i].k = min(rows[i].k, r.IntN(2))
+		}
+		return rows
+	}
+	for range 100 {
+		rows := append(repeated(80), mergeRow{})
+		checkRandomMerge(t, r, mergeTarget(t, mergeModelColumns, nil, mergeJSON(rows)), rows, false, func() []mergeRow { return repeated(50) })
+	}
+}
+
 // checkRandomMerge returns the table's rows after it.
-func checkRandomMerge(t *testing.T, r *rand.Rand, table *delta.Table, target []mergeRow, feed bool) []mergeRow {
+func checkRandomMerge(t *testing.T, r *rand.Rand, table *delta.Table, target []mergeRow, feed bool, sourceBatch func() []mergeRow) []mergeRow {
 	t.Helper()
 	var source []mergeRow
 	var batches []arrow.RecordBatch
 	for range 3 {
-		rows := randomMergeRows(r, 5)
+		rows := sourceBatch()
 		source, batches = append(source, rows...), append(batches, batchOf(t, latest(t, table).Schema(), mergeJSON(rows)))
 	}
 	m, clauses := randomMerge(r)

@@ -3,7 +3,7 @@ package delta
 import (
 	"context"
 	"fmt"
-	"runtime"
+	"iter"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,13 +18,18 @@ import (
 	"github.com/levee/levee/delta/internal/join"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/table/seam"
 )
 
 const (
-	// mergeBudgetPerWorker ties the number of open writers to the memory budget.
-	mergeBudgetPerWorker = 48 << 20
+	// mergeBudgetPerWorker ties the workers, whose batches come on top of it, to the merge's own budget.
+	mergeBudgetPerWorker = 6 << 20
+	// mergeWorkerBytes is a worker's share of the operation's budget.
+	mergeWorkerBytes = 32 << 20
+	// mergePieceBytes is the least of a file that is worth opening it once more.
+	mergePieceBytes = 4 << 20
 	// mergeSourceRows is the most of a source batch that is converted at once.
 	mergeSourceRows = 1 << 14
 )
@@ -58,13 +63,17 @@ type mergeFile struct {
 }
 
 func (tx *Tx) merge(ctx context.Context, plan *mergePlan, source array.RecordReader, budget int64) (MergeResult, error) {
-	j, err := join.New(plan.on, plan.targetWidth(), budget)
+	var kinds [][]*expr.Expr
+	for _, s := range plan.steps[seam.Matched] {
+		kinds = append(kinds, s.conditions)
+	}
+	j, err := join.New(ctx, plan.on, kinds, plan.targetWidth(), budget)
 	if err != nil {
 		return MergeResult{}, err
 	}
 	defer j.Close()
-	workers := min(int64(runtime.GOMAXPROCS(0)), max(2, budget/mergeBudgetPerWorker))
-	m := &merger{mergePlan: plan, tx: tx, join: j, sinks: tx.newRowSinks(int(workers), !plan.onlyInserts())}
+	workers := min(exec.Workers(ctx, mergeWorkerBytes), int(max(2, budget/mergeBudgetPerWorker)))
+	m := &merger{mergePlan: plan, tx: tx, join: j, sinks: tx.newRowSinks(workers, !plan.onlyInserts())}
 	if err := m.readSource(ctx, source); err != nil {
 		return MergeResult{}, err
 	}
@@ -78,7 +87,7 @@ func (tx *Tx) merge(ctx context.Context, plan *mergePlan, source array.RecordRea
 }
 
 func (m *merger) changeRows(ctx context.Context) error {
-	if err := m.sinks.spread(ctx, len(m.files), m.probeFile); err != nil {
+	if err := m.eachPiece(ctx, func(f *mergeFile) bool { return f.inReach }, m.probe); err != nil {
 		return err
 	}
 	err := m.sinks.spread(ctx, m.join.Parts(), func(ctx context.Context, sink *rowSink, part int) error {
@@ -87,7 +96,7 @@ func (m *merger) changeRows(ctx context.Context) error {
 	if m.join.Close(); err != nil {
 		return err
 	}
-	if err := m.sinks.spread(ctx, len(m.files), m.sweepFile); err != nil {
+	if err := m.eachPiece(ctx, func(f *mergeFile) bool { return f.inBySource }, m.sweep); err != nil {
 		return err
 	}
 	if err := m.sinks.close(ctx); err != nil {
@@ -116,38 +125,45 @@ func (p *mergePlan) sides(lists ...[]int) (target, source []int) {
 }
 
 func (m *merger) readSource(ctx context.Context, source array.RecordReader) error {
-	_, used := m.sides(m.on.Columns(), m.steps[seam.Matched].columns(0, false), m.steps[seam.NotMatched].columns(0, false))
-	visitor := m.visitor(ctx, m.sinks[0])
-	for source.Next() {
-		batch := source.RecordBatch()
-		for start := int64(0); start < batch.NumRows(); start += mergeSourceRows {
-			rows, err := m.sourcePart(batch, used, start, min(start+mergeSourceRows, batch.NumRows()))
-			if err != nil {
-				return arrays.Blame(err, batch, m.sourceRows, func(part arrow.RecordBatch) error {
-					_, err := m.sourcePart(part, used, 0, part.NumRows())
-					return err
-				})
-			}
-			err = ctx.Err()
-			if err == nil {
-				err = m.join.Add(rows, visitor)
-			}
-			if err != nil {
-				return err
-			}
-		}
-		m.sourceRows += batch.NumRows()
-	}
-	if err := source.Err(); err != nil {
+	err := exec.Each(ctx, m.sourceParts(source), len(m.sinks), func(ctx context.Context, worker, place int, rows join.Rows) error {
+		return m.join.Add(ctx, place, rows, m.visitor(ctx, m.sinks[worker]))
+	})
+	if err != nil {
 		return err
 	}
-	return m.join.Seal()
+	return m.join.Seal(ctx)
 }
 
-// sourcePart gives the used columns of some of a batch's rows, in canonical types.
+func (m *merger) sourceParts(source array.RecordReader) iter.Seq2[join.Rows, error] {
+	_, used := m.sides(m.on.Columns(), m.steps[seam.Matched].columns(0, false), m.steps[seam.NotMatched].columns(0, false))
+	return func(yield func(join.Rows, error) bool) {
+		for source.Next() {
+			batch := source.RecordBatch()
+			step := max(1, min(mergeSourceRows, batch.NumRows()*exec.BatchBytes/max(1, arrays.Size(batch))))
+			for start := int64(0); start < batch.NumRows(); start += step {
+				rows, err := m.sourcePart(batch, used, start, min(start+step, batch.NumRows()))
+				if err != nil {
+					err = arrays.Blame(err, batch, m.sourceRows, func(part arrow.RecordBatch) error {
+						_, err := m.sourcePart(part, used, 0, part.NumRows())
+						return err
+					})
+				}
+				if !yield(rows, err) {
+					return
+				}
+			}
+			m.sourceRows += batch.NumRows()
+		}
+		if err := source.Err(); err != nil {
+			yield(join.Rows{}, err)
+		}
+	}
+}
+
+// sourcePart copies the used columns of some of a batch's rows, in canonical types.
 func (m *merger) sourcePart(batch arrow.RecordBatch, used []int, start, end int64) (rows join.Rows, err error) {
 	rows = m.rows(int(end - start))
-	numbers := make([]int64, rows.Len)
+	numbers, all := make([]int64, rows.Len), arrays.Sequence(rows.Len)
 	for i := range numbers {
 		numbers[i] = m.sourceRows + start + int64(i) + 1
 	}
@@ -158,9 +174,11 @@ func (m *merger) sourcePart(batch arrow.RecordBatch, used []int, start, end int6
 		if i >= int(batch.NumCols()) || batch.ColumnName(i) != field.Name {
 			return rows, fmt.Errorf("a batch of the source does not have column %q where the source's schema does", field.Name)
 		}
-		if rows.Columns[place], err = arrays.ConformArray(array.NewSlice(arrays.Borrow(batch.Column(i)), start, end), field.Type); err != nil {
+		column, err := arrays.ConformArray(array.NewSlice(arrays.Borrow(batch.Column(i)), start, end), field.Type)
+		if err != nil {
 			return rows, arrays.OfColumn(field.Name, fmt.Errorf("source column %q: %w", field.Name, err))
 		}
+		rows.Columns[place] = arrays.Take(column, all)
 	}
 	return rows, nil
 }
@@ -200,33 +218,53 @@ func (m *merger) findFiles(ctx context.Context) error {
 	return nil
 }
 
-// probeFile joins a file's rows with the source.
-func (m *merger) probeFile(ctx context.Context, sink *rowSink, index int) error {
-	if !m.files[index].inReach {
-		return nil
+// A mergePiece is one of some equal shares of a file's row groups.
+type mergePiece struct {
+	index, part, parts int
+	file               *datafile.Reader
+}
+
+func (p mergePiece) of(groups []int) []int {
+	return groups[len(groups)*p.part/p.parts : len(groups)*(p.part+1)/p.parts]
+}
+
+// eachPiece works through the wanted files. If they are too few to keep every worker busy,
+// several share each large one.
+func (m *merger) eachPiece(ctx context.Context, wanted func(*mergeFile) bool, do func(context.Context, *rowSink, mergePiece) error) error {
+	var total int64
+	for _, f := range m.files {
+		if wanted(f) {
+			total += f.add.Size
+		}
 	}
-	file, err := datafile.Open(ctx, m.tx.scope, m.files[index].add)
-	if err != nil {
-		return err
+	var pieces []mergePiece
+	size := max(mergePieceBytes, total/int64(2*len(m.sinks)))
+	for index, f := range m.files {
+		for part, parts := 0, int(max(1, f.add.Size/size)); wanted(f) && part < parts; part++ {
+			pieces = append(pieces, mergePiece{index: index, part: part, parts: parts})
+		}
 	}
-	read := m.readFor(seam.Matched, sink, m.on.Columns(), m.join.Candidates)
-	visitor := m.visitor(ctx, sink)
-	return m.scan(ctx, file, m.reach.RowGroups(file), read, func(rows join.Rows, batch datafile.Batch) error {
-		return m.join.Probe(ctx, rows, func(rows join.Rows, indexes []int32) { m.locate(rows, index, batch, indexes) }, visitor)
+	return m.sinks.spread(ctx, len(pieces), func(ctx context.Context, sink *rowSink, i int) (err error) {
+		p := pieces[i]
+		if p.file, err = datafile.Open(ctx, m.tx.scope, m.files[p.index].add); err != nil {
+			return err
+		}
+		return do(ctx, sink, p)
 	})
 }
 
-// sweepFile applies the clauses for a file's rows that no source row matched.
-func (m *merger) sweepFile(ctx context.Context, sink *rowSink, index int) error {
-	f, steps := m.files[index], m.steps[seam.NotMatchedBySource]
-	if !f.inBySource {
-		return nil
-	}
-	file, err := datafile.Open(ctx, m.tx.scope, f.add)
-	if err != nil {
-		return err
-	}
-	file, f.matched = file.Without(&f.matched), dv.Rows{}
+// probe joins target rows with the source.
+func (m *merger) probe(ctx context.Context, sink *rowSink, p mergePiece) error {
+	read := m.readFor(seam.Matched, sink, m.on.Columns(), m.join.Candidates)
+	visitor := m.visitor(ctx, sink)
+	return m.scan(ctx, p.file, p.of(m.reach.RowGroups(p.file)), read, func(rows join.Rows, batch datafile.Batch) error {
+		return m.join.Probe(ctx, rows, func(rows join.Rows, indexes []int32) { m.locate(rows, p.index, batch, indexes) }, visitor)
+	})
+}
+
+// sweep applies the clauses for target rows that no source row matched.
+func (m *merger) sweep(ctx context.Context, sink *rowSink, p mergePiece) error {
+	file, steps := p.file.Without(&m.files[p.index].matched), m.steps[seam.NotMatchedBySource]
 	var groups []int
 	for _, condition := range m.bySource {
 		groups = append(groups, condition.RowGroups(file)...)
@@ -238,8 +276,8 @@ func (m *merger) sweepFile(ctx context.Context, sink *rowSink, index int) error 
 		})
 		return all, err
 	})
-	return m.scan(ctx, file, slices.Compact(slices.Sorted(slices.Values(groups))), read, func(rows join.Rows, batch datafile.Batch) error {
-		m.locate(rows, index, batch, arrays.Sequence(rows.Len))
+	return m.scan(ctx, file, p.of(slices.Compact(slices.Sorted(slices.Values(groups)))), read, func(rows join.Rows, batch datafile.Batch) error {
+		m.locate(rows, p.index, batch, arrays.Sequence(rows.Len))
 		return m.change(ctx, sink, seam.NotMatchedBySource, rows)
 	})
 }

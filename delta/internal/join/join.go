@@ -5,13 +5,19 @@
 // target rows meet it as they come. Beyond that, both sides go to scratch files
 // by hash, the target only where a Bloom filter lets it through, and are joined
 // a partition at a time. With no equality all hashes are the same, and the same
-// code is a block nested loop.
+// code is a block nested loop. Of a key's many rows, only its witnesses are paired.
 package join
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
+	"sync"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/sql/expr"
 )
 
@@ -31,18 +37,20 @@ type Visitor struct {
 }
 
 // A Join is used in three steps: Add all of the source and Seal; Probe with all
-// of the target; Finish every part. The last two may each use many goroutines.
+// of the target; Finish every part. Each but Seal may use many goroutines.
 // All Rows have the same width, and those of one side the same columns set.
 type Join struct {
-	on             *expr.Expr
-	target, source side
-	hasher         hasher
-	budget         int64
-	keys           []expr.Summary
-	empty          bool // no source row can have a partner
+	*condition
+	hasher hasher
+	budget int64
+	shared *exec.Budget // the operation's, of which budget is a part
 
-	held        []keyed
-	heldBytes   int64
+	mu                  sync.Mutex // for Add
+	keys                []expr.Summary
+	empty               bool          // no source row can have a partner
+	held                map[int]keyed // by their places in the source
+	heldBytes, reserved int64
+
 	bloomFilter bloomFilter
 	table       *table      // if the source fits
 	spilled     *partitions // if not
@@ -50,19 +58,27 @@ type Join struct {
 
 // New returns a Join, which must be closed. The condition's columns below
 // targetWidth are the target's, and the others the source's.
-func New(on *expr.Expr, targetWidth int, budget int64) (*Join, error) {
-	target, source, err := split(on, targetWidth)
+//
+// Each kind is predicates that some pairs meet together. Of a target row's pairs, and
+// of those of each kind, the Join need visit only two.
+//
+// It holds at most budget bytes of the source, and less if that is more than a quarter
+// of the context's budget or than is left of it.
+func New(ctx context.Context, on *expr.Expr, kinds [][]*expr.Expr, targetWidth int, budget int64) (*Join, error) {
+	c, err := newCondition(on, kinds, targetWidth)
 	if err != nil {
 		return nil, err
 	}
+	shared := exec.BudgetOf(ctx)
 	return &Join{
-		on: on, target: target, source: source, hasher: newHasher(), budget: min(budget, maxBudget),
-		keys: make([]expr.Summary, len(source.keys)), empty: true,
+		condition: c, hasher: newHasher(), budget: min(budget, maxBudget, shared.Limit()/4), shared: shared,
+		keys: make([]expr.Summary, len(c.source.keys)), empty: true, held: map[int]keyed{},
 	}, nil
 }
 
-// Add copies source rows. Those that can have no partner it visits at once.
-func (j *Join) Add(source Rows, v Visitor) error {
+// Add takes over the piece of the source that has the given place. The rows
+// that can have no partner it visits at once.
+func (j *Join) Add(ctx context.Context, place int, source Rows, v Visitor) error {
 	rows, keys, err := j.source.eligible(source)
 	if err == nil && len(rows) < source.Len && v.Unmatched != nil {
 		err = v.Unmatched(source.Take(source.Others(rows)))
@@ -70,51 +86,77 @@ func (j *Join) Add(source Rows, v Visitor) error {
 	if err != nil || len(rows) == 0 {
 		return err
 	}
+	return j.spill(ctx, j.hold(place, keyed{source.Keep(rows), j.hasher.rows(keys, len(rows))}, keys))
+}
+
+// hold returns the rows that must go to disk.
+func (j *Join) hold(place int, k keyed, keys []arrow.Array) []keyed {
+	size := k.size()
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	for i, key := range keys {
 		j.keys[i].Add(key)
 	}
-	k := keyed{source.Take(rows), j.hasher.rows(keys, len(rows))}
-	j.held, j.heldBytes, j.empty = append(j.held, k), j.heldBytes+k.size(), false
-	if j.heldBytes > j.budget || j.spilled != nil && j.heldBytes > batchBytes/4 {
-		return j.spill()
+	j.held[place], j.heldBytes, j.empty = k, j.heldBytes+size, false
+	if j.spilled == nil && (j.heldBytes > j.budget || j.reserve(size) != nil) {
+		j.spilled, j.bloomFilter = &partitions{}, newBloomFilter(j.budget/8)
+	} else if j.spilled == nil || j.heldBytes < batchBytes/4 {
+		return nil
 	}
-	return nil
+	return j.takeHeld()
 }
 
-func (j *Join) spill() error {
-	if j.spilled == nil {
-		j.spilled, j.bloomFilter = &partitions{}, newBloomFilter(j.budget/8)
+func (j *Join) reserve(bytes int64) error {
+	err := j.shared.Reserve(bytes)
+	if err == nil {
+		j.reserved += bytes
 	}
-	for len(j.held) > 0 {
+	return err
+}
+
+func (j *Join) takeHeld() (parts []keyed) {
+	for _, place := range slices.Sorted(maps.Keys(j.held)) {
+		parts = append(parts, j.held[place])
+		j.bloomFilter.add(j.held[place].hashes)
+	}
+	clear(j.held)
+	j.heldBytes = 0
+	return parts
+}
+
+func (j *Join) spill(ctx context.Context, parts []keyed) error {
+	for len(parts) > 0 {
 		n := 0
-		for bytes := int64(0); n < len(j.held) && bytes < batchBytes; n++ {
-			bytes += j.held[n].size()
+		for bytes := int64(0); n < len(parts) && bytes < batchBytes; n++ {
+			bytes += parts[n].size()
 		}
-		k, err := concatenate(j.held[:n])
-		if err == nil {
+		k, err := concatenate(parts[:n])
+		if err = cmp.Or(err, ctx.Err()); err == nil {
 			err = j.spilled.scatter(&j.spilled.source, k)
 		}
 		if err != nil {
 			return err
 		}
-		j.bloomFilter.add(k.hashes)
-		j.held = slices.Delete(j.held, 0, n)
+		parts = slices.Delete(parts, 0, n)
 	}
-	j.heldBytes = 0
 	return nil
 }
 
 // Seal ends the source.
-func (j *Join) Seal() (err error) {
+func (j *Join) Seal(ctx context.Context) (err error) {
 	if j.spilled != nil {
-		return j.spill()
+		if err := j.reserve(max(0, j.budget/2-j.reserved)); err != nil { // what Finish takes
+			return err
+		}
+		return j.spill(ctx, j.takeHeld())
 	}
-	if j.table, err = newTable(j.held); err != nil {
-		return err
+	var rows int64
+	for _, k := range j.held {
+		rows += int64(k.Len)
 	}
-	j.held, j.bloomFilter = nil, newBloomFilter(max(int64(j.table.Len), 8<<10))
-	j.bloomFilter.add(j.table.hashes)
-	return nil
+	j.bloomFilter = newBloomFilter(max(rows, 8<<10))
+	j.table, err = newTable(j.takeHeld(), j.condition)
+	return err
 }
 
 // Spilled reports whether the source went to disk.
@@ -151,7 +193,7 @@ func (j *Join) candidates(target Rows) ([]int32, []uint64, error) {
 	}
 	hashes, n := j.hasher.rows(keys, len(rows)), 0
 	for i, hash := range hashes {
-		if j.bloomFilter.mayHave(hash) && (j.table == nil || j.table.has(hash)) {
+		if j.bloomFilter.mayHave(hash) && (j.table == nil || j.table.chains.has(hash)) {
 			rows[n], hashes[n] = rows[i], hash
 			n++
 		}
@@ -170,7 +212,7 @@ func (j *Join) Probe(ctx context.Context, target Rows, label func(candidates Row
 	if label(k.Rows, rows); j.spilled != nil {
 		return j.spilled.scatter(&j.spilled.target, k)
 	}
-	return j.table.probe(ctx, k, j.on, v)
+	return j.table.probe(ctx, k, v)
 }
 
 // Parts counts the parts of what is left after probing.
@@ -184,9 +226,9 @@ func (j *Join) Parts() int {
 // Finish visits one part. The budget is shared among the given number of callers.
 func (j *Join) Finish(ctx context.Context, part, callers int, v Visitor) error {
 	if j.spilled != nil {
-		return j.spilled.join(ctx, part, j.budget/2/int64(callers), j.on, v)
+		return j.spilled.join(ctx, part, j.budget/2/int64(callers), j.condition, v)
 	}
-	return j.table.unmatched(part*rowsPerPart, min((part+1)*rowsPerPart, j.table.Len), v)
+	return j.table.unmatched(ctx, part*rowsPerPart, min((part+1)*rowsPerPart, j.table.Len), v)
 }
 
 // Close frees the memory and the scratch files. It may be called again.
@@ -194,5 +236,6 @@ func (j *Join) Close() {
 	if j.spilled != nil {
 		j.spilled.discard()
 	}
-	j.held, j.bloomFilter, j.table = nil, nil, nil
+	j.shared.Release(j.reserved)
+	j.held, j.bloomFilter, j.table, j.reserved = nil, nil, nil, 0
 }

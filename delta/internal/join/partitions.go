@@ -1,10 +1,9 @@
 package join
 
 import (
+	"cmp"
 	"context"
 	"sync"
-
-	"github.com/levee/levee/internal/sql/expr"
 )
 
 const fanout = 32
@@ -39,7 +38,7 @@ func (p *partitions) scatter(to *[fanout]spilled, k keyed) error {
 }
 
 // join visits all that comes of one partition, and frees it.
-func (p *partitions) join(ctx context.Context, i int, budget int64, on *expr.Expr, v Visitor) error {
+func (p *partitions) join(ctx context.Context, i int, budget int64, on *condition, v Visitor) error {
 	source, target := &p.source[i], &p.target[i]
 	defer source.file.Discard()
 	defer target.file.Discard()
@@ -51,7 +50,7 @@ func (p *partitions) join(ctx context.Context, i int, budget int64, on *expr.Exp
 	var held []keyed
 	var bytes int64
 	for part, err := range source.all() {
-		if err != nil {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
 		if held, bytes = append(held, part), bytes+part.size(); bytes >= budget {
@@ -64,22 +63,22 @@ func (p *partitions) join(ctx context.Context, i int, budget int64, on *expr.Exp
 	return joinHeld(ctx, held, target, on, v)
 }
 
-func joinHeld(ctx context.Context, source []keyed, target *spilled, on *expr.Expr, v Visitor) error {
+func joinHeld(ctx context.Context, source []keyed, target *spilled, on *condition, v Visitor) error {
 	if len(source) == 0 {
 		return nil
 	}
-	t, err := newTable(source)
+	t, err := newTable(source, on)
 	if err != nil {
 		return err
 	}
-	err = inBatches(ctx, target, func(k keyed) error { return t.probe(ctx, k, on, v) })
+	err = inBatches(ctx, target, func(k keyed) error { return t.probe(ctx, k, v) })
 	if err != nil {
 		return err
 	}
-	return t.unmatched(0, t.Len, v)
+	return t.unmatched(ctx, 0, t.Len, v)
 }
 
-func (p *partitions) subdivide(ctx context.Context, i int, budget int64, on *expr.Expr, v Visitor) error {
+func (p *partitions) subdivide(ctx context.Context, i int, budget int64, on *condition, v Visitor) error {
 	finer := &partitions{level: p.level + 1}
 	defer finer.discard()
 	err := inBatches(ctx, &p.source[i], func(k keyed) error { return finer.scatter(&finer.source, k) })

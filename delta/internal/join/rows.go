@@ -76,6 +76,13 @@ type keyed struct {
 
 func (k keyed) take(rows []int32) keyed { return keyed{k.Take(rows), Pick(k.hashes, rows)} }
 
+func (k keyed) keep(rows []int32) keyed {
+	if len(rows) == k.Len {
+		return k
+	}
+	return k.take(rows)
+}
+
 // concatenate takes the parts apart as it goes, so that little is held twice.
 func concatenate(parts []keyed) (all keyed, err error) {
 	switch len(parts) {
@@ -120,7 +127,7 @@ func (k keyed) batch() arrow.RecordBatch {
 
 const (
 	// tableBytesPerRow is what a table needs for a row besides its columns and hash.
-	tableBytesPerRow = 16
+	tableBytesPerRow = 18
 	// arrayBytes is what an array costs however short it is.
 	arrayBytes = 256
 )

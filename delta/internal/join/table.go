@@ -1,14 +1,16 @@
 package join
 
 import (
+	"cmp"
 	"context"
 	"math/bits"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/sql/expr"
 )
 
 // A batch that is handed on has at most batchRows rows, and about batchBytes bytes.
@@ -17,64 +19,167 @@ const (
 	batchBytes = 8 << 20
 )
 
-// A table is source rows in memory, chained by hash. Equal hashes only propose
-// a pair; the condition decides. It is safe for concurrent use.
-type table struct {
-	keyed
-	rowBytes    int64
+// maxChain is the most rows of a chain that all meet each partner. Of more, only the witnesses do.
+const maxChain = 16
+
+// chains link rows by hash. Equal hashes only propose a pair; the condition decides.
+type chains struct {
+	hashes      []uint64
 	heads, next []int32 // a row plus one; zero ends a chain
-	matched     []atomic.Uint32
+	lengths     []uint8 // up to maxChain+1, with the rows that are left out
 }
 
-// newTable uses up the parts.
-func newTable(parts []keyed) (*table, error) {
-	all, err := concatenate(parts)
-	if err != nil {
-		return nil, err
+func newChains(hashes []uint64) *chains {
+	n := 1 << bits.Len(uint(len(hashes)))
+	c := &chains{hashes: hashes, heads: make([]int32, n), lengths: make([]uint8, n), next: make([]int32, len(hashes))}
+	for row, hash := range slices.Backward(hashes) {
+		i := c.index(hash)
+		c.next[row], c.heads[i], c.lengths[i] = c.heads[i], int32(row+1), min(c.lengths[i], maxChain)+1
 	}
-	t := &table{keyed: all, rowBytes: all.size() / int64(max(all.Len, 1))}
-	t.heads, t.next = make([]int32, 1<<bits.Len(uint(t.Len))), make([]int32, t.Len)
-	t.matched = make([]atomic.Uint32, t.Len/32+1)
-	for row := t.Len - 1; row >= 0; row-- {
-		head := t.head(t.hashes[row])
-		t.next[row], *head = *head, int32(row+1)
-	}
-	return t, nil
+	return c
 }
 
-func (t *table) head(hash uint64) *int32 { return &t.heads[hash&uint64(len(t.heads)-1)] }
+func (c *chains) index(hash uint64) uint64 { return hash & uint64(len(c.heads)-1) }
 
-func (t *table) has(hash uint64) bool {
-	link := *t.head(hash)
-	for link != 0 && t.hashes[link-1] != hash {
-		link = t.next[link-1]
+func (c *chains) has(hash uint64) bool {
+	link := c.heads[c.index(hash)]
+	for link != 0 && c.hashes[link-1] != hash {
+		link = c.next[link-1]
 	}
 	return link != 0
 }
 
-func rowsPerBatch(rowBytes int64) int { return int(min(batchRows, batchBytes/(rowBytes+1)+1)) }
+// crowded lists the hashes whose chains have, or had, more than maxChain rows.
+func (c *chains) crowded(hashes []uint64) (rows []int32) {
+	for row, hash := range hashes {
+		if c.lengths[c.index(hash)] > maxChain {
+			rows = append(rows, int32(row))
+		}
+	}
+	return rows
+}
 
-// probe visits the pairs of target rows and the table's for which on is true.
-func (t *table) probe(ctx context.Context, target keyed, on *expr.Expr, v Visitor) error {
-	limit := rowsPerBatch(t.rowBytes + target.size()/int64(target.Len))
-	var left, right []int32
-	for row, hash := range target.hashes {
-		for link := *t.head(hash); link != 0; link = t.next[link-1] {
-			if t.hashes[link-1] != hash {
+// pairs visits the indexes of equal hashes, the given ones and its own, at most limit at a time.
+func (c *chains) pairs(hashes []uint64, limit int, visit func(given, own []int32) error) error {
+	var given, own []int32
+	for row, hash := range hashes {
+		for link := c.heads[c.index(hash)]; link != 0; link = c.next[link-1] {
+			if c.hashes[link-1] != hash {
 				continue
 			}
-			if left, right = append(left, int32(row)), append(right, link-1); len(left) == limit {
-				if err := t.decide(ctx, target.Rows, left, right, on, v); err != nil {
+			if given, own = append(given, int32(row)), append(own, link-1); len(given) == limit {
+				if err := visit(given, own); err != nil {
 					return err
 				}
-				left, right = left[:0], right[:0]
+				given, own = given[:0], own[:0]
 			}
 		}
 	}
-	return t.decide(ctx, target.Rows, left, right, on, v)
+	return visit(given, own)
 }
 
-func (t *table) decide(ctx context.Context, target Rows, left, right []int32, on *expr.Expr, v Visitor) error {
+// A table is source rows in memory. It is safe for concurrent use.
+type table struct {
+	keyed
+	*condition
+	chains   *chains
+	rowBytes int64
+	matched  []atomic.Uint32
+	// unchained are the rows of repeated keys that are no witnesses. No target row meets them.
+	// They learn whether they have a partner from the target's witnesses, which wait for that.
+	unchained []int32
+
+	mu           sync.Mutex
+	waiting      []keyed
+	waitingBytes int64
+	failure      error // of the last settling
+}
+
+// newTable uses up the parts.
+func newTable(parts []keyed, on *condition) (*table, error) {
+	all, err := concatenate(parts)
+	if err != nil {
+		return nil, err
+	}
+	t := &table{keyed: all, condition: on, chains: newChains(all.hashes), rowBytes: all.size() / int64(max(all.Len, 1))}
+	t.matched = make([]atomic.Uint32, t.Len/32+1)
+	if slices.Contains(t.chains.lengths, maxChain+1) {
+		t.keepWitnesses()
+	}
+	return t, nil
+}
+
+func (t *table) keepWitnesses() {
+	c := t.chains
+	crowd := c.crowded(t.hashes)
+	k := t.narrow(t.keyed).keep(crowd)
+	witnesses := t.source.witnesses(k)
+	for _, hash := range k.hashes {
+		c.heads[c.index(hash)] = 0
+	}
+	for _, row := range slices.Backward(Pick(crowd, witnesses)) {
+		head := &c.heads[c.index(t.hashes[row])]
+		c.next[row], *head = *head, row+1
+	}
+	t.unchained = Pick(crowd, k.Others(witnesses))
+}
+
+func rowsPerBatch(rowBytes int64) int { return int(min(batchRows, batchBytes/(rowBytes+1)+1)) }
+
+func (t *table) pairsPerBatch(target keyed) int {
+	return rowsPerBatch(t.rowBytes + target.size()/int64(target.Len))
+}
+
+// probe visits the pairs of target rows and the chained ones.
+func (t *table) probe(ctx context.Context, target keyed, v Visitor) error {
+	err := t.chains.pairs(target.hashes, t.pairsPerBatch(target), func(left, right []int32) error {
+		return t.decide(ctx, target.Rows, left, right, v)
+	})
+	if err != nil || len(t.unchained) == 0 || v.Unmatched == nil {
+		return err
+	}
+	crowd := t.chains.crowded(target.hashes)
+	if len(crowd) == 0 {
+		return nil
+	}
+	return t.hold(ctx, t.targetWitnesses(t.narrow(target).keep(crowd)))
+}
+
+func (t *table) targetWitnesses(k keyed) keyed { return k.take(t.target.witnesses(k)) }
+
+// hold keeps witnesses of the target for later, in bounded memory.
+func (t *table) hold(ctx context.Context, k keyed) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.waiting, t.waitingBytes = append(t.waiting, k), t.waitingBytes+k.size(); t.waitingBytes < batchBytes {
+		return nil
+	}
+	return t.settle(ctx, batchBytes/2)
+}
+
+// settle pairs the waiting rows with the unchained ones, unless their witnesses take less
+// than so many bytes. The caller holds mu.
+func (t *table) settle(ctx context.Context, room int64) error {
+	if len(t.waiting) == 0 {
+		return nil
+	}
+	all, err := concatenate(t.waiting)
+	if t.waiting, t.waitingBytes = nil, 0; err != nil {
+		return err
+	}
+	if all = t.targetWitnesses(all); all.size() < room {
+		t.waiting, t.waitingBytes = []keyed{all}, all.size()
+		return nil
+	}
+	open := slices.DeleteFunc(slices.Clone(t.unchained), t.isMatched)
+	return newChains(all.hashes).pairs(Pick(t.hashes, open), t.pairsPerBatch(all), func(right, left []int32) error {
+		return t.decide(ctx, all.Rows, left, Pick(open, right), Visitor{})
+	})
+}
+
+func (t *table) isMatched(row int32) bool { return t.matched[row/32].Load()&(1<<(row%32)) != 0 }
+
+func (t *table) decide(ctx context.Context, target Rows, left, right []int32, v Visitor) error {
 	if err := ctx.Err(); err != nil || len(left) == 0 {
 		return err
 	}
@@ -88,16 +193,18 @@ func (t *table) decide(ctx context.Context, target Rows, left, right []int32, on
 			pairs.Columns[column] = arrays.Take(t.Columns[column], right)
 		}
 	}
-	for _, column := range on.Columns() {
+	for _, column := range t.on.Columns() {
 		fill(column)
 	}
-	hits, err := pairs.Select(on)
+	hits, err := pairs.Select(t.on)
 	if err != nil || len(hits) == 0 {
 		return err
 	}
 	pairs, left, right = pairs.Keep(hits), Pick(left, hits), Pick(right, hits)
 	for _, row := range right {
-		t.matched[row/32].Or(1 << (row % 32))
+		if !t.isMatched(row) { // a write would contend with every other core
+			t.matched[row/32].Or(1 << (row % 32))
+		}
 	}
 	if v.Pairs == nil {
 		return nil
@@ -109,14 +216,17 @@ func (t *table) decide(ctx context.Context, target Rows, left, right []int32, on
 }
 
 // unmatched visits those of the rows from start to end that are in no pair.
-func (t *table) unmatched(start, end int, v Visitor) error {
-	if v.Unmatched == nil {
-		return nil
+func (t *table) unmatched(ctx context.Context, start, end int, v Visitor) error {
+	t.mu.Lock()
+	t.failure = cmp.Or(t.failure, t.settle(ctx, 0))
+	err := t.failure
+	if t.mu.Unlock(); err != nil || v.Unmatched == nil {
+		return err
 	}
 	limit := rowsPerBatch(t.rowBytes)
 	var rows []int32
 	for row := start; row < end; row++ {
-		if t.matched[row/32].Load()&(1<<(row%32)) == 0 {
+		if !t.isMatched(int32(row)) {
 			rows = append(rows, int32(row))
 		}
 		if len(rows) == limit || len(rows) > 0 && row == end-1 {
