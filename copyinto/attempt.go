@@ -104,7 +104,7 @@ func (a *attempt) readLedger(ctx context.Context, files []storage.Object) (recor
 }
 
 func ledgerFile(f storage.Object, digest uint64) ledger.File {
-	return ledger.File{URL: identity(f).URL(), Size: f.Size, ETag: f.ETag, Digest: digest}
+	return ledger.File{URL: identity(f).URL(), Size: f.Size, ETag: f.ETag, ChangeTime: f.ChangeTime, Digest: digest}
 }
 
 // load stages the pending files and commits them. Their bad records are durable

@@ -2,10 +2,15 @@ package copyinto_test
 
 import (
 	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/levee/levee/copyinto"
+	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/storage"
 	"github.com/levee/levee/storage/storagetest"
 )
@@ -60,6 +65,28 @@ func TestTheSameBytesAreTheSameFile(t *testing.T) {
 		t.Errorf("a rerun read a source file: %v", probe.Calls())
 	}
 	l.holds(1, 2)
+}
+
+func TestARewriteThatKeepsTheSizeAndTheTimeIsSeen(t *testing.T) {
+	if runtime.GOOS != "linux" && runtime.GOOS != "darwin" {
+		t.Skip("files have no change time")
+	}
+	dir := t.TempDir()
+	root := must(storage.Parse(dir))(t)
+	l, path, stated := lake{t, credentials.Allow(storage.NewLocal(root), root)}, filepath.Join(dir, "in", "a.csv"), time.Unix(1e9, 0)
+	rewrite := func(id int) {
+		before, _ := l.root.Stat(t.Context(), "in/a.csv")
+		for now := before; now.ChangeTime.Equal(before.ChangeTime); now = must(l.root.Stat(t.Context(), "in/a.csv"))(t) { // its clock is coarse
+			l.put("in/a.csv", id)
+			check(t, os.Chtimes(path, stated, stated))
+		}
+	}
+	rewrite(1)
+	l.load("in", nil)
+	rewrite(1)
+	same(t, "the same bytes", statuses(l.load("in", nil)), "a.csv already loaded")
+	rewrite(2)
+	l.refuses(copyinto.Options{}, nil, "a.csv has changed")
 }
 
 func TestAFileOfNoBytesIsNotRecorded(t *testing.T) {
