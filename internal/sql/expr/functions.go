@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"math"
@@ -65,7 +64,7 @@ func (b *binder) call(name string, args []*node) *node {
 	}
 	n := f.bind(b, args)
 	if n.name == "" && n.syntax == b.at { // made for this call, not passed on
-		n.name = cmp.Or(aliases[name], name)
+		n.name = OwnName(name)
 	}
 	return n
 }

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -32,3 +33,6 @@ func UnknownFunction(name string, others []string) string {
 	}
 	return message + "; did you mean " + nearest + "?"
 }
+
+// OwnName gives the name of the function that an alias stands for, and any other name as it is.
+func OwnName(name string) string { return cmp.Or(aliases[name], name) }
