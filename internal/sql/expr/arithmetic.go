@@ -257,7 +257,7 @@ func (b *binder) sign(operator string, n *node) *node {
 		if !isInteger(n.typ) {
 			return b.mismatch(n)
 		}
-		return b.apply(n.typ, pure1(func(x int64) int64 { return ^x }), n)
+		return b.apply(n.typ, integerKernel("^"), n, b.constant(bigintType, int64(-1)))
 	}
 	if !isInterval(n.typ) {
 		n = b.numeric(n)

@@ -18,8 +18,8 @@ func arrayFunctions() map[string]function {
 		"array_except":    setOperation(2, func(p *pool, row int) []int32 { return p.sift(p.places(0, row), p.places(1, row), false) }),
 		"array_intersect": setOperation(2, intersect),
 		"arrays_overlap":  {2, 2, (*binder).arraysOverlap},
-		"array_min":       arrayExtreme(slices.MinFunc[[]int32]),
-		"array_max":       arrayExtreme(slices.MaxFunc[[]int32]),
+		"array_min":       arrayExtreme(-1),
+		"array_max":       arrayExtreme(1),
 		"array_position":  {2, 2, (*binder).arrayPosition},
 		"array_remove":    {2, 2, (*binder).arrayRemove},
 		"array_append":    {2, 2, func(b *binder, args []*node) *node { return b.concatLists([]*node{args[0], b.newArray(args[1:])}) }},
@@ -30,7 +30,7 @@ func arrayFunctions() map[string]function {
 		"slice":           {3, 3, (*binder).slice},
 		"flatten":         {1, 1, (*binder).flattenLists},
 		"array_repeat":    {2, 2, (*binder).arrayRepeat},
-		"array_join":      {2, 3, (*binder).arrayJoin},
+		"array_join":      {2, 3, func(b *binder, args []*node) *node { return b.arrayJoin(args, nil) }},
 		"sequence":        {2, 3, (*binder).sequence},
 		"get":             tried(function{2, 2, func(b *binder, args []*node) *node { return b.subscript(b.lists(false, args[0])[0], args[1]) }}),
 	}
@@ -101,55 +101,47 @@ func (b *binder) arraysOverlap(args []*node) *node {
 	}), b.lists(true, args...)...)
 }
 
-func arrayExtreme(best func([]int32, func(i, j int32) int) int32) function {
+// arrayExtreme gives the first of the elements that no other beats, by comparing with a sign.
+func arrayExtreme(sign int) function {
 	return function{1, 1, func(b *binder, args []*node) *node {
 		list := b.lists(true, args[0])[0]
 		return b.apply(elementOf(list.typ), pooled(1, func(c *call, p *pool) (arrow.Array, error) {
 			return takeEach(c, p.elements, func(row int) (int64, error) {
-				places := slices.DeleteFunc(p.places(0, row), p.isNull)
-				if len(places) == 0 {
-					return -1, nil
+				best := int32(-1)
+				for _, place := range p.places(0, row) {
+					if !p.isNull(place) && (best < 0 || sign*p.order(int(place), int(best)) > 0) {
+						best = place
+					}
 				}
-				return int64(best(places, p.compare)), nil
+				return int64(best), nil
 			})
 		}), list)
 	}}
 }
 
-// listAndElement gives an array, and a value as an array of one of the same type.
-func (b *binder) listAndElement(args []*node) []*node {
-	return b.lists(true, args[0], b.newArray(args[1:]))
-}
-
-// wanted gives the one element of the second list, which must not be null.
-func (p *pool) wanted(row int) ([]int32, error) {
-	one := p.places(1, row)
-	if p.isNull(one[0]) {
-		return nil, errNull
-	}
-	return one, nil
+// listAndWanted gives an array, and a value of the type of its elements.
+func (b *binder) listAndWanted(args []*node) []*node {
+	list := b.lists(true, args[0], b.newArray(args[1:]))[0]
+	return []*node{list, b.cast(args[1], elementOf(list.typ), castStrict)}
 }
 
 func (b *binder) arrayPosition(args []*node) *node {
-	return b.apply(bigintType, pooled(2, func(c *call, p *pool) (arrow.Array, error) {
+	return b.apply(bigintType, func(c *call) (arrow.Array, error) {
+		lists, find := spansOf(c.args[0]), finder(c.args[0], c.args[0].(*array.List).ListValues(), c.args[1])
 		return eachRow(c, func(row int) (int64, error) {
-			one, err := p.wanted(row)
-			if err != nil {
-				return 0, err
-			}
-			return int64(slices.IndexFunc(p.places(0, row), func(place int32) bool { return p.isAmong(place, one) }) + 1), nil
+			start, _ := lists.span(row)
+			return max(find(row)+1-int64(start), 0), nil
 		})
-	}), b.listAndElement(args)...)
+	}, b.listAndWanted(args)...)
 }
 
 func (b *binder) arrayRemove(args []*node) *node {
-	args = b.listAndElement(args)
-	return b.apply(args[0].typ, picking(2, func(_ *call, p *pool, row int) ([]int32, error) {
-		one, err := p.wanted(row)
-		if err != nil {
-			return nil, err
-		}
-		return p.sift(p.places(0, row), one, false), nil
+	args = b.listAndWanted(args)
+	return b.apply(args[0].typ, pooled(1, func(c *call, p *pool) (arrow.Array, error) {
+		order, mask := rowOrder(p.elements, c.args[1]), rowMask(c.args[1].Len())
+		return pickLists(c, p.elements, func(row int) ([]int32, error) {
+			return slices.DeleteFunc(p.places(0, row), func(place int32) bool { return order(int(place), row&mask) == 0 }), nil
+		})
 	}), args...)
 }
 
@@ -179,13 +171,17 @@ func (b *binder) flattenLists(args []*node) *node {
 	return b.apply(elementOf(args[0].typ), pooled(1, func(c *call, p *pool) (arrow.Array, error) {
 		inner := p.elements.(*array.List)
 		var places []int32
+		var within spans
+		if inner.Len() > 0 {
+			within = spansOf(inner)
+		}
 		return pickLists(c, inner.ListValues(), func(row int) ([]int32, error) {
 			places = places[:0]
 			for _, list := range p.places(0, row) {
 				if p.isNull(list) {
 					return nil, errNull
 				}
-				places = appendPlaces(places, inner, int(list), 0)
+				places = within.appendPlaces(places, int(list), 0)
 			}
 			return places, nil
 		})
@@ -210,8 +206,8 @@ func (b *binder) arrayRepeat(args []*node) *node {
 	}), one, b.coerce(args[1], intType))
 }
 
-// arrayJoin skips nulls, unless a third argument stands for them.
-func (b *binder) arrayJoin(args []*node) *node {
+// arrayJoin skips nulls, unless a third argument stands for them. ifNone is the error of a row with nothing to join.
+func (b *binder) arrayJoin(args []*node, ifNone error) *node {
 	if args[0] = b.lists(false, args[0])[0]; isNested(elementOf(args[0].typ)) {
 		return b.mismatch(args[0])
 	}
@@ -222,8 +218,8 @@ func (b *binder) arrayJoin(args []*node) *node {
 	return b.apply(stringType, pooled(1, func(c *call, p *pool) (arrow.Array, error) {
 		separators, standIns := textsOf(c.args[1]), textsOf(c.args[len(c.args)-1])
 		elements := p.elements.(*array.String)
-		return eachText(c, func(dst []byte, row int) (_ []byte, err error) {
-			start, separator := len(dst), ""
+		return eachText(c, func(dst []byte, row int) ([]byte, error) {
+			start, separator, err := len(dst), "", ifNone
 			for _, place := range p.places(0, row) {
 				piece := standIns.at(row)
 				if !p.isNull(place) {
@@ -236,7 +232,7 @@ func (b *binder) arrayJoin(args []*node) *node {
 				}
 				dst, separator = append(append(dst, separator...), piece...), separators.at(row)
 			}
-			return dst, nil
+			return dst, err
 		})
 	}), args...)
 }

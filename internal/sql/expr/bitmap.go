@@ -83,6 +83,18 @@ func (b bitmap) each(yield func(row int) bool) {
 	}
 }
 
+// runAt counts the rows that follow one another from a row on, up to so many.
+func (b bitmap) runAt(row, most int) (count int) {
+	for count < most {
+		at := uint(row + count)
+		ones := bits.TrailingZeros64(^(binary.LittleEndian.Uint64(b[at/64*8:]) >> (at % 64)))
+		if count += ones; ones < int(64-at%64) {
+			break
+		}
+	}
+	return min(count, most)
+}
+
 // keepIf takes out the rows that fail a test.
 func (b bitmap) keepIf(test func(row int) bool) bitmap {
 	for row := range b.each {

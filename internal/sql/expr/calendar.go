@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -91,11 +92,11 @@ func loadZone(name string) (*time.Location, error) {
 	if zone, ok := zones.Load(name); ok {
 		return zone.(*time.Location), nil
 	}
-	zone, err := time.LoadLocation(name)
+	zone, err := time.LoadLocation(strings.Clone(name))
 	if err != nil || name == "Local" {
 		return nil, fmt.Errorf("unknown time zone %.60q", name)
 	}
-	zones.Store(name, zone)
+	zones.Store(strings.Clone(name), zone)
 	return zone, nil
 }
 

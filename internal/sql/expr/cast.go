@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -108,7 +107,7 @@ func caster(from, to arrow.DataType, mode castMode) (conversion, error) {
 	case isDecimal(from):
 		v = fromDecimal(types.AsDecimal(from), to)
 	case isBoolean(from) && isNumeric(to):
-		v = chain(converts(func(x bool) (int64, error) { return int64(bit(x)), nil }), tinyintType, to)
+		v = chain(conversion{kernel: blockwise(countTruths)}, tinyintType, to)
 	case isInstant(from) && isInteger(to):
 		v = toInteger(from, to, func(x int64) (int64, error) { return floorDiv(x, secondMicros), nil })
 	case isInstant(from) && isNumeric(to):
@@ -118,6 +117,12 @@ func caster(from, to arrow.DataType, mode castMode) (conversion, error) {
 		return v, fmt.Errorf("%s cannot be cast to %s%s", typeName(from), typeName(to), Advice(from))
 	}
 	return v, nil
+}
+
+func countTruths(out []int64, x []bool) {
+	for i := range out {
+		out[i] = int64(bit(x[i]))
+	}
 }
 
 // chain casts the results of a conversion further.
@@ -181,6 +186,8 @@ func (bits size) fit(x int64) (int64, error) {
 }
 
 // toInteger converts by a function that never decreases, and checks that the type holds its results.
+//
+//go:noinline
 func toInteger[A scalar](from, to arrow.DataType, f func(A) (int64, error)) conversion {
 	bits := sizeOf(to)
 	return rises(func(x A) (int64, error) {
@@ -272,7 +279,8 @@ func fromFloat(from, to arrow.DataType) (v conversion) {
 			if units, ok := countUnits(x, t.Scale, halfUp); ok {
 				return rescale(decimal128.FromI64(units), t.Scale, t)
 			}
-			return textconv.ParseDecimal(asString(strconv.AppendFloat(make([]byte, 0, 32), x, 'e', -1, 64)), t.Precision, t.Scale)
+			digits, scale := shortestDecimal(x)
+			return rescale(digits, scale, t)
 		}))
 	case isBoolean(to):
 		v = conversion{kernel: isNonzero(0.0)}
@@ -300,6 +308,13 @@ func fromDecimal(from *arrow.Decimal128Type, to arrow.DataType) (v conversion) {
 	case isDecimal(to):
 		t := types.AsDecimal(to)
 		v = rises(explained(from, to, func(x decimal) (decimal, error) { return rescale(x, from.Scale, t) }))
+		if up := t.Scale - from.Scale; up >= 0 && from.Precision+up <= t.Precision {
+			v.kernel = blockwise(func(out, x []decimal) {
+				for i := range out {
+					out[i] = x[i].Mul(powers[up])
+				}
+			})
+		}
 	case isBoolean(to):
 		v = conversion{kernel: isNonzero(decimal{})}
 	case isInstant(to):

@@ -66,6 +66,8 @@ func (v *converters) firstPass(c *call) (contents []byte, missed bitmap, err err
 
 // parses gives parse the texts that the load's first pass leaves, and those with one of some
 // characters, which the load takes and a cast may not. A text alone goes straight to parse.
+//
+//go:noinline
 func parses[R scalar](to arrow.DataType, doubtful string, parse func(string, zoneFinder) (R, error)) conversion {
 	usual := &converters{to: to}
 	return conversion{kernel: func(c *call) (_ arrow.Array, err error) {
@@ -261,11 +263,18 @@ func toText(from arrow.DataType) conversion {
 			return s, nil
 		}))
 		return conversion{kernel: orASCII(retypes, check)}
-	case isInteger(from):
-		return conversion{kernel: writes(func(dst []byte, x int64) ([]byte, error) { return strconv.AppendInt(dst, x, 10), nil })}
 	case isAtomic(from):
 		return conversion{kernel: func(c *call) (arrow.Array, error) {
-			return eachText(c, func(dst []byte, row int) ([]byte, error) { return textconv.Cast.Append(dst, c.args[0], row), nil })
+			return appendBlocks(c, func(dst []byte, start int, ends []int32) ([]byte, error) {
+				for i := 0; i < len(ends); {
+					run := c.valid.runAt(start+i, len(ends)-i)
+					if dst = textconv.Cast.AppendColumn(dst, c.args[0], start+i, ends[i:i+run]); i+run < len(ends) {
+						ends[i+run] = int32(len(dst))
+					}
+					i += run + 1
+				}
+				return dst, nil
+			})
 		}}
 	}
 	return conversion{}

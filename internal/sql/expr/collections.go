@@ -120,13 +120,7 @@ func (b *binder) size(args []*node) *node {
 	if id := args[0].typ.ID(); id != arrow.LIST && id != arrow.MAP {
 		return b.mismatch(args...)
 	}
-	return b.apply(intType, func(c *call) (arrow.Array, error) {
-		lists := c.args[0].(array.ListLike)
-		return eachRow(c, func(i int) (int64, error) {
-			start, end := lists.ValueOffsets(i)
-			return end - start, nil
-		})
-	}, args...)
+	return b.apply(intType, spanSizes, args...)
 }
 
 func (b *binder) arrayContains(args []*node) *node {
@@ -137,9 +131,10 @@ func (b *binder) arrayContains(args []*node) *node {
 	return b.apply(booleanType, func(c *call) (arrow.Array, error) {
 		lists := c.args[0].(*array.List)
 		find, findNull := finder(lists, lists.ListValues(), c.args[1]), finder(lists, lists.ListValues(), single(wanted.typ, nil))
+		hasNulls := lists.ListValues().NullN() > 0
 		return eachRow(c, func(i int) (bool, error) {
 			found := find(i) >= 0
-			if !found && findNull(i) >= 0 {
+			if !found && hasNulls && findNull(i) >= 0 {
 				return false, errNull
 			}
 			return found, nil

@@ -25,9 +25,7 @@ func (b *binder) concat(args []*node) *node {
 func (b *binder) concatWith(args []*node) *node {
 	for i, arg := range args {
 		if i > 0 && isList(arg.typ) { // its elements that are not null, or else nothing
-			arg = b.call("array_compact", []*node{arg})
-			some := b.compare(greater, b.size([]*node{arg}), b.constant(intType, int64(0)))
-			arg = b.cases([]*node{some, b.arrayJoin([]*node{arg, args[0]}), b.constant(nullType, nil)})
+			arg = b.arrayJoin([]*node{arg, args[0]}, errNull)
 		}
 		args[i] = b.coerce(arg, stringType)
 	}

@@ -97,6 +97,10 @@ func dropDigits(x decimal, digits int32, r rounding) decimal {
 	switch {
 	case digits == 0:
 		return x
+	case digits <= longDigits && x.HighBits() == 0:
+		unit := uint64(smallPowers[digits])
+		whole, rest := x.LowBits()/unit, x.LowBits()%unit
+		return decimal128.FromU64(whole + uint64(bit(rest != 0)&r.away(false, whole&1 != 0, int(2*rest-unit))))
 	case digits > maxPrecision: // less than half is left
 		return divide(decimal128.FromI64(int64(x.Sign())), powers[1], r)
 	}
@@ -160,8 +164,11 @@ func decimalKernel(operator string, x, y *arrow.Decimal128Type) (arrow.DataType,
 	t, exact := decimalResult(operator, x, y)
 	o := &decimalOperation{operator, x.Scale, y.Scale, t}
 	switch {
-	case exact && (operator == "+" || operator == "-" || operator == "*"):
-		return t, blockwise2(o.exactly, nil)
+	case operator == "+" || operator == "-" || operator == "*":
+		if exact {
+			return t, blockwise2(o.exactly, nil)
+		}
+		return t, blockwise2(o.ifSmall, o.apply)
 	case operator == "div":
 		o.result = decimalType(maxPrecision, 0)
 		return bigintType, map2(func(a, b decimal) (int64, error) {
@@ -181,7 +188,7 @@ type decimalOperation struct {
 	result         *arrow.Decimal128Type
 }
 
-// exactly adds, subtracts or multiplies, for a type that holds every result.
+// exactly adds, subtracts or multiplies without rounding, and without minding overflow.
 func (o *decimalOperation) exactly(out, x, y []decimal) bool {
 	x, y = x[:len(out)], y[:len(out)]
 	if o.operator == "*" {
@@ -190,12 +197,31 @@ func (o *decimalOperation) exactly(out, x, y []decimal) bool {
 		}
 		return true
 	}
-	xUnit, yUnit := powers[o.result.Scale-o.xScale], powers[o.result.Scale-o.yScale]
+	xUp, yUp, _ := o.scales()
+	xUnit, yUnit := powers[xUp], powers[yUp]
 	if o.operator == "-" {
 		yUnit = yUnit.Negate()
 	}
 	for i := range out {
 		out[i] = x[i].Mul(xUnit).Add(y[i].Mul(yUnit))
+	}
+	return true
+}
+
+// ifSmall is exactly and then rounding, for a block whose values are sure not to overflow.
+func (o *decimalOperation) ifSmall(out, x, y []decimal) bool {
+	xUp, yUp, scale := o.scales()
+	xBits, yBits := mostBits(x...)+mostBits(powers[xUp])*int(bit(xUp > 0)), mostBits(y...)+mostBits(powers[yUp])*int(bit(yUp > 0))
+	needed := max(xBits, yBits) + 1
+	if o.operator == "*" {
+		needed = xBits + yBits
+	}
+	if needed > safeBits {
+		return false
+	}
+	o.exactly(out, x, y)
+	for i := 0; i < len(out) && scale > o.result.Scale; i++ {
+		out[i] = dropDigits(out[i], scale-o.result.Scale, halfUp)
 	}
 	return true
 }
@@ -227,7 +253,7 @@ func (o *decimalOperation) apply(a, b decimal) (decimal, error) {
 	case o.operator == "-":
 		x = x.Sub(y)
 	case o.operator == "*":
-		if bitLength(x)+bitLength(y) > 126 {
+		if mostBits(x)+mostBits(y) > safeBits {
 			return o.applyBig(a, b)
 		}
 		x = x.Mul(y)
@@ -245,9 +271,18 @@ func (o *decimalOperation) apply(a, b decimal) (decimal, error) {
 	return rescale(x, scale, o.result)
 }
 
-func bitLength(x decimal) int {
-	if x = magnitude(x); x.HighBits() != 0 {
-		return 64 + bits.Len64(uint64(x.HighBits()))
+// safeBits is how many any decimal of 38 digits has room for.
+const safeBits = 126
+
+// mostBits gives an n such that no value is further from zero than 2^n.
+func mostBits(values ...decimal) int {
+	var high, low uint64
+	for _, x := range values {
+		sign := x.HighBits() >> 63
+		high, low = high|uint64(x.HighBits()^sign), low|(x.LowBits()^uint64(sign))
 	}
-	return bits.Len64(x.LowBits())
+	if high != 0 {
+		return 64 + bits.Len64(high)
+	}
+	return bits.Len64(low)
 }

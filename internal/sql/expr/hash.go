@@ -17,13 +17,8 @@ type hasher func(data []byte, seed uint64) uint64
 
 func hashFunctions() map[string]function {
 	return map[string]function{
-		"hash": hashes(intType, murmur3),
-		"xxhash64": hashes(bigintType, func(data []byte, seed uint64) uint64 {
-			var d xxhash.Digest
-			d.ResetWithSeed(seed)
-			_, _ = d.Write(data) // it never fails
-			return d.Sum64()
-		}),
+		"hash":     hashes(intType, murmur3),
+		"xxhash64": hashes(bigintType, xxHash),
 	}
 }
 
@@ -154,4 +149,28 @@ func murmur3(data []byte, seed uint64) uint64 {
 	h = (h ^ h>>16) * 0x85ebca6b
 	h = (h ^ h>>13) * 0xc2b2ae35
 	return uint64(int32(h ^ h>>16))
+}
+
+// xxHash is XXH64. The library takes a seed only through a digest, which costs more than hashing a short value.
+func xxHash(data []byte, seed uint64) uint64 {
+	const p1, p2, p3, p4, p5 = 0x9e3779b185ebca87, 0xc2b2ae3d27d4eb4f, 0x165667b19e3779f9, 0x85ebca77c2b2ae63, 0x27d4eb2f165667c5
+	if len(data) >= 32 {
+		var d xxhash.Digest
+		d.ResetWithSeed(seed)
+		_, _ = d.Write(data) // it never fails
+		return d.Sum64()
+	}
+	h := seed + p5 + uint64(len(data))
+	for ; len(data) >= 8; data = data[8:] {
+		h = bits.RotateLeft64(h^bits.RotateLeft64(binary.LittleEndian.Uint64(data)*p2, 31)*p1, 27)*p1 + p4
+	}
+	if len(data) >= 4 {
+		h, data = bits.RotateLeft64(h^uint64(binary.LittleEndian.Uint32(data))*p1, 23)*p2+p3, data[4:]
+	}
+	for _, last := range data {
+		h = bits.RotateLeft64(h^uint64(last)*p5, 11) * p1
+	}
+	h = (h ^ h>>33) * p2
+	h = (h ^ h>>29) * p3
+	return h ^ h>>32
 }

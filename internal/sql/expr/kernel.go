@@ -10,6 +10,9 @@ import (
 
 // A kernel computes a vector from vectors. It allocates for the batch and not for a row, and
 // charges the meter first for whatever may be much larger than its arguments.
+//
+// Go inlines nothing into the closures of a function that it has inlined. So a loop
+// over rows is a function of its own, or is made by one that is marked noinline.
 type kernel func(*call) (arrow.Array, error)
 
 // A call is one run of a kernel.
@@ -20,7 +23,9 @@ type call struct {
 	rows  int            // 1 if every argument has one value
 	valid bitmap         // the rows to compute; the kernel's to change and keep
 	try   bool
-	held  int64 // what hold has charged
+
+	held     int64 // what hold has charged
+	someRows [blockRows]uint8
 }
 
 // errNull is how a function of single values gives NULL.
@@ -69,13 +74,12 @@ func (c *call) eachBlock(f func(start, end int) error) error {
 }
 
 // eachValid calls f for each valid row, and rejects those for which it fails.
+//
+//go:noinline
 func (c *call) eachValid(f func(row int) error) error {
 	return c.eachBlock(func(start, end int) error {
-		for row := start; row < end; row++ {
-			if !c.valid.has(row) {
-				continue
-			}
-			if err := f(row); err != nil && c.reject(row, err) != nil {
+		for _, i := range c.validIn(start, end-start) {
+			if err := f(start + int(i)); err != nil && c.reject(start+int(i), err) != nil {
 				return err
 			}
 		}
@@ -110,13 +114,13 @@ func fill[R scalar](c *call, f func(start int, out []R) error) (arrow.Array, err
 }
 
 // eachRow makes a result of f's value for each valid row.
+//
+//go:noinline
 func eachRow[R scalar](c *call, f func(row int) (R, error)) (arrow.Array, error) {
 	return fill(c, func(start int, out []R) (err error) {
-		for i := range out {
-			if c.valid.has(start + i) {
-				if out[i], err = f(start + i); err != nil && c.reject(start+i, err) != nil {
-					return err
-				}
+		for _, i := range c.validIn(start, len(out)) {
+			if out[i], err = f(start + int(i)); err != nil && c.reject(start+int(i), err) != nil {
+				return err
 			}
 		}
 		return nil
@@ -138,112 +142,122 @@ func (o operand[T]) at(row int) T { return o.values[row&o.mask] }
 // map1, map2 and map3 make kernels of functions of single values. A text that one gives
 // is best a part of an argument; see [writes] for the others.
 func map1[A, R scalar](f func(A) (R, error)) kernel {
-	return func(c *call) (arrow.Array, error) {
-		first := blocksOf[A](c.args[0], c.rows)
-		return fill(c, func(start int, out []R) (err error) {
-			for i, x := range first(start, len(out))[:len(out)] {
-				if c.valid.has(start + i) {
-					if out[i], err = f(x); err != nil && c.reject(start+i, err) != nil {
-						return err
-					}
-				}
-			}
-			return nil
-		})
-	}
+	return blocks1(func(c *call, start int, out []R, x []A) error { return loop1(c, start, out, x, f) })
 }
 
 func map2[A, B, R scalar](f func(A, B) (R, error)) kernel {
-	return func(c *call) (arrow.Array, error) {
-		first, second := blocksOf[A](c.args[0], c.rows), blocksOf[B](c.args[1], c.rows)
-		return fill(c, func(start int, out []R) error {
-			return pairwise(c, start, out, first(start, len(out)), second(start, len(out)), f)
-		})
-	}
-}
-
-func pairwise[A, B, R scalar](c *call, start int, out []R, x []A, y []B, f func(A, B) (R, error)) (err error) {
-	x, y = x[:len(out)], y[:len(out)]
-	for i := range out {
-		if c.valid.has(start + i) {
-			if out[i], err = f(x[i], y[i]); err != nil && c.reject(start+i, err) != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return blocks2(func(c *call, start int, out []R, x []A, y []B) error { return loop2(c, start, out, x, y, f) })
 }
 
 func map3[A, B, C, R scalar](f func(A, B, C) (R, error)) kernel {
 	return func(c *call) (arrow.Array, error) {
-		first, second, third := blocksOf[A](c.args[0], c.rows), blocksOf[B](c.args[1], c.rows), blocksOf[C](c.args[2], c.rows)
-		return fill(c, func(start int, out []R) (err error) {
-			x, y, z := first(start, len(out)), second(start, len(out)), third(start, len(out))
-			for i := range out {
-				if c.valid.has(start + i) {
-					if out[i], err = f(x[i], y[i], z[i]); err != nil && c.reject(start+i, err) != nil {
-						return err
-					}
-				}
-			}
-			return nil
-		})
+		third := blocksOf[C](c.args[2], c.rows)
+		return blocks2(func(c *call, start int, out []R, x []A, y []B) error {
+			return loop3(c, start, out, x, y, third(start, len(out)), f)
+		})(c)
 	}
 }
 
 // pure1 and pure2 are map1 and map2 for functions that cannot fail.
 func pure1[A, R scalar](f func(A) R) kernel {
-	return func(c *call) (arrow.Array, error) {
-		first := blocksOf[A](c.args[0], c.rows)
-		return fill(c, func(start int, out []R) error {
-			for i, x := range first(start, len(out))[:len(out)] {
-				if c.valid.has(start + i) {
-					out[i] = f(x)
-				}
-			}
-			return nil
-		})
-	}
+	return blocks1(func(c *call, start int, out []R, x []A) error { return pureLoop1(c, start, out, x, f) })
 }
 
 func pure2[A, B, R scalar](f func(A, B) R) kernel {
+	return blocks2(func(c *call, start int, out []R, x []A, y []B) error { return pureLoop2(c, start, out, x, y, f) })
+}
+
+func blocks1[A, R scalar](f func(c *call, start int, out []R, x []A) error) kernel {
 	return func(c *call) (arrow.Array, error) {
-		first, second := blocksOf[A](c.args[0], c.rows), blocksOf[B](c.args[1], c.rows)
-		return fill(c, func(start int, out []R) error {
-			x, y := first(start, len(out))[:len(out)], second(start, len(out))[:len(out)]
-			for i := range out {
-				if c.valid.has(start + i) {
-					out[i] = f(x[i], y[i])
-				}
-			}
-			return nil
-		})
+		first := blocksOf[A](c.args[0], c.rows)
+		return fill(c, func(start int, out []R) error { return f(c, start, out, first(start, len(out))) })
 	}
+}
+
+func blocks2[A, B, R scalar](f func(c *call, start int, out []R, x []A, y []B) error) kernel {
+	return func(c *call) (arrow.Array, error) {
+		second := blocksOf[B](c.args[1], c.rows)
+		return blocks1(func(c *call, start int, out []R, x []A) error { return f(c, start, out, x, second(start, len(out))) })(c)
+	}
+}
+
+// validIn gives the valid rows of a block, from 0. It lasts until the next call.
+func (c *call) validIn(start, count int) []uint8 {
+	if c.valid.runAt(start, count) == count {
+		return everyRow[:count]
+	}
+	found := 0
+	for i := range count {
+		c.someRows[uint8(found)] = uint8(i)
+		found += int(bit(c.valid.has(start + i)))
+	}
+	return c.someRows[:found]
+}
+
+var everyRow = func() (rows [blockRows]uint8) {
+	for i := range rows {
+		rows[i] = uint8(i)
+	}
+	return rows
+}()
+
+func loop1[A, R scalar](c *call, start int, out []R, x []A, f func(A) (R, error)) (err error) {
+	for _, i := range c.validIn(start, len(out)) {
+		if out[i], err = f(x[i]); err != nil && c.reject(start+int(i), err) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func loop2[A, B, R scalar](c *call, start int, out []R, x []A, y []B, f func(A, B) (R, error)) (err error) {
+	for _, i := range c.validIn(start, len(out)) {
+		if out[i], err = f(x[i], y[i]); err != nil && c.reject(start+int(i), err) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func loop3[A, B, C, R scalar](c *call, start int, out []R, x []A, y []B, z []C, f func(A, B, C) (R, error)) (err error) {
+	for _, i := range c.validIn(start, len(out)) {
+		if out[i], err = f(x[i], y[i], z[i]); err != nil && c.reject(start+int(i), err) != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func pureLoop1[A, R scalar](c *call, start int, out []R, x []A, f func(A) R) error {
+	for _, i := range c.validIn(start, len(out)) {
+		out[i] = f(x[i])
+	}
+	return nil
+}
+
+func pureLoop2[A, B, R scalar](c *call, start int, out []R, x []A, y []B, f func(A, B) R) error {
+	for _, i := range c.validIn(start, len(out)) {
+		out[i] = f(x[i], y[i])
+	}
+	return nil
 }
 
 // blockwise makes a kernel of a function of blocks, which also gets the values of rows that are not valid.
 func blockwise[A, R scalar](f func(out []R, x []A)) kernel {
-	return func(c *call) (arrow.Array, error) {
-		first := blocksOf[A](c.args[0], c.rows)
-		return fill(c, func(start int, out []R) error {
-			f(out, first(start, len(out)))
-			return nil
-		})
-	}
+	return blocks1(func(_ *call, _ int, out []R, x []A) error {
+		f(out, x)
+		return nil
+	})
 }
 
 // blockwise2 is blockwise for two arguments. If f is not sure of a block, orElse computes its valid rows.
 func blockwise2[T scalar](f func(out, x, y []T) (sure bool), orElse func(x, y T) (T, error)) kernel {
-	return func(c *call) (arrow.Array, error) {
-		first, second := blocksOf[T](c.args[0], c.rows), blocksOf[T](c.args[1], c.rows)
-		return fill(c, func(start int, out []T) error {
-			x, y := first(start, len(out)), second(start, len(out))
-			if f(out, x, y) {
-				return nil
-			}
-			return pairwise(c, start, out, x, y, orElse)
-		})
-	}
+	return blocks2(func(c *call, start int, out, x, y []T) error {
+		if f(out, x, y) {
+			return nil
+		}
+		return loop2(c, start, out, x, y, orElse)
+	})
 }
 
 // retypes is the kernel for a result that is stored as its argument is.

@@ -38,13 +38,25 @@ func (b *binder) like(args []*node, ignoreCase bool) *node {
 	text, constant := args[1].value.(string)
 	if !constant {
 		return b.apply(booleanType, func(c *call) (arrow.Array, error) {
-			return withPrepared(func(text string) (func(string) bool, error) {
+			var pieces []string
+			compile := cached(func(text string) (func(string) bool, error) {
 				pattern, err := compileLike(text, escape)
 				if err != nil {
 					return nil, err
 				}
 				return pattern.matcher(c.meter), nil
-			}, func(value string, match func(string) bool) (bool, error) { return match(value), nil })(c)
+			})
+			return map2(func(value, text string) (bool, error) {
+				if strings.IndexByte(text, '_') < 0 && !strings.ContainsRune(text, escape) {
+					pieces = pieces[:0]
+					for piece := range strings.SplitSeq(text, "%") {
+						pieces = append(pieces, piece)
+					}
+					return matchPieces(value, pieces), nil
+				}
+				match, err := compile(text)
+				return err == nil && match(value), err
+			})(c)
 		}, args...)
 	}
 	pattern, err := compileLike(text, escape)
@@ -94,7 +106,7 @@ func (p *likePattern) matcher(m *meter) func(string) bool {
 	if p.regular != nil {
 		return p.regular.search(m).matches
 	}
-	return matchPieces(p.pieces)
+	return func(s string) bool { return matchPieces(s, p.pieces) }
 }
 
 // finds is contains, startswith or endswith, which for a constant tests the whole column.
@@ -142,23 +154,20 @@ func compileLike(text string, escape rune) (*likePattern, error) {
 }
 
 // matchPieces matches literal pieces that have a % between each two.
-func matchPieces(pieces []string) func(string) bool {
+func matchPieces(s string, pieces []string) bool {
 	first, last := pieces[0], pieces[len(pieces)-1]
 	if len(pieces) == 1 {
-		return func(s string) bool { return s == first }
+		return s == first
 	}
-	middle := pieces[1 : len(pieces)-1]
-	return func(s string) bool {
-		if len(s) < len(first)+len(last) || !strings.HasPrefix(s, first) || !strings.HasSuffix(s, last) {
+	if len(s) < len(first)+len(last) || !strings.HasPrefix(s, first) || !strings.HasSuffix(s, last) {
+		return false
+	}
+	s = s[len(first) : len(s)-len(last)]
+	for _, piece := range pieces[1 : len(pieces)-1] {
+		var found bool
+		if _, s, found = strings.Cut(s, piece); !found {
 			return false
 		}
-		s = s[len(first) : len(s)-len(last)]
-		for _, piece := range middle {
-			var found bool
-			if _, s, found = strings.Cut(s, piece); !found {
-				return false
-			}
-		}
-		return true
 	}
+	return true
 }

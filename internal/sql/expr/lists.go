@@ -26,7 +26,7 @@ func elementOf(list arrow.DataType) arrow.DataType { return parts(list)[0].Type 
 type pool struct {
 	elements arrow.Array
 	order    func(i, j int) int
-	lists    []array.ListLike
+	lists    []spans
 	starts   []int32 // of each list's elements
 	present  bitmap  // the elements that are not null
 
@@ -41,14 +41,13 @@ func poolOf(m *meter, elements arrow.Array) *pool {
 }
 
 func newPool(m *meter, vectors []arrow.Array) (*pool, error) {
-	lists, starts, values := make([]array.ListLike, len(vectors)), make([]int32, len(vectors)), make([]arrow.Array, len(vectors))
+	lists, starts, values := make([]spans, len(vectors)), make([]int32, len(vectors)), make([]arrow.Array, len(vectors))
 	size := int32(0)
 	for i, vector := range vectors {
-		lists[i] = vector.(array.ListLike)
-		first, _ := lists[i].ValueOffsets(0)
-		_, last := lists[i].ValueOffsets(vector.Len() - 1)
-		starts[i], values[i] = size-int32(first), array.NewSlice(lists[i].ListValues(), first, last)
-		size += int32(last - first)
+		lists[i] = spansOf(vector)
+		first, last := lists[i].offsets[0], lists[i].offsets[vector.Len()]
+		starts[i], values[i] = size-first, array.NewSlice(vector.(array.ListLike).ListValues(), int64(first), int64(last))
+		size += last - first
 	}
 	elements, err := m.concatenate(values)
 	if err != nil {
@@ -68,16 +67,14 @@ func (p *pool) placesOf(first, end, row int) []int32 {
 	}
 	start := len(p.scratch)
 	for list := first; list < end; list++ {
-		p.scratch = appendPlaces(p.scratch, p.lists[list], row&rowMask(p.lists[list].Len()), p.starts[list])
+		p.scratch = p.lists[list].appendPlaces(p.scratch, row, p.starts[list])
 	}
 	return slices.Clip(p.scratch[start:])
 }
 
-func appendPlaces(places []int32, lists array.ListLike, row int, base int32) []int32 {
-	start, end := lists.ValueOffsets(row)
-	places = slices.Grow(places, int(end-start))
-	for at := start; at < end; at++ {
-		places = append(places, base+int32(at))
+func (t *spans) appendPlaces(places []int32, row int, base int32) []int32 {
+	for at, end := t.span(row); at < end; at++ {
+		places = append(places, base+at)
 	}
 	return places
 }
@@ -170,10 +167,15 @@ func textLists(c *call, f func(row int, emit func(string)) error) (arrow.Array, 
 	var ends []int32
 	data := make([]byte, 0, extent(c.args[0]))
 	emit := func(s string) {
-		if room, err := growing(c, ends, 1); err == nil {
-			data = append(data, s...)
-			ends = append(room, int32(len(data)))
+		if len(ends) == cap(ends) {
+			room, err := growing(c, ends, 1)
+			if err != nil {
+				return
+			}
+			ends = room
 		}
+		data = append(data, s...)
+		ends = append(ends, int32(len(data)))
 	}
 	return eachList(c, func(all []int32, row int) ([]int32, error) {
 		ends = all

@@ -53,7 +53,7 @@ func mathFunctions() map[string]function {
 		}},
 
 		"signum": double(signum),
-		"pow":    plain(doubleType, pure2(math.Pow), doubleType, doubleType),
+		"pow":    plain(doubleType, pure2(power), doubleType, doubleType),
 		"pi":     {0, 0, func(b *binder, _ []*node) *node { return b.constant(doubleType, math.Pi) }},
 		"log": {1, 2, func(b *binder, args []*node) *node {
 			if len(args) == 1 {
@@ -65,6 +65,13 @@ func mathFunctions() map[string]function {
 			return b.same(b.coerce(args[0], doubleType), b.constant(doubleType, math.NaN()))
 		}},
 	}
+}
+
+func power(x, y float64) float64 {
+	if y == 2 {
+		return x * x
+	}
+	return math.Pow(x, y)
 }
 
 func signum(x float64) float64 {

@@ -86,14 +86,17 @@ func (b *binder) subscript(n, key *node) *node {
 // element binds a lookup in an array. place turns an index into one from 0.
 func (b *binder) element(n, index *node, place func(index, size int64) (int64, error)) *node {
 	return b.apply(parts(n.typ)[0].Type, func(c *call) (arrow.Array, error) {
-		lists, indexes := c.args[0].(*array.List), operandOf[int64](c.args[1])
-		return takeEach(c, lists.ListValues(), func(row int) (int64, error) {
-			start, end := lists.ValueOffsets(row & rowMask(lists.Len()))
-			at, err := place(indexes.at(row), end-start)
-			if err == nil && (at < 0 || at >= end-start) {
-				err = fmt.Errorf("the index %d is outside an array of %d elements", indexes.at(row), end-start)
+		lists, indexes := spansOf(c.args[0]), operandOf[int64](c.args[1])
+		return takeEach(c, c.args[0].(*array.List).ListValues(), func(row int) (int64, error) {
+			start, end := lists.span(row)
+			at, err := place(indexes.at(row), int64(end-start))
+			switch {
+			case err != nil || at >= 0 && at < int64(end-start):
+				return int64(start) + at, err
+			case c.try:
+				return -1, nil
 			}
-			return start + at, err
+			return 0, fmt.Errorf("the index %d is outside an array of %d elements", indexes.at(row), end-start)
 		})
 	}, n, b.coerce(index, intType))
 }
@@ -105,13 +108,30 @@ func mapValue(c *call) (arrow.Array, error) {
 }
 
 // finder gives, for a row, the place among all elements of the first in its list that is the wanted one, or -1.
-func finder(lists array.ListLike, elements, wanted arrow.Array) func(row int) int64 {
-	order := rowOrder(elements, wanted)
-	return func(row int) int64 {
-		for at, end := lists.ValueOffsets(row & rowMask(lists.Len())); at < end; at++ {
-			if order(int(at), row&rowMask(wanted.Len())) == 0 {
-				return at
+func finder(lists, elements, wanted arrow.Array) func(row int) int64 {
+	all, count := spansOf(lists), elements.Len()
+	if wanted.Len() > 1 || isNested(wanted.DataType()) || count == 0 || count > 4*int(all.offsets[lists.Len()]-all.offsets[0]) {
+		order, mask := rowOrder(elements, wanted), rowMask(wanted.Len())
+		return func(row int) int64 {
+			for at, end := all.span(row); at < end; at++ {
+				if order(int(at), row&mask) == 0 {
+					return int64(at)
+				}
 			}
+			return -1
+		}
+	}
+	others := validity(elements, count)
+	if wanted.NullN() == 0 && !others.isEmpty() {
+		others.and(compareVectors(equal, elements, wanted, count))
+	}
+	if wanted.NullN() == 0 {
+		others.invert(count)
+	}
+	return func(row int) int64 {
+		start, end := all.span(row)
+		if at := int(start) + others.runAt(int(start), int(end-start)); at < int(end) {
+			return int64(at)
 		}
 		return -1
 	}

@@ -12,10 +12,16 @@ type search struct {
 	*javaPattern
 	meter *meter
 	slots []int
+	// literal, if set, is the one text that the pattern matches.
+	literal string
 }
 
 func (p *javaPattern) search(m *meter) *search {
-	return &search{p, m, make([]int, 2+2*p.re.NumSubexp())}
+	f := &search{javaPattern: p, meter: m, slots: make([]int, 2+2*p.re.NumSubexp())}
+	if text, whole := p.re.LiteralPrefix(); whole && p.resumed == nil && !strings.Contains(p.re.String(), `\z`) {
+		f.literal = text
+	}
+	return f
 }
 
 // shortText is the length up to which a search need not poll.
@@ -135,6 +141,14 @@ func (p *javaPattern) group(s string, match []int, group int64) (string, error) 
 // split emits at most limit pieces, if that is positive.
 func (f *search) split(s string, limit int64, emit func(string)) error {
 	done, pieces := 0, int64(1)
+	if f.literal != "" {
+		for at := strings.Index(s, f.literal); at >= 0 && pieces != limit; at = strings.Index(s, f.literal) {
+			emit(s[:at])
+			s, pieces = s[at+len(f.literal):], pieces+1
+		}
+		emit(s)
+		return nil
+	}
 	for match := f.find(s, 0); match != nil && pieces != limit; match = f.next(s, match) {
 		if match[0] == len(s) && f.re.String() == "" {
 			break

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"bytes"
 	"math"
 	"strconv"
 
@@ -76,25 +75,24 @@ func roundFloat(x float64, places int32, r rounding) float64 {
 	if isNaN(x) || math.IsInf(x, 0) {
 		return x
 	}
-	text := strconv.AppendFloat(make([]byte, 0, 48), x, 'e', -1, 64)
-	mantissa, exponent, _ := bytes.Cut(text, []byte("e"))
-	power, _ := strconv.Atoi(string(exponent))
-	var digits int64
-	for _, c := range mantissa {
-		if c-'0' <= 9 {
-			digits, power = 10*digits+int64(c-'0'), power-1
-		}
-	}
-	extra := -int32(power+1) - places
-	if extra <= 0 && x != 0 {
+	digits, scale := shortestDecimal(x)
+	if scale <= places && x != 0 {
 		return x
 	}
-	units, _ := small(dropDigits(decimal128.FromI64(digits), max(extra, 0), r))
-	if x < 0 {
-		units = -units
-	}
-	rounded, _ := strconv.ParseFloat(string(strconv.AppendInt(append(strconv.AppendInt(text[:0], units, 10), 'e'), int64(-places), 10)), 64)
+	units, _ := small(dropDigits(digits, max(scale-places, 0), r))
+	text := append(strconv.AppendInt(make([]byte, 0, 32), units, 10), 'e')
+	rounded, _ := strconv.ParseFloat(string(strconv.AppendInt(text, int64(-places), 10)), 64)
 	return rounded
+}
+
+// shortestDecimal gives the fewest digits that read back as a finite double, and their scale, which may be negative.
+func shortestDecimal(x float64) (unscaled decimal, scale int32) {
+	text := scanner(strconv.AppendFloat(make([]byte, 0, 32), math.Abs(x), 'e', -1, 64))
+	first, _ := text.number(1)
+	text.take(".")
+	rest, places := text.number(longDigits)
+	exponent, _ := strconv.Atoi(string(text[1:]))
+	return negatedIf(decimal128.FromI64(first*smallPowers[places]+rest), -int64(bit(x < 0))), int32(places - exponent)
 }
 
 // decimalFor gives the decimal type that Spark casts a number to where it needs one.

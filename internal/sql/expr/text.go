@@ -16,14 +16,14 @@ import (
 func textFunctions() map[string]function {
 	text, integer := stringType, intType
 	substrings := orBytes(plain(text, orASCII(subbytes, substring), text, integer, integer), plain(binaryType, subbytes, binaryType, integer, integer))
-	byteLength := plain(integer, octetLength, binaryType)
+	byteLength := plain(integer, spanSizes, binaryType)
 	locates := plain(integer, map3(locate), text, text, integer).orElse(1)
 	return map[string]function{
 		"lower":        plain(text, recase('A', cases.Lower), text),
 		"upper":        plain(text, recase('a', cases.Upper), text),
 		"initcap":      plain(text, writes(initcap), text),
-		"length":       orBytes(plain(integer, orASCII(octetLength, pure1(length)), text), byteLength),
-		"octet_length": orBytes(plain(integer, octetLength, text), byteLength),
+		"length":       orBytes(plain(integer, orASCII(spanSizes, pure1(length)), text), byteLength),
+		"octet_length": orBytes(plain(integer, spanSizes, text), byteLength),
 		"substring":    substrings.orElse(math.MaxInt32),
 		"left":         plain(text, side(false), text, integer),
 		"right":        plain(text, side(true), text, integer),
@@ -42,7 +42,7 @@ func textFunctions() map[string]function {
 		"contains":     finds(strings.Contains, (*texts).containing),
 		"startswith":   finds(strings.HasPrefix, func(t *texts, part string) bitmap { return t.withEnd(part, false) }),
 		"endswith":     finds(strings.HasSuffix, func(t *texts, part string) bitmap { return t.withEnd(part, true) }),
-		"instr":        plain(integer, map2(func(s, part string) (int64, error) { return locate(part, s, 1) }), text, text),
+		"instr":        plain(integer, orASCII(pure2(func(s, part string) int64 { return int64(strings.Index(s, part) + 1) }), pure2(instr)), text, text),
 		"locate":       locates,
 		"position":     locates,
 		"split_part":   plain(text, map3(splitPart), text, text, integer),
@@ -94,11 +94,15 @@ func length(s string) (characters int64) {
 		_, size := utf8.DecodeRuneInString(s[plain:])
 		s, characters = s[plain+size:], characters+int64(plain)+1
 	}
-	return characters + int64(utf8.RuneCountInString(s))
+	for range s {
+		characters++
+	}
+	return characters
 }
 
-func octetLength(c *call) (arrow.Array, error) {
-	offsets, sizes := textsOf(c.args[0]).offsets, make([]int32, c.rows)
+// spanSizes counts the bytes of texts, or the elements of lists or maps.
+func spanSizes(c *call) (arrow.Array, error) {
+	offsets, sizes := spansOf(c.args[0]).offsets, make([]int32, c.rows)
 	for i, end := range offsets[1:] {
 		sizes[i] = end - offsets[i]
 	}
@@ -151,6 +155,8 @@ func subbytes(c *call) (arrow.Array, error) {
 }
 
 // side is left, or else right.
+//
+//go:noinline
 func side(right bool) kernel {
 	return func(c *call) (arrow.Array, error) {
 		counts, isASCII := operandOf[int64](c.args[1]), textsOf(c.args[0]).isASCII()
@@ -201,6 +207,7 @@ func newCharacterSet(text string) (*characterSet, error) {
 
 func (set *characterSet) has(r rune) bool { return !isWide(r) && set.ascii[r] || set.wide[r] }
 
+//go:noinline
 func trim(left, right bool) kernel {
 	return func(c *call) (arrow.Array, error) {
 		sets := prepared(c.args[1], newCharacterSet)
@@ -227,6 +234,7 @@ func trim(left, right bool) kernel {
 	}
 }
 
+//go:noinline
 func pad(before bool) kernel {
 	return func(c *call) (arrow.Array, error) {
 		values, sizes, fillers := textsOf(c.args[0]), operandOf[int64](c.args[1]), textsOf(c.args[2])
@@ -313,8 +321,16 @@ func replace(c *call) (arrow.Array, error) {
 	})
 }
 
+func instr(s, part string) int64 {
+	at, _ := locate(part, s, 1)
+	return at
+}
+
 func locate(part, s string, position int64) (int64, error) {
-	start := skip(s, position-1)
+	start := 0
+	if position > 1 {
+		start = skip(s, position-1)
+	}
 	at := strings.Index(s[start:], part)
 	switch {
 	case position < 1 || at < 0:

@@ -57,14 +57,16 @@ func recase(first byte, full func(language.Tag, ...cases.Option) cases.Caser) ke
 // appendFlipped appends a text as far as it is ASCII, with the other case for the 26 letters from first on.
 func appendFlipped(dst []byte, s string, first byte) (_ []byte, rest string) {
 	const eachByte = highBits >> 7
-	for ; len(s) >= 8; s = s[8:] {
-		word := binary.LittleEndian.Uint64(asBytes(s))
+	dst = slices.Grow(dst, len(s))
+	from, to, done := asBytes(s), dst[len(dst):][:len(s)], 0
+	for low, high := uint64(0x80-first)*eachByte, uint64(0x80-first-26)*eachByte; done+8 <= len(from); done += 8 {
+		word := binary.LittleEndian.Uint64(from[done : done+8 : done+8])
 		if word&highBits != 0 {
 			break
 		}
-		letters := (word + uint64(0x80-first)*eachByte) &^ (word + uint64(0x80-first-26)*eachByte) & highBits
-		dst = binary.LittleEndian.AppendUint64(dst, word^letters>>2)
+		binary.LittleEndian.PutUint64(to[done:done+8:done+8], word^(word+low)&^(word+high)&highBits>>2)
 	}
+	dst, s = dst[:len(dst)+done], s[done:]
 	for ; s != "" && s[0] < utf8.RuneSelf; s = s[1:] {
 		dst = append(dst, s[0]^bit(s[0]-first < 26)<<5)
 	}

@@ -12,15 +12,24 @@ import (
 	"github.com/levee/levee/internal/exec"
 )
 
-// texts views the values of a string or binary vector.
-type texts struct {
+// spans views the offsets of a vector of texts, lists or maps.
+type spans struct {
 	offsets []int32
-	data    string
 	mask    int
 }
 
+func spansOf(arr arrow.Array) spans {
+	return spans{arrow.GetOffsets[int32](arr.Data(), 1), rowMask(arr.Len())}
+}
+
+// texts views the values of a string or binary vector.
+type texts struct {
+	spans
+	data string
+}
+
 func textsOf(arr arrow.Array) *texts {
-	t := &texts{offsets: arrow.GetOffsets[int32](arr.Data(), 1), mask: rowMask(arr.Len())}
+	t := &texts{spans: spansOf(arr)}
 	if buffer := arr.Data().Buffers()[2]; buffer != nil {
 		t.data = asString(buffer.Bytes())
 	}
@@ -31,7 +40,7 @@ func textsOf(arr arrow.Array) *texts {
 func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 func asBytes(s string) []byte  { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
-func (t *texts) span(row int) (start, end int32) {
+func (t *spans) span(row int) (start, end int32) {
 	return t.offsets[row&t.mask], t.offsets[row&t.mask+1]
 }
 
@@ -100,6 +109,8 @@ func appendBlocks(c *call, f func(dst []byte, start int, ends []int32) ([]byte, 
 
 // eachText makes a result of what f appends for each valid row. If that may be many times
 // as long as the arguments, f must call grow first.
+//
+//go:noinline
 func eachText(c *call, f func(dst []byte, row int) ([]byte, error)) (arrow.Array, error) {
 	return appendBlocks(c, func(dst []byte, start int, ends []int32) ([]byte, error) {
 		for i := range ends {
@@ -165,22 +176,25 @@ func fillTexts(c *call, f func(start int, out []string) error) (arrow.Array, err
 
 // writes makes a kernel of a function that appends a text for a single value.
 func writes[A scalar](f func(dst []byte, x A) ([]byte, error)) kernel {
-	return func(c *call) (arrow.Array, error) {
-		first := blocksOf[A](c.args[0], c.rows)
-		return appendBlocks(c, func(dst []byte, start int, ends []int32) ([]byte, error) {
-			for i, x := range first(start, len(ends))[:len(ends)] {
-				if c.valid.has(start + i) {
-					if longer, err := f(dst, x); err == nil {
-						dst = longer
-					} else if c.reject(start+i, err) != nil {
-						return nil, err
-					}
+	return func(c *call) (arrow.Array, error) { return writeEach(c, f) }
+}
+
+//go:noinline
+func writeEach[A scalar](c *call, f func(dst []byte, x A) ([]byte, error)) (arrow.Array, error) {
+	first := blocksOf[A](c.args[0], c.rows)
+	return appendBlocks(c, func(dst []byte, start int, ends []int32) ([]byte, error) {
+		for i, x := range first(start, len(ends))[:len(ends)] {
+			if c.valid.has(start + i) {
+				if longer, err := f(dst, x); err == nil {
+					dst = longer
+				} else if c.reject(start+i, err) != nil {
+					return nil, err
 				}
-				ends[i] = int32(len(dst))
 			}
-			return dst, nil
-		})
-	}
+			ends[i] = int32(len(dst))
+		}
+		return dst, nil
+	})
 }
 
 // eachPart makes a result of the part of its first argument that f picks for each valid row,

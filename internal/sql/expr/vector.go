@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 	"unsafe"
@@ -130,6 +131,10 @@ func storer[T scalar](t arrow.DataType, contents []byte) func(start int, block [
 	switch {
 	case isBoolean(t):
 		store = func(start int, block []bool) {
+			for ; start%8 == 0 && len(block) >= 8; start, block = start+8, block[8:] {
+				eight := binary.LittleEndian.Uint64(unsafe.Slice((*byte)(unsafe.Pointer(&block[0])), 8))
+				contents[start/8] = byte(eight * 0x0102040810204080 >> 56)
+			}
 			for i, v := range block {
 				contents[(start+i)>>3] |= bit(v) << ((start + i) & 7)
 			}

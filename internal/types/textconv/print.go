@@ -176,10 +176,7 @@ func appendDecimal(dst []byte, n decimal128.Num, scale int, bigDecimal bool) []b
 		unit := decimal128.GetScaleMultiplier(scale).LowBits()
 		return appendPadded(append(appendUint(dst, n.LowBits()/unit), '.'), n.LowBits()%unit, scale)
 	}
-	digits := appendUint(make([]byte, 0, 32), n.LowBits())
-	if n.HighBits() != 0 {
-		digits = n.BigInt().Append(nil, 10)
-	}
+	digits := appendWide(make([]byte, 0, 48), uint64(n.HighBits()), n.LowBits())
 	switch whole := len(digits) - scale; {
 	case scale == 0:
 		return append(dst, digits...)

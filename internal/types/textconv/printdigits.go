@@ -45,6 +45,16 @@ func appendUint(dst []byte, n uint64) []byte {
 	return appendWord(appendUint(dst, n/eightPlaces), splitDigits(n%eightPlaces)|zeros, 8)
 }
 
+// appendWide appends a number of 128 bits.
+func appendWide(dst []byte, high, low uint64) []byte {
+	const unit = eightPlaces * eightPlaces
+	if high == 0 {
+		return appendUint(dst, low)
+	}
+	low, last := bits.Div64(high%unit, low, unit)
+	return appendPadded(appendPadded(appendWide(dst, high/unit, low), last/eightPlaces, 8), last%eightPlaces, 8)
+}
+
 func appendInt(dst []byte, n int64) []byte {
 	switch {
 	case uint64(n) < eightPlaces:
@@ -105,20 +115,10 @@ func (s Style) appendDate(dst []byte, day int64) []byte {
 		}
 		return t.AppendFormat(dst, time.DateOnly)
 	}
-	year, month, date := civilDate(day)
+	year, month, date := CivilDate(day)
 	digits := splitPairs(uint64(year/100) | uint64(year%100)<<16 | uint64(month)<<32 | uint64(date)<<48)
 	dst = appendWord(dst, digits&0xffff_ffff|digits<<8&(0xffff<<40)|0x2d_3030_2d_30303030, 8)
 	return binary.LittleEndian.AppendUint16(dst, uint16(digits>>48|0x3030))
-}
-
-// civilDate is the inverse of epochDay. It splits off centuries, years and months in
-// turn, by the method of Neri and Schneider, in years that start in March.
-func civilDate(day int64) (year, month, date uint32) {
-	quarters := 4*uint32(day+719468) + 3
-	century, rest := quarters/146097, quarters%146097|3
-	sinceMarch := rest % 1461 / 4
-	scaled, newYear := 2141*sinceMarch+197913, uint32(bit(sinceMarch >= 306))
-	return 100*century + rest/1461 + newYear, scaled>>16 - 12*newYear, scaled&0xffff/2141 + 1
 }
 
 // appendClock appends a second of the day as 09:00:00.

@@ -46,19 +46,25 @@ func newTimeForm(steps []step) timeForm {
 
 func (f timeForm) append(dst []byte, micros int64) []byte {
 	seconds := uint64(micros-minSecond*microsPerSecond) / microsPerSecond
-	y, month, day := CivilDate(int64(seconds/secondsPerDay) + minSecond/secondsPerDay)
-	year, clock := uint32(y), uint32(seconds%secondsPerDay)
-	values := [8]uint32{year / 100, year % 100, uint32(month), uint32(day), clock / 3600, clock / 60 % 60, clock % 60}
+	year, month, day := CivilDate(int64(seconds/secondsPerDay) + minSecond/secondsPerDay)
+	clock := seconds % secondsPerDay
+	hour, minute, second := clock/3600, clock/60%60, clock%60
+	digits := [2]uint64{
+		splitPairs(uint64(year)/100|uint64(year)%100<<16|uint64(month)<<32|uint64(day)<<48) | zeros,
+		splitPairs(hour|minute<<16|second<<32) | zeros,
+	}
+	var t reading
+	if len(f) > 1 {
+		t = reading{time.UnixMicro(micros).UTC(), int(year), int(day), int(hour), int(minute), int(second), time.Month(month)}
+	}
 	for i := range f {
 		stretch, start := &f[i], len(dst)
 		dst = append(dst, stretch.template...)
 		for _, pair := range stretch.pairs {
-			value := values[pair.value&7]
-			tens := value * 103 >> 10
-			binary.LittleEndian.PutUint16(dst[start+pair.at:], uint16(0x3030+tens+(value-10*tens)<<8))
+			binary.LittleEndian.PutUint16(dst[start+pair.at:], uint16(digits[pair.value>>2&1]>>(pair.value&3*16)))
 		}
 		if stretch.after != nil {
-			dst = appendSteps(dst, stretch.after, time.UnixMicro(micros).UTC(), true)
+			dst = t.append(dst, stretch.after, true)
 		}
 	}
 	return dst

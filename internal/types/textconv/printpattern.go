@@ -2,7 +2,6 @@ package textconv
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -20,8 +19,22 @@ func TimePrinter(source string) (func(dst []byte, micros int64) []byte, error) {
 	}, err
 }
 
-// appendSteps prints every optional section, except one with an offset for a time that has no zone.
+// A reading is a time with its parts, which are found once for all the steps.
+type reading struct {
+	time.Time
+	year, day, hour, minute, second int
+	month                           time.Month
+}
+
 func appendSteps(dst []byte, steps []step, t time.Time, zoned bool) []byte {
+	r := reading{Time: t}
+	r.year, r.month, r.day = t.Date()
+	r.hour, r.minute, r.second = t.Clock()
+	return r.append(dst, steps, zoned)
+}
+
+// append prints every optional section, except one with an offset for a time that has no zone.
+func (t *reading) append(dst []byte, steps []step, zoned bool) []byte {
 	for i := range steps {
 		switch s := &steps[i]; {
 		case s.field == literal:
@@ -29,13 +42,13 @@ func appendSteps(dst []byte, steps []step, t time.Time, zoned bool) []byte {
 		case s.field != optional:
 			dst = s.append(dst, t)
 		case zoned || !slices.ContainsFunc(s.section, func(s step) bool { return s.field == utcOffset }):
-			dst = appendSteps(dst, s.section, t, zoned)
+			dst = t.append(dst, s.section, zoned)
 		}
 	}
 	return dst
 }
 
-func (s *step) append(dst []byte, t time.Time) []byte {
+func (s *step) append(dst []byte, t *reading) []byte {
 	appendName := func(name string) []byte {
 		if s.count < 4 {
 			name = name[:3]
@@ -45,7 +58,7 @@ func (s *step) append(dst []byte, t time.Time) []byte {
 	var n int
 	switch s.letter {
 	case 'y', 'u':
-		switch n = t.Year(); {
+		switch n = t.year; {
 		case s.count == 2:
 			n = max(n, -n) % 100
 		case n < 0:
@@ -54,40 +67,40 @@ func (s *step) append(dst []byte, t time.Time) []byte {
 			dst = append(dst, '+')
 		}
 	case 'Q':
-		n = (int(t.Month()) + 2) / 3
+		n = (int(t.month) + 2) / 3
 	case 'M', 'L':
-		if n = int(t.Month()); s.count > 2 {
-			return appendName(t.Month().String())
+		if n = int(t.month); s.count > 2 {
+			return appendName(t.month.String())
 		}
 	case 'd':
-		n = t.Day()
+		n = t.day
 	case 'D':
 		n = t.YearDay()
 	case 'E':
 		return appendName(t.Weekday().String())
 	case 'H':
-		n = t.Hour()
+		n = t.hour
 	case 'k':
-		n = (t.Hour()+23)%24 + 1
+		n = (t.hour+23)%24 + 1
 	case 'K':
-		n = t.Hour() % 12
+		n = t.hour % 12
 	case 'h':
-		n = (t.Hour()+11)%12 + 1
+		n = (t.hour+11)%12 + 1
 	case 'a':
-		return t.AppendFormat(dst, "PM")
+		return append(dst, "AP"[t.hour/12], 'M')
 	case 'm':
-		n = t.Minute()
+		n = t.minute
 	case 's':
-		n = t.Second()
+		n = t.second
 	case 'S':
 		n = t.Nanosecond() / int(powersOfTen[9-s.count])
 	default:
-		return s.appendOffset(dst, t)
+		return s.appendOffset(dst, t.Time)
 	}
 	for width := s.count - 1; width > 0 && uint64(n) < powersOfTen[width]; width-- {
 		dst = append(dst, '0')
 	}
-	return strconv.AppendInt(dst, int64(n), 10)
+	return appendUint(dst, uint64(n))
 }
 
 // appendOffset prints z as xxx, since an offset always reads back and a zone's name may not.

@@ -44,8 +44,8 @@ func (v Value) Kind() Kind {
 	return v.tape.tokens[v.token].kind
 }
 
-// Text gives a string without its quotes and escapes, and any other value as written.
-func (v Value) Text() string { return string(v.tape.scalar(v.token)) }
+// Text gives a string without its quotes and escapes, and any other value as written. It lasts as a key does.
+func (v Value) Text() []byte { return v.tape.scalar(v.token) }
 
 // AppendJSON appends the value as Spark prints it: without spaces, and a number with a fraction as a double.
 func (v Value) AppendJSON(dst []byte) []byte { return v.tape.appendJSON(dst, v.token, true) }

@@ -51,6 +51,7 @@ type class struct {
 type Program struct {
 	start    *state
 	anchored bool
+	prefix   string // of every match
 	// leading, if set, is an unbounded repeat that every match starts with. Where a match
 	// fails, so does one from any later character of the same run.
 	leading *class
@@ -81,7 +82,7 @@ func Compile(pattern string) *Program {
 	for first.kind == save {
 		first = first.next
 	}
-	p.anchored = first.holds == syntax.EmptyBeginText
+	p.anchored, p.prefix = first.holds == syntax.EmptyBeginText, first.text
 	if first.kind == repeat && first.most == math.MaxInt {
 		p.leading = first.class
 	}

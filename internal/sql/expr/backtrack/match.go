@@ -20,18 +20,14 @@ type matcher struct {
 // its context. It sets slots as regexp's FindStringSubmatchIndex would, unless there are none.
 // If it is not sure, the rest means nothing.
 func (p *Program) Find(text string, from int, slots []int) (found, sure bool) {
+	if from = p.skip(text, from); from == len(text) && !p.start.starts[atEnd] {
+		return false, true
+	}
 	m := matcher{text: text, slots: slots, fuel: min(32*(len(text)-from)+1024, 1<<25)}
-	for i := range slots {
+	for i := 2; i < len(slots); i++ {
 		slots[i] = -1
 	}
-	first := p.start.starts
-	for at := from; at <= len(text) && m.fuel >= 0; {
-		for !p.anchored && at < len(text) && !first[text[at]] {
-			at++
-		}
-		if !m.mayStart(p.start, at) {
-			break
-		}
+	for at := from; at <= len(text) && m.fuel >= 0; at = p.skip(text, at) {
 		if end := m.run(p.start, at, 0); end >= 0 {
 			if len(slots) > 0 {
 				slots[0], slots[1] = at, end
@@ -52,6 +48,23 @@ func (p *Program) Find(text string, from int, slots []int) (found, sure bool) {
 		at = next
 	}
 	return false, m.fuel >= 0
+}
+
+// skip passes over what no match starts with.
+func (p *Program) skip(text string, at int) int {
+	switch first := p.start.starts; {
+	case p.anchored || at >= len(text):
+	case p.prefix != "":
+		if found := strings.Index(text[at:], p.prefix); found >= 0 {
+			return at + found
+		}
+		return len(text)
+	default:
+		for uint(at) < uint(len(text)) && !first[text[at]] {
+			at++
+		}
+	}
+	return at
 }
 
 func (m *matcher) mayStart(s *state, at int) bool {
