@@ -2,6 +2,7 @@ package delta
 
 import (
 	"context"
+	"errors"
 	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,7 +13,9 @@ import (
 	"github.com/levee/levee/delta/internal/filter"
 	"github.com/levee/levee/delta/internal/stats"
 	"github.com/levee/levee/internal/exec"
+	"github.com/levee/levee/internal/format/parquet/pqread"
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // vectorFileBytes is the size at which a file of deletion vectors is closed.
@@ -65,21 +68,24 @@ func (tx *Tx) findInFile(ctx context.Context, add *action.Add, predicate *expr.E
 	if f.CoversFile(file) {
 		return match{add: add, count: file.LiveRows()}, nil
 	}
-	m, columns := match{add: add, rows: new(dv.Rows)}, make([]arrow.Array, len(def.Fields))
+	m := match{add: add, rows: new(dv.Rows)}
+	chosen, err := f.Rows(add, nil)
+	if err != nil {
+		return match{}, err
+	}
+	matching, err := file.Cursor(datafile.Project(def, nil), f.RowGroups(file), chosen)
+	if err != nil {
+		return match{}, err
+	}
 	var positions []uint64
-	for batch, err := range file.Batches(ctx, datafile.Project(def, predicate.Columns()), f.RowGroups(file)) {
-		if err != nil {
-			return match{}, err
-		}
-		for i, column := range predicate.Columns() {
-			columns[column] = batch.Column(i)
-		}
-		rows, err := predicate.Select(columns, int(batch.NumRows()))
-		if err != nil {
+	for batch, err := range pqread.Drain(ctx, matching) {
+		if ofPredicate, ok := errors.AsType[seam.Harmless](err); ok { // which it is only for a scan's own predicate
+			return match{}, ofPredicate.Err
+		} else if err != nil {
 			return match{}, err
 		}
 		positions = positions[:0]
-		for _, row := range rows {
+		for row := range int32(batch.NumRows()) {
 			positions = append(positions, uint64(batch.Position(row)))
 		}
 		m.rows.AddMany(positions)

@@ -3,6 +3,7 @@ package delta
 import (
 	"context"
 	"iter"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -49,6 +50,7 @@ type fileScanner struct {
 	projection *datafile.Projection
 	extra      []arrow.Field
 	firstExtra int
+	split      int // files so far
 
 	mu     sync.Mutex
 	report ScanReport
@@ -120,7 +122,10 @@ func (p *fileScanner) tasksOf(ctx context.Context, file scanFile) ([]exec.Task, 
 	if err != nil || len(groups) == 0 {
 		return nil, err
 	}
-	parts, err := reader.Split(p.projection, groups, rows)
+	// The more files have come before, the less it matters that all threads end together.
+	threads := max(1, runtime.GOMAXPROCS(0)-p.split/4)
+	p.split++
+	parts, err := reader.Split(ctx, p.projection, groups, rows, threads)
 	tasks := make([]exec.Task, len(parts))
 	for i, part := range parts {
 		tasks[i] = p.task(ctx, file, part)

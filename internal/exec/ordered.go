@@ -100,7 +100,7 @@ func start[I, T any](ctx context.Context, items func(context.Context) iter.Seq2[
 }
 
 func startSource[T any](ctx context.Context, src Source, form Form, readAhead int64, convert func(arrow.RecordBatch) (T, int64, error)) *stream[T] {
-	return start(ctx, src.Tasks, src.Workers(ctx, orderedWorkerBytes), readAhead, func(ctx context.Context, _ int, task Task, emit func(T, int64)) error {
+	return start(withHeld(ctx, true), src.Tasks, src.Workers(ctx, orderedWorkerBytes), readAhead, func(ctx context.Context, _ int, task Task, emit func(T, int64)) error {
 		return task.Run(ctx, form, func(batch arrow.RecordBatch) error {
 			result, bytes, err := convert(batch)
 			if err == nil {

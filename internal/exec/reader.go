@@ -110,7 +110,7 @@ func (r *Reader) give() (Source, bool) {
 	given := r.source
 	given.Tasks = func(ctx context.Context) iter.Seq2[Task, error] {
 		context.AfterFunc(ctx, r.cancel)
-		return r.source.Tasks(r.ctx)
+		return r.source.Tasks(withHeld(r.ctx, Held(ctx)))
 	}
 	return given, true
 }

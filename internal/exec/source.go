@@ -23,6 +23,16 @@ func (s Source) Workers(ctx context.Context, bytesEach int64) int {
 	return fitWorkers(ctx, max(runtime.GOMAXPROCS(0), s.Overlap), bytesEach)
 }
 
+type heldKey struct{}
+
+func withHeld(ctx context.Context, held bool) context.Context {
+	return context.WithValue(ctx, heldKey{}, held)
+}
+
+// Held reports whether the tasks that are listed with a context have their batches held until
+// the earlier ones are read. A task that outgrows the read-ahead then leaves its core idle.
+func Held(ctx context.Context) bool { return ctx.Value(heldKey{}) == true }
+
 // A Form says what a consumer accepts beside plain batches that it may keep.
 type Form struct {
 	// Transient: it is done with a batch when it asks for the next or closes the cursor,

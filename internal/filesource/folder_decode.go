@@ -57,21 +57,21 @@ type folderFormat struct {
 // withFolders returns the format that reads files under columns.
 func (s *Source) withFolders(files []storage.Object, columns *arrow.Schema, inferred bool) (driver.Format, error) {
 	found, err := s.folderColumns(files, columns)
-	f := newFolderFormat(s, found, inferred)
+	f := newFolderFormat(s, found, driver.Use{Inferred: inferred, Where: s.where(columns, found)})
 	if len(found) == 0 {
 		return f.Format, err
 	}
 	return f, nil
 }
 
-func newFolderFormat(s *Source, columns []folderColumn, inferred bool) *folderFormat {
-	read := s.selected
+func newFolderFormat(s *Source, columns []folderColumn, use driver.Use) *folderFormat {
+	use.Selected = s.selected
 	for _, c := range columns {
 		if c.conflict == preferFolder {
-			read.Except = append(read.Except, c.Name)
+			use.Selected.Except = append(use.Selected.Except, c.Name)
 		}
 	}
-	return &folderFormat{Format: s.format.For(driver.Use{Selected: read, Inferred: inferred}), rules: s.folders, columns: columns}
+	return &folderFormat{Format: s.format.For(use), rules: s.folders, columns: columns}
 }
 
 // beside returns the columns that f fills when a file's fields go to the named ones.
@@ -174,16 +174,16 @@ type fill struct {
 	err   error // why the column cannot take it
 }
 
-func (d *folderDecoder) fillOf(c folderColumn, file storage.Location) fill {
-	f := fill{folderColumn: c}
-	f.text, f.found = d.rules.text(file, c.Name)
-	if f.value, f.err = d.rules.value(c.Field, f.text); f.err == nil && f.value == nil && !c.Nullable {
-		f.err = fmt.Errorf("its folder gives a null to the column %q, which allows none", c.Name)
+func (f *folderFormat) fillOf(c folderColumn, file storage.Location) fill {
+	v := fill{folderColumn: c}
+	v.text, v.found = f.rules.text(file, c.Name)
+	if v.value, v.err = f.rules.value(c.Field, v.text); v.err == nil && v.value == nil && !c.Nullable {
+		v.err = fmt.Errorf("its folder gives a null to the column %q, which allows none", c.Name)
 	}
-	if f.err != nil && c.enclosing {
-		f.err = fmt.Errorf("%w; to pass over the folders above the source, set basePath to the source's own folder", f.err)
+	if v.err != nil && c.enclosing {
+		v.err = fmt.Errorf("%w; to pass over the folders above the source, set basePath to the source's own folder", v.err)
 	}
-	return f
+	return v
 }
 
 // complete adds the folders' values to a batch, and keeps the order of the columns.

@@ -229,7 +229,7 @@ func (s *Source) widenWithFolders(ctx context.Context, objects []storage.Object,
 			settled = append(settled, c.Field)
 		}
 	}
-	f := newFolderFormat(s, fromFolders, false)
+	f := newFolderFormat(s, fromFolders, driver.Use{})
 	wider, err := f.Widen(ctx, files, f.inFiles(columns, false))
 	if err != nil || len(fromFolders) == 0 {
 		return wider, err

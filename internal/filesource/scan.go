@@ -44,7 +44,7 @@ func (s *Source) Scan(ctx context.Context, schema *arrow.Schema) (array.RecordRe
 	if err != nil {
 		return nil, err
 	}
-	return exec.NewReader(ctx, parallel.Scan(f, files, schema, parallel.Options{Tolerance: f.Traits().Tolerance}), 0), nil
+	return exec.NewReader(ctx, parallel.Scan(f, s.inMatchingFolders(f, files, schema), schema, parallel.Options{Tolerance: f.Traits().Tolerance}), 0), nil
 }
 
 // scanSchema takes the defaults off columns, so that every batch has them all, and makes those

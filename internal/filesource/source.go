@@ -16,6 +16,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/filesource/parallel"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/storage"
 )
 
@@ -31,6 +32,8 @@ type (
 // A Source is a file or a folder of files in one format. Package external has the
 // contract of the type, and of the methods that it shows.
 type Source struct {
+	predicate *expr.Expr // see Matching
+
 	scope      *credentials.Scope
 	formatName string
 	format     driver.Format

@@ -163,9 +163,9 @@ func (r *Reader) Cursor(p *Projection, rowGroups []int, filter *pqread.Filter) (
 	return r.newCursor(p, stored), nil
 }
 
-// Split is Cursor for several threads. The cursors' rows follow one another.
-func (r *Reader) Split(p *Projection, rowGroups []int, filter *pqread.Filter) ([]*Cursor, error) {
-	stored, err := r.parquet.Split(p.stored, r.options(p, rowGroups, filter))
+// Split is Cursor for so many threads. The cursors' rows follow one another.
+func (r *Reader) Split(ctx context.Context, p *Projection, rowGroups []int, filter *pqread.Filter, threads int) ([]*Cursor, error) {
+	stored, err := r.parquet.Split(ctx, p.stored, r.options(p, rowGroups, filter), threads)
 	if err != nil {
 		return nil, r.named(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/format/textrows"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types/textconv"
 )
 
@@ -50,6 +51,16 @@ type Use struct {
 	Selected Selection
 	// Inferred says that the types came from schema, so that a value which one would alter is bad.
 	Inferred bool
+	// Where, unless nil, lets a format leave out rows that the reader would drop.
+	Where *Where
+}
+
+// A Where is a predicate that the reader applies.
+type Where struct {
+	Predicate  *expr.Expr
+	Conditions []*expr.Condition
+	// Columns has those of the predicate's columns that get their values from files alone, by their numbers.
+	Columns map[int]arrow.Field
 }
 
 // Defaults are the methods of a format that has no options, infers no types and reads each file whole.

@@ -6,24 +6,34 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"runtime"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/format/logical"
 	"github.com/levee/levee/internal/format/parquet/pqread"
 	"github.com/levee/levee/internal/format/parquet/pqwrite"
+	"github.com/levee/levee/internal/table/pushdown"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/internal/types"
 )
 
 // A format is "parquet" with its options.
-type format struct{ driver.SelfDescribing }
+type format struct {
+	driver.SelfDescribing
+	where *driver.Where
+}
 
 // New returns the format with its default options.
-func New() driver.Format { return &format{driver.SelfDescribing{ReadColumns: columnsOf}} }
+func New() driver.Format {
+	return &format{SelfDescribing: driver.SelfDescribing{ReadColumns: columnsOf}}
+}
 
 func (q *format) Options() []driver.Option {
 	return []driver.Option{
@@ -36,7 +46,7 @@ func (q *format) Options() []driver.Option {
 
 func (q *format) For(u driver.Use) driver.Format {
 	own := *q
-	own.Selected = u.Selected
+	own.Selected, own.where = u.Selected, u.Where
 	return &own
 }
 
@@ -69,45 +79,99 @@ func readError(f driver.File, err error) error {
 	return driver.ReadError(f, err, pqread.ErrCorrupt, pqread.ErrLimit, pqread.ErrUnsupported, pqread.ErrMismatch)
 }
 
-// groupStarts places the row groups end to end. A piece takes those that start within it.
-func groupStarts(opened *pqread.File, size int64) []int64 {
-	var starts []int64
-	var offset int64
-	for _, group := range opened.RowGroups() {
-		starts = append(starts, offset)
-		offset = min(offset+group.Bytes, size-1)
+// minCutBytes is the least of a row group that is worth a piece of its own.
+const minCutBytes = 2 << 20
+
+func isNearby(f driver.File) bool { return f.Location.Scheme() == "file" }
+
+// eachGroup places the row groups end to end, and yields where each starts.
+func eachGroup(opened *pqread.File, size int64) iter.Seq2[int64, pqread.RowGroup] {
+	return func(yield func(int64, pqread.RowGroup) bool) {
+		var offset int64
+		for _, group := range opened.RowGroups() {
+			if !yield(offset, group) {
+				return
+			}
+			offset = min(offset+group.Bytes, size-1)
+		}
 	}
-	return starts
+}
+
+// rowAt gives the first row of a piece that starts at an offset. A group's rows are spread evenly over its bytes.
+func rowAt(opened *pqread.File, size, offset int64) (row int64) {
+	for start, group := range eachGroup(opened, size) {
+		if offset == driver.ToEnd || offset > start && offset-start >= group.Bytes {
+			row += group.Rows
+		} else if offset > start {
+			row += int64(float64(group.Rows) * float64(offset-start) / float64(group.Bytes))
+		}
+	}
+	return row
 }
 
 func (*format) Traits() driver.Traits { return driver.Traits{Starts: startsOf} }
 
-func startsOf(ctx context.Context, f driver.File) ([]int64, error) {
+// startsOf lists the row groups, and even parts of those that are large for the file.
+func startsOf(ctx context.Context, f driver.File) (starts []int64, err error) {
 	opened, _, err := open(ctx, f)
 	if err != nil {
 		return nil, err
 	}
-	return groupStarts(opened, f.Size), nil
+	i, partBytes := 0, max(f.Size/int64(4*runtime.GOMAXPROCS(0)), minCutBytes)
+	for start, group := range eachGroup(opened, f.Size) {
+		starts = append(starts, start)
+		for n, parts := int64(1), group.Bytes/partBytes; n < parts && start+group.Bytes < f.Size && opened.CanEnter(i, isNearby(f)); n++ {
+			starts = append(starts, start+group.Bytes/parts*n)
+		}
+		i++
+	}
+	return starts, nil
 }
 
-// Cut takes the row group whose start is nearest, even if that lies before offset.
+// Cut takes the row group whose start is nearest, even if that lies before offset. If none is
+// near, it cuts one: a worker does that once, so it pays even where the group is hard to enter.
 func (q *format) Cut(ctx context.Context, f driver.File, _ *arrow.Schema, offset int64) (nearest int64, err error) {
-	starts, err := startsOf(ctx, f)
-	for _, start := range starts {
+	opened, _, err := open(ctx, f)
+	if err != nil {
+		return 0, err
+	}
+	i, around := 0, 0
+	for start := range eachGroup(opened, f.Size) {
 		if start-offset < offset-nearest {
 			nearest = start
 		}
+		if start <= offset {
+			around = i
+		}
+		i++
 	}
-	return nearest, err
+	if max(nearest-offset, offset-nearest) > minCutBytes && i > 0 && (isNearby(f) || opened.CanEnter(around, false)) {
+		return offset, nil
+	}
+	return nearest, nil
 }
 
 type decoder struct {
-	selected driver.Selection
-	wanted   *arrow.Schema
+	*format
+	wanted *arrow.Schema
 }
 
-func (q *format) NewDecoder(wanted *arrow.Schema) driver.Decoder {
-	return decoder{q.Selected, wanted}
+func (q *format) NewDecoder(wanted *arrow.Schema) driver.Decoder { return decoder{q, wanted} }
+
+// filterOf tests the predicate on those of the fields that are read in their columns' own types.
+func (q *format) filterOf(fields []arrow.Field) *pqread.Filter {
+	if q.where == nil {
+		return nil
+	}
+	file, find := pushdown.File{}, types.FieldFinder(fields)
+	for number, column := range q.where.Columns {
+		if i := find(column.Name); i >= 0 && arrow.TypeEqual(fields[i].Type, column.Type, arrow.CheckMetadata()) {
+			if _, marked := logical.Of(fields[i]); !marked {
+				file[number] = pushdown.Column{Field: fields[i]}
+			}
+		}
+	}
+	return file.Filter(q.where.Predicate, q.where.Conditions)
 }
 
 func (d decoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) (driver.Tally, error) {
@@ -115,7 +179,7 @@ func (d decoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) (
 	if err != nil {
 		return driver.Tally{}, err
 	}
-	stored = d.selected.Of(stored)
+	stored = d.Selected.Of(stored)
 	wanted, targets, err := driver.MatchColumns(p.File, stored, d.wanted)
 	if err != nil {
 		return driver.Tally{}, err
@@ -125,43 +189,85 @@ func (d decoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) (
 		fields[i].Type = readType(fields[i], wanted.Field(target).Type)
 	}
 	index, indexed := opened.RangeIndex()
-	if indexed = indexed && d.selected.Takes(index.Name) && driver.IndexFold(types.ColumnNames(d.wanted), index.Name) >= 0; indexed && index.Stale {
+	if indexed = indexed && d.Selected.Takes(index.Name) && driver.IndexFold(types.ColumnNames(d.wanted), index.Name) >= 0; indexed && index.Stale {
 		return driver.Tally{}, p.Invalid(fmt.Sprintf("pandas kept the column %q only as a range, which is not as long as the file; "+
 			"write the file with index=True, or give a SELECT list that leaves the column out", index.Name))
 	} else if indexed {
 		fields[len(fields)-1].Type = arrow.PrimitiveTypes.Int64
 	}
-	opts := &pqread.ReadOptions{RowGroups: []int{}, Nearby: p.Location.Scheme() == "file"}
-	var rows int64
-	for i, start := range groupStarts(opened, p.Size) {
-		if start >= p.Start && (p.Limit == driver.ToEnd || start < p.Limit) {
-			opts.RowGroups = append(opts.RowGroups, i)
-			rows += opened.RowGroups()[i].Rows
-		}
+	t, from, to := driver.Tally{End: p.Start + p.Length()}, rowAt(opened, p.Size, p.Start), rowAt(opened, p.Size, p.Limit)
+	opts := &pqread.ReadOptions{FromRow: from, ToRow: to, Nearby: isNearby(p.File), Filter: d.filterOf(fields)}
+	if indexed {
+		opts.Filter = d.filterOf(fields[:len(fields)-1])
 	}
-	t := driver.Tally{End: p.Start + p.Length()}
-	for batch, err := range opened.Read(ctx, arrow.NewSchema(fields, nil), opts) {
-		if errors.Is(err, pqread.ErrMismatch) {
-			return driver.Tally{}, driver.Mismatch(p.File, err)
-		} else if err != nil {
-			return driver.Tally{}, readError(p.File, err)
+	if from >= to {
+		opts.RowGroups = []int{}
+	}
+	rows, err := opened.Cursor(arrow.NewSchema(fields, nil), opts)
+	if err != nil {
+		return driver.Tally{}, rowsError(p.File, err)
+	}
+	rows.Form.Transient = true
+	unread := blanksFor(wanted, targets)
+	for batch, err := range pqread.Drain(ctx, rows) {
+		if err != nil {
+			return driver.Tally{}, rowsError(p.File, err)
 		}
+		done := float64(batch.Position(int32(batch.NumRows()-1))+1-from) / float64(to-from)
 		if indexed {
 			batch.RecordBatch = withIndex(batch, index)
 		}
 		t.Rows += batch.NumRows()
-		if err := driver.EmitAs(p.File, batch.RecordBatch, wanted, int64(float64(p.Length())*float64(t.Rows)/float64(rows)), emit); err != nil {
+		if err := driver.EmitAs(p.File, unread.addTo(batch.RecordBatch), wanted, int64(float64(p.Length())*done), emit); err != nil {
 			return driver.Tally{}, err
 		}
 	}
 	return t, nil
 }
 
+// blanks are the nulls of the columns that are not read, made once for all batches.
+type blanks struct {
+	fields []arrow.Field
+	nulls  []arrow.Array
+}
+
+func blanksFor(wanted *arrow.Schema, read []int) *blanks {
+	isRead := make([]bool, wanted.NumFields())
+	for _, i := range read {
+		isRead[i] = true
+	}
+	rest, _ := driver.Without(wanted, func(i int, _ arrow.Field) bool { return isRead[i] })
+	return &blanks{fields: rest.Fields(), nulls: make([]arrow.Array, rest.NumFields())}
+}
+
+func (b *blanks) addTo(batch arrow.RecordBatch) arrow.RecordBatch {
+	if len(b.fields) == 0 {
+		return batch
+	}
+	columns, rows := slices.Clone(batch.Columns()), batch.NumRows()
+	for i, f := range b.fields {
+		if b.nulls[i] == nil || int64(b.nulls[i].Len()) < rows {
+			b.nulls[i] = arrays.Nulls(f.Type, int(rows))
+		}
+		columns = append(columns, array.NewSlice(b.nulls[i], 0, rows))
+	}
+	return array.NewRecordBatch(arrow.NewSchema(append(batch.Schema().Fields(), b.fields...), nil), columns, rows)
+}
+
+func rowsError(f driver.File, err error) error {
+	if _, ofPredicate := errors.AsType[seam.Harmless](err); ofPredicate {
+		return err
+	} else if errors.Is(err, pqread.ErrMismatch) {
+		return driver.Mismatch(f, err)
+	}
+	return readError(f, err)
+}
+
 // withIndex fills the last column of a batch.
 func withIndex(batch pqread.Batch, index pqread.RangeIndex) arrow.RecordBatch {
 	values := array.NewInt64Builder(memory.DefaultAllocator)
-	for row := range batch.NumRows() {
-		values.Append(index.Start + (batch.FirstRow+row)*index.Step)
+	for row := range int32(batch.NumRows()) {
+		values.Append(index.Start + batch.Position(row)*index.Step)
 	}
 	columns := slices.Clone(batch.Columns())
 	columns[len(columns)-1] = values.NewArray()

@@ -1,4 +1,5 @@
-// Package pushdown has a scan's predicate tested while a Parquet file is read.
+// Package pushdown has a scan's predicate tested on a file's constants, such as partition values,
+// and while a Parquet file is read.
 package pushdown
 
 import (
@@ -34,14 +35,14 @@ func BoundsOf(s pqread.Stats, rows int64) expr.Bounds {
 	return expr.Bounds{Min: s.Min, Max: s.Max, NoNulls: s.Nulls == 0, AllNull: s.Nulls == rows}
 }
 
-// A File has each of the predicate's columns, by its number.
+// A File has the predicate's columns, by their numbers. It lacks any that get their values after it is read.
 type File map[int]Column
 
 // Bounds gives what the constants and some statistics say of the columns.
 func (f File) Bounds(stats pqread.StatsFunc) func(expr.Column) expr.Bounds {
 	return func(c expr.Column) expr.Bounds {
-		column := f[c.Index]
-		if column.Constant && len(c.Fields) == 0 {
+		column, known := f[c.Index]
+		if !known || column.Constant && len(c.Fields) == 0 {
 			return column.Bounds()
 		}
 		field, path := column.Field, []string{column.Name}
@@ -62,13 +63,18 @@ func (f File) Bounds(stats pqread.StatsFunc) func(expr.Column) expr.Bounds {
 }
 
 // Filter gives the predicate, whose [expr.Expr.Conditions] the caller keeps for all files, as
-// this file's reader takes it. Its tests' errors are [seam.Harmless].
+// this file's reader takes it, or nil if there is nothing to test. Conditions on a column that the File
+// lacks are left out. The tests' errors are [seam.Harmless].
 func (f File) Filter(predicate *expr.Expr, conditions []*expr.Condition) *pqread.Filter {
 	filter := &pqread.Filter{MayMatch: func(stats pqread.StatsFunc) bool { return predicate.MayMatch(f.Bounds(stats)) }}
 	var stored []int
 	var fields []arrow.Field
+	lacks, leftOut := func(column int) bool { return f[column].Type == nil }, false
 	for _, c := range conditions {
 		if c.MustMatch(f.Bounds(nil)) {
+			continue
+		} else if slices.ContainsFunc(c.Columns(), lacks) || leftOut && !c.Infallible {
+			leftOut = true
 			continue
 		}
 		test := &pqread.Test{Infallible: c.Infallible, Select: f.selector(c)}

@@ -83,7 +83,7 @@ func (f *File) Cursor(want *arrow.Schema, opts *ReadOptions) (_ *Cursor, err err
 	if c.opts.ByFieldID && !f.hasIDs {
 		return nil, errNoFieldIDs
 	}
-	if c.queue, err = f.wholeGroups(c.opts.RowGroups); err != nil {
+	if c.queue, err = f.wholeGroups(c.opts); err != nil {
 		return nil, err
 	}
 	_, err = c.bind()

@@ -4,27 +4,29 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/levee/levee/internal/exec"
 )
 
-// The work of one cursor, in decoded bytes. A consumer that wants row order holds a
-// part's batches while those before it are read, so larger parts would leave cores idle.
-// Where requests are dear, each part of a row group costs one for every column.
+// The work of one cursor, in decoded bytes. Each part of a row group decompresses the pages at its
+// ends again, and costs a request for every column. But held batches must fit the read-ahead.
 const (
-	minPartBytes    = 4 << 20
-	maxPartBytes    = 16 << 20
-	remotePartBytes = 256 << 20
-	minRowBytes     = 32 // so that a few narrow columns are shared out too
+	minPartBytes      = 8 << 20
+	maxHeldPartBytes  = 16 << 20
+	maxPartBytes      = 256 << 20
+	minRowBytes       = 32 // so that a few narrow columns are shared out too
+	likelySelectivity = 4  // a filter is taken to leave one row in so many
 )
 
 // A sharedGroup is a row group, as the cursors that read parts of it share it.
 type sharedGroup struct {
 	index, rows int
+	wanted      rowRange
 	parts       int
 
 	mu     sync.Mutex
@@ -38,9 +40,9 @@ type part struct {
 	n int
 }
 
-// Split is [File.Cursor] for several threads: the cursors' rows follow one another. It reads
-// nothing. Small row groups share a cursor, and a large one is shared out.
-func (f *File) Split(want *arrow.Schema, opts *ReadOptions) ([]*Cursor, error) {
+// Split is [File.Cursor] for so many threads: the cursors' rows follow one another. It reads
+// nothing, and asks of ctx only whether the batches are [exec.Held]. Small row groups share a cursor, and a large one is shared out.
+func (f *File) Split(ctx context.Context, want *arrow.Schema, opts *ReadOptions, threads int) ([]*Cursor, error) {
 	whole, err := f.Cursor(want, opts)
 	if err != nil {
 		return nil, err
@@ -50,14 +52,19 @@ func (f *File) Split(want *arrow.Schema, opts *ReadOptions) ([]*Cursor, error) {
 		sizes[i] = whole.decodedBytes(p.sharedGroup)
 		total += sizes[i]
 	}
-	target := min(max(total/int64(runtime.GOMAXPROCS(0)), minPartBytes), maxPartBytes)
+	target := min(max(total/int64(threads), minPartBytes), maxPartBytes)
+	if held := exec.Held(ctx); held && whole.opts.Filter != nil {
+		target = min(target, likelySelectivity*maxHeldPartBytes)
+	} else if held || !whole.opts.Nearby {
+		target = min(target, maxHeldPartBytes)
+	}
 	var cursors []*Cursor
 	var filled int64
 	for i, p := range whole.queue {
 		if whole.opts.Nearby {
 			p.parts = int((sizes[i] + target/2) / target)
-		} else if !slices.ContainsFunc(whole.columns, func(c *column) bool { return f.offsetIndexOf(f.chunk(p.index, c.leaf)).end == 0 }) {
-			p.parts = int(sizes[i] / remotePartBytes)
+		} else if f.CanEnter(p.index, false) {
+			p.parts = int(sizes[i] / maxPartBytes)
 		}
 		p.parts = max(min(p.parts, p.rows), 1)
 		for n := range p.parts {
@@ -71,6 +78,14 @@ func (f *File) Split(want *arrow.Schema, opts *ReadOptions) ([]*Cursor, error) {
 	return cursors, nil
 }
 
+// CanEnter reports whether a read can start inside a row group at little cost. Without an offset index,
+// the pages before must be fetched, which is cheap only nearby, and those of lists must be decompressed.
+func (f *File) CanEnter(rowGroup int, nearby bool) bool {
+	return !slices.ContainsFunc(f.leaves, func(leaf *node) bool {
+		return f.offsetIndexOf(f.chunk(rowGroup, leaf)).end == 0 && (!nearby || leaf.rep > 0)
+	})
+}
+
 func (c *Cursor) decodedBytes(g *sharedGroup) (size int64) {
 	const mostPerRow = 1 << 20 // keeps a damaged footer from asking for absurdly many parts
 	for _, column := range c.columns {
@@ -80,7 +95,9 @@ func (c *Cursor) decodedBytes(g *sharedGroup) (size int64) {
 	return max(size, int64(g.rows)*minRowBytes)
 }
 
-func (f *File) wholeGroups(chosen []int) (parts []part, err error) {
+// wholeGroups lists the row groups that are asked for and may have a matching row.
+func (f *File) wholeGroups(opts *ReadOptions) (parts []part, err error) {
+	chosen := opts.RowGroups
 	if chosen == nil {
 		for i := range f.groups {
 			chosen = append(chosen, i)
@@ -90,8 +107,13 @@ func (f *File) wholeGroups(chosen []int) (parts []part, err error) {
 		if i < 0 || i >= len(f.groups) {
 			return nil, fmt.Errorf("no row group %d in a Parquet file of %d", i, len(f.groups))
 		}
-		if f.groups[i].Rows > 0 {
-			parts = append(parts, part{sharedGroup: &sharedGroup{index: i, rows: int(f.groups[i].Rows), parts: 1}})
+		g := f.groups[i]
+		start, end := max(opts.FromRow-g.FirstRow, 0), min(cmp.Or(opts.ToRow, f.rows)-g.FirstRow, g.Rows)
+		stats := func(path []string) (Stats, int64) {
+			return f.Stats(i, opts.Filter.Schema, path, opts.ByFieldID), g.Rows
+		}
+		if start < end && (opts.Filter == nil || opts.Filter.MayMatch == nil || opts.Filter.MayMatch(stats)) {
+			parts = append(parts, part{sharedGroup: &sharedGroup{index: i, rows: int(g.Rows), wanted: rowRange{int(start), int(end)}, parts: 1}})
 		}
 	}
 	return parts, nil
@@ -118,13 +140,14 @@ func (c *Cursor) rangesOf(ctx context.Context, p part) (ranges []rowRange, err e
 // cut gives the first row of a part. A page that two parts share is decompressed twice,
 // so it is one of the largest chunk if that is near.
 func (g *sharedGroup) cut(n int) int {
-	row := int(int64(g.rows) * int64(n) / int64(g.parts))
+	rows := g.wanted.end - g.wanted.start
+	row := g.wanted.start + int(int64(rows)*int64(n)/int64(g.parts))
 	if n == 0 || n == g.parts || len(g.chunks) == 0 {
 		return row
 	}
 	largest := slices.MaxFunc(g.chunks, func(a, b *chunk) int { return cmp.Compare(a.meta.Size, b.meta.Size) })
 	if largest.complete {
-		if page := largest.markFor(row); row-page.row < g.rows/g.parts/2 {
+		if page := largest.markFor(row); row-page.row < rows/g.parts/2 {
 			return page.row
 		}
 	}
@@ -150,7 +173,7 @@ func (c *Cursor) plan(ctx context.Context, g *sharedGroup) error {
 	ranges := []rowRange{{0, g.rows}}
 	selective := filter != nil || c.opts.Live != nil
 	indexes = slices.DeleteFunc(indexes, func(s span) bool { return s.end == 0 || f.tail.covers(s.start, s.end) })
-	if g.parts > 1 || selective && (len(indexes) == 0 || size > 2*c.fetcher.gap) {
+	if g.parts > 1 || g.wanted != ranges[0] || selective && (len(indexes) == 0 || size > 2*c.fetcher.gap) {
 		held := fetcher{file: f, gap: gapBytes, nearby: c.opts.Nearby}
 		defer held.buf.release()
 		if err := held.load(ctx, indexes); err != nil {

@@ -17,7 +17,7 @@ func TestLongRowGroupIsSharedOutInSmallWindows(t *testing.T) {
 		if err != nil {
 			return 0, err
 		}
-		cursors, end := must(f.Split(all.Schema(), &ReadOptions{Nearby: true})), all.NumRows()
+		cursors, end := must(f.Split(t.Context(), all.Schema(), &ReadOptions{Nearby: true}, 3)), all.NumRows()
 		for i := len(cursors) - 1; i >= 0; i-- {
 			var batches []arrow.RecordBatch
 			var rows int64

@@ -16,6 +16,8 @@ type ReadOptions struct {
 	ByFieldID bool
 	// RowGroups are read in the order given. Nil means all.
 	RowGroups []int
+	// FromRow and, unless it is zero, ToRow leave out the rows before the one and from the other on.
+	FromRow, ToRow int64
 	// BatchRows is the most rows in a batch; the default is 8192. A batch also
 	// ends with its row group, and when it nears exec.BatchBytes.
 	BatchRows int

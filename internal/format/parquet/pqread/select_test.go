@@ -119,7 +119,7 @@ func checkRandomSelections(t *testing.T, seeds uint64) {
 				expected = append(expected, fmt.Sprint(row, " ", cellsAt(columns, row)))
 			}
 		}
-		for _, p := range must(f.wholeGroups(nil)) {
+		for _, p := range must(f.wholeGroups(opts)) {
 			p.parts = min(1+rng.IntN(4), p.rows)
 			for p.n = range p.parts {
 				c := must(f.Cursor(want, opts))
