@@ -17,6 +17,7 @@ from leveebench import (
     s3,
     scan,
     serve,
+    spill,
     tpc,
     workspace,
     write,
@@ -36,6 +37,7 @@ BENCHMARKS = {
     "s3": s3,
     "scan": scan,
     "serve": serve,
+    "spill": spill,
     "tpc": tpc,
     "write": write,
 }
