@@ -70,7 +70,7 @@ func translate(t *testing.T, text string, args ...any) (*Writer, Expr) {
 func TestCommonExpressionsNeedNoKernel(t *testing.T) {
 	for _, text := range []string{
 		"sum(price * (1 - price) * (1 + price))", "d <= date '2024-03-01' - interval 90 days and price between 0.06 - 0.01 and 0.07 and price < 24",
-		"case when s like 'a%' or i in (1, 2) then x / 2 else coalesce(i + 1, 0) end", "year(d) || s", "rank() over (partition by s order by i)",
+		"case when s like 'a%' or i in (1, 2) then x / 2 else coalesce(i + 1, 0) end", "substring(s, 1, 2) = string(year(d))", "rank() over (partition by s order by i)",
 	} {
 		if w, e := translate(t, text); len(w.Kernels()) > 0 {
 			t.Errorf("%s is %s", text, e.SQL)

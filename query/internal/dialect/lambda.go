@@ -68,7 +68,7 @@ func (t *translation) lambda(n *syntax.Node, least int, values ...Expr) *expr.Te
 func (t *translation) list(n *syntax.Node) (list *expr.Term, element arrow.DataType) {
 	list = t.bind(n)
 	if typ, ok := list.Type().(*arrow.ListType); ok {
-		return list, typ.Elem()
+		return t.weighed(list), typ.Elem()
 	}
 	return t.mismatch(list), arrow.Null
 }
@@ -81,7 +81,7 @@ func lambdaFunctions() map[string]special {
 	return map[string]special{
 		"transform": {2, 2, func(t *translation) *expr.Term {
 			list, body, head := t.overElements(2)
-			return t.sql(types.ArrayOf(body.Type()), "list_transform(%s, "+head+"%s)", list, body)
+			return t.weighed(t.sql(types.ArrayOf(body.Type()), "list_transform(%s, "+head+"%s)", list, t.tallied(body)))
 		}},
 		"filter": {2, 2, func(t *translation) *expr.Term {
 			list, body, head := t.overElements(2)
@@ -131,12 +131,12 @@ func reduce(t *translation) *expr.Term {
 	}
 	pair := structFormat(2)
 	last := t.sql(arrow.Null, "list_reduce(list_transform(%s, lambda "+y+": "+fmt.Sprintf(pair, "%s", y)+"), lambda "+x+", "+y+": "+pair+", "+pair+")",
-		list, t.null(state), step, t.null(element), start, t.null(element))
+		list, t.null(state), t.weighed(step), t.null(element), t.weighed(start), t.null(element))
 	if len(t.at.Args) == 3 {
 		return t.sql(state, "struct_extract(%s, 'f0')", last)
 	}
 	finished := t.lambda(t.at.Args[3], 1, fieldOf(x, 0, state))
-	return t.sql(finished.Type(), let(x, "%s", "CASE WHEN "+x+" IS NOT NULL THEN %s END"), last, finished)
+	return t.sql(finished.Type(), let(x, "%s", "CASE WHEN "+x+" IS NOT NULL THEN %s END"), last, t.tallied(finished))
 }
 
 // let gives a value a name within a body, so that its text is not repeated.
@@ -150,7 +150,7 @@ func zipWith(t *translation) *expr.Term {
 	x, _ := t.names()
 	body := t.lambda(t.at.Args[2], 2, Expr{SQL: "struct_extract(" + x + ", 1)", Type: leftType}, Expr{SQL: "struct_extract(" + x + ", 2)", Type: rightType})
 	zipped := fmt.Sprintf("CASE WHEN %[1]s IS NOT NULL AND %[2]s IS NOT NULL THEN list_zip(%[1]s, %[2]s) END", fieldOf(x, 0, nil).SQL, fieldOf(x, 1, nil).SQL)
-	return t.sql(types.ArrayOf(body.Type()), "list_transform("+let(x, structFormat(2), zipped)+", lambda "+x+": %s)", left, right, body)
+	return t.weighed(t.sql(types.ArrayOf(body.Type()), "list_transform("+let(x, structFormat(2), zipped)+", lambda "+x+": %s)", left, right, t.tallied(body)))
 }
 
 // overEntries binds a map, and a lambda of its keys and values.
@@ -161,7 +161,7 @@ func (t *translation) overEntries() (entries, body *expr.Term, name string) {
 		return t.mismatch(m), m, ""
 	}
 	name, _ = t.names()
-	return t.call("map_entries", m), t.lambda(t.at.Args[1], 2, fieldOf(name, 0, typ.KeyType()), fieldOf(name, 1, typ.ItemType())), name
+	return t.weighed(t.call("map_entries", m)), t.lambda(t.at.Args[1], 2, fieldOf(name, 0, typ.KeyType()), fieldOf(name, 1, typ.ItemType())), name
 }
 
 // transformsEntries replaces the keys (0) or values (1) of a map.
@@ -176,6 +176,6 @@ func transformsEntries(replaced int) special {
 		parts := []any{fieldOf(name, 0, nil).SQL, fieldOf(name, 1, nil).SQL}
 		parts[replaced] = "%s"
 		format := "list_transform(%s, lambda " + name + ": " + fmt.Sprintf(structFormat(2), parts...) + ")"
-		return t.call("map_from_entries", t.sql(types.ArrayOf(arrow.StructOf(fields...)), format, entries, body))
+		return t.call("map_from_entries", t.sql(types.ArrayOf(arrow.StructOf(fields...)), format, entries, t.tallied(body)))
 	}}
 }

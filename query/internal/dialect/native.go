@@ -26,8 +26,13 @@ var sameInDuckDB = map[string]string{
 	"contains": "contains(%s, %s)", "startswith": "starts_with(%s, %s)", "endswith": "ends_with(%s, %s)",
 }
 
-// maxOperands bounds a native IN or ||. DuckDB is slow to bind many parameters, and limits the depth of a chain.
-const maxOperands = 64
+const (
+	// maxOperands bounds a native IN. DuckDB is slow to bind many parameters.
+	maxOperands = 64
+	// maxCopied bounds the characters that a native function may copy for a row. DuckDB's memory
+	// limit does not cover its functions, so those whose results have any size are left to kernels.
+	maxCopied = 256
+)
 
 func nativeForm(term *expr.Term) form {
 	operation, typ := term.Operation(), term.Type()
@@ -53,18 +58,16 @@ func nativeForm(term *expr.Term) form {
 		return arithmeticForm(operation, typ, args[0], args[1])
 	case "cast":
 		return castForm(first, typ)
-	case "concat":
-		return onlyIf(isString(typ) && len(args) <= maxOperands, "("+verbs(len(args), " || ")+")")
 	case "length":
 		return onlyIf(isString(first), "CAST(length(%s) AS INTEGER)")
 	case "substring":
-		return onlyIf(isString(typ) && atLeast(args[1], 1) && atLeast(args[2], 0), "substring(%s, %s, %s)")
+		return onlyIf(isString(typ) && atLeast(args[1], 1) && atLeast(args[2], 0) && !atLeast(args[2], maxCopied+1), "substring(%s, %s, %s)")
 	case "field":
 		return form{format: "struct_extract(%s, '" + wire.FieldName(term.Field()) + "')"}
 	case "struct", "named_struct":
 		return form{format: structFormat(len(args))}
 	case "array":
-		return form{format: "list_value(" + verbs(len(args), ", ") + ")"}
+		return onlyIf(!wire.Varies(first), "list_value("+verbs(len(args), ", ")+")")
 	}
 	return form{}
 }

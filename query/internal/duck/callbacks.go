@@ -10,7 +10,13 @@ void levee_duck_init(void *);
 void levee_duck_init_thread(void *);
 void levee_duck_scan(void *, void *);
 void levee_duck_kernel(void *, void *, void *);
+void levee_duck_init_kernel(void *);
 void levee_duck_forget(void *);
+
+// The Go bindings lack these functions of the C API.
+void duckdb_scalar_function_set_init(void *, void *);
+void duckdb_scalar_function_init_set_state(void *, void *, void *);
+void *duckdb_scalar_function_get_state(void *);
 */
 import "C"
 
@@ -84,11 +90,21 @@ func levee_duck_scan(p, output unsafe.Pointer) {
 	}
 }
 
+// trackCallSites gives each place that calls a function a callSite.
+func trackCallSites(f duckdb.ScalarFunction) {
+	C.duckdb_scalar_function_set_init(f.Ptr, C.levee_duck_init_kernel)
+}
+
+//export levee_duck_init_kernel
+func levee_duck_init_kernel(p unsafe.Pointer) {
+	C.duckdb_scalar_function_init_set_state(p, lend(new(callSite)), forgetCallback)
+}
+
 //export levee_duck_kernel
 func levee_duck_kernel(p, input, output unsafe.Pointer) {
 	info := duckdb.FunctionInfo{Ptr: p}
-	k := lent[*kernel](duckdb.ScalarFunctionGetExtraInfo(info))
-	if err := guard(func() error { return k.call(duckdb.DataChunk{Ptr: input}, duckdb.Vector{Ptr: output}) }); err != nil {
+	k, site := lent[*kernel](duckdb.ScalarFunctionGetExtraInfo(info)), lent[*callSite](C.duckdb_scalar_function_get_state(p))
+	if err := guard(func() error { return k.call(site, duckdb.DataChunk{Ptr: input}, duckdb.Vector{Ptr: output}) }); err != nil {
 		duckdb.ScalarFunctionSetError(info, k.failures.ticket(err))
 	}
 }

@@ -41,28 +41,66 @@ func (e *execution) registerKernel(i int) error {
 	}
 	duckdb.ScalarFunctionSetExtraInfo(f, lend(k), forgetCallback)
 	duckdb.ScalarFunctionSetFunction(f, kernelCallback)
+	trackCallSites(f)
 	if duckdb.RegisterScalarFunction(e.conn, f) == duckdb.StateError {
 		return startError("it refuses a function")
 	}
 	return nil
 }
 
-// call evaluates a chunk in as many parts as its arguments need.
-func (k *kernel) call(input duckdb.DataChunk, output duckdb.Vector) error {
+// A callSite is one thread's use of one call in a query. DuckDB keeps its result until the next.
+type callSite struct {
+	budget   *exec.Budget
+	bytes    int64
+	reserved int64
+}
+
+// unchargedBytes of a call's result come with any chunk, and are in threadBytes.
+const unchargedBytes = 128 << 10
+
+func (c *callSite) hold(budget *exec.Budget, bytes int64) error {
+	reserved := max(bytes-unchargedBytes, 0)
+	if reserved < c.reserved {
+		budget.Release(c.reserved - reserved)
+	} else if reserved > c.reserved && budget.Reserve(reserved-c.reserved) != nil {
+		return fmt.Errorf("%w: the values of an expression are too large for the limit of %s", exec.ErrOutOfMemory, mebibytes(budget.Limit()))
+	}
+	*c = callSite{budget, bytes, reserved}
+	return nil
+}
+
+func (c *callSite) forgotten() { c.budget.Release(c.reserved) }
+
+func (k *kernel) call(site *callSite, input duckdb.DataChunk, output duckdb.Vector) error {
 	budget := exec.BudgetOf(k.ctx)
+	if k.Eval != nil {
+		return k.evaluate(site, budget, input, output)
+	}
+	if k.ctx.Err() != nil { // DuckDB does not look for interrupts within a lambda
+		return k.ctx.Err()
+	}
+	value := duckdb.DataChunkGetVector(input, 0)
+	bytes := weigh(value, k.Result, selection{count: int(duckdb.DataChunkGetSize(input))}, budget.Limit())
+	if k.Adds {
+		bytes += site.bytes
+	}
+	duckdb.VectorReferenceVector(output, value)
+	return site.hold(budget, bytes)
+}
+
+// evaluate takes a chunk in as many parts as its arguments need.
+func (k *kernel) evaluate(site *callSite, budget *exec.Budget, input duckdb.DataChunk, output duckdb.Vector) error {
 	args := readChunk(input, k.Args, budget)
+	var bytes int64
 	var parts []arrow.Array
 	for args.more() {
 		part, err := k.evalNext(&args)
 		if err != nil {
 			return err
 		}
-		if parts = append(parts, part); args.more() {
-			held := 2 * int64(part.Data().SizeInBytes()) // and once more, joined
-			if err := budget.Reserve(held); err != nil {
-				return err
-			}
-			defer budget.Release(held)
+		parts, bytes = append(parts, part), bytes+2*int64(part.Data().SizeInBytes()) // here, and in DuckDB
+		if err := site.hold(budget, bytes); err != nil {
+			return err
 		}
 	}
 	if len(parts) == 0 {

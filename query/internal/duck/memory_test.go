@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -124,4 +125,35 @@ func TestEnginesShareTheBudget(t *testing.T) {
 	if rows, err := rowsOf(ctx, q); err != nil || rows[0] != `"64.0 MiB" 1` {
 		t.Errorf("got %v, %v", rows, err)
 	}
+}
+
+func TestVectorsAreChargedBeforeTheyAreCopied(t *testing.T) {
+	numbers := arrow.ListOf(bigint)
+	for sql, typ := range map[string]arrow.DataType{
+		"SELECT repeat('x', 100000) FROM range(2048)":                                            varchar,
+		"SELECT s FROM range(2048), (SELECT repeat('x', 100000 + range) AS s FROM range(1))":     varchar,
+		"SELECT {f0: [repeat('x', 100000)]} FROM range(2048)":                                    arrow.StructOf(arrow.Field{Type: arrow.ListOf(varchar)}),
+		"SELECT len(list_transform(range(10000), lambda x: levee_kernel_0(range(x % 2, 1000))))": bigint,
+	} {
+		q := wire.Query{SQL: sql, Kernels: []wire.Kernel{wire.Scales(numbers, true)}, Schema: schemaOf(typ)}
+		if _, err := rowsOf(within(t, 256<<20), q); !errors.Is(err, exec.ErrOutOfMemory) || !strings.Contains(err.Error(), "expression") {
+			t.Errorf("%s: got %v", sql, err)
+		}
+	}
+	// The charge for one chunk ends with it.
+	q := wire.Query{
+		SQL:     "SELECT sum(len(list_transform([1, 2], lambda x: levee_kernel_0(range(n % 2, 100)))))::BIGINT FROM range(100000) t(n)",
+		Kernels: []wire.Kernel{wire.Scales(numbers, true)}, Schema: schemaOf(bigint),
+	}
+	if rows, err := rowsOf(within(t, 96<<20), q); err != nil || rows[0] != "200000" {
+		t.Errorf("got %v, %v", rows, err)
+	}
+}
+
+func TestWeighingKeepsTheOrder(t *testing.T) {
+	var want []string
+	for n := 299_999; n >= 0; n-- {
+		want = append(want, `"`+strconv.Itoa(n)+`"`)
+	}
+	checkRows(t, wire.Query{SQL: "SELECT range::VARCHAR FROM range(300000) ORDER BY -range", Schema: schemaOf(varchar)}, want...)
 }

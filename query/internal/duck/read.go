@@ -38,6 +38,21 @@ func (s selection) row(i int) int {
 	return s.first + i
 }
 
+// masked takes as null the rows that are not valid in a mask of the selected ones.
+func (s selection) masked(mask []byte) selection {
+	if mask == nil {
+		return s
+	}
+	listed := make([]int, s.count)
+	for i := range listed {
+		listed[i] = -1
+		if isValid(mask, i) {
+			listed[i] = s.row(i)
+		}
+	}
+	return selection{count: s.count, listed: listed, end: s.extent()}
+}
+
 // extent is a length that the vector is known to have.
 func (s selection) extent() int {
 	if s.listed != nil {
@@ -298,16 +313,7 @@ func readLists(vector duckdb.Vector, element arrow.DataType, rows selection, mas
 }
 
 func readFields(vector duckdb.Vector, t *arrow.StructType, rows selection, mask []byte, room *room) ([]arrow.ArrayData, error) {
-	if mask != nil {
-		listed := make([]int, rows.count)
-		for i := range listed {
-			listed[i] = -1
-			if isValid(mask, i) {
-				listed[i] = rows.row(i)
-			}
-		}
-		rows = selection{count: rows.count, listed: listed, end: rows.extent()}
-	}
+	rows = rows.masked(mask)
 	fields := make([]arrow.ArrayData, t.NumFields())
 	for i, f := range t.Fields() {
 		var err error

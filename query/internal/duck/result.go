@@ -86,15 +86,16 @@ func (e *execution) fetch() error {
 	}
 	for most, more := 1, true; more; most = min(2*most, maxParcelChunks) {
 		p := &parcel{execution: e, types: types, freed: make(chan struct{})}
-		bytes := 0
+		var bytes int64
 		for len(p.chunks) < most && bytes < exec.BatchBytes/2 && e.ctx.Err() == nil {
 			chunk := duckdb.FetchChunk(e.result)
 			if more = chunk.Ptr != nil; !more {
 				break
 			}
 			p.chunks = append(p.chunks, chunk)
+			rows := selection{count: int(duckdb.DataChunkGetSize(chunk))}
 			for i, t := range types {
-				bytes += vectorBytes(duckdb.DataChunkGetVector(chunk, duckdb.IdxT(i)), t, int(duckdb.DataChunkGetSize(chunk)))
+				bytes += weigh(duckdb.DataChunkGetVector(chunk, duckdb.IdxT(i)), t, rows, 2*exec.BatchBytes)
 			}
 		}
 		if len(p.chunks) > 0 {
@@ -115,30 +116,6 @@ func (e *execution) fetch() error {
 }
 
 const maxParcelChunks = 32
-
-// vectorBytes is about the size of a vector of a result, whose lists share no elements.
-func vectorBytes(vector duckdb.Vector, t arrow.DataType, rows int) int {
-	bytes := 8 * rows
-	switch t := t.(type) {
-	case *arrow.StringType, *arrow.BinaryType:
-		if mask, nulls := readValidity(vector, selection{count: rows}); nulls < rows {
-			for _, text := range view[text](vector, selection{count: rows}, mask) {
-				bytes += int(text.length)
-			}
-		}
-	case arrow.ListLikeType:
-		if _, nulls := readValidity(vector, selection{count: rows}); nulls < rows {
-			bytes += vectorBytes(duckdb.ListVectorGetChild(vector), t.Elem(), int(duckdb.ListVectorGetSize(vector)))
-		}
-	case *arrow.StructType:
-		if _, nulls := readValidity(vector, selection{count: rows}); nulls < rows {
-			for i, f := range t.Fields() {
-				bytes += vectorBytes(duckdb.StructVectorGetChild(vector, duckdb.IdxT(i)), f.Type, rows)
-			}
-		}
-	}
-	return bytes
-}
 
 // A parcel is a task of the result: some chunks, which the thread that pulls them converts.
 // It is freed when it is closed, or else when the execution is stopped.

@@ -45,7 +45,7 @@ func Run(ctx context.Context, q wire.Query) (array.RecordReader, error) {
 	if err := checkTypes(q); err != nil {
 		return nil, err
 	}
-	e := &execution{query: q, started: make(chan error, 1), output: make(chan exec.Task), ended: make(chan struct{})}
+	e := &execution{query: weighingResult(q), started: make(chan error, 1), output: make(chan exec.Task), ended: make(chan struct{})}
 	e.ctx, e.cancel = context.WithCancel(ctx)
 	go e.drive()
 	var err error
@@ -110,13 +110,13 @@ func (e *execution) drive() {
 	}
 }
 
-// limitsOf gives a statement's engines two thirds of its budget. The rest is for the batches
+// limitsOf gives a statement's engines half of its budget. The rest is for the batches
 // of scans and results, and for kernels.
 func limitsOf(q wire.Query, budget *exec.Budget) limits {
 	engines := int64(max(q.Engines, 1))
 	l := limits{memory: exec.DefaultLimit(), scratch: "90% of available disk space"}
 	if budget != nil {
-		l.memory = min(budget.Limit()/engines, budget.Free()) / 3 * 2
+		l.memory = min(budget.Limit()/engines, budget.Free()) / 2
 	}
 	if q.ScratchLimit > 0 {
 		l.scratch = fmt.Sprintf("%dB", q.ScratchLimit/engines)

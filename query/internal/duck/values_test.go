@@ -191,7 +191,7 @@ func TestANullArgumentHasItsType(t *testing.T) {
 
 func TestBareNullsFitAnyType(t *testing.T) {
 	checkRows(t, wire.Query{
-		SQL:    "SELECT NULL, [NULL], [], {'a': NULL}, row(1, 'x'), NULL::DATE",
+		SQL:    "SELECT NULL, [NULL], [], {'f0': NULL}, row(1, 'x'), NULL::DATE",
 		Schema: columns("a string, b array<date>, c array<string>, d struct<a:map<int,int>>, e struct<a:int,b:string>, f void"),
 	}, `null [null] [] {null} {1 "x"} null`)
 }
@@ -248,7 +248,8 @@ func TestTypesThatDisagreeAreRefused(t *testing.T) {
 	for _, c := range []struct{ sql, columns, want string }{
 		{"SELECT 'x'", "a bigint", "type for the column a is not bigint"},
 		{"SELECT 1.5", "a decimal(2,0)", "type for the column a is not decimal(2,0)"},
-		{"SELECT [{'a': 1, 'b': 2}]", "a array<struct<a:int>>", "type for the column a is not array"},
+		{"SELECT {'a': 1, 'b': 2}", "a struct<a:int>", "type for the column a is not struct"},
+		{"SELECT [{'a': 1, 'b': 2}]", "a array<struct<a:int>>", "cannot run this query"},
 		{"SELECT 1, 2", "a int", "2 columns instead of 1"},
 		{"SELECT c0 FROM levee_input(0)", "a bigint", "has the type string instead of bigint"},
 		{"SELECT levee_kernel_0(1)", "a bigint", "has 0 rows instead of 1"},

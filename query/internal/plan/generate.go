@@ -42,7 +42,7 @@ func (s *scope) generator(call *syntax.Node, outer bool) *generator {
 	unnest := func(field, list string, t arrow.DataType) { s.unnest(g, field, list+"("+source.name()+")", t, source) }
 	position := func(size string) {
 		if name == "posexplode" {
-			s.unnest(g, "pos", "CAST(range(CAST("+size+"("+source.name()+") AS BIGINT)) AS INTEGER[])", arrow.PrimitiveTypes.Int32, source)
+			s.unnest(g, "pos", "CAST(range(CAST("+size+"("+s.w.Weighed(source.name(), source.typ)+") AS BIGINT)) AS INTEGER[])", arrow.PrimitiveTypes.Int32, source)
 		}
 	}
 	switch t := source.typ.(type) {

@@ -6,6 +6,7 @@ package wire
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -59,6 +60,22 @@ type Kernel struct {
 	Eval func(args []arrow.Array, rows int) (arrow.Array, error)
 	// Volatile keeps the engine from folding or sharing calls.
 	Volatile bool
+	// Adds is set by Scales.
+	Adds bool
+}
+
+// Scales is a kernel that gives its argument, and charges the budget for a copy of it. Each
+// call replaces the last one's charge, or adds to it: in a lambda, until its function returns.
+func Scales(t arrow.DataType, adds bool) Kernel {
+	return Kernel{Args: []arrow.DataType{t}, Result: t, Volatile: true, Adds: adds}
+}
+
+// Varies reports whether the values of a type have no fixed size.
+func Varies(t arrow.DataType) bool {
+	if s, ok := t.(*arrow.StructType); ok {
+		return slices.ContainsFunc(s.Fields(), func(f arrow.Field) bool { return Varies(f.Type) })
+	}
+	return arrow.IsBaseBinary(t.ID()) || arrow.IsNested(t.ID())
 }
 
 // A Runner is duck.Run, for packages that must not link it.

@@ -1,0 +1,31 @@
+//go:build cgo
+
+package query_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/levee/levee/query"
+)
+
+// In each, one large value stands for many rows or elements until something copies it.
+func TestExpressionsKeepWithinTheMemoryLimit(t *testing.T) {
+	c := newClient(t, &query.Options{MemoryLimit: 64 << 20})
+	const rows = " FROM range(2000), (SELECT max(repeat('x', 200000 + id)) AS s, max(sequence(1, 20000 + id)) AS l FROM range(1))"
+	for _, statement := range []string{
+		"SELECT s" + rows,
+		"SELECT max(length(s || id))" + rows,
+		"SELECT size(max(array(s, string(id))))" + rows,
+		"SELECT max(size(transform(l, x -> x + id)))" + rows,
+		"SELECT max(size(filter(l, x -> x > id)))" + rows,
+		"SELECT max(size(zip_with(l, array(id), (x, y) -> y)))" + rows,
+		"SELECT max(size(transform(sequence(1, 100000 + id), x -> transform(sequence(1, 200), y -> x + y)))) FROM range(1)",
+		"SELECT max(length(aggregate(sequence(1, 30 + id), 'x', (s, i) -> s || s))) FROM range(1)",
+	} {
+		if _, err := c.rows(statement); !errors.Is(err, query.ErrOutOfMemory) {
+			t.Errorf("%s: got %v", statement, err)
+		}
+	}
+	c.want("1000", "SELECT max(size(transform(sequence(1, 1000 + id), x -> transform(sequence(1, 100), y -> x + y)))) FROM range(1)")
+}
