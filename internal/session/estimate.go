@@ -81,3 +81,9 @@ func (r *Relation) EstimateRange(ctx context.Context, column int) (low, high int
 	}
 	return slices.Min(ends), slices.Max(ends), true
 }
+
+// IsFixed reports whether all scans of the relation give the same rows: it is one version
+// of a Delta table, and has no policy, which might read the clock.
+func (r *Relation) IsFixed() bool {
+	return r.version != nil && r.version.snapshot != nil && r.version.rules == nil
+}

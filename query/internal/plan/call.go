@@ -79,6 +79,7 @@ func (s *scope) windowCall(n *syntax.Node) value {
 			c.window.partition = append(c.window.partition, plain)
 		}
 	}
+	c.window.ranking = inside.rankingOf(n, c.window.partition)
 	s.block.windows[v.SQL] = c
 	s.block.postpone(c, n.Offset)
 	return c.value()

@@ -37,7 +37,10 @@ type column struct {
 }
 
 // A window lists the plain columns among a window function's partition keys.
-type window struct{ partition []*column }
+type window struct {
+	partition []*column
+	ranking   *ranking // or nil
+}
 
 // uses are what an expression or a column is computed from.
 type uses struct {

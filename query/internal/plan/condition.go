@@ -262,6 +262,12 @@ func (x *extractor) term(n *syntax.Node) (term, bool) {
 	switch {
 	case n.Kind == syntax.Column:
 		return x.columnTerm(n)
+	case isRank(n):
+		var v value
+		if attempt(func() { v = x.windowCall(n) }) != nil {
+			return term{}, false
+		}
+		return term{columnOperand(v.reads[0]), v.Expr}, true
 	case isBuiltinCall(n) && slices.Contains(textFunctions, n.Text):
 		return x.textTerm(n)
 	case len(n.Args) != 1:

@@ -74,6 +74,7 @@ func computed(input operator, columns ...*column) operator {
 func (c *compute) require() { c.input.require() }
 
 func (c *compute) push(r request) {
+	c.markLeaders(r)
 	if slices.ContainsFunc(c.columns, mayFail) {
 		r = r.unlinked()
 	}

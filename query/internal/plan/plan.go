@@ -91,6 +91,17 @@ type Input struct {
 	Limit int64
 	// Links let the scan leave out more rows, once other inputs have been read.
 	Links []Link
+	// Leaders may be nil.
+	Leaders *Leaders
+}
+
+// Leaders says that a row which passes Where has no effect on the result if another has the same
+// Keys, and comes before it by Order. Both are indexes in Relation.Schema, and among Columns.
+// They are integers, dates or timestamps, and keys may be strings.
+type Leaders struct {
+	Keys                   []int
+	Order                  int
+	Descending, NullsFirst bool
 }
 
 // A Link says that a row has no effect on the result unless other inputs have the value

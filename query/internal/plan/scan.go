@@ -19,6 +19,8 @@ type scan struct {
 	// fallible says that a condition on it alone can fail, for a row that a join would drop.
 	fallible bool
 	used     bool
+	// ranked is a window over its rows, of which only the first in each partition are wanted.
+	ranked *window
 }
 
 func (s *scope) scan(relation *Relation) *table {
@@ -48,7 +50,7 @@ func (s *scan) write(out *output) {
 
 func (s *scan) input() Input {
 	s.spend(1, 0)
-	in := Input{Relation: s.relation, Columns: []int{}, Limit: s.request.limit}
+	in := Input{Relation: s.relation, Columns: []int{}, Limit: s.request.limit, Leaders: s.leaders()}
 	for i, c := range s.columns {
 		if c.needed {
 			in.Columns = append(in.Columns, i)

@@ -218,6 +218,9 @@ func (n *narrowing) bind(ctx context.Context, in *narrowedInput) (wire.Input, er
 	}
 	bound, err := bindNarrowed(ctx, narrowed)
 	bound.Rows = int64(math.Ceil(in.stored * share))
+	if err == nil && in.Leaders != nil && in.table != nil && in.table.IsFixed() && bound.Rows >= minThinnedRows {
+		return thinned(ctx, narrowed, bound)
+	}
 	return bound, err
 }
 
