@@ -9,8 +9,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/internal/types/textconv"
 	"github.com/levee/levee/storage"
 )
 
@@ -153,15 +155,23 @@ func (d *folderDecoder) Decode(ctx context.Context, p driver.Piece, emit driver.
 		d.inner[wide] = d.Format.NewDecoder(d.inFiles(d.schema, wide))
 	}
 	fills := make([]fill, len(d.columns))
+	rowBytes := 0
 	for i, c := range d.columns {
 		fills[i] = d.fillOf(c, p.Location)
+		rowBytes += textconv.ValueBytes(c.Type) + len(fills[i].text)
 	}
+	maxRows := int64(max(exec.BatchBytes/4/max(rowBytes, 1), 1))
 	return d.inner[wide].Decode(ctx, p, func(batch arrow.RecordBatch, bytesRead int64) error {
-		batch, err := d.complete(batch, fills)
-		if err != nil {
-			return p.Invalid(err.Error())
+		for from := int64(0); from < batch.NumRows(); from += maxRows {
+			part, err := d.complete(batch.NewSlice(from, min(from+maxRows, batch.NumRows())), fills)
+			if err != nil {
+				return p.Invalid(err.Error())
+			}
+			if err := emit(part, bytesRead); err != nil {
+				return err
+			}
 		}
-		return emit(batch, bytesRead)
+		return nil
 	})
 }
 

@@ -30,6 +30,8 @@ type job struct {
 	meter   *meter
 	gate    driver.BadRecordLimit // for the bad records of proven runs
 
+	spareCores bool // each run has enough to decompress, decode and encode at once
+
 	fail context.CancelCauseFunc // stops every worker
 }
 

@@ -69,7 +69,7 @@ func Read(ctx context.Context, f driver.Format, files []driver.File, schema *arr
 	if err != nil {
 		return nil, err
 	}
-	j := &job{format: f, schema: schema, newSink: newSink, meter: newMeter(files, opts.Progress)}
+	j := &job{format: f, schema: schema, newSink: newSink, meter: newMeter(files, opts.Progress), spareCores: 3*len(plan) <= opts.Workers}
 	j.gate = driver.BadRecordLimit{Tolerance: opts.Tolerance, Next: opts.Rejected}
 	return j.do(ctx, plan)
 }

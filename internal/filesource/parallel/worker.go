@@ -1,11 +1,15 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/filesource/driver"
 )
 
@@ -15,6 +19,8 @@ type worker struct {
 	meter *meter
 	gate  driver.BadRecordLimit // stops a run that passes the limit by itself
 
+	spareCore bool
+
 	used   bool // rows or bad records have come of the current piece
 	bySink bool // the run's error is not the source's
 }
@@ -22,7 +28,7 @@ type worker struct {
 // work decodes r's pieces into its sink and closes the sink.
 func (j *job) work(ctx context.Context, r *Run) (bySink bool, err error) {
 	r.Decoder = j.format.NewDecoder(j.schema)
-	w := &worker{Run: r, meter: j.meter, gate: driver.BadRecordLimit{Tolerance: j.gate.Tolerance}}
+	w := &worker{Run: r, meter: j.meter, spareCore: j.spareCores, gate: driver.BadRecordLimit{Tolerance: j.gate.Tolerance}}
 	for p, err := range driver.ReadAhead(ctx, slices.Clone(r.Pieces)) {
 		if j.gate.Needed() {
 			p.Rejects = w.reject
@@ -52,7 +58,11 @@ func (w *worker) decode(ctx context.Context, p driver.Piece) (driver.Tally, erro
 		sink.BeginFile(p.Object, p.Start, p.Length())
 	}
 	before := w.counted
-	return w.Decoder.Decode(ctx, p, func(batch arrow.RecordBatch, bytesRead int64) error {
+	decode := w.Decoder.Decode
+	if w.spareCore && p.Length() >= aheadBytes && p.Rejects == nil {
+		decode = w.decodeAhead
+	}
+	return decode(ctx, p, func(batch arrow.RecordBatch, bytesRead int64) error {
 		if err := ctx.Err(); err != nil || w.spoiled {
 			return err
 		}
@@ -64,6 +74,36 @@ func (w *worker) decode(ctx context.Context, p driver.Piece) (driver.Tally, erro
 		w.count(before + min(bytesRead, p.Length()))
 		return nil
 	})
+}
+
+// aheadBytes is the least piece that is worth a second goroutine, and the most that waits for the sink.
+const aheadBytes = 1 << 20
+
+// decodeAhead is Decode on another goroutine, so that a file which cannot be cut has one core to decode it and one to encode.
+func (w *worker) decodeAhead(ctx context.Context, p driver.Piece, emit driver.Emit) (driver.Tally, error) {
+	type decoded struct {
+		batch     arrow.RecordBatch
+		bytesRead int64
+	}
+	var t driver.Tally
+	only := func(context.Context) iter.Seq2[driver.Piece, error] { return exec.Items([]driver.Piece{p}) }
+	for d, err := range exec.Results(ctx, only, 1, aheadBytes, func(ctx context.Context, _ int, p driver.Piece, pass func(decoded, int64)) (err error) {
+		t, err = w.Decoder.Decode(ctx, p, func(batch arrow.RecordBatch, bytesRead int64) (err error) {
+			if batch, err = detach(batch); err == nil {
+				pass(decoded{batch, bytesRead}, arrays.Size(batch))
+			}
+			return cmp.Or(err, ctx.Err())
+		})
+		return err
+	}) {
+		if err == nil {
+			err = emit(d.batch, d.bytesRead)
+		}
+		if err != nil {
+			return driver.Tally{}, err
+		}
+	}
+	return t, nil
 }
 
 // skip leaves out the current piece, if the options allow that for its error.

@@ -8,10 +8,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/levee/levee/internal/exec"
 )
 
 // A batch ends at whichever comes first.
-const batchRows, batchBytes = 8192, 16 << 20
+const batchRows, batchBytes = 8192, exec.BatchBytes / 2
 
 // A Reader decodes consecutive blocks of one file. After an error it is unusable.
 type Reader struct {

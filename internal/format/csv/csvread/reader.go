@@ -69,8 +69,8 @@ type Config struct {
 const (
 	// A block, its index and its columns should fit the second-level cache. Wide
 	// files get more, so that a batch still has enough rows to be worth making.
-	minBlockBytes      = 256 << 10
-	maxBlockBytes      = exec.BatchBytes / 4
+	minBlockBytes      = 512 << 10
+	maxBlockBytes      = exec.BatchBytes / 2
 	blockBytesPerField = 2 << 10
 	// maxRowsBytes bounds the part of a batch that takes no room in the source.
 	maxRowsBytes = exec.BatchBytes / 2
