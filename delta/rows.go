@@ -47,18 +47,17 @@ func ScanRows[T any](ctx context.Context, snapshot *Snapshot, opts *ScanOptions)
 			return
 		}
 		defer rows.Release()
-		decoded := DecodeRows[T](rows)
+		decoder, err := structs.NewDecoder[T](rows.Schema())
+		if err != nil {
+			yield(*new(T), snapshot.table.fail("scan", err))
+			return
+		}
+		decoder.Explain = func(err error) error { return snapshot.table.fail("scan", err) }
+		decoded := decoder.Scan(ctx, rows, scan.Copy(opts).ReadAhead)
 		if g := snapshot.table.guard; g != nil {
 			decoded = seam.OnFirst(decoded, g.Scanned(rows))
 		}
-		for row, err := range decoded {
-			if err != nil && rows.Err() == nil { // the scan's own errors name the table
-				err = snapshot.table.fail("scan", err)
-			}
-			if !yield(row, err) {
-				return
-			}
-		}
+		decoded(yield)
 	}
 }
 

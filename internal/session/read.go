@@ -10,6 +10,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/arrow/structs"
 	"github.com/levee/levee/internal/metastore/lineage"
 	"github.com/levee/levee/internal/table/scan"
 	"github.com/levee/levee/internal/table/seam"
@@ -33,7 +34,12 @@ func ScanRows[T any](ctx context.Context, s *Session, table string, opts *ScanOp
 			return
 		}
 		defer rows.Release()
-		seam.OnFirst(delta.DecodeRows[T](rows), v.noteFirst(rows))(yield)
+		decoder, err := structs.NewDecoder[T](rows.Schema())
+		if err != nil {
+			yield(*new(T), err)
+			return
+		}
+		seam.OnFirst(decoder.Scan(ctx, rows, opts.ReadAhead), v.noteFirst(rows))(yield)
 	}
 }
 

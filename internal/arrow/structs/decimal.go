@@ -42,13 +42,10 @@ func (f *decimalFit) holds(unscaled decimal128.Num) bool { return unscaled.Abs()
 
 // rescale gives the unscaled value in the type, if that holds it exactly.
 func (f *decimalFit) rescale(d Decimal) (decimal128.Num, bool) {
-	switch n, shift := d.Unscaled, int(f.Scale-d.Scale); {
-	case shift == 0:
-		return n, f.holds(n)
-	case shift < 0:
+	n, shift := d.Unscaled, int(f.Scale-d.Scale)
+	if shift < 0 {
 		n, remainder := n.Div(decimal128.GetScaleMultiplier(-shift))
 		return n, remainder.Sign() == 0 && f.holds(n)
-	default:
-		return n.Mul(decimal128.GetScaleMultiplier(shift)), n.Abs().Less(decimal128.GetScaleMultiplier(int(f.Precision) - shift))
 	}
+	return n.Mul(decimal128.GetScaleMultiplier(shift)), n.Abs().Less(decimal128.GetScaleMultiplier(int(f.Precision) - shift))
 }

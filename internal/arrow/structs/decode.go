@@ -22,6 +22,9 @@ type readPlan func(arrow.Array) getter
 
 // A Decoder reads batches of one schema into values of type T.
 type Decoder[T any] struct {
+	// Explain rewrites the error for a row that a T cannot hold.
+	Explain func(error) error
+
 	shape   *shape
 	places  []int         // of each column, in the schema
 	columns []arrow.Field // those that T has fields for, in canonical types
@@ -34,7 +37,7 @@ func NewDecoder[T any](source *arrow.Schema) (*Decoder[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Decoder[T]{shape: s}
+	d := &Decoder[T]{shape: s, Explain: func(err error) error { return err }}
 	if d.places, err = s.match(source.Fields(), ""); err != nil {
 		return nil, err
 	}
@@ -63,35 +66,51 @@ func (d *Decoder[T]) Columns() []string {
 // Rows yields the rest of a reader's rows, and ends at the first error. They share no
 // memory with the batches, and a change to one shows in no other.
 func (d *Decoder[T]) Rows(reader array.RecordReader) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		if err := d.yieldAll(reader, yield); err != nil {
-			yield(*new(T), err)
+	return d.rowsOf(false, func(yield func(arrow.RecordBatch, error) bool) {
+		for reader.Next() {
+			if !yield(reader.RecordBatch(), nil) {
+				return
+			}
 		}
-	}
+		if err := reader.Err(); err != nil {
+			yield(nil, err)
+		}
+	})
 }
 
-func (d *Decoder[T]) yieldAll(reader array.RecordReader, yield func(T, error) bool) error {
-	var chunk []T
-	var count int64
-	for reader.Next() {
-		batch := reader.RecordBatch()
-		get, err := d.bind(batch)
-		if err != nil {
-			return err
+func yieldEach[T any](rows []T, yield func(T, error) bool) bool {
+	for i := range rows {
+		if !yield(rows[i], nil) {
+			return false
 		}
-		for first := 0; first < int(batch.NumRows()); first += chunkRows {
-			chunk, err = appendChunk(chunk[:0], get, first, min(chunkRows, int(batch.NumRows())-first))
-			for i := range chunk {
-				if !yield(chunk[i], nil) {
-					return nil
+	}
+	return true
+}
+
+func (d *Decoder[T]) rowsOf(asStored bool, batches iter.Seq2[arrow.RecordBatch, error]) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		var chunk []T
+		var count int64
+		for batch, err := range batches {
+			var get getter
+			if err == nil {
+				get, err = d.bind(batch, asStored)
+			}
+			for first := 0; err == nil && first < int(batch.NumRows()); first += chunkRows {
+				chunk, err = appendChunk(chunk[:0], get, first, min(chunkRows, int(batch.NumRows())-first))
+				if !yieldEach(chunk, yield) {
+					return
+				}
+				if count += int64(len(chunk)); err != nil {
+					err = d.Explain(arrays.InRow(count+1, err))
 				}
 			}
-			if count += int64(len(chunk)); err != nil {
-				return arrays.InRow(count+1, err)
+			if err != nil {
+				yield(*new(T), err)
+				return
 			}
 		}
 	}
-	return reader.Err()
 }
 
 var everyRow = arrays.Sequence(chunkRows)
@@ -115,14 +134,17 @@ func appendChunk[T any](dst []T, get getter, first, count int) ([]T, error) {
 	return dst, err
 }
 
-func (d *Decoder[T]) bind(batch arrow.RecordBatch) (getter, error) {
+func (d *Decoder[T]) bind(batch arrow.RecordBatch, asStored bool) (getter, error) {
 	columns := make([]arrow.Array, len(d.places))
 	for i, place := range d.places {
 		want := d.columns[i]
 		if place >= int(batch.NumCols()) || batch.ColumnName(place) != want.Name {
 			return nil, errors.New("a batch has other columns than its reader's schema")
 		}
-		if columns[i] = batch.Column(place); !arrow.TypeEqual(columns[i].DataType(), want.Type) {
+		columns[i] = batch.Column(place)
+		if coded, ok := columns[i].(*array.Dictionary); asStored && ok && coded.Dictionary().NullN() > 0 {
+			columns[i] = arrays.Undictionary(coded)
+		} else if !asStored && !arrow.TypeEqual(columns[i].DataType(), want.Type) {
 			var err error
 			if columns[i], err = arrays.ConformArray(arrays.Borrow(columns[i]), want.Type); err != nil {
 				return nil, path(want.Name).errorf("%v", err)
@@ -215,7 +237,7 @@ func planReadValue(s *shape, t arrow.DataType, at path) (readPlan, error) {
 	case s.kind == mapKind && t.ID() == arrow.MAP:
 		return planReadMap(s, t.(*arrow.MapType), at)
 	case goesWith(s.kind, t):
-		return func(arr arrow.Array) getter { return getScalar(s, arr, at) }, nil
+		return func(arr arrow.Array) getter { return getScalar(s, t, arr, at) }, nil
 	}
 	return nil, at.mismatch(s, t)
 }

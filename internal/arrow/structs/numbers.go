@@ -61,16 +61,30 @@ func (numbers[G]) getter(arr arrow.Array, misfit func(any) error) getter {
 
 func getNumbers[G, N number](values []N, misfit func(any) error) getter {
 	return func(dst slots, first int, rows []int32) error {
-		values := values[first:]
+		return loadNumbers[G](dst, values[first:], rows, misfit)
+	}
+}
+
+func loadNumbers[G, N number](dst slots, values []N, rows []int32, misfit func(any) error) error {
+	if identical[G, N]() {
 		for _, row := range rows {
-			n, fits := exactly[G](values[row])
-			if !fits {
-				return misfit(values[row])
-			}
-			*slot[G](dst, int(row)) = n
+			*slot[N](dst, int(row)) = values[row]
 		}
 		return nil
 	}
+	for _, row := range rows {
+		n, fits := exactly[G](values[row])
+		if !fits {
+			return misfit(values[row])
+		}
+		*slot[G](dst, int(row)) = n
+	}
+	return nil
+}
+
+func identical[A, B any]() bool {
+	_, same := any((*A)(nil)).(*B)
+	return same
 }
 
 func wide[G number](integer G) decimal128.Num {
@@ -107,13 +121,21 @@ func (numbers[G]) sink(to arrow.DataType, misfit func(any) error) sink {
 }
 
 func putNumbers[G number, N arrow.NumericType](misfit func(any) error) sink {
-	return fixedWidth(func(dst []N, src slots) error {
+	return fixedWidth(func(dst []N, src slots) error { return storeNumbers[G](dst, src, misfit) })
+}
+
+func storeNumbers[G, N number](dst []N, src slots, misfit func(any) error) error {
+	if identical[G, N]() {
 		for i := range dst {
-			var fits bool
-			if dst[i], fits = exactly[N](*slot[G](src, i)); !fits {
-				return misfit(*slot[G](src, i))
-			}
+			dst[i] = *slot[N](src, i)
 		}
 		return nil
-	})
+	}
+	for i := range dst {
+		var fits bool
+		if dst[i], fits = exactly[N](*slot[G](src, i)); !fits {
+			return misfit(*slot[G](src, i))
+		}
+	}
+	return nil
 }

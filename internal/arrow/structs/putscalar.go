@@ -5,7 +5,6 @@ import (
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -22,11 +21,12 @@ func (t *byteCounter) scalarSink(s *shape, to arrow.DataType, at path) sink {
 	case *arrow.BooleanType:
 		return &booleans{}
 	case *arrow.Decimal128Type:
-		return putDecimals(newDecimalFit(to), misfit)
+		fit := newDecimalFit(to)
+		return fixedWidth(func(dst []decimal128.Num, src slots) error { return storeDecimals(dst, src, fit, misfit) })
 	case *arrow.Date32Type:
-		return putDates(at)
+		return fixedWidth(func(dst []arrow.Date32, src slots) error { return storeDates(dst, src, at) })
 	case *arrow.TimestampType:
-		return putTimestamps(to.TimeZone == "", at)
+		return fixedWidth(func(dst []arrow.Timestamp, src slots) error { return storeTimestamps(dst, src, to.TimeZone == "", at) })
 	}
 	return &texts{shape: s, extents: extents{counter: t, at: at}}
 }
@@ -41,10 +41,14 @@ type buffer[V arrow.FixedWidthType] struct {
 func (b *buffer[V]) extend(count int) []V {
 	held := len(b.values)
 	if held+count > cap(b.values) {
-		b.values = append(make([]V, 0, max(2*held, held+count, b.last+b.last/16)), b.values...)
+		b.grow(count)
 	}
 	b.values = b.values[:held+count]
 	return b.values[held:]
+}
+
+func (b *buffer[V]) grow(count int) {
+	b.values = append(make([]V, 0, max(len(b.values)+max(len(b.values), count), b.last+b.last/16)), b.values...)
 }
 
 func (b *buffer[V]) take() *memory.Buffer {
@@ -76,18 +80,18 @@ type booleans struct {
 }
 
 func (b *booleans) put(src slots, count int) error {
+	b.bits.extend((b.count+count+7)/8 - len(b.bits.values))
+	bits := b.bits.values
 	for i := range count {
-		if b.skip(); *slot[bool](src, i) {
-			bitutil.SetBit(b.bits.values, b.count-1)
-		}
+		bit := uint(b.count + i)
+		bits[bit/8] |= *slot[byte](src, i) << (bit % 8)
 	}
+	b.count += count
 	return nil
 }
 
 func (b *booleans) skip() {
-	if b.count%8 == 0 {
-		b.bits.extend(1)
-	}
+	b.bits.extend((b.count+8)/8 - len(b.bits.values))
 	b.count++
 }
 
@@ -125,19 +129,22 @@ type texts struct {
 	bytes buffer[byte]
 }
 
-func (t *texts) put(src slots, count int) error {
-	for i := range count {
-		var value string
+func (t *texts) put(src slots, count int) (err error) {
+	for i := 0; i < count && err == nil; i++ {
 		if t.shape.kind == byteArrayKind {
-			value = unsafe.String(slot[byte](src, i), t.shape.goType.Size())
+			err = t.putText(unsafe.String(slot[byte](src, i), t.shape.goType.Size()))
 		} else {
-			value = *slot[string](src, i) // with which a slice of bytes begins
+			err = t.putText(*slot[string](src, i)) // with which a slice of bytes begins
 		}
-		if err := t.add(len(value)); err != nil {
-			return err
-		}
-		copy(t.bytes.extend(len(value)), value)
 	}
+	return err
+}
+
+func (t *texts) putText(value string) error {
+	if err := t.add(len(value)); err != nil {
+		return err
+	}
+	copy(t.bytes.extend(len(value)), value)
 	return nil
 }
 
@@ -145,16 +152,19 @@ func (t *texts) finish() ([]*memory.Buffer, []arrow.ArrayData) {
 	return []*memory.Buffer{t.take(), t.bytes.take()}, nil
 }
 
-func putDecimals(fit *decimalFit, misfit func(any) error) sink {
-	return fixedWidth(func(dst []decimal128.Num, src slots) error {
-		for i := range dst {
-			var fits bool
-			if dst[i], fits = fit.rescale(*slot[Decimal](src, i)); !fits {
-				return misfit(*slot[Decimal](src, i))
-			}
+func storeDecimals(dst []decimal128.Num, src slots, fit *decimalFit, misfit func(any) error) error {
+	for i := range dst {
+		d, fits := slot[Decimal](src, i), false
+		if d.Scale == fit.Scale {
+			dst[i], fits = d.Unscaled, fit.holds(d.Unscaled)
+		} else {
+			dst[i], fits = fit.rescale(*d)
 		}
-		return nil
-	})
+		if !fits {
+			return misfit(*d)
+		}
+	}
+	return nil
 }
 
 // The years that SQL engines agree on are 1 to 9999.
@@ -163,46 +173,45 @@ var (
 	endSecond   = time.Date(10000, time.January, 1, 0, 0, 0, 0, time.UTC).Unix()
 )
 
-// secondsOf counts from 1970 to an instant, or to what its zone's clocks showed,
-// and reports whether that is in those years.
-func secondsOf(t *time.Time, wallClock bool) (int64, bool) {
-	seconds := t.Unix()
-	if wallClock && t.Location() != time.UTC {
-		_, offset := t.Zone()
-		seconds += int64(offset)
-	}
-	return seconds, firstSecond <= seconds && seconds < endSecond
-}
+func inYears(second int64) bool { return firstSecond <= second && second < endSecond }
 
 const outsideYears = "%v is outside the years 1 to 9999"
 
-func putDates(at path) sink {
-	return fixedWidth(func(dst []arrow.Date32, src slots) error {
-		for i := range dst {
-			t := slot[time.Time](src, i)
-			seconds, fits := secondsOf(t, true)
-			if !fits {
-				return at.errorf(outsideYears, *t)
-			}
-			if seconds%secondsPerDay != 0 || t.Nanosecond() != 0 {
-				return at.errorf("%v is not midnight, and a date holds no time of day", *t)
-			}
-			dst[i] = arrow.Date32(seconds / secondsPerDay)
-		}
-		return nil
-	})
+// zoneOffset is what takes an instant to what its zone's clocks showed, in seconds.
+func zoneOffset(t *time.Time) int64 {
+	_, offset := t.Zone()
+	return int64(offset)
 }
 
-func putTimestamps(wallClock bool, at path) sink {
-	return fixedWidth(func(dst []arrow.Timestamp, src slots) error {
-		for i := range dst {
-			t := slot[time.Time](src, i)
-			seconds, fits := secondsOf(t, wallClock)
-			if !fits {
-				return at.errorf(outsideYears, *t)
-			}
-			dst[i] = arrow.Timestamp(seconds*1e6 + int64(t.Nanosecond()/1e3))
+func storeDates(dst []arrow.Date32, src slots, at path) error {
+	for i := range dst {
+		t := slot[time.Time](src, i)
+		second := t.Unix()
+		if t.Location() != time.UTC {
+			second += zoneOffset(t)
 		}
-		return nil
-	})
+		if !inYears(second) {
+			return at.errorf(outsideYears, *t)
+		}
+		if second%secondsPerDay != 0 || t.Nanosecond() != 0 {
+			return at.errorf("%v is not midnight, and a date holds no time of day", *t)
+		}
+		dst[i] = arrow.Date32(second / secondsPerDay)
+	}
+	return nil
+}
+
+func storeTimestamps(dst []arrow.Timestamp, src slots, wallClock bool, at path) error {
+	for i := range dst {
+		t := slot[time.Time](src, i)
+		second := t.Unix()
+		if wallClock && t.Location() != time.UTC {
+			second += zoneOffset(t)
+		}
+		if !inYears(second) {
+			return at.errorf(outsideYears, *t)
+		}
+		dst[i] = arrow.Timestamp(second*1e6 + int64(uint32(t.Nanosecond())/1e3))
+	}
+	return nil
 }

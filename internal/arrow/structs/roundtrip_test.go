@@ -1,8 +1,10 @@
 package structs
 
 import (
+	"context"
 	"database/sql"
 	"errors"
+	"iter"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -13,8 +15,11 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/badrow"
+	"github.com/levee/levee/internal/exec"
 )
 
 type part struct {
@@ -101,7 +106,7 @@ func scramble(r *rand.Rand, value reflect.Value) {
 }
 
 // encodeAll gives a reader whose batches are slices, so that their arrays have offsets.
-func encodeAll[T any](t *testing.T, columns *arrow.Schema, rows func(func(T, error) bool)) (array.RecordReader, error) {
+func encodeAll[T any](t *testing.T, columns *arrow.Schema, rows iter.Seq2[T, error]) (array.RecordReader, error) {
 	t.Helper()
 	encoder, err := NewEncoder[T](columns)
 	if err != nil {
@@ -114,14 +119,7 @@ func encodeAll[T any](t *testing.T, columns *arrow.Schema, rows func(func(T, err
 		}
 		batches = append(batches, batch.NewSlice(0, batch.NumRows()/3), batch.NewSlice(batch.NumRows()/3, batch.NumRows()))
 	}
-	return array.NewRecordReader(encoder.Schema(), batches)
-}
-
-func each[T any](rows []T) func(func(T, error) bool) {
-	return func(yield func(T, error) bool) {
-		for i := 0; i < len(rows) && yield(rows[i], nil); i++ {
-		}
-	}
+	return arrays.NewReader(encoder.Schema(), exec.Items(batches)), nil
 }
 
 func roundTrip[T any](t *testing.T, want []T) {
@@ -130,17 +128,70 @@ func roundTrip[T any](t *testing.T, want []T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	reader, err := encodeAll(t, columns, each(want))
+	reader, err := encodeAll(t, columns, exec.Items(want))
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := readAll[T](reader)
-	if err != nil || len(got) != len(want) {
-		t.Fatalf("read %d rows of %d: %v", len(got), len(want), err)
+	for _, got := range decodeEachWay[T](t, reader) {
+		if got.err != nil || len(got.rows) != len(want) {
+			t.Fatalf("read %d rows of %d: %v", len(got.rows), len(want), got.err)
+		}
+		for i := range want {
+			if !reflect.DeepEqual(got.rows[i], want[i]) {
+				t.Fatalf("row %d is %+v, want %+v", i, got.rows[i], want[i])
+			}
+		}
 	}
-	for i := range want {
-		if !reflect.DeepEqual(got[i], want[i]) {
-			t.Fatalf("row %d is %+v, want %+v", i, got[i], want[i])
+}
+
+// decodeEachWay takes batches for stored ones, and decodes them on the caller's goroutine and on workers.
+func decodeEachWay[T any](t *testing.T, reader array.RecordReader) (all [2]decoded[T]) {
+	t.Helper()
+	decoder, err := NewDecoder[T](reader.Schema())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var batches []arrow.RecordBatch
+	var tasks []exec.Task
+	for reader.Next() {
+		batches, tasks = append(batches, reader.RecordBatch()), append(tasks, exec.TaskOf(reader.RecordBatch()))
+	}
+	src := exec.Source{Tasks: func(context.Context) iter.Seq2[exec.Task, error] { return exec.Items(tasks) }}
+	for i, rows := range []iter.Seq2[T, error]{decoder.rowsOf(true, exec.Items(batches)), decoder.onWorkers(t.Context(), src, 0)} {
+		for row, err := range rows {
+			if all[i].err = err; err == nil {
+				all[i].rows = append(all[i].rows, row)
+			}
+		}
+	}
+	return all
+}
+
+func TestColumnsAreReadAsStored(t *testing.T) {
+	type row struct {
+		Word  *string
+		Bytes []byte
+		Price money
+		Count int8
+	}
+	column := func(typ arrow.DataType, values string) arrow.Array {
+		arr, _, err := array.FromJSON(memory.DefaultAllocator, typ, strings.NewReader(values))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return arr
+	}
+	words := column(&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}, `["a", null, "bc", "a"]`)
+	columns := []arrow.Array{
+		words, words,
+		column(&arrow.Decimal64Type{Precision: 12, Scale: 2}, `["0", "-1.5", "2", "0.01"]`), column(&arrow.Decimal32Type{Precision: 3}, `["1", "-2", "3", "4"]`),
+	}
+	schema := columnsOf(t, "word string, bytes string, price decimal(12,2), count decimal(3,0)")
+	batch := array.NewRecordBatch(arrays.SchemaOf(schema, columns), columns, 4).NewSlice(1, 4)
+	want := []row{{nil, nil, cents(-150), -2}, {new("bc"), []byte("bc"), cents(200), 3}, {new("a"), []byte("a"), cents(1), 4}}
+	for _, got := range decodeEachWay[row](t, arrays.NewReader(schema, exec.Items([]arrow.RecordBatch{batch}))) {
+		if got.err != nil || !reflect.DeepEqual(got.rows, want) {
+			t.Errorf("got %v (%v), want %v", got.rows, got.err, want)
 		}
 	}
 }
@@ -210,25 +261,17 @@ func TestTheEarliestBadRowIsNamed(t *testing.T) {
 					t.Errorf("%s with a bad %s in row %d: %v", what, column, bad+1, err)
 				}
 			}
-			_, err := encodeAll(t, columnsOf(t, "a tinyint, b tinyint, c tinyint"), each(rows))
+			_, err := encodeAll(t, columnsOf(t, "a tinyint, b tinyint, c tinyint"), exec.Items(rows))
 			check("writing", err)
 
-			reader, err := encodeAll(t, columnsOf(t, "a int, b int, c int"), each(rows))
+			reader, err := encodeAll(t, columnsOf(t, "a int, b int, c int"), exec.Items(rows))
 			if err != nil {
 				t.Fatal(err)
 			}
-			decoder, err := NewDecoder[narrow](reader.Schema())
-			if err != nil {
-				t.Fatal(err)
-			}
-			good := 0
-			for _, err = range decoder.Rows(reader) {
-				if err == nil {
-					good++
+			for _, got := range decodeEachWay[narrow](t, reader) {
+				if check("reading", got.err); len(got.rows) != bad {
+					t.Errorf("%d rows came before bad row %d", len(got.rows), bad+1)
 				}
-			}
-			if check("reading", err); good != bad {
-				t.Errorf("%d rows came before bad row %d", good, bad+1)
 			}
 		}
 	}

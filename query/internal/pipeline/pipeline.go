@@ -6,7 +6,6 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 	"iter"
 	"sync/atomic"
 
@@ -14,10 +13,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/sql/expr"
-	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/duck/wire"
 )
 
@@ -61,11 +58,11 @@ func (p *Plan) Run(ctx context.Context, q wire.Query) (array.RecordReader, error
 	}
 	for _, c := range p.Cuts {
 		if c.Tests != nil {
-			src = newStage(ctx, &Plan{Width: p.Width, Tests: c.Tests, Output: whole}, src.Schema, cutRows).over(src)
+			src = (&Plan{Width: p.Width, Tests: c.Tests, Output: whole}).stage(ctx, src, src.Schema, cutRows)
 		}
 		src = c.over(src)
 	}
-	r := &reader{Reader: exec.NewReader(ctx, newStage(ctx, p, q.Schema, anyRows).over(src), 0), release: release}
+	r := &reader{Reader: exec.NewReader(ctx, p.stage(ctx, src, q.Schema, anyRows), 0), release: release}
 	r.Handover = exec.NewHandover(r, func() (exec.Source, bool) { return exec.TakeSource(r.Reader) })
 	r.refs.Store(1)
 	return r, nil
@@ -83,23 +80,9 @@ func (p *Plan) open(ctx context.Context, q wire.Query) (_ exec.Source, release f
 	if err != nil {
 		return exec.Source{}, nil, err
 	}
-	return exec.Map(exec.SourceOf(rows), input.Schema, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
-		return checked(batch, input.Schema)
-	}), rows.Release, nil
-}
-
-// checked refuses text that another writer stored and that is not UTF-8, as every query does.
-// The batch that it gives is not counted among the references to the first.
-func checked(batch arrow.RecordBatch, schema *arrow.Schema) (arrow.RecordBatch, error) {
-	columns := make([]arrow.Array, schema.NumFields())
-	for i, f := range schema.Fields() {
-		if columns[i] = arrays.Relabel(arrays.Borrow(batch.Column(i)), f.Type); types.Holds(f.Type, arrow.STRING) {
-			if _, err := arrays.ConformArray(columns[i], f.Type); err != nil {
-				return nil, fmt.Errorf("column %s: %w", types.QuoteName(f.Name), err)
-			}
-		}
-	}
-	return array.NewRecordBatch(schema, columns, batch.NumRows()), nil
+	src := exec.SourceOf(rows)
+	src.Schema = input.Schema // a scan for no columns may give some
+	return src, rows.Release, nil
 }
 
 // A reader releases the plan's input when it ends or is released.

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/exec"
+	"github.com/levee/levee/internal/types"
 )
 
 // These are the most rows that a stage works on at a time.
@@ -19,46 +21,53 @@ const (
 	cutRows = 2048
 )
 
-// A stage applies a plan's tests, and computes its output.
-type stage struct {
-	*Plan
-	ctx    context.Context
-	schema *arrow.Schema
-	most   int
-}
-
-func newStage(ctx context.Context, p *Plan, schema *arrow.Schema, most int) *stage {
-	return &stage{p, ctx, schema, most}
-}
-
-func (s *stage) over(src exec.Source) exec.Source {
-	return exec.Wrap(src, s.schema, func(task exec.Task, form exec.Form) (exec.Cursor, error) {
-		input, err := task(exec.Form{Transient: form.Transient})
+// stage applies a plan's tests to a source, and computes its output.
+func (p *Plan) stage(ctx context.Context, src exec.Source, schema *arrow.Schema, most int) exec.Source {
+	return exec.Wrap(src, schema, func(task exec.Task, form exec.Form) (exec.Cursor, error) {
+		input, err := task(exec.Form{Transient: form.Transient, AsStored: true})
 		if err != nil {
 			return nil, err
 		}
-		// A function may use a batch's worth for its result, and as much on the way there.
-		return &cursor{stage: s, Cursor: input, size: s.most, bounded: exec.WithBudget(s.ctx, exec.NewBudget(2*exec.BatchBytes))}, nil
+		return &cursor{
+			Cursor: input, plan: p, in: src.Schema, out: schema, ctx: ctx, size: most, most: most,
+			// A function may use a batch's worth for its result, and as much on the way there.
+			bounded: exec.WithBudget(ctx, exec.NewBudget(2*exec.BatchBytes)),
+			source:  make([]vector, p.Width), dictionaries: make([]dictionary, p.Width), memos: map[*Step]*memo{},
+		}, nil
 	})
 }
 
-// A cursor takes its input in pieces whose computed columns fit a batch.
+// A cursor takes its input in pieces, so that what it makes of each fits a batch.
 type cursor struct {
-	*stage
 	exec.Cursor
-	bounded context.Context
-	batch   arrow.RecordBatch
-	done    int // of its rows
-	size    int // of the next piece
+	plan         *Plan
+	in, out      *arrow.Schema
+	ctx, bounded context.Context
+	size, most   int // rows in the next piece, and in any
+
+	source     []vector
+	rows, done int // of those
+	// Batch after batch has the same dictionaries.
+	dictionaries []dictionary
+	memos        map[*Step]*memo
+}
+
+// A dictionary is a column's, with a null after its values. Those are nil if one is not UTF-8.
+type dictionary struct {
+	of     arrow.ArrayData
+	values arrow.Array
 }
 
 func (c *cursor) Next() (result arrow.RecordBatch, err error) {
 	for result == nil && err == nil {
-		if c.batch == nil || c.done == int(c.batch.NumRows()) {
-			if c.batch, err = c.Cursor.Next(); c.batch == nil {
-				break
+		if c.done == c.rows {
+			batch, err := c.Cursor.Next()
+			if batch == nil {
+				return nil, err
 			}
-			c.done = 0
+			if err := c.load(batch); err != nil {
+				return nil, err
+			}
 		}
 		if err = c.ctx.Err(); err == nil {
 			result, err = c.nextPiece()
@@ -67,87 +76,70 @@ func (c *cursor) Next() (result arrow.RecordBatch, err error) {
 	return result, err
 }
 
-// nextPiece gives nil if no row is left of it, or if it must be tried again with fewer.
-func (c *cursor) nextPiece() (arrow.RecordBatch, error) {
-	rows := min(c.size, int(c.batch.NumRows())-c.done)
-	p := &piece{ctx: c.ctx, rows: rows, source: c.batch.Columns(), slots: make([]arrow.Array, c.Width, c.Width+len(c.Computed))}
-	if rows < int(c.batch.NumRows()) {
-		p.source = c.batch.NewSlice(int64(c.done), int64(c.done+rows)).Columns()
-	}
-	for _, test := range c.Tests {
-		if err := p.keep(test); err != nil || p.rows == 0 {
-			c.done += rows
-			return nil, err
-		}
-	}
-	if rows > 1 {
-		p.ctx = c.bounded
-	}
-	var bytes int64
-	for _, step := range c.Computed {
-		values, err := step.Part.Eval(p.columns(step.Slots), p.rows)
-		if err == nil {
-			p.slots, bytes = append(p.slots, values), bytes+int64(values.Data().SizeInBytes())
-		}
-		if rows > 1 && (bytes > exec.BatchBytes || errors.Is(err, exec.ErrOutOfMemory)) {
-			c.size = max(1, rows/4)
-			return nil, nil
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	if c.done += rows; rows == c.size && bytes < exec.BatchBytes/4 {
-		c.size = min(c.most, 2*rows)
-	}
-	output := p.columns(c.Output)
-	for i, values := range output {
-		output[i] = arrays.Relabel(values, c.schema.Field(i).Type)
-	}
-	return array.NewRecordBatch(c.schema, output, int64(p.rows)), nil
-}
-
-// A piece is some rows of a batch on their way through a stage.
-type piece struct {
-	ctx    context.Context
-	source []arrow.Array
-	kept   []int32 // of the source's rows; nil is all
-	rows   int
-	// slots have the rows that are kept. Those of the source are filled when first read.
-	slots []arrow.Array
-}
-
-func (p *piece) columns(slots []int) []arrow.Array {
-	columns := make([]arrow.Array, len(slots))
-	for i, slot := range slots {
-		if p.slots[slot] == nil {
-			if p.slots[slot] = p.source[slot]; p.kept != nil {
-				p.slots[slot] = arrays.Take(p.source[slot], p.kept)
+func (c *cursor) load(batch arrow.RecordBatch) error {
+	c.rows, c.done = int(batch.NumRows()), 0
+	for i, f := range c.in.Fields() {
+		if coded, ok := batch.Column(i).(*array.Dictionary); ok {
+			if values := c.dictionaries[i].load(coded, f); values != nil {
+				c.source[i] = vector{values, codesOf(coded.Indices().(*array.Int32), int32(values.Len()-1))}
+				continue
 			}
 		}
-		columns[i] = p.slots[slot]
-	}
-	return columns
-}
-
-func (p *piece) keep(test Step) error {
-	truth, err := test.Part.Eval(p.columns(test.Slots), p.rows)
-	if err != nil {
-		return err
-	}
-	passed := make([]int32, 0, p.rows)
-	for row := range p.rows {
-		if truth.IsValid(row) && truth.(*array.Boolean).Value(row) {
-			passed = append(passed, int32(row))
+		c.source[i] = vector{values: arrays.Expand(batch.Column(i), f.Type)}
+		if err := checkText(c.source[i].values, f); err != nil {
+			return err
 		}
 	}
-	if len(passed) == p.rows {
-		return nil
-	}
-	for i := 0; p.kept != nil && i < len(passed); i++ {
-		passed[i] = p.kept[passed[i]]
-	}
-	p.kept, p.rows = passed, len(passed)
-	clear(p.slots)
 	return nil
+}
+
+func (d *dictionary) load(column *array.Dictionary, f arrow.Field) arrow.Array {
+	if data := column.Data().Dictionary(); data != d.of {
+		d.of, d.values = data, arrays.Expand(arrays.Take(column.Dictionary(), append(arrays.Sequence(data.Len()), -1)), f.Type)
+		if checkText(d.values, f) != nil { // which matters only if a row has that value
+			d.values = nil
+		}
+	}
+	return d.values
+}
+
+func codesOf(indexes *array.Int32, null int32) []int32 {
+	if indexes.NullN() == 0 {
+		return indexes.Values()
+	}
+	codes := make([]int32, indexes.Len())
+	for row, code := range indexes.Values() {
+		if codes[row] = code; indexes.IsNull(row) {
+			codes[row] = null
+		}
+	}
+	return codes
+}
+
+// checkText refuses text that another writer stored and that is not UTF-8, as every query does.
+func checkText(values arrow.Array, f arrow.Field) error {
+	if types.Holds(f.Type, arrow.STRING) {
+		if _, err := arrays.ConformArray(arrays.Borrow(values), f.Type); err != nil {
+			return fmt.Errorf("column %s: %w", types.QuoteName(f.Name), err)
+		}
+	}
+	return nil
+}
+
+// nextPiece gives nil if no row is left of it, or if it must be tried again with fewer.
+func (c *cursor) nextPiece() (arrow.RecordBatch, error) {
+	rows := min(c.size, c.rows-c.done)
+	p := &piece{cursor: c, rows: rows, divisible: rows > 1, slots: make([]slot, c.plan.Width, c.plan.Width+len(c.plan.Computed))}
+	for i, v := range c.source {
+		p.slots[i].vector = v.slice(c.done, c.done+rows)
+	}
+	batch, err := p.run()
+	if errors.Is(err, errTooLarge) {
+		c.size = max(1, rows/4)
+		return nil, nil
+	}
+	if c.done += rows; rows == c.size && p.bytes < exec.BatchBytes/4 {
+		c.size = min(c.most, 2*rows)
+	}
+	return batch, err
 }
