@@ -5,10 +5,10 @@
 // mode on and times in UTC; docs/sql.md describes it. Every statement has the
 // rights of the session's principal, under its row filters and masks.
 //
-// Levee parses and checks each statement itself. Queries then run on an embedded
-// DuckDB, which sees nothing but the rows that the session's scans hand it.
-// DuckDB needs cgo. Built without cgo, a statement that runs a query fails with
-// an error that matches errors.ErrUnsupported, and all others work.
+// Levee parses and checks each statement itself. A query that only scans, filters,
+// computes and limits runs in Go. Others run on an embedded DuckDB, which sees nothing
+// but the rows that the session's scans hand it. DuckDB needs cgo: without it, a statement
+// that has such a query fails with an error that matches errors.ErrUnsupported.
 //
 // To bound a statement's time, give its context a deadline. To bound its rows,
 // stop reading and close the [Result]. [Options.MemoryLimit] bounds the rest.
