@@ -94,6 +94,22 @@ func (r *rangeReader) ReadAt(p []byte, offset int64) (n int, err error) {
 	return n, err
 }
 
+// KeepOpen gives a reader of a local file that opens it once for all reads, and is the caller's
+// to close. Like a stream, it is authorized once. It gives nil if the store has no such reader.
+func (r *rangeReader) KeepOpen() (io.ReaderAt, io.Closer, error) {
+	if r.obj.Location.Scheme() != "file" {
+		return nil, nil, nil
+	}
+	body, err := r.scope.GetRange(r.ctx, r.obj, 0, -1)
+	if err != nil {
+		return nil, nil, err
+	}
+	if file, ok := body.(io.ReaderAt); ok {
+		return file, body, nil
+	}
+	return nil, nil, body.Close()
+}
+
 // Put writes a file atomically and durably, replacing any that is there.
 func (s *Scope) Put(ctx context.Context, name string, data []byte) error {
 	store, loc, err := s.reach(ctx, Write, name)

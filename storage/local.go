@@ -139,11 +139,18 @@ type localReader struct {
 	section *io.SectionReader
 }
 
-func (r *localReader) Read(p []byte) (int, error) {
+func (r *localReader) Read(p []byte) (int, error) { return r.checked(p, r.section.Read) }
+
+// ReadAt takes offsets from the start of the range.
+func (r *localReader) ReadAt(p []byte, offset int64) (int, error) {
+	return r.checked(p, func(p []byte) (int, error) { return r.section.ReadAt(p, offset) })
+}
+
+func (r *localReader) checked(p []byte, read func([]byte) (int, error)) (int, error) {
 	if err := r.ctx.Err(); err != nil {
 		return 0, err
 	}
-	n, err := r.section.Read(p)
+	n, err := read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return n, opError("read", r.obj.Location, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"runtime"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -156,6 +157,9 @@ func (s *stream[T]) update(change func()) {
 }
 
 func (s *stream[T]) put(slot *slot[T], made sized[T]) {
+	// With a worker on every core, the reader would not run until one is preempted. By then
+	// many results would wait in memory, and none in the cache.
+	defer runtime.Gosched()
 	s.update(func() {
 		for s.buffered >= s.readAhead && (slot != s.head || len(slot.results) > 1) && s.ctx.Err() == nil {
 			s.changed.Wait()

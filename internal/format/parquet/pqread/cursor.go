@@ -118,8 +118,11 @@ func (c *Cursor) prepare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	c.schema, c.window, c.work = c.want, c.opts.BatchRows, workspaces.Get().(*workspace)
 	c.fetcher = newFetcher(ctx, c.file, c.opts.Nearby)
+	if err := c.fetcher.connect(); err != nil {
+		return err
+	}
+	c.schema, c.window, c.work = c.want, c.opts.BatchRows, workspaces.Get().(*workspace)
 	c.shareBudget()
 	if filter := c.opts.Filter; filter != nil {
 		for _, test := range filter.inOrder(func(field int) float64 { return c.bytesPerRow(c.fields[tested[field]]) }) {
@@ -191,7 +194,7 @@ func (c *Cursor) RowsRead() int64 { return c.read }
 
 // Close ends the life of a transient batch, and gives back the cursor's memory.
 func (c *Cursor) Close() {
-	c.fetcher.buf.release()
+	c.fetcher.close()
 	if w := c.work; w != nil {
 		w.values, w.rows = w.values[:0], w.rows[:0]
 		for _, column := range c.columns {

@@ -3,6 +3,7 @@ package pqread
 import (
 	"cmp"
 	"context"
+	"io"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -17,6 +18,7 @@ const (
 	gapBytes         = 512 << 10 // unwanted bytes worth fetching to save a request
 	nearbyGapBytes   = 32 << 10
 	minWindowBytes   = 64 << 10
+	openWindowBytes  = 16 << 10 // for a file that is kept open, whose pages are best read as they are needed
 	maxRequests      = 8
 	// fetchersInBudget is how many cursors' fetches fit in the memory of an operation.
 	fetchersInBudget = 32
@@ -36,11 +38,18 @@ func (s *span) slice(start, end int64) []byte { return s.data[start-s.start : en
 // that do not fit in its memory are streamed instead.
 type fetcher struct {
 	file        *File
+	r           io.ReaderAt // set by connect
+	keptOpen    io.Closer   // of r, or nil
 	budget, gap int64
 	nearby      bool   // requests are cheap, and made one at a time
 	spans       []span // ascending and disjoint
 	total       int64  // that the run wants
 	buf         scratch
+}
+
+// A keeper is a reader whose requests cost far less if the file is kept open. It may give nil.
+type keeper interface {
+	KeepOpen() (io.ReaderAt, io.Closer, error)
 }
 
 func newFetcher(ctx context.Context, file *File, nearby bool) fetcher {
@@ -52,10 +61,30 @@ func newFetcher(ctx context.Context, file *File, nearby bool) fetcher {
 	return f
 }
 
+func (f *fetcher) connect() (err error) {
+	if k, ok := f.file.r.(keeper); ok && f.nearby && f.file.tail.start > 0 {
+		if f.r, f.keptOpen, err = k.KeepOpen(); err != nil {
+			return err
+		}
+	}
+	if f.r == nil {
+		f.r = f.file.r
+	}
+	return nil
+}
+
+func (f *fetcher) close() {
+	if f.buf.release(); f.keptOpen != nil {
+		_ = f.keptOpen.Close() // nothing was written
+	}
+}
+
 // window returns how much of an extent is held at a time. Shares in proportion
 // to size make all columns last about equally many rows.
 func (f *fetcher) window(size int64) int64 {
-	if f.total <= f.budget {
+	if f.keptOpen != nil {
+		return min(size, openWindowBytes)
+	} else if f.total <= f.budget {
 		return size
 	}
 	return max(minWindowBytes, int64(float64(size)/float64(f.total)*float64(f.budget)))
@@ -97,7 +126,7 @@ func (f *fetcher) load(ctx context.Context, spans []span) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			return readFull(f.file.r, s.data, s.start)
+			return readFull(f.r, s.data, s.start)
 		}
 		if !f.nearby {
 			requests.Go(read)
@@ -186,7 +215,7 @@ func (s *stream) hold(n int, ahead int64) error {
 	}
 	buf := s.buf.resize(int(min(end+ahead, s.end)-s.at), s.held)
 	have := len(s.held)
-	if err := readFull(s.from.file.r, buf[have:], s.at+int64(have)); err != nil {
+	if err := readFull(s.from.r, buf[have:], s.at+int64(have)); err != nil {
 		return err
 	}
 	s.held = buf

@@ -131,7 +131,7 @@ func TestPagesAcrossWindows(t *testing.T) {
 	leaf := f.leaves[6]
 	meta := &f.chunk(0, leaf).Meta
 	for _, window := range []int64{0, 1, 7, 100, 5000} {
-		r := pageReader{stream: stream{from: &fetcher{file: &File{r: f.r}}, at: meta.start(), end: meta.start() + meta.Size, window: window}}
+		r := pageReader{stream: stream{from: &fetcher{file: &File{}, r: f.r}, at: meta.start(), end: meta.start() + meta.Size, window: window}}
 		var plain []byte
 		for r.remaining() > 0 {
 			plain = append(plain, must(r.read(must(r.nextHeader(false)), leaf)).values...)

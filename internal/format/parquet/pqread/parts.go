@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -137,21 +138,29 @@ func (c *Cursor) rangesOf(ctx context.Context, p part) (ranges []rowRange, err e
 	return ranges, nil
 }
 
-// cut gives the first row of a part. A page that two parts share is decompressed twice,
-// so it is one of the largest chunk if that is near.
+// cut gives the first row of a part. A page that two parts share is read twice, so it is
+// that start of a page nearby which cuts the fewest bytes of others.
 func (g *sharedGroup) cut(n int) int {
+	const mostCandidates = 32
 	rows := g.wanted.end - g.wanted.start
-	row := g.wanted.start + int(int64(rows)*int64(n)/int64(g.parts))
-	if n == 0 || n == g.parts || len(g.chunks) == 0 {
-		return row
+	even := g.wanted.start + int(int64(rows)*int64(n)/int64(g.parts))
+	if n == 0 || n == g.parts {
+		return even
 	}
-	largest := slices.MaxFunc(g.chunks, func(a, b *chunk) int { return cmp.Compare(a.meta.Size, b.meta.Size) })
-	if largest.complete {
-		if page := largest.markFor(row); row-page.row < rows/g.parts/2 {
-			return page.row
+	indexed := slices.DeleteFunc(slices.Clone(g.chunks), func(c *chunk) bool { return !c.complete })
+	best, least := even, int64(math.MaxInt64)
+	for _, c := range indexed[:min(len(indexed), mostCandidates)] {
+		row, shared := c.markFor(even).row, int64(0)
+		for _, other := range indexed {
+			if i := pageOf(other.marks, row); other.marks[i].row != row {
+				shared += other.after(i).offset - other.marks[i].offset
+			}
+		}
+		if even-row < rows/g.parts/2 && shared < least {
+			best, least = row, shared
 		}
 	}
-	return row
+	return best
 }
 
 // plan reads a group's page indexes where they may save more than they cost, and finds its ranges.
@@ -174,7 +183,7 @@ func (c *Cursor) plan(ctx context.Context, g *sharedGroup) error {
 	selective := filter != nil || c.opts.Live != nil
 	indexes = slices.DeleteFunc(indexes, func(s span) bool { return s.end == 0 || f.tail.covers(s.start, s.end) })
 	if g.parts > 1 || g.wanted != ranges[0] || selective && (len(indexes) == 0 || size > 2*c.fetcher.gap) {
-		held := fetcher{file: f, gap: gapBytes, nearby: c.opts.Nearby}
+		held := fetcher{file: f, r: c.fetcher.r, gap: gapBytes, nearby: c.opts.Nearby}
 		defer held.buf.release()
 		if err := held.load(ctx, indexes); err != nil {
 			return fmt.Errorf("row group %d: %w", g.index, err)

@@ -12,16 +12,18 @@ import (
 // element that would start at each byte of a block, and then copies without branching.
 const (
 	snappyBlockBytes = 2048
-	snappyHistory    = 16 // the last bytes of output, which stay in a register
-	snappyMargin     = 96 // that the vector code may touch after an element's start
+	snappyTableBytes = snappyBlockBytes + 128 // elements reach into the next block
+	snappyHistory    = 16                     // the last bytes of output, which stay in a register
+	snappyMargin     = 96                     // that the vector code may touch after an element's start
 )
 
 // snappyBlock is laid out for the assembly.
 type snappyBlock struct {
-	size   [snappyBlockBytes]uint8  // of the element
-	length [snappyBlockBytes]uint8  // of its output, less 1; 255 if it is left to snappyElement
-	mask   [snappyBlockBytes]uint16 // where its mask is in snappyMasks, in bytes
-	far    [snappyBlockBytes]uint16 // the offset of a copy from before the history, or 0
+	size   [snappyTableBytes]uint8  // of the element
+	pair   [snappyTableBytes]uint8  // of it and the next together, if its own is at most 16
+	length [snappyTableBytes]uint8  // of its output, less 1; 255 if it is left to snappyElement
+	mask   [snappyTableBytes]uint16 // where its mask is in snappyMasks, in bytes
+	far    [snappyTableBytes]uint16 // the offset of a copy from before the history, or 0
 }
 
 // snappyMasks make the next history, by the offset of a copy from this one (or 0) and by the
@@ -44,7 +46,7 @@ var snappyMasks = sync.OnceValue(func() (masks *[snappyHistory + 1][snappyHistor
 	return masks
 })
 
-// describeSnappy describes the first n bytes of src, rounded up to 32.
+// describeSnappy describes the first n bytes of src, rounded up to 32, and all but the pairs of 32 more.
 //
 //go:noescape
 func describeSnappy(block *snappyBlock, src *byte, n int)

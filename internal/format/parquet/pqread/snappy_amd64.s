@@ -3,6 +3,10 @@
 #include "go_asm.h"
 #include "textflag.h"
 
+DATA places<>+0(SB)/8, $0x0706050403020100
+DATA places<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL places<>(SB), RODATA|NOPTR, $16
+
 // STORE_WORDS joins 32 low bytes with as many high ones.
 #define STORE_WORDS(low, high, field) \
 	VPUNPCKLBW high, low, Y3;       \
@@ -76,9 +80,26 @@ next:
 	STORE_WORDS(Y1, Y2, snappyBlock_mask)
 	STORE_WORDS(Y5, Y0, snappyBlock_far)
 
-	ADDQ $32, CX
 	CMPQ CX, DX
+	LEAQ 32(CX), CX
 	JLT  next
+
+	VBROADCASTI128 places<>(SB), Y9
+	XORQ           CX, CX
+
+pairs:
+	VMOVDQU   snappyBlock_size(DI)(CX*1), Y0
+	VMOVDQU   snappyBlock_size+16(DI)(CX*1), Y1
+	VPADDB    Y9, Y0, Y2 // where the next element starts, among the 32 bytes of both
+	VPSHUFB   Y2, Y0, Y3
+	VPSHUFB   Y2, Y1, Y1
+	VPSLLW    $3, Y2, Y2
+	VPBLENDVB Y2, Y1, Y3, Y3
+	VPADDB    Y3, Y0, Y0
+	VMOVDQU   Y0, snappyBlock_pair(DI)(CX*1)
+	ADDQ      $32, CX
+	CMPQ      CX, DX
+	JLT       pairs
 	VZEROUPPER
 	RET
 
@@ -88,6 +109,28 @@ next:
 	VPBLENDVB X1, -16(DX), X0, X0; \
 	VMOVDQU   X0, -16(DI)
 
+// LOCATE moves DI past the element at this, whose length less 1 is in CX. It leaves the element's
+// mask in X1, and in DX the end of what it takes from memory: a literal ends where the next starts.
+#define LOCATE(this, next, refuse) \
+	MOVWLZX snappyBlock_far(R10)(this*2), AX;  \
+	LEAQ    1(DI)(CX*1), DI;                   \
+	MOVQ    DI, DX;                            \
+	SUBQ    AX, DX;                            \
+	CMPQ    DX, R11;                           \
+	JLT     refuse;                            \
+	LEAQ    (next)(R9*1), CX;                  \
+	TESTL   AX, AX;                            \
+	CMOVQEQ CX, DX;                            \
+	MOVWLZX snappyBlock_mask(R10)(this*2), AX; \
+	VMOVDQU (R13)(AX*1), X1
+
+// PEEK loads what leads past the element at SI. It comes before a store, so as never to wait for it.
+#define PEEK \
+	MOVBLZX snappyBlock_pair(SI), R14; \
+	MOVBLZX (SI), BX;                  \
+	MOVBLZX snappyBlock_length(SI), CX
+
+// Finding an element takes longer than copying it, so they go in pairs.
 // func copySnappy(block *snappyBlock, src *byte, at, end int, dst *byte, written, limit int, masks *byte) (newAt, newWritten int)
 TEXT ·copySnappy(SB), NOSPLIT, $0-80
 	MOVQ    block+0(FP), AX
@@ -107,36 +150,30 @@ TEXT ·copySnappy(SB), NOSPLIT, $0-80
 	ADDQ    $16, R11        // the least that a copy from memory can end at
 	MOVQ    masks+56(FP), R13
 	VMOVDQU -16(DI), X0
-
-	MOVBLZX snappyBlock_length(SI), CX
-	MOVBLZX (SI), BX
+	PEEK
 
 	PCALIGN $64
-element:
-	MOVWLZX snappyBlock_far(R10)(SI*2), AX
-	MOVWLZX snappyBlock_mask(R10)(SI*2), R14
-	CMPL    CX, $16
+pair:
+	CMPL    CX, $15
 	JAE     long
-	LEAQ    1(DI)(CX*1), DI
-	MOVQ    DI, DX
-	SUBQ    AX, DX
-	CMPQ    DX, R11
-	JLT     back
-	ADDQ    BX, SI
-	LEAQ    (SI)(R9*1), BX
-	TESTL   AX, AX
-	CMOVQEQ BX, DX
+	ADDQ    SI, BX
+	LOCATE(SI, BX, refuse)
+	MOVBLZX snappyBlock_length(BX), CX
+	ADVANCE
+	CMPL    CX, $16
+	JAE     single
+	ADDQ    R14, SI
+	LOCATE(BX, SI, refuseSecond)
 
 last:
-	// What leads to the next element is loaded first, so that it never waits for the store.
-	MOVBLZX (SI), BX
-	MOVBLZX snappyBlock_length(SI), CX
-	VMOVDQU (R13)(R14*1), X1
+	PEEK
 	ADVANCE
-	CMPQ    DI, R12
-	JA      stop
-	CMPQ    SI, R8
-	JB      element
+
+check:
+	CMPQ DI, R12
+	JA   stop
+	CMPQ SI, R8
+	JB   pair
 
 stop:
 	SUBQ block+0(FP), SI
@@ -145,35 +182,48 @@ stop:
 	MOVQ DI, newWritten+72(FP)
 	RET
 
-back:
+refuseSecond:
+	MOVQ BX, SI
+
+refuse:
 	SUBQ CX, DI
 	DECQ DI
 	JMP  stop
 
+single:
+	MOVQ BX, SI
+	PEEK
+	JMP  check
+
 long:
 	CMPL    CX, $255
 	JEQ     stop
+	MOVWLZX snappyBlock_far(R10)(SI*2), AX
 	LEAQ    16(DI), DX
 	SUBQ    AX, DX
 	CMPQ    DX, R11
 	JLT     stop
 	SUBQ    $16, DX
-	LEAQ    1(SI)(R9*1), BX
+	LEAQ    1(SI)(R9*1), R14
 	TESTL   AX, AX
-	CMOVQEQ BX, DX
-	MOVBLZX (SI), BX
+	CMOVQEQ R14, DX
+	MOVWLZX snappyBlock_mask(R10)(SI*2), R14
 	ADDQ    BX, SI
 	MOVL    R14, AX
 	ORL     $0xf0, AX
 	VMOVDQU (R13)(AX*1), X1
+	JMP     more
 
 piece:
 	ADDQ $16, DI
 	ADDQ $16, DX
 	ADVANCE
 	SUBL $16, CX
-	CMPL CX, $16
-	JAE  piece
-	LEAQ 1(DI)(CX*1), DI
-	LEAQ 1(DX)(CX*1), DX
-	JMP  last
+
+more:
+	CMPL    CX, $16
+	JAE     piece
+	LEAQ    1(DI)(CX*1), DI
+	LEAQ    1(DX)(CX*1), DX
+	VMOVDQU (R13)(R14*1), X1
+	JMP     last
