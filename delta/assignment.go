@@ -49,12 +49,12 @@ func valuesOf(set []seam.Assignment) (values []*seam.Expression) {
 }
 
 // parseTogether replaces the texts of one operation by their trees. They take the arguments in turn.
-func parseTogether(texts []*seam.Expression, args []any) error {
+func parseTogether(ctx context.Context, texts []*seam.Expression, args []any) error {
 	sql := make([]string, len(texts))
 	for i, text := range texts {
 		sql[i] = (*text).String()
 	}
-	trees, err := expr.Parse(sql, &expr.Options{Args: args})
+	trees, err := expr.Parse(sql, &expr.Options{Context: ctx, Args: args})
 	for i, tree := range trees {
 		*texts[i] = tree
 	}

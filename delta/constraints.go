@@ -11,6 +11,7 @@ import (
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/rules"
 	"github.com/levee/levee/delta/internal/tabledef"
+	"github.com/levee/levee/internal/sql/expr"
 )
 
 // ErrConstraint matches every *ConstraintError.
@@ -43,7 +44,7 @@ func (t *Table) AddConstraint(ctx context.Context, name, condition string) (*Alt
 		if err := tx.edit(func(d *tabledef.Draft) error { return d.AddConstraint(name, condition) }); err != nil {
 			return err
 		}
-		check, err := rules.NewCheck(tx.def, tabledef.Condition{Name: strings.ToLower(name), Text: condition})
+		check, err := rules.NewCheck(tx.def, tabledef.Condition{Name: strings.ToLower(name), Text: condition}, &expr.Options{Context: ctx})
 		if err != nil {
 			return err
 		}

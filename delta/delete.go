@@ -40,7 +40,7 @@ func (t *Table) Delete(ctx context.Context, where string, args ...any) (*DeleteR
 func (x internalTable) Delete(ctx context.Context, where seam.Expression) (*DeleteResult, error) {
 	var result DeleteResult
 	return operate(ctx, x.table, opDelete, &result, func(tx *Tx) (summary, error) {
-		predicate, err := seam.BindPredicate(where, expr.Input{Schema: tx.def.Logical})
+		predicate, err := seam.BindPredicate(ctx, where, expr.Input{Schema: tx.def.Logical})
 		if err != nil {
 			return summary{}, err
 		}

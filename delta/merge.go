@@ -92,7 +92,7 @@ func (t *Table) Merge(ctx context.Context, source array.RecordReader, on string,
 		}
 		list[i], texts = c, append(texts, valuesOf(c.Set)...)
 	}
-	if err := parseTogether(texts, opts.Args); err != nil {
+	if err := parseTogether(ctx, texts, opts.Args); err != nil {
 		return nil, t.reject(ctx, opMerge, err)
 	}
 	return Internal(t).Merge(ctx, source, condition, list, *opts)

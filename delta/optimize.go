@@ -123,7 +123,7 @@ func (o *optimizer) metrics(r *OptimizeResult) map[string]int64 {
 // read: rows that arrive meanwhile are no concern of the result.
 func (o *optimizer) partitions(ctx context.Context, where seam.Expression) (partitions [][]*action.Add, err error) {
 	def := o.tx.def
-	predicate, err := seam.BindPredicate(where, expr.Input{Schema: def.Logical})
+	predicate, err := seam.BindPredicate(ctx, where, expr.Input{Schema: def.Logical})
 	if err != nil {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, where seam
 	if err := structs.Fit(rows, tx.def.Logical); err != nil {
 		return result, err
 	}
-	predicate, err := seam.BindPredicate(where, expr.Input{Schema: tx.def.Logical})
+	predicate, err := seam.BindPredicate(ctx, where, expr.Input{Schema: tx.def.Logical})
 	if err != nil {
 		return result, err
 	}

@@ -78,7 +78,7 @@ func (s *Snapshot) scan(ctx context.Context, opts *ScanOptions) (*Scan, error) {
 
 // startScan reads files that have the snapshot's columns, and extra ones after them.
 func (s *Snapshot) startScan(ctx context.Context, scope *credentials.Scope, extra []arrow.Field, opts *ScanOptions, files fileSource) (*Scan, error) {
-	plan, err := scan.NewPlan(arrow.NewSchema(append(s.def.Logical.Fields(), extra...), nil), opts)
+	plan, err := scan.NewPlan(ctx, arrow.NewSchema(append(s.def.Logical.Fields(), extra...), nil), opts)
 	if err != nil {
 		return nil, err
 	}

@@ -106,7 +106,7 @@ func (p *WritePlan) Write(ctx context.Context, scope *credentials.Scope, task in
 	if err != nil {
 		return nil, t.fail("write", err)
 	}
-	tx := &Tx{table: t, scope: scope, base: &Snapshot{t, txlog.Empty(), p.def}, def: p.def, rules: rules.New(p.def)}
+	tx := &Tx{table: t, scope: scope, base: &Snapshot{t, txlog.Empty(), p.def}, def: p.def, rules: rules.New(ctx, p.def)}
 	w, err := tx.insert(ctx, rows, insertion{statsAlso: p.wire.Clustering})
 	if err != nil {
 		tx.Rollback(ctx)
@@ -151,7 +151,7 @@ func (t *Table) commitPlan(ctx context.Context, scope *credentials.Scope, plan *
 	for _, f := range files {
 		result.Rows, result.Files, result.Bytes = result.Rows+stats.Rows(f), result.Files+1, result.Bytes+f.Size
 	}
-	tx := &Tx{table: t, scope: scope, base: base, def: base.def, rules: rules.New(base.def), added: files, plan: plan.wire.ID}
+	tx := &Tx{table: t, scope: scope, base: base, def: base.def, rules: rules.New(ctx, base.def), added: files, plan: plan.wire.ID}
 	s := tx.writeSummary("Append")
 	if len(files) == 0 && len(t.apps) == 0 {
 		latest, err := t.refresh(ctx, scope)

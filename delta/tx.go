@@ -52,7 +52,13 @@ type Tx struct {
 
 // Begin starts a transaction on the latest version.
 func (t *Table) Begin(ctx context.Context) (*Tx, error) {
-	return produce(ctx, t, onFiles("write", "a transaction"), func(scope *credentials.Scope) (*Tx, error) { return t.begin(ctx, scope) })
+	return produce(ctx, t, onFiles("write", "a transaction"), func(scope *credentials.Scope) (*Tx, error) {
+		tx, err := t.begin(ctx, scope)
+		if err == nil {
+			tx.rules = rules.New(context.WithoutCancel(ctx), tx.def) // it may outlive this call's context
+		}
+		return tx, err
+	})
 }
 
 func (t *Table) begin(ctx context.Context, scope *credentials.Scope) (*Tx, error) {
@@ -60,7 +66,7 @@ func (t *Table) begin(ctx context.Context, scope *credentials.Scope) (*Tx, error
 	if err != nil {
 		return nil, t.conceal(ctx, opRead, err)
 	}
-	tx := &Tx{table: t, scope: scope, base: base, def: base.def, rules: rules.New(base.def)}
+	tx := &Tx{table: t, scope: scope, base: base, def: base.def, rules: rules.New(ctx, base.def)}
 	tx.prepare = sync.OnceFunc(func() { tx.preparing.Go(func() { txlog.PrepareWrite(ctx, scope, base.Version()+1) }) })
 	return tx, base.def.CheckWritable()
 }

@@ -33,7 +33,7 @@ func (t *Table) Update(ctx context.Context, set []Assignment, where string, args
 		return nil, t.reject(ctx, opUpdate, errors.New("there is no column to set"))
 	}
 	list, predicate := assignments(set), seam.Where(where, nil)
-	if err := parseTogether(append(valuesOf(list), &predicate), args); err != nil {
+	if err := parseTogether(ctx, append(valuesOf(list), &predicate), args); err != nil {
 		return nil, t.reject(ctx, opUpdate, err)
 	}
 	return Internal(t).Update(ctx, list, predicate)
@@ -48,7 +48,7 @@ func (x internalTable) Update(ctx context.Context, set []seam.Assignment, where 
 		if err != nil {
 			return summary{}, err
 		}
-		predicate, err := seam.BindPredicate(where, table)
+		predicate, err := seam.BindPredicate(ctx, where, table)
 		if err != nil {
 			return summary{}, err
 		}

@@ -78,10 +78,11 @@ func TestArgumentsInChanges(t *testing.T) {
 	}
 }
 
-func TestNestedFunctionsAreBounded(t *testing.T) {
+func TestNestedFunctionsTakeLinearTime(t *testing.T) {
 	c := newClient(t, nil)
-	c.do("CREATE TABLE t (n INT); CREATE FUNCTION twice(n INT) RETURNS INT RETURN n + n")
-	c.fails("too complex", "UPDATE t SET n = "+strings.Repeat("twice(", 60)+"n"+strings.Repeat(")", 60))
+	c.do("CREATE TABLE t (n BIGINT); INSERT INTO t VALUES (1); CREATE FUNCTION twice(n BIGINT) RETURNS BIGINT RETURN n + n")
+	c.do("UPDATE t SET n = " + strings.Repeat("twice(", 60) + "n" + strings.Repeat(")", 60))
+	c.want("1", "DELETE FROM t WHERE n = shiftleft(1L, 60)")
 }
 
 func TestLongValuesList(t *testing.T) {

@@ -37,7 +37,7 @@ func (v *version) scan(ctx context.Context, opts *ScanOptions) (array.RecordRead
 
 // scanFiles reads a folder with no files as a table with no rows.
 func (v *version) scanFiles(ctx context.Context, opts *ScanOptions) (array.RecordReader, error) {
-	plan, err := scan.NewPlan(v.columns, opts)
+	plan, err := scan.NewPlan(ctx, v.columns, opts)
 	if err != nil {
 		return nil, v.scanFailed(err)
 	}

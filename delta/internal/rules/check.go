@@ -20,8 +20,8 @@ type Check struct {
 }
 
 // NewCheck compiles a condition on a table's columns.
-func NewCheck(def *tabledef.Definition, condition tabledef.Condition) (*Check, error) {
-	predicate, err := expr.CompilePredicate(condition.Text, []expr.Input{{Schema: def.Logical}}, nil)
+func NewCheck(def *tabledef.Definition, condition tabledef.Condition, opts *expr.Options) (*Check, error) {
+	predicate, err := expr.CompilePredicate(condition.Text, []expr.Input{{Schema: def.Logical}}, opts)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", condition, err)
 	}

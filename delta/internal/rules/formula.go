@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -22,19 +21,19 @@ type formula struct {
 	fieldRule  *fieldRule // of a generated column; may be nil
 }
 
-func newDefault(def *tabledef.Definition, column int, now time.Time) formula {
-	return newFormula(def, column, types.DefaultKey, "the default of column", nil, now)
+func newDefault(def *tabledef.Definition, column int, opts *expr.Options) formula {
+	return newFormula(def, column, types.DefaultKey, "the default of column", nil, opts)
 }
 
-func newGenerated(def *tabledef.Definition, column int, now time.Time) formula {
-	return newFormula(def, column, types.GenerationKey, "the generated column", []expr.Input{{Schema: def.Logical}}, now)
+func newGenerated(def *tabledef.Definition, column int, opts *expr.Options) formula {
+	return newFormula(def, column, types.GenerationKey, "the generated column", []expr.Input{{Schema: def.Logical}}, opts)
 }
 
-func newFormula(def *tabledef.Definition, column int, key, kind string, inputs []expr.Input, now time.Time) formula {
+func newFormula(def *tabledef.Definition, column int, key, kind string, inputs []expr.Input, opts *expr.Options) formula {
 	f := formula{def: def, column: column}
 	f.text, _ = def.Fields[column].Metadata.Text(key)
 	f.what = fmt.Sprintf("%s %s (%s)", kind, def.Fields[column].Name, f.text)
-	e, err := expr.Compile(f.text, inputs, &expr.Options{Now: now})
+	e, err := expr.Compile(f.text, inputs, opts)
 	if err == nil {
 		f.value, err = e.AssignTo(def.Logical.Field(column).Type)
 	}

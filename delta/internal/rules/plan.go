@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,17 +27,17 @@ type plan struct {
 	checks     []*Check
 }
 
-func newPlan(def *tabledef.Definition) (*plan, error) {
-	p, fields, now := &plan{def: def}, def.Logical.Fields(), time.Now()
+func newPlan(ctx context.Context, def *tabledef.Definition) (*plan, error) {
+	p, fields, opts := &plan{def: def}, def.Logical.Fields(), &expr.Options{Context: ctx, Now: time.Now()}
 	for i, f := range syntax.Sized(def.Fields) {
 		fields[i].Nullable = true
-		if err := p.addColumn(i, f, now); err != nil {
+		if err := p.addColumn(i, f, opts); err != nil {
 			return nil, err
 		}
 	}
 	p.nullable = arrow.NewSchema(fields, nil)
 	for _, condition := range def.Conditions() {
-		c, err := NewCheck(def, condition)
+		c, err := NewCheck(def, condition, opts)
 		if err != nil {
 			return nil, unsupported(err)
 		}
@@ -45,7 +46,7 @@ func newPlan(def *tabledef.Definition) (*plan, error) {
 	return p, nil
 }
 
-func (p *plan) addColumn(i int, f types.Field, now time.Time) error {
+func (p *plan) addColumn(i int, f types.Field, opts *expr.Options) error {
 	s, err := newFieldRule(i, f)
 	if err != nil {
 		return unsupported(err)
@@ -59,12 +60,12 @@ func (p *plan) addColumn(i int, f types.Field, now time.Time) error {
 		p.identities = append(p.identities, id)
 		return unsupported(err)
 	case f.IsGenerated():
-		g := newGenerated(p.def, i, now)
+		g := newGenerated(p.def, i, opts)
 		g.fieldRule = s
 		p.generated = append(p.generated, g)
 		return unsupported(g.err)
 	case f.Metadata[types.DefaultKey] != nil: // one that is not understood matters only when it is used
-		p.defaults = append(p.defaults, newDefault(p.def, i, now))
+		p.defaults = append(p.defaults, newDefault(p.def, i, opts))
 	}
 	return nil
 }
@@ -85,7 +86,7 @@ func Validate(def *tabledef.Definition) error {
 		}
 	}
 	for _, condition := range def.Conditions() {
-		if _, err := NewCheck(def, condition); err != nil {
+		if _, err := NewCheck(def, condition, nil); err != nil {
 			return err
 		}
 	}
@@ -115,7 +116,7 @@ func validateColumn(def *tabledef.Definition, i int, f types.Field) error {
 
 // validateGenerated asks what Spark does, so that Spark can write the table too.
 func validateGenerated(def *tabledef.Definition, i int) error {
-	g := newGenerated(def, i, time.Now())
+	g := newGenerated(def, i, nil)
 	if g.err != nil {
 		return g.err
 	}
@@ -140,7 +141,7 @@ func validateGenerated(def *tabledef.Definition, i int) error {
 
 // ValidateDefault checks that a column's default is a value that it can hold.
 func ValidateDefault(def *tabledef.Definition, column int) error {
-	d := newDefault(def, column, time.Now())
+	d := newDefault(def, column, nil)
 	if d.err != nil {
 		return d.err
 	}

@@ -4,6 +4,7 @@
 package rules
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 
 // Rules serve one transaction. They are safe for concurrent use.
 type Rules struct {
+	ctx context.Context // of their evaluation
 	def *tabledef.Definition
 	// plan is made for the first row, so that a rule which is not understood
 	// stops no operation that writes none.
@@ -26,12 +28,14 @@ type Rules struct {
 }
 
 // New returns the rules of a table. It is cheap.
-func New(def *tabledef.Definition) *Rules { return (&Rules{counters: &counters{}}).For(def) }
+func New(ctx context.Context, def *tabledef.Definition) *Rules {
+	return (&Rules{ctx: ctx, counters: &counters{}}).For(def)
+}
 
 // For returns the rules of a new definition in the same transaction. Identity
 // values that were given out stay so.
 func (r *Rules) For(def *tabledef.Definition) *Rules {
-	return &Rules{def, sync.OnceValues(func() (*plan, error) { return newPlan(def) }), r.counters}
+	return &Rules{r.ctx, def, sync.OnceValues(func() (*plan, error) { return newPlan(r.ctx, def) }), r.counters}
 }
 
 // Insert checks new rows, whose columns match the table's by name, and returns

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -116,19 +117,19 @@ func (e *Enforcer) Needs(shown []int) []int {
 // rows that the reader may see, in the same form, with the shown columns set.
 // The filter and every mask see the stored values. The result is a copy whose
 // buffers hold nothing else: a reader's may hold other rows and other columns.
-func (e *Enforcer) Apply(stored []arrow.Array, rows int, shown []int) (visible []arrow.Array, visibleRows int, err error) {
+func (e *Enforcer) Apply(ctx context.Context, stored []arrow.Array, rows int, shown []int) (visible []arrow.Array, visibleRows int, err error) {
 	if e.filter != nil {
-		if stored, rows, err = e.keepPassing(stored, rows); err != nil {
+		if stored, rows, err = e.keepPassing(ctx, stored, rows); err != nil {
 			return nil, 0, err
 		}
 	}
 	visible = make([]arrow.Array, len(stored))
-	return visible, rows, e.show(shown, stored, visible, rows)
+	return visible, rows, e.show(ctx, shown, stored, visible, rows)
 }
 
 // show fills in some of the visible columns. A generated one is computed afresh from
 // what the reader sees of its sources, and so tells nothing more.
-func (e *Enforcer) show(columns []int, stored, visible []arrow.Array, rows int) (err error) {
+func (e *Enforcer) show(ctx context.Context, columns []int, stored, visible []arrow.Array, rows int) (err error) {
 	for _, column := range columns {
 		if visible[column] != nil {
 			continue
@@ -136,13 +137,13 @@ func (e *Enforcer) show(columns []int, stored, visible []arrow.Array, rows int) 
 		values, d := stored[column], e.derived[column]
 		switch {
 		case e.masks[column] != nil:
-			values, err = e.masks[column].eval(stored, rows)
+			values, err = e.masks[column].eval(ctx, stored, rows)
 		case !e.hidden[column]:
 		case d.formula == nil:
 			values = arrays.Repeat(values.DataType(), nil, rows)
 		default:
-			if err = e.show(d.sources, stored, visible, rows); err == nil {
-				values, err = evalOrNull(d.formula, visible, rows)
+			if err = e.show(ctx, d.sources, stored, visible, rows); err == nil {
+				values, err = evalOrNull(d.formula.WithContext(ctx), visible, rows)
 			}
 		}
 		if err != nil {
@@ -155,8 +156,8 @@ func (e *Enforcer) show(columns []int, stored, visible []arrow.Array, rows int) 
 
 // evalOrNull gives null where a formula fails, as a cast of '***' does.
 func evalOrNull(formula *expr.Expr, columns []arrow.Array, rows int) (arrow.Array, error) {
-	if values, err := formula.Eval(columns, rows); err == nil {
-		return values, nil
+	if values, err := formula.Eval(columns, rows); err == nil || expr.Stopped(err) {
+		return values, err
 	}
 	// Masked values repeat, so each distinct row is tried once.
 	var results []arrow.Array
@@ -174,6 +175,8 @@ func evalOrNull(formula *expr.Expr, columns []arrow.Array, rows int) (arrow.Arra
 			known[string(key)] = -1
 			if value, err := formula.Eval(one, 1); err == nil {
 				known[string(key)], results = int32(len(results)), append(results, arrays.Relabel(value, formula.Type()))
+			} else if expr.Stopped(err) {
+				return nil, err
 			}
 		}
 		picks[row] = known[string(key)]
@@ -188,8 +191,8 @@ func evalOrNull(formula *expr.Expr, columns []arrow.Array, rows int) (arrow.Arra
 	return arrays.Take(distinct, picks), nil
 }
 
-func (e *Enforcer) keepPassing(stored []arrow.Array, rows int) ([]arrow.Array, int, error) {
-	verdicts, err := e.filter.eval(stored, rows)
+func (e *Enforcer) keepPassing(ctx context.Context, stored []arrow.Array, rows int) ([]arrow.Array, int, error) {
+	verdicts, err := e.filter.eval(ctx, stored, rows)
 	if err != nil {
 		return nil, 0, err
 	}

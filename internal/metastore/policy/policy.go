@@ -2,6 +2,7 @@
 package policy
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
@@ -133,15 +135,20 @@ func (c *boundCall) columns() (used []int) {
 }
 
 // eval drops the cause of a failure, which could quote a hidden value.
-func (c *boundCall) eval(columns []arrow.Array, rows int) (result arrow.Array, err error) {
+func (c *boundCall) eval(ctx context.Context, columns []arrow.Array, rows int) (result arrow.Array, err error) {
 	values := make([]arrow.Array, len(c.arguments))
 	for i := 0; i < len(values) && err == nil; i++ {
-		values[i], err = c.arguments[i].Eval(columns, rows)
+		values[i], err = c.arguments[i].WithContext(ctx).Eval(columns, rows)
 	}
 	if err == nil {
-		result, err = c.body.Eval(values, rows)
+		result, err = c.body.WithContext(ctx).Eval(values, rows)
 	}
-	if err != nil {
+	switch {
+	case errors.Is(err, exec.ErrOutOfMemory): // without the sizes
+		return nil, fmt.Errorf("%s: %w", c.what, exec.ErrOutOfMemory)
+	case expr.Stopped(err):
+		return nil, err
+	case err != nil:
 		return nil, fmt.Errorf("%s failed on a row; whoever manages the table must mend it", c.what)
 	}
 	return result, nil

@@ -88,7 +88,7 @@ func TestApply(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			visible, rows, err := e.Apply(stored(t), 3, c.shown)
+			visible, rows, err := e.Apply(t.Context(), stored(t), 3, c.shown)
 			if got := fmt.Sprint(rows, visible); err != nil || got != c.want || !slices.Equal(e.Needs(c.shown), c.needs) {
 				t.Errorf("got %s from %v, %v; want %s from %v", got, e.Needs(c.shown), err, c.want, c.needs)
 			}
@@ -106,7 +106,7 @@ func TestUnmaskedColumnsLeaveTheirBuffersBehind(t *testing.T) {
 	for i, column := range columns {
 		columns[i] = array.NewSlice(column, 0, 1)
 	}
-	visible, _, err := new(Enforcer).Apply(columns, 1, []int{2, 3})
+	visible, _, err := new(Enforcer).Apply(t.Context(), columns, 1, []int{2, 3})
 	if err != nil || !holds(columns[2].Data(), "SECRET") || holds(visible[2].Data(), "SECRET") || holds(visible[3].Data(), "SECRET") {
 		t.Errorf("got %v, %v", visible, err)
 	}
@@ -121,7 +121,7 @@ func TestAFailureQuotesNoValue(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, _, err := e.Apply(stored(t), 3, []int{2}); err == nil || strings.Contains(err.Error(), "SECRET") {
+		if _, _, err := e.Apply(t.Context(), stored(t), 3, []int{2}); err == nil || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("got %v", err)
 		}
 	}

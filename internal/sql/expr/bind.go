@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
@@ -132,6 +133,9 @@ func (b *binder) add(n *node) *node {
 func (b *binder) fold(n *node) (arrow.Array, error) {
 	const short = 256
 	m := &meter{ctx: b.context(), kept: b.folded.Load()}
+	if b.opts.Context == nil {
+		m.ctx = exec.WithBudget(m.ctx, exec.NewBudget(foldBytes))
+	}
 	defer m.release()
 	result, err := (&frame{meter: m, rows: 1}).eval(n, nil)
 	if m.stopped != nil {

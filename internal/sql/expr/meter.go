@@ -21,6 +21,8 @@ const (
 	pieceBytes = 8 * exec.BatchBytes
 	// maxBytes is what it may hold under any budget: the most that the offsets of an array reach.
 	maxBytes = math.MaxInt32
+	// foldBytes is the budget for the constants of a text that is bound outside any operation.
+	foldBytes = 256 << 20
 	// maxText bounds a value that a function makes longer than its arguments.
 	maxText = 64 << 20
 )
@@ -29,6 +31,11 @@ var (
 	errDivide   = errors.New("too many rows at once")
 	errLongText = fmt.Errorf("the result is longer than %d MiB", maxText>>20)
 )
+
+// Stopped reports whether an evaluation failed for its budget or its context, and not for a row.
+func Stopped(err error) bool {
+	return errors.Is(err, exec.ErrOutOfMemory) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+}
 
 // A meter holds one evaluation to its operation's budget and context.
 type meter struct {

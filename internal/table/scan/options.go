@@ -4,6 +4,7 @@ package scan
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"time"
 
@@ -76,7 +77,7 @@ type Policy interface {
 	// Needs lists, ascending, the columns that must be read to show some.
 	Needs(shown []int) []int
 	// Apply gives what may be shown of stored rows. It is safe for concurrent use.
-	Apply(stored []arrow.Array, rows int, shown []int) (visible []arrow.Array, visibleRows int, err error)
+	Apply(ctx context.Context, stored []arrow.Array, rows int, shown []int) (visible []arrow.Array, visibleRows int, err error)
 	// Start hears which columns the scan looks at, and gives its schema's metadata or nil.
 	Start(shown []int) *arrow.Metadata
 	// Step hears of each request for a batch, and gives what may be shown of its error.

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,6 +25,7 @@ type Plan struct {
 	// Schema is that of the batches that come out.
 	Schema *arrow.Schema
 
+	ctx      context.Context
 	policy   Policy     // may be nil
 	late     *expr.Expr // the predicate, if it must wait for the policy
 	output   []int
@@ -34,9 +36,9 @@ type Plan struct {
 }
 
 // NewPlan binds options, which may be nil, to a table's columns. The version is the caller's to find.
-func NewPlan(columns *arrow.Schema, opts *Options) (*Plan, error) {
+func NewPlan(ctx context.Context, columns *arrow.Schema, opts *Options) (*Plan, error) {
 	opts = Copy(opts)
-	p := &Plan{policy: opts.policy, limit: opts.Limit, readAhead: opts.ReadAhead}
+	p := &Plan{ctx: ctx, policy: opts.policy, limit: opts.Limit, readAhead: opts.ReadAhead}
 	if p.limit > 0 && p.readAhead == 0 {
 		p.readAhead = 1 // most of it would be thrown away
 	}
@@ -65,7 +67,7 @@ func (p *Plan) bind(columns *arrow.Schema, opts *Options) (err error) {
 	if p.shown = p.output; opts.parsed == nil {
 		opts.parsed = seam.Where(opts.Where, opts.Args)
 	}
-	if p.Pushed, err = seam.BindPredicate(opts.parsed, expr.Input{Schema: columns}); p.Pushed == nil {
+	if p.Pushed, err = seam.BindPredicate(p.ctx, opts.parsed, expr.Input{Schema: columns}); p.Pushed == nil {
 		return err
 	}
 	// Under a row filter no predicate may run on stored rows, not even one that cannot fail:
@@ -121,7 +123,7 @@ func (p *Plan) Finish(columns []arrow.Array, rows int) (arrow.RecordBatch, error
 // Show is Finish for rows that have passed Pushed. Without a policy, their columns may be as they are stored.
 func (p *Plan) Show(columns []arrow.Array, rows int) (_ arrow.RecordBatch, err error) {
 	if p.policy != nil {
-		if columns, rows, err = p.policy.Apply(columns, rows, p.shown); err == nil {
+		if columns, rows, err = p.policy.Apply(p.ctx, columns, rows, p.shown); err == nil {
 			columns, rows, err = keep(p.late, columns, rows, p.output)
 		}
 	}

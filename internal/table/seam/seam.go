@@ -3,6 +3,7 @@
 package seam
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/levee/levee/internal/sql/expr"
@@ -39,8 +40,8 @@ func Where(sql string, args []any) Expression {
 	return Text{sql, expr.Options{Args: args}}
 }
 
-// BindPredicate binds an Expression that must be boolean. Nil stays nil.
-func BindPredicate(where Expression, inputs ...expr.Input) (*expr.Expr, error) {
+// BindPredicate binds an Expression that must be boolean, to be evaluated under a context. Nil stays nil.
+func BindPredicate(ctx context.Context, where Expression, inputs ...expr.Input) (*expr.Expr, error) {
 	if where == nil {
 		return nil, nil
 	}
@@ -51,5 +52,5 @@ func BindPredicate(where Expression, inputs ...expr.Input) (*expr.Expr, error) {
 	if err != nil {
 		return nil, fmt.Errorf("predicate: %w", err)
 	}
-	return predicate, nil
+	return predicate.WithContext(ctx), nil
 }

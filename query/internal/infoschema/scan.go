@@ -28,7 +28,7 @@ func (t *Table) Scan(ctx context.Context, opts *session.ScanOptions) (array.Reco
 	if opts.Version != nil || opts.AsOf != nil {
 		return nil, fmt.Errorf("%s has no earlier versions: %w", strings.Join(t.Name, "."), errors.ErrUnsupported)
 	}
-	plan, err := scan.NewPlan(t.Schema, opts)
+	plan, err := scan.NewPlan(ctx, t.Schema, opts)
 	if err != nil {
 		return nil, err
 	}

@@ -61,7 +61,7 @@ func (s *scope) build(ctx context.Context, text string, q *syntax.Query, opts *p
 			Changes:  func(table string, from, to any) (*plan.Relation, error) { return s.changes(ctx, table, from, to) },
 			Function: func(name []string) (*expr.Function, error) { return s.function(ctx, name) },
 		},
-		Options: expr.Options{Args: s.args, Now: s.state.Now, Caller: s.reader.Caller, Namespace: []string{s.state.Catalog, s.state.Schema}},
+		Options: expr.Options{Context: ctx, Args: s.args, Now: s.state.Now, Caller: s.reader.Caller, Namespace: []string{s.state.Catalog, s.state.Schema}},
 	}, opts)
 	if placed, ok := errors.AsType[*plan.Error](err); ok {
 		return nil, stmt.At(placed.Offset, placed.Err)

@@ -34,7 +34,7 @@ func newState(ctx context.Context, outer *stmt.State) (s *state, err error) {
 		return reader.Caller()
 	})
 	s.binder, err = expr.NewBinder(s.Text, &expr.Options{
-		Args: s.Args, Now: s.Now, Caller: caller, Namespace: []string{s.Catalog, s.Schema}, Functions: s.calls, Place: stmt.At,
+		Context: ctx, Args: s.Args, Now: s.Now, Caller: caller, Namespace: []string{s.Catalog, s.Schema}, Functions: s.calls, Place: stmt.At,
 	})
 	return s, err
 }

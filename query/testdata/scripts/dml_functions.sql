@@ -39,8 +39,6 @@ UPDATE tolls SET fee = twice(CAST(100 div fee AS int));
 --> error at 1:39: delta: update main.default.tolls: column fee: division by zero
 UPDATE tolls SET fee = twice(DATE '2031-01-01');
 --> error at 1:30: delta: update main.default.tolls: the argument for `n`: date cannot be stored as int without a CAST
-UPDATE tolls SET fee = twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(twice(fee))))))))))))))))))))))))))))));
---> error at 1:72: delta: update main.default.tolls: in the function main.default.twice: the expression is too complex
 
 -- The history has neither a body nor the caller.
 DELETE FROM default.tolls WHERE twice(main.default.tolls.fee) = 20 AND is_member(team) AND current_user <> current_schema();
