@@ -1,8 +1,10 @@
 package copyinto
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"strconv"
 
@@ -22,6 +24,7 @@ var errOvertaken = errors.New("another commit took some of the same files or ide
 // only if no other commit has replaced it.
 type attempt struct {
 	*job
+	table   *delta.Table
 	tx      *delta.Tx
 	ledger  *ledger.Ledger
 	pending []storage.Object
@@ -141,11 +144,15 @@ func (a *attempt) stage(ctx context.Context, bad *badRecordFile) error {
 	if err != nil {
 		return err
 	}
-	opts := filesource.ReadOptions{Workers: a.opts.Workers, Progress: a.opts.Progress, Digests: true}
+	crew, workers := delta.Internal(a.table).Crew(ctx, a.tx, cmp.Or(a.opts.Workers, runtime.GOMAXPROCS(0)))
+	opts := filesource.ReadOptions{Workers: workers, Progress: a.opts.Progress, Digests: true}
 	if bad.folder != nil {
 		opts.Rejected = func(record filesource.BadRecord) error { return bad.add(ctx, record) }
 	}
-	read, err := p.read(ctx, a.pending, func() filesource.Sink { return a.tx.NewWriter() }, opts)
+	read, err := p.read(ctx, a.pending, func() filesource.Sink { return crew.NewWriter() }, opts)
+	if err == nil {
+		err = crew.Join(ctx)
+	}
 	if err != nil {
 		return err
 	}

@@ -62,7 +62,8 @@ type Options struct {
 	// is in [Result.Validation].
 	Validate *ValidateOptions
 
-	// Workers is how many goroutines read and write. Zero means one for each CPU.
+	// Workers is the most goroutines that read and write. Zero means one for each CPU.
+	// They share one amount of memory, which has room for 16, or 8 if the table has partitions.
 	Workers int
 	// Progress, if set, is told how much of the files to load has been read.
 	// If the load has to start over, so do the counts.

@@ -103,7 +103,7 @@ func (j *job) attempt(ctx context.Context, tbl *delta.Table) (*Result, error) {
 	if err := checkDefinition(tx.Snapshot(), &j.opts); err != nil {
 		return nil, err
 	}
-	a := &attempt{job: j, tx: tx}
+	a := &attempt{job: j, table: tbl, tx: tx}
 	if err := a.choose(ctx); err != nil {
 		return nil, err
 	}

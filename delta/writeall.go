@@ -15,6 +15,7 @@ import (
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/arrow/structs"
 	"github.com/levee/levee/internal/exec"
+	"github.com/levee/levee/internal/format/parquet/pqwrite"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -99,7 +100,7 @@ var residentReaders = func() []reflect.Type {
 	return []reflect.Type{reflect.TypeOf(ofBatches), reflect.TypeFor[*array.TableReader]()}
 }()
 
-// tasksOf gives a reader's own tasks or, if its rows are in memory, equal parts of them for the workers.
+// tasksOf gives a reader's own tasks or, if its rows are in memory, parts of them for the workers.
 func tasksOf(rows array.RecordReader, workers int) (_ exec.Source, release func(), ok bool) {
 	if src, ok := exec.TakeSource(rows); ok || !slices.Contains(residentReaders, reflect.TypeOf(rows)) {
 		return src, func() {}, ok
@@ -116,23 +117,30 @@ func tasksOf(rows array.RecordReader, workers int) (_ exec.Source, release func(
 			batch.Release()
 		}
 	}
-	const fullRows = 16 * datafile.MinGroupRows
-	rounds := total/(fullRows*int64(workers)) + 1
-	each := max(total/(rounds*int64(workers))+1, datafile.MinGroupRows/2)
-	return exec.Source{Tasks: func(context.Context) iter.Seq2[exec.Task, error] { return exec.Items(cutTasks(batches, each)) }}, release, true
+	return exec.Source{Tasks: func(context.Context) iter.Seq2[exec.Task, error] {
+		return exec.Items(cutTasks(batches, total, workers))
+	}}, release, true
 }
 
-// cutTasks gives tasks of so many rows.
-func cutTasks(batches []arrow.RecordBatch, rows int64) (tasks []exec.Task) {
+// cutTasks gives full row groups and then ever smaller ones, so that the workers end
+// together and with little left to write.
+func cutTasks(batches []arrow.RecordBatch, left int64, workers int) (tasks []exec.Task) {
 	type span struct {
 		batch    arrow.RecordBatch
 		from, to int64
 	}
-	parts, room := [][]span{nil}, rows
+	next := func() int64 {
+		rows := min(max(left/int64(workers+1), datafile.MinGroupRows), pqwrite.MaxRowGroupRows)
+		if left -= rows; left < datafile.MinGroupRows/4 {
+			rows += left
+		}
+		return max(rows, 1)
+	}
+	parts, room := [][]span{nil}, next()
 	for _, batch := range batches {
 		for from := int64(0); from == 0 || from < batch.NumRows(); {
 			if room == 0 {
-				parts, room = append(parts, nil), rows
+				parts, room = append(parts, nil), next()
 			}
 			to := min(batch.NumRows(), from+room, from+datafile.MinGroupRows/2)
 			parts[len(parts)-1], room, from = append(parts[len(parts)-1], span{batch, from, to}), room-(to-from), max(to, 1)

@@ -8,15 +8,17 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync/atomic"
 )
 
 // A write goes to a hidden temporary file, which is synced, then given its
 // name, and then its folder is synced. A crash leaves the old object or the
 // new one, and perhaps the temporary file.
 
-// writebackBytes is how much is written before the disk is asked to start on
-// it, so that the closing fsync finds little left to do.
-const writebackBytes = 2 << 20
+// earlySyncBytes is how much is written before a sync is started beside the writing,
+// so that the closing one finds little left to do. Only starting the writeback would
+// leave the disk's own cache to be flushed at the end.
+const earlySyncBytes = 4 << 20
 
 func (s *localStore) Put(ctx context.Context, loc Location, data []byte) error {
 	return s.put(ctx, loc, data, (*os.Root).Rename)
@@ -158,10 +160,11 @@ type localWriter struct {
 	temporary string
 	publish   publishFunc
 
-	folder           *os.Root
-	file             *os.File // nil after Close or Abort
-	written, flushed int64
-	err              error // the first failure: a file with a hole is never published
+	folder   *os.Root
+	file     *os.File     // nil after Close or Abort
+	unsynced atomic.Int64 // bytes
+	syncing  chan error   // gives the end of the early syncs, if any are running
+	err      error        // the first failure: a file with a hole is never published
 }
 
 func (w *localWriter) open() error {
@@ -190,17 +193,44 @@ func (w *localWriter) usable() error {
 func (w *localWriter) Write(p []byte) (n int, err error) {
 	if err = w.usable(); err == nil {
 		n, err = w.file.Write(p)
-		w.written += int64(n)
+	}
+	if err == nil && w.unsynced.Add(int64(n)) >= earlySyncBytes {
+		err = w.syncEarly()
 	}
 	if err != nil {
 		w.err = err
 		return n, opError("write", w.loc, err)
 	}
-	if w.written-w.flushed >= writebackBytes {
-		startWriteback(w.file, w.flushed, w.written-w.flushed)
-		w.flushed = w.written
-	}
 	return n, nil
+}
+
+// syncEarly keeps a goroutine syncing while there is enough to sync. The kernel reports
+// a failed writeback only once, so its error must not be lost.
+func (w *localWriter) syncEarly() error {
+	if w.syncing != nil && len(w.syncing) == 0 {
+		return nil
+	}
+	if err := w.awaitSyncs(); err != nil {
+		return err
+	}
+	file, done := w.file, make(chan error, 1)
+	w.syncing = done
+	go func() {
+		var err error
+		for err == nil && w.unsynced.Load() >= earlySyncBytes {
+			w.unsynced.Store(0)
+			err = file.Sync()
+		}
+		done <- err
+	}()
+	return nil
+}
+
+func (w *localWriter) awaitSyncs() (err error) {
+	if w.syncing != nil {
+		err, w.syncing = <-w.syncing, nil
+	}
+	return err
 }
 
 func (w *localWriter) Close() error {
@@ -217,7 +247,8 @@ func (w *localWriter) finish() error {
 	if err := w.usable(); err != nil {
 		return err
 	}
-	if err := w.file.Sync(); err != nil {
+	w.unsynced.Store(0)
+	if err := errors.Join(w.file.Sync(), w.awaitSyncs()); err != nil {
 		return err
 	}
 	if err := w.file.Close(); err != nil {
@@ -234,7 +265,7 @@ func (w *localWriter) finish() error {
 
 func (w *localWriter) Abort() {
 	if w.file != nil {
-		_ = w.file.Close()
+		_, _ = w.file.Close(), w.awaitSyncs()
 		w.release()
 		w.store.prune(w.loc.Parent())
 	}

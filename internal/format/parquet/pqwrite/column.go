@@ -93,7 +93,7 @@ func (c *column) startChunk() {
 
 // add takes the values of whole rows, whose levels are already in the page.
 func (c *column) add(sel selection, entries int, s *scratch) error {
-	if c.indexed && sel.count > maxRowGroupRows {
+	if c.indexed && sel.count > MaxRowGroupRows {
 		c.settle()
 		c.abandonDictionary() // one row could take indices past maxIndexBits
 	}

@@ -20,7 +20,7 @@ var codecs = map[string]codec{
 	"":             {id: format.Snappy},
 	"snappy":       {id: format.Snappy},
 	"uncompressed": {id: format.Uncompressed},
-	"zstd":         {id: format.Zstd, library: &zstd.Codec{}},
+	"zstd":         {id: format.Zstd, library: &zstd.Codec{Level: zstd.SpeedFastest}},
 	"gzip":         {id: format.Gzip, library: &gzip.Codec{Level: gzip.DefaultCompression}},
 }
 
@@ -49,6 +49,8 @@ const (
 	mostlyLiteral  = 0.85
 	// pagesPerTrial is how long a choice stands if the data does not change.
 	pagesPerTrial = 64
+	// densePages is how often indices that did not shrink are tried again.
+	densePages = 8
 )
 
 // compressor compresses the pages of one column. For Snappy it has several
@@ -57,9 +59,10 @@ type compressor struct {
 	codec codec
 	words bool // plain values have 64 bits
 
-	method snappyMethod
-	ratio  float64 // that the method reached in the trial
-	pages  int     // until the next trial
+	method       snappyMethod
+	ratio        float64 // that the method reached in the trial
+	pages        int     // until the next trial
+	denseIndices int     // pages of indices until one is compressed again
 }
 
 // compress returns the compressed page in two parts, valid while content and s are.
@@ -83,7 +86,15 @@ func (z *compressor) snappy(content pageContent, s *scratch) (head, tail []byte)
 	s.joined = binary.AppendUvarint(s.joined[:0], uint64(len(content.levels)+len(values)))
 	s.joined = append(s.joined, byLibrary.encode(content.levels, s)...)
 	switch {
-	case content.indexed || len(values) < sampleBytes/4 || len(values) < sampleBytes && z.pages == 0:
+	case content.indexed && len(values) > 0:
+		if z.denseIndices = max(z.denseIndices-1, 0); z.denseIndices > 0 {
+			return appendLiteralTag(s.joined, len(values)), values
+		}
+		if tail = byLibrary.encode(values, s); ratio(tail, values) > 0.99 {
+			z.denseIndices = densePages
+		}
+		return s.joined, tail
+	case len(values) < sampleBytes/4 || len(values) < sampleBytes && z.pages == 0:
 		return s.joined, byLibrary.encode(values, s)
 	case z.pages == 0:
 		tail = z.trial(values, s)
@@ -125,6 +136,9 @@ func bestByWords(sample []byte, s *scratch) snappyMethod {
 		if size := len(m.encode(sample, s)); size < smallest {
 			best, smallest = m, size
 		}
+	}
+	if len(byNeighbours.encode(sample, s)) <= smallest+smallest/32 { // it is several times as fast
+		return byNeighbours
 	}
 	return best
 }

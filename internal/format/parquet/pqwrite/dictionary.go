@@ -14,6 +14,8 @@ const (
 	cachedEntries = 2048
 	// stageSize is how many values a larger dictionary looks up together.
 	stageSize = 512
+	// stagedProbes is how many slots each of them tries before it is looked up alone.
+	stagedProbes = 3
 	// sparseSlots is a table size at which a handful of values seldom collide.
 	sparseSlots = 1024
 	// goldenRatio, as a fraction of 2^64, is the multiplier that spreads a range of keys most evenly.
@@ -107,6 +109,17 @@ type hashIndex struct {
 }
 
 func (h *hashIndex) home(key uint64) uint64 { return key * h.multiplier >> (h.shift & 63) }
+
+// entryIn gives entry 0 for an empty slot, which is as wrong as any.
+func entryIn(slot uint32) uint32 { return slot - 1 + (slot-1)>>31 }
+
+// oneIf compiles to no branch.
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
 
 // rebuild sizes the table for one more than n entries and enters them by their keys.
 func (h *hashIndex) rebuild(n int, key func(i int) uint64) {

@@ -12,7 +12,8 @@ import (
 const (
 	// DefaultRowGroupBytes is the default of Options.RowGroupBytes.
 	DefaultRowGroupBytes = 32 << 20
-	maxRowGroupRows      = 1 << 20
+	// MaxRowGroupRows is the most rows that a row group has.
+	MaxRowGroupRows = 1 << 20
 	// maxRowGroupWeight bounds what a row group of wide, repetitive cells expands to.
 	maxRowGroupWeight = 256 << 20
 	// maxStepRows keeps the working set of one column in the processor's cache.
@@ -25,7 +26,7 @@ var errClosed = errors.New("parquet: the writer is closed")
 type Options struct {
 	// Codec is "snappy" (the default), "zstd", "gzip" or "uncompressed".
 	Codec string
-	// RowGroupBytes is the encoded size at which a row group ends, by default
+	// RowGroupBytes is the most that a row group takes, encoded: by default
 	// 32 MiB. A row group also ends at 1,048,576 rows, at 256 MiB of values
 	// before encoding, and when Memory reaches 2.5 times this size or
 	// [LeastMemory], whichever is larger.
@@ -41,6 +42,7 @@ type Encoder struct {
 	schema       *fileSchema
 	emit         func(*RowGroup) error
 	groupBytes   int64
+	mostRows     int // that a row group is likely to have
 	rows, weight int // of the open row group
 	err          error
 }
@@ -68,13 +70,14 @@ func NewEncoder(s *arrow.Schema, opts *Options, emit func(*RowGroup) error) (*En
 		return nil, fmt.Errorf("parquet: %w", err)
 	}
 	share := o.RowGroupBytes / int64(len(l.columns))
+	mostRows := int(min(share/4, MaxRowGroupRows)) // at a typical four bytes a value
 	for _, c := range l.columns {
 		c.compressor = compressor{codec: codec, words: c.physical == format.Int64 || c.physical == format.Double}
 		c.pageBytes = int(min(max(share/4, minPageBytes), maxPageBytes))
-		c.policy.likelyRows = int(min(share/4, maxRowGroupRows)) // at a typical four bytes a value
+		c.policy.likelyRows = mostRows
 		c.startChunk()
 	}
-	return &Encoder{schema: l, emit: emit, groupBytes: o.RowGroupBytes}, nil
+	return &Encoder{schema: l, emit: emit, groupBytes: o.RowGroupBytes, mostRows: mostRows}, nil
 }
 
 // Write adds the rows of batch and keeps no reference to it. Fields match the
@@ -149,7 +152,7 @@ func (e *Encoder) write(batch arrow.RecordBatch, from, end int, s *scratch) erro
 		return n
 	}
 	for from < end {
-		to, weight := fit(from, min(end, from+maxStepRows, from+maxRowGroupRows-e.rows), int(e.groupBytes/8), weigh)
+		to, weight := fit(from, min(end, from+maxStepRows, from+MaxRowGroupRows-e.rows), int(e.groupBytes/8), weigh)
 		for _, f := range e.schema.fields {
 			if err := f.write(batch.Column(f.index).Data(), from, to, s); err != nil {
 				return fmt.Errorf("parquet: %w", err)
@@ -166,7 +169,7 @@ func (e *Encoder) write(batch arrow.RecordBatch, from, end int, s *scratch) erro
 func (e *Encoder) endRowGroupIfFull(s *scratch) error {
 	// Hash tables and spare capacity take memory that the file does not show.
 	limit := max(e.groupBytes/2*5, LeastMemory(len(e.schema.columns)))
-	if e.rows < maxRowGroupRows && e.weight < maxRowGroupWeight && e.Buffered() < e.groupBytes && e.Memory() < limit {
+	if e.rows < MaxRowGroupRows && e.weight < maxRowGroupWeight && !e.isLargeEnough() && e.Memory() < limit {
 		return nil
 	}
 	err := e.endRowGroup(s)
@@ -174,6 +177,23 @@ func (e *Encoder) endRowGroupIfFull(s *scratch) error {
 		e.release()
 	}
 	return err
+}
+
+// isLargeEnough ends a row group early if its chunks are long and their dictionaries
+// have paid off. That takes less memory, and leaves less to write at the end.
+func (e *Encoder) isLargeEnough() bool {
+	const longChunk, leastBytes = 1 << 20, 8 << 20
+	size := e.Buffered()
+	if size >= e.groupBytes || size < max(leastBytes, longChunk*int64(len(e.schema.columns))) {
+		return size >= e.groupBytes
+	}
+	var dictionaries int64
+	for _, c := range e.schema.columns {
+		if d := c.values.dictionary(); d != nil && c.indexed {
+			dictionaries += int64(len(d.plain()))
+		}
+	}
+	return dictionaries <= size/64
 }
 
 func (e *Encoder) endRowGroup(s *scratch) error {
@@ -185,6 +205,7 @@ func (e *Encoder) endRowGroup(s *scratch) error {
 		if err := c.endChunk(&g.chunks[i], s); err != nil {
 			return fmt.Errorf("parquet: %w", c.fail(err))
 		}
+		c.policy.likelyRows = min(e.mostRows, 2*e.rows) // the caller may end row groups early
 		g.size += g.chunks[i].meta.TotalCompressedSize
 	}
 	e.rows, e.weight = 0, 0

@@ -99,6 +99,46 @@ func TestClusteredKeysChangeTheHash(t *testing.T) {
 	}
 }
 
+func TestDictionariesOfCloseNumbersAgreeWithAMap(t *testing.T) {
+	g := newGenerator(0)
+	var narrow numberDictionary[uint32]
+	var wide numberDictionary[uint64]
+	for range 200 {
+		centre := pick(g, 0, 1<<31, 1<<63, g.Uint64())
+		var steps [][]uint64
+		for range 1 + g.IntN(5) {
+			values, span := make([]uint64, 1+g.IntN(9000)), uint64(1)<<g.IntN(22)
+			for i := range values {
+				values[i] = centre + g.Uint64N(span) - span/2
+			}
+			steps = append(steps, values)
+		}
+		checkDictionary(t, &narrow, steps)
+		checkDictionary(t, &wide, steps)
+	}
+}
+
+func checkDictionary[W word](t *testing.T, d *numberDictionary[W], steps [][]uint64) {
+	t.Helper()
+	d.reset()
+	want := map[W]uint32{}
+	for _, step := range steps {
+		values, indices := make([]W, len(step)), make([]uint32, len(step))
+		for i, v := range step {
+			values[i] = W(v)
+		}
+		d.index(indices, values)
+		for i, v := range values {
+			if _, known := want[v]; !known {
+				want[v] = uint32(len(want))
+			}
+			if indices[i] != want[v] || d.values[indices[i]] != v {
+				t.Fatalf("%d has the entry %d, want %d", v, indices[i], want[v])
+			}
+		}
+	}
+}
+
 func TestALargeStringDictionaryTellsLookalikesApart(t *testing.T) {
 	// They differ only in a length, in padding, or past their prefix.
 	tails := []string{"", "\x00", "\x00\x00", "-0123456789a", "-0123456789ab", "-0123456789ac"}

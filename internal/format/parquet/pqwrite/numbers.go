@@ -49,7 +49,7 @@ func (e *numberEncoder[T, W]) add(p *page, sel selection, s *scratch) error {
 	switch {
 	case !p.indexed:
 		e.observe(values)
-	case e.dict.len() <= cachedEntries:
+	case len(p.plain) == 0 && e.dict.fitsCache():
 		e.index(p, values)
 		return nil
 	}
@@ -81,6 +81,11 @@ func (e *numberEncoder[T, W]) observe(values []T) {
 		e.hasNaN = e.hasNaN || !e.seen
 	}
 	lowest, utmost := e.lowest, e.utmost
+	if isInteger := T(1)/2 == 0; isInteger {
+		for ; len(values) >= 4; values = values[4:] {
+			lowest, utmost = min(lowest, values[0], values[1], values[2], values[3]), max(utmost, values[0], values[1], values[2], values[3])
+		}
+	}
 	for _, v := range values {
 		switch {
 		case v >= lowest && v <= utmost:
@@ -128,10 +133,18 @@ func widen(v any) any {
 type numberDictionary[W word] struct {
 	table  hashIndex
 	values []W
+	direct directIndex
 }
 
 // index sets indices to the entries of values, adding those that are new.
 func (d *numberDictionary[W]) index(indices []uint32, values []W) {
+	if !d.direct.outgrown {
+		n := d.indexDirect(indices, values)
+		if indices, values = indices[n:], values[n:]; len(values) == 0 {
+			return
+		}
+		d.rebuild()
+	}
 	d.table.excuse(len(values), len(d.values))
 	for len(values) > 0 && len(d.values) > cachedEntries {
 		n := min(len(values), stageSize)
@@ -166,23 +179,15 @@ func (d *numberDictionary[W]) indexKnown(indices []uint32, values []W) int {
 // indexStaged probes for all values at once, a slot at a time. With no branch on
 // what it loads, the cache misses of different values overlap.
 func (d *numberDictionary[W]) indexStaged(indices []uint32, values []W) {
-	const probes = 3
 	var space [stageSize]uint16
-	missing := space[:len(values)]
-	for i := range missing {
-		missing[i] = uint16(i)
-	}
+	missing := space[:d.probeHomes(indices, values, &space)]
 	slots, known, multiplier, shift := d.table.slots, d.values, d.table.multiplier, d.table.shift&63
-	for probe := range uint64(probes) {
-		for _, i := range missing {
-			slot := slots[(uint64(values[i])*multiplier>>shift+probe)&uint64(len(slots)-1)]
-			indices[i] = slot - 1 + (slot-1)>>31 // an empty slot gives entry 0, which is as wrong as any
-		}
+	for probe := uint64(1); probe < stagedProbes; probe++ {
 		n := 0
 		for _, i := range missing {
-			missing[n] = i
-			difference := uint64(known[indices[i]] ^ values[i])
-			n += int((difference | -difference) >> 63)
+			entry := entryIn(slots[(uint64(values[i])*multiplier>>shift+probe)&uint64(len(slots)-1)])
+			indices[i], missing[n] = entry, i
+			n += oneIf(known[entry] != values[i])
 		}
 		missing = missing[:n]
 	}
@@ -191,11 +196,27 @@ func (d *numberDictionary[W]) indexStaged(indices []uint32, values []W) {
 	}
 }
 
+// probeHomes gives each value the entry in its home slot, and lists those for which that is another's.
+func (d *numberDictionary[W]) probeHomes(indices []uint32, values []W, missing *[stageSize]uint16) (n int) {
+	slots, known, multiplier, shift := d.table.slots, d.values, d.table.multiplier, d.table.shift&63
+	indices = indices[:len(values)]
+	for i, v := range values {
+		entry := entryIn(slots[uint64(v)*multiplier>>shift])
+		indices[i], missing[n&(stageSize-1)] = entry, uint16(i)
+		n += oneIf(known[entry] != v)
+	}
+	return n
+}
+
+func (d *numberDictionary[W]) rebuild() {
+	d.table.rebuild(len(d.values), func(i int) uint64 { return uint64(d.values[i]) })
+	d.values = slices.Grow(d.values, d.table.room-len(d.values))
+}
+
 func (d *numberDictionary[W]) findOrAdd(v W) uint32 {
 	t := &d.table
 	if t.needsRebuild(len(d.values)) {
-		t.rebuild(len(d.values), func(i int) uint64 { return uint64(d.values[i]) })
-		d.values = slices.Grow(d.values, t.room-len(d.values))
+		d.rebuild()
 	}
 	at := t.home(uint64(v))
 	for ; t.slots[at] != 0; at = t.next(at) {
@@ -207,6 +228,10 @@ func (d *numberDictionary[W]) findOrAdd(v W) uint32 {
 	d.values = append(d.values, v)
 	t.slots[at] = uint32(len(d.values))
 	return t.slots[at] - 1
+}
+
+func (d *numberDictionary[W]) fitsCache() bool {
+	return len(d.values) <= cachedEntries || !d.direct.outgrown && len(d.direct.slots) <= 8*cachedEntries
 }
 
 func (d *numberDictionary[W]) appendPlain(dst []byte, indices []uint32) []byte {
@@ -223,10 +248,12 @@ func (d *numberDictionary[W]) plain() []byte                  { return cast[byte
 func (d *numberDictionary[W]) release()                       { *d = numberDictionary[W]{} }
 
 func (d *numberDictionary[W]) memory() int {
-	return 4*cap(d.table.slots) + cap(d.values)*sizeOf[W]()
+	return 4*(cap(d.table.slots)+cap(d.direct.slots)) + cap(d.values)*sizeOf[W]()
 }
 
 func (d *numberDictionary[W]) reset() {
 	d.table.reset()
+	clear(d.direct.slots)
+	d.direct.outgrown = false
 	d.values = d.values[:0]
 }

@@ -20,6 +20,8 @@ const (
 	asLiteral
 	// byLanes looks for a match at every byte. It needs hasLanes.
 	byLanes
+	// byNeighbours matches each 64-bit value with the one before, as suits sorted keys.
+	byNeighbours
 	// byWords+n looks for a match only at byte n of each 64-bit value.
 	byWords
 )
@@ -51,6 +53,8 @@ func (m snappyMethod) encode(src []byte, s *scratch) []byte {
 	switch m {
 	case asLiteral:
 		return src
+	case byNeighbours:
+		return encodeByNeighbours(resize(&s.compressed, len(src)+len(src)/8+32), src)
 	case byLibrary:
 		block := s2.EncodeSnappy(resize(&s.compressed, s2.MaxEncodedLen(len(src))), src)
 		_, n := binary.Uvarint(block)
@@ -70,6 +74,38 @@ func (m snappyMethod) encode(src []byte, s *scratch) []byte {
 	}
 	s.compressed = appendLiteral(dst, src)
 	return s.compressed
+}
+
+// neighbourForms has, for a word that differs from the one before in its low n bytes, the mask
+// of those and the tags of their literal and of the copy of the rest.
+var neighbourForms = func() (forms [8]struct{ mask, tags uint64 }) {
+	for n := 1; n <= 8-minMatch; n++ {
+		forms[n].mask, forms[n].tags = 1<<(8*n)-1, uint64(n-1)<<2|uint64((8-n-minMatch)<<2|1|8<<8)<<(8+8*n)
+	}
+	return forms
+}()
+
+// encodeByNeighbours needs room for nine bytes a word, and for the last few.
+func encodeByNeighbours(dst, src []byte) []byte {
+	words, at := cast[[8]byte](src), 0
+	var before uint64
+	if len(words) > 0 {
+		before = ^binary.LittleEndian.Uint64(words[0][:])
+	}
+	for i := range words {
+		word := binary.LittleEndian.Uint64(words[i][:])
+		out, n := (*[9]byte)(dst[at:at+9]), (bits.Len64(word^before|1)+7)>>3
+		if before = word; n > 8-minMatch {
+			out[0] = 7 << 2
+			binary.LittleEndian.PutUint64(out[1:], word)
+			at += 9
+			continue
+		}
+		form := &neighbourForms[n&7]
+		binary.LittleEndian.PutUint64(out[:], word&form.mask<<8|form.tags)
+		at += n + 3
+	}
+	return appendLiteral(dst[:at], src[8*len(words):])
 }
 
 // findWordMatches looks for a match at every eighth byte, starting from anchor.

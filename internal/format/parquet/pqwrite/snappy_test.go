@@ -72,6 +72,14 @@ func TestSnappyMethods(t *testing.T) {
 	}
 }
 
+func TestNeighboursThatDifferInEachNumberOfBytes(t *testing.T) {
+	g, words := newGenerator(0), make([]uint64, 3000)
+	for i := 1; i < len(words); i++ {
+		words[i] = words[i-1] ^ g.Uint64()>>g.IntN(65)
+	}
+	checkMethods(t, cast[byte](words)[:8*len(words)-3], new(scratch))
+}
+
 func FuzzSnappyMethods(f *testing.F) {
 	f.Add(newGenerator(0).repetitive(1500, 5, 14), uint8(0))
 	f.Add([]byte("abcdabcdabce"), uint8(200))

@@ -56,38 +56,45 @@ func (d *stringDictionary) index(indices []uint32, values spans) {
 // indexStaged looks values up a step at a time, with no branch on what it finds, so
 // that their cache misses overlap. The data must go on for a prefix past each start.
 func (d *stringDictionary) indexStaged(indices []uint32, values spans) {
-	const probes = 3
 	var (
 		keys  [stageSize]stringEntry // each with its home in place of a start
 		space [stageSize]uint16
 	)
-	missing, starts, ends := space[:len(indices)], values.starts[:len(indices)], values.ends[:len(indices)]
-	for i := range missing {
-		size := uint32(ends[i] - starts[i])
-		key := loadPrefix((*[prefixSize]byte)(values.data[starts[i]:]), int(size))
-		keys[i] = stringEntry{key, size, uint32(d.table.home(hashKey(key, size)))}
-		if missing[i] = uint16(i); size > prefixSize {
-			keys[i].size = math.MaxUint32 // its key is a hash, which proves nothing
-		}
-	}
-	slots, known := d.table.slots, d.entries
-	for probe := range uint32(probes) {
+	missing := space[:len(indices)]
+	d.loadKeys(keys[:len(indices)], missing, values)
+	slots := d.table.slots
+	for probe := range uint32(stagedProbes) {
 		for _, i := range missing {
-			slot := slots[(keys[i%stageSize].start+probe)&uint32(len(slots)-1)]
-			indices[i] = slot - 1 + (slot-1)>>31 // an empty slot gives entry 0, which is as wrong as any
+			indices[i] = entryIn(slots[(keys[i%stageSize].start+probe)&uint32(len(slots)-1)])
 		}
-		n := 0
-		for _, i := range missing {
-			missing[n] = i
-			e, k := &known[indices[i]], &keys[i%stageSize]
-			difference := (e.key.high ^ k.key.high) | (e.key.low ^ k.key.low) | uint64(e.size^k.size)
-			n += int((difference | -difference) >> 63)
-		}
-		missing = missing[:n]
+		missing = keepUnequal(missing, indices, &keys, d.entries)
 	}
 	for _, i := range missing {
 		indices[i] = d.findOrAdd(values.at(int(i)))
 	}
+}
+
+func (d *stringDictionary) loadKeys(keys []stringEntry, places []uint16, values spans) {
+	data, starts, ends, places := values.data, values.starts[:len(keys)], values.ends[:len(keys)], places[:len(keys)]
+	for i := range keys {
+		start, size := int(starts[i]), uint32(ends[i]-starts[i])
+		key := loadPrefix((*[prefixSize]byte)(data[start:start+prefixSize]), int(size))
+		k := &keys[i]
+		k.key.high, k.key.low, k.size, k.start = key.high, key.low, size, uint32(d.table.home(hashKey(key, size)))
+		if places[i] = uint16(i); size > prefixSize {
+			k.size = math.MaxUint32 // its key is a hash, which proves nothing
+		}
+	}
+}
+
+func keepUnequal(places []uint16, indices []uint32, keys *[stageSize]stringEntry, known []stringEntry) []uint16 {
+	n := 0
+	for _, i := range places {
+		places[n] = i
+		e, k := &known[indices[i]], &keys[i%stageSize]
+		n += oneIf((e.key.high^k.key.high)|(e.key.low^k.key.low)|uint64(e.size^k.size) != 0)
+	}
+	return places[:n]
 }
 
 func (d *stringDictionary) indexEach(indices []uint32, values spans) {

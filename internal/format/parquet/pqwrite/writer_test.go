@@ -157,7 +157,7 @@ func TestOneLargeBatchIsCutUp(t *testing.T) {
 		}
 	})
 
-	data, _ = writeFile(t, nil, buildBatches(maxRowGroupRows+5, 1<<30, series{int64Type, func(int) any { return nil }})...)
+	data, _ = writeFile(t, nil, buildBatches(MaxRowGroupRows+5, 1<<30, series{int64Type, func(int) any { return nil }})...)
 	if r := open(data); r.NumRowGroups() != 2 || r.RowGroup(1).NumRows() != 5 {
 		t.Errorf("got %d row groups, want a full one and 5 rows", r.NumRowGroups())
 	}
@@ -172,7 +172,7 @@ func TestRowsLargerThanAPage(t *testing.T) {
 	// A row with more values than a dictionary takes at once follows rows that use one.
 	const short = 3 * cachedEntries
 	b := array.NewListBuilder(memory.DefaultAllocator, int64Type)
-	for i := range short + maxRowGroupRows + 1 {
+	for i := range short + MaxRowGroupRows + 1 {
 		if i <= short {
 			b.Append(true)
 		}
