@@ -61,7 +61,7 @@ func (m *merger) change(ctx context.Context, sink *rowSink, when seam.MergeCase,
 	steps := m.steps[when]
 	return steps.each(rows, func(s mergeStep, rows join.Rows, _ []int32) error {
 		fresh := m.mark(rows, func(f *mergeFile) *dv.Rows { return &f.changed })
-		if alwaysDeletes := len(steps) == 1 && s.action == seam.Delete && len(s.conditions) == 0; len(fresh) < rows.Len && !alwaysDeletes {
+		if len(fresh) < rows.Len && !steps.alwaysDelete() {
 			return &MultipleMatchesError{Key: m.keyOf(rows.Take(rows.Others(fresh)[:1]))}
 		}
 		if s.action == seam.Update {

@@ -25,7 +25,7 @@ import (
 
 const (
 	// mergeBudgetPerWorker ties the workers, whose batches come on top of it, to the merge's own budget.
-	mergeBudgetPerWorker = 6 << 20
+	mergeBudgetPerWorker = 12 << 20
 	// mergeWorkerBytes is a worker's share of the operation's budget.
 	mergeWorkerBytes = 32 << 20
 	// mergePieceBytes is the least of a file that is worth opening it once more.
@@ -65,7 +65,9 @@ type mergeFile struct {
 func (tx *Tx) merge(ctx context.Context, plan *mergePlan, source array.RecordReader, budget int64) (MergeResult, error) {
 	var kinds [][]*expr.Expr
 	for _, s := range plan.steps[seam.Matched] {
-		kinds = append(kinds, s.conditions)
+		if !plan.steps[seam.Matched].alwaysDelete() {
+			kinds = append(kinds, s.conditions)
+		}
 	}
 	j, err := join.New(ctx, plan.on, kinds, plan.targetWidth(), budget)
 	if err != nil {
@@ -90,8 +92,9 @@ func (m *merger) changeRows(ctx context.Context) error {
 	if err := m.eachPiece(ctx, func(f *mergeFile) bool { return f.inReach }, m.probe); err != nil {
 		return err
 	}
-	err := m.sinks.spread(ctx, m.join.Parts(), func(ctx context.Context, sink *rowSink, part int) error {
-		return m.join.Finish(ctx, part, len(m.sinks), m.visitor(ctx, sink))
+	callers := m.join.Callers(len(m.sinks))
+	err := m.sinks[:callers].spread(ctx, m.join.Parts(), func(ctx context.Context, sink *rowSink, part int) error {
+		return m.join.Finish(ctx, part, callers, m.visitor(ctx, sink))
 	})
 	if m.join.Close(); err != nil {
 		return err

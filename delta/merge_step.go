@@ -53,6 +53,11 @@ func (s mergeStep) replaces(column int) bool {
 	return ok || slices.ContainsFunc(s.setter.paths, func(path []int) bool { return len(path) == 1 && path[0] == column })
 }
 
+// alwaysDelete reports whether the result is the same however many source rows match.
+func (steps mergeSteps) alwaysDelete() bool {
+	return len(steps) == 1 && steps[0].action == seam.Delete && len(steps[0].conditions) == 0
+}
+
 // conditionColumns lists, with repeats, the columns that choose among the steps.
 func (steps mergeSteps) conditionColumns() (columns []int) {
 	for _, s := range steps {

@@ -14,6 +14,14 @@ type condition struct {
 	on             *expr.Expr
 	target, source side
 	columns        []int // of on, and of the kinds of pairs
+	firstIsEnough  bool  // of a target row's pairs
+	lookup         *lookup
+}
+
+// A lookup finds the pairs of one kind that has equalities of its own, by hashing those too.
+type lookup struct {
+	target, source side
+	hasher         hasher
 }
 
 // A side is what the join's condition asks of the source's rows alone, or of the target's.
@@ -30,13 +38,34 @@ func (s *side) owns(e *expr.Expr) bool {
 	return !slices.ContainsFunc(e.Columns(), func(column int) bool { return column < s.from || column >= s.to })
 }
 
-// newCondition finds the conjuncts and keys of each side. What is neither is checked
-// with the rest, on each pair.
-func newCondition(on *expr.Expr, kinds [][]*expr.Expr, targetWidth int) (_ *condition, err error) {
-	c := &condition{on: on, target: side{to: targetWidth}, source: side{from: targetWidth, to: math.MaxInt}, columns: slices.Clone(on.Columns())}
-	target, source := &c.target, &c.source
+func newCondition(on *expr.Expr, kinds [][]*expr.Expr, targetWidth int) (*condition, error) {
+	c := &condition{on: on, columns: slices.Clone(on.Columns()), firstIsEnough: len(kinds) == 0}
 	var rest []*expr.Expr
-	for _, conjunct := range on.Conjuncts() {
+	var err error
+	if c.target, c.source, rest, err = split(on.Conjuncts(), targetWidth); err != nil {
+		return nil, err
+	}
+	c.target.addTerms(rest, &c.source, maxTerms)
+	for _, kind := range append([][]*expr.Expr{nil}, kinds...) {
+		var own []*expr.Expr
+		repeatable := true
+		for _, predicate := range kind {
+			own, c.columns = append(own, predicate.Conjuncts()...), append(c.columns, predicate.Columns()...)
+			repeatable = repeatable && predicate.Deterministic()
+		}
+		if target, source, _, err := split(own, targetWidth); err == nil && len(source.keys) > 0 && repeatable && c.lookup == nil {
+			c.lookup = &lookup{target, source, newHasher()}
+			continue
+		}
+		c.source.addTerms(slices.Concat(rest, own), &c.target, len(c.source.terms)+maxTerms)
+	}
+	return c, nil
+}
+
+// split finds the conjuncts and keys of each side. The rest are all but the keys' equalities.
+func split(conjuncts []*expr.Expr, targetWidth int) (target, source side, rest []*expr.Expr, err error) {
+	target, source = side{to: targetWidth}, side{from: targetWidth, to: math.MaxInt}
+	for _, conjunct := range conjuncts {
 		left, right, nullSafe, isEquality := conjunct.Equality()
 		if isEquality && target.owns(right) {
 			left, right = right, left
@@ -55,19 +84,20 @@ func newCondition(on *expr.Expr, kinds [][]*expr.Expr, targetWidth int) (_ *cond
 			rest = append(rest, conjunct)
 		}
 	}
-	target.addTerms(rest, source, maxTerms)
-	for _, kind := range append([][]*expr.Expr{nil}, kinds...) {
-		conjuncts := slices.Clone(rest)
-		for _, predicate := range kind {
-			conjuncts, c.columns = append(conjuncts, predicate.Conjuncts()...), append(c.columns, predicate.Columns()...)
-		}
-		source.addTerms(conjuncts, target, len(source.terms)+maxTerms)
-	}
 	source.nullSafe = target.nullSafe
 	if target.filter, err = expr.And(target.conjuncts); err == nil {
 		source.filter, err = expr.And(source.conjuncts)
 	}
-	return c, err
+	return target, source, rest, err
+}
+
+// rehash lists the eligible rows, and hashes the side's keys together with those that they have.
+func (s *side) rehash(k keyed, h hasher) (rows []int32, hashes []uint64, _ error) {
+	rows, keys, err := s.eligible(k.Rows)
+	if err != nil {
+		return nil, nil, err
+	}
+	return rows, h.rows(append(keys, Integers(Pick(k.hashes, rows))), len(rows)), nil
 }
 
 // narrow leaves out the columns that the condition does not need.

@@ -59,8 +59,8 @@ type Join struct {
 // New returns a Join, which must be closed. The condition's columns below
 // targetWidth are the target's, and the others the source's.
 //
-// Each kind is predicates that some pairs meet together. Of a target row's pairs, and
-// of those of each kind, the Join need visit only two.
+// Each kind is predicates that some pairs meet together. Of a target row's pairs of
+// each kind the Join need visit only two, and of its others only one.
 //
 // It holds at most budget bytes of the source, and less if that is more than a quarter
 // of the context's budget or than is left of it.
@@ -221,6 +221,19 @@ func (j *Join) Parts() int {
 		return fanout
 	}
 	return (j.table.Len + rowsPerPart - 1) / rowsPerPart
+}
+
+// Callers says how many of so many workers should Finish at once: few enough that each can
+// hold a whole part, but two if there are.
+func (j *Join) Callers(workers int) int {
+	if j.spilled == nil {
+		return workers
+	}
+	largest := int64(1)
+	for i := range j.spilled.source {
+		largest = max(largest, j.spilled.source[i].bytes)
+	}
+	return min(workers, int(max(2, j.budget/2/largest)))
 }
 
 // Finish visits one part. The budget is shared among the given number of callers.

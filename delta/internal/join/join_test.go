@@ -126,10 +126,11 @@ func TestWitnessesAnswerForAllPairs(t *testing.T) {
 	linear := []string{"t.v < s.v", "s.v <= t.v - 1", "t.v != s.v", "t.v IS DISTINCT FROM s.v", "NOT t.v >= s.v", "t.v > s.v AND s.w = 0 AND t.w = 0",
 		"(t.v != s.v OR t.w > s.w AND s.v = 0)", "NOT (t.v <=> s.v AND t.w = s.w)", "(s.v = 1 OR t.v = 1)"}
 	oneSided := []string{"true", "s.w = 2", "t.w != 0", "s.v IS NULL AND t.w = 0"}
+	equal := []string{"t.v = s.v + 1", "t.w <=> s.v - 1 AND s.w = 0 AND t.v < s.v", "s.v != 0 AND t.w = 1 / s.v", "t.w != 0 AND 1 / t.w = s.v"}
 	others := []string{"t.v + s.v = 3", "t.v < s.v AND t.w > s.w", "NOT t.v != s.v + 1", "(t.v = s.w + 2 OR t.w < s.w)", "(s.v = 0 OR t.w < 1 / s.v)", "(t.v = 0 OR s.w < 1 / t.v)"}
 	r := rand.New(rand.NewPCG(1, 1))
-	for round := range 600 {
-		texts := [][2][]string{{linear, oneSided}, {oneSided, linear}, {oneSided, oneSided}, {linear, linear}, {others, linear}, {oneSided, others}}[round%6]
+	for round := range 700 {
+		texts := [][2][]string{{linear, oneSided}, {oneSided, linear}, {oneSided, oneSided}, {linear, linear}, {others, linear}, {oneSided, others}, {linear, equal}}[round%7]
 		on := predicate(t, "t.k = s.k AND "+texts[0][r.IntN(len(texts[0]))])
 		kind := predicate(t, texts[1][r.IntN(len(texts[1]))])
 		target, source := randomRows(r, 0, n), randomRows(r, width, n)
@@ -139,8 +140,24 @@ func TestWitnessesAnswerForAllPairs(t *testing.T) {
 		if j.Close(); !maps.Equal(got.partners, want.partners) || !maps.Equal(got.unmatched, want.unmatched) {
 			t.Fatalf("round %d, ON %s, %s: got %v, want %v", round, on, kind, got, want)
 		}
-		if round%6 < 3 && got.pairs > maxChain*n {
+		if round%7 < 3 && got.pairs > maxChain*n {
 			t.Errorf("round %d, ON %s, %s: %d pairs were visited", round, on, kind, got.pairs)
+		}
+	}
+}
+
+func TestFewPairsAreVisitedWhereNoRowIsAWitness(t *testing.T) {
+	const n = 1000
+	r := rand.New(rand.NewPCG(3, 3))
+	for on, kinds := range map[string][][]*expr.Expr{
+		"t.k = s.k AND (t.id + s.id) % 3 = 0": nil,
+		"t.k = s.k":                           {{predicate(t, "t.id = s.id")}},
+	} {
+		j, err := New(t.Context(), predicate(t, on), kinds, width, 1<<20)
+		must(t, err)
+		got := run(t, j, randomRows(r, 0, n), randomRows(r, width, n), nil)
+		if j.Close(); got.pairs > maxChain*n || len(got.partners) != 2*n || len(got.unmatched) > 0 {
+			t.Errorf("ON %s: %d pairs, %d partners, %d unmatched", on, got.pairs, len(got.partners), len(got.unmatched))
 		}
 	}
 }

@@ -19,65 +19,6 @@ const (
 	batchBytes = 8 << 20
 )
 
-// maxChain is the most rows of a chain that all meet each partner. Of more, only the witnesses do.
-const maxChain = 16
-
-// chains link rows by hash. Equal hashes only propose a pair; the condition decides.
-type chains struct {
-	hashes      []uint64
-	heads, next []int32 // a row plus one; zero ends a chain
-	lengths     []uint8 // up to maxChain+1, with the rows that are left out
-}
-
-func newChains(hashes []uint64) *chains {
-	n := 1 << bits.Len(uint(len(hashes)))
-	c := &chains{hashes: hashes, heads: make([]int32, n), lengths: make([]uint8, n), next: make([]int32, len(hashes))}
-	for row, hash := range slices.Backward(hashes) {
-		i := c.index(hash)
-		c.next[row], c.heads[i], c.lengths[i] = c.heads[i], int32(row+1), min(c.lengths[i], maxChain)+1
-	}
-	return c
-}
-
-func (c *chains) index(hash uint64) uint64 { return hash & uint64(len(c.heads)-1) }
-
-func (c *chains) has(hash uint64) bool {
-	link := c.heads[c.index(hash)]
-	for link != 0 && c.hashes[link-1] != hash {
-		link = c.next[link-1]
-	}
-	return link != 0
-}
-
-// crowded lists the hashes whose chains have, or had, more than maxChain rows.
-func (c *chains) crowded(hashes []uint64) (rows []int32) {
-	for row, hash := range hashes {
-		if c.lengths[c.index(hash)] > maxChain {
-			rows = append(rows, int32(row))
-		}
-	}
-	return rows
-}
-
-// pairs visits the indexes of equal hashes, the given ones and its own, at most limit at a time.
-func (c *chains) pairs(hashes []uint64, limit int, visit func(given, own []int32) error) error {
-	var given, own []int32
-	for row, hash := range hashes {
-		for link := c.heads[c.index(hash)]; link != 0; link = c.next[link-1] {
-			if c.hashes[link-1] != hash {
-				continue
-			}
-			if given, own = append(given, int32(row)), append(own, link-1); len(given) == limit {
-				if err := visit(given, own); err != nil {
-					return err
-				}
-				given, own = given[:0], own[:0]
-			}
-		}
-	}
-	return visit(given, own)
-}
-
 // A table is source rows in memory. It is safe for concurrent use.
 type table struct {
 	keyed
@@ -85,9 +26,12 @@ type table struct {
 	chains   *chains
 	rowBytes int64
 	matched  []atomic.Uint32
-	// unchained are the rows of repeated keys that are no witnesses. No target row meets them.
-	// They learn whether they have a partner from the target's witnesses, which wait for that.
-	unchained []int32
+	// crowd are the rows of repeated keys. A target row need not meet them all, so they
+	// learn whether they have a partner from the target's witnesses, which wait for that.
+	crowd []int32
+	// looked are those that are found by the condition's lookup, through byValue.
+	looked  []int32
+	byValue *chains
 
 	mu           sync.Mutex
 	waiting      []keyed
@@ -111,17 +55,28 @@ func newTable(parts []keyed, on *condition) (*table, error) {
 
 func (t *table) keepWitnesses() {
 	c := t.chains
-	crowd := c.crowded(t.hashes)
-	k := t.narrow(t.keyed).keep(crowd)
+	t.crowd = c.crowded(t.hashes)
+	k := t.narrow(t.keyed).keep(t.crowd)
 	witnesses := t.source.witnesses(k)
+	if len(witnesses) == k.Len && !t.firstIsEnough {
+		t.crowd = nil
+		return
+	}
+	if t.lookup != nil {
+		others := k.Others(witnesses)
+		rows, hashes, err := t.lookup.source.rehash(k.keep(others), t.lookup.hasher)
+		if err != nil { // whether that counts shows on the pairs
+			return
+		}
+		t.looked, t.byValue = Pick(t.crowd, Pick(others, rows)), newChains(hashes)
+	}
 	for _, hash := range k.hashes {
 		c.heads[c.index(hash)] = 0
 	}
-	for _, row := range slices.Backward(Pick(crowd, witnesses)) {
+	for _, row := range slices.Backward(Pick(t.crowd, witnesses)) {
 		head := &c.heads[c.index(t.hashes[row])]
 		c.next[row], *head = *head, row+1
 	}
-	t.unchained = Pick(crowd, k.Others(witnesses))
 }
 
 func rowsPerBatch(rowBytes int64) int { return int(min(batchRows, batchBytes/(rowBytes+1)+1)) }
@@ -130,12 +85,20 @@ func (t *table) pairsPerBatch(target keyed) int {
 	return rowsPerBatch(t.rowBytes + target.size()/int64(target.Len))
 }
 
-// probe visits the pairs of target rows and the chained ones.
+// probe visits the pairs of target rows and the table's that the condition needs.
 func (t *table) probe(ctx context.Context, target keyed, v Visitor) error {
-	err := t.chains.pairs(target.hashes, t.pairsPerBatch(target), func(left, right []int32) error {
-		return t.decide(ctx, target.Rows, left, right, v)
+	paired := make([]bool, target.Len)
+	err := t.chains.pairs(target.hashes, t.pairsPerBatch(target), func(row int32) bool { return t.firstIsEnough && paired[row] }, func(left, right []int32) error {
+		hits, err := t.decide(ctx, target.Rows, left, right, v)
+		for _, row := range hits {
+			paired[row] = true
+		}
+		return err
 	})
-	if err != nil || len(t.unchained) == 0 || v.Unmatched == nil {
+	if err == nil && len(t.looked) > 0 {
+		err = t.lookUp(ctx, target, v)
+	}
+	if err != nil || len(t.crowd) == 0 || v.Unmatched == nil {
 		return err
 	}
 	crowd := t.chains.crowded(target.hashes)
@@ -143,6 +106,18 @@ func (t *table) probe(ctx context.Context, target keyed, v Visitor) error {
 		return nil
 	}
 	return t.hold(ctx, t.targetWitnesses(t.narrow(target).keep(crowd)))
+}
+
+func (t *table) lookUp(ctx context.Context, target keyed, v Visitor) error {
+	among := t.byValue
+	rows, hashes, err := t.lookup.target.rehash(t.narrow(target), t.lookup.hasher)
+	if err != nil { // whether that counts shows on the pairs
+		among, rows, hashes = newChains(Pick(t.hashes, t.looked)), arrays.Sequence(target.Len), target.hashes
+	}
+	return among.pairs(hashes, t.pairsPerBatch(target), func(int32) bool { return false }, func(left, right []int32) error {
+		_, err := t.decide(ctx, target.Rows, Pick(rows, left), Pick(t.looked, right), v)
+		return err
+	})
 }
 
 func (t *table) targetWitnesses(k keyed) keyed { return k.take(t.target.witnesses(k)) }
@@ -157,7 +132,7 @@ func (t *table) hold(ctx context.Context, k keyed) error {
 	return t.settle(ctx, batchBytes/2)
 }
 
-// settle pairs the waiting rows with the unchained ones, unless their witnesses take less
+// settle pairs the waiting rows with the crowd, unless their witnesses take less
 // than so many bytes. The caller holds mu.
 func (t *table) settle(ctx context.Context, room int64) error {
 	if len(t.waiting) == 0 {
@@ -171,17 +146,19 @@ func (t *table) settle(ctx context.Context, room int64) error {
 		t.waiting, t.waitingBytes = []keyed{all}, all.size()
 		return nil
 	}
-	open := slices.DeleteFunc(slices.Clone(t.unchained), t.isMatched)
-	return newChains(all.hashes).pairs(Pick(t.hashes, open), t.pairsPerBatch(all), func(right, left []int32) error {
-		return t.decide(ctx, all.Rows, left, Pick(open, right), Visitor{})
+	open := slices.DeleteFunc(slices.Clone(t.crowd), t.isMatched)
+	return newChains(all.hashes).pairs(Pick(t.hashes, open), t.pairsPerBatch(all), func(i int32) bool { return t.isMatched(open[i]) }, func(right, left []int32) error {
+		_, err := t.decide(ctx, all.Rows, left, Pick(open, right), Visitor{})
+		return err
 	})
 }
 
 func (t *table) isMatched(row int32) bool { return t.matched[row/32].Load()&(1<<(row%32)) != 0 }
 
-func (t *table) decide(ctx context.Context, target Rows, left, right []int32, v Visitor) error {
+// decide visits those of the proposed pairs for which on is true, and lists their target rows.
+func (t *table) decide(ctx context.Context, target Rows, left, right []int32, v Visitor) ([]int32, error) {
 	if err := ctx.Err(); err != nil || len(left) == 0 {
-		return err
+		return nil, err
 	}
 	pairs := Rows{make([]arrow.Array, len(target.Columns)), len(left)}
 	fill := func(column int) {
@@ -198,7 +175,7 @@ func (t *table) decide(ctx context.Context, target Rows, left, right []int32, v 
 	}
 	hits, err := pairs.Select(t.on)
 	if err != nil || len(hits) == 0 {
-		return err
+		return nil, err
 	}
 	pairs, left, right = pairs.Keep(hits), Pick(left, hits), Pick(right, hits)
 	for _, row := range right {
@@ -207,12 +184,12 @@ func (t *table) decide(ctx context.Context, target Rows, left, right []int32, v 
 		}
 	}
 	if v.Pairs == nil {
-		return nil
+		return left, nil
 	}
 	for column := range pairs.Columns {
 		fill(column)
 	}
-	return v.Pairs(pairs)
+	return left, v.Pairs(pairs)
 }
 
 // unmatched visits those of the rows from start to end that are in no pair.
