@@ -5,7 +5,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"math"
-	"math/bits"
+	"math/big"
 	"slices"
 	"sync/atomic"
 
@@ -26,7 +26,8 @@ const (
 	// maxProbes bounds the search for a key's slot.
 	maxProbes = 8
 	// slotBytes counts a slot and its check.
-	slotBytes = 24
+	slotBytes    = 24
+	slotsPerPage = 256
 	// rankedBlock rows are looked up together, so that their cache misses overlap.
 	rankedBlock = 256
 )
@@ -71,17 +72,29 @@ type bestValues struct {
 	slots  []slot
 	checks []atomic.Uint64 // the second half of each slot's key
 	used   atomic.Int64
+	// homes is a prime. The remainders of keys that are close stay close, so few pages are used.
+	homes uint64
+	// mapped marks the pages of slots that were written. Reading a fresh one first costs a second fault.
+	mapped []atomic.Bool
 }
 
 type slot struct{ key, score atomic.Uint64 }
 
 // A rankedRow has no key if that is zero. A higher score comes first.
-type rankedRow struct{ key, check, score uint64 }
+type rankedRow struct {
+	key, check, score uint64
+	home              int
+}
 
 var errTooManyKeys = errors.New("too few rows share a key")
 
 func newBestValues(leaders *plan.Leaders, slots int) *bestValues {
+	homes := int64(slots - maxProbes)
+	for !big.NewInt(homes).ProbablyPrime(0) {
+		homes--
+	}
 	return &bestValues{
+		homes: uint64(homes), mapped: make([]atomic.Bool, slots/slotsPerPage+1),
 		Leaders: leaders, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()},
 		slots: make([]slot, slots), checks: make([]atomic.Uint64, slots),
 	}
@@ -139,15 +152,9 @@ func (b *bestValues) unbeaten(batch arrow.RecordBatch, columns []int) []int32 {
 	return kept
 }
 
-func (b *bestValues) home(key uint64) int {
-	i, _ := bits.Mul64(key, uint64(len(b.slots)-maxProbes))
-	return int(i)
-}
-
 // find gives the slot of a row's key, or else a free one for it, or else -1.
 func (b *bestValues) find(row rankedRow) (_ int, found bool) {
-	home := b.home(row.key)
-	for i := home; i < home+maxProbes && row.key != 0; i++ {
+	for i := row.home; i < row.home+maxProbes && row.key != 0; i++ {
 		switch key := b.slots[i].key.Load(); {
 		case key == row.key && (row.check == 0 || b.checks[i].Load() == row.check):
 			return i, true
@@ -171,8 +178,15 @@ func (b *bestValues) eachBlock(batch arrow.RecordBatch, columns []int, use func(
 		for _, key := range b.Keys {
 			eachNull(column(key), first, len(rows), func(i int) { rows[i].key = 0 })
 		}
-		for _, row := range rows {
-			b.slots[b.home(row.key)].key.Load() // a prefetch
+		for i := range rows {
+			home := int(rows[i].key % b.homes)
+			if rows[i].home = home; !b.mapped[home/slotsPerPage].Load() {
+				b.slots[home].key.Add(0)
+				b.mapped[home/slotsPerPage].Store(true)
+			}
+		}
+		for i := range rows {
+			b.slots[rows[i].home].key.Load() // a prefetch
 		}
 		use(first, rows)
 	}
@@ -206,7 +220,7 @@ func (b *bestValues) addKey(rows []rankedRow, keys arrow.Array, first int, words
 	}
 	for i, word := range readWords(words, keys, first) {
 		if len(b.Keys) == 1 {
-			rows[i].key = (word + 1) * 0x9e3779b97f4a7c15 // an odd factor keeps different words apart
+			rows[i].key = word ^ 1<<63 // only the least bigint has no key
 		} else {
 			add(&rows[i], word, word)
 		}
