@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -156,4 +157,23 @@ func TestWeighingKeepsTheOrder(t *testing.T) {
 		want = append(want, `"`+strconv.Itoa(n)+`"`)
 	}
 	checkRows(t, wire.Query{SQL: "SELECT range::VARCHAR FROM range(300000) ORDER BY -range", Schema: schemaOf(varchar)}, want...)
+}
+
+// DuckDB folds constants while it optimizes, and cannot be interrupted in a kernel.
+func TestAStepThatIgnoresInterruptsHoldsNoCaller(t *testing.T) {
+	ctx, cancel := context.WithCancelCause(within(t, 96<<20))
+	stuck, resume := identity(bigint), make(chan struct{})
+	stuck.Eval = func(args []arrow.Array, _ int) (arrow.Array, error) {
+		cancel(errBroken)
+		<-resume
+		return args[0], nil
+	}
+	_, err := Run(ctx, wire.Query{SQL: "SELECT levee_kernel_0(1)", Kernels: []wire.Kernel{stuck}, Schema: schemaOf(bigint)})
+	if left := must(os.ReadDir(os.TempDir())); !errors.Is(err, errBroken) || len(left) > 0 {
+		t.Errorf("got %v, and the folder holds %v", err, left)
+	}
+	close(resume)
+	for budget := exec.BudgetOf(ctx); budget.Free() < budget.Limit(); {
+		time.Sleep(time.Millisecond)
+	}
 }

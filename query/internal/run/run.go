@@ -133,6 +133,7 @@ func (r *runner) bind(ctx context.Context, p *plan.Plan) (boundQuery, error) {
 		query.engine, query.inGo = p.Pipeline.Run, true
 	} else {
 		*r.engines++
+		r.engine.Warm()
 	}
 	var err error
 	query.Inputs, err = r.bindInputs(ctx, p.Inputs)
