@@ -123,7 +123,7 @@ func TestBatchesAreBoundedInBytes(t *testing.T) {
 func TestEnginesShareTheBudget(t *testing.T) {
 	ctx := within(t, 192<<20)
 	q := wire.Query{SQL: "SELECT current_setting('memory_limit'), current_setting('threads')", Schema: schemaOf(varchar, bigint), Engines: 2}
-	if rows, err := rowsOf(ctx, q); err != nil || rows[0] != `"64.0 MiB" 1` {
+	if rows, err := rowsOf(ctx, q); err != nil || rows[0] != `"48.0 MiB" 1` {
 		t.Errorf("got %v, %v", rows, err)
 	}
 }
