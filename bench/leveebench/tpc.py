@@ -74,14 +74,14 @@ def measure(
     seconds: dict[str, list[tuple[float, float]]] = {name: [] for name in chosen}
     for suite in dict.fromkeys(map(suite_of, chosen)):
         lake = delta_tables(space, suite, scale)
-        texts = {name: sql for name, sql in chosen.items() if suite_of(name) == suite}
-        for _ in range(runs):
-            answers, _ = process.call("query_duckdb.fetch", tables=lake / "tables", queries=list(texts.values()))
-            for (name, sql), (theirs, expected) in zip(texts.items(), answers, strict=True):
-                flags: list[str | Path] = ["-profile", profiles / f"{name}.pprof"] if profiles else []
-                ours, rows = json.loads(process.run(program, *flags, "query", lake / "metastore", in_spark(sql)).stdout)
-                check(name, sql, rows, expected)
-                seconds[name].append((ours, theirs))
+        files, _ = process.call("list_files.of_tables", folder=lake / "tables")
+        for name in [name for name in chosen if suite_of(name) == suite] * runs:
+            sql = chosen[name]
+            flags: list[str | Path] = ["-profile", profiles / f"{name}.pprof"] if profiles else []
+            (theirs, expected), _ = process.call("query_duckdb.fetch", files=files, sql=sql)
+            ours, rows = json.loads(process.run(program, *flags, "query", lake / "metastore", in_spark(sql)).stdout)
+            check(name, sql, rows, expected)
+            seconds[name].append((ours, theirs))
     return [Timing(name, *map(median, zip(*pairs, strict=True))) for name, pairs in seconds.items()]
 
 

@@ -139,7 +139,12 @@ func (s *scan) eitherLinks(branches []*predicate) []Link {
 		others := s.links(branch)
 		for _, l := range links {
 			if i := slices.IndexFunc(others, func(other Link) bool { return other.Column == l.Column }); i >= 0 {
-				shared = append(shared, Link{l.Column, slices.Concat(l.Readers, others[i].Readers)})
+				for _, keys := range others[i].Readers {
+					if !slices.ContainsFunc(l.Readers, func(known []Key) bool { return slices.Equal(known, keys) }) {
+						l.Readers = append(l.Readers, keys)
+					}
+				}
+				shared = append(shared, l)
 			}
 		}
 		links = shared

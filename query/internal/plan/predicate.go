@@ -138,6 +138,31 @@ func (p *predicate) restate(sources, equals map[*column]*column) (_ *predicate, 
 	return &restated, exact
 }
 
+// withColumnTests puts before each OR of several columns what it implies of each string alone. A scan
+// tests those on dictionaries, and spells out the strings of the rows that are left.
+func withColumnTests(p *predicate) *predicate {
+	var tests []*predicate
+	for _, test := range p.conjuncts() {
+		var columns []*column
+		if test.connects() && test.fits(maxSharedNodes) {
+			test.all(func(part *predicate) bool {
+				if part.column != nil && !slices.Contains(columns, part.column) {
+					columns = append(columns, part.column)
+				}
+				return true
+			})
+		}
+		for _, c := range columns {
+			if len(columns) > 1 && c.typ.ID() == arrow.STRING {
+				alone, _ := test.restate(map[*column]*column{c: c}, nil)
+				tests = append(tests, alone)
+			}
+		}
+		tests = append(tests, test)
+	}
+	return connect("and", tests)
+}
+
 // A Filter is a predicate on the columns of one scan, as a tree that the scan binds. It
 // goes by their names, since a view may know a table's columns in another order.
 type Filter struct {

@@ -84,6 +84,7 @@ func TestPredicatesReachScans(t *testing.T) {
 		WITH t AS (SELECT * FROM trips) SELECT 1 FROM t a, t b WHERE a.id = 1 AND b.id = 2 AND b.dock = 3 => id = 1 OR id = 2 AND dock = 3
 		SELECT 1 FROM trips LEFT JOIN docks USING (dock) WHERE dock = 1 => dock = 1; dock = 1
 		SELECT 1 FROM trips FULL JOIN docks ON id = 1 AND open WHERE zone = 'N' => id = 1; zone = 'N'
+		SELECT 1 FROM docks WHERE zone = 'N' AND open OR zone = 'S' AND name = '' => (zone = 'N' OR zone = 'S') AND (zone = 'N' AND open OR zone = 'S' AND name = '')
 		SELECT 1 FROM trips t, docks d WHERE t.dock = d.dock AND open AND id < 9 => id < 9; open
 		SELECT 1 FROM trips, docks WHERE (id = 1 AND zone = 'N') OR (id = 2 AND open) => id = 1 OR id = 2; zone = 'N' OR open
 		SELECT 1 FROM trips JOIN docks USING (dock) JOIN zones z ON name = z.zone WHERE dock < 3 AND z.zone = 'N' => dock < 3; dock < 3 AND name = 'N'; zone = 'N'
@@ -155,7 +156,7 @@ func TestJoinKeysReachScans(t *testing.T) {
 		SELECT 1 FROM trips JOIN docks USING (dock) => dock=1.dock; dock=0.dock
 		SELECT 1 FROM trips, docks d WHERE id = d.dock AND rider = name => id=1.dock rider=1.name; dock=0.id name=0.rider
 		SELECT 1 FROM trips a, trips b, docks d WHERE a.dock = b.dock AND b.dock = d.dock => dock=1.dock&2.dock; dock=0.dock&2.dock; dock=1.dock&0.dock
-		SELECT 1 FROM trips t, docks d WHERE t.dock = d.dock AND open OR t.dock = d.dock AND id = 1 => dock=1.dock|1.dock; dock=0.dock|0.dock
+		SELECT 1 FROM trips t, docks d WHERE t.dock = d.dock AND open OR t.dock = d.dock AND id = 1 => dock=1.dock; dock=0.dock
 		SELECT 1 FROM (SELECT dock, avg(fare) f FROM trips GROUP BY dock) JOIN docks USING (dock) WHERE f > 1 => dock=1.dock; dock=0.dock
 		SELECT 1 FROM (SELECT dock FROM trips UNION SELECT dock FROM docks) JOIN docks USING (dock) => dock=2.dock; dock=2.dock; none
 		SELECT 1 FROM trips WHERE dock IN (SELECT dock FROM docks) => dock=1.dock; dock=0.dock

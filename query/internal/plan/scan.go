@@ -61,7 +61,7 @@ func (s *scan) input() Input {
 		hints, in.Limit = nil, 0
 	}
 	if all := connect("and", append(s.applied, hints.unlinked())); all != nil {
-		in.Where = newFilter(all, s.columns)
+		in.Where = newFilter(withColumnTests(all), s.columns)
 	}
 	if s.used && !s.fallible && s.relation.Filters && in.Limit == 0 {
 		in.Links = s.links(hints)

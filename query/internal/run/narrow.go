@@ -70,6 +70,11 @@ type target struct {
 	low, high int64
 	// domain is how many values lie from low to high, or 0 if that tells nothing.
 	domain float64
+
+	// values are those that matter, if the inputs that were read tell. share of its rows have them.
+	values []any
+	share  float64 // or 0
+	stale  bool    // since another of its inputs was read
 }
 
 // bindInputs gives each input of a plan its scan.
@@ -126,7 +131,7 @@ func (t *target) isSparse(keys float64) bool { return keys <= cmp.Or(t.domain/2,
 // next gives the smallest input that is worth reading ahead, or nil.
 func (n *narrowing) next(ctx context.Context) (smallest *narrowedInput) {
 	for _, in := range n.inputs {
-		if !in.tried && in.table != nil && in.targets != nil && (smallest == nil || in.stored < smallest.stored) && n.isWorthHolding(ctx, in) {
+		if !in.tried && in.table != nil && (smallest == nil || in.stored < smallest.stored) && n.isWorthHolding(ctx, in) {
 			smallest = in
 		}
 	}
@@ -134,14 +139,14 @@ func (n *narrowing) next(ctx context.Context) (smallest *narrowedInput) {
 }
 
 func (n *narrowing) isWorthHolding(ctx context.Context, in *narrowedInput) bool {
+	targets := slices.DeleteFunc(slices.Clone(in.targets), func(t *target) bool { return t.of.held != nil || 4*t.of.stored < in.stored })
+	if len(targets) == 0 {
+		return false
+	}
 	sets, share := n.sets(in)
-	isFiltered := in.Where != nil || sets != nil
-	return in.stored*share*rowBytes(in.Schema()) <= float64(n.room(ctx)) && slices.ContainsFunc(in.targets, func(t *target) bool {
-		if isFiltered {
-			return t.of.held == nil && 4*t.of.stored >= in.stored
-		}
-		return t.of.held == nil && t.of.stored >= 16*in.stored && t.isSparse(in.stored)
-	})
+	gains := in.Where != nil || sets != nil ||
+		slices.ContainsFunc(targets, func(t *target) bool { return t.of.stored >= 16*in.stored && t.isSparse(in.stored) })
+	return gains && in.stored*share*rowBytes(in.Schema()) <= float64(n.room(ctx))
 }
 
 func rowBytes(columns *arrow.Schema) (bytes float64) {
@@ -163,18 +168,19 @@ func (n *narrowing) sets(in *narrowedInput) (sets []expr.Set, share float64) {
 		share = predicateShare
 	}
 	for _, t := range in.links {
-		values, kept, ok := n.keysFor(t)
-		if name := t.field().Name; ok && shares[name] == 0 && (kept <= usefulShare || t.isSparse(float64(len(values)))) {
-			sets, shares[name], share = append(sets, expr.Set{Column: name, Values: values}), kept, share*kept
+		if t.stale {
+			t.values, t.share = n.keysFor(t)
+			t.stale = false
+		}
+		if name := t.field().Name; t.share > 0 && shares[name] == 0 && (t.share <= usefulShare || t.isSparse(float64(len(t.values)))) {
+			sets, shares[name], share = append(sets, expr.Set{Column: name, Values: t.values}), t.share, share*t.share
 		}
 	}
 	slices.SortStableFunc(sets, func(a, b expr.Set) int { return cmp.Compare(shares[a.Column], shares[b.Column]) })
 	return sets, share
 }
 
-// keysFor gives the values that matter in a target, if the inputs that were read tell, and
-// the share of its rows that have them.
-func (n *narrowing) keysFor(t *target) (values []any, share float64, ok bool) {
+func (n *narrowing) keysFor(t *target) (values []any, share float64) {
 	spread := t.of.stored // over how many values its rows are taken to be spread
 	for _, keys := range t.Readers {
 		var fewest []any
@@ -188,7 +194,7 @@ func (n *narrowing) keysFor(t *target) (values []any, share float64, ok bool) {
 			}
 		}
 		if !found {
-			return nil, 1, false
+			return nil, 0
 		}
 		values = union(values, fitting(fewest, t.field().Type))
 	}
@@ -196,7 +202,7 @@ func (n *narrowing) keysFor(t *target) (values []any, share float64, ok bool) {
 	if t.domain > 0 {
 		present, spread = len(between(values, t.low, t.high)), min(spread, t.domain)
 	}
-	return values, min(float64(max(present, 1))/spread, 1), true
+	return values, min(float64(max(present, 1))/spread, 1)
 }
 
 func (in *narrowedInput) keysIn(column int) []any {
@@ -246,6 +252,9 @@ func (n *narrowing) hold(ctx context.Context, in *narrowedInput, scan wire.Input
 		return
 	}
 	n.held += bytes
+	for _, t := range in.targets {
+		t.stale = true
+	}
 	in.rows, in.keys = batches, map[int][]any{}
 	schema := reader.Schema()
 	in.held = &wire.Input{Schema: scan.Schema, Rows: max(rows, 1), Open: func(context.Context) (array.RecordReader, error) {
