@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -24,8 +25,8 @@ import (
 )
 
 const (
-	// mergeBudgetPerWorker ties the workers, whose batches come on top of it, to the merge's own budget.
-	mergeBudgetPerWorker = 12 << 20
+	// Past minMergeWorkers, each worker takes mergeBudgetPerWorker of what the source leaves of the merge's budget.
+	minMergeWorkers, mergeBudgetPerWorker = 4, 12 << 20
 	// mergeWorkerBytes is a worker's share of the operation's budget.
 	mergeWorkerBytes = 32 << 20
 	// mergePieceBytes is the least of a file that is worth opening it once more.
@@ -74,7 +75,7 @@ func (tx *Tx) merge(ctx context.Context, plan *mergePlan, source array.RecordRea
 		return MergeResult{}, err
 	}
 	defer j.Close()
-	workers := min(exec.Workers(ctx, mergeWorkerBytes), int(max(2, budget/mergeBudgetPerWorker)))
+	workers := min(exec.Workers(ctx, mergeWorkerBytes), mergeWorkers(budget))
 	m := &merger{mergePlan: plan, tx: tx, join: j, sinks: tx.newRowSinks(workers, !plan.onlyInserts())}
 	if err := m.readSource(ctx, source); err != nil {
 		return MergeResult{}, err
@@ -87,6 +88,8 @@ func (tx *Tx) merge(ctx context.Context, plan *mergePlan, source array.RecordRea
 	}
 	return m.result(), nil
 }
+
+func mergeWorkers(bytes int64) int { return int(max(minMergeWorkers, min(bytes/mergeBudgetPerWorker, math.MaxInt32))) }
 
 func (m *merger) changeRows(ctx context.Context) error {
 	if err := m.eachPiece(ctx, func(f *mergeFile) bool { return f.inReach }, m.probe); err != nil {
@@ -241,13 +244,14 @@ func (m *merger) eachPiece(ctx context.Context, wanted func(*mergeFile) bool, do
 		}
 	}
 	var pieces []mergePiece
-	size := max(mergePieceBytes, total/int64(2*len(m.sinks)))
+	sinks := m.sinks[:min(len(m.sinks), mergeWorkers(m.join.Unused()))]
+	size := max(mergePieceBytes, total/int64(2*len(sinks)))
 	for index, f := range m.files {
 		for part, parts := 0, int(max(1, f.add.Size/size)); wanted(f) && part < parts; part++ {
 			pieces = append(pieces, mergePiece{index: index, part: part, parts: parts})
 		}
 	}
-	return m.sinks.spread(ctx, len(pieces), func(ctx context.Context, sink *rowSink, i int) (err error) {
+	return sinks.spread(ctx, len(pieces), func(ctx context.Context, sink *rowSink, i int) (err error) {
 		p := pieces[i]
 		if p.file, err = datafile.Open(ctx, m.tx.scope, m.files[p.index].add); err != nil {
 			return err

@@ -159,6 +159,9 @@ func (j *Join) Seal(ctx context.Context) (err error) {
 	return err
 }
 
+// Unused is what the sealed source leaves of the budget.
+func (j *Join) Unused() int64 { return max(0, j.budget-j.reserved) }
+
 // Spilled reports whether the source went to disk.
 func (j *Join) Spilled() bool { return j.spilled != nil }
 
