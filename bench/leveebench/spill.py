@@ -11,11 +11,13 @@ MIB = 1 << 20
 ROW_BYTES = 208
 # Multiplying by a prime that does not divide the number of rows shuffles them.
 PRIME = 1_000_003
+JOBS = ["sort", "join", "latest", "distinct"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--size", type=float, default=10, help="gigabytes that the table's rows take in memory")
     parser.add_argument("--memory", type=int, default=512, help="the statement's limit, in MiB")
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS, help="latest keeps one row of each key")
 
 
 def run(args: argparse.Namespace, space: Workspace) -> None:
@@ -30,7 +32,7 @@ def run(args: argparse.Namespace, space: Workspace) -> None:
             "SELECT count(*) FROM made",
             rows,
         ),
-        "latest row of each key": (f"SELECT * FROM t {latest}", "SELECT sum(key % 2) FROM made", half),
+        "latest": (f"SELECT * FROM t {latest}", "SELECT sum(key % 2) FROM made", half),
         "distinct": ("SELECT DISTINCT text FROM t", "SELECT count(*) FROM made", half),
     }
     lines = []
@@ -43,7 +45,8 @@ def run(args: argparse.Namespace, space: Workspace) -> None:
         process.log("generating the table")
         columns = f"id, id * {PRIME} % {rows} AS key, repeat(md5(CAST(id div 2 AS STRING)), 6) AS text"
         sql(f"CREATE TABLE t AS SELECT {columns} FROM range({rows})")
-        for name, (query, check, expected) in jobs.items():
+        for name in args.jobs:
+            query, check, expected = jobs[name]
             done = sql(f"CREATE TABLE made AS {query}")
             if (found := sql(check).stdout.split()[-1]) != str(expected):
                 raise process.BenchmarkError(f"{name}: {check} gives {found} instead of {expected}")

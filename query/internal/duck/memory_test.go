@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -175,5 +176,15 @@ func TestAStepThatIgnoresInterruptsHoldsNoCaller(t *testing.T) {
 	close(resume)
 	for budget := exec.BudgetOf(ctx); budget.Free() < budget.Limit(); {
 		time.Sleep(time.Millisecond)
+	}
+}
+
+func TestThreadsFitTheMemory(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(64))
+	small, large := wire.Input{Schema: schemaOf(bigint), Rows: 1000}, wire.Input{Schema: schemaOf(bigint), Rows: 1e9}
+	for want, inputs := range map[int][]wire.Input{8: {small, large}, 2: {large, small, large}} {
+		if got := limitsOf(wire.Query{Inputs: inputs}, exec.NewBudget(1<<30)).threads; got != want {
+			t.Errorf("%d inputs get %d threads, want %d", len(inputs), got, want)
+		}
 	}
 }

@@ -25,6 +25,9 @@ const Available = true
 const (
 	// threadBytes is what one of DuckDB's threads needs of its memory to be able to spill.
 	threadBytes = 64 << 20
+	// joinThreadBytes is the same in a join that is many times the memory, where each
+	// thread holds some blocks for each of hundreds of partitions.
+	joinThreadBytes = 256 << 20
 	// grace is how long a query that is told to stop is waited for. DuckDB sees an
 	// interrupt only between two passes of its optimizer, or between two chunks.
 	grace = 500 * time.Millisecond
@@ -121,8 +124,23 @@ func limitsOf(q wire.Query, budget *exec.Budget) limits {
 	if q.ScratchLimit > 0 {
 		l.scratch = fmt.Sprintf("%dB", q.ScratchLimit/engines)
 	}
-	l.threads = int(min(max(l.memory/threadBytes, 1), int64(runtime.GOMAXPROCS(0))))
+	each := int64(threadBytes)
+	if joinsLargeInputs(q.Inputs, l.memory) {
+		each = joinThreadBytes
+	}
+	l.threads = int(min(max(l.memory/each, 1), int64(runtime.GOMAXPROCS(0))))
 	return l
+}
+
+// joinsLargeInputs reports whether two inputs each outgrow the memory, even if their values are short.
+func joinsLargeInputs(inputs []wire.Input, memory int64) bool {
+	large := 0
+	for _, input := range inputs {
+		if input.Rows > memory/int64(elementBytes*(1+input.Schema.NumFields())) {
+			large++
+		}
+	}
+	return large > 1
 }
 
 // runOn runs the query until it ends or is stopped, and reports whether the database
