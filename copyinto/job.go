@@ -45,7 +45,7 @@ func newJob(ctx context.Context, table *credentials.Scope, src *filesource.Sourc
 		return nil, err
 	}
 	j := &job{src: src, opts: opts}
-	if j.list, j.binder, err = opts.selectList(); err != nil {
+	if j.list, j.binder, err = opts.selectList(ctx); err != nil {
 		return nil, fmt.Errorf("the SELECT list: %w", err)
 	}
 	if named, all := columnsRead(j.list); j.list != nil && !all {

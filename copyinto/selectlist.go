@@ -2,6 +2,7 @@ package copyinto
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,10 +30,10 @@ type item struct {
 }
 
 // selectList gives the options' list, which is nil if they have none, and what binds it.
-func (o *Options) selectList() (list []item, _ *expr.Binder, err error) {
+func (o *Options) selectList(ctx context.Context) (list []item, _ *expr.Binder, err error) {
 	parsed := o.parsed
 	if o.Select != "" {
-		if parsed, err = parseSelect(o.Select, o.Args); err != nil {
+		if parsed, err = parseSelect(ctx, o.Select, o.Args); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -49,7 +50,7 @@ func (o *Options) selectList() (list []item, _ *expr.Binder, err error) {
 	return list, parsed.Binder, nil
 }
 
-func parseSelect(text string, args []any) (list seam.SelectList, err error) {
+func parseSelect(ctx context.Context, text string, args []any) (list seam.SelectList, err error) {
 	p := syntax.NewParser(text)
 	var trees []*syntax.Node
 	for more := true; more; more = p.Accept(",") {
@@ -62,7 +63,7 @@ func parseSelect(text string, args []any) (list seam.SelectList, err error) {
 	if p.Err() != nil {
 		return list, p.Err()
 	}
-	if list.Binder, err = expr.NewBinder(text, &expr.Options{Args: args}); err != nil {
+	if list.Binder, err = expr.NewBinder(text, &expr.Options{Context: ctx, Args: args}); err != nil {
 		return list, err
 	}
 	return list, list.Binder.CheckArgsUsed(trees...)

@@ -6,6 +6,7 @@ import sys
 from leveebench import (
     change,
     formats,
+    functions,
     govern,
     ingest,
     jobs,
@@ -27,6 +28,7 @@ from leveebench.process import BenchmarkError
 BENCHMARKS = {
     "change": change,
     "formats": formats,
+    "functions": functions,
     "govern": govern,
     "ingest": ingest,
     "jobs": jobs,

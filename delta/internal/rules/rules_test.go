@@ -46,7 +46,7 @@ func BenchmarkInsert(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			draft := tabledef.Draft{Fields: must(types.FromDeclared(must(syntax.ParseSchema(columns))))}
-			r := New(t.Context(), must(draft.Define()))
+			r := New(b.Context(), must(draft.Define()))
 			for b.Loop() {
 				must(r.Insert(batch))
 			}
