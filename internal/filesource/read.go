@@ -17,7 +17,7 @@ import (
 // ReadOptions adjust [Source.Read].
 type ReadOptions struct {
 	// Workers is the most sinks that are written at once. Zero means
-	// GOMAXPROCS. A small input uses fewer.
+	// one for each core, as far as memory allows. A small input uses fewer.
 	Workers int
 	// Progress is told how many of the files' stored bytes are done. Calls do
 	// not overlap and never go back. They hold up the workers, so keep them short.

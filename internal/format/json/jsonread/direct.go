@@ -80,7 +80,7 @@ func (r *Reader) takeObject(n *node, i, depth int) int {
 		}
 		previous := number
 		number = n.keys.successor[number+1]
-		if l := &n.parts[number].lead; uint(len(l.text)-1) < 24 && !l.differs((*[24]byte)(text[i:])) {
+		if l := &n.parts[number].lead; uint(len(l.text)-1) < 24 && !l.differs((*[24]byte)(text[i:i+24:i+24])) {
 			i += len(l.text)
 		} else if number, i = r.takeKey(n, previous, i); i == failed {
 			return failed
@@ -163,7 +163,7 @@ func (r *Reader) take(n *node, i, depth int) int {
 		return r.takeList(n, i, depth)
 	case c|0x12 == 'v': // as t and f are; without a branch between the two, since they come at random
 		size := 4 + int(c>>1&1)
-		if word := binary.LittleEndian.Uint64(text[i:]) << (64 - 8*size); word == booleanWords[size&1] {
+		if word := binary.LittleEndian.Uint64(text[i:i+8:i+8]) << ((64 - 8*size) & 63); word == booleanWords[size&1] {
 			end, next, kind = i+size, i+size, KindBoolean
 		}
 	case string(text[i:i+4]) == "null":
@@ -190,7 +190,7 @@ var booleanWords = [2]uint64{('t' | 'r'<<8 | 'u'<<16 | 'e'<<24) << 32, ('f' | 'a
 // digitsEnd returns the first place from i on that holds no digit.
 func digitsEnd(text []byte, i int) int {
 	for ; ; i += 8 {
-		x := binary.LittleEndian.Uint64(text[i:]) ^ ones*'0'
+		x := binary.LittleEndian.Uint64(text[i:i+8:i+8]) ^ ones*'0'
 		if others := (x + ones*0x76 | x) & highs; others != 0 {
 			return i + bits.TrailingZeros64(others)>>3
 		}

@@ -17,7 +17,7 @@ const ones, highs = 0x0101010101010101, 0x8080808080808080
 // plainEnd returns the place of the first double quote, backslash or control character from i on.
 func plainEnd(text []byte, i int) int {
 	for ; ; i += 8 {
-		w := binary.LittleEndian.Uint64(text[i:])
+		w := binary.LittleEndian.Uint64(text[i : i+8 : i+8])
 		// Flipping one bit puts the quote next to the control characters.
 		if stops := ((w ^ ones*2 - ones*'!') | (w ^ ones*'\\' - ones)) &^ w & highs; stops != 0 {
 			return i + bits.TrailingZeros64(stops)>>3
