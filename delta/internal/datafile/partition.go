@@ -23,10 +23,10 @@ type partition struct {
 	rowsSeen, lastBatch int
 }
 
-// encode takes the pending rows.
-func (p *partition) encode() (err error) {
+// encode takes the pending rows, while so many partitions are open.
+func (p *partition) encode(partitions int) (err error) {
 	if p.encoder == nil {
-		if p.encoder, err = p.writer.newEncoder(p.add); err != nil {
+		if p.encoder, err = p.writer.newEncoder(partitions, p.add); err != nil {
 			return err
 		}
 	}

@@ -238,7 +238,7 @@ func (k *worker) runTask(ctx context.Context, task exec.Task, check Check) error
 func (k *worker) encode(batches ...grouped) (err error) {
 	if k.encoder == nil {
 		k.sample.batch = arrays.TakeBatch(batches[0].batch, []int32{0})
-		k.encoder, err = k.writer.newEncoder(func(g *pqwrite.RowGroup) error {
+		k.encoder, err = k.writer.newEncoder(1, func(g *pqwrite.RowGroup) error {
 			k.emit(piece{group: g, sample: k.sample}, g.Memory())
 			return nil
 		})

@@ -64,7 +64,7 @@ func (r *router) route(batches ...grouped) error {
 
 func (r *router) encode() error {
 	busy := slices.DeleteFunc(slices.Clone(r.open), func(p *partition) bool { return len(p.pending) == 0 })
-	return r.writer.each(busy, r.writer.Share.Workers, (*partition).encode)
+	return r.writer.each(busy, r.writer.Share.Workers, func(p *partition) error { return p.encode(len(r.open)) })
 }
 
 func (r *router) assign(rows grouped) error {

@@ -119,14 +119,14 @@ func (w *Writer) storedOf(batch arrow.RecordBatch) arrow.RecordBatch {
 }
 
 // newEncoder returns one whose row groups fit a worker's memory, and are small
-// enough for files to end near the target size.
-func (w *Writer) newEncoder(emit func(*pqwrite.RowGroup) error) (*pqwrite.Encoder, error) {
+// enough for files to end near the target size. So many partitions are open.
+func (w *Writer) newEncoder(partitions int, emit func(*pqwrite.RowGroup) error) (*pqwrite.Encoder, error) {
 	const small = 4 << 20
 	if err := w.def.CheckStorable(); err != nil {
 		return nil, err
 	}
 	size := min(pqwrite.DefaultRowGroupBytes, w.Share.perWorker()/2, max(w.TargetSize/4, min(w.TargetSize, small)))
-	return pqwrite.NewEncoder(w.stored, &pqwrite.Options{Codec: w.def.Codec(), RowGroupBytes: size}, emit)
+	return pqwrite.NewEncoder(w.stored, &pqwrite.Options{Codec: w.def.Codec(), RowGroupBytes: size, LikelyBytes: w.Share.memory / int64(partitions)}, emit)
 }
 
 // keepToShare frees memory if the open partitions hold too much: first that of

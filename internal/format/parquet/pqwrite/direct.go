@@ -1,6 +1,9 @@
 package pqwrite
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // maxDirectSlots keeps a directIndex no larger than the hash table of a full dictionary.
 const maxDirectSlots = 1 << 19
@@ -54,9 +57,12 @@ func (d *numberDictionary[W]) widen(values []W) bool {
 			lowest, utmost = min(lowest, v-origin), max(utmost, v-origin)
 		}
 	}
-	// Few values must not take a large table.
-	span := uint64(utmost - lowest)
-	if span >= min(maxDirectSlots, 64*uint64(len(d.values)+len(values))) {
+	// Few values must not take a large table. Those in no order may yet fill its gaps.
+	span, slotsEach := uint64(utmost-lowest), uint64(32)
+	if slices.IsSorted(values) {
+		slotsEach = 4
+	}
+	if span >= min(maxDirectSlots, slotsEach*uint64(len(d.values)+len(values))) {
 		d.direct = directIndex{outgrown: true}
 		return false
 	}

@@ -1,6 +1,7 @@
 package pqwrite
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -31,6 +32,9 @@ type Options struct {
 	// before encoding, and when Memory reaches 2.5 times this size or
 	// [LeastMemory], whichever is larger.
 	RowGroupBytes int64
+	// LikelyBytes, if not 0, is the size at which the caller expects to end row groups.
+	// Pages and dictionaries are then sized for that.
+	LikelyBytes int64
 }
 
 // LeastMemory is what an Encoder of so many leaf columns needs for row groups of a useful size.
@@ -69,7 +73,7 @@ func NewEncoder(s *arrow.Schema, opts *Options, emit func(*RowGroup) error) (*En
 	if err != nil {
 		return nil, fmt.Errorf("parquet: %w", err)
 	}
-	share := o.RowGroupBytes / int64(len(l.columns))
+	share := min(cmp.Or(o.LikelyBytes, o.RowGroupBytes), o.RowGroupBytes) / int64(len(l.columns))
 	mostRows := int(min(share/4, MaxRowGroupRows)) // at a typical four bytes a value
 	for _, c := range l.columns {
 		c.compressor = compressor{codec: codec, words: c.physical == format.Int64 || c.physical == format.Double}
