@@ -10,6 +10,8 @@ const (
 	maxDictionaryBytes = 1 << 20
 	// plainChunks is how many row groups pass before a rejected dictionary is tried again.
 	plainChunks = 7
+	// trialFloor is the fewest values by which a dictionary is judged, if the chunk has them.
+	trialFloor = 4096
 	// cachedEntries is the size up to which a dictionary tends to stay in the processor's cache.
 	cachedEntries = 2048
 	// stageSize is how many values a larger dictionary looks up together.
@@ -56,11 +58,14 @@ func (p *dictionaryPolicy) startChunk() bool {
 
 // trialEntries is the length of a chunk's first page: enough to see repeats in
 // any set of values that is small enough to keep.
-func (p *dictionaryPolicy) trialEntries() int { return max(p.likelyRows/32, 4096) }
+func (p *dictionaryPolicy) trialEntries() int { return max(p.likelyRows/32, trialFloor) }
 
 // judge reports whether to keep the dictionary after a page with these indices.
 func (p *dictionaryPolicy) judge(d dictionary, indices []uint32, first, last bool) bool {
 	if last {
+		if first && d.len() >= trialFloor/4 && !repeatsPay(d, indices) { // short chunks would else try for ever
+			p.skip = plainChunks
+		}
 		return !first
 	}
 	known := p.known
