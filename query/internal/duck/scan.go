@@ -12,7 +12,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 
-	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/duck/wire"
@@ -93,14 +92,12 @@ func (s *scan) list(reader array.RecordReader) error {
 		}
 		return reader.Err()
 	}
-	if source.Overlap > 0 { // DuckDB's threads would wait for the network
-		s.askForHelp()
-	}
 	rest := source
-	rest.Tasks = func(context.Context) iter.Seq2[exec.Task, error] { return s.offer(source) }
-	sized := func(batch arrow.RecordBatch) (arrow.RecordBatch, int64, error) { return batch, arrays.Size(batch), nil }
+	if source.Overlap == 0 && !s.wantsHelp() { // with overlap, DuckDB's threads would wait for the network
+		rest.Tasks = func(context.Context) iter.Seq2[exec.Task, error] { return s.offer(source) }
+	}
 	readAhead := int64(source.Workers(s.ctx, exec.BatchBytes*16)) * 2 * exec.BatchBytes
-	for batch, err := range exec.Ordered(s.ctx, rest, exec.Form{AsStored: true}, readAhead, sized) {
+	for batch, err := range exec.Ordered(s.ctx, rest, exec.Form{AsStored: true}, readAhead, exec.AsIs) {
 		if err != nil {
 			send(s.ctx, s.tasks, failing(err)) // at once, as the loop's end waits for the list
 		} else {
@@ -121,11 +118,18 @@ func (s *scan) offer(source exec.Source) iter.Seq2[exec.Task, error] {
 	}
 }
 
-func (s *scan) handOver(task exec.Task) bool {
+func (s *scan) wantsHelp() bool {
 	select {
 	case <-s.needsHelp:
-		return false
+		return true
 	default:
+		return false
+	}
+}
+
+func (s *scan) handOver(task exec.Task) bool {
+	if s.wantsHelp() {
+		return false
 	}
 	select {
 	case s.tasks <- task:
