@@ -33,7 +33,7 @@ type advisor struct {
 
 // ofTop judges by the first rows of a file. What would hold of all files alike is said only of the first.
 func (n *advisor) ofTop(p driver.Piece, h *csvhead.Head) (notices []string) {
-	if n.Values.Inferred && n.suspects == nil {
+	if n.Values.Inferred && n.inferSchema && n.suspects == nil {
 		n.suspects = n.findSuspects(h)
 	}
 	if p.Start == 0 && n.head.ByPosition && n.headerIsReordered(h) {
