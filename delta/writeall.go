@@ -58,21 +58,14 @@ func (tx *Tx) insert(ctx context.Context, rows array.RecordReader, in insertion)
 			return arrays.Blame(err, batch, before, tx.tryRows(admit))
 		},
 	}
-	share := tx.share(ctx)
-	w := tx.newWriter(datafile.Options{StatsAlso: in.statsAlso, Share: share})
+	w := tx.newWriter(datafile.Options{StatsAlso: in.statsAlso, Share: tx.share(ctx)})
 	if w.err != nil {
 		return nil, w.err
 	}
-	src, ok := exec.Source{}, false
-	if in.record == nil && !tx.hasIdentity() { // identity values follow the order of the rows
-		var release func()
-		src, release, ok = tasksOf(rows, share.Workers)
-		defer release()
-	}
-	if ok {
-		w.err = w.out.WriteSource(ctx, src, check)
-	} else {
+	if in.record != nil || tx.hasIdentity() { // identity values follow the order of the rows
 		w.err = w.out.WriteStream(ctx, batchesOf(rows), check)
+	} else {
+		w.err = spreadRows(ctx, w.out, rows, check)
 	}
 	if w.err != nil {
 		return nil, w.err
@@ -100,26 +93,26 @@ var residentReaders = func() []reflect.Type {
 	return []reflect.Type{reflect.TypeOf(ofBatches), reflect.TypeFor[*array.TableReader]()}
 }()
 
-// tasksOf gives a reader's own tasks or, if its rows are in memory, parts of them for the workers.
-func tasksOf(rows array.RecordReader, workers int) (_ exec.Source, release func(), ok bool) {
-	if src, ok := exec.TakeSource(rows); ok || !slices.Contains(residentReaders, reflect.TypeOf(rows)) {
-		return src, func() {}, ok
+// spreadRows has workers take a reader's own tasks or, if its rows are in memory, parts of them.
+func spreadRows(ctx context.Context, out *datafile.Writer, rows array.RecordReader, check datafile.Check) error {
+	if src, ok := exec.TakeSource(rows); ok {
+		return out.WriteSource(ctx, src, check)
+	} else if !slices.Contains(residentReaders, reflect.TypeOf(rows)) {
+		return out.WriteStream(ctx, batchesOf(rows), check)
 	}
 	var batches []arrow.RecordBatch
 	var total int64
 	for rows.Next() {
 		batch := rows.RecordBatch()
 		batch.Retain()
+		defer batch.Release()
 		batches, total = append(batches, batch), total+batch.NumRows()
 	}
-	release = func() {
-		for _, batch := range batches {
-			batch.Release()
-		}
+	if total <= datafile.InlineRows {
+		return out.WriteStream(ctx, exec.Items(batches), check)
 	}
-	return exec.Source{Tasks: func(context.Context) iter.Seq2[exec.Task, error] {
-		return exec.Items(cutTasks(batches, total, workers))
-	}}, release, true
+	tasks := exec.Items(cutTasks(batches, total, out.Share.Workers))
+	return out.WriteSource(ctx, exec.Source{Tasks: func(context.Context) iter.Seq2[exec.Task, error] { return tasks }}, check)
 }
 
 // cutTasks gives full row groups and then ever smaller ones, so that the workers end

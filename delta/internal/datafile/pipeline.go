@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -18,8 +19,12 @@ import (
 // Rows of a partitioned table are grouped where they are read, and workers then take a
 // partition each. Either way the row groups reach their files in row order.
 
-// MinGroupRows is the least that is worth a row group, and a worker, of its own.
-const MinGroupRows = 1 << 16
+const (
+	// MinGroupRows is the least that is worth a row group, and a worker, of its own.
+	MinGroupRows = 1 << 16
+	// InlineRows is how much of a stream its caller encodes, so that a small write copies nothing and wakes nobody.
+	InlineRows = MinGroupRows / 2
+)
 
 // A Check holds rows to a table's rules. The zero Check takes them as they are.
 type Check struct {
@@ -71,21 +76,34 @@ func (w *Writer) WriteStream(ctx context.Context, batches iter.Seq2[arrow.Record
 	return w.writePieces(ctx, func(ctx context.Context) iter.Seq2[piece, error] {
 		return func(yield func(piece, error) bool) {
 			var before int64
-			for batch, err := range batches {
-				var rows grouped
-				if err == nil {
-					err = ctx.Err()
-				}
-				for from := int64(0); err == nil && (from == 0 || from < batch.NumRows()); from += MinGroupRows {
-					part := batch.NewSlice(from, min(from+MinGroupRows, batch.NumRows()))
-					rows, err = w.admit(part, check, before, true)
-					before += part.NumRows()
-					if part.Release(); err == nil && rows.batch.NumRows() > 0 && !yield(pieceOf(rows), nil) {
-						return
+			inline := true // no piece has gone to the workers, so the router is the caller's
+			take := func(part arrow.RecordBatch) (more bool, _ error) {
+				defer part.Release()
+				if inline && before+part.NumRows() > InlineRows {
+					if inline = false; !w.isRouted() {
+						if err := w.each(w.router.open, 1, (*partition).flush); err != nil {
+							return false, err
+						}
 					}
+				}
+				rows, err := w.admit(part, check, before, !inline)
+				if before += part.NumRows(); err != nil || part.NumRows() == 0 {
+					return true, err
+				} else if inline {
+					return true, w.router.route(rows)
+				}
+				return yield(pieceOf(rows), nil), nil
+			}
+			for batch, err := range batches {
+				more := true
+				err = cmp.Or(err, ctx.Err())
+				for from := int64(0); more && err == nil && (from == 0 || from < batch.NumRows()); from += MinGroupRows {
+					more, err = take(batch.NewSlice(from, min(from+MinGroupRows, batch.NumRows())))
 				}
 				if err != nil {
 					yield(piece{}, err)
+				}
+				if err != nil || !more {
 					return
 				}
 			}
