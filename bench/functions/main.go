@@ -7,6 +7,7 @@
 package main
 
 import (
+	"bytes"
 	_ "embed"
 	"encoding/json"
 	"flag"
@@ -49,6 +50,7 @@ func run(path string, texts []string, runs int, profile string) error {
 	if err != nil {
 		return err
 	}
+	growHeap()
 	if profile != "" {
 		file, err := os.Create(profile)
 		if err != nil {
@@ -106,6 +108,15 @@ func readBatches(path string) ([]arrow.RecordBatch, error) {
 		}
 	}
 	return batches, nil
+}
+
+// growHeap touches the memory that the collector will cycle through, so that the first cases do not pay for its pages.
+func growHeap() {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	runtime.KeepAlive(bytes.Repeat([]byte{1}, int(stats.NextGC-stats.HeapAlloc)))
+	runtime.GC()
 }
 
 func measure(text string, batches []arrow.RecordBatch, runs int) (float64, error) {

@@ -103,23 +103,29 @@ func loadZone(name string) (*time.Location, error) {
 // A zoneClock finds the offsets of one zone, and remembers those of days that are far from any change.
 type zoneClock struct {
 	zone   *time.Location
-	steady [4096]struct{ day, seconds int32 }
+	steady []steadyDay
+	misses int
 }
+
+type steadyDay struct{ day, seconds int32 }
 
 func newZoneClock(name string) (*zoneClock, error) {
 	zone, err := parseZone(name)
 	if err != nil {
 		return nil, err
 	}
-	return &zoneClock{zone: zone}, nil
+	return &zoneClock{zone: zone, steady: make([]steadyDay, 1)}, nil
 }
 
 // offset gives the microseconds east of UTC at an instant, or else at a time on the zone's clocks.
 func (z *zoneClock) offset(micros int64, onWall bool) int64 {
 	const shift = 1 << 30 // keeps a day from being zero, as in an empty slot
 	day := floorDiv(micros, dayMicros)
-	slot := &z.steady[uint64(day)%uint64(len(z.steady))]
+	slot := &z.steady[int(day)&(len(z.steady)-1)]
 	if slot.day != int32(day+shift) {
+		if z.misses++; z.misses == 16 { // a zone that few rows have gets no table
+			z.steady = make([]steadyDay, 4096)
+		}
 		before := time.Unix((day-2)*daySeconds, 0).In(z.zone)
 		if _, change := before.ZoneBounds(); !change.IsZero() && change.Unix() <= (day+3)*daySeconds {
 			if onWall {

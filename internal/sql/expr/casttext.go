@@ -83,6 +83,9 @@ func parses[R scalar](to arrow.DataType, doubtful string, parse func(string, zon
 		}
 		store, one, zones := storer[R](to, contents), make([]R, 1), cached(parseZone)
 		for row := range missed.each {
+			if err := c.poll(); err != nil {
+				return nil, err
+			}
 			if one[0], err = parse(trimControls(values.at(row)), zones); err != nil && !c.try {
 				return nil, &castError{stringType, to, strings.Clone(values.at(row)), err}
 			}

@@ -37,17 +37,17 @@ func (b *binder) concatWith(args []*node) *node {
 
 // A piece is a vector that join copies from.
 type piece struct {
-	*texts
+	spans
 	source []byte
 	valid  bitmap // nil if none is null
 }
 
 func pieceOf(arr arrow.Array, rows int) (p piece, bytes int64) {
-	p.texts = textsOf(arr)
-	if p.source = p.padded(); arr.NullN() > 0 {
+	values := textsOf(arr)
+	if p.spans, p.source = values.spans, values.padded(); arr.NullN() > 0 {
 		p.valid = validity(arr, rows)
 	}
-	return p, int64(len(p.all())) * int64(rows/arr.Len())
+	return p, int64(len(values.all())) * int64(rows/arr.Len())
 }
 
 // join joins the values of each row that are not null, with a separator if there is one.
@@ -66,23 +66,36 @@ func join(c *call, args []arrow.Array, separators arrow.Array) (arrow.Array, err
 	if err := c.charge(most); err != nil {
 		return nil, err
 	}
-	offsets, data, at := make([]int32, c.rows+1), make([]byte, most), 0
+	offsets, data := make([]int32, c.rows+1), make([]byte, most)
 	for row := range c.rows {
-		for i, started := 0, false; i < len(pieces) && c.valid.has(row); i++ {
-			p := &pieces[i]
-			if p.valid != nil && !p.valid.has(row) {
-				continue
-			}
-			if started && each > 0 {
-				start, end := separator.span(row)
-				arrays.CopyText(data, at, separator.source, int(start), int(end-start))
-				at += int(end - start)
-			}
-			start, end := p.span(row)
-			arrays.CopyText(data, at, p.source, int(start), int(end-start))
-			at, started = at+int(end-start), true
+		if offsets[row+1] = offsets[row]; c.valid.has(row) {
+			offsets[row+1] = int32(joinRow(data, int(offsets[row]), pieces, &separator, row))
 		}
-		offsets[row+1] = int32(at)
 	}
-	return assemble(c.typ, c.rows, c.valid, [][]byte{arrow.GetBytes(offsets), data[:at]}), nil
+	return assemble(c.typ, c.rows, c.valid, [][]byte{arrow.GetBytes(offsets), data[:offsets[c.rows]]}), nil
+}
+
+// joinRow writes at an offset, and gives the one after.
+func joinRow(data []byte, at int, pieces []piece, separator *piece, row int) int {
+	var between, size int32 // of the separator, which the first piece goes without
+	if separator.source != nil {
+		between, size = separator.span(row)
+		size -= between
+	}
+	pending := 0
+	for i := range pieces {
+		p := &pieces[i]
+		if p.valid != nil && !p.valid.has(row) {
+			continue
+		}
+		if pending == 1 {
+			data[at] = separator.source[between]
+		} else if pending > 0 {
+			arrays.CopyText(data, at, separator.source, int(between), pending)
+		}
+		start, end := p.span(row)
+		arrays.CopyText(data, at+pending, p.source, int(start), int(end-start))
+		at, pending = at+pending+int(end-start), int(size)
+	}
+	return at
 }

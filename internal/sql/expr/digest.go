@@ -9,6 +9,8 @@ import (
 	"hash"
 	"hash/crc32"
 	"math/bits"
+	"slices"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -25,22 +27,26 @@ func digestFunctions() map[string]function {
 	}
 }
 
-// hexWord spells the four bytes of a word, lowest first. ten is the digit after 9.
-func hexWord(word uint32, ten byte) uint64 {
-	const eachByte = highBits >> 7
-	x := uint64(word)
-	x = (x | x<<16) & 0x0000ffff0000ffff
-	x = (x | x<<8) & 0x00ff00ff00ff00ff
-	x = (x>>4 | x<<8) & (0x0f * eachByte)
-	return x + '0'*eachByte + (x+6*eachByte)>>4&eachByte*uint64(ten-'0'-10)
+// These have the two digits of each byte as a word, in lower case and in upper.
+var lowerHex, upperHex = hexPairs("0123456789abcdef"), hexPairs("0123456789ABCDEF")
+
+func hexPairs(digits string) *[256]uint16 {
+	var pairs [256]uint16
+	for i := range pairs {
+		pairs[i] = uint16(digits[i>>4]) | uint16(digits[i&15])<<8
+	}
+	return &pairs
 }
 
-func appendHex(dst, data []byte, ten byte) []byte {
-	for ; len(data) >= 4; data = data[4:] {
-		dst = binary.LittleEndian.AppendUint64(dst, hexWord(binary.LittleEndian.Uint32(data), ten))
+func appendHex(dst, data []byte, pairs *[256]uint16) []byte {
+	dst = slices.Grow(dst, 2*len(data))
+	to := dst[len(dst):][:2*len(data)]
+	dst = dst[:len(dst)+len(to)]
+	for ; len(data) >= 4 && len(to) >= 8; data, to = data[4:], to[8:] {
+		binary.LittleEndian.PutUint64(to, uint64(pairs[data[0]])|uint64(pairs[data[1]])<<16|uint64(pairs[data[2]])<<32|uint64(pairs[data[3]])<<48)
 	}
-	for _, last := range data {
-		dst = binary.LittleEndian.AppendUint16(dst, uint16(hexWord(uint32(last), ten)))
+	for i, last := range data {
+		binary.LittleEndian.PutUint16(to[2*i:], pairs[last])
 	}
 	return dst
 }
@@ -48,11 +54,11 @@ func appendHex(dst, data []byte, ten byte) []byte {
 func (b *binder) hex(args []*node) *node {
 	if isNumeric(args[0].typ) {
 		return b.apply(stringType, writes(func(dst []byte, n int64) ([]byte, error) {
-			digits := appendHex(make([]byte, 0, 16), binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(n)), 'A')
+			digits := appendHex(make([]byte, 0, 16), binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(n)), upperHex)
 			return append(dst, digits[bits.LeadingZeros64(uint64(n)|1)/4:]...), nil
 		}), b.coerce(args[0], bigintType))
 	}
-	return b.apply(stringType, writes(func(dst []byte, s string) ([]byte, error) { return appendHex(dst, asBytes(s), 'A'), nil }), b.coerce(args[0], binaryType))
+	return b.apply(stringType, writes(func(dst []byte, s string) ([]byte, error) { return appendHex(dst, asBytes(s), upperHex), nil }), b.coerce(args[0], binaryType))
 }
 
 func md5Sums(c *call) (arrow.Array, error) {
@@ -67,9 +73,7 @@ func md5Sums(c *call) (arrow.Array, error) {
 			offsets[row+1] = int32(len(data) + digits*count)
 		}
 		md5lanes.Sums(sums, messages[:count])
-		for i := range count {
-			data = appendHex(data, sums[i][:], 'a')
-		}
+		data = appendHex(data, unsafe.Slice(&sums[0][0], count*md5.Size), lowerHex)
 		return nil
 	})
 	if err != nil {
@@ -80,7 +84,7 @@ func md5Sums(c *call) (arrow.Array, error) {
 
 func sha1Sum(dst []byte, s string) ([]byte, error) {
 	sum := sha1.Sum(asBytes(s))
-	return appendHex(dst, sum[:], 'a'), nil
+	return appendHex(dst, sum[:], lowerHex), nil
 }
 
 func sha2Sums(c *call) (arrow.Array, error) {
@@ -94,6 +98,6 @@ func sha2Sums(c *call) (arrow.Array, error) {
 		}
 		h.Reset()
 		h.Write(asBytes(values.at(row)))
-		return appendHex(dst, h.Sum(sum), 'a'), nil
+		return appendHex(dst, h.Sum(sum), lowerHex), nil
 	})
 }

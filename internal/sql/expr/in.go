@@ -72,8 +72,8 @@ func typed[T scalar](items []any) []T {
 	return values
 }
 
-// A keySet is a hash table of words with open addressing. It is at most a quarter full,
-// so the first slot decides for most keys. An empty slot holds zero.
+// A keySet is a hash table of words with open addressing. It is at most half full, and a small
+// one a quarter, so the first slot decides for most keys. An empty slot holds zero.
 type keySet struct {
 	slots      []uint64
 	multiplier uint64 // odd, and random so that no list can be made to collide
@@ -82,7 +82,8 @@ type keySet struct {
 }
 
 func newKeySet[T any](items []T, key func(T) uint64) *keySet {
-	size := bits.Len(uint(len(items)+64)) + 2
+	size := bits.Len(uint(len(items) + 64))
+	size += 1 + int(bit(size <= 16))
 	s := &keySet{slots: make([]uint64, 1<<size), multiplier: rand.Uint64() | 1, shift: 64 - size}
 	for _, item := range items {
 		k := key(item)

@@ -166,7 +166,8 @@ func TestDoublesRoundAsTheirShortestForms(t *testing.T) {
 		unit := new(big.Rat).SetFrac(bigPowers()[max(-places, 0)], bigPowers()[max(places, 0)])
 		exact.Quo(exact, unit)
 		want, _ := exact.SetInt(divideBig(exact.Num(), exact.Denom(), mode)).Mul(exact, unit).Float64()
-		if got := roundFloat(x, places, mode); math.Float64bits(got) != math.Float64bits(want) {
+		got := make([]float64, 1)
+		if roundFloats(got, []float64{x}, places, mode); math.Float64bits(got[0]) != math.Float64bits(want) {
 			t.Fatalf("%v to %d places is %v, want %v", x, places, got, want)
 		}
 		if y := math.Pow10(int(places)) / 7; math.Float64bits(remainder(x, y)) != math.Float64bits(math.Mod(x, y)) {

@@ -83,6 +83,9 @@ func (n *node) walk(visit func(*node)) (shared map[*node]bool) {
 			for _, arg := range n.args {
 				enter(arg)
 			}
+			if field := n.packedField(); field != nil { // which evaluation reaches past its struct
+				enter(field)
+			}
 		} else if len(n.args) > 0 {
 			if shared == nil {
 				shared = map[*node]bool{}

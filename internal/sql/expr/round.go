@@ -24,7 +24,7 @@ func rounds(away rounding) function {
 		case isDecimal(t):
 			return b.roundDecimal(n, scale, away)
 		case isFloat(t):
-			return b.apply(t, pure1(func(x float64) float64 { return roundFloat(x, scale, away) }), n)
+			return b.apply(t, blockwise(func(out, x []float64) { roundFloats(out, x, scale, away) }), n)
 		}
 		size, digits := sizeOf(t), max(-scale, 0)
 		return b.apply(t, overflows(map1(func(x int64) (int64, error) {
@@ -65,6 +65,23 @@ func countUnits(x float64, places int32, r rounding) (units int64, ok bool) {
 	units += int64(r.away(x < 0, units&1 != 0, int(bit(size > half))-int(bit(size < half))))
 	sign := int64(math.Float64bits(x)) >> 63
 	return units ^ sign - sign, true
+}
+
+// roundFloats is roundFloat, in one step for the values that are clearly nearer to one result than to the next.
+func roundFloats(out, values []float64, places int32, r rounding) {
+	const whole = 3 << 51 // a sum with it has no fraction
+	up := math.NaN()
+	if places >= 0 && places <= longDigits {
+		up = float64(smallPowers[places])
+	}
+	for i, x := range values[:len(out)] {
+		scaled := float64(x * up)
+		if units := scaled + whole - whole; math.Abs(scaled) < 1e12 && math.Abs(scaled-units) < 0.499 {
+			out[i] = units / up
+		} else {
+			out[i] = roundFloat(x, places, r)
+		}
+	}
 }
 
 // roundFloat rounds the shortest decimal form of x, so that 1.005 becomes 1.01.

@@ -106,7 +106,7 @@ func urlEncode(dst []byte, s string) ([]byte, error) {
 		case c == ' ':
 			dst = append(dst, '+')
 		default:
-			dst = appendHex(append(dst, '%'), []byte{c}, 'A')
+			dst = appendHex(append(dst, '%'), []byte{c}, upperHex)
 		}
 	}
 	return dst, nil

@@ -78,6 +78,9 @@ func (c *cursor) fraction(nanos *int, most int) bool {
 
 // takeName skips an English name, in full or cut to three letters.
 func (c *cursor) takeName(name string) bool {
+	if len(c.text) < 3 || c.text[0]|0x20 != name[0]|0x20 || c.text[2]|0x20 != name[2] {
+		return false
+	}
 	return c.takeWord(name) || name == "September" && c.takeWord("Sept") || c.takeWord(name[:3])
 }
 

@@ -87,7 +87,10 @@ func (p *parser) unexpected(at int, wanted string) int {
 }
 
 func (p *parser) add(k Kind, start, end int, escaped bool) {
-	p.tokens = append(p.tokens, token{start: uint32(start), end: uint32(end), next: int32(len(p.tokens) + 1), kind: k, escaped: escaped})
+	// A literal would be built in parts and read back whole, which stalls the processor.
+	p.tokens = append(p.tokens, token{})
+	t := &p.tokens[len(p.tokens)-1]
+	t.start, t.end, t.next, t.kind, t.escaped = uint32(start), uint32(end), int32(len(p.tokens)), k, escaped
 }
 
 // space skips white space and comments. It never fails.
