@@ -118,15 +118,18 @@ func (e *execution) drive() {
 func limitsOf(q wire.Query, budget *exec.Budget) limits {
 	engines := int64(max(q.Engines, 1))
 	l := limits{memory: exec.DefaultLimit(), scratch: "90% of available disk space"}
+	share := min(budget.Limit()/engines, budget.Free())
 	if budget != nil {
-		l.memory = min(budget.Limit()/engines, budget.Free()) / 2
+		l.memory = share / 2
 	}
 	if q.ScratchLimit > 0 {
 		l.scratch = fmt.Sprintf("%dB", q.ScratchLimit/engines)
 	}
 	each := int64(threadBytes)
 	if joinsLargeInputs(q.Inputs, l.memory) {
-		each = joinThreadBytes
+		if each = joinThreadBytes; budget != nil {
+			l.memory = share / 3 * 2 // its few threads leave scans and writers less to hold
+		}
 	}
 	l.threads = int(min(max(l.memory/each, 1), int64(runtime.GOMAXPROCS(0))))
 	return l
