@@ -2,6 +2,7 @@ package delta_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -36,6 +37,9 @@ var (
 		{"d", "double", strings.Fields(`"-Infinity" -1.5 -0.0 0 0.1 10 "Infinity" "NaN"`)},
 		{"f", "float", strings.Fields(`-1.5 0 0.1 0.7 16777216 "NaN"`)},
 		{"money", "decimal(30,2)", strings.Fields(`"-0.01" "0" "1.5" "10" "12345678901234567890.01" "12345678901234567890.02"`)},
+		{"price", "decimal(9,2)", strings.Fields(`"-9999999.99" "-0.01" "0" "9.5" "10" "9999999.99"`)},
+		{"cost", "decimal(18,2)", strings.Fields(`"-9999999999999999.99" "0" "0.1" "10" "9999999999999999.99"`)},
+		{"tiny", "tinyint", strings.Fields("-128 0 9 10 127")},
 		{"s", "string", textValues},
 		{"b", "boolean", strings.Fields("false true")},
 		{"ts", "timestamp", strings.Fields(`"1969-12-31T23:59:59.999999Z" "2024-01-01T00:00:00Z" "2024-01-01T00:00:00.000001Z" ` +
@@ -67,7 +71,7 @@ func randomPredicate(r *rand.Rand, depth int) string {
 		d.name+not+" IN ("+d.literal(r)+", "+d.literal(r)+")",
 		d.name+not+" BETWEEN "+d.literal(r)+" AND "+d.literal(r),
 		oneOf(r, "s", "o.deep.s")+not+" LIKE '"+oneOf(r, "a%", `a\\%`, "m%a", longPrefix+"m%", "_", "%", "😀%")+"'",
-		oneOf(r, "p", "n", "d", "f", "money", "o.n")+op+oneOf(r, "p", "n", "d", "f", "o.n", "0.1", "0.7D", "9.5", "9007199254740992D"),
+		oneOf(r, "p", "n", "d", "f", "money", "price", "cost", "tiny", "o.n")+op+oneOf(r, "p", "n", "d", "f", "o.n", "0.1", "0.7D", "9.5", "9007199254740992D"),
 		oneOf(r, "ts"+op+"day", "CAST(ts AS DATE)"+op+"DATE '2024-01-01'", "CAST(day AS STRING)"+op+"'2'", "o IS"+not+" NULL", "o.deep IS"+not+" NULL", "b",
 			"coalesce(n, p)"+op+"10", "CAST(n AS STRING)"+op+"'5'", "TRY_CAST(d AS INT)"+op+"0", "CASE WHEN b THEN n ELSE p END"+op+"0"),
 	)
@@ -97,13 +101,17 @@ func randomGroup(r *rand.Rand, place float64, partition []string, nextID *int) s
 	return strings.Join(rows, ",")
 }
 
-// randomTable returns a table, and its live rows as they were before it stored them.
-func randomTable(t *testing.T, r *rand.Rand, mapping string) (*delta.Snapshot, []arrow.RecordBatch) {
+func randomColumns() string {
 	columns := "id int"
 	for _, d := range flatDomains {
 		columns += ", " + d.name + " " + d.sqlType
 	}
-	h := newHandLog(t, columns+", o struct<n:int,deep:struct<s:string>>", withFeed(mapping, "p", "day"))
+	return columns + ", o struct<n:int,deep:struct<s:string>>"
+}
+
+// randomTable returns a table, and its live rows as they were before it stored them.
+func randomTable(t *testing.T, r *rand.Rand, mapping string) (*delta.Snapshot, []arrow.RecordBatch) {
+	h := newHandLog(t, randomColumns(), withFeed(mapping, "p", "day"))
 	l := ok(tabledef.New(protocolWith(), h.metadata))(t)
 	var live []arrow.RecordBatch
 	var ids int
@@ -172,6 +180,59 @@ func TestPruningNeverChangesTheRows(t *testing.T) {
 		if min(byPartition, byStats, groups, returned) < 30 {
 			t.Errorf("seed %d: skipped %d files by partition, %d by statistics and %d row groups, and returned %d rows", seed, byPartition, byStats, groups, returned)
 		}
+	}
+}
+
+// Each row is repeated for a part of a page, so that pages have bounds and dictionaries of their own.
+func TestPagesAndDictionariesNeverChangeTheRows(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	small, rows := randomTable(t, r, "none")
+	rows = rows[:12]
+	copies := make([]int, len(rows))
+	var batches []arrow.RecordBatch
+	for i, row := range rows {
+		copies[i] = 1 + r.IntN(30_000)
+		batches = append(batches, arrays.TakeBatch(row, make([]int32, copies[i])))
+	}
+	h := newHandLog(t, randomColumns(), nil)
+	add, _ := h.store(ok(arrays.Join(batches))(t))
+	h.add(add)
+	snapshot, partlyRead := h.latest(), 0
+	for range 200 {
+		where := randomPredicate(r, r.IntN(3))
+		predicate := ok(expr.CompilePredicate(where, []expr.Input{{Schema: small.Schema()}}, nil))(t)
+		want, got, total := map[any]int{}, map[any]int{}, 0
+		for i, row := range rows {
+			if total += copies[i]; len(ok(predicate.Select(row.Columns(), 1))(t)) == 1 {
+				want[arrays.Value(row.Column(0), 0)] = copies[i]
+			}
+		}
+		scan := ok(snapshot.Scan(t.Context(), &delta.ScanOptions{Where: where, Columns: []string{"id", "price"}}))(t)
+		for _, batch := range ok(drainScan(scan, nil))(t) {
+			for ids := batch.Column(0).(*array.Int32).Values(); len(ids) > 0; {
+				run, _ := slices.BinarySearch(ids, ids[0]+1)
+				got[int64(ids[0])], ids = got[int64(ids[0])]+run, ids[run:]
+			}
+		}
+		if !maps.Equal(got, want) {
+			t.Fatalf("%s: got %v, want %v", where, got, want)
+		}
+		if read := int(scan.Report().RowsRead); read > 0 && read < total {
+			partlyRead++
+		}
+	}
+	if partlyRead < 10 {
+		t.Errorf("only %d scans skipped pages", partlyRead)
+	}
+}
+
+func TestAConjunctFailsOnlyOnRowsThatReachIt(t *testing.T) {
+	h := newHandLog(t, "kind string, x int", nil)
+	h.add(h.file(strings.Repeat(`{"kind":"a","x":0},{"kind":"b","x":4},{"x":0},`, 20) + `{"kind":"b","x":2}`))
+	wantRows(t, h.latest(), &delta.ScanOptions{Where: "kind = 'b' AND 12 / x = 6"}, `{"kind":"b","x":2}`)
+	_, err := drainScan(h.latest().Scan(t.Context(), &delta.ScanOptions{Where: "12 / x = 6 AND kind = 'b'"}))
+	if wantMessage(t, err, "division by zero"); strings.Contains(err.Error(), "data file") {
+		t.Errorf("the predicate's error blames a file: %v", err)
 	}
 }
 

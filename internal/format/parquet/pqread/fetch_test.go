@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/parquet-go/parquet-go/format"
 
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/exec"
 )
 
@@ -123,6 +124,37 @@ func TestMemoryIsBounded(t *testing.T) {
 				t.Errorf("failing the last request gave %v", err)
 			}
 		})
+	}
+}
+
+func TestBatchesAreBoundedWhateverTheCells(t *testing.T) {
+	const rows = 6000
+	for name, size := range map[string]func(row int) int{
+		"short entries of a dictionary": func(int) int { return maxKeptEntry },
+		"long entries":                  func(int) int { return 5000 },
+		"a few giants in a page":        func(row int) int { return map[bool]int{true: 300_000 + row}[row < 40] },
+	} {
+		b := array.NewRecordBuilder(memory.DefaultAllocator, ddl("a string, b string, c string, d string"))
+		for row := range rows {
+			for _, field := range b.Fields() {
+				field.(*array.StringBuilder).Append(strings.Repeat("x", size(row)))
+			}
+		}
+		all := b.NewRecordBatch()
+		c, read := must(open(t, writeArrow(t, all, parquet.WithBatchSize(rows))).Cursor(all.Schema(), nil)), int64(0)
+		c.Form = exec.Form{Transient: true, AsStored: true}
+		for batch, err := range Drain(t.Context(), c) {
+			text := 0
+			for _, column := range must(batch, err).Columns() {
+				text += len(arrays.Undictionary(column).(*array.String).ValueBytes())
+			}
+			if read += batch.NumRows(); text > exec.BatchBytes {
+				t.Errorf("%s: a batch of %d rows stands for %d bytes", name, batch.NumRows(), text)
+			}
+		}
+		if read != rows {
+			t.Errorf("%s: %d rows", name, read)
+		}
 	}
 }
 

@@ -10,8 +10,17 @@ import (
 // scratch is a buffer that is recycled between reads. Batches never point into one.
 type scratch struct{ buf *[]byte }
 
-// scratchPools has a pool for each power of two.
-var scratchPools [bits.UintSize]sync.Pool
+// scratchPools has a pool for each class of sizes.
+var scratchPools [classesPerDoubling * bits.UintSize]sync.Pool
+
+const classesPerDoubling = 4
+
+// classOf rounds a size of at least [slack] up by less than a quarter.
+func classOf(n int) (class, size int) {
+	shift := bits.Len(uint(n-1)) - 3
+	top := (n - 1) >> shift
+	return classesPerDoubling*shift + top, (top + 1) << shift
+}
 
 // resize returns n bytes that start with kept, and have [slack] spare capacity. The
 // rest is arbitrary. It ends the life of the bytes of the call before.
@@ -19,13 +28,13 @@ func (s *scratch) resize(n int, kept []byte) []byte {
 	if s.buf == nil || cap(*s.buf) < n+slack {
 		old := *s
 		defer old.release()
-		class := bits.Len(uint(n + slack - 1))
+		class, size := classOf(n + slack)
 		s.buf = nil
-		for larger := class; larger < class+3 && s.buf == nil; larger++ {
+		for larger := class; larger < class+2*classesPerDoubling && s.buf == nil; larger++ {
 			s.buf, _ = scratchPools[larger].Get().(*[]byte)
 		}
 		if s.buf == nil {
-			s.buf = new(uncleared(1 << class))
+			s.buf = new(uncleared(size))
 		}
 	}
 	copy(*s.buf, kept)
@@ -34,7 +43,8 @@ func (s *scratch) resize(n int, kept []byte) []byte {
 
 func (s *scratch) release() {
 	if s.buf != nil {
-		scratchPools[bits.Len(uint(cap(*s.buf)-1))].Put(s.buf)
+		class, _ := classOf(cap(*s.buf))
+		scratchPools[class].Put(s.buf)
 		s.buf = nil
 	}
 }
