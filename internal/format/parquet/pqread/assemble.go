@@ -25,27 +25,36 @@ func (v validity) buffer() *memory.Buffer {
 }
 
 // validityAt finds the slots that a leaf's entries make in a node at or above it.
-func (e *entries) validityAt(at levels, leaf *node) validity {
-	if at.rep == leaf.rep && e.present == e.count {
+func (e *entries) validityAt(at levels, leaf *node, work *[]byte) validity {
+	defs := e.defs
+	switch {
+	case at.rep == leaf.rep && e.present == e.count:
 		return validity{slots: e.count}
-	}
-	v := validity{bitmap: make([]byte, (e.count+7)/8)}
-	if leaf.rep == 0 {
-		v.slots, v.nulls = e.count, e.count-packAtLeast(v.bitmap, e.defs, at.def)
-		return v
-	}
-	for i, def := range e.defs {
-		if def < at.slot || e.reps[i] > at.rep {
-			continue
+	case leaf.rep == 0:
+	case at.rep == 0 && countLevels(defs, 0, at.def) == 0:
+		return validity{slots: countLevel(e.reps, 0)}
+	case at.rep == leaf.rep && countLevels(defs, at.slot, at.def) == 0:
+		return validity{slots: e.count - countLevels(defs, 0, at.slot)}
+	default:
+		*work, defs = extend((*work)[:0], e.count)
+		n, reps := 0, e.reps[:len(e.defs)]
+		for i, def := range e.defs {
+			defs[n] = def
+			n += one(def >= at.slot) & one(reps[i] <= at.rep)
 		}
-		if def >= at.def {
-			v.bitmap[v.slots>>3] |= 1 << (v.slots & 7)
-		} else {
-			v.nulls++
-		}
-		v.slots++
+		defs = defs[:n]
 	}
+	v := validity{bitmap: make([]byte, (len(defs)+7)/8), slots: len(defs)}
+	v.nulls = v.slots - packAtLeast(v.bitmap, defs, at.def)
 	return v
+}
+
+// countLevels counts those from one up to another.
+func countLevels(levels []uint8, from, to uint8) (n int) {
+	for level := from; level < to; level++ {
+		n += countLevel(levels, level)
+	}
+	return n
 }
 
 // packAtLeast sets the bit of each level that is at least threshold, and
@@ -70,26 +79,18 @@ func packAtLeast(bitmap []byte, levels []uint8, threshold uint8) (set int) {
 
 // offsetsAt returns the offsets of the list or map at the given levels.
 func (e *entries) offsetsAt(at levels, slots int) ([]int32, bool) {
-	offsets := make([]int32, 0, slots+1)
-	var items int32
-	open := false // the current slot has an item
+	offsets, reps := reserve[int32](nil, slots+1)[:slots+1:slots+1], e.reps[:len(e.defs)]
+	var n, items, hadItem, broken int
 	for i, def := range e.defs {
-		hasItem := def > at.def
-		switch rep := e.reps[i]; {
-		case rep <= at.rep:
-			if open = hasItem; def >= at.slot {
-				offsets = append(offsets, items)
-			}
-		case !open || !hasItem:
-			return nil, false
-		case rep > at.rep+1:
-			continue
-		}
-		if hasItem {
-			items++
-		}
+		hasItem, goesOn := one(def > at.def), one(reps[i] > at.rep)
+		offsets[n] = int32(items)
+		n += one(def >= at.slot) &^ goesOn
+		items += hasItem & one(reps[i] <= at.rep+1)
+		broken |= goesOn &^ (hadItem & hasItem)
+		hadItem = hasItem
 	}
-	return append(offsets, items), true
+	offsets[slots] = int32(items)
+	return offsets, broken == 0
 }
 
 // assemble builds the field's array, whose length its parent knows, from what
@@ -99,7 +100,7 @@ func (f *field) assemble(length int) (arrow.ArrayData, error) {
 		return nullData(f.want, length), nil
 	}
 	taken := &f.lead.taken
-	valid := taken.validityAt(f.node.levels, f.lead.leaf)
+	valid := taken.validityAt(f.node.levels, f.lead.leaf, &f.lead.work.stored)
 	if valid.slots != length {
 		return nil, corruptf("column %q has %d values where the columns beside it have %d", f.node.path(), valid.slots, length)
 	}

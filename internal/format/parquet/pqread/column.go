@@ -40,6 +40,7 @@ type column struct {
 	taken    entries // of the current batch
 	given    bool    // the memory of taken is no longer the column's
 	lastSize int     // of the last batch's data, as a guess at the next
+	rowBytes int     // on average, of what fill last held
 	wanted   int     // rows of the next
 }
 
@@ -67,6 +68,9 @@ func (c *column) width() int {
 	}
 	return c.to
 }
+
+// isFixed reports whether all rows take the same room.
+func (c *column) isFixed() bool { return c.to > 0 && c.leaf.rep == 0 }
 
 func (c *column) wholeRows() int {
 	if c.open {
@@ -98,6 +102,7 @@ func (c *column) fill(ctx context.Context, rows selection) (int, error) {
 	for {
 		have, held := c.wholeRows(), c.heldBytes()
 		if have >= rows.count || have > 0 && held >= c.budget {
+			c.rowBytes = held / c.rowStarts
 			return c.affordable(min(have, rows.count), held), nil
 		}
 		if held > MaxRowBytes && have == 0 {
@@ -192,6 +197,9 @@ func (c *column) stepRepeated(missing selection, most int) error {
 		return err
 	}
 	var s stretch
+	if missing.offsets == nil && (c.open || missing.first == c.row) { // so that most steps take whole blocks
+		most = min(most, max(missing.count, 32))
+	}
 	reps = reps[:min(len(reps), most)]
 	starts := countLevel(reps, 0)
 	switch next := c.row + starts; {

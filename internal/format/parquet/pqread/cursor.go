@@ -53,6 +53,10 @@ type stage struct {
 	tested  []int  // the test's fields, as the cursor numbers them
 	needed  []bool // by field: a later stage needs it
 
+	// A column that decodes more rows than another can afford must keep the rest apart, which
+	// costs copies. So limit follows the size of the last rows, up to what fixed sizes allow.
+	limit, most int
+
 	waiting, out rowSet
 	args         []arrow.Array
 	passed       []int32
@@ -154,7 +158,15 @@ func (c *Cursor) prepare(ctx context.Context) error {
 		}
 	}
 	for _, s := range slices.Backward(c.stages) {
-		s.needed = slices.Clone(needed)
+		s.needed, s.most = slices.Clone(needed), maxWindow*c.opts.BatchRows
+		if s.test == nil {
+			s.most = c.opts.BatchRows
+		}
+		slices.SortStableFunc(s.columns, func(a, b *column) int { return one(a.isFixed()) - one(b.isFixed()) })
+		for _, column := range s.columns {
+			s.most = min(s.most, column.budget/column.entryBytes())
+		}
+		s.limit = s.most
 		for _, field := range s.tested {
 			needed[field] = true
 		}
@@ -175,7 +187,7 @@ func (c *Cursor) shareBudget() {
 	left, others := total, 0
 	for _, column := range c.columns {
 		column.work, column.budget = c.work, 0
-		if column.to == 0 || column.leaf.rep > 0 {
+		if !column.isFixed() {
 			others++
 			continue
 		}
@@ -282,13 +294,17 @@ func (c *Cursor) fill(ctx context.Context, s *stage) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	rows, all := s.waiting.count, s.waiting.count
-	if s.test == nil {
-		rows = min(rows, c.opts.BatchRows)
-	}
+	all := s.waiting.count
+	rows := min(all, s.limit)
 	for _, column := range s.columns {
 		if rows, err = column.fill(ctx, s.waiting.slice(0, rows)); err != nil {
 			return c.locate(c.group, column, err)
+		}
+	}
+	s.limit = s.most
+	for _, column := range s.columns {
+		if !column.isFixed() {
+			s.limit = min(s.limit, max(column.budget*7/8/column.rowBytes, 1))
 		}
 	}
 	s.out.selection, s.waiting.selection = s.waiting.slice(0, rows), s.waiting.slice(rows, all)
@@ -350,7 +366,7 @@ func (c *Cursor) offer(ctx context.Context) (selection, error) {
 			continue
 		}
 		r := &c.ranges[0]
-		rows := selection{first: r.start, count: min(r.end-r.start, c.window)}
+		rows := selection{first: r.start, count: min(r.end-r.start, c.window, c.stages[0].limit)}
 		if r.start += rows.count; r.start == r.end {
 			c.ranges = c.ranges[1:]
 		}

@@ -8,6 +8,8 @@ func tryDecodeSnappy(dst, elements []byte) bool { return false }
 
 func tryGather(dst, dict []byte, width int, indexes []int32) (done int) { return 0 }
 
+func trySpread[T signed](slots []T, bitmap []byte, present int, kept T) bool { return false }
+
 func tryAllBelow(indexes []int32, limit int) (done int) { return 0 }
 
 func (v *values) tryGatherByteArrays(dict *dictionary, indexes []int32) (done int) { return 0 }

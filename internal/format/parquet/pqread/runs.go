@@ -129,26 +129,32 @@ func (r *runs) pick(dst []int32, s stretch) error {
 
 // readLevels fills dst with levels of at most limit, which is as wide as they are.
 func (r *runs) readLevels(dst []uint8, limit uint8) error {
-	for len(dst) > 0 {
+	var highest int32
+	for rest := dst; len(rest) > 0; {
 		if err := r.advance(); err != nil {
 			return err
 		}
-		out, highest := dst[:min(len(dst), r.left)], r.value
-		if r.packed == nil {
-			fillWith(out, uint8(r.value))
-		} else {
-			r.unpackLevels(out)
-			for level := int(limit) + 1; level < 1<<r.width; level++ {
-				if bytes.IndexByte(out, uint8(level)) >= 0 {
-					highest = int32(level)
-				}
+		n := min(len(rest), r.left)
+		switch word := uint64(uint8(r.value)) * 0x0101010101010101; {
+		case r.packed != nil:
+			r.unpackLevels(rest[:n])
+		case n <= 32 && len(rest) >= 32: // what follows is overwritten later
+			for short, i := rest[:32], 0; i < 32; i += 8 {
+				binary.LittleEndian.PutUint64(short[i:], word)
 			}
+		default:
+			fillWith(rest[:n], uint8(word))
 		}
-		if highest > int32(limit) {
-			return corruptf("level %d where the schema allows %d", highest, limit)
+		highest, rest = max(highest, r.value), rest[n:]
+		r.pass(n)
+	}
+	for level := int(limit) + 1; level < 1<<r.width; level++ {
+		if bytes.IndexByte(dst, uint8(level)) >= 0 {
+			highest = int32(level)
 		}
-		r.pass(len(out))
-		dst = dst[len(out):]
+	}
+	if highest > int32(limit) {
+		return corruptf("level %d where the schema allows %d", highest, limit)
 	}
 	return nil
 }
@@ -175,12 +181,19 @@ func (r *runs) unpackLevels(dst []uint8) {
 	for ; (r.at+i)&7 != 0 && i < len(dst); i++ {
 		dst[i] = uint8(packedValue(packed, r.at+i, width))
 	}
-	four, two, one := uint64(1)<<(4*width)-1, (uint64(1)<<(2*width)-1)*0x1_00000001, (uint64(1)<<width-1)*0x1_0001_0001_0001
+	for from := (r.at + i) / 8; width == 1 && i+8 <= len(dst); i, from = i+8, from+1 {
+		const each, own, carry = 0x0101010101010101, 0x8040201008040201, 0x7f7f7f7f7f7f7f7f
+		binary.LittleEndian.PutUint64(dst[i:], (uint64(packed[from])*each&own+carry)>>7&each)
+	}
+	if i == len(dst) {
+		return
+	}
+	four, two, single := uint64(1)<<(4*width)-1, (uint64(1)<<(2*width)-1)*0x1_00000001, (uint64(1)<<width-1)*0x1_0001_0001_0001
 	for from := (r.at + i) / 8 * int(width); i+8 <= len(dst); i, from = i+8, from+int(width) {
 		w := binary.LittleEndian.Uint64(packed[from:])
 		w = w&four | w>>(4*width)&four<<32
 		w = w&two | w>>(2*width)&two<<16
-		binary.LittleEndian.PutUint64(dst[i:], w&one|w>>width&one<<8)
+		binary.LittleEndian.PutUint64(dst[i:], w&single|w>>width&single<<8)
 	}
 	for ; i < len(dst); i++ {
 		dst[i] = uint8(packedValue(packed, r.at+i, width))

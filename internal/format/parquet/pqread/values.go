@@ -259,45 +259,43 @@ func (v *values) cut(n, width int, done bool) values {
 	return head
 }
 
-// spread moves the values to their slots, leaving the null ones zero or empty.
+// spread moves the values to their slots, last first, and leaves the null ones zero or empty.
 func (v *values) spread(valid validity, width int) {
 	if width == 0 {
-		last := len(v.offsets) - 1
 		v.offsets, _ = extend(v.offsets, valid.nulls)
-		for i := valid.slots; i > last; i-- {
-			v.offsets[i] = v.offsets[last]
-			last -= valid.bit(i - 1)
-		}
+		v.offsets[valid.slots] = v.offsets[valid.slots-valid.nulls]
+		spread(v.offsets[:valid.slots], valid, -1)
 		return
 	}
 	v.data, _ = extend(v.data, valid.nulls*width)
 	switch width {
 	case 1:
-		spread(v.data, valid)
+		spread(view[int8](v.data), valid, 0)
 	case 2:
-		spread(view[int16](v.data), valid)
+		spread(view[int16](v.data), valid, 0)
 	case 4:
-		spread(view[int32](v.data), valid)
+		spread(view[int32](v.data), valid, 0)
 	case 8:
-		spread(view[int64](v.data), valid)
+		spread(view[int64](v.data), valid, 0)
 	default:
-		spread(view[decimal128.Num](v.data), valid)
+		slots, next := view[[2]int64](v.data), valid.slots-valid.nulls
+		for i := len(slots) - 1; i >= next; i-- {
+			bit := valid.bit(i)
+			next -= bit
+			slots[i] = [2]int64{slots[next][0] & -int64(bit), slots[next][1] & -int64(bit)}
+		}
 	}
 }
 
-func spread[T any](slots []T, valid validity) {
-	var zero T
-	last := valid.slots - valid.nulls - 1
-	i := valid.slots - 1
-	for ; i > last && last >= 0; i-- {
-		v := zero
-		if valid.bit(i) != 0 {
-			v = slots[last]
-			last--
+// spread gives a null slot those bits of the next value that are set in kept.
+func spread[T signed](slots []T, valid validity, kept T) {
+	next := valid.slots - valid.nulls
+	for i := len(slots) - 1; i >= next; i-- {
+		if i&7 == 7 && trySpread(slots[:i+1], valid.bitmap, next, kept) {
+			return
 		}
-		slots[i] = v
-	}
-	if last < 0 {
-		clear(slots[:i+1])
+		bit := valid.bit(i)
+		next -= bit
+		slots[i] = slots[next] & (kept | -T(bit))
 	}
 }

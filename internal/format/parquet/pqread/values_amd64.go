@@ -5,6 +5,8 @@ package pqread
 import (
 	"bytes"
 	"math"
+	"math/bits"
+	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
@@ -36,6 +38,34 @@ func gatherTextAVX2(to *textSink, indexes *int32, n int, offsets *int32, data *b
 
 //go:noescape
 func splitTextAVX2(to *textSink, keep *byte, n int, plain *byte, size int) (done, kept, used int)
+
+//go:noescape
+func spreadAVX2(slots unsafe.Pointer, width int, bitmap *byte, groups, present int, kept int32, sources *[256][8]int8)
+
+// spreadSources say, for the validity of the slots in 32 bytes, from which 4 bytes each 4 come. The
+// high bit marks a null. Slots are 4 bytes wide in the first table, and 8 in the second.
+var spreadSources = sync.OnceValue(func() (tables *[2][256][8]int8) {
+	tables = new([2][256][8]int8)
+	for wide := range tables {
+		for valid := range tables[wide] {
+			for i := range 8 {
+				slot := i >> wide
+				tables[wide][valid][i] = int8(bits.OnesCount(uint(valid)&(1<<slot-1))<<wide | i&wide | ^valid>>slot<<7)
+			}
+		}
+	}
+	return tables
+})
+
+// trySpread takes a multiple of eight slots.
+func trySpread[T signed](slots []T, bitmap []byte, present int, kept T) bool {
+	width := int(unsafe.Sizeof(kept))
+	if !hasVectors || width < 4 {
+		return false
+	}
+	spreadAVX2(unsafe.Pointer(&slots[0]), width, &bitmap[:len(slots)/8][0], len(slots)/8, present, int32(kept), &spreadSources()[width/8])
+	return true
+}
 
 func tryAllBelow(indexes []int32, limit int) (done int) {
 	if done = len(indexes) &^ 7; !hasVectors || done == 0 || int(highestAVX2(&indexes[0], done)) >= limit {

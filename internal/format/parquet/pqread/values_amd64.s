@@ -73,6 +73,57 @@ sixteen:
 	JGT sixteen
 	RET
 
+// SPREAD fills the 32 bytes before DI by the validity in AX, from the values before SI.
+#define SPREAD(shift) \
+	VPMOVSXBD (R8)(AX*8), Y0; \
+	POPCNTL   AX, AX;         \
+	SHLQ      $shift, AX;     \
+	SUBQ      AX, SI;         \
+	SUBQ      $32, DI;        \
+	VPERMD    (SI), Y0, Y1;   \
+	VPAND     Y1, Y3, Y2;     \
+	VBLENDVPS Y0, Y2, Y1, Y1; \
+	VMOVDQU   Y1, (DI)
+
+// func spreadAVX2(slots unsafe.Pointer, width int, bitmap *byte, groups, present int, kept int32, sources *[256][8]int8)
+TEXT ·spreadAVX2(SB), NOSPLIT, $0-56
+	MOVQ         width+8(FP), BX
+	MOVQ         bitmap+16(FP), DX
+	MOVQ         groups+24(FP), CX
+	MOVQ         present+32(FP), SI
+	IMULQ        BX, SI
+	ADDQ         slots+0(FP), SI
+	LEAQ         (BX*8), DI
+	IMULQ        CX, DI
+	ADDQ         slots+0(FP), DI
+	MOVL         kept+40(FP), AX
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         sources+48(FP), R8
+	CMPQ         BX, $8
+	JEQ          eight
+
+four:
+	MOVBLZX -1(DX)(CX*1), AX
+	SPREAD(2)
+	DECQ    CX
+	JNE     four
+	VZEROUPPER
+	RET
+
+eight:
+	MOVBLZX -1(DX)(CX*1), BX
+	MOVL    BX, AX
+	SHRL    $4, AX
+	SPREAD(3)
+	MOVL    BX, AX
+	ANDL    $15, AX
+	SPREAD(3)
+	DECQ    CX
+	JNE     eight
+	VZEROUPPER
+	RET
+
 // The text goes to DI at R8, up to R9, and its offsets to R10.
 #define OPEN_SINK \
 	MOVQ to+0(FP), AX;          \
