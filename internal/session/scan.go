@@ -53,7 +53,7 @@ func (v *version) scanFiles(ctx context.Context, opts *ScanOptions) (array.Recor
 		}
 		source = source.Selecting(needed...)
 	}
-	rows, err := source.Scan(ctx, v.columns) // a file without a header is matched by position
+	rows, err := source.Matching(plan.Pushed).Scan(ctx, v.columns) // a file without a header is matched by position
 	if errors.Is(err, filesource.ErrNoFiles) && !v.files.SingleFile {
 		rows, err = array.NewRecordReader(v.columns, nil)
 	}
