@@ -76,7 +76,7 @@ func (tx *Tx) merge(ctx context.Context, plan *mergePlan, source array.RecordRea
 	}
 	defer j.Close()
 	workers := min(exec.Workers(ctx, mergeWorkerBytes), mergeWorkers(budget))
-	m := &merger{mergePlan: plan, tx: tx, join: j, sinks: tx.newRowSinks(workers, !plan.onlyInserts())}
+	m := &merger{mergePlan: plan, tx: tx, join: j, sinks: tx.newRowSinks(ctx, workers, !plan.onlyInserts())}
 	if err := m.readSource(ctx, source); err != nil {
 		return MergeResult{}, err
 	}
@@ -89,7 +89,9 @@ func (tx *Tx) merge(ctx context.Context, plan *mergePlan, source array.RecordRea
 	return m.result(), nil
 }
 
-func mergeWorkers(bytes int64) int { return int(max(minMergeWorkers, min(bytes/mergeBudgetPerWorker, math.MaxInt32))) }
+func mergeWorkers(bytes int64) int {
+	return int(max(minMergeWorkers, min(bytes/mergeBudgetPerWorker, math.MaxInt32)))
+}
 
 func (m *merger) changeRows(ctx context.Context) error {
 	if err := m.eachPiece(ctx, func(f *mergeFile) bool { return f.inReach }, m.probe); err != nil {

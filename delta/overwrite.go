@@ -72,7 +72,7 @@ func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, where seam
 	in := insertion{verify: func(batch arrow.RecordBatch) error { return checkInside(predicate, batch) }}
 	var feed rowSinks
 	if deleted.ChangeFilesAdded > 0 {
-		feed = tx.newRowSinks(1, true)
+		feed = tx.newRowSinks(ctx, 1, true)
 		in.record = func(batch arrow.RecordBatch) error { return feed[0].record(ctx, batch, nil, changeInsert) }
 	}
 	w, err := tx.insert(ctx, rows, in)

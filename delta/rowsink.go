@@ -44,8 +44,8 @@ type rowSinks []*rowSink
 
 // newRowSinks gives at most n. They record changes if the table has a feed and the
 // commit's files alone would not show them.
-func (tx *Tx) newRowSinks(n int, needsChangeFiles bool) rowSinks {
-	all, records := datafile.ShareOf(context.Background(), tx.def, n), needsChangeFiles && tx.feedIsOn()
+func (tx *Tx) newRowSinks(ctx context.Context, n int, needsChangeFiles bool) rowSinks {
+	all, records := datafile.ShareOf(ctx, tx.def, n), needsChangeFiles && tx.feedIsOn()
 	sinks := make(rowSinks, min(n, all.Workers))
 	opts := datafile.Options{Share: all.Among(len(sinks)), Among: len(sinks), Traced: len(tx.def.Partitions) > 0}
 	if records {
@@ -156,7 +156,7 @@ func (s *rowSink) close(ctx context.Context) error {
 
 // inParallel does items 0 to n-1 on all cores, each goroutine with a sink of its own.
 func (tx *Tx) inParallel(ctx context.Context, n int, needsChangeFiles bool, do func(ctx context.Context, sink *rowSink, item int) error) error {
-	sinks := tx.newRowSinks(min(n, runtime.GOMAXPROCS(0)), needsChangeFiles)
+	sinks := tx.newRowSinks(ctx, min(n, runtime.GOMAXPROCS(0)), needsChangeFiles)
 	if err := sinks.spread(ctx, n, do); err != nil {
 		return err
 	}

@@ -3,6 +3,8 @@ package delta_test
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"testing"
@@ -190,6 +192,39 @@ func TestACrewSharesFilesAndKeepsOrder(t *testing.T) {
 			t.Errorf("%s: committed %d files of %d", name, result.Files, len(filesIn(t, scope, ".parquet")))
 		}
 		wantNumbered(t, table, c.partitions)
+	}
+}
+
+func TestRowsThatWaitForASharedFileOutgrowMemory(t *testing.T) {
+	const padBytes = 80
+	schema := arrow.NewSchema(append(numberedSchema.Fields(), arrow.Field{Name: "pad", Type: arrow.BinaryTypes.Binary}), nil)
+	for folder, wantShared := range map[string]bool{t.TempDir(): true, filepath.Join(t.TempDir(), "missing"): false} {
+		t.Setenv("TMPDIR", folder)
+		scope, _ := memoryScope(t)
+		table := create(t, scope, "id bigint, p bigint, pad binary", nil)
+		tx := ok(table.Begin(t.Context()))(t)
+		crew, _ := delta.Internal(table).Crew(t.Context(), tx, 64)
+		var w *delta.Writer
+		random, pad, rows := rand.NewChaCha8([32]byte{}), make([]byte, padBytes), int64(0)
+		for batch := range numberedBatches(10_000, 1, false) {
+			if rows%(manyRows/2) == 0 {
+				w = crew.NewWriter()
+			}
+			pads := array.NewBinaryBuilder(memory.DefaultAllocator, arrow.BinaryTypes.Binary)
+			for range batch.NumRows() {
+				ok(random.Read(pad))(t)
+				pads.Append(pad)
+			}
+			must(t, w.Write(t.Context(), array.NewRecordBatch(schema, append(batch.Columns(), pads.NewArray()), batch.NumRows())))
+			if rows += batch.NumRows(); rows%(manyRows/2) == 0 {
+				must(t, w.Close(t.Context()))
+			}
+		}
+		must(t, crew.Join(t.Context()))
+		if result := ok(tx.Commit(t.Context(), nil))(t); (result.Files == 1) != wantShared && runtime.GOOS != "windows" {
+			t.Errorf("with scratch files in %s: wrote %d files", folder, result.Files)
+		}
+		wantNumbered(t, table, 1)
 	}
 }
 
