@@ -13,9 +13,13 @@ const shelfBytes = 512 << 20
 
 // worthAFile is the size from which a Writer among others starts a file of its own. Few
 // Writers make few files in any case, so they start early, and write while they encode.
+// On an object store they start earlier still, as Join's uploads overlap with no other work.
 func (w *Writer) worthAFile() int64 {
 	if w.Among < 2 {
 		return 0
+	}
+	if w.scope.Location().Scheme() != "file" {
+		return w.TargetSize / 32 * int64(min(w.Among, 16))
 	}
 	return w.TargetSize / 16 * int64(min(w.Among, 8))
 }

@@ -114,6 +114,11 @@ func (j *Join) reserve(bytes int64) error {
 	return err
 }
 
+func (j *Join) release() {
+	j.shared.Release(j.reserved)
+	j.reserved = 0
+}
+
 func (j *Join) takeHeld() (parts []keyed) {
 	for _, place := range slices.Sorted(maps.Keys(j.held)) {
 		parts = append(parts, j.held[place])
@@ -145,7 +150,8 @@ func (j *Join) spill(ctx context.Context, parts []keyed) error {
 // Seal ends the source.
 func (j *Join) Seal(ctx context.Context) (err error) {
 	if j.spilled != nil {
-		if err := j.reserve(max(0, j.budget/2-j.reserved)); err != nil { // what Finish takes
+		j.release()
+		if err := j.reserve(j.budget / 2); err != nil { // what Finish takes
 			return err
 		}
 		return j.spill(ctx, j.takeHeld())
@@ -252,6 +258,6 @@ func (j *Join) Close() {
 	if j.spilled != nil {
 		j.spilled.discard()
 	}
-	j.shared.Release(j.reserved)
-	j.held, j.bloomFilter, j.table, j.reserved = nil, nil, nil, 0
+	j.release()
+	j.held, j.bloomFilter, j.table = nil, nil, nil
 }
