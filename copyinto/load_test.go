@@ -128,3 +128,16 @@ func TestNoticesSurviveAStartOver(t *testing.T) {
 	l.write("in/a.csv", "id,day\n"+strings.Repeat("1,31/01/2024\n", 60_000)+"x,31/01/2024\n")
 	mentions(t, l.load("in", nil).Notices, "started over", "dateFormat")
 }
+
+func TestALoadIntoANewTableTakesFewRequests(t *testing.T) {
+	l, probed, probe := newLake(t)
+	l.put("in/a.csv", 1, 2, 3)
+	probed.load("in/a.csv", &copyinto.LoadOptions{Schema: columns(t, "id int, name string")})
+	calls := map[string]int{}
+	for _, call := range probe.Calls() {
+		calls[call.Op]++
+	}
+	if calls["PutIfAbsent"] != 2 || calls["List"] != 3 || calls["Get"] != 2 { // the puts are the commit and its checksum
+		t.Errorf("got %v", probe.Calls())
+	}
+}

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -306,6 +308,27 @@ func TestMergeOfLargeSkewedSource(t *testing.T) {
 		wrong := fmt.Sprintf("id >= %d AND v != id - %[1]d OR id = 0 AND v = -1", n)
 		wantRows(t, latest(t, table), &delta.ScanOptions{Where: wrong}, "")
 	}
+}
+
+func TestWorkersShareOneLargeTargetFile(t *testing.T) {
+	const n = 1_200_000 // two row groups
+	rows := func(first, step int64) array.RecordReader {
+		b := array.NewRecordBuilder(memory.DefaultAllocator, ok(delta.ParseSchema("id bigint, v bigint"))(t))
+		noise := rand.New(rand.NewPCG(1, 1))
+		for id := first; id < first+n; id += step {
+			b.Field(0).(*array.Int64Builder).Append(id)
+			b.Field(1).(*array.Int64Builder).Append(noise.Int64())
+		}
+		return readerOf(t, b.NewRecordBatch())
+	}
+	table := mergeTarget(t, "id bigint, v bigint", enabled("enableDeletionVectors"), `{"id":-1,"v":0}`)
+	ok(table.Append(t.Context(), rows(0, 1), nil))(t)
+	clauses := append(slices.Clip(mergeUpsert), delta.WhenNotMatchedBySource().And("id % 1000 = 1").Delete())
+	result := ok(table.Merge(t.Context(), rows(500, 100), mergeByID, clauses, nil))(t)
+	if result.RowsUpdated != n/100-5 || result.RowsInserted != 5 || result.RowsDeleted != n/1000 {
+		t.Errorf("got %+v", result)
+	}
+	wantRows(t, latest(t, table), &delta.ScanOptions{Where: "id % 1000 = 1"}, "")
 }
 
 func TestDeltaRsReadsAndMergesAfterMerge(t *testing.T) {
