@@ -32,7 +32,7 @@ type ScanReport struct {
 	FilesRead, FilesSkippedByPartition, FilesSkippedByStats int64
 	// The row groups are those of the files that were read.
 	RowGroupsRead, RowGroupsSkipped int64
-	// RowsRead counts rows before the predicate and the limit.
+	// RowsRead counts the rows of the pages that were not skipped, before the predicate and the limit.
 	RowsRead, RowsReturned int64
 }
 

@@ -20,7 +20,7 @@ type Options struct {
 	// Columns are the ones to read, in this order, ignoring case. Nil reads all.
 	Columns []string
 	// Where is a predicate in Spark SQL, such as "day >= ? AND kind IN ('a', 'b')".
-	// Files and row groups that cannot match it are not read. Through a Session it
+	// Files, row groups and pages that cannot match it are not read. Through a Session it
 	// may use current_user() and is_account_group_member('name').
 	Where string
 	// Args are the values of its ? marks in order, or sql.Named ones for :name.

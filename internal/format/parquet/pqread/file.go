@@ -1,9 +1,13 @@
 // Package pqread reads Parquet files into Arrow batches of a wanted schema.
 //
-// [Open] reads the footer and a [Cursor] streams the rows. Thrift, bit
-// unpacking, the value encodings and the codecs come from parquet-go and its
-// compression libraries. This package decides what to fetch, checks every size
-// before it is trusted, and turns levels and values into Arrow buffers.
+// [Open] reads the footer and a [Cursor] streams the rows. It offers the live rows of the
+// pages that may match (parts.go, pageindex.go) to a [Filter]'s tests in turn, and each column
+// finds its way to the rows that are left (chunk.go) and decodes only those (column.go).
+//
+// Thrift, bit unpacking, the rarer encodings and the codecs come from parquet-go and its
+// compression libraries. This package decides what to fetch, checks every size before it is
+// trusted, and turns levels and values into Arrow buffers. Where that and Snappy have
+// assembly, Go takes over at anything unusual.
 package pqread
 
 import (

@@ -108,6 +108,13 @@ func readRows(t testing.TB, data []byte, want *arrow.Schema, opts *ReadOptions) 
 	if int64(len(rows)) != f.NumRows() {
 		t.Fatalf("read %d of %d rows", len(rows), f.NumRows())
 	}
+	rest := ReadOptions{FromRow: f.NumRows() * 7 / 8, ByFieldID: opts != nil && opts.ByFieldID}
+	for batch, err := range f.Read(t.Context(), want, &rest) {
+		if err != nil || batch.FirstRow != rest.FromRow || !slices.Equal(rowsOf(batch), rows[batch.FirstRow:][:batch.NumRows()]) {
+			t.Fatalf("a read from row %d differs: %v", rest.FromRow, err)
+		}
+		break
+	}
 	return rows, nil
 }
 
