@@ -3,6 +3,7 @@ package filesource
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -72,6 +73,9 @@ func TestAvroSplitsByBlock(t *testing.T) {
 			t.Fatalf("%d workers: error %v, %d sinks, rows %q", workers, err, len(l.sinks), rows)
 		}
 		misled += l.aborted()
+		if rows, tasks, err := scanInTasks(t.Context(), must(Open(scope, "avro", nil)), "s string", int64(200+workers), func([]int) {}); err != nil || !slices.Equal(rows, want) || tasks < 2 {
+			t.Fatalf("a scan: error %v, %d tasks, rows %q", err, tasks, rows)
+		}
 	}
 	if misled == 0 {
 		t.Fatal("no worker started at a false marker")

@@ -127,6 +127,10 @@ func TestParquetSplitsByRowGroup(t *testing.T) {
 		if l.aborted() > 0 || workers > 10 && len(l.sinks) < 4 {
 			t.Fatalf("%d workers had %d sinks, %d of them aborted", workers, len(l.sinks), l.aborted())
 		}
+		rows, tasks, err := scanInTasks(t.Context(), must(Open(scope, "parquet", nil)), "s string", int64(workers), func([]int) {})
+		if diff := cmp.Diff(want, rows); err != nil || diff != "" || tasks < 4 {
+			t.Fatalf("a scan: error %v, %d tasks, rows:\n%s", err, tasks, diff)
+		}
 	}
 }
 
