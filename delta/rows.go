@@ -95,6 +95,7 @@ func AppendRows[T any](ctx context.Context, table *Table, rows iter.Seq2[T, erro
 		return nil, table.fail("append to", err)
 	}
 	defer reader.Release()
+	reader.Transient = true // a write copies what it keeps of a stream
 	return table.Append(ctx, reader, opts)
 }
 

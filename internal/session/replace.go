@@ -12,7 +12,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/metastore/policy"
 	"github.com/levee/levee/internal/table/seam"
@@ -25,9 +25,9 @@ func (s *Session) ReplaceTable(ctx context.Context, table string, spec TableSpec
 	if !spec.isDelta() || spec.IfNotExists {
 		return nil, metastore.Invalidf("only a Delta table can be replaced, and not with IF NOT EXISTS")
 	}
-	var rows *arrays.Rewinder
+	var rows *exec.Rewinder
 	if spec.Rows != nil {
-		rows = arrays.NewRewinder(spec.Rows, maxKeptBytes)
+		rows = exec.NewRewinder(spec.Rows, maxKeptBytes)
 		defer rows.Forget()
 		spec.Schema, spec.Rows = spec.columns(), rows // a try may fit the rows to the table, which changes their schema
 	}

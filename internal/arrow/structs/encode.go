@@ -44,12 +44,32 @@ func newEncoder[T any]() (*Encoder[T], error) {
 
 // A codec writes a struct to the columns that it was last aimed at.
 type codec struct {
+	// Transient lets each batch take the memory of the last, for a consumer that retains none.
+	Transient bool
+
 	byteCounter
 	shape   *shape
 	schema  *arrow.Schema
 	columns record
 	// Fields that borrow memory are written as each row arrives, and the rest a chunk at a time.
 	early, late record
+	strings     []stringField // are early too, and so common that they skip the calls between
+}
+
+type stringField struct {
+	member
+	text *texts
+}
+
+// putEarly writes the fields of one row that cannot wait.
+func (c *codec) putEarly(src slots) error {
+	for _, f := range c.strings {
+		f.length++
+		if err := f.text.putText(*slot[string](src.field(f.offset), 0)); err != nil {
+			return err
+		}
+	}
+	return c.early.put(src, 1)
 }
 
 // NewEncoder checks that each field of T has a column in target that it can be written to.
@@ -70,9 +90,11 @@ func (c *codec) aimAt(columns []arrow.Field, metadata *arrow.Metadata) error {
 	if c.columns, err = c.planFields(c.shape, target.Fields(), ""); err != nil {
 		return err
 	}
-	c.schema, c.early, c.late = arrow.NewSchema(c.columns.fields(), metadata), nil, nil
+	c.schema, c.strings, c.early, c.late = arrow.NewSchema(c.columns.fields(), metadata), nil, nil, nil
 	for _, m := range c.columns {
-		if m.shape.borrows() {
+		if text, ok := m.values.(*texts); ok && m.shape.kind == stringKind {
+			c.strings = append(c.strings, stringField{m, text})
+		} else if m.shape.borrows() {
 			c.early = append(c.early, m)
 		} else {
 			c.late = append(c.late, m)
@@ -122,7 +144,7 @@ func (e *Encoder[T]) addLast() (err error) {
 	last := len(e.chunk) - 1
 	src := slotsOf(e.chunk[last:])
 	if !e.ofPointers {
-		if err = e.early.put(src, 1); err == nil {
+		if err = e.putEarly(src); err == nil {
 			return nil
 		}
 	} else if src.base = *slot[unsafe.Pointer](src, 0); src.base == nil {
@@ -155,7 +177,7 @@ func (e *Encoder[T]) flush() error {
 func (c *codec) batch(rows int) arrow.RecordBatch {
 	columns := make([]arrow.Array, len(c.columns))
 	for i, m := range c.columns {
-		columns[i] = array.MakeFromData(m.data())
+		columns[i] = array.MakeFromData(m.data(c.Transient))
 	}
 	c.bytes = 0
 	return array.NewRecordBatch(c.schema, columns, int64(rows))

@@ -19,8 +19,9 @@ type sink interface {
 	put(src slots, count int) error
 	// skip leaves room for a NULL.
 	skip()
-	// finish gives an array's buffers after the first, and its children, and starts anew.
-	finish() ([]*memory.Buffer, []arrow.ArrayData)
+	// finish gives an array's buffers after the first, and its children, and starts anew,
+	// perhaps in the same memory.
+	finish(reuse bool) ([]*memory.Buffer, []arrow.ArrayData)
 }
 
 // A column gathers the Go values of one shape into arrays.
@@ -102,7 +103,7 @@ func (c *column) putNull() {
 }
 
 // data gives the values so far, and starts anew.
-func (c *column) data() arrow.ArrayData {
+func (c *column) data(reuse bool) arrow.ArrayData {
 	var valid *memory.Buffer
 	if len(c.nulls) > 0 {
 		valid = memory.NewBufferBytes(bytes.Repeat([]byte{0xff}, (c.length+7)/8))
@@ -110,7 +111,7 @@ func (c *column) data() arrow.ArrayData {
 			bitutil.ClearBit(valid.Bytes(), int(row))
 		}
 	}
-	buffers, children := c.values.finish()
+	buffers, children := c.values.finish(reuse)
 	data := array.NewData(c.field.Type, c.length, append([]*memory.Buffer{valid}, buffers...), children, len(c.nulls), 0)
 	c.length, c.nulls = 0, c.nulls[:0]
 	return data
@@ -180,9 +181,9 @@ func (r record) skip() {
 	}
 }
 
-func (r record) finish() (_ []*memory.Buffer, children []arrow.ArrayData) {
+func (r record) finish(reuse bool) (_ []*memory.Buffer, children []arrow.ArrayData) {
 	for _, m := range r {
-		children = append(children, m.data())
+		children = append(children, m.data(reuse))
 	}
 	return nil, children
 }
@@ -207,8 +208,8 @@ func (l *lists) put(src slots, count int) error {
 	return nil
 }
 
-func (l *lists) finish() ([]*memory.Buffer, []arrow.ArrayData) {
-	return []*memory.Buffer{l.take()}, []arrow.ArrayData{l.elements.data()}
+func (l *lists) finish(reuse bool) ([]*memory.Buffer, []arrow.ArrayData) {
+	return []*memory.Buffer{l.take(reuse)}, []arrow.ArrayData{l.elements.data(reuse)}
 }
 
 type mappings struct {
@@ -250,8 +251,8 @@ func (m *mappings) put(src slots, count int) error {
 	return nil
 }
 
-func (m *mappings) finish() ([]*memory.Buffer, []arrow.ArrayData) {
-	keys, values := m.keys.data(), m.values.data()
+func (m *mappings) finish(reuse bool) ([]*memory.Buffer, []arrow.ArrayData) {
+	keys, values := m.keys.data(reuse), m.values.data(reuse)
 	entries := array.NewData(m.entryType, keys.Len(), []*memory.Buffer{nil}, []arrow.ArrayData{keys, values}, 0, 0)
-	return []*memory.Buffer{m.take()}, []arrow.ArrayData{entries}
+	return []*memory.Buffer{m.take(reuse)}, []arrow.ArrayData{entries}
 }

@@ -37,7 +37,7 @@ type buffer[V arrow.FixedWidthType] struct {
 	last   int
 }
 
-// extend adds zeros, and returns them.
+// extend adds room for values, and returns it. It may hold those of the last batch.
 func (b *buffer[V]) extend(count int) []V {
 	held := len(b.values)
 	if held+count > cap(b.values) {
@@ -51,9 +51,11 @@ func (b *buffer[V]) grow(count int) {
 	b.values = append(make([]V, 0, max(len(b.values)+max(len(b.values), count), b.last+b.last/16)), b.values...)
 }
 
-func (b *buffer[V]) take() *memory.Buffer {
+func (b *buffer[V]) take(reuse bool) *memory.Buffer {
 	taken := memory.NewBufferBytes(arrow.GetBytes(b.values))
-	b.values, b.last = nil, len(b.values)
+	if b.values, b.last = b.values[:0], len(b.values); !reuse {
+		b.values = nil
+	}
 	return taken
 }
 
@@ -68,10 +70,10 @@ func fixedWidth[V arrow.FixedWidthType](convert func(dst []V, src slots) error) 
 }
 
 func (f *fixed[V]) put(src slots, count int) error { return f.convert(f.extend(count), src) }
-func (f *fixed[V]) skip()                          { f.extend(1) }
+func (f *fixed[V]) skip()                          { clear(f.extend(1)) }
 
-func (f *fixed[V]) finish() ([]*memory.Buffer, []arrow.ArrayData) {
-	return []*memory.Buffer{f.take()}, nil
+func (f *fixed[V]) finish(reuse bool) ([]*memory.Buffer, []arrow.ArrayData) {
+	return []*memory.Buffer{f.take(reuse)}, nil
 }
 
 type booleans struct {
@@ -80,7 +82,7 @@ type booleans struct {
 }
 
 func (b *booleans) put(src slots, count int) error {
-	b.bits.extend((b.count+count+7)/8 - len(b.bits.values))
+	clear(b.bits.extend((b.count+count+7)/8 - len(b.bits.values)))
 	bits := b.bits.values
 	for i := range count {
 		bit := uint(b.count + i)
@@ -91,13 +93,13 @@ func (b *booleans) put(src slots, count int) error {
 }
 
 func (b *booleans) skip() {
-	b.bits.extend((b.count+8)/8 - len(b.bits.values))
+	clear(b.bits.extend((b.count+8)/8 - len(b.bits.values)))
 	b.count++
 }
 
-func (b *booleans) finish() ([]*memory.Buffer, []arrow.ArrayData) {
+func (b *booleans) finish(reuse bool) ([]*memory.Buffer, []arrow.ArrayData) {
 	b.count = 0
-	return []*memory.Buffer{b.bits.take()}, nil
+	return []*memory.Buffer{b.bits.take(reuse)}, nil
 }
 
 // extents are the offsets of strings, lists or maps.
@@ -116,10 +118,10 @@ func (e *extents) add(length int) error {
 
 func (e *extents) skip() { e.offsets.extend(1)[0] = e.end }
 
-func (e *extents) take() *memory.Buffer {
+func (e *extents) take(reuse bool) *memory.Buffer {
 	e.skip()
 	e.end = 0
-	return e.offsets.take()
+	return e.offsets.take(reuse)
 }
 
 // texts is the sink for strings and binaries.
@@ -148,8 +150,8 @@ func (t *texts) putText(value string) error {
 	return nil
 }
 
-func (t *texts) finish() ([]*memory.Buffer, []arrow.ArrayData) {
-	return []*memory.Buffer{t.take(), t.bytes.take()}, nil
+func (t *texts) finish(reuse bool) ([]*memory.Buffer, []arrow.ArrayData) {
+	return []*memory.Buffer{t.take(reuse), t.bytes.take(reuse)}, nil
 }
 
 func storeDecimals(dst []decimal128.Num, src slots, fit *decimalFit, misfit func(any) error) error {

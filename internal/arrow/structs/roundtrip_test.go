@@ -112,8 +112,12 @@ func encodeAll[T any](t *testing.T, columns *arrow.Schema, rows iter.Seq2[T, err
 	if err != nil {
 		t.Fatal(err)
 	}
+	encoder.Transient = true
 	var batches []arrow.RecordBatch
 	for batch, err := range encoder.Batches(rows) {
+		if err == nil {
+			batch, err = arrays.Join([]arrow.RecordBatch{batch})
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -52,10 +52,11 @@ type cursor struct {
 	memos        map[*Step]*memo
 }
 
-// A dictionary is a column's, with a null after its values. Those are nil if one is not UTF-8.
+// A dictionary is a column's, with a null after its values once a row needs that. They are nil if one is not UTF-8.
 type dictionary struct {
-	of     arrow.ArrayData
-	values arrow.Array
+	of      arrow.ArrayData
+	values  arrow.Array
+	hasNull bool
 }
 
 func (c *cursor) Next() (result arrow.RecordBatch, err error) {
@@ -94,8 +95,12 @@ func (c *cursor) load(batch arrow.RecordBatch) error {
 }
 
 func (d *dictionary) load(column *array.Dictionary, f arrow.Field) arrow.Array {
-	if data := column.Data().Dictionary(); data != d.of {
-		d.of, d.values = data, arrays.Expand(arrays.Take(column.Dictionary(), append(arrays.Sequence(data.Len()), -1)), f.Type)
+	if data := column.Data().Dictionary(); data != d.of || column.NullN() > 0 && !d.hasNull {
+		d.of, d.values, d.hasNull = data, column.Dictionary(), column.NullN() > 0
+		if d.hasNull {
+			d.values = arrays.Take(d.values, append(arrays.Sequence(data.Len()), -1))
+		}
+		d.values = arrays.Expand(d.values, f.Type)
 		if checkText(d.values, f) != nil { // which matters only if a row has that value
 			d.values = nil
 		}
