@@ -25,18 +25,43 @@ func (c *cells) reset(count int) {
 	c.bounds[0] = 0
 }
 
-// printed gives the values of some rows, in c or in the column's own memory.
-func (c *cells) printed(column arrow.Array, start, end int) cells {
+// printed gives the values of some rows: strings in the column's own memory, and others in c, with a text for null.
+func (c *cells) printed(column arrow.Array, start, end int, null string) cells {
 	if strings, ok := column.(*array.String); ok {
 		own := cells{bounds: strings.ValueOffsets()[start : end+1]}
 		if buffer := strings.Data().Buffers()[2]; buffer != nil {
-			own.text = buffer.Bytes()
+			own.text = slices.Clip(buffer.Bytes())
 		}
 		return own
 	}
 	c.reset(end - start)
-	c.text = textconv.Output.AppendColumn(c.text, column, start, c.bounds[1:])
+	for row := start; row < end; row++ {
+		stop := nextNull(column, row, end)
+		c.text = textconv.Output.AppendColumn(c.text, column, row, c.bounds[1+row-start:1+stop-start])
+		if row = stop; row < end {
+			c.text = append(c.text, null...)
+			c.bounds[1+row-start] = int32(len(c.text))
+		}
+	}
+	c.text = slices.Grow(c.text, slack)
 	return *c
+}
+
+// nextNull gives the first row from start on that is null, or else end.
+func nextNull(column arrow.Array, start, end int) int {
+	valid, offset := column.NullBitmapBytes(), column.Data().Offset()
+	switch {
+	case column.NullN() == 0:
+		return end
+	case len(valid) == 0: // it is void
+		return start
+	}
+	for at := offset + start; at < offset+end; at += 8 - at%8 {
+		if nulls := ^valid[at/8] >> (at % 8); nulls != 0 {
+			return min(at+bits.TrailingZeros8(nulls)-offset, end)
+		}
+	}
+	return end
 }
 
 // A byteSet is all bytes below one, three others, and perhaps those from DEL on.
@@ -76,34 +101,47 @@ type dress struct {
 }
 
 // dressed gives the cells of a column's rows from start on as they are written: in c, unless
-// they stay as they are.
+// they stay as they are. Either way their text has slack in its capacity.
 func (c *cells) dressed(plain cells, d *dress, column arrow.Array, start int) cells {
 	count := len(plain.bounds) - 1
 	all := plain.text[:plain.bounds[count]]
-	special, hasNulls, isVoid := len(all), column.NullN() > 0, column.DataType().ID() == arrow.NULL
+	special, null := len(all), count
 	if d.escape != nil {
 		special = d.special.index(all, int(plain.bounds[0]))
 	}
-	if special == len(all) && !hasNulls && d.quote == "" && !plain.any(d.isOdd) {
+	if d.quote != "" || d.isOdd != nil { // or else null is as it was printed
+		null = nextNull(column, start, start+count) - start
+	}
+	if special == len(all) && null == count && d.quote == "" && cap(all)-len(all) >= slack && !plain.any(d.isOdd) {
 		return plain
 	}
 	c.reset(count)
+	copied := plain.bounds[0] // the cells from there on that stay as they are have yet to be added
 	for i := range count {
-		text, end := plain.at(i), int(plain.bounds[i+1])
-		switch {
-		case hasNulls && (isVoid || column.IsNull(start+i)):
-			c.text = append(c.text, d.null...)
-		case special < end || d.isOdd != nil && d.isOdd(text):
-			c.text = d.escape(c.text, text)
-		case d.quote == "":
-			c.text = append(c.text, text...)
-		default:
-			c.text = append(append(append(c.text, d.quote[0]), text...), d.quote[0])
+		from, to := plain.bounds[i], plain.bounds[i+1]
+		text := all[from:to]
+		escapes := special < int(to) || d.isOdd != nil && i != null && d.isOdd(text)
+		if escapes || d.quote != "" || i == null && (from < to || d.null != "") {
+			if copied < from {
+				c.text = append(c.text, all[copied:from]...)
+			}
+			switch copied = to; {
+			case i == null:
+				c.text = append(c.text, d.null...)
+			case escapes:
+				c.text = d.escape(c.text, text)
+			default:
+				c.text = append(append(append(c.text, d.quote[0]), text...), d.quote[0])
+			}
 		}
-		if c.bounds[i+1] = int32(len(c.text)); special < end {
-			special = d.special.index(all, end)
+		if c.bounds[i+1] = int32(len(c.text)) + to - copied; special < int(to) {
+			special = d.special.index(all, int(to))
+		}
+		if i == null {
+			null = nextNull(column, start+i+1, start+count) - start
 		}
 	}
+	c.text = slices.Grow(append(c.text, all[copied:]...), slack)
 	return *c
 }
 

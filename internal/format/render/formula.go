@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -29,7 +30,7 @@ func isInert(text []byte) bool { return len(text) == 0 || startsAsFormula(text) 
 // escapeFormulas puts an apostrophe wherever a cell could start with a formula,
 // and reports whether it did.
 func escapeFormulas(text []byte) ([]byte, bool) {
-	if !bytes.ContainsAny(text, cellBreaks) && !startsAsFormula(trimLead(text)) {
+	if !mayHoldFormula(text) {
 		return text, false
 	}
 	// A formula goes on past a break at which the spreadsheet does not split, so each
@@ -72,6 +73,21 @@ func escapeFormulas(text []byte) ([]byte, bool) {
 	return append(escaped, text[done:]...), true
 }
 
+// mayHoldFormula reports whether the text, or what follows a break in it, starts as a formula does.
+func mayHoldFormula(text []byte) bool {
+	breaks := byteSet{below: '\r' + 1, a: ';'} // and a few more
+	for {
+		if text = trimLead(text); startsAsFormula(text) {
+			return true
+		}
+		next := breaks.index(text, 0)
+		if next == len(text) {
+			return false
+		}
+		text = text[next+1:]
+	}
+}
+
 // trimLead drops what a spreadsheet may pass over at the start of a cell.
 func trimLead(text []byte) []byte {
 	return bytes.TrimLeftFunc(text, func(r rune) bool {
@@ -80,6 +96,6 @@ func trimLead(text []byte) []byte {
 }
 
 func startsAsFormula(text []byte) bool {
-	_, size := utf8.DecodeRune(text)
-	return bytes.ContainsAny(text[:size], formulaStarts)
+	first, _ := utf8.DecodeRune(text)
+	return first != utf8.RuneError && strings.ContainsRune(formulaStarts, first)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -17,9 +18,11 @@ import (
 const (
 	flushBytes = 64 << 10
 	// chunkCells is about how many values are printed before they are joined, so that they stay in the cache.
-	chunkCells = 4096
+	chunkCells = 8192
 	// Short texts are moved as blocks of a fixed size, which is faster than a call of copy.
 	blockBytes = 16
+	// slack is how far past its end a text may be read or written for that.
+	slack = 2 * blockBytes
 )
 
 type block = [blockBytes]byte
@@ -83,12 +86,12 @@ func (l *Lines) Append(dst []byte, batch arrow.RecordBatch) ([]byte, error) {
 	if err := checkUTF8(batch, l.asJSON); err != nil {
 		return nil, err
 	}
-	w, lead, size := l.workspace(), l.lead(), max(chunkCells/len(l.columns), 16)
+	w, lead, size := l.workspace(), l.lead(), max(chunkCells/len(l.columns), 64)
 	defer l.scratch.Put(w)
 	for start := 0; start < rows; start += size {
 		for c, column := range batch.Columns() {
 			f := &w.fields[c]
-			if f.cells = w.plain[c].printed(column, start, min(start+size, rows)); len(w.plain[c].text) <= math.MaxInt32 {
+			if f.cells = w.plain[c].printed(column, start, min(start+size, rows), l.columns[c].null); len(w.plain[c].text) <= math.MaxInt32 {
 				f.cells = w.dressed[c].dressed(f.cells, &l.columns[c].dress, column, start)
 			}
 			if max(len(w.plain[c].text), len(w.dressed[c].text)) > math.MaxInt32 {
@@ -101,32 +104,34 @@ func (l *Lines) Append(dst []byte, batch arrow.RecordBatch) ([]byte, error) {
 	return dst, nil
 }
 
-// join appends each row's fields in turn.
+// join appends each row's fields in turn. Their bounds must ascend, as those of a valid array do.
 func join(dst []byte, fields []field) []byte {
 	rows, size := len(fields[0].bounds)-1, 0
 	for _, f := range fields {
 		size += int(f.bounds[rows]-f.bounds[0]) + rows*len(f.after)
 	}
-	at, out := len(dst), slices.Grow(dst, size+2*blockBytes)[:len(dst)+size+2*blockBytes]
+	dst = slices.Grow(dst, size+slack)[:len(dst)+size]
+	// Checks of bounds would double the time. No pointer passes the slack.
+	out := unsafe.Add(unsafe.Pointer(unsafe.SliceData(dst)), len(dst)-size)
 	for row := range rows {
 		for c := range fields {
 			f := &fields[c]
-			start, end := int(f.bounds[row]), int(f.bounds[row+1])
-			if end-start <= 2*blockBytes && start+2*blockBytes <= len(f.text) {
-				to, from := (*[2 * blockBytes]byte)(out[at:]), (*[2 * blockBytes]byte)(f.text[start:])
-				*(*block)(to[:]), *(*block)(to[blockBytes:]) = *(*block)(from[:]), *(*block)(from[blockBytes:])
+			bounds := (*[2]int32)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(f.bounds)), 4*row))
+			text, length := unsafe.Add(unsafe.Pointer(unsafe.SliceData(f.text)), bounds[0]), int(bounds[1]-bounds[0])
+			if length <= slack {
+				*(*block)(out), *(*block)(unsafe.Add(out, blockBytes)) = *(*block)(text), *(*block)(unsafe.Add(text, blockBytes))
 			} else {
-				copy(out[at:], f.text[start:end])
+				copy(unsafe.Slice((*byte)(out), length), f.at(row))
 			}
-			if at += end - start; len(f.after) <= blockBytes {
-				*(*block)(out[at:]) = f.afterBlock
+			if out = unsafe.Add(out, length); len(f.after) <= blockBytes {
+				*(*block)(out) = f.afterBlock
 			} else {
-				copy(out[at:], f.after)
+				copy(unsafe.Slice((*byte)(out), len(f.after)), f.after)
 			}
-			at += len(f.after)
+			out = unsafe.Add(out, len(f.after))
 		}
 	}
-	return out[:at]
+	return dst
 }
 
 // lineWriter writes one line for each row.

@@ -64,6 +64,13 @@ func (q *Quoter) appendQuoted(dst, text []byte) []byte {
 		beforeQuote = d.Quote
 	}
 	dst = append(dst, d.Quote)
+	for escape == d.Quote {
+		i := bytes.IndexByte(text, d.Quote)
+		if i < 0 {
+			return append(append(dst, text...), d.Quote)
+		}
+		dst, text = append(append(dst, text[:i]...), beforeQuote, d.Quote), text[i+1:]
+	}
 	for _, c := range text {
 		switch c {
 		case d.Quote:
