@@ -77,18 +77,21 @@ func (s byteSet) index(text []byte, start int) int {
 	if s.fromDEL {
 		high = highs
 	}
-	// A carry may mark a wrong byte, but only after a right one.
-	find := func(x uint64) uint64 {
-		return ((x-below)|((x^a)-ones)|((x^b)-ones)|((x^c)-ones))&^x&highs | ((x+ones)|x)&high
-	}
-	for ; start+8 <= len(text); start += 8 {
-		if found := find(binary.LittleEndian.Uint64(text[start:])); found != 0 {
-			return start + bits.TrailingZeros64(found)/8
+	for ; start < len(text); start += 8 {
+		var x uint64
+		if start+8 <= len(text) {
+			x = binary.LittleEndian.Uint64(text[start:])
+		} else {
+			var last [8]byte
+			copy(last[:], text[start:])
+			x = binary.LittleEndian.Uint64(last[:])
+		}
+		// A carry may mark a wrong byte, but only after a right one.
+		if found := ((x-below)|((x^a)-ones)|((x^b)-ones)|((x^c)-ones))&^x&highs | ((x+ones)|x)&high; found != 0 {
+			return min(start+bits.TrailingZeros64(found)/8, len(text))
 		}
 	}
-	var last [8]byte
-	copy(last[:], text[start:])
-	return min(start+bits.TrailingZeros64(find(binary.LittleEndian.Uint64(last[:])))/8, len(text))
+	return len(text)
 }
 
 // A dress is how a format sets off the values of one column.

@@ -88,6 +88,7 @@ func (l *Lines) Append(dst []byte, batch arrow.RecordBatch) ([]byte, error) {
 	}
 	w, lead, size := l.workspace(), l.lead(), max(chunkCells/len(l.columns), 64)
 	defer l.scratch.Put(w)
+	before := len(dst)
 	for start := 0; start < rows; start += size {
 		for c, column := range batch.Columns() {
 			f := &w.fields[c]
@@ -100,6 +101,9 @@ func (l *Lines) Append(dst []byte, batch arrow.RecordBatch) ([]byte, error) {
 		}
 		dst = join(append(dst, lead...), w.fields)
 		dst = dst[:len(dst)-len(lead)] // of a line that has not come
+		if start == 0 {
+			dst = slices.Grow(dst, min((len(dst)-before)*9/8*(rows/size), exec.BatchBytes))
+		}
 	}
 	return dst, nil
 }

@@ -38,7 +38,7 @@ func TestNumbersPrintAsTheStandardLibraryDoes(t *testing.T) {
 			t.Fatalf("got the decimal %s, want %s", got, want)
 		}
 		f := float64(n) / math.Pow10(r.IntN(12))
-		for _, f := range []float64{f, -f, math.Nextafter(f, 0), math.Nextafter(f, math.Inf(1))} {
+		for _, f := range []float64{f, -f, math.Ldexp(r.Float64(), r.IntN(70)-12), math.Ldexp(float64(n>>40), -r.IntN(30)), math.Nextafter(f, 0), math.Nextafter(f, math.Inf(1))} {
 			if got, want := style.Text(arrow.PrimitiveTypes.Float64, f), string(style.appendAnyFloat(nil, f, 64)); got != want {
 				t.Fatalf("style %d: got the double %s, want %s", style, got, want)
 			}

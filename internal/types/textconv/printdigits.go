@@ -2,10 +2,12 @@ package textconv
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
 )
 
 // Digits are made eight at a time, and stored as whole words. So the functions here may
@@ -65,8 +67,11 @@ func appendInt(dst []byte, n int64) []byte {
 	return appendUint(dst, uint64(n))
 }
 
-// appendPadded appends a number with leading zeros, up to a width of at most 8.
+// appendPadded appends a number with leading zeros.
 func appendPadded(dst []byte, n uint64, width int) []byte {
+	if width > 8 {
+		dst, n, width = appendPadded(dst, n/eightPlaces, width-8), n%eightPlaces, 8
+	}
 	return appendWord(dst, splitDigits(n)>>(uint(64-8*width)&63)|zeros, width)
 }
 
@@ -84,9 +89,8 @@ func appendFraction(dst []byte, places uint64) []byte {
 	return appendWord(append(dst, '.'), digits|zeros, 8-bits.LeadingZeros64(digits|1)/8)
 }
 
-// appendPlainDouble appends a positive double that has at most 15 digits, of which 4 or
-// 8 follow the point, and declines any other. No two such decimals are one double, so
-// one that reads back as the double is its shortest text.
+// appendPlainDouble is appendLongDouble, but quicker if there are at most 15 digits, of which 4
+// or 8 follow the point. No two such decimals are one double, so one that reads back is the shortest.
 func appendPlainDouble(dst []byte, f float64) ([]byte, bool) {
 	if f < 1e7 {
 		if n := int64(f*1e8 + 0.5); float64(n)/1e8 == f {
@@ -97,7 +101,44 @@ func appendPlainDouble(dst []byte, f float64) ([]byte, bool) {
 			return appendFraction(appendUint(dst, uint64(n)/1e4), uint64(n)%1e4*1e4), true
 		}
 	}
-	return dst, false
+	return appendLongDouble(dst, f)
+}
+
+// appendLongDouble appends the shortest text of a positive double of ordinary size. It declines
+// any other, and the rare one with two such texts or with neighbours at unequal distances.
+func appendLongDouble(dst []byte, f float64) ([]byte, bool) {
+	const implied = 1 << 52
+	raw := math.Float64bits(f)
+	if f < 0x1p-9 || f >= 1e15 || f != f || raw%implied == 0 { //nolint:staticcheck // NaN
+		return dst, false
+	}
+	// With so many places, 2 to 22 integers read back as f, and none lies just between f and a neighbour.
+	exponent := int(raw>>52) - 1023
+	places, shift := 16-exponent*78913>>18, uint(53-exponent)
+	unit, halves := decimal128.GetScaleMultiplier(places).LowBits(), 2*(raw%implied+implied)
+	scaled := func(halves uint64) (whole, fraction uint64) {
+		high, low := bits.Mul64(halves, unit)
+		return high<<(64-shift) | low>>shift, low << (64 - shift)
+	}
+	below, _ := scaled(halves - 1)
+	most, _ := scaled(halves + 1)
+	n, fraction := scaled(halves)
+	switch {
+	case most/100*100 > below:
+		n = most / 100 * 100
+	case fraction == 1<<63, fraction == 0 && n%10 == 5:
+		return dst, false
+	case most/10*10 > below:
+		n = (n + 5) / 10 * 10
+	default:
+		n += fraction >> 63
+	}
+	whole := uint64(int64(f))
+	dst = appendPadded(append(appendUint(dst, whole), '.'), n-whole*unit, places)
+	for dst[len(dst)-1] == '0' && dst[len(dst)-2] != '.' {
+		dst = dst[:len(dst)-1]
+	}
+	return dst, true
 }
 
 // floorDivide gives a remainder that is never negative.
@@ -152,7 +193,7 @@ func (s Style) appendTimestamp(dst []byte, value int64, t *arrow.TimestampType) 
 	case nanos%10 == 0:
 		dst = appendFraction(dst, nanos/10)
 	default:
-		dst = append(appendPadded(append(dst, '.'), nanos/10, 8), byte('0'+nanos%10))
+		dst = appendPadded(append(dst, '.'), nanos, 9)
 	}
 	if zoned && s != Cast {
 		dst = append(dst, 'Z')
