@@ -53,11 +53,11 @@ func ScanRows[T any](ctx context.Context, snapshot *Snapshot, opts *ScanOptions)
 			return
 		}
 		decoder.Explain = func(err error) error { return snapshot.table.fail("scan", err) }
-		decoded := decoder.Scan(ctx, rows, scan.Copy(opts).ReadAhead)
+		var noteFirst func(any) error
 		if g := snapshot.table.guard; g != nil {
-			decoded = seam.OnFirst(decoded, g.Scanned(rows))
+			noteFirst = g.Scanned(rows)
 		}
-		decoded(yield)
+		seam.DecodeScan(ctx, decoder, rows, scan.Copy(opts).ReadAhead, noteFirst)(yield)
 	}
 }
 

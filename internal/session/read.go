@@ -39,7 +39,7 @@ func ScanRows[T any](ctx context.Context, s *Session, table string, opts *ScanOp
 			yield(*new(T), err)
 			return
 		}
-		seam.OnFirst(decoder.Scan(ctx, rows, opts.ReadAhead), v.noteFirst(rows))(yield)
+		seam.DecodeScan(ctx, decoder, rows, opts.ReadAhead, v.noteFirst(rows))(yield)
 	}
 }
 
