@@ -34,12 +34,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--scale", type=float, default=1, help="the scale factor")
     parser.add_argument("--queries", nargs="+", default=list(SUITES), help="suites, or queries such as h6 and ds21")
     parser.add_argument("--runs", type=int, default=3, help="runs of each engine")
+    parser.add_argument("--warm", action="store_true", help="leave DuckDB's start out of Levee's time too")
     parser.add_argument("--profiles", type=Path, help="folder for a CPU profile of each of Levee's queries")
     parser.add_argument("--program", type=Path, help="bench/tpc to measure, instead of one built from this tree")
 
 
 def run(args: argparse.Namespace, space: Workspace) -> None:
-    timings = measure(space, args.queries, args.scale, args.runs, program=args.program, profiles=args.profiles)
+    timings = measure(
+        space, args.queries, args.scale, args.runs, warm=args.warm, program=args.program, profiles=args.profiles
+    )
     for suite, title in SUITES.items():
         ratios = {each: each.levee / each.duckdb for each in timings if suite_of(each.name) == suite}
         if not ratios:
@@ -59,6 +62,7 @@ def measure(
     scale: float = 1,
     runs: int = 3,
     *,
+    warm: bool = False,
     program: Path | None = None,
     profiles: Path | None = None,
 ) -> list[Timing]:
@@ -77,7 +81,7 @@ def measure(
         files, _ = process.call("list_files.of_tables", folder=lake / "tables")
         for name in [name for name in chosen if suite_of(name) == suite] * runs:
             sql = chosen[name]
-            flags: list[str | Path] = ["-profile", profiles / f"{name}.pprof"] if profiles else []
+            flags = [f"-warm={warm}", f"-profile={profiles / name}.pprof" if profiles else "-profile="]
             (theirs, expected), _ = process.call("query_duckdb.fetch", files=files, sql=sql)
             ours, rows = json.loads(process.run(program, *flags, "query", lake / "metastore", in_spark(sql)).stdout)
             check(name, sql, rows, expected)

@@ -3,7 +3,7 @@
 // Command tpc is Levee's side of the TPC benchmark.
 //
 //	tpc queries FILE
-//	tpc [-profile FILE] query METASTORE SQL
+//	tpc [-warm] [-profile FILE] query METASTORE SQL
 //
 // The first writes the queries of TPC-H and TPC-DS as JSON. The second prints, as
 // JSON, the seconds that a statement took and its rows.
@@ -25,27 +25,34 @@ import (
 
 func main() {
 	profile := flag.String("profile", "", "file for a CPU profile of the query")
+	warm := flag.Bool("warm", false, "start DuckDB before the clock")
 	flag.Parse()
 	var err error
 	switch args := flag.Args(); {
 	case len(args) == 2 && args[0] == "queries":
 		err = exportQueries(args[1])
 	case len(args) == 3 && args[0] == "query":
-		err = measure(context.Background(), args[1], args[2], *profile)
+		err = measure(context.Background(), args[1], args[2], *profile, *warm)
 	default:
-		log.Fatal("usage: tpc queries FILE | tpc [-profile FILE] query METASTORE SQL")
+		log.Fatal("usage: tpc queries FILE | tpc [-warm] [-profile FILE] query METASTORE SQL")
 	}
 	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func measure(ctx context.Context, metastore, sql, profile string) error {
+func measure(ctx context.Context, metastore, sql, profile string, warm bool) error {
 	lake, err := levee.Open(ctx, metastore, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = lake.Close() }()
+	conn := query.New(lake.As("admin"), nil)
+	if warm {
+		if _, err := fetch(ctx, conn, "SELECT count(*) FROM range(1)"); err != nil {
+			return err
+		}
+	}
 	if profile != "" {
 		file, err := os.Create(profile)
 		if err != nil {
@@ -58,7 +65,7 @@ func measure(ctx context.Context, metastore, sql, profile string) error {
 		defer pprof.StopCPUProfile()
 	}
 	start := time.Now()
-	rows, err := fetch(ctx, query.New(lake.As("admin"), nil), sql)
+	rows, err := fetch(ctx, conn, sql)
 	if err != nil {
 		return err
 	}
