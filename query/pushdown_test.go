@@ -118,3 +118,45 @@ func TestPushdownNeverChangesRows(t *testing.T) {
 		t.Errorf("only %d of %d queries gave rows", withRows, queries)
 	}
 }
+
+func TestJoinsOfNarrowedScans(t *testing.T) {
+	if !duck.Available {
+		t.Skip("it needs DuckDB")
+	}
+	t.Parallel()
+	conn := query.New(localSite(t).lake.As(catalog.Admin), nil)
+	for _, err := range conn.Script(t.Context(), `
+		CREATE TABLE facts AS SELECT int(id) k, DATE '2031-01-01' + int(id) d, if(id = 99, 'x', string(id)) s FROM range(100);
+		CREATE TABLE wanted AS SELECT * FROM VALUES (1L, DATE '2031-01-02', true), (4294967298L, NULL, true), (NULL, NULL, true), (3L, NULL, false) AS v(k, d, kept);
+		CREATE TABLE masked AS SELECT * FROM facts;
+		CREATE TABLE filtered AS SELECT * FROM facts;
+		CREATE FUNCTION last_digit(k int) RETURN k % 10;
+		CREATE FUNCTION is_even(k int) RETURN k % 2 = 0;
+		ALTER TABLE masked ALTER COLUMN k SET MASK last_digit;
+		ALTER TABLE filtered SET ROW FILTER is_even ON (k)`) {
+		succeed(t, err)
+	}
+	ctes, joins := "WITH c0 AS (SELECT k FROM wanted)", "SELECT count(*) FROM wanted t0"
+	for i := range 70 {
+		ctes += fmt.Sprintf(", c%d AS (SELECT k FROM c%d JOIN facts USING (k))", i+1, i)
+		joins += fmt.Sprintf(" JOIN facts t%d ON t%[1]d.k = t%d.k", i+1, i)
+	}
+	for text, want := range map[string]string{
+		"SELECT count(*) FROM facts JOIN wanted USING (k) WHERE kept":                   "1",
+		"SELECT count(*) FROM facts JOIN wanted USING (d) WHERE kept":                   "1",
+		"SELECT count(*) FROM facts JOIN wanted USING (k) WHERE wanted.k < 0":           "0",
+		"SELECT count(*) FROM masked JOIN wanted USING (k) WHERE kept":                  "10",
+		"SELECT count(*) FROM filtered JOIN wanted USING (k) WHERE kept":                "0",
+		"SELECT count(*) FROM facts JOIN masked USING (k) WHERE masked.s = '57'":        "1",
+		"SELECT count(*) FROM facts JOIN filtered USING (k) WHERE filtered.k IN (1, 2)": "1",
+		ctes + " SELECT count(*) FROM c70":                                              "2",
+		joins:                                                                           "2",
+	} {
+		if rows, err := leveeAnswer(t, conn, text); err != nil || rows[len(rows)-1] != want {
+			t.Errorf("%.100s: got %q and %v, want %s", text, rows, err, want)
+		}
+	}
+	if _, err := leveeAnswer(t, conn, "SELECT count(*) FROM facts JOIN wanted USING (k) WHERE kept AND int(s) > 0"); err == nil {
+		t.Error("the keys hid a value that cannot be cast")
+	}
+}

@@ -32,6 +32,8 @@ var atOpening = [][2]string{
 	{"threads", "1"},
 	{"async_threads", "0"}, // they are for I/O
 	{"pin_threads", "off"}, // every database would choose the same cores
+	// Levee pushes the filters of a CTE's readers itself. DuckDB's way is cubic in a chain of CTEs.
+	{"disabled_optimizers", "cte_filter_pusher"},
 	{"autoinstall_known_extensions", "false"},
 	{"autoload_known_extensions", "false"},
 	{"allow_community_extensions", "false"},

@@ -24,6 +24,7 @@ type cte struct {
 	columns    []*column
 	references []*cteReference
 	used       bool
+	joins      int // in its body, and in the CTEs that are inlined there
 
 	// step is the recursive part, which reads the last step's rows through self.
 	step *table
@@ -50,11 +51,13 @@ func (s *scope) withClause(q *syntax.Query) (_ *scope, ctes []*cte) {
 		c := &cte{name: fold(written.Name), id: s.nextID(), before: s.with}
 		after := s.over(nil, "")
 		after.with = c
+		joinsBefore := s.joins
 		if q.Recursive {
 			after.recursiveCTE(c, written)
 		} else {
 			s.setBody(c, s.query(written.Query), written)
 		}
+		c.joins, s.joins = s.joins-joinsBefore, joinsBefore
 		s, ctes, s.ctes = after, append(ctes, c), append(s.ctes, c)
 	}
 	return s, ctes
@@ -137,6 +140,9 @@ func (s *scope) cteNamed(ref *syntax.TableRef) *table {
 	case ref.Version != nil || ref.Timestamp != nil:
 		s.fail(ref.Start, "%s is a CTE, which has no versions", quote(ref.Name...))
 	}
+	if c.joins < maxOrderedJoins {
+		s.joins += c.joins
+	}
 	op := &cteReference{cte: c}
 	c.references = append(c.references, op)
 	t := &table{op: op}
@@ -156,7 +162,7 @@ func (c *cte) tableName() string { return "w" + strconv.Itoa(c.id) }
 func (c *cte) write(out *output) {
 	out.print(c.tableName(), " AS ")
 	if c.step == nil {
-		if c.isShared() {
+		if c.isShared() || c.joins >= maxOrderedJoins {
 			out.print("MATERIALIZED ")
 		}
 		out.parenthesized(func() { out.query(c.body.op, beside(c.columns, c.body.columns())) })

@@ -28,6 +28,9 @@ var joinKinds = map[string]joinKind{
 	"anti":  {keyword: "ANTI JOIN", keepsLeft: true, matchesRight: true},
 }
 
+// maxOrderedJoins is how many joins of a chain DuckDB may reorder together, which takes cubic time.
+const maxOrderedJoins = 32
+
 type join struct {
 	kind        joinKind
 	left, right operator
@@ -55,6 +58,7 @@ func isLateral(r syntax.Relation) bool {
 func (s *scope) join(q *syntax.Join) *table {
 	op := &join{kind: joinKinds[q.Kind], lateral: isLateral(q.Right)}
 	op.leftColumns.after = s.lastID
+	s.joins++
 	left, rightScope := s.from(q.Left), s
 	op.leftColumns.last = s.lastID
 	if op.lateral {
@@ -207,8 +211,27 @@ func (j *join) push(r request) {
 	j.right.push(side(j.kind.keepsRight, j.kind.matchesRight, j.rightColumns, j.leftColumns))
 }
 
+// chained counts the joins down an operator's left side. It gives 0 if one has no condition
+// of its own, as that may wait for one from a WHERE.
+func chained(op operator) (joins int) {
+	for j, ok := op.(*join); ok; j, ok = j.left.(*join) {
+		if joins++; j.on.SQL == "" {
+			return 0
+		}
+	}
+	return joins
+}
+
 func (j *join) write(out *output) {
-	j.left.write(out)
+	if below := chained(j.left); below > 0 && below%maxOrderedJoins == 0 {
+		out.subselect(func() {
+			out.print("SELECT *")
+			out.from(j.left)
+			out.print(" OFFSET 0") // which DuckDB moves nothing across
+		})
+	} else {
+		j.left.write(out)
+	}
 	out.print(" ", j.kind.keyword, " ")
 	if j.lateral {
 		out.print("LATERAL ")

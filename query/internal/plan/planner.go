@@ -32,6 +32,7 @@ type planner struct {
 
 	lastID     int
 	budget     int
+	joins      int // that DuckDB would order together
 	scans      []*scan
 	ctes       []*cte
 	subqueries []*subquery
