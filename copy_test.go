@@ -73,7 +73,7 @@ func TestRacingCreatorsLoadOnce(t *testing.T) {
 	done.Wait()
 	f.want(f.admin, loaded, nil, everyone...)
 	folder := must(f.admin.Get(t.Context(), catalog.Table(loaded))).Location.String()
-	if left := must(filepath.Glob(filepath.Dir(folder) + "/*/_delta_log")); rows.Load() != 3 || heard.Load() != 1 || len(left) != 2 {
+	if left := must(filepath.Glob(filepath.Dir(folder) + "/*/_delta_log")); rows.Load() != 3 || heard.Load() != 2 || len(left) != 2 {
 		t.Errorf("%d rows, %d commits, and the logs %q", rows.Load(), heard.Load(), left)
 	}
 }

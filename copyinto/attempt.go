@@ -221,7 +221,7 @@ func (a *attempt) commitOnce(ctx context.Context) error {
 	}
 	res := a.result
 	res.Version, res.Committed = written.Version, true
-	res.Created = written.Version == 0
+	res.Created = a.tx.Snapshot().Version() < 0 && written.Version == 1
 	res.FilesWritten, res.BytesWritten = written.Files, written.Bytes
 	return nil
 }
@@ -230,7 +230,7 @@ func (a *attempt) commitOnce(ctx context.Context) error {
 func (a *attempt) createEmpty(ctx context.Context) error {
 	written, err := a.tx.Commit(ctx, a.commitOptions())
 	if err == nil {
-		a.result.Version, a.result.Committed, a.result.Created = written.Version, true, written.Version == 0
+		a.result.Version, a.result.Committed, a.result.Created = written.Version, true, true
 	}
 	return err
 }

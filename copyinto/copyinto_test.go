@@ -57,7 +57,7 @@ func TestEachFileIsLoadedOnce(t *testing.T) {
 	l.load("in", nil)
 
 	res := probed.load("in", nil)
-	if res.Committed || res.Created || res.Version != 0 || res.Rows != 0 || res.BytesRead != 0 || res.Notices != nil {
+	if res.Committed || res.Created || res.Version != 1 || res.Rows != 0 || res.BytesRead != 0 || res.Notices != nil {
 		t.Fatalf("a rerun gave %+v", res)
 	}
 	for _, call := range probe.Calls() {
@@ -125,7 +125,7 @@ func TestSpellingsOfAPathAreOneFile(t *testing.T) {
 		l.root.Location().URL() + "/in%20100%25/d%C3%ADa.csv",
 	} {
 		res := must(copyinto.Load(t.Context(), credentials.Local("t/"), csv(t, credentials.Local(path)), nil))(t)
-		if res.Committed || res.Version != 0 || res.Files[0].Status != copyinto.AlreadyLoaded {
+		if res.Committed || res.Version != 1 || res.Files[0].Status != copyinto.AlreadyLoaded {
 			t.Errorf("%s: %+v", path, res)
 		}
 	}

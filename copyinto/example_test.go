@@ -31,6 +31,6 @@ func ExampleLoad() {
 		fmt.Printf("%s: %d rows, version %d\n", res.Files[0].Status, res.Rows, res.Version)
 	}
 	// Output:
-	// loaded: 10 rows, version 0
-	// already loaded: 0 rows, version 0
+	// loaded: 10 rows, version 1
+	// already loaded: 0 rows, version 1
 }

@@ -56,12 +56,12 @@ func TestLedgerSurvivesCheckpoints(t *testing.T) {
 		"delta.checkpointInterval":              "2",
 		"delta.setTransactionRetentionDuration": "interval 0 seconds",
 	}}
-	for id := range 5 {
+	for id := range 4 {
 		l.put(fmt.Sprintf("in/%d.csv", id), id)
 		same(t, "rows", l.load("in", opts).Rows, 1)
 	}
 	same(t, "checkpoints", len(l.stored(".checkpoint.parquet")), 2)
 	check(t, l.root.Delete(t.Context(), l.stored(".json")[:4]...))
 	same(t, "a rerun commits", l.load("in", opts).Committed, false)
-	l.holds(0, 1, 2, 3, 4)
+	l.holds(0, 1, 2, 3)
 }

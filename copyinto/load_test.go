@@ -19,7 +19,7 @@ func TestLoadCreatesTheTableItIsGiven(t *testing.T) {
 		PartitionBy: []string{"name"},
 		Properties:  map[string]string{"delta.appendOnly": "true"},
 	}
-	if res := l.load("in", opts); !res.Created || res.Version != 0 || res.FilesWritten != 2 {
+	if res := l.load("in", opts); !res.Created || res.Version != 1 || res.FilesWritten != 2 {
 		t.Fatalf("got %+v", res)
 	}
 	snap := l.snapshot()
@@ -66,7 +66,7 @@ func TestLateRowWidensAnInferredType(t *testing.T) {
 		l, _, _ := newLake(t)
 		l.write("in/a.csv", lateSurprise)
 		res := l.load("in", nil, "mode="+mode)
-		if res.Version != 0 || res.Rows != 600_001 || res.RowsNulled != 0 || int(res.FilesWritten) != len(l.stored(".parquet")) {
+		if res.Version != 1 || res.Rows != 600_001 || res.RowsNulled != 0 || int(res.FilesWritten) != len(l.stored(".parquet")) {
 			t.Fatalf("%s: %+v", mode, res)
 		}
 		same(t, mode, l.snapshot().Schema().Field(1).Type.String(), "float64")
@@ -137,7 +137,7 @@ func TestALoadIntoANewTableTakesFewRequests(t *testing.T) {
 	for _, call := range probe.Calls() {
 		calls[call.Op]++
 	}
-	if calls["PutIfAbsent"] != 2 || calls["List"] != 3 || calls["Get"] != 2 { // the puts are the commit and its checksum
+	if calls["PutIfAbsent"] != 4 || calls["List"] != 4 || calls["Get"] != 3 { // the puts are two commits and their checksums
 		t.Errorf("got %v", probe.Calls())
 	}
 }

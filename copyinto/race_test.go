@@ -54,8 +54,8 @@ func TestLosingARace(t *testing.T) {
 				same(t, "created", res.Created, false)
 				l.holds(ids...)
 				same(t, "data files staged", created(probe), c.staged)
-				loads := int(l.snapshot().Version()) + 1
-				same(t, "version", int(res.Version), loads-1)
+				loads := int(l.snapshot().Version())
+				same(t, "version", int(res.Version), loads)
 				for _, suffix := range []string{".parquet", ".manifest", ".segment"} {
 					same(t, suffix+" files", len(l.stored(suffix)), loads)
 				}

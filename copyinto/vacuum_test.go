@@ -18,7 +18,7 @@ func TestLoadedFilesStayLoadedThroughMaintenance(t *testing.T) {
 		l.load("in", nil)
 	}
 	must(l.table().Optimize(t.Context(), nil))(t)
-	must(l.table().Restore(t.Context(), 1))(t)
+	must(l.table().Restore(t.Context(), 2))(t)
 	longAgo := time.Now().AddDate(0, 0, -10)
 	for _, name := range l.stored("") {
 		check(t, os.Chtimes(filepath.Join(dir, name), longAgo, longAgo))

@@ -100,6 +100,13 @@ func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) 
 	if err := tx.storeVectors(ctx); err != nil {
 		return Outcome{}, err
 	}
+	if tx.base.Version() < 0 && !tx.creating {
+		if _, err := t.ensureCreated(ctx, scope, nil); errors.Is(err, ErrOutcomeUnknown) {
+			return Outcome{}, fmt.Errorf("create the table: %v", err) // version 0 names none of our files
+		} else if err != nil {
+			return Outcome{}, err
+		}
+	}
 	relists := tx.relists()
 	snapshot, landed, err := tx.race(ctx, scope, commit)
 	if landed != nil || errors.Is(err, ErrOutcomeUnknown) {
@@ -130,6 +137,9 @@ func (tx *Tx) actions(opts *CommitOptions) (*action.Commit, error) {
 		if commit.Metadata = tx.def.Metadata; tx.def.Protocol != tx.base.def.Protocol {
 			commit.Protocol = tx.def.Protocol
 		}
+	}
+	if tx.creating {
+		commit.Protocol, commit.Metadata, commit.Domains = tx.def.Protocol, tx.def.Metadata, tx.table.firstDomains
 	}
 	commit.Metadata = cmp.Or(tx.rules.Marked(*tx.def.Metadata), commit.Metadata)
 	for _, app := range append([]*AppVersion{opts.App}, tx.table.apps...) {
@@ -192,9 +202,6 @@ func (tx *Tx) race(ctx context.Context, scope *credentials.Scope, commit *action
 		if landed, err := tx.planLanded(ctx, scope, checked, latest); err != nil || landed {
 			return latest, nil, err
 		}
-		if tx.mustCreate && latest.Version() >= 0 {
-			return nil, nil, ErrTableExists
-		}
 		if err := tx.checkState(latest, commit); err != nil {
 			return nil, nil, err
 		}
@@ -214,9 +221,6 @@ func (tx *Tx) race(ctx context.Context, scope *credentials.Scope, commit *action
 
 // write tries once to store a commit as the version after latest.
 func (t *Table) write(ctx context.Context, scope *credentials.Scope, latest *Snapshot, draft *action.Commit) (*Snapshot, *action.Commit, error) {
-	if latest.Version() < 0 {
-		draft = t.withDefinition(latest.def, *draft)
-	}
 	commit, err := stamp(ctx, scope, latest, draft)
 	if err != nil {
 		return nil, nil, err

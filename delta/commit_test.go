@@ -48,7 +48,7 @@ func TestConcurrentAppendsAllLand(t *testing.T) {
 	}
 	group.Wait()
 	snapshot := latest(t, ok(delta.Open(t.Context(), credentials.Local(dir), nil))(t))
-	if wantRows(t, snapshot, nil, strings.Join(rows, ",")); snapshot.Version() != writers*each-1 {
+	if wantRows(t, snapshot, nil, strings.Join(rows, ",")); snapshot.Version() != writers*each {
 		t.Errorf("version %d", snapshot.Version())
 	}
 }

@@ -92,21 +92,24 @@ func CreateAs(ctx context.Context, scope *credentials.Scope, columns *arrow.Sche
 	}
 	var result WriteResult
 	created, err := operate(ctx, t, onFiles("create", "a new table"), &result, func(tx *Tx) (summary, error) {
-		if tx.mustCreate = tx.base.Version() < 0; !tx.mustCreate {
+		if tx.creating = tx.base.Version() < 0; !tx.creating {
 			return summary{}, ErrTableExists
 		}
 		err := tx.appendAll(ctx, rows, nil)
 		result = tx.written()
 		return summary{operation: "CREATE TABLE AS SELECT", parameters: definitionParameters(tx.def), metrics: result.metrics(), app: opts.App, evenIfEmpty: true}, err
 	})
+	if errors.Is(err, ErrConflict) {
+		err = t.fail("create", ErrTableExists)
+	}
 	if errors.Is(err, ErrTableExists) && opts.IfNotExists {
 		return &WriteResult{Outcome: Outcome{Version: t.lastSeen().Version()}}, nil
 	}
 	return created, err
 }
 
-// Prepare is Create, put off until the table's first commit, which is version 0.
-// So a first load that fails leaves nothing behind. Until then the table
+// Prepare is Create, put off until the table's first commit, so that a first
+// load that fails before it commits leaves nothing behind. Until then the table
 // is empty, at version -1.
 //
 // If another writer creates the table first, the handle turns to that table. A
@@ -179,7 +182,8 @@ func (t *Table) ensureCreated(ctx context.Context, scope *credentials.Scope, app
 	if err != nil || latest.Version() >= 0 {
 		return latest, err
 	}
-	commit := &action.Commit{Info: t.newCommitInfo("CREATE TABLE", definitionParameters(latest.def))}
+	def := latest.def
+	commit := &action.Commit{Protocol: def.Protocol, Metadata: def.Metadata, Domains: t.firstDomains, Info: t.newCommitInfo("CREATE TABLE", definitionParameters(def))}
 	if app != nil {
 		commit.Txns = append(commit.Txns, app.action())
 	}
@@ -190,16 +194,6 @@ func (t *Table) ensureCreated(ctx context.Context, scope *credentials.Scope, app
 		t.afterCommit(ctx, scope, created, landed, false)
 	}
 	return created, err
-}
-
-// withDefinition makes version 0 of a prepared table's first commit. What the commit defines itself stands.
-func (t *Table) withDefinition(def *tabledef.Definition, commit action.Commit) *action.Commit {
-	commit.Protocol, commit.Metadata = cmp.Or(commit.Protocol, def.Protocol), cmp.Or(commit.Metadata, def.Metadata)
-	first := slices.DeleteFunc(slices.Clone(t.firstDomains), func(d *action.DomainMetadata) bool {
-		return slices.ContainsFunc(commit.Domains, func(own *action.DomainMetadata) bool { return own.Domain == d.Domain })
-	})
-	commit.Domains = append(first, commit.Domains...)
-	return &commit
 }
 
 // jsonText spells a list or map as history's parameters hold them.

@@ -28,8 +28,8 @@ type Tx struct {
 	def       *tabledef.Definition
 	rules     *rules.Rules
 	redefined bool
-	// mustCreate marks a commit that is version 0 or nothing.
-	mustCreate bool
+	// creating marks the commit of a prepared table's definition with its first rows.
+	creating bool
 	// rearranging marks a commit that moves rows between files and changes none.
 	rearranging bool
 	// reviving marks one that adds removed files again, which VACUUM may be deleting.

@@ -47,8 +47,8 @@ func TestCloudRerunByAliasLoadsNothing(t *testing.T) {
 		}
 		b.put(t, "in/2.csv", sourceText(10, 25))
 		b.runLevee(t, "copy", b.alias+"in", b.alias+"t")
-		if rows, versions := b.countRows(t, b.root+"t"), b.countVersions(t, b.alias+"t"); rows != 25 || versions != 2 {
-			t.Errorf("%d rows in %d versions, want 25 in 2", rows, versions)
+		if rows, versions := b.countRows(t, b.root+"t"), b.countVersions(t, b.alias+"t"); rows != 25 || versions != 3 {
+			t.Errorf("%d rows in %d versions, want 25 in 3", rows, versions)
 		}
 	})
 }

@@ -44,11 +44,11 @@ func (l faultyLoad) requests() (log string, faults int) {
 	return log, faults
 }
 
-// checkLandedOnce wants one load, and a ledger that knows it.
+// checkLandedOnce wants the table's creation, one load, and a ledger that knows it.
 func (b bucket) checkLandedOnce(t *testing.T, l faultyLoad, rows int) {
 	t.Helper()
 	rerun := b.runLevee(t, "copy", b.root+"in", l.table)
-	if n := b.countRows(t, l.table); n != rows || !strings.HasPrefix(rerun, "Nothing to load into "+l.table+", version 0;") {
+	if n := b.countRows(t, l.table); n != rows || !strings.HasPrefix(rerun, "Nothing to load into "+l.table+", version 1;") {
 		t.Errorf("%s: %d rows, want %d; a rerun says: %s", l.name, n, rows, rerun)
 	}
 }
@@ -66,7 +66,7 @@ func noisyText(rows, noteBytes int) string {
 }
 
 func TestCloudLoadOutlastsFaults(t *testing.T) {
-	// Each of two workers reads a long range and uploads a large file.
+	// Each of two workers reads several ranges and uploads several parts.
 	const seeds, largeRows, smallFiles = 4, 20_000, 3
 	large := noisyText(largeRows, 480)
 	inEachCloud(t, func(t *testing.T, b bucket) {
@@ -107,7 +107,7 @@ func TestCloudUnconfirmedCommitIsNotRepeated(t *testing.T) {
 				default:
 				}
 				return testproxy.Busy
-			case isCommit(r) && strings.HasSuffix(r.URL.Path, "00.json"):
+			case isCommit(r) && strings.HasSuffix(r.URL.Path, "01.json"):
 				committed.Store(true)
 				return testproxy.DropReply
 			}
@@ -132,7 +132,7 @@ func TestCloudCommitThenRefusalKeepsItsFiles(t *testing.T) {
 			var committed atomic.Bool
 			l := b.startFaulty(t, name, func(r *http.Request) testproxy.Fault {
 				switch {
-				case !strings.HasSuffix(r.URL.Path, "00.json"):
+				case !strings.HasSuffix(r.URL.Path, "01.json"):
 				case isCommit(r) && !committed.Swap(true):
 					return testproxy.DropReply
 				case isCommit(r) || !readable:

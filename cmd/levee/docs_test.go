@@ -31,8 +31,6 @@ func TestReleasedSamples(t *testing.T) {
 	runSamples(t, released, released+"/setup", strings.NewReplacer(
 		// CHANGELOG.md: a file that changed fails the load. To go on as before, pass --on-changed skip.
 		"main.default.bronze --pattern '*/*.csv'\n", "main.default.bronze --pattern '*/*.csv' --on-changed skip\n",
-		// CHANGELOG.md: a load into a new table is version 0. Subtract one from that table's versions.
-		", version 1", ", version 0", ", version 2", ", version 1", ", version 3", ", version 2",
 		// The wording of a message is not promised.
 		"; force loads it again and keeps the earlier rows", "…",
 	))

@@ -165,8 +165,8 @@ func TestRacingLoadersLoadOnce(t *testing.T) {
 		if n := countRows(t, table); n != files*rowsPerFile || reported != n {
 			t.Fatalf("the table has %d rows and the loaders reported %d, want %d", n, reported, files*rowsPerFile)
 		}
-		if versions := strings.Count(runLevee(t, "history", table, "--format", "jsonl"), "\n"); versions != 1 {
-			t.Errorf("%d versions, want one load", versions)
+		if versions := strings.Count(runLevee(t, "history", table, "--format", "jsonl"), "\n"); versions != 2 {
+			t.Errorf("%d versions, want the creation and one load", versions)
 		}
 		data := slices.DeleteFunc(filesUnder(table), func(f string) bool { return !strings.HasSuffix(f, ".parquet") })
 		if len(data) != written {
