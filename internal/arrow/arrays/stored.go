@@ -20,8 +20,8 @@ func Expand(arr arrow.Array, t arrow.DataType) arrow.Array {
 	default:
 		return arr
 	}
-	var valid validity
-	if arr.NullN() > 0 {
+	valid := validity{arr.Data().Buffers()[0], arr.NullN()}
+	if arr.Data().Offset() > 0 {
 		valid = takeValidity(arr, Sequence(arr.Len()))
 	}
 	return assemble(t, arr.Len(), valid, buffers(arrow.GetBytes(wide)))

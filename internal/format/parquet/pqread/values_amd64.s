@@ -124,9 +124,8 @@ eight:
 	VZEROUPPER
 	RET
 
-// The text goes to DI at R8, up to R9, and its offsets to R10.
+// OPEN_SINK takes the sink at AX. The text goes to DI at R8, up to R9, and its offsets to R10.
 #define OPEN_SINK \
-	MOVQ to+0(FP), AX;          \
 	MOVQ textSink_data(AX), DI; \
 	MOVQ textSink_room(AX), R9; \
 	MOVQ textSink_end(AX), R10; \
@@ -158,6 +157,7 @@ eight:
 
 // func gatherTextAVX2(to *textSink, indexes *int32, n int, offsets *int32, data *byte, longest int) (done int)
 TEXT ·gatherTextAVX2(SB), NOSPLIT, $0-56
+	MOVQ to+0(FP), AX
 	OPEN_SINK
 	MOVQ indexes+8(FP), SI
 	MOVQ n+16(FP), DX
@@ -210,6 +210,7 @@ stop:
 // A value that is not kept is copied as an empty one and then overwritten, which needs no branch.
 // func splitTextAVX2(to *textSink, keep *byte, n int, plain *byte, size int) (done, kept, used int)
 TEXT ·splitTextAVX2(SB), NOSPLIT, $0-64
+	MOVQ to+0(FP), AX
 	OPEN_SINK
 	ADDQ DI, R9
 	ADDQ DI, R8
