@@ -3,6 +3,7 @@ package session
 import (
 	"reflect"
 	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -150,21 +151,25 @@ type vetoedReader struct {
 	exec.Handover
 	table     *target
 	isPartial func() bool
-	err       error
+	refused   atomic.Bool // by Next, or in any task
+}
+
+func (r *vetoedReader) veto() bool {
+	if r.isPartial() {
+		r.refused.Store(true)
+	}
+	return r.refused.Load()
 }
 
 func (r *vetoedReader) Next() bool {
-	more := r.err == nil && r.RecordReader.Next()
-	if r.isPartial() {
-		r.err = r.table.refuseWriteBack()
-	}
-	return more && r.err == nil
+	more := !r.refused.Load() && r.RecordReader.Next()
+	return !r.veto() && more
 }
 
 func (r *vetoedReader) give() (exec.Source, bool) {
 	src, ok := exec.TakeSource(r.RecordReader)
 	return exec.Watch(src, func(_ arrow.RecordBatch, err error) error {
-		if r.isPartial() {
+		if r.veto() {
 			return r.table.refuseWriteBack()
 		}
 		return err
@@ -174,8 +179,8 @@ func (r *vetoedReader) give() (exec.Source, bool) {
 func (r *vetoedReader) Unwrap() array.RecordReader { return r.RecordReader }
 
 func (r *vetoedReader) Err() error {
-	if r.err != nil {
-		return r.err
+	if r.refused.Load() {
+		return r.table.refuseWriteBack()
 	}
 	return r.RecordReader.Err()
 }
