@@ -5,7 +5,6 @@ import sys
 
 from leveebench import (
     change,
-    formats,
     functions,
     govern,
     ingest,
@@ -16,7 +15,6 @@ from leveebench import (
     opening,
     report,
     s3,
-    scan,
     serve,
     spill,
     tpc,
@@ -27,7 +25,6 @@ from leveebench.process import BenchmarkError
 
 BENCHMARKS = {
     "change": change,
-    "formats": formats,
     "functions": functions,
     "govern": govern,
     "ingest": ingest,
@@ -37,7 +34,6 @@ BENCHMARKS = {
     "memory": memory,
     "open": opening,
     "s3": s3,
-    "scan": scan,
     "serve": serve,
     "spill": spill,
     "tpc": tpc,

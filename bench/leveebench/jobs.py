@@ -7,11 +7,11 @@ from itertools import product
 from pathlib import Path
 from statistics import geometric_mean, median
 
-from leveebench import doors, formats, load, loaders, process, report, s3, tpc
+from leveebench import doors, load, loaders, process, report, s3, tpc
 from leveebench.everyday import JOBS, Job, Kind
 from leveebench.loaders import LEVEE
 from leveebench.shapes import SHAPES
-from leveebench.workspace import MB, REPOSITORY, Workspace
+from leveebench.workspace import MB, REPOSITORY, Dataset, Workspace
 
 PEERS = {"DuckDB": "job_duckdb.run", "Polars": "job_polars.run"}
 DELAY_MS = 20
@@ -127,15 +127,26 @@ def input_of(space: Workspace, job: Job, size: int, writer: str) -> Path:
         case ".csv":
             return plain.path
         case ".csv.gz":
-            return formats.rewritten(plain, job.suffix, "rewrite.to_gzip").path
+            return rewritten(plain, job.suffix, "rewrite.to_gzip")
         case ".parquet":
-            return formats.rewritten(plain, job.suffix, "rewrite.to_parquet").path
+            return rewritten(plain, job.suffix, "rewrite.to_parquet", shape=job.shape)
         case ".nested.jsonl":
-            return formats.rewritten(plain, job.suffix, "rewrite.to_nested_json", size=size * MB).path
+            return rewritten(plain, job.suffix, "rewrite.to_nested_json", shape=job.shape, size=size * MB)
     table = space.scratch / plain.path.stem
     if not table.exists():
         loaders.load(WRITERS[writer], space, plain, table)
     return table
+
+
+def rewritten(plain: Dataset, suffix: str, worker: str, **arguments: str | int) -> Path:
+    """Return the generated CSV file in another form, writing that at first use."""
+    path = plain.path.with_suffix(suffix)
+    if not path.exists():
+        process.log(f"generating {path}")
+        partial = path.with_name(f"{path.name}.partial")
+        process.call(worker, source=plain.path, target=partial, **arguments)
+        partial.rename(path)
+    return path
 
 
 def worst_first(results: list[Result]) -> str:

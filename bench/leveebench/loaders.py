@@ -1,4 +1,4 @@
-"""The programs that load a CSV or JSON file, each in a process of its own."""
+"""The programs that load a CSV file, each in a process of its own."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,8 +27,7 @@ class Run:
 def load(loader: str, space: Workspace, data: Dataset, target: Path) -> Run:
     """Load into an empty folder. Levee's time is its whole process; a peer's leaves out its imports."""
     if loader == LEVEE:
-        flags = ["--source-format", "json"] if data.path.suffix == ".jsonl" else []
-        done = process.run(space.levee, "copy", data.path, target, "--schema", data.shape.ddl, *flags)
+        done = process.run(space.levee, "copy", data.path, target, "--schema", data.shape.ddl)
         seconds = done.seconds
     else:
         seconds, done = process.call(PEERS[loader], shape=data.shape.name, source=data.path, target=target)

@@ -19,11 +19,11 @@ def run(args: argparse.Namespace, space: Workspace) -> None:
     results = {}
     for files in args.files:
         table = log_of(space, files)
-        readers.run_levee(binary, "open", table)  # Warms the page cache.
+        readers.run_levee(binary, table)  # Warms the page cache.
         runs: Runs = {reader: [] for reader in READERS}
         for reader in readers.turns(args.runs):
             if reader == LEVEE:
-                runs[reader].append(readers.run_levee(binary, "open", table))
+                runs[reader].append(readers.run_levee(binary, table))
             else:
                 runs[reader].append(readers.run_peer(reader, "open_table", table=table))
         for reader in (LEVEE, DELTA_RS):

@@ -1,8 +1,8 @@
-"""pyarrow's CSV and JSON readers into delta-rs."""
+"""pyarrow's CSV reader into delta-rs."""
 
 import pyarrow as pa
 from deltalake import write_deltalake
-from pyarrow import csv, json
+from pyarrow import csv
 
 from leveebench.shapes import MONEY, SHAPES
 from leveebench.workers import timed
@@ -22,9 +22,5 @@ TYPES = {
 @timed
 def to_delta(shape: str, source: str, target: str) -> None:
     types = {name: TYPES[kind] for name, kind in SHAPES[shape].columns.items()}
-    if source.endswith(".jsonl"):
-        options = json.ParseOptions(explicit_schema=pa.schema(types))
-        write_deltalake(target, json.read_json(source, parse_options=options))
-        return
     # read_csv uses every core; the streaming reader, open_csv, uses one. Snappy is the default.
     write_deltalake(target, csv.read_csv(source, convert_options=csv.ConvertOptions(column_types=types)))

@@ -24,10 +24,5 @@ connection.execute("SET enable_progress_bar = false")
 @timed
 def to_parquet(shape: str, source: str, target: str) -> None:
     columns = {name: TYPES[kind] for name, kind in SHAPES[shape].columns.items()}
-    if source.endswith(".jsonl"):
-        rows = connection.read_json(source, columns=columns, format="newline_delimited")
-    else:
-        rows = connection.read_csv(
-            source, header=True, columns=columns, auto_detect=False, quotechar='"', escapechar='"'
-        )
+    rows = connection.read_csv(source, header=True, columns=columns, auto_detect=False, quotechar='"', escapechar='"')
     rows.write_parquet(f"{target}/data", compression="snappy", per_thread_output=True)

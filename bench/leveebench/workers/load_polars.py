@@ -20,7 +20,7 @@ TYPES: dict[str, pl.DataType] = {
 
 def scan(shape: str, source: str) -> pl.LazyFrame:
     schema = {name: TYPES[kind] for name, kind in SHAPES[shape].columns.items()}
-    return pl.scan_ndjson(source, schema=schema) if source.endswith(".jsonl") else pl.scan_csv(source, schema=schema)
+    return pl.scan_csv(source, schema=schema)
 
 
 @timed
