@@ -83,7 +83,9 @@ func checkCases() error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", text, err)
 		}
-		tree.Walk(func(n *syntax.Node) { called[n.Text] = called[n.Text] || n.Kind == syntax.Call || n.Kind == syntax.Operator })
+		tree.Walk(func(n *syntax.Node) {
+			called[n.Text] = called[n.Text] || n.Kind == syntax.Call || n.Kind == syntax.Operator
+		})
 	}
 	if missing := slices.DeleteFunc(expr.FunctionNames(), func(name string) bool { return called[expr.OwnName(name)] }); len(missing) > 0 {
 		return fmt.Errorf("cases.tsv has no case for %s", strings.Join(missing, ", "))
