@@ -121,7 +121,7 @@ func (c *Conn) step(ctx context.Context, source source, args []any, yield func(*
 }
 
 func (c *Conn) run(ctx context.Context, source source, args []any) (*Result, error) {
-	statement, err := parse(source.text)
+	statement, err := parse(ctx, source.text)
 	if err == nil {
 		err = ctx.Err()
 	}

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"context"
 	"strings"
 
 	"github.com/levee/levee/internal/sql/syntax"
@@ -35,14 +36,14 @@ var unsupported = map[string]string{
 }
 
 // parse reads one whole statement.
-func parse(text string) (stmt.Statement, error) {
+func parse(ctx context.Context, text string) (stmt.Statement, error) {
 	if len(text) > maxStatementBytes {
 		return nil, stmt.Invalidf("the statement is longer than %d MiB", maxStatementBytes>>20)
 	}
 	if strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff") {
 		return nil, stmt.Invalidf("the text is in UTF-16; save it as UTF-8")
 	}
-	p := syntax.NewParser(text)
+	p := syntax.NewParser(text).Within(ctx)
 	for _, grammar := range grammars {
 		if statement := grammar(p); statement != nil {
 			if p.Peek().Kind != syntax.EndToken {

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -11,6 +12,16 @@ import (
 
 	"github.com/levee/levee/internal/sql/syntax"
 )
+
+func TestParsingStopsWithItsContext(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	for _, text := range []string{"SELECT 1 +", "INSERT INTO t VALUES (1), (", "CREATE VIEW v AS SELECT a,", "DESCRIBE QUERY SELECT ("} {
+		if _, err := parse(ctx, text); !errors.Is(err, context.Canceled) {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}
 
 func TestSplit(t *testing.T) {
 	for script, want := range map[string][]source{
@@ -61,7 +72,7 @@ func TestParseRefusesWhatIsPastALimit(t *testing.T) {
 	} {
 		only, err := onlyStatement(c.text)
 		if err == nil {
-			_, err = parse(only.text)
+			_, err = parse(t.Context(), only.text)
 		}
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.40q gives %v, want %q", c.text, err, c.want)
@@ -87,7 +98,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, script string) {
 		lines := strings.Split(script, "\n")
 		for source := range split(script) {
-			statement, err := parse(source.text)
+			statement, err := parse(t.Context(), source.text)
 			if err == nil {
 				if statement == nil {
 					t.Fatalf("%q gives neither a statement nor an error", source.text)

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"context"
 	"fmt"
 	"strings"
 )
@@ -69,6 +70,8 @@ type Parser struct {
 	parameters int
 	seen       *Names // collects them, if set
 	err        error
+
+	ctx context.Context // or nil
 }
 
 // NewParser starts at the first token of text.
@@ -78,7 +81,13 @@ func NewParser(text string) *Parser {
 	return p
 }
 
-// Err returns the first error, an [*Error], or nil.
+// Within makes the parser fail, with the cause, once a context has ended.
+func (p *Parser) Within(ctx context.Context) *Parser {
+	p.ctx = ctx
+	return p
+}
+
+// Err returns the first error, or nil. It is an [*Error] unless a context has ended.
 func (p *Parser) Err() error { return p.err }
 
 // Peek returns the next token without taking it.
@@ -100,6 +109,8 @@ func (p *Parser) Next() Token {
 		p.Fail(p.token.Start, "%s", p.token.Text)
 	} else if p.depth > 0 && p.taken-p.start > MaxBytes {
 		p.Fail(p.start, "%s", tooLong)
+	} else if p.ctx != nil && p.ctx.Err() != nil {
+		p.err, p.token = context.Cause(p.ctx), Token{Start: len(p.text), End: len(p.text)}
 	}
 	return taken
 }

@@ -6,8 +6,10 @@ import (
 )
 
 // ParseQuery reads a text that is one query. Its error is an [*Error].
-func ParseQuery(text string) (*Query, error) {
-	p := NewParser(text)
+func ParseQuery(text string) (*Query, error) { return NewParser(text).WholeQuery() }
+
+// WholeQuery reads a query that is all the rest of the text.
+func (p *Parser) WholeQuery() (*Query, error) {
 	q := p.Query()
 	if p.token.Kind != EndToken {
 		p.Want("the end of the query")

@@ -34,7 +34,7 @@ type view struct {
 
 // check plans the whole view, which authorizes all that it names.
 func (v *view) check(ctx context.Context) (err error) {
-	if v.query, err = syntax.ParseQuery(v.text); err != nil {
+	if v.query, err = syntax.NewParser(v.text).Within(ctx).WholeQuery(); err != nil {
 		return err
 	}
 	if v.whole, err = v.build(ctx, v.text, v.query, &plan.Options{Types: v.types()}); err != nil {
