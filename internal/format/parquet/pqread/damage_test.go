@@ -50,6 +50,10 @@ func TestDamageIsNamed(t *testing.T) {
 		deep = group(required, "s", deep)
 	}
 	footer := func(edit func(*format.FileMetaData)) []byte { return rawFile{editFooter: edit}.build(ints) }
+	vastDictionary := withPage(func(h *format.PageHeader, _ *[]byte) {
+		h.Type = format.DictionaryPage
+		h.DictionaryPageHeader.Set(format.DictionaryPageHeader{NumValues: 1 << 28})
+	})
 	for name, c := range map[string]struct {
 		data   []byte
 		kind   error
@@ -90,6 +94,7 @@ func TestDamageIsNamed(t *testing.T) {
 		"not gzip":        {withCodec(format.Gzip, 12).build(ints), ErrCorrupt, "GZIP"},
 		"LZO":             {withCodec(format.LZO, 12).build(ints), ErrUnsupported, "LZO"},
 		"no dictionary":   {withBody(format.RLEDictionary, "\x01\x06\x00").build(ints), ErrCorrupt, "dictionary"},
+		"vast dictionary": {vastDictionary.build(stored(format.ByteArray, "a")), ErrCorrupt, "fewer values"},
 		"absurd deltas":   {withBody(format.DeltaBinaryPacked, "\x80\x01\x04\xff\xff\xff\xff\x07\x00").build(ints), ErrCorrupt, "delta"},
 		"absurd length":   {withBody(format.Plain, "\xff\xff\xff\xffa").build(stored(format.ByteArray, "a")), ErrCorrupt, "fewer values"},
 		"future encoding": {withBody(77, "abc").build(ints), ErrUnsupported, "encoding"},

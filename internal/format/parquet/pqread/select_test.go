@@ -13,6 +13,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/exec"
@@ -178,6 +181,63 @@ func TestOneKeyCostsOnePage(t *testing.T) {
 		rows := placedRows(t, c, s)
 		if len(rows) != 4 || rows[0] != fmt.Sprint(4*key, " ", cellsAt(batch.Columns(), 4*key)) || c.RowsRead() > 4096 || nearby && p.bytes > tailBytes+len(p.data)/20 {
 			t.Errorf("%q among %d rows, from %d bytes of %d", rows, c.RowsRead(), p.bytes, len(p.data))
+		}
+	}
+}
+
+// withFullDictionary has a page of so many indexes to the first value, and then a plain page, as
+// most writers make them when a dictionary is full.
+func withFullDictionary(indexed int, f rawField) []byte {
+	physical, values := f.Type.V, f.values
+	dataPage := func(encoding format.Encoding, count int, body []byte) []byte {
+		header := format.PageHeader{
+			UncompressedPageSize: int32(len(body)), CompressedPageSize: int32(len(body)),
+			DataPageHeader: thrift.New(format.DataPageHeader{NumValues: int32(count), Encoding: encoding}),
+		}
+		return append(must(thrift.Marshal(new(thrift.CompactProtocol), &header)), body...)
+	}
+	return withPage(func(h *format.PageHeader, body *[]byte) {
+		entry := plainBytes(physical, values[0])
+		*h = format.PageHeader{
+			Type: format.DictionaryPage, UncompressedPageSize: int32(len(entry)), CompressedPageSize: int32(len(entry)),
+			DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: 1}),
+		}
+		*body = slices.Concat(entry, dataPage(format.RLEDictionary, indexed, []byte{1, byte(indexed << 1), 0}),
+			dataPage(format.Plain, len(values)-indexed, plainBytes(physical, values[indexed:]...)))
+	}).build(f)
+}
+
+func TestHeldIndexesSurviveSkippedPlainValues(t *testing.T) {
+	const rows, indexed = 3 * blockEntries, 20
+	for physical, valueOf := range map[format.Type]func(int) any{
+		format.ByteArray: func(n int) any { return fmt.Sprint("word ", n) },
+		format.Int32:     func(n int) any { return n },
+	} {
+		values := make([]any, rows)
+		for row := range values {
+			values[row] = valueOf(max(row, indexed-1))
+		}
+		column := stored(physical, values...)
+		if physical == format.ByteArray {
+			column = column.as(deprecated.UTF8)
+		}
+		f := open(t, withFullDictionary(indexed, column))
+		s := must(f.Schema())
+		tested := &Filter{Schema: s, Tests: []*Test{testOf(s, func(string) (bool, error) { return true, nil }, 0)}}
+		for _, last := range []int32{indexed, indexed + blockEntries - 1, indexed + blockEntries, rows - 1} {
+			chosen := []int32{3, 4, last}
+			var expected []string
+			for _, row := range chosen {
+				expected = append(expected, fmt.Sprint(row, " ", values[row], "|"))
+			}
+			live := func(_ int64, _ int, dst []int32) ([]int32, bool) { return append(dst, chosen...), false }
+			for _, filter := range []*Filter{nil, tested} {
+				c := must(f.Cursor(s, &ReadOptions{BatchRows: rows, Filter: filter, Live: live}))
+				c.Form.AsStored = true
+				if got := placedRows(t, c, s); !slices.Equal(got, expected) {
+					t.Errorf("got %q, want %q", got, expected)
+				}
+			}
 		}
 	}
 }

@@ -45,6 +45,7 @@ func (v *values) buffers(width int) []*memory.Buffer {
 }
 
 // appendPlain decodes the picked values of a stretch, by way of work, and returns the rest of plain.
+// If none is picked it leaves v alone, which may then hold indexes.
 func (v *values) appendPlain(c *conversion, plain []byte, s stretch, work *[]byte) ([]byte, error) {
 	if c.convert == nil && !c.checkUTF8 {
 		plain, s = v.trySplit(plain, s)

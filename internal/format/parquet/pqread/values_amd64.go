@@ -109,7 +109,7 @@ func (v *values) tryGatherByteArrays(dict *dictionary, indexes []int32) (done in
 // trySplit returns what is left of the plain byte arrays and of the stretch.
 func (v *values) trySplit(plain []byte, s stretch) ([]byte, stretch) {
 	size := min(len(plain), cap(plain)-slack-lengthBytes)
-	if !hasVectors || size < lengthBytes || s.length == 0 {
+	if !hasVectors || size < lengthBytes || s.wanted() == 0 {
 		return plain, s
 	}
 	keep := allKept
@@ -119,7 +119,7 @@ func (v *values) trySplit(plain []byte, s stretch) ([]byte, stretch) {
 			keep[pick-s.base] = 1
 		}
 	}
-	sink := v.sinkFor(s.wanted())
+	sink := v.sinkFor(min(s.wanted(), blockEntries))
 	done, kept, used := splitTextAVX2(&sink, &keep[0], min(s.length, blockEntries), &plain[0], size)
 	v.gained(kept)
 	if s.length -= done; !s.all {
