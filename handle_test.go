@@ -92,6 +92,12 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 	const noCounts = "FileCounts:{FilesAdded:0 FilesRemoved:0 BytesAdded:0 BytesRemoved:0 VectorsAdded:0 ChangeFilesAdded:0} Partitions:0"
 	column := must(delta.ParseSchema("extra int"))
 	elsewhere := must(delta.Prepare(t.Context(), credentials.Allow(storage.NewMemory(), handle.Scope().Location()), column, nil))
+	unprotected := must(delta.Create(t.Context(), credentials.Allow(storage.NewMemory(), handle.Scope().Location()), batchOf().Schema(), nil))
+	must(unprotected.Append(t.Context(), batchOf(person{7, "ann", "x"}), nil))
+	var openFile delta.File // a protected table gives none
+	for file, err := range must(unprotected.Snapshot(t.Context())).Files(t.Context()) {
+		openFile = must(file, err)
+	}
 	uses := map[string]*use{
 		"Append": with("Rows:1", batchOf(person{6, "ann", "x"})), "History": with("Operation:DELETE User:admin Engine:Levee Parameters:map[] Metrics:map[] Metadata: "),
 		"AddColumns": with("Committed:true", column), "SetColumnComment": with("Committed:true", "id", "key"),
@@ -106,8 +112,8 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 		"Delete": refused("true"), "Update": refused([]delta.Assignment{delta.Set("id", "1")}, "true"),
 		"Internal.Delete": refused(), "Internal.Update": refused(), "Internal.Merge": refused(), "Internal.Overwrite": refused(), "Internal.Allows": refused(),
 		"Internal.Optimize": refused(seam.Where("true", nil), &delta.OptimizeOptions{}), "Internal.At": refused(&delta.ScanOptions{Version: new(int64(1))}),
-		"Internal.Guarded": with("scope:"), "Internal.Crew": with("tx:", must(elsewhere.Begin(t.Context()))),
-		"Replace":          refused(column), "Merge": refused(batchOf(), "true", []delta.MergeClause{delta.WhenMatched().Delete()}),
+		"Internal.Bounds": with("Min:7", openFile), "Internal.Guarded": with("scope:"), "Internal.Crew": with("tx:", must(elsewhere.Begin(t.Context()))),
+		"Replace": refused(column), "Merge": refused(batchOf(), "true", []delta.MergeClause{delta.WhenMatched().Delete()}),
 	}
 	for name := range strings.FieldsSeq(`Files Changes SnapshotAt SnapshotAsOf Truncate Overwrite Restore RestoreAsOf
 		Begin PlanWrite CommitWrite Checkpoint CleanLog SetComment EnableFeature SetClustering MoveColumn RenameColumn DropColumns

@@ -244,7 +244,7 @@ func TestEachStorageCallOfAFirstLoadFails(t *testing.T) {
 				probe.Inject(o.at(index))
 				err := load(t, probe)
 				probe.Reset()
-				_, missing := scopeOn(t, probe).Stat(t.Context(), "_delta_log/00000000000000000000.json")
+				_, missing := scopeOn(t, probe).Stat(t.Context(), "_delta_log/00000000000000000001.json")
 				if (err == nil) != (missing == nil) && !errors.Is(err, delta.ErrOutcomeUnknown) {
 					t.Fatalf("the load gave %v, and its version %v", err, missing)
 				}
