@@ -47,7 +47,7 @@ func (s *Session) Convert(ctx context.Context, path string, opts *delta.ConvertO
 // AddColumns is [delta.Table.AddColumns]. A protected table takes top-level
 // columns only, as its policies were checked against the types of the others.
 func (s *Session) AddColumns(ctx context.Context, table string, columns *arrow.Schema, opts *delta.AddColumnsOptions) (*delta.AlterResult, error) {
-	return session.Write(ctx, s.impl(), table, "adding a column", func(t *delta.Table) (*delta.AlterResult, error) { return t.AddColumns(ctx, columns, opts) })
+	return session.Write(ctx, s.impl(), table, "ALTER", func(t *delta.Table) (*delta.AlterResult, error) { return t.AddColumns(ctx, columns, opts) })
 }
 
 // SetColumnComment is [delta.Table.SetColumnComment], for a protected table too.
@@ -58,12 +58,12 @@ func (s *Session) SetColumnComment(ctx context.Context, table, column, comment s
 
 // SetProperties is [delta.Table.SetProperties], for a protected table too.
 func (s *Session) SetProperties(ctx context.Context, table string, properties map[string]string) (*delta.AlterResult, error) {
-	return session.Write(ctx, s.impl(), table, "a property", func(t *delta.Table) (*delta.AlterResult, error) { return t.SetProperties(ctx, properties) })
+	return session.Write(ctx, s.impl(), table, "ALTER", func(t *delta.Table) (*delta.AlterResult, error) { return t.SetProperties(ctx, properties) })
 }
 
 // UnsetProperties is [delta.Table.UnsetProperties], for a protected table too.
 func (s *Session) UnsetProperties(ctx context.Context, table string, keys []string) (*delta.AlterResult, error) {
-	return session.Write(ctx, s.impl(), table, "a property", func(t *delta.Table) (*delta.AlterResult, error) { return t.UnsetProperties(ctx, keys) })
+	return session.Write(ctx, s.impl(), table, "ALTER", func(t *delta.Table) (*delta.AlterResult, error) { return t.UnsetProperties(ctx, keys) })
 }
 
 // Optimize is [delta.Table.Optimize]. A protected table takes neither Where nor

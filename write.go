@@ -44,7 +44,7 @@ func AppendRows[T any](ctx context.Context, s *Session, table string, rows iter.
 // needs Delta. All five are refused for a protected table, as their counts and
 // errors would tell of hidden values, and their changes would reach hidden rows.
 func (s *Session) Overwrite(ctx context.Context, table string, rows array.RecordReader, opts *delta.OverwriteOptions) (*delta.OverwriteResult, error) {
-	return session.Write(ctx, s.impl(), table, "an overwrite", func(t *delta.Table) (*delta.OverwriteResult, error) { return t.Overwrite(ctx, rows, opts) })
+	return session.Write(ctx, s.impl(), table, "OVERWRITE", func(t *delta.Table) (*delta.OverwriteResult, error) { return t.Overwrite(ctx, rows, opts) })
 }
 
 // Delete is [delta.Table.Delete]. It removes rows; Drop removes a table.

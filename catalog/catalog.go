@@ -13,7 +13,7 @@
 //   - Privileges: Grant, Revoke, Grants, Check and Explain.
 //   - Policies: SetRowFilter, SetColumnMask and their opposites.
 //   - Files: Path for this process, and VendTable and VendPath for other engines.
-//   - What happened: AuditLog and Lineage.
+//   - What happened: AuditLog, SetAuditRetention and Lineage.
 //
 // The types are aliases. Follow one for its fields and methods.
 package catalog

@@ -50,6 +50,9 @@ type Request struct {
 	Location  storage.Location
 	// Table is the name by which the location was reached, or "" for a path.
 	Table string
+	// Operation is what a write is for, such as "DELETE" or "MERGE", if that is known.
+	// It is the caller's word: log it, and decide by Action.
+	Operation string
 }
 
 // A Grant allows the action of a Request.

@@ -23,6 +23,7 @@ type Scope struct {
 	principal  Principal
 	location   storage.Location
 	table      string
+	operation  string
 	lease      *lease // nil unless the Scope comes from Begin
 }
 
@@ -64,8 +65,20 @@ func (s *Scope) ForTable(name string) *Scope {
 	return &named
 }
 
+// ForOperation returns a Scope whose requests to write name an operation. A step of
+// another operation keeps the name of that one.
+func (s *Scope) ForOperation(name string) *Scope {
+	named := *s
+	named.operation = cmp.Or(s.operation, name)
+	return &named
+}
+
 func (s *Scope) request(action Action) Request {
-	return Request{s.principal, action, s.location, s.table}
+	req := Request{Principal: s.principal, Action: action, Location: s.location, Table: s.table}
+	if action == Write {
+		req.Operation = s.operation
+	}
+	return req
 }
 
 // Begin asks the authorizer now, and returns a Scope for one operation of many
@@ -144,7 +157,9 @@ func (s *Scope) access(ctx context.Context, action Action) (access, error) {
 }
 
 func (a access) deny(loc storage.Location, reason string) error {
-	return &DeniedError{Request{a.request.Principal, a.request.Action, loc, a.request.Table}, reason}
+	req := a.request
+	req.Location = loc
+	return &DeniedError{req, reason}
 }
 
 func (a access) reaches(loc storage.Location) bool {

@@ -41,7 +41,7 @@ type ConvertResult struct {
 func Convert(ctx context.Context, scope *credentials.Scope, opts *ConvertOptions) (*ConvertResult, error) {
 	opts = cmp.Or(opts, &ConvertOptions{})
 	t := newTable(scope, &opts.Options)
-	scope, err := scope.Begin(ctx, credentials.Write)
+	scope, err := scope.ForOperation("CONVERT").Begin(ctx, credentials.Write)
 	if err != nil {
 		return nil, t.fail("convert", err)
 	}

@@ -65,7 +65,7 @@ func Create(ctx context.Context, scope *credentials.Scope, columns *arrow.Schema
 		return nil, err
 	}
 	prepared := t.lastSeen()
-	if scope, err = scope.Begin(ctx, credentials.Write); err != nil {
+	if scope, err = scope.ForOperation("CREATE").Begin(ctx, credentials.Write); err != nil {
 		return nil, t.fail("create", err)
 	}
 	if _, err := t.refreshToWrite(ctx, scope); err != nil {

@@ -88,7 +88,7 @@ func (t *Table) do(ctx context.Context, op seam.Op, body func(*credentials.Scope
 	var scope *credentials.Scope
 	var err error
 	if op.Once = len(t.apps) > 0 && op.Action() == credentials.Write; t.guard == nil {
-		scope, err = t.scope.Begin(ctx, op.Action())
+		scope, err = t.scope.ForOperation(op.Operation()).Begin(ctx, op.Action())
 	} else if scope, err = t.guard.Admit(ctx, op); err != nil && t.isProtected() {
 		return err // it names the table and the operation
 	}

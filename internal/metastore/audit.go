@@ -21,7 +21,8 @@ type AuditEvent struct {
 	// Principal is empty for the purge of a table, which is the metastore's own work,
 	// and for a failed authentication.
 	Principal credentials.Principal
-	// Action is such as "GRANT", "DROP", "READ" or "WRITE".
+	// Action is such as "GRANT", "DROP" or "READ". A write to a table has its operation's
+	// name, such as "APPEND", "DELETE" or "MERGE", and one to files is "WRITE".
 	Action string
 	// Object is as it was named. For access by path it is what decided, if anything.
 	Object   Securable
@@ -78,6 +79,7 @@ func (m *Metastore) log(ctx context.Context, event AuditEvent) error {
 		return fmt.Errorf("write the audit log: %w", err)
 	}
 	m.announce(ctx, event)
+	m.trimIfDue(ctx)
 	return nil
 }
 
@@ -153,8 +155,12 @@ func (c *Client) AuditLog(ctx context.Context, opts *AuditOptions) (page *Page[A
 			return errPageToken
 		}
 		query := `SELECT id, at, principal, action, kind, object, object_id, allowed, detail, error, via FROM levee_audit WHERE id < $1 AND at BETWEEN $3 AND $4`
+		horizon, err := tx.auditHorizon()
+		if err != nil {
+			return err
+		}
 		since, until := opts.micros()
-		args, own := []any{before, size + 1, since, until}, !tx.isAdmin()
+		args, own := []any{before, size + 1, max(since, horizon), until}, !tx.isAdmin()
 		if own { // not those of an earlier principal of the same name
 			query, args = query+` AND principal = $5 AND at >= $6`, append(args, string(tx.me.name), tx.me.created*1000)
 		}

@@ -1,6 +1,7 @@
 package metastore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -41,7 +42,7 @@ func (c *Client) decide(ctx context.Context, req credentials.Request, do judge) 
 		target = Table(req.Table)
 	}
 	var p permit
-	err := c.check(ctx, strings.ToUpper(req.Action.String()), target, func(tx *txn) (err error) {
+	err := c.check(ctx, cmp.Or(req.Operation, strings.ToUpper(req.Action.String())), target, func(tx *txn) (err error) {
 		if tx.event.Detail = req.Location.String(); req.Action != credentials.Read && req.Action != credentials.Write {
 			return tx.refuse("%s is not an action", req.Action)
 		} else if req.Location.IsZero() {

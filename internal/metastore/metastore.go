@@ -13,6 +13,8 @@ import (
 	"fmt"
 	"maps"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/metastore/db"
@@ -64,6 +66,8 @@ type Metastore struct {
 	memo *memo
 	// failedLogins bounds what failed authentications add to the audit log.
 	failedLogins quota
+	// trimAt is when this process next looks for expired audit events, in Unix seconds.
+	trimAt atomic.Int64
 }
 
 // Open opens the metastore in a folder, or at a postgres:// URL. If there is
@@ -145,6 +149,9 @@ func (m *Metastore) loadOrCreate(ctx context.Context, wanted storage.Location) e
 	}
 	if err := m.pinOldViews(ctx); err != nil {
 		return err
+	}
+	if top.AuditMillis == 0 {
+		m.trimAt.Store(time.Now().Add(trimInterval).Unix())
 	}
 	m.id, m.root, m.rootCredential = top.id, m.folder, top.Credential
 	if top.Root != "" {

@@ -128,8 +128,8 @@ func TestPrincipalsComeAndGo(t *testing.T) {
 		if groups := must1(l.ann.Groups(l.ctx, "ann")); !slices.Equal(groups, []credentials.Principal{AccountUsers}) {
 			l.Errorf("the new ann is in %q", groups)
 		}
-		first := must1(l.bob.Principals(l.ctx, &PageOptions{Size: 4}))
-		if rest := must1(l.bob.Principals(l.ctx, &PageOptions{Token: first.Next})); len(rest.Items) != 2 || rest.Items[0].Name != "bob" || rest.Next != "" {
+		first := must1(l.admin.Principals(l.ctx, &PageOptions{Size: 4}))
+		if rest := must1(l.admin.Principals(l.ctx, &PageOptions{Token: first.Next})); len(rest.Items) != 2 || rest.Items[0].Name != "bob" || rest.Next != "" {
 			l.Errorf("the second page is %+v", rest)
 		}
 	})

@@ -59,6 +59,7 @@ type detail struct {
 
 	Root           string `json:"root,omitempty"`           // of the metastore, unless it is its own folder
 	RecoveryMillis *int64 `json:"recoveryMillis,omitempty"` // of the metastore, a catalog or a schema
+	AuditMillis    int64  `json:"auditMillis,omitempty"`    // of the metastore
 
 	Credential   *credentials.StorageCredential `json:"credential,omitempty"`   // of a credential, or the root's
 	CredentialID string                         `json:"credentialId,omitempty"` // of a location, or a table that none covers

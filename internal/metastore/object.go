@@ -34,6 +34,8 @@ type Object struct {
 	// CredentialName is that of an external location, for a caller who may see
 	// the credential or manage the location.
 	CredentialName string
+	// AuditRetention is the metastore's, and zero if it keeps its audit log for ever.
+	AuditRetention time.Duration
 
 	// The one for the object's kind is set, if there is one.
 	Table      *TableInfo
@@ -162,6 +164,7 @@ func (tx *txn) describe(n *node) *Object {
 		CreatedAt: time.UnixMilli(n.CreatedAt).UTC(), CreatedBy: n.CreatedBy,
 		UpdatedAt: time.UnixMilli(n.UpdatedAt).UTC(), UpdatedBy: n.UpdatedBy,
 		ReadOnly: n.ReadOnly, CredentialName: tx.nameByID(n.CredentialID, n), Function: n.Function,
+		AuditRetention: time.Duration(n.AuditMillis) * time.Millisecond,
 	}
 	o.Location, _ = tx.m.locationOf(n) // one broken path must not fail a list; using it says why
 

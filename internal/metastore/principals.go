@@ -160,14 +160,33 @@ func (c *Client) DropPrincipal(ctx context.Context, kind PrincipalKind, name cre
 	})
 }
 
-// Principals lists principals by name. Anyone may, as grants are made to them.
+// FindPrincipal describes a principal to anyone who knows its name, as a grant to it would.
+func FindPrincipal(ctx context.Context, caller *Client, name credentials.Principal) (found Principal, err error) {
+	err = caller.read(ctx, "DESCRIBE PRINCIPAL", TheMetastore(), func(tx *txn) error {
+		tx.event.Detail = string(name)
+		p, err := tx.findPrincipal(name)
+		if err == nil {
+			found = p.public()
+		}
+		return err
+	})
+	return found, err
+}
+
+// Principals lists principals by name: all for the metastore's owner, and for others
+// themselves and their groups.
 func (c *Client) Principals(ctx context.Context, opts *PageOptions) (page *Page[Principal], err error) {
 	err = c.read(ctx, "LIST PRINCIPALS", TheMetastore(), func(tx *txn) error {
 		size, after, err := opts.bounds()
 		if err != nil {
 			return err
 		}
-		all, err := db.All(tx.Tx, (*principal).fields, selectPrincipals+`name_key > $1 ORDER BY name_key LIMIT $2`, after, size+1)
+		query, args := selectPrincipals+`name_key > $1`, []any{after, size + 1}
+		if !tx.isAdmin() {
+			among, ids := tx.Among("$3", tx.me.all)
+			query, args = query+` AND id `+among, append(args, ids)
+		}
+		all, err := db.All(tx.Tx, (*principal).fields, query+` ORDER BY name_key LIMIT $2`, args...)
 		page = pageOf(all, size, func(p principal) string { return nameKey(p.name) }, principal.public)
 		return err
 	})

@@ -1,7 +1,10 @@
 package metastore
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"reflect"
 
 	"github.com/levee/levee/credentials"
@@ -28,6 +31,17 @@ type Resolved struct {
 // a Client has no way to the files of such a table.
 func ResolveTable(ctx context.Context, caller *Client, name string, action credentials.Action) (*Resolved, error) {
 	return caller.resolve(ctx, name, action, func(tx *txn) (*node, error) { return tx.findTable(name, action) })
+}
+
+// ResolveToWrite is ResolveTable for an operation, under whose name a refusal is logged.
+func ResolveToWrite(ctx context.Context, caller *Client, name, operation string) (*Resolved, error) {
+	return caller.resolve(ctx, name, credentials.Write, func(tx *txn) (*node, error) {
+		n, err := tx.findTable(name, credentials.Write)
+		if errors.Is(err, fs.ErrPermission) {
+			tx.event.Action = cmp.Or(operation, tx.event.Action)
+		}
+		return n, err
+	})
 }
 
 // resolve gives a view no Scope.

@@ -42,13 +42,13 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	if from.TableCredential != "" && !metastore.IsPath(table) {
 		return nil, metastore.Invalidf("the table %s is reached by its name, and takes no credential", table)
 	}
-	t, err := s.resolveToWrite(ctx, table, from.TableCredential)
+	t, err := s.resolveFor(ctx, table, from.TableCredential, "COPY INTO")
 	if mayBeMissing(err) {
 		result, createErr := s.createFrom(ctx, table, source, load)
 		if !errors.Is(createErr, metastore.ErrExists) {
 			return result, createErr
 		}
-		t, err = s.resolve(ctx, table, credentials.Write)
+		t, err = s.resolveFor(ctx, table, "", "COPY INTO")
 	}
 	if err != nil {
 		return nil, err

@@ -28,17 +28,21 @@ type guard struct {
 
 // Table opens the handle that every operation on a Delta table goes through.
 func (s *Session) Table(ctx context.Context, table string) (*delta.Table, error) {
-	return s.open(ctx, table, credentials.Read, "a handle")
+	return s.open(ctx, table, "a handle")
 }
 
-// Writable is Table for a feature that takes MODIFY.
-func (s *Session) Writable(ctx context.Context, table, feature string) (*delta.Table, error) {
-	return s.open(ctx, table, credentials.Write, feature)
+// Writable is Table for an operation that takes MODIFY, such as "DELETE".
+func (s *Session) Writable(ctx context.Context, table, operation string) (*delta.Table, error) {
+	t, err := s.resolveFor(ctx, table, "", operation)
+	if err != nil {
+		return nil, err
+	}
+	return s.handle(ctx, t, operation)
 }
 
-// open is Table for a feature that takes the privileges of an action.
-func (s *Session) open(ctx context.Context, table string, action credentials.Action, feature string) (*delta.Table, error) {
-	t, err := s.resolve(ctx, table, action)
+// open is Table for a feature that only reads.
+func (s *Session) open(ctx context.Context, table, feature string) (*delta.Table, error) {
+	t, err := s.resolve(ctx, table, credentials.Read)
 	if err != nil {
 		return nil, err
 	}
@@ -64,8 +68,8 @@ func (s *Session) handle(ctx context.Context, t *target, feature string) (*delta
 }
 
 // Write runs one operation on a handle of its own.
-func Write[R any](ctx context.Context, s *Session, table, feature string, do func(*delta.Table) (*R, error)) (*R, error) {
-	handle, err := s.Writable(ctx, table, feature)
+func Write[R any](ctx context.Context, s *Session, table, operation string, do func(*delta.Table) (*R, error)) (*R, error) {
+	handle, err := s.Writable(ctx, table, operation)
 	if err != nil {
 		return nil, err
 	}
@@ -75,6 +79,7 @@ func Write[R any](ctx context.Context, s *Session, table, feature string, do fun
 func (g guard) Protects() bool { return g.rules != nil }
 
 func (g guard) Admit(ctx context.Context, op seam.Op) (*credentials.Scope, error) {
+	g.operation, g.scope = op.Operation(), g.scope.ForOperation(op.Operation())
 	if g.rules != nil {
 		if err := g.judge(ctx, op); err != nil {
 			return nil, err
@@ -139,7 +144,7 @@ func (g guard) judgeCompaction(ctx context.Context) error {
 
 func (t *target) refuse(ctx context.Context, action credentials.Action, feature string) error {
 	// The metastore never grants such a table's files. Asking puts that in the audit log.
-	request := credentials.Request{Principal: t.scope.Principal(), Action: action, Location: t.scope.Location(), Table: t.name}
+	request := credentials.Request{Principal: t.scope.Principal(), Action: action, Location: t.scope.Location(), Table: t.name, Operation: t.operation}
 	if !t.inView { // the reader's own log must not name what lies behind a view
 		_, _ = t.lake.metastore.Authorize(ctx, request)
 	}

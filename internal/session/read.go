@@ -108,7 +108,7 @@ func (t *target) openVersion(ctx context.Context, opts *ScanOptions) (*version, 
 
 func (s *Session) History(ctx context.Context, table string) iter.Seq2[delta.Commit, error] {
 	return func(yield func(delta.Commit, error) bool) {
-		if handle, err := s.open(ctx, table, credentials.Read, "a history"); err != nil {
+		if handle, err := s.open(ctx, table, "a history"); err != nil {
 			yield(delta.Commit{}, err)
 		} else {
 			handle.History(ctx)(yield)
@@ -117,7 +117,7 @@ func (s *Session) History(ctx context.Context, table string) iter.Seq2[delta.Com
 }
 
 func (s *Session) Changes(ctx context.Context, table string, from, to int64, opts *ScanOptions) (*delta.Scan, error) {
-	handle, err := s.open(ctx, table, credentials.Read, "the change feed")
+	handle, err := s.open(ctx, table, "the change feed")
 	if err != nil {
 		return nil, err
 	}

@@ -81,7 +81,7 @@ func (s *Session) replaceOnce(ctx context.Context, table string, spec TableSpec)
 	if err != nil {
 		return nil, err
 	}
-	t, err := s.resolve(ctx, table, credentials.Write)
+	t, err := s.resolveFor(ctx, table, "", "REPLACE")
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +93,7 @@ func (s *Session) replaceOnce(ctx context.Context, table string, spec TableSpec)
 }
 
 func (s *Session) replaceAtPath(ctx context.Context, path string, spec TableSpec) (*delta.WriteResult, error) {
-	t, err := s.atPath(path, spec.Credential)
+	t, err := s.resolveFor(ctx, path, spec.Credential, "REPLACE")
 	if err != nil {
 		return nil, err
 	}

@@ -111,6 +111,11 @@ func (s *Session) in(r *run) *Session {
 	return &Session{client: s.client, lake: s.lake, run: r, partial: s.partial}
 }
 
+// FindPrincipal is [metastore.FindPrincipal] for the Session's principal.
+func (s *Session) FindPrincipal(ctx context.Context, name credentials.Principal) (metastore.Principal, error) {
+	return metastore.FindPrincipal(ctx, s.client, name)
+}
+
 // RecordCall is [metastore.RecordCall] for the Session's principal.
 func (s *Session) RecordCall(ctx context.Context, call string, failure error) error {
 	return metastore.RecordCall(ctx, s.client, call, failure)

@@ -92,7 +92,7 @@ func (st *Statement) Read(ctx context.Context, flow Flow) {
 func (st *Statement) Wrote(ctx context.Context, table string, flow Flow) {
 	e := eventOf(flow)
 	st.session.lake.note(ctx, func(ctx context.Context) error {
-		t, err := st.session.resolveToWrite(ctx, table, flow.Credential)
+		t, err := st.session.resolveFor(ctx, table, flow.Credential, "")
 		if err != nil {
 			return err
 		}

@@ -29,6 +29,8 @@ type target struct {
 	reads  *partialReads
 	// inView is set if it is reached by the rights of a view's owner.
 	inView bool
+	// operation is the write that it is wanted for, if that is known.
+	operation string
 }
 
 func (s *Session) resolve(ctx context.Context, table string, action credentials.Action) (*target, error) {
@@ -47,12 +49,20 @@ func (s *Session) resolve(ctx context.Context, table string, action credentials.
 	return s.targetOf(found), nil
 }
 
-// resolveToWrite takes the storage credential by which a path is reached, if one is named.
-func (s *Session) resolveToWrite(ctx context.Context, table, credential string) (*target, error) {
+// resolveFor finds a table to write to, for an operation that the audit log is to name. It
+// takes the storage credential by which a path is reached, if one is named.
+func (s *Session) resolveFor(ctx context.Context, table, credential, operation string) (t *target, err error) {
+	var found *metastore.Resolved
 	if metastore.IsPath(table) {
-		return s.atPath(table, credential)
+		t, err = s.atPath(table, credential)
+	} else if found, err = metastore.ResolveToWrite(ctx, s.client, table, operation); err == nil {
+		t = s.targetOf(found)
 	}
-	return s.resolve(ctx, table, credentials.Write)
+	if err != nil {
+		return nil, err
+	}
+	t.operation, t.scope = operation, t.scope.ForOperation(operation)
+	return t, nil
 }
 
 func (s *Session) atPath(path, credential string) (*target, error) {

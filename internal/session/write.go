@@ -13,7 +13,7 @@ import (
 )
 
 func (s *Session) Append(ctx context.Context, table string, rows array.RecordReader, opts *delta.WriteOptions) (*delta.WriteResult, error) {
-	t, err := s.resolve(ctx, table, credentials.Write)
+	t, err := s.resolveFor(ctx, table, "", "APPEND")
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +28,7 @@ func (s *Session) Append(ctx context.Context, table string, rows array.RecordRea
 }
 
 func AppendRows[T any](ctx context.Context, s *Session, table string, rows iter.Seq2[T, error], opts *delta.WriteOptions) (*delta.WriteResult, error) {
-	t, err := s.resolve(ctx, table, credentials.Write)
+	t, err := s.resolveFor(ctx, table, "", "APPEND")
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (t *target) insert(ctx context.Context, rows array.RecordReader, opts *delt
 }
 
 func (s *Session) SetColumnComment(ctx context.Context, table, column, comment string) (*delta.AlterResult, error) {
-	return Write(ctx, s, table, "changing a column", func(t *delta.Table) (*delta.AlterResult, error) { return t.SetColumnComment(ctx, column, comment) })
+	return Write(ctx, s, table, "ALTER", func(t *delta.Table) (*delta.AlterResult, error) { return t.SetColumnComment(ctx, column, comment) })
 }
 
 func (s *Session) Convert(ctx context.Context, path string, opts *delta.ConvertOptions) (*delta.ConvertResult, error) {

@@ -2,6 +2,7 @@ package seam
 
 import (
 	"iter"
+	"strings"
 
 	"github.com/levee/levee/credentials"
 )
@@ -64,6 +65,12 @@ func (op Op) Action() credentials.Action {
 		return credentials.Read
 	}
 	return credentials.Write
+}
+
+// Operation is what the audit log calls a write: the first word of its verb.
+func (op Op) Operation() string {
+	word, _, _ := strings.Cut(op.Verb, " ")
+	return strings.ToUpper(word)
 }
 
 // Harmless marks an error of a scan that tells of no hidden row or value, so a guard may show it.

@@ -40,6 +40,9 @@ func (t target) parseChange(p *syntax.Parser) stmt.Func {
 		return t.apply(func(ctx context.Context, s *stmt.State, object catalog.Securable) error {
 			return s.Session.SetRecoveryPeriod(ctx, object, period)
 		})
+	case t.kind == catalog.KindMetastore && p.Accept("retain", "audit"):
+		period := parseAuditRetention(p)
+		return action(func(ctx context.Context, s *stmt.State) error { return s.Session.SetAuditRetention(ctx, period) })
 	case p.AcceptAny("read only", "read write"):
 		return t.apply(func(ctx context.Context, s *stmt.State, object catalog.Securable) error {
 			return s.Session.SetReadOnly(ctx, object, readOnly)
@@ -65,7 +68,20 @@ func (t target) rename(to target) stmt.Func {
 
 var periodUnits = map[string]time.Duration{"hour": time.Hour, "day": 24 * time.Hour, "week": 7 * 24 * time.Hour}
 
-// parsePeriod takes what follows RETAIN DROPPED.
+// parseAuditRetention gives zero for FOREVER.
+func parseAuditRetention(p *syntax.Parser) time.Duration {
+	if p.Accept("forever") {
+		return 0
+	}
+	start := p.Peek().Start
+	period := parsePeriod(p)
+	if period == 0 {
+		p.Fail(start, "the audit log is kept for at least an hour, or FOREVER")
+	}
+	return period
+}
+
+// parsePeriod takes what follows RETAIN DROPPED or RETAIN AUDIT.
 func parsePeriod(p *syntax.Parser) time.Duration {
 	p.AcceptAny("for", "to")
 	count := int(p.Count(10_000))

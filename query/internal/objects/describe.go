@@ -103,6 +103,9 @@ func lines(column string, f facts) *stmt.Result {
 func describeMetastore(o *catalog.Object, extended bool) *stmt.Result {
 	f := facts{{"Metastore Id", o.ID}, {"Comment", o.Comment}, {"Owner", string(o.Owner)}}
 	f.add("Storage Root", o.Location.String())
+	if o.AuditRetention > 0 {
+		f.add("Audit Retention", fmt.Sprintf("%.4g days", o.AuditRetention.Hours()/24))
+	}
 	if extended {
 		f.addStamps(o)
 	}

@@ -3,7 +3,6 @@ package objects
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -64,20 +63,11 @@ func sameName(a, b credentials.Principal) bool { return strings.EqualFold(string
 // checkPrincipals fails unless each exists and is of its kind. USER stands for a
 // service principal too.
 func checkPrincipals(ctx context.Context, session *session.Session, wanted ...principal) error {
-	if len(wanted) == 0 {
-		return nil
-	}
-	kinds := map[string]catalog.PrincipalKind{}
-	for found, err := range metastore.All(ctx, session.Principals) {
-		if err != nil {
-			return err
-		}
-		kinds[strings.ToLower(string(found.Name))] = found.Kind
-	}
 	for _, who := range wanted {
-		switch kind := kinds[strings.ToLower(string(who.name))]; {
-		case kind == "":
-			return stmt.At(who.offset, fmt.Errorf("the principal %.300q %w", who.name, catalog.ErrNotFound))
+		found, err := session.FindPrincipal(ctx, who.name)
+		switch kind := found.Kind; {
+		case err != nil:
+			return stmt.At(who.offset, err)
 		case who.kind != "" && kind != who.kind && (who.kind != catalog.User || kind != catalog.ServicePrincipal):
 			return stmt.At(who.offset, stmt.Invalidf("%q is a %s", who.name, strings.ToLower(string(kind))))
 		}

@@ -1,7 +1,6 @@
 package tables
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -30,13 +29,8 @@ func (a alter) run(ctx context.Context, s *state) (*stmt.Result, error) {
 }
 
 // features has what an error calls the actions of redefine, but for ALTER COLUMN.
-var features = map[ast.AlterAction]string{
-	ast.ClusterBy: "CLUSTER BY", ast.AddConstraint: "a new constraint", ast.DropConstraint: "dropping a constraint",
-	ast.RenameColumn: "renaming a column", ast.DropColumns: "dropping a column",
-}
-
 func (a alter) redefine(ctx context.Context, s *state) error {
-	t, err := openToWrite(ctx, s, a.Table, cmp.Or(features[a.Action], "changing a column"))
+	t, err := openToWrite(ctx, s, a.Table, "ALTER")
 	if err != nil {
 		return err
 	}
@@ -99,7 +93,7 @@ func (s *state) policy(c *ast.PolicyCall) (catalog.Policy, error) {
 }
 
 func (a alter) changeProperties(ctx context.Context, s *state) error {
-	t, err := openToWrite(ctx, s, a.Table, "a property")
+	t, err := openToWrite(ctx, s, a.Table, "ALTER")
 	if err != nil {
 		return err
 	}

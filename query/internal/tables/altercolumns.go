@@ -15,7 +15,7 @@ import (
 )
 
 func (a alter) addColumns(ctx context.Context, s *state) error {
-	t, err := openToWrite(ctx, s, a.Table, "adding a column")
+	t, err := openToWrite(ctx, s, a.Table, "ALTER")
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (t *target) addMasked(ctx context.Context, s *state, columns *arrow.Schema,
 		return nil, err
 	}
 	// The handle from before the masks is refused.
-	done, err := session.Write(ctx, s.Session, t.Name, "adding a column", func(table *delta.Table) (*delta.AlterResult, error) {
+	done, err := session.Write(ctx, s.Session, t.Name, "ALTER", func(table *delta.Table) (*delta.AlterResult, error) {
 		return table.AddColumns(ctx, columns, opts)
 	})
 	if err == nil {

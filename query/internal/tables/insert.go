@@ -69,7 +69,7 @@ func (in insert) write(ctx context.Context, s *state, t *target, rows array.Reco
 	if err != nil {
 		return nil, err
 	}
-	done, err := session.Write(ctx, s.Session, t.Name, "an overwrite", func(table *delta.Table) (*delta.OverwriteResult, error) {
+	done, err := session.Write(ctx, s.Session, t.Name, "OVERWRITE", func(table *delta.Table) (*delta.OverwriteResult, error) {
 		return delta.Internal(table).Overwrite(ctx, rows, where, &opts)
 	})
 	if err != nil {

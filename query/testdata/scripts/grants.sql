@@ -77,7 +77,7 @@ SHOW GRANTS ON METASTORE;
 SHOW GRANTS visitor ON calls;
 --> Principal,ActionType,ObjectType,ObjectKey
 SHOW GRANTS visitr ON calls;
---> not found at 1:23: the principal "visitr" does not exist
+--> not found at 1:23: catalog: the principal "visitr" does not exist
 --@ as analyst
 SHOW GRANTS ON TABLE harbor.docks.calls;
 --> Principal,ActionType,ObjectType,ObjectKey

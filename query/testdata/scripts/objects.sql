@@ -154,7 +154,7 @@ CREATE GROUP staff;
 CREATE GROUP IF NOT EXISTS etl;
 --> invalid at 1:28: "etl" is a service principal
 CREATE GROUP half WITH USER etl, nobody;
---> not found at 1:34: the principal "nobody" does not exist
+--> not found at 1:34: catalog: the principal "nobody" does not exist
 CREATE GROUP half WITH USER etl GROUP `account users`;
 --> invalid at 1:39: catalog: "account users" cannot be put in a group; grant to it instead
 ALTER GROUP staff ADD GROUP crew;
@@ -188,7 +188,24 @@ DESCRIBE GROUP crew;
 --> member,kind
 --> etl,SERVICE PRINCIPAL
 --> pilot@example.com,USER
+ALTER METASTORE SET RETAIN AUDIT TO 90 DAYS;
+ALTER METASTORE RETAIN AUDIT TO 0 DAYS;
+--> invalid at 1:30: the audit log is kept for at least an hour, or FOREVER
+ALTER METASTORE SET RETAIN AUDIT FOREVER;
+SELECT detail FROM system.access.audit WHERE action_name = 'SET AUDIT RETENTION' ORDER BY detail;
+--> detail
+--> 0s
+--> 2160h0m0s
 --@ as etl
+ALTER METASTORE SET RETAIN AUDIT TO 1 HOUR;
+--> denied at 1:1: catalog: permission denied to "etl": only the metastore's owner may set the audit log's retention
+SHOW USERS;
+--> name
+SHOW GROUPS;
+--> name
+--> account users
+--> crew
+--> staff
 SHOW GROUPS WITH SERVICE PRINCIPAL etl;
 --> name,directGroup
 --> account users,true
