@@ -10,6 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/levee/levee/internal/format/parquet/pqwrite"
@@ -130,6 +132,25 @@ func TestParquetSplitsByRowGroup(t *testing.T) {
 		rows, tasks, err := scanInTasks(t.Context(), must(Open(scope, "parquet", nil)), "s string", int64(workers), func([]int) {})
 		if diff := cmp.Diff(want, rows); err != nil || diff != "" || tasks < 4 {
 			t.Fatalf("a scan: error %v, %d tasks, rows:\n%s", err, tasks, diff)
+		}
+	}
+}
+
+func TestALargeParquetPageHasOneReader(t *testing.T) {
+	batch := batchOfJSON("s string", "["+strings.Repeat(`{"s":"`+strings.Repeat("x", 4000)+`"},`, 4000)+"{}]")
+	for pageBytes, cut := range map[int64]bool{1 << 20: true, 64 << 20: false} {
+		var file bytes.Buffer
+		properties := parquet.NewWriterProperties(parquet.WithDictionaryDefault(false), parquet.WithBatchSize(16), parquet.WithDataPageSize(pageBytes), parquet.WithPageIndexEnabled(true))
+		w := must(pqarrow.NewFileWriter(batch.Schema(), &file, properties, pqarrow.DefaultWriterProps()))
+		must(0, errors.Join(w.Write(batch), w.Close()))
+		scope, _ := inMemory(t, soleFile(file.String()))
+		rows, tasks, err := scanInTasks(t.Context(), must(Open(scope, "parquet", nil)), "s string", 1<<20, func([]int) {})
+		if len(rows) != 4001 || tasks > 1 != cut {
+			t.Errorf("a scan of pages of %d bytes: %d rows from %d tasks: %v", pageBytes, len(rows), tasks, err)
+		}
+		l := loader{ReadOptions: ReadOptions{Workers: 4, runBytes: 32}}
+		if rows, err = l.load(t.Context(), t, must(Open(scope, "parquet", nil)), ""); len(rows) != 4001 || len(l.sinks) > 1 != cut {
+			t.Errorf("a load of pages of %d bytes: %d rows in %d sinks: %v", pageBytes, len(rows), len(l.sinks), err)
 		}
 	}
 }

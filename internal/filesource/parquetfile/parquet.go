@@ -119,8 +119,11 @@ func startsOf(ctx context.Context, f driver.File) (starts []int64, err error) {
 	}
 	i, partBytes := 0, max(f.Size/int64(4*runtime.GOMAXPROCS(0)), minCutBytes)
 	for start, group := range eachGroup(opened, f.Size) {
-		starts = append(starts, start)
-		for n, parts := int64(1), group.Bytes/partBytes; n < parts && start+group.Bytes < f.Size && opened.CanEnter(i, isNearby(f)); n++ {
+		parts := int64(1)
+		if group.Bytes >= 2*partBytes && start+group.Bytes < f.Size && opened.CanEnter(i, isNearby(f)) {
+			parts = min(group.Bytes/partBytes, int64(opened.MostParts(i)))
+		}
+		for n := range parts {
 			starts = append(starts, start+group.Bytes/parts*n)
 		}
 		i++
@@ -135,18 +138,21 @@ func (q *format) Cut(ctx context.Context, f driver.File, _ *arrow.Schema, offset
 	if err != nil {
 		return 0, err
 	}
-	i, around := 0, 0
+	i, around, within := 0, 0, offset
 	for start := range eachGroup(opened, f.Size) {
 		if start-offset < offset-nearest {
 			nearest = start
 		}
 		if start <= offset {
-			around = i
+			around, within = i, offset-start
 		}
 		i++
 	}
-	if max(nearest-offset, offset-nearest) > minCutBytes && i > 0 && (isNearby(f) || opened.CanEnter(around, false)) {
-		return offset, nil
+	if distance := max(nearest-offset, offset-nearest); distance > minCutBytes && i > 0 && (isNearby(f) || opened.CanEnter(around, false)) {
+		partBytes := opened.RowGroups()[around].Bytes/int64(opened.MostParts(around)) + 1
+		if back := within % partBytes; back < distance {
+			return offset - back, nil
+		}
 	}
 	return nearest, nil
 }

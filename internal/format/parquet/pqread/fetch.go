@@ -154,10 +154,15 @@ func (f *fetcher) coalesce(ranges []span) (joined []span) {
 	return joined
 }
 
+// reaching gives the number of the first of some ascending spans that ends at or after an offset.
+func reaching(spans []span, offset int64) int {
+	i, _ := slices.BinarySearchFunc(spans, offset, func(s span, offset int64) int { return cmp.Compare(s.end, offset) })
+	return i
+}
+
 // holder gives the fetched bytes that include a range, or nil.
 func (f *fetcher) holder(start, end int64) *span {
-	i, _ := slices.BinarySearchFunc(f.spans, end, func(s span, end int64) int { return cmp.Compare(s.end, end) })
-	if i < len(f.spans) && f.spans[i].covers(start, end) {
+	if i := reaching(f.spans, end); i < len(f.spans) && f.spans[i].covers(start, end) {
 		return &f.spans[i]
 	} else if f.file.tail.covers(start, end) {
 		return &f.file.tail
@@ -210,7 +215,7 @@ func (s *stream) hold(n int, ahead int64) error {
 		s.held = holder.slice(s.at, min(holder.end, s.end))
 		return nil
 	}
-	if i := slices.IndexFunc(s.wanted, func(w span) bool { return w.end >= end }); i >= 0 {
+	if i := reaching(s.wanted, end); i < len(s.wanted) {
 		ahead = min(ahead, s.wanted[i].end-end)
 	}
 	buf := s.buf.resize(int(min(end+ahead, s.end)-s.at), s.held)

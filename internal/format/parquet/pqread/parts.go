@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/levee/levee/internal/exec"
 )
@@ -41,8 +42,8 @@ type part struct {
 	n int
 }
 
-// Split is [File.Cursor] for so many threads: the cursors' rows follow one another. It reads
-// nothing, and asks of ctx only whether the batches are [exec.Held]. Small row groups share a cursor, and a large one is shared out.
+// Split is [File.Cursor] for so many threads: the cursors' rows follow one another. Small row
+// groups share a cursor, and a large one is shared out. It asks ctx whether the batches are [exec.Held].
 func (f *File) Split(ctx context.Context, want *arrow.Schema, opts *ReadOptions, threads int) ([]*Cursor, error) {
 	whole, err := f.Cursor(want, opts)
 	if err != nil {
@@ -59,6 +60,10 @@ func (f *File) Split(ctx context.Context, want *arrow.Schema, opts *ReadOptions,
 	} else if held || !whole.opts.Nearby {
 		target = min(target, maxHeldPartBytes)
 	}
+	leaves := make([]*node, len(whole.columns))
+	for i, column := range whole.columns {
+		leaves[i] = column.leaf
+	}
 	var cursors []*Cursor
 	var filled int64
 	for i, p := range whole.queue {
@@ -67,7 +72,9 @@ func (f *File) Split(ctx context.Context, want *arrow.Schema, opts *ReadOptions,
 		} else if f.CanEnter(p.index, false) {
 			p.parts = int(sizes[i] / maxPartBytes)
 		}
-		p.parts = max(min(p.parts, p.rows), 1)
+		if p.parts = max(min(p.parts, p.rows), 1); p.parts > 1 {
+			p.parts = min(p.parts, f.mostParts(p.index, leaves))
+		}
 		for n := range p.parts {
 			if filled += sizes[i] / int64(p.parts); cursors == nil || filled > target || p.parts > 1 {
 				cursors, filled = append(cursors, &Cursor{file: f, want: want, opts: whole.opts}), sizes[i]/int64(p.parts)
@@ -85,6 +92,47 @@ func (f *File) CanEnter(rowGroup int, nearby bool) bool {
 	return !slices.ContainsFunc(f.leaves, func(leaf *node) bool {
 		return f.offsetIndexOf(f.chunk(rowGroup, leaf)).end == 0 && (!nearby || leaf.rep > 0)
 	})
+}
+
+// MostParts bounds the parts that a row group is worth cutting into. Each holds a page of every
+// column, which its neighbour decompresses too, and some writers make pages of 100 MB.
+// It reads a page's header for each column that has no offset index.
+func (f *File) MostParts(rowGroup int) int { return f.mostParts(rowGroup, f.leaves) }
+
+func (f *File) mostParts(rowGroup int, leaves []*node) int {
+	const indexBytesPerPage = 16 // about
+	var pages, all float64
+	for _, leaf := range leaves {
+		chunk := f.chunk(rowGroup, leaf)
+		if all += float64(chunk.Meta.PlainSize); f.offsetIndexOf(chunk).end > 0 {
+			pages += float64(chunk.Meta.PlainSize) / float64(max(chunk.OffsetIndexLength/indexBytesPerPage, 1))
+		} else if size, err := f.firstPageBytes(&chunk.Meta); err == nil {
+			pages += float64(size)
+		} else {
+			return 1 // whose cursor meets the error in its turn
+		}
+	}
+	if pages <= minPartBytes {
+		return MaxRowGroupRows
+	}
+	return int(min(max(all/pages, 1), MaxRowGroupRows))
+}
+
+// firstPageBytes is the size of a chunk's first data page, once it is decompressed.
+func (f *File) firstPageBytes(meta *chunkMeta) (_ int32, err error) {
+	defer catchPanic(&err)
+	const usualHeaderBytes = 256
+	pages := pageReader{stream: stream{from: &fetcher{file: f, r: f.r}, at: meta.start(), end: meta.start() + meta.Size, window: usualHeaderBytes}}
+	defer pages.buf.release()
+	h, err := pages.nextHeader(true)
+	if err == nil && h.Type == format.DictionaryPage {
+		pages.skip(h)
+		h, err = pages.nextHeader(true)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return h.PlainSize, nil
 }
 
 func (c *Cursor) decodedBytes(g *sharedGroup) (size int64) {
