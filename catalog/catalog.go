@@ -12,6 +12,7 @@
 //   - Principals: CreatePrincipal, AddMember, Groups, CreateToken and their opposites.
 //   - Privileges: Grant, Revoke, Grants, Check and Explain.
 //   - Policies: SetRowFilter, SetColumnMask and their opposites.
+//   - Tags: SetTags, SetColumnTags, CreatePolicy, their opposites, and Policies.
 //   - Files: Path for this process, and VendTable and VendPath for other engines.
 //   - What happened: AuditLog, SetAuditRetention and Lineage.
 //
@@ -80,6 +81,10 @@ type (
 	Column             = metastore.Column
 	TableSchema        = metastore.TableSchema
 	Policy             = metastore.Policy
+	Tag                = metastore.Tag
+	TagPolicy          = metastore.TagPolicy
+	ColumnMatch        = metastore.ColumnMatch
+	PolicyInfo         = metastore.PolicyInfo
 	DroppedTable       = metastore.DroppedTable
 	PurgeResult        = metastore.PurgeResult
 )
@@ -149,6 +154,7 @@ const (
 // The privileges. docs/governance.md says what each allows.
 const (
 	AllPrivileges           = metastore.AllPrivileges
+	ApplyTag                = metastore.ApplyTag
 	Browse                  = metastore.Browse
 	CreateCatalog           = metastore.CreateCatalog
 	CreateExternalLocation  = metastore.CreateExternalLocation

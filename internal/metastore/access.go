@@ -125,8 +125,10 @@ func needsToManage(who *identity, n *node) []need {
 	return append(needs, need{Manage, n})
 }
 
-func (tx *txn) firstUnmet(needs []need) *need {
-	if i := slices.IndexFunc(needs, func(n need) bool { return tx.basisFor(tx.me, n.privilege, n.on) == nil }); i >= 0 {
+func (tx *txn) firstUnmet(needs []need) *need { return tx.firstUnmetBy(tx.me, needs) }
+
+func (tx *txn) firstUnmetBy(who *identity, needs []need) *need {
+	if i := slices.IndexFunc(needs, func(n need) bool { return tx.basisFor(who, n.privilege, n.on) == nil }); i >= 0 {
 		return &needs[i]
 	}
 	return nil

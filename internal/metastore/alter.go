@@ -47,7 +47,7 @@ func (c *Client) Rename(ctx context.Context, s Securable, newName string) error 
 			return tx.refuse("only its owner may move %s to another schema", n.securable())
 		}
 		n.name, n.parentID = place.name, place.parent.id
-		return nil
+		return tx.requireToMove(n, place.parent)
 	})
 }
 

@@ -126,7 +126,7 @@ func (tx *txn) findTable(name string, action credentials.Action) (*node, error) 
 
 // permitRaw is permitTable for a caller who would see the files as they are.
 func (tx *txn) permitRaw(table *node, req credentials.Request) (permit, error) {
-	if table.Table.hasPolicy() {
+	if table.Table.hasOwnPolicy() || len(table.tagPoliciesFor(tx.reader)) > 0 {
 		return permit{}, tx.refuse("%s has a row filter or a column mask, so it can be read only by a scan of its name", table.securable())
 	}
 	return tx.permitTable(table, req)
@@ -141,7 +141,7 @@ func (tx *txn) permitTable(table *node, req credentials.Request) (permit, error)
 	if !loc.Contains(req.Location) {
 		return permit{}, tx.refuse("%s is outside the folder of %s", req.Location, table.securable())
 	}
-	if table.Table.hasPolicy() { // the name of a file in it may hold partition values
+	if table.isProtected() { // the name of a file in it may hold partition values
 		tx.event.Detail = loc.String()
 	}
 	if table.Table.SingleFile && req.Action == credentials.Write {

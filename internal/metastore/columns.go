@@ -38,7 +38,7 @@ func (c *Client) TableSchema(ctx context.Context, table string) (*TableSchema, e
 		} else if n.kind != KindTable {
 			return nil, Invalidf("%s is not a table", n.securable())
 		}
-		readable, protected = tx.may(Select, n), n.Table.hasPolicy()
+		readable, protected = tx.may(Select, n), n.isProtected()
 		return n, nil
 	})
 	if err != nil {

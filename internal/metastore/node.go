@@ -69,6 +69,9 @@ type detail struct {
 	// Callees are what the Calls of a view of format 1 stood for when it was stored, by name.
 	Callees map[string]callee `json:"callees,omitempty"`
 
+	Tags     []Tag             `json:"tags,omitempty"`
+	Policies []storedTagPolicy `json:"policies,omitempty"` // of a catalog, a schema or a table
+
 	Table    *tableDetail        `json:"table,omitempty"`
 	View     *ViewDefinition     `json:"view,omitempty"`
 	Function *FunctionDefinition `json:"function,omitempty"`
@@ -86,9 +89,11 @@ type tableDetail struct {
 
 	RowFilter *storedPolicy           `json:"rowFilter,omitempty"`
 	Masks     map[string]storedPolicy `json:"masks,omitempty"` // by column, in lower case
+	// ColumnTags are by column, in lower case.
+	ColumnTags map[string]taggedColumn `json:"columnTags,omitempty"`
 	// Bound is nil for another format than Delta, and until policies of format 1 are first used.
 	Bound *binding `json:"bound,omitempty"`
-	// Revision counts the changes of its policies, but not those of their columns' names.
+	// Revision counts the changes of its policies and of the column tags that policies test, but not those of their columns' names.
 	Revision int64 `json:"revision,omitempty"`
 
 	// Creation is set while an external table is staged to get its first rows.
@@ -97,8 +102,6 @@ type tableDetail struct {
 	DroppedAs string `json:"droppedAs,omitempty"` // its full name then
 	DroppedAt int64  `json:"droppedAt,omitempty"`
 }
-
-func (t *tableDetail) hasPolicy() bool { return t.RowFilter != nil || len(t.Masks) > 0 }
 
 func (n *node) exists() bool { return n.id != "" }
 

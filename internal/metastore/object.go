@@ -25,6 +25,8 @@ type Object struct {
 	Comment              string
 	CreatedAt, UpdatedAt time.Time
 	CreatedBy, UpdatedBy credentials.Principal
+	// Tags are its own, by key.
+	Tags []Tag
 
 	// Location is a table's files, an external location's URL, or the managed
 	// storage of the metastore, a catalog or a schema. Otherwise it is zero.
@@ -57,6 +59,8 @@ type TableInfo struct {
 	RowFilter  *Policy
 	// Masks are by column name, in lower case.
 	Masks map[string]Policy
+	// ColumnTags are by column name, in lower case. They outlast a column that a replacement leaves out.
+	ColumnTags map[string][]Tag
 }
 
 // A Column is a view's column or a function's parameter.
@@ -163,7 +167,7 @@ func (tx *txn) describe(n *node) *Object {
 		Securable: n.securable(), ID: n.id, Owner: tx.nameOf(n.ownerID), Comment: n.Comment,
 		CreatedAt: time.UnixMilli(n.CreatedAt).UTC(), CreatedBy: n.CreatedBy,
 		UpdatedAt: time.UnixMilli(n.UpdatedAt).UTC(), UpdatedBy: n.UpdatedBy,
-		ReadOnly: n.ReadOnly, CredentialName: tx.nameByID(n.CredentialID, n), Function: n.Function,
+		ReadOnly: n.ReadOnly, CredentialName: tx.nameByID(n.CredentialID, n), Function: n.Function, Tags: n.Tags,
 		AuditRetention: time.Duration(n.AuditMillis) * time.Millisecond,
 	}
 	o.Location, _ = tx.m.locationOf(n) // one broken path must not fail a list; using it says why
@@ -176,7 +180,7 @@ func (tx *txn) describe(n *node) *Object {
 		o.Credential = n.Credential
 	}
 	if t := n.Table; t != nil {
-		o.Table = &TableInfo{Managed: t.Managed, Format: t.Format, Options: t.Options, SingleFile: t.SingleFile}
+		o.Table = &TableInfo{Managed: t.Managed, Format: t.Format, Options: t.Options, SingleFile: t.SingleFile, ColumnTags: t.tagsByColumn()}
 		o.Table.RowFilter, o.Table.Masks = tx.describePolicies(n)
 		if t.Schema != "" {
 			fields, err := types.ParseJSON(t.Schema)

@@ -92,7 +92,13 @@ func (tx *txn) firmClaims(claims []*node) []*node {
 func (tx *txn) blockingClaims(claims []*node) []*node {
 	if slices.ContainsFunc(claims, (*node).isDroppedExternal) {
 		firm := tx.firmClaims(claims)
-		return slices.DeleteFunc(claims, func(n *node) bool { return !slices.Contains(firm, n) && !n.Table.hasPolicy() })
+		return slices.DeleteFunc(claims, func(n *node) bool {
+			if slices.Contains(firm, n) {
+				return false
+			}
+			tx.err = cmp.Or(tx.err, tx.attach(n))
+			return !n.isProtected()
+		})
 	}
 	return claims
 }

@@ -43,10 +43,29 @@ func (t *tableDetail) functionIDs() (ids []string) {
 	return ids
 }
 
-// tablesCalling lists the tables, in any state, whose policies call a function.
+// policyFunctionIDs lists the functions of the policies that are on an object itself, of either kind.
+func (n *node) policyFunctionIDs() (ids []string) {
+	if n.Table != nil {
+		ids = n.Table.functionIDs()
+	}
+	for _, p := range n.Policies {
+		ids = append(ids, p.FunctionID)
+	}
+	return ids
+}
+
+// functionIDsOver lists the functions of the policies on a table and its parents, whatever its tags.
+func (n *node) functionIDsOver() (ids []string) {
+	for ; n != nil; n = n.parent {
+		ids = append(ids, n.policyFunctionIDs()...)
+	}
+	return ids
+}
+
+// tablesCalling lists the tables, schemas and catalogs, in any state, whose policies call a function.
 func (tx *txn) tablesCalling(function *node) ([]*node, error) {
-	tables, err := tx.nodes(`kind = 'TABLE' AND detail LIKE $1`, "%"+function.id+"%")
-	return slices.DeleteFunc(tables, func(n *node) bool { return !slices.Contains(n.Table.functionIDs(), function.id) }), err
+	users, err := tx.nodes(`kind IN ('CATALOG', 'SCHEMA', 'TABLE') AND detail LIKE $1`, "%"+function.id+"%")
+	return slices.DeleteFunc(users, func(n *node) bool { return !slices.Contains(n.policyFunctionIDs(), function.id) }), err
 }
 
 func (f FunctionDefinition) compiled() policy.Function {
@@ -69,50 +88,6 @@ func (tx *txn) describePolicies(table *node) (filter *Policy, masks map[string]P
 		masks[column] = Policy{tx.nameByID(mask.FunctionID, table), mask.Columns}
 	}
 	return filter, masks
-}
-
-// ruleInputs are all that one reader's rules go by, but for the names of columns. An
-// operation goes on only while they stay the same.
-type ruleInputs struct {
-	user      string
-	groups    []string
-	revision  int64
-	functions map[string]policy.Function // by id
-}
-
-// ruleInputsOf gives nil for a table without policies.
-func (tx *txn) ruleInputsOf(table *node) (*ruleInputs, error) {
-	if !table.Table.hasPolicy() {
-		return nil, nil
-	}
-	t := &ruleInputs{user: string(tx.reader.name), revision: table.Table.Revision, functions: map[string]policy.Function{}}
-	for _, group := range tx.reader.groups() {
-		t.groups = append(t.groups, string(group))
-	}
-	for _, id := range table.Table.functionIDs() {
-		function, err := tx.byID(id)
-		if err != nil {
-			return nil, err
-		} else if function == nil {
-			return nil, tx.refuse("the function of a row filter or mask of %s has been dropped", table.securable())
-		}
-		t.functions[id] = function.Function.compiled()
-	}
-	return t, nil
-}
-
-func (t *ruleInputs) rules(table *tableDetail) *policy.Rules {
-	call := func(stored storedPolicy) policy.Call {
-		return policy.Call{Function: t.functions[stored.FunctionID], Columns: stored.Columns, Lost: stored.Lost}
-	}
-	rules := &policy.Rules{User: t.user, Groups: t.groups, Masks: map[string]policy.Call{}}
-	if table.RowFilter != nil {
-		rules.Filter = new(call(*table.RowFilter))
-	}
-	for column, stored := range table.Masks {
-		rules.Masks[column] = call(stored)
-	}
-	return rules
 }
 
 // SetRowFilter hides the rows of a table for which a function is not true, from
@@ -155,7 +130,7 @@ func (c *Client) protect(ctx context.Context, action, name string, change policy
 		return err
 	}
 	s, err := c.m.survey(ctx, scope, n, len(change.masks) > 0 && !change.replacing)
-	if err != nil && n.Table.hasPolicy() {
+	if err != nil && n.isProtected() {
 		return fmt.Errorf("catalog: the files of %s cannot be read: %w", n.securable(), kindOf(err))
 	} else if err != nil {
 		return err
@@ -176,14 +151,8 @@ func (c *Client) changePolicies(ctx context.Context, action, detail string, surv
 	return c.alter(ctx, action, detail, Table(name), func(tx *txn, n *node) error {
 		if _, err := tx.findTable(name, credentials.Read); err != nil {
 			return err
-		} else if n.id != surveyed.id {
-			return errOvertaken
-		}
-		if s != nil && s.bound != nil && !n.Table.Bound.holds(s.bound) {
-			if n.Table.hasPolicy() && n.Table.Bound != nil && !surveyed.Table.Bound.holds(n.Table.Bound) {
-				return errOvertaken // the moves start from other columns
-			}
-			n.Table, _ = n.Table.rebound(s.bound, s.moved)
+		} else if err := n.catchUp(surveyed, s); err != nil {
+			return err
 		}
 		filter, masks := n.Table.RowFilter, maps.Clone(n.Table.Masks)
 		err := edit(tx, n)
@@ -192,6 +161,19 @@ func (c *Client) changePolicies(ctx context.Context, action, detail string, surv
 		}
 		return err
 	})
+}
+
+// catchUp brings a table to the columns of a survey, unless that is nil, which was made of it as it was then.
+func (n *node) catchUp(surveyed *node, s *survey) error {
+	if n.id != surveyed.id {
+		return errOvertaken
+	} else if s == nil || s.bound == nil || n.Table.Bound.holds(s.bound) {
+		return nil
+	} else if n.Table.followsColumns() && n.Table.Bound != nil && !surveyed.Table.Bound.holds(n.Table.Bound) {
+		return errOvertaken // the moves start from other columns
+	}
+	n.Table, _ = n.Table.rebound(s.bound, s.moved)
+	return nil
 }
 
 func (tx *txn) setPolicies(table *node, s *survey, change policyChange) error {

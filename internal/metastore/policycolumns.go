@@ -180,7 +180,7 @@ func untraceableIfGone(err error) error {
 // rebound gives a copy whose policies know their columns as the table now does.
 // intact is false if one has lost a column by that.
 func (t tableDetail) rebound(now *binding, moved moves) (_ *tableDetail, intact bool) {
-	intact = true
+	t.ColumnTags, intact = movedTags(t.ColumnTags, moved)
 	follow := func(name string, p *storedPolicy) string {
 		switch to, known := moved[strings.ToLower(name)]; {
 		case known && to == "":
@@ -218,7 +218,7 @@ func (t tableDetail) rebound(now *binding, moved moves) (_ *tableDetail, intact 
 // follow traces the columns of a table's policies to those of one version of its log.
 func (m *Metastore) follow(ctx context.Context, n *node, table *delta.Table, now *binding) (moves, error) {
 	switch {
-	case !n.Table.hasPolicy() || n.Table.Bound.holds(now):
+	case !n.Table.followsColumns() || n.Table.Bound.holds(now):
 		return nil, nil
 	case n.Table.Bound == nil:
 		return m.traceUnbound(ctx, n, table, now)

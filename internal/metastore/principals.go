@@ -149,6 +149,11 @@ func (c *Client) DropPrincipal(ctx context.Context, kind PrincipalKind, name cre
 			}
 			return inUsef("%q owns %s; give that another owner first", p.name, owned.securable())
 		}
+		if kind == Group {
+			if err := tx.checkBindsNobodyThrough(p); err != nil {
+				return err
+			}
+		}
 		// Its dropped tables pass to the metastore's owner.
 		if err := tx.Exec(`UPDATE levee_objects SET owner_id = (SELECT owner_id FROM levee_objects WHERE id = $2) WHERE owner_id = $1`, p.id, tx.m.id); err != nil {
 			return err

@@ -13,6 +13,7 @@ type Privilege string
 // The privileges. docs/governance.md says what each allows.
 const (
 	AllPrivileges           Privilege = "ALL PRIVILEGES"
+	ApplyTag                Privilege = "APPLY TAG"
 	Browse                  Privilege = "BROWSE"
 	CreateCatalog           Privilege = "CREATE CATALOG"
 	CreateExternalLocation  Privilege = "CREATE EXTERNAL LOCATION"
@@ -38,10 +39,10 @@ const (
 // catalog or schema holds for all below it; what is granted on the metastore does not.
 var grantable = map[Kind][]Privilege{
 	KindMetastore:  {CreateCatalog, CreateStorageCredential, CreateExternalLocation},
-	KindCatalog:    {AllPrivileges, Manage, Browse, UseCatalog, CreateSchema, UseSchema, CreateTable, CreateFunction, Select, Modify, Execute, ExternalUseSchema},
-	KindSchema:     {AllPrivileges, Manage, UseSchema, CreateTable, CreateFunction, Select, Modify, Execute, ExternalUseSchema},
-	KindTable:      {AllPrivileges, Manage, Select, Modify},
-	KindView:       {AllPrivileges, Manage, Select},
+	KindCatalog:    {AllPrivileges, Manage, Browse, UseCatalog, CreateSchema, UseSchema, CreateTable, CreateFunction, Select, Modify, Execute, ExternalUseSchema, ApplyTag},
+	KindSchema:     {AllPrivileges, Manage, UseSchema, CreateTable, CreateFunction, Select, Modify, Execute, ExternalUseSchema, ApplyTag},
+	KindTable:      {AllPrivileges, Manage, Select, Modify, ApplyTag},
+	KindView:       {AllPrivileges, Manage, Select, ApplyTag},
 	KindFunction:   {AllPrivileges, Manage, Execute},
 	KindCredential: {AllPrivileges, Manage, CreateExternalLocation, CreateExternalTable, ReadFiles, WriteFiles},
 	KindLocation:   {AllPrivileges, Manage, Browse, ReadFiles, WriteFiles, CreateExternalTable, CreateManagedStorage, ExternalUseLocation},

@@ -23,6 +23,9 @@ type Resolved struct {
 	// Follow is set with Rules, and gives them as they apply to one version of the table's
 	// log, or for nil to its files in another format. Only those may be enforced.
 	Follow func(context.Context, *delta.Table, *delta.Snapshot) (*policy.Rules, error)
+	// ColumnTags is set if the table has any, and gives them by the names that its columns have in one
+	// version, in lower case. It takes what Follow does.
+	ColumnTags func(context.Context, *delta.Table, *delta.Snapshot) (map[string][]Tag, error)
 	// Borrowed is set if the reader reaches it only by the rights of a view's owner.
 	Borrowed bool
 }
@@ -48,6 +51,7 @@ func ResolveToWrite(ctx context.Context, caller *Client, name, operation string)
 func (c *Client) resolve(ctx context.Context, name string, action credentials.Action, find func(*txn) (*node, error)) (*Resolved, error) {
 	var table *node
 	var inputs *ruleInputs
+	var origin string
 	as := *c // with the name as the metastore spells it
 	o, err := c.readObject(ctx, "RESOLVE", Table(name), func(tx *txn) (*node, error) {
 		tx.event.Detail, as.principal = action.String(), tx.reader.name
@@ -58,7 +62,7 @@ func (c *Client) resolve(ctx context.Context, name string, action credentials.Ac
 		if _, err := tx.m.locationOf(n); err != nil {
 			return nil, err
 		}
-		table = n
+		table, origin = n, tx.originOf(n)
 		inputs, err = tx.ruleInputsOf(n)
 		return n, err
 	})
@@ -72,32 +76,42 @@ func (c *Client) resolve(ctx context.Context, name string, action credentials.Ac
 		return tx.permitResolved(id, name, inputs, req)
 	})
 	found := &Resolved{Object: o, Scope: scope.ForTable(name)}
+	if len(table.Table.ColumnTags) > 0 {
+		found.ColumnTags = func(ctx context.Context, log *delta.Table, version *delta.Snapshot) (map[string][]Tag, error) {
+			followed, err := c.m.detailAt(ctx, table, log, version)
+			return followed.tagsByColumn(), err
+		}
+	}
 	if inputs != nil {
-		found.Rules = inputs.rules(table.Table)
+		found.Rules = inputs.rules(table.Table, nil)
 		found.Follow = func(ctx context.Context, log *delta.Table, version *delta.Snapshot) (rules *policy.Rules, err error) {
+			followed, err := c.m.detailAt(ctx, table, log, version)
 			if version != nil {
-				return c.m.rulesAt(ctx, table, inputs, log, version)
-			}
-			if rules = inputs.rules(table.Table); len(rules.Masks) > 0 {
+				rules = inputs.rules(followed, version.Schema())
+				rules.Shape = shapeOfLog(version)
+			} else if rules = inputs.rules(followed, o.Table.Schema); len(rules.Masks) > 0 {
 				rules.Shape, err = shapeOfFiles(ctx, found.Scope, table.Table)
 			}
+			rules.Origin = origin
 			return rules, err
 		}
 	}
 	return found, nil
 }
 
-// rulesAt stores no loss of a column, which the other engine may yet undo.
-func (m *Metastore) rulesAt(ctx context.Context, n *node, inputs *ruleInputs, table *delta.Table, log *delta.Snapshot) (*policy.Rules, error) {
+// detailAt names a table's columns as one version does, unless that is nil. It stores no
+// loss of a column, which the other engine may yet undo.
+func (m *Metastore) detailAt(ctx context.Context, n *node, table *delta.Table, log *delta.Snapshot) (*tableDetail, error) {
+	if log == nil || !n.Table.followsColumns() {
+		return n.Table, nil
+	}
 	now := bindingOf(log)
 	moved, err := m.follow(ctx, n, table, now)
 	followed, intact := n.Table.rebound(now, moved)
 	if err == nil && intact {
 		err = m.saveFollowed(ctx, n, followed)
 	}
-	rules := inputs.rules(followed)
-	rules.Shape = shapeOfLog(log)
-	return rules, err
+	return followed, err
 }
 
 // permitResolved follows a table by id, so that a rename does not stop a job.

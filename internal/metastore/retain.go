@@ -28,7 +28,16 @@ func (tx *txn) isNeeded(n *node) (bool, error) {
 	case KindFunction:
 		// Once retained, it also serves a table that has come back.
 		users, err := tx.tablesCalling(n)
-		return slices.ContainsFunc(users, func(table *node) bool { return table.state != live || n.state != live }), err
+		for _, user := range users {
+			needs := user.state == live && n.state != live || user.Table != nil && user.state != live
+			if !needs && user.Table == nil && err == nil {
+				needs, err = tx.holdsDroppedTable(user)
+			}
+			if needs {
+				return true, err
+			}
+		}
+		return false, err
 	}
 	return false, nil
 }
@@ -36,7 +45,11 @@ func (tx *txn) isNeeded(n *node) (bool, error) {
 // release erases what was retained for a table and is no longer needed, once the
 // table is purged or has come back. schemaID is where it was when it was dropped.
 func (tx *txn) release(table *node, schemaID string) error {
-	for _, id := range append(table.Table.functionIDs(), schemaID) {
+	schema, err := tx.byID(schemaID)
+	if err != nil {
+		return err
+	}
+	for _, id := range slices.Concat(table.policyFunctionIDs(), schema.functionIDsOver(), []string{schemaID}) {
 		n, err := tx.byID(id)
 		if err != nil {
 			return err
@@ -59,7 +72,7 @@ func (tx *txn) release(table *node, schemaID string) error {
 // again. One that shared the table's schema follows it into the schema that has
 // taken that one's place. One that has no place to go serves the policy unnamed.
 func (tx *txn) reviveFunctions(table, newSchema *node) error {
-	for _, id := range table.Table.functionIDs() {
+	for _, id := range table.functionIDsOver() {
 		function, err := tx.byID(id)
 		if err != nil {
 			return err

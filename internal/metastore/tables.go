@@ -100,6 +100,8 @@ type Fill struct {
 	Write func(context.Context, *credentials.Scope, *Creation) error
 	// Resumable keeps an external table's claim on its path through a crash.
 	Resumable bool
+	// Inherited has the tags that its columns take from their sources, as in [InheritTags].
+	Inherited map[string][]Tag
 }
 
 // CreateFilled is CreateTable with a Fill. What that writes must agree with the definition.
@@ -129,7 +131,7 @@ func CreateFilled(ctx context.Context, c *Client, name string, def TableDefiniti
 	if failure == nil {
 		failure = prepareFiles(ctx, scope, table.Table, def)
 	}
-	if failure == nil && (def.RowFilter != nil || len(def.Masks) > 0) {
+	if failure == nil && (def.RowFilter != nil || len(def.Masks)+len(fill.Inherited) > 0) {
 		if surveyed, failure = c.m.survey(ctx, scope, table, len(def.Masks) > 0); failure == nil {
 			table.Table.Bound = surveyed.bound
 		}
@@ -157,8 +159,16 @@ func CreateFilled(ctx context.Context, c *Client, name string, def TableDefiniti
 		if err := tx.setPolicies(table, surveyed, policyChange{filter: def.RowFilter, masks: def.Masks}); err != nil {
 			return nil, err
 		}
+		stored.Table = table.Table
+		if added, err := stored.inheritTags(fill.Inherited); err != nil {
+			return nil, err
+		} else if added != "" {
+			inherited := tx.event
+			inherited.Action, inherited.ObjectID, inherited.Detail = "INHERIT TAGS", stored.id, added
+			tx.earlier = append(tx.earlier, inherited)
+		}
 		published = true
-		return tx.publishTable(stored, table.Table, def)
+		return tx.publishTable(stored, def)
 	})
 	if (err != nil || !published) && !unfinished {
 		// What this fails to remove is left to the next purge.
@@ -262,8 +272,8 @@ func (tx *txn) claimExternal(n *node, loc storage.Location, credential string) e
 }
 
 // publishTable checks the claim again, as anything may have changed meanwhile.
-func (tx *txn) publishTable(stored *node, detail *tableDetail, def TableDefinition) (*node, error) {
-	stored.Table, stored.state, stored.expires = detail, live, 0
+func (tx *txn) publishTable(stored *node, def TableDefinition) (*node, error) {
+	stored.state, stored.expires = live, 0
 	if !stored.Table.Managed {
 		loc, err := tx.m.locationOf(stored)
 		if err == nil {

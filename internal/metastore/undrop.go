@@ -106,7 +106,7 @@ func (c *Client) Undrop(ctx context.Context, name string, opts *UndropOptions) (
 		if err != nil {
 			return nil, err
 		}
-		if err := cmp.Or(tx.reclaim(n), tx.reviveFunctions(n, place.parent)); err != nil {
+		if err := cmp.Or(tx.reclaim(n), tx.bringPoliciesBack(n, place.parent), tx.reviveFunctions(n, place.parent)); err != nil {
 			return nil, err
 		}
 		oldSchemaID := n.parentID

@@ -174,8 +174,9 @@ func (tx *txn) requireOverUsers(function *node, verb string, mayChange func(view
 		case tx.isAdmin():
 		case user.View != nil && !mayChange(user):
 			return tx.refuse("%s calls %s, so only who may change that view may %s the function; ask the view's owner or the metastore's", which, function.securable(), verb)
-		case user.Table != nil && (user.state == live || user.state == dropped) && !tx.may(Manage, user):
-			return tx.refuse("a row filter or mask of %s calls %s, so it takes MANAGE on that table to %s the function; ask the table's owner or the metastore's", which, function.securable(), verb)
+		case user.View == nil && user.state != staged && user.state != purging && !tx.may(Manage, user):
+			return tx.refuse("a row filter or mask of %s calls %s, so it takes MANAGE on that %s to %s the function; ask the %[3]s's owner or the metastore's",
+				which, function.securable(), strings.ToLower(string(user.kind)), verb)
 		}
 	}
 	return nil

@@ -31,6 +31,14 @@ const reopen = "is gone, or can no longer be told from the others, so the table 
 // Compile binds the rules to a table's columns. A column that has gone is an
 // error, so that nothing is shown unmasked under a new name.
 func (r *Rules) Compile(table *arrow.Schema) (e *Enforcer, err error) {
+	defer func() {
+		if err != nil && r.Origin != "" {
+			err = fmt.Errorf("%w (%s)", err, r.Origin)
+		}
+	}()
+	if r.Closed != nil {
+		return nil, fmt.Errorf("the table is closed: %w", r.Closed)
+	}
 	e = &Enforcer{masks: map[int]*boundCall{}, derived: r.derivations(table)}
 	if f := r.Filter; f != nil {
 		if f.Lost {

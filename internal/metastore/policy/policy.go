@@ -40,6 +40,10 @@ type Rules struct {
 	Filter *Call
 	Masks  map[string]Call // by column, in lower case
 	Shape
+	// Closed, if set, says why the policies cannot be applied, so that the reader gets nothing.
+	Closed error
+	// Origin tells of the tag policies among them, for an error.
+	Origin string
 }
 
 // Caller describes the reader, for expr.Options.
