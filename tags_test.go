@@ -56,15 +56,15 @@ func TestATagPolicyBindsAtEveryDoor(t *testing.T) {
 		wantDenied(t, failure(f.ann.VendTable(ctx, table, credentials.Read)), "mask")
 		must(f.admin.VendTable(ctx, table, credentials.Read))
 	}
-	wantDenied(t, drain(opened.Scan(ctx, nil)), "mask")
+	wantDenied(t, failure(opened.Snapshot(ctx)), "mask")
 	wantDenied(t, drain(f.ann.Scan(ctx, path, nil)), "mask")
 	f.want(f.admin, path, nil, everyone...)
 
 	// A tag that no policy tests stops nobody's work.
 	opened = must(f.ann.Table(ctx, people))
-	check(t, f.admin.SetColumnTags(ctx, people, "owner", map[string]string{"note": "x"}), drain(opened.Scan(ctx, nil)))
+	check(t, f.admin.SetColumnTags(ctx, people, "owner", map[string]string{"note": "x"}), failure(opened.Snapshot(ctx)))
 	check(t, f.admin.SetColumnTags(ctx, people, "owner", map[string]string{"PII": "name"}))
-	wantDenied(t, drain(opened.Scan(ctx, nil)), "changed during the operation")
+	wantDenied(t, failure(opened.Snapshot(ctx)), "changed during the operation")
 
 	check(t, f.admin.Drop(ctx, catalog.Table(outside), nil))
 	wantDenied(t, drain(f.admin.Scan(ctx, path, nil)), "belongs to a table")
