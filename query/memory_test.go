@@ -4,6 +4,7 @@ package query_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/levee/levee/query"
@@ -25,6 +26,12 @@ func TestExpressionsKeepWithinTheMemoryLimit(t *testing.T) {
 	} {
 		if _, err := c.rows(statement); !errors.Is(err, query.ErrOutOfMemory) {
 			t.Errorf("%s: got %v", statement, err)
+		}
+	}
+	wide := " FROM (SELECT repeat('x', 2000000 + id) AS s FROM range(1))"
+	for _, column := range []string{"s", "s || 'y'"} {
+		if _, err := c.rows("SELECT 1" + strings.Repeat(", "+column, 50) + wide); !errors.Is(err, query.ErrOutOfMemory) {
+			t.Errorf("50 columns of %s: got %v", column, err)
 		}
 	}
 	c.want("1000", "SELECT max(size(transform(sequence(1, 1000 + id), x -> transform(sequence(1, 100), y -> x + y)))) FROM range(1)")

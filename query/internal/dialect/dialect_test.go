@@ -78,6 +78,19 @@ func TestCommonExpressionsNeedNoKernel(t *testing.T) {
 	}
 }
 
+// DuckDB sees no interrupt within a function or a lambda. A kernel does.
+func TestSlowExpressionsCanBeStopped(t *testing.T) {
+	if w, e := translate(t, "s like '%"+strings.Repeat("a", maxPattern)+"%'"); len(w.Kernels()) == 0 {
+		t.Errorf("a long pattern is %s", e.SQL)
+	}
+	for _, function := range []string{"filter", "exists", "forall"} {
+		w, e := translate(t, function+"(a, e -> a = a)")
+		if _, body, _ := strings.Cut(e.SQL, "lambda"); !strings.Contains(body, w.scales(booleanType, false)) {
+			t.Errorf("%s is %s", function, e.SQL)
+		}
+	}
+}
+
 func TestTextIsEqualOnlyForEqualExpressions(t *testing.T) {
 	w, _ := translate(t, "1")
 	meanings := map[string]int{}

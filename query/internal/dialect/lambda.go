@@ -85,7 +85,7 @@ func lambdaFunctions() map[string]special {
 		}},
 		"filter": {2, 2, func(t *translation) *expr.Term {
 			list, body, head := t.overElements(2)
-			return t.sql(list.Type(), "list_filter(%s, "+head+"%s)", list, t.keep(t.binder.Condition(body)))
+			return t.sql(list.Type(), "list_filter(%s, "+head+"%s)", list, t.test(body))
 		}},
 		"exists": {2, 2, func(t *translation) *expr.Term { return t.someIs("true") }},
 		"forall": {2, 2, func(t *translation) *expr.Term { return t.operator("not", t.someIs("false")) }},
@@ -96,12 +96,17 @@ func lambdaFunctions() map[string]special {
 
 		"map_filter": {2, 2, func(t *translation) *expr.Term {
 			entries, body, name := t.overEntries()
-			kept := t.sql(entries.Type(), "list_filter(%s, lambda "+name+": %s)", entries, t.keep(t.binder.Condition(body)))
+			kept := t.sql(entries.Type(), "list_filter(%s, lambda "+name+": %s)", entries, t.test(body))
 			return t.call("map_from_entries", kept)
 		}},
 		"transform_keys":   transformsEntries(0),
 		"transform_values": transformsEntries(1),
 	}
+}
+
+// test makes a condition of a lambda's body. Weighing it lets a query be stopped between elements.
+func (t *translation) test(body *expr.Term) *expr.Term {
+	return t.weighed(t.keep(t.binder.Condition(body)))
 }
 
 // overElements binds an array, and a lambda of its elements and perhaps their indexes from 0.
@@ -115,7 +120,7 @@ func (t *translation) overElements(most int) (list, body *expr.Term, head string
 // someIs is NULL if no element's test has the value but one is NULL.
 func (t *translation) someIs(value string) *expr.Term {
 	list, body, head := t.overElements(1)
-	tests := t.sql(types.ArrayOf(booleanType), "list_transform(%s, "+head+"%s)", list, t.keep(t.binder.Condition(body)))
+	tests := t.sql(types.ArrayOf(booleanType), "list_transform(%s, "+head+"%s)", list, t.test(body))
 	return t.call("array_contains", tests, t.literal(syntax.Boolean, value))
 }
 

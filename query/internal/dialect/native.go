@@ -21,7 +21,7 @@ type form struct {
 
 // sameInDuckDB has the functions that agree for all their argument types.
 var sameInDuckDB = map[string]string{
-	"not": "(NOT %s)", "is null": "(%s IS NULL)", "like": "(%s LIKE %s)", "negative": "(- %s)",
+	"not": "(NOT %s)", "is null": "(%s IS NULL)", "negative": "(- %s)",
 	"=": "(%s = %s)", "<>": "(%s <> %s)", "<=>": "(%s IS NOT DISTINCT FROM %s)",
 	"contains": "contains(%s, %s)", "startswith": "starts_with(%s, %s)", "endswith": "ends_with(%s, %s)",
 }
@@ -32,6 +32,8 @@ const (
 	// maxCopied bounds the characters that a native function may copy for a row. DuckDB's memory
 	// limit does not cover its functions, so those whose results have any size are left to kernels.
 	maxCopied = 256
+	// maxPattern bounds a native LIKE, which may try the whole pattern at each byte and cannot be interrupted.
+	maxPattern = 64
 )
 
 func nativeForm(term *expr.Term) form {
@@ -52,6 +54,9 @@ func nativeForm(term *expr.Term) form {
 		return onlyIf(!isNested(first), "(%s "+operation+" %s)") // DuckDB puts the nulls within them last
 	case "greatest", "least":
 		return onlyIf(!isNested(first) && !arrow.IsFloating(first.ID()), operation+"("+verbs(len(args), ", ")+")") // and loses the sign of -0.0
+	case "like":
+		pattern, constant := args[1].Value().(string)
+		return onlyIf(constant && len(pattern) <= maxPattern, "(%s LIKE %s)")
 	case "in":
 		return onlyIf(len(args) <= maxOperands, "(%s IN ("+verbs(len(args)-1, ", ")+"))")
 	case "+", "-", "*", "/", "%", "div":

@@ -25,6 +25,8 @@ import (
 	"unsafe"
 
 	duckdb "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/levee/levee/query/internal/duck/wire"
 )
 
 // The functions that DuckDB calls, on any of its threads.
@@ -50,7 +52,7 @@ func lent[T any](token unsafe.Pointer) T { return (*cgo.Handle)(token).Value().(
 //export levee_duck_forget
 func levee_duck_forget(token unsafe.Pointer) {
 	if closer, ok := lent[any](token).(interface{ forgotten() }); ok {
-		_ = guard(func() error { closer.forgotten(); return nil }) // there is nobody to tell
+		_ = wire.Guard(func() error { closer.forgotten(); return nil }) // there is nobody to tell
 	}
 	(*cgo.Handle)(token).Delete()
 	C.free(token)
@@ -60,7 +62,7 @@ func levee_duck_forget(token unsafe.Pointer) {
 func levee_duck_bind(p unsafe.Pointer) {
 	info := duckdb.BindInfo{Ptr: p}
 	e := lent[*execution](duckdb.BindGetExtraInfo(info))
-	if err := guard(func() error { return e.bindInput(info) }); err != nil {
+	if err := wire.Guard(func() error { return e.bindInput(info) }); err != nil {
 		duckdb.BindSetError(info, e.failures.ticket(err))
 	}
 }
@@ -69,7 +71,7 @@ func levee_duck_bind(p unsafe.Pointer) {
 func levee_duck_init(p unsafe.Pointer) {
 	info := duckdb.InitInfo{Ptr: p}
 	e := lent[*execution](duckdb.InitGetExtraInfo(info))
-	if err := guard(func() error { e.initScan(info); return nil }); err != nil {
+	if err := wire.Guard(func() error { e.initScan(info); return nil }); err != nil {
 		duckdb.InitSetError(info, e.failures.ticket(err))
 	}
 }
@@ -85,7 +87,7 @@ func levee_duck_scan(p, output unsafe.Pointer) {
 	info := duckdb.FunctionInfo{Ptr: p}
 	s := lent[*scan](duckdb.FunctionGetInitData(info))
 	thread := lent[*puller](duckdb.FunctionGetLocalInitData(info))
-	if err := guard(func() error { return s.fill(thread, duckdb.DataChunk{Ptr: output}) }); err != nil {
+	if err := wire.Guard(func() error { return s.fill(thread, duckdb.DataChunk{Ptr: output}) }); err != nil {
 		duckdb.FunctionSetError(info, s.execution.failures.ticket(err))
 	}
 }
@@ -104,7 +106,7 @@ func levee_duck_init_kernel(p unsafe.Pointer) {
 func levee_duck_kernel(p, input, output unsafe.Pointer) {
 	info := duckdb.FunctionInfo{Ptr: p}
 	k, site := lent[*kernel](duckdb.ScalarFunctionGetExtraInfo(info)), lent[*callSite](C.duckdb_scalar_function_get_state(p))
-	if err := guard(func() error { return k.call(site, duckdb.DataChunk{Ptr: input}, duckdb.Vector{Ptr: output}) }); err != nil {
+	if err := wire.Guard(func() error { return k.call(site, duckdb.DataChunk{Ptr: input}, duckdb.Vector{Ptr: output}) }); err != nil {
 		duckdb.ScalarFunctionSetError(info, k.failures.ticket(err))
 	}
 }

@@ -57,20 +57,6 @@ func (f *failures) redeem(message string) error {
 	return f.recent[slot]
 }
 
-// guard runs Go code on behalf of DuckDB, which a panic must not unwind.
-func guard(f func() error) (err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case error:
-			err = fmt.Errorf("internal error in a query: %w", cause)
-		default:
-			err = fmt.Errorf("internal error in a query: %v", cause)
-		}
-	}()
-	return f()
-}
-
 // explain turns DuckDB's report of a failure into the error that users see.
 func (e *execution) explain(report string) error {
 	if e.ctx.Err() != nil {

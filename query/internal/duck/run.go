@@ -160,7 +160,7 @@ func (e *execution) runOn(db *database) (sound bool) {
 		duckdb.Disconnect(&e.conn) // which ends the scans
 		e.scans.Wait()
 	}()
-	err := guard(func() error {
+	err := wire.Guard(func() error {
 		if report != "" {
 			return e.explain(report)
 		}
@@ -171,7 +171,7 @@ func (e *execution) runOn(db *database) (sound bool) {
 	}
 	defer e.parcels.Wait()
 	defer close(e.output)
-	if err = guard(e.fetch); err != nil {
+	if err = wire.Guard(e.fetch); err != nil {
 		send(e.ctx, e.output, failing(err))
 	}
 	return duckdb.ResultError(&e.result) == ""

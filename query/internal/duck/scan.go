@@ -64,7 +64,7 @@ func (s *scan) forgotten() { s.cancel() }
 // run hands out the input's tasks in order, and holds its reader until the scan ends.
 func (s *scan) run() {
 	var reader array.RecordReader
-	err := guard(func() (err error) {
+	err := wire.Guard(func() (err error) {
 		if reader, err = s.input.Open(s.ctx); err != nil {
 			return err
 		}

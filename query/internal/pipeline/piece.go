@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -36,6 +37,7 @@ type piece struct {
 	rows int
 
 	bytes     int64 // of the values that it has made
+	reserved  int64 // of those
 	divisible bool
 }
 
@@ -49,14 +51,25 @@ type slot struct {
 // errTooLarge asks for a piece of fewer rows.
 var errTooLarge = errors.New("too many rows for one batch")
 
+// charge counts values against the size of a batch. One row may pass that, at the budget's cost.
 func (p *piece) charge(bytes int64) error {
-	if p.bytes += bytes; p.divisible && p.bytes > exec.BatchBytes {
+	p.bytes += bytes
+	more := p.bytes - exec.BatchBytes - p.reserved
+	if more <= 0 {
+		return nil
+	}
+	if p.divisible {
 		return errTooLarge
 	}
+	if err := exec.BudgetOf(p.ctx).Reserve(more); err != nil {
+		return fmt.Errorf("the values of a row are too large: %w", err)
+	}
+	p.reserved += more
 	return nil
 }
 
 func (p *piece) run() (arrow.RecordBatch, error) {
+	defer func() { exec.BudgetOf(p.ctx).Release(p.reserved) }()
 	for i := range p.plan.Tests {
 		if err := p.keep(&p.plan.Tests[i]); err != nil || p.rows == 0 {
 			return nil, err
@@ -73,7 +86,13 @@ func (p *piece) run() (arrow.RecordBatch, error) {
 	if err != nil {
 		return nil, err
 	}
+	given := make([]bool, len(p.slots))
 	for i, values := range output {
+		if n := p.plan.Output[i]; !given[n] {
+			given[n] = true
+		} else if err := p.charge(arrays.Extent(values, 0, p.rows)); err != nil { // its reader will copy it again
+			return nil, err
+		}
 		output[i] = arrays.Relabel(values, p.out.Field(i).Type)
 	}
 	return array.NewRecordBatch(p.out, output, int64(p.rows)), nil

@@ -12,6 +12,7 @@ import (
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/query/internal/duck/wire"
 )
 
 // These are the most rows that a stage works on at a time.
@@ -60,6 +61,14 @@ type dictionary struct {
 }
 
 func (c *cursor) Next() (result arrow.RecordBatch, err error) {
+	err = wire.Guard(func() (err error) {
+		result, err = c.next()
+		return err
+	})
+	return result, err
+}
+
+func (c *cursor) next() (result arrow.RecordBatch, err error) {
 	for result == nil && err == nil {
 		if c.done == c.rows {
 			batch, err := c.Cursor.Next()
