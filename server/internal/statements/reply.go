@@ -80,17 +80,59 @@ func take(rows array.RecordReader, maxRows, maxBytes int64) (_ chunk, truncated 
 	data, count := []byte{'['}, int64(0)
 	arrays, lines := render.TextArrays(rows.Schema()), []byte(nil)
 	for !truncated && rows.Next() {
+		batch := rows.RecordBatch()
+		fit := mayFit(batch, maxRows-count, maxBytes-int64(len(data)))
 		var err error
-		if lines, err = arrays.Append(lines[:0], rows.RecordBatch()); err != nil {
+		if lines, err = arrays.Append(lines[:0], batch.NewSlice(0, fit)); err != nil {
 			return chunk{}, false, api.Invalidf("%v", err)
 		}
 		for line := range bytes.Lines(lines) {
-			if truncated = count == maxRows || int64(len(data)+len(line)) > maxBytes; truncated {
+			if truncated = int64(len(data)+len(line)) > maxBytes; truncated {
 				break
 			}
 			data, count = append(data, line...), count+1
 			data[len(data)-1] = ',' // in place of the line's end
 		}
+		truncated = truncated || fit < batch.NumRows()
 	}
 	return chunk{Rows: count, Data: append(bytes.TrimSuffix(data, []byte(",")), ']')}, truncated, rows.Err()
+}
+
+// mayFit counts the first rows of a batch that are worth writing out. The text of a
+// row that is too large would take many times its memory.
+func mayFit(batch arrow.RecordBatch, rows, room int64) int64 {
+	rows = min(rows, batch.NumRows())
+	for row := range rows {
+		for _, column := range batch.Columns() {
+			if room -= leastText(column, int(row)); room < 0 {
+				return row
+			}
+		}
+	}
+	return rows
+}
+
+// leastText is no more than the bytes of a value's text.
+func leastText(values arrow.Array, row int) int64 {
+	size := int64(1)
+	if values.IsNull(row) {
+		return size
+	}
+	switch values := values.(type) {
+	case array.BinaryLike:
+		size += int64(values.ValueLen(row))
+	case *array.Map:
+		for i, end := values.ValueOffsets(row); i < end; i++ {
+			size += leastText(values.Keys(), int(i)) + leastText(values.Items(), int(i))
+		}
+	case array.ListLike:
+		for i, end := values.ValueOffsets(row); i < end; i++ {
+			size += leastText(values.ListValues(), int(i))
+		}
+	case *array.Struct:
+		for i := range values.NumField() {
+			size += int64(len(values.DataType().(*arrow.StructType).Field(i).Name)) + leastText(values.Field(i), row)
+		}
+	}
+	return size
 }
