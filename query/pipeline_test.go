@@ -169,3 +169,9 @@ func TestNoBufferHoldsWhatAViewHides(t *testing.T) {
 		result.Close()
 	}
 }
+
+func TestNegativeOfAnIntegerIsTheSameInDuckDB(t *testing.T) {
+	c := newClient(t, nil)
+	c.want("-3", "SELECT negative(id) FROM range(3, 4)")
+	c.want("-3", "SELECT negative(max(id)) FROM range(3, 4)")
+}

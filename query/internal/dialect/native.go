@@ -21,7 +21,7 @@ type form struct {
 
 // sameInDuckDB has the functions that agree for all their argument types.
 var sameInDuckDB = map[string]string{
-	"not": "(NOT %s)", "is null": "(%s IS NULL)", "negative": "(- %s)",
+	"not": "(NOT %s)", "is null": "(%s IS NULL)",
 	"=": "(%s = %s)", "<>": "(%s <> %s)", "<=>": "(%s IS NOT DISTINCT FROM %s)",
 	"contains": "contains(%s, %s)", "startswith": "starts_with(%s, %s)", "endswith": "ends_with(%s, %s)",
 }
@@ -54,6 +54,8 @@ func nativeForm(term *expr.Term) form {
 		return onlyIf(!isNested(first), "(%s "+operation+" %s)") // DuckDB puts the nulls within them last
 	case "greatest", "least":
 		return onlyIf(!isNested(first) && !arrow.IsFloating(first.ID()), operation+"("+verbs(len(args), ", ")+")") // and loses the sign of -0.0
+	case "negative": // which of an integer is a subtraction from zero
+		return onlyIf(len(args) == 1, "(- %s)")
 	case "like":
 		pattern, constant := args[1].Value().(string)
 		return onlyIf(constant && len(pattern) <= maxPattern, "(%s LIKE %s)")
