@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -93,7 +94,7 @@ func loadZone(name string) (*time.Location, error) {
 		return zone.(*time.Location), nil
 	}
 	zone, err := time.LoadLocation(strings.Clone(name))
-	if err != nil || name == "Local" {
+	if err != nil || name == "Local" || name != path.Clean(name) { // a file has endless other names, which would fill zones
 		return nil, fmt.Errorf("unknown time zone %.60q", name)
 	}
 	zones.Store(strings.Clone(name), zone)

@@ -21,19 +21,19 @@ func (b *binder) dateFormat(args []*node) *node {
 }
 
 // parsesAs is a cast, or with a pattern a parser of text.
-func parsesAs(t arrow.DataType) function {
+func parsesAs(t arrow.DataType, mode castMode) function {
 	return function{1, 2, func(b *binder, args []*node) *node {
 		if len(args) == 1 || !isString(args[0].typ) {
-			return b.cast(args[0], t, castStrict)
+			return b.cast(args[0], t, mode)
 		}
 		if isDate(t) {
-			return b.cast(parsesAs(timestampType).bind(b, args), t, castStrict)
+			return b.cast(parsesAs(timestampType, mode).bind(b, args), t, castStrict)
 		}
 		format := textconv.Format{TimestampFormat: b.constantText(args[1], "pattern")}
 		if err := format.Validate(); err != nil {
 			return b.fail("%v", err)
 		}
-		return b.apply(t, (&converters{to: t, format: format}).parseTimes, args[0])
+		return b.add(&node{op: opCall, typ: t, args: args[:1], kernel: (&converters{to: t, format: format}).parseTimes, try: mode == castTry})
 	}}
 }
 
@@ -69,6 +69,6 @@ func (b *binder) unixTimestamp(args []*node) *node {
 	if isNumeric(args[0].typ) {
 		return b.mismatch(args[0])
 	}
-	instant := parsesAs(timestampType).bind(b, append(args, b.constant(stringType, defaultTimePattern)))
+	instant := parsesAs(timestampType, castStrict).bind(b, append(args, b.constant(stringType, defaultTimePattern)))
 	return rising(bigintType, timestampType, func(x int64) (int64, error) { return x / secondMicros, nil }).bind(b, []*node{instant}) // towards zero, unlike a cast
 }

@@ -41,11 +41,11 @@ func dateFunctions() map[string]function {
 		"date_trunc": truncates(stamp, 1, truncateTimestamp),
 
 		"date_format":      {2, 2, (*binder).dateFormat},
-		"to_date":          parsesAs(date),
-		"to_timestamp":     parsesAs(stamp),
-		"to_timestamp_ntz": parsesAs(ntzType),
-		"try_to_timestamp": tried(parsesAs(stamp)),
-		"try_to_date":      tried(parsesAs(date)),
+		"to_date":          parsesAs(date, castStrict),
+		"to_timestamp":     parsesAs(stamp, castStrict),
+		"to_timestamp_ntz": parsesAs(ntzType, castStrict),
+		"try_to_timestamp": parsesAs(stamp, castTry),
+		"try_to_date":      parsesAs(date, castTry),
 		"unix_timestamp":   {0, 2, (*binder).unixTimestamp},
 		"from_unixtime": function{2, 2, func(b *binder, args []*node) *node {
 			return b.dateFormat([]*node{b.cast(b.coerce(args[0], bigintType), stamp, castStrict), args[1]})
@@ -59,8 +59,8 @@ func dateFunctions() map[string]function {
 		"timestamp_seconds":   {1, 1, func(b *binder, args []*node) *node { return b.cast(b.numeric(args[0]), stamp, castStrict) }},
 		"timestamp_millis":    rising(stamp, bigintType, func(x int64) (int64, error) { return multiply(x, 1000) }),
 		"timestamp_micros":    relabels(stamp, bigintType),
-		"from_utc_timestamp":  inZone(func(x int64, z *zoneClock) (int64, error) { return x + z.offset(x, false), nil }),
-		"to_utc_timestamp":    inZone(func(x int64, z *zoneClock) (int64, error) { return x - z.offset(x, true), nil }),
+		"from_utc_timestamp":  inZone(func(x int64, z *zoneClock) (int64, error) { return add(x, z.offset(x, false)) }),
+		"to_utc_timestamp":    inZone(func(x int64, z *zoneClock) (int64, error) { return subtract(x, z.offset(x, true)) }),
 	}
 }
 
@@ -91,7 +91,7 @@ func timePart(part func(micros int64) int64) function {
 }
 
 func inZone(move func(int64, *zoneClock) (int64, error)) function {
-	return plain(timestampType, withPrepared(newZoneClock, move), timestampType, stringType)
+	return plain(timestampType, overflows(withPrepared(newZoneClock, move)), timestampType, stringType)
 }
 
 // partFunctions names the function for each field of EXTRACT.

@@ -159,3 +159,24 @@ func BenchmarkSelect(b *testing.B) {
 		})
 	}
 }
+
+func TestDatesAtTheEdgeOfFailing(t *testing.T) {
+	for text, want := range map[string]string{
+		"try_to_date(s, 'yyyy-MM-dd')":                                           "[(null) 2024-01-02]",
+		"try_to_date('x', 'yyyy-MM-dd')":                                         "[(null) (null)]",
+		"unix_seconds(try_to_timestamp(s, 'yyyy-MM-dd'))":                        "[(null) 1704153600]",
+		"try_to_timestamp(timestamp(s))":                                         `cannot cast "x"`,
+		"from_utc_timestamp(timestamp_micros(9223372036854775807), '+09:00')":    "overflows",
+		"to_utc_timestamp(timestamp_micros(9223372036854775807), '-09:00')":      "overflows",
+		"from_utc_timestamp(timestamp_micros(length(s)), 'America/.//New_York')": "unknown time zone",
+	} {
+		var got any
+		e, err := Compile(text, testInputs(), nil)
+		if err == nil {
+			got, err = e.Eval([]arrow.Array{4: textColumn([]string{"x", "2024-01-02"})}, 2)
+		}
+		if !strings.Contains(fmt.Sprint(got, err), want) {
+			t.Errorf("%s gives %v and %v, want %s", text, got, err, want)
+		}
+	}
+}
