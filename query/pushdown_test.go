@@ -160,3 +160,17 @@ func TestJoinsOfNarrowedScans(t *testing.T) {
 		t.Error("the keys hid a value that cannot be cast")
 	}
 }
+
+func TestAConditionStaysOnItsSideOfAJoin(t *testing.T) {
+	needQueries(t)
+	c := newClient(t, nil)
+	c.do(`CREATE TABLE clean AS SELECT * FROM VALUES ('1', 0D), ('2', -0D) AS v(s, x);
+		CREATE TABLE dirty AS SELECT * FROM VALUES ('1', -0D), ('x', 0D) AS v(s, x)`)
+	for _, condition := range []string{"int(c.s) = 1", "2 <> int(c.s)", "int(c.s) IN (1, 3)", "int(c.s) NOT IN (2, 3)", "int(c.s) = 1 AND d.x + 1 > 0"} {
+		c.want("1", "SELECT count(*) FROM clean c JOIN dirty d ON c.s = d.s WHERE "+condition)
+		c.want("1", "SELECT count(*) FROM clean c JOIN dirty d ON c.s = d.s AND "+condition)
+	}
+	c.want("1", "WITH j AS (SELECT int(c.s) AS n FROM clean c LEFT JOIN dirty d ON c.s = d.s) SELECT count(*) FROM j WHERE n = 1")
+	c.want("1", "SELECT count(*) FROM (SELECT 5 AS n UNION ALL SELECT int(c.s) FROM clean c JOIN dirty d ON c.s = d.s) WHERE n = 1")
+	c.want("2", "SELECT count(*) FROM clean c JOIN dirty d ON c.x = d.x WHERE string(c.x) = '0.0'")
+}

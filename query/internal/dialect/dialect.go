@@ -30,6 +30,8 @@ type Expr struct {
 	Chars int
 	// Expands is the length of the query that a short SQL stands for, or 0.
 	Expands int
+	// HidesFallible marks a column in whose place DuckDB may put an expression that can fail.
+	HidesFallible bool
 
 	written *fragment // counts only while SQL is its text
 }
@@ -39,6 +41,7 @@ func (e Expr) fragment() *fragment {
 	if e.written != nil && e.written.sql == e.SQL {
 		f = *e.written
 	}
+	f.hidesFallible = f.hidesFallible || e.HidesFallible
 	if f.expands += e.Expands; e.From != nil {
 		f.from = []any{e.From}
 	}
@@ -126,7 +129,7 @@ func (w *Writer) Condition(n *syntax.Node, scope Scope) (Expr, error) {
 		t.fail("a condition must be boolean, but NULL is void")
 	}
 	t.keep(nil, w.binder.CertainFailure(condition))
-	if condition.Operation() == "and" {
+	if condition.Operation() == "and" || t.mustStay(condition) {
 		condition = t.leaf(booleanType, t.filter(condition))
 	}
 	return t.finish(condition)

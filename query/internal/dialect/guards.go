@@ -119,6 +119,9 @@ func (t *translation) filter(and *expr.Term) *fragment {
 			continue
 		}
 		conjuncts = append(conjuncts, Expr{SQL: part.sql, Type: term.Type(), written: part.of(term)})
+		if t.mustStay(term) {
+			part = t.format("coalesce(%s, false)", part)
+		}
 		if parts = append(parts, part); part.fallible && !t.isJoinKey(term) {
 			guarded[part] = true
 		} else {
@@ -146,6 +149,19 @@ func (t *translation) filter(and *expr.Term) *fragment {
 	whole := t.join("(", " AND ", ")", result)
 	whole.conjuncts = conjuncts
 	return whole
+}
+
+// mustStay reports whether a conjunct must be disguised. DuckDB copies f(a) = 1 across a join on a = b,
+// though f may fail for a b that matches nothing, or tell a -0.0 from its equal. A kernel counts as fallible.
+func (t *translation) mustStay(term *expr.Term) bool {
+	switch term.Operation() {
+	case "not":
+		return t.mustStay(term.Args()[0])
+	case "=", "<>", "in":
+		f := t.write(term)
+		return (f.fallible || f.hidesFallible) && slices.ContainsFunc(term.Args(), func(arg *expr.Term) bool { return arg.Constant() != nil })
+	}
+	return false
 }
 
 func within(some, all []any) bool {

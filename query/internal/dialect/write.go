@@ -29,6 +29,8 @@ type fragment struct {
 	from     []any // each Expr.From in it
 	expands  int   // the sum of each Expr.Expands in it
 
+	hidesFallible bool // of any Expr in it
+
 	term      *expr.Term // that it was written from, if it is a whole Expr's
 	conjuncts []Expr     // of a condition
 }
@@ -39,6 +41,7 @@ func (t *translation) compose(parts []*fragment, text func(parts []string) strin
 	for i, part := range parts {
 		texts[i], size, f.expands = part.sql, size+len(part.sql), f.expands+part.expands
 		f.fallible, f.volatile = f.fallible || part.fallible, f.volatile || part.volatile
+		f.hidesFallible = f.hidesFallible || part.hidesFallible
 		for _, from := range part.from {
 			if !slices.Contains(f.from, from) {
 				f.from = append(f.from, from)

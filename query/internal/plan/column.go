@@ -34,6 +34,8 @@ type column struct {
 	// size and isFence are set by substituted.
 	size    int
 	isFence bool
+	// hidesFallible says that it is computed, row by row, by an expression that can fail.
+	hidesFallible bool
 }
 
 // A window lists the plain columns among a window function's partition keys.
@@ -79,8 +81,10 @@ func (v value) named() *column {
 }
 
 func (s *planner) newColumn(t arrow.DataType, reads ...*column) *column {
-	return &column{id: s.nextID(), typ: t, uses: uses{reads: reads}}
+	return &column{id: s.nextID(), typ: t, uses: uses{reads: reads}, hidesFallible: slices.ContainsFunc(reads, hidesFallible)}
 }
+
+func hidesFallible(c *column) bool { return c.hidesFallible }
 
 // passOn makes a column that has the values of another.
 func (s *planner) passOn(source *column) *column {
@@ -112,7 +116,7 @@ func (s *planner) derive(e dialect.Expr, reads ...*column) *column {
 func (c *column) name() string { return "v" + strconv.Itoa(c.id) }
 
 func (c *column) value() value {
-	return value{Expr: dialect.Expr{SQL: c.name(), Type: c.typ, Chars: c.chars}, uses: uses{reads: []*column{c}}, local: true}
+	return value{Expr: dialect.Expr{SQL: c.name(), Type: c.typ, Chars: c.chars, HidesFallible: c.hidesFallible}, uses: uses{reads: []*column{c}}, local: true}
 }
 
 // require marks a column as one that the SQL must compute, with all that it uses.

@@ -67,6 +67,7 @@ func computed(input operator, columns ...*column) operator {
 	}
 	for _, c := range columns {
 		c.isProjected = c.window == nil
+		c.hidesFallible = c.isProjected && (c.expr.Fallible() || slices.ContainsFunc(c.reads, hidesFallible))
 	}
 	return &compute{input, columns}
 }
