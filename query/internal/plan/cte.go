@@ -25,6 +25,7 @@ type cte struct {
 	references []*cteReference
 	used       bool
 	joins      int // in its body, and in the CTEs that are inlined there
+	inlined    int // joins and subqueries that its reader gains, once it is written
 
 	// step is the recursive part, which reads the last step's rows through self.
 	step *table
@@ -162,10 +163,14 @@ func (c *cte) tableName() string { return "w" + strconv.Itoa(c.id) }
 func (c *cte) write(out *output) {
 	out.print(c.tableName(), " AS ")
 	if c.step == nil {
-		if c.isShared() || c.joins >= maxOrderedJoins {
+		materialized := c.isShared() || c.joins >= maxOrderedJoins
+		if materialized {
 			out.print("MATERIALIZED ")
 		}
-		out.parenthesized(func() { out.query(c.body.op, beside(c.columns, c.body.columns())) })
+		joins := out.apart(func() { out.parenthesized(func() { out.query(c.body.op, beside(c.columns, c.body.columns())) }) })
+		if !materialized {
+			c.inlined = joins
+		}
 		return
 	}
 	out.parenthesized(func() {
@@ -213,6 +218,7 @@ func (c *cte) push() {
 }
 
 func (r *cteReference) write(out *output) {
+	out.countJoins(r.cte.inlined)
 	columns := beside(r.cte.columns, r.columns)
 	if r.level != nil {
 		columns = append(columns, r.level)

@@ -226,12 +226,13 @@ func (j *join) write(out *output) {
 	if below := chained(j.left); below > 0 && below%maxOrderedJoins == 0 {
 		out.subselect(func() {
 			out.print("SELECT *")
-			out.from(j.left)
+			out.apart(func() { out.from(j.left) })
 			out.print(" OFFSET 0") // which DuckDB moves nothing across
 		})
 	} else {
 		j.left.write(out)
 	}
+	out.countJoins(1)
 	out.print(" ", j.kind.keyword, " ")
 	if j.lateral {
 		out.print("LATERAL ")

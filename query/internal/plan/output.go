@@ -8,12 +8,36 @@ import (
 // maxNesting keeps the SQL's SELECTs within the depth that DuckDB takes.
 const maxNesting = 240
 
+// maxJoined bounds the joins and subqueries that DuckDB plans together. That takes cubic time, and
+// goes on after a timeout. Several smaller groups may take as long in all.
+const maxJoined = 256
+
 // An output is the SQL being written.
 type output struct {
 	strings.Builder
 	*planner
 	at    int // for errors
 	depth int
+	// joined counts the joins in the group being written, and joinWork sums the squares of all such counts.
+	joined, joinWork int
+}
+
+func (out *output) countJoins(joins int) {
+	for range joins {
+		out.joinWork += out.joined * (out.joined + 1)
+		if out.joined++; 3*out.joinWork > maxJoined*maxJoined*maxJoined {
+			out.fail(out.at, "the query has too many subqueries, and joins without ON or USING: about %d can be planned together", maxJoined)
+		}
+	}
+}
+
+// apart writes what DuckDB plans by itself, and gives its joins.
+func (out *output) apart(write func()) (joins int) {
+	around := out.joined
+	out.joined = 0
+	write()
+	joins, out.joined = out.joined, around
+	return joins
 }
 
 func (out *output) print(texts ...string) {
@@ -76,6 +100,7 @@ func (out *output) expression(sql string) {
 		}
 		number, after, _ := strings.Cut(rest, "_")
 		sub := out.subqueries[must(strconv.Atoi(number))]
+		out.countJoins(1)
 		out.parenthesized(func() { out.query(sub.op, sub.columns) })
 		sql = after
 	}

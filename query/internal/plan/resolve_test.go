@@ -154,10 +154,27 @@ func TestExplosiveQueriesAreRefused(t *testing.T) {
 		strings.Repeat("SELECT *, * FROM (", 60) + "SELECT 1" + strings.Repeat(")", 60),
 		"WITH c0 AS (SELECT 1)" + chain(", c%[1]d AS (SELECT * FROM c%[2]d, c%[2]d)", 60) + " SELECT 1",
 		"SELECT 0 AS a0" + chain(", a%[2]d + 1 AS a%[1]d", 500),
+		"SELECT 1 FROM docks" + strings.Repeat(", docks", 257),
+		"SELECT 1 FROM docks" + strings.Repeat(" JOIN (SELECT 1 FROM docks"+strings.Repeat(", docks", 20)+") ON true", 20),
+		"SELECT 1 FROM docks d WHERE true" + strings.Repeat(" AND EXISTS (SELECT 1 FROM docks WHERE dock = d.dock)", 257),
+		"SELECT 1" + strings.Repeat(" UNION ALL SELECT 1 FROM docks"+strings.Repeat(", docks", 200), 3),
+		"WITH c0 AS (SELECT 1)" + chain(", c%[1]d AS (SELECT 1 FROM docks"+strings.Repeat(", docks", 20)+" WHERE %[2]d >= 0)", 20) + " SELECT 1 FROM c0" + chain(", c%[1]d t%[2]d", 20),
 	} {
 		_, err := build(t, text, nil)
 		if _, ok := errors.AsType[*syntax.Error](err); !ok {
 			t.Errorf("%.80s: got %v", text, err)
+		}
+	}
+}
+
+func TestJoinsThatArePlannedApartAreNotTooMany(t *testing.T) {
+	for _, text := range []string{
+		"SELECT 1 FROM docks" + strings.Repeat(", docks", 256),
+		"SELECT 1 FROM docks t0" + chain(" JOIN docks t%[1]d ON t%[1]d.dock = t%[2]d.dock", 450),
+		"SELECT 1" + strings.Repeat(" UNION ALL SELECT (SELECT 1) FROM docks, docks, docks", 400),
+	} {
+		if _, err := build(t, text, nil); err != nil {
+			t.Errorf("%.80s: %v", text, err)
 		}
 	}
 }

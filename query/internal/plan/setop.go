@@ -60,7 +60,7 @@ func (s *scope) combine(q *syntax.SetOperation, left, right *table) *table {
 	result := &table{op: op}
 	for i, c := range op.columns {
 		if other := right.fields[i].column; q.Operator != "except" { // whose right side only filters
-			c.reads = append(c.reads, other)
+			c.reads, c.hidesFallible = append(c.reads, other), c.hidesFallible || other.hidesFallible
 		}
 		result.fields = append(result.fields, field{name: left.fields[i].name, column: c})
 	}
@@ -94,7 +94,7 @@ func (o *setOperation) write(out *output) {
 			if i > 0 {
 				out.print(" ", o.keyword, " ")
 			}
-			out.parenthesized(func() { out.query(branch.op, beside(o.columns, branch.columns())) })
+			out.apart(func() { out.parenthesized(func() { out.query(branch.op, beside(o.columns, branch.columns())) }) })
 		}
 	})
 	out.renaming(neededOf(o.columns))
