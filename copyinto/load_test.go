@@ -137,7 +137,7 @@ func TestALoadIntoANewTableTakesFewRequests(t *testing.T) {
 	for _, call := range probe.Calls() {
 		calls[call.Op]++
 	}
-	if calls["PutIfAbsent"] != 4 || calls["List"] != 4 || calls["Get"] != 3 { // the puts are two commits and their checksums
+	if calls["PutIfAbsent"] != 4 || calls["List"] != 3 || calls["Get"] != 2 { // the puts are two commits and their checksums
 		t.Errorf("got %v", probe.Calls())
 	}
 }

@@ -100,7 +100,8 @@ func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) 
 	if err := tx.storeVectors(ctx); err != nil {
 		return Outcome{}, err
 	}
-	if tx.base.Version() < 0 && !tx.creating {
+	needsVersionZero := tx.base.Version() < 0 && !tx.creating
+	if needsVersionZero {
 		if _, err := t.ensureCreated(ctx, scope, nil); errors.Is(err, ErrOutcomeUnknown) {
 			return Outcome{}, fmt.Errorf("create the table: %v", err) // version 0 names none of our files
 		} else if err != nil {
@@ -108,7 +109,7 @@ func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) 
 		}
 	}
 	relists := tx.relists()
-	snapshot, landed, err := tx.race(ctx, scope, commit)
+	snapshot, landed, err := tx.race(ctx, scope, commit, needsVersionZero)
 	if landed != nil || errors.Is(err, ErrOutcomeUnknown) {
 		tx.end()
 	}
@@ -182,8 +183,9 @@ func (t *Table) newCommitInfo(operation string, parameters map[string]string) *a
 }
 
 // race tries one version after another. It returns the new snapshot and the
-// commit as it landed, or for a replay the latest snapshot alone.
-func (tx *Tx) race(ctx context.Context, scope *credentials.Scope, commit *action.Commit) (*Snapshot, *action.Commit, error) {
+// commit as it landed, or for a replay the latest snapshot alone. If the handle
+// has only just caught up with the log, the first try does not ask again.
+func (tx *Tx) race(ctx context.Context, scope *credentials.Scope, commit *action.Commit, caughtUp bool) (*Snapshot, *action.Commit, error) {
 	t := tx.table
 	select {
 	case t.committing <- struct{}{}:
@@ -191,10 +193,13 @@ func (tx *Tx) race(ctx context.Context, scope *credentials.Scope, commit *action
 	case <-ctx.Done():
 		return nil, nil, ctx.Err()
 	}
+	var err error
+	latest := t.lastSeen()
 	for attempt, checked := 0, tx.base.Version(); ; attempt++ {
-		latest, err := t.refresh(ctx, scope)
-		if err != nil {
-			return nil, nil, err
+		if attempt > 0 || !caughtUp {
+			if latest, err = t.refresh(ctx, scope); err != nil {
+				return nil, nil, err
+			}
 		}
 		if replay, err := t.isReplay(latest); err != nil || replay {
 			return latest, nil, err
