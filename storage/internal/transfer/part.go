@@ -21,10 +21,10 @@ var (
 )
 
 // takeBlock returns nil once parts hold what one busy upload for each processor
-// needs. Waiting for memory could deadlock: one goroutine may have many files
+// needs, or four at most. Waiting for memory could deadlock: one goroutine may have many files
 // open, none of them yet as long as a part.
 func takeBlock() *block {
-	limit := int64(max(2, runtime.GOMAXPROCS(0))) * (partsInFlight + 1) * partSize / blockSize
+	limit := int64(min(max(2, runtime.GOMAXPROCS(0)), 4)) * (partsInFlight + 1) * partSize / blockSize
 	if blocksHeld.Add(1) > limit {
 		blocksHeld.Add(-1)
 		return nil

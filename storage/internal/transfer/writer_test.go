@@ -63,11 +63,11 @@ func TestOnlyAWholeObjectIsCompleted(t *testing.T) {
 }
 
 func TestManyOpenFilesStayWithinTheBudget(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(64))
 	scratch := t.TempDir()
 	t.Setenv("TMPDIR", scratch)
 	data := noise(3<<20 + 16)
-	uploads, writers := make([]recorder, 20), make([]storage.Writer, 20)
+	uploads, writers := make([]recorder, 40), make([]storage.Writer, 40)
 	for i := range writers {
 		writers[i] = Create(t.Context(), storage.Location{}, &uploads[i], 1)
 		defer writers[i].Abort()
@@ -78,10 +78,10 @@ func TestManyOpenFilesStayWithinTheBudget(t *testing.T) {
 			must(t, err)
 		}
 	}
-	if held := blocksHeld.Load() * blockSize; held > 50<<20 {
+	if held := blocksHeld.Load() * blockSize; held > 100<<20 {
 		t.Errorf("%d bytes are held", held)
 	}
-	for _, i := range []int{0, 13, 19} { // in memory, and in part in a file
+	for _, i := range []int{0, 27, 39} { // in memory, and in part in a file
 		if must(t, writers[i].Close()); !bytes.Equal(uploads[i].object, data) {
 			t.Errorf("file %d has other bytes", i)
 		}
