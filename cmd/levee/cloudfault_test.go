@@ -67,7 +67,7 @@ func noisyText(rows, noteBytes int) string {
 
 func TestCloudLoadOutlastsFaults(t *testing.T) {
 	// Each of two workers reads several ranges and uploads several parts.
-	const seeds, largeRows, smallFiles = 4, 20_000, 3
+	const seeds, largeRows, smallFiles = 4, 68_000, 3
 	large := noisyText(largeRows, 480)
 	inEachCloud(t, func(t *testing.T, b bucket) {
 		b.put(t, "in/large.csv", large)
@@ -84,9 +84,12 @@ func TestCloudLoadOutlastsFaults(t *testing.T) {
 		}
 		for _, l := range loads {
 			log, faults := l.requests()
-			if out := l.stdout.String(); !strings.HasPrefix(out, "Loaded 20,003 rows") || faults == 0 {
+			if out := l.stdout.String(); !strings.HasPrefix(out, "Loaded 68,003 rows") || faults == 0 {
 				t.Errorf("%s: after %d faults: %s%s%s", l.name, faults, out, &l.stderr, log)
 				continue
+			}
+			if !strings.Contains(log, "partNumber=5") && !strings.Contains(log, "comp=blocklist") {
+				t.Errorf("%s: no file was uploaded in parts: %s", l.name, log)
 			}
 			b.checkLandedOnce(t, l, largeRows+smallFiles)
 		}
