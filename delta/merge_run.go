@@ -147,7 +147,7 @@ func (m *merger) sourceParts(source array.RecordReader) iter.Seq2[join.Rows, err
 	return func(yield func(join.Rows, error) bool) {
 		for source.Next() {
 			batch := source.RecordBatch()
-			step := max(1, min(mergeSourceRows, batch.NumRows()*exec.BatchBytes/max(1, arrays.Size(batch))))
+			step := min(mergeSourceRows, arrays.RowsWithin(batch, exec.BatchBytes))
 			for start := int64(0); start < batch.NumRows(); start += step {
 				rows, err := m.sourcePart(batch, used, start, min(start+step, batch.NumRows()))
 				if err != nil {

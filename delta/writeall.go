@@ -131,11 +131,12 @@ func cutTasks(batches []arrow.RecordBatch, left int64, workers int) (tasks []exe
 	}
 	parts, room := [][]span{nil}, next()
 	for _, batch := range batches {
+		step := min(datafile.MinGroupRows/2, arrays.RowsWithin(batch, exec.BatchBytes))
 		for from := int64(0); from == 0 || from < batch.NumRows(); {
 			if room == 0 {
 				parts, room = append(parts, nil), next()
 			}
-			to := min(batch.NumRows(), from+room, from+datafile.MinGroupRows/2)
+			to := min(batch.NumRows(), from+room, from+step)
 			parts[len(parts)-1], room, from = append(parts[len(parts)-1], span{batch, from, to}), room-(to-from), max(to, 1)
 		}
 	}

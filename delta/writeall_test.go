@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"reflect"
 	"runtime"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -15,6 +18,7 @@ import (
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 )
 
 const manyRows = 300_000
@@ -238,5 +242,112 @@ func TestUpdateOnManyCoresMakesAFileForEachPartition(t *testing.T) {
 	result := ok(table.Update(t.Context(), []delta.Assignment{{Column: "id", Value: "id + 1"}}, "id >= 0"))(t)
 	if result.FilesAdded != 3 || result.RowsUpdated != manyRows {
 		t.Errorf("got %+v", result)
+	}
+}
+
+func TestAnEmptyBatchMayEndAWorkersRows(t *testing.T) {
+	schema := arrow.NewSchema([]arrow.Field{{Name: "pad", Type: arrow.BinaryTypes.String}}, nil)
+	half := array.NewRecordBatch(schema, []arrow.Array{arrays.Repeat(arrow.BinaryTypes.String, strings.Repeat("x", 120), 20_000)}, 20_000)
+	scope, _ := memoryScope(t)
+	table := create(t, scope, "pad string", nil)
+	if result := ok(table.Append(t.Context(), readerOf(t, half, half, half.NewSlice(0, 0)), nil))(t); result.Rows != 40_000 {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func liveHeap() int64 {
+	runtime.GC()
+	runtime.GC() // empties the pools
+	var m runtime.MemStats
+	runtime.ReadMemStats(&m)
+	return int64(m.HeapAlloc)
+}
+
+func TestRowsThatWaitInManyWidePartitionsKeepToTheBudget(t *testing.T) {
+	const partitions, columns, budget = 400, 50, 64 << 20
+	t.Setenv("TMPDIR", t.TempDir())
+	declared := "p bigint"
+	for i := range columns {
+		declared += fmt.Sprintf(", c%d bigint", i)
+	}
+	scope, _ := memoryScope(t)
+	table := create(t, scope, declared, partitionedIf(partitions))
+	tx := ok(table.Begin(t.Context()))(t)
+	crew, _ := delta.Internal(table).Crew(t.Context(), tx, 2)
+	keys := array.NewInt64Builder(memory.DefaultAllocator)
+	for p := range int64(partitions) {
+		keys.Append(p)
+	}
+	batch := array.NewRecordBatch(tx.Schema(), slices.Repeat([]arrow.Array{keys.NewArray()}, columns+1), partitions)
+	before := liveHeap()
+	for range 2 {
+		w := crew.NewWriter()
+		must(t, errors.Join(w.Write(t.Context(), batch), w.Close(t.Context())))
+	}
+	if held := liveHeap() - before; held > budget {
+		t.Errorf("closed Writers hold %d bytes", held)
+	}
+	must(t, crew.Join(t.Context()))
+	if result := ok(tx.Commit(t.Context(), nil))(t); result.Files != partitions || result.Rows != 2*partitions {
+		t.Errorf("got %+v", result)
+	}
+}
+
+func TestTheBudgetAndNotTheCoresBoundsAWritesWorkers(t *testing.T) {
+	scope, _ := memoryScope(t)
+	table := create(t, scope, "id bigint", nil)
+	tx := ok(table.Begin(t.Context()))(t)
+	for limit, want := range map[int64]int{32 << 20: 1, 64 << 20: 2, 256 << 20: 4, 1 << 40: 8} {
+		if _, got := delta.Internal(table).Crew(exec.WithBudget(t.Context(), exec.NewBudget(limit)), tx, 64); got != want {
+			t.Errorf("%d bytes have room for %d workers, want %d", limit, got, want)
+		}
+	}
+}
+
+func TestAppendRowsOfReusedMemoryOnManyCores(t *testing.T) {
+	type inner struct {
+		Note *string
+		Raw  []byte
+	}
+	type row struct {
+		ID, P int64
+		Items []inner
+		Tags  map[string]int64
+		Odd   *bool
+	}
+	const count = 110_000
+	fill := func(r *row, id int64) {
+		r.ID, r.P, r.Items = id, id%3, r.Items[:id%3]
+		for i := range r.Items {
+			*r.Items[i].Note, r.Items[i].Raw = fmt.Sprint(id, i), strconv.AppendInt(r.Items[i].Raw[:0], id, 36)
+		}
+		clear(r.Tags)
+		r.Tags[fmt.Sprint(id%7)], *r.Odd = id, id%2 == 1
+	}
+	newRow := func() *row {
+		return &row{Items: []inner{{Note: new("")}, {Note: new("")}}, Tags: map[string]int64{}, Odd: new(false)}
+	}
+	setCores(t, 8)
+	for _, by := range [][]string{nil, {"P"}} {
+		scope, _ := memoryScope(t)
+		table := ok(delta.Create(t.Context(), scope, ok(delta.SchemaOf[row]())(t), &delta.CreateOptions{PartitionBy: by}))(t)
+		ok(delta.AppendRows(t.Context(), table, func(yield func(row, error) bool) {
+			for r, id := newRow(), int64(0); id < count; id++ {
+				if fill(r, id); !yield(*r, nil) {
+					return
+				}
+			}
+		}, nil))(t)
+		want, seen := newRow(), map[int64]bool{}
+		for got, err := range delta.ScanRows[row](t.Context(), latest(t, table), nil) {
+			must(t, err)
+			if fill(want, got.ID); !reflect.DeepEqual(got, *want) {
+				t.Fatalf("got %+v, want %+v", got, want)
+			}
+			seen[got.ID] = true
+		}
+		if len(seen) != count {
+			t.Errorf("read %d rows", len(seen))
+		}
 	}
 }

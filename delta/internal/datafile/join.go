@@ -77,7 +77,7 @@ type shelf struct {
 	inMemory map[*pqwrite.RowGroup]int64
 	bytes    int64 // of those
 	scratch  *spill.Scratch
-	size     int64 // of that
+	spool    pqwrite.Spool // in that
 	failed   bool
 }
 
@@ -85,7 +85,7 @@ type shelf struct {
 func (s *shelf) takes(g *pqwrite.RowGroup, lacking int64) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if lacking <= 0 || s.failed || s.size >= shelfBytes {
+	if lacking <= 0 || s.failed || s.spool.Size() >= shelfBytes {
 		return false
 	}
 	if s.inMemory == nil {
@@ -114,11 +114,9 @@ func (s *shelf) moveOut() {
 		var err error
 		if s.scratch == nil {
 			s.scratch, err = spill.NewScratch()
+			s.spool.File = s.scratch
 		}
-		if err == nil && !s.failed {
-			err = g.MoveTo(s.scratch, s.size)
-		}
-		s.failed, s.size = s.failed || err != nil, s.size+g.Size()
+		s.failed = s.failed || err != nil || s.spool.Take(g) != nil
 		s.remove(g)
 	}
 }

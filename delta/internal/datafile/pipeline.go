@@ -95,10 +95,12 @@ func (w *Writer) WriteStream(ctx context.Context, batches iter.Seq2[arrow.Record
 				return yield(pieceOf(rows), nil), nil
 			}
 			for batch, err := range batches {
-				more := true
-				err = cmp.Or(err, ctx.Err())
-				for from := int64(0); more && err == nil && (from == 0 || from < batch.NumRows()); from += MinGroupRows {
-					more, err = take(batch.NewSlice(from, min(from+MinGroupRows, batch.NumRows())))
+				more, step := true, int64(0)
+				if err = cmp.Or(err, ctx.Err()); err == nil {
+					step = min(MinGroupRows, arrays.RowsWithin(batch, 2*exec.BatchBytes))
+				}
+				for from := int64(0); more && err == nil && (from == 0 || from < batch.NumRows()); from += step {
+					more, err = take(batch.NewSlice(from, min(from+step, batch.NumRows())))
 				}
 				if err != nil {
 					yield(piece{}, err)
@@ -113,7 +115,7 @@ func (w *Writer) WriteStream(ctx context.Context, batches iter.Seq2[arrow.Record
 
 // WriteSource takes a source's rows. The check must be safe for concurrent use.
 func (w *Writer) WriteSource(ctx context.Context, src exec.Source, check Check) error {
-	workers := make([]worker, max(w.Share.Workers, min(src.Overlap, int(w.Share.memory/writerMemory*4))))
+	workers := make([]worker, max(w.Share.Workers, min(src.Overlap, int(4*w.Share.memory/writerMemory))))
 	defer abortAll(workers)
 	run := func(ctx context.Context, worker int, task exec.Task, emit func(piece, int64)) error {
 		return workers[worker].bind(w, emit).runTask(ctx, task, check)
@@ -224,7 +226,9 @@ func (k *worker) runTask(ctx context.Context, task exec.Task, check Check) error
 	var taken int64
 	k.small = true
 	err := task.Run(ctx, form, func(batch arrow.RecordBatch) error {
-		k.small = w.isRouted() || k.small && taken+batch.NumRows() < MinGroupRows && held.bytes < exec.BatchBytes
+		if batch.NumRows() > 0 {
+			k.small = w.isRouted() || k.small && taken+batch.NumRows() < MinGroupRows && held.bytes < exec.BatchBytes
+		}
 		rows, err := w.admit(batch, check, taken, k.small && form.Transient)
 		if err != nil {
 			return refusal{err}

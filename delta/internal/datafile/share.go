@@ -16,6 +16,10 @@ const (
 	operationMemory = 128 << 20
 	// writerMemory is as much as one worker has a use for.
 	writerMemory = 64 << 20
+	// workerOverhead is what a worker holds beside its encoders, to decode, sort and compress.
+	workerOverhead = 10 << 20
+	// mostWorkers is how many can each have the least memory, in what two use with more room.
+	mostWorkers = 8
 )
 
 // A Share is the part of an operation's memory and cores that a Writer may use.
@@ -27,13 +31,19 @@ type Share struct {
 
 // ShareOf gives a write to a table as many of the wanted workers as have room for
 // useful row groups. That is two at least, unless the context's budget is smaller.
+// More than two must fit in about the memory that two would have used.
 func ShareOf(ctx context.Context, def *tabledef.Definition, wanted int) Share {
 	each := pqwrite.LeastMemory(countLeaves(def.Physical.Fields()))
 	if len(def.Partitions) > 0 {
 		each *= 2
 	}
-	memory := min(max(operationMemory, 2*each), exec.BudgetOf(ctx).Limit()/4)
-	return Share{int(max(1, min(int64(wanted), memory/each))), memory}
+	all := min(max(operationMemory, 2*each), exec.BudgetOf(ctx).Limit()/4)
+	for workers := int64(min(wanted, mostWorkers)); workers > 2; workers-- {
+		if memory := min(all-(workers-2)*workerOverhead, mostWorkers*each); memory >= workers*each {
+			return Share{int(workers), memory}
+		}
+	}
+	return Share{int(max(1, min(int64(wanted), 2, all/each))), all}
 }
 
 // Among gives the share of each of n Writers that work at once.

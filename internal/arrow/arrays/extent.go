@@ -8,13 +8,21 @@ import (
 // Extent is about the bytes that a copy of the rows from start to end takes.
 func Extent(arr arrow.Array, start, end int) int64 {
 	rows := int64(end - start)
-	if rows == 0 {
+	if rows <= 0 {
 		return 0
 	}
 	switch a := arr.(type) {
 	case *array.String, *array.Binary:
 		offsets, _ := byteRanges(arr.Data())
 		return 4*rows + int64(offsets[end]-offsets[start])
+	case interface{ ValueLen(int) int }: // the other forms of text and bytes
+		size := 4 * rows
+		for row := start; row < end; row++ {
+			if arr.IsValid(row) {
+				size += int64(a.ValueLen(row))
+			}
+		}
+		return size
 	case *array.Struct:
 		size := rows
 		for i := range a.NumField() {
@@ -30,6 +38,16 @@ func Extent(arr arrow.Array, start, end int) int64 {
 		return rows * int64(max(fixed.Bytes(), 1))
 	}
 	return rows
+}
+
+// RowsWithin is how many of a batch's rows, on average, a copy of so many bytes has room for:
+// one at least. A slice is judged by its own rows, and not by the buffers behind it.
+func RowsWithin(batch arrow.RecordBatch, bytes int64) int64 {
+	size := int64(1)
+	for _, column := range batch.Columns() {
+		size += Extent(column, 0, column.Len())
+	}
+	return max(1, batch.NumRows()*bytes/size)
 }
 
 // TakeExtent is the [Extent] of what [Take] would give. Rows may repeat, so it can dwarf the array.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
+	"weak"
 
 	"github.com/parquet-go/bitpack/unsafecast"
 )
@@ -17,14 +18,41 @@ const (
 
 type block [blockSize]byte
 
-var (
-	blockPool   = sync.Pool{New: func() any { return new(block) }}
-	scratchPool = sync.Pool{New: func() any { return new(scratch) }}
-)
+var blockPool = sync.Pool{New: func() any { return new(block) }}
+
+// idleScratch has as many as were in use at once, until they are collected. A sync.Pool
+// would keep one for each processor that a worker has run on.
+var idleScratch struct {
+	sync.Mutex
+	stack []weak.Pointer[scratch]
+}
+
+func takeScratch() *scratch {
+	idle := &idleScratch
+	idle.Lock()
+	defer idle.Unlock()
+	for len(idle.stack) > 0 {
+		last := len(idle.stack) - 1
+		s := idle.stack[last].Value()
+		if idle.stack = idle.stack[:last]; s != nil {
+			return s
+		}
+	}
+	s := new(scratch)
+	s.self = weak.Make(s)
+	return s
+}
+
+func (s *scratch) giveBack() {
+	idleScratch.Lock()
+	defer idleScratch.Unlock()
+	idleScratch.stack = append(idleScratch.stack, s.self)
+}
 
 // scratch is working space that lasts for one call of a Writer, so that idle
 // writers hold none.
 type scratch struct {
+	self               weak.Pointer[scratch]
 	slots              []*slots // a stack, one for each level of nesting
 	keep               []byte
 	converted, dense   []byte

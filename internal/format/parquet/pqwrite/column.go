@@ -228,13 +228,8 @@ func (c *column) endChunk(done *chunk, s *scratch) error {
 			return err
 		}
 	}
-	done.pages, done.index, done.bounds = c.pages, c.chunk.index, c.chunk.bounds
-	done.meta = format.ColumnMetaData{
-		Type: c.physical, PathInSchema: c.path, Codec: c.compressor.codec.id, NumValues: c.chunk.entries,
-		DataPageOffset: int64(done.dictionary.size), Statistics: c.chunk.statistics(),
-		TotalCompressedSize: int64(done.dictionary.size + done.pages.size), TotalUncompressedSize: c.chunk.uncompressed,
-	}
-	done.meta.Encoding, done.meta.EncodingStats = c.chunk.encodings()
+	done.chunkCounts, done.pages = c.chunk, c.pages
+	done.dictionaryBytes, done.size = int64(done.dictionary.size), int64(done.dictionary.size+done.pages.size)
 	c.startChunk()
 	return nil
 }

@@ -136,8 +136,8 @@ func (e *Encoder) run(step func(*scratch) error) error {
 	if e.err != nil {
 		return e.err
 	}
-	s := scratchPool.Get().(*scratch)
-	defer scratchPool.Put(s)
+	s := takeScratch()
+	defer s.giveBack()
 	if err := step(s); err != nil {
 		e.err = err
 		e.Abort()
@@ -210,7 +210,7 @@ func (e *Encoder) endRowGroup(s *scratch) error {
 			return fmt.Errorf("parquet: %w", c.fail(err))
 		}
 		c.policy.likelyRows = min(e.mostRows, 2*e.rows) // the caller may end row groups early
-		g.size += g.chunks[i].meta.TotalCompressedSize
+		g.size += g.chunks[i].size
 	}
 	e.rows, e.weight = 0, 0
 	return e.emit(g)

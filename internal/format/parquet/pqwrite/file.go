@@ -45,6 +45,11 @@ func (f *File) Size() int64 { return f.out.offset }
 // Append writes a row group, and uses it up.
 func (f *File) Append(g *RowGroup) error {
 	defer g.release()
+	if g.spooled != nil {
+		if err := g.recall(); err != nil {
+			return fmt.Errorf("parquet: %w", err)
+		}
+	}
 	f.schema = g.schema
 	f.begin()
 	group := format.RowGroup{
@@ -53,12 +58,9 @@ func (f *File) Append(g *RowGroup) error {
 	}
 	start := f.out.offset
 	for i := range g.chunks {
-		c, meta := &g.chunks[i], g.chunks[i].meta
-		if meta.DataPageOffset > 0 {
-			meta.DictionaryPageOffset = start
-		}
-		meta.DataPageOffset += start
-		start += meta.TotalCompressedSize
+		c := &g.chunks[i]
+		meta := c.metadata(f.schema.columns[i], start)
+		start += c.size
 		group.Columns[i].MetaData = meta
 		group.TotalByteSize += meta.TotalUncompressedSize
 		f.columns[i].nulls += meta.Statistics.NullCount
@@ -66,7 +68,7 @@ func (f *File) Append(g *RowGroup) error {
 		f.indexes, f.paged = append(f.indexes, c.encodeIndex(meta.DataPageOffset)), f.paged || len(c.index) > 1
 	}
 	f.groups, f.rows = append(f.groups, group), f.rows+g.rows
-	g.writeTo(&f.out)
+	g.writePages(&f.out)
 	return f.end()
 }
 

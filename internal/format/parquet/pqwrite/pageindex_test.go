@@ -145,7 +145,7 @@ func TestRowGroupsOfSeveralEncodersShareAFile(t *testing.T) {
 	f := NewFile(&data)
 	for i, batch := range batches {
 		e := must(NewEncoder(batch.Schema(), nil, func(g *RowGroup) error {
-			if i == 1 && (g.MoveTo(scratch, 7) != nil || g.Memory() != 0) {
+			if i == 1 && ((&Spool{File: scratch}).Take(g) != nil || g.Memory() != 0) {
 				t.Error("the row group did not leave memory")
 			}
 			return f.Append(g)

@@ -6,53 +6,52 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
+// chunkOverhead is about what describes a chunk, with its column in the Encoder's schema.
+const chunkOverhead = 2 << 10
+
 // A RowGroup is encoded rows that wait for their place in a File.
 type RowGroup struct {
 	schema     *fileSchema
 	rows, size int64
 	chunks     []chunk
-	moved      io.Reader // has the pages, if they are not in memory
+	spooled    *io.SectionReader // has the pages and then the chunks, if they are not in memory
 }
 
-// A chunk is one column of a RowGroup. The offsets in meta count from its start.
+// A chunk is one column of a RowGroup.
 type chunk struct {
-	meta              format.ColumnMetaData
-	dictionary, pages pageStore
-	index             []pageEntry
-	bounds            bounds
+	chunkCounts
+	dictionary, pages     pageStore
+	dictionaryBytes, size int64 // the size includes the dictionary
 }
 
 // Size returns the bytes that the row group takes in a file.
 func (g *RowGroup) Size() int64 { return g.size }
 
-// Memory returns the bytes of the buffers that hold its pages.
+// Memory returns the bytes that it holds.
 func (g *RowGroup) Memory() (n int64) {
 	for i := range g.chunks {
-		n += int64(g.chunks[i].dictionary.memory() + g.chunks[i].pages.memory())
+		n += int64(g.chunks[i].dictionary.memory() + g.chunks[i].pages.memory() + chunkOverhead)
 	}
 	return n
 }
 
-// MoveTo takes the pages out of memory, to an offset in a file that must outlive
-// the row group. If that fails they stay.
-func (g *RowGroup) MoveTo(file interface {
-	io.ReaderAt
-	io.WriterAt
-}, offset int64) error {
-	out := output{w: io.NewOffsetWriter(file, offset)}
-	out.begin()
-	g.writeTo(&out)
-	if err := out.end(); err != nil {
-		return err
+// metadata describes a chunk of a column, which starts at an offset in its file.
+func (c *chunk) metadata(of *column, start int64) format.ColumnMetaData {
+	meta := format.ColumnMetaData{
+		Type: of.physical, PathInSchema: of.path, Codec: of.compressor.codec.id, NumValues: c.entries,
+		DataPageOffset: start + c.dictionaryBytes, Statistics: c.statistics(),
+		TotalCompressedSize: c.size, TotalUncompressedSize: c.uncompressed,
 	}
-	g.release()
-	g.moved = io.NewSectionReader(file, offset, g.size)
-	return nil
+	if c.dictionaryBytes > 0 {
+		meta.DictionaryPageOffset = start
+	}
+	meta.Encoding, meta.EncodingStats = c.encodings()
+	return meta
 }
 
-func (g *RowGroup) writeTo(out *output) {
-	if g.moved != nil {
-		out.copyFrom(g.moved, g.size)
+func (g *RowGroup) writePages(out *output) {
+	if g.spooled != nil {
+		out.copyFrom(g.spooled, g.size)
 	}
 	for i := range g.chunks {
 		g.chunks[i].dictionary.writeTo(out)
@@ -65,4 +64,5 @@ func (g *RowGroup) release() {
 		g.chunks[i].dictionary.release()
 		g.chunks[i].pages.release()
 	}
+	g.schema, g.chunks = nil, nil
 }
