@@ -132,7 +132,7 @@ func TestErrorsQuoteNothingStored(t *testing.T) {
 	parts := f.create("main.default.parts", catalog.TableDefinition{Location: filepath.Join(f.files, "parts"), PartitionBy: []string{"ssn"}})
 	must(f.admin.Append(ctx, parts.Name, batchOf(everyone...), nil))
 	f.filter(parts.Name)
-	check(t, os.RemoveAll(filepath.Join(f.files, "parts", "ssn=SECRET-2")))
+	check(t, os.RemoveAll(filepath.Join(f.files, "parts", "ssn=SECRET-1")))
 	wantDiscreet(t, drain(f.ann.Scan(ctx, parts.Name, nil)))
 
 	f.write("parts/_delta_log/00000000000000000002.json", `{"add":{"path":"ssn=SECRET-9/%zz","size":"HIDDEN"}}`)

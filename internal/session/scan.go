@@ -123,6 +123,8 @@ type enforcement struct {
 	partial bool
 }
 
+func (e *enforcement) Remainder() scan.Screen { return e.Enforcer.Remainder() }
+
 func (e *enforcement) Start(shown []int) *arrow.Metadata {
 	if e.partial = e.Hides(shown); !e.partial {
 		return nil

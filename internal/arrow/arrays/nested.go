@@ -89,24 +89,3 @@ func WithField(structs arrow.Array, path []int, values arrow.Array) arrow.Array 
 	}
 	return assemble(s.DataType(), s.Len(), validity{}, nil, fields...)
 }
-
-// Scrub copies an array, and leaves behind whatever its buffers hold under a
-// null or outside its rows.
-func Scrub(arr arrow.Array) arrow.Array {
-	rows := Sequence(arr.Len())
-	for row := range rows {
-		if arr.IsNull(row) {
-			rows[row] = -1
-		}
-	}
-	taken := Take(arr, rows)
-	data := taken.Data()
-	if len(data.Children()) == 0 {
-		return taken
-	}
-	children := make([]arrow.ArrayData, len(data.Children()))
-	for i, child := range data.Children() {
-		children[i] = Scrub(array.MakeFromData(child)).Data()
-	}
-	return array.MakeFromData(array.NewData(data.DataType(), data.Len(), data.Buffers(), children, data.NullN(), 0))
-}

@@ -16,7 +16,11 @@ import (
 
 // An Enforcer applies Rules to a table of one schema. It is safe for concurrent use.
 type Enforcer struct {
-	filter  *boundCall
+	table *arrow.Schema
+	// filter is nil if it keeps every row. It is the AND of safe, which cannot fail, and fallible.
+	filter, fallible *boundCall
+	safe             *expr.Expr
+	// masks has those that hide something from this reader.
 	masks   map[int]*boundCall
 	derived map[int]derivation
 	// covered has the masked columns and all that is derived from them. hidden has
@@ -39,17 +43,18 @@ func (r *Rules) Compile(table *arrow.Schema) (e *Enforcer, err error) {
 	if r.Closed != nil {
 		return nil, fmt.Errorf("the table is closed: %w", r.Closed)
 	}
-	e = &Enforcer{masks: map[int]*boundCall{}, derived: r.derivations(table)}
+	e = &Enforcer{table: table, masks: map[int]*boundCall{}, derived: r.derivations(table)}
 	if f := r.Filter; f != nil {
 		if f.Lost {
 			return nil, fmt.Errorf("a column of the row filter %s ALTER TABLE … SET ROW FILTER or DROP ROW FILTER", reopen)
 		}
-		if e.filter, err = r.bind("the row filter", f.Function, f.Columns, table, arrow.FixedWidthTypes.Boolean); err != nil {
+		filter, err := r.bind("the row filter", f.Function, f.Columns, table, arrow.FixedWidthTypes.Boolean)
+		if err != nil {
 			return nil, err
 		}
-		e.filter.clear = r.keepsEveryRow(f.Function)
+		e.setFilter(filter)
 	}
-	var hiding []int
+	var masked, hiding []int
 	for _, name := range slices.Sorted(maps.Keys(r.Masks)) {
 		what, mask, i := fmt.Sprintf("the mask of column %q", name), r.Masks[name], columnIndex(table, name)
 		if mask.Lost {
@@ -57,19 +62,20 @@ func (r *Rules) Compile(table *arrow.Schema) (e *Enforcer, err error) {
 		} else if i < 0 {
 			return nil, fmt.Errorf("%s: the table has no such column", what)
 		}
-		if e.masks[i], err = r.bind(what, mask.Function, append([]string{name}, mask.Columns...), table, table.Field(i).Type); err != nil {
+		bound, err := r.bind(what, mask.Function, append([]string{name}, mask.Columns...), table, table.Field(i).Type)
+		if err != nil {
 			return nil, err
 		}
-		if e.masks[i].clear = r.keepsEveryValue(mask.Function, table.Field(i).Type); !e.masks[i].clear {
-			hiding = append(hiding, i)
+		if masked = append(masked, i); !bound.body.Passes(i, table.Field(i).Type) {
+			e.masks[i], hiding = bound, append(hiding, i)
 		}
 	}
-	e.covered = spread(slices.Collect(maps.Keys(e.masks)), e.derived)
+	e.covered = spread(masked, e.derived)
 	e.telling = spread(hiding, e.derived)
 	if err := e.CheckLayout(table, r.Shape); err != nil {
 		return nil, err
 	}
-	for column := range e.masks { // a mask of its own has the last word on a derived column
+	for _, column := range masked { // a mask of its own has the last word on a derived column
 		delete(e.derived, column)
 	}
 	e.hidden = spread(hiding, e.derived)
@@ -87,7 +93,7 @@ func (e *Enforcer) CheckLayout(table *arrow.Schema, s Shape) error {
 // HidesValues reports whether any mask hides something from the reader.
 func (e *Enforcer) HidesValues() bool { return len(e.hidden) > 0 }
 
-// FiltersRows reports whether there is a row filter.
+// FiltersRows reports whether a row filter may hide a row from the reader.
 func (e *Enforcer) FiltersRows() bool { return e.filter != nil }
 
 // IsMasked reports whether a column has a mask, or is derived from one that has.
@@ -95,36 +101,40 @@ func (e *Enforcer) IsMasked(column int) bool { return e.covered[column] }
 
 // Hides reports whether a scan of some columns may leave out a row, or change a value.
 func (e *Enforcer) Hides(columns []int) bool {
-	return e.filter != nil && !e.filter.clear || slices.ContainsFunc(columns, func(column int) bool { return e.hidden[column] })
+	return e.filter != nil || slices.ContainsFunc(columns, func(column int) bool { return e.hidden[column] })
 }
 
 // Needs lists, ascending, the columns that must be read to show some.
-func (e *Enforcer) Needs(shown []int) []int {
-	var needed []int
+func (e *Enforcer) Needs(shown []int) (needed []int) {
 	if e.filter != nil {
-		needed = e.filter.columns()
+		needed = e.filter.body.Columns()
 	}
-	var add func(column int)
-	add = func(column int) {
-		if needed = append(needed, column); e.masks[column] != nil {
-			needed = append(needed, e.masks[column].columns()...)
-		} else if d := e.derived[column]; e.hidden[column] && d.formula != nil {
-			for _, source := range d.sources {
-				add(source)
-			}
+	for _, column := range e.withSources(shown) {
+		if mask := e.masks[column]; mask != nil {
+			needed = append(needed, mask.body.Columns()...)
+		} else if !e.hidden[column] {
+			needed = append(needed, column)
 		}
-	}
-	for _, column := range shown {
-		add(column)
 	}
 	slices.Sort(needed)
 	return slices.Compact(needed)
 }
 
-// Apply takes the table's columns, of which those in Needs are set. It returns the
-// rows that the reader may see, in the same form, with the shown columns set.
-// The filter and every mask see the stored values. The result is a copy whose
-// buffers hold nothing else: a reader's may hold other rows and other columns.
+// withSources adds to some columns those from which they are computed afresh.
+func (e *Enforcer) withSources(columns []int) []int {
+	all := slices.Clone(columns)
+	for _, column := range columns {
+		if d := e.derived[column]; e.hidden[column] && d.formula != nil {
+			all = append(all, e.withSources(d.sources)...)
+		}
+	}
+	return all
+}
+
+// Apply takes the table's columns, of which those in Needs are set, perhaps as a file stores
+// them. It returns the rows that the reader may see, in the same form, with the shown columns set.
+// The filter and every mask see the stored values. The result's buffers hold nothing
+// else: a reader's may hold other rows and other columns.
 func (e *Enforcer) Apply(ctx context.Context, stored []arrow.Array, rows int, shown []int) (visible []arrow.Array, visibleRows int, err error) {
 	if e.filter != nil {
 		if stored, rows, err = e.keepPassing(ctx, stored, rows); err != nil {
@@ -141,25 +151,36 @@ func (e *Enforcer) show(ctx context.Context, columns []int, stored, visible []ar
 	for _, column := range columns {
 		if visible[column] != nil {
 			continue
+		} else if !e.hidden[column] {
+			visible[column] = arrays.Scrub(stored[column])
+			continue
 		}
-		values, d := stored[column], e.derived[column]
-		switch {
-		case e.masks[column] != nil:
-			values, err = e.masks[column].eval(ctx, stored, rows)
-		case !e.hidden[column]:
+		var values arrow.Array
+		switch mask, d := e.masks[column], e.derived[column]; {
+		case mask != nil:
+			values, err = mask.eval(ctx, e.expanded(stored, mask.body), rows)
 		case d.formula == nil:
-			values = arrays.Repeat(values.DataType(), nil, rows)
+			values = arrays.Repeat(e.table.Field(column).Type, nil, rows)
 		default:
 			if err = e.show(ctx, d.sources, stored, visible, rows); err == nil {
-				values, err = evalOrNull(d.formula.WithContext(ctx), visible, rows)
+				values, err = evalOrNull(d.formula.WithContext(ctx), e.expanded(visible, d.formula), rows)
 			}
 		}
 		if err != nil {
 			return err
 		}
-		visible[column] = arrays.Scrub(arrays.Relabel(values, stored[column].DataType()))
+		visible[column] = arrays.Scrub(arrays.Relabel(values, e.table.Field(column).Type))
 	}
 	return nil
+}
+
+// expanded gives the columns of an expression in their canonical types.
+func (e *Enforcer) expanded(columns []arrow.Array, of *expr.Expr) []arrow.Array {
+	plain := make([]arrow.Array, len(columns))
+	for _, i := range of.Columns() {
+		plain[i] = arrays.Expand(columns[i], e.table.Field(i).Type)
+	}
+	return plain
 }
 
 // evalOrNull gives null where a formula fails, as a cast of '***' does.
@@ -200,7 +221,7 @@ func evalOrNull(formula *expr.Expr, columns []arrow.Array, rows int) (arrow.Arra
 }
 
 func (e *Enforcer) keepPassing(ctx context.Context, stored []arrow.Array, rows int) ([]arrow.Array, int, error) {
-	verdicts, err := e.filter.eval(ctx, stored, rows)
+	verdicts, err := e.filter.eval(ctx, e.expanded(stored, e.filter.body), rows)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -213,7 +234,7 @@ func (e *Enforcer) keepPassing(ctx context.Context, stored []arrow.Array, rows i
 	kept := make([]arrow.Array, len(stored))
 	for i, column := range stored {
 		if column != nil {
-			kept[i] = arrays.Take(column, passing)
+			kept[i] = arrays.TakeStored(column, passing)
 		}
 	}
 	return kept, len(passing), nil

@@ -44,6 +44,8 @@ type Rules struct {
 	Closed error
 	// Origin tells of the tag policies among them, for an error.
 	Origin string
+
+	timeless bool // as in expr.Options
 }
 
 // Caller describes the reader, for expr.Options.
@@ -91,17 +93,14 @@ func (f Function) compile(reader *Rules) (*expr.Expr, *arrow.Schema, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	body, err := parsed.Compile(&expr.Options{Caller: reader.Caller})
+	body, err := parsed.Compile(&expr.Options{Caller: reader.Caller, Timeless: reader.timeless})
 	return body, parsed.Parameters, err
 }
 
 // A boundCall evaluates a function on a table's columns.
 type boundCall struct {
-	what      string
-	arguments []*expr.Expr // each column, cast to its parameter
-	body      *expr.Expr
-	// clear says that it hides nothing from this reader, whatever the row.
-	clear bool
+	what string
+	body *expr.Expr // over the table's columns, and reduced for the reader
 }
 
 func (r *Rules) bind(what string, f Function, columns []string, table *arrow.Schema, result arrow.DataType) (c *boundCall, err error) {
@@ -117,36 +116,25 @@ func (r *Rules) bind(what string, f Function, columns []string, table *arrow.Sch
 	if len(columns) != parameters.NumFields() {
 		return nil, fmt.Errorf("the function takes %d arguments, and gets %d", parameters.NumFields(), len(columns))
 	}
-	c = &boundCall{what: what, arguments: make([]*expr.Expr, len(columns))}
+	arguments := make([]*expr.Expr, len(columns))
 	for i, name := range columns {
 		column, err := expr.ColumnTree(name).Bind(expr.Input{Schema: table})
 		if err == nil {
-			c.arguments[i], err = column.AssignTo(parameters.Field(i).Type)
+			arguments[i], err = column.AssignTo(parameters.Field(i).Type)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", name, err)
 		}
 	}
-	c.body, err = body.AssignTo(result)
-	return c, err
-}
-
-func (c *boundCall) columns() (used []int) {
-	for _, argument := range c.arguments {
-		used = append(used, argument.Columns()...)
+	if body, err = body.AssignTo(result); err != nil {
+		return nil, err
 	}
-	return used
+	return &boundCall{what, body.Reduced(arguments...)}, nil
 }
 
 // eval drops the cause of a failure, which could quote a hidden value.
-func (c *boundCall) eval(ctx context.Context, columns []arrow.Array, rows int) (result arrow.Array, err error) {
-	values := make([]arrow.Array, len(c.arguments))
-	for i := 0; i < len(values) && err == nil; i++ {
-		values[i], err = c.arguments[i].WithContext(ctx).Eval(columns, rows)
-	}
-	if err == nil {
-		result, err = c.body.WithContext(ctx).Eval(values, rows)
-	}
+func (c *boundCall) eval(ctx context.Context, columns []arrow.Array, rows int) (arrow.Array, error) {
+	result, err := c.body.WithContext(ctx).Eval(columns, rows)
 	switch {
 	case errors.Is(err, exec.ErrOutOfMemory): // without the sizes
 		return nil, fmt.Errorf("%s: %w", c.what, exec.ErrOutOfMemory)

@@ -106,7 +106,7 @@ func TestUnmaskedColumnsLeaveTheirBuffersBehind(t *testing.T) {
 	for i, column := range columns {
 		columns[i] = array.NewSlice(column, 0, 1)
 	}
-	visible, _, err := new(Enforcer).Apply(t.Context(), columns, 1, []int{2, 3})
+	visible, _, err := (&Enforcer{table: table}).Apply(t.Context(), columns, 1, []int{2, 3})
 	if err != nil || !holds(columns[2].Data(), "SECRET") || holds(visible[2].Data(), "SECRET") || holds(visible[3].Data(), "SECRET") {
 		t.Errorf("got %v, %v", visible, err)
 	}

@@ -24,12 +24,8 @@ type integerRange struct{ low, high int64 }
 // Conditions splits a predicate so that a row matches if it passes each. One that is not
 // infallible may be shown only the rows that have passed all before it.
 func (e *Expr) Conditions() (all []*Condition) {
-	parts := []*Expr{e}
-	if e.root.shortcut() == nil {
-		parts = e.Conjuncts()
-	}
 	ranges := map[int]*Condition{} // by column, since the last condition that can fail
-	for _, part := range parts {
+	for _, part := range e.parts() {
 		c := &Condition{parts: []*Expr{part}, Infallible: part.root.infallible(), within: part.root.integerRange()}
 		if !c.Infallible {
 			clear(ranges)
@@ -47,17 +43,12 @@ func (e *Expr) Conditions() (all []*Condition) {
 	return all
 }
 
-func (n *node) infallible() bool {
-	safe := true
-	n.walk(func(n *node) {
-		switch n.op {
-		case opConstant, opColumn, opField, opAnd, opOr, opNot, opIsNull, opSame, opCompare, opIn, opLike:
-			safe = safe && n.failure == nil
-		default:
-			safe = safe && n.total
-		}
-	})
-	return safe
+// parts are the conjuncts that evaluation does not pass over.
+func (e *Expr) parts() []*Expr {
+	if e.root.shortcut() != nil {
+		return []*Expr{e}
+	}
+	return e.Conjuncts()
 }
 
 // integerRange gives the range that a comparison of a column with a constant stands for, or nil.

@@ -12,8 +12,8 @@ import (
 func dateFunctions() map[string]function {
 	date, stamp := dateType, timestampType
 	return map[string]function{
-		"current_date":      {0, 0, func(b *binder, _ []*node) *node { return b.volatile(date, daysOf(b.now)) }},
-		"current_timestamp": {0, 0, func(b *binder, _ []*node) *node { return b.volatile(stamp, b.now.UnixMicro()) }},
+		"current_date":      {0, 0, func(b *binder, _ []*node) *node { return b.clock(date, daysOf(b.now)) }},
+		"current_timestamp": {0, 0, func(b *binder, _ []*node) *node { return b.clock(stamp, b.now.UnixMicro()) }},
 
 		"year":       rising(intType, date, func(days int64) (int64, error) { year, _, _ := textconv.CivilDate(days); return year, nil }),
 		"quarter":    datePart(func(days int64) int64 { _, month, _ := textconv.CivilDate(days); return (month + 2) / 3 }),

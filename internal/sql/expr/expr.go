@@ -29,6 +29,9 @@ type Options struct {
 	Args []any
 	// Now is the value of current_timestamp(). Zero means the time of parsing.
 	Now time.Time
+	// Timeless keeps the current time from counting as a constant, so that what
+	// [Expr.Reduced] leaves holds at any time.
+	Timeless bool
 	// Caller, if set, provides current_user(), is_member() and their like. It is
 	// called only to bind one of those.
 	Caller func() (Caller, error)
@@ -217,7 +220,7 @@ func (b *binder) assign(n *node, t arrow.DataType) *node {
 }
 
 func (e *Expr) derive(wrap func(*binder) *node) (*Expr, error) {
-	b := &binder{environment: e.source.environment, source: e.source, at: e.root.syntax}
+	b := e.rebinder()
 	derived, err := b.finish(wrap(b))
 	return derived.WithContext(e.ctx), err
 }

@@ -75,6 +75,15 @@ func (b *binder) volatile(t arrow.DataType, value any) *node {
 	return n
 }
 
+// clock gives a reading of the current time.
+func (b *binder) clock(t arrow.DataType, value any) *node {
+	now := b.volatile(t, value)
+	if !b.opts.Timeless {
+		return now
+	}
+	return &node{op: opCall, typ: t, syntax: b.at, volatile: true, kernel: func(*call) (arrow.Array, error) { return now.constant, nil }}
+}
+
 // plain is a function of fixed types that is null where an argument is.
 func plain(result arrow.DataType, k kernel, parameters ...arrow.DataType) function {
 	return function{len(parameters), len(parameters), func(b *binder, args []*node) *node {

@@ -69,7 +69,7 @@ type node struct {
 	items    []any                  // opIn: sorted
 	pattern  *likePattern           // opLike
 	monotone func(any) (any, error) // opCall: set if it has one argument and never decreases
-	total    bool                   // with monotone: it never fails
+	total    bool                   // opCall and opCallOnNull: it never fails; see also isTotal
 }
 
 // walk visits each node once, and gives the operations that several others use.

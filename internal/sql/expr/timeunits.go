@@ -36,7 +36,7 @@ func calendarFunctions() map[string]function {
 			}
 			return b.cast(b.call("from_utc_timestamp", []*node{instant, args[len(args)-2]}), ntzType, castStrict)
 		}},
-		"localtimestamp":   {0, 0, func(b *binder, _ []*node) *node { return b.volatile(ntzType, b.now.UnixMicro()) }},
+		"localtimestamp":   {0, 0, func(b *binder, _ []*node) *node { return b.clock(ntzType, b.now.UnixMicro()) }},
 		"current_timezone": {0, 0, func(b *binder, _ []*node) *node { return b.constant(stringType, "UTC") }},
 	}
 }

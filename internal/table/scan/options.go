@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/arrow/structs"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/table/seam"
 )
 
@@ -69,15 +70,24 @@ func ForStruct[T any](opts *Options, columns *arrow.Schema) (*Options, error) {
 	return opts, nil
 }
 
-// A Policy is a row filter and masks at work in one scan. Columns are numbered as the table's.
-type Policy interface {
-	// FiltersRows reports whether there is a row filter.
-	FiltersRows() bool
-	IsMasked(column int) bool
+// A Screen takes stored rows to those that may be shown. Columns are numbered as the table's.
+type Screen interface {
 	// Needs lists, ascending, the columns that must be read to show some.
 	Needs(shown []int) []int
 	// Apply gives what may be shown of stored rows. It is safe for concurrent use.
 	Apply(ctx context.Context, stored []arrow.Array, rows int, shown []int) (visible []arrow.Array, visibleRows int, err error)
+}
+
+// A Policy is a row filter and masks at work in one scan.
+type Policy interface {
+	Screen
+	// FiltersRows reports whether it may hide a row.
+	FiltersRows() bool
+	IsMasked(column int) bool
+	// Split divides a predicate, which may be nil, so that the visible rows that match it are
+	// those that pass stored, then Remainder, and then late. Either may be nil.
+	Split(predicate *expr.Expr) (stored, late *expr.Expr)
+	Remainder() Screen
 	// Start hears which columns the scan looks at, and gives its schema's metadata or nil.
 	Start(shown []int) *arrow.Metadata
 	// Step hears of each request for a batch, and gives what may be shown of its error.

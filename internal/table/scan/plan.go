@@ -20,14 +20,15 @@ import (
 type Plan struct {
 	// Read lists, ascending, the columns that Finish needs, and Kept those that Show does.
 	Read, Kept []int
-	// Pushed is the predicate if it may be tested on what is stored, and otherwise nil.
+	// Pushed is what may be tested on stored rows, of the predicate and of the row filter, or nil.
 	Pushed *expr.Expr
 	// Schema is that of the batches that come out.
 	Schema *arrow.Schema
 
 	ctx      context.Context
 	policy   Policy     // may be nil
-	late     *expr.Expr // the predicate, if it must wait for the policy
+	screen   Screen     // what is left of the policy after Pushed
+	late     *expr.Expr // what of the predicate must wait for that
 	output   []int
 	shown    []int // the output, and what late needs
 	metadata *arrow.Metadata
@@ -46,7 +47,7 @@ func NewPlan(ctx context.Context, columns *arrow.Schema, opts *Options) (*Plan, 
 		return nil, seam.Harmless{Err: err}
 	}
 	if p.Kept = p.shown; p.policy != nil {
-		p.Kept, p.metadata = p.policy.Needs(p.shown), p.policy.Start(p.shown)
+		p.Kept, p.metadata = p.screen.Needs(p.shown), p.policy.Start(p.shown)
 	}
 	if p.Read = p.Kept; p.Pushed != nil {
 		p.Read = slices.Concat(p.Read, p.Pushed.Columns())
@@ -67,13 +68,12 @@ func (p *Plan) bind(columns *arrow.Schema, opts *Options) (err error) {
 	if p.shown = p.output; opts.parsed == nil {
 		opts.parsed = seam.Where(opts.Where, opts.Args)
 	}
-	if p.Pushed, err = seam.BindPredicate(p.ctx, opts.parsed, expr.Input{Schema: columns}); p.Pushed == nil {
+	if p.Pushed, err = seam.BindPredicate(p.ctx, opts.parsed, expr.Input{Schema: columns}); err != nil || p.policy == nil {
 		return err
 	}
-	// Under a row filter no predicate may run on stored rows, not even one that cannot fail:
-	// by passing over a row that breaks the filter, or a damaged file, it would tell what they hold.
-	if p.policy != nil && (p.policy.FiltersRows() || slices.ContainsFunc(p.Pushed.Columns(), p.policy.IsMasked)) {
-		p.Pushed, p.late, p.shown = nil, p.Pushed, slices.Concat(p.output, p.Pushed.Columns())
+	p.Pushed, p.late = p.policy.Split(p.Pushed)
+	if p.Pushed, p.screen = p.Pushed.WithContext(p.ctx), p.policy.Remainder(); p.late != nil {
+		p.shown = slices.Concat(p.output, p.late.Columns())
 	}
 	return nil
 }
@@ -120,10 +120,10 @@ func (p *Plan) Finish(columns []arrow.Array, rows int) (arrow.RecordBatch, error
 	return p.Show(columns, rows)
 }
 
-// Show is Finish for rows that have passed Pushed. Without a policy, their columns may be as they are stored.
+// Show is Finish for rows that have passed Pushed. With TakesStored, their columns may be as they are stored.
 func (p *Plan) Show(columns []arrow.Array, rows int) (_ arrow.RecordBatch, err error) {
 	if p.policy != nil {
-		if columns, rows, err = p.policy.Apply(p.ctx, columns, rows, p.shown); err == nil {
+		if columns, rows, err = p.screen.Apply(p.ctx, columns, rows, p.shown); err == nil {
 			columns, rows, err = keep(p.late, columns, rows, p.output)
 		}
 	}
@@ -152,6 +152,9 @@ func keep(predicate *expr.Expr, columns []arrow.Array, rows int, wanted []int) (
 	}
 	return kept, len(matching), nil
 }
+
+// TakesStored reports whether Show takes the columns of [exec.Form.AsStored].
+func (p *Plan) TakesStored() bool { return p.late == nil }
 
 // HasPolicy reports whether the counts of what was read must stay hidden.
 func (p *Plan) HasPolicy() bool { return p.policy != nil }
