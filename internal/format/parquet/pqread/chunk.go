@@ -66,6 +66,11 @@ func (c *column) repsAhead() ([]uint8, error) {
 	if len(c.ahead) > 0 {
 		return c.ahead, nil
 	}
+	if c.atRowStart && c.jumped && c.chunk.complete && !c.pageFitsIndex() {
+		c.jump(mark{offset: c.chunk.meta.start()})
+		c.noJumps = true
+		return nil, nil
+	}
 	c.aheadBuf, c.ahead = extend(c.aheadBuf[:0], min(c.inPage, blockEntries))
 	if err := c.repRuns.readLevels(c.ahead, c.leaf.rep); err != nil {
 		return nil, err
@@ -75,16 +80,25 @@ func (c *column) repsAhead() ([]uint8, error) {
 		if err := c.chunk.learn(mark{c.row, c.pageStart}, -1); err != nil && !c.noJumps {
 			return nil, err
 		}
-	case c.atRowStart && c.jumped: // Some writers index pages that start inside a row.
-		c.jump(mark{offset: c.chunk.meta.start()})
-		c.noJumps = true
 	case c.atRowStart:
 		return nil, corruptf("a column chunk starts in the middle of a row")
 	}
-	if len(c.ahead) > 0 {
-		c.atRowStart, c.pageStart = false, 0
-	}
+	c.atRowStart, c.pageStart = false, 0
 	return c.ahead, nil
+}
+
+// pageFitsIndex reports whether the page that a repeated leaf has jumped to starts a row, and has
+// as many as the offset index says. Some writers index pages that start inside a row.
+func (c *column) pageFitsIndex() bool {
+	reps, rows := c.repRuns, 0
+	for left := c.inPage; left > 0; left -= blockEntries {
+		levels := c.work.levels[:min(left, blockEntries)]
+		if reps.readLevels(levels, c.leaf.rep) != nil || rows == 0 && levels[0] != 0 {
+			return false
+		}
+		rows += countLevel(levels, 0)
+	}
+	return c.chunk.learn(mark{c.row, c.pageStart}, rows) == nil
 }
 
 // nextPage opens the next page, or passes over it if it ends before a row.

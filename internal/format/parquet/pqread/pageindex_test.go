@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 )
@@ -85,4 +86,25 @@ func TestOffsetIndexThatMiscountsRowsIsRefused(t *testing.T) {
 	f := indexedFile(t, func(o *offsetIndex, _ *columnIndex, _ *statistics) { o.Pages[1].FirstRow = 3 })
 	_, err := must(f.Cursor(ddl("c double"), &ReadOptions{FromRow: 3})).Next(t.Context())
 	expectError(t, err, ErrCorrupt, "offset index")
+}
+
+func TestOffsetIndexThatMiscountsListsMovesNoRow(t *testing.T) {
+	all := largeValues(1000, 8, 1)
+	good := writeArrow(t, all, parquet.WithPageIndexEnabled(true), parquet.WithDictionaryDefault(false), parquet.WithBatchSize(200), parquet.WithDataPageSize(1))
+	f := open(t, good)
+	place := f.offsetIndexOf(f.chunk(0, f.leaves[2]))
+	for _, page := range []int{3, 9} {
+		for _, shift := range []int64{-1, 0, 1} {
+			var index offsetIndex
+			data := slices.Clone(good)
+			must(decodeThrift(data[place.start:], &index))
+			row := index.Pages[page].FirstRow + 5
+			index.Pages[page].FirstRow += shift
+			copy(data[place.start:], must(thrift.Marshal(new(thrift.CompactProtocol), &index)))
+			got := placedRows(t, must(open(t, data).Cursor(all.Schema(), &ReadOptions{FromRow: row, ToRow: row + 1})), all.Schema())
+			if want := fmt.Sprint(row, " ", cellsAt(all.Columns(), int(row))); !slices.Equal(got, []string{want}) {
+				t.Errorf("page %d moved by %d: got %q, want %q", page, shift, got, want)
+			}
+		}
+	}
 }
