@@ -63,12 +63,3 @@ func (f *File) fetch(ctx context.Context) error {
 	f.Fetched = stored.Bytes()
 	return nil
 }
-
-// WholeFiles is ReadAhead with a piece for each file.
-func WholeFiles(ctx context.Context, files []File) iter.Seq2[Piece, error] {
-	pieces := make([]Piece, len(files))
-	for i, f := range files {
-		pieces[i] = Piece{File: f, Index: i, Limit: ToEnd}
-	}
-	return ReadAhead(ctx, pieces)
-}
