@@ -12,9 +12,11 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/stats"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/sql/expr"
 )
 
@@ -257,5 +259,21 @@ func TestNestedFieldsPruneUnderColumnMapping(t *testing.T) {
 		if !slices.Equal(rows, []string{`{"x":2}`}) || report.FilesSkippedByStats != 1 {
 			t.Errorf("%s: got %q after %+v", mapping, rows, report)
 		}
+	}
+}
+
+func TestLongPartitionValuesKeepBatchesSmall(t *testing.T) {
+	h := newHandLog(t, "x int, p string", &delta.CreateOptions{PartitionBy: []string{"p"}})
+	add := h.file(numberedRows(0, 5000))
+	add.PartitionValues = action.PartitionValues{"p": strings.Repeat("p", 5000)}
+	h.add(add)
+	var rows int64
+	for _, batch := range ok(drainScan(h.latest().Scan(t.Context(), nil)))(t) {
+		if rows += batch.NumRows(); arrays.Size(batch) > exec.BatchBytes {
+			t.Fatalf("a batch of %d bytes", arrays.Size(batch))
+		}
+	}
+	if rows != 5000 {
+		t.Errorf("%d rows", rows)
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/format/parquet/pqread"
 	"github.com/levee/levee/internal/format/parquet/pqwrite"
 	"github.com/levee/levee/internal/table/seam"
@@ -184,6 +185,11 @@ func (r *Reader) options(p *Projection, rowGroups []int, filter *pqread.Filter) 
 	opts := &pqread.ReadOptions{
 		ByFieldID: p.def.Mapping == tabledef.MappingID, RowGroups: append([]int{}, rowGroups...), Nearby: r.location.Scheme() == "file", Filter: filter,
 	}
+	constantBytes := 1 // that each row gains from its partition
+	for _, value := range r.add.PartitionValues {
+		constantBytes += len(value)
+	}
+	opts.BatchRows = min(max(exec.BatchBytes/5/constantBytes, 1), pqread.DefaultBatchRows)
 	if !r.deleted.IsEmpty() {
 		opts.Live = r.liveRows()
 	}

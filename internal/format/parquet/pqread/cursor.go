@@ -82,7 +82,7 @@ func (f *File) Cursor(want *arrow.Schema, opts *ReadOptions) (_ *Cursor, err err
 		*c.opts = *opts
 	}
 	if c.opts.BatchRows <= 0 {
-		c.opts.BatchRows = defaultBatchRows
+		c.opts.BatchRows = DefaultBatchRows
 	}
 	if c.opts.ByFieldID && !f.hasIDs {
 		return nil, errNoFieldIDs

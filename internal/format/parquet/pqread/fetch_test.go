@@ -177,7 +177,7 @@ func TestPagesAcrossWindows(t *testing.T) {
 }
 
 func TestCancel(t *testing.T) {
-	batch := orders(3 * defaultBatchRows)
+	batch := orders(3 * DefaultBatchRows)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	batches := 0

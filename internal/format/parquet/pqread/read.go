@@ -7,7 +7,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 )
 
-const defaultBatchRows = 8192
+// DefaultBatchRows stands for a [ReadOptions.BatchRows] of zero.
+const DefaultBatchRows = 8192
 
 // ReadOptions adjust a read. Nil means the defaults.
 type ReadOptions struct {
@@ -18,8 +19,8 @@ type ReadOptions struct {
 	RowGroups []int
 	// FromRow and, unless it is zero, ToRow leave out the rows before the one and from the other on.
 	FromRow, ToRow int64
-	// BatchRows is the most rows in a batch; the default is 8192. A batch also
-	// ends with its row group, and when it nears exec.BatchBytes.
+	// BatchRows is the most rows in a batch. One also ends with its row group,
+	// and when it nears exec.BatchBytes.
 	BatchRows int
 	// Nearby says that requests are cheap, as on a local disk, so that the read
 	// holds less of the file at a time.
