@@ -4,6 +4,7 @@ package query_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -17,6 +18,7 @@ func TestExpressionsKeepWithinTheMemoryLimit(t *testing.T) {
 	for _, statement := range []string{
 		"SELECT s" + rows,
 		"SELECT max(length(s || id))" + rows,
+		"SELECT max(length(greatest(s, string(id))))" + rows,
 		"SELECT size(max(array(s, string(id))))" + rows,
 		"SELECT max(size(transform(l, x -> x + id)))" + rows,
 		"SELECT max(size(filter(l, x -> x > id)))" + rows,
@@ -35,4 +37,21 @@ func TestExpressionsKeepWithinTheMemoryLimit(t *testing.T) {
 		}
 	}
 	c.want("1000", "SELECT max(size(transform(sequence(1, 1000 + id), x -> transform(sequence(1, 100), y -> x + y)))) FROM range(1)")
+}
+
+func TestLongTextsKeepWithinTheMemoryLimit(t *testing.T) {
+	c := newClient(t, &query.Options{MemoryLimit: 64 << 20})
+	each := func(count int, between, format string) string {
+		return joinEach(0, count, between, func(i int) string { return fmt.Sprintf(format, i) })
+	}
+	for _, statement := range []string{
+		"SELECT id FROM range(3) WHERE id IN (" + each(70_000, ", ", "%d") + ")",
+		"SELECT DISTINCT " + each(4000, ", ", "id > %d") + " FROM range(3)",
+	} {
+		if _, err := c.rows(statement); !errors.Is(err, query.ErrOutOfMemory) {
+			t.Errorf("%.60s: got %v", statement, err)
+		}
+	}
+	c.want("2", "SELECT count(*) FROM range(-1, 2) WHERE "+each(4000, " OR ", "id = %d"))
+	c.want("6", "SELECT sum(CASE id "+each(3000, " ", "WHEN %d THEN 2 * %[1]d")+" END) FROM range(-1, 3)")
 }

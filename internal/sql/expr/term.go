@@ -49,13 +49,18 @@ func (t *Term) Value() any { return t.value }
 func (t *Term) Field() int { return t.field }
 
 // Args gives the arguments. Those of a "case" are conditions and results in
-// turn, then the ELSE; those of an "in" are the value and then constants.
+// turn, then the ELSE; those of an "in" are the value and then its constants, unless those are many.
 func (t *Term) Args() []*Term {
-	args := make([]*Term, 0, len(t.args)+len(t.items))
+	const mostItems = 63
+	items := t.items
+	if len(items) > mostItems {
+		items = nil
+	}
+	args := make([]*Term, 0, len(t.args)+len(items))
 	for _, arg := range t.args {
 		args = append(args, (*Term)(arg))
 	}
-	for _, item := range t.items {
+	for _, item := range items {
 		itemType := t.args[0].typ
 		args = append(args, &Term{op: opConstant, typ: itemType, value: item, constant: single(itemType, item), syntax: t.syntax})
 	}

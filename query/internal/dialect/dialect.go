@@ -120,6 +120,13 @@ func (w *Writer) Translate(n *syntax.Node, scope Scope) (Expr, error) {
 	return t.finish(t.bind(n))
 }
 
+// Fold is Translate for a caller who wants only a constant, and no SQL.
+func (w *Writer) Fold(n *syntax.Node, scope Scope) (_ Expr, ok bool) {
+	t := w.start(n, scope)
+	term := t.bind(n)
+	return Expr{Type: term.Type(), written: &fragment{constant: term}}, t.err == nil && term.Constant() != nil
+}
+
 // Condition translates the boolean of a WHERE, ON, HAVING or QUALIFY, for which
 // NULL is as good as FALSE. Its conjuncts stay apart, so DuckDB finds join keys.
 func (w *Writer) Condition(n *syntax.Node, scope Scope) (Expr, error) {

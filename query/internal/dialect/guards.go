@@ -15,6 +15,28 @@ func isLazy(term *expr.Term) bool {
 	return slices.Contains([]string{"and", "or", "case", "coalesce"}, term.Operation())
 }
 
+// forOneKernel gives a long OR or CASE on a few columns of one table, with one leaf for each, and nil
+// for any other term. DuckDB would keep a vector for each operand. A kernel's inputs are computed
+// once and for every row, so none may be random or fail.
+func (t *translation) forOneKernel(term *expr.Term) *expr.Term {
+	const manyOperands, fewInputs = 256, 16
+	if operation := term.Operation(); operation != "or" && operation != "case" || len(term.Args()) < manyOperands {
+		return nil
+	}
+	leaves := map[string]*expr.Term{}
+	var tables []any
+	return term.Substitute(func(leaf *expr.Term) *expr.Term {
+		f := leaf.Handle().(*fragment)
+		if leaves[f.sql] == nil {
+			leaves[f.sql], tables = leaf, distinct(append(tables, f.from...))
+		}
+		if f.fallible || f.volatile || f.expands > 0 || len(leaves) > fewInputs || len(tables) > 1 {
+			return nil
+		}
+		return leaves[f.sql]
+	})
+}
+
 func anyFallible(parts []*fragment) bool {
 	return slices.ContainsFunc(parts, func(f *fragment) bool { return f.fallible })
 }
@@ -72,7 +94,7 @@ func (t *translation) writeLazy(term *expr.Term) *fragment {
 // holds writes a condition for which NULL is as good as FALSE. Its guards repeat nothing.
 func (t *translation) holds(term *expr.Term) *fragment {
 	operation := term.Operation()
-	if operation != "and" && operation != "or" || term.Settled() != nil || t.repeatsVolatile(term) {
+	if operation != "and" && operation != "or" || term.Settled() != nil || t.repeatsVolatile(term) || t.forOneKernel(term) != nil {
 		return t.write(term)
 	}
 	var parts []*fragment

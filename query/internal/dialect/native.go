@@ -27,8 +27,6 @@ var sameInDuckDB = map[string]string{
 }
 
 const (
-	// maxOperands bounds a native IN. DuckDB is slow to bind many parameters.
-	maxOperands = 64
 	// maxCopied bounds the characters that a native function may copy for a row. DuckDB's memory
 	// limit does not cover its functions, so those whose results have any size are left to kernels.
 	maxCopied = 256
@@ -52,15 +50,15 @@ func nativeForm(term *expr.Term) form {
 	switch operation {
 	case "<", "<=", ">", ">=":
 		return onlyIf(!isNested(first), "(%s "+operation+" %s)") // DuckDB puts the nulls within them last
-	case "greatest", "least":
-		return onlyIf(!isNested(first) && !arrow.IsFloating(first.ID()), operation+"("+verbs(len(args), ", ")+")") // and loses the sign of -0.0
+	case "greatest", "least": // and copies texts, and loses the sign of -0.0
+		return onlyIf(!isNested(first) && !wire.Varies(first) && !arrow.IsFloating(first.ID()), operation+"("+verbs(len(args), ", ")+")")
 	case "negative": // which of an integer is a subtraction from zero
 		return onlyIf(len(args) == 1, "(- %s)")
 	case "like":
 		pattern, constant := args[1].Value().(string)
 		return onlyIf(constant && len(pattern) <= maxPattern, "(%s LIKE %s)")
-	case "in":
-		return onlyIf(len(args) <= maxOperands, "(%s IN ("+verbs(len(args)-1, ", ")+"))")
+	case "in": // DuckDB is slow to bind many constants, and a term lists only few
+		return onlyIf(len(args) > 1, "(%s IN ("+verbs(len(args)-1, ", ")+"))")
 	case "+", "-", "*", "/", "%", "div":
 		return arithmeticForm(operation, typ, args[0], args[1])
 	case "cast":

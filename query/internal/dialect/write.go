@@ -119,6 +119,9 @@ func (t *translation) writeAnew(term *expr.Term) *fragment {
 	case t.repeatsVolatile(term):
 		return t.kernel(term, func(*expr.Term) bool { return false })
 	case isLazy(term):
+		if whole := t.forOneKernel(term); whole != nil {
+			return t.kernel(whole, func(*expr.Term) bool { return false })
+		}
 		return t.writeLazy(term)
 	}
 	form := nativeForm(term)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -97,6 +98,12 @@ func (e *execution) drive() {
 		return
 	}
 	defer budget.Release(e.limits.memory)
+	vectors := vectorBytes(e.query) * int64(e.limits.threads)
+	if err := budget.Reserve(vectors); err != nil {
+		e.started <- fmt.Errorf("the query has too many expressions: %w", err)
+		return
+	}
+	defer budget.Release(vectors)
 	db, noScratch, err := idle.take()
 	if err != nil {
 		e.started <- err
@@ -132,7 +139,16 @@ func limitsOf(q wire.Query, budget *exec.Budget) limits {
 		}
 	}
 	l.threads = int(min(max(l.memory/each, 1), int64(runtime.GOMAXPROCS(0))))
+	if vectors := vectorBytes(q); vectors > 0 {
+		l.threads = int(min(max(share/4/vectors, 1), int64(l.threads)))
+	}
 	return l
+}
+
+// vectorBytes is what a long query takes for each thread, beyond threadBytes. DuckDB keeps a vector
+// for each operation, outside its memory limit, and the SQL has parentheses for each.
+func vectorBytes(q wire.Query) int64 {
+	return max(int64(strings.Count(q.SQL, "("))*int64(8*vectorSize)-threadBytes, 0)
 }
 
 // joinsLargeInputs reports whether two inputs each outgrow the memory, even if their values are short.

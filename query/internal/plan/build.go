@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
@@ -27,6 +28,7 @@ func Build(ctx context.Context, text string, q *syntax.Query, env *Env, opts *Op
 		ctx: ctx, text: text, w: w, names: &env.Names, resolved: map[*syntax.Node]*subquery{},
 		marker: "subquery" + rand.Text(), budget: baseBudget + 4*len(text), starred: map[*syntax.Node]reference{}, senses: map[*syntax.Node]sense{},
 	}
+	defer func() { exec.BudgetOf(ctx).Release(p.held) }()
 	s := &scope{planner: p}
 	err = attempt(func() { plan = s.build(q, opts) })
 	return plan, err

@@ -152,9 +152,9 @@ func (x *extractor) constant(n *syntax.Node) (dialect.Expr, bool) {
 	if x.contains(n, func(n *syntax.Node) bool { return n.Kind == syntax.Column && x.isName(n) }) {
 		return dialect.Expr{}, false
 	}
-	e, err := x.w.Translate(n, constantScope{})
-	_, ok := e.Constant()
-	return e, ok && err == nil
+	x.hold(n.Offset)
+	e, ok := x.w.Fold(n, constantScope{})
+	return e, ok && !arrow.IsNested(e.Type.ID())
 }
 
 // isName reports whether a Column node means anything but a function without arguments.
@@ -227,7 +227,7 @@ func (x *extractor) comparable(terms []term, at int) bool {
 	}
 	for _, t := range terms {
 		switch {
-		case arrow.TypeEqual(t.Type, common):
+		case arrow.TypeEqual(t.Type, common), arrow.IsInteger(common.ID()) && arrow.IsInteger(t.Type.ID()):
 		case t.isConstant():
 			cast, err := x.w.Cast(t.Expr, common, at)
 			if _, ok := cast.Constant(); !ok || err != nil {

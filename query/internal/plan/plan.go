@@ -132,7 +132,7 @@ type Source struct {
 	Column   string
 }
 
-// An Error is one that Names gave, with the place of the name.
+// An Error is one that Names or the memory budget gave, with its place.
 type Error struct {
 	Offset int // in bytes, in the text given to Build
 	Err    error

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/dialect"
@@ -21,6 +22,8 @@ const (
 	// baseBudget is in steps: a node resolved, a column made, or bytesPerStep written.
 	baseBudget   = 1 << 20
 	bytesPerStep = 64
+	// termBytes is about the memory of a node once it is bound.
+	termBytes = 1 << 10
 )
 
 // A planner holds one query's text, and what planning it has made so far.
@@ -32,7 +35,8 @@ type planner struct {
 
 	lastID     int
 	budget     int
-	joins      int // that DuckDB would order together
+	held       int64 // of the context's memory budget
+	joins      int   // that DuckDB would order together
 	scans      []*scan
 	ctes       []*cte
 	subqueries []*subquery
@@ -96,6 +100,14 @@ func (s *planner) spend(steps, at int) {
 	if s.budget -= steps; s.budget < 0 {
 		s.fail(at, "the query is too large once its stars, aliases and functions are expanded")
 	}
+}
+
+// hold charges the statement's memory for one more bound node, until planning ends.
+func (s *planner) hold(at int) {
+	if err := exec.BudgetOf(s.ctx).Reserve(termBytes); err != nil {
+		panic(failure{&Error{Offset: at, Err: fmt.Errorf("the query is too long to plan: %w", err)}})
+	}
+	s.held += termBytes
 }
 
 // walk visits a node, and those below it if visit says so. It does not enter subqueries.

@@ -75,6 +75,9 @@ func (r *resolver) Resolve(n *syntax.Node) (e dialect.Expr, ok bool, err error) 
 // resolve gives a node's value if the query, and not the dialect, decides it.
 func (s *scope) resolve(n *syntax.Node, r *resolver) (value, bool) {
 	s.spend(1, n.Offset)
+	if _, starred := s.starred[n]; !starred {
+		s.hold(n.Offset)
+	}
 	if s.applied[n] != nil {
 		return value{Expr: dialect.Met}, true
 	}
