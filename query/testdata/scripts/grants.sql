@@ -124,7 +124,7 @@ COMMENT ON TABLE fines IS 'For speeding';
 
 -- A GRANT with a mistake grants nothing.
 GRANT SELECT, EXECUTE ON TABLE calls TO visitor;
---> invalid at 1:32: catalog: "EXECUTE" is not a privilege of a table; those are ALL PRIVILEGES, MANAGE, SELECT, MODIFY
+--> invalid at 1:32: catalog: "EXECUTE" is not a privilege of a table; those are ALL PRIVILEGES, MANAGE, SELECT, MODIFY, APPLY TAG
 SHOW GRANTS visitor ON calls;
 --> Principal,ActionType,ObjectType,ObjectKey
 GRANT SELECT ON calls TO nobody;
