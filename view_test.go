@@ -187,7 +187,7 @@ func TestFunctionsPathsAndFilesBehindAView(t *testing.T) {
 	inner, function := must(open(ctx, st, outerView, innerView)), f.function("shout", "string", "string", "upper(x)")
 	wantSilent(t, failure(st.Function(ctx, function, inner)), fs.ErrPermission, "shout")
 	check(t, f.admin.Grant(ctx, catalog.Function(function), "ann", catalog.Execute))
-	if got := must(st.Function(ctx, function, inner)); got.Body != "upper(x)" {
+	if got := must(st.Function(ctx, function, inner)); got.Text != "upper(x)" {
 		t.Errorf("got %+v", got)
 	}
 	wantDenied(t, failure(st.Function(ctx, function, nil)), "lacks EXECUTE")

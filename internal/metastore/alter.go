@@ -51,8 +51,8 @@ func (c *Client) Rename(ctx context.Context, s Securable, newName string) error 
 	})
 }
 
-// SetOwner gives an object another owner. It takes MANAGE. A view runs with its
-// owner's rights, so only the metastore's owner may give a view or function to
+// SetOwner gives an object another owner. It takes MANAGE. A view or function runs
+// with its owner's rights, so only the metastore's owner may give one to
 // any principal but the caller and its groups.
 func (c *Client) SetOwner(ctx context.Context, s Securable, owner credentials.Principal) error {
 	return c.alter(ctx, "SET OWNER", string(owner), s, func(tx *txn, n *node) error {

@@ -28,8 +28,11 @@ type AuditEvent struct {
 	Object   Securable
 	ObjectID string
 	// View is the view that the principal read, if Object was reached through one.
-	View    string
-	Allowed bool
+	View string
+	// Function is the one that read Object, with its owner's rights. Such an event is
+	// not among the principal's own.
+	Function string
+	Allowed  bool
 	// Detail is what else was asked for, such as the privileges or the path.
 	Detail string
 	// Error says why it was denied or, if it was allowed, why it failed.
@@ -41,6 +44,8 @@ const (
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`
 	maxEventText = 4096
 	auditTimeout = time.Minute
+	// viaFunction marks a function in the column that otherwise has a view. No name has a space.
+	viaFunction = "function "
 )
 
 // storable lets no request keep itself out of a log by holding what the database refuses.
@@ -53,9 +58,13 @@ func (e AuditEvent) columns() []any {
 	if e.Allowed {
 		allowed = 1
 	}
+	via := e.View
+	if e.Function != "" {
+		via = viaFunction + e.Function
+	}
 	return []any{
 		e.Time.UnixMicro(), storable(string(e.Principal)), storable(e.Action), storable(string(e.Object.Kind)), storable(e.Object.Name),
-		e.ObjectID, allowed, storable(e.Detail), storable(e.Error), e.View,
+		e.ObjectID, allowed, storable(e.Detail), storable(e.Error), via,
 	}
 }
 
@@ -162,12 +171,15 @@ func (c *Client) AuditLog(ctx context.Context, opts *AuditOptions) (page *Page[A
 		since, until := opts.micros()
 		args, own := []any{before, size + 1, max(since, horizon), until}, !tx.isAdmin()
 		if own { // not those of an earlier principal of the same name
-			query, args = query+` AND principal = $5 AND at >= $6`, append(args, string(tx.me.name), tx.me.created*1000)
+			query, args = query+` AND principal = $5 AND at >= $6 AND via NOT LIKE '`+viaFunction+`%'`, append(args, string(tx.me.name), tx.me.created*1000)
 		}
 		rows, err := db.All(tx.Tx, func(e *stored) []any {
 			return []any{&e.id, &e.micros, &e.Principal, &e.Action, &e.Object.Kind, &e.Object.Name, &e.ObjectID, &e.allowed, &e.Detail, &e.Error, &e.View}
 		}, query+` ORDER BY id DESC LIMIT $2`, args...)
 		page = pageOf(rows, size, func(e stored) string { return strconv.FormatInt(e.id, 10) }, func(e stored) AuditEvent {
+			if function, ok := strings.CutPrefix(e.View, viaFunction); ok {
+				e.View, e.Function = "", function
+			}
 			if e.Time, e.Allowed = time.UnixMicro(e.micros).UTC(), e.allowed != 0; own {
 				e.ObjectID = "" // it would show that a hidden object exists
 				if e.View != "" {

@@ -3,7 +3,6 @@ package metastore
 import (
 	"cmp"
 	"context"
-	"reflect"
 	"strings"
 
 	"github.com/levee/levee/credentials"
@@ -96,20 +95,20 @@ func (c *Client) create(ctx context.Context, s Securable, given *CreateOptions, 
 		if err != nil {
 			return nil, err
 		}
-		if err := save(n); err != nil || n.kind != KindView {
+		if err := save(n); err != nil || n.kind != KindView && n.kind != KindFunction {
 			return n, err
 		}
-		if err := tx.pinNames(n, func(*node) (bool, error) { return true, nil }); err != nil {
-			return nil, err
+		if err := tx.pinNames(n, func(*node) (bool, error) { return true, nil }); err != nil || n.kind != KindView {
+			return n, err
 		}
 		return n, tx.recordReads(n)
 	})
 }
 
 // requireReplace keeps a holder of MANAGE from putting a query of its own under
-// the rights of a view's owner.
+// the rights of a view's or a function's owner.
 func (tx *txn) requireReplace(n *node) error {
-	if err := tx.require(n, Manage); err != nil || n.kind != KindView || tx.me.is(n.ownerID) || tx.isAdmin() {
+	if err := tx.require(n, Manage); err != nil || !n.lends() || tx.me.is(n.ownerID) || tx.isAdmin() {
 		return err
 	}
 	return tx.refuse("only its owner may replace %s, which runs with the owner's rights", n.securable())
@@ -147,24 +146,6 @@ func (c *Client) CreateView(ctx context.Context, name string, definition ViewDef
 		}
 		definition.Catalog, definition.Schema = cmp.Or(definition.Catalog, n.parent.parent.name), cmp.Or(definition.Schema, n.parent.name)
 		n.View, n.Remote, n.Callees = &definition, tx.isRemote(), nil
-		return nil
-	})
-}
-
-// CreateFunction stores a function. It takes CREATE FUNCTION on the schema. To replace
-// one also takes MANAGE on each table whose policies call it, and the right to replace
-// each view that does.
-func (c *Client) CreateFunction(ctx context.Context, name string, definition FunctionDefinition, opts *CreateOptions) (*Object, error) {
-	return c.create(ctx, Function(name), opts, func(tx *txn, n *node) error {
-		if err := definition.compiled().Check(); err != nil {
-			return unloggable{Invalidf("%s: %v", n.securable(), err), "its definition is invalid"}
-		}
-		if n.Function != nil && !reflect.DeepEqual(n.Function.compiled(), definition.compiled()) {
-			if err := tx.requireOverUsers(n, "replace", func(view *node) bool { return tx.requireReplace(view) == nil }); err != nil {
-				return err
-			}
-		}
-		n.Function = &definition
 		return nil
 	})
 }

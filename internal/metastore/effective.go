@@ -182,7 +182,9 @@ func (tx *txn) ruleInputsOf(table *node) (*ruleInputs, error) {
 		} else if function == nil {
 			return nil, tx.refuse("the function of a row filter or mask of %s has been dropped", table.securable())
 		}
-		t.functions[id] = function.Function.compiled()
+		if t.functions[id], err = tx.compiled(function, true); err != nil {
+			return nil, err
+		}
 	}
 	return t, nil
 }

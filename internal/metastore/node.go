@@ -65,7 +65,7 @@ type detail struct {
 	CredentialID string                         `json:"credentialId,omitempty"` // of a location, or a table that none covers
 	ReadOnly     bool                           `json:"readOnly,omitempty"`
 
-	Remote bool `json:"remote,omitempty"` // of a view whose SQL came from a remote caller
+	Remote bool `json:"remote,omitempty"` // of a view or function whose SQL came from a remote caller
 	// Callees are what the Calls of a view of format 1 stood for when it was stored, by name.
 	Callees map[string]callee `json:"callees,omitempty"`
 
@@ -75,6 +75,7 @@ type detail struct {
 	Table    *tableDetail        `json:"table,omitempty"`
 	View     *ViewDefinition     `json:"view,omitempty"`
 	Function *FunctionDefinition `json:"function,omitempty"`
+	Names    *functionNames      `json:"names,omitempty"`
 }
 
 type tableDetail struct {

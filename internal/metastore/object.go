@@ -109,15 +109,6 @@ func schemaOf(columns []Column) (*arrow.Schema, error) {
 	return fields.Unsized().Arrow(), err
 }
 
-// A FunctionDefinition is a SQL expression over parameters.
-type FunctionDefinition struct {
-	Parameters []Column `json:"parameters,omitempty"`
-	// Returns is a type in SQL.
-	Returns string `json:"returns"`
-	// Body may use current_user() and is_account_group_member('name').
-	Body string `json:"body"`
-}
-
 // Get describes an object that the caller may see.
 func (c *Client) Get(ctx context.Context, s Securable) (*Object, error) {
 	return c.readObject(ctx, "DESCRIBE", s, func(tx *txn) (*node, error) { return tx.find(s) })

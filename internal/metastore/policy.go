@@ -68,14 +68,6 @@ func (tx *txn) tablesCalling(function *node) ([]*node, error) {
 	return slices.DeleteFunc(users, func(n *node) bool { return !slices.Contains(n.policyFunctionIDs(), function.id) }), err
 }
 
-func (f FunctionDefinition) compiled() policy.Function {
-	compiled := policy.Function{Returns: f.Returns, Body: f.Body}
-	for _, p := range f.Parameters {
-		compiled.Parameters = append(compiled.Parameters, policy.Parameter{Name: p.Name, Type: p.Type})
-	}
-	return compiled
-}
-
 func (tx *txn) describePolicies(table *node) (filter *Policy, masks map[string]Policy) {
 	t := table.Table
 	if t.RowFilter != nil {
@@ -213,7 +205,13 @@ func (tx *txn) checkPolicy(table *node, columns *arrow.Schema, column string, p 
 	if err != nil {
 		return storedPolicy{}, err
 	}
-	call := policy.Call{Function: function.Function.compiled(), Columns: p.Columns}
+	if err := tx.checkDependencies(table, []string{function.id}); err != nil {
+		return storedPolicy{}, err
+	}
+	call := policy.Call{Columns: p.Columns}
+	if call.Function, err = tx.compiled(function, false); cmp.Or(err, call.Function.Closed) != nil {
+		return storedPolicy{}, cmp.Or(err, call.Function.Closed)
+	}
 	trial := &policy.Rules{Filter: &call}
 	if column != "" {
 		trial = &policy.Rules{Masks: map[string]policy.Call{column: call}}

@@ -5,7 +5,7 @@ import (
 )
 
 // A dropped table needs its schema and its catalog, whose owners and grants say who
-// may manage it, and the functions of its policies. When those are dropped they are
+// may manage it, and the functions that its policies call, at any depth. When those are dropped they are
 // retained: they give up their names and their storage, and nobody finds them.
 
 // retainOrErase removes an object that is not a table, and holds nothing live.
@@ -27,7 +27,7 @@ func (tx *txn) isNeeded(n *node) (bool, error) {
 		return child != nil, err
 	case KindFunction:
 		// Once retained, it also serves a table that has come back.
-		users, err := tx.tablesCalling(n)
+		users, err := tx.policyUsers(n)
 		for _, user := range users {
 			needs := user.state == live && n.state != live || user.Table != nil && user.state != live
 			if !needs && user.Table == nil && err == nil {
@@ -49,7 +49,11 @@ func (tx *txn) release(table *node, schemaID string) error {
 	if err != nil {
 		return err
 	}
-	for _, id := range slices.Concat(table.policyFunctionIDs(), schema.functionIDsOver(), []string{schemaID}) {
+	functions, err := tx.withCallees(slices.Concat(table.policyFunctionIDs(), schema.functionIDsOver()))
+	if err != nil {
+		return err
+	}
+	for _, id := range append(functions, schemaID) {
 		n, err := tx.byID(id)
 		if err != nil {
 			return err
@@ -72,7 +76,11 @@ func (tx *txn) release(table *node, schemaID string) error {
 // again. One that shared the table's schema follows it into the schema that has
 // taken that one's place. One that has no place to go serves the policy unnamed.
 func (tx *txn) reviveFunctions(table, newSchema *node) error {
-	for _, id := range table.functionIDsOver() {
+	functions, err := tx.withCallees(table.functionIDsOver())
+	if err != nil {
+		return err
+	}
+	for _, id := range functions {
 		function, err := tx.byID(id)
 		if err != nil {
 			return err

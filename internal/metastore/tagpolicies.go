@@ -139,7 +139,14 @@ func (c *Client) CreatePolicy(ctx context.Context, on Securable, name string, p 
 			return exists(n.policyLabel(stored.Name))
 		}
 		tx.event.Detail += ": " + tx.policyInfo(n, stored).String()
-		return tx.update(n)
+		if err := tx.update(n); err != nil {
+			return err
+		}
+		function, err := tx.byID(stored.FunctionID)
+		if err != nil {
+			return err
+		}
+		return tx.checkStoredDependencies(function)
 	})
 }
 

@@ -78,7 +78,9 @@ func (c *Client) change(ctx context.Context, action string, target Securable, do
 
 func (c *Client) newTxn(action string, target Securable) *txn {
 	tx := &txn{m: c.m, tokenID: c.tokenID, event: AuditEvent{Time: time.Now().UTC(), Principal: c.principal, Action: action, Object: target, Allowed: true}}
-	if len(c.views) > 0 {
+	if len(c.views) > 0 && c.views[0].Kind == KindFunction {
+		tx.event.Function = c.views[0].Name
+	} else if len(c.views) > 0 {
 		tx.event.View = c.views[0].Name
 	}
 	if c.unnamed {

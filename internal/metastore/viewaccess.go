@@ -13,7 +13,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
-	"github.com/levee/levee/internal/metastore/policy"
 	"github.com/levee/levee/storage"
 )
 
@@ -22,7 +21,7 @@ const maxViewDepth = 32
 
 // The functions that take views read through them, outermost first, as ResolveRelation
 // gave them. The caller vouches that each is named in the SQL of the one before, and
-// the object asked for in that of the last.
+// the object asked for in that of the last. A function that reads a table stands there as a view does.
 
 func (c Client) within(views []*Object) *Client {
 	c.views = views
@@ -85,21 +84,6 @@ func ResolvePath(ctx context.Context, reader *Client, views []*Object, path stri
 	return scope, borrowed, err
 }
 
-// ResolveFunction finds a function that may be called.
-func ResolveFunction(ctx context.Context, reader *Client, views []*Object, name string) (*policy.Function, error) {
-	o, err := reader.within(views).readObject(ctx, "EXECUTE", Function(name), func(tx *txn) (*node, error) {
-		n, err := tx.find(Function(name), Execute)
-		if err == nil {
-			err = tx.checkPinned(views, n)
-		}
-		return n, err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return new(o.Function.compiled()), nil
-}
-
 // ViewSchemas gives a view's Columns and Seen as schemas.
 func ViewSchemas(d *ViewDefinition) (own *arrow.Schema, seen map[string]*arrow.Schema, err error) {
 	seen = make(map[string]*arrow.Schema, len(d.Seen))
@@ -126,27 +110,44 @@ func (tx *txn) asViewOwner(views []*Object, do func(*txn) error) error {
 	return tx.refusalInView(do(tx), current, views[0])
 }
 
-// enter makes a view's owner the one whose privileges count. It follows the view
-// by id, and refuses one that changed: the SQL that is running would no longer be
-// what its owner stands for.
+// enter makes the owner of a view or function the one whose privileges count. It follows that
+// by id, and refuses one that changed: the SQL that is running would no longer be what its
+// owner stands for. The right to call a function is checked with what calls it.
 func (tx *txn) enter(opened *Object) (*node, error) {
 	n, err := tx.byID(opened.ID)
 	if err != nil {
 		return nil, err
 	}
-	if n == nil || n.View.SQL != opened.View.SQL || n.View.Catalog != opened.View.Catalog || n.View.Schema != opened.View.Schema ||
-		tx.nameOf(n.ownerID) != opened.Owner || n.fullName() != opened.Name && !tx.sees(n) {
+	if n == nil || !n.hasTextOf(opened) || tx.nameOf(n.ownerID) != opened.Owner || n.fullName() != opened.Name && !tx.sees(n) {
 		return nil, tx.refuse("%s was changed or dropped during the query", opened.Securable)
 	}
-	if err := tx.require(n, Select); err != nil {
-		return nil, err
+	if n.View != nil {
+		if err := tx.require(n, Select); err != nil {
+			return nil, err
+		}
 	}
-	owner, err := tx.findIdentity(opened.Owner)
+	owner, err := tx.ownerOf(n)
 	if err != nil {
 		return nil, err
 	}
-	tx.me, tx.inRemoteView = owner.withEveryone(tx.m.everyoneID), tx.inRemoteView || n.Remote
+	tx.me, tx.inRemoteView = owner, tx.inRemoteView || n.Remote
 	return n, nil
+}
+
+func (n *node) hasTextOf(o *Object) bool {
+	if n.View == nil {
+		return n.Function.Body == o.Function.Body
+	}
+	return n.View.SQL == o.View.SQL && n.View.Catalog == o.View.Catalog && n.View.Schema == o.View.Schema
+}
+
+// ownerOf gives the identity by which a view or function reads.
+func (tx *txn) ownerOf(n *node) (*identity, error) {
+	owner, err := tx.findIdentity(tx.nameOf(n.ownerID))
+	if err != nil {
+		return nil, err
+	}
+	return owner.withEveryone(tx.m.everyoneID), nil
 }
 
 // withEveryone gives a group what each of its members has as one of AccountUsers.
@@ -164,22 +165,34 @@ func (i *identity) withEveryone(everyoneID string) *identity {
 // refusalInView words a refusal that arose in a view, or for nil outside any. What the
 // owner was refused is told only to a reader who knows all that the owner does.
 func (tx *txn) refusalInView(err error, in *node, outermost *Object) error {
-	isRefusal := slices.ContainsFunc([]error{fs.ErrPermission, ErrNotFound, ErrInvalid, ErrInUse}, func(kind error) bool { return errors.Is(err, kind) })
-	if in == nil || !isRefusal {
+	if in == nil || !isRefusal(err) {
 		return err
 	}
-	if tx.me = tx.reader; tx.me.is(in.ownerID) || tx.isAdmin() {
-		return fmt.Errorf("%s reads with the rights of its owner: %w", in.securable(), err)
+	if tx.me = tx.reader; tx.knowsAllOf(in) {
+		return ownersRefusal(in, err)
 	}
-	return tx.refuse("%s reads with the rights of its owner, and something that it needs is missing or out of their reach; ask %q", outermost.Securable, outermost.Owner)
+	return tx.refuseForOwner(outermost.Securable, outermost.Owner)
 }
 
-// borrows reports whether the reader lacks SELECT on what the current owner found.
+func isRefusal(err error) bool {
+	return slices.ContainsFunc([]error{fs.ErrPermission, ErrNotFound, ErrInvalid, ErrInUse}, func(kind error) bool { return errors.Is(err, kind) })
+}
+
+func (tx *txn) knowsAllOf(lender *node) bool { return tx.me.is(lender.ownerID) || tx.isAdmin() }
+
+func ownersRefusal(lender *node, err error) error {
+	return fmt.Errorf("%s reads with the rights of its owner: %w", lender.securable(), err)
+}
+
+func (tx *txn) refuseForOwner(lender Securable, owner credentials.Principal) error {
+	return tx.refuse("%s reads with the rights of its owner, and something that it needs is missing or out of their reach; ask %q", lender, owner)
+}
+
+// borrows reports whether the reader lacks the right to use what the current owner found.
 func (tx *txn) borrows(n *node) bool {
 	owner := tx.me
-	defer func() { tx.me = owner }()
-	tx.me = tx.reader
-	return tx.me != owner && !tx.may(Select, n)
+	defer tx.actAs(tx.reader)()
+	return tx.me != owner && !tx.may(leastToSee[n.kind], n)
 }
 
 func checkNesting(views []*Object, n *node) error {

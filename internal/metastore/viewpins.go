@@ -12,6 +12,7 @@ import (
 // A view's SQL holds names, and a name can pass to another object. So each is pinned
 // to the object that the view may read by it. Whoever gives the name to another
 // object moves the pin only if it could have changed what the view shows anyway.
+// The tables that a function reads are pinned in the same way, with the function as the view.
 
 // A pin is a row of levee_view_names.
 type pin struct {
@@ -36,6 +37,18 @@ func (tx *txn) savePin(p pin) error {
 		ON CONFLICT (view_id, namespace, name) DO UPDATE SET object_id = $4, owner_id = $5`, p.viewID, string(p.Kind), p.Name, p.objectID, p.ownerID)
 }
 
+// pinnedNames lists the names that a view or function has pins for.
+func (n *node) pinnedNames() (all []Securable) {
+	if n.View != nil {
+		return n.View.names()
+	} else if n.Names != nil {
+		for _, mapping := range n.Names.Reads {
+			all = append(all, Table(mapping.Name))
+		}
+	}
+	return all
+}
+
 // names lists the tables, views and functions that a view may use, by their full names.
 func (d *ViewDefinition) names() (all []Securable) {
 	written := syntax.NamesIn(d.SQL)
@@ -44,8 +57,7 @@ func (d *ViewDefinition) names() (all []Securable) {
 	}
 	for kind, names := range map[Kind][][]string{KindTable: written.Tables, KindFunction: written.Functions} {
 		for _, parts := range names {
-			above := []string{d.Catalog, d.Schema}[:min(max(3-len(parts), 0), 2)]
-			all = append(all, Securable{kind, strings.ToLower(strings.Join(append(above, parts...), "."))})
+			all = append(all, Securable{kind, completeName(parts, d.Catalog, d.Schema)})
 		}
 	}
 	for kind, names := range map[Kind][]string{KindTable: d.Reads, KindFunction: d.Calls} {
@@ -59,13 +71,13 @@ func (d *ViewDefinition) names() (all []Securable) {
 	})
 }
 
-// pinNames pins each name in a view to what has it now, if accepts agrees.
+// pinNames pins each name in a view or function to what has it now, if accepts agrees.
 func (tx *txn) pinNames(in *node, accepts func(*node) (bool, error)) error {
 	if err := tx.Exec(`DELETE FROM levee_view_names WHERE view_id = $1`, in.id); err != nil {
 		return err
 	}
 	done := map[Securable]bool{}
-	for _, name := range in.View.names() {
+	for _, name := range in.pinnedNames() {
 		if done[name] {
 			continue
 		}
@@ -94,11 +106,17 @@ func (tx *txn) checkPinned(views []*Object, n *node) error {
 	if len(views) == 0 {
 		return nil
 	}
-	pins, err := tx.pins(`view_id = $1 AND namespace = $2 AND name = $3`, views[len(views)-1].ID, string(n.kind.namespace()), n.fullName())
-	if err != nil || len(pins) == 1 && pins[0].objectID == n.id {
+	in := views[len(views)-1]
+	return tx.checkPin(in.ID, in.Kind, n)
+}
+
+func (tx *txn) checkPin(inID string, inKind Kind, n *node) error {
+	pins, err := tx.pins(`view_id = $1`, inID)
+	name := Securable{n.kind.namespace(), n.fullName()}
+	if err != nil || slices.ContainsFunc(pins, func(p pin) bool { return p.Securable == name && p.objectID == n.id }) {
 		return err
 	}
-	return tx.refuse("%s is not the one that the view was made with, and someone else gave it that name; replace the view to accept it", n.securable())
+	return tx.refuse("%s is not the one that the %s was made with, and someone else gave it that name; replace the %[2]s to accept it", n.securable(), strings.ToLower(string(inKind)))
 }
 
 // A placement is what gives an object its full name, and its owner.
@@ -145,47 +163,12 @@ func (tx *txn) movePin(p pin) error {
 	if err != nil {
 		return err
 	}
-	if p.objectID = ""; tx.me.is(in.ownerID) || tx.isAdmin() || p.Kind == KindTable && tx.me.is(p.ownerID) {
+	mayReplace := tx.me.is(in.ownerID) && (in.View != nil || tx.requireToReplace(in) == nil)
+	if p.objectID = ""; mayReplace || tx.isAdmin() || p.Kind == KindTable && tx.me.is(p.ownerID) {
 		p.objectID, p.ownerID = n.id, n.ownerID
 	}
-	return tx.savePin(p)
-}
-
-// requireOverUsers keeps whoever manages a function from changing a policy or a view
-// that it could not change itself. mayChange judges each view that calls the function.
-func (tx *txn) requireOverUsers(function *node, verb string, mayChange func(view *node) bool) error {
-	users, err := tx.tablesCalling(function)
-	if err != nil {
+	if err := tx.savePin(p); err != nil || in.View != nil || p.objectID == "" {
 		return err
 	}
-	callers, err := tx.nodes(`id IN (SELECT view_id FROM levee_view_names WHERE name = $1 AND object_id = $2)`, function.fullName(), function.id)
-	if err != nil {
-		return err
-	}
-	for _, user := range append(users, callers...) {
-		if err := tx.attach(user); err != nil {
-			return err
-		}
-		which := user.kind.withArticle()
-		if user.state == live && tx.sees(user) {
-			which = user.securable().String()
-		}
-		switch {
-		case tx.isAdmin():
-		case user.View != nil && !mayChange(user):
-			return tx.refuse("%s calls %s, so only who may change that view may %s the function; ask the view's owner or the metastore's", which, function.securable(), verb)
-		case user.View == nil && user.state != staged && user.state != purging && !tx.may(Manage, user):
-			return tx.refuse("a row filter or mask of %s calls %s, so it takes MANAGE on that %s to %s the function; ask the %[3]s's owner or the metastore's",
-				which, function.securable(), strings.ToLower(string(user.kind)), verb)
-		}
-	}
-	return nil
-}
-
-// requireToRemove is for an object that is dropped or renamed.
-func (tx *txn) requireToRemove(n *node, verb string) error {
-	if n.kind != KindFunction {
-		return nil
-	}
-	return tx.requireOverUsers(n, verb, func(view *node) bool { return tx.may(Manage, view) })
+	return tx.checkStoredDependencies(n)
 }

@@ -71,7 +71,7 @@ func (v *version) govern(ctx context.Context, opts *ScanOptions) (*ScanOptions, 
 	if v.rules == nil {
 		return opts, nil
 	}
-	enforcer, err := v.rules.Compile(v.columns)
+	enforcer, err := v.rules.Reading(ctx, v.functions()).Compile(v.columns)
 	if err != nil {
 		return nil, v.scanFailed(err)
 	}

@@ -98,9 +98,10 @@ func (l *Lake) Close() error { return l.metastore.Close() }
 // A Session acts for one principal.
 type Session struct {
 	*client
-	lake    *Lake
-	run     *run // nil outside a job or a statement
-	partial *partialReads
+	lake      *Lake
+	run       *run // nil outside a job or a statement
+	partial   *partialReads
+	statement *Statement // nil outside one
 }
 
 // client lends a Session its methods under an unexported field, so that nobody can

@@ -26,6 +26,8 @@ type Statement struct {
 	versions map[string]int64
 	// opened has each relation that the statement asked for with no options.
 	opened map[openKey]*Relation
+	// policies has the functions of row filters and masks, with what they have read.
+	policies policy.Functions
 }
 
 type openKey struct {
@@ -61,21 +63,14 @@ func (s *Session) Begin(text string) *Statement {
 	}
 	session := s.in(r)
 	session.partial = &partialReads{session: s.partial}
-	return &Statement{session: session, versions: map[string]int64{}, opened: map[openKey]*Relation{}}
+	st := &Statement{session: session, versions: map[string]int64{}, opened: map[openKey]*Relation{}}
+	// No row of a mapping table leaves a policy, so none can be written back.
+	session.statement, st.policies.Open = st, st.mappingOpener(&partialReads{})
+	return st
 }
 
 // Session is of the same principal, and records lineage as this statement's.
 func (st *Statement) Session() *Session { return st.session }
-
-// Function finds a function by its full name. It takes EXECUTE, of the owner of
-// in if that is not nil.
-func (st *Statement) Function(ctx context.Context, name string, in *Relation) (*policy.Function, error) {
-	function, err := metastore.ResolveFunction(ctx, st.session.client, viewsTo(in), name)
-	if err == nil && in != nil && policy.AsksWhoReads(function.Body, nil) {
-		in.personal.Store(true)
-	}
-	return function, err
-}
 
 // Read records a query as a consumer of the flow's sources.
 func (st *Statement) Read(ctx context.Context, flow Flow) {

@@ -27,6 +27,8 @@ type target struct {
 	// follow brings the rules up to a version, and reads hears of the scans that they narrow.
 	follow func(context.Context, *delta.Table, *delta.Snapshot) (*policy.Rules, error)
 	reads  *partialReads
+	// functions gives what reads the mapping tables of its rules, for one operation.
+	functions func() *policy.Functions
 	// inView is set if it is reached by the rights of a view's owner.
 	inView bool
 	// operation is the write that it is wanted for, if that is known.
@@ -71,7 +73,7 @@ func (s *Session) atPath(path, credential string) (*target, error) {
 }
 
 func (s *Session) targetOf(found *metastore.Resolved) *target {
-	t := &target{lake: s.lake, run: s.run, id: found.ID, name: found.Name, scope: found.Scope, rules: found.Rules, follow: found.Follow, reads: s.partial}
+	t := &target{lake: s.lake, run: s.run, id: found.ID, name: found.Name, scope: found.Scope, rules: found.Rules, follow: found.Follow, reads: s.partial, functions: s.policyFunctions}
 	if found.Table.Format != "delta" {
 		t.files = found.Table
 	}

@@ -12,18 +12,7 @@ import (
 
 	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/sql/expr"
-	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/internal/types"
 )
-
-// A Function is a SQL expression over parameters. Types are in SQL.
-type Function struct {
-	Parameters    []Parameter
-	Returns, Body string
-}
-
-// A Parameter is an input of a Function.
-type Parameter struct{ Name, Type string }
 
 // A Call gives a function columns. A mask gets the masked column before them.
 type Call struct {
@@ -45,7 +34,8 @@ type Rules struct {
 	// Origin tells of the tag policies among them, for an error.
 	Origin string
 
-	timeless bool // as in expr.Options
+	timeless bool     // as in expr.Options
+	reading  *reading // nil until Reading
 }
 
 // Caller describes the reader, for expr.Options.
@@ -61,42 +51,6 @@ func (r *Rules) IsMember(name string) bool {
 
 func nameKey(name string) string { return strings.ToLower(name) }
 
-// Check refuses a function that cannot be evaluated.
-func (f Function) Check() error {
-	_, _, err := f.compile(&Rules{})
-	return err
-}
-
-// Parse reads the function's types and its body. The name is in full, or nil.
-func (f Function) Parse(name []string) (*expr.Function, error) {
-	fields := make([]arrow.Field, len(f.Parameters))
-	for i, p := range f.Parameters {
-		t, err := syntax.ParseType(p.Type)
-		if err != nil {
-			return nil, fmt.Errorf("parameter %q: %w", p.Name, err)
-		}
-		fields[i] = arrow.Field{Name: p.Name, Type: t.Arrow(), Nullable: true}
-	}
-	parameters := arrow.NewSchema(fields, nil)
-	if _, err := types.FromArrow(parameters); err != nil {
-		return nil, err
-	}
-	returns, err := syntax.ParseType(f.Returns)
-	if err != nil {
-		return nil, fmt.Errorf("its result: %w", err)
-	}
-	return expr.ParseFunction(name, parameters, returns.Arrow(), f.Body)
-}
-
-func (f Function) compile(reader *Rules) (*expr.Expr, *arrow.Schema, error) {
-	parsed, err := f.Parse(nil)
-	if err != nil {
-		return nil, nil, err
-	}
-	body, err := parsed.Compile(&expr.Options{Caller: reader.Caller, Timeless: reader.timeless})
-	return body, parsed.Parameters, err
-}
-
 // A boundCall evaluates a function on a table's columns.
 type boundCall struct {
 	what string
@@ -110,8 +64,8 @@ func (r *Rules) bind(what string, f Function, columns []string, table *arrow.Sch
 		}
 	}()
 	body, parameters, err := f.compile(r)
-	if err != nil { // it compiled when it was stored, and the cause may quote a body that the reader may not see
-		return nil, errors.New("its function fails for this reader; whoever manages the function must mend it")
+	if err != nil {
+		return nil, f.withhold(err)
 	}
 	if len(columns) != parameters.NumFields() {
 		return nil, fmt.Errorf("the function takes %d arguments, and gets %d", parameters.NumFields(), len(columns))

@@ -51,6 +51,8 @@ type binder struct {
 
 	expanding *expansion // the function whose body is being bound, if any
 	expanded  int        // nodes of bodies so far
+	nested    int        // those of them that a body has called for
+	unreached bool       // no row gets to the node being bound, so its tables need not be read
 }
 
 func (x *Binder) start(at *syntax.Node, inputs []Input) *binder {
@@ -92,7 +94,7 @@ func (b *binder) mismatch(args ...*node) *node {
 	}
 	what := b.at.Text
 	if b.at.Kind != syntax.Call {
-		what = map[syntax.Kind]string{syntax.Case: "CASE", syntax.Subscript: "[…]", syntax.Operator: strings.ToUpper(what)}[b.at.Kind]
+		what = map[syntax.Kind]string{syntax.Case: "CASE", syntax.Subscript: "[…]", syntax.InSubquery: "IN", syntax.Operator: strings.ToUpper(what)}[b.at.Kind]
 	}
 	return b.fail("%s cannot take %s%s", what, strings.Join(names, " and "), advice)
 }
@@ -161,15 +163,24 @@ func (b *binder) bind(tree *syntax.Node) *node {
 	tree = b.atCall(tree)
 	b.at = tree
 	defer func() { b.at = outer }()
-	if tree.Kind == syntax.Call && b.opts.Functions[tree] == nil && !b.Knows(tree.Text) {
+	if isAggregate(tree) && b.inSubquery() != nil {
+		return b.aggregate(tree)
+	} else if tree.Kind == syntax.Call && b.callee(tree) == nil && !b.Knows(tree.Text) {
 		return b.fail("%s", UnknownFunction(tree.Text, slices.DeleteFunc(SessionFunctions(), func(name string) bool { return !b.Knows(name) })))
 	}
-	args := make([]*node, len(tree.Args))
+	args, unreached := make([]*node, len(tree.Args)), b.unreached
+	var skipsNext, skipsRest bool
 	for i, arg := range tree.Args {
+		b.unreached = unreached || skipsNext || skipsRest
 		if args[i] = b.bind(arg); b.err != nil {
 			return b.constant(nullType, nil)
 		}
+		if skipsNext = false; b.expanding != nil {
+			next, rest := skipsAfter(tree, args[:i+1])
+			skipsNext, skipsRest = next, skipsRest || rest
+		}
 	}
+	b.unreached = unreached
 	return b.labeled(tree, args)
 }
 
@@ -196,12 +207,14 @@ func (b *binder) combine(tree *syntax.Node, args []*node) *node {
 	case syntax.Subscript:
 		return b.subscript(args[0], args[1])
 	case syntax.Call:
-		if f := b.opts.Functions[tree]; f != nil {
+		if f := b.callee(tree); f != nil {
 			return b.callFunction(f, args)
 		}
 		return b.call(tree.Text, args)
 	case syntax.Operator:
 		return b.operator(tree.Text, args)
+	case syntax.Subquery, syntax.Exists, syntax.InSubquery:
+		return b.subquery(tree, args)
 	case syntax.Case:
 		if tree.Text == "subject" {
 			for i := 1; i < len(args)-1; i += 2 {

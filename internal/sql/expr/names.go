@@ -95,28 +95,35 @@ func (in Input) find(input int, path []string) (found []Reference) {
 var niladic = []string{"current_date", "current_timestamp", "current_user", "session_user"}
 
 func (b *binder) column(path []string) *node {
+	if s := b.inSubquery(); s != nil && (s.sees(path) || Resolve(path, b.inputs...) != nil) {
+		return b.subqueryColumn(s, path)
+	}
 	found := Resolve(path, b.inputs...)
 	switch name := strings.ToLower(path[0]); {
 	case len(found) > 1:
 		return b.fail("the column %s is ambiguous; put its table's alias before it", b.at)
 	case len(found) == 0 && len(path) == 1 && slices.Contains(niladic, name) && b.Knows(name):
 		return b.call(name, nil)
+	case len(found) == 0 && b.inSubquery() != nil:
+		return b.fail("%s is neither a column of the subquery's table nor a parameter", b.at)
 	case len(found) == 0:
 		return b.fail("unknown column %s%s", b.at, b.knownColumns())
+	case b.expanding != nil:
+		return b.fields(b.argument(found[0].Column), found[0].Path[1:])
 	}
-	n := b.read(found[0])
-	for i := 1; i < len(found[0].Path) && b.err == nil; i++ {
-		n = b.field(n, found[0].Path[i])
+	return b.fields(b.read(found[0], b.inputs...), found[0].Path[1:])
+}
+
+func (b *binder) fields(n *node, path []string) *node {
+	for i := 0; i < len(path) && b.err == nil; i++ {
+		n = b.field(n, path[i])
 	}
 	return n
 }
 
-func (b *binder) read(r Reference) *node {
-	if b.expanding != nil {
-		return b.argument(r.Column)
-	}
-	in, index := b.inputs[r.Input], r.Column
-	for _, before := range b.inputs[:r.Input] {
+func (b *binder) read(r Reference, inputs ...Input) *node {
+	in, index := inputs[r.Input], r.Column
+	for _, before := range inputs[:r.Input] {
 		index += before.width()
 	}
 	field := in.Schema.Field(r.Column)

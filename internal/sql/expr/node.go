@@ -97,6 +97,8 @@ func (n *node) walk(visit func(*node)) (shared map[*node]bool) {
 	return shared
 }
 
+func (n *node) shared() map[*node]bool { return n.walk(func(*node) {}) }
+
 func (n *node) isNullConstant() bool { return n.op == opConstant && n.constant.NullN() > 0 }
 
 // certainFailure gives the error of a failing constant that every row would evaluate.

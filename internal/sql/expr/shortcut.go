@@ -1,5 +1,7 @@
 package expr
 
+import "github.com/levee/levee/internal/sql/syntax"
+
 // Spark's optimizer and DuckDB's both drop the operands that cannot change a result,
 // and with them their errors. Evaluation passes over the same ones. They stay in the
 // tree, so the expression still uses their columns.
@@ -51,4 +53,16 @@ func (n *node) shortcut() *node {
 		return n.settled
 	}
 	return n.packedField()
+}
+
+// skipsAfter tells from the arguments that are bound so far whether every row skips the next one, or all the rest.
+func skipsAfter(tree *syntax.Node, args []*node) (next, rest bool) {
+	is := func(i int, value bool) bool { return args[i].known() != nil && args[i].known().value == value }
+	switch last := len(args) - 1; {
+	case tree.Kind == syntax.Operator && (tree.Text == "and" || tree.Text == "or"):
+		return false, is(last, tree.Text == "or")
+	case tree.Kind == syntax.Case && tree.Text != "subject", tree.Kind == syntax.Call && OwnName(tree.Text) == "if":
+		return last%2 == 0 && is(last, false), last%2 == 1 && is(last-1, true)
+	}
+	return false, false
 }

@@ -15,19 +15,39 @@ const (
 
 // Parse reads a text that is one expression over a row. Its error is an [*Error].
 func Parse(text string) (*Node, error) {
-	if len(text) > MaxBytes {
-		return nil, ErrorAt(text, 0, tooLong)
-	}
-	p := NewParser(text)
-	n := p.Expr()
-	if p.Peek().Kind != EndToken {
-		p.Want("an operator or the end")
+	n, err := parseWhole(text, (*Parser).Expr)
+	if err != nil {
+		return nil, err
 	}
 	if found, what := n.QueryOnly(); found != nil {
 		if found.Query != nil {
 			found = &Node{Offset: found.Query.Start}
 		}
-		p.Fail(found.Offset, "%s is not supported here", what)
+		return nil, ErrorAt(text, found.Offset, what+" is not supported here")
+	}
+	return n, nil
+}
+
+// ParseBody is Parse for a function's body, which may have all that an expression in a query may.
+func ParseBody(text string) (*Node, error) { return parseWhole(text, (*Parser).FunctionBody) }
+
+// FunctionBody takes an expression, or a SELECT as if it stood in parentheses.
+func (p *Parser) FunctionBody() *Node {
+	if !p.token.isAny("select", "with") || !p.AtQuery() {
+		return p.Expr()
+	}
+	q := p.Query()
+	return p.subquery(Subquery, q.Start, q)
+}
+
+func parseWhole(text string, take func(*Parser) *Node) (*Node, error) {
+	if len(text) > MaxBytes {
+		return nil, ErrorAt(text, 0, tooLong)
+	}
+	p := NewParser(text)
+	n := take(p)
+	if p.Peek().Kind != EndToken {
+		p.Want("an operator or the end")
 	}
 	if p.err != nil {
 		return nil, p.err

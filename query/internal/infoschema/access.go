@@ -13,7 +13,8 @@ import (
 
 var accessTables = map[string]*definition{
 	"audit": define("Decisions and changes, newest first", `event_time timestamp, event_date date, principal string, action_name string,
-		object_type string, object_name string, object_id string, allowed boolean, detail string, error_message string, through_view string`, auditRows),
+		object_type string, object_name string, object_id string, allowed boolean, detail string, error_message string, through_view string,
+		through_function string`, auditRows),
 	"table_lineage":  lineage("Where the rows of tables came from, and who read them", false),
 	"column_lineage": lineage("Where the values of columns came from, and who read them", true),
 }
@@ -25,7 +26,7 @@ func auditRows(w *walk) error {
 	}
 	for e, err := range metastore.All(w.ctx, list) {
 		if err == nil {
-			err = w.emit(e.Time, dayOf(e.Time), e.Principal, e.Action, string(e.Object.Kind), e.Object.Name, e.ObjectID, e.Allowed, e.Detail, e.Error, e.View)
+			err = w.emit(e.Time, dayOf(e.Time), e.Principal, e.Action, string(e.Object.Kind), e.Object.Name, e.ObjectID, e.Allowed, e.Detail, e.Error, e.View, e.Function)
 		}
 		if err != nil {
 			return err

@@ -13,7 +13,7 @@ func (s *scope) function(ctx context.Context, name []string) (*expr.Function, er
 	if err != nil || s.functions[full] != nil {
 		return s.functions[full], err
 	}
-	f, err := s.state.Function(ctx, full, s.stored)
+	f, err := s.state.Governed.Function(ctx, full, s.stored)
 	if len(name) == 1 && s.stored == nil && errors.Is(err, catalog.ErrNotFound) {
 		return nil, nil // more likely a built-in function that is misspelt
 	} else if err != nil {

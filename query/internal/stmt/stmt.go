@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/metastore/policy"
 	"github.com/levee/levee/internal/session"
-	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 )
 
@@ -95,15 +93,6 @@ func (s *State) Reader(ctx context.Context) (*policy.Rules, error) {
 		reader.Groups = append(reader.Groups, string(group))
 	}
 	return reader, nil
-}
-
-// Function finds a user's function by its full name, with the rights of the owner of in if that is not nil.
-func (s *State) Function(ctx context.Context, name string, in *session.Relation) (*expr.Function, error) {
-	stored, err := s.Governed.Function(ctx, name, in)
-	if err != nil {
-		return nil, err
-	}
-	return stored.Parse(strings.Split(name, "."))
 }
 
 // Queries runs the queries of one statement. They all see one version of each table.

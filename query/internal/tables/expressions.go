@@ -118,7 +118,7 @@ func (s *state) function(ctx context.Context, call *syntax.Node) (*expr.Function
 	}
 	name, err := s.ObjectName(path)
 	if err == nil && s.functions[name] == nil {
-		s.functions[name], err = s.Function(ctx, name, nil)
+		s.functions[name], err = s.Governed.Function(ctx, name, nil)
 	}
 	if denied, ok := errors.AsType[*catalog.DeniedError](err); len(path) == 1 && (ok && denied.Hidden || errors.Is(err, catalog.ErrNotFound)) {
 		return nil, queryOnly(call.Offset, "the function %.100s is unknown, or can only be used in a query", syntax.QuoteName(call.Text))

@@ -2,14 +2,13 @@ package views
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/metastore/policy"
-	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/dialect"
@@ -49,10 +48,7 @@ func parseCreateFunction(p *syntax.Parser, head creation) stmt.Statement {
 	}
 	p.Expect("return")
 	c.body.Start = p.Peek().Start
-	if p.AtQuery() {
-		p.Fail(c.body.Start, "a function's body is an expression over its parameters, and cannot be a query")
-	}
-	p.Expr()
+	p.FunctionBody()
 	c.body.End = p.Offset()
 	return c
 }
@@ -74,18 +70,16 @@ func (c *createFunction) Run(ctx context.Context, s *stmt.State) (*stmt.Result, 
 	if err := refuseArgs(s); err != nil {
 		return nil, err
 	}
-	parameters := arrow.NewSchema(c.parameters, nil)
-	definition := catalog.FunctionDefinition{Parameters: spell(parameters), Body: s.Text[c.body.Start:c.body.End]}
-	var body *expr.Expr
-	f, err := expr.ParseFunction(nil, parameters, c.returns, definition.Body)
-	if err == nil {
-		body, err = f.Compile(&expr.Options{Caller: new(policy.Rules).Caller})
+	definition := catalog.FunctionDefinition{
+		Parameters: spell(arrow.NewSchema(c.parameters, nil)), Body: s.Text[c.body.Start:c.body.End], Catalog: s.Catalog, Schema: s.Schema,
 	}
-	if err != nil {
-		return nil, stmt.Within(c.body.Start, fmt.Errorf("in the body, which is one expression of built-in scalar functions: %w", err))
+	if c.returns != nil {
+		definition.Returns = types.TypeName(c.returns)
 	}
-	definition.Returns = types.TypeName(body.Type())
-	if _, err := s.Session.CreateFunction(ctx, name, definition, c.options()); err != nil {
+	_, err = s.Session.CreateFunction(ctx, name, definition, c.options())
+	if inBody, ok := errors.AsType[*syntax.Error](err); ok {
+		return nil, stmt.Within(c.body.Start, fmt.Errorf("in the body: %w", inBody))
+	} else if err != nil {
 		return nil, stmt.At(c.name.at, err)
 	}
 	if short := name[strings.LastIndexByte(name, '.')+1:]; dialect.IsBuiltin(short) {

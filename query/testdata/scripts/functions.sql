@@ -58,19 +58,17 @@ CREATE FUNCTION greeting() RETURN 'again';
 CREATE FUNCTION f(x int)
   RETURN x +
     y;
---> invalid at 3:5: in the body, which is one expression of built-in scalar functions: unknown column y; the columns are x
+--> invalid at 3:5: in the body: unknown column y; the columns are x
 CREATE FUNCTION f(x int, X int) RETURN 1;
 --> invalid at 1:17: catalog: function main.default.f: columns "x" and "X" have the same name, ignoring case
 CREATE FUNCTION f(x int) RETURNS date RETURN x;
---> invalid at 1:46: in the body, which is one expression of built-in scalar functions: int cannot be stored as date without a CAST
+--> invalid at 1:46: in the body: int cannot be stored as date without a CAST
 CREATE FUNCTION f(x int) RETURN sum(x);
---> invalid at 1:33: in the body, which is one expression of built-in scalar functions: unknown function sum; did you mean sha?
-CREATE FUNCTION f() RETURN greeting();
---> invalid at 1:28: in the body, which is one expression of built-in scalar functions: unknown function greeting
-CREATE FUNCTION f() RETURN SELECT 1;
---> invalid at 1:28: a function's body is an expression over its parameters, and cannot be a query
-CREATE FUNCTION f() RETURN 1 + (SELECT 1);
---> invalid at 1:33: in the body, which is one expression of built-in scalar functions: a subquery is not supported here
+--> invalid at 1:33: in the body: unknown function sum; did you mean sha?
+CREATE FUNCTION f() RETURN greting();
+--> invalid at 1:28: in the body: unknown function greting
+CREATE FUNCTION f() RETURN SELECT 1, 2;
+--> invalid at 1:28: in the body: a subquery in a function must give as many columns as there are values to compare or return, which is 1
 CREATE FUNCTION f() RETURNS TABLE (x int) RETURN SELECT 1;
 --> invalid at 1:29: a function returns one value; store a query as a view
 CREATE FUNCTION f() RETURNS int LANGUAGE PYTHON AS 'return 1';
