@@ -103,6 +103,7 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 		"AddColumns": with("Committed:true", column), "SetColumnComment": with("Committed:true", "id", "key"),
 		"SetProperties": with("Committed:true", map[string]string{"a": "b"}), "UnsetProperties": with("Outcome", []string{"a"}),
 		"Optimize": with(noCounts), "Vacuum": with("Files:[] Bytes:0"),
+		"Erase": with("Rows:0", "id = 99"), "Internal.Erase": with("Rows:0", seam.Where("id = 99", nil)),
 		"Snapshot": with("table:"), "Once": with("scope:"), "Annotated": with("scope:"), "Scope": with(shared),
 
 		"Scan":       with(`["***" "***"]]{FilesRead:0 FilesSkippedByPartition:0 FilesSkippedByStats:0 RowGroupsRead:0 RowGroupsSkipped:0 RowsRead:0 RowsReturned:2}`),

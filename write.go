@@ -52,6 +52,12 @@ func (s *Session) Delete(ctx context.Context, table, where string, args ...any) 
 	return session.Write(ctx, s.impl(), table, "DELETE", func(t *delta.Table) (*delta.DeleteResult, error) { return t.Delete(ctx, where, args...) })
 }
 
+// Erase is [delta.Table.Erase]. It takes MANAGE as well as MODIFY, and tests the stored values of
+// all rows, whatever the table's policies. The receipt says what lineage knows, and is in the audit log.
+func (s *Session) Erase(ctx context.Context, table, where string, args ...any) (*delta.EraseResult, error) {
+	return session.Write(ctx, s.impl(), table, "ERASE", func(t *delta.Table) (*delta.EraseResult, error) { return t.Erase(ctx, where, args...) })
+}
+
 // Update is [delta.Table.Update].
 func (s *Session) Update(ctx context.Context, table string, set []delta.Assignment, where string, args ...any) (*delta.UpdateResult, error) {
 	return session.Write(ctx, s.impl(), table, "UPDATE", func(t *delta.Table) (*delta.UpdateResult, error) { return t.Update(ctx, set, where, args...) })

@@ -64,6 +64,9 @@ func (t *Table) openFeed(ctx context.Context, scope *credentials.Scope, from, to
 	if err != nil {
 		return nil, err
 	}
+	if err := f.last.checkNotErased(from); err != nil {
+		return nil, err
+	}
 	if err := f.last.state.Verify(ctx, f.scope); err != nil {
 		return nil, err
 	}
@@ -72,7 +75,7 @@ func (t *Table) openFeed(ctx context.Context, scope *credentials.Scope, from, to
 			return nil, fmt.Errorf("the table has a column %q of its own", field.Name)
 		}
 	}
-	f.times, err = commitTimes(ctx, f.scope)
+	f.times, err = commitTimes(ctx, f.scope, f.last.state.Cut())
 	return f, err
 }
 

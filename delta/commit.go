@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -148,11 +149,15 @@ func (tx *Tx) actions(opts *CommitOptions) (*action.Commit, error) {
 		case app == nil:
 		case app.ID == "" || len(commit.Txns) > 0 && commit.Txns[0].AppID == app.ID:
 			return nil, fmt.Errorf("the application id %q is empty or given twice", app.ID)
+		case strings.HasPrefix(app.ID, erasureApp):
+			return nil, fmt.Errorf("the application id %q is Levee's own; choose another", app.ID)
 		default:
 			commit.Txns = append(commit.Txns, app.action())
 		}
 	}
+	commit.Txns = append(commit.Txns, tx.marks...)
 	info := commit.Info
+	info.Tags = tx.tags
 	info.OperationMetrics, info.IsolationLevel, info.ReadVersion = opts.Metrics, tx.isolation(), new(max(tx.base.Version(), 0))
 	info.IsBlindAppend = new(tx.isBlind())
 	return commit, nil
@@ -211,6 +216,9 @@ func (tx *Tx) race(ctx context.Context, scope *credentials.Scope, commit *action
 			return nil, nil, err
 		}
 		if err := tx.checkFiles(ctx, scope, checked, latest); err != nil {
+			return nil, nil, err
+		}
+		if err := tx.checkNotCondemned(ctx, checked, latest); err != nil {
 			return nil, nil, err
 		}
 		checked = latest.Version()
@@ -273,5 +281,8 @@ func backOff(ctx context.Context, attempt int) error {
 }
 
 func (t *Table) warn(ctx context.Context, message string, err error) {
+	if t.withholds {
+		err = withhold(err)
+	}
 	t.opts.Logger.WarnContext(ctx, message, "table", t.scope.Location().String(), "error", err)
 }

@@ -38,6 +38,9 @@ const (
 	ConflictDeleteDelete
 	// ConflictDomain is a change of the same metadata domain.
 	ConflictDomain
+	// ConflictErasure is an erasure, which gave up the version that the operation read,
+	// or found rows to erase in the files that it was writing.
+	ConflictErasure
 )
 
 var conflictText = map[ConflictKind]string{
@@ -48,6 +51,7 @@ var conflictText = map[ConflictKind]string{
 	ConflictDeleteRead:   "removed or changed a file that this operation read",
 	ConflictDeleteDelete: "removed or changed a file that this operation changes too",
 	ConflictDomain:       "changed the same metadata domain",
+	ConflictErasure:      "erased rows that this operation may have read or written",
 }
 
 func (k ConflictKind) String() string {
@@ -175,6 +179,9 @@ func (tx *Tx) checkFiles(ctx context.Context, scope *credentials.Scope, after in
 	if after == latest.Version() || tx.isBlind() {
 		return nil
 	}
+	if cut := latest.state.Cut(); cut > after {
+		return &ConflictError{Kind: ConflictErasure, Version: cut, Operation: erasureCut}
+	}
 	removing := make(map[string]bool, len(tx.removed))
 	for _, f := range tx.removed {
 		removing[f.Key().Path] = true
@@ -184,7 +191,9 @@ func (tx *Tx) checkFiles(ctx context.Context, scope *credentials.Scope, after in
 		var winner *action.Commit
 		if whole {
 			winner = inMemory[version-after-1]
-		} else if read, err := txlog.Read(ctx, scope, version); err != nil {
+		} else if read, err := txlog.Read(ctx, scope, version); isErased(err) { // since latest was seen
+			return &ConflictError{Kind: ConflictErasure, Version: latest.Version()}
+		} else if err != nil {
 			return fmt.Errorf("check version %d for conflicts: %w", version, err)
 		} else {
 			winner = read

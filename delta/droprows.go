@@ -80,7 +80,7 @@ func (tx *Tx) findInFile(ctx context.Context, add *action.Add, predicate *expr.E
 	var positions []uint64
 	for batch, err := range pqread.Drain(ctx, matching) {
 		if ofPredicate, ok := errors.AsType[seam.Harmless](err); ok { // which it is only for a scan's own predicate
-			return match{}, ofPredicate.Err
+			return match{}, predicateError{ofPredicate.Err}
 		} else if err != nil {
 			return match{}, err
 		}
@@ -139,10 +139,17 @@ func (tx *Tx) dropRows(ctx context.Context, file *datafile.Reader, rows *dv.Rows
 	case tx.def.WritesVectors():
 		return 0, tx.addVector(ctx, rest)
 	}
+	_, err = tx.copyRows(ctx, rest)
+	return rest.LiveRows(), err
+}
+
+// copyRows writes a file's live rows again, and gives the Writer, which it has closed.
+func (tx *Tx) copyRows(ctx context.Context, rest *datafile.Reader) (*Writer, error) {
 	src := exec.Source{Tasks: func(ctx context.Context) iter.Seq2[exec.Task, error] {
 		return func(yield func(exec.Task, error) bool) { rowGroupTasks(ctx, rest, tx.wholeRows, yield) }
 	}}
-	return rest.LiveRows(), tx.newRewriter(file.Add(), tx.itemShare(ctx), 0).putAll(ctx, src)
+	w := tx.newRewriter(rest.Add(), tx.itemShare(ctx), 0)
+	return w, w.putAll(ctx, src)
 }
 
 func (tx *Tx) addVector(ctx context.Context, rest *datafile.Reader) (err error) {

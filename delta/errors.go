@@ -25,11 +25,13 @@ var (
 	ErrTxDone = errors.New("the transaction is over")
 )
 
-// A VersionError reports a version that was cleaned up or does not exist yet.
+// A VersionError reports a version that was cleaned up or erased, or does not exist yet.
 type VersionError struct {
 	Version int64
 	// Earliest and Latest are the versions that can be read.
 	Earliest, Latest int64
+	// Erased says that [Table.Erase] gave the version up.
+	Erased bool
 }
 
 func (e *VersionError) Error() string { return (*txlog.VersionError)(e).Error() }

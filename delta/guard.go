@@ -22,6 +22,8 @@ type guard interface {
 	Protects() bool
 	// Govern puts a scan under the policy of a version, which it gets with a handle that has no guard.
 	Govern(context.Context, *Table, *Snapshot, *ScanOptions) (*ScanOptions, error)
+	// Erased completes the receipt of an erasure, and records it.
+	Erased(context.Context, *EraseResult) error
 	// Checked fails rows that must not be written to the table.
 	Checked(array.RecordReader) array.RecordReader
 	// Scanned and Appending give what is to see the first struct of a scan and of an append, or nil.
@@ -50,6 +52,7 @@ var (
 	opOptimize     = seam.Op{Verb: "optimize", Name: "OPTIMIZE", Does: seam.Compacts}
 	opOptimizePart = seam.Op{Verb: "optimize", Name: "OPTIMIZE with WHERE or ZORDER BY", Does: seam.ChangesRows}
 	opVacuum       = seam.Op{Verb: "vacuum", Name: "VACUUM", Does: seam.Sweeps}
+	opErase        = seam.Op{Verb: "erase from", Name: "ERASE", Does: seam.Erases}
 	opDryRun       = seam.Op{Verb: "vacuum", Name: "a list of its files", Does: seam.WritesFiles}
 
 	opAddColumns    = seam.Op{Verb: "alter", Name: "adding a column", Does: seam.AddsColumns}

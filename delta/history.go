@@ -28,6 +28,9 @@ type Commit struct {
 	ReadVersion    *int64
 	BlindAppend    *bool
 	IsolationLevel string
+	// Erased says that [Table.Erase] has given the version up. Its metrics, its note and
+	// all parameters that could hold a value are gone.
+	Erased bool
 }
 
 // History yields the commits that are still in the log, newest first. It reads
@@ -41,7 +44,11 @@ func (t *Table) History(ctx context.Context) iter.Seq2[Commit, error] {
 }
 
 func (t *Table) history(ctx context.Context, scope *credentials.Scope, yield func(Commit, error) bool) error {
-	files, err := commitTimes(ctx, scope)
+	latest, err := t.refresh(ctx, scope)
+	if err != nil {
+		return err
+	}
+	files, err := commitTimes(ctx, scope, latest.state.Cut())
 	if err != nil {
 		return err
 	}
@@ -52,7 +59,7 @@ func (t *Table) history(ctx context.Context, scope *credentials.Scope, yield fun
 		}
 		c := describeCommit(file, info)
 		if t.isProtected() { // the rest may quote or count hidden rows
-			c = Commit{Version: c.Version, Timestamp: c.Timestamp, Operation: c.Operation, User: c.User, Engine: c.Engine}
+			c = Commit{Version: c.Version, Timestamp: c.Timestamp, Operation: c.Operation, User: c.User, Engine: c.Engine, Erased: c.Erased}
 		}
 		if !yield(c, nil) {
 			break
@@ -65,7 +72,7 @@ func describeCommit(file txlog.CommitFile, info *action.CommitInfo) Commit {
 	commit := Commit{Version: file.Version, Timestamp: commitTime(file, info)}
 	if info != nil {
 		commit.Operation, commit.User, commit.Engine, commit.Metadata = info.Operation, info.UserName, info.EngineInfo, info.UserMetadata
-		commit.Parameters, commit.Metrics = shownParameters(info), maps.Clone(info.OperationMetrics)
+		commit.Parameters, commit.Metrics, commit.Erased = shownParameters(info), maps.Clone(info.OperationMetrics), info.Erased
 		if commit.IsolationLevel = info.IsolationLevel; info.ReadVersion != nil {
 			commit.ReadVersion = new(*info.ReadVersion)
 		}

@@ -39,3 +39,30 @@ func BenchmarkOptimize(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkErase takes one row out of ten million in 100 files, which as many commits added.
+func BenchmarkErase(b *testing.B) {
+	const files, rows = 100, 100_000
+	for name, remove := range map[string]func(*delta.Table, string) error{
+		"delete": func(t *delta.Table, where string) error { return errorOf(t.Delete(b.Context(), where)) },
+		"erase":  func(t *delta.Table, where string) error { return errorOf(t.Erase(b.Context(), where)) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				b.StopTimer()
+				table := create(b, credentials.Local(b.TempDir()), "id bigint, x bigint, y bigint", nil)
+				batch, random := array.NewRecordBuilder(memory.DefaultAllocator, latest(b, table).Schema()), rand.New(rand.NewPCG(1, 2))
+				for file := range int64(files) {
+					for row := range int64(rows) { // so that statistics skip no file
+						for i, value := range []int64{row*files + file, random.Int64(), random.Int64()} {
+							batch.Field(i).(*array.Int64Builder).Append(value)
+						}
+					}
+					ok(table.Append(b.Context(), readerOf(b, batch.NewRecordBatch()), nil))(b)
+				}
+				b.StartTimer()
+				must(b, remove(table, "id = 5000050"))
+			}
+		})
+	}
+}

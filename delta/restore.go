@@ -48,6 +48,9 @@ func (t *Table) restore(ctx context.Context, parameters map[string]string, choos
 		if err != nil {
 			return summary{}, err
 		}
+		if err := tx.base.checkNotErased(version); err != nil { // its files may not have been deleted yet
+			return summary{}, err
+		}
 		target, err := t.load(ctx, tx.scope, version)
 		if err != nil {
 			return summary{}, err

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -55,7 +56,9 @@ func assignRowIDs(ctx context.Context, scope *credentials.Scope, latest *Snapsho
 		commit.Domains = append(slices.Clip(commit.Domains), &action.DomainMetadata{Domain: rowTrackingDomain, Configuration: string(text)})
 	}
 	if latest.def.TrackingColumns() != nil {
-		commit.Info.Tags = map[string]string{"delta.rowTracking.preserved": "true"}
+		tags := map[string]string{"delta.rowTracking.preserved": "true"}
+		maps.Copy(tags, commit.Info.Tags)
+		commit.Info.Tags = tags
 	}
 	return nil
 }

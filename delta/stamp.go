@@ -11,10 +11,11 @@ import (
 )
 
 // stamp returns a copy of a commit with what depends on the version before it:
-// its time and its row ids.
+// its time, its row ids and the marks of an erasure.
 func stamp(ctx context.Context, scope *credentials.Scope, latest *Snapshot, draft *action.Commit) (*action.Commit, error) {
 	commit, info := *draft, *draft.Info
 	commit.Info, info.Timestamp = &info, time.Now().UnixMilli()
+	commit.Txns = stampMarks(draft.Txns, latest.Version()+1)
 	def, err := latest.def.After(draft)
 	if err != nil {
 		return nil, err
@@ -53,7 +54,7 @@ func timeAfter(ctx context.Context, scope *credentials.Scope, s *Snapshot) (int6
 	if info != nil && info.InCommitTimestamp != nil {
 		return *info.InCommitTimestamp + 1, nil
 	}
-	files, err := commitTimes(ctx, scope)
+	files, err := commitTimes(ctx, scope, s.state.Cut())
 	if i := slices.IndexFunc(files, func(f txlog.CommitFile) bool { return f.Version == s.Version() }); i >= 0 {
 		return files[i].ModTime.UnixMilli() + 1, err
 	}

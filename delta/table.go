@@ -44,6 +44,8 @@ type Table struct {
 	opts  Options
 	apps  []*AppVersion // from Once
 	note  string        // from Annotated
+	// withholds marks the handle of an erasure, whose warnings must quote nothing.
+	withholds bool
 	// firstDomains are those that a prepared table is created with.
 	firstDomains []*action.DomainMetadata
 	*progress

@@ -62,7 +62,8 @@ func (t *Table) versionAsOf(ctx context.Context, scope *credentials.Scope, when 
 	if err != nil {
 		return 0, err
 	}
-	commits, err := commitTimes(ctx, scope)
+	earliest = max(earliest, latest.state.Cut())
+	commits, err := commitTimes(ctx, scope, latest.state.Cut())
 	if err != nil {
 		return 0, err
 	}
@@ -98,12 +99,12 @@ func (t *Table) versionAsOf(ctx context.Context, scope *credentials.Scope, when 
 }
 
 // commitTimes lists the log with times in whole milliseconds that strictly
-// grow, as Spark makes them.
-func commitTimes(ctx context.Context, scope *credentials.Scope) ([]txlog.CommitFile, error) {
+// grow, as Spark makes them. They start afresh at the cut, which is older than the stubs before it.
+func commitTimes(ctx context.Context, scope *credentials.Scope, cut int64) ([]txlog.CommitFile, error) {
 	files, err := txlog.Commits(ctx, scope)
 	for i := range files {
 		millis := files[i].ModTime.UnixMilli()
-		if i > 0 {
+		if i > 0 && files[i].Version != cut {
 			millis = max(millis, files[i-1].ModTime.UnixMilli()+1)
 		}
 		files[i].ModTime = time.UnixMilli(millis).UTC()
@@ -114,6 +115,8 @@ func commitTimes(ctx context.Context, scope *credentials.Scope) ([]txlog.CommitF
 func commitTime(file txlog.CommitFile, info *action.CommitInfo) time.Time {
 	if info != nil && info.InCommitTimestamp != nil {
 		return time.UnixMilli(*info.InCommitTimestamp).UTC()
+	} else if info != nil && info.Erased {
+		return time.UnixMilli(info.Timestamp).UTC()
 	}
 	return file.ModTime
 }

@@ -37,6 +37,9 @@ type Tx struct {
 	domains  []*action.DomainMetadata
 	reads    readSet
 	plan     string // the id of the WritePlan that is being committed, if any
+	// marks and tags are what an erasure records of itself.
+	marks []*action.Txn
+	tags  map[string]string
 	// prepare readies the store for the commit while the files are written. It may be nil.
 	prepare   func()
 	preparing sync.WaitGroup
@@ -119,6 +122,9 @@ func (tx *Tx) Rebase(ctx context.Context) error {
 		return tx.table.fail("write", err)
 	}
 	latest, err := tx.table.refresh(ctx, tx.scope)
+	if err == nil {
+		err = tx.checkNotCondemned(ctx, tx.base.Version(), latest)
+	}
 	if err == nil {
 		err = tx.moveTo(latest)
 	}

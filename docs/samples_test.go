@@ -73,6 +73,16 @@ func TestCopyInto(t *testing.T) {
 	want(t, "2 [price]", res.Rows, res.Inputs["gross"])
 }
 
+func TestErasure(t *testing.T) {
+	ctx, email := t.Context(), "ann@example.com"
+	t.Chdir(t.TempDir())
+	session := setUp(t, "CREATE TABLE customers AS SELECT 'ann@example.com' AS email").As("admin")
+
+	receipt, err := session.Erase(ctx, "main.default.customers", "email = ?", email)
+	must(t, err)
+	want(t, "1", receipt.Rows)
+}
+
 func TestLineage(t *testing.T) {
 	ctx := t.Context()
 	t.Chdir(t.TempDir())

@@ -78,6 +78,7 @@ func TestARemoteAdminReachesOnlyWhatWasRegistered(t *testing.T) {
 		`DESCRIBE DETAIL delta."$P/delta"`,
 		`DELETE FROM delta."$P/delta"`,
 		`VACUUM delta."$P/delta"`,
+		`ERASE FROM delta."$P/delta" WHERE true`,
 		`CONVERT TO DELTA parquet."$P/delta"`,
 		`COPY INTO t FROM '$P/csv' FILEFORMAT = CSV`,
 		`COPY INTO t FROM '$P/csv' WITH (CREDENTIAL disk) FILEFORMAT = CSV VALIDATE`,

@@ -172,7 +172,11 @@ func (r *localReader) Close() error { return r.file.Close() }
 func (s *localStore) Delete(ctx context.Context, locs ...Location) error {
 	var errs []error
 	for _, loc := range locs {
-		err := s.within(ctx, loc, (*os.Root).Remove)
+		remove := (*os.Root).Remove
+		if IsTemporary(loc) {
+			remove = removeUnlessWritten
+		}
+		err := s.within(ctx, loc, remove)
 		if err != nil && !isMissing(err) && !errors.Is(err, syscall.ENOTEMPTY) {
 			errs = append(errs, opError("delete", loc, err))
 			continue

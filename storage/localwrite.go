@@ -7,13 +7,36 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"sync/atomic"
 )
 
 // A write goes to a hidden temporary file, which is synced, then given its
 // name, and then its folder is synced. A crash leaves the old object or the
-// new one, and perhaps the temporary file.
+// new one, and perhaps the temporary file. Its writer holds a lock on that, by which
+// Delete tells the file of a running write from one that was left behind.
+
+var temporaryName = regexp.MustCompile(`^\.[A-Z2-7]{26}\.tmp$`)
+
+// IsTemporary reports whether loc is the temporary file of a local write. Deleting
+// one does nothing for as long as its write is running.
+func IsTemporary(loc Location) bool {
+	return loc.Scheme() == "file" && temporaryName.MatchString(loc.Base())
+}
+
+// removeUnlessWritten leaves a temporary file to a writer that is alive.
+func removeUnlessWritten(root *os.Root, name string) error {
+	f, err := root.Open(name)
+	if err != nil {
+		return err
+	}
+	written := isLocked(f)
+	if err := f.Close(); err != nil || written {
+		return err
+	}
+	return root.Remove(name)
+}
 
 // earlySyncBytes is how much is written before a sync is started beside the writing,
 // so that the closing one finds little left to do. Only starting the writeback would
@@ -176,6 +199,7 @@ func (w *localWriter) open() error {
 		_ = folder.Close()
 		return err
 	}
+	lock(w.file)
 	w.folder = folder
 	return nil
 }
@@ -251,6 +275,7 @@ func (w *localWriter) finish() error {
 	if err := errors.Join(w.file.Sync(), w.awaitSyncs()); err != nil {
 		return err
 	}
+	defer keepLock(w.file)()
 	if err := w.file.Close(); err != nil {
 		return err
 	}

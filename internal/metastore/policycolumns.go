@@ -144,6 +144,8 @@ func (b *binding) rewritesUntil(ctx context.Context, table *delta.Table, version
 	for c, err := range table.History(ctx) {
 		if err != nil {
 			return nil, nil, err
+		} else if c.Erased {
+			break
 		} else if oldest = min(oldest, c.Version); c.Version <= b.Version {
 			break
 		} else if c.Version > version || !rewrites(c) {
@@ -163,7 +165,7 @@ func (b *binding) rewritesUntil(ctx context.Context, table *delta.Table, version
 	if oldest <= b.Version+1 {
 		return b.Columns, steps, nil
 	}
-	// The log has been cleaned, and the change may lie in the part that is gone.
+	// The log has been cleaned or erased, and the change may lie in the part that is gone.
 	if start, err = columnsAt(ctx, table, oldest); err == nil && !isKnown(start) {
 		err = errUntraceable
 	}

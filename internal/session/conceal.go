@@ -69,6 +69,8 @@ func (t *target) scanFailed(err error) error {
 // concealAfter is conceal for an operation whose effect makes more of its errors harmless.
 func (t *target) concealAfter(ctx context.Context, effect seam.Effect, err error) error {
 	switch effect {
+	case seam.Erases:
+		return err
 	case seam.AddsRows, seam.AddsColumns, seam.CommentsColumn, seam.SetsProperties:
 		// These read no stored row, so they fail on what the caller gave unless the log is damaged.
 		if !errors.Is(err, delta.ErrCorrupt) && !errors.Is(err, copyinto.ErrCorruptLedger) {

@@ -53,7 +53,7 @@ func (s *Session) handle(ctx context.Context, t *target, feature string) (*delta
 	if t.files != nil {
 		return nil, t.needsDelta(feature)
 	}
-	stored, err := t.openDelta(ctx, s.guardReplace(t))
+	stored, err := t.openDelta(ctx, s.guardErase(t, s.guardReplace(t)))
 	if err != nil {
 		return nil, err
 	}
@@ -89,6 +89,8 @@ func (g guard) Admit(ctx context.Context, op seam.Op) (*credentials.Scope, error
 	scope, err := g.scope.Begin(ctx, op.Action())
 	if _, denied := errors.AsType[*metastore.DeniedError](err); denied {
 		return nil, err
+	} else if err == nil && op.Does == seam.Erases {
+		return scope, g.startErasure(ctx)
 	}
 	return scope, g.conceal(ctx, err)
 }
@@ -101,6 +103,8 @@ func (g guard) judge(ctx context.Context, op seam.Op) error {
 	}
 	switch op.Does {
 	case seam.ReadsDefinition, seam.ReadsRows, seam.ReadsHistory, seam.AddsRows, seam.AddsColumns, seam.CommentsColumn, seam.Sweeps:
+		return nil
+	case seam.Erases: // which takes MANAGE on any table
 		return nil
 	case seam.SetsProperties:
 		return g.judgeProperties(ctx, op.Properties)

@@ -7,6 +7,8 @@ import (
 
 // CommitInfo says who made a commit, when and how.
 type CommitInfo struct {
+	// Erased marks the stub of an erased commit. It comes first, so that a file's first bytes tell.
+	Erased              bool              `json:"leveeErased,omitempty"`
 	InCommitTimestamp   *int64            `json:"inCommitTimestamp,omitempty"`
 	Timestamp           int64             `json:"timestamp,omitempty"`
 	UserName            string            `json:"userName,omitempty"`
@@ -28,6 +30,7 @@ type CommitInfo struct {
 func (c *CommitInfo) UnmarshalJSON(data []byte) error {
 	fields := looseObject(data)
 	*c = CommitInfo{
+		Erased:              looseText(fields["leveeErased"]) == "true",
 		InCommitTimestamp:   looseInt(fields["inCommitTimestamp"]),
 		UserName:            looseText(fields["userName"]),
 		Operation:           looseText(fields["operation"]),

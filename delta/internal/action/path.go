@@ -71,10 +71,37 @@ func PartitionDir(column, value string) string {
 		return c < ' ' || strings.IndexByte("\"#%'*/:=?\\\x7f{[]^<>|", c) >= 0
 	}
 	if value == "" {
-		value = "__HIVE_DEFAULT_PARTITION__"
+		value = nullFolderValue
 	}
 	return escape(column, special) + "=" + escape(value, special)
 }
+
+// ParsePartitionDir is the reverse of PartitionDir. It takes a percent sign that starts no escape as itself, as Hive does.
+func ParsePartitionDir(folder string) (column, value string, ok bool) {
+	unescape := func(text string) string {
+		if plain, err := url.PathUnescape(text); err == nil {
+			return plain
+		}
+		return text
+	}
+	if column, value, ok = strings.Cut(folder, "="); value == nullFolderValue {
+		value = ""
+	}
+	return unescape(column), unescape(value), ok
+}
+
+// PartitionsOf gives the values that the folders of a file's name spell.
+func PartitionsOf(name string) PartitionValues {
+	values, folders := PartitionValues{}, strings.Split(name, "/")
+	for _, folder := range folders[:len(folders)-1] {
+		if column, value, ok := ParsePartitionDir(folder); ok {
+			values[column] = value
+		}
+	}
+	return values
+}
+
+const nullFolderValue = "__HIVE_DEFAULT_PARTITION__"
 
 const alphanumerics = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 

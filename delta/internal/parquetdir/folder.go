@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -82,11 +81,8 @@ func (f *Folder) add(name string, object storage.Object) error {
 	var keys, values []string
 	folders := strings.Split(name, "/")
 	for _, folder := range folders[:len(folders)-1] {
-		if key, value, ok := strings.Cut(folder, "="); ok {
-			if value == "__HIVE_DEFAULT_PARTITION__" {
-				value = ""
-			}
-			keys, values = append(keys, unescape(key)), append(values, unescape(value))
+		if key, value, ok := action.ParsePartitionDir(folder); ok {
+			keys, values = append(keys, key), append(values, value)
 		}
 	}
 	if len(f.files) == 0 {
@@ -96,14 +92,6 @@ func (f *Folder) add(name string, object storage.Object) error {
 	}
 	f.files = append(f.files, &file{Object: object, name: name, values: values})
 	return nil
-}
-
-// unescape takes a percent sign that starts no escape as itself, as Hive does.
-func unescape(text string) string {
-	if plain, err := url.PathUnescape(text); err == nil {
-		return plain
-	}
-	return text
 }
 
 func (f *Folder) readFooters(ctx context.Context, scope *credentials.Scope, workers int) error {

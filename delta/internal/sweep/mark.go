@@ -21,13 +21,9 @@ import (
 // Mark notes what a version needs. It may be called again with a later one, and
 // whatever any of them needs stays. After an error nothing may be deleted.
 func (inv *Inventory) Mark(ctx context.Context, state *txlog.State) error {
-	for add, err := range state.Files(ctx, inv.scope) {
-		if err == nil {
-			err = inv.markFile(add.Path, add.DeletionVector, true)
-		}
-		if err != nil {
-			return err
-		}
+	inv.cut = state.Cut()
+	if err := inv.MarkLive(ctx, state); err != nil {
+		return err
 	}
 	for remove, err := range state.Tombstones(ctx, inv.scope) {
 		if err == nil {
@@ -38,6 +34,19 @@ func (inv *Inventory) Mark(ctx context.Context, state *txlog.State) error {
 		}
 	}
 	return inv.markLedger(ctx, state)
+}
+
+// MarkLive is Mark for the version's own files alone.
+func (inv *Inventory) MarkLive(ctx context.Context, state *txlog.State) error {
+	for add, err := range state.Files(ctx, inv.scope) {
+		if err == nil {
+			err = inv.markFile(add.Path, add.DeletionVector, true)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // markRemoved takes a tombstone with no time to be a young one.
@@ -86,6 +95,7 @@ func (inv *Inventory) MarkHistory(ctx context.Context, forgotten time.Time) erro
 	if err != nil {
 		return err
 	}
+	commits = slices.DeleteFunc(commits, func(c txlog.CommitFile) bool { return c.Version < inv.cut })
 	for _, file := range commits {
 		// A commit is stored some time after the removals in it are dated.
 		if inv.cutoff.Before(forgotten) && file.ModTime.After(inv.cutoff) && file.ModTime.Before(forgotten.Add(time.Hour)) {
@@ -102,7 +112,7 @@ func (inv *Inventory) MarkHistory(ctx context.Context, forgotten time.Time) erro
 	if err != nil {
 		return err
 	}
-	state, err := txlog.At(ctx, inv.scope, max(earliest, commits[young].Version-1))
+	state, err := txlog.At(ctx, inv.scope, max(earliest, inv.cut, commits[young].Version-1))
 	if err != nil {
 		return err
 	}

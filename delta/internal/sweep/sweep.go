@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -57,6 +56,9 @@ type Inventory struct {
 	// astray has the lower-case base names of needed files that were not listed
 	// as the log spells them. They may be there under another case or mount.
 	astray map[string]bool
+	// checksums are the files that Hadoop keeps beside others.
+	checksums map[string]bool
+	cut       int64 // of the version that was last marked
 }
 
 // List takes stock of a table's folder. What was written or removed after
@@ -64,7 +66,7 @@ type Inventory struct {
 func List(ctx context.Context, scope *credentials.Scope, def *tabledef.Definition, cutoff time.Time) (*Inventory, error) {
 	inv := &Inventory{
 		scope: scope, cutoff: cutoff, sideCutoff: time.Now().Add(-workingTime),
-		files: map[string]*entry{}, spared: map[string]bool{}, astray: map[string]bool{},
+		files: map[string]*entry{}, spared: map[string]bool{}, astray: map[string]bool{}, checksums: map[string]bool{},
 	}
 	if cutoff.Before(inv.sideCutoff) {
 		inv.sideCutoff = cutoff
@@ -108,16 +110,17 @@ func (inv *Inventory) list(ctx context.Context, folder string) error {
 	return nil
 }
 
-var temporaryName = regexp.MustCompile(`^\.[A-Z2-7]{26}\.tmp$`)
-
 func (inv *Inventory) note(name string, object storage.Object) {
 	e := &entry{size: object.Size, modified: object.ModTime}
 	switch {
-	case inv.isLocal() && temporaryName.MatchString(path.Base(name)):
+	case storage.IsTemporary(object.Location):
 		e.kind = temporaryKind
 	case manifest.IsOwnName(name):
 		e.kind = ledgerKind
 	case inv.isHidden(name):
+		if strings.HasSuffix(name, ".crc") {
+			inv.checksums[name] = true
+		}
 		return
 	}
 	inv.files[name] = e
@@ -146,6 +149,10 @@ func (inv *Inventory) isSpared(name string) bool {
 	return inv.spared[""]
 }
 
+func (inv *Inventory) isUnneeded(name string) bool {
+	return !inv.files[name].needed && !inv.isSpared(name) && !inv.astray[strings.ToLower(path.Base(name))]
+}
+
 // Garbage returns the files that nothing marked needs, sorted, and their size.
 func (inv *Inventory) Garbage() (names []string, bytes int64) {
 	for name, e := range inv.files {
@@ -154,7 +161,7 @@ func (inv *Inventory) Garbage() (names []string, bytes int64) {
 			cutoff = inv.cutoff
 		}
 		expired := e.removed || !e.modified.IsZero() && e.modified.Before(cutoff)
-		if expired && !e.needed && !inv.isSpared(name) && !inv.astray[strings.ToLower(path.Base(name))] {
+		if expired && inv.isUnneeded(name) {
 			names, bytes = append(names, name), bytes+e.size
 		}
 	}

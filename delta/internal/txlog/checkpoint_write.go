@@ -54,7 +54,8 @@ func (s *State) writeCheckpoint(ctx context.Context, scope *credentials.Scope, o
 	// A checkpoint that is there stays, since replacing it would cut off its readers.
 	next, err := openClassic(ctx, scope, s.version)
 	if errors.Is(err, ErrCorrupt) {
-		if err := s.storeCheckpoint(ctx, scope, opts); err != nil {
+		// A write that fails may have happened.
+		if err := errors.Join(s.storeCheckpoint(ctx, scope, opts), s.withdrawIfErased(ctx, scope)); err != nil {
 			return nil, err
 		}
 		next, err = openClassic(ctx, scope, s.version)
@@ -86,7 +87,7 @@ func openClassic(ctx context.Context, scope *credentials.Scope, version int64) (
 			return nil, asCorrupt(name, err)
 		}
 		s, err := openCheckpoint(ctx, scope, checkpointFiles{version, []logFile{{object, name}}})
-		if attempt == loadAttempts || !isOvertaken(err) {
+		if attempt == loadAttempts || !IsOvertaken(err) {
 			return s, err
 		}
 	}

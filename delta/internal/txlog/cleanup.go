@@ -45,7 +45,7 @@ func Clean(ctx context.Context, scope *credentials.Scope, cutoff time.Time) (del
 	if err := deleteInOrder(ctx, scope, old, &deleted); err != nil {
 		return deleted, err
 	}
-	err = cleanSidecars(ctx, scope, &deleted)
+	err = cleanSidecars(ctx, scope, time.Now().Add(-sidecarGrace), &deleted)
 	return deleted, err
 }
 
@@ -124,14 +124,14 @@ func deleteInOrder(ctx context.Context, scope *credentials.Scope, files []expire
 	return nil
 }
 
-// cleanSidecars deletes the old sidecars that no checkpoint names.
-func cleanSidecars(ctx context.Context, scope *credentials.Scope, deleted *Totals) error {
+// cleanSidecars deletes the sidecars up to a time that no checkpoint names.
+func cleanSidecars(ctx context.Context, scope *credentials.Scope, until time.Time, deleted *Totals) error {
 	var old []expiredFile
 	for object, err := range scope.List(ctx, sidecarDir, nil) {
 		if err != nil {
 			return err
 		}
-		if !object.Folder && time.Since(object.ModTime) > sidecarGrace {
+		if !object.Folder && !object.ModTime.After(until) {
 			old = append(old, expiredFile{logFile: logFile{object, sidecarDir + "/" + object.Location.Base()}})
 		}
 	}

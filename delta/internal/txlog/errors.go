@@ -24,11 +24,14 @@ var (
 type VersionError struct {
 	Version          int64
 	Earliest, Latest int64 // the versions that can be read
+	Erased           bool
 }
 
 func (e *VersionError) Error() string {
 	fate := "does not exist"
-	if e.Version >= 0 && e.Version < e.Earliest {
+	if e.Erased {
+		fate = "was given up by an erasure"
+	} else if e.Version >= 0 && e.Version < e.Earliest {
 		fate = "was cleaned up"
 	}
 	return fmt.Sprintf("version %d %s: the table has versions %d to %d", e.Version, fate, e.Earliest, e.Latest)

@@ -20,7 +20,8 @@ func (s *State) Files(ctx context.Context, scope *credentials.Scope) iter.Seq2[*
 }
 
 // Tombstones streams the removed files that the log still knows of, expired or
-// not, in the manner of [State.Files].
+// not, in the manner of [State.Files]. Those from before the cut are forgotten,
+// so that no checkpoint carries their statistics and partition values over it.
 func (s *State) Tombstones(ctx context.Context, scope *credentials.Scope) iter.Seq2[*action.Remove, error] {
 	return stream(ctx, scope, s, (*State).eachTombstone)
 }
@@ -59,7 +60,7 @@ func stream[T any](ctx context.Context, scope *credentials.Scope, s *State, each
 // reload loads the version of s again, if that can mend the failure to read its checkpoint.
 func (ld loader) reload(ctx context.Context, s *State, failure error) (*State, error) {
 	switch {
-	case isOvertaken(failure):
+	case IsOvertaken(failure):
 	case errors.Is(failure, ErrCorrupt) && !errors.Is(failure, errDisagrees):
 		ld.damaged[s.checkpoint.parts[0].name] = failure
 	default:
@@ -144,14 +145,24 @@ func (s *State) eachFile(ctx context.Context, scope *credentials.Scope, visit fu
 }
 
 func (s *State) eachTombstone(ctx context.Context, scope *credentials.Scope, visit func(*action.Remove) error) error {
-	later := s.changes()
+	later, base, cut := s.changes(), s.checkpoint, s.Cut()
+	if s.CheckpointVersion() < cut {
+		base = nil
+	}
+	for e := s.tail; e != nil; e = e.previous {
+		for i := 0; e.last < cut && i < len(e.Removes); i++ {
+			if key := e.Removes[i].Key(); later.removes[key] == e.Removes[i] {
+				delete(later.removes, key)
+			}
+		}
+	}
 	added := map[action.Key]bool{}
 	for commit := range s.commits() {
 		for _, add := range commit.Adds {
 			added[add.Key()] = true
 		}
 	}
-	err := s.checkpoint.eachFileAction(ctx, scope, removeKind, func(a action.Action) error {
+	err := base.eachFileAction(ctx, scope, removeKind, func(a action.Action) error {
 		if key := a.Remove.Key(); added[key] || later.removes[key] != nil {
 			return nil
 		}

@@ -52,7 +52,7 @@ func (s *State) isStillInLog(ctx context.Context, scope *credentials.Scope) (boo
 	}
 	head, err := readHead(ctx, scope, commitName(s.version), len(s.fingerprint.head))
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), isStub(head):
 		return false, nil
 	case err != nil:
 		return false, err

@@ -215,7 +215,7 @@ func Commits(ctx context.Context, scope *credentials.Scope) ([]CommitFile, error
 	return files, nil
 }
 
-// Earliest returns the first version that can be rebuilt.
+// Earliest returns the first version that can be rebuilt, unless [State.Cut] is later.
 func Earliest(ctx context.Context, scope *credentials.Scope) (int64, error) {
 	l, err := listAll(ctx, scope)
 	if err != nil {

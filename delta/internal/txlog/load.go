@@ -39,6 +39,14 @@ type loader struct {
 }
 
 func (ld loader) load(ctx context.Context) (*State, error) {
+	s, err := ld.search(ctx)
+	if err != nil && !ld.latest {
+		err = explainCut(ctx, ld.scope, ld.version, err)
+	}
+	return s, err
+}
+
+func (ld loader) search(ctx context.Context) (*State, error) {
 	relist := func() (*listing, error) { return listAll(ctx, ld.scope) }
 	whole, stop := ahead(ctx, ld.scope, func(ctx context.Context) (*listing, error) { return listAll(ctx, ld.scope) })
 	defer stop()
@@ -59,7 +67,7 @@ func (ld loader) load(ctx context.Context) (*State, error) {
 		case hinted && attempt == 1: // the listing may be older than the hint
 		case hinted:
 			return nil, corrupt(hintName, fmt.Errorf("it names version %d, but the log has no commit or checkpoint", hint))
-		case attempt == loadAttempts || !isOvertaken(err):
+		case attempt == loadAttempts || !IsOvertaken(err):
 			return s, err
 		}
 	}
@@ -73,8 +81,8 @@ func ahead[T any](ctx context.Context, scope *credentials.Scope, work func(conte
 	return exec.Ahead(ctx, work)
 }
 
-// isOvertaken reports whether a cleanup or a racing checkpoint could explain err.
-func isOvertaken(err error) bool {
+// IsOvertaken reports whether a cleanup, an erasure or a racing checkpoint could explain err.
+func IsOvertaken(err error) bool {
 	return errors.Is(err, errMissing) || errors.Is(err, storage.ErrChanged)
 }
 
@@ -86,7 +94,7 @@ func (ld loader) loadFromHint(ctx context.Context, hint int64) (*State, error) {
 		return nil, err
 	}
 	s, err := ld.build(ctx, l)
-	if errors.Is(err, ErrCorrupt) || isOvertaken(err) {
+	if errors.Is(err, ErrCorrupt) || IsOvertaken(err) {
 		return nil, nil
 	}
 	return s, err
@@ -176,6 +184,8 @@ func (ld loader) replay(ctx context.Context, l *listing, base *State, commits fu
 		head, err := readHead(ctx, ld.scope, commitName(s.version), headBytes)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
+		} else if isStub(head) {
+			return nil, corrupt(commitName(s.version), errErased)
 		}
 		s.fingerprint = fingerprint{head: head, etag: own.ETag}
 	}

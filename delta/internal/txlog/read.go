@@ -15,15 +15,18 @@ import (
 // parallelReads is enough to hide the latency of an object store.
 const parallelReads = 16
 
-// Read returns the commit of one version. If there is none, the error is a
+// Read returns the commit of one version. If there is none, or only a stub, the error is a
 // *VersionError, or ErrCorrupt for a gap.
 func Read(ctx context.Context, scope *credentials.Scope, version int64) (*action.Commit, error) {
 	c, _, err := readCommit(ctx, scope, commitName(version))
-	return c, explainMissing(ctx, scope, version, err)
+	if !errors.Is(err, errErased) {
+		err = explainMissing(ctx, scope, version, err)
+	}
+	return c, explainCut(ctx, scope, version, err)
 }
 
 // ReadInfo returns the commitInfo of one version, or nil if it has none. It
-// reads no further than it must, and fails as [Read] does.
+// reads no further than it must, and fails as [Read] does, except that a stub has one.
 func ReadInfo(ctx context.Context, scope *credentials.Scope, version int64) (*action.CommitInfo, error) {
 	info, err := readInfo(ctx, scope, version)
 	return info, explainMissing(ctx, scope, version, err)
@@ -71,6 +74,9 @@ func readCommit(ctx context.Context, scope *credentials.Scope, name string) (*ac
 	defer func() { _ = body.Close() }()
 	var head headWriter
 	c, err := action.Decode(io.TeeReader(body, &head))
+	if isStub(head) {
+		return nil, nil, corrupt(name, errErased)
+	}
 	return c, head, asCorrupt(name, err)
 }
 

@@ -57,6 +57,15 @@ const (
 	Redefines
 	// WritesFiles works on the files as they are, or lets the caller do so.
 	WritesFiles
+	// Erases removes and counts stored rows whatever the policies, and gives up the history.
+	// Its errors quote no value.
+	Erases
+)
+
+// The operations of the commits by which an erasure takes rows out, and gives up the versions before.
+const (
+	ErasureRewrite = "ERASE"
+	ErasureCut     = "ERASE CUT"
 )
 
 // Action is what the operation asks of the authorizer.

@@ -47,6 +47,8 @@ func run(ctx context.Context, s *state, parsed ast.Statement) (*stmt.Result, err
 		return copyInto{x}.run(ctx, s)
 	case *ast.Truncate:
 		return nil, truncate(ctx, s, x)
+	case *ast.Erase:
+		return erase(ctx, s, x)
 	case *ast.Optimize:
 		return optimize(ctx, s, x)
 	case *ast.Vacuum:

@@ -27,6 +27,8 @@ func Parse(p *syntax.Parser) Statement {
 		return &Truncate{parseTarget(p), parsePartition(p, false)}
 	case p.Accept("copy"):
 		return parseCopy(p)
+	case p.Accept("erase"):
+		return parseErase(p)
 	case p.Accept("optimize"):
 		return parseOptimize(p)
 	case p.Accept("vacuum"):

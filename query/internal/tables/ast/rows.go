@@ -83,6 +83,21 @@ func parseDelete(p *syntax.Parser, w With) Statement {
 	return c
 }
 
+// An Erase is ERASE FROM.
+type Erase struct {
+	Table *syntax.TableRef
+	Where Expression
+}
+
+func parseErase(p *syntax.Parser) Statement {
+	p.Expect("from")
+	e := &Erase{Table: parseAliased(p, "where")}
+	if e.Where = parseWhere(p); e.Where.Node == nil {
+		p.Want("WHERE")
+	}
+	return e
+}
+
 // parsePartition takes PARTITION (column = value, …), if it comes next. With
 // dynamic, a column may come without a value.
 func parsePartition(p *syntax.Parser, dynamic bool) []Assignment {
