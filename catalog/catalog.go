@@ -85,6 +85,7 @@ type (
 	TagPolicy          = metastore.TagPolicy
 	ColumnMatch        = metastore.ColumnMatch
 	PolicyInfo         = metastore.PolicyInfo
+	AppliedPolicy      = metastore.AppliedPolicy
 	DroppedTable       = metastore.DroppedTable
 	PurgeResult        = metastore.PurgeResult
 )

@@ -14,6 +14,7 @@ import (
 
 // grammars each take a statement, or return nil having taken nothing.
 var grammars = []func(*syntax.Parser) stmt.Statement{
+	objects.ParseTagging,
 	tables.Parse, // before queries: WITH may start a change of rows
 	run.Parse,
 	views.Parse,

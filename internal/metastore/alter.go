@@ -46,8 +46,11 @@ func (c *Client) Rename(ctx context.Context, s Securable, newName string) error 
 		case !tx.me.is(n.ownerID): // it would inherit the grants of its new schema
 			return tx.refuse("only its owner may move %s to another schema", n.securable())
 		}
+		if err := tx.requireToMove(n, place.parent); err != nil {
+			return err
+		}
 		n.name, n.parentID = place.name, place.parent.id
-		return tx.requireToMove(n, place.parent)
+		return nil
 	})
 }
 

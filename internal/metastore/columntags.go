@@ -90,7 +90,7 @@ func (c *Client) retagColumn(ctx context.Context, table, column string, change t
 	name := strings.ToLower(column)
 	edit := columnEdit{action: change.action(), detail: fmt.Sprintf("column %.300q: %s", name, spellTags(change.tags)), blind: change.unset}
 	edit.find = func(tx *txn) (*node, error) {
-		n, err := tx.findToTag(Table(table))
+		n, err := tx.findToTag(Table(table), change)
 		if err == nil && n.kind != KindTable {
 			return nil, Invalidf("the columns of %s take no tags, as no policy applies to a view; tag those of the tables that it reads", n.securable())
 		}

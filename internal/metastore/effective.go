@@ -114,7 +114,7 @@ func (r tagRule) matches(t *tableDetail, columns []string) map[string][]string {
 	return found
 }
 
-// calls gives what a rule makes of some columns: the arguments for each column that it
+// calls gives what a rule makes of some columns: those among the arguments for each column that it
 // masks, or for a row filter those for rowFilter. An error says why the table is closed.
 func (r tagRule) calls(t *tableDetail, columns []string) (calls map[string][]string, err error) {
 	found := r.matches(t, columns)
@@ -135,9 +135,11 @@ func (r tagRule) calls(t *tableDetail, columns []string) (calls map[string][]str
 	}
 	for _, target := range targets {
 		calls[target] = nil
-		for _, alias := range r.Using {
-			names := found[alias]
-			if alias == r.OnColumn {
+		for _, a := range r.Using {
+			names := found[a.Alias]
+			if a.Constant != "" {
+				continue
+			} else if a.Alias == r.OnColumn {
 				names = []string{target}
 			} else if len(names) > 1 {
 				err = fmt.Errorf("a policy needs one column as an argument, and its condition finds %q; whoever manages the table or the policy must tell them apart", names)
@@ -207,7 +209,7 @@ func (tx *txn) originOf(table *node) string {
 // all the columns that the table may have, and cannot be enforced.
 func (t *ruleInputs) rules(table *tableDetail, version *arrow.Schema) *policy.Rules {
 	rules := &policy.Rules{User: t.user, Groups: t.groups, Masks: map[string]policy.Call{}}
-	all := map[string]storedPolicy{}
+	all, constants := map[string]storedPolicy{}, map[string]map[int]string{}
 	if maps.Copy(all, table.Masks); table.RowFilter != nil {
 		all[rowFilter] = *table.RowFilter
 	}
@@ -216,8 +218,8 @@ func (t *ruleInputs) rules(table *tableDetail, version *arrow.Schema) *policy.Ru
 		for _, target := range slices.Sorted(maps.Keys(calls)) {
 			switch have, taken := all[target]; {
 			case !taken:
-				all[target] = storedPolicy{FunctionID: rule.FunctionID, Columns: calls[target]}
-			case err == nil && (have.FunctionID != rule.FunctionID || !slices.EqualFunc(have.Columns, calls[target], sameText)):
+				all[target], constants[target] = storedPolicy{FunctionID: rule.FunctionID, Columns: calls[target]}, rule.constants()
+			case err == nil && (have.FunctionID != rule.FunctionID || !slices.EqualFunc(have.Columns, calls[target], sameText) || !maps.Equal(constants[target], rule.constants())):
 				err = conflictOver(target)
 			}
 		}
@@ -226,7 +228,8 @@ func (t *ruleInputs) rules(table *tableDetail, version *arrow.Schema) *policy.Ru
 		}
 	}
 	for target, stored := range all {
-		if call := (policy.Call{Function: t.functions[stored.FunctionID], Columns: stored.Columns, Lost: stored.Lost}); target == rowFilter {
+		call := policy.Call{Function: withConstants(t.functions[stored.FunctionID], constants[target]), Columns: stored.Columns, Lost: stored.Lost}
+		if target == rowFilter {
 			rules.Filter = &call
 		} else {
 			rules.Masks[target] = call

@@ -87,6 +87,8 @@ func (c *Client) Check(ctx context.Context, privilege Privilege, on Securable) e
 type Explanation struct {
 	Allowed      bool
 	Requirements []Requirement
+	// Policies are the row filters and masks that bind the principal, for SELECT or MODIFY on a table.
+	Policies []AppliedPolicy
 }
 
 // A Requirement is one privilege that an access takes.
@@ -133,6 +135,9 @@ func (c *Client) Explain(ctx context.Context, name credentials.Principal, privil
 				r.Source, r.Owner, r.Granted = b.on.securable(), b.granted == "", b.granted
 			}
 			e.Allowed, e.Requirements = e.Allowed && r.Met, append(e.Requirements, r)
+		}
+		if n.Table != nil && (privilege == Select || privilege == Modify) {
+			e.Policies = tx.policiesBinding(who.withEveryone(tx.m.everyoneID), n)
 		}
 		return nil
 	})

@@ -59,6 +59,9 @@ type TableInfo struct {
 	RowFilter  *Policy
 	// Masks are by column name, in lower case.
 	Masks map[string]Policy
+	// TagPolicies are the filters and masks that its tags call for: all for a caller who
+	// manages it, and for another those that bind the caller. RowFilter and Masks are its own.
+	TagPolicies []AppliedPolicy
 	// ColumnTags are by column name, in lower case. They outlast a column that a replacement leaves out.
 	ColumnTags map[string][]Tag
 }
@@ -173,6 +176,7 @@ func (tx *txn) describe(n *node) *Object {
 	if t := n.Table; t != nil {
 		o.Table = &TableInfo{Managed: t.Managed, Format: t.Format, Options: t.Options, SingleFile: t.SingleFile, ColumnTags: t.tagsByColumn()}
 		o.Table.RowFilter, o.Table.Masks = tx.describePolicies(n)
+		o.Table.TagPolicies = tx.describeTagPolicies(n)
 		if t.Schema != "" {
 			fields, err := types.ParseJSON(t.Schema)
 			o.Table.Schema, tx.err = fields.Arrow(), cmp.Or(tx.err, err)

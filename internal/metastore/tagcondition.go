@@ -24,19 +24,23 @@ const (
 // TakeCondition takes the condition of a [TagPolicy] from a statement, and gives it as SQL.
 func TakeCondition(p *syntax.Parser) string { return takeJoined(p, "OR", 0).String() }
 
-func parseCondition(text string) (*condition, error) {
+// parseWhole reads a part of a TagPolicy.
+func parseWhole[T any](what, text string, take func(*syntax.Parser) T) (parsed T, _ error) {
 	if len(text) > maxConditionLength {
-		return nil, Invalidf("a condition has at most %d bytes", maxConditionLength)
+		return parsed, Invalidf("a policy's %s has at most %d bytes", what, maxConditionLength)
 	}
 	p := syntax.NewParser(text)
-	c := takeJoined(p, "OR", 0)
-	if !p.AtEnd() {
-		p.Want("AND, OR or the end of the condition")
+	if parsed = take(p); !p.AtEnd() {
+		p.Want("the end of the " + what)
 	}
 	if err := p.Err(); err != nil {
-		return nil, Invalidf("the condition %.100q: %v", text, err)
+		return parsed, Invalidf("the %s %.100q: %v", what, text, err)
 	}
-	return &c, nil
+	return parsed, nil
+}
+
+func parseCondition(text string) (*condition, error) {
+	return parseWhole("condition", text, func(p *syntax.Parser) *condition { return new(takeJoined(p, "OR", 0)) })
 }
 
 // takeJoined takes operands with op between them. AND binds tighter than OR.

@@ -8,16 +8,26 @@ import (
 
 // This file keeps other changes from taking a table or a reader out of a tag policy.
 
-// policiesLeftBehind lists those that a table is under, and would not be in another schema.
-func (n *node) policiesLeftBehind(schema *node) []heldPolicy {
+// isUnder reports whether a table would be under the like of a policy, if it were in a schema.
+func (n *node) isUnder(p heldPolicy, schema *node) bool {
 	moved := *n
 	moved.parent = schema
-	there := moved.tagPolicies()
-	return slices.DeleteFunc(n.tagPolicies(), func(p heldPolicy) bool {
-		return slices.ContainsFunc(there, func(other heldPolicy) bool {
-			return reflect.DeepEqual(p.tagRule, other.tagRule) && slices.Equal(p.To, other.To) && slices.Equal(p.Except, other.Except)
-		})
+	return slices.ContainsFunc(moved.tagPolicies(), func(other heldPolicy) bool {
+		return reflect.DeepEqual(p.tagRule, other.tagRule) && slices.Equal(p.To, other.To) && slices.Equal(p.Except, other.Except)
 	})
+}
+
+// policiesLeftBehind lists those that a table is under, and might not stay under in another schema.
+// That one's own tags and policies are no surety, as whoever moves the table may be able to remove them.
+func (n *node) policiesLeftBehind(schema *node) []heldPolicy {
+	if n.parent == nil || n.parent.id == schema.id {
+		return nil
+	}
+	bare := &node{}
+	if schema.parentID == n.parent.parentID {
+		bare.parent = schema.parent
+	}
+	return slices.DeleteFunc(n.tagPolicies(), func(p heldPolicy) bool { return n.isUnder(p, schema) && n.isUnder(p, bare) })
 }
 
 // requireToMove leaves it to the schema's manager, who could drop its policies and unset its tags.
@@ -39,6 +49,8 @@ func (tx *txn) bringPoliciesBack(table, schema *node) error {
 		if !tx.may(Manage, from) && !tx.isAdmin() {
 			return tx.refuse("%s was under a policy through the dropped %s, so only a manager of that, or the metastore's owner, can bring it back",
 				Table(table.recoveryName()), from.securable())
+		} else if table.isUnder(p, schema) {
+			continue
 		}
 		for table.policyIndex(p.Name) >= 0 {
 			p.Name += "_"

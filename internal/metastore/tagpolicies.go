@@ -11,6 +11,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 )
 
 // A TagPolicy is a row filter or a column mask for each table, in a catalog or a schema
@@ -28,12 +29,21 @@ type TagPolicy struct {
 	Match []ColumnMatch
 	// OnColumn is the alias of the columns to mask. Without it the policy is a row filter.
 	OnColumn string
-	// Using has the function's arguments, after the masked column. Each is an alias, which must find just one column.
+	// Using has the function's arguments, after the masked column. Each is SQL: an alias, which must
+	// find just one column, or a constant.
 	Using []string
 }
 
 // A ColumnMatch gives the columns that meet a condition an alias, which may be empty.
 type ColumnMatch struct{ Condition, Alias string }
+
+// String gives the match as MATCH COLUMNS takes it.
+func (m ColumnMatch) String() string {
+	if m.Alias == "" {
+		return m.Condition
+	}
+	return m.Condition + " AS " + syntax.QuoteName(m.Alias)
+}
 
 // PolicyInfo describes a stored TagPolicy.
 type PolicyInfo struct {
@@ -66,7 +76,7 @@ type tagRule struct {
 	FunctionID string        `json:"functionId"`
 	Match      []storedMatch `json:"match,omitempty"`
 	OnColumn   string        `json:"onColumn,omitempty"`
-	Using      []string      `json:"using,omitempty"`
+	Using      []argument    `json:"using,omitempty"`
 }
 
 type storedMatch struct {
@@ -138,7 +148,7 @@ func (c *Client) CreatePolicy(ctx context.Context, on Securable, name string, p 
 		default:
 			return exists(n.policyLabel(stored.Name))
 		}
-		tx.event.Detail += ": " + tx.policyInfo(n, stored).String()
+		tx.event.Detail += ": " + tx.policyInfo(n, stored).clauses()
 		if err := tx.update(n); err != nil {
 			return err
 		}
@@ -183,7 +193,7 @@ func (tx *txn) storedForm(name string, p TagPolicy) (stored storedTagPolicy, err
 		return stored, err
 	}
 	stored.FunctionID = function.id
-	return stored, stored.checkFunction(function)
+	return stored, tx.checkFunction(stored.tagRule, function)
 }
 
 func (tx *txn) idsOf(names []credentials.Principal) (ids []string, err error) {
@@ -216,32 +226,37 @@ func ruleOf(p TagPolicy) (rule tagRule, err error) {
 		known[alias], rule.Match = alias != "", append(rule.Match, storedMatch{*c, alias})
 	}
 	rule.OnColumn = strings.ToLower(p.OnColumn)
-	for _, alias := range p.Using {
-		rule.Using = append(rule.Using, strings.ToLower(alias))
+	for _, text := range p.Using {
+		a, err := parseWhole("argument", text, takeArgument)
+		if rule.Using = append(rule.Using, a); err != nil {
+			return rule, err
+		}
 	}
-	for _, alias := range rule.arguments() {
-		if !known[alias] {
-			return rule, Invalidf("%.300q is not an alias of MATCH COLUMNS; a policy finds its columns by their tags", alias)
+	for _, a := range rule.arguments() {
+		if a.Constant == "" && !known[a.Alias] {
+			return rule, Invalidf("%.300q is not an alias of MATCH COLUMNS; a policy finds its columns by their tags", a.Alias)
 		}
 	}
 	return rule, nil
 }
 
-func (r tagRule) arguments() []string {
-	if r.OnColumn == "" {
-		return r.Using
-	}
-	return append([]string{r.OnColumn}, r.Using...)
-}
-
 // checkFunction refuses one that would fit no table.
-func (r tagRule) checkFunction(function *node) error {
+func (tx *txn) checkFunction(r tagRule, function *node) error {
 	f := function.Function
 	if given := len(r.arguments()); given != len(f.Parameters) {
 		return Invalidf("%s takes %d arguments, and the policy gives it %d", function.securable(), len(f.Parameters), given)
 	}
 	if t, err := syntax.ParseType(f.Returns); r.OnColumn == "" && (err != nil || t.Name != "boolean") {
 		return Invalidf("a row filter returns a boolean, and %s returns %s", function.securable(), f.Returns)
+	}
+	if constants := r.constants(); len(constants) > 0 {
+		called, err := tx.compiled(function, true)
+		if err = cmp.Or(err, called.Closed); err != nil {
+			return err
+		}
+		if _, err := withConstants(called, constants).Check(); err != nil { // the cause may quote the body
+			return Invalidf("%s does not take those constants; check their types against its parameters", function.securable())
+		}
 	}
 	return nil
 }
@@ -261,7 +276,7 @@ func (c *Client) DropPolicy(ctx context.Context, on Securable, name string, opts
 		} else if i < 0 {
 			return notFound(n.policyLabel(name))
 		}
-		tx.event.Detail += ": " + tx.policyInfo(n, n.Policies[i]).String()
+		tx.event.Detail += ": " + tx.policyInfo(n, n.Policies[i]).clauses()
 		n.Policies = slices.Delete(n.Policies, i, i+1)
 		return tx.update(n)
 	})
@@ -289,11 +304,14 @@ func (tx *txn) policyInfo(holder *node, p storedTagPolicy) PolicyInfo {
 	info := PolicyInfo{
 		Name: p.Name, On: holder.securable(), Comment: p.Comment, CreatedBy: p.CreatedBy, UpdatedBy: p.UpdatedBy,
 		CreatedAt: time.UnixMilli(p.CreatedAt).UTC(), UpdatedAt: time.UnixMilli(p.UpdatedAt).UTC(),
-		TagPolicy: TagPolicy{To: tx.namesOf(p.To), Except: tx.namesOf(p.Except), OnColumn: p.OnColumn, Using: slices.Clone(p.Using)},
+		TagPolicy: TagPolicy{To: tx.namesOf(p.To), Except: tx.namesOf(p.Except), OnColumn: p.OnColumn},
 	}
 	function, err := tx.byID(p.FunctionID)
 	if tx.err = cmp.Or(tx.err, err); function != nil && function.state == live {
 		info.Function = function.fullName()
+	}
+	for _, a := range p.Using {
+		info.Using = append(info.Using, a.String())
 	}
 	if p.When != nil {
 		info.When = p.When.String()
@@ -315,13 +333,13 @@ func (tx *txn) namesOf(ids []string) (names []credentials.Principal) {
 	return names
 }
 
-// String gives the policy as the clauses of CREATE POLICY that follow its name and object.
-func (p TagPolicy) String() string {
+// clauses gives what follows the name and the object in CREATE POLICY.
+func (p TagPolicy) clauses() string {
 	kind := "COLUMN MASK "
 	if p.OnColumn == "" {
 		kind = "ROW FILTER "
 	}
-	text := kind + quoteAll(strings.Split(p.Function, "."), ".")
+	text := kind + types.JoinNames(strings.Split(p.Function, "."), ".", syntax.QuoteName)
 	clause := func(keyword, rest string) {
 		if rest != "" {
 			text += " " + keyword + " " + rest
@@ -329,13 +347,10 @@ func (p TagPolicy) String() string {
 	}
 	var matches []string
 	for _, match := range p.Match {
-		if match.Alias != "" {
-			match.Condition += " AS " + syntax.QuoteName(match.Alias)
-		}
-		matches = append(matches, match.Condition)
+		matches = append(matches, match.String())
 	}
-	clause("TO", quoteAll(p.To, ", "))
-	clause("EXCEPT", quoteAll(p.Except, ", "))
+	clause("TO", QuoteNames(p.To))
+	clause("EXCEPT", QuoteNames(p.Except))
 	clause("FOR", "TABLES")
 	clause("WHEN", p.When)
 	clause("MATCH COLUMNS", strings.Join(matches, ", "))
@@ -343,15 +358,16 @@ func (p TagPolicy) String() string {
 		clause("ON COLUMN", syntax.QuoteName(p.OnColumn))
 	}
 	if len(p.Using) > 0 {
-		clause("USING COLUMNS", "("+quoteAll(p.Using, ", ")+")")
+		clause("USING COLUMNS", "("+strings.Join(p.Using, ", ")+")")
 	}
 	return text
 }
 
-func quoteAll[S ~string](names []S, between string) string {
+// QuoteNames lists principals in SQL.
+func QuoteNames(names []credentials.Principal) string {
 	quoted := make([]string, len(names))
 	for i, name := range names {
 		quoted[i] = syntax.QuoteName(string(name))
 	}
-	return strings.Join(quoted, between)
+	return strings.Join(quoted, ", ")
 }

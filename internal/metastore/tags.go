@@ -100,15 +100,15 @@ func (c tagChange) action() string {
 	return "SET TAGS"
 }
 
-// findToTag finds an object on which the caller has APPLY TAG, or MANAGE.
-func (tx *txn) findToTag(s Securable) (*node, error) {
+// findToTag finds an object on which the caller has MANAGE, or to set tags APPLY TAG.
+func (tx *txn) findToTag(s Securable, change tagChange) (*node, error) {
 	n, err := tx.lookUp(s)
 	switch {
 	case err != nil:
 		return nil, err
 	case !slices.Contains(grantable[s.Kind], ApplyTag):
-		return nil, Invalidf("%s has no tags; catalogs, schemas, tables, views and columns do", s.Kind.withArticle())
-	case tx.may(Manage, n):
+		return nil, Invalidf("%s takes no tags; catalogs, schemas, tables, views and columns do", s)
+	case change.unset || tx.may(Manage, n):
 		return tx.find(s, Manage)
 	}
 	return tx.find(s, ApplyTag)
@@ -147,7 +147,7 @@ func (tx *txn) requireToRetag(n *node, before, after []Tag) error {
 	if tx.may(Manage, n) {
 		return nil
 	} else if lost := tagsBeyond(before, after); len(lost) > 0 {
-		return tx.refuse("it takes MANAGE on %s to remove or change the tag %q; ask its owner", n.securable(), lost[0].Key)
+		return tx.refuse("it takes MANAGE on %s to change the value of the tag %q; ask its owner", n.securable(), lost[0].Key)
 	}
 	holders := n.lineOfHolders()
 	if _, container := usePrivilege[n.kind]; container {
@@ -176,7 +176,7 @@ func (c *Client) UnsetTags(ctx context.Context, s Securable, keys ...string) err
 func (c *Client) retag(ctx context.Context, s Securable, change tagChange) error {
 	return c.change(ctx, change.action(), s, func(tx *txn) error {
 		tx.event.Detail = spellTags(change.tags)
-		n, err := tx.findToTag(s)
+		n, err := tx.findToTag(s, change)
 		if err != nil {
 			return err
 		}

@@ -102,6 +102,12 @@ var informationTables = map[string]*definition{
 			return nil
 		})),
 
+	"catalog_tags": tags("The tags of catalogs", catalog.KindCatalog, `*catalog_name string`),
+	"schema_tags":  tags("The tags of schemas", catalog.KindSchema, `*catalog_name string, *schema_name string`),
+	"table_tags":   tags("The tags of tables and views", catalog.KindTable, taggedTable),
+	"column_tags": define("The tags of the columns of tables", taggedTable+`, column_name string, `+tagName+`, is_inherited string`,
+		each(catalog.KindTable, columnTagRows)),
+
 	"external_locations": define("External locations", `*external_location_name string, url string, storage_credential_name string,
 		external_location_owner string, read_only string, comment string, `+stamps,
 		each(catalog.KindLocation, func(w *walk, o object) error {

@@ -50,7 +50,7 @@ func (t target) parseChange(p *syntax.Parser) stmt.Func {
 	}
 	refuse(p, "where an object's storage lies and how it is reached cannot be changed: drop it, and create it again",
 		"url", "storage credential", "credential", "managed location", "location", "options")
-	return want(p, "RENAME TO, OWNER TO, RETAIN DROPPED, READ ONLY or READ WRITE")
+	return want(p, "RENAME TO, OWNER TO, RETAIN DROPPED, SET TAGS, UNSET TAGS, READ ONLY or READ WRITE")
 }
 
 // rename completes the new name from the old one, so that an object moves only

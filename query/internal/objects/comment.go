@@ -62,14 +62,19 @@ func commentInLog(ctx context.Context, s *stmt.State, name, comment string) erro
 	return err
 }
 
-func parseColumnComment(p *syntax.Parser) stmt.Func {
+// parseColumnTarget takes the name of a table and one of its columns, with a dot between.
+func parseColumnTarget(p *syntax.Parser) (table target, column *string) {
 	t := parseTarget(p, catalog.KindTable)
 	last := len(t.name) - 1
 	if last == 0 {
 		p.Fail(t.offset, "name the column with its table, as in orders.amount")
 	}
-	column := t.name[last]
-	t.name = t.name[:last]
+	column, t.name = &t.name[last], t.name[:last]
+	return t, column
+}
+
+func parseColumnComment(p *syntax.Parser) stmt.Func {
+	t, column := parseColumnTarget(p)
 	comment := parseIs(p)
 	return action(func(ctx context.Context, s *stmt.State) error {
 		name, err := t.path(s)
@@ -85,10 +90,10 @@ func parseColumnComment(p *syntax.Parser) stmt.Func {
 			if err != nil {
 				return stmt.At(t.offset, err)
 			} else if name = o.Name; o.View != nil || o.Table.Format != "delta" {
-				return stmt.At(t.offset, s.Session.CommentOnColumn(ctx, name, column, comment))
+				return stmt.At(t.offset, s.Session.CommentOnColumn(ctx, name, *column, comment))
 			}
 		}
-		_, err = s.Session.SetColumnComment(ctx, name, syntax.QuoteName(column), comment)
+		_, err = s.Session.SetColumnComment(ctx, name, syntax.QuoteName(*column), comment)
 		return stmt.At(t.offset, err)
 	})
 }

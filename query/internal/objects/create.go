@@ -18,7 +18,10 @@ func parseCreate(p *syntax.Parser) stmt.Func {
 	if kind := acceptPrincipalKind(p); kind != "" {
 		return parseCreatePrincipal(p, kind)
 	}
-	refuse(p, "only a table, a view or a function can be replaced", "or replace")
+	if orReplace := p.At("or"); p.AcceptAny("policy", "or replace policy") {
+		return parseCreatePolicy(p, orReplace)
+	}
+	refuse(p, "only a table, a view, a function or a policy can be replaced", "or replace")
 	switch {
 	case p.AcceptAny(spellings[catalog.KindCatalog]...):
 		return parseCreateContainer(p, catalog.KindCatalog)
@@ -29,7 +32,7 @@ func parseCreate(p *syntax.Parser) stmt.Func {
 	case p.AcceptAny(spellings[catalog.KindCredential]...):
 		return discreetly(p, parseCreateCredential)
 	}
-	return want(p, "CATALOG, SCHEMA, TABLE, VIEW, FUNCTION, EXTERNAL LOCATION, STORAGE CREDENTIAL, USER, SERVICE PRINCIPAL or GROUP")
+	return want(p, "CATALOG, SCHEMA, TABLE, VIEW, FUNCTION, POLICY, EXTERNAL LOCATION, STORAGE CREDENTIAL, USER, SERVICE PRINCIPAL or GROUP")
 }
 
 // parsePath takes a path or URL. An empty one would pass for none.

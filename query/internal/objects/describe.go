@@ -26,6 +26,8 @@ var describers = map[catalog.Kind]func(o *catalog.Object, extended bool) *stmt.R
 func parseDescribe(p *syntax.Parser) stmt.Func {
 	if acceptBeforeName(p, "group") {
 		return describeGroup(parsePrincipal(p))
+	} else if atPolicy(*p) {
+		return parseDescribePolicy(p)
 	}
 	extended := acceptBeforeName(p, "extended", "formatted")
 	kind, ahead := catalog.KindTable, *p
@@ -121,6 +123,7 @@ func describeCatalog(o *catalog.Object, extended bool) *stmt.Result {
 	if extended {
 		f.addStamps(o)
 		f.add("Storage Root", o.Location.String())
+		f.add("Tags", spellTags(o.Tags))
 	}
 	return f.table(infoColumns)
 }
@@ -130,6 +133,7 @@ func describeSchema(o *catalog.Object, extended bool) *stmt.Result {
 	f := facts{{"Catalog Name", parts[0]}, {"Namespace Name", parts[1]}, {"Comment", o.Comment}, {"Location", o.Location.String()}, {"Owner", string(o.Owner)}}
 	if extended {
 		f.addStamps(o)
+		f.add("Tags", spellTags(o.Tags))
 	}
 	return f.table("database_description_item string, database_description_value string")
 }

@@ -13,10 +13,12 @@ import (
 func parseDrop(p *syntax.Parser) stmt.Func {
 	if kind := acceptPrincipalKind(p); kind != "" {
 		return parseDropPrincipal(p, kind)
+	} else if p.Accept("policy") {
+		return parseDropPolicy(p)
 	}
 	kind := acceptKind(p)
 	if kind == "" {
-		return want(p, "CATALOG, SCHEMA, TABLE, VIEW, FUNCTION, EXTERNAL LOCATION, STORAGE CREDENTIAL, USER, SERVICE PRINCIPAL or GROUP")
+		return want(p, "CATALOG, SCHEMA, TABLE, VIEW, FUNCTION, POLICY, EXTERNAL LOCATION, STORAGE CREDENTIAL, USER, SERVICE PRINCIPAL or GROUP")
 	}
 	opts := catalog.DropOptions{IfExists: p.Accept("if", "exists")}
 	t := parseTarget(p, kind)

@@ -23,6 +23,8 @@ type relation struct {
 	// details are what DESCRIBE EXTENDED adds.
 	details facts
 	masks   map[string]catalog.Policy
+	// columnTags and tagPolicies are sections of their own.
+	columnTags, tagPolicies facts
 }
 
 func (t target) relation(ctx context.Context, s *stmt.State) (*relation, error) {
@@ -85,7 +87,14 @@ func (r *relation) addDetails(o *catalog.Object) {
 			f.add("Row Filter", spellPolicy(*filter, "ON"))
 		}
 		r.masks = o.Table.Masks
+		for _, column := range slices.Sorted(maps.Keys(o.Table.ColumnTags)) {
+			r.columnTags.add(column, spellTags(o.Table.ColumnTags[column]))
+		}
+		for _, applied := range o.Table.TagPolicies {
+			r.tagPolicies.add(describeApplied(applied))
+		}
 	}
+	f.add("Tags", spellTags(o.Tags))
 	f.add("Owner", string(o.Owner))
 }
 
@@ -176,6 +185,8 @@ func (r *relation) describe(extended bool) *stmt.Result {
 	section("# Detailed Table Information", r.details)
 	section("# Column Default Values", defaults)
 	section("# Column Masks", masks)
+	section("# Column Tags", r.columnTags)
+	section("# Tag Policies", r.tagPolicies)
 	return stmt.Table(stmt.Columns("col_name string, data_type string, comment string"), rows...)
 }
 

@@ -48,6 +48,10 @@ func parseShow(p *syntax.Parser) stmt.Func {
 	case p.AcceptAny("storage credentials", "credentials"):
 		return parseShowStorage(p, catalog.KindCredential, "name string, comment string",
 			func(o *catalog.Object) []any { return []any{o.Name, arrays.OrNull(o.Comment)} })
+	case p.Accept("policies"):
+		return parseShowPolicies(p, false)
+	case p.Accept("effective", "policies"):
+		return parseShowPolicies(p, true)
 	case p.AcceptAny("grants", "grant"):
 		return parseShowGrants(p)
 	case p.AcceptAny("current schema", "current database", "current namespace", "current catalog"):
@@ -55,7 +59,7 @@ func parseShow(p *syntax.Parser) stmt.Func {
 			return stmt.Table(stmt.Columns("catalog string, namespace string"), []any{s.Catalog, s.Schema}), nil
 		}
 	}
-	return want(p, "CATALOGS, SCHEMAS, TABLES, VIEWS, COLUMNS, FUNCTIONS, GRANTS, USERS, GROUPS, SERVICE PRINCIPALS, "+
+	return want(p, "CATALOGS, SCHEMAS, TABLES, VIEWS, COLUMNS, FUNCTIONS, GRANTS, POLICIES, USERS, GROUPS, SERVICE PRINCIPALS, "+
 		"EXTERNAL LOCATIONS, STORAGE CREDENTIALS, TBLPROPERTIES, PARTITIONS or CREATE TABLE")
 }
 

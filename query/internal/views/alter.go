@@ -18,7 +18,7 @@ func parseAlter(p *syntax.Parser) stmt.Statement {
 	case p.Accept("owner", "to"), p.Accept("set", "owner", "to"):
 		return &giveView{view, credentials.Principal(p.Name())}
 	case !p.Accept("as"):
-		p.Want("AS, RENAME TO or OWNER TO")
+		p.Want("AS, RENAME TO, OWNER TO, SET TAGS or UNSET TAGS")
 	}
 	return &redefineView{createView{creation: creation{name: view, orReplace: true}, query: p.Query()}}
 }

@@ -14,9 +14,9 @@ CREATE CATALOG System;
 CREATE CATALOG twice COMMENT 'a' COMMENT 'b';
 --> invalid at 1:34: COMMENT is given twice
 CREATE OR REPLACE CATALOG harbor;
---> invalid at 1:8: only a table, a view or a function can be replaced
+--> invalid at 1:8: only a table, a view, a function or a policy can be replaced
 CREATE VOLUME harbor.docks.scans;
---> invalid at 1:8: expected CATALOG, SCHEMA, TABLE, VIEW, FUNCTION, EXTERNAL LOCATION, STORAGE CREDENTIAL, USER, SERVICE PRINCIPAL or GROUP, not "VOLUME"
+--> invalid at 1:8: expected CATALOG, SCHEMA, TABLE, VIEW, FUNCTION, POLICY, EXTERNAL LOCATION, STORAGE CREDENTIAL, USER, SERVICE PRINCIPAL or GROUP, not "VOLUME"
 SHOW CATALOGS;
 --> catalog
 --> harbor
@@ -119,8 +119,8 @@ ALTER SCHEMA harbor.border RENAME TO main.border;
 ALTER CATALOG `river-port` RENAME TO system;
 --> invalid at 1:15: catalog: the name system is reserved: no catalog can have it
 ALTER CATALOG `river-port` RENAME TO river;
-ALTER CATALOG river SET TAGS ('a' = 'b');
---> invalid at 1:25: expected RENAME TO, OWNER TO, RETAIN DROPPED, READ ONLY or READ WRITE, not "TAGS"
+ALTER CATALOG river SET DBPROPERTIES ('a' = 'b');
+--> invalid at 1:25: expected RENAME TO, OWNER TO, RETAIN DROPPED, SET TAGS, UNSET TAGS, READ ONLY or READ WRITE, not "DBPROPERTIES"
 ALTER CATALOG river SET RETAIN DROPPED TO 1.5 DAYS;
 --> invalid at 1:43: expected a whole number up to 10000, not "1.5"
 COMMENT ON SCHEMA harbor.border IS 'Papers, please';

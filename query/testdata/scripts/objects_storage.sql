@@ -48,7 +48,7 @@ CREATE EXTERNAL LOCATION l URL 's3://key:S3cr3t@bucket/l' WITH (CREDENTIAL `quay
 CREATE EXTERNAL LOCATION l URL 'abfss://c@a.dfs.core.windows.net/l?sig=S3cr3t' WITH (CREDENTIAL `quay-key`);
 --> invalid at 1:26: catalog: storage: location "abfss://c@a.dfs.core.windows.net/l?***": a location may not hold a SAS or another signature; give that as a credential
 ALTER STORAGE CREDENTIAL `quay-key` 'S3cr3t';
---> invalid at 1:37: expected RENAME TO, OWNER TO, RETAIN DROPPED, READ ONLY or READ WRITE
+--> invalid at 1:37: expected RENAME TO, OWNER TO, RETAIN DROPPED, SET TAGS, UNSET TAGS, READ ONLY or READ WRITE
 SELECT count(*) FROM system.access.audit WHERE concat_ws(' ', object_name, detail, error_message) ILIKE '%S3cr3t%';
 --> count(1)
 --> 0

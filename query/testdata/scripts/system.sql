@@ -25,8 +25,10 @@ GRANT CREATE EXTERNAL LOCATION ON STORAGE CREDENTIAL key TO admins;
 SHOW TABLES IN system.information_schema;
 --> database,tableName,isTemporary
 --> information_schema,catalog_privileges,false
+--> information_schema,catalog_tags,false
 --> information_schema,catalogs,false
 --> information_schema,column_masks,false
+--> information_schema,column_tags,false
 --> information_schema,columns,false
 --> information_schema,external_location_privileges,false
 --> information_schema,external_locations,false
@@ -38,10 +40,12 @@ SHOW TABLES IN system.information_schema;
 --> information_schema,routines,false
 --> information_schema,row_filters,false
 --> information_schema,schema_privileges,false
+--> information_schema,schema_tags,false
 --> information_schema,schemata,false
 --> information_schema,storage_credential_privileges,false
 --> information_schema,storage_credentials,false
 --> information_schema,table_privileges,false
+--> information_schema,table_tags,false
 --> information_schema,tables,false
 --> information_schema,views,false
 SELECT * FROM system.information_schema.catalogs ORDER BY 1;
@@ -158,7 +162,7 @@ SELECT action_name, object_type, object_name, error_message FROM system.access.a
 
 --@ as admin
 SELECT * FROM system.information_schema.nothing;
---> not found at 1:15: table system.information_schema.nothing does not exist; its schema has catalog_privileges, catalogs, column_masks, columns, external_location_privileges, external_locations, information_schema_catalog_name, metastore_privileges, metastores, parameters, routine_privileges, routines, row_filters, schema_privileges, schemata, storage_credential_privileges, storage_credentials, table_privileges, tables, views
+--> not found at 1:15: table system.information_schema.nothing does not exist; its schema has catalog_privileges, catalog_tags, catalogs, column_masks, column_tags, columns, external_location_privileges, external_locations, information_schema_catalog_name, metastore_privileges, metastores, parameters, routine_privileges, routines, row_filters, schema_privileges, schema_tags, schemata, storage_credential_privileges, storage_credentials, table_privileges, table_tags, tables, views
 SELECT * FROM system.information_schema.tables VERSION AS OF 1;
 --> unsupported at 1:15: system.information_schema.tables is not a Delta table, so it has no versions
 DELETE FROM system.access.audit;

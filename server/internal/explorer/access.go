@@ -89,6 +89,7 @@ func grants(c *api.Call) (any, error) {
 type explanation struct {
 	Allowed      bool          `json:"allowed"`
 	Requirements []requirement `json:"requirements"`
+	Policies     []appliedRule `json:"policies,omitempty"`
 }
 
 type requirement struct {
@@ -109,5 +110,5 @@ func explain(c *api.Call) (any, error) {
 	}
 	return explanation{why.Allowed, each(why.Requirements, func(r catalog.Requirement) requirement {
 		return requirement{r.Privilege, reference(r.On), r.Met, r.Holder, reference(r.Source), r.Owner, r.Granted, r.Groups}
-	})}, nil
+	}), each(why.Policies, appliedRuleOf)}, nil
 }

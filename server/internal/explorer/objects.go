@@ -81,11 +81,15 @@ type description struct {
 	CreatedBy credentials.Principal `json:"createdBy"`
 	UpdatedBy credentials.Principal `json:"updatedBy"`
 	// Options are those of a table's format, or of a credential.
-	Options   map[string]string           `json:"options,omitempty"`
-	RowFilter *rule                       `json:"rowFilter,omitempty"`
-	Masks     map[string]rule             `json:"masks,omitempty"`
-	ViewSQL   string                      `json:"viewSql,omitempty"`
-	Function  *catalog.FunctionDefinition `json:"function,omitempty"`
+	Options   map[string]string `json:"options,omitempty"`
+	RowFilter *rule             `json:"rowFilter,omitempty"`
+	Masks     map[string]rule   `json:"masks,omitempty"`
+	// Applied has the table's filters and masks that come from tags.
+	Applied    []appliedRule               `json:"applied,omitempty"`
+	Tags       []catalog.Tag               `json:"tags,omitempty"`
+	ColumnTags map[string][]catalog.Tag    `json:"columnTags,omitempty"`
+	ViewSQL    string                      `json:"viewSql,omitempty"`
+	Function   *catalog.FunctionDefinition `json:"function,omitempty"`
 	// SampleSQL reads the first rows. It is quoted here, so that no page builds SQL.
 	SampleSQL  string              `json:"sampleSql,omitempty"`
 	Privileges []catalog.Privilege `json:"privileges"`
@@ -98,6 +102,18 @@ type rule struct {
 	Columns  []string `json:"columns,omitempty"`
 }
 
+// An appliedRule is a [catalog.AppliedPolicy] in JSON.
+type appliedRule struct {
+	rule
+	Column string    `json:"column,omitempty"`
+	Name   string    `json:"name,omitempty"`
+	On     reference `json:"on"`
+}
+
+func appliedRuleOf(p catalog.AppliedPolicy) appliedRule {
+	return appliedRule{rule(p.Policy), p.Column, p.Name, reference(p.On)}
+}
+
 func describe(c *api.Call) (any, error) {
 	o, err := c.Session.Get(c.Context(), named(c))
 	if err != nil {
@@ -105,11 +121,12 @@ func describe(c *api.Call) (any, error) {
 	}
 	d := description{
 		summary: summaryOf(o), ID: o.ID, CreatedAt: o.CreatedAt, CreatedBy: o.CreatedBy, UpdatedBy: o.UpdatedBy,
-		Function: o.Function, Privileges: o.Kind.Privileges(),
+		Function: o.Function, Tags: o.Tags, Privileges: o.Kind.Privileges(),
 	}
 	switch {
 	case o.Table != nil:
 		d.Options, d.RowFilter, d.SampleSQL = o.Table.Options, (*rule)(o.Table.RowFilter), sampleSQL(o.Name)
+		d.Applied, d.ColumnTags = each(o.Table.TagPolicies, appliedRuleOf), o.Table.ColumnTags
 		d.Masks = make(map[string]rule, len(o.Table.Masks))
 		for column, mask := range o.Table.Masks {
 			d.Masks[column] = rule(mask)

@@ -65,7 +65,7 @@ func acceptAlter(p *syntax.Parser) bool {
 
 func parseAlter(p *syntax.Parser) Statement {
 	a := &Alter{Table: parseTarget(p)}
-	p.Refuse("SET LOCATION", "SET TAGS", "UNSET TAGS", "SET SERDE", "PARTITION", "ADD PARTITION", "DROP PARTITION",
+	p.Refuse("SET LOCATION", "SET SERDE", "PARTITION", "ADD PARTITION", "DROP PARTITION",
 		"RECOVER PARTITIONS", "REPLACE COLUMNS", "DROP FEATURE")
 	switch {
 	case p.Accept("set", "row", "filter"):
@@ -123,7 +123,7 @@ func parseAddedColumn(p *syntax.Parser) AddedColumn {
 func (a *Alter) parseColumnChange(p *syntax.Parser) {
 	p.Accept("column")
 	a.Name = parsePath(p)
-	p.Refuse("SYNC IDENTITY", "SET TAGS", "UNSET TAGS")
+	p.Refuse("SYNC IDENTITY")
 	if (p.At("set", "mask") || p.At("drop", "mask")) && (len(a.Name.Parts) > 1 || a.Name.Last() == "") {
 		p.Fail(a.Name.At, "only a top-level column can have a mask")
 	}

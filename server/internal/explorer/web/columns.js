@@ -1,6 +1,7 @@
 import * as api from './api.js';
 import { openDialog } from './dialog.js';
 import { fill, h } from './dom.js';
+import { policiesOf, tagBadges } from './policies.js';
 import { hrefOf } from './route.js';
 import { empty, load } from './states.js';
 import { badge, code, counted, field, iconButton, input, row, table, textarea, toast, toolbar } from './widgets.js';
@@ -23,10 +24,12 @@ function commentCell(object, column) {
 }
 
 function columnRow(object, column) {
+  const name = column.name.toLowerCase();
   return row(
     h('a.strong', { href: hrefOf(object, { tab: 'lineage', column: column.name }), title: 'Show its lineage' }, column.name),
     h('div.tags', {}, code(column.type), column.notNull && badge('Not null'), column.partition && badge('Partition'),
-      Object.hasOwn(object.masks ?? {}, column.name.toLowerCase()) && badge('Masked', 'caution')),
+      policiesOf(object).some((policy) => policy.column === name || policy.column === '*') && badge('Masked', 'caution'),
+      Object.hasOwn(object.columnTags ?? {}, name) && tagBadges(object.columnTags[name])),
     commentCell(object, column));
 }
 

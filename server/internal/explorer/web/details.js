@@ -1,11 +1,11 @@
 import * as api from './api.js';
 import { h } from './dom.js';
+import { policiesOf, policySection, tagBadges } from './policies.js';
 import { load } from './states.js';
 import { badge, code, facts, muted, objectLink, principal, section, time } from './widgets.js';
 
 const when = (at, by) => [time(at), by && [muted(' by '), by]];
 const tags = (names) => names && h('div.tags', {}, names.map((name) => badge(name)));
-const rule = ({ function: name, columns = [] }) => (name ? code(`${name}(${columns.join(', ')})`) : muted('A function that you may not see, or that was dropped'));
 
 function pairs(title, values = {}) {
   const entries = Object.entries(values);
@@ -17,6 +17,7 @@ function about(object) {
   return facts([
     ['Full name', object.name && code(object.name)],
     ['Owner', principal(object.owner)],
+    ['Tags', object.tags && h('div.tags', {}, tagBadges(object.tags))],
     ['Type', object.credentialType],
     ['Format', object.format],
     [locationLabel, object.location && code(object.location)],
@@ -25,12 +26,6 @@ function about(object) {
     ['Updated', when(object.updatedAt, object.updatedBy)],
     ['ID', code(object.id)],
   ]);
-}
-
-function policies({ rowFilter, masks = {} }) {
-  const all = Object.entries(masks).map(([column, mask]) => [`Mask on ${column}`, rule({ ...mask, columns: [column, ...(mask.columns ?? [])] })]);
-  if (rowFilter) all.unshift(['Row filter', rule(rowFilter)]);
-  return all.length > 0 && section('Policies', facts(all));
 }
 
 async function fromLog(name) {
@@ -50,7 +45,7 @@ async function fromLog(name) {
 export const detailsTab = (object) => [
   about(object),
   object.viewSql && section('Definition', h('pre.source', {}, object.viewSql)),
-  policies(object),
+  policySection(policiesOf(object)),
   pairs('Options', object.options),
   object.format === 'delta' && object.may.SELECT && load(() => fromLog(object.name)),
 ];

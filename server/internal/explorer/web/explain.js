@@ -5,6 +5,7 @@ import { openDialog } from './dialog.js';
 import { fill, h } from './dom.js';
 import { icon } from './icons.js';
 import { kinds } from './kinds.js';
+import { policySection } from './policies.js';
 import { principalField } from './principals.js';
 import { session } from './session.js';
 import { load } from './states.js';
@@ -19,12 +20,13 @@ function reason(who, { met, holder, source, owner, granted, groups }) {
 }
 
 async function answer(object, who, privilege) {
-  const { allowed, requirements } = await api.explain(object, who, privilege);
+  const { allowed, requirements, policies } = await api.explain(object, who, privilege);
   return h('div.explanation', {},
     h('p.verdict', { class: allowed ? 'met' : 'unmet' }, `${allowed ? 'Allowed' : 'Not allowed'}: ${privilege} for ${who}`),
     h('ul', {}, requirements.map((need) =>
       h('li', { class: need.met ? 'met' : 'unmet' }, icon(need.met ? 'check' : 'cross'),
-        h('div', {}, h('strong', {}, `${need.privilege} on ${spelled(need.on)}`), h('p.muted', {}, reason(who, need)))))));
+        h('div', {}, h('strong', {}, `${need.privilege} on ${spelled(need.on)}`), h('p.muted', {}, reason(who, need)))))),
+    policySection(policies));
 }
 
 // Only whoever manages an object may ask about others.

@@ -11,6 +11,7 @@ import { ancestors, kinds, shortName } from './kinds.js';
 import { lineageTab } from './lineage.js';
 import { contentsTab } from './lists.js';
 import { permissionsTab } from './permissions.js';
+import { policiesOf } from './policies.js';
 import { href, hrefOf } from './route.js';
 import { sampleTab } from './rows.js';
 import { load } from './states.js';
@@ -41,8 +42,8 @@ function crumbs(object) {
 function badges(object) {
   return [
     badge(object.kind === 'TABLE' ? `${object.managed ? 'Managed' : 'External'} table` : capitalized(kinds[object.kind].noun)),
-    object.rowFilter && badge('Row filter', 'caution'),
-    Object.keys(object.masks ?? {}).length > 0 && badge('Masked columns', 'caution'),
+    policiesOf(object).some(({ column }) => !column) && badge('Row filter', 'caution'),
+    policiesOf(object).some(({ column }) => column) && badge('Masked columns', 'caution'),
     object.readOnly && badge('Read-only', 'caution'),
   ];
 }

@@ -2,6 +2,7 @@
 
 import * as api from './api.js';
 import { h } from './dom.js';
+import { policiesOf } from './policies.js';
 import { empty, load } from './states.js';
 import { counted, table, toolbar } from './widgets.js';
 
@@ -27,7 +28,7 @@ export function sampleTab(object) {
     const reply = await api.run({ statement: object.sampleSql, row_limit: 1000 });
     const count = reply.result.row_count;
     if (!count && !reply.manifest.truncated) return empty('table', 'No rows', 'It is empty, or has no rows that you may see.');
-    const guarded = object.rowFilter || Object.keys(object.masks ?? {}).length;
+    const guarded = policiesOf(object).length > 0;
     return [toolbar(`A sample of ${counted(count, 'row')}${guarded ? ', with the table’s filter and masks applied' : ''}`), notices(reply), grid(reply)];
   });
 }
