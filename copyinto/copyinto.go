@@ -63,7 +63,7 @@ type Options struct {
 	Validate *ValidateOptions
 
 	// Workers is the most goroutines that read and write. Zero means one for each CPU.
-	// They share one amount of memory, which has room for 16, or 8 if the table has partitions.
+	// They share one amount of memory, which has room for 8, or 5 if the table has partitions.
 	Workers int
 	// Progress, if set, is told how much of the files to load has been read.
 	// If the load has to start over, so do the counts.

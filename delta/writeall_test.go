@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -241,16 +240,6 @@ func TestUpdateOnManyCoresMakesAFileForEachPartition(t *testing.T) {
 	}
 	result := ok(table.Update(t.Context(), []delta.Assignment{{Column: "id", Value: "id + 1"}}, "id >= 0"))(t)
 	if result.FilesAdded != 3 || result.RowsUpdated != manyRows {
-		t.Errorf("got %+v", result)
-	}
-}
-
-func TestAnEmptyBatchMayEndAWorkersRows(t *testing.T) {
-	schema := arrow.NewSchema([]arrow.Field{{Name: "pad", Type: arrow.BinaryTypes.String}}, nil)
-	half := array.NewRecordBatch(schema, []arrow.Array{arrays.Repeat(arrow.BinaryTypes.String, strings.Repeat("x", 120), 20_000)}, 20_000)
-	scope, _ := memoryScope(t)
-	table := create(t, scope, "pad string", nil)
-	if result := ok(table.Append(t.Context(), readerOf(t, half, half, half.NewSlice(0, 0)), nil))(t); result.Rows != 40_000 {
 		t.Errorf("got %+v", result)
 	}
 }

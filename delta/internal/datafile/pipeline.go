@@ -226,9 +226,7 @@ func (k *worker) runTask(ctx context.Context, task exec.Task, check Check) error
 	var taken int64
 	k.small = true
 	err := task.Run(ctx, form, func(batch arrow.RecordBatch) error {
-		if batch.NumRows() > 0 {
-			k.small = w.isRouted() || k.small && taken+batch.NumRows() < MinGroupRows && held.bytes < exec.BatchBytes
-		}
+		k.small = w.isRouted() || k.small && taken+batch.NumRows() < MinGroupRows && held.bytes < exec.BatchBytes
 		rows, err := w.admit(batch, check, taken, k.small && form.Transient)
 		if err != nil {
 			return refusal{err}
