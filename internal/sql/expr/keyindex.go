@@ -85,9 +85,10 @@ func (k *keyColumn) isNull(row int) bool { return k.valid != nil && !k.valid.has
 
 // A keyProbe is rows to look for in an index.
 type keyProbe struct {
-	index  *keyIndex
-	keys   []keyColumn
-	orders []func(own, indexed int) int
+	index   *keyIndex
+	keys    []keyColumn
+	orders  []func(own, indexed int) int
+	touched uint64 // keeps the compiler from dropping the loads
 }
 
 func (x *keyIndex) probe(keys []keyColumn) *keyProbe {
@@ -100,18 +101,44 @@ func (x *keyIndex) probe(keys []keyColumn) *keyProbe {
 	return p
 }
 
-// slot gives the one that has a row's keys, or else the empty one where they belong.
-func (p *keyProbe) slot(row int) (slot *uint64, hash uint64) {
-	for i := range p.keys {
-		hash = mixWords(hash, p.keys[i].words[row])
+// each visits some rows with the slot that has their keys, or else the empty one where those belong.
+// It first touches what a block of rows will need, so that their waits for memory overlap.
+func (p *keyProbe) each(rows []int32, visit func(row int32, slot *uint64, hash uint64)) {
+	var hashes, firsts [blockRows]uint64
+	for block := range slices.Chunk(rows, blockRows) {
+		clear(hashes[:])
+		for _, key := range p.keys {
+			for i, row := range block {
+				hashes[i] = mixWords(hashes[i], key.words[row])
+			}
+		}
+		for i := range block {
+			firsts[i] = p.index.slots[p.index.home(hashes[i])]
+		}
+		for _, key := range p.index.keys {
+			for _, slot := range firsts[:len(block)] {
+				p.touched += key.words[max(firstOf(slot), 0)]
+			}
+		}
+		for i, row := range block {
+			visit(row, p.slot(int(row), hashes[i]), hashes[i])
+		}
 	}
+}
+
+func (x *keyIndex) home(hash uint64) uint64 {
+	i, _ := bits.Mul64(hash, uint64(len(x.slots)))
+	return i
+}
+
+func (p *keyProbe) slot(row int, hash uint64) *uint64 {
 	slots := p.index.slots
-	for i, _ := bits.Mul64(hash, uint64(len(slots))); ; i++ {
+	for i := p.index.home(hash); ; i++ {
 		if i == uint64(len(slots)) {
 			i = 0
 		}
 		if s := slots[i]; s == 0 || s>>32 == hash>>32 && p.equals(row, int(firstOf(s))) {
-			return &slots[i], hash
+			return &slots[i]
 		}
 	}
 }
@@ -140,23 +167,18 @@ func keyColumnsOf(keys []arrow.Array, rows int) []keyColumn {
 func newKeyIndex(keys []arrow.Array, rows int, some bitmap) *keyIndex {
 	count := some.count()
 	x := &keyIndex{keys: keyColumnsOf(keys, rows), slots: make([]uint64, 2*count+1), next: make([]int32, rows)}
-	p := x.probe(x.keys)
-	for row := range some.each {
-		slot, hash := p.slot(row)
+	x.probe(x.keys).each(some.rows(), func(row int32, slot *uint64, hash uint64) {
 		x.distinct += int(bit(*slot == 0))
 		x.next[row], *slot = firstOf(*slot), hash>>32<<32|uint64(row+1)
-	}
+	})
 	x.longChains = count > 2*x.distinct
 	return x
 }
 
 // find gives the first row of the chain for each live row of the keys, or -1.
 func (x *keyIndex) find(keys []arrow.Array, rows int, live bitmap) []int32 {
-	p, found := x.probe(keyColumnsOf(keys, rows)), slices.Repeat([]int32{-1}, rows)
-	for row := range live.each {
-		slot, _ := p.slot(row)
-		found[row] = firstOf(*slot)
-	}
+	found := slices.Repeat([]int32{-1}, rows)
+	x.probe(keyColumnsOf(keys, rows)).each(live.rows(), func(row int32, slot *uint64, _ uint64) { found[row] = firstOf(*slot) })
 	return found
 }
 
