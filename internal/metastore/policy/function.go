@@ -98,8 +98,6 @@ func (all *Functions) parse(f *Function) (*expr.Function, error) {
 	for name, callee := range f.Calls {
 		if parsed.Functions[name], err = all.parse(callee); err != nil {
 			return nil, err
-		} else if parsed.Functions[name].Name == nil {
-			parsed.Functions[name].Name = []string{name}
 		}
 	}
 	for name, mapping := range f.Reads {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -40,13 +39,11 @@ type Rules struct {
 
 // Caller describes the reader, for expr.Options.
 func (r *Rules) Caller() (expr.Caller, error) {
-	return expr.Caller{User: r.User, IsMember: r.IsMember}, nil
-}
-
-// IsMember reports whether the reader is in a group.
-func (r *Rules) IsMember(name string) bool {
-	// Lower case is how the metastore tells names apart; EqualFold joins more.
-	return slices.ContainsFunc(r.Groups, func(group string) bool { return nameKey(group) == nameKey(name) })
+	groups := make(map[string]bool, len(r.Groups))
+	for _, group := range r.Groups {
+		groups[nameKey(group)] = true // lower case is how the metastore tells names apart; EqualFold joins more
+	}
+	return expr.Caller{User: r.User, IsMember: func(name string) bool { return groups[nameKey(name)] }}, nil
 }
 
 func nameKey(name string) string { return strings.ToLower(name) }

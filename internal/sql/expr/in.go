@@ -53,6 +53,10 @@ func lookupKernel(items []any) kernel {
 	default:
 		find = findKeys(typed[bool](items), func(x bool) uint64 { return uint64(bit(x)) })
 	}
+	return finding(find)
+}
+
+func finding(find func(arrow.Array) bitmap) kernel {
 	return func(c *call) (arrow.Array, error) { return booleans(c.rows, find(c.args[0]), c.valid), nil }
 }
 
@@ -161,10 +165,10 @@ func findTexts(items []string) func(arrow.Array) bitmap {
 	}
 }
 
-// findIntegers uses a bitmap if the sorted items lie close together.
+// findIntegers uses a bitmap if the items lie close together.
 func findIntegers(items []int64) func(arrow.Array) bitmap {
-	low := items[0]
-	span := uint64(items[len(items)-1] - low)
+	low := slices.Min(items)
+	span := uint64(slices.Max(items) - low)
 	if span > 256*uint64(len(items)+16) {
 		return findKeys(items, func(x int64) uint64 { return uint64(x) })
 	}

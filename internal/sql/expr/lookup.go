@@ -230,10 +230,7 @@ func (r *tableRows) member(key keyPair, eligible bitmap) (_ *node, tableHasNull 
 		return r.add(&node{op: opIn, typ: booleanType, args: []*node{key.outer}, items: items, kernel: lookupKernel(items)}), tableHasNull
 	}
 	r.held = true
-	test := r.add(&node{op: opCall, typ: booleanType, args: []*node{key.outer}, total: true, kernel: func(c *call) (arrow.Array, error) {
-		found := index.find(c.args, c.rows, c.valid)
-		return booleans(c.rows, rowsWhere(c.rows, func(row int) bool { return found[row] >= 0 }), c.valid), nil
-	}})
+	test := r.add(&node{op: opCall, typ: booleanType, args: []*node{key.outer}, total: true, kernel: memberKernel(values, index)})
 	if isNested(t) {
 		return test, tableHasNull
 	}
@@ -250,6 +247,21 @@ func (r *tableRows) member(key keyPair, eligible bitmap) (_ *node, tableHasNull 
 		return r.compare(accept, declared(key.outer), r.constant(t, valueAt(values, row)))
 	}
 	return r.connect(opAnd, bound(greater|equal, least), bound(less|equal, most), test), tableHasNull
+}
+
+// memberKernel tests for the keys in an index of some values.
+func memberKernel(values arrow.Array, index *keyIndex) kernel {
+	if !isInteger(values.DataType()) {
+		return func(c *call) (arrow.Array, error) {
+			found := index.find(c.args, c.rows, c.valid)
+			return booleans(c.rows, rowsWhere(c.rows, func(row int) bool { return found[row] >= 0 }), c.valid), nil
+		}
+	}
+	all, keys := unpack[int64](values), make([]int64, 0, index.distinct)
+	for row := range index.firsts {
+		keys = append(keys, all[row])
+	}
+	return finding(findIntegers(keys))
 }
 
 // in is TRUE if a row equals the values, and else NULL if one might but for a NULL.

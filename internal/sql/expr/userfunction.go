@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,7 +24,7 @@ const (
 // It reads a table when it is first bound, and keeps the rows. So one that has tables
 // serves one operation, for one [Options.Caller].
 type Function struct {
-	Name []string // in full
+	Name []string // in full, or nil
 	// Qualifier is the name that may stand before a parameter. It is Name at first.
 	Qualifier  []string
 	Parameters *arrow.Schema
@@ -92,8 +93,10 @@ func (f *Function) CheckCall(call *syntax.Node) error {
 	} else if want == 1 {
 		noun = "argument"
 	}
-	return fmt.Errorf("%s takes %d %s, not %d", strings.Join(f.Name, "."), want, noun, len(call.Args))
+	return fmt.Errorf("%s takes %d %s, not %d", f.nameAt(call), want, noun, len(call.Args))
 }
+
+func (f *Function) nameAt(call *syntax.Node) string { return cmp.Or(strings.Join(f.Name, "."), call.Text) }
 
 // Uses counts how often a call may evaluate an argument.
 func (f *Function) Uses(parameter int) (uses int) {
@@ -150,7 +153,7 @@ func (b *binder) callFunction(f *Function, args []*node) *node {
 	}
 	result := expand(&expansion{Function: f, args: args, call: call, nested: b.expanding != nil})
 	if b.err != nil {
-		return b.failedIn("in the function " + strings.Join(f.Name, "."))
+		return b.failedIn("in the function " + f.nameAt(call))
 	}
 	if b.expanded > maxExpanded || result.height > maxHeight {
 		return b.fail("the expression is too complex")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/server/internal/api"
 )
@@ -38,6 +39,9 @@ type functionInfo struct {
 
 func describeFunction(_ *api.Call, o *catalog.Object) (any, error) {
 	info := &functionInfo{objectInfo: infoOf(o), ID: o.ID, ParameterStyle: "S", SQLDataAccess: "CONTAINS_SQL", SecurityType: "DEFINER"}
+	if f, err := expr.ParseFunction(nil, nil, nil, o.Function.Body); err == nil && f.Mentions().Tables != nil {
+		info.SQLDataAccess = "READS_SQL_DATA"
+	}
 	if info.SpecificName, info.Language = info.Name, "SQL"; o.Function == nil {
 		return info, nil
 	}
