@@ -114,22 +114,6 @@ func TestBadRecordsTakeWriteFiles(t *testing.T) {
 	}
 }
 
-func TestALoadKeepsAProtectedTablesColumns(t *testing.T) {
-	f := newFixture(t, nil)
-	f.mask(people)
-	for _, column := range []string{"age", "first name"} {
-		source := levee.Source{Path: f.write("a.csv", "id,"+column+"\n9,30\n"), Options: header}
-		opts := &copyinto.LoadOptions{Options: copyinto.Options{MergeSchema: true}}
-		wantDenied(t, failure(f.ann.CopyInto(t.Context(), people, source, opts)), "a change of its columns")
-	}
-	for commit, err := range f.admin.History(t.Context(), people) {
-		if err != nil || commit.Operation == "SET TBLPROPERTIES" {
-			t.Errorf("the history has %+v, %v", commit, err)
-		}
-	}
-	f.want(f.admin, people, nil, everyone...)
-}
-
 func TestCopyIntoAPathWithACredential(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, nil)

@@ -90,7 +90,8 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 	with := func(shows string, args ...any) *use { return &use{args, shows} }
 	refused := func(args ...any) *use { return &use{args: args} }
 	const noCounts = "FileCounts:{FilesAdded:0 FilesRemoved:0 BytesAdded:0 BytesRemoved:0 VectorsAdded:0 ChangeFilesAdded:0} Partitions:0"
-	column := must(delta.ParseSchema("extra int"))
+	const noChange = "Committed:false"
+	everything, column := seam.Where("true", nil), must(delta.ParseSchema("extra int"))
 	elsewhere := must(delta.Prepare(t.Context(), credentials.Allow(storage.NewMemory(), handle.Scope().Location()), column, nil))
 	unprotected := must(delta.Create(t.Context(), credentials.Allow(storage.NewMemory(), handle.Scope().Location()), batchOf().Schema(), nil))
 	must(unprotected.Append(t.Context(), batchOf(person{7, "ann", "x"}), nil))
@@ -107,17 +108,22 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 		"Snapshot": with("table:"), "Once": with("scope:"), "Annotated": with("scope:"), "Scope": with(shared),
 
 		"Scan":       with(`["***" "***"]]{FilesRead:0 FilesSkippedByPartition:0 FilesSkippedByStats:0 RowGroupsRead:0 RowGroupsSkipped:0 RowsRead:0 RowsReturned:2}`),
-		"AppVersion": with("0 false", "feed"), "Version": with("3"), "ID": with("-"), "Comment": with(" "), "CreatedAt": with("UTC"),
+		"AppVersion": with("77 true", "feed"), "Version": with("3"), "ID": with("-"), "Comment": with(" "), "CreatedAt": with("UTC"),
 		"Schema": with("ssn"), "PartitionColumns": with("[owner]"), "ClusteringColumns": with("[]"), "Properties": with("map["), "Protocol": with("MinReader"),
 
-		"Delete": refused("true"), "Update": refused([]delta.Assignment{delta.Set("id", "1")}, "true"),
-		"Internal.Delete": refused(), "Internal.Update": refused(), "Internal.Merge": refused(), "Internal.Overwrite": refused(), "Internal.Allows": refused(),
-		"Internal.Optimize": refused(seam.Where("true", nil), &delta.OptimizeOptions{}), "Internal.At": refused(&delta.ScanOptions{Version: new(int64(1))}),
+		"Delete": with(noChange, "owner <> 'ann'"), "Update": with(noChange, []delta.Assignment{delta.Set("id", "1")}, "ssn = 'SECRET-1'"),
+		"Merge":     with(noChange, batchOf(everyone[1]), "target.id = source.id", []delta.MergeClause{delta.WhenMatched().Delete()}),
+		"Overwrite": with(noChange, batchOf(), &delta.OverwriteOptions{Where: "id = 2"}), "SetComment": with("Committed:true", "people"),
+		"Truncate":        with("BytesRemoved:0 VectorsAdded:0 ChangeFilesAdded:0} RowsDeleted:3 RowsCopied:0"),
+		"Internal.Delete": with(noChange, everything), "Internal.Update": with(noChange, []seam.Assignment{{Column: "id"}}, everything),
+		"Internal.Merge":     with(noChange, batchOf(everyone...), everything, []seam.MergeClause{{Action: seam.Delete}}),
+		"Internal.Overwrite": with(noChange, batchOf()),
+		"Internal.Optimize":  refused(seam.Where("true", nil), &delta.OptimizeOptions{}), "Internal.At": refused(&delta.ScanOptions{Version: new(int64(1))}),
 		"Internal.Bounds": with("Min:7", openFile), "Internal.Guarded": with("scope:"), "Internal.Crew": with("tx:", must(elsewhere.Begin(t.Context()))),
-		"Replace": refused(column), "Merge": refused(batchOf(), "true", []delta.MergeClause{delta.WhenMatched().Delete()}),
+		"Replace": refused(column),
 	}
-	for name := range strings.FieldsSeq(`Files Changes SnapshotAt SnapshotAsOf Truncate Overwrite Restore RestoreAsOf
-		Begin PlanWrite CommitWrite Checkpoint CleanLog SetComment EnableFeature SetClustering MoveColumn RenameColumn DropColumns
+	for name := range strings.FieldsSeq(`Files Changes SnapshotAt SnapshotAsOf Restore RestoreAsOf
+		Begin PlanWrite CommitWrite Checkpoint CleanLog EnableFeature SetClustering MoveColumn RenameColumn DropColumns
 		WidenColumn AddConstraint DropConstraint SetNotNull DropNotNull SetDefault DropDefault`) {
 		uses[name] = refused()
 	}
@@ -140,18 +146,16 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 			}
 		}
 	}
-	f.want(f.ann, shared, nil, person{1, "ann", "***"}, person{3, "ann", "***"}, person{6, "ann", "***"})
+	check(t, f.admin.DropRowFilter(t.Context(), shared))
+	f.want(f.admin, shared, nil, everyone[1], person{4, "HIDDEN", "SECRET-4"})
 }
 
 func TestNoOptionOrAccessorGetsAroundTheGuard(t *testing.T) {
 	f, handle := protectedHandle(t)
 	ctx, snapshot := t.Context(), must(handle.Snapshot(t.Context()))
 	source := must(external.Open(must(f.ann.Path(f.write("a.csv", peopleCSV), nil)), "csv", header))
-	type wider struct{ ID, Extra int64 }
 	for feature, err := range map[string]error{
 		"time travel":                failure(snapshot.Scan(ctx, &delta.ScanOptions{AsOf: new(time.Now())})),
-		"Once":                       failure(handle.Once("feed", 77).Append(ctx, batchOf(everyone...), nil)),
-		"a change of its columns":    failure(delta.AppendRows(ctx, handle, delta.RowsOf([]wider{{}}), &delta.WriteOptions{MergeSchema: true})),
 		"OPTIMIZE with WHERE":        failure(handle.Optimize(ctx, &delta.OptimizeOptions{Where: "owner = 'x'"})),
 		"a list of its files":        failure(handle.Vacuum(ctx, &delta.VacuumOptions{DryRun: true})),
 		"turning row tracking":       failure(handle.SetProperties(ctx, map[string]string{"delta.enableRowTracking": "true"})),

@@ -64,9 +64,9 @@ func (l *Lake) Close() error {
 // SCHEMA. A refusal matches fs.ErrPermission. What a table's format cannot do
 // matches errors.ErrUnsupported.
 //
-// A table with a row filter or a column mask is protected: its rows are read only
-// by a scan of its latest version, and are never changed or counted. It can be added
-// to, replaced and maintained, within the limits that each method states.
+// A table with a row filter or a column mask is protected: a principal reads, changes
+// and counts only the rows that it sees. The table can also be added to, replaced and
+// maintained, within the limits that each method states.
 type Session session.Session
 
 func (s *Session) impl() *session.Session { return (*session.Session)(s) }

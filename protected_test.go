@@ -110,8 +110,6 @@ func TestAProtectedTableRefusesAllThatReachesItsStoredRows(t *testing.T) {
 				t.Errorf("got %+v, %v", c, err)
 			}
 		}
-		wider := delta.RowsOf([]struct{ ID, Age int64 }{{7, 30}})
-		wantDenied(t, failure(levee.AppendRows(ctx, f.ann, people, wider, &delta.WriteOptions{MergeSchema: true})), "a change of its columns")
 	}
 }
 

@@ -48,15 +48,15 @@ func (f *fixture) operations() []operation {
 		{"Append", true, true, true, func(s S, t string) error { return failure(s.Append(ctx, t, batchOf(everyone[0]), nil)) }},
 		{"AppendRows", true, true, true, func(s S, t string) error { return failure(levee.AppendRows(ctx, s, t, delta.RowsOf(everyone), nil)) }},
 		{"CopyInto", true, true, false, func(s S, t string) error { return failure(s.CopyInto(ctx, t, source, nil)) }},
-		{"Update", true, false, false, func(s S, t string) error {
-			return failure(s.Update(ctx, t, []delta.Assignment{delta.Set("owner", "ssn")}, "id = ?", 1))
+		{"Update", true, true, false, func(s S, t string) error {
+			return failure(s.Update(ctx, t, []delta.Assignment{delta.Set("owner", "upper(owner)")}, "id = ?", 1))
 		}},
-		{"Merge", true, false, false, func(s S, t string) error {
+		{"Merge", true, true, false, func(s S, t string) error {
 			return failure(s.Merge(ctx, t, batchOf(everyone[1]), "target.id = source.id", []delta.MergeClause{delta.WhenMatched().Delete()}, nil))
 		}},
-		{"Delete", true, false, false, func(s S, t string) error { return failure(s.Delete(ctx, t, "ssn = 'SECRET-3'")) }},
-		{"Overwrite", true, false, false, func(s S, t string) error { return failure(s.Overwrite(ctx, t, batchOf(everyone...), nil)) }},
-		{"Truncate", true, false, false, func(s S, t string) error { return failure(s.Truncate(ctx, t)) }},
+		{"Delete", true, true, false, func(s S, t string) error { return failure(s.Delete(ctx, t, "ssn = 'SECRET-3'")) }},
+		{"Overwrite", true, true, false, func(s S, t string) error { return failure(s.Overwrite(ctx, t, batchOf(everyone...), nil)) }},
+		{"Truncate", true, true, false, func(s S, t string) error { return failure(s.Truncate(ctx, t)) }},
 	}
 }
 

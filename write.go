@@ -27,9 +27,9 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 }
 
 // Append is [delta.Table.Append], for a protected table too unless it would
-// change the columns. A folder of CSV or Parquet gets a new file, and the
+// change a column's type. A folder of CSV or Parquet gets a new file, and the
 // result's Version is -1. A table over one file is read-only. Rows that a scan of
-// the same table has masked or filtered are refused.
+// the same table has masked are refused.
 func (s *Session) Append(ctx context.Context, table string, rows array.RecordReader, opts *delta.WriteOptions) (*delta.WriteResult, error) {
 	return s.impl().Append(ctx, table, rows, opts)
 }
@@ -41,8 +41,9 @@ func AppendRows[T any](ctx context.Context, s *Session, table string, rows iter.
 }
 
 // Overwrite is [delta.Table.Overwrite]. Like Delete, Update, Merge and Truncate it
-// needs Delta. All five are refused for a protected table, as their counts and
-// errors would tell of hidden values, and their changes would reach hidden rows.
+// needs Delta. On a protected table all five act on the rows that the principal sees,
+// and their expressions see masked values. Hidden rows, and columns that are not set, keep
+// their stored values. Storing what a mask shows is refused, as is an update that could test what it hides.
 func (s *Session) Overwrite(ctx context.Context, table string, rows array.RecordReader, opts *delta.OverwriteOptions) (*delta.OverwriteResult, error) {
 	return session.Write(ctx, s.impl(), table, "OVERWRITE", func(t *delta.Table) (*delta.OverwriteResult, error) { return t.Overwrite(ctx, rows, opts) })
 }

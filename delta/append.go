@@ -28,10 +28,10 @@ func (tx *Tx) makeRoom(ctx context.Context, rows array.RecordReader, opts *Write
 		return err
 	}
 	columns, err := structs.Needs(rows, tx.def.Logical)
-	if err != nil {
-		return err
+	if err == nil {
+		err = tx.evolve(ctx, columns)
 	}
-	return tx.mergeSchema(columns)
+	return tx.harmless(err)
 }
 
 // Append adds all of a reader's rows as one version, or none of them. Columns

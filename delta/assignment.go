@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/rules"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/sql/expr"
@@ -48,13 +49,35 @@ func valuesOf(set []seam.Assignment) (values []*seam.Expression) {
 	return values
 }
 
+func (t *Table) optionsFor(ctx context.Context, args []any) expr.Options {
+	opts := expr.Options{Context: ctx, Args: args}
+	if t.guard != nil {
+		opts.Caller = t.guard.Caller(ctx)
+	}
+	return opts
+}
+
+// where makes a predicate of a user's text, or nil of none.
+func (t *Table) where(ctx context.Context, sql string, args []any) seam.Expression {
+	if seam.Where(sql, args) == nil {
+		return nil
+	}
+	return seam.Text{SQL: sql, Options: t.optionsFor(ctx, args)}
+}
+
+// bind binds a predicate, which may be nil, to the transaction's columns.
+func (tx *Tx) bind(ctx context.Context, where seam.Expression) (*expr.Expr, error) {
+	predicate, err := seam.BindPredicate(ctx, where, expr.Input{Schema: tx.def.Logical})
+	return predicate, tx.harmless(err)
+}
+
 // parseTogether replaces the texts of one operation by their trees. They take the arguments in turn.
-func parseTogether(ctx context.Context, texts []*seam.Expression, args []any) error {
+func (t *Table) parseTogether(ctx context.Context, texts []*seam.Expression, args []any) error {
 	sql := make([]string, len(texts))
 	for i, text := range texts {
 		sql[i] = (*text).String()
 	}
-	trees, err := expr.Parse(sql, &expr.Options{Context: ctx, Args: args})
+	trees, err := expr.Parse(sql, new(t.optionsFor(ctx, args)))
 	for i, tree := range trees {
 		*texts[i] = tree
 	}
@@ -67,6 +90,9 @@ type setter struct {
 	columns []string // the paths as the table spells them
 	paths   [][]int  // a column, then fields of structs
 	exprs   []*expr.Expr
+	// admitUpdate gives an update the rules for its rows, and says whether it sets a masked column.
+	rules      *rules.Rules
+	setsMasked bool
 }
 
 // newSetter binds the values to inputs, of which the first is the table. A default that
@@ -131,5 +157,10 @@ func spellPath(fields types.Fields, path []int) string {
 
 // reject fails an operation over its texts. A refusal of the operation itself comes first.
 func (t *Table) reject(ctx context.Context, op seam.Op, err error) error {
-	return t.do(ctx, op, func(*credentials.Scope) error { return err })
+	return t.do(ctx, op, func(*credentials.Scope) error {
+		if t.isProtected() {
+			return seam.Harmless{Err: err}
+		}
+		return err
+	})
 }

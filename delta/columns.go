@@ -132,7 +132,7 @@ const changeColumn = "CHANGE COLUMN"
 
 // SetColumnComment sets a column's comment. An empty one removes it.
 func (t *Table) SetColumnComment(ctx context.Context, column, comment string) (*AlterResult, error) {
-	return t.alter(ctx, opColumnComment, changeColumn, map[string]string{"column": column, "comment": comment},
+	return t.alter(ctx, opComment, changeColumn, map[string]string{"column": column, "comment": comment},
 		func(d *tabledef.Draft) error { return d.SetColumnComment(column, comment) })
 }
 
@@ -148,6 +148,15 @@ func (tx *Tx) MergeSchema(columns *arrow.Schema) error {
 		err = tx.mergeSchema(columns)
 	}
 	return tx.table.fail("write", err)
+}
+
+// evolve is mergeSchema for an operation, whose guard judges any change but of new columns.
+func (tx *Tx) evolve(ctx context.Context, columns *arrow.Schema) error {
+	err := tx.mergeSchema(columns)
+	if t := tx.table; err == nil && t.isProtected() && !types.OnlyAdds(tx.base.def.Logical, tx.def.Logical) {
+		_, err = t.guard.Admit(ctx, redefining("a change of its columns' types"))
+	}
+	return err
 }
 
 func (tx *Tx) mergeSchema(columns *arrow.Schema) error {

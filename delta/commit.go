@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -266,7 +267,16 @@ func (t *Table) afterCommit(ctx context.Context, scope *credentials.Scope, s *Sn
 
 func (t *Table) event(s *Snapshot, commit *action.Commit) CommitEvent {
 	file := txlog.CommitFile{Version: s.Version(), ModTime: time.UnixMilli(commit.Info.Timestamp).UTC()}
-	return CommitEvent{Commit: describeCommit(file, commit.Info), Table: t.scope.Location(), Schema: s.Schema()}
+	described := describeCommit(file, commit.Info)
+	if blind := described.BlindAppend; t.isProtected() && (blind == nil || !*blind) {
+		maps.DeleteFunc(described.Metrics, func(name, _ string) bool { return !countsVisibleRows(name) })
+	}
+	return CommitEvent{Commit: described, Table: t.scope.Location(), Schema: s.Schema()}
+}
+
+func countsVisibleRows(metric string) bool {
+	return slices.Contains([]string{"numDeletedRows", "numUpdatedRows", "numSourceRows"}, metric) ||
+		strings.HasPrefix(metric, "numTargetRows") && metric != "numTargetRowsCopied"
 }
 
 // backOff waits a random time that grows with the attempts, up to half a second.

@@ -89,7 +89,7 @@ func (e *ConflictError) Unwrap() error { return ErrConflict }
 // A readSet is what a transaction's result depends on. An append has none.
 type readSet struct {
 	filters []*filter.Filter
-	files   map[string]bool // by decoded path
+	files   map[string]*action.Add // by decoded path
 	// whole says that the caller read the table itself, so any row may matter.
 	whole bool
 }
@@ -113,7 +113,7 @@ func (tx *Tx) dependOn(ctx context.Context, version *int64) error {
 func (tx *Tx) candidates(ctx context.Context, predicate *expr.Expr) ([]*action.Add, error) {
 	f := filter.New(tx.def, predicate)
 	if tx.reads.filters = append(tx.reads.filters, f); tx.reads.files == nil {
-		tx.reads.files = map[string]bool{}
+		tx.reads.files = map[string]*action.Add{}
 	}
 	var files []*action.Add
 	for add, err := range tx.base.state.Files(ctx, tx.scope) {
@@ -125,7 +125,7 @@ func (tx *Tx) candidates(ctx context.Context, predicate *expr.Expr) ([]*action.A
 			return nil, err
 		}
 		if verdict == filter.MayMatch {
-			files, tx.reads.files[add.Key().Path] = append(files, add), true
+			files, tx.reads.files[add.Key().Path] = append(files, add), add
 		}
 	}
 	return files, nil
@@ -198,7 +198,7 @@ func (tx *Tx) checkFiles(ctx context.Context, scope *credentials.Scope, after in
 		} else {
 			winner = read
 		}
-		if kind, path := tx.clash(winner, removing); kind != 0 {
+		if kind, path := tx.clash(ctx, winner, removing); kind != 0 {
 			conflict := &ConflictError{Kind: kind, Version: version, Subject: path}
 			if winner.Info != nil {
 				conflict.Operation = winner.Info.Operation
@@ -211,7 +211,7 @@ func (tx *Tx) checkFiles(ctx context.Context, scope *credentials.Scope, after in
 
 func (tx *Tx) isBlind() bool { return tx.reads.isEmpty() && len(tx.removed) == 0 }
 
-func (tx *Tx) clash(winner *action.Commit, removing map[string]bool) (ConflictKind, string) {
+func (tx *Tx) clash(ctx context.Context, winner *action.Commit, removing map[string]bool) (ConflictKind, string) {
 	// These name no file: its path may hold values that the caller may not see.
 	if tx.reads.whole && slices.ContainsFunc(winner.Removes, func(r *action.Remove) bool { return r.DataChange }) {
 		return ConflictDeleteRead, ""
@@ -224,7 +224,8 @@ func (tx *Tx) clash(winner *action.Commit, removing map[string]bool) (ConflictKi
 	}
 	for _, kind := range []ConflictKind{ConflictDeleteDelete, ConflictDeleteRead} {
 		for _, r := range winner.Removes {
-			if path := r.Key().Path; kind == ConflictDeleteDelete && removing[path] || kind == ConflictDeleteRead && tx.reads.files[path] {
+			path := r.Key().Path
+			if read := tx.reads.files[path]; kind == ConflictDeleteDelete && removing[path] || kind == ConflictDeleteRead && read != nil && tx.dependsOn(ctx, read) {
 				return kind, path
 			}
 		}
@@ -235,7 +236,7 @@ func (tx *Tx) clash(winner *action.Commit, removing map[string]bool) (ConflictKi
 		if removing[add.Key().Path] { // added again with new facts, such as row ids
 			return ConflictDeleteDelete, add.Key().Path
 		}
-		if add.DataChange && (!blind || tx.isolation() != writeSerializable) && tx.reads.mayHold(add) {
+		if add.DataChange && (!blind || tx.isolation() != writeSerializable) && tx.reads.mayHold(add) && tx.dependsOn(ctx, add) {
 			return ConflictAppend, add.Key().Path
 		}
 	}

@@ -33,14 +33,14 @@ func (t *Table) Delete(ctx context.Context, where string, args ...any) (*DeleteR
 	if strings.TrimSpace(where) == "" {
 		return nil, t.reject(ctx, opDelete, errNoPredicate)
 	}
-	return Internal(t).Delete(ctx, seam.Where(where, args))
+	return Internal(t).Delete(ctx, t.where(ctx, where, args))
 }
 
 // Delete is [Table.Delete].
 func (x internalTable) Delete(ctx context.Context, where seam.Expression) (*DeleteResult, error) {
 	var result DeleteResult
 	return operate(ctx, x.table, opDelete, &result, func(tx *Tx) (summary, error) {
-		predicate, err := seam.BindPredicate(ctx, where, expr.Input{Schema: tx.def.Logical})
+		predicate, err := tx.bind(ctx, where)
 		if err != nil {
 			return summary{}, err
 		}
@@ -62,14 +62,17 @@ func (r DeleteResult) metrics() map[string]int64 {
 	return r.FileCounts.metrics(map[string]int64{"numDeletedRows": r.RowsDeleted, "numCopiedRows": r.RowsCopied})
 }
 
-func (tx *Tx) deleteWhere(ctx context.Context, predicate *expr.Expr) (result DeleteResult, err error) {
-	if err := tx.checkRemovable(); err != nil {
-		return result, err
-	}
+func (r DeleteResult) ofVisibleRows() DeleteResult { return DeleteResult{RowsDeleted: r.RowsDeleted} }
+
+func (tx *Tx) deleteWhere(ctx context.Context, predicate *expr.Expr) (DeleteResult, error) {
 	matches, err := tx.findRows(ctx, predicate)
 	if err != nil {
-		return result, err
+		return DeleteResult{}, err
 	}
+	return tx.deleteMatches(ctx, matches)
+}
+
+func (tx *Tx) deleteMatches(ctx context.Context, matches []match) (result DeleteResult, err error) {
 	// The feed shows a file that goes whole with no help.
 	partly := slices.ContainsFunc(matches, func(m match) bool { return m.rows != nil })
 	var copied atomic.Int64

@@ -2,7 +2,6 @@ package delta
 
 import (
 	"context"
-	"errors"
 	"iter"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -11,11 +10,10 @@ import (
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/filter"
+	"github.com/levee/levee/delta/internal/join"
 	"github.com/levee/levee/delta/internal/stats"
 	"github.com/levee/levee/internal/exec"
-	"github.com/levee/levee/internal/format/parquet/pqread"
 	"github.com/levee/levee/internal/sql/expr"
-	"github.com/levee/levee/internal/table/seam"
 )
 
 // vectorFileBytes is the size at which a file of deletion vectors is closed.
@@ -28,16 +26,38 @@ type match struct {
 	count int64
 }
 
-// findRows returns the files with rows for which a predicate is true, reading
+// in gives the match's rows of its file.
+func (m match) in(file *datafile.Reader) *datafile.Reader {
+	if m.rows == nil {
+		return file
+	}
+	return file.Only(m.rows)
+}
+
+// findRows returns the files with visible rows for which a predicate is true, reading
 // only the columns that it needs. A nil predicate matches all.
 func (tx *Tx) findRows(ctx context.Context, predicate *expr.Expr) ([]match, error) {
-	files, err := tx.candidates(ctx, predicate)
+	if err := tx.checkRemovable(); err != nil {
+		return nil, err
+	}
+	var s search
+	var columns []int
+	if predicate != nil {
+		columns = predicate.Columns()
+	}
+	stored := predicate
+	if tx.hidesRows() || len(tx.masked(columns)) > 0 {
+		s.columns, s.choose = columns, func(rows join.Rows) ([]int32, error) { return rows.Select(predicate) }
+		stored = tx.skippable(predicate)
+	}
+	s.stored = filter.New(tx.def, stored)
+	files, err := tx.candidates(ctx, stored)
 	if err != nil {
 		return nil, err
 	}
 	found := make([]match, len(files))
 	if err := exec.Each(ctx, exec.Items(files), readWorkers(tx.scope), func(ctx context.Context, _, i int, add *action.Add) (err error) {
-		found[i], err = tx.findInFile(ctx, add, predicate)
+		found[i], err = tx.findInFile(ctx, add, s)
 		return err
 	}); err != nil {
 		return nil, err
@@ -51,10 +71,9 @@ func (tx *Tx) findRows(ctx context.Context, predicate *expr.Expr) ([]match, erro
 	return matches, nil
 }
 
-func (tx *Tx) findInFile(ctx context.Context, add *action.Add, predicate *expr.Expr) (match, error) {
-	def := tx.def
-	f := filter.New(def, predicate)
-	if f.CoversPartition(add) {
+func (tx *Tx) findInFile(ctx context.Context, add *action.Add, s search) (match, error) {
+	byStored := s.choose == nil // so bounds can prove that all rows match
+	if byStored && s.stored.CoversPartition(add) {
 		rows, err := physicalRows(ctx, tx.scope, add)
 		if add.DeletionVector != nil {
 			rows -= add.DeletionVector.Cardinality
@@ -65,30 +84,12 @@ func (tx *Tx) findInFile(ctx context.Context, add *action.Add, predicate *expr.E
 	if err != nil {
 		return match{}, err
 	}
-	if f.CoversFile(file) {
+	if byStored && s.stored.CoversFile(file) {
 		return match{add: add, count: file.LiveRows()}, nil
 	}
-	m := match{add: add, rows: new(dv.Rows)}
-	chosen, err := f.Rows(add, nil)
-	if err != nil {
+	m := match{add: add}
+	if m.rows, err = tx.pick(ctx, file, s.stored.RowGroups(file), s); err != nil {
 		return match{}, err
-	}
-	matching, err := file.Cursor(datafile.Project(def, nil), f.RowGroups(file), chosen)
-	if err != nil {
-		return match{}, err
-	}
-	var positions []uint64
-	for batch, err := range pqread.Drain(ctx, matching) {
-		if ofPredicate, ok := errors.AsType[seam.Harmless](err); ok { // which it is only for a scan's own predicate
-			return match{}, predicateError{ofPredicate.Err}
-		} else if err != nil {
-			return match{}, err
-		}
-		positions = positions[:0]
-		for row := range int32(batch.NumRows()) {
-			positions = append(positions, uint64(batch.Position(row)))
-		}
-		m.rows.AddMany(positions)
 	}
 	if m.count = int64(m.rows.GetCardinality()); m.count > 0 && m.count == file.LiveRows() {
 		m.rows = nil
@@ -108,10 +109,7 @@ func (tx *Tx) takeOut(ctx context.Context, m match, visit func(arrow.RecordBatch
 		return 0, err
 	}
 	if visit != nil {
-		matched := file
-		if m.rows != nil {
-			matched = file.Only(m.rows)
-		}
+		matched := m.in(file)
 		for batch, err := range tx.wholeRows(ctx, matched, matched.RowGroups()) {
 			if err == nil {
 				err = visit(batch.RecordBatch)

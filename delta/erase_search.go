@@ -363,7 +363,7 @@ func (s *inquiry) look(ctx context.Context, r reading, add *action.Add) (finding
 }
 
 func (s *inquiry) matchIn(ctx context.Context, r reading, add *action.Add) (match, error) {
-	return (&Tx{scope: s.scope, def: r.def}).findInFile(ctx, add, r.predicate)
+	return (&Tx{scope: s.scope, def: r.def}).findInFile(ctx, add, search{stored: filter.New(r.def, r.predicate)})
 }
 
 func (s *inquiry) readThrough(ctx context.Context, name string) error {

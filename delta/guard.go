@@ -6,6 +6,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/table/scan"
 	"github.com/levee/levee/internal/table/seam"
 )
 
@@ -24,6 +26,10 @@ type guard interface {
 	Govern(context.Context, *Table, *Snapshot, *ScanOptions) (*ScanOptions, error)
 	// Erased completes the receipt of an erasure, and records it.
 	Erased(context.Context, *EraseResult) error
+	// Restrict gives the policy of a protected table for a change of a version, which it gets as Govern does.
+	Restrict(context.Context, *Table, *Snapshot) (scan.ChangePolicy, error)
+	// Caller describes the principal to current_user and its like.
+	Caller(context.Context) func() (expr.Caller, error)
 	// Checked fails rows that must not be written to the table.
 	Checked(array.RecordReader) array.RecordReader
 	// Scanned and Appending give what is to see the first struct of a scan and of an append, or nil.
@@ -41,11 +47,11 @@ var (
 	opFiles      = seam.Op{Verb: "read", Name: "a list of its files", Does: seam.ReadsFiles}
 
 	opAppend    = seam.Op{Verb: "append to", Name: "an append", Does: seam.AddsRows}
-	opOverwrite = seam.Op{Verb: "overwrite", Name: "an overwrite", Does: seam.ChangesRows}
-	opDelete    = seam.Op{Verb: "delete from", Name: "DELETE", Does: seam.ChangesRows}
-	opTruncate  = seam.Op{Verb: "truncate", Name: "TRUNCATE", Does: seam.ChangesRows}
-	opUpdate    = seam.Op{Verb: "update", Name: "UPDATE", Does: seam.ChangesRows}
-	opMerge     = seam.Op{Verb: "merge into", Name: "MERGE", Does: seam.ChangesRows}
+	opOverwrite = seam.Op{Verb: "overwrite", Name: "an overwrite", Does: seam.ChangesVisibleRows}
+	opDelete    = seam.Op{Verb: "delete from", Name: "DELETE", Does: seam.ChangesVisibleRows}
+	opTruncate  = seam.Op{Verb: "truncate", Name: "TRUNCATE", Does: seam.ChangesVisibleRows}
+	opUpdate    = seam.Op{Verb: "update", Name: "UPDATE", Does: seam.ChangesVisibleRows}
+	opMerge     = seam.Op{Verb: "merge into", Name: "MERGE", Does: seam.ChangesVisibleRows}
 	opRestore   = seam.Op{Verb: "restore", Name: "RESTORE", Does: seam.ChangesRows}
 	opReplace   = seam.Op{Verb: "replace", Name: "Replace on a handle; use Session.ReplaceTable", Does: seam.ChangesRows}
 
@@ -55,9 +61,9 @@ var (
 	opErase        = seam.Op{Verb: "erase from", Name: "ERASE", Does: seam.Erases}
 	opDryRun       = seam.Op{Verb: "vacuum", Name: "a list of its files", Does: seam.WritesFiles}
 
-	opAddColumns    = seam.Op{Verb: "alter", Name: "adding a column", Does: seam.AddsColumns}
-	opChangeColumn  = redefining("changing a column")
-	opColumnComment = seam.Op{Verb: "alter", Name: "a column's comment", Does: seam.CommentsColumn}
+	opAddColumns   = seam.Op{Verb: "alter", Name: "adding a column", Does: seam.AddsColumns}
+	opChangeColumn = redefining("changing a column")
+	opComment      = seam.Op{Verb: "alter", Name: "a comment", Does: seam.Comments}
 )
 
 func opProperties(keys []string) seam.Op {
@@ -81,16 +87,11 @@ func (x internalTable) Guarded(scope *credentials.Scope, g guard) *Table {
 	return t
 }
 
-// Allows asks about an operation beforehand, and does nothing.
-func (x internalTable) Allows(ctx context.Context, op seam.Op) error {
-	return x.table.do(ctx, op, func(*credentials.Scope) error { return nil })
-}
-
 // do is the way of every operation to the files, and of its error to the caller.
 func (t *Table) do(ctx context.Context, op seam.Op, body func(*credentials.Scope) error) error {
 	var scope *credentials.Scope
 	var err error
-	if op.Once = len(t.apps) > 0 && op.Action() == credentials.Write; t.guard == nil {
+	if t.guard == nil {
 		scope, err = t.scope.ForOperation(op.Operation()).Begin(ctx, op.Action())
 	} else if scope, err = t.guard.Admit(ctx, op); err != nil && t.isProtected() {
 		return err // it names the table and the operation

@@ -92,7 +92,7 @@ func (t *Table) Merge(ctx context.Context, source array.RecordReader, on string,
 		}
 		list[i], texts = c, append(texts, valuesOf(c.Set)...)
 	}
-	if err := parseTogether(ctx, texts, opts.Args); err != nil {
+	if err := t.parseTogether(ctx, texts, opts.Args); err != nil {
 		return nil, t.reject(ctx, opMerge, err)
 	}
 	return Internal(t).Merge(ctx, source, condition, list, *opts)
@@ -108,9 +108,9 @@ func (x internalTable) Merge(ctx context.Context, source array.RecordReader, on 
 			return summary{}, err
 		}
 		source = x.table.checked(source)
-		plan, err := tx.planMerge(source, on, clauses, o)
+		plan, err := tx.planMerge(ctx, source, on, clauses, o)
 		if err != nil {
-			return summary{}, err
+			return summary{}, tx.harmless(err)
 		}
 		result, err = tx.merge(ctx, plan, source, o.MemoryBudget)
 		return summary{operation: "MERGE", parameters: mergeParameters(on, clauses), metrics: result.metrics()}, err
@@ -138,6 +138,11 @@ func mergeParameters(on seam.Expression, clauses []seam.MergeClause) map[string]
 		parameters[name] = string(text)
 	}
 	return parameters
+}
+
+func (r MergeResult) ofVisibleRows() MergeResult {
+	r.FileCounts, r.RowsCopied, r.FilesScanned = FileCounts{}, 0, 0
+	return r
 }
 
 // metrics have Spark's names.

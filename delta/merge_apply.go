@@ -79,14 +79,14 @@ func (m *merger) change(ctx context.Context, sink *rowSink, when seam.MergeCase,
 func (m *merger) update(ctx context.Context, sink *rowSink, s mergeStep, rows join.Rows) error {
 	values, err := s.values(m.def, rows)
 	if err == nil {
-		err = sink.update(ctx, m.oldRows(rows, values), m.originsOf(rows), values)
+		err = sink.update(ctx, s.setter, m.oldRows(rows, values), m.originsOf(rows), values)
 	}
 	return m.blame(err, rows, func(rows join.Rows) (arrow.RecordBatch, error) {
 		values, err := s.values(m.def, rows)
 		if err != nil {
 			return nil, err
 		}
-		return m.tx.updated(m.oldRows(rows, values), values)
+		return m.tx.updated(s.setter, m.oldRows(rows, values), values)
 	})
 }
 
@@ -125,6 +125,11 @@ func (m *merger) blame(err error, rows join.Rows, check func(join.Rows) (arrow.R
 // if it is replaced and nothing records it, so its new values can stand in.
 func (p *mergePlan) oldRows(rows join.Rows, values map[int]arrow.Array) arrow.RecordBatch {
 	fields, columns := p.def.Logical.Fields(), slices.Clone(rows.Columns[:p.targetWidth()])
+	for i, column := range p.masked {
+		if stored := rows.Columns[p.stored(i)]; stored != nil {
+			columns[column] = stored
+		}
+	}
 	for i, column := range columns {
 		if column == nil {
 			column = values[i]

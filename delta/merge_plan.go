@@ -1,8 +1,10 @@
 package delta
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -10,7 +12,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/levee/levee/delta/internal/join"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/structs"
 	"github.com/levee/levee/internal/sql/expr"
@@ -19,7 +20,7 @@ import (
 )
 
 // A mergePlan is a compiled merge. Its rows have places for the target's
-// columns, the source's, and then those of mergeExtras.
+// columns, the source's, those of mergeExtras, and the stored values of the masked ones.
 type mergePlan struct {
 	def *tabledef.Definition
 	// source has the columns of the source's batches, in canonical types, and then
@@ -28,6 +29,8 @@ type mergePlan struct {
 	given  []int
 	on     *expr.Expr
 	steps  [seam.MergeCases]mergeSteps
+	// masked lists the target's masked columns that a condition uses. Their own places have what the caller sees.
+	masked []int
 }
 
 // What is known of a row besides its columns.
@@ -39,11 +42,10 @@ const (
 	mergeExtras
 )
 
-func (p *mergePlan) targetWidth() int    { return len(p.def.Fields) }
-func (p *mergePlan) extra(which int) int { return p.targetWidth() + p.source.NumFields() + which }
-func (p *mergePlan) rows(n int) join.Rows {
-	return join.Rows{Columns: make([]arrow.Array, p.extra(mergeExtras)), Len: n}
-}
+func (p *mergePlan) targetWidth() int      { return len(p.def.Fields) }
+func (p *mergePlan) extra(which int) int   { return p.targetWidth() + p.source.NumFields() + which }
+func (p *mergePlan) stored(masked int) int { return p.extra(mergeExtras) + masked }
+func (p *mergePlan) width() int            { return p.stored(len(p.masked)) }
 
 func (p *mergePlan) onlyInserts() bool {
 	return len(p.steps[seam.Matched])+len(p.steps[seam.NotMatchedBySource]) == 0
@@ -73,7 +75,7 @@ func checkMerge(clauses []seam.MergeClause, o MergeOptions) error {
 	return nil
 }
 
-func (tx *Tx) planMerge(source array.RecordReader, on seam.Expression, clauses []seam.MergeClause, o MergeOptions) (*mergePlan, error) {
+func (tx *Tx) planMerge(ctx context.Context, source array.RecordReader, on seam.Expression, clauses []seam.MergeClause, o MergeOptions) (*mergePlan, error) {
 	if err := checkMerge(clauses, o); err != nil {
 		return nil, err
 	}
@@ -87,7 +89,7 @@ func (tx *Tx) planMerge(source array.RecordReader, on seam.Expression, clauses [
 		clauses[i].Set = withoutAlias(tx.def, clauses[i].Set, o.TargetAlias)
 	}
 	if o.MergeSchema {
-		if err := tx.makeRoomToMerge(source, clauses); err != nil {
+		if err := tx.makeRoomToMerge(ctx, source, clauses); err != nil {
 			return nil, err
 		}
 	}
@@ -102,7 +104,24 @@ func (tx *Tx) planMerge(source array.RecordReader, on seam.Expression, clauses [
 	p := &mergePlan{def: tx.def}
 	p.nameSource(fields, fieldNames)
 	p.source = types.WithCharLengthsOf(p.source, source.Schema())
-	return p, p.compile(fields, on, clauses, o)
+	if err := p.compile(fields, on, clauses, o); err != nil {
+		return nil, err
+	}
+	conditions := p.on.Columns()
+	for _, steps := range p.steps {
+		conditions = append(conditions, steps.conditionColumns()...)
+		for _, s := range steps {
+			if s.action != seam.Update {
+				continue
+			}
+			if err := tx.admitUpdate(ctx, s.setter, slices.Sorted(maps.Keys(s.byName))...); err != nil {
+				return nil, err
+			}
+		}
+	}
+	ofTarget, _ := p.sides(conditions)
+	p.masked = tx.masked(ofTarget)
+	return p, nil
 }
 
 func sourceFields(columns *arrow.Schema) (types.Fields, error) {
@@ -113,7 +132,7 @@ func sourceFields(columns *arrow.Schema) (types.Fields, error) {
 	return fields, nil
 }
 
-func (tx *Tx) makeRoomToMerge(source array.RecordReader, clauses []seam.MergeClause) error {
+func (tx *Tx) makeRoomToMerge(ctx context.Context, source array.RecordReader, clauses []seam.MergeClause) error {
 	columns, err := structs.Needs(source, tx.def.Logical)
 	if err != nil {
 		return err
@@ -122,7 +141,7 @@ func (tx *Tx) makeRoomToMerge(source array.RecordReader, clauses []seam.MergeCla
 	if err != nil {
 		return err
 	}
-	return tx.mergeSchema(columnsToMerge(tx.def, fields, clauses).Arrow())
+	return tx.evolve(ctx, columnsToMerge(tx.def, fields, clauses).Arrow())
 }
 
 // nameSource lets expressions call a struct's field by its own name, as well as by its column's.

@@ -72,13 +72,13 @@ func (tx *Tx) merge(ctx context.Context, plan *mergePlan, source array.RecordRea
 	}
 	j, err := join.New(ctx, plan.on, kinds, plan.targetWidth(), budget)
 	if err != nil {
-		return MergeResult{}, err
+		return MergeResult{}, tx.harmless(err)
 	}
 	defer j.Close()
 	workers := min(exec.Workers(ctx, mergeWorkerBytes), mergeWorkers(budget))
 	m := &merger{mergePlan: plan, tx: tx, join: j, sinks: tx.newRowSinks(ctx, workers, !plan.onlyInserts())}
 	if err := m.readSource(ctx, source); err != nil {
-		return MergeResult{}, err
+		return MergeResult{}, tx.harmless(err)
 	}
 	if err := m.findFiles(ctx); err != nil {
 		return MergeResult{}, err
@@ -99,7 +99,7 @@ func (m *merger) changeRows(ctx context.Context) error {
 	}
 	callers := m.join.Callers(len(m.sinks))
 	err := m.sinks[:callers].spread(ctx, m.join.Parts(), func(ctx context.Context, sink *rowSink, part int) error {
-		return m.join.Finish(ctx, part, callers, m.visitor(ctx, sink))
+		return m.tx.harmless(m.join.Finish(ctx, part, callers, m.visitor(ctx, sink)))
 	})
 	if m.join.Close(); err != nil {
 		return err
@@ -170,7 +170,7 @@ func (m *merger) sourceParts(source array.RecordReader) iter.Seq2[join.Rows, err
 
 // sourcePart copies the used columns of some of a batch's rows, in canonical types.
 func (m *merger) sourcePart(batch arrow.RecordBatch, used []int, start, end int64) (rows join.Rows, err error) {
-	rows = m.rows(int(end - start))
+	rows = join.Rows{Columns: make([]arrow.Array, m.width()), Len: int(end - start)}
 	numbers, all := make([]int64, rows.Len), arrays.Sequence(rows.Len)
 	for i := range numbers {
 		numbers[i] = m.sourceRows + start + int64(i) + 1
@@ -195,6 +195,7 @@ func (m *merger) sourcePart(batch arrow.RecordBatch, used []int, start, end int6
 func (m *merger) findFiles(ctx context.Context) error {
 	byPath := map[string]*mergeFile{}
 	include := func(predicate *expr.Expr, mark func(*mergeFile)) (*filter.Filter, error) {
+		predicate = m.tx.skippable(predicate)
 		adds, err := m.tx.candidates(ctx, predicate)
 		for _, add := range adds {
 			if byPath[add.Path] == nil {
@@ -212,9 +213,10 @@ func (m *merger) findFiles(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, s := range m.steps[seam.NotMatchedBySource] {
+	steps := m.steps[seam.NotMatchedBySource]
+	for _, s := range steps {
 		var condition *expr.Expr
-		if len(s.conditions) > 0 {
+		if len(s.conditions) > 0 && (m.tx.policy == nil || len(steps) == 1) { // a search has one filter
 			condition = s.conditions[0]
 		}
 		f, err := include(condition, func(f *mergeFile) { f.inBySource = true })
@@ -264,7 +266,7 @@ func (m *merger) eachPiece(ctx context.Context, wanted func(*mergeFile) bool, do
 
 // probe joins target rows with the source.
 func (m *merger) probe(ctx context.Context, sink *rowSink, p mergePiece) error {
-	read := m.readFor(seam.Matched, sink, m.on.Columns(), m.join.Candidates)
+	read := m.readFor(seam.Matched, sink, m.reach, m.on.Columns(), m.join.Candidates)
 	visitor := m.visitor(ctx, sink)
 	return m.scan(ctx, p.file, p.of(m.reach.RowGroups(p.file)), read, func(rows join.Rows, batch datafile.Batch) error {
 		return m.join.Probe(ctx, rows, func(rows join.Rows, indexes []int32) { m.locate(rows, p.index, batch, indexes) }, visitor)
@@ -278,7 +280,7 @@ func (m *merger) sweep(ctx context.Context, sink *rowSink, p mergePiece) error {
 	for _, condition := range m.bySource {
 		groups = append(groups, condition.RowGroups(file)...)
 	}
-	read := m.readFor(seam.NotMatchedBySource, sink, steps.conditionColumns(), func(rows join.Rows) (all []int32, err error) {
+	read := m.readFor(seam.NotMatchedBySource, sink, m.bySource[0], steps.conditionColumns(), func(rows join.Rows) (all []int32, err error) {
 		err = steps.each(rows, func(_ mergeStep, _ join.Rows, indexes []int32) error {
 			all = append(all, indexes...)
 			return nil

@@ -2,11 +2,10 @@ package delta
 
 import (
 	"context"
-	"iter"
 	"slices"
 
 	"github.com/levee/levee/delta/internal/datafile"
-	"github.com/levee/levee/delta/internal/dv"
+	"github.com/levee/levee/delta/internal/filter"
 	"github.com/levee/levee/delta/internal/join"
 	"github.com/levee/levee/internal/table/seam"
 )
@@ -14,55 +13,56 @@ import (
 // A mergeRead says how to read the target: a few columns of all rows, to choose
 // those of which more is needed.
 type mergeRead struct {
-	few, all []int
-	choose   func(join.Rows) ([]int32, error)
-	rowIDs   bool
+	few    search
+	all    []int
+	masked []int // those that the clauses must see masked
+	rowIDs bool
 }
 
-func (m *merger) readFor(when seam.MergeCase, sink *rowSink, few []int, choose func(join.Rows) ([]int32, error)) mergeRead {
+// readFor takes the filter by which the row groups are chosen.
+func (m *merger) readFor(when seam.MergeCase, sink *rowSink, stored *filter.Filter, few []int, choose func(join.Rows) ([]int32, error)) mergeRead {
 	steps := m.steps[when]
-	r := mergeRead{choose: choose}
+	if m.tx.policy == nil { // it is the whole condition, which choose tests
+		stored = filter.New(m.def, nil)
+	}
+	r := mergeRead{few: search{stored: stored, choose: choose, width: m.width()}}
 	r.rowIDs = sink.tracking != nil && slices.ContainsFunc(steps, func(s mergeStep) bool { return s.action == seam.Update })
-	r.few, _ = m.sides(few)
+	r.few.columns, _ = m.sides(few)
+	tested, _ := m.sides(few, steps.conditionColumns())
 	r.all, _ = m.sides(few, steps.columns(m.targetWidth(), sink.changes != nil || r.rowIDs))
+	if r.masked = m.tx.masked(tested); len(r.masked) > 0 {
+		r.all, _ = m.sides(r.all, m.tx.needed(r.masked))
+	}
 	return r
 }
 
-// scan visits at least the rows of the row groups that read chooses.
+// scan visits at least the rows of the row groups that read chooses, and none that is hidden.
 func (m *merger) scan(ctx context.Context, file *datafile.Reader, groups []int, read mergeRead, visit func(join.Rows, datafile.Batch) error) error {
-	if len(read.few) < len(read.all) {
-		chosen := new(dv.Rows)
-		err := m.eachBatch(file.Batches(ctx, datafile.Project(m.def, read.few), groups), read.few, func(rows join.Rows, batch datafile.Batch) error {
-			indexes, err := read.choose(rows)
-			for _, row := range indexes {
-				chosen.Add(uint64(batch.Position(row)))
-			}
-			return err
-		})
+	if len(read.few.columns) < len(read.all) || m.tx.policy != nil {
+		chosen, err := m.tx.pick(ctx, file, groups, read.few)
 		if err != nil {
 			return err
 		}
 		file = file.Only(chosen)
 		groups = file.RowGroups()
 	}
+	batches, places := file.Batches(ctx, datafile.Project(m.def, read.all), groups), read.all
 	if read.rowIDs {
-		return m.eachBatch(m.tx.wholeRows(ctx, file, groups), append(slices.Clip(read.all), m.extra(mergeRowID)), visit)
+		batches, places = m.tx.wholeRows(ctx, file, groups), append(slices.Clip(read.all), m.extra(mergeRowID))
 	}
-	return m.eachBatch(file.Batches(ctx, datafile.Project(m.def, read.all), groups), read.all, visit)
-}
-
-// eachBatch puts the first columns of each batch in the given places.
-func (p *mergePlan) eachBatch(batches iter.Seq2[datafile.Batch, error], places []int, visit func(join.Rows, datafile.Batch) error) error {
 	for batch, err := range batches {
 		if err != nil {
 			return err
 		}
-		rows := p.rows(int(batch.NumRows()))
-		for i, place := range places {
-			rows.Columns[place] = batch.Column(i)
+		rows := placed(batch, places, m.width())
+		for i, column := range m.masked {
+			rows.Columns[m.stored(i)] = rows.Columns[column]
 		}
-		if err := visit(rows, batch); err != nil {
-			return err
+		if err = m.tx.mask(ctx, rows, read.masked); err == nil {
+			err = visit(rows, batch)
+		}
+		if err != nil {
+			return m.tx.harmless(err)
 		}
 	}
 	return nil

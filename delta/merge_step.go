@@ -80,7 +80,7 @@ func (steps mergeSteps) columns(targetWidth int, oldRows bool) []int {
 			columns = append(columns, from)
 		}
 		for column := range targetWidth {
-			if oldRows || s.action == seam.Update && !s.replaces(column) {
+			if oldRows || s.action == seam.Update && (s.setter.setsMasked || !s.replaces(column)) {
 				columns = append(columns, column)
 			}
 		}

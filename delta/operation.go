@@ -22,7 +22,8 @@ type Outcome struct {
 	Replayed bool
 }
 
-// FileCounts say what an operation did to the table's files.
+// FileCounts say what an operation did to the table's files. Under a row filter or a mask
+// they are zero, and so are a result's other counts of files and of copied rows.
 type FileCounts struct {
 	FilesAdded, FilesRemoved int64
 	BytesAdded, BytesRemoved int64
@@ -86,7 +87,7 @@ type summary struct {
 
 // operate runs body in a transaction and commits what it did. Its error is
 // ready for the caller. What body counted in the result is dropped unless the outcome
-// is Committed, and for a protected table unless it is the caller's own rows.
+// is Committed, and for a protected table unless it is of the caller's own or visible rows.
 func operate[R any, P hasOutcome[R]](ctx context.Context, t *Table, op seam.Op, result P, body func(tx *Tx) (summary, error)) (*R, error) {
 	outcome, err := produce(ctx, t, op, func(scope *credentials.Scope) (Outcome, error) {
 		tx, err := t.begin(ctx, scope)
@@ -97,9 +98,12 @@ func operate[R any, P hasOutcome[R]](ctx context.Context, t *Table, op seam.Op, 
 		if replay, err := t.isReplay(tx.base); replay || err != nil {
 			return Outcome{Version: tx.base.Version(), Replayed: replay}, err
 		}
+		if err := tx.restrict(ctx, op); err != nil {
+			return Outcome{}, err
+		}
 		s, err := body(tx)
-		if err == nil && op.Does == seam.AddsRows && tx.redefined && t.isProtected() { // only its rows could tell
-			_, err = t.guard.Admit(ctx, redefining("a change of its columns"))
+		if err == nil {
+			err = tx.checkEchoes(ctx)
 		}
 		if err != nil {
 			return Outcome{}, err
@@ -110,7 +114,11 @@ func operate[R any, P hasOutcome[R]](ctx context.Context, t *Table, op seam.Op, 
 		return tx.commit(ctx, &CommitOptions{Operation: s.operation, Parameters: s.parameters, Metrics: metricsText(s.metrics), App: s.app})
 	})
 	if t.isProtected() && op.Does != seam.AddsRows {
-		*result = *new(R)
+		var shown R
+		if counted, ok := any(result).(interface{ ofVisibleRows() R }); ok {
+			shown = counted.ofVisibleRows()
+		}
+		*result = shown
 	}
 	return settle(result, outcome, err)
 }
@@ -189,7 +197,7 @@ var ErrAppendOnly = errors.New("the table is append-only (" + tabledef.AppendOnl
 // checkRemovable lets an operation fail before its work. The commit checks again.
 func (tx *Tx) checkRemovable() error {
 	if tx.base.def.Enabled(tabledef.AppendOnlyProperty) {
-		return ErrAppendOnly
+		return tx.harmless(ErrAppendOnly)
 	}
 	return nil
 }

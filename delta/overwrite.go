@@ -35,7 +35,7 @@ type OverwriteResult struct {
 // are matched as by [Writer.Write]. It does not release the reader.
 func (t *Table) Overwrite(ctx context.Context, rows array.RecordReader, opts *OverwriteOptions) (*OverwriteResult, error) {
 	opts = cmp.Or(opts, &OverwriteOptions{})
-	return Internal(t).Overwrite(ctx, rows, seam.Where(opts.Where, opts.Args), &opts.WriteOptions)
+	return Internal(t).Overwrite(ctx, rows, t.where(ctx, opts.Where, opts.Args), &opts.WriteOptions)
 }
 
 // Overwrite is [Table.Overwrite]. A nil predicate replaces every row.
@@ -53,23 +53,39 @@ func (x internalTable) Overwrite(ctx context.Context, rows array.RecordReader, w
 	})
 }
 
+func (r OverwriteResult) ofVisibleRows() OverwriteResult {
+	return OverwriteResult{RowsWritten: r.RowsWritten, RowsDeleted: r.RowsDeleted}
+}
+
 func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, where seam.Expression, opts *WriteOptions) (result OverwriteResult, err error) {
 	if err := tx.makeRoom(ctx, rows, opts); err != nil {
 		return result, err
 	}
 	if err := structs.Fit(rows, tx.def.Logical); err != nil {
-		return result, err
+		return result, tx.harmless(err)
 	}
-	predicate, err := seam.BindPredicate(ctx, where, expr.Input{Schema: tx.def.Logical})
+	predicate, err := tx.bind(ctx, where)
 	if err != nil {
 		return result, err
 	}
-	deleted, err := tx.deleteWhere(ctx, predicate)
+	matches, err := tx.findRows(ctx, predicate)
+	if err == nil {
+		err = tx.noteReplaced(ctx, matches)
+	}
+	if err != nil {
+		return result, err
+	}
+	deleted, err := tx.deleteMatches(ctx, matches)
 	if err != nil {
 		return result, err
 	}
 	result.RowsDeleted, result.RowsCopied = deleted.RowsDeleted, deleted.RowsCopied
-	in := insertion{verify: func(batch arrow.RecordBatch) error { return checkInside(predicate, batch) }}
+	in := insertion{verify: func(batch arrow.RecordBatch) error {
+		if tx.policy != nil {
+			tx.policy.Echoes().Inserted(batch.Columns())
+		}
+		return checkInside(predicate, batch)
+	}}
 	var feed rowSinks
 	if deleted.ChangeFilesAdded > 0 {
 		feed = tx.newRowSinks(ctx, 1, true)
@@ -77,7 +93,7 @@ func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, where seam
 	}
 	w, err := tx.insert(ctx, rows, in)
 	if err != nil {
-		return result, err
+		return result, tx.harmless(err)
 	}
 	for _, f := range w.files {
 		result.RowsWritten += f.Rows

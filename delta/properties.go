@@ -42,7 +42,7 @@ func (t *Table) UnsetProperties(ctx context.Context, keys []string) (*AlterResul
 
 // SetComment sets the table's description.
 func (t *Table) SetComment(ctx context.Context, comment string) (*AlterResult, error) {
-	return t.alter(ctx, redefining("a comment in its log"), "SET TBLPROPERTIES", map[string]string{"properties": jsonText(map[string]string{"comment": comment})},
+	return t.alter(ctx, opComment, "SET TBLPROPERTIES", map[string]string{"properties": jsonText(map[string]string{"comment": comment})},
 		func(d *tabledef.Draft) error {
 			d.Comment = comment
 			return nil

@@ -63,14 +63,14 @@ func (tx *Tx) newRowSinks(ctx context.Context, n int, needsChangeFiles bool) row
 }
 
 // updated checks and gives rows from wholeRows, with new values by column index.
-func (tx *Tx) updated(old arrow.RecordBatch, values map[int]arrow.Array) (arrow.RecordBatch, error) {
+func (tx *Tx) updated(by *setter, old arrow.RecordBatch, values map[int]arrow.Array) (arrow.RecordBatch, error) {
 	def := tx.def
 	columns, assigned := slices.Clone(old.Columns()[:len(def.Fields)]), make([]int, 0, len(values))
 	for column, value := range values {
 		columns[column], assigned = arrays.Relabel(value, def.Logical.Field(column).Type), append(assigned, column)
 	}
 	slices.Sort(assigned)
-	return tx.rules.Update(array.NewRecordBatch(def.Logical, columns, old.NumRows()), assigned)
+	return by.rules.Update(array.NewRecordBatch(def.Logical, columns, old.NumRows()), assigned)
 }
 
 // originOf gives the spelling of a file's partition for each of some of its rows,
@@ -86,8 +86,11 @@ func (tx *Tx) originOf(file *action.Add, rows arrow.RecordBatch) arrow.Array {
 var originField = arrow.Field{Name: "origin", Type: arrow.BinaryTypes.String, Nullable: true}
 
 // update takes what updated does, and the rows' origins.
-func (s *rowSink) update(ctx context.Context, old arrow.RecordBatch, origins arrow.Array, values map[int]arrow.Array) error {
-	updated, err := s.tx.updated(old, values)
+func (s *rowSink) update(ctx context.Context, by *setter, old arrow.RecordBatch, origins arrow.Array, values map[int]arrow.Array) error {
+	updated, err := s.tx.updated(by, old, values)
+	if err == nil {
+		err = s.tx.noteUpdated(ctx, by, old, values)
+	}
 	if err != nil {
 		return err
 	}
@@ -130,14 +133,18 @@ func (s *rowSink) record(ctx context.Context, batch arrow.RecordBatch, origins a
 }
 
 func (s *rowSink) put(ctx context.Context, w *Writer, batch arrow.RecordBatch, origins arrow.Array) error {
-	if !s.traced {
-		return w.put(ctx, batch)
+	if s.traced {
+		if origins == nil {
+			origins = arrays.Nulls(originField.Type, int(batch.NumRows()))
+		}
+		traced := arrow.NewSchema(append(batch.Schema().Fields(), originField), nil)
+		batch = array.NewRecordBatch(traced, append(slices.Clip(batch.Columns()), origins), batch.NumRows())
 	}
-	if origins == nil {
-		origins = arrays.Nulls(originField.Type, int(batch.NumRows()))
+	err := w.put(ctx, batch)
+	if err != nil && s.tx.policy != nil {
+		return withheld{err}
 	}
-	traced := arrow.NewSchema(append(batch.Schema().Fields(), originField), nil)
-	return w.put(ctx, array.NewRecordBatch(traced, append(slices.Clip(batch.Columns()), origins), batch.NumRows()))
+	return err
 }
 
 // extended gives the table's columns of a batch, followed by others.

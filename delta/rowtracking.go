@@ -92,14 +92,18 @@ func (tx *Tx) backfillRowIDs(ctx context.Context) error {
 	return err
 }
 
-// wholeRows yields row groups of a file as rows that can move to another:
-// every column of the transaction's definition, then any tracking columns, filled in.
-func (tx *Tx) wholeRows(ctx context.Context, file *datafile.Reader, rowGroups []int) iter.Seq2[datafile.Batch, error] {
-	def := tx.def
-	columns := make([]int, len(def.Fields))
+func (tx *Tx) allColumns() []int {
+	columns := make([]int, len(tx.def.Fields))
 	for i := range columns {
 		columns[i] = i
 	}
+	return columns
+}
+
+// wholeRows yields row groups of a file as rows that can move to another:
+// every column of the transaction's definition, then any tracking columns, filled in.
+func (tx *Tx) wholeRows(ctx context.Context, file *datafile.Reader, rowGroups []int) iter.Seq2[datafile.Batch, error] {
+	def, columns := tx.def, tx.allColumns()
 	tracking := def.TrackingColumns()
 	return func(yield func(datafile.Batch, error) bool) {
 		for batch, err := range file.Batches(ctx, datafile.Project(def, columns, tracking...), rowGroups) {

@@ -103,10 +103,9 @@ func (s *Snapshot) Properties() map[string]string {
 	return properties
 }
 
-// AppVersion returns the version that an application last committed. It may count
-// rows, so a table with a row filter or a mask shows none, as it takes no [Table.Once].
+// AppVersion returns the version that an application last committed.
 func (s *Snapshot) AppVersion(appID string) (version int64, ok bool) {
-	if txn := s.state.Txn(appID); txn != nil && !s.table.isProtected() {
+	if txn := s.state.Txn(appID); txn != nil {
 		return txn.Version, true
 	}
 	return 0, false

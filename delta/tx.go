@@ -12,6 +12,7 @@ import (
 	"github.com/levee/levee/delta/internal/rules"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
+	"github.com/levee/levee/internal/table/scan"
 	"github.com/levee/levee/internal/table/seam"
 )
 
@@ -40,6 +41,8 @@ type Tx struct {
 	// marks and tags are what an erasure records of itself.
 	marks []*action.Txn
 	tags  map[string]string
+	// policy is nil unless the transaction changes the rows of a protected table.
+	policy scan.ChangePolicy
 	// prepare readies the store for the commit while the files are written. It may be nil.
 	prepare   func()
 	preparing sync.WaitGroup

@@ -33,7 +33,7 @@ func (t *Table) Update(ctx context.Context, set []Assignment, where string, args
 		return nil, t.reject(ctx, opUpdate, errors.New("there is no column to set"))
 	}
 	list, predicate := assignments(set), seam.Where(where, nil)
-	if err := parseTogether(ctx, append(valuesOf(list), &predicate), args); err != nil {
+	if err := t.parseTogether(ctx, append(valuesOf(list), &predicate), args); err != nil {
 		return nil, t.reject(ctx, opUpdate, err)
 	}
 	return Internal(t).Update(ctx, list, predicate)
@@ -43,12 +43,14 @@ func (t *Table) Update(ctx context.Context, set []Assignment, where string, args
 func (x internalTable) Update(ctx context.Context, set []seam.Assignment, where seam.Expression) (*UpdateResult, error) {
 	var result UpdateResult
 	return operate(ctx, x.table, opUpdate, &result, func(tx *Tx) (summary, error) {
-		table := expr.Input{Schema: tx.def.Logical}
-		setter, err := newSetter(tx.def, set, time.Now(), table)
-		if err != nil {
-			return summary{}, err
+		setter, err := newSetter(tx.def, set, time.Now(), expr.Input{Schema: tx.def.Logical})
+		if err == nil {
+			err = tx.admitUpdate(ctx, setter)
 		}
-		predicate, err := seam.BindPredicate(ctx, where, table)
+		if err != nil {
+			return summary{}, tx.harmless(err)
+		}
+		predicate, err := tx.bind(ctx, where)
 		if err != nil {
 			return summary{}, err
 		}
@@ -58,10 +60,9 @@ func (x internalTable) Update(ctx context.Context, set []seam.Assignment, where 
 	})
 }
 
+func (r UpdateResult) ofVisibleRows() UpdateResult { return UpdateResult{RowsUpdated: r.RowsUpdated} }
+
 func (tx *Tx) updateWhere(ctx context.Context, s *setter, predicate *expr.Expr) (result UpdateResult, err error) {
-	if err := tx.checkRemovable(); err != nil {
-		return result, err
-	}
 	matches, err := tx.findRows(ctx, predicate)
 	if err != nil {
 		return result, err
@@ -70,10 +71,10 @@ func (tx *Tx) updateWhere(ctx context.Context, s *setter, predicate *expr.Expr) 
 	err = tx.inParallel(ctx, len(matches), true, func(ctx context.Context, sink *rowSink, i int) error {
 		n, err := tx.takeOut(ctx, matches[i], func(old arrow.RecordBatch) error {
 			values, err := s.values(old.Columns()[:len(tx.def.Fields)], int(old.NumRows()))
-			if err != nil {
-				return err
+			if err == nil {
+				err = sink.update(ctx, s, old, tx.originOf(matches[i].add, old), values)
 			}
-			return sink.update(ctx, old, tx.originOf(matches[i].add, old), values)
+			return tx.harmless(err)
 		})
 		copied.Add(n)
 		return err

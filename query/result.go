@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -41,7 +42,7 @@ func (r *Result) Close() {
 
 // newResult waits for the first batch, so that a query that fails at once fails
 // as a statement does.
-func newResult(source source, out *stmt.Result, late *notices, hides func(string) bool) (*Result, error) {
+func newResult(source source, out *stmt.Result, late *notices, hides hidesFunc) (*Result, error) {
 	result := &Result{Statement: source.text, Line: source.line, Column: source.column}
 	out = cmp.Or(out, &stmt.Result{})
 	result.Notices = out.Notices
@@ -66,7 +67,7 @@ type placedRows struct {
 	array.RecordReader
 	source     source
 	afterNext  func()
-	hides      func(location string) bool
+	hides      hidesFunc
 	ahead      bool // the reader is at a batch that the caller has yet to see
 	references atomic.Int64
 	err        error // as it was on release
@@ -92,7 +93,11 @@ func (r *placedRows) Err() error {
 }
 
 // HidesPartOf keeps a Session from storing the rows in a table of which they hide something.
-func (r *placedRows) HidesPartOf(location string) bool { return r.hides(location) }
+func (r *placedRows) HidesPartOf(location string, filtered credentials.Principal) bool {
+	return r.hides(location, filtered)
+}
+
+type hidesFunc = func(location string, filtered credentials.Principal) bool
 
 func (r *placedRows) Retain() { r.references.Add(1) }
 

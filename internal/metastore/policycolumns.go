@@ -90,7 +90,7 @@ func sameNames(a, b []boundColumn) bool {
 
 // rewrites reports whether a commit may have put other columns in the place of all.
 func rewrites(c delta.Commit) bool {
-	return c.Operation == "" || strings.EqualFold(c.Parameters["mode"], "overwrite") ||
+	return c.Operation == "" || strings.EqualFold(c.Parameters["mode"], "overwrite") && c.Engine != "Levee" || // whose overwrite only adds columns
 		slices.ContainsFunc([]string{"REPLACE", "RESTORE", "CLONE", "REMOVE COLUMN MAPPING"}, func(word string) bool { return strings.Contains(c.Operation, word) })
 }
 

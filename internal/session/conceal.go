@@ -71,13 +71,18 @@ func (t *target) concealAfter(ctx context.Context, effect seam.Effect, err error
 	switch effect {
 	case seam.Erases:
 		return err
-	case seam.AddsRows, seam.AddsColumns, seam.CommentsColumn, seam.SetsProperties:
+	case seam.AddsRows, seam.AddsColumns, seam.Comments, seam.SetsProperties:
 		// These read no stored row, so they fail on what the caller gave unless the log is damaged.
 		if !errors.Is(err, delta.ErrCorrupt) && !errors.Is(err, copyinto.ErrCorruptLedger) {
 			return err
 		}
+	case seam.ChangesVisibleRows:
+		if errors.As(err, new(seam.Harmless)) || errors.Is(err, delta.ErrPartlyReplayed) {
+			return err
+		}
+		fallthrough
 	case seam.Compacts, seam.Sweeps, seam.ChangesRows:
-		// Of those that a protected table allows, a replacement too, none judges a stored row.
+		// None that a protected table allows, a replacement too, holds a hidden value to a constraint.
 		if conflict, ok := errors.AsType[*delta.ConflictError](err); ok && t.rules != nil {
 			return &delta.ConflictError{Kind: conflict.Kind, Version: conflict.Version, Operation: conflict.Operation}
 		} else if errors.Is(err, delta.ErrAppendOnly) || errors.Is(err, delta.ErrConstraint) || errors.Is(err, delta.ErrShortRetention) {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/credentials"
@@ -98,11 +97,8 @@ func (g guard) Admit(ctx context.Context, op seam.Op) (*credentials.Scope, error
 // judge refuses an operation on a protected table, unless it is known to tell of nothing
 // hidden, and to leave the columns that the policies were checked against.
 func (g guard) judge(ctx context.Context, op seam.Op) error {
-	if op.Once {
-		return g.refuse(ctx, op.Action(), "Once")
-	}
 	switch op.Does {
-	case seam.ReadsDefinition, seam.ReadsRows, seam.ReadsHistory, seam.AddsRows, seam.AddsColumns, seam.CommentsColumn, seam.Sweeps:
+	case seam.ReadsDefinition, seam.ReadsRows, seam.ReadsHistory, seam.AddsRows, seam.ChangesVisibleRows, seam.AddsColumns, seam.Comments, seam.Sweeps:
 		return nil
 	case seam.Erases: // which takes MANAGE on any table
 		return nil
@@ -152,8 +148,12 @@ func (t *target) refuse(ctx context.Context, action credentials.Action, feature 
 	if !t.inView { // the reader's own log must not name what lies behind a view
 		_, _ = t.lake.metastore.Authorize(ctx, request)
 	}
+	return t.denial(feature)
+}
+
+func (t *target) denial(feature string) error {
 	return &metastore.DeniedError{
-		Principal: request.Principal,
+		Principal: t.scope.Principal(),
 		Object:    metastore.Table(t.name),
 		Reason:    fmt.Sprintf("table %s has a row filter or a column mask, which rules out %s", t.name, feature),
 	}
@@ -191,9 +191,8 @@ func (g guard) loadOptions(ctx context.Context) (*delta.Options, error) {
 	}
 	opts.Logger = g.lake.discreet
 	checkCommits(&opts, func(ctx context.Context, commit delta.CommitEvent) error {
-		sameColumns := arrow.TypeEqual(arrow.StructOf(commit.Schema.Fields()...), arrow.StructOf(snapshot.Schema().Fields()...))
-		if !sameColumns || commit.Operation == "SET TBLPROPERTIES" { // a load turns on column mapping before it adds a column
-			return g.judge(ctx, seam.Op{Name: "a change of its columns", Does: seam.Redefines})
+		if !types.OnlyAdds(snapshot.Schema(), commit.Schema) {
+			return g.judge(ctx, seam.Op{Name: "a change of its columns' types", Does: seam.Redefines})
 		}
 		return nil
 	})

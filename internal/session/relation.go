@@ -207,7 +207,7 @@ func (r *Relation) Scan(ctx context.Context, opts *ScanOptions) (array.RecordRea
 		return nil, errors.New("levee: a view has no rows of its own")
 	}
 	if r.personal.Load() {
-		r.session.partial.note(r.version.target, nil)
+		r.session.partial.note(r.version.target, readStep{personal: true})
 	}
 	rows, err := r.version.scan(ctx, opts)
 	if err != nil || !r.Borrowed {

@@ -71,12 +71,21 @@ func (v *version) govern(ctx context.Context, opts *ScanOptions) (*ScanOptions, 
 	if v.rules == nil {
 		return opts, nil
 	}
+	enforcer, err := v.enforcer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	conceal := func(err error) error { return v.conceal(ctx, err) }
+	return scan.Under(opts, &enforcement{Enforcer: enforcer, table: v, conceal: conceal}), nil
+}
+
+// enforcer binds the rules to the version, for one operation on its rows.
+func (v *version) enforcer(ctx context.Context) (*policy.Enforcer, error) {
 	enforcer, err := v.rules.Reading(ctx, v.functions()).Compile(v.columns)
 	if err != nil {
 		return nil, v.scanFailed(err)
 	}
-	conceal := func(err error) error { return v.conceal(ctx, err) }
-	return scan.Under(opts, &enforcement{Enforcer: enforcer, table: v.target, conceal: conceal}), v.checkSorting(ctx, enforcer)
+	return enforcer, v.checkSorting(ctx, enforcer)
 }
 
 // caller describes the reader to current_user and its like. The principal is looked up only if one is called.
@@ -118,9 +127,10 @@ func (v *version) checkSorting(ctx context.Context, enforcer *policy.Enforcer) e
 // the scan's schema and counts its steps, by which the rows are kept from being written back.
 type enforcement struct {
 	*policy.Enforcer
-	table   *target
+	table   *version
 	conceal func(error) error
 	partial bool
+	step    readStep
 }
 
 func (e *enforcement) Remainder() scan.Screen { return e.Enforcer.Remainder() }
@@ -129,13 +139,19 @@ func (e *enforcement) Start(shown []int) *arrow.Metadata {
 	if e.partial = e.Hides(shown); !e.partial {
 		return nil
 	}
-	e.table.reads.note(e.table, nil)
-	return new(arrow.NewMetadata([]string{partialKey}, []string{e.table.id}))
+	e.step.filtered = e.FiltersRows()
+	for _, column := range shown {
+		if e.HidesColumn(column) {
+			e.step.masked = append(e.step.masked, e.table.columns.Field(column).Name)
+		}
+	}
+	e.table.reads.note(e.table.target, e.step)
+	return e.table.partialMetadata(e.step)
 }
 
 func (e *enforcement) Step(err error) error {
 	if e.partial {
-		e.table.reads.note(e.table, nil)
+		e.table.reads.note(e.table.target, e.step)
 	}
 	return e.conceal(err)
 }

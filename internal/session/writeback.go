@@ -1,25 +1,42 @@
 package session
 
 import (
+	"cmp"
+	"maps"
 	"reflect"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/arrow/structs"
 	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/metastore"
+	"github.com/levee/levee/internal/table/seam"
 )
 
-// What a reader gets of a table under a filter or a mask must not be stored in that
-// table: the hidden rows would be lost, and the masks' output would pass for values.
+// What a reader gets of a table under a filter or a mask must not be stored in that table if the
+// masks' output would pass for values, or the hidden rows be lost. They are not lost to a
+// change by the same principal, which the same filter binds; they are to a replacement.
 
-// partialKey is the metadata of a scan's schema that names, by its id, the table of
-// which it hides something.
-const partialKey = "levee.partialOf"
+// The metadata of a scan's schema that hides something names the table by its id and,
+// if all that it hides is rows, the principal that it hides them from.
+const (
+	partialKey  = "levee.partialOf"
+	filteredKey = "levee.filteredFor"
+)
+
+func (t *target) partialMetadata(step readStep) *arrow.Metadata {
+	pairs := map[string]string{partialKey: t.id}
+	if step.masked == nil {
+		pairs[filteredKey] = string(t.scope.Principal())
+	}
+	return new(arrow.MetadataFrom(pairs))
+}
 
 // partialReads counts the reads that may have hidden something, by the URL of their
 // table. A Session has one, and each of its statements another.
@@ -27,16 +44,27 @@ type partialReads struct {
 	session *partialReads // set in a statement's
 	mu      sync.Mutex
 	tables  map[string]partialRead
+	// flow is what a statement has said that it writes, or nil.
+	flow atomic.Pointer[Flow]
 }
 
+// A readStep is a part of a read that may hide something.
+type readStep struct {
+	masked   []string // the columns that it looks at through a mask
+	filtered bool
+	personal bool // it is for a view that depends on its reader, and so may hide anything
+	firstRow any  // of a ScanRows
+}
+
+// A partialRead sums up the steps of one table.
 type partialRead struct {
-	steps int64
-	// firstRow is that of the latest ScanRows.
-	firstRow any
+	readStep
+	steps, maskedSteps int64
+	maskedInView       bool
 }
 
-// note counts one step of a read of t, which gave a first struct unless that is nil.
-func (p *partialReads) note(t *target, firstRow any) {
+// note counts one step of a read of t.
+func (p *partialReads) note(t *target, step readStep) {
 	location := t.scope.Location().URL()
 	for ; p != nil; p = p.session {
 		p.mu.Lock()
@@ -44,12 +72,29 @@ func (p *partialReads) note(t *target, firstRow any) {
 			p.tables = map[string]partialRead{}
 		}
 		read := p.tables[location]
-		if read.steps++; firstRow != nil {
-			read.firstRow = firstRow
+		if read.steps++; step.masked != nil {
+			read.maskedSteps, read.maskedInView = read.maskedSteps+1, read.maskedInView || t.inView
+		}
+		for _, column := range step.masked {
+			if !slices.Contains(read.masked, column) {
+				read.masked = append(read.masked, column)
+			}
+		}
+		read.filtered, read.personal = read.filtered || step.filtered, read.personal || step.personal
+		if step.firstRow != nil {
+			read.firstRow = step.firstRow
 		}
 		p.tables[location] = read
 		p.mu.Unlock()
 	}
+}
+
+// whole gives the Session's, which has those of its statements too.
+func (p *partialReads) whole() *partialReads {
+	for p.session != nil {
+		p = p.session
+	}
+	return p
 }
 
 func (p *partialReads) of(t *target) partialRead { return p.at(t.scope.Location().URL()) }
@@ -60,58 +105,101 @@ func (p *partialReads) at(location string) partialRead {
 	return p.tables[location]
 }
 
-// HidesPartOf reports whether the statement has so far read the table at a URL in a
-// way that may hide a row or a value. A Session asks that of rows that have the method.
-func (st *Statement) HidesPartOf(location string) bool {
-	return st.session.partial.at(location).steps > 0
+// HidesPartOf reports whether the statement has so far read the table at a URL in a way that may
+// hide a value, or a row that a write would lose. A write under the filter of the principal
+// filtered loses none. A Session asks that of rows that have the method.
+func (st *Statement) HidesPartOf(location string, filtered credentials.Principal) bool {
+	read := st.session.partial.at(location)
+	return read.personal || read.maskedSteps > 0 || read.filtered && filtered != st.session.Principal()
 }
 
+// WillWrite says what the statement is about to write. Until it has, any masked column that it
+// reads of a table counts as written back, also one that only chooses rows.
+func (st *Statement) WillWrite(flow Flow) { st.session.partial.flow.Store(&flow) }
+
 // A queryResult is the rows that a SQL statement gave to a program.
-type queryResult interface{ HidesPartOf(location string) bool }
+type queryResult interface {
+	HidesPartOf(location string, filtered credentials.Principal) bool
+}
 
 func (t *target) refuseWriteBack() error {
 	return &metastore.DeniedError{
 		Principal: t.scope.Principal(), Object: metastore.Table(t.name),
 		Reason: "the rows come from " + t.name + " itself, through a row filter, a mask or a view that depends on its reader, so storing them there " +
-			"would lose or falsify what is hidden; write them to another table, or read this one directly as a principal from whom nothing is hidden",
+			"would lose or falsify what is hidden; leave out the masked columns and update the others, write the rows to another table, " +
+			"or read this one directly as a principal from whom nothing is hidden",
 	}
 }
 
-// checkedRows fails rows for t that hide something of it. All that a statement reads goes
-// into its write. A program's rows are known by their schema, or by their statement.
+// checkedRows fails rows for a write to t that keeps what t's policies hide.
 func (s *Session) checkedRows(t *target, rows array.RecordReader) array.RecordReader {
+	var filtered credentials.Principal
+	if t.rules != nil && t.rules.Filter != nil {
+		filtered = s.Principal()
+	}
+	return s.checkedUnder(t, filtered, rows)
+}
+
+// checkedUnder fails rows for t that hide something of it, but for rows that the filter of a
+// principal hides. A statement's rows are known by what it has read, and a program's by their
+// schema or their statement.
+func (s *Session) checkedUnder(t *target, filtered credentials.Principal, rows array.RecordReader) array.RecordReader {
 	if rows == nil {
 		return nil
 	}
+	if s.partial.session != nil {
+		return vetoed(rows, func() error {
+			read := s.partial.of(t)
+			if read.personal || read.filtered && filtered == "" {
+				return t.refuseWriteBack()
+			}
+			return read.checkFlow(t, s.partial.flow.Load())
+		})
+	}
 	if _, ofStructs := rows.(*structs.Reader); !ofStructs { // those have no schema before they are fitted
-		if id, _ := rows.Schema().Metadata().GetValue(partialKey); id != "" && id == t.id {
-			return t.vetoed(rows, func() bool { return true })
+		id, _ := rows.Schema().Metadata().GetValue(partialKey)
+		reader, _ := rows.Schema().Metadata().GetValue(filteredKey)
+		if id != "" && id == t.id && (reader == "" || reader != string(filtered)) {
+			return t.vetoedIf(rows, func() bool { return true })
 		}
 	}
 	if result, ok := arrays.As[queryResult](rows); ok {
-		return t.vetoed(rows, func() bool { return result.HidesPartOf(t.scope.Location().URL()) })
+		return t.vetoedIf(rows, func() bool { return result.HidesPartOf(t.scope.Location().URL(), filtered) })
 	}
-	if s.partial.session == nil {
-		return rows
-	}
-	return s.unlessReadSince(t, 0, rows)
+	return rows
 }
 
-// checkedReplacement is checkedRows where all other rows go. So it also takes any partial
-// read by the Session for their source, if that goes on meanwhile or the spec says so.
-func (s *Session) checkedReplacement(t *target, spec TableSpec) array.RecordReader {
-	rows := s.checkedRows(t, spec.Rows)
-	switch {
-	case rows == nil:
+// checkFlow fails a flow into t that may have values from the masked columns that were read of it.
+func (read partialRead) checkFlow(t *target, flow *Flow) error {
+	if read.maskedSteps == 0 {
 		return nil
-	case spec.ReadVersion != nil:
-		return s.unlessReadSince(t, 0, rows)
+	} else if flow == nil {
+		return t.refuseWriteBack()
 	}
-	return s.unlessReadSince(t, s.partial.of(t).steps, rows)
+	for _, to := range slices.Sorted(maps.Keys(flow.Columns)) {
+		for _, from := range flow.Columns[to] {
+			if from.Relation.View != nil && read.maskedInView {
+				return t.refuseWriteBack()
+			} else if from.Relation.Location == t.scope.Location().URL() && slices.Contains(read.masked, from.Name) {
+				return t.denial(seam.WrittenBack(to, from.Name).Error())
+			}
+		}
+	}
+	return nil
 }
 
-func (s *Session) unlessReadSince(t *target, steps int64, rows array.RecordReader) array.RecordReader {
-	return t.vetoed(rows, func() bool { return s.partial.of(t).steps > steps })
+// checkedReplacement is checkedRows where all other rows go. So it also takes any partial read by
+// the statement for their source, and one by the Session if that goes on meanwhile or the spec says so.
+func (s *Session) checkedReplacement(t *target, spec TableSpec) array.RecordReader {
+	rows := s.checkedUnder(t, "", spec.Rows)
+	if rows == nil {
+		return nil
+	}
+	var before int64
+	if spec.ReadVersion == nil && s.partial.session == nil {
+		before = s.partial.of(t).steps
+	}
+	return t.vetoedIf(rows, func() bool { return s.partial.of(t).steps > before })
 }
 
 // noteFirst gives what is to see the first struct that is decoded from a scan of t, or nil.
@@ -120,28 +208,38 @@ func (t *target) noteFirst(rows array.RecordReader) func(any) error {
 		return nil
 	}
 	return func(row any) error {
-		t.reads.note(t, row)
+		t.reads.note(t, readStep{firstRow: row})
 		return nil
 	}
 }
 
-// checkFirst gives what fails structs for t that come straight from a partial ScanRows of it, or nil.
+// checkFirst gives what fails structs for t that come straight from a ScanRows through its masks, or nil.
 func (t *target) checkFirst() func(any) error {
 	if t.rules == nil {
 		return nil
 	}
-	before := t.reads.of(t).steps
+	before := t.reads.of(t).maskedSteps
 	return func(row any) error {
-		if read := t.reads.of(t); read.steps > before && reflect.DeepEqual(read.firstRow, row) {
+		if read := t.reads.of(t); read.maskedSteps > before && reflect.DeepEqual(read.firstRow, row) {
 			return t.refuseWriteBack()
 		}
 		return nil
 	}
 }
 
+// vetoedIf refuses rows as written back once they are known to hide something of t.
+func (t *target) vetoedIf(rows array.RecordReader, isPartial func() bool) array.RecordReader {
+	return vetoed(rows, func() error {
+		if isPartial() {
+			return t.refuseWriteBack()
+		}
+		return nil
+	})
+}
+
 // vetoed asks after each batch, and at the end, since a query opens its scans as it goes.
-func (t *target) vetoed(rows array.RecordReader, isPartial func() bool) array.RecordReader {
-	r := &vetoedReader{RecordReader: rows, table: t, isPartial: isPartial}
+func vetoed(rows array.RecordReader, check func() error) array.RecordReader {
+	r := &vetoedReader{RecordReader: rows, check: check}
 	r.Handover = exec.NewHandover(r, r.give)
 	return r
 }
@@ -149,38 +247,34 @@ func (t *target) vetoed(rows array.RecordReader, isPartial func() bool) array.Re
 type vetoedReader struct {
 	array.RecordReader
 	exec.Handover
-	table     *target
-	isPartial func() bool
-	refused   atomic.Bool // by Next, or in any task
+	check   func() error
+	refusal atomic.Pointer[error] // found by Next, or in any task
 }
 
-func (r *vetoedReader) veto() bool {
-	if r.isPartial() {
-		r.refused.Store(true)
+func (r *vetoedReader) veto() error {
+	if err := r.check(); err != nil {
+		r.refusal.CompareAndSwap(nil, &err)
 	}
-	return r.refused.Load()
+	return r.refused()
+}
+
+func (r *vetoedReader) refused() error {
+	if err := r.refusal.Load(); err != nil {
+		return *err
+	}
+	return nil
 }
 
 func (r *vetoedReader) Next() bool {
-	more := !r.refused.Load() && r.RecordReader.Next()
-	return !r.veto() && more
+	more := r.refused() == nil && r.RecordReader.Next()
+	return r.veto() == nil && more
 }
 
 func (r *vetoedReader) give() (exec.Source, bool) {
 	src, ok := exec.TakeSource(r.RecordReader)
-	return exec.Watch(src, func(_ arrow.RecordBatch, err error) error {
-		if r.veto() {
-			return r.table.refuseWriteBack()
-		}
-		return err
-	}), ok
+	return exec.Watch(src, func(_ arrow.RecordBatch, err error) error { return cmp.Or(r.veto(), err) }), ok
 }
 
 func (r *vetoedReader) Unwrap() array.RecordReader { return r.RecordReader }
 
-func (r *vetoedReader) Err() error {
-	if r.refused.Load() {
-		return r.table.refuseWriteBack()
-	}
-	return r.RecordReader.Err()
-}
+func (r *vetoedReader) Err() error { return cmp.Or(r.refused(), r.RecordReader.Err()) }

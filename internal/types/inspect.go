@@ -75,6 +75,12 @@ func SameValues(a, b arrow.DataType) bool {
 	return arrow.TypeEqual(a, b)
 }
 
+// OnlyAdds reports whether a table's next columns are its old ones as they were, and then perhaps more.
+func OnlyAdds(old, next *arrow.Schema) bool {
+	n := old.NumFields()
+	return next.NumFields() >= n && arrow.TypeEqual(arrow.StructOf(old.Fields()...), arrow.StructOf(next.Fields()[:n]...))
+}
+
 // FieldIndex finds a field by name, ignoring case, or returns -1.
 func FieldIndex(fields []arrow.Field, name string) int {
 	return slices.IndexFunc(fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) })

@@ -25,6 +25,8 @@ type plan struct {
 	fieldRules []*fieldRule
 	generated  []formula
 	checks     []*Check
+	// secret lists the columns that a discreet update passes on unseen.
+	secret []int
 }
 
 func newPlan(ctx context.Context, def *tabledef.Definition) (*plan, error) {

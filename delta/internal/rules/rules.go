@@ -90,10 +90,22 @@ func (r *Rules) conform(batch arrow.RecordBatch) (*plan, []arrow.Array, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	given := batch
+	if len(p.secret) > 0 {
+		columns := slices.Clone(batch.Columns())
+		for _, column := range p.secret {
+			columns[column] = arrays.Nulls(columns[column].DataType(), int(batch.NumRows()))
+		}
+		batch = array.NewRecordBatch(p.nullable, columns, batch.NumRows())
+	}
 	if batch, err = arrays.Conform(batch, p.nullable); err != nil {
 		return nil, nil, err
 	}
-	return p, slices.Clone(batch.Columns()), nil
+	columns := slices.Clone(batch.Columns())
+	for _, column := range p.secret {
+		columns[column] = given.Column(column)
+	}
+	return p, columns, nil
 }
 
 // finish computes the generated columns, and checks the whole rows.

@@ -221,13 +221,10 @@ func evalOrNull(formula *expr.Expr, columns []arrow.Array, rows int) (arrow.Arra
 }
 
 func (e *Enforcer) keepPassing(ctx context.Context, stored []arrow.Array, rows int) ([]arrow.Array, int, error) {
-	verdicts, err := e.filter.eval(ctx, e.expanded(stored, e.filter.body), rows)
+	passing, err := e.Passing(ctx, stored, rows)
 	if err != nil {
 		return nil, 0, err
 	}
-	passing := slices.DeleteFunc(arrays.Sequence(rows), func(row int32) bool {
-		return verdicts.IsNull(int(row)) || !verdicts.(*array.Boolean).Value(int(row))
-	})
 	if len(passing) == rows {
 		return stored, rows, nil
 	}

@@ -1,6 +1,8 @@
 package seam
 
 import (
+	"fmt"
+
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 )
@@ -11,6 +13,11 @@ type Assignment struct {
 	Column string
 	// Value is nil for DEFAULT.
 	Value Expression
+}
+
+// WrittenBack is the cause of refusing a column a value that is made from a masked one of its table.
+func WrittenBack(column, masked string) error {
+	return fmt.Errorf("making %q from the masked column %q, as that would lose or falsify what is hidden; leave it out, or give it another value", column, masked)
 }
 
 // A MergeClause is one WHEN of a merge. Its expressions are bound to two inputs, the

@@ -17,8 +17,6 @@ type Op struct {
 	Does Effect
 	// Properties are the keys that SetsProperties sets or removes.
 	Properties []string
-	// Once says that the operation depends on an application's version.
-	Once bool
 }
 
 // An Effect is what an operation shows of a table, or does to it. A guard refuses
@@ -43,15 +41,17 @@ const (
 	AddsRows
 	// AddsColumns adds top-level columns, and leaves the others as they are.
 	AddsColumns
-	// CommentsColumn changes no name and no type.
-	CommentsColumn
+	// Comments changes a comment, of the table or of a column.
+	Comments
 	// SetsProperties changes those of Op.Properties.
 	SetsProperties
 	// Compacts moves all rows between files, in the table's own layout, and shows no count.
 	Compacts
 	// Sweeps deletes files that no version needs, and shows none.
 	Sweeps
-	// ChangesRows updates, removes, counts or picks stored rows.
+	// ChangesVisibleRows updates, removes and counts the rows that are left by the policy that the guard gives.
+	ChangesVisibleRows
+	// ChangesRows updates, removes, counts or picks any stored rows.
 	ChangesRows
 	// Redefines changes the definition in any other way.
 	Redefines
@@ -82,7 +82,7 @@ func (op Op) Operation() string {
 	return strings.ToUpper(word)
 }
 
-// Harmless marks an error of a scan that tells of no hidden row or value, so a guard may show it.
+// Harmless marks an error that tells of no hidden row or value, so a guard may show it.
 type Harmless struct{ Err error }
 
 func (h Harmless) Error() string { return h.Err.Error() }

@@ -47,11 +47,13 @@ func (in insert) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	named := reshaped(rows.RecordReader, slices.Concat(names, fixed), constants)
 	defer named.Release()
 
+	flow := rows.Flow(names)
+	s.Governed.WillWrite(flow)
 	done, err := in.write(ctx, s, t, named, delta.WriteOptions{ReadVersion: t.readVersion(&rows.Origin)})
 	if err != nil {
 		return nil, readErr(rows, err)
 	}
-	t.wrote(ctx, s, done.Outcome, rows.Flow(names))
+	t.wrote(ctx, s, done.Outcome, flow)
 	return counts("num_affected_rows num_inserted_rows", done.Rows, done.Rows), nil
 }
 

@@ -44,6 +44,7 @@ func (m merge) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.Governed.WillWrite(b.flow)
 	done, err := delta.Internal(t.table).Merge(ctx, rows.RecordReader, on, clauses, delta.MergeOptions{
 		WriteOptions: delta.WriteOptions{MergeSchema: m.Evolve, ReadVersion: t.readVersion(&rows.Origin)},
 		TargetAlias:  b.own.Qualifier, SourceAlias: b.source.Qualifier,

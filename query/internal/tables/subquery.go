@@ -29,9 +29,6 @@ import (
 // for any subquery, correlated or not, as long as the table does not change
 // meanwhile, which the commit checks.
 func (c change) runByQuery(ctx context.Context, s *state, a *assigner) (*stmt.Result, error) {
-	if err := delta.Internal(a.table).Allows(ctx, seam.Op{Verb: strings.ToLower(c.Verb), Name: c.Verb, Does: seam.ChangesRows}); err != nil {
-		return nil, placeRefusal(c.Table, err)
-	}
 	m := &keyedMerge{assigner: a, spans: []syntax.Span{c.Where.Span}, computed: map[int]string{}}
 	m.selection = &syntax.Select{Span: c.Table.Span, Distinct: true, From: c.Table, Where: c.Where.Node}
 	always := &syntax.Node{Kind: syntax.Boolean, Offset: c.Table.Start, Text: "true"}
@@ -55,6 +52,11 @@ func (c change) runByQuery(ctx context.Context, s *state, a *assigner) (*stmt.Re
 		return nil, err
 	}
 	defer rows.Release()
+	for i, column := range m.computed {
+		a.note(column, rows.Columns[i])
+	}
+	a.flow.Sources = slices.DeleteFunc(slices.Clone(rows.Sources), func(r *session.Relation) bool { return r.Name == a.Name })
+	s.Governed.WillWrite(a.flow)
 	done, err := delta.Internal(a.table).Merge(ctx, rows, s.binder.Tree(cmp.Or(on, always)), []seam.MergeClause{clause}, delta.MergeOptions{
 		SourceAlias:  "the query", // which no table is called
 		WriteOptions: delta.WriteOptions{ReadVersion: &a.Version},
@@ -64,10 +66,6 @@ func (c change) runByQuery(ctx context.Context, s *state, a *assigner) (*stmt.Re
 		return nil, readErr(rows, err)
 	}
 	if len(c.Set) > 0 {
-		for i, column := range m.computed {
-			a.note(column, rows.Columns[i])
-		}
-		a.flow.Sources = slices.DeleteFunc(slices.Clone(rows.Sources), func(r *session.Relation) bool { return r.Name == a.Name })
 		a.wrote(ctx, s, done.Outcome, a.flow)
 	}
 	return counts("num_affected_rows", done.RowsUpdated+done.RowsDeleted), nil

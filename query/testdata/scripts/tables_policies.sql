@@ -69,14 +69,6 @@ ALTER TABLE beds ADD COLUMN note STRING;
 ALTER TABLE beds SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name');
 
 -- Nothing may count, move or name what is hidden.
-UPDATE beds SET note = 'x' WHERE patient LIKE '%B';
---> denied at 1:1: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out UPDATE
-DELETE FROM beds WHERE ward IN (SELECT 'west');
---> denied at 1:13: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out DELETE
-INSERT OVERWRITE beds VALUES ('x', 'east', NULL);
---> denied at 1:1: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out an overwrite
-TRUNCATE TABLE beds;
---> denied at 1:1: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out TRUNCATE
 OPTIMIZE beds WHERE ward = 'west';
 --> denied at 1:1: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out OPTIMIZE with WHERE or ZORDER BY
 VACUUM beds DRY RUN;
