@@ -15,8 +15,8 @@ import (
 // markup would show, or run, if a page took it for more than text.
 const markup = `<img src=x onerror="document.title='run'"><b>bold</b>`
 
-// startShop serves a bronze, silver and gold lake. The analyst may read gold, and
-// silver.customers under a mask and a filter.
+// startShop serves a bronze, silver and gold lake. The analyst may read gold under a tag
+// policy, and silver.customers under a mask and a filter.
 func startShop(t *testing.T) *fixture {
 	t.Helper()
 	f, folder := start(t, nil), t.TempDir()
@@ -47,6 +47,8 @@ func startShop(t *testing.T) *fixture {
 		ALTER TABLE silver.customers ALTER COLUMN email SET MASK silver.hide;
 		ALTER TABLE silver.customers SET ROW FILTER silver.local ON (country);
 		CREATE USER analyst; CREATE GROUP analysts WITH USER analyst;
+		SET TAG ON TABLE gold.revenue tier = '<b>gold</b>'; SET TAG ON COLUMN gold.revenue.country place;
+		CREATE POLICY unnamed_places ON SCHEMA gold COLUMN MASK silver.hide TO analysts FOR TABLES MATCH COLUMNS hasTag('place') c ON COLUMN c;
 		GRANT USE CATALOG ON CATALOG shop TO analysts;
 		GRANT USE SCHEMA, SELECT ON SCHEMA gold TO analysts;
 		GRANT USE SCHEMA ON SCHEMA silver TO analysts;
@@ -252,7 +254,7 @@ func TestExplorerAsAReader(t *testing.T) {
 	secret, token, err := f.admin.CreateToken(t.Context(), "analyst", nil)
 	must(t, err)
 	b := f.browse()
-	unseen := []string{"payroll", "bronze", "raw_orders", "shop.silver.orders", "landing", "example.", "Rename", "Drop", "Create ", "Edit the", "Revoke"}
+	unseen := []string{"payroll", "bronze", "raw_orders", "shop.silver.orders", "landing", "example.", "unnamed_places", "Rename", "Drop", "Create ", "Edit the", "Revoke"}
 	for i, page := range []struct {
 		place string
 		texts []string
@@ -262,6 +264,8 @@ func TestExplorerAsAReader(t *testing.T) {
 		{"table/shop.silver.customers", []string{"Masked", "Row filter"}},
 		{"table/shop.silver.customers?tab=sample", []string{"2 rows", "***"}},
 		{"table/shop.silver.customers?tab=details", []string{"Mask on email"}},
+		{"table/shop.gold.revenue", []string{"Masked", "place"}},
+		{"table/shop.gold.revenue?tab=details", []string{"tier: <b>gold</b>", "Mask on country"}},
 		{"table/shop.gold.revenue?tab=permissions", []string{"analysts", "SELECT"}},
 		{"table/shop.gold.revenue?tab=history", []string{"CREATE TABLE"}},
 		{"table/shop.gold.revenue?tab=lineage", []string{"1 hidden", "customers", "top_countries"}},
