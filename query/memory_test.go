@@ -44,8 +44,12 @@ func TestLongTextsKeepWithinTheMemoryLimit(t *testing.T) {
 	each := func(count int, between, format string) string {
 		return joinEach(0, count, between, func(i int) string { return fmt.Sprintf(format, i) })
 	}
+	c.do("CREATE TABLE t AS SELECT * FROM range(3)")
+	where := " WHERE id IN (" + each(70_000, ", ", "%d") + ")"
 	for _, statement := range []string{
-		"SELECT id FROM range(3) WHERE id IN (" + each(70_000, ", ", "%d") + ")",
+		"SELECT id FROM t" + where,
+		"DELETE FROM t" + where,
+		"UPDATE t SET id = 1" + where,
 		"SELECT DISTINCT " + each(4000, ", ", "id > %d") + " FROM range(3)",
 	} {
 		if _, err := c.rows(statement); !errors.Is(err, query.ErrOutOfMemory) {

@@ -46,6 +46,7 @@ type binder struct {
 	source *source
 	inputs []Input
 	at     *syntax.Node // being bound
+	bound  int64        // nodes so far
 	err    error
 	recipe recipe // of the next node, if the result is a Term
 
@@ -163,6 +164,9 @@ func (b *binder) bind(tree *syntax.Node) *node {
 	tree = b.atCall(tree)
 	b.at = tree
 	defer func() { b.at = outer }()
+	if b.bound++; b.bound%1024 == 0 && b.bound*TermBytes > exec.BudgetOf(b.context()).Limit() {
+		return b.fail("%w: the expression is too long", exec.ErrOutOfMemory)
+	}
 	if isAggregate(tree) && b.inSubquery() != nil {
 		return b.aggregate(tree)
 	} else if tree.Kind == syntax.Call && b.callee(tree) == nil && !b.Knows(tree.Text) {

@@ -14,6 +14,9 @@ import (
 // that its operation takes, and a term may be an argument more than once.
 type Term node
 
+// TermBytes is about the memory of a node once it is bound.
+const TermBytes = 1 << 10
+
 // Leaf makes a term whose values the caller has, and knows by a handle.
 func Leaf(t arrow.DataType, tree *syntax.Node, handle any) *Term {
 	return &Term{op: opColumn, typ: t, syntax: tree, leaf: handle}

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/internal/exec"
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/dialect"
@@ -22,8 +23,6 @@ const (
 	// baseBudget is in steps: a node resolved, a column made, or bytesPerStep written.
 	baseBudget   = 1 << 20
 	bytesPerStep = 64
-	// termBytes is about the memory of a node once it is bound.
-	termBytes = 1 << 10
 )
 
 // A planner holds one query's text, and what planning it has made so far.
@@ -104,10 +103,10 @@ func (s *planner) spend(steps, at int) {
 
 // hold charges the statement's memory for one more bound node, until planning ends.
 func (s *planner) hold(at int) {
-	if err := exec.BudgetOf(s.ctx).Reserve(termBytes); err != nil {
+	if err := exec.BudgetOf(s.ctx).Reserve(expr.TermBytes); err != nil {
 		panic(failure{&Error{Offset: at, Err: fmt.Errorf("the query is too long to plan: %w", err)}})
 	}
-	s.held += termBytes
+	s.held += expr.TermBytes
 }
 
 // walk visits a node, and those below it if visit says so. It does not enter subqueries.
