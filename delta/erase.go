@@ -12,7 +12,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/levee/levee/delta/internal/action"
-	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/sweep"
 	"github.com/levee/levee/delta/internal/txlog"
 	"github.com/levee/levee/internal/format/manifest"
@@ -168,56 +167,6 @@ func (e *erasure) tidy(ctx context.Context, s *inquiry) (*EraseResult, error) {
 	}, err
 }
 
-// rewrite commits a version whose files hold nothing but live rows that do not match. It depends
-// on no other file, so rows that arrive meanwhile count as having come after the erasure.
-func (e *erasure) rewrite(ctx context.Context, tx *Tx, s *inquiry, account *erasureAccount) error {
-	if len(s.tainted) == 0 {
-		return nil
-	}
-	err := tx.inParallel(ctx, len(s.tainted), false, func(ctx context.Context, _ *rowSink, i int) error {
-		return tx.copyRest(ctx, s.tainted[i])
-	})
-	if err != nil {
-		return err
-	}
-	for _, m := range s.tainted {
-		account.Rows += m.count
-	}
-	return e.commit(ctx, tx, erasureRewrite, *account)
-}
-
-// copyRest replaces a file by one without the matching rows, deleted rows and dropped columns.
-func (tx *Tx) copyRest(ctx context.Context, m match) error {
-	bare := *m.add
-	bare.Stats = ""
-	if tx.remove(&bare); m.rows == nil {
-		return nil
-	}
-	file, err := datafile.Open(ctx, tx.scope, m.add)
-	if err != nil {
-		return err
-	}
-	rest := file.Without(m.rows)
-	if rest.LiveRows() == 0 {
-		return nil
-	}
-	w, err := tx.copyRows(ctx, rest)
-	if err != nil {
-		return err
-	}
-	for _, f := range w.files { // the rows keep their order, which a mask must go on knowing
-		for _, tag := range []string{cubeTag, cubeColumnsTag, sparkCubeColumnsTag} {
-			if value, ok := m.add.Tags[tag]; ok {
-				tagFile(f.Add, tag, value)
-			}
-		}
-		if m.add.ClusteringProvider == clusteringProvider {
-			f.Add.ClusteringProvider = clusteringProvider
-		}
-	}
-	return nil
-}
-
 // cut commits the version that is to be the earliest, and writes its checkpoint. The commit names
 // no file. It repeats the metadata, which stops the writers of other engines that began before it.
 func (e *erasure) cut(ctx context.Context, s *inquiry, account erasureAccount) error {
@@ -240,7 +189,7 @@ func (e *erasure) cut(ctx context.Context, s *inquiry, account erasureAccount) e
 	doomed := s.doomed(s.folder)
 	maps.DeleteFunc(doomed, func(name string, _ sweep.File) bool { return s.live[name] })
 	tx.redefine(tx.def)
-	tx.marks, tx.tags = []*action.Txn{newMark(txlog.CutApp, ownVersion)}, condemning(tx.base, s.condemned)
+	tx.tags = condemning(tx.base, s.condemned)
 	if err := e.commit(ctx, tx, erasureCut, s.plusDeleted(account, doomed)); err != nil {
 		return err
 	}

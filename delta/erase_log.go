@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/levee/levee/credentials"
@@ -51,9 +50,10 @@ type erasure struct {
 	at      *Snapshot       // what the round began with, and later its cut
 	mine    int64           // the version of the call's last commit, or 0
 	account *erasureAccount // as that commit has it
-	// cleared has the keys of the live files in which a round found no match, under one schema.
-	cleared      *sync.Map
-	clearedUnder string
+	// pure has the paths of the files that a round found or made with no match and no deleted
+	// row, while the table had the schema pureUnder. Rows that others delete from them are harmless.
+	pure      map[string]bool
+	pureUnder string
 }
 
 // An erasureAccount is what an unfinished erasure has done or is about to do, for whoever finishes it.
@@ -125,9 +125,12 @@ func (e *erasure) openAccount(ctx context.Context) (a erasureAccount, open bool,
 // commit conflicts with the commits of any other erasure, as they set the same mark.
 func (e *erasure) commit(ctx context.Context, tx *Tx, operation string, a erasureAccount) error {
 	text, _ := json.Marshal(a) // of numbers and an id
-	tags := map[string]string{accountTag: string(text)}
+	tags := map[string]string{}
 	maps.Copy(tags, tx.tags)
-	tx.marks, tx.tags = append(tx.marks, newMark(erasureApp, ownVersion)), tags
+	tags[accountTag] = string(text)
+	if tx.marks, tx.tags = []*action.Txn{newMark(erasureApp, ownVersion)}, tags; operation == erasureCut {
+		tx.marks = append(tx.marks, newMark(txlog.CutApp, ownVersion))
+	}
 	outcome, err := tx.commit(ctx, &CommitOptions{Operation: operation, Parameters: map[string]string{"id": a.ID}})
 	if err == nil {
 		e.mine, e.account = outcome.Version, &a

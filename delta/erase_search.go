@@ -83,10 +83,10 @@ func (e *erasure) search(ctx context.Context, tx *Tx, from int64, open bool) (s 
 	if s.folder, err = e.list(ctx); err != nil {
 		return nil, err
 	}
-	if e.cleared == nil || e.clearedUnder != tx.def.Metadata.SchemaString {
-		e.cleared, e.clearedUnder = new(sync.Map), tx.def.Metadata.SchemaString
+	if e.pureUnder != tx.def.Metadata.SchemaString {
+		e.pure, e.pureUnder = map[string]bool{}, tx.def.Metadata.SchemaString
 	}
-	vectored, err := s.searchLive(ctx, e.cleared)
+	vectored, err := s.searchLive(ctx, e.pure)
 	if err == nil {
 		err = s.searchUnknown(ctx)
 	}
@@ -180,8 +180,8 @@ func (s *inquiry) nameOf(uri string) (name string, outside bool) {
 	return location.URL(), true
 }
 
-// searchLive finds the live files with a match. It gives the others that have a deletion vector.
-func (s *inquiry) searchLive(ctx context.Context, cleared *sync.Map) (vectored []match, err error) {
+// searchLive finds the live files with a match. It gives the others whose deleted rows must go, and adds the rest to pure.
+func (s *inquiry) searchLive(ctx context.Context, pure map[string]bool) (vectored []match, err error) {
 	var files []*action.Add
 	for add, err := range s.base.state.Files(ctx, s.scope) {
 		if err != nil {
@@ -194,7 +194,7 @@ func (s *inquiry) searchLive(ctx context.Context, cleared *sync.Map) (vectored [
 	f := filter.New(now.def, now.predicate)
 	err = exec.Each(ctx, exec.Items(files), readWorkers(s.scope), func(ctx context.Context, _, i int, add *action.Add) error {
 		matches[i] = match{add: add, rows: new(dv.Rows)}
-		if _, done := cleared.Load(add.Key()); done {
+		if pure[add.Key().Path] {
 			return nil
 		}
 		verdict, err := f.Judge(add)
@@ -205,9 +205,6 @@ func (s *inquiry) searchLive(ctx context.Context, cleared *sync.Map) (vectored [
 			matches[i].rows = new(dv.Rows)
 			tainted[i], err = s.matchesInDropped(ctx, add)
 		}
-		if err == nil && !tainted[i] {
-			cleared.Store(add.Key(), true)
-		}
 		return err
 	})
 	for i, m := range matches {
@@ -216,11 +213,14 @@ func (s *inquiry) searchLive(ctx context.Context, cleared *sync.Map) (vectored [
 			return nil, err
 		case tainted[i]:
 			s.tainted, s.found = append(s.tainted, m), true
-		case m.add.DeletionVector != nil:
+		case m.add.DeletionVector != nil && !pure[m.add.Key().Path]:
 			vectored = append(vectored, m)
 		default:
-			name, _ := s.nameOf(m.add.Path)
-			s.live[name] = true
+			pure[m.add.Key().Path] = true
+			for _, uri := range urisOf(m.add) {
+				name, _ := s.nameOf(uri)
+				s.live[name] = true
+			}
 		}
 	}
 	return vectored, err
@@ -268,7 +268,7 @@ func (s *inquiry) searchPast(ctx context.Context) (bool, error) {
 		for _, r := range readings {
 			if verdict, err := s.look(ctx, r, &whole); err != nil {
 				return err
-			} else if verdict != absent && (verdict != gone || !strings.HasPrefix(name, "_change_data/")) { // its rows were in data files too
+			} else if verdict != absent && (verdict != gone || !isChangeData(name)) { // its rows were in data files too
 				found.Store(true)
 			}
 		}
@@ -278,13 +278,14 @@ func (s *inquiry) searchPast(ctx context.Context) (bool, error) {
 }
 
 // searchUnknown judges the files that the log does not name. One that is not recent has no
-// writer, and goes with the earlier files. A recent one goes only if it may hold a match.
+// writer, and goes with the earlier files. So does change data, whose writer has read the table and
+// cannot follow a cut. Any other goes only if it may hold a match.
 func (s *inquiry) searchUnknown(ctx context.Context) error {
 	var mu sync.Mutex
 	files, settled := s.folder.Unneeded(), s.found
 	maps.DeleteFunc(files, func(name string, _ sweep.File) bool { _, known := s.logged[name]; return known })
 	return exec.Each(ctx, exec.Items(slices.Collect(maps.Keys(files))), readWorkers(s.scope), func(ctx context.Context, _, _ int, name string) (err error) {
-		isData := strings.HasSuffix(name, ".parquet")
+		isData := strings.Contains(path.Base(name), ".parquet") // some writers add to a name until the file is whole
 		isVector, _ := path.Match("deletion_vector_*.bin", path.Base(name))
 		verdict := absent
 		if isData && (files[name].Recent || !settled) {
@@ -294,7 +295,7 @@ func (s *inquiry) searchUnknown(ctx context.Context) error {
 		defer mu.Unlock()
 		switch s.found = s.found || verdict == present; {
 		case verdict == gone:
-		case verdict != absent, !files[name].Recent && (isData || isVector):
+		case verdict != absent, !files[name].Recent && (isData || isVector), isData && isChangeData(name):
 			s.condemned[name] = true
 		default:
 			s.spared++
@@ -302,6 +303,8 @@ func (s *inquiry) searchUnknown(ctx context.Context) error {
 		return err
 	})
 }
+
+func isChangeData(name string) bool { return strings.HasPrefix(name, "_change_data/") }
 
 // lookAtUnknown tries each reading whose partition columns the file's folders give.
 func (s *inquiry) lookAtUnknown(ctx context.Context, name string, size int64) (finding, error) {

@@ -127,6 +127,9 @@ func TestEraseLeavesNoTrace(t *testing.T) {
 			must(e.T, errors.Join(os.Mkdir(folder, 0o777), os.WriteFile(filepath.Join(folder, ".AAAAAAAAAAAAAAAAAAAAAAAAAA.tmp"), []byte(secret), 0o666),
 				os.WriteFile(filepath.Join(folder, "part-0.parquet"), []byte("PAR1 SECRET"), 0o666), os.WriteFile(filepath.Join(folder, ".part-0.parquet.crc"), nil, 0o666)))
 		}, byEmail, 1},
+		"in another engine's draft of a commit": {func(e erasable) {
+			must(e.T, e.Scope().Put(e.Context(), "_delta_log/_commit_1.json.tmp", []byte(secret)))
+		}, byEmail, 1},
 		"after another erasure": {func(e erasable) {
 			appendRows(e.T, e.Table, `{"id":4}`)
 			e.erase("id = 4")

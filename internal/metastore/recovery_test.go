@@ -141,9 +141,10 @@ func TestFormat2DropsTheLiteralsOfLineage(t *testing.T) {
 			run := lineage.Run{ID: fmt.Sprint(i), Principal: "admin", Statement: fmt.Sprintf("SELECT 'SECRET', %d /* SECRET */, 'SECRET and cut sh", i)}
 			must(l, RecordLineage(l.ctx, l.Metastore, &lineage.Event{Run: run, Target: target, Sources: []*lineage.Dataset{table}}))
 		}
+		must(l, l.log(l.ctx, AuditEvent{Action: "CREATE", Object: Table("c.s.failed"), Allowed: true, Error: `cannot cast "SECRET"`}))
 		l.backToFormat1()
 		open(l, l.address, nil)
-		stored := strings.Join(l.texts(`SELECT statement FROM levee_lineage_runs UNION ALL SELECT detail FROM levee_lineage_nodes`), "\n")
+		stored := strings.Join(l.texts(`SELECT error FROM levee_audit UNION ALL SELECT statement FROM levee_lineage_runs UNION ALL SELECT detail FROM levee_lineage_nodes`), "\n")
 		if strings.Contains(stored, "SECRET") || strings.Count(stored, "SELECT ?, ? ,") != 4 {
 			l.Errorf("lineage holds %s", stored)
 		}

@@ -214,3 +214,30 @@ func TestErasuresBesideWritersOnDisk(t *testing.T) {
 	}
 	wantErased(t, scope, append(slices.Concat(written...), survivors[2]))
 }
+
+// The rival gives another file a deletion vector before each try at a commit.
+func TestABusyTableCannotHoldAnErasureOff(t *testing.T) {
+	const files = 30
+	ctx, scope := t.Context(), scopeOn(t, storage.NewMemory())
+	rival := erasable[1].create(t, scope)
+	var rows, rest []row
+	for i := range int64(files) {
+		rows, rest = append(rows, row{secretID, i, 0}, row{i, i, 1}, row{i, i, 2}), append(rest, row{i, i, 1, null}, row{i, i, 2, null})
+	}
+	must(rival.Append(ctx, readerOf(baseColumns, rows...), nil))(t)
+	var tries, changes int64
+	table := must(delta.Open(ctx, scope, &delta.Options{BeforeCommit: func(_ context.Context, c delta.CommitEvent) error {
+		if tries++; tries%3 == 0 || c.Operation != "ERASE" { // it wins one race in three
+			return nil
+		}
+		if changes++; changes == files {
+			return errors.New("it makes no progress")
+		}
+		rest = slices.DeleteFunc(rest, func(r row) bool { return r == row{changes, changes, 1, null} })
+		return errorOf(rival.Delete(ctx, "id = ? AND n = 1", changes))
+	}}))(t)
+	if r := must(table.Erase(ctx, subject))(t); r.Rows != files || r.Resumed || changes > 4 {
+		t.Errorf("after %d changes the receipt is %+v", changes, r)
+	}
+	wantErased(t, scope, rest)
+}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/storage"
 )
 
 // A commit is not deleted, since a writer that saw its name free could then win that
@@ -46,7 +47,7 @@ type ScrubOptions struct {
 // At each step a version reads as it did or not at all, and it is safe to run again.
 func Scrub(ctx context.Context, scope *credentials.Scope, cut int64, opts ScrubOptions) error {
 	// Engines take the protocol from a checksum, and commits from a compaction, and would miss a stub.
-	old, err := listBefore(ctx, scope, cut)
+	old, _, err := listBefore(ctx, scope, cut)
 	if err == nil {
 		err = deleteLogFiles(ctx, scope, old, func(f expiredFile) bool { return f.kind != commitFile && f.kind != checkpointFile })
 	}
@@ -61,7 +62,8 @@ func Scrub(ctx context.Context, scope *credentials.Scope, cut int64, opts ScrubO
 		}
 	}
 	// A checkpoint that this listing misses is deleted by its writer, who then finds the stub.
-	if old, err = listBefore(ctx, scope, cut); err != nil {
+	old, drafts, err := listBefore(ctx, scope, cut)
+	if err != nil {
 		return err
 	}
 	young := false
@@ -72,24 +74,32 @@ func Scrub(ctx context.Context, scope *credentials.Scope, cut int64, opts ScrubO
 	if err != nil {
 		return err
 	}
-	// A younger sidecar may be of a checkpoint that is being written.
+	// Younger sidecars and drafts may be of a checkpoint or a commit that is being written.
 	made, err := scope.Stat(ctx, commitName(cut))
 	if errors.Is(err, fs.ErrNotExist) { // a cleanup has gone past the cut
 		return nil
 	} else if err != nil {
 		return err
 	}
+	drafts = slices.DeleteFunc(drafts, func(f expiredFile) bool { return f.ModTime.After(made.ModTime) })
+	if err := deleteInOrder(ctx, scope, drafts, new(Totals)); err != nil {
+		return err
+	}
 	return cleanSidecars(ctx, scope, made.ModTime, new(Totals))
 }
 
 // listBefore lists the files that tell of versions before a cut. Hadoop's checksums
-// of them, which would fail a stub, are among them as stray files.
-func listBefore(ctx context.Context, scope *credentials.Scope, cut int64) (files []expiredFile, err error) {
+// of them, which would fail a stub, are among them as stray files. drafts are what other engines
+// write before they give a file of the log its name, and leave if they fail.
+func listBefore(ctx context.Context, scope *credentials.Scope, cut int64) (files, drafts []expiredFile, err error) {
 	for object, err := range scope.List(ctx, logDir, nil) {
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		base := object.Location.Base()
+		if !object.Folder && !storage.IsTemporary(object.Location) && (strings.HasSuffix(base, ".tmp") || strings.Contains(base, "#")) {
+			drafts = append(drafts, expiredFile{logFile: logFile{object, path.Join(logDir, base)}})
+		}
 		own, hidden := strings.CutPrefix(base, ".")
 		if hidden {
 			own = strings.TrimSuffix(own, checksumSuffix)
@@ -103,7 +113,7 @@ func listBefore(ctx context.Context, scope *credentials.Scope, cut int64) (files
 		}
 		files = append(files, expiredFile{logFile{object, path.Join(logDir, base)}, name})
 	}
-	return files, nil
+	return files, drafts, nil
 }
 
 func deleteLogFiles(ctx context.Context, scope *credentials.Scope, files []expiredFile, goes func(expiredFile) bool) error {

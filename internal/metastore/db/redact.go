@@ -8,7 +8,13 @@ import (
 )
 
 // dropLiterals takes the literals out of the statements that lineage has in format 1.
+// It also withholds the errors of failed creations, which may quote a row.
 func dropLiterals(tx *Tx) error {
+	err := tx.Exec(`UPDATE levee_audit SET error = 'it failed; the text is withheld, as it may quote a row'
+		WHERE action = 'CREATE' AND kind = 'TABLE' AND allowed = 1 AND error <> '' AND error NOT LIKE '% already exists'`)
+	if err != nil {
+		return err
+	}
 	if err := dropLiteralsOfRuns(tx); err != nil {
 		return err
 	}
