@@ -103,7 +103,7 @@ SELECT * FROM seen;
 --> text
 --> EU
 INSERT INTO notes SELECT text, text FROM seen;
---> denied at 1:1: delta: append to main.default.notes: permission denied to "ann": the rows come from main.default.notes itself, through a row filter, a mask or a view that depends on its reader, so storing them there would lose or falsify what is hidden; write them to another table, or read this one directly as a principal from whom nothing is hidden
+--> denied at 1:1: delta: append to main.default.notes: permission denied to "ann": the rows come from main.default.notes itself, through a row filter, a mask or a view that depends on its reader, so storing them there would lose or falsify what is hidden; leave out the masked columns and update the others, write the rows to another table, or read this one directly as a principal from whom nothing is hidden
 
 -- Only those who may read the mapping are told why a call fails.
 SELECT broken(length(text)) FROM notes;

@@ -74,9 +74,9 @@ CREATE VIEW w AS SELECT util.hide('secret') AS s;
 --@ as ana
 CREATE OR REPLACE FUNCTION util.hide(s STRING) COMMENT 'the same' RETURN '***';
 CREATE OR REPLACE FUNCTION util.hide(s STRING) RETURN s;
---> denied at 1:28: catalog: permission denied to "ana": a row filter or mask of table main.default.t calls function main.util.hide, so it takes MANAGE on that table to replace the function; ask the table's owner or the metastore's
+--> denied at 1:28: catalog: permission denied to "ana": a row filter or mask of table main.default.t calls function main.util.hide, so it takes MANAGE on that table to replace the function; ask its owner or the metastore's
 DROP SCHEMA util CASCADE;
---> denied at 1:13: catalog: permission denied to "ana": a row filter or mask of table main.default.t calls function main.util.hide, so it takes MANAGE on that table to drop the function; ask the table's owner or the metastore's
+--> denied at 1:13: catalog: permission denied to "ana": a row filter or mask of table main.default.t calls function main.util.hide, so it takes MANAGE on that table to drop the function; ask its owner or the metastore's
 --@ as bea
 GRANT MANAGE ON TABLE t TO ana;
 --@ as ana
