@@ -7,6 +7,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -70,14 +71,29 @@ func run(ctx context.Context, args []string) error {
 	return nil
 }
 
-// appendPages relies on Levee's files having only pages between their magic and their footer.
 func appendPages(pages []page, file string) ([]page, error) {
 	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil, err
 	}
-	footer := int(binary.LittleEndian.Uint32(data[len(data)-8:]))
-	rest := bytes.NewBuffer(data[4 : len(data)-8-footer])
+	var footer format.FileMetaData
+	end := len(data) - 8
+	if err := thrift.Unmarshal(new(thrift.CompactProtocol), data[end-int(binary.LittleEndian.Uint32(data[end:])):end], &footer); err != nil {
+		return nil, err
+	}
+	for _, group := range footer.RowGroups {
+		for _, column := range group.Columns {
+			start := cmp.Or(column.MetaData.DictionaryPageOffset, column.MetaData.DataPageOffset)
+			if pages, err = appendChunk(pages, data[start:][:column.MetaData.TotalCompressedSize]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return pages, nil
+}
+
+func appendChunk(pages []page, chunk []byte) (_ []page, err error) {
+	rest := bytes.NewBuffer(chunk)
 	decoder := thrift.NewDecoder(new(thrift.CompactProtocol).NewReader(rest))
 	for rest.Len() > 0 {
 		var header format.PageHeader
