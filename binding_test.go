@@ -132,7 +132,7 @@ func TestALayoutThatComesLaterLeavesTheTableToThoseWhoSeeAll(t *testing.T) {
 	e := newShared(t, "none")
 	e.rewrite(&delta.ReplaceOptions{ClusterBy: []string{"ssn"}})
 	e.wantShown(e.admin, shared, "ssn=SECRET-1")
-	wantDenied(t, failure(e.admin.Optimize(t.Context(), shared, nil)), `clustered by "ssn"`)
+	wantDenied(t, failure(e.ann.Optimize(t.Context(), shared, nil)), `clustered by "ssn"`)
 	must(e.admin.ReplaceTable(t.Context(), shared, levee.TableSpec{Rows: must(e.admin.Scan(t.Context(), shared, nil))}))
 	e.wantShown(e.ann, shared, "ssn=***")
 }

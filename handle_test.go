@@ -118,11 +118,13 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 		"Internal.Delete": with(noChange, everything), "Internal.Update": with(noChange, []seam.Assignment{{Column: "id"}}, everything),
 		"Internal.Merge":     with(noChange, batchOf(everyone...), everything, []seam.MergeClause{{Action: seam.Delete}}),
 		"Internal.Overwrite": with(noChange, batchOf()),
-		"Internal.Optimize":  refused(seam.Where("true", nil), &delta.OptimizeOptions{}), "Internal.At": refused(&delta.ScanOptions{Version: new(int64(1))}),
+		"Internal.Optimize":  refused(seam.Where("true", nil), &delta.OptimizeOptions{}),
+		"Internal.At":        with("table:", &delta.ScanOptions{Version: new(int64(1))}), "SnapshotAt": with("table:"), "SnapshotAsOf": with("table:", time.Now().Add(time.Hour)),
+		"Changes": with("RowsReturned:0"), "Internal.Newest": with("table:"), "Internal.Sides": with("<nil> <nil>"),
 		"Internal.Bounds": with("Min:7", openFile), "Internal.Guarded": with("scope:"), "Internal.Crew": with("tx:", must(elsewhere.Begin(t.Context()))),
 		"Replace": refused(column),
 	}
-	for name := range strings.FieldsSeq(`Files Changes SnapshotAt SnapshotAsOf Restore RestoreAsOf
+	for name := range strings.FieldsSeq(`Files Restore RestoreAsOf
 		Begin PlanWrite CommitWrite Checkpoint CleanLog EnableFeature SetClustering MoveColumn RenameColumn DropColumns
 		WidenColumn AddConstraint DropConstraint SetNotNull DropNotNull SetDefault DropDefault`) {
 		uses[name] = refused()
@@ -155,7 +157,6 @@ func TestNoOptionOrAccessorGetsAroundTheGuard(t *testing.T) {
 	ctx, snapshot := t.Context(), must(handle.Snapshot(t.Context()))
 	source := must(external.Open(must(f.ann.Path(f.write("a.csv", peopleCSV), nil)), "csv", header))
 	for feature, err := range map[string]error{
-		"time travel":                failure(snapshot.Scan(ctx, &delta.ScanOptions{AsOf: new(time.Now())})),
 		"OPTIMIZE with WHERE":        failure(handle.Optimize(ctx, &delta.OptimizeOptions{Where: "owner = 'x'"})),
 		"a list of its files":        failure(handle.Vacuum(ctx, &delta.VacuumOptions{DryRun: true})),
 		"turning row tracking":       failure(handle.SetProperties(ctx, map[string]string{"delta.enableRowTracking": "true"})),
@@ -168,7 +169,7 @@ func TestNoOptionOrAccessorGetsAroundTheGuard(t *testing.T) {
 		failure(handle.Scope().ReadFile(ctx, "_delta_log/00000000000000000001.json")),
 		failure(delta.Open(ctx, handle.Scope().ForTable(""), nil)),
 		failure(copyinto.Run(ctx, handle, source, nil)),
-		failure(unguarded.SnapshotAt(ctx, 1)),
+		failure(unguarded.Begin(ctx)),
 	} {
 		wantDenied(t, err, "which rules out")
 	}

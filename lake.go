@@ -66,7 +66,8 @@ func (l *Lake) Close() error {
 //
 // A table with a row filter or a column mask is protected: a principal reads, changes
 // and counts only the rows that it sees. The table can also be added to, replaced and
-// maintained, within the limits that each method states.
+// maintained, within the limits that each method states. A principal from whom the
+// policies hide nothing is exempt, and has the table as if it had none.
 type Session session.Session
 
 func (s *Session) impl() *session.Session { return (*session.Session)(s) }
@@ -76,7 +77,7 @@ func (s *Session) impl() *session.Session { return (*session.Session)(s) }
 // its scans are filtered and masked, and all else is refused.
 //
 // Each operation of the handle is judged afresh, so it stops working when a grant is
-// revoked, a filter or mask is set, or the groups that those go by change. It follows the
+// revoked, or a change of the policies or of the principal's groups may hide more. It follows the
 // table through a rename, and it reads only new commits, where a Session's calls open
 // the log each time.
 // Its Replace takes what [Session.ReplaceTable] does.

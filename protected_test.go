@@ -92,6 +92,7 @@ func TestAProtectedTableRefusesAllThatReachesItsStoredRows(t *testing.T) {
 		f.create("main.default.outer", catalog.TableDefinition{Location: path})
 		protect(f, people)
 		protect(f, "main.default.outer")
+		f.function("stars", "string", "string", "'***'") // which binds the owner too
 		for _, op := range f.operations() {
 			for _, s := range []*levee.Session{f.ann, f.admin} {
 				if err := op.run(s, people); op.ofProtected {

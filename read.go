@@ -19,7 +19,7 @@ type ScanOptions = delta.ScanOptions
 // and check its Err. Its batches stay valid, and need not be released.
 //
 // The row filter and the masks apply first, to everyone. So Where and Limit see
-// only the rows and values that the principal may.
+// only the rows and values that the principal may. An earlier version is under the present ones.
 func (s *Session) Scan(ctx context.Context, table string, opts *ScanOptions) (array.RecordReader, error) {
 	return s.impl().Scan(ctx, table, opts)
 }
@@ -52,7 +52,7 @@ func (s *Session) History(ctx context.Context, table string) iter.Seq2[delta.Com
 	return s.impl().History(ctx, table)
 }
 
-// Changes is [delta.Table.Changes]. It is refused for a protected table.
+// Changes is [delta.Table.Changes]. On a protected table they are the changes of what the principal sees.
 func (s *Session) Changes(ctx context.Context, table string, from, to int64, opts *delta.ScanOptions) (*delta.Scan, error) {
 	return s.impl().Changes(ctx, table, from, to, opts)
 }

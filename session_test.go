@@ -32,10 +32,10 @@ func (f *fixture) operations() []operation {
 		{"Columns", false, true, true, func(s S, t string) error { return failure(s.Columns(ctx, t)) }},
 		{"Scan", false, true, true, func(s S, t string) error { return drain(s.Scan(ctx, t, nil)) }},
 		{"ScanRows", false, true, true, func(s S, t string) error { return failure(f.read(s, t, nil)) }},
-		{"Version", false, false, false, func(s S, t string) error {
+		{"Version", false, true, false, func(s S, t string) error {
 			return drain(s.Scan(ctx, t, &levee.ScanOptions{Version: new(int64(0))}))
 		}},
-		{"AsOf", false, false, false, func(s S, t string) error {
+		{"AsOf", false, true, false, func(s S, t string) error {
 			return drain(s.Scan(ctx, t, &levee.ScanOptions{AsOf: new(time.Now().Add(time.Hour))}))
 		}},
 		{"History", false, true, false, func(s S, t string) error {
@@ -44,7 +44,7 @@ func (f *fixture) operations() []operation {
 			}
 			return errors.New("no commit")
 		}},
-		{"Changes", false, false, false, func(s S, t string) error { return drain(s.Changes(ctx, t, 0, -1, nil)) }},
+		{"Changes", false, true, false, func(s S, t string) error { return drain(s.Changes(ctx, t, 0, -1, nil)) }},
 		{"Append", true, true, true, func(s S, t string) error { return failure(s.Append(ctx, t, batchOf(everyone[0]), nil)) }},
 		{"AppendRows", true, true, true, func(s S, t string) error { return failure(levee.AppendRows(ctx, s, t, delta.RowsOf(everyone), nil)) }},
 		{"CopyInto", true, true, false, func(s S, t string) error { return failure(s.CopyInto(ctx, t, source, nil)) }},

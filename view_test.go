@@ -210,7 +210,7 @@ func TestTheAuditLogHasTheReaderAndTheView(t *testing.T) {
 	ctx, st := t.Context(), begin(reader, "SELECT")
 	f.mask(people)
 	must(readThrough(ctx, reader, outerView, innerView, people))
-	wantSilent(t, failure(st.Open(ctx, session.Ref{Table: people, Version: new(int64)}, must(open(ctx, st, outerView, innerView)))), fs.ErrPermission, "people")
+	wantSilent(t, failure(st.Open(ctx, session.Ref{Table: people, Version: new(int64(99))}, must(open(ctx, st, outerView, innerView)))), nil, "people")
 	if !slices.ContainsFunc(must(f.admin.AuditLog(ctx, nil)).Items, func(e catalog.AuditEvent) bool {
 		return e.Principal == "reader" && e.Action == "READ" && e.Object.Name == people && e.View == outerView && e.Allowed
 	}) {

@@ -14,6 +14,7 @@ import (
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 var changeFields = []arrow.Field{
@@ -29,17 +30,39 @@ var changeFields = []arrow.Field{
 // delete, update_preimage or update_postimage), _commit_version and
 // _commit_timestamp. A version that changed rows without the property
 // delta.enableChangeDataFeed ends the scan with an error.
+//
+// Under a row filter or a mask they are the changes of what the principal sees: a row that
+// leaves the filter is deleted, and an update of hidden values alone is left out.
 func (t *Table) Changes(ctx context.Context, from, to int64, opts *ScanOptions) (*Scan, error) {
 	return produce(ctx, t, opChanges, func(scope *credentials.Scope) (*Scan, error) {
 		if opts != nil && (opts.Version != nil || opts.AsOf != nil) {
-			return nil, errors.New("from and to choose the versions, so Version and AsOf must be nil")
+			return nil, harmlessf("from and to choose the versions, so Version and AsOf must be nil")
 		}
 		feed, err := t.openFeed(ctx, scope, from, to)
+		if err == nil && t.isProtected() {
+			opts, err = feed.govern(ctx, opts)
+		}
 		if err != nil {
 			return nil, err
 		}
 		return feed.last.startScan(ctx, scope, changeFields, opts, feed.files)
 	})
+}
+
+// harmlessf makes an error that tells of no row and no file.
+func harmlessf(format string, args ...any) error {
+	return seam.Harmless{Err: fmt.Errorf(format, args...)}
+}
+
+// govern starts a version early, as that has the rows which the first one removes.
+func (f *changeFeed) govern(ctx context.Context, opts *ScanOptions) (*ScanOptions, error) {
+	t, first := f.last.table, f.first
+	if before, err := t.load(ctx, f.scope, max(first.Version()-1, 0)); err == nil {
+		first = before
+	} else if !errors.As(err, new(*VersionError)) {
+		return nil, err
+	}
+	return t.govern(ctx, f.scope, first, f.last, opts)
 }
 
 type changeFeed struct {
@@ -50,7 +73,7 @@ type changeFeed struct {
 
 func (t *Table) openFeed(ctx context.Context, scope *credentials.Scope, from, to int64) (f *changeFeed, err error) {
 	if to >= 0 && to < from {
-		return nil, fmt.Errorf("version %d comes after version %d", from, to)
+		return nil, harmlessf("version %d comes after version %d", from, to)
 	}
 	f = &changeFeed{scope: scope}
 	if f.first, err = t.load(ctx, f.scope, from); err != nil {
@@ -72,7 +95,7 @@ func (t *Table) openFeed(ctx context.Context, scope *credentials.Scope, from, to
 	}
 	for _, field := range changeFields {
 		if f.last.def.Fields.Index(field.Name) >= 0 {
-			return nil, fmt.Errorf("the table has a column %q of its own", field.Name)
+			return nil, harmlessf("the table has a column %q of its own", field.Name)
 		}
 	}
 	f.times, err = commitTimes(ctx, f.scope, f.last.state.Cut())
@@ -91,7 +114,10 @@ func (f *changeFeed) files(ctx context.Context) iter.Seq2[scanFile, error] {
 			if err == nil {
 				files, err = f.filesOf(ctx, version, commit, def)
 			}
-			if err != nil {
+			if errors.As(err, new(seam.Harmless)) {
+				yield(scanFile{}, harmlessf("version %d: %w", version, err))
+				return
+			} else if err != nil {
 				yield(scanFile{}, fmt.Errorf("version %d: %w", version, err))
 				return
 			}
@@ -111,9 +137,9 @@ func (f *changeFeed) filesOf(ctx context.Context, version int64, commit *action.
 	case len(adds)+len(removes)+len(commit.CDCs) == 0, len(commit.CDCs) == 0 && onlyCopies(commit.Info):
 		return nil, nil
 	case !def.Enabled(tabledef.ChangeFeedProperty):
-		return nil, errors.New("its changes were not recorded, as the property " + tabledef.ChangeFeedProperty + " was not true")
+		return nil, harmlessf("its changes were not recorded, as the property %s was not true", tabledef.ChangeFeedProperty)
 	case !f.last.def.ReadsFilesOf(def):
-		return nil, fmt.Errorf("its columns or partitioning do not fit those of version %d; read the changes in two ranges", f.last.Version())
+		return nil, harmlessf("its columns or partitioning do not fit those of version %d; read the changes in two ranges", f.last.Version())
 	}
 	if commit.Metadata != nil && len(removes) > 0 && len(commit.CDCs) == 0 { // the removed files follow the definition before
 		before, err := f.last.table.load(ctx, f.scope, version-1)
@@ -121,7 +147,7 @@ func (f *changeFeed) filesOf(ctx context.Context, version int64, commit *action.
 			return nil, err
 		}
 		if !f.last.def.ReadsFilesOf(before.def) {
-			return nil, errors.New("it replaced the table's columns or partitioning, so the rows that it removed cannot be shown")
+			return nil, harmlessf("it replaced the table's columns or partitioning, so the rows that it removed cannot be shown")
 		}
 	}
 	for _, cdc := range commit.CDCs {
@@ -135,11 +161,16 @@ func (f *changeFeed) filesOf(ctx context.Context, version int64, commit *action.
 	}
 	i, listed := slices.BinarySearchFunc(f.times, version, func(c txlog.CommitFile, v int64) int { return int(c.Version - v) })
 	if !listed {
-		return nil, errors.New("it was cleaned up during the read")
+		return nil, harmlessf("it was cleaned up during the read")
 	}
 	micros := commitTime(f.times[i], commit.Info).UnixMicro()
 	for i := range files {
 		files[i].extra = append(files[i].extra, version, micros)
+		files[i].retired = func() (bool, error) { return true, nil }
+	}
+	// RESTORE swaps whole files, which may differ only in what is hidden.
+	if restores := commit.Info != nil && commit.Info.Operation == "RESTORE"; f.last.table.isProtected() && len(files) > 0 && (len(commit.CDCs) > 0 || restores) {
+		return []scanFile{{together: files}}, nil
 	}
 	return files, nil
 }

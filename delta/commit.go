@@ -242,7 +242,9 @@ func (t *Table) write(ctx context.Context, scope *credentials.Scope, latest *Sna
 	// Interpreted first, as nothing may fail once the commit has landed.
 	committed, err := t.interpret(latest.state.Apply(commit), latest)
 	if err == nil && t.opts.BeforeCommit != nil {
-		err = t.opts.BeforeCommit(ctx, t.event(committed, commit))
+		event := t.event(committed, commit)
+		event.before, event.after = latest, committed
+		err = t.opts.BeforeCommit(ctx, event)
 	}
 	if err == nil {
 		err = txlog.Write(ctx, scope, committed.Version(), commit)

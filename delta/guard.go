@@ -20,10 +20,10 @@ type guard interface {
 	Admit(context.Context, seam.Op) (*credentials.Scope, error)
 	// Conceal gives what may be shown of the error of an operation that was admitted.
 	Conceal(context.Context, seam.Op, error) error
-	// Protects reports whether the table has a policy. Its files are then neither named nor counted.
+	// Protects reports whether a policy may hide anything from the principal. The files are then neither named nor counted.
 	Protects() bool
-	// Govern puts a scan under the policy of a version, which it gets with a handle that has no guard.
-	Govern(context.Context, *Table, *Snapshot, *ScanOptions) (*ScanOptions, error)
+	// Govern puts a scan of some versions under the policy. It gets them with a handle that has no guard.
+	Govern(ctx context.Context, stored *Table, first, last *Snapshot, opts *ScanOptions) (*ScanOptions, error)
 	// Erased completes the receipt of an erasure, and records it.
 	Erased(context.Context, *EraseResult) error
 	// Restrict gives the policy of a protected table for a change of a version, which it gets as Govern does.

@@ -35,6 +35,8 @@ type rowSink struct {
 	rows     *Writer
 	changes  *Writer // nil if changes are not recorded
 	crews    []*crew // of those two
+	// firstUpdate is the number of the first row that update has at hand.
+	firstUpdate int64
 }
 
 func (tx *Tx) feedIsOn() bool { return tx.def.Enabled(tabledef.ChangeFeedProperty) }
@@ -52,7 +54,7 @@ func (tx *Tx) newRowSinks(ctx context.Context, n int, needsChangeFiles bool) row
 		opts.Share = opts.Share.Among(2)
 	}
 	rows, changes := &crew{tx: tx, opts: opts}, &crew{tx: tx, opts: opts}
-	rows.opts.Extra, changes.opts.Extra, changes.opts.Changes = tx.def.TrackingColumns(), changeFields[:1], true
+	rows.opts.Extra, changes.opts.Extra, changes.opts.Changes = tx.def.TrackingColumns(), []arrow.Field{changeFields[0], updateField(tx.def)}, true
 	for i := range sinks {
 		sinks[i] = &rowSink{tx: tx, tracking: rows.opts.Extra, traced: opts.Traced, rows: rows.NewWriter(), crews: []*crew{rows, changes}}
 		if records {
@@ -94,6 +96,7 @@ func (s *rowSink) update(ctx context.Context, by *setter, old arrow.RecordBatch,
 	if err != nil {
 		return err
 	}
+	s.firstUpdate = s.tx.updates.Add(old.NumRows()) - old.NumRows()
 	if err := s.record(ctx, old, origins, changePreimage); err != nil {
 		return err
 	}
@@ -129,7 +132,8 @@ func (s *rowSink) record(ctx context.Context, batch arrow.RecordBatch, origins a
 		return nil
 	}
 	changes := arrays.Repeat(arrow.BinaryTypes.String, change, int(batch.NumRows()))
-	return s.put(ctx, s.changes, s.extended(batch, changeFields[:1], changes), origins)
+	numbers := updateNumbers(change, s.firstUpdate, changes.Len())
+	return s.put(ctx, s.changes, s.extended(batch, s.crews[1].opts.Extra, changes, numbers), origins)
 }
 
 func (s *rowSink) put(ctx context.Context, w *Writer, batch arrow.RecordBatch, origins arrow.Array) error {

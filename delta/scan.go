@@ -4,10 +4,12 @@ import (
 	"context"
 	"iter"
 	"runtime"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/table/scan"
 )
@@ -58,22 +60,55 @@ func (s *Snapshot) Scan(ctx context.Context, opts *ScanOptions) (*Scan, error) {
 
 func (s *Snapshot) scan(ctx context.Context, opts *ScanOptions) (*Scan, error) {
 	return produce(ctx, s.table, opScan, func(scope *credentials.Scope) (_ *Scan, err error) {
-		if g := s.table.guard; g != nil {
-			stored := newTable(scope, &s.table.opts)
-			if opts, err = g.Govern(ctx, stored, &Snapshot{stored, s.state, s.def}, opts); err != nil {
-				return nil, err
-			}
+		if opts, err = s.table.govern(ctx, scope, s, s, opts); err != nil {
+			return nil, err
 		}
 		return s.startScan(ctx, scope, nil, opts, func(ctx context.Context) iter.Seq2[scanFile, error] {
 			return func(yield func(scanFile, error) bool) {
+				retired := s.retiredFiles(ctx, scope)
 				for add, err := range s.state.Files(ctx, scope) {
-					if !yield(scanFile{add: add}, err) {
+					if !yield(scanFile{add: add, retired: retired(add)}, err) {
 						return
 					}
 				}
 			}
 		})
 	})
+}
+
+// govern puts a scan of the versions from first to last under the table's policy.
+func (t *Table) govern(ctx context.Context, scope *credentials.Scope, first, last *Snapshot, opts *ScanOptions) (*ScanOptions, error) {
+	if t.guard == nil {
+		return opts, nil
+	}
+	stored := newTable(scope, &t.opts)
+	unguarded := func(s *Snapshot) *Snapshot { return &Snapshot{stored, s.state, s.def} }
+	stored.newest = unguarded(t.lastSeen())
+	return t.guard.Govern(ctx, stored, unguarded(first), unguarded(last), opts)
+}
+
+// retiredFiles gives scanFile.retired for each of the snapshot's files.
+func (s *Snapshot) retiredFiles(ctx context.Context, scope *credentials.Scope) func(*action.Add) func() (bool, error) {
+	newest := s.table.lastSeen()
+	if newest == nil || newest.Version() <= s.Version() {
+		return func(*action.Add) func() (bool, error) { return nil }
+	}
+	live := sync.OnceValues(func() (map[action.Key]bool, error) {
+		keys := map[action.Key]bool{}
+		for add, err := range newest.state.Files(ctx, scope) {
+			if err != nil {
+				return nil, err
+			}
+			keys[add.Key()] = true
+		}
+		return keys, nil
+	})
+	return func(add *action.Add) func() (bool, error) {
+		return func() (bool, error) {
+			keys, err := live()
+			return err == nil && !keys[add.Key()], err
+		}
+	}
 }
 
 // startScan reads files that have the snapshot's columns, and extra ones after them.

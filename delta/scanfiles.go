@@ -35,6 +35,10 @@ type scanFile struct {
 	only *dv.Rows // nil for all live rows
 	// extra has the value of each extra column, or nil where the file holds it.
 	extra []any
+	// retired, if set, reports whether the table has removed the file, so that VACUUM may have.
+	retired func() (bool, error)
+	// together, if set, stands for all the rest: the changes of one version, to be netted.
+	together []scanFile
 }
 
 type fileSource func(context.Context) iter.Seq2[scanFile, error]
@@ -42,11 +46,13 @@ type fileSource func(context.Context) iter.Seq2[scanFile, error]
 // A fileScanner reads files for a plan. Columns are numbered as the table's, and
 // then the extra ones.
 type fileScanner struct {
+	def   *tabledef.Definition
 	scope *credentials.Scope
 	files fileSource
 	plan  *scan.Plan
 
 	filter     *filter.Filter
+	unasked    *filter.Filter // the row filter's part of that, if there is one
 	projection *datafile.Projection
 	extra      []arrow.Field
 	firstExtra int
@@ -57,7 +63,10 @@ type fileScanner struct {
 }
 
 func newFileScanner(def *tabledef.Definition, scope *credentials.Scope, extra []arrow.Field, plan *scan.Plan, files fileSource) *fileScanner {
-	p := &fileScanner{scope: scope, files: files, plan: plan, filter: filter.New(def, plan.Pushed), extra: extra, firstExtra: len(def.Fields)}
+	p := &fileScanner{def: def, scope: scope, files: files, plan: plan, filter: filter.New(def, plan.Pushed), extra: extra, firstExtra: len(def.Fields)}
+	if plan.HidesRows() {
+		p.unasked = filter.New(def, plan.Unasked())
+	}
 	own, _ := slices.BinarySearch(plan.Kept, p.firstExtra)
 	var extraRead []arrow.Field
 	for _, column := range plan.Kept[own:] {
@@ -95,21 +104,24 @@ func (p *fileScanner) tasks(ctx context.Context) iter.Seq2[exec.Task, error] {
 }
 
 func (p *fileScanner) tasksOf(ctx context.Context, file scanFile) ([]exec.Task, error) {
+	if file.together != nil {
+		return []exec.Task{p.netted(ctx, file.together)}, nil
+	}
 	switch verdict, err := p.filter.Judge(file.add); {
 	case err != nil:
 		return nil, err
 	case verdict == filter.WrongPartition:
 		p.count(func(r *ScanReport) { r.FilesSkippedByPartition++ })
-		return nil, ctx.Err()
+		return p.skip(ctx, file)
 	case verdict == filter.OutOfBounds:
 		p.count(func(r *ScanReport) { r.FilesSkippedByStats++ })
-		return nil, ctx.Err()
+		return p.skip(ctx, file)
 	}
 	if size := file.add.Size; size < splitLocalFileBytes || size < splitFileBytes && p.scope.Location().Scheme() != "file" {
 		return []exec.Task{func(form exec.Form) (exec.Cursor, error) {
 			reader, groups, rows, err := p.open(ctx, file)
 			if err != nil || len(groups) == 0 {
-				return exec.NewCursor(func() (arrow.RecordBatch, error) { return nil, nil }, func() {}), err
+				return noBatches(), err
 			}
 			stored, err := reader.Cursor(p.projection, groups, rows)
 			if err != nil {
@@ -131,6 +143,27 @@ func (p *fileScanner) tasksOf(ctx context.Context, file scanFile) ([]exec.Task, 
 		tasks[i] = p.task(ctx, file, part)
 	}
 	return tasks, err
+}
+
+func noBatches() exec.Cursor {
+	return exec.NewCursor(func() (arrow.RecordBatch, error) { return nil, nil }, func() {})
+}
+
+// skip still opens a file that may be gone, if it may have hidden rows. Otherwise the
+// predicates under which the scan fails would spell out their bounds.
+func (p *fileScanner) skip(ctx context.Context, file scanFile) ([]exec.Task, error) {
+	if p.unasked == nil || file.retired == nil {
+		return nil, ctx.Err()
+	}
+	if verdict, err := p.unasked.Judge(file.add); err != nil || verdict != filter.MayMatch {
+		return nil, err
+	} else if retired, err := file.retired(); !retired {
+		return nil, err
+	}
+	return []exec.Task{func(exec.Form) (exec.Cursor, error) {
+		_, err := datafile.Open(ctx, p.scope, file.add)
+		return noBatches(), err
+	}}, nil
 }
 
 // open gives a file's row groups that may match, and what chooses among their rows.

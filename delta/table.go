@@ -34,7 +34,12 @@ type CommitEvent struct {
 	Table storage.Location
 	// Schema is the table's after the commit.
 	Schema *arrow.Schema
+
+	before, after *Snapshot // only for BeforeCommit
 }
+
+// Sides gives the versions before and after the commit that BeforeCommit is asked about.
+func (internalTable) Sides(e CommitEvent) (before, after *Snapshot) { return e.before, e.after }
 
 // A Table is a handle on a Delta table. It holds nothing that needs closing, and
 // is safe for concurrent use, also beside other processes and engines.
@@ -84,7 +89,7 @@ func Open(ctx context.Context, scope *credentials.Scope, opts *Options) (*Table,
 }
 
 // Scope is the table's location, and who reaches it through this handle. It
-// reaches no file of a table that has a row filter or a mask.
+// reaches no file of a table whose row filter or masks may hide anything from them.
 func (t *Table) Scope() *credentials.Scope { return t.scope }
 
 // Snapshot returns the latest version. It reads only the commits that the
@@ -92,6 +97,9 @@ func (t *Table) Scope() *credentials.Scope { return t.scope }
 func (t *Table) Snapshot(ctx context.Context) (*Snapshot, error) {
 	return produce(ctx, t, opRead, func(scope *credentials.Scope) (*Snapshot, error) { return t.refresh(ctx, scope) })
 }
+
+// Newest gives the latest version that the handle has seen, or nil. It reads nothing.
+func (x internalTable) Newest() *Snapshot { return x.table.lastSeen() }
 
 func (t *Table) lastSeen() *Snapshot {
 	t.mu.Lock()

@@ -3,7 +3,6 @@ package delta
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sort"
 	"time"
@@ -69,7 +68,7 @@ func (t *Table) versionAsOf(ctx context.Context, scope *credentials.Scope, when 
 	}
 	commits = slices.DeleteFunc(commits, func(c txlog.CommitFile) bool { return c.Version < earliest })
 	if len(commits) == 0 {
-		return 0, fmt.Errorf("the log holds only a checkpoint, of version %d, which has no time", earliest)
+		return 0, harmlessf("the log holds only a checkpoint, of version %d, which has no time", earliest)
 	}
 
 	// File times and in-commit times need not agree, so a search keeps to one kind.
@@ -92,7 +91,7 @@ func (t *Table) versionAsOf(ctx context.Context, scope *credentials.Scope, when 
 		return commits[later-1].Version, err
 	}
 	if first := timeOf(0); err == nil {
-		err = fmt.Errorf("%s is before the earliest version that is left, %d, of %s",
+		err = harmlessf("%s is before the earliest version that is left, %d, of %s",
 			when.UTC().Format(time.RFC3339Nano), commits[0].Version, first.Format(time.RFC3339Nano))
 	}
 	return 0, err

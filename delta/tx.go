@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
@@ -46,6 +47,8 @@ type Tx struct {
 	// prepare readies the store for the commit while the files are written. It may be nil.
 	prepare   func()
 	preparing sync.WaitGroup
+
+	updates atomic.Int64 // counts the rows that were updated, to number them
 
 	mu      sync.Mutex
 	writers []*Writer

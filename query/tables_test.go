@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"path/filepath"
 	"strings"
@@ -168,7 +167,7 @@ func TestANewPolicyBindsFromTheFirstMoment(t *testing.T) {
 			t.Error("the reader hardly tried")
 		}
 	}
-	if _, err := guest.rows("SELECT * FROM t VERSION AS OF 1"); !errors.Is(err, fs.ErrPermission) {
+	if _, err := guest.rows("SELECT * FROM t VERSION AS OF 1"); !errors.Is(err, errors.ErrUnsupported) {
 		t.Errorf("time travel gives %v", err)
 	}
 }

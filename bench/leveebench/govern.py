@@ -1,4 +1,4 @@
-"""Time access checks in a large metastore, and a load by table name beside one by path."""
+"""Time access checks, reads under policies and views, and a load by table name beside one by path."""
 
 import argparse
 import math
@@ -16,6 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--size", type=int, default=300, help="megabytes of CSV")
     parser.add_argument("--runs", type=int, default=40, help="timed rounds of loads")
     parser.add_argument("--checks", type=int, default=2000, help="timed checks of each kind; 0 leaves them out")
+    parser.add_argument("--reads", type=int, default=40, help="timed rounds of protected reads; 0 leaves them out")
 
 
 def run(args: argparse.Namespace, space: Workspace) -> None:
@@ -24,6 +25,11 @@ def run(args: argparse.Namespace, space: Workspace) -> None:
     if args.checks:
         flags = ("-run", "^$", "-bench", "Check", "-benchtime", f"{args.checks}x")
         print(f"```\n{process.run('go', 'test', '-C', REPOSITORY, './internal/metastore', *flags).stdout}```\n")
+    if args.reads:
+        binary = space.scratch / "protected"
+        process.run("go", "build", "-C", REPOSITORY, "-o", binary, "./bench/protected")
+        with space.output() as folder:
+            print(process.run(binary, "-folder", folder, "-runs", str(args.reads)).stdout)
 
     data = space.dataset(shapes.SHAPES[args.shape], args.size)
     load(space, data, GOVERNED)  # This warms the page cache.

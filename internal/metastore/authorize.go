@@ -64,8 +64,8 @@ func (c *Client) decide(ctx context.Context, req credentials.Request, do judge) 
 	return grant, err
 }
 
-// Authorize implements credentials.Authorizer. It never grants the files of a
-// table with a row filter or a mask.
+// Authorize implements credentials.Authorizer. It grants the files of a table with
+// a row filter or a mask only to a principal from whom those hide nothing.
 func (m *Metastore) Authorize(ctx context.Context, req credentials.Request) (credentials.Grant, error) {
 	return m.As(req.Principal).decide(ctx, req, func(tx *txn, req credentials.Request) (permit, error) {
 		if req.Table == "" {
@@ -126,10 +126,21 @@ func (tx *txn) findTable(name string, action credentials.Action) (*node, error) 
 
 // permitRaw is permitTable for a caller who would see the files as they are.
 func (tx *txn) permitRaw(table *node, req credentials.Request) (permit, error) {
-	if table.Table.hasOwnPolicy() || len(table.tagPoliciesFor(tx.reader)) > 0 {
-		return permit{}, tx.refuse("%s has a row filter or a column mask, so it can be read only by a scan of its name", table.securable())
+	tx.nameNoFile(table)
+	if exempt, err := tx.isExempt(table); err != nil {
+		return permit{}, err
+	} else if !exempt {
+		return permit{}, tx.refuse("%s has a row filter or a column mask that binds this principal, who can reach it only by its name; "+
+			"a handle that was opened before must be opened again", table.securable())
 	}
 	return tx.permitTable(table, req)
+}
+
+// nameNoFile keeps out of the audit log a path in a protected table, which may hold partition values.
+func (tx *txn) nameNoFile(table *node) {
+	if loc, err := tx.m.locationOf(table); err == nil && table.isProtected() {
+		tx.event.Detail = loc.String()
+	}
 }
 
 // permitTable takes a table on which the caller has the privileges.
@@ -141,9 +152,7 @@ func (tx *txn) permitTable(table *node, req credentials.Request) (permit, error)
 	if !loc.Contains(req.Location) {
 		return permit{}, tx.refuse("%s is outside the folder of %s", req.Location, table.securable())
 	}
-	if table.isProtected() { // the name of a file in it may hold partition values
-		tx.event.Detail = loc.String()
-	}
+	tx.nameNoFile(table)
 	if table.Table.SingleFile && req.Action == credentials.Write {
 		return permit{}, tx.refuse("%s is a single file, and is read-only", table.securable())
 	}
@@ -214,6 +223,7 @@ func (tx *txn) occupant(loc storage.Location) (table *node, taken bool, err erro
 // permitTablePath takes a table that the caller may see.
 func (tx *txn) permitTablePath(table *node, req credentials.Request) (permit, error) {
 	tx.event.Object, tx.event.ObjectID = table.securable(), table.id
+	tx.nameNoFile(table)
 	if err := tx.require(table, tablePrivilege(req.Action)); err != nil {
 		return permit{}, err
 	}

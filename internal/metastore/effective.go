@@ -165,7 +165,10 @@ type ruleInputs struct {
 
 // ruleInputsOf gives nil for a table none of whose policies binds the reader.
 func (tx *txn) ruleInputsOf(table *node) (*ruleInputs, error) {
-	byTags := table.tagPoliciesFor(tx.reader)
+	return tx.inputsUnder(table, table.tagPoliciesFor(tx.reader))
+}
+
+func (tx *txn) inputsUnder(table *node, byTags []heldPolicy) (*ruleInputs, error) {
 	if !table.Table.hasOwnPolicy() && len(byTags) == 0 {
 		return nil, nil
 	}

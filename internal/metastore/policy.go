@@ -159,12 +159,18 @@ func (c *Client) changePolicies(ctx context.Context, action, detail string, surv
 func (n *node) catchUp(surveyed *node, s *survey) error {
 	if n.id != surveyed.id {
 		return errOvertaken
-	} else if s == nil || s.bound == nil || n.Table.Bound.holds(s.bound) {
+	} else if s == nil || s.bound == nil {
 		return nil
+	}
+	moved := s.moved
+	if n.Table.Bound.holds(s.bound) {
+		moved = nil
 	} else if n.Table.followsColumns() && n.Table.Bound != nil && !surveyed.Table.Bound.holds(n.Table.Bound) {
 		return errOvertaken // the moves start from other columns
 	}
-	n.Table, _ = n.Table.rebound(s.bound, s.moved)
+	n.Table, _ = n.Table.rebound(s.bound, moved)
+	n.Table.Bound = new(*n.Table.Bound)
+	n.Table.Bound.Since = max(n.Table.Bound.Since, s.bound.Version)
 	return nil
 }
 

@@ -23,7 +23,12 @@ type binding struct {
 	LogID   string        `json:"logId"`
 	Version int64         `json:"version"`
 	Columns []boundColumn `json:"columns"`
-	// Next are the columns that a manager is about to give the table. They have its policies by name.
+	// Types has those of the columns in SQL, by name.
+	Types map[string]string `json:"types,omitempty"`
+	// Since is the version at which the policies were last changed. Nothing is known to
+	// have been checked of the versions before.
+	Since int64 `json:"since,omitempty"`
+	// Next are the columns that a commit is about to give the table. They have its policies by name.
 	Next []boundColumn `json:"next,omitempty"`
 }
 
@@ -41,7 +46,7 @@ func boundColumns(declared *arrow.Schema) []boundColumn {
 }
 
 func bindingOf(log *delta.Snapshot) *binding {
-	return &binding{LogID: log.ID(), Version: log.Version(), Columns: boundColumns(log.Schema())}
+	return &binding{LogID: log.ID(), Version: log.Version(), Columns: boundColumns(log.Schema()), Types: typesOf(log.Schema()), Since: log.Version()}
 }
 
 // holds reports whether the table's columns are the ones that are bound.
@@ -88,6 +93,53 @@ func sameNames(a, b []boundColumn) bool {
 	return slices.EqualFunc(a, b, func(a, b boundColumn) bool { return a.Name == b.Name })
 }
 
+func hasStored(columns []boundColumn, c boundColumn) bool {
+	return slices.ContainsFunc(columns, func(other boundColumn) bool { return other.Stored == c.Stored })
+}
+
+func hasAllStored(columns, wanted []boundColumn) bool {
+	return !slices.ContainsFunc(wanted, func(c boundColumn) bool { return !hasStored(columns, c) })
+}
+
+func sharesStored(a, b []boundColumn) bool {
+	return slices.ContainsFunc(a, func(c boundColumn) bool { return hasStored(b, c) })
+}
+
+// A rewrite is the columns on each side of a commit that may have put others in their place.
+type rewrite struct {
+	before, after []boundColumn
+	restores      bool
+}
+
+func (r rewrite) renames() bool {
+	return slices.ContainsFunc(r.before, func(c boundColumn) bool { return hasStored(r.after, c) && !slices.Contains(r.after, c) })
+}
+
+// rewritten follows a rewrite, unless it cannot be followed. Nothing ties new columns to
+// the old ones, so they count as those only if all the names are as they were. A new column may
+// hold the values of any other, so only the rows from before can be followed past one.
+func (m moves) rewritten(r rewrite, forOldRows bool) (ok bool) {
+	was, now := stay(r.before), stay(r.after)
+	within := func(columns []boundColumn, names moves) bool {
+		return !slices.ContainsFunc(columns, func(c boundColumn) bool { return names[c.Name] == "" })
+	}
+	switch {
+	case r.restores && (hasAllStored(r.before, r.after) || forOldRows && sharesStored(r.before, r.after)):
+		m.altered(r.before, r.after)
+	case r.renames():
+		return false
+	case sameNames(r.before, r.after), forOldRows && (within(r.before, now) || within(r.after, was)):
+		for first, name := range m {
+			m[first] = now[name]
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+func restores(c delta.Commit) bool { return c.Operation == "RESTORE" }
+
 // rewrites reports whether a commit may have put other columns in the place of all.
 func rewrites(c delta.Commit) bool {
 	return c.Operation == "" || strings.EqualFold(c.Parameters["mode"], "overwrite") && c.Engine != "Levee" || // whose overwrite only adds columns
@@ -102,15 +154,11 @@ func columnsAt(ctx context.Context, table *delta.Table, version int64) ([]boundC
 	return boundColumns(log.Schema()), nil
 }
 
-// trace follows the bound columns to those of now. Nothing ties the columns of a rewritten
-// table to the earlier ones, so they count as those only if all the names are as they were.
+// trace follows the bound columns to those of now.
 func (b *binding) trace(ctx context.Context, table *delta.Table, now *binding) (moves, error) {
 	m := stay(b.Columns)
-	sharesNothing := !slices.ContainsFunc(b.Columns, func(c boundColumn) bool {
-		return slices.ContainsFunc(now.Columns, func(other boundColumn) bool { return other.Stored == c.Stored })
-	})
 	switch {
-	case slices.Equal(b.Columns, now.Columns), b.Next != nil && slices.Equal(b.Next, now.Columns), sharesNothing && sameNames(b.Columns, now.Columns):
+	case slices.Equal(b.Columns, now.Columns), b.Next != nil && slices.Equal(b.Next, now.Columns), !sharesStored(b.Columns, now.Columns) && sameNames(b.Columns, now.Columns):
 		return m, nil
 	case b.LogID != now.LogID:
 		return m.lose(), nil
@@ -123,16 +171,16 @@ func (b *binding) trace(ctx context.Context, table *delta.Table, now *binding) (
 	}
 	m = stay(start)
 	for _, step := range slices.Backward(steps) {
-		m.altered(start, step.before)
+		if m.altered(start, step.before); !m.rewritten(step, false) {
+			return stay(b.Columns).lose(), nil
+		}
 		start = step.after
 	}
 	m.altered(start, now.Columns)
 	return m, nil
 }
 
-type rewrite struct{ before, after []boundColumn }
-
-var errUntraceable = errors.New("the columns cannot be traced")
+var errUntraceable = errors.New("its columns cannot be traced to the present ones")
 
 // rewritesUntil lists, latest first, the rewrites since the table last had the bound
 // columns or the next ones, and gives those too.
@@ -151,14 +199,12 @@ func (b *binding) rewritesUntil(ctx context.Context, table *delta.Table, version
 		} else if c.Version > version || !rewrites(c) {
 			continue
 		}
-		var step rewrite
+		step := rewrite{restores: restores(c)}
 		if step.after, err = columnsAt(ctx, table, c.Version); err != nil || isKnown(step.after) {
 			return step.after, steps, untraceableIfGone(err)
 		}
 		if step.before, err = columnsAt(ctx, table, c.Version-1); err != nil {
 			return nil, nil, untraceableIfGone(err)
-		} else if !sameNames(step.before, step.after) {
-			return nil, nil, errUntraceable
 		}
 		steps = append(steps, step)
 	}
@@ -211,8 +257,11 @@ func (t tableDetail) rebound(now *binding, moved moves) (_ *tableDetail, intact 
 		}
 		masks[column] = *mask
 	}
-	if t.Masks = masks; !t.Bound.holds(now) {
+	switch t.Masks = masks; {
+	case t.Bound == nil || t.Bound.LogID != now.LogID:
 		t.Bound = now
+	case !t.Bound.holds(now) || !maps.Equal(t.Bound.Types, now.Types):
+		t.Bound = &binding{LogID: now.LogID, Version: now.Version, Columns: now.Columns, Types: now.Types, Since: t.Bound.Since}
 	}
 	return &t, intact
 }

@@ -45,7 +45,7 @@ func (m *Metastore) survey(ctx context.Context, scope *credentials.Scope, n *nod
 	}
 	s.columns, s.shape, s.bound = log.Schema(), shapeOfLog(log), bindingOf(log)
 	if s.moved, err = m.follow(ctx, n, table, s.bound); err == nil && forMasks {
-		err = addSorting(ctx, &s.shape, table, log)
+		err = addSorting(ctx, &s.shape, table, span{log, log})
 	}
 	return s, err
 }
@@ -71,17 +71,25 @@ func shapeOfFiles(ctx context.Context, scope *credentials.Scope, t *tableDetail)
 	return shape, err
 }
 
-// addSorting adds the columns by which OPTIMIZE has sorted rows that are still there.
-// The files say so only until they are compacted, and the history only until it is cleaned.
-func addSorting(ctx context.Context, shape *policy.Shape, table *delta.Table, log *delta.Snapshot) error {
-	tagged := map[string]bool{}
+// AddFileSorting adds the columns by which a version's files say that they are sorted.
+func AddFileSorting(ctx context.Context, shape *policy.Shape, log *delta.Snapshot) error {
 	for f, err := range log.Files(ctx) {
 		if err != nil {
 			return err
 		}
 		for _, path := range f.SortedBy() {
-			tagged[path] = true
+			shape.Arrange("sorted", policy.TopColumn(path))
 		}
+	}
+	return nil
+}
+
+// addSorting adds the columns by which OPTIMIZE has sorted rows that are there in some versions.
+// The files say so only until they are compacted, and the history only until it is cleaned.
+func addSorting(ctx context.Context, shape *policy.Shape, table *delta.Table, s span) error {
+	var tagged policy.Shape
+	if err := AddFileSorting(ctx, &tagged, s.last); err != nil {
+		return err
 	}
 	// Going back in time, renamed has the present names of columns by their earlier ones.
 	renamed, superseded := map[string]string{}, false
@@ -92,9 +100,12 @@ func addSorting(ctx context.Context, shape *policy.Shape, table *delta.Table, lo
 		}
 	}
 	for c, err := range table.History(ctx) {
+		isBefore := c.Version <= s.first.Version()
 		if err != nil {
 			return err
-		} else if strings.Contains(c.Operation, "REPLACE") || c.Operation == "TRUNCATE" || overwritesAll(c) {
+		} else if c.Version > s.last.Version() {
+			continue
+		} else if isBefore && (strings.Contains(c.Operation, "REPLACE") || c.Operation == "TRUNCATE" || overwritesAll(c)) {
 			break
 		}
 		if from, to := c.Parameters["oldColumnPath"], c.Parameters["newColumnPath"]; from != "" && !strings.Contains(from, ".") {
@@ -106,14 +117,14 @@ func addSorting(ctx context.Context, shape *policy.Shape, table *delta.Table, lo
 			for _, path := range paths {
 				sorted(path)
 			}
-			superseded = isUnconditional(c)
+			superseded = isBefore && isUnconditional(c)
 		}
 	}
-	for path := range tagged {
-		sorted(path)
+	for column := range tagged.Arranged {
+		sorted(types.QuoteName(column))
 	}
-	for _, c := range boundColumns(log.Schema()) { // Spark's tags have stored names
-		if tagged[c.Stored] {
+	for _, c := range boundColumns(s.last.Schema()) { // Spark's tags have stored names
+		if tagged.Arranged[strings.ToLower(c.Stored)] != "" {
 			sorted(types.QuoteName(c.Name))
 		}
 	}

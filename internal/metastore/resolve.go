@@ -18,13 +18,16 @@ type Resolved struct {
 	// Scope reaches the files as they are, for as long as the principal has the
 	// privileges and the Rules stay the same. So with Rules it must not be handed on.
 	Scope *credentials.Scope
-	// Rules are the row filter and the masks, or nil.
+	// Rules are the row filter and the masks, or nil if they hide nothing from the principal.
 	Rules *policy.Rules
-	// Follow is set with Rules, and gives them as they apply to one version of the table's
-	// log, or for nil to its files in another format. Only those may be enforced.
-	Follow func(context.Context, *delta.Table, *delta.Snapshot) (*policy.Rules, error)
+	// Protected says that there are some, for this principal or for others.
+	Protected bool
+	// Follow is set if any bind the principal, if only to hide nothing. It gives them as they apply to
+	// the rows of the versions from first to last, under the columns of last, or for nil to files in
+	// another format. Only those may be enforced.
+	Follow func(ctx context.Context, table *delta.Table, first, last *delta.Snapshot) (*policy.Rules, error)
 	// ColumnTags is set if the table has any, and gives them by the names that its columns have in one
-	// version, in lower case. It takes what Follow does.
+	// version, in lower case. It takes nil as Follow does.
 	ColumnTags func(context.Context, *delta.Table, *delta.Snapshot) (map[string][]Tag, error)
 	// Borrowed is set if the reader reaches it only by the rights of a view's owner.
 	Borrowed bool
@@ -52,6 +55,7 @@ func (c *Client) resolve(ctx context.Context, name string, action credentials.Ac
 	var table *node
 	var inputs *ruleInputs
 	var origin string
+	var exempt bool
 	as := *c // with the name as the metastore spells it
 	o, err := c.readObject(ctx, "RESOLVE", Table(name), func(tx *txn) (*node, error) {
 		tx.event.Detail, as.principal = action.String(), tx.reader.name
@@ -63,7 +67,9 @@ func (c *Client) resolve(ctx context.Context, name string, action credentials.Ac
 			return nil, err
 		}
 		table, origin = n, tx.originOf(n)
-		inputs, err = tx.ruleInputsOf(n)
+		if inputs, err = tx.ruleInputsOf(n); err == nil {
+			exempt, err = tx.isExempt(n)
+		}
 		return n, err
 	})
 	if err != nil {
@@ -71,41 +77,55 @@ func (c *Client) resolve(ctx context.Context, name string, action credentials.Ac
 	} else if o.Kind == KindView {
 		return &Resolved{Object: o}, nil
 	}
-	id, name := o.ID, o.Name
+	id, name, agreed := o.ID, o.Name, inputs
+	if exempt {
+		agreed = nil
+	}
 	scope := as.scope(o.Location, func(tx *txn, req credentials.Request) (permit, error) {
-		return tx.permitResolved(id, name, inputs, req)
+		return tx.permitResolved(id, name, agreed, req)
 	})
-	found := &Resolved{Object: o, Scope: scope.ForTable(name)}
+	found := &Resolved{Object: o, Scope: scope.ForTable(name), Protected: table.isProtected()}
 	if len(table.Table.ColumnTags) > 0 {
 		found.ColumnTags = func(ctx context.Context, log *delta.Table, version *delta.Snapshot) (map[string][]Tag, error) {
-			followed, err := c.m.detailAt(ctx, table, log, version)
-			return followed.tagsByColumn(), err
+			present, err := c.m.detailAt(ctx, table, log, version)
+			if err != nil || version == nil {
+				return present.tagsByColumn(), err
+			}
+			return tagsAt(ctx, present, log, version)
 		}
 	}
-	if inputs != nil {
+	if agreed != nil {
 		found.Rules = inputs.rules(table.Table, nil)
-		found.Follow = func(ctx context.Context, log *delta.Table, version *delta.Snapshot) (rules *policy.Rules, err error) {
-			followed, err := c.m.detailAt(ctx, table, log, version)
-			if version != nil {
-				rules = inputs.rules(followed, version.Schema())
-				rules.Shape = shapeOfLog(version)
-			} else if rules = inputs.rules(followed, o.Table.Schema); len(rules.Masks) > 0 {
-				rules.Shape, err = shapeOfFiles(ctx, found.Scope, table.Table)
+	}
+	if inputs != nil {
+		found.Follow = func(ctx context.Context, log *delta.Table, first, last *delta.Snapshot) (rules *policy.Rules, err error) {
+			present, err := c.m.detailAt(ctx, table, log, last)
+			switch {
+			case err != nil:
+			case last != nil:
+				rules, err = inputs.rulesFor(ctx, present, log, span{first, last})
+			default:
+				if rules = inputs.rules(present, o.Table.Schema); len(rules.Masks) > 0 {
+					rules.Shape, err = shapeOfFiles(ctx, found.Scope, table.Table)
+				}
+			}
+			if err != nil {
+				return nil, err
 			}
 			rules.Origin = origin
-			return rules, err
+			return rules, nil
 		}
 	}
 	return found, nil
 }
 
-// detailAt names a table's columns as one version does, unless that is nil. It stores no
-// loss of a column, which the other engine may yet undo.
+// detailAt names a table's columns as the newest version does that a handle has seen, with one of its
+// snapshots, unless that is nil. It stores no loss of a column, which the other engine may yet undo.
 func (m *Metastore) detailAt(ctx context.Context, n *node, table *delta.Table, log *delta.Snapshot) (*tableDetail, error) {
 	if log == nil || !n.Table.followsColumns() {
 		return n.Table, nil
 	}
-	now := bindingOf(log)
+	now := bindingOf(newestOf(table, log))
 	moved, err := m.follow(ctx, n, table, now)
 	followed, intact := n.Table.rebound(now, moved)
 	if err == nil && intact {
@@ -123,6 +143,7 @@ func (tx *txn) permitResolved(id, name string, agreed *ruleInputs, req credentia
 	if n == nil || n.state != live || n.fullName() != name && !tx.sees(n) { // its new name is not to be told
 		return permit{}, tx.refuse("%s has been dropped or renamed", Table(name))
 	}
+	tx.nameNoFile(n)
 	if err := tx.require(n, tablePrivilege(req.Action)); err != nil {
 		return permit{}, err
 	}

@@ -19,7 +19,7 @@ type Lease struct {
 
 // VendTable gives a Lease on one table's files, by its full name or its ID. It takes
 // EXTERNAL USE SCHEMA and the privileges for the action, and is refused for a view and
-// for a table with a row filter or a mask. It fails with errors.ErrUnsupported if the
+// for a table whose row filter or masks may hide anything from the caller. It fails with errors.ErrUnsupported if the
 // table's storage credential cannot make a confined, temporary one.
 func (c *Client) VendTable(ctx context.Context, table string, action credentials.Action) (*Lease, error) {
 	var target Securable

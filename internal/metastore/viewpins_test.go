@@ -67,7 +67,8 @@ func TestPoliciesOfFormat1KeepOnlyColumnsThatKeptTheirNames(t *testing.T) {
 		m := open(l, l.address, nil)
 		for when, log := range logs {
 			found := must1(ResolveTable(l.ctx, m.As(Admin), "main.default."+when, credentials.Read))
-			if lost := must1(found.Follow(l.ctx, log, must1(log.Snapshot(l.ctx)))).Masks["a"].Lost; lost != (when == "after") {
+			latest := must1(log.Snapshot(l.ctx))
+			if lost := must1(found.Follow(l.ctx, log, latest, latest)).Masks["a"].Lost; lost != (when == "after") {
 				l.Errorf("renamed %s the mask was set: lost is %t", when, lost)
 			}
 		}

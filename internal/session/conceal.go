@@ -51,6 +51,8 @@ func (t *target) conceal(ctx context.Context, err error) error {
 		return done
 	} else if harmless, ok := errors.AsType[seam.Harmless](err); ok {
 		return t.scanFailed(harmless.Err)
+	} else if missing, ok := errors.AsType[*delta.VersionError](err); ok {
+		return t.scanFailed(missing)
 	}
 	t.lake.discreet.WarnContext(ctx, "the files of a protected table failed", "table", t.name, "principal", t.scope.Principal(), "error", err)
 	return shown{fmt.Errorf("levee: %s: %w (the table has a row filter or a column mask, so the details are withheld)", t.name, kindOr(err, "its files cannot be read"))}

@@ -55,8 +55,9 @@ type TableDetail struct {
 	Name     string
 	Location storage.Location
 	Format   string
-	// Protected is set if the table has a row filter or a mask.
-	Protected bool
+	// Protected is set if the table has a row filter or a mask, and Exempt if they
+	// hide nothing from the caller. Neither is known of a path.
+	Protected, Exempt bool
 	// Schema has the columns' rules, as [delta.Snapshot.Schema] has.
 	Schema *arrow.Schema
 
@@ -74,7 +75,7 @@ func (s *Session) Detail(ctx context.Context, table string) (*TableDetail, error
 	if err != nil {
 		return nil, err
 	}
-	d := &TableDetail{Name: t.name, Location: t.scope.Location(), Format: "delta", Protected: t.rules != nil}
+	d := &TableDetail{Name: t.name, Location: t.scope.Location(), Format: "delta", Protected: t.protected, Exempt: t.protected && t.rules == nil}
 	if t.files != nil {
 		d.Format, d.Schema = t.files.Format, t.files.Schema
 		return d, nil

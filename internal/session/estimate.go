@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/levee/levee/delta"
@@ -65,7 +64,7 @@ func (r *Relation) EstimateRows(ctx context.Context) (total int64, known bool) {
 // or timestamps. It has no answer where EstimateRows has none, or for a masked column.
 func (r *Relation) EstimateRange(ctx context.Context, column int) (low, high int64, known bool) {
 	e, v := r.estimated(ctx), r.version
-	if e == nil || v.rules != nil && v.rules.Covered(v.columns, slices.Collect(maps.Keys(v.rules.Masks)))[column] {
+	if e == nil || v.rules != nil && v.rules.Masked(v.columns)[column] {
 		return 0, 0, false
 	}
 	var ends []int64

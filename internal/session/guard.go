@@ -98,7 +98,7 @@ func (g guard) Admit(ctx context.Context, op seam.Op) (*credentials.Scope, error
 // hidden, and to leave the columns that the policies were checked against.
 func (g guard) judge(ctx context.Context, op seam.Op) error {
 	switch op.Does {
-	case seam.ReadsDefinition, seam.ReadsRows, seam.ReadsHistory, seam.AddsRows, seam.ChangesVisibleRows, seam.AddsColumns, seam.Comments, seam.Sweeps:
+	case seam.ReadsDefinition, seam.ReadsRows, seam.ReadsHistory, seam.ReadsPast, seam.AddsRows, seam.ChangesVisibleRows, seam.AddsColumns, seam.Comments, seam.Sweeps:
 		return nil
 	case seam.Erases: // which takes MANAGE on any table
 		return nil
@@ -107,7 +107,7 @@ func (g guard) judge(ctx context.Context, op seam.Op) error {
 	case seam.Compacts:
 		return g.judgeCompaction(ctx)
 	}
-	return g.refuse(ctx, op.Action(), op.Name)
+	return g.refuse(ctx, op.Action(), op.Name+"; a principal from whom they hide nothing may do it")
 }
 
 func (g guard) judgeProperties(ctx context.Context, keys []string) (err error) {
@@ -163,11 +163,11 @@ func (g guard) Conceal(ctx context.Context, op seam.Op, err error) error {
 	return g.concealAfter(ctx, op.Does, err)
 }
 
-func (g guard) Govern(ctx context.Context, stored *delta.Table, snapshot *delta.Snapshot, opts *ScanOptions) (*ScanOptions, error) {
-	if err := g.followColumns(ctx, stored, snapshot); err != nil {
+func (g guard) Govern(ctx context.Context, stored *delta.Table, first, last *delta.Snapshot, opts *ScanOptions) (*ScanOptions, error) {
+	if err := g.followSince(ctx, stored, first, last); err != nil {
 		return nil, err
 	}
-	return (&version{&g.target, snapshot.Schema(), snapshot}).govern(ctx, opts)
+	return (&version{&g.target, last.Schema(), last}).govern(ctx, opts)
 }
 
 func (g guard) Checked(rows array.RecordReader) array.RecordReader {
@@ -182,14 +182,13 @@ func (g guard) Appending() func(any) error { return g.checkFirst() }
 // commits are judged as an append's would be.
 func (g guard) loadOptions(ctx context.Context) (*delta.Options, error) {
 	opts := g.lake.tables
-	if g.rules == nil {
+	if g.guardPolicies(&opts); g.rules == nil {
 		return &opts, nil
 	}
 	snapshot, err := g.latest(ctx)
 	if err != nil {
 		return nil, err
 	}
-	opts.Logger = g.lake.discreet
 	checkCommits(&opts, func(ctx context.Context, commit delta.CommitEvent) error {
 		if !types.OnlyAdds(snapshot.Schema(), commit.Schema) {
 			return g.judge(ctx, seam.Op{Name: "a change of its columns' types", Does: seam.Redefines})

@@ -94,10 +94,6 @@ func (t *target) openVersion(ctx context.Context, opts *ScanOptions) (*version, 
 		return &version{target: t, columns: t.files.Schema}, t.followColumns(ctx, nil, nil)
 	case !travels:
 		return t.openAt(ctx, (*delta.Table).Snapshot)
-	case t.rules != nil:
-		if err := (guard{target: *t}).judge(ctx, seam.Op{Name: "time travel", Does: seam.ReadsPast}); err != nil {
-			return nil, err
-		}
 	case t.files != nil:
 		return nil, t.needsDelta("time travel")
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/metastore/lineage"
 	"github.com/levee/levee/internal/metastore/policy"
+	"github.com/levee/levee/internal/types"
 )
 
 // A Ref is a reference to a table in a query.
@@ -52,6 +52,7 @@ type Relation struct {
 
 	session *Session
 	version *version // nil for a view
+	travels bool
 	dataset *lineage.Dataset
 	// through are the views that lead here, outermost first. A view is the last of its own.
 	through []*metastore.Object
@@ -104,7 +105,7 @@ func (st *Statement) Open(ctx context.Context, ref Ref, in *Relation) (*Relation
 		return nil, err
 	}
 	if t != nil {
-		t.inView = in != nil
+		t.inView, r.travels = in != nil, ref.Version != nil || ref.AsOf != nil
 		if r.version, err = st.pin(ctx, t, ref); err != nil {
 			return nil, r.conceal(ctx, err)
 		}
@@ -193,11 +194,26 @@ func (t *target) inferColumns(ctx context.Context) error {
 func (v *version) shownColumns() *arrow.Schema {
 	fields := v.columns.Fields()
 	if v.rules != nil {
-		for i := range v.rules.Covered(v.columns, slices.Collect(maps.Keys(v.rules.Masks))) {
+		for i := range v.rules.Masked(v.columns) {
 			fields[i].Nullable = true
 		}
 	}
 	return arrow.NewSchema(fields, nil)
+}
+
+// CanFail reports whether a scan of a table's columns may fail for what some rows hold, or where
+// they lie, though no file is damaged. An earlier version may have lost files to VACUUM.
+func (r *Relation) CanFail(ctx context.Context, columns []string) bool {
+	v := r.version
+	if r.travels || v.rules == nil {
+		return r.travels
+	}
+	shown := make([]int, len(columns))
+	for i, name := range columns {
+		shown[i] = types.ColumnIndex(v.columns, name)
+	}
+	enforcer, err := v.rules.Reading(ctx, v.functions()).Compile(v.columns)
+	return err != nil || enforcer.CanFail(shown)
 }
 
 // Scan is Session.Scan at the relation's version: the row filter and the masks come

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -85,7 +86,7 @@ func (s *Session) replaceOnce(ctx context.Context, table string, spec TableSpec)
 	if err != nil {
 		return nil, err
 	}
-	result, err := s.replaceProtecting(ctx, t, spec)
+	result, err := s.replaceProtecting(ctx, t, old.Table, spec)
 	if err == nil && old.Comment != spec.Comment {
 		err = s.SetComment(ctx, old.Securable, spec.Comment)
 	}
@@ -100,7 +101,7 @@ func (s *Session) replaceAtPath(ctx context.Context, path string, spec TableSpec
 	if named, err := metastore.TableAt(ctx, s.client, t.scope.Location()); err != nil {
 		return nil, err
 	} else if named != nil && named.Location.URL() == t.scope.Location().URL() {
-		if _, err := t.scope.Begin(ctx, credentials.Write); err != nil { // no path reaches a protected table
+		if _, err := t.scope.Begin(ctx, credentials.Write); err != nil { // the path must be open to the caller
 			return nil, err
 		}
 		return s.replaceOnce(ctx, named.Name, spec)
@@ -153,7 +154,7 @@ func samePolicy(a, b metastore.Policy) bool {
 
 // replaceProtecting sets the spec's new policies just before the commit, and takes
 // them off again if that is known to have failed.
-func (s *Session) replaceProtecting(ctx context.Context, t *target, spec TableSpec) (*delta.WriteResult, error) {
+func (s *Session) replaceProtecting(ctx context.Context, t *target, old *metastore.TableInfo, spec TableSpec) (*delta.WriteResult, error) {
 	// Faults of the definition come out here, where they need not be concealed.
 	if _, err := delta.Prepare(ctx, t.scope, spec.columns(), spec.createOptions(delta.Options{})); err != nil {
 		return nil, err
@@ -162,15 +163,13 @@ func (s *Session) replaceProtecting(ctx context.Context, t *target, spec TableSp
 	if err := t.carryOver(ctx, &spec); err != nil {
 		return nil, err
 	}
-	if t.rules != nil {
-		if t.rules.Filter != nil {
-			filter = nil
-		}
-		maps.DeleteFunc(masks, func(column string, _ metastore.Policy) bool {
-			_, has := t.rules.Masks[strings.ToLower(column)]
-			return has
-		})
+	if old.RowFilter != nil {
+		filter = nil
 	}
+	maps.DeleteFunc(masks, func(column string, _ metastore.Policy) bool {
+		_, has := old.Masks[strings.ToLower(column)]
+		return has
+	})
 	spec.Rows = s.checkedReplacement(t, spec)
 	protected, hooks := false, s.lake.tables
 	var vetoed error
@@ -178,7 +177,7 @@ func (s *Session) replaceProtecting(ctx context.Context, t *target, spec TableSp
 		if hook := s.lake.tables.BeforeCommit; hook != nil {
 			vetoed = hook(ctx, commit)
 		}
-		if vetoed == nil && !protected && (t.rules != nil || filter != nil || len(masks) > 0) {
+		if vetoed == nil && !protected && (filter != nil || len(masks) > 0) {
 			vetoed = metastore.ProtectReplacement(ctx, s.client, t.name, commit.Schema, filter, masks)
 			protected = vetoed == nil
 		}
@@ -204,7 +203,7 @@ func (s *Session) replaceProtecting(ctx context.Context, t *target, spec TableSp
 // carryOver checks that a table's policies fit the spec that replaces it. Where the new rows
 // may hold its derived columns, it adds the properties by which a mask still covers those.
 func (t *target) carryOver(ctx context.Context, spec *TableSpec) error {
-	if t.rules == nil && spec.ReadVersion == nil {
+	if !t.protected && spec.ReadVersion == nil {
 		return nil
 	}
 	old, err := t.latest(ctx)
@@ -215,10 +214,11 @@ func (t *target) carryOver(ctx context.Context, spec *TableSpec) error {
 		spec.Properties = policy.ShapeOf(nil, nil, old.Properties()).Carry(old.Schema(), spec.columns())
 		maps.Copy(spec.Properties, given)
 	}
-	if t.rules == nil {
+	rules := cmp.Or(t.rules, t.waived)
+	if rules == nil {
 		return nil
 	}
-	kept := *t.rules
+	kept := *rules
 	kept.Shape = policy.Shape{}
 	if _, err := kept.Compile(spec.columns()); err != nil {
 		return metastore.Invalidf("%s keeps its row filter and masks, which do not fit the new columns (%v); drop the one in question first", t.name, err)

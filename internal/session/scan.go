@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/filesource"
+	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/metastore/policy"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/table/scan"
@@ -109,13 +110,8 @@ func (v *version) checkSorting(ctx context.Context, enforcer *policy.Enforcer) e
 		return nil
 	}
 	var sorted policy.Shape
-	for file, err := range v.snapshot.Files(ctx) {
-		if err != nil {
-			return v.conceal(ctx, err)
-		}
-		for _, path := range file.SortedBy() {
-			sorted.Arrange("sorted", policy.TopColumn(path))
-		}
+	if err := metastore.AddFileSorting(ctx, &sorted, v.snapshot); err != nil {
+		return v.conceal(ctx, err)
 	}
 	if err := enforcer.CheckLayout(v.columns, sorted); err != nil {
 		return v.scanFailed(err)

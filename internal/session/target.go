@@ -22,10 +22,14 @@ type target struct {
 	id    string // empty for a path
 	name  string // or path
 	scope *credentials.Scope
-	rules *policy.Rules        // nil unless it is protected
+	rules *policy.Rules        // nil unless they may hide something from the principal
 	files *metastore.TableInfo // nil for Delta
-	// follow brings the rules up to a version, and reads hears of the scans that they narrow.
-	follow func(context.Context, *delta.Table, *delta.Snapshot) (*policy.Rules, error)
+	// protected says that it has policies, for anyone. waived are those from which the principal
+	// is exempt, once they have been followed.
+	protected bool
+	waived    *policy.Rules
+	// follow brings the rules up to some versions, and reads hears of the scans that they narrow.
+	follow func(ctx context.Context, table *delta.Table, first, last *delta.Snapshot) (*policy.Rules, error)
 	reads  *partialReads
 	// functions gives what reads the mapping tables of its rules, for one operation.
 	functions func() *policy.Functions
@@ -74,7 +78,7 @@ func (s *Session) atPath(path, credential string) (*target, error) {
 
 func (s *Session) targetOf(found *metastore.Resolved) *target {
 	t := &target{lake: s.lake, run: s.run, id: found.ID, name: found.Name, scope: found.Scope, rules: found.Rules, follow: found.Follow, reads: s.partial, functions: s.policyFunctions}
-	if found.Table.Format != "delta" {
+	if t.protected = found.Protected; found.Table.Format != "delta" {
 		t.files = found.Table
 	}
 	return t
@@ -95,7 +99,13 @@ func (t *target) openFiles() (*filesource.Source, error) {
 
 // openDelta gives a handle with no guard, which must never leave this package.
 func (t *target) openDelta(ctx context.Context, opts *delta.Options) (*delta.Table, error) {
-	table, err := delta.Open(ctx, t.scope, t.withLineage(*opts))
+	opts = t.withLineage(*opts)
+	t.guardPolicies(opts)
+	table, err := delta.Open(ctx, t.scope, opts)
+	if err == nil && t.rules == nil && t.follow != nil { // an exemption goes by the columns' types, so the metastore must keep up
+		newest := delta.Internal(table).Newest()
+		t.waived, err = t.follow(ctx, table, newest, newest)
+	}
 	return table, t.conceal(ctx, err)
 }
 
@@ -114,9 +124,6 @@ func checkCommits(opts *delta.Options, check func(context.Context, delta.CommitE
 // columns that were renamed, dropped or replaced.
 func (t *target) withLineage(given delta.Options) *delta.Options {
 	opts := given
-	if t.rules != nil {
-		opts.Logger = t.lake.discreet
-	}
 	if t.run.isJob() {
 		checkCommits(&opts, func(_ context.Context, commit delta.CommitEvent) error {
 			if !bringsRows(commit) {
@@ -133,10 +140,6 @@ func (t *target) withLineage(given delta.Options) *delta.Options {
 			t.lake.note(ctx, func(ctx context.Context) error {
 				return metastore.UpdateLineageColumns(ctx, t.lake.metastore.As(t.scope.Principal()), table)
 			})
-		}
-		// The policies are bound to new columns before another engine can change them. If that fails, the next read does it.
-		if t.rules != nil && commit.Operation == "ADD COLUMNS" {
-			_, _ = new(*t).latest(ctx)
 		}
 		if given.AfterCommit != nil {
 			given.AfterCommit(ctx, commit)
@@ -166,9 +169,18 @@ func (t *target) openAt(ctx context.Context, pick func(*delta.Table, context.Con
 }
 
 // followColumns has the rules name the columns as one version does.
-func (t *target) followColumns(ctx context.Context, table *delta.Table, snapshot *delta.Snapshot) (err error) {
-	if t.rules != nil {
-		t.rules, err = t.follow(ctx, table, snapshot)
+func (t *target) followColumns(ctx context.Context, table *delta.Table, snapshot *delta.Snapshot) error {
+	return t.followSince(ctx, table, snapshot, snapshot)
+}
+
+// followSince is followColumns for rows that come from earlier versions too.
+func (t *target) followSince(ctx context.Context, table *delta.Table, first, last *delta.Snapshot) error {
+	if t.rules == nil {
+		return nil
+	}
+	rules, err := t.follow(ctx, table, first, last)
+	if err == nil {
+		t.rules = rules
 	}
 	return t.conceal(ctx, err)
 }

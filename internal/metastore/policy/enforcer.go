@@ -54,7 +54,7 @@ func (r *Rules) Compile(table *arrow.Schema) (e *Enforcer, err error) {
 		}
 		e.setFilter(filter)
 	}
-	var masked, hiding []int
+	masked, hiding := columnIndexes(table, r.Withheld), columnIndexes(table, r.Withheld)
 	for _, name := range slices.Sorted(maps.Keys(r.Masks)) {
 		what, mask, i := fmt.Sprintf("the mask of column %q", name), r.Masks[name], columnIndex(table, name)
 		if mask.Lost {

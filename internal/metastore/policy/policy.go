@@ -28,6 +28,8 @@ type Rules struct {
 	Filter *Call
 	Masks  map[string]Call // by column, in lower case
 	Shape
+	// Withheld names columns that give NULL.
+	Withheld []string
 	// Closed, if set, says why the policies cannot be applied, so that the reader gets nothing.
 	Closed error
 	// Origin tells of the tag policies among them, for an error.

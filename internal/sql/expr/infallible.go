@@ -66,7 +66,7 @@ var totalFunctions = strings.Fields(`
 
 // isTotal reports whether a node's own operation has a result for all arguments.
 func (n *node) isTotal() bool {
-	if n.op != opCall && n.op != opCallOnNull || n.total {
+	if n.op != opCall && n.op != opCallOnNull || n.total || n.pads {
 		return true
 	}
 	if len(n.args) == 0 || slices.ContainsFunc(n.args, func(arg *node) bool { return isNested(arg.typ) }) {

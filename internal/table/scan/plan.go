@@ -25,13 +25,14 @@ type Plan struct {
 	// Schema is that of the batches that come out.
 	Schema *arrow.Schema
 
-	ctx      context.Context
-	policy   Policy     // may be nil
-	screen   Screen     // what is left of the policy after Pushed
-	late     *expr.Expr // what of the predicate must wait for that
-	output   []int
-	shown    []int // the output, and what late needs
-	metadata *arrow.Metadata
+	ctx       context.Context
+	policy    Policy     // may be nil
+	screen    Screen     // what is left of the policy after Pushed
+	late      *expr.Expr // what of the predicate must wait for that
+	predicate *expr.Expr // the caller's, in full
+	output    []int
+	shown     []int // the output, and what late needs
+	metadata  *arrow.Metadata
 
 	limit, readAhead int64
 }
@@ -71,7 +72,8 @@ func (p *Plan) bind(columns *arrow.Schema, opts *Options) (err error) {
 	if p.Pushed, err = seam.BindPredicate(p.ctx, opts.parsed, expr.Input{Schema: columns}); err != nil || p.policy == nil {
 		return err
 	}
-	p.Pushed, p.late = p.policy.Split(p.Pushed)
+	p.predicate = p.Pushed
+	p.Pushed, p.late = p.policy.Split(p.predicate)
 	if p.Pushed, p.screen = p.Pushed.WithContext(p.ctx), p.policy.Remainder(); p.late != nil {
 		p.shown = slices.Concat(p.output, p.late.Columns())
 	}
@@ -130,11 +132,15 @@ func (p *Plan) Show(columns []arrow.Array, rows int) (_ arrow.RecordBatch, err e
 	if err != nil {
 		return nil, seam.Harmless{Err: err}
 	}
+	return p.batchOf(columns, rows), nil
+}
+
+func (p *Plan) batchOf(columns []arrow.Array, rows int) arrow.RecordBatch {
 	output := make([]arrow.Array, len(p.output))
 	for i, column := range p.output {
 		output[i] = columns[column]
 	}
-	return array.NewRecordBatch(arrays.SchemaOf(p.Schema, output), output, int64(rows)), nil
+	return array.NewRecordBatch(arrays.SchemaOf(p.Schema, output), output, int64(rows))
 }
 
 // keep gives the wanted columns of the rows that pass a predicate, which may be nil.

@@ -32,7 +32,7 @@ const (
 	ReadsRows
 	// ReadsHistory shows when each commit was made, by whom and with what operation.
 	ReadsHistory
-	// ReadsPast shows rows or definitions of earlier versions.
+	// ReadsPast is ReadsDefinition and ReadsRows for earlier versions.
 	ReadsPast
 	// ReadsFiles shows the names or statistics of files.
 	ReadsFiles

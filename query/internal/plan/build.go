@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -35,7 +36,7 @@ func Build(ctx context.Context, text string, q *syntax.Query, env *Env, opts *Op
 }
 
 func (s *scope) build(q *syntax.Query, opts *Options) *Plan {
-	t := s.result(q, opts)
+	t, hint := s.result(q, opts)
 	fields := make([]arrow.Field, len(t.fields))
 	for i, f := range t.fields {
 		if !dialect.IsResult(f.column.typ) {
@@ -46,7 +47,10 @@ func (s *scope) build(q *syntax.Query, opts *Options) *Plan {
 
 	t.op.require()
 	requireAll(t.columns())
-	s.pushDown(t.op)
+	if hint.predicates != nil && s.failsOnHiddenRows(t.op) {
+		hint = request{}
+	}
+	s.pushDown(t.op, hint)
 	out := &output{planner: s.planner, at: q.Start}
 	out.query(t.op, t.columns())
 
@@ -54,7 +58,7 @@ func (s *scope) build(q *syntax.Query, opts *Options) *Plan {
 		fields[i] = types.WithCharLength(fields[i], c.chars)
 	}
 	plan := &Plan{SQL: out.String(), Args: s.w.Args(), Kernels: s.w.Kernels(), Schema: arrow.NewSchema(fields, nil)}
-	plan.Pipeline = s.pipelineOf(t)
+	plan.Pipeline, plan.CanFail = s.pipelineOf(t), sync.OnceValue(func() bool { return failures{}.in(t.op) })
 	for _, scan := range s.scans {
 		plan.Inputs = append(plan.Inputs, scan.input())
 	}
@@ -64,8 +68,8 @@ func (s *scope) build(q *syntax.Query, opts *Options) *Plan {
 	return plan
 }
 
-// result resolves the outermost query, and shapes it as the options ask.
-func (s *scope) result(q *syntax.Query, opts *Options) *table {
+// result resolves the outermost query, and shapes it as the options ask. The hint is for a sealed one.
+func (s *scope) result(q *syntax.Query, opts *Options) (_ *table, hint request) {
 	if rows, ok := q.Body.(*syntax.Values); ok && len(rows.Rows[0]) == len(opts.Types) {
 		s.stored = map[*syntax.Values][]arrow.DataType{rows: opts.Types}
 	}
@@ -81,14 +85,16 @@ func (s *scope) result(q *syntax.Query, opts *Options) *table {
 			return s.store("column "+quote(f.name), f.column.value().Expr, to, q.Start)
 		})
 	}
-	if opts.Where != nil { // it is about the declared types
+	if opts.Where != nil && opts.Sealed {
+		hint = sealedRequest(t, opts.Names, opts.Where)
+	} else if opts.Where != nil { // it is about the declared types
 		var exact bool
 		if t.op, exact = s.filtered(t, opts.Names, opts.Where); exact && opts.Limit > 0 {
 			t.op = limited(t.op, opts.Limit, 0)
 		}
 	}
 	if opts.Columns == nil {
-		return t
+		return t, hint
 	}
 	picked := &table{op: t.op}
 	for _, i := range opts.Columns {
@@ -101,7 +107,7 @@ func (s *scope) result(q *syntax.Query, opts *Options) *table {
 		null := s.define(s.translate(&syntax.Node{Kind: syntax.Null}))
 		picked.op, picked.fields = computed(t.op, null), []field{{name: "NULL", column: null}}
 	}
-	return picked
+	return picked, hint
 }
 
 // store converts a value for a column of a table. Text goes into any plain type.

@@ -70,7 +70,7 @@ func (s *scope) windowCall(n *syntax.Node) value {
 		return c.value()
 	}
 	c := s.define(v)
-	c.window = &window{}
+	c.window, c.foldMayFail = &window{}, s.foldMayFail(n)
 	for _, key := range n.Over.PartitionBy {
 		if key.Kind != syntax.Column {
 			continue

@@ -36,6 +36,8 @@ type column struct {
 	isFence bool
 	// hidesFallible says that it is computed, row by row, by an expression that can fail.
 	hidesFallible bool
+	// foldMayFail says that it is an aggregate or a window function that can.
+	foldMayFail bool
 }
 
 // A window lists the plain columns among a window function's partition keys.

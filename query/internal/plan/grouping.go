@@ -172,6 +172,7 @@ func (s *scope) aggregateCall(n *syntax.Node) value {
 	c := g.bySQL[v.SQL]
 	if c == nil || v.Volatile() || !arrow.TypeEqual(c.typ, v.Type) {
 		c = s.define(v)
+		c.foldMayFail = s.foldMayFail(n)
 		g.bySQL[v.SQL], g.op.results = c, append(g.op.results, c)
 	}
 	return c.value()

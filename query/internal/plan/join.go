@@ -35,6 +35,7 @@ type join struct {
 	kind        joinKind
 	left, right operator
 	lateral     bool
+	castsKeys   bool      // for USING, in a way that can fail
 	on          condition // without SQL if every pair matches
 	// leftColumns and rightColumns are those that each side makes.
 	leftColumns, rightColumns idRange
@@ -119,7 +120,8 @@ func (s *scope) using(q *syntax.Join, op *join, left, right *table, names []stri
 		s.spend(len(leftRest)/16, q.Offset)
 		l, r := s.takeKey(&leftRest, name, "left", q.Offset), s.takeKey(&rightRest, name, "right", q.Offset)
 		a, b := l.column.value().Expr, r.column.value().Expr
-		tests = append(tests, must(s.w.Operator("=", q.Offset, a, b)).SQL)
+		test := must(s.w.Operator("=", q.Offset, a, b))
+		tests, op.castsKeys = append(tests, test.SQL), op.castsKeys || test.Fallible()
 		op.on.reads = append(op.on.reads, l.column, r.column)
 		equalities = append(equalities, equality(l.column, r.column), among(l.column, r.column), among(r.column, l.column))
 		switch q.Kind {

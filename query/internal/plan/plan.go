@@ -42,6 +42,8 @@ type Relation struct {
 	Schema *arrow.Schema
 	// Filters promises that its scans apply Input.Where.
 	Filters bool
+	// CanFail, if set, reports whether a row may end a scan of some columns.
+	CanFail func(columns []string) bool
 	// Handle is the caller's.
 	Handle any
 }
@@ -58,6 +60,8 @@ type Options struct {
 	// columns by Names. It may be ignored, with Limit.
 	Where *Filter
 	Names []string
+	// Sealed says that the query hides rows from that reader. Where then only narrows its scans.
+	Sealed bool
 	// Limit, if above zero, is the most rows to give.
 	Limit int64
 }
@@ -75,6 +79,8 @@ type Plan struct {
 	Inputs []Input
 	// Sources has, for each column of Schema, the columns in its expression.
 	Sources [][]Source
+	// CanFail reports whether a row may end the query.
+	CanFail func() bool
 }
 
 // An Input is one scan of a relation.

@@ -19,8 +19,8 @@ type request struct {
 }
 
 // pushDown hands predicates and limits to the scans of a query and of all its parts.
-func (s *planner) pushDown(root operator) {
-	root.push(request{})
+func (s *planner) pushDown(root operator, r request) {
+	root.push(r)
 	for _, sub := range s.subqueries {
 		sub.op.push(sub.request)
 	}

@@ -17,6 +17,8 @@ type subquery struct {
 	columns []*column
 	request request // for the rows that decide its value
 	needed  bool
+	// isScalar says that a second row is an error.
+	isScalar bool
 }
 
 func (q *subquery) require() {
@@ -66,7 +68,7 @@ func (s *scope) subquery(n *syntax.Node, r *resolver) value {
 		if len(t.fields) != 1 {
 			s.fail(n.Offset, "a subquery that stands for a value must have one column, not %d", len(t.fields))
 		}
-		sub.request.limit = 2 // the second is an error
+		sub.request.limit, sub.isScalar = 2, true
 		e.SQL, e.Type = "("+marker+")", sub.columns[0].typ
 	}
 	return value{Expr: e, uses: uses{subqueries: []*subquery{sub}}}

@@ -3,7 +3,8 @@
 //
 // A view is always a query of its own, and the query that names it gets only its
 // output. An optimizer that saw both could try the reader's failing cast on a row
-// that the view filters out, and quote that row in the error.
+// that the view filters out, and quote that row in the error. So only
+// predicates that cannot fail go in, and only to its scans.
 package run
 
 import (

@@ -106,7 +106,8 @@ func (s *scope) table(ctx context.Context, written *syntax.TableRef) (*plan.Rela
 	if ref.Format != "" || temporary != nil {
 		name = written.Name
 	}
-	return &plan.Relation{Name: name, Schema: narrowSchema(found.schema, s.seen[found.key]), Filters: found.table != nil, Handle: found}, nil
+	canFail := func(columns []string) bool { return found.canFail(ctx, columns) }
+	return &plan.Relation{Name: name, Schema: narrowSchema(found.schema, s.seen[found.key]), Filters: found.table != nil, CanFail: canFail, Handle: found}, nil
 }
 
 // reference completes a name, and evaluates its version. Only a path has a Format.

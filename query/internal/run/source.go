@@ -51,6 +51,10 @@ func (s *source) rows(ctx context.Context) int64 {
 	return 0
 }
 
+func (s *source) canFail(ctx context.Context, columns []string) bool {
+	return s.view != nil && s.view.whole.CanFail() || s.table != nil && s.table.CanFail(ctx, columns)
+}
+
 func (s *scope) open(ctx context.Context, ref session.Ref, temporary *stmt.TempView) (*source, error) {
 	travels := ref.Version != nil || ref.AsOf != nil
 	name := strings.Split(ref.Table, ".")

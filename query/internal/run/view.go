@@ -56,7 +56,7 @@ func (v *view) types() (types []arrow.DataType) {
 
 // prepare plans the view for one scan.
 func (v *view) prepare(ctx context.Context, in plan.Input) (boundQuery, error) {
-	opts := &plan.Options{Types: v.types(), Columns: []int{}, Where: in.Where, Names: types.ColumnNames(v.schema), Limit: in.Limit}
+	opts := &plan.Options{Types: v.types(), Columns: []int{}, Where: in.Where, Names: types.ColumnNames(v.schema), Limit: in.Limit, Sealed: v.stored != nil}
 	indexes := byName(v.schema)
 	for _, name := range types.ColumnNames(in.Schema()) {
 		opts.Columns = append(opts.Columns, indexes[strings.ToLower(name)])
@@ -126,11 +126,6 @@ func (s *scope) openStored(ctx context.Context, relation *session.Relation, foun
 	}
 	found.view, found.schema, found.scanned, found.views = v, v.schema, originOf(v.whole).Scanned, v.views(relation.Name)
 	found.bind = func(ctx context.Context, in plan.Input) (wire.Input, error) {
-		// The reader's predicate stays outside, even one that cannot fail: by passing
-		// over a hidden row that breaks the view, it would tell what that row holds.
-		if in.Where != nil {
-			in.Where, in.Limit = nil, 0
-		}
 		query, err := v.prepare(ctx, in)
 		if err != nil {
 			return wire.Input{}, v.broken(err)

@@ -65,7 +65,7 @@ func history(ctx context.Context, s *state, ref *syntax.TableRef, limit int64) (
 
 func (t *target) historyRow(c delta.Commit) []any {
 	var parameters, metrics any
-	if !t.Protected {
+	if !t.isRestricted() {
 		parameters, metrics = c.Parameters, c.Metrics
 	}
 	return []any{
@@ -116,7 +116,7 @@ func (t *target) detailRow(ctx context.Context, s *state) ([]any, error) {
 			break
 		}
 	}
-	if !t.Protected {
+	if !t.isRestricted() {
 		table, err := s.Session.Table(ctx, t.Name)
 		if err == nil {
 			files, bytes, err = measure(ctx, table, t.Version)

@@ -42,7 +42,7 @@ func optimize(ctx context.Context, s *state, x *ast.Optimize) (*stmt.Result, err
 func (t *target) optimized(done *delta.OptimizeResult) *stmt.Result {
 	row := []any{done.FilesAdded, done.FilesRemoved, done.BytesAdded, done.BytesRemoved, done.Partitions, done.VectorsRemoved}
 	var metrics arrow.Array = array.RecordToStructArray(stmt.Batch(optimizeMetrics, [][]any{row}))
-	if t.Protected {
+	if t.isRestricted() {
 		metrics = arrays.Nulls(metrics.DataType(), 1)
 	}
 	path := stmt.Table(pathColumn, []any{t.Location.String()})

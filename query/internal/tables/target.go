@@ -75,6 +75,9 @@ func isPath(ref *syntax.TableRef) bool {
 	return ok
 }
 
+// isRestricted reports whether a row filter or a mask may hide something from the caller.
+func (t *target) isRestricted() bool { return t.Protected && !t.Exempt }
+
 // column finds the top-level column that a name starts with.
 func (t *target) column(n ast.Name) (arrow.Field, error) {
 	if i := types.ColumnIndex(t.Schema, n.Parts[0]); i >= 0 {

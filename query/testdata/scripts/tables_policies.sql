@@ -59,7 +59,7 @@ OPTIMIZE beds;
 --@ hide path
 OPTIMIZE beds;
 --> metrics
--->
+--> "{""numFilesAdded"":1,""numFilesRemoved"":2,""numBytesAdded"":245,""numBytesRemoved"":464,""partitionsOptimized"":1,""numDeletionVectorsRemoved"":0}"
 --@ as nurse
 --@ hide path
 VACUUM beds;
@@ -70,15 +70,15 @@ ALTER TABLE beds SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name');
 
 -- Nothing may count, move or name what is hidden.
 OPTIMIZE beds WHERE ward = 'west';
---> denied at 1:1: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out OPTIMIZE with WHERE or ZORDER BY
+--> denied at 1:1: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out OPTIMIZE with WHERE or ZORDER BY; a principal from whom they hide nothing may do it
 VACUUM beds DRY RUN;
---> denied at 1:1: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out a list of its files
+--> denied at 1:1: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out a list of its files; a principal from whom they hide nothing may do it
 RESTORE beds TO VERSION AS OF 1;
---> denied at 1:9: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out RESTORE
+--> denied at 1:9: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out RESTORE; a principal from whom they hide nothing may do it
 ALTER TABLE beds RENAME COLUMN patient TO shown;
---> denied at 1:13: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out renaming a column
+--> denied at 1:13: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out renaming a column; a principal from whom they hide nothing may do it
 ALTER TABLE beds ADD CONSTRAINT probe CHECK (patient < 'P');
---> denied at 1:13: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out a new constraint
+--> denied at 1:13: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out a new constraint; a principal from whom they hide nothing may do it
 ALTER TABLE beds DROP ROW FILTER;
 --> denied at 1:1: catalog: permission denied: "nurse" lacks MANAGE on table main.default.beds
 ALTER TABLE beds ADD COLUMN kin STRING MASK initial;
@@ -104,7 +104,7 @@ SELECT * FROM beds;
 --> patient,ward,kin,doctor
 --> P,east,K,D
 SELECT * FROM beds VERSION AS OF 1;
---> denied at 1:15: permission denied to "nurse": table main.default.beds has a row filter or a column mask, which rules out time travel
+--> unsupported at 1:15: levee: scan main.default.beds: its row filter and masks cannot be applied to version 1: its columns cannot be traced to the present ones; read a later version, or as a principal from whom they hide nothing
 --@ as admin
 ALTER TABLE beds DROP ROW FILTER;
 ALTER TABLE beds ALTER COLUMN kin DROP MASK;

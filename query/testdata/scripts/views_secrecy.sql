@@ -76,9 +76,11 @@ SELECT count(*) FROM accounts WHERE pin = 'PIN-1' OR id = 2;
 --> count(1)
 --> 0
 SELECT * FROM accounts VERSION AS OF 1;
---> denied at 1:15: permission denied to "analyst": table main.default.accounts has a row filter or a column mask, which rules out time travel
+--> id,open,code,pin,balance
+--> 1,true,10,1,4
+--> 3,true,30,3,2
 SELECT * FROM table_changes('accounts', 1);
---> denied at 1:15: permission denied to "analyst": table main.default.accounts has a row filter or a column mask, which rules out the change feed
+--> error at 1:1: levee: scan main.default.accounts: version 1: its changes were not recorded, as the property delta.enableChangeDataFeed was not true
 
 -- A field that is added to a struct, or moved in it, changes no view.
 --@ as admin
