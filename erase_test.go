@@ -53,8 +53,9 @@ func TestEraseUnderPoliciesLeavesNoTrace(t *testing.T) {
 	var logged bytes.Buffer
 	f, ctx := newFixture(t, &levee.Options{Logger: slog.New(slog.NewTextHandler(&logged, nil))}), t.Context()
 	f.create(shared, catalog.TableDefinition{PartitionBy: []string{"owner"}, Properties: map[string]string{"delta.enableChangeDataFeed": "true"}})
-	must(f.admin.Append(ctx, shared, batchOf(everyone[0], person{7, "SUBJECT", "SUBJECT-1"}), nil))
-	must(f.admin.Update(ctx, shared, []delta.Assignment{delta.Set("ssn", "'SUBJECT-2'")}, "ssn = 'SUBJECT-1'"))
+	must(f.admin.Append(ctx, shared, batchOf(everyone[0], everyone[1], person{7, "SUBJECT", "SUBJECT-1"}), nil))
+	must(f.admin.Update(ctx, shared, []delta.Assignment{delta.Set("ssn", "'SUBJECT-2'"), delta.Set("owner", "'HIDDEN'")}, "ssn = 'SUBJECT-1'"))
+	must(f.admin.Optimize(ctx, shared, nil)) // so that a hidden row has to be written again
 	f.mask(shared)
 	f.filter(shared)
 	check(t, f.admin.Grant(ctx, catalog.Table(shared), "ann", catalog.Manage))
@@ -68,6 +69,8 @@ func TestEraseUnderPoliciesLeavesNoTrace(t *testing.T) {
 		t.Errorf("the receipt is %+v, and the audit log has %+v", r, audited)
 	}
 	f.want(f.ann, shared, nil, person{1, "ann", "***"})
+	check(t, f.admin.DropRowFilter(ctx, shared))
+	f.want(f.admin, shared, nil, everyone[:2]...)
 	if found := traces.InFolder(t, filepath.Dir(f.files), "SUBJECT"); found != nil || strings.Contains(logged.String(), "SUBJECT") {
 		t.Errorf("the value is still in %q, or in the log:\n%s", found, &logged)
 	}
