@@ -94,6 +94,33 @@ func TestAChangeToTheMappingBindsTheNextRead(t *testing.T) {
 	}
 }
 
+func TestAChangeReachesTheRowsThatAMappingShows(t *testing.T) {
+	v, ctx := newVault(t, nil), t.Context()
+	v.protect(listed)
+	if deleted := must(must(v.ann.Table(ctx, people)).Delete(ctx, "id > 1")).RowsDeleted; deleted != 1 {
+		t.Errorf("she deleted %d rows", deleted)
+	}
+	check(t, v.admin.DropRowFilter(ctx, people))
+	v.want(v.admin, people, nil, everyone[:2]...)
+}
+
+func TestExemptionSeesThroughCallsButNotIntoMappings(t *testing.T) {
+	v, ctx := newVault(t, nil), t.Context()
+	check(t, v.define(v.bob, "boss", "is_account_group_member('admins')"))
+	v.protect("EXISTS (SELECT 1 FROM access WHERE reader = current_user()) OR boss(x)")
+	v.want(v.ann, people, nil, everyone...)
+	listFiles := func(s *levee.Session) error {
+		for _, err := range must(must(s.Table(ctx, people)).Snapshot(ctx)).Files(ctx) {
+			return err
+		}
+		return nil
+	}
+	check(t, listFiles(v.admin))
+	wantError(t, listFiles(v.ann), fs.ErrPermission, "")
+	check(t, v.bob.Drop(ctx, catalog.Table(access), nil))
+	wantDenied(t, failure(v.read(v.admin, people, nil)), "does not exist")
+}
+
 func TestTheReaderLearnsNothingOfAMapping(t *testing.T) {
 	v, ctx := newVault(t, nil), t.Context()
 	v.protect(listed)
