@@ -150,13 +150,20 @@ func TestAChangeShowsTheErrorsOfWhatItsCallerSees(t *testing.T) {
 		wantDiscreet(t, err)
 	}
 	must(f.ann.Update(ctx, people, set("id", "7"), "id = 1"))
+
+	const parts = "main.default.parts"
+	must(f.admin.CreateTable(ctx, parts, catalog.TableDefinition{Schema: must(delta.ParseSchema("id bigint, owner string NOT NULL, ssn string")), PartitionBy: []string{"owner"}}))
+	must(f.admin.Append(ctx, parts, batchOf(everyone...), nil))
+	f.mask(parts)
+	wantError(t, failure(f.ann.Update(ctx, parts, set("owner", "''"), "id = 1")), nil, "empty partition value")
 }
 
 func TestAnUpdateNeitherCopiesNorTestsAMaskedValue(t *testing.T) {
 	f, ctx := newFixture(t, nil), t.Context()
 	const table = "main.default.wide"
-	columns := must(delta.ParseSchema(`id bigint, ssn string, note string, country string, guess string, pin string, salt string,
-		home struct<zip: string, city: string>, initial string GENERATED ALWAYS AS (left(ssn, 1)), salted string GENERATED ALWAYS AS (concat(salt, ssn))`))
+	columns := must(delta.ParseSchema(`id bigint, ssn string, note string, country string, guess string, pin string, salt string, size int,
+		home struct<zip: string, city: string>, initial string GENERATED ALWAYS AS (left(ssn, 1)), salted string GENERATED ALWAYS AS (concat(salt, ssn)),
+		ratio double GENERATED ALWAYS AS (1 / (size - length(ssn))), tagged string GENERATED ALWAYS AS (concat(id, ssn))`))
 	must(f.admin.CreateTable(ctx, table, catalog.TableDefinition{Schema: columns}))
 	type row struct {
 		ID                             int64
@@ -164,6 +171,7 @@ func TestAnUpdateNeitherCopiesNorTestsAMaskedValue(t *testing.T) {
 	}
 	must(levee.AppendRows(ctx, f.admin, table, delta.RowsOf([]row{{1, "SECRET", "fr", "a", "b", "c"}}), nil))
 	must(must(f.admin.Table(ctx, table)).AddConstraint(ctx, "unlike", "pin <> ssn"))
+	f.maskWith(table, "tagged", "md5(x)")
 	f.maskWith(table, "ssn", "if(country = 'us', x, '***')", "country")
 	f.filterWith(table, "guess <> ssn", "guess", "ssn")
 	const address = "struct<zip: string, city: string>"
@@ -177,20 +185,31 @@ func TestAnUpdateNeitherCopiesNorTestsAMaskedValue(t *testing.T) {
 		`"country" without the masked column "ssn", as the mask of`:       set("country", "'us'"),
 		`"guess" without the masked column "ssn", as the row filter`:      set("guess", "'x'"),
 		`"pin" without the masked column "ssn", as the CHECK constraint`:  set("pin", "'x'"),
-		`"salt" without the masked column "ssn", as the generated column`: set("salt", "'x'"),
+		`"size" without the masked column "ssn", as the generated column`: set("size", "6"),
+		`what "tagged" is generated from without its masked sources`:      set("id", "6"),
 		`"initial" without the masked column "ssn"`:                       set("initial", "'S'"),
 	} {
 		wantDenied(t, failure(f.ann.Update(ctx, table, list, "false")), cause)
 		wantDenied(t, failure(f.ann.Merge(ctx, table, batchOf(), "false", []delta.MergeClause{delta.WhenNotMatchedBySource().Update(list...)}, nil)), cause)
 	}
 	type derived struct{ SSN, Initial, Salted string }
-	for want, list := range [][]delta.Assignment{set("note", "'n'", "home", "NULL"), set("ssn", "'new'", "country", "'us'", "pin", "'x'", "guess", "'x'", "salt", "'s'")} {
+	for want, list := range [][]delta.Assignment{set("note", "'n'", "home", "NULL", "salt", "'d'"), set("ssn", "'new'", "country", "'us'", "pin", "'x'", "guess", "'x'", "salt", "'s'")} {
 		must(f.ann.Update(ctx, table, list, "true"))
 		for got, err := range levee.ScanRows[derived](ctx, f.admin, table, nil) {
-			if want := []derived{{"SECRET", "S", "cSECRET"}, {"new", "n", "snew"}}[want]; err != nil || got != want {
+			if want := []derived{{"SECRET", "S", "dSECRET"}, {"new", "n", "snew"}}[want]; err != nil || got != want {
 				t.Errorf("got %v, %v; want %v", got, err, want)
 			}
 		}
+	}
+}
+
+func TestHiddenRowsDoNotChooseAMergesError(t *testing.T) {
+	f, ctx := newFixture(t, nil), t.Context()
+	must(f.admin.Append(ctx, people, batchOf(person{4, "ann", "second"}, person{9, "HIDDEN", "x"}), nil))
+	f.filter(people)
+	clauses := []delta.MergeClause{delta.WhenNotMatchedBySource().Update(set("id", "cast(ssn AS int)")...)}
+	for _, guess := range []int64{9, 10} {
+		wantError(t, failure(f.ann.Merge(ctx, people, batchOf(person{ID: guess}), byID, clauses, nil)), nil, "SECRET-1")
 	}
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta/internal/datafile"
-	"github.com/levee/levee/delta/internal/rules"
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/table/seam"
 )
@@ -34,13 +33,11 @@ func (tx *Tx) admitUpdate(ctx context.Context, s *setter, whole ...int) error {
 	update, err := tx.rules.Discreet(whole, tx.policy.HidesColumn)
 	if err == nil {
 		s.rules, s.setsMasked, err = update.Rules, len(tx.masked(whole)) > 0, tx.policy.CheckUpdate(update.Changed, update.Secret)
-	} else if !errors.As(err, new(*rules.MixError)) {
-		return err
 	}
-	if err != nil {
-		return tx.policy.Refuse(ctx, fmt.Errorf("%w; set both, or have it done by a principal from whom nothing is hidden", err))
+	if errors.As(err, new(*seam.MixError)) {
+		return tx.policy.Refuse(ctx, err)
 	}
-	return nil
+	return err
 }
 
 // noteUpdated shows the policy whole stored rows, with their new values.

@@ -225,6 +225,17 @@ func (m *merger) findFiles(ctx context.Context) error {
 		}
 		m.bySource = append(m.bySource, f)
 	}
+	if m.tx.hidesRows() && m.reach != nil && len(steps) > 0 {
+		// Hidden rows may have put a file in reach. That must not show in the order of errors, or of rewritten rows.
+		m.files = m.files[:0]
+		for add, err := range m.tx.base.state.Files(ctx, m.tx.scope) {
+			if err != nil {
+				return err
+			} else if f := byPath[add.Path]; f != nil {
+				m.files = append(m.files, f)
+			}
+		}
+	}
 	return nil
 }
 

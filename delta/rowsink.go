@@ -1,7 +1,9 @@
 package delta
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 
@@ -104,7 +106,10 @@ func (s *rowSink) update(ctx context.Context, by *setter, old arrow.RecordBatch,
 	if s.tracking != nil {
 		ids = old.Column(len(s.tx.def.Fields))
 	}
-	return s.store(ctx, updated, ids, origins, changePostimage)
+	if err = s.store(ctx, updated, ids, origins, changePostimage); errors.As(err, new(withheld)) {
+		return cmp.Or(s.tx.tryChecked(updated, nil), err) // no partition column is masked
+	}
+	return err
 }
 
 // delete takes rows from wholeRows with their origins.

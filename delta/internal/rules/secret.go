@@ -1,28 +1,22 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // A Discreet update is one whose maker may learn nothing of the masked columns that it does not set.
 type Discreet struct {
 	// Rules leave the secret columns as they are stored, and do not look at them.
 	*Rules
-	// Changed has the assigned columns and those generated from them. Secret has the masked ones of the rest.
+	// Changed has the assigned columns and those generated from them. Secret has the masked ones
+	// of the rest, and those that are generated from these.
 	Changed, Secret []int
 }
 
-// A MixError is a rule that would have to judge a changed column together with a secret one.
-type MixError struct{ Rule, Changed, Secret string }
-
-func (e *MixError) Error() string {
-	return fmt.Sprintf("changing %q without the masked column %q, as %s takes both and could give it away", e.Changed, e.Secret, e.Rule)
-}
-
-// Discreet gives the rules for an update of some columns, or a *MixError. It leaves out those
+// Discreet gives the rules for an update of some columns, or a *seam.MixError. It leaves out those
 // over secret columns: the stored rows have met them.
 func (r *Rules) Discreet(assigned []int, isMasked func(column int) bool) (*Discreet, error) {
 	whole, err := r.plan()
@@ -44,17 +38,23 @@ func (r *Rules) Discreet(assigned []int, isMasked func(column int) bool) (*Discr
 	isSecret := func(rule string, columns ...int) (bool, error) {
 		changed, secret := firstAmong(columns, d.Changed), firstAmong(columns, d.Secret)
 		if changed >= 0 && secret >= 0 {
-			return true, &MixError{rule, r.def.Fields[changed].Name, r.def.Fields[secret].Name}
+			return true, &seam.MixError{Rule: rule, Changed: r.def.Fields[changed].Name, Secret: r.def.Fields[secret].Name}
 		}
 		return secret >= 0, nil
 	}
 	p.generated, p.checks = nil, nil
 	for _, g := range whole.generated {
-		if secret, err := isSecret(g.what, append(g.value.Columns(), g.column)...); err != nil {
+		secret, err := isSecret(g.what, append(g.value.Columns(), g.column)...)
+		switch {
+		case !secret:
+		case err == nil:
+			continue
+		case g.value.Infallible() && g.fieldRule == nil && isMasked(g.column) && !slices.Contains(assigned, g.column):
+			d.Secret = append(d.Secret, g.column) // neither an error nor its value can tell of anything
+		default:
 			return nil, err
-		} else if !secret {
-			p.generated = append(p.generated, g)
 		}
+		p.generated = append(p.generated, g)
 	}
 	for _, c := range whole.checks {
 		var parts []*expr.Expr

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/arrow/arrays"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // This file has what a change of rows asks of an Enforcer.
@@ -52,8 +52,7 @@ func (e *Enforcer) CheckUpdate(changed, secret []int) error {
 		set := slices.IndexFunc(used, func(column int) bool { return slices.Contains(changed, column) })
 		kept := slices.IndexFunc(used, func(column int) bool { return slices.Contains(secret, column) })
 		if set >= 0 && kept >= 0 {
-			return fmt.Errorf("changing %q without the masked column %q, as %s takes both and could give it away",
-				e.table.Field(used[set]).Name, e.table.Field(used[kept]).Name, call.what)
+			return &seam.MixError{Rule: call.what, Changed: e.table.Field(used[set]).Name, Secret: e.table.Field(used[kept]).Name}
 		}
 	}
 	return nil

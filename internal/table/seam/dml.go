@@ -20,6 +20,18 @@ func WrittenBack(column, masked string) error {
 	return fmt.Errorf("making %q from the masked column %q, as that would lose or falsify what is hidden; leave it out, or give it another value", column, masked)
 }
 
+// A MixError is the cause of refusing an update for a rule or a policy that takes a column which
+// it changes, and a masked one that it does not set. A generated column may be both.
+type MixError struct{ Rule, Changed, Secret string }
+
+func (e *MixError) Error() string {
+	const instead = "or leave it to a principal from whom nothing is hidden"
+	if e.Changed == e.Secret {
+		return fmt.Sprintf("changing what %q is generated from without its masked sources, as %s takes it and could give them away; set them all, %s", e.Changed, e.Rule, instead)
+	}
+	return fmt.Sprintf("changing %q without the masked column %q, as %s takes both and could give it away; set both, %s", e.Changed, e.Secret, e.Rule, instead)
+}
+
 // A MergeClause is one WHEN of a merge. Its expressions are bound to two inputs, the
 // target and the source, of which its case may hide one.
 type MergeClause struct {
