@@ -56,8 +56,9 @@ func (f *fixture) unprotect(table string) {
 func TestAChangeActsOnVisibleRowsAndKeepsTheRest(t *testing.T) {
 	type T = *delta.Table
 	ctx, one, three := t.Context(), everyone[0], everyone[2]
+	var merging delta.MergeOptions
 	merge := func(on string, source []person, clauses ...delta.MergeClause) func(T) (any, error) {
-		return func(t T) (any, error) { return t.Merge(ctx, batchOf(source...), on, clauses, nil) }
+		return func(t T) (any, error) { return t.Merge(ctx, batchOf(source...), on, clauses, &merging) }
 	}
 	changes := []struct {
 		run    func(T) (any, error)
@@ -92,17 +93,25 @@ func TestAChangeActsOnVisibleRowsAndKeepsTheRest(t *testing.T) {
 	var metrics map[string]string
 	f := newFixture(t, &levee.Options{AfterCommit: func(_ context.Context, c delta.CommitEvent) { metrics = c.Metrics }})
 	hiddenRows := []person{everyone[1], {5, "HIDDEN", "SECRET-5"}}
-	for kind, def := range []catalog.TableDefinition{
-		{},
-		{PartitionBy: []string{"owner"}, Properties: map[string]string{"delta.enableChangeDataFeed": "true"}},
-		{Properties: map[string]string{"delta.enableDeletionVectors": "true", "delta.enableRowTracking": "true", "delta.enableChangeDataFeed": "true"}},
+	feed := map[string]string{"delta.enableChangeDataFeed": "true"}
+	vectors := map[string]string{"delta.enableDeletionVectors": "true", "delta.enableRowTracking": "true", "delta.enableChangeDataFeed": "true"}
+	for kind, k := range []struct {
+		def    catalog.TableDefinition
+		filter string
+		budget int64
+	}{
+		{filter: "o = current_user() OR 1 / length(o) > 1", budget: 1}, // it can fail, and the source spills
+		{def: catalog.TableDefinition{PartitionBy: []string{"owner"}, Properties: feed}, filter: "o = current_user()"},
+		{def: catalog.TableDefinition{Properties: vectors}, filter: "o IN (SELECT owner FROM people WHERE id = 1)"},
 	} {
+		def, filter := k.def, catalog.Policy{Function: f.policyOf(fmt.Sprint("filter", kind), "boolean", k.filter, "o"), Columns: []string{"owner"}}
+		merging.MemoryBudget = k.budget
 		for i, c := range changes {
 			table := f.create(fmt.Sprintf("main.default.t%d_%d", kind, i), def).Name
 			must(f.admin.Append(ctx, table, batchOf(everyone...), nil))
 			before := must(f.admin.Append(ctx, table, batchOf(hiddenRows[1]), nil)).Version
 			f.mask(table)
-			f.filter(table)
+			check(t, f.admin.SetRowFilter(ctx, table, filter))
 			metrics = nil
 			result, err := c.run(must(f.ann.Table(ctx, table)))
 			if text := fmt.Sprintf("%+v", result); err != nil || !strings.Contains(text, c.result) || !strings.Contains(text, fmt.Sprintf("%+v", delta.FileCounts{})) {
@@ -117,13 +126,13 @@ func TestAChangeActsOnVisibleRowsAndKeepsTheRest(t *testing.T) {
 			if def.Properties == nil || metrics == nil {
 				continue
 			}
-			feed := must(f.admin.Changes(ctx, table, before+1, -1, nil))
-			for row, err := range delta.DecodeRows[person](feed) {
+			recorded := must(f.admin.Changes(ctx, table, before+1, -1, nil))
+			for row, err := range delta.DecodeRows[person](recorded) {
 				if err != nil || row.Owner != "ann" || row.SSN == "***" {
 					t.Errorf("%s: the feed has %v, %v", table, row, err)
 				}
 			}
-			feed.Release()
+			recorded.Release()
 		}
 	}
 }

@@ -40,17 +40,11 @@ func (tx *Tx) findRows(ctx context.Context, predicate *expr.Expr) ([]match, erro
 	if err := tx.checkRemovable(); err != nil {
 		return nil, err
 	}
-	var s search
-	var columns []int
-	if predicate != nil {
-		columns = predicate.Columns()
+	stored, late := tx.split(predicate)
+	s := search{stored: filter.New(tx.def, stored)}
+	if late != nil {
+		s.columns, s.choose = late.Columns(), func(rows join.Rows) ([]int32, error) { return rows.Select(late) }
 	}
-	stored := predicate
-	if tx.hidesRows() || len(tx.masked(columns)) > 0 {
-		s.columns, s.choose = columns, func(rows join.Rows) ([]int32, error) { return rows.Select(predicate) }
-		stored = tx.skippable(predicate)
-	}
-	s.stored = filter.New(tx.def, stored)
 	files, err := tx.candidates(ctx, stored)
 	if err != nil {
 		return nil, err
@@ -64,7 +58,7 @@ func (tx *Tx) findRows(ctx context.Context, predicate *expr.Expr) ([]match, erro
 	}
 	matches := found[:0]
 	for _, m := range found {
-		if m.rows == nil || m.count > 0 {
+		if m.count > 0 || m.rows == nil && tx.policy == nil { // a file with no rows goes too, unless that would tell of it
 			matches = append(matches, m)
 		}
 	}
@@ -72,7 +66,7 @@ func (tx *Tx) findRows(ctx context.Context, predicate *expr.Expr) ([]match, erro
 }
 
 func (tx *Tx) findInFile(ctx context.Context, add *action.Add, s search) (match, error) {
-	byStored := s.choose == nil // so bounds can prove that all rows match
+	byStored := s.choose == nil && !tx.hasRemainder() // so bounds can prove that all rows match
 	if byStored && s.stored.CoversPartition(add) {
 		rows, err := physicalRows(ctx, tx.scope, add)
 		if add.DeletionVector != nil {

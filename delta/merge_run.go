@@ -195,7 +195,7 @@ func (m *merger) sourcePart(batch arrow.RecordBatch, used []int, start, end int6
 func (m *merger) findFiles(ctx context.Context) error {
 	byPath := map[string]*mergeFile{}
 	include := func(predicate *expr.Expr, mark func(*mergeFile)) (*filter.Filter, error) {
-		predicate = m.tx.skippable(predicate)
+		predicate = m.skippable(predicate)
 		adds, err := m.tx.candidates(ctx, predicate)
 		for _, add := range adds {
 			if byPath[add.Path] == nil {
@@ -237,6 +237,15 @@ func (m *merger) findFiles(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// skippable gives what may be tested of a condition on the target's statistics and stored rows.
+func (m *merger) skippable(condition *expr.Expr) *expr.Expr {
+	if m.tx.policy != nil && condition != nil {
+		condition, _ = condition.Sift(func(column int) bool { return column < len(m.tx.base.def.Fields) })
+	}
+	stored, _ := m.tx.split(condition)
+	return stored
 }
 
 // A mergePiece is one of some equal shares of a file's row groups.

@@ -12,6 +12,7 @@ import (
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/filter"
 	"github.com/levee/levee/delta/internal/join"
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/format/parquet/pqread"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/table/seam"
@@ -32,8 +33,8 @@ func (tx *Tx) restrict(ctx context.Context, op seam.Op) (err error) {
 
 // A search says which rows of a file to pick.
 type search struct {
-	// stored is tested while the file is read. Under a policy it comes from skippable, and so
-	// whether the rest meets a row depends on that row alone, and not on its neighbours.
+	// stored is tested while the file is read. Under a policy it must come from split, as it holds
+	// most of the filter. Whether the rest meets a row then depends on that row, and not on its neighbours.
 	stored *filter.Filter
 	// choose, unless it is nil, gets columns of the visible rows as the caller sees them.
 	choose  func(join.Rows) ([]int32, error)
@@ -41,21 +42,19 @@ type search struct {
 	width   int // of choose's rows, if that is more than the table's
 }
 
-// skippable gives what may be tested of a predicate on statistics and stored rows. Nil matches all.
-func (tx *Tx) skippable(predicate *expr.Expr) *expr.Expr {
+// split divides a predicate into what is tested on statistics and stored rows, and what
+// must wait for the policy. Each may be nil, which matches all.
+func (tx *Tx) split(predicate *expr.Expr) (stored, late *expr.Expr) {
 	if tx.policy == nil {
-		return predicate
+		return predicate, nil
 	}
-	if predicate != nil { // a merge's has the source's columns too; without any part it only matches more
-		predicate, _ = expr.And(slices.DeleteFunc(predicate.Conjuncts(), func(part *expr.Expr) bool {
-			return slices.ContainsFunc(part.Columns(), func(column int) bool { return column >= len(tx.base.def.Fields) })
-		}))
-	}
-	stored, _ := tx.policy.Split(predicate)
-	return stored
+	return tx.policy.Split(predicate)
 }
 
 func (tx *Tx) hidesRows() bool { return tx.policy != nil && tx.policy.FiltersRows() }
+
+// hasRemainder reports whether the filter may hide a row that has passed a search's stored.
+func (tx *Tx) hasRemainder() bool { return tx.policy != nil && tx.policy.HasRemainder() }
 
 // masked lists those of some columns that the caller does not see as they are stored.
 func (tx *Tx) masked(columns []int) []int {
@@ -114,22 +113,22 @@ func placed(batch arrow.RecordBatch, places []int, width int) join.Rows {
 }
 
 func (tx *Tx) chooseAmong(ctx context.Context, rows join.Rows, s search) (visible []int32, err error) {
-	choose := s.choose
-	if choose == nil {
-		choose = func(rows join.Rows) ([]int32, error) { return rows.Select(nil) }
+	if tx.hasRemainder() {
+		if visible, err = tx.policy.Passing(ctx, rows.Columns, rows.Len); err != nil || len(visible) == 0 {
+			return nil, err
+		}
+		rows = rows.Keep(visible)
 	}
-	if tx.policy == nil {
-		return choose(rows)
+	var chosen []int32
+	if s.choose == nil {
+		chosen = arrays.Sequence(rows.Len)
+	} else if err = tx.mask(ctx, rows, tx.masked(s.columns)); err == nil {
+		chosen, err = s.choose(rows)
 	}
-	if visible, err = tx.policy.Passing(ctx, rows.Columns, rows.Len); err != nil || len(visible) == 0 {
-		return nil, err
+	if err != nil || visible == nil {
+		return chosen, err
 	}
-	rows = rows.Keep(visible)
-	if err := tx.mask(ctx, rows, tx.masked(s.columns)); err != nil {
-		return nil, err
-	}
-	chosen, err := choose(rows)
-	return join.Pick(visible, chosen), err
+	return join.Pick(visible, chosen), nil
 }
 
 // mask replaces some masked columns of visible rows by what the caller sees of them.

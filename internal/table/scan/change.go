@@ -11,14 +11,17 @@ import (
 // A ChangePolicy is a row filter and masks at work in one change of a table's rows. It is safe for
 // concurrent use, and its errors may be shown.
 type ChangePolicy interface {
-	// Needs, FiltersRows and Split are those of a Policy.
-	Needs(shown []int) []int
+	// FiltersRows and Split are those of a Policy.
 	FiltersRows() bool
 	Split(predicate *expr.Expr) (stored, late *expr.Expr)
 	// HidesColumn reports whether the caller may get a column other than as it is stored.
 	HidesColumn(column int) bool
-	// Passing and Mask are the halves of a Policy's Apply. One lists the rows that the caller may see,
-	// and the other gives columns of such rows as the caller sees them.
+
+	// Needs, Passing and Mask are a Policy's Remainder, for rows that have passed what Split calls
+	// stored. Passing lists those that the caller may see, which is all unless HasRemainder.
+	// Mask gives columns of those as the caller sees them.
+	HasRemainder() bool
+	Needs(shown []int) []int
 	Passing(ctx context.Context, stored []arrow.Array, rows int) ([]int32, error)
 	Mask(ctx context.Context, stored []arrow.Array, rows int, shown []int) ([]arrow.Array, error)
 
