@@ -142,6 +142,11 @@ func (c *Client) editColumns(ctx context.Context, table string, edit columnEdit,
 	if trial := *surveyed; edit.needless != nil && trial.catchUp(surveyed, s) == nil && edit.needless(&trial) {
 		return nil
 	}
+	if s != nil && s.bound != nil && !edit.blind { // a tag may be added, so the order of the rows matters
+		if s, err = c.m.survey(ctx, c.definitionScope(o), surveyed, true); err != nil {
+			return fmt.Errorf("catalog: the files of %s cannot be read: %w", o.Securable, kindOf(err))
+		}
+	}
 	return c.change(ctx, edit.action, Table(table), func(tx *txn) error {
 		tx.event.Detail = edit.detail
 		n, err := edit.find(tx)
@@ -153,6 +158,9 @@ func (c *Client) editColumns(ctx context.Context, table string, edit columnEdit,
 		}
 		if err != nil {
 			return err
+		}
+		if !edit.blind && s.bound != nil && n.Table.isSortedByTagged(s) {
+			n.Table.SortedByTagged = true
 		}
 		return tx.update(n)
 	})

@@ -31,7 +31,12 @@ func newestOf(table *delta.Table, version *delta.Snapshot) *delta.Snapshot {
 func (t *ruleInputs) rulesFor(ctx context.Context, present *tableDetail, table *delta.Table, s span) (*policy.Rules, error) {
 	newest := newestOf(table, s.last)
 	rules := t.rules(present, newest.Schema())
-	if rules.Shape = shapeOfLog(newest); s.first.Version() == newest.Version() {
+	if rules.Shape = shapeOfLog(newest); present.SortedByTagged && len(t.tagRules) > 0 && len(rules.Masks) > 0 {
+		if err := addSorting(ctx, &rules.Shape, table, span{newest, newest}); err != nil {
+			return nil, err
+		}
+	}
+	if s.first.Version() == newest.Version() {
 		return rules, nil
 	}
 	past, err := s.describe(ctx, present.Bound, table, newest)

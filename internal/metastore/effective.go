@@ -231,7 +231,7 @@ func (t *ruleInputs) rules(table *tableDetail, version *arrow.Schema) *policy.Ru
 		}
 	}
 	for target, stored := range all {
-		call := policy.Call{Function: withConstants(t.functions[stored.FunctionID], constants[target]), Columns: stored.Columns, Lost: stored.Lost}
+		call := policy.Call{Function: withConstants(t.functions[stored.FunctionID], constants[target]), Columns: stored.Columns, Lost: stored.Lost, ByTags: constants[target] != nil}
 		if target == rowFilter {
 			rules.Filter = &call
 		} else {

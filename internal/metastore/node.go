@@ -92,6 +92,8 @@ type tableDetail struct {
 	Masks     map[string]storedPolicy `json:"masks,omitempty"` // by column, in lower case
 	// ColumnTags are by column, in lower case.
 	ColumnTags map[string]taggedColumn `json:"columnTags,omitempty"`
+	// SortedByTagged has reads under a tag policy look for the order of the rows in the history.
+	SortedByTagged bool `json:"sortedByTagged,omitempty"`
 	// Bound is nil for another format than Delta, and until policies of format 1 are first used.
 	Bound *binding `json:"bound,omitempty"`
 	// Revision counts the changes of its policies and of the column tags that policies test, but not those of their columns' names.

@@ -54,7 +54,11 @@ func CheckRedefinition(ctx context.Context, writer *Client, id string, commit de
 			if tx.event.ObjectID = n.id; refusal.takesManage {
 				return tx.refuse("%s %s, so it takes MANAGE on %s", r.Operation, refusal.reason, n.securable())
 			}
-			return tx.refuse("%s has a row filter or a column mask, and this %s %s", n.securable(), r.Operation, refusal.reason)
+			has := "a row filter or a column mask"
+			if !n.isProtected() {
+				has = "tagged columns"
+			}
+			return tx.refuse("%s has %s, and this %s %s", n.securable(), has, r.Operation, refusal.reason)
 		})
 	} else if err != nil {
 		return nil, fmt.Errorf("catalog: the policies of %s cannot be checked against the change: %w", n.securable(), kindOf(err))
@@ -163,15 +167,21 @@ func (r *redefinition) check(ctx context.Context, writer *Client, scope *credent
 			return err
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(was.ColumnTags)) {
+		if to, known := moved[name]; known && to == "" && !was.ColumnTags[name].Lost {
+			return refuseChange("would take away the tagged column %q; whoever manages the table must unset its tags first", name)
+		}
+	}
+	if err := r.markSorted(ctx, writer, will, shape); err != nil {
+		return err
+	}
 	if !n.Table.followsColumns() || !rewrites(r.Commit) || stay(nil).rewritten(step, false) {
 		return nil
 	}
 	// The log will not show how the columns went on, so the policies are told to go by their names.
 	for _, name := range tied {
-		if to := moved[name]; to != "" && to != name && n.isProtected() {
-			return refuseChange("would rename the column %q along with other changes, which its policies cannot follow; rename it to %q first", name, to)
-		} else if to != "" && to != name {
-			return nil // its tags are lost, and not misplaced
+		if to := moved[name]; to != "" && to != name {
+			return refuseChange("would rename the column %q along with other changes, which its policies and tags cannot follow; rename it to %q first", name, to)
 		}
 	}
 	return r.announce(ctx, writer, table, step.after)
@@ -201,7 +211,7 @@ func (r *redefinition) movesOf(ctx context.Context, table *delta.Table, step rew
 	case untraceable && r.table.isProtected():
 		return nil, refuseChange("goes back to columns that cannot be traced to those of the policies; restore a later version, or write its rows back")
 	case untraceable:
-		return m, nil // by name
+		return m, r.unlessManages("goes back to columns that cannot be traced to the tagged ones") // else by name
 	case err != nil:
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/metastore/policy"
 	"github.com/levee/levee/internal/table/seam"
+	"github.com/levee/levee/internal/types"
 )
 
 func (s *Session) ReplaceTable(ctx context.Context, table string, spec TableSpec) (*delta.WriteResult, error) {
@@ -219,7 +220,10 @@ func (t *target) carryOver(ctx context.Context, spec *TableSpec) error {
 		return nil
 	}
 	kept := *rules
-	kept.Shape = policy.Shape{}
+	kept.Shape, kept.Masks = policy.Shape{}, maps.Clone(kept.Masks)
+	maps.DeleteFunc(kept.Masks, func(column string, mask policy.Call) bool {
+		return mask.ByTags && types.ColumnIndex(spec.columns(), column) < 0
+	})
 	if _, err := kept.Compile(spec.columns()); err != nil {
 		return metastore.Invalidf("%s keeps its row filter and masks, which do not fit the new columns (%v); drop the one in question first", t.name, err)
 	}

@@ -19,6 +19,8 @@ type Call struct {
 	Columns  []string
 	// Lost says that one of its columns is gone, or can no longer be told from the others.
 	Lost bool
+	// ByTags marks one that is there only as long as its tagged columns are.
+	ByTags bool
 }
 
 // Rules are a table's policies, for one reader.
