@@ -120,3 +120,37 @@ func TestPoliciesThatConflictCloseTheTable(t *testing.T) {
 	check(t, f.admin.SetColumnTags(ctx, parted, "ssn", pii))
 	f.wantClosed(f.ann, parted, `partitioned by "ssn"`)
 }
+
+func TestTagsStayWithColumnsThatAnotherEngineChanges(t *testing.T) {
+	e, ctx := newShared(t, "name"), t.Context()
+	check(t, e.admin.DropColumnMask(ctx, shared, "ssn"), e.admin.SetColumnTags(ctx, shared, "ssn", pii))
+	e.rename("ssn", "number", "owner", "ssn")
+	e.wantShown(e.ann, shared, "ssn=ann number=SECRET-1")
+	if tags := must(e.ann.Get(ctx, catalog.Table(shared))).Table.ColumnTags; len(tags) != 1 || tags["number"] == nil {
+		t.Errorf("after a read the tags are %v", tags)
+	}
+	wantDenied(t, failure(must(e.ann.Table(ctx, e.path)).DropColumns(ctx, []string{"number"})), "unset its tags first")
+	e.maskWhere("hide", "hasTag('pii')", e.function("redact", "string", "string", "'***'"))
+	e.wantShown(e.ann, shared, "ssn=ann number=***")
+
+	e.drop("number")
+	e.rename("ssn", "number")
+	e.wantShown(e.ann, shared, `the tagged column "number" is gone`)
+	e.wantShown(e.admin, shared, "number=ann")
+	check(t, e.admin.SetColumnTags(ctx, shared, "number", pii))
+	e.wantShown(e.ann, shared, "number=***")
+	e.drop("number")
+	e.wantShown(e.ann, shared, closed)
+	check(t, e.admin.UnsetColumnTags(ctx, shared, "number", "pii"))
+	e.wantShown(e.ann, shared, "id=1")
+}
+
+func TestANewTagStopsARunningWrite(t *testing.T) {
+	f, ctx := newFixture(t, nil), t.Context()
+	f.maskWhere("hide", "hasTag('pii')", f.function("redact", "string", "string", "'***'"))
+	rows := func(yield func(person, error) bool) {
+		yield(everyone[0], f.admin.SetColumnTags(ctx, people, "ssn", pii))
+	}
+	wantDenied(t, failure(levee.AppendRows(ctx, f.ann, people, rows, nil)), "mask")
+	f.want(f.admin, people, nil, everyone...)
+}

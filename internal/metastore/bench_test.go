@@ -132,3 +132,21 @@ func BenchmarkRemoteCall(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkTagPolicies resolves a table and asks for its files, in a catalog with so many policies. One of them binds.
+func BenchmarkTagPolicies(b *testing.B) {
+	for _, policies := range []int{0, 1, 10, maxPolicies} {
+		b.Run(fmt.Sprint(policies), func(b *testing.B) {
+			l := newLake(b, databases["sqlite"](b), Options{})
+			l.table("c.s.t", "")
+			must(b, errOf(l.admin.CreateFunction(l.ctx, "c.s.zero", zero, nil)), l.admin.SetColumnTags(l.ctx, "c.s.t", "id", map[string]string{"pii": "0"}))
+			for i := range policies {
+				match := []ColumnMatch{{fmt.Sprintf("hasTagValue('pii', '%d')", i), "c"}}
+				must(b, l.admin.CreatePolicy(l.ctx, Catalog("c"), fmt.Sprint(i), TagPolicy{Function: "c.s.zero", To: []credentials.Principal{AccountUsers}, Match: match, OnColumn: "c"}, nil))
+			}
+			for b.Loop() {
+				must(b, l.use(l.admin, credentials.Read, "c.s.t"))
+			}
+		})
+	}
+}

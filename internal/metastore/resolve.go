@@ -31,6 +31,9 @@ type Resolved struct {
 	ColumnTags func(context.Context, *delta.Table, *delta.Snapshot) (map[string][]Tag, error)
 	// Borrowed is set if the reader reaches it only by the rights of a view's owner.
 	Borrowed bool
+	// Track is set if the table has column tags and no Follow. It brings them up to the newest
+	// version that a handle has seen, before the log that shows a change of columns is cleaned.
+	Track func(context.Context, *delta.Table)
 }
 
 // ResolveTable finds a table on which the caller may act. Package session applies the Rules;
@@ -114,6 +117,10 @@ func (c *Client) resolve(ctx context.Context, name string, action credentials.Ac
 			}
 			rules.Origin = origin
 			return rules, nil
+		}
+	} else if table.Table.followsColumns() {
+		found.Track = func(ctx context.Context, log *delta.Table) { // if it fails, the next read does it
+			_, _ = c.m.detailAt(ctx, table, log, delta.Internal(log).Newest())
 		}
 	}
 	return found, nil

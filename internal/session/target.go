@@ -28,6 +28,7 @@ type target struct {
 	// is exempt, once they have been followed.
 	protected bool
 	waived    *policy.Rules
+	track     func(context.Context, *delta.Table) // as in a Resolved
 	// follow brings the rules up to some versions, and reads hears of the scans that they narrow.
 	follow func(ctx context.Context, table *delta.Table, first, last *delta.Snapshot) (*policy.Rules, error)
 	reads  *partialReads
@@ -78,7 +79,7 @@ func (s *Session) atPath(path, credential string) (*target, error) {
 
 func (s *Session) targetOf(found *metastore.Resolved) *target {
 	t := &target{lake: s.lake, run: s.run, id: found.ID, name: found.Name, scope: found.Scope, rules: found.Rules, follow: found.Follow, reads: s.partial, functions: s.policyFunctions}
-	if t.protected = found.Protected; found.Table.Format != "delta" {
+	if t.protected, t.track = found.Protected, found.Track; found.Table.Format != "delta" {
 		t.files = found.Table
 	}
 	return t
@@ -105,6 +106,8 @@ func (t *target) openDelta(ctx context.Context, opts *delta.Options) (*delta.Tab
 	if err == nil && t.rules == nil && t.follow != nil { // an exemption goes by the columns' types, so the metastore must keep up
 		newest := delta.Internal(table).Newest()
 		t.waived, err = t.follow(ctx, table, newest, newest)
+	} else if err == nil && t.track != nil {
+		t.track(ctx, table)
 	}
 	return table, t.conceal(ctx, err)
 }

@@ -102,12 +102,12 @@ INSERT INTO tagged_first VALUES ('a');
 --> 1,1
 --@ hide metrics
 OPTIMIZE sorted_first ZORDER BY (card);
--->
--->
+--> path
+--> $ROOT/lake/<id>/tables/<id>
 --@ hide metrics
 OPTIMIZE tagged_first ZORDER BY (card);
--->
--->
+--> path
+--> $ROOT/lake/<id>/tables/<id>
 INSERT INTO sorted_first VALUES ('c');
 --> num_affected_rows,num_inserted_rows
 --> 1,1
@@ -116,12 +116,12 @@ INSERT INTO tagged_first VALUES ('c');
 --> 1,1
 --@ hide metrics
 OPTIMIZE sorted_first;
--->
--->
+--> path
+--> $ROOT/lake/<id>/tables/<id>
 --@ hide metrics
 OPTIMIZE tagged_first;
--->
--->
+--> path
+--> $ROOT/lake/<id>/tables/<id>
 SET TAG ON COLUMN sorted_first.card payment;
 CREATE POLICY cards ON SCHEMA default COLUMN MASK redact TO etl FOR TABLES MATCH COLUMNS hasTag('payment') c ON COLUMN c;
 --@ as etl
