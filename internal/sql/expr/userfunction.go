@@ -96,7 +96,9 @@ func (f *Function) CheckCall(call *syntax.Node) error {
 	return fmt.Errorf("%s takes %d %s, not %d", f.nameAt(call), want, noun, len(call.Args))
 }
 
-func (f *Function) nameAt(call *syntax.Node) string { return cmp.Or(strings.Join(f.Name, "."), call.Text) }
+func (f *Function) nameAt(call *syntax.Node) string {
+	return cmp.Or(strings.Join(f.Name, "."), call.Text)
+}
 
 // Uses counts how often a call may evaluate an argument.
 func (f *Function) Uses(parameter int) (uses int) {

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/levee/levee/catalog"
-	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/server/internal/api"
 )
