@@ -121,6 +121,10 @@ func TestStatementRunsAsTheCaller(t *testing.T) {
 	wantSame(t, granted.Result.Data, [][]any{})
 	wantSame(t, f.statement(analyst, in("SELECT name FROM ships")).Result.Data, [][]any{{"tern"}})
 
+	f.statement(admin, in("GRANT MODIFY ON TABLE ships TO analyst"))
+	f.call(analyst, http.MethodPost, statementsPath, in("DELETE FROM ships WHERE CAST(name AS int) = 1")).fails(http.StatusBadRequest, "STATEMENT_FAILED", "tern")
+	wantSame(t, f.statement(analyst, in("DELETE FROM ships")).Result.Data, [][]any{{"1"}})
+
 	// Nothing outlasts a call.
 	f.statement(admin, in("CREATE TEMPORARY VIEW recent AS SELECT 1 AS n"))
 	f.call(admin, http.MethodPost, statementsPath, in("SELECT * FROM recent")).fails(http.StatusNotFound, "NOT_FOUND", "recent")
