@@ -1,6 +1,7 @@
 package levee_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -31,12 +32,12 @@ func (f *fixture) maskPII(table string) {
 	check(f.T, f.admin.SetColumnTags(f.Context(), table, "SSN", pii))
 }
 
-func (f *fixture) wantClosed(s *levee.Session, table, text string) error {
+func (f *fixture) wantClosed(s *levee.Session, table, text string) string {
 	f.Helper()
 	_, err := f.read(s, table, nil)
 	wantError(f.T, err, nil, text)
 	wantDiscreet(f.T, err)
-	return err
+	return fmt.Sprint(err)
 }
 
 func TestATagPolicyBindsAtEveryDoor(t *testing.T) {
@@ -90,7 +91,7 @@ func TestPoliciesThatConflictCloseTheTable(t *testing.T) {
 	f.want(f.ann, people, nil, starred...)
 
 	f.mask(people)
-	if err := f.wantClosed(f.ann, people, `two different masks apply to column "ssn"`); strings.Contains(err.Error(), "again") {
+	if err := f.wantClosed(f.ann, people, `two different masks apply to column "ssn"`); strings.Contains(err, "again") {
 		t.Errorf("a reader learns a policy's name: %v", err)
 	}
 	f.want(f.admin, people, nil, everyone...)

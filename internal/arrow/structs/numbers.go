@@ -29,7 +29,7 @@ type numbers[G number] struct{}
 // exactly converts between integers or between floats, and reports whether the value is the same.
 func exactly[To, From number](n From) (To, bool) {
 	converted := To(n)
-	return converted, From(converted) == n && (converted < 0) == (n < 0) || n != n //nolint:staticcheck // NaN
+	return converted, From(converted) == n && (converted < 0) == (n < 0) || n != n // NaN
 }
 
 func (numbers[G]) getter(arr arrow.Array, misfit func(any) error) getter {

@@ -163,13 +163,13 @@ func decimalResult(operator string, x, y *arrow.Decimal128Type) (t *arrow.Decima
 func decimalKernel(operator string, x, y *arrow.Decimal128Type) (arrow.DataType, kernel) {
 	t, exact := decimalResult(operator, x, y)
 	o := &decimalOperation{operator, x.Scale, y.Scale, t}
-	switch {
-	case operator == "+" || operator == "-" || operator == "*":
+	switch operator {
+	case "+", "-", "*":
 		if exact {
 			return t, blockwise2(o.exactly, nil)
 		}
 		return t, blockwise2(o.ifSmall, o.apply)
-	case operator == "div":
+	case "div":
 		o.result = decimalType(maxPrecision, 0)
 		return bigintType, map2(func(a, b decimal) (int64, error) {
 			quotient, err := o.apply(a, b)

@@ -109,7 +109,7 @@ func appendPlainDouble(dst []byte, f float64) ([]byte, bool) {
 func appendLongDouble(dst []byte, f float64) ([]byte, bool) {
 	const implied = 1 << 52
 	raw := math.Float64bits(f)
-	if f < 0x1p-9 || f >= 1e15 || f != f || raw%implied == 0 { //nolint:staticcheck // NaN
+	if f < 0x1p-9 || f >= 1e15 || math.IsNaN(f) || raw%implied == 0 {
 		return dst, false
 	}
 	// With so many places, 2 to 22 integers read back as f, and none lies just between f and a neighbour.

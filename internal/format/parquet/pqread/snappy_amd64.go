@@ -18,6 +18,8 @@ const (
 )
 
 // snappyBlock is laid out for the assembly.
+//
+//nolint:unused // only the assembly reads its fields
 type snappyBlock struct {
 	size   [snappyTableBytes]uint8  // of the element
 	pair   [snappyTableBytes]uint8  // of it and the next together, if its own is at most 16

@@ -140,7 +140,7 @@ func TestWideRepeatedCellsBoundPagesAndRowGroups(t *testing.T) {
 func TestRowGroupsOfSeveralEncodersShareAFile(t *testing.T) {
 	batches := buildBatches(90_000, 30_000, eventColumns(newGenerator(0))...)
 	scratch := must(os.Create(filepath.Join(t.TempDir(), "scratch")))
-	defer scratch.Close()
+	defer func() { _ = scratch.Close() }()
 	var data bytes.Buffer
 	f := NewFile(&data)
 	for i, batch := range batches {

@@ -13,7 +13,7 @@ import (
 
 func TestSpooledRowGroupsMakeTheSameFile(t *testing.T) {
 	scratch := must(os.Create(filepath.Join(t.TempDir(), "scratch")))
-	defer scratch.Close()
+	defer func() { _ = scratch.Close() }()
 	for seed := range 100 {
 		opts, batches := randomFile(seed)
 		if seed < len(leafTypes) {

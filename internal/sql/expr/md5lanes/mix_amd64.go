@@ -11,6 +11,8 @@ import (
 var hasVectors = cpu.X86.HasAVX2
 
 // sines has the constant of each step.
+//
+//nolint:unused // the assembly reads it
 var sines = func() (table [64]uint32) {
 	for i := range table {
 		table[i] = uint32(math.Abs(math.Sin(float64(i+1))) * (1 << 32))
