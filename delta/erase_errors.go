@@ -1,12 +1,11 @@
 package delta
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"io/fs"
-	"syscall"
 
-	"github.com/levee/levee/internal/exec"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // An error may quote a row, or name a file in the folder of a partition. So an erasure
@@ -37,20 +36,8 @@ type withheldError struct{ cause error }
 func (e withheldError) Is(target error) bool { return errors.Is(e.cause, target) }
 
 func (e withheldError) Error() string {
-	kind := "a file could not be read or written"
-	if errno, ok := errors.AsType[syscall.Errno](e.cause); ok {
-		kind = errno.Error()
-	}
-	for _, known := range []error{
-		ErrOutcomeUnknown, context.Canceled, context.DeadlineExceeded, ErrCorrupt, ErrNoTable, ErrPartlyReplayed,
-		fs.ErrPermission, fs.ErrNotExist, errors.ErrUnsupported, exec.ErrOutOfMemory,
-	} {
-		if errors.Is(e.cause, known) {
-			kind = known.Error()
-			break
-		}
-	}
-	return kind + " (the details may quote a value, and are withheld); run the erasure again to finish it"
+	kind := cmp.Or(seam.KindOf(e.cause, ErrOutcomeUnknown, ErrCorrupt, ErrNoTable, ErrPartlyReplayed), errors.New("a file could not be read or written"))
+	return kind.Error() + " (the details may quote a value, and are withheld); run the erasure again to finish it"
 }
 
 func withhold(err error) error {

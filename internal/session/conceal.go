@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
 	"slices"
-	"syscall"
 
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/table/seam"
 )
@@ -20,21 +17,13 @@ import (
 // An error from the files of a protected table, or of one behind a view, may quote a row,
 // a statistic, or the partition values in a file's name. This file decides what is shown of it.
 
-// revealable are the kinds of failure that say nothing of any row.
-var revealable = []error{
-	context.Canceled, context.DeadlineExceeded, fs.ErrPermission, metastore.ErrNotFound, fs.ErrNotExist, errors.ErrUnsupported,
-	delta.ErrOutcomeUnknown, delta.ErrNoTable, delta.ErrCorrupt, copyinto.ErrCorruptLedger, exec.ErrOutOfMemory,
-}
+// revealable are Levee's own kinds of failure that say nothing of any row.
+var revealable = []error{metastore.ErrNotFound, delta.ErrOutcomeUnknown, delta.ErrNoTable, delta.ErrCorrupt, copyinto.ErrCorruptLedger}
 
 // KindOf gives the sentinel that may be shown in place of an error, or nil. limits are
 // the errors of the caller's own bounds on work, which may be shown too.
 func KindOf(err error, limits ...error) error {
-	for _, kind := range slices.Concat(limits, revealable) {
-		if errors.Is(err, kind) {
-			return kind
-		}
-	}
-	return nil
+	return seam.KindOf(err, slices.Concat(limits, revealable)...)
 }
 
 func kindOr(err error, otherwise string) error { return cmp.Or(KindOf(err), errors.New(otherwise)) }
@@ -127,9 +116,4 @@ func (h discreetHandler) WithGroup(name string) slog.Handler {
 	return discreetHandler{h.Handler.WithGroup(name)}
 }
 
-func loggable(err error) error {
-	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		return errno
-	}
-	return kindOr(err, "its text is withheld, as it may quote a row")
-}
+func loggable(err error) error { return kindOr(err, "its text is withheld, as it may quote a row") }

@@ -1,0 +1,28 @@
+package seam
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"syscall"
+
+	"github.com/levee/levee/internal/exec"
+)
+
+var commonKinds = []error{context.Canceled, context.DeadlineExceeded, fs.ErrPermission, fs.ErrNotExist, errors.ErrUnsupported, exec.ErrOutOfMemory}
+
+// KindOf gives what may be shown in place of an error that could quote a row or name a
+// file: the first of some sentinels that it matches, a common one, the system's error
+// number, or nil.
+func KindOf(err error, sentinels ...error) error {
+	for _, kind := range slices.Concat(sentinels, commonKinds) {
+		if errors.Is(err, kind) {
+			return kind
+		}
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		return errno
+	}
+	return nil
+}
