@@ -51,7 +51,7 @@ func TestWhatCannotFailSkipsFilesUnderAFilter(t *testing.T) {
 	t.Parallel()
 	for _, format := range []string{"delta", "parquet"} {
 		admin, ann := newDays(t, format)
-		admin("CREATE FUNCTION f(day int, site string) RETURN true; ALTER TABLE t SET ROW FILTER f ON (day, site)")
+		admin("CREATE FUNCTION f(day bigint, site string) RETURN true; ALTER TABLE t SET ROW FILTER f ON (day, site)")
 		for _, c := range []struct {
 			filter, where string
 			skips         bool
@@ -63,7 +63,7 @@ func TestWhatCannotFailSkipsFilesUnderAFilter(t *testing.T) {
 			{"day < 2 AND ascii(site) + 0 = 97", "true", true},
 			{"ascii(site) + 0 = 97", "day = 1", false},
 		} {
-			admin("CREATE OR REPLACE FUNCTION f(day int, site string) RETURN " + c.filter)
+			admin("CREATE OR REPLACE FUNCTION f(day bigint, site string) RETURN " + c.filter)
 			wantSkipped(t, ann, "SELECT id FROM t WHERE "+c.where+" -- "+format+", under "+c.filter, c.skips)
 		}
 	}
