@@ -191,6 +191,9 @@ func (p *fileScanner) open(ctx context.Context, file scanFile) (*datafile.Reader
 
 func (p *fileScanner) task(ctx context.Context, file scanFile, stored *datafile.Cursor) exec.Task {
 	return func(form exec.Form) (exec.Cursor, error) {
+		if p.plan.HidesRows() {
+			form = form.Sealed()
+		}
 		stored.Form = exec.Form{Transient: form.Transient, AsStored: form.AsStored && p.plan.TakesStored()}
 		return exec.NewCursor(func() (arrow.RecordBatch, error) {
 			for {

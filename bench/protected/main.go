@@ -40,6 +40,7 @@ var sources = []source{
 	{label: "unprotected", name: "plain"},
 	{label: "row filter", name: "filtered", filters: true},
 	{label: "mask", name: "masked"},
+	{label: "mask that computes", name: "computed"},
 	{label: "filter and mask", name: "guarded", filters: true},
 	{label: "view", name: "over_plain", filters: true, isView: true},
 	{label: "view, filter and mask", name: "over_guarded", filters: true, isView: true},
@@ -135,8 +136,9 @@ func setUp(ctx context.Context, admin *levee.Session) error {
 	}
 	script := `CREATE USER reader; CREATE GROUP auditors; GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG main TO reader;
 		CREATE FUNCTION in_region(region string) RETURN is_account_group_member('auditors') OR region <> 'r0';
+		CREATE FUNCTION stars(card string) RETURN if(is_account_group_member('auditors'), card, '****');
 		CREATE FUNCTION last_four(card string) RETURN if(is_account_group_member('auditors'), card, concat('****', right(card, 4)));`
-	for _, s := range sources[:4] {
+	for _, s := range sources[:5] {
 		script += fmt.Sprintf("CREATE TABLE %s (id bigint, day date, region string, item string, amount decimal(12,2), card string);", s.name)
 		for day := range days {
 			script += fmt.Sprintf(`INSERT INTO %s SELECT id, date_add(DATE '2026-01-01', %d), concat('r', (id + pmod(hash(id div 8), 8)) %% 8),
@@ -144,8 +146,9 @@ func setUp(ctx context.Context, admin *levee.Session) error {
 				FROM range(%d, %d);`, s.name, day, int64(day)**perDay, int64(day+1)**perDay)
 		}
 	}
-	script += `ALTER TABLE filtered SET ROW FILTER in_region ON (region); ALTER TABLE masked ALTER COLUMN card SET MASK last_four;
-		ALTER TABLE guarded SET ROW FILTER in_region ON (region); ALTER TABLE guarded ALTER COLUMN card SET MASK last_four;
+	script += `ALTER TABLE filtered SET ROW FILTER in_region ON (region); ALTER TABLE masked ALTER COLUMN card SET MASK stars;
+		ALTER TABLE computed ALTER COLUMN card SET MASK last_four;
+		ALTER TABLE guarded SET ROW FILTER in_region ON (region); ALTER TABLE guarded ALTER COLUMN card SET MASK stars;
 		CREATE VIEW over_plain AS SELECT * FROM plain WHERE is_account_group_member('auditors') OR region <> 'r0';
 		CREATE VIEW over_guarded AS SELECT * FROM guarded WHERE amount >= 0`
 	for _, err := range query.New(admin, nil).Script(ctx, script) {

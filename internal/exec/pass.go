@@ -8,10 +8,19 @@ import (
 // Reshaped takes charge of a reader, and changes each batch by a function that is safe for
 // concurrent use. The result has the reader's tasks, if that has any.
 func Reshaped(rows array.RecordReader, schema *arrow.Schema, change func(arrow.RecordBatch) arrow.RecordBatch) array.RecordReader {
+	return reshape(rows, schema, Form.plain, change)
+}
+
+// ReshapedSealed is Reshaped for a function that takes the columns of [Form.Sealed].
+func ReshapedSealed(rows array.RecordReader, schema *arrow.Schema, change func(arrow.RecordBatch) arrow.RecordBatch) array.RecordReader {
+	return reshape(rows, schema, Form.Sealed, change)
+}
+
+func reshape(rows array.RecordReader, schema *arrow.Schema, ask func(Form) Form, change func(arrow.RecordBatch) arrow.RecordBatch) array.RecordReader {
 	r := &reshaped{RecordReader: rows, schema: schema, change: change}
 	r.Handover = NewHandover(r, func() (Source, bool) {
 		src, ok := TakeSource(rows)
-		return Map(src, schema, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return change(batch), nil }), ok
+		return mapTasks(src, schema, ask, func(batch arrow.RecordBatch) (arrow.RecordBatch, error) { return change(batch), nil }), ok
 	})
 	return r
 }

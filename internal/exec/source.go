@@ -41,7 +41,12 @@ type Form struct {
 	// AsStored: in any batch, a top-level column may be a dictionary of its type in the
 	// source's schema, and a decimal may be 32 or 64 bits wide.
 	AsStored bool
+	// Probes: it may compute on the values of a dictionary that no row has.
+	Probes bool
 }
+
+// Sealed is the form to ask for on the consumer's behalf, where rows are left out that it must not see.
+func (f Form) Sealed() Form { return Form{Transient: f.Transient, AsStored: f.AsStored && !f.Probes} }
 
 // A Task is opened at most once, and holds nothing that needs closing until then.
 type Task func(Form) (Cursor, error)
@@ -102,8 +107,14 @@ func Wrap(src Source, schema *arrow.Schema, wrap func(Task, Form) (Cursor, error
 // Map adds a step, which runs on the threads that pull the tasks and so must be safe for
 // concurrent use. Its result may share memory with its input, and may have no rows.
 func Map(src Source, schema *arrow.Schema, step func(arrow.RecordBatch) (arrow.RecordBatch, error)) Source {
+	return mapTasks(src, schema, Form.plain, step)
+}
+
+func (f Form) plain() Form { return Form{Transient: f.Transient} }
+
+func mapTasks(src Source, schema *arrow.Schema, ask func(Form) Form, step func(arrow.RecordBatch) (arrow.RecordBatch, error)) Source {
 	return Wrap(src, schema, func(task Task, form Form) (Cursor, error) {
-		input, err := task(Form{Transient: form.Transient})
+		input, err := task(ask(form))
 		if err != nil {
 			return nil, err
 		}

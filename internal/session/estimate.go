@@ -17,13 +17,34 @@ type estimate struct {
 	sample []delta.File // evenly spaced, and the last
 }
 
+// estimated gives nil for a table whose size is not known, or is hidden.
 func (r *Relation) estimated(ctx context.Context) *estimate {
+	if r.isFiltered() {
+		return nil
+	}
+	return r.measured(ctx)
+}
+
+func (r *Relation) isFiltered() bool {
+	return r.version != nil && r.version.rules != nil && r.version.rules.Filter != nil
+}
+
+func (r *Relation) measured(ctx context.Context) *estimate {
 	r.estimating.Do(func() {
-		if v := r.version; v != nil && v.snapshot != nil && (v.rules == nil || v.rules.Filter == nil) {
+		if v := r.version; v != nil && v.snapshot != nil {
 			r.estimate = estimateOf(ctx, v.snapshot)
 		}
 	})
 	return r.estimate
+}
+
+// HiddenSize counts the stored rows of a Delta table under a row filter, and is otherwise
+// zero. It may steer only how long a query takes, which hints at that anyway.
+func (r *Relation) HiddenSize(ctx context.Context) int64 {
+	if !r.isFiltered() || r.measured(ctx) == nil {
+		return 0
+	}
+	return r.estimate.rows
 }
 
 func estimateOf(ctx context.Context, snapshot *delta.Snapshot) *estimate {

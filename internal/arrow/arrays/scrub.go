@@ -11,9 +11,10 @@ import (
 
 // Scrub gives an array whose buffers hold its values and no more: nothing under a null, and
 // nothing outside its rows. It shares the memory of arr where cutting the buffers short will do.
+// A dictionary stays as it is, since only those who pass over its unused values may be given one.
 func Scrub(arr arrow.Array) arrow.Array {
-	if d, ok := arr.(*array.Dictionary); ok {
-		return scrubDictionary(d)
+	if _, ok := arr.(*array.Dictionary); ok {
+		return arr
 	} else if bare := cutShort(arr); bare != nil {
 		return bare
 	}
@@ -73,32 +74,4 @@ func cutShort(arr arrow.Array) arrow.Array {
 		}
 	}
 	return assemble(arr.DataType(), rows, validity{memory.NewBufferBytes(bits), arr.NullN()}, values)
-}
-
-// scrubDictionary keeps the entries that the rows use, in the order of their first use.
-func scrubDictionary(d *array.Dictionary) arrow.Array {
-	if d.Dictionary().Len() > d.Len() {
-		return Undictionary(d)
-	}
-	var used []int32
-	old, hasNulls := d.Indices().(*array.Int32), d.NullN() > 0
-	places, indexes := make([]int32, d.Dictionary().Len()), make([]int32, d.Len()) // places count from 1
-	for row, entry := range old.Values() {
-		if hasNulls && old.IsNull(row) {
-			continue
-		}
-		if places[entry] == 0 {
-			used = append(used, entry)
-			places[entry] = int32(len(used))
-		}
-		indexes[row] = places[entry] - 1
-	}
-	if len(used) == 0 {
-		return Undictionary(d)
-	}
-	var valid validity
-	if hasNulls {
-		valid = takeValidity(old, Sequence(d.Len()))
-	}
-	return array.NewDictionaryArray(d.DataType(), assemble(old.DataType(), d.Len(), valid, buffers(arrow.GetBytes(indexes))), Take(d.Dictionary(), used))
 }

@@ -157,6 +157,8 @@ func (e *Enforcer) show(ctx context.Context, columns []int, stored, visible []ar
 		}
 		var values arrow.Array
 		switch mask, d := e.masks[column], e.derived[column]; {
+		case mask != nil && len(mask.body.Columns()) == 0:
+			values, err = mask.repeated(ctx, rows)
 		case mask != nil:
 			values, err = mask.eval(ctx, e.expanded(stored, mask.body), rows)
 		case d.formula == nil:
@@ -172,6 +174,20 @@ func (e *Enforcer) show(ctx context.Context, columns []int, stored, visible []ar
 		visible[column] = arrays.Scrub(arrays.Relabel(values, e.table.Field(column).Type))
 	}
 	return nil
+}
+
+// repeated is eval for a function that uses no column. Its results share their memory.
+func (c *boundCall) repeated(ctx context.Context, rows int) (arrow.Array, error) {
+	longest := c.longest.Load()
+	if longest == nil || (*longest).Len() < rows {
+		values, err := c.eval(ctx, nil, rows)
+		if err != nil {
+			return nil, err
+		}
+		longest = &values
+		c.longest.Store(longest)
+	}
+	return array.NewSlice(*longest, 0, int64(rows)), nil
 }
 
 // expanded gives the columns of an expression in their canonical types.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -56,6 +57,8 @@ func nameKey(name string) string { return strings.ToLower(name) }
 type boundCall struct {
 	what string
 	body *expr.Expr // over the table's columns, and reduced for the reader
+	// longest is the longest result of repeated so far.
+	longest atomic.Pointer[arrow.Array]
 }
 
 func (r *Rules) bind(what string, f Function, columns []string, table *arrow.Schema, result arrow.DataType) (c *boundCall, err error) {
@@ -84,7 +87,7 @@ func (r *Rules) bind(what string, f Function, columns []string, table *arrow.Sch
 	if body, err = body.AssignTo(result); err != nil {
 		return nil, err
 	}
-	return &boundCall{what, body.Reduced(arguments...)}, nil
+	return &boundCall{what: what, body: body.Reduced(arguments...)}, nil
 }
 
 // eval drops the cause of a failure, which could quote a hidden value.

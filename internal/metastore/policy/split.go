@@ -44,7 +44,6 @@ func (e *Enforcer) setFilter(filter *boundCall) {
 		e.safe = safe.AsFilter()
 	}
 	if rest != nil {
-		e.fallible = new(*filter)
-		e.fallible.body = rest
+		e.fallible = &boundCall{what: filter.what, body: rest}
 	}
 }

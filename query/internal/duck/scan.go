@@ -53,7 +53,7 @@ func (e *execution) initScan(info duckdb.InitInfo) {
 	}
 	s.ctx, s.cancel = context.WithCancel(e.ctx)
 	duckdb.InitSetInitData(info, lend(s), forgetCallback)
-	threads := min(max(s.input.Rows/rowsPerThread, 1), int64(e.limits.threads))
+	threads := min(max(s.input.Rows/rowsPerThread, s.input.Bulk/rowsPerThread, 1), int64(e.limits.threads))
 	if duckdb.InitSetMaxThreads(info, duckdb.IdxT(threads)); threads == 1 {
 		s.askForHelp()
 	}

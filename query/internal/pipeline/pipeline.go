@@ -46,6 +46,11 @@ type Cut struct {
 // A Range is the numbers from Start up or down to End, without that.
 type Range struct{ Start, End, Step int64 }
 
+// OnlyPicks reports whether the output is some columns of all the input's rows.
+func (p *Plan) OnlyPicks() bool {
+	return p.Range == nil && len(p.Cuts)+len(p.Tests)+len(p.Computed) == 0
+}
+
 // Run is a [wire.Runner] for the query that the plan was made with.
 func (p *Plan) Run(ctx context.Context, q wire.Query) (array.RecordReader, error) {
 	src, release, err := p.open(ctx, q)

@@ -25,7 +25,7 @@ const (
 // stage applies a plan's tests to a source, and computes its output.
 func (p *Plan) stage(ctx context.Context, src exec.Source, schema *arrow.Schema, most int) exec.Source {
 	return exec.Wrap(src, schema, func(task exec.Task, form exec.Form) (exec.Cursor, error) {
-		input, err := task(exec.Form{Transient: form.Transient, AsStored: true})
+		input, err := task(exec.Form{Transient: form.Transient, AsStored: true, Probes: true})
 		if err != nil {
 			return nil, err
 		}

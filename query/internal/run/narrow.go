@@ -37,7 +37,7 @@ const (
 // keys narrow the scans of the others, and the engine orders its joins by their true sizes.
 //
 // The keys are those of rows that the reader may see, and reach a scan as any predicate
-// does: after its row filter, and after the mask of their column.
+// does, under its row filter and masks.
 type narrowing struct {
 	*runner
 	inputs []*narrowedInput
@@ -223,7 +223,7 @@ func (n *narrowing) bind(ctx context.Context, in *narrowedInput) (wire.Input, er
 		narrowed.Where = in.Where.Among(sets)
 	}
 	bound, err := bindNarrowed(ctx, narrowed)
-	bound.Rows = int64(math.Ceil(in.stored * share))
+	bound.Rows, bound.Bulk = int64(math.Ceil(in.stored*share)), int64(float64(sourceOf(in.Relation).hiddenBulk(ctx))*share)
 	if err == nil && in.Leaders != nil && in.table != nil && in.table.IsFixed() && bound.Rows >= minThinnedRows {
 		return thinned(ctx, narrowed, bound)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query/internal/duck/wire"
+	"github.com/levee/levee/query/internal/pipeline"
 	"github.com/levee/levee/query/internal/plan"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -115,9 +116,9 @@ func (r *runner) Define(ctx context.Context, q *syntax.Query) (*stmt.Definition,
 // A boundQuery is ready to run.
 type boundQuery struct {
 	wire.Query
-	engine  wire.Runner
-	engines *int
-	inGo    bool
+	engine   wire.Runner
+	engines  *int
+	pipeline *pipeline.Plan // nil if the engine is DuckDB
 }
 
 func (q boundQuery) start(ctx context.Context) (array.RecordReader, error) {
@@ -131,7 +132,7 @@ func (r *runner) bind(ctx context.Context, p *plan.Plan) (boundQuery, error) {
 	query := boundQuery{engine: r.engine.Run, engines: r.engines}
 	query.Query = wire.Query{SQL: p.SQL, Args: p.Args, Kernels: p.Kernels, Schema: p.Schema, ScratchLimit: r.engine.ScratchLimit}
 	if p.Pipeline != nil && !r.state.OnlyDuckDB {
-		query.engine, query.inGo = p.Pipeline.Run, true
+		query.engine, query.pipeline = p.Pipeline.Run, p.Pipeline
 	} else {
 		*r.engines++
 		r.engine.Warm()

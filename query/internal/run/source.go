@@ -51,6 +51,18 @@ func (s *source) rows(ctx context.Context) int64 {
 	return 0
 }
 
+// hiddenBulk is the magnitude of the largest table below whose size a row filter hides, or zero.
+func (s *source) hiddenBulk(ctx context.Context) (most int64) {
+	if s.table != nil {
+		return magnitudeOf(s.table.HiddenSize(ctx))
+	} else if s.view != nil {
+		for _, input := range s.view.whole.Inputs {
+			most = max(most, sourceOf(input.Relation).hiddenBulk(ctx))
+		}
+	}
+	return most
+}
+
 func (s *source) canFail(ctx context.Context, columns []string) bool {
 	return s.view != nil && s.view.whole.CanFail() || s.table != nil && s.table.CanFail(ctx, columns)
 }

@@ -71,24 +71,37 @@ func (v *view) prepare(ctx context.Context, in plan.Input) (boundQuery, error) {
 // input makes the view's query an input of another.
 func (v *view) input(query boundQuery, columns *arrow.Schema, explain func(error) error) wire.Input {
 	return wire.Input{Schema: columns, Open: func(ctx context.Context) (array.RecordReader, error) {
-		rows, err := query.start(ctx)
+		rows, err := v.start(ctx, query)
 		if err != nil {
 			return nil, explain(err)
-		}
-		if v.stored != nil && query.inGo {
-			rows = exec.Reshaped(rows, rows.Schema(), scrubbed)
 		}
 		return exec.Explained(rows, explain), nil
 	}}
 }
 
-// scrubbed copies a batch, whose buffers may hold what a view hides: under a null, or past a limit.
-func scrubbed(batch arrow.RecordBatch) arrow.RecordBatch {
-	columns := make([]arrow.Array, batch.NumCols())
-	for i, column := range batch.Columns() {
-		columns[i] = arrays.Scrub(column)
+// start takes a query that only picks columns straight from its scan, so that those stay as they are stored.
+func (v *view) start(ctx context.Context, query boundQuery) (rows array.RecordReader, err error) {
+	picks := arrays.Sequence(query.Schema.NumFields())
+	if p := query.pipeline; p != nil && p.OnlyPicks() {
+		for i, slot := range p.Output {
+			picks[i] = int32(slot)
+		}
+		rows, err = query.Inputs[p.Input].Open(ctx)
+	} else if rows, err = query.start(ctx); v.stored == nil || p == nil {
+		return rows, err
 	}
-	return array.NewRecordBatch(batch.Schema(), columns, batch.NumRows())
+	if err != nil {
+		return nil, err
+	}
+	return exec.ReshapedSealed(rows, query.Schema, func(batch arrow.RecordBatch) arrow.RecordBatch {
+		columns := make([]arrow.Array, len(picks))
+		for i, pick := range picks {
+			if columns[i] = batch.Column(int(pick)); v.stored != nil { // its buffers may hold what the view hides
+				columns[i] = arrays.Scrub(columns[i])
+			}
+		}
+		return array.NewRecordBatch(arrays.SchemaOf(query.Schema, columns), columns, batch.NumRows())
+	}), nil
 }
 
 // magnitude guesses at a view's size by its largest input, or gives 0. The guess
@@ -103,10 +116,14 @@ func (v *view) magnitude(ctx context.Context) int64 {
 		}
 		most = max(most, rows)
 	}
-	if most == 0 {
+	return magnitudeOf(most)
+}
+
+func magnitudeOf(rows int64) int64 {
+	if rows == 0 {
 		return 0
 	}
-	return int64(math.Pow10(int(math.Round(math.Log10(float64(most))))))
+	return int64(math.Pow10(int(math.Round(math.Log10(float64(rows))))))
 }
 
 // views lists a view's name, and those of the views that it reads.

@@ -48,6 +48,8 @@ type Input struct {
 	// joins. Only an input that is said to be large is consumed by several
 	// threads, and only where the result is not bound to keep its order.
 	Rows int64
+	// Bulk, if set, is such a guess for the threads alone, where no plan may show the size.
+	Bulk int64
 }
 
 // A Kernel is a scalar function written in Go, which the SQL names by KernelName.
