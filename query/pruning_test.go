@@ -57,6 +57,7 @@ func TestWhatCannotFailSkipsFilesUnderAFilter(t *testing.T) {
 			skips         bool
 		}{
 			{"site = 'a'", "day = 1", true},
+			{"site = 'a'", "day % 2 = 1 AND lower(site) || 'x' LIKE 'a_'", true},
 			{"site = 'a'", "day = 1 AND 1 / id > 0", true},
 			{"site <> 'b'", "id = 0 OR day = 1", false},
 			{"CASE WHEN is_member('admins') THEN true WHEN day = 1 THEN site = 'a' END", "true", true},

@@ -26,7 +26,8 @@ func (m queryMaker) condition(depth int, tables ...string) string {
 		number()+m.pick(" = ", " <> ", " < ", " >= ", " <=> ")+m.pick("1", "2", "1.5"),
 		number()+m.pick(" IS NULL", " IS NOT NULL", " IN (0, 2)", " IN (1, NULL)", " BETWEEN 1 AND 2"),
 		number()+" = "+number(),
-		number()+" + 1 > 2",
+		number()+m.pick(" + 1 > 2", " % 2 = 0", " / 2 < 0.7"),
+		"concat("+m.pick(tables...)+"s, CAST(coalesce("+number()+", 1) AS string)) IN ('x1', 'z2')",
 		m.pick(tables...)+m.pick("s LIKE 'x%'", "s > 'x'", "s IS NULL"),
 	)
 }

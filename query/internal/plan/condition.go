@@ -6,9 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -162,103 +160,51 @@ func (x *extractor) isName(n *syntax.Node) (found bool) {
 	return attempt(func() { _, found = x.column(n) }) != nil || found
 }
 
-// A term is an operand of a test: a constant, or something of a column.
+// A term is a test or an operand of one: a constant, a column, or something of those.
 type term struct {
 	*predicate
-	dialect.Expr
+	// typ is known only for a constant, a column and a field.
+	typ arrow.DataType
 }
 
-func (t term) isConstant() bool { return t.constant != nil }
-
+// test gives nil for a condition that a scan cannot compute, or that may fail.
 func (x *extractor) test(n *syntax.Node) *predicate {
-	if n.Kind == syntax.Column {
-		if t, ok := x.term(n); ok && t.Type.ID() == arrow.BOOL {
-			return t.predicate
-		}
+	t, ok := x.term(n, maxPushedDepth)
+	if !ok {
 		return nil
 	}
-	if n.Kind != syntax.Operator && (!isBuiltinCall(n) || n.Text != "startswith") {
-		return nil
-	}
-	terms, test := make([]term, len(n.Args)), &predicate{kind: n.Kind, op: n.Text}
-	for i, arg := range n.Args {
-		var ok bool
-		if terms[i], ok = x.term(arg); !ok {
-			return nil
-		}
-		test.parts = append(test.parts, terms[i].predicate)
-	}
-	if n.Text == "=" && terms[0].column != nil && terms[1].column != nil {
-		if equal := equality(terms[0].column, terms[1].column); equal != nil {
+	if t.kind == syntax.Operator && t.op == "=" && t.parts[0].column != nil && t.parts[1].column != nil {
+		if equal := equality(t.parts[0].column, t.parts[1].column); equal != nil {
 			return equal
 		}
 	}
-	if !x.cannotFail(n, terms) {
+	bound := t.bind()
+	if bound == nil || bound.Type().ID() != arrow.BOOL || !bound.Infallible() && !t.comparesDatetimes() {
 		return nil
 	}
-	return test
+	return t.predicate
 }
 
-func (x *extractor) cannotFail(n *syntax.Node, terms []term) bool {
-	switch n.Text {
-	case "is null":
-		return true
-	case "is true", "is false":
-		return terms[0].Type.ID() == arrow.BOOL
-	case "like", "startswith":
-		return len(terms) == 2 && terms[0].Type.ID() == arrow.STRING && terms[1].Type.ID() == arrow.STRING && terms[1].isConstant()
-	case "=", "<>", "<", "<=", ">", ">=", "<=>", "in":
-		return x.comparable(terms, n.Offset)
-	case "between":
-		return x.comparable(terms[:2], n.Offset) && x.comparable([]term{terms[0], terms[2]}, n.Offset)
-	}
-	return false
-}
-
-// comparable reports whether no value of the terms fails to take their common type.
-func (x *extractor) comparable(terms []term, at int) bool {
-	termTypes := make([]arrow.DataType, len(terms))
-	for i, t := range terms {
-		termTypes[i] = t.Type
-	}
-	common := expr.CommonType(termTypes...)
-	if common == nil || arrow.IsNested(common.ID()) {
-		return false
-	}
-	for _, t := range terms {
-		switch {
-		case arrow.TypeEqual(t.Type, common), arrow.IsInteger(common.ID()) && arrow.IsInteger(t.Type.ID()):
-		case t.isConstant():
-			cast, err := x.w.Cast(t.Expr, common, at)
-			if _, ok := cast.Constant(); !ok || err != nil {
-				return false
-			}
-		case !widens(t.Type, common):
-			return false
-		}
-	}
-	return true
-}
-
-// widens reports whether an implicit cast succeeds for every value.
-func widens(from, to arrow.DataType) bool {
-	if wide, ok := to.(*arrow.Decimal128Type); ok && wide.Precision == 38 { // it may have been cut short
-		narrow, ok := from.(*arrow.Decimal128Type)
-		return wide.Precision-wide.Scale >= 20 && arrow.IsInteger(from.ID()) ||
-			ok && wide.Precision-wide.Scale >= narrow.Precision-narrow.Scale
-	}
-	return types.IsNumber(from) && types.IsNumber(to) || isDatetime(from) && isDatetime(to)
+// comparesDatetimes lets a date be compared with a timestamp, which fails only for a date that is
+// hundreds of millennia away. That is no risk to a query, but what guards hidden rows asks again.
+func (p *predicate) comparesDatetimes() bool {
+	return isComparison(p.kind, p.op) && !slices.ContainsFunc(p.parts, func(part *predicate) bool {
+		operand := part.bind()
+		return operand == nil || !operand.Infallible() || !isDatetime(operand.Type())
+	})
 }
 
 func isDatetime(t arrow.DataType) bool { return t.ID() == arrow.DATE32 || t.ID() == arrow.TIMESTAMP }
 
-func (x *extractor) term(n *syntax.Node) (term, bool) {
+func isComparison(kind syntax.Kind, op string) bool {
+	return kind == syntax.Operator && slices.Contains([]string{"=", "<>", "<", "<=", ">", ">=", "<=>", "in", "between"}, op)
+}
+
+func (x *extractor) term(n *syntax.Node, depth int) (term, bool) {
 	if e, ok := x.constant(n); ok {
 		text, _ := e.Term().Value().(string)
-		return term{&predicate{kind: syntax.Parameter, constant: e.Term()}, e}, e.Type.ID() != arrow.STRING || utf8.ValidString(text)
+		return term{&predicate{kind: syntax.Parameter, constant: e.Term()}, e.Type}, e.Type.ID() != arrow.STRING || utf8.ValidString(text)
 	}
-	var function string
-	var result arrow.DataType = arrow.FixedWidthTypes.Date32
 	switch {
 	case n.Kind == syntax.Column:
 		return x.columnTerm(n)
@@ -267,39 +213,26 @@ func (x *extractor) term(n *syntax.Node) (term, bool) {
 		if attempt(func() { v = x.windowCall(n) }) != nil {
 			return term{}, false
 		}
-		return term{columnOperand(v.reads[0]), v.Expr}, true
-	case isBuiltinCall(n) && slices.Contains(textFunctions, n.Text):
-		return x.textTerm(n)
-	case len(n.Args) != 1:
+		return term{columnOperand(v.reads[0]), v.Type}, true
+	case depth == 0, n.Kind == syntax.Operator && (n.Text == "and" || n.Text == "or"): // which would be taken apart
 		return term{}, false
-	case n.Kind == syntax.Cast && n.Type.ID() == arrow.DATE32, isBuiltinCall(n) && (n.Text == "date" || n.Text == "to_date"):
-		function = "date"
-	case isBuiltinCall(n) && (n.Text == "year" || n.Text == "month" || n.Text == "day"):
-		function, result = n.Text, arrow.PrimitiveTypes.Int32
-	default:
+	case n.Kind != syntax.Operator && n.Kind != syntax.Cast && (!isBuiltinCall(n) || isAggregate(n) || isWindow(n)):
 		return term{}, false
 	}
-	of, ok := x.columnTerm(n.Args[0])
-	if !ok || !isDatetime(of.Type) {
-		return term{}, false
-	}
-	return term{&predicate{kind: syntax.Call, op: function, parts: []*predicate{of.predicate}}, dialect.Expr{Type: result}}, true
-}
-
-// textFunctions cannot fail, given a string and then constant ints.
-var textFunctions = []string{"substring", "substr", "left", "right", "upper", "lower", "trim", "ltrim", "rtrim", "length"}
-
-func (x *extractor) textTerm(n *syntax.Node) (term, bool) {
-	call, args := &predicate{kind: syntax.Call, op: n.Text}, make([]dialect.Expr, len(n.Args))
-	for i, arg := range n.Args {
-		t, ok := x.term(arg)
-		if !ok || i == 0 && t.Type.ID() != arrow.STRING || i > 0 && (!t.isConstant() || t.Type.ID() != arrow.INT32) {
+	whole := &predicate{kind: n.Kind, op: n.Text, to: n.Type}
+	for _, arg := range n.Args {
+		t, ok := x.term(arg, depth-1)
+		if !ok {
 			return term{}, false
 		}
-		call.parts, args[i] = append(call.parts, t.predicate), t.Expr
+		// A test moves among rows that are equal, so it must not tell 0.0 from -0.0.
+		if t.typ != nil && t.constant == nil && (arrow.IsFloating(t.typ.ID()) || arrow.IsNested(t.typ.ID())) && n.Text != "is null" &&
+			(!isComparison(n.Kind, n.Text) || arrow.IsNested(t.typ.ID())) {
+			return term{}, false
+		}
+		whole.parts = append(whole.parts, t.predicate)
 	}
-	e, err := x.w.Call(n.Text, n.Offset, args...)
-	return term{call, e}, err == nil
+	return term{predicate: whole}, true
 }
 
 // columnTerm takes a column of the condition's own query, or a member of a struct in one.
@@ -323,5 +256,5 @@ func (x *extractor) columnTerm(n *syntax.Node) (t term, ok bool) {
 			parent, named = must(x.w.Field(parent, name, n.Offset)), &predicate{kind: syntax.Field, op: name, parts: []*predicate{named}}
 		}
 	}
-	return term{named, v.Expr}, true
+	return term{named, v.Type}, true
 }

@@ -16,7 +16,7 @@ func TestAScanLearnsThatOnlyLeadersAreWanted(t *testing.T) {
 		SELECT * FROM trips QUALIFY `+rank+` <= 2 => <nil>
 		SELECT * FROM trips QUALIFY `+rank+` = 1 OR id = 5 => <nil>
 		SELECT * FROM trips QUALIFY NOT `+rank+` = 1 => <nil>
-		SELECT * FROM trips WHERE id % 2 = 0 QUALIFY `+rank+` = 1 => <nil>
+		SELECT * FROM trips WHERE id % dock = 0 QUALIFY `+rank+` = 1 => <nil>
 		SELECT * FROM (SELECT * FROM trips LIMIT 9) QUALIFY `+rank+` = 1 => <nil>
 		SELECT count(*) OVER (PARTITION BY dock) FROM trips QUALIFY `+rank+` = 1 => <nil>
 		SELECT n FROM (SELECT count(*) OVER () AS n, * FROM trips) QUALIFY `+rank+` = 1 => <nil>

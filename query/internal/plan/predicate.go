@@ -8,15 +8,17 @@ import (
 
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
 // A predicate is a test that cannot fail, or an AND or OR of predicates. Nil holds for
 // every row. The operands of a test have the same form.
 type predicate struct {
-	// kind and op are as in a syntax.Node.
+	// kind, op and to are as the Kind, Text and Type of a syntax.Node.
 	kind  syntax.Kind
 	op    string
+	to    arrow.DataType
 	parts []*predicate
 	// A leaf has one of these.
 	column   *column
@@ -175,13 +177,18 @@ type Filter struct {
 
 func newFilter(p *predicate, columns []*column) *Filter {
 	f := &Filter{predicate: p, columns: columns}
+	f.Tree, f.constants = p.tree(func(c *column) string { return c.origin.Column })
+	return f
+}
+
+func (p *predicate) tree(nameOf func(*column) string) (_ *expr.Tree, constants []any) {
 	var grow func(*predicate) *syntax.Node
 	grow = func(p *predicate) *syntax.Node {
-		n := &syntax.Node{Kind: p.kind, Text: p.op}
+		n := &syntax.Node{Kind: p.kind, Text: p.op, Type: p.to}
 		if p.column != nil {
-			n.Path = []string{p.column.origin.Column}
+			n.Path = []string{nameOf(p.column)}
 		} else if p.constant != nil {
-			n.Count, f.constants = int64(len(f.constants)), append(f.constants, p.constant)
+			n.Count, constants = int64(len(constants)), append(constants, p.constant)
 		}
 		for _, part := range p.parts {
 			n.Args = append(n.Args, grow(part))
@@ -189,8 +196,26 @@ func newFilter(p *predicate, columns []*column) *Filter {
 		return n
 	}
 	root := grow(p)
-	f.Tree = must(expr.NewBinder("", &expr.Options{Args: f.constants})).Tree(root)
-	return f
+	return must(expr.NewBinder("", &expr.Options{Args: constants})).Tree(root), constants
+}
+
+// bind gives a predicate as a scan would compute it, or nil if none could.
+func (p *predicate) bind() *expr.Expr {
+	var fields []arrow.Field
+	tree, _ := p.tree(func(c *column) string {
+		if !slices.ContainsFunc(fields, func(f arrow.Field) bool { return f.Name == c.name() }) {
+			fields = append(fields, types.WithCharLength(arrow.Field{Name: c.name(), Type: c.typ}, c.chars))
+		}
+		return c.name()
+	})
+	bound, _ := tree.Bind(expr.Input{Schema: arrow.NewSchema(fields, nil)})
+	return bound
+}
+
+// isLeakproof reports whether a predicate may be shown rows that its author must not see.
+func (p *predicate) isLeakproof() bool {
+	bound := p.bind()
+	return bound != nil && bound.Infallible()
 }
 
 // Columns names those that the filter tests, some perhaps twice. The filter may be nil.

@@ -6,6 +6,7 @@ import "slices"
 // huge condition from being copied to every scan.
 const (
 	maxPushedTests = 256
+	maxPushedDepth = 8
 	maxPushedNodes = 64 << 10
 	// maxSharedNodes is for a CTE with several readers, as a chain of those doubles the size at each.
 	maxSharedNodes = 1 << 10

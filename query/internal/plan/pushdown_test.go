@@ -74,13 +74,13 @@ func TestPredicatesReachScans(t *testing.T) {
 		SELECT id FROM trips WHERE day <= DATE '2031-03-01' - INTERVAL 1 DAY AND fare BETWEEN 0.06 - 0.01 AND 7 => day <= DATE '2031-02-28' AND fare BETWEEN 0.05 AND 7
 		SELECT id FROM trips WHERE day = current_date AND rider = current_user() => day = DATE '2031-05-06' AND rider = 'analyst'
 		SELECT id FROM trips WHERE NOT (dock IN (1, NULL) OR rider LIKE 'it\'s%') => NOT (dock IN (1, NULL)) AND NOT (rider LIKE 'it\'s%')
-		SELECT id FROM trips WHERE bike.gears > dock AND year(began) = 2031 AND began::date < '2031-02-01' AND tags IS NULL => (bike).gears > dock AND year(began) = 2031 AND date(began) < '2031-02-01' AND tags IS NULL
+		SELECT id FROM trips WHERE bike.gears > dock AND year(began) = 2031 AND began::date < '2031-02-01' AND tags IS NULL => (bike).gears > dock AND year(began) = 2031 AND CAST(began AS date) < '2031-02-01' AND tags IS NULL
 		SELECT 1 FROM docks WHERE CASE WHEN is_member('all') THEN true WHEN is_member('north') THEN zone = 'N' ELSE false END => zone = 'N'
 		SELECT 1 FROM docks WHERE is_member('north') OR open => all
 		SELECT 1 FROM docks WHERE is_member('south') => FALSE
 		SELECT 1 FROM quirks WHERE current_date = 1 AND `+"`odd name`"+` = '' => current_date = 1 AND `+"`odd name`"+` = ''
 		SELECT * FROM (SELECT dock AS d FROM trips WHERE id > 1) WHERE d = 2 => id > 1 AND dock = 2
-		SELECT 1 FROM docks WHERE upper(substr(name, 1, 2)) IN ('A', 'B') AND substr(name, dock) = '' => upper(substr(name, 1, 2)) IN ('A', 'B')
+		SELECT 1 FROM docks WHERE upper(substr(name, 1, 2)) IN ('A', 'B') AND repeat(name, dock) = '' => upper(substr(name, 1, 2)) IN ('A', 'B')
 		WITH t AS (SELECT * FROM trips) SELECT 1 FROM t a, t b WHERE a.id = 1 AND b.id = 2 AND b.dock = 3 => id = 1 OR id = 2 AND dock = 3
 		SELECT 1 FROM trips LEFT JOIN docks USING (dock) WHERE dock = 1 => dock = 1; dock = 1
 		SELECT 1 FROM trips FULL JOIN docks ON id = 1 AND open WHERE zone = 'N' => id = 1; zone = 'N'
@@ -248,7 +248,7 @@ func TestLimitsReachScans(t *testing.T) {
 	check(t, `
 		SELECT upper(rider) FROM trips LIMIT 3 OFFSET 2 => all LIMIT 5
 		SELECT * FROM trips WHERE dock = 1 LIMIT 3 => dock = 1 LIMIT 3
-		SELECT * FROM trips WHERE dock = 1 AND ascii(rider) > 1 LIMIT 3 => dock = 1
+		SELECT * FROM trips WHERE dock = 1 AND ascii(rider) + 1 > 1 LIMIT 3 => dock = 1
 		SELECT * FROM (SELECT dock + 1 AS d FROM trips) WHERE d = 1 LIMIT 3 => all
 		SELECT * FROM (SELECT * FROM trips LIMIT 9) WHERE dock = 1 LIMIT 3 => all LIMIT 9
 		SELECT * FROM (SELECT dock, -dock AS d FROM trips) WHERE d = dock AND d > 1 LIMIT 3 => dock > 1

@@ -3,11 +3,8 @@ package plan
 import (
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -22,16 +19,11 @@ func sealedRequest(t *table, names []string, f *Filter) (r request) {
 	for i, c := range t.columns() {
 		columns[fold(names[i])] = c
 	}
-	fields := make([]arrow.Field, len(f.columns))
-	for i, c := range f.columns {
-		sources[c], fields[i] = columns[fold(c.origin.Column)], types.WithCharLength(arrow.Field{Name: c.origin.Column, Type: c.typ}, c.chars)
+	for _, c := range f.columns {
+		sources[c] = columns[fold(c.origin.Column)]
 	}
-	input := expr.Input{Schema: arrow.NewSchema(fields, nil)}
 	for _, test := range f.predicate.conjuncts() {
-		if bound, err := newFilter(test, f.columns).Bind(input); err != nil || !bound.Infallible() {
-			continue
-		}
-		if restated, _ := test.restate(sources, nil); restated != nil {
+		if restated, _ := test.restate(sources, nil); restated != nil && restated.isLeakproof() {
 			r.predicates = append(r.predicates, restated)
 		}
 	}
@@ -152,12 +144,7 @@ func (s *scan) canFail() bool {
 			names = append(names, c.origin.Column)
 		}
 	}
-	if tested != nil {
-		if bound, err := newFilter(tested, s.columns).Bind(expr.Input{Schema: s.relation.Schema}); err != nil || !bound.Infallible() {
-			return true
-		}
-	}
-	return s.relation.CanFail != nil && s.relation.CanFail(names)
+	return tested != nil && !tested.isLeakproof() || s.relation.CanFail != nil && s.relation.CanFail(names)
 }
 
 // totalFolds neither overflow nor refuse a value.
