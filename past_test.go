@@ -132,6 +132,11 @@ func TestTheFeedHasTheChangesOfWhatItsReaderSees(t *testing.T) {
 		if got := feed(must(handle.Restore(ctx, before)).Version, ""); got != "delete 1 ***,insert 11 ***," {
 			t.Errorf("RESTORE gives %s", got)
 		}
+		// These have change files only if other rows share a data file with them, which must not show.
+		again := must(handle.Overwrite(ctx, batchOf(person{11, "ann", "x"}), &delta.OverwriteOptions{Where: "id = 11"})).Version
+		if got := feed(again, ""); got != "delete 11 ***,insert 11 ***," {
+			t.Errorf("an overwrite gives %s", got)
+		}
 	}
 }
 

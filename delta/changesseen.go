@@ -56,20 +56,17 @@ var (
 // A digest stands for the visible values of a row.
 type digest [2]uint64
 
-// A changeKey brings together the rows that may cancel out.
-type changeKey struct {
-	values  digest
-	isImage bool
-}
-
 // A netting compares the old and the new rows of one version. It reads them three times: to
 // note them, and to give those of each side. So a row's deletion comes before its return.
 type netting struct {
 	outer, whole *fileScanner
 	seeds        [2]maphash.Seed
-	updates      map[int64][2]digest    // zero for an image that is hidden
-	unnumbered   map[changeKey][2]int64 // how many on each side, and then how many are still to be left out
-	reserved     int64
+	updates      map[int64][2]digest // zero for an image that is hidden
+	// unnumbered has the rows that may cancel out: how many are on each side, and then how many are still to be left out.
+	unnumbered map[digest][2]int64
+	// swapsFiles says that the version has no change files, so that rows go and come back though nobody changed them.
+	swapsFiles bool
+	reserved   int64
 }
 
 const bytesPerNote = 64
@@ -92,7 +89,7 @@ func (p *fileScanner) netted(ctx context.Context, files []scanFile) exec.Task {
 		plan := p.plan.Whole(arrow.NewSchema(append(p.def.Logical.Fields(), extra...), nil))
 		n := &netting{
 			outer: p, whole: newFileScanner(p.def, p.scope, extra, plan, source), seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()},
-			updates: map[int64][2]digest{}, unnumbered: map[changeKey][2]int64{},
+			updates: map[int64][2]digest{}, unnumbered: map[digest][2]int64{}, swapsFiles: files[0].extra[0] != nil,
 		}
 		return exec.Pull(func(yield func(arrow.RecordBatch, error) bool) {
 			if err := n.run(ctx, yield); err != nil && !errors.Is(err, errEnough) {
@@ -158,13 +155,16 @@ func (n *netting) note(batch arrow.RecordBatch) {
 			images := n.updates[number]
 			images[side] = n.digestOf(batch, row)
 			n.updates[number] = images
-			continue
+		} else if isImage || n.swapsFiles {
+			n.count(n.digestOf(batch, row), side, 1)
 		}
-		key := changeKey{n.digestOf(batch, row), isImage}
-		counts := n.unnumbered[key]
-		counts[side]++
-		n.unnumbered[key] = counts
 	}
+}
+
+func (n *netting) count(row digest, side int, more int64) {
+	counts := n.unnumbered[row]
+	counts[side] += more
+	n.unnumbered[row] = counts
 }
 
 // changesOn gives the rows of one side that the reader is to hear of, under what they are to the reader.
@@ -180,13 +180,12 @@ func (n *netting) changesOn(wanted int, batch arrow.RecordBatch) ([]arrow.Array,
 			if isImage = images[1-side] != (digest{}); images[sideOld] == images[sideNew] {
 				continue
 			}
-		} else if key := (changeKey{n.digestOf(batch, row), isImage}); n.unnumbered[key][side] > 0 {
-			counts := n.unnumbered[key]
-			counts[side]--
-			n.unnumbered[key] = counts
-			continue
-		} else if n.outer.plan.HidesRows() { // nothing says whether its other image is among the visible ones
-			isImage = false
+		} else if isImage || n.swapsFiles {
+			if values := n.digestOf(batch, row); n.unnumbered[values][side] > 0 {
+				n.count(values, side, -1)
+				continue
+			}
+			isImage = isImage && !n.outer.plan.HidesRows() // nothing says whether its other image is visible
 		}
 		if rows, names = append(rows, int32(row)), append(names, 0); isImage {
 			names[len(names)-1] = 1
