@@ -122,6 +122,7 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 		"Internal.At":        with("table:", &delta.ScanOptions{Version: new(int64(1))}), "SnapshotAt": with("table:"), "SnapshotAsOf": with("table:", time.Now().Add(time.Hour)),
 		"Changes": with("RowsReturned:0"), "Internal.Newest": with("table:"), "Internal.Sides": with("<nil> <nil>"),
 		"Internal.Bounds": with("Min:7", openFile), "Internal.Guarded": with("scope:"), "Internal.Crew": with("tx:", must(elsewhere.Begin(t.Context()))),
+		"Internal.Origins": with("Rows:<nil>"), "Internal.OriginsOf": with("Rows:<nil>", must(elsewhere.Begin(t.Context()))),
 		"Replace": refused(column),
 	}
 	for name := range strings.FieldsSeq(`Files Restore RestoreAsOf
@@ -130,6 +131,7 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 		uses[name] = refused()
 	}
 	snapshot := must(handle.Snapshot(t.Context()))
+	uses["Internal.HandleOf"] = with("guard:{", snapshot)
 	for i, receiver := range []any{snapshot, handle.Annotated("note"), delta.Internal(handle)} {
 		for method, bound := range reflect.ValueOf(receiver).Methods() {
 			use := uses[[]string{2: "Internal."}[i]+method.Name]

@@ -95,7 +95,8 @@ type SourceColumn = session.SourceColumn
 // scans and loads are recorded in lineage as the job's. Whenever it commits rows to
 // a flow's target, by its own methods or through a handle from [Session.Table],
 // the flow is recorded; nothing else records it. Rows for any other table are
-// recorded without a source.
+// recorded without a source. The target's columns inherit the tags of those that they are
+// declared to be made of, or else of the sources' columns of their names.
 //
 // It takes MODIFY on each target, or CREATE TABLE for one that does not exist yet, and
 // SELECT or READ FILES on each source. A source column that does not exist is an error

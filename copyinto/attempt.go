@@ -159,6 +159,7 @@ func (a *attempt) stage(ctx context.Context, bad *badRecordFile) error {
 	a.result.count(read)
 	if a.result.NewColumns = p.added; p.list != nil {
 		a.result.Inputs = p.list.inputs()
+		delta.Internal(nil).OriginsOf(a.tx).OfRows = a.result.Inputs
 	}
 	var loaded []storage.Object
 	for i, f := range a.pending {

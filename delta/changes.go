@@ -39,7 +39,7 @@ func (t *Table) Changes(ctx context.Context, from, to int64, opts *ScanOptions) 
 			return nil, harmlessf("from and to choose the versions, so Version and AsOf must be nil")
 		}
 		feed, err := t.openFeed(ctx, scope, from, to)
-		if err == nil && t.isProtected() {
+		if err == nil && t.guard != nil {
 			opts, err = feed.govern(ctx, opts)
 		}
 		if err != nil {
@@ -57,6 +57,12 @@ func harmlessf(format string, args ...any) error {
 // govern starts a version early, as that has the rows which the first one removes.
 func (f *changeFeed) govern(ctx context.Context, opts *ScanOptions) (*ScanOptions, error) {
 	t, first := f.last.table, f.first
+	// Asked again, as the last version may have come after the first answer, and a policy with it.
+	if _, err := f.scope.Begin(ctx, credentials.Read); err != nil {
+		return nil, err
+	} else if !t.isProtected() {
+		return t.govern(ctx, f.scope, first, f.last, opts)
+	}
 	if before, err := t.load(ctx, f.scope, max(first.Version()-1, 0)); err == nil {
 		first = before
 	} else if !errors.As(err, new(*VersionError)) {

@@ -16,6 +16,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/txlog"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // CommitOptions say how a commit appears in the table's history.
@@ -223,7 +224,7 @@ func (tx *Tx) race(ctx context.Context, scope *credentials.Scope, commit *action
 			return nil, nil, err
 		}
 		checked = latest.Version()
-		committed, landed, err := t.write(ctx, scope, latest, commit)
+		committed, landed, err := t.write(ctx, scope, latest, commit, tx.origins)
 		if !errors.Is(err, txlog.ErrVersionTaken) {
 			return committed, landed, err
 		}
@@ -234,7 +235,7 @@ func (tx *Tx) race(ctx context.Context, scope *credentials.Scope, commit *action
 }
 
 // write tries once to store a commit as the version after latest.
-func (t *Table) write(ctx context.Context, scope *credentials.Scope, latest *Snapshot, draft *action.Commit) (*Snapshot, *action.Commit, error) {
+func (t *Table) write(ctx context.Context, scope *credentials.Scope, latest *Snapshot, draft *action.Commit, origins seam.Origins) (*Snapshot, *action.Commit, error) {
 	commit, err := stamp(ctx, scope, latest, draft)
 	if err != nil {
 		return nil, nil, err
@@ -243,7 +244,7 @@ func (t *Table) write(ctx context.Context, scope *credentials.Scope, latest *Sna
 	committed, err := t.interpret(latest.state.Apply(commit), latest)
 	if err == nil && t.opts.BeforeCommit != nil {
 		event := t.event(committed, commit)
-		event.before, event.after = latest, committed
+		event.before, event.after, event.origins = latest, committed, origins
 		err = t.opts.BeforeCommit(ctx, event)
 	}
 	if err == nil {

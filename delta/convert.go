@@ -15,6 +15,7 @@ import (
 	"github.com/levee/levee/delta/internal/parquetdir"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -86,7 +87,7 @@ func (t *Table) convert(ctx context.Context, scope *credentials.Scope, opts *Con
 	if err != nil || latest.Version() >= 0 {
 		return WriteResult{}, cmp.Or(err, txlog.ErrVersionTaken)
 	}
-	created, landed, err := t.write(ctx, scope, latest, commit)
+	created, landed, err := t.write(ctx, scope, latest, commit, seam.Origins{})
 	if err != nil {
 		return WriteResult{}, err
 	}

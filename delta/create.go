@@ -19,6 +19,7 @@ import (
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/storage"
 )
 
@@ -187,7 +188,7 @@ func (t *Table) ensureCreated(ctx context.Context, scope *credentials.Scope, app
 	if app != nil {
 		commit.Txns = append(commit.Txns, app.action())
 	}
-	created, landed, err := t.write(ctx, scope, latest, commit)
+	created, landed, err := t.write(ctx, scope, latest, commit, seam.Origins{})
 	if errors.Is(err, txlog.ErrVersionTaken) {
 		return t.refresh(ctx, scope)
 	} else if err == nil {

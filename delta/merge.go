@@ -112,6 +112,7 @@ func (x internalTable) Merge(ctx context.Context, source array.RecordReader, on 
 		if err != nil {
 			return summary{}, tx.harmless(err)
 		}
+		tx.noteMerged(plan, source)
 		result, err = tx.merge(ctx, plan, source, o.MemoryBudget)
 		return summary{operation: "MERGE", parameters: mergeParameters(on, clauses), metrics: result.metrics()}, err
 	})

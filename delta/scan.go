@@ -12,6 +12,7 @@ import (
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/table/scan"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // remoteWorkers keeps enough requests in flight to hide an object store's latency.
@@ -42,12 +43,16 @@ type ScanReport struct {
 // array.RecordReader, for one goroutine. Release it when done, and check Err.
 type Scan struct {
 	handover
+	trace
 	rows  *scan.Reader
 	files *fileScanner
 }
 
 // handover lets a writer or a query pull a reader's rows on its own threads.
 type handover = exec.Handover
+
+// trace lets a write through a Session know the table that its rows come from.
+type trace = seam.Trace
 
 // Scan starts reading the snapshot, or the version that opts name. The work stops when ctx ends.
 func (s *Snapshot) Scan(ctx context.Context, opts *ScanOptions) (*Scan, error) {
@@ -117,7 +122,7 @@ func (s *Snapshot) startScan(ctx context.Context, scope *credentials.Scope, extr
 	if err != nil {
 		return nil, err
 	}
-	started := &Scan{files: newFileScanner(s.def, scope, extra, plan, files)}
+	started := &Scan{trace: plan.Trace, files: newFileScanner(s.def, scope, extra, plan, files)}
 	source := exec.Source{Schema: plan.Schema, Tasks: started.files.tasks, Overlap: overlapFor(scope)}
 	started.rows = plan.Reader(ctx, source, func(err error) error { return s.table.fail("scan", err) })
 	started.handover = exec.NewHandover(started, func() (exec.Source, bool) { return exec.TakeSource(started.rows) })

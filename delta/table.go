@@ -13,6 +13,7 @@ import (
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/storage"
 )
 
@@ -35,7 +36,9 @@ type CommitEvent struct {
 	// Schema is the table's after the commit.
 	Schema *arrow.Schema
 
-	before, after *Snapshot // only for BeforeCommit
+	// These are only for BeforeCommit.
+	before, after *Snapshot
+	origins       seam.Origins
 }
 
 // Sides gives the versions before and after the commit that BeforeCommit is asked about.

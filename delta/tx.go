@@ -30,6 +30,7 @@ type Tx struct {
 	def       *tabledef.Definition
 	rules     *rules.Rules
 	redefined bool
+	origins   seam.Origins
 	// creating marks the commit of a prepared table's definition with its first rows.
 	creating bool
 	// rearranging marks a commit that moves rows between files and changes none.

@@ -50,6 +50,7 @@ func (x internalTable) Update(ctx context.Context, set []seam.Assignment, where 
 		if err != nil {
 			return summary{}, tx.harmless(err)
 		}
+		tx.noteAssigned(setter, nil)
 		predicate, err := tx.bind(ctx, where)
 		if err != nil {
 			return summary{}, err

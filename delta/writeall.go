@@ -36,6 +36,7 @@ type insertion struct {
 
 // insert writes a reader's rows, and returns their closed Writer.
 func (tx *Tx) insert(ctx context.Context, rows array.RecordReader, in insertion) (*Writer, error) {
+	tx.origins.Rows = rows
 	if err := structs.Fit(rows, tx.def.Logical); err != nil {
 		return nil, err
 	}

@@ -145,5 +145,5 @@ func (c *Conn) run(ctx context.Context, source source, args []any) (*Result, err
 	if err != nil {
 		return nil, source.failed(err)
 	}
-	return newResult(source, out, late, state.Governed.HidesPartOf)
+	return newResult(source, out, late, state.Governed)
 }

@@ -10,7 +10,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -42,7 +44,7 @@ func (r *Result) Close() {
 
 // newResult waits for the first batch, so that a query that fails at once fails
 // as a statement does.
-func newResult(source source, out *stmt.Result, late *notices, hides hidesFunc) (*Result, error) {
+func newResult(source source, out *stmt.Result, late *notices, governed *session.Statement) (*Result, error) {
 	result := &Result{Statement: source.text, Line: source.line, Column: source.column}
 	out = cmp.Or(out, &stmt.Result{})
 	result.Notices = out.Notices
@@ -51,7 +53,7 @@ func newResult(source source, out *stmt.Result, late *notices, hides hidesFunc) 
 	if out.Rows == nil {
 		return result, nil
 	}
-	rows := &placedRows{RecordReader: out.Rows, source: source, afterNext: collect, hides: hides, ahead: out.Rows.Next()}
+	rows := &placedRows{RecordReader: out.Rows, source: source, afterNext: collect, Trace: governed.Trace(), hides: governed.HidesPartOf, ahead: out.Rows.Next()}
 	rows.references.Store(1)
 	if err := rows.Err(); err != nil {
 		rows.Release()
@@ -65,6 +67,7 @@ func newResult(source source, out *stmt.Result, late *notices, hides hidesFunc) 
 // too many, as callers release Arrow readers by habit and then close the Result.
 type placedRows struct {
 	array.RecordReader
+	seam.Trace
 	source     source
 	afterNext  func()
 	hides      hidesFunc

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -114,7 +113,7 @@ type columnEdit struct {
 	action, detail string
 	// find checks the caller's privileges.
 	find func(*txn) (*node, error)
-	// needless, if set, says that there is nothing to do. It may change the table that it gets.
+	// needless, if set, says that there is nothing to do.
 	needless func(*node) bool
 	// blind lets it go on with no survey, if the files are out of reach.
 	blind bool
@@ -164,59 +163,4 @@ func (c *Client) editColumns(ctx context.Context, table string, edit columnEdit,
 		}
 		return tx.update(n)
 	})
-}
-
-// InheritTags gives the columns of a table, by name, the tags of those from which the caller is
-// about to fill them. It takes MODIFY. A column may be one that the write is to add.
-// If a policy tests a new tag, the Scopes that were resolved before are refused from then on.
-func InheritTags(ctx context.Context, writer *Client, table string, tags map[string][]Tag) error {
-	edit := columnEdit{action: "INHERIT TAGS", find: func(tx *txn) (*node, error) { return tx.findTable(table, credentials.Write) }}
-	edit.needless = func(n *node) bool {
-		added, err := n.inheritTags(tags)
-		return added == "" && err == nil
-	}
-	return writer.editColumns(ctx, table, edit, func(tx *txn, n *node, _ *survey) (err error) {
-		tx.event.Detail, err = n.inheritTags(tags)
-		return err
-	})
-}
-
-// inheritTags says what it added, for the audit log. It takes no tag away, and leaves
-// out one that would lift a policy from its column, as one that is tested under NOT can.
-func (n *node) inheritTags(tags map[string][]Tag) (added string, err error) {
-	var details []string
-	for _, column := range slices.Sorted(maps.Keys(tags)) {
-		name := strings.ToLower(column)
-		tagged := n.Table.ColumnTags[name]
-		var fresh []Tag
-		for _, tag := range tagsBeyond(tags[column], tagged.Tags) {
-			if !slices.ContainsFunc(fresh, tag.is) {
-				fresh = append(fresh, Tag{tag.Key, tag.Value, true})
-			}
-		}
-		if fresh = n.withoutLifting(tagged.Tags, fresh); len(fresh) == 0 {
-			continue
-		}
-		details = append(details, fmt.Sprintf("column %q: %s", name, spellTags(fresh)))
-		if err := n.putColumnTags(name, taggedColumn{sortTags(append(fresh, tagged.Tags...)), tagged.Lost}); err != nil {
-			return "", err
-		}
-	}
-	return strings.Join(details, "; "), nil
-}
-
-// withoutLifting leaves out the new tags that keep a column from a match of any policy over its table.
-func (n *node) withoutLifting(have, fresh []Tag) []Tag {
-	for _, holder := range n.lineOfHolders() {
-		for _, p := range holder.Policies {
-			for _, match := range p.Match {
-				all := slices.Concat(have, fresh)
-				positive := slices.DeleteFunc(slices.Clone(fresh), match.Condition.negates)
-				if !match.Condition.holds(all) && match.Condition.holds(slices.Concat(have, positive)) {
-					return n.withoutLifting(have, positive)
-				}
-			}
-		}
-	}
-	return fresh
 }

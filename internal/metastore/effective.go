@@ -235,6 +235,8 @@ func (t *ruleInputs) rules(table *tableDetail, version *arrow.Schema) *policy.Ru
 		if target == rowFilter {
 			rules.Filter = &call
 		} else {
+			_, isOwn := table.Masks[target]
+			call.Inherited = !isOwn && table.ColumnTags[target].isInherited()
 			rules.Masks[target] = call
 		}
 	}

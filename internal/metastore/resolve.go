@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"reflect"
+	"sync/atomic"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
@@ -26,9 +27,8 @@ type Resolved struct {
 	// the rows of the versions from first to last, under the columns of last, or for nil to files in
 	// another format. Only those may be enforced.
 	Follow func(ctx context.Context, table *delta.Table, first, last *delta.Snapshot) (*policy.Rules, error)
-	// ColumnTags is set if the table has any, and gives them by the names that its columns have in one
-	// version, in lower case. It takes nil as Follow does.
-	ColumnTags func(context.Context, *delta.Table, *delta.Snapshot) (map[string][]Tag, error)
+	// Tagged gives the table as it was when the Scope last asked for its files, or nil if it had no column tags then.
+	Tagged func() *Tagged
 	// Borrowed is set if the reader reaches it only by the rights of a view's owner.
 	Borrowed bool
 	// Track is set if the table has column tags and no Follow. It brings them up to the newest
@@ -84,19 +84,21 @@ func (c *Client) resolve(ctx context.Context, name string, action credentials.Ac
 	if exempt {
 		agreed = nil
 	}
+	var latest atomic.Pointer[node]
+	latest.Store(table)
 	scope := as.scope(o.Location, func(tx *txn, req credentials.Request) (permit, error) {
-		return tx.permitResolved(id, name, agreed, req)
+		n, err := tx.byID(id)
+		if tx.event.ObjectID = id; err != nil {
+			return permit{}, err
+		}
+		p, err := tx.permitResolved(n, name, agreed, req)
+		if err == nil {
+			latest.Store(n)
+		}
+		return p, err
 	})
 	found := &Resolved{Object: o, Scope: scope.ForTable(name), Protected: table.isProtected()}
-	if len(table.Table.ColumnTags) > 0 {
-		found.ColumnTags = func(ctx context.Context, log *delta.Table, version *delta.Snapshot) (map[string][]Tag, error) {
-			present, err := c.m.detailAt(ctx, table, log, version)
-			if err != nil || version == nil {
-				return present.tagsByColumn(), err
-			}
-			return tagsAt(ctx, present, log, version)
-		}
-	}
+	found.Tagged = func() *Tagged { return c.m.tagged(latest.Load()) }
 	if agreed != nil {
 		found.Rules = inputs.rules(table.Table, nil)
 	}
@@ -115,7 +117,9 @@ func (c *Client) resolve(ctx context.Context, name string, action credentials.Ac
 			if err != nil {
 				return nil, err
 			}
-			rules.Origin = origin
+			if rules.Origin = origin; origin != "" {
+				rules.Origin += present.inheritanceHint()
+			}
 			return rules, nil
 		}
 	} else if table.Table.followsColumns() {
@@ -141,12 +145,8 @@ func (m *Metastore) detailAt(ctx context.Context, n *node, table *delta.Table, l
 	return followed, err
 }
 
-// permitResolved follows a table by id, so that a rename does not stop a job.
-func (tx *txn) permitResolved(id, name string, agreed *ruleInputs, req credentials.Request) (permit, error) {
-	n, err := tx.byID(id)
-	if tx.event.ObjectID = id; err != nil {
-		return permit{}, err
-	}
+// permitResolved takes a table that was found by its id, so that a rename does not stop a job, or nil.
+func (tx *txn) permitResolved(n *node, name string, agreed *ruleInputs, req credentials.Request) (permit, error) {
 	if n == nil || n.state != live || n.fullName() != name && !tx.sees(n) { // its new name is not to be told
 		return permit{}, tx.refuse("%s has been dropped or renamed", Table(name))
 	}

@@ -100,8 +100,8 @@ type Fill struct {
 	Write func(context.Context, *credentials.Scope, *Creation) error
 	// Resumable keeps an external table's claim on its path through a crash.
 	Resumable bool
-	// Inherited has the tags that its columns take from their sources, as in [InheritTags].
-	Inherited map[string][]Tag
+	// Inherited, if set, is asked after Write for the tags that the columns take from their sources, as in [InheritTags].
+	Inherited func(context.Context) (map[string][]Tag, error)
 }
 
 // CreateFilled is CreateTable with a Fill. What that writes must agree with the definition.
@@ -131,7 +131,11 @@ func CreateFilled(ctx context.Context, c *Client, name string, def TableDefiniti
 	if failure == nil {
 		failure = prepareFiles(ctx, scope, table.Table, def)
 	}
-	if failure == nil && (def.RowFilter != nil || len(def.Masks)+len(fill.Inherited) > 0) {
+	var tags map[string][]Tag
+	if failure == nil && fill.Inherited != nil {
+		tags, failure = fill.Inherited(ctx)
+	}
+	if failure == nil && (def.RowFilter != nil || len(def.Masks)+len(tags) > 0) {
 		if surveyed, failure = c.m.survey(ctx, scope, table, len(def.Masks) > 0); failure == nil {
 			table.Table.Bound = surveyed.bound
 		}
@@ -160,7 +164,7 @@ func CreateFilled(ctx context.Context, c *Client, name string, def TableDefiniti
 			return nil, err
 		}
 		stored.Table = table.Table
-		if added, err := stored.inheritTags(fill.Inherited); err != nil {
+		if added, err := stored.inheritTags(tags); err != nil {
 			return nil, err
 		} else if added != "" {
 			inherited := tx.event

@@ -1,6 +1,7 @@
 package metastore
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -33,17 +34,20 @@ func TestAWriterAddsInheritedTagsAndLiftsNoPolicy(t *testing.T) {
 		l.maskWhere(Catalog("c"), "hasTag('pii') AND NOT hasTag('public')")
 		l.grant(Catalog("c"), "ann", UseCatalog, UseSchema, Select, CreateTable)
 		tags := map[string][]Tag{"ID": {{Key: "PII", Value: "a"}, {Key: "pii", Value: "b"}, {Key: "public"}}, "later": {{Key: "public"}}}
-		refused(l, InheritTags(l.ctx, l.ann, "c.s.t", tags))
+		id := must1(l.admin.Get(l.ctx, Table("c.s.t"))).ID
+		refused(l, InheritTags(l.ctx, l.ann, id, tags))
 		l.grant(Catalog("c"), "ann", Modify)
-		must(l, l.admin.SetColumnTags(l.ctx, "c.s.t", "id", map[string]string{"pii": "a"}), InheritTags(l.ctx, l.ann, "c.s.t", tags))
+		must(l, l.admin.SetColumnTags(l.ctx, "c.s.t", "id", map[string]string{"pii": "a"}), InheritTags(l.ctx, l.ann, id, tags))
 		l.wantColumnTags("c.s.t", map[string][]Tag{"id": {{"pii", "a", false}, {"pii", "b", true}}, "later": {{"public", "", true}}})
 
 		generation := must1(l.db.Generation(l.ctx)).Generation
-		if must(l, InheritTags(l.ctx, l.ann, "c.s.t", tags)); must1(l.db.Generation(l.ctx)).Generation != generation {
+		if must(l, InheritTags(l.ctx, l.ann, id, tags)); must1(l.db.Generation(l.ctx)).Generation != generation {
 			l.Error("tags that were there already were stored again")
 		}
 
-		must1(CreateFilled(l.ctx, l.ann, "c.s.copy", TableDefinition{Schema: idColumn}, Fill{Inherited: map[string][]Tag{"id": {{Key: "pii"}}}}))
+		must1(CreateFilled(l.ctx, l.ann, "c.s.copy", TableDefinition{Schema: idColumn}, Fill{Inherited: func(context.Context) (map[string][]Tag, error) {
+			return map[string][]Tag{"id": {{Key: "pii"}}}, nil
+		}}))
 		l.wantColumnTags("c.s.copy", map[string][]Tag{"id": {{"pii", "", true}}})
 		want := []AppliedPolicy{{"id", Policy{Function: "c.s.zero"}, "p", Catalog("c")}}
 		if got := must1(l.admin.Explain(l.ctx, "bob", Select, Table("c.s.copy"))).Policies; !reflect.DeepEqual(got, want) {
@@ -74,7 +78,7 @@ func TestTheLimitsOfTags(t *testing.T) {
 		for i := range maxColumnTags {
 			many[fmt.Sprint("c", i)] = []Tag{{Key: "a"}}
 		}
-		says(l, InheritTags(l.ctx, l.admin, "c.s.t", many), "at most 1000")
+		says(l, InheritTags(l.ctx, l.admin, must1(l.admin.Get(l.ctx, Table("c.s.t"))).ID, many), "at most 1000")
 		says(l, errOf(parseCondition(strings.Repeat("NOT ", 100)+"true")), "nests")
 	})
 }

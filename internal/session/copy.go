@@ -32,8 +32,12 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	if opts != nil {
 		load = *opts
 	}
-	source, err := s.openSource(from)
-	if err == nil && load.BadRecords == nil && source.BadRecordsPath() != "" {
+	files, err := s.openSource(from, load.Columns)
+	if err != nil {
+		return nil, err
+	}
+	source := files.source
+	if load.BadRecords == nil && source.BadRecordsPath() != "" {
 		load.BadRecords, err = s.Path(source.BadRecordsPath(), nil)
 	}
 	if err != nil {
@@ -44,7 +48,7 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	}
 	t, err := s.resolveFor(ctx, table, from.TableCredential, "COPY INTO")
 	if mayBeMissing(err) {
-		result, createErr := s.createFrom(ctx, table, source, load)
+		result, createErr := s.createFrom(ctx, table, files, load)
 		if !errors.Is(createErr, metastore.ErrExists) {
 			return result, createErr
 		}
@@ -60,6 +64,7 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	if err != nil {
 		return nil, err
 	}
+	t.inheritOnCommit(hooks, files)
 	var last *delta.CommitEvent
 	load.Table = *hooks
 	load.Table.AfterCommit = func(ctx context.Context, commit delta.CommitEvent) {
@@ -74,26 +79,34 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	return result, t.concealAfter(ctx, seam.AddsRows, err)
 }
 
-func (s *Session) openSource(from Source) (*filesource.Source, error) {
+func (s *Session) openSource(from Source, positions []string) (*loading, error) {
 	if from.Path == "" {
 		return nil, errors.New("levee: the source has no Path")
 	}
-	scope, err := s.Path(from.Path, &metastore.PathOptions{Credential: from.Credential})
+	path, err := s.atPath(from.Path, from.Credential)
 	if err != nil {
 		return nil, err
 	}
-	return filesource.Open(scope, cmp.Or(from.Format, "csv"), from.Options)
+	source, err := filesource.Open(path.scope, cmp.Or(from.Format, "csv"), from.Options)
+	return &loading{source, path, positions}, err
 }
 
 var errNoCommit = errors.New("the load made no table")
 
 // createFrom loads a table before it has a name. AfterCommit hears of that only
 // if it gets one, for otherwise the files are deleted.
-func (s *Session) createFrom(ctx context.Context, table string, source *filesource.Source, opts copyinto.LoadOptions) (result *copyinto.Result, err error) {
+func (s *Session) createFrom(ctx context.Context, table string, files *loading, opts copyinto.LoadOptions) (result *copyinto.Result, err error) {
 	var commits []delta.CommitEvent
+	var last writing
 	opts.Table = s.lake.tables
+	checkCommits(&opts.Table, func(_ context.Context, commit delta.CommitEvent) error {
+		last = s.unborn(table).committing(commit, files)
+		return nil
+	})
 	opts.Table.AfterCommit = func(_ context.Context, commit delta.CommitEvent) { commits = append(commits, commit) }
-	created, err := metastore.CreateFilled(ctx, s.client, table, metastore.TableDefinition{}, metastore.Fill{Write: func(ctx context.Context, scope *credentials.Scope, _ *metastore.Creation) (err error) {
+	source := files.source
+	inherited := func(ctx context.Context) (map[string][]metastore.Tag, error) { return last.heritage(ctx) }
+	created, err := metastore.CreateFilled(ctx, s.client, table, metastore.TableDefinition{}, metastore.Fill{Inherited: inherited, Write: func(ctx context.Context, scope *credentials.Scope, _ *metastore.Creation) (err error) {
 		if result, err = copyinto.Load(ctx, scope, (*external.Source)(source), &opts); err == nil && len(commits) == 0 {
 			return errNoCommit
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/metastore/lineage"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 func (s *Session) DefineTable(ctx context.Context, table string, spec TableSpec) (*delta.WriteResult, error) {
@@ -53,6 +54,12 @@ func (s *Session) define(ctx context.Context, table string, spec TableSpec, supe
 			}
 			return err
 		},
+		Inherited: func(ctx context.Context) (map[string][]metastore.Tag, error) {
+			if spec.Rows == nil {
+				return nil, nil
+			}
+			return writing{Origins: seam.Origins{Rows: spec.Rows}, table: s.unborn(table), columns: spec.columns()}.heritage(ctx)
+		},
 	})
 	if err != nil {
 		return keptIf(spec.IfNotExists && errors.Is(err, metastore.ErrExists), err)
@@ -87,7 +94,9 @@ func (s *Session) defineAtPath(ctx context.Context, path string, spec TableSpec)
 		return nil, metastore.Invalidf("%s lies inside the table %s, and no table may hold another", path, around.Name)
 	}
 	result := &delta.WriteResult{Outcome: delta.Outcome{Committed: true}}
-	if opts := spec.createOptions(*t.withLineage(s.lake.tables)); spec.Rows == nil {
+	hooks := t.withLineage(s.lake.tables)
+	t.inheritOnCommit(hooks, nil)
+	if opts := spec.createOptions(*hooks); spec.Rows == nil {
 		_, err = delta.Create(ctx, t.scope, spec.columns(), opts)
 	} else {
 		result, err = delta.CreateAs(ctx, t.scope, spec.columns(), spec.Rows, opts)

@@ -37,9 +37,9 @@ func (s *Session) Job(ctx context.Context, name string, flows ...JobFlow) (*Sess
 	if name == "" || len(name) > maxJobName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
 		return nil, fmt.Errorf("levee: the name of a job is 1 to %d bytes of text, with no control character", maxJobName)
 	}
-	r, sources := &run{id: uuid.NewString(), job: name}, s.Begin("")
+	r, sources := &run{id: uuid.NewString(), job: name, sources: map[*lineage.Dataset]declaredSource{}}, s.Begin("")
 	for _, flow := range flows {
-		e, err := sources.declare(ctx, flow)
+		e, err := sources.declare(ctx, flow, r)
 		if err == nil && r.flowInto(e.Target) != nil {
 			err = errors.New("another flow has the same target")
 		}
@@ -52,19 +52,22 @@ func (s *Session) Job(ctx context.Context, name string, flows ...JobFlow) (*Sess
 }
 
 // declare checks a flow with the principal's own rights, as its scans and writes would be.
-func (st *Statement) declare(ctx context.Context, flow JobFlow) (*lineage.Event, error) {
+func (st *Statement) declare(ctx context.Context, flow JobFlow, job *run) (*lineage.Event, error) {
 	written, err := st.session.declareTarget(ctx, flow.Target)
 	if err != nil {
 		return nil, err
 	}
 	e, opened := &lineage.Event{Target: written}, map[string]*lineage.Dataset{}
-	open := func(table string) (_ *lineage.Dataset, err error) {
+	open := func(table string) (*lineage.Dataset, error) {
 		if opened[table] == nil {
-			if opened[table], err = st.declareSource(ctx, table); err == nil {
-				e.Add(opened[table])
+			source, err := st.declareSource(ctx, table)
+			if err != nil {
+				return nil, err
 			}
+			opened[table], job.sources[source.dataset] = source.dataset, declaredSource{st.session, table, source}
+			e.Add(source.dataset)
 		}
-		return opened[table], err
+		return opened[table], nil
 	}
 	for _, table := range flow.Sources {
 		if _, err := open(table); err != nil {
@@ -104,10 +107,10 @@ func (s *Session) declareTarget(ctx context.Context, table string) (*lineage.Dat
 }
 
 // declareSource takes a path that holds no Delta table for files with any columns.
-func (st *Statement) declareSource(ctx context.Context, table string) (*lineage.Dataset, error) {
+func (st *Statement) declareSource(ctx context.Context, table string) (*Relation, error) {
 	found, err := st.Open(ctx, Ref{Table: table}, nil)
 	if err == nil {
-		return found.dataset, nil
+		return found, st.traceView(ctx, found)
 	} else if !metastore.IsPath(table) || ctx.Err() != nil {
 		return nil, err
 	}
@@ -115,5 +118,6 @@ func (st *Statement) declareSource(ctx context.Context, table string) (*lineage.
 	if err != nil {
 		return nil, err
 	}
-	return &lineage.Dataset{Name: scope.Location().URL()}, nil
+	files := &target{lake: st.session.lake, name: table, scope: scope}
+	return &Relation{version: &version{target: files}, dataset: &lineage.Dataset{Name: scope.Location().URL()}}, nil
 }

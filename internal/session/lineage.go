@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -22,7 +23,10 @@ const recordTimeout = time.Minute
 type run struct {
 	id, job, statement string
 	// flows are a job's, as events that lack only their run and their time.
-	flows []*lineage.Event
+	flows   []*lineage.Event
+	sources map[*lineage.Dataset]declaredSource
+	// writes is what a statement has said that it writes, or nil.
+	writes atomic.Pointer[Flow]
 }
 
 // record stores and announces what is done already. So it outlasts ctx, and a

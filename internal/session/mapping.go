@@ -31,8 +31,8 @@ const maxMappingDepth = 64
 
 type mappingDepthKey struct{}
 
-// mappingOpener tells reads of the scans that hide something.
-func (st *Statement) mappingOpener(reads *partialReads) policy.Opener {
+// mappingOpener tells reads of the scans that hide something, and result, which may be nil, of the tables.
+func (st *Statement) mappingOpener(reads *partialReads, result *functionResult) policy.Opener {
 	return func(ctx context.Context, f *policy.Function, table policy.Mapping) (*arrow.Schema, expr.TableScan, error) {
 		depth, _ := ctx.Value(mappingDepthKey{}).(int)
 		if depth >= maxMappingDepth {
@@ -42,7 +42,9 @@ func (st *Statement) mappingOpener(reads *partialReads) policy.Opener {
 		if err != nil {
 			return nil, nil, st.mappingFailed(ctx, f, err)
 		}
-		v.reads = reads
+		if v.reads = reads; result != nil {
+			result.opened(f, v)
+		}
 		return v.columns, func(ctx context.Context, columns []string, where *expr.Expr, limit int64) (array.RecordReader, error) {
 			opts := &ScanOptions{Columns: columns, Limit: limit}
 			if where != nil {
@@ -89,9 +91,13 @@ func (st *Statement) Function(ctx context.Context, name string, in *Relation) (*
 	if in != nil && stored.DependsOnReader() {
 		in.personal.Store(true)
 	}
-	f, err := (&policy.Functions{Open: st.mappingOpener(st.session.partial)}).Parse(stored)
+	result := &functionResult{}
+	f, err := (&policy.Functions{Open: st.mappingOpener(st.session.partial, result)}).Parse(stored)
 	if err != nil {
 		return nil, err
+	}
+	if stored.ReadsTables() {
+		st.results.Store(f, &Relation{upstream: result.upstream})
 	}
 	switch f.Name = strings.Split(name, "."); {
 	case stored.Borrowed:

@@ -53,7 +53,9 @@ type Relation struct {
 	session *Session
 	version *version // nil for a view
 	travels bool
-	dataset *lineage.Dataset
+	dataset *lineage.Dataset // nil for what lineage does not record
+	// upstream gives what a column is made of, where there is no version.
+	upstream func(column string) []Column
 	// through are the views that lead here, outermost first. A view is the last of its own.
 	through []*metastore.Object
 	// personal is set once the outermost view is known to depend on who reads it. All

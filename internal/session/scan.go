@@ -69,7 +69,7 @@ func (v *version) govern(ctx context.Context, opts *ScanOptions) (*ScanOptions, 
 	if opts = scan.Copy(opts); opts.Where != "" {
 		opts = scan.Where(opts, seam.Text{SQL: opts.Where, Options: expr.Options{Args: opts.Args, Caller: v.caller(ctx)}})
 	}
-	if v.rules == nil {
+	if opts = scan.Traced(opts, seam.TraceTo(v)); v.rules == nil {
 		return opts, nil
 	}
 	enforcer, err := v.enforcer(ctx)

@@ -28,6 +28,9 @@ type Statement struct {
 	opened map[openKey]*Relation
 	// policies has the functions of row filters and masks, with what they have read.
 	policies policy.Functions
+	// results has a *Relation for each *expr.Function that reads tables, and result is the flow of a query.
+	results sync.Map
+	result  *Flow
 }
 
 type openKey struct {
@@ -65,7 +68,7 @@ func (s *Session) Begin(text string) *Statement {
 	session.partial = &partialReads{session: s.partial}
 	st := &Statement{session: session, versions: map[string]int64{}, opened: map[openKey]*Relation{}}
 	// No row of a mapping table leaves a policy, so none can be written back.
-	session.statement, st.policies.Open = st, st.mappingOpener(&partialReads{})
+	session.statement, st.policies.Open = st, st.mappingOpener(&partialReads{}, nil)
 	return st
 }
 
@@ -74,6 +77,7 @@ func (st *Statement) Session() *Session { return st.session }
 
 // Read records a query as a consumer of the flow's sources.
 func (st *Statement) Read(ctx context.Context, flow Flow) {
+	st.result = &flow
 	e := eventOf(flow)
 	for i := range e.Columns {
 		e.Columns[i].To = ""
@@ -132,6 +136,9 @@ func eventOf(flow Flow) *lineage.Event {
 	for _, to := range slices.Sorted(maps.Keys(flow.Columns)) {
 		for _, from := range flow.Columns[to] {
 			source := from.Relation.dataset
+			if source == nil {
+				continue
+			}
 			e.Add(source)
 			e.Columns = append(e.Columns, lineage.Derivation{Source: source, From: from.Name, To: to})
 		}

@@ -32,6 +32,8 @@ type target struct {
 	// follow brings the rules up to some versions, and reads hears of the scans that they narrow.
 	follow func(ctx context.Context, table *delta.Table, first, last *delta.Snapshot) (*policy.Rules, error)
 	reads  *partialReads
+	// tagged is that of a metastore.Resolved, and nil for a path.
+	tagged func() *metastore.Tagged
 	// functions gives what reads the mapping tables of its rules, for one operation.
 	functions func() *policy.Functions
 	// inView is set if it is reached by the rights of a view's owner.
@@ -78,7 +80,7 @@ func (s *Session) atPath(path, credential string) (*target, error) {
 }
 
 func (s *Session) targetOf(found *metastore.Resolved) *target {
-	t := &target{lake: s.lake, run: s.run, id: found.ID, name: found.Name, scope: found.Scope, rules: found.Rules, follow: found.Follow, reads: s.partial, functions: s.policyFunctions}
+	t := &target{lake: s.lake, run: s.run, id: found.ID, name: found.Name, scope: found.Scope, rules: found.Rules, follow: found.Follow, tagged: found.Tagged, reads: s.partial, functions: s.policyFunctions}
 	if t.protected, t.track = found.Protected, found.Track; found.Table.Format != "delta" {
 		t.files = found.Table
 	}
@@ -102,6 +104,7 @@ func (t *target) openFiles() (*filesource.Source, error) {
 func (t *target) openDelta(ctx context.Context, opts *delta.Options) (*delta.Table, error) {
 	opts = t.withLineage(*opts)
 	t.guardPolicies(opts)
+	t.inheritOnCommit(opts, nil) // first, so that a change of columns is judged with their tags
 	table, err := delta.Open(ctx, t.scope, opts)
 	if err == nil && t.rules == nil && t.follow != nil { // an exemption goes by the columns' types, so the metastore must keep up
 		newest := delta.Internal(table).Newest()

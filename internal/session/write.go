@@ -18,7 +18,7 @@ func (s *Session) Append(ctx context.Context, table string, rows array.RecordRea
 		return nil, err
 	}
 	if t.files != nil {
-		return t.insert(ctx, s.checkedRows(t, rows), opts)
+		return s.insert(ctx, t, s.checkedRows(t, rows), opts)
 	}
 	handle, err := s.handle(ctx, t, "an append")
 	if err != nil {
@@ -44,10 +44,10 @@ func AppendRows[T any](ctx context.Context, s *Session, table string, rows iter.
 		return nil, err
 	}
 	defer batches.Release()
-	return t.insert(ctx, batches, opts)
+	return s.insert(ctx, t, batches, opts)
 }
 
-func (t *target) insert(ctx context.Context, rows array.RecordReader, opts *delta.WriteOptions) (*delta.WriteResult, error) {
+func (s *Session) insert(ctx context.Context, t *target, rows array.RecordReader, opts *delta.WriteOptions) (*delta.WriteResult, error) {
 	if opts != nil && opts.MergeSchema {
 		return nil, t.needsDelta("MergeSchema")
 	}
@@ -57,6 +57,10 @@ func (t *target) insert(ctx context.Context, rows array.RecordReader, opts *delt
 	}
 	if _, err := t.scope.Begin(ctx, credentials.Write); err != nil {
 		return nil, err // before any file is read, so there is nothing to conceal
+	}
+	t, err := s.beforeInsert(ctx, t, seam.Origins{Rows: rows})
+	if err != nil {
+		return nil, err
 	}
 	folder, err := t.openFiles()
 	if err != nil {

@@ -44,8 +44,6 @@ type partialReads struct {
 	session *partialReads // set in a statement's
 	mu      sync.Mutex
 	tables  map[string]partialRead
-	// flow is what a statement has said that it writes, or nil.
-	flow atomic.Pointer[Flow]
 }
 
 // A readStep is a part of a read that may hide something.
@@ -113,10 +111,6 @@ func (st *Statement) HidesPartOf(location string, filtered credentials.Principal
 	return read.personal || read.maskedSteps > 0 || read.filtered && filtered != st.session.Principal()
 }
 
-// WillWrite says what the statement is about to write. Until it has, any masked column that it
-// reads of a table counts as written back, also one that only chooses rows.
-func (st *Statement) WillWrite(flow Flow) { st.session.partial.flow.Store(&flow) }
-
 // A queryResult is the rows that a SQL statement gave to a program.
 type queryResult interface {
 	HidesPartOf(location string, filtered credentials.Principal) bool
@@ -153,7 +147,7 @@ func (s *Session) checkedUnder(t *target, filtered credentials.Principal, rows a
 			if read.personal || read.filtered && filtered == "" {
 				return t.refuseWriteBack()
 			}
-			return read.checkFlow(t, s.partial.flow.Load())
+			return read.checkFlow(t, s.run.statementFlow())
 		})
 	}
 	if _, ofStructs := rows.(*structs.Reader); !ofStructs { // those have no schema before they are fitted

@@ -63,6 +63,9 @@ func (r *Rules) Compile(table *arrow.Schema) (e *Enforcer, err error) {
 			return nil, fmt.Errorf("%s: the table has no such column", what)
 		}
 		bound, err := r.bind(what, mask.Function, append([]string{name}, mask.Columns...), table, table.Field(i).Type)
+		if err != nil && mask.Inherited {
+			bound, err = r.closing(what, table.Field(i).Type, err)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -76,7 +79,12 @@ func (r *Rules) Compile(table *arrow.Schema) (e *Enforcer, err error) {
 		return nil, err
 	}
 	for _, column := range masked { // a mask of its own has the last word on a derived column
-		delete(e.derived, column)
+		hidesSource := slices.ContainsFunc(e.derived[column].sources, func(source int) bool { return source != column && e.telling[source] })
+		if hidesSource && r.Masks[nameKey(table.Field(column).Name)].Inherited { // but any writer can bring this one about
+			delete(e.masks, column)
+		} else {
+			delete(e.derived, column)
+		}
 	}
 	e.hidden = spread(hiding, e.derived)
 	return e, nil

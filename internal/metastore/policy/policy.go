@@ -22,6 +22,8 @@ type Call struct {
 	Lost bool
 	// ByTags marks one that is there only as long as its tagged columns are.
 	ByTags bool
+	// Inherited marks the mask of a column whose tags came with its data. If it does not fit, only that column is closed.
+	Inherited bool
 }
 
 // Rules are a table's policies, for one reader.
@@ -59,6 +61,8 @@ type boundCall struct {
 	body *expr.Expr // over the table's columns, and reduced for the reader
 	// longest is the longest result of repeated so far.
 	longest atomic.Pointer[arrow.Array]
+	// closed, if set, is what any row gets in place of a value.
+	closed error
 }
 
 func (r *Rules) bind(what string, f Function, columns []string, table *arrow.Schema, result arrow.DataType) (c *boundCall, err error) {
@@ -90,8 +94,20 @@ func (r *Rules) bind(what string, f Function, columns []string, table *arrow.Sch
 	return &boundCall{what: what, body: body.Reduced(arguments...)}, nil
 }
 
+// closing stands in for a mask that cannot be bound to a column.
+func (r *Rules) closing(what string, column arrow.DataType, cause error) (*boundCall, error) {
+	null, err := expr.Compile("NULL", nil, nil)
+	if err == nil {
+		null, err = null.AssignTo(column)
+	}
+	return &boundCall{what: what, body: null, closed: fmt.Errorf("%w, so that column is closed, and the others can be read (%s)", cause, r.Origin)}, err
+}
+
 // eval drops the cause of a failure, which could quote a hidden value.
 func (c *boundCall) eval(ctx context.Context, columns []arrow.Array, rows int) (arrow.Array, error) {
+	if c.closed != nil && rows > 0 {
+		return nil, c.closed
+	}
 	result, err := c.body.WithContext(ctx).Eval(columns, rows)
 	switch {
 	case errors.Is(err, exec.ErrOutOfMemory): // without the sizes

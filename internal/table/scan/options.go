@@ -38,6 +38,7 @@ type Options struct {
 
 	parsed seam.Expression // in place of Where
 	policy Policy
+	trace  seam.Trace
 }
 
 // Copy gives options that the caller may change, also for nil.
@@ -54,6 +55,13 @@ func Where(opts *Options, predicate seam.Expression) *Options {
 func Under(opts *Options, policy Policy) *Options {
 	opts = Copy(opts)
 	opts.policy = policy
+	return opts
+}
+
+// Traced gives the options for a scan whose reader has a Trace.
+func Traced(opts *Options, trace seam.Trace) *Options {
+	opts = Copy(opts)
+	opts.trace = trace
 	return opts
 }
 

@@ -24,6 +24,8 @@ type Plan struct {
 	Pushed *expr.Expr
 	// Schema is that of the batches that come out.
 	Schema *arrow.Schema
+	// Trace is for their reader.
+	Trace seam.Trace
 
 	ctx       context.Context
 	policy    Policy     // may be nil
@@ -40,7 +42,7 @@ type Plan struct {
 // NewPlan binds options, which may be nil, to a table's columns. The version is the caller's to find.
 func NewPlan(ctx context.Context, columns *arrow.Schema, opts *Options) (*Plan, error) {
 	opts = Copy(opts)
-	p := &Plan{ctx: ctx, policy: opts.policy, limit: opts.Limit, readAhead: opts.ReadAhead}
+	p := &Plan{Trace: opts.trace, ctx: ctx, policy: opts.policy, limit: opts.Limit, readAhead: opts.ReadAhead}
 	if p.limit > 0 && p.readAhead == 0 {
 		p.readAhead = 1 // most of it would be thrown away
 	}

@@ -9,12 +9,14 @@ import (
 
 	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/exec"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // A Reader is the way out for a plan's finished batches, and for the error that ends them.
 // It cuts them to the limit, and without one it hands over its tasks.
 type Reader struct {
 	exec.Handover
+	seam.Trace
 	plan     *Plan
 	finished array.RecordReader
 	explain  func(error) error
@@ -60,7 +62,7 @@ func (p *Plan) Over(ctx context.Context, stored array.RecordReader) *Reader {
 }
 
 func (p *Plan) newReader(finished array.RecordReader, explain func(error) error, release func()) *Reader {
-	r := &Reader{plan: p, finished: finished, explain: explain, release: release}
+	r := &Reader{Trace: p.Trace, plan: p, finished: finished, explain: explain, release: release}
 	r.Handover = exec.NewHandover(r, r.give)
 	r.refs.Store(1)
 	return r

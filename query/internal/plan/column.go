@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/query/internal/dialect"
 )
 
@@ -50,6 +51,7 @@ type window struct {
 type uses struct {
 	reads      []*column
 	subqueries []*subquery
+	calls      []*expr.Function
 }
 
 // A value is a translated expression.
@@ -63,6 +65,7 @@ type value struct {
 func (v *value) include(part value) {
 	v.reads = append(v.reads, part.reads...)
 	v.subqueries = append(v.subqueries, part.subqueries...)
+	v.calls = append(v.calls, part.calls...)
 	v.local, v.outer = v.local || part.local, v.outer || part.outer
 }
 
@@ -160,6 +163,11 @@ func (s *planner) lineage(of *column, at int) (sources []Source) {
 			if c.origin != nil && !listed[*c.origin] {
 				listed[*c.origin] = true
 				sources = append(sources, *c.origin)
+			}
+			for _, f := range c.calls {
+				if called := (Source{Function: f}); !listed[called] {
+					listed[called], sources = true, append(sources, called)
+				}
 			}
 			visit(c.reads)
 			for _, sub := range c.subqueries {

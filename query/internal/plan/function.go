@@ -39,5 +39,5 @@ func (s *scope) userCall(n *syntax.Node, r *resolver) (value, bool) {
 				quote(f.Name...), quote(f.Parameters.Field(i).Name))
 		}
 	}
-	return value{Expr: must(s.w.CallFunction(f, n, args...))}, true
+	return value{Expr: must(s.w.CallFunction(f, n, args...)), uses: uses{calls: []*expr.Function{f}}}, true
 }

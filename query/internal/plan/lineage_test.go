@@ -12,7 +12,9 @@ func upstreams(p *plan.Plan) (columns []string) {
 	for _, sources := range p.Sources {
 		var names []string
 		for _, source := range sources {
-			names = append(names, source.Relation.Name[2]+"."+source.Column)
+			if source.Function == nil {
+				names = append(names, source.Relation.Name[2]+"."+source.Column)
+			}
 		}
 		slices.Sort(names)
 		columns = append(columns, "["+strings.Join(slices.Compact(names), " ")+"]")

@@ -132,10 +132,11 @@ func (in Input) Schema() *arrow.Schema {
 	return arrow.NewSchema(fields, nil)
 }
 
-// A Source is a relation's column, by its name in the relation's schema.
+// A Source is a relation's column, by its name in the relation's schema, or else a user's function, which may read tables.
 type Source struct {
 	Relation *Relation
 	Column   string
+	Function *expr.Function
 }
 
 // An Error is one that Names or the memory budget gave, with its place.

@@ -29,7 +29,7 @@ func (s *scope) scan(relation *Relation) *table {
 	t := &table{op: op}
 	for _, f := range relation.Schema.Fields() {
 		c := s.newColumn(f.Type)
-		c.origin, c.scan, c.chars = &Source{relation, f.Name}, op, types.CharLength(f)
+		c.origin, c.scan, c.chars = &Source{Relation: relation, Column: f.Name}, op, types.CharLength(f)
 		op.columns, t.fields = append(op.columns, c), append(t.fields, field{name: f.Name, column: c})
 	}
 	return t

@@ -57,15 +57,16 @@ func (s *scope) openChanges(ctx context.Context, written string, from, to any) (
 	if err != nil {
 		return nil, err
 	}
-	relation, err := s.state.Governed.Open(ctx, ref, nil)
-	if err != nil {
-		return nil, err
-	}
 	whole, err := s.state.Session.Changes(ctx, ref.Table, first, last, nil)
 	if err != nil {
 		return nil, err
 	}
 	defer whole.Release()
+	ref.Version = &last // whose columns the changes have
+	relation, err := s.state.Governed.Open(ctx, ref, nil)
+	if err != nil {
+		return nil, err
+	}
 	found, stored := tableSource(relation), byName(relation.Schema)
 	found.schema = whole.Schema()
 	found.upstream = func(column string) []session.Column {

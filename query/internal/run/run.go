@@ -70,7 +70,7 @@ func (r *runner) Query(ctx context.Context, q *syntax.Query, opts *stmt.QueryOpt
 	if err != nil {
 		return nil, err
 	}
-	return stmt.NewRows(rows, originOf(p)), nil
+	return stmt.NewRows(rows, r.originOf(p)), nil
 }
 
 // surelyNeedsEngine reports whether a query shows on its face that it sorts, groups or joins.
@@ -97,7 +97,7 @@ func (r *runner) Define(ctx context.Context, q *syntax.Query) (*stmt.Definition,
 		return nil, err
 	}
 	d := &stmt.Definition{
-		Schema: p.Schema, Origin: originOf(p), Unstorable: r.top.unstorable,
+		Schema: p.Schema, Origin: r.originOf(p), Unstorable: r.top.unstorable,
 		Seen: map[string]*arrow.Schema{}, TempViews: map[string]bool{}, Views: viewsOf(p),
 		Functions: slices.Sorted(maps.Keys(r.top.functions)),
 	}
@@ -150,7 +150,7 @@ func viewsOf(p *plan.Plan) (names []string) {
 	return names
 }
 
-func originOf(p *plan.Plan) stmt.Origin {
+func (r *runner) originOf(p *plan.Plan) stmt.Origin {
 	origin := stmt.Origin{Columns: make([][]session.Column, len(p.Sources))}
 	for _, input := range p.Inputs {
 		source := sourceOf(input.Relation)
@@ -159,7 +159,9 @@ func originOf(p *plan.Plan) stmt.Origin {
 	}
 	for i, columns := range p.Sources {
 		for _, column := range columns {
-			if upstream := sourceOf(column.Relation).upstream; upstream != nil {
+			if column.Function != nil {
+				origin.Columns[i] = append(origin.Columns[i], r.state.Governed.ResultOf(column.Function)...)
+			} else if upstream := sourceOf(column.Relation).upstream; upstream != nil {
 				origin.Columns[i] = append(origin.Columns[i], upstream(column.Column)...)
 			}
 		}

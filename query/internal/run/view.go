@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -131,6 +132,25 @@ func (v *view) views(name string) []string {
 	return append(viewsOf(v.whole), name)
 }
 
+// upstream gives what each of the view's columns is made of.
+func (v *view) upstream(origin stmt.Origin) func(column string) []session.Column {
+	indexes := byName(v.schema)
+	return func(column string) []session.Column {
+		if i, ok := indexes[strings.ToLower(column)]; ok {
+			return origin.Columns[i]
+		}
+		return nil
+	}
+}
+
+func init() { session.PlanView = planView }
+
+// planView is for a job that declares a view as its source, and runs no query.
+func planView(ctx context.Context, st *session.Statement, stored *session.Relation) error {
+	r := &runner{state: &stmt.State{Conn: &stmt.Conn{Session: st.Session()}, Now: time.Now(), Governed: st, Session: st.Session()}}
+	return (&scope{runner: r}).openStored(ctx, stored, &source{})
+}
+
 // openStored makes the source of a relation read the view that it is.
 func (s *scope) openStored(ctx context.Context, relation *session.Relation, found *source) error {
 	stored := relation.View
@@ -141,7 +161,9 @@ func (s *scope) openStored(ctx context.Context, relation *session.Relation, foun
 	if err := v.check(ctx); err != nil {
 		return v.broken(err)
 	}
-	found.view, found.schema, found.scanned, found.views = v, v.schema, originOf(v.whole).Scanned, v.views(relation.Name)
+	origin := s.originOf(v.whole)
+	relation.Derive(v.upstream(origin))
+	found.view, found.schema, found.scanned, found.views = v, v.schema, origin.Scanned, v.views(relation.Name)
 	found.bind = func(ctx context.Context, in plan.Input) (wire.Input, error) {
 		query, err := v.prepare(ctx, in)
 		if err != nil {
@@ -170,15 +192,10 @@ func (s *scope) openTemporary(ctx context.Context, name string, temporary *stmt.
 	if err := v.check(ctx); err != nil {
 		return nil, explain(err)
 	}
-	origin, indexes := originOf(v.whole), byName(v.schema)
+	origin := s.originOf(v.whole)
 	return &source{
 		key: name, temporary: true, view: v, schema: v.schema, named: origin.Sources, scanned: origin.Scanned, views: v.views(name),
-		upstream: func(column string) []session.Column {
-			if i, ok := indexes[strings.ToLower(column)]; ok {
-				return origin.Columns[i]
-			}
-			return nil
-		},
+		upstream: v.upstream(origin),
 		bind: func(ctx context.Context, in plan.Input) (wire.Input, error) {
 			query, err := v.prepare(ctx, in) // it hides nothing from the reader, whose predicate goes in
 			if err != nil {

@@ -49,6 +49,7 @@ func (c change) run(ctx context.Context, s *state) (*stmt.Result, error) {
 		}
 		return counts("num_affected_rows", done.RowsDeleted), nil
 	}
+	s.Governed.WillWrite(a.flow)
 	done, err := delta.Internal(t.table).Update(ctx, set, where)
 	if err != nil {
 		return nil, err
@@ -117,7 +118,7 @@ func (a *assigner) assign(ctx context.Context, s *state, x ast.Assignment, setta
 	if !isDefault(x.Value.Node) || len(value.reads) > 0 { // a column of that name wins
 		set.Value = value
 	}
-	var origins []session.Column
+	origins := s.resultsIn(x.Value.Node)
 	for _, r := range value.reads {
 		origins = append(origins, a.origins[r.Input][r.Column]...)
 	}

@@ -35,6 +35,7 @@ func (c copyInto) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.Governed.WillWrite(c.functionFlow(s))
 	done, err := s.Session.CopyInto(ctx, table, source, &copyinto.LoadOptions{Options: opts})
 	if err != nil {
 		return nil, err
@@ -45,6 +46,19 @@ func (c copyInto) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	result := counts("num_affected_rows num_inserted_rows num_skipped_corrupt_files", done.Rows, done.Rows, done.Count(copyinto.Corrupt))
 	result.Notices = done.Notices
 	return result, nil
+}
+
+// functionFlow has what the functions in the SELECT list take from tables. The load knows the rest.
+func (c copyInto) functionFlow(s *state) session.Flow {
+	flow := session.Flow{Columns: map[string][]session.Column{}}
+	for _, item := range c.Items {
+		column := item.Alias
+		if column == "" || len(c.Columns) > 0 || c.ByPosition {
+			column = session.AnyColumn
+		}
+		flow.Columns[column] = append(flow.Columns[column], s.resultsIn(item.Expr)...)
+	}
+	return flow
 }
 
 func (c copyInto) loadOptions(ctx context.Context, s *state) (opts copyinto.Options, err error) {

@@ -95,13 +95,14 @@ func (c create) fill(ctx context.Context, s *state, table string, old *target, s
 	if err := c.checkPartitioning(spec); err != nil {
 		return err
 	}
+	flow := rows.Flow(types.ColumnNames(spec.Schema))
+	flow.Credential = c.Credential
+	s.Governed.WillWrite(flow)
 	done, err := define(ctx, table, *spec)
 	if err != nil {
 		return readErr(rows, err)
 	}
 	if done.Committed {
-		flow := rows.Flow(types.ColumnNames(spec.Schema))
-		flow.Credential = c.Credential
 		s.Governed.Wrote(ctx, table, flow)
 	}
 	return nil

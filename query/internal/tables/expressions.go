@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/table/seam"
@@ -101,6 +102,14 @@ func (s *state) rowExpr(ctx context.Context, root *syntax.Node, sides ...expr.In
 		}
 	})
 	return e, err
+}
+
+// resultsIn gives what the users' functions in an expression, which rowExpr has seen, take from tables.
+func (s *state) resultsIn(root *syntax.Node) (results []session.Column) {
+	if len(s.calls) > 0 {
+		root.Walk(func(n *syntax.Node) { results = append(results, s.Governed.ResultOf(s.calls[n])...) })
+	}
+	return results
 }
 
 // predicate is rowExpr for a condition that may be missing, which gives nil.

@@ -48,6 +48,9 @@ func (in insert) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	defer named.Release()
 
 	flow := rows.Flow(names)
+	for _, a := range static {
+		flow.Columns[a.Column.Last()] = s.resultsIn(a.Value.Node)
+	}
 	s.Governed.WillWrite(flow)
 	done, err := in.write(ctx, s, t, named, delta.WriteOptions{ReadVersion: t.readVersion(&rows.Origin)})
 	if err != nil {

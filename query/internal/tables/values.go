@@ -92,6 +92,11 @@ func valueRows(ctx context.Context, s *state, values *syntax.Values, columns []a
 				if err != nil {
 					return nil, inColumn(column.Name, err)
 				}
+				for _, result := range s.resultsIn(row[i]) {
+					if !slices.Contains(origin.Columns[i], result) {
+						origin.Columns[i] = append(origin.Columns[i], result)
+					}
+				}
 				cells[j] = arrays.Relabel(cell, column.Type)
 			}
 			var err error
