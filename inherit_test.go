@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -281,4 +282,21 @@ func TestALoadFromATablesFilesPassesTagsOn(t *testing.T) {
 		must(f.admin.CopyInto(ctx, table, from, &copyinto.LoadOptions{Options: copyinto.Options{Select: c.list}}))
 		f.wantTagged(table, strings.Fields(c.want)...)
 	}
+}
+
+func TestALoadKnowsTheNamesThatColumnsAreStoredUnder(t *testing.T) {
+	f, ctx := newFixture(t, nil), t.Context()
+	const mapped = "main.default.mapped"
+	path := f.create(mapped, catalog.TableDefinition{Location: f.files + "/mapped"}).Location.String()
+	must(f.admin.Append(ctx, mapped, batchOf(everyone...), nil))
+	f.maskPII(mapped)
+	handle := must(f.admin.Table(ctx, mapped))
+	must(handle.SetProperties(ctx, map[string]string{"delta.columnMapping.mode": "name"}))
+	must(handle.RenameColumn(ctx, "ssn", "renamed"))
+	must(f.admin.CopyInto(ctx, duplicate, levee.Source{Path: must(filepath.Glob(path + "/*.parquet"))[0], Format: "parquet"}, nil))
+	f.wantTagged(duplicate, "ssn")
+
+	// The log's statistics hold values too.
+	must(f.admin.CopyInto(ctx, "main.default.log", levee.Source{Path: path + "/_delta_log/00000000000000000001.json", Format: "json"}, nil))
+	f.wantTagged("main.default.log", "add", "commitinfo")
 }

@@ -2,10 +2,12 @@ package session
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/storage"
 )
 
 // A loading is a COPY INTO, whose files may be those of a tagged table.
@@ -42,12 +44,16 @@ func (l *loading) heritage(ctx context.Context, h heritage, w writing) error {
 	}
 	// A file may have other names for the table's columns.
 	files, err := l.source.Files(ctx)
-	if len(files) == 0 || err != nil {
+	first := slices.IndexFunc(files, func(f storage.Object) bool { return f.Size > 0 })
+	if first < 0 || err != nil {
 		return err
 	}
-	origins, err := l.source.Origins(ctx, files[0].Location, w.columns, l.positions)
+	origins, err := l.source.Origins(ctx, files[first].Location, w.columns, l.positions)
+	if err != nil { // it may be a corrupt one, which the load has passed over
+		h.add(AnyColumn, tags.all)
+	}
 	for to, from := range origins {
 		h.add(to, tags.of(from))
 	}
-	return err
+	return ctx.Err()
 }

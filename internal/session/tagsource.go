@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -152,7 +153,9 @@ func (t *target) fileTags(ctx context.Context, table *metastore.Tagged) (found f
 	}
 	whole := &version{target: &target{lake: t.lake, name: t.name, scope: t.scope.At(root)}, columns: columns}
 	if columns == nil {
-		if whole, err = whole.openAt(ctx, (*delta.Table).Snapshot); err != nil {
+		if whole, err = whole.openAt(ctx, (*delta.Table).Snapshot); errors.Is(err, delta.ErrNoTable) {
+			return fileTags{all: table.All()}, nil
+		} else if err != nil {
 			return found, err
 		}
 	}
