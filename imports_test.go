@@ -30,7 +30,7 @@ var layers = slices.Concat(
 	[]string{"internal/format"},
 	// ground
 	[]string{
-		"internal/arrow/structs", "internal/sql/syntax", "internal/types/textconv", "internal/exec", "internal/arrow/arrays",
+		"internal/arrow/structs", "internal/sql/syntax", "internal/types/textconv", "internal/errkind", "internal/exec", "internal/arrow/arrays",
 		"internal/badrow", "internal/types", "internal/editdistance", "storage", "internal/test",
 	},
 )

@@ -5,7 +5,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/levee/levee/internal/table/seam"
+	"github.com/levee/levee/internal/errkind"
 )
 
 // An error may quote a row, or name a file in the folder of a partition. So an erasure
@@ -36,7 +36,7 @@ type withheldError struct{ cause error }
 func (e withheldError) Is(target error) bool { return errors.Is(e.cause, target) }
 
 func (e withheldError) Error() string {
-	kind := cmp.Or(seam.KindOf(e.cause, ErrOutcomeUnknown, ErrCorrupt, ErrNoTable, ErrPartlyReplayed), errors.New("a file could not be read or written"))
+	kind := cmp.Or(errkind.Of(e.cause, ErrOutcomeUnknown, ErrCorrupt, ErrNoTable, ErrPartlyReplayed), errors.New("a file could not be read or written"))
 	return kind.Error() + " (the details may quote a value, and are withheld); run the erasure again to finish it"
 }
 

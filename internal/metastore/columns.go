@@ -12,7 +12,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
-	"github.com/levee/levee/internal/table/seam"
+	"github.com/levee/levee/internal/errkind"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -85,7 +85,7 @@ func (c *Client) definitionScope(o *Object) *credentials.Scope {
 
 // kindOf keeps nothing of an error that could quote a file's name or statistics.
 func kindOf(err error) error {
-	return cmp.Or(seam.KindOf(err, delta.ErrNoTable, delta.ErrCorrupt), errors.New("the details are withheld"))
+	return cmp.Or(errkind.Of(err, delta.ErrNoTable, delta.ErrCorrupt), errors.New("the details are withheld"))
 }
 
 // CommentOnColumn describes a column that the metastore keeps: that of a view, or

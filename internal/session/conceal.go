@@ -10,6 +10,7 @@ import (
 
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/errkind"
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/table/seam"
 )
@@ -23,7 +24,7 @@ var revealable = []error{metastore.ErrNotFound, delta.ErrOutcomeUnknown, delta.E
 // KindOf gives the sentinel that may be shown in place of an error, or nil. limits are
 // the errors of the caller's own bounds on work, which may be shown too.
 func KindOf(err error, limits ...error) error {
-	return seam.KindOf(err, slices.Concat(limits, revealable)...)
+	return errkind.Of(err, slices.Concat(limits, revealable)...)
 }
 
 func kindOr(err error, otherwise string) error { return cmp.Or(KindOf(err), errors.New(otherwise)) }

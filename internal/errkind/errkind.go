@@ -1,4 +1,5 @@
-package seam
+// Package errkind reduces an error to what says nothing of any row.
+package errkind
 
 import (
 	"context"
@@ -12,10 +13,10 @@ import (
 
 var commonKinds = []error{context.Canceled, context.DeadlineExceeded, fs.ErrPermission, fs.ErrNotExist, errors.ErrUnsupported, exec.ErrOutOfMemory}
 
-// KindOf gives what may be shown in place of an error that could quote a row or name a
+// Of gives what may be shown in place of an error that could quote a row or name a
 // file: the first of some sentinels that it matches, a common one, the system's error
 // number, or nil.
-func KindOf(err error, sentinels ...error) error {
+func Of(err error, sentinels ...error) error {
 	for _, kind := range slices.Concat(sentinels, commonKinds) {
 		if errors.Is(err, kind) {
 			return kind
