@@ -271,7 +271,8 @@ func (t *Table) afterCommit(ctx context.Context, scope *credentials.Scope, s *Sn
 func (t *Table) event(s *Snapshot, commit *action.Commit) CommitEvent {
 	file := txlog.CommitFile{Version: s.Version(), ModTime: time.UnixMilli(commit.Info.Timestamp).UTC()}
 	described := describeCommit(file, commit.Info)
-	if blind := described.BlindAppend; t.isProtected() && (blind == nil || !*blind) {
+	// Only an append's files and bytes are all the caller's own. A vacuum's commits are blind too.
+	if blind := described.BlindAppend; t.isProtected() && (blind == nil || !*blind || described.Operation == vacuumStart || described.Operation == vacuumEnd) {
 		maps.DeleteFunc(described.Metrics, func(name, _ string) bool { return !countsVisibleRows(name) })
 	}
 	return CommitEvent{Commit: described, Table: t.scope.Location(), Schema: s.Schema()}

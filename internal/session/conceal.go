@@ -94,18 +94,23 @@ func (r *Relation) conceal(ctx context.Context, err error) error {
 	return fmt.Errorf("levee: view %s: %w (it reads with the rights of its owner, so the details are withheld)", view, kindOr(err, "a table behind it cannot be read"))
 }
 
-// A discreetHandler logs only the kind of each error.
+// A discreetHandler logs only the kind of each error. It leaves out work that was stopped, as by
+// a LIMIT: nothing has gone wrong, and whether any was left goes by the hidden rows.
 type discreetHandler struct{ slog.Handler }
 
 func (h discreetHandler) Handle(ctx context.Context, given slog.Record) error {
 	record := slog.NewRecord(given.Time, given.Level, given.Message, given.PC)
+	stopped := false
 	given.Attrs(func(attr slog.Attr) bool {
 		if err, ok := attr.Value.Any().(error); ok {
-			attr = slog.Any(attr.Key, loggable(err))
+			attr, stopped = slog.Any(attr.Key, loggable(err)), errors.Is(err, context.Canceled)
 		}
 		record.AddAttrs(attr)
-		return true
+		return !stopped
 	})
+	if stopped {
+		return nil
+	}
 	return h.Handler.Handle(ctx, record)
 }
 
