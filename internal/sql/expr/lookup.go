@@ -2,6 +2,7 @@ package expr
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 
@@ -93,7 +94,7 @@ func (r *tableRows) load(used []int, where *Expr, limit int64) error {
 	for i, column := range used {
 		names[i] = r.schema.Field(column).Name
 	}
-	reader, err := r.scan(r.context(), names, where, limit)
+	reader, err := r.scan(context.WithValue(r.context(), readingKey{}, true), names, where, limit)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -117,21 +119,41 @@ func (b *binder) subquery(tree *syntax.Node, values []*node) *node {
 	for _, value := range values {
 		key.types += fmt.Sprint(value.typ, value.chars, ";")
 	}
-	known, ok := b.expanding.lookups.Load(key)
-	if !ok {
-		if known = b.lookUp(tree.Kind, query, values); b.err != nil {
-			return b.constant(nullType, nil)
-		} else if !b.unreached {
-			b.expanding.lookups.Store(key, known)
-		}
+	found := b.lookUpOnce(key, func() *lookup { return b.lookUp(tree.Kind, query, values) })
+	if b.err != nil {
+		return b.constant(nullType, nil)
 	}
-	found := known.(*lookup)
 	for _, name := range found.names {
 		values = append(values, b.column(name))
 	}
 	result := *b.graft(found.root, func(column int) *node { return values[column-found.first] })
 	result.volatile = true
 	return &result
+}
+
+// A sharedLookup is made by the first binder that needs it, while the others wait.
+type sharedLookup struct {
+	making sync.Mutex
+	made   atomic.Pointer[lookup]
+}
+
+// readingKey marks the context of a scan for a lookup.
+type readingKey struct{}
+
+func (b *binder) lookUpOnce(key lookupKey, lookUp func() *lookup) *lookup {
+	entry, _ := b.expanding.lookups.LoadOrStore(key, new(sharedLookup))
+	shared := entry.(*sharedLookup)
+	if b.context().Value(readingKey{}) == nil { // the policy of a table that is being read could wait for itself
+		shared.making.Lock()
+		defer shared.making.Unlock()
+	}
+	found := shared.made.Load()
+	if found == nil {
+		if found = lookUp(); b.err == nil && !b.unreached {
+			shared.made.Store(found)
+		}
+	}
+	return found
 }
 
 // lookUp gives nil if it fails.

@@ -39,7 +39,7 @@ type Function struct {
 
 	body     *syntax.Node
 	mentions syntax.Names
-	lookups  sync.Map // of each lookupKey
+	lookups  sync.Map // the *sharedLookup of each lookupKey
 }
 
 // ParseFunction reads a function's body. Its error is a [*syntax.Error].
