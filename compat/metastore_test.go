@@ -5,6 +5,7 @@ package compat_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
+	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/query"
 	"github.com/levee/levee/storage"
 	"github.com/levee/levee/storage/s3store"
@@ -121,7 +123,42 @@ func (open lakeOpener) check(t *testing.T, folder string) {
 		landing := get(catalog.Location("landing"))
 		wantSame(t, []string{get(catalog.Catalog("shop")).Comment, landing.Location.String(), get(catalog.Credential(landing.CredentialName)).Credential.Options["role_arn"]},
 			[]string{"Orders", "s3://landing/orders", "arn:aws:iam::123456789012:role/lake"})
+		checkPolicies(t, admin, analyst)
 	})
+}
+
+// checkPolicies uses the stored filter, mask, functions and view with what came after format 1.
+func checkPolicies(t *testing.T, admin, analyst *levee.Session) {
+	want := func(session *levee.Session, script string, rows ...string) {
+		t.Helper()
+		wantSame(t, run(t, session, "USE shop.sales; "+script), rows)
+	}
+	// The stored functions exempt admins, and nobody else.
+	if _, err := analyst.VendTable(t.Context(), "shop.sales.orders", credentials.Read); !errors.Is(err, fs.ErrPermission) {
+		t.Errorf("a temporary credential for the analyst: %v", err)
+	}
+	want(admin, "ALTER TABLE orders ADD CONSTRAINT known CHECK (email IS NOT NULL); GRANT MODIFY ON orders TO staff")
+
+	want(analyst, "UPDATE orders SET id = id + 10 WHERE email = '***'; DELETE FROM orders WHERE id IN (2, 13)", "2", "1")
+	want(analyst, "MERGE INTO orders USING (SELECT 2L AS id, 'new@example.com' AS email, 'NL' AS country) s ON orders.id = s.id "+
+		"WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT *", "1 0 0 1")
+	want(admin, "SELECT * FROM orders ORDER BY id, country", "2 new@example.com NL", "2 two@example.org US", "11 one@example.com NL")
+	want(analyst, "SELECT * FROM orders VERSION AS OF 1; SELECT * FROM contacts WHERE id > 2", "1 *** NL", "11 ***")
+
+	// A stored function serves a tag policy, and can be called by one that reads a mapping table.
+	want(admin, `ALTER TABLE orders ALTER COLUMN email SET TAGS ('pii'); ALTER VIEW contacts SET TAGS ('shared');
+		CREATE POLICY hide_pii ON CATALOG shop COLUMN MASK hide TO staff FOR TABLES MATCH COLUMNS hasTag('pii') AS c ON COLUMN c;
+		ALTER TABLE orders ALTER COLUMN email DROP MASK;
+		CREATE TABLE markets (country string); INSERT INTO markets VALUES ('US');
+		CREATE FUNCTION served(c string) RETURN local(c) OR c IN (SELECT country FROM markets);
+		ALTER TABLE orders SET ROW FILTER served ON (country);
+		SELECT table_name, column_name FROM information_schema.column_tags`, "1 1", "orders email")
+	want(analyst, "SELECT * FROM orders VERSION AS OF 1 ORDER BY id", "1 *** NL", "2 *** US")
+
+	receipt, err := admin.Erase(t.Context(), "shop.sales.orders", "email = 'one@example.com'")
+	must(t, err)
+	wantSame(t, []string{fmt.Sprint(receipt.Rows, receipt.Downstream)}, []string{"1 [shop.sales.old]"})
+	want(analyst, "SELECT * FROM contacts", "2 ***", "2 ***")
 }
 
 func TestStoredMetastore(t *testing.T) {
