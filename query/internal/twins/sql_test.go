@@ -1,0 +1,7 @@
+//go:build cgo
+
+package twins_test
+
+import "testing"
+
+func TestTwinsLookAlikeThroughSQL(t *testing.T) { testTwins(t, true) }
