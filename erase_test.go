@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -153,6 +154,21 @@ func TestAReceiptFollowsLineage(t *testing.T) {
 	}
 	if again := must(f.admin.CopyInto(ctx, raw, source, nil)); again.Count(copyinto.Loaded) != 0 {
 		t.Error("the load brought the rows back")
+	}
+}
+
+func TestALoadLeavesNoFolderValueInTheMetastore(t *testing.T) {
+	t.Parallel()
+	f, ctx := newFixture(t, nil), t.Context()
+	const raw = "main.default.raw"
+	file := f.write("in/owner=SUBJECT/a.csv", "id,ssn\n1,x\n")
+	must(f.admin.CopyInto(ctx, raw, levee.Source{Path: filepath.Join(f.files, "in"), Format: "csv", Options: header}, nil))
+	if r := must(f.admin.Erase(ctx, raw, "owner = 'SUBJECT'")); r.Rows != 1 {
+		t.Errorf("the receipt is %+v", r)
+	}
+	check(t, os.RemoveAll(filepath.Dir(file)))
+	if found := traces.InFolder(t, filepath.Dir(f.files), "SUBJECT"); found != nil {
+		t.Errorf("the value is still in %q", found)
 	}
 }
 

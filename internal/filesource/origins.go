@@ -2,6 +2,7 @@ package filesource
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,7 +19,12 @@ import (
 // It reads only the file's header, footer or first records, so it misses a key that
 // JSON has only further down.
 func (s *Source) Origins(ctx context.Context, loc storage.Location, columns *arrow.Schema, positions []string) (map[string]string, error) {
-	object, err := s.scope.At(loc).Stat(ctx, "")
+	// A Scope on the file would put its name, which may hold values of its rows, in the audit log.
+	name, inside := s.scope.Location().Rel(loc)
+	if !inside {
+		return nil, fmt.Errorf("%s is not a file of %s", loc, s.scope.Location())
+	}
+	object, err := s.scope.Stat(ctx, name)
 	if err != nil {
 		return nil, err
 	}
