@@ -36,7 +36,7 @@ type EraseResult struct {
 	EarliestVersion, LogEntries int64
 
 	// FilesLeft counts those in the table's folder that no commit names and that stay:
-	// the files of writes that may be running, and any that are not Parquet.
+	// the files of writes that may be running, hidden ones, and any that are not Parquet.
 	FilesLeft int64
 	// FilesOutside counts those that may hold the rows, and that stay because they lie
 	// outside the table's folder.

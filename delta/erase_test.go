@@ -284,6 +284,19 @@ func TestEraseBesideRunningWrites(t *testing.T) {
 	wantRows(t, latest(t, e.reopened()), nil, second+","+third+","+fourth)
 }
 
+func TestAReceiptCountsHiddenFiles(t *testing.T) {
+	e, ctx := newErasable(t, nil), t.Context()
+	for _, name := range []string{"_temporary/0/part-0.parquet", "metadata/snap-1.avro", ".backup.json", "_temporary/0/.part-0.parquet.crc"} {
+		must(t, e.Scope().Put(ctx, name, []byte(subject)))
+	}
+	must(t, e.Scope().Put(ctx, "_SUCCESS", nil))
+	for range 2 { // the second finds no match
+		if r := e.erase("id = 1"); r.FilesLeft != 3 {
+			t.Errorf("the receipt is %+v", r)
+		}
+	}
+}
+
 func TestEraseDeletesOldStubs(t *testing.T) {
 	e := newErasable(t, nil)
 	first := e.erase("id = 1")

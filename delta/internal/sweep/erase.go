@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/levee/levee/storage"
 )
 
 // A File is a data, vector or change file, or a stray among them.
@@ -32,8 +34,8 @@ func (inv *Inventory) Unneeded() map[string]File {
 func (inv *Inventory) Owns(name string) bool { return inv.files[name] != nil && !inv.isSpared(name) }
 
 // Purge is Delete, and also takes all else that could hold a row or keep the name of a
-// partition: temporary files, and Hadoop's checksums of files that are gone. It counts the
-// temporary files that it has had to leave to their writers.
+// partition: temporary files, and Hadoop's checksums of files that are gone. It counts what
+// it has to leave: hidden files, and the temporary files that have a writer.
 func (inv *Inventory) Purge(ctx context.Context, names []string) (left int64, err error) {
 	gone := make(map[string]bool, len(names))
 	for _, name := range names {
@@ -62,5 +64,23 @@ func (inv *Inventory) Purge(ctx context.Context, names []string) (left int64, er
 			return 0, err
 		}
 	}
-	return left, nil
+	return left + inv.countHidden(ctx), ctx.Err()
+}
+
+// countHidden takes a folder that cannot be listed for one file.
+func (inv *Inventory) countHidden(ctx context.Context) int64 {
+	files := inv.hidden
+	for _, folder := range inv.unlisted {
+		for object, err := range inv.scope.List(ctx, folder, &storage.ListOptions{Recursive: true}) {
+			if name, _ := inv.scope.Location().Rel(object.Location); err != nil || mayHoldRows(name, object) {
+				files++
+			}
+		}
+	}
+	return files
+}
+
+// mayHoldRows tells the hidden files that an erasure does not reach from markers, checksums and the log.
+func mayHoldRows(name string, object storage.Object) bool {
+	return !object.Folder && object.Size > 0 && !strings.HasSuffix(name, ".crc") && !strings.HasPrefix(name, logFolder+"/")
 }

@@ -59,6 +59,9 @@ type Inventory struct {
 	// checksums are the files that Hadoop keeps beside others.
 	checksums map[string]bool
 	cut       int64 // of the version that was last marked
+	// hidden counts the files that may hold rows and are never deleted, but for those in the unlisted folders.
+	hidden   int64
+	unlisted []string
 }
 
 // List takes stock of a table's folder. What was written or removed after
@@ -105,6 +108,8 @@ func (inv *Inventory) list(ctx context.Context, folder string) error {
 			if err := inv.list(ctx, name); err != nil {
 				return err
 			}
+		default:
+			inv.unlisted = append(inv.unlisted, name)
 		}
 	}
 	return nil
@@ -120,6 +125,9 @@ func (inv *Inventory) note(name string, object storage.Object) {
 	case inv.isHidden(name):
 		if strings.HasSuffix(name, ".crc") {
 			inv.checksums[name] = true
+		}
+		if mayHoldRows(name, object) {
+			inv.hidden++
 		}
 		return
 	}
