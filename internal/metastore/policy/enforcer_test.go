@@ -58,3 +58,15 @@ func TestNobodyIsExemptByTheClockOrByALossyType(t *testing.T) {
 		}
 	}
 }
+
+func TestAWiderTypeInAnotherBranchHidesNothing(t *testing.T) {
+	for column, other := range map[string]string{"date": "date_trunc('year', v)", "int": "0.5D"} {
+		rules := &Rules{Groups: []string{"staff"}, Masks: map[string]Call{"v": call(column, "if(is_member('staff'), v, "+other+")", nil, "v "+column)}}
+		if !rules.HideNothing(map[string]string{"v": column}) {
+			t.Errorf("%s: a member is not exempt", column)
+		}
+		if rules.Groups = nil; rules.HideNothing(map[string]string{"v": column}) {
+			t.Errorf("%s: a stranger is exempt", column)
+		}
+	}
+}

@@ -199,6 +199,7 @@ func (e *Expr) Passes(column int, t arrow.DataType) bool {
 // keeps reports whether a value that can be cast to a type stays the same there.
 func keeps(from, to arrow.DataType) bool {
 	isExact := func(t arrow.DataType) bool { return isInteger(t) || isDecimal(t) }
-	return typeName(from) == typeName(to) || isFloat(from) && to.ID() == arrow.FLOAT64 ||
+	fitsDouble := isFloat(from) || isInteger(from) && from.ID() != arrow.INT64
+	return typeName(from) == typeName(to) || fitsDouble && to.ID() == arrow.FLOAT64 || isDate(from) && isTimestamp(to) ||
 		isExact(from) && isExact(to) && types.AsDecimal(from).Scale <= types.AsDecimal(to).Scale
 }
