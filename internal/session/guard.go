@@ -94,6 +94,8 @@ func (g guard) Admit(ctx context.Context, op seam.Op) (*credentials.Scope, error
 	return scope, g.conceal(ctx, err)
 }
 
+const leaveToExempt = "; a principal from whom they hide nothing may do it"
+
 // judge refuses an operation on a protected table, unless it is known to tell of nothing
 // hidden, and to leave the columns that the policies were checked against.
 func (g guard) judge(ctx context.Context, op seam.Op) error {
@@ -107,14 +109,14 @@ func (g guard) judge(ctx context.Context, op seam.Op) error {
 	case seam.Compacts:
 		return g.judgeCompaction(ctx)
 	}
-	return g.refuse(ctx, op.Action(), op.Name+"; a principal from whom they hide nothing may do it")
+	return g.refuse(ctx, op.Action(), op.Name+leaveToExempt)
 }
 
 func (g guard) judgeProperties(ctx context.Context, keys []string) (err error) {
 	for _, key := range keys {
 		switch key = strings.ToLower(key); {
 		case strings.Contains(key, "rowtracking"): // it reads every file once, and what fails in that may name one
-			return g.refuse(ctx, credentials.Write, "turning row tracking on or off")
+			return g.refuse(ctx, credentials.Write, "turning row tracking on or off"+leaveToExempt)
 		case strings.HasPrefix(key, types.DerivedPrefix) && err == nil: // these say what a mask covers
 			err = g.session.Check(ctx, metastore.Manage, metastore.Table(g.name))
 		}
