@@ -119,6 +119,7 @@ func TestAnExemptWriterNeitherOpensNorClosesTheTable(t *testing.T) {
 			{failure(table.UnsetProperties(ctx, []string{"levee.derived.copy"})), "takes MANAGE"},
 			{failure(table.RenameColumn(ctx, "_rescued_data", "open")), `would show the column "open"`},
 			{failure(table.RenameColumn(ctx, "copy", "open")), `would show the column "open"`},
+			{failure(table.RenameColumn(ctx, "id", "_corrupt_record")), `would hide the column "id"`},
 			{failure(table.Restore(ctx, 5)), `brings back the column "old"`},
 			{failure(table.Restore(ctx, 3)), `take away the column "n"`},
 			{failure(table.Replace(ctx, batchOf().Schema(), nil, nil)), "MANAGE"},

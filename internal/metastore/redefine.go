@@ -255,8 +255,13 @@ func (r *redefinition) compare(was, will *policy.Rules, moved moves, shape polic
 		return r.unlessManages("changes what a mask covers")
 	}
 	for _, name := range slices.Sorted(maps.Keys(was.Masks)) {
-		covered := shape.Covered(after, []string{moved[name]})
-		for _, column := range slices.Sorted(maps.Keys(earlier.Covered(before, []string{name}))) {
+		covered, wasCovered := shape.Covered(after, []string{moved[name]}), earlier.Covered(before, []string{name})
+		for i, f := range before.Fields() {
+			if to := moved[strings.ToLower(f.Name)]; !r.manages && !strings.EqualFold(to, f.Name) && !wasCovered[i] && covered[types.ColumnIndex(after, to)] {
+				return r.unlessManages("would hide the column %q, as the mask of %q covers the name %q", f.Name, name, to)
+			}
+		}
+		for _, column := range slices.Sorted(maps.Keys(wasCovered)) {
 			if now := types.ColumnIndex(after, moved[strings.ToLower(before.Field(column).Name)]); now >= 0 && !covered[now] && !r.means(after.Field(now), shape) {
 				return refuseChange("would show the column %q, which the mask of %q covers; have the table's properties set %s%[1]s to what is to cover it",
 					after.Field(now).Name, name, types.DerivedPrefix)
