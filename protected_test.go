@@ -182,6 +182,9 @@ func TestOptimizeTestsNoGuessAtAHiddenValue(t *testing.T) {
 	f.mask(clustered)
 	f.mask(partitioned)
 	check(t, failure(f.ann.Optimize(ctx, clustered, nil)), failure(f.ann.Optimize(ctx, partitioned, nil)))
+	if again := must(f.ann.Optimize(ctx, partitioned, nil)); !again.Committed {
+		t.Error("it tells that there was nothing to do")
+	}
 	f.filter(partitioned)
 	wantDenied(t, failure(f.ann.Optimize(ctx, partitioned, nil)), "lacks MANAGE")
 	must(f.admin.Optimize(ctx, partitioned, nil))

@@ -209,7 +209,7 @@ func (tx *Tx) checkFiles(ctx context.Context, scope *credentials.Scope, after in
 	return nil
 }
 
-func (tx *Tx) isBlind() bool { return tx.reads.isEmpty() && len(tx.removed) == 0 }
+func (tx *Tx) isBlind() bool { return tx.reads.isEmpty() && len(tx.removed) == 0 && !tx.rearranging }
 
 func (tx *Tx) clash(ctx context.Context, winner *action.Commit, removing map[string]bool) (ConflictKind, string) {
 	// These name no file: its path may hold values that the caller may not see.

@@ -44,7 +44,7 @@ type OptimizeResult struct {
 // ZOrderBy, or on a clustered table, it sorts the rows too.
 //
 // It changes no row, so append-only tables allow it, and it conflicts only with
-// a change to one of the files that it replaces. A second run does nothing.
+// a change to one of the files that it replaces. A second run changes no file.
 func (t *Table) Optimize(ctx context.Context, opts *OptimizeOptions) (*OptimizeResult, error) {
 	opts = cmp.Or(opts, &OptimizeOptions{})
 	return Internal(t).Optimize(ctx, seam.Where(opts.Where, opts.Args), opts)
@@ -82,7 +82,10 @@ func (x internalTable) Optimize(ctx context.Context, where seam.Expression, opts
 				result.VectorsRemoved++
 			}
 		}
-		return summary{operation: "OPTIMIZE", parameters: optimizeParameters(where, opts), metrics: o.metrics(&result)}, err
+		return summary{
+			operation: "OPTIMIZE", parameters: optimizeParameters(where, opts), metrics: o.metrics(&result),
+			evenIfEmpty: x.table.isProtected(), // or else it would tell of files that hold only hidden rows
+		}, err
 	})
 }
 

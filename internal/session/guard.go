@@ -135,7 +135,7 @@ func (g guard) judgeCompaction(ctx context.Context) error {
 	if err := g.rules.CheckMasks(latest.Schema(), slices.Collect(maps.Keys(g.rules.Masks))); err != nil {
 		return g.refuse(ctx, credentials.Write, fmt.Sprintf("OPTIMIZE: %v", err))
 	}
-	// Whether there is anything to commit would tell if a guessed partition has hidden rows.
+	// What it conflicts with, and the order that it leaves, would tell if a guessed partition has hidden rows.
 	if g.rules.Filter != nil && len(latest.PartitionColumns()) > 0 {
 		if err := g.session.Check(ctx, metastore.Manage, metastore.Table(g.name)); err != nil {
 			return fmt.Errorf("levee: OPTIMIZE of a partitioned table with a row filter: %w", err)
