@@ -28,10 +28,11 @@ type lake struct {
 	ctx        context.Context
 	root       string
 	admin, ann *levee.Session
-	conn       *query.Conn  // ann's
-	handle     *delta.Table // ann's, kept open throughout
-	stored     []row        // what t should hold
-	rival      func()       // runs once, before the next commit
+	conn       *query.Conn     // ann's
+	handle     *delta.Table    // ann's, kept open throughout
+	stored     []row           // what t should hold
+	versions   map[int64][]row // the same, as of some versions
+	rival      func()          // runs once, before the next commit
 
 	mu  sync.Mutex
 	log []string
@@ -49,10 +50,10 @@ func check(err error) {
 }
 
 func openLake(t *testing.T, script string) *lake {
-	l := &lake{ctx: t.Context(), root: must(filepath.EvalSymlinks(t.TempDir()))}
+	l := &lake{ctx: t.Context(), root: must(filepath.EvalSymlinks(t.TempDir())), versions: map[int64][]row{}}
 	opened := must(levee.Open(l.ctx, l.root, &levee.Options{
 		Logger:      slog.New(slog.NewTextHandler(l, &slog.HandlerOptions{Level: slog.LevelDebug})),
-		Audit:       func(_ context.Context, e catalog.AuditEvent) { l.note("audit", asJSON(e)) },
+		Audit:       func(_ context.Context, e catalog.AuditEvent) { l.note("audit", eventText(e)) },
 		OpenLineage: func(_ context.Context, event []byte) { l.note("OpenLineage", string(event)) },
 		AfterCommit: func(_ context.Context, c delta.CommitEvent) { l.noteCommit("after", c) },
 		BeforeCommit: func(_ context.Context, c delta.CommitEvent) error {
@@ -90,6 +91,13 @@ func (l *lake) noteCommit(when string, c delta.CommitEvent) {
 	}
 }
 
+func eventText(e catalog.AuditEvent) string {
+	if e.Principal == catalog.Admin && e.Action == "ERASE RECEIPT" { // it counts the files that were erased
+		e.Detail = ""
+	}
+	return asJSON(e)
+}
+
 func (l *lake) note(kind, line string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -106,10 +114,14 @@ func (l *lake) takeLog() []string {
 
 var idsAndTimes = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d)?)?`)
 
+// sizes are those of ann's own new files, which go by the order of their rows.
+var sizes = regexp.MustCompile(`"(Bytes|numOutputBytes)":"?[1-9]\d*`)
+
 // normal takes out what must differ between two lakes. That includes the order of rows, and of the events of scans that run at once.
 func (l *lake) normal(lines []string) (normal []string) {
 	for _, line := range lines {
-		normal = append(normal, idsAndTimes.ReplaceAllString(strings.ReplaceAll(line, filepath.ToSlash(l.root), "/lake"), "_"))
+		line = strings.ReplaceAll(line, filepath.ToSlash(l.root), "/lake")
+		normal = append(normal, sizes.ReplaceAllString(idsAndTimes.ReplaceAllString(line, "_"), "a size"))
 	}
 	slices.Sort(normal)
 	return normal

@@ -64,8 +64,10 @@ func division(operand string, zero int32, of func(row) int32) predicate {
 type generator struct {
 	*rand.Rand
 	*shape
+	visible []row
 	lastID  int64
 	version int64 // of the twins
+	first   int64 // the earliest that can be read
 	batch   int64 // the last that Once was given
 }
 
@@ -109,6 +111,8 @@ func (g *generator) rows(n int) (rows []row) {
 	}
 	return rows
 }
+
+func (g *generator) versionFrom(first int64) int64 { return first + g.Int64N(g.version-first+1) }
 
 func asOf(at *int64) string {
 	if at == nil {
@@ -154,7 +158,7 @@ func (g *generator) scan(from string, at *int64) operation {
 }
 
 func (g *generator) timeTravel() operation {
-	op := g.scan("t", new(g.Int64N(g.version+1)))
+	op := g.scan("t", new(g.versionFrom(g.first)))
 	op.kind = "time travel"
 	return op
 }
@@ -179,7 +183,7 @@ func (g *generator) query() operation {
 }
 
 func (g *generator) feed() operation {
-	from, to := 1+g.Int64N(g.version), g.version
+	from, to := g.versionFrom(g.first+1), g.version
 	columns := append([]string{"_change_type", "_commit_version"}, rowColumns...)
 	return operation{
 		kind: "feed", feedFrom: from,
@@ -194,7 +198,7 @@ func (g *generator) feed() operation {
 }
 
 func (g *generator) filteredFeed() operation {
-	from := 1 + g.Int64N(g.version)
+	from := g.versionFrom(g.first + 1)
 	return operation{
 		kind: "filtered feed", where: g.predicate(), unmodelled: true,
 		sql: statement(fmt.Sprintf("SELECT * FROM table_changes('t', %d) WHERE $where", from)),
@@ -214,11 +218,7 @@ func (g *generator) copyOut() operation {
 				return outcome{err: err}
 			}
 			defer rows.Release()
-			result, err := l.ann.Append(l.ctx, "main.default.copy", rows, nil)
-			if err == nil {
-				result.Bytes = 0 // they go by the order of the rows
-			}
-			return outcomeOf(result, err)
+			return outcomeOf(l.ann.Append(l.ctx, "main.default.copy", rows, nil))
 		},
 	}
 }
@@ -280,7 +280,9 @@ func (g *generator) changeBySubquery() operation {
 
 func (g *generator) merge() operation {
 	source := g.rows(1 + g.IntN(4))
-	if g.IntN(4) == 0 { // it is an error only if a visible row has that key
+	// Two source rows with one key are an error only if a visible row has it too. Of several such rows it could name any.
+	matches := slices.DeleteFunc(slices.Clone(g.visible), func(r row) bool { return r.K != source[0].K })
+	if len(matches) < 2 && g.IntN(3) == 0 {
 		twin := g.rows(1)[0]
 		twin.K = source[0].K
 		source = append(source, twin)
@@ -425,7 +427,7 @@ func (g *generator) reachPast() operation {
 	vends := g.IntN(2) == 0
 	return operation{
 		kind: "refusal", refused: true,
-		sql: statement(g.oneOf("RESTORE t TO VERSION AS OF 1", "VACUUM t DRY RUN", "OPTIMIZE t ZORDER BY (n)", "ALTER TABLE t ADD CONSTRAINT c CHECK (n <> 13)",
+		sql: statement(g.oneOf(fmt.Sprint("RESTORE t TO VERSION AS OF ", g.first), "VACUUM t DRY RUN", "OPTIMIZE t ZORDER BY (n)", "ALTER TABLE t ADD CONSTRAINT c CHECK (n <> 13)",
 			"ALTER TABLE t ALTER COLUMN region SET NOT NULL", "ERASE FROM t WHERE n = 13")),
 		session: func(l *lake, _ string, _ *int64) outcome {
 			if vends {
@@ -457,11 +459,12 @@ func records(l *lake) (lines []string) {
 			lines = append(lines, links...)
 		}
 		for _, event := range must(s.AuditLog(l.ctx, nil)).Items {
-			lines = append(lines, asJSON(event))
+			lines = append(lines, eventText(event))
 		}
 	}
 	history, err := collect(l.ann.History(l.ctx, tableName))
-	return l.normal(append(lines, asJSON(history), fmt.Sprint(err)))
+	copied := outcomeOfRows(l.ann.Scan(l.ctx, "main.default.copy", nil))
+	return slices.Compact(l.normal(slices.Concat(lines, copied.rows, []string{asJSON(history), fmt.Sprint(err, copied.err)})))
 }
 
 func (g *generator) operation() operation {

@@ -2,7 +2,6 @@ package twins_test
 
 import (
 	"cmp"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,8 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/levee/levee/delta"
+	"time"
 )
 
 const steps = 40
@@ -36,7 +34,7 @@ func testTwins(t *testing.T, bySQL bool) {
 			seedsRun++
 			w := newWorld(t, seed, bySQL)
 			for range steps {
-				if w.IntN(7) == 0 || len(w.shown(w.twins[0].stored)) < 3 {
+				if w.IntN(5) == 0 || len(w.visible) < 3 && w.IntN(3) == 0 {
 					w.administer()
 				} else if op, run := w.next(); !op.refused {
 					if tried[op.kind]++; w.step(op, run) {
@@ -66,15 +64,17 @@ type world struct {
 	plain    *lake
 	secrets  [2]*rand.Rand // for what only one twin has
 	hiddenID int64
+	isBare   bool    // the first twin gets no hidden row
 	past     [][]row // what the first twin stored in each version
 	story    []string
+	compared time.Time // when the logs last were
 }
 
 func newWorld(t *testing.T, seed int, bySQL bool) *world {
 	stream := uint64(len(t.Name()) - len(strconv.Itoa(seed))) // the doors get different tables
 	random := rand.New(rand.NewPCG(uint64(seed), stream))
 	s := newShape(random, seed, bySQL)
-	w := &world{T: t, generator: &generator{Rand: random, shape: s}, bySQL: bySQL, hiddenID: 1e6, past: [][]row{nil}}
+	w := &world{T: t, generator: &generator{Rand: random, shape: s}, bySQL: bySQL, hiddenID: firstHiddenID, past: [][]row{nil}, compared: time.Now()}
 	w.story = []string{s.tables(), s.protection()}
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -85,81 +85,9 @@ func newWorld(t *testing.T, seed int, bySQL bool) *world {
 	for i := range w.twins {
 		w.twins[i], w.secrets[i] = openLake(t, s.tables()+s.protection()), rand.New(rand.NewPCG(random.Uint64(), 0))
 	}
-	w.load()
+	w.isBare = w.IntN(3) == 0
 	w.load()
 	return w
-}
-
-// hidden gives up to n rows that ann never sees, with values that spring her traps.
-func (w *world) hidden(twin, n int) (rows []row) {
-	r := w.secrets[twin]
-	for ; n > 0 && w.filter != nil; n-- {
-		w.hiddenID++
-		rows = append(rows, row{
-			w.hiddenID, r.Int32N(10), pick(r, text("south"), text("south"), text(fmt.Sprint("secret", r.IntN(3))), sql.NullString{}),
-			pick[int32](r, 13, 13, 3, 999, -50), fmt.Sprint("secret", r.IntN(100)), text("secret"), number(13), home{"oslo", 13},
-		})
-	}
-	return rows
-}
-
-// load adds rows that look the same, and among them hidden ones: none or few to one twin, and more to the other.
-func (w *world) load() {
-	rows := w.rows(4 + w.IntN(5))
-	w.story = append(w.story, "-- an admin adds the like of "+values(rows))
-	for i, twin := range w.twins {
-		own := w.hidden(i, w.secrets[i].IntN(2+12*i))
-		for _, r := range rows {
-			own = append(own, w.disguised(w.secrets[i], r))
-		}
-		slices.SortStableFunc(own, func(a, b row) int { return cmp.Compare(a.K, b.K) })
-		twin.add(own)
-	}
-	w.settle()
-}
-
-// administer has an admin make a commit in each twin, which look alike to ann.
-func (w *world) administer() {
-	shown := w.shown(w.twins[0].stored)
-	switch choice := w.IntN(5); {
-	case choice == 0 && w.isMapped():
-		change := "INSERT INTO access VALUES ('staff', 'east')"
-		if w.eastIsMapped = !w.eastIsMapped; !w.eastIsMapped {
-			change = "DELETE FROM access WHERE place = 'east'"
-		}
-		w.story = append(w.story, change)
-		for _, twin := range w.twins {
-			twin.administer(change)
-		}
-	case choice == 1 && w.filter != nil:
-		w.story = append(w.story, "-- an admin adds hidden rows")
-		for i, twin := range w.twins {
-			twin.add(w.hidden(i, 1+5*i))
-		}
-	case choice == 2 && len(shown) > 0:
-		id, deletes := pick(w.Rand, shown...).ID, w.IntN(2) == 0
-		w.story = append(w.story, fmt.Sprintf("-- an admin changes row %d and hidden ones (deletes: %t)", id, deletes))
-		for i, twin := range w.twins {
-			k := w.secrets[i].Int32N(10)
-			where := fmt.Sprintf("id = %d OR id > 1000000 AND k >= %d", id, k)
-			matches := func(r row) bool { return r.ID == id || r.ID > 1e6 && r.K >= k }
-			if deletes {
-				must(twin.admin.Delete(twin.ctx, tableName, where))
-				twin.stored = slices.DeleteFunc(twin.stored, matches)
-				continue
-			}
-			must(twin.admin.Update(twin.ctx, tableName, []delta.Assignment{delta.Set("n", "n DIV 2")}, where))
-			for j, r := range twin.stored {
-				if matches(r) {
-					twin.stored[j].N /= 2
-				}
-			}
-		}
-	default:
-		w.load()
-		return
-	}
-	w.settle()
 }
 
 // settle checks what the twins store and have logged, and notes their new versions.
@@ -174,16 +102,29 @@ func (w *world) settle() {
 		w.version = l.version()
 		return []string{fmt.Sprint(w.version)}
 	})
-	w.compareLogs()
-	for int64(len(w.past)) < w.version { // a rival's, which added only hidden rows
+	w.compareLogs(false)
+	for _, twin := range w.twins {
+		twin.versions[w.version] = slices.Clone(twin.stored)
+	}
+	for int64(len(w.past)) < w.version { // which changed only hidden rows
 		w.past = append(w.past, w.past[len(w.past)-1])
 	}
 	w.past = append(w.past[:w.version], slices.Clone(w.twins[0].stored))
+	w.visible = w.shown(w.twins[0].stored)
 }
 
-func (w *world) compareLogs() {
+func (w *world) compareLogs(failed bool) {
 	w.Helper()
-	w.alike("the logs", func(l *lake) []string { return l.normal(l.takeLog()) })
+	// Events repeat by chance if a query fails while its scans begin, or a stalled operation renews its grant.
+	byChance := failed || time.Since(w.compared) > 10*time.Second
+	w.alike("the logs", func(l *lake) []string {
+		log := l.normal(l.takeLog())
+		if byChance {
+			return slices.Compact(log)
+		}
+		return log
+	})
+	w.compared = time.Now()
 }
 
 func (w *world) alike(what string, of func(*lake) []string) {
@@ -238,7 +179,7 @@ func (w *world) next() (operation, form) {
 
 // step runs an operation on the twins, and reports whether it succeeds.
 func (w *world) step(op operation, run form) bool {
-	rivalled := op.rivalled && w.filter != nil && w.IntN(4) == 0
+	rivalled := op.rivalled && w.filter != nil && !w.isBare && w.IntN(4) == 0
 	var outcomes [2]outcome
 	for i, twin := range w.twins {
 		if rivalled {
@@ -251,6 +192,7 @@ func (w *world) step(op operation, run form) bool {
 		return l.normal(slices.Concat([]string{fmt.Sprint(o.err), fmt.Sprint(errors.Unwrap(o.err))}, o.rows, o.extra))
 	})
 	got := outcomes[0]
+	w.compareLogs(got.err != nil)
 	switch {
 	case op.refused:
 		if !errors.Is(got.err, fs.ErrPermission) {
@@ -269,7 +211,6 @@ func (w *world) step(op operation, run form) bool {
 	if op.writes || op.refused || op.kind == "optimize" || op.kind == "vacuum" {
 		w.settle()
 	}
-	w.compareLogs()
 	return got.err == nil
 }
 
