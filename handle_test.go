@@ -1,6 +1,7 @@
 package levee_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,6 +40,8 @@ func show(v reflect.Value) (text string, err error) {
 	switch result := v.Interface().(type) {
 	case error:
 		return result.Error(), result
+	case *delta.Stream:
+		return fmt.Sprint(result.Positions()), result.Close(context.Background())
 	case *delta.Scan:
 		if result == nil {
 			return "", nil
@@ -123,7 +126,7 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 		"Changes": with("RowsReturned:0"), "Internal.Newest": with("table:"), "Internal.Sides": with("<nil> <nil>"),
 		"Internal.Bounds": with("Min:7", openFile), "Internal.Guarded": with("scope:"), "Internal.Crew": with("tx:", must(elsewhere.Begin(t.Context()))),
 		"Internal.Origins": with("Rows:<nil>"), "Internal.OriginsOf": with("Rows:<nil>", must(elsewhere.Begin(t.Context()))),
-		"Replace": refused(column),
+		"Replace": refused(column), "OpenStream": with("map[]", "job"),
 	}
 	for name := range strings.FieldsSeq(`Files Restore RestoreAsOf
 		Begin PlanWrite CommitWrite Checkpoint CleanLog EnableFeature SetClustering MoveColumn RenameColumn DropColumns

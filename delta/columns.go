@@ -160,17 +160,22 @@ func (tx *Tx) evolve(ctx context.Context, columns *arrow.Schema) error {
 }
 
 func (tx *Tx) mergeSchema(columns *arrow.Schema) error {
-	fields, err := types.FromArrow(columns)
-	if err != nil {
-		return err
-	}
-	draft := tx.def.Edit()
-	if changed, err := draft.Merge(fields); err != nil || !changed {
-		return err
-	}
-	def, err := draft.Define()
-	if err == nil {
+	def, err := withRoomFor(tx.def, columns)
+	if err == nil && def != tx.def {
 		tx.redefine(def)
 	}
 	return err
+}
+
+// withRoomFor gives a definition that has some columns, which is def if that has them.
+func withRoomFor(def *tabledef.Definition, columns *arrow.Schema) (*tabledef.Definition, error) {
+	fields, err := types.FromArrow(columns)
+	if err != nil {
+		return nil, err
+	}
+	draft := def.Edit()
+	if changed, err := draft.Merge(fields); err != nil || !changed {
+		return def, err
+	}
+	return draft.Define()
 }

@@ -111,7 +111,7 @@ func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) 
 			return Outcome{}, err
 		}
 	}
-	relists := tx.relists()
+	relists, toCompact := tx.relists(), tx.partitionsToCompact()
 	snapshot, landed, err := tx.race(ctx, scope, commit, needsVersionZero)
 	if landed != nil || errors.Is(err, ErrOutcomeUnknown) {
 		tx.end()
@@ -121,6 +121,7 @@ func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) 
 	}
 	if landed != nil {
 		t.afterCommit(ctx, scope, snapshot, landed, relists)
+		tx.compactAfter(ctx, snapshot, toCompact)
 	}
 	return Outcome{Version: snapshot.Version(), Committed: landed != nil, Replayed: landed == nil}, nil
 }

@@ -152,6 +152,7 @@ func (tx *Tx) checkState(latest *Snapshot, commit *action.Commit) error {
 		if err := now.CheckWritable(); err != nil { // a racer's table, but as good as ours
 			return err
 		}
+	case tx.rearranging && !tx.redefined && latest.Version() > tx.base.Version() && now.OnlyMovesIdentitiesOf(was):
 	case !reflect.DeepEqual(now.Metadata, was.Metadata) || latest.Version() < tx.base.Version():
 		conflict.Kind = ConflictMetadata
 		return conflict

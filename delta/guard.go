@@ -47,6 +47,7 @@ var (
 	opFiles      = seam.Op{Verb: "read", Name: "a list of its files", Does: seam.ReadsFiles}
 
 	opAppend    = seam.Op{Verb: "append to", Name: "an append", Does: seam.AddsRows}
+	opStream    = seam.Op{Verb: "stream to", Name: "a stream", Does: seam.AddsRows}
 	opOverwrite = seam.Op{Verb: "overwrite", Name: "an overwrite", Does: seam.ChangesVisibleRows}
 	opDelete    = seam.Op{Verb: "delete from", Name: "DELETE", Does: seam.ChangesVisibleRows}
 	opTruncate  = seam.Op{Verb: "truncate", Name: "TRUNCATE", Does: seam.ChangesVisibleRows}

@@ -100,6 +100,7 @@ func optimizeParameters(where seam.Expression, opts *OptimizeOptions) map[string
 type optimizer struct {
 	tx     *Tx
 	target int64
+	tiered bool // it tags what it merges with a tier
 }
 
 func (o *optimizer) metrics(r *OptimizeResult) map[string]int64 {
@@ -142,14 +143,13 @@ func (o *optimizer) partitions(ctx context.Context, where seam.Expression) (part
 		if err != nil {
 			return nil, err
 		}
-		values, err := def.Canonical(add.PartitionValues)
+		key, err := o.tx.partitionKey(add)
 		if err != nil {
 			return nil, fmt.Errorf("data file %s: %w", add.Path, err)
 		}
 		if verdict, _ := picks.Judge(add); verdict != filter.MayMatch { // its values have been checked
 			continue
 		}
-		key := jsonText(map[string]string(values))
 		if _, known := places[key]; !known {
 			places[key], partitions = len(partitions), append(partitions, nil)
 		}
@@ -191,6 +191,7 @@ func (o *optimizer) compact(ctx context.Context, partitions [][]*action.Add) (to
 	}
 	merge := func(ctx context.Context, files []*action.Add, w *Writer) error {
 		defer o.tagFilled(w)
+		defer o.tagTier(w, files)
 		return w.putAll(ctx, o.source(files, o.tx.wholeRows))
 	}
 	if err := o.rewrite(ctx, large, 1, merge); err != nil {

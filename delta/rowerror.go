@@ -33,7 +33,7 @@ func (tx *Tx) tryChecked(batch arrow.RecordBatch, err error) error {
 		}
 		return (*ConstraintError)(broken)
 	}
-	for row := 0; err == nil && row < int(batch.NumRows()); row++ {
+	for row := 0; err == nil && len(tx.def.Partitions) > 0 && row < int(batch.NumRows()); row++ {
 		_, err = tx.def.PartitionOf(batch, row)
 	}
 	return err

@@ -35,12 +35,14 @@ type Tx struct {
 	creating bool
 	// rearranging marks a commit that moves rows between files and changes none.
 	rearranging bool
+	// streaming marks a Stream's commit, which leaves compaction to the Stream.
+	streaming bool
 	// reviving marks one that adds removed files again, which VACUUM may be deleting.
 	reviving bool
 	domains  []*action.DomainMetadata
 	reads    readSet
 	plan     string // the id of the WritePlan that is being committed, if any
-	// marks and tags are what an erasure records of itself.
+	// marks and tags are what an erasure or a Stream records of itself.
 	marks []*action.Txn
 	tags  map[string]string
 	// policy is nil unless the transaction changes the rows of a protected table.

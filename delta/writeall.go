@@ -87,11 +87,11 @@ func batchesOf(rows array.RecordReader) iter.Seq2[arrow.RecordBatch, error] {
 	}
 }
 
-// residentReaders are Arrow's readers of rows that are all in memory. Any other may
+// residentReaders are the readers of rows that are all in memory. Any other may
 // be endless, or fill the same buffers again.
 var residentReaders = func() []reflect.Type {
 	ofBatches, _ := array.NewRecordReader(nil, nil)
-	return []reflect.Type{reflect.TypeOf(ofBatches), reflect.TypeFor[*array.TableReader]()}
+	return []reflect.Type{reflect.TypeOf(ofBatches), reflect.TypeFor[*array.TableReader](), reflect.TypeFor[heldRows]()}
 }()
 
 // spreadRows has workers take a reader's own tasks or, if its rows are in memory, parts of them.

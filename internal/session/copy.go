@@ -68,7 +68,10 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	var last *delta.CommitEvent
 	load.Table = *hooks
 	load.Table.AfterCommit = func(ctx context.Context, commit delta.CommitEvent) {
-		if last = &commit; hooks.AfterCommit != nil {
+		if !isCompaction(commit) {
+			last = &commit
+		}
+		if hooks.AfterCommit != nil {
 			hooks.AfterCommit(ctx, commit)
 		}
 	}

@@ -52,6 +52,9 @@ func (w writing) heritage(ctx context.Context) (heritage, error) {
 	if source := seam.SourceOf(w.Rows); source != nil {
 		h.addInputs(w.rowInputs(), find.inRows(source))
 	}
+	for _, rows := range w.Gathered {
+		h.addInputs(inputsByName(rows.Columns), find.inRows(rows.Source))
+	}
 	if len(w.OfTable) > 0 { // no change may store what it sees through a mask of its own table
 		raw := *w.table
 		raw.rules = nil
@@ -95,8 +98,12 @@ func (w writing) rowInputs() map[string][]string {
 	if w.OfRows != nil {
 		return w.OfRows
 	}
+	return inputsByName(w.Rows.Schema())
+}
+
+func inputsByName(columns *arrow.Schema) map[string][]string {
 	inputs := map[string][]string{}
-	for _, name := range types.ColumnNames(w.Rows.Schema()) {
+	for _, name := range types.ColumnNames(columns) {
 		inputs[name] = []string{name}
 	}
 	return inputs

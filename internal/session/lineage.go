@@ -81,9 +81,11 @@ func bringsRows(commit delta.CommitEvent) bool {
 	return slices.Contains([]string{"WRITE", "STREAMING UPDATE", "MERGE", "UPDATE", "CREATE TABLE AS SELECT", "CREATE OR REPLACE TABLE AS SELECT"}, commit.Operation)
 }
 
+func isCompaction(commit delta.CommitEvent) bool { return commit.Operation == "OPTIMIZE" }
+
 // keepsColumns tells the frequent operations that can only add to a table's columns.
 func keepsColumns(commit delta.CommitEvent) bool {
-	return commit.Parameters["mode"] == "Append" || slices.Contains([]string{"MERGE", "UPDATE", "DELETE", "COPY INTO"}, commit.Operation)
+	return commit.Parameters["mode"] == "Append" || isCompaction(commit) || slices.Contains([]string{"MERGE", "UPDATE", "DELETE", "COPY INTO", "STREAMING UPDATE"}, commit.Operation)
 }
 
 // isJob is false for a statement in a job too, as that knows its own lineage.

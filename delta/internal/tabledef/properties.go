@@ -64,9 +64,9 @@ var settable = map[string]speller{
 	isolationProperty:                     oneOf("Serializable", "WriteSerializable"),
 
 	// These tune other engines, and bind no writer.
-	"delta.autoOptimize":                                 boolean,
+	autoOptimizeProperty:                                 boolean,
 	"delta.autoOptimize.optimizeWrite":                   boolean,
-	"delta.autoOptimize.autoCompact":                     oneOf("true", "false", "auto", "legacy"),
+	autoCompactProperty:                                  oneOf("true", "false", "auto", "legacy"),
 	"delta.tuneFileSizesForRewrites":                     boolean,
 	"delta.randomizeFilePrefixes":                        boolean,
 	"delta.randomPrefixLength":                           atLeast(1),
@@ -265,4 +265,16 @@ func (def *Definition) Codec() string {
 		return codec
 	}
 	return codecs[0]
+}
+
+// The second is the older, and counts only without the first.
+const autoCompactProperty, autoOptimizeProperty = "delta.autoOptimize.autoCompact", "delta.autoOptimize"
+
+// AutoCompact reports whether small files are to be merged after a write, if the table says.
+func (def *Definition) AutoCompact() (on, set bool) {
+	value, set := def.Metadata.Configuration[autoCompactProperty]
+	if !set {
+		value, set = def.Metadata.Configuration[autoOptimizeProperty]
+	}
+	return slices.Contains([]string{"true", "auto", "legacy"}, strings.ToLower(value)), set
 }

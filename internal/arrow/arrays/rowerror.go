@@ -60,13 +60,54 @@ func FirstBadRow(rows int64, try func(start, end int64) error) (int64, error) {
 // Blame turns the error of work on a batch into a *RowError, if a row is at fault.
 // before counts the rows of earlier batches. try is as in FirstBadRow.
 func Blame(err error, batch arrow.RecordBatch, before int64, try func(arrow.RecordBatch) error) error {
-	row, cause := FirstBadRow(batch.NumRows(), func(start, end int64) error {
-		part := batch.NewSlice(start, end)
-		defer part.Release()
-		return try(part)
-	})
+	row, cause := FirstBadRow(batch.NumRows(), onSlices(batch, try))
 	if cause == nil {
 		return err
 	}
 	return InRow(before+row+1, cause)
+}
+
+// BadRows finds, in order, every row that fails alone. try is as in FirstBadRow. The error is that of
+// work which fails without rows.
+func BadRows(rows int64, try func(start, end int64) error) (bad []*badrow.RowError, _ error) {
+	if err := try(0, 0); err != nil {
+		return nil, err
+	}
+	var search func(start, end int64)
+	search = func(start, end int64) {
+		if err := try(start, end); err != nil && end-start == 1 {
+			bad = append(bad, InRow(end, err))
+		} else if err != nil && end > start {
+			search(start, (start+end)/2)
+			search((start+end)/2, end)
+		}
+	}
+	search(0, rows)
+	return bad, nil
+}
+
+// BadRowsOf is BadRows for work on a batch.
+func BadRowsOf(batch arrow.RecordBatch, try func(arrow.RecordBatch) error) ([]*badrow.RowError, error) {
+	return BadRows(batch.NumRows(), onSlices(batch, try))
+}
+
+func onSlices(batch arrow.RecordBatch, try func(arrow.RecordBatch) error) func(start, end int64) error {
+	return func(start, end int64) error {
+		part := batch.NewSlice(start, end)
+		defer part.Release()
+		return try(part)
+	}
+}
+
+// RowsBut gives the indexes of the rows that BadRows did not find.
+func RowsBut(rows int64, bad []*badrow.RowError) []int32 {
+	good := make([]int32, 0, int(rows)-len(bad))
+	for row := range rows {
+		if len(bad) > 0 && bad[0].Row == row+1 {
+			bad = bad[1:]
+		} else {
+			good = append(good, int32(row))
+		}
+	}
+	return good
 }

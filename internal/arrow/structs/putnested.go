@@ -14,11 +14,12 @@ import (
 )
 
 // A sink gathers the values of a column, but for which are NULL. After an error
-// it only serves to find the value at fault.
+// it only serves to find the value at fault, until it is truncated.
 type sink interface {
 	put(src slots, count int) error
 	// skip leaves room for a NULL.
 	skip()
+	truncate(length int)
 	// finish gives an array's buffers after the first, and its children, and starts anew,
 	// perhaps in the same memory.
 	finish(reuse bool) ([]*memory.Buffer, []arrow.ArrayData)

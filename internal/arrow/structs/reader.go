@@ -46,9 +46,13 @@ func (r *Reader) Describe() error {
 // the types of SchemaOf, and the table's names where it has them.
 func Needs(rows array.RecordReader, table *arrow.Schema) (*arrow.Schema, error) {
 	if r, ok := arrays.As[*Reader](rows); ok {
-		return r.shape.schema(tableHint{known: arrow.StructOf(table.Fields()...)})
+		return r.needs(table)
 	}
 	return rows.Schema(), CheckTwins(rows.Schema(), table)
+}
+
+func (c *codec) needs(table *arrow.Schema) (*arrow.Schema, error) {
+	return c.shape.schema(tableHint{known: arrow.StructOf(table.Fields()...)})
 }
 
 // CheckTwins refuses the schema of a Reader that is out of Fit's reach, such as
@@ -84,11 +88,15 @@ func Fit(rows array.RecordReader, table *arrow.Schema) error {
 	if !ok {
 		return nil
 	}
+	return r.fit(table)
+}
+
+func (c *codec) fit(table *arrow.Schema) error {
 	columns := table.Fields()
 	for i := range columns {
 		columns[i].Nullable = true
 	}
-	return r.aimAt(columns, nil)
+	return c.aimAt(columns, nil)
 }
 
 // FitSource is Fit for the source of a merge, which may have fields that go with

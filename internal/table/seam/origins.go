@@ -1,6 +1,7 @@
 package seam
 
 import (
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/internal/arrow/arrays"
@@ -14,6 +15,14 @@ type Origins struct {
 	OfRows map[string][]string
 	// OfTable has the table's own other columns that each is made of.
 	OfTable map[string][]string
+	// Gathered are the traced rows that a stream has copied. Their columns go by name.
+	Gathered []Gathered
+}
+
+// Gathered is what remains of a reader whose rows were copied.
+type Gathered struct {
+	Columns *arrow.Schema
+	Source  any // as SourceOf gives it
 }
 
 // A Trace, embedded in a reader, says where its rows come from. Only package session knows in what form.
