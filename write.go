@@ -26,6 +26,12 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	return s.impl().CopyInto(ctx, table, from, opts)
 }
 
+// Watch is [copyinto.Watch], whose loads are those of [Session.CopyInto]. Each is authorized
+// afresh and is in the audit log. Between them, the source is listed under one grant until that expires.
+func (s *Session) Watch(ctx context.Context, table string, from Source, opts *copyinto.WatchOptions) error {
+	return s.impl().Watch(ctx, table, from, opts)
+}
+
 // Append is [delta.Table.Append], for a protected table too unless it would
 // change a column's type. A folder of CSV or Parquet gets a new file, and the
 // result's Version is -1. A table over one file is read-only. Rows that a scan of

@@ -29,14 +29,21 @@ type attempt struct {
 	ledger  *ledger.Ledger
 	pending []storage.Object
 	result  *Result
-	// redefines is set if the commit has new properties, which another load may be setting too.
+	// redefines is set if the commit has new properties or a new file column, which another load may be setting too.
 	redefines bool
+	// moves is set if the ledger has a move that is not committed yet.
+	moves bool
 
-	found  map[storage.Location]ledger.Record // what the ledger had of the pending files, if anything
-	loaded []ledger.File                      // the pending files, once they are staged
+	// found is what the ledger has of the files that are pending or emptied. Each record has its URL.
+	found   map[storage.Location]ledger.Record
+	digests map[storage.Location]uint64 // of the pending files, once they are staged
+	// emptied are files that have no bytes any more, and are to lose their rows.
+	emptied []storage.Object
 	// touched are files with a new ETag and the same bytes. Recording that spares later loads reading them.
 	touched []ledger.File
-	changed error // why the load may not go on, or nil
+	// unchecked is set if some of those are the same only by their size, and the caller's word that they have moved.
+	unchecked bool
+	changed   error // why the load may not go on, or nil
 }
 
 // choose gives each file its status and collects those to load.
@@ -50,24 +57,26 @@ func (a *attempt) choose(ctx context.Context) error {
 		return err
 	}
 	results := make([]FileResult, len(a.files))
-	chosen := map[storage.Location]bool{} // links can give a file several names
+	chosen := map[string]bool{} // links can give a file several names
 	a.found = map[storage.Location]ledger.Record{}
 	for i, f := range a.files {
-		status := statuses[i]
-		if status == Changed && a.opts.OnChanged == AppendChanged {
-			status, a.found[f.Location] = Loaded, records[i]
+		r, status := records[i], statuses[i]
+		replaced := status == Changed && a.opts.OnChanged == ReplaceChanged && a.isTraced(r)
+		if replaced || status == Changed && a.opts.OnChanged == AppendChanged {
+			status = Loaded
 		}
 		switch {
 		case status != Loaded:
-		case f.Size == 0:
+		case f.Size == 0 && !replaced:
 			status = Empty
-		case chosen[identity(f)]:
-			status = AlreadyLoaded
+		case chosen[r.URL]:
+			status, replaced = AlreadyLoaded, false
+		case f.Size == 0:
+			status, a.emptied, a.found[f.Location], chosen[r.URL] = Empty, append(a.emptied, f), r, true
 		default:
-			chosen[identity(f)] = true
-			a.pending = append(a.pending, f)
+			a.pending, a.found[f.Location], chosen[r.URL] = append(a.pending, f), r, true
 		}
-		results[i] = FileResult{Location: f.Location, Status: status}
+		results[i] = FileResult{Location: f.Location, Status: status, Replaced: replaced}
 	}
 	snap := a.tx.Snapshot()
 	a.result = &Result{Version: snap.Version(), Files: results}
@@ -75,18 +84,26 @@ func (a *attempt) choose(ctx context.Context) error {
 	if a.opts.OnChanged == SkipChanged {
 		a.result.Notices = append(a.result.Notices, a.result.skipNotices(Changed, "has changed since it was loaded")...)
 	} else {
-		a.changed = refuseChanged(results, records)
+		a.changed = refuseChanged(results, records, a.opts.OnChanged == ReplaceChanged)
+	}
+	if a.unchecked {
+		a.result.Notices = append(a.result.Notices, "some moved files were loaded by a release that kept no checksums, so only their sizes were compared")
 	}
 	if snap.Version() >= 0 {
 		a.result.Notices = append(a.result.Notices, propertyNotices(snap, a.opts.Properties)...)
 	} else {
 		a.result.Notices = append(a.result.Notices, mappingNotices(snap, a.opts.Properties)...)
 	}
-	return nil
+	return a.admitReplacing(ctx)
 }
 
-// readLedger opens the ledger of the transaction's snapshot and looks files up
-// in it. To a forced load every file is absent.
+// hasWork reports whether there is anything to commit.
+func (a *attempt) hasWork() bool {
+	return len(a.pending) > 0 || len(a.emptied) > 0 || a.moves || a.unchecked
+}
+
+// readLedger opens the ledger of the transaction's snapshot and looks files up in it.
+// Even a forced load does, so that it does not build on a missing segment.
 func (a *attempt) readLedger(ctx context.Context, files []storage.Object) (records []ledger.Record, err error) {
 	a.ledger = ledger.Empty(a.tx.Scope())
 	if id, ok := a.tx.Snapshot().AppVersion(ledger.AppID); ok && id != manifest.Empty {
@@ -94,20 +111,41 @@ func (a *attempt) readLedger(ctx context.Context, files []storage.Object) (recor
 			return nil, err
 		}
 	}
-	// Even a forced load looks, so that it does not build on a missing segment.
-	listed := make([]ledger.File, len(files))
-	for i, f := range files {
-		listed[i] = ledgerFile(f, 0)
+	if err := a.followMove(ctx); err != nil {
+		return nil, err
 	}
+	listed := ledgerFiles(files)
 	records, err = a.ledger.Lookup(ctx, listed)
-	if a.opts.Force {
-		clear(records)
+	for i := range records {
+		records[i].URL = cmp.Or(records[i].URL, listed[i].URL)
 	}
 	return records, err
 }
 
-func ledgerFile(f storage.Object, digest uint64) ledger.File {
-	return ledger.File{URL: identity(f).URL(), Size: f.Size, ETag: f.ETag, ChangeTime: f.ChangeTime, Digest: digest}
+func ledgerFiles(files []storage.Object) []ledger.File {
+	listed := make([]ledger.File, len(files))
+	for i, f := range files {
+		listed[i] = ledgerFile(f, identity(f).URL(), 0, 0)
+	}
+	return listed
+}
+
+func ledgerFile(f storage.Object, url string, digest uint64, column uint16) ledger.File {
+	return ledger.File{URL: url, Size: f.Size, ETag: f.ETag, ChangeTime: f.ChangeTime, Digest: digest, Column: column}
+}
+
+// entries are what the commit adds to the ledger. One of no bytes makes it forget a file.
+func (a *attempt) entries() []ledger.File {
+	entries := slices.Clone(a.touched)
+	_, number := fileColumnOf(a.tx.Schema())
+	for _, f := range slices.Concat(a.pending, a.emptied) {
+		r, column := a.found[f.Location], number
+		if r.State != ledger.Absent && !a.isTraced(r) { // its earlier rows stay, and nothing names them
+			column = 0
+		}
+		entries = append(entries, ledgerFile(f, r.URL, a.digests[f.Location], column))
+	}
+	return entries
 }
 
 // load stages the pending files and commits them. Their bad records are durable
@@ -119,7 +157,7 @@ func (a *attempt) load(ctx context.Context) (err error) {
 			bad.discard(ctx)
 		}
 	}()
-	if err := a.stage(ctx, bad); err != nil || len(a.pending) == 0 {
+	if err := a.stage(ctx, bad); err != nil || !a.hasWork() {
 		return err
 	}
 	if a.result.BadRecords, err = bad.close(); err != nil {
@@ -128,7 +166,7 @@ func (a *attempt) load(ctx context.Context) (err error) {
 	err = a.commit(ctx)
 	// The staged rows may hold the same identity values as the winner's, or lack its columns.
 	redefined := isConflict(err, delta.ConflictMetadata)
-	if redefined && (a.redefines || hasIdentity(a.tx.Schema())) || a.opts.MergeSchema && (redefined || isConflict(err, delta.ConflictProtocol)) {
+	if redefined && (a.redefines || hasIdentity(a.tx.Schema()) || a.missedFileColumn(ctx)) || a.opts.MergeSchema && (redefined || isConflict(err, delta.ConflictProtocol)) {
 		return errOvertaken
 	}
 	return err
@@ -137,9 +175,12 @@ func (a *attempt) load(ctx context.Context) (err error) {
 // stage turns the pending files into data files of the transaction. Those that
 // the source leaves out are pending no longer.
 func (a *attempt) stage(ctx context.Context, bad *badRecordFile) error {
+	if len(a.pending) == 0 {
+		return nil
+	}
 	p, err := a.plan(ctx, a.tx)
 	if err == nil {
-		a.redefines, err = a.noteDerived(p)
+		err = a.noteDerived(p)
 	}
 	if err != nil {
 		return err
@@ -162,9 +203,10 @@ func (a *attempt) stage(ctx context.Context, bad *badRecordFile) error {
 		delta.Internal(nil).OriginsOf(a.tx).OfRows = a.result.Inputs
 	}
 	var loaded []storage.Object
+	a.digests = map[storage.Location]uint64{}
 	for i, f := range a.pending {
 		if read.Files[i].Skipped == nil {
-			loaded, a.loaded = append(loaded, f), append(a.loaded, ledgerFile(f, read.Files[i].Digest))
+			loaded, a.digests[f.Location] = append(loaded, f), read.Files[i].Digest
 			a.result.BytesRead += f.Size
 		}
 	}
@@ -174,39 +216,63 @@ func (a *attempt) stage(ctx context.Context, bad *badRecordFile) error {
 	return nil
 }
 
-// commit publishes the staged files. Each time another load gets in first it
-// moves past that load, unless the two share a file. It needs no limit on
-// tries: every lost race is another load's success.
-func (a *attempt) commit(ctx context.Context) error {
+// commit publishes the staged files, and takes out the rows that they replace. Each time another
+// load gets in first it moves past that load, unless the two share a file. After any commit that moves
+// the old rows, it finds them again. It needs no limit on tries: every lost race is another's success.
+func (a *attempt) commit(ctx context.Context) (err error) {
+	swap, replaced := delta.Internal(nil).Supersede(a.tx), a.replacedURLs()
 	for {
-		err := a.commitOnce(ctx)
-		if !isConflict(err, delta.ConflictApp) {
-			return err
-		}
-		if err := a.tx.Rebase(ctx); err != nil {
-			return err
-		}
-		a.touched = nil // the winner may have recorded newer ones
-		records, err := a.readLedger(ctx, a.pending)
-		if err != nil {
-			return err
-		}
-		for i, f := range a.pending {
-			if records[i] != a.found[f.Location] {
-				return errOvertaken
+		if len(replaced) > 0 {
+			if a.result.RowsRemoved, err = swap.TakeOut(ctx, rowsOfFiles(a.tx.Schema(), replaced)); err != nil {
+				return a.concealed(ctx, err)
 			}
+		}
+		err := a.commitOnce(ctx, swap.Written)
+		if !isConflict(err, delta.ConflictApp, delta.ConflictAppend, delta.ConflictDeleteRead, delta.ConflictDeleteDelete) {
+			return err
+		}
+		swap.Undo(ctx)
+		if err := a.rebase(ctx); err != nil {
+			return err
 		}
 	}
 }
 
+// rebase moves to the latest version, unless that knows more of the attempt's files.
+func (a *attempt) rebase(ctx context.Context) error {
+	if err := a.tx.Rebase(ctx); err != nil {
+		return err
+	}
+	files := slices.Concat(a.pending, a.emptied)
+	if len(files) == 0 {
+		return errOvertaken
+	}
+	a.touched = nil // the winner may have recorded newer ones
+	records, err := a.readLedger(ctx, files)
+	if err != nil {
+		return err
+	}
+	for i, f := range files {
+		if was := a.found[f.Location]; records[i] != was && (!a.addsAgain() || records[i].URL != was.URL) {
+			return errOvertaken
+		}
+		a.found[f.Location] = records[i]
+	}
+	return nil
+}
+
 // commitOnce stores the next ledger before the commit that names it, and
 // deletes it only if that commit surely did not happen.
-func (a *attempt) commitOnce(ctx context.Context) error {
-	next, err := a.ledger.Append(ctx, slices.Concat(a.loaded, a.touched))
+func (a *attempt) commitOnce(ctx context.Context, staged delta.WriteResult) error {
+	next, err := a.ledger.Append(ctx, a.entries())
 	if err != nil {
 		return err
 	}
 	opts := a.commitOptions()
+	// These leave out the rows that replacing copies, of which some may be hidden from the caller.
+	for name, n := range map[string]int64{"numOutputRows": staged.Rows, "numFiles": staged.Files, "numOutputBytes": staged.Bytes} {
+		opts.Metrics[name] = strconv.FormatInt(n, 10)
+	}
 	opts.App = &delta.AppVersion{ID: ledger.AppID, Version: next.ID(), NeverExpires: true}
 	written, err := a.tx.Commit(ctx, opts)
 	if err != nil {
@@ -223,7 +289,7 @@ func (a *attempt) commitOnce(ctx context.Context) error {
 	res := a.result
 	res.Version, res.Committed = written.Version, true
 	res.Created = a.tx.Snapshot().Version() < 0 && written.Version == 1
-	res.FilesWritten, res.BytesWritten = written.Files, written.Bytes
+	res.FilesWritten, res.BytesWritten = staged.Files, staged.Bytes
 	return nil
 }
 
@@ -249,10 +315,13 @@ func (a *attempt) metrics() map[string]string {
 	if corrupt := a.result.Count(Corrupt); corrupt > 0 {
 		metrics["numSkippedCorruptFiles"] = strconv.Itoa(corrupt)
 	}
+	if replaced := len(a.replacedURLs()); replaced > 0 {
+		metrics["numReplacedFiles"], metrics["numDeletedRows"] = strconv.Itoa(replaced), strconv.FormatInt(a.result.RowsRemoved, 10)
+	}
 	return metrics
 }
 
-func isConflict(err error, kind delta.ConflictKind) bool {
+func isConflict(err error, kinds ...delta.ConflictKind) bool {
 	conflict, ok := errors.AsType[*delta.ConflictError](err)
-	return ok && conflict.Kind == kind
+	return ok && slices.Contains(kinds, conflict.Kind)
 }

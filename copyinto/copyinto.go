@@ -15,7 +15,6 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
 	"github.com/levee/levee/internal/filesource"
-	"github.com/levee/levee/internal/table/seam"
 )
 
 var (
@@ -28,11 +27,15 @@ var (
 
 // Options adjust a load. A nil *Options means the defaults.
 type Options struct {
-	// Force loads every file, even one that was loaded before. Earlier rows stay.
+	// Force loads every file, even one that was loaded before. Earlier rows stay,
+	// unless OnChanged is ReplaceChanged.
 	Force bool
 	// OnChanged says what to do with a file whose bytes are no longer those that
 	// were loaded. By default the load fails with a [*ChangedError].
 	OnChanged OnChanged
+	// MovedFrom is the path or URL that the source had when earlier loads read it. The files
+	// that were loaded from there are not loaded again. The table remembers the move.
+	MovedFrom string
 	// Files limits a folder to the named files, as [external.Source.Only] does.
 	// A pattern is the source's option pathGlobFilter.
 	Files []string
@@ -69,14 +72,14 @@ type Options struct {
 	// If the load has to start over, so do the counts.
 	Progress func(doneBytes, totalBytes int64)
 
-	parsed seam.SelectList // see Internal
+	internal internalOptions
 }
 
 func (o *Options) check() error {
 	switch {
 	case o.Workers < 0:
 		return fmt.Errorf("the number of workers is %d and cannot be negative", o.Workers)
-	case o.OnChanged < FailChanged || o.OnChanged > AppendChanged:
+	case o.OnChanged < FailChanged || o.OnChanged > ReplaceChanged:
 		return fmt.Errorf("OnChanged is %d, which has no meaning", o.OnChanged)
 	case o.ByPosition && len(o.Columns) > 0:
 		return errors.New("a column list cannot be combined with BY POSITION")

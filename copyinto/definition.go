@@ -15,7 +15,11 @@ import (
 // checkDefinition refuses a table that is not the one that want describes.
 func checkDefinition(snap *delta.Snapshot, want *LoadOptions) error {
 	if want.Schema != nil {
-		if err := checkColumns(snap.Schema(), want.Schema, want.MergeSchema); err != nil {
+		have := snap.Schema()
+		if name, _ := fileColumnOf(have); types.FieldIndex(want.Schema.Fields(), name) < 0 {
+			have = withoutFileColumn(have)
+		}
+		if err := checkColumns(have, want.Schema, want.MergeSchema); err != nil {
 			return fmt.Errorf("the table exists and contradicts the given schema: %w", err)
 		}
 	}

@@ -7,11 +7,12 @@ import (
 	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/types"
+	"github.com/levee/levee/storage"
 )
 
 // noteDerived records in the table which columns the load fills with text of others, so that
-// a mask on those, now or later, covers them too. It reports whether that changes the table.
-func (a *attempt) noteDerived(p *plan) (changed bool, err error) {
+// a mask on those, now or later, covers them too.
+func (a *attempt) noteDerived(p *plan) (err error) {
 	fields, stored := a.tx.Schema().Fields(), types.StoredNames(a.tx.Schema())
 	known, properties := types.Derivations(a.tx.Snapshot().Properties()), map[string]string{}
 	note := func(columns, sources []string) {
@@ -36,10 +37,21 @@ func (a *attempt) noteDerived(p *plan) (changed bool, err error) {
 		keys := filesource.FolderKeys(a.pending)
 		note(withPaths, slices.Concat(keys, p.filledFrom(keys...)))
 	}
-	if len(properties) == 0 {
-		return false, nil
+	if p.fileColumn != "" {
+		recorded := make([]storage.Object, len(a.pending))
+		for i, f := range a.pending {
+			if recorded[i].Location, err = storage.ParseLiteral(p.urls[f.Location]); err != nil {
+				return err
+			}
+		}
+		keys := filesource.FolderKeys(recorded)
+		note([]string{p.fileColumn}, slices.Concat(keys, p.filledFrom(keys...)))
 	}
-	return true, a.tx.SetProperties(properties)
+	if len(properties) == 0 {
+		return nil
+	}
+	a.redefines = true
+	return a.tx.SetProperties(properties)
 }
 
 // filledFrom names the table's columns that some of the source's go into.

@@ -28,7 +28,7 @@ func (j *job) marked(source *arrow.Schema) *arrow.Schema {
 // target gives the table's columns as this load reads into them: one that the
 // load's own schema states is not inferred.
 func (j *job) target(table *arrow.Schema) *arrow.Schema {
-	if j.opts.Schema == nil {
+	if table = withoutFileColumn(table); j.opts.Schema == nil {
 		return table
 	}
 	fields, stated := table.Fields(), types.FieldFinder(j.opts.Schema.Fields())

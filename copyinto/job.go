@@ -63,17 +63,41 @@ func newJob(ctx context.Context, table *credentials.Scope, src *filesource.Sourc
 	} else if j.badRecords != nil {
 		written = append(written, j.badRecords.Location())
 	}
-	j.files, err = src.FilesAfter(ctx, authorized, written...)
+	switch r := opts.internal.round; {
+	case r == nil:
+		j.files, err = src.FilesAfter(ctx, authorized, written...)
+	case len(r.files) == 0:
+		r.list, err = src.Lister(ctx, written...)
+	default:
+		j.files = r.files
+		authorized()
+	}
 	return j, err
+}
+
+// listing gives all the source's files, of which a watch loads some at a time.
+func (j *job) listing() []storage.Object {
+	if r := j.opts.internal.round; r != nil {
+		return r.listed
+	}
+	return j.files
+}
+
+// withEarlier gives the job's files, after those that its watch is done with.
+func (j *job) withEarlier() []storage.Object {
+	if r := j.opts.internal.round; r != nil {
+		return slices.Concat(r.loaded, j.files)
+	}
+	return j.files
 }
 
 // withBytes gives the files to take columns from. If all are empty it gives those,
 // so that the source says what it makes of them.
-func (j *job) withBytes() []storage.Object {
-	if files := slices.DeleteFunc(slices.Clone(j.files), func(f storage.Object) bool { return f.Size == 0 }); len(files) > 0 {
-		return files
+func withBytes(files []storage.Object) []storage.Object {
+	if some := slices.DeleteFunc(slices.Clone(files), func(f storage.Object) bool { return f.Size == 0 }); len(some) > 0 {
+		return some
 	}
-	return j.files
+	return files
 }
 
 // identity is the location that a file is recorded under: a symbolic link is
@@ -101,7 +125,7 @@ func (j *job) attempt(ctx context.Context, tbl *delta.Table) (*Result, error) {
 
 	// Checked here, as even a table that was missing may be a racer's by now.
 	if err := checkDefinition(tx.Snapshot(), &j.opts); err != nil {
-		return nil, err
+		return nil, lasting{err}
 	}
 	a := &attempt{job: j, table: tbl, tx: tx}
 	if err := a.choose(ctx); err != nil {
@@ -112,7 +136,7 @@ func (j *job) attempt(ctx context.Context, tbl *delta.Table) (*Result, error) {
 		err = a.validate(ctx, j.opts.Validate.Rows)
 	case a.changed != nil:
 		err = a.changed
-	case len(a.pending) > 0:
+	case a.hasWork():
 		err = a.load(ctx)
 	case tx.Snapshot().Version() < 0:
 		err = a.createEmpty(ctx)

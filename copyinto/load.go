@@ -49,6 +49,8 @@ func Load(ctx context.Context, table *credentials.Scope, src *external.Source, o
 	defer stop()
 	if err != nil {
 		return nil, failure(table, err)
+	} else if len(j.files) == 0 { // see round
+		return &Result{}, nil
 	}
 	res, err := loader{j, table}.load(ctx, opened)
 	return res, failure(table, err)
@@ -81,13 +83,13 @@ func (l loader) create(ctx context.Context) (*Result, error) {
 		return l.createWith(ctx, l.opts.Schema)
 	}
 	if l.list != nil || len(l.opts.Columns) > 0 {
-		columns, err := l.offered(ctx, l.withBytes())
+		columns, err := l.offered(ctx, withBytes(l.files))
 		if err != nil {
 			return nil, err
 		}
 		return l.createWith(ctx, columns)
 	}
-	sampled, err := l.src.Schema(ctx, l.withBytes())
+	sampled, err := l.src.Schema(ctx, withBytes(l.files))
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +104,7 @@ func (l loader) create(ctx context.Context) (*Result, error) {
 
 // createWider starts over if a bad row only shows that the sample misled.
 func (l loader) createWider(ctx context.Context, sampled *arrow.Schema, badRow error) (*Result, error) {
-	widened, err := l.src.Widen(ctx, l.withBytes(), sampled)
+	widened, err := l.src.Widen(ctx, withBytes(l.files), sampled)
 	if err != nil {
 		return nil, err
 	}

@@ -23,47 +23,65 @@ type plan struct {
 	positions []string
 	inferred  bool
 	list      *projection // may be nil
+	// fileColumn, unless it is "", is filled from urls.
+	fileColumn string
+	urls       map[storage.Location]string
 
 	evolution
 }
 
 // plan fits the pending files to the table of tx, which it evolves if it may.
-func (a *attempt) plan(ctx context.Context, tx *delta.Tx) (_ *plan, err error) {
-	p := &plan{src: a.src, inferred: a.sampled || a.widened}
-	if tx.Schema().NumFields() == 0 && !a.opts.MergeSchema {
-		return nil, errors.New("the table has no columns yet; to give it those of the source, set mergeSchema")
+func (a *attempt) plan(ctx context.Context, tx *delta.Tx) (*plan, error) {
+	p := &plan{src: a.src, inferred: a.sampled || a.widened, urls: map[storage.Location]string{}}
+	for _, f := range a.pending {
+		p.urls[f.Location] = a.found[f.Location].URL
 	}
+	if tx.Schema().NumFields() == 0 && !a.opts.MergeSchema {
+		return nil, lasting{errors.New("the table has no columns yet; to give it those of the source, set mergeSchema")}
+	}
+	err := a.keepFileColumn(tx, p)
+	if err == nil {
+		err = a.fit(ctx, tx, p)
+	}
+	if err == nil {
+		err = a.keepFileColumn(tx, p) // the table may have had no columns until now
+	}
+	return p, err
+}
+
+func (a *attempt) fit(ctx context.Context, tx *delta.Tx, p *plan) (err error) {
 	if a.opts.MergeSchema && a.opts.Schema != nil {
 		if err := a.evolve(tx, a.opts.Schema, &p.evolution); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	if a.list != nil {
-		return p, a.planSelect(ctx, tx, p)
+		return a.planSelect(ctx, tx, p)
 	}
 	if a.opts.MergeSchema {
 		if err := a.mergeSource(ctx, tx, &p.evolution); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	p.columns = a.target(tx.Schema())
 	p.positions, err = a.positions(tx.Schema())
-	return p, err
+	return err
 }
 
 func (a *attempt) planSelect(ctx context.Context, tx *delta.Tx, p *plan) error {
 	source, err := a.sourceSchema(ctx, a.pending)
-	if err != nil && len(a.pending) < len(a.files) {
+	known := a.withEarlier()
+	if err != nil && len(a.pending) < len(known) {
 		// The new files may all be empty, or ones to leave out. If not, reading them says what is wrong.
-		source, err = a.src.Schema(ctx, a.files)
+		source, err = a.src.Schema(ctx, known)
 	}
 	if err != nil {
 		return err
 	}
 	p.list, err = a.project(source, tx.Schema())
-	if err != nil && a.src.Format() == "json" && len(a.pending) < len(a.files) {
+	if err != nil && a.src.Format() == "json" && len(a.pending) < len(known) {
 		// A key that the new files lack, or have only nulls for, shows its shape in the earlier ones.
-		if all, inferErr := a.sourceSchema(ctx, a.withBytes()); inferErr == nil {
+		if all, inferErr := a.sourceSchema(ctx, withBytes(known)); inferErr == nil {
 			p.list, err = a.project(all, tx.Schema())
 		}
 	}
@@ -131,7 +149,7 @@ func (j *job) positions(table *arrow.Schema) ([]string, error) {
 		switch i := find(name); {
 		case i < 0:
 			return nil, fmt.Errorf("the column list names %q, which the table lacks; to add it, set mergeSchema", name)
-		case types.IsComputed(fields[i]):
+		case types.IsComputed(fields[i]) || isFileColumn(fields[i]):
 			return nil, fmt.Errorf("the column list names %q, which the table generates", name)
 		}
 		names = append(names, name)
@@ -142,7 +160,7 @@ func (j *job) positions(table *arrow.Schema) ([]string, error) {
 // givenColumns are those that a table does not compute.
 func givenColumns(table *arrow.Schema) (names []string) {
 	for _, f := range table.Fields() {
-		if !types.IsComputed(f) {
+		if !types.IsComputed(f) && !isFileColumn(f) {
 			names = append(names, f.Name)
 		}
 	}
@@ -204,7 +222,7 @@ func (p *plan) read(ctx context.Context, files []storage.Object, newSink func() 
 	opts.Positions, opts.Inferred = p.positions, p.inferred
 	var sinks []*fileSink
 	res, err := p.src.Read(ctx, files, p.columns, func() filesource.Sink {
-		sinks = append(sinks, &fileSink{Sink: newSink(), list: p.list, gained: map[storage.Location]int64{}})
+		sinks = append(sinks, &fileSink{Sink: newSink(), list: p.list, stamp: fileStamp{column: p.fileColumn, urls: p.urls}, gained: map[storage.Location]int64{}})
 		return sinks[len(sinks)-1]
 	}, &opts)
 	for i := 0; err == nil && i < len(files); i++ {
@@ -221,8 +239,9 @@ func (p *plan) read(ctx context.Context, files []storage.Object, newSink func() 
 // A fileSink applies the SELECT list, if any, and names the file that a fault lies in.
 type fileSink struct {
 	filesource.Sink
-	list *projection
-	from block
+	list  *projection
+	stamp fileStamp
+	from  block
 	// gained is how many more rows each file gave than it has, which a generator may make negative.
 	gained map[storage.Location]int64
 }
@@ -256,6 +275,9 @@ func (s *fileSink) Write(ctx context.Context, batch arrow.RecordBatch) error {
 }
 
 func (s *fileSink) write(ctx context.Context, batch arrow.RecordBatch) error {
+	if s.stamp.column != "" {
+		batch = s.stamp.on(batch, s.from.Location)
+	}
 	err := s.Sink.Write(ctx, batch)
 	if bad, ok := errors.AsType[*delta.RowError](err); ok && bad.Err != nil { // its number is among a worker's rows, not the file's
 		return fmt.Errorf("%s: %w", s.from.Location, bad.Err)

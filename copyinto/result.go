@@ -21,6 +21,7 @@ type Result struct {
 	Created bool
 
 	Rows        int64 // added to the table
+	RowsRemoved int64 // that replaced files had given before
 	RowsDropped int64 // left out by mode DROPMALFORMED
 	RowsNulled  int64 // added by mode PERMISSIVE with nulls for bad values
 	RowsBlank   int64 // of bare separators at the end of a file, left out
@@ -28,7 +29,7 @@ type Result struct {
 	// BadRecords is the file that holds the dropped and nulled records. It is zero
 	// if there are none, or no folder was given for them.
 	BadRecords storage.Location
-	// NewColumns are the paths of those that MergeSchema added.
+	// NewColumns are the paths of those that MergeSchema or ReplaceChanged added.
 	NewColumns []string
 	// Inputs has, for each column that [Options.Select] filled, the source's columns
 	// in its expression. It is nil without Select.
@@ -51,6 +52,8 @@ type Result struct {
 type FileResult struct {
 	Location storage.Location
 	Status   Status
+	// Replaced says that the rows of its earlier loads went, by [ReplaceChanged]. Its status is then Loaded, or Empty.
+	Replaced bool
 	// The file's share of the result's counts. Rows, Dropped and Blank add up to
 	// the rows that were read, unless the SELECT list explodes them.
 	Rows, Dropped, Nulled, Blank int64
@@ -81,6 +84,7 @@ func (r *Result) count(read *filesource.ReadResult) {
 		} else if found.Skipped != nil {
 			f.Status = Corrupt
 		}
+		f.Replaced = f.Replaced && found.Skipped == nil
 		f.Rows, f.Dropped, f.Nulled, f.Blank = found.Rows, found.Dropped, found.Nulled, found.Blank
 		r.Rows += f.Rows
 		r.RowsDropped += f.Dropped
@@ -122,7 +126,7 @@ func (s Status) String() string { return cmp.Or(statusNames[s], fmt.Sprintf("Sta
 func (r *Result) skipNotices(status Status, why string) (notices []string) {
 	const maxNamed = 10
 	for _, f := range r.Files {
-		if f.Status != status {
+		if f.Status != status || f.Replaced {
 			continue
 		}
 		if len(notices) == maxNamed {

@@ -13,13 +13,6 @@ import (
 	"github.com/levee/levee/internal/table/seam"
 )
 
-// Internal is for Levee's own packages, and is no part of the supported API. It gives
-// options whose SELECT list is already parsed, in place of Select and Args.
-func Internal(opts Options, list seam.SelectList) Options {
-	opts.parsed = list
-	return opts
-}
-
 // An item is one entry of a SELECT list.
 type item struct {
 	node      *syntax.Node // the expression, the argument of generator, the struct before .*, or nil for *
@@ -31,7 +24,7 @@ type item struct {
 
 // selectList gives the options' list, which is nil if they have none, and what binds it.
 func (o *Options) selectList(ctx context.Context) (list []item, _ *expr.Binder, err error) {
-	parsed := o.parsed
+	parsed := o.internal.List
 	if o.Select != "" {
 		if parsed, err = parseSelect(ctx, o.Select, o.Args); err != nil {
 			return nil, nil, err

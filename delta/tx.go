@@ -161,6 +161,10 @@ func (tx *Tx) Rollback(ctx context.Context) {
 	for _, w := range writers {
 		w.discard(ctx)
 	}
+	tx.deleteStored(ctx, stored)
+}
+
+func (tx *Tx) deleteStored(ctx context.Context, stored []string) {
 	if len(stored) > 0 {
 		ctx, cancel := datafile.CleanupContext(ctx)
 		defer cancel()

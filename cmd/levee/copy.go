@@ -21,6 +21,10 @@ type copyFlags struct {
 	partitionBy  []string
 	force        bool
 	onChanged    string
+	movedFrom    string
+
+	watch            bool
+	interval, settle time.Duration
 
 	files, columns          []string
 	pattern, selectList     string
@@ -44,7 +48,8 @@ the files' extension, and the first line of a CSV file is taken as its header.`,
   levee copy incoming/ lake/orders --schema 'id bigint, day date, total decimal(9,2)' --partition-by day
   levee copy export.csv lake/orders --option 'sep=;' --option nullValue=NA --option badRecordsPath=rejected
   levee copy events/ lake/events --pattern '*.json.gz' --merge-schema --validate
-  levee copy orders.csv lake/orders --select '*, _metadata.file_name AS source'`,
+  levee copy orders.csv lake/orders --select '*, _metadata.file_name AS source'
+  levee copy incoming/ lake/orders --watch --on-changed replace`,
 		SuggestFor: []string{"load", "import"},
 		Args: func(cmd *cobra.Command, args []string) error {
 			err := operands("SOURCE", "TABLE")(cmd, args)
@@ -54,13 +59,16 @@ the files' extension, and the first line of a CSV file is taken as its header.`,
 			return err
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			for _, name := range []string{"schema", "source-format", "select", "pattern", "files", "columns"} {
+			for _, name := range []string{"schema", "source-format", "select", "pattern", "files", "columns", "moved-from"} {
 				if flag := cmd.Flags().Lookup(name); flag.Changed && (flag.Value.String() == "" || flag.Value.String() == "[]") {
 					return usagef("--%s is empty", name)
 				}
 			}
 			if cmd.Flags().Changed("validate-rows") && flags.validateRows < 1 {
 				return usagef("--validate-rows must be 1 or more")
+			}
+			if err := flags.checkWatch(cmd.Flags().Changed); err != nil {
+				return err
 			}
 			return runCopy(cmd.Context(), out, gov, args[0], args[1], flags)
 		},
@@ -71,7 +79,11 @@ the files' extension, and the first line of a CSV file is taken as its header.`,
 	f.StringArrayVar(&flags.options, "option", nil, "a `KEY=VALUE` option of the source format; may be repeated")
 	f.StringSliceVar(&flags.partitionBy, "partition-by", nil, "partition a new table by the columns `A,B`")
 	f.BoolVar(&flags.force, "force", false, "load files again even if they were loaded before")
-	f.StringVar(&flags.onChanged, "on-changed", "fail", "the `ACTION` for a file that has changed since it was loaded: fail, skip, or append all its rows")
+	f.StringVar(&flags.onChanged, "on-changed", "fail", "the `ACTION` for a file that has changed since it was loaded: fail, skip, append all its rows, or replace its earlier ones")
+	f.StringVar(&flags.movedFrom, "moved-from", "", "the `PATH` that the source had when it was loaded before; those files are not loaded again")
+	f.BoolVar(&flags.watch, "watch", false, "go on loading files as they arrive, until interrupted")
+	f.DurationVar(&flags.interval, "interval", 2*time.Second, "with --watch, the `TIME` between two looks at the source")
+	f.DurationVar(&flags.settle, "settle", 5*time.Second, "with --watch, the `TIME` that a file must stay the same before it is loaded")
 	f.StringSliceVar(&flags.files, "files", nil, "load only the files `A,B` of the folder")
 	f.StringVar(&flags.pattern, "pattern", "", "load only the files that match a `GLOB`")
 	f.StringSliceVar(&flags.columns, "columns", nil, "the columns `A,B` of the fields of CSV without a header, or of --select")
@@ -81,7 +93,7 @@ the files' extension, and the first line of a CSV file is taken as its header.`,
 	f.BoolVar(&flags.validate, "validate", false, "check the files and show their first rows, and write nothing")
 	f.Int64Var(&flags.validateRows, "validate-rows", 0, "as --validate, but check only the first `N` rows")
 	complete(cmd, "source-format", "csv", "json", "parquet", "avro", "text", "binaryfile")
-	complete(cmd, "on-changed", "fail", "skip", "append")
+	complete(cmd, "on-changed", "fail", "skip", "append", "replace")
 	return cmd
 }
 
@@ -91,8 +103,19 @@ func runCopy(ctx context.Context, out *output, gov *governance, source, table st
 	if err != nil {
 		return err
 	}
+	if flags.watch {
+		var stop func()
+		ctx, stop = interruptible(ctx)
+		defer stop()
+		tell("watching", source)
+	}
 	if flags.sourceFormat == "" {
 		governed := gov.address != "" || gov.principal != "" || isTableName(table)
+		if flags.watch && !governed {
+			if err := flags.awaitFile(ctx, source); err != nil || ctx.Err() != nil {
+				return err
+			}
+		}
 		flags.sourceFormat = flags.guessFormat(ctx, source, governed)
 	}
 	src, err := flags.openSource(source)
@@ -102,6 +125,9 @@ func runCopy(ctx context.Context, out *output, gov *governance, source, table st
 	into, err := flags.openTarget(ctx, gov, src, table)
 	if err != nil {
 		return err
+	}
+	if flags.watch {
+		return flags.runWatch(ctx, out, into, table, opts)
 	}
 	res, err := load(ctx, into, opts)
 	if err != nil {
@@ -115,11 +141,11 @@ func runCopy(ctx context.Context, out *output, gov *governance, source, table st
 	if out.format == render.Table {
 		return report.writeSummary(out, table)
 	}
-	return report.writeRow(out)
+	return writeBatch(out, report.row())
 }
 
 // load runs the load under a progress bar.
-func load(ctx context.Context, into loader, opts *copyinto.LoadOptions) (*copyinto.Result, error) {
+func load(ctx context.Context, into copyTarget, opts *copyinto.LoadOptions) (*copyinto.Result, error) {
 	ctx, stop := interruptible(ctx)
 	defer stop()
 
@@ -128,7 +154,7 @@ func load(ctx context.Context, into loader, opts *copyinto.LoadOptions) (*copyin
 		defer bar.erase()
 		opts.Progress = bar.update
 	}
-	res, err := into(ctx, opts)
+	res, err := into.load(ctx, opts)
 	if ctx.Err() != nil && errors.Is(err, context.Canceled) && !errors.Is(err, delta.ErrOutcomeUnknown) {
 		return nil, errors.New("interrupted; no rows were loaded")
 	}
@@ -143,7 +169,7 @@ func (f copyFlags) loadOptions() (*copyinto.LoadOptions, error) {
 		return nil, usagef("--files cannot be combined with --pattern")
 	}
 	opts := &copyinto.LoadOptions{PartitionBy: f.partitionBy, Options: copyinto.Options{
-		Force: f.force, Files: f.files, ByPosition: f.byPosition, Select: f.selectList, MergeSchema: f.merges(),
+		Force: f.force, MovedFrom: f.movedFrom, Files: f.files, ByPosition: f.byPosition, Select: f.selectList, MergeSchema: f.merges(),
 	}}
 	var err error
 	if opts.OnChanged, err = copyinto.ParseOnChanged(f.onChanged); err != nil {

@@ -15,13 +15,22 @@ import (
 	"github.com/levee/levee/internal/format/render"
 )
 
-// copyReport is the result of a load, and how long it took.
+// copyReport is the result of a load, and how long it took if that is known.
 type copyReport struct {
 	*copyinto.Result
 	elapsed time.Duration
 }
 
 func (r copyReport) files(status copyinto.Status) int64 { return int64(r.Count(status)) }
+
+func (r copyReport) replaced() (n int64) {
+	for _, f := range r.Files {
+		if f.Replaced {
+			n++
+		}
+	}
+	return n
+}
 
 // tellNotices reports whatever kept the table from getting the source as it is.
 func tellNotices(res *copyinto.Result) {
@@ -44,6 +53,12 @@ func (r copyReport) writeSummary(w io.Writer, table string) error {
 	if r.files(copyinto.Loaded) > 0 {
 		line = fmt.Sprintf("Loaded %s from %s%s into %s, version %d",
 			count(r.Rows, "row"), count(r.files(copyinto.Loaded), "file"), r.speed(), table, r.Version)
+	}
+	if r.Committed && !r.Created && r.files(copyinto.Loaded) == 0 && r.replaced() == 0 {
+		line += "; recorded that the source has moved"
+	}
+	if n := r.replaced(); n > 0 {
+		line += fmt.Sprintf("; removed %s that %s gave before", count(r.RowsRemoved, "row"), count(n, "changed file"))
 	}
 	if n := r.files(copyinto.AlreadyLoaded); n > 0 {
 		line += fmt.Sprintf("; skipped %s already loaded", count(n, "file"))
@@ -69,13 +84,13 @@ func (r copyReport) writeSummary(w io.Writer, table string) error {
 // speed is empty for a load too small for its rate to mean anything.
 func (r copyReport) speed() string {
 	megabytes := float64(r.BytesRead) / 1e6
-	if megabytes < 1 {
+	if megabytes < 1 || r.elapsed == 0 {
 		return ""
 	}
 	return fmt.Sprintf(" (%.1f MB, %.1f MB/s)", megabytes, megabytes/r.elapsed.Seconds())
 }
 
-func (r copyReport) writeRow(out *output) error {
+func (r copyReport) row() arrow.RecordBatch {
 	var fields []arrow.Field
 	var columns []arrow.Array
 	add := func(name string, t arrow.DataType, value any) {
@@ -102,7 +117,9 @@ func (r copyReport) writeRow(out *output) error {
 		badRecords = r.BadRecords.String()
 	}
 	add("bad_records", arrow.BinaryTypes.String, badRecords)
-	return writeBatch(out, array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, 1))
+	add("files_replaced", number, r.replaced())
+	add("rows_removed", number, r.RowsRemoved)
+	return array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, 1)
 }
 
 func writeBatch(out *output, batch arrow.RecordBatch) error {

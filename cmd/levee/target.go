@@ -8,25 +8,38 @@ import (
 	"github.com/levee/levee/external"
 )
 
-// A loader copies one source into one table.
-type loader func(context.Context, *copyinto.LoadOptions) (*copyinto.Result, error)
+// A copyTarget copies one source into one table.
+type copyTarget struct {
+	load  func(context.Context, *copyinto.LoadOptions) (*copyinto.Result, error)
+	watch func(context.Context, *copyinto.WatchOptions) error
+}
 
 // openTarget takes a source with the process's own access. Under a metastore only
 // its location counts, and the session reaches that as the principal.
-func (f copyFlags) openTarget(ctx context.Context, gov *governance, src *external.Source, table string) (loader, error) {
+func (f copyFlags) openTarget(ctx context.Context, gov *governance, src *external.Source, table string) (copyTarget, error) {
 	session, err := gov.session(ctx, table)
 	if err != nil {
-		return nil, err
+		return copyTarget{}, err
 	}
 	if session == nil {
 		scope, err := ambientScope(table)
-		return func(ctx context.Context, opts *copyinto.LoadOptions) (*copyinto.Result, error) {
-			return copyinto.Load(ctx, scope, src, opts)
+		return copyTarget{
+			load: func(ctx context.Context, opts *copyinto.LoadOptions) (*copyinto.Result, error) {
+				return copyinto.Load(ctx, scope, src, opts)
+			},
+			watch: func(ctx context.Context, opts *copyinto.WatchOptions) error {
+				return copyinto.Watch(ctx, scope, src, opts)
+			},
 		}, err
 	}
 	options, err := f.sourceOptions()
 	from := levee.Source{Path: src.Location().String(), Format: src.Format(), Options: options}
-	return func(ctx context.Context, opts *copyinto.LoadOptions) (*copyinto.Result, error) {
-		return session.CopyInto(ctx, forSession(table), from, opts)
+	return copyTarget{
+		load: func(ctx context.Context, opts *copyinto.LoadOptions) (*copyinto.Result, error) {
+			return session.CopyInto(ctx, forSession(table), from, opts)
+		},
+		watch: func(ctx context.Context, opts *copyinto.WatchOptions) error {
+			return session.Watch(ctx, forSession(table), from, opts)
+		},
 	}, err
 }

@@ -62,6 +62,16 @@ func (s *Source) FilesAfter(ctx context.Context, authorized func(), except ...st
 		return nil, err
 	}
 	authorized()
+	return s.list(ctx, scope, except)
+}
+
+// Lister authorizes once, and gives Files under that grant, which it renews before it expires.
+func (s *Source) Lister(ctx context.Context, except ...storage.Location) (func(context.Context) ([]storage.Object, error), error) {
+	scope, err := s.scope.Begin(ctx, credentials.Read)
+	return func(ctx context.Context) ([]storage.Object, error) { return s.list(ctx, scope, except) }, err
+}
+
+func (s *Source) list(ctx context.Context, scope *credentials.Scope, except []storage.Location) ([]storage.Object, error) {
 	l := &listing{Source: s, scope: scope, except: except}
 	if err := l.find(ctx); err != nil {
 		return nil, err

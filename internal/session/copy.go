@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/credentials"
@@ -64,6 +65,9 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	if err != nil {
 		return nil, err
 	}
+	if err := s.guardLoad(ctx, t, from, &load.Options); err != nil {
+		return nil, err
+	}
 	t.inheritOnCommit(hooks, files)
 	var last *delta.CommitEvent
 	load.Table = *hooks
@@ -80,6 +84,39 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 		s.recordLoad(ctx, t, finishedLoad{source, &load.Options, result, *last})
 	}
 	return result, t.concealAfter(ctx, seam.AddsRows, err)
+}
+
+// guardLoad holds what a load does with stored rows and with the ledger to the table's policies.
+func (s *Session) guardLoad(ctx context.Context, t *target, from Source, opts *copyinto.Options) error {
+	hooks := copyinto.Internal(opts)
+	hooks.Conceal = func(ctx context.Context, err error) error { return t.concealAfter(ctx, seam.ChangesRows, err) }
+	if t.rules != nil && t.rules.Filter != nil {
+		// To take out only the visible rows would leave the others beside their corrections.
+		hooks.AdmitReplacing = func(ctx context.Context) error {
+			return t.refuse(ctx, credentials.Write, "replacing a file, as the filter may hide some of its rows; a principal from whom it hides nothing may do it")
+		}
+	}
+	if opts.MovedFrom == "" {
+		return nil
+	}
+	before, err := s.Path(opts.MovedFrom, &metastore.PathOptions{Credential: from.Credential})
+	if err == nil && t.rules != nil { // whether a file was loaded from there may tell of hidden values
+		_, err = before.Begin(ctx, credentials.Read)
+	}
+	if err != nil {
+		return fmt.Errorf("movedFrom: %w", err)
+	}
+	return nil
+}
+
+// Watch makes each load as CopyInto does, so each meets the privileges and policies of its time.
+func (s *Session) Watch(ctx context.Context, table string, from Source, opts *copyinto.WatchOptions) error {
+	watch := *cmp.Or(opts, &copyinto.WatchOptions{})
+	watch.Table = s.lake.tables
+	copyinto.Internal(&watch.Options).Load = func(ctx context.Context, opts *copyinto.LoadOptions) (*copyinto.Result, error) {
+		return s.CopyInto(ctx, table, from, opts)
+	}
+	return copyinto.Watch(ctx, nil, nil, &watch)
 }
 
 func (s *Session) openSource(from Source, positions []string) (*loading, error) {

@@ -17,7 +17,7 @@ const (
 	fieldIDKey = "PARQUET:field_id"
 )
 
-// Arrow gives the columns as users see them: by their own names, with comments and the mark of [InferredKey].
+// Arrow gives the columns as users see them: by their own names, with comments and the marks of [InferredKey] and [FileColumnKey].
 func (fs Fields) Arrow() *arrow.Schema { return arrow.NewSchema(fs.toArrow(false), nil) }
 
 // Physical gives the columns as a table with column mapping stores them: by
@@ -36,6 +36,9 @@ func (fs Fields) toArrow(physical bool) []arrow.Field {
 		}
 		if f.Metadata[InferredKey] != nil && !physical {
 			metadata[InferredKey] = "true"
+		}
+		if number, ok := f.Metadata.Text(FileColumnKey); ok && !physical { // FromArrow drops it, as it holds for one table only
+			metadata[FileColumnKey] = number
 		}
 		if n := f.charLength(); n > 0 && !physical {
 			metadata[charKey] = strconv.Itoa(n)

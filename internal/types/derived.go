@@ -9,6 +9,8 @@ const (
 	DerivedPrefix = "levee.derived."
 	// AnyColumn in such a list stands for every column.
 	AnyColumn = "*"
+	// FileColumnKey, in a column's metadata, marks the one in which loads name each row's file.
+	FileColumnKey = "levee.fileColumn"
 )
 
 // Derivations reads the properties that start with DerivedPrefix.

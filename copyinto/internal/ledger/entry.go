@@ -18,6 +18,8 @@ type File struct {
 	ChangeTime time.Time
 	// Digest is a checksum of its bytes, or 0 if none is known. Lookup ignores it.
 	Digest uint64
+	// Column is the number of the table's column that names the file in all its rows, or 0. Lookup ignores it.
+	Column uint16
 }
 
 const (
@@ -26,9 +28,12 @@ const (
 	etagOffset     = keySize + 8
 	digestOffset   = etagOffset + 4 // where an entry of format 1 ends
 	entrySize      = digestOffset + 8
+
+	sizeBits = 48
+	sizeMask = 1<<sizeBits - 1
 )
 
-// An entry is a key, then the file's size, a hash of its ETag and its digest. The key opens
+// An entry is a key, then the file's Column and size, a hash of its ETag and its digest. The key opens
 // with a hash of the folder, so that the files of one folder lie together and a
 // lookup reads little of a ledger that many folders have fed.
 type entry [entrySize]byte
@@ -41,7 +46,7 @@ func newEntry(f File) entry {
 	var e entry
 	copy(e[:folderHashSize], folderHash[:])
 	copy(e[folderHashSize:keySize], urlHash[:])
-	binary.BigEndian.PutUint64(e[keySize:], uint64(f.Size))
+	binary.BigEndian.PutUint64(e[keySize:], uint64(f.Column)<<sizeBits|uint64(f.Size)&sizeMask)
 	binary.BigEndian.PutUint32(e[etagOffset:], f.etagHash(f.Digest))
 	binary.BigEndian.PutUint64(e[digestOffset:], f.Digest)
 	return e
@@ -57,7 +62,8 @@ func (f *File) etagHash(digest uint64) uint32 {
 	return binary.BigEndian.Uint32(hash[:])
 }
 
-func (e *entry) size() uint64   { return binary.BigEndian.Uint64(e[keySize:]) }
+func (e *entry) size() uint64   { return binary.BigEndian.Uint64(e[keySize:]) & sizeMask }
+func (e *entry) column() uint16 { return binary.BigEndian.Uint16(e[keySize:]) }
 func (e *entry) etag() uint32   { return binary.BigEndian.Uint32(e[etagOffset:]) }
 func (e *entry) digest() uint64 { return binary.BigEndian.Uint64(e[digestOffset:]) }
 

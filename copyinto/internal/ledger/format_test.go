@@ -69,7 +69,7 @@ func TestFormat1IsReadAndMigrated(t *testing.T) {
 
 	old[0].ETag, old[1].Size, old[2].Size = "b", 99, 99
 	old[3].ChangeTime = time.Unix(1, 0) // which no digest could settle
-	for id, last := range map[int64]Record{7: {}, migrated.ID(): {Unchanged, fresh[0].Digest}} {
+	for id, last := range map[int64]Record{7: {}, migrated.ID(): {State: Unchanged, Digest: fresh[0].Digest}} {
 		want := slices.Concat([]Record{{State: Touched}, {State: Changed}, {}}, slices.Repeat([]Record{{State: Unchanged}}, len(old)-3), []Record{last})
 		if got := must(lookup(ctx, table, id, slices.Concat(old, fresh)))(t); !slices.Equal(got, want) {
 			t.Errorf("ledger %x gives %v … %v", id, got[:4], got[len(got)-2:])
@@ -126,18 +126,18 @@ func TestNewerFormatIsRefusedByName(t *testing.T) {
 
 // The input gets a valid checksum, or the fuzzer would never pass it.
 func FuzzManifest(f *testing.F) {
-	good := manifest.Encode(1, []segment{{ID: 1, Entries: 1 << 20, IndexChecksum: 7}, {ID: 2, Entries: 3, IndexChecksum: 4}})
+	good := manifest.Encode(1, []segment{{ID: 1, Entries: 1 << 20, IndexChecksum: 7}, {ID: 2, Entries: 3, IndexChecksum: 4}}, Move{From: "s3://a", To: "s3://b"})
 	f.Add(good[:len(good)-manifest.ChecksumSize])
 	f.Fuzz(func(t *testing.T, body []byte) {
 		ctx, table := t.Context(), scopeOn(t, storage.NewMemory())
-		segments, err := manifest.Decode(1, sealed(body))
+		segments, moves, err := manifest.DecodeAll(1, sealed(body))
 		if err != nil {
 			if !errors.Is(err, ErrCorrupt) && !errors.Is(err, ErrNewerFormat) {
 				t.Fatal(err)
 			}
 			return
 		}
-		if !segments[0].NoDigests && !bytes.Equal(manifest.Encode(1, segments), sealed(body)) {
+		if !segments[0].NoDigests && !bytes.Equal(manifest.Encode(1, segments, moves...), sealed(body)) {
 			t.Fatalf("%v does not encode to what it was decoded from", segments)
 		}
 		must(0, table.Put(ctx, manifest.SegmentName(segments[0].ID), []byte("short")))(t)

@@ -34,6 +34,7 @@ type Ledger struct {
 	id    int64
 	// Oldest first. Where two hold the same file, the later one is right.
 	segments []segment
+	moves    []Move // oldest first
 }
 
 // Empty returns the ledger of a table that has loaded nothing.
@@ -47,26 +48,29 @@ func Open(ctx context.Context, table *credentials.Scope, id int64) (*Ledger, err
 	if err != nil {
 		return nil, readError(manifest.Name(id), err)
 	}
-	segments, err := manifest.Decode(id, data)
+	segments, moves, err := manifest.DecodeAll(id, data)
 	if err != nil {
 		return nil, err
 	}
-	return &Ledger{table: table, id: id, segments: segments}, nil
+	return &Ledger{table: table, id: id, segments: segments, moves: moves}, nil
 }
 
 // ID returns the id to commit as the version of [AppID].
 func (l *Ledger) ID() int64 { return l.id }
 
-// Append stores a new ledger that also holds files, which must not be empty.
+// Append stores a new ledger that also holds files. With none, l must not be empty.
 // It leaves l as it is. The caller commits the new id or calls Discard.
 func (l *Ledger) Append(ctx context.Context, files []File) (*Ledger, error) {
-	next := &Ledger{table: l.table, id: 1 + rand.Int64N(math.MaxInt64)}
+	next := &Ledger{table: l.table, id: 1 + rand.Int64N(math.MaxInt64), moves: l.moves}
 	fresh := sortedEntries(files)
 	keep := segmentsToKeep(l.segments, int64(len(fresh)))
+	if len(fresh) == 0 { // no segment may be empty
+		keep = min(keep, len(l.segments)-1)
+	}
 
 	err := writeSegment(ctx, l.table, next.id, l.segments[keep:], fresh, func(merged segment) error {
 		next.segments = append(l.segments[:keep:keep], merged)
-		return l.table.Put(ctx, manifest.Name(next.id), manifest.Encode(next.id, next.segments))
+		return l.table.Put(ctx, manifest.Name(next.id), manifest.Encode(next.id, next.segments, next.moves...))
 	})
 	if err != nil {
 		// A write that reports an error may have landed all the same.

@@ -111,7 +111,7 @@ func TestLedgerAgreesWithAMap(t *testing.T) {
 			asked := append(batches.Draw(t, "asked"), batch...)
 			for i, got := range must(lookup(t.Context(), table, l.ID(), asked))(t) {
 				f, ok := model[asked[i].URL]
-				want := Record{Unchanged, f.Digest}
+				want := Record{State: Unchanged, Digest: f.Digest}
 				switch {
 				case !ok:
 					want.State = Absent

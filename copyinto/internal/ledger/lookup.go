@@ -13,7 +13,7 @@ type State uint8
 
 // The states of a file.
 const (
-	Absent    State = iota // never recorded, or by format 1 when it had no bytes
+	Absent    State = iota // never recorded, or last when it had no bytes
 	Unchanged              // recorded with this size and ETag
 	Touched                // last recorded with this size and another ETag, so only its bytes can tell
 	Changed                // last recorded with another size
@@ -24,6 +24,10 @@ type Record struct {
 	State State
 	// Digest is that of the bytes that were loaded, or 0 if format 1 recorded them.
 	Digest uint64
+	// Column is as in File.
+	Column uint16
+	// URL is the one that the file is recorded under, if that is not its own. Its folder has moved.
+	URL string
 }
 
 // maxGapBlocks is how far a lookup reads through blocks that it does not need
@@ -36,9 +40,30 @@ type probe struct {
 	position int
 }
 
-// Lookup returns the record of each file. It searches all segments at once, and
-// reads of a large one only its index and the stretches that could hold the files.
+// Lookup returns the record of each file: under its own URL, or else one that a move gives it.
 func (l *Ledger) Lookup(ctx context.Context, files []File) ([]Record, error) {
+	all := slices.Clip(files)
+	var owners []int // of the URLs after the files' own
+	for i, f := range files {
+		for _, f.URL = range l.otherURLs(f.URL) {
+			all, owners = append(all, f), append(owners, i)
+		}
+	}
+	records, err := l.find(ctx, all)
+	if err != nil {
+		return nil, err
+	}
+	for k, i := range owners {
+		if other := records[len(files)+k]; records[i].State == Absent && other.State != Absent {
+			records[i], records[i].URL = other, all[len(files)+k].URL
+		}
+	}
+	return records[:len(files)], nil
+}
+
+// find searches all segments at once, and
+// reads of a large one only its index and the stretches that could hold the files.
+func (l *Ledger) find(ctx context.Context, files []File) ([]Record, error) {
 	probes := make([]probe, len(files))
 	for i, f := range files {
 		probes[i] = probe{newEntry(f), i}
@@ -73,15 +98,16 @@ func (l *Ledger) Lookup(ctx context.Context, files []File) ([]Record, error) {
 }
 
 func compare(recorded *entry, listed *File) Record {
+	r := Record{State: Unchanged, Digest: recorded.digest(), Column: recorded.column()}
 	switch {
 	case recorded.size() == 0:
 		return Record{}
-	case recorded.size() != uint64(listed.Size):
-		return Record{Changed, recorded.digest()}
+	case recorded.size() != uint64(listed.Size)&sizeMask:
+		r.State = Changed
 	case recorded.etag() != listed.etagHash(recorded.digest()):
-		return Record{Touched, recorded.digest()}
+		r.State = Touched
 	}
-	return Record{Unchanged, recorded.digest()}
+	return r
 }
 
 // search sets the entry of each probe that has one, with one request for each run of probes

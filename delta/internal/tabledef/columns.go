@@ -202,9 +202,14 @@ func (d *Draft) editStatsColumns(column []string, name string) {
 
 // SetColumnComment sets a column's comment, or removes it for "".
 func (d *Draft) SetColumnComment(path, comment string) error {
+	return d.Annotate(path, types.CommentKey, comment)
+}
+
+// Annotate sets a key of a column's metadata, or removes it for "".
+func (d *Draft) Annotate(path, key, text string) error {
 	s, err := d.locateNamed(path)
 	if err == nil {
-		annotate(s.field().Field, types.CommentKey, comment)
+		annotate(s.field().Field, key, text)
 	}
 	return err
 }

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"regexp"
+	"slices"
+	"strings"
 )
 
 // AppID is the application whose transaction version is the current manifest's id.
@@ -52,6 +54,9 @@ type Segment struct {
 	NoDigests bool
 }
 
+// A Move says that what lay at one URL lies at another. Neither ends in a slash.
+type Move struct{ From, To string }
+
 // Name is where a manifest lies below the table's folder.
 func Name(id int64) string { return fmt.Sprintf("%s%016x.manifest", Folder, id) }
 
@@ -72,7 +77,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 func Checksum(data []byte) uint32 { return crc32.Checksum(data, castagnoli) }
 
 // Encode gives the content of a manifest.
-func Encode(id int64, segments []Segment) []byte {
+func Encode(id int64, segments []Segment, moves ...Move) []byte {
 	data := binary.BigEndian.AppendUint32([]byte(magic), formatVersion)
 	data = binary.BigEndian.AppendUint64(data, uint64(id))
 	for _, s := range segments {
@@ -80,24 +85,45 @@ func Encode(id int64, segments []Segment) []byte {
 		data = binary.BigEndian.AppendUint64(data, uint64(s.Entries))
 		data = binary.BigEndian.AppendUint32(data, s.IndexChecksum)
 	}
+	if len(moves) > 0 {
+		data = append(data, movesMark[:]...)
+	}
+	for _, move := range moves {
+		data = fmt.Appendf(data, "%s\n%s\n", move.From, move.To)
+	}
 	return binary.BigEndian.AppendUint32(data, Checksum(data))
 }
 
+// movesMark stands in the place of a segment's reference. Lines follow it, two for each move.
+var movesMark [segmentRefSize]byte
+
 // Decode checks the content of a manifest, and returns its segments.
 func Decode(id int64, data []byte) ([]Segment, error) {
+	segments, _, err := DecodeAll(id, data)
+	return segments, err
+}
+
+// DecodeAll is Decode with the moves, oldest first.
+func DecodeAll(id int64, data []byte) (segments []Segment, moves []Move, err error) {
 	name := Name(id)
 	body, err := openEnvelope(name, data)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if len(body) <= idSize || (len(body)-idSize)%segmentRefSize != 0 {
-		return nil, Corrupt(name, "has the wrong length")
+	if len(body) <= idSize {
+		return nil, nil, Corrupt(name, "has the wrong length")
 	}
 	if int64(binary.BigEndian.Uint64(body)) != id {
-		return nil, Corrupt(name, "holds another manifest")
+		return nil, nil, Corrupt(name, "holds another manifest")
 	}
-	var segments []Segment
 	for refs := body[idSize:]; len(refs) > 0; refs = refs[segmentRefSize:] {
+		if len(refs) < segmentRefSize {
+			return nil, nil, Corrupt(name, "has the wrong length")
+		}
+		if lines, ok := bytes.CutPrefix(refs, movesMark[:]); ok && len(segments) > 0 {
+			moves, err = decodeMoves(name, string(lines))
+			return segments, moves, err
+		}
 		s := Segment{
 			ID:            int64(binary.BigEndian.Uint64(refs)),
 			Entries:       int64(binary.BigEndian.Uint64(refs[idSize:])),
@@ -105,11 +131,22 @@ func Decode(id int64, data []byte) ([]Segment, error) {
 			NoDigests:     versionOf(data) == 1,
 		}
 		if s.ID < 0 || s.Entries <= 0 || s.Entries > maxEntries {
-			return nil, Corrupt(name, "lists an impossible segment")
+			return nil, nil, Corrupt(name, "lists an impossible segment")
 		}
 		segments = append(segments, s)
 	}
-	return segments, nil
+	return segments, nil, nil
+}
+
+func decodeMoves(name, lines string) (moves []Move, _ error) {
+	lines, ended := strings.CutSuffix(lines, "\n")
+	for urls := range slices.Chunk(strings.Split(lines, "\n"), 2) {
+		if !ended || len(urls) < 2 || slices.Contains(urls, "") {
+			return nil, Corrupt(name, "lists an impossible move")
+		}
+		moves = append(moves, Move{urls[0], urls[1]})
+	}
+	return moves, nil
 }
 
 func versionOf(data []byte) uint32 { return binary.BigEndian.Uint32(data[len(magic):]) }

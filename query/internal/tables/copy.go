@@ -43,7 +43,7 @@ func (c copyInto) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	if done.Validation != nil {
 		return validated(done)
 	}
-	result := counts("num_affected_rows num_inserted_rows num_skipped_corrupt_files", done.Rows, done.Rows, done.Count(copyinto.Corrupt))
+	result := counts("num_affected_rows num_inserted_rows num_skipped_corrupt_files", done.Rows+done.RowsRemoved, done.Rows, done.Count(copyinto.Corrupt))
 	result.Notices = done.Notices
 	return result, nil
 }
@@ -62,7 +62,7 @@ func (c copyInto) functionFlow(s *state) session.Flow {
 }
 
 func (c copyInto) loadOptions(ctx context.Context, s *state) (opts copyinto.Options, err error) {
-	opts = copyinto.Options{Force: c.Force, MergeSchema: c.MergeSchema, Files: c.Files, Columns: c.Columns, ByPosition: c.ByPosition}
+	opts = copyinto.Options{Force: c.Force, MergeSchema: c.MergeSchema, Files: c.Files, Columns: c.Columns, ByPosition: c.ByPosition, MovedFrom: c.MovedFrom}
 	if c.Validate != nil {
 		opts.Validate = &copyinto.ValidateOptions{Rows: *c.Validate}
 	}
@@ -78,7 +78,8 @@ func (c copyInto) loadOptions(ctx context.Context, s *state) (opts copyinto.Opti
 			_, err = s.rowExpr(ctx, n)
 		}
 	}
-	return copyinto.Internal(opts, seam.SelectList{Items: c.Items, Binder: s.binder}), err
+	copyinto.Internal(&opts).List = seam.SelectList{Items: c.Items, Binder: s.binder}
+	return opts, err
 }
 
 // existingTable keeps a misspelt name from becoming a table, as Session.CopyInto would make one.

@@ -24,8 +24,8 @@ COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV FORMAT_OPTIONS ('header' 
 --@ put later/mon.csv rain/mon.csv
 COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV FORMAT_OPTIONS ('header' = 'true');
 --> error at 1:1: copy into main.default.readings: $FILES/rain/mon.csv has changed since it was loaded; set onChanged (--on-changed) to skip to leave out changed files, or to append to add all their rows beside the earlier ones
-COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV COPY_OPTIONS (onChanged = 'replace');
---> invalid at 1:70: the option onChanged: use fail, skip or append, not "replace"
+COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV COPY_OPTIONS (onChanged = 'merge');
+--> invalid at 1:70: the option onChanged: use fail, skip, append or replace, not "merge"
 COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV FORMAT_OPTIONS ('header' = 'true') COPY_OPTIONS ('onChanged' = 'skip');
 --> num_affected_rows,num_inserted_rows,num_skipped_corrupt_files
 --> 0,0,0
@@ -81,7 +81,7 @@ COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV FILES = ('mon.csv') PATTE
 COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV FORMAT_OPTIONS ('heder' = 'true');
 --> error at 1:1: unknown option "heder"; the nearest is "header"
 COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV COPY_OPTIONS ('header' = 'true');
---> invalid at 1:70: COPY_OPTIONS are force, onChanged and mergeSchema, not "header"; those of the files go in FORMAT_OPTIONS
+--> invalid at 1:70: COPY_OPTIONS are force, onChanged, movedFrom and mergeSchema, not "header"; those of the files go in FORMAT_OPTIONS
 COPY INTO readings FROM (SELECT * FROM '$FILES/rain' WHERE mm > 1) FILEFORMAT = CSV;
 --> invalid at 1:54: WHERE is not supported
 COPY INTO readings FROM (SELECT * EXCEPT (mm) FROM '$FILES/rain') FILEFORMAT = CSV;

@@ -24,6 +24,7 @@ type Copy struct {
 	Validate           *int64 // how many rows, or 0 for all
 	Force, MergeSchema bool
 	OnChanged          *Option
+	MovedFrom          string
 }
 
 func parseCopy(p *syntax.Parser) Statement {
@@ -123,8 +124,12 @@ func (c *Copy) setCopyOption(p *syntax.Parser, o Option) {
 	switch value := strings.ToLower(o.Value); {
 	case strings.EqualFold(o.Key, "onChanged"):
 		c.OnChanged = &o
+	case strings.EqualFold(o.Key, "movedFrom"):
+		if c.MovedFrom = o.Value; o.Value == "" {
+			p.Fail(o.At, "the option %s is empty", o.Key)
+		}
 	case flag == nil:
-		p.Fail(o.At, "COPY_OPTIONS are force, onChanged and mergeSchema, not %.60q; those of the files go in FORMAT_OPTIONS", o.Key)
+		p.Fail(o.At, "COPY_OPTIONS are force, onChanged, movedFrom and mergeSchema, not %.60q; those of the files go in FORMAT_OPTIONS", o.Key)
 	case value != "true" && value != "false":
 		p.Fail(o.At, "the option %s is true or false", o.Key)
 	default:
