@@ -127,6 +127,7 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 		"Internal.Bounds": with("Min:7", openFile), "Internal.Guarded": with("scope:"), "Internal.Crew": with("tx:", must(elsewhere.Begin(t.Context()))),
 		"Internal.Origins": with("Rows:<nil>"), "Internal.OriginsOf": with("Rows:<nil>", must(elsewhere.Begin(t.Context()))),
 		"Replace": refused(column), "OpenStream": with("map[]", "job"),
+		"Follow": with("Initial:true", "copy", (*delta.Table)(nil), &delta.FollowOptions{StopWhenCaughtUp: true}),
 	}
 	for name := range strings.FieldsSeq(`Files Restore RestoreAsOf
 		Begin PlanWrite CommitWrite Checkpoint CleanLog EnableFeature SetClustering MoveColumn RenameColumn DropColumns

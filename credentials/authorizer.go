@@ -50,7 +50,7 @@ type Request struct {
 	Location  storage.Location
 	// Table is the name by which the location was reached, or "" for a path.
 	Table string
-	// Operation is what a write is for, such as "DELETE" or "MERGE", if that is known.
+	// Operation is what it is for, such as "DELETE" or "FOLLOW", if that is known.
 	// It is the caller's word: log it, and decide by Action.
 	Operation string
 }

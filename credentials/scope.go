@@ -24,6 +24,7 @@ type Scope struct {
 	location   storage.Location
 	table      string
 	operation  string
+	reading    string
 	lease      *lease // nil unless the Scope comes from Begin
 }
 
@@ -73,8 +74,15 @@ func (s *Scope) ForOperation(name string) *Scope {
 	return &named
 }
 
+// ForRead is ForOperation for requests to read.
+func (s *Scope) ForRead(name string) *Scope {
+	named := *s
+	named.reading = cmp.Or(s.reading, name)
+	return &named
+}
+
 func (s *Scope) request(action Action) Request {
-	req := Request{Principal: s.principal, Action: action, Location: s.location, Table: s.table}
+	req := Request{Principal: s.principal, Action: action, Location: s.location, Table: s.table, Operation: s.reading}
 	if action == Write {
 		req.Operation = s.operation
 	}

@@ -94,7 +94,7 @@ func (o *optimizer) dueMerges(ctx context.Context, among partitionSet, least int
 // autoCompact commits the merges that are due. To lose their files to another writer is no failure.
 func (t *Table) autoCompact(ctx context.Context, among partitionSet, least int) error {
 	plain := *t
-	plain.apps, plain.note = nil, ""
+	plain.apps, plain.step, plain.note = nil, nil, ""
 	var result OptimizeResult
 	_, err := operate(ctx, &plain, opOptimize, &result, func(tx *Tx) (summary, error) {
 		tx.rearranging = true

@@ -99,13 +99,20 @@ func (t *Table) openFeed(ctx context.Context, scope *credentials.Scope, from, to
 	if err := f.last.state.Verify(ctx, f.scope); err != nil {
 		return nil, err
 	}
-	for _, field := range changeFields {
-		if f.last.def.Fields.Index(field.Name) >= 0 {
-			return nil, harmlessf("the table has a column %q of its own", field.Name)
-		}
+	if err := f.last.checkChangeFields(); err != nil {
+		return nil, err
 	}
 	f.times, err = commitTimes(ctx, f.scope, f.last.state.Cut())
 	return f, err
+}
+
+func (s *Snapshot) checkChangeFields() error {
+	for _, field := range changeFields {
+		if s.def.Fields.Index(field.Name) >= 0 {
+			return harmlessf("the table has a column %q of its own", field.Name)
+		}
+	}
+	return nil
 }
 
 func (f *changeFeed) files(ctx context.Context) iter.Seq2[scanFile, error] {
@@ -120,31 +127,62 @@ func (f *changeFeed) files(ctx context.Context) iter.Seq2[scanFile, error] {
 			if err == nil {
 				files, err = f.filesOf(ctx, version, commit, def)
 			}
-			if errors.As(err, new(seam.Harmless)) {
-				yield(scanFile{}, harmlessf("version %d: %w", version, err))
+			if !yieldVersion(version, files, err, yield) {
 				return
-			} else if err != nil {
-				yield(scanFile{}, fmt.Errorf("version %d: %w", version, err))
-				return
-			}
-			for _, file := range files {
-				if !yield(file, nil) {
-					return
-				}
 			}
 		}
 	}
 }
 
-func (f *changeFeed) filesOf(ctx context.Context, version int64, commit *action.Commit, def *tabledef.Definition) (files []scanFile, err error) {
-	adds := slices.DeleteFunc(slices.Clone(commit.Adds), func(a *action.Add) bool { return !a.DataChange })
-	removes := slices.DeleteFunc(slices.Clone(commit.Removes), func(r *action.Remove) bool { return !r.DataChange })
-	switch {
-	case len(adds)+len(removes)+len(commit.CDCs) == 0, len(commit.CDCs) == 0 && onlyCopies(commit.Info):
+// yieldVersion yields the files of one version or its error, and reports whether to go on.
+func yieldVersion(version int64, files []scanFile, err error, yield func(scanFile, error) bool) bool {
+	if errors.As(err, new(seam.Harmless)) {
+		yield(scanFile{}, harmlessf("version %d: %w", version, err))
+		return false
+	} else if err != nil {
+		yield(scanFile{}, fmt.Errorf("version %d: %w", version, err))
+		return false
+	}
+	return !slices.ContainsFunc(files, func(file scanFile) bool { return !yield(file, nil) })
+}
+
+// changedFiles leaves out the files of a commit that only move rows.
+func changedFiles(commit *action.Commit) ([]*action.Add, []*action.Remove) {
+	return slices.DeleteFunc(slices.Clone(commit.Adds), func(a *action.Add) bool { return !a.DataChange }),
+		slices.DeleteFunc(slices.Clone(commit.Removes), func(r *action.Remove) bool { return !r.DataChange })
+}
+
+func changesNothing(commit *action.Commit, adds []*action.Add, removes []*action.Remove) bool {
+	return len(commit.CDCs) == 0 && (len(adds)+len(removes) == 0 || onlyCopies(commit.Info))
+}
+
+// erases recognizes the commit that takes an erasure's rows out. Until the cut has followed
+// it can still be read, and its changes would copy those rows again.
+func erases(commit *action.Commit) bool {
+	return commit.Info != nil && commit.Info.Operation == seam.ErasureRewrite
+}
+
+func (s *Snapshot) beingErased(version int64) error {
+	return &txlog.VersionError{Version: version, Earliest: version + 1, Latest: max(s.Version(), version+1), Erased: true}
+}
+
+func mayBeRetired() (bool, error) { return true, nil }
+
+func (f *changeFeed) filesOf(ctx context.Context, version int64, commit *action.Commit, def *tabledef.Definition) ([]scanFile, error) {
+	if erases(commit) {
+		return nil, f.last.beingErased(version)
+	} else if adds, removes := changedFiles(commit); changesNothing(commit, adds, removes) {
 		return nil, nil
-	case !def.Enabled(tabledef.ChangeFeedProperty):
+	} else if !def.Enabled(tabledef.ChangeFeedProperty) {
 		return nil, harmlessf("its changes were not recorded, as the property %s was not true", tabledef.ChangeFeedProperty)
-	case !f.last.def.ReadsFilesOf(def):
+	}
+	return f.changesOf(ctx, version, commit, def)
+}
+
+// changesOf takes a commit that changed rows.
+func (f *changeFeed) changesOf(ctx context.Context, version int64, commit *action.Commit, def *tabledef.Definition) (files []scanFile, err error) {
+	adds, removes := changedFiles(commit)
+	if !f.last.def.ReadsFilesOf(def) {
 		return nil, harmlessf("its columns or partitioning do not fit those of version %d; read the changes in two ranges", f.last.Version())
 	}
 	if commit.Metadata != nil && len(removes) > 0 && len(commit.CDCs) == 0 { // the removed files follow the definition before
@@ -172,7 +210,7 @@ func (f *changeFeed) filesOf(ctx context.Context, version int64, commit *action.
 	micros := commitTime(f.times[i], commit.Info).UnixMicro()
 	for i := range files {
 		files[i].extra = append(files[i].extra, version, micros)
-		files[i].retired = func() (bool, error) { return true, nil }
+		files[i].retired = mayBeRetired
 	}
 	// RESTORE swaps whole files, which may differ only in what is hidden.
 	if restores := commit.Info != nil && commit.Info.Operation == "RESTORE"; f.last.table.isProtected() && len(files) > 0 && (len(commit.CDCs) > 0 || restores) {

@@ -120,7 +120,7 @@ func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) 
 		return Outcome{}, err
 	}
 	if landed != nil {
-		t.afterCommit(ctx, scope, snapshot, landed, relists)
+		t.afterCommit(ctx, scope, snapshot, landed, tx.origins, relists)
 		tx.compactAfter(ctx, snapshot, toCompact)
 	}
 	return Outcome{Version: snapshot.Version(), Committed: landed != nil, Replayed: landed == nil}, nil
@@ -244,8 +244,8 @@ func (t *Table) write(ctx context.Context, scope *credentials.Scope, latest *Sna
 	// Interpreted first, as nothing may fail once the commit has landed.
 	committed, err := t.interpret(latest.state.Apply(commit), latest)
 	if err == nil && t.opts.BeforeCommit != nil {
-		event := t.event(committed, commit)
-		event.before, event.after, event.origins = latest, committed, origins
+		event := t.event(committed, commit, origins)
+		event.before, event.after = latest, committed
 		err = t.opts.BeforeCommit(ctx, event)
 	}
 	if err == nil {
@@ -255,28 +255,29 @@ func (t *Table) write(ctx context.Context, scope *credentials.Scope, latest *Sna
 		return nil, nil, err
 	}
 	t.remember(committed, latest)
+	t.step.land()
 	return committed, commit, nil
 }
 
 // afterCommit cannot fail the commit that it follows.
-func (t *Table) afterCommit(ctx context.Context, scope *credentials.Scope, s *Snapshot, commit *action.Commit, relists bool) {
+func (t *Table) afterCommit(ctx context.Context, scope *credentials.Scope, s *Snapshot, commit *action.Commit, origins seam.Origins, relists bool) {
 	checkpointed := t.checkpointIfDue(ctx, scope, s)
 	if t.recordChecksum(ctx, scope, s, commit, relists, checkpointed); checkpointed {
 		t.cleanLogIfDue(ctx, scope, s)
 	}
 	if t.opts.AfterCommit != nil {
-		t.opts.AfterCommit(ctx, t.event(s, commit))
+		t.opts.AfterCommit(ctx, t.event(s, commit, origins))
 	}
 }
 
-func (t *Table) event(s *Snapshot, commit *action.Commit) CommitEvent {
+func (t *Table) event(s *Snapshot, commit *action.Commit, origins seam.Origins) CommitEvent {
 	file := txlog.CommitFile{Version: s.Version(), ModTime: time.UnixMilli(commit.Info.Timestamp).UTC()}
 	described := describeCommit(file, commit.Info)
 	// Only an append's files and bytes are all the caller's own. A vacuum's commits are blind too.
 	if blind := described.BlindAppend; t.isProtected() && (blind == nil || !*blind || described.Operation == vacuumStart || described.Operation == vacuumEnd) {
 		maps.DeleteFunc(described.Metrics, func(name, _ string) bool { return !countsVisibleRows(name) })
 	}
-	return CommitEvent{Commit: described, Table: t.scope.Location(), Schema: s.Schema()}
+	return CommitEvent{Commit: described, Table: t.scope.Location(), Schema: s.Schema(), origins: t.step.describe(origins)}
 }
 
 func countsVisibleRows(metric string) bool {

@@ -91,7 +91,7 @@ func (t *Table) convert(ctx context.Context, scope *credentials.Scope, opts *Con
 	if err != nil {
 		return WriteResult{}, err
 	}
-	t.afterCommit(ctx, scope, created, landed, false)
+	t.afterCommit(ctx, scope, created, landed, seam.Origins{}, false)
 	totals := txlog.Total(adds)
 	return WriteResult{Outcome: Outcome{Committed: true}, Rows: rows, Files: totals.Files, Bytes: totals.Bytes}, nil
 }

@@ -192,7 +192,7 @@ func (t *Table) ensureCreated(ctx context.Context, scope *credentials.Scope, app
 	if errors.Is(err, txlog.ErrVersionTaken) {
 		return t.refresh(ctx, scope)
 	} else if err == nil {
-		t.afterCommit(ctx, scope, created, landed, false)
+		t.afterCommit(ctx, scope, created, landed, seam.Origins{}, false)
 	}
 	return created, err
 }

@@ -44,10 +44,12 @@ var (
 	opHistory    = seam.Op{Verb: "read the history of", Name: "a history", Does: seam.ReadsHistory}
 	opTimeTravel = seam.Op{Verb: "read", Name: "time travel", Does: seam.ReadsPast}
 	opChanges    = seam.Op{Verb: "read the changes of", Name: "the change feed", Does: seam.ReadsPast}
+	opFollow     = seam.Op{Verb: "follow", Name: "following it", Does: seam.ReadsPast, Reading: "FOLLOW"}
 	opFiles      = seam.Op{Verb: "read", Name: "a list of its files", Does: seam.ReadsFiles}
 
 	opAppend    = seam.Op{Verb: "append to", Name: "an append", Does: seam.AddsRows}
 	opStream    = seam.Op{Verb: "stream to", Name: "a stream", Does: seam.AddsRows}
+	opSkip      = seam.Op{Verb: "follow into", Name: "a follower's position", Does: seam.AddsRows}
 	opOverwrite = seam.Op{Verb: "overwrite", Name: "an overwrite", Does: seam.ChangesVisibleRows}
 	opDelete    = seam.Op{Verb: "delete from", Name: "DELETE", Does: seam.ChangesVisibleRows}
 	opTruncate  = seam.Op{Verb: "truncate", Name: "TRUNCATE", Does: seam.ChangesVisibleRows}
@@ -91,9 +93,11 @@ func (x internalTable) Guarded(scope *credentials.Scope, g guard) *Table {
 // do is the way of every operation to the files, and of its error to the caller.
 func (t *Table) do(ctx context.Context, op seam.Op, body func(*credentials.Scope) error) error {
 	var scope *credentials.Scope
-	var err error
-	if t.guard == nil {
-		scope, err = t.scope.ForOperation(op.Operation()).Begin(ctx, op.Action())
+	err := t.step.admit(op)
+	if err != nil {
+		return t.fail(op.Verb, err)
+	} else if t.guard == nil {
+		scope, err = t.scope.ForOperation(op.Operation()).ForRead(op.Reading).Begin(ctx, op.Action())
 	} else if scope, err = t.guard.Admit(ctx, op); err != nil && t.isProtected() {
 		return err // it names the table and the operation
 	}

@@ -60,6 +60,9 @@ func (t *Table) Annotated(note string) *Table {
 }
 
 func (t *Table) isReplay(s *Snapshot) (bool, error) {
+	if err := t.step.check(s); err != nil {
+		return false, err
+	}
 	var done, due *AppVersion
 	for _, app := range t.apps {
 		if version, ok := s.AppVersion(app.ID); ok && version >= app.Version {

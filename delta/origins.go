@@ -11,7 +11,7 @@ import (
 
 // A transaction notes what its columns are made of, so that a session can pass their tags on.
 
-// Origins gives those of the commit that BeforeCommit is asked about.
+// Origins gives those of the commit that a hook is told of.
 func (internalTable) Origins(e CommitEvent) seam.Origins { return e.origins }
 
 // OriginsOf gives those of a transaction, for a writer of batches to fill in.

@@ -68,17 +68,22 @@ func (s *Snapshot) scan(ctx context.Context, opts *ScanOptions) (*Scan, error) {
 		if opts, err = s.table.govern(ctx, scope, s, s, opts); err != nil {
 			return nil, err
 		}
-		return s.startScan(ctx, scope, nil, opts, func(ctx context.Context) iter.Seq2[scanFile, error] {
-			return func(yield func(scanFile, error) bool) {
-				retired := s.retiredFiles(ctx, scope)
-				for add, err := range s.state.Files(ctx, scope) {
-					if !yield(scanFile{add: add, retired: retired(add)}, err) {
-						return
-					}
+		return s.startScan(ctx, scope, nil, opts, s.liveFiles(scope, nil))
+	})
+}
+
+// liveFiles gives the snapshot's files, each with the same values of the extra columns.
+func (s *Snapshot) liveFiles(scope *credentials.Scope, extra []any) fileSource {
+	return func(ctx context.Context) iter.Seq2[scanFile, error] {
+		return func(yield func(scanFile, error) bool) {
+			retired := s.retiredFiles(ctx, scope)
+			for add, err := range s.state.Files(ctx, scope) {
+				if !yield(scanFile{add: add, extra: extra, retired: retired(add)}, err) {
+					return
 				}
 			}
-		})
-	})
+		}
+	}
 }
 
 // govern puts a scan of the versions from first to last under the table's policy.

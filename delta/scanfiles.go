@@ -2,6 +2,9 @@ package delta
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"iter"
 	"runtime"
 	"slices"
@@ -39,6 +42,16 @@ type scanFile struct {
 	retired func() (bool, error)
 	// together, if set, stands for all the rest: the changes of one version, to be netted.
 	together []scanFile
+}
+
+// explain adds the likely cause to the error of opening a file that is gone.
+func (f scanFile) explain(err error) error {
+	if f.retired != nil && errors.Is(err, fs.ErrNotExist) {
+		if retired, _ := f.retired(); retired {
+			return fmt.Errorf("%w; it belongs to an earlier version, so VACUUM may have deleted it", err)
+		}
+	}
+	return err
 }
 
 type fileSource func(context.Context) iter.Seq2[scanFile, error]
@@ -170,7 +183,7 @@ func (p *fileScanner) skip(ctx context.Context, file scanFile) ([]exec.Task, err
 func (p *fileScanner) open(ctx context.Context, file scanFile) (*datafile.Reader, []int, *pqread.Filter, error) {
 	reader, err := datafile.Open(ctx, p.scope, file.add)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, nil, nil, file.explain(err)
 	}
 	if file.only != nil {
 		reader = reader.Only(file.only)

@@ -36,8 +36,7 @@ type CommitEvent struct {
 	// Schema is the table's after the commit.
 	Schema *arrow.Schema
 
-	// These are only for BeforeCommit.
-	before, after *Snapshot
+	before, after *Snapshot // only for BeforeCommit
 	origins       seam.Origins
 }
 
@@ -52,6 +51,7 @@ type Table struct {
 	opts  Options
 	apps  []*AppVersion // from Once
 	note  string        // from Annotated
+	step  *stepMark     // from Follow
 	// withholds marks the handle of an erasure, whose warnings must quote nothing.
 	withholds bool
 	// firstDomains are those that a prepared table is created with.

@@ -101,6 +101,10 @@ func (t *Table) versionAsOf(ctx context.Context, scope *credentials.Scope, when 
 // grow, as Spark makes them. They start afresh at the cut, which is older than the stubs before it.
 func commitTimes(ctx context.Context, scope *credentials.Scope, cut int64) ([]txlog.CommitFile, error) {
 	files, err := txlog.Commits(ctx, scope)
+	return growingTimes(files, cut), err
+}
+
+func growingTimes(files []txlog.CommitFile, cut int64) []txlog.CommitFile {
 	for i := range files {
 		millis := files[i].ModTime.UnixMilli()
 		if i > 0 && files[i].Version != cut {
@@ -108,7 +112,7 @@ func commitTimes(ctx context.Context, scope *credentials.Scope, cut int64) ([]tx
 		}
 		files[i].ModTime = time.UnixMilli(millis).UTC()
 	}
-	return files, err
+	return files
 }
 
 func commitTime(file txlog.CommitFile, info *action.CommitInfo) time.Time {

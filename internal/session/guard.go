@@ -78,7 +78,7 @@ func Write[R any](ctx context.Context, s *Session, table, operation string, do f
 func (g guard) Protects() bool { return g.rules != nil }
 
 func (g guard) Admit(ctx context.Context, op seam.Op) (*credentials.Scope, error) {
-	g.operation, g.scope = op.Operation(), g.scope.ForOperation(op.Operation())
+	g.operation, g.scope = op.Operation(), g.scope.ForOperation(op.Operation()).ForRead(op.Reading)
 	if g.rules != nil {
 		if err := g.judge(ctx, op); err != nil {
 			return nil, err

@@ -55,6 +55,9 @@ func (w writing) heritage(ctx context.Context) (heritage, error) {
 	for _, rows := range w.Gathered {
 		h.addInputs(inputsByName(rows.Columns), find.inRows(rows.Source))
 	}
+	if source, inputs := w.followed(); source != nil {
+		h.addInputs(inputs, find.inVersion(source))
+	}
 	if len(w.OfTable) > 0 { // no change may store what it sees through a mask of its own table
 		raw := *w.table
 		raw.rules = nil

@@ -7,8 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/google/uuid"
@@ -16,9 +14,8 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/metastore/lineage"
+	"github.com/levee/levee/internal/table/seam"
 )
-
-const maxJobName = 255
 
 // A JobFlow declares where the rows that a job writes to one table come from.
 type JobFlow struct {
@@ -34,8 +31,8 @@ type JobFlow struct {
 type SourceColumn struct{ Table, Column string }
 
 func (s *Session) Job(ctx context.Context, name string, flows ...JobFlow) (*Session, error) {
-	if name == "" || len(name) > maxJobName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return nil, fmt.Errorf("levee: the name of a job is 1 to %d bytes of text, with no control character", maxJobName)
+	if !seam.IsJobName(name) {
+		return nil, fmt.Errorf("levee: the name of a job is 1 to %d bytes of text, with no control character", seam.MaxJobName)
 	}
 	r, sources := &run{id: uuid.NewString(), job: name, sources: map[*lineage.Dataset]declaredSource{}}, s.Begin("")
 	for _, flow := range flows {

@@ -147,6 +147,7 @@ func (t *target) withLineage(given delta.Options) *delta.Options {
 				return metastore.UpdateLineageColumns(ctx, t.lake.metastore.As(t.scope.Principal()), table)
 			})
 		}
+		t.committing(commit, nil).recordFollowed(ctx, t.afterCommit(commit))
 		if given.AfterCommit != nil {
 			given.AfterCommit(ctx, commit)
 		}

@@ -208,11 +208,24 @@ func Commits(ctx context.Context, scope *credentials.Scope) ([]CommitFile, error
 	if err != nil {
 		return nil, err
 	}
+	return l.commitFiles(), nil
+}
+
+// CommitsFrom is Commits for the versions from one on.
+func CommitsFrom(ctx context.Context, scope *credentials.Scope, from int64) ([]CommitFile, error) {
+	l, err := list(ctx, scope, from)
+	if err != nil {
+		return nil, err
+	}
+	return l.commitFiles(), nil
+}
+
+func (l *listing) commitFiles() []CommitFile {
 	files := make([]CommitFile, len(l.commits))
 	for i, c := range l.commits {
 		files[i] = CommitFile{Version: c.first, ModTime: c.ModTime}
 	}
-	return files, nil
+	return files
 }
 
 // Earliest returns the first version that can be rebuilt, unless [State.Cut] is later.

@@ -15,6 +15,8 @@ type Op struct {
 	// Name is what a refusal calls the operation, as in "DELETE".
 	Name string
 	Does Effect
+	// Reading is what the audit log calls an operation that only reads, if not READ.
+	Reading string
 	// Properties are the keys that SetsProperties sets or removes.
 	Properties []string
 }

@@ -15,6 +15,8 @@ type Origins struct {
 	OfRows map[string][]string
 	// OfTable has the table's own other columns that each is made of.
 	OfTable map[string][]string
+	// Followed is set if the commit is that of a follower's step.
+	Followed *Followed
 	// Gathered are the traced rows that a stream has copied. Their columns go by name.
 	Gathered []Gathered
 }
