@@ -27,7 +27,7 @@ func (f *fixture) copyPeople(s *levee.Session) {
 func TestLineageAndTagsFollowAFollower(t *testing.T) {
 	f := newFixture(t, nil)
 	f.create(duplicate, catalog.TableDefinition{})
-	check(t, f.admin.SetTags(t.Context(), catalog.Table(people), "ssn", map[string]string{"pii": "ssn"}))
+	check(t, f.admin.SetColumnTags(t.Context(), people, "ssn", pii))
 	f.copyPeople(f.ann)
 	f.wantLinks(duplicate, "", "people>duplicate")
 	f.wantLinks(duplicate, "ssn", "people.ssn>duplicate.ssn")
@@ -72,7 +72,9 @@ func TestAFollowerSeesWhatThePoliciesShow(t *testing.T) {
 
 func TestARevokeOrANewPolicyStopsAFollower(t *testing.T) {
 	for _, bind := range []func(*fixture){
-		func(f *fixture) { check(f.T, f.admin.Revoke(f.Context(), catalog.Catalog("main"), "ann", catalog.Select)) },
+		func(f *fixture) {
+			check(f.T, f.admin.Revoke(f.Context(), catalog.Catalog("main"), "ann", catalog.Select))
+		},
 		func(f *fixture) { f.mask(people) },
 	} {
 		f, ctx := newFixture(t, nil), t.Context()

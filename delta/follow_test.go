@@ -24,7 +24,7 @@ type following struct {
 	probe          *storagetest.Probe
 }
 
-var withFeed = map[string]string{"delta.enableChangeDataFeed": "true"}
+var feedOn = map[string]string{"delta.enableChangeDataFeed": "true"}
 
 func newFollowing(t *testing.T, properties map[string]string) *following {
 	from, probe := memoryScope(t)
@@ -114,14 +114,14 @@ func TestAFollowerOfAddedRowsStopsAtAChange(t *testing.T) {
 	f.want(plainly, delta.ErrRowsChanged)
 	f.want(delta.FollowOptions{SkipChanges: true}, nil, "4-4 [4]")
 
-	ok(f.source.SetProperties(ctx, withFeed))(t) // the program was not written for a feed
+	ok(f.source.SetProperties(ctx, feedOn))(t) // the program was not written for a feed
 	f.add(6)
 	ok(f.source.Delete(ctx, "n = 4"))(t)
 	wantMessage(t, f.want(plainly, delta.ErrRowsChanged, "6-6 [6]"), "takes added rows")
 }
 
 func TestAFollowerGetsTheFeed(t *testing.T) {
-	f, ctx := newFollowing(t, withFeed), t.Context()
+	f, ctx := newFollowing(t, feedOn), t.Context()
 	f.add(1, 2)
 	f.want(plainly, nil, "2-2 [1/insert/2 2/insert/2]")
 	ok(f.source.Optimize(ctx, nil))(t)
@@ -137,7 +137,7 @@ func TestAFollowerGetsTheFeed(t *testing.T) {
 }
 
 func TestAFollowersTimesAreThoseOfTheHistory(t *testing.T) {
-	f, ctx := newFollowing(t, withFeed), t.Context()
+	f, ctx := newFollowing(t, feedOn), t.Context()
 	f.add(1, 2, 3)
 	times := map[int64]time.Time{}
 	for commit, err := range f.source.History(ctx) {
@@ -280,8 +280,8 @@ func TestAFollowerNamesWhatIsGone(t *testing.T) {
 		f.add(5, 6)
 		wantMessage(t, errorOf(f.catchUp(plainly)), "version 1 was cleaned up")
 	})
-	f := behind(t, withFeed)
-	ok(f.source.Erase(t.Context(), "n = 1", nil))(t)
+	f := behind(t, feedOn)
+	ok(f.source.Erase(t.Context(), "n = 1"))(t)
 	if gone, _ := errors.AsType[*delta.VersionError](errorOf(f.catchUp(plainly))); gone == nil || !gone.Erased {
 		t.Errorf("after an erasure: %v", gone)
 	}
