@@ -143,6 +143,31 @@ func TestMerge(t *testing.T) {
 	want(t, "1 1 1", result.RowsDeleted, result.RowsUpdated, result.RowsInserted)
 }
 
+func TestFollowing(t *testing.T) {
+	ctx, orders := t.Context(), ordersTable(t)
+	columns, err := delta.ParseSchema("id bigint")
+	must(t, err)
+	large, err := delta.Create(ctx, credentials.Local("lake/large"), columns, nil)
+	must(t, err)
+	opts := &delta.FollowOptions{Columns: []string{"id"}, Where: "total > 100", StopWhenCaughtUp: true}
+	must(t, func() error {
+		for step, err := range orders.Follow(ctx, "large-orders", large, opts) {
+			if err != nil {
+				return err
+			}
+			if _, err := step.Output.Append(ctx, step.Rows, nil); err != nil {
+				return err
+			}
+		}
+		return nil
+	}())
+	for commit, err := range large.History(ctx) {
+		must(t, err)
+		want(t, "1", commit.Metrics["numOutputRows"])
+		break
+	}
+}
+
 func TestReading(t *testing.T) {
 	ctx, table := t.Context(), ordersTable(t)
 	var totals []arrow.Array
