@@ -281,10 +281,21 @@ func TestAFollowerNamesWhatIsGone(t *testing.T) {
 		wantMessage(t, errorOf(f.catchUp(plainly)), "version 1 was cleaned up")
 	})
 	f := behind(t, feedOn)
-	ok(f.source.Erase(t.Context(), "n = 1"))(t)
-	if gone, _ := errors.AsType[*delta.VersionError](errorOf(f.catchUp(plainly))); gone == nil || !gone.Erased {
-		t.Errorf("after an erasure: %v", gone)
+	f.want(plainly, nil, "1-2 [1/insert/1 2/insert/2]")
+	wantErased := func() {
+		steps, err := f.catchUp(delta.FollowOptions{SkipChanges: true})
+		if changes, err := f.source.Changes(t.Context(), 3, -1, nil); err == nil {
+			if changes.Next() || changes.Err() == nil {
+				t.Error("the feed has the changes of an erasure")
+			}
+			changes.Release()
+		}
+		if gone, _ := errors.AsType[*delta.VersionError](err); gone == nil || !gone.Erased || steps != nil {
+			t.Errorf("an erasure gives %q and %v", steps, err)
+		}
 	}
+	eraser := ok(delta.Open(t.Context(), f.source.Scope(), &delta.Options{AfterCommit: func(context.Context, delta.CommitEvent) { wantErased() }}))(t)
+	ok(eraser.Erase(t.Context(), "n = 1"))(t)
 }
 
 func TestAFollowerWaitsCheaply(t *testing.T) {
