@@ -43,7 +43,7 @@ func (w *world) hidden(twin, n int) (rows []row) {
 	for ; n > 0 && w.filter != nil && (twin > 0 || !w.isBare); n-- {
 		w.hiddenID++
 		rows = append(rows, row{
-			w.hiddenID, r.Int32N(10), pick(r, text("south"), text("south"), text(fmt.Sprint("secret", r.IntN(3))), sql.NullString{}),
+			w.hiddenID, r.Int32N(10), pick(r, text("south"), text("attic"), text("nowhere"), text(fmt.Sprint("secret", r.IntN(3))), sql.NullString{}),
 			pick[int32](r, 13, 13, 3, 999, -50), fmt.Sprint("secret", r.IntN(100)), text("secret"), number(13), home{"oslo", 13},
 		})
 	}

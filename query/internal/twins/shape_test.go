@@ -113,7 +113,7 @@ func newShape(r *rand.Rand, seed int, hasViews bool) *shape {
 		fmt.Sprintf("'delta.enableDeletionVectors' = '%t'", r.IntN(2) == 0),
 		fmt.Sprintf("'delta.enableRowTracking' = '%t'", r.IntN(3) == 0),
 		fmt.Sprintf("'delta.columnMapping.mode' = '%s'", pick(r, "none", "name", "id")),
-		fmt.Sprintf("'delta.isolationLevel' = '%s'", pick(r, "Serializable", "WriteSerializable")),
+		fmt.Sprintf("'delta.isolationLevel' = '%s'", pick(r, "Serializable", "Serializable", "WriteSerializable")),
 		"'delta.checkpointInterval' = '7'",
 	}
 	if n := seed % (len(filters) + 1); n < len(filters) {

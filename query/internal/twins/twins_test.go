@@ -156,6 +156,9 @@ type form = func(l *lake, where string, at *int64) outcome
 func (w *world) next() (operation, form) {
 	for {
 		op := w.operation()
+		if len(w.visible) == 0 && w.by != byView && w.IntN(2) == 0 { // only hidden rows can give it work
+			op = w.optimize()
+		}
 		text, door := op.kind, "SQL"
 		if op.sql != nil {
 			text = op.sql(op.where.text, op.at)
@@ -179,7 +182,7 @@ func (w *world) next() (operation, form) {
 
 // step runs an operation on the twins, and reports whether it succeeds.
 func (w *world) step(op operation, run form) bool {
-	rivalled := op.rivalled && w.filter != nil && !w.isBare && w.IntN(4) == 0
+	rivalled := op.rivalled && w.filter != nil && !w.isBare && w.IntN(2) == 0
 	var outcomes [2]outcome
 	for i, twin := range w.twins {
 		if rivalled {
