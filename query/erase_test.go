@@ -58,3 +58,15 @@ func TestEraseBesideAWriterLeavesNoTrace(t *testing.T) {
 		})
 	}
 }
+
+func TestEraseRefusesKeysThatAreMasked(t *testing.T) {
+	c := newClient(t, nil)
+	c.do(`CREATE TABLE people AS SELECT 1 AS id, 'a@example.com' AS email; CREATE TABLE requests AS SELECT * FROM people;
+		CREATE FUNCTION stars(s string) RETURN '***'; ALTER TABLE requests ALTER COLUMN email SET MASK stars;
+		CREATE VIEW addresses AS SELECT id, lower(email) AS address FROM requests`)
+	c.fails("masked for you", "ERASE FROM people WHERE email IN (SELECT email FROM requests)")
+	c.fails("masked for you", "ERASE FROM people WHERE email NOT IN (SELECT address FROM addresses)")
+	c.want("1", "SELECT count(*) FROM people")
+	c.do("ERASE FROM people WHERE id IN (SELECT id FROM addresses WHERE address IS NOT NULL) OR email IN (SELECT table_name FROM information_schema.tables)")
+	c.want("0", "SELECT count(*) FROM people")
+}

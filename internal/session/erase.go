@@ -2,10 +2,12 @@ package session
 
 import (
 	"context"
+	"slices"
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/table/seam"
+	"github.com/levee/levee/internal/types"
 )
 
 // An erasure takes MANAGE, and no policy applies to it, since a manager could lift them all.
@@ -49,4 +51,23 @@ func (s *Session) guardErase(t *target, opts *delta.Options) *delta.Options {
 		return e.BeforeCommit(ctx, log)
 	})
 	return opts
+}
+
+// AnyMasked reports whether a mask hides something of these columns from their reader, through views too.
+// An erasure compares stored values, so keys that are made of them would miss their rows.
+func AnyMasked(ctx context.Context, columns []Column) (bool, error) {
+	columns = slices.Clone(columns)
+	for i := 0; i < len(columns); i++ {
+		r, name := columns[i].Relation, columns[i].Name
+		switch v := r.version; {
+		case v == nil:
+			columns = union(columns, r.upstream(name))
+		case v.rules != nil:
+			enforcer, err := v.enforcer(ctx)
+			if err != nil || enforcer.HidesColumn(types.ColumnIndex(v.columns, name)) {
+				return err == nil, r.conceal(ctx, v.conceal(ctx, err))
+			}
+		}
+	}
+	return false, nil
 }

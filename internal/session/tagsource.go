@@ -71,13 +71,13 @@ func (f *tagFinder) inRows(source any) columnTags {
 	return untagged
 }
 
-func union(tags, more []metastore.Tag) []metastore.Tag {
-	for _, tag := range more {
-		if !slices.Contains(tags, tag) {
-			tags = append(tags, tag)
+func union[T comparable](items, more []T) []T {
+	for _, item := range more {
+		if !slices.Contains(items, item) {
+			items = append(items, item)
 		}
 	}
-	return tags
+	return items
 }
 
 // Derive says what each column of a view is made of. A view must be told before a Flow has its columns.

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/table/seam"
@@ -87,6 +88,12 @@ func (l *keyLister) run(ctx context.Context, in *syntax.Node) (keys []*syntax.No
 	defer rows.Release()
 	if rows.Schema().NumFields() != 1 {
 		return nil, stmt.At(in.Offset, stmt.Invalidf("the subquery has %d columns, and IN needs one", rows.Schema().NumFields()))
+	}
+	if masked, err := session.AnyMasked(ctx, rows.Columns[0]); err != nil {
+		return nil, err
+	} else if masked {
+		return nil, stmt.At(in.Offset, stmt.Invalidf("the subquery gives values that are masked for you, and ERASE compares stored ones, so it would miss their rows; "+
+			"choose the rows by another column, or erase as a principal who sees those values"))
 	}
 	kind := syntax.String
 	if t := rows.Schema().Field(0).Type; arrow.IsInteger(t.ID()) {
