@@ -103,6 +103,11 @@ func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) 
 	if err := tx.storeVectors(ctx); err != nil {
 		return Outcome{}, err
 	}
+	if tx.rearranging {
+		if err := tx.giveWay(ctx); err != nil {
+			return Outcome{}, err
+		}
+	}
 	needsVersionZero := tx.base.Version() < 0 && !tx.creating
 	if needsVersionZero {
 		if _, err := t.ensureCreated(ctx, scope, nil); errors.Is(err, ErrOutcomeUnknown) {

@@ -71,6 +71,8 @@ type ConflictError struct {
 	Operation string
 	// Subject is the file, application id or domain in question, if any.
 	Subject string
+
+	ofCompaction bool // no winner in the way has changed a row
 }
 
 func (e *ConflictError) Error() string {
@@ -187,6 +189,7 @@ func (tx *Tx) checkFiles(ctx context.Context, scope *credentials.Scope, after in
 	for _, f := range tx.removed {
 		removing[f.Key().Path] = true
 	}
+	var compaction error // counts only if there is no other conflict
 	inMemory, whole := latest.state.Since(after)
 	for version := after + 1; version <= latest.Version(); version++ {
 		var winner *action.Commit
@@ -204,10 +207,14 @@ func (tx *Tx) checkFiles(ctx context.Context, scope *credentials.Scope, after in
 			if winner.Info != nil {
 				conflict.Operation = winner.Info.Operation
 			}
-			return conflict
+			if conflict.ofCompaction = changesNoRow(winner); !conflict.ofCompaction {
+				return conflict
+			} else if compaction == nil {
+				compaction = conflict
+			}
 		}
 	}
-	return nil
+	return compaction
 }
 
 func (tx *Tx) isBlind() bool { return tx.reads.isEmpty() && len(tx.removed) == 0 && !tx.rearranging }

@@ -45,7 +45,7 @@ func (x internalTable) Delete(ctx context.Context, where seam.Expression) (*Dele
 			return summary{}, err
 		}
 		result, err = tx.deleteWhere(ctx, predicate)
-		return summary{operation: "DELETE", parameters: predicateParameter(where), metrics: result.metrics()}, err
+		return summary{operation: "DELETE", parameters: predicateParameter(where), metrics: result.metrics(), reruns: lostToCompaction}, err
 	})
 }
 
@@ -54,7 +54,7 @@ func (t *Table) Truncate(ctx context.Context) (*DeleteResult, error) {
 	var result DeleteResult
 	return operate(ctx, t, opTruncate, &result, func(tx *Tx) (_ summary, err error) {
 		result, err = tx.deleteWhere(ctx, nil)
-		return summary{operation: "TRUNCATE", metrics: result.metrics()}, err
+		return summary{operation: "TRUNCATE", metrics: result.metrics(), reruns: lostToCompaction}, err
 	})
 }
 

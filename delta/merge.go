@@ -103,18 +103,22 @@ func (x internalTable) Merge(ctx context.Context, source array.RecordReader, on 
 	o.TargetAlias, o.SourceAlias = cmp.Or(o.TargetAlias, "target"), cmp.Or(o.SourceAlias, "source")
 	o.MemoryBudget = cmp.Or(o.MemoryBudget, defaultMergeBudget)
 	var result MergeResult
+	var in mergeInput
+	defer in.close()
 	return operate(ctx, x.table, opMerge, &result, func(tx *Tx) (summary, error) {
 		if err := tx.dependOn(ctx, o.ReadVersion); err != nil {
 			return summary{}, err
 		}
-		source = x.table.checked(source)
-		plan, err := tx.planMerge(ctx, source, on, clauses, o)
+		if in.rows == nil {
+			in.rows = x.table.checked(source)
+		}
+		plan, err := tx.planMerge(ctx, in.rows, on, clauses, o)
 		if err != nil {
 			return summary{}, tx.harmless(err)
 		}
-		tx.noteMerged(plan, source)
-		result, err = tx.merge(ctx, plan, source, o.MemoryBudget)
-		return summary{operation: "MERGE", parameters: mergeParameters(on, clauses), metrics: result.metrics()}, err
+		tx.noteMerged(plan, in.rows)
+		result, err = tx.merge(ctx, plan, &in, o.MemoryBudget)
+		return summary{operation: "MERGE", parameters: mergeParameters(on, clauses), metrics: result.metrics(), reruns: lostToCompaction}, err
 	})
 }
 

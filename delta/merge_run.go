@@ -63,7 +63,20 @@ type mergeFile struct {
 	changed dv.Rows
 }
 
-func (tx *Tx) merge(ctx context.Context, plan *mergePlan, source array.RecordReader, budget int64) (MergeResult, error) {
+// A mergeInput is the source of a merge. Its reader serves the first run, and the join of each run the next.
+type mergeInput struct {
+	rows  array.RecordReader
+	count int64 // of the rows that were read
+	join  *join.Join
+}
+
+func (in *mergeInput) close() {
+	if in.join != nil {
+		in.join.Close()
+	}
+}
+
+func (tx *Tx) merge(ctx context.Context, plan *mergePlan, source *mergeInput, budget int64) (MergeResult, error) {
 	var kinds [][]*expr.Expr
 	for _, s := range plan.steps[seam.Matched] {
 		if !plan.steps[seam.Matched].alwaysDelete() {
@@ -74,7 +87,6 @@ func (tx *Tx) merge(ctx context.Context, plan *mergePlan, source array.RecordRea
 	if err != nil {
 		return MergeResult{}, tx.harmless(err)
 	}
-	defer j.Close()
 	workers := min(exec.Workers(ctx, mergeWorkerBytes), mergeWorkers(budget))
 	m := &merger{mergePlan: plan, tx: tx, join: j, sinks: tx.newRowSinks(ctx, workers, !plan.onlyInserts())}
 	if err := m.readSource(ctx, source); err != nil {
@@ -101,7 +113,7 @@ func (m *merger) changeRows(ctx context.Context) error {
 	err := m.sinks[:callers].spread(ctx, m.join.Parts(), func(ctx context.Context, sink *rowSink, part int) error {
 		return m.tx.harmless(m.join.Finish(ctx, part, callers, m.visitor(ctx, sink)))
 	})
-	if m.join.Close(); err != nil {
+	if err != nil {
 		return err
 	}
 	if err := m.eachPiece(ctx, func(f *mergeFile) bool { return f.inBySource }, m.sweep); err != nil {
@@ -132,11 +144,17 @@ func (p *mergePlan) sides(lists ...[]int) (target, source []int) {
 	return all[:n], all[n:]
 }
 
-func (m *merger) readSource(ctx context.Context, source array.RecordReader) error {
-	err := exec.Each(ctx, m.sourceParts(source), len(m.sinks), func(ctx context.Context, worker, place int, rows join.Rows) error {
+func (m *merger) readSource(ctx context.Context, source *mergeInput) error {
+	parts := m.sourceParts(source.rows)
+	if earlier := source.join; earlier != nil {
+		defer earlier.Close()
+		parts, m.sourceRows = earlier.Source(m.width()), source.count
+	}
+	source.join = m.join
+	err := exec.Each(ctx, parts, len(m.sinks), func(ctx context.Context, worker, place int, rows join.Rows) error {
 		return m.join.Add(ctx, place, rows, m.visitor(ctx, m.sinks[worker]))
 	})
-	if err != nil {
+	if source.count = m.sourceRows; err != nil {
 		return err
 	}
 	return m.join.Seal(ctx)

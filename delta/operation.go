@@ -86,6 +86,8 @@ type summary struct {
 	app        *AppVersion // may be nil
 	// evenIfEmpty makes a version though nothing changes.
 	evenIfEmpty bool
+	// reruns, unless it is nil, says after which conflicts of its commit the operation runs again.
+	reruns func(*ConflictError) bool
 }
 
 // operate runs body in a transaction and commits what it did. Its error is
@@ -93,28 +95,7 @@ type summary struct {
 // is Committed, and for a protected table unless it is of the caller's own or visible rows.
 func operate[R any, P hasOutcome[R]](ctx context.Context, t *Table, op seam.Op, result P, body func(tx *Tx) (summary, error)) (*R, error) {
 	outcome, err := produce(ctx, t, op, func(scope *credentials.Scope) (Outcome, error) {
-		tx, err := t.begin(ctx, scope)
-		if err != nil {
-			return Outcome{}, err
-		}
-		defer tx.Rollback(ctx)
-		if replay, err := t.isReplay(tx.base); replay || err != nil {
-			return Outcome{Version: tx.base.Version(), Replayed: replay}, err
-		}
-		if err := tx.restrict(ctx, op); err != nil {
-			return Outcome{}, err
-		}
-		s, err := body(tx)
-		if err == nil {
-			err = tx.checkEchoes(ctx)
-		}
-		if err != nil {
-			return Outcome{}, err
-		}
-		if !s.evenIfEmpty && len(t.apps) == 0 && !tx.redefined && tx.counts() == (FileCounts{}) && len(tx.domains) == 0 {
-			return Outcome{Version: tx.base.Version()}, nil
-		}
-		return tx.commit(ctx, &CommitOptions{Operation: s.operation, Parameters: s.parameters, Metrics: metricsText(s.metrics), App: s.app})
+		return t.persist(ctx, scope, func(tx *Tx) (summary, Outcome, error) { return tx.try(ctx, op, body) })
 	})
 	if t.isProtected() && op.Does != seam.AddsRows {
 		var shown R
@@ -124,6 +105,29 @@ func operate[R any, P hasOutcome[R]](ctx context.Context, t *Table, op seam.Op, 
 		*result = shown
 	}
 	return settle(result, outcome, err)
+}
+
+// try runs body once, and ends the transaction.
+func (tx *Tx) try(ctx context.Context, op seam.Op, body func(tx *Tx) (summary, error)) (s summary, outcome Outcome, err error) {
+	defer tx.Rollback(ctx)
+	t := tx.table
+	if replay, err := t.isReplay(tx.base); replay || err != nil {
+		return s, Outcome{Version: tx.base.Version(), Replayed: replay}, err
+	}
+	if err = tx.restrict(ctx, op); err == nil {
+		s, err = body(tx)
+	}
+	if err == nil {
+		err = tx.checkEchoes(ctx)
+	}
+	if err != nil {
+		return summary{}, Outcome{}, err
+	}
+	if !s.evenIfEmpty && len(t.apps) == 0 && !tx.redefined && tx.counts() == (FileCounts{}) && len(tx.domains) == 0 {
+		return s, Outcome{Version: tx.base.Version()}, nil
+	}
+	outcome, err = tx.commit(ctx, &CommitOptions{Operation: s.operation, Parameters: s.parameters, Metrics: metricsText(s.metrics), App: s.app})
+	return s, outcome, err
 }
 
 func metricsText(metrics map[string]int64) map[string]string {

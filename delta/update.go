@@ -57,7 +57,7 @@ func (x internalTable) Update(ctx context.Context, set []seam.Assignment, where 
 		}
 		result, err = tx.updateWhere(ctx, setter, predicate)
 		metrics := result.metrics(map[string]int64{"numUpdatedRows": result.RowsUpdated, "numCopiedRows": result.RowsCopied})
-		return summary{operation: "UPDATE", parameters: predicateParameter(where), metrics: metrics}, err
+		return summary{operation: "UPDATE", parameters: predicateParameter(where), metrics: metrics, reruns: lostToCompaction}, err
 	})
 }
 

@@ -11,13 +11,17 @@ package join
 import (
 	"cmp"
 	"context"
+	"errors"
+	"iter"
 	"maps"
 	"slices"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/levee/levee/internal/arrow/arrays"
 	"github.com/levee/levee/internal/exec"
+	"github.com/levee/levee/internal/exec/spill"
 	"github.com/levee/levee/internal/sql/expr"
 )
 
@@ -50,6 +54,7 @@ type Join struct {
 	empty               bool          // no source row can have a partner
 	held                map[int]keyed // by their places in the source
 	heldBytes, reserved int64
+	loners              spilled // the rows that Add has visited
 
 	bloomFilter bloomFilter
 	table       *table      // if the source fits
@@ -73,6 +78,7 @@ func New(ctx context.Context, on *expr.Expr, kinds [][]*expr.Expr, targetWidth i
 	return &Join{
 		condition: c, hasher: newHasher(), budget: min(budget, maxBudget, shared.Limit()/4), shared: shared,
 		keys: make([]expr.Summary, len(c.source.keys)), empty: true, held: map[int]keyed{},
+		loners: spilled{file: spill.Buffer{Memory: batchBytes / 2}},
 	}, nil
 }
 
@@ -81,7 +87,12 @@ func New(ctx context.Context, on *expr.Expr, kinds [][]*expr.Expr, targetWidth i
 func (j *Join) Add(ctx context.Context, place int, source Rows, v Visitor) error {
 	rows, keys, err := j.source.eligible(source)
 	if err == nil && len(rows) < source.Len && v.Unmatched != nil {
-		err = v.Unmatched(source.Take(source.Others(rows)))
+		loners := source.Take(source.Others(rows))
+		if err = v.Unmatched(loners); err == nil {
+			j.mu.Lock()
+			err = j.loners.write(keyed{loners, make([]uint64, loners.Len)})
+			j.mu.Unlock()
+		}
 	}
 	if err != nil || len(rows) == 0 {
 		return err
@@ -253,11 +264,44 @@ func (j *Join) Finish(ctx context.Context, part, callers int, v Visitor) error {
 	return j.table.unmatched(ctx, part*rowsPerPart, min((part+1)*rowsPerPart, j.table.Len), v)
 }
 
+// Source yields again, with room for so many columns, the rows that were added and could be visited.
+// It is for another Join, which gets this one's share of the budget.
+func (j *Join) Source(width int) iter.Seq2[Rows, error] {
+	return func(yield func(Rows, error) bool) {
+		j.release()
+		give := func(k keyed) error {
+			rows := Rows{make([]arrow.Array, width), k.Len}
+			if copy(rows.Columns, k.Columns); !yield(rows, nil) {
+				return errStopped
+			}
+			return nil
+		}
+		err := inBatches(context.Background(), &j.loners, give)
+		for i := 0; j.spilled != nil && i < fanout && err == nil; i++ {
+			err = inBatches(context.Background(), &j.spilled.source[i], give)
+			j.spilled.source[i].file.Discard()
+		}
+		if j.table != nil {
+			for rows := range slices.Chunk(arrays.Sequence(j.table.Len), batchRows) {
+				if err == nil {
+					err = give(j.table.take(rows))
+				}
+			}
+		}
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(Rows{}, err)
+		}
+	}
+}
+
+var errStopped = errors.New("no more rows are wanted")
+
 // Close frees the memory and the scratch files. It may be called again.
 func (j *Join) Close() {
 	if j.spilled != nil {
 		j.spilled.discard()
 	}
+	j.loners.file.Discard()
 	j.release()
 	j.held, j.bloomFilter, j.table = nil, nil, nil
 }

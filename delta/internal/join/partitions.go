@@ -40,8 +40,7 @@ func (p *partitions) scatter(to *[fanout]spilled, k keyed) error {
 // join visits all that comes of one partition, and frees it.
 func (p *partitions) join(ctx context.Context, i int, budget int64, on *condition, v Visitor) error {
 	source, target := &p.source[i], &p.target[i]
-	defer source.file.Discard()
-	defer target.file.Discard()
+	defer p.free(i)
 	if source.bytes > budget && source.mixed && target.bytes > budget {
 		return p.subdivide(ctx, i, budget, on, v)
 	}
@@ -61,6 +60,13 @@ func (p *partitions) join(ctx context.Context, i int, budget int64, on *conditio
 		}
 	}
 	return joinHeld(ctx, held, target, on, v)
+}
+
+// free keeps the source's first split, for [Join.Source].
+func (p *partitions) free(i int) {
+	if p.target[i].file.Discard(); p.level > 0 {
+		p.source[i].file.Discard()
+	}
 }
 
 func joinHeld(ctx context.Context, source []keyed, target *spilled, on *condition, v Visitor) error {
@@ -85,8 +91,7 @@ func (p *partitions) subdivide(ctx context.Context, i int, budget int64, on *con
 	if err == nil {
 		err = inBatches(ctx, &p.target[i], func(k keyed) error { return finer.scatter(&finer.target, k) })
 	}
-	p.source[i].file.Discard()
-	p.target[i].file.Discard()
+	p.free(i)
 	for part := 0; part < fanout && err == nil; part++ {
 		err = finer.join(ctx, part, budget, on, v)
 	}

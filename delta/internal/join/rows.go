@@ -146,7 +146,7 @@ func Integers[T int64 | uint64](values []T) arrow.Array {
 
 // spilled are rows in a scratch file. All have the same columns set.
 type spilled struct {
-	file   spill.File
+	file   spill.Buffer
 	places []int
 	width  int
 	bytes  int64
