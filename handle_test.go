@@ -76,6 +76,7 @@ func call(t *testing.T, method reflect.Value, args []any) (text string, err erro
 			in = append(in, reflect.Zero(kind.In(i)))
 		}
 	}
+	text = " "
 	for _, result := range method.Call(in) {
 		shown, failed := show(result)
 		text, err = text+shown+" ", errors.Join(err, failed)
@@ -135,6 +136,7 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 		uses[name] = refused()
 	}
 	snapshot := must(handle.Snapshot(t.Context()))
+	uses["Internal.CompactThrough"] = with(" ", new(delta.Options))
 	uses["Internal.HandleOf"] = with("guard:{", snapshot)
 	for i, receiver := range []any{snapshot, handle.Annotated("note"), delta.Internal(handle)} {
 		for method, bound := range reflect.ValueOf(receiver).Methods() {

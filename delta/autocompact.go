@@ -22,7 +22,9 @@ const (
 	autoCompactFiles = 50
 )
 
-// A partitionSet has the keys of some partitions.
+const notCompacted = "small files were not compacted"
+
+// A partitionSet has the keys of some partitions. Nil stands for all.
 type partitionSet map[string]bool
 
 func (tx *Tx) partitionKey(f *action.Add) (string, error) {
@@ -66,7 +68,7 @@ func (o *optimizer) dueMerges(ctx context.Context, among partitionSet, least int
 		if !o.isSmall(f) || f.Tags[cubeTag] != "" || f.ClusteringProvider != "" { // sorted files stay sorted
 			continue
 		}
-		if key, err := o.tx.partitionKey(f); err == nil && among[key] {
+		if key, err := o.tx.partitionKey(f); err == nil && (among == nil || among[key]) {
 			small[key] = append(small[key], f)
 		}
 	}
@@ -106,34 +108,52 @@ func (t *Table) autoCompact(ctx context.Context, among partitionSet, least int) 
 		result.FileCounts = tx.counts()
 		parameters := optimizeParameters(nil, &OptimizeOptions{})
 		parameters["auto"] = "true"
-		return summary{operation: "OPTIMIZE", parameters: parameters, metrics: o.metrics(&result)}, err
+		return summary{operation: "OPTIMIZE", parameters: parameters, metrics: o.metrics(&result), evenIfEmpty: t.isProtected()}, err
 	})
 	if err == nil || errors.Is(err, ErrConflict) || ctx.Err() != nil {
 		return nil
 	}
-	t.warn(ctx, "small files were not compacted", err)
+	t.warn(ctx, notCompacted, err)
 	return err
 }
 
-// partitionsToCompact gives those that an ordinary write is to look at once it has landed.
-func (tx *Tx) partitionsToCompact() partitionSet {
-	if on, _ := tx.def.AutoCompact(); !on || tx.rearranging || tx.streaming || tx.redefined || tx.creating || tx.table.withholds {
-		return nil
-	}
-	return tx.writtenPartitions()
+// CompactThrough is for the options of a handle that reaches a protected table's files without a guard.
+// Auto compaction then goes through the handle that guarded gives.
+func (internalTable) CompactThrough(opts *Options, guarded func(context.Context) (*Table, error)) {
+	opts.guarded = guarded
 }
 
-// compactAfter follows an ordinary write, and cannot fail it. It looks with the write's own
-// grant, so that a governed table hears of an OPTIMIZE only when one is due.
-func (tx *Tx) compactAfter(ctx context.Context, landed *Snapshot, among partitionSet) {
-	if len(among) == 0 {
+// compactionAfter gives what follows an ordinary write once it has landed. That cannot fail the write.
+func (tx *Tx) compactionAfter() func(context.Context, *Snapshot) {
+	t, writes := tx.table, len(tx.writers) > 0 || tx.policy != nil
+	if on, _ := tx.def.AutoCompact(); !on || !writes || tx.rearranging || tx.streaming || tx.redefined || tx.creating || t.withholds {
+		return func(context.Context, *Snapshot) {}
+	} else if t.isProtected() || t.opts.guarded != nil {
+		return t.compactByVersion
+	}
+	among := tx.writtenPartitions()
+	// It looks with the write's own grant, so that the audit log hears of an OPTIMIZE only when one is due.
+	return func(ctx context.Context, landed *Snapshot) {
+		o := &optimizer{tx: &Tx{scope: tx.scope, base: landed, def: landed.def}, target: landed.def.TargetFileSize()}
+		if merges, err := o.dueMerges(ctx, among, autoCompactFiles); err != nil {
+			t.warn(ctx, notCompacted, err)
+		} else if len(merges) > 0 {
+			_ = t.autoCompact(ctx, among, autoCompactFiles) // it is logged
+		}
+	}
+}
+
+// compactByVersion is for a protected table, where to go by the files would tell of those that hold hidden rows.
+func (t *Table) compactByVersion(ctx context.Context, landed *Snapshot) {
+	if landed.Version()%tierFiles != 0 {
 		return
 	}
-	o := &optimizer{tx: &Tx{scope: tx.scope, base: landed, def: landed.def}, target: landed.def.TargetFileSize()}
-	if merges, err := o.dueMerges(ctx, among, autoCompactFiles); err != nil {
-		tx.table.warn(ctx, "small files were not compacted", err)
-	} else if len(merges) > 0 {
-		_ = tx.table.autoCompact(ctx, among, autoCompactFiles) // it is logged
+	if t.opts.guarded == nil {
+		_ = t.autoCompact(ctx, nil, autoCompactFiles) // it is logged
+	} else if guarded, err := t.opts.guarded(ctx); err != nil {
+		t.warn(ctx, notCompacted, err)
+	} else {
+		guarded.compactByVersion(ctx, landed)
 	}
 }
 

@@ -116,7 +116,7 @@ func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) 
 			return Outcome{}, err
 		}
 	}
-	relists, toCompact := tx.relists(), tx.partitionsToCompact()
+	relists, compact := tx.relists(), tx.compactionAfter()
 	snapshot, landed, err := tx.race(ctx, scope, commit, needsVersionZero)
 	if landed != nil || errors.Is(err, ErrOutcomeUnknown) {
 		tx.end()
@@ -126,7 +126,7 @@ func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) 
 	}
 	if landed != nil {
 		t.afterCommit(ctx, scope, snapshot, landed, tx.origins, relists)
-		tx.compactAfter(ctx, snapshot, toCompact)
+		compact(ctx, snapshot)
 	}
 	return Outcome{Version: snapshot.Version(), Committed: landed != nil, Replayed: landed == nil}, nil
 }

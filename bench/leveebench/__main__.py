@@ -17,6 +17,7 @@ from leveebench import (
     s3,
     serve,
     spill,
+    stream,
     tpc,
     workspace,
     write,
@@ -36,6 +37,7 @@ BENCHMARKS = {
     "s3": s3,
     "serve": serve,
     "spill": spill,
+    "stream": stream,
     "tpc": tpc,
     "write": write,
 }

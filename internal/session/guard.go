@@ -192,25 +192,13 @@ func (g guard) loadOptions(ctx context.Context) (*delta.Options, error) {
 		return nil, err
 	}
 	checkCommits(&opts, func(ctx context.Context, commit delta.CommitEvent) error {
-		if isCompaction(commit) { // which the table's properties ask for
-			return g.judgeCompaction(ctx)
-		} else if !types.OnlyAdds(snapshot.Schema(), commit.Schema) {
+		if !types.OnlyAdds(snapshot.Schema(), commit.Schema) {
 			return g.judge(ctx, seam.Op{Name: "a change of its columns' types", Does: seam.Redefines})
 		}
 		return nil
 	})
-	before, after := opts.BeforeCommit, opts.AfterCommit
-	opts.BeforeCommit = func(ctx context.Context, commit delta.CommitEvent) error { return before(ctx, uncounted(commit)) }
-	opts.AfterCommit = func(ctx context.Context, commit delta.CommitEvent) { after(ctx, uncounted(commit)) }
+	delta.Internal(nil).CompactThrough(&opts, func(ctx context.Context) (*delta.Table, error) { return g.session.handle(ctx, &g.target, "OPTIMIZE") })
 	return &opts, nil
-}
-
-// uncounted keeps from the host's hooks what a compaction has counted of hidden rows.
-func uncounted(commit delta.CommitEvent) delta.CommitEvent {
-	if isCompaction(commit) {
-		commit.Metrics = nil
-	}
-	return commit
 }
 
 // guardReplace gives the options for a handle that can replace t, which then takes
