@@ -1,8 +1,10 @@
 package delta
 
 import (
+	"database/sql/driver"
 	"fmt"
 	"math/big"
+	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
@@ -66,4 +68,22 @@ func (d *Decimal) UnmarshalText(text []byte) error {
 		*d = parsed
 	}
 	return err
+}
+
+// Value makes a Decimal an argument for any driver of database/sql, as its text.
+func (d Decimal) Value() (driver.Value, error) { return d.String(), nil }
+
+// Scan reads a number from database/sql. For one that may be NULL, use sql.Null[Decimal].
+func (d *Decimal) Scan(value any) error {
+	switch v := value.(type) {
+	case string:
+		return d.UnmarshalText([]byte(v))
+	case []byte:
+		return d.UnmarshalText(v)
+	case int64:
+		return d.UnmarshalText(strconv.AppendInt(nil, v, 10))
+	case float64:
+		return d.UnmarshalText(strconv.AppendFloat(nil, v, 'f', -1, 64))
+	}
+	return fmt.Errorf("a Decimal cannot hold %T", value)
 }

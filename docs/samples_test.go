@@ -3,6 +3,7 @@
 package docs
 
 import (
+	"database/sql"
 	"errors"
 	"net/http"
 	"net/http/httptest"
@@ -17,6 +18,7 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
 	"github.com/levee/levee/query"
+	_ "github.com/levee/levee/query/sqldriver"
 	"github.com/levee/levee/storage/azstore"
 	"github.com/levee/levee/storage/s3store"
 )
@@ -268,4 +270,38 @@ func TestAzure(t *testing.T) {
 	scope, err := credentials.Ambient("loader", "az://lake/sales/orders", azstore.NewProvider(nil))
 	must(t, err)
 	want(t, "abfss://lake@acme.dfs.core.windows.net/sales/orders", scope.Location())
+}
+
+func TestDatabaseSQL(t *testing.T) {
+	ctx := t.Context()
+	t.Chdir(t.TempDir())
+	lake := setUp(t, `CREATE TABLE orders (id bigint, total decimal(9,2)); INSERT INTO orders VALUES (1, 2.5);
+		CREATE USER analyst; GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG main TO analyst`)
+	session, orders := lake.As("admin"), []struct{ ID, Total int64 }{{1, 1}, {2, 10}}
+	conn := query.New(session, nil)
+	{
+		db, err := sql.Open("levee", "metastore?as=analyst&catalog=main&schema=default")
+		must(t, err)
+		rows, err := db.QueryContext(ctx, "SELECT id, total FROM orders")
+		must(t, err)
+		source, err := delta.SQLRows(rows, nil)
+		must(t, err)
+		defer source.Release() // closes rows
+		_, err = session.Append(ctx, "main.default.orders", source, nil)
+		must(t, errors.Join(err, db.Close()))
+	}
+	{
+		err := query.RegisterRows(ctx, conn, "fresh", delta.RowsOf(orders))
+		must(t, err)
+		result, err := conn.Exec(ctx, "MERGE INTO orders USING fresh ON orders.id = fresh.id WHEN NOT MATCHED THEN INSERT *")
+		must(t, err)
+		result.Close()
+	}
+	db := sql.OpenDB(query.NewConnector(lake.As("analyst"), nil))
+	defer db.Close() //nolint:errcheck // as the page has it
+
+	var total delta.Decimal
+	err := db.QueryRowContext(ctx, "SELECT sum(total) FROM orders WHERE id >= ?", 1).Scan(&total)
+	must(t, err)
+	want(t, "15.00", total)
 }

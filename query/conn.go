@@ -137,13 +137,16 @@ func (c *Conn) run(ctx context.Context, source source, args []any) (*Result, err
 	state.Governed = caller.Begin(source.text)
 	state.Session = state.Governed.Session()
 	state.Queries = run.New(state, run.Engine{Run: duck.Run, Warm: duck.Warm, ScratchLimit: c.opts.ScratchLimit})
-	limit := c.opts.MemoryLimit
-	if limit <= 0 {
-		limit = exec.DefaultLimit()
-	}
-	out, err := statement.Run(exec.WithBudget(ctx, exec.NewBudget(limit)), state)
+	out, err := statement.Run(exec.WithBudget(ctx, exec.NewBudget(c.memoryLimit())), state)
 	if err != nil {
 		return nil, source.failed(err)
 	}
 	return newResult(source, out, late, state.Governed)
+}
+
+func (c *Conn) memoryLimit() int64 {
+	if c.opts.MemoryLimit > 0 {
+		return c.opts.MemoryLimit
+	}
+	return exec.DefaultLimit()
 }

@@ -5,6 +5,8 @@
 // mode on and times in UTC; docs/sql.md describes it. Every statement has the
 // rights of the session's principal, under its row filters and masks.
 //
+// [Conn.Register] and [RegisterRows] let SQL read a program's rows, and [NewConnector] serves database/sql.
+//
 // Levee parses and checks each statement itself. A query that only scans, filters,
 // computes and limits runs in Go. Others run on an embedded DuckDB, which sees nothing
 // but the rows that the session's scans hand it. DuckDB needs cgo: without it, a statement

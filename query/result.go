@@ -96,11 +96,11 @@ func (r *placedRows) Err() error {
 }
 
 // HidesPartOf keeps a Session from storing the rows in a table of which they hide something.
-func (r *placedRows) HidesPartOf(location string, filtered credentials.Principal) bool {
-	return r.hides(location, filtered)
+func (r *placedRows) HidesPartOf(id, location string, filtered credentials.Principal) bool {
+	return r.hides(id, location, filtered)
 }
 
-type hidesFunc = func(location string, filtered credentials.Principal) bool
+type hidesFunc = func(id, location string, filtered credentials.Principal) bool
 
 func (r *placedRows) Retain() { r.references.Add(1) }
 

@@ -24,7 +24,7 @@ lines",z,9999-12-31,9999-12-31T23:59:59.999999Z,9999-12-31 23:59:59.999999
 import sys
 from datetime import date, datetime, timezone
 from decimal import Decimal as D
-import pyarrow as pa
+import pyarrow as pa, pyarrow.parquet as pq
 from deltalake import DeltaTable, QueryBuilder
 
 utc = timezone.utc
@@ -43,6 +43,7 @@ table = DeltaTable(sys.argv[1])
 readers = {
     "delta-rs": pa.table(QueryBuilder().register("t", table).execute("select * from t").read_all()),
     "levee scan": pa.ipc.open_stream(sys.argv[2]).read_all(),
+    "levee scan as Parquet": pq.read_table(sys.argv[3]),
 }
 for reader, rows in readers.items():
     got = sorted(([row[name] for name in names] for row in rows.to_pylist()), key=lambda row: row[0])
@@ -67,7 +68,9 @@ func TestDeltaRSReadsEveryType(t *testing.T) {
 			writeFile(t, source, everyTypeCSV)
 			runLevee(t, "copy", source, table, "--schema", everyTypeSchema, "--partition-by", partitions)
 			writeFile(t, stream, runLevee(t, "scan", table, "--format", "arrow"))
-			if got := testenv.Python(t, everyTypeCheck, table, stream); got != partitions {
+			exported := filepath.Join(dir, "out.parquet")
+			writeFile(t, exported, runLevee(t, "scan", table, "--format", "parquet"))
+			if got := testenv.Python(t, everyTypeCheck, table, stream, exported); got != partitions {
 				t.Errorf("partitioned by %q, want %q", got, partitions)
 			}
 		})

@@ -23,6 +23,7 @@ type output struct {
 	escape  bool
 	exact   bool
 	escaped int64 // cells, since the last notice
+	begun   bool  // a result has been started
 	// readerGone is set once a Write has given errReaderGone.
 	readerGone bool
 }
@@ -41,7 +42,16 @@ func (o *output) Write(p []byte) (int, error) {
 
 // rows starts a result in the chosen format.
 func (o *output) rows(schema *arrow.Schema) (render.Writer, error) {
-	return render.NewWriter(o, o.format, schema, render.Options{Terminal: isTerminal(os.Stdout), Exact: o.exact || !o.escape, Escaped: &o.escaped})
+	if o.begun && o.format == render.Parquet {
+		return nil, errors.New("a Parquet file holds one result, and one has been written")
+	}
+	o.begun = true
+	return render.NewWriter(o, o.format, schema, render.Options{
+		Terminal: isTerminal(os.Stdout), Exact: o.exact || !o.escape, Escaped: &o.escaped,
+		Renamed: func(from, to string) {
+			tell("notice", fmt.Sprintf("wrote %q as %q, since each column of Parquet needs a name of its own", from, to))
+		},
+	})
 }
 
 func (o *output) tellEscaped() {
@@ -78,7 +88,7 @@ func (o *output) Set(name string) error {
 	if !slices.Contains(render.Formats, o.format) {
 		return fmt.Errorf("the formats are %s", strings.Join(formatNames(), ", "))
 	}
-	if o.format == render.Arrow && isTerminal(os.Stdout) {
+	if (o.format == render.Arrow || o.format == render.Parquet) && isTerminal(os.Stdout) {
 		return errors.New("it is binary; send the output to a file or a pipe")
 	}
 	return nil

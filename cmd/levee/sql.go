@@ -144,19 +144,21 @@ type runner struct {
 	out     *output
 	params  []any
 	printed bool
+	// passedOver is set once a result has been left out.
+	passedOver bool
 }
 
 // run stops at the first error, or when the process is interrupted.
 func (r *runner) run(ctx context.Context, s script) error {
 	ctx, stop := interruptible(ctx)
 	defer stop()
-	var begun int64
+	begun, total := int64(0), countStatements(s.text)
 	for res, err := range r.conn.Script(ctx, s.text, r.params...) {
 		if begun++; err == nil {
-			err = r.print(res)
+			err = r.print(res, total > begun)
 		}
 		if errors.Is(err, errReaderGone) {
-			if left := countStatements(s.text) - begun; left > 0 {
+			if left := total - begun; left > 0 {
 				return fmt.Errorf("standard output was closed during statement %d, so the script's last %s did not run", begun, count(left, "statement"))
 			}
 		}
@@ -179,11 +181,21 @@ func countStatements(text string) (n int64) {
 	return n
 }
 
-func (r *runner) print(res *query.Result) error {
+// print writes as Parquet only the last statement's rows, so that a file is whole only if the script has succeeded.
+func (r *runner) print(res *query.Result, hasMore bool) error {
 	for _, notice := range res.Notices {
 		tell("notice", notice)
 	}
-	if res.Rows == nil {
+	isParquet := r.out.format == render.Parquet
+	switch {
+	case isParquet && hasMore && res.Rows != nil:
+		for r.passedOver = true; res.Rows.Next(); {
+		}
+		tell("notice", fmt.Sprintf("the result of the statement in line %d is not written, since a Parquet file holds only the last one's", res.Line))
+		return res.Rows.Err()
+	case isParquet && !hasMore && res.Rows == nil && r.passedOver:
+		return errors.New("all statements have run, but the last gives no rows for the Parquet file")
+	case res.Rows == nil:
 		return nil
 	}
 	if r.printed && r.out.format == render.Table {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/arrow/arrays"
-	"github.com/levee/levee/internal/arrow/structs"
 	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/table/seam"
@@ -44,6 +43,7 @@ type partialReads struct {
 	session *partialReads // set in a statement's
 	mu      sync.Mutex
 	tables  map[string]partialRead
+	given   []hiding // of the program's rows that a statement reads
 }
 
 // A readStep is a part of a read that may hide something.
@@ -103,17 +103,52 @@ func (p *partialReads) at(location string) partialRead {
 	return p.tables[location]
 }
 
-// HidesPartOf reports whether the statement has so far read the table at a URL in a way that may
-// hide a value, or a row that a write would lose. A write under the filter of the principal
-// filtered loses none. A Session asks that of rows that have the method.
-func (st *Statement) HidesPartOf(location string, filtered credentials.Principal) bool {
+func (p *partialReads) all() map[string]partialRead {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return maps.Clone(p.tables)
+}
+
+// A hiding reports whether some rows may hide a value of the table with an id and a URL, or a row
+// that a write would lose. A write under the filter of the principal filtered loses none.
+type hiding func(id, location string, filtered credentials.Principal) bool
+
+func (p *partialReads) givenHide(id, location string, filtered credentials.Principal) bool {
+	p.mu.Lock()
+	given := p.given
+	p.mu.Unlock()
+	return slices.ContainsFunc(given, func(hides hiding) bool { return hides(id, location, filtered) })
+}
+
+// HidesPartOf is the hiding of what the statement has read so far. A Session asks that of rows that have the method.
+func (st *Statement) HidesPartOf(id, location string, filtered credentials.Principal) bool {
 	read := st.session.partial.at(location)
-	return read.personal || read.maskedSteps > 0 || read.filtered && filtered != st.session.Principal()
+	return read.personal || read.maskedSteps > 0 || read.filtered && filtered != st.session.Principal() ||
+		st.session.partial.givenHide(id, location, filtered)
 }
 
 // A queryResult is the rows that a SQL statement gave to a program.
 type queryResult interface {
-	HidesPartOf(location string, filtered credentials.Principal) bool
+	HidesPartOf(id, location string, filtered credentials.Principal) bool
+}
+
+// hidingOf knows a program's rows by their statement or their schema. It is nil if they hide nothing.
+func hidingOf(rows array.RecordReader) hiding {
+	var ofResult hiding
+	if result, ok := arrays.As[queryResult](rows); ok {
+		ofResult = result.HidesPartOf
+	}
+	if rows.Schema() == nil { // structs have none before they are fitted
+		return ofResult
+	}
+	partialOf, _ := rows.Schema().Metadata().GetValue(partialKey)
+	reader, _ := rows.Schema().Metadata().GetValue(filteredKey)
+	if partialOf == "" {
+		return ofResult
+	}
+	return func(id, location string, filtered credentials.Principal) bool {
+		return id == partialOf && (reader == "" || reader != string(filtered)) || ofResult != nil && ofResult(id, location, filtered)
+	}
 }
 
 func (t *target) refuseWriteBack() error {
@@ -141,24 +176,18 @@ func (s *Session) checkedUnder(t *target, filtered credentials.Principal, rows a
 	if rows == nil {
 		return nil
 	}
+	location := t.scope.Location().URL()
 	if s.partial.session != nil {
 		return vetoed(rows, func() error {
 			read := s.partial.of(t)
-			if read.personal || read.filtered && filtered == "" {
+			if read.personal || read.filtered && filtered == "" || s.partial.givenHide(t.id, location, filtered) {
 				return t.refuseWriteBack()
 			}
 			return read.checkFlow(t, s.run.statementFlow())
 		})
 	}
-	if _, ofStructs := rows.(*structs.Reader); !ofStructs { // those have no schema before they are fitted
-		id, _ := rows.Schema().Metadata().GetValue(partialKey)
-		reader, _ := rows.Schema().Metadata().GetValue(filteredKey)
-		if id != "" && id == t.id && (reader == "" || reader != string(filtered)) {
-			return t.vetoedIf(rows, func() bool { return true })
-		}
-	}
-	if result, ok := arrays.As[queryResult](rows); ok {
-		return t.vetoedIf(rows, func() bool { return result.HidesPartOf(t.scope.Location().URL(), filtered) })
+	if hides := hidingOf(rows); hides != nil {
+		return t.vetoedIf(rows, func() bool { return hides(t.id, location, filtered) })
 	}
 	return rows
 }

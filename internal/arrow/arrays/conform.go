@@ -188,6 +188,15 @@ func conformElements(elements arrow.Array, to arrow.ListLikeType) (arrow.Array, 
 // Borrow gives a view that is valid as long as arr is, and need not be released.
 func Borrow(arr arrow.Array) arrow.Array { return array.MakeFromData(borrow(arr.Data())) }
 
+// BorrowBatch is Borrow on every column.
+func BorrowBatch(batch arrow.RecordBatch) arrow.RecordBatch {
+	views := make([]arrow.Array, batch.NumCols())
+	for i, column := range batch.Columns() {
+		views[i] = Borrow(column)
+	}
+	return array.NewRecordBatch(batch.Schema(), views, batch.NumRows())
+}
+
 // borrow gives a view whose references do not count towards the buffers, since
 // this package releases nothing.
 func borrow(data arrow.ArrayData) *array.Data {

@@ -26,8 +26,8 @@ var numberCodecs = map[reflect.Kind]numberCodec{
 
 type numbers[G number] struct{}
 
-// exactly converts between integers or between floats, and reports whether the value is the same.
-func exactly[To, From number](n From) (To, bool) {
+// Exactly converts between integers or between floats, and reports whether the value is the same.
+func Exactly[To, From number](n From) (To, bool) {
 	converted := To(n)
 	return converted, From(converted) == n && (converted < 0) == (n < 0) || n != n // NaN
 }
@@ -73,7 +73,7 @@ func loadNumbers[G, N number](dst slots, values []N, rows []int32, misfit func(a
 		return nil
 	}
 	for _, row := range rows {
-		n, fits := exactly[G](values[row])
+		n, fits := Exactly[G](values[row])
 		if !fits {
 			return misfit(values[row])
 		}
@@ -133,7 +133,7 @@ func storeNumbers[G, N number](dst []N, src slots, misfit func(any) error) error
 	}
 	for i := range dst {
 		var fits bool
-		if dst[i], fits = exactly[N](*slot[G](src, i)); !fits {
+		if dst[i], fits = Exactly[N](*slot[G](src, i)); !fits {
 			return misfit(*slot[G](src, i))
 		}
 	}

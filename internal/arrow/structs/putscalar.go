@@ -1,6 +1,7 @@
 package structs
 
 import (
+	"fmt"
 	"time"
 	"unsafe"
 
@@ -24,9 +25,11 @@ func (t *byteCounter) scalarSink(s *shape, to arrow.DataType, at path) sink {
 		fit := newDecimalFit(to)
 		return fixedWidth(func(dst []decimal128.Num, src slots) error { return storeDecimals(dst, src, fit, misfit) })
 	case *arrow.Date32Type:
-		return fixedWidth(func(dst []arrow.Date32, src slots) error { return storeDates(dst, src, at) })
+		return fixedWidth(func(dst []arrow.Date32, src slots) error { return storeDates(dst, src, at.errorf) })
 	case *arrow.TimestampType:
-		return fixedWidth(func(dst []arrow.Timestamp, src slots) error { return storeTimestamps(dst, src, to.TimeZone == "", at) })
+		return fixedWidth(func(dst []arrow.Timestamp, src slots) error {
+			return storeTimestamps(dst, src, to.TimeZone == "", at.errorf)
+		})
 	}
 	return &texts{shape: s, extents: extents{counter: t, at: at}}
 }
@@ -185,7 +188,7 @@ func zoneOffset(t *time.Time) int64 {
 	return int64(offset)
 }
 
-func storeDates(dst []arrow.Date32, src slots, at path) error {
+func storeDates(dst []arrow.Date32, src slots, errorf func(string, ...any) error) error {
 	for i := range dst {
 		t := slot[time.Time](src, i)
 		second := t.Unix()
@@ -193,17 +196,17 @@ func storeDates(dst []arrow.Date32, src slots, at path) error {
 			second += zoneOffset(t)
 		}
 		if !inYears(second) {
-			return at.errorf(outsideYears, *t)
+			return errorf(outsideYears, *t)
 		}
 		if second%secondsPerDay != 0 || t.Nanosecond() != 0 {
-			return at.errorf("%v is not midnight, and a date holds no time of day", *t)
+			return errorf("%v is not midnight, and a date holds no time of day", *t)
 		}
 		dst[i] = arrow.Date32(second / secondsPerDay)
 	}
 	return nil
 }
 
-func storeTimestamps(dst []arrow.Timestamp, src slots, wallClock bool, at path) error {
+func storeTimestamps(dst []arrow.Timestamp, src slots, wallClock bool, errorf func(string, ...any) error) error {
 	for i := range dst {
 		t := slot[time.Time](src, i)
 		second := t.Unix()
@@ -211,9 +214,23 @@ func storeTimestamps(dst []arrow.Timestamp, src slots, wallClock bool, at path) 
 			second += zoneOffset(t)
 		}
 		if !inYears(second) {
-			return at.errorf(outsideYears, *t)
+			return errorf(outsideYears, *t)
 		}
 		dst[i] = arrow.Timestamp(second*1e6 + int64(uint32(t.Nanosecond())/1e3))
 	}
 	return nil
+}
+
+// DateOf converts one time as a field's would be.
+func DateOf(t time.Time) (arrow.Date32, error) {
+	var day [1]arrow.Date32
+	err := storeDates(day[:], slotsOf([]time.Time{t}), fmt.Errorf)
+	return day[0], err
+}
+
+// TimestampOf converts one time as a field's would be.
+func TimestampOf(t time.Time, wallClock bool) (arrow.Timestamp, error) {
+	var micros [1]arrow.Timestamp
+	err := storeTimestamps(micros[:], slotsOf([]time.Time{t}), wallClock, fmt.Errorf)
+	return micros[0], err
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // A Reader streams structs in the columns of whichever table it is written to.
-// Every write passes its rows to Fit, which leaves other readers as they are.
+// Every write passes its rows to Fit, which leaves other readers as they are, but for a Fitter.
 type Reader struct {
 	array.RecordReader
 	*codec
@@ -42,11 +42,26 @@ func (r *Reader) Describe() error {
 	return r.aimAt(columns.Fields(), new(arrow.NewMetadata([]string{unfittedKey}, []string{"unfitted"})))
 }
 
+// A Fitter is a reader, not of structs, whose columns take their types from the table that it is written to.
+type Fitter interface {
+	FitTo(table *arrow.Schema) error
+}
+
+func fitOther(rows array.RecordReader, table *arrow.Schema) error {
+	if r, ok := arrays.As[Fitter](rows); ok {
+		return r.FitTo(table)
+	}
+	return nil
+}
+
 // Needs gives the columns that a table must make room for. Those of a Reader have
 // the types of SchemaOf, and the table's names where it has them.
 func Needs(rows array.RecordReader, table *arrow.Schema) (*arrow.Schema, error) {
 	if r, ok := arrays.As[*Reader](rows); ok {
 		return r.needs(table)
+	}
+	if err := fitOther(rows, table); err != nil {
+		return nil, err
 	}
 	return rows.Schema(), CheckTwins(rows.Schema(), table)
 }
@@ -86,7 +101,7 @@ func checkTwins(columns, table []arrow.Field, parent path) error {
 func Fit(rows array.RecordReader, table *arrow.Schema) error {
 	r, ok := arrays.As[*Reader](rows)
 	if !ok {
-		return nil
+		return fitOther(rows, table)
 	}
 	return r.fit(table)
 }
@@ -104,7 +119,7 @@ func (c *codec) fit(table *arrow.Schema) error {
 func FitSource(rows array.RecordReader, table *arrow.Schema) (names []string, _ error) {
 	r, ok := arrays.As[*Reader](rows)
 	if !ok {
-		return nil, nil
+		return nil, fitOther(rows, table)
 	}
 	columns, err := r.shape.schema(tableHint{known: arrow.StructOf(table.Fields()...), takeTypes: true})
 	if err != nil {

@@ -1,6 +1,6 @@
 // Package render writes Arrow rows as a table for people, or as CSV, JSON
-// lines or an Arrow stream for programs. It takes the Arrow types that stand
-// for Delta's, nested to any depth, and holds a bounded amount of output
+// lines, an Arrow stream or Parquet for programs. It takes the Arrow types that
+// stand for Delta's, nested to any depth, and holds a bounded amount of output
 // however many rows pass through.
 package render
 
@@ -20,14 +20,15 @@ import (
 type Format string
 
 const (
-	Table Format = "table" // aligned columns, with control characters escaped
-	CSV   Format = "csv"   // RFC 4180 with a header; null is an empty field and the empty string is ""
-	JSONL Format = "jsonl" // one JSON object for each row
-	Arrow Format = "arrow" // an Arrow IPC stream
+	Table   Format = "table"   // aligned columns, with control characters escaped
+	CSV     Format = "csv"     // RFC 4180 with a header; null is an empty field and the empty string is ""
+	JSONL   Format = "jsonl"   // one JSON object for each row
+	Arrow   Format = "arrow"   // an Arrow IPC stream
+	Parquet Format = "parquet" // one file, which has its footer only if all went well
 )
 
 // Formats lists every format.
-var Formats = []Format{Table, CSV, JSONL, Arrow}
+var Formats = []Format{Table, CSV, JSONL, Arrow, Parquet}
 
 // Options adjusts a Writer.
 type Options struct {
@@ -39,6 +40,8 @@ type Options struct {
 	Exact bool
 	// Escaped, if it is not nil, counts the cells that got one.
 	Escaped *int64
+	// Renamed, if it is not nil, is told of each column or field that Parquet cannot hold under its own name.
+	Renamed func(from, to string)
 }
 
 // A Writer writes batches of one schema. After an error it is unusable.
@@ -54,6 +57,8 @@ type Writer interface {
 func NewWriter(w io.Writer, format Format, schema *arrow.Schema, opts Options) (Writer, error) {
 	if format == Arrow {
 		return ipc.NewWriter(w, ipc.WithSchema(schema)), nil
+	} else if format == Parquet {
+		return newParquetWriter(w, schema, opts)
 	}
 	if err := CheckText(schema); err != nil {
 		return nil, err

@@ -180,7 +180,7 @@ func TestLongResultsAreStreamed(t *testing.T) {
 	}
 	values[pageRows/2] = "value-" + strings.Repeat("x", 100_000)
 	batch := batchOf(stringArray(values...))
-	for _, format := range Formats {
+	for _, format := range []Format{Table, CSV, JSONL, Arrow} { // Parquet holds a row group
 		var out bytes.Buffer
 		w := must(NewWriter(&out, format, batch.Schema(), Options{}))
 		if err := w.Write(batch); err != nil {

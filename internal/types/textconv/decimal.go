@@ -1,6 +1,7 @@
 package textconv
 
 import (
+	"errors"
 	"fmt"
 	"math/bits"
 
@@ -19,6 +20,24 @@ func ParseDecimal(text string, precision, scale int32) (decimal128.Num, error) {
 	}
 	return n.decimal(int(precision), int(scale))
 }
+
+// ParseExactDecimal is [ParseDecimal] for a valid type, but refuses to round.
+func ParseExactDecimal(text string, precision, scale int32) (decimal128.Num, error) {
+	var n number
+	if !n.scan(trim(text)) {
+		return decimal128.Num{}, ErrSyntax
+	}
+	value, exact, err := n.scaled(int(precision), int(scale))
+	if err == nil && !exact {
+		err = errRounded
+	}
+	if n.negative {
+		value = value.Negate()
+	}
+	return value, err
+}
+
+var errRounded = errors.New("it would be rounded")
 
 func validDecimal(precision, scale int32) bool {
 	return precision >= 1 && precision <= decimal128.MaxPrecision && scale >= 0 && scale <= precision

@@ -25,6 +25,7 @@ type source struct {
 	// table is set if its scans are those of a table, which apply their predicates.
 	table *session.Relation
 	view  *view
+	held  *stmt.HeldRows
 	// bind prepares one scan.
 	bind func(context.Context, plan.Input) (wire.Input, error)
 
@@ -42,6 +43,9 @@ func sourceOf(r *plan.Relation) *source { return r.Handle.(*source) }
 func (s *source) rows(ctx context.Context) int64 {
 	if s.view != nil {
 		return s.view.magnitude(ctx)
+	}
+	if s.held != nil {
+		return max(s.held.Count, 1)
 	}
 	if s.table != nil {
 		if rows, known := s.table.EstimateRows(ctx); known {
@@ -74,6 +78,8 @@ func (s *scope) open(ctx context.Context, ref session.Ref, temporary *stmt.TempV
 	switch {
 	case travels && (builtIn || temporary != nil):
 		return nil, stmt.Unsupportedf("%s is not a Delta table, so it has no versions", ref.Table)
+	case temporary != nil && temporary.Rows != nil:
+		return s.heldSource(ref.Table, temporary.Rows), nil
 	case temporary != nil:
 		return s.openTemporary(ctx, ref.Table, temporary)
 	case builtIn:
@@ -112,6 +118,24 @@ func tableSource(table *session.Relation) *source {
 		bind: func(_ context.Context, in plan.Input) (wire.Input, error) {
 			open := func(ctx context.Context) (array.RecordReader, error) { return table.Scan(ctx, optionsOf(in)) }
 			return wire.Input{Schema: in.Schema(), Open: open}, nil
+		},
+	}
+}
+
+// heldSource reads a program's rows.
+func (s *scope) heldSource(name string, held *stmt.HeldRows) *source {
+	return &source{
+		key: name, temporary: true, held: held, schema: held.Schema, named: held.Sources, scanned: held.Sources, upstream: held.Upstream,
+		views: []string{name},
+		bind: func(_ context.Context, in plan.Input) (wire.Input, error) {
+			s.state.Governed.Reads(held.Given)
+			return wire.Input{Schema: in.Schema(), Open: func(ctx context.Context) (array.RecordReader, error) {
+				p, err := scan.NewPlan(ctx, held.Schema, optionsOf(in))
+				if err != nil {
+					return nil, err
+				}
+				return p.Over(ctx, held.Read(ctx)), nil
+			}}, nil
 		},
 	}
 }

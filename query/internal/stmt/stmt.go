@@ -41,9 +41,11 @@ type Conn struct {
 	OnlyDuckDB bool
 }
 
-// A TempView is a query that has a name on one connection.
+// A TempView is a query, or a program's rows, with a name on one connection.
 type TempView struct {
 	Name, Comment string
+	// Rows, if set, take the place of a query.
+	Rows *HeldRows
 	// SQL is the query. Namespace completes its names.
 	SQL       string
 	Namespace Namespace

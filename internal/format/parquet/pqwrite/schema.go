@@ -18,6 +18,14 @@ import (
 
 const fieldIDKey = "PARQUET:field_id"
 
+const nullKey = "levee.parquet.null"
+
+// NullField stands for a void field that is to be in the file, where it has Parquet's type for
+// a column that is always null. Its arrays are of its own type, and must have only nulls.
+func NullField(name string) arrow.Field {
+	return arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Int32, Nullable: true, Metadata: arrow.NewMetadata([]string{nullKey}, []string{"true"})}
+}
+
 // A fileSchema is how an Arrow schema lies in a Parquet file.
 type fileSchema struct {
 	schema   *arrow.Schema
@@ -129,6 +137,9 @@ func (l *fileSchema) addField(f arrow.Field, parent place) (*node, error) {
 	values, err := describeLeaf(&e, f.Type)
 	if err != nil {
 		return nil, n.fail(err)
+	}
+	if f.Metadata.FindKey(nullKey) >= 0 {
+		e.LogicalType.Value = &format.NullType{}
 	}
 	n.column = &column{place: n.place, arrowType: f.Type, physical: e.Type.V, values: values}
 	l.elements = append(l.elements, e)
