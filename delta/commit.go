@@ -15,6 +15,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/delta/internal/applied"
 	"github.com/levee/levee/delta/internal/txlog"
 	"github.com/levee/levee/internal/table/seam"
 )
@@ -157,7 +158,7 @@ func (tx *Tx) actions(opts *CommitOptions) (*action.Commit, error) {
 		case app == nil:
 		case app.ID == "" || len(commit.Txns) > 0 && commit.Txns[0].AppID == app.ID:
 			return nil, fmt.Errorf("the application id %q is empty or given twice", app.ID)
-		case strings.HasPrefix(app.ID, erasureApp):
+		case strings.HasPrefix(app.ID, erasureApp) || app.ID == applied.AppID:
 			return nil, fmt.Errorf("the application id %q is Levee's own; choose another", app.ID)
 		default:
 			commit.Txns = append(commit.Txns, app.action())

@@ -53,6 +53,7 @@ func (x internalTable) Delete(ctx context.Context, where seam.Expression) (*Dele
 func (t *Table) Truncate(ctx context.Context) (*DeleteResult, error) {
 	var result DeleteResult
 	return operate(ctx, t, opTruncate, &result, func(tx *Tx) (_ summary, err error) {
+		tx.forgetApplied()
 		result, err = tx.deleteWhere(ctx, nil)
 		return summary{operation: "TRUNCATE", metrics: result.metrics(), reruns: lostToCompaction}, err
 	})

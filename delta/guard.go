@@ -55,6 +55,7 @@ var (
 	opTruncate  = seam.Op{Verb: "truncate", Name: "TRUNCATE", Does: seam.ChangesVisibleRows}
 	opUpdate    = seam.Op{Verb: "update", Name: "UPDATE", Does: seam.ChangesVisibleRows}
 	opMerge     = seam.Op{Verb: "merge into", Name: "MERGE", Does: seam.ChangesVisibleRows}
+	opApply     = seam.Op{Verb: "apply changes to", Name: seam.ApplyChanges, Does: seam.ChangesVisibleRows}
 	opRestore   = seam.Op{Verb: "restore", Name: "RESTORE", Does: seam.ChangesRows}
 	opReplace   = seam.Op{Verb: "replace", Name: "Replace on a handle; use Session.ReplaceTable", Does: seam.ChangesRows}
 

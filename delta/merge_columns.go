@@ -53,13 +53,13 @@ func columnsToMerge(def *tabledef.Definition, source types.Fields, clauses []sea
 }
 
 // everyColumn spells out UpdateAll and InsertAll.
-func (p *mergePlan) everyColumn(action seam.MergeAction, source types.Fields, o MergeOptions) (set []seam.Assignment, byName map[int]int, err error) {
-	byName = map[int]int{}
+func (p *mergePlan) everyColumn(c seam.MergeClause, source types.Fields, o MergeOptions) (set []seam.Assignment, byName map[int]int, err error) {
+	action, byName := c.Action, map[int]int{}
 	for column, f := range p.def.Fields {
 		from := source.Index(f.Name)
 		if from < 0 {
 			hasDefault := action == seam.Insert && f.Metadata[types.DefaultKey] != nil
-			if o.MergeSchema || hasDefault || f.IsGenerated() || f.IsIdentity() {
+			if o.MergeSchema || hasDefault || f.IsGenerated() || f.IsIdentity() || slices.Contains(c.Optional, f.Name) {
 				continue
 			}
 			return nil, nil, fmt.Errorf("the source has no column %q; name the columns to %s", f.Name, action)

@@ -170,7 +170,7 @@ func (p *mergePlan) compile(source types.Fields, on seam.Expression, clauses []s
 	for i, c := range clauses {
 		step := mergeStep{action: c.Action}
 		if c.All {
-			c.Set, step.byName, err = p.everyColumn(c.Action, source, o)
+			c.Set, step.byName, err = p.everyColumn(c, source, o)
 		}
 		if err == nil {
 			err = step.bind(p.def, c, now, c.When.Inputs(ofTarget, ofSource))

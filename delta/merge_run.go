@@ -189,31 +189,37 @@ func (m *merger) sourceParts(source array.RecordReader) iter.Seq2[join.Rows, err
 // sourcePart copies the used columns of some of a batch's rows, in canonical types.
 func (m *merger) sourcePart(batch arrow.RecordBatch, used []int, start, end int64) (rows join.Rows, err error) {
 	rows = join.Rows{Columns: make([]arrow.Array, m.width()), Len: int(end - start)}
-	numbers, all := make([]int64, rows.Len), arrays.Sequence(rows.Len)
+	numbers := make([]int64, rows.Len)
 	for i := range numbers {
 		numbers[i] = m.sourceRows + start + int64(i) + 1
 	}
 	rows.Columns[m.extra(mergeSourceRow)] = join.Integers(numbers)
 	for _, place := range used {
-		i := m.given[place-m.targetWidth()]
-		field := m.source.Field(i)
-		if i >= int(batch.NumCols()) || batch.ColumnName(i) != field.Name {
-			return rows, fmt.Errorf("a batch of the source does not have column %q where the source's schema does", field.Name)
+		if rows.Columns[place], err = sourceColumn(batch, m.source, m.given[place-m.targetWidth()], start, end); err != nil {
+			return rows, err
 		}
-		column, err := arrays.ConformArray(array.NewSlice(arrays.Borrow(batch.Column(i)), start, end), field.Type)
-		if err != nil {
-			return rows, arrays.OfColumn(field.Name, fmt.Errorf("source column %q: %w", field.Name, err))
-		}
-		rows.Columns[place] = arrays.Take(column, all)
 	}
 	return rows, nil
+}
+
+// sourceColumn copies some rows of a batch's column, in the type that the source's schema gives it.
+func sourceColumn(batch arrow.RecordBatch, source *arrow.Schema, i int, start, end int64) (arrow.Array, error) {
+	field := source.Field(i)
+	if i >= int(batch.NumCols()) || batch.ColumnName(i) != field.Name {
+		return nil, fmt.Errorf("a batch of the source does not have column %q where the source's schema does", field.Name)
+	}
+	column, err := arrays.ConformArray(array.NewSlice(arrays.Borrow(batch.Column(i)), start, end), field.Type)
+	if err != nil {
+		return nil, arrays.OfColumn(field.Name, fmt.Errorf("source column %q: %w", field.Name, err))
+	}
+	return arrays.Take(column, arrays.Sequence(column.Len())), nil
 }
 
 // findFiles lists the files that the merge depends on, and registers no more as read.
 func (m *merger) findFiles(ctx context.Context) error {
 	byPath := map[string]*mergeFile{}
 	include := func(predicate *expr.Expr, mark func(*mergeFile)) (*filter.Filter, error) {
-		predicate = m.skippable(predicate)
+		predicate = m.tx.skippable(predicate)
 		adds, err := m.tx.candidates(ctx, predicate)
 		for _, add := range adds {
 			if byPath[add.Path] == nil {
@@ -258,11 +264,11 @@ func (m *merger) findFiles(ctx context.Context) error {
 }
 
 // skippable gives what may be tested of a condition on the target's statistics and stored rows.
-func (m *merger) skippable(condition *expr.Expr) *expr.Expr {
-	if m.tx.policy != nil && condition != nil {
-		condition, _ = condition.Sift(func(column int) bool { return column < len(m.tx.base.def.Fields) })
+func (tx *Tx) skippable(condition *expr.Expr) *expr.Expr {
+	if tx.policy != nil && condition != nil {
+		condition, _ = condition.Sift(func(column int) bool { return column < len(tx.base.def.Fields) })
 	}
-	stored, _ := m.tx.split(condition)
+	stored, _ := tx.split(condition)
 	return stored
 }
 

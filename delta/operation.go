@@ -123,7 +123,7 @@ func (tx *Tx) try(ctx context.Context, op seam.Op, body func(tx *Tx) (summary, e
 	if err != nil {
 		return summary{}, Outcome{}, err
 	}
-	if !s.evenIfEmpty && len(t.apps) == 0 && !tx.redefined && tx.counts() == (FileCounts{}) && len(tx.domains) == 0 {
+	if !s.evenIfEmpty && len(t.apps) == 0 && !tx.redefined && tx.counts() == (FileCounts{}) && len(tx.domains)+len(tx.marks) == 0 {
 		return s, Outcome{Version: tx.base.Version()}, nil
 	}
 	outcome, err = tx.commit(ctx, &CommitOptions{Operation: s.operation, Parameters: s.parameters, Metrics: metricsText(s.metrics), App: s.app})

@@ -68,6 +68,9 @@ func (tx *Tx) overwrite(ctx context.Context, rows array.RecordReader, where seam
 	if err != nil {
 		return result, err
 	}
+	if predicate == nil {
+		tx.forgetApplied()
+	}
 	matches, err := tx.findRows(ctx, predicate)
 	if err == nil {
 		err = tx.noteReplaced(ctx, matches)

@@ -56,6 +56,7 @@ func (tx *Tx) replace(ctx context.Context, columns *arrow.Schema, rows array.Rec
 	if err := tx.dependOn(ctx, opts.ReadVersion); err != nil {
 		return result, err
 	}
+	tx.forgetApplied()
 	deleted, err := tx.deleteWhere(ctx, nil)
 	if err != nil {
 		return result, err

@@ -27,8 +27,8 @@ type RestoreResult struct {
 	BytesRestored, BytesRemoved int64
 }
 
-// Restore commits a new version with the rows, schema and properties of an
-// earlier one. The protocol, the applications' versions and the files that
+// Restore commits a new version with the rows, schema, properties and applied
+// changes of an earlier one. The protocol, the applications' versions and the files that
 // COPY INTO has loaded stay as they are. If a file that it needs has been
 // vacuumed, it fails with an error that matches fs.ErrNotExist.
 func (t *Table) Restore(ctx context.Context, version int64) (*RestoreResult, error) {
@@ -59,6 +59,9 @@ func (t *Table) restore(ctx context.Context, parameters map[string]string, choos
 			return summary{}, err
 		}
 		after, err := tx.restoreFiles(ctx, target)
+		if err == nil {
+			err = tx.restoreApplied(ctx, target)
+		}
 		if err != nil {
 			return summary{}, err
 		}

@@ -42,7 +42,7 @@ type Tx struct {
 	domains  []*action.DomainMetadata
 	reads    readSet
 	plan     string // the id of the WritePlan that is being committed, if any
-	// marks and tags are what an erasure or a Stream records of itself.
+	// marks and tags are what an erasure, a Stream or a ledger records of itself.
 	marks []*action.Txn
 	tags  map[string]string
 	// policy is nil unless the transaction changes the rows of a protected table.
@@ -58,7 +58,7 @@ type Tx struct {
 	added   []*action.Add // files that the transaction did not write
 	removed []*action.Add
 	vectors *dv.File // deletion vectors that are not stored yet
-	stored  []string // files of vectors, to delete on rollback
+	stored  []string // files of vectors and of a ledger, to delete on rollback
 	done    bool
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/levee/levee/internal/metastore"
 	"github.com/levee/levee/internal/metastore/lineage"
 	"github.com/levee/levee/internal/sql/syntax"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 const recordTimeout = time.Minute
@@ -78,14 +79,14 @@ func (t *target) afterCommit(commit delta.CommitEvent) *lineage.Dataset {
 
 // bringsRows tells the operations that a job's flow describes.
 func bringsRows(commit delta.CommitEvent) bool {
-	return slices.Contains([]string{"WRITE", "STREAMING UPDATE", "MERGE", "UPDATE", "CREATE TABLE AS SELECT", "CREATE OR REPLACE TABLE AS SELECT"}, commit.Operation)
+	return slices.Contains([]string{"WRITE", "STREAMING UPDATE", "MERGE", seam.ApplyChanges, "UPDATE", "CREATE TABLE AS SELECT", "CREATE OR REPLACE TABLE AS SELECT"}, commit.Operation)
 }
 
 func isCompaction(commit delta.CommitEvent) bool { return commit.Operation == "OPTIMIZE" }
 
 // keepsColumns tells the frequent operations that can only add to a table's columns.
 func keepsColumns(commit delta.CommitEvent) bool {
-	return commit.Parameters["mode"] == "Append" || isCompaction(commit) || slices.Contains([]string{"MERGE", "UPDATE", "DELETE", "COPY INTO", "STREAMING UPDATE"}, commit.Operation)
+	return commit.Parameters["mode"] == "Append" || isCompaction(commit) || slices.Contains([]string{"MERGE", seam.ApplyChanges, "UPDATE", "DELETE", "COPY INTO", "STREAMING UPDATE"}, commit.Operation)
 }
 
 // isJob is false for a statement in a job too, as that knows its own lineage.

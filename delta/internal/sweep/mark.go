@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/delta/internal/applied"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/txlog"
@@ -32,6 +33,9 @@ func (inv *Inventory) Mark(ctx context.Context, state *txlog.State) error {
 		if err != nil {
 			return err
 		}
+	}
+	if err := inv.markApplied(ctx, state, true); err != nil {
+		return err
 	}
 	return inv.markLedger(ctx, state)
 }
@@ -86,7 +90,7 @@ func (inv *Inventory) markFile(uri string, vector *action.DeletionVector, needed
 func (inv *Inventory) MarkHistory(ctx context.Context, forgotten time.Time) error {
 	hasOldLedger := false
 	for _, e := range inv.files {
-		hasOldLedger = hasOldLedger || e.kind == ledgerKind && e.modified.Before(inv.sideCutoff)
+		hasOldLedger = hasOldLedger || (e.kind == ledgerKind || e.kind == appliedKind) && e.modified.Before(inv.sideCutoff)
 	}
 	if !hasOldLedger && !inv.cutoff.Before(forgotten) {
 		return nil
@@ -117,7 +121,32 @@ func (inv *Inventory) MarkHistory(ctx context.Context, forgotten time.Time) erro
 		return err
 	}
 	if txn := state.Txn(manifest.AppID); txn != nil {
-		return inv.markManifest(ctx, txn.Version, false)
+		if err := inv.markManifest(ctx, txn.Version, false); err != nil {
+			return err
+		}
+	}
+	return inv.markApplied(ctx, state, false)
+}
+
+// markApplied keeps a version's ledger of applied changes, or all such files if it cannot tell which those are.
+// The ledgers of later versions need only its files and young ones.
+func (inv *Inventory) markApplied(ctx context.Context, state *txlog.State, current bool) error {
+	txn := state.Txn(applied.AppID)
+	if txn == nil {
+		return nil
+	}
+	ledger, err := applied.Open(ctx, inv.scope, txn.Version)
+	switch {
+	case err == nil:
+		for _, name := range ledger.Files() {
+			inv.keep(name)
+		}
+	case !errors.Is(err, applied.ErrDamaged):
+		return err
+	case current || !errors.Is(err, fs.ErrNotExist):
+		for _, e := range inv.files {
+			e.needed = e.needed || e.kind == appliedKind
+		}
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/delta/internal/applied"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/format/manifest"
 	"github.com/levee/levee/storage"
@@ -32,6 +33,7 @@ type kind int
 const (
 	dataKind      kind = iota // data, vector and change files, and strays among them
 	ledgerKind                // of COPY INTO
+	appliedKind               // of the ledger of applied changes
 	temporaryKind             // left by a local write that was cut off
 )
 
@@ -122,6 +124,8 @@ func (inv *Inventory) note(name string, object storage.Object) {
 		e.kind = temporaryKind
 	case manifest.IsOwnName(name):
 		e.kind = ledgerKind
+	case applied.IsOwnName(name):
+		e.kind = appliedKind
 	case inv.isHidden(name):
 		if strings.HasSuffix(name, ".crc") {
 			inv.checksums[name] = true
@@ -136,7 +140,7 @@ func (inv *Inventory) note(name string, object storage.Object) {
 
 // isOwnFolder reports whether Levee writes in or below a hidden folder.
 func isOwnFolder(name string) bool {
-	return name == logFolder || strings.HasPrefix(manifest.Folder, name+"/")
+	return name == logFolder || strings.HasPrefix(manifest.Folder, name+"/") || name+"/" == applied.Folder
 }
 
 // isHidden follows Spark, which also leaves Iceberg's metadata folder alone.

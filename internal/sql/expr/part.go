@@ -79,6 +79,15 @@ func DigestOf(arr arrow.Array) Digest {
 	return sha256.Sum256(h.Bytes())
 }
 
+// DigestOfRow stands for the values of a row, among rows of the same types.
+func DigestOfRow(columns []arrow.Array, row int) Digest {
+	h := new(bytes.Buffer)
+	for _, column := range columns {
+		writeValue(h, column, row)
+	}
+	return sha256.Sum256(h.Bytes())
+}
+
 // A Part is the top of a term, cut off from the terms that are its inputs.
 type Part struct {
 	Inputs []*Term

@@ -34,6 +34,13 @@ func (p *Parser) Relation() Relation {
 	return table
 }
 
+// RelationBefore is Relation where a keyword and a list in parentheses follow.
+func (p *Parser) RelationBefore(keyword string) Relation {
+	p.before = keyword
+	defer func() { p.before = "" }()
+	return p.Relation()
+}
+
 func (p *Parser) derived(start int, q *Query, lateral bool) *Derived {
 	d := &Derived{Query: q, Lateral: lateral, Alias: p.alias()}
 	d.Span = Span{start, p.taken}
@@ -80,7 +87,7 @@ var relationWords = append(strings.Fields(`join inner left right full cross natu
 
 func (p *Parser) alias() Alias {
 	p.refuseSuffix()
-	if !p.Accept("as") && (!p.AtName() || p.token.isAny(relationWords...)) {
+	if !p.Accept("as") && (!p.AtName() || p.token.isAny(relationWords...) || p.before != "" && p.At(p.before, "(")) {
 		return Alias{}
 	}
 	alias := Alias{Offset: p.token.Start}

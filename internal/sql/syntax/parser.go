@@ -89,6 +89,7 @@ type Parser struct {
 	repeats    int
 	parameters int
 	seen       *Names // collects them, if set
+	before     string // a keyword that is no alias if a parenthesis follows
 	err        error
 
 	ctx context.Context // or nil

@@ -40,6 +40,8 @@ type MergeClause struct {
 	Action     MergeAction
 	Set        []Assignment
 	All        bool // every column is set from the source's of that name
+	// Optional are the columns that All passes over if the source lacks them.
+	Optional []string
 }
 
 // A MergeCase says which rows a clause is for.

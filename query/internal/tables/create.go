@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/session"
@@ -79,14 +81,11 @@ func (c create) fill(ctx context.Context, s *state, table string, old *target, s
 		return err
 	}
 	defer rows.Release()
-	columns, err := types.FromArrow(plainSchema(rows.Schema().Fields()))
+	columns, err := storable(rows.Schema())
 	if err != nil {
-		return stmt.At(c.Query.Start, stmt.Invalidf("a table cannot hold the query's result: %v", err))
+		return stmt.At(c.Query.Start, err)
 	}
-	for _, f := range columns.Walk() { // an outer join makes structs null, whatever their fields say
-		f.Nullable = f.Nullable || f.Named
-	}
-	if spec.Schema, spec.Rows = columns.Arrow(), rows.RecordReader; old != nil {
+	if spec.Schema, spec.Rows = columns, rows.RecordReader; old != nil {
 		spec.ReadVersion = old.readVersion(&rows.Origin)
 		if err := old.checkCopies(ctx, s, spec, &rows.Origin); err != nil {
 			return err
@@ -106,6 +105,18 @@ func (c create) fill(ctx context.Context, s *state, table string, old *target, s
 		s.Governed.Wrote(ctx, table, flow)
 	}
 	return nil
+}
+
+// storable gives the columns of a table for a query's result.
+func storable(result *arrow.Schema) (*arrow.Schema, error) {
+	columns, err := types.FromArrow(plainSchema(result.Fields()))
+	if err != nil {
+		return nil, stmt.Invalidf("a table cannot hold the query's result: %v", err)
+	}
+	for _, f := range columns.Walk() { // an outer join makes structs null, whatever their fields say
+		f.Nullable = f.Nullable || f.Named
+	}
+	return columns.Arrow(), nil
 }
 
 // tableName is State.TableName, but a temporary view does not stand in the way.

@@ -27,7 +27,8 @@ func (m merge) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	if b.assigner, err = t.newAssigner(ctx, s); err != nil {
 		return nil, err
 	}
-	rows, name, err := m.openSource(ctx, s)
+	takesAll := slices.ContainsFunc(m.Clauses, func(c *ast.MergeClause) bool { return c.All })
+	rows, name, err := rowSource{with: m.With, from: m.Source, all: takesAll, usedFrom: m.On.Start}.open(ctx, s)
 	if err != nil {
 		return nil, err
 	}
@@ -53,19 +54,32 @@ func (m merge) run(ctx context.Context, s *state) (*stmt.Result, error) {
 		return nil, readErr(rows, err)
 	}
 	t.wrote(ctx, s, done.Outcome, b.flow)
-	return counts("num_affected_rows num_updated_rows num_deleted_rows num_inserted_rows",
-		done.RowsUpdated+done.RowsDeleted+done.RowsInserted, done.RowsUpdated, done.RowsDeleted, done.RowsInserted), nil
+	return mergeCounts(done), nil
 }
 
-// openSource scans a stored table itself, which needs no DuckDB, and leaves all else to a query.
-func (m merge) openSource(ctx context.Context, s *state) (_ *stmt.Rows, name []string, _ error) {
+func mergeCounts(done *delta.MergeResult) *stmt.Result {
+	return counts("num_affected_rows num_updated_rows num_deleted_rows num_inserted_rows",
+		done.RowsUpdated+done.RowsDeleted+done.RowsInserted, done.RowsUpdated, done.RowsDeleted, done.RowsInserted)
+}
+
+// A rowSource is the relation that a statement takes its changes from.
+type rowSource struct {
+	with ast.With
+	from syntax.Relation
+	// Unless all columns are needed, the text from usedFrom on names those that are.
+	all      bool
+	usedFrom int
+}
+
+// open scans a stored table itself, which needs no DuckDB, and leaves all else to a query.
+func (r rowSource) open(ctx context.Context, s *state) (_ *stmt.Rows, name []string, _ error) {
 	name = aliasNames(syntax.Alias{})
-	switch from := m.Source.(type) {
+	switch from := r.from.(type) {
 	case *syntax.TableRef:
 		table := strings.Join(from.Name, ".")
-		if full, err := s.TableName(from); err == nil && !m.With.Defines(from.Name) {
+		if full, err := s.TableName(from); err == nil && !r.with.Defines(from.Name) {
 			if table = full; len(from.Alias.Columns) == 0 && !isSystemTable(from, table) {
-				if rows, err := m.scanSource(ctx, s, from, table); rows != nil || err != nil {
+				if rows, err := r.scan(ctx, s, from, table); rows != nil || err != nil {
 					return rows, sideOf(from, table, nil).Name, stmt.At(from.Start, err)
 				}
 			}
@@ -76,9 +90,9 @@ func (m merge) openSource(ctx context.Context, s *state) (_ *stmt.Rows, name []s
 	case *syntax.TableFunction:
 		name = aliasNames(from.Alias)
 	}
-	span := m.Source.Place()
+	span := r.from.Place()
 	all := &syntax.SelectItem{Span: span, Expr: &syntax.Node{Kind: syntax.Star, Offset: span.Start}}
-	rows, err := s.Query(ctx, m.With.Around(&syntax.Select{Span: span, Items: []*syntax.SelectItem{all}, From: m.Source}), nil)
+	rows, err := s.Query(ctx, r.with.Around(&syntax.Select{Span: span, Items: []*syntax.SelectItem{all}, From: r.from}), nil)
 	return rows, name, err
 }
 
@@ -88,8 +102,8 @@ func isSystemTable(ref *syntax.TableRef, table string) bool {
 	return !isPath(ref) && (strings.HasPrefix(table, "system.") || strings.Contains(table, ".information_schema."))
 }
 
-// scanSource reads the columns that the statement names. It returns no rows for a view.
-func (m merge) scanSource(ctx context.Context, s *state, from *syntax.TableRef, table string) (*stmt.Rows, error) {
+// scan reads the columns that the statement names. It returns no rows for a view.
+func (r rowSource) scan(ctx context.Context, s *state, from *syntax.TableRef, table string) (*stmt.Rows, error) {
 	version, asOf, err := s.Travel(from)
 	if err != nil {
 		return nil, err
@@ -99,8 +113,8 @@ func (m merge) scanSource(ctx context.Context, s *state, from *syntax.TableRef, 
 		return nil, err
 	}
 	var opts session.ScanOptions
-	used := mentioned(s.Text, relation.Schema, syntax.Span{Start: m.On.Start, End: len(s.Text)})
-	if len(used) > 0 && !slices.ContainsFunc(m.Clauses, func(c *ast.MergeClause) bool { return c.All }) {
+	used := mentioned(s.Text, relation.Schema, syntax.Span{Start: r.usedFrom, End: len(s.Text)})
+	if len(used) > 0 && !r.all {
 		opts.Columns = types.ColumnNames(plainSchema(used))
 	}
 	reader, err := relation.Scan(ctx, &opts)

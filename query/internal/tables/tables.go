@@ -43,6 +43,8 @@ func run(ctx context.Context, s *state, parsed ast.Statement) (*stmt.Result, err
 		return change{x}.run(ctx, s)
 	case *ast.Merge:
 		return merge{x}.run(ctx, s)
+	case *ast.Apply:
+		return apply{x}.run(ctx, s)
 	case *ast.Copy:
 		return copyInto{x}.run(ctx, s)
 	case *ast.Truncate:

@@ -10,11 +10,11 @@ import (
 // A With is the WITH clause before a change, which all its queries see.
 type With []*syntax.CTE
 
-// parseRowChange takes INSERT, UPDATE, DELETE or MERGE, or returns nil having taken nothing.
+// parseRowChange takes INSERT, UPDATE, DELETE, MERGE or APPLY CHANGES, or returns nil having taken nothing.
 func parseRowChange(p *syntax.Parser) Statement {
 	ahead := *p
 	clause := ahead.With()
-	if !slices.ContainsFunc([]string{"insert", "update", "delete", "merge"}, ahead.Peek().Is) {
+	if !slices.ContainsFunc([]string{"insert", "update", "delete", "merge", "apply"}, ahead.Peek().Is) {
 		return nil
 	}
 	if clause.Recursive && p.Accept("with") {
@@ -30,6 +30,8 @@ func parseRowChange(p *syntax.Parser) Statement {
 		return parseUpdate(p, w)
 	case p.Accept("delete"):
 		return parseDelete(p, w)
+	case p.Accept("apply"):
+		return parseApply(p, w)
 	}
 	p.Expect("merge")
 	return parseMerge(p, w)
