@@ -256,8 +256,9 @@ func TestACycleThatATagMakesClosesTheTable(t *testing.T) {
 	v, ctx := newVault(t, nil), t.Context()
 	v.protect(listed)
 	onTagged := catalog.TagPolicy{Function: "vault.keys.visible", To: []credentials.Principal{catalog.AccountUsers},
-		Match: []catalog.ColumnMatch{{Condition: "hasTag('who')", Alias: "who"}}, Using: []string{"who"}}
-	check(t, v.admin.CreatePolicy(ctx, catalog.Catalog("vault"), "p", onTagged, nil), v.admin.SetColumnTags(ctx, access, "owner", map[string]string{"who": ""}))
+		When: "hasTag('pii')", Match: []catalog.ColumnMatch{{Condition: "hasTag('who')", Alias: "who"}}, Using: []string{"who"}}
+	check(t, v.admin.CreatePolicy(ctx, catalog.Catalog("vault"), "p", onTagged, nil), v.admin.SetColumnTags(ctx, access, "owner", map[string]string{"who": ""}),
+		v.admin.SetTags(ctx, catalog.Table(access), pii))
 	v.wantClosed()
 	wantError(t, failure(v.read(v.admin, people, nil)), nil, "cycle")
 	wantError(t, v.admin.CreatePolicy(ctx, catalog.Catalog("vault"), "q", onTagged, nil), catalog.ErrInvalid, "cycle")

@@ -155,3 +155,21 @@ func TestANewTagStopsARunningWrite(t *testing.T) {
 	wantDenied(t, failure(levee.AppendRows(ctx, f.ann, people, rows, nil)), "mask")
 	f.want(f.admin, people, nil, everyone...)
 }
+
+func TestAnInheritedTagCannotPutAMappingUnderItsOwnPolicy(t *testing.T) {
+	f, ctx := newFixture(t, nil), t.Context()
+	const access = "main.default.access"
+	f.create(access, catalog.TableDefinition{})
+	must(levee.AppendRows(ctx, f.admin, access, delta.RowsOf([]person{{Owner: "ann"}}), nil))
+	check(t, f.admin.SetColumnTags(ctx, people, "owner", pii), f.admin.CreatePolicy(ctx, mainCatalog, "listed", catalog.TagPolicy{
+		Function: f.function("listed", "string", "boolean", "x IN (SELECT owner FROM access)"), To: []credentials.Principal{"ann"},
+		Match: []catalog.ColumnMatch{{Condition: "hasTag('pii')", Alias: "col"}}, Using: []string{"col"},
+	}, nil))
+
+	rows := must(f.ann.Scan(ctx, people, nil))
+	defer rows.Release()
+	wantError(t, failure(f.ann.Append(ctx, access, rows, nil)), nil, "leads to a cycle")
+	wantError(t, f.admin.SetColumnTags(ctx, access, "owner", pii), catalog.ErrInvalid, "leads to a cycle")
+	f.want(f.ann, access, nil, person{Owner: "ann"})
+	f.want(f.ann, people, nil, everyone[0], everyone[2])
+}

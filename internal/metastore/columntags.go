@@ -153,7 +153,7 @@ func (c *Client) editColumns(ctx context.Context, table string, edit columnEdit,
 			err = n.catchUp(surveyed, s)
 		}
 		if err == nil {
-			err = do(tx, n, s)
+			err = tx.withoutNewCycle(n, func() error { return do(tx, n, s) })
 		}
 		if err != nil {
 			return err

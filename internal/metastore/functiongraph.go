@@ -1,6 +1,7 @@
 package metastore
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -76,6 +77,25 @@ func (tx *txn) checkStoredDependencies(n *node) error {
 		return err
 	}
 	return tx.checkDependencies(n, uses)
+}
+
+// withoutNewCycle refuses a change of a table's tags that puts it under a policy whose function
+// leads back to it, since that would close every table that the policy has.
+func (tx *txn) withoutNewCycle(table *node, retag func() error) error {
+	before := table.tagPolicies()
+	if err := retag(); err != nil {
+		return err
+	}
+	var added []string
+	for _, p := range table.tagPolicies() {
+		if !slices.ContainsFunc(before, func(held heldPolicy) bool { return held.FunctionID == p.FunctionID }) {
+			added = append(added, p.FunctionID)
+		}
+	}
+	if err := tx.checkDependencies(table, added); err != nil {
+		return fmt.Errorf("with those tags on its columns, %w; keep a mapping table where the policy that reads it does not apply", err)
+	}
+	return nil
 }
 
 // withCallers lists a function and those, in any state, that call it at any depth.
