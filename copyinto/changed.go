@@ -62,7 +62,7 @@ func (e *ChangedError) Error() string {
 		return text + "; it cannot be replaced, as it was loaded without the column " + fileColumnName + " that would name its rows; " +
 			"delete those rows yourself and set onChanged (--on-changed) to append, or load the files into a new table with replace"
 	}
-	return text + "; set onChanged (--on-changed) to skip to leave out changed files, or to append to add all their rows beside the earlier ones"
+	return text + "; set onChanged (--on-changed) to skip to leave out changed files, to append to add all their rows beside the earlier ones, or to replace to swap them"
 }
 
 // Unwrap returns [ErrFileChanged].

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/levee/levee/internal/badrow"
+	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/storage"
 )
 
@@ -87,13 +87,22 @@ func (l *landing) fail(f storage.Object, err error, at time.Time, least time.Dur
 	return news
 }
 
+// A rowFault is a row of a file that fails an expression or a rule of the table.
+type rowFault struct {
+	file storage.Location
+	err  error
+}
+
+func (f rowFault) Error() string { return f.file.String() + ": " + f.err.Error() }
+func (f rowFault) Unwrap() error { return f.err }
+
 // culpritOf finds the file that an error lies in, or gives -1 if it does not say.
 func culpritOf(err error, files []storage.Object) int {
-	var named storage.Location
-	if bad, ok := badrow.InFile(err); ok {
-		named = bad.File
-	} else if changed, ok := errors.AsType[*ChangedError](err); ok {
+	named := driver.FileAtFault(err)
+	if changed, ok := errors.AsType[*ChangedError](err); ok {
 		named = changed.Files[0]
+	} else if fault, ok := errors.AsType[rowFault](err); ok {
+		named = fault.file
 	}
 	return slices.IndexFunc(files, func(f storage.Object) bool { return f.Location == named })
 }

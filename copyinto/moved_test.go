@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"github.com/levee/levee/copyinto"
+	"github.com/levee/levee/copyinto/internal/ledger"
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
 	"github.com/levee/levee/storage"
 )
 
@@ -88,4 +90,18 @@ func TestAMoveSurvivesARace(t *testing.T) {
 	probed.load("in2", with(copyinto.Options{MovedFrom: l.scope("in").Location().String()}))
 	l.load("in2", nil)
 	l.holds(1, 2)
+}
+
+func TestAMovedFileWithNoChecksumGoesByItsSize(t *testing.T) {
+	l, _, _ := newLake(t)
+	l.put("in2/a.csv", 1)
+	old := ledger.File{URL: l.scope("in/a.csv").Location().URL(), Size: must(l.root.Stat(t.Context(), "in2/a.csv"))(t).Size, ETag: "old"}
+	recorded := must(ledger.Empty(l.scope("t")).Append(t.Context(), []ledger.File{old}))(t)
+	tx := must(must(delta.Prepare(t.Context(), l.scope("other"), columns(t, "id int, name string"), nil))(t).Begin(t.Context()))(t)
+	must(tx.Commit(t.Context(), &delta.CommitOptions{App: &delta.AppVersion{ID: ledger.AppID, Version: recorded.ID()}}))(t)
+	l.copyTo("other", l.scope("t"))
+
+	mentions(t, l.load("in2", movedFrom(l.scope("in").Location().String())).Notices, "only their sizes")
+	same(t, "afterwards", statuses(l.load("in2", nil)), "a.csv already loaded")
+	l.holds()
 }

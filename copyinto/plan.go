@@ -269,7 +269,7 @@ func (s *fileSink) Write(ctx context.Context, batch arrow.RecordBatch) error {
 		s.gained[s.from.Location] += rows
 	}
 	if err != nil && refusal == nil {
-		return fmt.Errorf("%s: %w", s.from.Location, err)
+		return rowFault{s.from.Location, err}
 	}
 	return err
 }
@@ -280,7 +280,7 @@ func (s *fileSink) write(ctx context.Context, batch arrow.RecordBatch) error {
 	}
 	err := s.Sink.Write(ctx, batch)
 	if bad, ok := errors.AsType[*delta.RowError](err); ok && bad.Err != nil { // its number is among a worker's rows, not the file's
-		return fmt.Errorf("%s: %w", s.from.Location, bad.Err)
+		return rowFault{s.from.Location, bad.Err}
 	}
 	return err
 }

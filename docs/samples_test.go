@@ -3,12 +3,16 @@
 package docs
 
 import (
+	"context"
 	"database/sql"
 	"errors"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -36,6 +40,24 @@ func TestReadme(t *testing.T) {
 		want(t, "2", res.Rows)
 		return nil
 	}())
+}
+
+func TestWatching(t *testing.T) {
+	src := ordersSource(t)
+	synctest.Test(t, func(t *testing.T) {
+		ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+		defer stop()
+		opts := &copyinto.WatchOptions{OnLoad: func(res *copyinto.Result) error {
+			log.Printf("version %d: %d rows in, %d out", res.Version, res.Rows, res.RowsRemoved)
+			want(t, "2", res.Rows)
+			return nil
+		}}
+		opts.OnChanged = copyinto.ReplaceChanged
+		err := copyinto.Watch(ctx, credentials.Local("lake/orders"), src, opts)
+		must(t, err)
+		_, err = delta.Open(t.Context(), credentials.Local("lake/orders"), nil)
+		must(t, err)
+	})
 }
 
 func TestLibrary(t *testing.T) {

@@ -51,6 +51,7 @@ func (f copyFlags) awaitFile(ctx context.Context, source string) error {
 // runWatch prints a line or a row for each load, until ctx ends.
 func (f copyFlags) runWatch(ctx context.Context, out *output, into copyTarget, table string, load *copyinto.LoadOptions) error {
 	var rows render.Writer
+	out.prompt = true
 	opts := &copyinto.WatchOptions{LoadOptions: *load, Interval: f.interval, Settle: f.settle}
 	if f.settle == 0 {
 		opts.Settle = -1

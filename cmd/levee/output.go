@@ -24,6 +24,7 @@ type output struct {
 	exact   bool
 	escaped int64 // cells, since the last notice
 	begun   bool  // a result has been started
+	prompt  bool  // rows are not held back
 	// readerGone is set once a Write has given errReaderGone.
 	readerGone bool
 }
@@ -47,7 +48,7 @@ func (o *output) rows(schema *arrow.Schema) (render.Writer, error) {
 	}
 	o.begun = true
 	return render.NewWriter(o, o.format, schema, render.Options{
-		Terminal: isTerminal(os.Stdout), Exact: o.exact || !o.escape, Escaped: &o.escaped,
+		Terminal: isTerminal(os.Stdout), Exact: o.exact || !o.escape, Escaped: &o.escaped, Prompt: o.prompt,
 		Renamed: func(from, to string) {
 			tell("notice", fmt.Sprintf("wrote %q as %q, since each column of Parquet needs a name of its own", from, to))
 		},

@@ -48,7 +48,7 @@ func (s *Source) Origins(ctx context.Context, loc storage.Location, columns *arr
 	if s.ByPosition() {
 		if len(positions) == 0 {
 			positions = types.ColumnNames(arrow.NewSchema(slices.DeleteFunc(columns.Fields(), func(f arrow.Field) bool {
-				return types.IsComputed(f) || driver.IndexFold(inFolders, f.Name) >= 0 || f.Name == s.format.Traits().RescuedColumn
+				return types.IsComputed(f) || f.Metadata.FindKey(types.FileColumnKey) >= 0 || driver.IndexFold(inFolders, f.Name) >= 0 || f.Name == s.format.Traits().RescuedColumn
 			}), nil))
 		}
 		for i := range min(len(offered), len(positions)) {

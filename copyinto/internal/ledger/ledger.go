@@ -107,7 +107,7 @@ func segmentsToKeep(segments []segment, fresh int64) int {
 // like a missing table or an empty ledger.
 func readError(name string, err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return manifest.Corrupt(name, "is missing")
+		return manifest.Corrupt(name, "is missing; if the table was moved or copied, bring its folder _levee along")
 	}
 	return fmt.Errorf("read the ledger of loaded files: %w", err)
 }

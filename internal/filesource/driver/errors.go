@@ -34,6 +34,18 @@ func InContent(err error) bool {
 	return row || errors.As(err, &content) || isCorrupt(err)
 }
 
+// FileAtFault gives the file that an error of [InContent] lies in, and the zero Location for any other.
+func FileAtFault(err error) storage.Location {
+	if row, ok := badrow.InFile(err); ok {
+		return row.File
+	} else if content, ok := errors.AsType[*ContentError](err); ok {
+		return content.File
+	} else if corrupt, ok := errors.AsType[*corruptError](err); ok {
+		return corrupt.file
+	}
+	return storage.Location{}
+}
+
 // Invalid reports that f is wrong as a whole.
 func (f File) Invalid(reason string) error { return &ContentError{File: f.Location, Reason: reason} }
 

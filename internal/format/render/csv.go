@@ -39,7 +39,7 @@ func newCSVWriter(w io.Writer, schema *arrow.Schema, opts Options) Writer {
 			lines.columns[c].dress = text
 		}
 	}
-	return &lineWriter{w: w, lines: lines, buf: append(header, '\n')}
+	return &lineWriter{w: w, lines: lines, buf: append(header, '\n'), prompt: opts.Prompt}
 }
 
 // hasOddEnd reports text that is empty, or that may need quotes or an apostrophe for how it starts or ends.

@@ -10,12 +10,12 @@ import (
 	"github.com/levee/levee/internal/types/textconv"
 )
 
-func newJSONLWriter(w io.Writer, schema *arrow.Schema) Writer {
+func newJSONLWriter(w io.Writer, schema *arrow.Schema, opts Options) Writer {
 	lines := &Lines{start: "{", end: "}\n", asJSON: mayHoldText}
 	for c, f := range schema.Fields() {
 		lines.add(comma(c)+string(appendJSONString(nil, []byte(f.Name)))+":", jsonValue(f.Type))
 	}
-	return &lineWriter{w: w, lines: lines}
+	return &lineWriter{w: w, lines: lines, prompt: opts.Prompt}
 }
 
 // TextArrays gives each row as a JSON array of strings and nulls, which no

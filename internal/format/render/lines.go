@@ -140,13 +140,14 @@ func join(dst []byte, fields []field) []byte {
 
 // lineWriter writes one line for each row.
 type lineWriter struct {
-	w     io.Writer
-	lines *Lines
-	buf   []byte
+	w      io.Writer
+	lines  *Lines
+	buf    []byte
+	prompt bool // see Options
 }
 
 func (l *lineWriter) Write(batch arrow.RecordBatch) (err error) {
-	if l.buf, err = l.lines.Append(l.buf, batch); err != nil || len(l.buf) < flushBytes {
+	if l.buf, err = l.lines.Append(l.buf, batch); err != nil || len(l.buf) < flushBytes && !l.prompt {
 		return err
 	}
 	return l.flush()

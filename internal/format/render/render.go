@@ -42,6 +42,8 @@ type Options struct {
 	Escaped *int64
 	// Renamed, if it is not nil, is told of each column or field that Parquet cannot hold under its own name.
 	Renamed func(from, to string)
+	// Prompt has CSV and JSONL write each batch at once.
+	Prompt bool
 }
 
 // A Writer writes batches of one schema. After an error it is unusable.
@@ -69,7 +71,7 @@ func NewWriter(w io.Writer, format Format, schema *arrow.Schema, opts Options) (
 	case CSV:
 		return newCSVWriter(w, schema, opts), nil
 	case JSONL:
-		return newJSONLWriter(w, schema), nil
+		return newJSONLWriter(w, schema, opts), nil
 	}
 	return nil, fmt.Errorf("unknown output format %q", format)
 }

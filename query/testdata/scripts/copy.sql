@@ -23,7 +23,7 @@ COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV FORMAT_OPTIONS ('header' 
 --> 0,0,0
 --@ put later/mon.csv rain/mon.csv
 COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV FORMAT_OPTIONS ('header' = 'true');
---> error at 1:1: copy into main.default.readings: $FILES/rain/mon.csv has changed since it was loaded; set onChanged (--on-changed) to skip to leave out changed files, or to append to add all their rows beside the earlier ones
+--> error at 1:1: copy into main.default.readings: $FILES/rain/mon.csv has changed since it was loaded; set onChanged (--on-changed) to skip to leave out changed files, to append to add all their rows beside the earlier ones, or to replace to swap them
 COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV COPY_OPTIONS (onChanged = 'merge');
 --> invalid at 1:70: the option onChanged: use fail, skip, append or replace, not "merge"
 COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV FORMAT_OPTIONS ('header' = 'true') COPY_OPTIONS ('onChanged' = 'skip');
