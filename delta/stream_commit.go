@@ -198,12 +198,25 @@ func (s *Stream) sift(ctx context.Context, tx *Tx, batch *streamBatch) (found bo
 		} else if len(bad) == 0 {
 			continue
 		}
+		if piece.lacksRequired(tx, bad[0]) {
+			return false, bad[0].Err
+		}
 		if err := s.report(bad, piece.describe); err != nil {
 			return false, err
 		}
 		batch.pieces[i].RecordBatch, found = arrays.TakeBatch(piece.RecordBatch, arrays.RowsBut(piece.NumRows(), bad)), true
 	}
 	return found, nil
+}
+
+// lacksRequired reports whether a row is bad because its struct has no field for a column, as all of its type would be.
+func (p streamPiece) lacksRequired(tx *Tx, bad *RowError) bool {
+	broken, ok := errors.AsType[*ConstraintError](bad)
+	if !ok || broken.Rule != rules.NotNull || p.toStruct == nil {
+		return false
+	}
+	column := tx.def.Fields.Index(broken.Column)
+	return column >= 0 && !tx.def.Fields[column].IsGenerated() && !p.Schema().HasField(broken.Column)
 }
 
 func (p streamPiece) describe(row int64) BadRow {

@@ -319,6 +319,10 @@ func TestBadRowsOfAStream(t *testing.T) {
 	const rows = `{"id":1,"name":"n","on":false,"levels":[1]},{"id":2,"name":"n","on":false,"tags":[{"key":"b","value":[2]}]},{"id":3,"name":"n"}`
 	wantRows(t, latest(t, table), nil, rows)
 
+	s = openStream(t, table, delta.StreamOptions{OnBadRow: func(delta.BadRow) error { return nil }})
+	must(t, sendTick(t, s, 3))
+	wantMessage(t, s.Close(ctx), `"name" is NOT NULL`)
+
 	refuse := func(delta.BadRow) error { return &delta.ConflictError{Subject: "row 1"} }
 	for _, callback := range []func(delta.BadRow) error{nil, refuse} {
 		for _, id := range []int64{-1, 1 << 40} {

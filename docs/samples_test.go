@@ -97,6 +97,41 @@ func TestCopyInto(t *testing.T) {
 	want(t, "2 [price]", res.Rows, res.Inputs["gross"])
 }
 
+func TestStreaming(t *testing.T) {
+	ctx := t.Context()
+	t.Chdir(t.TempDir())
+	etl := setUp(t, "CREATE TABLE clicks (id int)").As("admin")
+	type Click struct{ ID int64 }
+	type Message struct {
+		Partition string
+		Offset    int64
+		Click     Click
+	}
+	var heard []any
+	acknowledge := func(durable map[string]int64) { heard = append(heard, durable) }
+	setAside := func(row any, _ error) error { heard = append(heard, row); return nil }
+	consume := func(map[string]int64) func(func(Message) bool) {
+		return func(yield func(Message) bool) { yield(Message{"p", 7, Click{1 << 40}}) }
+	}
+
+	table, err := etl.Table(ctx, "main.default.clicks") // or delta.Open, by path
+	must(t, err)
+	stream, err := table.OpenStream(ctx, "clicks", &delta.StreamOptions{
+		OnCommit: func(_ delta.WriteResult, durable map[string]int64) { acknowledge(durable) },
+		OnBadRow: func(bad delta.BadRow) error { return setAside(bad.Struct, bad.Err) },
+	})
+	must(t, err)
+	for message := range consume(stream.Positions()) {
+		at := delta.SourcePosition{Partition: message.Partition, Offset: message.Offset}
+		if delta.StreamRows(ctx, stream, []Click{message.Click}, at) != nil {
+			break // Close repeats the error
+		}
+	}
+	err = stream.Close(ctx)
+	must(t, err)
+	want(t, "[{1099511627776} map[p:7]]", heard)
+}
+
 func TestErasure(t *testing.T) {
 	ctx, email := t.Context(), "ann@example.com"
 	t.Chdir(t.TempDir())
