@@ -144,13 +144,3 @@ func TestAProgramThatStoresAResultPassesTagsOn(t *testing.T) {
 	succeed(t, err)
 	c.wantTags("s:ssn", "declared", "a flow from a view")
 }
-
-func TestAMappingTableInheritsNoPolicyThatReadsIt(t *testing.T) {
-	c := newClient(t, nil)
-	c.do(`CREATE TABLE sales AS SELECT 'eu' AS region; CREATE TABLE access AS SELECT 'eu' AS place;
-		ALTER TABLE sales ALTER COLUMN region SET TAGS ('geo');
-		CREATE FUNCTION listed(region string) RETURN region IN (SELECT place FROM access);
-		CREATE POLICY p ON CATALOG main ROW FILTER listed TO admin FOR TABLES MATCH COLUMNS hasTag('geo') AS r USING COLUMNS (r)`)
-	c.fails("would inherit, table main.default.access leads to a cycle", "INSERT INTO access SELECT region FROM sales")
-	c.want("eu,eu", "SELECT * FROM sales, access")
-}

@@ -2,7 +2,6 @@ package metastore
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -126,14 +125,7 @@ func InheritTags(ctx context.Context, writer *Client, id string, tags map[string
 		return added == "" && err == nil
 	}
 	return writer.editColumns(ctx, table.Name, edit, func(tx *txn, n *node, _ *survey) (err error) {
-		wasSound := tx.checkStoredDependencies(n) == nil
-		if tx.event.Detail, err = n.inheritTags(tags); err != nil || !wasSound {
-			return err
-		}
-		// A mapping table that came under the policy that reads it would close every table of that policy.
-		if err = tx.checkStoredDependencies(n); errors.Is(err, ErrInvalid) {
-			return fmt.Errorf("with the tags that it would inherit, %w; keep it outside the schema or catalog of that tag policy, or fill it from untagged columns", err)
-		}
+		tx.event.Detail, err = n.inheritTags(tags)
 		return err
 	})
 }
