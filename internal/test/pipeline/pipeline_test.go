@@ -68,13 +68,17 @@ type pipeline struct {
 func (p *pipeline) rage() {
 	ctx, stop := context.WithTimeout(p.Context(), storm)
 	defer stop()
+	longestLife := 2500 * time.Millisecond
+	if p.Bucket != "" { // a start takes many requests there
+		longestLife *= 2
+	}
 	var running sync.WaitGroup
 	for i, stage := range stages {
 		random := rand.New(rand.NewPCG(p.Seed, uint64(i)))
 		p.noteStart(stage.name)
 		running.Go(func() {
 			for ctx.Err() == nil && !p.Failed() {
-				life, kill := context.WithTimeout(ctx, time.Duration(random.Int64N(int64(2500*time.Millisecond))))
+				life, kill := context.WithTimeout(ctx, time.Duration(random.Int64N(int64(longestLife))))
 				p.run(life, order{Stage: stage.name, Crashes: random.Uint64()})
 				kill()
 			}

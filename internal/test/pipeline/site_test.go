@@ -66,7 +66,7 @@ func (s site) setUp(t *testing.T) *levee.Session {
 	must(admin.CreateTable(ctx, silver, catalog.TableDefinition{Schema: must(delta.SchemaOf[customer]()), Properties: map[string]string{
 		"delta.enableChangeDataFeed": "true", "delta.enableDeletionVectors": "true",
 	}}))
-	must(admin.CreateTable(ctx, gold, catalog.TableDefinition{Schema: must(delta.SchemaOf[total]())}))
+	must(admin.CreateTable(ctx, gold, catalog.TableDefinition{Schema: must(delta.SchemaOf[total]()), Properties: map[string]string{"delta.enableDeletionVectors": "true"}}))
 	mask := must(admin.CreateFunction(ctx, "main.default.domain_only", catalog.FunctionDefinition{
 		Parameters: []catalog.Column{{Name: "email", Type: "string"}}, Returns: "string", Body: maskBody,
 	}, nil))
