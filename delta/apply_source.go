@@ -288,14 +288,14 @@ func (p *applyPlan) dropRepeats(c *changeSet) error {
 	}
 	c.events = kept
 	slices.SortFunc(ties, func(a, b tie) int { return cmp.Compare(a.row, b.row) })
-	digests := map[int64]expr.Digest{}
+	digests, left := map[int64]expr.Digest{}, ties
 	for batch, err := range c.take(len(ties), func(i int) int64 { return ties[i].row }) {
 		if err != nil {
 			return err
 		}
 		for row := range int(batch.NumRows()) {
-			t, digest := ties[0], expr.DigestOfRow(batch.Columns(), row)
-			if ties = ties[1:]; t.row == t.first {
+			t, digest := left[0], expr.DigestOfRow(batch.Columns(), row)
+			if left = left[1:]; t.row == t.first {
 				digests[t.row] = digest
 			} else if digests[t.first] != digest {
 				return arrays.InRow(t.row+1, p.tieError(batch, row, t.first+1))
