@@ -13,7 +13,7 @@ import (
 
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/session"
-	"github.com/levee/levee/internal/table/seam"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/query/internal/stmt"
 )
 
@@ -34,10 +34,15 @@ func (c *Conn) Register(ctx context.Context, name string, rows array.RecordReade
 }
 
 // RegisterRows is [Conn.Register] for structs, by the rules of [delta.SchemaOf].
-// [delta.RowsOf] yields those of a slice. Structs carry no tags.
+// [delta.RowsOf] yields those of a slice. Those that come straight from
+// [levee.ScanRows] count as a scan.
 func RegisterRows[T any](ctx context.Context, c *Conn, name string, rows iter.Seq2[T, error]) error {
-	from, seeFirst := c.state.Session.ReceiveStructs()
-	reader, err := delta.EncodeRows(seam.OnFirst(rows, seeFirst), nil)
+	columns, err := delta.SchemaOf[T]()
+	if err != nil {
+		return fmt.Errorf("register %s: %w", name, err)
+	}
+	from, rows := session.ReceiveStructs(c.state.Session, rows, types.ColumnNames(columns))
+	reader, err := delta.EncodeRows(rows, columns)
 	if err != nil {
 		return fmt.Errorf("register %s: %w", name, err)
 	}

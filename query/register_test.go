@@ -115,6 +115,13 @@ func TestRegisteredRowsAreNotWrittenBack(t *testing.T) {
 		"structs": func(table string) error {
 			return query.RegisterRows(ctx, conn, "given", levee.ScanRows[person](ctx, session, "main.default."+table, nil))
 		},
+		"a handle's structs": func(table string) error {
+			handle, err := session.Table(ctx, "main.default."+table)
+			succeed(t, err)
+			snapshot, err := handle.Snapshot(ctx)
+			succeed(t, err)
+			return query.RegisterRows(ctx, conn, "given", delta.ScanRows[*person](ctx, snapshot, nil))
+		},
 		"a result": func(table string) error {
 			result, err := c.conn.Exec(ctx, "SELECT * FROM "+table)
 			succeed(t, err)
@@ -167,6 +174,14 @@ func TestRegisteredRowsKeepTagsAndLineage(t *testing.T) {
 	if succeed(t, err); len(lineage.Upstreams) != 1 {
 		t.Errorf("the upstreams are %v", lineage.Upstreams)
 	}
+
+	type person struct {
+		ID     int
+		Number *string `delta:"SSN"`
+	}
+	succeed(t, query.RegisterRows(ctx, c.conn, "structs", levee.ScanRows[person](ctx, admin, "main.default.t", nil)))
+	c.do("CREATE TABLE of_structs AS SELECT * FROM structs")
+	c.wantTags("ssn:ssn", "of_structs", "registered structs")
 
 	result, err := c.conn.Exec(ctx, "SELECT n, s FROM outer_view")
 	succeed(t, err)

@@ -1,7 +1,10 @@
 package session
 
 import (
-	"reflect"
+	"fmt"
+	"iter"
+	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -22,7 +25,7 @@ type Given struct {
 
 // Receive looks at a reader that has yet to be read.
 func (s *Session) Receive(rows array.RecordReader) *Given {
-	g := &Given{lake: s.lake, hides: hidingOf(rows), upstream: func(string) []Column { return nil }}
+	g := &Given{lake: s.lake, hides: hidingOf(rows), upstream: noUpstream}
 	var sources []*Relation
 	switch source := seam.SourceOf(rows).(type) {
 	case *version:
@@ -52,24 +55,76 @@ func (g *Given) Upstream(column string) (columns []Column) {
 	return columns
 }
 
-// ReceiveStructs is Receive for structs, which are known only by the first one, as in checkFirst.
-// The function is to see that.
-func (s *Session) ReceiveStructs() (*Given, func(row any) error) {
-	g, before := &Given{lake: s.lake, upstream: func(string) []Column { return nil }}, s.partial.all()
-	return g, func(row any) error {
-		masked := map[string]bool{} // for each table whose scan has just given the row
-		for location, read := range s.partial.all() {
-			if read.steps > before[location].steps && reflect.DeepEqual(read.firstRow, row) {
-				masked[location] = read.maskedSteps > before[location].maskedSteps
-			}
-		}
-		g.hides = func(_, location string, filtered credentials.Principal) bool {
-			isMasked, scanned := masked[location]
-			return isMasked || scanned && filtered != s.Principal()
+// A firstStruct is the one with which a ScanRows has begun.
+type firstStruct struct {
+	fingerprint string
+	scan        array.RecordReader // which has a column for each field, in order
+}
+
+// A structReceiver is told of each ScanRows that begins in its lake.
+type structReceiver struct {
+	mu    sync.Mutex
+	begun []firstStruct
+}
+
+// announceFirst gives what tells the lake's receivers of a scan's first struct, or nil if it has none.
+func (l *Lake) announceFirst(scan array.RecordReader) func(row any) error {
+	var receivers []*structReceiver
+	for r := range l.receivers.Range {
+		receivers = append(receivers, r.(*structReceiver))
+	}
+	if receivers == nil {
+		return nil
+	}
+	return func(row any) error {
+		for _, r := range receivers {
+			r.mu.Lock()
+			r.begun = append(r.begun, firstStruct{fingerprint(row), scan})
+			r.mu.Unlock()
 		}
 		return nil
 	}
 }
+
+// ReceiveStructs is Receive for structs, whose fields have some names. Given is complete once the
+// result has been read. They count as a scan's if they start with the very row that it has just given.
+func ReceiveStructs[T any](s *Session, rows iter.Seq2[T, error], names []string) (*Given, iter.Seq2[T, error]) {
+	g, r := &Given{lake: s.lake, upstream: noUpstream}, &structReceiver{}
+	recognize := func(row any) error {
+		s.lake.receivers.Delete(r)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		for _, first := range r.begun {
+			if first.fingerprint == fingerprint(row) {
+				columns := first.scan.Schema()
+				g.add(s.Receive(first.scan), func(name string) string { return columns.Field(slices.Index(names, name)).Name })
+			}
+		}
+		return nil
+	}
+	return g, func(yield func(T, error) bool) {
+		s.lake.receivers.Store(r, nil)
+		defer s.lake.receivers.Delete(r)
+		seam.OnFirst(rows, recognize)(yield)
+	}
+}
+
+// fingerprint is taken by the goroutine that owns the row. Unlike ==, it has a NaN equal itself.
+func fingerprint(row any) string { return fmt.Sprintf("%#v", row) }
+
+// add has the rows come from another source too, whose columns have other names.
+func (g *Given) add(other *Given, nameIn func(string) string) {
+	upstream, hides := g.upstream, g.hides
+	g.Sources = append(g.Sources, other.Sources...)
+	g.upstream = func(name string) []Column { return slices.Concat(upstream(name), other.upstream(nameIn(name))) }
+	if other.hides != nil {
+		g.hides = func(id, location string, filtered credentials.Principal) bool {
+			return other.hides(id, location, filtered) || hides != nil && hides(id, location, filtered)
+		}
+	}
+}
+
+func noUpstream(string) []Column { return nil }
 
 // Reads notes that the statement reads given rows.
 func (st *Statement) Reads(g *Given) {

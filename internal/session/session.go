@@ -14,6 +14,7 @@ package session
 import (
 	"context"
 	"log/slog"
+	"sync"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
@@ -55,6 +56,7 @@ type Lake struct {
 	tables      delta.Options
 	discreet    *slog.Logger                  // for errors that may quote a protected row
 	openLineage func(context.Context, []byte) // may be nil
+	receivers   sync.Map                      // its keys are of type *structReceiver
 }
 
 func Open(ctx context.Context, address string, opts *Options) (*Lake, error) {
@@ -74,7 +76,7 @@ func Open(ctx context.Context, address string, opts *Options) (*Lake, error) {
 	if tables.Logger == nil {
 		tables.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Lake{m, tables, slog.New(discreetHandler{tables.Logger.Handler()}), opts.OpenLineage}, nil
+	return &Lake{metastore: m, tables: tables, discreet: slog.New(discreetHandler{tables.Logger.Handler()}), openLineage: opts.OpenLineage}, nil
 }
 
 func (l *Lake) As(principal credentials.Principal) *Session {

@@ -103,12 +103,6 @@ func (p *partialReads) at(location string) partialRead {
 	return p.tables[location]
 }
 
-func (p *partialReads) all() map[string]partialRead {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	return maps.Clone(p.tables)
-}
-
 // A hiding reports whether some rows may hide a value of the table with an id and a URL, or a row
 // that a write would lose. A write under the filter of the principal filtered loses none.
 type hiding func(id, location string, filtered credentials.Principal) bool
@@ -227,11 +221,14 @@ func (s *Session) checkedReplacement(t *target, spec TableSpec) array.RecordRead
 
 // noteFirst gives what is to see the first struct that is decoded from a scan of t, or nil.
 func (t *target) noteFirst(rows array.RecordReader) func(any) error {
+	announce := t.lake.announceFirst(rows)
 	if rows.Schema().Metadata().FindKey(partialKey) < 0 {
-		return nil
+		return announce
 	}
 	return func(row any) error {
-		t.reads.note(t, readStep{firstRow: row})
+		if t.reads.note(t, readStep{firstRow: row}); announce != nil {
+			return announce(row)
+		}
 		return nil
 	}
 }

@@ -76,18 +76,26 @@ func (f *File) Joined(size int64) iter.Seq2[arrow.RecordBatch, error] {
 	}
 }
 
-func (f *File) read(yield func(arrow.RecordBatch, error) bool) error {
-	if f.file == nil {
+// EndWriting is optional. After it, several goroutines may read at once.
+func (f *File) EndWriting() error { return spillError(f.endWriting()) }
+
+func (f *File) endWriting() error {
+	if f.writer == nil {
 		return nil
 	}
-	if f.writer != nil {
-		if err := f.writer.Close(); err != nil {
-			return err
-		}
-		if err := f.buffered.Flush(); err != nil {
-			return err
-		}
-		f.writer, f.buffered = nil, nil
+	if err := f.writer.Close(); err != nil {
+		return err
+	}
+	if err := f.buffered.Flush(); err != nil {
+		return err
+	}
+	f.writer, f.buffered = nil, nil
+	return nil
+}
+
+func (f *File) read(yield func(arrow.RecordBatch, error) bool) error {
+	if err := f.endWriting(); err != nil || f.file == nil {
+		return err
 	}
 	reader, err := ipc.NewReader(bufio.NewReaderSize(io.NewSectionReader(f.file, 0, 1<<63-1), bufferBytes))
 	if err != nil {

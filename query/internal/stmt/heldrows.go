@@ -1,6 +1,7 @@
 package stmt
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -73,16 +74,7 @@ func (h *HeldRows) fill(ctx context.Context, rows array.RecordReader, memory, sc
 		}
 		h.Count += batch.NumRows()
 	}
-	if err := rows.Err(); err != nil {
-		return err
-	}
-	for _, err := range h.rest.Batches() { // the first read ends the writing, and later ones change nothing
-		if err != nil {
-			return err
-		}
-		break
-	}
-	return ctx.Err()
+	return cmp.Or(rows.Err(), ctx.Err(), h.rest.EndWriting())
 }
 
 // Read starts at the first row.
