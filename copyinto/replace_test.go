@@ -1,13 +1,16 @@
 package copyinto_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
+	"github.com/levee/levee/storage/storagetest"
 )
 
 func replacing() *copyinto.LoadOptions { return onChanged(copyinto.ReplaceChanged) }
@@ -179,4 +182,34 @@ func TestALoadThatMissesTheFileColumnStartsOver(t *testing.T) {
 	l.put("c.csv", 3)
 	l.load("c.csv", replacing())
 	l.holds(0, 1, 3)
+}
+
+func TestAReplacementIsWholeWhicheverCallFails(t *testing.T) {
+	for name, m := range mishaps {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for call, reached := int64(0), true; reached; call++ {
+				l, probed, probe := newLake(t)
+				opts := replacing()
+				opts.Workers, opts.Properties = 1, map[string]string{"delta.enableDeletionVectors": "true", "delta.enableChangeDataFeed": "true"}
+				l.put("in/a.csv", 1)
+				l.put("in/b.csv", 2)
+				l.load("in", opts)
+				l.put("in/a.csv", 3)
+
+				ctx, cancel := context.WithCancel(t.Context())
+				var calls atomic.Int64
+				probe.Inject(func(storagetest.Call) storagetest.Fault { return m.decide(int(calls.Add(1)-1-call), cancel) })
+				_, err := probed.try(ctx, "in", opts)
+				cancel()
+				if reached = calls.Load() > call; err == nil {
+					l.holds(2, 3)
+				} else if !errors.Is(err, delta.ErrOutcomeUnknown) {
+					l.holds(1, 2)
+				}
+				l.load("in", opts)
+				l.holds(2, 3)
+			}
+		})
+	}
 }
