@@ -34,7 +34,7 @@ type ApplyOptions struct {
 	// History keeps a row for each upsert (type 2), in place of one for each key (type 1). The columns
 	// __START_AT and __END_AT have its sequence, and that of the key's next change or else null.
 	History bool
-	// MemoryBudget is as in [MergeOptions]. About 60 bytes for each change come on top.
+	// MemoryBudget is as in [MergeOptions]. About 150 bytes for each change come on top.
 	MemoryBudget int64
 }
 

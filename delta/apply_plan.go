@@ -196,6 +196,9 @@ func (p *applyPlan) fitTable() error {
 	p.stored = slices.DeleteFunc(p.stored, func(column int) bool { return p.inTable(column) < 0 })
 	isStored := func(c orderedColumn) bool { return slices.Contains(p.stored, c.from) }
 	p.rowsKeepSequence = p.History || !slices.ContainsFunc(p.sequence, func(c orderedColumn) bool { return !isStored(c) })
+	if !p.rowsKeepSequence && !slices.ContainsFunc(p.sequence, func(c orderedColumn) bool { return p.inTable(c.from) < 0 }) {
+		return errors.New("the table has the sequence's columns, so they must be among those to store") // or its rows' own would go unheeded
+	}
 	for _, list := range [][]orderedColumn{p.keys, p.sequence} {
 		for i, c := range list {
 			if isStored(c) {

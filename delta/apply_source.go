@@ -247,20 +247,19 @@ func (p *applyPlan) addEvents(c *changeSet, part changePart) error {
 // rankOf takes whether DeleteWhen holds. A commit takes rows out before it puts others in. So in the order of
 // commits a preimage is a delete, which counts if the update changed the key. In any other it says nothing.
 func (p *applyPlan) rankOf(part changePart, row int, deletes bool) (_ applied.Rank, counts bool) {
+	var change string
 	if part.changeTypes != nil {
-		change := part.changeTypes.Value(row)
-		if change == changePreimage && !p.byCommit {
-			return 0, false
-		}
-		deletes = deletes || change == changePreimage || change == changeDelete
+		change = part.changeTypes.Value(row)
 	}
 	switch {
-	case !deletes:
-		return applied.Upsert, true
-	case p.byCommit:
+	case p.byCommit && (change == changePreimage || change == changeDelete):
 		return applied.Replaced, true
+	case change == changePreimage:
+		return 0, false
+	case deletes || change == changeDelete:
+		return applied.Delete, true
 	}
-	return applied.Delete, true
+	return applied.Upsert, true
 }
 
 // dropRepeats keeps the first of equal changes, and fails if upserts that tie have other values.

@@ -4,13 +4,17 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/delta/internal/applied"
 )
@@ -264,6 +268,7 @@ func TestApplyRefusesBadInput(t *testing.T) {
 		`the table has no column "op"`:    func(o *delta.ApplyOptions) { o.Keys = []string{"op"} },
 		"must be among those to store":    func(o *delta.ApplyOptions) { o.Except = []string{"id"} },
 		"needs the columns __START_AT":    func(o *delta.ApplyOptions) { o.History = true },
+		"the table has the sequence's":    func(o *delta.ApplyOptions) { o.SequenceBy, o.Except = []string{"name"}, []string{"name"} },
 		"by another key":                  func(o *delta.ApplyOptions) { o.Keys = []string{"name"} },
 		"by a sequence of (integer)":      func(o *delta.ApplyOptions) { o.SequenceBy = []string{"name"} },
 	} {
@@ -276,5 +281,23 @@ func TestApplyRefusesBadInput(t *testing.T) {
 	wantMessage(t, errorOf(applyRows(t, table, byID, good)), "the ledger of applied changes is damaged")
 	if version := latest(t, table).Version(); version != 1 {
 		t.Errorf("the table is at version %d", version)
+	}
+}
+
+func TestVacuumKeepsOnlyTheLedgerInUse(t *testing.T) {
+	folder := t.TempDir()
+	table := create(t, credentials.Local(folder), "id string", nil)
+	for _, id := range []string{"a", "b", "c", "d"} {
+		ok(applyRows(t, table, byID, fmt.Sprintf(`{"id":%q,"seq":2,"op":"D"}`, id)))(t)
+	}
+	past := time.Now().AddDate(0, -1, 0)
+	must(t, filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error { return os.Chtimes(path, past, past) }))
+	if done := ok(table.Vacuum(t.Context(), nil))(t); len(done.Files) != 2 {
+		t.Errorf("deleted %v", done.Files)
+	}
+	ok(applyRows(t, table, byID, `{"id":"a","seq":1},{"id":"d","seq":1},{"id":"e","seq":1}`))(t)
+	wantRows(t, latest(t, table), nil, `{"id":"e"}`)
+	if _, err := table.Restore(t.Context(), 1); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a restore without its ledger gives %v", err)
 	}
 }

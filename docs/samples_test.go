@@ -274,6 +274,26 @@ func TestSQL(t *testing.T) {
 	want(t, "[[9]]", sums)
 }
 
+func TestApplyingChanges(t *testing.T) {
+	ctx := t.Context()
+	columns, err := delta.ParseSchema("id bigint, name string")
+	must(t, err)
+	users, err := delta.Create(ctx, credentials.Local(t.TempDir()), columns, nil)
+	must(t, err)
+	type Change struct {
+		ID, Seq  int64
+		Name, Op string
+	}
+	changes := []Change{{1, 2, "Anne", "U"}, {1, 1, "Ann", "I"}, {2, 3, "", "D"}}
+	result, err := delta.ApplyRows(ctx, users, delta.RowsOf(changes), delta.ApplyOptions{
+		Keys:       []string{"id"},
+		SequenceBy: []string{"seq"},
+		DeleteWhen: "op = 'D'",
+	})
+	must(t, err)
+	want(t, "3 1", result.SourceRows, result.RowsInserted)
+}
+
 func TestStructs(t *testing.T) {
 	ctx := t.Context()
 	type Order struct {
