@@ -112,7 +112,7 @@ func (a *applier) storedIntervals(ctx context.Context, keys []applied.Key) ([]in
 		return nil, err
 	}
 	var mu sync.Mutex
-	var found []interval
+	var found [][]interval
 	wanted := make(map[applied.Key]struct{}, len(keys))
 	for _, key := range keys {
 		wanted[key] = struct{}{}
@@ -121,7 +121,7 @@ func (a *applier) storedIntervals(ctx context.Context, keys []applied.Key) ([]in
 		more, err := a.intervalsIn(rows, wanted)
 		mu.Lock()
 		defer mu.Unlock()
-		found = append(found, more...)
+		found = append(found, more)
 		return nil, err
 	}}
 	err = exec.Each(ctx, exec.Items(files), readWorkers(tx.scope), func(ctx context.Context, _, _ int, add *action.Add) error {
@@ -131,8 +131,7 @@ func (a *applier) storedIntervals(ctx context.Context, keys []applied.Key) ([]in
 		}
 		return err
 	})
-	slices.SortFunc(found, func(a, b interval) int { return a.Compare(b.Entry) })
-	return found, err
+	return sortSpread(slices.Concat(found...), func(r interval) uint64 { return r.Key[0] }, func(a, b interval) int { return a.Compare(b.Entry) }), err
 }
 
 func (p *applyPlan) intervalsIn(rows join.Rows, wanted map[applied.Key]struct{}) (found []interval, _ error) {

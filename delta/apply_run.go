@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 	"strings"
 
@@ -46,13 +47,16 @@ func (a *applier) run(ctx context.Context) (MergeResult, error) {
 	if was, now := ledger.Layout, a.layout(); id != applied.Empty && was != now {
 		return MergeResult{}, tx.harmless(layoutError(was, now))
 	}
-	var keys []applied.Key
+	keys := make([]applied.Key, 0, len(a.events))
 	for events := range a.byKey() {
 		keys = append(keys, events[0].Key)
 	}
 	known, err := ledger.Find(ctx, keys)
 	if err != nil {
 		return MergeResult{}, err
+	}
+	if a.edits = make([]edit, 0, len(keys)); !a.rowsKeepSequence {
+		a.news = make([]applied.Entry, 0, len(keys))
 	}
 	if !a.History {
 		a.chooseLatest(known)
@@ -125,7 +129,8 @@ func (a *applier) chooseLatest(known []applied.Entry) {
 
 func (a *applier) merge(ctx context.Context) (MergeResult, error) {
 	tx := a.tx
-	slices.SortFunc(a.edits, func(x, y edit) int {
+	step := math.MaxUint64 / uint64(a.count+1)
+	a.edits = sortSpread(a.edits, func(e edit) uint64 { return uint64(e.row) * step }, func(x, y edit) int {
 		if x.row != y.row {
 			return cmp.Compare(x.row, y.row)
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math/bits"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -59,30 +60,31 @@ func (p *applyPlan) read(ctx context.Context, source array.RecordReader) (*chang
 	if err := source.Err(); err != nil {
 		return c, err
 	}
-	c.events = sortEvents(c.events)
+	c.events = sortSpread(c.events, func(e event) uint64 { return e.Key[0] }, func(a, b event) int {
+		return cmp.Or(a.Compare(b.Entry), cmp.Compare(a.row, b.row))
+	})
 	return c, p.dropRepeats(c)
 }
 
-// sortEvents deals them into buckets first, which their hashes fill evenly.
-func sortEvents(events []event) []event {
-	shift := 64
-	for n := len(events); n > 8; n /= 2 {
-		shift--
-	}
+// sortSpread sorts items whose places are spread evenly over all numbers, as hashes are.
+// compare must agree with the places.
+func sortSpread[T any](items []T, place func(T) uint64, compare func(a, b T) int) []T {
+	shift := 64 - bits.Len(uint(len(items)/8))
 	ends := make([]int, 1<<(64-shift)+1)
-	for _, e := range events {
-		ends[e.Key[0]>>shift+1]++
+	for _, item := range items {
+		ends[place(item)>>shift+1]++
 	}
 	for i := 1; i < len(ends); i++ {
 		ends[i] += ends[i-1]
 	}
-	sorted, start := make([]event, len(events)), 0
-	for _, e := range events {
-		sorted[ends[e.Key[0]>>shift]] = e
-		ends[e.Key[0]>>shift]++
+	sorted, start := make([]T, len(items)), 0
+	for _, item := range items {
+		end := &ends[place(item)>>shift]
+		sorted[*end] = item
+		*end++
 	}
 	for _, end := range ends {
-		slices.SortFunc(sorted[start:end], func(a, b event) int { return cmp.Or(a.Compare(b.Entry), cmp.Compare(a.row, b.row)) })
+		slices.SortFunc(sorted[start:end], compare)
 		start = end
 	}
 	return sorted
@@ -215,9 +217,12 @@ func (p *applyPlan) addEvents(c *changeSet, part changePart) error {
 	all, prefix := encoders(slices.Concat(p.keys, p.sequence), slices.Concat(part.keys, part.sequence)), p.keyPrefix()
 	encodeKey, encodeSequence := applied.Together(all[:len(p.keys)]), applied.Together(all[len(p.keys):])
 	key, first := slices.Clone(prefix), len(c.events)
-	var orders []byte
-	var ends []int
-	for row := range int(part.stored.NumRows()) {
+	n := int(part.stored.NumRows())
+	if cap(c.events)-first < n { // append would copy a long list too often
+		c.events = slices.Grow(c.events, max(n, first))
+	}
+	orders, ends := make([]byte, 0, 9*n), make([]int, 0, n)
+	for row := range n {
 		deletes := len(part.deletes) > 0 && part.deletes[0] == int32(row)
 		if deletes {
 			part.deletes = part.deletes[1:]

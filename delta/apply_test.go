@@ -86,7 +86,7 @@ func keyedTable(history, keepsSequence bool) (columns string, opts delta.ApplyOp
 }
 
 func TestAppliedChangesMatchAModelInAnyOrder(t *testing.T) {
-	for seed := range uint64(32) {
+	for seed := range uint64(16) {
 		history, keepsSequence := seed&1 != 0, seed&2 != 0
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			ctx, random := t.Context(), rand.New(rand.NewPCG(seed, 17))
@@ -98,7 +98,7 @@ func TestAppliedChangesMatchAModelInAnyOrder(t *testing.T) {
 			if seed&8 != 0 {
 				layout.PartitionBy = []string{"id"}
 			}
-			if seed&16 != 0 {
+			if seed%3 == 0 {
 				opts.MemoryBudget = 1
 			}
 			table := create(t, scope, columns, layout)

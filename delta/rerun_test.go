@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -81,6 +82,30 @@ func TestChangesThatLoseToCompactionRunAgain(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestNoChangeFailsBesideABusyOptimize(t *testing.T) {
+	const rounds = 20
+	scope, _ := memoryScope(t)
+	table := create(t, scope, "id string, name string, seq bigint", nil)
+	appendRows(t, table, `{"id":"a","seq":0}`)
+	ctx, stop := context.WithCancel(t.Context())
+	var busy sync.WaitGroup
+	defer busy.Wait()
+	defer stop()
+	other, filler := ok(delta.Open(ctx, scope, nil))(t), batchOf(t, latest(t, table).Schema(), `{"id":"z"}`)
+	busy.Go(func() {
+		for ctx.Err() == nil { // it loses some races itself
+			_, _ = other.Append(ctx, readerOf(t, filler), nil)
+			_, _ = other.Optimize(ctx, nil)
+		}
+	})
+	for round := range rounds {
+		ok(table.Update(ctx, []delta.Assignment{delta.Set("seq", "seq + 1")}, "id = 'a'"))(t)
+		ok(applyRows(t, table, byID, fmt.Sprintf(`{"id":"b","seq":%d}`, round)))(t)
+		ok(table.Delete(ctx, "id = 'b'"))(t)
+	}
+	wantRows(t, latest(t, table), &delta.ScanOptions{Where: "id < 'z'"}, fmt.Sprintf(`{"id":"a","seq":%d}`, rounds))
 }
 
 func TestAChangeOfRowsAfterCompactionIsStillAConflict(t *testing.T) {
