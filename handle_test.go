@@ -103,7 +103,7 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 	for file, err := range must(unprotected.Snapshot(t.Context())).Files(t.Context()) {
 		openFile = must(file, err)
 	}
-	byOwner := delta.ApplyOptions{Keys: []string{"owner"}, SequenceBy: []string{"id"}}
+	byOwner := delta.ApplyOptions{Keys: []string{"owner"}, SequenceBy: []string{"id"}, Columns: []string{"owner", "id"}}
 	uses := map[string]*use{
 		"Append": with("Rows:1", batchOf(person{6, "ann", "x"})), "History": with("Operation:DELETE User:admin Engine:Levee Parameters:map[] Metrics:map[] Metadata: "),
 		"AddColumns": with("Committed:true", column), "SetColumnComment": with("Committed:true", "id", "key"),
@@ -119,7 +119,7 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 		"Delete": with(noChange, "owner <> 'ann'"), "Update": with(noChange, []delta.Assignment{delta.Set("id", "1")}, "ssn = 'SECRET-1'"),
 		"Merge":        with(noChange, batchOf(everyone[1]), "target.id = source.id", []delta.MergeClause{delta.WhenMatched().Delete()}),
 		"ApplyChanges": with(noChange, batchOf(), byOwner), "Internal.ApplyChanges": with(noChange, batchOf(), seam.Where("false", nil), "source", byOwner),
-		"Internal.ApplyColumns": with("ssn", batchOf().Schema(), byOwner),
+		"Internal.ApplyColumns": with("Owner", batchOf().Schema(), byOwner),
 		"Overwrite":             with(noChange, batchOf(), &delta.OverwriteOptions{Where: "id = 2"}), "SetComment": with("Committed:true", "people"),
 		"Truncate":        with("BytesRemoved:0 VectorsAdded:0 ChangeFilesAdded:0} RowsDeleted:3 RowsCopied:0"),
 		"Internal.Delete": with(noChange, everything), "Internal.Update": with(noChange, []seam.Assignment{{Column: "id"}}, everything),

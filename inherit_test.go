@@ -61,6 +61,10 @@ func TestACopyOfAScanIsMaskedAsItsSourceIs(t *testing.T) {
 		"merged": func(table string, rows array.RecordReader) error {
 			return failure(f.admin.Merge(ctx, f.create(table, catalog.TableDefinition{}).Name, rows, "target.id = source.id", insertAll, nil))
 		},
+		"applied": func(table string, rows array.RecordReader) error {
+			handle := must(f.admin.Table(ctx, f.create(table, catalog.TableDefinition{}).Name))
+			return failure(handle.ApplyChanges(ctx, rows, delta.ApplyOptions{Keys: []string{"id"}, SequenceBy: []string{"owner"}}))
+		},
 		"evolved": func(table string, rows array.RecordReader) error {
 			must(f.admin.CreateTable(ctx, table, catalog.TableDefinition{Schema: must(delta.ParseSchema("id bigint"))}))
 			return failure(f.admin.Append(ctx, table, rows, &delta.WriteOptions{MergeSchema: true}))
