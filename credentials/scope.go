@@ -108,7 +108,33 @@ type lease struct {
 	mu      sync.Mutex
 	grant   *Grant
 	renewAt time.Time
+	// others are for reading folders that the grant does not cover, such as a shallow clone's source.
+	others []*lease
 }
+
+// beyond answers a read outside the lease. It keeps a grant that reaches further than the request.
+func (l *lease) beyond(ctx context.Context, authorizer Authorizer, req Request) (*Grant, error) {
+	l.mu.Lock()
+	others := l.others
+	l.mu.Unlock()
+	for _, other := range others {
+		if grant, err := other.current(ctx, authorizer); err == nil && grant.covers(req.Location) {
+			return grant, nil
+		}
+	}
+	other := &lease{request: req}
+	grant, err := other.current(ctx, authorizer)
+	if err == nil && grant.Bounds != req.Location && len(others) < maxOtherLeases {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if len(l.others) == len(others) { // or a racer's may be the same
+			l.others = append(l.others, other)
+		}
+	}
+	return grant, err
+}
+
+const maxOtherLeases = 16
 
 func (l *lease) current(ctx context.Context, authorizer Authorizer) (*Grant, error) {
 	l.mu.Lock()
@@ -159,6 +185,10 @@ func (s *Scope) access(ctx context.Context, action Action) (access, error) {
 		if err != nil || grant.covers(s.location) {
 			return access{grant, req}, err
 		}
+	}
+	if s.lease != nil && action == Read {
+		grant, err := s.lease.beyond(ctx, s.authorizer, req)
+		return access{grant, req}, err
 	}
 	grant, err := authorize(ctx, s.authorizer, req)
 	return access{grant, req}, err

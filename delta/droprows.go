@@ -144,14 +144,19 @@ func (tx *Tx) copyRows(ctx context.Context, rest *datafile.Reader) (*Writer, err
 	return w, w.putAll(ctx, src)
 }
 
-func (tx *Tx) addVector(ctx context.Context, rest *datafile.Reader) (err error) {
+func (tx *Tx) addVector(ctx context.Context, rest *datafile.Reader) error {
 	add := *rest.Add()
 	add.DataChange, add.Stats = true, stats.Loosened(add.Stats, rest.Rows())
+	return tx.addWithout(ctx, add, rest.Deleted())
+}
+
+// addWithout has the commit add a file that exists, with a new vector of deleted rows.
+func (tx *Tx) addWithout(ctx context.Context, add action.Add, deleted *dv.Rows) (err error) {
 	tx.mu.Lock()
 	if tx.vectors == nil {
 		tx.vectors = dv.NewFile()
 	}
-	add.DeletionVector, err = tx.vectors.Add(rest.Deleted())
+	add.DeletionVector, err = tx.vectors.Add(deleted)
 	full := len(tx.vectors.Bytes()) >= vectorFileBytes
 	tx.mu.Unlock()
 	if err != nil {

@@ -6,9 +6,11 @@ import (
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/filter"
 	"github.com/levee/levee/delta/internal/stats"
 	"github.com/levee/levee/internal/sql/expr"
+	"github.com/levee/levee/storage"
 )
 
 // A File is a data file of a snapshot.
@@ -66,4 +68,10 @@ func (f File) Partition() map[string]string {
 // Bounds gives what the log says of a column in a file.
 func (internalTable) Bounds(f File, column int) expr.Bounds {
 	return filter.Bounds(f.snapshot.def, f.add, column)
+}
+
+// Locate gives where a file lies.
+func (internalTable) Locate(f File) (storage.Location, error) {
+	_, location, err := datafile.Locate(f.snapshot.table.scope, f.add.Path)
+	return location, err
 }

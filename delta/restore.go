@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/dv"
@@ -124,7 +125,7 @@ func (tx *Tx) restoreFiles(ctx context.Context, target *Snapshot) (after txlog.T
 	if err := tx.checkNoVacuum(ctx, target.Version()); err != nil {
 		return after, err
 	}
-	return after, tx.checkStillStored(ctx, target.Version())
+	return after, checkStillStored(ctx, tx.scope, tx.added, target.Version())
 }
 
 // longestVacuum is when a VACUUM START with no end is taken to have died.
@@ -153,9 +154,9 @@ func (tx *Tx) checkNoVacuum(ctx context.Context, target int64) error {
 	return nil
 }
 
-func (tx *Tx) checkStillStored(ctx context.Context, target int64) error {
+func checkStillStored(ctx context.Context, table *credentials.Scope, files []*action.Add, target int64) error {
 	uris := map[string]bool{}
-	for _, add := range tx.added {
+	for _, add := range files {
 		if uris[add.Path] = true; add.DeletionVector == nil {
 			continue
 		}
@@ -167,10 +168,10 @@ func (tx *Tx) checkStillStored(ctx context.Context, target int64) error {
 		}
 	}
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(readWorkers(tx.scope))
+	group.SetLimit(readWorkers(table))
 	for uri := range uris {
 		group.Go(func() error {
-			scope, location, err := datafile.Locate(tx.scope, uri)
+			scope, location, err := datafile.Locate(table, uri)
 			if err != nil {
 				return err
 			}

@@ -14,8 +14,8 @@ import (
 )
 
 func newInitCommand(out *output, gov *governance) *cobra.Command {
-	var root string
-	var options []string
+	var root rootFlags
+	var takeOver bool
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Make a metastore, and say where its managed tables go",
@@ -33,20 +33,36 @@ init to keep them elsewhere, or for PostgreSQL. Running it again changes nothing
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if cmd.Flags().Changed("storage-root") && root == "" {
-				return usagef("--storage-root is empty")
-			}
-			credential, err := rootCredential(root, options)
-			if err != nil {
+			opts, err := root.options(cmd)
+			if opts.TakeOver = takeOver; err != nil {
 				return err
 			}
-			return runInit(cmd.Context(), out, gov, levee.Options{StorageRoot: root, RootCredential: credential})
+			return runInit(cmd.Context(), out, gov, opts)
 		},
 	}
-	f := cmd.Flags()
-	f.StringVar(&root, "storage-root", "", "keep managed tables under this path or `URL`")
-	f.StringArrayVar(&options, "credential", nil, "a `KEY=VALUE` option of the root's storage credential, never a secret; may be repeated")
+	root.register(cmd)
+	cmd.Flags().BoolVar(&takeOver, "take-over", false, "let a copied or moved metastore purge its tables, as the original is gone for good")
 	return cmd
+}
+
+// rootFlags say where a new metastore keeps its managed tables.
+type rootFlags struct {
+	root       string
+	credential []string
+}
+
+func (r *rootFlags) register(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringVar(&r.root, "storage-root", "", "keep managed tables under this path or `URL`")
+	f.StringArrayVar(&r.credential, "credential", nil, "a `KEY=VALUE` option of the root's storage credential, never a secret; may be repeated")
+}
+
+func (r *rootFlags) options(cmd *cobra.Command) (levee.Options, error) {
+	if cmd.Flags().Changed("storage-root") && r.root == "" {
+		return levee.Options{}, usagef("--storage-root is empty")
+	}
+	credential, err := rootCredential(r.root, r.credential)
+	return levee.Options{StorageRoot: r.root, RootCredential: credential}, err
 }
 
 // rootCredential takes its type from the root. Without options there is none, and

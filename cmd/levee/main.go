@@ -8,6 +8,8 @@
 //	levee lineage TABLE
 //	levee token PRINCIPAL
 //	levee serve
+//	levee backup FOLDER
+//	levee restore FOLDER
 //
 // Run "levee help" for the flags. Results go to standard output and all else
 // to standard error. The exit status is 0, 1 for a failure, or 2 for wrong usage.
@@ -104,7 +106,7 @@ func newRootCommand(out *output, gov *governance) *cobra.Command {
 	}
 	root.AddCommand(newSQLCommand(out, gov), newLineageCommand(out, gov), newTokenCommand(out, gov))
 	root.AddCommand(newInitCommand(out, gov), newCopyCommand(out, gov), newScanCommand(out, gov), newHistoryCommand(out, gov))
-	root.AddCommand(newServeCommand(gov))
+	root.AddCommand(newServeCommand(gov), newBackupCommand(out, gov), newRestoreCommand(out, gov))
 	return root
 }
 

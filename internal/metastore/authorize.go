@@ -23,6 +23,8 @@ type permit struct {
 	holes      []storage.Location
 	// managed marks bounds that are a managed table's folder.
 	managed bool
+	// lent is set if they are that of a shallow clone's source.
+	lent *lentStore
 }
 
 // A judge decides on a request.
@@ -61,6 +63,9 @@ func (c *Client) decide(ctx context.Context, req credentials.Request, do judge) 
 	req.Location = p.bounds
 	grant, err := p.credential.Grant(ctx, req, c.m.opts.Providers...)
 	grant.Holes, grant.Expiry = p.holes, time.Now().Add(grantLife)
+	if err == nil && p.lent != nil {
+		grant = p.lent.narrow(grant)
+	}
 	return grant, err
 }
 
@@ -133,7 +138,7 @@ func (tx *txn) permitRaw(table *node, req credentials.Request) (permit, error) {
 		return permit{}, tx.refuse("%s has a row filter or a column mask that binds this principal, who can reach it only by its name; "+
 			"a handle that was opened before must be opened again", table.securable())
 	}
-	return tx.permitTable(table, req)
+	return tx.permitRows(table, req)
 }
 
 // nameNoFile keeps out of the audit log a path in a protected table, which may hold partition values.

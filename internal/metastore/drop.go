@@ -17,7 +17,7 @@ type DropOptions struct {
 	// Cascade drops all that a catalog or schema holds.
 	Cascade bool
 	// Force drops a location or credential that is in use. What used it cannot be
-	// reached until another location covers it.
+	// reached until another location covers it. It also drops a table whose files a shallow clone reads.
 	Force bool
 }
 
@@ -70,6 +70,11 @@ func (tx *txn) drop(n *node, opts DropOptions) (tables []string, err error) {
 	}
 	for _, n := range all {
 		if err := tx.requireToRemove(n, "drop"); err != nil {
+			return nil, err
+		}
+	}
+	if !opts.Force {
+		if err := tx.checkLendsToNone(all); err != nil {
 			return nil, err
 		}
 	}

@@ -42,6 +42,9 @@ type Options struct {
 	StorageRoot string
 	// RootCredential reaches the StorageRoot. Nil means the process's own identity.
 	RootCredential *credentials.StorageCredential
+	// TakeOver says that the metastore of which this one is a copy is gone for good, as
+	// after a move to another disk or server. Until then a copy purges none of its files.
+	TakeOver bool
 	// Providers open cloud storage, such as s3store's and azstore's.
 	Providers []storage.Provider
 	// Audit is called with every event, after it is stored. Calls may overlap.
@@ -61,6 +64,9 @@ type Metastore struct {
 	// path reaches into it.
 	folder, root   storage.Location
 	rootCredential *credentials.StorageCredential
+	formerRoots    []storage.Location
+	// home is the ID of the database's db.Home.
+	home string
 
 	mu   sync.Mutex
 	memo *memo
@@ -84,13 +90,8 @@ func Open(ctx context.Context, address string, opts *Options) (*Metastore, error
 }
 
 func (m *Metastore) open(ctx context.Context, address string) (err error) {
-	if !db.IsPostgres(address) {
-		if m.folder, err = storage.Parse(address); err != nil {
-			return err
-		}
-		if address = m.folder.String(); m.folder.Scheme() != "file" {
-			return fmt.Errorf("%s is neither a local folder nor a postgres:// URL", address)
-		}
+	if address, err = m.placeAt(address); err != nil {
+		return err
 	}
 	wanted, err := m.wantedRoot()
 	if err != nil {
@@ -106,6 +107,26 @@ func (m *Metastore) open(ctx context.Context, address string) (err error) {
 		_ = closeToOthers(tables, credentials.Read) // each use of a table tries again, and says why not
 	}
 	return nil
+}
+
+// placeAt notes the folder that an address names, if any, and gives the address as package db takes it.
+func (m *Metastore) placeAt(address string) (_ string, err error) {
+	if db.IsPostgres(address) {
+		return address, nil
+	}
+	if m.folder, err = storage.Parse(address); err == nil && m.folder.Scheme() != "file" {
+		err = fmt.Errorf("%s is neither a local folder nor a postgres:// URL", m.folder)
+	}
+	return m.folder.String(), err
+}
+
+// Exists reports whether there is a metastore at an address, and makes none.
+func Exists(ctx context.Context, address string) (bool, error) {
+	address, err := new(Metastore).placeAt(address)
+	if err != nil {
+		return false, err
+	}
+	return db.Exists(ctx, address)
 }
 
 func (m *Metastore) wantedRoot() (root storage.Location, err error) {
@@ -165,12 +186,17 @@ func (m *Metastore) loadOrCreate(ctx context.Context, wanted storage.Location) e
 	if c, have := m.opts.RootCredential, m.rootCredential; c != nil && (have == nil || c.Type != have.Type || !maps.Equal(c.Options, have.Options)) {
 		return errors.New("it exists with another credential for its storage root, which cannot change")
 	}
-	return nil
+	if m.formerRoots, err = formerRoots(top); err != nil {
+		return err
+	}
+	return m.settle(ctx, top)
 }
+
+var errNeedsRoot = errors.New("a new metastore in PostgreSQL needs a storage root")
 
 func (tx *txn) bootstrap(root storage.Location) error {
 	if root.IsZero() && tx.m.folder.IsZero() {
-		return errors.New("a new metastore in PostgreSQL needs a storage root")
+		return errNeedsRoot
 	}
 	var made []*principal
 	for _, p := range []Principal{{Name: Admin, Kind: User}, {Name: Admins, Kind: Group}, {Name: AccountUsers, Kind: Group}} {

@@ -60,6 +60,9 @@ type detail struct {
 	Root           string `json:"root,omitempty"`           // of the metastore, unless it is its own folder
 	RecoveryMillis *int64 `json:"recoveryMillis,omitempty"` // of the metastore, a catalog or a schema
 	AuditMillis    int64  `json:"auditMillis,omitempty"`    // of the metastore
+	// Home is that of the metastore's own database, and FormerRoots are as formerRoots gives them.
+	Home        string   `json:"home,omitempty"`
+	FormerRoots []string `json:"formerRoots,omitempty"`
 
 	Credential   *credentials.StorageCredential `json:"credential,omitempty"`   // of a credential, or the root's
 	CredentialID string                         `json:"credentialId,omitempty"` // of a location, or a table that none covers
@@ -98,6 +101,11 @@ type tableDetail struct {
 	Bound *binding `json:"bound,omitempty"`
 	// Revision counts the changes of its policies and of the column tags that policies test, but not those of their columns' names.
 	Revision int64 `json:"revision,omitempty"`
+
+	// Home is that of the copy of a metastore that made it, and empty if the original did.
+	Home string `json:"home,omitempty"`
+	// Loans are those of a table that is or was a shallow clone.
+	Loans []loan `json:"loans,omitempty"`
 
 	// Creation is set while an external table is staged to get its first rows.
 	Creation *Creation `json:"creation,omitempty"`

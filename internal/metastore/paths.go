@@ -128,7 +128,7 @@ func (tx *txn) claiming(where string, args ...any) ([]*node, error) {
 
 // reserved lists the metastore's own storage.
 func (m *Metastore) reserved() []storage.Location {
-	return slices.DeleteFunc([]storage.Location{m.root, m.folder}, storage.Location.IsZero)
+	return slices.DeleteFunc(append([]storage.Location{m.root, m.folder}, m.formerRoots...), storage.Location.IsZero)
 }
 
 // checkFree refuses a new claim of n that overlaps another. A location may hold

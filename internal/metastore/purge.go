@@ -57,14 +57,19 @@ func (m *Metastore) purgeExpired(ctx context.Context) (total PurgeResult, failur
 func (m *Metastore) purgeTable(ctx context.Context, id string) (purged bool, err error) {
 	own := &Client{m: m, unnamed: true}
 	var table *node
+	var failure error
 	err = m.db.Read(ctx, m.unaudited(func(tx *txn) (err error) {
-		table, err = tx.byID(id)
+		if table, err = tx.byID(id); table != nil && table.Table.Managed {
+			failure = tx.checkOwnFiles(table)
+		}
 		return err
 	}))
 	if err != nil || table == nil || table.state != purging {
 		return false, err
 	}
-	failure := own.deleteFiles(ctx, table)
+	if failure == nil {
+		failure = own.deleteFiles(ctx, table)
+	}
 	err = own.change(ctx, "PURGE", Table(table.Table.DroppedAs), func(tx *txn) error {
 		tx.event.ObjectID = id
 		left, err := tx.byID(id)

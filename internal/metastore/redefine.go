@@ -18,6 +18,7 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/metastore/db"
 	"github.com/levee/levee/internal/metastore/policy"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
@@ -226,7 +227,9 @@ func (r *redefinition) movesOf(ctx context.Context, table *delta.Table, step rew
 	return m, nil
 }
 
-func (r *redefinition) replaces() bool { return strings.Contains(r.Operation, "REPLACE") }
+func (r *redefinition) replaces() bool {
+	return strings.Contains(r.Operation, "REPLACE") || r.Operation == seam.Clone
+}
 
 // compare refuses a commit that turns some rules into others which protect less, or close the table.
 func (r *redefinition) compare(was, will *policy.Rules, moved moves, shape policy.Shape) error {

@@ -68,6 +68,8 @@ func (c *Client) resolve(ctx context.Context, name string, action credentials.Ac
 		}
 		if _, err := tx.m.locationOf(n); err != nil {
 			return nil, err
+		} else if err := tx.checkLenders(n); err != nil {
+			return nil, err
 		}
 		table, origin = n, tx.originOf(n)
 		if inputs, err = tx.ruleInputsOf(n); err == nil {
@@ -162,5 +164,5 @@ func (tx *txn) permitResolved(n *node, name string, agreed *ruleInputs, req cred
 	} else if now != nil && !reflect.DeepEqual(now, agreed) {
 		return permit{}, tx.refuse("the policies of %s, or the groups that they go by, changed during the operation", n.securable())
 	}
-	return tx.permitTable(n, req)
+	return tx.permitRows(n, req)
 }

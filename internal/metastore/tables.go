@@ -102,6 +102,8 @@ type Fill struct {
 	Resumable bool
 	// Inherited, if set, is asked after Write for the tags that the columns take from their sources, as in [InheritTags].
 	Inherited func(context.Context) (map[string][]Tag, error)
+	// Original, if set, is what Write clones. The table gets its policies and tags.
+	Original *Original
 }
 
 // CreateFilled is CreateTable with a Fill. What that writes must agree with the definition.
@@ -135,7 +137,7 @@ func CreateFilled(ctx context.Context, c *Client, name string, def TableDefiniti
 	if failure == nil && fill.Inherited != nil {
 		tags, failure = fill.Inherited(ctx)
 	}
-	if failure == nil && (def.RowFilter != nil || len(def.Masks)+len(tags) > 0) {
+	if failure == nil && (def.RowFilter != nil || len(def.Masks)+len(tags) > 0 || fill.Original != nil) {
 		if surveyed, failure = c.m.survey(ctx, scope, table, len(def.Masks) > 0); failure == nil {
 			table.Table.Bound = surveyed.bound
 		}
@@ -163,7 +165,11 @@ func CreateFilled(ctx context.Context, c *Client, name string, def TableDefiniti
 		if err := tx.setPolicies(table, surveyed, policyChange{filter: def.RowFilter, masks: def.Masks}); err != nil {
 			return nil, err
 		}
-		stored.Table = table.Table
+		if stored.Table = table.Table; fill.Original != nil {
+			if err := cmp.Or(tx.carry(fill.Original, stored), tx.lend(fill.Original, stored)); err != nil {
+				return nil, err
+			}
+		}
 		if added, err := stored.inheritTags(tags); err != nil {
 			return nil, err
 		} else if added != "" {
@@ -202,8 +208,13 @@ func (tx *txn) stageTable(name string, def TableDefinition, fill Fill) (*node, e
 			return nil, err
 		}
 	}
+	if fill.Original != nil {
+		if err := tx.carryOnTrial(fill.Original, n); err != nil {
+			return nil, err
+		}
+	}
 	if n.Table.Managed {
-		err = tx.placeManaged(n)
+		err = cmp.Or(tx.placeManaged(n), tx.markOwn(n))
 	} else {
 		err = tx.placeExternal(n, def, fill.Resumable)
 	}

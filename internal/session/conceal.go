@@ -19,7 +19,7 @@ import (
 // a statistic, or the partition values in a file's name. This file decides what is shown of it.
 
 // revealable are Levee's own kinds of failure that say nothing of any row.
-var revealable = []error{metastore.ErrNotFound, delta.ErrOutcomeUnknown, delta.ErrNoTable, delta.ErrCorrupt, copyinto.ErrCorruptLedger}
+var revealable = []error{seam.ErrSourceGone, metastore.ErrNotFound, delta.ErrOutcomeUnknown, delta.ErrNoTable, delta.ErrCorrupt, copyinto.ErrCorruptLedger}
 
 // KindOf gives the sentinel that may be shown in place of an error, or nil. limits are
 // the errors of the caller's own bounds on work, which may be shown too.

@@ -10,6 +10,7 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/metastore"
+	"github.com/levee/levee/internal/table/seam"
 )
 
 // fillLog makes a Delta table. Without rows it takes a log that is there already, which
@@ -33,14 +34,14 @@ func fillLog(ctx context.Context, scope *credentials.Scope, spec TableSpec, opts
 // resumeLog marks each commit with an application version that grows with the attempts.
 // So an attempt that has been overtaken, and still runs, cannot commit after a later one.
 func resumeLog(ctx context.Context, scope *credentials.Scope, c *metastore.Creation, spec TableSpec, hooks delta.Options) (*delta.WriteResult, error) {
-	mark := delta.AppVersion{ID: "levee.create." + c.ID, Version: 2 * c.Attempt, NeverExpires: true}
+	mark := creationMark(c)
 	table, left, err := leftBy(ctx, scope, mark.ID, hooks)
 	if err != nil {
 		return nil, err
 	}
 	if left == nil {
 		opts := spec.createOptions(hooks)
-		opts.App = &mark
+		opts.App = mark
 		result, err := fillLog(ctx, scope, spec, opts)
 		if _, left, _ = leftBy(ctx, scope, mark.ID, hooks); left != nil {
 			if latest, _ := left.AppVersion(mark.ID); latest != mark.Version {
@@ -59,6 +60,10 @@ func resumeLog(ctx context.Context, scope *credentials.Scope, c *metastore.Creat
 		return nil, errOtherAttempt
 	}
 	return result, err
+}
+
+func creationMark(c *metastore.Creation) *delta.AppVersion {
+	return &delta.AppVersion{ID: seam.CreationApp + c.ID, Version: 2 * c.Attempt, NeverExpires: true}
 }
 
 const appendOnly = "delta.appendOnly"

@@ -31,6 +31,9 @@ type Options struct {
 	StorageRoot string
 	// RootCredential reaches the StorageRoot. Nil means the process's own identity.
 	RootCredential *credentials.StorageCredential
+	// TakeOver says that the metastore of which this one is a copy is gone for good, as
+	// after a move to another disk or server. Until then a copy purges none of its files.
+	TakeOver bool
 	// Providers open cloud storage, such as s3store's and azstore's.
 	Providers []storage.Provider
 
@@ -50,6 +53,16 @@ type Options struct {
 	OpenLineage func(ctx context.Context, event []byte)
 }
 
+func (opts *Options) ofMetastore() *metastore.Options {
+	return &metastore.Options{
+		StorageRoot:    opts.StorageRoot,
+		RootCredential: opts.RootCredential,
+		TakeOver:       opts.TakeOver,
+		Providers:      opts.Providers,
+		Audit:          opts.Audit,
+	}
+}
+
 // A Lake is an open metastore, and the hooks of the host program.
 type Lake struct {
 	metastore   *metastore.Metastore
@@ -63,12 +76,7 @@ func Open(ctx context.Context, address string, opts *Options) (*Lake, error) {
 	if opts == nil {
 		opts = &Options{}
 	}
-	m, err := metastore.Open(ctx, address, &metastore.Options{
-		StorageRoot:    opts.StorageRoot,
-		RootCredential: opts.RootCredential,
-		Providers:      opts.Providers,
-		Audit:          opts.Audit,
-	})
+	m, err := metastore.Open(ctx, address, opts.ofMetastore())
 	if err != nil {
 		return nil, err
 	}

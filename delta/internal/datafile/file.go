@@ -66,6 +66,16 @@ func (w *Writer) newName() string {
 
 var ownName = regexp.MustCompile(`^([^/]*=[^/]*/)*part-\d{5,}-[-0-9a-f]{36}(\.\w+)?\.parquet$`)
 
+// CopyName gives a new name, such as a Writer makes, for the copy of a file. It keeps the folders that name partitions.
+func CopyName(original string) string {
+	name := "part-00000-" + uuid.NewString() + ".parquet"
+	folders := strings.Split(original, "/")
+	for i := len(folders) - 2; i >= 0 && strings.Contains(folders[i], "="); i-- {
+		name = folders[i] + "/" + name
+	}
+	return name
+}
+
 // IsOwnName reports whether a name below a table's folder is one that a Writer makes.
 func IsOwnName(name string) bool { return ownName.MatchString(name) }
 

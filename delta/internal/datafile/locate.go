@@ -2,13 +2,16 @@ package datafile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/dv"
+	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/storage"
 )
 
@@ -36,6 +39,14 @@ func Locate(table *credentials.Scope, uri string) (*credentials.Scope, storage.L
 		return table, loc, err
 	}
 	return table.At(loc), loc, nil
+}
+
+// ExplainMissing says why a file outside a table's folder may be gone.
+func ExplainMissing(table *credentials.Scope, file storage.Location, err error) error {
+	if !errors.Is(err, fs.ErrNotExist) || table.Location().Contains(file) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", seam.ErrSourceGone, err)
 }
 
 // ReadVector loads a deletion vector. A nil one is empty.

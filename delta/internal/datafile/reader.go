@@ -63,7 +63,7 @@ func Open(ctx context.Context, table *credentials.Scope, add *action.Add) (*Read
 	}
 	r := &Reader{add: add, location: loc}
 	if r.parquet, err = pqread.Open(scope.ReaderAt(ctx, storage.Object{Location: loc, Size: add.Size}), add.Size); err != nil {
-		return nil, r.named(err)
+		return nil, r.named(ExplainMissing(table, loc, err))
 	}
 	if r.deleted, err = ReadVector(ctx, table, add.DeletionVector); err != nil {
 		return nil, r.named(err)

@@ -90,3 +90,13 @@ func parsePadded(text string, digits int) (int64, bool) {
 	n, err := strconv.ParseUint(text, 10, 62)
 	return int64(n), err == nil
 }
+
+// IsPartOf reports whether a name below a table's folder may belong to its log up to a version.
+func IsPartOf(name string, version int64) bool {
+	if rest, ok := strings.CutPrefix(name, sidecarDir+"/"); ok {
+		return !strings.HasPrefix(rest, ".")
+	}
+	base, ok := strings.CutPrefix(name, logDir+"/")
+	parsed := parseName(base)
+	return ok && parsed.kind != strayFile && max(parsed.version, parsed.last) <= version
+}

@@ -40,6 +40,7 @@ type DB struct {
 	appending chan struct{}
 	backlog   backlog
 	dialect   dialect
+	file      string // empty for PostgreSQL
 }
 
 // IsPostgres tells a PostgreSQL URL from a folder.

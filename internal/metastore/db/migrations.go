@@ -110,6 +110,14 @@ CREATE TABLE levee_view_names (
 	PRIMARY KEY (view_id, namespace, name)
 ){by key};
 CREATE INDEX levee_view_names_by_name ON levee_view_names (name);
+CREATE TABLE levee_loans (
+	borrower_id TEXT NOT NULL REFERENCES levee_objects ON DELETE CASCADE,
+	path        TEXT NOT NULL,
+	lender_id   TEXT NOT NULL,
+	files       TEXT NOT NULL,
+	PRIMARY KEY (borrower_id, path)
+);
+CREATE INDEX levee_loans_by_lender ON levee_loans (lender_id);
 INSERT INTO levee_view_names SELECT id, '', '', '', '' FROM levee_objects WHERE kind = 'VIEW'`}
 
 // rewrites[n] follows migrations[n], to change what SQL cannot.

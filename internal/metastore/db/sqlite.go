@@ -29,7 +29,7 @@ func openSQLite(ctx context.Context, folder string) (*DB, error) {
 		return nil, err
 	}
 	file := filepath.Join(folder, fileName)
-	d := &DB{main: dialSQLite(file, "FULL").pool(), relaxed: dialSQLite(file, "NORMAL").pool(), dialect: dialect{
+	d := &DB{file: file, main: dialSQLite(file, "FULL").pool(), relaxed: dialSQLite(file, "NORMAL").pool(), dialect: dialect{
 		types: strings.NewReplacer("{key}", "TEXT", "{serial}", "INTEGER PRIMARY KEY", "{by key}", " WITHOUT ROWID"),
 		among: "IN (SELECT value FROM json_each(%s))",
 	}}

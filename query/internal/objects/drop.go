@@ -28,6 +28,7 @@ func parseDrop(p *syntax.Parser) stmt.Func {
 	case catalog.KindLocation, catalog.KindCredential:
 		opts.Force = p.Accept("force")
 	case catalog.KindTable:
+		opts.Force = p.Accept("force")
 		refuse(p, "a table is purged when its recovery period ends; for at once, first give its schema RETAIN DROPPED TO 0 DAYS", "purge")
 	}
 	return t.apply(func(ctx context.Context, s *stmt.State, object catalog.Securable) error {

@@ -37,6 +37,9 @@ func (c create) run(ctx context.Context, s *state) (*stmt.Result, error) {
 			return nil, nil
 		}
 	}
+	if c.Clone != nil {
+		return c.clone(ctx, s, table)
+	}
 	spec, notices, err := c.spec(ctx, s)
 	if err != nil {
 		return nil, err

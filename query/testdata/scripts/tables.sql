@@ -142,7 +142,7 @@ CREATE EXTERNAL TABLE bad (a INT);
 --> invalid at 1:23: an EXTERNAL table needs a LOCATION
 CREATE OR REPLACE TABLE IF NOT EXISTS bad (a INT);
 --> invalid at 1:25: IF NOT EXISTS and REPLACE contradict each other
-CREATE TABLE bad SHALLOW CLONE parcels;
+CREATE TABLE bad SHALLOW CLONE parcels PARTITIONED BY (day);
 --> invalid at 1:18: SHALLOW CLONE is not supported
 REPLACE TABLE bad (a INT);
 --> not found at 1:15: catalog: table main.default.bad does not exist

@@ -1,6 +1,8 @@
 package ast
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/levee/levee/internal/sql/syntax"
@@ -8,10 +10,10 @@ import (
 
 // A Create is CREATE TABLE or REPLACE TABLE.
 type Create struct {
-	Replace, MustExist, External, IfNotExists bool
+	Replace, MustExist, External, IfNotExists, Shallow bool
 
 	Table       *syntax.TableRef
-	Like        *syntax.TableRef
+	Like, Clone *syntax.TableRef
 	Columns     []*Column
 	Constraints []*Constraint
 	Query       *syntax.Query
@@ -30,7 +32,19 @@ func parseCreate(p *syntax.Parser, c *Create) Statement {
 		p.Fail(at, "IF NOT EXISTS and REPLACE contradict each other")
 	}
 	c.Table = parseTarget(p)
-	p.Refuse("CLONE", "SHALLOW CLONE", "DEEP CLONE")
+	if c.Shallow = p.Accept("shallow", "clone"); c.Shallow || p.Accept("deep", "clone") || p.Accept("clone") {
+		c.Clone = p.TableRef()
+		c.parseClauses(p, "location", "comment", "tblproperties", "with (")
+	} else {
+		c.parseDefinition(p)
+	}
+	if c.External && c.Location == "" {
+		p.Fail(c.Table.Start, "an EXTERNAL table needs a LOCATION")
+	}
+	return c
+}
+
+func (c *Create) parseDefinition(p *syntax.Parser) {
 	if p.Accept("like") {
 		c.Like = parseTarget(p)
 	} else if p.At("(") && !atBracketedQuery(p) {
@@ -42,10 +56,6 @@ func parseCreate(p *syntax.Parser, c *Create) Statement {
 			p.Fail(at, "the query gives the table its columns, so it takes no list of them, no types in PARTITIONED BY and no LIKE")
 		}
 	}
-	if c.External && c.Location == "" {
-		p.Fail(c.Table.Start, "an EXTERNAL table needs a LOCATION")
-	}
-	return c
 }
 
 // atBracketedQuery does not take a first column called values, table or from for a query.
@@ -62,8 +72,9 @@ func (c *Create) parseElement(p *syntax.Parser) struct{} {
 	return struct{}{}
 }
 
-func (c *Create) parseClauses(p *syntax.Parser) {
-	p.Clauses(map[string]func(int){
+// parseClauses takes only the given ones, if there are any.
+func (c *Create) parseClauses(p *syntax.Parser, only ...string) {
+	clauses := map[string]func(int){
 		"using": func(int) { c.Format = strings.ToLower(p.Name()) },
 		"options": func(int) {
 			for _, o := range parseOptions(p) {
@@ -84,7 +95,9 @@ func (c *Create) parseClauses(p *syntax.Parser) {
 		"tblproperties":   func(int) { c.Properties = parseOptions(p) },
 		"with row filter": func(int) { c.Filter = parseRowFilter(p) },
 		"with (":          func(int) { c.Credential = finishCredential(p, true) },
-	})
+	}
+	maps.DeleteFunc(clauses, func(name string, _ func(int)) bool { return only != nil && !slices.Contains(only, name) })
+	p.Clauses(clauses)
 	p.Refuse("CLUSTERED BY", "STORED AS", "STORED BY", "ROW FORMAT", "DEFAULT COLLATION")
 }
 
