@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/levee/levee"
 	"github.com/levee/levee/catalog"
 	"github.com/levee/levee/delta"
@@ -191,4 +193,20 @@ func TestAShallowCloneMovesWithItsMetastore(t *testing.T) {
 	check(t, f.lake.Close(), os.Rename(folder, folder+"2"))
 	moved := f.at(folder+"2", nil)
 	moved.want(moved.lake.As("bob"), twin, nil, everyone...)
+}
+
+func TestADumpOfPostgreSQLPurgesNothing(t *testing.T) {
+	ctx, first, second := t.Context(), testenv.Postgres(t), testenv.Postgres(t)
+	f := (&fixture{T: t}).at(first, &levee.Options{StorageRoot: t.TempDir()})
+	f.create(people, catalog.TableDefinition{})
+	server := must(pgx.Connect(ctx, second))
+	defer func() { check(t, server.Close(ctx)) }()
+	schema := must(pgx.ParseConfig(first)).RuntimeParams["search_path"]
+	for _, table := range must(pgx.CollectRows(must(server.Query(ctx, "SELECT tablename FROM pg_tables WHERE schemaname = $1", schema)), pgx.RowTo[string])) {
+		must(server.Exec(ctx, fmt.Sprintf("CREATE TABLE %s (LIKE %s.%[1]s INCLUDING ALL); INSERT INTO %[1]s OVERRIDING SYSTEM VALUE SELECT * FROM %[2]s.%[1]s", table, schema)))
+	}
+	must(server.Exec(ctx, "SELECT setval(pg_get_serial_sequence('levee_audit', 'id'), max(id)) FROM levee_audit"))
+	wantError(t, f.at(second, nil).purge(people), catalog.ErrInUse, "this metastore is a copy")
+	f.want(f.admin, people, nil)
+	check(t, f.purge(people))
 }

@@ -18,7 +18,7 @@ type CloneSpec = session.CloneSpec
 // a protected table may clone it, and the result has counts only for the former.
 //
 // The readers of a shallow clone need no right on the source. It is closed to those for whom
-// the source has a filter or a mask that the clone lacks.
+// the source later gets a filter or a mask, until it is cloned again.
 func (s *Session) CloneTable(ctx context.Context, table, source string, spec CloneSpec) (*delta.CloneResult, error) {
 	return s.impl().CloneTable(ctx, table, source, spec)
 }

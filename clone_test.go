@@ -94,6 +94,7 @@ func TestACloneOfAnEarlierVersionIsMaskedByItsOwnNames(t *testing.T) {
 	f.mask(people)
 	must(must(f.admin.Table(ctx, people)).RenameColumn(ctx, "ssn", "tax_id"))
 	must(f.admin.CloneTable(ctx, twin, people, levee.CloneSpec{Version: &before, Shallow: true}))
+	must(must(f.admin.Table(ctx, people)).RenameColumn(ctx, "tax_id", "number"))
 	f.want(bob, twin, nil, allStarred...)
 	wantError(t, failure(f.admin.CloneTable(ctx, people, people, levee.CloneSpec{Replace: true})), catalog.ErrInvalid, "use RESTORE")
 }
@@ -144,11 +145,12 @@ func TestAShallowCloneClosesWhenItsSourceGetsAPolicy(t *testing.T) {
 			wantDenied(t, failure(f.read(bob, twin, nil)), "is a shallow clone")
 			wantDenied(t, failure(f.read(bob, "lab.work.third", nil)), "is a shallow clone")
 			f.want(f.admin, twin, nil, everyone...)
+			f.mask(twin) // its manager could undo that with another mask, which takes ssn as an argument
+			wantDenied(t, failure(f.read(bob, twin, nil)), "is a shallow clone")
+			check(t, f.admin.DropColumnMask(ctx, twin, "ssn"))
 
 			must(f.admin.CloneTable(ctx, twin, people, levee.CloneSpec{Shallow: true, Replace: true}))
 			f.want(bob, twin, nil, allStarred...)
-			check(t, f.admin.DropColumnMask(ctx, twin, "ssn"), f.admin.UnsetColumnTags(ctx, twin, "ssn", "pii"))
-			wantDenied(t, failure(f.read(bob, twin, nil)), "is a shallow clone")
 		})
 	}
 }

@@ -382,3 +382,25 @@ func TestDatabaseSQL(t *testing.T) {
 	must(t, err)
 	want(t, "15.00", total)
 }
+
+func TestClone(t *testing.T) {
+	ctx := t.Context()
+	t.Chdir(t.TempDir())
+	session := setUp(t, "CREATE TABLE orders AS SELECT 1 AS id").As("admin")
+
+	done, err := session.CloneTable(ctx, "main.default.archive", "main.default.orders", levee.CloneSpec{Replace: true})
+	must(t, err)
+	want(t, "1", done.FilesCopied)
+}
+
+func TestBackup(t *testing.T) {
+	ctx := t.Context()
+	t.Chdir(t.TempDir())
+	admin := setUp(t, "CREATE TABLE orders AS SELECT 1 AS id").As("admin")
+
+	saved, err := admin.Backup(ctx, "monday")
+	must(t, err)
+	_, err = levee.Restore(ctx, "monday", "restored", nil)
+	must(t, err)
+	want(t, "1", saved.Tables)
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"io"
 	"io/fs"
@@ -15,7 +16,6 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/metastore/db"
-	"github.com/levee/levee/internal/metastore/policy"
 	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/storage"
 )
@@ -28,14 +28,14 @@ type loan struct {
 	LenderID string `json:"lenderId"`
 	// Path is the URL of the lender's folder as the clone's log spells it, also after a move or a restore.
 	Path string `json:"path"`
-	// Columns are those that the files were lent with.
-	Columns []boundColumn `json:"columns"`
+	// Known are the lender's protections when it was cloned, by a caller who could have lifted them.
+	Known []string `json:"known,omitempty"`
 }
 
 // A fileSet has digests of names below a lender's folder.
 type fileSet map[string]bool
 
-func fileDigest(name string) string {
+func shortDigest(name string) string {
 	sum := sha256.Sum256([]byte(name))
 	return hex.EncodeToString(sum[:16])
 }
@@ -52,7 +52,7 @@ func (o *Original) listFiles(ctx context.Context) error {
 		return err
 	}
 	o.lent = map[string]*loanOfFiles{}
-	for _, l := range append([]loan{{o.table.id, folder.URL(), boundColumns(o.version.Schema())}}, o.table.Table.Loans...) {
+	for _, l := range append([]loan{{LenderID: o.table.id, Path: folder.URL()}}, o.table.Table.Loans...) {
 		o.lent[l.Path] = &loanOfFiles{l, fileSet{}}
 	}
 	for file, err := range o.version.Files(ctx) {
@@ -71,7 +71,7 @@ func (o *Original) listFiles(ctx context.Context) error {
 			holder = holder.Parent()
 		}
 		name, _ := holder.Rel(at)
-		o.lent[holder.URL()].files[fileDigest(name)] = true
+		o.lent[holder.URL()].files[shortDigest(name)] = true
 	}
 	return nil
 }
@@ -100,14 +100,15 @@ func (tx *txn) lend(o *Original, clone *node) error {
 		if err != nil {
 			return err
 		}
-		loans, merged := clone.Table.Loans, l.loan
-		if i := slices.IndexFunc(loans, func(have loan) bool { return have.Path == path }); i >= 0 {
-			gone := slices.DeleteFunc(loans[i].Columns, func(c boundColumn) bool { return hasStored(merged.Columns, c) })
-			merged.Columns, loans = slices.Concat(merged.Columns, gone), slices.Delete(loans, i, i+1)
-		}
-		clone.Table.Loans = append(loans, merged)
+		clone.Table.Loans = append(slices.DeleteFunc(clone.Table.Loans, func(have loan) bool { return have.Path == path }), l.loan)
 	}
-	return nil
+	source, err := tx.byID(o.table.id)
+	for i, l := range clone.Table.Loans {
+		if err == nil && l.LenderID == source.id {
+			clone.Table.Loans[i].Known = source.protections(source.tagPolicies())
+		}
+	}
+	return err
 }
 
 func (tx *txn) lentFiles(borrowerID, path string) (fileSet, error) {
@@ -122,102 +123,58 @@ func (tx *txn) lentFiles(borrowerID, path string) (fileSet, error) {
 	})
 }
 
-// checkLenders closes a shallow clone to a reader from whom a lender hides what the clone would
-// show. That holds for its log too, which has the statistics of the files.
+// checkLenders closes a shallow clone to a reader from whom a lender has come to hide more. That holds for its log
+// too, which has the statistics of the files. The same policy on the clone is no surety: its manager could add one that undoes it.
 func (tx *txn) checkLenders(clone *node) error {
 	for _, l := range clone.Table.Loans {
 		lender, err := tx.byID(l.LenderID)
 		if err != nil {
 			return err
-		} else if lender == nil || !lender.isProtected() {
+		} else if lender == nil || !slices.ContainsFunc(lender.protections(lender.tagPoliciesFor(tx.reader)), func(p string) bool { return !slices.Contains(l.Known, p) }) {
 			continue
 		}
-		covered, err := remember(tx, "covered "+tx.reader.id+clone.id+l.Path, func() (bool, error) { return tx.covers(clone, l, lender) })
-		if err != nil && !IsOutOfSight(err) { // a refusal would name the lender
+		if exempt, err := tx.isExempt(lender); err != nil && !IsOutOfSight(err) { // a refusal would name the lender
 			return err
-		} else if err != nil || !covered {
-			return tx.refuse("%s is a shallow clone, and its source has a row filter or a column mask for this principal that it lacks; "+
-				"whoever manages the clone must give it the same, or clone the source again", clone.securable())
+		} else if !exempt {
+			return tx.refuse("%s is a shallow clone, and its source has since been given a row filter or a column mask that binds this principal; "+
+				"clone the source again, with CREATE OR REPLACE", clone.securable())
 		}
 	}
 	return nil
 }
 
-// covers reports whether a clone has each rule that a lender has for the reader, on the same stored columns.
-func (tx *txn) covers(clone *node, l loan, lender *node) (bool, error) {
-	if exempt, err := tx.isExempt(lender); exempt || err != nil {
-		return exempt, err
+// protections gives a digest of each of a table's own policies, and of some by tags. A column's rename changes none.
+func (n *node) protections(byTags []heldPolicy) (digests []string) {
+	t := n.Table
+	add := func(what ...any) {
+		text, _ := json.Marshal(what) // it was stored as such
+		digests = append(digests, shortDigest(string(text)))
 	}
-	theirs, err := tx.ruleInputsOf(lender)
-	if err != nil {
-		return false, err
-	}
-	want, have := theirs.rules(lender.Table, nil), &policy.Rules{}
-	if ours, err := tx.ruleInputsOf(clone); err != nil {
-		return false, err
-	} else if ours != nil {
-		have = ours.rules(clone.Table, nil)
-	}
-	names := l.names(lender.Table, clone.Table)
-	same := func(want, have policy.Call) bool {
-		return !want.Lost && want.Function.ID == have.Function.ID &&
-			slices.EqualFunc(want.Columns, have.Columns, func(w, h string) bool { return names(strings.ToLower(w)) == strings.ToLower(h) })
-	}
-	if want.Closed != nil || want.Filter != nil && (have.Filter == nil || !same(*want.Filter, *have.Filter)) {
-		return false, nil
-	}
-	columns := slices.Collect(maps.Keys(want.Masks))
-	if _, masksUntagged := want.Masks[untaggedColumn]; masksUntagged {
-		for _, c := range l.Columns { // a tag that only the clone has must not lift it
-			if _, tagged := lender.Table.ColumnTags[c.Name]; !tagged && len(clone.Table.ColumnTags[names(c.Name)].Tags) > 0 {
-				want.Masks[c.Name], columns = want.Masks[untaggedColumn], append(columns, c.Name)
+	stored := func(names ...string) (all []string) {
+		for _, name := range names {
+			if name = strings.ToLower(name); t.Bound != nil {
+				if i := slices.IndexFunc(t.Bound.Columns, func(c boundColumn) bool { return c.Name == name }); i >= 0 {
+					name = t.Bound.Columns[i].Stored
+				}
 			}
+			all = append(all, name)
+		}
+		return all
+	}
+	if f := t.RowFilter; f != nil {
+		add(f.FunctionID, stored(f.Columns...))
+	}
+	for column, mask := range t.Masks {
+		add(mask.FunctionID, stored(mask.Columns...), stored(column))
+	}
+	for _, p := range byTags {
+		calls, _ := p.calls(t, t.possibleColumns()) // one that closes the table is a protection too
+		for target, arguments := range calls {
+			add(p.tagRule, p.To, p.Except, stored(arguments...), stored(target))
 		}
 	}
-	return !slices.ContainsFunc(columns, func(name string) bool {
-		mask, masked := have.Masks[names(name)]
-		return !l.predates(lender.Table, name) && (!masked || !same(want.Masks[name], mask))
-	}), nil
-}
-
-// noColumn is no name in lower case.
-const noColumn = "NO COLUMN"
-
-// names gives the clone's name for a column of the lender. That is the lent column with its stored name, or else with its name.
-func (l loan) names(lender, clone *tableDetail) func(string) string {
-	return func(name string) string {
-		if name == untaggedColumn {
-			return name
-		}
-		lent, ok := l.find(lender, name)
-		if !ok {
-			return noColumn
-		} else if clone.Bound == nil {
-			return lent.Name
-		}
-		if i := slices.IndexFunc(clone.Bound.Columns, func(c boundColumn) bool { return c.Stored == lent.Stored }); i >= 0 {
-			return clone.Bound.Columns[i].Name
-		}
-		return noColumn
-	}
-}
-
-func (l loan) find(lender *tableDetail, name string) (boundColumn, bool) {
-	byStored := slices.IndexFunc(l.Columns, func(c boundColumn) bool {
-		return lender.Bound != nil && slices.Contains(lender.Bound.Columns, boundColumn{name, c.Stored})
-	})
-	for _, i := range []int{byStored, slices.IndexFunc(l.Columns, func(c boundColumn) bool { return c.Name == name })} {
-		if i >= 0 {
-			return l.Columns[i], true
-		}
-	}
-	return boundColumn{}, false
-}
-
-// predates reports whether a column of the lender was added after the loan, and took the place of none.
-func (l loan) predates(lender *tableDetail, name string) bool {
-	_, lent := l.find(lender, name)
-	return !lent && name != untaggedColumn && lender.Bound != nil && hasAllStored(lender.Bound.Columns, l.Columns)
+	slices.Sort(digests)
+	return digests
 }
 
 // permitRows is permitTable for a caller who gets at the rows, which for a shallow clone lie with its lenders too.
@@ -300,7 +257,7 @@ func (s *lentStore) narrow(grant credentials.Grant) credentials.Grant {
 
 func (s *lentStore) locate(loc storage.Location) (storage.Location, error) {
 	name, inside := s.spelt.Rel(loc)
-	if !inside || !s.files[fileDigest(name)] || strings.HasPrefix(name, "_delta_log/") {
+	if !inside || !s.files[shortDigest(name)] || strings.HasPrefix(name, "_delta_log/") {
 		return loc, errNotLent
 	}
 	return s.folder.Join(name)

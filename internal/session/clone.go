@@ -104,7 +104,10 @@ func (c *cloning) openSource(ctx context.Context, source string) error {
 		}
 	}
 	// Faults of the properties come out here, where they need not be concealed.
-	return delta.Internal(nil).CheckClone(log, c.Properties)
+	if err := delta.Internal(nil).CheckClone(log, c.Properties); err != nil {
+		return metastore.Invalidf("a clone of %s: %v", t.name, err)
+	}
+	return nil
 }
 
 func (c *cloning) into(ctx context.Context, table string) (*delta.CloneResult, error) {

@@ -143,7 +143,7 @@ CREATE EXTERNAL TABLE bad (a INT);
 CREATE OR REPLACE TABLE IF NOT EXISTS bad (a INT);
 --> invalid at 1:25: IF NOT EXISTS and REPLACE contradict each other
 CREATE TABLE bad SHALLOW CLONE parcels PARTITIONED BY (day);
---> invalid at 1:18: SHALLOW CLONE is not supported
+--> invalid at 1:40: expected the end of the statement, not "PARTITIONED"
 REPLACE TABLE bad (a INT);
 --> not found at 1:15: catalog: table main.default.bad does not exist
 DESCRIBE DETAIL bad;
