@@ -16,7 +16,7 @@ func TestOthersReadAClone(t *testing.T) {
 			f.create(columns, &delta.CreateOptions{PartitionBy: []string{"part"}, Properties: map[string]string{
 				"delta.enableDeletionVectors": "true", "delta.enableRowTracking": "true",
 			}})
-			f.append(columns, `[{"id": 1, "part": "50%"}, {"id": 2, "part": "50%"}, {"id": 3, "part": "b"}]`)
+			f.append(columns, "1 50%, 2 50%, 3 b")
 			f.did(f.table.Delete(f.Context(), "id = 2"))
 			root := filepath.Dir(f.dir)
 			f.dir = filepath.Join(root, "clone")
