@@ -12,6 +12,7 @@ import (
 // backToFormat1 takes out what format 2 has added, so that the next Open migrates.
 func (l *lake) backToFormat1() {
 	l.exec(`DROP TABLE levee_view_names`)
+	l.exec(`DROP TABLE levee_loans`)
 	l.exec(`UPDATE levee_state SET version = 1`)
 	must(l, l.admin.change(l.ctx, "TEST", TheMetastore(), func(v *txn) error {
 		tables, err := v.nodes(`kind = 'TABLE'`)
