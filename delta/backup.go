@@ -65,7 +65,7 @@ func backUp(ctx context.Context, from *credentials.Scope, version int64, to *cre
 	if err := copyData(ctx, from, sizes, to); err != nil {
 		return err
 	}
-	if err := copyLedger(ctx, state, from, to); err != nil {
+	if err := errors.Join(copyLedger(ctx, state, from, to), copyApplied(ctx, state, from, to)); err != nil { // these must be whole
 		return err
 	}
 	if err := copyFolder(ctx, from, ownFolder, to, func(name string) bool { return !strings.HasPrefix(path.Base(name), ".") }); err != nil || len(outside) == 0 {

@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/delta/internal/applied"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
 	"github.com/levee/levee/internal/format/manifest"
@@ -150,18 +152,21 @@ func (c *cloner) domains(def *tabledef.Definition, replaced *Snapshot) []*action
 	return []*action.DomainMetadata{{Domain: clusteringDomain, Configuration: cmp.Or(clustering, `{"clusteringColumns":[]}`)}}
 }
 
-// takeApps gives a deep clone the source's applications, but for those that speak of its own versions.
-// The ledger of a table that is replaced goes with its rows.
+// takeApps gives a deep clone the source's applications, but for those that speak of its own versions and files.
+// Either kind remembers the deletes that were applied. The ledgers of a table that is replaced go with its rows.
 func (c *cloner) takeApps(ctx context.Context, tx *Tx) error {
-	ledger := c.source.state.Txn(manifest.AppID)
-	if _, loaded := tx.base.AppVersion(manifest.AppID); loaded && (c.Shallow || ledger == nil) {
+	if _, loaded := tx.base.AppVersion(manifest.AppID); loaded && (c.Shallow || c.source.state.Txn(manifest.AppID) == nil) {
 		tx.marks = append(tx.marks, (&AppVersion{ID: manifest.AppID, Version: manifest.Empty, NeverExpires: true}).action())
 	}
-	if c.Shallow {
-		return nil
+	if id := c.source.ledgerID(); id != tx.base.ledgerID() {
+		tx.pointAtLedger(id)
 	}
+	if err := copyApplied(ctx, c.source.state, c.from, tx.scope); err != nil || c.Shallow {
+		return err
+	}
+	leftOut := []string{erasureApp, seam.CreationApp, applied.AppID}
 	for _, txn := range c.source.state.Txns() {
-		if !strings.HasPrefix(txn.AppID, erasureApp) && !strings.HasPrefix(txn.AppID, seam.CreationApp) && (c.App == nil || txn.AppID != c.App.ID) {
+		if !slices.ContainsFunc(leftOut, func(prefix string) bool { return strings.HasPrefix(txn.AppID, prefix) }) && (c.App == nil || txn.AppID != c.App.ID) {
 			tx.marks = append(tx.marks, txn)
 		}
 	}

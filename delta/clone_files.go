@@ -9,10 +9,12 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"slices"
 	"sync/atomic"
 
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/delta/internal/action"
+	"github.com/levee/levee/delta/internal/applied"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/dv"
 	"github.com/levee/levee/delta/internal/txlog"
@@ -209,6 +211,22 @@ func copyLedger(ctx context.Context, state *txlog.State, from, to *credentials.S
 		return fmt.Errorf("the COPY INTO ledger of version %d, which VACUUM deletes once it is out of use: %w", state.Version(), err)
 	}
 	return to.Put(ctx, name, data)
+}
+
+// copyApplied is copyLedger for the ledger of applied changes.
+func copyApplied(ctx context.Context, state *txlog.State, from, to *credentials.Scope) error {
+	txn := state.Txn(applied.AppID)
+	if txn == nil || txn.Version == applied.Empty {
+		return nil
+	}
+	ledger, err := applied.Open(ctx, from, txn.Version)
+	if err != nil {
+		return err
+	}
+	names := slices.Compact(slices.Sorted(slices.Values(append(ledger.Files(), applied.Name(txn.Version)))))
+	return exec.Each(ctx, exec.Items(names), copyWorkers(from, to), func(ctx context.Context, _, _ int, name string) error {
+		return copyNamed(ctx, from, to, name, -1)
+	})
 }
 
 func liveFiles(ctx context.Context, state *txlog.State, scope *credentials.Scope) (files []*action.Add, _ error) {

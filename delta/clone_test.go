@@ -140,3 +140,25 @@ func TestACloneThatFailsLeavesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestACloneRemembersAppliedDeletes(t *testing.T) {
+	type change struct {
+		ID, Seq int64
+		Gone    bool
+	}
+	b := &cloneBench{T: t, root: t.TempDir()}
+	columns, err := delta.ParseSchema("id bigint, seq bigint, gone boolean, city string")
+	b.ok(nil, err)
+	b.source, err = delta.Create(t.Context(), b.at("source"), columns, nil)
+	b.ok(nil, err)
+	apply := func(table *delta.Table, changes ...change) {
+		b.ok(delta.ApplyRows(t.Context(), table, delta.RowsOf(changes), delta.ApplyOptions{Keys: []string{"id"}, SequenceBy: []string{"seq"}, DeleteWhen: "gone"}))
+	}
+	apply(b.source, change{1, 5, true})
+	for name, shallow := range map[string]bool{"deep": false, "shallow": true} {
+		b.ok(b.clone(name, delta.CloneOptions{Shallow: shallow}))
+		clone, _ := b.want(name)
+		apply(clone, change{1, 4, false})
+		b.want(name)
+	}
+}
