@@ -269,3 +269,11 @@ ALTER TABLE ONLY levee_tokens
     ADD CONSTRAINT levee_tokens_principal_id_fkey FOREIGN KEY (principal_id) REFERENCES levee_principals(id) ON DELETE CASCADE;
 ALTER TABLE ONLY levee_view_names
     ADD CONSTRAINT levee_view_names_view_id_fkey FOREIGN KEY (view_id) REFERENCES levee_objects(id) ON DELETE CASCADE;
+CREATE TABLE levee_loans (
+    borrower_id text NOT NULL REFERENCES levee_objects(id) ON DELETE CASCADE,
+    path text NOT NULL,
+    lender_id text NOT NULL,
+    files text NOT NULL,
+    PRIMARY KEY (borrower_id, path)
+);
+CREATE INDEX levee_loans_by_lender ON levee_loans USING btree (lender_id);
