@@ -27,8 +27,13 @@ func within(t *testing.T, bytes int64) context.Context {
 	budget, folder := exec.NewBudget(bytes), t.TempDir()
 	t.Setenv("TMPDIR", folder)
 	t.Cleanup(func() {
-		if left := must(os.ReadDir(folder)); budget.Free() != bytes || len(left) > 0 {
-			t.Errorf("%d of %d bytes are free, and the folder holds %v", budget.Free(), bytes, left)
+		// An engine that is slow to stop releases them in the background.
+		for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+			if left := must(os.ReadDir(folder)); budget.Free() == bytes && len(left) == 0 {
+				return
+			} else if time.Now().After(deadline) {
+				t.Fatalf("%d of %d bytes are free, and the folder holds %v", budget.Free(), bytes, left)
+			}
 		}
 	})
 	return exec.WithBudget(t.Context(), budget)
