@@ -171,6 +171,27 @@ func TestAnInsertLosesToADeleteThatCommitsFirst(t *testing.T) {
 	wantRows(t, latest(t, table), nil, `{"id":"b","seq":1}`)
 }
 
+func TestAMergeOrChangesCreateAPreparedTable(t *testing.T) {
+	columns := ok(delta.ParseSchema("id string"))(t)
+	scope, _ := memoryScope(t)
+	table := ok(delta.Prepare(t.Context(), scope, columns, nil))(t)
+	ok(table.Merge(t.Context(), readerOf(t, batchOf(t, columns, `{"id":"a"}`)), "target.id = source.id", []delta.MergeClause{delta.WhenNotMatched().InsertAll()}, nil))(t)
+	wantRows(t, latest(t, table), nil, `{"id":"a"}`)
+
+	scope, _ = memoryScope(t)
+	var appliers sync.WaitGroup
+	for _, rows := range []string{`{"id":"a","seq":1},{"id":"b","seq":1}`, `{"id":"a","seq":2,"op":"D"}`, `{"id":"b","seq":2}`} {
+		own := ok(delta.Prepare(t.Context(), scope, columns, nil))(t)
+		appliers.Go(func() {
+			if _, err := applyRows(t, own, byID, rows); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	appliers.Wait()
+	wantRows(t, latest(t, ok(delta.Open(t.Context(), scope, nil))(t)), nil, `{"id":"b"}`)
+}
+
 func TestWhatRemembersADelete(t *testing.T) {
 	const key, late = "ann@example.com", `{"id":"ann@example.com","name":"late","seq":2}`
 	for name, c := range map[string]struct {

@@ -182,7 +182,7 @@ func (tx *Tx) checkFiles(ctx context.Context, scope *credentials.Scope, after in
 	if after == latest.Version() || tx.isBlind() {
 		return nil
 	}
-	if cut := latest.state.Cut(); cut > after {
+	if cut := latest.state.Cut(); cut > max(after, 0) { // a prepared table is at -1
 		return &ConflictError{Kind: ConflictErasure, Version: cut, Operation: erasureCut}
 	}
 	removing := make(map[string]bool, len(tx.removed))
