@@ -141,6 +141,7 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 	snapshot := must(handle.Snapshot(t.Context()))
 	uses["Internal.CompactThrough"] = with(" ", new(delta.Options))
 	uses["Internal.BackUp"], uses["Internal.Locate"], uses["Internal.CheckClone"] = refused(elsewhere.Scope()), with("part-", openFile), with("<nil>", snapshot, map[string]string{"a": "b"})
+	uses["Internal.Loading"] = with("Tx:", must(elsewhere.Begin(t.Context())))
 	uses["Internal.HandleOf"] = with("guard:{", snapshot)
 	for i, receiver := range []any{snapshot, handle.Annotated("note"), delta.Internal(handle)} {
 		for method, bound := range reflect.ValueOf(receiver).Methods() {

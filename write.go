@@ -19,6 +19,8 @@ type Source = session.Source
 // protected, and WRITE FILES on a badRecordsPath. The Lake's logger and hooks take
 // the place of opts.Table. A load that commits records lineage from the source's path.
 //
+// The table in from.Quarantine takes MODIFY too, or CREATE TABLE if it is missing.
+//
 // A missing table is created as a managed one, which takes CREATE TABLE. Its name
 // appears only once it is loaded. If several callers race to create it, the
 // others load into the winner's.

@@ -12,6 +12,8 @@ import (
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/internal/format/manifest"
+	"github.com/levee/levee/internal/table/seam"
+	"github.com/levee/levee/internal/types"
 	"github.com/levee/levee/storage"
 )
 
@@ -33,6 +35,9 @@ type attempt struct {
 	redefines bool
 	// moves is set if the ledger has a move that is not committed yet.
 	moves bool
+	// outgrown is what a survey found, and stored the types that the table's files have, if they are to be rewritten.
+	outgrown map[string]*outgrown
+	stored   map[string]types.Type
 
 	// found is what the ledger has of the files that are pending or emptied. Each record has its URL.
 	found   map[storage.Location]ledger.Record
@@ -151,7 +156,7 @@ func (a *attempt) entries() []ledger.File {
 // load stages the pending files and commits them. Their bad records are durable
 // before the commit, and stay only if it may have happened.
 func (a *attempt) load(ctx context.Context) (err error) {
-	bad := &badRecordFile{folder: a.badRecords}
+	bad := a.newRejects()
 	defer func() {
 		if !a.result.Committed && !errors.Is(err, delta.ErrOutcomeUnknown) {
 			bad.discard(ctx)
@@ -160,13 +165,16 @@ func (a *attempt) load(ctx context.Context) (err error) {
 	if err := a.stage(ctx, bad); err != nil || !a.hasWork() {
 		return err
 	}
-	if a.result.BadRecords, err = bad.close(); err != nil {
+	if err := a.keepRejects(bad); err != nil {
 		return err
 	}
-	err = a.commit(ctx)
+	if err = a.commit(ctx); err == nil {
+		a.deliverOwn(ctx)
+	}
 	// The staged rows may hold the same identity values as the winner's, or lack its columns.
 	redefined := isConflict(err, delta.ConflictMetadata)
-	if redefined && (a.redefines || hasIdentity(a.tx.Schema()) || a.missedFileColumn(ctx)) || a.opts.MergeSchema && (redefined || isConflict(err, delta.ConflictProtocol)) {
+	if redefined && (a.redefines || hasIdentity(a.tx.Schema()) || a.missedFileColumn(ctx) || a.missedWidening(ctx)) ||
+		(a.opts.MergeSchema || a.result.Widened != nil) && (redefined || isConflict(err, delta.ConflictProtocol)) {
 		return errOvertaken
 	}
 	return err
@@ -174,9 +182,12 @@ func (a *attempt) load(ctx context.Context) (err error) {
 
 // stage turns the pending files into data files of the transaction. Those that
 // the source leaves out are pending no longer.
-func (a *attempt) stage(ctx context.Context, bad *badRecordFile) error {
+func (a *attempt) stage(ctx context.Context, bad *rejects) error {
 	if len(a.pending) == 0 {
 		return nil
+	}
+	if err := a.widen(ctx, a.tx); err != nil {
+		return err
 	}
 	p, err := a.plan(ctx, a.tx)
 	if err == nil {
@@ -187,14 +198,23 @@ func (a *attempt) stage(ctx context.Context, bad *badRecordFile) error {
 	}
 	crew, workers := delta.Internal(a.table).Crew(ctx, a.tx, cmp.Or(a.opts.Workers, runtime.GOMAXPROCS(0)))
 	opts := filesource.ReadOptions{Workers: workers, Progress: a.opts.Progress, Digests: true}
-	if bad.folder != nil {
-		opts.Rejected = func(record filesource.BadRecord) error { return bad.add(ctx, record) }
+	if strict, _ := a.src.IsStrict(); len(bad.files) > 0 || a.opts.Widen && !strict {
+		opts.Rejected = func(record filesource.BadRecord) error {
+			if record.Misfit && a.outgrows(p, record.Column) {
+				return errOutgrown
+			}
+			return bad.add(ctx, record)
+		}
 	}
-	read, err := p.read(ctx, a.pending, func() filesource.Sink { return crew.NewWriter() }, opts)
-	if err == nil {
-		err = crew.Join(ctx)
+	newSink := func() filesource.Sink { return crew.NewWriter() }
+	if a.opts.Quarantine != nil {
+		p.admit, newSink = admissionTo(a.tx), func() filesource.Sink { return admittedWriter{crew.NewWriter()} }
 	}
+	read, err := p.read(ctx, a.pending, newSink, opts)
 	if err != nil {
+		return a.afterMisfit(p, err)
+	}
+	if err := crew.Join(ctx); err != nil {
 		return err
 	}
 	a.result.count(read)
@@ -221,11 +241,18 @@ func (a *attempt) stage(ctx context.Context, bad *badRecordFile) error {
 // the old rows, it finds them again. It needs no limit on tries: every lost race is another's success.
 func (a *attempt) commit(ctx context.Context) (err error) {
 	swap, replaced := delta.Internal(nil).Supersede(a.tx), a.replacedURLs()
+	var old seam.Expression
+	if len(replaced) > 0 {
+		old = rowsOfFiles(a.tx.Schema(), replaced)
+	}
 	for {
-		if len(replaced) > 0 {
-			if a.result.RowsRemoved, err = swap.TakeOut(ctx, rowsOfFiles(a.tx.Schema(), replaced)); err != nil {
-				return a.concealed(ctx, err)
-			}
+		if a.stored != nil {
+			a.result.RowsRemoved, err = swap.Rewrite(ctx, a.stored, a.recast, old)
+		} else if old != nil {
+			a.result.RowsRemoved, err = swap.TakeOut(ctx, old)
+		}
+		if err != nil {
+			return a.concealed(ctx, err)
 		}
 		err := a.commitOnce(ctx, swap.Written)
 		if !isConflict(err, delta.ConflictApp, delta.ConflictAppend, delta.ConflictDeleteRead, delta.ConflictDeleteDelete) {
@@ -258,7 +285,7 @@ func (a *attempt) rebase(ctx context.Context) error {
 		}
 		a.found[f.Location] = records[i]
 	}
-	return nil
+	return a.deliverEarlier(ctx)
 }
 
 // commitOnce stores the next ledger before the commit that names it, and
@@ -303,17 +330,20 @@ func (a *attempt) createEmpty(ctx context.Context) error {
 }
 
 func (a *attempt) commitOptions() *delta.CommitOptions {
-	return &delta.CommitOptions{
-		Operation:  "COPY INTO",
-		Parameters: map[string]string{"fileFormat": a.src.Format(), "force": strconv.FormatBool(a.opts.Force)},
-		Metrics:    a.metrics(),
+	parameters := map[string]string{"fileFormat": a.src.Format(), "force": strconv.FormatBool(a.opts.Force)}
+	if a.result.LoadID != "" {
+		parameters[loadIDParameter] = a.result.LoadID
 	}
+	return &delta.CommitOptions{Operation: "COPY INTO", Parameters: parameters, Metrics: a.metrics()}
 }
 
 func (a *attempt) metrics() map[string]string {
 	metrics := map[string]string{"numSourceFiles": strconv.Itoa(len(a.pending))}
 	if corrupt := a.result.Count(Corrupt); corrupt > 0 {
 		metrics["numSkippedCorruptFiles"] = strconv.Itoa(corrupt)
+	}
+	if n := a.result.RowsQuarantined; n > 0 {
+		metrics["numQuarantinedRows"] = strconv.FormatInt(n, 10)
 	}
 	if replaced := len(a.replacedURLs()); replaced > 0 {
 		metrics["numReplacedFiles"], metrics["numDeletedRows"] = strconv.Itoa(replaced), strconv.FormatInt(a.result.RowsRemoved, 10)

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/filesource"
 	"github.com/levee/levee/storage"
 )
@@ -38,11 +39,67 @@ func badRecordsFolder(ctx context.Context, table *credentials.Scope, src *fileso
 	return folder.Begin(ctx, credentials.Write)
 }
 
+// rejects are where the bad records of one attempt go.
+type rejects struct {
+	files  []*badRecordFile
+	report *badRecordFile // in the user's folder, or nil
+	id     int64          // of the file that waits for the quarantine table
+	count  int64
+}
+
+func (a *attempt) newRejects() *rejects {
+	r := &rejects{}
+	if a.badRecords != nil {
+		r.report = &badRecordFile{folder: a.badRecords, name: fmt.Sprintf("%s-%s.jsonl", time.Now().UTC().Format("20060102T150405"), rand.Text())}
+		r.files = append(r.files, r.report)
+	}
+	if a.quarantine != nil {
+		var waiting *badRecordFile
+		waiting, r.id = newWaitingFile(a.tx.Scope())
+		r.files = append(r.files, waiting)
+	}
+	return r
+}
+
+func (r *rejects) add(ctx context.Context, bad filesource.BadRecord) error {
+	r.count++
+	for _, f := range r.files {
+		if err := f.add(ctx, bad); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *rejects) discard(ctx context.Context) {
+	for _, f := range r.files {
+		f.discard(ctx)
+	}
+}
+
+// keepRejects makes them durable, and has the result and the commit name them.
+func (a *attempt) keepRejects(r *rejects) error {
+	for _, f := range r.files {
+		at, err := f.close()
+		if err != nil {
+			return err
+		} else if f == r.report {
+			a.result.BadRecords = at
+		}
+	}
+	if a.quarantine != nil && r.count > 0 {
+		a.result.RowsQuarantined, a.result.LoadID = r.count, loadID(r.id)
+		delta.Internal(nil).Loading(a.tx).Mark(delta.AppVersion{ID: a.quarantine.app, Version: r.id, NeverExpires: true})
+	}
+	return nil
+}
+
 // A badRecordFile streams the bad records of one attempt. The first creates it.
 type badRecordFile struct {
 	folder *credentials.Scope
+	name   string
+	head   *waitingHead // its first line, or nil
 
-	name    string
 	out     storage.Writer
 	buffer  *bufio.Writer
 	encoder *json.Encoder
@@ -54,22 +111,27 @@ type badRecordLine struct {
 	Record  string `json:"record"`
 	Reason  string `json:"reason"`
 	Dropped bool   `json:"dropped"`
+	Column  string `json:"column,omitempty"`
+	Value   string `json:"value,omitempty"`
 	// Bytes is the record if it is not UTF-8, which JSON text would alter.
 	Bytes []byte `json:"record_base64,omitempty"`
 }
 
 func (b *badRecordFile) add(ctx context.Context, bad filesource.BadRecord) error {
 	if b.out == nil {
-		b.name = fmt.Sprintf("%s-%s.jsonl", time.Now().UTC().Format("20060102T150405"), rand.Text())
 		out, err := b.folder.Create(ctx, b.name)
 		if err != nil {
 			return b.failure(err)
 		}
 		b.out, b.buffer = out, bufio.NewWriterSize(out, 64<<10)
 		b.encoder = json.NewEncoder(b.buffer)
-		b.encoder.SetEscapeHTML(false)
+		if b.encoder.SetEscapeHTML(false); b.head != nil {
+			if err := b.encoder.Encode(b.head); err != nil {
+				return b.failure(err)
+			}
+		}
 	}
-	line := badRecordLine{File: bad.File.String(), Line: bad.Line, Record: bad.Record, Reason: bad.Reason, Dropped: bad.Dropped}
+	line := badRecordLine{File: bad.File.String(), Line: bad.Line, Record: bad.Record, Reason: bad.Reason, Dropped: bad.Dropped, Column: bad.Column, Value: bad.Value}
 	if !utf8.ValidString(bad.Record) {
 		line.Bytes = []byte(bad.Record)
 	}

@@ -41,7 +41,7 @@ func TestBadRecords(t *testing.T) {
 	var got map[string]any
 	check(t, json.Unmarshal(must(os.ReadFile(res.BadRecords.Path()))(t), &got))
 	same(t, "the record", got, map[string]any{
-		"file": a.String(), "line": 3.0, "record": "x,\"b\nc\"", "reason": `column "id": cannot read "x" as int`, "dropped": true,
+		"file": a.String(), "line": 3.0, "record": "x,\"b\nc\"", "reason": `column "id": cannot read "x" as int`, "dropped": true, "column": "id", "value": "x",
 	})
 	again := l.load("in", nil, options...)
 	same(t, "a rerun", statuses(again), "a.csv already loaded, b.csv already loaded")

@@ -55,3 +55,32 @@ func BenchmarkSmallFiles(b *testing.B) {
 		same(b, "the rows", l.load("in", forced()).Rows, files*rows)
 	}
 }
+
+// BenchmarkQuarantine loads a million rows on disk into a table with a constraint.
+func BenchmarkQuarantine(b *testing.B) {
+	for _, c := range []struct {
+		name     string
+		badEvery int
+	}{{"without", 0}, {"clean", 0}, {"1 bad in 10000", 10_000}, {"1 bad in 100", 100}} {
+		b.Run(c.name, func(b *testing.B) {
+			l := lake{b, credentials.Local(b.TempDir())}
+			l.createChecked("id bigint, name string, total double", "total >= 0")
+			text := []byte("id,name,total\n")
+			for id := 1; id <= 1_000_000; id++ {
+				total := float64(id%5000) / 4
+				if c.badEvery > 0 && id%c.badEvery == 0 {
+					total = -1
+				}
+				text = fmt.Appendf(text, "%d,customer %d of this shop,%v\n", id, id%977, total)
+			}
+			l.write("in/a.csv", string(text))
+			opts := forced()
+			if c.name != "without" {
+				opts.Quarantine, opts.Widen = l.scope("q"), true
+			}
+			for b.Loop() {
+				l.load("in", opts)
+			}
+		})
+	}
+}

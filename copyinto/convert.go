@@ -64,4 +64,6 @@ func convertParts(values arrow.Array, to arrow.Field, parse parser) (arrow.Array
 	})
 }
 
-func inColumn(name string, err error) error { return fmt.Errorf("column %q: %w", name, err) }
+func inColumn(name string, err error) error {
+	return arrays.OfColumn(name, fmt.Errorf("column %q: %w", name, err))
+}

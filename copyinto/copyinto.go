@@ -57,6 +57,15 @@ type Options struct {
 	// whether they are those of its first new file or of all.
 	MergeSchema bool
 
+	// Widen gives an inferred column a wider type, in the load's commit, if a value needs one: a double or
+	// a decimal for a bigint, a timestamp for a date, or a string. That raises the table's protocol
+	// or rewrites its files. It is refused where it would alter a stored value.
+	Widen bool
+
+	// Quarantine is a table that gets a row for each bad record, exactly once, and is created if it is
+	// missing. Records that fail Select or a rule of the table are then bad too, and the
+	// source's mode defaults to DROPMALFORMED.
+	Quarantine *credentials.Scope
 	// BadRecords is the folder for the records that the source's mode tolerates.
 	// If it is nil, that is the source's option badRecordsPath, if any, as the
 	// table's authorizer judges it for the same principal.

@@ -3,6 +3,7 @@ package copyinto
 import (
 	"context"
 
+	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/table/seam"
 )
 
@@ -17,6 +18,12 @@ type internalOptions struct {
 	AdmitReplacing func(context.Context) error
 	// Conceal gives what may be shown of an error in doing that.
 	Conceal func(context.Context, error) error
+	// AdmitWidening may refuse to change a column's type.
+	AdmitWidening func(context.Context) error
+	// QuarantineTable is used to open that table, in place of the options of the one that is loaded.
+	QuarantineTable *delta.Options
+	// Unnamed says that the table may yet be given up, so that its bad rows must wait for Deliver.
+	Unnamed bool
 	// Load makes the loads of a watch, in place of [Load] on its table and source.
 	Load func(context.Context, *LoadOptions) (*Result, error)
 

@@ -26,12 +26,15 @@ type job struct {
 	binder *expr.Binder // of the list
 
 	badRecords *credentials.Scope // may be nil
+	quarantine *quarantine        // nil until it is open
 	inferred   inference
 	notices    []string // that outlast an attempt
 	// sampled is set while the table's types rest on a sample of the source.
 	sampled bool
 	// widened is set while they rest on every row of it.
 	widened bool
+	// surveys is set once a value has not fitted an inferred column that may widen.
+	surveys bool
 }
 
 // newJob lists the source. It authorizes the write and the read first, and only then
@@ -62,6 +65,12 @@ func newJob(ctx context.Context, table *credentials.Scope, src *filesource.Sourc
 		return nil, fmt.Errorf("badRecordsPath: %w", err)
 	} else if j.badRecords != nil {
 		written = append(written, j.badRecords.Location())
+	}
+	if opts.Quarantine != nil {
+		if j.src, err = withQuarantine(ctx, table, opts.Quarantine, j.src); err != nil {
+			return nil, fmt.Errorf("the quarantine table: %w", err)
+		}
+		written = append(written, opts.Quarantine.Location())
 	}
 	switch r := opts.internal.round; {
 	case r == nil:
@@ -106,7 +115,8 @@ func identity(f storage.Object) storage.Location { return cmp.Or(f.Target, f.Loc
 
 // run loads into tbl whichever of the job's files it lacks. An attempt is
 // overtaken only when a racer has committed one of its files, used identity
-// values or changed the columns, so every new start follows another writer's success.
+// values or changed the columns, so every new start follows another writer's success,
+// but for the one that begins a survey.
 func (j *job) run(ctx context.Context, tbl *delta.Table) (*Result, error) {
 	for {
 		res, err := j.attempt(ctx, tbl)
@@ -128,6 +138,9 @@ func (j *job) attempt(ctx context.Context, tbl *delta.Table) (*Result, error) {
 		return nil, lasting{err}
 	}
 	a := &attempt{job: j, table: tbl, tx: tx}
+	if err := a.deliverEarlier(ctx); err != nil {
+		return nil, err
+	}
 	if err := a.choose(ctx); err != nil {
 		return nil, err
 	}

@@ -23,6 +23,8 @@ type plan struct {
 	positions []string
 	inferred  bool
 	list      *projection // may be nil
+	// admit, if set, has the records left out that fail it or the list.
+	admit admission
 	// fileColumn, unless it is "", is filled from urls.
 	fileColumn string
 	urls       map[storage.Location]string
@@ -223,6 +225,9 @@ func (p *plan) read(ctx context.Context, files []storage.Object, newSink func() 
 	var sinks []*fileSink
 	res, err := p.src.Read(ctx, files, p.columns, func() filesource.Sink {
 		sinks = append(sinks, &fileSink{Sink: newSink(), list: p.list, stamp: fileStamp{column: p.fileColumn, urls: p.urls}, gained: map[storage.Location]int64{}})
+		if p.admit != nil {
+			return sieve{sinks[len(sinks)-1], p.admit}
+		}
 		return sinks[len(sinks)-1]
 	}, &opts)
 	for i := 0; err == nil && i < len(files); i++ {
@@ -230,7 +235,7 @@ func (p *plan) read(ctx context.Context, files []storage.Object, newSink func() 
 			res.Files[i].Rows += s.gained[files[i].Location]
 		}
 	}
-	if _, badRow := badrow.InFile(err); err != nil && !badRow && p.unknown != nil && ctx.Err() == nil {
+	if _, badRow := badrow.InFile(err); err != nil && !badRow && !errors.Is(err, errOutgrown) && p.unknown != nil && ctx.Err() == nil {
 		return nil, p.unknown
 	}
 	return res, err
@@ -269,18 +274,24 @@ func (s *fileSink) Write(ctx context.Context, batch arrow.RecordBatch) error {
 		s.gained[s.from.Location] += rows
 	}
 	if err != nil && refusal == nil {
-		return rowFault{s.from.Location, err}
+		return s.inFile(err)
 	}
 	return err
 }
 
 func (s *fileSink) write(ctx context.Context, batch arrow.RecordBatch) error {
-	if s.stamp.column != "" {
-		batch = s.stamp.on(batch, s.from.Location)
-	}
-	err := s.Sink.Write(ctx, batch)
+	err := s.Sink.Write(ctx, s.stamped(batch))
 	if bad, ok := errors.AsType[*delta.RowError](err); ok && bad.Err != nil { // its number is among a worker's rows, not the file's
-		return rowFault{s.from.Location, bad.Err}
+		return s.inFile(bad.Err)
 	}
 	return err
 }
+
+func (s *fileSink) stamped(batch arrow.RecordBatch) arrow.RecordBatch {
+	if s.stamp.column == "" {
+		return batch
+	}
+	return s.stamp.on(batch, s.from.Location)
+}
+
+func (s *fileSink) inFile(err error) error { return rowFault{s.from.Location, err} }

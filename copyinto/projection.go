@@ -394,7 +394,7 @@ func (p *projection) parserOfColumn(from block, column int) parser {
 func (p *projection) finish(values []arrow.Array, from block, emit func(arrow.RecordBatch) error) (err error) {
 	for i, o := range p.outputs {
 		if values[i], err = convert(values[i], o.Field, p.parserOf(o, from)); err != nil {
-			return inColumn(o.Name, err)
+			return inColumn(o.Name, misfit{err})
 		}
 	}
 	return emit(array.NewRecordBatch(p.schema(), values, int64(values[0].Len())))

@@ -22,10 +22,16 @@ type Result struct {
 
 	Rows        int64 // added to the table
 	RowsRemoved int64 // that replaced files had given before
-	RowsDropped int64 // left out by mode DROPMALFORMED
+	RowsDropped int64 // left out by mode DROPMALFORMED, or for the quarantine table
 	RowsNulled  int64 // added by mode PERMISSIVE with nulls for bad values
 	RowsBlank   int64 // of bare separators at the end of a file, left out
 
+	// RowsQuarantined counts the dropped and nulled records, if there is a quarantine table.
+	// LoadID is then their load_id there.
+	RowsQuarantined int64
+	LoadID          string
+	// Widened are the paths of the columns that [Options.Widen] gave another type.
+	Widened []string
 	// BadRecords is the file that holds the dropped and nulled records. It is zero
 	// if there are none, or no folder was given for them.
 	BadRecords storage.Location

@@ -49,7 +49,8 @@ type trial struct {
 	plan    *plan
 	table   *scratchTable
 	options filesource.ReadOptions
-	limit   int64 // of rows, or 0
+	limit   int64             // of rows, or 0
+	explain func(error) error // adds to the error of a read what a load would
 	// enough ends a read at the limit. It is a RowError, since only after a fault
 	// in a file's content are the bad records before it still reported.
 	enough *badrow.RowError
@@ -83,8 +84,18 @@ func (a *attempt) validate(ctx context.Context, limit int64) error {
 }
 
 func (a *attempt) try(ctx context.Context, t *trial) (err error) {
+	if err := a.widen(ctx, t.table.tx); err != nil {
+		return t.note(ctx, err)
+	}
 	if t.plan, err = a.plan(ctx, t.table.tx); err != nil {
 		return t.note(ctx, err)
+	}
+	if t.explain = func(err error) error { return a.afterMisfit(t.plan, err) }; a.opts.Quarantine != nil {
+		admit := admissionTo(t.table.tx)
+		t.plan.admit = func(rows arrow.RecordBatch) (arrow.RecordBatch, error) { // the sink takes them as they were
+			_, err := admit(rows)
+			return rows, err
+		}
 	}
 	t.NewColumns = t.plan.added
 	t.options = filesource.ReadOptions{Workers: a.opts.Workers, Progress: a.opts.Progress}
@@ -147,7 +158,7 @@ func (t *trial) read(ctx context.Context, files []storage.Object) (*filesource.R
 	case errors.Is(err, t.enough): // there is one worker, whose last try counts
 		sinks = sinks[len(sinks)-1:]
 	default:
-		return nil, err
+		return nil, t.explain(err)
 	}
 	for _, s := range sinks {
 		if t.Rows < maxShown {

@@ -97,15 +97,20 @@ func (tx *Tx) copyRest(ctx context.Context, m match) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range w.files { // the rows keep their order, which a mask must go on knowing
+	w.keepOrderOf(m.add)
+	return w, nil
+}
+
+// keepOrderOf is for a closed Writer whose rows are in the order of a file's, which a mask must go on knowing.
+func (w *Writer) keepOrderOf(from *action.Add) {
+	for _, f := range w.files {
 		for _, tag := range []string{cubeTag, cubeColumnsTag, sparkCubeColumnsTag} {
-			if value, ok := m.add.Tags[tag]; ok {
+			if value, ok := from.Tags[tag]; ok {
 				tagFile(f.Add, tag, value)
 			}
 		}
-		if m.add.ClusteringProvider == clusteringProvider {
+		if from.ClusteringProvider == clusteringProvider {
 			f.Add.ClusteringProvider = clusteringProvider
 		}
 	}
-	return w, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/levee/levee/delta/internal/action"
 	"github.com/levee/levee/delta/internal/datafile"
 	"github.com/levee/levee/delta/internal/stats"
+	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/internal/arrow/arrays"
 )
 
@@ -103,7 +104,11 @@ func (tx *Tx) allColumns() []int {
 // wholeRows yields row groups of a file as rows that can move to another:
 // every column of the transaction's definition, then any tracking columns, filled in.
 func (tx *Tx) wholeRows(ctx context.Context, file *datafile.Reader, rowGroups []int) iter.Seq2[datafile.Batch, error] {
-	def, columns := tx.def, tx.allColumns()
+	return wholeRowsAs(ctx, tx.def, tx.allColumns(), file, rowGroups)
+}
+
+// wholeRowsAs is wholeRows under any definition, all of whose columns it is given.
+func wholeRowsAs(ctx context.Context, def *tabledef.Definition, columns []int, file *datafile.Reader, rowGroups []int) iter.Seq2[datafile.Batch, error] {
 	tracking := def.TrackingColumns()
 	return func(yield func(datafile.Batch, error) bool) {
 		for batch, err := range file.Batches(ctx, datafile.Project(def, columns, tracking...), rowGroups) {

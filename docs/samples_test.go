@@ -132,6 +132,15 @@ func TestStreaming(t *testing.T) {
 	want(t, "[{1099511627776} map[p:7]]", heard)
 }
 
+func TestQuarantine(t *testing.T) {
+	ctx, src := t.Context(), ordersSource(t)
+	res, err := copyinto.Load(ctx, credentials.Local("lake/orders"), src, &copyinto.LoadOptions{
+		Options: copyinto.Options{Quarantine: credentials.Local("lake/rejected"), Widen: true},
+	})
+	must(t, err)
+	want(t, "2 0", res.Rows, res.RowsQuarantined)
+}
+
 func TestErasure(t *testing.T) {
 	ctx, email := t.Context(), "ann@example.com"
 	t.Chdir(t.TempDir())

@@ -22,6 +22,8 @@ type copyFlags struct {
 	force        bool
 	onChanged    string
 	movedFrom    string
+	quarantine   string
+	widen        bool
 
 	watch            bool
 	interval, settle time.Duration
@@ -59,7 +61,7 @@ the files' extension, and the first line of a CSV file is taken as its header.`,
 			return err
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			for _, name := range []string{"schema", "source-format", "select", "pattern", "files", "columns", "moved-from"} {
+			for _, name := range []string{"schema", "source-format", "select", "pattern", "files", "columns", "moved-from", "quarantine"} {
 				if flag := cmd.Flags().Lookup(name); flag.Changed && (flag.Value.String() == "" || flag.Value.String() == "[]") {
 					return usagef("--%s is empty", name)
 				}
@@ -90,6 +92,8 @@ the files' extension, and the first line of a CSV file is taken as its header.`,
 	f.BoolVar(&flags.byPosition, "by-position", false, "as --columns with all the table's, in order")
 	f.StringVar(&flags.selectList, "select", "", "load the results of a `LIST` of SQL expressions on each row")
 	f.BoolVar(&flags.mergeSchema, "merge-schema", false, "add the columns that the table lacks")
+	f.BoolVar(&flags.widen, "widen", false, "give an inferred column a wider type if a value needs one")
+	f.StringVar(&flags.quarantine, "quarantine", "", "put bad rows into the `TABLE`, which is created if it is missing, and load the others")
 	f.BoolVar(&flags.validate, "validate", false, "check the files and show their first rows, and write nothing")
 	f.Int64Var(&flags.validateRows, "validate-rows", 0, "as --validate, but check only the first `N` rows")
 	complete(cmd, "source-format", "csv", "json", "parquet", "avro", "text", "binaryfile")
@@ -110,7 +114,7 @@ func runCopy(ctx context.Context, out *output, gov *governance, source, table st
 		tell("watching", source)
 	}
 	if flags.sourceFormat == "" {
-		governed := gov.address != "" || gov.principal != "" || isTableName(table)
+		governed := gov.address != "" || gov.principal != "" || isTableName(table) || isTableName(flags.quarantine)
 		if flags.watch && !governed {
 			if err := flags.awaitFile(ctx, source); err != nil || ctx.Err() != nil {
 				return err
@@ -122,7 +126,7 @@ func runCopy(ctx context.Context, out *output, gov *governance, source, table st
 	if err != nil {
 		return err
 	}
-	into, err := flags.openTarget(ctx, gov, src, table)
+	into, err := flags.openTarget(ctx, gov, src, table, opts)
 	if err != nil {
 		return err
 	}
@@ -169,7 +173,7 @@ func (f copyFlags) loadOptions() (*copyinto.LoadOptions, error) {
 		return nil, usagef("--files cannot be combined with --pattern")
 	}
 	opts := &copyinto.LoadOptions{PartitionBy: f.partitionBy, Options: copyinto.Options{
-		Force: f.force, MovedFrom: f.movedFrom, Files: f.files, ByPosition: f.byPosition, Select: f.selectList, MergeSchema: f.merges(),
+		Force: f.force, MovedFrom: f.movedFrom, Files: f.files, ByPosition: f.byPosition, Select: f.selectList, MergeSchema: f.merges(), Widen: f.widen,
 	}}
 	var err error
 	if opts.OnChanged, err = copyinto.ParseOnChanged(f.onChanged); err != nil {

@@ -37,7 +37,9 @@ func tellNotices(res *copyinto.Result) {
 	for _, notice := range res.Notices {
 		tell("notice", notice)
 	}
-	if res.RowsDropped > 0 {
+	if res.RowsQuarantined > 0 {
+		tell("warning", "quarantined "+count(res.RowsQuarantined, "bad row")+", with the load_id "+res.LoadID)
+	} else if res.RowsDropped > 0 {
 		tell("warning", "dropped "+count(res.RowsDropped, "bad row"))
 	}
 	if res.RowsNulled > 0 {

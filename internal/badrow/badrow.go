@@ -26,6 +26,8 @@ type RowError struct {
 	Value  string
 	Type   arrow.DataType
 	Reason string // may be empty if Value is simply not of the Type
+	// Misfit says that the Type alone is at fault, so that a wider one could take the Value.
+	Misfit bool
 	// Record is the row's text, if it is known. Dropped says that a
 	// tolerated row is left out, rather than read with nulls.
 	Record  string

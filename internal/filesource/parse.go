@@ -1,6 +1,8 @@
 package filesource
 
 import (
+	"time"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
@@ -17,6 +19,9 @@ func (s *Source) Parse(file storage.Object, column arrow.Field, texts *array.Str
 	}
 	return textconv.ParseColumn(texts, column, spelling)
 }
+
+// Zone is the option timeZone, or nil for UTC.
+func (s *Source) Zone() *time.Location { return s.format.Traits().Spelling.Zone }
 
 // HasOwnSpelling reports whether an option such as locale, dateFormat or timeZone
 // says how the values of a type are written.

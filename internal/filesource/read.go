@@ -33,6 +33,8 @@ type ReadOptions struct {
 	// Rejected gets each record that the mode tolerates: once, in the order of
 	// the files, and from the goroutine that called Read. An error ends the read.
 	Rejected func(driver.BadRecord) error
+	// Unlimited lifts the option maxBadRecords.
+	Unlimited bool
 	// Digests asks for [FileResult.Digest]. It is taken from the bytes as they are
 	// decoded, and only those that decoding passes over are read for its sake.
 	Digests bool
@@ -99,8 +101,12 @@ func (s *Source) Read(ctx context.Context, files []storage.Object, schema *arrow
 	if opts.Digests {
 		driver.StartDigests(in)
 	}
+	limit := f.Traits().Tolerance
+	if opts.Unlimited {
+		limit = driver.Tolerance{}
+	}
 	runs, err := parallel.Read(ctx, f, in, schema, newSink, parallel.Options{
-		Workers: opts.Workers, Progress: opts.Progress, Rejected: opts.Rejected, Tolerance: f.Traits().Tolerance, RunBytes: opts.runBytes,
+		Workers: opts.Workers, Progress: opts.Progress, Rejected: opts.Rejected, Tolerance: limit, RunBytes: opts.runBytes,
 	})
 	if err != nil {
 		return nil, err

@@ -16,6 +16,7 @@ import (
 	"github.com/levee/levee/credentials"
 	"github.com/levee/levee/internal/filesource/driver"
 	"github.com/levee/levee/internal/filesource/parallel"
+	"github.com/levee/levee/internal/format/textrows"
 	"github.com/levee/levee/internal/sql/expr"
 	"github.com/levee/levee/storage"
 )
@@ -27,6 +28,7 @@ var ErrNoFiles = driver.ErrNoFiles
 type (
 	BadRecord = driver.BadRecord
 	Sink      = parallel.Sink
+	Reject    = parallel.Reject
 )
 
 // A Source is a file or a folder of files in one format. Package external has the
@@ -133,6 +135,19 @@ func checkSchema(schema *arrow.Schema) error {
 // BadRecordsPath returns the option badRecordsPath, or "" if it is not set. A
 // source writes nothing there: that is for whoever sets [ReadOptions.Rejected].
 func (s *Source) BadRecordsPath() string { return s.format.Traits().BadRecordsPath }
+
+// IsStrict reports whether a bad row ends a read, and whether the option mode says so itself.
+func (s *Source) IsStrict() (strict, stated bool) {
+	t := s.format.Traits()
+	return t.Mode == textrows.FailFast, t.IsFailFastStated()
+}
+
+// Dropping returns a source whose mode is DROPMALFORMED, if its format has modes.
+func (s *Source) Dropping() *Source {
+	own := *s
+	own.format = s.format.For(driver.Use{Selected: s.selected, Mode: textrows.DropMalformed})
+	return &own
+}
 
 // RawColumns names the columns that the source fills with the text of others: the
 // values that did not fit them, or a whole bad record.

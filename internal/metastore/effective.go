@@ -80,7 +80,9 @@ func (t *tableDetail) hasOwnPolicy() bool { return t.RowFilter != nil || len(t.M
 func (t *tableDetail) followsColumns() bool { return t.hasOwnPolicy() || len(t.ColumnTags) > 0 }
 
 // isProtected reports whether a table has a filter or a mask for anyone. It takes one with its parents.
-func (n *node) isProtected() bool { return n.Table.hasOwnPolicy() || len(n.tagPolicies()) > 0 }
+func (n *node) isProtected() bool {
+	return n.Table.hasOwnPolicy() || len(n.Table.QuarantineOf) > 0 || len(n.tagPolicies()) > 0
+}
 
 // untaggedColumn stands for all the columns that have no tags, where the log is not at hand.
 const untaggedColumn = ""
@@ -161,10 +163,17 @@ type ruleInputs struct {
 	revision  int64
 	tagRules  []tagRule
 	functions map[string]policy.Function // by id
+	// noRows is set for a quarantine table whose rows are not for this reader.
+	noRows bool
 }
 
 // ruleInputsOf gives nil for a table none of whose policies binds the reader.
 func (tx *txn) ruleInputsOf(table *node) (*ruleInputs, error) {
+	if sees, err := tx.seesQuarantined(table); err != nil {
+		return nil, err
+	} else if !sees {
+		return &ruleInputs{user: string(tx.reader.name), noRows: true}, nil
+	}
 	return tx.inputsUnder(table, table.tagPoliciesFor(tx.reader))
 }
 
@@ -212,6 +221,10 @@ func (tx *txn) originOf(table *node) string {
 // all the columns that the table may have, and cannot be enforced.
 func (t *ruleInputs) rules(table *tableDetail, version *arrow.Schema) *policy.Rules {
 	rules := &policy.Rules{User: t.user, Groups: t.groups, Masks: map[string]policy.Call{}}
+	if t.noRows {
+		rules.Filter = &policy.Call{Function: policy.Function{ID: "quarantine", Body: "false"}}
+		return rules
+	}
 	all, constants := map[string]storedPolicy{}, map[string]map[int]string{}
 	if maps.Copy(all, table.Masks); table.RowFilter != nil {
 		all[rowFilter] = *table.RowFilter

@@ -95,6 +95,8 @@ type tableDetail struct {
 	Masks     map[string]storedPolicy `json:"masks,omitempty"` // by column, in lower case
 	// ColumnTags are by column, in lower case.
 	ColumnTags map[string]taggedColumn `json:"columnTags,omitempty"`
+	// QuarantineOf has the ids of the tables whose bad rows it holds.
+	QuarantineOf []string `json:"quarantineOf,omitempty"`
 	// SortedByTagged has reads under a tag policy look for the order of the rows in the history.
 	SortedByTagged bool `json:"sortedByTagged,omitempty"`
 	// Bound is nil for another format than Delta, and until policies of format 1 are first used.

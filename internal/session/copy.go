@@ -26,6 +26,9 @@ type Source struct {
 	Credential string
 	// TableCredential is the same for the table that is loaded, which must then be a path.
 	TableCredential string
+	// Quarantine is the name or the path of the table for bad rows, as in [copyinto.Options].
+	// One with a name shows its rows only to those who may read all that the loaded table stores.
+	Quarantine string
 }
 
 func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts *copyinto.LoadOptions) (*copyinto.Result, error) {
@@ -44,12 +47,15 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	if err != nil {
 		return nil, err
 	}
+	if load.Quarantine != nil {
+		return nil, metastore.Invalidf("a Session takes the quarantine table by its name or path, in Source.Quarantine")
+	}
 	if from.TableCredential != "" && !metastore.IsPath(table) {
 		return nil, metastore.Invalidf("the table %s is reached by its name, and takes no credential", table)
 	}
 	t, err := s.resolveFor(ctx, table, from.TableCredential, "COPY INTO")
 	if mayBeMissing(err) {
-		result, createErr := s.createFrom(ctx, table, files, load)
+		result, createErr := s.createFrom(ctx, table, from.Quarantine, files, load)
 		if !errors.Is(createErr, metastore.ErrExists) {
 			return result, createErr
 		}
@@ -66,6 +72,9 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 		return nil, err
 	}
 	if err := s.guardLoad(ctx, t, from, &load.Options); err != nil {
+		return nil, err
+	}
+	if err := s.useQuarantine(ctx, from.Quarantine, t, files, &load.Options); err != nil {
 		return nil, err
 	}
 	t.inheritOnCommit(hooks, files)
@@ -90,6 +99,11 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 func (s *Session) guardLoad(ctx context.Context, t *target, from Source, opts *copyinto.Options) error {
 	hooks := copyinto.Internal(opts)
 	hooks.Conceal = func(ctx context.Context, err error) error { return t.concealAfter(ctx, seam.ChangesRows, err) }
+	if t.rules != nil {
+		hooks.AdmitWidening = func(ctx context.Context) error {
+			return t.refuse(ctx, credentials.Write, "a change of its columns' types"+leaveToExempt)
+		}
+	}
 	if t.rules != nil && t.rules.Filter != nil {
 		// To take out only the visible rows would leave the others beside their corrections.
 		hooks.AdmitReplacing = func(ctx context.Context) error {
@@ -135,7 +149,7 @@ var errNoCommit = errors.New("the load made no table")
 
 // createFrom loads a table before it has a name. AfterCommit hears of that only
 // if it gets one, for otherwise the files are deleted.
-func (s *Session) createFrom(ctx context.Context, table string, files *loading, opts copyinto.LoadOptions) (result *copyinto.Result, err error) {
+func (s *Session) createFrom(ctx context.Context, table, quarantine string, files *loading, opts copyinto.LoadOptions) (result *copyinto.Result, err error) {
 	var commits []delta.CommitEvent
 	var last writing
 	opts.Table = s.lake.tables
@@ -147,6 +161,9 @@ func (s *Session) createFrom(ctx context.Context, table string, files *loading, 
 	source := files.source
 	inherited := func(ctx context.Context) (map[string][]metastore.Tag, error) { return last.heritage(ctx) }
 	created, err := metastore.CreateFilled(ctx, s.client, table, metastore.TableDefinition{}, metastore.Fill{Inherited: inherited, Write: func(ctx context.Context, scope *credentials.Scope, _ *metastore.Creation) (err error) {
+		if err := s.useQuarantine(ctx, quarantine, nil, files, &opts.Options); err != nil {
+			return err
+		}
 		if result, err = copyinto.Load(ctx, scope, (*external.Source)(source), &opts); err == nil && len(commits) == 0 {
 			return errNoCommit
 		}
@@ -162,6 +179,7 @@ func (s *Session) createFrom(ctx context.Context, table string, files *loading, 
 	}
 	if err == nil {
 		s.recordLoad(ctx, &target{id: created.ID, name: created.Name}, finishedLoad{source, &opts.Options, result, commits[len(commits)-1]})
+		s.deliverFirst(ctx, quarantine, created.Name, files, opts, result)
 	}
 	return result, nil
 }

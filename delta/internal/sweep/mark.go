@@ -167,6 +167,11 @@ func (inv *Inventory) markCommit(ctx context.Context, version int64) error {
 // markLedger keeps the version's manifest, and the young ones, which a load may
 // be reading or about to commit.
 func (inv *Inventory) markLedger(ctx context.Context, state *txlog.State) error {
+	for _, txn := range state.Txns() {
+		if strings.HasPrefix(txn.AppID, manifest.QuarantineApp) {
+			inv.keep(manifest.RejectedName(txn.Version))
+		}
+	}
 	if txn := state.Txn(manifest.AppID); txn != nil {
 		if err := inv.markManifest(ctx, txn.Version, true); err != nil {
 			return err

@@ -126,6 +126,9 @@ func (inv *Inventory) note(name string, object storage.Object) {
 		e.kind = ledgerKind
 	case applied.IsOwnName(name):
 		e.kind = appliedKind
+	case manifest.IsRejectedName(name): // an erasure must leave it, as its rows are the quarantine table's
+		e.kind = ledgerKind
+		inv.hidden++
 	case inv.isHidden(name):
 		if strings.HasSuffix(name, ".crc") {
 			inv.checksums[name] = true

@@ -3,6 +3,7 @@
 package csvfile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -44,6 +45,7 @@ func New() driver.Format {
 func (c *format) For(u driver.Use) driver.Format {
 	own := *c
 	own.Values.Inferred, own.head.KeepUnknown = u.Inferred, u.Selected.Only != nil
+	own.Mode = cmp.Or(u.Mode, c.Mode)
 	if c.RescuedColumn == "" {
 		own.head.Needed = u.Selected.Only
 	}

@@ -120,6 +120,7 @@ func (d *decoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) 
 	if err := d.reader.Reset(f.rows, limit, cfg); err != nil {
 		return driver.Tally{}, p.Invalid(err.Error())
 	}
+	p.Locates(t.Lines, d.reader.Record)
 	return d.drain(p, f, t, emit)
 }
 

@@ -14,6 +14,10 @@ type BadRecord struct {
 	Record  string // as it is in the file, without its line end
 	Reason  string // its first fault
 	Dropped bool   // it was left out, rather than read with nulls
+	// Column is the path of the one at fault, and Value its text. Either may be empty.
+	Column, Value string
+	// Misfit says that the column's type alone is at fault, so that a wider one could take the value.
+	Misfit bool
 }
 
 // OnBad returns what a reader calls with each bad row that it tolerates, or nil if nobody
@@ -23,7 +27,23 @@ func (p Piece) OnBad(lines int64) func(*badrow.RowError) error {
 		return nil
 	}
 	return func(bad *badrow.RowError) error {
-		return p.Rejects(BadRecord{File: p.Location, Line: lines + bad.Line, Record: bad.Record, Reason: bad.Fault(), Dropped: bad.Dropped})
+		return p.Rejects(BadRecord{
+			File: p.Location, Line: lines + bad.Line, Record: bad.Record, Reason: bad.Fault(), Dropped: bad.Dropped,
+			Column: bad.Column, Value: bad.Value, Misfit: bad.Misfit,
+		})
+	}
+}
+
+// A Locator gives the line and the text of a row of the batch that is being emitted. Rows and lines count from the piece's start.
+type Locator func(row int64) (line int64, record string)
+
+// Locates is how a decoder says that it knows its rows' records. Its reader started some lines into p.
+func (p Piece) Locates(lines int64, inReader Locator) {
+	if p.Locator != nil {
+		*p.Locator = func(row int64) (int64, string) {
+			line, record := inReader(row)
+			return lines + line, record
+		}
 	}
 }
 

@@ -51,6 +51,8 @@ type Use struct {
 	Selected Selection
 	// Inferred says that the types came from schema, so that a value which one would alter is bad.
 	Inferred bool
+	// Mode, unless it is FailFast, takes the place of the option's.
+	Mode textrows.Mode
 	// Where, unless nil, lets a format leave out rows that the reader would drop.
 	Where *Where
 }
@@ -112,6 +114,7 @@ type Piece struct {
 	Start, Limit int64
 
 	Rejects func(BadRecord) error // nil if nobody wants to know; see OnBad
+	Locator *Locator              // nil unless Rejects is set; see Locates
 	Skipped error                 // why the file is left out, once that is known
 }
 

@@ -28,6 +28,9 @@ type Tolerance struct {
 // Strict reports whether a value that does not fit its column stops the read.
 func (t Tolerance) Strict() bool { return t.Mode == textrows.FailFast && t.RescuedColumn == "" }
 
+// IsFailFastStated reports whether the option mode asks for FAILFAST.
+func (t Tolerance) IsFailFastStated() bool { return t.modeStated && t.Mode == textrows.FailFast }
+
 // TextRecords is the part that CSV and JSON share: records of values in text, which can be bad one by one.
 type TextRecords struct {
 	Tolerance

@@ -51,6 +51,7 @@ func (d *decoder) Decode(ctx context.Context, p driver.Piece, emit driver.Emit) 
 	}
 	defer s.Close()
 	d.reader.Reset(text, limit, p.Location.String(), p.OnBad(0))
+	p.Locates(0, d.reader.Record)
 	for {
 		batch, err := d.reader.Next()
 		if errors.Is(err, io.EOF) {

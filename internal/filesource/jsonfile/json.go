@@ -4,6 +4,7 @@ package jsonfile
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -77,6 +78,8 @@ func (j *format) Check() error {
 
 func (j *format) For(u driver.Use) driver.Format {
 	own := *j
+	own.Mode = cmp.Or(u.Mode, j.Mode)
+	own.config.Mode = own.Mode
 	own.config.Format.Inferred, own.config.SkipUnknown = u.Inferred, u.Selected.Only != nil && j.RescuedColumn == ""
 	return &own
 }

@@ -31,6 +31,16 @@ type FileSink interface {
 	BeginFile(file storage.Object, start, length int64)
 }
 
+// A Sieve is a [Sink] that can leave out rows. They count as dropped, and as bad records.
+type Sieve interface {
+	Sink
+	// Sift takes the place of Write if somebody wants the bad records.
+	Sift(ctx context.Context, batch arrow.RecordBatch, reject Reject) error
+}
+
+// Reject leaves out a row of the batch at hand, and adds to bad where it is from.
+type Reject func(row int64, bad driver.BadRecord) error
+
 // Discard is a Sink that keeps nothing.
 func Discard() Sink { return discard{} }
 

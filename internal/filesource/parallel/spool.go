@@ -24,16 +24,16 @@ type spool struct {
 }
 
 type spooled struct {
-	Piece          int // in the run
-	Line           int64
-	Record, Reason string
-	Dropped        bool
+	Piece                         int // in the run
+	Line                          int64
+	Record, Reason, Column, Value string
+	Dropped, Misfit               bool
 }
 
 func (s *spool) add(piece int, bad driver.BadRecord) (err error) {
 	const overhead = 64
-	s.recent = append(s.recent, spooled{piece, bad.Line, bad.Record, bad.Reason, bad.Dropped})
-	if s.bytes += overhead + len(bad.Record) + len(bad.Reason); s.bytes < spoolBytes {
+	s.recent = append(s.recent, spooled{piece, bad.Line, bad.Record, bad.Reason, bad.Column, bad.Value, bad.Dropped, bad.Misfit})
+	if s.bytes += overhead + len(bad.Record) + len(bad.Reason) + len(bad.Value); s.bytes < spoolBytes {
 		return nil
 	}
 	if s.scratch == nil {
@@ -63,7 +63,10 @@ func (s *spool) replay(pieces []driver.Piece, firstLines int64, each func(driver
 			if r.Piece == 0 {
 				r.Line += firstLines
 			}
-			if err := each(driver.BadRecord{File: pieces[r.Piece].Location, Line: r.Line, Record: r.Record, Reason: r.Reason, Dropped: r.Dropped}); err != nil {
+			if err := each(driver.BadRecord{
+				File: pieces[r.Piece].Location, Line: r.Line, Record: r.Record, Reason: r.Reason, Dropped: r.Dropped,
+				Column: r.Column, Value: r.Value, Misfit: r.Misfit,
+			}); err != nil {
 				return err
 			}
 		}

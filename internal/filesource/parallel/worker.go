@@ -57,23 +57,32 @@ func (w *worker) decode(ctx context.Context, p driver.Piece) (driver.Tally, erro
 	if sink, ok := w.Sink.(FileSink); ok {
 		sink.BeginFile(p.Object, p.Start, p.Length())
 	}
-	before := w.counted
+	before, write := w.counted, w.Sink.Write
+	var sifted *sifting
+	if sieve, ok := w.Sink.(Sieve); ok && p.Rejects != nil {
+		sifted = &sifting{sieve: sieve, piece: p}
+		p.Locator, write = &sifted.locate, sifted.write
+	}
 	decode := w.Decoder.Decode
 	if w.spareCore && p.Length() >= aheadBytes && p.Rejects == nil {
 		decode = w.decodeAhead
 	}
-	return decode(ctx, p, func(batch arrow.RecordBatch, bytesRead int64) error {
+	t, err := decode(ctx, p, func(batch arrow.RecordBatch, bytesRead int64) error {
 		if err := ctx.Err(); err != nil || w.spoiled {
 			return err
 		}
 		w.used = true
-		if err := w.Sink.Write(ctx, batch); err != nil {
+		if err := write(ctx, batch); err != nil {
 			w.bySink = true
 			return err
 		}
 		w.count(before + min(bytesRead, p.Length()))
 		return nil
 	})
+	if sifted != nil && err == nil {
+		sifted.correct(&t)
+	}
+	return t, err
 }
 
 // aheadBytes is the least piece that is worth a second goroutine, and the most that waits for the sink.

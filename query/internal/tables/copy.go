@@ -31,6 +31,9 @@ func (c copyInto) run(ctx context.Context, s *state) (*stmt.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if source.Quarantine, err = c.quarantine(s); err != nil {
+		return nil, err
+	}
 	opts, err := c.loadOptions(ctx, s)
 	if err != nil {
 		return nil, err
@@ -44,8 +47,25 @@ func (c copyInto) run(ctx context.Context, s *state) (*stmt.Result, error) {
 		return validated(done)
 	}
 	result := counts("num_affected_rows num_inserted_rows num_skipped_corrupt_files", done.Rows+done.RowsRemoved, done.Rows, done.Count(copyinto.Corrupt))
-	result.Notices = done.Notices
+	if result.Notices = done.Notices; done.RowsQuarantined > 0 {
+		result.Notices = append(result.Notices, fmt.Sprintf("bad rows for %s: %d", source.Quarantine, done.RowsQuarantined))
+	}
 	return result, nil
+}
+
+// quarantine gives the table that the option spells as SQL does, or "".
+func (c copyInto) quarantine(s *state) (string, error) {
+	o := c.Quarantine
+	if o == nil {
+		return "", nil
+	}
+	n, err := syntax.Parse(o.Value)
+	if err != nil || n.Kind != syntax.Column {
+		return "", stmt.At(o.At, stmt.Invalidf("the option %s is a table's name, or delta.`path`", o.Key))
+	}
+	table := &syntax.TableRef{Name: n.Path}
+	table.Start = o.At
+	return s.TableName(table)
 }
 
 // functionFlow has what the functions in the SELECT list take from tables. The load knows the rest.
@@ -62,7 +82,7 @@ func (c copyInto) functionFlow(s *state) session.Flow {
 }
 
 func (c copyInto) loadOptions(ctx context.Context, s *state) (opts copyinto.Options, err error) {
-	opts = copyinto.Options{Force: c.Force, MergeSchema: c.MergeSchema, Files: c.Files, Columns: c.Columns, ByPosition: c.ByPosition, MovedFrom: c.MovedFrom}
+	opts = copyinto.Options{Force: c.Force, MergeSchema: c.MergeSchema, Files: c.Files, Columns: c.Columns, ByPosition: c.ByPosition, MovedFrom: c.MovedFrom, Widen: c.Widen}
 	if c.Validate != nil {
 		opts.Validate = &copyinto.ValidateOptions{Rows: *c.Validate}
 	}

@@ -81,7 +81,7 @@ COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV FILES = ('mon.csv') PATTE
 COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV FORMAT_OPTIONS ('heder' = 'true');
 --> error at 1:1: unknown option "heder"; the nearest is "header"
 COPY INTO readings FROM '$FILES/rain' FILEFORMAT = CSV COPY_OPTIONS ('header' = 'true');
---> invalid at 1:70: COPY_OPTIONS are force, onChanged, movedFrom and mergeSchema, not "header"; those of the files go in FORMAT_OPTIONS
+--> invalid at 1:70: COPY_OPTIONS are force, onChanged, movedFrom, mergeSchema, widen and quarantine, not "header"; those of the files go in FORMAT_OPTIONS
 COPY INTO readings FROM (SELECT * FROM '$FILES/rain' WHERE mm > 1) FILEFORMAT = CSV;
 --> invalid at 1:54: WHERE is not supported
 COPY INTO readings FROM (SELECT * EXCEPT (mm) FROM '$FILES/rain') FILEFORMAT = CSV;

@@ -18,6 +18,8 @@ type fault struct {
 	// inValue marks a fault found in conversion. Those in the record's shape
 	// are reported first, as they tend to cause the others.
 	inValue bool
+	// misfit marks a value that is not of its column's type.
+	misfit bool
 	// needsValue marks a row that nulls cannot mend.
 	needsValue bool
 	// verdict, unless Keep, marks a row that is in doubt rather than bad.
@@ -27,7 +29,7 @@ type fault struct {
 // noteFaults records the bad values of a column, and its nulls if it allows none.
 func (r *Reader) noteFaults(c *column, values arrow.Array, bad []textconv.Bad) {
 	for _, b := range bad {
-		r.faults = append(r.faults, fault{row: b.Row, field: c.field, reason: b.Reason, inValue: true})
+		r.faults = append(r.faults, fault{row: b.Row, field: c.field, reason: b.Reason, inValue: true, misfit: true})
 	}
 	if c.nullable || values.NullN() == 0 {
 		return
@@ -104,7 +106,15 @@ func (r *Reader) settle(f fault, drop bool) error {
 }
 
 func (r *Reader) describe(f fault) *RecordError {
-	return r.nameColumn(r.block.rowError(r.rows[f.row], f.field, f.reason))
+	e := r.nameColumn(r.block.rowError(r.rows[f.row], f.field, f.reason))
+	e.Misfit = f.misfit
+	return e
+}
+
+// Record gives the line and the text of a row of the last batch, which is counted from the last Reset.
+func (r *Reader) Record(row int64) (line int64, text string) {
+	e := r.block.rowError(r.rows[row-r.progress.Rows+int64(len(r.rows))], -1, "")
+	return e.Line, e.Record
 }
 
 // nameColumn adds to e the column of its field, if there is one.

@@ -31,6 +31,7 @@ func (r *Reader) takeRecords() {
 			r.cells, r.faults, r.tokens, r.values = cells, r.faults[:faults], r.tokens[:tokens], r.values[:values]
 			return
 		}
+		r.noteExtent(r.pos, end)
 		r.pass(end)
 	}
 }

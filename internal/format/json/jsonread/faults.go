@@ -137,7 +137,7 @@ func (r *Reader) describe(rec record, faults []fault) *badrow.RowError {
 		e.Column = strings.TrimPrefix(e.Column+"."+f.absent, ".")
 	}
 	if f.misfit != nil {
-		e.Value = string(r.scalar(f.token))
+		e.Value, e.Misfit = string(r.scalar(f.token)), true
 	}
 	return e
 }

@@ -56,6 +56,9 @@ type row struct {
 	bad, rescue bool
 }
 
+// An extent is where a record lies in the block.
+type extent struct{ start, end int }
+
 // A Reader makes batches of one schema, and keeps its buffers from one source to the next.
 type Reader struct {
 	scanner
@@ -68,7 +71,8 @@ type Reader struct {
 
 	records []row
 	faults  []fault
-	values  []byte // the block, then values that are not in it as they stand
+	extents []extent // of the batch's records, if onBad is set
+	values  []byte   // the block, then values that are not in it as they stand
 	cells   int
 	// A batch is full with so many cells, or at this place in the block.
 	maxCells, fullAt int
@@ -124,6 +128,19 @@ func (r *Reader) Progress() textrows.Progress {
 // Has reports whether the record of a row of the last batch had a column's key.
 func (r *Reader) Has(column, row int) bool { return r.root.parts[column].origins[row] >= 0 }
 
+// Record gives the line and the text of a row of the last batch, which is counted from the
+// last Reset. That must have been given an onBad.
+func (r *Reader) Record(row int64) (line int64, text string) {
+	at := r.extents[row-r.progress.Rows+int64(len(r.extents))]
+	return r.lineAt(at.start), strings.TrimSpace(string(r.text[at.start:at.end]))
+}
+
+func (r *Reader) noteExtent(start, end int) {
+	if r.onBad != nil {
+		r.extents = append(r.extents, extent{start, end})
+	}
+}
+
 // Next returns a batch that is valid until the next call, or io.EOF, a
 // *RowError, or an error from the source or from onBad.
 func (r *Reader) Next() (arrow.RecordBatch, error) {
@@ -165,6 +182,7 @@ func (r *Reader) readBatch() (arrow.RecordBatch, error) {
 	r.startBatch()
 	for _, rec := range r.records {
 		r.bindStruct(r.root, rec.root)
+		r.noteExtent(rec.start, rec.end)
 		if r.keepAside(rec); len(r.values) > maxValueBytes {
 			return nil, r.errorAt(problem{rec.start, "the record has too many values to rescue"})
 		}
@@ -195,6 +213,7 @@ func (r *Reader) gather(directly bool) arrow.RecordBatch {
 			break
 		}
 		r.records = append(r.records, row{record: rec})
+		r.noteExtent(rec.start, rec.end)
 		r.faulty = r.faulty || rec.malformed.reason != ""
 	}
 	batch := r.finishBatch()
@@ -206,7 +225,7 @@ func (r *Reader) full() bool { return r.cells >= r.maxCells || r.pos >= r.fullAt
 
 func (r *Reader) startBatch() {
 	r.root.clear()
-	r.values, r.faults, r.cells = r.text, r.faults[:0], 0
+	r.values, r.faults, r.extents, r.cells = r.text, r.faults[:0], r.extents[:0], 0
 }
 
 func (r *Reader) finishBatch() arrow.RecordBatch {

@@ -25,6 +25,8 @@ type Copy struct {
 	Force, MergeSchema bool
 	OnChanged          *Option
 	MovedFrom          string
+	Widen              bool
+	Quarantine         *Option
 }
 
 func parseCopy(p *syntax.Parser) Statement {
@@ -120,16 +122,18 @@ func (c *Copy) parseClauses(p *syntax.Parser) {
 }
 
 func (c *Copy) setCopyOption(p *syntax.Parser, o Option) {
-	flag := map[string]*bool{"force": &c.Force, "mergeschema": &c.MergeSchema}[strings.ToLower(o.Key)]
+	flag := map[string]*bool{"force": &c.Force, "mergeschema": &c.MergeSchema, "widen": &c.Widen}[strings.ToLower(o.Key)]
 	switch value := strings.ToLower(o.Value); {
 	case strings.EqualFold(o.Key, "onChanged"):
 		c.OnChanged = &o
+	case strings.EqualFold(o.Key, "quarantine"):
+		c.Quarantine = &o
 	case strings.EqualFold(o.Key, "movedFrom"):
 		if c.MovedFrom = o.Value; o.Value == "" {
 			p.Fail(o.At, "the option %s is empty", o.Key)
 		}
 	case flag == nil:
-		p.Fail(o.At, "COPY_OPTIONS are force, onChanged, movedFrom and mergeSchema, not %.60q; those of the files go in FORMAT_OPTIONS", o.Key)
+		p.Fail(o.At, "COPY_OPTIONS are force, onChanged, movedFrom, mergeSchema, widen and quarantine, not %.60q; those of the files go in FORMAT_OPTIONS", o.Key)
 	case value != "true" && value != "false":
 		p.Fail(o.At, "the option %s is true or false", o.Key)
 	default:
