@@ -209,12 +209,30 @@ func (p *applyPlan) fitTable() error {
 	if err := p.fitHistory(); err != nil {
 		return err
 	}
+	if err := p.checkNoneLacking(); err != nil {
+		return err
+	}
 	slices.SortFunc(p.keys, func(a, b orderedColumn) int { return strings.Compare(p.physicalName(a), p.physicalName(b)) })
 	for _, list := range [][]orderedColumn{p.keys, p.sequence} {
 		for i := range list {
 			if err := list[i].bind(p.input); err != nil {
 				return fmt.Errorf("column %s: %w", p.fields[list[i].from].Name, err)
 			}
+		}
+	}
+	return nil
+}
+
+// checkNoneLacking refuses to leave a column of the table unset, unless the options say so.
+func (p *applyPlan) checkNoneLacking() error {
+	if len(p.Columns) > 0 || p.MergeSchema {
+		return nil
+	}
+	start, end := p.interval()
+	for i, f := range p.def.Fields {
+		isFilled := f.IsGenerated() || f.IsIdentity() || p.History && (i == start || i == end || f.Metadata[types.DefaultKey] != nil)
+		if !isFilled && p.fields.Index(f.Name) < 0 {
+			return fmt.Errorf("the source lacks the table's column %q; list the columns to store", f.Name)
 		}
 	}
 	return nil

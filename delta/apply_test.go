@@ -297,6 +297,8 @@ func TestApplyRefusesBadInput(t *testing.T) {
 		change(&opts)
 		wantMessage(t, errorOf(applyRows(t, table, opts, good)), want)
 	}
+	wider, _ := memoryScope(t)
+	wantMessage(t, errorOf(applyRows(t, create(t, wider, "id string, city string", nil), byID, good)), `lacks the table's column "city"`)
 	wantMessage(t, errorOf(table.Once(applied.AppID, 1<<63-1).Delete(t.Context(), "false")), "Levee's own")
 	must(t, scope.Delete(t.Context(), filesIn(t, scope, ".ledger")...))
 	wantMessage(t, errorOf(applyRows(t, table, byID, good)), "the ledger of applied changes is damaged")

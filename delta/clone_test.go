@@ -152,7 +152,7 @@ func TestACloneRemembersAppliedDeletes(t *testing.T) {
 	b.source, err = delta.Create(t.Context(), b.at("source"), columns, nil)
 	b.ok(nil, err)
 	apply := func(table *delta.Table, changes ...change) {
-		b.ok(delta.ApplyRows(t.Context(), table, delta.RowsOf(changes), delta.ApplyOptions{Keys: []string{"id"}, SequenceBy: []string{"seq"}, DeleteWhen: "gone"}))
+		b.ok(delta.ApplyRows(t.Context(), table, delta.RowsOf(changes), delta.ApplyOptions{Keys: []string{"id"}, SequenceBy: []string{"seq"}, DeleteWhen: "gone", Columns: []string{"id", "seq", "gone"}}))
 	}
 	apply(b.source, change{1, 5, true})
 	for name, shallow := range map[string]bool{"deep": false, "shallow": true} {
