@@ -119,6 +119,7 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 		"Delete": with(noChange, "owner <> 'ann'"), "Update": with(noChange, []delta.Assignment{delta.Set("id", "1")}, "ssn = 'SECRET-1'"),
 		"Merge":        with(noChange, batchOf(everyone[1]), "target.id = source.id", []delta.MergeClause{delta.WhenMatched().Delete()}),
 		"ApplyChanges": with(noChange, batchOf(), byOwner), "Internal.ApplyChanges": with(noChange, batchOf(), seam.Where("false", nil), "source", byOwner),
+		"Internal.Annotate": with("nil", must(unprotected.Begin(t.Context())), "id", "key", "text"), "Internal.Supersede": with("tx:", must(unprotected.Begin(t.Context()))),
 		"Internal.ApplyColumns": with("Owner", batchOf().Schema(), byOwner),
 		"Overwrite":             with(noChange, batchOf(), &delta.OverwriteOptions{Where: "id = 2"}), "SetComment": with("Committed:true", "people"),
 		"Truncate":        with("BytesRemoved:0 VectorsAdded:0 ChangeFilesAdded:0} RowsDeleted:3 RowsCopied:0"),
