@@ -51,6 +51,16 @@ func TestQuarantineFollowsThePoliciesOfItsTable(t *testing.T) {
 		t.Errorf("an earlier version gave a row, or %v", err)
 	}
 
+	columns := must(f.ann.TableSchema(ctx, rejected)).Schema
+	must(f.ann.ReplaceTable(ctx, rejected, levee.TableSpec{TableDefinition: catalog.TableDefinition{Schema: columns}}))
+	for _, err := range levee.ScanRows[struct{ Record string }](ctx, f.ann, rejected, &levee.ScanOptions{Version: new(int64(1))}) {
+		t.Errorf("a version before the replacement gave a row, or %v", err)
+	}
+	for _, name := range []string{"c.csv", "d.csv"} {
+		must(f.ann.CopyInto(ctx, people, f.badRows(name), nil))
+	}
+	f.wantRejected(f.ann, 0)
+
 	check(t, f.admin.DropColumnMask(ctx, people, "ssn"))
 	f.wantRejected(f.ann, 2)
 	f.filter(people)

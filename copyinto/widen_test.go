@@ -155,3 +155,23 @@ func TestRacingLoadsStartOverOnAWiderColumn(t *testing.T) {
 		scan.Release()
 	}
 }
+
+func TestTheChangeFeedDoesNotMisreadARewrittenColumn(t *testing.T) {
+	for _, mapping := range []string{"none", "name"} {
+		l, _, _ := newLake(t)
+		opts := widening()
+		opts.Properties = map[string]string{"delta.enableChangeDataFeed": "true", "delta.columnMapping.mode": mapping}
+		l.write("in/a.csv", "id,v\n1,7\n")
+		l.load("in", opts)
+		l.write("in/b.csv", "id,v\n2,1.5\n")
+		l.load("in", opts)
+		changes, err := l.table().Changes(t.Context(), 2, 2, nil)
+		if err == nil {
+			same(t, "a batch", changes.Next(), false)
+			err = changes.Err()
+			changes.Release()
+		}
+		mentions(t, err, "the rows that it removed cannot be shown")
+		same(t, "the rows", l.linesOf("t"), []string{"1|7", "2|1.5"})
+	}
+}

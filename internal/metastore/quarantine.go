@@ -13,13 +13,14 @@ import (
 // filter can judge them. So it shows them only to a reader who may read all that those tables store.
 
 // seesQuarantined is true of any other table. The rows of a table that is gone are for its quarantine's managers.
+// So are those of one that has become a quarantine table itself, which rules out a cycle.
 func (tx *txn) seesQuarantined(table *node) (bool, error) {
 	for _, id := range table.Table.QuarantineOf {
 		loaded, err := tx.byID(id)
 		if err != nil {
 			return false, err
 		}
-		if loaded == nil || loaded.state != live {
+		if loaded == nil || loaded.state != live || len(loaded.Table.QuarantineOf) > 0 {
 			if tx.firstUnmetBy(tx.reader, needsOf(tx.reader, Manage, table)) != nil {
 				return false, nil
 			}
@@ -68,7 +69,7 @@ func TieQuarantine(ctx context.Context, writer *Client, quarantine, loaded Table
 		tx.event.Detail = "for the bad rows of " + from.fullName()
 		named := holder != nil && holder.state == live
 		switch {
-		case len(from.Table.QuarantineOf) > 0 || named && holder.id == from.id: // so there is no cycle
+		case len(from.Table.QuarantineOf) > 0 || named && holder.id == from.id:
 			return nil, Invalidf("%s cannot both be a quarantine table and have one", from.securable())
 		case named && slices.Contains(holder.Table.QuarantineOf, from.id):
 		case named && tx.may(Manage, holder):

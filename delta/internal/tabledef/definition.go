@@ -154,7 +154,7 @@ func (def *Definition) TakesFilesOf(other *Definition) bool {
 func (def *Definition) ReadsFilesOf(earlier *Definition) bool {
 	names := func(def *Definition) []string { return types.ColumnNames(def.PhysicalOf(def.Partitions)) }
 	return def.Metadata.ID == earlier.Metadata.ID && slices.Equal(names(def), names(earlier)) &&
-		def.sharesColumnWith(earlier) && (def.Mapping != MappingNone || holds(def.Fields, earlier.Fields))
+		def.sharesColumnWith(earlier) && holds(def.Fields, earlier.Fields, def.Mapping != MappingNone)
 }
 
 // sharesColumnWith is false for a mapped table that was replaced since earlier.
@@ -163,16 +163,29 @@ func (def *Definition) sharesColumnWith(earlier *Definition) bool {
 		slices.ContainsFunc(earlier.Physical.Fields(), func(f arrow.Field) bool { return def.Physical.HasField(f.Name) })
 }
 
-// holds compares columns that are stored by name. Under column mapping there is
-// no need: a physical name is never used again.
-func holds(fields, earlier types.Fields) bool {
+// holds compares columns by their stored names. Under column mapping one may be gone, since a
+// physical name is never used again, but a load may have rewritten it as another type.
+func holds(fields, earlier types.Fields, mapped bool) bool {
+	stored := func(f types.Field) string {
+		if name, ok := f.Metadata.Text(types.PhysicalNameKey); ok && mapped {
+			return name
+		}
+		return f.Name
+	}
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = stored(f)
+	}
+	find := types.Finder(names)
 	for _, was := range earlier {
-		i := fields.Index(was.Name)
-		if i < 0 {
+		i := find(stored(was))
+		if i < 0 && mapped {
+			continue
+		} else if i < 0 {
 			return false
 		}
 		now := fields[i].Type
-		if now.Name != was.Type.Name && was.Type.Name != types.Void && !types.Widens(was.Type, now) || !holds(now.Fields, was.Type.Fields) {
+		if now.Name != was.Type.Name && was.Type.Name != types.Void && !types.Widens(was.Type, now) || !holds(now.Fields, was.Type.Fields, mapped) {
 			return false
 		}
 	}
