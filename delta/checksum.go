@@ -49,7 +49,7 @@ func (t *Table) totalsBefore(ctx context.Context, scope *credentials.Scope, s *S
 // relists reports whether the transaction may add a file that is live and that
 // it does not remove, so that the add replaces it and changes no total.
 func (tx *Tx) relists() bool {
-	if tx.reviving || tx.plan != "" || len(tx.added) == 0 {
+	if tx.creating || tx.reviving || tx.plan != "" || len(tx.added) == 0 {
 		return false
 	}
 	return tx.counts().VectorsAdded != int64(len(tx.added))

@@ -164,7 +164,7 @@ func (c *cloner) takeApps(ctx context.Context, tx *Tx) error {
 	if err := copyApplied(ctx, c.source.state, c.from, tx.scope); err != nil || c.Shallow {
 		return err
 	}
-	leftOut := []string{erasureApp, seam.CreationApp, applied.AppID}
+	leftOut := []string{erasureApp, seam.CreationApp, applied.AppID, manifest.QuarantineApp}
 	for _, txn := range c.source.state.Txns() {
 		if !slices.ContainsFunc(leftOut, func(prefix string) bool { return strings.HasPrefix(txn.AppID, prefix) }) && (c.App == nil || txn.AppID != c.App.ID) {
 			tx.marks = append(tx.marks, txn)

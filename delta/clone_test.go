@@ -69,7 +69,7 @@ func (b *cloneBench) want(name string, want ...int64) (*delta.Table, *delta.Snap
 	latest, err := table.Snapshot(b.Context())
 	b.ok(nil, err)
 	var ids []int64
-	for row, err := range delta.ScanRows[parcel](b.Context(), latest, nil) {
+	for row, err := range delta.ScanRows[struct{ ID int64 }](b.Context(), latest, nil) {
 		b.ok(nil, err)
 		ids = append(ids, row.ID)
 	}
@@ -147,7 +147,7 @@ func TestACloneRemembersAppliedDeletes(t *testing.T) {
 		Gone    bool
 	}
 	b := &cloneBench{T: t, root: t.TempDir()}
-	columns, err := delta.ParseSchema("id bigint, seq bigint, gone boolean, city string")
+	columns, err := delta.ParseSchema("id bigint, seq bigint, gone boolean")
 	b.ok(nil, err)
 	b.source, err = delta.Create(t.Context(), b.at("source"), columns, nil)
 	b.ok(nil, err)

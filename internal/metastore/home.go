@@ -2,31 +2,24 @@ package metastore
 
 import (
 	"context"
-	"time"
+
+	"github.com/levee/levee/internal/metastore/db"
 )
 
 // A copy of a metastore's database names the same folders as the original, and would purge them
 // once it had dropped their tables. So the metastore records its home, which no copy shares.
 
-const (
-	// unknownHome is recorded by a copy that was made before the original had recorded any.
-	unknownHome = "unknown"
-	clockSlack  = 2 * time.Second
-)
+// unknownHome is recorded by a copy that was made before the original had recorded any.
+const unknownHome = "unknown"
 
-// settle records the home of a metastore that has none, or that is to take over.
-func (m *Metastore) settle(ctx context.Context, top *node) error {
-	home, err := m.db.Home(ctx)
-	if err != nil {
-		return err
-	}
-	m.home = home.ID
+// settle records the home of a metastore of format 1, or of one that is to take over.
+func (m *Metastore) settle(ctx context.Context, top *node, home db.Home) error {
 	if top.Home != home.ID && m.opts.TakeOver {
 		return (&Client{m: m, unnamed: true}).change(ctx, "TAKE OVER", TheMetastore(), func(tx *txn) error { return tx.setHome(home.ID, true) })
 	} else if top.Home != "" {
 		return nil
 	}
-	if home.Made.After(time.UnixMilli(top.CreatedAt).Add(clockSlack)) {
+	if home.Made.UnixMilli() > top.CreatedAt { // the original's file is older than its first row
 		home.ID = unknownHome
 	}
 	return m.db.Write(ctx, m.unaudited(func(tx *txn) error { return tx.setHome(home.ID, false) }))

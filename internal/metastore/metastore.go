@@ -153,7 +153,10 @@ func (m *Metastore) loadOrCreate(ctx context.Context, wanted storage.Location) e
 		}
 		return err
 	}
-	err := m.db.Read(ctx, m.unaudited(load))
+	home, err := m.db.Home(ctx)
+	if m.home = home.ID; err == nil {
+		err = m.db.Read(ctx, m.unaudited(load))
+	}
 	if err == nil && top == nil {
 		err = m.db.Write(ctx, m.unaudited(func(tx *txn) error {
 			if err := load(tx); err != nil || top != nil {
@@ -189,7 +192,7 @@ func (m *Metastore) loadOrCreate(ctx context.Context, wanted storage.Location) e
 	if m.formerRoots, err = formerRoots(top); err != nil {
 		return err
 	}
-	return m.settle(ctx, top)
+	return m.settle(ctx, top, home)
 }
 
 var errNeedsRoot = errors.New("a new metastore in PostgreSQL needs a storage root")
@@ -211,7 +214,7 @@ func (tx *txn) bootstrap(root storage.Location) error {
 	}
 	tx.me = &identity{principal: made[1]}
 	top := tx.newNode(KindMetastore, nil, "")
-	if top.Credential = tx.m.opts.RootCredential; root != tx.m.folder { // else the folder can be moved
+	if top.Home, top.Credential = tx.m.home, tx.m.opts.RootCredential; root != tx.m.folder { // else the folder can be moved
 		top.Root = root.URL()
 	}
 	main := tx.newNode(KindCatalog, top, "main")
