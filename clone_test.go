@@ -188,3 +188,21 @@ func TestADeepCloneGoesOnWithItsSourcesLoads(t *testing.T) {
 		}
 	}
 }
+
+func TestACloneOfAQuarantineTableHidesItsRows(t *testing.T) {
+	f, ctx := newFixture(t, nil), t.Context()
+	const rejected = "main.default.rejected"
+	bob, bad := f.lab(), f.write("bad.csv", "id,owner,ssn\nx,ann,SECRET-4\n")
+	must(f.admin.CopyInto(ctx, people, levee.Source{Path: bad, Format: "csv", Options: header, Quarantine: rejected}, nil))
+	must(f.admin.CloneTable(ctx, twin, rejected, levee.CloneSpec{}))
+	for reader, shown := range map[*levee.Session]bool{f.admin: true, bob: false} {
+		rows, err := reader.Scan(ctx, twin, nil)
+		if err != nil {
+			t.Fatal(err)
+		} else if rows.Next() != shown || rows.Err() != nil {
+			t.Errorf("%s is shown rows: %v, %v", reader.Principal(), !shown, rows.Err())
+		}
+		rows.Release()
+	}
+	wantError(t, failure(f.admin.CloneTable(ctx, people, rejected, levee.CloneSpec{Replace: true})), catalog.ErrInvalid, "its own bad rows")
+}

@@ -59,7 +59,7 @@ func (tx *txn) findOriginal(id string) (*node, error) {
 	} else if err := tx.require(n, Select); err != nil {
 		return nil, err
 	}
-	if exempt, err := tx.isExempt(n); err != nil || exempt || tx.may(Manage, n) {
+	if exempt, err := tx.isExempt(n); err != nil || exempt || tx.may(Manage, n) && len(n.Table.QuarantineOf) == 0 {
 		return orNil(n, err)
 	}
 	return nil, tx.refuse("%s has a row filter or a column mask, which the owner of a clone could drop, so only a principal who manages it or from whom "+
@@ -163,7 +163,7 @@ func (tx *txn) carry(o *Original, clone *node) error {
 		return err
 	}
 	t, before := clone.Table, len(clone.Policies)
-	if err := carryOwnPolicies(o.detail, clone); err != nil {
+	if err := cmp.Or(carryOwnPolicies(o.detail, clone), tx.carryQuarantine(source, clone)); err != nil {
 		return err
 	}
 	for _, tag := range source.Tags {
@@ -200,6 +200,21 @@ func (tx *txn) requireToTakeOut(source, clone *node) error {
 		if p.holder.id != source.id && p.binds(tx.reader) && !tx.may(Manage, source.parent) {
 			return tx.refuse("the clone would take the rows of %s out from under a policy of its schema or catalog, so it takes MANAGE on %s; "+
 				"make a managed clone in that schema", source.securable(), source.parent.securable())
+		}
+	}
+	return nil
+}
+
+// carryQuarantine has the clone of a quarantine table hide its rows as that does.
+func (tx *txn) carryQuarantine(source, clone *node) error {
+	for _, id := range source.Table.QuarantineOf {
+		loaded, err := tx.byID(id)
+		if err != nil {
+			return err
+		} else if id == clone.id || loaded != nil && len(loaded.Table.QuarantineOf) > 0 { // so there is no cycle
+			return Invalidf("%s cannot hold its own bad rows, nor those of a quarantine table", clone.securable())
+		} else if t := clone.Table; !slices.Contains(t.QuarantineOf, id) {
+			t.QuarantineOf, t.Revision = append(slices.Clip(t.QuarantineOf), id), t.Revision+1
 		}
 	}
 	return nil

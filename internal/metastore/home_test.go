@@ -28,7 +28,9 @@ func TestACopyFromBeforeHomesWereRecordedPurgesNothing(t *testing.T) {
 	columns, _ := delta.ParseSchema("id int")
 	_, err = m.As(Admin).CreateTable(ctx, "main.default.t", TableDefinition{Schema: columns})
 	succeed(err, m.As(Admin).SetRecoveryPeriod(ctx, TheMetastore(), 0))
-	succeed(m.db.Write(ctx, func(tx *db.Tx) error { return tx.Exec(`UPDATE levee_objects SET detail = json_remove(detail, '$.home')`) }), m.Close())
+	succeed(m.db.Write(ctx, func(tx *db.Tx) error {
+		return tx.Exec(`UPDATE levee_objects SET detail = json_remove(detail, '$.home')`)
+	}), m.Close())
 	time.Sleep(20 * time.Millisecond) // a file's times go by a coarse clock
 	succeed(os.CopyFS(root+"/copy", os.DirFS(root+"/first")), os.Rename(root+"/first", root+"/moved"))
 	for _, folder := range []string{"copy", "moved"} {
