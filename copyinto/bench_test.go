@@ -84,3 +84,20 @@ func BenchmarkQuarantine(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkWiden loads one row that has a table of a million rewritten.
+func BenchmarkWiden(b *testing.B) {
+	text := []byte("id,name,total\n")
+	for id := range 1_000_000 {
+		text = fmt.Appendf(text, "%d,customer %d of this shop,%d\n", id, id%977, id%5000)
+	}
+	for b.Loop() {
+		b.StopTimer()
+		l := lake{b, credentials.Local(b.TempDir())}
+		l.write("in/a.csv", string(text))
+		l.load("in", nil)
+		l.write("in/b.csv", "id,name,total\n0,new,1.5\n")
+		b.StartTimer()
+		same(b, "the widened columns", l.load("in", widening()).Widened, []string{"total"})
+	}
+}

@@ -8,10 +8,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/external"
+	"github.com/levee/levee/storage"
 	"github.com/levee/levee/storage/storagetest"
 )
 
@@ -200,4 +202,22 @@ func TestQuarantineIsExactlyOnceWhateverCallFails(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAWatchQuarantinesAndWidens(t *testing.T) {
+	l, _, _ := newLake(t)
+	l.put("in/a.csv", 1)
+	done := errors.New("done")
+	opts := &copyinto.WatchOptions{Interval: time.Millisecond, Settle: -1, OnLoad: func(res *copyinto.Result) error {
+		if !res.Created {
+			return done
+		}
+		l.write("in/b.csv", "id,name\n2.5,x\n3\n")
+		return nil
+	}, OnError: func(_ storage.Location, err error) error { return err }}
+	opts.Quarantine, opts.Widen = l.scope("in/q"), true // whose files are not taken for the source's
+	if err := copyinto.Watch(t.Context(), l.scope("t"), csv(t, l.scope("in")), opts); !errors.Is(err, done) {
+		t.Fatal(err)
+	}
+	same(t, "the rows", slices.Concat(l.ids(), l.linesOf("in/q", "record")), []string{"1", "2.5", "3"})
 }

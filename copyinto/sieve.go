@@ -145,10 +145,13 @@ func (r refusal) Unwrap() error { return r.error }
 func (s sieve) describe(record arrow.RecordBatch, fault *badrow.RowError) filesource.BadRecord {
 	bad := filesource.BadRecord{Column: fault.Column, Reason: fault.Err.Error(), Misfit: errors.As(fault, new(misfit))}
 	if refused, ok := errors.AsType[refusal](fault); ok {
-		row, _ := arrays.FirstBadRow(refused.rows.NumRows(), func(start, end int64) error {
-			_, err := s.admit(s.stamped(refused.rows.NewSlice(start, end)))
-			return err
-		})
+		var row int64
+		if n := refused.rows.NumRows(); n > 1 {
+			row, _ = arrays.FirstBadRow(n, func(start, end int64) error {
+				_, err := s.admit(s.stamped(refused.rows.NewSlice(start, end)))
+				return err
+			})
+		}
 		bad.Value = textAt(refused.rows, bad.Column, int(row))
 	} else if inputs, isResult := s.list.inputs()[bad.Column]; !isResult {
 		bad.Value = textAt(record, bad.Column, 0)
