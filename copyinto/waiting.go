@@ -80,9 +80,17 @@ func (r waitingRows) add(l badRecordLine) {
 	for i, value := range []any{l.File, l.Line, l.Column, l.Value, l.Record, l.Reason, l.Dropped, l.Bytes, r.head.Target, r.load, r.head.Time} {
 		switch b := r.Field(i).(type) {
 		case *array.StringBuilder:
-			b.AppendValues([]string{value.(string)}, []bool{value != ""})
+			if value == "" {
+				b.AppendNull()
+			} else {
+				b.Append(value.(string))
+			}
 		case *array.BinaryBuilder:
-			b.AppendValues([][]byte{l.Bytes}, []bool{l.Bytes != nil})
+			if l.Bytes == nil {
+				b.AppendNull()
+			} else {
+				b.Append(l.Bytes)
+			}
 		case *array.Int64Builder:
 			b.Append(l.Line)
 		case *array.BooleanBuilder:
