@@ -35,6 +35,16 @@ func Open(ctx context.Context, address string, opts *Options) (*Lake, error) {
 	return (*Lake)(lake), err
 }
 
+// OpenMemory makes a new lake for a test. Its metastore and tables are in memory, apart
+// from every other lake's, until Close discards them.
+//
+// So are its files at memory:// URLs, and at s3:// and abfss:// URLs that none of
+// Options.Providers takes. Local paths are on disk, as for any lake.
+func OpenMemory(ctx context.Context, opts *Options) (*Lake, error) {
+	lake, err := session.OpenMemory(ctx, opts)
+	return (*Lake)(lake), err
+}
+
 // As returns an embedded Session for a user or service principal. It does no I/O, and
 // one that does not exist is refused everything.
 func (l *Lake) As(principal credentials.Principal) *Session {

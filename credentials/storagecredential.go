@@ -76,7 +76,7 @@ func (c StorageCredential) Reaches(loc storage.Location, providers ...storage.Pr
 
 func (t CredentialType) reaches(loc storage.Location) bool {
 	if t == TypeLocal {
-		return loc.Scheme() == "file"
+		return loc.Scheme() == "file" || loc.Scheme() == "memory"
 	}
 	return strings.HasPrefix(sample[t], loc.Scheme()+"://")
 }
@@ -144,7 +144,9 @@ func (c StorageCredential) providerOf(loc storage.Location, providers []storage.
 	if err := c.Reaches(loc, providers...); err != nil {
 		return nil, err
 	} else if c.Type == TypeLocal {
-		return nil, c.Check()
+		if err := c.Check(providers...); err != nil || loc.Scheme() == "file" {
+			return nil, err
+		}
 	}
 	provider, _, err := providerOf(loc, providers)
 	return provider, err

@@ -413,3 +413,26 @@ func TestBackup(t *testing.T) {
 	must(t, err)
 	want(t, "1", saved.Tables)
 }
+
+func TestTesting(t *testing.T) {
+	ctx := t.Context()
+	lake, err := levee.OpenMemory(ctx, nil)
+	must(t, err)
+	defer lake.Close() //nolint:errcheck // as the page has it
+	admin := lake.As("admin")
+
+	landing, err := admin.Path("memory://landing", nil)
+	must(t, err)
+	err = landing.Put(ctx, "a.csv", []byte("id,total\n1,150\n2,20\n"))
+	must(t, err)
+
+	db := sql.OpenDB(query.NewConnector(admin, nil))
+	defer db.Close() //nolint:errcheck // as the page has it
+	_, err = db.ExecContext(ctx, "CREATE TABLE orders (id bigint, total bigint)")
+	must(t, err)
+	_, err = db.ExecContext(ctx, "COPY INTO orders FROM 'memory://landing' FILEFORMAT = CSV FORMAT_OPTIONS ('header' = 'true')")
+	must(t, err)
+	var total int64
+	must(t, db.QueryRowContext(ctx, "SELECT sum(total) FROM orders").Scan(&total))
+	want(t, "170", total)
+}

@@ -60,13 +60,15 @@ type Metastore struct {
 	opts Options
 	// The ids of the metastore and of AccountUsers, which never change.
 	id, everyoneID string
-	// folder holds the SQLite file, and is zero for PostgreSQL. Like root, no
+	// folder holds the SQLite file, and is zero if there is none. Like root, no
 	// path reaches into it.
 	folder, root   storage.Location
 	rootCredential *credentials.StorageCredential
 	formerRoots    []storage.Location
 	// home is the ID of the database's db.Home.
 	home string
+	// memory is in use only after OpenMemory.
+	memory memoryProvider
 
 	mu   sync.Mutex
 	memo *memo
@@ -222,7 +224,10 @@ func (tx *txn) bootstrap(root storage.Location) error {
 }
 
 // Close closes the database. Tables that were opened through it stop working.
-func (m *Metastore) Close() error { return m.db.Close() }
+func (m *Metastore) Close() error {
+	defer m.memory.store.Store(nil)
+	return m.db.Close()
+}
 
 // ID is the metastore's id, which is part of the path of every managed table.
 func (m *Metastore) ID() string { return m.id }

@@ -19,10 +19,13 @@ import (
 // maxPathLength bounds the URL of a claim, as PostgreSQL bounds what it indexes.
 const maxPathLength = 2000
 
-var schemes = map[credentials.CredentialType]string{credentials.TypeAWS: "s3", credentials.TypeAzure: "abfss", credentials.TypeLocal: "file"}
+// credentialTypes says what reaches each scheme.
+var credentialTypes = map[string]credentials.CredentialType{
+	"s3": credentials.TypeAWS, "abfss": credentials.TypeAzure, "file": credentials.TypeLocal, "memory": credentials.TypeLocal,
+}
 
 func (m *Metastore) checkReaches(c credentials.StorageCredential, loc storage.Location) error {
-	if schemes[c.Type] != loc.Scheme() {
+	if credentialTypes[loc.Scheme()] != c.Type {
 		return Invalidf("a credential of type %s cannot reach %q", c.Type, loc)
 	}
 	return c.Reaches(loc, m.opts.Providers...)
@@ -30,12 +33,7 @@ func (m *Metastore) checkReaches(c credentials.StorageCredential, loc storage.Lo
 
 // ownIdentity is the credential that means the process's own access to loc.
 func ownIdentity(loc storage.Location) *credentials.StorageCredential {
-	for kind, scheme := range schemes {
-		if scheme == loc.Scheme() {
-			return &credentials.StorageCredential{Type: kind}
-		}
-	}
-	return &credentials.StorageCredential{}
+	return &credentials.StorageCredential{Type: credentialTypes[loc.Scheme()]}
 }
 
 // locationOf gives the storage that an object claims, or zero.

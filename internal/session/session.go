@@ -73,10 +73,18 @@ type Lake struct {
 }
 
 func Open(ctx context.Context, address string, opts *Options) (*Lake, error) {
+	return newLake(opts, func(opts *metastore.Options) (*metastore.Metastore, error) { return metastore.Open(ctx, address, opts) })
+}
+
+func OpenMemory(ctx context.Context, opts *Options) (*Lake, error) {
+	return newLake(opts, func(opts *metastore.Options) (*metastore.Metastore, error) { return metastore.OpenMemory(ctx, opts) })
+}
+
+func newLake(opts *Options, open func(*metastore.Options) (*metastore.Metastore, error)) (*Lake, error) {
 	if opts == nil {
 		opts = &Options{}
 	}
-	m, err := metastore.Open(ctx, address, opts.ofMetastore())
+	m, err := open(opts.ofMetastore())
 	if err != nil {
 		return nil, err
 	}

@@ -40,8 +40,11 @@ type DB struct {
 	appending chan struct{}
 	backlog   backlog
 	dialect   dialect
-	file      string // empty for PostgreSQL
+	// A SQLite database has a file, or a name in memory.
+	file, memory string
 }
+
+func (d *DB) isSQLite() bool { return d.file != "" || d.memory != "" }
 
 // IsPostgres tells a PostgreSQL URL from a folder.
 func IsPostgres(address string) bool {
@@ -59,6 +62,10 @@ func Open(ctx context.Context, address string) (d *DB, err error) {
 	if err != nil {
 		return nil, err
 	}
+	return d.start(ctx)
+}
+
+func (d *DB) start(ctx context.Context) (*DB, error) {
 	d.main.SetMaxOpenConns(maxWriters)
 	d.relaxed.SetMaxOpenConns(maxConnections)
 	d.relaxed.SetMaxIdleConns(maxConnections)
@@ -68,8 +75,11 @@ func Open(ctx context.Context, address string) (d *DB, err error) {
 	return d, nil
 }
 
-// Close closes the connections.
-func (d *DB) Close() error { return errors.Join(d.relaxed.Close(), d.main.Close()) }
+// Close closes the connections, and discards a database in memory.
+func (d *DB) Close() error {
+	defer memories.Delete(d.memory)
+	return errors.Join(d.relaxed.Close(), d.main.Close())
+}
 
 // A Tx is a transaction that sees one state of the metastore.
 type Tx struct {

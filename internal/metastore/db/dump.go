@@ -110,7 +110,7 @@ func (tx *Tx) Load(r io.Reader, oldID, newID string) error {
 		}
 	}
 	for _, spec := range specs {
-		if !spec.serial || tx.db.file != "" {
+		if !spec.serial || tx.db.isSQLite() {
 			continue
 		}
 		if err := tx.Exec(fmt.Sprintf(`SELECT setval(pg_get_serial_sequence('%s', 'id'), max(id)) FROM %[1]s`, spec.name)); err != nil {
@@ -139,7 +139,7 @@ func (tx *Tx) insertRows(spec tableSpec, rows [][]any, oldID, newID string) (err
 		tuples[i] = "(" + strings.Join(marks, ", ") + ")"
 	}
 	into := spec.name + " (" + strings.Join(spec.columns, ", ") + ")"
-	if tx.db.file == "" {
+	if !tx.db.isSQLite() {
 		into += " OVERRIDING SYSTEM VALUE"
 	}
 	return tx.Exec(`INSERT INTO `+into+` VALUES `+strings.Join(tuples, ", "), args...)

@@ -18,6 +18,8 @@ type Home struct {
 func (d *DB) Home(ctx context.Context) (home Home, err error) {
 	if d.file != "" {
 		return homeOfFile(d.file)
+	} else if d.memory != "" {
+		return Home{ID: "memory " + d.memory}, nil
 	}
 	var database, table, cluster int64
 	var readable bool

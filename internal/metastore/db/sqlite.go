@@ -29,11 +29,8 @@ func openSQLite(ctx context.Context, folder string) (*DB, error) {
 		return nil, err
 	}
 	file := filepath.Join(folder, fileName)
-	d := &DB{file: file, main: dialSQLite(file, "FULL").pool(), relaxed: dialSQLite(file, "NORMAL").pool(), dialect: dialect{
-		types: strings.NewReplacer("{key}", "TEXT", "{serial}", "INTEGER PRIMARY KEY", "{by key}", " WITHOUT ROWID"),
-		among: "IN (SELECT value FROM json_each(%s))",
-	}}
-	d.appending = make(chan struct{}, 1)
+	d := newSQLite(dialSQLite(file, "FULL"), dialSQLite(file, "NORMAL"))
+	d.file = file
 
 	// While processes race to create the file, the busy timeout does not apply.
 	for deadline := time.Now().Add(busyTimeout); ; time.Sleep(time.Millisecond + rand.N(10*time.Millisecond)) {
@@ -54,16 +51,11 @@ func dialSQLite(file, synchronous string) dialer {
 	// The log takes the database's permissions through modeof. SQLite reads no + as a space.
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(file), "/")}
 	address.RawQuery = "modeof=" + strings.ReplaceAll(url.QueryEscape(file), "+", "%20")
-	settings := fmt.Sprintf(`PRAGMA busy_timeout = %d; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = 1;
-		PRAGMA cache_size = -32768; PRAGMA synchronous = %s; PRAGMA schema_version`, busyTimeout.Milliseconds(), synchronous)
+	dial := dialURI(address.String(), `PRAGMA journal_mode = WAL; PRAGMA synchronous = `+synchronous)
 	return func(ctx context.Context) (backend, error) {
-		c, err := sqlite3.OpenContext(ctx, address.String())
+		s, err := dial(ctx)
 		if err != nil {
-			return nil, cmp.Or(ctx.Err(), err)
-		}
-		s := &sqliteConn{c, map[string]*sqlite3.Stmt{}}
-		if err := s.exec(ctx, settings, nil); err != nil {
-			return nil, errors.Join(err, s.Close())
+			return nil, err
 		}
 		// The log's index, which reading the schema's version has made, needs them too.
 		if info, err := os.Stat(file); err == nil {
@@ -71,6 +63,29 @@ func dialSQLite(file, synchronous string) dialer {
 		}
 		return s, nil
 	}
+}
+
+func dialURI(uri, settings string) dialer {
+	settings = fmt.Sprintf(`PRAGMA busy_timeout = %d; %s; PRAGMA foreign_keys = 1;
+		PRAGMA cache_size = -32768; PRAGMA schema_version`, busyTimeout.Milliseconds(), settings)
+	return func(ctx context.Context) (backend, error) {
+		c, err := sqlite3.OpenContext(ctx, uri)
+		if err != nil {
+			return nil, cmp.Or(ctx.Err(), err)
+		}
+		s := &sqliteConn{c, map[string]*sqlite3.Stmt{}}
+		if err := s.exec(ctx, settings, nil); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+		return s, nil
+	}
+}
+
+func newSQLite(main, relaxed dialer) *DB {
+	return &DB{main: main.pool(), relaxed: relaxed.pool(), appending: make(chan struct{}, 1), dialect: dialect{
+		types: strings.NewReplacer("{key}", "TEXT", "{serial}", "INTEGER PRIMARY KEY", "{by key}", " WITHOUT ROWID"),
+		among: "IN (SELECT value FROM json_each(%s))",
+	}}
 }
 
 type sqliteConn struct {
