@@ -45,7 +45,7 @@ func readWaiting(ctx context.Context, table *credentials.Scope, id int64, emit f
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }()
 	lines := json.NewDecoder(bufio.NewReaderSize(file, 64<<10))
 	rows := waitingRows{RecordBuilder: array.NewRecordBuilder(memory.DefaultAllocator, quarantineColumns), load: loadID(id)}
 	if err := lines.Decode(&rows.head); err != nil {

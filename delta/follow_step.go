@@ -71,7 +71,7 @@ func (f *follower) plan(ctx context.Context, scope *credentials.Scope) (versions
 			return versions, err
 		}
 		def, err := f.def.After(commit)
-		if err != nil || len(versions) > 0 && def != f.def && !(def.Logical.Equal(f.def.Logical) && def.ReadsFilesOf(f.def)) {
+		if err != nil || len(versions) > 0 && def != f.def && (!def.Logical.Equal(f.def.Logical) || !def.ReadsFilesOf(f.def)) {
 			return versions, err
 		}
 		brings, err := f.bringsRows(commit, def)

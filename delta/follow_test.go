@@ -72,7 +72,13 @@ func (f *following) catchUp(opts delta.FollowOptions) (spelt []string, _ error) 
 	return spelt, nil
 }
 
-func (f *following) want(opts delta.FollowOptions, kind error, want ...string) error {
+func (f *following) want(opts delta.FollowOptions, kind error, want ...string) {
+	f.Helper()
+	_ = f.ending(opts, kind, want...) // it has been checked
+}
+
+// ending is want, and gives the error.
+func (f *following) ending(opts delta.FollowOptions, kind error, want ...string) error {
 	f.Helper()
 	got, err := f.catchUp(opts)
 	if !slices.Equal(got, want) || !errors.Is(err, kind) {
@@ -110,14 +116,14 @@ func TestAFollowerOfAddedRowsStopsAtAChange(t *testing.T) {
 	f.add(1, 2)
 	ok(f.source.Update(ctx, []delta.Assignment{delta.Set("n", "7")}, "n = 1"))(t)
 	f.add(4)
-	wantMessage(t, f.want(delta.FollowOptions{From: new(int64(0))}, delta.ErrRowsChanged, "1-2 [1 2]"), "version 3")
+	wantMessage(t, f.ending(delta.FollowOptions{From: new(int64(0))}, delta.ErrRowsChanged, "1-2 [1 2]"), "version 3")
 	f.want(plainly, delta.ErrRowsChanged)
 	f.want(delta.FollowOptions{SkipChanges: true}, nil, "4-4 [4]")
 
 	ok(f.source.SetProperties(ctx, feedOn))(t) // the program was not written for a feed
 	f.add(6)
 	ok(f.source.Delete(ctx, "n = 4"))(t)
-	wantMessage(t, f.want(plainly, delta.ErrRowsChanged, "6-6 [6]"), "takes added rows")
+	wantMessage(t, f.ending(plainly, delta.ErrRowsChanged, "6-6 [6]"), "takes added rows")
 }
 
 func TestAFollowerGetsTheFeed(t *testing.T) {
@@ -272,7 +278,7 @@ func TestAFollowerNamesWhatIsGone(t *testing.T) {
 		ok(f.source.Optimize(ctx, nil))(t)
 		time.Sleep(8 * 24 * time.Hour)
 		ok(f.source.Vacuum(ctx, nil))(t)
-		wantMessage(t, f.want(plainly, fs.ErrNotExist), "VACUUM may have deleted it")
+		wantMessage(t, f.ending(plainly, fs.ErrNotExist), "VACUUM may have deleted it")
 
 		f = behind(t, map[string]string{"delta.checkpointInterval": "3"})
 		f.add(3, 4)

@@ -11,7 +11,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer os.RemoveAll(table)
+	defer func() { _ = os.RemoveAll(table) }()
 	for range 2 {
 		if err := apply(context.Background(), table); err != nil {
 			log.Print(err)

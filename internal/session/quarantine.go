@@ -60,7 +60,7 @@ func (s *Session) findQuarantine(ctx context.Context, name string, loaded *targe
 			return s.standIn(name)
 		}
 		definition := metastore.TableDefinition{Schema: copyinto.Internal(opts).QuarantineColumns(), IfNotExists: true}
-		if _, err := s.client.CreateTable(ctx, name, definition); err != nil {
+		if _, err := s.CreateTable(ctx, name, definition); err != nil {
 			return nil, err
 		}
 		q, err = resolve()

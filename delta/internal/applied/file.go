@@ -128,7 +128,7 @@ func (f *file) read(ctx context.Context, buffer []byte, start, end int64) ([]byt
 	if err != nil {
 		return nil, err
 	}
-	defer stream.Close()
+	defer func() { _ = stream.Close() }()
 	buffer = slices.Grow(buffer[:0], int(end-start))[:end-start]
 	_, err = io.ReadFull(stream, buffer)
 	return buffer, err

@@ -57,9 +57,10 @@ type Writer interface {
 // NewWriter returns a Writer of the given format. It writes nothing until
 // the first Write or Close.
 func NewWriter(w io.Writer, format Format, schema *arrow.Schema, opts Options) (Writer, error) {
-	if format == Arrow {
+	switch format {
+	case Arrow:
 		return ipc.NewWriter(w, ipc.WithSchema(schema)), nil
-	} else if format == Parquet {
+	case Parquet:
 		return newParquetWriter(w, schema, opts)
 	}
 	if err := CheckText(schema); err != nil {

@@ -100,7 +100,7 @@ func typeOfGo(t reflect.Type) arrow.DataType {
 
 // sampledType holds the values of one column of some rows. It is void if all are NULL.
 func sampledType(rows [][]any, column int) arrow.DataType {
-	var all arrow.DataType = arrow.Null
+	all := arrow.DataType(arrow.Null)
 	for _, row := range rows {
 		if row[column] == nil {
 			continue
