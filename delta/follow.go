@@ -188,6 +188,12 @@ func (f *follower) turn(ctx context.Context, yield func(*Step, error) bool) (mor
 	if err := ctx.Err(); err != nil {
 		return false, f.fail(err)
 	}
+	if f.initial && f.latest.Schema().NumFields() == 0 { // it waits for its first load
+		if f.next = f.latest.Version() + 1; f.opts.StopWhenCaughtUp {
+			return false, nil
+		}
+		return true, f.source.conceal(ctx, opFollow, f.wait(ctx))
+	}
 	if !f.initial && f.next > f.latest.Version() {
 		if err := f.savePassed(ctx); err != nil || f.opts.StopWhenCaughtUp {
 			return false, err

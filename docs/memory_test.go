@@ -8,18 +8,21 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log"
 	"os"
 	"runtime"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/levee/levee"
+	"github.com/levee/levee/copyinto"
 	"github.com/levee/levee/delta"
 	"github.com/levee/levee/query"
 )
 
-// These tests hold what testing.md says of a lake in memory.
+// These tests run what the pages say on a lake in memory.
 
 func memoryLake(t *testing.T, script string) *levee.Lake {
 	t.Helper()
@@ -147,6 +150,48 @@ func TestMemoryIsFreedByClose(t *testing.T) {
 func TestMemoryTakesNoRoot(t *testing.T) {
 	_, err := levee.OpenMemory(t.Context(), &levee.Options{StorageRoot: t.TempDir()})
 	want(t, "true", strings.Contains(fmt.Sprint(err), "takes no StorageRoot"))
+}
+
+func TestAWatchByNameReportsWithNoLogger(t *testing.T) {
+	ctx, stop := context.WithTimeout(t.Context(), 10*time.Second)
+	defer stop()
+	admin := memoryLake(t, "CREATE TABLE orders (id bigint)").As("admin")
+	landing, err := admin.Path("memory://landing", nil)
+	must(t, err)
+	must(t, landing.Put(ctx, "bad.json", []byte(`{"id": "seven"}`)))
+	var logged string
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(onWrite(func(line string) { logged = line; stop() }))
+	must(t, admin.Watch(ctx, "main.default.orders", levee.Source{Path: "memory://landing", Format: "json"}, &copyinto.WatchOptions{Settle: -1}))
+	want(t, "true", strings.Contains(logged, "bad.json"))
+}
+
+type onWrite func(string)
+
+func (f onWrite) Write(p []byte) (int, error) { f(string(p)); return len(p), nil }
+
+func TestAFollowerWaitsForColumns(t *testing.T) {
+	ctx, admin := t.Context(), memoryLake(t, "CREATE TABLE bronze").As("admin")
+	bronze, err := admin.Table(ctx, "main.default.bronze")
+	must(t, err)
+	for step, err := range bronze.Follow(ctx, "early", nil, &delta.FollowOptions{Columns: []string{"id"}, StopWhenCaughtUp: true}) {
+		t.Fatal(step, err)
+	}
+	var loader sync.WaitGroup
+	defer loader.Wait()
+	loader.Go(func() {
+		time.Sleep(20 * time.Millisecond)
+		if _, err := levee.AppendRows(ctx, admin, "main.default.bronze", delta.RowsOf([]struct{ ID int64 }{{1}}), &delta.WriteOptions{MergeSchema: true}); err != nil {
+			t.Error(err)
+		}
+	})
+	waiting, stop := context.WithTimeout(ctx, 10*time.Second)
+	defer stop()
+	for step, err := range bronze.Follow(waiting, "early", nil, &delta.FollowOptions{Columns: []string{"id"}}) {
+		must(t, err)
+		want(t, "true true", step.Initial, step.Rows.Next())
+		break
+	}
 }
 
 func BenchmarkOpenLake(b *testing.B) {

@@ -127,6 +127,7 @@ func (s *Session) guardLoad(ctx context.Context, t *target, from Source, opts *c
 func (s *Session) Watch(ctx context.Context, table string, from Source, opts *copyinto.WatchOptions) error {
 	watch := *cmp.Or(opts, &copyinto.WatchOptions{})
 	watch.Table = s.lake.tables
+	watch.Table.Logger = s.lake.logger // so that a file which is set aside is never passed over in silence
 	copyinto.Internal(&watch.Options).Load = func(ctx context.Context, opts *copyinto.LoadOptions) (*copyinto.Result, error) {
 		return s.CopyInto(ctx, table, from, opts)
 	}

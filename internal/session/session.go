@@ -38,7 +38,8 @@ type Options struct {
 	Providers []storage.Provider
 
 	// Logger gets what goes wrong without failing an operation, and the kinds of
-	// failure in filtered or masked tables, never with their values. Nil discards it.
+	// failure in filtered or masked tables, never with their values. Nil discards it,
+	// except that the failures of a Watch with no OnError go to slog's default.
 	Logger *slog.Logger
 	// Audit is called with every decision and change, after it is stored.
 	Audit func(context.Context, metastore.AuditEvent)
@@ -67,6 +68,7 @@ func (opts *Options) ofMetastore() *metastore.Options {
 type Lake struct {
 	metastore   *metastore.Metastore
 	tables      delta.Options
+	logger      *slog.Logger                  // the host's, which may be nil
 	discreet    *slog.Logger                  // for errors that may quote a protected row
 	openLineage func(context.Context, []byte) // may be nil
 	receivers   sync.Map                      // its keys are of type *structReceiver
@@ -92,7 +94,7 @@ func newLake(opts *Options, open func(*metastore.Options) (*metastore.Metastore,
 	if tables.Logger == nil {
 		tables.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Lake{metastore: m, tables: tables, discreet: slog.New(discreetHandler{tables.Logger.Handler()}), openLineage: opts.OpenLineage}, nil
+	return &Lake{metastore: m, tables: tables, logger: opts.Logger, discreet: slog.New(discreetHandler{tables.Logger.Handler()}), openLineage: opts.OpenLineage}, nil
 }
 
 func (l *Lake) As(principal credentials.Principal) *Session {
