@@ -52,7 +52,7 @@ func show(v reflect.Value) (text string, err error) {
 		}
 		return text + fmt.Sprintf("%+v", result.Report()), result.Err()
 	}
-	if v.Kind() == reflect.Func {
+	if v.Type().CanSeq2() && v.Kind() == reflect.Func {
 		for item, failed := range v.Seq2() {
 			cause, _ := failed.Interface().(error)
 			text, err = text+fmt.Sprintf("%+v %v", item, cause), errors.Join(err, cause)
@@ -144,6 +144,7 @@ func TestEveryMethodOfAProtectedHandle(t *testing.T) {
 	uses["Internal.BackUp"], uses["Internal.Locate"], uses["Internal.CheckClone"] = refused(elsewhere.Scope()), with("part-", openFile), with("<nil>", snapshot, map[string]string{"a": "b"})
 	uses["Internal.Loading"] = with("Tx:", must(elsewhere.Begin(t.Context())))
 	uses["Internal.HandleOf"] = with("guard:{", snapshot)
+	uses["Internal.Observer"] = with("<nil>")
 	for i, receiver := range []any{snapshot, handle.Annotated("note"), delta.Internal(handle)} {
 		for method, bound := range reflect.ValueOf(receiver).Methods() {
 			use := uses[[]string{2: "Internal."}[i]+method.Name]

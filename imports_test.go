@@ -15,7 +15,7 @@ const module = "github.com/levee/levee"
 var layers = slices.Concat(
 	[]string{"docs", "compat", "interop", "examples", "bench", "arrowv15"},
 	// doors
-	[]string{"cmd", "server", "query", "."},
+	[]string{"cmd", "server", "query", "telemetry", "."},
 	// session
 	[]string{"internal/session"},
 	// metastore
@@ -73,6 +73,14 @@ func TestCorePackagesArePureGo(t *testing.T) {
 		pkg, cgoFiles, _ := strings.Cut(line, " ")
 		if cgoFiles != "0" || slices.ContainsFunc(heavy, func(name string) bool { return strings.Contains(pkg, name) }) {
 			t.Errorf("the core packages reach %s (%s cgo files)", pkg, cgoFiles)
+		}
+	}
+}
+
+func TestOnlyTelemetryLinksOpenTelemetry(t *testing.T) {
+	for _, pkg := range goList(t, "-deps", ".", "./copyinto", "./managed", "./external", "./delta", "./credentials", "./query", "./server") {
+		if strings.Contains(pkg, "opentelemetry") {
+			t.Errorf("the library reaches %s", pkg)
 		}
 	}
 }

@@ -110,12 +110,13 @@ func Run(ctx context.Context, tbl *delta.Table, src *external.Source, opts *Opti
 	if opts == nil {
 		opts = &Options{}
 	}
-	j, err := newJob(ctx, tbl.Scope(), (*filesource.Source)(src), LoadOptions{Options: *opts}, func() {})
-	if err != nil {
-		return nil, failure(tbl.Scope(), err)
-	}
-	res, err := j.run(ctx, tbl)
-	return res, failure(tbl.Scope(), err)
+	return observed(ctx, delta.Internal(tbl).Observer(), tbl.Scope(), func(ctx context.Context) (*Result, error) {
+		j, err := newJob(ctx, tbl.Scope(), (*filesource.Source)(src), LoadOptions{Options: *opts}, func() {})
+		if err != nil {
+			return nil, err
+		}
+		return j.run(ctx, tbl)
+	})
 }
 
 func failure(table *credentials.Scope, err error) error {

@@ -41,6 +41,10 @@ func Load(ctx context.Context, table *credentials.Scope, src *external.Source, o
 	if opts == nil {
 		opts = &LoadOptions{}
 	}
+	return observed(ctx, opts.Table.Observer, table, func(ctx context.Context) (*Result, error) { return loadInto(ctx, table, src, opts) })
+}
+
+func loadInto(ctx context.Context, table *credentials.Scope, src *external.Source, opts *LoadOptions) (*Result, error) {
 	var opened func() (*delta.Table, error)
 	stop := func() {}
 	j, err := newJob(ctx, table, (*filesource.Source)(src), *opts, func() {
@@ -48,12 +52,11 @@ func Load(ctx context.Context, table *credentials.Scope, src *external.Source, o
 	})
 	defer stop()
 	if err != nil {
-		return nil, failure(table, err)
+		return nil, err
 	} else if len(j.files) == 0 { // see round
 		return &Result{}, nil
 	}
-	res, err := loader{j, table}.load(ctx, opened)
-	return res, failure(table, err)
+	return loader{j, table}.load(ctx, opened)
 }
 
 // A loader finds or makes the table for a job.

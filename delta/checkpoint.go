@@ -20,7 +20,7 @@ const (
 // Checkpoint writes a checkpoint of the latest version, and returns that
 // version. Commits write one at the table's interval by themselves.
 func (t *Table) Checkpoint(ctx context.Context) (int64, error) {
-	return onExisting(ctx, t, onFiles("checkpoint", "a checkpoint on request"), func(tx *Tx) (int64, error) {
+	return onExisting(ctx, t, onFiles("checkpoint", "a checkpoint on request"), func(ctx context.Context, tx *Tx) (int64, error) {
 		err := t.checkpoint(ctx, tx.scope, tx.base)
 		if err == nil {
 			t.cleanLogIfDue(ctx, tx.scope, tx.base)

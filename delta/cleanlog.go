@@ -18,7 +18,7 @@ type CleanLogResult struct{ Files, Bytes int64 }
 //
 // The retention must be longer than any writer can stall in the middle of a commit.
 func (t *Table) CleanLog(ctx context.Context) (*CleanLogResult, error) {
-	return onExisting(ctx, t, onFiles("clean the log of", "cleaning its log on request"), func(tx *Tx) (*CleanLogResult, error) {
+	return onExisting(ctx, t, onFiles("clean the log of", "cleaning its log on request"), func(ctx context.Context, tx *Tx) (*CleanLogResult, error) {
 		var deleted txlog.Totals
 		before, err := cutoff(tx.def.LogRetention())
 		if !before.IsZero() {

@@ -88,8 +88,8 @@ func (tx *Tx) Commit(ctx context.Context, opts *CommitOptions) (*WriteResult, er
 	return settle(&result, outcome, tx.table.fail("commit to", err))
 }
 
-// commit lands the transaction after whatever has been committed since its base.
-func (tx *Tx) commit(ctx context.Context, opts *CommitOptions) (Outcome, error) {
+// land is the work of commit.
+func (tx *Tx) land(ctx context.Context, opts *CommitOptions) (Outcome, error) {
 	t := tx.table
 	commit, err := tx.actions(opts)
 	if err != nil {

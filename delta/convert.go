@@ -15,7 +15,6 @@ import (
 	"github.com/levee/levee/delta/internal/parquetdir"
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
-	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/internal/types"
 )
 
@@ -39,10 +38,12 @@ type ConvertResult struct {
 // Convert makes a table of a folder of Parquet files, where they lie. The table
 // has the columns of all the files. Any other file that is not hidden is an
 // error, since Vacuum would delete it. Nothing may write to the folder meanwhile.
-func Convert(ctx context.Context, scope *credentials.Scope, opts *ConvertOptions) (*ConvertResult, error) {
+func Convert(ctx context.Context, scope *credentials.Scope, opts *ConvertOptions) (_ *ConvertResult, err error) {
 	opts = cmp.Or(opts, &ConvertOptions{})
 	t := newTable(scope, &opts.Options)
-	scope, err := scope.ForOperation("CONVERT").Begin(ctx, credentials.Write)
+	ctx, end := opts.Observer.Start(ctx, "convert", scope.String())
+	defer func() { end(Observation{}, err) }()
+	scope, err = scope.ForOperation("CONVERT").Begin(ctx, credentials.Write)
 	if err != nil {
 		return nil, t.fail("convert", err)
 	}
@@ -87,11 +88,9 @@ func (t *Table) convert(ctx context.Context, scope *credentials.Scope, opts *Con
 	if err != nil || latest.Version() >= 0 {
 		return WriteResult{}, cmp.Or(err, txlog.ErrVersionTaken)
 	}
-	created, landed, err := t.write(ctx, scope, latest, commit, seam.Origins{})
-	if err != nil {
+	if _, err := t.writeFirst(ctx, scope, latest, commit); err != nil {
 		return WriteResult{}, err
 	}
-	t.afterCommit(ctx, scope, created, landed, seam.Origins{}, false)
 	totals := txlog.Total(adds)
 	return WriteResult{Outcome: Outcome{Committed: true}, Rows: rows, Files: totals.Files, Bytes: totals.Bytes}, nil
 }

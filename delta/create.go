@@ -19,7 +19,6 @@ import (
 	"github.com/levee/levee/delta/internal/tabledef"
 	"github.com/levee/levee/delta/internal/txlog"
 	"github.com/levee/levee/internal/sql/syntax"
-	"github.com/levee/levee/internal/table/seam"
 	"github.com/levee/levee/storage"
 )
 
@@ -66,18 +65,19 @@ func Create(ctx context.Context, scope *credentials.Scope, columns *arrow.Schema
 		return nil, err
 	}
 	prepared := t.lastSeen()
-	if scope, err = scope.ForOperation("CREATE").Begin(ctx, credentials.Write); err != nil {
-		return nil, t.fail("create", err)
-	}
-	if _, err := t.refreshToWrite(ctx, scope); err != nil {
-		return nil, t.fail("create", err)
-	}
-	created, err := t.ensureCreated(ctx, scope, opts.App)
-	if err == nil && created.ID() != prepared.ID() && !opts.IfNotExists {
-		err = ErrTableExists
-	}
-	if err != nil {
-		return nil, t.fail("create", err)
+	ctx, end := t.observe(ctx, opCreate)
+	var created *Snapshot
+	err = t.perform(ctx, opCreate, func(scope *credentials.Scope) (err error) {
+		if _, err := t.refreshToWrite(ctx, scope); err != nil {
+			return err
+		}
+		if created, err = t.ensureCreated(ctx, scope, opts.App); err == nil && created.ID() != prepared.ID() && !opts.IfNotExists {
+			return ErrTableExists
+		}
+		return err
+	})
+	if conclude(end, created, err); err != nil {
+		return nil, err
 	}
 	return t, nil
 }
@@ -92,7 +92,7 @@ func CreateAs(ctx context.Context, scope *credentials.Scope, columns *arrow.Sche
 		return nil, err
 	}
 	var result WriteResult
-	created, err := operate(ctx, t, onFiles("create", "a new table"), &result, func(tx *Tx) (summary, error) {
+	created, err := operate(ctx, t, opCreate, &result, func(tx *Tx) (summary, error) {
 		if tx.creating = tx.base.Version() < 0; !tx.creating {
 			return summary{}, ErrTableExists
 		}
@@ -188,11 +188,9 @@ func (t *Table) ensureCreated(ctx context.Context, scope *credentials.Scope, app
 	if app != nil {
 		commit.Txns = append(commit.Txns, app.action())
 	}
-	created, landed, err := t.write(ctx, scope, latest, commit, seam.Origins{})
+	created, err := t.writeFirst(ctx, scope, latest, commit)
 	if errors.Is(err, txlog.ErrVersionTaken) {
 		return t.refresh(ctx, scope)
-	} else if err == nil {
-		t.afterCommit(ctx, scope, created, landed, seam.Origins{}, false)
 	}
 	return created, err
 }

@@ -71,7 +71,7 @@ func (t *Table) Erase(ctx context.Context, where string, args ...any) (*EraseRes
 // Erase is [Table.Erase].
 func (x internalTable) Erase(ctx context.Context, where seam.Expression) (*EraseResult, error) {
 	t := x.table
-	return onExisting(ctx, t, opErase, func(tx *Tx) (*EraseResult, error) {
+	return onExisting(ctx, t, opErase, func(ctx context.Context, tx *Tx) (*EraseResult, error) {
 		if replay, err := t.isReplay(tx.base); replay || err != nil {
 			return &EraseResult{Outcome: Outcome{Version: tx.base.Version(), Replayed: replay}}, err
 		}

@@ -39,7 +39,10 @@ func (f *follower) nextStep(ctx context.Context) (step *Step, start stepScan, er
 			step = &Step{From: versions[0].version, To: f.next - 1}
 			start = f.newRows(ctx, versions, step.To)
 		}
-		step.Rows, err = start(scope, 0)
+		if step.Rows, err = start(scope, 0); err == nil {
+			_, end := f.source.observe(ctx, opScan)
+			step.Rows.concludes(end)
+		}
 		return err
 	})
 	if step == nil || err != nil {

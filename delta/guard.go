@@ -47,6 +47,7 @@ var (
 	opFollow     = seam.Op{Verb: "follow", Name: "following it", Does: seam.ReadsPast, Reading: "FOLLOW"}
 	opFiles      = seam.Op{Verb: "read", Name: "a list of its files", Does: seam.ReadsFiles}
 
+	opCreate    = onFiles("create", "a new table")
 	opAppend    = seam.Op{Verb: "append to", Name: "an append", Does: seam.AddsRows}
 	opStream    = seam.Op{Verb: "stream to", Name: "a stream", Does: seam.AddsRows}
 	opSkip      = seam.Op{Verb: "follow into", Name: "a follower's position", Does: seam.AddsRows}
@@ -91,8 +92,23 @@ func (x internalTable) Guarded(scope *credentials.Scope, g guard) *Table {
 	return t
 }
 
-// do is the way of every operation to the files, and of its error to the caller.
+// stored gives the guard a handle on the stored rows, which no observer may count.
+func (t *Table) stored(scope *credentials.Scope) *Table {
+	stored := newTable(scope, &t.opts)
+	stored.opts.Observer = nil
+	return stored
+}
+
+// do runs an operation, and tells the observer.
 func (t *Table) do(ctx context.Context, op seam.Op, body func(*credentials.Scope) error) error {
+	ctx, end := t.observe(ctx, op)
+	err := t.perform(ctx, op, body)
+	end(Observation{}, err)
+	return err
+}
+
+// perform is the way of every operation to the files, and of its error to the caller.
+func (t *Table) perform(ctx context.Context, op seam.Op, body func(*credentials.Scope) error) error {
 	var scope *credentials.Scope
 	err := t.step.admit(op)
 	if err != nil {
@@ -110,10 +126,14 @@ func (t *Table) do(ctx context.Context, op seam.Op, body func(*credentials.Scope
 
 // produce is do for an operation with a result.
 func produce[R any](ctx context.Context, t *Table, op seam.Op, body func(*credentials.Scope) (R, error)) (result R, err error) {
-	err = t.do(ctx, op, func(scope *credentials.Scope) (err error) {
+	ctx, end := t.observe(ctx, op)
+	err = t.perform(ctx, op, func(scope *credentials.Scope) (err error) {
 		result, err = body(scope)
 		return err
 	})
+	if t.opts.Observer != nil {
+		conclude(end, result, err)
+	}
 	if err != nil {
 		return *new(R), err
 	}

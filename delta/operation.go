@@ -94,9 +94,13 @@ type summary struct {
 // ready for the caller. What body counted in the result is dropped unless the outcome
 // is Committed, and for a protected table unless it is of the caller's own or visible rows.
 func operate[R any, P hasOutcome[R]](ctx context.Context, t *Table, op seam.Op, result P, body func(tx *Tx) (summary, error)) (*R, error) {
-	outcome, err := produce(ctx, t, op, func(scope *credentials.Scope) (Outcome, error) {
-		return t.persist(ctx, scope, func(tx *Tx) (summary, Outcome, error) { return tx.try(ctx, op, body) })
+	var outcome Outcome
+	ctx, end := t.observe(ctx, op)
+	err := t.perform(ctx, op, func(scope *credentials.Scope) (err error) {
+		outcome, err = t.persist(ctx, scope, func(tx *Tx) (summary, Outcome, error) { return tx.try(ctx, op, body) })
+		return err
 	})
+	end(outcome.observation(err), err)
 	if t.isProtected() && op.Does != seam.AddsRows {
 		var shown R
 		if counted, ok := any(result).(interface{ ofVisibleRows() R }); ok {

@@ -44,8 +44,9 @@ type ScanReport struct {
 type Scan struct {
 	handover
 	trace
-	rows  *scan.Reader
-	files *fileScanner
+	rows    *scan.Reader
+	files   *fileScanner
+	version int64
 }
 
 // handover lets a writer or a query pull a reader's rows on its own threads.
@@ -91,7 +92,7 @@ func (t *Table) govern(ctx context.Context, scope *credentials.Scope, first, las
 	if t.guard == nil {
 		return opts, nil
 	}
-	stored := newTable(scope, &t.opts)
+	stored := t.stored(scope)
 	unguarded := func(s *Snapshot) *Snapshot { return &Snapshot{stored, s.state, s.def} }
 	stored.newest = unguarded(t.lastSeen())
 	return t.guard.Govern(ctx, stored, unguarded(first), unguarded(last), opts)
@@ -127,7 +128,7 @@ func (s *Snapshot) startScan(ctx context.Context, scope *credentials.Scope, extr
 	if err != nil {
 		return nil, err
 	}
-	started := &Scan{trace: plan.Trace, files: newFileScanner(s.def, scope, extra, plan, files)}
+	started := &Scan{trace: plan.Trace, version: s.Version(), files: newFileScanner(s.def, scope, extra, plan, files)}
 	source := exec.Source{Schema: plan.Schema, Tasks: started.files.tasks, Overlap: overlapFor(scope)}
 	started.rows = plan.Reader(ctx, source, func(err error) error { return s.table.fail("scan", err) })
 	started.handover = exec.NewHandover(started, func() (exec.Source, bool) { return exec.TakeSource(started.rows) })

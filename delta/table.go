@@ -27,6 +27,8 @@ type Options struct {
 	BeforeCommit func(context.Context, CommitEvent) error
 	// AfterCommit is called once for each version that is known to have landed.
 	AfterCommit func(context.Context, CommitEvent)
+	// Observer hears of each operation, for traces and metrics. It may be nil.
+	Observer Observer
 
 	guarded func(context.Context) (*Table, error) // from CompactThrough
 }

@@ -84,16 +84,22 @@ func (t *Table) begin(ctx context.Context, scope *credentials.Scope) (*Tx, error
 }
 
 // onExisting runs body in a transaction, unless the table is only prepared.
-func onExisting[R any](ctx context.Context, t *Table, op seam.Op, body func(*Tx) (R, error)) (R, error) {
-	return produce(ctx, t, op, func(scope *credentials.Scope) (none R, _ error) {
+func onExisting[R any](ctx context.Context, t *Table, op seam.Op, body func(context.Context, *Tx) (R, error)) (result R, _ error) {
+	ctx, end := t.observe(ctx, op)
+	err := t.perform(ctx, op, func(scope *credentials.Scope) error {
 		tx, err := t.begin(ctx, scope)
 		if err != nil {
-			return none, err
+			return err
 		} else if tx.base.Version() < 0 {
-			return none, ErrNoTable
+			return ErrNoTable
 		}
-		return body(tx)
+		result, err = body(ctx, tx)
+		return err
 	})
+	if end(Observation{}, err); err != nil {
+		return *new(R), err
+	}
+	return result, nil
 }
 
 // Snapshot is the version that the transaction builds on.

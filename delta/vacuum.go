@@ -55,7 +55,7 @@ func (t *Table) Vacuum(ctx context.Context, opts *VacuumOptions) (*VacuumResult,
 	if opts.DryRun {
 		op = opDryRun
 	}
-	return onExisting(ctx, t, op, func(tx *Tx) (*VacuumResult, error) { return t.vacuum(ctx, tx, opts) })
+	return onExisting(ctx, t, op, func(ctx context.Context, tx *Tx) (*VacuumResult, error) { return t.vacuum(ctx, tx, opts) })
 }
 
 func (t *Table) vacuum(ctx context.Context, tx *Tx, opts *VacuumOptions) (_ *VacuumResult, err error) {

@@ -25,7 +25,7 @@ import (
 // restrict puts an operation on the visible rows of a protected table under the policy of its base.
 func (tx *Tx) restrict(ctx context.Context, op seam.Op) (err error) {
 	if t := tx.table; t.isProtected() && op.Does == seam.ChangesVisibleRows {
-		stored := newTable(tx.scope, &t.opts)
+		stored := t.stored(tx.scope)
 		tx.policy, err = t.guard.Restrict(ctx, stored, &Snapshot{stored, tx.base.state, tx.base.def})
 	}
 	return err

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"go.opentelemetry.io/otel"
 
 	"github.com/levee/levee"
 	"github.com/levee/levee/copyinto"
@@ -25,6 +26,7 @@ import (
 	_ "github.com/levee/levee/query/sqldriver"
 	"github.com/levee/levee/storage/azstore"
 	"github.com/levee/levee/storage/s3store"
+	"github.com/levee/levee/telemetry"
 )
 
 func TestReadme(t *testing.T) {
@@ -40,6 +42,16 @@ func TestReadme(t *testing.T) {
 		want(t, "2", res.Rows)
 		return nil
 	}())
+}
+
+func TestTelemetry(t *testing.T) {
+	ctx := t.Context()
+	t.Chdir(t.TempDir())
+	observer, err := telemetry.New(otel.GetTracerProvider(), otel.GetMeterProvider())
+	must(t, err)
+	lake, err := levee.Open(ctx, "lake", &levee.Options{Observer: observer})
+	must(t, err)
+	must(t, lake.Close())
 }
 
 func TestWatching(t *testing.T) {

@@ -6,8 +6,10 @@ import (
 	"iter"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/levee/levee"
+	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/query/internal/duck"
@@ -120,8 +122,20 @@ func (c *Conn) step(ctx context.Context, source source, args []any, yield func(*
 	return true, nil
 }
 
-func (c *Conn) run(ctx context.Context, source source, args []any) (*Result, error) {
+func (c *Conn) run(ctx context.Context, source source, args []any) (result *Result, err error) {
 	statement, err := parse(ctx, source.text)
+	operation := "sql"
+	if err == nil {
+		operation = operationOf(source.text)
+	}
+	ctx, end := c.state.Session.Observer().Start(ctx, operation, "")
+	defer func() {
+		if result == nil || result.open == nil {
+			end(delta.Observation{}, err)
+		} else {
+			result.open.end = end
+		}
+	}()
 	if err == nil {
 		err = ctx.Err()
 	}
@@ -142,6 +156,12 @@ func (c *Conn) run(ctx context.Context, source source, args []any) (*Result, err
 		return nil, source.failed(err)
 	}
 	return newResult(source, out, late, state.Governed)
+}
+
+// operationOf names a statement that parses by its first word, which is one of a few keywords.
+func operationOf(text string) string {
+	keyword := text[:len(text)-len(strings.TrimLeftFunc(text, unicode.IsLetter))]
+	return strings.TrimSpace("sql " + strings.ToLower(keyword))
 }
 
 func (c *Conn) memoryLimit() int64 {

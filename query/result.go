@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/levee/levee/credentials"
+	"github.com/levee/levee/delta"
 	"github.com/levee/levee/internal/session"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/internal/table/seam"
@@ -74,18 +75,32 @@ type placedRows struct {
 	ahead      bool // the reader is at a batch that the caller has yet to see
 	references atomic.Int64
 	err        error // as it was on release
+	returned   int64
+	end        func(delta.Observation, error) // nil until the statement has a result
 }
 
 func (r *placedRows) Next() bool {
 	if r.references.Load() <= 0 {
 		return false
 	}
-	if r.ahead {
-		r.ahead = false
-		return true
+	more := r.ahead
+	if r.ahead = false; !more {
+		defer r.afterNext()
+		more = r.RecordReader.Next()
 	}
-	defer r.afterNext()
-	return r.RecordReader.Next()
+	if more {
+		r.returned += r.RecordBatch().NumRows()
+	} else {
+		r.conclude()
+	}
+	return more
+}
+
+// conclude tells the observer that the statement is over.
+func (r *placedRows) conclude() {
+	if r.end != nil {
+		r.end(delta.Observation{Rows: r.returned}, r.Err())
+	}
 }
 
 func (r *placedRows) Err() error {
@@ -108,6 +123,7 @@ func (r *placedRows) Release() {
 	_ = r.Err() // keeps it
 	if r.references.Add(-1) == 0 {
 		r.RecordReader.Release()
+		r.conclude()
 	}
 }
 

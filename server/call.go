@@ -27,8 +27,9 @@ const minPiece = 32 << 10
 type exchange struct {
 	*Server
 	api.Call
-	route api.Route
-	w     http.ResponseWriter
+	route       api.Route
+	w           http.ResponseWriter
+	contentType string // of the reply
 	// turn, bodyRoom and replyRoom are what the call has of the server's pools.
 	turn, bodyRoom, replyRoom *claim
 }
@@ -37,7 +38,7 @@ type exchange struct {
 // the log before the caller hears of its outcome.
 func (s *Server) answer(w http.ResponseWriter, r *http.Request, route api.Route) {
 	started := time.Now()
-	x := &exchange{Server: s, route: route, w: w, Call: api.Call{
+	x := &exchange{Server: s, route: route, w: w, contentType: jsonType, Call: api.Call{
 		ID:      uuid.NewString(),
 		Request: r,
 		Limits:  api.Limits{Rows: s.opts.MaxRows, Bytes: s.opts.MaxResultBytes, Memory: s.opts.StatementMemory, Scratch: s.opts.StatementScratch},
@@ -53,11 +54,15 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, route api.Route)
 
 	body, err := x.run()
 	var failure *api.Error
+	status := http.StatusOK
 	if err != nil {
 		failure = api.ErrorOf(err)
+		status = failure.Status
 	}
 	x.audit(failure)
-	x.log(started, failure, err)
+	took := time.Since(started)
+	x.log(status, took, failure, err)
+	s.calls.add(route, status, took)
 
 	if r.ContentLength != 0 && len(x.Body) == 0 {
 		w.Header().Set("Connection", "close") // or net/http would wait for the body first
@@ -65,10 +70,9 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, route api.Route)
 	x.Body = nil
 	x.bodyRoom.release()
 	if failure != nil {
-		x.reply(failure.Status, errorReply(w, failure))
-	} else {
-		x.reply(http.StatusOK, body)
+		body = errorReply(w, failure)
 	}
+	x.reply(status, body)
 }
 
 // patience is how long a client may fall behind while its reply keeps a turn.
@@ -80,7 +84,7 @@ const patience = time.Second
 func (x *exchange) reply(status int, body []byte) {
 	control, end := http.NewResponseController(x.w), time.Now().Add(x.opts.Timeout)
 	size, piece := int64(cap(body)), len(body)/int(max(1, x.opts.Timeout/patience))+minPiece
-	sendHeader(x.w, status, len(body))
+	sendHeader(x.w, status, x.contentType, len(body))
 	for len(body) > 0 {
 		if x.turn != nil {
 			x.replyRoom = x.replies.try(x.Session.Principal(), size)
@@ -127,6 +131,10 @@ func (x *exchange) run() (body []byte, err error) {
 		return err
 	}); err != nil {
 		return nil, err
+	}
+	if text, ok := reply.(exposition); ok {
+		x.contentType = expositionType
+		return text, nil
 	}
 	return encode(reply)
 }
@@ -239,15 +247,12 @@ func (x *exchange) audit(failure *api.Error) {
 }
 
 // log leaves out all that the caller chose, but for the method.
-func (x *exchange) log(started time.Time, failure *api.Error, cause error) {
-	level, status := slog.LevelInfo, http.StatusOK
-	if failure != nil {
-		status = failure.Status
-	}
+func (x *exchange) log(status int, took time.Duration, failure *api.Error, cause error) {
+	level := slog.LevelInfo
 	attrs := append(make([]slog.Attr, 0, 9),
 		slog.String("request_id", x.ID), slog.String("remote", x.Request.RemoteAddr),
 		slog.String("method", x.Request.Method), slog.String("route", x.route.Pattern),
-		slog.Int("status", status), slog.Duration("duration", time.Since(started)))
+		slog.Int("status", status), slog.Duration("duration", took))
 	if x.Session != nil {
 		attrs = append(attrs, slog.String("principal", string(x.Session.Principal())))
 	}

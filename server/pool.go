@@ -75,6 +75,16 @@ func (p *pool) try(who credentials.Principal, amount int64) *claim {
 	}
 }
 
+// load gives the amount that is held, and the number of claims that wait.
+func (p *pool) load() (held, waiting int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, a := range p.accounts {
+		waiting += int64(len(a.waiting))
+	}
+	return p.used, waiting
+}
+
 func (p *pool) grant() {
 	for {
 		var next *account

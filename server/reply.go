@@ -9,6 +9,8 @@ import (
 	"github.com/levee/levee/server/internal/api"
 )
 
+const jsonType = "application/json"
+
 func encode(reply any) ([]byte, error) {
 	if reply == nil {
 		reply = struct{}{}
@@ -20,14 +22,14 @@ func encode(reply any) ([]byte, error) {
 	return body.Bytes(), err
 }
 
-func sendHeader(w http.ResponseWriter, status, length int) {
-	w.Header().Set("Content-Type", "application/json")
+func sendHeader(w http.ResponseWriter, status int, contentType string, length int) {
+	w.Header().Set("Content-Type", contentType)
 	w.Header().Set("Content-Length", strconv.Itoa(length))
 	w.WriteHeader(status)
 }
 
 func send(w http.ResponseWriter, status int, body []byte) {
-	sendHeader(w, status, len(body))
+	sendHeader(w, status, jsonType, len(body))
 	_, _ = w.Write(body) // fails only if the caller has left
 }
 

@@ -35,6 +35,7 @@ type Server struct {
 	statements, others pool
 	// bodies and replies are the bytes that are held for calls outside their turns.
 	bodies, replies pool
+	calls           callMetrics
 }
 
 const (
@@ -45,7 +46,7 @@ const (
 	bodiesHeld, repliesHeld = 64, 2
 )
 
-// allRoutes lists all that needs a token.
+// allRoutes lists all that needs a token, but for the metrics of a Server.
 func allRoutes() []api.Route {
 	return slices.Concat(unity.Routes(), lineage.Routes(), statements.Routes(), explorer.Routes())
 }
@@ -63,7 +64,8 @@ func newServer(lake *levee.Lake, opts *Options, routes []api.Route) *Server {
 	s.statements.size, s.others.size = int64(s.opts.MaxStatements), otherTurns
 	s.bodies.size = times(s.opts.MaxBodyBytes, bodiesHeld)
 	s.replies.size = times(times(s.opts.MaxResultBytes, repliesHeld), s.statements.size)
-	for _, route := range routes {
+	s.calls.tallies = map[callKind]callTally{}
+	for _, route := range append(slices.Clip(routes), s.metricsRoute()) {
 		s.mux.HandleFunc(route.Method+" "+route.Pattern, func(w http.ResponseWriter, r *http.Request) { s.answer(w, r, route) })
 	}
 	s.mux.HandleFunc(apiPrefix, func(w http.ResponseWriter, r *http.Request) {

@@ -192,3 +192,8 @@ func (c *Client) AuditLog(ctx context.Context, opts *AuditOptions) (page *Page[A
 	})
 	return orNil(page, err)
 }
+
+// AdmitMetrics refuses the metrics of a server to all but the metastore's owner.
+func AdmitMetrics(ctx context.Context, caller *Client) error {
+	return caller.read(ctx, "READ METRICS", TheMetastore(), func(tx *txn) error { return tx.requireAdmin("read the server's metrics") })
+}

@@ -165,7 +165,7 @@ func (c *cloning) atPath(ctx context.Context, path string) (*delta.CloneResult, 
 func (c *cloning) create(ctx context.Context, table string) (result *delta.CloneResult, _ error) {
 	lake := c.session.lake
 	var commit delta.CommitEvent // AfterCommit hears of it only if the table gets its name
-	opts := c.options(delta.Options{Logger: lake.tables.Logger, BeforeCommit: lake.tables.BeforeCommit})
+	opts := c.options(delta.Options{Logger: lake.tables.Logger, BeforeCommit: lake.tables.BeforeCommit, Observer: lake.tables.Observer})
 	opts.AfterCommit = func(_ context.Context, landed delta.CommitEvent) { commit = landed }
 	def := metastore.TableDefinition{Comment: c.Comment, Location: c.Location, Credential: c.Credential}
 	made, err := metastore.CreateFilled(ctx, c.session.client, table, def, metastore.Fill{

@@ -79,7 +79,9 @@ func (s *Session) CopyInto(ctx context.Context, table string, from Source, opts 
 	}
 	t.inheritOnCommit(hooks, files)
 	var last *delta.CommitEvent
-	load.Table = *hooks
+	if load.Table = *hooks; t.rules != nil {
+		load.Table.Observer = countingOnlyLoads(hooks.Observer)
+	}
 	load.Table.AfterCommit = func(ctx context.Context, commit delta.CommitEvent) {
 		if !isCompaction(commit) {
 			last = &commit

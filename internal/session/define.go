@@ -29,7 +29,7 @@ func (s *Session) define(ctx context.Context, table string, spec TableSpec, supe
 	def.Schema, def.IfNotExists = spec.columns(), false
 	// AfterCommit hears of the rows only if the table gets its name.
 	var commits []delta.CommitEvent
-	hooks := delta.Options{Logger: s.lake.tables.Logger}
+	hooks := delta.Options{Logger: s.lake.tables.Logger, Observer: s.lake.tables.Observer}
 	if spec.RowFilter != nil || len(spec.Masks) > 0 {
 		hooks.Logger = s.lake.discreet
 	}

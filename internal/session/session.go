@@ -48,6 +48,9 @@ type Options struct {
 	// of CreateTable, nor of an insert into a folder of files; Audit does.
 	BeforeCommit func(context.Context, delta.CommitEvent) error
 	AfterCommit  func(context.Context, delta.CommitEvent)
+	// Observer hears of each operation on a Delta table, each load and each SQL statement, for traces
+	// and metrics. Unlike the hooks, it gets nothing that a filter, a mask or a view keeps from the principal.
+	Observer delta.Observer
 	// OpenLineage is called with an OpenLineage RunEvent in JSON: a START and then a
 	// COMPLETE, for each read or write whose lineage is recorded. The caller of the
 	// Session waits for it, and calls may overlap.
@@ -90,7 +93,7 @@ func newLake(opts *Options, open func(*metastore.Options) (*metastore.Metastore,
 	if err != nil {
 		return nil, err
 	}
-	tables := delta.Options{Logger: opts.Logger, BeforeCommit: opts.BeforeCommit, AfterCommit: opts.AfterCommit}
+	tables := delta.Options{Logger: opts.Logger, BeforeCommit: opts.BeforeCommit, AfterCommit: opts.AfterCommit, Observer: opts.Observer}
 	if tables.Logger == nil {
 		tables.Logger = slog.New(slog.DiscardHandler)
 	}
@@ -135,6 +138,14 @@ func (s *Session) in(r *run) *Session {
 // FindPrincipal is [metastore.FindPrincipal] for the Session's principal.
 func (s *Session) FindPrincipal(ctx context.Context, name credentials.Principal) (metastore.Principal, error) {
 	return metastore.FindPrincipal(ctx, s.client, name)
+}
+
+// Observer is that of the lake's options.
+func (s *Session) Observer() delta.Observer { return s.lake.tables.Observer }
+
+// AdmitMetrics is [metastore.AdmitMetrics] for the Session's principal.
+func (s *Session) AdmitMetrics(ctx context.Context) error {
+	return metastore.AdmitMetrics(ctx, s.client)
 }
 
 // RecordCall is [metastore.RecordCall] for the Session's principal.

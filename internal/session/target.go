@@ -103,6 +103,9 @@ func (t *target) openFiles() (*filesource.Source, error) {
 // openDelta gives a handle with no guard, which must never leave this package.
 func (t *target) openDelta(ctx context.Context, opts *delta.Options) (*delta.Table, error) {
 	opts = t.withLineage(*opts)
+	if t.inView { // its name and its counts are not the principal's to know
+		opts.Observer = nil
+	}
 	t.guardPolicies(opts)
 	t.inheritOnCommit(opts, nil) // first, so that a change of columns is judged with their tags
 	table, err := delta.Open(ctx, t.scope, opts)

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 
@@ -21,10 +22,12 @@ type Reader struct {
 	finished array.RecordReader
 	explain  func(error) error
 	release  func()
+	onEnd    func(error) // may be nil
 
 	ended    bool
 	batch    arrow.RecordBatch
 	err      error
+	failure  atomic.Pointer[error] // the first, also of tasks that were handed over
 	returned atomic.Int64
 	refs     atomic.Int64
 }
@@ -80,6 +83,9 @@ func (r *Reader) deliver(batch arrow.RecordBatch, err error) error {
 	if err = r.explain(err); r.plan.policy != nil {
 		err = r.plan.policy.Step(err)
 	}
+	if err != nil {
+		r.failure.CompareAndSwap(nil, new(err))
+	}
 	if batch != nil {
 		r.returned.Add(batch.NumRows())
 	}
@@ -104,6 +110,9 @@ func (r *Reader) Next() bool {
 	return r.batch != nil
 }
 
+// OnEnd sets what is called once, with the first error or nil, when the rows end or are released.
+func (r *Reader) OnEnd(ended func(error)) { r.onEnd = ended }
+
 // Returned counts the rows that were delivered.
 func (r *Reader) Returned() int64 { return r.returned.Load() }
 
@@ -123,5 +132,8 @@ func (r *Reader) stop() {
 	if !r.ended {
 		r.ended = true
 		r.release()
+		if r.onEnd != nil {
+			r.onEnd(*cmp.Or(r.failure.Load(), new(error)))
+		}
 	}
 }
