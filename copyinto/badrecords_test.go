@@ -109,8 +109,13 @@ func TestMissingFileIsNotRecorded(t *testing.T) {
 	l.put("in/a.csv", 1)
 	l.put("in/b.csv", 2)
 	remove := sync.OnceFunc(func() { check(t, l.root.Delete(t.Context(), "in/b.csv")) })
-	probe.Inject(func(storagetest.Call) (none storagetest.Fault) { remove(); return none }) // the table is opened after the listing
-	res := must(copyinto.Load(t.Context(), probed.scope("t"), csv(t, l.scope("in"), "ignoreMissingFiles=true"), nil))(t)
+	probe.Inject(func(call storagetest.Call) (none storagetest.Fault) {
+		if call.Location.Base() == "b.csv" { // it has been listed
+			remove()
+		}
+		return none
+	})
+	res := must(copyinto.Load(t.Context(), l.scope("t"), csv(t, probed.scope("in"), "ignoreMissingFiles=true"), nil))(t)
 	same(t, "the load", statuses(res), "a.csv loaded, b.csv missing")
 	l.put("in/b.csv", 2)
 	same(t, "a rerun", statuses(l.load("in", nil)), "a.csv already loaded, b.csv loaded")

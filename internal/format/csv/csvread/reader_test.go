@@ -213,7 +213,7 @@ func TestOnBadDescribesTheRowAndCanStopTheRead(t *testing.T) {
 	}
 	want := RecordError{
 		Offset: 5, Field: 1,
-		RowError: badrow.RowError{Line: 2, Column: "b", Type: arrow.PrimitiveTypes.Int32, Value: `x"`, Record: "\"b\n\",\"x\"\"\"", Dropped: true},
+		RowError: badrow.RowError{Line: 2, Column: "b", Type: arrow.PrimitiveTypes.Int32, Value: `x"`, Misfit: true, Record: "\"b\n\",\"x\"\"\"", Dropped: true},
 	}
 	if len(got) != 1 || got[0] != want {
 		t.Errorf("got %#v\nwant %#v", got, want)
