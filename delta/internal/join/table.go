@@ -45,6 +45,7 @@ func newTable(parts []keyed, on *condition) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
+	arrays.Share(all.Columns...)
 	t := &table{keyed: all, condition: on, chains: newChains(all.hashes), rowBytes: all.size() / int64(max(all.Len, 1))}
 	t.matched = make([]atomic.Uint32, t.Len/32+1)
 	if slices.Contains(t.chains.lengths, maxChain+1) {

@@ -71,7 +71,7 @@ func TestHintIsOnlyAHint(t *testing.T) {
 func TestOpenReadsOnlyTheEndOfTheLog(t *testing.T) {
 	tbl := newTable(t).grow(10).checkpoint().grow(11)
 	same(t, tbl.calls(func() { tbl.paths(tbl.latest()) }),
-		[]string{"Get _last_checkpoint", "List _delta_log", "Get 10.checkpoint.parquet", "Get 11.json"})
+		[]string{"Get 10.checkpoint.parquet", "Get 11.json", "Get _last_checkpoint", "List _delta_log"})
 }
 
 func TestCheckpointForms(t *testing.T) {

@@ -17,11 +17,10 @@ func TestRefreshReadsOnlyNewCommits(t *testing.T) {
 	tbl := newTable(t).grow(50)
 	s := tbl.latest()
 	same(t, tbl.calls(func() { tbl.refresh(s) }), []string{"List _delta_log"})
-	same(t, tbl.calls(func() { tbl.refresh(tbl.state) }), []string{"List _delta_log", "Get 50.json"})
+	same(t, tbl.calls(func() { tbl.refresh(tbl.state) }), []string{"Get 50.json", "List _delta_log"})
 
 	tbl.grow(52)
 	calls := tbl.calls(func() { s = tbl.refresh(s) })
-	slices.Sort(calls)
 	same(t, calls, []string{"Get 51.json", "Get 52.json", "List _delta_log"})
 	commits, ok := s.Since(50)
 	same(t, ok, true)
@@ -32,11 +31,11 @@ func TestLocalLogIsListedOnceAMinute(t *testing.T) {
 	tbl := newLocalTable(t).grow(1)
 	s := tbl.latest()
 	tbl.grow(2)
-	same(t, tbl.calls(func() { s = tbl.refresh(s) }), []string{"Get 2.json", "Get 3.json", "Stat 4.json", "Get 1.json", "Get 2.crc"})
+	same(t, tbl.calls(func() { s = tbl.refresh(s) }), []string{"Get 1.json", "Get 2.crc", "Get 2.json", "Get 3.json", "Stat 4.json"})
 	same(t, s.Version(), 2)
 
 	s.listed = s.listed.Add(-probeWindow - time.Second)
-	same(t, tbl.calls(func() { s = tbl.refresh(s) }), []string{"List _delta_log", "Get 2.json"})
+	same(t, tbl.calls(func() { s = tbl.refresh(s) }), []string{"Get 2.json", "List _delta_log"})
 	same(t, slices.Contains(tbl.calls(func() { tbl.refresh(s) }), "List _delta_log"), false)
 }
 

@@ -157,6 +157,7 @@ func (t *table) paths(s *State) string {
 }
 
 // calls returns the storage calls that do makes.
+// calls sorts them, since some overlap.
 func (t *table) calls(do func()) []string {
 	t.store.Reset()
 	do()
@@ -164,6 +165,7 @@ func (t *table) calls(do func()) []string {
 	for _, call := range t.store.Calls() {
 		calls = append(calls, call.Op+" "+strings.TrimLeft(call.Location.Base(), "0"))
 	}
+	slices.Sort(calls)
 	return calls
 }
 

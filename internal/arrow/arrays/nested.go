@@ -89,3 +89,24 @@ func WithField(structs arrow.Array, path []int, values arrow.Array) arrow.Array 
 	}
 	return assemble(s.DataType(), s.Len(), validity{}, nil, fields...)
 }
+
+// Share makes arrays safe for concurrent reads. Arrow counts an array's nulls when it is first
+// asked, and stores the count.
+func Share(columns ...arrow.Array) {
+	for _, column := range columns {
+		if column == nil {
+			continue
+		}
+		column.NullN()
+		switch nested := column.(type) {
+		case *array.Struct:
+			for i := range nested.NumField() {
+				Share(nested.Field(i))
+			}
+		case *array.Map:
+			Share(nested.ListValues(), nested.Keys(), nested.Items())
+		case array.ListLike:
+			Share(nested.ListValues())
+		}
+	}
+}
