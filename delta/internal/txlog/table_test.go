@@ -156,8 +156,7 @@ func (t *table) paths(s *State) string {
 	return strings.Join(paths, " ")
 }
 
-// calls returns the storage calls that do makes.
-// calls sorts them, since some overlap.
+// calls returns the storage calls that do makes, sorted since some overlap.
 func (t *table) calls(do func()) []string {
 	t.store.Reset()
 	do()
