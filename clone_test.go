@@ -145,6 +145,7 @@ func TestAShallowCloneClosesWhenItsSourceGetsAPolicy(t *testing.T) {
 			wantDenied(t, failure(f.read(bob, twin, nil)), "is a shallow clone")
 			wantDenied(t, failure(f.read(bob, "lab.work.third", nil)), "is a shallow clone")
 			f.want(f.admin, twin, nil, everyone...)
+			wantDenied(t, failure(f.admin.CloneTable(ctx, "lab.work.fourth", twin, levee.CloneSpec{})), "a clone of it would shed")
 			f.mask(twin) // its manager could undo that with another mask, which takes ssn as an argument
 			wantDenied(t, failure(f.read(bob, twin, nil)), "is a shallow clone")
 			check(t, f.admin.DropColumnMask(ctx, twin, "ssn"))

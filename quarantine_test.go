@@ -146,3 +146,18 @@ func TestWideningKeepsMasksAndTags(t *testing.T) {
 		t.Errorf("the tags are %v", tags)
 	}
 }
+
+func TestQuarantineOfAShallowCloneFollowsItsSource(t *testing.T) {
+	f, ctx := newFixture(t, nil), t.Context()
+	const clone = "main.default.clone"
+	must(f.admin.CloneTable(ctx, clone, people, shallow))
+	must(f.admin.CopyInto(ctx, clone, f.badRows("a.csv"), nil))
+	f.wantRejected(f.ann, 1)
+
+	f.mask(people)
+	f.wantRejected(f.ann, 0)
+	f.wantRejected(f.admin, 1)
+	atPath := f.badRows("b.csv")
+	atPath.Quarantine = f.files + "/rejected"
+	wantDenied(t, failure(f.admin.CopyInto(ctx, clone, atPath, nil)), "at a path")
+}

@@ -59,8 +59,16 @@ func (tx *txn) findOriginal(id string) (*node, error) {
 	} else if err := tx.require(n, Select); err != nil {
 		return nil, err
 	}
+	if outdated, err := tx.lenderHidesMore(n); err != nil {
+		return nil, err
+	} else if outdated {
+		return nil, tx.refuse("%s is a shallow clone, and its source has since been given a row filter or a column mask, which a clone of it would shed; "+
+			"first clone the source again, with CREATE OR REPLACE", n.securable())
+	}
 	if exempt, err := tx.isExempt(n); err != nil || exempt || tx.may(Manage, n) && len(n.Table.QuarantineOf) == 0 {
 		return orNil(n, err)
+	} else if len(n.Table.QuarantineOf) > 0 {
+		return nil, tx.refuse("%s is a quarantine table, so only a principal from whom it hides nothing may clone it", n.securable())
 	}
 	return nil, tx.refuse("%s has a row filter or a column mask, which the owner of a clone could drop, so only a principal who manages it or from whom "+
 		"they hide nothing may clone it; CREATE TABLE … AS SELECT copies what you see", n.securable())

@@ -130,7 +130,7 @@ func (tx *txn) checkLenders(clone *node) error {
 		lender, err := tx.byID(l.LenderID)
 		if err != nil {
 			return err
-		} else if lender == nil || !slices.ContainsFunc(lender.protections(lender.tagPoliciesFor(tx.reader)), func(p string) bool { return !slices.Contains(l.Known, p) }) {
+		} else if lender == nil || !lender.hidesMoreThan(l.Known, lender.tagPoliciesFor(tx.reader)) {
 			continue
 		}
 		if exempt, err := tx.isExempt(lender); err != nil && !IsOutOfSight(err) { // a refusal would name the lender
@@ -141,6 +141,20 @@ func (tx *txn) checkLenders(clone *node) error {
 		}
 	}
 	return nil
+}
+
+// lenderHidesMore reports whether a table is a shallow clone that checkLenders closes to anyone.
+func (tx *txn) lenderHidesMore(clone *node) (bool, error) {
+	for _, l := range clone.Table.Loans {
+		if lender, err := tx.byID(l.LenderID); err != nil || lender != nil && lender.hidesMoreThan(l.Known, lender.tagPolicies()) {
+			return err == nil, err
+		}
+	}
+	return false, nil
+}
+
+func (n *node) hidesMoreThan(known []string, byTags []heldPolicy) bool {
+	return slices.ContainsFunc(n.protections(byTags), func(p string) bool { return !slices.Contains(known, p) })
 }
 
 // protections gives a digest of each of a table's own policies, and of some by tags. A column's rename changes none.

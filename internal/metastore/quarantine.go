@@ -13,14 +13,21 @@ import (
 // filter can judge them. So it shows them only to a reader who may read all that those tables store.
 
 // seesQuarantined is true of any other table. The rows of a table that is gone are for its quarantine's managers.
-// So are those of one that has become a quarantine table itself, which rules out a cycle.
+// So are those of one that has become a quarantine table itself, which rules out a cycle, and those of
+// a shallow clone whose source has since been given a policy.
 func (tx *txn) seesQuarantined(table *node) (bool, error) {
 	for _, id := range table.Table.QuarantineOf {
 		loaded, err := tx.byID(id)
 		if err != nil {
 			return false, err
 		}
-		if loaded == nil || loaded.state != live || len(loaded.Table.QuarantineOf) > 0 {
+		forManagers := loaded == nil || loaded.state != live || len(loaded.Table.QuarantineOf) > 0
+		if !forManagers {
+			if forManagers, err = tx.lenderHidesMore(loaded); err != nil {
+				return false, err
+			}
+		}
+		if forManagers {
 			if tx.firstUnmetBy(tx.reader, needsOf(tx.reader, Manage, table)) != nil {
 				return false, nil
 			}
@@ -67,17 +74,21 @@ func TieQuarantine(ctx context.Context, writer *Client, quarantine, loaded Table
 			return nil, err
 		}
 		tx.event.Detail = "for the bad rows of " + from.fullName()
-		named := holder != nil && holder.state == live
+		protected, err := tx.lenderHidesMore(from)
+		if err != nil {
+			return nil, err
+		}
+		named, protected := holder != nil && holder.state == live, protected || from.isProtected()
 		switch {
 		case len(from.Table.QuarantineOf) > 0 || named && holder.id == from.id:
 			return nil, Invalidf("%s cannot both be a quarantine table and have one", from.securable())
 		case named && slices.Contains(holder.Table.QuarantineOf, from.id):
 		case named && tx.may(Manage, holder):
 			return from, tx.require(from, tablePrivilege(credentials.Write))
-		case from.isProtected() && named:
+		case protected && named:
 			return nil, tx.refuse("%s has a row filter or a column mask, so the first load that sends its bad rows to %s takes MANAGE on that",
 				from.securable(), holder.securable())
-		case from.isProtected():
+		case protected:
 			return nil, tx.refuse("%s has a row filter or a column mask, which would not protect its bad rows at a path; give the quarantine table a name", from.securable())
 		}
 		holder = nil
