@@ -16,6 +16,7 @@ import (
 	"github.com/levee/levee/internal/exec"
 	"github.com/levee/levee/internal/sql/syntax"
 	"github.com/levee/levee/query"
+	"github.com/levee/levee/query/internal/duck"
 	"github.com/levee/levee/query/internal/plan"
 	"github.com/levee/levee/query/internal/stmt"
 )
@@ -171,6 +172,9 @@ func TestNoBufferHoldsWhatAViewHides(t *testing.T) {
 }
 
 func TestNegativeOfAnIntegerIsTheSameInDuckDB(t *testing.T) {
+	if !duck.Available {
+		t.Skip("it needs DuckDB")
+	}
 	c := newClient(t, nil)
 	c.want("-3", "SELECT negative(id) FROM range(3, 4)")
 	c.want("-3", "SELECT negative(max(id)) FROM range(3, 4)")
