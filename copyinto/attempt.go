@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 	"strconv"
@@ -66,6 +67,10 @@ func (a *attempt) choose(ctx context.Context) error {
 	a.found = map[storage.Location]ledger.Record{}
 	for i, f := range a.files {
 		r, status := records[i], statuses[i]
+		if status == Changed && a.opts.OnChanged == ReplaceChanged && a.opts.MovedFrom == "" && a.ledger.MovedAway(identity(a.files[i]).URL()) {
+			return lasting{fmt.Errorf("%s lies where the source was before it moved, and differs from the file of that name that was loaded, "+
+				"whose rows it would replace; give it another name or folder, or if the source has moved back, say so with movedFrom (--moved-from)", a.files[i].Location)}
+		}
 		replaced := status == Changed && a.opts.OnChanged == ReplaceChanged && a.isTraced(r)
 		if replaced || status == Changed && a.opts.OnChanged == AppendChanged {
 			status = Loaded

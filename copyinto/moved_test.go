@@ -54,6 +54,13 @@ func TestAMovedFolderRepeatsNoRow(t *testing.T) {
 
 	l.copyTo("in3", l.scope("in"))
 	same(t, "the first folder commits", l.load("in", nil).Committed, false)
+
+	l.put("in/k=1/a.csv", 7)
+	_, err := l.try(t.Context(), "in", replacing())
+	mentions(t, err, "before it moved")
+	l.holds(3, 5, 6)
+	l.load("in", movedFrom(url("in3")))
+	l.holds(5, 6, 7)
 }
 
 func TestATableAndItsFolderMoveTogether(t *testing.T) {

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,7 +23,7 @@ type copyFlags struct {
 	partitionBy  []string
 	force        bool
 	onChanged    string
-	movedFrom    string
+	movedFrom    []string
 	quarantine   string
 	widen        bool
 
@@ -62,9 +64,12 @@ the files' extension, and the first line of a CSV file is taken as its header.`,
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, name := range []string{"schema", "source-format", "select", "pattern", "files", "columns", "moved-from", "quarantine"} {
-				if flag := cmd.Flags().Lookup(name); flag.Changed && (flag.Value.String() == "" || flag.Value.String() == "[]") {
+				if flag := cmd.Flags().Lookup(name); flag.Changed && slices.Contains([]string{"", "[]", `[""]`}, flag.Value.String()) {
 					return usagef("--%s is empty", name)
 				}
+			}
+			if len(flags.movedFrom) > 1 {
+				return usagef("--moved-from takes one path; for several, run the load with each in turn, and name that one's files with --files")
 			}
 			if cmd.Flags().Changed("validate-rows") && flags.validateRows < 1 {
 				return usagef("--validate-rows must be 1 or more")
@@ -82,7 +87,7 @@ the files' extension, and the first line of a CSV file is taken as its header.`,
 	f.StringSliceVar(&flags.partitionBy, "partition-by", nil, "partition a new table by the columns `A,B`")
 	f.BoolVar(&flags.force, "force", false, "load files again even if they were loaded before")
 	f.StringVar(&flags.onChanged, "on-changed", "fail", "the `ACTION` for a file that has changed since it was loaded: fail, skip, append all its rows, or replace its earlier ones")
-	f.StringVar(&flags.movedFrom, "moved-from", "", "the `PATH` that the source had when it was loaded before; those files are not loaded again")
+	f.StringArrayVar(&flags.movedFrom, "moved-from", nil, "the `PATH` that the source had when it was loaded before; those files are not loaded again")
 	f.BoolVar(&flags.watch, "watch", false, "go on loading files as they arrive, until interrupted")
 	f.DurationVar(&flags.interval, "interval", 2*time.Second, "with --watch, the `TIME` between two looks at the source")
 	f.DurationVar(&flags.settle, "settle", 5*time.Second, "with --watch, the `TIME` that a file must stay the same before it is loaded")
@@ -173,7 +178,7 @@ func (f copyFlags) loadOptions() (*copyinto.LoadOptions, error) {
 		return nil, usagef("--files cannot be combined with --pattern")
 	}
 	opts := &copyinto.LoadOptions{PartitionBy: f.partitionBy, Options: copyinto.Options{
-		Force: f.force, MovedFrom: f.movedFrom, Files: f.files, ByPosition: f.byPosition, Select: f.selectList, MergeSchema: f.merges(), Widen: f.widen,
+		Force: f.force, MovedFrom: cmp.Or(f.movedFrom...), Files: f.files, ByPosition: f.byPosition, Select: f.selectList, MergeSchema: f.merges(), Widen: f.widen,
 	}}
 	var err error
 	if opts.OnChanged, err = copyinto.ParseOnChanged(f.onChanged); err != nil {

@@ -20,6 +20,23 @@ func (l *Ledger) Moved(move Move) *Ledger {
 	return &moved
 }
 
+// MovedAway reports whether the latest move that concerns a file took it from its URL.
+func (l *Ledger) MovedAway(url string) bool {
+	for _, move := range slices.Backward(l.moves) {
+		if _, arrived := below(url, move.To); arrived {
+			return false
+		} else if _, left := below(url, move.From); left {
+			return true
+		}
+	}
+	return false
+}
+
+func below(url, folder string) (rest string, ok bool) {
+	rest, ok = strings.CutPrefix(url, folder)
+	return rest, ok && (rest == "" || rest[0] == '/')
+}
+
 // otherURLs gives those that a file had before its folder moved, latest first, and then
 // those that it has had since, in case the old folder is still loaded.
 func (l *Ledger) otherURLs(url string) []string {
@@ -29,7 +46,7 @@ func (l *Ledger) otherURLs(url string) []string {
 	urls := []string{url}
 	follow := func(from, to string) {
 		for _, known := range urls {
-			if rest, ok := strings.CutPrefix(known, from); ok && (rest == "" || rest[0] == '/') && !slices.Contains(urls, to+rest) {
+			if rest, ok := below(known, from); ok && !slices.Contains(urls, to+rest) {
 				urls = append(urls, to+rest)
 			}
 		}
